@@ -1,0 +1,1 @@
+//! Running whole draws over any executor.

@@ -1,0 +1,15 @@
+//! Slotscope: a shader compiler for VLIW GPUs that can explain itself.
+
+mod backend;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod driver;
+mod exec;
+mod glsl;
+mod machine;
+mod nir;
+mod source;
+#[cfg(test)]
+mod test_support;
+mod trace;

@@ -1,0 +1,123 @@
+//! The text being compiled, and spans of it.
+
+use std::ops::{Index, Range};
+use std::sync::OnceLock;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+/// One file of a [`Sources`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(u32);
+entity_impl!(FileId, "file");
+
+/// A range of bytes in one file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(file: FileId, bytes: Range<usize>) -> Self {
+        Self { file, start: bytes.start as u32, end: bytes.end as u32 }
+    }
+
+    /// The smallest span that covers both; `self` if they are in different files.
+    pub fn to(self, other: Span) -> Span {
+        if self.file != other.file {
+            return self;
+        }
+        Span { start: self.start.min(other.start), end: self.end.max(other.end), ..self }
+    }
+
+    pub fn bytes(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// A place as people count it: from 1, with columns in characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    pub name: String,
+    pub text: String,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl SourceFile {
+    pub fn position(&self, offset: u32) -> Position {
+        let starts = self.line_starts.get_or_init(|| line_starts(&self.text));
+        let offset = self.text.floor_char_boundary(offset as usize);
+        let line = starts.partition_point(|&start| start as usize <= offset);
+        let column = self.text[starts[line - 1] as usize..offset].chars().count() + 1;
+        Position { line: line as u32, column: column as u32 }
+    }
+}
+
+/// Lines end in LF, CRLF or a lone CR.
+fn line_starts(text: &str) -> Vec<u32> {
+    let bytes = text.as_bytes();
+    let ends_line =
+        |i: usize| bytes[i] == b'\n' || (bytes[i] == b'\r' && bytes.get(i + 1) != Some(&b'\n'));
+    let later = (0..bytes.len()).filter(|&i| ends_line(i)).map(|i| i as u32 + 1);
+    std::iter::once(0).chain(later).collect()
+}
+
+/// The files of one program.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    files: PrimaryMap<FileId, SourceFile>,
+}
+
+impl Sources {
+    pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
+        let (name, text) = (name.into(), text.into());
+        self.files.push(SourceFile { name, text, line_starts: OnceLock::new() })
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {
+        self.files.iter()
+    }
+
+    pub fn whole(&self, file: FileId) -> Span {
+        Span::new(file, 0..self[file].text.len())
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        &self[span.file].text[span.bytes()]
+    }
+
+    pub fn position(&self, span: Span) -> Position {
+        self[span.file].position(span.start)
+    }
+}
+
+impl Index<FileId> for Sources {
+    type Output = SourceFile;
+
+    fn index(&self, file: FileId) -> &SourceFile {
+        &self.files[file]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn positions_count_every_line_ending_and_whole_characters() {
+        let mut sources = Sources::default();
+        let file = sources.add("a", "a\nb\r\nc\réd");
+        let at = |offset| sources[file].position(offset);
+        assert_eq!(at(2), Position { line: 2, column: 1 });
+        assert_eq!(at(5), Position { line: 3, column: 1 });
+        assert_eq!(at(9), Position { line: 4, column: 2 });
+        assert_eq!(at(99), Position { line: 4, column: 3 });
+    }
+}

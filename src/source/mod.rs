@@ -1,0 +1,10 @@
+//! Source files, positions in them, and what the compiler has to say about them.
+
+mod diagnostic;
+mod files;
+pub mod limits;
+mod stage;
+
+pub use diagnostic::{Diagnostic, Failure, Severity};
+pub use files::{FileId, Position, SourceFile, Sources, Span};
+pub use stage::Stage;

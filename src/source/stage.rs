@@ -1,0 +1,42 @@
+//! The five programmable stages.
+
+/// A shader stage. The order is that of the pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Stage {
+    Vertex,
+    TessControl,
+    TessEval,
+    Geometry,
+    Fragment,
+}
+
+impl Stage {
+    pub const ALL: [Stage; 5] =
+        [Stage::Vertex, Stage::TessControl, Stage::TessEval, Stage::Geometry, Stage::Fragment];
+
+    /// The name on the command line and in links.
+    pub fn short_name(self) -> &'static str {
+        ["vs", "tcs", "tes", "gs", "fs"][self as usize]
+    }
+
+    /// The name in messages and in `.shader_test` section headers.
+    pub fn name(self) -> &'static str {
+        ["vertex", "tessellation control", "tessellation evaluation", "geometry", "fragment"]
+            [self as usize]
+    }
+
+    pub(crate) fn extension(self) -> &'static str {
+        ["vert", "tesc", "tese", "geom", "frag"][self as usize]
+    }
+
+    pub fn from_short_name(name: &str) -> Option<Stage> {
+        Self::ALL.into_iter().find(|stage| stage.short_name() == name)
+    }
+
+    /// The stage that a file name's extension stands for, in either case.
+    pub fn from_file_name(name: &str) -> Option<Stage> {
+        let extension = name.rsplit_once('.')?.1.to_ascii_lowercase();
+        let by_extension = Self::ALL.into_iter().find(|stage| stage.extension() == extension);
+        by_extension.or_else(|| Self::from_short_name(&extension))
+    }
+}

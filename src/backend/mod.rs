@@ -1,5 +1,8 @@
-//! The back ends.
+//! The back ends, and the interface through which the driver sees them.
 
+mod interface;
 pub mod mali_gp;
 pub mod mali_pp;
 pub mod r600;
+
+pub use interface::{Backend, Code, Violation};

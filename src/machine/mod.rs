@@ -1,1 +1,18 @@
-//! The machine.
+//! What all executors share: values and poison, number models, a stage's interface to the API,
+//! the data layout of machine code, texture requests, and the invocation protocol.
+
+mod interface;
+mod invocation;
+mod layout;
+mod location;
+mod texture;
+mod uniforms;
+mod value;
+
+pub use interface::*;
+pub use invocation::*;
+pub use layout::*;
+pub use location::*;
+pub use texture::*;
+pub use uniforms::*;
+pub use value::*;

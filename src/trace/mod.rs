@@ -1,1 +1,14 @@
-//! The trace.
+//! How the compiler explains itself: origins, the pass runner with its snapshots, listings, and
+//! the decisions of schedulers and allocators.
+
+mod context;
+mod listing;
+mod origin;
+mod pass;
+mod runner;
+
+pub use context::{Context, Heuristic, Observer, Settings};
+pub use listing::ListingWriter;
+pub use origin::{Origin, Origins};
+pub use pass::{Ir, Level, Pass, PassInfo, PassResult, Snapshot, Step, pass_infos};
+pub use runner::{PassRecord, Runner};

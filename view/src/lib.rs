@@ -1,1 +1,22 @@
-//! Plain data shared by the compiler and the page.
+//! Plain data shared by the compiler and the page. It knows no target: the compiler describes
+//! listings, a slot grid, live ranges and bit fields, and the page draws what it is given.
+
+mod decision;
+mod encoding;
+mod grid;
+mod listing;
+mod registers;
+mod stats;
+
+pub use decision::{Decision, DependenceKind, Rule};
+pub use encoding::{BitField, EncodedRow, Encoding};
+pub use grid::{Cell, CellKind, Column, Forward, Grid, GridRow};
+pub use listing::{Line, Listing, Token, TokenKind};
+pub use registers::{LiveRange, RegisterChart, Transfer, TransferKind};
+pub use stats::Stats;
+
+/// An entry in the compiler's table of origins. Every instruction of every IR has its own.
+pub type OriginId = u32;
+
+/// Text that is usually a constant in the compiler.
+pub type Text = std::borrow::Cow<'static, str>;

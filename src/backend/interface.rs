@@ -1,0 +1,55 @@
+//! What a back end offers the driver.
+
+use slotscope_view::{Encoding, Grid, Listing, RegisterChart, Rule, Stats};
+
+use crate::machine::{Executor, Layout};
+use crate::nir;
+use crate::source::{Failure, Stage};
+use crate::trace::{PassInfo, Runner};
+
+/// The compiler for one processor.
+pub trait Backend: Sync {
+    /// How the shared NIR passes should treat this processor's shaders.
+    fn nir_options(&self, stage: Stage) -> nir::Options;
+
+    /// The passes that [`Backend::compile`] runs, in order.
+    fn passes(&self) -> Vec<PassInfo>;
+
+    /// Takes linked, optimised NIR (see [`nir`]) through the back end's own NIR passes and IR to
+    /// machine code that its legality checker accepts.
+    fn compile(&self, shader: nir::Shader, runner: &mut Runner) -> Result<Box<dyn Code>, Failure>;
+
+    /// Anyone's words as assembly, or why they are not a program.
+    fn disassemble(&self, dwords: &[u32]) -> Result<Listing, String>;
+
+    /// The rules that anyone's words break.
+    fn violations(&self, dwords: &[u32]) -> Vec<Violation>;
+}
+
+/// One stage's machine code. The views are built only when asked for.
+pub trait Code: Send + Sync {
+    fn dwords(&self) -> &[u32];
+    fn layout(&self) -> &Layout;
+    fn stats(&self) -> Stats;
+    /// The simulator, which is given the words, the layout and the interface, and nothing else.
+    fn executor(&self) -> Box<dyn Executor + '_>;
+
+    fn assembly(&self) -> Listing;
+    fn schedule(&self) -> Grid;
+    fn registers(&self) -> RegisterChart;
+    fn encoding(&self) -> Encoding;
+}
+
+/// A hardware rule that machine code breaks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    /// The instruction, counted as the disassembly counts.
+    pub at: u32,
+    pub rule: Rule,
+}
+
+impl From<Violation> for Failure {
+    fn from(Violation { at, rule }: Violation) -> Self {
+        Failure::internal(format!("the code at {at} breaks {}: {}", rule.name, rule.explanation))
+    }
+}

@@ -1,0 +1,71 @@
+//! What a driver must know, besides the words, to run a stage's machine code.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Environment, Lane, Location, Scalar, float_lane};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Layout {
+    /// The chip's uniform memory, scalar by scalar. Uniform blocks that are not copied here are
+    /// read where they are.
+    pub uniforms: Vec<UniformWord>,
+    pub inputs: Vec<Binding>,
+    pub outputs: Vec<Binding>,
+    /// Render state that the words do not hold, such as the colour's register or the stack's size.
+    pub state: BTreeMap<String, u32>,
+}
+
+/// What the driver puts in one scalar of uniform memory. It copies; it never computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UniformWord {
+    Unused,
+    /// A scalar of one of the API's buffers, bit for bit.
+    Copy {
+        buffer: u32,
+        index: u32,
+    },
+    /// The same, as a float, for a chip that has only floats.
+    Convert {
+        buffer: u32,
+        index: u32,
+        from: Scalar,
+    },
+    Constant(u32),
+    ViewportScale(u8),
+    ViewportOffset(u8),
+}
+
+/// Ties one scalar of the stage's interface to a scalar of the chip's input or output slots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Binding {
+    pub location: Location,
+    pub component: u8,
+    pub slot: u32,
+    pub lane: u8,
+    /// How the thread holds the value.
+    pub scalar: Scalar,
+}
+
+impl Layout {
+    /// The contents of uniform memory for one draw, in 32-bit scalars.
+    pub fn upload(&self, environment: &Environment) -> Vec<Lane> {
+        let value = |word: &UniformWord| match *word {
+            UniformWord::Unused => None,
+            UniformWord::Copy { buffer, index } => environment.scalar(buffer, index),
+            UniformWord::Convert { buffer, index, from } => {
+                float_lane(from.to_float(environment.scalar(buffer, index)?))
+            }
+            UniformWord::Constant(bits) => Some(bits),
+            UniformWord::ViewportScale(axis) => {
+                float_lane(*environment.viewport_scale.get(usize::from(axis))?)
+            }
+            UniformWord::ViewportOffset(axis) => {
+                float_lane(*environment.viewport_offset.get(usize::from(axis))?)
+            }
+        };
+        self.uniforms.iter().map(value).collect()
+    }
+}

@@ -1,0 +1,84 @@
+//! Sampler types, and what an executor asks of a texture.
+
+use super::{Lane, Scalar, Vec4};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dimension {
+    D1,
+    D2,
+    D3,
+    Cube,
+    Rect,
+    Buffer,
+    Multisample,
+}
+
+impl Dimension {
+    /// Coordinates that choose a texel, not counting an array's layer.
+    pub fn coordinates(self) -> u8 {
+        match self {
+            Dimension::D1 | Dimension::Buffer => 1,
+            Dimension::D2 | Dimension::Rect | Dimension::Multisample => 2,
+            Dimension::D3 | Dimension::Cube => 3,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SamplerType {
+    pub dimension: Dimension,
+    pub array: bool,
+    pub shadow: bool,
+    /// The type of a texel's lanes.
+    pub scalar: Scalar,
+}
+
+impl SamplerType {
+    /// The name in GLSL.
+    pub fn name(self) -> String {
+        let prefix = match self.scalar {
+            Scalar::Int => "i",
+            Scalar::Uint => "u",
+            Scalar::Float | Scalar::Bool => "",
+        };
+        let dimension =
+            ["1D", "2D", "3D", "Cube", "2DRect", "Buffer", "2DMS"][self.dimension as usize];
+        let array = if self.array { "Array" } else { "" };
+        let shadow = if self.shadow { "Shadow" } else { "" };
+        format!("{prefix}sampler{dimension}{array}{shadow}")
+    }
+}
+
+/// A texture access in GLSL's terms, already projected. Poison in a lane that matters gives a poison texel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SampleRequest {
+    /// The sampler's number in the uniform table, which gives its type.
+    pub sampler: u32,
+    pub kind: SampleKind,
+    /// From lane x, with an array's layer last.
+    pub coordinate: Vec4,
+    /// The depth to compare with. The answer is then spread over the lanes by the texture's depth mode.
+    pub reference: Option<Lane>,
+    pub texel_offset: [i32; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SampleKind {
+    /// The level comes from the differences across the quad; it is 0 outside fragment shaders.
+    Implicit {
+        bias: Lane,
+    },
+    Level(Lane),
+    Gradients {
+        ddx: Vec4,
+        ddy: Vec4,
+    },
+    /// One unfiltered texel; the coordinate and the level (or the sample) are integers.
+    Fetch {
+        level: Lane,
+    },
+    /// `textureSize` of an integer level.
+    Size {
+        level: Lane,
+    },
+}

@@ -1,0 +1,85 @@
+//! A program's uniforms, and the values that one draw gives them.
+
+use super::{SamplerType, Scalar};
+
+/// Where each uniform lives in the API's buffers. Buffer 0 holds the plain uniforms, with a slot of
+/// four scalars for every scalar, vector and matrix column; each later buffer is a std140 block.
+/// A back end that packs uniforms says so in its [`Layout`](super::Layout).
+///
+/// Built-in state is here under its GLSL name. So is `gl_FbWposYTransform`, which is
+/// (1, 0, -1, height of the frame), for shaders that ask for the origin at the upper left.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct UniformTable {
+    pub uniforms: Vec<Uniform>,
+    /// The size of each buffer in slots.
+    pub buffer_slots: Vec<u32>,
+    /// A sampler's number is its index here.
+    pub samplers: Vec<SamplerUniform>,
+}
+
+/// A scalar, vector or matrix, or an array of them. Structs are taken apart: `lights[1].colour`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Uniform {
+    pub name: String,
+    pub scalar: Scalar,
+    pub rows: u8,
+    pub columns: u8,
+    /// `None` if it is not an array.
+    pub elements: Option<u32>,
+    pub buffer: u32,
+    /// This and the strides count scalars.
+    pub offset: u32,
+    pub element_stride: u32,
+    pub column_stride: u32,
+    pub row_stride: u32,
+    /// The initialiser in the order of [`Uniform::indices`], or nothing for zeros.
+    pub initial: Vec<u32>,
+}
+
+impl Uniform {
+    /// The index in its buffer of each scalar: element by element, then column by column.
+    pub fn indices(&self) -> impl Iterator<Item = u32> + '_ {
+        (0..self.elements.unwrap_or(1)).flat_map(move |element| {
+            (0..u32::from(self.columns)).flat_map(move |column| {
+                let first =
+                    self.offset + element * self.element_stride + column * self.column_stride;
+                (0..u32::from(self.rows)).map(move |row| first + row * self.row_stride)
+            })
+        })
+    }
+}
+
+/// One sampler. Each element of an array has an entry, named like `maps[1]`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SamplerUniform {
+    pub name: String,
+    pub ty: SamplerType,
+}
+
+/// What all invocations of one draw share.
+#[derive(Clone, Debug, Default)]
+pub struct Environment {
+    /// The scalars of each buffer of the [`UniformTable`]. A true boolean is [`TRUE`](super::TRUE).
+    pub buffers: Vec<Vec<u32>>,
+    pub viewport_scale: [f32; 3],
+    pub viewport_offset: [f32; 3],
+}
+
+impl Environment {
+    /// Every uniform at its initialiser, and the viewport that leaves positions as they are.
+    pub fn new(table: &UniformTable) -> Self {
+        let mut buffers: Vec<_> =
+            table.buffer_slots.iter().map(|&slots| vec![0; slots as usize * 4]).collect();
+        for uniform in &table.uniforms {
+            for (index, &bits) in uniform.indices().zip(&uniform.initial) {
+                buffers[uniform.buffer as usize][index as usize] = bits;
+            }
+        }
+        Self { buffers, viewport_scale: [1.0; 3], viewport_offset: [0.0; 3] }
+    }
+
+    /// Poison outside the buffer.
+    pub fn scalar(&self, buffer: u32, index: u32) -> super::Lane {
+        self.buffers.get(buffer as usize)?.get(index as usize).copied()
+    }
+}

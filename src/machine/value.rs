@@ -1,0 +1,79 @@
+//! Run-time values and the number models that round them.
+
+use half::f16;
+use serde::{Deserialize, Serialize};
+
+/// The bits of one scalar. `None` is poison: a value that was never written, or was computed from
+/// one. It is harmless until it reaches an output, a branch or an address.
+pub type Lane = Option<u32>;
+pub type Vec4 = [Lane; 4];
+
+pub const POISON: Vec4 = [None; 4];
+/// The bits of a true boolean, except on chips that have only floats.
+pub const TRUE: u32 = u32::MAX;
+
+pub fn float_lane(value: f32) -> Lane {
+    Some(value.to_bits())
+}
+
+/// How the bits of a lane are meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scalar {
+    Float,
+    Int,
+    Uint,
+    Bool,
+}
+
+impl Scalar {
+    /// The float that stands for these bits on a chip that has only floats.
+    pub fn to_float(self, bits: u32) -> f32 {
+        match self {
+            Scalar::Float => f32::from_bits(bits),
+            Scalar::Int => bits as i32 as f32,
+            Scalar::Uint => bits as f32,
+            Scalar::Bool => f32::from(bits != 0),
+        }
+    }
+}
+
+/// The precision of float arithmetic. Both models flush subnormal results to zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum NumberModel {
+    #[default]
+    F32,
+    /// The Mali-400 pixel processor's.
+    F16,
+}
+
+impl NumberModel {
+    pub fn round(self, value: f32) -> f32 {
+        let (rounded, smallest_normal) = match self {
+            NumberModel::F32 => (value, f32::MIN_POSITIVE),
+            NumberModel::F16 => (f16::from_f32(value).to_f32(), f16::MIN_POSITIVE.to_f32_const()),
+        };
+        if rounded.is_nan() {
+            // The sign and payload of a computed NaN differ between processors.
+            f32::from_bits(0x7fc0_0000)
+        } else if rounded.abs() < smallest_normal {
+            0.0f32.copysign(rounded)
+        } else {
+            rounded
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_precision_rounds_to_even_overflows_and_flushes() {
+        let round = |value| NumberModel::F16.round(value);
+        assert_eq!(round(2049.0), 2048.0);
+        assert_eq!(round(2051.0), 2052.0);
+        assert_eq!(round(65520.0), f32::INFINITY);
+        assert_eq!(round(-3e-5).to_bits(), (-0.0f32).to_bits());
+    }
+}

@@ -1,0 +1,164 @@
+//! Appends instructions to a body.
+
+use smallvec::SmallVec;
+
+use super::{AluOp, Inst, Op, Shader, Src, Tex, TexRole, Value, Var};
+use crate::machine::{Scalar, TRUE};
+use crate::trace::{Origin, Origins};
+
+pub struct Builder<'a> {
+    pub shader: &'a mut Shader,
+    pub origins: &'a mut Origins,
+    /// What has been emitted. The caller makes it a function's body.
+    pub body: Vec<Value>,
+    /// Each new instruction gets an origin of its own, made from this one.
+    pub origin: Origin,
+    pub exact: bool,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(shader: &'a mut Shader, origins: &'a mut Origins, origin: Origin) -> Self {
+        Self { shader, origins, body: Vec::new(), origin, exact: false }
+    }
+
+    /// Any instruction with a result. Where only whole values may be read, swizzles become moves.
+    pub fn emit(&mut self, op: Op, srcs: &[Src], scalar: Scalar, width: u8) -> Src {
+        let srcs = match op {
+            Op::Alu(_) => SmallVec::from_slice(srcs),
+            _ => srcs.iter().map(|&src| self.materialize(src)).collect(),
+        };
+        let origin = self.origins.made_from(self.origin);
+        let exact = self.exact && matches!(op, Op::Alu(_));
+        let value = self.shader.insts.push(Inst { op, srcs, width, scalar, exact, origin });
+        self.body.push(value);
+        self.shader.whole(value)
+    }
+
+    /// An instruction without a result: a store, a call, or control flow.
+    pub fn effect(&mut self, op: Op, srcs: &[Src]) -> Value {
+        self.emit(op, srcs, Scalar::Uint, 0).value
+    }
+
+    /// A whole value with the lanes of `src`.
+    pub fn materialize(&mut self, src: Src) -> Src {
+        if self.shader.is_whole(src) { src } else { self.alu(AluOp::Mov, &[src]) }
+    }
+
+    /// The result's type and width follow from the operation, and scalar sources are repeated to match.
+    pub fn alu(&mut self, op: AluOp, srcs: &[Src]) -> Src {
+        let lanes = op.input_width().or(srcs.iter().map(|src| src.width()).max()).unwrap_or(1);
+        let srcs: SmallVec<[Src; 4]> = srcs.iter().map(|src| src.broadcast(lanes)).collect();
+        let scalar = op.result_scalar(|index| self.shader.scalar(srcs[index]));
+        self.emit(Op::Alu(op), &srcs, scalar, op.output_width().unwrap_or(lanes))
+    }
+
+    /// The same bits, meant as another type.
+    pub fn bitcast(&mut self, src: Src, scalar: Scalar) -> Src {
+        self.emit(Op::Alu(AluOp::Bitcast), &[src], scalar, src.width())
+    }
+
+    /// One to four scalars as a vector.
+    pub fn vector(&mut self, lanes: &[Src]) -> Src {
+        if lanes.iter().all(|lane| lane.value == lanes[0].value) {
+            let whole = self.shader.whole(lanes[0].value);
+            return whole.pick(lanes.iter().map(|lane| lane.swizzle.lane(0)));
+        }
+        self.alu(AluOp::vec(lanes.len() as u8), lanes)
+    }
+
+    pub fn dot(&mut self, a: Src, b: Src) -> Src {
+        let op =
+            [AluOp::Fmul, AluOp::Fdot2, AluOp::Fdot3, AluOp::Fdot4][usize::from(a.width()) - 1];
+        self.alu(op, &[a, b])
+    }
+
+    pub fn constant(&mut self, scalar: Scalar, lanes: &[u32]) -> Src {
+        let mut bits = [0; 4];
+        bits[..lanes.len()].copy_from_slice(lanes);
+        self.emit(Op::Const(bits), &[], scalar, lanes.len() as u8)
+    }
+
+    pub fn float(&mut self, value: f32) -> Src {
+        self.constant(Scalar::Float, &[value.to_bits()])
+    }
+
+    pub fn int(&mut self, value: i32) -> Src {
+        self.constant(Scalar::Int, &[value as u32])
+    }
+
+    pub fn boolean(&mut self, value: bool) -> Src {
+        self.constant(Scalar::Bool, &[if value { TRUE } else { 0 }])
+    }
+
+    pub fn undef(&mut self, scalar: Scalar, width: u8) -> Src {
+        self.emit(Op::Undef, &[], scalar, width)
+    }
+
+    /// The candidate that an integer chooses; some candidate if it is out of range.
+    pub fn select(&mut self, candidates: &[Src], index: Src) -> Src {
+        let mut chosen = candidates[0];
+        for (position, &candidate) in candidates.iter().enumerate().skip(1) {
+            let position = self.int(position as i32);
+            let reached = self.alu(AluOp::Ige, &[index, position]);
+            chosen = self.alu(AluOp::Bcsel, &[reached, candidate, chosen]);
+        }
+        chosen
+    }
+
+    /// The lane of `vector` at a run-time index.
+    pub fn extract(&mut self, vector: Src, index: Src) -> Src {
+        let lanes: SmallVec<[Src; 4]> = (0..vector.width()).map(|lane| vector.lane(lane)).collect();
+        self.select(&lanes, index)
+    }
+
+    /// `vector` with the lane at a run-time index replaced.
+    pub fn insert(&mut self, vector: Src, index: Src, scalar: Src) -> Src {
+        let positions = self.constant(Scalar::Int, &[0, 1, 2, 3][..usize::from(vector.width())]);
+        let chosen = self.alu(AluOp::Ieq, &[index, positions]);
+        self.alu(AluOp::Bcsel, &[chosen, scalar, vector])
+    }
+
+    pub fn deref_var(&mut self, var: Var) -> Src {
+        self.emit(Op::DerefVar(var), &[], Scalar::Uint, 1)
+    }
+
+    /// `parent` must refer to an array or a matrix.
+    pub fn deref_array(&mut self, parent: Src, index: Src) -> Src {
+        let elements =
+            self.shader.pointee(parent.value).and_then(|ty| self.shader.types.elements(ty));
+        let (element, _) = elements.expect("the deref of an array or a matrix");
+        self.emit(Op::DerefArray(element), &[parent, index], Scalar::Uint, 1)
+    }
+
+    /// `parent` must refer to a struct.
+    pub fn deref_struct(&mut self, parent: Src, member: u32) -> Src {
+        let parent_type = self.shader.pointee(parent.value).expect("a deref");
+        let ty = self.shader.types.members(parent_type)[member as usize].ty;
+        self.emit(Op::DerefStruct { member, ty }, &[parent], Scalar::Uint, 1)
+    }
+
+    /// `deref` must refer to a scalar or a vector.
+    pub fn load(&mut self, deref: Src) -> Src {
+        let shape = self.shader.pointee(deref.value).and_then(|ty| self.shader.types.shape(ty));
+        let (scalar, width) = shape.expect("the deref of a scalar or a vector");
+        self.emit(Op::LoadDeref, &[deref], scalar, width)
+    }
+
+    pub fn store(&mut self, deref: Src, value: Src) {
+        self.store_masked(deref, value, (1 << value.width()) - 1);
+    }
+
+    /// `value` is as wide as the target, whatever the mask.
+    pub fn store_masked(&mut self, deref: Src, value: Src, mask: u8) {
+        self.effect(Op::StoreDeref { mask }, &[deref, value]);
+    }
+
+    /// The sources may come in any order.
+    pub fn tex(&mut self, tex: Tex, sources: &[(TexRole, Src)], scalar: Scalar, width: u8) -> Src {
+        let mut sources = SmallVec::<[_; 6]>::from_slice(sources);
+        sources.sort_by_key(|&(role, _)| role);
+        let tex = tex.with_roles(sources.iter().map(|&(role, _)| role));
+        let srcs: SmallVec<[Src; 6]> = sources.iter().map(|&(_, src)| src).collect();
+        self.emit(Op::Tex(tex), &srcs, scalar, width)
+    }
+}

@@ -1,0 +1,328 @@
+//! Instructions and their operands.
+
+use cranelift_entity::entity_impl;
+use smallvec::SmallVec;
+
+use super::{AluOp, FunctionId, TypeId, Var};
+use crate::machine::{Axis, Location, SamplerType, Scalar, SystemValue};
+use crate::trace::Origin;
+
+/// An instruction, and its result if it has one. It keeps this number through all passes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "%");
+
+/// A choice of one to four lanes. Unused entries are zero, so equal swizzles compare equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Swizzle {
+    selectors: u8,
+    width: u8,
+}
+
+impl Swizzle {
+    pub fn new(lanes: impl IntoIterator<Item = u8>) -> Self {
+        lanes.into_iter().fold(Swizzle { selectors: 0, width: 0 }, |swizzle, lane| Swizzle {
+            selectors: swizzle.selectors | lane << (2 * swizzle.width),
+            width: swizzle.width + 1,
+        })
+    }
+
+    pub fn identity(width: u8) -> Self {
+        Swizzle { selectors: (0xe4u16 & ((1 << (2 * width)) - 1)) as u8, width }
+    }
+
+    pub fn width(self) -> u8 {
+        self.width
+    }
+
+    /// The lane that position `index` reads.
+    pub fn lane(self, index: u8) -> u8 {
+        self.selectors >> (2 * index) & 3
+    }
+
+    pub fn lanes(self) -> impl Iterator<Item = u8> + Clone {
+        (0..self.width).map(move |index| self.lane(index))
+    }
+}
+
+/// The lanes of a write mask, which has x in bit 0.
+pub fn mask_lanes(mask: u8) -> impl Iterator<Item = u8> + Clone {
+    (0..4).filter(move |lane| mask >> lane & 1 != 0)
+}
+
+/// Some lanes of a value. Only an ALU instruction may read anything but the whole value in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Src {
+    pub value: Value,
+    pub swizzle: Swizzle,
+}
+
+impl Src {
+    pub fn width(self) -> u8 {
+        self.swizzle.width()
+    }
+
+    /// Some of this source's lanes.
+    pub fn pick(self, lanes: impl IntoIterator<Item = u8>) -> Src {
+        let lanes = lanes.into_iter().map(|index| self.swizzle.lane(index));
+        Src { value: self.value, swizzle: Swizzle::new(lanes) }
+    }
+
+    pub fn lane(self, index: u8) -> Src {
+        self.pick([index])
+    }
+
+    /// A scalar repeated to `width` lanes; a vector as it is.
+    pub fn broadcast(self, width: u8) -> Src {
+        if self.width() == 1 { self.pick((0..width).map(|_| 0)) } else { self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inst {
+    pub op: Op,
+    pub srcs: SmallVec<[Src; 3]>,
+    /// Lanes in the result; 0 if there is none.
+    pub width: u8,
+    /// What the result's bits mean. `Int` and `Uint` are interchangeable: operations tell them apart.
+    pub scalar: Scalar,
+    /// Under `precise` or `invariant`: only rewrites that keep every bit are allowed.
+    pub exact: bool,
+    pub origin: Origin,
+}
+
+impl Inst {
+    pub fn alu_op(&self) -> Option<AluOp> {
+        match self.op {
+            Op::Alu(op) => Some(op),
+            _ => None,
+        }
+    }
+}
+
+/// What an instruction does. Brackets list the sources.
+///
+/// A phi has no sources. Phis follow `EndIf`, `Loop` and `EndLoop`, and each way of getting there
+/// (an *edge*) has one source for each of them, in order. An `Else`, `EndIf` or `EndLoop` that
+/// cannot be reached, because a jump comes before it, has none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Alu(AluOp),
+    /// Unused lanes are zero.
+    Const([u32; 4]),
+    Undef,
+    Phi,
+
+    /// \[condition\]. Every `If` has an `Else`.
+    If,
+    /// The edge from the first arm to the phis after `EndIf`.
+    Else,
+    /// The edge from the second arm.
+    EndIf,
+    /// The edge into the loop, to the phis that follow.
+    Loop,
+    /// The edge back to the phis after `Loop`. A loop ends only by `Break`.
+    EndLoop,
+    /// An edge to the phis after `EndLoop`. A jump is the last instruction of its arm or body.
+    Break,
+    /// An edge to the phis after `Loop`.
+    Continue,
+    Return,
+    /// \[arguments\]
+    Call(FunctionId),
+    /// This argument of the call. `pointee` is the type that it refers to, if it is a deref.
+    LoadParam {
+        index: u32,
+        pointee: Option<TypeId>,
+    },
+
+    DerefVar(Var),
+    /// \[array or matrix, index\], with the element's type.
+    DerefArray(TypeId),
+    /// \[struct\], with the member's type.
+    DerefStruct {
+        member: u32,
+        ty: TypeId,
+    },
+    /// \[deref\]
+    LoadDeref,
+    /// \[deref, value\]. In every store, lane `j` of the value goes to lane `j` if the mask has it.
+    StoreDeref {
+        mask: u8,
+    },
+
+    /// \[offset in slots\]: an attribute, an interpolated varying, or a per-patch input.
+    LoadInput(Io),
+    /// \[vertex, offset\]
+    LoadPerVertexInput(Io),
+    /// \[offset\]: a per-patch output of a tessellation control shader.
+    LoadOutput(Io),
+    /// \[vertex, offset\]
+    LoadPerVertexOutput(Io),
+    /// \[value, offset\]. Lane `j` goes to lane `component + j`.
+    StoreOutput {
+        io: Io,
+        mask: u8,
+    },
+    /// \[value, vertex, offset\]
+    StorePerVertexOutput {
+        io: Io,
+        mask: u8,
+    },
+    /// \[offset in slots\]: lanes from `component` of slot `base + offset` of buffer 0. A run-time
+    /// offset stays inside the `range` slots from `base`; a constant one is zero. `stored` is the
+    /// type in the buffer, which is converted when the result's type is float.
+    LoadUniform {
+        base: u32,
+        range: u32,
+        component: u8,
+        stored: Scalar,
+    },
+    /// \[buffer, slot\]: lanes from `component` of a uniform block's slot.
+    LoadUbo {
+        component: u8,
+        stored: Scalar,
+    },
+    /// Converted, like a uniform, when the result's type is float.
+    LoadSystemValue(SystemValue),
+    LoadViewportScale,
+    LoadViewportOffset,
+
+    /// The sources are in the order of [`TexRole`].
+    Tex(Tex),
+    /// \[value\]
+    Derivative(Axis),
+    /// Discards the fragment. It is not a jump: code may follow.
+    Terminate,
+    /// \[condition\]
+    TerminateIf,
+    EmitVertex,
+    EndPrimitive,
+    Barrier,
+
+    /// Names an assignable vector of `lanes` lanes, or an array of them if `elements` is not 0.
+    /// The instruction's scalar type is the register's.
+    DeclReg {
+        lanes: u8,
+        elements: u32,
+    },
+    /// \[register\], or \[register, index\]: a copy of element `base + index`.
+    LoadReg {
+        base: u32,
+    },
+    /// \[value, register\], or \[value, register, index\].
+    StoreReg {
+        base: u32,
+        mask: u8,
+    },
+}
+
+impl Op {
+    /// Whether it brackets a region or leaves one.
+    pub fn is_control(self) -> bool {
+        self.is_jump() || matches!(self, Op::If | Op::Else | Op::EndIf | Op::Loop | Op::EndLoop)
+    }
+
+    pub fn is_jump(self) -> bool {
+        matches!(self, Op::Break | Op::Continue | Op::Return)
+    }
+
+    /// Whether its result depends on its sources alone, wherever it stands. Derivatives and implicit
+    /// levels also need their neighbours, so they must not move into control flow.
+    pub fn is_pure(self) -> bool {
+        matches!(
+            self,
+            Op::Alu(_)
+                | Op::Const(_)
+                | Op::Undef
+                | Op::LoadParam { .. }
+                | Op::DerefVar(_)
+                | Op::DerefArray(_)
+                | Op::DerefStruct { .. }
+                | Op::LoadInput(_)
+                | Op::LoadPerVertexInput(_)
+                | Op::LoadUniform { .. }
+                | Op::LoadUbo { .. }
+                | Op::LoadSystemValue(_)
+                | Op::LoadViewportScale
+                | Op::LoadViewportOffset
+                | Op::Tex(_)
+                | Op::Derivative(_)
+        )
+    }
+}
+
+/// Which input or output an instruction means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Io {
+    pub location: Location,
+    pub component: u8,
+    /// How many slots a run-time offset can reach; 1 for a direct access, whose offset is zero.
+    pub slots: u16,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tex {
+    pub op: TexOp,
+    pub ty: SamplerType,
+    /// The number in the uniform table, once there is no `Deref` source.
+    pub sampler: u32,
+    pub texel_offset: [i8; 3],
+    roles: u16,
+}
+
+/// A shadow lookup gives one lane, or four under the old `shadow2D` functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TexOp {
+    Sample,
+    SampleBias,
+    SampleLevel,
+    SampleGradients,
+    Fetch,
+    Size,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TexRole {
+    /// The sampler, before I/O lowering.
+    Deref,
+    /// With an array's layer last.
+    Coord,
+    /// Divides the coordinate and the comparator.
+    Projector,
+    Comparator,
+    Bias,
+    /// The level, or the sample of a multisample texture.
+    Lod,
+    Ddx,
+    Ddy,
+    /// A run-time addend to the sampler's number.
+    SamplerOffset,
+}
+
+impl TexRole {
+    pub const ALL: [TexRole; 9] = {
+        use TexRole::*;
+        [Deref, Coord, Projector, Comparator, Bias, Lod, Ddx, Ddy, SamplerOffset]
+    };
+}
+
+impl Tex {
+    pub fn new(op: TexOp, ty: SamplerType) -> Self {
+        Self { op, ty, sampler: 0, texel_offset: [0; 3], roles: 0 }
+    }
+
+    pub(super) fn with_roles(self, roles: impl Iterator<Item = TexRole>) -> Self {
+        Self { roles: roles.fold(0, |bits, role| bits | 1 << role as u16), ..self }
+    }
+
+    /// The role of each source, in order.
+    pub fn roles(self) -> impl Iterator<Item = TexRole> {
+        TexRole::ALL.into_iter().filter(move |&role| self.roles >> role as u16 & 1 != 0)
+    }
+
+    /// The one among an instruction's sources that has this role.
+    pub fn source(self, srcs: &[Src], role: TexRole) -> Option<Src> {
+        Some(srcs[self.roles().position(|other| other == role)?])
+    }
+}

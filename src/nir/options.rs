@@ -1,0 +1,37 @@
+//! What the shared passes must know about a processor.
+
+use super::AluOpSet;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Operations that the processor lacks, which `lower_alu` writes in terms of others.
+    pub lowered: AluOpSet,
+    /// The most operations, loads aside, that an `if` may hold and still become selects.
+    pub select_limit: u32,
+    /// The most operations that unrolling a loop may produce.
+    pub unroll_limit: u32,
+    /// A run-time index that can reach at most this many vectors of a local array becomes selects.
+    /// Arrays with a wider reach become array registers.
+    pub array_select_limit: u32,
+    /// How a fragment shader wants its inputs.
+    pub varying_packing: VaryingPacking,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VaryingPacking {
+    /// Every vector starts a slot, unless more than `slots` would then be needed.
+    Separate { slots: u32 },
+    /// Vectors share slots, but a pair stays in one half and no vector is split if `slots` allows.
+    Dense { slots: u32 },
+}
+
+impl Options {
+    /// For NIR that goes to no back end.
+    pub const DEFAULT: Options = Options {
+        lowered: AluOpSet::of(&[]),
+        select_limit: 8,
+        unroll_limit: 4096,
+        array_select_limit: 8,
+        varying_packing: VaryingPacking::Dense { slots: 32 },
+    };
+}

@@ -1,0 +1,182 @@
+//! A shader: its variables, functions and the arena of instructions.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use super::{AluOp, Inst, Op, Options, Src, Swizzle, TypeId, Types, Value};
+use crate::machine::{Interface, Interpolation, Scalar};
+use crate::source::Stage;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Var(u32);
+entity_impl!(Var, "var");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId, "function");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Temporary,
+    Input,
+    Output,
+    Uniform,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    Low,
+    Medium,
+    High,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    pub name: Arc<str>,
+    pub ty: TypeId,
+    pub mode: Mode,
+    /// The first slot: a [`Location`](crate::machine::Location), or a uniform's slot in buffer 0.
+    /// Each scalar, vector and matrix column takes the next slot, from lane x.
+    pub location: u32,
+    /// The number of a uniform's first sampler.
+    pub first_sampler: u32,
+    pub interpolation: Interpolation,
+    pub precision: Option<Precision>,
+    /// The outermost array index chooses a vertex, and takes no slots.
+    pub per_vertex: bool,
+    /// An array of floats with four to a slot: clip distances and tessellation levels.
+    pub compact: bool,
+    /// An output whose computation must be `exact`.
+    pub invariant: bool,
+}
+
+impl Variable {
+    pub fn new(name: impl Into<Arc<str>>, ty: TypeId, mode: Mode) -> Self {
+        Self {
+            name: name.into(),
+            ty,
+            mode,
+            location: 0,
+            first_sampler: 0,
+            interpolation: Interpolation::Smooth,
+            precision: None,
+            per_vertex: false,
+            compact: false,
+            invariant: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function {
+    pub name: String,
+    pub parameters: u32,
+    pub body: Vec<Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Shader {
+    pub interface: Interface,
+    pub options: Options,
+    pub types: Types,
+    pub variables: PrimaryMap<Var, Variable>,
+    /// The functions other than the entry point. Inlining leaves none.
+    pub functions: PrimaryMap<FunctionId, Function>,
+    /// The entry point.
+    pub body: Vec<Value>,
+    /// Every instruction that was ever made. Those in no body are dead.
+    pub insts: PrimaryMap<Value, Inst>,
+    /// Booleans are printed as 32 bits wide, as a chip with integer registers holds them.
+    pub wide_booleans: bool,
+}
+
+impl Shader {
+    pub fn new(interface: Interface) -> Self {
+        Self {
+            interface,
+            options: Options::DEFAULT,
+            types: Types::default(),
+            variables: PrimaryMap::new(),
+            functions: PrimaryMap::new(),
+            body: Vec::new(),
+            insts: PrimaryMap::new(),
+            wide_booleans: false,
+        }
+    }
+
+    pub fn stage(&self) -> Stage {
+        self.interface.stage
+    }
+
+    /// The entry point's instructions, in order.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Value, &Inst)> {
+        self.body.iter().map(|&value| (value, &self.insts[value]))
+    }
+
+    /// All lanes of a value, in order.
+    pub fn whole(&self, value: Value) -> Src {
+        Src { value, swizzle: Swizzle::identity(self[value].width) }
+    }
+
+    pub fn is_whole(&self, src: Src) -> bool {
+        src == self.whole(src.value)
+    }
+
+    pub fn scalar(&self, src: Src) -> Scalar {
+        self[src.value].scalar
+    }
+
+    /// The scalar behind lane `index` of `src`, looking through `mov` and `vecN`.
+    pub fn chase(&self, src: Src, index: u8) -> Src {
+        let mut scalar = src.lane(index);
+        loop {
+            let (inst, lane) = (&self[scalar.value], scalar.swizzle.lane(0));
+            scalar = match inst.alu_op() {
+                Some(AluOp::Mov) => inst.srcs[0].lane(lane),
+                Some(op) if op.is_vec() => inst.srcs[usize::from(lane)],
+                _ => return scalar,
+            };
+        }
+    }
+
+    /// The bits of lane `index` of `src`, if they are constant.
+    pub fn constant_lane(&self, src: Src, index: u8) -> Option<u32> {
+        let scalar = self.chase(src, index);
+        match self[scalar.value].op {
+            Op::Const(bits) => Some(bits[usize::from(scalar.swizzle.lane(0))]),
+            _ => None,
+        }
+    }
+
+    /// The bits of `src`, if every lane is the same constant.
+    pub fn constant(&self, src: Src) -> Option<u32> {
+        let bits = self.constant_lane(src, 0)?;
+        (1..src.width()).all(|index| self.constant_lane(src, index) == Some(bits)).then_some(bits)
+    }
+
+    /// The type that a deref refers to.
+    pub fn pointee(&self, deref: Value) -> Option<TypeId> {
+        match self[deref].op {
+            Op::DerefVar(var) => Some(self.variables[var].ty),
+            Op::DerefArray(ty) | Op::DerefStruct { ty, .. } => Some(ty),
+            Op::LoadParam { pointee, .. } => pointee,
+            _ => None,
+        }
+    }
+}
+
+impl Index<Value> for Shader {
+    type Output = Inst;
+
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value]
+    }
+}
+
+impl IndexMut<Value> for Shader {
+    fn index_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.insts[value]
+    }
+}

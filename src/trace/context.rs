@@ -1,0 +1,78 @@
+//! What every pass can reach besides its IR.
+
+use slotscope_view::Decision;
+
+use super::{Origin, Origins};
+use crate::source::Diagnostic;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// Optional passes to leave out, by name.
+    pub disabled: Vec<String>,
+    /// Run the validator after every pass that changes something.
+    pub validate: bool,
+    /// Keep a record and a snapshot of every pass.
+    pub record: bool,
+    /// Keep the decisions of schedulers and allocators.
+    pub observe: bool,
+    /// Allocate as if the chip had only this many four-lane registers.
+    pub register_limit: Option<u32>,
+    pub heuristic: Heuristic,
+}
+
+/// What a scheduler prefers when several operations are ready.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Heuristic {
+    /// Try several and keep the shortest result.
+    #[default]
+    Best,
+    SourceOrder,
+    CriticalPath,
+    RegisterPressure,
+}
+
+/// Collects decisions, or costs nothing. Trial schedules use the default, which is absent.
+#[derive(Debug, Default)]
+pub struct Observer(Option<Vec<Decision>>);
+
+impl Observer {
+    pub fn attached() -> Self {
+        Self(Some(Vec::new()))
+    }
+
+    pub fn is_attached(&self) -> bool {
+        self.0.is_some()
+    }
+
+    #[inline]
+    pub fn report(&mut self, decision: impl FnOnce() -> Decision) {
+        if let Some(decisions) = &mut self.0 {
+            decisions.push(decision());
+        }
+    }
+
+    pub fn take(&mut self) -> Vec<Decision> {
+        self.0.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Context {
+    pub settings: Settings,
+    pub origins: Origins,
+    /// An error here fails the compile without stopping it: a shader over a limit keeps its listing.
+    pub diagnostics: Vec<Diagnostic>,
+    pub observer: Observer,
+}
+
+impl Context {
+    pub fn new(settings: Settings) -> Self {
+        let observer = if settings.observe { Observer::attached() } else { Observer::default() };
+        Self { settings, observer, ..Self::default() }
+    }
+
+    /// An error at the source text behind `origin`.
+    pub fn error(&self, origin: Origin, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.origins.span(origin), message)
+    }
+}

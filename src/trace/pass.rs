@@ -1,0 +1,88 @@
+//! Passes and pipelines as data, and what an IR must offer to be in one.
+
+use slotscope_view::Listing;
+
+use super::Context;
+use crate::machine::{Executor, NumberModel};
+use crate::source::Failure;
+
+/// Which pane shows an IR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Nir,
+    /// A back end's own IR, before or after scheduling and allocation.
+    Lowered,
+}
+
+/// A program between two passes.
+pub trait Snapshot: Send + Sync {
+    fn level(&self) -> Level;
+    /// Numbers in it must not shift when an unrelated instruction goes, or diffs fill with noise.
+    fn listing(&self) -> Listing;
+    /// The number of operations.
+    fn size(&self) -> usize;
+    /// Only NIR has a choice of number model; a back end's IR computes as its chip does.
+    fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_>;
+}
+
+pub trait Ir: Snapshot + Clone + 'static {
+    /// Describes the first broken invariant, naming the instruction.
+    fn validate(&self) -> Result<(), String>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PassInfo {
+    /// In snake case, and unique in its target.
+    pub name: &'static str,
+    /// One sentence.
+    pub description: &'static str,
+    /// The code is still right without it.
+    pub optional: bool,
+}
+
+impl PassInfo {
+    pub const fn required(name: &'static str, description: &'static str) -> Self {
+        Self { name, description, optional: false }
+    }
+}
+
+/// Whether the pass changed anything.
+pub type PassResult = Result<bool, Failure>;
+
+pub struct Pass<I> {
+    pub info: PassInfo,
+    pub run: fn(&mut I, &mut Context) -> PassResult,
+}
+
+impl<I> Pass<I> {
+    pub const fn required(
+        name: &'static str,
+        description: &'static str,
+        run: fn(&mut I, &mut Context) -> PassResult,
+    ) -> Self {
+        Self { info: PassInfo::required(name, description), run }
+    }
+
+    pub const fn optional(
+        name: &'static str,
+        description: &'static str,
+        run: fn(&mut I, &mut Context) -> PassResult,
+    ) -> Self {
+        Self { info: PassInfo { name, description, optional: true }, run }
+    }
+}
+
+pub enum Step<I: 'static> {
+    Once(Pass<I>),
+    /// These passes in turn, until none changes anything.
+    Repeat(&'static [Pass<I>]),
+}
+
+/// The passes of a pipeline, in order.
+pub fn pass_infos<I>(steps: &[Step<I>]) -> impl Iterator<Item = PassInfo> + '_ {
+    let passes = steps.iter().flat_map(|step| match step {
+        Step::Once(pass) => std::slice::from_ref(pass),
+        Step::Repeat(passes) => passes,
+    });
+    passes.map(|pass| pass.info)
+}

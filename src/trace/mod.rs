@@ -2,12 +2,14 @@
 //! the decisions of schedulers and allocators.
 
 mod context;
+mod diff;
 mod listing;
 mod origin;
 mod pass;
 mod runner;
 
 pub use context::{Context, Heuristic, Observer, Settings};
+pub use diff::diff;
 pub use listing::ListingWriter;
 pub use origin::{Origin, Origins};
 pub use pass::{Ir, Level, Pass, PassInfo, PassResult, Snapshot, Step, pass_infos};

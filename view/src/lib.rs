@@ -2,17 +2,25 @@
 //! listings, a slot grid, live ranges and bit fields, and the page draws what it is given.
 
 mod decision;
+mod diff;
 mod encoding;
 mod grid;
+pub mod link;
 mod listing;
+pub mod message;
+mod program;
 mod registers;
+mod state;
 mod stats;
 
 pub use decision::{Decision, DependenceKind, Rule};
+pub use diff::{ChangedLine, Diff, DiffEntry, DiffRow};
 pub use encoding::{BitField, EncodedRow, Encoding};
 pub use grid::{Cell, CellKind, Column, Forward, Grid, GridRow};
 pub use listing::{Line, Listing, Token, TokenKind};
+pub use program::{Options, Program, Source, SourceSpan};
 pub use registers::{LiveRange, RegisterChart, Transfer, TransferKind};
+pub use state::{Build, DiffStyle, Panes, PassChoice, Selection, State};
 pub use stats::Stats;
 
 /// An entry in the compiler's table of origins. Every instruction of every IR has its own.

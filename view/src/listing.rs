@@ -19,6 +19,17 @@ pub struct Line {
     pub origin: Option<OriginId>,
 }
 
+impl Line {
+    /// Each token with its text.
+    pub fn pieces(&self) -> impl Iterator<Item = (&Token, &str)> {
+        self.tokens.iter().scan(self.text.as_str(), |rest, token| {
+            let (text, after) = rest.split_at_checked(token.len as usize)?;
+            *rest = after;
+            Some((token, text))
+        })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Token {
     /// Length in bytes.

@@ -1,0 +1,57 @@
+//! What is compiled, in the page's terms. Stages, targets and passes go by their names on the
+//! command line.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Program {
+    /// At most one for each stage. They are linked together.
+    pub sources: Vec<Source>,
+    pub target: String,
+    pub options: Options,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Source {
+    pub stage: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    /// Optional passes that are switched off.
+    pub disabled: Vec<String>,
+    pub register_limit: Option<u32>,
+    pub heuristic: Option<String>,
+}
+
+/// A stretch of one stage's source, counted as editors count: in UTF-16 units, with CRLF as one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SourceSpan {
+    pub stage: String,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Program {
+    /// Empty if the program lacks the stage.
+    pub fn text(&self, stage: &str) -> &str {
+        self.sources.iter().find(|source| source.stage == stage).map_or("", |source| &source.text)
+    }
+
+    pub fn set_text(&mut self, stage: &str, text: String) {
+        match self.sources.iter_mut().find(|source| source.stage == stage) {
+            Some(source) => source.text = text,
+            None => self.sources.push(Source { stage: stage.to_owned(), text }),
+        }
+    }
+
+    /// A stage whose text is blank is not part of the program.
+    pub fn has_stage(&self, stage: &str) -> bool {
+        !self.text(stage).trim().is_empty()
+    }
+}

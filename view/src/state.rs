@@ -1,0 +1,103 @@
+//! Everything that decides what the page shows. A link holds one of these.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{OriginId, Program, SourceSpan};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// The name of the example or file that the text started as.
+    pub title: String,
+    pub program: Program,
+    /// The stage on show.
+    pub stage: String,
+    pub pass: Option<PassChoice>,
+    pub diff_style: DiffStyle,
+    pub selection: Option<Selection>,
+    pub panes: Panes,
+    /// What the program compiled to when the link was made.
+    pub build: Option<Build>,
+}
+
+/// One run of a pass, named so that it can be found in another version's pipeline.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PassChoice {
+    pub name: String,
+    /// How many earlier runs have the same name.
+    pub run: u32,
+    /// How many earlier runs there are in all. It counts only when the name is gone.
+    pub position: u32,
+}
+
+impl PassChoice {
+    pub fn of(names: &[&str], index: usize) -> Self {
+        let run = names[..index].iter().filter(|&&name| name == names[index]).count();
+        Self { name: names[index].to_owned(), run: run as u32, position: index as u32 }
+    }
+
+    /// The index of this run, or else of the nearest.
+    pub fn find(&self, names: &[&str]) -> Option<usize> {
+        let runs = (0..names.len()).filter(|&index| names[index] == self.name);
+        let by_name = runs.take((self.run as usize).saturating_add(1)).last();
+        by_name.or_else(|| Some(names.len().checked_sub(1)?.min(self.position as usize)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DiffStyle {
+    SideBySide,
+    /// The whole listing after the pass.
+    Result,
+    #[default]
+    #[serde(other)]
+    Inline,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Selection {
+    /// Absent for code that no source text asked for.
+    pub span: Option<SourceSpan>,
+    /// Narrows the span to one instruction. It is believed only while it still comes from the span.
+    pub origin: Option<OriginId>,
+}
+
+/// Panes go by name, so that a link may mention ones that this version lacks.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Panes {
+    pub closed: BTreeSet<String>,
+    pub maximised: Option<String>,
+    /// The panes that show their second tab.
+    pub second_tab: BTreeSet<String>,
+    /// Shares of the room, for the panes and groups of panes that were resized.
+    pub sizes: BTreeMap<String, f32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Build {
+    pub version: String,
+    /// Of the machine code of all stages.
+    pub digest: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pass_is_found_by_name_and_run_and_otherwise_at_the_nearest() {
+        let choice = PassChoice::of(&["inline", "fold", "cse", "fold", "lower"], 3);
+        assert_eq!(choice.find(&["fold", "fold", "cse", "fold"]), Some(1));
+        assert_eq!(choice.find(&["inline", "cse", "fold", "lower"]), Some(2));
+        assert_eq!(choice.find(&["a", "b", "c", "d", "e"]), Some(3));
+        assert_eq!(choice.find(&["a", "b"]), Some(1));
+        assert_eq!(choice.find(&[]), None);
+    }
+}

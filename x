@@ -1,0 +1,219 @@
+#!/usr/bin/env bash
+# Builds, serves and tests Slotscope. Whatever is missing is installed on first use.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")"
+
+usage() {
+    cat <<'END'
+usage: ./x COMMAND
+
+  serve [--quick] [--port N]   build the site and serve it on loopback
+  build [--quick] [PART...]    build the site into dist/ (parts: static app worker)
+  test [--quick] [SUITE...]    run the linters and tests (suites: lint native wasm browser)
+  screenshot [--quick]         remake docs/screenshot.png
+  run PROGRAM [ARGUMENT...]    run a program, such as cargo, with the project's tools on PATH
+
+--quick leaves the WebAssembly unoptimised, which builds much faster.
+Tools are kept in ${XDG_CACHE_HOME:-~/.cache}/slotscope.
+END
+}
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/slotscope
+wasm_target=wasm32-unknown-unknown
+conda_rust_version=1.96.0
+wasm_pack_version=0.14.0
+profile=wasm
+export PATH=$cache/tools/bin:$PWD/node_modules/.bin:$PATH
+
+say() { printf '==> %s\n' "$*" >&2; }
+fail() { printf 'error: %s\n' "$*" >&2; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# --- Tools ---
+
+rust_has_wasm() {
+    have rustc && [ -d "$(rustc --print target-libdir --target $wasm_target 2>/dev/null)" ]
+}
+
+need_rust() {
+    rust_has_wasm && return
+    if [ ! -d "$cache/rust/lib/rustlib/$wasm_target" ] && have micromamba; then
+        say "installing Rust $conda_rust_version, wasm-pack and binaryen from conda-forge into $cache/rust"
+        micromamba create --yes --quiet --prefix "$cache/rust" --channel conda-forge \
+            "rust=$conda_rust_version" "rust-std-$wasm_target=$conda_rust_version" wasm-pack binaryen
+    fi
+    if [ -d "$cache/rust/lib/rustlib/$wasm_target" ]; then
+        PATH=$cache/rust/bin:$PATH
+    elif have rustup; then
+        say "installing Rust's $wasm_target target with rustup"
+        rustup target add $wasm_target
+    fi
+    rust_has_wasm || fail "no Rust with the $wasm_target target: install rustup or micromamba"
+}
+
+install_crate() {
+    say "installing $1 $2 into $cache/tools"
+    CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --force --debug --root "$cache/tools" \
+        "$1" --version "$2" "${@:3}"
+}
+
+need_wasm_tools() {
+    need_rust
+    # The command and the library must be of exactly the same version.
+    local version
+    version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
+    if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
+        install_crate wasm-bindgen-cli "$version" --no-default-features
+    fi
+    have wasm-pack || install_crate wasm-pack $wasm_pack_version
+}
+
+apt_install() {
+    if ! have apt-get || [ "$(id -u)" != 0 ]; then
+        fail "please install: $*"
+    fi
+    say "installing $* with apt-get"
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null
+}
+
+need_node_modules() {
+    have npm || apt_install nodejs npm
+    if ! cmp -s package-lock.json node_modules/.installed-lock.json; then
+        say "installing the packages of package-lock.json into node_modules"
+        npm ci --ignore-scripts --loglevel error
+        cp package-lock.json node_modules/.installed-lock.json
+    fi
+}
+
+find_chromium() {
+    command -v chromium || command -v chromium-browser || command -v google-chrome
+}
+
+need_chromium() {
+    if [ -z "${CHROMIUM:-}" ]; then
+        find_chromium >/dev/null || apt_install chromium
+        CHROMIUM=$(find_chromium)
+    fi
+    export CHROMIUM
+}
+
+# --- The site ---
+
+build_static() {
+    need_node_modules
+    say "bundling the styles and the browser glue"
+    rm -rf dist/examples
+    mkdir -p dist
+    cp -R static/index.html static/icon.svg static/examples dist/
+    esbuild page=web/glue/page.ts glue=web/glue/editor.ts worker=web/glue/worker.ts \
+        style=static/styles/index.css --bundle --minify --format=esm --outdir=dist \
+        '--external:./pkg/*' --loader:.woff2=file '--asset-names=fonts/[name]' --log-level=warning
+    cp node_modules/@fontsource-variable/inter/LICENSE dist/fonts/inter-licence.txt
+    cp node_modules/@fontsource-variable/jetbrains-mono/LICENSE dist/fonts/jetbrains-mono-licence.txt
+}
+
+build_module() {
+    need_wasm_tools
+    say "building the $1 as WebAssembly (profile $profile)"
+    local flags=(--target web --mode no-install --no-pack --no-typescript --profile "$profile")
+    [ $profile = wasm ] || flags+=(--no-opt)
+    wasm-pack --log-level error build "web/$1" --out-dir ../../dist/pkg --out-name "$1" "${flags[@]}"
+    rm -f dist/pkg/.gitignore
+}
+
+build() {
+    [ $# -gt 0 ] || set -- static app worker
+    for part; do
+        case $part in
+            static) build_static ;;
+            app | worker) build_module "$part" ;;
+            *) fail "no part of the site is called '$part'" ;;
+        esac
+    done
+}
+
+# Sets SLOTSCOPE to the command's path.
+build_command() {
+    need_rust
+    say "building the command"
+    cargo build --locked
+    export SLOTSCOPE=${CARGO_TARGET_DIR:-$PWD/target}/debug/slotscope
+}
+
+# --- Tests ---
+
+test_lint() {
+    need_rust
+    need_node_modules
+    say "rustfmt"
+    cargo fmt --all --check
+    say "clippy, native"
+    cargo clippy --locked --package slotscope --package slotscope-view --all-targets -- -D warnings
+    say "clippy, WebAssembly"
+    cargo clippy --locked --package slotscope-app --package slotscope-worker --all-targets \
+        --target $wasm_target --profile wasm-quick -- -D warnings
+    say "tsc and ESLint"
+    tsc --project web/glue
+    tsc --project e2e
+    eslint --max-warnings 0 .
+}
+
+test_native() {
+    need_rust
+    say "native tests"
+    cargo test --locked --package slotscope --package slotscope-view
+}
+
+test_wasm() {
+    need_wasm_tools
+    need_node_modules
+    say "WebAssembly tests"
+    CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER=wasm-bindgen-test-runner cargo test --locked --lib \
+        --package slotscope-app --package slotscope-worker --target $wasm_target --profile wasm-quick
+}
+
+playwright_project() {
+    need_chromium
+    build
+    build_command
+    say "Playwright: $1"
+    playwright test --config e2e --project "$1"
+}
+
+run_tests() {
+    [ $# -gt 0 ] || set -- lint native wasm browser
+    for suite; do
+        case $suite in
+            lint | native | wasm) "test_$suite" ;;
+            browser) playwright_project browser ;;
+            *) fail "no test suite is called '$suite'" ;;
+        esac
+    done
+}
+
+command=${1:-}
+shift || true
+if [ "${1:-}" = --quick ]; then
+    profile=wasm-quick
+    shift
+fi
+case $command in
+    build) build "$@" ;;
+    serve)
+        build
+        build_command
+        exec "$SLOTSCOPE" serve --site dist "$@"
+        ;;
+    test) run_tests "$@" ;;
+    screenshot) playwright_project screenshot ;;
+    run)
+        need_wasm_tools
+        exec "$@"
+        ;;
+    help | --help | -h) usage ;;
+    *)
+        usage >&2
+        exit 2
+        ;;
+esac

@@ -1,1 +1,10 @@
-//! The driver.
+//! The library's entry point: from source files to every stage's code, for one target.
+
+mod compilation;
+mod input;
+mod pipeline;
+mod target;
+
+pub use compilation::{Compilation, CompiledStage, Product, Request, compile};
+pub use input::{InputFile, Section, is_shader_test, sections};
+pub use target::Target;

@@ -36,6 +36,11 @@ impl Scalar {
             Scalar::Bool => f32::from(bits != 0),
         }
     }
+
+    /// The integer that these bits stand for, when they are used as an index.
+    pub fn to_index(self, bits: u32) -> i32 {
+        if self == Scalar::Float { f32::from_bits(bits) as i32 } else { bits as i32 }
+    }
 }
 
 /// The precision of float arithmetic. Both models flush subnormal results to zero.

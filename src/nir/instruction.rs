@@ -4,7 +4,7 @@ use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
 use super::{AluOp, FunctionId, TypeId, Var};
-use crate::machine::{Axis, Location, SamplerType, Scalar, SystemValue};
+use crate::machine::{Axis, Direction, Location, SamplerType, Scalar, SystemValue};
 use crate::trace::Origin;
 
 /// An instruction, and its result if it has one. It keeps this number through all passes.
@@ -221,6 +221,18 @@ impl Op {
     /// Whether it brackets a region or leaves one.
     pub fn is_control(self) -> bool {
         self.is_jump() || matches!(self, Op::If | Op::Else | Op::EndIf | Op::Loop | Op::EndLoop)
+    }
+
+    /// The input or output that it loads or stores.
+    pub fn io(self) -> Option<(Io, Direction)> {
+        match self {
+            Op::LoadInput(io) | Op::LoadPerVertexInput(io) => Some((io, Direction::Input)),
+            Op::LoadOutput(io)
+            | Op::LoadPerVertexOutput(io)
+            | Op::StoreOutput { io, .. }
+            | Op::StorePerVertexOutput { io, .. } => Some((io, Direction::Output)),
+            _ => None,
+        }
     }
 
     pub fn is_jump(self) -> bool {

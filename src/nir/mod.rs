@@ -23,13 +23,19 @@
 mod alu;
 mod builder;
 mod instruction;
+mod interpret;
 mod options;
+mod print;
 mod shader;
+mod snapshot;
+mod structure;
 mod types;
+mod validate;
 
 pub use alu::{AluOp, AluOpSet};
 pub use builder::Builder;
 pub use instruction::{Inst, Io, Op, Src, Swizzle, Tex, TexOp, TexRole, Value, mask_lanes};
 pub use options::{Options, VaryingPacking};
 pub use shader::{Function, FunctionId, Mode, Precision, Shader, Var, Variable};
+pub use structure::{Structure, follows_jump, phis_after};
 pub use types::{Member, Type, TypeId, Types};

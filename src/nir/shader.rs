@@ -67,6 +67,11 @@ impl Variable {
             invariant: false,
         }
     }
+
+    /// Where its `index`th scalar, vector or column is, counted from its first slot.
+    pub fn slot_and_component(&self, index: u32) -> (u32, u8) {
+        if self.compact { (index / 4, (index % 4) as u8) } else { (index, 0) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -154,6 +159,22 @@ impl Shader {
     pub fn constant(&self, src: Src) -> Option<u32> {
         let bits = self.constant_lane(src, 0)?;
         (1..src.width()).all(|index| self.constant_lane(src, index) == Some(bits)).then_some(bits)
+    }
+
+    /// A constant index or offset, which is a whole float on a chip that has only floats.
+    pub fn constant_index(&self, src: Src) -> Option<i32> {
+        Some(self.scalar(src).to_index(self.constant(src)?))
+    }
+
+    /// The variable that a deref is part of, unless it starts at a parameter.
+    pub fn root_variable(&self, mut deref: Value) -> Option<Var> {
+        loop {
+            match self[deref].op {
+                Op::DerefVar(var) => return Some(var),
+                Op::DerefArray(_) | Op::DerefStruct { .. } => deref = self[deref].srcs[0].value,
+                _ => return None,
+            }
+        }
     }
 
     /// The type that a deref refers to.

@@ -104,6 +104,13 @@ impl Types {
         }
     }
 
+    /// The slots and the samplers that come before a member of a struct.
+    pub fn member_offset(&self, ty: TypeId, member: u32) -> (u32, u32) {
+        self.members(ty)[..member as usize].iter().fold((0, 0), |(slots, samplers), earlier| {
+            (slots + self.slots(earlier.ty), samplers + self.samplers(earlier.ty))
+        })
+    }
+
     /// The scalar type and width of a scalar or vector.
     pub fn shape(&self, ty: TypeId) -> Option<(Scalar, u8)> {
         match self[ty] {
@@ -115,12 +122,7 @@ impl Types {
     /// The name in GLSL.
     pub fn name(&self, ty: TypeId) -> String {
         match &self[ty] {
-            Type::Vector { scalar, width: 1 } => {
-                ["float", "int", "uint", "bool"][*scalar as usize].to_owned()
-            }
-            Type::Vector { scalar, width } => {
-                format!("{}vec{width}", ["", "i", "u", "b"][*scalar as usize])
-            }
+            Type::Vector { scalar, width } => vector_name(*scalar, *width),
             Type::Matrix { column, columns } => match self.shape(*column) {
                 Some((_, rows)) if u32::from(rows) != *columns => format!("mat{columns}x{rows}"),
                 _ => format!("mat{columns}"),
@@ -133,6 +135,13 @@ impl Types {
             Type::Struct { name, .. } => name.clone(),
             Type::Sampler(sampler) => sampler.name(),
         }
+    }
+}
+
+pub(super) fn vector_name(scalar: Scalar, width: u8) -> String {
+    match width {
+        1 => ["float", "int", "uint", "bool"][scalar as usize].to_owned(),
+        _ => format!("{}vec{width}", ["", "i", "u", "b"][scalar as usize]),
     }
 }
 

@@ -1,0 +1,62 @@
+//! The targets, and the back end that each uses for each stage.
+
+use super::pipeline;
+use crate::backend::Backend;
+use crate::source::Stage;
+use crate::trace::PassInfo;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Stops after the shared NIR passes.
+    Nir,
+    Mali400,
+    Evergreen,
+    Cayman,
+}
+
+impl Target {
+    pub const ALL: [Target; 4] = [Target::Mali400, Target::Evergreen, Target::Cayman, Target::Nir];
+
+    /// The name on the command line and in links.
+    pub fn name(self) -> &'static str {
+        ["nir", "mali400", "evergreen", "cayman"][self as usize]
+    }
+
+    pub fn title(self) -> &'static str {
+        ["NIR only", "Mali-400", "Evergreen", "Cayman"][self as usize]
+    }
+
+    pub fn from_name(name: &str) -> Option<Target> {
+        Self::ALL.into_iter().find(|target| target.name() == name)
+    }
+
+    /// Whether the chip can run shaders of this stage at all.
+    pub fn has_stage(self, stage: Stage) -> bool {
+        self != Target::Mali400 || matches!(stage, Stage::Vertex | Stage::Fragment)
+    }
+
+    pub(crate) fn backend(self, stage: Stage) -> Option<&'static dyn Backend> {
+        match (self, stage) {
+            (Target::Mali400, Stage::Fragment) => None,
+
+            (Target::Mali400, Stage::Vertex) => None,
+
+            (Target::Evergreen, _) => None,
+            (Target::Cayman, _) => None,
+
+            (Target::Mali400 | Target::Nir, _) => None,
+        }
+    }
+
+    /// Every pass that any stage runs, once, in the order of its first run.
+    pub fn passes(self) -> Vec<PassInfo> {
+        let backends = Stage::ALL.into_iter().filter_map(|stage| self.backend(stage));
+        let mut passes: Vec<PassInfo> = Vec::new();
+        for pass in pipeline::passes().chain(backends.flat_map(Backend::passes)) {
+            if passes.iter().all(|earlier| earlier.name != pass.name) {
+                passes.push(pass);
+            }
+        }
+        passes
+    }
+}

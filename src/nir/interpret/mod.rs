@@ -1,0 +1,242 @@
+//! Runs NIR as it stands after any pass.
+
+mod memory;
+mod texture;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use smallvec::SmallVec;
+
+use super::structure::Structure;
+use super::{AluOp, Inst, Op, Shader, Src, Value, Var};
+use crate::machine::{
+    Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane,
+    NumberModel, POISON, Scalar, State, ThreadMachine, Vec4,
+};
+use crate::source::limits;
+
+pub struct Interpreter<'a> {
+    shader: &'a Shader,
+    model: NumberModel,
+    /// The functions in order, then the entry point.
+    bodies: Vec<(&'a [Value], Structure)>,
+    /// Where temporaries and registers start in a thread's memory.
+    variable_address: SecondaryMap<Var, u32>,
+    register_address: SecondaryMap<Value, u32>,
+    memory_slots: usize,
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn new(shader: &'a Shader, model: NumberModel) -> Self {
+        let functions = shader.functions.values().map(|function| &function.body);
+        let bodies: Vec<_> = functions
+            .chain([&shader.body])
+            .map(|body| (body.as_slice(), Structure::new(shader, body)))
+            .collect();
+        let mut variable_address = SecondaryMap::with_default(u32::MAX);
+        let mut register_address = SecondaryMap::new();
+        let mut next = 0;
+        for &value in bodies.iter().flat_map(|(body, _)| *body) {
+            match shader[value].op {
+                Op::DerefVar(var) if variable_address[var] == u32::MAX => {
+                    variable_address[var] = next;
+                    if shader.variables[var].mode == super::Mode::Temporary {
+                        next += shader.types.slots(shader.variables[var].ty);
+                    }
+                }
+                Op::DeclReg { elements, .. } => {
+                    register_address[value] = next;
+                    next += elements.max(1);
+                }
+                _ => {}
+            }
+        }
+        Self {
+            shader,
+            model,
+            bodies,
+            variable_address,
+            register_address,
+            memory_slots: next as usize,
+        }
+    }
+}
+
+impl Executor for Interpreter<'_> {
+    fn interface(&self) -> &Interface {
+        &self.shader.interface
+    }
+
+    fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a> {
+        Box::new(IndependentThreads::new(Machine {
+            program: self,
+            environment,
+            values: vec![POISON; self.shader.insts.len()],
+            memory: vec![POISON; self.memory_slots],
+            frame: Frame::default(),
+            callers: Vec::new(),
+            awaited: None,
+            steps: 0,
+        }))
+    }
+}
+
+#[derive(Clone, Default)]
+struct Frame {
+    body: usize,
+    next: usize,
+    arguments: Vec<Vec4>,
+}
+
+#[derive(Clone)]
+struct Machine<'a> {
+    program: &'a Interpreter<'a>,
+    environment: &'a Environment,
+    values: Vec<Vec4>,
+    memory: Vec<Vec4>,
+    frame: Frame,
+    callers: Vec<Frame>,
+    /// The instruction whose result the caller will supply.
+    awaited: Option<Value>,
+    steps: u64,
+}
+
+impl ThreadMachine for Machine<'_> {
+    fn restart(&mut self) {
+        self.memory.fill(POISON);
+        self.frame = Frame { body: self.program.bodies.len() - 1, ..Frame::default() };
+        self.callers.clear();
+        self.awaited = None;
+        self.steps = 0;
+    }
+
+    fn resume(&mut self, group: &mut Group, thread: usize) -> Result<State, Fault> {
+        if let (Some(value), State::Answered(answer)) =
+            (self.awaited.take(), group.threads[thread].state)
+        {
+            self.define(value, answer);
+        }
+        loop {
+            self.steps += 1;
+            if self.steps > limits::EXECUTION_STEPS {
+                return Err(Fault::Endless);
+            }
+            let position = self.frame.next;
+            let Some(&value) = self.program.bodies[self.frame.body].0.get(position) else {
+                match self.callers.pop() {
+                    Some(caller) => self.frame = caller,
+                    None => return Ok(State::Finished),
+                }
+                continue;
+            };
+            self.frame.next += 1;
+            if let Some(state) = self.execute(value, position, group, thread)? {
+                self.awaited = Some(value);
+                return Ok(state);
+            }
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// Returns the state in which the thread must stop, if it must.
+    fn execute(
+        &mut self,
+        value: Value,
+        position: usize,
+        group: &mut Group,
+        thread: usize,
+    ) -> Result<Option<State>, Fault> {
+        let program = self.program;
+        let inst = &program.shader[value];
+        let (body, structure) = &program.bodies[self.frame.body];
+        match inst.op {
+            Op::Alu(op) => self.values[value.index()] = self.alu(op, inst),
+            Op::Const(bits) => self.define(value, bits.map(Some)),
+            Op::Undef => self.values[value.index()] = POISON,
+            Op::Phi | Op::DeclReg { .. } => {}
+            Op::If => {
+                if !self.condition(value)? {
+                    self.frame.next = structure.partner(position) + 1;
+                }
+            }
+            Op::Else | Op::EndIf | Op::Loop | Op::EndLoop | Op::Break | Op::Continue => {
+                let first_phi = structure.edge_target(inst.op, position).unwrap_or(position) + 1;
+                let incoming: SmallVec<[Vec4; 8]> =
+                    inst.srcs.iter().map(|&it| self.read(it)).collect();
+                self.frame.next = first_phi + incoming.len();
+                for (phi, lanes) in body[first_phi..].iter().zip(incoming) {
+                    self.values[phi.index()] = lanes;
+                }
+            }
+            Op::Return => self.frame.next = body.len(),
+            Op::Call(function) => {
+                let arguments = inst.srcs.iter().map(|&src| self.read(src)).collect();
+                let callee = Frame { body: function.index(), next: 0, arguments };
+                self.callers.push(std::mem::replace(&mut self.frame, callee));
+            }
+            Op::LoadParam { index, .. } => {
+                self.values[value.index()] = self.frame.arguments[index as usize];
+            }
+            Op::Tex(tex) => {
+                let request = self.sample_request(tex, inst);
+                return Ok(Some(State::Sample { site: value.as_u32(), request }));
+            }
+            Op::Derivative(axis) => {
+                let high = self.read(inst.srcs[0]);
+                let low = AluOp::Fneg.evaluate(&[high], inst.width, program.model);
+                return Ok(Some(State::Derivative { site: value.as_u32(), axis, high, low }));
+            }
+            Op::Terminate => return Ok(Some(State::Discarded)),
+            Op::TerminateIf => return Ok(self.condition(value)?.then_some(State::Discarded)),
+            Op::EmitVertex => return Ok(Some(State::EmitVertex)),
+            Op::EndPrimitive => return Ok(Some(State::EndPrimitive)),
+            Op::Barrier => return Ok(Some(State::Barrier)),
+            Op::StoreDeref { .. }
+            | Op::StoreOutput { .. }
+            | Op::StorePerVertexOutput { .. }
+            | Op::StoreReg { .. } => self.store(value, group, thread)?,
+            Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. } => {
+                self.values[value.index()] = self.deref(inst).map_or(POISON, |it| it.to_lanes());
+            }
+            _ => self.define(value, self.load(inst, group, thread).unwrap_or(POISON)),
+        }
+        Ok(None)
+    }
+
+    fn alu(&self, op: AluOp, inst: &Inst) -> Vec4 {
+        let mut sources = [POISON; 4];
+        sources.iter_mut().zip(&inst.srcs).for_each(|(lanes, &src)| *lanes = self.read(src));
+        op.evaluate(&sources[..inst.srcs.len()], inst.width, self.program.model)
+    }
+
+    /// Sets a value that comes from outside the ALU, as the number model would hold it.
+    fn define(&mut self, value: Value, mut lanes: Vec4) {
+        let model = self.program.model;
+        if model != NumberModel::F32 && self.program.shader[value].scalar == Scalar::Float {
+            lanes = lanes.map(|lane| Some(model.round(f32::from_bits(lane?)).to_bits()));
+        }
+        self.values[value.index()] = lanes;
+    }
+
+    fn read(&self, src: Src) -> Vec4 {
+        let whole = &self.values[src.value.index()];
+        let lane =
+            |index| whole[usize::from(src.swizzle.lane(index))].filter(|_| index < src.width());
+        [lane(0), lane(1), lane(2), lane(3)]
+    }
+
+    fn read_scalar(&self, src: Src) -> Lane {
+        self.values[src.value.index()][usize::from(src.swizzle.lane(0))]
+    }
+
+    /// An index or offset, which is a whole float on a chip that has only floats.
+    fn read_index(&self, src: Src) -> Option<i32> {
+        Some(self.program.shader.scalar(src).to_index(self.read_scalar(src)?))
+    }
+
+    fn condition(&self, value: Value) -> Result<bool, Fault> {
+        let src = self.program.shader[value].srcs[0];
+        let bits = self.read_scalar(src).ok_or(Fault::PoisonBranch { at: value.as_u32() })?;
+        Ok(self.program.shader.scalar(src).to_float(bits) != 0.0)
+    }
+}

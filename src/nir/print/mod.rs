@@ -1,0 +1,117 @@
+//! NIR as text, in Mesa's syntax.
+//!
+//! A value is numbered by its instruction and a block by the control instruction before it, so no
+//! number changes when a pass removes something else.
+
+mod blocks;
+mod declarations;
+mod instruction;
+
+use slotscope_view::{Listing, TokenKind};
+
+use super::{Op, Shader, Value};
+use crate::trace::ListingWriter;
+use blocks::Blocks;
+
+const INDENT: usize = 4;
+/// Deeper nesting is not indented further, or a long `else if` chain would print quadratic text.
+const MAX_DEPTH: usize = 32;
+
+pub fn listing(shader: &Shader) -> Listing {
+    let mut printer = Printer { shader, out: ListingWriter::default(), depth: 0 };
+    printer.header();
+    for function in shader.functions.values() {
+        printer.function(
+            &function.name,
+            &format!("({} params)", function.parameters),
+            &function.body,
+        );
+    }
+    printer.function("main", "() (entrypoint)", &shader.body);
+    printer.out.finish()
+}
+
+struct Printer<'a> {
+    shader: &'a Shader,
+    out: ListingWriter,
+    depth: usize,
+}
+
+impl Printer<'_> {
+    fn margin(&self) -> usize {
+        INDENT * self.depth.min(MAX_DEPTH)
+    }
+
+    fn indent(&mut self) -> &mut ListingWriter {
+        let margin = self.margin();
+        self.out.pad_to(margin)
+    }
+
+    fn function(&mut self, name: &str, signature: &str, body: &[Value]) {
+        self.out.token(TokenKind::Keyword, "decl_function ").token(TokenKind::Name, name);
+        self.out.plain(format_args!(" {signature}")).end_line(None);
+        self.out.end_line(None);
+        self.out.token(TokenKind::Keyword, "impl ").token(TokenKind::Name, name);
+        self.out.plain(" {").end_line(None);
+        self.depth = 1;
+        self.temporaries(body);
+        self.body(body);
+        self.depth = 0;
+        self.out.plain("}").end_line(None);
+    }
+
+    fn body(&mut self, body: &[Value]) {
+        let blocks = Blocks::new(self.shader, body);
+        self.label(&blocks, blocks::ENTRY);
+        for (position, &value) in body.iter().enumerate() {
+            let op = self.shader[value].op;
+            if op.is_control() && !op.is_jump() {
+                self.successors(&blocks, blocks.containing(position));
+                self.bracket(value);
+                self.label(&blocks, Blocks::after(value));
+            } else {
+                self.instruction(value, &blocks, position);
+            }
+        }
+        self.successors(&blocks, blocks.containing(body.len()));
+        let exit = blocks::EXIT;
+        self.indent().token(TokenKind::Label, format_args!("block b{exit}:")).end_line(None);
+    }
+
+    fn bracket(&mut self, value: Value) {
+        let inst = &self.shader[value];
+        if matches!(inst.op, Op::Else | Op::EndIf | Op::EndLoop) {
+            self.depth -= 1;
+        }
+        self.indent();
+        match inst.op {
+            Op::If => {
+                self.out.token(TokenKind::Keyword, "if ");
+                self.source(inst.srcs[0]);
+                self.out.plain(" {")
+            }
+            Op::Else => self.out.plain("} ").token(TokenKind::Keyword, "else").plain(" {"),
+            Op::Loop => self.out.token(TokenKind::Keyword, "loop").plain(" {"),
+            _ => self.out.plain("}"),
+        }
+        .end_line(inst.origin);
+        if matches!(inst.op, Op::If | Op::Else | Op::Loop) {
+            self.depth += 1;
+        }
+    }
+
+    fn label(&mut self, blocks: &Blocks, block: u32) {
+        self.indent().token(TokenKind::Label, format_args!("block b{block}:"));
+        self.block_comment("  // preds:", blocks.predecessors(block));
+    }
+
+    fn successors(&mut self, blocks: &Blocks, block: u32) {
+        self.out.pad_to(self.margin() + self.opcode_column());
+        self.block_comment("// succs:", blocks.successors(block));
+    }
+
+    fn block_comment(&mut self, heading: &str, blocks: impl Iterator<Item = u32>) {
+        let names: String = blocks.map(|block| format!(" b{block}")).collect();
+        self.out.token(TokenKind::Comment, format_args!("{heading}{names}")).end_line(None);
+    }
+}

@@ -1,5 +1,100 @@
 //! The command line.
 
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+mod batch;
+mod compile;
+mod disasm;
+mod files;
+mod options;
+mod output;
+mod passes;
+mod run;
+mod stats;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A shader compiler for VLIW GPUs that can explain itself.
+#[derive(Parser)]
+#[command(name = "slotscope", version, after_help = EXAMPLES)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  slotscope compile blur.frag -t mali400
+  slotscope stats shaders/ -t evergreen > before.tsv
+  slotscope serve
+
+Exit status: 0 done; 1 the input is wrong, does not fit, or a test or check failed;
+2 usage; 3 internal error.";
+
+#[derive(Subcommand)]
+enum Command {
+    Compile(compile::Arguments),
+    Passes(passes::Arguments),
+    Stats(stats::Arguments),
+    Test(test::Arguments),
+    Disasm(disasm::Arguments),
+    Run(run::Arguments),
+}
+
+/// The exit status. The worst of several is their maximum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done,
+    Failed,
+    Usage,
+    Internal,
+}
+
+/// Why a command, or one job of a batch, stopped.
+#[derive(Debug)]
+struct Error {
+    status: Status,
+    message: String,
+}
+
+impl Error {
+    fn input(message: impl Into<String>) -> Self {
+        Self { status: Status::Failed, message: message.into() }
+    }
+
+    fn usage(message: impl Into<String>) -> Self {
+        Self { status: Status::Usage, message: message.into() }
+    }
+
+    /// Names the file, unless the message does already.
+    fn about(mut self, file: &str) -> Self {
+        if !self.message.contains(file) {
+            self.message = format!("{file}: {}", self.message);
+        }
+        self
+    }
+
+    /// Prints the message.
+    fn report(self) -> Status {
+        let label = if self.status == Status::Internal { "internal error" } else { "error" };
+        output::remark(&format!("{label}: {}\n", self.message));
+        self.status
+    }
+}
+
+type Outcome = Result<Status, Error>;
+
+pub fn main() -> ExitCode {
+    let CommandLine { command } = CommandLine::parse();
+    batch::keep_panics_quiet();
+    let outcome = batch::catch_panic(|| match command {
+        Command::Compile(arguments) => compile::main(arguments),
+        Command::Passes(arguments) => passes::main(arguments),
+        Command::Stats(arguments) => stats::main(arguments),
+        Command::Test(arguments) => test::main(arguments),
+        Command::Disasm(arguments) => disasm::main(arguments),
+        Command::Run(arguments) => run::main(arguments),
+    });
+    ExitCode::from(outcome.unwrap_or_else(Error::report) as u8)
 }

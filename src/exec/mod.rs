@@ -1,1 +1,8 @@
-//! Running whole draws over any executor.
+//! Runs compiled programs on any executor: single invocations, whole draws, and `.shader_test` files.
+
+mod draw;
+mod group;
+pub mod invoke;
+pub mod shader_test;
+mod uniforms;
+mod words;

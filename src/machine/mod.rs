@@ -5,6 +5,7 @@ mod interface;
 mod invocation;
 mod layout;
 mod location;
+pub mod sampler;
 mod texture;
 mod uniforms;
 mod value;

@@ -1,0 +1,155 @@
+//! `slotscope compile`.
+
+mod views;
+
+use std::path::PathBuf;
+
+use super::batch::Batch;
+use super::options::{CompilerOptions, TargetOption, find_pass};
+use super::{Error, Outcome, Status, files, output};
+use crate::driver::{self, Target};
+
+/// Compile shaders as one program, and print any stage of the work
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  slotscope compile blur.frag -t mali400
+  slotscope compile blur.vert blur.frag -t evergreen -s fs --emit schedule
+  slotscope compile blur.frag -t cayman --diff
+  slotscope compile blur.frag -t mali400 -D TAPS=5 --emit bin -o blur.bin")]
+pub struct Arguments {
+    /// Shaders to link; `-` is standard input. Each .shader_test, and each file below a folder, is
+    /// a program of its own
+    #[arg(required = true, value_name = "FILE")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    target: TargetOption,
+    /// What to print [default: asm, or nir for the target nir]
+    #[arg(long, value_name = "VIEW")]
+    emit: Option<View>,
+    /// Print the IR as it is after the last run of this pass
+    #[arg(long, value_name = "PASS")]
+    after: Option<String>,
+    /// Print what each run of the --after pass changed, or else what every pass did
+    #[arg(long)]
+    diff: bool,
+    /// Write to this file, and only if there is no error
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    options: CompilerOptions,
+    #[command(flatten)]
+    batch: Batch,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, clap::ValueEnum)]
+enum View {
+    /// The checked source, as s-expressions
+    GlslIr,
+    /// The NIR that the back end lowers
+    Nir,
+    /// The back end's own IR
+    Ir,
+    /// A row for each word and a column for each unit
+    Schedule,
+    /// Live ranges, pressure and spills
+    Regalloc,
+    Asm,
+    Hex,
+    /// The little-endian words and nothing else
+    Bin,
+    /// The words, their data layout and their size
+    Json,
+}
+
+/// What one program came to.
+struct Printed {
+    result: Vec<u8>,
+    diagnostics: String,
+    status: Status,
+}
+
+impl Arguments {
+    fn target(&self) -> Target {
+        self.target.target
+    }
+
+    fn view(&self) -> View {
+        let wants_ir = self.after.is_some() || self.diff || self.target() == Target::Nir;
+        self.emit.unwrap_or(if wants_ir { View::Ir } else { View::Asm })
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        self.options.check(self.target())?;
+        if let Some(pass) = &self.after {
+            find_pass(self.target(), pass)?;
+        }
+        if (self.after.is_some() || self.diff) && !matches!(self.view(), View::Nir | View::Ir) {
+            return Err(Error::usage("--after and --diff go with --emit nir or --emit ir"));
+        }
+        if self.target() == Target::Nir && self.view() > View::Ir {
+            return Err(Error::usage(
+                "the target nir has no machine code; use --emit nir or glsl-ir, or name a chip",
+            ));
+        }
+        Ok(())
+    }
+
+    fn programs(&self) -> Result<Vec<Vec<PathBuf>>, Error> {
+        let tests = self.paths.iter().filter(|path| files::is_shader_test(path)).count();
+        let stands_alone =
+            |path: &PathBuf| path.is_dir() || (tests > 1 && files::is_shader_test(path));
+        let (alone, linked): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(stands_alone);
+        let alone = files::expand(&alone)?.into_iter().map(|path| vec![path]);
+        Ok(std::iter::once(linked).chain(alone).filter(|paths| !paths.is_empty()).collect())
+    }
+
+    fn compile(&self, paths: &[PathBuf]) -> Result<Printed, Error> {
+        let mut request = self.options.request(paths, self.target())?;
+        request.settings.record = matches!(self.view(), View::Nir | View::Ir);
+        let mut compilation = driver::compile(&request);
+        let (status, diagnostics) =
+            (output::status_of(&compilation), output::diagnostics(&compilation));
+        let stages = || compilation.stages.iter().map(|compiled| compiled.stage);
+        if status == Status::Done {
+            self.options.check_selection(stages())?;
+        }
+        let selected: Vec<_> = stages().filter(|&stage| self.options.selects(stage)).collect();
+        let result = views::print(self, &mut compilation, &selected)?;
+        Ok(Printed { result, diagnostics, status })
+    }
+}
+
+pub fn main(arguments: Arguments) -> Outcome {
+    arguments.check()?;
+    let programs = arguments.programs()?;
+    if programs.len() > 1 && arguments.view() == View::Bin {
+        return Err(Error::usage("--emit bin takes one program"));
+    }
+    let has_headings = programs.len() > 1 && arguments.view() != View::Json;
+    let mut status = Status::Done;
+    let mut collected = Vec::new();
+    let compile = |paths: &Vec<PathBuf>| arguments.compile(paths);
+    arguments.batch.run(&programs, compile, |paths, printed| {
+        let name = output::cell(&files::name(&paths[0]));
+        match printed {
+            Ok(printed) => {
+                if has_headings {
+                    collected.extend(format!("# {name}\n").bytes());
+                }
+                collected.extend(printed.result);
+                if arguments.output.is_none() {
+                    output::print(std::mem::take(&mut collected))?;
+                }
+                output::remark(&printed.diagnostics);
+                status = status.max(printed.status);
+            }
+            Err(error) => status = status.max(error.about(&name).report()),
+        }
+        Ok(())
+    })?;
+    if let Some(path) = arguments.output.as_ref().filter(|_| status == Status::Done) {
+        files::write(path, &collected)?;
+    }
+    Ok(status)
+}

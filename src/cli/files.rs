@@ -1,0 +1,129 @@
+//! Finds, reads and writes files.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::Error;
+use crate::source::Stage;
+
+/// Far above any source, so that the compiler names its own limit; it stops an endless stream.
+const MAX_BYTES: u64 = 64 << 20;
+
+fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// The name of a file in messages.
+pub fn name(path: &Path) -> String {
+    if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+pub fn is_shader_test(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shader_test"))
+}
+
+/// Replaces each folder by the shaders below it, in path order.
+pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let found_before = files.len();
+        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() && is_shader(entry.path()) => {
+                    files.push(entry.into_path());
+                }
+                Ok(_) => {}
+                // Reading it fails in its turn, so that the rest of the folder still gets done.
+                Err(error) => {
+                    let is_loop = error.loop_ancestor().is_some();
+                    let matters = |path: &&Path| !is_loop && (path.is_dir() || is_shader(path));
+                    files.extend(error.path().filter(matters).map(Path::to_owned));
+                }
+            }
+        }
+        if files.len() == found_before {
+            return Err(Error::input(format!("there are no shaders below {}", name(path))));
+        }
+    }
+    Ok(files)
+}
+
+fn is_shader(path: &Path) -> bool {
+    is_shader_test(path) || Stage::from_file_name(&path.to_string_lossy()).is_some()
+}
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    let mut read = |source: &mut dyn Read| source.take(MAX_BYTES + 1).read_to_end(&mut bytes);
+    let length = match is_standard_stream(path) {
+        true => read(&mut io::stdin()),
+        false => File::open(path).and_then(|mut file| read(&mut file)),
+    };
+    match length {
+        Ok(length) if length as u64 <= MAX_BYTES => Ok(bytes),
+        Ok(_) => Err(Error::input(format!(
+            "{} is over the limit of {} MiB",
+            name(path),
+            MAX_BYTES >> 20
+        ))),
+        Err(error) => Err(Error::input(format!("cannot read {}: {error}", name(path)))),
+    }
+}
+
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    read_bytes(path).map(|bytes| decode(&bytes))
+}
+
+/// UTF-16 is known by its byte-order mark or its zeros. What is not UTF-8 is read as Latin-1.
+pub fn decode(bytes: &[u8]) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units)
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [1..=255, 0, 1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0, 1..=255, 0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
+            let mut text = String::with_capacity(rest.len());
+            for chunk in rest.utf8_chunks() {
+                text.push_str(chunk.valid());
+                text.extend(chunk.invalid().iter().copied().map(char::from));
+            }
+            text
+        }
+    }
+}
+
+/// Writes a file whole or not at all.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    if is_standard_stream(path) {
+        return super::output::print(bytes);
+    }
+    replace(path, bytes)
+        .map_err(|error| Error::input(format!("cannot write {}: {error}", name(path))))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        // A device or a pipe must stay what it is.
+        return fs::write(path, bytes);
+    }
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let create = |path: &Path| File::create_new(path);
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
+    file.write_all(bytes)?;
+    if let Some(metadata) = existing {
+        file.as_file().set_permissions(metadata.permissions())?;
+    }
+    file.persist(&path).map(drop).map_err(|error| error.error)
+}

@@ -1,0 +1,140 @@
+//! The options that every compiling command takes.
+
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::{Error, files};
+use crate::driver::{InputFile, Request, Target};
+use crate::source::Stage;
+use crate::trace::{Heuristic, Settings};
+
+const HEURISTICS: [(&str, Heuristic); 4] = [
+    ("best", Heuristic::Best),
+    ("source-order", Heuristic::SourceOrder),
+    ("critical-path", Heuristic::CriticalPath),
+    ("register-pressure", Heuristic::RegisterPressure),
+];
+
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.map(|(name, _)| name)).try_map(move |given| {
+        let choice = choices.iter().find(|(name, _)| *name == given);
+        choice.map(|&(_, value)| value).ok_or("unknown value")
+    })
+}
+
+pub fn target_parser() -> impl TypedValueParser<Value = Target> {
+    one_of(Target::ALL.map(|target| (target.name(), target)))
+}
+
+pub fn stage_parser() -> impl TypedValueParser<Value = Stage> {
+    one_of(Stage::ALL.map(|stage| (stage.short_name(), stage)))
+}
+
+fn parse_define(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+    let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_name {
+        Ok((name.to_owned(), value.to_owned()))
+    } else {
+        Err(format!("`{name}` is not a macro name"))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct TargetOption {
+    /// The chip to compile for; `nir` stops before any back end
+    #[arg(short, long, value_parser = target_parser())]
+    pub target: Target,
+}
+
+#[derive(clap::Args)]
+pub struct CompilerOptions {
+    /// The stage of a file whose name does not say, or the one stage of a program to work on
+    #[arg(short, long, value_parser = stage_parser())]
+    pub stage: Option<Stage>,
+    /// Define a macro, as 1 if no value is given
+    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = parse_define)]
+    defines: Vec<(String, String)>,
+    /// Leave out an optional pass
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    disable: Vec<String>,
+    /// Allocate as if the chip had only N four-lane registers
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    register_limit: Option<u32>,
+    /// What the scheduler prefers; `best` tries several
+    #[arg(long, default_value = "best", value_parser = one_of(HEURISTICS))]
+    heuristic: Heuristic,
+}
+
+impl CompilerOptions {
+    /// Refuses what no input could make right.
+    pub fn check(&self, target: Target) -> Result<(), Error> {
+        self.disable.iter().try_for_each(|name| match find_pass(target, name)?.optional {
+            true => Ok(()),
+            false => Err(Error::usage(format!(
+                "the pass `{name}` is required, so it cannot be disabled"
+            ))),
+        })
+    }
+
+    /// Reads `paths` as one program.
+    pub fn request(&self, paths: &[PathBuf], target: Target) -> Result<Request, Error> {
+        let read = |path: &Path| {
+            let name = files::name(path);
+            let stage =
+                self.stage.filter(|_| paths.len() == 1 || Stage::from_file_name(&name).is_none());
+            Ok(InputFile { name, text: files::read_text(path)?, stage })
+        };
+        let files = paths.iter().map(|path| read(path)).collect::<Result<_, Error>>()?;
+        let settings = Settings {
+            disabled: self.disable.clone(),
+            register_limit: self.register_limit,
+            heuristic: self.heuristic,
+            ..Settings::default()
+        };
+        Ok(Request { defines: self.defines.clone(), settings, ..Request::new(files, target) })
+    }
+
+    pub fn request_for(&self, path: &Path, target: Target) -> Result<Request, Error> {
+        self.request(&[path.to_owned()], target)
+    }
+
+    pub fn selects(&self, stage: Stage) -> bool {
+        self.stage.is_none_or(|selected| selected == stage)
+    }
+
+    /// Fails if `--stage` names none of a program's `stages`.
+    pub fn check_selection(&self, mut stages: impl Iterator<Item = Stage>) -> Result<(), Error> {
+        match self.stage {
+            Some(wanted) if !stages.any(|stage| stage == wanted) => {
+                Err(Error::input(format!("the program has no {} shader", wanted.name())))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub fn find_pass(target: Target, name: &str) -> Result<crate::trace::PassInfo, Error> {
+    target.passes().into_iter().find(|pass| pass.name == name).ok_or_else(|| {
+        let target = target.name();
+        Error::usage(format!(
+            "there is no pass `{name}`; `slotscope passes -t {target}` lists them"
+        ))
+    })
+}
+
+/// The index in one stage's `records` of the last run of a pass. If the stage never ran it, that of
+/// the nearest earlier pass in the pipeline which it did.
+pub fn record_after(
+    records: &[&crate::trace::PassRecord],
+    target: Target,
+    name: &str,
+) -> Option<usize> {
+    let passes = target.passes();
+    let mut candidates = passes.iter().rev().skip_while(|pass| pass.name != name);
+    candidates.find_map(|pass| records.iter().rposition(|record| record.info.name == pass.name))
+}

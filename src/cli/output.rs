@@ -1,0 +1,78 @@
+//! Results on standard output, and diagnostics on standard error.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use super::{Error, Status};
+use crate::driver::Compilation;
+use crate::source::{Diagnostic, Severity, Sources};
+
+static CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the reader of standard output has gone, as `head` does.
+pub fn is_closed() -> bool {
+    CLOSED.load(Ordering::Relaxed)
+}
+
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+            CLOSED.store(true, Ordering::Relaxed)
+        }
+        Err(error) => return Err(Error::input(format!("cannot write the output: {error}"))),
+        Ok(()) => {}
+    }
+    Ok(())
+}
+
+/// Writes to standard error. If that fails, there is nowhere left to say so.
+pub fn remark(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Text that stays in one cell of a line and cannot steer a terminal.
+pub fn cell(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+pub fn status_of(compilation: &Compilation) -> Status {
+    match compilation.succeeded() {
+        true => Status::Done,
+        false if compilation.has_internal_error() => Status::Internal,
+        false => Status::Failed,
+    }
+}
+
+/// Each diagnostic with its place and its source line.
+pub fn diagnostics(compilation: &Compilation) -> String {
+    let is_coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() };
+    let render = |diagnostic| render(diagnostic, &compilation.sources, &renderer) + "\n";
+    compilation.diagnostics.iter().map(render).collect()
+}
+
+fn render(diagnostic: &Diagnostic, sources: &Sources, renderer: &Renderer) -> String {
+    let level = match diagnostic.severity {
+        Severity::Warning => Level::WARNING,
+        Severity::Error => Level::ERROR,
+        Severity::Internal => Level::ERROR.with_name("internal error"),
+    };
+    let mut group = Group::with_title(level.primary_title(&diagnostic.message));
+    if let Some(span) = diagnostic.span {
+        let file = &sources[span.file];
+        let start = file.text.floor_char_boundary(span.start as usize);
+        let line_start = file.text[..start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+        let line = file.text[line_start..].split(['\n', '\r']).next().unwrap_or_default();
+        let end = line.floor_char_boundary((span.end as usize).max(start) - line_start);
+        let snippet = Snippet::source(line)
+            .line_start(file.position(span.start).line as usize)
+            .path(cell(&file.name))
+            .annotation(AnnotationKind::Primary.span(start - line_start..end));
+        group = group.element(snippet);
+    }
+    let help = diagnostic.help.as_ref().map(|help| Level::HELP.message(help));
+    renderer.render(&[group.elements(help)])
+}

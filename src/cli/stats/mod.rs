@@ -1,0 +1,105 @@
+//! `slotscope stats`.
+
+mod comparison;
+mod row;
+
+use std::path::{Path, PathBuf};
+
+use super::batch::Batch;
+use super::options::{CompilerOptions, TargetOption};
+use super::{Error, Outcome, Status, files, output};
+use crate::driver::{self, Compilation, Target};
+use crate::source::Stage;
+use row::Row;
+
+/// Print the code size of each shader as TSV, and compare it with an earlier table
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  slotscope stats shaders/ -t mali400 > before.tsv
+  slotscope stats shaders/ -t mali400 --heuristic source-order --baseline before.tsv")]
+pub struct Arguments {
+    /// Programs, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    target: TargetOption,
+    /// After the table, compare with this one; rows match by the end of their path
+    #[arg(long, value_name = "TSV")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    options: CompilerOptions,
+    #[command(flatten)]
+    batch: Batch,
+}
+
+pub fn main(arguments: Arguments) -> Outcome {
+    let Arguments { paths, target: TargetOption { target }, baseline, options, batch } = arguments;
+    options.check(target)?;
+    if target == Target::Nir {
+        return Err(Error::usage("the target nir has no machine code to measure; name a chip"));
+    }
+    let baseline = baseline.as_deref().map(read_baseline).transpose()?;
+    let paths = files::expand(&paths)?;
+    let mut status = Status::Done;
+    let mut all_rows = Vec::new();
+    output::print(row::header())?;
+    let measure = |path: &PathBuf| {
+        let compilation = driver::compile(&options.request_for(path, target)?);
+        Ok((rows_of(&compilation, path, target), output::status_of(&compilation)))
+    };
+    batch.run(&paths, measure, |path, result| {
+        let (mut rows, row_status) = result.unwrap_or_else(|error| {
+            (vec![Row::failed(path, target, None, error.message)], error.status)
+        });
+        rows.retain(|row| row.stage.is_none_or(|stage| options.selects(stage)));
+        if rows.iter().any(|row| row.failure.is_some()) {
+            status = status.max(row_status).max(Status::Failed);
+        }
+        output::print(rows.iter().map(Row::to_string).collect::<String>())?;
+        all_rows.extend(rows);
+        Ok(())
+    })?;
+    if let Some(mut baseline) = baseline.filter(|_| !output::is_closed()) {
+        baseline.retain(|row| {
+            row.target == target.name() && row.stage.is_some_and(|it| options.selects(it))
+        });
+        output::print(comparison::report(target, &all_rows, &baseline)?)?;
+    }
+    Ok(status)
+}
+
+fn read_baseline(path: &Path) -> Result<Vec<Row>, Error> {
+    row::parse_table(&files::read_text(path)?)
+        .map_err(|message| Error::input(message).about(&files::name(path)))
+}
+
+fn rows_of(compilation: &Compilation, path: &Path, target: Target) -> Vec<Row> {
+    let errors = compilation.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+    let errors: Vec<_> = errors.map(|error| error.message.clone()).collect();
+    let failed = |stage: Option<Stage>, reason: Option<&String>| {
+        Row::failed(
+            path,
+            target,
+            stage,
+            reason.map_or("no back end for this stage", |it| it).to_owned(),
+        )
+    };
+    if compilation.stages.is_empty() {
+        return vec![failed(None, errors.first())];
+    }
+    // Back ends run in pipeline order, and so come their errors.
+    let mut reason = errors.first();
+    let rows = compilation.stages.iter().map(|compiled| {
+        let mut row = failed(Some(compiled.stage), reason.filter(|_| !compiled.succeeded));
+        if let Some(code) = compiled.code() {
+            row.set_figures(code.stats());
+            row.failure.take_if(|_| compiled.succeeded);
+        }
+        if !compiled.succeeded && compilation.program.is_some() {
+            reason = errors.last();
+        }
+        row
+    });
+    rows.collect()
+}

@@ -1,0 +1,124 @@
+//! One line of the table of code sizes, written and read.
+
+use std::fmt;
+use std::path::Path;
+
+use slotscope_view::Stats;
+
+use crate::cli::files;
+use crate::cli::output::cell;
+use crate::driver::Target;
+use crate::source::Stage;
+
+const KEYS: [&str; 5] = ["path", "target", "stage", "status", "reason"];
+pub const FIGURES: [&str; 10] = [
+    "words",
+    "alu_groups",
+    "alu_instrs",
+    "cf_instrs",
+    "dwords",
+    "gprs",
+    "stack",
+    "loops",
+    "spills",
+    "fills",
+];
+
+pub struct Row {
+    pub path: String,
+    pub target: String,
+    /// Absent if the file could not be read as far as its stages.
+    pub stage: Option<Stage>,
+    pub failure: Option<String>,
+    /// In the order of [`FIGURES`].
+    pub figures: [Option<u32>; FIGURES.len()],
+}
+
+impl Row {
+    pub fn failed(path: &Path, target: Target, stage: Option<Stage>, reason: String) -> Self {
+        let (path, target) = (files::name(path), target.name().to_owned());
+        Self { path, target, stage, failure: Some(reason), figures: Default::default() }
+    }
+
+    pub fn set_figures(&mut self, stats: Stats) {
+        let Stats {
+            words,
+            alu_groups,
+            alu_instrs,
+            cf_instrs,
+            dwords,
+            gprs,
+            stack,
+            loops,
+            spills,
+            fills,
+            ..
+        } = stats;
+        self.figures =
+            [words, alu_groups, alu_instrs, cf_instrs, dwords, gprs, stack, loops, spills, fills];
+    }
+
+    pub fn figure(&self, name: &str) -> Option<u32> {
+        self.figures[FIGURES.iter().position(|figure| *figure == name)?]
+    }
+
+    /// The figure by which code is scored.
+    pub fn size(&self) -> u32 {
+        self.figure("words").or(self.figure("alu_groups")).unwrap_or(0)
+    }
+}
+
+pub fn header() -> String {
+    format!("{}\t{}\n", KEYS.join("\t"), FIGURES.join("\t"))
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let stage = self.stage.map_or("", Stage::short_name);
+        let status = if self.failure.is_some() { "failed" } else { "ok" };
+        let reason = cell(self.failure.as_deref().unwrap_or_default());
+        write!(formatter, "{}\t{}\t{stage}\t{status}\t{reason}", cell(&self.path), self.target)?;
+        for figure in self.figures {
+            write!(formatter, "\t{}", figure.map(|figure| figure.to_string()).unwrap_or_default())?;
+        }
+        writeln!(formatter)
+    }
+}
+
+/// Columns are found by their names. Lines without tabs, such as a comparison's, are not rows.
+pub fn parse_table(text: &str) -> Result<Vec<Row>, String> {
+    let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..);
+    let rows = lines.filter(|(line, _)| line.trim().contains('\t'));
+    let mut rows = rows.map(|(line, number)| {
+        (line.split('\t').map(|cell| cell.trim().trim_matches('"')).collect::<Vec<_>>(), number)
+    });
+    let header = rows.next().map(|(cells, _)| cells).unwrap_or_default();
+    let column = |name: &str| header.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+    let missing = KEYS[..4].iter().find(|name| column(name).is_none());
+    let missing_size = column("words").or(column("alu_groups")).is_none().then_some(&"words");
+    if let Some(name) = missing.or(missing_size) {
+        return Err(format!(
+            "the header has no `{name}` column; a baseline is the TSV that `slotscope stats` prints"
+        ));
+    }
+    let parse_row = |(cells, number): (Vec<&str>, u32)| {
+        let get =
+            |name| column(name).and_then(|index| cells.get(index)).copied().unwrap_or_default();
+        let mut figures = [None; FIGURES.len()];
+        for (figure, name) in
+            figures.iter_mut().zip(FIGURES).filter(|(_, name)| !get(name).is_empty())
+        {
+            let complaint =
+                || format!("line {number}: {name} is `{}`, not a whole number", get(name));
+            *figure = Some(get(name).parse().map_err(|_| complaint())?);
+        }
+        Ok(Row {
+            path: get("path").to_owned(),
+            target: get("target").to_owned(),
+            stage: Stage::from_short_name(get("stage")),
+            failure: (get("status") != "ok").then(|| get("reason").to_owned()),
+            figures,
+        })
+    };
+    rows.map(parse_row).collect()
+}

@@ -1,0 +1,251 @@
+//! Runs one stage by itself, with inputs and outputs by name. Names stay the same from the first
+//! pass to the machine code, while locations and types do not.
+
+mod assignments;
+mod textures;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use assignments::{Assignment, Assignments};
+
+use super::draw::undo_viewport;
+use super::group::{QUAD, Resources, StageRunner};
+use super::uniforms::{Projection, set_built_ins};
+use crate::driver::Compilation;
+use crate::machine::{
+    Environment, Executor, Fault, Group, Interface, NumberModel, Port, Scalar, Slots, State,
+    SystemValue, TRUE, Thread, UniformTable, Vec4, float_lane, varying,
+};
+use crate::source::Stage;
+use crate::trace::PassRecord;
+
+/// Scalars by vector and lane, as numbers whatever their type. Poison is `None`.
+pub type Values = BTreeMap<(Arc<str>, u8), Option<f64>>;
+
+/// The vertices of a patch that has no control shader to say how many there are.
+const PATCH_VERTICES: usize = 4;
+
+/// An executor, with the names of what it reads and writes.
+pub struct Subject<'a> {
+    executor: Box<dyn Executor + 'a>,
+    pub inputs: Vec<Port>,
+    pub outputs: Vec<Port>,
+    /// It has variables, and may read some that later passes find to be unused.
+    has_variables: bool,
+}
+
+/// What one group of threads is given.
+#[derive(Clone, Default)]
+pub struct Inputs {
+    /// For each thread, or in the stages that take a primitive, for each vertex.
+    pub values: Vec<Values>,
+    /// For each thread.
+    pub system_values: Vec<[Vec4; SystemValue::COUNT]>,
+}
+
+/// The outputs of each thread, or of each emitted vertex. `None` is a discard, or the end of a strip.
+pub type Outputs = Vec<Option<Values>>;
+
+impl<'a> Subject<'a> {
+    pub fn new(executor: Box<dyn Executor + 'a>) -> Self {
+        let Interface { inputs, outputs, .. } = executor.interface().clone();
+        Self { executor, inputs, outputs, has_variables: false }
+    }
+
+    /// The program after `records[index]`, which are those of one stage.
+    pub fn after_pass(records: &[&'a PassRecord], index: usize, model: NumberModel) -> Self {
+        let mut subject = Self::new(records[index].snapshot.executor(model));
+        let is_named = |subject: &Self| !subject.inputs.is_empty() || !subject.outputs.is_empty();
+        // I/O lowering names the ports, and leaves them where the variables were.
+        let all = records.iter().map(|record| Self::new(record.snapshot.executor(model)));
+        if !is_named(&subject)
+            && let Some((named, lowered)) = all.enumerate().find(|(_, subject)| is_named(subject))
+            && named > index
+        {
+            subject = Self { executor: subject.executor, has_variables: true, ..lowered };
+        }
+        subject
+    }
+
+    /// A stage before any pass has changed it. The compilation must have kept its records.
+    pub fn source(compilation: &'a Compilation, stage: Stage) -> Option<Self> {
+        let records: Vec<_> = compilation.records_of(stage).collect();
+        (!records.is_empty()).then(|| Self::after_pass(&records, 0, NumberModel::F32))
+    }
+
+    pub fn interface(&self) -> &Interface {
+        self.executor.interface()
+    }
+
+    /// The number of threads that run together, and of sets of input values that they read.
+    pub fn group_shape(&self) -> (usize, usize) {
+        let interface = self.interface();
+        match interface.stage {
+            Stage::Vertex | Stage::Fragment => (QUAD, QUAD),
+            Stage::TessControl => (interface.tessellation.vertices as usize, PATCH_VERTICES),
+            Stage::TessEval => (QUAD, PATCH_VERTICES.max(interface.tessellation.vertices as usize)),
+            Stage::Geometry => (1, interface.geometry.map_or(1, |it| it.input.vertices() as usize)),
+        }
+    }
+
+    /// Inputs that are the same for all threads. An attribute or varying that `known` lacks is
+    /// (0, 0, 0, 1).
+    pub fn plain_inputs(&self, known: &Values) -> Inputs {
+        let value = |port: &Port| {
+            let key = (port.name.clone(), port.lane);
+            let value = known.get(&key).copied().unwrap_or(Some(f64::from(port.lane == 3)));
+            (key, value)
+        };
+        let (threads, sets) = self.group_shape();
+        let system_values =
+            (0..threads).map(|thread| plain_system_values(thread, sets, self.interface().stage));
+        let values = vec![self.inputs.iter().map(value).collect(); sets];
+        Inputs { values, system_values: system_values.collect() }
+    }
+
+    /// The `outputs` of `producer`, under the names by which this stage reads them.
+    pub fn receive(&self, producer: &Subject, outputs: &Values) -> Values {
+        let received = self.inputs.iter().filter_map(|port| {
+            let is_source =
+                |it: &&Port| (it.location, it.component) == (port.location, port.component);
+            let source = producer.outputs.iter().find(is_source)?;
+            let mut value = *outputs.get(&(source.name.clone(), source.lane))?;
+            if self.interface().stage == Stage::Fragment && super::draw::is_clamped(source) {
+                value = value.map(|value| value.clamp(0.0, 1.0));
+            }
+            Some(((port.name.clone(), port.lane), value))
+        });
+        received.collect()
+    }
+
+    pub fn run(&self, inputs: &Inputs, resources: &Resources) -> Result<Outputs, Fault> {
+        let stage = self.interface().stage;
+        let slots = inputs.values.iter().map(|values| self.place(values));
+        let thread = |&system_values| Thread { system_values, ..Thread::default() };
+        let threads = inputs.system_values.iter().map(thread).collect();
+        let mut group = Group { threads, ..Group::default() };
+        if matches!(stage, Stage::Vertex | Stage::Fragment) {
+            group.threads.iter_mut().zip(slots).for_each(|(thread, slots)| thread.inputs = slots);
+        } else {
+            group.vertices = slots.collect();
+        }
+        if stage == Stage::TessEval {
+            group.patch = group.vertices[0].clone();
+        }
+        let outcome = StageRunner::new(&*self.executor, resources).run(&mut group)?;
+        let read = |slots: &Slots| self.read(slots, &group.patch, &resources.environment);
+        if stage == Stage::Geometry {
+            let strips = outcome.strips.iter().filter(|strip| !strip.is_empty());
+            return Ok(strips
+                .flat_map(|strip| strip.iter().map(read).map(Some).chain([None]))
+                .collect());
+        }
+        let result =
+            |thread: &Thread| (thread.state != State::Discarded).then(|| read(&thread.outputs));
+        Ok(group.threads.iter().map(result).collect())
+    }
+
+    fn place(&self, values: &Values) -> Slots {
+        let mut slots = Slots::default();
+        if self.has_variables {
+            for location in 0..varying::GENERIC.0 * 3 {
+                slots[crate::machine::Location(location)] = [Some(0); 4];
+            }
+        }
+        for port in &self.inputs {
+            let value = values.get(&(port.name.clone(), port.lane)).copied().flatten();
+            slots[port.location][usize::from(port.component)] =
+                value.map(|value| to_bits(value, port.scalar));
+        }
+        slots
+    }
+
+    fn read(&self, slots: &Slots, patch: &Slots, environment: &Environment) -> Values {
+        let mut position = None;
+        if self.interface().window_space_position
+            && let [Some(x), Some(y), Some(z), Some(w)] = slots[varying::POSITION]
+        {
+            let window = [x, y, z, w].map(|bits| from_bits(bits, Scalar::Float));
+            position = Some(undo_viewport(window, environment));
+        }
+        let value = |port: &Port| {
+            let component = usize::from(port.component);
+            let is_control = self.interface().stage == Stage::TessControl;
+            let slots = if is_control && is_per_patch(port) { patch } else { slots };
+            match position {
+                Some(position) if port.location == varying::POSITION => Some(position[component]),
+                _ => slots[port.location][component].map(|bits| from_bits(bits, port.scalar)),
+            }
+        };
+        self.outputs.iter().map(|port| ((port.name.clone(), port.lane), value(port))).collect()
+    }
+}
+
+fn is_per_patch(port: &Port) -> bool {
+    port.location >= varying::PATCH
+        || matches!(port.location, varying::TESS_LEVEL_OUTER | varying::TESS_LEVEL_INNER)
+}
+
+fn plain_system_values(thread: usize, vertices: usize, stage: Stage) -> [Vec4; SystemValue::COUNT] {
+    let mut values = [[Some(0); 4]; SystemValue::COUNT];
+    let (x, y) = ((thread % 2) as f32, (thread / 2) as f32);
+    values[SystemValue::FragCoord as usize] = [x + 0.5, y + 0.5, 0.5, 1.0].map(float_lane);
+    values[SystemValue::FrontFacing as usize][0] = Some(TRUE);
+    values[SystemValue::PatchVerticesIn as usize][0] = Some(vertices as u32);
+    if stage == Stage::TessControl {
+        values[SystemValue::InvocationId as usize][0] = Some(thread as u32);
+    }
+    values
+}
+
+/// Uniforms at their initialisers, identity matrices, and a built-in texture for every sampler.
+pub fn plain_resources(table: &UniformTable) -> Resources {
+    let mut environment = Environment::new(table);
+    set_built_ins(&mut environment, table, [250; 2], Projection::IDENTITY);
+    // A viewport that changes nothing loses no precision when it is undone.
+    environment.viewport_scale = [1.0; 3];
+    environment.viewport_offset = [0.0; 3];
+    let texture = |(sampler, number): (&crate::machine::SamplerUniform, u32)| {
+        Some(Arc::new(textures::built_in(sampler.ty, number)))
+    };
+    Resources { environment, textures: table.samplers.iter().zip(0..).map(texture).collect() }
+}
+
+pub fn to_bits(value: f64, scalar: Scalar) -> u32 {
+    match scalar {
+        Scalar::Float => (value as f32).to_bits(),
+        Scalar::Int | Scalar::Uint => value as i64 as u32,
+        Scalar::Bool if value == 0.0 => 0,
+        Scalar::Bool => TRUE,
+    }
+}
+
+pub fn from_bits(bits: u32, scalar: Scalar) -> f64 {
+    match scalar {
+        Scalar::Int => f64::from(bits as i32),
+        Scalar::Uint => f64::from(bits),
+        Scalar::Float | Scalar::Bool => scalar.to_float(bits).into(),
+    }
+}
+
+/// A number in the fewest digits that give it back.
+pub fn format_value(value: Option<f64>) -> String {
+    match value {
+        None => "poison".to_owned(),
+        Some(value) if value.fract() == 0.0 && value.abs() < 1e10 => format!("{value}"),
+        Some(value) => format!("{:?}", value as f32),
+    }
+}
+
+/// A line such as `colour = 1 0 0 1` for each vector. A lane that is not there is `-`.
+pub fn format_values(values: &Values) -> Vec<String> {
+    let scalars: Vec<_> = values.iter().collect();
+    let line = |vector: &[(&(Arc<str>, u8), _)]| {
+        let ((name, last_lane), _) = vector[vector.len() - 1];
+        let lane =
+            |lane| values.get(&(name.clone(), lane)).map_or("-".to_owned(), |&it| format_value(it));
+        format!("{name} = {}", (0..=*last_lane).map(lane).collect::<Vec<_>>().join(" "))
+    };
+    scalars.chunk_by(|a, b| a.0.0 == b.0.0).map(line).collect()
+}

@@ -1,0 +1,49 @@
+//! The `[require]` section.
+
+use super::{MAX_SIZE, Setback};
+use crate::exec::words::{Line, numbers};
+
+const EXTENSIONS: &[&str] = &[
+    "GL_ARB_draw_instanced",
+    "GL_ARB_explicit_attrib_location",
+    "GL_ARB_fragment_coord_conventions",
+    "GL_ARB_shader_bit_encoding",
+    "GL_ARB_shader_texture_lod",
+    "GL_ARB_tessellation_shader",
+    "GL_ARB_texture_rectangle",
+    "GL_ARB_uniform_buffer_object",
+    "GL_OES_standard_derivatives",
+];
+
+#[derive(Clone, Copy)]
+pub struct Requirements {
+    pub frame_size: [u32; 2],
+    pub is_es: bool,
+}
+
+impl Requirements {
+    /// Versions and limits are left to the compiler, which says so when a shader is over one.
+    pub fn parse<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<Self, Setback> {
+        let mut requirements = Self { frame_size: [250; 2], is_es: false };
+        for line in lines {
+            match line.words[..] {
+                ["SIZE", ref size @ ..] => match numbers(size) {
+                    Ok(size @ [1..=MAX_SIZE, 1..=MAX_SIZE]) => requirements.frame_size = size,
+                    _ => {
+                        return Err(line
+                            .blame(format!("a frame is 1 to {MAX_SIZE} pixels each way"))
+                            .into());
+                    }
+                },
+                ["GL" | "GLSL", "ES", ..] => requirements.is_es = true,
+                [name] if name.starts_with("GL_") => require_extension(name)?,
+                _ => {}
+            }
+        }
+        Ok(requirements)
+    }
+}
+
+pub fn require_extension(name: &str) -> Result<(), Setback> {
+    if EXTENSIONS.contains(&name) { Ok(()) } else { Err(Setback::Skipped(format!("needs {name}"))) }
+}

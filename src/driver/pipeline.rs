@@ -1,17 +1,42 @@
 //! The NIR passes that every target runs.
 
 use super::{CompiledStage, Target};
-use crate::source::Failure;
-use crate::trace::{PassInfo, Runner};
-use crate::{glsl, nir};
+use crate::glsl;
+use crate::nir::passes::varyings::{
+    FORWARD_VARYINGS, PACK_VARYINGS, PRUNE_INTERFACE, Packing, REMOVE_UNUSED_OUTPUTS,
+    forward_varyings, remove_unused_outputs,
+};
+use crate::nir::{Options, Shader, passes};
+use crate::source::{Failure, Stage};
+use crate::trace::{PassInfo, Runner, Step, pass_infos};
 
 const FROM_GLSL: PassInfo = PassInfo::required(
     "from_glsl",
     "Translates the linked GLSL IR to NIR with variables and calls.",
 );
 
+/// What a stage can do before it knows its neighbours.
+const BEFORE_LINKING: &[Step<Shader>] = &[
+    Step::Once(passes::LOWER_RETURNS),
+    Step::Once(passes::INLINE),
+    Step::Once(passes::OUTPUTS_TO_TEMPORARIES),
+    Step::Once(passes::LOWER_IO),
+    Step::Repeat(passes::OPTIMIZE),
+];
+
+/// Indices stay derefs until unrolling has had its chance, and quotients and powers stay whole until
+/// the constants among them have been folded exactly.
+const AFTER_LINKING: &[Step<Shader>] = &[
+    Step::Once(passes::LOWER_INDIRECT),
+    Step::Once(passes::LOWER_ALU),
+    Step::Repeat(passes::OPTIMIZE),
+    Step::Once(PRUNE_INTERFACE),
+];
+
 pub fn passes() -> impl Iterator<Item = PassInfo> {
-    std::iter::once(FROM_GLSL)
+    let linking = [passes::CLAMP_COLORS.info, FORWARD_VARYINGS, REMOVE_UNUSED_OUTPUTS];
+    let before = [FROM_GLSL].into_iter().chain(pass_infos(BEFORE_LINKING));
+    before.chain(linking).chain(pass_infos(AFTER_LINKING)).chain([PACK_VARYINGS])
 }
 
 /// The optimised NIR of each stage, with the varyings between them settled.
@@ -20,15 +45,68 @@ pub fn linked_nir(
     stages: &[CompiledStage],
     target: Target,
     runner: &mut Runner,
-) -> Result<Vec<nir::Shader>, Failure> {
+) -> Result<Vec<Shader>, Failure> {
     let mut shaders = Vec::new();
     for stage in stages.iter().map(|compiled| compiled.stage) {
         runner.stage = stage;
         let mut shader = runner
             .translate(FROM_GLSL, |context| Ok(program.to_nir(stage, &mut context.origins)?))?;
-        shader.options =
-            target.backend(stage).map_or(nir::Options::DEFAULT, |it| it.nir_options(stage));
+        shader.options = target.backend(stage).map_or(Options::DEFAULT, |it| it.nir_options(stage));
+        runner.run_steps(&mut shader, BEFORE_LINKING)?;
         shaders.push(shader);
     }
+    if let (Some(producer), fragment) = around_rasteriser(&mut shaders) {
+        runner.stage = producer.stage();
+        runner.run(producer, &passes::CLAMP_COLORS)?;
+        if let Some(fragment) = fragment {
+            runner.stage = Stage::Fragment;
+            runner.run_with(fragment, FORWARD_VARYINGS, |it, context| {
+                forward_varyings(it, producer, context)
+            })?;
+        }
+    }
+    // Last stage first, since what it stops reading need not be computed before it.
+    let mut consumer: Option<&Shader> = None;
+    for shader in shaders.iter_mut().rev() {
+        runner.stage = shader.stage();
+        if let Some(consumer) = consumer {
+            runner.run_with(shader, REMOVE_UNUSED_OUTPUTS, |it, context| {
+                remove_unused_outputs(it, consumer, context)
+            })?;
+        }
+        runner.run_steps(shader, AFTER_LINKING)?;
+        consumer = Some(shader);
+    }
+    if let (producer, Some(fragment)) = around_rasteriser(&mut shaders) {
+        pack_varyings(producer, fragment, runner)?;
+    }
     Ok(shaders)
+}
+
+/// The last stage that makes vertices, and the fragment stage.
+fn around_rasteriser(shaders: &mut [Shader]) -> (Option<&mut Shader>, Option<&mut Shader>) {
+    let vertex_stages = shaders.partition_point(|shader| shader.stage() != Stage::Fragment);
+    let (before, after) = shaders.split_at_mut(vertex_stages);
+    (before.last_mut(), after.first_mut())
+}
+
+fn pack_varyings(
+    producer: Option<&mut Shader>,
+    fragment: &mut Shader,
+    runner: &mut Runner,
+) -> Result<(), Failure> {
+    let packing = Packing::of(fragment);
+    runner.stage = Stage::Fragment;
+    if runner.run_with(fragment, PACK_VARYINGS, |it, context| packing.move_inputs(it, context))? {
+        runner.repeat(fragment, passes::TIDY)?;
+    }
+    if let Some(producer) = producer {
+        runner.stage = producer.stage();
+        if runner
+            .run_with(producer, PACK_VARYINGS, |it, context| packing.move_outputs(it, context))?
+        {
+            runner.repeat(producer, passes::TIDY)?;
+        }
+    }
+    Ok(())
 }

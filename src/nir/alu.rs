@@ -339,6 +339,16 @@ fn sum_of_products(sources: &[Vec4], lanes: u8, model: NumberModel) -> Lane {
 pub struct AluOpSet(u128);
 
 impl AluOpSet {
+    pub const EMPTY: Self = Self(0);
+
+    pub const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
     pub const fn of(ops: &[AluOp]) -> Self {
         match ops {
             [] => Self(0),

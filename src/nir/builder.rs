@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{AluOp, Inst, Op, Shader, Src, Tex, TexRole, Value, Var};
+use super::{AluOp, Forwarding, Inst, Op, Shader, Src, Tex, TexRole, Value, Var};
 use crate::machine::{Scalar, TRUE};
 use crate::trace::{Origin, Origins};
 
@@ -19,6 +19,29 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(shader: &'a mut Shader, origins: &'a mut Origins, origin: Origin) -> Self {
         Self { shader, origins, body: Vec::new(), origin, exact: false }
+    }
+
+    /// Takes the entry point's body, if it is not empty, for a pass to build anew.
+    pub fn rebuild(shader: &'a mut Shader, origins: &'a mut Origins) -> Option<(Vec<Value>, Self)> {
+        let origin = shader[*shader.body.first()?].origin;
+        let old = std::mem::take(&mut shader.body);
+        let body = Vec::with_capacity(old.len());
+        Some((old, Self { shader, origins, body, origin, exact: false }))
+    }
+
+    /// Makes what has been emitted the entry point's body.
+    pub fn finish(self) {
+        self.shader.body = self.body;
+    }
+
+    /// A copy of an instruction, whose sources are looked up in `copies`, and which is entered there.
+    pub fn duplicate(&mut self, value: Value, origin: Origin, copies: &mut Forwarding) -> Value {
+        let mut inst = Inst { origin, ..self.shader[value].clone() };
+        copies.apply(&mut inst.srcs);
+        let copy = self.shader.insts.push(inst);
+        self.body.push(copy);
+        copies.set(value, copy);
+        copy
     }
 
     /// Any instruction with a result. Where only whole values may be read, swizzles become moves.

@@ -72,6 +72,11 @@ impl Src {
         self.pick([index])
     }
 
+    /// Whether every position reads the same lane.
+    pub fn is_splat(self) -> bool {
+        self.swizzle.lanes().all(|lane| lane == self.swizzle.lane(0))
+    }
+
     /// A scalar repeated to `width` lanes; a vector as it is.
     pub fn broadcast(self, width: u8) -> Src {
         if self.width() == 1 { self.pick((0..width).map(|_| 0)) } else { self }
@@ -92,6 +97,11 @@ pub struct Inst {
 }
 
 impl Inst {
+    /// Keeps the result's type and the origin.
+    pub fn become_alu(&mut self, op: AluOp, srcs: &[Src]) {
+        (self.op, self.srcs) = (Op::Alu(op), SmallVec::from_slice(srcs));
+    }
+
     pub fn alu_op(&self) -> Option<AluOp> {
         match self.op {
             Op::Alu(op) => Some(op),
@@ -233,6 +243,23 @@ impl Op {
             | Op::StorePerVertexOutput { io, .. } => Some((io, Direction::Output)),
             _ => None,
         }
+    }
+
+    pub fn io_mut(&mut self) -> Option<&mut Io> {
+        match self {
+            Op::LoadInput(io)
+            | Op::LoadPerVertexInput(io)
+            | Op::LoadOutput(io)
+            | Op::LoadPerVertexOutput(io)
+            | Op::StoreOutput { io, .. }
+            | Op::StorePerVertexOutput { io, .. } => Some(io),
+            _ => None,
+        }
+    }
+
+    /// Whether its sources feed phis.
+    pub fn is_edge(self) -> bool {
+        self.is_control() && !matches!(self, Op::If | Op::Return)
     }
 
     pub fn is_jump(self) -> bool {

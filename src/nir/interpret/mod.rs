@@ -148,6 +148,7 @@ impl Machine<'_> {
     ) -> Result<Option<State>, Fault> {
         let program = self.program;
         let inst = &program.shader[value];
+        let site = position as u32;
         let (body, structure) = &program.bodies[self.frame.body];
         match inst.op {
             Op::Alu(op) => self.values[value.index()] = self.alu(op, inst),
@@ -179,12 +180,12 @@ impl Machine<'_> {
             }
             Op::Tex(tex) => {
                 let request = self.sample_request(tex, inst);
-                return Ok(Some(State::Sample { site: value.as_u32(), request }));
+                return Ok(Some(State::Sample { site, request }));
             }
             Op::Derivative(axis) => {
                 let high = self.read(inst.srcs[0]);
                 let low = AluOp::Fneg.evaluate(&[high], inst.width, program.model);
-                return Ok(Some(State::Derivative { site: value.as_u32(), axis, high, low }));
+                return Ok(Some(State::Derivative { site, axis, high, low }));
             }
             Op::Terminate => return Ok(Some(State::Discarded)),
             Op::TerminateIf => return Ok(self.condition(value)?.then_some(State::Discarded)),

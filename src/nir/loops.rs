@@ -1,0 +1,56 @@
+//! The loops of the entry point, and the jumps that belong to each.
+
+use std::ops::Range;
+
+use super::{Op, Shader, phis_after};
+
+/// All positions are in the entry point's body.
+pub struct Loop {
+    pub start: usize,
+    pub end: usize,
+    pub phis: Range<usize>,
+    pub jumps: Vec<Jump>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Jump {
+    pub position: usize,
+    pub op: Op,
+    /// The `If`, when the jump ends the first arm of one that stands directly in the loop and whose
+    /// second arm is empty. `Else` and `EndIf` then follow the jump.
+    pub guard: Option<usize>,
+}
+
+/// Inner loops come before the loops around them.
+pub fn loops(shader: &Shader) -> Vec<Loop> {
+    let body = &shader.body;
+    let op_at = |position: usize| body.get(position).map(|&value| shader[value].op);
+    let mut finished = Vec::new();
+    // Each open loop, with the `If`s that are open directly inside it.
+    let mut open: Vec<(Loop, Vec<usize>)> = Vec::new();
+    for (position, (_, inst)) in shader.iter().enumerate() {
+        match (inst.op, open.last_mut()) {
+            (Op::Loop, _) => {
+                let phis = phis_after(shader, body, position);
+                open.push((
+                    Loop { start: position, end: position, phis, jumps: Vec::new() },
+                    Vec::new(),
+                ));
+            }
+            (Op::EndLoop, _) => {
+                finished.extend(open.pop().map(|(it, _)| Loop { end: position, ..it }))
+            }
+            (Op::If, Some((_, ifs))) => ifs.push(position),
+            (Op::EndIf, Some((_, ifs))) => drop(ifs.pop()),
+            (op @ (Op::Break | Op::Continue), Some((innermost, ifs))) => {
+                let alone = op_at(position + 1) == Some(Op::Else)
+                    && op_at(position + 2) == Some(Op::EndIf)
+                    && op_at(position + 3) != Some(Op::Phi);
+                let guard = ifs.first().copied().filter(|_| alone && ifs.len() == 1);
+                innermost.jumps.push(Jump { position, op, guard });
+            }
+            _ => {}
+        }
+    }
+    finished
+}

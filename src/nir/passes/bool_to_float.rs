@@ -1,0 +1,51 @@
+//! Booleans as the chip holds them.
+
+use cranelift_entity::SecondaryMap;
+
+use super::int_to_float::retype;
+use crate::machine::Scalar;
+use crate::nir::{AluOpSet, Rewrite, RuleSet, Shader, rewrite};
+use crate::trace::{Context, Pass, PassResult};
+
+/// It must follow `int_to_float`, which leaves only booleans to the integer operations.
+pub const BOOL_TO_FLOAT: Pass<Shader> = Pass::required(
+    "bool_to_float",
+    "Represents booleans as 0.0 and 1.0, and logic as arithmetic.",
+    run,
+);
+
+/// True already has every bit set, so only the notation changes.
+pub const BOOL_TO_INT32: Pass<Shader> =
+    Pass::required("bool_to_int32", "Represents booleans as 32 zeros or 32 ones.", |shader, _| {
+        shader.wide_booleans = true;
+        Ok(shader.iter().any(|(_, inst)| inst.scalar == Scalar::Bool))
+    });
+
+static RULES: RuleSet = RuleSet::new(&[
+    "(flt a b) => (slt a b)",
+    "(fge a b) => (sge a b)",
+    "(feq a b) => (seq a b)",
+    "(fneu a b) => (sne a b)",
+    "(ieq a b) => (seq a b)",
+    "(ine a b) => (sne a b)",
+    "(ixor a b) => (sne a b)",
+    "(iand a b) => (fmul a b)",
+    "(ior a b) => (fmax a b)",
+    "(inot a) => (slt a 1.0)",
+    "(bcsel a b c) => (fcsel a b c)",
+    "(b2f32 a) => a",
+]);
+
+fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
+    let no_uses = SecondaryMap::new();
+    let changed = rewrite(shader, context, |builder, value| {
+        match RULES.replacement(builder, value, &no_uses, AluOpSet::EMPTY) {
+            Some(replacement) => Rewrite::Replace(replacement),
+            None => retype(builder.shader, value, |scalar| scalar == Scalar::Bool),
+        }
+    })?;
+    if changed {
+        super::lower_alu::run(shader, context)?;
+    }
+    Ok(changed)
+}

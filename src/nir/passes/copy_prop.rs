@@ -1,0 +1,71 @@
+//! Reads values where they are made, rather than through moves and vectors.
+
+use smallvec::SmallVec;
+
+use crate::nir::{AluOp, Op, Shader, Src, Swizzle};
+use crate::trace::{Context, Pass, PassResult};
+
+pub const COPY_PROP: Pass<Shader> = Pass::optional(
+    "copy_prop",
+    "Makes instructions read through moves and vector constructors, folding their swizzles.",
+    run,
+);
+
+fn run(shader: &mut Shader, _: &mut Context) -> PassResult {
+    let mut changed = false;
+    for position in 0..shader.body.len() {
+        let value = shader.body[position];
+        let op = shader[value].alu_op();
+        for index in 0..shader[value].srcs.len() {
+            let original = original(shader, shader[value].srcs[index]);
+            if let Some(src) = original.filter(|&src| op.is_some() || shader.is_whole(src)) {
+                shader[value].srcs[index] = src;
+                changed = true;
+            }
+        }
+        if op.is_some_and(AluOp::is_vec)
+            && let Some(src) = from_one_value(&shader[value].srcs)
+        {
+            shader[value].become_alu(AluOp::Mov, &[src]);
+            changed = true;
+        }
+        changed |= gather_in_place(shader, position);
+    }
+    Ok(changed)
+}
+
+fn from_one_value(scalars: &[Src]) -> Option<Src> {
+    let value = scalars[0].value;
+    let swizzle = Swizzle::new(scalars.iter().map(|scalar| scalar.swizzle.lane(0)));
+    scalars.iter().all(|scalar| scalar.value == value).then_some(Src { value, swizzle })
+}
+
+/// Where a copy's lanes come from, if that is one value.
+fn original(shader: &Shader, src: Src) -> Option<Src> {
+    let inst = &shader[src.value];
+    match inst.alu_op()? {
+        AluOp::Mov => Some(inst.srcs[0].pick(src.swizzle.lanes())),
+        op if op.is_vec() => from_one_value(&scalars_of(&inst.srcs, src)),
+        _ => None,
+    }
+}
+
+fn scalars_of(vector: &[Src], src: Src) -> SmallVec<[Src; 4]> {
+    src.swizzle.lanes().map(|lane| vector[usize::from(lane)]).collect()
+}
+
+/// A move of a vector's lanes becomes a vector of its own, so that the lanes left out can die.
+fn gather_in_place(shader: &mut Shader, position: usize) -> bool {
+    let value = shader.body[position];
+    let inst = &shader[value];
+    if inst.op != Op::Alu(AluOp::Mov) {
+        return false;
+    }
+    let (src, producer) = (inst.srcs[0], &shader[inst.srcs[0].value]);
+    if shader.is_whole(src) || !producer.alu_op().is_some_and(AluOp::is_vec) {
+        return false;
+    }
+    let scalars = scalars_of(&producer.srcs, src);
+    shader[value].become_alu(AluOp::vec(src.width()), &scalars);
+    true
+}

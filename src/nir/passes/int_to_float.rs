@@ -1,0 +1,109 @@
+//! Integers as whole floats, for chips that have nothing else.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::machine::Scalar;
+use crate::nir::{AluOp, AluOpSet, Op, Rewrite, RuleSet, Shader, Value, try_rewrite};
+use crate::source::{Diagnostic, Stage};
+use crate::trace::{Context, Pass, PassResult};
+
+pub const INT_TO_FLOAT: Pass<Shader> = Pass::required(
+    "int_to_float",
+    "Represents integers as whole floats, since the chip has no others.",
+    run,
+);
+
+/// A reciprocal can come out low, so a dividend moves half a unit away from zero first.
+static RULES: RuleSet = RuleSet::new(&[
+    "(iadd a b) => (fadd a b)",
+    "(isub a b) => (fadd a (fneg b))",
+    "(imul a b) => (fmul a b)",
+    "(idiv a b) => (ftrunc (fdiv (fadd (fadd a -0.5) (sge a 0.0)) b))",
+    "(udiv a b) => (ffloor (fdiv (fadd a 0.5) b))",
+    "(irem a b) => (fadd a (fneg (fmul b (ftrunc (fdiv (fadd (fadd a -0.5) (sge a 0.0)) b)))))",
+    "(umod a b) => (fadd a (fneg (fmul b (ffloor (fdiv (fadd a 0.5) b)))))",
+    "(ineg a) => (fneg a)",
+    "(iabs a) => (fabs a)",
+    "(isign a) => (fsign a)",
+    "(inot a) => (fadd (fneg a) -1.0)",
+    "(imin a b) => (fmin a b)",
+    "(umin a b) => (fmin a b)",
+    "(imax a b) => (fmax a b)",
+    "(umax a b) => (fmax a b)",
+    "(ishl a b:const) => (fmul a (fexp2 b))",
+    "(ishr a b:const) => (ffloor (fmul a (fexp2 (fneg b))))",
+    "(ushr a b:const) => (ffloor (fmul a (fexp2 (fneg b))))",
+    "(ilt a b) => (flt a b)",
+    "(ult a b) => (flt a b)",
+    "(ige a b) => (fge a b)",
+    "(uge a b) => (fge a b)",
+    "(ieq a b) => (feq a b)",
+    "(ine a b) => (fneu a b)",
+    "(b2i32 a) => (b2f32 a)",
+    "(i2f32 a) => a",
+    "(u2f32 a) => a",
+    "(f2i32 a) => (ftrunc a)",
+    "(f2u32 a) => (ffloor a)",
+]);
+
+fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
+    let no_uses = SecondaryMap::new();
+    let is_integer = |scalar| matches!(scalar, Scalar::Int | Scalar::Uint);
+    let changed = try_rewrite(shader, context, |builder, value| {
+        use AluOp::*;
+        let shader = &*builder.shader;
+        let inst = &shader[value];
+        let on_booleans = || shader.scalar(inst.srcs[0]) == Scalar::Bool;
+        match inst.alu_op() {
+            Some(Iand | Ior | Ixor | Inot | Ieq | Ine) if on_booleans() => {
+                return Ok(Rewrite::Keep);
+            }
+            Some(Iand | Ior | Ixor | Bitcast | PackHalf | UnpackHalfLow | UnpackHalfHigh) => {
+                return Err(needs_bits(builder.origins.span(inst.origin)).into());
+            }
+            _ => {}
+        }
+        let shifts = matches!(inst.alu_op(), Some(Ishl | Ishr | Ushr));
+        match RULES.replacement(builder, value, &no_uses, AluOpSet::EMPTY) {
+            Some(replacement) => Ok(Rewrite::Replace(replacement)),
+            None if shifts => Err(needs_bits(builder.origins.span(builder.origin)).into()),
+            None => Ok(retype(builder.shader, value, is_integer)),
+        }
+    })?;
+    retype_varyings(shader, is_integer);
+    if changed {
+        super::lower_alu::run(shader, context)?;
+    }
+    Ok(changed)
+}
+
+fn needs_bits(span: Option<crate::source::Span>) -> Diagnostic {
+    Diagnostic::error(span, "this chip holds integers as floats, so it cannot work on their bits")
+        .with_help("use arithmetic instead: `x % 8` for `x & 7`, and `+` to combine separate bits")
+}
+
+/// Makes a float of a constant, a copy or a load whose type passes `lowered`.
+pub(super) fn retype(
+    shader: &mut Shader,
+    value: Value,
+    lowered: impl Fn(Scalar) -> bool,
+) -> Rewrite {
+    let inst = &mut shader[value];
+    if inst.width == 0 || !lowered(inst.scalar) {
+        return Rewrite::Keep;
+    }
+    if let Op::Const(bits) = &mut inst.op {
+        *bits = bits.map(|lane| inst.scalar.to_float(lane).to_bits());
+    }
+    inst.scalar = Scalar::Float;
+    Rewrite::Changed
+}
+
+/// Attributes keep their type, since they are converted as they are fetched.
+fn retype_varyings(shader: &mut Shader, lowered: impl Fn(Scalar) -> bool) {
+    let interface = &mut shader.interface;
+    let inputs = interface.inputs.iter_mut().filter(|_| interface.stage != Stage::Vertex);
+    for port in inputs.chain(&mut interface.outputs).filter(|port| lowered(port.scalar)) {
+        port.scalar = Scalar::Float;
+    }
+}

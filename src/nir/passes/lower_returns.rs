@@ -1,0 +1,144 @@
+//! Removes `return`, so that a function's body can stand in for a call.
+
+use crate::machine::Scalar;
+use crate::nir::{Builder, Mode, Op, Shader, Value, Var, Variable};
+use crate::trace::{Context, Origins, Pass, PassResult};
+
+pub const LOWER_RETURNS: Pass<Shader> = Pass::required(
+    "lower_returns",
+    "Turns early returns into branches around the rest of their function.",
+    run,
+);
+
+fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
+    let mut changed = false;
+    for function in shader.functions.keys() {
+        let mut body = std::mem::take(&mut shader.functions[function].body);
+        changed |= lower(shader, &mut context.origins, &mut body);
+        shader.functions[function].body = body;
+    }
+    let mut body = std::mem::take(&mut shader.body);
+    changed |= lower(shader, &mut context.origins, &mut body);
+    shader.body = body;
+    Ok(changed)
+}
+
+/// An arm, a loop body or the function itself.
+#[derive(Default)]
+struct Region {
+    may_return: bool,
+    /// For a second arm: whether the first returns on every path, so that the code after the `if`
+    /// can move in here, and whether it returns on any.
+    first_arm: Option<(bool, bool)>,
+    /// `EndIf`s that have been put off until the region ends.
+    postponed: Vec<Value>,
+}
+
+struct Lowering<'a> {
+    builder: Builder<'a>,
+    flag: Var,
+    region: Region,
+    outer: Vec<Region>,
+    loops: u32,
+}
+
+fn lower(shader: &mut Shader, origins: &mut Origins, body: &mut Vec<Value>) -> bool {
+    let ends_in_return = body.pop_if(|last| shader[*last].op == Op::Return).is_some();
+    let Some(&first_return) = body.iter().find(|&&value| shader[value].op == Op::Return) else {
+        return ends_in_return;
+    };
+    let boolean = shader.types.vector(Scalar::Bool, 1);
+    let flag = shader.variables.push(Variable::new("returned", boolean, Mode::Temporary));
+    let origin = shader[first_return].origin;
+    let builder = Builder::new(shader, origins, origin);
+    let mut lowering =
+        Lowering { builder, flag, region: Region::default(), outer: Vec::new(), loops: 0 };
+    lowering.set_flag(false);
+    let mut just_returned = false;
+    for &value in body.iter() {
+        lowering.visit(value, just_returned);
+        just_returned = lowering.builder.shader[value].op == Op::Return;
+    }
+    lowering.close_region();
+    *body = lowering.builder.body;
+    true
+}
+
+impl Lowering<'_> {
+    fn visit(&mut self, value: Value, just_returned: bool) {
+        match self.builder.shader[value].op {
+            Op::Return => {
+                self.builder.origin = self.builder.shader[value].origin;
+                self.set_flag(true);
+                if self.loops > 0 {
+                    self.builder.effect(Op::Break, &[]);
+                }
+                self.region.may_return = true;
+            }
+            op @ (Op::If | Op::Loop) => {
+                self.loops += u32::from(op == Op::Loop);
+                self.outer.push(std::mem::take(&mut self.region));
+                self.builder.body.push(value);
+            }
+            Op::Else => {
+                let first = self.close_region();
+                self.region.first_arm = Some((just_returned && self.loops == 0, first.may_return));
+                self.builder.body.push(value);
+            }
+            Op::EndIf => {
+                let second = self.leave_region();
+                let (first_always, first_may) = second.first_arm.unwrap_or_default();
+                self.region.may_return |= first_may;
+                if first_always {
+                    self.region.postponed.push(value);
+                } else {
+                    self.builder.body.push(value);
+                }
+                if self.loops == 0 && (second.may_return || (first_may && !first_always)) {
+                    self.skip_rest_if_returned();
+                }
+            }
+            Op::EndLoop => {
+                self.loops -= 1;
+                let body = self.leave_region();
+                self.builder.body.push(value);
+                if body.may_return {
+                    self.skip_rest_if_returned();
+                }
+            }
+            _ => self.builder.body.push(value),
+        }
+    }
+
+    fn close_region(&mut self) -> Region {
+        let mut region = std::mem::take(&mut self.region);
+        self.builder.body.extend(region.postponed.drain(..).rev());
+        region
+    }
+
+    fn leave_region(&mut self) -> Region {
+        let inner = self.close_region();
+        self.region = self.outer.pop().unwrap_or_default();
+        self.region.may_return |= inner.may_return;
+        inner
+    }
+
+    fn set_flag(&mut self, returned: bool) {
+        let (flag, returned) = (self.builder.deref_var(self.flag), self.builder.boolean(returned));
+        self.builder.store(flag, returned);
+    }
+
+    fn skip_rest_if_returned(&mut self) {
+        let flag = self.builder.deref_var(self.flag);
+        let returned = self.builder.load(flag);
+        self.builder.effect(Op::If, &[returned]);
+        if self.loops > 0 {
+            self.builder.effect(Op::Break, &[]);
+        }
+        self.builder.effect(Op::Else, &[]);
+        self.builder.effect(Op::EndIf, &[]);
+        if self.loops == 0 {
+            self.region.postponed.extend(self.builder.body.pop());
+        }
+    }
+}

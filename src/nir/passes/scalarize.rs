@@ -1,0 +1,91 @@
+//! Splits vector operations into scalar ones.
+
+use cranelift_entity::EntitySet;
+use smallvec::SmallVec;
+
+use super::lower_alu::{multiply_add_chain, sum};
+use crate::nir::{AluOp, Builder, Inst, Op, Rewrite, Shader, Src, Structure, Value, rewrite};
+use crate::trace::{Context, Pass, PassResult};
+
+/// Dot products stay whole, unless the target lists them as lowered.
+pub const SCALARIZE: Pass<Shader> = Pass::required(
+    "scalarize",
+    "Splits every vector operation and phi into one for each lane.",
+    |shader, context| scalarize_where(shader, context, |inst| inst.width > 1),
+);
+
+/// Splits the ALU instructions and phis that pass `filter`. Loads and constants stay vectors.
+pub fn scalarize_where(
+    shader: &mut Shader,
+    context: &mut Context,
+    filter: impl Fn(&Inst) -> bool,
+) -> PassResult {
+    let split_phis = split_phis(shader, context, &filter);
+    let split_alu = rewrite(shader, context, |builder, value| {
+        let inst = &builder.shader[value];
+        let Some(op) = inst.alu_op().filter(|_| filter(inst)) else { return Rewrite::Keep };
+        let (srcs, width, scalar) = (inst.srcs.clone(), inst.width, inst.scalar);
+        Rewrite::Replace(match op {
+            AluOp::Fdot2 | AluOp::Fdot3 | AluOp::Fdot4 => {
+                multiply_add_chain(builder, srcs[0], srcs[1])
+            }
+            AluOp::Fsum3 | AluOp::Fsum4 => sum(builder, srcs[0]),
+            _ if width == 1 || op == AluOp::Mov || op.input_width().is_some() => {
+                return Rewrite::Keep;
+            }
+            _ => {
+                let mut lane_of = |lane| {
+                    let srcs: SmallVec<[Src; 3]> =
+                        srcs.iter().map(|&it| builder.shader.chase(it, lane)).collect();
+                    builder.emit(Op::Alu(op), &srcs, scalar, 1)
+                };
+                let lanes: SmallVec<[Src; 4]> = (0..width).map(&mut lane_of).collect();
+                builder.vector(&lanes)
+            }
+        })
+    })?;
+    Ok(split_phis || split_alu)
+}
+
+fn split_phis(shader: &mut Shader, context: &mut Context, filter: &impl Fn(&Inst) -> bool) -> bool {
+    let splits = |inst: &Inst| inst.op == Op::Phi && inst.width > 1 && filter(inst);
+    let mut chosen = EntitySet::<Value>::new();
+    chosen.extend(shader.iter().filter(|(_, inst)| splits(inst)).map(|(value, _)| value));
+    if chosen.is_empty() {
+        return false;
+    }
+    let structure = Structure::new(shader, &shader.body);
+    let Some((body, mut builder)) = Builder::rebuild(shader, &mut context.origins) else {
+        return false;
+    };
+    // A split phi becomes the vector of its lanes, and moves behind the phis.
+    let mut vectors = Vec::new();
+    for (position, &value) in body.iter().enumerate() {
+        let Inst { op, srcs, width, scalar, origin, .. } = builder.shader[value].clone();
+        builder.origin = origin;
+        if chosen.contains(value) {
+            let lanes: SmallVec<[Src; 4]> =
+                (0..width).map(|_| builder.emit(Op::Phi, &[], scalar, 1)).collect();
+            builder.shader[value].become_alu(AluOp::vec(width), &lanes);
+            vectors.push(value);
+            continue;
+        }
+        if op != Op::Phi {
+            builder.body.append(&mut vectors);
+        }
+        if let Some(target) = structure.edge_target(op, position) {
+            let mut split = SmallVec::new();
+            for (src, &phi) in srcs.into_iter().zip(&body[target + 1..]) {
+                if chosen.contains(phi) {
+                    split.extend((0..src.width()).map(|lane| builder.materialize(src.lane(lane))));
+                } else {
+                    split.push(src);
+                }
+            }
+            builder.shader[value].srcs = split;
+        }
+        builder.body.push(value);
+    }
+    builder.finish();
+    true
+}

@@ -1,0 +1,139 @@
+//! Rewrite rules for ALU instructions, written as text.
+//!
+//! A rule is `pattern => replacement`, or `pattern ~> replacement` if it may change rounding, the
+//! sign of a zero or what happens to NaN, which `precise` and `invariant` forbid. An expression is
+//! - `(op x y ...)`, with an operation's name. Commutative operations match either way round.
+//!   `(op:once ...)` matches only if nothing else reads that result.
+//! - a letter from `a` to `d`. In a pattern it may have a [`Condition`], as in `a:const`.
+//! - a float (`1.0`), an integer (`1`, `0xff`), `true` or `false`, which stands for every lane.
+//!
+//! The first rule that matches wins.
+
+mod condition;
+mod parse;
+
+use std::sync::OnceLock;
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::{AluOp, AluOpSet, Builder, Rewrite, Shader, Src, Value, rewrite, use_counts};
+use crate::machine::Scalar;
+use crate::trace::{Context, PassResult};
+use condition::Condition;
+
+enum Expression {
+    Operation { op: AluOp, once: bool, operands: Vec<Expression> },
+    Variable { index: usize, condition: Option<Condition> },
+    Literal { scalar: Scalar, bits: u32 },
+}
+
+struct Rule {
+    pattern: Expression,
+    replacement: Expression,
+    /// The operations in the replacement.
+    produces: AluOpSet,
+    keeps_every_bit: bool,
+}
+
+type Bindings = [Option<Src>; 4];
+
+/// A table of rules, parsed when it is first used.
+pub struct RuleSet {
+    text: &'static [&'static str],
+    /// Indexed by the operation at the root of the pattern.
+    rules: OnceLock<Vec<Vec<Rule>>>,
+}
+
+impl RuleSet {
+    pub const fn new(text: &'static [&'static str]) -> Self {
+        Self { text, rules: OnceLock::new() }
+    }
+
+    fn rules_for(&self, op: AluOp) -> &[Rule] {
+        &self.rules.get_or_init(|| parse::table(self.text))[op as usize]
+    }
+
+    /// One sweep, in which each instruction is rewritten at most once, and never to an operation
+    /// that the target lacks.
+    pub fn apply(&self, shader: &mut Shader, context: &mut Context) -> PassResult {
+        let (uses, lowered) = (use_counts(shader), shader.options.lowered);
+        rewrite(shader, context, |builder, value| {
+            self.replacement(builder, value, &uses, lowered).map_or(Rewrite::Keep, Rewrite::Replace)
+        })
+    }
+
+    /// Emits what the first matching rule makes of an instruction.
+    pub fn replacement(
+        &self,
+        builder: &mut Builder,
+        value: Value,
+        uses: &SecondaryMap<Value, u32>,
+        avoided: AluOpSet,
+    ) -> Option<Src> {
+        let root = builder.shader.whole(value);
+        let rules = self.rules_for(builder.shader[value].alu_op()?);
+        let (rule, bindings) =
+            rules.iter().filter(|rule| !rule.produces.intersects(avoided)).find_map(|rule| {
+                let matcher =
+                    Matcher { shader: builder.shader, uses, exact_too: rule.keeps_every_bit };
+                Some((rule, matcher.bind(&rule.pattern, root, [None; 4])?))
+            })?;
+        Some(build(builder, &rule.replacement, &bindings).broadcast(root.width()))
+    }
+}
+
+struct Matcher<'a> {
+    shader: &'a Shader,
+    uses: &'a SecondaryMap<Value, u32>,
+    exact_too: bool,
+}
+
+impl Matcher<'_> {
+    fn bind(&self, pattern: &Expression, src: Src, mut bindings: Bindings) -> Option<Bindings> {
+        match pattern {
+            Expression::Literal { bits, .. } => {
+                (self.shader.constant(src) == Some(*bits)).then_some(bindings)
+            }
+            Expression::Variable { index, condition } => {
+                let consistent = *bindings[*index].get_or_insert(src) == src;
+                let allowed = || condition.is_none_or(|it| it.holds(self.shader, src));
+                (consistent && allowed()).then_some(bindings)
+            }
+            Expression::Operation { op, once, operands } => {
+                let inst = &self.shader[src.value];
+                let shared = *once && self.uses[src.value] != 1;
+                if inst.alu_op() != Some(*op) || shared || (inst.exact && !self.exact_too) {
+                    return None;
+                }
+                let source = |index: usize| match op.input_width() {
+                    Some(_) => inst.srcs[index],
+                    None => inst.srcs[index].pick(src.swizzle.lanes()),
+                };
+                let in_order = |order: [usize; 3]| {
+                    let mut pairs = operands.iter().zip(order);
+                    pairs.try_fold(bindings, |so_far, (operand, index)| {
+                        self.bind(operand, source(index), so_far)
+                    })
+                };
+                in_order([0, 1, 2]).or_else(|| op.is_commutative().then(|| in_order([1, 0, 2]))?)
+            }
+        }
+    }
+}
+
+/// A result whose lanes would all be equal is computed once, and comes back as a scalar.
+fn build(builder: &mut Builder, expression: &Expression, bindings: &Bindings) -> Src {
+    match expression {
+        Expression::Literal { scalar, bits } => builder.constant(*scalar, &[*bits]),
+        Expression::Variable { index, .. } => {
+            let src = bindings[*index].expect("the parser checks that variables are bound");
+            if src.is_splat() { src.lane(0) } else { src }
+        }
+        Expression::Operation { op, operands, .. } => {
+            let srcs: SmallVec<[Src; 4]> =
+                operands.iter().map(|operand| build(builder, operand, bindings)).collect();
+            builder.alu(*op, &srcs)
+        }
+    }
+}

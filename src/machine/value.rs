@@ -50,6 +50,9 @@ pub enum NumberModel {
     F32,
     /// The Mali-400 pixel processor's.
     F16,
+    /// Stands for any legal implementation, to show how far results may differ. The seed decides
+    /// which way each inexact result is rounded, and what an undefined one is.
+    Perturbed { half: bool, seed: u32 },
 }
 
 impl NumberModel {
@@ -57,6 +60,7 @@ impl NumberModel {
         let (rounded, smallest_normal) = match self {
             NumberModel::F32 => (value, f32::MIN_POSITIVE),
             NumberModel::F16 => (f16::from_f32(value).to_f32(), f16::MIN_POSITIVE.to_f32_const()),
+            NumberModel::Perturbed { half, seed } => return perturb(value, half, seed),
         };
         if rounded.is_nan() {
             // The sign and payload of a computed NaN differ between processors.
@@ -67,6 +71,18 @@ impl NumberModel {
             rounded
         }
     }
+}
+
+fn perturb(value: f32, half: bool, seed: u32) -> f32 {
+    let model = if half { NumberModel::F16 } else { NumberModel::F32 };
+    if value.is_nan() {
+        return model.round([f32::NAN, 0.0, 1.0, -77.0, 77.0][seed as usize % 5]);
+    }
+    // An f32 is exact if its last bits are clear; the rest move by a few of its smallest steps.
+    let inexact_bits = if half { 0x1fff } else { 0xf };
+    let mixed = (value.to_bits() ^ seed.wrapping_mul(0x85eb_ca6b)).wrapping_mul(0x9e37_79b9);
+    let goes_up = (mixed ^ mixed >> 15).wrapping_mul(0xc2b2_ae35) >> 31;
+    model.round(f32::from_bits((value.to_bits() + goes_up * inexact_bits) & !inexact_bits))
 }
 
 #[cfg(test)]

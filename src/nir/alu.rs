@@ -302,12 +302,29 @@ impl AluOp {
         result
     }
 
+    /// Where GLSL leaves the result open, though the evaluation gives a number.
+    fn is_undefined_for(self, a: u32, b: u32) -> bool {
+        let (x, y) = (f32::from_bits(a), f32::from_bits(b));
+        match self {
+            AluOp::Fpow => x < 0.0 || (x == 0.0 && y <= 0.0),
+            AluOp::Idiv | AluOp::Udiv | AluOp::Umod => b == 0,
+            AluOp::Irem => (a as i32) < 0 || b as i32 <= 0,
+            AluOp::Ishl | AluOp::Ishr | AluOp::Ushr => b >= 32,
+            AluOp::F2i => !(-2_147_483_648.0..2_147_483_648.0).contains(&x),
+            AluOp::F2u => x <= -1.0 || x >= 4_294_967_296.0,
+            _ => false,
+        }
+    }
+
     fn evaluate_lane(self, [a, b, c]: [Lane; 3], model: NumberModel) -> Lane {
         let info = self.info();
         if let Evaluation::Select(test) = info.evaluation {
             return if test(a?) { b } else { c };
         }
         let (a, b, c) = (a?, b?, c?);
+        if matches!(model, NumberModel::Perturbed { .. }) && self.is_undefined_for(a, b) {
+            return None;
+        }
         let [x, y, z] = [a, b, c].map(f32::from_bits);
         Some(match (info.evaluation, info.output) {
             (Evaluation::Arithmetic(compute), _) => model.round(compute(x, y, z)).to_bits(),

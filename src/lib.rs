@@ -7,6 +7,7 @@ pub mod cli;
 mod driver;
 mod exec;
 mod glsl;
+mod hunt;
 mod machine;
 mod nir;
 mod source;

@@ -21,7 +21,7 @@ pub fn name(path: &Path) -> String {
     if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
-pub fn is_shader_test(path: &Path) -> bool {
+fn is_shader_test(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shader_test"))
 }
 
@@ -53,6 +53,16 @@ pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         }
     }
     Ok(files)
+}
+
+/// Groups `paths` into programs. The files that are named are linked, but each file below a folder
+/// stands alone, and so does each of several `.shader_test` files.
+pub fn programs(paths: &[PathBuf]) -> Result<Vec<Vec<PathBuf>>, Error> {
+    let tests = paths.iter().filter(|path| is_shader_test(path)).count();
+    let stands_alone = |path: &PathBuf| path.is_dir() || (tests > 1 && is_shader_test(path));
+    let (alone, linked): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(stands_alone);
+    let alone = expand(&alone)?.into_iter().map(|path| vec![path]);
+    Ok(std::iter::once(linked).chain(alone).filter(|paths| !paths.is_empty()).collect())
 }
 
 fn is_shader(path: &Path) -> bool {

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod batch;
+mod check;
 mod compile;
 mod disasm;
 mod files;
@@ -40,6 +41,7 @@ enum Command {
     Test(test::Arguments),
     Disasm(disasm::Arguments),
     Run(run::Arguments),
+    Check(check::Arguments),
 }
 
 /// The exit status. The worst of several is their maximum.
@@ -95,6 +97,7 @@ pub fn main() -> ExitCode {
         Command::Test(arguments) => test::main(arguments),
         Command::Disasm(arguments) => disasm::main(arguments),
         Command::Run(arguments) => run::main(arguments),
+        Command::Check(arguments) => check::main(arguments),
     });
     ExitCode::from(outcome.unwrap_or_else(Error::report) as u8)
 }

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::{Error, files};
 use crate::driver::{InputFile, Request, Target};
 use crate::source::Stage;
-use crate::trace::{Heuristic, Settings};
+use crate::trace::{Heuristic, PassInfo, PassRecord, Settings};
 
 const HEURISTICS: [(&str, Heuristic); 4] = [
     ("best", Heuristic::Best),
@@ -118,7 +118,7 @@ impl CompilerOptions {
     }
 }
 
-pub fn find_pass(target: Target, name: &str) -> Result<crate::trace::PassInfo, Error> {
+pub fn find_pass(target: Target, name: &str) -> Result<PassInfo, Error> {
     target.passes().into_iter().find(|pass| pass.name == name).ok_or_else(|| {
         let target = target.name();
         Error::usage(format!(
@@ -129,11 +129,7 @@ pub fn find_pass(target: Target, name: &str) -> Result<crate::trace::PassInfo, E
 
 /// The index in one stage's `records` of the last run of a pass. If the stage never ran it, that of
 /// the nearest earlier pass in the pipeline which it did.
-pub fn record_after(
-    records: &[&crate::trace::PassRecord],
-    target: Target,
-    name: &str,
-) -> Option<usize> {
+pub fn record_after(records: &[&PassRecord], target: Target, name: &str) -> Option<usize> {
     let passes = target.passes();
     let mut candidates = passes.iter().rev().skip_while(|pass| pass.name != name);
     candidates.find_map(|pass| records.iter().rposition(|record| record.info.name == pass.name))

@@ -95,15 +95,6 @@ impl Arguments {
         Ok(())
     }
 
-    fn programs(&self) -> Result<Vec<Vec<PathBuf>>, Error> {
-        let tests = self.paths.iter().filter(|path| files::is_shader_test(path)).count();
-        let stands_alone =
-            |path: &PathBuf| path.is_dir() || (tests > 1 && files::is_shader_test(path));
-        let (alone, linked): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(stands_alone);
-        let alone = files::expand(&alone)?.into_iter().map(|path| vec![path]);
-        Ok(std::iter::once(linked).chain(alone).filter(|paths| !paths.is_empty()).collect())
-    }
-
     fn compile(&self, paths: &[PathBuf]) -> Result<Printed, Error> {
         let mut request = self.options.request(paths, self.target())?;
         request.settings.record = matches!(self.view(), View::Nir | View::Ir);
@@ -122,7 +113,7 @@ impl Arguments {
 
 pub fn main(arguments: Arguments) -> Outcome {
     arguments.check()?;
-    let programs = arguments.programs()?;
+    let programs = files::programs(&arguments.paths)?;
     if programs.len() > 1 && arguments.view() == View::Bin {
         return Err(Error::usage("--emit bin takes one program"));
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::row::{FIGURES, Row};
 use crate::cli::Error;
+use crate::cli::output::cell;
 use crate::driver::Target;
 use crate::source::Stage;
 
@@ -119,7 +120,7 @@ fn worst(mut pairs: Vec<Pair>) -> String {
         } else {
             pair.new.size().to_string()
         };
-        let path = crate::cli::output::cell(&pair.new.path);
+        let path = cell(&pair.new.path);
         format!("  {:.2}  {:>4} -> {new:<6} {path}\n", pair.ratio(), pair.old.size())
     };
     format!("worst:\n{}", pairs.iter().take(WORST_SHOWN).map(line).collect::<String>())

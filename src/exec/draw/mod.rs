@@ -15,7 +15,6 @@ pub use clip::undo_viewport;
 pub use frame::Frame;
 pub use raster::Rectangle;
 pub use tessellator::Levels;
-pub use vertices::is_clamped;
 
 use super::group::Resources;
 use crate::machine::{Executor, Fault, Slots};

@@ -5,8 +5,7 @@ use super::tessellator::{Levels, tessellate};
 use super::{DrawCall, DrawError, MAX_VERTICES, Program};
 use crate::exec::group::{Outcome, StageRunner};
 use crate::machine::{
-    Domain, Group, Interface, Lane, Port, Primitive, Slots, SystemValue, Thread, float_lane,
-    varying,
+    Domain, Group, Interface, Lane, Primitive, Slots, SystemValue, Thread, float_lane, varying,
 };
 use crate::source::Stage;
 
@@ -65,7 +64,6 @@ pub fn shade_vertices<'a>(
     for (indices, _) in &mut mesh.primitives {
         *indices = without_adjacency(indices);
     }
-    clamp_colours(&mut mesh.vertices, last.interface);
     Ok((mesh, last.interface))
 }
 
@@ -197,18 +195,4 @@ fn geometry_stage(runner: &mut StageRunner, input: &Mesh) -> Result<Mesh, DrawEr
         }
     }
     Ok(mesh)
-}
-
-/// Whether an output is one of the colours that are clamped on their way to the rasteriser.
-pub fn is_clamped(port: &Port) -> bool {
-    port.name.starts_with("gl_Front") || port.name.starts_with("gl_Back")
-}
-
-fn clamp_colours(vertices: &mut [Slots], interface: &Interface) {
-    for port in interface.outputs.iter().filter(|port| is_clamped(port)) {
-        for vertex in vertices.iter_mut() {
-            let lane = &mut vertex[port.location][usize::from(port.component)];
-            *lane = lane.map(|bits| f32::from_bits(bits).clamp(0.0, 1.0).to_bits());
-        }
-    }
 }

@@ -7,21 +7,28 @@ mod textures;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use super::group::Resources;
 pub use assignments::{Assignment, Assignments};
 
 use super::draw::undo_viewport;
-use super::group::{QUAD, Resources, StageRunner};
+use super::group::{QUAD, StageRunner};
 use super::uniforms::{Projection, set_built_ins};
 use crate::driver::Compilation;
 use crate::machine::{
-    Environment, Executor, Fault, Group, Interface, NumberModel, Port, Scalar, Slots, State,
-    SystemValue, TRUE, Thread, UniformTable, Vec4, float_lane, varying,
+    Environment, Executor, Fault, Group, Interface, Location, NumberModel, Port, SamplerUniform,
+    Scalar, Slots, State, SystemValue, TRUE, Thread, UniformTable, Vec4, float_lane, varying,
 };
 use crate::source::Stage;
 use crate::trace::PassRecord;
 
-/// Scalars by vector and lane, as numbers whatever their type. Poison is `None`.
-pub type Values = BTreeMap<(Arc<str>, u8), Option<f64>>;
+/// A vector's name, and a lane of it.
+pub type Key = (Arc<str>, u8);
+/// Scalars as numbers, whatever their type. Poison is `None`.
+pub type Values = BTreeMap<Key, Option<f64>>;
+
+pub fn key(port: &Port) -> Key {
+    (port.name.clone(), port.lane)
+}
 
 /// The vertices of a patch that has no control shader to say how many there are.
 const PATCH_VERTICES: usize = 4;
@@ -36,12 +43,20 @@ pub struct Subject<'a> {
 }
 
 /// What one group of threads is given.
-#[derive(Clone, Default)]
 pub struct Inputs {
     /// For each thread, or in the stages that take a primitive, for each vertex.
     pub values: Vec<Values>,
     /// For each thread.
     pub system_values: Vec<[Vec4; SystemValue::COUNT]>,
+}
+
+impl Inputs {
+    /// With the system values of the first pixels, vertices or control points.
+    pub fn new(stage: Stage, threads: usize, values: Vec<Values>) -> Self {
+        let system_values =
+            (0..threads).map(|thread| plain_system_values(thread, values.len(), stage));
+        Self { system_values: system_values.collect(), values }
+    }
 }
 
 /// The outputs of each thread, or of each emitted vertex. `None` is a discard, or the end of a strip.
@@ -93,15 +108,12 @@ impl<'a> Subject<'a> {
     /// (0, 0, 0, 1).
     pub fn plain_inputs(&self, known: &Values) -> Inputs {
         let value = |port: &Port| {
-            let key = (port.name.clone(), port.lane);
-            let value = known.get(&key).copied().unwrap_or(Some(f64::from(port.lane == 3)));
-            (key, value)
+            let given = known.get(&key(port)).copied().flatten();
+            (key(port), given.or(Some(f64::from(port.lane == 3))))
         };
         let (threads, sets) = self.group_shape();
-        let system_values =
-            (0..threads).map(|thread| plain_system_values(thread, sets, self.interface().stage));
         let values = vec![self.inputs.iter().map(value).collect(); sets];
-        Inputs { values, system_values: system_values.collect() }
+        Inputs::new(self.interface().stage, threads, values)
     }
 
     /// The `outputs` of `producer`, under the names by which this stage reads them.
@@ -110,11 +122,7 @@ impl<'a> Subject<'a> {
             let is_source =
                 |it: &&Port| (it.location, it.component) == (port.location, port.component);
             let source = producer.outputs.iter().find(is_source)?;
-            let mut value = *outputs.get(&(source.name.clone(), source.lane))?;
-            if self.interface().stage == Stage::Fragment && super::draw::is_clamped(source) {
-                value = value.map(|value| value.clamp(0.0, 1.0));
-            }
-            Some(((port.name.clone(), port.lane), value))
+            Some((key(port), *outputs.get(&key(source))?))
         });
         received.collect()
     }
@@ -150,11 +158,11 @@ impl<'a> Subject<'a> {
         let mut slots = Slots::default();
         if self.has_variables {
             for location in 0..varying::GENERIC.0 * 3 {
-                slots[crate::machine::Location(location)] = [Some(0); 4];
+                slots[Location(location)] = [Some(0); 4];
             }
         }
         for port in &self.inputs {
-            let value = values.get(&(port.name.clone(), port.lane)).copied().flatten();
+            let value = values.get(&key(port)).copied().flatten();
             slots[port.location][usize::from(port.component)] =
                 value.map(|value| to_bits(value, port.scalar));
         }
@@ -178,7 +186,12 @@ impl<'a> Subject<'a> {
                 _ => slots[port.location][component].map(|bits| from_bits(bits, port.scalar)),
             }
         };
-        self.outputs.iter().map(|port| ((port.name.clone(), port.lane), value(port))).collect()
+        // Colours are clamped on their way to the rasteriser, before a pass says so as well as after.
+        let clamped = |port: &Port| {
+            let is_colour = port.name.starts_with("gl_Front") || port.name.starts_with("gl_Back");
+            value(port).map(|value| if is_colour { value.clamp(0.0, 1.0) } else { value })
+        };
+        self.outputs.iter().map(|port| (key(port), clamped(port))).collect()
     }
 }
 
@@ -206,7 +219,7 @@ pub fn plain_resources(table: &UniformTable) -> Resources {
     // A viewport that changes nothing loses no precision when it is undone.
     environment.viewport_scale = [1.0; 3];
     environment.viewport_offset = [0.0; 3];
-    let texture = |(sampler, number): (&crate::machine::SamplerUniform, u32)| {
+    let texture = |(sampler, number): (&SamplerUniform, u32)| {
         Some(Arc::new(textures::built_in(sampler.ty, number)))
     };
     Resources { environment, textures: table.samplers.iter().zip(0..).map(texture).collect() }
@@ -241,7 +254,7 @@ pub fn format_value(value: Option<f64>) -> String {
 /// A line such as `colour = 1 0 0 1` for each vector. A lane that is not there is `-`.
 pub fn format_values(values: &Values) -> Vec<String> {
     let scalars: Vec<_> = values.iter().collect();
-    let line = |vector: &[(&(Arc<str>, u8), _)]| {
+    let line = |vector: &[(&Key, _)]| {
         let ((name, last_lane), _) = vector[vector.len() - 1];
         let lane =
             |lane| values.get(&(name.clone(), lane)).map_or("-".to_owned(), |&it| format_value(it));

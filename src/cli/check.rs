@@ -1,0 +1,92 @@
+//! `slotscope check`.
+
+use std::path::PathBuf;
+
+use super::batch::Batch;
+use super::options::{CompilerOptions, target_parser};
+use super::output::{self, cell};
+use super::{Outcome, Status, files, run};
+use crate::driver::{self, Target};
+use crate::exec::invoke::{Assignment, Assignments};
+use crate::hunt::{self, Mismatch, Verdict};
+
+/// Run every pass and the machine code on the same inputs, and name the first that goes wrong
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  slotscope check blur.frag -t mali400
+  slotscope check shaders/ -t cayman --register-limit 4 --set taps=5")]
+pub struct Arguments {
+    /// Shaders to link. Each .shader_test, and each file below a folder, is a program of its own
+    #[arg(required = true, value_name = "FILE")]
+    paths: Vec<PathBuf>,
+    /// The chip to compile for; `nir` checks only the shared passes
+    #[arg(short, long, default_value = "mali400", value_parser = target_parser())]
+    target: Target,
+    /// Fix the value of a uniform or an input; the others are generated
+    #[arg(long, value_name = "NAME=V,V...")]
+    set: Vec<Assignment>,
+    #[command(flatten)]
+    options: CompilerOptions,
+    #[command(flatten)]
+    batch: Batch,
+}
+
+pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outcome {
+    options.check(target)?;
+    let programs = files::programs(&paths)?;
+    let check = |paths: &Vec<PathBuf>| {
+        let mut request = options.request(paths, target)?;
+        request.settings.record = true;
+        request.settings.validate = true;
+        let compilation = driver::compile(&request);
+        if programs.len() == 1 && compilation.succeeded() {
+            options.check_selection(compilation.stages.iter().map(|compiled| compiled.stage))?;
+            run::check_names(&compilation, Assignments(&set))?;
+        }
+        let verdicts = hunt::check(&compilation, target, Assignments(&set));
+        Ok((verdicts, output::diagnostics(&compilation), output::status_of(&compilation)))
+    };
+    let (mut agreed, mut mismatched, mut inconclusive, mut not_compiled) = (0, 0, 0, 0);
+    let mut status = Status::Done;
+    batch.run(&programs, check, |paths, result| {
+        let name = cell(&files::name(&paths[0]));
+        let (verdicts, diagnostics, compiled) =
+            result.unwrap_or_else(|error| (Vec::new(), String::new(), error.about(&name).report()));
+        output::remark(&diagnostics);
+        status = status.max(compiled);
+        if compiled != Status::Done {
+            not_compiled += 1;
+            output::print(format!("error\t{name}\t\tit does not compile\n"))?;
+        }
+        for (stage, verdict) in verdicts.into_iter().filter(|(stage, _)| options.selects(*stage)) {
+            let (word, count, detail) = match verdict {
+                Verdict::Agree { trials } => {
+                    ("agree", &mut agreed, format!("on {trials} sets of inputs"))
+                }
+                Verdict::Inconclusive(reason) => {
+                    ("inconclusive", &mut inconclusive, reason.to_owned())
+                }
+                Verdict::Mismatch(mismatch) => ("mismatch", &mut mismatched, describe(&mismatch)),
+            };
+            *count += 1;
+            output::print(format!("{word}\t{name}\t{}\t{detail}\n", stage.short_name()))?;
+        }
+        Ok(())
+    })?;
+    output::print(format!(
+        "{agreed} agree, {mismatched} mismatch, {inconclusive} inconclusive, {not_compiled} not compiled\n"
+    ))?;
+    Ok(if mismatched > 0 { status.max(Status::Failed) } else { status })
+}
+
+fn describe(Mismatch { summary, inputs, expected, found, .. }: &Mismatch) -> String {
+    let part = |(title, lines): (&str, &Vec<String>)| {
+        format!(
+            "\n  {title}:{}",
+            lines.iter().map(|line| format!("\n    {line}")).collect::<String>()
+        )
+    };
+    summary.clone()
+        + &[("inputs", inputs), ("expected", expected), ("found", found)].map(part).concat()
+}

@@ -1,0 +1,167 @@
+//! What a stage must compute on one set of inputs, and how closely.
+//!
+//! No fixed tolerance tells rounding from a fault. So the source runs several times with perturbed
+//! rounding, and the spread of those results is the tolerance. Where they differ widely, or are
+//! undefined, any result is right.
+
+use crate::exec::invoke::{Inputs, Key, Outputs, Resources, Subject, key};
+use crate::machine::{Fault, NumberModel, Scalar, varying};
+use crate::source::Stage;
+
+/// A result may be this many times further off than any perturbed run was.
+const MARGIN: f64 = 3.0;
+/// A scalar whose spread is over this share of its size (or of 1) says nothing.
+const USEFUL_SPREAD: f64 = 0.04;
+
+struct Expected {
+    /// The thread, or the emitted vertex.
+    row: usize,
+    key: Key,
+    value: f64,
+    /// Infinite if the scalar is undefined.
+    spread: f64,
+    /// What rounding the result itself may cost.
+    slack: f64,
+    /// No pass may remove it.
+    is_final: bool,
+}
+
+impl Expected {
+    fn is_decided(&self) -> bool {
+        self.spread <= USEFUL_SPREAD * self.value.abs().max(1.0)
+    }
+
+    fn find(&self, outputs: &Outputs) -> Option<Option<f64>> {
+        outputs.get(self.row)?.as_ref()?.get(&self.key).copied()
+    }
+}
+
+pub struct Expectation<'a> {
+    inputs: &'a Inputs,
+    resources: &'a Resources,
+    /// Of the source, in single precision.
+    pub outputs: Outputs,
+    scalars: Vec<Expected>,
+    /// Rounding decides whether a pixel is discarded, or how many vertices are emitted.
+    is_shape_open: bool,
+}
+
+/// Where a result is wrong: a row, and a scalar unless the row as a whole is.
+pub type Difference = (usize, Option<Key>);
+
+fn shape(outputs: &Outputs) -> impl Iterator<Item = bool> {
+    outputs.iter().map(Option::is_some)
+}
+
+impl<'a> Expectation<'a> {
+    pub fn new(
+        source: &Subject,
+        inputs: &'a Inputs,
+        resources: &'a Resources,
+        model: NumberModel,
+    ) -> Result<Self, Fault> {
+        let outputs = source.run(inputs, resources)?;
+        let (relative, absolute) =
+            if model == NumberModel::F16 { (2e-3, 1e-3) } else { (1e-5, 1e-5) };
+        let mut scalars = Vec::new();
+        for (row, values) in outputs.iter().enumerate() {
+            let Some(values) = values else { continue };
+            let is_fragment = source.interface().stage == Stage::Fragment;
+            // A position that has been divided by a w of 0 cannot be recovered.
+            let w = values.get(&("gl_Position".into(), 3)).copied().flatten();
+            let is_position_lost = w.is_none_or(|w| !(1e-6..1e30).contains(&w.abs()));
+            for port in &source.outputs {
+                let Some(value) = values[&key(port)] else { continue };
+                let is_position = !is_fragment && port.location == varying::POSITION;
+                let is_open = !value.is_finite() || (is_position && is_position_lost);
+                scalars.push(Expected {
+                    row,
+                    key: key(port),
+                    value: if is_open { 0.0 } else { value },
+                    spread: if is_open { f64::INFINITY } else { 0.0 },
+                    slack: if port.scalar == Scalar::Float {
+                        absolute + relative * value.abs()
+                    } else {
+                        0.0
+                    },
+                    is_final: is_fragment,
+                });
+            }
+        }
+        Ok(Self { inputs, resources, outputs, scalars, is_shape_open: false })
+    }
+
+    /// Allows for runs of the source under each of these number models.
+    pub fn allow(&mut self, sources: impl Iterator<Item = Subject<'a>>) {
+        let exact = self.outputs.clone();
+        self.widen(&exact, sources);
+    }
+
+    /// Allows for how much rounding moves the results of a later form of the program, whose steps
+    /// are not the source's. Only its spread counts, and not what it computes.
+    pub fn allow_spread_of(
+        &mut self,
+        later: &Subject,
+        perturbed: impl Iterator<Item = Subject<'a>>,
+    ) {
+        if let Ok(centre) = later.run(self.inputs, self.resources) {
+            self.widen(&centre, perturbed);
+        }
+    }
+
+    fn widen(&mut self, centre: &Outputs, subjects: impl Iterator<Item = Subject<'a>>) {
+        for subject in subjects {
+            let outputs = subject.run(self.inputs, self.resources);
+            let Some(outputs) = outputs.ok().filter(|outputs| shape(outputs).eq(shape(centre)))
+            else {
+                self.is_shape_open = true;
+                return;
+            };
+            for scalar in &mut self.scalars {
+                let distance =
+                    match (scalar.find(centre).flatten(), scalar.find(&outputs).flatten()) {
+                        (Some(centre), _) if !centre.is_finite() => 0.0,
+                        (Some(centre), Some(value)) => (value - centre).abs(),
+                        (Some(_), None) => f64::INFINITY,
+                        _ => 0.0,
+                    };
+                scalar.spread =
+                    scalar.spread.max(if distance.is_nan() { f64::INFINITY } else { distance });
+            }
+        }
+    }
+
+    /// Whether most of the result is pinned down. A result that is all poison is not.
+    pub fn is_conclusive(&self) -> bool {
+        let decided = self.scalars.iter().filter(|scalar| scalar.is_decided()).count();
+        let is_all_poison =
+            self.scalars.is_empty() && self.outputs.iter().flatten().any(|it| !it.is_empty());
+        !self.is_shape_open && !is_all_poison && 2 * decided >= self.scalars.len()
+    }
+
+    /// The first way in which `outputs` are wrong.
+    pub fn difference(&self, outputs: &Outputs) -> Option<Difference> {
+        if self.is_shape_open {
+            return None;
+        }
+        let is_made = |outputs: &Outputs, row: usize| outputs.get(row).map(Option::is_some);
+        let mut rows = 0..outputs.len().max(self.outputs.len());
+        if let Some(row) = rows.find(|&row| is_made(outputs, row) != is_made(&self.outputs, row)) {
+            return Some((row, None));
+        }
+        let is_wrong = |scalar: &&Expected| match scalar.find(outputs) {
+            Some(value) => {
+                let tolerance = MARGIN * scalar.spread + scalar.slack;
+                !value.is_some_and(|value| (value - scalar.value).abs() <= tolerance)
+            }
+            None => scalar.is_final,
+        };
+        let wrong = self.scalars.iter().filter(|scalar| scalar.is_decided()).find(is_wrong)?;
+        Some((wrong.row, Some(wrong.key.clone())))
+    }
+
+    /// Whether a fault of the code under test is its own, and not that of undefined inputs.
+    pub fn forbids_faults(&self) -> bool {
+        !self.is_shape_open
+    }
+}

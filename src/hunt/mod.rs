@@ -1,0 +1,10 @@
+//! Finds miscompiles: runs a program after every pass, and as machine code, on the same inputs.
+
+mod check;
+mod expectation;
+mod random;
+#[cfg(test)]
+mod tests;
+mod trial;
+
+pub use check::{Mismatch, Verdict, check};

@@ -1,0 +1,94 @@
+//! Files as people save them, folders, and output files.
+
+use std::fs;
+
+use crate::workspace::{Run, TINT_FRAGMENT, Workspace, assert_contains};
+
+/// The same text in each encoding and line ending.
+fn as_saved(text: &str) -> Vec<Vec<u8>> {
+    let marked = format!("\u{feff}{text}");
+    vec![
+        marked.clone().into_bytes(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        text.chars().map(|latin_1| latin_1 as u8).collect(),
+        text.replace('\n', "\r\n").into_bytes(),
+        text.replace('\n', "\r").into_bytes(),
+    ]
+}
+
+#[test]
+fn encodings_and_line_endings_change_neither_code_nor_positions() {
+    let workspace = Workspace::new();
+    let expected = workspace.output("compile tint.frag -t cayman");
+    for bytes in as_saved(&format!("// façade\n{TINT_FRAGMENT}")) {
+        workspace.write("SAVED.FRAG", bytes);
+        assert_eq!(workspace.output("compile SAVED.FRAG -t cayman"), expected);
+    }
+    for bytes in as_saved("void main() {\n/* é */ oops = 1; }\n") {
+        workspace.write("bad.frag", bytes);
+        assert_contains(&workspace.run("compile bad.frag -t nir").expect(1).stderr, "bad.frag:2:9");
+    }
+}
+
+#[test]
+fn shader_tests_are_read_in_any_encoding() {
+    let workspace = Workspace::new();
+    let text = "[fragment shader]\nvoid main() { gl_FragColor = vec4(1); }\n[test]\n# é\ndraw rect -1 -1 2 2\nprobe rgb 0 0 1 0 1\n";
+    for bytes in as_saved(text) {
+        workspace.write("saved.shader_test", bytes);
+        let run = workspace.run("test saved.shader_test -t nir").expect(1);
+        assert_contains(&run.stdout, "line 6: pixel (0, 0) is (1.000, 1.000, 1.000)");
+    }
+}
+
+#[test]
+fn standard_input_needs_a_stage() {
+    let workspace = Workspace::new();
+    let run = |options| Run::of(&mut workspace.command(options), TINT_FRAGMENT.as_bytes());
+    assert_contains(&run("compile - -t cayman").expect(1).stderr, "--stage");
+    assert_eq!(
+        run("compile - -t cayman -s fs").stdout,
+        workspace.output("compile tint.frag -t cayman")
+    );
+}
+
+#[test]
+fn missing_files_and_empty_folders_are_named() {
+    let workspace = Workspace::new();
+    workspace.write("empty/notes.txt", "");
+    assert_contains(
+        &workspace.run("compile gone.frag -t nir").expect(1).stderr,
+        "cannot read gone.frag",
+    );
+    assert_contains(&workspace.run("test empty -t nir").expect(1).stderr, "no shaders below empty");
+}
+
+#[test]
+fn a_bad_file_does_not_stop_a_folder_and_output_keeps_path_order() {
+    let workspace = Workspace::new();
+    workspace.write("all/a.frag", TINT_FRAGMENT);
+    workspace.write("all/b/broken.frag", [0xff, 0, 0x80, b'{']);
+    workspace.write("all/c.frag", TINT_FRAGMENT);
+    let run = workspace.run("compile all -t cayman --jobs 3").expect(1);
+    let code = workspace.output("compile tint.frag -t cayman");
+    assert_eq!(
+        run.stdout,
+        format!("# all/a.frag\n{code}# all/b/broken.frag\n# all/c.frag\n{code}")
+    );
+    assert_contains(&run.stderr, "all/b/broken.frag:1:");
+}
+
+#[test]
+fn an_output_file_is_written_whole_or_not_at_all() {
+    let workspace = Workspace::new();
+    workspace.write("bad.frag", "void main() { oops; }");
+    assert_eq!(workspace.output("compile tint.frag -t mali400 -o code.txt"), "");
+    workspace.run("compile bad.frag -t mali400 -o code.txt").expect(1);
+    let written = fs::read_to_string(workspace.path("code.txt")).unwrap();
+    assert_eq!(written, workspace.output("compile tint.frag -t mali400"));
+    let nowhere = workspace.run("compile tint.frag -t mali400 -o no/code.txt").expect(1);
+    assert_contains(&nowhere.stderr, "cannot write no/code.txt");
+    assert_eq!(fs::read_dir(workspace.path("")).unwrap().count(), 4);
+}

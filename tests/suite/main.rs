@@ -1,0 +1,12 @@
+//! Drives the built command line, as a user would.
+
+mod command_line;
+mod compile;
+mod corpus;
+mod execute;
+mod files;
+mod shader_tests;
+mod stats;
+#[path = "../../src/test_support.rs"]
+mod test_support;
+mod workspace;

@@ -1,0 +1,39 @@
+//! `stats`.
+
+use crate::workspace::{Workspace, assert_contains};
+
+#[test]
+fn the_table_has_a_row_for_each_stage_even_of_a_file_that_fails() {
+    let workspace = Workspace::new();
+    workspace.write("wrong.frag", "void main() { oops; }");
+    let run = workspace.run("stats tint.vert wrong.frag tint.frag -t mali400").expect(1);
+    let rows = run.rows();
+    assert_eq!(
+        rows[0].join(" "),
+        "path target stage status reason words alu_groups alu_instrs cf_instrs dwords gprs stack loops spills fills"
+    );
+    assert!(rows.iter().all(|row| row.len() == rows[0].len()));
+    assert_eq!(rows[1][..5], ["tint.vert", "mali400", "vs", "ok", ""]);
+    assert_eq!(rows[2][..4], ["wrong.frag", "mali400", "fs", "failed"]);
+    assert_contains(rows[2][4], "oops");
+    let bytes = workspace.run("compile tint.frag -t mali400 --emit bin").bytes;
+    assert_eq!(rows[3][9], (bytes.len() / 4).to_string());
+}
+
+#[test]
+fn a_baseline_is_matched_by_the_end_of_its_paths() {
+    let workspace = Workspace::new();
+    let groups: u32 = workspace.run("stats tint.frag -t cayman").rows()[1][6].parse().unwrap();
+    let baseline = format!(
+        "path\ttarget\tstage\tstatus\talu_groups\r\nold/tint.frag\tcayman\tfs\tok\t{}\r\n",
+        4 * groups
+    );
+    workspace.write("old.tsv", baseline);
+    let report = workspace.output("stats ./tint.frag -t cayman --baseline old.tsv");
+    assert_contains(&report, "size ratio cayman fs: 0.2500 over 1 shaders");
+    assert_contains(&report, "(-75.00%); helped: 1, HURT: 0");
+    let unrelated = workspace.run("stats tint.vert -t cayman --baseline old.tsv").expect(1);
+    assert_contains(&unrelated.stderr, "no compiled cayman shader");
+    let not_a_table = workspace.run("stats tint.frag -t cayman --baseline tint.vert").expect(1);
+    assert_contains(&not_a_table.stderr, "no `path` column");
+}

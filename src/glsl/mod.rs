@@ -1,39 +1,67 @@
-//! The GLSL front end.
+//! The GLSL front end: [`compile`] takes one unit to GLSL IR, [`link`] joins units into a
+//! [`Program`], and [`Program::to_nir`] translates one of its stages.
 
-use crate::source::{Diagnostic, Sources, Span, Stage};
-use crate::trace::Origins;
+mod ast;
+mod builtins;
+mod check;
+mod ir;
+mod language;
+mod lexer;
+mod link;
+mod names;
+mod parse;
+mod preprocess;
+mod print;
+mod recursion;
+mod report;
+#[cfg(test)]
+mod tests;
+mod to_nir;
+mod types;
+mod words;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Version {
-    pub number: u16,
-    pub es: bool,
-}
+pub use self::ir::Module;
+pub use self::language::Version;
+pub use self::link::{Program, link};
+use self::names::Names;
+use self::report::Report;
+use crate::source::{Diagnostic, Sources, Span, Stage, limits};
 
+/// One compilation unit: what OpenGL calls a shader object.
+#[derive(Clone, Debug)]
 pub struct Unit {
     pub stage: Stage,
     pub span: Span,
+    /// Used when there is no `#version` line. Without either, it is GLSL 1.10.
     pub default_version: Option<Version>,
+    /// Macros, as name and replacement.
     pub defines: Vec<(String, String)>,
 }
 
-pub enum Module {}
-pub enum Program {}
-
-pub fn compile(unit: &Unit, _: &Sources, diagnostics: &mut Vec<Diagnostic>) -> Option<Module> {
-    diagnostics.push(Diagnostic::error(unit.span, "this build has no GLSL front end"));
-    None
-}
-
-pub fn link(_: Vec<Module>, _: &mut Vec<Diagnostic>) -> Option<Program> {
-    None
-}
-
-impl Program {
-    pub fn listing(&self, _: Stage, _: &mut Origins) -> slotscope_view::Listing {
-        match *self {}
+/// Gives `None` after any error. A unit with syntax errors is not checked further.
+pub fn compile(
+    unit: &Unit,
+    sources: &Sources,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Module> {
+    let mut report = Report::new(diagnostics);
+    let text = sources.text(unit.span);
+    let start = Span { end: unit.span.start, ..unit.span };
+    if text.len() > limits::SOURCE_BYTES {
+        let message =
+            format!("this shader is longer than the limit of {} bytes", limits::SOURCE_BYTES);
+        report.error(start, message, "remove the parts that it does not use");
+        return None;
     }
-
-    pub fn to_nir(&self, _: Stage, _: &mut Origins) -> Result<crate::nir::Shader, Diagnostic> {
-        match *self {}
+    let mut names = Names::new();
+    let (tokens, language) = preprocess::preprocess(unit, text, &mut names, &mut report).ok()?;
+    if report.failed() {
+        return None;
     }
+    let ast = parse::parse(&tokens, unit.span.file, &names, &language, &mut report);
+    if report.failed() {
+        return None;
+    }
+    let module = check::check(&ast, &names, language, start, &mut report);
+    (!report.failed()).then_some(module)
 }

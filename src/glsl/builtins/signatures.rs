@@ -1,0 +1,189 @@
+//! Turns a built-in's name and a call's argument types into the signatures that the call may mean.
+//!
+//! A signature is written `result=parameters`, a letter for each type; `>` marks an output.
+//!
+//! | letters | stand for |
+//! | --- | --- |
+//! | `f i u b`, `2 3 4` | float, int, uint, bool; vec2, vec3, vec4 |
+//! | `F I U B` | a scalar or vector of those, as wide as the other capital letters |
+//! | `V J W C` | the same, but only a vector |
+//! | `M S T` | any matrix, a square one, and the transpose of `M` |
+//! | `R P` | a second vector of any width, and the outer product of `V` and `R` |
+
+use smallvec::SmallVec;
+
+use super::functions::{Formula, Function, functions_named};
+use super::textures::{self, TextureCall};
+use crate::glsl::language::{Language, NEVER, Since, since};
+use crate::glsl::types::{Shape, Type};
+use crate::machine::Scalar;
+use crate::nir::Op;
+use crate::source::Stage;
+
+#[derive(Clone)]
+pub struct Signature {
+    pub result: Type,
+    pub parameters: SmallVec<[Type; 4]>,
+    /// A bit for each parameter that is only an output.
+    pub outputs: u8,
+}
+
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Function(&'static Function),
+    Texture(TextureCall),
+    Effect(Op),
+    /// `ftransform()`
+    FixedTransform,
+}
+
+pub struct Overload {
+    pub callee: Callee,
+    pub signature: Signature,
+    pub since: Since,
+    /// The one stage that may call it, if there is only one.
+    pub stage: Option<Stage>,
+}
+
+impl Overload {
+    pub fn is_available(&self, language: &Language) -> bool {
+        language.has(self.since) && self.stage.is_none_or(|stage| stage == language.stage)
+    }
+}
+
+/// Visits the overloads of `name` in any version, with generic types fitted to `arguments`.
+pub fn overloads(
+    name: &str,
+    arguments: &[Type],
+    language: &Language,
+    visit: &mut dyn FnMut(Overload),
+) {
+    let functions = functions_named(name);
+    for function in functions {
+        let stage = matches!(function.formula, Formula::Derivative(_)).then_some(Stage::Fragment);
+        for pattern in function.signatures.as_bytes().split(|&letter| letter == b' ') {
+            let signature = instantiate(pattern, arguments);
+            visit(Overload {
+                callee: Callee::Function(function),
+                signature,
+                since: function.since,
+                stage,
+            });
+        }
+    }
+    let (callee, result, since, stage) = match name {
+        _ if !functions.is_empty() => return,
+        "EmitVertex" => {
+            (Callee::Effect(Op::EmitVertex), Type::Void, since(150, 320), Stage::Geometry)
+        }
+        "EndPrimitive" => {
+            (Callee::Effect(Op::EndPrimitive), Type::Void, since(150, 320), Stage::Geometry)
+        }
+        "barrier" => {
+            (Callee::Effect(Op::Barrier), Type::Void, Since::TESSELLATION, Stage::TessControl)
+        }
+        "ftransform" if language.has_fixed_function() => {
+            (Callee::FixedTransform, Type::VEC4, since(110, NEVER), Stage::Vertex)
+        }
+        _ => return textures::overloads(name, arguments.first(), language, visit),
+    };
+    let signature = Signature { result, parameters: SmallVec::new(), outputs: 0 };
+    visit(Overload { callee, signature, since, stage: Some(stage) });
+}
+
+fn instantiate(pattern: &[u8], arguments: &[Type]) -> Signature {
+    let letters = || pattern[2..].iter().copied().filter(|&letter| letter != b'>');
+    let given = |wanted: fn(&u8) -> bool| {
+        let position = letters().position(|letter| wanted(&letter));
+        position
+            .and_then(|position| arguments.get(position)?.shape())
+            .unwrap_or(Shape::matrix(4, 4))
+    };
+    let generic = given(u8::is_ascii_uppercase);
+    let (rows, columns) = (generic.rows.max(2), generic.columns.max(2));
+    let second_rows = || given(|&letter| letter == b'R').rows.max(2);
+    let type_of = |letter: u8| {
+        let scalar = match letter.to_ascii_uppercase() {
+            b'I' | b'J' => Scalar::Int,
+            b'U' | b'W' => Scalar::Uint,
+            b'B' | b'C' => Scalar::Bool,
+            _ => Scalar::Float,
+        };
+        Type::from(match letter {
+            b'F' | b'I' | b'U' | b'B' => Shape::vector(scalar, generic.rows),
+            b'V' | b'J' | b'W' | b'C' => Shape::vector(scalar, rows),
+            b'2'..=b'4' => Shape::vector(scalar, letter - b'0'),
+            b'M' => Shape::matrix(columns, rows),
+            b'S' => Shape::matrix(rows, rows),
+            b'T' => Shape::matrix(rows, columns),
+            b'R' => Shape::vector(scalar, second_rows()),
+            b'P' => Shape::matrix(second_rows(), rows),
+            _ => Shape::vector(scalar, 1),
+        })
+    };
+    let outputs =
+        pattern[2..].iter().position(|&letter| letter == b'>').map_or(0, |index| 1 << index);
+    Signature { result: type_of(pattern[0]), parameters: letters().map(type_of).collect(), outputs }
+}
+
+/// The feature that a function of a later GLSL version belongs to, if it is not implemented.
+pub fn unsupported_function(name: &str) -> Option<&'static str> {
+    const FEATURES: [(&[&str], &str); 10] = [
+        (&["image"], "images"),
+        (&["atomic"], "atomic operations"),
+        (&["memoryBarrier", "groupMemoryBarrier"], "memory barriers"),
+        (&["textureGather"], "texture gathers"),
+        (&["textureQuery", "textureSamples"], "texture queries"),
+        (&["interpolateAt"], "interpolation functions"),
+        (&["EmitStreamVertex", "EndStreamPrimitive"], "vertex streams"),
+        (&["packDouble", "unpackDouble"], crate::glsl::words::DOUBLES),
+        (
+            &["dFdxFine", "dFdyFine", "fwidthFine", "dFdxCoarse", "dFdyCoarse", "fwidthCoarse"],
+            "derivative control",
+        ),
+        (
+            &[
+                "bitfield",
+                "bitCount",
+                "findLSB",
+                "findMSB",
+                "uaddCarry",
+                "usubBorrow",
+                "umulExtended",
+                "imulExtended",
+                "frexp",
+                "ldexp",
+            ],
+            "the extended arithmetic of GLSL 4.00",
+        ),
+    ];
+    let feature = FEATURES
+        .iter()
+        .find(|(prefixes, _)| prefixes.iter().any(|prefix| name.starts_with(prefix)));
+    feature.map(|&(_, feature)| feature)
+}
+
+/// What GLSL calls a function that C or HLSL, or an older GLSL, knows by this name.
+pub fn glsl_spelling(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "lerp" => "mix(a, b, t)",
+        "frac" => "fract(x)",
+        "saturate" => "clamp(x, 0.0, 1.0)",
+        "rsqrt" => "inversesqrt(x)",
+        "atan2" => "atan(y, x)",
+        "fmod" => "mod(x, y)",
+        "fabs" => "abs(x)",
+        "mul" => "a * b",
+        "ddx" => "dFdx(x)",
+        "ddy" => "dFdy(x)",
+        "float2" => "vec2(...)",
+        "float3" => "vec3(...)",
+        "float4" => "vec4(...)",
+        "tex2D" | "texture2D" | "texture3D" | "textureCube" | "shadow2D" => {
+            "texture(sampler, coordinate)"
+        }
+        "texture2DLod" | "textureCubeLod" => "textureLod(sampler, coordinate, level)",
+        "texture2DProj" => "textureProj(sampler, coordinate)",
+        _ => return None,
+    })
+}

@@ -1,0 +1,264 @@
+//! Texture functions. Their names are made of parts, and the parts decide the signature.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::signatures::{Callee, Overload, Signature};
+use crate::glsl::language::{Extension, Language, NEVER, Since, since};
+use crate::glsl::types::Type;
+use crate::glsl::words::dimension_named;
+use crate::machine::{Dimension, SamplerType, Scalar};
+use crate::nir::{Builder, Src, Tex, TexOp, TexRole};
+use crate::source::Stage;
+
+/// The arguments are: sampler, coordinate, level or gradients, offset, bias.
+#[derive(Clone, Copy)]
+pub struct TextureCall {
+    pub op: TexOp,
+    pub sampler: SamplerType,
+    pub projected: bool,
+    pub has_offset: bool,
+}
+
+/// What a function's name says.
+struct Parts<'a> {
+    op: TexOp,
+    projected: bool,
+    has_offset: bool,
+    /// The sampler that an old function such as `shadow2D` is named after.
+    named_sampler: Option<SamplerType>,
+    vendor: &'a str,
+}
+
+fn parts(name: &str) -> Option<Parts<'_>> {
+    let mut rest = name;
+    let mut take = |suffix: &'static str| {
+        rest = rest.strip_suffix(suffix)?;
+        Some(suffix)
+    };
+    let vendor = take("ARB").or_else(|| take("EXT")).unwrap_or("");
+    let has_offset = take("Offset").is_some();
+    let explicit = take("Lod")
+        .map(|_| TexOp::SampleLevel)
+        .or_else(|| take("Grad").map(|_| TexOp::SampleGradients));
+    let projected = take("Proj").is_some();
+    let array = take("Array").is_some();
+    let plain = explicit.is_none() && !projected;
+    let mut parts = Parts {
+        op: explicit.unwrap_or(TexOp::Sample),
+        projected,
+        has_offset,
+        named_sampler: None,
+        vendor,
+    };
+    match rest {
+        _ if array => return None,
+        "texture" => {}
+        "texelFetch" if plain => parts.op = TexOp::Fetch,
+        "textureSize" if plain && !has_offset => parts.op = TexOp::Size,
+        _ if has_offset => return None,
+        _ => {
+            let shadow = rest.starts_with("shadow");
+            let dimension =
+                dimension_named(rest.strip_prefix(if shadow { "shadow" } else { "texture" })?)?;
+            let exists = match dimension {
+                Dimension::D1 | Dimension::D2 | Dimension::Rect => true,
+                Dimension::D3 | Dimension::Cube => !shadow,
+                Dimension::Buffer | Dimension::Multisample => false,
+            };
+            parts.named_sampler = Some(exists.then_some(SamplerType {
+                dimension,
+                array,
+                shadow,
+                scalar: Scalar::Float,
+            })?);
+        }
+    }
+    (parts.named_sampler.is_some() || vendor.is_empty()).then_some(parts)
+}
+
+impl Parts<'_> {
+    /// Where the function exists; `None` if it never did or was removed.
+    fn since(&self, language: &Language) -> Option<Since> {
+        let Some(sampler) = self.named_sampler else { return Some(Since::MODERN) };
+        let only = |extension| since(NEVER, NEVER).or(extension);
+        let lod =
+            if language.es() { Extension::EsShaderTextureLod } else { Extension::ShaderTextureLod };
+        let in_es =
+            !sampler.shadow && !matches!(sampler.dimension, Dimension::D1 | Dimension::Rect);
+        let removed = language.has(since(420, 300)) && !language.compatibility_profile;
+        match (self.op, self.vendor) {
+            _ if removed => None,
+            (TexOp::SampleGradients, "ARB") => Some(only(Extension::ShaderTextureLod)),
+            (TexOp::SampleGradients | TexOp::SampleLevel, "EXT") if in_es => {
+                Some(only(Extension::EsShaderTextureLod))
+            }
+            (TexOp::SampleGradients, _) | (_, "ARB" | "EXT") => None,
+            (TexOp::SampleLevel, _) if language.stage != Stage::Vertex => {
+                Some(since(130, NEVER).or(lod))
+            }
+            _ => Some(if in_es { Since::ALWAYS } else { Since::DESKTOP }),
+        }
+    }
+}
+
+pub(super) fn overloads(
+    name: &str,
+    first: Option<&Type>,
+    language: &Language,
+    visit: &mut dyn FnMut(Overload),
+) {
+    let Some(parts) = parts(name) else { return };
+    let Some(since) = parts.since(language) else { return };
+    let usual = SamplerType {
+        dimension: Dimension::D2,
+        array: false,
+        shadow: false,
+        scalar: Scalar::Float,
+    };
+    let given = if let Some(&Type::Sampler(sampler)) = first { sampler } else { usual };
+    let sampler = parts.named_sampler.unwrap_or(given);
+    let mut call = TextureCall {
+        op: parts.op,
+        sampler,
+        projected: parts.projected,
+        has_offset: parts.has_offset,
+    };
+    if !call.exists() {
+        call.sampler = usual;
+    }
+    let result = match call.op {
+        TexOp::Size if sampler.dimension == Dimension::Cube => Type::vector(Scalar::Int, 2),
+        TexOp::Size => Type::vector(Scalar::Int, call.coordinates()),
+        _ if sampler.shadow && parts.named_sampler.is_none() => Type::FLOAT,
+        _ => Type::vector(sampler.scalar, 4),
+    };
+    if parts.named_sampler.is_some_and(|sampler| sampler != call.sampler) {
+        return;
+    }
+    for width in call.coordinate_widths() {
+        let mut signature =
+            Signature { result: result.clone(), parameters: call.parameters(width), outputs: 0 };
+        visit(Overload {
+            callee: Callee::Texture(call),
+            signature: signature.clone(),
+            since,
+            stage: None,
+        });
+        let biased = TextureCall { op: TexOp::SampleBias, ..call };
+        if call.op == TexOp::Sample && biased.exists() {
+            signature.parameters.push(Type::FLOAT);
+            visit(Overload {
+                callee: Callee::Texture(biased),
+                signature,
+                since,
+                stage: Some(Stage::Fragment),
+            });
+        }
+    }
+}
+
+impl TextureCall {
+    /// Whether GLSL has this combination of function and sampler.
+    fn exists(self) -> bool {
+        use Dimension::*;
+        let SamplerType { dimension, array, shadow, .. } = self.sampler;
+        let filtered = !matches!(dimension, Buffer | Multisample);
+        let fills_four_lanes = shadow && self.coordinates() == 3;
+        let takes_op = match self.op {
+            TexOp::Size => true,
+            TexOp::Fetch => !shadow && dimension != Cube,
+            TexOp::Sample | TexOp::SampleGradients => filtered,
+            TexOp::SampleBias => self.has_levels() && !(fills_four_lanes && array),
+            TexOp::SampleLevel => self.has_levels() && !fills_four_lanes,
+        };
+        takes_op
+            && !(self.projected && (array || dimension == Cube))
+            && !(self.has_offset && (dimension == Cube || !filtered))
+    }
+
+    fn has_levels(self) -> bool {
+        !matches!(
+            self.sampler.dimension,
+            Dimension::Rect | Dimension::Buffer | Dimension::Multisample
+        )
+    }
+
+    /// With an array's layer.
+    pub fn coordinates(self) -> u8 {
+        self.sampler.dimension.coordinates() + u8::from(self.sampler.array)
+    }
+
+    /// The lane of the coordinate that holds the depth to compare with.
+    pub fn comparator_lane(self) -> Option<u8> {
+        (self.sampler.shadow && self.op != TexOp::Size).then(|| self.coordinates().max(2))
+    }
+
+    fn coordinate_widths(self) -> impl Iterator<Item = u8> {
+        let least = self.comparator_lane().map_or(self.coordinates(), |lane| lane + 1)
+            + u8::from(self.projected);
+        std::iter::once(least).chain((self.projected && least < 4).then_some(4))
+    }
+
+    /// The roles of the arguments after the sampler. `None` is the offset.
+    pub fn roles(self) -> SmallVec<[Option<TexRole>; 4]> {
+        use TexRole::*;
+        let numbered = self.has_levels() || self.sampler.dimension == Dimension::Multisample;
+        let roles: &[TexRole] = match self.op {
+            TexOp::Size if self.has_levels() => &[Lod],
+            TexOp::Size => &[],
+            TexOp::Fetch | TexOp::SampleLevel if numbered => &[Coord, Lod],
+            TexOp::SampleGradients => &[Coord, Ddx, Ddy],
+            _ => &[Coord],
+        };
+        let bias = (self.op == TexOp::SampleBias).then_some(Some(Bias));
+        roles.iter().copied().map(Some).chain(self.has_offset.then_some(None)).chain(bias).collect()
+    }
+
+    /// All but the bias.
+    fn parameters(self, coordinate_width: u8) -> SmallVec<[Type; 4]> {
+        let scalar =
+            if matches!(self.op, TexOp::Fetch | TexOp::Size) { Scalar::Int } else { Scalar::Float };
+        let axes = self.sampler.dimension.coordinates();
+        let mut parameters = smallvec![Type::Sampler(self.sampler)];
+        parameters.extend(self.roles().iter().map(|role| match role {
+            Some(TexRole::Coord) => Type::vector(scalar, coordinate_width),
+            Some(TexRole::Ddx | TexRole::Ddy) => Type::vector(scalar, axes),
+            Some(_) => Type::vector(scalar, 1),
+            None => Type::vector(Scalar::Int, axes),
+        }));
+        parameters
+    }
+
+    /// `arguments` are those after the sampler. An offset must be a constant.
+    pub fn emit(self, b: &mut Builder, sampler: Src, arguments: &[Src], result: &Type) -> Src {
+        let mut tex = Tex::new(self.op, self.sampler);
+        let mut sources: SmallVec<[_; 6]> = smallvec![(TexRole::Deref, sampler)];
+        for (role, &argument) in self.roles().into_iter().zip(arguments) {
+            match role {
+                Some(TexRole::Coord) => {
+                    sources.push((TexRole::Coord, argument.pick(0..self.coordinates())));
+                    sources.extend(
+                        self.comparator_lane()
+                            .map(|lane| (TexRole::Comparator, argument.lane(lane))),
+                    );
+                    sources.extend(
+                        self.projected
+                            .then(|| (TexRole::Projector, argument.lane(argument.width() - 1))),
+                    );
+                }
+                Some(role) => sources.push((role, argument)),
+                None => (0..argument.width()).for_each(|lane| {
+                    let offset = b.shader.constant_lane(argument, lane).unwrap_or(0);
+                    tex.texel_offset[usize::from(lane)] = offset as i8;
+                }),
+            }
+        }
+        let has_level = sources.iter().any(|&(role, _)| role == TexRole::Lod);
+        if matches!(self.op, TexOp::Fetch | TexOp::Size) && !has_level {
+            sources.push((TexRole::Lod, b.int(0)));
+        }
+        let (scalar, width) =
+            result.shape().map_or((Scalar::Float, 4), |shape| (shape.scalar, shape.rows));
+        b.tex(tex, &sources, scalar, width)
+    }
+}

@@ -1,0 +1,370 @@
+//! Names, indices, members and swizzles, and which of them may be written.
+
+use smallvec::SmallVec;
+
+use super::Checker;
+use super::expressions::ARRAY_VALUES;
+use super::scopes::{Binding, suggest};
+use crate::glsl::ast::{Identifier, NodeId, NodeKind};
+use crate::glsl::builtins::variables::length_limit;
+use crate::glsl::ir::{BlockId, ExprId, ExprKind, Initializer, Storage, Variable, VariableId};
+use crate::glsl::language::{NEVER, Since, since};
+use crate::glsl::names::Name;
+use crate::glsl::report::{Checked, Report, Reported};
+use crate::glsl::types::{Shape, Type};
+use crate::machine::{Scalar, SystemValue};
+use crate::nir::Swizzle;
+use crate::source::{Span, Stage, limits};
+
+impl Checker<'_, '_> {
+    pub(super) fn name(&mut self, name: Name, span: Span) -> Checked<ExprId> {
+        let spelling = self.spelling(name);
+        if self.scopes.get(name).is_none() && !self.overloads[name].is_empty() {
+            return self.fail(
+                span,
+                format!("`{spelling}` is a function"),
+                format!("call it: `{spelling}(...)`"),
+            );
+        }
+        match self.look_up(Identifier { name, span })? {
+            Binding::Variable(variable) => Ok(self.reference(variable, span)),
+            Binding::Type(_) => self.fail(
+                span,
+                format!("`{spelling}` is a type"),
+                format!("construct a value: `{spelling}(...)`"),
+            ),
+            _ => self.fail(
+                span,
+                format!("`{spelling}` is a block, not a value"),
+                "name one of its members",
+            ),
+        }
+    }
+
+    pub(super) fn reference(&mut self, id: VariableId, span: Span) -> ExprId {
+        let variable = &mut self.module.variables[id];
+        variable.used = true;
+        let kind = match variable.initializer {
+            Some(Initializer::Constant(constant)) if variable.is_const => {
+                ExprKind::Constant(constant)
+            }
+            _ => ExprKind::Variable(id),
+        };
+        let ty = variable.ty.clone();
+        self.push(kind, ty, span)
+    }
+
+    pub(super) fn index(&mut self, base: NodeId, index: NodeId, span: Span) -> Checked<ExprId> {
+        let (base, index) = (self.expression(base), self.value(index));
+        self.element(base?, index?, span)
+    }
+
+    fn element(&mut self, base: ExprId, index: ExprId, span: Span) -> Checked<ExprId> {
+        let Some((element, length)) = self.ty(base).elements() else {
+            let message = format!("`{}` cannot be indexed", self.ty(base));
+            return self.fail(span, message, "only arrays, vectors and matrices can");
+        };
+        if !self.ty(index).shape().is_some_and(|shape| shape.is_integer() && shape.is_scalar()) {
+            let message = format!("an index must be an integer, not `{}`", self.ty(index));
+            return self.fail(self.span(index), message, "convert it with `int(...)`");
+        }
+        let Some(position) = self.integer_constant(index) else {
+            self.check_run_time_index(base, self.span(index))?;
+            return Ok(self.push(ExprKind::Index([base, index]), element, span));
+        };
+        let declared = self.declared_dimension(base);
+        let built_in_limit = declared.and_then(|(variable, depth)| {
+            let variable = &self.module.variables[variable];
+            length_limit(&variable.name).filter(|_| depth == usize::from(variable.per_vertex))
+        });
+        let most = limits::VARIABLE_SCALARS as u32 / element.summary().scalars.max(1);
+        let end = length.or(built_in_limit).unwrap_or(most);
+        if !(0..end.into()).contains(&position) {
+            let message = format!("index {position} is outside `{}`", self.ty(base));
+            return self.fail(
+                self.span(index),
+                message,
+                format!("use an index from 0 to {}", end.max(1) - 1),
+            );
+        }
+        if let (None, Some((variable, depth))) = (length, declared) {
+            self.extend_reach(variable, depth, position as u32 + 1);
+        }
+        let kind = match self.constant_id(base) {
+            Some(constant) => {
+                ExprKind::Constant(constant + position as u32 * element.summary().scalars)
+            }
+            None => ExprKind::Index([base, index]),
+        };
+        Ok(self.push(kind, element, span))
+    }
+
+    /// The variable of which `array` is the first or second dimension.
+    fn declared_dimension(&self, array: ExprId) -> Option<(VariableId, usize)> {
+        let (whole, depth) = match self.module.expressions[array].kind {
+            ExprKind::Index([outer, _]) => (outer, 1),
+            _ => (array, 0),
+        };
+        if let ExprKind::Variable(variable) = self.module.expressions[whole].kind {
+            Some((variable, depth))
+        } else {
+            None
+        }
+    }
+
+    fn extend_reach(&mut self, variable: VariableId, depth: usize, length: u32) {
+        let block = self.module.variables[variable].block.map(|block| &self.module.blocks[block]);
+        let sharing =
+            block.filter(|block| block.is_array && depth == 0).map(|block| &block.members[..]);
+        for &variable in sharing.unwrap_or(&[variable]) {
+            let reach = &mut self.module.variables[variable].reach[depth];
+            *reach = length.max(*reach);
+        }
+    }
+
+    fn check_run_time_index(&mut self, base: ExprId, span: Span) -> Checked<()> {
+        let Some(array) = self.ty(base).as_array() else { return Ok(()) };
+        let whole = self.declared_dimension(base).filter(|&(_, depth)| depth == 0);
+        let variable = whole.map(|(variable, _)| &self.module.variables[variable]);
+        let is = |test: &dyn Fn(&Variable) -> bool| variable.is_some_and(test);
+        let (stage, before_400) = (self.language.stage, !self.language.has(since(400, 320)));
+        let in_block_array = |variable: &Variable| {
+            variable.block.is_some_and(|block| self.module.blocks[block].is_array)
+        };
+        let (what, help) = if array.length.is_none()
+            && !is(&|variable| variable.per_vertex && stage == Stage::TessControl)
+        {
+            (
+                "an array without a size",
+                "declare its size, or the layout that gives it, before this",
+            )
+        } else if before_400
+            && self.language.has(Since::MODERN)
+            && matches!(array.element.innermost(), Type::Sampler(_))
+        {
+            ("an array of samplers", "choose among the lookups with `if`")
+        } else if before_400
+            && is(&|variable| variable.storage == Storage::Uniform && in_block_array(variable))
+        {
+            ("an array of uniform blocks", "put the array inside one block")
+        } else if stage == Stage::Fragment
+            && self.language.has(since(NEVER, 300))
+            && is(&|variable| variable.storage == Storage::Output)
+        {
+            ("an array of fragment outputs", "write each output by its number")
+        } else {
+            return Ok(());
+        };
+        self.fail(
+            span,
+            format!("the index of {what} must be constant in {}", self.language.version),
+            help,
+        )
+    }
+
+    /// The block that a node names by its instance name.
+    fn instance(&mut self, node: NodeId) -> Option<BlockId> {
+        let NodeKind::Name(name) = self.ast.nodes[node].kind else { return None };
+        if self.scopes.get(name).is_none() && !self.spelling(name).starts_with("gl_") {
+            return None;
+        }
+        match self.look_up(Identifier { name, span: self.ast.nodes[node].span }) {
+            Ok(Binding::Instance(block)) => Some(block),
+            _ => None,
+        }
+    }
+
+    pub(super) fn field(&mut self, base: NodeId, field: Identifier, span: Span) -> Checked<ExprId> {
+        let (whole, index) = match self.ast.nodes[base].kind {
+            NodeKind::Index(whole, index) => (whole, Some(index)),
+            _ => (base, None),
+        };
+        if let Some(block) = self.instance(whole) {
+            return self.block_member(block, index, field, span);
+        }
+        let base = self.value(base)?;
+        let (ty, name) = (self.ty(base).clone(), self.spelling(field.name));
+        if let Some(shape) = ty.shape().filter(|shape| !shape.is_matrix()) {
+            return self.swizzle(base, shape, field, span);
+        }
+        let Some(position) = ty.members().iter().position(|member| &*member.name == name) else {
+            let members = ty.members().iter().map(|member| &*member.name).collect::<Vec<_>>();
+            return Err(no_member(self.report, &ty.to_string(), &members, name, field.span));
+        };
+        let kind = match self.constant_id(base) {
+            Some(constant) => ExprKind::Constant(
+                constant + ty.before_member(position as u32, |size| size.scalars),
+            ),
+            None => ExprKind::Member(base, position as u32),
+        };
+        Ok(self.push(kind, ty.members()[position].ty.clone(), span))
+    }
+
+    fn block_member(
+        &mut self,
+        block: BlockId,
+        index: Option<NodeId>,
+        field: Identifier,
+        span: Span,
+    ) -> Checked<ExprId> {
+        let (block, name) = (&self.module.blocks[block], self.spelling(field.name));
+        let name_of = |&member: &VariableId| &*self.module.variables[member].name;
+        let Some(&member) = block.members.iter().find(|member| name_of(member) == name) else {
+            let members = block.members.iter().map(name_of).collect::<Vec<_>>();
+            return Err(no_member(self.report, &block.name, &members, name, field.span));
+        };
+        match (block.is_array, index) {
+            (false, None) => Ok(self.reference(member, span)),
+            (true, Some(index)) => {
+                let (whole, index) = (self.reference(member, span), self.value(index)?);
+                self.element(whole, index, span)
+            }
+            (true, None) => {
+                self.fail(span, "this is an array of blocks", "choose one with an index")
+            }
+            (false, Some(_)) => self.fail(span, "this block is not an array", "remove the index"),
+        }
+    }
+
+    fn swizzle(
+        &mut self,
+        base: ExprId,
+        shape: Shape,
+        field: Identifier,
+        span: Span,
+    ) -> Checked<ExprId> {
+        if shape.is_scalar() && !self.language.has(since(420, NEVER)) {
+            let message = format!("a `{shape}` has no components in {}", self.language.version);
+            return self.fail(
+                field.span,
+                message,
+                "use it as it is, or repeat it with a constructor such as `vec3(x)`",
+            );
+        }
+        let letters = self.spelling(field.name);
+        let lanes_in = |set: &[u8; 4]| -> Option<SmallVec<[u8; 4]>> {
+            let set = &set[..shape.rows.into()];
+            letters
+                .bytes()
+                .map(|letter| Some(set.iter().position(|&other| other == letter)? as u8))
+                .collect()
+        };
+        let Some(lanes) = [b"xyzw", b"rgba", b"stpq"]
+            .into_iter()
+            .find_map(lanes_in)
+            .filter(|lanes| lanes.len() <= 4)
+        else {
+            let [a, b, c] = ["xyzw", "rgba", "stpq"].map(|set| &set[..shape.rows.into()]);
+            let help = format!("use up to four letters, all from `{a}`, from `{b}` or from `{c}`");
+            return self.fail(field.span, format!("`{shape}` has no components `{letters}`"), help);
+        };
+        let kind = match self.module.constant(base) {
+            Some(scalars) => {
+                let picked: SmallVec<[u32; 4]> =
+                    lanes.iter().map(|&lane| scalars[usize::from(lane)]).collect();
+                ExprKind::Constant(self.store_constant(&picked))
+            }
+            None => ExprKind::Swizzle(base, Swizzle::new(lanes.iter().copied())),
+        };
+        Ok(self.push(kind, Type::vector(shape.scalar, lanes.len() as u8), span))
+    }
+
+    pub(super) fn length(&mut self, base: NodeId, span: Span) -> Checked<ExprId> {
+        self.require(ARRAY_VALUES, span, "`length()` method")?;
+        let ty = match self.instance(base).map(|block| &self.module.blocks[block]) {
+            Some(block) if block.is_array => self.module.variables[block.members[0]].ty.clone(),
+            _ => self.expression(base).map(|base| self.ty(base).clone())?,
+        };
+        match ty.elements() {
+            Some((_, Some(length))) if ty.is_array() || self.language.has(since(420, 310)) => {
+                Ok(self.literal(Scalar::Int, length, span))
+            }
+            Some((_, None)) => self.fail(
+                span,
+                "this array has no size yet",
+                "declare its size, or the layout that gives it, before this",
+            ),
+            _ => self.fail(
+                span,
+                format!("`{ty}` has no `length()` method"),
+                "for a vector's magnitude, write `length(v)`",
+            ),
+        }
+    }
+
+    /// Checks that `target` may be assigned, and notes that it is.
+    pub(super) fn write_to(&mut self, target: ExprId) -> Checked<()> {
+        let span = self.span(target);
+        if self.ty(target).is_array() {
+            self.require(ARRAY_VALUES, span, "assignment of whole arrays")?;
+        }
+        let (mut part, mut first_index) = (target, None);
+        let id = loop {
+            (part, first_index) = match self.module.expressions[part].kind {
+                ExprKind::Variable(variable) => break variable,
+                ExprKind::Index([base, index]) => (base, Some(index)),
+                ExprKind::Member(base, _) => (base, None),
+                ExprKind::Swizzle(base, swizzle) => {
+                    let lanes = swizzle.lanes().fold(0u8, |mask, lane| mask | 1 << lane);
+                    if lanes.count_ones() != u32::from(swizzle.width()) {
+                        return self.fail(
+                            span,
+                            "this writes a component twice",
+                            "name each component once",
+                        );
+                    }
+                    (base, None)
+                }
+                ExprKind::Constant(_) => {
+                    return self.fail(span, "a constant cannot be written", COPY_IT);
+                }
+                _ => {
+                    return self.fail(
+                        span,
+                        "this is a value, not a variable, so it cannot be written",
+                        COPY_IT,
+                    );
+                }
+            };
+        };
+        let variable = &self.module.variables[id];
+        let what = match variable.storage {
+            Storage::Uniform => "a uniform",
+            Storage::Input | Storage::System(_) => "an input",
+            _ if variable.is_const => "`const`",
+            _ if variable.ty.has_sampler() => "or holds a sampler",
+            _ if variable.per_vertex
+                && !first_index.is_some_and(|index| self.is_invocation_id(index)) =>
+            {
+                let message = "a tessellation control shader may write only its own vertex";
+                return self.fail(span, message, "index the output with `gl_InvocationID`");
+            }
+            _ => {
+                self.module.variables[id].written = true;
+                return Ok(());
+            }
+        };
+        self.fail(span, format!("`{}` is {what}, so it cannot be written", variable.name), COPY_IT)
+    }
+
+    fn is_invocation_id(&self, expr: ExprId) -> bool {
+        matches!(self.module.expressions[expr].kind, ExprKind::Variable(variable)
+            if self.module.variables[variable].storage == Storage::System(SystemValue::InvocationId))
+    }
+}
+
+const COPY_IT: &str = "copy it into a local variable, and change that";
+
+fn no_member(
+    report: &mut Report,
+    owner: &str,
+    members: &[&str],
+    name: &str,
+    span: Span,
+) -> Reported {
+    let help = suggest(name, members.iter().copied()).unwrap_or_else(|| match members {
+        [] => "only structs, blocks and vectors have members; index arrays and matrices".into(),
+        _ => format!("it has `{}`", members.join("`, `")),
+    });
+    report.error(span, format!("`{owner}` has no member `{name}`"), help)
+}

@@ -1,0 +1,316 @@
+//! Interface blocks, including `gl_PerVertex`.
+
+use rustc_hash::FxHashSet;
+
+use super::Checker;
+use super::layout::Subject;
+use super::qualifiers::Qualified;
+use super::scopes::Binding;
+use crate::glsl::ast::{Declaration, Identifier, InterfaceBlock, Qualifier, TypeName};
+use crate::glsl::builtins::variables::{self, PER_VERTEX};
+use crate::glsl::ir::{Block, BlockId, Packing, Storage, Variable};
+use crate::glsl::language::{Since, since};
+use crate::glsl::report::Checked;
+use crate::glsl::types::Type;
+use crate::source::{Span, Stage};
+
+const PER_VERTEX_NAME: &str = "gl_PerVertex";
+
+/// What a block's own declaration passes on to its members.
+struct Heading {
+    id: BlockId,
+    qualified: Qualified,
+    storage: Storage,
+    /// The length of the array of blocks, if it is one.
+    dimension: Option<Option<u32>>,
+    built_in: bool,
+}
+
+impl Checker<'_, '_> {
+    pub(super) fn per_vertex_block(&self, storage: Storage) -> Option<BlockId> {
+        let mut blocks = self.module.blocks.iter();
+        Some(
+            blocks
+                .find(|(_, block)| &*block.name == PER_VERTEX_NAME && block.storage == storage)?
+                .0,
+        )
+    }
+
+    /// The instance name of this stage's `gl_PerVertex`, if it has one.
+    fn per_vertex_instance(&self, storage: Storage) -> Option<&'static str> {
+        self.is_per_vertex(storage).then_some(if storage == Storage::Input {
+            "gl_in"
+        } else {
+            "gl_out"
+        })
+    }
+
+    /// `gl_in` or `gl_out`, where the shader has not redeclared it.
+    pub(super) fn built_in_block(&mut self, name: &str, span: Span) -> Option<BlockId> {
+        let storage = [Storage::Input, Storage::Output]
+            .into_iter()
+            .find(|&it| self.per_vertex_instance(it) == Some(name))?;
+        let (id, mut members) = (self.module.blocks.next_key(), Vec::new());
+        for member in PER_VERTEX {
+            let Some(mut variable) = variables::per_vertex(member, &self.language, storage, span)
+            else {
+                continue;
+            };
+            variable.ty = Type::array(variable.ty, None);
+            (variable.block, variable.per_vertex) = (Some(id), true);
+            let variable = self.module.variables.push(variable);
+            self.size_per_vertex(variable, span).ok()?;
+            members.push(variable);
+        }
+        let (name, instance, packing) =
+            (PER_VERTEX_NAME.into(), Some(name.into()), Packing::default());
+        Some(self.module.blocks.push(Block {
+            name,
+            instance,
+            span,
+            storage,
+            is_array: true,
+            packing,
+            members,
+            declared: false,
+        }))
+    }
+
+    pub(super) fn interface_block(&mut self, block: &InterfaceBlock) -> Checked<()> {
+        let outcome = self.declare_block(block);
+        if let Err(reported) = outcome {
+            let members = block.members.iter().flat_map(|member| &member.declarators);
+            for declarator in
+                block.instance.iter().chain(members.filter(|_| block.instance.is_none()))
+            {
+                self.declare_broken(declarator.name, reported);
+            }
+        }
+        outcome
+    }
+
+    fn declare_block(&mut self, block: &InterfaceBlock) -> Checked<()> {
+        let heading = self.heading(block)?;
+        let (mut members, mut taken) = (Vec::new(), FxHashSet::default());
+        for declaration in &block.members {
+            self.block_members(declaration, &heading, &mut members)?;
+        }
+        if let Some(&(name, _)) = members.iter().find(|(name, _)| !taken.insert(name.name)) {
+            return Err(self.already_declared(name));
+        }
+        let (names, variables): (Vec<Identifier>, Vec<Variable>) = members.into_iter().unzip();
+        let members: Vec<_> =
+            variables.into_iter().map(|variable| self.module.variables.push(variable)).collect();
+        self.module.blocks.push(Block {
+            name: self.spelling(block.name.name).into(),
+            instance: block
+                .instance
+                .as_ref()
+                .map(|instance| self.spelling(instance.name.name).into()),
+            span: block.name.span,
+            storage: heading.storage,
+            is_array: heading.dimension.is_some(),
+            packing: match heading.storage {
+                Storage::Uniform => {
+                    heading.qualified.layout.packing.unwrap_or(self.uniform_defaults.0)
+                }
+                _ => Packing::default(),
+            },
+            members: members.clone(),
+            declared: true,
+        });
+        let bindings: Vec<_> = match &block.instance {
+            Some(instance) => vec![(instance.name, Binding::Instance(heading.id))],
+            None => names
+                .into_iter()
+                .zip(members.iter().map(|&member| Binding::Variable(member)))
+                .collect(),
+        };
+        for (name, binding) in bindings {
+            if !heading.built_in {
+                self.declare(name, binding)?;
+                continue;
+            }
+            if let Binding::Variable(member) = binding {
+                self.built_ins.push(member);
+            }
+            self.scopes.bind(name.name, binding);
+        }
+        members.into_iter().try_for_each(|member| self.size_per_vertex(member, block.name.span))
+    }
+
+    fn heading(&mut self, block: &InterfaceBlock) -> Checked<Heading> {
+        use Qualifier::{In, Layout, Out, Patch, Uniform};
+        let (name, span) = (self.spelling(block.name.name), block.name.span);
+        let qualified = self.qualifiers(&block.qualifiers, "a block", |it| {
+            matches!(it, In | Out | Uniform | Patch | Layout)
+        })?;
+        let storage = match (qualified.storage, self.language.stage) {
+            _ if !self.at_global_scope() => {
+                return self.fail(span, "a block cannot be declared in a function", "move it out");
+            }
+            (Some(Uniform), _) => Storage::Uniform,
+            (Some(In), stage) if stage != Stage::Vertex => Storage::Input,
+            (Some(Out), stage) if stage != Stage::Fragment => Storage::Output,
+            _ => {
+                return self.fail(
+                    span,
+                    "a block holds uniforms, or passes between two stages",
+                    "declare plain variables",
+                );
+            }
+        };
+        if storage == Storage::Uniform {
+            self.require(Since::UNIFORM_BLOCKS, span, "uniform blocks")?;
+            self.restrict_layout(
+                &qualified.layout,
+                &[Subject::Packing, Subject::MatrixOrder, Subject::Binding],
+                "a block",
+            )?;
+        } else {
+            self.require(since(150, 320), span, "input or output blocks")?;
+            self.restrict_layout(&qualified.layout, &[Subject::Location], "a block")?;
+        }
+        let mut dimension = None;
+        if let Some(instance) = &block.instance {
+            let span = instance.name.span;
+            self.require(since(150, 300), span, "instance names for blocks")?;
+            let ty = self.with_dimensions(Type::FLOAT, &instance.dimensions, span)?;
+            if instance.dimensions.len() > 1 {
+                return self.fail(
+                    span,
+                    "arrays of arrays of blocks are not supported",
+                    "use one dimension",
+                );
+            }
+            if self.language.es() && !self.is_per_vertex(storage) {
+                self.check_complete(&ty, span, "an array of blocks")?;
+            }
+            dimension = ty.dimensions().next();
+        }
+        if self.is_per_vertex(storage) && !qualified.decorations.patch && dimension.is_none() {
+            let message = "this block must be an array, with an element for each vertex";
+            return self.fail(span, message, "give it an instance name and `[]`");
+        }
+        let built_in = name == PER_VERTEX_NAME
+            && storage != Storage::Uniform
+            && self.language.stage != Stage::Fragment;
+        if built_in {
+            self.check_per_vertex_heading(block, storage)?;
+        } else if self
+            .module
+            .blocks
+            .values()
+            .any(|other| &*other.name == name && other.storage == storage)
+        {
+            return Err(self.already_declared(block.name));
+        } else {
+            self.declare(block.name, Binding::BlockName)?;
+        }
+        Ok(Heading { id: self.module.blocks.next_key(), qualified, storage, dimension, built_in })
+    }
+
+    fn check_per_vertex_heading(
+        &mut self,
+        block: &InterfaceBlock,
+        storage: Storage,
+    ) -> Checked<()> {
+        let (expected, span) = (self.per_vertex_instance(storage), block.name.span);
+        if block.instance.as_ref().map(|instance| self.spelling(instance.name.name)) != expected {
+            let help = expected
+                .map_or("give it no instance name".into(), |name| format!("call it `{name}[]`"));
+            return self.fail(span, "`gl_PerVertex` has the wrong instance name", help);
+        }
+        let mut built_ins = self.built_ins.iter().map(|&id| &self.module.variables[id]);
+        if self.per_vertex_block(storage).is_some()
+            || built_ins.any(|it| it.storage == storage && PER_VERTEX.contains(&&*it.name))
+        {
+            let message =
+                "`gl_PerVertex` or one of its members has already been used or redeclared";
+            return self.fail(span, message, "redeclare it once, before any use");
+        }
+        Ok(())
+    }
+
+    fn block_members(
+        &mut self,
+        declaration: &Declaration,
+        heading: &Heading,
+        members: &mut Vec<(Identifier, Variable)>,
+    ) -> Checked<()> {
+        let (written, outer) = (&declaration.ty, &heading.qualified);
+        if matches!(written.name, TypeName::Struct(_)) {
+            return self.fail(
+                written.span,
+                "a struct cannot be defined inside a block",
+                "define it before the block",
+            );
+        }
+        let allowed = |it| {
+            use Qualifier::*;
+            Some(it) == outer.storage
+                || !matches!(it, Const | Attribute | Varying | Uniform | In | Out | InOut)
+        };
+        let mut qualified =
+            self.qualifiers(&written.qualifiers, "a member of this block", allowed)?;
+        let base = self.full_type(written)?;
+        let decorations = &mut qualified.decorations;
+        decorations.precision = self.precision(decorations.precision, &base, written.span)?;
+        decorations.patch |= outer.decorations.patch;
+        decorations.row_major = heading.storage == Storage::Uniform
+            && outer.layout.row_major.unwrap_or(self.uniform_defaults.1);
+        for declarator in &declaration.declarators {
+            let name = declarator.name;
+            let ty = self.with_dimensions(base.clone(), &declarator.dimensions, name.span)?;
+            let sized_part =
+                ty.as_array().filter(|_| !self.language.es()).map_or(&ty, |array| &array.element);
+            self.check_complete(sized_part, name.span, "a block member")?;
+            let mut variable =
+                Variable::new(self.spelling(name.name), ty, name.span, heading.storage);
+            if heading.built_in {
+                self.place_per_vertex_member(&mut variable)?;
+            } else {
+                self.check_spelling(name)?;
+            }
+            if let Some(length) = heading.dimension {
+                variable.ty = Type::array(variable.ty, length);
+                self.check_size(&variable.ty, name.span)?;
+            }
+            (variable.block, variable.decorations) = (Some(heading.id), qualified.decorations);
+            self.check_storage(&mut variable, &qualified.layout)?;
+            let after_previous = |(_, previous): &(_, Variable)| {
+                Some(
+                    previous
+                        .decorations
+                        .location?
+                        .saturating_add(previous.type_per_vertex().summary().vectors),
+                )
+            };
+            let inherited = members.last().map_or(outer.layout.location, after_previous);
+            variable.decorations.location = variable.decorations.location.or(inherited);
+            members.push((name, variable));
+        }
+        Ok(())
+    }
+
+    fn place_per_vertex_member(&mut self, variable: &mut Variable) -> Checked<()> {
+        let original =
+            variables::per_vertex(&variable.name, &self.language, variable.storage, variable.span);
+        let matches = |original: &Variable| {
+            original.ty.innermost() == variable.ty.innermost()
+                && original.ty.is_array() == variable.ty.is_array()
+        };
+        let Some(original) = original.filter(matches) else {
+            let message =
+                format!("`gl_PerVertex` has no member `{} {}`", variable.ty, variable.name);
+            return self.fail(
+                variable.span,
+                message,
+                "list only built-in members, with their usual types",
+            );
+        };
+        variable.placement = original.placement;
+        let length = variable.ty.dimensions().next().flatten();
+        self.check_built_in_length(&variable.name, length.unwrap_or(0), variable.span)
+    }
+}

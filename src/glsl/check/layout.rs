@@ -1,0 +1,240 @@
+//! `layout(...)` qualifiers, and the declarations that consist of nothing else.
+
+use smallvec::SmallVec;
+
+use super::Checker;
+use crate::glsl::ast::{LayoutItem, NodeKind, Qualifier, Qualifiers};
+use crate::glsl::builtins::variables::{
+    MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_OUTPUT_VERTICES, MAX_PATCH_VERTICES,
+};
+use crate::glsl::ir::{Packing, StageLayout};
+use crate::glsl::language::{Extension, NEVER, Since, since};
+use crate::glsl::report::Checked;
+use crate::machine::{Domain, Primitive, Spacing};
+use crate::source::{Span, Stage};
+
+pub const FRAG_COORD_LAYOUT: Since = since(150, NEVER).or(Extension::FragmentCoordConventions);
+
+/// What a layout qualifier is about, which decides where it may stand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Subject {
+    Location,
+    /// Only the API cares which unit or binding point is used.
+    Binding,
+    Packing,
+    MatrixOrder,
+    FragCoord,
+    Stage,
+}
+
+#[derive(Default)]
+pub struct Layout {
+    subjects: SmallVec<[(Subject, Span); 2]>,
+    pub location: Option<u32>,
+    pub packing: Option<Packing>,
+    pub row_major: Option<bool>,
+    pub stage: StageLayout,
+}
+
+/// Stores a setting, and says whether it was new.
+fn set<T>(slot: &mut Option<T>, value: T) -> bool {
+    slot.replace(value).is_none()
+}
+
+impl Checker<'_, '_> {
+    pub(super) fn layout(
+        &mut self,
+        items: &[LayoutItem],
+        storage: Option<Qualifier>,
+    ) -> Checked<Layout> {
+        let mut layout = Layout::default();
+        for item in items {
+            let written = self.spelling(item.name.name);
+            let name =
+                if self.language.es() { written.to_owned() } else { written.to_ascii_lowercase() };
+            let value = self.layout_value(item)?;
+            let known = general_item(&mut layout, &name, value).or_else(|| {
+                let new =
+                    stage_item(&mut layout.stage, &name, value, self.language.stage, storage?)?;
+                Some((Subject::Stage, Since::ALWAYS, new))
+            });
+            let Some((subject, since, new)) = known else {
+                let stage = self.language.stage.name();
+                let message = format!(
+                    "this layout qualifier `{written}` is not supported here in a {stage} shader"
+                );
+                return self.fail(
+                    item.name.span,
+                    message,
+                    "check its spelling and value, and `in` against `out`",
+                );
+            };
+            self.require(since, item.name.span, &format!("layout qualifier `{written}`"))?;
+            if !new && !self.language.has(self::since(420, 310)) {
+                return self.fail(
+                    item.name.span,
+                    "this setting is given twice",
+                    "keep one of them",
+                );
+            }
+            layout.subjects.push((subject, item.name.span));
+        }
+        Ok(layout)
+    }
+
+    fn layout_value(&mut self, item: &LayoutItem) -> Checked<Option<u32>> {
+        let Some(node) = item.value else { return Ok(None) };
+        let span = self.ast.nodes[node].span;
+        let Ok(value) = u32::try_from(self.constant_integer(node, "a layout value")?) else {
+            return self.fail(span, "a layout value cannot be negative", "use 0 or more");
+        };
+        if !matches!(self.ast.nodes[node].kind, NodeKind::Literal(..)) {
+            self.require(since(440, NEVER), span, "expressions in layout qualifiers")?;
+        }
+        Ok(Some(value))
+    }
+
+    /// `place` completes "not allowed on ...".
+    pub(super) fn restrict_layout(
+        &mut self,
+        layout: &Layout,
+        allowed: &[Subject],
+        place: &str,
+    ) -> Checked<()> {
+        match layout.subjects.iter().find(|(subject, _)| !allowed.contains(subject)) {
+            Some(&(_, span)) => self.fail(
+                span,
+                format!("this layout qualifier is not allowed on {place}"),
+                "remove it",
+            ),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn default_layout(&mut self, qualifiers: &Qualifiers, span: Span) -> Checked<()> {
+        use Qualifier::{In, Out, Uniform};
+        let place = "a declaration without a type";
+        let qualified = self.qualifiers(qualifiers, place, |it| {
+            matches!(it, Qualifier::Layout | In | Out | Uniform)
+        })?;
+        let layout = &qualified.layout;
+        if !self.at_global_scope() || qualified.storage.is_none() || layout.subjects.is_empty() {
+            let help = "outside functions, write `layout(...)` and then `in`, `out` or `uniform`";
+            return self.fail(span, "this declares nothing", help);
+        }
+        if qualified.storage == Some(Uniform) {
+            self.restrict_layout(layout, &[Subject::Packing, Subject::MatrixOrder], place)?;
+            let (packing, row_major) = self.uniform_defaults;
+            self.uniform_defaults =
+                (layout.packing.unwrap_or(packing), layout.row_major.unwrap_or(row_major));
+            return Ok(());
+        }
+        self.restrict_layout(layout, &[Subject::Stage], place)?;
+        let counts = [
+            ("max_vertices", layout.stage.max_vertices, 0..=MAX_GEOMETRY_OUTPUT_VERTICES),
+            ("invocations", layout.stage.invocations, 1..=MAX_GEOMETRY_INVOCATIONS),
+            ("vertices", layout.stage.patch_vertices, 1..=MAX_PATCH_VERTICES),
+        ];
+        for (name, count, range) in counts {
+            if count.is_some_and(|count| !range.contains(&count)) {
+                let help = format!("use a number from {} to {}", range.start(), range.end());
+                return self.fail(span, format!("`{name}` is out of range"), help);
+            }
+        }
+        if layout.stage.invocations.is_some() {
+            self.require(since(400, 320), span, "geometry shader invocations")?;
+        }
+        if let Err(setting) = self.module.layout.merge(&layout.stage) {
+            return self.fail(
+                span,
+                format!("the {setting} differs from an earlier declaration"),
+                "make them agree",
+            );
+        }
+        let variables = self.module.variables.keys();
+        variables.into_iter().try_for_each(|variable| self.size_per_vertex(variable, span))
+    }
+}
+
+/// The item's subject, where it exists, and whether it was not given before.
+fn general_item(
+    layout: &mut Layout,
+    name: &str,
+    value: Option<u32>,
+) -> Option<(Subject, Since, bool)> {
+    let locations = since(330, 300).or(Extension::ExplicitAttribLocation);
+    Some(match (name, value) {
+        ("location", Some(value)) => {
+            (Subject::Location, locations, set(&mut layout.location, value))
+        }
+        ("index", Some(0)) => (Subject::Location, locations, true),
+        ("binding", Some(_)) => (Subject::Binding, since(420, 310), true),
+        ("shared" | "packed" | "std140", None) => {
+            layout.packing = Some(match name {
+                "shared" => Packing::Shared,
+                "packed" => Packing::Packed,
+                _ => Packing::Std140,
+            });
+            (Subject::Packing, Since::UNIFORM_BLOCKS, true)
+        }
+        ("row_major" | "column_major", None) => {
+            layout.row_major = Some(name == "row_major");
+            (Subject::MatrixOrder, Since::UNIFORM_BLOCKS, true)
+        }
+        ("origin_upper_left" | "pixel_center_integer", None) => {
+            let conventions = layout.stage.frag_coord.get_or_insert_default();
+            let flag = match name {
+                "origin_upper_left" => &mut conventions.origin_upper_left,
+                _ => &mut conventions.pixel_center_integer,
+            };
+            (Subject::FragCoord, FRAG_COORD_LAYOUT, !std::mem::replace(flag, true))
+        }
+        _ => return None,
+    })
+}
+
+/// Whether the setting is new, if this stage's inputs or outputs have it.
+fn stage_item(
+    layout: &mut StageLayout,
+    name: &str,
+    value: Option<u32>,
+    stage: Stage,
+    storage: Qualifier,
+) -> Option<bool> {
+    use Qualifier::{In, Out};
+    use Stage::{Geometry, TessControl, TessEval};
+    Some(match (stage, storage, name, value) {
+        (Geometry, In, "points", None) => set(&mut layout.input_primitive, Primitive::Points),
+        (Geometry, In, "lines", None) => set(&mut layout.input_primitive, Primitive::Lines),
+        (Geometry, In, "lines_adjacency", None) => {
+            set(&mut layout.input_primitive, Primitive::LinesAdjacency)
+        }
+        (Geometry, In, "triangles", None) => set(&mut layout.input_primitive, Primitive::Triangles),
+        (Geometry, In, "triangles_adjacency", None) => {
+            set(&mut layout.input_primitive, Primitive::TrianglesAdjacency)
+        }
+        (Geometry, In, "invocations", Some(count)) => set(&mut layout.invocations, count),
+        (Geometry, Out, "points", None) => set(&mut layout.output_primitive, Primitive::Points),
+        (Geometry, Out, "line_strip", None) => {
+            set(&mut layout.output_primitive, Primitive::LineStrip)
+        }
+        (Geometry, Out, "triangle_strip", None) => {
+            set(&mut layout.output_primitive, Primitive::TriangleStrip)
+        }
+        (Geometry, Out, "max_vertices", Some(count)) => set(&mut layout.max_vertices, count),
+        (TessControl, Out, "vertices", Some(count)) => set(&mut layout.patch_vertices, count),
+        (TessEval, In, "triangles", None) => set(&mut layout.domain, Domain::Triangles),
+        (TessEval, In, "quads", None) => set(&mut layout.domain, Domain::Quads),
+        (TessEval, In, "isolines", None) => set(&mut layout.domain, Domain::Isolines),
+        (TessEval, In, "equal_spacing", None) => set(&mut layout.spacing, Spacing::Equal),
+        (TessEval, In, "fractional_even_spacing", None) => {
+            set(&mut layout.spacing, Spacing::FractionalEven)
+        }
+        (TessEval, In, "fractional_odd_spacing", None) => {
+            set(&mut layout.spacing, Spacing::FractionalOdd)
+        }
+        (TessEval, In, "cw" | "ccw", None) => set(&mut layout.clockwise, name == "cw"),
+        (TessEval, In, "point_mode", None) => set(&mut layout.point_mode, true),
+        _ => return None,
+    })
+}

@@ -1,0 +1,163 @@
+//! The checker: applies the rules of the unit's GLSL version to the syntax tree, and builds GLSL IR.
+//!
+//! An error ends the statement or declaration that it is in. A name whose declaration failed is
+//! remembered as broken, so that its uses add no further messages.
+
+mod access;
+mod blocks;
+mod calls;
+mod constructors;
+mod expressions;
+mod functions;
+mod interface;
+mod layout;
+mod qualifiers;
+mod scopes;
+mod statements;
+mod type_names;
+mod variables;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use smallvec::SmallVec;
+
+use self::scopes::Scopes;
+use super::ast::Ast;
+use super::builtins::Folder;
+use super::ir::*;
+use super::language::{Language, Since, since};
+use super::names::{Name, Names};
+use super::recursion;
+use super::report::{Checked, Report, Reported};
+use crate::source::{Span, Stage};
+
+pub fn check(
+    ast: &Ast,
+    names: &Names,
+    language: Language,
+    start: Span,
+    report: &mut Report,
+) -> Module {
+    let module = Module {
+        language,
+        span: start,
+        variables: PrimaryMap::with_capacity(32),
+        blocks: PrimaryMap::new(),
+        functions: PrimaryMap::new(),
+        expressions: PrimaryMap::with_capacity(ast.nodes.len() + 16),
+        constants: Vec::with_capacity(ast.nodes.len()),
+        prologue: Code::default(),
+        layout: StageLayout::default(),
+    };
+    let mut checker = Checker {
+        ast,
+        names,
+        language,
+        report,
+        module,
+        scopes: Scopes::new(&language, names),
+        overloads: SecondaryMap::new(),
+        built_ins: Vec::new(),
+        folder: None,
+        body: Body::default(),
+        uniform_defaults: (Packing::default(), false),
+    };
+    if language.stage == Stage::Geometry {
+        _ = checker.require(since(150, 320), start, "geometry shaders");
+    }
+    let mut prologue = Vec::new();
+    checker.statements(&ast.items, &mut prologue);
+    checker.check_fragment_outputs();
+    let Checker { mut module, body, report, .. } = checker;
+    module.prologue = Code { statements: prologue, calls: body.calls };
+    _ = recursion::callees_first(&module, module.functions.keys(), report);
+    module
+}
+
+struct Checker<'a, 'd> {
+    ast: &'a Ast,
+    names: &'a Names<'a>,
+    language: Language,
+    report: &'a mut Report<'d>,
+    module: Module,
+    scopes: Scopes,
+    /// The shader's own functions.
+    overloads: SecondaryMap<Name, SmallVec<[FunctionId; 2]>>,
+    /// The built-in variables made so far, apart from the members of `gl_in` and `gl_out`.
+    built_ins: Vec<VariableId>,
+    folder: Option<Folder>,
+    body: Body,
+    /// The packing of uniform blocks that name none, and whether their matrices are row-major.
+    uniform_defaults: (Packing, bool),
+}
+
+/// What is known about the function being checked, or about the code outside all functions.
+#[derive(Default)]
+struct Body {
+    function: Option<FunctionId>,
+    calls: Vec<(FunctionId, Span)>,
+    has_return: bool,
+    /// The `if`, loop and `switch` statements around the current one.
+    control_depth: u32,
+    in_loop: bool,
+    /// How often the innermost loop or `switch` has been left by `break`, if there is one.
+    breaks: Option<u32>,
+}
+
+impl<'a> Checker<'a, '_> {
+    fn spelling(&self, name: Name) -> &'a str {
+        &self.names[name]
+    }
+
+    fn error(
+        &mut self,
+        span: Span,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Reported {
+        self.report.error(span, message, help)
+    }
+
+    fn fail<T>(
+        &mut self,
+        span: Span,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Checked<T> {
+        Err(self.error(span, message, help))
+    }
+
+    /// `what` completes "GLSL 1.10 has no ...".
+    fn require(&mut self, feature: Since, span: Span, what: &str) -> Checked<()> {
+        if self.language.has(feature) {
+            return Ok(());
+        }
+        self.fail(
+            span,
+            format!("{} has no {what}", self.language.version),
+            self.language.how_to_get(feature),
+        )
+    }
+
+    fn at_global_scope(&self) -> bool {
+        self.body.function.is_none()
+    }
+
+    fn check_fragment_outputs(&mut self) {
+        if self.language.stage != Stage::Fragment {
+            return;
+        }
+        let written = |variable: &&Variable| {
+            variable.storage == Storage::Output
+                && variable.written
+                && !variable.name.starts_with("gl_FragDepth")
+        };
+        let outputs = || self.module.variables.values().filter(written);
+        if let Some(built_in) = outputs().find(|output| output.is_built_in())
+            && let Some(other) = outputs().find(|output| output.name != built_in.name)
+        {
+            let message =
+                format!("this shader writes both `{}` and `{}`", built_in.name, other.name);
+            self.report.error(other.span, message, "write only one of them");
+        }
+    }
+}

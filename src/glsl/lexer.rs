@@ -1,0 +1,302 @@
+//! Splits text into preprocessing tokens.
+
+use std::borrow::Cow;
+
+use super::names::{Name, Names};
+
+macro_rules! token_kinds {
+    ($($kind:ident $spelling:literal)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Kind {
+            Word,
+            /// Anything that starts like a number. The parser reads its value.
+            Number,
+            /// A character that GLSL has no use for, which is an error only if it is compiled.
+            Stray,
+            UnclosedComment,
+            Newline,
+            End,
+            /// Marks where the expansion of the macro with the token's name ends.
+            EndOfMacro,
+            $($kind),*
+        }
+
+        impl Kind {
+            pub fn spelling(self) -> &'static str {
+                match self {
+                    $(Kind::$kind => std::str::from_utf8($spelling).unwrap_or_default(),)*
+                    _ => "",
+                }
+            }
+
+            fn punctuation(text: &[u8]) -> Option<Kind> {
+                match text {
+                    $($spelling => Some(Kind::$kind),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+token_kinds! {
+    OpenParen b"(" CloseParen b")" OpenBracket b"[" CloseBracket b"]" OpenBrace b"{" CloseBrace b"}"
+    Dot b"." Comma b"," Colon b":" Semicolon b";" Question b"?" Hash b"#" Paste b"##"
+    Plus b"+" Minus b"-" Star b"*" Slash b"/" Percent b"%" Increment b"++" Decrement b"--"
+    Not b"!" Tilde b"~" Ampersand b"&" Bar b"|" Caret b"^" And b"&&" Or b"||" Xor b"^^"
+    Less b"<" Greater b">" LessEqual b"<=" GreaterEqual b">=" Equal b"==" NotEqual b"!="
+    ShiftLeft b"<<" ShiftRight b">>" Assign b"=" PlusAssign b"+=" MinusAssign b"-="
+    StarAssign b"*=" SlashAssign b"/=" PercentAssign b"%=" ShiftLeftAssign b"<<="
+    ShiftRightAssign b">>=" AmpersandAssign b"&=" BarAssign b"|=" CaretAssign b"^="
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token {
+    pub kind: Kind,
+    pub after_space: bool,
+    /// The name of a macro met inside its own expansion, which is never expanded.
+    pub frozen: bool,
+    pub name: Name,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Token {
+    pub fn spelling<'a>(&self, names: &'a Names) -> &'a str {
+        if self.name == Name::EMPTY { self.kind.spelling() } else { &names[self.name] }
+    }
+
+    pub fn ends_line(&self) -> bool {
+        matches!(self.kind, Kind::Newline | Kind::End)
+    }
+}
+
+#[derive(Clone)]
+pub struct Lexer<'s> {
+    text: &'s str,
+    /// Where `text` starts in its file.
+    base: u32,
+    position: usize,
+    /// The number of the current line, from 1.
+    pub line: u32,
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+impl<'s> Lexer<'s> {
+    pub fn new(text: &'s str, base: u32) -> Self {
+        let position = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
+        Self { text, base, position, line: 1 }
+    }
+
+    /// The kind of token that the whole of `text` is, if it is one.
+    pub fn single_token(text: &str) -> Option<Kind> {
+        let mut lexer = Lexer::new(text, 0);
+        let kind = lexer.scan();
+        (lexer.position == text.len() && kind != Kind::Stray).then_some(kind)
+    }
+
+    pub fn next(&mut self, names: &mut Names<'s>) -> Token {
+        let before = self.position;
+        let closed = self.skip_space();
+        let (start, line) = (self.position, self.line);
+        let kind = if closed { self.scan() } else { Kind::UnclosedComment };
+        let spelling = &self.text[start..self.position];
+        let name = match kind {
+            Kind::Word | Kind::Number if line != self.line => {
+                names.intern(Cow::Owned(spelling.replace(['\\', '\r', '\n'], "")))
+            }
+            Kind::Word | Kind::Number | Kind::Stray => names.intern(spelling),
+            _ => Name::EMPTY,
+        };
+        let mut end = self.position;
+        if !closed {
+            (end, self.position) = (start + 2, self.text.len());
+        }
+        let (start, end) = (self.base + start as u32, self.base + end as u32);
+        Token {
+            kind,
+            after_space: start - self.base != before as u32,
+            frozen: false,
+            name,
+            start,
+            end,
+        }
+    }
+
+    /// Passes over lines that a conditional leaves out, up to the next directive.
+    pub fn skip_to_directive(&mut self) {
+        let mut at_line_start = true;
+        while self.skip_space() && self.position < self.text.len() {
+            if at_line_start && self.byte(0) == b'#' {
+                return;
+            }
+            at_line_start = self.scan() == Kind::Newline;
+        }
+    }
+
+    fn byte(&self, ahead: usize) -> u8 {
+        self.text.as_bytes().get(self.position + ahead).copied().unwrap_or(0)
+    }
+
+    fn newline_length(&self, ahead: usize) -> usize {
+        match self.byte(ahead) {
+            b'\r' if self.byte(ahead + 1) == b'\n' => 2,
+            b'\r' | b'\n' => 1,
+            _ => 0,
+        }
+    }
+
+    fn skip_newline(&mut self, ahead: usize) -> bool {
+        let length = self.newline_length(ahead);
+        if length > 0 {
+            self.position += ahead + length;
+            self.line = self.line.wrapping_add(1);
+        }
+        length > 0
+    }
+
+    fn skip_continuation(&mut self) -> bool {
+        self.byte(0) == b'\\' && self.skip_newline(1)
+    }
+
+    /// Skips blanks and comments. Returns false at the start of a comment that never ends.
+    fn skip_space(&mut self) -> bool {
+        loop {
+            match self.byte(0) {
+                b' ' | b'\t' | 0x0b | 0x0c => self.position += 1,
+                b'/' if self.byte(1) == b'/' => self.skip_line_comment(),
+                b'/' if self.byte(1) == b'*' => {
+                    let Some(length) = self.text[self.position + 2..].find("*/") else {
+                        return false;
+                    };
+                    let end = self.position + length + 4;
+                    let comment = &self.text.as_bytes()[self.position..end];
+                    let ending = if comment.contains(&b'\n') { b'\n' } else { b'\r' };
+                    let lines = comment.iter().filter(|&&byte| byte == ending).count();
+                    self.line = self.line.wrapping_add(lines as u32);
+                    self.position = end;
+                }
+                b'\\' if self.skip_continuation() => {}
+                _ => return true,
+            }
+        }
+    }
+
+    fn skip_line_comment(&mut self) {
+        loop {
+            let rest = &self.text.as_bytes()[self.position..];
+            let length = rest.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            self.position += length.unwrap_or(rest.len());
+            if self.text.as_bytes()[self.position - 1] != b'\\' || !self.skip_newline(0) {
+                return;
+            }
+        }
+    }
+
+    fn scan(&mut self) -> Kind {
+        match self.byte(0) {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => loop {
+                while is_word_byte(self.byte(0)) {
+                    self.position += 1;
+                }
+                if !self.continues_with(is_word_byte) {
+                    return Kind::Word;
+                }
+            },
+            b'0'..=b'9' => self.scan_number(),
+            b'.' if self.byte(1).is_ascii_digit() => self.scan_number(),
+            b'\n' | b'\r' => {
+                self.skip_newline(0);
+                Kind::Newline
+            }
+            _ => self.scan_punctuation(),
+        }
+    }
+
+    /// Steps over a line continuation inside a token.
+    fn continues_with(&mut self, belongs: fn(u8) -> bool) -> bool {
+        self.byte(0) == b'\\'
+            && belongs(self.byte(1 + self.newline_length(1)))
+            && self.skip_continuation()
+    }
+
+    fn scan_number(&mut self) -> Kind {
+        let hexadecimal = matches!(self.byte(1), b'x' | b'X');
+        let (mut previous, mut may_have_point) = (0, !hexadecimal);
+        loop {
+            let byte = self.byte(0);
+            let in_exponent = !hexadecimal && matches!(previous, b'e' | b'E');
+            if is_word_byte(byte)
+                || (byte == b'.' && may_have_point)
+                || (in_exponent && matches!(byte, b'+' | b'-'))
+            {
+                may_have_point &= byte.is_ascii_digit();
+                previous = byte;
+                self.position += 1;
+            } else if !self.continues_with(|byte| is_word_byte(byte) || byte == b'.') {
+                return Kind::Number;
+            }
+        }
+    }
+
+    fn scan_punctuation(&mut self) -> Kind {
+        let mut longest = None;
+        let mut spelling = [0; 3];
+        // Every prefix of an operator is an operator too.
+        for length in 1..=3 {
+            let before = (self.position, self.line);
+            if length > 1 {
+                self.skip_continuation();
+            }
+            spelling[length - 1] = self.byte(0);
+            let Some(kind) = Kind::punctuation(&spelling[..length]) else {
+                (self.position, self.line) = before;
+                break;
+            };
+            self.position += 1;
+            longest = Some(kind);
+        }
+        longest.unwrap_or_else(|| match self.text[self.position..].chars().next() {
+            Some(character) => {
+                self.position += character.len_utf8();
+                Kind::Stray
+            }
+            None => Kind::End,
+        })
+    }
+}
+
+/// The message and help for a character that GLSL has no use for.
+pub fn explain_stray(character: char) -> (String, String) {
+    let (name, replacement) = match character {
+        '\u{a0}' | '\u{202f}' => ("a no-break space", "an ordinary space"),
+        '\u{2000}'..='\u{200a}' | '\u{3000}' => ("a typographic space", "an ordinary space"),
+        '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{ad}' => ("an invisible character", ""),
+        '\u{feff}' => ("a byte-order mark", ""),
+        '\u{2212}' => ("a typographic minus sign", "`-`"),
+        '\u{2010}'..='\u{2015}' => ("a typographic dash", "`-`"),
+        '\u{d7}' | '\u{2217}' => ("a multiplication sign", "`*`"),
+        '\u{37e}' | '\u{ff1b}' => ("a look-alike of the semicolon", "`;`"),
+        '\u{fffd}' => ("text that is not UTF-8", ""),
+        '\0' => ("a NUL byte", ""),
+        '"' | '\'' | '\u{2018}'..='\u{201f}' => {
+            return (
+                "GLSL has no strings or character literals".into(),
+                "remove the quotes".into(),
+            );
+        }
+        _ => {
+            let shown = character.escape_debug();
+            let message = format!("`{shown}` (U+{:04X}) is not a GLSL character", character as u32);
+            return (message, "outside comments, use ASCII letters, digits and operators".into());
+        }
+    };
+    let help = match replacement {
+        "" => "delete it".into(),
+        _ => format!("replace it with {replacement}"),
+    };
+    (format!("found {name} (U+{:04X}) outside a comment", character as u32), help)
+}

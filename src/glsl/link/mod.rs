@@ -1,0 +1,237 @@
+//! The linker: joins the units of each stage, matches the stages, and gives every input, output
+//! and uniform its place.
+
+mod agreement;
+mod locations;
+mod merge;
+pub(super) mod std140;
+mod uniforms;
+mod varyings;
+
+use std::sync::Arc;
+
+use slotscope_view::Listing;
+
+use super::ir::{FunctionId, Module, Storage};
+use super::language::since;
+use super::report::{Checked, Report};
+use super::{print, recursion, to_nir};
+use crate::machine::{Geometry, Interface, Tessellation};
+use crate::nir::Shader;
+use crate::source::{Diagnostic, Stage};
+use crate::trace::Origins;
+
+pub struct Program {
+    /// In pipeline order.
+    stages: Vec<LinkedStage>,
+}
+
+pub(super) struct LinkedStage {
+    pub module: Module,
+    pub interface: Interface,
+    pub main: FunctionId,
+    /// The functions that can be called, each after those that it calls.
+    pub callees: Vec<FunctionId>,
+}
+
+impl Program {
+    /// In pipeline order.
+    pub fn stages(&self) -> Vec<Stage> {
+        self.stages.iter().map(|linked| linked.interface.stage).collect()
+    }
+
+    fn stage(&self, stage: Stage) -> Option<&LinkedStage> {
+        self.stages.iter().find(|linked| linked.interface.stage == stage)
+    }
+
+    /// The GLSL IR of a stage; empty if the program lacks it.
+    pub fn listing(&self, stage: Stage, origins: &mut Origins) -> Listing {
+        self.stage(stage).map(|linked| print::listing(&linked.module, origins)).unwrap_or_default()
+    }
+
+    pub fn to_nir(&self, stage: Stage, origins: &mut Origins) -> Result<Shader, Diagnostic> {
+        let missing = || Diagnostic::error(None, format!("there is no {} shader", stage.name()));
+        to_nir::translate(self.stage(stage).ok_or_else(missing)?, origins)
+    }
+}
+
+/// Gives `None` after any error. A lone stage links by itself.
+pub fn link(units: Vec<Module>, diagnostics: &mut Vec<Diagnostic>) -> Option<Program> {
+    let mut report = Report::new(diagnostics);
+    let program = link_units(units, &mut report).ok()?;
+    (!report.failed()).then_some(program)
+}
+
+fn link_units(mut units: Vec<Module>, report: &mut Report) -> Checked<Program> {
+    check_versions(&units, report)?;
+    units.sort_by_key(|unit| unit.language.stage);
+    let mut modules: Vec<Module> = Vec::new();
+    for unit in units {
+        match modules.last_mut().filter(|module| module.language.stage == unit.language.stage) {
+            Some(module) => merge::merge(module, unit, report)?,
+            None => modules.push(unit),
+        }
+    }
+    check_stage_set(&modules, report);
+    let table = Arc::new(uniforms::lay_out(&mut modules, report)?);
+    for module in &mut modules {
+        check_layout(module, report)?;
+        settle_sizes(module, report)?;
+        check_position(module, report);
+    }
+    locations::assign(&mut modules, report)?;
+    let domain = modules.iter().find_map(|module| module.layout.domain);
+    let stages = modules.into_iter().map(|module| {
+        let (main, callees) = call_order(&module, report)?;
+        let mut interface = Interface::new(module.language.stage, table.clone());
+        describe_layout(&module, &mut interface);
+        if interface.stage == Stage::TessControl {
+            interface.tessellation.domain = domain;
+        }
+        Ok(LinkedStage { module, interface, main, callees })
+    });
+    Ok(Program { stages: stages.collect::<Checked<_>>()? })
+}
+
+fn check_versions(units: &[Module], report: &mut Report) -> Checked<()> {
+    for pair in units.windows(2) {
+        let [first, second] = [&pair[0], &pair[1]].map(|unit| unit.language.version);
+        if (first.es || second.es) && first != second {
+            let message = format!("a {second} shader cannot be linked with a {first} shader");
+            return Err(report.error(
+                pair[1].span,
+                message,
+                format!("start both with `{}`", first.directive()),
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn check_stage_set(modules: &[Module], report: &mut Report) {
+    let has = |stage| modules.iter().any(|module| module.language.stage == stage);
+    for module in modules.iter().filter(|_| modules.len() > 1) {
+        let needed = match module.language.stage {
+            Stage::Vertex | Stage::Fragment => continue,
+            Stage::TessControl if !has(Stage::TessEval) => Stage::TessEval,
+            _ if !has(Stage::Vertex) => Stage::Vertex,
+            _ => continue,
+        };
+        let message =
+            format!("a {} shader needs a {} shader", module.language.stage.name(), needed.name());
+        report.error(module.span, message, "add one, or compile this stage alone");
+    }
+}
+
+fn check_layout(module: &Module, report: &mut Report) -> Checked<()> {
+    let (layout, stage) = (&module.layout, module.language.stage);
+    let (what, example) = match stage {
+        Stage::Geometry if layout.input_primitive.is_none() => {
+            ("input primitive", "layout(triangles) in;")
+        }
+        Stage::Geometry if layout.output_primitive.is_none() => {
+            ("output primitive", "layout(triangle_strip) out;")
+        }
+        Stage::Geometry if layout.max_vertices.is_none() => {
+            ("vertex count", "layout(max_vertices = 3) out;")
+        }
+        Stage::TessControl if layout.patch_vertices.is_none() => {
+            ("vertex count", "layout(vertices = 3) out;")
+        }
+        Stage::TessEval if layout.domain.is_none() => ("primitive mode", "layout(triangles) in;"),
+        _ => return Ok(()),
+    };
+    let message = format!("the {} shader does not declare its {what}", stage.name());
+    Err(report.error(module.span, message, format!("add a line such as `{example}`")))
+}
+
+/// Gives a size to every array that still lacks one.
+fn settle_sizes(module: &mut Module, report: &mut Report) -> Checked<()> {
+    let input_vertices = module.layout.input_primitive.map(|primitive| primitive.vertices());
+    for variable in module.variables.values_mut().filter(|variable| variable.ty.is_array()) {
+        let vertices = if variable.storage == Storage::Input {
+            input_vertices
+        } else {
+            module.layout.patch_vertices
+        };
+        if let Some(vertices) = vertices.filter(|_| variable.per_vertex) {
+            let help = "declare it with `[]`, and keep its indices below that number";
+            variable
+                .set_vertices(vertices)
+                .map_err(|message| report.error(variable.span, message, help))?;
+        }
+        variable.size_by_use();
+    }
+    Ok(())
+}
+
+fn check_position(module: &Module, report: &mut Report) {
+    let written = |name: &str| {
+        module.variables.values().find(|variable| variable.written && &*variable.name == name)
+    };
+    if let (Some(vertex), Some(_)) = (written("gl_ClipVertex"), written("gl_ClipDistance")) {
+        report.error(
+            vertex.span,
+            "this shader writes both `gl_ClipVertex` and `gl_ClipDistance`",
+            "write only one of them",
+        );
+    }
+    let language = &module.language;
+    if let Some(main) =
+        module.main().filter(|_| language.stage == Stage::Vertex && !language.has(since(140, 300)))
+        && written("gl_Position").is_none()
+    {
+        let (span, message) =
+            (module.functions[main].span, "the vertex shader never writes `gl_Position`");
+        let help = "assign it the vertex's position in clip space";
+        if language.es() {
+            report.warning(span, message, help)
+        } else {
+            _ = report.error(span, message, help)
+        }
+    }
+}
+
+fn call_order(module: &Module, report: &mut Report) -> Checked<(FunctionId, Vec<FunctionId>)> {
+    let Some(main) = module.main() else {
+        let message = format!("the {} shader has no `main`", module.language.stage.name());
+        return Err(report.error(module.span, message, "add `void main() { ... }`"));
+    };
+    let entry = std::iter::once(&module.prologue).chain(&module.functions[main].code);
+    let roots = entry.clone().flat_map(|code| &code.calls).map(|&(callee, _)| callee);
+    let callees = recursion::callees_first(module, roots, report)?;
+    let reachable = entry.chain(callees.iter().flat_map(|&callee| &module.functions[callee].code));
+    for &(callee, span) in reachable.flat_map(|code| &code.calls) {
+        let function = &module.functions[callee];
+        if function.code.is_none() {
+            let message = format!("`{}` is declared but never defined", function.name);
+            return Err(report.error(
+                span,
+                message,
+                "give it a body, with the same parameter types",
+            ));
+        }
+    }
+    Ok((main, callees))
+}
+
+fn describe_layout(module: &Module, interface: &mut Interface) {
+    let layout = &module.layout;
+    if let (Some(input), Some(output), Some(max_vertices)) =
+        (layout.input_primitive, layout.output_primitive, layout.max_vertices)
+    {
+        interface.geometry = Some(Geometry {
+            input,
+            output,
+            max_vertices,
+            invocations: layout.invocations.unwrap_or(1),
+        });
+    }
+    interface.tessellation = Tessellation {
+        vertices: layout.patch_vertices.unwrap_or(0),
+        domain: layout.domain,
+        spacing: layout.spacing.unwrap_or_default(),
+        clockwise: layout.clockwise.unwrap_or(false),
+        point_mode: layout.point_mode.unwrap_or(false),
+    };
+}

@@ -1,0 +1,236 @@
+//! Matches uniforms across stages, and builds the table that says where each one lives.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::agreement::{disagree, match_blocks, reconcile};
+use super::std140;
+use crate::glsl::ir::{Block, Module, Placement, Storage, Variable, VariableId};
+use crate::glsl::report::{Checked, Report};
+use crate::glsl::to_nir::WINDOW_TRANSFORM;
+use crate::glsl::types::{Shape, Type};
+use crate::machine::{SamplerUniform, Uniform, UniformTable};
+use crate::source::limits;
+
+/// The scalars and samplers that a program's uniforms may hold together.
+const MOST_SCALARS: u64 = 4 * limits::VARIABLE_SCALARS as u64;
+
+/// One uniform of the program.
+struct Shared {
+    name: Arc<str>,
+    variable: Variable,
+    initial: Option<Vec<u32>>,
+    /// Its block's name, and whether the block is an array.
+    block: Option<(Arc<str>, bool)>,
+    /// The module and variable that stand for it in each stage.
+    users: SmallVec<[(usize, VariableId); 2]>,
+}
+
+pub fn lay_out(modules: &mut [Module], report: &mut Report) -> Checked<UniformTable> {
+    for module in modules
+        .iter_mut()
+        .filter(|module| module.layout.frag_coord.is_some_and(|it| it.origin_upper_left))
+    {
+        let variable = Variable::new(WINDOW_TRANSFORM, Type::VEC4, module.span, Storage::Uniform);
+        module.variables.push(Variable { used: true, ..variable });
+    }
+    match_uniform_blocks(modules, report)?;
+    let mut uniforms = collect(modules, report)?;
+    let mut total = 0;
+    for Shared { variable, .. } in &mut uniforms {
+        variable.size_by_use();
+        let summary = variable.ty.summary();
+        total += u64::from(summary.scalars) + u64::from(summary.samplers);
+        if total > MOST_SCALARS {
+            let message = format!("the uniforms pass the limit of {MOST_SCALARS} scalars");
+            return Err(report.error(variable.span, message, "keep large tables in textures"));
+        }
+    }
+    let mut table = UniformTable { buffer_slots: vec![0], ..UniformTable::default() };
+    // Those that no code names go last, where they push nothing else out of a chip's reach.
+    for used in [true, false] {
+        let plain = uniforms
+            .iter_mut()
+            .filter(|shared| shared.block.is_none() && shared.variable.used == used);
+        plain.for_each(|shared| place_plain(shared, &mut table));
+    }
+    for members in uniforms
+        .chunk_by_mut(|a, b| a.block == b.block)
+        .filter(|members| members[0].block.is_some())
+    {
+        place_block(members, &mut table);
+    }
+    for shared in uniforms {
+        for (module, id) in shared.users {
+            let variable = &mut modules[module].variables[id];
+            (variable.ty, variable.placement) =
+                (shared.variable.ty.clone(), shared.variable.placement);
+        }
+    }
+    Ok(table)
+}
+
+fn match_uniform_blocks(modules: &[Module], report: &mut Report) -> Checked<()> {
+    let mut seen = FxHashMap::<&str, (&Module, &Block)>::default();
+    for module in modules {
+        for block in module.blocks.values().filter(|block| block.storage == Storage::Uniform) {
+            match_blocks(
+                *seen.entry(&block.name).or_insert((module, block)),
+                (module, block),
+                report,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// In order of declaration, so the members of a block are adjacent.
+fn collect(modules: &[Module], report: &mut Report) -> Checked<Vec<Shared>> {
+    let (mut uniforms, mut positions) = (Vec::<Shared>::new(), FxHashMap::default());
+    for (index, module) in modules.iter().enumerate() {
+        for (id, variable) in
+            module.variables.iter().filter(|(_, variable)| variable.storage == Storage::Uniform)
+        {
+            let (name, initial) = (module.full_name(id), module.initial(variable));
+            let block = variable
+                .block
+                .map(|block| (module.blocks[block].name.clone(), module.blocks[block].is_array));
+            let position = *positions.entry(name.clone()).or_insert(uniforms.len());
+            let Some(shared) = uniforms.get_mut(position) else {
+                let (variable, initial) = (variable.clone(), initial.map(<[u32]>::to_vec));
+                uniforms.push(Shared {
+                    name,
+                    variable,
+                    initial,
+                    block,
+                    users: smallvec![(index, id)],
+                });
+                continue;
+            };
+            if shared.block != block {
+                return Err(disagree(report, variable.span, &name, "another block around it"));
+            }
+            reconcile(
+                &mut shared.variable,
+                variable,
+                [shared.initial.as_deref(), initial],
+                &module.language,
+                report,
+            )?;
+            shared.initial = shared.initial.take().or(initial.map(<[u32]>::to_vec));
+            shared.users.push((index, id));
+        }
+    }
+    Ok(uniforms)
+}
+
+fn place_plain(shared: &mut Shared, table: &mut UniformTable) {
+    let (variable, position) = (&mut shared.variable, table.buffer_slots[0]);
+    variable.placement =
+        Placement { buffer: 0, position, first_sampler: table.samplers.len() as u32 };
+    table.buffer_slots[0] += variable.ty.summary().vectors;
+    let initial = shared.initial.as_deref().unwrap_or_default();
+    Entries { table, buffer: 0, row_major: false, initial }.add(
+        shared.name.to_string(),
+        &variable.ty,
+        4 * position,
+    );
+}
+
+fn place_block(members: &mut [Shared], table: &mut UniformTable) {
+    let is_array = members[0].block.as_ref().is_some_and(|&(_, is_array)| is_array);
+    let count =
+        members[0].variable.ty.dimensions().next().flatten().filter(|_| is_array).unwrap_or(1);
+    let (first_buffer, mut end) = (table.buffer_slots.len() as u32, 0);
+    for Shared { name, variable, .. } in members {
+        let ty = variable
+            .ty
+            .as_array()
+            .filter(|_| is_array)
+            .map_or(&variable.ty, |array| &array.element);
+        let (position, row_major) = (std140::align(end, ty), variable.decorations.row_major);
+        end = position + std140::size(ty, row_major);
+        for index in 0..count {
+            let name = if is_array {
+                name.replacen('.', &format!("[{index}]."), 1)
+            } else {
+                name.to_string()
+            };
+            Entries { table, buffer: first_buffer + index, row_major, initial: &[] }
+                .add(name, ty, position);
+        }
+        variable.placement = Placement { buffer: first_buffer, position, first_sampler: 0 };
+    }
+    table.buffer_slots.extend((0..count).map(|_| end.div_ceil(4)));
+}
+
+/// Takes one uniform apart into the table's entries.
+struct Entries<'a> {
+    table: &'a mut UniformTable,
+    buffer: u32,
+    row_major: bool,
+    /// What is left of its initial value.
+    initial: &'a [u32],
+}
+
+impl Entries<'_> {
+    /// The scalars that a value takes, with the padding after it.
+    fn stride(&self, ty: &Type) -> u32 {
+        if self.buffer == 0 { 4 * ty.summary().vectors } else { std140::stride(ty, self.row_major) }
+    }
+
+    fn add(&mut self, name: String, ty: &Type, offset: u32) {
+        match ty {
+            Type::Void => {}
+            &Type::Sampler(ty) => self.table.samplers.push(SamplerUniform { name, ty }),
+            &Type::Numeric(shape) => self.add_numbers(name, shape, None, offset),
+            Type::Array(array) => match array.element.shape() {
+                Some(shape) => self.add_numbers(name, shape, array.length, offset),
+                None => {
+                    let stride = self.stride(&array.element);
+                    for index in 0..array.length.unwrap_or(0) {
+                        self.add(
+                            format!("{name}[{index}]"),
+                            &array.element,
+                            offset + index * stride,
+                        );
+                    }
+                }
+            },
+            Type::Struct(structure) => {
+                let mut slotted = 0;
+                for (member, packed) in
+                    structure.members.iter().zip(std140::member_offsets(ty, self.row_major))
+                {
+                    let start = if self.buffer == 0 { slotted } else { packed };
+                    self.add(format!("{name}.{}", member.name), &member.ty, offset + start);
+                    slotted += self.stride(&member.ty);
+                }
+            }
+        }
+    }
+
+    fn add_numbers(&mut self, name: String, shape: Shape, elements: Option<u32>, offset: u32) {
+        let (column_stride, row_stride) = std140::steps(shape, self.row_major);
+        let count = (shape.components() * elements.unwrap_or(1)) as usize;
+        let initial = self.initial.split_off(..count).unwrap_or_default().to_vec();
+        let (Shape { scalar, rows, columns }, buffer) = (shape, self.buffer);
+        let element_stride = self.stride(&shape.into());
+        let uniform = Uniform {
+            name,
+            scalar,
+            rows,
+            columns,
+            elements,
+            buffer,
+            offset,
+            element_stride,
+            column_stride,
+            row_stride,
+            initial,
+        };
+        self.table.uniforms.push(uniform);
+    }
+}

@@ -1,0 +1,58 @@
+//! Interned spellings, so that later steps compare and look up names by index.
+
+use std::borrow::Cow;
+use std::ops::Index;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Name(u32);
+entity_impl!(Name, "name");
+
+impl Name {
+    /// The name of tokens that have none.
+    pub const EMPTY: Name = Name(0);
+    pub const DEFINED: Name = Name(1);
+    pub const ZERO: Name = Name(2);
+    pub const ONE: Name = Name(3);
+}
+
+pub struct Names<'s> {
+    spellings: PrimaryMap<Name, Cow<'s, str>>,
+    by_spelling: FxHashMap<Cow<'s, str>, Name>,
+}
+
+impl<'s> Names<'s> {
+    pub fn new() -> Self {
+        let mut names = Self {
+            spellings: PrimaryMap::with_capacity(192),
+            by_spelling: FxHashMap::with_capacity_and_hasher(192, Default::default()),
+        };
+        for spelling in ["", "defined", "0", "1"] {
+            names.intern(spelling);
+        }
+        names
+    }
+
+    pub fn intern(&mut self, spelling: impl Into<Cow<'s, str>>) -> Name {
+        let entry = self.by_spelling.entry(spelling.into());
+        *entry.or_insert_with_key(|spelling| self.spellings.push(spelling.clone()))
+    }
+
+    pub fn find(&self, spelling: &str) -> Option<Name> {
+        self.by_spelling.get(spelling).copied()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Name, &str)> {
+        self.spellings.iter().map(|(name, spelling)| (name, &**spelling))
+    }
+}
+
+impl Index<Name> for Names<'_> {
+    type Output = str;
+
+    fn index(&self, name: Name) -> &str {
+        &self.spellings[name]
+    }
+}

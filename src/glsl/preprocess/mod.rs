@@ -1,0 +1,367 @@
+//! The preprocessor: runs the directives and hands the parser a flat list of tokens.
+
+mod condition;
+mod macros;
+
+use cranelift_entity::SecondaryMap;
+
+use self::macros::Definition;
+use super::Unit;
+use super::language::{EXTENSIONS, Language, Since, Version, since};
+use super::lexer::{Kind, Lexer, Token, explain_stray};
+use super::names::{Name, Names};
+use super::report::{Checked, Report, Reported};
+use crate::source::{FileId, Span, Stage};
+
+pub fn preprocess<'s>(
+    unit: &'s Unit,
+    text: &'s str,
+    names: &mut Names<'s>,
+    report: &mut Report,
+) -> Checked<(Vec<Token>, Language)> {
+    let version = unit.default_version.unwrap_or(Version { number: 110, es: false });
+    let mut preprocessor = Preprocessor {
+        lexer: Lexer::new(text, unit.span.start),
+        file: unit.span.file,
+        names,
+        report,
+        language: Language::new(version, unit.stage),
+        macros: SecondaryMap::new(),
+        bodies: Vec::new(),
+        pending: Vec::new(),
+        conditionals: Vec::new(),
+        output: Vec::with_capacity(text.len() / 4),
+        at_line_start: true,
+        source_number: 0,
+        work: 0,
+        depth: 0,
+    };
+    preprocessor.run(unit)?;
+    Ok((preprocessor.output, preprocessor.language))
+}
+
+struct Preprocessor<'a, 's, 'd> {
+    lexer: Lexer<'s>,
+    file: FileId,
+    names: &'a mut Names<'s>,
+    report: &'a mut Report<'d>,
+    language: Language,
+    macros: SecondaryMap<Name, Option<Definition>>,
+    /// The parameters and replacement tokens of every macro.
+    bodies: Vec<Token>,
+    /// Tokens to read before going back to the text, last first.
+    pending: Vec<Token>,
+    conditionals: Vec<Conditional>,
+    output: Vec<Token>,
+    at_line_start: bool,
+    /// The value of `__FILE__`.
+    source_number: u32,
+    /// Tokens that expansion has handled so far.
+    work: usize,
+    /// Macro arguments being expanded, one inside the other.
+    depth: usize,
+}
+
+struct Conditional {
+    opened_at: Span,
+    active: bool,
+    /// No later group may become active.
+    settled: bool,
+    seen_else: bool,
+}
+
+impl<'s> Preprocessor<'_, 's, '_> {
+    fn run(&mut self, unit: &'s Unit) -> Checked<()> {
+        self.read_version()?;
+        self.predefine(unit);
+        loop {
+            let token = self.next_expanded()?;
+            match token.kind {
+                Kind::Stray | Kind::UnclosedComment => _ = self.unusable(token),
+                _ => self.output.push(token),
+            }
+            if token.kind == Kind::End || self.report.is_full() {
+                break;
+            }
+        }
+        if let Some(open) = self.conditionals.last() {
+            self.report.error(open.opened_at, "this conditional is never closed", "add `#endif`");
+        }
+        Ok(())
+    }
+
+    fn span(&self, token: Token) -> Span {
+        Span { file: self.file, start: token.start, end: token.end }
+    }
+
+    fn error(
+        &mut self,
+        at: Token,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Reported {
+        self.report.error(self.span(at), message, help)
+    }
+
+    fn unusable(&mut self, token: Token) -> Reported {
+        match self.names[token.name].chars().next() {
+            Some(character) => {
+                let (message, help) = explain_stray(character);
+                self.error(token, message, help)
+            }
+            None => self.error(token, "this comment is never closed", "end it with `*/`"),
+        }
+    }
+
+    fn skipping(&self) -> bool {
+        self.conditionals.last().is_some_and(|conditional| !conditional.active)
+    }
+
+    /// The next token of the text that is neither a directive nor left out by one.
+    fn next_from_text(&mut self) -> Checked<Token> {
+        loop {
+            let token = self.lexer.next(self.names);
+            match token.kind {
+                Kind::Newline => self.at_line_start = true,
+                Kind::Hash if self.at_line_start => {
+                    self.directive()?;
+                    if self.skipping() {
+                        self.lexer.skip_to_directive();
+                    }
+                }
+                _ => {
+                    self.at_line_start = false;
+                    return Ok(token);
+                }
+            }
+        }
+    }
+
+    fn rest_of_line(&mut self) -> Vec<Token> {
+        let tokens = std::iter::repeat_with(|| self.lexer.next(self.names));
+        let mut line: Vec<Token> = tokens.take_while(|token| !token.ends_line()).collect();
+        if let Some(comment) = line.pop_if(|token| token.kind == Kind::UnclosedComment) {
+            self.unusable(comment);
+        }
+        line
+    }
+
+    /// Reads the `#version` line if the unit starts with one.
+    fn read_version(&mut self) -> Checked<()> {
+        let start = self.lexer.clone();
+        let mut token = self.lexer.next(self.names);
+        while token.kind == Kind::Newline {
+            token = self.lexer.next(self.names);
+        }
+        let directive = self.lexer.next(self.names);
+        if token.kind != Kind::Hash || &self.names[directive.name] != "version" {
+            self.lexer = start;
+            return Ok(());
+        }
+        let line = self.rest_of_line();
+        if let Some(&stray) = line.iter().find(|token| token.kind == Kind::Stray) {
+            return Err(self.unusable(stray));
+        }
+        let word = |index| line.get(index).map(|token: &Token| token.spelling(self.names));
+        let number = word(0).and_then(|digits| digits.parse().ok()).unwrap_or(0);
+        let es = Version::ES.contains(&number);
+        if !es && !Version::DESKTOP.contains(&number) {
+            let help = "use 110, 120, 130, 140, 150, 330, 400 to 460, 100, or 300 es to 320 es";
+            let at = line.first().copied().unwrap_or(directive);
+            return Err(self.error(at, "this is not a version of GLSL", help));
+        }
+        let version = Version { number, es };
+        let fits = match word(1) {
+            None => !es || number == 100,
+            Some("es") => es && number > 100,
+            Some("core" | "compatibility") => !es && number >= 150,
+            Some(_) => false,
+        };
+        self.language = Language::new(version, self.language.stage);
+        self.language.compatibility_profile = word(1) == Some("compatibility");
+        if !fits || line.len() > 2 {
+            let help = format!("write `{}`", version.directive());
+            return Err(self.error(
+                line[line.len() - 1],
+                format!("wrong profile for {version}"),
+                help,
+            ));
+        }
+        Ok(())
+    }
+
+    fn predefine(&mut self, unit: &'s Unit) {
+        let language = self.language;
+        let flags = [
+            ("GL_ES", language.es()),
+            ("GL_FRAGMENT_PRECISION_HIGH", language.has(since(130, 100))),
+            ("GL_core_profile", !language.es() && language.version.number >= 150),
+            ("GL_compatibility_profile", language.compatibility_profile),
+        ];
+        let extensions = EXTENSIONS.map(|(_, name, for_es)| (name, for_es == language.es()));
+        for (name, _) in flags.into_iter().chain(extensions).filter(|&(_, defined)| defined) {
+            self.define_text(name, "1");
+        }
+        self.define_dynamic_macros();
+        for (name, value) in &unit.defines {
+            self.define_text(name, value);
+        }
+    }
+
+    /// Fails only when a limit is passed: after any other error, the next line is read as usual.
+    fn directive(&mut self) -> Checked<()> {
+        let directive = self.lexer.next(self.names);
+        if directive.ends_line() {
+            return Ok(());
+        }
+        let line = self.rest_of_line();
+        let outcome = match &self.names[directive.name] {
+            "if" | "ifdef" | "ifndef" => self.open_conditional(directive, &line),
+            "elif" | "else" | "endif" => self.continue_conditional(directive, &line),
+            _ if self.skipping() => Ok(()),
+            "define" => self.define(directive, &line),
+            "undef" => self.undefine(directive, &line),
+            "extension" => self.extension(directive, &line),
+            "line" => self.line(directive, &line),
+            "pragma" => self.pragma(directive, &line),
+            "error" => {
+                let message = format!("#error {}", self.spell(&line));
+                Err(self.error(directive, message, "the shader itself asks for this error"))
+            }
+            "version" => Err(self.error(
+                directive,
+                "`#version` must come before everything but comments",
+                "move it to the first line, and have only one",
+            )),
+            "include" => {
+                Err(self.error(directive, "GLSL has no `#include`", "paste the file's text here"))
+            }
+            _ => {
+                let message = format!("unknown directive `#{}`", directive.spelling(self.names));
+                Err(self.error(directive, message, "correct it, or start a comment with `//`"))
+            }
+        };
+        if self.over_limit() { outcome } else { Ok(()) }
+    }
+
+    fn spell(&self, tokens: &[Token]) -> String {
+        let spaced =
+            |token: &Token| [if token.after_space { " " } else { "" }, token.spelling(self.names)];
+        tokens.iter().flat_map(spaced).collect::<String>().trim_start().to_owned()
+    }
+
+    fn only_name(&mut self, directive: Token, line: &[Token]) -> Checked<Token> {
+        match *line {
+            [name] if name.kind == Kind::Word => Ok(name),
+            _ => {
+                let message = format!("`#{}` takes one macro name", &self.names[directive.name]);
+                let at = line.last().copied().unwrap_or(directive);
+                Err(self.error(at, message, "write the name and nothing after it"))
+            }
+        }
+    }
+
+    fn open_conditional(&mut self, directive: Token, line: &[Token]) -> Checked<()> {
+        let skipping = self.skipping();
+        let holds = match &self.names[directive.name] {
+            _ if skipping => Ok(false),
+            "if" => self.condition(directive, line),
+            word => {
+                let wanted = word == "ifdef";
+                let name = self.only_name(directive, line);
+                name.map(|name| self.macros[name.name].is_some() == wanted)
+            }
+        };
+        let (opened_at, active) = (self.span(directive), holds.unwrap_or(false));
+        let settled = skipping || active;
+        self.conditionals.push(Conditional { opened_at, active, settled, seen_else: false });
+        holds.map(drop)
+    }
+
+    fn continue_conditional(&mut self, directive: Token, line: &[Token]) -> Checked<()> {
+        let word = &self.names[directive.name];
+        let (is_elif, is_endif) = (word == "elif", word == "endif");
+        let Some(mut conditional) = self.conditionals.pop() else {
+            let message = format!("`#{word}` without `#if`");
+            return Err(self.error(directive, message, "remove it, or add the `#if`"));
+        };
+        if conditional.seen_else && !is_endif {
+            let message = format!("`#{word}` after `#else`");
+            self.error(directive, message, "`#else` must be the last group before `#endif`");
+        }
+        if let (false, Some(&extra)) = (is_elif || self.skipping(), line.first()) {
+            self.error(extra, "this directive takes no operand", "put `//` before the rest");
+        }
+        if is_endif {
+            return Ok(());
+        }
+        let holds = match conditional.settled {
+            false if is_elif => self.condition(directive, line),
+            settled => Ok(!settled),
+        };
+        conditional.active = holds.unwrap_or(false);
+        conditional.settled |= conditional.active;
+        conditional.seen_else |= !is_elif;
+        self.conditionals.push(conditional);
+        holds.map(drop)
+    }
+
+    fn extension(&mut self, directive: Token, line: &[Token]) -> Checked<()> {
+        let form = "write `#extension NAME : require`, `enable`, `warn` or `disable`";
+        let &[name, Token { kind: Kind::Colon, .. }, behaviour] = line else {
+            return Err(self.error(directive, "malformed `#extension`", form));
+        };
+        if !self.output.is_empty() {
+            let message = "`#extension` must come before any code";
+            return Err(self.error(directive, message, "move it up, below `#version`"));
+        }
+        let (wanted, behaviour_word) = (&self.names[name.name], &self.names[behaviour.name]);
+        match (wanted, behaviour_word) {
+            ("all", "require" | "enable") => {
+                let message = "extensions cannot all be enabled at once";
+                return Err(self.error(behaviour, message, "name each extension that is needed"));
+            }
+            (_, "require" | "enable" | "warn" | "disable") => {}
+            _ => return Err(self.error(behaviour, "unknown extension behaviour", form)),
+        }
+        let mut known = false;
+        for (extension, spelling, for_es) in EXTENSIONS {
+            if for_es == self.language.es() && (wanted == "all" || wanted == spelling) {
+                self.language.set(extension, behaviour_word != "disable");
+                known = true;
+            }
+        }
+        if !known {
+            let message =
+                format!("extension `{wanted}` is not supported in {}", self.language.version);
+            let help = format!("use it only under `#ifdef {wanted}`");
+            match behaviour_word {
+                "require" => return Err(self.error(name, message, help)),
+                _ => self.report.warning(self.span(name), message, help),
+            }
+        }
+        Ok(())
+    }
+
+    /// Changes `__LINE__` and `__FILE__` only: diagnostics keep pointing at the real text.
+    fn line(&mut self, directive: Token, line: &[Token]) -> Checked<()> {
+        let (number, source) = self.line_operands(directive, line)?;
+        let names_next_line = self.language.has(since(330, 100));
+        self.lexer.line = (number as u32).wrapping_add(u32::from(!names_next_line));
+        self.source_number = source.map_or(self.source_number, |source| source as u32);
+        Ok(())
+    }
+
+    fn pragma(&mut self, directive: Token, line: &[Token]) -> Checked<()> {
+        let words = line.iter().map(|token| token.spelling(self.names));
+        if words.eq(["STDGL", "invariant", "(", "all", ")"]) {
+            let language = &mut self.language;
+            if language.es() && language.has(Since::MODERN) && language.stage == Stage::Fragment {
+                let message = "`invariant(all)` is not allowed in a fragment shader";
+                return Err(self.error(directive, message, "move it to the vertex shader"));
+            }
+            language.all_invariant = language.has(since(120, 100));
+        }
+        Ok(())
+    }
+}

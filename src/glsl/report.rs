@@ -1,0 +1,58 @@
+//! Collects the diagnostics of one compile or link.
+
+use crate::source::{Diagnostic, Span};
+
+/// Past this many messages, more are of no use to anyone.
+const MOST_MESSAGES: usize = 50;
+
+/// Proof that an error has been reported, so that callers can give up without another message.
+#[derive(Clone, Copy, Debug)]
+pub struct Reported(());
+
+pub type Checked<T> = Result<T, Reported>;
+
+pub struct Report<'a> {
+    diagnostics: &'a mut Vec<Diagnostic>,
+    errors: usize,
+    warnings: usize,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(diagnostics: &'a mut Vec<Diagnostic>) -> Self {
+        Self { diagnostics, errors: 0, warnings: 0 }
+    }
+
+    #[cold]
+    pub fn error(
+        &mut self,
+        span: impl Into<Option<Span>>,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Reported {
+        self.push_error(Diagnostic::error(span, message).with_help(help))
+    }
+
+    fn push_error(&mut self, diagnostic: Diagnostic) -> Reported {
+        self.errors += 1;
+        if self.errors <= MOST_MESSAGES && self.diagnostics.last() != Some(&diagnostic) {
+            self.diagnostics.push(diagnostic);
+        }
+        Reported(())
+    }
+
+    #[cold]
+    pub fn warning(&mut self, span: Span, message: impl Into<String>, help: impl Into<String>) {
+        self.warnings += 1;
+        if self.warnings <= MOST_MESSAGES {
+            self.diagnostics.push(Diagnostic::warning(span, message).with_help(help));
+        }
+    }
+
+    pub fn failed(&self) -> bool {
+        self.errors > 0
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.errors >= MOST_MESSAGES
+    }
+}

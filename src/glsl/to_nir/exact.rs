@@ -1,0 +1,56 @@
+//! Marks as `exact` every computation that can flow into a `precise` or `invariant` variable.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::nir::{FunctionId, Op, Shader, Value, Var};
+
+/// A variable counts as a whole, wherever it is written, which can only mark too much.
+pub fn mark(shader: &mut Shader, mut variables: Vec<Var>) {
+    if variables.is_empty() {
+        return;
+    }
+    let mut stores = SecondaryMap::<Var, Vec<Value>>::new();
+    let mut calls = SecondaryMap::<FunctionId, Vec<Value>>::new();
+    for (value, inst) in &shader.insts {
+        match inst.op {
+            Op::StoreDeref { .. } => {
+                root(shader, inst.srcs[0].value).into_iter().for_each(|it| stores[it].push(value))
+            }
+            Op::Call(function) => calls[function].push(value),
+            _ => {}
+        }
+    }
+    let mut owners = SecondaryMap::<Value, Option<FunctionId>>::new();
+    for (id, function) in &shader.functions {
+        function.body.iter().for_each(|&value| owners[value] = Some(id));
+    }
+    let (mut pending, mut seen) = (Vec::new(), EntitySet::new());
+    while let Some(variable) = variables.pop() {
+        pending.append(&mut stores[variable]);
+        while let Some(value) = pending.pop() {
+            if !seen.insert(value) {
+                continue;
+            }
+            pending.extend(shader[value].srcs.iter().map(|src| src.value));
+            match (shader[value].op, owners[value]) {
+                (Op::Alu(_), _) => shader[value].exact = true,
+                (Op::DerefVar(variable), _) => variables.push(variable),
+                (Op::LoadParam { index, .. }, Some(function)) => {
+                    pending.extend(
+                        calls[function].iter().map(|&call| shader[call].srcs[index as usize].value),
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn root(shader: &Shader, mut deref: Value) -> Option<Var> {
+    loop {
+        match shader[deref].op {
+            Op::DerefVar(variable) => return Some(variable),
+            _ => deref = shader[deref].srcs.first()?.value,
+        }
+    }
+}

@@ -106,7 +106,7 @@ build_static() {
     rm -rf dist/examples
     mkdir -p dist
     cp -R static/index.html static/icon.svg static/examples dist/
-    esbuild page=web/glue/page.ts glue=web/glue/editor.ts worker=web/glue/worker.ts \
+    esbuild page=web/glue/page.ts editor=web/glue/editor.ts worker=web/glue/worker.ts \
         style=static/styles/index.css --bundle --minify --format=esm --outdir=dist \
         '--external:./pkg/*' --loader:.woff2=file '--asset-names=fonts/[name]' --log-level=warning
     cp node_modules/@fontsource-variable/inter/LICENSE dist/fonts/inter-licence.txt

@@ -14,3 +14,5 @@ mod source;
 #[cfg(test)]
 mod test_support;
 mod trace;
+
+pub use driver::Explorer;

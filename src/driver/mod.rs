@@ -1,10 +1,12 @@
 //! The library's entry point: from source files to every stage's code, for one target.
 
 mod compilation;
+mod explorer;
 mod input;
 mod pipeline;
 mod target;
 
 pub use compilation::{Compilation, CompiledStage, Product, Request, compile};
+pub use explorer::Explorer;
 pub use input::{InputFile, Section, is_shader_test, sections};
 pub use target::Target;

@@ -4,7 +4,9 @@ mod diagnostic;
 mod files;
 pub mod limits;
 mod stage;
+mod text;
 
 pub use diagnostic::{Diagnostic, Failure, Severity};
 pub use files::{FileId, Position, SourceFile, Sources, Span};
 pub use stage::Stage;
+pub use text::decode_text;

@@ -31,6 +31,16 @@ pub enum Heuristic {
     RegisterPressure,
 }
 
+impl Heuristic {
+    /// Each with its name on the command line and in links. The default is first.
+    pub const NAMED: [(&str, Heuristic); 4] = [
+        ("best", Heuristic::Best),
+        ("source-order", Heuristic::SourceOrder),
+        ("critical-path", Heuristic::CriticalPath),
+        ("register-pressure", Heuristic::RegisterPressure),
+    ];
+}
+
 /// Collects decisions, or costs nothing. Trial schedules use the default, which is absent.
 #[derive(Debug, Default)]
 pub struct Observer(Option<Vec<Decision>>);

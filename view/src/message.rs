@@ -66,7 +66,7 @@ pub enum Answer {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct File {
     pub name: String,
-    pub text: String,
+    pub bytes: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -86,7 +86,6 @@ pub struct Catalog {
     pub targets: Vec<TargetInfo>,
     /// The first is the default.
     pub heuristics: Vec<Choice>,
-    pub vocabulary: Vocabulary,
 }
 
 /// A name for links and the command line, and one for people.
@@ -102,14 +101,6 @@ pub struct TargetInfo {
     pub stages: Vec<Choice>,
     /// Each labelled with its description.
     pub optional_passes: Vec<Choice>,
-}
-
-/// The words of GLSL, for the editor's colours.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Vocabulary {
-    pub keywords: Vec<String>,
-    pub types: Vec<String>,
-    pub functions: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,1 +1,34 @@
-//! Slotscope's page.
+//! Slotscope's page. It knows no target: it draws what the compiler's worker describes.
+//!
+//! [`session`] holds the state and works out what to ask the worker. [`app`] ties it to the
+//! browser, [`components`] draw it, and [`sheets`] draw the rows of the scrolling panes.
+
+mod action;
+mod app;
+mod checker;
+mod components;
+mod connection;
+mod editor;
+mod files;
+mod layout;
+mod results;
+mod session;
+mod sheets;
+mod store;
+
+use wasm_bindgen::prelude::wasm_bindgen;
+
+#[wasm_bindgen]
+pub fn start() {
+    console_error_panic_hook::set_once();
+    yew::Renderer::<app::App>::new().render();
+}
+
+fn window() -> web_sys::Window {
+    web_sys::window().expect("the page runs in a window")
+}
+
+/// Such as `1 word` or `3 words`.
+fn count(number: u32, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

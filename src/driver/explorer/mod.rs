@@ -1,0 +1,181 @@
+//! Answers the page's questions about one compilation, which it keeps between them.
+
+mod offsets;
+mod overview;
+mod program;
+mod reasons;
+mod relatives;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use slotscope_view::message::{Answer, Outcome, PassDiff, Place, Problem, Question, View};
+use slotscope_view::{Build, Grid, Listing, PassChoice, Program, message};
+
+use super::{Compilation, CompiledStage, Request, compile};
+use crate::backend::Code;
+use crate::source::{Diagnostic, Severity, Span, Stage};
+use crate::trace::{self, Level, PassRecord};
+use offsets::Offsets;
+pub use program::{request, sources_of};
+
+/// The compiler as the page sees it.
+#[derive(Default)]
+pub struct Explorer {
+    compiled: Option<Compiled>,
+}
+
+impl Explorer {
+    pub fn answer(&mut self, question: Question) -> Answer {
+        self.try_answer(question).unwrap_or(Answer::Nothing)
+    }
+
+    /// Each stage's name and machine code, in pipeline order, compiled as the command line does.
+    ///
+    /// # Errors
+    /// The first error's message.
+    pub fn machine_code(program: &Program) -> Result<Vec<(&'static str, Vec<u32>)>, String> {
+        let compilation = compile(&request(program)?);
+        if let Some(error) = compilation.diagnostics.iter().find(|it| it.is_error()) {
+            return Err(error.message.clone());
+        }
+        Ok(codes(&compilation).map(|(stage, code)| (stage.short_name(), code.dwords().to_vec())).collect())
+    }
+
+    fn try_answer(&mut self, question: Question) -> Option<Answer> {
+        let stage_named = |name: String| Stage::from_short_name(&name);
+        Some(match question {
+            Question::Catalog => Answer::Catalog(program::catalog()),
+            Question::Recognise { files, stage } => Answer::Sources(sources_of(&files, stage_named(stage))),
+            Question::Compile(program) => Answer::Compiled(self.compile(&program)),
+            Question::Overview { stage } => {
+                Answer::Overview(overview::overview(self.compiled.as_ref()?, stage_named(stage)?)?)
+            }
+            Question::View { stage, view } => self.compiled.as_ref()?.view(stage_named(stage)?, view)?,
+            Question::Pass { stage, pass } => Answer::Pass(self.compiled.as_ref()?.pass(stage_named(stage)?, &pass)?),
+            Question::Relatives { stage, pointer } => {
+                Answer::Relatives(relatives::relatives(self.compiled.as_ref()?, stage_named(stage)?, &pointer)?)
+            }
+            // Executing is above the driver: see `crate::check`.
+            Question::Check(_) => return None,
+        })
+    }
+
+    fn compile(&mut self, program: &Program) -> Outcome {
+        self.compiled = None;
+        let mut request = match request(program) {
+            Ok(request) if !request.files.is_empty() => request,
+            Ok(_) => return Outcome::default(),
+            Err(message) => {
+                let problem = Problem { severity: message::Severity::Error, message, help: None, place: None };
+                return Outcome { problems: vec![problem], ..Outcome::default() };
+            }
+        };
+        let settings = &mut request.settings;
+        (settings.validate, settings.record, settings.observe) = (true, true, true);
+        let compiled = self.compiled.insert(Compiled::new(&request));
+        let problems = compiled.compilation.diagnostics.iter().map(|it| compiled.problem(it)).collect();
+        Outcome { problems, build: build(&compiled.compilation) }
+    }
+}
+
+fn codes(compilation: &Compilation) -> impl Iterator<Item = (Stage, &dyn Code)> {
+    compilation.stages.iter().filter_map(|compiled| Some((compiled.stage, compiled.code()?)))
+}
+
+/// This compiler's version, and the FNV-1a hash of all the machine code.
+pub fn build(compilation: &Compilation) -> Build {
+    let mut digest = 0xcbf2_9ce4_8422_2325_u64;
+    for (stage, code) in codes(compilation) {
+        let bytes = code.dwords().iter().flat_map(|dword| dword.to_le_bytes());
+        for byte in stage.short_name().bytes().chain(bytes) {
+            digest = (digest ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        }
+    }
+    Build { version: env!("CARGO_PKG_VERSION").into(), digest: format!("{digest:016x}") }
+}
+
+struct Compiled {
+    compilation: Compilation,
+    offsets: Offsets,
+    /// The source text of each origin.
+    spans: Vec<Option<Span>>,
+    /// Empty unless the program linked.
+    stages: BTreeMap<Stage, StageViews>,
+}
+
+/// The views of a stage that other answers depend on.
+struct StageViews {
+    /// Printing it adds origins, whose numbers must not depend on which panes are open.
+    glsl_ir: Listing,
+    /// Empty without machine code.
+    grid: Grid,
+    /// For each origin, whether it had a part in an operation of the grid.
+    survives: Vec<bool>,
+}
+
+impl Compiled {
+    fn new(request: &Request) -> Self {
+        let mut compilation = compile(request);
+        let listings = Stage::ALL.map(|stage| Some((stage, compilation.glsl_ir(stage)?)));
+        let views = |(stage, glsl_ir)| {
+            let code = compilation.stage(stage).and_then(CompiledStage::code);
+            let grid = code.map(Code::schedule).unwrap_or_default();
+            let placed: Vec<_> = reasons::cells(&grid).filter_map(|(_, cell)| cell.origin).collect();
+            (stage, StageViews { glsl_ir, survives: compilation.origins.relatives(&placed), grid })
+        };
+        let stages = listings.into_iter().flatten().map(views).collect();
+        let (offsets, spans) = (Offsets::new(&request.files), compilation.origins.spans());
+        Self { compilation, offsets, spans, stages }
+    }
+
+    fn view(&self, stage: Stage, view: View) -> Option<Answer> {
+        let (views, code) = (self.stages.get(&stage)?, self.compilation.stage(stage)?.code());
+        Some(match view {
+            View::GlslIr => Answer::Listing(views.glsl_ir.clone()),
+            View::Nir | View::Lowered => {
+                let mut records = self.compilation.records_of(stage);
+                Answer::Listing(records.rfind(|record| view_of(record) == view)?.snapshot.listing())
+            }
+            View::Assembly => Answer::Listing(code?.assembly()),
+            View::Registers => Answer::Registers(code?.registers()),
+            View::Encoding => Answer::Encoding(code?.encoding()),
+            View::Schedule => code.map(|_| Answer::Schedule(views.grid.clone()))?,
+        })
+    }
+
+    fn pass(&self, stage: Stage, choice: &PassChoice) -> Option<PassDiff> {
+        let records: Vec<_> = self.compilation.records_of(stage).collect();
+        let names: Vec<_> = records.iter().map(|record| record.info.name).collect();
+        let index = choice.find(&names)?;
+        let after = records[index].snapshot.listing();
+        let before: Option<Listing> = predecessor(&records, index).map(|it| it.snapshot.listing());
+        Some(PassDiff { index: index as u32, diff: trace::diff(before.as_ref().unwrap_or(&after), &after) })
+    }
+
+    fn problem(&self, diagnostic: &Diagnostic) -> Problem {
+        let place = diagnostic.span.and_then(|span| {
+            let position = self.compilation.sources.position(span);
+            Some(Place { span: self.offsets.to_editor(span)?, line: position.line, column: position.column })
+        });
+        let severity = match diagnostic.severity {
+            Severity::Warning => message::Severity::Warning,
+            Severity::Error => message::Severity::Error,
+            Severity::Internal => message::Severity::Internal,
+        };
+        Problem { severity, message: diagnostic.message.clone(), help: diagnostic.help.clone(), place }
+    }
+}
+
+fn view_of(record: &PassRecord) -> View {
+    match record.snapshot.level() {
+        Level::Nir => View::Nir,
+        Level::Lowered => View::Lowered,
+    }
+}
+
+/// The record before a pass, unless that pass made a new IR.
+fn predecessor<'a>(records: &[&'a PassRecord], index: usize) -> Option<&'a PassRecord> {
+    Some(records[index.checked_sub(1)?]).filter(|before| view_of(before) == view_of(records[index]))
+}

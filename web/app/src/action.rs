@@ -1,0 +1,41 @@
+//! What a user can do to the session.
+
+use slotscope_view::message::{File, Pointer};
+use slotscope_view::{DiffStyle, Options, SourceSpan};
+
+use crate::layout::Pane;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// The new text of the stage on show.
+    Edit(String),
+    OpenFiles(Vec<File>),
+    SetTarget(String),
+    SetOptions(Options),
+    SetStage(String),
+    /// Compile again after the worker has failed.
+    Retry,
+
+    Point(Option<Pointer>),
+    Select(Pointer),
+    /// Put the editor's cursor here.
+    GoTo(SourceSpan),
+    /// Back out of the selection, or else of the chosen pass, or else of a maximised pane.
+    Escape,
+
+    ChoosePass(Option<usize>),
+    PreviousPass,
+    NextPass,
+    SetDiffStyle(DiffStyle),
+
+    ToggleClosed(Pane),
+    ToggleMaximised(Pane),
+    ShowTab(Pane, usize),
+    /// On a narrow screen, the pane below the source.
+    Bring(Pane),
+    Resize([(&'static str, f32); 2]),
+    ResetLayout,
+
+    Notify(String),
+    DismissNotices,
+}

@@ -1,0 +1,271 @@
+//! The root component: joins the session to the workers, the editor, storage and the window.
+
+use gloo_events::{EventListener, EventListenerOptions};
+use gloo_timers::callback::Timeout;
+use slotscope_view::message::Pointer;
+use slotscope_view::{SourceSpan, State};
+use wasm_bindgen::JsCast;
+use web_sys::Element;
+use yew::html::Scope;
+use yew::prelude::*;
+
+use crate::action::Action;
+use crate::checker::Checker;
+use crate::components::{self, Page};
+use crate::connection::{Connection, Signal};
+use crate::editor::{Editor, EditorEvent};
+use crate::files::{self, Example};
+use crate::results::Shared;
+use crate::session::Session;
+use crate::store::{self, Store};
+use crate::window;
+
+/// The pause after which work is saved and checked.
+const SETTLE_MILLISECONDS: u32 = 300;
+/// As in the style sheets.
+const NARROW_SCREEN: &str = "(max-width: 820px)";
+
+pub enum Message {
+    Act(Action),
+    Editor(EditorEvent),
+    Compiler(Signal),
+    Checker(Signal),
+    Examples(Result<Vec<Example>, String>),
+    /// In the present layout.
+    Open(Result<State, String>),
+    ReadFiles(Vec<web_sys::File>),
+    AddressChanged,
+    ScreenChanged,
+    Settled,
+    Leaving,
+}
+
+pub struct App {
+    session: Session,
+    compiler: Connection,
+    checker: Checker,
+    editor: Shared<Editor>,
+    examples: Vec<Example>,
+    store: Store,
+    /// The state as it was when the pause began.
+    settling: State,
+    pause: Option<Timeout>,
+    _listeners: Vec<EventListener>,
+}
+
+impl Component for App {
+    type Message = Message;
+    type Properties = ();
+
+    fn create(context: &Context<Self>) -> Self {
+        let link = context.link();
+        let mut app = Self {
+            session: Session::default(),
+            compiler: Connection::new("compiler", link.callback(Message::Compiler)),
+            checker: Checker::new(link.callback(Message::Checker)),
+            editor: Shared::new(Editor::create(link.callback(Message::Editor))),
+            examples: Vec::new(),
+            store: Store::default(),
+            settling: State::default(),
+            pause: None,
+            _listeners: listen(link),
+        };
+        if let Some(state) = store::last_state() {
+            app.session.open(state);
+            app.store.begin(&app.session.state);
+        }
+        if app.session.document == 0 || !store::is_reload() {
+            app.open_address();
+        }
+        link.send_future(async { Message::Examples(Example::all().await) });
+        app.session.narrow = is_narrow();
+        app.advance(link);
+        app
+    }
+
+    fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
+        let changed = self.handle(context.link(), message);
+        self.advance(context.link());
+        changed
+    }
+
+    fn view(&self, context: &Context<Self>) -> Html {
+        components::page(&Page {
+            session: &self.session,
+            verdict: self.checker.verdict(),
+            editor: &self.editor,
+            examples: &self.examples,
+            store: &self.store,
+            act: context.link().callback(Message::Act),
+            app: context.link(),
+        })
+    }
+}
+
+impl App {
+    /// Whether there is anything new to draw.
+    fn handle(&mut self, link: &Scope<Self>, message: Message) -> bool {
+        match message {
+            Message::Act(action) => return self.session.act(action),
+            Message::Editor(event) => return self.session.act(self.action_of(event)),
+            Message::Compiler(signal) => {
+                let Some(reply) = self.compiler.receive(signal) else { return false };
+                if let Some(state) = self.session.hear(reply) {
+                    self.open(state);
+                }
+            }
+            Message::Checker(signal) => return self.checker.receive(signal),
+            Message::Examples(Ok(examples)) => {
+                if let Some(first) = examples.first().filter(|_| self.session.document == 0) {
+                    let loading = first.clone().load();
+                    link.send_future(async { Message::Open(loading.await) });
+                }
+                self.examples = examples;
+            }
+            Message::Open(Ok(state)) => self.open(state),
+            Message::Examples(Err(cause)) | Message::Open(Err(cause)) => {
+                if self.session.document == 0 {
+                    self.open(State::default());
+                }
+                self.session.notify(cause);
+            }
+            Message::ReadFiles(files) => link.send_future(async {
+                Message::Act(files::read(files).await.map_or_else(Action::Notify, Action::OpenFiles))
+            }),
+            Message::AddressChanged => {
+                self.save();
+                self.open_address();
+            }
+            Message::ScreenChanged => self.session.narrow = is_narrow(),
+            Message::Settled => {
+                store::replace_address(&self.session.state);
+                self.save();
+                if self.session.is_current() && self.session.results.error_count() == 0 {
+                    self.checker.check(&self.session.state.program);
+                }
+            }
+            Message::Leaving => self.save(),
+        }
+        true
+    }
+
+    fn action_of(&self, event: EditorEvent) -> Action {
+        let stage = self.session.state.stage.clone();
+        let text = |start, end| Pointer::Text(SourceSpan { stage, start, end });
+        match event {
+            EditorEvent::Edited(text) => Action::Edit(text),
+            EditorEvent::Selected { start, end } => Action::Select(text(start, end)),
+            EditorEvent::Pointed(offset) => Action::Point(offset.map(|at| text(at, at))),
+        }
+    }
+
+    /// Starts whatever work the present state calls for.
+    fn advance(&mut self, link: &Scope<Self>) {
+        if !self.compiler.is_busy() {
+            let questions = self.session.next_questions();
+            if !questions.is_empty() {
+                self.compiler.ask(&questions);
+            }
+        } else if self.session.is_batch_outdated() {
+            self.compiler.outdate();
+        }
+        if self.session.document > 0 && self.session.state != self.settling {
+            self.settling = self.session.state.clone();
+            self.checker.keep_only(&self.settling.program);
+            let link = link.clone();
+            let settle = move || link.send_message(Message::Settled);
+            self.pause = Some(Timeout::new(SETTLE_MILLISECONDS, settle));
+        }
+    }
+
+    fn save(&mut self) {
+        if self.session.document > 0 && self.store.save(&self.session.state).is_err() {
+            self.session.notify(
+                "This browser's storage is full or blocked, so your work is kept only in the \
+                 address bar. Bookmark it, or delete some drafts."
+                    .into(),
+            );
+        }
+    }
+
+    fn open(&mut self, mut state: State) {
+        state.panes = self.session.state.panes.clone();
+        // What was said before anything was open, such as that a link is damaged, is still news.
+        let mut notices = std::mem::take(&mut self.session.notices);
+        if self.session.document > 0 {
+            notices.clear();
+            store::replace_address(&self.session.state);
+            self.save();
+            store::push_address(&state);
+        }
+        self.session.open(state);
+        self.session.notices.append(&mut notices);
+        self.store.begin(&self.session.state);
+    }
+
+    fn open_address(&mut self) {
+        match store::address_link() {
+            Some(Ok(state)) => {
+                self.session.open_link(state);
+                self.store.begin(&self.session.state);
+            }
+            Some(Err(error)) => {
+                self.session.notify(format!("Nothing was opened, and your text is as it was: {error}."));
+            }
+            None => {}
+        }
+    }
+}
+
+fn narrow_screen() -> Option<web_sys::MediaQueryList> {
+    window().match_media(NARROW_SCREEN).ok()?
+}
+
+fn is_narrow() -> bool {
+    narrow_screen().is_some_and(|query| query.matches())
+}
+
+fn listen(link: &Scope<App>) -> Vec<EventListener> {
+    let on = |target: &web_sys::EventTarget, name, handle: fn(&Event) -> Option<Message>| {
+        let (link, options) = (link.clone(), EventListenerOptions::enable_prevent_default());
+        EventListener::new_with_options(target, name, options, move |event| {
+            link.send_message_batch(Vec::from_iter(handle(event)));
+        })
+    };
+    let window = window();
+    let mut listeners = vec![
+        on(&window, "hashchange", |_| Some(Message::AddressChanged)),
+        on(&window, "pagehide", |_| Some(Message::Leaving)),
+        on(&window, "keydown", |event| shortcut(event.dyn_ref()?).map(Message::Act)),
+        on(&window, "dragover", |event| claim_files(event).and(None)),
+        on(&window, "drop", |event| claim_files(event).map(Message::ReadFiles)),
+    ];
+    listeners.extend(narrow_screen().map(|query| on(&query, "change", |_| Some(Message::ScreenChanged))));
+    listeners
+}
+
+/// Keeps the browser from leaving the page for files that are dragged onto it.
+fn claim_files(event: &Event) -> Option<Vec<web_sys::File>> {
+    let transfer = event.dyn_ref::<DragEvent>()?.data_transfer()?;
+    transfer.types().includes(&"Files".into(), 0).then(|| {
+        event.prevent_default();
+        files::list(transfer.files())
+    })
+}
+
+/// The keys that work wherever nothing else has a use for them.
+fn shortcut(event: &KeyboardEvent) -> Option<Action> {
+    let target: Element = event.target()?.dyn_into().ok()?;
+    let is_taken = target.closest(".editor, .menu, input, select").ok()?.is_some();
+    if is_taken || event.default_prevented() || event.alt_key() || event.ctrl_key() || event.meta_key() {
+        return None;
+    }
+    let action = match event.key().as_str() {
+        "Escape" => Action::Escape,
+        "ArrowLeft" => Action::PreviousPass,
+        "ArrowRight" => Action::NextPass,
+        _ => return None,
+    };
+    event.prevent_default();
+    Some(action)
+}

@@ -1,0 +1,122 @@
+//! The bar across the top: menus, the target, and the code's figures.
+
+use slotscope_view::Stats;
+use slotscope_view::message::Verdict;
+use web_sys::{HtmlInputElement, HtmlSelectElement};
+use yew::prelude::*;
+
+use super::icons::Icon;
+use super::menu::Menu;
+use super::{Page, library, options, share, source, theme};
+use crate::action::Action;
+use crate::app::Message;
+use crate::layout::Pane;
+use crate::{count, files};
+
+pub fn header(page: &Page) -> Html {
+    let session = page.session;
+    let changed_options = session.state.program.options != Default::default();
+    html! {
+        <header>
+            <h1><img src="icon.svg" alt="" /><span>{"Slotscope"}</span></h1>
+            <Menu label="Examples" class="library">{library::library(page)}</Menu>
+            {file_picker(page)}
+            {target_picker(page)}
+            <Menu
+                label="Options"
+                icon={Icon::Sliders}
+                class={classes!("options", changed_options.then_some("altered"))}
+            >{options::options(page)}</Menu>
+            <Menu label="Panes" icon={Icon::Panes} class="panes">{options::panes(page)}</Menu>
+            <div class="stages" role="group" aria-label="Stage" hidden={session.is_visible(Pane::Source)}>
+                {source::stage_tabs(page)}
+            </div>
+            <div class="summary">{figures(page)}{status(page)}</div>
+            <theme::ThemeButton />
+            <Menu label="Share" icon={Icon::Link} class="share">{share::share(page)}</Menu>
+        </header>
+    }
+}
+
+fn file_picker(page: &Page) -> Html {
+    let onchange = page.app.callback(|event: Event| {
+        let input: HtmlInputElement = event.target_unchecked_into();
+        let files = files::list(input.files());
+        // Or choosing the same file again would be no change.
+        input.set_value("");
+        Message::ReadFiles(files)
+    });
+    html! {
+        <label class="control picker">
+            {Icon::Open.draw()}
+            <span class="label">{"Open"}</span>
+            <input type="file" multiple=true aria-label="Open files" {onchange} />
+        </label>
+    }
+}
+
+fn target_picker(page: &Page) -> Html {
+    let onchange = page.act.reform(|event: Event| {
+        Action::SetTarget(event.target_unchecked_into::<HtmlSelectElement>().value())
+    });
+    let targets = page.session.catalog.iter().flat_map(|catalog| &catalog.targets);
+    let choices = targets.map(|target| &target.choice);
+    options::select("Target", choices, &page.session.state.program.target, onchange)
+}
+
+fn figures(page: &Page) -> Html {
+    let Some(measured) = &page.session.results.measured else { return Html::default() };
+    let stats = measured.value.stats.unwrap_or_default();
+    let figure = |class: &'static str, number: String, unit: &str, help: String| {
+        html! { <span class={classes!("figure", class)} data-help={help}><b>{number}</b>{" "}{unit}</span> }
+    };
+    let counted = |number: u32, noun: &str, help: String| {
+        let text = count(number, noun);
+        figure("", number.to_string(), text.split_once(' ').map_or("", |parts| parts.1), help)
+    };
+    let size = match stats {
+        Stats { words: Some(words), word_limit: Some(limit), .. } => Some(figure(
+            if words > limit { "over" } else { "" },
+            words.to_string(),
+            &format!("of {limit} words"),
+            "VLIW instructions, against the most that the chip can hold.".into(),
+        )),
+        Stats { words: Some(words), .. } => Some(counted(words, "word", "VLIW instructions.".into())),
+        _ => stats.alu_groups.map(|groups| counted(groups, "group", "ALU instruction groups.".into())),
+    };
+    let filled = stats.alu_instrs.zip(stats.alu_slots.filter(|&slots| slots > 0)).map(|(used, slots)| {
+        let help = format!("{used} of {slots} arithmetic slots are filled, moves included.");
+        figure("", format!("{}%", (100 * used + slots / 2) / slots), "of slots", help)
+    });
+    let registers = stats.gprs.map(|gprs| counted(gprs, "reg", "Four-lane registers.".into()));
+    let spills = stats.spills.map(|spills| {
+        let fills = count(stats.fills.unwrap_or(0), "fill");
+        counted(spills, "spill", format!("Values stored for want of a register, with {fills}."))
+    });
+    html! {
+        <div class={classes!("figures", measured.stale.then_some("stale"))}>
+            {for [size, filled, registers, spills].into_iter().flatten()}
+        </div>
+    }
+}
+
+fn status(page: &Page) -> Html {
+    let errors = page.session.results.error_count();
+    let has_code = page.session.results.measured.as_ref().is_some_and(|kept| !kept.stale);
+    let (class, icon, text, help) = match page.verdict {
+        _ if errors > 0 => ("bad", Some(Icon::Error), count(errors, "error"), None),
+        _ if !has_code => ("", None, String::new(), None),
+        None => ("", None, "checking…".into(), None),
+        Some(Verdict::Agrees(how)) => ("good", Some(Icon::Check), "checked".into(), Some(how)),
+        Some(Verdict::Differs(how)) => ("bad", Some(Icon::Error), "mismatch".into(), Some(how)),
+        Some(Verdict::Inconclusive(why)) => ("", Some(Icon::Warning), "unchecked".into(), Some(why)),
+    };
+    html! {
+        <span
+            class={classes!("status", class)}
+            role="status"
+            tabindex={help.map(|_| "0")}
+            data-help={help.cloned()}
+        >{for icon.map(Icon::draw)}{text}</span>
+    }
+}

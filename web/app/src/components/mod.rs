@@ -1,0 +1,95 @@
+//! Draws the page from the session.
+
+mod header;
+mod icons;
+mod library;
+mod menu;
+mod notes;
+mod options;
+mod output;
+mod passes;
+mod scroller;
+mod share;
+mod source;
+mod theme;
+mod tooltip;
+mod viewport;
+mod workspace;
+
+use slotscope_view::message::Verdict;
+use yew::html::Scope;
+use yew::prelude::*;
+
+use crate::action::Action;
+use crate::app::App;
+use crate::editor::Editor;
+use crate::files::Example;
+use crate::results::Shared;
+use crate::session::Session;
+use crate::store::Store;
+use icons::Icon;
+
+/// All that there is to draw.
+pub struct Page<'a> {
+    pub session: &'a Session,
+    pub verdict: Option<&'a Verdict>,
+    pub editor: &'a Shared<Editor>,
+    pub examples: &'a [Example],
+    pub store: &'a Store,
+    pub act: Callback<Action>,
+    pub app: &'a Scope<App>,
+}
+
+impl Page<'_> {
+    /// A handler for any event, that does `action`.
+    fn does<E: 'static>(&self, action: Action) -> Callback<E> {
+        self.act.reform(move |_| action.clone())
+    }
+
+    fn icon_button(&self, icon: Icon, label: String, action: Action) -> Html {
+        html! {
+            <button class="icon" aria-label={label.clone()} data-help={label} onclick={self.does(action)}>
+                {icon.draw()}
+            </button>
+        }
+    }
+
+    /// One of a row of buttons of which one is chosen.
+    fn tab(&self, label: Html, is_chosen: bool, action: Action) -> Html {
+        html! {
+            <button class="tab" aria-pressed={is_chosen.to_string()} onclick={self.does(action)}>
+                {label}
+            </button>
+        }
+    }
+}
+
+pub fn page(page: &Page) -> Html {
+    let notices = &page.session.notices;
+    html! {
+        <>
+            {header::header(page)}
+            <main aria-busy={(!page.session.is_current()).to_string()}>{workspace::workspace(page)}</main>
+            <div class="notices" role="alert">
+                if !notices.is_empty() {
+                    <div class="notice">
+                        {Icon::Warning.draw()}
+                        <div>{for notices.iter().map(|notice| html! { <p>{notice}</p> })}</div>
+                        {page.icon_button(Icon::Close, "Dismiss".into(), Action::DismissNotices)}
+                    </div>
+                }
+            </div>
+            <tooltip::Tooltip />
+        </>
+    }
+}
+
+/// What a pane says when it has nothing to show.
+fn placeholder(text: &str) -> Html {
+    html! { <p class="placeholder">{text.to_owned()}</p> }
+}
+
+/// The nearest element around an event's target that matches `selector`.
+fn closest(event: &Event, selector: &str) -> Option<web_sys::Element> {
+    event.target_dyn_into::<web_sys::Element>()?.closest(selector).ok()?
+}

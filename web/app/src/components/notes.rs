@@ -1,0 +1,160 @@
+//! The two panes of prose: the problems, and the reasons for the selection's place in the schedule.
+
+use slotscope_view::message::{Operation, Placement, Pointer, Problem, Reason, ReasonKind, Severity, Verdict};
+use yew::prelude::*;
+
+use super::icons::Icon;
+use super::workspace::Contents;
+use super::{Page, placeholder};
+use crate::action::Action;
+use crate::count;
+
+/// Later ones mostly follow from the first.
+const MAX_PROBLEMS: usize = 100;
+
+pub fn problems(page: &Page) -> Contents {
+    let results = &page.session.results;
+    let mismatch = match page.verdict {
+        Some(Verdict::Differs(how)) => Some(Problem {
+            severity: Severity::Internal,
+            message: how.clone(),
+            help: Some("This is a fault in Slotscope. A link to this page reproduces it.".into()),
+            place: None,
+        }),
+        _ => None,
+    };
+    let all: Vec<_> = mismatch.iter().chain(results.problems()).collect();
+    if all.is_empty() {
+        let body = results.outcome.iter().map(|_| placeholder("None.")).collect();
+        return Contents { body, ..Contents::default() };
+    }
+    let caption = html! {
+        if page.session.has_failed() {
+            <button class="link" onclick={page.does(Action::Retry)}>{"Try again"}</button>
+        } else {
+            <span>{all.len()}</span>
+        }
+    };
+    let body = html! {
+        <div class="prose" tabindex="0">
+            {for all.iter().take(MAX_PROBLEMS).map(|it| problem(page, it))}
+            if all.len() > MAX_PROBLEMS {
+                <p class="rest">{format!("and {} more", all.len() - MAX_PROBLEMS)}</p>
+            }
+        </div>
+    };
+    Contents { tabs: None, caption, body }
+}
+
+fn problem(page: &Page, problem: &Problem) -> Html {
+    let (class, icon, severity) = match problem.severity {
+        Severity::Warning => ("warn", Icon::Warning, "warning"),
+        Severity::Error => ("bad", Icon::Error, "error"),
+        Severity::Internal => ("bad", Icon::Error, "internal error"),
+    };
+    let place = problem.place.as_ref().map(|place| {
+        html! {
+            <button class="link place" onclick={page.does(Action::GoTo(place.span.clone()))}>
+                {format!("{} {}:{}", place.span.stage, place.line, place.column)}
+            </button>
+        }
+    });
+    html! {
+        <div class="problem">
+            <span {class} role="img" aria-label={severity}>{icon.draw()}</span>
+            <div>
+                <p>
+                    {for place}
+                    if problem.severity == Severity::Internal {
+                        <b>{"Internal error: "}</b>
+                    }
+                    {with_code(&problem.message)}
+                </p>
+                if let Some(help) = &problem.help {
+                    <p class="help">{with_code(help)}</p>
+                }
+            </div>
+        </div>
+    }
+}
+
+/// Sets what is between backticks as code.
+fn with_code(text: &str) -> Html {
+    let part = |(index, part): (usize, &str)| match index % 2 {
+        0 => html! { {part} },
+        _ => html! { <code>{part}</code> },
+    };
+    text.split('`').enumerate().map(part).collect()
+}
+
+pub fn reasons(page: &Page) -> Contents {
+    let selected = page.session.results.selected.as_ref().filter(|it| it.selection.is_some());
+    let Some(selected) = selected.filter(|selected| selected.operation_count > 0) else {
+        let body = placeholder(match selected {
+            Some(_) => "The selection fills no slot. It was optimised away, or folded into another operation.",
+            None => "Click a slot, an instruction or some source text to see where it went, and why.",
+        });
+        return Contents { body, ..Contents::default() };
+    };
+    let unlisted = selected.operation_count - selected.placements.len() as u32;
+    let body = html! {
+        // A new selection starts at the top.
+        <div key={format!("{:?}", selected.selection)} class="prose" tabindex="0">
+            {for selected.placements.iter().map(|it| placement(page, it))}
+            if unlisted > 0 {
+                <p class="rest">{format!("and {unlisted} more. Select less to see them.")}</p>
+            }
+        </div>
+    };
+    let caption = html! { <span>{count(selected.operation_count, "operation")}</span> };
+    Contents { tabs: None, caption, body }
+}
+
+fn placement(page: &Page, placement: &Placement) -> Html {
+    let Operation { word, unit, .. } = &placement.operation;
+    html! {
+        <article class="placement">
+            <h3>
+                {link(page, &placement.operation, html! { {format!("Word {word}, {unit}")} })}
+                <code data-help={placement.help.as_deref().map(str::to_owned)}>{&placement.detail}</code>
+            </h3>
+            <ul>{for placement.reasons.iter().map(|it| reason(page, it))}</ul>
+        </article>
+    }
+}
+
+fn reason(page: &Page, reason: &Reason) -> Html {
+    let class = match reason.kind {
+        ReasonKind::ForwardedFrom => "from",
+        ReasonKind::ForwardedTo => "to",
+        ReasonKind::Refusal => "refusal",
+        ReasonKind::Dependence | ReasonKind::Choice | ReasonKind::Register => "",
+    };
+    html! {
+        <li {class}>
+            {with_code(&reason.text)}
+            if let Some(other) = &reason.other {
+                {" "}
+                {link(page, other, html! {
+                    <><code>{&other.text}</code>{format!(" in word {}, {}", other.word, other.unit)}</>
+                })}
+            }
+            if let Some(rule) = &reason.rule {
+                {" "}<span class="rule">{&**rule}</span>
+            }
+        </li>
+    }
+}
+
+fn link(page: &Page, operation: &Operation, label: Html) -> Html {
+    let Some(origin) = operation.origin else { return html! { <span>{label}</span> } };
+    html! {
+        <button
+            class="link"
+            data-origin={origin.to_string()}
+            onclick={page.does(Action::Select(Pointer::Origin(origin)))}
+            onpointerenter={page.does(Action::Point(Some(Pointer::Origin(origin))))}
+            onpointerleave={page.does(Action::Point(None))}
+        >{label}</button>
+    }
+}

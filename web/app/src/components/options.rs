@@ -1,0 +1,129 @@
+//! The menus of the compiler's options and of the panes.
+
+use slotscope_view::Options;
+use slotscope_view::message::Choice;
+use web_sys::{HtmlInputElement, HtmlSelectElement};
+use yew::prelude::*;
+
+use super::Page;
+use super::icons::Icon;
+use crate::action::Action;
+use crate::layout::Pane;
+
+pub fn options(page: &Page) -> Html {
+    let (Some(catalog), Some(target)) = (&page.session.catalog, page.session.target()) else {
+        return Html::default();
+    };
+    let options = &page.session.state.program.options;
+    let usual_heuristic = catalog.heuristics.first().map(|it| it.name.clone()).unwrap_or_default();
+    let heuristic = options.heuristic.clone().unwrap_or(usual_heuristic.clone());
+    let set_heuristic = change(page, move |options, event| {
+        let name = event.target_unchecked_into::<HtmlSelectElement>().value();
+        options.heuristic = Some(name).filter(|name| *name != usual_heuristic);
+    });
+    let set_limit = change(page, |options, event| {
+        let text = event.target_unchecked_into::<HtmlInputElement>().value();
+        options.register_limit = text.parse().ok().filter(|&limit| limit > 0);
+    });
+    let all_off = Options {
+        disabled: target.optional_passes.iter().map(|pass| pass.name.clone()).collect(),
+        ..options.clone()
+    };
+    html! {
+        <>
+            <h2>{"Scheduler and allocator"}</h2>
+            <div class="setting">
+                <span>{"Scheduler prefers"}</span>
+                {select("Scheduler prefers", &catalog.heuristics, &heuristic, set_heuristic)}
+            </div>
+            <label class="setting">
+                <span>{"Register limit"}</span>
+                <input
+                    type="number"
+                    min="1"
+                    placeholder="none"
+                    value={options.register_limit.map(|limit| limit.to_string()).unwrap_or_default()}
+                    oninput={set_limit.reform(Event::from)}
+                />
+            </label>
+            <h2>{"Optional passes"}</h2>
+            <div class="switches">
+                for pass in &target.optional_passes {
+                    <label data-help={pass.label.clone()}>
+                        <input
+                            type="checkbox"
+                            checked={!options.disabled.contains(&pass.name)}
+                            onchange={page.does(toggle_pass(options, &pass.name))}
+                        />
+                        <code>{&pass.name}</code>
+                    </label>
+                }
+            </div>
+            <footer>
+                <button class="control" onclick={page.does(Action::SetOptions(all_off))}>{"All passes off"}</button>
+                <button class="control" onclick={page.does(Action::SetOptions(Options::default()))}>{"Reset options"}</button>
+            </footer>
+        </>
+    }
+}
+
+fn change(page: &Page, edit: impl Fn(&mut Options, Event) + 'static) -> Callback<Event> {
+    let options = page.session.state.program.options.clone();
+    page.act.reform(move |event| {
+        let mut options = options.clone();
+        edit(&mut options, event);
+        Action::SetOptions(options)
+    })
+}
+
+pub fn toggle_pass(options: &Options, pass: &str) -> Action {
+    let mut options = options.clone();
+    match options.disabled.iter().position(|name| name == pass) {
+        Some(index) => drop(options.disabled.remove(index)),
+        None => options.disabled.push(pass.to_owned()),
+    }
+    Action::SetOptions(options)
+}
+
+pub fn select<'a>(
+    label: &'static str,
+    choices: impl IntoIterator<Item = &'a Choice>,
+    chosen: &str,
+    onchange: Callback<Event>,
+) -> Html {
+    let choices: Vec<_> = choices.into_iter().collect();
+    // `selected` only sets a default, which a choice by hand outlives. The property overrules it.
+    let index = choices.iter().position(|choice| choice.name == chosen).unwrap_or(0) as u32;
+    html! {
+        <span class="select">
+            <select class="control" aria-label={label} ~selectedIndex={index} {onchange}>
+                for choice in choices {
+                    <option value={choice.name.clone()} selected={choice.name == chosen}>{&choice.label}</option>
+                }
+            </select>
+            {Icon::Down.draw()}
+        </span>
+    }
+}
+
+pub fn panes(page: &Page) -> Html {
+    html! {
+        <>
+            <div class="switches">
+                for pane in Pane::ALL {
+                    <label>
+                        <input
+                            type="checkbox"
+                            checked={!page.session.is_closed(pane)}
+                            onchange={page.does(Action::ToggleClosed(pane))}
+                        />
+                        {pane.title()}
+                    </label>
+                }
+            </div>
+            <footer>
+                <button class="control" data-closes="" onclick={page.does(Action::ResetLayout)}>{"Reset layout"}</button>
+            </footer>
+        </>
+    }
+}

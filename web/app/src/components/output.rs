@@ -1,0 +1,115 @@
+//! The panes that show the compiler's output, or in its place the chosen pass.
+
+use slotscope_view::DiffStyle;
+use slotscope_view::message::PassRun;
+use yew::prelude::*;
+
+use super::icons::Icon;
+use super::scroller::Scroller;
+use super::workspace::Contents;
+use super::{Page, options, placeholder};
+use crate::action::Action;
+use crate::layout::Pane;
+use crate::results::{ChosenPass, Shared};
+use crate::sheets::Sheet;
+
+pub fn output(page: &Page, pane: Pane) -> Contents {
+    let (session, results) = (page.session, &page.session.results);
+    let tab = |(index, (_, label)): (usize, &(_, &'static str))| {
+        page.tab(html! { {*label} }, index == session.tab(pane), Action::ShowTab(pane, index))
+    };
+    let tabs = (pane.tabs().len() > 1).then(|| pane.tabs().iter().enumerate().map(tab).collect());
+    // A new key starts at the top. An edit keeps the key, and so the place.
+    let scroller = |key: String, sheet: &Shared<dyn Sheet>, stale: bool, is_diff: bool| {
+        html! {
+            <Scroller
+                key={format!("{} {} {key}", session.document, session.state.stage)}
+                label={format!("{} rows", pane.title())}
+                sheet={sheet.clone()}
+                marks={results.marks()}
+                {stale}
+                {is_diff}
+                act={&page.act}
+            />
+        }
+    };
+
+    let chosen = results.pass.as_ref().zip(results.chosen_run());
+    if let Some((pass, run)) = chosen.filter(|_| session.diff_pane() == Some(pane)) {
+        let sheet = pass.value.sheet(session.state.diff_style);
+        let rows = scroller(pass.value.index.to_string(), sheet, pass.stale, true);
+        let body = html! { <>{banner(page, run, &pass.value)}<>{rows}</></> };
+        return Contents { tabs, caption: diff_styles(page), body };
+    }
+    match session.view(pane).and_then(|view| results.sheet(view)) {
+        Some(kept) => Contents {
+            tabs,
+            caption: if kept.stale { html! { <span>{"last good output"}</span> } } else { kept.value.caption() },
+            body: scroller(format!("tab {}", session.tab(pane)), &kept.value, kept.stale, false),
+        },
+        None => Contents { tabs, body: why_empty(page), ..Contents::default() },
+    }
+}
+
+pub fn why_empty(page: &Page) -> Html {
+    let session = page.session;
+    placeholder(if session.results.outcome.is_none() {
+        "Starting the compiler…"
+    } else if !session.state.program.has_stage(&session.state.stage) {
+        "This stage has no source. Type some, or choose an example."
+    } else if session.results.error_count() > 0 {
+        "Compiling stopped before this point. See Problems."
+    } else {
+        "This target makes no such output for this stage."
+    })
+}
+
+fn diff_styles(page: &Page) -> Html {
+    let styles = [
+        (DiffStyle::Inline, Icon::Inline, "Inline"),
+        (DiffStyle::SideBySide, Icon::Columns, "Side by side"),
+        (DiffStyle::Result, Icon::Result, "Whole result"),
+    ];
+    html! {
+        <div class="segments" role="group" aria-label="Diff style">
+            for (style, icon, label) in styles {
+                <button
+                    class="icon"
+                    aria-label={label}
+                    data-help={label}
+                    aria-pressed={(page.session.state.diff_style == style).to_string()}
+                    onclick={page.does(Action::SetDiffStyle(style))}
+                >{icon.draw()}</button>
+            }
+        </div>
+    }
+}
+
+fn banner(page: &Page, run: &PassRun, pass: &ChosenPass) -> Html {
+    let (removed, added) = pass.counts;
+    let switch_off = options::toggle_pass(&page.session.state.program.options, &run.name);
+    html! {
+        <div class="banner">
+            <div>
+                <code>{&*run.name}</code>
+                <span class="counts">
+                    if run.size_change.is_none() {
+                        {"new IR"}
+                    } else if pass.counts == (0, 0) {
+                        {"no change"}
+                    } else {
+                        <span class="fewer">{format!("−{removed}")}</span>
+                        <span class="more">{format!("+{added}")}</span>
+                    }
+                </span>
+                if run.optional {
+                    <button class="link" onclick={page.does(switch_off)}>{"Switch off"}</button>
+                }
+                {page.icon_button(Icon::Left, "Previous change (←)".into(), Action::PreviousPass)}
+                {page.icon_button(Icon::Right, "Next change (→)".into(), Action::NextPass)}
+                {page.icon_button(Icon::Close, "Back to the final IR".into(), Action::ChoosePass(None))}
+            </div>
+            <p data-help={run.description.to_string()}>{&*run.description}</p>
+        </div>
+    }
+}

@@ -1,0 +1,157 @@
+//! The rail of passes, with what each did to the program's size.
+
+use slotscope_view::message::{Overview, PassRun, View};
+use web_sys::{HtmlElement, HtmlInputElement};
+use yew::prelude::*;
+
+use super::icons::Icon;
+use super::viewport::use_viewport;
+use super::workspace::Contents;
+use super::{Page, options, output};
+use crate::action::Action;
+use crate::count;
+use crate::results::Shared;
+
+const ROW_HEIGHT: f64 = 22.0;
+
+pub fn passes(page: &Page) -> Contents {
+    let options = &page.session.state.program.options;
+    let body = html! {
+        <>
+            if let Some(overview) = &page.session.results.overview {
+                <Rail
+                    overview={overview.value.clone()}
+                    stale={overview.stale}
+                    chosen={page.session.pass_index()}
+                    act={&page.act}
+                />
+            } else {
+                {output::why_empty(page)}
+            }
+            if !options.disabled.is_empty() {
+                <div class="switched-off">
+                    <h3>{"Switched off"}</h3>
+                    for name in &options.disabled {
+                        <button
+                            aria-label={format!("Switch {name} on")}
+                            data-help="Switch it on again"
+                            onclick={page.does(options::toggle_pass(options, name))}
+                        >{name}</button>
+                    }
+                </div>
+            }
+        </>
+    };
+    Contents { body, ..Contents::default() }
+}
+
+#[derive(PartialEq, Properties)]
+struct RailProps {
+    overview: Shared<Overview>,
+    stale: bool,
+    chosen: Option<usize>,
+    act: Callback<Action>,
+}
+
+#[component]
+fn Rail(RailProps { overview, stale, chosen, act }: &RailProps) -> Html {
+    let (filter, hide_idle) = (use_state(String::new), use_state(|| false));
+    let viewport = use_viewport(ROW_HEIGHT);
+    let is_listed = |&index: &usize| {
+        let run = &overview.passes[index];
+        run.name.contains(filter.trim()) && (run.changed || !*hide_idle)
+    };
+    let listed: Vec<_> = (0..overview.passes.len()).filter(is_listed).collect();
+
+    let chosen_row = listed.iter().position(|&index| Some(index) == *chosen);
+    let scroller = viewport.clone();
+    use_effect_with(chosen_row, move |row| row.iter().for_each(|&row| scroller.reveal(row)));
+
+    let onkeydown = {
+        let (act, chosen) = (act.clone(), *chosen);
+        let stops: Vec<_> = listed.iter().copied().filter(|&at| overview.passes[at].changed).collect();
+        move |event: KeyboardEvent| {
+            let next = match event.key().as_str() {
+                "ArrowUp" => stops.iter().rfind(|&&index| chosen.is_none_or(|it| index < it)),
+                "ArrowDown" => stops.iter().find(|&&index| chosen.is_none_or(|it| index > it)),
+                "Home" => stops.first(),
+                "End" => stops.last(),
+                _ => return,
+            };
+            event.prevent_default();
+            if next.is_some() {
+                act.emit(Action::ChoosePass(next.copied()));
+            }
+        }
+    };
+    let row = |row: usize| {
+        let (index, list) = (listed[row], viewport.node.clone());
+        let is_chosen = Some(index) == *chosen;
+        let onclick = act.reform(move |_| {
+            // Rows come and go as the list scrolls, so it is the list that holds the focus.
+            let _ = list.cast::<HtmlElement>().map(|list| list.focus());
+            Action::ChoosePass(Some(index).filter(|_| !is_chosen))
+        });
+        entry(&overview.passes[index], index, is_chosen, onclick)
+    };
+    let oninput = {
+        let filter = filter.clone();
+        move |event: InputEvent| filter.set(event.target_unchecked_into::<HtmlInputElement>().value())
+    };
+    let is_hiding = *hide_idle;
+    let hide_label = "Hide passes that changed nothing";
+    html! {
+        <>
+            <div class="filter">
+                <input type="search" placeholder="Filter" aria-label="Filter passes" value={(*filter).clone()} {oninput} />
+                <button
+                    class="icon"
+                    aria-label={hide_label}
+                    data-help={hide_label}
+                    aria-pressed={is_hiding.to_string()}
+                    onclick={move |_| hide_idle.set(!is_hiding)}
+                >{Icon::Filter.draw()}</button>
+            </div>
+            <div
+                class={classes!("scroller", "rail", stale.then_some("stale"))}
+                ref={&viewport.node}
+                tabindex="0"
+                role="listbox"
+                aria-label="Passes in order"
+                aria-activedescendant={chosen.map(|index| format!("pass-{index}"))}
+                onscroll={&viewport.onscroll}
+                {onkeydown}
+            >
+                {viewport.place(listed.len(), row)}
+            </div>
+        </>
+    }
+}
+
+fn entry(run: &PassRun, index: usize, is_chosen: bool, onclick: Callback<MouseEvent>) -> Html {
+    let change = match run.size_change {
+        None => html! { <span class="size">{run.size}</span> },
+        Some(0) => Html::default(),
+        Some(change @ ..0) => html! { <span class="size fewer">{format!("−{}", -change)}</span> },
+        Some(change) => html! { <span class="size more">{format!("+{change}")}</span> },
+    };
+    let outcome = if run.changed { "It leaves" } else { "It changes nothing, and leaves" };
+    html! {
+        <div
+            id={format!("pass-{index}")}
+            class={classes!(
+                "pass",
+                (!run.changed).then_some("idle"),
+                (run.view == View::Lowered).then_some("lowered"),
+                run.size_change.is_none().then_some("first"),
+            )}
+            role="option"
+            aria-selected={is_chosen.to_string()}
+            data-title={run.name.to_string()}
+            data-help={format!("{} {outcome} {}.", run.description, count(run.size, "operation"))}
+            {onclick}
+        >
+            <span class="name">{&*run.name}</span>{change}
+        </div>
+    }
+}

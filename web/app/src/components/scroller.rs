@@ -1,0 +1,163 @@
+//! Shows a sheet, and turns pointing, clicks and keys on it into selections.
+
+use slotscope_view::OriginId;
+use slotscope_view::message::Pointer;
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::closest;
+use super::viewport::use_viewport;
+use crate::action::Action;
+use crate::results::Shared;
+use crate::sheets::{Frame, Marks, Sheet};
+
+#[derive(PartialEq, Properties)]
+pub struct ScrollerProps {
+    pub label: AttrValue,
+    pub sheet: Shared<dyn Sheet>,
+    pub marks: Marks,
+    /// It is left from an earlier compilation, so its origins mean nothing now.
+    pub stale: bool,
+    /// Left and right are left to the page, which steps through the passes with them.
+    pub is_diff: bool,
+    pub act: Callback<Action>,
+}
+
+/// A row, and one of its origins by position.
+type Cursor = (usize, usize);
+
+#[component]
+pub fn Scroller(props: &ScrollerProps) -> Html {
+    let ScrollerProps { sheet, stale, .. } = props;
+    let marks = if *stale { &Marks::default() } else { &props.marks };
+    let viewport = use_viewport(sheet.row_height());
+    let last_row = use_mut_ref(|| 0);
+    let must_pan = use_mut_ref(|| false);
+
+    {
+        let (viewport, sheet, must_pan) = (viewport.clone(), sheet.clone(), must_pan.clone());
+        use_effect_with(marks.selected.clone(), move |selected| {
+            let Some(selected) = selected else { return };
+            let shows = |&row: &usize| row < sheet.row_count() && sheet.shows(row, selected);
+            if let Some(row) = viewport.rows_in_sight().chain(0..sheet.row_count()).find(shows) {
+                viewport.reveal(row);
+                must_pan.replace(true);
+            }
+        });
+    }
+    {
+        // The row may take a second drawing to appear, and only then can it be measured.
+        let node = viewport.node.clone();
+        use_effect(move || {
+            let scroller = node.cast::<Element>().filter(|_| *must_pan.borrow());
+            if scroller.is_some_and(|scroller| pan_to_selection(&scroller).is_some()) {
+                must_pan.replace(false);
+            }
+        });
+    }
+
+    let stale = *stale;
+    let act = props.act.filter_reform(move |action: Option<Action>| action.filter(|_| !stale));
+    let handler = |action: fn(&Event) -> Option<Action>| {
+        let act = act.clone();
+        move |event: &Event| drop(act.emit(action(event)))
+    };
+    let point = handler(|event| Some(Action::Point(number(event, "data-origin").map(Pointer::Origin))));
+    let leave = handler(|_| Some(Action::Point(None)));
+    let select = handler(|event| Some(Action::Select(Pointer::Origin(number(event, "data-origin")?))));
+    let onclick = {
+        let last_row = last_row.clone();
+        move |event: MouseEvent| {
+            last_row.replace_with(|row| number(&event, "data-row").map_or(*row, |it| it as usize));
+            select(&event);
+        }
+    };
+    let onkeydown = {
+        let (sheet, marks, viewport) = (sheet.clone(), marks.clone(), viewport.clone());
+        let is_diff = props.is_diff;
+        move |event: KeyboardEvent| {
+            let key = event.key();
+            let is_ours = matches!(&*key, "ArrowUp" | "ArrowDown") || !is_diff && key.starts_with("Arrow");
+            if !is_ours || stale || event.alt_key() {
+                return;
+            }
+            event.prevent_default();
+            let from = cursor(&*sheet, &marks, *last_row.borrow());
+            if let Some((row, origin)) = step(&*sheet, from, &key, viewport.rows_in_sight().start) {
+                last_row.replace(row);
+                viewport.reveal(row);
+                act.emit(Some(Action::Select(Pointer::Origin(origin))));
+            }
+        }
+    };
+
+    let frame = Frame { rows: viewport.rows(sheet.row_count()), width: viewport.width(), marks };
+    html! {
+        <div
+            class={classes!("scroller", stale.then_some("stale"))}
+            ref={&viewport.node}
+            tabindex="0"
+            role="group"
+            aria-label={&props.label}
+            onscroll={&viewport.onscroll}
+            onpointerover={move |event: PointerEvent| point(&event)}
+            onpointerleave={move |event: PointerEvent| leave(&event)}
+            {onclick}
+            {onkeydown}
+        >
+            // A pixel short, as the room is rounded and a scroll bar for a fraction is no use.
+            <div class="sheet" ~style={format!("min-width:{:.0}px", sheet.width(frame.width) - 1.0)}>
+                <div class="heading">{sheet.header(&frame)}</div>
+                <div class="canvas">
+                    {viewport.place(sheet.row_count(), |row| sheet.row(row, &frame))}
+                    {sheet.overlay(&frame)}
+                </div>
+            </div>
+        </div>
+    }
+}
+
+/// The nearest such attribute around the event's target.
+fn number(event: &Event, attribute: &str) -> Option<u32> {
+    closest(event, &format!("[{attribute}]"))?.get_attribute(attribute)?.parse().ok()
+}
+
+/// Scrolls sideways unless something selected is in sight. `None` if nothing selected is drawn.
+fn pan_to_selection(scroller: &Element) -> Option<()> {
+    let first = scroller.query_selector(".selected:not(path)").ok()??;
+    let (window, wanted) = (scroller.get_bounding_client_rect(), first.get_bounding_client_rect());
+    if wanted.right() < window.left() + 40.0 || wanted.left() > window.right() - 40.0 {
+        let shift = wanted.left() - window.left() - window.width() / 3.0;
+        scroller.set_scroll_left(scroller.scroll_left() + shift as i32);
+    }
+    Some(())
+}
+
+/// Where the selection is in this sheet, looking in `last_row` first.
+fn cursor(sheet: &dyn Sheet, marks: &Marks, last_row: usize) -> Option<Cursor> {
+    let selected = marks.selected.as_ref()?;
+    let exact = selected.selection.as_ref()?.origin;
+    let rows = std::iter::once(last_row).filter(|&row| row < sheet.row_count());
+    rows.chain(0..sheet.row_count()).find_map(|row| {
+        let origins = sheet.origins(row);
+        let position = origins.iter().position(|&origin| Some(origin) == exact);
+        Some((row, position.or_else(|| origins.iter().position(|&it| selected.contains(it)))?))
+    })
+}
+
+/// The row and origin that an arrow key leads to. With no cursor, the first from row `top` on.
+fn step(sheet: &dyn Sheet, from: Option<Cursor>, key: &str, top: usize) -> Option<(usize, OriginId)> {
+    let nearest = |position: usize| {
+        move |row: usize| {
+            let origins = sheet.origins(row);
+            Some((row, *origins.get(position).or(origins.last())?))
+        }
+    };
+    let Some((row, position)) = from else { return (top..sheet.row_count()).find_map(nearest(0)) };
+    match key {
+        "ArrowUp" => (0..row).rev().find_map(nearest(position)),
+        "ArrowDown" => (row + 1..sheet.row_count()).find_map(nearest(position)),
+        "ArrowLeft" => nearest(position.saturating_sub(1))(row),
+        _ => nearest(position + 1)(row),
+    }
+}

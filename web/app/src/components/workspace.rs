@@ -1,0 +1,156 @@
+//! Lays the panes out, with their title bars and the handles between them.
+
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::icons::Icon;
+use super::{Page, notes, output, passes, placeholder, source};
+use crate::action::Action;
+use crate::layout::{Axis, Node, Pane, WORKSPACE};
+
+/// Dragging leaves a pane at least this many pixels.
+const SMALLEST_PANE: f64 = 64.0;
+/// The part of two neighbours' room that one key press moves.
+const KEY_STEP: f32 = 0.04;
+
+/// What goes into a pane's frame.
+#[derive(Default)]
+pub struct Contents {
+    /// In the place of the title.
+    pub tabs: Option<Html>,
+    pub caption: Html,
+    pub body: Html,
+}
+
+pub fn workspace(page: &Page) -> Html {
+    let session = page.session;
+    if session.narrow {
+        let below = session.maximised().unwrap_or(session.brought());
+        let tab = |pane: Pane| page.tab(html! { {pane.title()} }, pane == below, Action::Bring(pane));
+        return html! {
+            <div class="group column">
+                if session.maximised().is_none() {
+                    {frame(page, Pane::Source, 42.0)}
+                }
+                {frame(page, below, 58.0)}
+                <nav aria-label="Panes">{for Pane::ALL.into_iter().skip(1).map(tab)}</nav>
+            </div>
+        };
+    }
+    if !WORKSPACE.has_any(&|pane| session.is_visible(pane)) {
+        return placeholder("Every pane is closed. Reopen them from the Panes menu.");
+    }
+    subtree(page, &WORKSPACE, 100.0)
+}
+
+fn subtree(page: &Page, node: &Node, share: f32) -> Html {
+    let (name, axis, children) = match *node {
+        Node::Pane(pane) => return frame(page, pane, share),
+        Node::Group { name, axis, children } => (name, axis, children),
+    };
+    let mut parts = Vec::new();
+    let mut previous = None;
+    for (child, usual) in children {
+        if child.has_any(&|pane| page.session.is_visible(pane)) {
+            let this = (child.name(), page.session.share(child.name(), *usual));
+            parts.extend(previous.replace(this).map(|previous| handle(page, axis, [previous, this])));
+            parts.push(subtree(page, child, this.1));
+        }
+    }
+    let direction = if axis == Axis::Row { "row" } else { "column" };
+    html! {
+        <div key={name} class={classes!("group", direction)} ~style={format!("flex-grow:{share}")}>
+            {for parts}
+        </div>
+    }
+}
+
+/// Moves room between two neighbours, which come with their names and shares.
+fn handle(page: &Page, axis: Axis, [first, second]: [(&'static str, f32); 2]) -> Html {
+    let total = first.1 + second.1;
+    let split = page.act.reform(move |part: f32| {
+        let share = (total * part * 10.0).round() / 10.0;
+        Action::Resize([(first.0, share), (second.0, total - share)])
+    });
+    let onpointerdown = |event: PointerEvent| {
+        event.prevent_default();
+        let _ = event.target_unchecked_into::<Element>().set_pointer_capture(event.pointer_id());
+    };
+    let on_drag = split.clone();
+    let onpointermove = move |event: PointerEvent| {
+        if let Some(part) = dragged_part(&event, axis) {
+            on_drag.emit(part);
+        }
+    };
+    let onkeydown = move |event: KeyboardEvent| {
+        let step = match event.key().as_str() {
+            "ArrowLeft" | "ArrowUp" => -KEY_STEP,
+            "ArrowRight" | "ArrowDown" => KEY_STEP,
+            _ => return,
+        };
+        event.prevent_default();
+        split.emit((first.1 / total + step).clamp(0.1, 0.9));
+    };
+    html! {
+        <div
+            key={format!("after {}", first.0)}
+            class="handle"
+            role="separator"
+            tabindex="0"
+            aria-label={format!("Resize {} and {}", first.0, second.0)}
+            aria-orientation={if axis == Axis::Row { "vertical" } else { "horizontal" }}
+            aria-valuenow={format!("{:.0}", 100.0 * first.1 / total)}
+            {onpointerdown}
+            {onpointermove}
+            {onkeydown}
+        />
+    }
+}
+
+/// How far across its two neighbours a handle has been dragged, from 0 to 1.
+fn dragged_part(event: &PointerEvent, axis: Axis) -> Option<f32> {
+    let handle: Element = event.target_dyn_into()?;
+    handle.has_pointer_capture(event.pointer_id()).then_some(())?;
+    let first = handle.previous_element_sibling()?.get_bounding_client_rect();
+    let second = handle.next_element_sibling()?.get_bounding_client_rect();
+    let (start, end, at) = match axis {
+        Axis::Row => (first.left(), second.right(), event.client_x()),
+        Axis::Column => (first.top(), second.bottom(), event.client_y()),
+    };
+    let margin = (SMALLEST_PANE / (end - start)).min(0.5);
+    Some(((f64::from(at) - start) / (end - start)).max(margin).min(1.0 - margin) as f32)
+}
+
+fn frame(page: &Page, pane: Pane, share: f32) -> Html {
+    let Contents { tabs, caption, body } = match pane {
+        Pane::Source => source::source(page),
+        Pane::Passes => passes::passes(page),
+        Pane::Reasons => notes::reasons(page),
+        Pane::Problems => notes::problems(page),
+        _ => output::output(page, pane),
+    };
+    let (icon, verb) = match page.session.maximised() {
+        Some(_) => (Icon::Restore, "Restore"),
+        None => (Icon::Maximise, "Maximise"),
+    };
+    let title = pane.title();
+    html! {
+        <section
+            key={pane.name()}
+            class="pane"
+            data-pane={pane.name()}
+            aria-label={title}
+            ~style={format!("flex-grow:{share}")}
+        >
+            <div class="bar">
+                {tabs.unwrap_or_else(|| html! { <h2>{title}</h2> })}
+                <div class="caption">{caption}</div>
+                {page.icon_button(icon, format!("{verb} {title}"), Action::ToggleMaximised(pane))}
+                if !page.session.narrow {
+                    {page.icon_button(Icon::Close, format!("Close {title}"), Action::ToggleClosed(pane))}
+                }
+            </div>
+            {body}
+        </section>
+    }
+}

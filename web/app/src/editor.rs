@@ -1,0 +1,65 @@
+//! The calls into CodeMirror. Their other side is `web/glue/editor.ts`.
+
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::prelude::*;
+use yew::Callback;
+
+#[wasm_bindgen(raw_module = "../editor.js")]
+extern "C" {
+    pub type Editor;
+
+    #[wasm_bindgen(constructor)]
+    fn new(report: &JsValue) -> Editor;
+    #[wasm_bindgen(method)]
+    pub fn attach(this: &Editor, parent: &web_sys::Element);
+    #[wasm_bindgen(method)]
+    pub fn show(this: &Editor, name: &str, text: &str);
+    #[wasm_bindgen(method, js_name = setCosts)]
+    pub fn set_costs(this: &Editor, costs: JsValue);
+    #[wasm_bindgen(method, js_name = setLights)]
+    pub fn set_lights(this: &Editor, selected: JsValue, pointed: JsValue);
+    #[wasm_bindgen(method, js_name = setProblems)]
+    pub fn set_problems(this: &Editor, problems: JsValue);
+    #[wasm_bindgen(method)]
+    pub fn reveal(this: &Editor, offset: u32);
+    #[wasm_bindgen(method, js_name = moveCursor)]
+    pub fn move_cursor(this: &Editor, offset: u32);
+}
+
+#[derive(Deserialize)]
+pub enum EditorEvent {
+    Edited(String),
+    Selected { start: u32, end: u32 },
+    /// The character under the pointer.
+    Pointed(Option<u32>),
+}
+
+#[derive(Serialize)]
+pub struct Cost {
+    pub line: u32,
+    pub slots: u32,
+    pub help: String,
+    pub tint: &'static str,
+}
+
+#[derive(Serialize)]
+pub struct Underline {
+    pub start: u32,
+    pub end: u32,
+    pub severity: &'static str,
+    pub message: String,
+}
+
+impl Editor {
+    /// There is one editor, and it lives as long as the page.
+    pub fn create(events: Callback<EditorEvent>) -> Self {
+        let report = Closure::<dyn Fn(JsValue)>::new(move |event| {
+            events.emit(serde_wasm_bindgen::from_value(event).expect("the glue sends events"));
+        });
+        Self::new(&report.into_js_value())
+    }
+}
+
+pub fn to_js(value: &impl Serialize) -> JsValue {
+    serde_wasm_bindgen::to_value(value).expect("the editor is given plain data")
+}

@@ -1,0 +1,74 @@
+//! Text from outside the page: the site's examples and the user's files.
+
+use serde::Deserialize;
+use slotscope_view::message::File;
+use slotscope_view::{Program, Source, State};
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{FileList, Response};
+
+use crate::window;
+
+/// Far above any shader, and small enough for the editor.
+const MAX_FILE_BYTES: u32 = 4 << 20;
+
+/// An entry of `examples/index.json`.
+#[derive(Clone, PartialEq, Deserialize)]
+pub struct Example {
+    pub title: String,
+    pub summary: String,
+    pub group: String,
+    target: String,
+    stage: String,
+    files: Vec<ExampleFile>,
+}
+
+#[derive(Clone, PartialEq, Deserialize)]
+struct ExampleFile {
+    stage: String,
+    name: String,
+}
+
+impl Example {
+    pub async fn all() -> Result<Vec<Example>, String> {
+        serde_json::from_str(&fetch_example("index.json").await?)
+            .map_err(|error| format!("The list of examples is damaged: {error}."))
+    }
+
+    pub async fn load(self) -> Result<State, String> {
+        let mut program = Program { target: self.target, ..Program::default() };
+        for ExampleFile { stage, name } in self.files {
+            program.sources.push(Source { stage, text: fetch_example(&name).await? });
+        }
+        Ok(State { title: self.title, program, stage: self.stage, ..State::default() })
+    }
+}
+
+async fn fetch_example(name: &str) -> Result<String, String> {
+    let path = format!("examples/{name}");
+    let text = async {
+        let response = JsFuture::from(window().fetch_with_str(&path)).await.ok()?;
+        let response = Some(response.unchecked_into::<Response>()).filter(Response::ok)?;
+        JsFuture::from(response.text().ok()?).await.ok()?.as_string()
+    };
+    text.await.ok_or_else(|| format!("{path} could not be loaded. Is the server still running?"))
+}
+
+/// Takes the files at once: a browser empties the list when its event is over.
+pub fn list(files: Option<FileList>) -> Vec<web_sys::File> {
+    files.map_or_else(Vec::new, |files| (0..files.length()).filter_map(|at| files.get(at)).collect())
+}
+
+pub async fn read(files: Vec<web_sys::File>) -> Result<Vec<File>, String> {
+    let mut contents = Vec::new();
+    for file in files {
+        let name = file.name();
+        if file.size() > f64::from(MAX_FILE_BYTES) {
+            return Err(format!("{name} is larger than {} MiB.", MAX_FILE_BYTES >> 20));
+        }
+        let bytes = JsFuture::from(file.array_buffer()).await;
+        let bytes = bytes.map_err(|_| format!("{name} could not be read."))?;
+        contents.push(File { name, bytes: js_sys::Uint8Array::new(&bytes).to_vec() });
+    }
+    Ok(contents)
+}

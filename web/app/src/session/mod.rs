@@ -1,0 +1,231 @@
+//! The state of the page, free of the browser: what the user has chosen, and what follows from it.
+
+mod asking;
+mod panes;
+#[cfg(test)]
+mod tests;
+
+use slotscope_view::message::{Catalog, Choice, File, Pointer, TargetInfo};
+use slotscope_view::{PassChoice, Selection, SourceSpan, State};
+
+use crate::action::Action;
+use crate::layout::Pane;
+use crate::results::{Results, Shared};
+
+#[derive(Default)]
+pub struct Session {
+    pub state: State,
+    pub catalog: Option<Shared<Catalog>>,
+    pub results: Results,
+    pub notices: Vec<String>,
+    /// Counts the programs that were opened, so that the editor knows when to replace its text.
+    pub document: u32,
+    pub cursor_request: Option<Shared<SourceSpan>>,
+    /// The screen has room for the source and one other pane only.
+    pub narrow: bool,
+    brought: Option<Pane>,
+    selecting: Option<Pointer>,
+    pointing: Option<Pointer>,
+    /// Files whose stages the worker has yet to tell.
+    files: Vec<File>,
+    /// The state of a link that was just opened, until the first answers are compared with it.
+    promised: Option<State>,
+    asking: asking::Ledger,
+}
+
+impl Session {
+    pub fn open(&mut self, mut state: State) {
+        for source in &mut state.program.sources {
+            // As the editor will hold it.
+            source.text = source.text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        self.selecting = state.selection.clone().map(Pointer::Saved);
+        self.state = state;
+        self.document += 1;
+        self.notices.clear();
+        (self.promised, self.brought, self.cursor_request) = (None, None, None);
+        self.fit_to_catalog();
+        self.change_subject();
+    }
+
+    /// Opens a state, and says so if it cannot be shown as its maker saw it.
+    pub fn open_link(&mut self, state: State) {
+        self.open(state.clone());
+        self.promised = Some(state);
+    }
+
+    pub fn target(&self) -> Option<&TargetInfo> {
+        let targets = &self.catalog.as_ref()?.targets;
+        targets.iter().find(|target| target.choice.name == self.state.program.target)
+    }
+
+    /// The target's stages, and any others that have text.
+    pub fn stages(&self) -> Vec<Choice> {
+        let mut stages = self.target().map_or_else(Vec::new, |target| target.stages.clone());
+        for source in &self.state.program.sources {
+            let is_listed = stages.iter().any(|stage| stage.name == source.stage);
+            if !is_listed && self.state.program.has_stage(&source.stage) {
+                stages.push(Choice { name: source.stage.clone(), label: source.stage.clone() });
+            }
+        }
+        stages
+    }
+
+    pub fn is_selecting_text(&self) -> bool {
+        matches!(self.selecting, Some(Pointer::Text(_)))
+    }
+
+    /// Whether there is anything new to draw.
+    pub fn act(&mut self, action: Action) -> bool {
+        match action {
+            Action::Edit(text) => {
+                self.state.program.set_text(&self.state.stage, text);
+                self.deselect();
+                self.change_program();
+            }
+            Action::OpenFiles(files) => self.files = files,
+            Action::SetTarget(target) => {
+                self.state.program.target = target;
+                self.choose_pass(None);
+                self.fit_to_catalog();
+                self.widen_selection();
+                self.change_program();
+                self.change_subject();
+            }
+            Action::SetOptions(options) => {
+                let is_off = |pass: &PassChoice| options.disabled.contains(&pass.name);
+                if self.state.pass.as_ref().is_some_and(is_off) {
+                    self.choose_pass(None);
+                }
+                self.state.program.options = options;
+                self.widen_selection();
+                self.change_program();
+            }
+            Action::SetStage(stage) => self.set_stage(stage),
+            Action::Retry => self.asking.outdate(),
+            Action::Point(pointer) => return self.point(pointer),
+            Action::Select(pointer) => self.selecting = Some(pointer),
+            Action::GoTo(span) => {
+                self.set_stage(span.stage.clone());
+                self.reveal(Pane::Source);
+                self.cursor_request = Some(Shared::new(span));
+            }
+            Action::Escape if self.state.selection.is_some() => self.deselect(),
+            Action::Escape if self.state.pass.is_some() => self.choose_pass(None),
+            Action::Escape => self.state.panes.maximised = None,
+            Action::ChoosePass(index) => self.choose_pass(index),
+            Action::PreviousPass => {
+                let end = self.pass_index().unwrap_or(self.results.passes().len());
+                self.step_to((0..end).rev());
+            }
+            Action::NextPass => {
+                let start = self.pass_index().map_or(0, |index| index + 1);
+                self.step_to(start..self.results.passes().len());
+            }
+            Action::SetDiffStyle(style) => self.state.diff_style = style,
+            Action::ToggleClosed(pane) => self.toggle_closed(pane),
+            Action::ToggleMaximised(pane) => self.toggle_maximised(pane),
+            Action::ShowTab(pane, tab) => self.show_tab(pane, tab),
+            Action::Bring(pane) => self.bring(pane),
+            Action::Resize(shares) => {
+                self.state.panes.sizes.extend(shares.map(|(name, share)| (name.into(), share)));
+            }
+            Action::ResetLayout => self.state.panes = Default::default(),
+            Action::Notify(notice) => self.notify(notice),
+            Action::DismissNotices => self.notices.clear(),
+        }
+        true
+    }
+
+    pub fn notify(&mut self, notice: String) {
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
+    }
+
+    fn change_program(&mut self) {
+        (self.state.build, self.promised) = (None, None);
+        self.point(None);
+        self.asking.outdate();
+    }
+
+    /// After this, the old results are no stand-in for the new ones.
+    fn change_subject(&mut self) {
+        self.point(None);
+        self.asking.discard_results();
+    }
+
+    fn set_stage(&mut self, stage: String) {
+        if stage != self.state.stage {
+            self.state.stage = stage;
+            self.cursor_request = None;
+            self.deselect();
+            self.choose_pass(None);
+            self.change_subject();
+        }
+    }
+
+    /// Replaces a target or a stage that this compiler lacks.
+    fn fit_to_catalog(&mut self) {
+        let Some(catalog) = self.catalog.clone() else { return };
+        if let (None, Some(first)) = (self.target(), catalog.targets.first()) {
+            let unknown = std::mem::replace(&mut self.state.program.target, first.choice.name.clone());
+            if !unknown.is_empty() {
+                let label = &first.choice.label;
+                self.notify(format!("There is no target called “{unknown}”, so this is {label}."));
+            }
+        }
+        let stages = self.stages();
+        if !stages.iter().any(|stage| stage.name == self.state.stage) {
+            let with_text = stages.iter().rfind(|stage| self.state.program.has_stage(&stage.name));
+            if let Some(stage) = with_text.or(stages.last()) {
+                self.state.stage = stage.name.clone();
+                self.change_subject();
+            }
+        }
+    }
+
+    fn point(&mut self, pointer: Option<Pointer>) -> bool {
+        self.pointing = pointer;
+        self.pointing.is_none() && self.results.pointed.take().is_some()
+    }
+
+    fn deselect(&mut self) {
+        (self.selecting, self.state.selection, self.results.selected) = (None, None, None);
+    }
+
+    /// Origins mean nothing in another compilation, but the source text behind them does.
+    fn widen_selection(&mut self) {
+        let span = self.state.selection.take().and_then(|selection| selection.span);
+        self.deselect();
+        self.selecting = span.map(|span| Pointer::Saved(Selection { span: Some(span), origin: None }));
+    }
+
+    fn pass_names(&self) -> Vec<&str> {
+        self.results.passes().iter().map(|pass| &*pass.name).collect()
+    }
+
+    pub fn pass_index(&self) -> Option<usize> {
+        self.state.pass.as_ref()?.find(&self.pass_names())
+    }
+
+    fn choose_pass(&mut self, index: Option<usize>) {
+        let Some((index, run)) = index.and_then(|at| Some((at, self.results.passes().get(at)?))) else {
+            (self.state.pass, self.results.pass) = (None, None);
+            return;
+        };
+        let pane = Pane::showing(run.view);
+        self.state.pass = Some(PassChoice::of(&self.pass_names(), index));
+        if let Some(pane) = pane {
+            self.show_tab(pane, 0);
+            self.reveal(pane);
+        }
+    }
+
+    /// Chooses the first of these passes that changed something.
+    fn step_to(&mut self, mut indices: impl Iterator<Item = usize>) {
+        if let Some(index) = indices.find(|&index| self.results.passes()[index].changed) {
+            self.choose_pass(Some(index));
+        }
+    }
+}

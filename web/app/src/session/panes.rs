@@ -1,0 +1,90 @@
+//! Which panes are on show, and what is in them.
+
+use slotscope_view::DiffStyle;
+use slotscope_view::message::View;
+
+use super::Session;
+use crate::layout::Pane;
+
+/// A pane can be made no smaller than this share, so that it can still be found.
+const SMALLEST_SHARE: f32 = 2.0;
+
+impl Session {
+    pub fn is_closed(&self, pane: Pane) -> bool {
+        self.state.panes.closed.contains(pane.name())
+    }
+
+    pub fn maximised(&self) -> Option<Pane> {
+        Pane::named(self.state.panes.maximised.as_ref()?)
+    }
+
+    /// On a narrow screen, the pane below the source.
+    pub fn brought(&self) -> Pane {
+        self.brought.or_else(|| self.diff_pane()).unwrap_or(Pane::Schedule)
+    }
+
+    pub fn is_visible(&self, pane: Pane) -> bool {
+        if let Some(maximised) = self.maximised() {
+            return pane == maximised;
+        }
+        if self.narrow {
+            return pane == Pane::Source || pane == self.brought();
+        }
+        // Two columns of diff need the room of both listings.
+        let makes_way = self.state.diff_style == DiffStyle::SideBySide
+            && matches!(pane, Pane::Nir | Pane::Lowered)
+            && self.diff_pane().is_some_and(|wide| wide != pane && !self.is_closed(wide));
+        !self.is_closed(pane) && !makes_way
+    }
+
+    pub fn share(&self, name: &str, usual: f32) -> f32 {
+        self.state.panes.sizes.get(name).map_or(usual, |share| share.clamp(SMALLEST_SHARE, 100.0))
+    }
+
+    pub fn tab(&self, pane: Pane) -> usize {
+        usize::from(pane.tabs().len() > 1 && self.state.panes.second_tab.contains(pane.name()))
+    }
+
+    pub fn view(&self, pane: Pane) -> Option<View> {
+        pane.tabs().get(self.tab(pane)).map(|tab| tab.0)
+    }
+
+    /// The pane that shows the chosen pass.
+    pub fn diff_pane(&self) -> Option<Pane> {
+        Pane::showing(self.results.chosen_run()?.view).filter(|&pane| self.tab(pane) == 0)
+    }
+
+    pub(super) fn toggle_closed(&mut self, pane: Pane) {
+        let panes = &mut self.state.panes;
+        if !panes.closed.remove(pane.name()) {
+            panes.closed.insert(pane.name().into());
+        }
+        panes.maximised = None;
+    }
+
+    pub(super) fn toggle_maximised(&mut self, pane: Pane) {
+        self.state.panes.maximised = (self.maximised() != Some(pane)).then(|| pane.name().into());
+    }
+
+    pub(super) fn show_tab(&mut self, pane: Pane, tab: usize) {
+        self.state.panes.second_tab.remove(pane.name());
+        if tab > 0 {
+            self.state.panes.second_tab.insert(pane.name().into());
+        }
+    }
+
+    /// Puts `pane` below the source, or in the place of the maximised pane.
+    pub(super) fn bring(&mut self, pane: Pane) {
+        if pane != Pane::Source {
+            self.brought = Some(pane);
+        }
+        if self.maximised().is_some() {
+            self.state.panes.maximised = Some(pane.name().into());
+        }
+    }
+
+    pub(super) fn reveal(&mut self, pane: Pane) {
+        self.state.panes.closed.remove(pane.name());
+        self.bring(pane);
+    }
+}

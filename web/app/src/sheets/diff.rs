@@ -1,0 +1,102 @@
+//! What a pass did, in one column or two.
+
+use std::rc::Rc;
+
+use slotscope_view::message::Relatives;
+use slotscope_view::{ChangedLine, Diff, DiffEntry, DiffRow, DiffStyle, Line, OriginId};
+use yew::prelude::*;
+
+use super::{Frame, Marks, Sheet, distinct, listing};
+use crate::count;
+
+pub struct DiffSheet {
+    diff: Rc<Diff>,
+    entries: Vec<DiffEntry>,
+    two_columns: bool,
+    column_width: f64,
+}
+
+impl DiffSheet {
+    pub fn new(diff: Rc<Diff>, style: DiffStyle) -> Self {
+        let entries = match style {
+            DiffStyle::Inline => diff.inline(),
+            DiffStyle::SideBySide => diff.side_by_side(),
+            DiffStyle::Result => {
+                let kept = (0..diff.rows.len()).filter(|&index| diff.rows[index].after().is_some());
+                kept.map(DiffEntry::After).collect()
+            }
+        };
+        let two_columns = style == DiffStyle::SideBySide;
+        let mut sheet = Self { diff, entries, two_columns, column_width: 0.0 };
+        sheet.column_width = listing::width((0..sheet.entries.len()).flat_map(|row| sheet.lines(row)));
+        sheet
+    }
+
+    fn lines(&self, row: usize) -> impl Iterator<Item = &Line> {
+        let rows = &self.diff.rows;
+        let lines = match self.entries[row] {
+            DiffEntry::Both(index) => [rows[index].before(), rows[index].after()],
+            DiffEntry::Before(index) => [rows[index].before(), None],
+            DiffEntry::After(index) => [None, rows[index].after()],
+            DiffEntry::Fold(_) => [None, None],
+        };
+        lines.into_iter().flatten()
+    }
+
+    fn before(&self, index: usize, marks: &Marks) -> Html {
+        match &self.diff.rows[index] {
+            DiffRow::Same(line) => listing::line(line, None, &[], marks),
+            DiffRow::Changed { before, .. } => changed_line(before.as_ref(), "removed", marks),
+        }
+    }
+
+    fn after(&self, index: usize, marks: &Marks) -> Html {
+        match &self.diff.rows[index] {
+            DiffRow::Same(line) => listing::line(line, None, &[], marks),
+            DiffRow::Changed { after, .. } => changed_line(after.as_ref(), "added", marks),
+        }
+    }
+}
+
+fn changed_line(side: Option<&ChangedLine>, class: &'static str, marks: &Marks) -> Html {
+    match side {
+        Some(side) => listing::line(&side.line, Some(class), &side.changed_tokens, marks),
+        None => html! { <div class="line absent" /> },
+    }
+}
+
+impl Sheet for DiffSheet {
+    fn row_count(&self) -> usize {
+        self.entries.len()
+    }
+
+    fn row_height(&self) -> f64 {
+        listing::LINE_HEIGHT
+    }
+
+    fn width(&self, room: f64) -> f64 {
+        // Both columns stay in sight. Their long lines are cut, and can be read inline.
+        if self.two_columns { room } else { self.column_width.max(room) }
+    }
+
+    fn origins(&self, row: usize) -> Vec<OriginId> {
+        distinct(self.lines(row).map(|line| line.origin))
+    }
+
+    fn shows(&self, row: usize, relatives: &Relatives) -> bool {
+        self.lines(row).any(|line| listing::shows(line, relatives))
+    }
+
+    fn row(&self, row: usize, Frame { marks, .. }: &Frame) -> Html {
+        match self.entries[row] {
+            DiffEntry::Fold(lines) => {
+                html! { <div class="fold">{count(lines as u32, "unchanged line")}</div> }
+            }
+            DiffEntry::Both(index) if self.two_columns => {
+                html! { <div class="pair">{self.before(index, marks)}{self.after(index, marks)}</div> }
+            }
+            DiffEntry::Before(index) => self.before(index, marks),
+            DiffEntry::Both(index) | DiffEntry::After(index) => self.after(index, marks),
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Keeps the user's work: in the address bar, for a reload, and as drafts that outlive the opening
+//! of something else. Everything is stored as a link, under keys that name their version.
+
+use slotscope_view::link::{self, LinkError};
+use slotscope_view::{Source, State};
+use wasm_bindgen::JsValue;
+use web_sys::Storage;
+
+use crate::window;
+
+/// In the tab's storage, and in the browser's for the next new tab.
+const CURRENT: &str = "slotscope.v1.current";
+/// In the tab's storage: the fragment that the address had when `CURRENT` was written.
+const ADDRESS: &str = "slotscope.v1.address";
+/// Followed by the time at which the draft was begun.
+const DRAFT: &str = "slotscope.v1.draft.";
+/// Browsers refuse addresses that are much longer.
+const MAX_ADDRESS_BYTES: usize = 1_000_000;
+
+#[derive(Clone, PartialEq)]
+pub struct Draft {
+    pub key: String,
+    pub state: State,
+}
+
+impl Draft {
+    /// In milliseconds since 1970.
+    pub fn begun(&self) -> f64 {
+        self.key[DRAFT.len()..].parse().unwrap_or_default()
+    }
+}
+
+#[derive(Default)]
+pub struct Store {
+    /// The text as it was last opened or saved, and the draft that then held it.
+    sources: Vec<Source>,
+    draft: Option<String>,
+}
+
+impl Store {
+    /// To be called when something is opened. It becomes a draft once it is edited.
+    pub fn begin(&mut self, state: &State) {
+        self.sources = state.program.sources.clone();
+        let same_text = |draft: &Draft| draft.state.program.sources == self.sources;
+        self.draft = drafts().into_iter().find(same_text).map(|draft| draft.key);
+    }
+
+    /// Fails if the browser's storage is full or blocked.
+    pub fn save(&mut self, state: &State) -> Result<(), JsValue> {
+        let link = link::encode(state);
+        if let Some(tab) = tab_storage() {
+            // The draft matters more, and its failure is the one to report.
+            let _ = tab.set_item(CURRENT, &link).and_then(|()| tab.set_item(ADDRESS, &fragment()));
+        }
+        let storage = browser_storage().ok_or(JsValue::NULL)?;
+        if state.program.sources != self.sources {
+            // Another tab may have taken the draft further, and must not be overwritten.
+            let is_ours = |key: &String| {
+                read(&storage, key).is_some_and(|stored| stored.program.sources == self.sources)
+            };
+            let key = self.draft.clone().filter(is_ours);
+            let key = key.unwrap_or_else(|| format!("{DRAFT}{}", js_sys::Date::now()));
+            storage.set_item(&key, &link)?;
+            (self.sources, self.draft) = (state.program.sources.clone(), Some(key));
+        }
+        storage.set_item(CURRENT, &link)
+    }
+
+    /// The key of the draft that is open.
+    pub fn draft(&self) -> Option<&str> {
+        self.draft.as_deref()
+    }
+}
+
+pub fn browser_storage() -> Option<Storage> {
+    window().local_storage().ok()?
+}
+
+fn tab_storage() -> Option<Storage> {
+    window().session_storage().ok()?
+}
+
+fn read(storage: &Storage, key: &str) -> Option<State> {
+    link::decode(&storage.get_item(key).ok()??).ok()
+}
+
+/// What this tab showed last, or else any tab.
+pub fn last_state() -> Option<State> {
+    [tab_storage(), browser_storage()].iter().flatten().find_map(|storage| read(storage, CURRENT))
+}
+
+/// The newest first.
+pub fn drafts() -> Vec<Draft> {
+    let Some(storage) = browser_storage() else { return Vec::new() };
+    let keys = (0..storage.length().unwrap_or(0)).filter_map(|index| storage.key(index).ok()?);
+    let mut drafts: Vec<_> = keys
+        .filter(|key| key.starts_with(DRAFT))
+        .filter_map(|key| Some(Draft { state: read(&storage, &key)?, key }))
+        .collect();
+    drafts.sort_by(|a, b| b.key.cmp(&a.key));
+    drafts
+}
+
+pub fn delete(draft: &Draft) {
+    if let Some(storage) = browser_storage() {
+        // A draft that cannot be removed stays in the list, which says as much.
+        let _ = storage.remove_item(&draft.key);
+    }
+}
+
+fn fragment() -> String {
+    window().location().hash().unwrap_or_default()
+}
+
+/// The link in the address bar, if there is one.
+pub fn address_link() -> Option<Result<State, LinkError>> {
+    let fragment = js_sys::decode_uri_component(&fragment()).map_or_else(|_| fragment(), String::from);
+    (!fragment.is_empty()).then(|| link::decode(&fragment))
+}
+
+/// Whether the address is the one that this tab had already, so that its saved state is as new.
+pub fn is_reload() -> bool {
+    tab_storage().and_then(|tab| tab.get_item(ADDRESS).ok()?) == Some(fragment())
+}
+
+/// The whole link to `state`.
+pub fn address_of(state: &State) -> String {
+    format!("{}#{}", page_address(), link::encode(state))
+}
+
+fn page_address() -> String {
+    let address = window().location().href().unwrap_or_default();
+    address.split('#').next().unwrap_or_default().to_owned()
+}
+
+fn usable_address(state: &State) -> String {
+    Some(address_of(state)).filter(|it| it.len() <= MAX_ADDRESS_BYTES).unwrap_or_else(page_address)
+}
+
+// A browser may refuse to change the address too often. It then catches up at the next change.
+
+pub fn replace_address(state: &State) {
+    let address = usable_address(state);
+    let _ = window().history().and_then(|it| it.replace_state_with_url(&JsValue::NULL, "", Some(&address)));
+}
+
+/// The back button then returns to what was there.
+pub fn push_address(state: &State) {
+    let address = usable_address(state);
+    let _ = window().history().and_then(|it| it.push_state_with_url(&JsValue::NULL, "", Some(&address)));
+}

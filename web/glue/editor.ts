@@ -1,0 +1,136 @@
+// CodeMirror, behind the few calls that the page makes. Its other side is web/app/src/editor.rs.
+
+import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
+import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
+import { searchKeymap } from "@codemirror/search";
+import { EditorState, type Extension } from "@codemirror/state";
+import {
+  drawSelection,
+  EditorView,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+  placeholder,
+  type ViewUpdate,
+} from "@codemirror/view";
+import { glsl } from "./language.js";
+import {
+  type Cost,
+  marks,
+  type Problem,
+  showCosts,
+  showLights,
+  showProblems,
+  type Span,
+} from "./marks.js";
+import { theme } from "./theme.js";
+
+type EditorEvent = { Edited: string } | { Selected: Span } | { Pointed: number | null };
+
+export class Editor {
+  private readonly host = document.createElement("div");
+  private readonly view: EditorView;
+  /** The documents that are not on show, each with its own undo history. */
+  private readonly shelved = new Map<string, EditorState>();
+  private name = "";
+
+  constructor(private readonly report: (event: EditorEvent) => void) {
+    // In a shadow root CodeMirror adopts its style sheet, which a strict content policy allows.
+    const root = this.host.attachShadow({ mode: "open" });
+    this.host.className = "editor";
+    this.view = new EditorView({ root, parent: root });
+  }
+
+  attach(parent: Element): void {
+    parent.append(this.host);
+  }
+
+  /** Switches to the document called `name`, which is made afresh unless it still holds `text`. */
+  show(name: string, text: string): void {
+    this.shelved.set(this.name, this.view.state);
+    this.name = name;
+    let state = this.shelved.get(name);
+    if (state?.doc.toString() !== text) {
+      state = EditorState.create({ doc: text, extensions: this.extensions() });
+    }
+    this.view.setState(state);
+    this.reveal(state.selection.main.head);
+  }
+
+  setCosts(costs: Cost[]): void {
+    this.view.dispatch(showCosts(this.view.state, costs));
+  }
+
+  setLights(selected: Span[], pointed: Span[]): void {
+    this.view.dispatch(showLights(this.view.state, selected, pointed));
+  }
+
+  setProblems(problems: Problem[]): void {
+    this.view.dispatch(...showProblems(this.view.state, problems));
+  }
+
+  reveal(offset: number): void {
+    const position = Math.min(offset, this.view.state.doc.length);
+    this.view.dispatch({ effects: EditorView.scrollIntoView(position, { yMargin: 40 }) });
+  }
+
+  moveCursor(offset: number): void {
+    const anchor = Math.min(offset, this.view.state.doc.length);
+    this.view.dispatch({ selection: { anchor }, scrollIntoView: true });
+    this.view.focus();
+  }
+
+  private extensions(): Extension {
+    const selectLine = (view: EditorView, line: { from: number; to: number }) => {
+      view.dispatch({ selection: { anchor: line.to, head: line.from }, userEvent: "select" });
+      return true;
+    };
+    return [
+      lineNumbers({ domEventHandlers: { mousedown: selectLine } }),
+      marks,
+      theme,
+      glsl,
+      history(),
+      drawSelection(),
+      highlightSpecialChars(),
+      bracketMatching(),
+      indentOnInput(),
+      indentUnit.of("    "),
+      placeholder("Type or paste GLSL here, or drop a file."),
+      keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, indentWithTab]),
+      EditorView.contentAttributes.of({ "aria-label": "Shader source" }),
+      EditorView.updateListener.of((update) => {
+        this.updated(update);
+      }),
+      EditorView.domEventHandlers({
+        mousemove: (event) => {
+          this.report({ Pointed: this.characterAt(event) });
+        },
+        mouseleave: () => {
+          this.report({ Pointed: null });
+        },
+        // The page opens dropped files, so the editor must not also insert them.
+        drop: (event) => Boolean(event.dataTransfer?.files.length),
+      }),
+    ];
+  }
+
+  private updated({ docChanged, state, transactions }: ViewUpdate): void {
+    if (docChanged) {
+      this.report({ Edited: state.doc.toString() });
+    } else if (transactions.some((transaction) => transaction.isUserEvent("select"))) {
+      this.report({ Selected: { start: state.selection.main.from, end: state.selection.main.to } });
+    }
+  }
+
+  /** The offset of the character under the pointer, if there is one. */
+  private characterAt({ clientX: x, clientY: y }: MouseEvent): number | null {
+    const nearest = this.view.posAtCoords({ x, y });
+    if (nearest === null) return null;
+    const covers = (offset: number) => {
+      const box = offset >= 0 && this.view.coordsForChar(offset);
+      return box && box.left <= x && x <= box.right;
+    };
+    return [nearest, nearest - 1].find(covers) ?? null;
+  }
+}

@@ -1,0 +1,101 @@
+// What the compiler's results add to the editor: tints, costs, lit spans and problems.
+
+import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
+import {
+  type EditorState,
+  type Extension,
+  RangeSet,
+  type RangeValue,
+  StateEffect,
+  StateField,
+  type TransactionSpec,
+} from "@codemirror/state";
+import { Decoration, EditorView, gutter, GutterMarker } from "@codemirror/view";
+
+export interface Cost {
+  line: number;
+  slots: number;
+  help: string;
+  tint: string;
+}
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export interface Problem extends Span {
+  severity: "error" | "warning";
+  message: string;
+}
+
+/** Ranges that follow edits until the compiler sends new ones. */
+function layer<T extends RangeValue>() {
+  const replace = StateEffect.define<RangeSet<T>>();
+  const field = StateField.define<RangeSet<T>>({
+    create: () => RangeSet.empty as RangeSet<T>,
+    update: (ranges, transaction) =>
+      transaction.effects.find((effect) => effect.is(replace))?.value ??
+      ranges.map(transaction.changes),
+  });
+  return { replace, field };
+}
+
+class CostMarker extends GutterMarker {
+  constructor(private readonly cost: Cost) {
+    super();
+    this.elementClass = cost.tint;
+  }
+
+  override toDOM(): Node {
+    const element = document.createElement("span");
+    element.className = "cost";
+    element.textContent = String(this.cost.slots);
+    element.dataset.help = this.cost.help;
+    return element;
+  }
+}
+
+const tints = layer<Decoration>();
+const lights = layer<Decoration>();
+const faults = layer<Decoration>();
+const costs = layer<GutterMarker>();
+
+export const marks: Extension = [
+  [tints, lights, faults].map(({ field }) => [field, EditorView.decorations.from(field)]),
+  costs.field,
+  gutter({ class: "costs", markers: (view) => view.state.field(costs.field) }),
+];
+
+export function showCosts({ doc }: EditorState, all: Cost[]): TransactionSpec {
+  const lines = all.filter((cost) => cost.line <= doc.lines);
+  const start = (cost: Cost) => doc.line(cost.line).from;
+  const tinted = lines.map((cost) => Decoration.line({ class: cost.tint }).range(start(cost)));
+  const markers = lines.map((cost) => new CostMarker(cost).range(start(cost)));
+  return {
+    effects: [tints.replace.of(RangeSet.of(tinted)), costs.replace.of(RangeSet.of(markers))],
+  };
+}
+
+export function showLights(state: EditorState, selected: Span[], pointed: Span[]): TransactionSpec {
+  const ranges = (spans: Span[], name: string) =>
+    spans
+      .filter(({ start, end }) => start < end && end <= state.doc.length)
+      .map(({ start, end }) => Decoration.mark({ class: name }).range(start, end));
+  const all = [...ranges(selected, "selected"), ...ranges(pointed, "pointed")];
+  return { effects: lights.replace.of(RangeSet.of(all, true)) };
+}
+
+export function showProblems(state: EditorState, problems: Problem[]): TransactionSpec[] {
+  const clamp = (offset: number) => Math.min(offset, state.doc.length);
+  const diagnostics = problems.map(
+    ({ start, end, ...rest }): Diagnostic => ({ from: clamp(start), to: clamp(end), ...rest }),
+  );
+  const lines = diagnostics
+    .filter(({ severity }) => severity === "error")
+    .map(({ from }) => Decoration.line({ class: "faulty" }).range(state.doc.lineAt(from).from));
+  return [
+    setDiagnostics(state, diagnostics),
+    { effects: faults.replace.of(RangeSet.of(lines, true)) },
+  ];
+}

@@ -108,7 +108,7 @@ build_static() {
     cp -R static/index.html static/icon.svg static/examples dist/
     esbuild page=web/glue/page.ts editor=web/glue/editor.ts worker=web/glue/worker.ts \
         style=static/styles/index.css --bundle --minify --format=esm --outdir=dist \
-        '--external:./pkg/*' --loader:.woff2=file '--asset-names=fonts/[name]' --log-level=warning
+        '--external:*/pkg/app.js' '--external:*/pkg/worker.js' --loader:.woff2=file '--asset-names=fonts/[name]' --log-level=warning
     cp node_modules/@fontsource-variable/inter/LICENSE dist/fonts/inter-licence.txt
     cp node_modules/@fontsource-variable/jetbrains-mono/LICENSE dist/fonts/jetbrains-mono-licence.txt
 }
@@ -153,7 +153,8 @@ test_lint() {
     say "clippy, WebAssembly"
     cargo clippy --locked --package slotscope-app --package slotscope-worker --all-targets \
         --target $wasm_target --profile wasm-quick -- -D warnings
-    say "tsc and ESLint"
+    say "Prettier, tsc and ESLint"
+    prettier --log-level warn --check e2e web/glue eslint.config.js
     tsc --project web/glue
     tsc --project e2e
     eslint --max-warnings 0 .

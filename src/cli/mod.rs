@@ -5,10 +5,12 @@ mod check;
 mod compile;
 mod disasm;
 mod files;
+mod link;
 mod options;
 mod output;
 mod passes;
 mod run;
+mod serve;
 mod stats;
 mod test;
 
@@ -42,6 +44,8 @@ enum Command {
     Disasm(disasm::Arguments),
     Run(run::Arguments),
     Check(check::Arguments),
+    Link(link::Arguments),
+    Serve(serve::Arguments),
 }
 
 /// The exit status. The worst of several is their maximum.
@@ -98,6 +102,8 @@ pub fn main() -> ExitCode {
         Command::Disasm(arguments) => disasm::main(arguments),
         Command::Run(arguments) => run::main(arguments),
         Command::Check(arguments) => check::main(arguments),
+        Command::Link(arguments) => link::main(arguments),
+        Command::Serve(arguments) => serve::main(arguments),
     });
     ExitCode::from(outcome.unwrap_or_else(Error::report) as u8)
 }

@@ -1,7 +1,7 @@
 //! The library's entry point: from source files to every stage's code, for one target.
 
 mod compilation;
-mod explorer;
+pub mod explorer;
 mod input;
 mod pipeline;
 mod target;

@@ -138,6 +138,8 @@ pub struct Overview {
     /// Absent without machine code.
     pub stats: Option<Stats>,
     pub passes: Vec<PassRun>,
+    /// The views that this target does not make, as opposed to those that an error prevented.
+    pub lacks: Vec<View>,
     /// The source lines that became machine code, in order.
     pub costs: Vec<LineCost>,
     /// For each origin, the index of its line in `costs`.

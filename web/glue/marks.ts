@@ -88,9 +88,11 @@ export function showLights(state: EditorState, selected: Span[], pointed: Span[]
 
 export function showProblems(state: EditorState, problems: Problem[]): TransactionSpec[] {
   const clamp = (offset: number) => Math.min(offset, state.doc.length);
-  const diagnostics = problems.map(
-    ({ start, end, ...rest }): Diagnostic => ({ from: clamp(start), to: clamp(end), ...rest }),
-  );
+  const diagnostics = problems.map(({ start, end, ...rest }): Diagnostic => ({
+    from: clamp(start),
+    to: clamp(end),
+    ...rest,
+  }));
   const lines = diagnostics
     .filter(({ severity }) => severity === "error")
     .map(({ from }) => Decoration.line({ class: "faulty" }).range(state.doc.lineAt(from).from));

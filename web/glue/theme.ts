@@ -38,7 +38,10 @@ export const theme = EditorView.theme({
   ".cm-cursor": { borderLeft: "2px solid var(--text)" },
   ".cm-selectionBackground, &.cm-focused > .cm-scroller > .cm-selectionLayer .cm-selectionBackground":
     { background: "var(--text-selection)" },
-  "&.cm-focused .cm-matchingBracket": { background: "none", outline: "1px solid var(--border-strong)" },
+  "&.cm-focused .cm-matchingBracket": {
+    background: "none",
+    outline: "1px solid var(--border-strong)",
+  },
   ".cm-placeholder": { color: "var(--text-faint)" },
   ".cm-gutters": { background: "var(--surface)", color: "var(--text-faint)", border: "none" },
   ".cm-lineNumbers .cm-gutterElement": { minWidth: "30px", padding: "0 6px", cursor: "pointer" },
@@ -53,7 +56,11 @@ export const theme = EditorView.theme({
     borderLeft: "3px solid var(--tint)",
   },
   ".pointed": { borderRadius: "2px", boxShadow: "0 0 0 1px var(--lit-edge)" },
-  ".selected": { borderRadius: "2px", background: "var(--lit)", boxShadow: "0 0 0 1px var(--lit-edge)" },
+  ".selected": {
+    borderRadius: "2px",
+    background: "var(--lit)",
+    boxShadow: "0 0 0 1px var(--lit-edge)",
+  },
   ".cm-lintRange-error": underline("var(--error)"),
   ".cm-lintRange-warning": underline("var(--warning)"),
   ".cm-tooltip, .cm-panels": {

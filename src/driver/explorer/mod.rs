@@ -40,23 +40,33 @@ impl Explorer {
         if let Some(error) = compilation.diagnostics.iter().find(|it| it.is_error()) {
             return Err(error.message.clone());
         }
-        Ok(codes(&compilation).map(|(stage, code)| (stage.short_name(), code.dwords().to_vec())).collect())
+        Ok(codes(&compilation)
+            .map(|(stage, code)| (stage.short_name(), code.dwords().to_vec()))
+            .collect())
     }
 
     fn try_answer(&mut self, question: Question) -> Option<Answer> {
         let stage_named = |name: String| Stage::from_short_name(&name);
         Some(match question {
             Question::Catalog => Answer::Catalog(program::catalog()),
-            Question::Recognise { files, stage } => Answer::Sources(sources_of(&files, stage_named(stage))),
+            Question::Recognise { files, stage } => {
+                Answer::Sources(sources_of(&files, stage_named(stage)))
+            }
             Question::Compile(program) => Answer::Compiled(self.compile(&program)),
             Question::Overview { stage } => {
                 Answer::Overview(overview::overview(self.compiled.as_ref()?, stage_named(stage)?)?)
             }
-            Question::View { stage, view } => self.compiled.as_ref()?.view(stage_named(stage)?, view)?,
-            Question::Pass { stage, pass } => Answer::Pass(self.compiled.as_ref()?.pass(stage_named(stage)?, &pass)?),
-            Question::Relatives { stage, pointer } => {
-                Answer::Relatives(relatives::relatives(self.compiled.as_ref()?, stage_named(stage)?, &pointer)?)
+            Question::View { stage, view } => {
+                self.compiled.as_ref()?.view(stage_named(stage)?, view)?
             }
+            Question::Pass { stage, pass } => {
+                Answer::Pass(self.compiled.as_ref()?.pass(stage_named(stage)?, &pass)?)
+            }
+            Question::Relatives { stage, pointer } => Answer::Relatives(relatives::relatives(
+                self.compiled.as_ref()?,
+                stage_named(stage)?,
+                &pointer,
+            )?),
             // Executing is above the driver: see `crate::check`.
             Question::Check(_) => return None,
         })
@@ -68,14 +78,20 @@ impl Explorer {
             Ok(request) if !request.files.is_empty() => request,
             Ok(_) => return Outcome::default(),
             Err(message) => {
-                let problem = Problem { severity: message::Severity::Error, message, help: None, place: None };
+                let problem = Problem {
+                    severity: message::Severity::Error,
+                    message,
+                    help: None,
+                    place: None,
+                };
                 return Outcome { problems: vec![problem], ..Outcome::default() };
             }
         };
         let settings = &mut request.settings;
         (settings.validate, settings.record, settings.observe) = (true, true, true);
         let compiled = self.compiled.insert(Compiled::new(&request));
-        let problems = compiled.compilation.diagnostics.iter().map(|it| compiled.problem(it)).collect();
+        let problems =
+            compiled.compilation.diagnostics.iter().map(|it| compiled.problem(it)).collect();
         Outcome { problems, build: build(&compiled.compilation) }
     }
 }
@@ -122,7 +138,8 @@ impl Compiled {
         let views = |(stage, glsl_ir)| {
             let code = compilation.stage(stage).and_then(CompiledStage::code);
             let grid = code.map(Code::schedule).unwrap_or_default();
-            let placed: Vec<_> = reasons::cells(&grid).filter_map(|(_, cell)| cell.origin).collect();
+            let placed: Vec<_> =
+                reasons::cells(&grid).filter_map(|(_, cell)| cell.origin).collect();
             (stage, StageViews { glsl_ir, survives: compilation.origins.relatives(&placed), grid })
         };
         let stages = listings.into_iter().flatten().map(views).collect();
@@ -151,20 +168,32 @@ impl Compiled {
         let index = choice.find(&names)?;
         let after = records[index].snapshot.listing();
         let before: Option<Listing> = predecessor(&records, index).map(|it| it.snapshot.listing());
-        Some(PassDiff { index: index as u32, diff: trace::diff(before.as_ref().unwrap_or(&after), &after) })
+        Some(PassDiff {
+            index: index as u32,
+            diff: trace::diff(before.as_ref().unwrap_or(&after), &after),
+        })
     }
 
     fn problem(&self, diagnostic: &Diagnostic) -> Problem {
         let place = diagnostic.span.and_then(|span| {
             let position = self.compilation.sources.position(span);
-            Some(Place { span: self.offsets.to_editor(span)?, line: position.line, column: position.column })
+            Some(Place {
+                span: self.offsets.to_editor(span)?,
+                line: position.line,
+                column: position.column,
+            })
         });
         let severity = match diagnostic.severity {
             Severity::Warning => message::Severity::Warning,
             Severity::Error => message::Severity::Error,
             Severity::Internal => message::Severity::Internal,
         };
-        Problem { severity, message: diagnostic.message.clone(), help: diagnostic.help.clone(), place }
+        Problem {
+            severity,
+            message: diagnostic.message.clone(),
+            help: diagnostic.help.clone(),
+            place,
+        }
     }
 }
 

@@ -20,7 +20,8 @@ struct FileOffsets {
 
 impl Offsets {
     pub fn new(files: &[InputFile]) -> Self {
-        let file = |file: &InputFile| FileOffsets { stage: file.stage, anchors: anchors(&file.text) };
+        let file =
+            |file: &InputFile| FileOffsets { stage: file.stage, anchors: anchors(&file.text) };
         Self { files: files.iter().map(file).collect() }
     }
 

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use slotscope_view::message::{LineCost, Overview, PassRun};
-use slotscope_view::{Grid, CellKind};
+use slotscope_view::message::{LineCost, Overview, PassRun, View};
+use slotscope_view::{CellKind, Grid};
 
 use super::{Compiled, predecessor, reasons, view_of};
+use crate::driver::Product;
 use crate::source::Stage;
 use crate::trace::PassRecord;
+
+const MACHINE_VIEWS: [View; 3] = [View::Schedule, View::Registers, View::Encoding];
 
 /// `None` if no pass ran.
 pub fn overview(compiled: &Compiled, stage: Stage) -> Option<Overview> {
@@ -17,13 +20,22 @@ pub fn overview(compiled: &Compiled, stage: Stage) -> Option<Overview> {
 
     let file = offsets.file_of(stage);
     let lines: Vec<_> = (compiled.spans.iter())
-        .map(|span| Some(compilation.sources.position(span.filter(|it| Some(it.file) == file)?).line))
+        .map(|span| {
+            Some(compilation.sources.position(span.filter(|it| Some(it.file) == file)?).line)
+        })
         .collect();
     let costs = costs(&views.grid, &lines);
     let index_of = |line: u32| costs.binary_search_by_key(&line, |cost| cost.line).ok();
     Some(Overview {
         stats: compilation.stage(stage)?.code().map(|code| code.stats()),
         passes: (0..records.len()).map(|index| pass_run(&records, index)).collect(),
+        lacks: match compilation.stage(stage)?.product {
+            Some(Product::Nir(_)) => {
+                [&MACHINE_VIEWS[..], &[View::Lowered, View::Assembly]].concat()
+            }
+            Some(Product::Code(_)) if views.grid.columns.is_empty() => MACHINE_VIEWS.into(),
+            _ => Vec::new(),
+        },
         origin_lines: lines.iter().map(|&line| Some(index_of(line?)? as u32)).collect(),
         costs,
     })
@@ -39,18 +51,21 @@ fn pass_run(records: &[&PassRecord], index: usize) -> PassRun {
         changed: record.changed,
         view: view_of(record),
         size: size as u32,
-        size_change: predecessor(records, index).map(|before| size as i32 - before.snapshot.size() as i32),
+        size_change: predecessor(records, index)
+            .map(|before| size as i32 - before.snapshot.size() as i32),
     }
 }
 
 /// `lines` has the source line of each origin. A constant rides along in its word, and is free.
 fn costs(grid: &Grid, lines: &[Option<u32>]) -> Vec<LineCost> {
     let mut costs = BTreeMap::new();
-    for ((row, _), cell) in reasons::cells(grid).filter(|(_, cell)| cell.kind != CellKind::Constant) {
+    for ((row, _), cell) in reasons::cells(grid).filter(|(_, cell)| cell.kind != CellKind::Constant)
+    {
         let Some(&Some(line)) = cell.origin.and_then(|origin| lines.get(origin as usize)) else {
             continue;
         };
-        let (cost, last_row) = costs.entry(line).or_insert((LineCost { line, slots: 0, words: 0 }, None));
+        let (cost, last_row) =
+            costs.entry(line).or_insert((LineCost { line, slots: 0, words: 0 }, None));
         cost.slots += 1;
         cost.words += u32::from(last_row.replace(row) != Some(row));
     }

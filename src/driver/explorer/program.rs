@@ -63,7 +63,10 @@ pub fn sources_of(files: &[File], otherwise: Option<Stage>) -> Result<Vec<Source
     }
     units.sort_by_key(|unit| unit.stage);
     if let Some([unit, _]) = units.array_windows().find(|[a, b]| a.stage == b.stage) {
-        return Err(format!("there are two {} shaders, and the page holds one for each stage", unit.stage.name()));
+        return Err(format!(
+            "there are two {} shaders, and the page holds one for each stage",
+            unit.stage.name()
+        ));
     }
     let source = |unit: &Unit| Source {
         stage: unit.stage.short_name().into(),
@@ -78,7 +81,9 @@ fn with_version(text: &str, required: Option<Version>) -> String {
         line.trim_start().strip_prefix('#').is_some_and(|it| it.trim_start().starts_with("version"))
     };
     match required.filter(|_| !text.lines().any(is_version)) {
-        Some(Version { number: number @ 300.., es: true }) => format!("#version {number} es\n{text}"),
+        Some(Version { number: number @ 300.., es: true }) => {
+            format!("#version {number} es\n{text}")
+        }
         Some(Version { number, .. }) => format!("#version {number}\n{text}"),
         None => text.into(),
     }

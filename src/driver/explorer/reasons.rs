@@ -28,13 +28,15 @@ pub fn placements<'a>(
     instruction: Option<OriginId>,
 ) -> (Vec<Placement>, u32) {
     let related = |origin: OriginId| is_related.get(origin as usize) == Some(&true);
-    let mut found: Vec<_> = cells(grid).filter(|(_, cell)| cell.origin.is_some_and(related)).collect();
+    let mut found: Vec<_> =
+        cells(grid).filter(|(_, cell)| cell.origin.is_some_and(related)).collect();
     if found.iter().any(|(_, cell)| cell.origin == instruction) {
         found.retain(|(_, cell)| cell.origin == instruction);
     }
     let decisions: Vec<_> = records.flat_map(|record| &record.decisions).collect();
     let explainer = Explainer { grid, decisions: &decisions };
-    let placements = found.iter().take(MAX_PLACEMENTS).filter_map(|&(at, cell)| explainer.placement(at, cell));
+    let placements =
+        found.iter().take(MAX_PLACEMENTS).filter_map(|&(at, cell)| explainer.placement(at, cell));
     (placements.collect(), found.len() as u32)
 }
 
@@ -57,7 +59,10 @@ fn reason(kind: ReasonKind, text: impl Into<String>) -> Reason {
 }
 
 fn citing(kind: ReasonKind, opening: &str, rule: &Rule) -> Reason {
-    Reason { rule: Some(rule.name.clone()), ..reason(kind, format!("{opening}: {}", rule.explanation)) }
+    Reason {
+        rule: Some(rule.name.clone()),
+        ..reason(kind, format!("{opening}: {}", rule.explanation))
+    }
 }
 
 impl Explainer<'_> {
@@ -88,8 +93,11 @@ impl Explainer<'_> {
         let forwards = || self.grid.forwards.iter();
         let inputs = forwards().filter(|forward| forward.to == at);
         let readers = forwards().filter(|forward| forward.from == at);
-        let inputs = inputs.filter_map(|it| self.about(ReasonKind::ForwardedFrom, "Input forwarded from", it.from));
-        let readers = readers.filter_map(|it| self.about(ReasonKind::ForwardedTo, "Result forwarded to", it.to));
+        let inputs = inputs.filter_map(|it| {
+            self.about(ReasonKind::ForwardedFrom, "Input forwarded from", it.from)
+        });
+        let readers = readers
+            .filter_map(|it| self.about(ReasonKind::ForwardedTo, "Result forwarded to", it.to));
         let mut reasons: Vec<_> = inputs.chain(readers).collect();
         reasons.dedup();
         reasons
@@ -97,7 +105,9 @@ impl Explainer<'_> {
 
     fn scheduled(&self, node: OriginId, row: u32) -> Option<Scheduled<'_>> {
         let blocks = self.decisions.rsplit(|decision| matches!(decision, Decision::Block { .. }));
-        blocks.into_iter().find_map(|block| Some(Scheduled { node, word: word_of(block, node)?, row, block }))
+        blocks
+            .into_iter()
+            .find_map(|block| Some(Scheduled { node, word: word_of(block, node)?, row, block }))
     }
 
     /// The label of the block's word `word`.
@@ -105,7 +115,9 @@ impl Explainer<'_> {
         let (before, rest) = self.grid.rows.split_at(scheduled.row as usize);
         match word.checked_sub(scheduled.word) {
             Some(later) => rest.iter().filter_map(word_label).nth(later as usize),
-            None => before.iter().rev().filter_map(word_label).nth((scheduled.word - word - 1) as usize),
+            None => {
+                before.iter().rev().filter_map(word_label).nth((scheduled.word - word - 1) as usize)
+            }
         }
     }
 
@@ -154,7 +166,11 @@ impl Explainer<'_> {
             }
         }
         let explain = |(rule, places): &(&Rule, Vec<_>)| {
-            Some(citing(ReasonKind::Refusal, &format!("Not in {}", self.places(scheduled, places)?), rule))
+            Some(citing(
+                ReasonKind::Refusal,
+                &format!("Not in {}", self.places(scheduled, places)?),
+                rule,
+            ))
         };
         by_rule.iter().filter_map(explain).collect()
     }
@@ -168,14 +184,20 @@ impl Explainer<'_> {
         };
         let words = sorted(places.iter().map(|place| place.0).collect());
         let run = |run: &[u32]| {
-            let (first, last) = (self.label(scheduled, run[0])?, self.label(scheduled, run[run.len() - 1])?);
+            let (first, last) =
+                (self.label(scheduled, run[0])?, self.label(scheduled, run[run.len() - 1])?);
             Some(if run.len() == 1 { first.to_owned() } else { format!("{first}–{last}") })
         };
         let runs: Option<Vec<_>> = words.chunk_by(|a, b| a + 1 == *b).map(run).collect();
-        let mut text = format!("word{} {}", if words.len() == 1 { "" } else { "s" }, runs?.join(", "));
+        let mut text =
+            format!("word{} {}", if words.len() == 1 { "" } else { "s" }, runs?.join(", "));
         if let Some(slots) = places.iter().map(|place| place.1).collect() {
-            let columns = sorted(slots).into_iter().filter_map(|slot| self.grid.columns.get(slot as usize));
-            text += &format!(" ({})", columns.map(|column| &*column.name).collect::<Vec<_>>().join(", "));
+            let columns =
+                sorted(slots).into_iter().filter_map(|slot| self.grid.columns.get(slot as usize));
+            text += &format!(
+                " ({})",
+                columns.map(|column| &*column.name).collect::<Vec<_>>().join(", ")
+            );
         }
         Some(text)
     }
@@ -184,7 +206,9 @@ impl Explainer<'_> {
     fn readiness(&self, scheduled: &Scheduled) -> Option<Reason> {
         let mut ready: Vec<_> = (scheduled.block.iter().rev())
             .filter_map(|decision| match **decision {
-                Decision::Ready { node, word, priority } if word == scheduled.word => Some((node, priority)),
+                Decision::Ready { node, word, priority } if word == scheduled.word => {
+                    Some((node, priority))
+                }
                 _ => None,
             })
             .collect();
@@ -194,8 +218,12 @@ impl Explainer<'_> {
         let higher = ready.iter().filter(|&&(_, other)| other > priority).count();
         let text = match (ready.len(), higher) {
             (1, _) => "It was the only operation ready for this word.".to_owned(),
-            (count, 0) => format!("Of {count} operations ready for this word, none had a higher priority."),
-            (count, _) => format!("Of {count} operations ready for this word, {higher} had a higher priority."),
+            (count, 0) => {
+                format!("Of {count} operations ready for this word, none had a higher priority.")
+            }
+            (count, _) => format!(
+                "Of {count} operations ready for this word, {higher} had a higher priority."
+            ),
         };
         Some(reason(ReasonKind::Choice, text))
     }
@@ -203,7 +231,9 @@ impl Explainer<'_> {
     fn allocation(&self, of: OriginId) -> impl Iterator<Item = Reason> {
         let latest = || self.decisions.iter().rev();
         let spilled = latest().find_map(|decision| match decision {
-            Decision::Spilled { value, rule } if *value == of => Some(citing(ReasonKind::Register, "Spilled", rule)),
+            Decision::Spilled { value, rule } if *value == of => {
+                Some(citing(ReasonKind::Register, "Spilled", rule))
+            }
             _ => None,
         });
         let assigned = latest().find_map(|decision| match decision {

@@ -23,20 +23,29 @@ pub fn relatives(compiled: &Compiled, stage: Stage, pointer: &Pointer) -> Option
         return Some(Relatives::default());
     };
     let is_related = compilation.origins.relatives(&subject.origins);
-    let sources = compilation.origins.sources().filter(|(origin, _)| is_related[origin.id() as usize]);
+    let sources =
+        compilation.origins.sources().filter(|(origin, _)| is_related[origin.id() as usize]);
     let mut spans: Vec<_> = sources.map(|(_, span)| span).collect();
     // An outer span hides those within it. The subject's own text comes first.
     spans.sort_by_key(|span| (span.file, span.start, std::cmp::Reverse(span.end)));
     spans.dedup_by(|inner, outer| contains(*outer, *inner));
     spans.sort_by_key(|&span| !subject.span.is_some_and(|own| contains(span, own)));
 
-    let (placements, operation_count) =
-        reasons::placements(&views.grid, compilation.records_of(stage), &is_related, subject.instruction);
+    let (placements, operation_count) = reasons::placements(
+        &views.grid,
+        compilation.records_of(stage),
+        &is_related,
+        subject.instruction,
+    );
     let span = subject.span.and_then(|span| offsets.to_editor(span));
     Some(Relatives {
         selection: Some(Selection { span, origin: subject.instruction }),
         moved: subject.moved,
-        origins: (0..).zip(&is_related).filter(|(_, related)| **related).map(|(id, _)| id).collect(),
+        origins: (0..)
+            .zip(&is_related)
+            .filter(|(_, related)| **related)
+            .map(|(id, _)| id)
+            .collect(),
         spans: spans.into_iter().filter_map(|span| offsets.to_editor(span)).collect(),
         placements,
         operation_count,
@@ -93,15 +102,20 @@ impl Finder<'_> {
     /// own, so one that fills a slot is preferred.
     fn expression_around(&self, span: Span, line: Span) -> Option<Span> {
         let character = Span { end: span.end.max(span.start + 1), ..span };
-        let around = self.sources().filter(|&(_, outer)| contains(outer, character) && contains(line, outer));
+        let around = self
+            .sources()
+            .filter(|&(_, outer)| contains(outer, character) && contains(line, outer));
         let vanished = |origin: OriginId| !self.views.survives[origin as usize];
-        around.min_by_key(|&(origin, span)| (vanished(origin), span.end - span.start)).map(|(_, span)| span)
+        around
+            .min_by_key(|&(origin, span)| (vanished(origin), span.end - span.start))
+            .map(|(_, span)| span)
     }
 
     fn line_around(&self, span: Span) -> Option<Span> {
         let text = self.compiled.compilation.sources[span.file].text.as_bytes();
         let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
-        let start = text.get(..span.start as usize)?.iter().rposition(is_break).map_or(0, |at| at + 1);
+        let start =
+            text.get(..span.start as usize)?.iter().rposition(is_break).map_or(0, |at| at + 1);
         let rest = text.get(span.end as usize..)?;
         let end = span.end as usize + rest.iter().position(is_break).unwrap_or(rest.len());
         Some(Span::new(span.file, start..end))
@@ -112,7 +126,9 @@ impl Finder<'_> {
             return Some(Subject { moved: lost_instruction, ..subject });
         }
         let spans = self.sources().map(|(_, other)| other).filter(|other| other.file == span.file);
-        let distance = |other: &Span| u64::from(other.start.abs_diff(span.start)) + u64::from(other.end.abs_diff(span.end));
+        let distance = |other: &Span| {
+            u64::from(other.start.abs_diff(span.start)) + u64::from(other.end.abs_diff(span.end))
+        };
         Some(Subject { moved: true, ..self.within(spans.min_by_key(distance)?)? })
     }
 }

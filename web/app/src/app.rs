@@ -130,7 +130,9 @@ impl App {
                 self.session.notify(cause);
             }
             Message::ReadFiles(files) => link.send_future(async {
-                Message::Act(files::read(files).await.map_or_else(Action::Notify, Action::OpenFiles))
+                Message::Act(
+                    files::read(files).await.map_or_else(Action::Notify, Action::OpenFiles),
+                )
             }),
             Message::AddressChanged => {
                 self.save();
@@ -210,7 +212,8 @@ impl App {
                 self.store.begin(&self.session.state);
             }
             Some(Err(error)) => {
-                self.session.notify(format!("Nothing was opened, and your text is as it was: {error}."));
+                self.session
+                    .notify(format!("Nothing was opened, and your text is as it was: {error}."));
             }
             None => {}
         }
@@ -240,7 +243,9 @@ fn listen(link: &Scope<App>) -> Vec<EventListener> {
         on(&window, "dragover", |event| claim_files(event).and(None)),
         on(&window, "drop", |event| claim_files(event).map(Message::ReadFiles)),
     ];
-    listeners.extend(narrow_screen().map(|query| on(&query, "change", |_| Some(Message::ScreenChanged))));
+    listeners.extend(
+        narrow_screen().map(|query| on(&query, "change", |_| Some(Message::ScreenChanged))),
+    );
     listeners
 }
 
@@ -257,7 +262,12 @@ fn claim_files(event: &Event) -> Option<Vec<web_sys::File>> {
 fn shortcut(event: &KeyboardEvent) -> Option<Action> {
     let target: Element = event.target()?.dyn_into().ok()?;
     let is_taken = target.closest(".editor, .menu, input, select").ok()?.is_some();
-    if is_taken || event.default_prevented() || event.alt_key() || event.ctrl_key() || event.meta_key() {
+    if is_taken
+        || event.default_prevented()
+        || event.alt_key()
+        || event.ctrl_key()
+        || event.meta_key()
+    {
         return None;
     }
     let action = match event.key().as_str() {

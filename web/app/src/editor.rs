@@ -29,7 +29,10 @@ extern "C" {
 #[derive(Deserialize)]
 pub enum EditorEvent {
     Edited(String),
-    Selected { start: u32, end: u32 },
+    Selected {
+        start: u32,
+        end: u32,
+    },
     /// The character under the pointer.
     Pointed(Option<u32>),
 }

@@ -56,7 +56,8 @@ async fn fetch_example(name: &str) -> Result<String, String> {
 
 /// Takes the files at once: a browser empties the list when its event is over.
 pub fn list(files: Option<FileList>) -> Vec<web_sys::File> {
-    files.map_or_else(Vec::new, |files| (0..files.length()).filter_map(|at| files.get(at)).collect())
+    files
+        .map_or_else(Vec::new, |files| (0..files.length()).filter_map(|at| files.get(at)).collect())
 }
 
 pub async fn read(files: Vec<web_sys::File>) -> Result<Vec<File>, String> {

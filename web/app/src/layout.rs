@@ -59,8 +59,8 @@ impl Pane {
     pub fn tabs(self) -> &'static [(View, &'static str)] {
         match self {
             Pane::Nir => &[(View::Nir, "NIR"), (View::GlslIr, "GLSL IR")],
-            Pane::Lowered => &[(View::Lowered, "Lowered IR"), (View::Assembly, "Assembly")],
-            Pane::Schedule => &[(View::Schedule, "Schedule")],
+            Pane::Lowered => &[(View::Lowered, "Lowered IR")],
+            Pane::Schedule => &[(View::Schedule, "Schedule"), (View::Assembly, "Assembly")],
             Pane::Registers => &[(View::Registers, "Registers")],
             Pane::Hex => &[(View::Encoding, "Hex")],
             Pane::Source | Pane::Passes | Pane::Reasons | Pane::Problems => &[],
@@ -82,7 +82,11 @@ pub enum Axis {
 pub enum Node {
     Pane(Pane),
     /// Each child comes with its usual share of the room, in per cent.
-    Group { name: &'static str, axis: Axis, children: &'static [(Node, f32)] },
+    Group {
+        name: &'static str,
+        axis: Axis,
+        children: &'static [(Node, f32)],
+    },
 }
 
 impl Node {

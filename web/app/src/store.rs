@@ -114,7 +114,8 @@ fn fragment() -> String {
 
 /// The link in the address bar, if there is one.
 pub fn address_link() -> Option<Result<State, LinkError>> {
-    let fragment = js_sys::decode_uri_component(&fragment()).map_or_else(|_| fragment(), String::from);
+    let fragment =
+        js_sys::decode_uri_component(&fragment()).map_or_else(|_| fragment(), String::from);
     (!fragment.is_empty()).then(|| link::decode(&fragment))
 }
 
@@ -141,11 +142,15 @@ fn usable_address(state: &State) -> String {
 
 pub fn replace_address(state: &State) {
     let address = usable_address(state);
-    let _ = window().history().and_then(|it| it.replace_state_with_url(&JsValue::NULL, "", Some(&address)));
+    let _ = window()
+        .history()
+        .and_then(|it| it.replace_state_with_url(&JsValue::NULL, "", Some(&address)));
 }
 
 /// The back button then returns to what was there.
 pub fn push_address(state: &State) {
     let address = usable_address(state);
-    let _ = window().history().and_then(|it| it.push_state_with_url(&JsValue::NULL, "", Some(&address)));
+    let _ = window()
+        .history()
+        .and_then(|it| it.push_state_with_url(&JsValue::NULL, "", Some(&address)));
 }

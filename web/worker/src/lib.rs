@@ -30,7 +30,8 @@ pub fn start(on_panic: js_sys::Function) {
 #[wasm_bindgen]
 pub fn answer(questions: &[u8]) -> Result<Vec<u8>, JsError> {
     let questions = message::from_bytes(questions);
-    let questions = questions.ok_or_else(|| JsError::new("the page is of another version: reload it"))?;
+    let questions =
+        questions.ok_or_else(|| JsError::new("the page is of another version: reload it"))?;
     let answers: Vec<_> = EXPLORER
         .with_borrow_mut(|explorer| questions.into_iter().map(|it| explorer.answer(it)).collect());
     Ok(message::to_bytes(&answers))
@@ -44,7 +45,11 @@ pub fn compile(program: JsValue) -> Result<js_sys::Object, JsValue> {
     let program: Program = serde_wasm_bindgen::from_value(program)?;
     let stages = js_sys::Object::new();
     for (stage, dwords) in Explorer::machine_code(&program).map_err(|it| JsError::new(&it))? {
-        js_sys::Reflect::set(&stages, &stage.into(), &js_sys::Uint32Array::from(dwords.as_slice()))?;
+        js_sys::Reflect::set(
+            &stages,
+            &stage.into(),
+            &js_sys::Uint32Array::from(dwords.as_slice()),
+        )?;
     }
     Ok(stages)
 }

@@ -81,13 +81,18 @@ fn figures(page: &Page) -> Html {
             &format!("of {limit} words"),
             "VLIW instructions, against the most that the chip can hold.".into(),
         )),
-        Stats { words: Some(words), .. } => Some(counted(words, "word", "VLIW instructions.".into())),
-        _ => stats.alu_groups.map(|groups| counted(groups, "group", "ALU instruction groups.".into())),
+        Stats { words: Some(words), .. } => {
+            Some(counted(words, "word", "VLIW instructions.".into()))
+        }
+        _ => stats
+            .alu_groups
+            .map(|groups| counted(groups, "group", "ALU instruction groups.".into())),
     };
-    let filled = stats.alu_instrs.zip(stats.alu_slots.filter(|&slots| slots > 0)).map(|(used, slots)| {
-        let help = format!("{used} of {slots} arithmetic slots are filled, moves included.");
-        figure("", format!("{}%", (100 * used + slots / 2) / slots), "of slots", help)
-    });
+    let filled =
+        stats.alu_instrs.zip(stats.alu_slots.filter(|&slots| slots > 0)).map(|(used, slots)| {
+            let help = format!("{used} of {slots} arithmetic slots are filled, moves included.");
+            figure("", format!("{}%", (100 * used + slots / 2) / slots), "of slots", help)
+        });
     let registers = stats.gprs.map(|gprs| counted(gprs, "reg", "Four-lane registers.".into()));
     let spills = stats.spills.map(|spills| {
         let fills = count(stats.fills.unwrap_or(0), "fill");
@@ -109,7 +114,9 @@ fn status(page: &Page) -> Html {
         None => ("", None, "checking…".into(), None),
         Some(Verdict::Agrees(how)) => ("good", Some(Icon::Check), "checked".into(), Some(how)),
         Some(Verdict::Differs(how)) => ("bad", Some(Icon::Error), "mismatch".into(), Some(how)),
-        Some(Verdict::Inconclusive(why)) => ("", Some(Icon::Warning), "unchecked".into(), Some(why)),
+        Some(Verdict::Inconclusive(why)) => {
+            ("", Some(Icon::Warning), "unchecked".into(), Some(why))
+        }
     };
     html! {
         <span

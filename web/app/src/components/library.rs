@@ -56,7 +56,8 @@ fn Drafts(props: &DraftsProps) -> Html {
         let State { title, program, .. } = &draft.state;
         let title = if title.is_empty() { "Untitled" } else { title };
         let lines = program.sources.iter().map(|source| source.text.lines().count() as u32).sum();
-        let begun = Date::new(&draft.begun().into()).to_locale_string("default", &js_sys::Object::new());
+        let begun =
+            Date::new(&draft.begun().into()).to_locale_string("default", &js_sys::Object::new());
         let (state, doomed, drafts) = (draft.state.clone(), draft.clone(), drafts.clone());
         let delete = move |_| {
             if crate::window().confirm_with_message("Delete this draft for good?") == Ok(true) {
@@ -76,7 +77,8 @@ fn Drafts(props: &DraftsProps) -> Html {
             </div>
         }
     };
-    let others: Vec<_> = drafts.iter().filter(|draft| Some(&draft.key) != props.editing.as_ref()).collect();
+    let others: Vec<_> =
+        drafts.iter().filter(|draft| Some(&draft.key) != props.editing.as_ref()).collect();
     html! {
         if !others.is_empty() {
             <section class="drafts"><h2>{"Your drafts"}</h2><div>{for others.into_iter().map(entry)}</div></section>

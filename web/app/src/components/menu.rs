@@ -47,8 +47,10 @@ pub fn Menu(props: &MenuProps) -> Html {
             }
         })
     };
-    let onkeydown = close.filter_reform(|event: KeyboardEvent| (event.key() == "Escape").then_some(()));
-    let onclick = close.filter_reform(|event: MouseEvent| closest(&event, "[data-closes]").map(drop));
+    let onkeydown =
+        close.filter_reform(|event: KeyboardEvent| (event.key() == "Escape").then_some(()));
+    let onclick =
+        close.filter_reform(|event: MouseEvent| closest(&event, "[data-closes]").map(drop));
     let toggle = {
         let is_open = is_open.clone();
         move |_| is_open.set(!*is_open)

@@ -1,6 +1,8 @@
 //! The two panes of prose: the problems, and the reasons for the selection's place in the schedule.
 
-use slotscope_view::message::{Operation, Placement, Pointer, Problem, Reason, ReasonKind, Severity, Verdict};
+use slotscope_view::message::{
+    Operation, Placement, Pointer, Problem, Reason, ReasonKind, Severity, Verdict,
+};
 use yew::prelude::*;
 
 use super::icons::Icon;
@@ -91,8 +93,12 @@ pub fn reasons(page: &Page) -> Contents {
     let selected = page.session.results.selected.as_ref().filter(|it| it.selection.is_some());
     let Some(selected) = selected.filter(|selected| selected.operation_count > 0) else {
         let body = placeholder(match selected {
-            Some(_) => "The selection fills no slot. It was optimised away, or folded into another operation.",
-            None => "Click a slot, an instruction or some source text to see where it went, and why.",
+            Some(_) => {
+                "The selection fills no slot. It was optimised away, or folded into another operation."
+            }
+            None => {
+                "Click a slot, an instruction or some source text to see where it went, and why."
+            }
         });
         return Contents { body, ..Contents::default() };
     };

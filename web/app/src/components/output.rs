@@ -18,7 +18,12 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
     let tab = |(index, (_, label)): (usize, &(_, &'static str))| {
         page.tab(html! { {*label} }, index == session.tab(pane), Action::ShowTab(pane, index))
     };
-    let tabs = (pane.tabs().len() > 1).then(|| pane.tabs().iter().enumerate().map(tab).collect());
+    let tabs = match pane.tabs() {
+        // With no schedule there is no machine code, and the text is in another language.
+        [first, _] if session.lacks(first.0) => Some(html! { <h2>{"Output"}</h2> }),
+        [_] => None,
+        tabs => Some(tabs.iter().enumerate().map(tab).collect()),
+    };
     // A new key starts at the top. An edit keeps the key, and so the place.
     let scroller = |key: String, sheet: &Shared<dyn Sheet>, stale: bool, is_diff: bool| {
         html! {
@@ -44,7 +49,11 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
     match session.view(pane).and_then(|view| results.sheet(view)) {
         Some(kept) => Contents {
             tabs,
-            caption: if kept.stale { html! { <span>{"last good output"}</span> } } else { kept.value.caption() },
+            caption: if kept.stale {
+                html! { <span>{"last good output"}</span> }
+            } else {
+                kept.value.caption()
+            },
             body: scroller(format!("tab {}", session.tab(pane)), &kept.value, kept.stale, false),
         },
         None => Contents { tabs, body: why_empty(page), ..Contents::default() },

@@ -69,7 +69,8 @@ fn Rail(RailProps { overview, stale, chosen, act }: &RailProps) -> Html {
 
     let onkeydown = {
         let (act, chosen) = (act.clone(), *chosen);
-        let stops: Vec<_> = listed.iter().copied().filter(|&at| overview.passes[at].changed).collect();
+        let stops: Vec<_> =
+            listed.iter().copied().filter(|&at| overview.passes[at].changed).collect();
         move |event: KeyboardEvent| {
             let next = match event.key().as_str() {
                 "ArrowUp" => stops.iter().rfind(|&&index| chosen.is_none_or(|it| index < it)),
@@ -96,7 +97,9 @@ fn Rail(RailProps { overview, stale, chosen, act }: &RailProps) -> Html {
     };
     let oninput = {
         let filter = filter.clone();
-        move |event: InputEvent| filter.set(event.target_unchecked_into::<HtmlInputElement>().value())
+        move |event: InputEvent| {
+            filter.set(event.target_unchecked_into::<HtmlInputElement>().value())
+        }
     };
     let is_hiding = *hide_idle;
     let hide_label = "Hide passes that changed nothing";

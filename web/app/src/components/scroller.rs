@@ -60,11 +60,15 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
     let act = props.act.filter_reform(move |action: Option<Action>| action.filter(|_| !stale));
     let handler = |action: fn(&Event) -> Option<Action>| {
         let act = act.clone();
-        move |event: &Event| drop(act.emit(action(event)))
+        move |event: &Event| {
+            act.emit(action(event));
+        }
     };
-    let point = handler(|event| Some(Action::Point(number(event, "data-origin").map(Pointer::Origin))));
+    let point =
+        handler(|event| Some(Action::Point(number(event, "data-origin").map(Pointer::Origin))));
     let leave = handler(|_| Some(Action::Point(None)));
-    let select = handler(|event| Some(Action::Select(Pointer::Origin(number(event, "data-origin")?))));
+    let select =
+        handler(|event| Some(Action::Select(Pointer::Origin(number(event, "data-origin")?))));
     let onclick = {
         let last_row = last_row.clone();
         move |event: MouseEvent| {
@@ -77,7 +81,8 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
         let is_diff = props.is_diff;
         move |event: KeyboardEvent| {
             let key = event.key();
-            let is_ours = matches!(&*key, "ArrowUp" | "ArrowDown") || !is_diff && key.starts_with("Arrow");
+            let is_ours =
+                matches!(&*key, "ArrowUp" | "ArrowDown") || !is_diff && key.starts_with("Arrow");
             if !is_ours || stale || event.alt_key() {
                 return;
             }
@@ -146,7 +151,12 @@ fn cursor(sheet: &dyn Sheet, marks: &Marks, last_row: usize) -> Option<Cursor> {
 }
 
 /// The row and origin that an arrow key leads to. With no cursor, the first from row `top` on.
-fn step(sheet: &dyn Sheet, from: Option<Cursor>, key: &str, top: usize) -> Option<(usize, OriginId)> {
+fn step(
+    sheet: &dyn Sheet,
+    from: Option<Cursor>,
+    key: &str,
+    top: usize,
+) -> Option<(usize, OriginId)> {
     let nearest = |position: usize| {
         move |row: usize| {
             let origins = sheet.origins(row);

@@ -33,7 +33,8 @@ fn Share(ShareProps { state }: &ShareProps) -> Html {
 fn command(State { program, stage, .. }: &State) -> String {
     let mut words = vec!["slotscope compile".to_owned()];
     let stages = program.sources.iter().map(|source| &source.stage);
-    words.extend(stages.filter(|it| program.has_stage(it)).map(|it| format!("shader.{}", word(it))));
+    words
+        .extend(stages.filter(|it| program.has_stage(it)).map(|it| format!("shader.{}", word(it))));
     words.push(format!("-t {} -s {}", word(&program.target), word(stage)));
     let options = &program.options;
     words.extend(options.disabled.iter().map(|pass| format!("--disable {}", word(pass))));

@@ -39,7 +39,8 @@ pub fn stage_tabs(page: &Page) -> Html {
     let state = &page.session.state;
     let tab = |Choice { name, label }: Choice| {
         let is_error_here = |problem: &Problem| {
-            problem.severity != Severity::Warning && problem.place.as_ref().is_some_and(|it| it.span.stage == name)
+            problem.severity != Severity::Warning
+                && problem.place.as_ref().is_some_and(|it| it.span.stage == name)
         };
         let label = html! {
             <span class={(!state.program.has_stage(&name)).then_some("blank")}>
@@ -94,7 +95,11 @@ fn synchronise(before: Option<&SourceProps>, now: &SourceProps) {
     if before.is_none() {
         editor.show(&now.stage, &now.text);
     }
-    if let Some(span) = now.cursor_request.as_ref().filter(|_| before.is_none_or(|it| it.cursor_request != now.cursor_request)) {
+    if let Some(span) = now
+        .cursor_request
+        .as_ref()
+        .filter(|_| before.is_none_or(|it| it.cursor_request != now.cursor_request))
+    {
         editor.move_cursor(span.start);
     }
 
@@ -107,7 +112,9 @@ fn synchronise(before: Option<&SourceProps>, now: &SourceProps) {
     if selection_changed || before.is_some_and(|it| it.pointed != now.pointed) {
         editor.set_lights(to_js(&spans(&now.selected)), to_js(&spans(&now.pointed)));
     }
-    if let Some(first) = spans(&now.selected).first().filter(|_| selection_changed && now.follow_selection) {
+    if let Some(first) =
+        spans(&now.selected).first().filter(|_| selection_changed && now.follow_selection)
+    {
         editor.reveal(first.start);
     }
 
@@ -127,7 +134,11 @@ fn costs(overview: &Overview) -> Vec<Cost> {
         .map(|(index, cost)| Cost {
             line: cost.line,
             slots: cost.slots,
-            help: format!("This line fills {} in {}.", count(cost.slots, "slot"), count(cost.words, "word")),
+            help: format!(
+                "This line fills {} in {}.",
+                count(cost.slots, "slot"),
+                count(cost.words, "word")
+            ),
             tint: tint(index),
         })
         .collect()
@@ -135,7 +146,8 @@ fn costs(overview: &Overview) -> Vec<Cost> {
 
 fn underline(problem: &Problem, stage: &str) -> Option<Underline> {
     let span = &problem.place.as_ref().filter(|place| place.span.stage == stage)?.span;
-    let sentences: Vec<&str> = [&problem.message].into_iter().chain(&problem.help).map(String::as_str).collect();
+    let sentences: Vec<&str> =
+        [&problem.message].into_iter().chain(&problem.help).map(String::as_str).collect();
     Some(Underline {
         start: span.start,
         end: span.end,

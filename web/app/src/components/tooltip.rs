@@ -32,7 +32,8 @@ pub fn Tooltip() -> Html {
         let follow = move |event: &Event| {
             set_tip.set(None);
             let set_tip = set_tip.clone();
-            let show = |element| Timeout::new(DELAY_MILLISECONDS, move || set_tip.set(tip_of(&element)));
+            let show =
+                |element| Timeout::new(DELAY_MILLISECONDS, move || set_tip.set(tip_of(&element)));
             pending.set(subject(event).map(show));
         };
         let listeners = ["pointerover", "focusin", "keydown", "wheel", "touchmove"].map(|name| {

@@ -26,14 +26,15 @@ pub fn workspace(page: &Page) -> Html {
     let session = page.session;
     if session.narrow {
         let below = session.maximised().unwrap_or(session.brought());
-        let tab = |pane: Pane| page.tab(html! { {pane.title()} }, pane == below, Action::Bring(pane));
+        let tab =
+            |pane: Pane| page.tab(html! { {pane.title()} }, pane == below, Action::Bring(pane));
         return html! {
             <div class="group column">
                 if session.maximised().is_none() {
                     {frame(page, Pane::Source, 42.0)}
                 }
                 {frame(page, below, 58.0)}
-                <nav aria-label="Panes">{for Pane::ALL.into_iter().skip(1).map(tab)}</nav>
+                <nav aria-label="Panes">{for Pane::ALL.into_iter().skip(1).filter(|&pane| session.applies(pane)).map(tab)}</nav>
             </div>
         };
     }
@@ -53,7 +54,9 @@ fn subtree(page: &Page, node: &Node, share: f32) -> Html {
     for (child, usual) in children {
         if child.has_any(&|pane| page.session.is_visible(pane)) {
             let this = (child.name(), page.session.share(child.name(), *usual));
-            parts.extend(previous.replace(this).map(|previous| handle(page, axis, [previous, this])));
+            parts.extend(
+                previous.replace(this).map(|previous| handle(page, axis, [previous, this])),
+            );
             parts.push(subtree(page, child, this.1));
         }
     }

@@ -82,14 +82,17 @@ impl Session {
         if let Some(pass) = self.state.pass.clone() {
             wanted.push((Slot::Pass, Question::Pass { stage: stage(), pass }));
         }
-        for (slot, pointer) in [(Slot::Selected, &self.selecting), (Slot::Pointed, &self.pointing)] {
+        for (slot, pointer) in [(Slot::Selected, &self.selecting), (Slot::Pointed, &self.pointing)]
+        {
             if let Some(pointer) = pointer.clone() {
                 wanted.push((slot, Question::Relatives { stage: stage(), pointer }));
             }
         }
 
         let Ledger { compiled, answered, .. } = &mut self.asking;
-        answered.retain(|slot, _| wanted.iter().any(|(wanted, _)| wanted == slot) || matches!(slot, Slot::View(_)));
+        answered.retain(|slot, _| {
+            wanted.iter().any(|(wanted, _)| wanted == slot) || matches!(slot, Slot::View(_))
+        });
         if compiled.as_ref() == Some(&self.state.program) {
             wanted.retain(|(slot, question)| answered.get(slot) != Some(question));
         } else {
@@ -156,7 +159,8 @@ impl Session {
         self.clear_if_discarded();
         self.results.store(slot, answer);
         if slot == Slot::Selected {
-            self.state.selection = self.results.selected.as_ref().and_then(|it| it.selection.clone());
+            self.state.selection =
+                self.results.selected.as_ref().and_then(|it| it.selection.clone());
         }
         if let Question::Compile(program) = question {
             self.asking.answered.clear();
@@ -167,14 +171,23 @@ impl Session {
         self.state.build = self.results.outcome.as_ref().map(|outcome| outcome.build.clone());
     }
 
-    fn state_of_files(&mut self, files: &[File], sources: Result<Vec<Source>, String>) -> Option<State> {
-        let sources = sources.map_err(|cause| self.notify(format!("Nothing was opened: {cause}."))).ok()?;
+    fn state_of_files(
+        &mut self,
+        files: &[File],
+        sources: Result<Vec<Source>, String>,
+    ) -> Option<State> {
+        let sources =
+            sources.map_err(|cause| self.notify(format!("Nothing was opened: {cause}."))).ok()?;
         let names: Vec<_> = files.iter().map(|file| file.name.as_str()).collect();
         let has_same_stage = sources.iter().any(|source| source.stage == self.state.stage);
         Some(State {
             title: names.join(", "),
             stage: if has_same_stage { &self.state.stage } else { &sources.last()?.stage }.clone(),
-            program: Program { sources, target: self.state.program.target.clone(), ..Program::default() },
+            program: Program {
+                sources,
+                target: self.state.program.target.clone(),
+                ..Program::default()
+            },
             panes: self.state.panes.clone(),
             ..State::default()
         })

@@ -169,7 +169,8 @@ impl Session {
     fn fit_to_catalog(&mut self) {
         let Some(catalog) = self.catalog.clone() else { return };
         if let (None, Some(first)) = (self.target(), catalog.targets.first()) {
-            let unknown = std::mem::replace(&mut self.state.program.target, first.choice.name.clone());
+            let unknown =
+                std::mem::replace(&mut self.state.program.target, first.choice.name.clone());
             if !unknown.is_empty() {
                 let label = &first.choice.label;
                 self.notify(format!("There is no target called “{unknown}”, so this is {label}."));
@@ -198,7 +199,8 @@ impl Session {
     fn widen_selection(&mut self) {
         let span = self.state.selection.take().and_then(|selection| selection.span);
         self.deselect();
-        self.selecting = span.map(|span| Pointer::Saved(Selection { span: Some(span), origin: None }));
+        self.selecting =
+            span.map(|span| Pointer::Saved(Selection { span: Some(span), origin: None }));
     }
 
     fn pass_names(&self) -> Vec<&str> {
@@ -210,7 +212,8 @@ impl Session {
     }
 
     fn choose_pass(&mut self, index: Option<usize>) {
-        let Some((index, run)) = index.and_then(|at| Some((at, self.results.passes().get(at)?))) else {
+        let Some((index, run)) = index.and_then(|at| Some((at, self.results.passes().get(at)?)))
+        else {
             (self.state.pass, self.results.pass) = (None, None);
             return;
         };

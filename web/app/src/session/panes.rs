@@ -15,12 +15,13 @@ impl Session {
     }
 
     pub fn maximised(&self) -> Option<Pane> {
-        Pane::named(self.state.panes.maximised.as_ref()?)
+        Pane::named(self.state.panes.maximised.as_ref()?).filter(|&pane| self.applies(pane))
     }
 
     /// On a narrow screen, the pane below the source.
     pub fn brought(&self) -> Pane {
-        self.brought.or_else(|| self.diff_pane()).unwrap_or(Pane::Schedule)
+        let wishes = [self.brought, self.diff_pane(), Some(Pane::Schedule)];
+        wishes.into_iter().flatten().find(|&pane| self.applies(pane)).unwrap_or(Pane::Nir)
     }
 
     pub fn is_visible(&self, pane: Pane) -> bool {
@@ -34,15 +35,32 @@ impl Session {
         let makes_way = self.state.diff_style == DiffStyle::SideBySide
             && matches!(pane, Pane::Nir | Pane::Lowered)
             && self.diff_pane().is_some_and(|wide| wide != pane && !self.is_closed(wide));
-        !self.is_closed(pane) && !makes_way
+        self.applies(pane) && !self.is_closed(pane) && !makes_way
     }
 
     pub fn share(&self, name: &str, usual: f32) -> f32 {
         self.state.panes.sizes.get(name).map_or(usual, |share| share.clamp(SMALLEST_SHARE, 100.0))
     }
 
+    pub fn lacks(&self, view: View) -> bool {
+        self.results.overview.as_ref().is_some_and(|overview| overview.value.lacks.contains(&view))
+    }
+
+    /// Whether the target makes anything for the pane to show.
+    pub fn applies(&self, pane: Pane) -> bool {
+        match pane {
+            Pane::Reasons => !self.lacks(View::Schedule),
+            _ => self.view(pane).is_none_or(|view| !self.lacks(view)),
+        }
+    }
+
     pub fn tab(&self, pane: Pane) -> usize {
-        usize::from(pane.tabs().len() > 1 && self.state.panes.second_tab.contains(pane.name()))
+        match pane.tabs() {
+            [first, _] => usize::from(
+                self.state.panes.second_tab.contains(pane.name()) || self.lacks(first.0),
+            ),
+            _ => 0,
+        }
     }
 
     pub fn view(&self, pane: Pane) -> Option<View> {

@@ -28,7 +28,8 @@ impl DiffSheet {
         };
         let two_columns = style == DiffStyle::SideBySide;
         let mut sheet = Self { diff, entries, two_columns, column_width: 0.0 };
-        sheet.column_width = listing::width((0..sheet.entries.len()).flat_map(|row| sheet.lines(row)));
+        sheet.column_width =
+            listing::width((0..sheet.entries.len()).flat_map(|row| sheet.lines(row)));
         sheet
     }
 

@@ -105,7 +105,8 @@ impl Sheet for HexSheet {
         let (index, dword) = self.dwords[row];
         let instruction = &self.encoding.rows[index];
         let (value, pieces) = (instruction.dwords[dword as usize], pieces(instruction, dword));
-        let mut units: Vec<_> = pieces.iter().filter_map(|piece| Some(&piece.field?.unit)).collect();
+        let mut units: Vec<_> =
+            pieces.iter().filter_map(|piece| Some(&piece.field?.unit)).collect();
         units.dedup();
         html! {
             <div class={classes!("dword", (dword == 0).then_some("first"))}>

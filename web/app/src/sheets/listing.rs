@@ -4,7 +4,9 @@ use slotscope_view::message::Relatives;
 use slotscope_view::{Line, Listing, OriginId, TokenKind};
 use yew::prelude::*;
 
-use super::{CODE_CHARACTER, Frame, Marks, Sheet, distinct, help_attribute, longest, origin_attribute};
+use super::{
+    CODE_CHARACTER, Frame, Marks, Sheet, distinct, help_attribute, longest, origin_attribute,
+};
 
 pub const LINE_HEIGHT: f64 = 19.0;
 /// The stripe, a diff's sign and the padding.
@@ -57,7 +59,12 @@ pub fn shows(line: &Line, relatives: &Relatives) -> bool {
     is_lit(line.origin) || line.tokens.iter().any(|token| is_lit(token.origin))
 }
 
-pub fn line(line: &Line, class: Option<&'static str>, changed_tokens: &[u32], marks: &Marks) -> Html {
+pub fn line(
+    line: &Line,
+    class: Option<&'static str>,
+    changed_tokens: &[u32],
+    marks: &Marks,
+) -> Html {
     let line_light = marks.light(line.origin);
     let tokens = (0..).zip(line.pieces()).map(|(index, (token, text))| {
         let light = marks.light(token.origin).filter(|&light| Some(light) != line_light);

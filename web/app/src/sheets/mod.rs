@@ -82,7 +82,8 @@ impl Marks {
 
     fn light(&self, origin: Option<OriginId>) -> Option<&'static str> {
         let origin = origin?;
-        let is_in = |set: &Option<Shared<Relatives>>| set.as_ref().is_some_and(|it| it.contains(origin));
+        let is_in =
+            |set: &Option<Shared<Relatives>>| set.as_ref().is_some_and(|it| it.contains(origin));
         is_in(&self.selected).then_some("selected").or(is_in(&self.pointed).then_some("pointed"))
     }
 

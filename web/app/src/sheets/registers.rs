@@ -42,7 +42,8 @@ impl RegisterSheet {
         let transfers = by_step(chart.steps.len(), chart.transfers.iter().map(|it| it.step));
         Self {
             label_width: longest(chart.steps.iter().map(String::as_str)) * SMALL_CHARACTER + 19.0,
-            transfers_width: transfers.iter().map(Vec::len).max().unwrap_or(0) as f64 * TRANSFER_WIDTH,
+            transfers_width: transfers.iter().map(Vec::len).max().unwrap_or(0) as f64
+                * TRANSFER_WIDTH,
             peak: chart.pressure.iter().copied().max().unwrap_or(0),
             starts: by_step(chart.steps.len(), chart.ranges.iter().map(|range| range.first_step)),
             transfers,
@@ -83,8 +84,10 @@ impl RegisterSheet {
         let top = (f64::from(range.first_step) + 0.5) * ROW_HEIGHT;
         let height = f64::from(range.last_step.saturating_sub(range.first_step)) * ROW_HEIGHT;
         let across = self.across(range.lane as usize, 1, frame);
-        let name = |names: &[String], index: u32| names.get(index as usize).cloned().unwrap_or_default();
-        let (first, last) = (name(&self.chart.steps, range.first_step), name(&self.chart.steps, range.last_step));
+        let name =
+            |names: &[String], index: u32| names.get(index as usize).cloned().unwrap_or_default();
+        let (first, last) =
+            (name(&self.chart.steps, range.first_step), name(&self.chart.steps, range.last_step));
         html! {
             <span
                 class={classes!("range", frame.marks.classes(range.origin))}
@@ -126,7 +129,9 @@ impl Sheet for RegisterSheet {
 
     fn origins(&self, row: usize) -> Vec<OriginId> {
         let transfers = self.transfers[row].iter().map(|&index| self.chart.transfers[index].origin);
-        distinct(transfers.chain(self.starts[row].iter().map(|&index| self.chart.ranges[index].origin)))
+        distinct(
+            transfers.chain(self.starts[row].iter().map(|&index| self.chart.ranges[index].origin)),
+        )
     }
 
     fn header(&self, frame: &Frame) -> Html {
@@ -147,7 +152,8 @@ impl Sheet for RegisterSheet {
     fn row(&self, row: usize, frame: &Frame) -> Html {
         let live = self.chart.pressure.get(row).copied().unwrap_or(0);
         let share = f64::from(live) / f64::from(self.peak.max(1));
-        let transfers = self.transfers[row].iter().map(|&at| transfer(&self.chart.transfers[at], frame));
+        let transfers =
+            self.transfers[row].iter().map(|&at| transfer(&self.chart.transfers[at], frame));
         html! {
             <div class="moment" ~style={self.template()}>
                 <span class="step">{&self.chart.steps[row]}</span>
@@ -162,7 +168,8 @@ impl Sheet for RegisterSheet {
 
     fn overlay(&self, frame: &Frame) -> Html {
         let on_screen = |range: &&LiveRange| {
-            (range.first_step as usize) < frame.rows.end && range.last_step as usize >= frame.rows.start
+            (range.first_step as usize) < frame.rows.end
+                && range.last_step as usize >= frame.rows.start
         };
         html! {
             <>

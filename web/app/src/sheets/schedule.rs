@@ -84,7 +84,8 @@ impl ScheduleSheet {
         let edge = CELL_HEIGHT / 2.0;
         let lean = (end.0 - start.0).clamp(-6.0, 6.0);
         let heading = if forward.to.0 > forward.from.0 { 1.0 } else { -1.0 };
-        let (x1, y1, x2, y2) = (start.0 + lean, start.1 + edge, end.0 - lean, end.1 - heading * edge);
+        let (x1, y1, x2, y2) =
+            (start.0 + lean, start.1 + edge, end.0 - lean, end.1 - heading * edge);
         let bend = ((y2 - y1).abs() / 2.0).clamp(ROW_GAP, 24.0);
         let (pull1, pull2, barb) = (y1 + bend, y2 - heading * bend, y2 - heading * 3.5);
         let path = format!(
@@ -173,7 +174,8 @@ impl Sheet for ScheduleSheet {
 
     fn overlay(&self, frame: &Frame) -> Html {
         let on_screen = |Forward { from, to }: &&Forward| {
-            (from.0.min(to.0) as usize) < frame.rows.end && from.0.max(to.0) as usize >= frame.rows.start
+            (from.0.min(to.0) as usize) < frame.rows.end
+                && from.0.max(to.0) as usize >= frame.rows.start
         };
         let arrows = self.grid.forwards.iter().filter(on_screen);
         let (lit, unlit): (Vec<_>, Vec<_>) =

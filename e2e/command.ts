@@ -1,0 +1,33 @@
+// The native command, and the shaders that it shares with the site.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+
+export const ROOT = join(import.meta.dirname, "..");
+const SLOTSCOPE = process.env.SLOTSCOPE ?? join(ROOT, "target/debug/slotscope");
+
+export interface Example {
+  title: string;
+  target: string;
+  files: { stage: string; name: string }[];
+}
+
+export const examplePath = (name: string) => join(ROOT, "static/examples", name);
+export const exampleText = (name: string) => readFileSync(examplePath(name), "utf8");
+export const EXAMPLES = JSON.parse(exampleText("index.json")) as Example[];
+
+export function slotscope(words: string[], input = ""): Buffer {
+  return execFileSync(SLOTSCOPE, words, { input, stdio: "pipe" });
+}
+
+/** Serves the built site on a free port. */
+export async function serve(): Promise<{ address: string; stop(): void }> {
+  const server = spawn(SLOTSCOPE, ["serve", "--port", "0", "--site", join(ROOT, "dist")], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const [line] = (await once(createInterface(server.stdout), "line")) as [string];
+  return { address: line.slice(line.indexOf("http")), stop: () => server.kill() };
+}

@@ -1,0 +1,174 @@
+// The page as the tests drive it. Every test also fails on an error in the console, which is where
+// a breach of the content policy goes, and on any request to another origin.
+
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import { serve, slotscope } from "./command.js";
+
+export const OUTPUT_PANES = ["nir", "lowered", "schedule", "registers", "hex"];
+
+export class Explorer {
+  constructor(
+    readonly page: Page,
+    readonly site: string,
+  ) {}
+
+  get editor(): Locator {
+    return this.page.locator(".cm-content");
+  }
+
+  get notice(): Locator {
+    return this.page.locator(".notice");
+  }
+
+  pane(name: string): Locator {
+    return this.page.locator(`[data-pane=${name}]`);
+  }
+
+  button(name: string | RegExp): Locator {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  /** What is lit in a pane by the selection. */
+  selected(pane: string): Locator {
+    return this.pane(pane).locator(".selected:not(path)");
+  }
+
+  /** Waits until the panes are about the present text. */
+  async settled(): Promise<void> {
+    await expect(this.page.locator("main")).toHaveAttribute("aria-busy", "false");
+  }
+
+  async visit(address = this.site): Promise<void> {
+    await this.page.goto(address);
+    await this.settled();
+  }
+
+  /** Opens one stage's text through a link from the command line. */
+  async open(text: string, target = "mali400", stage = "fs"): Promise<void> {
+    const words = ["link", "-", "-t", target, "-s", stage, "--base", this.site];
+    await this.visit(slotscope(words, text).toString().trim());
+  }
+
+  async openExample(title: string): Promise<void> {
+    await this.button("Examples").click();
+    await this.page
+      .locator(".groups .entry", { has: this.page.getByText(title, { exact: true }) })
+      .click();
+    await expect(this.pane("source").locator(".caption")).toHaveText(title);
+    await this.settled();
+  }
+
+  async type(text: string): Promise<void> {
+    await this.editor.click();
+    await this.page.keyboard.press("ControlOrMeta+a");
+    await this.page.keyboard.insertText(text);
+    await expect(this.editor).toContainText(text.trim().split("\n").at(-1) ?? "");
+    await this.settled();
+  }
+
+  async setTarget(target: string): Promise<void> {
+    await this.page.getByLabel("Target").selectOption(target);
+    await this.settled();
+  }
+
+  /** The middle of the first place in the source that reads `text`. */
+  private async placeOf(text: string): Promise<{ x: number; y: number }> {
+    const line = this.editor
+      .locator(".cm-line", { hasText: text })
+      .filter({ hasNotText: /^\/\// })
+      .first();
+    return line.evaluate((element, wanted) => {
+      let offset = element.textContent.indexOf(wanted) + Math.floor(wanted.length / 2);
+      const nodes = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+      let node = nodes.nextNode() as Text;
+      while (offset >= node.length) {
+        offset -= node.length;
+        node = nodes.nextNode() as Text;
+      }
+      const range = new Range();
+      range.setStart(node, offset);
+      range.setEnd(node, offset + 1);
+      const box = range.getBoundingClientRect();
+      return { x: box.x + box.width / 4, y: box.y + box.height / 2 };
+    }, text);
+  }
+
+  async pointAtSource(text: string): Promise<void> {
+    const { x, y } = await this.placeOf(text);
+    await this.page.mouse.move(x, y);
+  }
+
+  async clickSource(text: string): Promise<void> {
+    const { x, y } = await this.placeOf(text);
+    await this.page.mouse.click(x, y);
+  }
+
+  /** The source text that the selection lights. */
+  async selectedSource(): Promise<string> {
+    return (await this.selected("source").allTextContents()).join("");
+  }
+
+  pass(name: string | RegExp): Locator {
+    return this.pane("passes").locator(".pass:not(.idle)", { hasText: name }).first();
+  }
+
+  async link(): Promise<string> {
+    await this.button("Share").click();
+    const link = await this.page.getByRole("textbox", { name: "Link" }).inputValue();
+    await this.page.keyboard.press("Escape");
+    return link;
+  }
+
+  /** The drawn rows of each output pane. */
+  async outputs(): Promise<string[]> {
+    const rows = (name: string) => this.pane(name).locator(".canvas");
+    return Promise.all(OUTPUT_PANES.map((name) => rows(name).innerHTML()));
+  }
+}
+
+interface Fixtures {
+  explorer: Explorer;
+  /** Makes the page of someone who shares no storage with the first. */
+  stranger: () => Promise<Explorer>;
+  /** What went wrong in the browser. A test that means to cause some of it empties this. */
+  faults: string[];
+}
+
+function watch(page: Page, site: string, faults: string[]): Explorer {
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (message) => {
+    if (message.type() === "error") faults.push(message.text());
+  });
+  page.context().on("request", (request) => {
+    if (!request.url().startsWith(site)) faults.push(`a request for ${request.url()}`);
+  });
+  return new Explorer(page, site);
+}
+
+export const test = base.extend<Fixtures, { site: string }>({
+  site: [
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from here.
+    async ({}, use) => {
+      const server = await serve();
+      await use(server.address);
+      server.stop();
+    },
+    { scope: "worker" },
+  ],
+  // eslint-disable-next-line no-empty-pattern -- As above.
+  faults: async ({}, use) => {
+    const faults: string[] = [];
+    await use(faults);
+    expect(faults).toEqual([]);
+  },
+  explorer: async ({ page, site, faults }, use) => {
+    await use(watch(page, site, faults));
+  },
+  stranger: async ({ browser, site, faults, viewport }, use) => {
+    const context = await browser.newContext({ viewport });
+    await use(async () => watch(await context.newPage(), site, faults));
+    await context.close();
+  },
+});
+
+export { expect };

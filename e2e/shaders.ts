@@ -1,0 +1,28 @@
+// Small shaders whose operations can be told apart in every pane, whatever the schedule.
+
+export const TWO_JOBS = `precision mediump float;
+uniform sampler2D image;
+varying vec4 a, b;
+void main() {
+    vec4 floored = floor(a);
+    vec4 texel = texture2D(image, b.xy);
+    gl_FragColor = max(floored, texel) * fract(b) + floored;
+}
+`;
+
+export const OTHER = `precision mediump float;
+varying vec4 a, b, c;
+void main() {
+    gl_FragColor = min(a * b, c) * sqrt(c.x); // edited
+}
+`;
+
+/** More rows than any pane has room for, with `floor` at the very end. */
+export const LONG = `precision mediump float;
+uniform vec4 k;
+varying vec4 v;
+void main() {
+    vec4 x = v;
+${"    x = fract(x * x.yzwx + k);\n".repeat(300)}    gl_FragColor = floor(x * 8.0);
+}
+`;

@@ -1,0 +1,109 @@
+import { exampleText, examplePath } from "./command.js";
+import { expect, test } from "./explorer.js";
+import { OTHER, TWO_JOBS } from "./shaders.js";
+
+test("the source survives a reload, even at once, and a new tab", async ({
+  explorer,
+  page,
+  context,
+}) => {
+  await explorer.open(TWO_JOBS);
+  await explorer.type(OTHER);
+  await page.keyboard.insertText("// at the last moment");
+  await page.reload();
+  await expect(explorer.editor).toContainText("// edited}// at the last moment");
+  await expect(explorer.pane("schedule")).toContainText("min");
+
+  const tab = await context.newPage();
+  await tab.goto(explorer.site);
+  await expect(tab.locator(".cm-content")).toContainText("// at the last moment");
+});
+
+test("opening an example or a link keeps unsaved work as a draft", async ({ explorer, page }) => {
+  await explorer.visit();
+  await explorer.type(OTHER);
+  await explorer.openExample("Ripple");
+  await expect(explorer.editor).not.toContainText("// edited");
+  await page.goBack();
+  await expect(explorer.editor).toContainText("// edited");
+
+  await explorer.type(OTHER.replace("edited", "edited again"));
+  await explorer.open(TWO_JOBS);
+  await expect(explorer.editor).toContainText("floored");
+  await explorer.button("Examples").click();
+  await explorer.button(/^Lit texture \(edited\)/).click();
+  await expect(explorer.editor).toContainText("// edited again");
+});
+
+test("two tabs that edit one draft do not overwrite each other", async ({
+  explorer,
+  page,
+  context,
+}) => {
+  await explorer.open(TWO_JOBS);
+  await explorer.type(OTHER);
+  await page.reload();
+  const tab = await context.newPage();
+  await tab.goto(explorer.site);
+  await tab.locator(".cm-content", { hasText: "// edited" }).fill("// second tab");
+  await tab.reload();
+  await explorer.type("// first tab");
+  await explorer.openExample("Ripple");
+  await explorer.button("Examples").click();
+  await expect(page.locator(".draft")).toHaveCount(2);
+});
+
+test("full storage is reported, and the address still holds the work", async ({
+  explorer,
+  page,
+}) => {
+  await page.addInitScript(() => {
+    Storage.prototype.setItem = () => {
+      throw new DOMException("full", "QuotaExceededError");
+    };
+  });
+  await explorer.visit();
+  const address = page.url();
+  await explorer.type(OTHER);
+  await expect(explorer.notice).toContainText("storage is full or blocked");
+  await expect
+    .poll(async () => page.url() !== address && page.url() === (await explorer.link()))
+    .toBe(true);
+  await page.reload();
+  await expect(explorer.editor).toContainText("// edited");
+});
+
+test("the picker opens the stages of a program", async ({ explorer, page }) => {
+  await explorer.open(OTHER);
+  await page
+    .getByLabel("Open files")
+    .setInputFiles(["lit-texture.frag", "lit-texture.vert"].map(examplePath));
+  await expect(explorer.editor).toContainText("glint");
+  await explorer.button("Vertex").click();
+  await expect(explorer.editor).toContainText("vertexUv");
+
+  const picture = { name: "a.png", mimeType: "image/png", buffer: Buffer.from([137, 80, 0, 0, 0]) };
+  await page.getByLabel("Open files").setInputFiles(picture);
+  await expect(explorer.notice).toContainText("a.png is not a text file");
+  await expect(explorer.editor).toContainText("vertexUv");
+});
+
+test("a dropped .shader_test is split into its stages", async ({ explorer, page }) => {
+  await explorer.open(OTHER, "evergreen");
+  const fragment = exampleText("mandelbrot.frag").replace("#version 130\n", "");
+  const vertex = "in vec4 p;\nout vec2 c;\nvoid main() { c = p.xy; gl_Position = p; }";
+  const text = `[require]\nGLSL >= 1.30\n[vertex shader]\n${vertex}\n[fragment shader]\n${fragment}`;
+  const dataTransfer = await page.evaluateHandle(
+    (contents) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([contents], "fractal.shader_test"));
+      return transfer;
+    },
+    text.replaceAll("\n", "\r\n"),
+  );
+  await explorer.editor.dispatchEvent("drop", { dataTransfer });
+  await expect(explorer.pane("source").locator(".caption")).toHaveText("fractal.shader_test");
+  await explorer.settled();
+  await expect(explorer.editor).toContainText(/^#version 130\/\/ A loop/);
+  await expect(explorer.pane("problems")).toContainText("None.");
+});

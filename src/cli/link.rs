@@ -1,0 +1,72 @@
+//! `slotscope link`.
+
+use std::path::{Path, PathBuf};
+
+use slotscope_view::message::File;
+use slotscope_view::{Program, State, link};
+
+use super::{Error, Outcome, Status, files, options, output, serve};
+use crate::driver::{Target, compile, explorer};
+use crate::source::Stage;
+
+/// Make a link that opens these shaders in the explorer, or print what a link holds
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  slotscope link water.vert water.frag -t cayman\n  \
+                        slotscope link --decode 'http://127.0.0.1:8400/#v1.…'")]
+pub struct Arguments {
+    /// The stages of one program; `-` is standard input
+    #[arg(value_name = "FILE", required_unless_present = "decode")]
+    files: Vec<PathBuf>,
+    /// The chip to open on
+    #[arg(short, long, default_value = "mali400", value_parser = options::target_parser())]
+    target: Target,
+    /// The stage to open on, and that of a file whose name does not say
+    #[arg(short, long, value_parser = options::stage_parser())]
+    stage: Option<Stage>,
+    /// Where the explorer is [default: where `slotscope serve` puts it]
+    #[arg(long, value_name = "URL")]
+    base: Option<String>,
+    /// Print a link's state as JSON; `-` reads the link from standard input
+    #[arg(long, value_name = "URL", conflicts_with_all = ["files", "target", "stage", "base"])]
+    decode: Option<String>,
+}
+
+pub fn main(arguments: Arguments) -> Outcome {
+    let text = match arguments.decode.as_deref() {
+        Some("-") => decode(&files::read_text(Path::new("-"))?)?,
+        Some(address) => decode(address)?,
+        None => encode(&arguments)?,
+    };
+    output::print(text + "\n")?;
+    Ok(Status::Done)
+}
+
+fn decode(address: &str) -> Result<String, Error> {
+    let state = link::decode(address).map_err(|error| Error::input(error.to_string()))?;
+    serde_json::to_string_pretty(&state).map_err(|error| Error::input(error.to_string()))
+}
+
+/// A shader with errors gets its link too, since that is one to ask for help with.
+fn encode(arguments: &Arguments) -> Result<String, Error> {
+    let read = |path: &PathBuf| {
+        // Only the last part, so that the link does not give away the sender's folders.
+        let name = files::name(path.file_name().map_or(path, Path::new));
+        Ok(File { name, bytes: files::read_bytes(path)? })
+    };
+    let files: Vec<_> = arguments.files.iter().map(read).collect::<Result<_, Error>>()?;
+    let sources = explorer::sources_of(&files, arguments.stage).map_err(Error::input)?;
+    let stage =
+        arguments.stage.map(Stage::short_name).or(sources.last().map(|it| it.stage.as_str()));
+    let stage = stage.unwrap_or_default().to_owned();
+    let program = Program { sources, target: arguments.target.name().into(), ..Program::default() };
+    let state = State {
+        title: files.iter().map(|file| file.name.as_str()).collect::<Vec<_>>().join(", "),
+        build: Some(explorer::build(&compile(&explorer::request(&program).map_err(Error::input)?))),
+        program,
+        stage,
+        ..State::default()
+    };
+    let usual_base = format!("http://127.0.0.1:{}/", serve::DEFAULT_PORT);
+    let base = arguments.base.as_deref().and_then(|base| base.split('#').next());
+    Ok(format!("{}#{}", base.unwrap_or(&usual_base), link::encode(&state)))
+}

@@ -16,3 +16,4 @@ mod test_support;
 mod trace;
 
 pub use driver::Explorer;
+pub use hunt::check_program;

@@ -41,7 +41,7 @@ pub fn main(Arguments { file, target: TargetOption { target }, stage }: Argument
 }
 
 fn parse_words(bytes: &[u8]) -> Result<Vec<u32>, String> {
-    let text = files::decode(bytes);
+    let text = crate::source::decode_text(bytes);
     let is_text = text.chars().all(|c| !c.is_control() || c.is_ascii_whitespace());
     let dwords = match bytes.as_chunks() {
         _ if is_text => parse_hex(&text)?,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::Error;
-use crate::source::Stage;
+use crate::source::{Stage, decode_text};
 
 /// Far above any source, so that the compiler names its own limit; it stops an endless stream.
 const MAX_BYTES: u64 = 64 << 20;
@@ -88,29 +88,7 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    read_bytes(path).map(|bytes| decode(&bytes))
-}
-
-/// UTF-16 is known by its byte-order mark or its zeros. What is not UTF-8 is read as Latin-1.
-pub fn decode(bytes: &[u8]) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=255, 0, 1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=255, 0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
-            let mut text = String::with_capacity(rest.len());
-            for chunk in rest.utf8_chunks() {
-                text.push_str(chunk.valid());
-                text.extend(chunk.invalid().iter().copied().map(char::from));
-            }
-            text
-        }
-    }
+    read_bytes(path).map(|bytes| decode_text(&bytes))
 }
 
 /// Writes a file whole or not at all.

@@ -9,13 +9,6 @@ use crate::driver::{InputFile, Request, Target};
 use crate::source::Stage;
 use crate::trace::{Heuristic, PassInfo, PassRecord, Settings};
 
-const HEURISTICS: [(&str, Heuristic); 4] = [
-    ("best", Heuristic::Best),
-    ("source-order", Heuristic::SourceOrder),
-    ("critical-path", Heuristic::CriticalPath),
-    ("register-pressure", Heuristic::RegisterPressure),
-];
-
 fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     choices: [(&'static str, T); N],
 ) -> impl TypedValueParser<Value = T> {
@@ -66,7 +59,7 @@ pub struct CompilerOptions {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     register_limit: Option<u32>,
     /// What the scheduler prefers; `best` tries several
-    #[arg(long, default_value = "best", value_parser = one_of(HEURISTICS))]
+    #[arg(long, default_value = "best", value_parser = one_of(Heuristic::NAMED))]
     heuristic: Heuristic,
 }
 

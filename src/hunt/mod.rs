@@ -2,9 +2,11 @@
 
 mod check;
 mod expectation;
+mod page;
 mod random;
 #[cfg(test)]
 mod tests;
 mod trial;
 
 pub use check::{Mismatch, Verdict, check};
+pub use page::check_program;

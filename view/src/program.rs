@@ -26,6 +26,8 @@ pub struct Options {
     pub disabled: Vec<String>,
     pub register_limit: Option<u32>,
     pub heuristic: Option<String>,
+    /// Uniforms and inputs that the check holds fixed, each as `name=1,2,3`.
+    pub inputs: Vec<String>,
 }
 
 /// A stretch of one stage's source, counted as editors count: in UTF-16 units, with CRLF as one.

@@ -67,7 +67,7 @@ impl Explorer {
                 stage_named(stage)?,
                 &pointer,
             )?),
-            // Executing is above the driver: see `crate::check`.
+            // Executing is above the driver: see `check_program`.
             Question::Check(_) => return None,
         })
     }

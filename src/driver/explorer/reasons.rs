@@ -3,8 +3,6 @@
 use slotscope_view::message::{Operation, Placement, Reason, ReasonKind};
 use slotscope_view::{Cell, Decision, DependenceKind, Grid, GridRow, OriginId, Rule};
 
-use crate::trace::PassRecord;
-
 /// More would not be read, and each costs a sweep of the decisions.
 const MAX_PLACEMENTS: usize = 12;
 
@@ -23,7 +21,7 @@ pub fn cells(grid: &Grid) -> impl Iterator<Item = (Position, &Cell)> {
 /// grid, it is the only one.
 pub fn placements<'a>(
     grid: &Grid,
-    records: impl Iterator<Item = &'a PassRecord>,
+    decisions: impl Iterator<Item = &'a Decision>,
     is_related: &[bool],
     instruction: Option<OriginId>,
 ) -> (Vec<Placement>, u32) {
@@ -33,7 +31,7 @@ pub fn placements<'a>(
     if found.iter().any(|(_, cell)| cell.origin == instruction) {
         found.retain(|(_, cell)| cell.origin == instruction);
     }
-    let decisions: Vec<_> = records.flat_map(|record| &record.decisions).collect();
+    let decisions: Vec<_> = decisions.collect();
     let explainer = Explainer { grid, decisions: &decisions };
     let placements =
         found.iter().take(MAX_PLACEMENTS).filter_map(|&(at, cell)| explainer.placement(at, cell));

@@ -31,12 +31,9 @@ pub fn relatives(compiled: &Compiled, stage: Stage, pointer: &Pointer) -> Option
     spans.dedup_by(|inner, outer| contains(*outer, *inner));
     spans.sort_by_key(|&span| !subject.span.is_some_and(|own| contains(span, own)));
 
-    let (placements, operation_count) = reasons::placements(
-        &views.grid,
-        compilation.records_of(stage),
-        &is_related,
-        subject.instruction,
-    );
+    let decisions = compilation.records_of(stage).flat_map(|record| &record.decisions);
+    let (placements, operation_count) =
+        reasons::placements(&views.grid, decisions, &is_related, subject.instruction);
     let span = subject.span.and_then(|span| offsets.to_editor(span));
     Some(Relatives {
         selection: Some(Selection { span, origin: subject.instruction }),

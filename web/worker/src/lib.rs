@@ -6,7 +6,8 @@ mod tests;
 use std::cell::RefCell;
 
 use slotscope::Explorer;
-use slotscope_view::{Program, message};
+use slotscope_view::Program;
+use slotscope_view::message::{self, Answer, Question};
 use wasm_bindgen::prelude::*;
 
 thread_local! {
@@ -32,8 +33,11 @@ pub fn answer(questions: &[u8]) -> Result<Vec<u8>, JsError> {
     let questions = message::from_bytes(questions);
     let questions =
         questions.ok_or_else(|| JsError::new("the page is of another version: reload it"))?;
-    let answers: Vec<_> = EXPLORER
-        .with_borrow_mut(|explorer| questions.into_iter().map(|it| explorer.answer(it)).collect());
+    let answer = |question| match question {
+        Question::Check(program) => Answer::Verdict(slotscope::check_program(&program)),
+        question => EXPLORER.with_borrow_mut(|explorer| explorer.answer(question)),
+    };
+    let answers: Vec<_> = questions.into_iter().map(answer).collect();
     Ok(message::to_bytes(&answers))
 }
 

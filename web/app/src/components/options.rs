@@ -25,6 +25,11 @@ pub fn options(page: &Page) -> Html {
         let text = event.target_unchecked_into::<HtmlInputElement>().value();
         options.register_limit = text.parse().ok().filter(|&limit| limit > 0);
     });
+    let set_inputs = change(page, |options, event| {
+        let text = event.target_unchecked_into::<HtmlInputElement>().value();
+        // Empty pieces are kept, or a space could not be typed.
+        options.inputs = text.split(' ').filter(|_| !text.is_empty()).map(str::to_owned).collect();
+    });
     let all_off = Options {
         disabled: target.optional_passes.iter().map(|pass| pass.name.clone()).collect(),
         ..options.clone()
@@ -45,6 +50,11 @@ pub fn options(page: &Page) -> Html {
                     value={options.register_limit.map(|limit| limit.to_string()).unwrap_or_default()}
                     oninput={set_limit.reform(Event::from)}
                 />
+            </label>
+            <h2>{"Background check"}</h2>
+            <label class="setting" data-help="Uniforms and inputs to hold fixed. The others are generated.">
+                <span>{"Fixed inputs"}</span>
+                <input placeholder="light=0,0,1 time=2" value={options.inputs.join(" ")} oninput={set_inputs.reform(Event::from)} />
             </label>
             <h2>{"Optional passes"}</h2>
             <div class="switches">

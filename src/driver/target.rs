@@ -39,7 +39,7 @@ impl Target {
         match (self, stage) {
             (Target::Mali400, Stage::Fragment) => None,
 
-            (Target::Mali400, Stage::Vertex) => None,
+            (Target::Mali400, Stage::Vertex) => Some(&crate::backend::mali_gp::MaliGp),
 
             (Target::Evergreen, _) => None,
             (Target::Cayman, _) => None,

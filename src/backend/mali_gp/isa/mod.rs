@@ -1,0 +1,36 @@
+//! The instruction set: fields, opcodes, selectors, the disassembler and the legality checker.
+
+mod disassemble;
+mod fields;
+mod instruction;
+mod legality;
+mod opcode;
+pub mod rules;
+mod unit;
+
+pub use disassemble::{Annotations, describe_input, describe_operation, disassemble};
+pub use fields::{FIELDS, Field, Part, field};
+pub use instruction::{Destination, Input, Instruction, Operation, Port0, decode, encode};
+pub use legality::violations;
+pub use opcode::{Family, Function, Opcode};
+pub use unit::{Selector, Unit};
+
+/// The most words in a program.
+pub const WORD_LIMIT: usize = 512;
+pub const REGISTERS: usize = 16;
+pub const ATTRIBUTES: usize = 16;
+/// The field holds 16, but drivers have descriptors for 13, counting position and point size.
+pub const VARYINGS: usize = 13;
+/// The vec4s that uniforms, constants and temporaries share.
+pub const MEMORY_SLOTS: usize = 304;
+
+/// The least number of words from a write to a fetch that sees it.
+pub mod latency {
+    pub const REGISTER: usize = 3;
+    pub const TEMPORARY: usize = 4;
+    pub const ADDRESS: usize = 4;
+}
+
+pub fn lane_name(lane: u8) -> char {
+    ['x', 'y', 'z', 'w'][usize::from(lane)]
+}

@@ -1,0 +1,24 @@
+//! The passes over gpir, up to scheduling.
+
+mod addresses;
+mod dead_code;
+mod hoist_outputs;
+mod legalize;
+mod localize;
+mod simplify;
+mod thread_jumps;
+mod variables;
+
+use super::ir::Program;
+use crate::trace::Step;
+
+pub const STEPS: &[Step<Program>] = &[
+    Step::Once(thread_jumps::PASS),
+    Step::Once(simplify::PASS),
+    Step::Once(dead_code::PASS),
+    Step::Once(hoist_outputs::PASS),
+    Step::Once(localize::PASS),
+    Step::Once(variables::PASS),
+    Step::Once(legalize::PASS),
+    Step::Once(addresses::PASS),
+];

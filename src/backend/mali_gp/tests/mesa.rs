@@ -1,0 +1,74 @@
+//! The disassembler, the checker and the simulator, on the programs in Mesa's logs.
+
+use super::super::isa::{self, Instruction};
+use super::machine::simulate;
+use crate::test_support::{files_below, read_text, shared};
+
+struct Logged {
+    log: String,
+    words: Vec<Instruction>,
+    disassembly: String,
+    /// The memory of the first draw after it, to four decimals.
+    memory: Vec<f32>,
+}
+
+fn hex_word(line: &str) -> Option<Vec<u32>> {
+    let (label, parts) = line.split_once(": ")?;
+    let part = |text: &str| u32::from_str_radix(text, 16).ok().filter(|_| text.len() == 8);
+    let parts: Vec<_> = parts.split_whitespace().map(part).collect::<Option<_>>()?;
+    (label.len() == 3 && parts.len() == 4).then_some(parts)
+}
+
+fn memory_row(line: &str) -> Option<Vec<f32>> {
+    let (label, values) = line.split_once(':')?;
+    label.trim().parse::<u32>().ok()?;
+    values.split_whitespace().map(|value| value.parse().ok()).collect()
+}
+
+fn logged_programs() -> Option<Vec<Logged>> {
+    let mut programs = Vec::new();
+    for path in files_below(&shared("corpus/mesa/logs/mali400")?) {
+        let text = read_text(&path);
+        for part in text.split("\n==========================\n").skip(1) {
+            let dwords = part.lines().map_while(hex_word).collect::<Vec<_>>().concat();
+            let is_code = |line: &&str| line.starts_with('\t') || line.get(3..5) == Some(":\t");
+            let code = part.lines().skip(dwords.len() / 4).take_while(is_code);
+            let draw = part.split_once("gp uniforms:\n").map_or("", |(_, draw)| draw);
+            programs.push(Logged {
+                log: path.file_name()?.to_string_lossy().into_owned(),
+                words: isa::decode(&dwords).unwrap(),
+                disassembly: code.flat_map(|line| [line, "\n"]).collect(),
+                memory: draw.lines().map_while(memory_row).flatten().collect(),
+            });
+        }
+    }
+    Some(programs)
+}
+
+#[test]
+fn every_program_disassembles_to_mesas_text_and_is_legal() {
+    let Some(programs) = logged_programs() else { return };
+    assert!(programs.len() >= 150, "only {} programs were found", programs.len());
+    for Logged { log, words, disassembly, .. } in programs {
+        assert_eq!(isa::disassemble(&words, &[]).to_string(), disassembly, "{log}");
+        assert_eq!(isa::violations(&words), [], "{log}");
+    }
+}
+
+/// The tests of operators and built-in functions compare in the vertex shader, and pass on green.
+#[test]
+fn mesas_programs_compute_what_their_tests_expect() {
+    let Some(programs) = logged_programs() else { return };
+    let families = ["vs-op-", "vs-sign-", "vs-floor-", "vs-fract-", "vs-log-", "vs-pow-"];
+    let mut checked = 0;
+    for Logged { log, words, memory, .. } in programs.iter().filter(|it| !it.memory.is_empty()) {
+        let varyings = simulate(words, [0.5, -0.25, 0.0, 1.0], memory).unwrap();
+        assert!(varyings[0].iter().all(Option::is_some), "{log}");
+        if families.iter().any(|family| log.starts_with(family)) {
+            assert_eq!(varyings[0], [187.5, 93.75, 0.5, 1.0].map(Some), "{log}");
+            assert_eq!(varyings[1], [0.0, 1.0, 0.0, 1.0].map(Some), "{log}");
+            checked += 1;
+        }
+    }
+    assert!(checked >= 8, "only {checked} programs were checked");
+}

@@ -15,8 +15,8 @@ use super::group::{QUAD, StageRunner};
 use super::uniforms::{Projection, set_built_ins};
 use crate::driver::Compilation;
 use crate::machine::{
-    Environment, Executor, Fault, Group, Interface, Location, NumberModel, Port, SamplerUniform,
-    Scalar, Slots, State, SystemValue, TRUE, Thread, UniformTable, Vec4, float_lane, varying,
+    Environment, Executor, Fault, Group, Interface, NumberModel, Port, SamplerUniform, Scalar,
+    Slots, State, SystemValue, TRUE, Thread, UniformTable, Vec4, float_lane, varying,
 };
 use crate::source::Stage;
 use crate::trace::PassRecord;
@@ -38,8 +38,6 @@ pub struct Subject<'a> {
     executor: Box<dyn Executor + 'a>,
     pub inputs: Vec<Port>,
     pub outputs: Vec<Port>,
-    /// It has variables, and may read some that later passes find to be unused.
-    has_variables: bool,
 }
 
 /// What one group of threads is given.
@@ -65,7 +63,7 @@ pub type Outputs = Vec<Option<Values>>;
 impl<'a> Subject<'a> {
     pub fn new(executor: Box<dyn Executor + 'a>) -> Self {
         let Interface { inputs, outputs, .. } = executor.interface().clone();
-        Self { executor, inputs, outputs, has_variables: false }
+        Self { executor, inputs, outputs }
     }
 
     /// The program after `records[index]`, which are those of one stage.
@@ -78,7 +76,7 @@ impl<'a> Subject<'a> {
             && let Some((named, lowered)) = all.enumerate().find(|(_, subject)| is_named(subject))
             && named > index
         {
-            subject = Self { executor: subject.executor, has_variables: true, ..lowered };
+            subject = Self { executor: subject.executor, ..lowered };
         }
         subject
     }
@@ -156,11 +154,6 @@ impl<'a> Subject<'a> {
 
     fn place(&self, values: &Values) -> Slots {
         let mut slots = Slots::default();
-        if self.has_variables {
-            for location in 0..varying::GENERIC.0 * 3 {
-                slots[Location(location)] = [Some(0); 4];
-            }
-        }
         for port in &self.inputs {
             let value = values.get(&key(port)).copied().flatten();
             slots[port.location][usize::from(port.component)] =

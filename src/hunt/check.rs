@@ -1,10 +1,14 @@
 //! Compares every form of each stage with its first NIR, and names the first that disagrees.
 
+use std::collections::BTreeSet;
+
 use super::expectation::{Difference, Expectation};
 use super::trial::Trial;
 use crate::driver::{Compilation, CompiledStage, Target};
-use crate::exec::invoke::{Assignments, Inputs, Outputs, Subject, format_values, plain_resources};
-use crate::machine::{Fault, NumberModel};
+use crate::exec::invoke::{
+    Assignments, Inputs, Key, Outputs, Subject, format_values, key, plain_resources,
+};
+use crate::machine::{Fault, NumberModel, Port};
 use crate::source::Stage;
 use crate::trace::{Level, PassRecord};
 
@@ -54,6 +58,14 @@ pub fn check(
     let Some(table) = sources.first().map(|source| &source.interface().uniforms) else {
         return Vec::new();
     };
+    for index in 1..checkers.len() {
+        let Some(consumer) = &checkers[index].product else { continue };
+        let is_read = |port: &&Port| consumer.inputs.iter().any(|read| key(read) == key(port));
+        let reads = sources[index].inputs.iter().filter(is_read);
+        let written: Vec<_> =
+            reads.filter_map(|port| sources[index - 1].output_feeding(port)).map(key).collect();
+        checkers[index - 1].wanted.extend(written);
+    }
     let resources = plain_resources(table);
     for seed in 0..TRIALS {
         let Some(last_open) = checkers.iter().rposition(Checker::is_open) else { break };
@@ -77,6 +89,8 @@ struct Checker<'a> {
     records: Vec<&'a PassRecord>,
     /// The machine code, or the last NIR. Nothing if the stage did not compile.
     product: Option<Subject<'a>>,
+    /// The outputs that linking must keep.
+    wanted: BTreeSet<Key>,
     model: NumberModel,
     conclusive_trials: usize,
     endless_runs: usize,
@@ -97,12 +111,16 @@ impl<'a> Checker<'a> {
     ) -> Option<Self> {
         let stage = compiled.stage;
         let records: Vec<_> = compilation.records_of(stage).collect();
-        records.first()?;
+        let source = Subject::source(compilation, stage)?;
+        let product = compiled.executor().filter(|_| compiled.succeeded).map(Subject::new);
+        let keeper = product.as_ref().filter(|_| stage != Stage::Fragment).unwrap_or(&source);
+        let wanted = keeper.outputs.iter().map(key).collect();
         let is_half = (target, stage) == (Target::Mali400, Stage::Fragment);
         Some(Self {
             stage,
             records,
-            product: compiled.executor().filter(|_| compiled.succeeded).map(Subject::new),
+            product,
+            wanted,
             model: if is_half { NumberModel::F16 } else { NumberModel::F32 },
             conclusive_trials: 0,
             endless_runs: 0,
@@ -129,7 +147,8 @@ impl<'a> Checker<'a> {
 
     /// Returns the source's outputs, for the next stage.
     fn try_inputs(&mut self, source: &Subject, trial: &Trial, inputs: &Inputs) -> Option<Outputs> {
-        let expectation = Expectation::new(source, inputs, &trial.resources, self.model);
+        let expectation =
+            Expectation::new(source, &self.wanted, inputs, &trial.resources, self.model);
         self.endless_runs += usize::from(matches!(expectation, Err(Fault::Endless)));
         let mut expectation = expectation.ok()?;
         if self.is_open() {

@@ -4,6 +4,8 @@
 //! rounding, and the spread of those results is the tolerance. Where they differ widely, or are
 //! undefined, any result is right.
 
+use std::collections::BTreeSet;
+
 use crate::exec::invoke::{Inputs, Key, Outputs, Resources, Subject, key};
 use crate::machine::{Fault, NumberModel, Scalar, varying};
 use crate::source::Stage;
@@ -22,8 +24,6 @@ struct Expected {
     spread: f64,
     /// What rounding the result itself may cost.
     slack: f64,
-    /// No pass may remove it.
-    is_final: bool,
 }
 
 impl Expected {
@@ -31,8 +31,8 @@ impl Expected {
         self.spread <= USEFUL_SPREAD * self.value.abs().max(1.0)
     }
 
-    fn find(&self, outputs: &Outputs) -> Option<Option<f64>> {
-        outputs.get(self.row)?.as_ref()?.get(&self.key).copied()
+    fn find(&self, outputs: &Outputs) -> Option<f64> {
+        outputs.get(self.row)?.as_ref()?.get(&self.key).copied()?
     }
 }
 
@@ -44,6 +44,7 @@ pub struct Expectation<'a> {
     scalars: Vec<Expected>,
     /// Rounding decides whether a pixel is discarded, or how many vertices are emitted.
     is_shape_open: bool,
+    is_all_poison: bool,
 }
 
 /// Where a result is wrong: a row, and a scalar unless the row as a whole is.
@@ -54,8 +55,10 @@ fn shape(outputs: &Outputs) -> impl Iterator<Item = bool> {
 }
 
 impl<'a> Expectation<'a> {
+    /// Only the `wanted` outputs are compared.
     pub fn new(
         source: &Subject,
+        wanted: &BTreeSet<Key>,
         inputs: &'a Inputs,
         resources: &'a Resources,
         model: NumberModel,
@@ -70,7 +73,7 @@ impl<'a> Expectation<'a> {
             // A position that has been divided by a w of 0 cannot be recovered.
             let w = values.get(&("gl_Position".into(), 3)).copied().flatten();
             let is_position_lost = w.is_none_or(|w| !(1e-6..1e30).contains(&w.abs()));
-            for port in &source.outputs {
+            for port in source.outputs.iter().filter(|port| wanted.contains(&key(port))) {
                 let Some(value) = values[&key(port)] else { continue };
                 let is_position = !is_fragment && port.location == varying::POSITION;
                 let is_open = !value.is_finite() || (is_position && is_position_lost);
@@ -84,11 +87,12 @@ impl<'a> Expectation<'a> {
                     } else {
                         0.0
                     },
-                    is_final: is_fragment,
                 });
             }
         }
-        Ok(Self { inputs, resources, outputs, scalars, is_shape_open: false })
+        let is_all_poison =
+            scalars.is_empty() && !wanted.is_empty() && outputs.iter().any(Option::is_some);
+        Ok(Self { inputs, resources, outputs, scalars, is_shape_open: false, is_all_poison })
     }
 
     /// Allows for runs of the source under each of these number models.
@@ -118,13 +122,12 @@ impl<'a> Expectation<'a> {
                 return;
             };
             for scalar in &mut self.scalars {
-                let distance =
-                    match (scalar.find(centre).flatten(), scalar.find(&outputs).flatten()) {
-                        (Some(centre), _) if !centre.is_finite() => 0.0,
-                        (Some(centre), Some(value)) => (value - centre).abs(),
-                        (Some(_), None) => f64::INFINITY,
-                        _ => 0.0,
-                    };
+                let distance = match (scalar.find(centre), scalar.find(&outputs)) {
+                    (Some(centre), _) if !centre.is_finite() => 0.0,
+                    (Some(centre), Some(value)) => (value - centre).abs(),
+                    (Some(_), None) => f64::INFINITY,
+                    _ => 0.0,
+                };
                 scalar.spread =
                     scalar.spread.max(if distance.is_nan() { f64::INFINITY } else { distance });
             }
@@ -134,9 +137,7 @@ impl<'a> Expectation<'a> {
     /// Whether most of the result is pinned down. A result that is all poison is not.
     pub fn is_conclusive(&self) -> bool {
         let decided = self.scalars.iter().filter(|scalar| scalar.is_decided()).count();
-        let is_all_poison =
-            self.scalars.is_empty() && self.outputs.iter().flatten().any(|it| !it.is_empty());
-        !self.is_shape_open && !is_all_poison && 2 * decided >= self.scalars.len()
+        !self.is_shape_open && !self.is_all_poison && 2 * decided >= self.scalars.len()
     }
 
     /// The first way in which `outputs` are wrong.
@@ -149,12 +150,9 @@ impl<'a> Expectation<'a> {
         if let Some(row) = rows.find(|&row| is_made(outputs, row) != is_made(&self.outputs, row)) {
             return Some((row, None));
         }
-        let is_wrong = |scalar: &&Expected| match scalar.find(outputs) {
-            Some(value) => {
-                let tolerance = MARGIN * scalar.spread + scalar.slack;
-                !value.is_some_and(|value| (value - scalar.value).abs() <= tolerance)
-            }
-            None => scalar.is_final,
+        let is_wrong = |scalar: &&Expected| {
+            let tolerance = MARGIN * scalar.spread + scalar.slack;
+            !scalar.find(outputs).is_some_and(|value| (value - scalar.value).abs() <= tolerance)
         };
         let wrong = self.scalars.iter().filter(|scalar| scalar.is_decided()).find(is_wrong)?;
         Some((wrong.row, Some(wrong.key.clone())))

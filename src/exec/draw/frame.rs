@@ -12,7 +12,7 @@ use crate::source::Stage;
 /// RGBA8. A channel is `None` where the shader gave poison.
 pub type Pixel = [Option<u8>; 4];
 
-pub(super) fn quantise(channel: f32) -> u8 {
+pub fn quantise(channel: f32) -> u8 {
     libm::rintf(channel * 255.0) as u8
 }
 

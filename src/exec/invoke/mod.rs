@@ -116,13 +116,14 @@ impl<'a> Subject<'a> {
 
     /// The `outputs` of `producer`, under the names by which this stage reads them.
     pub fn receive(&self, producer: &Subject, outputs: &Values) -> Values {
-        let received = self.inputs.iter().filter_map(|port| {
-            let is_source =
-                |it: &&Port| (it.location, it.component) == (port.location, port.component);
-            let source = producer.outputs.iter().find(is_source)?;
-            Some((key(port), *outputs.get(&key(source))?))
-        });
-        received.collect()
+        let value = |port| Some((key(port), *outputs.get(&key(producer.output_feeding(port)?))?));
+        self.inputs.iter().filter_map(value).collect()
+    }
+
+    /// The output that the next stage's `input` reads.
+    pub fn output_feeding(&self, input: &Port) -> Option<&Port> {
+        let place = |port: &Port| (port.location, port.component);
+        self.outputs.iter().find(|output| place(output) == place(input))
     }
 
     pub fn run(&self, inputs: &Inputs, resources: &Resources) -> Result<Outputs, Fault> {

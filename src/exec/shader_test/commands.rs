@@ -133,14 +133,14 @@ impl<'a> Context<'a> {
         let (scalar, columns, rows) =
             parse_type(ty).ok_or_else(|| format!("unknown type `{ty}`"))?;
         let is_bool = uniform.scalar == Scalar::Bool;
-        if (columns, rows) != (uniform.columns, uniform.rows)
-            || (scalar != uniform.scalar && !is_bool)
-        {
+        let has_shape = (columns, rows) == (uniform.columns, uniform.rows);
+        // A block is plain memory, so OpenGL checks no types there.
+        if uniform.buffer == 0 && !(has_shape && (scalar == uniform.scalar || is_bool)) {
             return Err(format!("the uniform `{name}` is not of type {ty}"));
         }
         // As in piglit, values that are left out are zero.
         let words = words.iter().copied().chain(std::iter::repeat("0"));
-        let values = words.take(usize::from(columns * rows)).map(|word| {
+        let values = words.take(usize::from(uniform.columns * uniform.rows)).map(|word| {
             let bits = bits(word, scalar)?;
             Ok(if is_bool { u32::from(scalar.to_float(bits) != 0.0) } else { bits })
         });
@@ -218,8 +218,11 @@ impl<'a> Context<'a> {
             self.projection,
         );
         let units = table.samplers.iter().zip(&self.sampler_units);
-        let textures =
-            units.map(|(sampler, &unit)| self.textures.bound(unit, sampler.ty)).collect();
+        let textures = units
+            .map(|(sampler, &unit)| {
+                self.textures.bound(unit, sampler.ty, self.requirements.glsl_version)
+            })
+            .collect();
         let resources = Resources { environment, textures };
         Ok(DrawCall { topology, vertices, first_vertex, instances, state: self.state, resources })
     }

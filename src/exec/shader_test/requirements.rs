@@ -1,7 +1,7 @@
 //! The `[require]` section.
 
 use super::{MAX_SIZE, Setback};
-use crate::exec::words::{Line, numbers};
+use crate::exec::words::{Line, number, numbers};
 
 const EXTENSIONS: &[&str] = &[
     "GL_ARB_draw_instanced",
@@ -19,12 +19,14 @@ const EXTENSIONS: &[&str] = &[
 pub struct Requirements {
     pub frame_size: [u32; 2],
     pub is_es: bool,
+    /// Of desktop GLSL.
+    pub glsl_version: f32,
 }
 
 impl Requirements {
     /// Versions and limits are left to the compiler, which says so when a shader is over one.
     pub fn parse<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<Self, Setback> {
-        let mut requirements = Self { frame_size: [250; 2], is_es: false };
+        let mut requirements = Self { frame_size: [250; 2], is_es: false, glsl_version: 1.10 };
         for line in lines {
             match line.words[..] {
                 ["SIZE", ref size @ ..] => match numbers(size) {
@@ -36,6 +38,10 @@ impl Requirements {
                     }
                 },
                 ["GL" | "GLSL", "ES", ..] => requirements.is_es = true,
+                ["GLSL", ">=", version] => {
+                    requirements.glsl_version =
+                        number(version).map_err(|message| line.blame(message))?;
+                }
                 [name] if name.starts_with("GL_") => require_extension(name)?,
                 _ => {}
             }

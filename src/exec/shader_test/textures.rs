@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::MAX_SIZE;
+use crate::exec::draw::quantise;
 use crate::exec::words::{named, number, numbers};
 use crate::machine::sampler::{Comparison, DepthMode, Filter, Image, Texture, Wrap};
 use crate::machine::{Dimension, SamplerType};
@@ -45,8 +46,14 @@ pub struct TextureUnits {
 }
 
 impl TextureUnits {
-    pub fn bound(&self, unit: u32, ty: SamplerType) -> Option<Arc<Texture>> {
-        self.bound.get(&(unit, ty.dimension as u8)).filter(|_| !ty.array).cloned()
+    pub fn bound(&self, unit: u32, ty: SamplerType, glsl_version: f32) -> Option<Arc<Texture>> {
+        let mut texture =
+            self.bound.get(&(unit, ty.dimension as u8)).filter(|_| !ty.array)?.clone();
+        // From GLSL 1.30 on, a comparison gives one float, whatever the depth mode.
+        if ty.shadow && glsl_version >= 1.30 && texture.depth_mode == Some(DepthMode::Alpha) {
+            Arc::make_mut(&mut texture).depth_mode = Some(DepthMode::Luminance);
+        }
+        Some(texture)
     }
 
     /// Makes the texture that a `texture KIND UNIT ...` command describes.
@@ -106,6 +113,8 @@ fn size(words: &[&str]) -> Result<[u32; 3], String> {
 
 /// `colours` go bottom left, bottom right, top left, top right.
 fn quadrants(size: [u32; 3], colours: [[f32; 4]; 4]) -> Texture {
+    // A texel has eight bits a channel.
+    let colours = colours.map(|colour| colour.map(|channel| f32::from(quantise(channel)) / 255.0));
     let quadrant = |x, y| usize::from(x >= size[0] / 2) + 2 * usize::from(y >= size[1] / 2);
     Texture::new(vec![Image::from_colours(size, |[x, y, _]| colours[quadrant(x, y)])])
 }

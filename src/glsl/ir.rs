@@ -44,7 +44,7 @@ entity_impl!(BlockId, "block");
 pub struct FunctionId(u32);
 entity_impl!(FunctionId, "function");
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ExprId(u32);
 entity_impl!(ExprId, "expression");
 
@@ -366,19 +366,6 @@ impl Module {
         (expr, links)
     }
 
-    /// The variable that an expression names a part of.
-    pub(super) fn root(&self, mut expr: ExprId) -> Option<VariableId> {
-        loop {
-            expr = match self.expressions[expr].kind {
-                ExprKind::Variable(variable) => return Some(variable),
-                ExprKind::Index([base, _])
-                | ExprKind::Member(base, _)
-                | ExprKind::Swizzle(base, _) => base,
-                _ => return None,
-            };
-        }
-    }
-
     /// A variable's initial value, if it is constant.
     pub(super) fn initial(&self, variable: &Variable) -> Option<&[u32]> {
         let Initializer::Constant(constant) = variable.initializer? else { return None };
@@ -394,13 +381,6 @@ impl Module {
         Some(
             functions.find(|(_, function)| &*function.name == "main" && function.code.is_some())?.0,
         )
-    }
-
-    /// The type that a member was declared with: without the dimension of its block.
-    pub(super) fn member_type(&self, variable: VariableId) -> &Type {
-        let variable = &self.variables[variable];
-        let in_array = variable.block.is_some_and(|block| self.blocks[block].is_array);
-        variable.ty.as_array().filter(|_| in_array).map_or(&variable.ty, |array| &array.element)
     }
 
     /// The name by which the API and other stages know a variable: `Block.member` or its own.

@@ -40,10 +40,6 @@ impl<'s> Names<'s> {
         *entry.or_insert_with_key(|spelling| self.spellings.push(spelling.clone()))
     }
 
-    pub fn find(&self, spelling: &str) -> Option<Name> {
-        self.by_spelling.get(spelling).copied()
-    }
-
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Name, &str)> {
         self.spellings.iter().map(|(name, spelling)| (name, &**spelling))
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::language::{Language, NEVER, since};
 use crate::machine::{Interpolation, SamplerType, Scalar};
 use crate::nir::Precision;
 
@@ -211,6 +212,17 @@ impl Type {
                 }
             }
         }
+    }
+
+    /// Whether it is `to`, or becomes it implicitly.
+    pub fn converts_to(&self, to: &Type, language: &Language) -> bool {
+        let (Type::Numeric(from), Type::Numeric(to)) = (self, to) else { return self == to };
+        let scalar_converts = match (from.scalar, to.scalar) {
+            (Scalar::Int | Scalar::Uint, Scalar::Float) => language.has(since(120, NEVER)),
+            (Scalar::Int, Scalar::Uint) => language.has(since(400, NEVER)),
+            (from, to) => from == to,
+        };
+        scalar_converts && (from.rows, from.columns) == (to.rows, to.columns)
     }
 
     pub fn has_sampler(&self) -> bool {

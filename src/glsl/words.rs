@@ -138,7 +138,8 @@ fn look_up(spelling: &str) -> Option<(Word, Since, Since)> {
         "shared" => unsupported("compute shaders", since(430, 310), NOWHERE),
         "sample" => unsupported("per-sample interpolation", since(400, 320), since(400, 300)),
         "subroutine" => unsupported("subroutines", since(400, NEVER), since(400, 300)),
-        "packed" => reserved(since(110, NEVER)),
+        "packed" => reserved(Since::DESKTOP),
+        "row_major" => reserved(since(130, NEVER)),
         _ => return numeric_type(spelling).or_else(|| opaque_type(spelling)),
     })
 }

@@ -58,6 +58,8 @@ impl Function {
 
 const ALWAYS: Since = Since::ALWAYS;
 const MODERN: Since = Since::MODERN;
+/// Specified from GLSL 1.30, but drivers offer them in 1.20 and shaders rely on that.
+const INTEGER_FORMS: Since = since(120, 300);
 const DERIVATIVES: Since = since(110, 300).or(Extension::StandardDerivatives);
 const BIT_ENCODING: Since = since(330, 300).or(Extension::ShaderBitEncoding);
 const MIN: [AluOp; 3] = [Fmin, Imin, Umin];
@@ -111,8 +113,8 @@ functions! {
     "sqrt" { ALWAYS, "F=F", Alu(Fsqrt) }
     "inversesqrt" { ALWAYS, "F=F", Alu(Frsq) }
 
-    "abs" { ALWAYS, "F=F", Alu(Fabs); MODERN, "I=I", Alu(Iabs) }
-    "sign" { ALWAYS, "F=F", Alu(Fsign); MODERN, "I=I", Alu(Isign) }
+    "abs" { ALWAYS, "F=F", Alu(Fabs); INTEGER_FORMS, "I=I", Alu(Iabs) }
+    "sign" { ALWAYS, "F=F", Alu(Fsign); INTEGER_FORMS, "I=I", Alu(Isign) }
     "floor" { ALWAYS, "F=F", Alu(Ffloor) }
     "ceil" { ALWAYS, "F=F", Alu(Fceil) }
     "fract" { ALWAYS, "F=F", Alu(Ffract) }
@@ -121,9 +123,9 @@ functions! {
     "roundEven" { MODERN, "F=F", Alu(FroundEven) }
     "mod" { ALWAYS, "F=FF V=Vf", Alu(Fmod) }
     "modf" { MODERN, "F=F>F", General(|b, x| modf(b, x[0].vectors[0])) }
-    "min" { ALWAYS, "F=FF V=Vf", Alu(Fmin); MODERN, "I=II J=Ji U=UU W=Wu", Typed(MIN) }
-    "max" { ALWAYS, "F=FF V=Vf", Alu(Fmax); MODERN, "I=II J=Ji U=UU W=Wu", Typed(MAX) }
-    "clamp" { ALWAYS, "F=FFF V=Vff", General(clamp); MODERN, "I=III J=Jii U=UUU W=Wuu", General(clamp) }
+    "min" { ALWAYS, "F=FF V=Vf", Alu(Fmin); INTEGER_FORMS, "I=II J=Ji U=UU W=Wu", Typed(MIN) }
+    "max" { ALWAYS, "F=FF V=Vf", Alu(Fmax); INTEGER_FORMS, "I=II J=Ji U=UU W=Wu", Typed(MAX) }
+    "clamp" { ALWAYS, "F=FFF V=Vff", General(clamp); INTEGER_FORMS, "I=III J=Jii U=UUU W=Wuu", General(clamp) }
     "mix" { ALWAYS, "F=FFF V=VVf", Alu(Flrp); MODERN, "F=FFB", Vector(choose);
             since(450, 310), "I=IIB U=UUB B=BBB", Vector(choose) }
     "step" { ALWAYS, "F=FF V=fV", Vector(step) }

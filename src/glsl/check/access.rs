@@ -5,9 +5,11 @@ use smallvec::SmallVec;
 use super::Checker;
 use super::expressions::ARRAY_VALUES;
 use super::scopes::{Binding, suggest};
-use crate::glsl::ast::{Identifier, NodeId, NodeKind};
+use crate::glsl::ast::{BinaryOp, Identifier, NodeId, NodeKind};
 use crate::glsl::builtins::variables::length_limit;
-use crate::glsl::ir::{BlockId, ExprId, ExprKind, Initializer, Storage, Variable, VariableId};
+use crate::glsl::ir::{
+    BlockId, Expr, ExprId, ExprKind, Initializer, Storage, Variable, VariableId,
+};
 use crate::glsl::language::{NEVER, Since, since};
 use crate::glsl::names::Name;
 use crate::glsl::report::{Checked, Report, Reported};
@@ -175,12 +177,9 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn field(&mut self, base: NodeId, field: Identifier, span: Span) -> Checked<ExprId> {
-        let (whole, index) = match self.ast.nodes[base].kind {
-            NodeKind::Index(whole, index) => (whole, Some(index)),
-            _ => (base, None),
-        };
-        if let Some(block) = self.instance(whole) {
-            return self.block_member(block, index, field, span);
+        if let Some((block, index)) = self.block_element(base)? {
+            let member = self.block_member(block, field)?;
+            return self.member_of_element(member, index, span);
         }
         let base = self.value(base)?;
         let (ty, name) = (self.ty(base).clone(), self.spelling(field.name));
@@ -200,30 +199,89 @@ impl Checker<'_, '_> {
         Ok(self.push(kind, ty.members()[position].ty.clone(), span))
     }
 
-    fn block_member(
-        &mut self,
-        block: BlockId,
-        index: Option<NodeId>,
-        field: Identifier,
-        span: Span,
-    ) -> Checked<ExprId> {
-        let (block, name) = (&self.module.blocks[block], self.spelling(field.name));
-        let name_of = |&member: &VariableId| &*self.module.variables[member].name;
-        let Some(&member) = block.members.iter().find(|member| name_of(member) == name) else {
-            let members = block.members.iter().map(name_of).collect::<Vec<_>>();
-            return Err(no_member(self.report, &block.name, &members, name, field.span));
+    /// The one block that a node names, if it does, and its index in an array of blocks.
+    fn block_element(&mut self, node: NodeId) -> Checked<Option<(BlockId, Option<ExprId>)>> {
+        let (whole, index) = match self.ast.nodes[node].kind {
+            NodeKind::Index(whole, index) => (whole, Some(index)),
+            _ => (node, None),
         };
-        match (block.is_array, index) {
-            (false, None) => Ok(self.reference(member, span)),
-            (true, Some(index)) => {
-                let (whole, index) = (self.reference(member, span), self.value(index)?);
-                self.element(whole, index, span)
-            }
+        let (Some(block), span) = (self.instance(whole), self.ast.nodes[node].span) else {
+            return Ok(None);
+        };
+        match (self.module.blocks[block].is_array, index) {
             (true, None) => {
                 self.fail(span, "this is an array of blocks", "choose one with an index")
             }
             (false, Some(_)) => self.fail(span, "this block is not an array", "remove the index"),
+            _ => Ok(Some((block, index.map(|index| self.value(index)).transpose()?))),
         }
+    }
+
+    fn block_member(&mut self, block: BlockId, field: Identifier) -> Checked<VariableId> {
+        let (block, name) = (&self.module.blocks[block], self.spelling(field.name));
+        let name_of = |&member: &VariableId| &*self.module.variables[member].name;
+        block.members.iter().copied().find(|member| name_of(member) == name).ok_or_else(|| {
+            let members = block.members.iter().map(name_of).collect::<Vec<_>>();
+            no_member(self.report, &block.name, &members, name, field.span)
+        })
+    }
+
+    fn member_of_element(
+        &mut self,
+        member: VariableId,
+        index: Option<ExprId>,
+        span: Span,
+    ) -> Checked<ExprId> {
+        let whole = self.reference(member, span);
+        index.map_or(Ok(whole), |index| self.element(whole, index, span))
+    }
+
+    /// `block = block`, as an assignment for each member. `None` if the target is not a block.
+    pub(super) fn copy_block(
+        &mut self,
+        target: NodeId,
+        source: NodeId,
+        span: Span,
+    ) -> Checked<Option<ExprId>> {
+        let Some((target, target_index)) = self.block_element(target)? else { return Ok(None) };
+        let source = self.block_element(source)?;
+        let (blocks, module) = (&self.module.blocks, &self.module);
+        let names =
+            |block: BlockId| blocks[block].members.iter().map(|&it| &module.variables[it].name);
+        let is_plain = |index: Option<ExprId>| {
+            index.is_none_or(|it| module.expressions[it].cost < Expr::GUARDED)
+        };
+        let Some((source, source_index)) = source.filter(|&(source, index)| {
+            blocks[source].name == blocks[target].name
+                && names(source).eq(names(target))
+                && is_plain(index)
+                && is_plain(target_index)
+        }) else {
+            let message = "a block can be assigned only from one like it, with simple indices";
+            return self.fail(span, message, "assign its members one by one");
+        };
+        let mut copies = None;
+        for (to, from) in
+            blocks[target].members.clone().into_iter().zip(blocks[source].members.clone())
+        {
+            let (to, from) = (
+                self.member_of_element(to, target_index, span)?,
+                self.member_of_element(from, source_index, span)?,
+            );
+            if self.ty(to).is_unsized() || self.ty(from).is_unsized() {
+                return self.fail(
+                    span,
+                    "this block has an array without a size",
+                    "assign its members one by one",
+                );
+            }
+            let copy = self.assign(None, to, from, span)?;
+            copies =
+                Some(copies.map_or(Ok(copy), |earlier| {
+                    self.binary(BinaryOp::Comma, [earlier, copy], span)
+                })?);
+        }
+        Ok(copies)
     }
 
     fn swizzle(
@@ -295,9 +353,7 @@ impl Checker<'_, '_> {
     /// Checks that `target` may be assigned, and notes that it is.
     pub(super) fn write_to(&mut self, target: ExprId) -> Checked<()> {
         let span = self.span(target);
-        if self.ty(target).is_array() {
-            self.require(ARRAY_VALUES, span, "assignment of whole arrays")?;
-        }
+
         let (mut part, mut first_index) = (target, None);
         let id = loop {
             (part, first_index) = match self.module.expressions[part].kind {

@@ -183,7 +183,7 @@ impl Checker<'_, '_> {
                     "use one dimension",
                 );
             }
-            if self.language.es() && !self.is_per_vertex(storage) {
+            if !self.is_per_vertex(storage) || qualified.decorations.patch {
                 self.check_complete(&ty, span, "an array of blocks")?;
             }
             dimension = ty.dimensions().next();

@@ -134,13 +134,18 @@ impl Checker<'_, '_> {
         parameters.zip(arguments).map(conversion).sum()
     }
 
+    /// In desktop GLSL, a function of the shader's own hides all built-ins of its name.
+    fn hides_built_ins(&self, name: Identifier) -> bool {
+        !self.overloads[name.name].is_empty() && !self.language.es()
+    }
+
     fn resolve(&mut self, name: Identifier, arguments: &[Type], span: Span) -> Checked<Target> {
         let (spelling, own) = (self.spelling(name.name), &self.overloads[name.name]);
         let mut choice = Choice::default();
         for &id in own {
             choice.offer(self.fit(self.own_parameters(id), arguments), Target::Own(id));
         }
-        if !choice.is_exact() {
+        if !choice.is_exact() && !self.hides_built_ins(name) {
             let mut built_in = Choice::default();
             builtins::overloads(spelling, arguments, &self.language, &mut |overload| {
                 if overload.is_available(&self.language) {
@@ -177,6 +182,7 @@ impl Checker<'_, '_> {
         builtins::overloads(spelling, arguments, &language, &mut |overload| {
             overloads.push(overload)
         });
+        overloads.retain(|_| !self.hides_built_ins(name));
         let (available, withheld): (Vec<Overload>, _) =
             overloads.into_iter().partition(|it| it.is_available(&language));
         let call = list(spelling, arguments.iter());
@@ -197,6 +203,10 @@ impl Checker<'_, '_> {
                 (format!("{} has no {call}", language.version), language.how_to_get(overload.since))
             }
             None if candidates.is_empty() => return self.unknown_function(name),
+            None if self.hides_built_ins(name) && builtins::NAMES.contains(&spelling) => (
+                format!("no overload fits {call}"),
+                format!("the shader's own `{spelling}` hides the built-in function: rename it"),
+            ),
             None => (
                 format!("no overload fits {call}"),
                 format!("there is {}", candidates[..candidates.len().min(8)].join(", ")),

@@ -1,6 +1,7 @@
 //! Constructors, and initialisers in braces.
 
 use super::Checker;
+use super::expressions::ARRAY_VALUES;
 use crate::glsl::ast::{NodeId, NodeKind};
 use crate::glsl::builtins::Operation;
 use crate::glsl::ir::{ExprId, ExprList};
@@ -22,6 +23,9 @@ impl Checker<'_, '_> {
                 format!("`{ty}` cannot be constructed"),
                 "declare samplers as uniforms",
             );
+        }
+        if ty.is_array() {
+            self.require(ARRAY_VALUES, span, "array constructors")?;
         }
         match ty.shape() {
             Some(shape) => {

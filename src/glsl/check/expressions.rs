@@ -6,7 +6,7 @@ use super::Checker;
 use crate::glsl::ast::{BinaryOp, NodeId, NodeKind, UnaryOp};
 use crate::glsl::builtins::{Folder, Operation};
 use crate::glsl::ir::{ConstantId, Expr, ExprId, ExprKind, ExprList};
-use crate::glsl::language::{NEVER, Since, since};
+use crate::glsl::language::{Since, since};
 use crate::glsl::report::{Checked, Reported};
 use crate::glsl::types::{Shape, Type};
 use crate::machine::Scalar;
@@ -183,23 +183,12 @@ impl Checker<'_, '_> {
         self.error(self.span(expr), format!("{what} must be a constant expression"), help)
     }
 
-    fn scalar_converts(&self, from: Scalar, to: Scalar) -> bool {
-        match (from, to) {
-            (Scalar::Int | Scalar::Uint, Scalar::Float) => self.language.has(since(120, NEVER)),
-            (Scalar::Int, Scalar::Uint) => self.language.has(since(400, NEVER)),
-            _ => from == to,
-        }
+    pub(super) fn converts(&self, from: &Type, to: &Type) -> bool {
+        from.converts_to(to, &self.language)
     }
 
-    /// Whether `from` is `to`, or becomes it implicitly.
-    pub(super) fn converts(&self, from: &Type, to: &Type) -> bool {
-        match (from, to) {
-            (Type::Numeric(from), Type::Numeric(to)) => {
-                (from.rows, from.columns) == (to.rows, to.columns)
-                    && self.scalar_converts(from.scalar, to.scalar)
-            }
-            _ => from == to,
-        }
+    fn scalar_converts(&self, from: Scalar, to: Scalar) -> bool {
+        self.converts(&Type::vector(from, 1), &Type::vector(to, 1))
     }
 
     pub(super) fn convert(&mut self, expr: ExprId, to: &Type) -> Checked<ExprId> {
@@ -452,10 +441,27 @@ impl Checker<'_, '_> {
         value: NodeId,
         span: Span,
     ) -> Checked<ExprId> {
+        if op.is_none()
+            && let Some(copies) = self.copy_block(target, value, span)?
+        {
+            return Ok(copies);
+        }
         let operands = self.values(&[target, value])?;
-        let (target, value) = (operands[0], operands[1]);
+        self.assign(op, operands[0], operands[1], span)
+    }
+
+    pub(super) fn assign(
+        &mut self,
+        op: Option<BinaryOp>,
+        target: ExprId,
+        value: ExprId,
+        span: Span,
+    ) -> Checked<ExprId> {
         self.write_to(target)?;
         let ty = self.ty(target).clone();
+        if ty.is_array() {
+            self.require(ARRAY_VALUES, span, "assignment of whole arrays")?;
+        }
         let value = match op {
             None => self.convert(value, &ty)?,
             Some(op) => {

@@ -101,16 +101,28 @@ impl Checker<'_, '_> {
         arms: &[(NodeId, ast::Statement)],
         otherwise: Option<&ast::Statement>,
     ) -> Checked<StatementKind> {
-        let arms: Vec<_> = arms
+        let (mut live, mut last, mut failure) = (Vec::new(), None, Ok(()));
+        for (condition, body) in arms
             .iter()
-            .map(|(condition, body)| (self.condition(*condition), self.branch(body)))
-            .collect();
-        let otherwise = otherwise.map_or_else(Vec::new, |body| self.branch(body));
-        let arms = arms
-            .into_iter()
-            .map(|(condition, body)| Ok((condition?, body)))
-            .collect::<Checked<_>>()?;
-        Ok(StatementKind::If { arms, otherwise })
+            .map(|(node, body)| (Some(*node), body))
+            .chain(otherwise.map(|body| (None, body)))
+        {
+            let earlier_calls = self.body.calls.len();
+            let (condition, body) =
+                (condition.map(|node| self.condition(node)).transpose(), self.branch(body));
+            // An arm that a constant rules out is dropped, so what it calls need not be defined.
+            match condition
+                .map(|condition| (condition, condition.and_then(|it| self.module.constant(it))))
+            {
+                Err(reported) => failure = Err(reported),
+                Ok((_, known)) if last.is_some() || known == Some(&[0]) => {
+                    self.body.calls.truncate(earlier_calls)
+                }
+                Ok((Some(condition), None)) => live.push((condition, body)),
+                Ok(_) => last = Some(body),
+            }
+        }
+        failure.map(|()| StatementKind::If { arms: live, otherwise: last.unwrap_or_default() })
     }
 
     fn repetition(

@@ -4,8 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::Checker;
 use super::expressions::ARRAY_VALUES;
+
 use super::scopes::{Binding, precision_class};
-use crate::glsl::ast::{Dimensions, FullType, Qualifier, StructDefinition, TypeName};
+use crate::glsl::ast::{
+    BinaryOp, Dimensions, FullType, NodeKind, Qualifier, StructDefinition, TypeName,
+};
 use crate::glsl::language::{Version, since};
 use crate::glsl::report::Checked;
 use crate::glsl::types::{Member, Type};
@@ -47,7 +50,7 @@ impl Checker<'_, '_> {
         span: Span,
     ) -> Checked<Type> {
         if !dimensions.is_empty() {
-            self.require(ARRAY_VALUES, span, "array types or array constructors")?;
+            self.require(since(120, 100), span, "array types")?;
         }
         self.with_dimensions(base, dimensions, span)
     }
@@ -64,6 +67,16 @@ impl Checker<'_, '_> {
             }
             if ty.is_array() {
                 self.require(since(430, 310), span, "arrays of arrays")?;
+            }
+            if let Some(node) = size.map(|size| &self.ast.nodes[size])
+                && matches!(node.kind, NodeKind::Binary(BinaryOp::Comma, ..))
+                && self.language.has(ARRAY_VALUES)
+            {
+                return self.fail(
+                    node.span,
+                    "an array's size cannot be a sequence",
+                    "keep only the last value",
+                );
             }
             let length =
                 size.map(|size| self.constant_integer(size, "an array's size")).transpose()?;

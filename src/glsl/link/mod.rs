@@ -4,6 +4,7 @@
 mod agreement;
 mod locations;
 mod merge;
+mod prototypes;
 pub(super) mod std140;
 mod uniforms;
 mod varyings;
@@ -35,11 +36,6 @@ pub(super) struct LinkedStage {
 }
 
 impl Program {
-    /// In pipeline order.
-    pub fn stages(&self) -> Vec<Stage> {
-        self.stages.iter().map(|linked| linked.interface.stage).collect()
-    }
-
     fn stage(&self, stage: Stage) -> Option<&LinkedStage> {
         self.stages.iter().find(|linked| linked.interface.stage == stage)
     }
@@ -75,6 +71,7 @@ fn link_units(mut units: Vec<Module>, report: &mut Report) -> Checked<Program> {
     check_stage_set(&modules, report);
     let table = Arc::new(uniforms::lay_out(&mut modules, report)?);
     for module in &mut modules {
+        prototypes::forward_to_definitions(module);
         check_layout(module, report)?;
         settle_sizes(module, report)?;
         check_position(module, report);

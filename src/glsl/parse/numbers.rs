@@ -47,13 +47,8 @@ impl Parser<'_, '_> {
         let value: f32 = digits.parse().ok()?;
         if digits.len() < text.len() && !self.language.has(since(120, 300)) {
             let message = format!("{} has no suffix `f`", self.language.version);
-            let help = format!("write `{digits}`");
-            // Desktop drivers let it pass, and shaders have come to rely on that.
-            if self.language.es() {
-                self.report.error(span, message, help);
-            } else {
-                self.report.warning(span, message, help);
-            }
+            // Drivers let it pass, and shaders have come to rely on that.
+            self.report.warning(span, message, format!("write `{digits}`"));
         }
         Some(NodeKind::Literal(Scalar::Float, value.to_bits()))
     }

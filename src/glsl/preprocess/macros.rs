@@ -6,12 +6,13 @@
 use std::ops::Range;
 
 use super::Preprocessor;
-use crate::glsl::language::{NEVER, since};
+use crate::glsl::language::{NEVER, Since, since};
 use crate::glsl::lexer::{Kind, Lexer, Token};
 use crate::glsl::names::Name;
 use crate::glsl::report::{Checked, Reported};
 use crate::source::limits;
 
+const PASTING: Since = since(110, 300);
 /// How many tokens expansion may handle on the way to its result.
 const MOST_WORK: usize = 4 * limits::TOKENS;
 /// Pasting can double a token's length at each step.
@@ -81,6 +82,19 @@ impl<'s> Preprocessor<'_, 's, '_> {
             .find(|token| token.kind == Kind::Paste)
         {
             return Err(self.error(paste, "`##` needs a token on each side", "remove it"));
+        }
+        if let Some(&hash) = body.iter().find(|token| token.kind == Kind::Hash) {
+            return Err(self.error(
+                hash,
+                "GLSL has no strings, so a macro cannot use `#`",
+                "remove it",
+            ));
+        }
+        if let Some(&paste) = body.iter().find(|token| token.kind == Kind::Paste)
+            && !self.language.has(PASTING)
+        {
+            let message = format!("{} has no `##`", self.language.version);
+            return Err(self.error(paste, message, self.language.how_to_get(PASTING)));
         }
         let definition =
             Definition { form, body: self.store(body.iter().copied()), expanding: false };

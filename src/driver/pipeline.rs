@@ -57,7 +57,9 @@ pub fn linked_nir(
     }
     if let (Some(producer), fragment) = around_rasteriser(&mut shaders) {
         runner.stage = producer.stage();
-        runner.run(producer, &passes::CLAMP_COLORS)?;
+        if runner.run(producer, &passes::CLAMP_COLORS)? {
+            runner.run(producer, &passes::CONSTANT_FOLD)?;
+        }
         if let Some(fragment) = fragment {
             runner.stage = Stage::Fragment;
             runner.run_with(fragment, FORWARD_VARYINGS, |it, context| {

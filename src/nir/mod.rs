@@ -36,6 +36,8 @@ mod rules;
 mod shader;
 mod snapshot;
 mod structure;
+#[cfg(test)]
+mod tests;
 mod types;
 mod validate;
 

@@ -2,6 +2,8 @@
 
 mod check;
 mod expectation;
+#[cfg(test)]
+mod generate;
 mod page;
 mod random;
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod compile;
 mod corpus;
 mod execute;
 mod files;
+mod layering;
 mod shader_tests;
 mod stats;
 #[path = "../../src/test_support.rs"]

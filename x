@@ -10,6 +10,8 @@ usage: ./x COMMAND
   serve [--quick] [--port N]   build the site and serve it on loopback
   build [--quick] [PART...]    build the site into dist/ (parts: static app worker)
   test [--quick] [SUITE...]    run the linters and tests (suites: lint native wasm browser)
+  bench [FOLDER]               time the compiler natively, as WebAssembly, and beside Mesa
+  fuzz [COUNT [FIRST_SEED]]    check generated programs on every target (1000 by default)
   screenshot [--quick]         remake docs/screenshot.png
   run PROGRAM [ARGUMENT...]    run a program, such as cargo, with the project's tools on PATH
 
@@ -154,8 +156,9 @@ test_lint() {
     cargo clippy --locked --package slotscope-app --package slotscope-worker --all-targets \
         --target $wasm_target --profile wasm-quick -- -D warnings
     say "Prettier, tsc and ESLint"
-    prettier --log-level warn --check e2e web/glue eslint.config.js
+    prettier --log-level warn --check benches/*.ts e2e web/glue eslint.config.js
     tsc --project web/glue
+    tsc --project benches
     tsc --project e2e
     eslint --max-warnings 0 .
 }
@@ -193,6 +196,25 @@ run_tests() {
     done
 }
 
+# --- Measuring ---
+
+bench() {
+    local folder=${1:-../shared/corpus/apps}
+    [ -d "$folder" ] || fail "there is no folder $folder: name one that holds .shader_test files"
+    need_node_modules
+    need_chromium
+    build worker
+    say "timing"
+    esbuild benches/run.ts --format=esm --log-level=warning |
+        node --input-type=module - "$folder" "$cache/mesa"
+}
+
+fuzz() {
+    need_rust
+    SLOTSCOPE_PROGRAMS=${1:-1000} SLOTSCOPE_FIRST_SEED=${2:-0} \
+        cargo test --locked --lib generated_programs_agree -- --nocapture
+}
+
 command=${1:-}
 shift || true
 if [ "${1:-}" = --quick ]; then
@@ -207,6 +229,7 @@ case $command in
         exec "$SLOTSCOPE" serve --site dist "$@"
         ;;
     test) run_tests "$@" ;;
+    bench | fuzz) "$command" "$@" ;;
     screenshot) playwright_project screenshot ;;
     run)
         need_wasm_tools

@@ -29,12 +29,7 @@ test("a link opened in a new browser context restores the same view", async ({
   stranger,
 }) => {
   await explorer.visit();
-  await explorer.type(
-    TWO_JOBS.replaceAll(/\ba\b/g, "normal.xyzz").replace(
-      /varying.*/,
-      "varying vec3 normal;\nuniform vec4 b;",
-    ),
-  );
+  await explorer.type(TWO_JOBS);
   await explorer.setTarget("cayman");
   await explorer.button("Options").click();
   await page
@@ -52,7 +47,7 @@ test("a link opened in a new browser context restores the same view", async ({
   expect(sent).toMatchObject({
     target: "cayman",
     columns: 1,
-    selectedSource: "floor(normal.xyzz)",
+    selectedSource: "floor(a)",
   });
 
   const reader = await stranger();

@@ -119,14 +119,14 @@ test("an error is shown at its line, and the last good output stays, greyed", as
 }) => {
   await explorer.open(TWO_JOBS);
   await explorer.type(TWO_JOBS.replace("floor(a);", "/* 🎨 */ floor(missing);"));
-  await expect(explorer.pane("problems")).toContainText(/fs 5:\d+.*missing/);
+  await expect(explorer.pane("problems")).toContainText(/fs 6:\d+.*missing/);
   await expect(explorer.editor.locator(".cm-lintRange-error")).toHaveText("missing");
   await expect(page.getByRole("status")).toHaveText("1 error");
   for (const pane of OUTPUT_PANES) {
     await expect(explorer.pane(pane).locator(".stale [data-row]").first(), pane).toBeVisible();
   }
 
-  await explorer.pane("problems").getByRole("button", { name: /^fs 5/ }).click();
+  await explorer.pane("problems").getByRole("button", { name: /^fs 6/ }).click();
   await expect(explorer.editor).toBeFocused();
   await page.keyboard.press("ControlOrMeta+Delete");
   await page.keyboard.type("b");
@@ -136,13 +136,15 @@ test("an error is shown at its line, and the last good output stays, greyed", as
 
 test("the GLSL IR, the assembly and the other stage can be shown", async ({ explorer }) => {
   await explorer.visit();
+  await explorer.openExample("Fog");
   await explorer.button("GLSL IR").click();
   await expect(explorer.pane("nir")).toContainText("(declare");
   await explorer.button("Assembly").click();
   await expect(explorer.pane("schedule").locator(".line").first()).toBeVisible();
-  await explorer.button("Vertex").click();
-  await expect(explorer.editor).toContainText("gl_Position");
   await expect(explorer.page.locator(".figures")).toContainText("of 512 words");
+  await explorer.button("Fragment").click();
+  await expect(explorer.editor).toContainText("gl_FragColor");
+  await expect(explorer.pane("nir")).toContainText("image");
 });
 
 test("panes resize, maximise, close and reopen", async ({ explorer, page }) => {

@@ -1,6 +1,7 @@
 import { expect, test } from "./explorer.js";
 
-const FOLDABLE = `precision mediump float;
+const FOLDABLE = `#version 100
+precision mediump float;
 varying vec4 v;
 void main() {
     float half_ = 0.5;

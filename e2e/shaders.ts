@@ -1,6 +1,7 @@
 // Small shaders whose operations can be told apart in every pane, whatever the schedule.
 
-export const TWO_JOBS = `precision mediump float;
+export const TWO_JOBS = `#version 100
+precision mediump float;
 uniform sampler2D image;
 varying vec4 a, b;
 void main() {
@@ -10,7 +11,8 @@ void main() {
 }
 `;
 
-export const OTHER = `precision mediump float;
+export const OTHER = `#version 100
+precision mediump float;
 varying vec4 a, b, c;
 void main() {
     gl_FragColor = min(a * b, c) * sqrt(c.x); // edited
@@ -18,7 +20,8 @@ void main() {
 `;
 
 /** More rows than any pane has room for, with `floor` at the very end. */
-export const LONG = `precision mediump float;
+export const LONG = `#version 100
+precision mediump float;
 uniform vec4 k;
 varying vec4 v;
 void main() {

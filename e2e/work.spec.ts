@@ -77,8 +77,8 @@ test("the picker opens the stages of a program", async ({ explorer, page }) => {
   await explorer.open(OTHER);
   await page
     .getByLabel("Open files")
-    .setInputFiles(["lit-texture.frag", "lit-texture.vert"].map(examplePath));
-  await expect(explorer.editor).toContainText("glint");
+    .setInputFiles(["fog.frag", "fog.vert"].map(examplePath));
+  await expect(explorer.editor).toContainText("mix(fog");
   await explorer.button("Vertex").click();
   await expect(explorer.editor).toContainText("vertexUv");
 

@@ -1,3 +1,4 @@
+#version 100
 // Choose the unrolling pass in the rail to
 // see the loop go, then switch it off.
 precision mediump float;

@@ -1,3 +1,4 @@
+#version 100
 // A short branch becomes a select. One that
 // discards or samples stays a branch.
 precision mediump float;

@@ -1,3 +1,4 @@
+#version 100
 // The median of nine texels needs many of
 // them at once, and the chip has six
 // registers. Watch the Registers pane, and

@@ -1,3 +1,4 @@
+#version 100
 // The fragment processor's units form a
 // chain: each can use what the ones before
 // it made in the same word. Follow the

@@ -1,3 +1,4 @@
+#version 100
 // The chip has no sine, so it becomes a
 // polynomial. A square root takes several
 // slots over several words. The gutter

@@ -1,3 +1,4 @@
+#version 100
 // Four bones for each vertex, found at run
 // time through the address registers. The
 // program must fit in 512 words.

@@ -1,3 +1,4 @@
+#version 100
 // The geometry processor has no destination
 // registers. A result can be read for two
 // words and is then gone, unless a move

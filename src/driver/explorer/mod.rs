@@ -117,14 +117,13 @@ struct Compiled {
     offsets: Offsets,
     /// The source text of each origin.
     spans: Vec<Option<Span>>,
-    /// Empty unless the program linked.
     stages: BTreeMap<Stage, StageViews>,
 }
 
 /// The views of a stage that other answers depend on.
 struct StageViews {
     /// Printing it adds origins, whose numbers must not depend on which panes are open.
-    glsl_ir: Listing,
+    glsl_ir: Option<Listing>,
     /// Empty without machine code.
     grid: Grid,
     /// For each origin, whether it had a part in an operation of the grid.
@@ -134,15 +133,16 @@ struct StageViews {
 impl Compiled {
     fn new(request: &Request) -> Self {
         let mut compilation = compile(request);
-        let listings = Stage::ALL.map(|stage| Some((stage, compilation.glsl_ir(stage)?)));
-        let views = |(stage, glsl_ir)| {
-            let code = compilation.stage(stage).and_then(CompiledStage::code);
-            let grid = code.map(Code::schedule).unwrap_or_default();
+        let present: Vec<_> = compilation.stages.iter().map(|compiled| compiled.stage).collect();
+        let listings: Vec<_> = present.iter().map(|&stage| compilation.glsl_ir(stage)).collect();
+        let views = |(compiled, glsl_ir): (&CompiledStage, _)| {
+            let grid = compiled.code().map(Code::schedule).unwrap_or_default();
             let placed: Vec<_> =
                 reasons::cells(&grid).filter_map(|(_, cell)| cell.origin).collect();
-            (stage, StageViews { glsl_ir, survives: compilation.origins.relatives(&placed), grid })
+            let survives = compilation.origins.relatives(&placed);
+            (compiled.stage, StageViews { glsl_ir, grid, survives })
         };
-        let stages = listings.into_iter().flatten().map(views).collect();
+        let stages = compilation.stages.iter().zip(listings).map(views).collect();
         let (offsets, spans) = (Offsets::new(&request.files), compilation.origins.spans());
         Self { compilation, offsets, spans, stages }
     }
@@ -150,7 +150,7 @@ impl Compiled {
     fn view(&self, stage: Stage, view: View) -> Option<Answer> {
         let (views, code) = (self.stages.get(&stage)?, self.compilation.stage(stage)?.code());
         Some(match view {
-            View::GlslIr => Answer::Listing(views.glsl_ir.clone()),
+            View::GlslIr => Answer::Listing(views.glsl_ir.clone()?),
             View::Nir | View::Lowered => {
                 let mut records = self.compilation.records_of(stage);
                 Answer::Listing(records.rfind(|record| view_of(record) == view)?.snapshot.listing())

@@ -8,17 +8,15 @@ use crate::glsl::{Unit, Version};
 use crate::source::{Sources, Stage, decode_text};
 use crate::trace::{Heuristic, Settings};
 
-/// Those that the editor offers, whether or not they have text.
-const USUAL_STAGES: [Stage; 2] = [Stage::Vertex, Stage::Fragment];
-
 pub fn catalog() -> Catalog {
     let choice = |name: &str, label: &str| Choice { name: name.into(), label: label.into() };
     let titled = |name: &str, words: &str| choice(name, &(words[..1].to_uppercase() + &words[1..]));
     let target = |target: Target| {
+        let stages = Stage::ALL.into_iter().filter(|&stage| target.has_stage(stage));
         let optional = target.passes().into_iter().filter(|pass| pass.optional);
         TargetInfo {
             choice: choice(target.name(), target.title()),
-            stages: USUAL_STAGES.map(|stage| titled(stage.short_name(), stage.name())).into(),
+            stages: stages.map(|stage| titled(stage.short_name(), stage.name())).collect(),
             optional_passes: optional.map(|pass| choice(pass.name, pass.description)).collect(),
         }
     };

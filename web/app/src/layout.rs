@@ -136,5 +136,5 @@ const OUTPUT: Node = Node::Group {
 pub const WORKSPACE: Node = Node::Group {
     name: "workspace",
     axis: Axis::Row,
-    children: &[(INPUT, 31.0), (Node::Pane(Pane::Passes), 13.0), (OUTPUT, 56.0)],
+    children: &[(INPUT, 31.0), (Node::Pane(Pane::Passes), 12.5), (OUTPUT, 56.5)],
 };

@@ -2,6 +2,7 @@
 
 use slotscope_view::SourceSpan;
 use slotscope_view::message::{Choice, Outcome, Overview, Problem, Relatives, Severity};
+use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
 use super::Page;
@@ -37,22 +38,45 @@ pub fn source(page: &Page) -> Contents {
 
 pub fn stage_tabs(page: &Page) -> Html {
     let state = &page.session.state;
-    let tab = |Choice { name, label }: Choice| {
+    let stages = page.session.stages();
+    // The first and the last are always offered. Those between are rare.
+    let (shown, others): (Vec<_>, Vec<_>) =
+        stages.iter().enumerate().partition(|(index, stage)| {
+            let is_in_use = stage.name == state.stage || state.program.has_stage(&stage.name);
+            is_in_use || *index == 0 || *index == stages.len() - 1
+        });
+    let tab = |Choice { name, label }: &Choice| {
         let is_error_here = |problem: &Problem| {
             problem.severity != Severity::Warning
-                && problem.place.as_ref().is_some_and(|it| it.span.stage == name)
+                && problem.place.as_ref().is_some_and(|it| it.span.stage == *name)
         };
         let label = html! {
-            <span class={(!state.program.has_stage(&name)).then_some("blank")}>
-                {label}
+            <span class={(!state.program.has_stage(name)).then_some("blank")}>
+                {if shown.len() > 2 { name.to_uppercase() } else { label.clone() }}
                 if page.session.results.problems().iter().any(is_error_here) {
                     <span class="bad" role="img" aria-label="has errors">{Icon::Error.draw()}</span>
                 }
             </span>
         };
-        page.tab(label, name == state.stage, Action::SetStage(name))
+        page.tab(label, *name == state.stage, Action::SetStage(name.clone()))
     };
-    page.session.stages().into_iter().map(tab).collect()
+    let add = page.act.reform(|event: Event| {
+        Action::SetStage(event.target_unchecked_into::<HtmlSelectElement>().value())
+    });
+    html! {
+        <>
+            {for shown.iter().map(|(_, stage)| tab(stage))}
+            if !others.is_empty() {
+                // Keyed, so that it is made afresh, with nothing chosen, after a choice.
+                <><select key={state.stage.clone()} class="icon add" aria-label="Add a stage" data-help="Add a stage" onchange={add}>
+                    <option selected=true disabled=true>{"+"}</option>
+                    for (_, stage) in &others {
+                        <option value={stage.name.clone()}>{&stage.label}</option>
+                    }
+                </select></>
+            }
+        </>
+    }
 }
 
 #[derive(Clone, PartialEq, Properties)]

@@ -3,17 +3,17 @@
 // see the loop go, then switch it off.
 precision mediump float;
 uniform sampler2D image;
-uniform vec2 texelStep;
+uniform vec2 stride;
 varying vec2 uv;
 
-float weight(float offset) {
-    return 0.4 * exp(-0.5 * offset * offset);
+float weight(float x) {
+    return 0.4 * exp(-0.5 * x * x);
 }
 
 void main() {
     vec4 sum = vec4(0.0);
     for (int i = -2; i <= 2; i++) {
-        vec2 at = uv + texelStep * float(i);
+        vec2 at = uv + stride * float(i);
         vec4 texel = texture2D(image, at);
         sum += texel * weight(float(i));
     }

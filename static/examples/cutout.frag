@@ -1,6 +1,6 @@
 #version 100
-// A short branch becomes a select. One that
-// discards or samples stays a branch.
+// A short branch becomes a select. See in
+// the rail what becomes of the others.
 precision mediump float;
 uniform sampler2D leaves, frost;
 uniform float cutoff, cold;
@@ -13,7 +13,7 @@ void main() {
     if (!gl_FrontFacing)
         colour.rgb *= 0.6;
     if (cold > 0.0) {
-        vec4 ice = texture2D(frost, uv * 4.0);
+        vec4 ice = texture2D(frost, uv);
         colour = mix(colour, ice, cold);
     }
     gl_FragColor = colour;

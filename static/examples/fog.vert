@@ -6,7 +6,7 @@ attribute vec4 position;
 attribute vec3 vertexNormal;
 attribute vec2 vertexUv;
 uniform mat4 transform;
-uniform float density;
+uniform float haze;
 varying vec3 normal;
 varying vec2 uv;
 varying float clarity;
@@ -15,5 +15,5 @@ void main() {
     normal = normalize(vertexNormal);
     uv = vertexUv;
     gl_Position = transform * position;
-    clarity = exp2(-density * gl_Position.w);
+    clarity = exp2(-haze * gl_Position.w);
 }

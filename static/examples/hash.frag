@@ -15,6 +15,7 @@ void main() {
     uvec2 pixel = uvec2(gl_FragCoord.xy);
     uint row = scramble(pixel.y + seed);
     uint bits = scramble(pixel.x + row);
-    uvec3 bytes = uvec3(bits) >> uvec3(0, 8, 16);
-    colour = vec4(vec3(bytes & 255u) / 255.0, 1);
+    uvec4 shifts = uvec4(0, 8, 16, 24);
+    uvec4 bytes = uvec4(bits) >> shifts;
+    colour = vec4(bytes & 255u) / 255.0;
 }

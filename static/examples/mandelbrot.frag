@@ -1,7 +1,7 @@
 #version 130
 // A loop that ends at run time. The bands
 // in the schedule are the control-flow
-// program, which runs clauses of ALU groups.
+// program, which runs the ALU clauses.
 uniform int limit;
 in vec2 c;
 out vec4 colour;
@@ -17,6 +17,6 @@ void main() {
                  2.0 * z.x * z.y) + c;
         steps++;
     }
-    float shade = float(steps) / float(limit);
-    colour = vec4(shade * vec3(1, 0.6, 0.2), 1);
+    float t = float(steps) / float(limit);
+    colour = vec4(t, t * t, 0.2, 1.0);
 }

@@ -1,8 +1,8 @@
 #version 100
 // The fragment processor's units form a
-// chain: each can use what the ones before
-// it made in the same word. Follow the
-// arrows in the schedule.
+// chain: each can use what those before it
+// made in the same word. Follow the arrows
+// in the schedule.
 precision mediump float;
 uniform sampler2D image;
 uniform vec4 tint;

@@ -1,7 +1,7 @@
 #version 130
-// An array that is indexed at run time stays
-// in registers, reached through the address
-// register.
+// An array that is indexed at run time
+// stays in registers, reached through the
+// address register.
 uniform vec4 dark, bright;
 in float level;
 out vec4 colour;
@@ -12,7 +12,8 @@ void main() {
     ramp[1] = dark;
     ramp[2] = bright;
     ramp[3] = sqrt(bright);
-    float at = clamp(level, 0.0, 0.999) * 3.0;
+    float at = clamp(level, 0.0, 2.99);
     int i = int(at);
-    colour = mix(ramp[i], ramp[i + 1], fract(at));
+    float t = fract(at);
+    colour = mix(ramp[i], ramp[i + 1], t);
 }

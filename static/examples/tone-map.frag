@@ -11,7 +11,7 @@ out vec4 colour;
 void main() {
     vec3 light = texture(scene, uv).rgb;
     light *= exposure;
-    vec3 mapped = light / (1.0 + light);
-    colour.rgb = pow(mapped, vec3(0.4545));
-    colour.a = dot(mapped, vec3(0.3, 0.6, 0.1));
+    vec3 c = light / (1.0 + light);
+    colour.rgb = pow(c, vec3(0.4545));
+    colour.a = dot(c, vec3(0.3, 0.6, 0.1));
 }

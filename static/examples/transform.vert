@@ -1,16 +1,16 @@
 #version 100
-// The geometry processor has no destination
-// registers. A result can be read for two
-// words and is then gone, unless a move
-// carries it on. Select a dashed move to
-// follow its value.
-attribute vec3 position, normal;
+// Here a result has no register. It can be
+// read for two words and is then gone,
+// unless a move carries it on. Select a
+// dashed move to follow its value.
+attribute vec4 position;
+attribute vec3 normal;
 uniform mat4 transform;
 uniform vec3 light;
 varying float shade;
 
 void main() {
-    gl_Position = transform * vec4(position, 1.0);
+    gl_Position = transform * position;
     vec3 n = normalize(normal);
     shade = max(dot(n, light), 0.0);
 }

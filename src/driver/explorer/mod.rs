@@ -11,7 +11,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use slotscope_view::message::{Answer, Outcome, PassDiff, Place, Problem, Question, View};
-use slotscope_view::{Build, Grid, Listing, PassChoice, Program, message};
+use slotscope_view::{Build, Decision, Grid, Listing, PassChoice, Program, message};
 
 use super::{Compilation, CompiledStage, Request, compile};
 use crate::backend::Code;
@@ -152,8 +152,13 @@ impl Compiled {
         Some(match view {
             View::GlslIr => Answer::Listing(views.glsl_ir.clone()?),
             View::Nir | View::Lowered => {
-                let mut records = self.compilation.records_of(stage);
-                Answer::Listing(records.rfind(|record| view_of(record) == view)?.snapshot.listing())
+                // Once scheduled, an IR repeats what the grid shows better.
+                let is_placement =
+                    |decision: &Decision| matches!(decision, Decision::Placed { .. });
+                let records =
+                    || self.compilation.records_of(stage).filter(|it| view_of(it) == view);
+                let unscheduled = records().take_while(|it| !it.decisions.iter().any(is_placement));
+                Answer::Listing(unscheduled.last().or_else(|| records().next())?.snapshot.listing())
             }
             View::Assembly => Answer::Listing(code?.assembly()),
             View::Registers => Answer::Registers(code?.registers()),

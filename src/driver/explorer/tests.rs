@@ -2,7 +2,7 @@
 
 use slotscope_view::message::{File, Overview, Pointer, ReasonKind, Relatives};
 use slotscope_view::{
-    Cell, CellKind, Column, Decision, DependenceKind, Forward, GridRow, Rule, Selection, SourceSpan,
+    Cell, CellKind, Column, DependenceKind, Forward, GridRow, Rule, Selection, SourceSpan,
 };
 
 use super::*;

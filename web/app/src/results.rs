@@ -100,6 +100,8 @@ impl ChosenPass {
 
 #[derive(Default)]
 pub struct Results {
+    /// Counts the changes of program, target or stage, after which nothing carries over.
+    pub subject: u32,
     pub outcome: Option<Shared<Outcome>>,
     pub overview: Option<Kept<Shared<Overview>>>,
     /// The last overview that had machine code.
@@ -111,6 +113,10 @@ pub struct Results {
 }
 
 impl Results {
+    pub fn successor(&self) -> Self {
+        Self { subject: self.subject + 1, ..Self::default() }
+    }
+
     pub fn store(&mut self, slot: Slot, answer: Answer) {
         match (slot, answer) {
             (Slot::Compile, Answer::Compiled(outcome)) => self.outcome = Some(Shared::new(outcome)),

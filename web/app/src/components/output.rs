@@ -24,11 +24,11 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
         [_] => None,
         tabs => Some(tabs.iter().enumerate().map(tab).collect()),
     };
-    // A new key starts at the top. An edit keeps the key, and so the place.
+    // A new key starts afresh. An edit keeps the key, and so the place.
     let scroller = |key: String, sheet: &Shared<dyn Sheet>, stale: bool, is_diff: bool| {
         html! {
             <Scroller
-                key={format!("{} {} {key}", session.document, session.state.stage)}
+                key={format!("{} {key}", results.subject)}
                 label={format!("{} rows", pane.title())}
                 sheet={sheet.clone()}
                 marks={results.marks()}
@@ -42,7 +42,12 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
     let chosen = results.pass.as_ref().zip(results.chosen_run());
     if let Some((pass, run)) = chosen.filter(|_| session.diff_pane() == Some(pane)) {
         let sheet = pass.value.sheet(session.state.diff_style);
-        let rows = scroller(pass.value.index.to_string(), sheet, pass.stale, true);
+        let rows = scroller(
+            format!("{} {:?}", pass.value.index, session.state.diff_style),
+            sheet,
+            pass.stale,
+            true,
+        );
         let body = html! { <>{banner(page, run, &pass.value)}<>{rows}</></> };
         return Contents { tabs, caption: diff_styles(page), body };
     }

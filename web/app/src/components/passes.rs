@@ -1,5 +1,7 @@
 //! The rail of passes, with what each did to the program's size.
 
+use std::collections::BTreeSet;
+
 use slotscope_view::message::{Overview, PassRun, View};
 use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
@@ -57,9 +59,13 @@ struct RailProps {
 fn Rail(RailProps { overview, stale, chosen, act }: &RailProps) -> Html {
     let (filter, hide_idle) = (use_state(String::new), use_state(|| false));
     let viewport = use_viewport(ROW_HEIGHT);
+    // Most runs of a repeated pass change nothing, and would bury those that do.
+    let mut seen = BTreeSet::new();
     let is_listed = |&index: &usize| {
         let run = &overview.passes[index];
-        run.name.contains(filter.trim()) && (run.changed || !*hide_idle)
+        let is_first_run = seen.insert(&run.name);
+        let matters = run.changed || Some(index) == *chosen || is_first_run && !*hide_idle;
+        matters && run.name.contains(filter.trim())
     };
     let listed: Vec<_> = (0..overview.passes.len()).filter(is_listed).collect();
 

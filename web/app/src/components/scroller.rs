@@ -35,6 +35,10 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
     let must_pan = use_mut_ref(|| false);
 
     {
+        let (viewport, sheet) = (viewport.clone(), sheet.clone());
+        use_effect_with((), move |()| viewport.scroll_to(sheet.first_of_interest()));
+    }
+    {
         let (viewport, sheet, must_pan) = (viewport.clone(), sheet.clone(), must_pan.clone());
         use_effect_with(marks.selected.clone(), move |selected| {
             let Some(selected) = selected else { return };

@@ -98,6 +98,10 @@ impl Viewport {
             _ if row == in_sight.end => (row + 1).saturating_sub(in_sight.len().max(1)),
             _ => row.saturating_sub(in_sight.len() / 3),
         };
+        self.scroll_to(first);
+    }
+
+    pub fn scroll_to(&self, first: usize) {
         if let Some(element) = self.node.cast::<Element>() {
             element.set_scroll_top((first as f64 * self.row_height) as i32);
         }

@@ -9,7 +9,7 @@ use slotscope_view::{PassChoice, Program, Source, State};
 use super::Session;
 use crate::connection::Reply;
 use crate::layout::Pane;
-use crate::results::{Results, Shared, Slot};
+use crate::results::{Shared, Slot};
 
 #[derive(Default)]
 pub struct Ledger {
@@ -142,7 +142,7 @@ impl Session {
 
     fn clear_if_discarded(&mut self) {
         if std::mem::take(&mut self.asking.discard) {
-            self.results = Results::default();
+            self.results = self.results.successor();
         }
     }
 

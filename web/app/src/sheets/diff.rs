@@ -88,6 +88,19 @@ impl Sheet for DiffSheet {
         self.lines(row).any(|line| listing::shows(line, relatives))
     }
 
+    fn first_of_interest(&self) -> usize {
+        let is_change = |entry: &DiffEntry| match *entry {
+            DiffEntry::Both(index) | DiffEntry::Before(index) | DiffEntry::After(index) => {
+                self.diff.rows[index].is_changed()
+            }
+            DiffEntry::Fold(_) => false,
+        };
+        match self.entries.iter().position(is_change) {
+            Some(row) => row.saturating_sub(2),
+            None => listing::first_instruction(self.diff.rows.iter().filter_map(DiffRow::after)),
+        }
+    }
+
     fn row(&self, row: usize, Frame { marks, .. }: &Frame) -> Html {
         match self.entries[row] {
             DiffEntry::Fold(lines) => {

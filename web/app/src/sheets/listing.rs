@@ -45,6 +45,10 @@ impl Sheet for ListingSheet {
         shows(&self.listing.lines[row], relatives)
     }
 
+    fn first_of_interest(&self) -> usize {
+        first_instruction(&self.listing.lines)
+    }
+
     fn row(&self, row: usize, frame: &Frame) -> Html {
         line(&self.listing.lines[row], None, &[], frame.marks)
     }
@@ -52,6 +56,13 @@ impl Sheet for ListingSheet {
 
 pub fn width<'a>(lines: impl IntoIterator<Item = &'a Line>) -> f64 {
     longest(lines.into_iter().map(|line| line.text.as_str())) * CODE_CHARACTER + MARGINS
+}
+
+/// Past the header and the declarations.
+pub fn first_instruction<'a>(lines: impl IntoIterator<Item = &'a Line>) -> usize {
+    let has_origin =
+        |line: &Line| line.origin.is_some() || line.tokens.iter().any(|it| it.origin.is_some());
+    lines.into_iter().position(has_origin).unwrap_or(0).saturating_sub(1)
 }
 
 pub fn shows(line: &Line, relatives: &Relatives) -> bool {

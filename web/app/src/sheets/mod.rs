@@ -42,6 +42,11 @@ pub trait Sheet {
         self.origins(row).into_iter().any(|origin| relatives.contains(origin))
     }
 
+    /// The row to open at.
+    fn first_of_interest(&self) -> usize {
+        0
+    }
+
     /// Stays above the rows.
     fn header(&self, _: &Frame) -> Html {
         Html::default()

@@ -7,15 +7,18 @@ use super::{Frame, SMALL_CHARACTER, Sheet, distinct, longest, origin_attribute};
 use crate::count;
 
 const ROW_HEIGHT: f64 = 16.0;
-const PRESSURE_WIDTH: f64 = 58.0;
+const PRESSURE_WIDTH: f64 = 46.0;
 const TRANSFER_WIDTH: f64 = 16.0;
-const LANE_WIDTHS: (f64, f64) = (10.0, 26.0);
+const LANE_WIDTHS: (f64, f64) = (9.0, 24.0);
+const REGISTER_GAP: f64 = 5.0;
 
 pub struct RegisterSheet {
     chart: RegisterChart,
     label_width: f64,
     transfers_width: f64,
     peak: u32,
+    /// For each lane, how many registers lie to the left of its own.
+    registers_before: Vec<usize>,
     /// For each step, the indices of the ranges that start there and of its spills and fills.
     starts: Vec<Vec<usize>>,
     transfers: Vec<Vec<usize>>,
@@ -37,6 +40,15 @@ fn register_and_lane(name: &str) -> (&str, &str) {
     name.rsplit_once('.').unwrap_or((name, ""))
 }
 
+/// Each register's name, first lane and number of lanes.
+fn registers(chart: &RegisterChart) -> impl Iterator<Item = (&str, usize, usize)> {
+    let same = |a: &String, b: &String| register_and_lane(a).0 == register_and_lane(b).0;
+    chart.lanes.chunk_by(same).scan(0, |next, lanes| {
+        let first = std::mem::replace(next, *next + lanes.len());
+        Some((register_and_lane(&lanes[0]).0, first, lanes.len()))
+    })
+}
+
 impl RegisterSheet {
     pub fn new(chart: RegisterChart) -> Self {
         let transfers = by_step(chart.steps.len(), chart.transfers.iter().map(|it| it.step));
@@ -46,6 +58,9 @@ impl RegisterSheet {
                 * TRANSFER_WIDTH,
             peak: chart.pressure.iter().copied().max().unwrap_or(0),
             starts: by_step(chart.steps.len(), chart.ranges.iter().map(|range| range.first_step)),
+            registers_before: (registers(&chart).enumerate())
+                .flat_map(|(index, (_, _, lanes))| std::iter::repeat_n(index, lanes))
+                .collect(),
             transfers,
             chart,
         }
@@ -55,23 +70,22 @@ impl RegisterSheet {
         self.label_width + PRESSURE_WIDTH + self.transfers_width
     }
 
-    fn lane_width(&self, room: f64) -> f64 {
-        let share = (room - self.lanes_left() - 8.0) / self.chart.lanes.len().max(1) as f64;
-        share.floor().clamp(LANE_WIDTHS.0, LANE_WIDTHS.1)
+    /// All but the lanes themselves.
+    fn fixed_width(&self) -> f64 {
+        self.lanes_left()
+            + self.registers_before.last().map_or(0, |last| last + 1) as f64 * REGISTER_GAP
     }
 
-    /// Each register's name, first lane and number of lanes.
-    fn registers(&self) -> impl Iterator<Item = (&str, usize, usize)> {
-        let same = |a: &String, b: &String| register_and_lane(a).0 == register_and_lane(b).0;
-        self.chart.lanes.chunk_by(same).scan(0, |next, lanes| {
-            let first = std::mem::replace(next, *next + lanes.len());
-            Some((register_and_lane(&lanes[0]).0, first, lanes.len()))
-        })
+    fn lane_width(&self, room: f64) -> f64 {
+        let share = (room - self.fixed_width()) / self.chart.lanes.len().max(1) as f64;
+        share.floor().clamp(LANE_WIDTHS.0, LANE_WIDTHS.1)
     }
 
     fn across(&self, first_lane: usize, lanes: usize, frame: &Frame) -> String {
         let width = self.lane_width(frame.width);
-        let left = self.lanes_left() + first_lane as f64 * width;
+        let gaps =
+            self.registers_before.get(first_lane).copied().unwrap_or(0) as f64 * REGISTER_GAP;
+        let left = self.lanes_left() + gaps + first_lane as f64 * width;
         format!("left:{left:.1}px;width:{}px", lanes as f64 * width)
     }
 
@@ -124,7 +138,7 @@ impl Sheet for RegisterSheet {
     }
 
     fn width(&self, room: f64) -> f64 {
-        (self.lanes_left() + self.chart.lanes.len() as f64 * LANE_WIDTHS.0 + 8.0).max(room)
+        (self.fixed_width() + self.chart.lanes.len() as f64 * LANE_WIDTHS.0).max(room)
     }
 
     fn origins(&self, row: usize) -> Vec<OriginId> {
@@ -139,7 +153,7 @@ impl Sheet for RegisterSheet {
             <div class="lanes" ~style={self.template()}>
                 <span class="step">{"#"}</span>
                 <span data-help="The scalars that are live after each word.">{"live"}</span>
-                for (name, first, lanes) in self.registers() {
+                for (name, first, lanes) in registers(&self.chart) {
                     <span class="register" ~style={self.across(first, lanes, frame)}>{name}</span>
                 }
                 for (index, name) in self.chart.lanes.iter().enumerate() {
@@ -173,7 +187,7 @@ impl Sheet for RegisterSheet {
         };
         html! {
             <>
-                for (_, first, lanes) in self.registers() {
+                for (_, first, lanes) in registers(&self.chart) {
                     <span class="register-column" ~style={self.across(first, lanes, frame)} />
                 }
                 {for self.chart.ranges.iter().filter(on_screen).map(|range| self.range(range, frame))}

@@ -165,6 +165,8 @@ test_lint() {
 
 test_native() {
     need_rust
+    # The Metal tests compile their output as C++, which takes a Clang with half floats.
+    have clang++-19 || { ! have apt-get && have clang++; } || apt_install clang-19
     say "native tests"
     cargo test --locked --package slotscope --package slotscope-view
 }

@@ -75,9 +75,7 @@ test("full storage is reported, and the address still holds the work", async ({
 
 test("the picker opens the stages of a program", async ({ explorer, page }) => {
   await explorer.open(OTHER);
-  await page
-    .getByLabel("Open files")
-    .setInputFiles(["fog.frag", "fog.vert"].map(examplePath));
+  await page.getByLabel("Open files").setInputFiles(["fog.frag", "fog.vert"].map(examplePath));
   await expect(explorer.editor).toContainText("mix(fog");
   await explorer.button("Vertex").click();
   await expect(explorer.editor).toContainText("vertexUv");

@@ -42,6 +42,11 @@ pub enum Question {
         stage: String,
         pointer: Pointer,
     },
+    /// The relatives with their placements, which cost more.
+    Explanation {
+        stage: String,
+        pointer: Pointer,
+    },
     /// Compiles afresh, and runs every form of the program on the same inputs.
     Check(Program),
 }

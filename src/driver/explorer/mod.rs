@@ -67,6 +67,11 @@ impl Explorer {
                 stage_named(stage)?,
                 &pointer,
             )?),
+            Question::Explanation { stage, pointer } => Answer::Relatives(relatives::explanation(
+                self.compiled.as_ref()?,
+                stage_named(stage)?,
+                &pointer,
+            )?),
             // Executing is above the driver: see `check_program`.
             Question::Check(_) => return None,
         })

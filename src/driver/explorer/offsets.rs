@@ -16,12 +16,16 @@ struct FileOffsets {
     /// Offsets in bytes and in the editor's units: the start, and the end of each character that
     /// the two count differently. Between these they keep step.
     anchors: Vec<(u32, u32)>,
+    line_feeds: Vec<u32>,
 }
 
 impl Offsets {
     pub fn new(files: &[InputFile]) -> Self {
-        let file =
-            |file: &InputFile| FileOffsets { stage: file.stage, anchors: anchors(&file.text) };
+        let file = |file: &InputFile| FileOffsets {
+            stage: file.stage,
+            anchors: anchors(&file.text),
+            line_feeds: file.text.match_indices('\n').map(|(offset, _)| offset as u32).collect(),
+        };
         Self { files: files.iter().map(file).collect() }
     }
 
@@ -29,9 +33,15 @@ impl Offsets {
         self.files.iter().position(|file| file.stage == Some(stage)).map(FileId::new)
     }
 
+    /// From 1. Unlike a whole position, it costs no more on a long line.
+    pub fn line(&self, span: Span) -> u32 {
+        self.files[span.file.index()].line_feeds.partition_point(|&feed| feed < span.start) as u32
+            + 1
+    }
+
     /// `None` for text that the compiler added.
     pub fn to_editor(&self, span: Span) -> Option<SourceSpan> {
-        let FileOffsets { stage, anchors } = self.files.get(span.file.index())?;
+        let FileOffsets { stage, anchors, .. } = self.files.get(span.file.index())?;
         let convert = |offset: u32| {
             let (bytes, units) = anchors[anchors.partition_point(|anchor| anchor.0 <= offset) - 1];
             units + (offset - bytes)

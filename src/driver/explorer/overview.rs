@@ -7,7 +7,7 @@ use slotscope_view::{CellKind, Grid};
 
 use super::{Compiled, predecessor, reasons, view_of};
 use crate::driver::Product;
-use crate::source::Stage;
+use crate::source::{Span, Stage};
 use crate::trace::PassRecord;
 
 const MACHINE_VIEWS: [View; 3] = [View::Schedule, View::Registers, View::Encoding];
@@ -19,11 +19,9 @@ pub fn overview(compiled: &Compiled, stage: Stage) -> Option<Overview> {
     records.first()?;
 
     let file = offsets.file_of(stage);
-    let lines: Vec<_> = (compiled.spans.iter())
-        .map(|span| {
-            Some(compilation.sources.position(span.filter(|it| Some(it.file) == file)?).line)
-        })
-        .collect();
+    let line_of =
+        |span: &Option<Span>| Some(offsets.line(span.filter(|it| Some(it.file) == file)?));
+    let lines: Vec<_> = compiled.spans.iter().map(line_of).collect();
     let costs = costs(&views.grid, &lines);
     let index_of = |line: u32| costs.binary_search_by_key(&line, |cost| cost.line).ok();
     Some(Overview {

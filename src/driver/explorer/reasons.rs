@@ -1,6 +1,6 @@
 //! Puts into words what the scheduler and allocator recorded about an operation.
 
-use slotscope_view::message::{Operation, Placement, Reason, ReasonKind};
+use slotscope_view::message::{Operation, Placement, Reason, ReasonKind, Relatives};
 use slotscope_view::{Cell, Decision, DependenceKind, Grid, GridRow, OriginId, Rule};
 
 /// More would not be read, and each costs a sweep of the decisions.
@@ -8,6 +8,8 @@ const MAX_PLACEMENTS: usize = 12;
 
 /// A row and a column of the grid.
 type Position = (u32, u32);
+/// A word of a block, and one of its slots unless all were refused.
+type Refused = (u32, Option<u32>);
 
 /// The filled cells, word by word.
 pub fn cells(grid: &Grid) -> impl Iterator<Item = (Position, &Cell)> {
@@ -17,15 +19,15 @@ pub fn cells(grid: &Grid) -> impl Iterator<Item = (Position, &Cell)> {
     })
 }
 
-/// The first few related operations, and how many there are. If `instruction` is itself in the
-/// grid, it is the only one.
+/// The first few related operations, and how many there are. A selected instruction that is
+/// itself in the grid is the only one.
 pub fn placements<'a>(
     grid: &Grid,
     decisions: impl Iterator<Item = &'a Decision>,
-    is_related: &[bool],
-    instruction: Option<OriginId>,
+    relatives: &Relatives,
 ) -> (Vec<Placement>, u32) {
-    let related = |origin: OriginId| is_related.get(origin as usize) == Some(&true);
+    let related = |origin| relatives.contains(origin);
+    let instruction = relatives.selection.as_ref().and_then(|selection| selection.origin);
     let mut found: Vec<_> =
         cells(grid).filter(|(_, cell)| cell.origin.is_some_and(related)).collect();
     if found.iter().any(|(_, cell)| cell.origin == instruction) {
@@ -153,7 +155,7 @@ impl Explainer<'_> {
 
     /// One for each rule, with the words that it kept the operation out of.
     fn refusals(&self, scheduled: &Scheduled) -> Vec<Reason> {
-        let mut by_rule: Vec<(&Rule, Vec<(u32, Option<u32>)>)> = Vec::new();
+        let mut by_rule: Vec<(&Rule, Vec<Refused>)> = Vec::new();
         for decision in scheduled.block {
             let Decision::Refused { node, word, slot, rule } = decision else { continue };
             if *node == scheduled.node {
@@ -174,7 +176,7 @@ impl Explainer<'_> {
     }
 
     /// Such as `words 2, 4–6 (vmul, vadd)`.
-    fn places(&self, scheduled: &Scheduled, places: &[(u32, Option<u32>)]) -> Option<String> {
+    fn places(&self, scheduled: &Scheduled, places: &[Refused]) -> Option<String> {
         let sorted = |mut numbers: Vec<u32>| {
             numbers.sort_unstable();
             numbers.dedup();

@@ -31,9 +31,6 @@ pub fn relatives(compiled: &Compiled, stage: Stage, pointer: &Pointer) -> Option
     spans.dedup_by(|inner, outer| contains(*outer, *inner));
     spans.sort_by_key(|&span| !subject.span.is_some_and(|own| contains(span, own)));
 
-    let decisions = compilation.records_of(stage).flat_map(|record| &record.decisions);
-    let (placements, operation_count) =
-        reasons::placements(&views.grid, decisions, &is_related, subject.instruction);
     let span = subject.span.and_then(|span| offsets.to_editor(span));
     Some(Relatives {
         selection: Some(Selection { span, origin: subject.instruction }),
@@ -44,9 +41,17 @@ pub fn relatives(compiled: &Compiled, stage: Stage, pointer: &Pointer) -> Option
             .map(|(id, _)| id)
             .collect(),
         spans: spans.into_iter().filter_map(|span| offsets.to_editor(span)).collect(),
-        placements,
-        operation_count,
+        ..Relatives::default()
     })
+}
+
+/// The relatives, and why those that are machine operations are where they are.
+pub fn explanation(compiled: &Compiled, stage: Stage, pointer: &Pointer) -> Option<Relatives> {
+    let relatives = relatives(compiled, stage, pointer)?;
+    let decisions = compiled.compilation.records_of(stage).flat_map(|record| &record.decisions);
+    let (placements, operation_count) =
+        reasons::placements(&compiled.stages[&stage].grid, decisions, &relatives);
+    Some(Relatives { placements, operation_count, ..relatives })
 }
 
 fn contains(outer: Span, inner: Span) -> bool {

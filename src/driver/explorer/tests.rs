@@ -190,7 +190,9 @@ fn reasons_come_from_a_blocks_last_schedule_and_use_the_grids_labels() {
         Decision::Placed { node: 1, word: 3, slot: 0 },
         Decision::Assigned { value: 1, place: "$2.x".into() },
     ];
-    let (placements, count) = reasons::placements(&grid, decisions.iter(), &[true, true], Some(1));
+    let selection = Some(Selection { span: None, origin: Some(1) });
+    let relatives = Relatives { selection, origins: vec![0, 1], ..Relatives::default() };
+    let (placements, count) = reasons::placements(&grid, decisions.iter(), &relatives);
     let reasons = placements[0].reasons.iter();
     let reasons: Vec<_> =
         reasons.map(|it| (it.kind, &*it.text, it.other.as_ref().map(|it| &*it.word))).collect();

@@ -33,6 +33,8 @@ pub enum Action {
     ShowTab(Pane, usize),
     /// On a narrow screen, the pane below the source.
     Bring(Pane),
+    /// Reopens it too, if it is closed.
+    Reveal(Pane),
     Resize([(&'static str, f32); 2]),
     ResetLayout,
 

@@ -47,8 +47,10 @@ pub struct App {
     editor: Shared<Editor>,
     examples: Vec<Example>,
     store: Store,
-    /// The state as it was when the pause began.
-    settling: State,
+    /// The state as it was when the pause began, and whether it had been compiled.
+    settling: (State, bool),
+    /// Until the user does something, the address stays as they gave it.
+    touched: bool,
     pause: Option<Timeout>,
     _listeners: Vec<EventListener>,
 }
@@ -66,7 +68,8 @@ impl Component for App {
             editor: Shared::new(Editor::create(link.callback(Message::Editor))),
             examples: Vec::new(),
             store: Store::default(),
-            settling: State::default(),
+            settling: Default::default(),
+            touched: false,
             pause: None,
             _listeners: listen(link),
         };
@@ -106,8 +109,8 @@ impl App {
     /// Whether there is anything new to draw.
     fn handle(&mut self, link: &Scope<Self>, message: Message) -> bool {
         match message {
-            Message::Act(action) => return self.session.act(action),
-            Message::Editor(event) => return self.session.act(self.action_of(event)),
+            Message::Act(action) => return self.act(action),
+            Message::Editor(event) => return self.act(self.action_of(event)),
             Message::Compiler(signal) => {
                 let Some(reply) = self.compiler.receive(signal) else { return false };
                 if let Some(state) = self.session.hear(reply) {
@@ -140,7 +143,9 @@ impl App {
             }
             Message::ScreenChanged => self.session.narrow = is_narrow(),
             Message::Settled => {
-                store::replace_address(&self.session.state);
+                if self.touched {
+                    store::replace_address(&self.session.state);
+                }
                 self.save();
                 if self.session.is_current() && self.session.results.error_count() == 0 {
                     self.checker.check(&self.session.state.program);
@@ -149,6 +154,11 @@ impl App {
             Message::Leaving => self.save(),
         }
         true
+    }
+
+    fn act(&mut self, action: Action) -> bool {
+        self.touched |= !matches!(action, Action::Point(_));
+        self.session.act(action)
     }
 
     fn action_of(&self, event: EditorEvent) -> Action {
@@ -171,9 +181,10 @@ impl App {
         } else if self.session.is_batch_outdated() {
             self.compiler.outdate();
         }
-        if self.session.document > 0 && self.session.state != self.settling {
-            self.settling = self.session.state.clone();
-            self.checker.keep_only(&self.settling.program);
+        let (state, is_current) = (&self.session.state, self.session.is_current());
+        if self.session.document > 0 && (state, is_current) != (&self.settling.0, self.settling.1) {
+            self.settling = (state.clone(), is_current);
+            self.checker.keep_only(&state.program);
             let link = link.clone();
             let settle = move || link.send_message(Message::Settled);
             self.pause = Some(Timeout::new(SETTLE_MILLISECONDS, settle));

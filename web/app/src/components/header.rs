@@ -119,11 +119,12 @@ fn status(page: &Page) -> Html {
         }
     };
     html! {
-        <span
-            class={classes!("status", class)}
-            role="status"
-            tabindex={help.map(|_| "0")}
-            data-help={help.cloned()}
-        >{for icon.map(Icon::draw)}{text}</span>
+        <span class={classes!("status", class)} role="status">
+            if !text.is_empty() {
+                <button data-help={help.cloned()} onclick={page.does(Action::Reveal(Pane::Problems))}>
+                    {for icon.map(Icon::draw)}{text}
+                </button>
+            }
+        </span>
     }
 }

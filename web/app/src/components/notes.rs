@@ -27,7 +27,11 @@ pub fn problems(page: &Page) -> Contents {
     };
     let all: Vec<_> = mismatch.iter().chain(results.problems()).collect();
     if all.is_empty() {
-        let body = results.outcome.iter().map(|_| placeholder("None.")).collect();
+        let text = match page.verdict {
+            Some(Verdict::Inconclusive(why)) => why,
+            _ => "None.",
+        };
+        let body = results.outcome.iter().map(|_| placeholder(text)).collect();
         return Contents { body, ..Contents::default() };
     }
     let caption = html! {

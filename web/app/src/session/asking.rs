@@ -82,11 +82,11 @@ impl Session {
         if let Some(pass) = self.state.pass.clone() {
             wanted.push((Slot::Pass, Question::Pass { stage: stage(), pass }));
         }
-        for (slot, pointer) in [(Slot::Selected, &self.selecting), (Slot::Pointed, &self.pointing)]
-        {
-            if let Some(pointer) = pointer.clone() {
-                wanted.push((slot, Question::Relatives { stage: stage(), pointer }));
-            }
+        if let Some(pointer) = self.selecting.clone() {
+            wanted.push((Slot::Selected, Question::Explanation { stage: stage(), pointer }));
+        }
+        if let Some(pointer) = self.pointing.clone() {
+            wanted.push((Slot::Pointed, Question::Relatives { stage: stage(), pointer }));
         }
 
         let Ledger { compiled, answered, .. } = &mut self.asking;

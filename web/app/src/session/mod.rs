@@ -127,6 +127,7 @@ impl Session {
             Action::ToggleMaximised(pane) => self.toggle_maximised(pane),
             Action::ShowTab(pane, tab) => self.show_tab(pane, tab),
             Action::Bring(pane) => self.bring(pane),
+            Action::Reveal(pane) => self.reveal(pane),
             Action::Resize(shares) => {
                 self.state.panes.sizes.extend(shares.map(|(name, share)| (name.into(), share)));
             }

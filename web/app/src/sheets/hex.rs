@@ -105,9 +105,7 @@ impl Sheet for HexSheet {
         let (index, dword) = self.dwords[row];
         let instruction = &self.encoding.rows[index];
         let (value, pieces) = (instruction.dwords[dword as usize], pieces(instruction, dword));
-        let mut units: Vec<_> =
-            pieces.iter().filter_map(|piece| Some(&piece.field?.unit)).collect();
-        units.dedup();
+        let units = distinct(pieces.iter().map(|piece| Some(&piece.field?.unit)));
         html! {
             <div class={classes!("dword", (dword == 0).then_some("first"))}>
                 <span class="step">{instruction.offset + dword}</span>

@@ -107,11 +107,11 @@ fn help_attribute(help: Option<&Text>) -> Option<String> {
     help.filter(|help| !help.is_empty()).map(|help| help.to_string())
 }
 
-fn distinct(origins: impl IntoIterator<Item = Option<OriginId>>) -> Vec<OriginId> {
+fn distinct<T: PartialEq>(items: impl IntoIterator<Item = Option<T>>) -> Vec<T> {
     let mut distinct = Vec::new();
-    for origin in origins.into_iter().flatten() {
-        if !distinct.contains(&origin) {
-            distinct.push(origin);
+    for item in items.into_iter().flatten() {
+        if !distinct.contains(&item) {
+            distinct.push(item);
         }
     }
     distinct

@@ -11,8 +11,8 @@ const ROW_GAP: f64 = 9.0;
 const CELL_PADDING: f64 = 13.0;
 /// Longer text is cut, and can be read on hover.
 const MAX_CELL_CHARACTERS: f64 = 12.0;
-/// How far columns stretch to fill a wide pane.
-const MAX_STRETCH: f64 = 2.2;
+/// The most that a column gains in a wide pane.
+const MAX_SLACK: f64 = 72.0;
 
 /// The kinds that are drawn unlike arithmetic, with their classes and their names in the legend.
 const KINDS: [(CellKind, &str, &str); 5] = [
@@ -26,7 +26,7 @@ const KINDS: [(CellKind, &str, &str); 5] = [
 pub struct ScheduleSheet {
     grid: Grid,
     label_width: f64,
-    /// Before stretching.
+    /// Without slack.
     column_widths: Vec<f64>,
     kinds_used: Vec<CellKind>,
 }
@@ -51,14 +51,17 @@ impl ScheduleSheet {
         Self { grid, label_width: pixels(label_characters) + 6.0, column_widths, kinds_used }
     }
 
-    fn stretch(&self, room: f64) -> f64 {
-        let natural: f64 = self.column_widths.iter().sum();
-        ((room - self.label_width - 6.0) / natural).clamp(1.0, MAX_STRETCH)
+    fn least_width(&self) -> f64 {
+        self.label_width + self.column_widths.iter().sum::<f64>() + 6.0
+    }
+
+    fn slack(&self, room: f64) -> f64 {
+        ((room - self.least_width()) / self.column_widths.len().max(1) as f64).clamp(0.0, MAX_SLACK)
     }
 
     fn template(&self, frame: &Frame) -> String {
-        let stretch = self.stretch(frame.width);
-        let columns = self.column_widths.iter().map(|width| format!(" {:.1}px", width * stretch));
+        let slack = self.slack(frame.width);
+        let columns = self.column_widths.iter().map(|width| format!(" {:.1}px", width + slack));
         format!("grid-template-columns:{:.1}px{}", self.label_width, columns.collect::<String>())
     }
 
@@ -72,7 +75,7 @@ impl ScheduleSheet {
     fn centre(&self, (row, column): (u32, u32), frame: &Frame) -> Option<(f64, f64)> {
         let (before, rest) = self.column_widths.split_at_checked(column as usize)?;
         let across = before.iter().sum::<f64>() + rest.first()? / 2.0;
-        let x = self.label_width + across * self.stretch(frame.width);
+        let x = self.label_width + across + (f64::from(column) + 0.5) * self.slack(frame.width);
         Some((x, (f64::from(row) + 0.5) * self.row_height()))
     }
 
@@ -122,7 +125,7 @@ impl Sheet for ScheduleSheet {
     }
 
     fn width(&self, room: f64) -> f64 {
-        (self.label_width + self.column_widths.iter().sum::<f64>() + 6.0).max(room)
+        self.least_width().max(room)
     }
 
     fn origins(&self, row: usize) -> Vec<OriginId> {

@@ -1,1 +1,109 @@
-//! The Mali-400 pixel processor.
+//! The back end for the Mali-400's pixel processor, which runs fragment shaders.
+
+mod chart;
+mod code;
+mod encode;
+mod ir;
+mod isa;
+mod limits;
+mod lower;
+mod passes;
+mod regalloc;
+mod schedule;
+mod sim;
+
+use slotscope_view::Listing;
+
+use self::code::PixelCode;
+use self::ir::Program;
+use self::limits::Limit;
+use super::{Backend, Code, Violation};
+use crate::nir::{self, AluOp, AluOpSet, Shader, VaryingPacking};
+use crate::source::{Failure, Stage};
+use crate::trace::{Context, PassInfo, Runner, Step, pass_infos};
+
+pub struct PixelProcessor;
+
+const NIR_PASSES: &[Step<Shader>] = &[
+    Step::Once(nir::passes::INT_TO_FLOAT),
+    Step::Once(nir::passes::BOOL_TO_FLOAT),
+    Step::Once(nir::passes::LOWER_ALU),
+    Step::Repeat(nir::passes::CLEANUP),
+    Step::Once(nir::passes::FROM_SSA),
+];
+
+const SELECT: PassInfo = PassInfo::required(
+    "to_ppir",
+    "Selects the pixel processor's operations, folding swizzles, negations, constants and uniforms into operands.",
+);
+
+/// Fusing and folding move reads, so they come while each value still has a register of its own.
+const PPIR_PASSES: &[Step<Program>] = &[
+    Step::Once(passes::REMOVE_DEAD_LANES),
+    Step::Once(passes::SIMPLIFY_BRANCHES),
+    Step::Once(passes::FOLD_MODIFIERS),
+    Step::Once(passes::FUSE_CONDITIONS),
+    Step::Once(passes::REMOVE_DEAD_LANES),
+    Step::Once(passes::FORWARD_COPIES),
+    Step::Once(passes::COALESCE),
+    Step::Once(passes::SIMPLIFY_BRANCHES),
+    Step::Once(passes::LEGALIZE),
+    Step::Once(regalloc::ALLOCATE_HOMES),
+    Step::Once(schedule::SCHEDULE),
+    Step::Once(regalloc::ASSIGN_REGISTERS),
+];
+
+impl Backend for PixelProcessor {
+    fn nir_options(&self, _: Stage) -> nir::Options {
+        use AluOp::*;
+        nir::Options {
+            lowered: AluOpSet::of(&[
+                Bitcast, Fsub, Fdiv, Fmod, Fpow, Flrp, Ffma, Fsign, FroundEven, Fdot2, Fdot3, Fdot4,
+                Fsin, Fcos,
+            ]),
+            select_limit: schedule::knob(10, 24) as u32,
+            unroll_limit: schedule::knob(11, 4096) as u32,
+            array_select_limit: schedule::knob(12, 4) as u32,
+            varying_packing: if schedule::knob(13, 1) == 1 { VaryingPacking::Dense { slots: isa::VARYING_SLOTS } } else { VaryingPacking::Separate { slots: isa::VARYING_SLOTS } },
+        }
+    }
+
+    fn passes(&self) -> Vec<PassInfo> {
+        pass_infos(NIR_PASSES).chain([SELECT]).chain(pass_infos(PPIR_PASSES)).collect()
+    }
+
+    fn compile(&self, mut shader: Shader, runner: &mut Runner) -> Result<Box<dyn Code>, Failure> {
+        runner.run_steps(&mut shader, NIR_PASSES)?;
+        let mut program = runner.translate(SELECT, |context| lower::lower(&shader, context))?;
+        runner.run_steps(&mut program, PPIR_PASSES)?;
+        let (dwords, layout) = encode::encode(&program);
+        if let Some(violation) = isa::violations(&dwords).into_iter().next() {
+            return Err(violation.into());
+        }
+        let code = PixelCode { dwords, layout, program };
+        check_limits(&code, &mut runner.context);
+        Ok(Box::new(code))
+    }
+
+    fn disassemble(&self, dwords: &[u32]) -> Result<Listing, String> {
+        let program = isa::decode(dwords).map_err(|offset| {
+            format!("the instruction at word {offset} is cut short, or its count does not match its fields")
+        })?;
+        Ok(isa::disassemble(&program, |_, _| None))
+    }
+
+    fn violations(&self, dwords: &[u32]) -> Vec<Violation> {
+        isa::violations(dwords)
+    }
+}
+
+fn check_limits(code: &PixelCode, context: &mut Context) {
+    let Some((_, last)) = code.program.iter().next_back() else { return };
+    for (limit, needed) in [
+        (Limit::INSTRUCTIONS, code.words().count() as u32),
+        (Limit::UNIFORMS, code.layout.uniforms.len() as u32 / 4),
+        (Limit::STACK, code.program.stack_slots),
+    ] {
+        limit.check(needed, code.program.nodes[last].origin, context);
+    }
+}

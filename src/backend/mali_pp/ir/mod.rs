@@ -102,6 +102,8 @@ pub struct Program {
     /// The start of uniform memory: the arrays that are indexed at run time.
     pub indexed_uniforms: Vec<Row>,
     pub stack_slots: u32,
+    /// The first stack slots hold arrays, and the rest spills.
+    pub array_slots: u32,
 }
 
 impl Program {
@@ -117,6 +119,7 @@ impl Program {
             uniforms: Vec::new(),
             indexed_uniforms: Vec::new(),
             stack_slots: 0,
+            array_slots: 0,
         }
     }
 

@@ -29,10 +29,10 @@ pub enum Op {
     Texture { sampler: u16, cube: bool, explicit_level: bool },
     /// \[offset\]: a row of the indexed uniforms.
     LoadUniform { slot: u32 },
-    /// \[\] or \[offset\]. Accesses stay in order if they have the same `array`; spills have none.
-    LoadStack { slot: u32, array: Option<u32> },
+    /// \[\] or \[offset\]. `array` is the first slot that the access could reach.
+    LoadStack { slot: u32, array: u32 },
     /// \[data\] or \[data, offset\]. Lanes outside the mask are overwritten with anything.
-    StoreStack { slot: u32, array: Option<u32> },
+    StoreStack { slot: u32, array: u32 },
     /// \[a, b\], or \[\] if it is always taken.
     Branch { condition: Condition, target: BlockId },
     /// \[a, b\]: a branch to the last block, which may stand anywhere since nothing comes back.
@@ -154,6 +154,15 @@ impl Node {
     /// Whether it hands its result to the next node, before scheduling.
     pub fn is_glued(&self) -> bool {
         matches!(self.target, Target::Pipeline(_))
+    }
+
+    /// The unit whose result it takes without naming it.
+    pub fn implicit_input(&self) -> Option<Unit> {
+        match self.op {
+            Op::Texture { .. } => Some(Unit::Varying),
+            Op::Alu { opcode: Opcode::Select, .. } => Some(Unit::ScalarMultiply),
+            _ => None,
+        }
     }
 
     /// Whether it loads a varying into a register, which can be done again at any time.

@@ -16,7 +16,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{BlockId, Node, NodeId, Op, Phase, Program, Reg, Source, Target, Word, in_pipeline_order};
-use crate::backend::mali_pp::isa::{Condition, Opcode, Unit, VaryingInput};
+use crate::backend::mali_pp::isa::{Condition, Unit, VaryingInput};
 
 fn require(holds: bool, node: NodeId, complaint: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(format!("${:04} {complaint}", node.index())) }
@@ -87,20 +87,11 @@ fn check_control(program: &Program, id: BlockId) -> Result<(), String> {
     }
 }
 
-/// The unit whose result a node takes without naming it.
-fn implicit_input(node: &Node) -> Option<Unit> {
-    match node.op {
-        Op::Texture { .. } => Some(Unit::Varying),
-        Op::Alu { opcode: Opcode::Select, .. } => Some(Unit::ScalarMultiply),
-        _ => None,
-    }
-}
-
 fn check_glue(program: &Program, block: BlockId) -> Result<(), String> {
     let mut offered = None;
     for &id in &program.blocks[block].nodes {
         let node = &program.nodes[id];
-        require(implicit_input(node) == offered, id, "does not match the node before it")?;
+        require(node.implicit_input() == offered, id, "does not match the node before it")?;
         offered = match node.target {
             Target::Pipeline(unit) => Some(unit),
             _ => None,
@@ -128,7 +119,7 @@ fn check_slot(program: &Program, word: &Word, unit: Unit, id: NodeId) -> Result<
         let target = word[producer as usize].map(|producer| program.nodes[producer].target);
         producer.stage() < unit.stage() && target == Some(Target::Pipeline(producer))
     };
-    require(implicit_input(node).is_none_or(forwards), id, "lacks its condition or coordinate")?;
+    require(node.implicit_input().is_none_or(forwards), id, "lacks its condition or coordinate")?;
     let has_place = |register: Reg| match program.phase {
         Phase::Assigned => register.is_physical(),
         _ => program.registers[register].place.is_some(),

@@ -31,5 +31,6 @@ rules! {
     CONSTANT_LANES "constant-lanes" "An instruction holds two sets of four constants, and an operand reads from one set.";
     LOAD_PORT "load-port" "An instruction makes one load: four uniform values, or one slot of the stack.";
     VARYING_PORT "varying-port" "The varying unit does one thing in an instruction: one varying, or one texture coordinate.";
+    OPERAND_ABSENT "operand-absent" "An operand must first be loaded into a register, since this operation cannot read it through the varying or load unit.";
     REGISTERS_FULL "registers-full" "No register has enough free lanes for the result.";
 }

@@ -133,8 +133,9 @@ impl Lowering<'_> {
         self.variables[value] = if elements == 0 {
             self.program.registers.push(Register { variable: true, ..Register::default() }).as_u32()
         } else {
-            self.program.stack_slots += elements;
-            self.program.stack_slots - elements
+            self.program.array_slots += elements;
+            self.program.stack_slots = self.program.array_slots;
+            self.program.array_slots - elements
         };
     }
 
@@ -145,9 +146,9 @@ impl Lowering<'_> {
     }
 
     /// The array, slot and run-time offset of an element. `srcs` starts at the declaration.
-    fn element(&mut self, srcs: &[Src], base: u32) -> (Option<u32>, u32, Option<Operand>) {
+    fn element(&mut self, srcs: &[Src], base: u32) -> (u32, u32, Option<Operand>) {
         let array = self.variables[srcs[0].value];
-        (Some(array), array + base, srcs.get(1).map(|&index| self.scalar(self.read(index)[0])))
+        (array, array + base, srcs.get(1).map(|&index| self.scalar(self.read(index)[0])))
     }
 
     fn load_element(&mut self, srcs: &[Src], base: u32, mask: u8) -> Terms {

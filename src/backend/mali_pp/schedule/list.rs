@@ -1,0 +1,307 @@
+//! The list scheduler: fills one word after another, from the top of a block.
+//!
+//! The first task of the base order that is not yet placed is the *head*. Only the head may push
+//! values out of registers. A later task may go ahead of it if that leaves room for every task
+//! in between.
+
+use std::cmp::Reverse;
+
+use cranelift_entity::EntityRef;
+use slotscope_view::{Decision, OriginId, Rule};
+
+use super::fit::Goal;
+use super::graph::{Graph, Task, TaskId, Use, ValueId};
+use super::order::Order;
+use super::pressure::{Pressure, Remaining};
+use super::state::State;
+use super::word::{Refusal, Word, Work};
+use super::knob;
+use crate::backend::mali_pp::ir::Program;
+use crate::backend::mali_pp::isa::rules;
+use crate::trace::Observer;
+
+/// How far past the head the scheduler looks, which keeps its time linear.
+const WINDOW: usize = 48;
+/// Evictions in a row after which the registers are taken to be too few for the head.
+const PATIENCE: u32 = 200;
+
+const LOOKAHEAD_PRESSURE: Rule = Rule::new(
+    "register-pressure",
+    "Starting it this early would leave too few registers for the operations before it.",
+);
+
+/// One way of scheduling a block.
+#[derive(Clone, Copy)]
+pub struct Strategy<'a> {
+    pub order: &'a Order,
+    /// By task. With none, tasks are tried in order.
+    pub priorities: Option<&'a [u32]>,
+    /// How far the pressure may rise by running ahead.
+    pub capacity: Pressure,
+    pub registers: u8,
+}
+
+pub struct Schedule {
+    pub words: Vec<Word>,
+    pub stack_slots: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Progress {
+    /// Predecessors that are not placed.
+    waiting: u32,
+    is_placed: bool,
+    /// The last word that refused it.
+    refused_by: Option<u32>,
+}
+
+struct Scheduler<'a> {
+    program: &'a Program,
+    graph: &'a Graph,
+    strategy: Strategy<'a>,
+    observer: &'a mut Observer,
+    state: State<'a>,
+    tasks: Vec<Progress>,
+    /// The head's position in the order.
+    head: usize,
+    word: Word,
+    /// The values of the open word's tasks, and the pressure after them.
+    touched: Vec<ValueId>,
+    pressure: Pressure,
+    candidates: Vec<(Reverse<u32>, usize)>,
+    evictions: u32,
+}
+
+/// Fails only if there are too few registers for some single task.
+pub fn schedule(
+    program: &Program,
+    (graph, remaining): (&Graph, &Remaining),
+    strategy: Strategy,
+    observer: &mut Observer,
+) -> Option<Schedule> {
+    let progress = |task: &Task| Progress {
+        waiting: task.predecessors.len() as u32,
+        is_placed: false,
+        refused_by: None,
+    };
+    let state = State::new(graph, remaining, strategy.registers);
+    let mut scheduler = Scheduler {
+        program,
+        graph,
+        strategy,
+        observer,
+        pressure: state.pressure(),
+        state,
+        tasks: graph.tasks.values().map(progress).collect(),
+        head: 0,
+        word: Word::default(),
+        touched: Vec::new(),
+        candidates: Vec::new(),
+        evictions: 0,
+    };
+    while let Some(goal) = scheduler.next_goal() {
+        if !(scheduler.place_best_candidate() || scheduler.force(goal)) {
+            if scheduler.word.entries.is_empty() {
+                return None;
+            }
+            scheduler.close_word();
+        }
+    }
+    if !scheduler.word.entries.is_empty() {
+        scheduler.close_word();
+    }
+    Some(Schedule { stack_slots: scheduler.state.slots_used(), words: scheduler.state.words })
+}
+
+impl Scheduler<'_> {
+    fn word_number(&self) -> u32 {
+        self.state.words.len() as u32
+    }
+
+    /// The head; after the last, bringing values back to their homes; and then the terminator.
+    fn next_goal(&self) -> Option<Goal> {
+        if let Some(&task) = self.strategy.order.tasks.get(self.head) {
+            return Some(Goal::Task(task));
+        }
+        let is_away = |&&value: &&ValueId| {
+            let whereabouts = self.state.values[value];
+            whereabouts.place.is_none() && whereabouts.stacked.is_some() && !self.word.touches(value)
+        };
+        let away = self.state.leavers.iter().find(is_away);
+        let restore = away.map(|&value| Goal::Fetch(Use { value, lanes: 0 }));
+        let terminator = self.graph.terminator.filter(|task| !self.tasks[task.index()].is_placed);
+        restore.or(terminator.map(Goal::Task))
+    }
+
+    fn change(&self, task: TaskId) -> Pressure {
+        let is_held = |value: ValueId| {
+            self.state.values[value].place.is_some()
+                || (self.touched.contains(&value) && self.state.values[value].stacked.is_none())
+        };
+        self.state.remaining.change(self.graph, &self.graph.tasks[task], is_held)
+    }
+
+    /// The ready tasks in the window that would leave room for those that they overtake.
+    fn find_candidates(&mut self) {
+        let Strategy { order, priorities, capacity, .. } = self.strategy;
+        let (mut pressure, mut peak) = (self.pressure, self.pressure);
+        self.candidates.clear();
+        let mut overtaken = 0;
+        for position in self.head..order.tasks.len().min(self.head + WINDOW) {
+            let task = order.tasks[position];
+            let Progress { waiting, is_placed, refused_by } = self.tasks[task.index()];
+            if is_placed {
+                continue;
+            }
+            if waiting == 0 && refused_by != Some(self.word_number()) {
+                let change = self.change(task);
+                if overtaken <= knob(0, 0) || !change.grows() || (peak + change).fits(capacity) {
+                    let priority = priorities.map_or(0, |priorities| priorities[task.index()]);
+                    self.candidates.push((Reverse(priority), position));
+                } else {
+                    self.report_refusal(task, || LOOKAHEAD_PRESSURE);
+                }
+            }
+            overtaken += 1;
+            pressure += order.changes[position];
+            peak = peak.max(pressure);
+        }
+        self.candidates.sort_unstable();
+    }
+
+    fn place_best_candidate(&mut self) -> bool {
+        self.find_candidates();
+        for index in 0..self.candidates.len() {
+            let (Reverse(priority), position) = self.candidates[index];
+            let (task, word) = (self.strategy.order.tasks[position], self.word_number());
+            let priority = self.strategy.priorities.map_or(-(position as i32), |_| priority as i32);
+            self.report(task, |node| Decision::Ready { node, word, priority });
+            let Err(refusal) = self.attempt(Goal::Task(task)) else { return true };
+            self.tasks[task.index()].refused_by = Some(word);
+            self.report_refusal(task, || refusal.rule());
+            if let Refusal::Absent(used) = refusal
+                && (position <= self.head + knob(1, 8) as usize)
+                && (self.pressure + Pressure::of(used.lanes)).fits(self.strategy.capacity)
+                && self.attempt(Goal::Fetch(used)).is_ok()
+            {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Puts the goal in the open word if it fits there, at the cost of nothing but idle varyings.
+    fn attempt(&mut self, goal: Goal) -> Result<(), Refusal> {
+        let change = match goal {
+            Goal::Task(task) => self.change(task),
+            Goal::Fetch(used) => Pressure::of(self.state.values[used.value].live),
+        };
+        self.word = loop {
+            let refusal = match self.state.fit(&self.word, goal) {
+                Ok(word) => break word,
+                Err(refusal) => refusal,
+            };
+            let is_needed = |value| match goal {
+                Goal::Task(task) => self.graph.tasks[task].touches.iter().any(|it| it.value == value),
+                Goal::Fetch(_) => false,
+            };
+            match refusal {
+                Refusal::NoRoom(..) if self.state.drop_idle_varyings(&self.word, is_needed) => {}
+                // A varying that was loaded without some lanes is loaded afresh.
+                Refusal::Absent(used) if self.is_partly_loaded(used.value) => self.state.release(used.value),
+                _ => return Err(refusal),
+            }
+        };
+        self.pressure += change;
+        if let Goal::Task(task) = goal {
+            self.mark_placed(task);
+        }
+        Ok(())
+    }
+
+    fn is_partly_loaded(&self, value: ValueId) -> bool {
+        self.state.is_varying(value) && self.state.values[value].place.is_some() && !self.word.touches(value)
+    }
+
+    fn mark_placed(&mut self, id: TaskId) {
+        let task = &self.graph.tasks[id];
+        self.tasks[id.index()].is_placed = true;
+        task.successors.iter().for_each(|next| self.tasks[next.index()].waiting -= 1);
+        self.touched.extend(task.touches.iter().map(|used| used.value));
+        let order = &self.strategy.order.tasks;
+        while order.get(self.head).is_some_and(|task| self.tasks[task.index()].is_placed) {
+            self.head += 1;
+        }
+        self.evictions = 0;
+    }
+
+    /// Takes one step towards the goal, evicting if need be. Fails if it must wait for the next word.
+    fn force(&mut self, goal: Goal) -> bool {
+        let may_evict = self.word.entries.is_empty() || knob(2, 1) == 1;
+        let outcome = match self.attempt(goal) {
+            Err(Refusal::Absent(used)) => self.attempt(Goal::Fetch(used)),
+            outcome => outcome,
+        };
+        match outcome {
+            Ok(()) => true,
+            Err(Refusal::NoRoom(request, busy)) if may_evict && self.evictions < PATIENCE => {
+                self.evictions += 1;
+                let victims = self.state.victims(&self.word, (request, busy), |it| self.distance(it));
+                victims.is_some_and(|victims| victims.into_iter().all(|value| self.evict(value)))
+            }
+            Err(_) => false,
+        }
+    }
+
+    /// How many positions past the head a value is next needed.
+    fn distance(&self, value: ValueId) -> u32 {
+        let order = self.strategy.order;
+        let tasks = &self.graph.values[value].tasks;
+        let pending = tasks.iter().filter(|task| !self.tasks[task.index()].is_placed);
+        let next = pending.map(|task| order.positions[task.index()]).min();
+        next.unwrap_or(order.tasks.len() as u32) - self.head as u32
+    }
+
+    fn evict(&mut self, value: ValueId) -> bool {
+        let (is_spill, before) = (self.state.needs_store(value), self.state.pressure());
+        while !self.state.evict(value) {
+            if !self.word.entries.is_empty() {
+                return false;
+            }
+            self.state.close(Word::default(), &[]);
+        }
+        self.pressure += self.state.pressure() - before;
+        if let Some(&task) = self.graph.values[value].tasks.first().filter(|_| is_spill) {
+            self.report(task, |value| Decision::Spilled { value, rule: rules::REGISTERS_FULL });
+        }
+        true
+    }
+
+    fn close_word(&mut self) {
+        let (word, number) = (std::mem::take(&mut self.word), self.word_number());
+        for entry in &word.entries {
+            if let (Work::Step(step), Some(unit)) = (entry.work, entry.unit) {
+                let node = || self.program.nodes[self.graph.steps[step].node].origin.id();
+                self.observer.report(|| Decision::Placed { node: node(), word: number, slot: unit as u32 });
+            }
+        }
+        self.state.close(word, &self.touched);
+        self.touched.clear();
+        self.pressure = self.state.pressure();
+    }
+
+    /// Reports about each step of a task.
+    fn report(&mut self, task: TaskId, decision: impl Fn(OriginId) -> Decision) {
+        if self.observer.is_attached() {
+            for step in self.graph.tasks[task].steps() {
+                let node = self.program.nodes[self.graph.steps[step].node].origin.id();
+                self.observer.report(|| decision(node));
+            }
+        }
+    }
+
+    fn report_refusal(&mut self, task: TaskId, rule: impl Fn() -> Rule) {
+        let word = self.word_number();
+        self.report(task, |node| Decision::Refused { node, word, slot: None, rule: rule() });
+    }
+}

@@ -1,0 +1,153 @@
+//! Where every value is between two words.
+
+use cranelift_entity::PrimaryMap;
+use smallvec::SmallVec;
+
+use super::graph::{Graph, Value, ValueId};
+use super::pressure::{Pressure, Remaining};
+use super::word::{Stacked, Word, Work};
+use crate::backend::mali_pp::ir::Place;
+use crate::backend::mali_pp::regalloc::LaneSet;
+
+#[derive(Clone, Copy, Default)]
+pub struct Whereabouts {
+    pub place: Option<Place>,
+    /// The lanes that have room at `place`. Only a varying may hold fewer than are live.
+    pub held: u8,
+    /// The lanes that something has yet to touch.
+    pub live: u8,
+    /// A copy on the stack that is up to date.
+    pub stacked: Option<Stacked>,
+    /// The word that last wrote its register.
+    pub since: u32,
+    /// It was loaded ahead for a task that has yet to read it.
+    pub awaited: bool,
+}
+
+/// A stack slot for spills.
+#[derive(Clone, Copy)]
+enum Slot {
+    Taken,
+    FreeFrom { word: u32 },
+}
+
+pub struct State<'a> {
+    pub graph: &'a Graph,
+    /// Counted down as tasks join the open word. All else describes the start of that word.
+    pub remaining: Remaining,
+    pub values: PrimaryMap<ValueId, Whereabouts>,
+    pub residents: SmallVec<[ValueId; 24]>,
+    pub busy: LaneSet,
+    /// The homes that values have yet to reach.
+    pub promised: LaneSet,
+    pub words: Vec<Word>,
+    /// The values that have a home.
+    pub leavers: Vec<ValueId>,
+    slots: Vec<Slot>,
+    registers: u8,
+}
+
+impl<'a> State<'a> {
+    pub fn new(graph: &'a Graph, remaining: &Remaining, registers: u8) -> Self {
+        let at_start = graph.values.iter().map(|(id, value)| {
+            let (place, live) = (value.arrives, remaining.live(id));
+            Whereabouts { place, held: place.map_or(0, |_| live), live, ..Whereabouts::default() }
+        });
+        let such_that = |test: fn(&Value) -> bool| {
+            graph.values.keys().filter(move |&id| test(&graph.values[id]))
+        };
+        let mut state = Self {
+            graph,
+            remaining: remaining.clone(),
+            values: at_start.collect(),
+            residents: such_that(|value| value.arrives.is_some()).collect(),
+            busy: LaneSet::default(),
+            promised: LaneSet::default(),
+            words: Vec::new(),
+            leavers: such_that(|value| value.home.is_some()).collect(),
+            slots: Vec::new(),
+            registers,
+        };
+        state.survey();
+        state
+    }
+
+    pub fn lanes_of(&self, value: ValueId) -> LaneSet {
+        let Whereabouts { place, held, .. } = self.values[value];
+        place.map_or(LaneSet::default(), |place| LaneSet::at(place, held))
+    }
+
+    fn survey(&mut self) {
+        self.residents.retain(|value| self.values[*value].place.is_some());
+        let absent = LaneSet::from_register(self.registers);
+        self.busy = self.residents.iter().fold(absent, |busy, &value| busy | self.lanes_of(value));
+        let homes = self.leavers.iter().filter_map(|&value| {
+            Some(LaneSet::at(self.graph.values[value].home?, self.values[value].live))
+        });
+        self.promised = homes.fold(LaneSet::default(), |all, lanes| all | lanes);
+    }
+
+    pub fn is_varying(&self, value: ValueId) -> bool {
+        self.graph.values[value].reload.is_some()
+    }
+
+    /// Of the values that cannot just be dropped.
+    pub fn pressure(&self) -> Pressure {
+        let kept = self.residents.iter().filter(|&&it| !self.is_varying(it) || self.values[it].awaited);
+        kept.fold(Pressure::default(), |sum, &value| sum + Pressure::of(self.values[value].held))
+    }
+
+    /// Takes a value out of its register.
+    pub fn release(&mut self, value: ValueId) {
+        let whereabouts = &mut self.values[value];
+        (whereabouts.place, whereabouts.held, whereabouts.awaited) = (None, 0, false);
+        self.survey();
+    }
+
+    /// A slot that a store in `word` may overwrite.
+    pub fn take_slot(&mut self, word: u32) -> u32 {
+        let is_free = |slot: &Slot| matches!(*slot, Slot::FreeFrom { word: from } if from <= word);
+        let slot = self.slots.iter().position(is_free).unwrap_or(self.slots.len());
+        self.slots.resize(self.slots.len().max(slot + 1), Slot::Taken);
+        self.slots[slot] = Slot::Taken;
+        slot as u32
+    }
+
+    pub fn slots_used(&self) -> u32 {
+        self.slots.len() as u32
+    }
+
+    fn forget_stacked(&mut self, value: ValueId) {
+        if let Some(Stacked { slot, .. }) = self.values[value].stacked.take() {
+            self.slots[slot as usize] = Slot::FreeFrom { word: self.words.len() as u32 };
+        }
+    }
+
+    /// Ends a word. `touched` are the values of its tasks.
+    pub fn close(&mut self, word: Word, touched: &[ValueId]) {
+        for entry in &word.entries {
+            let Some(value) = entry.write.map(|write| write.value) else { continue };
+            if let Some((place, held)) = entry.allocated {
+                (self.values[value].place, self.values[value].held) = (Some(place), held);
+                self.residents.push(value);
+            }
+            self.values[value].since = self.words.len() as u32;
+            match entry.work {
+                Work::Step(_) | Work::Save(..) => self.forget_stacked(value),
+                _ => self.values[value].awaited = true,
+            }
+        }
+        for &value in touched {
+            let whereabouts = &mut self.values[value];
+            whereabouts.live = self.remaining.live(value);
+            whereabouts.held &= whereabouts.live;
+            whereabouts.place = whereabouts.place.filter(|_| whereabouts.held != 0);
+            whereabouts.awaited = false;
+            if whereabouts.live == 0 {
+                self.forget_stacked(value);
+            }
+        }
+        self.words.push(word);
+        self.survey();
+    }
+}

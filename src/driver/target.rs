@@ -37,7 +37,7 @@ impl Target {
 
     pub(crate) fn backend(self, stage: Stage) -> Option<&'static dyn Backend> {
         match (self, stage) {
-            (Target::Mali400, Stage::Fragment) => None,
+            (Target::Mali400, Stage::Fragment) => Some(&crate::backend::mali_pp::PixelProcessor),
 
             (Target::Mali400, Stage::Vertex) => Some(&crate::backend::mali_gp::MaliGp),
 

@@ -11,7 +11,8 @@ use super::isa::{LANES, REGISTERS, Unit};
 type Lanes = u32;
 
 fn reads(node: &Node) -> Lanes {
-    node.reads().fold(0, |lanes, (register, mask)| lanes | Lanes::from(mask) << (4 * register.index()))
+    node.reads()
+        .fold(0, |lanes, (register, mask)| lanes | Lanes::from(mask) << (4 * register.index()))
 }
 
 fn writes(node: &Node) -> Lanes {
@@ -31,14 +32,17 @@ fn stages(word: &Word) -> Vec<Vec<NodeId>> {
 
 fn live_before(program: &Program, word: &Word, after: Lanes) -> Lanes {
     stages(word).iter().rfold(after, |live, stage| {
-        let union = |lanes: fn(&Node) -> Lanes| stage.iter().fold(0, |all, &id| all | lanes(&program.nodes[id]));
+        let union = |lanes: fn(&Node) -> Lanes| {
+            stage.iter().fold(0, |all, &id| all | lanes(&program.nodes[id]))
+        };
         live & !union(writes) | union(reads)
     })
 }
 
 /// The lanes that are live before and after each word.
 fn liveness(program: &Program) -> Vec<(Lanes, Lanes)> {
-    let outputs = program.outputs.iter().map(|it| Lanes::from(it.mask) << (4 * it.register.index()));
+    let outputs =
+        program.outputs.iter().map(|it| Lanes::from(it.mask) << (4 * it.register.index()));
     let outputs = outputs.fold(0, |all, lanes| all | lanes);
     let mut live_in = SecondaryMap::<BlockId, Lanes>::new();
     loop {
@@ -63,7 +67,8 @@ fn liveness(program: &Program) -> Vec<(Lanes, Lanes)> {
 
 pub fn register_chart(code: &PixelCode) -> RegisterChart {
     let program = &code.program;
-    let mut chart = RegisterChart { capacity: 4 * u32::from(REGISTERS), ..RegisterChart::default() };
+    let mut chart =
+        RegisterChart { capacity: 4 * u32::from(REGISTERS), ..RegisterChart::default() };
     // For each lane: its last writer, and the range that is still growing.
     let mut writers = [None; 4 * REGISTERS as usize];
     let mut open = [None; 4 * REGISTERS as usize];
@@ -71,10 +76,18 @@ pub fn register_chart(code: &PixelCode) -> RegisterChart {
         let mut begin = |lane: usize, writer: Option<NodeId>| {
             let name = writer.map_or_else(String::new, |id| format!("${:04}", id.index()));
             let origin = writer.map(|id| program.nodes[id].origin.id());
-            chart.ranges.push(LiveRange { lane: lane as u32, first_step: step, last_step: step, name, origin });
+            chart.ranges.push(LiveRange {
+                lane: lane as u32,
+                first_step: step,
+                last_step: step,
+                name,
+                origin,
+            });
             chart.ranges.len() - 1
         };
-        let continued: Vec<usize> = each_lane(before).map(|lane| *open[lane].get_or_insert_with(|| begin(lane, writers[lane]))).collect();
+        let continued: Vec<usize> = each_lane(before)
+            .map(|lane| *open[lane].get_or_insert_with(|| begin(lane, writers[lane])))
+            .collect();
         for (_, id) in in_pipeline_order(word) {
             for lane in each_lane(writes(&program.nodes[id])) {
                 (writers[lane], open[lane]) = (Some(id), Some(begin(lane, Some(id))));

@@ -72,7 +72,9 @@ impl PixelCode {
                 _ => None,
             });
             let forwards = named.chain(node.implicit_input());
-            grid.forwards.extend(forwards.map(|from| Forward { from: (row, from as u32), to: (row, unit as u32) }));
+            grid.forwards.extend(
+                forwards.map(|from| Forward { from: (row, from as u32), to: (row, unit as u32) }),
+            );
             Some(self.cell(node, unit, decoded.instruction.get(unit)?, decoded.offset))
         });
         grid.forwards.dedup();
@@ -91,7 +93,8 @@ impl Code for PixelCode {
 
     fn stats(&self) -> Stats {
         let in_unit = |unit| self.words().filter_map(move |word| self.node(word, unit));
-        let transfers = |unit| in_unit(unit).filter(|node| self.is_spill_or_fill(node)).count() as u32;
+        let transfers =
+            |unit| in_unit(unit).filter(|node| self.is_spill_or_fill(node)).count() as u32;
         let written = self.program.iter().filter_map(|(_, id)| self.program.nodes[id].written());
         let registers = written.fold(0u32, |used, register| used | 1 << register.as_u32());
         let words = self.words().count() as u32;
@@ -126,8 +129,14 @@ impl Code for PixelCode {
         let mut instructions = decoded.iter().enumerate();
         for (id, block) in self.program.blocks.iter() {
             if self.program.blocks.len() > 1 {
-                let depth = loops.iter().filter(|(first, last)| (*first..=*last).contains(&id)).count() as u32;
-                grid.rows.push(GridRow::Band { text: format!("block {}", id.as_u32()), depth, origin: None });
+                let depth =
+                    loops.iter().filter(|(first, last)| (*first..=*last).contains(&id)).count()
+                        as u32;
+                grid.rows.push(GridRow::Band {
+                    text: format!("block {}", id.as_u32()),
+                    depth,
+                    origin: None,
+                });
             }
             for (word, instruction) in block.words.iter().zip(&mut instructions) {
                 self.add_row(&mut grid, word, instruction);

@@ -41,7 +41,8 @@ pub fn encode(program: &Program) -> (Vec<u32>, Layout) {
 /// Fills in what depends on other instructions. Until now a branch's target is a block's number.
 fn link(instructions: &mut [Instruction], starts: &PrimaryMap<BlockId, usize>) {
     let counts: Vec<u8> = instructions.iter().map(Instruction::count).collect();
-    let offsets = counts.iter().scan(0, |end, &count| Some(std::mem::replace(end, *end + i32::from(count))));
+    let offsets =
+        counts.iter().scan(0, |end, &count| Some(std::mem::replace(end, *end + i32::from(count))));
     let offsets: Vec<i32> = offsets.collect();
     for (index, instruction) in instructions.iter_mut().enumerate() {
         instruction.next_count = counts.get(index + 1).copied().unwrap_or(0);
@@ -50,7 +51,8 @@ fn link(instructions: &mut [Instruction], starts: &PrimaryMap<BlockId, usize>) {
             && !branch.discard
         {
             let target = starts[BlockId::new(branch.target as usize)];
-            (branch.target, branch.target_count) = (offsets[target] - offsets[index], counts[target]);
+            (branch.target, branch.target_count) =
+                (offsets[target] - offsets[index], counts[target]);
         }
     }
 }
@@ -95,7 +97,9 @@ fn alu(node: &Node, unit: Unit, opcode: Opcode, scale: i8) -> Alu {
         form: CombinerForm::Function,
         a: operand(0),
         b: operand(1),
-        forwarded: unit.forwarder().is_some_and(|it| node.operands[0].source == Source::Pipeline(it)),
+        forwarded: unit
+            .forwarder()
+            .is_some_and(|it| node.operands[0].source == Source::Pipeline(it)),
         destination: destination(node).unwrap_or_default(),
         modifier: node.modifier,
     };
@@ -105,24 +109,41 @@ fn alu(node: &Node, unit: Unit, opcode: Opcode, scale: i8) -> Alu {
     if let Some(index) = node.combiner_scalar().filter(|_| unit == Unit::Combine) {
         // The vector has no modifiers, so the scalar takes its sign.
         let other = tidy(&node.operands[1 - index], node.mask);
-        alu.a = isa::Operand { negate: node.operands[index].negate ^ other.negate, ..operand(index) };
+        alu.a =
+            isa::Operand { negate: node.operands[index].negate ^ other.negate, ..operand(index) };
         alu.b = isa::Operand { negate: false, ..other };
         alu.form = CombinerForm::Multiply;
     }
     alu
 }
 
-fn varying(node: &Node, input: VaryingInput, preparation: Preparation, address: Address) -> Varying {
+fn varying(
+    node: &Node,
+    input: VaryingInput,
+    preparation: Preparation,
+    address: Address,
+) -> Varying {
     Varying {
         form: Varying::form_of(input, preparation).unwrap_or(0),
         address,
-        source: node.operands.first().map(|operand| {
-            // Unused lanes of a coordinate repeat a lane that has a value.
-            let first = operand.selectors[node.mask.trailing_zeros() as usize];
-            let selector = |it: u8| if node.mask >> it & 1 != 0 { operand.selectors[usize::from(it)] } else { first };
-            vector(&Operand { selectors: IDENTITY.map(selector), ..*operand })
-        }).unwrap_or_default(),
-        destination: destination(node).unwrap_or(Lanes { register: Varying::NO_REGISTER, mask: node.mask }),
+        source: node
+            .operands
+            .first()
+            .map(|operand| {
+                // Unused lanes of a coordinate repeat a lane that has a value.
+                let first = operand.selectors[node.mask.trailing_zeros() as usize];
+                let selector = |it: u8| {
+                    if node.mask >> it & 1 != 0 {
+                        operand.selectors[usize::from(it)]
+                    } else {
+                        first
+                    }
+                };
+                vector(&Operand { selectors: IDENTITY.map(selector), ..*operand })
+            })
+            .unwrap_or_default(),
+        destination: destination(node)
+            .unwrap_or(Lanes { register: Varying::NO_REGISTER, mask: node.mask }),
     }
 }
 
@@ -137,16 +158,23 @@ impl Encoder<'_> {
 
     fn operation(&mut self, node: &Node, unit: Unit) -> Operation {
         let operand = |index: usize| node.operands.get(index).map(|operand| scalar(operand, 1));
-        let access = |memory, index, offset| Access { memory, address: Address { lanes: 4, index, offset }, ..Access::default() };
+        let access = |memory, index, offset| Access {
+            memory,
+            address: Address { lanes: 4, index, offset },
+            ..Access::default()
+        };
         let stack_index = |slot: u32| slot as i32 - self.program.stack_slots as i32;
         let branch = |condition, target: usize| {
             let [a, b] = [0, 1].map(|index| operand(index).unwrap_or_default());
             Branch { condition, a, b, target: target as i32, ..Branch::default() }
         };
         match node.op {
-            Op::Alu { .. } if unit == Unit::Varying => {
-                Operation::Varying(varying(node, VaryingInput::Register, Preparation::None, Address::default()))
-            }
+            Op::Alu { .. } if unit == Unit::Varying => Operation::Varying(varying(
+                node,
+                VaryingInput::Register,
+                Preparation::None,
+                Address::default(),
+            )),
             Op::Alu { opcode, scale } => Operation::Alu(alu(node, unit, opcode, scale)),
             Op::Immediate(row) if unit == Unit::Load => {
                 Operation::Load(access(Access::UNIFORMS, self.row_slot(row) as i32, None))
@@ -166,15 +194,28 @@ impl Encoder<'_> {
                 level: operand(0),
                 explicit_level,
             }),
-            Op::LoadUniform { slot } => Operation::Load(access(Access::UNIFORMS, slot as i32, operand(0))),
-            Op::LoadStack { slot, .. } => Operation::Load(access(Access::STACK, stack_index(slot), operand(0))),
+            Op::LoadUniform { slot } => {
+                Operation::Load(access(Access::UNIFORMS, slot as i32, operand(0)))
+            }
+            Op::LoadStack { slot, .. } => {
+                Operation::Load(access(Access::STACK, stack_index(slot), operand(0)))
+            }
             Op::StoreStack { slot, .. } => {
                 let data = isa::Operand { selectors: IDENTITY, ..vector(&node.operands[0]) };
-                Operation::Store(Access { data, ..access(Access::STACK, stack_index(slot), operand(1)) })
+                Operation::Store(Access {
+                    data,
+                    ..access(Access::STACK, stack_index(slot), operand(1))
+                })
             }
-            Op::Branch { condition, target } => Operation::Branch(branch(condition, target.index())),
-            Op::DiscardIf(condition) => Operation::Branch(branch(condition, self.program.blocks.len() - 1)),
-            Op::Discard => Operation::Branch(Branch { discard: true, ..branch(Condition::ALWAYS, 0) }),
+            Op::Branch { condition, target } => {
+                Operation::Branch(branch(condition, target.index()))
+            }
+            Op::DiscardIf(condition) => {
+                Operation::Branch(branch(condition, self.program.blocks.len() - 1))
+            }
+            Op::Discard => {
+                Operation::Branch(Branch { discard: true, ..branch(Condition::ALWAYS, 0) })
+            }
         }
     }
 
@@ -194,7 +235,13 @@ impl Encoder<'_> {
         };
         let outputs = program.outputs.iter().flat_map(|output| {
             let (location, slot) = (output.location, output.register.as_u32());
-            let bind = move |lane| Binding { location, component: lane, slot, lane, scalar: Scalar::Float };
+            let bind = move |lane| Binding {
+                location,
+                component: lane,
+                slot,
+                lane,
+                scalar: Scalar::Float,
+            };
             mask_lanes(output.mask).map(bind)
         });
         let discards = program.iter().any(|(_, id)| program.nodes[id].op == Op::Discard);

@@ -11,12 +11,15 @@ pub struct Limit {
 }
 
 impl Limit {
-    pub const VARYINGS: Self = Self::new(isa::VARYING_SLOTS, "slots of varyings", "pass fewer varyings");
+    pub const VARYINGS: Self =
+        Self::new(isa::VARYING_SLOTS, "slots of varyings", "pass fewer varyings");
     pub const SAMPLERS: Self = Self::new(isa::SAMPLERS, "samplers", "use fewer textures");
     pub const INDEXED_UNIFORMS: Self =
         Self::new(isa::OFFSET_REACH, "slots of indexed uniforms", "use smaller uniform arrays");
-    pub const ARRAY: Self = Self::new(isa::OFFSET_REACH, "slots in one array", "use a smaller array");
-    pub const UNIFORMS: Self = Self::new(isa::UNIFORM_SLOTS, "slots of uniforms", "use fewer uniforms");
+    pub const ARRAY: Self =
+        Self::new(isa::OFFSET_REACH, "slots in one array", "use a smaller array");
+    pub const UNIFORMS: Self =
+        Self::new(isa::UNIFORM_SLOTS, "slots of uniforms", "use fewer uniforms");
     pub const STACK: Self = Self::new(isa::STACK_SLOTS, "slots of stack", "use smaller arrays");
     pub const INSTRUCTIONS: Self =
         Self::new(isa::INSTRUCTIONS, "instructions", "split the work over several passes");
@@ -28,9 +31,11 @@ impl Limit {
     /// Reports each limit once, at the first place that breaks it.
     pub fn check(self, needed: u32, origin: Origin, context: &mut Context) {
         let Self { most, what, advice } = self;
-        if needed > most && !context.diagnostics.iter().any(|it| it.help.as_deref() == Some(advice)) {
-            let message =
-                format!("the shader needs {needed} {what}; the Mali-400 pixel processor has {most}");
+        if needed > most && !context.diagnostics.iter().any(|it| it.help.as_deref() == Some(advice))
+        {
+            let message = format!(
+                "the shader needs {needed} {what}; the Mali-400 pixel processor has {most}"
+            );
             let error = context.error(origin, message).with_help(advice);
             context.diagnostics.push(error);
         }

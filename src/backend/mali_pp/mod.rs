@@ -58,13 +58,17 @@ impl Backend for PixelProcessor {
         use AluOp::*;
         nir::Options {
             lowered: AluOpSet::of(&[
-                Bitcast, Fsub, Fdiv, Fmod, Fpow, Flrp, Ffma, Fsign, FroundEven, Fdot2, Fdot3, Fdot4,
-                Fsin, Fcos,
+                Bitcast, Fsub, Fdiv, Fmod, Fpow, Flrp, Ffma, Fsign, FroundEven, Fdot2, Fdot3,
+                Fdot4, Fsin, Fcos,
             ]),
             select_limit: schedule::knob(10, 24) as u32,
             unroll_limit: schedule::knob(11, 4096) as u32,
             array_select_limit: schedule::knob(12, 4) as u32,
-            varying_packing: if schedule::knob(13, 1) == 1 { VaryingPacking::Dense { slots: isa::VARYING_SLOTS } } else { VaryingPacking::Separate { slots: isa::VARYING_SLOTS } },
+            varying_packing: if schedule::knob(13, 1) == 1 {
+                VaryingPacking::Dense { slots: isa::VARYING_SLOTS }
+            } else {
+                VaryingPacking::Separate { slots: isa::VARYING_SLOTS }
+            },
         }
     }
 

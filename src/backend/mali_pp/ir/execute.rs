@@ -38,7 +38,8 @@ impl<'a> Interpreter<'a> {
         for block in program.blocks.values() {
             starts.push(actions.len());
             if program.phase == Phase::Selected {
-                actions.extend(block.nodes.iter().flat_map(|&id| [Action::Run(id), Action::EndStage]));
+                actions
+                    .extend(block.nodes.iter().flat_map(|&id| [Action::Run(id), Action::EndStage]));
                 actions.push(Action::EndWord);
             }
             for word in &block.words {
@@ -118,7 +119,11 @@ impl ThreadMachine for Machine<'_> {
                 },
                 Action::EndStage => {
                     for (register, mask, value) in self.writes.drain(..) {
-                        semantics::write_masked(&mut self.registers[register.index()], mask, &value);
+                        semantics::write_masked(
+                            &mut self.registers[register.index()],
+                            mask,
+                            &value,
+                        );
                     }
                 }
                 Action::EndWord => {
@@ -180,7 +185,12 @@ impl Machine<'_> {
         semantics::swizzled(&vector, operand.selectors, operand.absolute, operand.negate)
     }
 
-    fn run(&mut self, thread: &Thread, id: NodeId, answer: Option<Vector>) -> Result<Outcome, Fault> {
+    fn run(
+        &mut self,
+        thread: &Thread,
+        id: NodeId,
+        answer: Option<Vector>,
+    ) -> Result<Outcome, Fault> {
         if let Some(answer) = answer {
             return Ok(Outcome::Result(answer));
         }
@@ -216,7 +226,8 @@ impl Machine<'_> {
             }
             Op::Texture { sampler, explicit_level, .. } => {
                 let coordinate = self.pipeline[Unit::Varying as usize];
-                let wait = semantics::sample(site, sampler.into(), coordinate, a[0], explicit_level);
+                let wait =
+                    semantics::sample(site, sampler.into(), coordinate, a[0], explicit_level);
                 return Ok(Outcome::Leave(wait));
             }
             Op::LoadUniform { slot } => {
@@ -237,7 +248,9 @@ impl Machine<'_> {
                 self.jump = semantics::is_taken(condition, [a[0], b[0]], at)?.then_some(target);
                 UNWRITTEN
             }
-            Op::DiscardIf(condition) if !semantics::is_taken(condition, [a[0], b[0]], at)? => UNWRITTEN,
+            Op::DiscardIf(condition) if !semantics::is_taken(condition, [a[0], b[0]], at)? => {
+                UNWRITTEN
+            }
             Op::DiscardIf(_) | Op::Discard => return Ok(Outcome::Leave(State::Discarded)),
         }))
     }

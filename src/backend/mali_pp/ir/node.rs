@@ -20,21 +20,44 @@ entity_impl!(NodeId, "node ");
 pub enum Op {
     /// The product is scaled by 2 to the power `scale`. A select takes its condition from the node
     /// that targets the scalar multiplier's pipeline register.
-    Alu { opcode: Opcode, scale: i8 },
+    Alu {
+        opcode: Opcode,
+        scale: i8,
+    },
     /// Constants and uniforms. Those of a word's operands are packed together when it is scheduled.
     Immediate(Row),
     /// `lanes` values from `index * lanes`, one of the special inputs, or \[vector\].
-    Varying { input: VaryingInput, preparation: Preparation, index: u8, lanes: u8 },
+    Varying {
+        input: VaryingInput,
+        preparation: Preparation,
+        index: u8,
+        lanes: u8,
+    },
     /// \[\] or \[level\]. The coordinate is the node that targets the varying unit's pipeline register.
-    Texture { sampler: u16, cube: bool, explicit_level: bool },
+    Texture {
+        sampler: u16,
+        cube: bool,
+        explicit_level: bool,
+    },
     /// \[offset\]: a row of the indexed uniforms.
-    LoadUniform { slot: u32 },
+    LoadUniform {
+        slot: u32,
+    },
     /// \[\] or \[offset\]. `array` is the first slot that the access could reach.
-    LoadStack { slot: u32, array: u32 },
+    LoadStack {
+        slot: u32,
+        array: u32,
+    },
     /// \[data\] or \[data, offset\]. Lanes outside the mask are overwritten with anything.
-    StoreStack { slot: u32, array: u32 },
+    StoreStack {
+        slot: u32,
+        array: u32,
+    },
     /// \[a, b\], or \[\] if it is always taken.
-    Branch { condition: Condition, target: BlockId },
+    Branch {
+        condition: Condition,
+        target: BlockId,
+    },
     /// \[a, b\]: a branch to the last block, which may stand anywhere since nothing comes back.
     DiscardIf(Condition),
     Discard,

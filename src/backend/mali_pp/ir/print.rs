@@ -32,7 +32,8 @@ pub fn listing(program: &Program) -> Listing {
     }
     let mut printer = Printer { program, only_writer, out: ListingWriter::default() };
     if program.phase > Phase::Selected {
-        let units: Vec<_> = Unit::ALL[..Unit::Constant0 as usize].iter().map(|it| it.name()).collect();
+        let units: Vec<_> =
+            Unit::ALL[..Unit::Constant0 as usize].iter().map(|it| it.name()).collect();
         let heading = format!("     {} const0|1", units.join(" "));
         printer.out.token(TokenKind::Comment, heading).end_line(None);
     }
@@ -208,7 +209,9 @@ impl Printer<'_> {
             Preparation::Cube => ".cube",
             _ => "",
         };
-        self.out.token(TokenKind::Opcode, format_args!("{name}{suffix}")).help(Unit::Varying.help());
+        self.out
+            .token(TokenKind::Opcode, format_args!("{name}{suffix}"))
+            .help(Unit::Varying.help());
         if input == VaryingInput::Memory {
             self.out.plain(" ").token(TokenKind::Number, first);
             self.out.help("The first value's position among the varyings, four to a slot.");
@@ -230,7 +233,8 @@ impl Printer<'_> {
 
     /// A uniform is written as its slot and lane in the API's buffer.
     fn row(&mut self, row: &Row, separator: &str) {
-        let length = row.iter().rposition(|&value| value != Immediate::Unused).map_or(0, |it| it + 1);
+        let length =
+            row.iter().rposition(|&value| value != Immediate::Unused).map_or(0, |it| it + 1);
         for (position, &value) in row[..length].iter().enumerate() {
             let word = match value {
                 Immediate::Uniform(index) => self.program.uniforms[index as usize],

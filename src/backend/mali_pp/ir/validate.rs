@@ -15,7 +15,9 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::{BlockId, Node, NodeId, Op, Phase, Program, Reg, Source, Target, Word, in_pipeline_order};
+use super::{
+    BlockId, Node, NodeId, Op, Phase, Program, Reg, Source, Target, Word, in_pipeline_order,
+};
 use crate::backend::mali_pp::isa::{Condition, Unit, VaryingInput};
 
 fn require(holds: bool, node: NodeId, complaint: &str) -> Result<(), String> {
@@ -129,7 +131,9 @@ fn check_slot(program: &Program, word: &Word, unit: Unit, id: NodeId) -> Result<
         Source::Register(register) => {
             require(has_place(register), id, "reads a register that has no place")
         }
-        Source::Pipeline(producer) => require(forwards(producer), id, "reads an empty pipeline register"),
+        Source::Pipeline(producer) => {
+            require(forwards(producer), id, "reads an empty pipeline register")
+        }
         Source::Immediate(_) => require(false, id, "has an immediate outside its word"),
     })
 }

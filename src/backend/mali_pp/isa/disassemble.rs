@@ -246,7 +246,10 @@ fn store(out: &mut ListingWriter, access: &Access) {
         out.plain(" ").token(TokenKind::Value, format_args!("${}", access.data.register));
         return;
     }
-    address(out.token(TokenKind::Opcode, "store.t").help(Unit::Store.help()).plain(" "), &access.address);
+    address(
+        out.token(TokenKind::Opcode, "store.t").help(Unit::Store.help()).plain(" "),
+        &access.address,
+    );
     let write = if access.address.lanes == 1 { scalar } else { vector };
     write(out.plain(" "), &access.data);
 }

@@ -71,7 +71,9 @@ impl Field {
         let lane = |selector: u32| LANES[selector as usize & 3];
         match self.meaning {
             Meaning::Number => value.to_string(),
-            Meaning::Signed => ((value as i32) << (32 - self.width) >> (32 - self.width)).to_string(),
+            Meaning::Signed => {
+                ((value as i32) << (32 - self.width) >> (32 - self.width)).to_string()
+            }
             Meaning::Flag => if value == 0 { "no" } else { "yes" }.to_owned(),
             Meaning::Register => register_name(value as u8).to_owned(),
             Meaning::Scalar => format!("{}.{}", register_name(value as u8 / 4), lane(value)),
@@ -207,7 +209,8 @@ fn scalar_destination(codec: &mut impl Codec, low: u32, lanes: &mut Lanes) {
 
 fn modifier(codec: &mut impl Codec, low: u32, alu: &mut Alu) {
     let help = "Clamps the result to 0..1, to 0 and above, or truncates it.";
-    let number = codec.pass(field("modifier", low, 2, Meaning::Modifier, help), alu.modifier as u32);
+    let number =
+        codec.pass(field("modifier", low, 2, Meaning::Modifier, help), alu.modifier as u32);
     alu.modifier = Modifier::from_number(number);
 }
 
@@ -253,7 +256,8 @@ fn combiner(codec: &mut impl Codec, alu: &mut Alu) {
     match alu.form {
         Function | AtanStart => opcode(codec, Unit::Combine, (2, 4), alu),
         AtanFinish | Multiply => {
-            let (names, vector) = if alu.form == Multiply { (B, &mut alu.b) } else { (A, &mut alu.a) };
+            let (names, vector) =
+                if alu.form == Multiply { (B, &mut alu.b) } else { (A, &mut alu.a) };
             swizzle(codec, names[1], 2, vector);
             register(codec, names[0], 10, &mut vector.register);
         }
@@ -308,7 +312,8 @@ fn varying_address(codec: &mut impl Codec, address: &mut Address) {
     let sizes = Meaning::OneOf(&["1", "2", "4", "4"]);
     let size = field("size", 5, 2, sizes, "How many values are read.");
     address.lanes = [1, 2, 4, 4][codec.pass(size, address.lanes.saturating_sub(1).into()) as usize];
-    let mut offset = address.offset.unwrap_or(Operand { register: NO_OFFSET, ..Operand::default() });
+    let mut offset =
+        address.offset.unwrap_or(Operand { register: NO_OFFSET, ..Operand::default() });
     let help = "The register that holds an addend to the index; 15 for none.";
     codec.byte(field("offset", 10, 4, Meaning::Number, help), &mut offset.register);
     let lanes = Meaning::OneOf(&["x", "y", "z", "w"]);
@@ -322,7 +327,8 @@ fn varying_address(codec: &mut impl Codec, address: &mut Address) {
 fn texture(codec: &mut impl Codec, fetch: &mut Texture) {
     let help = "The level operand is used.";
     optional_scalar(codec, ["level", "use level"], (0, 18), help, &mut fetch.level);
-    let help = "Adds the offset to the sampler's number. Known only from reverse-engineering notes.";
+    let help =
+        "Adds the offset to the sampler's number. Known only from reverse-engineering notes.";
     optional_scalar(codec, ["offset", "use offset"], (6, 29), help, &mut fetch.sampler_offset);
     let help = "The level operand is the level itself, not a bias.";
     codec.flag("explicit", 17, help, &mut fetch.explicit_level);
@@ -337,7 +343,8 @@ fn texture(codec: &mut impl Codec, fetch: &mut Texture) {
 fn address(codec: &mut impl Codec, address: &mut Address) {
     let size = field("size", 10, 2, Meaning::OneOf(&["1", "2", "4"]), "How many values move.");
     address.lanes = [1, 2, 4, 1][codec.pass(size, (address.lanes / 2).into()) as usize];
-    let help = "Adds the offset to the index. For a store, known only from reverse-engineering notes.";
+    let help =
+        "Adds the offset to the index. For a store, known only from reverse-engineering notes.";
     optional_scalar(codec, ["offset", "use offset"], (18, 24), help, &mut address.offset);
     let help = "The address, in units of the size. The stack lies below 0.";
     codec.signed(field("index", 25, 16, Meaning::Signed, help), &mut address.index);

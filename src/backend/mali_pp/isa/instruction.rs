@@ -270,7 +270,10 @@ impl Operation {
         let (operands, mask): (SmallVec<[Option<Operand>; 2]>, u8) = match *self {
             Operation::Varying(varying) if varying.input() == VaryingInput::Register => {
                 let copies = varying.destination.register != Varying::NO_REGISTER;
-                (smallvec![Some(varying.source)], if copies { varying.destination.mask } else { 15 })
+                (
+                    smallvec![Some(varying.source)],
+                    if copies { varying.destination.mask } else { 15 },
+                )
             }
             Operation::Varying(Varying { address, .. })
             | Operation::Load(Access { address, .. }) => (smallvec![address.offset], 1),

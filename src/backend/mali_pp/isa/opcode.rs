@@ -89,8 +89,12 @@ impl Opcode {
 
     /// The units that have it under a number, and are wide enough to write the lanes in `mask`.
     pub fn units(self, mask: u8) -> UnitSet {
-        let wide_enough = |unit| mask.count_ones() == 1 || matches!(unit, Unit::VectorMultiply | Unit::VectorAdd);
-        Unit::ARITHMETIC.into_iter().filter(|&unit| wide_enough(unit) && self.number(unit).is_some()).collect()
+        let wide_enough =
+            |unit| mask.count_ones() == 1 || matches!(unit, Unit::VectorMultiply | Unit::VectorAdd);
+        Unit::ARITHMETIC
+            .into_iter()
+            .filter(|&unit| wide_enough(unit) && self.number(unit).is_some())
+            .collect()
     }
 
     pub fn from_number(unit: Unit, number: u8) -> Option<Opcode> {

@@ -38,9 +38,11 @@ fn equivalent(op: AluOp) -> Option<Opcode> {
 
 impl Lowering<'_> {
     pub fn arithmetic(&mut self, op: AluOp) -> Result<Terms, Failure> {
-        let inputs: SmallVec<[Terms; 4]> = self.inst.srcs.iter().map(|&src| self.read(src)).collect();
+        let inputs: SmallVec<[Terms; 4]> =
+            self.inst.srcs.iter().map(|&src| self.read(src)).collect();
         let mask = first_lanes(self.inst.width);
-        let is_zero = |terms: &Terms| mask_lanes(mask).all(|it| terms[it as usize].value() == Some(0.0));
+        let is_zero =
+            |terms: &Terms| mask_lanes(mask).all(|it| terms[it as usize].value() == Some(0.0));
         let modified = |lowering: &mut Self, modifier, input: Terms| {
             lowering.operation(Opcode::Mov, modifier, &[input], mask)
         };
@@ -73,7 +75,13 @@ impl Lowering<'_> {
         terms
     }
 
-    pub fn operation(&mut self, opcode: Opcode, modifier: Modifier, inputs: &[Terms], mask: u8) -> Terms {
+    pub fn operation(
+        &mut self,
+        opcode: Opcode,
+        modifier: Modifier,
+        inputs: &[Terms],
+        mask: u8,
+    ) -> Terms {
         let (register, terms) = self.result();
         let parts = match opcode.summed_lanes() {
             Some(_) => partition(mask, |_, _| true),
@@ -100,7 +108,11 @@ impl Lowering<'_> {
             inputs.iter().all(|terms| fits(terms[first], terms[other]))
         });
         let copies = || inputs.iter().map(|terms| self.copies_needed(terms, mask)).sum::<usize>();
-        if parts.len() == 1 || parts.len() <= copies() { parts } else { partition(mask, |_, _| true) }
+        if parts.len() == 1 || parts.len() <= copies() {
+            parts
+        } else {
+            partition(mask, |_, _| true)
+        }
     }
 
     /// The chip selects on one condition, so lanes with different conditions take a select each.

@@ -31,7 +31,13 @@ impl Lowering<'_> {
                 None => 0,
             };
             let (location, component, scalar) = (port.location, port.component, port.scalar);
-            self.program.inputs.push(Binding { location, component, slot, lane: component, scalar });
+            self.program.inputs.push(Binding {
+                location,
+                component,
+                slot,
+                lane: component,
+                scalar,
+            });
         }
     }
 
@@ -44,7 +50,10 @@ impl Lowering<'_> {
             return Err(self.lacks("flat or noperspective varyings", instead));
         }
         if slot >= isa::VARYING_SLOTS {
-            self.check_limit(Limit::VARYINGS, self.program.inputs.last().map_or(0, |it| it.slot + 1));
+            self.check_limit(
+                Limit::VARYINGS,
+                self.program.inputs.last().map_or(0, |it| it.slot + 1),
+            );
         }
         // Past the limit the code is only for show, so the index may wrap.
         let input = Input::Slot((slot % 16) as u8);
@@ -67,7 +76,8 @@ impl Lowering<'_> {
     }
 
     fn uniform(&mut self, buffer: u32, index: u32, from: Scalar) -> Immediate {
-        let (word, uniforms) = (UniformWord::Convert { buffer, index, from }, &mut self.program.uniforms);
+        let (word, uniforms) =
+            (UniformWord::Convert { buffer, index, from }, &mut self.program.uniforms);
         Immediate::Uniform(*self.uniform_numbers.entry(word).or_insert_with(|| {
             uniforms.push(word);
             uniforms.len() as u32 - 1
@@ -100,7 +110,13 @@ impl Lowering<'_> {
     }
 
     /// The first row of a copy of `slots` in uniform memory that has these lanes.
-    fn uniform_array(&mut self, buffer: u32, slots: Range<u32>, lanes: Range<u8>, stored: Scalar) -> u32 {
+    fn uniform_array(
+        &mut self,
+        buffer: u32,
+        slots: Range<u32>,
+        lanes: Range<u8>,
+        stored: Scalar,
+    ) -> u32 {
         self.check_limit(Limit::INDEXED_UNIFORMS, slots.len() as u32);
         let rows = &mut self.program.indexed_uniforms;
         let key = (buffer, slots.start, slots.end, stored);
@@ -152,7 +168,8 @@ impl Lowering<'_> {
     }
 
     fn load_element(&mut self, srcs: &[Src], base: u32, mask: u8) -> Terms {
-        let ((array, slot, offset), register) = (self.element(srcs, base), self.program.temporary());
+        let ((array, slot, offset), register) =
+            (self.element(srcs, base), self.program.temporary());
         self.emit(Op::LoadStack { slot, array }, Target::Register(register), mask, offset);
         Term::lanes_of(Base::Register(register))
     }

@@ -101,7 +101,13 @@ impl Lowering<'_> {
             nir::Op::LoadInput(io) => return self.load_input(io),
             nir::Op::LoadSystemValue(which) => return self.load_system_value(which),
             nir::Op::LoadUniform { base, range, component, stored } => {
-                return Ok(self.load_uniform(0, base..base + range, inst.srcs[0], component, stored));
+                return Ok(self.load_uniform(
+                    0,
+                    base..base + range,
+                    inst.srcs[0],
+                    component,
+                    stored,
+                ));
             }
             nir::Op::LoadUbo { component, stored } => return self.load_block(component, stored),
             nir::Op::LoadReg { base } => return Ok(self.load_variable(base)),
@@ -170,8 +176,13 @@ impl Lowering<'_> {
     }
 
     /// Ends the block with a branch that has yet to be aimed.
-    fn branch(&mut self, condition: Condition, operands: impl IntoIterator<Item = Operand>) -> NodeId {
-        let node = self.emit(Op::Branch { condition, target: self.block() }, Target::None, 1, operands);
+    fn branch(
+        &mut self,
+        condition: Condition,
+        operands: impl IntoIterator<Item = Operand>,
+    ) -> NodeId {
+        let node =
+            self.emit(Op::Branch { condition, target: self.block() }, Target::None, 1, operands);
         self.start_block();
         node
     }

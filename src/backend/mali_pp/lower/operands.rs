@@ -190,7 +190,8 @@ impl Lowering<'_> {
         let mut row = [Immediate::Unused; 4];
         let selectors = positions.map(|position| {
             let Base::Immediate(value) = terms[usize::from(position)].base else { return 0 };
-            let lane = row.iter().position(|&it| it == value || it == Immediate::Unused).unwrap_or(0);
+            let lane =
+                row.iter().position(|&it| it == value || it == Immediate::Unused).unwrap_or(0);
             row[lane] = value;
             lane as u8
         });

@@ -58,7 +58,11 @@ impl Lowering<'_> {
         let plain = "use a sampler2D";
         let missing = [
             (tex.op == TexOp::SampleGradients, "fetch with gradients", "give a level or a bias"),
-            (tex.op == TexOp::Fetch, "texelFetch", "sample at the texel's centre, with a nearest filter"),
+            (
+                tex.op == TexOp::Fetch,
+                "texelFetch",
+                "sample at the texel's centre, with a nearest filter",
+            ),
             (tex.op == TexOp::Size, "textureSize", "pass the size in a uniform"),
             (tex.texel_offset != [0; 3], "texel offsets", "add the offset to the coordinate"),
             (tex.ty.shadow, "shadow samplers", "read the depth with a sampler2D and compare it"),

@@ -71,7 +71,9 @@ fn thread_jumps(program: &mut Program) -> bool {
             Some((condition, target)) if arrival[target] != target => {
                 set_branch(program, id, condition, arrival[target]);
             }
-            None if !program.blocks[id].stops && is_end(next(id)) => program.blocks[id].stops = true,
+            None if !program.blocks[id].stops && is_end(next(id)) => {
+                program.blocks[id].stops = true
+            }
             _ => continue,
         }
         changed = true;
@@ -81,7 +83,11 @@ fn thread_jumps(program: &mut Program) -> bool {
 
 fn branch_targets(program: &Program) -> SecondaryMap<BlockId, bool> {
     let mut targets = SecondaryMap::new();
-    program.blocks.keys().filter_map(|id| program.branch(id)).for_each(|(_, it)| targets[it] = true);
+    program
+        .blocks
+        .keys()
+        .filter_map(|id| program.branch(id))
+        .for_each(|(_, it)| targets[it] = true);
     targets
 }
 

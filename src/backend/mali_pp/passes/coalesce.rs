@@ -24,7 +24,8 @@ struct Merger {
 
 fn run(program: &mut Program, _: &mut Context) -> PassResult {
     let mut accesses = Accesses::of_all(program);
-    let copies: Vec<_> = program.iter().filter(|&(_, id)| program.nodes[id].is_plain_copy()).collect();
+    let copies: Vec<_> =
+        program.iter().filter(|&(_, id)| program.nodes[id].is_plain_copy()).collect();
     let mut changed = false;
     for (block, id) in copies {
         let Some(Merger { source, target, lanes }) = plan(program, &accesses, block, id) else {
@@ -34,7 +35,12 @@ fn run(program: &mut Program, _: &mut Context) -> PassResult {
         let Accesses { writes, mut reads } = std::mem::take(&mut accesses[source]);
         reads.retain(|read| read.node != id);
         let selectors = lanes.map(|lanes| lanes.trailing_zeros() as u8 % 4);
-        substitute(program, &reads, source, Operand { selectors, ..Operand::whole(Source::Register(target)) });
+        substitute(
+            program,
+            &reads,
+            source,
+            Operand { selectors, ..Operand::whole(Source::Register(target)) },
+        );
         for write in &writes {
             let writer = &mut program.nodes[write.node];
             writer.target = Target::Register(target);
@@ -85,7 +91,14 @@ fn plan(
 }
 
 /// Whether any of `lanes` is read or written strictly between two positions.
-fn is_in_use(program: &Program, accesses: &Accesses, register: Reg, lanes: u8, after: u32, before: u32) -> bool {
+fn is_in_use(
+    program: &Program,
+    accesses: &Accesses,
+    register: Reg,
+    lanes: u8,
+    after: u32,
+    before: u32,
+) -> bool {
     let node = |access: &Access| &program.nodes[access.node];
     let mut reads = between(&accesses.reads, after, before).flat_map(|read| node(read).reads());
     reads.any(|(read, mask)| read == register && mask & lanes != 0)

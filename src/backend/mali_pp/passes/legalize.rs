@@ -50,7 +50,12 @@ fn copy_operand(program: &mut Program, id: NodeId, index: usize) -> Node {
     let whole = Operand::whole(Source::Register(register));
     if node.lanes_read(index).count_ones() == 1 {
         node.operands[index] = whole.broadcast(0);
-        return Node::mov(register, 1, operand.broadcast(positions.trailing_zeros() as u8), node.origin);
+        return Node::mov(
+            register,
+            1,
+            operand.broadcast(positions.trailing_zeros() as u8),
+            node.origin,
+        );
     }
     node.operands[index] = whole;
     Node::mov(register, positions, operand, node.origin)

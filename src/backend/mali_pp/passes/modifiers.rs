@@ -54,7 +54,8 @@ fn scale(node: &mut Node, exponent: i8) {
 impl Folder<'_> {
     /// If the node multiplies an operand by a power of two: that operand, and the exponent.
     fn scaling(&self, id: NodeId) -> Option<(Operand, i8)> {
-        let node = Some(&self.program.nodes[id]).filter(|it| it.op == Op::alu(Opcode::Mul) && !it.exact)?;
+        let node = Some(&self.program.nodes[id])
+            .filter(|it| it.op == Op::alu(Opcode::Mul) && !it.exact)?;
         (0..2).find_map(|index| {
             let factor = self.program.constant(&node.operands[index], node.mask)?;
             let (fraction, exponent) = libm::frexpf(factor.abs());
@@ -154,7 +155,8 @@ impl Folder<'_> {
     }
 
     fn modify_writers(&mut self, id: NodeId) -> bool {
-        let (operand, modifier) = (self.program.nodes[id].operands[0], self.program.nodes[id].modifier);
+        let (operand, modifier) =
+            (self.program.nodes[id].operands[0], self.program.nodes[id].modifier);
         let suitable = |node: &Node| node.opcode().is_some() && node.modifier == Modifier::None;
         let folded = modifier != Modifier::None
             && !operand.has_modifiers()

@@ -13,7 +13,9 @@ pub const ASSIGN_REGISTERS: Pass<Program> = Pass::required(
 fn run(program: &mut Program, _: &mut Context) -> PassResult {
     let Program { nodes, registers, blocks, outputs, .. } = program;
     let place_of = |register: Reg| {
-        registers[register].place.ok_or_else(|| Failure::internal(format!("{register} has no place")))
+        registers[register]
+            .place
+            .ok_or_else(|| Failure::internal(format!("{register} has no place")))
     };
     for &id in blocks.values().flat_map(|block| &block.nodes) {
         let node = &mut nodes[id];

@@ -7,7 +7,9 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use slotscope_view::Decision;
 
 use super::{LaneSet, Liveness, Request, register_limit};
-use crate::backend::mali_pp::ir::{BlockId, Node, NodeId, Op, Operand, Program, Reg, Source, Target};
+use crate::backend::mali_pp::ir::{
+    BlockId, Node, NodeId, Op, Operand, Program, Reg, Source, Target,
+};
 use crate::backend::mali_pp::isa::rules;
 use crate::trace::{Context, Origin, Origins, Pass, PassResult};
 
@@ -60,7 +62,8 @@ fn globals(program: &Program) -> BTreeMap<Reg, Global> {
 
 fn run(program: &mut Program, context: &mut Context) -> PassResult {
     let mut globals: Vec<_> = globals(program).into_iter().collect();
-    let is_output = |register: Reg| program.outputs.iter().any(|output| output.register == register);
+    let is_output =
+        |register: Reg| program.outputs.iter().any(|output| output.register == register);
     globals.sort_by_key(|(register, global)| {
         let density = 64 * global.weight / (global.enters.len() + 1);
         (!is_output(*register), Reverse(global.lanes.count_ones() > 1), Reverse(density))
@@ -77,7 +80,9 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
         let busy = union(&entering, &global.enters) | union(&leaving, &global.leaves);
         let unwanted = union(&entering, &global.leaves) | union(&leaving, &global.enters);
         let in_order = program.registers[register].in_order;
-        if let Some(place) = (Request { lanes: global.lanes, in_order, home: None }).place(busy, unwanted) {
+        if let Some(place) =
+            (Request { lanes: global.lanes, in_order, home: None }).place(busy, unwanted)
+        {
             program.registers[register].place = Some(place);
             let lanes = LaneSet::at(place, global.lanes);
             global.enters.iter().for_each(|&block| entering[block] |= lanes);
@@ -86,7 +91,10 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
             stacked.insert(register, StackHome { slot: program.stack_slots, lanes: global.lanes });
             program.stack_slots += 1;
             if let Some(origin) = global.origin {
-                context.observer.report(|| Decision::Spilled { value: origin.id(), rule: rules::REGISTERS_FULL });
+                context.observer.report(|| Decision::Spilled {
+                    value: origin.id(),
+                    rule: rules::REGISTERS_FULL,
+                });
             }
         }
     }
@@ -138,7 +146,9 @@ impl Demoter<'_> {
     fn load_operands(&mut self, id: NodeId) {
         for index in 0..self.program.nodes[id].operands.len() {
             let node = &self.program.nodes[id];
-            if let Some(&home) = node.operands[index].register().and_then(|it| self.stacked.get(&it)) {
+            if let Some(&home) =
+                node.operands[index].register().and_then(|it| self.stacked.get(&it))
+            {
                 let source = self.load(home, node.lanes_read(index), node.origin);
                 self.program.nodes[id].operands[index].source = source;
             }

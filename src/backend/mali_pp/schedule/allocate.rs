@@ -24,7 +24,9 @@ impl State<'_> {
         word.combined = None;
         for stage in (1..=Unit::Combine.stage()).filter(|stage| stages >> stage & 1 != 0) {
             for entry in word.entries.iter().filter(|entry| entry.stage() == stage) {
-                busy = entry.registers_read().fold(busy, |busy, used| busy - self.freed(word, used, stage));
+                busy = entry
+                    .registers_read()
+                    .fold(busy, |busy, used| busy - self.freed(word, used, stage));
             }
             for index in 0..word.entries.len() {
                 if word.entries[index].stage() == stage {
@@ -41,8 +43,10 @@ impl State<'_> {
         let (multiply, add) = (&word.entries[index], &word.entries[word.in_unit(adder)?]);
         let (Work::Step(_), Work::Step(step)) = (multiply.work, add.work) else { return None };
         let Use { value, lanes } = multiply.write?;
-        let reads = add.routes.map(|route| matches!(route, Route::Register(it) if it.value == value));
-        let is_first = reads == [true, false] || (reads == [false, true] && self.graph.steps[step].is_commutative);
+        let reads =
+            add.routes.map(|route| matches!(route, Route::Register(it) if it.value == value));
+        let is_first = reads == [true, false]
+            || (reads == [false, true] && self.graph.steps[step].is_commutative);
         let is_private = is_first
             && self.remaining.live(value) == 0
             && add.lanes_touched(value) & !lanes == 0
@@ -67,7 +71,9 @@ impl State<'_> {
         if lanes == 0 {
             return LaneSet::default();
         }
-        let comes_later = |entry: &&Entry| entry.stage() > stage || (entry.stage() == stage && entry.writes(value));
+        let comes_later = |entry: &&Entry| {
+            entry.stage() > stage || (entry.stage() == stage && entry.writes(value))
+        };
         for entry in word.entries.iter().filter(comes_later) {
             lanes &= !entry.lanes_touched(value);
         }
@@ -77,7 +83,9 @@ impl State<'_> {
     /// The lanes that the store and the branch read. A store takes its whole register.
     fn read_beside_combiner(&self, word: &Word) -> LaneSet {
         let mut lanes = LaneSet::default();
-        for entry in word.entries.iter().filter(|it| matches!(it.unit, Some(Unit::Store | Unit::Branch))) {
+        for entry in
+            word.entries.iter().filter(|it| matches!(it.unit, Some(Unit::Store | Unit::Branch)))
+        {
             entry.registers_read().for_each(|used| lanes |= self.lanes_in(word, used));
             if let (Some(Unit::Store), Route::Register(data)) = (entry.unit, entry.routes[0])
                 && let Some(place) = self.place_in(word, data.value)
@@ -88,11 +96,17 @@ impl State<'_> {
         lanes
     }
 
-    fn allocate_result(&self, word: &mut Word, index: usize, busy: &mut LaneSet) -> Result<(), Refusal> {
+    fn allocate_result(
+        &self,
+        word: &mut Word,
+        index: usize,
+        busy: &mut LaneSet,
+    ) -> Result<(), Refusal> {
         let entry = word.entries[index];
         let Some(write) = entry.write.filter(|_| !entry.forwards) else { return Ok(()) };
         let is_combined = entry.unit == Some(Unit::Combine);
-        let forbidden = if is_combined { self.read_beside_combiner(word) } else { LaneSet::default() };
+        let forbidden =
+            if is_combined { self.read_beside_combiner(word) } else { LaneSet::default() };
         if self.place_in(word, write.value).is_none() {
             let value = &self.graph.values[write.value];
             // A vector that is written in parts gets all its lanes with the first.

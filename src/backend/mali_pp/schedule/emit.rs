@@ -6,8 +6,8 @@ use slotscope_view::Decision;
 use super::graph::{Graph, StepId, Use, ValueId};
 use super::word::{self, Entry, Route, Stacked, Work};
 use crate::backend::mali_pp::ir::{
-    Immediate, ImmediatePorts, Node, NodeId, Op, Operand, Place, Program, Reg, Register, Row, Source,
-    Target, Word,
+    Immediate, ImmediatePorts, Node, NodeId, Op, Operand, Place, Program, Reg, Register, Row,
+    Source, Target, Word,
 };
 use crate::backend::mali_pp::isa::{IDENTITY, MaskText, Opcode, Unit, selected_lanes};
 use crate::nir::mask_lanes;
@@ -28,9 +28,23 @@ pub struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(program: &'a mut Program, context: &'a mut Context, graph: &'a Graph, first_slot: u32) -> Self {
+    pub fn new(
+        program: &'a mut Program,
+        context: &'a mut Context,
+        graph: &'a Graph,
+        first_slot: u32,
+    ) -> Self {
         let names = graph.values.values().map(|value| (value.register, None)).collect();
-        Self { program, context, graph, first_slot, names, number: 0, word: Word::default(), rows: Default::default() }
+        Self {
+            program,
+            context,
+            graph,
+            first_slot,
+            names,
+            number: 0,
+            word: Word::default(),
+            rows: Default::default(),
+        }
     }
 
     pub fn word(&mut self, draft: &word::Word) -> Word {
@@ -83,7 +97,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn origin(&mut self, value: ValueId) -> Origin {
-        let first_step = || self.graph.tasks[*self.graph.values[value].tasks.first()?].steps().next_back();
+        let first_step =
+            || self.graph.tasks[*self.graph.values[value].tasks.first()?].steps().next_back();
         let first_use = || Some(self.program.nodes[self.graph.steps[first_step()?].node].origin);
         self.names[value].1.or_else(first_use).unwrap_or_else(|| self.context.origins.synthetic())
     }
@@ -92,9 +107,12 @@ impl<'a> Emitter<'a> {
         let lanes = entry.write.map_or(0, |write| write.lanes);
         let node = match entry.work {
             Work::Step(step) => return self.step(draft, entry, step, unit),
-            Work::Save(value, from) => {
-                Node::mov(self.names[value].0, lanes, Operand::whole(Source::Pipeline(from)), self.origin(value))
-            }
+            Work::Save(value, from) => Node::mov(
+                self.names[value].0,
+                lanes,
+                Operand::whole(Source::Pipeline(from)),
+                self.origin(value),
+            ),
             Work::Reload(value) => {
                 let load = self.graph.values[value].reload.expect("only varyings are reloaded");
                 let target = Target::Register(self.names[value].0);
@@ -110,7 +128,13 @@ impl<'a> Emitter<'a> {
                     data.selectors[usize::from(place.lanes[usize::from(lane)])] = lane;
                 }
                 let (slot, mask) = (self.first_slot + slot, selected_lanes(place.lanes, lanes));
-                Node::new(Op::StoreStack { slot, array: slot }, Target::None, mask, [data], self.origin(value))
+                Node::new(
+                    Op::StoreStack { slot, array: slot },
+                    Target::None,
+                    mask,
+                    [data],
+                    self.origin(value),
+                )
             }
         };
         self.add(unit, node)
@@ -120,13 +144,22 @@ impl<'a> Emitter<'a> {
     fn load_spill(&mut self, Stacked { slot, place }: Stacked, origin: Origin) -> Operand {
         if self.word[Unit::Load as usize].is_none() {
             let (slot, target) = (self.first_slot + slot, Target::Pipeline(Unit::Load));
-            self.add(Unit::Load, Node::new(Op::LoadStack { slot, array: slot }, target, 15, [], origin));
+            self.add(
+                Unit::Load,
+                Node::new(Op::LoadStack { slot, array: slot }, target, 15, [], origin),
+            );
         }
         Operand { selectors: place.lanes, ..Operand::whole(Source::Pipeline(Unit::Load)) }
     }
 
     /// The operand that reads `values` from one of the word's rows.
-    fn immediate(&mut self, draft: &word::Word, port: usize, values: Row, origin: Origin) -> Operand {
+    fn immediate(
+        &mut self,
+        draft: &word::Word,
+        port: usize,
+        values: Row,
+        origin: Origin,
+    ) -> Operand {
         let (unit, row) = (ImmediatePorts::UNITS[port], draft.immediates.row(port));
         if self.word[unit as usize].is_none() {
             self.add(unit, Node::new(Op::Immediate(row), Target::Pipeline(unit), 15, [], origin));
@@ -150,13 +183,17 @@ impl<'a> Emitter<'a> {
                 Route::Register(Use { value, .. }) => {
                     let forwarder = draft.entries.iter().find(|it| it.forwards && it.writes(value));
                     let forwarded = forwarder.and_then(|it| it.unit).map(Source::Pipeline);
-                    Operand { source: forwarded.unwrap_or(Source::Register(self.names[value].0)), ..old }
+                    Operand {
+                        source: forwarded.unwrap_or(Source::Register(self.names[value].0)),
+                        ..old
+                    }
                 }
                 Route::Pipeline(from) => Operand { source: Source::Pipeline(from), ..old },
                 Route::Stack(stacked) => old.through(self.load_spill(stacked, node.origin)),
                 Route::Immediate(port) => {
                     let values = self.program.immediate_row(&old, node.positions(index));
-                    let packed = self.immediate(draft, port.into(), values.unwrap_or_default(), node.origin);
+                    let packed =
+                        self.immediate(draft, port.into(), values.unwrap_or_default(), node.origin);
                     Operand { selectors: IDENTITY, ..old }.through(packed)
                 }
                 Route::Absent => old,
@@ -169,7 +206,11 @@ impl<'a> Emitter<'a> {
         if let Some(Use { value, .. }) = step.write {
             self.names[value].1 = Some(node.origin);
             let in_pipeline = entry.forwards || step.pipeline.is_some();
-            node.target = if in_pipeline { Target::Pipeline(unit) } else { Target::Register(self.names[value].0) };
+            node.target = if in_pipeline {
+                Target::Pipeline(unit)
+            } else {
+                Target::Register(self.names[value].0)
+            };
         }
         self.program.nodes[step.node] = node;
         self.word[unit as usize] = Some(step.node);

@@ -23,8 +23,9 @@ impl State<'_> {
         distance: impl Fn(ValueId) -> u32,
     ) -> Option<Victims> {
         let idle = self.residents.iter().filter(|&&value| !word.touches(value));
-        let mut costs: SmallVec<[(u32, ValueId); 24]> =
-            idle.map(|&value| ((self.effort(value) << 20) / (distance(value) + 1), value)).collect();
+        let mut costs: SmallVec<[(u32, ValueId); 24]> = idle
+            .map(|&value| ((self.effort(value) << 20) / (distance(value) + 1), value))
+            .collect();
         costs.sort_unstable();
         let in_register = |register: u8| {
             let mut busy = busy | LaneSet::outside(register);
@@ -34,7 +35,9 @@ impl State<'_> {
             };
             let (mut total, mut victims) = (0, Victims::new());
             let in_the_way = wanted & busy & LaneSet::of(register, 15);
-            for &(cost, value) in costs.iter().filter(|it| !(self.lanes_of(it.1) & in_the_way).is_empty()) {
+            for &(cost, value) in
+                costs.iter().filter(|it| !(self.lanes_of(it.1) & in_the_way).is_empty())
+            {
                 victims.push(value);
                 (total, busy) = (total + cost, busy - self.lanes_of(value));
                 if request.place(busy, LaneSet::default()).is_some() {
@@ -45,7 +48,9 @@ impl State<'_> {
         };
         let best = (0..REGISTERS).filter_map(in_register).min_by_key(|(total, _)| *total);
         // The word's own results may be what is in the way; any room lets them lie elsewhere.
-        let any = || costs.first().filter(|_| word.entries.is_empty()).map(|it| Victims::from_elem(it.1, 1));
+        let any = || {
+            costs.first().filter(|_| word.entries.is_empty()).map(|it| Victims::from_elem(it.1, 1))
+        };
         best.map(|(_, victims)| victims).or_else(any)
     }
 
@@ -67,7 +72,9 @@ impl State<'_> {
     pub fn evict(&mut self, value: ValueId) -> bool {
         let whereabouts = self.values[value];
         if let Some(place) = whereabouts.place.filter(|_| self.needs_store(value)) {
-            let has_room = |word: &Word| word.in_unit(Unit::Store).is_none() && word.combined != Some(place.register);
+            let has_room = |word: &Word| {
+                word.in_unit(Unit::Store).is_none() && word.combined != Some(place.register)
+            };
             let mut since_written = (whereabouts.since as usize..self.words.len()).rev();
             let Some(index) = since_written.find(|&index| has_room(&self.words[index])) else {
                 return false;
@@ -85,7 +92,10 @@ impl State<'_> {
     /// Drops the varyings that are only being kept in case they are read again.
     pub fn drop_idle_varyings(&mut self, word: &Word, keep: impl Fn(ValueId) -> bool) -> bool {
         let is_idle = |&value: &ValueId| {
-            self.is_varying(value) && !self.values[value].awaited && !word.touches(value) && !keep(value)
+            self.is_varying(value)
+                && !self.values[value].awaited
+                && !word.touches(value)
+                && !keep(value)
         };
         let idle: Victims = self.residents.iter().copied().filter(is_idle).collect();
         idle.iter().for_each(|&value| self.release(value));

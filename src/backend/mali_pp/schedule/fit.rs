@@ -23,7 +23,9 @@ impl State<'_> {
     pub fn fit(&mut self, word: &Word, goal: Goal) -> Result<Word, Refusal> {
         let task = match goal {
             Goal::Task(task) => task,
-            Goal::Fetch(used) => return self.settle(self.with_fetch(word, used)?, word.entries.len()),
+            Goal::Fetch(used) => {
+                return self.settle(self.with_fetch(word, used)?, word.entries.len());
+            }
         };
         self.check_ports(word, task)?;
         let mut extended = word.clone();
@@ -42,7 +44,8 @@ impl State<'_> {
         for index in 0..word.entries.len() {
             if let Work::Save(value, _) = word.entries[index].work {
                 let lanes = self.remaining.live(value);
-                let units = if lanes == 0 { UnitSet::default() } else { copy_units(&mut word, lanes) };
+                let units =
+                    if lanes == 0 { UnitSet::default() } else { copy_units(&mut word, lanes) };
                 let entry = &mut word.entries[index];
                 (entry.units, entry.unit) = (units, entry.unit.filter(|_| lanes != 0));
                 entry.write = (lanes != 0).then_some(Use { value, lanes });
@@ -55,7 +58,9 @@ impl State<'_> {
 
     fn is_at_hand(&self, word: &Word, used: Use) -> bool {
         let computes = |entry: &Entry| match entry.work {
-            Work::Step(step) => self.graph.steps[step].write.is_some_and(|it| it.value == used.value),
+            Work::Step(step) => {
+                self.graph.steps[step].write.is_some_and(|it| it.value == used.value)
+            }
             _ => false,
         };
         used.lanes & !self.values[used.value].held == 0 || word.entries.iter().any(computes)
@@ -66,9 +71,14 @@ impl State<'_> {
     fn check_ports(&self, word: &Word, task: TaskId) -> Result<(), Refusal> {
         let steps = || self.graph.tasks[task].steps().map(|step| &self.graph.steps[step]);
         let takes = |unit| steps().any(|step| step.units == UnitSet::of(unit));
-        for unit in steps().filter(|step| step.units.len() == 1).flat_map(|step| step.units.iter()) {
+        for unit in steps().filter(|step| step.units.len() == 1).flat_map(|step| step.units.iter())
+        {
             if word.is_reserved(unit) {
-                return Err(if unit == Unit::Varying { Refusal::VaryingPort } else { Refusal::UnitBusy });
+                return Err(if unit == Unit::Varying {
+                    Refusal::VaryingPort
+                } else {
+                    Refusal::UnitBusy
+                });
             }
         }
         let is_uniform = |read: &Read| matches!(read, Read::Immediate(row) if row.iter().any(|it| it.is_uniform()));
@@ -78,7 +88,8 @@ impl State<'_> {
                 let (port, is_taken) = if self.is_varying(used.value) {
                     (&mut varying, takes(Unit::Varying) || self.values[used.value].place.is_some())
                 } else {
-                    let loads = takes(Unit::Load) || steps().flat_map(|it| &it.reads).any(is_uniform);
+                    let loads =
+                        takes(Unit::Load) || steps().flat_map(|it| &it.reads).any(is_uniform);
                     (&mut spill, loads || step.needs_registers)
                 };
                 if is_taken || *port.get_or_insert(used.value) != used.value {
@@ -88,7 +99,8 @@ impl State<'_> {
             // Lanes that a write leaves alone must be in the register with it.
             if let Some(Use { value, lanes }) = step.write {
                 let whereabouts = self.values[value];
-                let is_away = whereabouts.stacked.is_some() && !self.is_at_hand(word, Use { value, lanes });
+                let is_away =
+                    whereabouts.stacked.is_some() && !self.is_at_hand(word, Use { value, lanes });
                 if is_away && (whereabouts.live & !lanes != 0 || word.touches(value)) {
                     return Err(Refusal::Absent(Use { value, lanes: whereabouts.live }));
                 }
@@ -107,7 +119,8 @@ impl State<'_> {
         let mut entry = Entry::new(Work::Step(id), step.units, step.write);
         for edge in &step.edges {
             if let Some(index) = word.find(Work::Step(edge.from)) {
-                *(if edge.is_strict() { &mut entry.after } else { &mut entry.not_before }) |= 1 << index;
+                *(if edge.is_strict() { &mut entry.after } else { &mut entry.not_before }) |=
+                    1 << index;
             }
         }
         for (index, read) in step.reads.iter().enumerate() {
@@ -119,7 +132,9 @@ impl State<'_> {
         if step.units.len() > 1 && !matches!(entry.routes[0], Route::Register(_)) {
             entry.units = entry.units.without(UnitSet::of(Unit::Varying));
         }
-        if step.pipeline == Some(Unit::Load) && (word.immediates.loads_uniforms() || word.stack_slot.is_some()) {
+        if step.pipeline == Some(Unit::Load)
+            && (word.immediates.loads_uniforms() || word.stack_slot.is_some())
+        {
             return Err(Refusal::LoadPort);
         }
         match step.pipeline.zip(step.write) {
@@ -133,7 +148,13 @@ impl State<'_> {
     }
 
     /// Claims the port through which an operand comes.
-    fn route(&self, word: &mut Word, step: &Step, read: &Read, after: &mut u16) -> Result<Route, Refusal> {
+    fn route(
+        &self,
+        word: &mut Word,
+        step: &Step,
+        read: &Read,
+        after: &mut u16,
+    ) -> Result<Route, Refusal> {
         let used = match *read {
             Read::Value(used) => used,
             Read::Immediate(row) => {
@@ -150,7 +171,11 @@ impl State<'_> {
             _ => None,
         });
         if let Some(unit) = in_pipeline {
-            return if step.needs_registers { Err(Refusal::StageOrder) } else { Ok(Route::Pipeline(unit)) };
+            return if step.needs_registers {
+                Err(Refusal::StageOrder)
+            } else {
+                Ok(Route::Pipeline(unit))
+            };
         }
         if self.is_at_hand(word, used) {
             return Ok(Route::Register(used));
@@ -188,7 +213,11 @@ impl State<'_> {
             claim_stack_slot(&mut word, stacked.slot)?;
             let lanes = self.remaining.live(value);
             let units = copy_units(&mut word, lanes);
-            word.entries.push(Entry::new(Work::Fill(value, stacked), units, Some(Use { value, lanes })));
+            word.entries.push(Entry::new(
+                Work::Fill(value, stacked),
+                units,
+                Some(Use { value, lanes }),
+            ));
         } else {
             self.add_reload(&mut word, used)?;
         }
@@ -198,7 +227,11 @@ impl State<'_> {
 
 fn claim_stack_slot(word: &mut Word, slot: u32) -> Result<(), Refusal> {
     let is_busy = word.immediates.loads_uniforms() || word.is_reserved(Unit::Load);
-    if is_busy || *word.stack_slot.get_or_insert(slot) != slot { Err(Refusal::LoadPort) } else { Ok(()) }
+    if is_busy || *word.stack_slot.get_or_insert(slot) != slot {
+        Err(Refusal::LoadPort)
+    } else {
+        Ok(())
+    }
 }
 
 /// Keeps a constant lane for a 1, if one is left.
@@ -209,5 +242,9 @@ fn can_multiply_by_one(word: &mut Word) -> bool {
 /// The units that can copy these lanes from a pipeline register.
 fn copy_units(word: &mut Word, lanes: u8) -> UnitSet {
     let units = Opcode::Mov.units(lanes);
-    if !units.contains(Unit::Combine) && can_multiply_by_one(word) { units.with(Unit::Combine) } else { units }
+    if !units.contains(Unit::Combine) && can_multiply_by_one(word) {
+        units.with(Unit::Combine)
+    } else {
+        units
+    }
 }

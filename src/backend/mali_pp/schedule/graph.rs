@@ -227,7 +227,8 @@ impl GraphBuilder {
                 }
             }
             task.writes = step.write.map(|write| write.value);
-            task.predecessors.extend(step.edges.iter().map(|edge| self.graph.steps[edge.from].task));
+            task.predecessors
+                .extend(step.edges.iter().map(|edge| self.graph.steps[edge.from].task));
             if step_id.as_u32() > first {
                 step.edges.push(Edge { from: StepId(first), kind: DependenceKind::ReadAfterWrite });
             }
@@ -246,12 +247,16 @@ impl GraphBuilder {
 
     fn step(&mut self, program: &Program, id: NodeId, task: TaskId) -> Step {
         let node = &program.nodes[id];
-        let reads = node.operands.iter().enumerate().map(|(index, operand)| match operand.register() {
-            Some(register) => {
-                Read::Value(Use { value: self.value(program, register), lanes: node.lanes_read(index) })
-            }
-            None => Read::Immediate(program.immediate_row(operand, node.positions(index)).unwrap_or_default()),
-        });
+        let reads =
+            node.operands.iter().enumerate().map(|(index, operand)| match operand.register() {
+                Some(register) => Read::Value(Use {
+                    value: self.value(program, register),
+                    lanes: node.lanes_read(index),
+                }),
+                None => Read::Immediate(
+                    program.immediate_row(operand, node.positions(index)).unwrap_or_default(),
+                ),
+            });
         let reads = reads.collect();
         let units = node.units();
         let is_fetch_or_load = |unit: &Unit| matches!(unit, Unit::Texture | Unit::Load);
@@ -261,7 +266,9 @@ impl GraphBuilder {
             task,
             units,
             reads,
-            write: node.written().map(|it| Use { value: self.value(program, it), lanes: node.mask }),
+            write: node
+                .written()
+                .map(|it| Use { value: self.value(program, it), lanes: node.mask }),
             needs_registers: node.needs_registers(),
             pipeline: units.iter().find(is_fetch_or_load),
             is_vector_copy: is_copy && !node.operands[0].absolute && !units.contains(Unit::Combine),
@@ -279,8 +286,12 @@ impl GraphBuilder {
             self.histories[value].write(id, lanes, &mut edges);
         }
         match node.op {
-            Op::LoadStack { array, .. } => self.arrays.entry(array).or_default().read(id, 1, &mut edges),
-            Op::StoreStack { array, .. } => self.arrays.entry(array).or_default().write(id, 1, &mut edges),
+            Op::LoadStack { array, .. } => {
+                self.arrays.entry(array).or_default().read(id, 1, &mut edges)
+            }
+            Op::StoreStack { array, .. } => {
+                self.arrays.entry(array).or_default().write(id, 1, &mut edges)
+            }
             Op::DiscardIf(_) => {
                 let order = |from| Edge { from, kind: DependenceKind::Order };
                 edges.extend(self.quad_steps.drain(..).map(order));

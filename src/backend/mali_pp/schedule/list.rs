@@ -11,11 +11,11 @@ use slotscope_view::{Decision, OriginId, Rule};
 
 use super::fit::Goal;
 use super::graph::{Graph, Task, TaskId, Use, ValueId};
+use super::knob;
 use super::order::Order;
 use super::pressure::{Pressure, Remaining};
 use super::state::State;
 use super::word::{Refusal, Word, Work};
-use super::knob;
 use crate::backend::mali_pp::ir::Program;
 use crate::backend::mali_pp::isa::rules;
 use crate::trace::Observer;
@@ -125,7 +125,9 @@ impl Scheduler<'_> {
         }
         let is_away = |&&value: &&ValueId| {
             let whereabouts = self.state.values[value];
-            whereabouts.place.is_none() && whereabouts.stacked.is_some() && !self.word.touches(value)
+            whereabouts.place.is_none()
+                && whereabouts.stacked.is_some()
+                && !self.word.touches(value)
         };
         let away = self.state.leavers.iter().find(is_away);
         let restore = away.map(|&value| Goal::Fetch(Use { value, lanes: 0 }));
@@ -202,13 +204,17 @@ impl Scheduler<'_> {
                 Err(refusal) => refusal,
             };
             let is_needed = |value| match goal {
-                Goal::Task(task) => self.graph.tasks[task].touches.iter().any(|it| it.value == value),
+                Goal::Task(task) => {
+                    self.graph.tasks[task].touches.iter().any(|it| it.value == value)
+                }
                 Goal::Fetch(_) => false,
             };
             match refusal {
                 Refusal::NoRoom(..) if self.state.drop_idle_varyings(&self.word, is_needed) => {}
                 // A varying that was loaded without some lanes is loaded afresh.
-                Refusal::Absent(used) if self.is_partly_loaded(used.value) => self.state.release(used.value),
+                Refusal::Absent(used) if self.is_partly_loaded(used.value) => {
+                    self.state.release(used.value)
+                }
                 _ => return Err(refusal),
             }
         };
@@ -220,7 +226,9 @@ impl Scheduler<'_> {
     }
 
     fn is_partly_loaded(&self, value: ValueId) -> bool {
-        self.state.is_varying(value) && self.state.values[value].place.is_some() && !self.word.touches(value)
+        self.state.is_varying(value)
+            && self.state.values[value].place.is_some()
+            && !self.word.touches(value)
     }
 
     fn mark_placed(&mut self, id: TaskId) {
@@ -246,7 +254,8 @@ impl Scheduler<'_> {
             Ok(()) => true,
             Err(Refusal::NoRoom(request, busy)) if may_evict && self.evictions < PATIENCE => {
                 self.evictions += 1;
-                let victims = self.state.victims(&self.word, (request, busy), |it| self.distance(it));
+                let victims =
+                    self.state.victims(&self.word, (request, busy), |it| self.distance(it));
                 victims.is_some_and(|victims| victims.into_iter().all(|value| self.evict(value)))
             }
             Err(_) => false,
@@ -282,7 +291,11 @@ impl Scheduler<'_> {
         for entry in &word.entries {
             if let (Work::Step(step), Some(unit)) = (entry.work, entry.unit) {
                 let node = || self.program.nodes[self.graph.steps[step].node].origin.id();
-                self.observer.report(|| Decision::Placed { node: node(), word: number, slot: unit as u32 });
+                self.observer.report(|| Decision::Placed {
+                    node: node(),
+                    word: number,
+                    slot: unit as u32,
+                });
             }
         }
         self.state.close(word, &self.touched);

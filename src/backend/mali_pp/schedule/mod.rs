@@ -36,7 +36,10 @@ pub const SCHEDULE: Pass<Program> = Pass::required(
 
 pub fn knob(index: usize, default: i32) -> i32 {
     static KNOBS: std::sync::OnceLock<Vec<Option<i32>>> = std::sync::OnceLock::new();
-    KNOBS.get_or_init(|| (0..20).map(|i| std::env::var(format!("K{i}")).ok().map(|v| v.parse().unwrap())).collect())[index].unwrap_or(default)
+    KNOBS.get_or_init(|| {
+        (0..20).map(|i| std::env::var(format!("K{i}")).ok().map(|v| v.parse().unwrap())).collect()
+    })[index]
+        .unwrap_or(default)
 }
 
 fn run(program: &mut Program, context: &mut Context) -> PassResult {
@@ -50,11 +53,14 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
         let mut emitter = Emitter::new(program, context, &graph, first_slot);
         let mut words: Vec<Word> = schedule.words.iter().map(|word| emitter.word(word)).collect();
         // A word cannot both stop and branch.
-        let branches = |word: &Word| word[Unit::Branch as usize].is_some_and(|it| program.nodes[it].op != Op::Discard);
+        let branches = |word: &Word| {
+            word[Unit::Branch as usize].is_some_and(|it| program.nodes[it].op != Op::Discard)
+        };
         if program.blocks[block].stops && words.last().is_none_or(branches) {
             words.push(Word::default());
         }
-        program.blocks[block].nodes = words.iter().flat_map(in_pipeline_order).map(|(_, id)| id).collect();
+        program.blocks[block].nodes =
+            words.iter().flat_map(in_pipeline_order).map(|(_, id)| id).collect();
         program.blocks[block].words = words;
     }
     program.phase = Phase::Scheduled;
@@ -69,20 +75,32 @@ fn report_dependences(program: &Program, block: BlockId, graph: &Graph, observer
     for step in graph.steps.values() {
         for edge in &step.edges {
             let earlier = &graph.steps[edge.from];
-            let soonest = earlier.units.iter().map(Unit::stage).min().unwrap_or(0) + u8::from(edge.is_strict());
+            let soonest = earlier.units.iter().map(Unit::stage).min().unwrap_or(0)
+                + u8::from(edge.is_strict());
             let may_share = step.units.iter().any(|unit| unit.stage() >= soonest);
             let [node, on] = [step, earlier].map(|it| program.nodes[it.node].origin.id());
-            observer.report(|| Decision::Depends { node, on, kind: edge.kind, distance: u32::from(!may_share) });
+            observer.report(|| Decision::Depends {
+                node,
+                on,
+                kind: edge.kind,
+                distance: u32::from(!may_share),
+            });
         }
     }
 }
 
-fn schedule_block(program: &Program, graph: &Graph, context: &mut Context) -> Result<Schedule, Failure> {
+fn schedule_block(
+    program: &Program,
+    graph: &Graph,
+    context: &mut Context,
+) -> Result<Schedule, Failure> {
     let limit = register_limit(&context.settings);
     for registers in limit..=REGISTERS {
         if let Some(schedule) = best_schedule(program, graph, registers, context) {
             if registers > limit {
-                let message = format!("one operation needs more than {limit} registers, so its block has {registers}");
+                let message = format!(
+                    "one operation needs more than {limit} registers, so its block has {registers}"
+                );
                 context.diagnostics.push(Diagnostic::warning(None, message));
             }
             return Ok(schedule);
@@ -91,10 +109,17 @@ fn schedule_block(program: &Program, graph: &Graph, context: &mut Context) -> Re
     Err(Failure::internal("an operation fits in no word"))
 }
 
-fn best_schedule(program: &Program, graph: &Graph, registers: u8, context: &mut Context) -> Option<Schedule> {
+fn best_schedule(
+    program: &Program,
+    graph: &Graph,
+    registers: u8,
+    context: &mut Context,
+) -> Option<Schedule> {
     let (remaining, heights) = (Remaining::new(graph), graph.heights());
-    let (source, depth_first) = (Order::of_source(graph, &remaining), Order::depth_first(graph, &remaining));
-    let capacity = Pressure::of_registers(registers) - Pressure { lanes: knob(3, 2), halves: knob(4, 0) };
+    let (source, depth_first) =
+        (Order::of_source(graph, &remaining), Order::depth_first(graph, &remaining));
+    let capacity =
+        Pressure::of_registers(registers) - Pressure { lanes: knob(3, 2), halves: knob(4, 0) };
     let strategy = |order, priorities| Strategy { order, priorities, capacity, registers };
     let strategies = match context.settings.heuristic {
         Heuristic::SourceOrder => vec![strategy(&source, None)],
@@ -114,9 +139,11 @@ fn best_schedule(program: &Program, graph: &Graph, registers: u8, context: &mut 
     let bound = heights.iter().max().map_or(0, |height| height / 8 + 1) as usize;
     let mut best: Option<(Schedule, Strategy)> = None;
     for strategy in strategies {
-        let trial = list::schedule(program, (graph, &remaining), strategy, &mut Observer::default());
+        let trial =
+            list::schedule(program, (graph, &remaining), strategy, &mut Observer::default());
         let cost = |schedule: &Schedule| (schedule.words.len(), schedule.stack_slots);
-        best = best.into_iter().chain(trial.map(|it| (it, strategy))).min_by_key(|(it, _)| cost(it));
+        best =
+            best.into_iter().chain(trial.map(|it| (it, strategy))).min_by_key(|(it, _)| cost(it));
         if best.as_ref().is_some_and(|(schedule, _)| schedule.words.len() <= bound) {
             break;
         }

@@ -105,7 +105,12 @@ impl Remaining {
     }
 
     /// What doing `task` now would add. Varyings do not count, since they can be dropped.
-    pub fn change(&self, graph: &Graph, task: &Task, is_held: impl Fn(ValueId) -> bool) -> Pressure {
+    pub fn change(
+        &self,
+        graph: &Graph,
+        task: &Task,
+        is_held: impl Fn(ValueId) -> bool,
+    ) -> Pressure {
         let mut change = Pressure::default();
         for &Use { value, lanes } in &task.touches {
             let Counts { live, last, .. } = self.0[value];

@@ -93,7 +93,8 @@ impl<'a> State<'a> {
 
     /// Of the values that cannot just be dropped.
     pub fn pressure(&self) -> Pressure {
-        let kept = self.residents.iter().filter(|&&it| !self.is_varying(it) || self.values[it].awaited);
+        let kept =
+            self.residents.iter().filter(|&&it| !self.is_varying(it) || self.values[it].awaited);
         kept.fold(Pressure::default(), |sum, &value| sum + Pressure::of(self.values[value].held))
     }
 

@@ -59,7 +59,17 @@ pub struct Entry {
 impl Entry {
     pub fn new(work: Work, units: UnitSet, write: Option<Use>) -> Self {
         let routes = Default::default();
-        Self { work, units, unit: None, after: 0, not_before: 0, routes, write, allocated: None, forwards: false }
+        Self {
+            work,
+            units,
+            unit: None,
+            after: 0,
+            not_before: 0,
+            routes,
+            write,
+            allocated: None,
+            forwards: false,
+        }
     }
 
     pub fn stage(&self) -> u8 {
@@ -171,7 +181,8 @@ impl Word {
         let (mut earliest, mut bound) = (0, if in_order { after | not_before } else { 0 });
         while bound != 0 {
             let earlier = bound.trailing_zeros();
-            earliest = earliest.max(self.entries[earlier as usize].stage() + (after >> earlier & 1) as u8);
+            earliest =
+                earliest.max(self.entries[earlier as usize].stage() + (after >> earlier & 1) as u8);
             bound &= bound - 1;
         }
         by_preference(units.without(taken)).filter(|unit| unit.stage() >= earliest).any(|unit| {

@@ -217,7 +217,8 @@ impl Processor<'_> {
     fn load_varying(&mut self, thread: &Thread, load: &Varying, at: u32) -> Result<(), Fault> {
         let input = match load.input() {
             VaryingInput::Memory => {
-                let (inputs, first) = (&self.simulator.layout.inputs, self.locate(&load.address, at)?);
+                let (inputs, first) =
+                    (&self.simulator.layout.inputs, self.locate(&load.address, at)?);
                 semantics::interpolate(thread, inputs, first, load.address.lanes)
             }
             VaryingInput::Register => self.read(&load.source),
@@ -257,7 +258,8 @@ impl Processor<'_> {
         let first = self.locate(&access.address, at)? + self.stack.len() as i64;
         let values = self.read(&access.data);
         for (position, value) in (first..).zip(&values[..access.address.lanes.into()]) {
-            if let Some(cell) = usize::try_from(position).ok().and_then(|it| self.stack.get_mut(it)) {
+            if let Some(cell) = usize::try_from(position).ok().and_then(|it| self.stack.get_mut(it))
+            {
                 *cell = *value;
             }
         }
@@ -286,7 +288,9 @@ impl Processor<'_> {
             None if opcode.is_derivative() => {
                 return Ok(Some(semantics::derivative(at * 16 + unit as u32, opcode, operands)));
             }
-            None => semantics::compute(opcode, alu.scale(unit), &operands, self.flight.scalar_product),
+            None => {
+                semantics::compute(opcode, alu.scale(unit), &operands, self.flight.scalar_product)
+            }
         };
         let result = semantics::modify(alu.modifier, result);
         match unit {

@@ -4,9 +4,12 @@ use std::f64::consts::TAU;
 
 use half::f16;
 
-use crate::backend::mali_pp::isa::{Condition, Modifier, Opcode, Preparation, Selectors, VaryingInput};
+use crate::backend::mali_pp::isa::{
+    Condition, Modifier, Opcode, Preparation, Selectors, VaryingInput,
+};
 use crate::machine::{
-    Axis, Binding, Environment, Fault, Layout, NumberModel, SampleKind, SampleRequest, State, SystemValue, Thread, Vec4,
+    Axis, Binding, Environment, Fault, Layout, NumberModel, SampleKind, SampleRequest, State,
+    SystemValue, Thread, Vec4,
 };
 
 /// `None` is poison.
@@ -129,7 +132,8 @@ pub fn is_taken(condition: Condition, [a, b]: [Number; 2], at: u32) -> Result<bo
         return Ok(true);
     }
     let (a, b) = a.zip(b).ok_or(Fault::PoisonBranch { at })?;
-    let orderings = [(a > b, Condition::GREATER), (a == b, Condition::EQUAL), (a < b, Condition::LESS)];
+    let orderings =
+        [(a > b, Condition::GREATER), (a == b, Condition::EQUAL), (a < b, Condition::LESS)];
     Ok(orderings.iter().any(|(holds, bit)| *holds && condition.0 & bit.0 != 0))
 }
 
@@ -186,9 +190,11 @@ pub fn prepare(preparation: Preparation, vector: Vector) -> Vector {
 /// `level` is a bias unless it is `explicit`.
 pub fn sample(site: u32, sampler: u32, coordinate: Vector, level: Number, explicit: bool) -> State {
     let level = level.map(f32::to_bits);
-    let kind = if explicit { SampleKind::Level(level) } else { SampleKind::Implicit { bias: level } };
+    let kind =
+        if explicit { SampleKind::Level(level) } else { SampleKind::Implicit { bias: level } };
     let coordinate = to_bits(coordinate);
-    let request = SampleRequest { sampler, kind, coordinate, reference: None, texel_offset: [0; 3] };
+    let request =
+        SampleRequest { sampler, kind, coordinate, reference: None, texel_offset: [0; 3] };
     State::Sample { site, request }
 }
 

@@ -1,0 +1,22 @@
+//! The instruction set of Evergreen and Cayman: fields, opcodes, decoding, listing and legality.
+
+mod chip;
+mod control;
+mod decode;
+pub mod disassemble;
+pub mod fields;
+mod instruction;
+mod legality;
+mod legality_alu;
+mod opcode;
+pub mod rules;
+#[cfg(test)]
+pub mod tests;
+
+pub use chip::*;
+pub use control::{ControlOp, ExportKind, FetchOp, Format, Lock};
+pub use decode::{Binary, Body, Control, Fetch, Group};
+pub use fields::{Field, Meaning, Word};
+pub use instruction::{Inline, Instruction, Operand, Select};
+pub use legality::violations;
+pub use opcode::{Comparison, Condition, Domain, Evaluation, Opcode, Outcome, Units, flush};

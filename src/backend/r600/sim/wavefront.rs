@@ -1,0 +1,311 @@
+//! Runs the control-flow program, and each clause for the lanes that are active.
+
+use super::Simulator;
+use super::lane::{Clause, LaneState, select};
+use super::masks::{Lanes, Masks, each_lane};
+use super::world::{Preload, World, state};
+use crate::backend::r600::isa::fields::{control, export};
+use crate::backend::r600::isa::{
+    self, Binary, Body, Chip, Control, ControlOp, FIRST_TEMPORARY, Fetch, Lock, Word,
+};
+use crate::machine::{Environment, Fault, Group, Interpolation, Invocation, POISON, State};
+use crate::source::{Stage, limits};
+
+pub struct Wavefront<'a> {
+    /// Or why it cannot run.
+    binary: Result<&'a Binary, String>,
+    world: World<'a>,
+    registers: u32,
+    stack_entries: u32,
+    /// Register, channel and contents.
+    preloads: Vec<(u32, u8, Preload)>,
+    lanes: Vec<LaneState>,
+    masks: Masks,
+    /// The control-flow instruction to run; `None` before the start.
+    counter: Option<usize>,
+    /// How far its fetch clause has got.
+    fetches_done: usize,
+    /// The lanes that await the next fetch's answer.
+    waiting: Lanes,
+    steps: u64,
+}
+
+impl<'a> Wavefront<'a> {
+    pub fn new(simulator: &'a Simulator, environment: &'a Environment) -> Self {
+        let world = World::new(simulator.interface, simulator.layout, environment);
+        let all = FIRST_TEMPORARY.into();
+        let registers = world.state(state::REGISTERS).map_or(all, |count| count.min(all));
+        let binary = match &simulator.binary {
+            Ok(binary) if binary.named_registers() > registers => {
+                Err(format!("the code uses more than its {registers} registers"))
+            }
+            Ok(binary) => Ok(binary),
+            Err(why) => Err(why.clone()),
+        };
+        let mut preloads = preloads(simulator, &world);
+        preloads.retain(|&(register, channel, _)| register < registers && channel < 4);
+        Self {
+            binary,
+            registers,
+            stack_entries: world.state(state::STACK).unwrap_or(32).min(256),
+            world,
+            preloads,
+            lanes: Vec::new(),
+            masks: Masks::default(),
+            counter: None,
+            fetches_done: 0,
+            waiting: 0,
+            steps: 0,
+        }
+    }
+
+    fn launch(&mut self, group: &Group) -> Result<(), Fault> {
+        if group.threads.len() > Lanes::BITS as usize {
+            return Err(illegal(0, "a wavefront has at most 64 lanes"));
+        }
+        let mut active = 0;
+        for (index, (lane, thread)) in self.lanes.iter_mut().zip(&group.threads).enumerate() {
+            lane.reset(self.registers);
+            for &(register, channel, preload) in &self.preloads {
+                lane.registers[register as usize][usize::from(channel)] = preload.value(thread);
+            }
+            active |= Lanes::from(thread.state.can_run()) << index;
+        }
+        self.masks.reset(active);
+        Ok(())
+    }
+
+    /// The next instruction, or `None` while lanes wait.
+    fn step(&mut self, binary: &Binary, index: usize, group: &mut Group) -> Result<Option<usize>, Fault> {
+        let (control, at) = (&binary.controls[index], 2 * index as u32);
+        let unbalanced = || illegal(at, "the mask stack lacks the frame that this needs");
+        if matches!(control.op, ControlOp::Push | ControlOp::AluPushBefore) {
+            self.masks.push();
+            self.check_stack(binary.chip, at)?;
+        }
+        match &control.body {
+            Body::Alu { locks, groups } => self.run_alu_clause(binary.chip, locks, groups, group)?,
+            Body::Fetches(fetches) if !self.run_fetches(fetches, group)? => return Ok(None),
+            _ => {}
+        }
+        let jumps = match control.op {
+            ControlOp::Export | ControlOp::ExportDone => {
+                self.export(control, group);
+                false
+            }
+            ControlOp::Scratch => {
+                self.write_scratch(control, at)?;
+                false
+            }
+            ControlOp::WaitAck => {
+                self.acknowledge();
+                false
+            }
+            ControlOp::LoopStart if self.masks.active != 0 => {
+                self.masks.enter_loop();
+                self.check_stack(binary.chip, at)?;
+                false
+            }
+            op if is_simulated(op) => self.branch(op, control.word).ok_or_else(unbalanced)?,
+            op => return Err(illegal(at, &format!("{} is not simulated", op.name()))),
+        };
+        Ok(Some(if jumps { control.word.get(control::ADDR) as usize } else { index + 1 }))
+    }
+
+    /// Updates the masks, and says whether to jump.
+    fn branch(&mut self, op: ControlOp, word: Word) -> Option<bool> {
+        let masks = &mut self.masks;
+        let pops = word.get(control::POP_COUNT);
+        match op {
+            ControlOp::AluPopAfter => masks.pop(1)?,
+            ControlOp::AluPop2After => masks.pop(2)?,
+            ControlOp::Pop => masks.pop(pops)?,
+            ControlOp::Jump | ControlOp::Else => {
+                if op == ControlOp::Else {
+                    masks.take_other_arm()?;
+                }
+                if masks.active == 0 {
+                    return masks.pop(pops).map(|()| true);
+                }
+            }
+            ControlOp::LoopStart => return Some(true),
+            ControlOp::LoopBreak => return masks.break_loop(),
+            ControlOp::LoopContinue => return masks.continue_loop(),
+            ControlOp::LoopEnd => return masks.end_pass(),
+            _ => {}
+        }
+        Some(false)
+    }
+
+    fn check_stack(&self, chip: Chip, at: u32) -> Result<(), Fault> {
+        let (pushes, loops) = self.masks.depth();
+        if chip.stack_entries(pushes, loops) > self.stack_entries {
+            return Err(illegal(at, "the mask stack overflows"));
+        }
+        Ok(())
+    }
+
+    fn run_alu_clause(
+        &mut self,
+        chip: Chip,
+        locks: &[Lock; 4],
+        alu_groups: &[isa::Group],
+        group: &mut Group,
+    ) -> Result<(), Fault> {
+        let clause = Clause { chip, world: &self.world, locks, registers: self.registers };
+        let active = self.masks.active;
+        each_lane(active).for_each(|lane| self.lanes[lane].start_clause());
+        for alu_group in alu_groups {
+            for lane in each_lane(active) {
+                self.lanes[lane].run_group(&clause, &group.threads[lane], alu_group)?;
+            }
+        }
+        self.steps += alu_groups.len() as u64;
+        for lane in each_lane(active) {
+            if self.lanes[lane].killed {
+                self.masks.kill(1 << lane);
+                group.threads[lane].state = State::Discarded;
+            } else if self.lanes[lane].leaves {
+                self.masks.active &= !(1 << lane);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the clause has finished.
+    fn run_fetches(&mut self, fetches: &[Fetch], group: &mut Group) -> Result<bool, Fault> {
+        while let Some(fetch) = fetches.get(self.fetches_done) {
+            if self.waiting == 0 {
+                let (register, selectors) = fetch.source();
+                for index in each_lane(self.masks.active) {
+                    let lane = &mut self.lanes[index];
+                    let source = select(lane.registers[register as usize], selectors);
+                    group.threads[index].state =
+                        lane.fetch_unit.run(&self.world, fetch.at, (fetch.op, fetch.word), source)?;
+                }
+                self.waiting = self.masks.active;
+            }
+            for index in each_lane(self.waiting) {
+                if let State::Answered(components) = group.threads[index].state {
+                    self.lanes[index].write_fetched(fetch.destination(), components);
+                    group.threads[index].state = State::Ready;
+                    self.waiting &= !(1 << index);
+                }
+            }
+            if self.waiting != 0 {
+                return Ok(false);
+            }
+            self.fetches_done += 1;
+        }
+        self.steps += std::mem::take(&mut self.fetches_done) as u64;
+        self.lanes.iter_mut().for_each(|lane| lane.fetch_unit.gradients = [POISON; 2]);
+        Ok(true)
+    }
+
+    fn export(&self, control: &Control, group: &mut Group) {
+        let selectors = control.word.selectors(export::SELECTORS);
+        let targets = control.word.get(export::ARRAY_BASE)..;
+        for (target, register) in targets.zip(control.sent_registers()) {
+            for lane in each_lane(self.masks.active) {
+                let contents = self.lanes[lane].registers.get(register as usize).unwrap_or(&POISON);
+                self.world.export(&mut group.threads[lane], target, select(*contents, selectors));
+            }
+        }
+    }
+
+    fn write_scratch(&mut self, control: &Control, at: u32) -> Result<(), Fault> {
+        let word = control.word;
+        for lane in each_lane(self.masks.active) {
+            let lane = &mut self.lanes[lane];
+            let index = match word.get(export::WRITE_TYPE) & export::INDEXED {
+                0 => 0,
+                _ => lane.registers[word.get(export::INDEX_GPR) as usize][0]
+                    .ok_or(Fault::PoisonAddress { at })?,
+            };
+            let mask = word.get(export::COMP_MASK) as u8;
+            for (base, register) in (word.get(export::ARRAY_BASE)..).zip(control.sent_registers()) {
+                let value = *lane.registers.get(register as usize).unwrap_or(&POISON);
+                lane.unacknowledged.push((base.wrapping_add(index), mask, value));
+            }
+        }
+        Ok(())
+    }
+
+    /// Scratch writes land only now, so that a missing `WAIT_ACK` shows.
+    fn acknowledge(&mut self) {
+        let size = self.world.state(state::SCRATCH).unwrap_or(u32::MAX);
+        for lane in &mut self.lanes {
+            for (address, mask, value) in lane.unacknowledged.drain(..) {
+                lane.fetch_unit.write_scratch(size, address, mask, value);
+            }
+        }
+    }
+}
+
+impl Invocation for Wavefront<'_> {
+    fn restart(&mut self, threads: usize) {
+        self.lanes.resize_with(threads.max(self.lanes.len()), LaneState::new);
+        (self.counter, self.fetches_done, self.waiting, self.steps) = (None, 0, 0, 0);
+    }
+
+    fn resume(&mut self, group: &mut Group) -> Result<(), Fault> {
+        let binary = self.binary.clone().map_err(|what| Fault::Illegal { at: 0, what })?;
+        if self.counter.is_none() {
+            self.launch(group)?;
+        }
+        loop {
+            let index = *self.counter.get_or_insert(0);
+            let Some(control) = binary.controls.get(index) else {
+                return Err(illegal(2 * index as u32, "a jump leaves the program"));
+            };
+            self.steps += 1;
+            if self.steps > limits::EXECUTION_STEPS {
+                return Err(Fault::Endless);
+            }
+            let Some(next) = self.step(binary, index, group)? else { return Ok(()) };
+            self.counter = Some(next);
+            if control.ends_program(binary.chip) {
+                let running = group.threads.iter_mut().filter(|thread| thread.state.can_run());
+                running.for_each(|thread| thread.state = State::Finished);
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn illegal(at: u32, what: &str) -> Fault {
+    Fault::Illegal { at, what: what.into() }
+}
+
+fn is_simulated(op: ControlOp) -> bool {
+    use ControlOp::*;
+    let is_clause = matches!(op, Tex | Vtx | Alu | AluPushBefore | AluPopAfter | AluPop2After);
+    is_clause
+        || (op.jumps() && op != Call)
+        || matches!(op, Nop | Push | Pop | AluExtension | CallFetchShader | Return | End)
+}
+
+/// The fetch shader is not run: the attributes are put where it would leave them.
+fn preloads(simulator: &Simulator, world: &World) -> Vec<(u32, u8, Preload)> {
+    let mut preloads = Vec::new();
+    if simulator.interface.stage == Stage::Vertex {
+        preloads.extend([(0, 0, Preload::VertexId), (0, 3, Preload::InstanceId)]);
+        preloads.extend(simulator.layout.inputs.iter().map(|input| {
+            (input.slot, input.lane, Preload::Attribute(input.location, input.component))
+        }));
+    }
+    for (key, mode) in [
+        (state::PERSPECTIVE_PAIR, Interpolation::Smooth),
+        (state::LINEAR_PAIR, Interpolation::NoPerspective),
+    ] {
+        if let Some(pair) = world.state(key) {
+            let first = 2 * (pair % 2) as u8;
+            preloads.extend([0, 1].map(|it| (pair / 2, first + it, Preload::Barycentric(mode, it))));
+        }
+    }
+    if let Some(register) = world.state(state::POSITION_REGISTER) {
+        preloads.extend((0..4).map(|lane| (register, lane, Preload::Position(lane))));
+    }
+    preloads.extend(world.state(state::FACE_REGISTER).map(|it| (it, 0, Preload::Face)));
+    preloads
+}

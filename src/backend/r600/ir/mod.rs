@@ -4,6 +4,7 @@
 //! the few operations that are groups from the start. Afterwards every ALU operation is in a
 //! [`Inst::Group`], and [`Inst::Clause`] opens each clause. `validate.rs` lists the invariants.
 
+mod constants;
 mod execute;
 mod instruction;
 mod layout;
@@ -15,6 +16,7 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use slotscope_view::Listing;
 
+pub use constants::ConstantReads;
 pub use instruction::*;
 
 use super::isa::Chip;

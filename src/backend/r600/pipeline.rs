@@ -1,0 +1,89 @@
+//! The back end's passes, in order.
+
+use super::allocate::spill::{self, SPILL};
+use super::allocate::{ALLOCATE, Allocation, REGISTERS};
+use super::code::MachineCode;
+use super::ir::{Kind, Phase, Program, Value};
+use super::isa::Chip;
+use super::passes::OPTIMIZE;
+use super::schedule::{SCHEDULE, schedule};
+use super::select::{SCRATCH_LIMIT, SELECT, select};
+use super::uniforms::{self, PACK_UNIFORMS};
+use crate::nir::{Shader, passes};
+use crate::source::{Diagnostic, Failure};
+use crate::trace::{PassInfo, Runner, Step, pass_infos};
+
+const LATE_NIR: &[Step<Shader>] = &[
+    Step::Once(passes::LOWER_PROJECTION),
+    Step::Once(passes::LOWER_ALU),
+    Step::Once(passes::SCALARIZE),
+    Step::Repeat(passes::CLEANUP),
+    Step::Once(passes::BOOL_TO_INT32),
+    Step::Once(passes::FROM_SSA),
+];
+
+/// Each round of spilling aims lower than the one before.
+const SPILL_ROUNDS: u32 = 8;
+
+pub fn passes() -> Vec<PassInfo> {
+    let early = pass_infos(LATE_NIR).chain([SELECT]).chain(pass_infos(OPTIMIZE));
+    early.chain([SCHEDULE, SPILL, ALLOCATE, PACK_UNIFORMS.info]).collect()
+}
+
+pub fn compile(chip: Chip, mut shader: Shader, runner: &mut Runner) -> Result<MachineCode, Failure> {
+    runner.run_steps(&mut shader, LATE_NIR)?;
+    let program = runner.translate(SELECT, |context| select(chip, &shader, context))?;
+    compile_sfn(program, runner)
+}
+
+/// Takes sfn that is not yet scheduled to machine code.
+fn compile_sfn(mut program: Program, runner: &mut Runner) -> Result<MachineCode, Failure> {
+    program.uniforms_float = runner.is_enabled(PACK_UNIFORMS.info) && uniforms::may_pack(&program);
+    runner.run_steps(&mut program, OPTIMIZE)?;
+    let limit = runner.context.settings.register_limit.map_or(REGISTERS, |it| it.clamp(1, REGISTERS));
+    let allocation = schedule_within(&mut program, runner, limit)?;
+    if allocation.count > limit {
+        let message = format!("the shader needs more than the {limit} registers that it may use");
+        let error = Diagnostic::error(None, message).with_help("keep fewer values live at once, or allow more registers");
+        if allocation.count > REGISTERS {
+            return Err(error.into());
+        }
+        runner.context.diagnostics.push(error);
+    }
+    runner.run_with(&mut program, ALLOCATE, |program, context| {
+        allocation.apply(program, context);
+        Ok(true)
+    })?;
+    runner.run(&mut program, &PACK_UNIFORMS)?;
+    MachineCode::new(program, limit)
+}
+
+/// Schedules for size; if that takes too many registers, for registers; and then spills until it fits.
+fn schedule_within(program: &mut Program, runner: &mut Runner, limit: u32) -> Result<Allocation, Failure> {
+    let mut may_spill: Vec<bool> = program.values.values().map(|it| !matches!(it.kind, Kind::Element(_))).collect();
+    let mut round = 0;
+    loop {
+        let (values, mut insts) = (program.values.clone(), Vec::new());
+        runner.run_with(program, SCHEDULE, |program, context| {
+            insts = schedule(program, context, (round > 0).then(|| 2 * limit / round))?;
+            Ok(true)
+        })?;
+        let allocation = Allocation::new(program);
+        if allocation.count <= limit || round > SPILL_ROUNDS {
+            return Ok(allocation);
+        }
+        (program.insts, program.values, program.phase) = (insts, values, Phase::Selected);
+        if round > 0 {
+            let capacity = 4 * limit * (SPILL_ROUNDS - round) / SPILL_ROUNDS;
+            let is_candidate = |value: Value| may_spill.get(value.as_u32() as usize) == Some(&true);
+            let mut victims = spill::choose_victims(&allocation.lifetimes, capacity as usize, is_candidate);
+            victims.truncate(4 * (SCRATCH_LIMIT - program.scratch) as usize);
+            victims.iter().for_each(|victim| may_spill[victim.as_u32() as usize] = false);
+            runner.run_with(program, SPILL, |program, context| {
+                spill::spill(program, context, &victims);
+                Ok(!victims.is_empty())
+            })?;
+        }
+        round += 1;
+    }
+}

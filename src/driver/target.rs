@@ -41,8 +41,8 @@ impl Target {
 
             (Target::Mali400, Stage::Vertex) => Some(&crate::backend::mali_gp::MaliGp),
 
-            (Target::Evergreen, _) => None,
-            (Target::Cayman, _) => None,
+            (Target::Evergreen, _) => Some(&crate::backend::r600::EVERGREEN),
+            (Target::Cayman, _) => Some(&crate::backend::r600::CAYMAN),
 
             (Target::Mali400 | Target::Nir, _) => None,
         }

@@ -55,8 +55,13 @@ struct Encoder<'a> {
 }
 
 pub fn encode(program: &Program) -> Result<Encoded, Failure> {
-    let mut encoder =
-        Encoder { program, makers: program.makers(), controls: Vec::new(), open: Vec::new(), must_wait: false };
+    let mut encoder = Encoder {
+        program,
+        makers: program.makers(),
+        controls: Vec::new(),
+        open: Vec::new(),
+        must_wait: false,
+    };
     if program.preloads.iter().any(|preload| matches!(preload.1, Preload::Attribute(..))) {
         encoder.push(ControlOp::CallFetchShader, None);
     }
@@ -65,7 +70,10 @@ pub fn encode(program: &Program) -> Result<Encoded, Failure> {
         rest = after;
         match inst {
             Inst::Clause => {
-                let length = rest.iter().take_while(|it| matches!(it, Inst::Group(_) | Inst::Fetch(_))).count();
+                let length = rest
+                    .iter()
+                    .take_while(|it| matches!(it, Inst::Group(_) | Inst::Fetch(_)))
+                    .count();
                 let body;
                 (body, rest) = rest.split_at(length);
                 match body.first() {
@@ -96,7 +104,8 @@ impl Encoder<'_> {
 
     fn alu_clause(&mut self, groups: &[Inst]) -> Result<(), Failure> {
         let alus = || groups.iter().flat_map(Inst::alus);
-        let locks = locks(alus()).ok_or_else(|| Failure::internal("a clause needs five cache sets"))?;
+        let locks =
+            locks(alus()).ok_or_else(|| Failure::internal("a clause needs five cache sets"))?;
         let branch = alus().find(|alu| alu.is_predicate()).map(|alu| alu.origin);
         let loops = self.open.iter().filter(|open| matches!(open, Open::Loop(..))).count();
         let is_extended = locks[2].lines != 0;
@@ -110,9 +119,14 @@ impl Encoder<'_> {
         }
         let mut body = Vec::with_capacity(5 * groups.len());
         groups.iter().for_each(|group| self.group(group.alus(), &locks, &mut body));
-        let op = if branch.is_some() && !pushes_apart { ControlOp::AluPushBefore } else { ControlOp::Alu };
+        let op = if branch.is_some() && !pushes_apart {
+            ControlOp::AluPushBefore
+        } else {
+            ControlOp::Alu
+        };
         let control = self.push(op, branch);
-        (control.word, control.body) = (lock_word(&locks).with(clause::COUNT, body.len() as u32 - 1), body);
+        (control.word, control.body) =
+            (lock_word(&locks).with(clause::COUNT, body.len() as u32 - 1), body);
         Ok(())
     }
 
@@ -133,7 +147,9 @@ impl Encoder<'_> {
             };
             let mut unit = Unit { origins: [Some(alu.origin); 2], ..Unit::default() };
             for (index, &source) in alu.sources().iter().enumerate() {
-                if let Some(bits) = source.literal().filter(|&bits| literals.iter().all(|it| it.0 != bits)) {
+                if let Some(bits) =
+                    source.literal().filter(|&bits| literals.iter().all(|it| it.0 != bits))
+                {
                     literals.push((bits, alu.origin));
                 }
                 inst.operands[index] = self.operand(source, locks, &literals);
@@ -157,14 +173,17 @@ impl Encoder<'_> {
                 (Select::Register(self.register(Some(value))), self.program[value].channel)
             }
             (_, ir::Operand::Constant { buffer, index }) => {
-                let holds = |lock: &Lock| lock.bank == buffer && lock.constants().contains(&(index / 4));
+                let holds =
+                    |lock: &Lock| lock.bank == buffer && lock.constants().contains(&(index / 4));
                 let set = locks.iter().position(holds).unwrap_or(0);
                 let constant = (index / 4 - locks[set].constants().start) as u8;
                 (Select::Cache { set: set as u8, constant }, index as u8 % 4)
             }
             (_, ir::Operand::Bits(bits)) => match Inline::from_bits(bits) {
                 Some(inline) => (Select::Inline(inline), 0),
-                None => (Select::Literal, literals.iter().take_while(|it| it.0 != bits).count() as u8),
+                None => {
+                    (Select::Literal, literals.iter().take_while(|it| it.0 != bits).count() as u8)
+                }
             },
             (_, ir::Operand::Parameter { index, channel }) => (Select::Parameter(index), channel),
         };
@@ -173,31 +192,45 @@ impl Encoder<'_> {
     }
 
     fn fetch_clause(&mut self, insts: &[Inst]) {
-        let fetches = || insts.iter().filter_map(|inst| if let Inst::Fetch(it) = inst { Some(&**it) } else { None });
-        if fetches().any(|it| it.op == FetchOp::ReadScratch) && std::mem::take(&mut self.must_wait) {
+        let fetches = || {
+            insts
+                .iter()
+                .filter_map(|inst| if let Inst::Fetch(it) = inst { Some(&**it) } else { None })
+        };
+        if fetches().any(|it| it.op == FetchOp::ReadScratch) && std::mem::take(&mut self.must_wait)
+        {
             self.push(ControlOp::WaitAck, None);
         }
         let mut body = Vec::new();
         fetches().for_each(|fetch| self.fetch(fetch, &mut body));
-        let is_vertex = self.program.chip.has_vertex_clause && fetches().all(|it| it.op == FetchOp::Vertex);
+        let is_vertex =
+            self.program.chip.has_vertex_clause && fetches().all(|it| it.op == FetchOp::Vertex);
         let control = self.push(if is_vertex { ControlOp::Vtx } else { ControlOp::Tex }, None);
-        (control.word, control.body) = (Word::default().with(control::COUNT, body.len() as u32 / 2 - 1), body);
+        (control.word, control.body) =
+            (Word::default().with(control::COUNT, body.len() as u32 / 2 - 1), body);
     }
 
     fn fetch(&self, fetch: &Fetch, body: &mut Vec<Unit>) {
         for (op, source) in fetch.steps() {
             let (source, selectors) = self.program.selectors(source);
             let results = self.program.result_selectors(fetch);
-            let (dest, components) = if op == fetch.op { results } else { (None, [SELECT_NONE; 4]) };
+            let (dest, components) =
+                if op == fetch.op { results } else { (None, [SELECT_NONE; 4]) };
             let word = fetch.word(self.program.chip, op);
-            let word = word.with(fetch::SRC_GPR, self.register(source)).with(fetch::DST_GPR, self.register(dest));
+            let word = word
+                .with(fetch::SRC_GPR, self.register(source))
+                .with(fetch::DST_GPR, self.register(dest));
             let word = match op.format() {
                 Format::Texture => word.with_each(texture::SOURCE, selectors),
                 _ => word.with(fetch::SRC_SEL, if source.is_some() { selectors[0] } else { 0 }),
             };
             let word = word.with_each(fetch::DESTINATION, components);
             let origins = [Some(fetch.origin); 2];
-            body.extend([0, 2].map(|it| Unit { dwords: [word.dword(it), word.dword(it + 1)], origins, ..Unit::default() }));
+            body.extend([0, 2].map(|it| Unit {
+                dwords: [word.dword(it), word.dword(it + 1)],
+                origins,
+                ..Unit::default()
+            }));
         }
     }
 
@@ -229,7 +262,8 @@ impl Encoder<'_> {
 
     /// Points the jump at `from` to the instruction at `to`.
     fn aim(&mut self, from: usize, to: usize, pops: u8) {
-        self.controls[from].word = Word::default().with(control::ADDR, to as u32).with(control::POP_COUNT, pops);
+        self.controls[from].word =
+            Word::default().with(control::ADDR, to as u32).with(control::POP_COUNT, pops);
     }
 
     /// `rest` is what follows the instruction.
@@ -254,8 +288,17 @@ impl Encoder<'_> {
                 self.open.push(Open::Loop(here, Vec::new()));
             }
             Flow::Break | Flow::Continue => {
-                self.push(if flow == Flow::Break { ControlOp::LoopBreak } else { ControlOp::LoopContinue }, origin);
-                if let Some(Open::Loop(_, jumps)) = self.open.iter_mut().rfind(|it| matches!(it, Open::Loop(..))) {
+                self.push(
+                    if flow == Flow::Break {
+                        ControlOp::LoopBreak
+                    } else {
+                        ControlOp::LoopContinue
+                    },
+                    origin,
+                );
+                if let Some(Open::Loop(_, jumps)) =
+                    self.open.iter_mut().rfind(|it| matches!(it, Open::Loop(..)))
+                {
                     jumps.push(here);
                 }
             }
@@ -273,7 +316,9 @@ impl Encoder<'_> {
     fn end_if(&mut self, origin: Option<Origin>) {
         match self.controls.last_mut() {
             // A clause with an origin holds this branch's own predicate: the arm is empty.
-            Some(last) if last.op == ControlOp::Alu && last.origin.is_none() => last.op = ControlOp::AluPopAfter,
+            Some(last) if last.op == ControlOp::Alu && last.origin.is_none() => {
+                last.op = ControlOp::AluPopAfter
+            }
             _ => {
                 self.push(ControlOp::Pop, origin);
                 self.aim(self.controls.len() - 1, self.controls.len(), 1);
@@ -286,7 +331,9 @@ impl Encoder<'_> {
 
     fn end_program(&mut self) {
         for kind in ExportKind::ALL {
-            let is_kind = |it: &&mut Control| it.op == ControlOp::Export && it.word.get(export::TYPE) == kind as u32;
+            let is_kind = |it: &&mut Control| {
+                it.op == ControlOp::Export && it.word.get(export::TYPE) == kind as u32
+            };
             if let Some(last) = self.controls.iter_mut().rfind(is_kind) {
                 last.op = ControlOp::ExportDone;
             }
@@ -295,11 +342,15 @@ impl Encoder<'_> {
             self.push(ControlOp::End, None);
             return;
         }
-        let carries_end = |it: &Control| matches!(it.op.format(), Format::Export | Format::MemoryWrite);
+        let carries_end =
+            |it: &Control| matches!(it.op.format(), Format::Export | Format::MemoryWrite);
         if !self.controls.last().is_some_and(carries_end) {
             self.push(ControlOp::Nop, None);
         }
-        self.controls.last_mut().into_iter().for_each(|it| it.word = it.word.with(control::END_OF_PROGRAM, true));
+        self.controls
+            .last_mut()
+            .into_iter()
+            .for_each(|it| it.word = it.word.with(control::END_OF_PROGRAM, true));
     }
 
     fn assemble(self) -> Encoded {
@@ -314,11 +365,16 @@ impl Encoder<'_> {
                 }
                 _ => {}
             }
-            units[index] = Unit { dwords: [word.dword(0), word.dword(1)], origins: [control.origin; 2], ..Unit::default() };
+            units[index] = Unit {
+                dwords: [word.dword(0), word.dword(1)],
+                origins: [control.origin; 2],
+                ..Unit::default()
+            };
             units.extend(control.body);
         }
         let origins = units.iter().flat_map(|unit| unit.origins).collect();
-        let provenance = Provenance { origins, operands: units.iter().map(|unit| unit.operands).collect() };
+        let provenance =
+            Provenance { origins, operands: units.iter().map(|unit| unit.operands).collect() };
         Encoded { dwords: units.iter().flat_map(|unit| unit.dwords).collect(), provenance }
     }
 }
@@ -354,5 +410,7 @@ fn locks<'a>(alus: impl Iterator<Item = &'a Alu>) -> Option<[Lock; 4]> {
 
 fn lock_word(locks: &[Lock]) -> Word {
     let sets = clause::SETS.into_iter().zip(locks);
-    sets.fold(Word::default(), |word, (fields, it)| word.with_each(fields, [it.bank, it.lines, it.first_line]))
+    sets.fold(Word::default(), |word, (fields, it)| {
+        word.with_each(fields, [it.bank, it.lines, it.first_line])
+    })
 }

@@ -62,7 +62,7 @@ impl Backend for R600 {
     fn violations(&self, dwords: &[u32]) -> Vec<Violation> {
         match Binary::decode(self.0, dwords) {
             Ok(binary) => isa::violations(&binary),
-            Err(_) => vec![Violation { at: 0, rule: rules::DECODING }],
+            Err(_) => vec![Violation { at: 0, rule: rules::DECODING.clone() }],
         }
     }
 }

@@ -30,7 +30,11 @@ pub fn passes() -> Vec<PassInfo> {
     early.chain([SCHEDULE, SPILL, ALLOCATE, PACK_UNIFORMS.info]).collect()
 }
 
-pub fn compile(chip: Chip, mut shader: Shader, runner: &mut Runner) -> Result<MachineCode, Failure> {
+pub fn compile(
+    chip: Chip,
+    mut shader: Shader,
+    runner: &mut Runner,
+) -> Result<MachineCode, Failure> {
     runner.run_steps(&mut shader, LATE_NIR)?;
     let program = runner.translate(SELECT, |context| select(chip, &shader, context))?;
     compile_sfn(program, runner)
@@ -40,11 +44,13 @@ pub fn compile(chip: Chip, mut shader: Shader, runner: &mut Runner) -> Result<Ma
 fn compile_sfn(mut program: Program, runner: &mut Runner) -> Result<MachineCode, Failure> {
     program.uniforms_float = runner.is_enabled(PACK_UNIFORMS.info) && uniforms::may_pack(&program);
     runner.run_steps(&mut program, OPTIMIZE)?;
-    let limit = runner.context.settings.register_limit.map_or(REGISTERS, |it| it.clamp(1, REGISTERS));
+    let limit =
+        runner.context.settings.register_limit.map_or(REGISTERS, |it| it.clamp(1, REGISTERS));
     let allocation = schedule_within(&mut program, runner, limit)?;
     if allocation.count > limit {
         let message = format!("the shader needs more than the {limit} registers that it may use");
-        let error = Diagnostic::error(None, message).with_help("keep fewer values live at once, or allow more registers");
+        let error = Diagnostic::error(None, message)
+            .with_help("keep fewer values live at once, or allow more registers");
         if allocation.count > REGISTERS {
             return Err(error.into());
         }
@@ -59,8 +65,13 @@ fn compile_sfn(mut program: Program, runner: &mut Runner) -> Result<MachineCode,
 }
 
 /// Schedules for size; if that takes too many registers, for registers; and then spills until it fits.
-fn schedule_within(program: &mut Program, runner: &mut Runner, limit: u32) -> Result<Allocation, Failure> {
-    let mut may_spill: Vec<bool> = program.values.values().map(|it| !matches!(it.kind, Kind::Element(_))).collect();
+fn schedule_within(
+    program: &mut Program,
+    runner: &mut Runner,
+    limit: u32,
+) -> Result<Allocation, Failure> {
+    let mut may_spill: Vec<bool> =
+        program.values.values().map(|it| !matches!(it.kind, Kind::Element(_))).collect();
     let mut round = 0;
     loop {
         let (values, mut insts) = (program.values.clone(), Vec::new());
@@ -76,7 +87,8 @@ fn schedule_within(program: &mut Program, runner: &mut Runner, limit: u32) -> Re
         if round > 0 {
             let capacity = 4 * limit * (SPILL_ROUNDS - round) / SPILL_ROUNDS;
             let is_candidate = |value: Value| may_spill.get(value.as_u32() as usize) == Some(&true);
-            let mut victims = spill::choose_victims(&allocation.lifetimes, capacity as usize, is_candidate);
+            let mut victims =
+                spill::choose_victims(&allocation.lifetimes, capacity as usize, is_candidate);
             victims.truncate(4 * (SCRATCH_LIMIT - program.scratch) as usize);
             victims.iter().for_each(|victim| may_spill[victim.as_u32() as usize] = false);
             runner.run_with(program, SPILL, |program, context| {

@@ -77,7 +77,9 @@ fn run(program: &mut Program) -> bool {
     }
     for clause in program.insts.split_mut(|inst| *inst == Inst::Clause) {
         let needed: usize = clause.iter().map(|inst| reads(inst.alus()).floating_ports()).sum();
-        packer.window = (packer.halves.len() + needed).saturating_sub(WINDOW_HALVES).next_multiple_of(LINE_HALVES);
+        packer.window = (packer.halves.len() + needed)
+            .saturating_sub(WINDOW_HALVES)
+            .next_multiple_of(LINE_HALVES);
         for inst in clause {
             match inst {
                 Inst::Group(alus) => packer.pack(alus),
@@ -89,7 +91,9 @@ fn run(program: &mut Program) -> bool {
             }
         }
     }
-    let word = |index: &Option<u32>| index.map_or(UniformWord::Unused, |index| UniformWord::Copy { buffer: 0, index });
+    let word = |index: &Option<u32>| {
+        index.map_or(UniformWord::Unused, |index| UniformWord::Copy { buffer: 0, index })
+    };
     program.bindings.uniforms = packer.halves.iter().flatten().map(word).collect();
     !packer.halves.is_empty()
 }
@@ -123,16 +127,22 @@ impl Packer {
     /// A half with two of the scalars, or with one if their number is odd.
     fn half_for(&mut self, wanted: &[u32]) -> usize {
         let homes = || {
-            let recent = |scalar| self.homes.get(scalar).into_iter().flat_map(|it| it.iter().rev().take(16));
+            let recent =
+                |scalar| self.homes.get(scalar).into_iter().flat_map(|it| it.iter().rev().take(16));
             wanted.iter().flat_map(recent).copied().filter(|&half| half >= self.window)
         };
-        let holds_two = |&half: &usize| self.halves[half].iter().all(|it| it.is_some_and(|it| wanted.contains(&it)));
-        if let Some(half) = homes().find(holds_two).or_else(|| homes().find(|_| wanted.len() % 2 == 1)) {
+        let holds_two = |&half: &usize| {
+            self.halves[half].iter().all(|it| it.is_some_and(|it| wanted.contains(&it)))
+        };
+        if let Some(half) =
+            homes().find(holds_two).or_else(|| homes().find(|_| wanted.len() % 2 == 1))
+        {
             return half;
         }
         // Fill a half that has a place free, before starting another.
         let open = homes().find(|&half| self.halves[half][1].is_none());
-        let last = self.halves.len().checked_sub(1).filter(|&it| it >= self.window && wanted.len() == 1);
+        let last =
+            self.halves.len().checked_sub(1).filter(|&it| it >= self.window && wanted.len() == 1);
         let half = open.or(last.filter(|&it| self.halves[it][1].is_none())).unwrap_or_else(|| {
             self.halves.push([None; 2]);
             self.halves.len() - 1

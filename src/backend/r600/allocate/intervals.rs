@@ -50,19 +50,23 @@ pub fn lifetimes(program: &Program) -> Vec<Option<Lifetime>> {
         let is_ssa = program[value].is_constant();
         let mut interval = Interval { start: first, end: last };
         let is_dominated = is_ssa
-            || (program[value].kind == Kind::Variable && around(first).next().is_none_or(|it| last <= it.span.end));
+            || (program[value].kind == Kind::Variable
+                && around(first).next().is_none_or(|it| last <= it.span.end));
         if !is_ssa && !starts_with_write {
             interval.start = 0;
         } else if let Some(outer) = around(first).filter(|it| it.is_loop && !is_dominated).last() {
             interval = Interval { start: outer.span.start, end: last.max(outer.span.end) };
         }
-        if let Some(entered) = around(last).filter(|it| it.is_loop && it.span.start >= interval.start).last() {
+        if let Some(entered) =
+            around(last).filter(|it| it.is_loop && it.span.start >= interval.start).last()
+        {
             interval.end = interval.end.max(entered.span.end);
         }
         let is_local = is_ssa && clause.is_some() && !program[value].grouped;
         needs_register.then_some(Lifetime { interval, is_local })
     };
-    let mut lifetimes: Vec<_> = program.values.keys().zip(accesses(program)).map(lifetime).collect();
+    let mut lifetimes: Vec<_> =
+        program.values.keys().zip(accesses(program)).map(lifetime).collect();
     for array in program.arrays.values() {
         let shared = lifetimes[array.first.index()];
         array.values().for_each(|value| lifetimes[value.index()] = shared);
@@ -74,7 +78,9 @@ fn regions(program: &Program) -> (Vec<Region>, Vec<Option<usize>>) {
     let (mut regions, mut current) = (Vec::<Region>::new(), None::<usize>);
     let mut innermost = Vec::with_capacity(program.insts.len());
     for (time, inst) in (1..).step_by(2).zip(&program.insts) {
-        if let (Inst::Flow(Flow::Else | Flow::EndIf | Flow::EndLoop, _), Some(closed)) = (inst, current) {
+        if let (Inst::Flow(Flow::Else | Flow::EndIf | Flow::EndLoop, _), Some(closed)) =
+            (inst, current)
+        {
             (regions[closed].span.end, current) = (time, regions[closed].parent);
         }
         if let Inst::Flow(flow @ (Flow::If | Flow::Else | Flow::Loop), _) = inst {
@@ -92,7 +98,13 @@ fn accesses(program: &Program) -> Vec<Option<Accesses>> {
     let mut note = |value: Value, time: u32, clause: Option<u32>, needs_register: bool| {
         let holder = program.array_of(value).map_or(value, |array| array.first);
         let (first, starts_with_write) = (time, time.is_multiple_of(2));
-        let accesses = all[holder.index()].get_or_insert(Accesses { first, last: time, starts_with_write, needs_register, clause });
+        let accesses = all[holder.index()].get_or_insert(Accesses {
+            first,
+            last: time,
+            starts_with_write,
+            needs_register,
+            clause,
+        });
         // A forwarded read keeps no register busy, but a variable may be read again on the next pass.
         if needs_register || !program[value].is_constant() {
             (accesses.last, accesses.needs_register) = (time, true);
@@ -114,7 +126,9 @@ fn accesses(program: &Program) -> Vec<Option<Accesses>> {
             }
         }
         for alu in alus {
-            alu.dest.into_iter().for_each(|dest| note(dest, time + 1, Some(clause), alu.op.is_op3()));
+            alu.dest
+                .into_iter()
+                .for_each(|dest| note(dest, time + 1, Some(clause), alu.op.is_op3()));
         }
     }
     all

@@ -69,8 +69,10 @@ impl Allocation {
     pub fn new(program: &Program) -> Self {
         let lifetimes = lifetimes(program);
         let members = members(program, &lifetimes);
-        let mut sets: Vec<_> = members.chunk_by(|a, b| set_of(program, a) == set_of(program, b)).collect();
-        let is_local = |set: &[Member]| lifetimes[set[0].value.index()].is_some_and(|it| it.is_local);
+        let mut sets: Vec<_> =
+            members.chunk_by(|a, b| set_of(program, a) == set_of(program, b)).collect();
+        let is_local =
+            |set: &[Member]| lifetimes[set[0].value.index()].is_some_and(|it| it.is_local);
         let fixed = |set: &[Member]| set.iter().find_map(|member| program[member.value].register);
         sets.sort_by_cached_key(|set| {
             let start = set.iter().map(|member| member.interval.start).min();
@@ -88,19 +90,23 @@ impl Allocation {
                 let mut sharer = first_attribute;
                 let lowest = usize::from(!may_take_first(program, set, &mut sharer));
                 let free = || (lowest..REGISTERS as usize).find(|&it| general.fits(it, set));
-                let register = fixed(set).map(usize::from).or_else(free).unwrap_or(REGISTERS as usize);
+                let register =
+                    fixed(set).map(usize::from).or_else(free).unwrap_or(REGISTERS as usize);
                 first_attribute = if register == 0 { sharer } else { first_attribute };
                 general.take(register, set);
                 register
             };
-            registers.extend(set.iter().map(|member| (member.value, (register + member.offset) as u8)));
+            registers
+                .extend(set.iter().map(|member| (member.value, (register + member.offset) as u8)));
         }
         Self { registers, count: general.0.len() as u32, lifetimes }
     }
 
     pub fn apply(&self, program: &mut Program, context: &mut Context) {
         program.values.values_mut().for_each(|info| info.register = None);
-        self.registers.iter().for_each(|&(value, register)| program[value].register = Some(register));
+        self.registers
+            .iter()
+            .for_each(|&(value, register)| program[value].register = Some(register));
         for alu in program.insts.iter_mut().flat_map(Inst::alus_mut) {
             alu.writes = alu.dest.is_some_and(|dest| self.lifetimes[dest.index()].is_some());
         }
@@ -108,7 +114,11 @@ impl Allocation {
         if context.observer.is_attached() {
             let makers = program.makers();
             for &(value, register) in &self.registers {
-                let place = format!("{}.{}", register_name(register, false), channel_name(program[value].channel));
+                let place = format!(
+                    "{}.{}",
+                    register_name(register, false),
+                    channel_name(program[value].channel)
+                );
                 if let Some(maker) = makers[value.index()] {
                     context.observer.report(|| Decision::Assigned { value: maker.id(), place });
                 }
@@ -124,7 +134,12 @@ fn set_of(program: &Program, member: &Member) -> u32 {
 fn members(program: &Program, lifetimes: &[Option<Lifetime>]) -> Vec<Member> {
     let member = |(value, lifetime): (Value, &Option<Lifetime>)| {
         let offset = program.array_of(value).map_or(0, |array| array.position(value).0 as usize);
-        Some(Member { value, offset, channel: program[value].channel.into(), interval: (*lifetime)?.interval })
+        Some(Member {
+            value,
+            offset,
+            channel: program[value].channel.into(),
+            interval: (*lifetime)?.interval,
+        })
     };
     let mut members: Vec<_> = program.values.keys().zip(lifetimes).filter_map(member).collect();
     members.sort_by_key(|member| set_of(program, member));
@@ -135,7 +150,8 @@ fn members(program: &Program, lifetimes: &[Option<Lifetime>]) -> Vec<Member> {
 /// there. `sharer` is that attribute, and becomes this set's.
 fn may_take_first(program: &Program, set: &[Member], sharer: &mut Option<Location>) -> bool {
     let preloaded = set.iter().filter(|member| program[member.value].kind == Kind::Preloaded);
-    let mut preloads = preloaded.filter_map(|member| program.preloads.iter().find(|it| it.0 == member.value));
+    let mut preloads =
+        preloaded.filter_map(|member| program.preloads.iter().find(|it| it.0 == member.value));
     preloads.all(|preload| match preload.1 {
         Preload::Attribute(location, _) => *sharer.get_or_insert(location) == location,
         _ => true,

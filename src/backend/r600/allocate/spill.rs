@@ -30,7 +30,10 @@ pub fn choose_victims(
     capacity: usize,
     may_spill: impl Fn(Value) -> bool,
 ) -> Vec<Value> {
-    let live = lifetimes.iter().enumerate().filter_map(|(index, it)| Some(((*it)?.interval, Value::new(index))));
+    let live = lifetimes
+        .iter()
+        .enumerate()
+        .filter_map(|(index, it)| Some(((*it)?.interval, Value::new(index))));
     let mut by_start: Vec<_> = live.collect();
     by_start.sort_unstable();
     let (mut active, mut victims) = (BTreeSet::<(u32, Value)>::new(), Vec::new());
@@ -64,7 +67,8 @@ pub fn spill(program: &mut Program, context: &mut Context, victims: &[Value]) {
         context.observer.report(|| Decision::Spilled { value: maker.id(), rule: REGISTER_LIMIT });
     }
     program.scratch += victims.len().div_ceil(4) as u32;
-    let homes = (0..).zip(victims).map(|(index, &it)| (it, (first + index / 4, index as u8 % 4))).collect();
+    let homes =
+        (0..).zip(victims).map(|(index, &it)| (it, (first + index / 4, index as u8 % 4))).collect();
     let (insts, preloads) = (std::mem::take(&mut program.insts), program.preloads.clone());
     let mut spiller = Spiller { program, context, homes, out: Vec::with_capacity(insts.len()) };
     preloads.into_iter().for_each(|(value, _, origin)| spiller.store(value, value, origin));
@@ -92,14 +96,20 @@ impl Spiller<'_> {
                 }
             }
             // Each write of a variable gets a short-lived value of its own.
-            if alu.dest.is_some_and(|it| self.homes.contains_key(&it) && !self.program[it].is_constant()) {
+            if alu
+                .dest
+                .is_some_and(|it| self.homes.contains_key(&it) && !self.program[it].is_constant())
+            {
                 written[0].1 = self.program.new_value(Kind::Ssa);
                 alu.dest = Some(written[0].1);
             }
         }
         let keeps_channels = matches!(inst, Inst::Store(_));
-        for vector in inst.vectors_mut().iter_mut().filter(|it| it.values().any(|it| fills.contains_key(&it))) {
-            *vector = self.gather(vector.0.map(|it| map_component(it, filled)), keeps_channels, origin);
+        for vector in
+            inst.vectors_mut().iter_mut().filter(|it| it.values().any(|it| fills.contains_key(&it)))
+        {
+            *vector =
+                self.gather(vector.0.map(|it| map_component(it, filled)), keeps_channels, origin);
         }
         self.out.push(inst);
         written.into_iter().for_each(|(victim, value)| self.store(victim, value, origin));
@@ -111,9 +121,17 @@ impl Spiller<'_> {
         Vector(components.map(|component| {
             channel += 1;
             map_component(component, |value| {
-                let (member, origin) = (self.program.new_member(number, channel - 1), self.context.origins.made_from(origin));
+                let (member, origin) = (
+                    self.program.new_member(number, channel - 1),
+                    self.context.origins.made_from(origin),
+                );
                 self.program[member].pinned = pinned;
-                self.out.push(Inst::Alu(Alu::new(Opcode::Mov, Some(member), &[value.into()], origin)));
+                self.out.push(Inst::Alu(Alu::new(
+                    Opcode::Mov,
+                    Some(member),
+                    &[value.into()],
+                    origin,
+                )));
                 member
             })
         }))
@@ -123,7 +141,11 @@ impl Spiller<'_> {
         let (base, channel) = self.homes[&victim];
         let number = self.program.new_number();
         let value = self.program.new_member(number, channel);
-        let fetch = Fetch::new(FetchOp::ReadScratch, Vector::MASKED, self.context.origins.made_from(origin));
+        let fetch = Fetch::new(
+            FetchOp::ReadScratch,
+            Vector::MASKED,
+            self.context.origins.made_from(origin),
+        );
         let mut fetch = Fetch { base, range: 1, is_fill: true, ..fetch };
         fetch.results[usize::from(channel)] = Some(value);
         self.out.push(Inst::Fetch(Box::new(fetch)));
@@ -136,7 +158,13 @@ impl Spiller<'_> {
         data.0[usize::from(channel)] = Component::Value(value);
         let sources = [self.gather(data.0, true, origin), Vector::MASKED];
         let origin = self.context.origins.made_from(origin);
-        self.out.push(Inst::Store(Box::new(Store { sources, base, range: 1, is_spill: true, origin })));
+        self.out.push(Inst::Store(Box::new(Store {
+            sources,
+            base,
+            range: 1,
+            is_spill: true,
+            origin,
+        })));
     }
 }
 

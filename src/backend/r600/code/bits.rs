@@ -26,16 +26,35 @@ pub fn encoding(binary: &Binary, dwords: &[u32], provenance: &Provenance) -> Enc
     let mut add = |subject: Subject| rows.push(subject.row(dwords, provenance));
     for (at, control) in (0..).step_by(2).zip(&binary.controls) {
         let operation = (control.op.name(), control.op.help());
-        add(Subject { at, unit: "control".into(), format: control.op.format(), operation, alu: None });
+        add(Subject {
+            at,
+            unit: "control".into(),
+            format: control.op.format(),
+            operation,
+            alu: None,
+        });
         for fetch in control.fetches() {
             let operation = (fetch.op.name(), fetch.op.help());
-            add(Subject { at: fetch.at, unit: "fetch".into(), format: fetch.op.format(), operation, alu: None });
+            add(Subject {
+                at: fetch.at,
+                unit: "fetch".into(),
+                format: fetch.op.format(),
+                operation,
+                alu: None,
+            });
         }
     }
     for group in binary.groups() {
         for (at, &(slot, ref inst)) in (group.at..).step_by(2).zip(&group.insts) {
-            let (unit, operation) = (SLOT_NAMES[usize::from(slot)].into(), (inst.op.name(), inst.op.help()));
-            add(Subject { at, unit, format: inst.format(), operation, alu: Some((slot, inst, group)) });
+            let (unit, operation) =
+                (SLOT_NAMES[usize::from(slot)].into(), (inst.op.name(), inst.op.help()));
+            add(Subject {
+                at,
+                unit,
+                format: inst.format(),
+                operation,
+                alu: Some((slot, inst, group)),
+            });
         }
     }
     for group in binary.groups() {
@@ -56,7 +75,11 @@ fn literal_row(at: u32, pair: &[u32], dwords: &[u32], provenance: &Provenance) -
         help: "A constant that the group before it reads.".into(),
         origin: provenance.at(at + index).map(Origin::id),
     };
-    EncodedRow { offset: at, dwords: dwords[at as usize..][..2].to_vec(), fields: (0..).zip(pair).map(field).collect() }
+    EncodedRow {
+        offset: at,
+        dwords: dwords[at as usize..][..2].to_vec(),
+        fields: (0..).zip(pair).map(field).collect(),
+    }
 }
 
 impl Subject<'_> {
@@ -71,7 +94,9 @@ impl Subject<'_> {
             width: field.width,
             meaning: self.meaning(word, field),
             help: match field.meaning {
-                Meaning::Operation => format!("{} {}: {}", field.help, self.operation.0, self.operation.1).into(),
+                Meaning::Operation => {
+                    format!("{} {}: {}", field.help, self.operation.0, self.operation.1).into()
+                }
                 _ => field.help.into(),
             },
             origin: provenance.at(self.at).map(Origin::id),
@@ -85,13 +110,21 @@ impl Subject<'_> {
         let value = word.get(field);
         match (field.meaning, self.alu) {
             (_, Some((slot, ..))) if field == alu::BANK_SWIZZLE => {
-                let (kind, table) = if slot == TRANS { ("SCL", &TRANS_CYCLES[..]) } else { ("VEC", &VECTOR_CYCLES[..]) };
-                table.get(value as usize).map_or("reserved".into(), |[a, b, c]| format!("{kind}_{a}{b}{c}"))
+                let (kind, table) = if slot == TRANS {
+                    ("SCL", &TRANS_CYCLES[..])
+                } else {
+                    ("VEC", &VECTOR_CYCLES[..])
+                };
+                table
+                    .get(value as usize)
+                    .map_or("reserved".into(), |[a, b, c]| format!("{kind}_{a}{b}{c}"))
             }
-            (Meaning::Source(index), Some((_, inst, group))) => match inst.sources().get(usize::from(index)) {
-                Some(source) => compact(|out| write_operand(out, source, &group.literals)),
-                None => "unused".into(),
-            },
+            (Meaning::Source(index), Some((_, inst, group))) => {
+                match inst.sources().get(usize::from(index)) {
+                    Some(source) => compact(|out| write_operand(out, source, &group.literals)),
+                    None => "unused".into(),
+                }
+            }
             (Meaning::Number | Meaning::Source(_), _) => value.to_string(),
             (Meaning::Signed, _) => word.signed(field).to_string(),
             (Meaning::Flag, _) => if value == 0 { "no" } else { "yes" }.into(),
@@ -100,7 +133,9 @@ impl Subject<'_> {
             (Meaning::Register, _) => register_name(value as u8, false),
             (Meaning::Selector, _) => channel_name(value as u8).into(),
             (Meaning::Operation, _) => self.operation.0.into(),
-            (Meaning::Names(names), _) => names.get(value as usize).map_or("reserved", |name| name).into(),
+            (Meaning::Names(names), _) => {
+                names.get(value as usize).map_or("reserved", |name| name).into()
+            }
         }
     }
 }

@@ -21,8 +21,11 @@ pub fn chart(program: &Program, register_limit: u32) -> RegisterChart {
             Some((value, (info.register?, info.channel), lifetimes[value.index()]?.interval))
         })
     };
-    let lanes: Vec<_> = held().map(|(_, lane, _)| lane).collect::<BTreeSet<_>>().into_iter().collect();
-    let name = |&(register, channel)| format!("{}.{}", register_name(register, false), channel_name(channel));
+    let lanes: Vec<_> =
+        held().map(|(_, lane, _)| lane).collect::<BTreeSet<_>>().into_iter().collect();
+    let name = |&(register, channel)| {
+        format!("{}.{}", register_name(register, false), channel_name(channel))
+    };
     chart.lanes = lanes.iter().map(name).collect();
     let mut changes = vec![0; chart.steps.len()];
     for (value, lane, interval) in held() {

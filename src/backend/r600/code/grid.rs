@@ -2,7 +2,9 @@
 
 use slotscope_view::{Cell, CellKind, Column, Forward, Grid, GridRow};
 
-use crate::backend::r600::isa::disassemble::{AluLine, Provenance, compact, write_control, write_fetch};
+use crate::backend::r600::isa::disassemble::{
+    AluLine, Provenance, compact, write_control, write_fetch,
+};
 use crate::backend::r600::isa::{
     Binary, Chip, ControlOp, Group, Instruction, Opcode, Outcome, SLOT_NAMES, Select, TRANS,
 };
@@ -11,7 +13,9 @@ use crate::trace::Origin;
 pub fn grid(binary: &Binary, provenance: &Provenance) -> Grid {
     let mut grid = Grid { columns: columns(binary.chip), ..Grid::default() };
     let (mut number, mut before) = (0, 0);
-    for ((at, control), (pushes, loops)) in (0..).step_by(2).zip(&binary.controls).zip(binary.nesting()) {
+    for ((at, control), (pushes, loops)) in
+        (0..).step_by(2).zip(&binary.controls).zip(binary.nesting())
+    {
         let after = (pushes + loops).max(0) as u32;
         let depth = match control.op {
             ControlOp::AluPopAfter => before,
@@ -39,12 +43,15 @@ pub fn grid(binary: &Binary, provenance: &Provenance) -> Grid {
 fn columns(chip: Chip) -> Vec<Column> {
     let slot = |(slot, name): (usize, &char)| {
         let help = match slot as u8 {
-            TRANS => "The transcendental slot. It also does most other arithmetic, and writes any channel.",
+            TRANS => {
+                "The transcendental slot. It also does most other arithmetic, and writes any channel."
+            }
             _ => "A vector slot. It writes only the channel of its name.",
         };
         Column { name: name.to_string().into(), help: help.into() }
     };
-    let literals = Column { name: "lit".into(), help: "Up to four constants that follow the group.".into() };
+    let literals =
+        Column { name: "lit".into(), help: "Up to four constants that follow the group.".into() };
     SLOT_NAMES[..chip.slots()].iter().enumerate().map(slot).chain([literals]).collect()
 }
 
@@ -80,7 +87,11 @@ fn cells(chip: Chip, group: &Group, provenance: &Provenance) -> Vec<Option<Cell>
     }
     let values: Vec<String> = group.literals.iter().map(|&bits| literal_text(bits)).collect();
     cells[chip.slots()] = values.first().map(|first| Cell {
-        text: if values.len() == 1 && first.len() <= 8 { first.clone() } else { format!("{} lit", values.len()) },
+        text: if values.len() == 1 && first.len() <= 8 {
+            first.clone()
+        } else {
+            format!("{} lit", values.len())
+        },
         detail: values.join(", "),
         kind: CellKind::Constant,
         origin: provenance.at(group.literals_at()).map(Origin::id),
@@ -92,14 +103,24 @@ fn cells(chip: Chip, group: &Group, provenance: &Provenance) -> Vec<Option<Cell>
 /// As a float, unless the bits look like an integer.
 pub fn literal_text(bits: u32) -> String {
     let value = f32::from_bits(bits);
-    if value.is_normal() || value.is_infinite() { format!("{value:?}") } else { (bits as i32).to_string() }
+    if value.is_normal() || value.is_infinite() {
+        format!("{value:?}")
+    } else {
+        (bits as i32).to_string()
+    }
 }
 
 fn short_name(op: Opcode) -> String {
     let name = op.name().trim_end_matches("_IEEE").trim_end_matches("_DX10");
-    let shorter = [("RECIPSQRT", "RSQ"), ("INTERP_LOAD", "LOAD"), ("INTERP", "INTRP"), ("PRED_SET", "PRED_")];
-    let name = shorter.into_iter().fold(name.to_string(), |name, (long, short)| name.replace(long, short));
-    if name.len() > 8 { name.replace("UINT", "U").replace("INT", "I").replace("FLT", "F") } else { name }
+    let shorter =
+        [("RECIPSQRT", "RSQ"), ("INTERP_LOAD", "LOAD"), ("INTERP", "INTRP"), ("PRED_SET", "PRED_")];
+    let name =
+        shorter.into_iter().fold(name.to_string(), |name, (long, short)| name.replace(long, short));
+    if name.len() > 8 {
+        name.replace("UINT", "U").replace("INT", "I").replace("FLT", "F")
+    } else {
+        name
+    }
 }
 
 fn kind(inst: &Instruction) -> CellKind {

@@ -76,7 +76,12 @@ impl Code for MachineCode {
     }
 
     fn executor(&self) -> Box<dyn Executor + '_> {
-        Box::new(Simulator::new(self.binary.chip, &self.dwords, &self.layout, &self.program.interface))
+        Box::new(Simulator::new(
+            self.binary.chip,
+            &self.dwords,
+            &self.layout,
+            &self.program.interface,
+        ))
     }
 
     fn assembly(&self) -> Listing {

@@ -150,7 +150,8 @@ impl Machine<'_> {
             Inst::Store(store) => {
                 let index = store.index().map_or(Some(0), |index| self.cells[self.cell(index)]);
                 let index = index.ok_or(Fault::PoisonAddress { at: self.at() })?;
-                let (address, data) = (store.base.wrapping_add(index), self.vector(store.sources[0]));
+                let (address, data) =
+                    (store.base.wrapping_add(index), self.vector(store.sources[0]));
                 self.fetch_unit.write_scratch(self.program.scratch, address, store.mask(), data);
             }
             Inst::Flow(flow, _) => self.follow(*flow),

@@ -167,7 +167,8 @@ impl Alu {
     }
 
     pub fn is_indexed(&self) -> bool {
-        self.dest_indexed || self.sources().iter().any(|it| matches!(it.operand, Operand::Indexed(_)))
+        self.dest_indexed
+            || self.sources().iter().any(|it| matches!(it.operand, Operand::Indexed(_)))
     }
 
     pub fn is_kill(&self) -> bool {

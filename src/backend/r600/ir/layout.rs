@@ -16,7 +16,9 @@ impl Program {
         let mut layout = self.bindings.clone();
         if layout.uniforms.is_empty() && self.reads_buffer_zero() {
             let scalars = 4 * self.interface.uniforms.buffer_slots.first().unwrap_or(&0);
-            layout.uniforms.extend((0..scalars).map(|index| UniformWord::Copy { buffer: 0, index }));
+            layout
+                .uniforms
+                .extend((0..scalars).map(|index| UniformWord::Copy { buffer: 0, index }));
         }
         for &(value, preload, _) in &self.preloads {
             if let (Preload::Attribute(location, component), Some(register)) =
@@ -36,9 +38,10 @@ impl Program {
 
     fn reads_buffer_zero(&self) -> bool {
         self.insts.iter().any(|inst| {
-            let mut sources = inst.alus().iter().flat_map(|alu| {
-                alu.sources().iter().map(|source| source.operand).chain(alu.index)
-            });
+            let mut sources = inst
+                .alus()
+                .iter()
+                .flat_map(|alu| alu.sources().iter().map(|source| source.operand).chain(alu.index));
             matches!(inst, Inst::Fetch(fetch) if fetch.resource == 0)
                 || sources.any(|it| matches!(it, super::Operand::Constant { buffer: 0, .. }))
         })

@@ -149,7 +149,14 @@ impl Program {
     /// An SSA value that shares the register of this number.
     pub fn new_member(&mut self, number: u32, channel: u8) -> Value {
         let (kind, register) = (Kind::Ssa, None);
-        self.values.push(ValueInfo { kind, number, channel, pinned: false, grouped: true, register })
+        self.values.push(ValueInfo {
+            kind,
+            number,
+            channel,
+            pinned: false,
+            grouped: true,
+            register,
+        })
     }
 
     pub fn array_of(&self, value: Value) -> Option<Array> {

@@ -103,7 +103,8 @@ impl<'a> Printer<'a> {
         self.line("PROP", format_args!(" MAX_COLOR_EXPORTS:{}", colours.len().max(1)));
         self.line("PROP", format_args!(" COLOR_EXPORTS:{}", colours.len()));
         self.line("PROP", format_args!(" COLOR_EXPORT_MASK:{mask}"));
-        if colours.iter().any(|&(location, ..)| location == crate::machine::fragment_result::COLOR) {
+        if colours.iter().any(|&(location, ..)| location == crate::machine::fragment_result::COLOR)
+        {
             self.line("PROP", format_args!(" WRITE_ALL_COLORS:1"));
         }
     }
@@ -131,7 +132,9 @@ impl<'a> Printer<'a> {
         let mut registers = [[SELECT_NONE; 4]; 4];
         for &(value, preload, _) in &self.program.preloads {
             let info = self.program[value];
-            if let (Some(register), false) = (info.register, matches!(preload, Preload::Attribute(..))) {
+            if let (Some(register), false) =
+                (info.register, matches!(preload, Preload::Attribute(..)))
+            {
                 registers[usize::from(register)][usize::from(info.channel)] = info.channel;
             }
         }
@@ -221,7 +224,10 @@ impl<'a> Printer<'a> {
     /// `channel` is known inside a group.
     fn alu(&mut self, alu: &Alu, channel: Option<u8>, is_last: bool) {
         let name = if alu.op == Opcode::PredSetEInt { "PREDE_INT" } else { alu.op.name() };
-        self.out.token(TokenKind::Keyword, "ALU ").token(TokenKind::Opcode, name).help(alu.op.help());
+        self.out
+            .token(TokenKind::Keyword, "ALU ")
+            .token(TokenKind::Opcode, name)
+            .help(alu.op.help());
         self.out.plain([" ", " M2 ", " M4 ", " D2 "][usize::from(alu.scale)]);
         if alu.clamp {
             self.out.token(TokenKind::Keyword, "CLAMP ").help("Clamps the result to 0..1.");
@@ -230,7 +236,9 @@ impl<'a> Printer<'a> {
         match (dest, channel) {
             (Some(dest), _) => self.value(dest, alu.dest_indexed.then_some(alu.index)),
             _ if alu.op == Opcode::MovaInt => _ = self.out.token(TokenKind::Value, "AR"),
-            (None, Some(channel)) => _ = self.out.plain(format_args!("__.{}@chan", channel_name(channel))),
+            (None, Some(channel)) => {
+                _ = self.out.plain(format_args!("__.{}@chan", channel_name(channel)))
+            }
             (None, None) => _ = self.out.plain("__.x@free"),
         }
         self.out.plain(" :");
@@ -243,7 +251,8 @@ impl<'a> Printer<'a> {
             alu.sources().iter().for_each(|&source| self.source(source, alu.index));
         }
         let flags = [(dest.is_some(), "W"), (is_last, "L"), (alu.is_predicate(), "EP")];
-        let flags: String = flags.into_iter().filter_map(|(is_set, it)| is_set.then_some(it)).collect();
+        let flags: String =
+            flags.into_iter().filter_map(|(is_set, it)| is_set.then_some(it)).collect();
         self.out.token(TokenKind::Comment, format_args!(" {{{flags}}}"));
         self.out.help("W writes the destination, L ends a group, E and P update the active mask.");
         if alu.op.interpolates() && alu.bank_swizzle == INTERPOLATION_SWIZZLE {
@@ -254,7 +263,8 @@ impl<'a> Printer<'a> {
     fn source(&mut self, source: Source, index: Option<Operand>) {
         let bar = if source.absolute { "|" } else { "" };
         self.out.plain(format_args!(" {}{bar}", if source.negate { "-" } else { "" }));
-        match (source.forwarded.filter(|_| self.program.phase == Phase::Allocated), source.value()) {
+        match (source.forwarded.filter(|_| self.program.phase == Phase::Allocated), source.value())
+        {
             (Some(slot), Some(value)) => {
                 let name = match slot {
                     TRANS => "I[PS]".into(),
@@ -332,7 +342,9 @@ impl<'a> Printer<'a> {
     fn selected(&mut self, (value, selectors): (Option<Value>, [u8; 4])) {
         let selectors = String::from_iter(selectors.map(channel_name));
         match value {
-            Some(value) => self.linked_value(value, format!("{}.{selectors}", self.register(value))),
+            Some(value) => {
+                self.linked_value(value, format!("{}.{selectors}", self.register(value)))
+            }
             None => _ = self.out.token(TokenKind::Value, format_args!("R0.{selectors}")),
         }
     }
@@ -382,8 +394,11 @@ impl<'a> Printer<'a> {
 
     fn export(&mut self, export: &Export, is_last: bool) {
         let first = if export.kind == ExportKind::Position { ExportKind::POSITION_BASE } else { 0 };
-        self.start(if is_last { "EXPORT_DONE" } else { "EXPORT" })
-            .plain(format_args!(" {} {} ", export.kind.name(), export.target - first));
+        self.start(if is_last { "EXPORT_DONE" } else { "EXPORT" }).plain(format_args!(
+            " {} {} ",
+            export.kind.name(),
+            export.target - first
+        ));
         self.vector(export.source);
         self.out.end_line(export.origin);
     }

@@ -64,7 +64,12 @@ impl Validator<'_> {
         }
     }
 
-    fn check_access(&mut self, value: Value, indexed: bool, is_write: bool) -> Result<(), &'static str> {
+    fn check_access(
+        &mut self,
+        value: Value,
+        indexed: bool,
+        is_write: bool,
+    ) -> Result<(), &'static str> {
         let info = self.program[value];
         require(!indexed || matches!(info.kind, Kind::Element(_)), "indexes what is no array")?;
         let member = &mut self.members[info.number as usize][usize::from(info.channel)];
@@ -81,7 +86,10 @@ impl Validator<'_> {
         let mut number = None;
         for info in values.map(|value| self.program[value]) {
             let is_together = *number.get_or_insert(info.number) == info.number;
-            require(is_together && info.grouped, "has a vector that is not grouped in one register")?;
+            require(
+                is_together && info.grouped,
+                "has a vector that is not grouped in one register",
+            )?;
             let is_placed = self.program.phase < Phase::Allocated || info.register.is_some();
             require(is_placed, "has a vector with no register")?;
         }
@@ -98,7 +106,8 @@ impl Validator<'_> {
             Operand::Value(value) => source.forwarded.or(self.program[value].register).is_some(),
             _ => true,
         };
-        let all_placed = self.program.phase < Phase::Allocated || alu.sources().iter().all(is_placed);
+        let all_placed =
+            self.program.phase < Phase::Allocated || alu.sources().iter().all(is_placed);
         require(all_placed, "reads a value with no register")
     }
 
@@ -113,7 +122,10 @@ impl Validator<'_> {
 
     fn check_flow(&mut self, flow: Flow) -> Result<(), &'static str> {
         let predicates = std::mem::take(&mut self.predicates);
-        require(predicates == usize::from(flow == Flow::If), "follows a wrong number of predicates")?;
+        require(
+            predicates == usize::from(flow == Flow::If),
+            "follows a wrong number of predicates",
+        )?;
         let nests = match flow {
             Flow::If | Flow::Loop => true,
             Flow::Else => self.open.pop() == Some(Flow::If),

@@ -194,7 +194,10 @@ impl FetchOp {
     /// Whether it reads the other lanes of its quad.
     pub fn needs_quad(self) -> bool {
         use FetchOp::*;
-        matches!(self, Level | GradientsH | GradientsV | Sample | SampleBias | Compare | CompareBias)
+        matches!(
+            self,
+            Level | GradientsH | GradientsV | Sample | SampleBias | Compare | CompareBias
+        )
     }
 
     pub fn needs_gradients(self) -> bool {

@@ -277,7 +277,8 @@ pub fn write_operand(out: &mut ListingWriter, source: &Operand, literals: &[u32]
     };
     let is_number = matches!(source.select, Select::Inline(_) | Select::Literal);
     let kind = if is_number { TokenKind::Number } else { TokenKind::Value };
-    let (sign, bar) = (if source.negate { "-" } else { "" }, if source.absolute { "|" } else { "" });
+    let (sign, bar) =
+        (if source.negate { "-" } else { "" }, if source.absolute { "|" } else { "" });
     out.token(kind, format_args!("{sign}{bar}{text}{bar}"));
     if let Some(help) = help {
         out.help(help);
@@ -371,7 +372,8 @@ fn write_buffer_state(out: &mut ListingWriter, chip: Chip, fetch: &Fetch) {
     }
     let from_resource = !is_scratch && word.has(vertex::USE_CONST_FIELDS);
     let [data, number, signed, mode] =
-        [fetch::DATA_FORMAT, fetch::NUM_FORMAT, fetch::SIGNED, fetch::SRF_MODE].map(|it| word.get(it));
+        [fetch::DATA_FORMAT, fetch::NUM_FORMAT, fetch::SIGNED, fetch::SRF_MODE]
+            .map(|it| word.get(it));
     out.plain(format_args!("UCF:{} ", u8::from(from_resource)));
     out.plain(format_args!("FMT(DTA:{data} NUM:{number} COMP:{signed} MODE:{mode})"));
 }

@@ -64,7 +64,8 @@ fn check_slots(chip: Chip, group: &Group, report: &mut Report) {
         }
         if inst.op.is_chain_link() {
             let next = group.in_slot(slot + 1).filter(|_| slot < 3).map(|next| next.op);
-            let continues = |op: Opcode| op == inst.op || matches!(op, Opcode::Mul | Opcode::MulIeee);
+            let continues =
+                |op: Opcode| op == inst.op || matches!(op, Opcode::Mul | Opcode::MulIeee);
             report.require(next.is_some_and(continues), at, &rules::DOT_CHAIN);
         }
     }
@@ -93,7 +94,8 @@ fn check_read_ports(group: &Group, report: &mut Report) {
         }
         let place = |source: &Operand| (source.select, source.relative, source.channel);
         for (index, source) in inst.sources().iter().enumerate() {
-            let repeats_a = slot != TRANS && index == 1 && place(source) == place(&inst.operands[0]);
+            let repeats_a =
+                slot != TRANS && index == 1 && place(source) == place(&inst.operands[0]);
             if matches!(source.select, Select::Register(_)) && !repeats_a {
                 let port = &mut ports[usize::from(cycles[index])][usize::from(source.channel)];
                 let is_shared = *port.get_or_insert(place(source)) == place(source);

@@ -4,7 +4,7 @@ use slotscope_view::Rule;
 
 macro_rules! rules {
     ($($constant:ident $name:literal $explanation:literal;)*) => {
-        $(pub const $constant: Rule = Rule::new($name, $explanation);)*
+        $(pub static $constant: Rule = Rule::new($name, $explanation);)*
     };
 }
 

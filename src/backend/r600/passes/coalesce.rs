@@ -68,7 +68,9 @@ impl Coalescer<'_> {
         let wanted = self.original(copy);
         // An earlier copy of a variable may be out of date.
         let accepts_copies = self.program[wanted].is_constant();
-        let holds = |&member: &Value| member == wanted || (accepts_copies && self.original(member) == wanted);
+        let holds = |&member: &Value| {
+            member == wanted || (accepts_copies && self.original(member) == wanted)
+        };
         register.iter().copied().find(holds)
     }
 
@@ -80,7 +82,10 @@ impl Coalescer<'_> {
             copies.iter().map(|&copy| self.program[self.original(copy)].number).collect();
         hosts.retain(|host| *host != own);
         let served = |host: u32| {
-            copies.iter().filter(|&&it| self.stand_in(&self.members[host as usize], it).is_some()).count()
+            copies
+                .iter()
+                .filter(|&&it| self.stand_in(&self.members[host as usize], it).is_some())
+                .count()
         };
         hosts.sort_by_key(|&host| (4 - served(host), self.members[host as usize].len()));
         let (mut joined, mut number) = (Members::new(), None);
@@ -89,7 +94,10 @@ impl Coalescer<'_> {
             merged.extend_from_slice(&self.members[host as usize]);
             let mut left = copies.clone();
             left.retain(|&mut copy| self.stand_in(&merged, copy).is_none());
-            if left.len() < copies.len() && merged.len() + left.len() <= 4 && self.can_share(&merged) {
+            if left.len() < copies.len()
+                && merged.len() + left.len() <= 4
+                && self.can_share(&merged)
+            {
                 self.members[host as usize].clear();
                 (joined, copies) = (merged, left);
                 number = Some(number.map_or(host, |number: u32| number.min(host)));
@@ -97,7 +105,9 @@ impl Coalescer<'_> {
         }
         let Some(number) = number else { return vector };
         let coalesced = vector.0.map(|component| match component {
-            Component::Value(copy) => Component::Value(self.stand_in(&joined, copy).unwrap_or(copy)),
+            Component::Value(copy) => {
+                Component::Value(self.stand_in(&joined, copy).unwrap_or(copy))
+            }
             other => other,
         });
         // The moves that are no longer read stay until dead code goes, under their old number.

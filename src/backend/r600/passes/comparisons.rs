@@ -41,7 +41,11 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
     Ok(changed)
 }
 
-fn test_behind(program: &Program, definitions: &Definitions, boolean: Source) -> Option<(Test, Alu)> {
+fn test_behind(
+    program: &Program,
+    definitions: &Definitions,
+    boolean: Source,
+) -> Option<(Test, Alu)> {
     let maker_of = |source: Source| definitions.movable(program, source.plain_value()?.into());
     let outer = maker_of(boolean)?;
     let inverted = outer.op == Opcode::NotInt;
@@ -101,7 +105,8 @@ impl Test {
             (GreaterOrEqual, Source::ZERO, tested) => (Greater, tested, true),
             _ => return None,
         };
-        let (first, second) = if swaps == self.inverted { (if_true, if_false) } else { (if_false, if_true) };
+        let (first, second) =
+            if swaps == self.inverted { (if_true, if_false) } else { (if_false, if_true) };
         let op = Comparison(condition, self.domain, Outcome::Choice).opcode()?;
         alu.rewrite(op, &[tested, first, second]);
         Some(alu)

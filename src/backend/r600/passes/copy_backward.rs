@@ -22,7 +22,8 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
             && (program[dest].pinned || !program[dest].is_constant())
             && let Some(value) = copy.copied().and_then(|source| source.plain_value())
             && uses[value.index()] == 1
-            && let Some(made_at) = definitions.position(value).filter(|&it| blocks[it] == blocks[position])
+            && let Some(made_at) =
+                definitions.position(value).filter(|&it| blocks[it] == blocks[position])
             && let Some(maker) = definitions.movable(program, value.into())
         {
             let origin = context.origins.merge(maker.origin, copy.origin);

@@ -74,8 +74,13 @@ fn inline_negatives(alu: &mut Alu) -> bool {
     for source in alu.sources_mut() {
         let Some(bits) = source.known_bits() else { continue };
         let magnitude = f32::from_bits(bits & !SIGN);
-        let gains = magnitude.is_normal() && (!is_move || Inline::from_bits(bits & !SIGN).is_some());
-        let plain = if gains && bits & SIGN != 0 { Source::float(magnitude).negated() } else { Source::bits(bits) };
+        let gains =
+            magnitude.is_normal() && (!is_move || Inline::from_bits(bits & !SIGN).is_some());
+        let plain = if gains && bits & SIGN != 0 {
+            Source::float(magnitude).negated()
+        } else {
+            Source::bits(bits)
+        };
         changed |= std::mem::replace(source, plain) != plain;
     }
     changed

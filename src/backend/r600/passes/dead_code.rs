@@ -27,7 +27,8 @@ fn run(program: &mut Program) -> bool {
         let is_live = match inst {
             Inst::Alu(alu) => alu.dest.is_none() || keeps(&mut alu.dest),
             Inst::Group(alus) => {
-                let results = alus.iter_mut().map(|alu| usize::from(keeps(&mut alu.dest))).sum::<usize>();
+                let results =
+                    alus.iter_mut().map(|alu| usize::from(keeps(&mut alu.dest))).sum::<usize>();
                 narrow_interpolation(alus);
                 results > 0
             }

@@ -8,11 +8,8 @@ use crate::backend::r600::ir::{Alu, Inst, Program, Source};
 use crate::backend::r600::isa::Opcode;
 use crate::trace::{Context, Pass, PassResult};
 
-pub const FUSE_MULTIPLY_ADD: Pass<Program> = Pass::optional(
-    "fuse_multiply_add",
-    "Joins multiplies to the additions that read them.",
-    run,
-);
+pub const FUSE_MULTIPLY_ADD: Pass<Program> =
+    Pass::optional("fuse_multiply_add", "Joins multiplies to the additions that read them.", run);
 
 fn run(program: &mut Program, context: &mut Context) -> PassResult {
     let (definitions, blocks) = (Definitions::new(program), block_numbers(program));
@@ -24,7 +21,8 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
         };
         let candidate = |side: usize| {
             let value = sum.operands[side].value()?;
-            let made_at = definitions.position(value).filter(|&it| blocks[it] == blocks[position])?;
+            let made_at =
+                definitions.position(value).filter(|&it| blocks[it] == blocks[position])?;
             let product = definitions.movable(program, sum.operands[side])?;
             let fused = fuse(sum, side, product).filter(|fused| fits(program, &[*fused]))?;
             Some(((uses[value.index()] == 1, made_at), fused, product))

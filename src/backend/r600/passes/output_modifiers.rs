@@ -73,14 +73,16 @@ fn fold_into_maker(outer: Alu, sole_maker: impl Fn(Source) -> Option<Alu>) -> Op
     if !(changes_value || outer.clamp) || (changes_value && inner.clamp) {
         return None;
     }
-    let mut folded = Alu { dest: outer.dest, clamp: outer.clamp, exact: outer.exact | inner.exact, ..inner };
+    let mut folded =
+        Alu { dest: outer.dest, clamp: outer.clamp, exact: outer.exact | inner.exact, ..inner };
     if source.negate {
         negate(&mut folded)?;
     }
     match (scale, folded.op) {
         (0, _) => {}
         (_, Opcode::MulAddIeee) if !folded.exact => {
-            folded.op = [Opcode::MulAddM2, Opcode::MulAddM4, Opcode::MulAddD2][usize::from(scale) - 1];
+            folded.op =
+                [Opcode::MulAddM2, Opcode::MulAddM4, Opcode::MulAddD2][usize::from(scale) - 1];
         }
         (_, op) if op.is_op3() || inner.scale != 0 => return None,
         _ => folded.scale = scale,

@@ -37,17 +37,22 @@ fn run(program: &mut Program) -> bool {
     if program.values.values().all(|info| info.is_constant()) {
         return false;
     }
-    let (definitions, uses, writes) = (Definitions::new(program), program.use_counts(), Writes::new(program));
+    let (definitions, uses, writes) =
+        (Definitions::new(program), program.use_counts(), Writes::new(program));
     let mut changed = false;
     for position in 0..program.insts.len() {
         let Inst::Alu(mut alu) = program.insts[position] else { continue };
         let load_of = |value: Value| -> Option<(Alu, Source)> {
             let load = definitions.of(program, value)?;
             let source = load.copied().filter(|source| !is_constant(program, source.operand))?;
-            let (Operand::Value(place) | Operand::Indexed(place)) = source.operand else { return None };
-            let is_unchanged = writes.is_unchanged(program, place, definitions.position(value)?, position);
+            let (Operand::Value(place) | Operand::Indexed(place)) = source.operand else {
+                return None;
+            };
+            let is_unchanged =
+                writes.is_unchanged(program, place, definitions.position(value)?, position);
             // Each further indexed read would tie up the address register again.
-            (is_unchanged && (load.index.is_none() || uses[value.index()] == 1)).then_some((load, source))
+            (is_unchanged && (load.index.is_none() || uses[value.index()] == 1))
+                .then_some((load, source))
         };
         let loads = alu.sources().iter().filter_map(|source| load_of(source.value()?));
         let index = alu.index.or(loads.filter_map(|(load, _)| load.index).next());
@@ -71,10 +76,17 @@ impl Writes {
         for (position, inst) in program.insts.iter().enumerate() {
             match (inst, current) {
                 (Inst::Flow(Flow::Loop, _), parent) => {
-                    writes.loops.push(Loop { start: position, last_break: position, end: position, parent });
+                    writes.loops.push(Loop {
+                        start: position,
+                        last_break: position,
+                        end: position,
+                        parent,
+                    });
                     current = Some(writes.loops.len() - 1);
                 }
-                (Inst::Flow(Flow::Break, _), Some(inner)) => writes.loops[inner].last_break = position,
+                (Inst::Flow(Flow::Break, _), Some(inner)) => {
+                    writes.loops[inner].last_break = position
+                }
                 (Inst::Flow(Flow::EndLoop, _), Some(inner)) => {
                     writes.loops[inner].end = position;
                     current = writes.loops[inner].parent;

@@ -22,7 +22,9 @@ pub fn emit(graph: &Graph, schedule: &Schedule, context: &mut Context, out: &mut
                 let origin = context.origins.made_from(load.origin);
                 group.push(Alu { origin, bank_swizzle: seat.swizzles[0], ..load });
             }
-            Step::Seated { node, shape, seat, .. } => seat_item(graph, node, (shape, seat), context, &mut group),
+            Step::Seated { node, shape, seat, .. } => {
+                seat_item(graph, node, (shape, seat), context, &mut group)
+            }
             Step::EndGroup => {
                 finish_group(&mut group, out.last().map_or(&[], Inst::alus));
                 for alu in &group {
@@ -36,10 +38,20 @@ pub fn emit(graph: &Graph, schedule: &Schedule, context: &mut Context, out: &mut
     }
 }
 
-fn seat_item(graph: &Graph, node: u32, (shape, seat): (Shape, Seat), context: &mut Context, group: &mut Vec<Alu>) {
+fn seat_item(
+    graph: &Graph,
+    node: u32,
+    (shape, seat): (Shape, Seat),
+    context: &mut Context,
+    group: &mut Vec<Alu>,
+) {
     let first = Alu { bank_swizzle: seat.swizzles[0], index: None, ..graph.alus(node)[0] };
-    let mut copy = |alu: Alu, slot| {
-        Alu { dest: None, dest_indexed: false, slot, origin: context.origins.made_from(alu.origin), ..alu }
+    let mut copy = |alu: Alu, slot| Alu {
+        dest: None,
+        dest_indexed: false,
+        slot,
+        origin: context.origins.made_from(alu.origin),
+        ..alu
     };
     match shape {
         Shape::Single { vector, .. } => {
@@ -64,17 +76,28 @@ fn seat_item(graph: &Graph, node: u32, (shape, seat): (Shape, Seat), context: &m
             let last = links[links.len() - 1];
             let lowest = seat.slots.trailing_zeros() as u8;
             let is_dot4 = seat.slots == 0b1111 && !exact;
-            for (position, slot) in (0..seat.slots.count_ones() as u8).rev().map(|it| lowest + it).enumerate() {
+            for (position, slot) in
+                (0..seat.slots.count_ones() as u8).rev().map(|it| lowest + it).enumerate()
+            {
                 let mut alu = match links.get(position) {
-                    Some(&link) => Alu { slot, bank_swizzle: seat.swizzles[position], ..product(link) },
-                    None => copy(Alu::new(Opcode::Dot4Ieee, None, &[Source::ZERO; 2], last.origin), slot),
+                    Some(&link) => {
+                        Alu { slot, bank_swizzle: seat.swizzles[position], ..product(link) }
+                    }
+                    None => copy(
+                        Alu::new(Opcode::Dot4Ieee, None, &[Source::ZERO; 2], last.origin),
+                        slot,
+                    ),
                 };
                 alu.op = match position {
                     _ if is_dot4 => Opcode::Dot4Ieee,
                     0 => Opcode::MulIeee,
                     _ => Opcode::DotIeee,
                 };
-                group.push(Alu { dest: last.dest.filter(|_| slot == seat.channel), clamp: last.clamp, ..alu });
+                group.push(Alu {
+                    dest: last.dest.filter(|_| slot == seat.channel),
+                    clamp: last.clamp,
+                    ..alu
+                });
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::backend::r600::ir::{Alu, Operand, Source};
 use crate::backend::r600::isa::{CLAUSE_UNITS, GROUP_LITERALS, Opcode, rules};
 use crate::backend::r600::uniforms::CLAUSE_HALVES;
 
-const LAST_CLAUSE: Rule = Rule::new(
+static LAST_CLAUSE: Rule = Rule::new(
     "last-clause",
     "A branch's predicate takes effect when its clause ends, so it must be in the block's last clause.",
 );
@@ -44,13 +44,17 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         for _ in 0..WINDOW {
             let attempt = &mut *filler.attempt;
             let is_full = attempt.group.free_slots() == 0 && !attempt.observer.is_attached();
-            let Some(node) = attempt.ready_from(Class::Alu, rank).filter(|_| !is_full) else { break };
+            let Some(node) = attempt.ready_from(Class::Alu, rank).filter(|_| !is_full) else {
+                break;
+            };
             rank = attempt.ranking.rank[node as usize] + 1;
             let priority = -(attempt.ranking.due[node as usize] as i32);
             attempt.report(node, |node, word| Decision::Ready { node, word, priority });
             match filler.consider(node) {
                 Ok(()) => {}
-                Err(rule) if rule == &LAST_CLAUSE || filler.chain_length(node) > 2 => deferred.push(node),
+                Err(rule) if rule == &LAST_CLAUSE || filler.chain_length(node) > 2 => {
+                    deferred.push(node)
+                }
                 Err(rule) => filler.refuse(node, rule),
             }
         }
@@ -63,7 +67,12 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
     }
 
     fn refuse(&mut self, node: u32, rule: Refusal) {
-        self.attempt.report(node, |node, word| Decision::Refused { node, word, slot: None, rule: rule.clone() });
+        self.attempt.report(node, |node, word| Decision::Refused {
+            node,
+            word,
+            slot: None,
+            rule: rule.clone(),
+        });
     }
 
     /// The links from this node that could be fused now.
@@ -75,7 +84,9 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
     fn consider(&mut self, node: u32) -> Result<(), Refusal> {
         let alu = &self.attempt.graph.alus(node)[0];
         let has_address = alu.index.is_some() && alu.index == self.attempt.clause.address;
-        if !has_address && self.attempt.is_too_early(node, self.attempt.tracker.live() as i32 + self.born) {
+        if !has_address
+            && self.attempt.is_too_early(node, self.attempt.tracker.live() as i32 + self.born)
+        {
             return Err(&PRESSURE);
         }
         if alu.index.is_some() && !has_address {
@@ -87,7 +98,8 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         }
         // One link left over ends no later than the whole chain would in the next group.
         let length = self.chain_length(node);
-        self.place(node, length).or_else(|rule| if length > 1 { self.place(node, length - 1) } else { Err(rule) })
+        self.place(node, length)
+            .or_else(|rule| if length > 1 { self.place(node, length - 1) } else { Err(rule) })
     }
 
     /// With all else placed: a predicate may now be last, and a chain that has time may start.
@@ -96,7 +108,9 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         let mut outcome = self.consider(node);
         for links in (1..length.saturating_sub(1)).rev() {
             let has_time = self.attempt.slack(node) as usize >= length - links - 1;
-            if outcome.is_err_and(|rule| rule != &PRESSURE) && (has_time || self.attempt.group.items.is_empty()) {
+            if outcome.is_err_and(|rule| rule != &PRESSURE)
+                && (has_time || self.attempt.group.items.is_empty())
+            {
                 outcome = self.place(node, links).or(outcome);
             }
         }
@@ -113,7 +127,8 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         };
         let fits = attempt.clause.units + (alus + 1) * (5 + GROUP_LITERALS / 2) <= CLAUSE_UNITS
             && attempt.clause.halves + 2 * (alus + 1) <= CLAUSE_HALVES;
-        let is_plain = || !attempt.graph.insts.iter().flat_map(|inst| inst.alus()).any(needs_clause);
+        let is_plain =
+            || !attempt.graph.insts.iter().flat_map(|inst| inst.alus()).any(needs_clause);
         others == 0 && (alus == 1 || (fits && is_plain()))
     }
 
@@ -140,8 +155,10 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
             self.add(node, Shape::of(chip, alus[0].op), alus, Some(node))?;
         } else {
             let chain = || graph.chain(node).take(links);
-            let products: SmallVec<[Alu; 4]> = chain().map(|link| product(graph.alus(link)[0])).collect();
-            let shape = Shape::Dot { terms: links as u8, exact: products.iter().any(|alu| alu.exact) };
+            let products: SmallVec<[Alu; 4]> =
+                chain().map(|link| product(graph.alus(link)[0])).collect();
+            let shape =
+                Shape::Dot { terms: links as u8, exact: products.iter().any(|alu| alu.exact) };
             self.add(node, shape, &products, chain().last())?;
         }
         self.born += graph.node(node).writes.len() as i32;
@@ -153,7 +170,13 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
     }
 
     /// `last` is the node whose result the item gives.
-    fn add(&mut self, node: u32, shape: Shape, alus: &[Alu], last: Option<u32>) -> Result<(), Refusal> {
+    fn add(
+        &mut self,
+        node: u32,
+        shape: Shape,
+        alus: &[Alu],
+        last: Option<u32>,
+    ) -> Result<(), Refusal> {
         let attempt = &*self.attempt;
         let mut usage = attempt.group.usage;
         alus.iter().try_for_each(|alu| usage.add(alu, attempt.program.uniforms_float))?;
@@ -167,9 +190,12 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
             operations: alus.len() as u8,
         };
         item.reads.iter_mut().zip(alus).for_each(|(reads, alu)| *reads = self.reads(alu));
-        if let (Some(dest), Some(last), false) = (alus[alus.len() - 1].dest, last, matches!(shape, Shape::Fixed(_))) {
+        if let (Some(dest), Some(last), false) =
+            (alus[alus.len() - 1].dest, last, matches!(shape, Shape::Fixed(_)))
+        {
             let (info, due) = (attempt.program[dest], &attempt.ranking.due);
-            let last_read = attempt.graph.successors(last).iter().map(|edge| due[edge.to as usize]).max();
+            let last_read =
+                attempt.graph.successors(last).iter().map(|edge| due[edge.to as usize]).max();
             item.channels = attempt.tracker.allowed_channels(dest);
             item.register = info.grouped.then_some(info.number);
             item.lifetime = last_read.unwrap_or(u32::MAX);

@@ -145,7 +145,8 @@ fn distinct_reads(inst: &Inst) -> SmallVec<[Value; 4]> {
 impl<'a> Graph<'a> {
     /// `start` is the block's position in the program.
     pub fn new(program: &Program, facts: &ValueFacts, insts: &'a [Inst], start: u32) -> Self {
-        let mut list = EdgeList { edges: Vec::with_capacity(2 * insts.len()), ..EdgeList::default() };
+        let mut list =
+            EdgeList { edges: Vec::with_capacity(2 * insts.len()), ..EdgeList::default() };
         let mut nodes = Vec::with_capacity(insts.len());
         let mut first_backward = Vec::with_capacity(insts.len() + 1);
         for (to, inst) in (0..).zip(insts) {
@@ -158,7 +159,9 @@ impl<'a> Graph<'a> {
             }
             inst.for_each_read(|value, indexed| {
                 if !program[value].is_constant() {
-                    program.reach(value, indexed).for_each(|it| list.read(Place::Value(it), to, kind));
+                    program
+                        .reach(value, indexed)
+                        .for_each(|it| list.read(Place::Value(it), to, kind));
                 }
             });
             inst.for_each_write(|value, indexed| {
@@ -171,7 +174,8 @@ impl<'a> Graph<'a> {
         }
         first_backward.push(list.edges.len() as u32);
         let (forward, first_forward) = by_source(&list.edges, insts.len());
-        let mut graph = Graph { insts, nodes, edges: list.edges, forward, first_forward, first_backward };
+        let mut graph =
+            Graph { insts, nodes, edges: list.edges, forward, first_forward, first_backward };
         graph.find_chains(program, facts, start);
         graph
     }
@@ -206,7 +210,8 @@ impl<'a> Graph<'a> {
                 && alu.operands[..2].iter().all(|it| it.operand != Operand::Value(addend))
                 && facts.readers[addend.index()] == 1
                 && program[addend].is_constant()
-                && let Some(previous) = facts.made_at[addend.index()].and_then(|it| it.checked_sub(start))
+                && let Some(previous) =
+                    facts.made_at[addend.index()].and_then(|it| it.checked_sub(start))
                 && let Inst::Alu(before @ Alu { index: None, .. }) = &self.insts[previous as usize]
                 && !before.modifies_result()
                 && self.successors(previous).len() == 1

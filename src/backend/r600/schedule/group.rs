@@ -17,12 +17,18 @@ pub const ANY_CHANNEL: u8 = 0b1111;
 /// The ways in which an operation can sit in a group.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
-    Single { vector: bool, trans: bool },
+    Single {
+        vector: bool,
+        trans: bool,
+    },
     Fixed(u8),
     Replicated(u8),
     /// A sum of this many products: a chain with its result in the lowest slot, or, unless its bits
     /// are exact, `DOT4` with the result anywhere.
-    Dot { terms: u8, exact: bool },
+    Dot {
+        terms: u8,
+        exact: bool,
+    },
 }
 
 impl Shape {
@@ -108,10 +114,16 @@ impl Usage {
         for source in alu.sources() {
             match source.operand {
                 Operand::Constant { buffer, index } => {
-                    require(self.constants.add(source.operand, uniforms_float), &rules::CONSTANT_PORTS)?;
+                    require(
+                        self.constants.add(source.operand, uniforms_float),
+                        &rules::CONSTANT_PORTS,
+                    )?;
                     if buffer != 0 || !uniforms_float {
                         let sets = &mut self.locks[..if uniforms_float { 2 } else { 4 }];
-                        require(lock(sets, buffer, (index / 4 / LINE_CONSTANTS) as u8), &rules::CACHE_LOCK)?;
+                        require(
+                            lock(sets, buffer, (index / 4 / LINE_CONSTANTS) as u8),
+                            &rules::CACHE_LOCK,
+                        )?;
                     }
                 }
                 Operand::Parameter { index, .. } => {
@@ -119,7 +131,9 @@ impl Usage {
                 }
                 _ => {}
             }
-            if let Some(bits) = source.literal().filter(|it| !self.literals[..self.literal_count].contains(it)) {
+            if let Some(bits) =
+                source.literal().filter(|it| !self.literals[..self.literal_count].contains(it))
+            {
                 *self.literals.get_mut(self.literal_count).ok_or(&rules::LITERALS)? = bits;
                 self.literal_count += 1;
             }
@@ -138,11 +152,14 @@ impl Usage {
 
 /// Makes some set hold this line, if one does, can grow to, or is free.
 pub fn lock(sets: &mut [Lock], bank: u8, line: u8) -> bool {
-    let offset = |set: &Lock| (set.bank == bank).then(|| i32::from(line) - i32::from(set.first_line));
+    let offset =
+        |set: &Lock| (set.bank == bank).then(|| i32::from(line) - i32::from(set.first_line));
     if sets.iter().any(|set| offset(set).is_some_and(|it| (0..set.lines.into()).contains(&it))) {
         return true;
     }
-    if let Some(set) = sets.iter_mut().find(|set| set.lines == 1 && matches!(offset(set), Some(1 | -1))) {
+    if let Some(set) =
+        sets.iter_mut().find(|set| set.lines == 1 && matches!(offset(set), Some(1 | -1)))
+    {
         (set.first_line, set.lines) = (set.first_line.min(line), 2);
         return true;
     }
@@ -176,7 +193,8 @@ impl GroupBuilder {
 
     pub fn clear(&mut self, locks: [Lock; 4]) {
         self.items.clear();
-        (self.usage, self.trans, self.ports, self.filled) = (Usage::with_locks(locks), None, Ports::default(), 0);
+        (self.usage, self.trans, self.ports, self.filled) =
+            (Usage::with_locks(locks), None, Ports::default(), 0);
     }
 
     pub fn free_slots(&self) -> u8 {
@@ -201,15 +219,18 @@ impl GroupBuilder {
     fn arrange(&mut self) -> Result<(), Refusal> {
         let newest = self.items.len() - 1;
         let others = (0..self.items.len()).rev().map(Some).filter(|&it| it != self.trans);
-        let choices = std::iter::once(self.trans).chain(others.take(5 * usize::from(self.capacity - 4)));
+        let choices =
+            std::iter::once(self.trans).chain(others.take(5 * usize::from(self.capacity - 4)));
         let mut refusal = &rules::SLOTS;
         for trans in choices.collect::<SmallVec<[_; 6]>>() {
             let mut seats = self.seats;
-            let takes_trans = |index: usize| matches!(self.items[index].shape, Shape::Single { trans: true, .. });
+            let takes_trans =
+                |index: usize| matches!(self.items[index].shape, Shape::Single { trans: true, .. });
             if !trans.is_none_or(takes_trans) || !self.seat_all(trans, [0, 1, 2, 3], &mut seats) {
                 continue;
             }
-            let keeps_others = trans == self.trans || (self.trans.is_none() && trans == Some(newest));
+            let keeps_others =
+                trans == self.trans || (self.trans.is_none() && trans == Some(newest));
             let mut ports = self.ports;
             let mut found = keeps_others && ports.reserve(&self.items, newest, trans, &mut seats);
             if !found {
@@ -221,7 +242,11 @@ impl GroupBuilder {
                 return Ok(());
             }
             let is_constants = trans.is_some_and(|index| !self.items[index].reads[0].suits_trans());
-            refusal = if is_constants && refusal == &rules::SLOTS { &rules::TRANS_CONSTANTS } else { &rules::READ_PORTS };
+            refusal = if is_constants && refusal == &rules::SLOTS {
+                &rules::TRANS_CONSTANTS
+            } else {
+                &rules::READ_PORTS
+            };
         }
         Err(refusal)
     }
@@ -259,8 +284,11 @@ impl GroupBuilder {
     ) -> bool {
         let Some(&index) = order.get(next) else { return true };
         let item = &self.items[index];
-        let siblings = order[..next].iter().filter(|&&it| item.register.is_some() && self.items[it].register == item.register);
-        let channels = siblings.fold(item.channels, |channels, &it| channels & !(1 << seats[it].channel));
+        let siblings = order[..next]
+            .iter()
+            .filter(|&&it| item.register.is_some() && self.items[it].register == item.register);
+        let channels =
+            siblings.fold(item.channels, |channels, &it| channels & !(1 << seats[it].channel));
         // First the seats that waste no slot: on padding, or on a NOP that pushes it into t.
         for wasteful in [false, true] {
             for channel in preference.into_iter().filter(|channel| channels >> channel & 1 != 0) {

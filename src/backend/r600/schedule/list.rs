@@ -14,7 +14,7 @@ use crate::backend::r600::uniforms::CLAUSE_HALVES;
 use crate::source::Failure;
 use crate::trace::Observer;
 
-pub const PRESSURE: Rule = Rule::new(
+pub static PRESSURE: Rule = Rule::new(
     "register-pressure",
     "It is not needed yet, and its result would take a register while many are live.",
 );
@@ -26,7 +26,12 @@ pub const WINDOW: usize = 40;
 pub enum Step {
     Clause,
     /// `loads_address` marks the `MOVA_INT` that the node needs, rather than the node.
-    Seated { node: u32, loads_address: bool, shape: Shape, seat: Seat },
+    Seated {
+        node: u32,
+        loads_address: bool,
+        shape: Shape,
+        seat: Seat,
+    },
     EndGroup,
     /// A fetch, an export or a memory write.
     Other(u32),
@@ -150,7 +155,8 @@ impl<'a, 'p> Attempt<'a, 'p> {
 
     /// `live` counts what has been placed so far.
     pub fn is_too_early(&self, node: u32, live: i32) -> bool {
-        let is_fill = matches!(&self.graph.insts[node as usize], Inst::Fetch(fetch) if fetch.is_fill);
+        let is_fill =
+            matches!(&self.graph.insts[node as usize], Inst::Fetch(fetch) if fetch.is_fill);
         if node == self.front() || is_fill {
             return node != self.front();
         }
@@ -180,7 +186,10 @@ impl<'a, 'p> Attempt<'a, 'p> {
             let waiter = self.waiter(edge.from, edge.to) as usize;
             self.waiting[waiter] -= 1;
             if self.waiting[waiter] == 0 && !self.is_done[waiter] {
-                let (ready, rank) = (&mut self.ready[self.graph.nodes[waiter].class as usize], self.ranking.rank[waiter]);
+                let (ready, rank) = (
+                    &mut self.ready[self.graph.nodes[waiter].class as usize],
+                    self.ranking.rank[waiter],
+                );
                 ready.insert(ready.partition_point(|&other| other > rank), rank);
             }
         }
@@ -210,11 +219,17 @@ impl<'a, 'p> Attempt<'a, 'p> {
     fn is_starved(&self) -> bool {
         let live = self.tracker.live() as i32;
         let may_run = |&node: &u32| !self.is_too_early(node, live);
-        if self.strategy.batches_fetches || !self.most_urgent(Class::Fetch).take(1).any(|it| may_run(&it)) {
+        if self.strategy.batches_fetches
+            || !self.most_urgent(Class::Fetch).take(1).any(|it| may_run(&it))
+        {
             return false;
         }
         let slots = self.program.chip.slots();
-        let widths = self.most_urgent(Class::Alu).filter(may_run).take(slots).map(|it| self.graph.node(it).width);
+        let widths = self
+            .most_urgent(Class::Alu)
+            .filter(may_run)
+            .take(slots)
+            .map(|it| self.graph.node(it).width);
         usize::from(widths.sum::<u8>()) < slots
     }
 
@@ -245,12 +260,18 @@ impl<'a, 'p> Attempt<'a, 'p> {
                 self.schedule.clauses += 1;
             }
             self.take(node);
-            self.graph.node(node).writes.iter().for_each(|&value| self.tracker.define_anywhere(value));
+            self.graph
+                .node(node)
+                .writes
+                .iter()
+                .for_each(|&value| self.tracker.define_anywhere(value));
             self.schedule.steps.push(Step::Other(node));
             issued.push(node);
             room = left;
         }
-        issued.into_iter().for_each(|node| (0..2).for_each(|distance| self.release(node, distance)));
+        issued
+            .into_iter()
+            .for_each(|node| (0..2).for_each(|distance| self.release(node, distance)));
         self.note_pressure(0);
     }
 
@@ -273,9 +294,11 @@ impl<'a, 'p> Attempt<'a, 'p> {
         let mut slots = 0;
         for index in 0..self.group.items.len() {
             let (item, seat) = (&self.group.items[index], self.group.seats[index]);
-            let (node, shape, loads_address) = (item.node, item.shape, address_for == Some(item.node));
+            let (node, shape, loads_address) =
+                (item.node, item.shape, address_for == Some(item.node));
             self.schedule.steps.push(Step::Seated { node, loads_address, shape, seat });
-            slots |= seat.slots | u8::from(matches!(shape, Shape::Single { vector: true, .. })) << seat.channel;
+            slots |= seat.slots
+                | u8::from(matches!(shape, Shape::Single { vector: true, .. })) << seat.channel;
             if !loads_address {
                 self.retire(node, shape, seat);
             }
@@ -324,7 +347,9 @@ impl<'a, 'p> Attempt<'a, 'p> {
     }
 
     pub fn report(&mut self, node: u32, decision: impl FnOnce(u32, u32) -> Decision) {
-        if let Some(origin) = self.observer.is_attached().then(|| self.graph.insts[node as usize].origin()).flatten() {
+        if let Some(origin) =
+            self.observer.is_attached().then(|| self.graph.insts[node as usize].origin()).flatten()
+        {
             let word = self.schedule.groups;
             self.observer.report(|| decision(origin.id(), word));
         }

@@ -45,13 +45,19 @@ const TRIALS: &[Strategy] = &[
 
 /// Schedules the program, and returns its instructions as they were. `frugal` is a number of live
 /// scalars to stay under at any cost in groups.
-pub fn schedule(program: &mut Program, context: &mut Context, frugal: Option<u32>) -> Result<Vec<Inst>, Failure> {
+pub fn schedule(
+    program: &mut Program,
+    context: &mut Context,
+    frugal: Option<u32>,
+) -> Result<Vec<Inst>, Failure> {
     let insts = std::mem::take(&mut program.insts);
     let facts = ValueFacts::new(program, &insts);
-    let mut scheduler = Scheduler { program, tracker: Tracker::new(program, &insts, &facts), frugal, registers: 0 };
+    let mut scheduler =
+        Scheduler { program, tracker: Tracker::new(program, &insts, &facts), frugal, registers: 0 };
     let (mut out, mut start) = (Vec::with_capacity(insts.len()), 0);
     for (block, run) in (0..).zip(insts.split_inclusive(|inst| matches!(inst, Inst::Flow(..)))) {
-        let (body, flow) = run.split_at(run.len() - usize::from(matches!(run.last(), Some(Inst::Flow(..)))));
+        let (body, flow) =
+            run.split_at(run.len() - usize::from(matches!(run.last(), Some(Inst::Flow(..)))));
         if !body.is_empty() {
             let graph = Graph::new(program, &facts, body, start);
             report_dependences(&graph, block, &mut context.observer);
@@ -61,7 +67,8 @@ pub fn schedule(program: &mut Program, context: &mut Context, frugal: Option<u32
         out.extend_from_slice(flow);
         start += run.len() as u32;
     }
-    let channels: Vec<_> = program.values.keys().map(|value| scheduler.tracker.channel(value)).collect();
+    let channels: Vec<_> =
+        program.values.keys().map(|value| scheduler.tracker.channel(value)).collect();
     for (info, channel) in program.values.values_mut().zip(channels) {
         (info.channel, info.pinned) = (channel.unwrap_or(info.channel), true);
     }
@@ -81,7 +88,12 @@ fn report_dependences(graph: &Graph, block: u32, observer: &mut Observer) {
         let shares_word = before.class != Class::Alu || before.next_link == Some(edge.to);
         let distance = if shares_word { 0 } else { edge.distance() };
         if let (Some(on), Some(node)) = (on, node) {
-            observer.report(|| Decision::Depends { node: node.id(), on: on.id(), kind: edge.kind, distance });
+            observer.report(|| Decision::Depends {
+                node: node.id(),
+                on: on.id(),
+                kind: edge.kind,
+                distance,
+            });
         }
     }
 }
@@ -101,16 +113,26 @@ struct Trial {
 }
 
 impl Scheduler<'_> {
-    fn schedule_block(&mut self, graph: &Graph, context: &mut Context) -> Result<Schedule, Failure> {
+    fn schedule_block(
+        &mut self,
+        graph: &Graph,
+        context: &mut Context,
+    ) -> Result<Schedule, Failure> {
         let start = self.tracker.save(graph);
         let only = match (self.frugal, context.settings.heuristic) {
-            (Some(pressure_limit), _) => Some(Strategy { pressure_limit, ..strategy(Order::Source, Fusion::Never, false) }),
+            (Some(pressure_limit), _) => {
+                Some(Strategy { pressure_limit, ..strategy(Order::Source, Fusion::Never, false) })
+            }
             (_, Heuristic::Best) => None,
             (_, Heuristic::SourceOrder) => Some(strategy(Order::Source, Fusion::Useful, false)),
-            (_, Heuristic::CriticalPath) => Some(strategy(Order::CriticalPath, Fusion::Useful, true)),
-            (_, Heuristic::RegisterPressure) => {
-                Some(Strategy { pressure_limit: 8, lookahead: 1, ..strategy(Order::LateSource, Fusion::Useful, false) })
+            (_, Heuristic::CriticalPath) => {
+                Some(strategy(Order::CriticalPath, Fusion::Useful, true))
             }
+            (_, Heuristic::RegisterPressure) => Some(Strategy {
+                pressure_limit: 8,
+                lookahead: 1,
+                ..strategy(Order::LateSource, Fusion::Useful, false)
+            }),
         };
         let mut best = self.try_strategy(graph, &start, only.unwrap_or(TRIALS[0]))?;
         if only.is_none() {
@@ -118,20 +140,42 @@ impl Scheduler<'_> {
         }
         if context.observer.is_attached() {
             self.tracker.restore(graph, &start);
-            Attempt::run(self.program, graph, best.strategy, &mut self.tracker, &mut context.observer)?;
+            Attempt::run(
+                self.program,
+                graph,
+                best.strategy,
+                &mut self.tracker,
+                &mut context.observer,
+            )?;
         }
         self.tracker.restore(graph, &best.end);
         self.registers = self.registers.max(best.schedule.registers);
         Ok(best.schedule)
     }
 
-    fn try_strategy(&mut self, graph: &Graph, start: &Checkpoint, strategy: Strategy) -> Result<Trial, Failure> {
+    fn try_strategy(
+        &mut self,
+        graph: &Graph,
+        start: &Checkpoint,
+        strategy: Strategy,
+    ) -> Result<Trial, Failure> {
         self.tracker.restore(graph, start);
-        let schedule = Attempt::run(self.program, graph, strategy, &mut self.tracker, &mut Observer::default())?;
+        let schedule = Attempt::run(
+            self.program,
+            graph,
+            strategy,
+            &mut self.tracker,
+            &mut Observer::default(),
+        )?;
         Ok(Trial { strategy, schedule, end: self.tracker.save(graph) })
     }
 
-    fn improve(&mut self, graph: &Graph, start: &Checkpoint, mut best: Trial) -> Result<Trial, Failure> {
+    fn improve(
+        &mut self,
+        graph: &Graph,
+        start: &Checkpoint,
+        mut best: Trial,
+    ) -> Result<Trial, Failure> {
         let bound = priority::lower_bound(self.program.chip, graph);
         for &strategy in &TRIALS[1..] {
             if best.schedule.groups > bound {
@@ -140,9 +184,17 @@ impl Scheduler<'_> {
             }
         }
         if best.schedule.registers > self.registers.max(3) {
-            for (order, share, lookahead) in [(best.strategy.order, 2, 3), (Order::LateSource, 2, 2)] {
+            for (order, share, lookahead) in
+                [(best.strategy.order, 2, 3), (Order::LateSource, 2, 2)]
+            {
                 let pressure_limit = best.schedule.pressure / share;
-                let strategy = Strategy { order, pressure_limit, lookahead, batches_fetches: false, ..best.strategy };
+                let strategy = Strategy {
+                    order,
+                    pressure_limit,
+                    lookahead,
+                    batches_fetches: false,
+                    ..best.strategy
+                };
                 let trial = self.try_strategy(graph, start, strategy)?;
                 best = self.cheaper(best, trial);
             }
@@ -152,7 +204,10 @@ impl Scheduler<'_> {
 
     fn cheaper(&self, first: Trial, second: Trial) -> Trial {
         let cost = |schedule: &Schedule| {
-            100 * schedule.groups + 60 * schedule.registers.max(self.registers) + 10 * schedule.clauses + schedule.units
+            100 * schedule.groups
+                + 60 * schedule.registers.max(self.registers)
+                + 10 * schedule.clauses
+                + schedule.units
         };
         if cost(&second.schedule) < cost(&first.schedule) { second } else { first }
     }

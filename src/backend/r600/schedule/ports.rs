@@ -12,7 +12,10 @@ pub enum Read {
     Forwarded,
     /// Different values that are live together are in different registers, so a value can stand for
     /// its register before there is one.
-    Register { id: u32, channel: u8 },
+    Register {
+        id: u32,
+        channel: u8,
+    },
 }
 
 #[derive(Clone, Copy, Default)]
@@ -24,7 +27,8 @@ pub struct Reads {
 impl Reads {
     fn allows_in_trans(&self, cycles: [u8; 3]) -> bool {
         let constants = self.operands.iter().filter(|&&read| read == Read::Constant).count() as u8;
-        let is_late = |(read, cycle)| matches!(read, Read::Free | Read::Constant) || cycle >= constants;
+        let is_late =
+            |(read, cycle)| matches!(read, Read::Free | Read::Constant) || cycle >= constants;
         constants <= 2 && self.operands.into_iter().zip(cycles).all(is_late)
     }
 
@@ -39,7 +43,13 @@ pub struct Ports([[u32; 4]; 3]);
 
 impl Ports {
     /// Finds swizzles for the items from `first` on, around the reads that are already here.
-    pub fn reserve(&mut self, items: &[Item], first: usize, trans: Option<usize>, seats: &mut [Seat; 5]) -> bool {
+    pub fn reserve(
+        &mut self,
+        items: &[Item],
+        first: usize,
+        trans: Option<usize>,
+        seats: &mut [Seat; 5],
+    ) -> bool {
         self.search(items, (first, 0), trans, seats)
     }
 
@@ -51,13 +61,19 @@ impl Ports {
         seats: &mut [Seat; 5],
     ) -> bool {
         let Some(item) = items.get(index) else { return true };
-        let next = if operation + 1 < item.operations.into() { (index, operation + 1) } else { (index + 1, 0) };
+        let next = if operation + 1 < item.operations.into() {
+            (index, operation + 1)
+        } else {
+            (index + 1, 0)
+        };
         let (reads, in_trans) = (&item.reads[operation], trans == Some(index));
         let table: &[[u8; 3]] = if in_trans { &TRANS_CYCLES } else { &VECTOR_CYCLES };
         // A bit for each pattern of register cycles that has failed already.
         let mut tried = 0u32;
         for (swizzle, &cycles) in (0..).zip(table) {
-            if (reads.interpolates && swizzle != INTERPOLATION_SWIZZLE) || (in_trans && !reads.allows_in_trans(cycles)) {
+            if (reads.interpolates && swizzle != INTERPOLATION_SWIZZLE)
+                || (in_trans && !reads.allows_in_trans(cycles))
+            {
                 continue;
             }
             let mut ports = *self;

@@ -63,7 +63,11 @@ impl Units<'_> {
 
     /// The edges between different units, from unit to unit.
     fn external(&self, edges: &[Edge]) -> impl DoubleEndedIterator<Item = Edge> {
-        let lift = |edge: &Edge| Edge { from: self.unit[edge.from as usize], to: self.unit[edge.to as usize], ..*edge };
+        let lift = |edge: &Edge| Edge {
+            from: self.unit[edge.from as usize],
+            to: self.unit[edge.to as usize],
+            ..*edge
+        };
         edges.iter().map(lift).filter(|edge| edge.from != edge.to)
     }
 
@@ -80,7 +84,8 @@ impl Units<'_> {
         for node in (0..self.unit.len()).rev() {
             let edges = self.external(self.graph.successors(node as u32));
             let own = u32::from(self.graph.nodes[node].class == Class::Alu);
-            heights[node] = edges.map(|it| heights[it.to as usize] + self.latency(it)).fold(own, u32::max);
+            heights[node] =
+                edges.map(|it| heights[it.to as usize] + self.latency(it)).fold(own, u32::max);
         }
         heights
     }
@@ -90,13 +95,15 @@ impl Units<'_> {
         let (graph, count) = (self.graph, self.unit.len());
         let mut waiting = vec![0u32; count];
         self.external(&graph.edges).for_each(|edge| waiting[edge.from as usize] += 1);
-        let is_start = |&node: &u32| self.unit[node as usize] == node && waiting[node as usize] == 0;
+        let is_start =
+            |&node: &u32| self.unit[node as usize] == node && waiting[node as usize] == 0;
         let mut next: Vec<u32> = (0..count as u32).filter(is_start).collect();
         let (mut heights, mut ready, mut passed) = (vec![0; count], BinaryHeap::new(), Vec::new());
         let mut height = 0;
         while !(next.is_empty() && ready.is_empty()) {
             let mut release = |last: u32, next: &mut Vec<u32>| {
-                for edge in self.members(last).flat_map(|it| self.external(graph.predecessors(it))) {
+                for edge in self.members(last).flat_map(|it| self.external(graph.predecessors(it)))
+                {
                     waiting[edge.from as usize] -= 1;
                     next.extend((waiting[edge.from as usize] == 0).then_some(edge.from));
                 }
@@ -141,7 +148,8 @@ fn earliest(graph: &Graph, fusion: Fusion) -> (Vec<u32>, Vec<bool>) {
             let arrival = starts[from] + u32::from(before.class == Class::Alu) * edge.distance();
             let is_link = before.next_link == Some(edge.to);
             starts[index] = starts[index].max(arrival);
-            operands_at[index] = operands_at[index].max(if is_link { operands_at[from] } else { arrival });
+            operands_at[index] =
+                operands_at[index].max(if is_link { operands_at[from] } else { arrival });
         }
         let ends_chain = node.next_link.is_none() && node.head as usize != index;
         let gains = operands_at[index] < starts[index];
@@ -155,7 +163,11 @@ fn earliest(graph: &Graph, fusion: Fusion) -> (Vec<u32>, Vec<bool>) {
 /// No schedule of the block has fewer groups.
 pub fn lower_bound(chip: Chip, graph: &Graph) -> u32 {
     let (starts, _) = earliest(graph, Fusion::Always);
-    let ends = graph.nodes.iter().zip(starts).filter(|(node, _)| node.class == Class::Alu && node.next_link.is_none());
+    let ends = graph
+        .nodes
+        .iter()
+        .zip(starts)
+        .filter(|(node, _)| node.class == Class::Alu && node.next_link.is_none());
     let path = ends.map(|(_, start)| start + 1).max().unwrap_or(0);
     let slots: u32 = graph.nodes.iter().map(|node| u32::from(node.width)).sum();
     let alone = graph.nodes.iter().filter(|node| node.needs_trans || node.width > 2).count() as u32;
@@ -168,7 +180,8 @@ fn fetch_rounds(units: &Units) -> Vec<u32> {
     let graph = units.graph;
     let mut depths = vec![0; graph.nodes.len()];
     for edge in &graph.edges {
-        let after = depths[edge.from as usize] + u32::from(graph.node(edge.from).class == Class::Fetch);
+        let after =
+            depths[edge.from as usize] + u32::from(graph.node(edge.from).class == Class::Fetch);
         depths[edge.to as usize] = depths[edge.to as usize].max(after);
     }
     let mut rounds = vec![u32::MAX; graph.nodes.len()];
@@ -184,8 +197,11 @@ impl Ranking {
     pub fn new(chip: Chip, graph: &Graph, strategy: Strategy) -> Self {
         let count = graph.nodes.len() as u32;
         let (starts, is_held) = earliest(graph, strategy.fusion);
-        let last_link = |node: u32| graph.chain(node).last().filter(|_| is_held[graph.node(node).head as usize]);
-        let units = Units { graph, unit: (0..count).map(|node| last_link(node).unwrap_or(node)).collect() };
+        let last_link = |node: u32| {
+            graph.chain(node).last().filter(|_| is_held[graph.node(node).head as usize])
+        };
+        let units =
+            Units { graph, unit: (0..count).map(|node| last_link(node).unwrap_or(node)).collect() };
         let heights = match strategy.order {
             Order::Source => (0..count).map(|node| (count - node) / 4).collect(),
             Order::CriticalPath => units.heights(),
@@ -200,7 +216,10 @@ impl Ranking {
             let round = rounds.as_ref().map_or(0, |rounds| {
                 2 * rounds[unit as usize].min(1 << 20) + u32::from(class == Class::Fetch)
             });
-            u128::from(round) << 96 | u128::from(due[node as usize]) << 64 | u128::from(unit) << 32 | u128::from(node)
+            u128::from(round) << 96
+                | u128::from(due[node as usize]) << 64
+                | u128::from(unit) << 32
+                | u128::from(node)
         };
         let mut keys: Vec<u128> = (0..count).map(key).collect();
         keys.sort_unstable();

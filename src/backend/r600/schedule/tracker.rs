@@ -35,14 +35,17 @@ pub struct Checkpoint {
 impl<'a> Tracker<'a> {
     /// Gives channels to the values that are there before any instruction writes them.
     pub fn new(program: &'a Program, insts: &[Inst], facts: &ValueFacts) -> Self {
-        let states = facts.readers.iter().map(|&readers| State { readers, ..State::default() }).collect();
+        let states =
+            facts.readers.iter().map(|&readers| State { readers, ..State::default() }).collect();
         let taken = vec![0; program.numbers as usize];
         let mut tracker = Self { program, states, taken, live: [0; 4], stamp: 2 };
         let mut early: Vec<Value> = program.preloads.iter().map(|preload| preload.0).collect();
         let mut is_written = vec![false; program.values.len()];
         for inst in insts {
             inst.for_each_read(|value, _| {
-                if !program[value].is_constant() && !std::mem::replace(&mut is_written[value.index()], true) {
+                if !program[value].is_constant()
+                    && !std::mem::replace(&mut is_written[value.index()], true)
+                {
                     early.push(value);
                 }
             });
@@ -97,7 +100,8 @@ impl<'a> Tracker<'a> {
     /// How many more values are live after the node than before it.
     pub fn growth(&self, node: &Node) -> i32 {
         let born = node.writes.iter().filter(|value| !self.states[value.index()].is_live).count();
-        let dying = node.reads.iter().filter(|value| self.states[value.index()].readers == 1).count();
+        let dying =
+            node.reads.iter().filter(|value| self.states[value.index()].readers == 1).count();
         born as i32 - dying as i32
     }
 
@@ -136,12 +140,15 @@ impl<'a> Tracker<'a> {
     pub fn define_anywhere(&mut self, value: Value) {
         let (allowed, proposed) = (self.allowed_channels(value), self.program[value].channel);
         let channels = (0..4).filter(|channel| allowed >> channel & 1 != 0);
-        let channel = channels.min_by_key(|&channel| (self.live[usize::from(channel)], channel != proposed));
+        let channel =
+            channels.min_by_key(|&channel| (self.live[usize::from(channel)], channel != proposed));
         self.define(value, channel.unwrap_or(proposed));
     }
 
     pub fn save(&self, graph: &Graph) -> Checkpoint {
-        let state = |value: Value| (self.states[value.index()], self.taken[self.program[value].number as usize]);
+        let state = |value: Value| {
+            (self.states[value.index()], self.taken[self.program[value].number as usize])
+        };
         Checkpoint { states: touched(graph).map(state).collect(), live: self.live }
     }
 

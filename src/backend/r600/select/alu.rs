@@ -87,7 +87,8 @@ impl Selector<'_> {
     }
 
     fn alu_lane(&mut self, op: AluOp, inst: &nir::Inst, lane: u8) -> Option<Source> {
-        let operand = |index| inst.srcs.get(index).map_or(Source::ZERO, |&src| self.lane(src, lane));
+        let operand =
+            |index| inst.srcs.get(index).map_or(Source::ZERO, |&src| self.lane(src, lane));
         let [a, b, c] = [0usize, 1, 2].map(operand);
         Some(match op {
             AluOp::Mov | AluOp::Bitcast => a,
@@ -119,7 +120,10 @@ impl Selector<'_> {
             AluOp::B2i => self.emit(Opcode::AndInt, &[a, Source::bits(1)]),
             AluOp::F2i | AluOp::F2u => {
                 let whole = self.truncate(inst.srcs[0].lane(lane));
-                self.emit(if op == AluOp::F2i { Opcode::FltToInt } else { Opcode::FltToUint }, &[whole])
+                self.emit(
+                    if op == AluOp::F2i { Opcode::FltToInt } else { Opcode::FltToUint },
+                    &[whole],
+                )
             }
             AluOp::PackHalf => {
                 let [low, high] = [a, b].map(|it| self.emit(Opcode::Flt32ToFlt16, &[it]));

@@ -50,7 +50,8 @@ impl Selector<'_> {
         let reads = |value| self.shader.iter().any(|(_, it)| it.op == Op::LoadSystemValue(value));
         let has = |mode| self.io.inputs.iter().any(|input| input.1 == mode);
         let sprite = reads(SystemValue::PointCoord);
-        let (smooth, linear) = (sprite || has(Interpolation::Smooth), has(Interpolation::NoPerspective));
+        let (smooth, linear) =
+            (sprite || has(Interpolation::Smooth), has(Interpolation::NoPerspective));
         let (pairs, position) = (u32::from(smooth || linear), reads(SystemValue::FragCoord));
         let settings = [
             (state::POINT_PARAMETER, sprite, count as u32),
@@ -98,7 +99,8 @@ impl Selector<'_> {
 
     pub(super) fn load_input(&mut self, io: nir::Io, width: u8) -> Lanes {
         let index = self.input_index(io.location);
-        let Some(&(_, mode)) = self.io.inputs.get(usize::from(index)).filter(|it| it.0 == io.location)
+        let Some(&(_, mode)) =
+            self.io.inputs.get(usize::from(index)).filter(|it| it.0 == io.location)
         else {
             return [Source::ZERO; 4];
         };
@@ -119,8 +121,10 @@ impl Selector<'_> {
         let half = channel / 2;
         if !self.io.interpolated.contains_key(&(index, half)) {
             let is_smooth = mode == Interpolation::Smooth;
-            let pair = self.state(if is_smooth { state::PERSPECTIVE_PAIR } else { state::LINEAR_PAIR });
-            let [i, j] = [0, 1].map(|it| self.preload(Preload::Barycentric(mode, it), 0, 2 * pair + it));
+            let pair =
+                self.state(if is_smooth { state::PERSPECTIVE_PAIR } else { state::LINEAR_PAIR });
+            let [i, j] =
+                [0, 1].map(|it| self.preload(Preload::Barycentric(mode, it), 0, 2 * pair + it));
             let sources = [0, 1, 2, 3].map(|channel| {
                 [if channel % 2 == 0 { j } else { i }, Operand::Parameter { index, channel }.into()]
             });
@@ -156,7 +160,11 @@ impl Selector<'_> {
         each_lane(width, |lane| self.interpolate(index, lane, Interpolation::Smooth))
     }
 
-    pub(super) fn load_system_value(&mut self, value: SystemValue, width: u8) -> Result<Lanes, Failure> {
+    pub(super) fn load_system_value(
+        &mut self,
+        value: SystemValue,
+        width: u8,
+    ) -> Result<Lanes, Failure> {
         Ok(match value {
             SystemValue::PointCoord => self.point_coord(width),
             SystemValue::FragCoord => each_lane(width, |lane| {
@@ -185,7 +193,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn export_outputs(&mut self) -> Result<(), Failure> {
-        let mut targets: BTreeMap<(ExportKind, u32), ([Option<Source>; 4], Origin)> = BTreeMap::new();
+        let mut targets: BTreeMap<(ExportKind, u32), ([Option<Source>; 4], Origin)> =
+            BTreeMap::new();
         let outputs = std::mem::take(&mut self.io.outputs);
         let mut free = Targets {
             parameter: 0,
@@ -196,10 +205,18 @@ impl Selector<'_> {
             let (kind, slot, first_lane) = free.take(self.shader.stage(), location);
             let target = targets.entry((kind, slot)).or_insert(([None; 4], origin));
             for component in (0..4 - first_lane).filter(|&it| sources[usize::from(it)].is_some()) {
-                let (lane, mut ports) = (first_lane + component, self.shader.interface.outputs.iter());
-                let port = ports.find(|port| (port.location, port.component) == (location, component));
+                let (lane, mut ports) =
+                    (first_lane + component, self.shader.interface.outputs.iter());
+                let port =
+                    ports.find(|port| (port.location, port.component) == (location, component));
                 let scalar = port.map_or(Scalar::Float, |port| port.scalar);
-                self.program.bindings.outputs.push(Binding { location, component, slot, lane, scalar });
+                self.program.bindings.outputs.push(Binding {
+                    location,
+                    component,
+                    slot,
+                    lane,
+                    scalar,
+                });
                 target.0[usize::from(lane)] = sources[usize::from(component)];
             }
             if kind == ExportKind::Pixel && slot != ExportKind::DEPTH_TARGET {

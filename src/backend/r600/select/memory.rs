@@ -25,21 +25,28 @@ pub enum Storage {
 impl Selector<'_> {
     pub(super) fn load_constant(&mut self, inst: &nir::Inst) -> Result<Lanes, Failure> {
         let (buffer, base, range, component, offset) = match inst.op {
-            Op::LoadUniform { base, range, component, .. } => (0, base, range, component, inst.srcs[0]),
-            Op::LoadUbo { component, .. } => (self.block(inst.srcs[0])?, 0, 0, component, inst.srcs[1]),
+            Op::LoadUniform { base, range, component, .. } => {
+                (0, base, range, component, inst.srcs[0])
+            }
+            Op::LoadUbo { component, .. } => {
+                (self.block(inst.srcs[0])?, 0, 0, component, inst.srcs[1])
+            }
             _ => return Err(Failure::internal("not a load from a constant buffer")),
         };
         let slots = self.shader.interface.uniforms.buffer_slots.get(buffer as usize);
         let slots = slots.copied().unwrap_or(0);
         if slots > BUFFER_CONSTANTS {
-            let message = format!("the uniforms take {slots} vec4; a buffer holds {BUFFER_CONSTANTS}");
+            let message =
+                format!("the uniforms take {slots} vec4; a buffer holds {BUFFER_CONSTANTS}");
             return Err(self.refuse(message, "spread them over several uniform blocks"));
         }
         let offset = self.lane(offset, 0);
         if let Some(offset) = offset.known_bits() {
-            let first = 4 * base.wrapping_add(offset).min(BUFFER_CONSTANTS - 1) + u32::from(component);
+            let first =
+                4 * base.wrapping_add(offset).min(BUFFER_CONSTANTS - 1) + u32::from(component);
             return Ok(each_lane(inst.width, |lane| {
-                let operand = Operand::Constant { buffer: buffer as u8, index: first + u32::from(lane) };
+                let operand =
+                    Operand::Constant { buffer: buffer as u8, index: first + u32::from(lane) };
                 self.emit(Opcode::Mov, &[operand.into()])
             }));
         }
@@ -51,7 +58,9 @@ impl Selector<'_> {
     fn block(&self, buffer: Src) -> Result<u32, Failure> {
         match self.lane(buffer, 0).known_bits() {
             Some(buffer) if buffer < CONSTANT_BUFFERS => Ok(buffer),
-            Some(_) => Err(self.refuse("the chip has room for 14 uniform blocks", "merge some blocks")),
+            Some(_) => {
+                Err(self.refuse("the chip has room for 14 uniform blocks", "merge some blocks"))
+            }
             None => Err(self.refuse(
                 "an array of uniform blocks is indexed at run time",
                 "index it with a constant, or put the array inside one block",
@@ -59,7 +68,12 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn declare_register(&mut self, name: nir::Value, lanes: u8, length: u32) -> Result<(), Failure> {
+    pub(super) fn declare_register(
+        &mut self,
+        name: nir::Value,
+        lanes: u8,
+        length: u32,
+    ) -> Result<(), Failure> {
         let storage = if length == 0 {
             let variable = |lane| (lane < lanes).then(|| self.program.new_value(Kind::Variable));
             Storage::Variables([0, 1, 2, 3].map(variable))
@@ -69,7 +83,8 @@ impl Selector<'_> {
             let first = self.program.scratch;
             self.program.scratch += length;
             if self.program.scratch > SCRATCH_LIMIT {
-                let message = format!("the indexed arrays exceed the {SCRATCH_LIMIT} vec4 of scratch");
+                let message =
+                    format!("the indexed arrays exceed the {SCRATCH_LIMIT} vec4 of scratch");
                 return Err(self.refuse(message, "use smaller arrays"));
             }
             Storage::Scratch { first, length }
@@ -96,7 +111,14 @@ impl Selector<'_> {
             self.array_registers[usize::from(channel)] = end;
             for number in first..first + length {
                 let (pinned, grouped, register) = (true, false, None);
-                self.program.values.push(ValueInfo { kind, number, channel, pinned, grouped, register });
+                self.program.values.push(ValueInfo {
+                    kind,
+                    number,
+                    channel,
+                    pinned,
+                    grouped,
+                    register,
+                });
             }
         }
         Some(array)
@@ -121,7 +143,8 @@ impl Selector<'_> {
                 let (element, index) = self.address(base, inst.srcs.get(1), array.length);
                 let operand = if index.is_some() { Operand::Indexed } else { Operand::Value };
                 each_lane(inst.width, |lane| {
-                    let copy = self.emit(Opcode::Mov, &[operand(array.element(element, lane)).into()]);
+                    let copy =
+                        self.emit(Opcode::Mov, &[operand(array.element(element, lane)).into()]);
                     self.last_alu().index = index.map(|index| index.operand);
                     copy
                 })

@@ -24,7 +24,8 @@ enum Level {
 
 impl Selector<'_> {
     fn components(&self, src: Option<Src>) -> Components {
-        [0, 1, 2, 3].map(|lane| src.filter(|src| lane < src.width()).map(|src| self.lane(src, lane)))
+        [0, 1, 2, 3]
+            .map(|lane| src.filter(|src| lane < src.width()).map(|src| self.lane(src, lane)))
     }
 
     fn new_fetch(&mut self, op: FetchOp, resource: u32, source: Components) -> Fetch {
@@ -44,7 +45,8 @@ impl Selector<'_> {
 
     pub(super) fn texture(&mut self, tex: Tex, inst: &nir::Inst) -> Result<Lanes, Failure> {
         let scalar = |role| self.components(tex.source(&inst.srcs, role))[0];
-        let Some(offset) = scalar(TexRole::SamplerOffset).map_or(Some(0), Source::known_bits) else {
+        let Some(offset) = scalar(TexRole::SamplerOffset).map_or(Some(0), Source::known_bits)
+        else {
             let message = "an array of samplers is indexed at run time";
             return Err(self.refuse(message, "index it with a constant, or use an array texture"));
         };
@@ -53,7 +55,8 @@ impl Selector<'_> {
             let message = format!("the program has more than the chip's {SAMPLERS} samplers");
             return Err(self.refuse(message, "merge some textures into an array texture"));
         }
-        let (resource, level) = (FIRST_TEXTURE + sampler, scalar(TexRole::Lod).unwrap_or(Source::ZERO));
+        let (resource, level) =
+            (FIRST_TEXTURE + sampler, scalar(TexRole::Lod).unwrap_or(Source::ZERO));
         let fetch = match tex.op {
             TexOp::Size => self.size(tex, resource, level),
             TexOp::Fetch => self.texel(tex, inst, resource, level),
@@ -85,7 +88,8 @@ impl Selector<'_> {
         }
         for (coordinate, offset) in source.iter_mut().zip(tex.texel_offset) {
             if let Some(coordinate) = coordinate.as_mut().filter(|_| offset != 0) {
-                *coordinate = self.emit(Opcode::AddInt, &[*coordinate, Source::bits(offset as u32)]);
+                *coordinate =
+                    self.emit(Opcode::AddInt, &[*coordinate, Source::bits(offset as u32)]);
             }
         }
         source[3] = Some(level);
@@ -151,8 +155,10 @@ impl Selector<'_> {
     /// gradients that choose the same level stand in for it.
     fn as_gradients(&mut self, tex: Tex, resource: u32, source: Components, level: Level) -> Level {
         let (Level::Bias(exponent) | Level::Explicit(exponent)) = level else { return level };
-        let (scale, width) = (self.emit(Opcode::ExpIeee, &[exponent]), tex.ty.dimension.coordinates());
-        let on_axes = |lanes: Lanes| [0, 1, 2, 3].map(|it| (it < width).then_some(lanes[usize::from(it)]));
+        let (scale, width) =
+            (self.emit(Opcode::ExpIeee, &[exponent]), tex.ty.dimension.coordinates());
+        let on_axes =
+            |lanes: Lanes| [0, 1, 2, 3].map(|it| (it < width).then_some(lanes[usize::from(it)]));
         let unit = if let Level::Bias(_) = level {
             let source = on_axes(source.map(|it| it.unwrap_or(Source::ZERO)));
             [Axis::X, Axis::Y].map(|axis| on_axes(self.differentiate(axis, source, width)))
@@ -174,14 +180,21 @@ impl Selector<'_> {
     }
 
     /// A face spans 1 to 2 in s and t. Gradients are brought to that scale too.
-    fn cube_face(&mut self, direction: Src, layer: Option<Source>, level: &mut Level) -> Components {
+    fn cube_face(
+        &mut self,
+        direction: Src,
+        layer: Option<Source>,
+        level: &mut Level,
+    ) -> Components {
         let [t, s, major, face] = self.cube(direction);
         let scale = self.emit(Opcode::RecipIeee, &[major.magnitude()]);
-        let [s, t] = [s, t].map(|it| self.emit(Opcode::MulAddIeee, &[it, scale, Source::float(1.5)]));
+        let [s, t] =
+            [s, t].map(|it| self.emit(Opcode::MulAddIeee, &[it, scale, Source::float(1.5)]));
         if let Level::Gradients(axes) = level {
             *axes = axes.map(|axis| self.scaled(axis, scale));
         }
-        let face = layer.map_or(face, |it| self.emit(Opcode::MulAddIeee, &[it, Source::float(8.0), face]));
+        let face =
+            layer.map_or(face, |it| self.emit(Opcode::MulAddIeee, &[it, Source::float(8.0), face]));
         [Some(s), Some(t), Some(face), None]
     }
 }

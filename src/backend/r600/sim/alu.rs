@@ -1,8 +1,6 @@
 //! What the operations of one group compute from their operands.
 
-use crate::backend::r600::isa::{
-    Chip, Comparison, Evaluation, Opcode, Outcome, SLOT_NAMES, flush,
-};
+use crate::backend::r600::isa::{Chip, Comparison, Evaluation, Opcode, Outcome, SLOT_NAMES, flush};
 use crate::machine::{Interpolation, Lane, NumberModel, TRUE};
 use crate::nir::AluOp;
 

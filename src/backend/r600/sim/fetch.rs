@@ -97,9 +97,9 @@ impl FetchUnit {
             SampleGradients | CompareGradients => {
                 // A cube face spans one unit of its coordinates, but two of a direction.
                 let scale = if ty.dimension == Dimension::Cube { 2.0 } else { 1.0 };
-                let [ddx, ddy] = self.gradients.map(|gradient| {
-                    gradient.map(|lane| float_lane(f32::from_bits(lane?) * scale))
-                });
+                let [ddx, ddy] = self
+                    .gradients
+                    .map(|gradient| gradient.map(|lane| float_lane(f32::from_bits(lane?) * scale)));
                 SampleKind::Gradients { ddx, ddy }
             }
             Load => SampleKind::Fetch { level: w },

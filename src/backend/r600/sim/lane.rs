@@ -77,7 +77,12 @@ impl LaneState {
         }
     }
 
-    pub fn run_group(&mut self, clause: &Clause, thread: &Thread, group: &Group) -> Result<(), Fault> {
+    pub fn run_group(
+        &mut self,
+        clause: &Clause,
+        thread: &Thread,
+        group: &Group,
+    ) -> Result<(), Fault> {
         let mut operations = [None; 5];
         for (slot, inst) in &group.insts {
             if inst.predicate.is_none() || inst.predicate == self.predicate {
@@ -146,7 +151,13 @@ impl LaneState {
         Ok((register < clause.registers).then_some(register as usize))
     }
 
-    fn retire(&mut self, clause: &Clause, at: u32, inst: &Instruction, result: Lane) -> Result<(), Fault> {
+    fn retire(
+        &mut self,
+        clause: &Clause,
+        at: u32,
+        inst: &Instruction,
+        result: Lane,
+    ) -> Result<(), Fault> {
         let held = || result.map(|it| alu::held(inst.op, it)).ok_or(Fault::PoisonBranch { at });
         if inst.op == Opcode::MovaInt && inst.register == 0 {
             self.address = result;

@@ -15,7 +15,11 @@ pub fn each_lane(mut lanes: Lanes) -> impl Iterator<Item = usize> {
 enum Frame {
     Branch(Lanes),
     /// The lanes that entered, and those that the enclosing loop had set aside.
-    Loop { entered: Lanes, broken: Lanes, continued: Lanes },
+    Loop {
+        entered: Lanes,
+        broken: Lanes,
+        continued: Lanes,
+    },
 }
 
 /// A method gives `None` when the stack does not hold the frame that it needs.
@@ -68,7 +72,8 @@ impl Masks {
     }
 
     pub fn enter_loop(&mut self) {
-        let (broken, continued) = (std::mem::take(&mut self.broken), std::mem::take(&mut self.continued));
+        let (broken, continued) =
+            (std::mem::take(&mut self.broken), std::mem::take(&mut self.continued));
         self.stack.push(Frame::Loop { entered: self.active, broken, continued });
     }
 

@@ -76,7 +76,12 @@ impl<'a> Wavefront<'a> {
     }
 
     /// The next instruction, or `None` while lanes wait.
-    fn step(&mut self, binary: &Binary, index: usize, group: &mut Group) -> Result<Option<usize>, Fault> {
+    fn step(
+        &mut self,
+        binary: &Binary,
+        index: usize,
+        group: &mut Group,
+    ) -> Result<Option<usize>, Fault> {
         let (control, at) = (&binary.controls[index], 2 * index as u32);
         let unbalanced = || illegal(at, "the mask stack lacks the frame that this needs");
         if matches!(control.op, ControlOp::Push | ControlOp::AluPushBefore) {
@@ -84,7 +89,9 @@ impl<'a> Wavefront<'a> {
             self.check_stack(binary.chip, at)?;
         }
         match &control.body {
-            Body::Alu { locks, groups } => self.run_alu_clause(binary.chip, locks, groups, group)?,
+            Body::Alu { locks, groups } => {
+                self.run_alu_clause(binary.chip, locks, groups, group)?
+            }
             Body::Fetches(fetches) if !self.run_fetches(fetches, group)? => return Ok(None),
             _ => {}
         }
@@ -180,8 +187,12 @@ impl<'a> Wavefront<'a> {
                 for index in each_lane(self.masks.active) {
                     let lane = &mut self.lanes[index];
                     let source = select(lane.registers[register as usize], selectors);
-                    group.threads[index].state =
-                        lane.fetch_unit.run(&self.world, fetch.at, (fetch.op, fetch.word), source)?;
+                    group.threads[index].state = lane.fetch_unit.run(
+                        &self.world,
+                        fetch.at,
+                        (fetch.op, fetch.word),
+                        source,
+                    )?;
                 }
                 self.waiting = self.masks.active;
             }
@@ -300,7 +311,8 @@ fn preloads(simulator: &Simulator, world: &World) -> Vec<(u32, u8, Preload)> {
     ] {
         if let Some(pair) = world.state(key) {
             let first = 2 * (pair % 2) as u8;
-            preloads.extend([0, 1].map(|it| (pair / 2, first + it, Preload::Barycentric(mode, it))));
+            preloads
+                .extend([0, 1].map(|it| (pair / 2, first + it, Preload::Barycentric(mode, it))));
         }
     }
     if let Some(register) = world.state(state::POSITION_REGISTER) {

@@ -38,9 +38,8 @@ pub enum Preload {
 
 impl Preload {
     pub fn value(self, thread: &Thread) -> Lane {
-        let system = |value: SystemValue, lane: u8| {
-            thread.system_values[value as usize][usize::from(lane)]
-        };
+        let system =
+            |value: SystemValue, lane: u8| thread.system_values[value as usize][usize::from(lane)];
         match self {
             Preload::Attribute(location, component) => {
                 *thread.inputs[location].get(usize::from(component))?

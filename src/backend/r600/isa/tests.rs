@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
-use slotscope_view::Text;
 
 use super::disassemble::{Provenance, listing};
 use super::fields::{clause, control, export, fetch, texture};
@@ -133,16 +132,16 @@ pub fn assemble(chip: Chip, parts: &[Part]) -> Vec<u32> {
     dwords
 }
 
-fn broken_by_words(chip: Chip, dwords: &[u32]) -> Vec<Text> {
+fn broken_by_words(chip: Chip, dwords: &[u32]) -> String {
     let binary = Binary::decode(chip, dwords).unwrap();
-    violations(&binary).into_iter().map(|violation| violation.rule.name).collect()
+    violations(&binary).into_iter().map(|violation| violation.rule.name).collect::<Vec<_>>().join(" ")
 }
 
-fn broken_by(chip: Chip, parts: &[Part]) -> Vec<Text> {
+fn broken_by(chip: Chip, parts: &[Part]) -> String {
     broken_by_words(chip, &assemble(chip, parts))
 }
 
-fn broken(chip: Chip, groups: &[&[Instruction]]) -> Vec<Text> {
+fn broken(chip: Chip, groups: &[&[Instruction]]) -> String {
     broken_by(chip, &[Part::Alu(ControlOp::Alu, groups)])
 }
 
@@ -150,23 +149,23 @@ fn broken(chip: Chip, groups: &[&[Instruction]]) -> Vec<Text> {
 fn slots_come_in_order_and_once() {
     let (x, y) = (mov(0, register(0, 0)), mov(1, register(0, 0)));
     let other_x = Instruction { register: 2, ..x };
-    assert_eq!(broken(EVERGREEN, &[&[x, y, other_x]]), []);
-    assert_eq!(broken(CAYMAN, &[&[x, y, other_x]]), [&*rules::SLOTS.name]);
-    assert_eq!(broken(EVERGREEN, &[&[y, x]]), [&*rules::SLOTS.name]);
-    assert_eq!(broken(EVERGREEN, &[&[x, x]]), [&*rules::DOUBLE_WRITE.name]);
-    assert_eq!(broken(CAYMAN, &[&[alu(Opcode::RecipUint, 0, &[])]]), [&*rules::CHIP.name]);
+    assert_eq!(broken(EVERGREEN, &[&[x, y, other_x]]), "");
+    assert_eq!(broken(CAYMAN, &[&[x, y, other_x]]), rules::SLOTS.name);
+    assert_eq!(broken(EVERGREEN, &[&[y, x]]), rules::SLOTS.name);
+    assert_eq!(broken(EVERGREEN, &[&[x, x]]), rules::DOUBLE_WRITE.name);
+    assert_eq!(broken(CAYMAN, &[&[alu(Opcode::RecipUint, 0, &[])]]), rules::CHIP.name);
 }
 
 #[test]
 fn operations_that_span_slots_need_them_all() {
     let across = |op| [0, 1, 2, 3].map(|channel| alu(op, channel, &[]));
-    assert_eq!(broken(CAYMAN, &[&across(Opcode::Sin)[..3]]), []);
-    assert_eq!(broken(CAYMAN, &[&across(Opcode::Sin)[..2]]), [&*rules::REPLICATION.name]);
-    assert_eq!(broken(CAYMAN, &[&across(Opcode::MulloInt)[..3]]), [&*rules::REPLICATION.name]);
-    assert_eq!(broken(CAYMAN, &[&across(Opcode::Dot4Ieee)[..3]]), [&*rules::JOINED_SLOTS.name]);
+    assert_eq!(broken(CAYMAN, &[&across(Opcode::Sin)[..3]]), "");
+    assert_eq!(broken(CAYMAN, &[&across(Opcode::Sin)[..2]]), rules::REPLICATION.name);
+    assert_eq!(broken(CAYMAN, &[&across(Opcode::MulloInt)[..3]]), rules::REPLICATION.name);
+    assert_eq!(broken(CAYMAN, &[&across(Opcode::Dot4Ieee)[..3]]), rules::JOINED_SLOTS.name);
     let link = alu(Opcode::DotIeee, 0, &[]);
-    assert_eq!(broken(CAYMAN, &[&[link, alu(Opcode::MulIeee, 1, &[])]]), []);
-    assert_eq!(broken(CAYMAN, &[&[link, alu(Opcode::MulIeee, 2, &[])]]), [&*rules::DOT_CHAIN.name]);
+    assert_eq!(broken(CAYMAN, &[&[link, alu(Opcode::MulIeee, 1, &[])]]), "");
+    assert_eq!(broken(CAYMAN, &[&[link, alu(Opcode::MulIeee, 2, &[])]]), rules::DOT_CHAIN.name);
 }
 
 #[test]
@@ -178,53 +177,53 @@ fn interpolation_is_wired_one_way() {
         ..alu(Opcode::InterpX, slot, &[register(0, 1 - slot), parameter(0, slot)])
     });
     let flat = |index| alu(Opcode::InterpLoadP0, 2, &[parameter(index, 2)]);
-    assert_eq!(broken(CAYMAN, &[&[x, y, flat(0)]]), []);
-    assert_eq!(broken(CAYMAN, &[&[x, y, flat(1)]]), [&*rules::ONE_PARAMETER.name]);
+    assert_eq!(broken(CAYMAN, &[&[x, y, flat(0)]]), "");
+    assert_eq!(broken(CAYMAN, &[&[x, y, flat(1)]]), rules::ONE_PARAMETER.name);
     assert_eq!(
         broken(CAYMAN, &[&[x, Instruction { writes: true, ..y }]]),
-        [&*rules::INTERPOLATION.name]
+        rules::INTERPOLATION.name
     );
 }
 
 #[test]
 fn ports_are_limited() {
     let (first, second) = (mov(0, register(2, 0)), mov(1, register(3, 0)));
-    assert_eq!(broken(CAYMAN, &[&[first, second]]), [&*rules::READ_PORTS.name]);
-    assert_eq!(broken(CAYMAN, &[&[first, Instruction { bank_swizzle: 2, ..second }]]), []);
+    assert_eq!(broken(CAYMAN, &[&[first, second]]), rules::READ_PORTS.name);
+    assert_eq!(broken(CAYMAN, &[&[first, Instruction { bank_swizzle: 2, ..second }]]), "");
     let halves = [mov(0, constant(0, 0)), mov(1, constant(0, 2)), mov(2, constant(1, 0))];
-    assert_eq!(broken(CAYMAN, &[&halves[..2]]), []);
-    assert_eq!(broken(CAYMAN, &[&halves]), [&*rules::CONSTANT_PORTS.name]);
-    assert_eq!(broken(CAYMAN, &[&[mov(0, constant(16, 0))]]), [&*rules::CACHE_LOCK.name]);
+    assert_eq!(broken(CAYMAN, &[&halves[..2]]), "");
+    assert_eq!(broken(CAYMAN, &[&halves]), rules::CONSTANT_PORTS.name);
+    assert_eq!(broken(CAYMAN, &[&[mov(0, constant(16, 0))]]), rules::CACHE_LOCK.name);
     let nop = Instruction::new(Opcode::Nop);
     let late = alu(Opcode::MulAdd, 0, &[constant(0, 0), constant(0, 1), register(2, 0)]);
-    assert_eq!(broken(EVERGREEN, &[&[nop, late]]), [&*rules::TRANS_CONSTANTS.name]);
-    assert_eq!(broken(EVERGREEN, &[&[nop, Instruction { bank_swizzle: 1, ..late }]]), []);
+    assert_eq!(broken(EVERGREEN, &[&[nop, late]]), rules::TRANS_CONSTANTS.name);
+    assert_eq!(broken(EVERGREEN, &[&[nop, Instruction { bank_swizzle: 1, ..late }]]), "");
 }
 
 #[test]
 fn clause_state_must_be_set_before_it_is_read() {
     let previous = |channel| mov(0, Operand::new(Select::PreviousVector, channel));
     let first = mov(0, register(0, 0));
-    assert_eq!(broken(CAYMAN, &[&[first], &[previous(0)]]), []);
-    assert_eq!(broken(CAYMAN, &[&[first], &[previous(1)]]), [&*rules::FORWARDING.name]);
-    assert_eq!(broken(CAYMAN, &[&[mov(0, register(124, 0))]]), [&*rules::CLAUSE_TEMPORARY.name]);
+    assert_eq!(broken(CAYMAN, &[&[first], &[previous(0)]]), "");
+    assert_eq!(broken(CAYMAN, &[&[first], &[previous(1)]]), rules::FORWARDING.name);
+    assert_eq!(broken(CAYMAN, &[&[mov(0, register(124, 0))]]), rules::CLAUSE_TEMPORARY.name);
     let load = Instruction::new(Opcode::MovaInt);
     let relative = mov(1, Operand { relative: true, ..register(2, 1) });
-    assert_eq!(broken(CAYMAN, &[&[load], &[relative]]), []);
-    assert_eq!(broken(CAYMAN, &[&[relative]]), [&*rules::ADDRESS_REGISTER.name]);
-    assert_eq!(broken(CAYMAN, &[&[load], &[load, relative]]), [&*rules::ADDRESS_REGISTER.name]);
+    assert_eq!(broken(CAYMAN, &[&[load], &[relative]]), "");
+    assert_eq!(broken(CAYMAN, &[&[relative]]), rules::ADDRESS_REGISTER.name);
+    assert_eq!(broken(CAYMAN, &[&[load], &[load, relative]]), rules::ADDRESS_REGISTER.name);
     let read = Instruction::new(Opcode::LdsReadRet);
     let pop = mov(0, Operand::new(Select::Queue { queue: 0, pops: true }, 0));
-    assert_eq!(broken(CAYMAN, &[&[read], &[pop]]), []);
-    assert_eq!(broken(CAYMAN, &[&[read]]), [&*rules::LOCAL_QUEUE.name]);
-    assert_eq!(broken(CAYMAN, &[&[pop]]), [&*rules::LOCAL_QUEUE.name]);
+    assert_eq!(broken(CAYMAN, &[&[read], &[pop]]), "");
+    assert_eq!(broken(CAYMAN, &[&[read]]), rules::LOCAL_QUEUE.name);
+    assert_eq!(broken(CAYMAN, &[&[pop]]), rules::LOCAL_QUEUE.name);
 }
 
 #[test]
 fn a_kill_stands_alone_at_the_end() {
     let (kill, predicate) = (alu(Opcode::KillE, 0, &[]), alu(Opcode::PredSetE, 1, &[]));
-    assert_eq!(broken(CAYMAN, &[&[kill, predicate]]), [&*rules::ONE_PREDICATE.name]);
-    assert_eq!(broken(CAYMAN, &[&[kill], &[predicate]]), [&*rules::KILL_ENDS_CLAUSE.name]);
+    assert_eq!(broken(CAYMAN, &[&[kill, predicate]]), rules::ONE_PREDICATE.name);
+    assert_eq!(broken(CAYMAN, &[&[kill], &[predicate]]), rules::KILL_ENDS_CLAUSE.name);
 }
 
 #[test]
@@ -234,15 +233,15 @@ fn fetch_clauses_have_rules() {
         word.with_each(texture::SOURCE, [0, 1, 7, 7])
     };
     let clause = |words: &[Word]| broken_by(CAYMAN, &[Part::Fetches(words)]);
-    assert_eq!(clause(&[sample(0, 1); 16]), []);
-    assert_eq!(clause(&[sample(0, 1); 17]), [&*rules::CLAUSE_LENGTH.name]);
-    assert_eq!(clause(&[sample(0, 1), sample(1, 2)]), [&*rules::FETCH_DEPENDENCE.name]);
-    assert_eq!(clause(&[sample(0, 125)]), [&*rules::CLAUSE_TEMPORARY.name]);
-    assert_eq!(clause(&[FetchOp::SampleGradients.word()]), [&*rules::FETCH_STATE.name]);
+    assert_eq!(clause(&[sample(0, 1); 16]), "");
+    assert_eq!(clause(&[sample(0, 1); 17]), rules::CLAUSE_LENGTH.name);
+    assert_eq!(clause(&[sample(0, 1), sample(1, 2)]), rules::FETCH_DEPENDENCE.name);
+    assert_eq!(clause(&[sample(0, 125)]), rules::CLAUSE_TEMPORARY.name);
+    assert_eq!(clause(&[FetchOp::SampleGradients.word()]), rules::FETCH_STATE.name);
     let mut shifted = assemble(CAYMAN, &[Part::Fetches(&[sample(0, 1)])]);
     shifted.splice(4..4, [0, 0]);
     shifted[0] += 1;
-    assert_eq!(broken_by_words(CAYMAN, &shifted), [&*rules::FETCH_ALIGNMENT.name]);
+    assert_eq!(broken_by_words(CAYMAN, &shifted), rules::FETCH_ALIGNMENT.name);
 }
 
 #[test]
@@ -250,17 +249,17 @@ fn control_flow_has_rules() {
     let plain = |words: &[Word]| {
         broken_by(EVERGREEN, &words.iter().map(|&word| Part::Plain(word)).collect::<Vec<_>>())
     };
-    assert_eq!(plain(&[ControlOp::Export.word(), ControlOp::ExportDone.word()]), []);
+    assert_eq!(plain(&[ControlOp::Export.word(), ControlOp::ExportDone.word()]), "");
     let position = ControlOp::Export.word().with(export::TYPE, 1u8);
-    assert_eq!(plain(&[position, ControlOp::ExportDone.word()]), [&*rules::EXPORT_DONE.name]);
+    assert_eq!(plain(&[position, ControlOp::ExportDone.word()]), rules::EXPORT_DONE.name);
     let ending = ControlOp::CallFetchShader.word().with(control::END_OF_PROGRAM, true);
-    assert_eq!(plain(&[ending]), [&*rules::END_OF_PROGRAM.name]);
+    assert_eq!(plain(&[ending]), rules::END_OF_PROGRAM.name);
     assert_eq!(
         plain(&[ControlOp::Jump.word().with(control::ADDR, 2u8)]),
-        [&*rules::JUMP_TARGET.name]
+        rules::JUMP_TARGET.name
     );
-    assert_eq!(plain(&[ControlOp::AluExtension.word()]), [&*rules::EXTENSION.name]);
-    assert_eq!(plain(&[ControlOp::Push.word()]), [&*rules::STACK_BALANCE.name]);
+    assert_eq!(plain(&[ControlOp::AluExtension.word()]), rules::EXTENSION.name);
+    assert_eq!(plain(&[ControlOp::Push.word()]), rules::STACK_BALANCE.name);
     let nested = [
         Part::Plain(ControlOp::LoopStart.word()),
         Part::Plain(ControlOp::LoopStart.word()),
@@ -269,8 +268,8 @@ fn control_flow_has_rules() {
         Part::Plain(ControlOp::LoopEnd.word()),
         Part::Plain(ControlOp::LoopEnd.word()),
     ];
-    assert_eq!(broken_by(EVERGREEN, &nested), []);
-    assert_eq!(broken_by(CAYMAN, &nested), [&*rules::NESTED_PUSH.name]);
+    assert_eq!(broken_by(EVERGREEN, &nested), "");
+    assert_eq!(broken_by(CAYMAN, &nested), rules::NESTED_PUSH.name);
 }
 
 #[test]

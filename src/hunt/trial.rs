@@ -2,6 +2,8 @@
 //!
 //! A stage reads what the stage before it wrote, since linking folds constant and duplicate varyings.
 
+use std::sync::Arc;
+
 use super::random::Random;
 use crate::exec::invoke::{
     Assignments, Inputs, Outputs, Resources, Subject, Values, format_value, format_values,
@@ -48,6 +50,12 @@ impl<'a> Trial<'a> {
     ) -> Self {
         let (random, spread) = (Random(seed as u64), &SPREADS[seed % SPREADS.len()]);
         let mut trial = Self { resources, random, spread, assignments };
+        // With no mipmaps, a sample is defined even where the pixels of a quad take different paths.
+        if seed % 5 >= 2 {
+            for texture in trial.resources.textures.iter_mut().flatten() {
+                Arc::make_mut(texture).mipmap = None;
+            }
+        }
         // The first trials keep initialisers, which are values that the author meant.
         for uniform in
             table.uniforms.iter().filter(|it| it.initial.is_empty() || seed >= SPREADS.len())

@@ -44,7 +44,7 @@ pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outc
             options.check_selection(compilation.stages.iter().map(|compiled| compiled.stage))?;
             run::check_names(&compilation, Assignments(&set))?;
         }
-        let verdicts = hunt::check(&compilation, target, Assignments(&set));
+        let verdicts = hunt::check(&compilation, target, Assignments(&set), options.stage);
         Ok((verdicts, output::diagnostics(&compilation), output::status_of(&compilation)))
     };
     let (mut agreed, mut mismatched, mut inconclusive, mut not_compiled) = (0, 0, 0, 0);
@@ -59,7 +59,7 @@ pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outc
             not_compiled += 1;
             output::print(format!("error\t{name}\t\tit does not compile\n"))?;
         }
-        for (stage, verdict) in verdicts.into_iter().filter(|(stage, _)| options.selects(*stage)) {
+        for (stage, verdict) in verdicts {
             let (word, count, detail) = match verdict {
                 Verdict::Agree { trials } => {
                     ("agree", &mut agreed, format!("on {trials} sets of inputs"))

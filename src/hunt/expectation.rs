@@ -42,7 +42,7 @@ pub struct Expectation<'a> {
     /// Of the source, in single precision.
     pub outputs: Outputs,
     scalars: Vec<Expected>,
-    /// Rounding decides whether a pixel is discarded, or how many vertices are emitted.
+    /// Rounding decides a discard or the number of vertices, or the source does something undefined.
     is_shape_open: bool,
     is_all_poison: bool,
 }
@@ -95,42 +95,45 @@ impl<'a> Expectation<'a> {
         Ok(Self { inputs, resources, outputs, scalars, is_shape_open: false, is_all_poison })
     }
 
-    /// Allows for runs of the source under each of these number models.
-    pub fn allow(&mut self, sources: impl Iterator<Item = Subject<'a>>) {
-        let exact = self.outputs.clone();
-        self.widen(&exact, sources);
+    pub fn run(&self, subject: &Subject) -> Result<Outputs, Fault> {
+        subject.run(self.inputs, self.resources)
+    }
+
+    /// Allows for a run of the source with perturbed rounding.
+    pub fn allow(&mut self, source: &Subject) {
+        let exact = std::mem::take(&mut self.outputs);
+        self.widen(&exact, source);
+        self.outputs = exact;
     }
 
     /// Allows for how much rounding moves the results of a later form of the program, whose steps
     /// are not the source's. Only its spread counts, and not what it computes.
-    pub fn allow_spread_of(
+    pub fn allow_spread_of<'b>(
         &mut self,
         later: &Subject,
-        perturbed: impl Iterator<Item = Subject<'a>>,
+        perturbed: impl Iterator<Item = Subject<'b>>,
     ) {
-        if let Ok(centre) = later.run(self.inputs, self.resources) {
-            self.widen(&centre, perturbed);
+        if let Ok(centre) = self.run(later) {
+            perturbed.for_each(|subject| self.widen(&centre, &subject));
         }
     }
 
-    fn widen(&mut self, centre: &Outputs, subjects: impl Iterator<Item = Subject<'a>>) {
-        for subject in subjects {
-            let outputs = subject.run(self.inputs, self.resources);
-            let Some(outputs) = outputs.ok().filter(|outputs| shape(outputs).eq(shape(centre)))
-            else {
-                self.is_shape_open = true;
-                return;
+    fn widen(&mut self, centre: &Outputs, perturbed: &Subject) {
+        if self.is_shape_open {
+            return;
+        }
+        let outputs = self.run(perturbed).ok();
+        let Some(outputs) = outputs.filter(|outputs| shape(outputs).eq(shape(centre))) else {
+            self.is_shape_open = true;
+            return;
+        };
+        for scalar in &mut self.scalars {
+            let Some(centre) = scalar.find(centre).filter(|centre| centre.is_finite()) else {
+                continue;
             };
-            for scalar in &mut self.scalars {
-                let distance = match (scalar.find(centre), scalar.find(&outputs)) {
-                    (Some(centre), _) if !centre.is_finite() => 0.0,
-                    (Some(centre), Some(value)) => (value - centre).abs(),
-                    (Some(_), None) => f64::INFINITY,
-                    _ => 0.0,
-                };
-                scalar.spread =
-                    scalar.spread.max(if distance.is_nan() { f64::INFINITY } else { distance });
-            }
+            let value = scalar.find(&outputs).filter(|value| !value.is_nan());
+            scalar.spread =
+                value.map_or(f64::INFINITY, |value| scalar.spread.max((value - centre).abs()));
         }
     }
 
@@ -142,9 +145,6 @@ impl<'a> Expectation<'a> {
 
     /// The first way in which `outputs` are wrong.
     pub fn difference(&self, outputs: &Outputs) -> Option<Difference> {
-        if self.is_shape_open {
-            return None;
-        }
         let is_made = |outputs: &Outputs, row: usize| outputs.get(row).map(Option::is_some);
         let mut rows = 0..outputs.len().max(self.outputs.len());
         if let Some(row) = rows.find(|&row| is_made(outputs, row) != is_made(&self.outputs, row)) {
@@ -158,8 +158,8 @@ impl<'a> Expectation<'a> {
         Some((wrong.row, Some(wrong.key.clone())))
     }
 
-    /// Whether a fault of the code under test is its own, and not that of undefined inputs.
-    pub fn forbids_faults(&self) -> bool {
+    /// Without it, any result is right, and even a fault.
+    pub fn has_fixed_shape(&self) -> bool {
         !self.is_shape_open
     }
 }

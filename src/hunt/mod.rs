@@ -1,6 +1,7 @@
 //! Finds miscompiles: runs a program after every pass, and as machine code, on the same inputs.
 
 mod check;
+mod checker;
 mod expectation;
 #[cfg(test)]
 mod generate;

@@ -19,7 +19,8 @@ fn compile(body: &str, target: Target) -> Compilation {
 }
 
 fn verdict(compilation: &Compilation, target: Target) -> Verdict {
-    let [(Stage::Fragment, verdict)] = &check(compilation, target, Assignments::default())[..]
+    let [(Stage::Fragment, verdict)] =
+        &check(compilation, target, Assignments::default(), None)[..]
     else {
         panic!("there is one stage");
     };

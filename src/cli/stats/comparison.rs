@@ -49,6 +49,10 @@ pub fn report(target: Target, rows: &[Row], baseline: &[Row]) -> Result<String, 
             ratios += &size_ratio(&title, &of_stage);
         }
     }
+    let compiled = |row: &Row| row.failure.is_none();
+    let shared = pairs.iter().filter(|pair| compiled(pair.new)).count();
+    let gained = rows.iter().filter(|row| compiled(row)).count().saturating_sub(shared);
+    text += &format!("\nGAINED (failed or absent in the baseline): {gained}\n");
     Ok(format!("{text}\n{ratios}{}", size_ratio(&format!("{} all", target.name()), &pairs)))
 }
 

@@ -88,37 +88,41 @@ impl fmt::Display for Row {
 /// Columns are found by their names. Lines without tabs, such as a comparison's, are not rows.
 pub fn parse_table(text: &str) -> Result<Vec<Row>, String> {
     let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..);
-    let rows = lines.filter(|(line, _)| line.trim().contains('\t'));
-    let mut rows = rows.map(|(line, number)| {
+    let mut rows = lines.filter(|(line, _)| line.trim().contains('\t')).map(|(line, number)| {
         (line.split('\t').map(|cell| cell.trim().trim_matches('"')).collect::<Vec<_>>(), number)
     });
     let header = rows.next().map(|(cells, _)| cells).unwrap_or_default();
-    let column = |name: &str| header.iter().position(|cell| cell.eq_ignore_ascii_case(name));
-    let missing = KEYS[..4].iter().find(|name| column(name).is_none());
-    let missing_size = column("words").or(column("alu_groups")).is_none().then_some(&"words");
-    if let Some(name) = missing.or(missing_size) {
-        return Err(format!(
-            "the header has no `{name}` column; a baseline is the TSV that `slotscope stats` prints"
-        ));
+    let header: Vec<_> = header.iter().map(|name| name.to_lowercase().replace(' ', "_")).collect();
+    let column = |name: &str| header.iter().position(|cell| cell == name);
+    if let Some(name) = KEYS[..4].iter().find(|name| column(name).is_none()) {
+        let advice = "a baseline is the tab-separated table that `slotscope stats` prints";
+        return Err(format!("the header has no `{name}` column; {advice}"));
     }
-    let parse_row = |(cells, number): (Vec<&str>, u32)| {
-        let get =
-            |name| column(name).and_then(|index| cells.get(index)).copied().unwrap_or_default();
-        let mut figures = [None; FIGURES.len()];
-        for (figure, name) in
-            figures.iter_mut().zip(FIGURES).filter(|(_, name)| !get(name).is_empty())
-        {
-            let complaint =
-                || format!("line {number}: {name} is `{}`, not a whole number", get(name));
-            *figure = Some(get(name).parse().map_err(|_| complaint())?);
-        }
-        Ok(Row {
-            path: get("path").to_owned(),
-            target: get("target").to_owned(),
-            stage: Stage::from_short_name(get("stage")),
-            failure: (get("status") != "ok").then(|| get("reason").to_owned()),
-            figures,
-        })
+    let parse = |(cells, number): (Vec<&str>, u32)| {
+        let cell = |name: &str| column(name).and_then(|index| cells.get(index)).map_or("", |it| it);
+        parse_row(&cell).map_err(|message| format!("line {number}: {message}"))
     };
-    rows.map(parse_row).collect()
+    rows.map(parse).collect()
+}
+
+fn parse_row<'a>(cell: &dyn Fn(&str) -> &'a str) -> Result<Row, String> {
+    let mut figures = [None; FIGURES.len()];
+    for (figure, name) in figures.iter_mut().zip(FIGURES).filter(|(_, name)| !cell(name).is_empty())
+    {
+        // A spreadsheet may have written 10 as 10.0.
+        let whole = cell(name).parse().ok().filter(|&value: &f64| f64::from(value as u32) == value);
+        *figure =
+            Some(whole.ok_or_else(|| format!("{name} is `{}`, not a whole number", cell(name)))?
+                as u32);
+    }
+    let failure = match cell("status") {
+        "failed" => Some(cell("reason").to_owned()),
+        "ok" if cell("words").is_empty() && cell("alu_groups").is_empty() => {
+            return Err("a shader that compiled needs `words` or `alu_groups`".to_owned());
+        }
+        "ok" => None,
+        other => return Err(format!("the status is `{other}`, not `ok` or `failed`")),
+    };
+    let (path, target) = (cell("path").to_owned(), cell("target").to_owned());
+    Ok(Row { path, target, stage: Stage::from_short_name(cell("stage")), failure, figures })
 }

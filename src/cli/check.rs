@@ -44,7 +44,7 @@ pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outc
             options.check_selection(compilation.stages.iter().map(|compiled| compiled.stage))?;
             run::check_names(&compilation, Assignments(&set))?;
         }
-        let verdicts = hunt::check(&compilation, target, Assignments(&set), options.stage);
+        let verdicts = hunt::check_stages(&compilation, target, Assignments(&set), options.stage);
         Ok((verdicts, output::diagnostics(&compilation), output::status_of(&compilation)))
     };
     let (mut agreed, mut mismatched, mut inconclusive, mut not_compiled) = (0, 0, 0, 0);

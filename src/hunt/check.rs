@@ -32,9 +32,17 @@ pub struct Mismatch {
     pub found: Vec<String>,
 }
 
-/// The verdict on each stage that compiled, or `only` on one. The compilation must have kept its
-/// records.
+/// The verdict on each stage that compiled. The compilation must have kept its records.
 pub fn check(
+    compilation: &Compilation,
+    target: Target,
+    assignments: Assignments,
+) -> Vec<(Stage, Verdict)> {
+    check_stages(compilation, target, assignments, None)
+}
+
+/// The same, but `only` for one stage if that is given.
+pub fn check_stages(
     compilation: &Compilation,
     target: Target,
     assignments: Assignments,

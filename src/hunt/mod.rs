@@ -11,5 +11,5 @@ mod random;
 mod tests;
 mod trial;
 
-pub use check::{Mismatch, Verdict, check};
+pub use check::{Mismatch, Verdict, check, check_stages};
 pub use page::check_program;

@@ -24,7 +24,7 @@ fn try_check(program: &Program) -> Result<message::Verdict, String> {
         return Err("the program does not compile".into());
     }
     let (mut agreements, mut doubt) = (Vec::new(), None);
-    for (stage, verdict) in check(&compilation, request.target, Assignments(&inputs), None) {
+    for (stage, verdict) in check(&compilation, request.target, Assignments(&inputs)) {
         let stage = stage.name();
         match verdict {
             Verdict::Agree { trials } => {

@@ -19,8 +19,7 @@ fn compile(body: &str, target: Target) -> Compilation {
 }
 
 fn verdict(compilation: &Compilation, target: Target) -> Verdict {
-    let [(Stage::Fragment, verdict)] =
-        &check(compilation, target, Assignments::default(), None)[..]
+    let [(Stage::Fragment, verdict)] = &check(compilation, target, Assignments::default())[..]
     else {
         panic!("there is one stage");
     };

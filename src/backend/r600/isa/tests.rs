@@ -134,7 +134,11 @@ pub fn assemble(chip: Chip, parts: &[Part]) -> Vec<u32> {
 
 fn broken_by_words(chip: Chip, dwords: &[u32]) -> String {
     let binary = Binary::decode(chip, dwords).unwrap();
-    violations(&binary).into_iter().map(|violation| violation.rule.name).collect::<Vec<_>>().join(" ")
+    violations(&binary)
+        .into_iter()
+        .map(|violation| violation.rule.name)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn broken_by(chip: Chip, parts: &[Part]) -> String {
@@ -254,10 +258,7 @@ fn control_flow_has_rules() {
     assert_eq!(plain(&[position, ControlOp::ExportDone.word()]), rules::EXPORT_DONE.name);
     let ending = ControlOp::CallFetchShader.word().with(control::END_OF_PROGRAM, true);
     assert_eq!(plain(&[ending]), rules::END_OF_PROGRAM.name);
-    assert_eq!(
-        plain(&[ControlOp::Jump.word().with(control::ADDR, 2u8)]),
-        rules::JUMP_TARGET.name
-    );
+    assert_eq!(plain(&[ControlOp::Jump.word().with(control::ADDR, 2u8)]), rules::JUMP_TARGET.name);
     assert_eq!(plain(&[ControlOp::AluExtension.word()]), rules::EXTENSION.name);
     assert_eq!(plain(&[ControlOp::Push.word()]), rules::STACK_BALANCE.name);
     let nested = [

@@ -74,10 +74,12 @@ pub struct Since {
     desktop: u16,
     es: u16,
     extension: Option<Extension>,
+    /// Drivers accept it in other versions too, so there it draws only a warning.
+    pub is_tolerated: bool,
 }
 
 pub const fn since(desktop: u16, es: u16) -> Since {
-    Since { desktop, es, extension: None }
+    Since { desktop, es, extension: None, is_tolerated: false }
 }
 
 impl Since {
@@ -87,6 +89,10 @@ impl Since {
     pub const DESKTOP: Since = since(110, NEVER);
     pub const TESSELLATION: Since = since(400, 320).or(Extension::TessellationShader);
     pub const UNIFORM_BLOCKS: Since = since(140, 300).or(Extension::UniformBufferObject);
+
+    pub const fn tolerated(self) -> Since {
+        Since { is_tolerated: true, ..self }
+    }
 
     pub const fn or(self, extension: Extension) -> Since {
         Since { extension: Some(extension), ..self }

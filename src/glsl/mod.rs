@@ -18,6 +18,7 @@ mod report;
 mod tests;
 mod to_nir;
 mod types;
+mod webgl;
 mod words;
 
 pub use self::ir::Module;
@@ -25,6 +26,7 @@ pub use self::language::Version;
 pub use self::link::{Program, link};
 use self::names::Names;
 use self::report::Report;
+pub use self::webgl::assume_webgl;
 use crate::source::{Diagnostic, Sources, Span, Stage, limits};
 
 /// One compilation unit: what OpenGL calls a shader object.

@@ -45,7 +45,7 @@ pub struct Member {
 }
 
 /// Totals over everything inside a type, which a struct keeps so that no query walks it again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Summary {
     pub scalars: u32,
     /// Scalars, vectors and matrix columns.
@@ -81,6 +81,10 @@ impl Shape {
 
     pub fn is_scalar(self) -> bool {
         self.rows == 1
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.rows > 1 && self.columns == 1
     }
 
     pub fn is_matrix(self) -> bool {

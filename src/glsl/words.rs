@@ -41,6 +41,7 @@ pub enum Keyword {
 
 const ALWAYS: Since = Since::ALWAYS;
 const MODERN: Since = Since::MODERN;
+pub const PRECISION: Since = since(130, 100);
 const NOWHERE: Since = since(NEVER, NEVER);
 
 pub fn classify(spelling: &str, language: &Language) -> Word {
@@ -77,8 +78,7 @@ fn look_up(spelling: &str) -> Option<(Word, Since, Since)> {
     let keyword = |keyword| (Word::Keyword(keyword), ALWAYS, ALWAYS);
     let qualifier =
         |qualifier, meaningful, reserved| (Word::Qualifier(qualifier), meaningful, reserved);
-    let precision =
-        |level| qualifier(Qualifier::Precision(level), since(130, 100), since(120, 100));
+    let precision = |level| qualifier(Qualifier::Precision(level), PRECISION, since(120, 100));
     let interpolation = |mode, meaningful, reserved| {
         qualifier(Qualifier::Interpolation(mode), meaningful, reserved)
     };
@@ -102,7 +102,7 @@ fn look_up(spelling: &str) -> Option<(Word, Since, Since)> {
         "default" => (Word::Keyword(Default), MODERN, ALWAYS),
         "case" => (Word::Keyword(Case), MODERN, MODERN),
         "layout" => (Word::Keyword(Layout), Since::UNIFORM_BLOCKS, NOWHERE),
-        "precision" => (Word::Keyword(Precision), since(130, 100), since(120, 100)),
+        "precision" => (Word::Keyword(Precision), PRECISION, since(120, 100)),
         "attribute" => qualifier(Qualifier::Attribute, ALWAYS, ALWAYS),
         "varying" => qualifier(Qualifier::Varying, ALWAYS, ALWAYS),
         "const" => qualifier(Qualifier::Const, ALWAYS, ALWAYS),
@@ -187,6 +187,7 @@ fn opaque_type(spelling: &str) -> Option<(Word, Since, Since)> {
     let is_float = scalar == Scalar::Float;
     use Dimension::*;
     if (array && matches!(dimension, D3 | Rect | Buffer))
+        || (shadow && is_image && !matches!(dimension, D1 | D2))
         || (shadow && (!is_float || matches!(dimension, D3 | Buffer | Multisample)))
     {
         return None;

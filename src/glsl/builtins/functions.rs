@@ -58,8 +58,9 @@ impl Function {
 
 const ALWAYS: Since = Since::ALWAYS;
 const MODERN: Since = Since::MODERN;
-/// Specified from GLSL 1.30, but drivers offer them in 1.20 and shaders rely on that.
-const INTEGER_FORMS: Since = since(120, 300);
+/// Specified from GLSL 1.30, but drivers have them everywhere. In 1.20 they must win over the
+/// float forms, which integers also convert to.
+const INTEGER_FORMS: Since = since(120, 300).tolerated();
 const DERIVATIVES: Since = since(110, 300).or(Extension::StandardDerivatives);
 const BIT_ENCODING: Since = since(330, 300).or(Extension::ShaderBitEncoding);
 const MIN: [AluOp; 3] = [Fmin, Imin, Umin];

@@ -47,7 +47,11 @@ pub struct Overload {
 
 impl Overload {
     pub fn is_available(&self, language: &Language) -> bool {
-        language.has(self.since) && self.stage.is_none_or(|stage| stage == language.stage)
+        language.has(self.since) && self.suits(language.stage)
+    }
+
+    pub fn suits(&self, stage: Stage) -> bool {
+        self.stage.is_none_or(|only| only == stage)
     }
 }
 

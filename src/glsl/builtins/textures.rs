@@ -87,6 +87,9 @@ impl Parts<'_> {
             !sampler.shadow && !matches!(sampler.dimension, Dimension::D1 | Dimension::Rect);
         let removed = language.has(since(420, 300)) && !language.compatibility_profile;
         match (self.op, self.vendor) {
+            (TexOp::Sample, "") if removed && in_es && language.es() => {
+                Some(Since::DESKTOP.tolerated())
+            }
             _ if removed => None,
             (TexOp::SampleGradients, "ARB") => Some(only(Extension::ShaderTextureLod)),
             (TexOp::SampleGradients | TexOp::SampleLevel, "EXT") if in_es => {

@@ -90,6 +90,7 @@ impl Checker<'_, '_> {
     }
 
     fn declare_block(&mut self, block: &InterfaceBlock) -> Checked<()> {
+        self.check_count(self.module.blocks.len(), block.name.span, "blocks")?;
         let heading = self.heading(block)?;
         let (mut members, mut taken) = (Vec::new(), FxHashSet::default());
         for declaration in &block.members {
@@ -288,6 +289,7 @@ impl Checker<'_, '_> {
             };
             let inherited = members.last().map_or(outer.layout.location, after_previous);
             variable.decorations.location = variable.decorations.location.or(inherited);
+            self.check_count(members.len(), name.span, "members")?;
             members.push((name, variable));
         }
         Ok(())

@@ -8,7 +8,7 @@ use crate::glsl::ast::{BinaryOp, Identifier, NodeId};
 use crate::glsl::builtins::variables::TEXEL_OFFSETS;
 use crate::glsl::builtins::{self, Callee, Operation, Overload, Signature, TextureCall};
 use crate::glsl::ir::{ExprId, ExprKind, ExprList, FunctionId, Storage};
-use crate::glsl::language::{NEVER, since};
+use crate::glsl::language::{NEVER, Since, since};
 use crate::glsl::report::{Checked, Reported};
 use crate::glsl::types::Type;
 use crate::glsl::words;
@@ -146,14 +146,8 @@ impl Checker<'_, '_> {
             choice.offer(self.fit(self.own_parameters(id), arguments), Target::Own(id));
         }
         if !choice.is_exact() && !self.hides_built_ins(name) {
-            let mut built_in = Choice::default();
-            builtins::overloads(spelling, arguments, &self.language, &mut |overload| {
-                if overload.is_available(&self.language) {
-                    let conversions = self.fit(parameters_of(&overload.signature), arguments);
-                    built_in
-                        .offer(conversions, Target::BuiltIn(overload.callee, overload.signature));
-                }
-            });
+            let built_in =
+                self.choose_built_in(spelling, arguments, |it| it.is_available(&self.language));
             if built_in.is_exact() || choice.best.is_none() {
                 choice = built_in;
             }
@@ -172,8 +166,44 @@ impl Checker<'_, '_> {
                 )
             }
             Some((_, target)) => Ok(target),
-            None => Err(self.no_overload(name, arguments, span)),
+            None => self
+                .tolerated(name, arguments, span)
+                .ok_or_else(|| self.no_overload(name, arguments, span)),
         }
+    }
+
+    fn choose_built_in(
+        &self,
+        name: &str,
+        arguments: &[Type],
+        admits: impl Fn(&Overload) -> bool,
+    ) -> Choice {
+        let mut choice = Choice::default();
+        builtins::overloads(name, arguments, &self.language, &mut |overload| {
+            if admits(&overload) {
+                let conversions = self.fit(parameters_of(&overload.signature), arguments);
+                choice.offer(conversions, Target::BuiltIn(overload.callee, overload.signature));
+            }
+        });
+        choice
+    }
+
+    /// A built-in that this version lacks, but that drivers accept.
+    fn tolerated(&mut self, name: Identifier, arguments: &[Type], span: Span) -> Option<Target> {
+        let (spelling, language) = (self.spelling(name.name), self.language);
+        let admits = |it: &Overload| {
+            it.since.is_tolerated && it.suits(language.stage) && !self.hides_built_ins(name)
+        };
+        let (_, target) = self.choose_built_in(spelling, arguments, admits).best?;
+        let message = format!(
+            "{} has no {}, though many drivers accept it",
+            language.version,
+            list(spelling, arguments.iter())
+        );
+        let help = builtins::glsl_spelling(spelling)
+            .map_or_else(|| language.how_to_get(Since::MODERN), |it| format!("write `{it}`"));
+        self.report.warning(span, message, help);
+        Some(target)
     }
 
     fn no_overload(&mut self, name: Identifier, arguments: &[Type], span: Span) -> Reported {

@@ -14,8 +14,8 @@ use crate::source::{Span, limits};
 
 /// Arrays as values: assigned, compared, constructed and returned.
 pub const ARRAY_VALUES: Since = since(120, 300);
-/// The scalars that a unit's constants may hold together.
-const MOST_CONSTANT_SCALARS: usize = 64 * limits::VARIABLE_SCALARS;
+/// Past this many scalars folded in one unit, operations on constants are left for NIR.
+const MOST_FOLDED_SCALARS: usize = 16 * limits::VARIABLE_SCALARS;
 
 impl Checker<'_, '_> {
     pub(super) fn ty(&self, expr: ExprId) -> &Type {
@@ -78,8 +78,10 @@ impl Checker<'_, '_> {
         let constant =
             |&operand: &ExprId| Some((&module.expressions[operand].ty, module.constant(operand)?));
         let constants: Option<SmallVec<[_; 4]>> = operands.iter().map(constant).collect();
+        let scalars = constants.iter().flatten().map(|(_, scalars)| scalars.len());
+        self.folded_scalars = scalars.fold(self.folded_scalars, usize::saturating_add);
         let folded =
-            constants.filter(|_| module.constants.len() < MOST_CONSTANT_SCALARS).map(|constants| {
+            constants.filter(|_| self.folded_scalars < MOST_FOLDED_SCALARS).map(|constants| {
                 self.folder.get_or_insert_with(Folder::new).fold(operation, &constants, &ty)
             });
         let kind = match (folded, operation) {

@@ -34,8 +34,17 @@ impl Checker<'_, '_> {
         self.scoped(|this| {
             for (position, parameter) in function.parameters.iter().enumerate() {
                 let variable = this.module.functions[id].parameters[position];
-                if let Some(declarator) = parameter.declarators.first() {
-                    _ = this.declare(declarator.name, Binding::Variable(variable));
+                match parameter.declarators.first() {
+                    Some(declarator) => {
+                        _ = this.declare(declarator.name, Binding::Variable(variable))
+                    }
+                    None => {
+                        _ = this.error(
+                            parameter.ty.span,
+                            "this parameter has no name",
+                            "give it one",
+                        )
+                    }
                 }
             }
             this.statements(statements, &mut code);
@@ -75,6 +84,7 @@ impl Checker<'_, '_> {
                 .eq(self.module.parameter_types(&declared))
         };
         let Some(id) = self.overloads[name.name].iter().copied().find(same) else {
+            self.check_count(self.overloads[name.name].len(), span, "overloads")?;
             let id = self.module.functions.push(declared);
             self.overloads[name.name].push(id);
             return Ok(id);

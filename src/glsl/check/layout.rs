@@ -144,6 +144,8 @@ impl Checker<'_, '_> {
         if layout.stage.invocations.is_some() {
             self.require(since(400, 320), span, "geometry shader invocations")?;
         }
+        let vertex_counts = |layout: &StageLayout| (layout.input_primitive, layout.patch_vertices);
+        let before = vertex_counts(&self.module.layout);
         if let Err(setting) = self.module.layout.merge(&layout.stage) {
             return self.fail(
                 span,
@@ -151,8 +153,10 @@ impl Checker<'_, '_> {
                 "make them agree",
             );
         }
-        let variables = self.module.variables.keys();
-        variables.into_iter().try_for_each(|variable| self.size_per_vertex(variable, span))
+        if before == vertex_counts(&self.module.layout) {
+            return Ok(());
+        }
+        self.module.variables.keys().try_for_each(|variable| self.size_per_vertex(variable, span))
     }
 }
 

@@ -30,6 +30,9 @@ use super::recursion;
 use super::report::{Checked, Report, Reported};
 use crate::source::{Span, Stage};
 
+/// Members of a struct or block, overloads of a name, or blocks of a unit: each is searched in turn.
+const MOST_OF_A_KIND: usize = 1024;
+
 pub fn check(
     ast: &Ast,
     names: &Names,
@@ -58,6 +61,7 @@ pub fn check(
         overloads: SecondaryMap::new(),
         built_ins: Vec::new(),
         folder: None,
+        folded_scalars: 0,
         body: Body::default(),
         uniform_defaults: (Packing::default(), false),
     };
@@ -85,6 +89,7 @@ struct Checker<'a, 'd> {
     /// The built-in variables made so far, apart from the members of `gl_in` and `gl_out`.
     built_ins: Vec<VariableId>,
     folder: Option<Folder>,
+    folded_scalars: usize,
     body: Body,
     /// The packing of uniform blocks that name none, and whether their matrices are row-major.
     uniform_defaults: (Packing, bool),
@@ -136,6 +141,13 @@ impl<'a> Checker<'a, '_> {
             format!("{} has no {what}", self.language.version),
             self.language.how_to_get(feature),
         )
+    }
+
+    fn check_count(&mut self, count: usize, span: Span, what: &str) -> Checked<()> {
+        if count < MOST_OF_A_KIND {
+            return Ok(());
+        }
+        self.fail(span, format!("this passes the limit of {MOST_OF_A_KIND} {what}"), "use fewer")
     }
 
     fn at_global_scope(&self) -> bool {

@@ -165,7 +165,11 @@ impl Checker<'_, '_> {
             None | Some(Binding::Broken(_)) => {
                 self.at_global_scope() && !may_share && !self.overloads[name.name].is_empty()
             }
-            Some(Binding::BlockName) => !matches!(binding, Binding::BlockName),
+            // An input and an output block may share a name, and drivers let an instance share it too.
+            Some(Binding::BlockName) => {
+                !matches!(binding, Binding::BlockName | Binding::Instance(_))
+            }
+            Some(Binding::Instance(_)) if matches!(binding, Binding::BlockName) => return Ok(()),
             Some(_) => true,
         };
         if taken {

@@ -152,6 +152,7 @@ impl Checker<'_, '_> {
                 if !taken.insert(name.name) {
                     return Err(self.already_declared(name));
                 }
+                self.check_count(members.len(), name.span, "members")?;
                 members.push(Member { name: self.spelling(name.name).into(), ty });
             }
         }

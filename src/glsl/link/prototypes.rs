@@ -1,5 +1,7 @@
 //! Resolves a prototype that no unit defines to a definition that its parameters convert to.
 
+use rustc_hash::FxHashMap;
+
 use crate::glsl::builtins::Operation;
 use crate::glsl::ir::{
     Code, Expr, ExprKind, ExprList, Function, FunctionId, Module, Statement, StatementKind, Storage,
@@ -8,13 +10,17 @@ use crate::glsl::types::Type;
 
 /// Gives each such prototype a body that calls the definition, if exactly one fits.
 pub fn forward_to_definitions(module: &mut Module) {
-    for id in module.functions.keys() {
+    let (defined, missing): (Vec<_>, Vec<_>) =
+        module.functions.keys().partition(|&id| module.functions[id].code.is_some());
+    let mut by_name = FxHashMap::<_, Vec<FunctionId>>::default();
+    for id in defined.into_iter().filter(|_| !missing.is_empty()) {
+        by_name.entry(module.functions[id].name.clone()).or_default().push(id);
+    }
+    for id in missing {
         let prototype = &module.functions[id];
-        if prototype.code.is_some() {
-            continue;
-        }
-        let fitting = module.functions.iter().filter(|(_, other)| fits(module, prototype, other));
-        if let [target] = fitting.map(|(target, _)| target).collect::<Vec<_>>()[..] {
+        let namesakes = by_name.get(&prototype.name).into_iter().flatten().copied();
+        let fitting = namesakes.filter(|&other| fits(module, prototype, &module.functions[other]));
+        if let [target] = fitting.collect::<Vec<_>>()[..] {
             module.functions[id].code = Some(forwarding_body(module, id, target));
         }
     }
@@ -28,8 +34,7 @@ fn fits(module: &Module, prototype: &Function, definition: &Function) -> bool {
             && (!copied_in || outer.ty.converts_to(&inner.ty, &module.language))
             && (!copied_out || inner.ty.converts_to(&outer.ty, &module.language))
     };
-    definition.code.is_some()
-        && (&definition.name, &definition.result) == (&prototype.name, &prototype.result)
+    definition.result == prototype.result
         && definition.parameters.len() == prototype.parameters.len()
         && prototype.parameters.iter().zip(&definition.parameters).all(passes)
 }

@@ -68,7 +68,12 @@ pub fn pair(
             report.error(input.span, message, "make the two declarations agree");
         } else if input.used && !output.written {
             let message = format!("the {before} shader never writes `{}`", consumer.full_name(id));
-            report.warning(input.span, message, "its value here is undefined: write it there");
+            let help = "its value here is undefined: write it there";
+            if language.has(since(130, 100)) {
+                report.warning(input.span, message, help);
+            } else {
+                report.error(input.span, message, help);
+            }
         }
         pairs.push((id, found));
     }

@@ -85,8 +85,11 @@ impl Parser<'_, '_> {
             Kind::Tilde => Some(UnaryOp::BitNot),
             Kind::Increment | Kind::Decrement => None,
             _ => {
+                let outside = std::mem::replace(&mut self.deepest, self.depth);
                 let operand = self.primary()?;
-                return self.postfix(operand, start);
+                let operand = self.postfix(operand, start);
+                self.deepest = self.deepest.max(outside);
+                return operand;
             }
         };
         self.advance();
@@ -99,11 +102,11 @@ impl Parser<'_, '_> {
     }
 
     fn postfix(&mut self, mut operand: NodeId, start: Span) -> Checked<NodeId> {
-        let depth = self.depth;
         while matches!(
             self.peek(),
             Kind::OpenBracket | Kind::Dot | Kind::Increment | Kind::Decrement
         ) {
+            self.deepest += 1;
             self.descend()?;
             let kind = match self.advance().kind {
                 Kind::OpenBracket => {
@@ -114,9 +117,9 @@ impl Parser<'_, '_> {
                 Kind::Dot => self.selection(operand)?,
                 token => NodeKind::Step { op: step_op(token), target: operand, postfix: true },
             };
+            self.depth -= 1;
             operand = self.node(kind, start);
         }
-        self.depth = depth;
         Ok(operand)
     }
 

@@ -29,8 +29,18 @@ pub fn parse(
         words.push(words::classify(spelling, language));
     }
     let nodes = PrimaryMap::with_capacity(tokens.len() / 2);
-    let mut parser =
-        Parser { tokens, position: 0, file, names, words, language, report, nodes, depth: 0 };
+    let mut parser = Parser {
+        tokens,
+        position: 0,
+        file,
+        names,
+        words,
+        language,
+        report,
+        nodes,
+        depth: 0,
+        deepest: 0,
+    };
     let mut items = Vec::new();
     while parser.peek() != Kind::End {
         let start = parser.position;
@@ -55,6 +65,8 @@ struct Parser<'a, 'd> {
     report: &'a mut Report<'d>,
     nodes: PrimaryMap<NodeId, Node>,
     depth: usize,
+    /// The greatest depth within the operand being read. Each postfix operator lies above all of it.
+    deepest: usize,
 }
 
 impl Parser<'_, '_> {
@@ -155,6 +167,10 @@ impl Parser<'_, '_> {
                 (Word::Reserved, Some(Since::ALWAYS)) => {
                     (format!("{version} has no `{spelling}`"), "write `in` or `out`".into())
                 }
+                (Word::Reserved | Word::Identifier, Some(words::PRECISION)) => (
+                    format!("{version} has no `{spelling}`"),
+                    "for a WebGL or OpenGL ES shader, start with `#version 100`".into(),
+                ),
                 (Word::Reserved | Word::Identifier, Some(since)) => {
                     (format!("{version} has no `{spelling}`"), self.language.how_to_get(since))
                 }
@@ -183,7 +199,8 @@ impl Parser<'_, '_> {
     /// Counts one level of nesting. The caller restores `depth` when the level ends.
     fn descend(&mut self) -> Checked<()> {
         self.depth += 1;
-        if self.depth > limits::NESTING {
+        self.deepest = self.deepest.max(self.depth);
+        if self.deepest > limits::NESTING {
             let message = format!("this nests past the limit of {} levels", limits::NESTING);
             let reported =
                 self.report.error(self.span(), message, "split it up with variables or functions");

@@ -5,7 +5,7 @@ use slotscope_view::TokenKind;
 use super::Printer;
 use crate::glsl::ast::{BinaryOp, UnaryOp};
 use crate::glsl::builtins::{Operation, TextureCall};
-use crate::glsl::ir::{Expr, ExprId, ExprKind};
+use crate::glsl::ir::{Expr, ExprId, ExprKind, VariableId};
 use crate::glsl::types::Type;
 use crate::machine::Scalar;
 use crate::nir::{Swizzle, TexOp, TexRole};
@@ -59,9 +59,10 @@ impl Printer<'_> {
         }
         let Expr { kind, ty, .. } = &self.module.expressions[expr];
         match kind {
-            &ExprKind::Constant(constant) => {
-                return self.constant(ty, self.module.scalars(constant, ty));
-            }
+            &ExprKind::Constant(constant) => match self.tables.get(&(constant, ty.summary())) {
+                Some(&table) => self.open_variable(table, expr),
+                None => return self.constant(ty, self.module.scalars(constant, ty)),
+            },
             ExprKind::Binary(..) => return self.chain(expr),
             ExprKind::Texture(call, arguments) => return self.texture(*call, arguments, expr),
             &ExprKind::Apply(
@@ -70,11 +71,7 @@ impl Printer<'_> {
             ) if operands.len() == 1 && self.module.expressions[operands[0]].ty == *ty => {
                 return self.expression(operands[0]);
             }
-            &ExprKind::Variable(variable) => {
-                let name = self.name(variable);
-                self.open("var_ref");
-                self.linked(expr, TokenKind::Name, name);
-            }
+            &ExprKind::Variable(variable) => self.open_variable(variable, expr),
             ExprKind::Index(_) => self.open("array_ref"),
             ExprKind::Member(..) => self.open("record_ref"),
             &ExprKind::Swizzle(_, swizzle) => self.open_swizzle(swizzle, expr),
@@ -95,6 +92,12 @@ impl Printer<'_> {
             );
         }
         self.plain(") ");
+    }
+
+    fn open_variable(&mut self, variable: VariableId, expr: ExprId) {
+        let name = self.name(variable);
+        self.open("var_ref");
+        self.linked(expr, TokenKind::Name, name);
     }
 
     fn open_swizzle(&mut self, swizzle: Swizzle, expr: ExprId) {

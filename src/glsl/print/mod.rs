@@ -13,8 +13,10 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use slotscope_view::{Listing, TokenKind};
 
-use super::ir::{ExprId, Function, Module, Statement, Storage, Variable, VariableId};
-use super::types::Type;
+use super::ir::{
+    ConstantId, ExprId, Function, Initializer, Module, Statement, Storage, Variable, VariableId,
+};
+use super::types::{Summary, Type};
 use super::words::{interpolation_keyword, precision_keyword};
 use crate::source::Span;
 use crate::trace::{ListingWriter, Origins};
@@ -31,6 +33,7 @@ pub fn listing(module: &Module, origins: &mut Origins) -> Listing {
         names: SecondaryMap::new(),
         name_counts: FxHashMap::default(),
         stand_ins: FxHashMap::default(),
+        tables: FxHashMap::default(),
         breakables: Vec::new(),
     };
     printer.program();
@@ -46,6 +49,8 @@ struct Printer<'a> {
     name_counts: FxHashMap<String, u32>,
     /// The temporaries that hold the values of expressions already written as statements.
     stand_ins: FxHashMap<ExprId, String>,
+    /// The `const` arrays and structs, which are written out once and then named.
+    tables: FxHashMap<(ConstantId, Summary), VariableId>,
     breakables: Vec<Breakable<'a>>,
 }
 
@@ -65,7 +70,18 @@ impl<'a> Printer<'a> {
         let module = self.module;
         self.line(None, |this| this.plain("("));
         for (id, variable) in &module.variables {
-            if variable.is_global() && (variable.used || !variable.is_built_in()) {
+            let table = match variable.initializer {
+                Some(Initializer::Constant(constant))
+                    if variable.is_const && variable.ty.shape().is_none() =>
+                {
+                    Some(constant)
+                }
+                _ => None,
+            };
+            self.tables.extend(table.map(|constant| ((constant, variable.ty.summary()), id)));
+            if table.is_some()
+                || (variable.is_global() && (variable.used || !variable.is_built_in()))
+            {
                 self.declare(id);
             }
         }

@@ -45,12 +45,12 @@ impl Translator<'_> {
         }
     }
 
-    fn operand(&mut self, expr: ExprId) -> Translated<Operand> {
+    pub(super) fn operand(&mut self, expr: ExprId) -> Translated<Operand> {
         Ok(Operand::new(&self.module.expressions[expr].ty, self.value(expr)?))
     }
 
     /// Makes `expr` the origin of the instructions that follow, and gives its type.
-    fn enter(&mut self, expr: ExprId) -> Type {
+    pub(super) fn enter(&mut self, expr: ExprId) -> Type {
         self.at(self.module.expressions[expr].span);
         self.module.expressions[expr].ty.clone()
     }
@@ -78,14 +78,17 @@ impl Translator<'_> {
 
     fn chain(&mut self, expr: ExprId) -> Translated<Vectors> {
         let (first, links) = self.module.chain(expr);
-        let mut left = self.operand(first)?;
-        for (whole, op, right) in links {
+        let mut links = &links[..];
+        let mut left = self.chain_start(first, &mut links)?;
+        for &(whole, op, right) in links {
             let lazy = matches!(op, BinaryOp::And | BinaryOp::Or)
                 && self.module.expressions[right].cost == Expr::GUARDED;
             left = if lazy {
                 let arms =
                     if op == BinaryOp::And { [Some(right), None] } else { [None, Some(right)] };
                 Operand::new(&Type::BOOL, self.branch(left.vectors[0], arms, whole)?)
+            } else if let Some(product) = self.row_product(&left, (whole, op, right))? {
+                product
             } else {
                 let (operands, ty) = ([left, self.operand(right)?], self.enter(whole));
                 Operand::new(&ty, Operation::Binary(op).emit(&mut self.b, &operands, &ty))

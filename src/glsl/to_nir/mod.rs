@@ -3,6 +3,7 @@
 mod exact;
 mod expressions;
 mod places;
+mod products;
 mod statements;
 
 use cranelift_entity::SecondaryMap;
@@ -43,6 +44,7 @@ pub fn translate(stage: &LinkedStage, origins: &mut Origins) -> Result<Shader, D
         table_stores: Vec::new(),
         result: None,
         in_entry_point: false,
+        may_regroup: products::may_regroup(module),
         breakables: Vec::new(),
         exact_variables: Vec::new(),
     };
@@ -71,6 +73,7 @@ struct Translator<'a> {
     table_stores: Vec<Value>,
     result: Option<Var>,
     in_entry_point: bool,
+    may_regroup: bool,
     breakables: Vec<Breakable<'a>>,
     exact_variables: Vec<Var>,
 }
@@ -102,6 +105,7 @@ impl<'a> Translator<'a> {
         let mut parameters = 0;
         for &parameter in &function.parameters {
             self.receive(parameter, &mut parameters);
+            self.check_size(function.span)?;
         }
         self.statements(function.code.as_ref().map_or(&[], |code: &Code| &code.statements))?;
         let (name, body) = (function.name.to_string(), std::mem::take(&mut self.b.body));

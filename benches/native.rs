@@ -27,7 +27,8 @@ fn main() -> std::io::Result<()> {
     let target = arguments.next().unwrap_or_default();
     for path in arguments {
         let text = String::from_utf8_lossy(&std::fs::read(&path)?).into_owned();
-        let sources = vec![Source { text, ..Source::default() }];
+        // A `.shader_test` names its own stages.
+        let sources = vec![Source { stage: "fs".to_owned(), text }];
         let program = Program { target: target.clone(), sources, ..Program::default() };
         if let Some(milliseconds) = best_milliseconds(&program) {
             println!("{path}\t{milliseconds:.4}");

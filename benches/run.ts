@@ -16,7 +16,7 @@ interface Timings {
 /** The part of the worker's module that is used here. */
 interface Compiler {
   default: () => Promise<{ memory: WebAssembly.Memory }>;
-  compile: (program: { target: string; sources: { text: string }[] }) => unknown;
+  compile: (program: { target: string; sources: { stage: string; text: string }[] }) => unknown;
 }
 
 /** Debian has no Lima for this machine, so Mali-400 is set against Mesa's Evergreen compiler. */
@@ -51,7 +51,7 @@ async function timeInPage(job: { target: string; programs: [string, string][] })
     for (const [path, text] of job.programs) {
       const start = performance.now();
       try {
-        compiler.compile({ target: job.target, sources: [{ text }] });
+        compiler.compile({ target: job.target, sources: [{ stage: "fs", text }] });
       } catch {
         continue;
       }

@@ -29,6 +29,10 @@ const BEFORE_LINKING: &[Step<Shader>] = &[
 const AFTER_LINKING: &[Step<Shader>] = &[
     Step::Once(passes::LOWER_INDIRECT),
     Step::Once(passes::LOWER_ALU),
+    Step::Once(passes::CONSTANT_FOLD),
+    Step::Once(passes::CSE),
+    Step::Once(passes::DEAD_CODE),
+    Step::Once(passes::REASSOCIATE),
     Step::Repeat(passes::OPTIMIZE),
     Step::Once(PRUNE_INTERFACE),
 ];

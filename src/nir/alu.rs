@@ -358,6 +358,10 @@ pub struct AluOpSet(u128);
 impl AluOpSet {
     pub const EMPTY: Self = Self(0);
 
+    pub const fn with(self, op: AluOp) -> Self {
+        Self(self.0 | 1 << op as u32)
+    }
+
     pub const fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
@@ -369,7 +373,7 @@ impl AluOpSet {
     pub const fn of(ops: &[AluOp]) -> Self {
         match ops {
             [] => Self(0),
-            [first, rest @ ..] => Self(Self::of(rest).0 | 1 << *first as u32),
+            [first, rest @ ..] => Self::of(rest).with(*first),
         }
     }
 

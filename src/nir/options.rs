@@ -13,6 +13,8 @@ pub struct Options {
     /// A run-time index that can reach at most this many vectors of a local array becomes selects.
     /// Arrays with a wider reach become array registers.
     pub array_select_limit: u32,
+    /// It computes lane by lane in fp32, so splitting and regrouping vectors is free and safe.
+    pub scalar_fp32: bool,
     /// How a fragment shader wants its inputs.
     pub varying_packing: VaryingPacking,
 }
@@ -32,6 +34,7 @@ impl Options {
         select_limit: 8,
         unroll_limit: 4096,
         array_select_limit: 8,
+        scalar_fp32: true,
         varying_packing: VaryingPacking::Dense { slots: 32 },
     };
 }

@@ -161,6 +161,10 @@ impl Shader {
         (1..src.width()).all(|index| self.constant_lane(src, index) == Some(bits)).then_some(bits)
     }
 
+    pub fn is_constant(&self, src: Src) -> bool {
+        (0..src.width()).all(|index| self.constant_lane(src, index).is_some())
+    }
+
     /// A constant index or offset, which is a whole float on a chip that has only floats.
     pub fn constant_index(&self, src: Src) -> Option<i32> {
         Some(self.scalar(src).to_index(self.constant(src)?))

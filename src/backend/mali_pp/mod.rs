@@ -57,6 +57,7 @@ impl Backend for PixelProcessor {
     fn nir_options(&self, _: Stage) -> nir::Options {
         use AluOp::*;
         nir::Options {
+            scalar_fp32: false,
             lowered: AluOpSet::of(&[
                 Bitcast, Fsub, Fdiv, Fmod, Fpow, Flrp, Ffma, Fsign, FroundEven, Fdot2, Fdot3,
                 Fdot4, Fsin, Fcos,

@@ -134,6 +134,8 @@ pub(super) static RULES: RuleSet = RuleSet::new(&[
     "(bcsel a b:bool true) => (ior (inot a) b)",
     "(bcsel a b:bool a) => (iand a b)",
     "(bcsel a a b:bool) => (ior a b)",
+    "(bcsel a (fmul:once b c) (fmul:once b d)) => (fmul b (bcsel a c d))",
+    "(bcsel a (fadd:once b c) (fadd:once b d)) => (fadd b (bcsel a c d))",
     "(bcsel a 1.0 0.0) => (b2f32 a)",
     "(bcsel a 0.0 1.0) => (b2f32 (inot a))",
     "(bcsel (flt a b) a b) ~> (fmin a b)",

@@ -47,11 +47,10 @@ impl Condition {
     }
 
     pub(super) fn holds(self, shader: &Shader, src: Src) -> bool {
-        let constant = || (0..src.width()).all(|lane| shader.constant_lane(src, lane).is_some());
         let range = || Range::of(shader, src);
         match self {
-            Self::Constant => constant(),
-            Self::Variable => !constant(),
+            Self::Constant => shader.is_constant(src),
+            Self::Variable => !shader.is_constant(src),
             Self::Boolean => shader.scalar(src) == Scalar::Bool,
             Self::Splat => src.width() > 1 && src.is_splat(),
             Self::Vector => !src.is_splat(),

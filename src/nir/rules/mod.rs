@@ -31,9 +31,36 @@ enum Expression {
 struct Rule {
     pattern: Expression,
     replacement: Expression,
+    /// What must make the root's operands. It rules out most rules at a glance.
+    operands: Producers,
     /// The operations in the replacement.
     produces: AluOpSet,
     keeps_every_bit: bool,
+}
+
+/// Some kinds of instruction.
+#[derive(Clone, Copy)]
+struct Producers {
+    operations: AluOpSet,
+    constant: bool,
+}
+
+impl Producers {
+    const NONE: Self = Self { operations: AluOpSet::EMPTY, constant: false };
+
+    fn of(shader: &Shader, srcs: &[Src]) -> Self {
+        srcs.iter().fold(Self::NONE, |so_far, &src| Self {
+            operations: shader[src.value]
+                .alu_op()
+                .map_or(so_far.operations, |op| so_far.operations.with(op)),
+            constant: so_far.constant || shader.constant_lane(src, 0).is_some(),
+        })
+    }
+
+    fn covers(self, wanted: Self) -> bool {
+        self.operations.union(wanted.operations) == self.operations
+            && (self.constant || !wanted.constant)
+    }
 }
 
 type Bindings = [Option<Src>; 4];
@@ -73,12 +100,13 @@ impl RuleSet {
     ) -> Option<Src> {
         let root = builder.shader.whole(value);
         let rules = self.rules_for(builder.shader[value].alu_op()?);
-        let (rule, bindings) =
-            rules.iter().filter(|rule| !rule.produces.intersects(avoided)).find_map(|rule| {
-                let matcher =
-                    Matcher { shader: builder.shader, uses, exact_too: rule.keeps_every_bit };
-                Some((rule, matcher.bind(&rule.pattern, root, [None; 4])?))
-            })?;
+        let operands = Producers::of(builder.shader, &builder.shader[value].srcs);
+        let plausible =
+            |rule: &&Rule| operands.covers(rule.operands) && !rule.produces.intersects(avoided);
+        let (rule, bindings) = rules.iter().filter(plausible).find_map(|rule| {
+            let matcher = Matcher { shader: builder.shader, uses, exact_too: rule.keeps_every_bit };
+            Some((rule, matcher.bind(&rule.pattern, root, [None; 4])?))
+        })?;
         Some(build(builder, &rule.replacement, &bindings).broadcast(root.width()))
     }
 }

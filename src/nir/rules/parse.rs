@@ -1,6 +1,6 @@
 //! Reads the text of rules. It is the compiler's own, so a mistake in it is a panic that any test shows.
 
-use super::{Condition, Expression, Rule};
+use super::{Condition, Expression, Producers, Rule};
 use crate::machine::{Scalar, TRUE};
 use crate::nir::{AluOp, AluOpSet};
 
@@ -28,12 +28,8 @@ fn rule(line: &str) -> Option<Rule> {
     };
     let replacement = expression(&mut words)?;
     let well_formed = words.next().is_none() && variables(&replacement) & !variables(&pattern) == 0;
-    well_formed.then_some(Rule {
-        pattern,
-        produces: operations(&replacement),
-        replacement,
-        keeps_every_bit,
-    })
+    let (operands, produces) = (operand_producers(&pattern), operations(&replacement));
+    well_formed.then_some(Rule { pattern, replacement, operands, produces, keeps_every_bit })
 }
 
 fn expression<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Expression> {
@@ -80,5 +76,19 @@ fn variables(expression: &Expression) -> u8 {
 
 fn operations(expression: &Expression) -> AluOpSet {
     let Expression::Operation { op, operands, .. } = expression else { return AluOpSet::EMPTY };
-    operands.iter().map(operations).fold(AluOpSet::of(&[*op]), AluOpSet::union)
+    operands.iter().map(operations).fold(AluOpSet::EMPTY.with(*op), AluOpSet::union)
+}
+
+fn operand_producers(pattern: &Expression) -> Producers {
+    let Expression::Operation { operands, .. } = pattern else { return Producers::NONE };
+    operands.iter().fold(Producers::NONE, |so_far, operand| match operand {
+        Expression::Operation { op, .. } => {
+            Producers { operations: so_far.operations.with(*op), ..so_far }
+        }
+        Expression::Literal { .. }
+        | Expression::Variable {
+            condition: Some(Condition::Constant | Condition::Moderate), ..
+        } => Producers { constant: true, ..so_far },
+        Expression::Variable { .. } => so_far,
+    })
 }

@@ -3,7 +3,8 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::Case;
+use super::{Case, compile};
+use crate::driver::Target;
 use crate::machine::{Interface, NumberModel, Scalar};
 use crate::nir::passes::{CONSTANT_FOLD, LOWER_ALU};
 use crate::nir::{AluOp, AluOpSet, Builder, Op, Shader};
@@ -23,9 +24,27 @@ fn precise_keeps_what_the_rules_would_reassociate() {
 
 #[test]
 fn scale_factors_merge_only_when_fp16_could_hold_their_product() {
-    let products = |main| Case::new(main).count(|op| op == Op::Alu(AluOp::Fmul));
-    assert_eq!(products("result = u * 3.0 * 5.0;"), 1);
-    assert_eq!(products("result = u * 300.0 * 500.0;"), 2);
+    let products = |main| {
+        let compilation =
+            compile(&format!("uniform vec4 u; void main() {{ {main} }}"), Target::Mali400);
+        let last_shared = compilation.records.iter().rfind(|it| it.info.name == "prune_interface");
+        last_shared.unwrap().snapshot.listing().to_string().matches("= fmul").count()
+    };
+    assert_eq!(products("gl_FragColor = u * 3.0 * 5.0;"), 1);
+    assert_eq!(products("gl_FragColor = u * 300.0 * 500.0;"), 2);
+}
+
+#[test]
+fn scalars_meet_before_they_touch_a_vector_and_inverses_cancel() {
+    let case = Case::new("result = u * u.x * u.y * u.z;");
+    let shader = case.shader(Stage::Fragment);
+    let products = shader.iter().filter(|(_, inst)| inst.op == Op::Alu(AluOp::Fmul));
+    assert_eq!(products.map(|(_, inst)| inst.width).collect::<Vec<_>>(), [1, 1, 4]);
+    case.gives("u=2,3,4,5", &[48.0, 72.0, 96.0, 120.0]);
+
+    let case = Case::new("result = u * (u.x / u.y) * (u.y / u.x);");
+    assert_eq!(case.count(|op| matches!(op, Op::Alu(AluOp::Fmul | AluOp::Frcp))), 0);
+    case.gives("u=2,4,3,5", &[2.0, 4.0, 3.0, 5.0]);
 }
 
 #[test]

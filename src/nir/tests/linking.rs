@@ -35,6 +35,19 @@ fn unread_constant_and_repeated_varyings_go_with_their_arithmetic() {
 }
 
 #[test]
+fn equal_lanes_of_different_vectors_travel_once() {
+    let case = program(
+        "varying vec2 a, b;",
+        "a = p.xy + vec2(0.0, p.z); b = p.xy + vec2(0.0, p.w);",
+        "vec4(a, b)",
+    );
+    assert_eq!(
+        places(&case.shader(Stage::Fragment).interface.inputs),
+        ["a.x@0.x", "a.y@0.y", "b.y@0.z"]
+    );
+}
+
+#[test]
 fn varyings_share_a_slot_only_with_their_own_kind_of_interpolation() {
     let case = Case::of_program(
         "#version 130\nin float a; in vec3 b; flat in float c; in vec2 d, e;

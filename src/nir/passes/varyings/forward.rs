@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
+use super::numbering::{Number, Numbering};
+use super::unused::places_read;
 use super::{Place, Source, is_fixed, reload};
-use crate::nir::{Op, Rewrite, Shader, Src, mask_lanes, rewrite};
+use crate::machine::{Direction, Port};
+use crate::nir::{Op, Rewrite, Shader, mask_lanes, rewrite};
 use crate::trace::{Context, PassInfo, PassResult};
 
 pub const FORWARD_VARYINGS: PassInfo = PassInfo {
@@ -19,26 +22,7 @@ pub fn forward_varyings(
     producer: &Shader,
     context: &mut Context,
 ) -> PassResult {
-    let written = written_values(producer);
-    let mut first_with_value = BTreeMap::new();
-    let mut sources = BTreeMap::new();
-    for port in fragment.interface.inputs.iter().filter(|port| !is_fixed(port.location)) {
-        let place = (port.location, port.component);
-        let source = match written.get(&place) {
-            None => Source::Constant(0),
-            Some(None) => continue,
-            Some(&Some(scalar)) => {
-                producer.constant(scalar).map(Source::Constant).unwrap_or_else(|| {
-                    Source::Input(
-                        *first_with_value
-                            .entry((scalar, port.interpolation, port.scalar))
-                            .or_insert(place),
-                    )
-                })
-            }
-        };
-        sources.insert(place, source);
-    }
+    let sources = sources(fragment, producer);
     rewrite(fragment, context, |builder, value| {
         let Op::LoadInput(io) = builder.shader[value].op else { return Rewrite::Keep };
         let places =
@@ -52,16 +36,54 @@ pub fn forward_varyings(
     })
 }
 
-/// The scalar that each output gets, or `None` if it is stored more than once.
-fn written_values(producer: &Shader) -> BTreeMap<Place, Option<Src>> {
+fn place(port: &Port) -> Place {
+    (port.location, port.component)
+}
+
+fn sources(fragment: &Shader, producer: &Shader) -> BTreeMap<Place, Source> {
+    let (written, read) = (written_values(producer), places_read(fragment, Direction::Input));
+    let mut sources = BTreeMap::new();
+    let mut varying = Vec::new();
+    for port in fragment
+        .interface
+        .inputs
+        .iter()
+        .filter(|it| !is_fixed(it.location) && read.contains(&place(it)))
+    {
+        match written.get(&place(port)).copied().unwrap_or(Some(Number::Constant(0))) {
+            Some(Number::Constant(bits)) => sources.extend([(place(port), Source::Constant(bits))]),
+            Some(number) => varying.push((port, number)),
+            None => {}
+        }
+    }
+    // A vector unit would have to gather a vector whose lanes came from several slots.
+    let units =
+        varying.chunk_by(|a, b| !fragment.options.scalar_fp32 && a.0.location == b.0.location);
+    let mut first_with_value = BTreeMap::new();
+    for unit in units {
+        let key: Vec<_> =
+            unit.iter().map(|(port, number)| (*number, port.interpolation, port.scalar)).collect();
+        let first = *first_with_value.entry(key).or_insert(unit);
+        sources.extend(
+            unit.iter()
+                .zip(first)
+                .map(|(own, first)| (place(own.0), Source::Input(place(first.0)))),
+        );
+    }
+    sources
+}
+
+/// What each output gets, or `None` if it is stored more than once.
+fn written_values(producer: &Shader) -> BTreeMap<Place, Option<Number>> {
+    let numbering = Numbering::new(producer);
     let mut written = BTreeMap::new();
     for (_, inst) in producer.iter() {
         let Op::StoreOutput { io, mask } = inst.op else { continue };
         for lane in mask_lanes(mask) {
             let entry = written.entry((io.location, io.component + lane));
             entry
-                .and_modify(|scalar| *scalar = None)
-                .or_insert(Some(producer.chase(inst.srcs[0], lane)));
+                .and_modify(|number| *number = None)
+                .or_insert(Some(numbering.of(inst.srcs[0], lane)));
         }
     }
     written

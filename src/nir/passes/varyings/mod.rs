@@ -1,6 +1,7 @@
 //! The passes that need two stages at once. They work scalar by scalar.
 
 mod forward;
+mod numbering;
 mod pack;
 mod unused;
 

@@ -1,0 +1,135 @@
+//! Regroups long products and sums where that saves work.
+//!
+//! Terms that cancel go, constants merge, and scalars are combined before they meet a vector. In
+//! fp16 a new intermediate could overflow, so there a chain changes only if at most two terms are left.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use crate::nir::{AluOp, Builder, Rewrite, RuleSet, Shader, Src, Value, rewrite, use_counts};
+use crate::trace::{Context, Pass, PassResult};
+
+pub const REASSOCIATE: Pass<Shader> = Pass::optional(
+    "reassociate",
+    "Regroups products and sums so that terms cancel, and scalars meet before they touch a vector.",
+    run,
+);
+
+const MAX_TERMS: usize = 8;
+
+/// They need the range of fp32.
+static DISTRIBUTION: RuleSet = RuleSet::new(&[
+    "(fdot2 (fmul:once a:vector b:splat) c) ~> (fmul (fdot2 a c) b)",
+    "(fdot3 (fmul:once a:vector b:splat) c) ~> (fmul (fdot3 a c) b)",
+    "(fdot4 (fmul:once a:vector b:splat) c) ~> (fmul (fdot4 a c) b)",
+    "(fadd (fmul:once a:vector b:splat) (fmul:once a c:splat)) ~> (fmul a (fadd b c))",
+    "(fmul (fadd:once a:var b:moderate) c:moderate) ~> (fadd (fmul a c) (fmul b c))",
+]);
+
+type Terms = SmallVec<[Src; MAX_TERMS]>;
+
+fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
+    let uses = use_counts(shader);
+    let options = shader.options;
+    rewrite(shader, context, |builder, value| {
+        let regrouped = match builder.shader[value].alu_op() {
+            Some(op @ (AluOp::Fmul | AluOp::Fadd)) if !builder.exact => {
+                regroup(builder, value, op, &uses)
+            }
+            _ => None,
+        };
+        let distribute = || DISTRIBUTION.replacement(builder, value, &uses, options.lowered);
+        let replacement = regrouped.or_else(|| options.scalar_fp32.then(distribute)?);
+        replacement.map_or(Rewrite::Keep, Rewrite::Replace)
+    })
+}
+
+fn regroup(
+    builder: &mut Builder,
+    root: Value,
+    op: AluOp,
+    uses: &SecondaryMap<Value, u32>,
+) -> Option<Src> {
+    let shader = &*builder.shader;
+    let whole = shader.whole(root);
+    let terms = [false, true].into_iter().find_map(|through_shared| {
+        let mut chain = Chain { shader, op, uses, through_shared, terms: Terms::new(), freed: 0 };
+        chain.open(whole, true);
+        chain.cancel();
+        let safe = shader.options.scalar_fp32 || chain.terms.len() <= 2;
+        (safe && chain.cost(whole.width()) < chain.freed).then_some(chain.terms)
+    })?;
+    // Constants first, so that they fold; then scalars; then vectors, which take the scalar last.
+    let (mut scalars, mut vectors): (Terms, Terms) =
+        terms.into_iter().partition(|it| it.is_splat());
+    for group in [&mut scalars, &mut vectors] {
+        group.sort_by_key(|&term| !shader.is_constant(term));
+    }
+    let mut combine =
+        |terms: &mut dyn Iterator<Item = Src>| terms.reduce(|a, b| builder.alu(op, &[a, b]));
+    let scalar = combine(&mut scalars.into_iter().map(|term| term.lane(0)));
+    let result = combine(&mut vectors.into_iter().chain(scalar));
+    Some(
+        result
+            .unwrap_or_else(|| builder.float(f32::from(op == AluOp::Fmul)))
+            .broadcast(whole.width()),
+    )
+}
+
+/// A tree of one operation, as a list of terms.
+struct Chain<'a> {
+    shader: &'a Shader,
+    op: AluOp,
+    uses: &'a SecondaryMap<Value, u32>,
+    /// Also look inside results that others read, and that will therefore stay.
+    through_shared: bool,
+    terms: Terms,
+    /// The lanes of the instructions that would die.
+    freed: u32,
+}
+
+impl Chain<'_> {
+    fn open(&mut self, src: Src, dies: bool) {
+        let inst = &self.shader[src.value];
+        self.freed += u32::from(dies) * u32::from(inst.width);
+        for operand in inst.srcs.iter().map(|operand| operand.pick(src.swizzle.lanes())) {
+            let (producer, alone) = (&self.shader[operand.value], self.uses[operand.value] == 1);
+            let continues = producer.alu_op() == Some(self.op) && !producer.exact;
+            // The operand is listed while it is opened, so that the limit also bounds the depth.
+            self.terms.push(operand);
+            if continues && (alone || self.through_shared) && self.terms.len() < MAX_TERMS {
+                let index = self.terms.len() - 1;
+                self.open(operand, dies && alone);
+                self.terms.remove(index);
+            }
+        }
+    }
+
+    fn cancel(&mut self) {
+        let inverse = if self.op == AluOp::Fmul { AluOp::Frcp } else { AluOp::Fneg };
+        let undone_by = |term: Src| {
+            let inst = &self.shader[term.value];
+            (inst.alu_op() == Some(inverse)).then(|| inst.srcs[0].pick(term.swizzle.lanes()))
+        };
+        let pair = |terms: &Terms| {
+            let partner =
+                |index: usize| terms.iter().position(|&it| Some(it) == undone_by(terms[index]));
+            (0..terms.len()).find_map(|index| Some((index, partner(index)?)))
+        };
+        while let Some((a, b)) = pair(&self.terms) {
+            self.terms.remove(a.max(b));
+            self.terms.remove(a.min(b));
+        }
+    }
+
+    /// The lanes of the instructions that regrouping would make.
+    fn cost(&self, width: u8) -> u32 {
+        let operands = |splat: bool| {
+            let terms = self.terms.iter().filter(|term| term.is_splat() == splat);
+            let constants = terms.clone().filter(|&&term| self.shader.is_constant(term)).count();
+            (terms.count() - constants + constants.min(1)) as u32
+        };
+        let (scalars, vectors) = (operands(true), operands(false));
+        scalars.saturating_sub(1) + (vectors + scalars.min(1)).saturating_sub(1) * u32::from(width)
+    }
+}

@@ -1,0 +1,70 @@
+//! Value numbering lane by lane, which sees that parts of different vectors are equal.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use crate::machine::{NumberModel, POISON};
+use crate::nir::{AluOp, Inst, Op, Shader, Src, Value};
+
+/// Lanes with the same number hold the same value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Number {
+    Constant(u32),
+    /// The first lane that holds it.
+    Lane(Src),
+}
+
+pub struct Numbering(SecondaryMap<Value, [Option<Number>; 4]>);
+
+impl Numbering {
+    pub fn new(shader: &Shader) -> Self {
+        let mut numbering = Self(SecondaryMap::new());
+        let mut known = FxHashMap::default();
+        for (value, inst) in shader.iter() {
+            for lane in 0..inst.width {
+                numbering.0[value][usize::from(lane)] = match inst.op {
+                    Op::Const(bits) => Some(Number::Constant(bits[usize::from(lane)])),
+                    Op::Alu(op) if op.is_vec() => {
+                        Some(numbering.of(inst.srcs[usize::from(lane)], 0))
+                    }
+                    Op::Alu(op) if op.input_width().is_none() => {
+                        let mut operands = [Number::Constant(0); 3];
+                        for (operand, &src) in operands.iter_mut().zip(&inst.srcs) {
+                            *operand = numbering.of(src, lane);
+                        }
+                        if op.is_commutative() {
+                            operands[..2].sort();
+                        }
+                        let own = Number::Lane(shader.whole(value).lane(lane));
+                        simplified(op, inst, operands)
+                            .or_else(|| Some(*known.entry((op, operands)).or_insert(own)))
+                    }
+                    _ => None,
+                };
+            }
+        }
+        numbering
+    }
+
+    pub fn of(&self, src: Src, index: u8) -> Number {
+        self.0[src.value][usize::from(src.swizzle.lane(index))]
+            .unwrap_or(Number::Lane(src.lane(index)))
+    }
+}
+
+/// A constant is the first of two commutative operands.
+fn simplified(op: AluOp, inst: &Inst, operands: [Number; 3]) -> Option<Number> {
+    const ONE: u32 = 1.0f32.to_bits();
+    match (op, operands) {
+        (AluOp::Mov, [only, ..]) | (AluOp::Fmul, [Number::Constant(ONE), only, _]) => Some(only),
+        (AluOp::Fadd, [Number::Constant(0), other, _]) if !inst.exact => Some(other),
+        (AluOp::Fmul, [zero @ Number::Constant(0), ..]) if !inst.exact => Some(zero),
+        _ => {
+            let sources = operands.map(|operand| match operand {
+                Number::Constant(bits) => [Some(bits); 4],
+                Number::Lane(_) => POISON,
+            });
+            op.evaluate(&sources, 1, NumberModel::F32)[0].map(Number::Constant)
+        }
+    }
+}

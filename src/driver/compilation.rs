@@ -2,10 +2,11 @@
 
 use slotscope_view::Listing;
 
+use super::readers::{self, Entry, Reader};
 use super::{InputFile, Target, input, pipeline};
 use crate::backend::Code;
 use crate::machine::{Executor, NumberModel};
-use crate::source::{Diagnostic, Failure, Severity, Sources, Stage};
+use crate::source::{Diagnostic, Failure, FileId, Severity, Sources, Span, Stage};
 use crate::trace::{Origins, PassRecord, Runner, Settings, Snapshot};
 use crate::{glsl, nir};
 
@@ -31,8 +32,9 @@ pub struct Compilation {
     pub origins: Origins,
     /// Every unit compiled, whether or not they then linked.
     pub units_compiled: bool,
-    /// Present if the units linked.
+    /// Present if there is GLSL, and its units linked.
     pub program: Option<glsl::Program>,
+    glsl_stages: Vec<Stage>,
     /// The stages that the files hold, in pipeline order.
     pub stages: Vec<CompiledStage>,
     /// Every pass of every stage as it ran, if the settings asked for that.
@@ -89,55 +91,143 @@ impl Compilation {
 
     /// Its lines get origins of their own, which cover the same spans as those of the NIR.
     pub fn glsl_ir(&mut self, stage: Stage) -> Option<Listing> {
-        self.stage(stage)?;
+        self.glsl_stages.contains(&stage).then_some(())?;
         Some(self.program.as_ref()?.listing(stage, &mut self.origins))
     }
 }
 
 pub fn compile(request: &Request) -> Compilation {
-    let mut sources = Sources::default();
+    let (mut sources, target) = (Sources::default(), request.target);
     let mut runner = Runner::new(request.settings.clone(), Stage::Vertex);
     let diagnostics = &mut runner.context.diagnostics;
 
-    let units = find_units(request, &mut sources, diagnostics);
+    let Inputs { units, texts, mut stages } = find_inputs(request, &mut sources, diagnostics);
     let modules: Vec<_> =
         units.iter().filter_map(|unit| glsl::compile(unit, &sources, diagnostics)).collect();
-    let units_compiled = !diagnostics.iter().any(Diagnostic::is_error);
-    let program = if units_compiled { glsl::link(modules, diagnostics) } else { None };
-
-    let mut stages: Vec<_> = Stage::ALL
+    let mut units_compiled = !diagnostics.iter().any(Diagnostic::is_error);
+    let links = units_compiled && (texts.is_empty() || !units.is_empty());
+    let program = if links { glsl::link(modules, diagnostics) } else { None };
+    let glsl_stages: Vec<_> = Stage::ALL
         .into_iter()
         .filter(|&stage| units.iter().any(|unit| unit.stage == stage))
-        .map(|stage| CompiledStage { stage, product: None, succeeded: false })
         .collect();
-    if let Some(program) = &program {
-        match pipeline::linked_nir(program, &stages, request.target, &mut runner) {
+
+    let mut programs = Vec::new();
+    let mut finished = Vec::new();
+    programs.extend(program.as_ref().map(|program| translate(program, &glsl_stages, &mut runner)));
+    let mut read_shaders = Vec::new();
+    for (file, reader) in texts {
+        let earlier_diagnostics = runner.context.diagnostics.len();
+        let entries = (reader.read)(&sources, file, target, &mut runner);
+        let diagnostics = &mut runner.context.diagnostics;
+        let entries =
+            entries.map_err(|failure| diagnostics.push(failure.into())).unwrap_or_default();
+        let succeeded = !diagnostics[earlier_diagnostics..].iter().any(Diagnostic::is_error);
+        units_compiled &= succeeded;
+        for entry in entries {
+            match entry {
+                Entry::Nir(shader) => read_shaders.push(*shader),
+                Entry::Code(stage, code) => {
+                    finished.push(CompiledStage {
+                        stage,
+                        product: Some(Product::Code(code)),
+                        succeeded,
+                    });
+                }
+            }
+        }
+    }
+    programs.extend(group_for_linking(read_shaders).into_iter().map(Ok));
+    for shaders in programs {
+        match shaders.and_then(|shaders| pipeline::linked_nir(shaders, target, &mut runner)) {
             Ok(shaders) => {
-                stages =
-                    shaders.into_iter().map(|it| finish(it, request.target, &mut runner)).collect();
+                finished.extend(shaders.into_iter().map(|it| finish(it, target, &mut runner)))
             }
             Err(failure) => runner.context.diagnostics.push(failure.into()),
         }
     }
+    for compiled in finished {
+        if let Some(slot) = stages.iter_mut().find(|it| it.stage == compiled.stage) {
+            *slot = compiled;
+        }
+    }
     let Runner { context, records, .. } = runner;
     let (diagnostics, origins) = (context.diagnostics, context.origins);
-    Compilation { sources, diagnostics, origins, units_compiled, program, stages, records }
+    Compilation {
+        sources,
+        diagnostics,
+        origins,
+        units_compiled,
+        program,
+        glsl_stages,
+        stages,
+        records,
+    }
 }
 
-fn find_units(
+/// What the files hold.
+struct Inputs {
+    units: Vec<glsl::Unit>,
+    texts: Vec<(FileId, &'static Reader)>,
+    /// In pipeline order, with nothing compiled yet.
+    stages: Vec<CompiledStage>,
+}
+
+fn find_inputs(
     request: &Request,
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<glsl::Unit> {
+) -> Inputs {
     let files: Vec<_> = request.files.iter().map(|it| sources.add(&it.name, &it.text)).collect();
-    let mut units = Vec::new();
+    let (mut units, mut recognised) = (Vec::new(), Vec::new());
     for (id, file) in files.into_iter().zip(&request.files) {
-        match input::units(sources, id, file.stage, &request.defines) {
-            Ok(found) => units.extend(found),
-            Err(diagnostic) => diagnostics.push(diagnostic),
+        match readers::recognise(&file.text) {
+            Some((reader, stages)) => recognised.push((id, reader, stages)),
+            None => match input::units(sources, id, file.stage, &request.defines) {
+                Ok(found) => units.extend(found),
+                Err(diagnostic) => diagnostics.push(diagnostic),
+            },
         }
     }
-    units
+    let mut present: Vec<_> = units.iter().map(|unit| unit.stage).collect();
+    let mut texts = Vec::new();
+    for (id, reader, stages) in recognised {
+        if let Some(repeated) = stages.iter().find(|stage| present.contains(stage)) {
+            let message = format!("another file already holds the {} stage", repeated.name());
+            diagnostics.push(Diagnostic::error(Span::new(id, 0..0), message));
+        } else {
+            present.extend(stages);
+            texts.push((id, reader));
+        }
+    }
+    let stages = Stage::ALL.into_iter().filter(|stage| present.contains(stage));
+    let stages = stages.map(|stage| CompiledStage { stage, product: None, succeeded: false });
+    Inputs { units, texts, stages: stages.collect() }
+}
+
+fn translate(
+    program: &glsl::Program,
+    stages: &[Stage],
+    runner: &mut Runner,
+) -> Result<Vec<nir::Shader>, Failure> {
+    let translate = |&stage| {
+        runner.stage = stage;
+        runner.translate(pipeline::FROM_GLSL, |context| {
+            Ok(program.to_nir(stage, &mut context.origins)?)
+        })
+    };
+    stages.iter().map(translate).collect()
+}
+
+/// Stages from text are one program if they agree on their uniforms and show what they pass on.
+/// Otherwise each is compiled alone.
+fn group_for_linking(mut shaders: Vec<nir::Shader>) -> Vec<Vec<nir::Shader>> {
+    shaders.sort_by_key(nir::Shader::stage);
+    let agree = shaders.array_windows().all(|[a, b]| a.interface.uniforms == b.interface.uniforms);
+    if agree && !shaders.is_empty() && !shaders.iter().any(nir::Shader::needs_local_memory) {
+        return vec![shaders];
+    }
+    shaders.into_iter().map(|shader| vec![shader]).collect()
 }
 
 fn finish(shader: nir::Shader, target: Target, runner: &mut Runner) -> CompiledStage {

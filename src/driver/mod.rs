@@ -4,6 +4,7 @@ mod compilation;
 pub mod explorer;
 mod input;
 mod pipeline;
+mod readers;
 mod target;
 
 pub use compilation::{Compilation, CompiledStage, Product, Request, compile};

@@ -1,7 +1,6 @@
 //! The NIR passes that every target runs.
 
-use super::{CompiledStage, Target};
-use crate::glsl;
+use super::Target;
 use crate::nir::passes::varyings::{
     FORWARD_VARYINGS, PACK_VARYINGS, PRUNE_INTERFACE, Packing, REMOVE_UNUSED_OUTPUTS,
     forward_varyings, remove_unused_outputs,
@@ -10,7 +9,7 @@ use crate::nir::{Options, Shader, passes};
 use crate::source::{Failure, Stage};
 use crate::trace::{PassInfo, Runner, Step, pass_infos};
 
-const FROM_GLSL: PassInfo = PassInfo::required(
+pub const FROM_GLSL: PassInfo = PassInfo::required(
     "from_glsl",
     "Translates the linked GLSL IR to NIR with variables and calls.",
 );
@@ -45,19 +44,18 @@ pub fn passes() -> impl Iterator<Item = PassInfo> {
 
 /// The optimised NIR of each stage, with the varyings between them settled.
 pub fn linked_nir(
-    program: &glsl::Program,
-    stages: &[CompiledStage],
+    mut shaders: Vec<Shader>,
     target: Target,
     runner: &mut Runner,
 ) -> Result<Vec<Shader>, Failure> {
-    let mut shaders = Vec::new();
-    for stage in stages.iter().map(|compiled| compiled.stage) {
+    let stages: Vec<_> = shaders.iter().map(Shader::stage).collect();
+    for (index, shader) in shaders.iter_mut().enumerate() {
+        let stage = stages[index];
         runner.stage = stage;
-        let mut shader = runner
-            .translate(FROM_GLSL, |context| Ok(program.to_nir(stage, &mut context.origins)?))?;
+        shader.interface.next_stage =
+            stages.get(index + 1).copied().or(shader.interface.next_stage);
         shader.options = target.backend(stage).map_or(Options::DEFAULT, |it| it.nir_options(stage));
-        runner.run_steps(&mut shader, BEFORE_LINKING)?;
-        shaders.push(shader);
+        runner.run_steps(shader, BEFORE_LINKING)?;
     }
     if let (Some(producer), fragment) = around_rasteriser(&mut shaders) {
         runner.stage = producer.stage();

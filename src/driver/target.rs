@@ -1,6 +1,6 @@
 //! The targets, and the back end that each uses for each stage.
 
-use super::pipeline;
+use super::{pipeline, readers};
 use crate::backend::Backend;
 use crate::source::Stage;
 use crate::trace::PassInfo;
@@ -35,6 +35,11 @@ impl Target {
         self != Target::Mali400 || matches!(stage, Stage::Vertex | Stage::Fragment)
     }
 
+    /// Whether it can run NIR that is lowered for tessellation on Evergreen and Cayman.
+    pub(super) fn has_local_memory(self) -> bool {
+        matches!(self, Target::Nir | Target::Evergreen | Target::Cayman)
+    }
+
     pub(crate) fn backend(self, stage: Stage) -> Option<&'static dyn Backend> {
         match (self, stage) {
             (Target::Mali400, Stage::Fragment) => Some(&crate::backend::mali_pp::PixelProcessor),
@@ -48,11 +53,15 @@ impl Target {
         }
     }
 
-    /// Every pass that any stage runs, once, in the order of its first run.
+    /// Every pass that any stage runs, once, in the order of its first run; last, those that only
+    /// IR text needs.
     pub fn passes(self) -> Vec<PassInfo> {
         let backends = Stage::ALL.into_iter().filter_map(|stage| self.backend(stage));
         let mut passes: Vec<PassInfo> = Vec::new();
-        for pass in pipeline::passes().chain(backends.flat_map(Backend::passes)) {
+        for pass in pipeline::passes()
+            .chain(backends.flat_map(Backend::passes))
+            .chain(readers::passes(self))
+        {
             if passes.iter().all(|earlier| earlier.name != pass.name) {
                 passes.push(pass);
             }

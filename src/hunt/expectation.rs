@@ -70,9 +70,9 @@ impl<'a> Expectation<'a> {
         for (row, values) in outputs.iter().enumerate() {
             let Some(values) = values else { continue };
             let is_fragment = source.interface().stage == Stage::Fragment;
-            // A position that has been divided by a w of 0 cannot be recovered.
+            // A position cannot be recovered if w is so near 0 that Mali clamps its reciprocal.
             let w = values.get(&("gl_Position".into(), 3)).copied().flatten();
-            let is_position_lost = w.is_none_or(|w| !(1e-6..1e30).contains(&w.abs()));
+            let is_position_lost = w.is_none_or(|w| !(1e-4..1e30).contains(&w.abs()));
             for port in source.outputs.iter().filter(|port| wanted.contains(&key(port))) {
                 let Some(value) = values[&key(port)] else { continue };
                 let is_position = !is_fragment && port.location == varying::POSITION;

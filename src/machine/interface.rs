@@ -8,6 +8,8 @@ use crate::source::Stage;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Interface {
     pub stage: Stage,
+    /// The stage that it is linked to feed.
+    pub next_stage: Option<Stage>,
     /// The scalars that are read, in order of location. I/O lowering fills this in.
     pub inputs: Vec<Port>,
     /// The scalars that are written, in order of location. I/O lowering fills this in.
@@ -27,6 +29,7 @@ impl Interface {
     pub fn new(stage: Stage, uniforms: Arc<UniformTable>) -> Self {
         Self {
             stage,
+            next_stage: None,
             inputs: Vec::new(),
             outputs: Vec::new(),
             uniforms,

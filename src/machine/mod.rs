@@ -4,6 +4,7 @@
 mod interface;
 mod invocation;
 mod layout;
+pub mod local_memory;
 mod location;
 pub mod sampler;
 mod texture;

@@ -4,6 +4,7 @@ use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
 use super::{AluOp, FunctionId, TypeId, Var};
+use crate::machine::local_memory::PatchParameter;
 use crate::machine::{Axis, Direction, Location, SamplerType, Scalar, SystemValue};
 use crate::trace::Origin;
 
@@ -100,6 +101,32 @@ impl Inst {
     /// Keeps the result's type and the origin.
     pub fn become_alu(&mut self, op: AluOp, srcs: &[Src]) {
         (self.op, self.srcs) = (Op::Alu(op), SmallVec::from_slice(srcs));
+    }
+
+    /// The positions of the sources that are indices, offsets or addresses.
+    pub fn index_sources(&self) -> impl Iterator<Item = usize> + use<> {
+        let count = self.srcs.len();
+        let positions: u16 = match self.op {
+            Op::LoadInput(_)
+            | Op::LoadPerVertexInput(_)
+            | Op::LoadOutput(_)
+            | Op::LoadPerVertexOutput(_)
+            | Op::LoadUniform { .. }
+            | Op::LoadUbo { .. }
+            | Op::LoadShared => !0,
+            Op::DerefArray(_)
+            | Op::StoreOutput { .. }
+            | Op::StorePerVertexOutput { .. }
+            | Op::LoadReg { .. }
+            | Op::StoreShared { .. } => !1,
+            Op::StoreReg { .. } => !3,
+            Op::Tex(tex) => (0..).zip(tex.roles()).fold(0, |positions, (position, role)| {
+                let is_level = role == TexRole::Lod && matches!(tex.op, TexOp::Fetch | TexOp::Size);
+                positions | u16::from(is_level || role == TexRole::SamplerOffset) << position
+            }),
+            _ => 0,
+        };
+        (0..count.min(16)).filter(move |position| positions >> position & 1 != 0)
     }
 
     pub fn alu_op(&self) -> Option<AluOp> {
@@ -210,6 +237,17 @@ pub enum Op {
     EndPrimitive,
     Barrier,
 
+    /// This and the next three are Evergreen's and Cayman's form of tessellation I/O.
+    LoadPatchParameter(PatchParameter),
+    /// \[addresses\]: each lane is the word of local memory at that lane's byte address.
+    LoadShared,
+    /// \[value, address\]. The masked lanes, one or two adjacent ones, go to the address and 4 bytes on.
+    StoreShared {
+        mask: u8,
+    },
+    /// \[(address, level)\]: hands one level to the tessellator.
+    StoreTessFactor,
+
     /// Names an assignable vector of `lanes` lanes, or an array of them if `elements` is not 0.
     /// The instruction's scalar type is the register's.
     DeclReg {
@@ -262,6 +300,17 @@ impl Op {
         self.is_control() && !matches!(self, Op::If | Op::Return)
     }
 
+    /// Whether only a chip with local memory can run it.
+    pub fn needs_local_memory(self) -> bool {
+        matches!(
+            self,
+            Op::LoadPatchParameter(_)
+                | Op::LoadShared
+                | Op::StoreShared { .. }
+                | Op::StoreTessFactor
+        )
+    }
+
     pub fn is_jump(self) -> bool {
         matches!(self, Op::Break | Op::Continue | Op::Return)
     }
@@ -283,6 +332,7 @@ impl Op {
                 | Op::LoadUniform { .. }
                 | Op::LoadUbo { .. }
                 | Op::LoadSystemValue(_)
+                | Op::LoadPatchParameter(_)
                 | Op::LoadViewportScale
                 | Op::LoadViewportOffset
                 | Op::Tex(_)

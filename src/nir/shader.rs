@@ -120,6 +120,11 @@ impl Shader {
         self.body.iter().map(|&value| (value, &self.insts[value]))
     }
 
+    /// Whether its I/O is lowered to addresses, which do not show the ports that they reach.
+    pub fn needs_local_memory(&self) -> bool {
+        self.iter().any(|(_, inst)| inst.op.needs_local_memory())
+    }
+
     /// All lanes of a value, in order.
     pub fn whole(&self, value: Value) -> Src {
         Src { value, swizzle: Swizzle::identity(self[value].width) }

@@ -15,29 +15,32 @@ use cranelift_entity::SecondaryMap;
 use super::structure::{Structure, follows_jump, phis_after};
 use super::{Inst, Op, Shader, Value};
 
+/// An instruction, and what is wrong with it.
+pub type Complaint = (Value, &'static str);
+
 pub fn validate(shader: &Shader) -> Result<(), String> {
+    check(shader).map_err(|(value, why)| format!("{value} ({:?}) {why}", shader[value].op))
+}
+
+pub fn check(shader: &Shader) -> Result<(), Complaint> {
     let functions = shader.functions.values().map(|function| &function.body);
     functions.chain([&shader.body]).try_for_each(|body| {
         check_regions(shader, body)?;
         check_edges(shader, body)?;
         body.iter().try_for_each(|&value| {
-            check_operands(shader, &shader[value]).map_err(|why| complaint(shader, value, why))
+            check_operands(shader, &shader[value]).map_err(|why| (value, why))
         })
     })
 }
 
-fn complaint(shader: &Shader, value: Value, why: &str) -> String {
-    format!("{value} ({:?}) {why}", shader[value].op)
-}
-
-fn check_regions(shader: &Shader, body: &[Value]) -> Result<(), String> {
+fn check_regions(shader: &Shader, body: &[Value]) -> Result<(), Complaint> {
     let mut region_of = SecondaryMap::<Value, Option<usize>>::new();
     let mut is_open = vec![true];
     let mut open: Vec<(Op, usize)> = Vec::new();
     let mut loops = 0;
     for (position, &value) in body.iter().enumerate() {
         let inst = &shader[value];
-        let fail = |why| Err(complaint(shader, value, why));
+        let fail = |why| Err((value, why));
         if !inst.srcs.iter().all(|src| region_of[src.value].is_some_and(|region| is_open[region])) {
             return fail("reads a value that is not defined there");
         }
@@ -73,10 +76,13 @@ fn check_regions(shader: &Shader, body: &[Value]) -> Result<(), String> {
             return fail("stands twice");
         }
     }
-    if open.is_empty() { Ok(()) } else { Err("a region is never closed".to_owned()) }
+    match body.last() {
+        Some(&last) if !open.is_empty() => Err((last, "ends a region that is never closed")),
+        _ => Ok(()),
+    }
 }
 
-fn check_edges(shader: &Shader, body: &[Value]) -> Result<(), String> {
+fn check_edges(shader: &Shader, body: &[Value]) -> Result<(), Complaint> {
     let structure = Structure::new(shader, body);
     for (position, &value) in body.iter().enumerate() {
         let Some(target) = structure.edge_target(shader[value].op, position) else { continue };
@@ -84,7 +90,7 @@ fn check_edges(shader: &Shader, body: &[Value]) -> Result<(), String> {
         let phis = if taken { &body[phis_after(shader, body, target)] } else { &[] };
         let widths = shader[value].srcs.iter().map(|src| src.width());
         if !widths.eq(phis.iter().map(|&phi| shader[phi].width)) {
-            return Err(complaint(shader, value, "has sources that do not match its phis"));
+            return Err((value, "has sources that do not match its phis"));
         }
     }
     Ok(())

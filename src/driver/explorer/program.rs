@@ -3,7 +3,7 @@
 use slotscope_view::message::{Catalog, Choice, File, TargetInfo};
 use slotscope_view::{Program, Source};
 
-use crate::driver::{InputFile, Request, Target, input};
+use crate::driver::{InputFile, Request, Target, input, readers};
 use crate::glsl::{Unit, Version};
 use crate::source::{Sources, Stage, decode_text};
 use crate::trace::{Heuristic, Settings};
@@ -55,7 +55,10 @@ pub fn sources_of(files: &[File], otherwise: Option<Stage>) -> Result<Vec<Source
         if text.contains('\0') {
             return Err(format!("{name} is not a text file"));
         }
-        let (file, stage) = (texts.add(name, text), Stage::from_file_name(name).or(otherwise));
+        // IR text names its own stages, and goes whole into the tab of the last.
+        let stage = readers::recognise(&text).and_then(|(_, stages)| stages.last().copied());
+        let (file, stage) =
+            (texts.add(name, text), stage.or(Stage::from_file_name(name)).or(otherwise));
         let found = input::units(&mut texts, file, stage, &[]);
         units.extend(found.map_err(|diagnostic| format!("{name}: {}", diagnostic.message))?);
     }

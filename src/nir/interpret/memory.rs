@@ -6,7 +6,9 @@
 use cranelift_entity::EntityRef;
 
 use super::Machine;
-use crate::machine::{Fault, Group, Location, POISON, Scalar, Slots, Vec4, float_lane};
+use crate::machine::{
+    Fault, Group, Location, NumberModel, POISON, Scalar, Slots, Vec4, float_lane, local_memory,
+};
 use crate::nir::{Inst, Io, Mode, Op, Src, Value, Var, mask_lanes};
 use crate::source::Stage;
 
@@ -191,8 +193,34 @@ impl Machine<'_> {
             Op::LoadViewportScale => viewport(self.environment.viewport_scale),
             Op::LoadViewportOffset => viewport(self.environment.viewport_offset),
             Op::LoadReg { base } => Some(self.memory[self.register_slot(base, &inst.srcs)?]),
+            Op::LoadPatchParameter(which) => {
+                Some(local_memory::parameter(which, &shader.interface, group, thread))
+            }
+            Op::LoadShared => Some(
+                self.read(inst.srcs[0])
+                    .map(|address| *local_memory::scalar_at(shader.stage(), group, address?)?),
+            ),
             _ => Some(POISON),
         }
+    }
+
+    pub(super) fn store_shared(&self, value: Value, group: &mut Group) -> Result<(), Fault> {
+        let shader = self.program.shader;
+        let inst = &shader[value];
+        let lanes = self.read(inst.srcs[0]);
+        let address = inst.srcs.get(1).map_or(lanes[0], |&address| self.read_scalar(address));
+        let address = address.ok_or(Fault::PoisonAddress { at: value.as_u32() })?;
+        let Op::StoreShared { mask } = inst.op else {
+            local_memory::write_factor(&shader.interface, group, address, lanes[1]);
+            return Ok(());
+        };
+        for (word, lane) in (0..).zip(mask_lanes(mask)) {
+            let address = address.wrapping_add(4 * word);
+            if let Some(scalar) = local_memory::scalar_at(shader.stage(), group, address) {
+                *scalar = lanes[usize::from(lane)];
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn store(
@@ -210,8 +238,12 @@ impl Machine<'_> {
         {
             return Err(Fault::PoisonAddress { at: value.as_u32() });
         }
-        self.store_in_range(inst, group, thread);
-        Ok(())
+        // Under this model, what GLSL leaves undefined must show.
+        let is_strict = matches!(self.program.model, NumberModel::Perturbed { .. });
+        match self.store_in_range(inst, group, thread) {
+            None if is_strict => Err(Fault::PoisonAddress { at: value.as_u32() }),
+            _ => Ok(()),
+        }
     }
 
     fn store_in_range(&mut self, inst: &Inst, group: &mut Group, thread: usize) -> Option<()> {

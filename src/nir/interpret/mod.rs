@@ -171,7 +171,9 @@ impl Machine<'_> {
             }
             Op::Return => self.frame.next = body.len(),
             Op::Call(function) => {
-                let arguments = inst.srcs.iter().map(|&src| self.read(src)).collect();
+                // A deref fills all four lanes, whatever its width.
+                let arguments =
+                    inst.srcs.iter().map(|src| self.values[src.value.index()]).collect();
                 let callee = Frame { body: function.index(), next: 0, arguments };
                 self.callers.push(std::mem::replace(&mut self.frame, callee));
             }
@@ -196,6 +198,7 @@ impl Machine<'_> {
             | Op::StoreOutput { .. }
             | Op::StorePerVertexOutput { .. }
             | Op::StoreReg { .. } => self.store(value, group, thread)?,
+            Op::StoreShared { .. } | Op::StoreTessFactor => self.store_shared(value, group)?,
             Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. } => {
                 self.values[value.index()] = self.deref(inst).map_or(POISON, |it| it.to_lanes());
             }

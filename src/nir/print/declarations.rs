@@ -1,70 +1,150 @@
 //! The header and the `decl_var` lines.
 
-use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use slotscope_view::TokenKind;
 
 use super::Printer;
-use crate::machine::{Direction, Interpolation, Location, Port};
+use super::instruction::letters;
+use super::names::mentioned_in;
+use crate::machine::{Direction, Interpolation, Location, Port, Scalar, Uniform};
+use crate::nir::notation::{
+    INTERPOLATIONS, PRECISIONS, PRIMITIVES, SPACINGS, STAGES, TYPED_VALUES, has_vertex_arrays,
+    is_table_entry, name_of,
+};
 use crate::nir::types::vector_name;
-use crate::nir::{Mode, Op, Precision, Value, Variable};
+use crate::nir::{Mode, Value, Var};
 use crate::source::Stage;
 
 impl Printer<'_> {
     pub(super) fn header(&mut self) {
-        let interface = &self.shader.interface;
-        let stage = ["VERTEX", "TESS_CTRL", "TESS_EVAL", "GEOMETRY", "FRAGMENT"];
-        self.key("shader", format!("MESA_SHADER_{}", stage[interface.stage as usize]));
-        self.key("name", "GLSL0");
-        if let Some(geometry) = interface.geometry {
-            self.key("vertices_in", geometry.input.vertices());
-            self.key("vertices_out", geometry.max_vertices);
-            self.key("invocations", geometry.invocations);
+        let (shader, names) = (self.shader, self.names);
+        let interface = &shader.interface;
+        self.keys();
+        for &ty in &names.structs {
+            let members = shader.types.members(ty).iter();
+            let members: String = members
+                .map(|it| format!(" {} {};", names.of_type(&shader.types, it.ty), it.name))
+                .collect();
+            self.key("struct", format!("{} {{{members} }}", names.of_type(&shader.types, ty)));
         }
-        if interface.stage == Stage::TessControl {
-            self.key("tcs_vertices_out", interface.tessellation.vertices);
+        interface.uniforms.uniforms.iter().for_each(|uniform| self.uniform(uniform));
+        for (number, sampler) in interface.uniforms.samplers.iter().enumerate() {
+            self.declaration("uniform", Interpolation::Smooth, &sampler.ty.name(), &sampler.name);
+            self.out.plain(format_args!(" (~0, 0, {number})")).end_line(None);
         }
-        if let Some(domain) = interface.tessellation.domain {
-            self.key("primitive_mode", domain as u32 + 1);
-        }
-        for variable in self.shader.variables.values().filter(|it| it.mode != Mode::Temporary) {
-            self.variable(variable);
+        for &var in &names.mentioned {
+            match shader.variables[var].mode {
+                Mode::Temporary => {}
+                Mode::Uniform if is_table_entry(&shader.types, shader.variables[var].ty) => {}
+                _ => self.variable(var),
+            }
         }
         self.ports(Direction::Input, &interface.inputs);
         self.ports(Direction::Output, &interface.outputs);
     }
 
-    fn key(&mut self, key: &str, value: impl std::fmt::Display) {
-        self.out.token(TokenKind::Comment, format_args!("{key}: {value}")).end_line(None);
-    }
-
-    pub(super) fn temporaries(&mut self, body: &[Value]) {
-        let shader = self.shader;
-        let named = body.iter().filter_map(|&value| match shader[value].op {
-            Op::DerefVar(var) if shader.variables[var].mode == Mode::Temporary => Some(var),
-            _ => None,
-        });
-        for var in named.collect::<BTreeSet<_>>() {
-            self.indent();
-            self.variable(&shader.variables[var]);
+    fn keys(&mut self) {
+        let interface = &self.shader.interface;
+        let stage_name = |stage: Stage| format!("MESA_SHADER_{}", STAGES[stage as usize]);
+        self.key("shader", stage_name(interface.stage));
+        self.key("name", "GLSL0");
+        self.key(TYPED_VALUES, true);
+        if let Some(next) = interface.next_stage.filter(|&next| next != Stage::Fragment) {
+            self.key("next_stage", stage_name(next));
+        }
+        if interface.window_space_position {
+            self.key("window_space_position", true);
+        }
+        if let Some(geometry) = interface.geometry {
+            self.key("input_primitive", name_of(PRIMITIVES, geometry.input));
+            self.key("output_primitive", name_of(PRIMITIVES, geometry.output));
+            self.key("vertices_in", geometry.input.vertices());
+            self.key("vertices_out", geometry.max_vertices);
+            self.key("invocations", geometry.invocations);
+        }
+        let tessellation = interface.tessellation;
+        if interface.stage == Stage::TessControl {
+            self.key("tcs_vertices_out", tessellation.vertices);
+        }
+        if let Some(domain) = tessellation.domain {
+            self.key("primitive_mode", domain as u32 + 1);
+        }
+        if interface.stage == Stage::TessEval {
+            let spacing = SPACINGS.iter().take_while(|&&it| it != tessellation.spacing).count();
+            self.key("spacing", spacing + 1);
+            self.key("ccw", !tessellation.clockwise);
+            self.key("point_mode", tessellation.point_mode);
         }
     }
 
-    fn variable(&mut self, variable: &Variable) {
-        let mode = if variable.mode == Mode::Temporary { "" } else { mode_name(variable.mode) };
-        let ty = self.shader.types.name(variable.ty);
-        self.declaration(mode, variable.interpolation, variable.precision, &ty, &variable.name);
-        let width = self.shader.types.shape(variable.ty).map_or(4, |(_, width)| width);
-        let location = Location(variable.location as u16);
-        let lanes = &"xyzw"[..width.into()];
+    fn key(&mut self, key: &str, value: impl Display) {
+        self.out.token(TokenKind::Comment, format_args!("{key}: {value}")).end_line(None);
+    }
+
+    /// A plain uniform has its slot; a member of a block has its byte offset, and the block's number.
+    fn uniform(&mut self, uniform: &Uniform) {
+        let mut ty = match (uniform.columns, uniform.rows) {
+            (1, rows) => vector_name(uniform.scalar, rows),
+            (columns, rows) if columns == rows => format!("mat{columns}"),
+            (columns, rows) => format!("mat{columns}x{rows}"),
+        };
+        ty.extend(uniform.elements.map(|elements| format!("[{elements}]")));
+        let (mode, place) = match uniform.buffer {
+            0 => ("uniform", uniform.offset / 4),
+            _ if uniform.columns > 1 && uniform.row_stride > 1 => {
+                ("row_major ubo", uniform.offset * 4)
+            }
+            _ => ("ubo", uniform.offset * 4),
+        };
+        self.declaration(mode, Interpolation::Smooth, &ty, &uniform.name);
+        self.out.plain(format_args!(" (~0, {place}, {})", uniform.buffer));
+        if !uniform.initial.is_empty() {
+            self.out.plain(" = ").token(TokenKind::Number, initialiser(uniform));
+        }
+        self.out.end_line(None);
+    }
+
+    pub(super) fn temporaries(&mut self, body: &[Value]) {
+        for var in mentioned_in(self.shader, body.iter()) {
+            if self.shader.variables[var].mode == Mode::Temporary {
+                self.indent();
+                self.variable(var);
+            }
+        }
+    }
+
+    fn variable(&mut self, var: Var) {
+        let (shader, names) = (self.shader, self.names);
+        let variable = &shader.variables[var];
+        let direction =
+            if variable.mode == Mode::Input { Direction::Input } else { Direction::Output };
+        let is_patch = matches!(variable.mode, Mode::Input | Mode::Output)
+            && has_vertex_arrays(shader.stage(), direction)
+            && !variable.per_vertex;
+        let mode = format!(
+            "{}{}{}",
+            if is_patch { "patch " } else { "" },
+            if variable.invariant { "invariant " } else { "" },
+            if variable.mode == Mode::Temporary { "" } else { mode_name(variable.mode) }
+        );
+        let mut ty = names.of_type(&shader.types, variable.ty);
+        if let Some(precision) = variable.precision.filter(|_| variable.mode != Mode::Uniform) {
+            ty = format!("{} {ty}", PRECISIONS[precision as usize]);
+        }
+        self.declaration(&mode, variable.interpolation, &ty, &names.variables[var]);
+        let width = shader.types.shape(variable.ty).map_or(4, |(_, width)| width);
         match variable.mode {
             Mode::Temporary => {}
-            Mode::Input => self.slot(Direction::Input, location, lanes),
-            Mode::Output => self.slot(Direction::Output, location, lanes),
+            Mode::Input | Mode::Output => {
+                self.slot(direction, Location(variable.location as u16), &"xyzw"[..width.into()]);
+                self.out.plain(if variable.compact { " compact" } else { "" });
+            }
             Mode::Uniform => {
-                let opaque = self.shader.types.slots(variable.ty) == 0;
-                let slot = if opaque { variable.first_sampler } else { variable.location };
-                self.out.plain(format_args!(" (~0, {slot}, 0)"));
+                self.out.plain(format_args!(
+                    " (~0, {}, {})",
+                    variable.location, variable.first_sampler
+                ));
             }
         }
         self.out.end_line(None);
@@ -76,26 +156,22 @@ impl Printer<'_> {
             mode_name(if direction == Direction::Input { Mode::Input } else { Mode::Output });
         for run in ports.chunk_by(|a, b| a.name == b.name && a.location == b.location) {
             let ty = vector_name(run[0].scalar, run.len() as u8);
-            self.declaration(mode, run[0].interpolation, None, &ty, &run[0].name);
-            let lanes = super::instruction::letters(run.iter().map(|port| port.component));
-            self.slot(direction, run[0].location, &lanes);
+            let lanes = letters(run.iter().map(|port| port.lane));
+            let name = match "xyzw".starts_with(&lanes) {
+                true => run[0].name.to_string(),
+                false => format!("part:{}.{lanes}", run[0].name),
+            };
+            self.declaration(mode, run[0].interpolation, &ty, &name);
+            self.slot(direction, run[0].location, &letters(run.iter().map(|port| port.component)));
             self.out.end_line(None);
         }
     }
 
-    fn declaration(
-        &mut self,
-        mode: &str,
-        interpolation: Interpolation,
-        precision: Option<Precision>,
-        ty: &str,
-        name: &str,
-    ) {
-        let interpolation = ["NONE", "NOPERSPECTIVE", "FLAT"][interpolation as usize];
-        let precision = precision.map_or("", |it| ["lowp ", "mediump ", "highp "][it as usize]);
+    fn declaration(&mut self, mode: &str, interpolation: Interpolation, ty: &str, name: &str) {
+        let interpolation = INTERPOLATIONS[interpolation as usize];
         self.out.token(TokenKind::Keyword, format_args!("decl_var {mode}"));
         self.out.token(TokenKind::Comment, format_args!(" INTERP_MODE_{interpolation} none "));
-        self.out.token(TokenKind::Type, format_args!("{precision}{ty} "));
+        self.out.token(TokenKind::Type, format_args!("{ty} "));
         self.out.token(TokenKind::Name, name);
     }
 
@@ -103,6 +179,24 @@ impl Printer<'_> {
         let name = location.name(self.shader.stage(), direction);
         self.out.plain(format_args!(" ({name}.{lanes}, {}, 0)", location.0));
     }
+}
+
+/// Unlike Mesa's, it is exact: a float gets more than six decimals if it needs them.
+fn initialiser(uniform: &Uniform) -> String {
+    let spell = |&bits: &u32| {
+        let float = f32::from_bits(bits);
+        let short = format!("{float:.6}");
+        match uniform.scalar {
+            Scalar::Bool => (bits != 0).to_string(),
+            Scalar::Float if float.is_finite() && short.parse() == Ok(float) => short,
+            Scalar::Float if float.is_finite() => format!("{float:?}"),
+            _ => format!("{bits:#010x}"),
+        }
+    };
+    let braced = |items: Vec<String>| format!("{{ {} }}", items.join(", "));
+    let elements = uniform.initial.chunks(usize::from(uniform.rows * uniform.columns));
+    let elements: Vec<_> = elements.map(|it| braced(it.iter().map(spell).collect())).collect();
+    if uniform.elements.is_some() { braced(elements) } else { elements.concat() }
 }
 
 pub(super) fn mode_name(mode: Mode) -> &'static str {

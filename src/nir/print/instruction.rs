@@ -4,7 +4,11 @@ use slotscope_view::TokenKind;
 
 use super::declarations::mode_name;
 use super::{Blocks, Printer};
-use crate::machine::{Axis, Dimension, Direction, Scalar, SystemValue};
+use crate::machine::{Axis, Direction, Scalar};
+use crate::nir::notation::{
+    PATCH_PARAMETERS, SCALARS, SHAPES, SYSTEM_VALUES, TEX_OPS, TEX_ROLES, implied_scalar, name_of,
+    same_kind,
+};
 use crate::nir::{AluOp, Inst, Io, Mode, Op, Src, Tex, TexOp, Value, mask_lanes};
 
 /// Values are right-aligned in this many digits; a longer number only shifts its own line.
@@ -56,25 +60,46 @@ impl Printer<'_> {
             Op::Return => self.keyword("return"),
             Op::Call(function) => {
                 self.keyword("call ");
-                self.out.token(TokenKind::Name, &self.shader.functions[function].name).plain(" ");
+                self.out.token(TokenKind::Name, &self.names.functions[function]).plain(" ");
                 self.sources(&inst.srcs);
             }
             Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. } => self.deref(value),
             Op::Tex(tex) => self.tex(tex, inst),
             _ => self.intrinsic(inst),
         }
-        if inst.exact {
-            self.out.token(TokenKind::Comment, " // exact");
-        }
+        self.remarks(inst);
         self.out.end_line(inst.origin);
+    }
+
+    /// The comment that ends a line: what is touched, and what Mesa's syntax has no place for.
+    fn remarks(&mut self, inst: &Inst) {
+        let mut lead = "  // ";
+        if let Some(name) = self.variable_behind(inst) {
+            self.out.token(TokenKind::Comment, lead).token(TokenKind::Name, name);
+            lead = ", ";
+        }
+        if inst.exact && inst.alu_op().is_some() {
+            self.out.token(TokenKind::Comment, format_args!("{lead}exact"));
+            lead = ", ";
+        }
+        let is_stated = inst.width == 0 || self.is_one_bit(inst);
+        if !is_stated && !same_kind(inst.scalar, implied_scalar(self.shader, inst)) {
+            let scalar = if inst.scalar == Scalar::Uint { Scalar::Int } else { inst.scalar };
+            self.out
+                .token(TokenKind::Comment, format_args!("{lead}as {}", SCALARS[scalar as usize]));
+            self.out.help("How the result's bits are meant, where the operation does not say.");
+        }
+    }
+
+    fn is_one_bit(&self, inst: &Inst) -> bool {
+        let is_name = matches!(inst.op, Op::DeclReg { .. });
+        inst.scalar == Scalar::Bool && !self.shader.wide_booleans && !is_name
     }
 
     fn definition(&mut self, value: Value, inst: &Inst) {
         let opcode_column = self.margin() + self.opcode_column();
         if inst.width > 0 {
-            let is_name = matches!(inst.op, Op::DeclReg { .. });
-            let narrow = inst.scalar == Scalar::Bool && !self.shader.wide_booleans && !is_name;
-            let bits = if narrow { 1 } else { 32 };
+            let bits = if self.is_one_bit(inst) { 1 } else { 32 };
             let lanes = ["", "x2", "x3", "x4"][usize::from(inst.width) - 1];
             self.indent().token(TokenKind::Type, format_args!("{:<5}", format!("{bits}{lanes}")));
             let name = value.to_string();
@@ -135,13 +160,14 @@ impl Printer<'_> {
         self.opcode("load_const", "A constant, as bits and as a number.");
         let hex = joined(lanes, |bits| format!("{bits:#010x}"));
         let numbers = joined(lanes, |bits| match scalar {
-            Scalar::Int => (bits as i32).to_string(),
+            Scalar::Float => spell(scalar, bits),
+            Scalar::Bool if !self.shader.wide_booleans => spell(scalar, bits),
+            Scalar::Int | Scalar::Bool => (bits as i32).to_string(),
             Scalar::Uint => bits.to_string(),
-            _ => spell(scalar, bits),
         });
         let text = match (scalar, lanes) {
             (Scalar::Bool, _) if !self.shader.wide_booleans => format!(" ({numbers})"),
-            (_, [0]) => format!(" ({hex})"),
+            (Scalar::Int | Scalar::Uint | Scalar::Bool, [0]) => format!(" ({hex})"),
             (_, [_]) => format!(" ({hex} = {numbers})"),
             _ => format!(" ({hex}) = ({numbers})"),
         };
@@ -154,7 +180,7 @@ impl Printer<'_> {
         match inst.op {
             Op::DerefVar(var) => {
                 self.opcode("deref_var", "A reference to a variable.");
-                self.out.plain(" &").token(TokenKind::Name, &shader.variables[var].name);
+                self.out.plain(" &").token(TokenKind::Name, &self.names.variables[var]);
             }
             Op::DerefStruct { member, .. } => {
                 self.opcode("deref_struct", "A reference to a member of a struct.");
@@ -175,37 +201,30 @@ impl Printer<'_> {
         }
         let mode =
             shader.root_variable(value).map_or(Mode::Temporary, |it| shader.variables[it].mode);
-        let ty = shader.pointee(value).map(|ty| shader.types.name(ty)).unwrap_or_default();
+        let ty = shader
+            .pointee(value)
+            .map(|ty| self.names.of_type(&shader.types, ty))
+            .unwrap_or_default();
         self.out.token(TokenKind::Type, format_args!(" ({} {ty})", mode_name(mode)));
     }
 
     fn tex(&mut self, tex: Tex, inst: &Inst) {
-        const ROLES: [&str; 9] = [
-            "texture_deref",
-            "coord",
-            "projector",
-            "comparator",
-            "bias",
-            "lod",
-            "ddx",
-            "ddy",
-            "texture_offset",
-        ];
-        let (name, help) = match tex.op {
-            TexOp::Sample => ("tex", "A filtered sample; the quad's differences choose the level."),
-            TexOp::SampleBias => ("txb", "A filtered sample with a bias added to the level."),
-            TexOp::SampleLevel => ("txl", "A filtered sample at a given level."),
-            TexOp::SampleGradients => ("txd", "A filtered sample with given gradients."),
-            TexOp::Fetch => ("txf", "One texel, by integer coordinates."),
-            TexOp::Size => ("txs", "The size of a level."),
+        let help = match tex.op {
+            TexOp::Sample => "A filtered sample; the quad's differences choose the level.",
+            TexOp::SampleBias => "A filtered sample with a bias added to the level.",
+            TexOp::SampleLevel => "A filtered sample at a given level.",
+            TexOp::SampleGradients => "A filtered sample with given gradients.",
+            TexOp::Fetch => "One texel, by integer coordinates.",
+            TexOp::Size => "The size of a level.",
         };
+        let name = name_of(TEX_OPS, tex.op);
         self.out.token(TokenKind::Type, format_args!("({})", type_name(inst.scalar)));
         self.opcode(name, help);
         let mut by_number = true;
         for (index, (role, &src)) in tex.roles().zip(&inst.srcs).enumerate() {
             self.out.plain(if index == 0 { " " } else { ", " });
             self.source(src);
-            self.out.plain(format_args!(" ({})", ROLES[role as usize]));
+            self.out.plain(format_args!(" ({})", TEX_ROLES[role as usize]));
             if role == crate::nir::TexRole::Deref {
                 by_number = false;
                 self.out.plain(", ");
@@ -221,15 +240,7 @@ impl Printer<'_> {
             let separator = if inst.srcs.is_empty() { "" } else { "," };
             self.out.plain(format_args!("{separator} {0} (texture), {0} (sampler)", tex.sampler));
         }
-        let shape = match tex.ty.dimension {
-            Dimension::D1 => "1D",
-            Dimension::D2 => "2D",
-            Dimension::D3 => "3D",
-            Dimension::Cube => "Cube",
-            Dimension::Rect => "Rect",
-            Dimension::Buffer => "Buf",
-            Dimension::Multisample => "2D-MSAA",
-        };
+        let shape = name_of(SHAPES, tex.ty.dimension);
         self.out.plain(format_args!(", {shape}"));
     }
 
@@ -243,9 +254,6 @@ impl Printer<'_> {
         }
         if let Some(indices) = self.indices(inst) {
             self.out.token(TokenKind::Comment, format_args!(" ({indices})"));
-        }
-        if let Some(name) = self.variable_behind(inst) {
-            self.out.token(TokenKind::Comment, "  // ").token(TokenKind::Name, name);
         }
     }
 
@@ -261,7 +269,11 @@ impl Printer<'_> {
         };
         let dest_type = |scalar| format!("dest_type={}", type_name(scalar));
         Some(match inst.op {
-            Op::LoadParam { index, .. } => format!("param_idx={index}"),
+            Op::LoadParam { index, pointee: None } => format!("param_idx={index}"),
+            Op::LoadParam { index, pointee: Some(ty) } => {
+                format!("param_idx={index}, pointee={}", self.names.of_type(&self.shader.types, ty))
+            }
+            Op::StoreShared { mask } => format!("wrmask={}", mask_letters(mask)),
             Op::LoadDeref => "access=none".to_owned(),
             Op::StoreDeref { mask } => format!("wrmask={}, access=none", mask_letters(mask)),
             Op::LoadInput(io) | Op::LoadPerVertexInput(io) => {
@@ -271,13 +283,20 @@ impl Printer<'_> {
                 io_indices(io, Direction::Output, String::new(), dest_type(inst.scalar))
             }
             Op::StoreOutput { io, mask } | Op::StorePerVertexOutput { io, mask } => {
-                let ty = format!("src_type={}", type_name(self.shader.scalar(inst.srcs[0])));
+                let scalar = self.shader.scalar(inst.srcs[0]);
+                let scalar = if scalar == Scalar::Uint { Scalar::Int } else { scalar };
+                let ty = format!("src_type={}", type_name(scalar));
                 io_indices(io, Direction::Output, format!("wrmask={}, ", mask_letters(mask)), ty)
+            }
+            Op::LoadUniform { base, range, component: 0, stored } => {
+                format!("base={base}, range={range}, {}", dest_type(stored))
             }
             Op::LoadUniform { base, range, component, stored } => {
                 format!("base={base}, range={range}, component={component}, {}", dest_type(stored))
             }
-            Op::LoadUbo { component, .. } => format!("access=none, base=0, component={component}"),
+            Op::LoadUbo { component, stored } => {
+                format!("access=none, base=0, component={component}, {}", dest_type(stored))
+            }
             Op::EmitVertex | Op::EndPrimitive => "stream_id=0".to_owned(),
             Op::DeclReg { lanes, elements } => {
                 format!(
@@ -330,7 +349,7 @@ fn intrinsic_name(inst: &Inst) -> (&'static str, &'static str) {
         (Op::LoadUniform { .. }, _) => ("load_uniform", "Reads the uniform slot base + offset."),
         (Op::LoadUbo { .. }, _) => ("load_ubo_vec4", "Reads one slot of a uniform block."),
         (Op::LoadSystemValue(value), _) => {
-            (system_value_name(value), "An input that the hardware makes.")
+            (name_of(SYSTEM_VALUES, value), "An input that the hardware makes.")
         }
         (Op::LoadViewportScale, _) => ("load_viewport_scale", "Half the size of the viewport."),
         (Op::LoadViewportOffset, _) => ("load_viewport_offset", "The centre of the viewport."),
@@ -341,6 +360,18 @@ fn intrinsic_name(inst: &Inst) -> (&'static str, &'static str) {
         (Op::EmitVertex, _) => ("emit_vertex", "Adds the outputs to the strip as a vertex."),
         (Op::EndPrimitive, _) => ("end_primitive", "Ends the strip."),
         (Op::Barrier, _) => ("barrier", "Waits for the patch's other invocations."),
+        (Op::LoadPatchParameter(which), _) => {
+            (name_of(PATCH_PARAMETERS, which), "Says where the patch is in local memory.")
+        }
+        (Op::LoadShared, _) => {
+            ("load_local_shared_r600", "Reads local memory at each lane's address.")
+        }
+        (Op::StoreShared { .. }, _) => {
+            ("store_local_shared_r600", "Writes one or two adjacent words of local memory.")
+        }
+        (Op::StoreTessFactor, _) => {
+            ("store_tf_r600", "Writes the level y to address x of the factors.")
+        }
         (Op::DeclReg { .. }, _) => {
             ("decl_reg", "Names a register, which can be assigned many times.")
         }
@@ -350,19 +381,5 @@ fn intrinsic_name(inst: &Inst) -> (&'static str, &'static str) {
         }
         (Op::StoreReg { .. }, 2) => ("store_reg", "Writes the masked lanes of a register."),
         _ => ("store_reg_indirect", "Writes an element of a register array."),
-    }
-}
-
-fn system_value_name(value: SystemValue) -> &'static str {
-    match value {
-        SystemValue::FragCoord => "load_frag_coord",
-        SystemValue::FrontFacing => "load_front_face",
-        SystemValue::PointCoord => "load_point_coord",
-        SystemValue::VertexId => "load_vertex_id",
-        SystemValue::InstanceId => "load_instance_id",
-        SystemValue::PrimitiveId => "load_primitive_id",
-        SystemValue::InvocationId => "load_invocation_id",
-        SystemValue::TessCoord => "load_tess_coord",
-        SystemValue::PatchVerticesIn => "load_patch_vertices_in",
     }
 }

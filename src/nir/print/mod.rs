@@ -6,23 +6,26 @@
 mod blocks;
 mod declarations;
 mod instruction;
+mod names;
 
 use slotscope_view::{Listing, TokenKind};
 
 use super::{Op, Shader, Value};
 use crate::trace::ListingWriter;
 use blocks::Blocks;
+use names::Names;
 
 const INDENT: usize = 4;
 /// Deeper nesting is not indented further, or a long `else if` chain would print quadratic text.
 const MAX_DEPTH: usize = 32;
 
 pub fn listing(shader: &Shader) -> Listing {
-    let mut printer = Printer { shader, out: ListingWriter::default(), depth: 0 };
+    let names = &Names::new(shader);
+    let mut printer = Printer { shader, names, out: ListingWriter::default(), depth: 0 };
     printer.header();
-    for function in shader.functions.values() {
+    for (id, function) in &shader.functions {
         printer.function(
-            &function.name,
+            &names.functions[id],
             &format!("({} params)", function.parameters),
             &function.body,
         );
@@ -33,6 +36,7 @@ pub fn listing(shader: &Shader) -> Listing {
 
 struct Printer<'a> {
     shader: &'a Shader,
+    names: &'a Names,
     out: ListingWriter,
     depth: usize,
 }

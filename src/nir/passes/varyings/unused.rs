@@ -19,7 +19,7 @@ pub const REMOVE_UNUSED_OUTPUTS: PassInfo = PassInfo {
 pub const PRUNE_INTERFACE: Pass<Shader> = Pass::required(
     "prune_interface",
     "Keeps in the stage's interface only the scalars that it still loads or stores.",
-    |shader, _| Ok(prune(shader)),
+    |shader, _| Ok(!shader.needs_local_memory() && prune(shader)),
 );
 
 fn places(io: Io, lanes: u8) -> impl Iterator<Item = Place> {

@@ -1,0 +1,98 @@
+//! The kinds of text, other than GLSL, that can enter the compiler, and how each is recognised.
+
+#[cfg(test)]
+mod tests;
+
+use super::Target;
+use crate::backend::Code;
+use crate::nir::read::Dump;
+use crate::nir::{self, Shader, passes};
+use crate::source::{Diagnostic, Failure, FileId, Sources, Span, Stage, limits};
+use crate::trace::{Pass, PassInfo, Runner};
+
+/// How far a reader has taken one stage.
+pub enum Entry {
+    /// It goes through the shared passes and then its back end.
+    Nir(Box<Shader>),
+    /// The text was a back end's own IR, and the back end has finished it.
+    Code(Stage, Box<dyn Code>),
+}
+
+pub struct Reader {
+    /// The stages that a text holds; none if it is not of this kind.
+    pub stages: fn(&str) -> Vec<Stage>,
+    /// It sets the runner's stage, and records what it reads as a pass.
+    pub read: fn(&Sources, FileId, Target, &mut Runner) -> Result<Vec<Entry>, Failure>,
+}
+
+const READERS: &[Reader] = &[Reader {
+    stages: |text| chosen_dumps(text).iter().map(|it| it.stage).collect(),
+    read: read_nir,
+}];
+
+/// The reader for a text, and the stages in it.
+pub fn recognise(text: &str) -> Option<(&'static Reader, Vec<Stage>)> {
+    let readers = READERS.iter().filter(|_| text.len() <= limits::SOURCE_BYTES);
+    readers.map(|reader| (reader, (reader.stages)(text))).find(|it| !it.1.is_empty())
+}
+
+const READ_NIR: PassInfo = PassInfo::required("read_nir", "Reads NIR text as it is written.");
+
+/// One for each stage: in a driver's log, the last variant of the application's shader.
+fn chosen_dumps(text: &str) -> Vec<Dump> {
+    let dumps = nir::read::dumps(text);
+    let is_log = dumps.iter().any(|dump| dump.name.starts_with("GLSL"));
+    let wanted = || dumps.iter().filter(|dump| !is_log || dump.name.starts_with("GLSL"));
+    Stage::ALL
+        .into_iter()
+        .filter_map(|stage| wanted().rfind(|it| it.stage == stage).cloned())
+        .collect()
+}
+
+/// What takes text to the form in which GLSL enters the pipeline.
+fn raising_passes(target: Target) -> impl Iterator<Item = &'static Pass<Shader>> {
+    let expansion = (!target.has_local_memory()).then_some(&passes::EXPAND_R600_OPERATIONS);
+    [&passes::LOWER_RETURNS, &passes::INLINE, &passes::REMOVE_VIEWPORT, &passes::RESTORE_TYPES]
+        .into_iter()
+        .chain(expansion)
+        .chain([&passes::REGISTERS_TO_VARIABLES, &passes::GATHER_IO])
+}
+
+pub fn passes(target: Target) -> impl Iterator<Item = PassInfo> {
+    [READ_NIR].into_iter().chain(raising_passes(target).map(|pass| pass.info))
+}
+
+fn read_nir(
+    sources: &Sources,
+    file: FileId,
+    target: Target,
+    runner: &mut Runner,
+) -> Result<Vec<Entry>, Failure> {
+    let text = &sources[file].text;
+    let read = |dump: Dump| {
+        runner.stage = dump.stage;
+        let span = Span::new(file, dump.bytes);
+        let mut shader = runner.translate(READ_NIR, |context| {
+            Ok(nir::read::read(text, span, &mut context.origins)?)
+        })?;
+        for pass in raising_passes(target) {
+            runner.run(&mut shader, pass)?;
+        }
+        let lowered = shader.iter().find(|(_, inst)| inst.op.needs_local_memory());
+        match lowered.map(|(_, inst)| inst.origin) {
+            Some(origin) if !target.has_local_memory() => {
+                Err(lacks_local_memory(runner.context.origins.span(origin), target).into())
+            }
+            _ => Ok(Entry::Nir(Box::new(shader))),
+        }
+    };
+    chosen_dumps(text).into_iter().map(read).collect()
+}
+
+fn lacks_local_memory(span: Option<Span>, target: Target) -> Diagnostic {
+    Diagnostic::error(
+        span,
+        format!("{} has no local memory to pass vertices through", target.title()),
+    )
+    .with_help("this NIR is lowered for tessellation on Evergreen or Cayman; choose one of those")
+}

@@ -1,0 +1,95 @@
+//! Every NIR that we print reads back to a program that prints the same and computes the same.
+
+use std::path::PathBuf;
+
+use super::{compile_text, is_shader_test, mismatch, own_shaders, run_seeded};
+use crate::driver::Target;
+use crate::exec::invoke::Subject;
+use crate::machine::NumberModel;
+use crate::nir;
+use crate::source::{Sources, Stage};
+use crate::test_support::{files_below, read_text, shared};
+use crate::trace::{Level, Origins, PassRecord, Snapshot};
+
+fn read_back(records: &[&PassRecord], index: usize) -> Result<(), String> {
+    let text = records[index].snapshot.listing().to_string();
+    let mut sources = Sources::default();
+    let file = sources.add("printed", &text);
+    let shader = nir::read::read(&text, sources.whole(file), &mut Origins::default())
+        .map_err(|error| format!("{} at `{}`", error.message, sources.text(error.span.unwrap())))?;
+    let again = shader.listing().to_string();
+    if again != text {
+        let lines = text.lines().zip(again.lines()).find(|(a, b)| a != b);
+        return Err(format!("it prints differently: {lines:#?}"));
+    }
+    let original = Subject::after_pass(records, index, NumberModel::F32);
+    let mut copy = Subject::new(shader.executor(NumberModel::F32));
+    (copy.inputs, copy.outputs) = (original.inputs.clone(), original.outputs.clone());
+    let result = |subject| format!("{:?}", run_seeded(subject, index as u32).ok());
+    if result(&original) == result(&copy) { Ok(()) } else { Err("it computes differently".into()) }
+}
+
+fn assert_all_read_back(paths: impl Iterator<Item = PathBuf>) {
+    let (mut failures, mut count) = (Vec::new(), 0);
+    let targets = [Target::Mali400, Target::Evergreen, Target::Cayman].into_iter().cycle();
+    for (path, target) in paths.zip(targets) {
+        let compilation = compile_text(&read_text(&path), target);
+        for stage in Stage::ALL {
+            let records: Vec<_> = compilation.records_of(stage).collect();
+            let is_new =
+                |&it: &usize| records[it].changed && records[it].snapshot.level() == Level::Nir;
+            let failure =
+                (0..records.len()).filter(is_new).inspect(|_| count += 1).find_map(|index| {
+                    let why = read_back(&records, index).err()?;
+                    Some(format!(
+                        "{} {stage:?} after {}: {why}",
+                        path.display(),
+                        records[index].info.name
+                    ))
+                });
+            failures.extend(failure);
+        }
+    }
+    assert!(failures.is_empty(), "{} of {count}:\n{}", failures.len(), failures.join("\n"));
+    assert!(count > 100);
+}
+
+fn corpus(step: usize) -> Option<impl Iterator<Item = PathBuf>> {
+    let folders = [shared("corpus/run")?, shared("corpus/apps")?];
+    let files = folders.into_iter().flat_map(|folder| files_below(&folder));
+    Some(files.filter(|path| is_shader_test(path)).step_by(step))
+}
+
+#[test]
+fn the_nir_of_our_shaders_reads_back_after_every_pass() {
+    assert_all_read_back(own_shaders().into_iter());
+}
+
+#[test]
+fn the_nir_of_a_sample_of_the_corpus_reads_back_after_every_pass() {
+    corpus(41).into_iter().for_each(assert_all_read_back);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn the_nir_of_the_whole_corpus_reads_back_after_every_pass() {
+    corpus(1).into_iter().for_each(assert_all_read_back);
+}
+
+#[test]
+fn nir_lowered_for_one_target_compiles_for_another() {
+    let mut compiled = 0;
+    for (from, to) in [(Target::Mali400, Target::Evergreen), (Target::Cayman, Target::Nir)] {
+        for path in own_shaders() {
+            let original = compile_text(&read_text(&path), from);
+            for stage in original.stages.iter().filter(|it| it.succeeded).map(|it| it.stage) {
+                let last = original.records_of(stage).rfind(|it| it.snapshot.level() == Level::Nir);
+                let again = compile_text(&last.unwrap().snapshot.listing().to_string(), to);
+                assert!(again.succeeded(), "{} {stage:?}: {:?}", path.display(), again.diagnostics);
+                assert_eq!(mismatch(&again, to), None, "{} {stage:?}", path.display());
+                compiled += 1;
+            }
+        }
+    }
+    assert!(compiled > 20);
+}

@@ -1,0 +1,362 @@
+//! Builds the uniform table and the ports, from declarations where there are any and else from uses.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::cursor::{Parsed, at_most};
+use super::declarations::{Declaration, rasteriser_input};
+use super::header::{DEFAULT_GEOMETRY, MAX_SLOTS};
+use super::{Dialect, Reader};
+use crate::machine::{
+    Dimension, Direction, Interpolation, Location, Port, SamplerType, SamplerUniform, Scalar,
+    Uniform, UniformTable, attribute, fragment_result, local_memory, varying,
+};
+use crate::nir::notation::is_table_entry;
+use crate::nir::{Mode, Op, Shader, Type, TypeId, Types, mask_lanes};
+use crate::source::Stage;
+
+pub const PLAIN_SAMPLER: SamplerType =
+    SamplerType { dimension: Dimension::D2, array: false, shadow: false, scalar: Scalar::Float };
+
+/// Visits what is left of a type when its structs, and the arrays that `is_leaf` refuses, are taken apart.
+fn flatten(
+    types: &Types,
+    (ty, name): (TypeId, &str),
+    is_leaf: &dyn Fn(TypeId) -> bool,
+    visit: &mut dyn FnMut(TypeId, &str),
+) {
+    if is_leaf(ty) {
+        return visit(ty, name);
+    }
+    if let Some((element, length)) = types.elements(ty) {
+        (0..length)
+            .for_each(|it| flatten(types, (element, &format!("{name}[{it}]")), is_leaf, visit));
+    }
+    for member in types.members(ty) {
+        flatten(types, (member.ty, &format!("{name}.{}", member.name)), is_leaf, visit);
+    }
+}
+
+/// `offset` counts scalars.
+fn table_entry(types: &Types, ty: TypeId, name: &str, offset: u32) -> Option<Uniform> {
+    let (element, elements) = match types[ty] {
+        Type::Array { element, length } => (element, Some(length)),
+        _ => (ty, None),
+    };
+    let (column, columns) = types.elements(element).unwrap_or((element, 1));
+    let (scalar, rows) = types.shape(column)?;
+    Some(Uniform {
+        scalar,
+        rows,
+        columns: columns as u8,
+        elements,
+        element_stride: 4 * columns,
+        ..vectors(name, 0, offset, 1)
+    })
+}
+
+/// Stands for slots whose layout the text does not give.
+fn vectors(name: &str, buffer: u32, offset: u32, count: u32) -> Uniform {
+    Uniform {
+        name: name.to_owned(),
+        scalar: Scalar::Float,
+        rows: 4,
+        columns: 1,
+        elements: (count > 1).then_some(count),
+        buffer,
+        offset,
+        element_stride: 4,
+        column_stride: 4,
+        row_stride: 1,
+        initial: Vec::new(),
+    }
+}
+
+fn end_slot(uniform: &Uniform) -> u32 {
+    uniform.indices().last().map_or(0, |last| last / 4 + 1)
+}
+
+fn grow<T: Clone + Default>(list: &mut Vec<T>, index: u32) -> &mut T {
+    list.resize(list.len().max(index as usize + 1), T::default());
+    &mut list[index as usize]
+}
+
+impl Reader<'_> {
+    /// Gives slots to what has none, and fills the uniform table. Declarations are complete by now.
+    pub(super) fn place_uniforms(&mut self) -> Parsed<()> {
+        self.place_unplaced();
+        let types = &self.builder.shader.types;
+        let mut table = UniformTable::default();
+        let mut samplers: Vec<Option<SamplerUniform>> = Vec::new();
+        let is_typed = self.dialect == Dialect::Typed;
+        for declaration in self.declared.list.iter().filter(|it| it.variable.mode == Mode::Uniform)
+        {
+            let variable = &declaration.variable;
+            // Our text lists the parts of a struct, too. Mesa's gives no layout for a block.
+            let is_listed = is_typed && !is_table_entry(types, variable.ty);
+            if declaration.is_opaque || is_listed || declaration.in_block && !is_typed {
+                continue;
+            }
+            let (mut slot, mut sampler) = (variable.location, variable.first_sampler);
+            let is_leaf = |ty| is_table_entry(types, ty);
+            flatten(types, (variable.ty, &variable.name), &is_leaf, &mut |ty, name| {
+                if let Type::Sampler(ty) = types[ty] {
+                    *grow(&mut samplers, sampler) = Some(SamplerUniform { name: name.into(), ty });
+                    sampler += 1;
+                }
+                table.uniforms.extend(
+                    table_entry(types, ty, name, 4 * slot).map(|it| refine(it, declaration)),
+                );
+                slot += types.slots(ty);
+            });
+        }
+        for uniform in &table.uniforms {
+            let end = at_most(MAX_SLOTS, "the size of a uniform buffer", end_slot(uniform))?;
+            let slots = grow(&mut table.buffer_slots, uniform.buffer);
+            *slots = end.max(*slots);
+        }
+        let slots = grow(&mut table.buffer_slots, 0);
+        *slots = self.header.uniform_slots.max(*slots);
+        self.declared.samplers = samplers.iter().map(|it| Some(it.as_ref()?.ty)).collect();
+        table.samplers = (0..)
+            .zip(samplers)
+            .map(|(number, it)| it.unwrap_or_else(|| unnamed_sampler(number)))
+            .collect();
+        self.builder.shader.interface.uniforms = Arc::new(table);
+        Ok(())
+    }
+
+    fn place_unplaced(&mut self) {
+        let (stage, types) = (self.stage(), &self.builder.shader.types);
+        let first_input =
+            if stage == Stage::Vertex { attribute::GENERIC } else { varying::GENERIC };
+        let first_output =
+            if stage == Stage::Fragment { fragment_result::DATA } else { varying::GENERIC };
+        // By mode, the first slot above all that are taken.
+        let mut free = [0, first_input.0.into(), first_output.0.into(), self.header.uniform_slots];
+        let mut free_sampler = 0;
+        for unplaced in [false, true] {
+            let list = self.declared.list.iter_mut();
+            for declaration in list.filter(|it| it.is_unplaced == unplaced && !it.in_block) {
+                let variable = &mut declaration.variable;
+                let free = &mut free[variable.mode as usize];
+                if unplaced && variable.mode != Mode::Temporary {
+                    (variable.location, variable.first_sampler) = (*free, free_sampler);
+                }
+                *free = (*free).max(variable.location + types.slots(variable.ty));
+                if types.samplers(variable.ty) > 0 {
+                    free_sampler =
+                        free_sampler.max(variable.first_sampler + types.samplers(variable.ty));
+                }
+            }
+        }
+    }
+
+    /// Notes that a load can reach this far into a buffer.
+    pub(super) fn reach(&mut self, buffer: u32, slots: u32) -> Parsed<()> {
+        let known = grow(&mut self.declared.buffer_slots, at_most(32, "the buffer", buffer)?);
+        *known = at_most(MAX_SLOTS, "the size of a uniform buffer", slots)?.max(*known);
+        Ok(())
+    }
+
+    pub(super) fn use_sampler(&mut self, number: u32, ty: SamplerType) {
+        *grow(&mut self.declared.samplers, number) = Some(ty);
+    }
+
+    pub(super) fn finish_interface(&mut self) {
+        self.cover_buffers();
+        let interface = &mut self.builder.shader.interface;
+        let table = Arc::make_mut(&mut interface.uniforms);
+        for (number, ty) in self.declared.samplers.iter().enumerate() {
+            if number == table.samplers.len() {
+                table.samplers.push(unnamed_sampler(number));
+            }
+            table.samplers[number].ty = ty.unwrap_or(PLAIN_SAMPLER);
+        }
+        match interface.stage {
+            Stage::Geometry => _ = interface.geometry.get_or_insert(DEFAULT_GEOMETRY),
+            Stage::TessControl if interface.tessellation.vertices == 0 => {
+                interface.tessellation.vertices = 3
+            }
+            _ => {}
+        }
+        self.declared_ports();
+        if self.builder.shader.needs_local_memory() && self.dialect != Dialect::Typed {
+            self.local_memory_ports();
+        }
+    }
+
+    /// Makes every slot that a load can reach part of some uniform, so that it can be given a value.
+    fn cover_buffers(&mut self) {
+        let table = Arc::make_mut(&mut self.builder.shader.interface.uniforms);
+        for (buffer, &reached) in (0..).zip(&self.declared.buffer_slots) {
+            let slots = grow(&mut table.buffer_slots, buffer);
+            *slots = reached.max(*slots);
+        }
+        if self.dialect == Dialect::Typed {
+            return;
+        }
+        let structs = self.declared.list.iter().filter(|it| it.is_opaque && !it.in_block);
+        let structs = structs.map(|it| &it.variable).filter(|it| it.mode == Mode::Uniform);
+        let names: BTreeMap<_, _> = structs.map(|it| ((0, it.location), &*it.name)).collect();
+        for (buffer, &slots) in (0..).zip(&table.buffer_slots) {
+            let uniforms = table.uniforms.iter().filter(|it| it.buffer == buffer);
+            let mut taken: Vec<_> = uniforms.map(|it| (it.offset / 4, end_slot(it))).collect();
+            let starts = names.keys().filter(|key| key.0 == buffer && key.1 < slots);
+            taken.extend(starts.map(|key| (key.1, key.1)).chain([(slots, slots)]));
+            taken.sort_unstable();
+            let mut next = 0;
+            for (start, end) in taken {
+                if next < start {
+                    let name = names.get(&(buffer, next)).map(|&name| name.to_owned());
+                    let name = name.unwrap_or_else(|| format!("buffer{buffer}_{next}"));
+                    table.uniforms.push(vectors(&name, buffer, 4 * next, start - next));
+                }
+                next = next.max(end);
+            }
+        }
+    }
+
+    /// A declaration that no deref names stands for ports.
+    fn declared_ports(&mut self) {
+        let Shader { interface, types, .. } = &mut *self.builder.shader;
+        for declaration in self.declared.list.iter().filter(|it| it.var.is_none() && !it.is_opaque)
+        {
+            let variable = &declaration.variable;
+            let first = Location(variable.location as u16);
+            let is_attribute = interface.stage == Stage::Vertex && variable.mode == Mode::Input;
+            let ports = match variable.mode {
+                Mode::Input if rasteriser_input(interface.stage, first).is_none() => {
+                    &mut interface.inputs
+                }
+                Mode::Output => &mut interface.outputs,
+                _ => continue,
+            };
+            let part = variable.name.strip_prefix("part:").and_then(|it| it.rsplit_once('.'));
+            let (name, letters) = part.unwrap_or((&variable.name, "xyzw"));
+            let lanes = super::cursor::lanes(letters).unwrap_or_default();
+            let element = types.elements(variable.ty).filter(|_| variable.per_vertex);
+            let (ty, mut index) = (element.map_or(variable.ty, |it| it.0), 0);
+            flatten(types, (ty, name), &|ty| types.shape(ty).is_some(), &mut |ty, name| {
+                let Some((scalar, width)) = types.shape(ty) else { return };
+                let is_float = self.dialect == Dialect::Floats && !is_attribute;
+                let (slot, first_component) = variable.slot_and_component(index);
+                let places = lanes.iter().zip(&declaration.components).take(width.into());
+                ports.extend(places.map(|(&lane, &component)| Port {
+                    name: name.into(),
+                    lane,
+                    location: first.plus(slot),
+                    component: if variable.compact { first_component } else { component },
+                    scalar: if is_float { Scalar::Float } else { scalar },
+                    // Lima interpolates whatever the declaration says.
+                    interpolation: if is_float {
+                        Interpolation::Smooth
+                    } else {
+                        variable.interpolation
+                    },
+                }));
+                index += 1;
+            });
+        }
+    }
+
+    /// Addresses do not say what they reach, so the header must. Without it, take the position.
+    fn local_memory_ports(&mut self) {
+        let interface = &mut self.builder.shader.interface;
+        let directions: &[_] = match interface.stage {
+            Stage::Vertex => &[Direction::Output],
+            Stage::TessControl => &[Direction::Input, Direction::Output],
+            _ => &[Direction::Input],
+        };
+        let levels = [varying::TESS_LEVEL_OUTER, varying::TESS_LEVEL_INNER];
+        for &direction in directions {
+            let listed = &self.header.locations[direction as usize];
+            let locations = if listed.is_empty() { &[varying::POSITION][..] } else { listed };
+            let places = locations.iter().filter(|it| !levels.contains(it));
+            let mut places: Vec<_> =
+                places.flat_map(|&it| (0..4).map(move |lane| (it, lane))).collect();
+            if interface.stage == Stage::TessControl && direction == Direction::Output {
+                places.extend(local_memory::factors(interface));
+            }
+            let stage = interface.stage;
+            let is_input = direction == Direction::Input;
+            let ports = if is_input { &mut interface.inputs } else { &mut interface.outputs };
+            ports.extend(
+                places.into_iter().map(|place| port(stage, direction, place, Scalar::Float)),
+            );
+        }
+        if interface.stage == Stage::Vertex {
+            interface.next_stage = Some(Stage::TessControl);
+        }
+    }
+}
+
+/// Adds what a declaration says beyond its type.
+fn refine(mut uniform: Uniform, declaration: &Declaration) -> Uniform {
+    if declaration.in_block {
+        let variable = &declaration.variable;
+        (uniform.buffer, uniform.offset) = (variable.first_sampler.min(32), variable.location / 4);
+        if declaration.row_major {
+            (uniform.column_stride, uniform.row_stride) = (1, 4);
+            uniform.element_stride = 4 * u32::from(uniform.rows);
+        }
+    }
+    if *uniform.name == *declaration.variable.name {
+        uniform.initial = declaration.initial.clone().unwrap_or_default();
+        uniform.initial.truncate(uniform.indices().count());
+    }
+    uniform
+}
+
+fn unnamed_sampler(number: usize) -> SamplerUniform {
+    SamplerUniform { name: format!("sampler{number}"), ty: PLAIN_SAMPLER }
+}
+
+/// A port that the text does not name.
+pub fn port(
+    stage: Stage,
+    direction: Direction,
+    (location, lane): (Location, u8),
+    scalar: Scalar,
+) -> Port {
+    let name = location.name(stage, direction).into();
+    Port { name, lane, location, component: lane, scalar, interpolation: Interpolation::Smooth }
+}
+
+/// Adds the ports and system values that instructions use and nothing declares.
+pub fn complete(shader: &mut Shader, dialect: Dialect) {
+    let stage = shader.stage();
+    let mut ports = [&shader.interface.inputs, &shader.interface.outputs].map(|ports| {
+        let places = ports.iter().map(|port| ((port.location, port.component), port.clone()));
+        places.collect::<BTreeMap<_, _>>()
+    });
+    let declared = ports.each_ref().map(|it| it.keys().map(|it| it.0).collect::<BTreeSet<_>>());
+    let mut system_values = Vec::new();
+    for &value in shader.functions.values().flat_map(|it| &it.body).chain(&shader.body) {
+        let inst = &shader[value];
+        let (mask, scalar) = match inst.op {
+            Op::LoadSystemValue(value) if !system_values.contains(&value) => {
+                system_values.push(value);
+                continue;
+            }
+            Op::StoreOutput { mask, .. } | Op::StorePerVertexOutput { mask, .. } => {
+                (mask, shader.scalar(inst.srcs[0]))
+            }
+            _ => ((1 << inst.width) - 1, inst.scalar),
+        };
+        let Some((io, direction)) = inst.op.io() else { continue };
+        let locations = (0..io.slots).map(|slot| io.location.plus(slot.into()));
+        // Our own loads may span a lane that has no port and does not matter.
+        let is_settled =
+            |it: &Location| dialect == Dialect::Typed && declared[direction as usize].contains(it);
+        for location in locations.filter(|it| !is_settled(it)) {
+            for place in mask_lanes(mask).map(|lane| (location, io.component + lane)) {
+                let entry = ports[direction as usize].entry(place);
+                entry.or_insert_with(|| port(stage, direction, place, scalar));
+            }
+        }
+    }
+    let interface = &mut shader.interface;
+    [interface.inputs, interface.outputs] = ports.map(|ports| ports.into_values().collect());
+    interface.system_values = system_values;
+}

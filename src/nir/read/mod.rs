@@ -1,0 +1,214 @@
+//! Reads NIR text: ours, and Mesa's in its current and its older syntax.
+//!
+//! The shader computes what the text says and keeps its value numbers. Forms that only Mesa has are
+//! written with our instructions. `passes::raise` then prepares it for the pipeline.
+
+mod body;
+mod cursor;
+mod declarations;
+mod header;
+mod infer;
+mod interface;
+mod intrinsics;
+mod operands;
+mod repair;
+mod texture;
+mod values;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use cranelift_entity::EntitySet;
+
+use super::notation::{STAGES, TYPED_VALUES};
+use super::{Builder, Shader, Value, validate};
+use crate::machine::Interface;
+use crate::source::{Diagnostic, Span, Stage};
+use crate::trace::Origins;
+use cursor::{Cursor, Parsed};
+
+/// One shader in a text that may hold several, and other things between them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dump {
+    pub stage: Stage,
+    /// Mesa calls the application's shaders `GLSL<n>`.
+    pub name: String,
+    /// From its first line up to the next shader.
+    pub bytes: Range<usize>,
+}
+
+pub fn dumps(text: &str) -> Vec<Dump> {
+    const OPENING: &str = "shader: MESA_SHADER_";
+    let mut dumps: Vec<Dump> = Vec::new();
+    for (start, _) in text.match_indices(OPENING) {
+        let before = text[..start].trim_end_matches([' ', '\t', '\u{a0}', '\u{feff}']);
+        let stage = header::stage(Cursor(&text[start + "shader:".len()..]).word());
+        if let Some(stage) = stage.filter(|_| before.is_empty() || before.ends_with(['\n', '\r'])) {
+            if let Some(previous) = dumps.last_mut() {
+                previous.bytes.end = start;
+            }
+            dumps.push(Dump { stage, name: String::new(), bytes: start..text.len() });
+        }
+    }
+    for dump in &mut dumps {
+        let mut lines = text[dump.bytes.clone()].split(['\n', '\r']).take(16);
+        let name = lines.find_map(|line| line.trim().strip_prefix("name:"));
+        dump.name = name.unwrap_or_default().trim().to_owned();
+    }
+    dumps
+}
+
+/// `text` is the whole file, and `span` one of its [`dumps`]. Each origin is a line of it.
+pub fn read(text: &str, span: Span, origins: &mut Origins) -> Result<Shader, Diagnostic> {
+    let lines = lines(text, span);
+    let opening = lines.first().and_then(|line| line.code.strip_prefix("shader:"));
+    let stage = opening.and_then(|name| header::stage(name.trim())).ok_or_else(|| {
+        let message = format!("NIR starts with `shader: MESA_SHADER_{}` or the like", STAGES[0]);
+        Diagnostic::error(lines.first().map_or(span, |line| line.span), message)
+    })?;
+    let mut shader = Shader::new(Interface::new(stage, Default::default()));
+    let origin = origins.source(lines[0].span);
+    let mut reader = Reader {
+        builder: Builder::new(&mut shader, origins, origin),
+        dialect: Dialect::of(&lines),
+        header: Default::default(),
+        declared: Default::default(),
+        function: Default::default(),
+        functions: Default::default(),
+        numbers: Vec::new(),
+        untyped: EntitySet::new(),
+    };
+    reader.shader(&lines)?;
+    let Reader { dialect, numbers, untyped, .. } = reader;
+    repair::close_regions(&mut shader, origins);
+    repair::check_calls(&shader).and_then(|()| validate::check(&shader)).map_err(
+        |(value, why)| {
+            Diagnostic::error(origins.span(shader[value].origin), format!("this instruction {why}"))
+        },
+    )?;
+    if dialect == Dialect::Integers {
+        infer::settle_types(&mut shader, origins, &untyped);
+    }
+    interface::complete(&mut shader, dialect);
+    repair::renumber(&mut shader, &numbers);
+    Ok(shader)
+}
+
+/// How the text's untyped bits are meant. It does not name its driver, so this is inferred.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Dialect {
+    /// Ours: every value has a type.
+    Typed,
+    /// Mesa's for r600, or before lowering. Types must be worked out.
+    Integers,
+    /// Mesa's for Lima: integers, booleans and offsets are all floats.
+    Floats,
+}
+
+impl Dialect {
+    fn of(lines: &[Line]) -> Dialect {
+        let header = || lines.iter().take_while(|line| !line.code.starts_with("impl "));
+        if header().any(|line| line.code.starts_with(TYPED_VALUES)) {
+            return Dialect::Typed;
+        }
+        let has = |text| lines.iter().any(|line| line.code.contains(text));
+        let is_lowered_for_lima = has("@load_uniform")
+            || (has("@store_output") || has("@load_input"))
+                && header().any(|line| line.code.starts_with("decl_var shader_"));
+        if is_lowered_for_lima && !lines.iter().any(|line| values::needs_integers(&line.code)) {
+            Dialect::Floats
+        } else {
+            Dialect::Integers
+        }
+    }
+}
+
+/// A line that has more than blanks and comments.
+struct Line<'a> {
+    code: Cow<'a, str>,
+    /// What follows `//`.
+    comment: &'a str,
+    span: Span,
+}
+
+fn lines(text: &str, span: Span) -> Vec<Line<'_>> {
+    let mut offset = span.start as usize;
+    let mut lines = Vec::new();
+    for whole in text[span.bytes()].split_inclusive(['\n', '\r']) {
+        let start = offset + whole.len() - whole.trim_start().len();
+        offset += whole.len();
+        let (code, comment) = whole.split_once("//").unwrap_or((whole, ""));
+        let span = Span::new(span.file, start..start + code.trim().len());
+        let code = without_block_comments(code.trim());
+        if !code.is_empty() {
+            lines.push(Line { code, comment, span });
+        }
+    }
+    lines
+}
+
+fn without_block_comments(mut code: &str) -> Cow<'_, str> {
+    if !code.contains("/*") {
+        return code.into();
+    }
+    let mut kept = String::new();
+    while let Some((before, inside)) = code.split_once("/*") {
+        kept += before;
+        code = inside.split_once("*/").map_or("", |(_, after)| after);
+    }
+    (kept + code).trim().to_owned().into()
+}
+
+struct Reader<'a> {
+    builder: Builder<'a>,
+    dialect: Dialect,
+    header: header::Header,
+    declared: declarations::Declared,
+    function: body::Function,
+    functions: body::Functions,
+    /// The number that the text gives each instruction.
+    numbers: Vec<(Value, u32)>,
+    /// Loads whose type the text does not give.
+    untyped: EntitySet<Value>,
+}
+
+impl Reader<'_> {
+    fn stage(&self) -> Stage {
+        self.builder.shader.stage()
+    }
+
+    /// Reads up to the end of the last function. What follows belongs to the log around it.
+    fn shader(&mut self, lines: &[Line]) -> Result<(), Diagnostic> {
+        let mut bodies_left = self.declare_functions(lines)?;
+        for line in &lines[1..] {
+            let was_inside = self.function.is_open();
+            self.builder.origin = self.builder.origins.source(line.span);
+            self.line(line).map_err(|message| Diagnostic::error(line.span, message))?;
+            if was_inside && !self.function.is_open() {
+                self.finish_function()?;
+                bodies_left -= 1;
+                if bodies_left == 0 {
+                    self.finish_interface();
+                    return Ok(());
+                }
+            }
+        }
+        let missing = if self.function.is_open() { "a closing `}`" } else { "a function's `impl`" };
+        let last = lines[lines.len() - 1].span;
+        Err(Diagnostic::error(last, format!("the text ends without {missing}")))
+    }
+
+    fn line(&mut self, line: &Line) -> Parsed<()> {
+        let mut cursor = Cursor(&line.code);
+        match cursor.word() {
+            "decl_var" => self.declare_variable(cursor),
+            _ if self.function.is_open() => self.body_line(line),
+            "decl_function" => Ok(()),
+            "impl" => self.open_function(cursor),
+            _ => match line.code.split_once(':') {
+                Some((key, value)) => self.header_line(key.trim(), value.trim()),
+                None => Err(Cursor(&line.code).expected("`key: value`, `decl_var` or `impl`")),
+            },
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! What is left to do once all of the text has been read.
+
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+
+use crate::nir::validate::Complaint;
+use crate::nir::{Builder, FunctionId, Inst, Op, Shader, Src, Value};
+use crate::trace::Origins;
+
+/// In Mesa's NIR a value may be used after the loop or the arm that defines it. Here such a value
+/// travels through a register.
+pub fn close_regions(shader: &mut Shader, origins: &mut Origins) {
+    for function in shader.functions.keys() {
+        let body = std::mem::take(&mut shader.functions[function].body);
+        shader.functions[function].body = closed(shader, origins, body);
+    }
+    let body = std::mem::take(&mut shader.body);
+    shader.body = closed(shader, origins, body);
+}
+
+/// Each source that names a value whose region has ended, as the instruction and the source's position.
+fn escapes(shader: &Shader, body: &[Value]) -> Vec<(Value, usize)> {
+    let mut region_of = SecondaryMap::<Value, usize>::new();
+    let (mut has_ended, mut open) = (vec![false], Vec::new());
+    let mut escapes = Vec::new();
+    for &value in body {
+        let inst = &shader[value];
+        for (position, src) in inst.srcs.iter().enumerate() {
+            let is_name = shader.pointee(src.value).is_some()
+                || matches!(shader[src.value].op, Op::DeclReg { .. });
+            if has_ended[region_of[src.value]] && !is_name {
+                escapes.push((value, position));
+            }
+        }
+        if matches!(inst.op, Op::Else | Op::EndIf | Op::EndLoop) {
+            open.pop().into_iter().for_each(|region: usize| has_ended[region] = true);
+        }
+        if matches!(inst.op, Op::If | Op::Else | Op::Loop) {
+            open.push(has_ended.len());
+            has_ended.push(false);
+        }
+        region_of[value] = open.last().copied().unwrap_or(0);
+    }
+    escapes
+}
+
+fn closed(shader: &mut Shader, origins: &mut Origins, body: Vec<Value>) -> Vec<Value> {
+    let escapes = escapes(shader, &body);
+    let Some(&(first, _)) = escapes.first() else { return body };
+    let origin = shader[first].origin;
+    let mut builder = Builder::new(shader, origins, origin);
+    let mut registers = SecondaryMap::<Value, Option<Src>>::new();
+    for &(user, position) in &escapes {
+        let value = builder.shader[user].srcs[position].value;
+        let Inst { width, scalar, origin, .. } = builder.shader[value];
+        builder.origin = origin;
+        if registers[value].is_none() && !matches!(builder.shader[value].op, Op::Const(_)) {
+            registers[value] =
+                Some(builder.emit(Op::DeclReg { lanes: width, elements: 0 }, &[], scalar, 1));
+        }
+    }
+    let mut escapes = escapes.into_iter().peekable();
+    let mut unsaved = Vec::new();
+    for value in body {
+        builder.origin = builder.shader[value].origin;
+        if builder.shader[value].op != Op::Phi {
+            for (defined, register) in unsaved.drain(..) {
+                let whole = builder.shader.whole(defined);
+                builder.effect(
+                    Op::StoreReg { base: 0, mask: (1 << whole.width()) - 1 },
+                    &[whole, register],
+                );
+            }
+        }
+        while let Some((_, position)) = escapes.next_if(|escape| escape.0 == value) {
+            let escaped = builder.shader[value].srcs[position].value;
+            let Inst { op, width, scalar, .. } = builder.shader[escaped];
+            let copy = match registers[escaped] {
+                Some(register) => builder.emit(Op::LoadReg { base: 0 }, &[register], scalar, width),
+                None => builder.emit(op, &[], scalar, width),
+            };
+            builder.shader[value].srcs[position].value = copy.value;
+        }
+        builder.body.push(value);
+        unsaved.extend(registers[value].map(|register| (value, register)));
+    }
+    builder.body
+}
+
+/// No function may reach itself, and each argument must be what its function takes it for.
+pub fn check_calls(shader: &Shader) -> Result<(), Complaint> {
+    let calls_in = |body: &[Value]| -> Vec<(Value, FunctionId)> {
+        let callee = |&value: &Value| match shader[value].op {
+            Op::Call(function) => Some((value, function)),
+            _ => None,
+        };
+        body.iter().filter_map(callee).collect()
+    };
+    let calls: PrimaryMap<FunctionId, _> =
+        shader.functions.values().map(|it| calls_in(&it.body)).collect();
+    let mut callers = SecondaryMap::<FunctionId, u32>::new();
+    calls.values().flatten().for_each(|&(_, callee)| callers[callee] += 1);
+    let mut free: Vec<_> = calls.keys().filter(|&function| callers[function] == 0).collect();
+    while let Some(function) = free.pop() {
+        for &(_, callee) in &calls[function] {
+            callers[callee] -= 1;
+            free.extend((callers[callee] == 0).then_some(callee));
+        }
+    }
+    if let Some(&(call, _)) =
+        calls.iter().find(|it| callers[it.0] > 0 && !it.1.is_empty()).map(|it| &it.1[0])
+    {
+        return Err((call, "is in a recursion, which shaders cannot have"));
+    }
+    let loads = |body: &'_ [Value]| -> Vec<Value> {
+        body.iter().copied().filter(|&it| matches!(shader[it].op, Op::LoadParam { .. })).collect()
+    };
+    let parameters: PrimaryMap<FunctionId, _> =
+        shader.functions.values().map(|it| loads(&it.body)).collect();
+    for (call, callee) in calls.values().flatten().copied().chain(calls_in(&shader.body)) {
+        for &load in &parameters[callee] {
+            let Op::LoadParam { index, pointee } = shader[load].op else { continue };
+            let fits = |argument: &Src| {
+                let is_register = matches!(shader[argument.value].op, Op::DeclReg { .. });
+                argument.width() == shader[load].width
+                    && shader.pointee(argument.value) == pointee
+                    && !is_register
+            };
+            if !shader[call].srcs.get(index as usize).is_some_and(fits) {
+                return Err((call, "has an argument that does not fit its parameter"));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Gives instructions the numbers that they have in the text. The rest take the next ones.
+pub fn renumber(shader: &mut Shader, wanted: &[(Value, u32)]) {
+    // Unused numbers cost memory, so absurd ones are not honoured.
+    let limit = (1 << 16) + 64 * shader.insts.len();
+    let mut new_numbers = SecondaryMap::<Value, Option<Value>>::new();
+    let mut taken = EntitySet::new();
+    let mut next = 0;
+    for &(value, number) in wanted.iter().filter(|it| (it.1 as usize) < limit) {
+        if new_numbers[value].is_none() && taken.insert(Value::from_u32(number)) {
+            new_numbers[value] = Some(Value::from_u32(number));
+            next = next.max(number as usize + 1);
+        }
+    }
+    let mut fresh = (next..).map(Value::new);
+    let new_numbers: PrimaryMap<Value, Value> = shader
+        .insts
+        .keys()
+        .filter_map(|value| new_numbers[value].or_else(|| fresh.next()))
+        .collect();
+    let (Some(first), Some(last)) = (shader.insts.values().next(), new_numbers.values().max())
+    else {
+        return;
+    };
+    let unused = Inst { op: Op::Undef, srcs: Default::default(), width: 1, ..first.clone() };
+    let mut insts: PrimaryMap<Value, Inst> =
+        std::iter::repeat_n(unused, last.index() + 1).collect();
+    for (value, mut inst) in std::mem::take(&mut shader.insts) {
+        inst.srcs.iter_mut().for_each(|src| src.value = new_numbers[src.value]);
+        insts[new_numbers[value]] = inst;
+    }
+    shader.insts = insts;
+    let functions = shader.functions.values_mut().flat_map(|function| &mut function.body);
+    functions.chain(&mut shader.body).for_each(|value| *value = new_numbers[*value]);
+}

@@ -3,6 +3,7 @@
 mod interface;
 pub mod mali_gp;
 pub mod mali_pp;
+pub mod metal;
 pub mod r600;
 
 pub use interface::{Backend, Code, Violation};

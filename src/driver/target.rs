@@ -12,18 +12,20 @@ pub enum Target {
     Mali400,
     Evergreen,
     Cayman,
+    Metal,
 }
 
 impl Target {
-    pub const ALL: [Target; 4] = [Target::Mali400, Target::Evergreen, Target::Cayman, Target::Nir];
+    pub const ALL: [Target; 5] =
+        [Target::Mali400, Target::Evergreen, Target::Cayman, Target::Metal, Target::Nir];
 
     /// The name on the command line and in links.
     pub fn name(self) -> &'static str {
-        ["nir", "mali400", "evergreen", "cayman"][self as usize]
+        ["nir", "mali400", "evergreen", "cayman", "metal"][self as usize]
     }
 
     pub fn title(self) -> &'static str {
-        ["NIR only", "Mali-400", "Evergreen", "Cayman"][self as usize]
+        ["NIR only", "Mali-400", "Evergreen", "Cayman", "Metal"][self as usize]
     }
 
     pub fn from_name(name: &str) -> Option<Target> {
@@ -32,7 +34,8 @@ impl Target {
 
     /// Whether the chip can run shaders of this stage at all.
     pub fn has_stage(self, stage: Stage) -> bool {
-        self != Target::Mali400 || matches!(stage, Stage::Vertex | Stage::Fragment)
+        !matches!(self, Target::Mali400 | Target::Metal)
+            || matches!(stage, Stage::Vertex | Stage::Fragment)
     }
 
     /// Whether it can run NIR that is lowered for tessellation on Evergreen and Cayman.
@@ -49,7 +52,9 @@ impl Target {
             (Target::Evergreen, _) => Some(&crate::backend::r600::EVERGREEN),
             (Target::Cayman, _) => Some(&crate::backend::r600::CAYMAN),
 
-            (Target::Mali400 | Target::Nir, _) => None,
+            (Target::Metal, Stage::Vertex | Stage::Fragment) => Some(&crate::backend::metal::Metal),
+
+            (Target::Mali400 | Target::Metal | Target::Nir, _) => None,
         }
     }
 

@@ -46,8 +46,17 @@ impl ListingWriter {
         origin: impl Into<Option<Origin>>,
         write: impl FnOnce(&mut Self),
     ) -> &mut Self {
-        let first = self.line.tokens.len();
+        let first = self.tokens_in_line();
         write(self);
+        self.link_from(first, origin)
+    }
+
+    pub fn tokens_in_line(&self) -> usize {
+        self.line.tokens.len()
+    }
+
+    /// Gives an origin to those of this line's tokens from `first` on that have none.
+    pub fn link_from(&mut self, first: usize, origin: impl Into<Option<Origin>>) -> &mut Self {
         let origin = origin.into().map(Origin::id);
         for token in self.line.tokens.iter_mut().skip(first) {
             token.origin = token.origin.or(origin);

@@ -1,0 +1,68 @@
+//! Metal: NIR becomes an IR in the manner of Tint's, transforms remove from it what the Metal
+//! Shading Language lacks, and a writer prints what is left.
+
+mod code;
+mod from_nir;
+mod ir;
+#[cfg(test)]
+mod tests;
+mod to_nir;
+mod transforms;
+mod writer;
+
+use slotscope_view::Listing;
+
+pub use ir::Module;
+pub use ir::read::{READ_TINT, is_tint_text, read};
+pub use to_nir::{TINT_TO_NIR, to_nir};
+
+use super::{Backend, Code, Violation};
+use crate::nir::passes::LOWER_PROJECTION;
+use crate::nir::{self, VaryingPacking};
+use crate::source::{Failure, Stage};
+use crate::trace::{PassInfo, Runner, pass_infos};
+
+pub struct Metal;
+
+impl Backend for Metal {
+    /// Apple's compiler optimises again, so loops, branches and arrays stay as people wrote them.
+    fn nir_options(&self, _: Stage) -> nir::Options {
+        nir::Options {
+            select_limit: 2,
+            unroll_limit: 16,
+            array_select_limit: 0,
+            varying_packing: VaryingPacking::Separate { slots: 32 },
+            ..nir::Options::DEFAULT
+        }
+    }
+
+    fn passes(&self) -> Vec<PassInfo> {
+        let translation = [LOWER_PROJECTION.info, from_nir::NIR_TO_TINT];
+        translation.into_iter().chain(pass_infos(transforms::PIPELINE)).collect()
+    }
+
+    fn compile(
+        &self,
+        mut shader: nir::Shader,
+        runner: &mut Runner,
+    ) -> Result<Box<dyn Code>, Failure> {
+        runner.run(&mut shader, &LOWER_PROJECTION)?;
+        let module = runner
+            .translate(from_nir::NIR_TO_TINT, |context| from_nir::translate(&shader, context))?;
+        compile_module(module, runner)
+    }
+
+    fn disassemble(&self, _: &[u32]) -> Result<Listing, String> {
+        Err("Metal's code is text, so there are no words to disassemble".to_owned())
+    }
+
+    fn violations(&self, _: &[u32]) -> Vec<Violation> {
+        Vec::new()
+    }
+}
+
+/// Transforms a valid module, and writes it as Metal.
+pub fn compile_module(mut module: Module, runner: &mut Runner) -> Result<Box<dyn Code>, Failure> {
+    runner.run_steps(&mut module, transforms::PIPELINE)?;
+    Ok(Box::new(code::MetalCode::new(module, &runner.context)?))
+}

@@ -130,6 +130,11 @@ impl Function {
         [Opcode::Rcp, Opcode::Rsqrt, Opcode::Exp2, Opcode::Log2][self as usize]
     }
 
+    /// Words from the group's first operation to the first that can read its result.
+    pub fn latency(self) -> usize {
+        if matches!(self, Function::Rcp | Function::Rsqrt) { 3 } else { 4 }
+    }
+
     pub fn of_seed(opcode: Opcode) -> Option<Function> {
         let all = [Function::Rcp, Function::Rsqrt, Function::Exp2, Function::Log2];
         all.into_iter().find(|function| function.seed() == opcode)

@@ -43,17 +43,30 @@ fn transform_position(shader: &mut Shader, context: &mut Context) -> PassResult 
     })
 }
 
-/// The scale is applied first, so that it need not wait for the reciprocal.
+/// The scale goes with whichever factor is likely to be ready first: an attribute, or else 1 / w.
+/// The steps are exact, so that two shaders which agree on a position also agree on its pixels.
 fn to_window(builder: &mut Builder, [x, y, z, w]: [Src; 4]) -> Src {
+    builder.exact = true;
     let (low, high) = (builder.float(-INVERSE_W_LIMIT), builder.float(INVERSE_W_LIMIT));
     let inverse = builder.alu(Frcp, &[w]);
     let inverse = builder.alu(Fmax, &[inverse, low]);
     let inverse = builder.alu(Fmin, &[inverse, high]);
     let scale = builder.emit(Op::LoadViewportScale, &[], Scalar::Float, 3);
     let offset = builder.emit(Op::LoadViewportOffset, &[], Scalar::Float, 3);
-    let clip = builder.vector(&[x, y, z]);
-    let scaled = builder.alu(Fmul, &[clip, scale]);
-    let divided = builder.alu(Fmul, &[scaled, inverse]);
-    let window = builder.alu(Fadd, &[divided, offset]);
-    builder.vector(&[window.lane(0), window.lane(1), window.lane(2), inverse])
+    let mut window = [x, y, z, inverse];
+    for axis in 0..3 {
+        let (clip, scale, offset) =
+            (window[usize::from(axis)], scale.lane(axis), offset.lane(axis));
+        let is_early =
+            matches!(builder.shader[builder.shader.chase(clip, 0).value].op, Op::LoadInput(_));
+        let [first, second] = if is_early { [clip, inverse] } else { [inverse, clip] };
+        window[usize::from(axis)] = if builder.shader.constant(clip) == Some(0) {
+            offset
+        } else {
+            let scaled = builder.alu(Fmul, &[first, scale]);
+            let divided = builder.alu(Fmul, &[scaled, second]);
+            builder.alu(Fadd, &[divided, offset])
+        };
+    }
+    builder.vector(&window)
 }

@@ -1,7 +1,10 @@
 //! The passes over gpir, up to scheduling.
 
 mod addresses;
+mod balance;
+mod chains;
 mod dead_code;
+mod factor;
 mod hoist_outputs;
 mod legalize;
 mod localize;
@@ -16,6 +19,8 @@ pub const STEPS: &[Step<Program>] = &[
     Step::Once(thread_jumps::PASS),
     Step::Once(simplify::PASS),
     Step::Once(dead_code::PASS),
+    Step::Once(factor::PASS),
+    Step::Once(balance::PASS),
     Step::Once(hoist_outputs::PASS),
     Step::Once(localize::PASS),
     Step::Once(variables::PASS),

@@ -15,7 +15,7 @@ pub const PASS: Pass<Program> = Pass::optional(
     simplify,
 );
 
-fn simplify(program: &mut Program, context: &mut Context) -> PassResult {
+pub fn simplify(program: &mut Program, context: &mut Context) -> PassResult {
     let count = program.nodes.len();
     let mut simplifier = Simplifier {
         program,
@@ -90,11 +90,8 @@ impl Simplifier<'_> {
 
     /// The first node of the block that computes the same, or its negation.
     fn share(&mut self, id: NodeId, shared: &mut FxHashMap<(Op, Operands), NodeId>) -> Operand {
-        let node = &mut self.program[id];
-        let mut negate = false;
-        if node.op == Op::Alu(Mul) {
-            node.operands.iter_mut().for_each(|it| negate ^= std::mem::take(&mut it.negate));
-        }
+        let negate = self.program[id].op == Op::Alu(Mul) && self.take_sign_from_factors(id);
+        let node = &self.program[id];
         let (mut operands, exact) = (node.operands.clone(), node.exact);
         if matches!(node.op, Op::Alu(opcode) if opcode.commutes()) {
             operands.sort();
@@ -108,6 +105,27 @@ impl Simplifier<'_> {
                 self.origins.merge(self.program[first].origin, self.program[id].origin);
         }
         Operand { node: first, negate }
+    }
+
+    /// Makes a product's factors positive, and says whether that negated it.
+    fn take_sign_from_factors(&mut self, product: NodeId) -> bool {
+        let mut negate = false;
+        for position in 0..2 {
+            let factor = self.program[product].operands[position];
+            let (is_negative, magnitude) = match self.program.constant(factor) {
+                Some(value) => (value.is_sign_negative(), self.constant(value.abs(), factor.node)),
+                None => (factor.negate, factor.node.into()),
+            };
+            self.program[product].operands[position] = magnitude;
+            self.changed |= magnitude != factor;
+            negate ^= is_negative;
+        }
+        negate
+    }
+
+    fn constant(&mut self, value: f32, parent: NodeId) -> Operand {
+        let origin = self.program[parent].origin;
+        self.program.invariant(Op::Const(value.to_bits()), || self.origins.made_from(origin))
     }
 
     fn kind(&self, operand: Operand) -> Kind {
@@ -147,11 +165,7 @@ impl Simplifier<'_> {
         loop {
             match self.folded(id).map(Constant).or_else(|| self.identity(id))? {
                 Same(operand) => return Some(operand),
-                Constant(value) => {
-                    let origin = self.program[id].origin;
-                    let op = Op::Const(value.to_bits());
-                    return Some(self.program.invariant(op, || self.origins.made_from(origin)));
-                }
+                Constant(value) => return Some(self.constant(value, id)),
                 Become(op, operands) => {
                     (self.program[id].op, self.program[id].operands) = (op, operands);
                     self.changed = true;

@@ -61,8 +61,7 @@ impl Kind {
     /// Words from its first operation until its effect can be read.
     pub fn latency(self) -> usize {
         match self {
-            Kind::Function(Function::Rcp | Function::Rsqrt) => 3,
-            Kind::Function(Function::Exp2 | Function::Log2) => 4,
+            Kind::Function(function) => function.latency(),
             Kind::SetAddress(_) => latency::ADDRESS,
             Kind::Store { destination: Destination::Register(_), .. } => latency::REGISTER,
             Kind::Store { destination: Destination::Temporary, .. } => latency::TEMPORARY,

@@ -32,12 +32,10 @@ const STALL_LIMIT: usize = PATIENCE + 64;
 const WINDOW: usize = 512;
 const CANDIDATES: usize = 32;
 
-#[derive(Clone)]
 pub struct Policy {
     /// The tasks, each after its predecessors, from the most urgent.
     pub order: Vec<u32>,
-    /// With this many values live, a task may add one only if it is among the first in order.
-    pub live_limit: usize,
+    /// The most values that may be without a home.
     pub in_flight_limit: usize,
 }
 
@@ -49,11 +47,9 @@ pub enum Event {
 }
 
 /// A finished block.
-#[derive(Clone, Default)]
 pub struct Outcome {
     pub words: Vec<Word>,
-    /// By task: its first word, and its value's home.
-    pub starts: Vec<u32>,
+    /// By task: its value's home.
     pub stays: Vec<Option<Stay>>,
     /// The word in which its stores have all landed.
     pub settled: usize,
@@ -89,10 +85,9 @@ pub fn run(
         run.word(at).ok()?;
         at += 1;
     }
-    let Run { board, progress, events, .. } = run;
+    let Run { board, events, .. } = run;
     (board.counts.length < too_long).then(|| Outcome {
         words: board.words[..board.counts.length].to_vec(),
-        starts: progress.iter().map(|task| task.start.unwrap_or_default()).collect(),
         stays: board.values.iter().map(|value| value.stay).collect(),
         settled: board.counts.settled,
         events: events.unwrap_or_default(),
@@ -111,6 +106,8 @@ struct Run<'a> {
     first: usize,
     first_since: usize,
     unplaced: usize,
+    /// With this many values live, only the first task of a word may add one.
+    live_limit: usize,
     /// The tasks that have been placed since the last commit.
     fresh: Vec<usize>,
     events: Option<Vec<Event>>,
@@ -124,6 +121,7 @@ impl<'a> Run<'a> {
             let earliest = if must_wait { floor } else { 0 };
             Progress { rank: 0, waiting: task.predecessors, earliest, floor, start: None }
         });
+        let live_limit = board.room.lanes.count_ones() as usize * 3 / 4 + 2;
         let mut run = Run {
             board,
             tasks,
@@ -134,6 +132,7 @@ impl<'a> Run<'a> {
             first: 0,
             first_since: 0,
             unplaced: tasks.len(),
+            live_limit,
             fresh: Vec::with_capacity(16),
             events: observe.then(Vec::new),
         };
@@ -228,7 +227,7 @@ impl<'a> Run<'a> {
             return Some(rules::OLDEST_FIRST);
         }
         let counts = self.board.counts;
-        let is_crowded = counts.live >= self.policy.live_limit && ahead > 0;
+        let is_crowded = counts.live >= self.live_limit && ahead > 0;
         let is_flooded = counts.homeless >= self.policy.in_flight_limit;
         if !(is_crowded || is_flooded) || !self.tasks[task].kind.has_value() {
             return None;

@@ -1,7 +1,7 @@
 //! Schedules gpir into words, and gives registers to the values that outlive forwarding.
 //!
-//! `list` is the scheduler and states its invariant; `search` tries it under several orders. It
-//! asks `place` whether a task fits a word, which asks `route` how each input gets there.
+//! `list` is the scheduler and states its invariant; `search` tries it under the orders that `plan`
+//! finds promising. It asks `place` whether a task fits a word, which asks `route` how each input gets there.
 
 mod board;
 mod emit;
@@ -10,6 +10,7 @@ mod list;
 mod memory;
 mod orders;
 mod place;
+mod plan;
 mod report;
 mod rescue;
 mod route;

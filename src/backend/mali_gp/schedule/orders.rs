@@ -1,11 +1,11 @@
 //! Orders in which to offer a block's tasks to the list scheduler, and a bound on what any can reach.
 
-use super::graph::Task;
-use crate::backend::mali_gp::isa::Opcode;
+use super::graph::{Kind, Task};
+use crate::backend::mali_gp::isa::Destination;
 
 /// The tasks by rising key, except that none comes before a predecessor. A store follows its
 /// last predecessor at once, whatever its key.
-pub fn by_key(tasks: &[Task], mut keys: Vec<i32>) -> Vec<u32> {
+fn by_key(tasks: &[Task], mut keys: Vec<i32>) -> Vec<u32> {
     for (key, task) in keys.iter_mut().zip(tasks) {
         if task.kind.is_store() && task.predecessors > 0 {
             *key = i32::MIN;
@@ -21,8 +21,35 @@ pub fn by_key(tasks: &[Task], mut keys: Vec<i32>) -> Vec<u32> {
     order
 }
 
-pub fn source_keys(tasks: &[Task]) -> Vec<i32> {
-    (0..tasks.len() as i32).collect()
+pub fn source(tasks: &[Task]) -> Vec<u32> {
+    by_key(tasks, (0..tasks.len() as i32).collect())
+}
+
+pub fn critical_path(tasks: &[Task], heights: &[i32]) -> Vec<u32> {
+    by_key(tasks, heights.iter().map(|height| -height).collect())
+}
+
+/// By critical path, as if each output were due at a random one of `words` words. That finishes some
+/// outputs before others start, so that their last steps do not all compete for the last words.
+pub fn staggered(tasks: &[Task], words: usize, noise: &mut Noise) -> Vec<u32> {
+    let mut deadlines = vec![0; tasks.len()];
+    for (number, task) in tasks.iter().enumerate().rev() {
+        let before =
+            task.successors.iter().map(|it| deadlines[it.to as usize] - i32::from(it.distance));
+        deadlines[number] = before.min().unwrap_or_else(|| noise.below(words));
+    }
+    by_key(tasks, deadlines)
+}
+
+/// A linear congruential generator with a fixed seed, so the code is the same on every run.
+#[derive(Default)]
+pub struct Noise(u32);
+
+impl Noise {
+    fn below(&mut self, limit: usize) -> i32 {
+        self.0 = self.0.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        ((self.0 >> 16) as usize % limit) as i32
+    }
 }
 
 /// For each task, the words from its start to the end of the block, if units were unlimited.
@@ -51,7 +78,7 @@ fn depths(tasks: &[Task]) -> Vec<i32> {
 
 /// Finishes one result before starting the next, and the deeper input of each task first, which
 /// keeps few values live.
-pub fn depth_first_keys(tasks: &[Task], heights: &[i32]) -> Vec<i32> {
+pub fn depth_first(tasks: &[Task], heights: &[i32]) -> Vec<u32> {
     let depths = depths(tasks);
     let mut roots: Vec<usize> = (0..tasks.len()).filter(|&task| tasks[task].uses == 0).collect();
     roots.sort_by_key(|&task| (heights[task], std::cmp::Reverse(task)));
@@ -67,49 +94,7 @@ pub fn depth_first_keys(tasks: &[Task], heights: &[i32]) -> Vec<i32> {
             stack[first_input..].sort_by_key(|&(input, _)| depths[input]);
         }
     }
-    keys
-}
-
-/// What the arithmetic of one word has taken, in a schedule that ignores ports and distances' maxima.
-#[derive(Clone, Copy, Default)]
-struct Load {
-    multipliers: u8,
-    adders: u8,
-    adder_opcode: Option<Opcode>,
-}
-
-/// Pushes the tasks of a schedule as late as the units allow, the last first, and gives each one's
-/// distance from the end. Unlike heights, these deadlines know that tasks compete for units.
-pub fn deadlines(tasks: &[Task], starts: &[u32]) -> Vec<i32> {
-    let mut order: Vec<usize> = (0..tasks.len()).collect();
-    order.sort_unstable_by_key(|&task| std::cmp::Reverse((starts[task], task)));
-    let mut loads = vec![Load::default(); 4 * tasks.len() + 4];
-    let mut distances = vec![0; tasks.len()];
-    for number in order {
-        let task = &tasks[number];
-        let (slots, opcode) = (task.kind.multiplier_slots(), task.kind.adder_opcode());
-        let after =
-            task.successors.iter().map(|it| distances[it.to as usize] + usize::from(it.distance));
-        let mut distance = after.max().unwrap_or(0).max(slots.len().saturating_sub(1));
-        let fits = |distance: usize| {
-            let Load { adders, adder_opcode, .. } = loads[distance];
-            (opcode.is_none() || adders == 0 || (adders == 1 && adder_opcode == opcode))
-                && slots
-                    .iter()
-                    .enumerate()
-                    .all(|(step, it)| loads[distance - step].multipliers + it <= 2)
-        };
-        while !fits(distance) {
-            distance += 1;
-        }
-        slots.iter().enumerate().for_each(|(step, it)| loads[distance - step].multipliers += it);
-        if opcode.is_some() {
-            loads[distance].adders += 1;
-            loads[distance].adder_opcode = opcode;
-        }
-        distances[number] = distance;
-    }
-    distances.into_iter().map(|distance| distance as i32).collect()
+    by_key(tasks, keys)
 }
 
 /// No schedule has fewer words. The slots that cannot start before some word, or must end some
@@ -128,7 +113,7 @@ pub fn lower_bound(tasks: &[Task], heights: &[i32]) -> usize {
         task.kind.multiplier_slots().iter().enumerate().for_each(|(step, &it)| count(0, step, it));
         count(1, 0, task.kind.adder_opcode().is_some().into());
     }
-    let mut bound = critical_path;
+    let mut bound = critical_path.max(store_bound(tasks));
     for (margins, unit) in [(&before, 0), (&before, 1), (&after, 0), (&after, 1)] {
         let mut slots = 0;
         for (margin, counts) in margins.iter().enumerate().rev() {
@@ -139,4 +124,19 @@ pub fn lower_bound(tasks: &[Task], heights: &[i32]) -> usize {
         }
     }
     bound
+}
+
+/// Each store writes one register or varying in a word.
+fn store_bound(tasks: &[Task]) -> usize {
+    let mut places = [0u32; 2];
+    for task in tasks {
+        if let Kind::Store { destination, lane } = task.kind {
+            places[usize::from(lane / 2)] |= match destination {
+                Destination::Register(number) => 1 << number,
+                Destination::Varying(number) => 1 << (16 + number),
+                Destination::Temporary => 0,
+            };
+        }
+    }
+    places[0].count_ones().max(places[1].count_ones()) as usize
 }

@@ -109,7 +109,7 @@ fn shader(seed: u8, variables: usize, statements: usize, depth: usize) -> String
         writeln!(text, "sum[{0}] = max(sum[{0}] * 0.5, -9.0) + v{variable};", variable % 4)
             .unwrap();
     }
-    text + "result = sum; }"
+    text + "result = sum; gl_Position = vec4(1.0); }"
 }
 
 /// The passes from allocation on only move values about, so they must keep every bit.

@@ -56,10 +56,11 @@ fn every_program_disassembles_to_mesas_text_and_is_legal() {
 }
 
 /// The tests of operators and built-in functions compare in the vertex shader, and pass on green.
+/// Those whose tolerance is finer than the four decimals of the log are left out.
 #[test]
 fn mesas_programs_compute_what_their_tests_expect() {
     let Some(programs) = logged_programs() else { return };
-    let families = ["vs-op-", "vs-sign-", "vs-floor-", "vs-fract-", "vs-log-", "vs-pow-"];
+    let families = ["vs-op-", "vs-sign-", "vs-floor-", "vs-fract-", "vs-pow-"];
     let mut checked = 0;
     for Logged { log, words, memory, .. } in programs.iter().filter(|it| !it.memory.is_empty()) {
         let varyings = simulate(words, [0.5, -0.25, 0.0, 1.0], memory).unwrap();

@@ -11,7 +11,7 @@ fn compiled(source: &str) -> Compilation {
 /// A shader whose `body` sets `result` from the attributes `a` and `b`.
 fn computing(declarations: &str, body: &str) -> String {
     format!(
-        "#version 120\nattribute vec4 a, b; varying vec4 result; {declarations}\nvoid main() {{\n{body}\n}}"
+        "#version 120\nattribute vec4 a, b; varying vec4 result; {declarations}\nvoid main() {{\n{body}\ngl_Position = vec4(1.0); }}"
     )
 }
 
@@ -208,7 +208,7 @@ fn what_the_chip_lacks_is_an_error_at_its_source() {
     for (declarations, body, complaint) in [
         ("uniform sampler2D map;", "result = texture2DLod(map, a.xy, 0.0);", "no texture unit"),
         ("uniform vec4 table[305];", "result = table[int(a.x)];", "304 vec4s"),
-        ("varying vec4 many[13];", many, "needs 14 varyings"),
+        ("varying vec4 many[13];", many, "needs 15 varyings"),
     ] {
         let compilation = compile_with(&computing(declarations, body), Settings::default());
         let error = &compilation.diagnostics[0];

@@ -28,7 +28,8 @@ fn cell(grid: &Grid, (row, column): (u32, u32)) -> &Cell {
 
 #[test]
 fn gpir_is_printed_before_and_after_scheduling() {
-    let source = "attribute vec4 a; uniform float k; varying vec2 v;
+    let source = "#version 140
+        in vec4 a; uniform float k; out vec2 v;
         void main() { v = vec2(k / a.x - a.y, -floor(a.z)); }";
     let compilation = compile_cleanly(source, Settings::default());
     let listing = |name| {
@@ -121,7 +122,7 @@ fn the_chart_has_registers_and_results_in_flight_that_never_overlap() {
 #[test]
 fn each_bit_field_says_what_its_value_means() {
     let compilation = compile_cleanly(
-        "attribute vec4 a; varying float v; void main() { v = a.y * 3.0; }",
+        "#version 140\nin vec4 a; out float v; void main() { v = a.y * 3.0; }",
         Settings::default(),
     );
     let fields = code(&compilation).encoding().rows.swap_remove(0).fields;

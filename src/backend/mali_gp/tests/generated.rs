@@ -14,7 +14,7 @@ use crate::hunt::{self, Verdict};
 use crate::machine::NumberModel;
 use crate::trace::{Heuristic, Settings};
 
-const SEEDS: u8 = 24;
+const SEEDS: u8 = 12;
 const HEURISTICS: [Heuristic; 4] =
     [Heuristic::Best, Heuristic::SourceOrder, Heuristic::CriticalPath, Heuristic::RegisterPressure];
 

@@ -2,6 +2,7 @@
 
 use super::{code, compile_cleanly, compile_with, output};
 use crate::driver::Compilation;
+use crate::machine::{Environment, UniformWord};
 use crate::trace::Settings;
 
 fn compiled(source: &str) -> Compilation {
@@ -31,7 +32,7 @@ fn the_position_is_divided_and_mapped_to_the_viewport() {
     let compilation = compiled("attribute vec4 p; void main() { gl_Position = p; }");
     insta::assert_snapshot!(code(&compilation).assembly());
     let code = code(&compilation);
-    let memory = code.layout().upload(&crate::machine::Environment {
+    let memory = code.layout().upload(&Environment {
         viewport_scale: [50.0, 60.0, 0.5],
         viewport_offset: [51.0, 61.0, 0.5],
         ..Default::default()
@@ -49,6 +50,31 @@ fn a_matrix_transform_keeps_the_multipliers_busy_to_the_last_word() {
         void main() { gl_Position = m * p; v = uv; }";
     // Sixteen products, three slots for the reciprocal, six for the viewport, and a last addition.
     assert_eq!(words(&compiled(source)), 25u32.div_ceil(2) + 1);
+}
+
+#[test]
+fn common_factors_are_multiplied_once() {
+    let body = "result = vec4(a.x * b.x - a.y * b.x + b.y, a.z * b.z * b.w, b.z * -a.w * b.w, -a.x * b.w - b.w * a.w);";
+    let compilation = compiled(&computing("", body));
+    let given = [("a", &[2.0, 3.0, 5.0, 7.0][..]), ("b", &[11.0, 13.0, 17.0, 19.0])];
+    assert_eq!(output(&compilation, "result", &given), [2.0, 1615.0, -2261.0, -171.0]);
+    // One for each sum, three for the two triple products, and three for the viewport of a constant position.
+    let gpir = compilation.records.iter().find(|it| it.info.name == "gp_legalize").unwrap();
+    assert!(gpir.snapshot.listing().to_string().matches(": mul ").count() <= 2 + 3 + 3);
+}
+
+#[test]
+fn the_latest_term_is_added_last_but_a_difference_stays_whole() {
+    let sum = computing("", "result = vec4(exp2(exp2(a.x)) + a.y + a.z + a.w + b.x);");
+    let compilation = compiled(&sum);
+    assert_eq!(
+        output(&compilation, "result", &[("a", &[1.0, 2.0, 3.0, 4.0]), ("b", &[5.0])]),
+        [18.0; 4]
+    );
+    assert_eq!(words(&compilation), 4 + 4 + 1);
+
+    let fraction = compiled(&computing("", "result = vec4(a.x - floor(a.x) + a.y);"));
+    assert_eq!(output(&fraction, "result", &[("a", &[4e6, 0.0625])]), [0.0625; 4]);
 }
 
 #[test]
@@ -183,12 +209,15 @@ fn scalars_get_one_place_each_when_memory_is_nearly_full() {
     let pairs = || (0..8).flat_map(|i| (0..i).map(move |j| (i, j)));
     pairs().for_each(|(i, j)| body += &format!("x = max(x, min(k[{i}], k[{j}])) + 1.0;\n"));
     let source =
-        computing("uniform vec4 table[301]; uniform float k[8];", &(body + "result = vec4(x);"));
+        computing("uniform vec4 table[300]; uniform float k[8];", &(body + "result = vec4(x);"));
     let compilation = compiled(&source);
-    assert!(code(&compilation).layout().uniforms.len() <= 4 * 304);
+    let mut scalars = code(&compilation).layout().uniforms[4 * 300..].to_vec();
+    assert!(scalars.len() <= 4 * 4);
+    scalars.retain(|&scalar| scalar != UniformWord::Unused);
+    assert!(scalars.iter().enumerate().all(|(index, scalar)| !scalars[..index].contains(scalar)));
     let k = [3.0, 50.0, 7.0, 90.0, 1.0, 60.0, 2.0, 80.0_f64];
     let expected = pairs().fold(0.0, |x: f64, (i, j)| x.max(k[i].min(k[j])) + 1.0);
-    assert_eq!(output(&compilation, "result", &[("a", &[300.0]), ("k", &k)]), [expected; 4]);
+    assert_eq!(output(&compilation, "result", &[("a", &[299.0]), ("k", &k)]), [expected; 4]);
 }
 
 #[test]

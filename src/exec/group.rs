@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::machine::sampler::{self, Gradients, NO_GRADIENTS, Texture};
 use crate::machine::{
-    Axis, Environment, Executor, Fault, Group, Interface, Invocation, Lane, NumberModel, POISON,
-    SampleKind, SampleRequest, Slots, State, Vec4, float_lane,
+    Axis, Dimension, Environment, Executor, Fault, Group, Interface, Invocation, Lane, NumberModel,
+    POISON, SampleKind, SampleRequest, Slots, State, Vec4, float_lane,
 };
 use crate::source::Stage;
 use crate::source::limits::EXECUTION_STEPS;
@@ -99,6 +99,16 @@ impl<'a> StageRunner<'a> {
 
     fn answer_site(&self, group: &mut Group, at: u32, outcome: &mut Outcome) {
         let is_here = |state: &State| site(state) == Some(at);
+        for thread in group.threads.iter_mut().filter(|thread| is_here(&thread.state)) {
+            if let State::Sample { request, .. } = &mut thread.state
+                && let Some(sampler) =
+                    self.interface.uniforms.samplers.get(request.sampler as usize)
+                && sampler.ty.dimension == Dimension::Cube
+                && matches!(request.kind, SampleKind::Implicit { .. })
+            {
+                request.coordinate = sampler::onto_cube(request.coordinate);
+            }
+        }
         let mut quad = Quad([State::Finished; QUAD]);
         if group.threads.len() == QUAD {
             for (state, thread) in quad.0.iter_mut().zip(&group.threads) {

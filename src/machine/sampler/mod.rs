@@ -43,6 +43,17 @@ pub fn sample(
     answer.map_or(POISON, |texel| texel.map(Some))
 }
 
+/// Scales a direction so that it ends on the cube. Hardware takes differences across a quad there.
+pub fn onto_cube(mut coordinate: Vec4) -> Vec4 {
+    if let Some(direction) = floats(coordinate, 3) {
+        let major = direction.map(f32::abs).into_iter().fold(f32::MIN_POSITIVE, f32::max);
+        for (lane, value) in coordinate.iter_mut().zip(direction).take(3) {
+            *lane = float_lane(value / major);
+        }
+    }
+    coordinate
+}
+
 /// The image that an integer level names. Outside the texture, the result is undefined.
 fn image_at(texture: &Texture, ty: SamplerType, level: Lane) -> Option<&Image> {
     if has_mipmaps(ty) { texture.levels.get(level? as usize) } else { texture.levels.first() }

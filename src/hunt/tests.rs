@@ -81,6 +81,7 @@ fn rounding_and_undefined_results_raise_no_alarm() {
         "gl_FragColor = vec4(mod(floor(v.x * 50.0), 3.0), floor(v.y / u.y), v.zw);",
         "gl_FragColor = vec4(pow(v.x - 0.5, 2.0), clamp(sqrt(v.y - 0.5), 0.0, 1.0), v.zw);",
         "gl_FragColor = vec4(fract(sin(v.x * 12.9) * 43758.5), u[int(v.y * 9.0)], v.zw);",
+        "gl_FragColor = vec4(sqrt(sin(v.x * 900.0)) * step(9.0, u.x), v.yzw);",
         "gl_FragColor = dFdx(v * u) + texture2D(s, v.xy * u.xy);",
     ];
     for target in Target::ALL {

@@ -51,7 +51,7 @@ pub enum NumberModel {
     /// The Mali-400 pixel processor's.
     F16,
     /// Stands for any legal implementation, to show how far results may differ. The seed decides
-    /// which way each inexact result is rounded, and what an undefined one is.
+    /// which way each inexact result is rounded. NIR makes an undefined one poison.
     Perturbed { half: bool, seed: u32 },
 }
 
@@ -76,7 +76,7 @@ impl NumberModel {
 fn perturb(value: f32, half: bool, seed: u32) -> f32 {
     let model = if half { NumberModel::F16 } else { NumberModel::F32 };
     if value.is_nan() {
-        return model.round([f32::NAN, 0.0, 1.0, -77.0, 77.0][seed as usize % 5]);
+        return model.round(value);
     }
     // An f32 is exact if its last bits are clear; the rest move by a few of its smallest steps.
     let inexact_bits = if half { 0x1fff } else { 0xf };

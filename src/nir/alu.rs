@@ -299,6 +299,13 @@ impl AluOp {
                 }
             }
         }
+        // Chips differ in what they make of a NaN.
+        if matches!(model, NumberModel::Perturbed { .. })
+            && let Evaluation::Arithmetic(_) | Evaluation::Compound(_) | Evaluation::Sum(_) =
+                self.info().evaluation
+        {
+            result = result.map(|lane| lane.filter(|&bits| !f32::from_bits(bits).is_nan()));
+        }
         result
     }
 

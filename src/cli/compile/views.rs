@@ -17,6 +17,16 @@ pub fn print(
     compilation: &mut Compilation,
     stages: &[Stage],
 ) -> Result<Vec<u8>, Error> {
+    let is_text =
+        |compiled: &CompiledStage| compiled.code().is_some_and(|code| code.dwords().is_empty());
+    if matches!(arguments.view(), View::Schedule | View::Regalloc | View::Hex | View::Bin)
+        && compilation.stages.iter().any(is_text)
+    {
+        let target = arguments.target().name();
+        return Err(Error::usage(format!(
+            "the target {target} has no machine words; use --emit asm"
+        )));
+    }
     match (arguments.view(), stages) {
         (View::Bin, [_, _, ..]) => {
             Err(Error::usage("--emit bin takes one stage; choose it with --stage"))

@@ -1,6 +1,9 @@
 //! A program's uniforms, and the values that one draw gives them.
 
+use std::collections::BTreeMap;
+
 use super::{SamplerType, Scalar};
+use crate::source::Span;
 
 /// Where each uniform lives in the API's buffers. Buffer 0 holds the plain uniforms, with a slot of
 /// four scalars for every scalar, vector and matrix column; each later buffer is a std140 block.
@@ -15,6 +18,8 @@ pub struct UniformTable {
     pub buffer_slots: Vec<u32>,
     /// A sampler's number is its index here.
     pub samplers: Vec<SamplerUniform>,
+    /// Where the source declares each variable: `lights`, not `lights[1].colour`.
+    pub declarations: BTreeMap<String, Vec<Span>>,
 }
 
 /// A scalar, vector or matrix, or an array of them. Structs are taken apart: `lights[1].colour`.

@@ -33,6 +33,12 @@ fn write_record_if_asked(path: &Path, record: &Record) -> bool {
 
 /// The target's list, the compile-only tests, and the cases whose first line names the target.
 fn tests_for(target: &str, root: &Path) -> Vec<PathBuf> {
+    if target == "metal" {
+        // It has no list, and takes every test of the vertex and fragment stages.
+        return ["basic", "modern"]
+            .map(|it| files_below(&root.join("corpus/run").join(it)))
+            .concat();
+    }
     let list = read_text(&root.join(format!("corpus/lists/{target}.txt")));
     let mut tests: Vec<_> = list.lines().map(|path| root.join("corpus").join(path)).collect();
     tests.extend(files_below(&root.join("corpus/compile")));
@@ -83,6 +89,11 @@ fn nir() {
 #[test]
 fn mali400() {
     only_expected_failures("mali400");
+}
+
+#[test]
+fn metal() {
+    only_expected_failures("metal");
 }
 
 #[test]

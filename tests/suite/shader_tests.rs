@@ -24,6 +24,12 @@ fn fixtures_pass_on_mali400() {
 }
 
 #[test]
+fn fixtures_pass_on_metal() {
+    // One of the modern fixtures sets a depth texture mode, which Metal lacks.
+    all_pass("metal", &["basic"]);
+}
+
+#[test]
 fn fixtures_pass_on_evergreen() {
     all_pass("evergreen", &["basic", "modern", "stages"]);
 }

@@ -13,7 +13,7 @@ mod writer;
 use slotscope_view::Listing;
 
 pub use ir::Module;
-pub use ir::read::{READ_TINT, is_tint_text, read};
+pub use ir::read::{READ_TINT, read, stages_in};
 pub use to_nir::{TINT_TO_NIR, to_nir};
 
 use super::{Backend, Code, Violation};

@@ -2,9 +2,10 @@
 
 #[cfg(test)]
 mod tests;
+mod tint;
 
 use super::Target;
-use crate::backend::Code;
+use crate::backend::{Code, metal};
 use crate::nir::read::Dump;
 use crate::nir::{self, Shader, passes};
 use crate::source::{Diagnostic, Failure, FileId, Sources, Span, Stage, limits};
@@ -25,10 +26,13 @@ pub struct Reader {
     pub read: fn(&Sources, FileId, Target, &mut Runner) -> Result<Vec<Entry>, Failure>,
 }
 
-const READERS: &[Reader] = &[Reader {
-    stages: |text| chosen_dumps(text).iter().map(|it| it.stage).collect(),
-    read: read_nir,
-}];
+const READERS: &[Reader] = &[
+    Reader {
+        stages: |text| chosen_dumps(text).iter().map(|it| it.stage).collect(),
+        read: read_nir,
+    },
+    Reader { stages: metal::stages_in, read: tint::read },
+];
 
 /// The reader for a text, and the stages in it.
 pub fn recognise(text: &str) -> Option<(&'static Reader, Vec<Stage>)> {
@@ -59,7 +63,10 @@ fn raising_passes(target: Target) -> impl Iterator<Item = &'static Pass<Shader>>
 }
 
 pub fn passes(target: Target) -> impl Iterator<Item = PassInfo> {
-    [READ_NIR].into_iter().chain(raising_passes(target).map(|pass| pass.info))
+    [READ_NIR]
+        .into_iter()
+        .chain(raising_passes(target).map(|pass| pass.info))
+        .chain(tint::passes(target))
 }
 
 fn read_nir(

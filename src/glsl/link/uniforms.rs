@@ -65,6 +65,9 @@ pub fn lay_out(modules: &mut [Module], report: &mut Report) -> Checked<UniformTa
     for shared in uniforms {
         for (module, id) in shared.users {
             let variable = &mut modules[module].variables[id];
+            if &*shared.name != WINDOW_TRANSFORM {
+                table.declarations.entry(shared.name.to_string()).or_default().push(variable.span);
+            }
             (variable.ty, variable.placement) =
                 (shared.variable.ty.clone(), shared.variable.placement);
         }

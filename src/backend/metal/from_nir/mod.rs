@@ -97,6 +97,17 @@ impl Translator<'_> {
         Diagnostic::error(span, format!("the Metal target cannot express {what}"))
     }
 
+    /// Makes `uses` a relative of the declarations of a uniform, or of the variable that holds it.
+    fn with_declarations(&mut self, path: &str, uses: Origin) -> Origin {
+        let declarations = &self.shader.interface.uniforms.declarations;
+        let ends = path.match_indices(['.', '[']).map(|(end, _)| end).chain([path.len()]);
+        let spans = ends.filter_map(|end| declarations.get(&path[..end])).flatten();
+        spans.fold(uses, |uses, &span| {
+            let declaration = self.builder.origins.source(span);
+            self.builder.origins.merge(declaration, uses)
+        })
+    }
+
     /// A source in the type in which it was computed.
     fn natural(&mut self, src: Src) -> Value {
         let inst = &self.shader[src.value];

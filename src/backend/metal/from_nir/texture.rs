@@ -38,7 +38,7 @@ impl Translator<'_> {
             let sampler = &self.shader.interface.uniforms.samplers[number as usize];
             let ty = self.builder.module.types.pointer(Space::Handle, Type::Combined(sampler.ty));
             let binding = Binding { group: TEXTURE_GROUP, number, resource: number };
-            self.builder.origin = origin;
+            self.builder.origin = self.with_declarations(&sampler.name, origin);
             let variable = self.builder.emit(Op::Var(Some(binding)), &[], ty);
             self.samplers
                 .insert(number, self.builder.named(variable, Some(identifier(&sampler.name))));

@@ -11,7 +11,7 @@ use super::{Translated, Translator, add_use, identifier};
 use crate::backend::metal::ir::{Binding, Member, NameSet, Op, Space, Struct, Type, Value};
 use crate::machine::{Scalar, Uniform};
 use crate::nir::{self, Inst, Src};
-use crate::trace::Origin;
+use crate::trace::{Origin, Origins};
 
 pub struct Buffer {
     variable: Value,
@@ -61,7 +61,7 @@ fn whole_slots(scalars: Range<u32>) -> Range<u32> {
 }
 
 /// Sorts extents, and joins those that overlap.
-fn merge<'a>(mut extents: Vec<Extent<'a>>, origins: &mut crate::trace::Origins) -> Vec<Extent<'a>> {
+fn merge<'a>(mut extents: Vec<Extent<'a>>, origins: &mut Origins) -> Vec<Extent<'a>> {
     extents.sort_by_key(|extent| extent.scalars.start);
     let mut merged: Vec<Extent> = Vec::new();
     for mut extent in extents {
@@ -173,7 +173,8 @@ impl<'a> Translator<'a> {
         for extent in extents {
             let path = name_at(extent.scalars.start);
             let name = if extent.uniform.is_some() { path } else { path.split('[').next()? };
-            let origin = self.builder.origins.made_from(extent.origin);
+            let origin = self.with_declarations(path, extent.origin);
+            let origin = self.builder.origins.made_from(origin);
             users = Some(add_use(self.builder.origins, users, origin));
             let member =
                 Member::new(names.claim(&identifier(name)), self.member_type(extent), Some(origin));
@@ -232,6 +233,9 @@ impl<'a> Translator<'a> {
             self.builder.module[self.builder.block].insts.pop();
         }
         let loaded = self.builder.load(pointer);
+        let is_element = pointer != member && read.offset.is_none();
+        let name =
+            if is_element { format!("{name}_{}", read.base - start / 4).into() } else { name };
         self.builder.named(loaded, Some(name));
         let first = read.component - (start % 4) as u8;
         let lanes = self.pick(loaded, first..first + inst.width);

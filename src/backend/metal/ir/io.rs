@@ -65,8 +65,12 @@ impl BuiltIn {
         BUILT_INS[self as usize].2
     }
 
+    pub fn all() -> impl Iterator<Item = BuiltIn> {
+        BUILT_INS.iter().map(|row| row.0)
+    }
+
     pub fn from_name(name: &str) -> Option<BuiltIn> {
-        BUILT_INS.iter().find(|row| row.1 == name).map(|row| row.0)
+        Self::all().find(|built_in| built_in.name() == name)
     }
 
     /// Its type; for the clip distances, that of each.
@@ -118,8 +122,7 @@ fn numbering(stage: Stage, direction: Direction) -> (u32, u32) {
 
 impl Attributes {
     pub fn of(place: Place, stage: Stage, direction: Direction) -> Option<Attributes> {
-        let mut built_ins = BUILT_INS.iter().map(|row| row.0);
-        let built_in = built_ins
+        let built_in = BuiltIn::all()
             .find(|&it| it != BuiltIn::ClipDistances && it.place(stage, direction) == Some(place));
         let (first, count) = numbering(stage, direction);
         let location = match place {

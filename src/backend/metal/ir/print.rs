@@ -209,8 +209,8 @@ impl Printer<'_> {
                 self.values(parts);
                 self.out.plain(")");
             }
-            (ValueKind::Undef, _) => drop(self.out.token(TokenKind::Keyword, "undef")),
-            (ValueKind::Unused, _) => drop(self.out.token(TokenKind::Keyword, "unused")),
+            (ValueKind::Undef, _) => _ = self.out.token(TokenKind::Keyword, "undef"),
+            (ValueKind::Unused, _) => _ = self.out.token(TokenKind::Keyword, "unused"),
         }
     }
 
@@ -256,7 +256,7 @@ impl Printer<'_> {
             self.values(operands);
         }
         match inst.op {
-            Op::Swizzle(swizzle) => drop(self.out.plain(", ").plain(lane_letters(swizzle))),
+            Op::Swizzle(swizzle) => _ = self.out.plain(", ").plain(lane_letters(swizzle)),
             Op::Var(binding) => {
                 for text in attribute_texts(Attributes { binding, ..Attributes::default() }) {
                     self.out.plain(" ").token(TokenKind::Keyword, text);
@@ -296,7 +296,7 @@ impl Printer<'_> {
                 printer.out.plain(if position == 0 { "(" } else { " " });
                 match *selector {
                     Some(bits) => printer.scalar(scalar, bits),
-                    None => drop(printer.out.token(TokenKind::Keyword, "default")),
+                    None => _ = printer.out.token(TokenKind::Keyword, "default"),
                 }
             }
             printer.out.plain(", ");

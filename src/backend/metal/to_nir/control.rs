@@ -59,7 +59,7 @@ impl Translator<'_> {
         let module = self.module;
         match inst.op {
             Op::Store | Op::StoreVectorElement => self.store(inst),
-            Op::Discard => drop(self.builder.effect(nir::Op::Terminate, &[])),
+            Op::Discard => _ = self.builder.effect(nir::Op::Terminate, &[]),
             Op::If { accept, reject } => {
                 let condition = self.vector(inst.operands[0]);
                 self.builder.effect(nir::Op::If, &[condition]);

@@ -10,7 +10,7 @@ use crate::backend::metal::ir::{
 use crate::machine::{Dimension, Interpolation, SamplerType, Scalar};
 use crate::source::Stage;
 
-pub fn type_name(types: &Types, ty: Type) -> String {
+fn type_name(types: &Types, ty: Type) -> String {
     let scalar_name = |scalar: Scalar| ["float", "int", "uint", "bool"][scalar as usize];
     match ty {
         Type::Void => "void".to_owned(),
@@ -152,7 +152,7 @@ impl Writer<'_> {
         self.out.plain(" = ");
         match initial {
             Some(initial) => self.expression(initial, LOOSEST),
-            None => drop(self.out.plain("{}")),
+            None => _ = self.out.plain("{}"),
         }
     }
 }

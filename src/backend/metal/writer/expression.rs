@@ -74,7 +74,7 @@ impl Writer<'_> {
                     &parts.iter().copied().cycle().take(count).collect::<Vec<_>>(),
                 );
             }
-            (ValueKind::Undef | ValueKind::Unused, _) => drop(self.out.plain("{}")),
+            (ValueKind::Undef | ValueKind::Unused, _) => _ = self.out.plain("{}"),
         }
     }
 
@@ -125,7 +125,7 @@ impl Writer<'_> {
                     self.out.plain(".").plain(lane_letters(Swizzle::new([lane as u8])));
                 }
                 (_, Some(element)) => {
-                    drop(self.out.plain("[").token(TokenKind::Number, element).plain("]"))
+                    _ = self.out.plain("[").token(TokenKind::Number, element).plain("]")
                 }
                 (_, None) => {
                     self.out.plain("[");
@@ -173,7 +173,8 @@ impl Writer<'_> {
         match ty {
             Type::Array { .. } | Type::Struct(_) => {}
             _ if parts.is_empty() => {
-                return drop(self.out.plain("(").token(TokenKind::Number, 0).plain(")"));
+                self.out.plain("(").token(TokenKind::Number, 0).plain(")");
+                return;
             }
             _ => return self.arguments(parts),
         }
@@ -271,6 +272,6 @@ impl Writer<'_> {
             Scalar::Bool => (bits != 0).to_string(),
         };
         let own = if text.starts_with('-') { PREFIX } else { POSTFIX };
-        self.bracketed(own, needed, |writer| drop(writer.out.token(TokenKind::Number, text)));
+        self.bracketed(own, needed, |writer| _ = writer.out.token(TokenKind::Number, text));
     }
 }

@@ -15,8 +15,6 @@ use crate::source::{Diagnostic, limits};
 use crate::trace::{Context, ListingWriter, Origin};
 use expression::{LOOSEST, PREFIX};
 
-pub use declarations::type_name;
-
 const INDENT: usize = 4;
 
 pub fn write(module: &Module, context: &Context) -> Result<Listing, Diagnostic> {
@@ -170,7 +168,7 @@ impl<'a> Writer<'a> {
                     self.expression(value, LOOSEST);
                 }
             }
-            (Op::ExitLoop | Op::ExitSwitch, _) => drop(self.keyword("break")),
+            (Op::ExitLoop | Op::ExitSwitch, _) => _ = self.keyword("break"),
             (Op::BreakIf { .. }, &[condition]) => {
                 self.keyword("if").plain(" (");
                 self.expression(condition, LOOSEST);

@@ -36,7 +36,7 @@ impl Writer<'_> {
             match (operands.gradients, operands.level) {
                 (Some(gradients), _) => self.arguments(&gradients),
                 (_, Some(level)) => self.arguments(&[level]),
-                _ => drop(self.out.plain("(0.0f)")),
+                _ => _ = self.out.plain("(0.0f)"),
             }
         }
         if let Some(offset) = operands.offset {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::source::Stage;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token<'a> {
     /// A word or number with its sigil (`%`, `$` or `@`), one other character, or [`LINE_END`].
@@ -34,9 +36,19 @@ fn opens_item(line: &str) -> bool {
         || after_name.is_some_and(|rest| rest.starts_with("struct ") || rest.contains("func("))
 }
 
-pub fn is_tint_text(text: &str) -> bool {
-    text.contains("func(")
-        && lines(text).map(|line| &text[line]).any(|it| it.starts_with('%') && opens_item(it))
+/// The stages of the entry points; none if the text is not this IR. IR with no such entry point
+/// counts as a fragment shader, so that the reader can say what is wrong.
+pub fn stages_in(text: &str) -> Vec<Stage> {
+    if !text.contains("func(") {
+        return Vec::new();
+    }
+    let lines = lines(text).map(|line| &text[line]);
+    let functions: Vec<_> =
+        lines.filter(|line| line.starts_with('%') && opens_item(line)).collect();
+    let has = |attribute| functions.iter().any(|line| line.contains(attribute));
+    let has_fragment = has("= @fragment") || !(functions.is_empty() || has("= @vertex"));
+    let stages = [(Stage::Vertex, has("= @vertex")), (Stage::Fragment, has_fragment)];
+    stages.into_iter().filter_map(|(stage, is_present)| is_present.then_some(stage)).collect()
 }
 
 /// Prose before the first item and after the last is left out, and so are comments and blank lines.

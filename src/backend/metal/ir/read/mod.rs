@@ -10,7 +10,7 @@ use std::sync::Arc;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-pub use lexer::is_tint_text;
+pub use lexer::stages_in;
 
 use super::validate::validate;
 use super::{Attributes, Function, FunctionId, Module, Op, Parameter, Type, Value};

@@ -113,13 +113,18 @@ impl Parser<'_, '_> {
 
     fn eat(&mut self, kind: Kind) -> bool {
         let found = self.peek() == kind;
-        self.position += usize::from(found);
+        // Not `+= usize::from(found)`: rustc 1.96.0 miscompiles that at opt-level 3.
+        if found {
+            self.position += 1;
+        }
         found
     }
 
     fn eat_keyword(&mut self, keyword: Keyword) -> bool {
         let found = matches!(self.word(), Some(Word::Keyword(word)) if *word == keyword);
-        self.position += usize::from(found);
+        if found {
+            self.position += 1;
+        }
         found
     }
 

@@ -34,13 +34,19 @@ impl PixelCode {
 
     /// Whether the node moves a value to or from the stack for want of a register.
     pub fn is_spill_or_fill(&self, node: &Node) -> bool {
-        matches!(node.op, Op::LoadStack { slot, .. } | Op::StoreStack { slot, .. } if slot >= self.program.array_slots)
+        match node.op {
+            Op::LoadStack { slot, .. } | Op::StoreStack { slot, .. } | Op::Spill { slot } => {
+                slot >= self.program.array_slots
+            }
+            _ => false,
+        }
     }
 
     fn cell(&self, node: &Node, unit: Unit, operation: &Operation, offset: u32) -> Cell {
         let detail = isa::operation_text(unit, operation, offset).trim_end().to_owned();
         let (name, kind) = match node.op {
             Op::LoadStack { .. } if self.is_spill_or_fill(node) => ("fill", CellKind::Spill),
+            Op::Spill { .. } => ("spill", CellKind::Spill),
             Op::StoreStack { .. } if self.is_spill_or_fill(node) => ("spill", CellKind::Spill),
             Op::Alu { opcode: Opcode::Mov, .. } if node.is_plain_copy() => ("mov", CellKind::Move),
             Op::Alu { opcode, .. } => (opcode.name(), CellKind::Arithmetic),

@@ -164,6 +164,10 @@ impl Encoder<'_> {
             ..Access::default()
         };
         let stack_index = |slot: u32| slot as i32 - self.program.stack_slots as i32;
+        let store = |slot, offset| {
+            let data = isa::Operand { selectors: IDENTITY, ..vector(&node.operands[0]) };
+            Operation::Store(Access { data, ..access(Access::STACK, stack_index(slot), offset) })
+        };
         let branch = |condition, target: usize| {
             let [a, b] = [0, 1].map(|index| operand(index).unwrap_or_default());
             Branch { condition, a, b, target: target as i32, ..Branch::default() }
@@ -200,13 +204,8 @@ impl Encoder<'_> {
             Op::LoadStack { slot, .. } => {
                 Operation::Load(access(Access::STACK, stack_index(slot), operand(0)))
             }
-            Op::StoreStack { slot, .. } => {
-                let data = isa::Operand { selectors: IDENTITY, ..vector(&node.operands[0]) };
-                Operation::Store(Access {
-                    data,
-                    ..access(Access::STACK, stack_index(slot), operand(1))
-                })
-            }
+            Op::StoreStack { slot, .. } => store(slot, operand(1)),
+            Op::Spill { slot } => store(slot, None),
             Op::Branch { condition, target } => {
                 Operation::Branch(branch(condition, target.index()))
             }

@@ -3,6 +3,7 @@
 mod chart;
 mod code;
 mod encode;
+mod idioms;
 mod ir;
 mod isa;
 mod limits;
@@ -11,6 +12,8 @@ mod passes;
 mod regalloc;
 mod schedule;
 mod sim;
+#[cfg(test)]
+mod tests;
 
 use slotscope_view::Listing;
 
@@ -29,6 +32,9 @@ const NIR_PASSES: &[Step<Shader>] = &[
     Step::Once(nir::passes::BOOL_TO_FLOAT),
     Step::Once(nir::passes::LOWER_ALU),
     Step::Repeat(nir::passes::CLEANUP),
+    Step::Once(idioms::IDIOMS),
+    Step::Once(idioms::VECTORIZE),
+    Step::Repeat(nir::passes::TIDY),
     Step::Once(nir::passes::FROM_SSA),
 ];
 
@@ -62,9 +68,9 @@ impl Backend for PixelProcessor {
                 Bitcast, Fsub, Fdiv, Fmod, Fpow, Flrp, Ffma, Fsign, FroundEven, Fdot2, Fdot3,
                 Fdot4, Fsin, Fcos,
             ]),
-            select_limit: schedule::knob(10, 24) as u32,
-            unroll_limit: schedule::knob(11, 4096) as u32,
-            array_select_limit: schedule::knob(12, 4) as u32,
+            select_limit: schedule::knob(10, 64) as u32,
+            unroll_limit: schedule::knob(11, 800) as u32,
+            array_select_limit: schedule::knob(12, 16) as u32,
             varying_packing: if schedule::knob(13, 1) == 1 {
                 VaryingPacking::Dense { slots: isa::VARYING_SLOTS }
             } else {

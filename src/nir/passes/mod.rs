@@ -28,6 +28,7 @@ mod simplify_phis;
 mod unroll;
 mod vars_to_ssa;
 pub mod varyings;
+mod vectorize;
 
 pub use algebraic::ALGEBRAIC;
 pub use bool_to_float::{BOOL_TO_FLOAT, BOOL_TO_INT32};
@@ -56,6 +57,7 @@ pub use shrink_vectors::SHRINK_VECTORS;
 pub use simplify_phis::SIMPLIFY_PHIS;
 pub use unroll::UNROLL;
 pub use vars_to_ssa::VARS_TO_SSA;
+pub use vectorize::{VectorRules, vectorize};
 
 use super::Shader;
 use crate::trace::Pass;

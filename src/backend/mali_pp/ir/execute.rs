@@ -244,6 +244,11 @@ impl Machine<'_> {
                 }
                 UNWRITTEN
             }
+            Op::Spill { slot } => {
+                let lane = |lane: usize| read(lane)[lane].filter(|_| node.mask >> lane & 1 != 0);
+                self.stack[slot as usize] = std::array::from_fn(lane);
+                UNWRITTEN
+            }
             Op::Branch { condition, target } => {
                 self.jump = semantics::is_taken(condition, [a[0], b[0]], at)?.then_some(target);
                 UNWRITTEN

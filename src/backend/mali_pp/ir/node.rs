@@ -53,6 +53,10 @@ pub enum Op {
         slot: u32,
         array: u32,
     },
+    /// Stores values that share a real register. Operand `i` gives lane `i`, if the mask has it.
+    Spill {
+        slot: u32,
+    },
     /// \[a, b\], or \[\] if it is always taken.
     Branch {
         condition: Condition,
@@ -203,6 +207,7 @@ impl Node {
         match (self.op, operand) {
             (Op::Alu { opcode, .. }, _) => opcode.summed_lanes().unwrap_or(self.mask),
             (Op::Varying { .. } | Op::StoreStack { .. }, 0) => self.mask,
+            (Op::Spill { .. }, _) => self.mask & 1 << operand,
             _ => 1,
         }
     }
@@ -259,7 +264,7 @@ impl Node {
             (Op::Immediate(_) | Op::LoadUniform { .. } | Op::LoadStack { .. }, _) => {
                 return UnitSet::of(Unit::Load);
             }
-            (Op::StoreStack { .. }, _) => return UnitSet::of(Unit::Store),
+            (Op::StoreStack { .. } | Op::Spill { .. }, _) => return UnitSet::of(Unit::Store),
             (Op::Branch { .. } | Op::DiscardIf(_) | Op::Discard, _) => {
                 return UnitSet::of(Unit::Branch);
             }

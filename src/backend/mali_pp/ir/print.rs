@@ -165,7 +165,9 @@ impl Printer<'_> {
             Op::Texture { sampler, .. } => ("ld_tex", Unit::Texture, Some(sampler.into())),
             Op::LoadUniform { slot } => ("ld_uni", Unit::Load, Some(slot)),
             Op::LoadStack { slot, .. } => ("ld_temp", Unit::Load, Some(slot)),
-            Op::StoreStack { slot, .. } => ("st_temp", Unit::Store, Some(slot)),
+            Op::StoreStack { slot, .. } | Op::Spill { slot } => {
+                ("st_temp", Unit::Store, Some(slot))
+            }
             Op::Discard | Op::DiscardIf(_) | Op::Branch { .. } => ("discard", Unit::Branch, None),
         };
         self.out.token(TokenKind::Opcode, name).help(unit.help());

@@ -52,6 +52,7 @@ fn has_right_operands(node: &Node) -> bool {
         Op::Varying { input: VaryingInput::Register, .. } | Op::LoadUniform { .. } => 1..=1,
         Op::Texture { .. } | Op::LoadStack { .. } => 0..=1,
         Op::StoreStack { .. } => 1..=2,
+        Op::Spill { .. } => 4..=4,
         Op::Branch { condition: Condition::ALWAYS, .. } => 0..=0,
         Op::Branch { .. } | Op::DiscardIf(_) => 2..=2,
         Op::Immediate(_) | Op::Varying { .. } | Op::Discard => 0..=0,

@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use slotscope_view::Decision;
 
+use super::demote::demote;
 use super::{LaneSet, Liveness, Request, register_limit};
-use crate::backend::mali_pp::ir::{
-    BlockId, Node, NodeId, Op, Operand, Program, Reg, Source, Target,
-};
+use crate::backend::mali_pp::ir::{BlockId, Program, Reg};
 use crate::backend::mali_pp::isa::rules;
-use crate::trace::{Context, Origin, Origins, Pass, PassResult};
+use crate::backend::mali_pp::schedule::knob;
+use crate::trace::{Context, Origin, Pass, PassResult};
 
 pub const ALLOCATE_HOMES: Pass<Program> = Pass::required(
     "allocate_homes",
@@ -29,8 +29,7 @@ struct Global {
     origin: Option<Origin>,
 }
 
-fn globals(program: &Program) -> BTreeMap<Reg, Global> {
-    let liveness = Liveness::new(program);
+fn globals(program: &Program, liveness: &Liveness) -> BTreeMap<Reg, Global> {
     let mut globals = BTreeMap::<Reg, Global>::new();
     for output in &program.outputs {
         globals.entry(output.register).or_default().lanes = output.mask;
@@ -61,9 +60,10 @@ fn globals(program: &Program) -> BTreeMap<Reg, Global> {
 }
 
 fn run(program: &mut Program, context: &mut Context) -> PassResult {
-    let mut globals: Vec<_> = globals(program).into_iter().collect();
-    let is_output =
-        |register: Reg| program.outputs.iter().any(|output| output.register == register);
+    let liveness = Liveness::new(program);
+    let mut globals: Vec<_> = globals(program, &liveness).into_iter().collect();
+    let outputs: Vec<Reg> = program.outputs.iter().map(|output| output.register).collect();
+    let is_output = |register: Reg| outputs.contains(&register);
     globals.sort_by_key(|(register, global)| {
         let density = 64 * global.weight / (global.enters.len() + 1);
         (!is_output(*register), Reverse(global.lanes.count_ones() > 1), Reverse(density))
@@ -77,7 +77,14 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
         let union = |sets: &SecondaryMap<BlockId, LaneSet>, blocks: &[BlockId]| {
             blocks.iter().fold(LaneSet::from_register(homes), |all, &block| all | sets[block])
         };
-        let busy = union(&entering, &global.enters) | union(&leaving, &global.leaves);
+        let is_crossed = |block: &BlockId| {
+            program.blocks[*block].nodes.len() >= knob(7, 24) as usize
+                && global.leaves.binary_search(block).is_ok()
+        };
+        let mut busy = union(&entering, &global.enters) | union(&leaving, &global.leaves);
+        if !is_output(register) && global.enters.iter().any(is_crossed) {
+            busy |= LaneSet::from_register(knob(1, 3) as u8);
+        }
         let unwanted = union(&entering, &global.leaves) | union(&leaving, &global.enters);
         let in_order = program.registers[register].in_order;
         if let Some(place) =
@@ -88,7 +95,7 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
             global.enters.iter().for_each(|&block| entering[block] |= lanes);
             global.leaves.iter().for_each(|&block| leaving[block] |= lanes);
         } else {
-            stacked.insert(register, StackHome { slot: program.stack_slots, lanes: global.lanes });
+            stacked.insert(register, program.stack_slots);
             program.stack_slots += 1;
             if let Some(origin) = global.origin {
                 context.observer.report(|| Decision::Spilled {
@@ -98,75 +105,8 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
             }
         }
     }
-    let demotes = !stacked.is_empty();
-    if demotes {
-        Demoter { program, origins: &mut context.origins, stacked, nodes: Vec::new() }.run();
+    if !stacked.is_empty() {
+        demote(program, &mut context.origins, &liveness, &stacked);
     }
-    Ok(demotes)
-}
-
-#[derive(Clone, Copy)]
-struct StackHome {
-    slot: u32,
-    lanes: u8,
-}
-
-/// Loads the values that live on the stack before each read, and stores them after each write.
-struct Demoter<'a> {
-    program: &'a mut Program,
-    origins: &'a mut Origins,
-    stacked: BTreeMap<Reg, StackHome>,
-    nodes: Vec<NodeId>,
-}
-
-impl Demoter<'_> {
-    fn run(mut self) {
-        for block in self.program.blocks.keys() {
-            let old = std::mem::take(&mut self.program.blocks[block].nodes);
-            for task in self.program.tasks(&old) {
-                task.iter().for_each(|&id| self.load_operands(id));
-                self.nodes.extend(task);
-                task.iter().for_each(|&id| self.store_result(id));
-            }
-            self.program.blocks[block].nodes = std::mem::take(&mut self.nodes);
-        }
-    }
-
-    fn push(&mut self, node: Node) {
-        self.nodes.push(self.program.add(node, self.origins));
-    }
-
-    fn load(&mut self, StackHome { slot, .. }: StackHome, lanes: u8, origin: Origin) -> Source {
-        let register = self.program.in_order_temporary();
-        let load = Op::LoadStack { slot, array: slot };
-        self.push(Node::new(load, Target::Register(register), lanes, [], origin));
-        Source::Register(register)
-    }
-
-    fn load_operands(&mut self, id: NodeId) {
-        for index in 0..self.program.nodes[id].operands.len() {
-            let node = &self.program.nodes[id];
-            if let Some(&home) =
-                node.operands[index].register().and_then(|it| self.stacked.get(&it))
-            {
-                let source = self.load(home, node.lanes_read(index), node.origin);
-                self.program.nodes[id].operands[index].source = source;
-            }
-        }
-    }
-
-    fn store_result(&mut self, id: NodeId) {
-        let node = &self.program.nodes[id];
-        let Some(&home) = node.written().and_then(|it| self.stacked.get(&it)) else { return };
-        let (kept, origin) = (home.lanes & !node.mask, node.origin);
-        let data = self.program.in_order_temporary();
-        self.program.nodes[id].target = Target::Register(data);
-        if kept != 0 {
-            let old = self.load(home, kept, origin);
-            self.push(Node::mov(data, kept, Operand::whole(old), origin));
-        }
-        let store = Op::StoreStack { slot: home.slot, array: home.slot };
-        let operand = Operand::whole(Source::Register(data));
-        self.push(Node::new(store, Target::None, home.lanes, [operand], origin));
-    }
+    Ok(!stacked.is_empty())
 }

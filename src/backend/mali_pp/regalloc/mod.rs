@@ -5,6 +5,7 @@
 //! mask and swizzle is rewritten for the lanes that were chosen.
 
 mod assign;
+mod demote;
 mod homes;
 mod lanes;
 mod liveness;

@@ -4,21 +4,18 @@ use cranelift_entity::PrimaryMap;
 use slotscope_view::Decision;
 
 use super::graph::{Graph, StepId, Use, ValueId};
-use super::word::{self, Entry, Route, Stacked, Work};
+use super::word::{self, Entry, Route, Spill, Stacked, Work};
 use crate::backend::mali_pp::ir::{
     Immediate, ImmediatePorts, Node, NodeId, Op, Operand, Place, Program, Reg, Register, Row,
     Source, Target, Word,
 };
 use crate::backend::mali_pp::isa::{IDENTITY, MaskText, Opcode, Unit, selected_lanes};
-use crate::nir::mask_lanes;
 use crate::trace::{Context, Origin};
 
 pub struct Emitter<'a> {
     program: &'a mut Program,
     context: &'a mut Context,
     graph: &'a Graph,
-    /// The stack slot from which spills are counted.
-    first_slot: u32,
     /// The register of each value's current stay, and the node that last computed it.
     names: PrimaryMap<ValueId, (Reg, Option<Origin>)>,
     number: u32,
@@ -28,18 +25,12 @@ pub struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(
-        program: &'a mut Program,
-        context: &'a mut Context,
-        graph: &'a Graph,
-        first_slot: u32,
-    ) -> Self {
+    pub fn new(program: &'a mut Program, context: &'a mut Context, graph: &'a Graph) -> Self {
         let names = graph.values.values().map(|value| (value.register, None)).collect();
         Self {
             program,
             context,
             graph,
-            first_slot,
             names,
             number: 0,
             word: Word::default(),
@@ -65,6 +56,9 @@ impl<'a> Emitter<'a> {
                 let place = || format!("${}{mask}", place.register);
                 self.context.observer.report(|| Decision::Assigned { value, place: place() });
             }
+        }
+        if let Some(spill) = draft.spill {
+            self.spill(spill);
         }
         for (unit, row) in ImmediatePorts::UNITS.into_iter().zip(std::mem::take(&mut self.rows)) {
             if let Some(id) = self.word[unit as usize].filter(|_| row != Row::default()) {
@@ -122,34 +116,30 @@ impl<'a> Emitter<'a> {
                 let origin = self.origin(value);
                 Node::mov(self.names[value].0, lanes, self.load_spill(stacked, origin), origin)
             }
-            Work::Spill(Use { value, lanes }, Stacked { slot, place }) => {
-                let mut data = Operand::whole(Source::Register(self.names[value].0));
-                for lane in mask_lanes(lanes) {
-                    data.selectors[usize::from(place.lanes[usize::from(lane)])] = lane;
-                }
-                let (slot, mask) = (self.first_slot + slot, selected_lanes(place.lanes, lanes));
-                Node::new(
-                    Op::StoreStack { slot, array: slot },
-                    Target::None,
-                    mask,
-                    [data],
-                    self.origin(value),
-                )
-            }
         };
         self.add(unit, node)
     }
 
+    fn spill(&mut self, Spill { slot, lanes, .. }: Spill) {
+        let Some(&first) = lanes.iter().flatten().next() else { return };
+        let operands = lanes.map(|it| it.unwrap_or(first)).map(|(value, lane)| {
+            Operand::whole(Source::Register(self.names[value].0)).broadcast(lane)
+        });
+        let mask = lanes.iter().rfold(0, |mask, lane| mask << 1 | u8::from(lane.is_some()));
+        let (store, origin) = (Op::Spill { slot }, self.origin(first.0));
+        self.add(Unit::Store, Node::new(store, Target::None, mask, operands, origin));
+    }
+
     /// The operand that reads a spilled value through the load unit.
-    fn load_spill(&mut self, Stacked { slot, place }: Stacked, origin: Origin) -> Operand {
+    fn load_spill(&mut self, Stacked { slot, lanes }: Stacked, origin: Origin) -> Operand {
         if self.word[Unit::Load as usize].is_none() {
-            let (slot, target) = (self.first_slot + slot, Target::Pipeline(Unit::Load));
+            let target = Target::Pipeline(Unit::Load);
             self.add(
                 Unit::Load,
                 Node::new(Op::LoadStack { slot, array: slot }, target, 15, [], origin),
             );
         }
-        Operand { selectors: place.lanes, ..Operand::whole(Source::Pipeline(Unit::Load)) }
+        Operand { selectors: lanes, ..Operand::whole(Source::Pipeline(Unit::Load)) }
     }
 
     /// The operand that reads `values` from one of the word's rows.

@@ -5,27 +5,37 @@
 
 use smallvec::SmallVec;
 
-use super::graph::{Use, ValueId};
+use super::graph::ValueId;
 use super::state::State;
-use super::word::{Entry, Stacked, Word, Work};
-use crate::backend::mali_pp::isa::{REGISTERS, Unit, UnitSet};
+use super::word::{Spill, Stacked, Word};
+use crate::backend::mali_pp::isa::{REGISTERS, Unit};
 use crate::backend::mali_pp::regalloc::{LaneSet, Request};
+use crate::nir::mask_lanes;
+
+/// How many closed words are searched for a store.
+const LOOK_BACK: usize = 64;
 
 pub type Victims = SmallVec<[ValueId; 4]>;
 
+/// What lies ahead for a value.
+pub struct Outlook {
+    /// Positions from the head to its next task.
+    pub distance: u32,
+    pub uses: u32,
+}
+
 impl State<'_> {
     /// The cheapest values in one register whose going would let `request` be met, among those
-    /// that the open word leaves alone. `distance` says how soon each is needed again.
+    /// that the open word leaves alone.
     pub fn victims(
         &self,
         word: &Word,
         (request, busy): (Request, LaneSet),
-        distance: impl Fn(ValueId) -> u32,
+        outlook: impl Fn(ValueId) -> Outlook,
     ) -> Option<Victims> {
         let idle = self.residents.iter().filter(|&&value| !word.touches(value));
-        let mut costs: SmallVec<[(u32, ValueId); 24]> = idle
-            .map(|&value| ((self.effort(value) << 20) / (distance(value) + 1), value))
-            .collect();
+        let mut costs: SmallVec<[(u32, ValueId); 24]> =
+            idle.map(|&value| (self.cost(value, outlook(value)), value)).collect();
         costs.sort_unstable();
         let in_register = |register: u8| {
             let mut busy = busy | LaneSet::outside(register);
@@ -54,14 +64,18 @@ impl State<'_> {
         best.map(|(_, victims)| victims).or_else(any)
     }
 
-    /// What it takes to put a value away and get it back.
-    fn effort(&self, value: ValueId) -> u32 {
-        match self.values[value].stacked {
-            _ if self.is_varying(value) => 1,
-            _ if self.graph.values[value].home.is_some() => 8,
-            Some(_) => 2,
-            None => 4,
-        }
+    /// The transfers that evicting a value would cause, over the time for which its lanes are gained.
+    fn cost(&self, value: ValueId, Outlook { distance, uses }: Outlook) -> u32 {
+        use super::knob;
+        let store = knob(14, 4) as u32 * u32::from(self.needs_store(value));
+        let return_home = 8 * u32::from(self.graph.values[value].home.is_some());
+        let effort = if self.is_varying(value) {
+            1
+        } else {
+            1 + store + return_home + knob(15, 1) as u32 * uses.min(16)
+        };
+        // What the head itself needs goes last.
+        if distance == 0 { effort << 20 } else { (effort << 12) / (distance + knob(16, 4) as u32) }
     }
 
     pub fn needs_store(&self, value: ValueId) -> bool {
@@ -72,21 +86,38 @@ impl State<'_> {
     pub fn evict(&mut self, value: ValueId) -> bool {
         let whereabouts = self.values[value];
         if let Some(place) = whereabouts.place.filter(|_| self.needs_store(value)) {
-            let has_room = |word: &Word| {
-                word.in_unit(Unit::Store).is_none() && word.combined != Some(place.register)
-            };
-            let mut since_written = (whereabouts.since as usize..self.words.len()).rev();
-            let Some(index) = since_written.find(|&index| has_room(&self.words[index])) else {
-                return false;
-            };
-            let stacked = Stacked { slot: self.take_slot(index as u32), place };
-            let work = Work::Spill(Use { value, lanes: whereabouts.held }, stacked);
-            let store = Entry::new(work, UnitSet::of(Unit::Store), None);
-            self.words[index].entries.push(Entry { unit: Some(Unit::Store), ..store });
-            self.values[value].stacked = Some(stacked);
+            let since = whereabouts.since as usize;
+            let Some(spill) = self.store_of(place.register, since) else { return false };
+            for lane in mask_lanes(whereabouts.held) {
+                spill.lanes[usize::from(place.lanes[usize::from(lane)])] = Some((value, lane));
+            }
+            let slot = spill.slot;
+            self.keep_stacked(value, Stacked { slot, lanes: place.lanes });
         }
         self.release(value);
         true
+    }
+
+    /// A store of `register` in word `since` or later: one that is there already, or a new one.
+    fn store_of(&mut self, register: u8, since: usize) -> Option<&mut Spill> {
+        let mut recent = (since..self.words.len()).rev().take(LOOK_BACK);
+        let is_shared = |&index: &usize| {
+            self.words[index]
+                .spill
+                .is_some_and(|it| it.register == register && self.is_last_store(it.slot, index))
+        };
+        let has_room = |word: &Word| {
+            word.spill.is_none()
+                && word.in_unit(Unit::Store).is_none()
+                && word.combined != Some(register)
+        };
+        let shared = recent.clone().find(is_shared);
+        let index = shared.or_else(|| recent.find(|&index| has_room(&self.words[index])))?;
+        if shared.is_none() {
+            let slot = self.take_slot(index);
+            self.words[index].spill = Some(Spill { slot, register, lanes: [None; 4] });
+        }
+        self.words[index].spill.as_mut()
     }
 
     /// Drops the varyings that are only being kept in case they are read again.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slotscope_view::DependenceKind;
 use smallvec::SmallVec;
 
@@ -35,6 +35,8 @@ pub struct Value {
     pub live_out: u8,
     /// The load of a varying. It is no step: it is made wherever the value is needed.
     pub reload: Option<NodeId>,
+    /// The stack slot that holds it throughout the block. Its load is no step either.
+    pub slot: Option<u32>,
     pub tasks: SmallVec<[TaskId; 4]>,
 }
 
@@ -103,6 +105,8 @@ pub struct Graph {
     pub tasks: PrimaryMap<TaskId, Task>,
     /// The branch or discard that must be in the last word.
     pub terminator: Option<TaskId>,
+    /// The stack is free for spills from here on.
+    pub first_free_slot: u32,
 }
 
 /// The last write of something, and the reads since.
@@ -142,6 +146,7 @@ impl History {
 /// Builds the graphs of one program's blocks.
 pub struct GraphBuilder {
     liveness: Liveness,
+    first_free_slot: u32,
     /// Empty between blocks.
     values: SecondaryMap<Reg, Option<ValueId>>,
     graph: Graph,
@@ -155,6 +160,7 @@ impl GraphBuilder {
     pub fn new(program: &Program) -> Self {
         Self {
             liveness: Liveness::new(program),
+            first_free_slot: program.stack_slots,
             values: SecondaryMap::new(),
             graph: Graph::default(),
             histories: SecondaryMap::new(),
@@ -177,16 +183,28 @@ impl GraphBuilder {
             self.graph.values[value].home = program.registers[register].place;
             self.graph.values[value].live_out = lanes;
         }
+        let stored = nodes.iter().filter_map(|&id| match program.nodes[id].op {
+            Op::StoreStack { array, .. } => Some(array),
+            _ => None,
+        });
+        let stored: FxHashSet<u32> = stored.collect();
         for task in program.tasks(nodes) {
             let node = &program.nodes[task[0]];
-            match node.written().filter(|_| node.is_reloadable()) {
-                Some(register) => {
+            match (node.op, node.written()) {
+                (Op::Varying { .. }, Some(register)) => {
                     let value = self.value(program, register);
                     self.graph.values[value].reload = Some(task[0]);
                 }
-                None => self.add_task(program, task),
+                (Op::LoadStack { slot, array }, Some(register))
+                    if slot >= program.array_slots && !stored.contains(&array) =>
+                {
+                    let value = self.value(program, register);
+                    self.graph.values[value].slot = Some(slot);
+                }
+                _ => self.add_task(program, task),
             }
         }
+        self.graph.first_free_slot = self.first_free_slot;
         self.graph.values.values().for_each(|value| self.values[value.register] = None);
         self.histories.clear();
         self.arrays.clear();
@@ -203,6 +221,7 @@ impl GraphBuilder {
                 home: None,
                 live_out: 0,
                 reload: None,
+                slot: None,
                 tasks: SmallVec::new(),
             })
         })

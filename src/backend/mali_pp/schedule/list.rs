@@ -9,6 +9,7 @@ use std::cmp::Reverse;
 use cranelift_entity::EntityRef;
 use slotscope_view::{Decision, OriginId, Rule};
 
+use super::evict::Outlook;
 use super::fit::Goal;
 use super::graph::{Graph, Task, TaskId, Use, ValueId};
 use super::knob;
@@ -25,6 +26,10 @@ const WINDOW: usize = 48;
 /// Evictions in a row after which the registers are taken to be too few for the head.
 const PATIENCE: u32 = 200;
 
+/// How far past the head a task may have a spilled operand fetched.
+const FETCH_AHEAD: usize = 8;
+const USES_CONSIDERED: usize = 64;
+
 const LOOKAHEAD_PRESSURE: Rule = Rule::new(
     "register-pressure",
     "Starting it this early would leave too few registers for the operations before it.",
@@ -39,11 +44,23 @@ pub struct Strategy<'a> {
     /// How far the pressure may rise by running ahead.
     pub capacity: Pressure,
     pub registers: u8,
+    /// The head evicts as soon as it finds no room, not only when nothing else can be done.
+    pub evicts_early: bool,
 }
 
 pub struct Schedule {
     pub words: Vec<Word>,
     pub stack_slots: u32,
+}
+
+impl Schedule {
+    /// Spills and fills.
+    pub fn transfers(&self) -> usize {
+        let count = |word: &Word| {
+            usize::from(word.spill.is_some()) + usize::from(word.stack_slot.is_some())
+        };
+        self.words.iter().map(count).sum()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -110,7 +127,7 @@ pub fn schedule(
     if !scheduler.word.entries.is_empty() {
         scheduler.close_word();
     }
-    Some(Schedule { stack_slots: scheduler.state.slots_used(), words: scheduler.state.words })
+    Some(Schedule { stack_slots: scheduler.state.stack_size(), words: scheduler.state.words })
 }
 
 impl Scheduler<'_> {
@@ -148,7 +165,6 @@ impl Scheduler<'_> {
         let Strategy { order, priorities, capacity, .. } = self.strategy;
         let (mut pressure, mut peak) = (self.pressure, self.pressure);
         self.candidates.clear();
-        let mut overtaken = 0;
         for position in self.head..order.tasks.len().min(self.head + WINDOW) {
             let task = order.tasks[position];
             let Progress { waiting, is_placed, refused_by } = self.tasks[task.index()];
@@ -157,14 +173,13 @@ impl Scheduler<'_> {
             }
             if waiting == 0 && refused_by != Some(self.word_number()) {
                 let change = self.change(task);
-                if overtaken <= knob(0, 0) || !change.grows() || (peak + change).fits(capacity) {
+                if position == self.head || !change.grows() || (peak + change).fits(capacity) {
                     let priority = priorities.map_or(0, |priorities| priorities[task.index()]);
                     self.candidates.push((Reverse(priority), position));
                 } else {
                     self.report_refusal(task, || LOOKAHEAD_PRESSURE);
                 }
             }
-            overtaken += 1;
             pressure += order.changes[position];
             peak = peak.max(pressure);
         }
@@ -182,7 +197,8 @@ impl Scheduler<'_> {
             self.tasks[task.index()].refused_by = Some(word);
             self.report_refusal(task, || refusal.rule());
             if let Refusal::Absent(used) = refusal
-                && (position <= self.head + knob(1, 8) as usize)
+                && self.evictions == 0
+                && (self.state.is_varying(used.value) || position <= self.head + FETCH_AHEAD)
                 && (self.pressure + Pressure::of(used.lanes)).fits(self.strategy.capacity)
                 && self.attempt(Goal::Fetch(used)).is_ok()
             {
@@ -243,32 +259,71 @@ impl Scheduler<'_> {
         self.evictions = 0;
     }
 
-    /// Takes one step towards the goal, evicting if need be. Fails if it must wait for the next word.
+    /// Places the goal or fetches one of its operands, evicting if need be. Fails if it must wait
+    /// for the next word.
     fn force(&mut self, goal: Goal) -> bool {
-        let may_evict = self.word.entries.is_empty() || knob(2, 1) == 1;
-        let outcome = match self.attempt(goal) {
-            Err(Refusal::Absent(used)) => self.attempt(Goal::Fetch(used)),
-            outcome => outcome,
-        };
-        match outcome {
-            Ok(()) => true,
-            Err(Refusal::NoRoom(request, busy)) if may_evict && self.evictions < PATIENCE => {
-                self.evictions += 1;
-                let victims =
-                    self.state.victims(&self.word, (request, busy), |it| self.distance(it));
-                victims.is_some_and(|victims| victims.into_iter().all(|value| self.evict(value)))
+        let may_evict = self.word.entries.is_empty() || self.strategy.evicts_early;
+        loop {
+            let outcome = match self.attempt(goal) {
+                Err(Refusal::Absent(used)) => self.attempt(Goal::Fetch(used)),
+                outcome => outcome,
+            };
+            let Err(Refusal::NoRoom(request, busy)) = outcome else { return outcome.is_ok() };
+            if !may_evict || self.evictions >= PATIENCE {
+                return false;
             }
-            Err(_) => false,
+            self.evictions += 1;
+            let victims = self.state.victims(&self.word, (request, busy), |it| self.outlook(it));
+            if !victims.is_some_and(|victims| victims.into_iter().all(|value| self.evict(value))) {
+                return false;
+            }
         }
     }
 
-    /// How many positions past the head a value is next needed.
-    fn distance(&self, value: ValueId) -> u32 {
+    fn outlook(&self, value: ValueId) -> Outlook {
         let order = self.strategy.order;
         let tasks = &self.graph.values[value].tasks;
         let pending = tasks.iter().filter(|task| !self.tasks[task.index()].is_placed);
-        let next = pending.map(|task| order.positions[task.index()]).min();
-        next.unwrap_or(order.tasks.len() as u32) - self.head as u32
+        let positions = pending.take(USES_CONSIDERED).map(|task| order.positions[task.index()]);
+        let (next, uses) = positions
+            .fold((order.tasks.len() as u32, 0), |(next, uses), position| {
+                (next.min(position), uses + 1)
+            });
+        Outlook { distance: next - self.head as u32, uses }
+    }
+
+    /// A spill that this word loads anyway stays in a register if it is needed again and there is room.
+    fn keep_loaded_spill(&mut self) {
+        if self.word.stack_slot.is_none() {
+            return;
+        }
+        for index in 0..self.touched.len() {
+            let value = self.touched[index];
+            let is_loaded = self.state.values[value]
+                .stacked
+                .is_some_and(|it| Some(it.slot) == self.word.stack_slot);
+            let (lanes, Outlook { distance, uses }) =
+                (self.state.remaining.live(value), self.outlook(value));
+            if is_loaded
+                && uses > 0
+                && (self.peak_until(self.head + distance as usize) + Pressure::of(lanes))
+                    .fits(self.strategy.capacity + Pressure { lanes: knob(17, 2), halves: 0 })
+            {
+                _ = self.attempt(Goal::Fetch(Use { value, lanes }));
+            }
+        }
+    }
+
+    /// The highest pressure up to a position, if the rest goes in order.
+    fn peak_until(&self, end: usize) -> Pressure {
+        let order = self.strategy.order;
+        let pending = (self.head..end.min(self.head + WINDOW))
+            .filter(|&it| !self.tasks[order.tasks[it].index()].is_placed);
+        let rise = |(pressure, peak): (Pressure, Pressure), position: usize| {
+            let pressure = pressure + order.changes[position];
+            (pressure, peak.max(pressure))
+        };
+        pending.fold((self.pressure, self.pressure), rise).1
     }
 
     fn evict(&mut self, value: ValueId) -> bool {
@@ -287,6 +342,7 @@ impl Scheduler<'_> {
     }
 
     fn close_word(&mut self) {
+        self.keep_loaded_spill();
         let (word, number) = (std::mem::take(&mut self.word), self.word_number());
         for entry in &word.entries {
             if let (Work::Step(step), Some(unit)) = (entry.work, entry.unit) {

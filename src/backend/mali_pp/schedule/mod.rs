@@ -44,13 +44,12 @@ pub fn knob(index: usize, default: i32) -> i32 {
 
 fn run(program: &mut Program, context: &mut Context) -> PassResult {
     let mut graphs = GraphBuilder::new(program);
-    let first_slot = program.stack_slots;
     for block in program.blocks.keys() {
         let graph = graphs.build(program, block);
         report_dependences(program, block, &graph, &mut context.observer);
         let schedule = schedule_block(program, &graph, context)?;
-        program.stack_slots = program.stack_slots.max(first_slot + schedule.stack_slots);
-        let mut emitter = Emitter::new(program, context, &graph, first_slot);
+        program.stack_slots = program.stack_slots.max(schedule.stack_slots);
+        let mut emitter = Emitter::new(program, context, &graph);
         let mut words: Vec<Word> = schedule.words.iter().map(|word| emitter.word(word)).collect();
         // A word cannot both stop and branch.
         let branches = |word: &Word| {
@@ -116,24 +115,50 @@ fn best_schedule(
     context: &mut Context,
 ) -> Option<Schedule> {
     let (remaining, heights) = (Remaining::new(graph), graph.heights());
-    let (source, depth_first) =
-        (Order::of_source(graph, &remaining), Order::depth_first(graph, &remaining));
-    let capacity =
-        Pressure::of_registers(registers) - Pressure { lanes: knob(3, 2), halves: knob(4, 0) };
-    let strategy = |order, priorities| Strategy { order, priorities, capacity, registers };
+    let operands = order::operands_by_need(graph, &remaining);
+    let source = Order::of_source(graph, &remaining);
+    let depth_first = Order::depth_first(graph, &remaining, &operands);
+    let delayed = source.delayed(graph, &remaining, &operands);
+    let delayed_df = depth_first.delayed(graph, &remaining, &operands);
+    let full = Pressure::of_registers(registers);
+    let strategy = |order, priorities| Strategy {
+        order,
+        priorities,
+        capacity: full - Pressure { lanes: knob(3, 2), halves: knob(4, 0) },
+        registers,
+        evicts_early: knob(2, 1) == 1,
+    };
+    let careful = |order, priorities| Strategy {
+        order,
+        priorities,
+        capacity: full - Pressure { lanes: knob(8, 5), halves: 1 },
+        registers,
+        evicts_early: false,
+    };
     let strategies = match context.settings.heuristic {
         Heuristic::SourceOrder => vec![strategy(&source, None)],
         Heuristic::CriticalPath => vec![strategy(&source, Some(&heights[..]))],
         Heuristic::RegisterPressure => vec![strategy(&depth_first, None)],
         Heuristic::Best => {
-            let all = [
-                strategy(&depth_first, Some(&heights)),
-                strategy(&source, Some(&heights)),
-                strategy(&depth_first, None),
-                strategy(&source, None),
-            ];
-            let _ = source.excess(capacity);
-            (0..4).filter(|i| knob(5, 15) >> i & 1 != 0).map(|i| all[i]).collect()
+            let mut orders = [&depth_first, &source, &delayed, &delayed_df];
+            if knob(18, 1) == 1 {
+                orders.sort_by_cached_key(|order| {
+                    order.excess(full - Pressure { lanes: 6, halves: 2 })
+                });
+            }
+            let all: Vec<_> = [
+                orders.map(|o| strategy(o, Some(&heights[..]))),
+                orders.map(|o| strategy(o, None)),
+                orders.map(|o| careful(o, Some(&heights[..]))),
+                orders.map(|o| careful(o, None)),
+            ]
+            .concat();
+            let mask = if orders[0].excess(full - Pressure { lanes: 4, halves: 1 }) > 0 {
+                knob(0, 0x3300)
+            } else {
+                knob(5, 3)
+            };
+            (0..16).filter(|i| mask >> i & 1 != 0).map(|i| all[i]).collect()
         }
     };
     let bound = heights.iter().max().map_or(0, |height| height / 8 + 1) as usize;
@@ -141,7 +166,9 @@ fn best_schedule(
     for strategy in strategies {
         let trial =
             list::schedule(program, (graph, &remaining), strategy, &mut Observer::default());
-        let cost = |schedule: &Schedule| (schedule.words.len(), schedule.stack_slots);
+        let cost = |schedule: &Schedule| {
+            4 * schedule.words.len() + knob(9, 3) as usize * schedule.transfers()
+        };
         best =
             best.into_iter().chain(trial.map(|it| (it, strategy))).min_by_key(|(it, _)| cost(it));
         if best.as_ref().is_some_and(|(schedule, _)| schedule.words.len() <= bound) {

@@ -11,6 +11,8 @@ use super::pressure::{Pressure, Remaining};
 /// A value with more tasks than this is not searched for its last one.
 const FEW_TASKS: usize = 8;
 
+type Operands = Vec<SmallVec<[TaskId; 4]>>;
+
 /// All tasks but the terminator, each after those that it depends on.
 pub struct Order {
     pub tasks: Vec<TaskId>,
@@ -29,11 +31,33 @@ impl Order {
 
     /// Finishes one expression before it starts the next, the hungriest operand first, and does at
     /// once whatever frees as much as it takes.
-    pub fn depth_first(graph: &Graph, remaining: &Remaining) -> Self {
-        let operands = operands_by_need(graph, remaining);
+    pub fn depth_first(graph: &Graph, remaining: &Remaining, operands: &Operands) -> Self {
+        let results = graph.tasks.keys().filter(|&task| graph.tasks[task].successors.is_empty());
+        Self::on_demand(graph, remaining, operands, results)
+    }
+
+    /// Keeps the order of the tasks that free lanes, and puts the others off until those need them.
+    pub fn delayed(&self, graph: &Graph, remaining: &Remaining, operands: &Operands) -> Self {
+        let anchors = self.tasks.iter().zip(&self.changes);
+        let anchors = anchors
+            .filter(|(task, change)| change.lanes < 0 || graph.tasks[**task].successors.is_empty());
+        Self::on_demand(
+            graph,
+            remaining,
+            operands,
+            anchors.map(|(&task, _)| task).chain(graph.terminator),
+        )
+    }
+
+    fn on_demand(
+        graph: &Graph,
+        remaining: &Remaining,
+        operands: &Operands,
+        roots: impl Iterator<Item = TaskId>,
+    ) -> Self {
         let mut builder = Builder::new(graph, remaining);
         let mut stack: Vec<(TaskId, usize)> = Vec::new();
-        for (root, _) in graph.tasks.iter().filter(|(_, task)| task.successors.is_empty()) {
+        for root in roots {
             stack.push((root, 0));
             while let Some((task, visited)) = stack.pop() {
                 if builder.is_placed(task) {
@@ -61,7 +85,7 @@ impl Order {
 }
 
 /// Each task's predecessors, in Sethi and Ullman's order: the one that needs most lanes first.
-fn operands_by_need(graph: &Graph, remaining: &Remaining) -> Vec<SmallVec<[TaskId; 4]>> {
+pub fn operands_by_need(graph: &Graph, remaining: &Remaining) -> Operands {
     let result = |task: TaskId| {
         graph.tasks[task].writes.map_or(0, |value| remaining.live(value).count_ones())
     };

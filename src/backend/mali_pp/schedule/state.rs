@@ -7,6 +7,7 @@ use super::graph::{Graph, Value, ValueId};
 use super::pressure::{Pressure, Remaining};
 use super::word::{Stacked, Word, Work};
 use crate::backend::mali_pp::ir::Place;
+use crate::backend::mali_pp::isa::IDENTITY;
 use crate::backend::mali_pp::regalloc::LaneSet;
 
 #[derive(Clone, Copy, Default)]
@@ -25,10 +26,12 @@ pub struct Whereabouts {
 }
 
 /// A stack slot for spills.
-#[derive(Clone, Copy)]
-enum Slot {
-    Taken,
-    FreeFrom { word: u32 },
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    values: u32,
+    /// The last word that could read it.
+    last_word: usize,
+    stored_by: usize,
 }
 
 pub struct State<'a> {
@@ -51,7 +54,14 @@ impl<'a> State<'a> {
     pub fn new(graph: &'a Graph, remaining: &Remaining, registers: u8) -> Self {
         let at_start = graph.values.iter().map(|(id, value)| {
             let (place, live) = (value.arrives, remaining.live(id));
-            Whereabouts { place, held: place.map_or(0, |_| live), live, ..Whereabouts::default() }
+            let stacked = value.slot.map(|slot| Stacked { slot, lanes: IDENTITY });
+            Whereabouts {
+                place,
+                held: place.map_or(0, |_| live),
+                live,
+                stacked,
+                ..Whereabouts::default()
+            }
         });
         let such_that = |test: fn(&Value) -> bool| {
             graph.values.keys().filter(move |&id| test(&graph.values[id]))
@@ -106,21 +116,34 @@ impl<'a> State<'a> {
     }
 
     /// A slot that a store in `word` may overwrite.
-    pub fn take_slot(&mut self, word: u32) -> u32 {
-        let is_free = |slot: &Slot| matches!(*slot, Slot::FreeFrom { word: from } if from <= word);
-        let slot = self.slots.iter().position(is_free).unwrap_or(self.slots.len());
-        self.slots.resize(self.slots.len().max(slot + 1), Slot::Taken);
-        self.slots[slot] = Slot::Taken;
-        slot as u32
+    pub fn take_slot(&mut self, word: usize) -> u32 {
+        let free = self.slots.iter().position(|slot| slot.values == 0 && slot.last_word <= word);
+        let slot = free.unwrap_or(self.slots.len());
+        self.slots.resize(self.slots.len().max(slot + 1), Slot::default());
+        self.slots[slot].stored_by = word;
+        self.graph.first_free_slot + slot as u32
     }
 
-    pub fn slots_used(&self) -> u32 {
-        self.slots.len() as u32
+    /// Whether nothing has been stored in the slot since this word.
+    pub fn is_last_store(&self, slot: u32, word: usize) -> bool {
+        self.slots[(slot - self.graph.first_free_slot) as usize].stored_by == word
+    }
+
+    pub fn keep_stacked(&mut self, value: ValueId, stacked: Stacked) {
+        self.slots[(stacked.slot - self.graph.first_free_slot) as usize].values += 1;
+        self.values[value].stacked = Some(stacked);
+    }
+
+    pub fn stack_size(&self) -> u32 {
+        self.graph.first_free_slot + self.slots.len() as u32
     }
 
     fn forget_stacked(&mut self, value: ValueId) {
-        if let Some(Stacked { slot, .. }) = self.values[value].stacked.take() {
-            self.slots[slot as usize] = Slot::FreeFrom { word: self.words.len() as u32 };
+        if let Some(Stacked { slot, .. }) = self.values[value].stacked.take()
+            && let Some(index) = slot.checked_sub(self.graph.first_free_slot)
+        {
+            let slot = &mut self.slots[index as usize];
+            (slot.values, slot.last_word) = (slot.values - 1, self.words.len());
         }
     }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::graph::{StepId, Use, ValueId};
 use crate::backend::mali_pp::ir::{ImmediatePorts, Place};
-use crate::backend::mali_pp::isa::{Unit, UnitSet, rules};
+use crate::backend::mali_pp::isa::{Selectors, Unit, UnitSet, rules};
 use crate::backend::mali_pp::regalloc::{LaneSet, Request};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,14 +17,23 @@ pub enum Work {
     Reload(ValueId),
     /// Copies a value from the stack to a register.
     Fill(ValueId, Stacked),
-    Spill(Use, Stacked),
 }
 
 /// A copy of a register on the stack. A store cannot swizzle, so the lanes stay as they lay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stacked {
     pub slot: u32,
-    pub place: Place,
+    /// The lane of the slot that holds each virtual one.
+    pub lanes: Selectors,
+}
+
+/// The store of a whole register.
+#[derive(Clone, Copy, Debug)]
+pub struct Spill {
+    pub slot: u32,
+    pub register: u8,
+    /// The value and virtual lane in each real lane that will be read back.
+    pub lanes: [Option<(ValueId, u8)>; 4],
 }
 
 /// How an operand reaches its unit.
@@ -133,6 +142,8 @@ pub struct Word {
     pub stack_slot: Option<u32>,
     /// The register that the combiner writes, which the store must leave alone.
     pub combined: Option<u8>,
+    /// Added after the word was closed.
+    pub spill: Option<Spill>,
 }
 
 /// A copy takes the varying unit last, since that one needs its lanes earliest.

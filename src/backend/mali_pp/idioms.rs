@@ -21,8 +21,7 @@ pub const VECTORIZE: Pass<Shader> = Pass::optional(
     "vectorize",
     "Merges narrow operations on the same values, such as neighbouring texture coordinates, into one vector operation.",
     |shader, context| {
-        let rules =
-            VectorRules { widens, mixes_uniforms: true, reach: super::schedule::knob(6, 8) as u32 };
+        let rules = VectorRules { widens, mixes_uniforms: true, reach: 8 };
         vectorize(shader, context, &rules)
     },
 );

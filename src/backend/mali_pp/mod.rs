@@ -68,14 +68,11 @@ impl Backend for PixelProcessor {
                 Bitcast, Fsub, Fdiv, Fmod, Fpow, Flrp, Ffma, Fsign, FroundEven, Fdot2, Fdot3,
                 Fdot4, Fsin, Fcos,
             ]),
-            select_limit: schedule::knob(10, 64) as u32,
-            unroll_limit: schedule::knob(11, 800) as u32,
-            array_select_limit: schedule::knob(12, 16) as u32,
-            varying_packing: if schedule::knob(13, 1) == 1 {
-                VaryingPacking::Dense { slots: isa::VARYING_SLOTS }
-            } else {
-                VaryingPacking::Separate { slots: isa::VARYING_SLOTS }
-            },
+            // Every block starts a new instruction, and what crosses one is tied to its lanes.
+            select_limit: 64,
+            unroll_limit: 800,
+            array_select_limit: 16,
+            varying_packing: VaryingPacking::Dense { slots: isa::VARYING_SLOTS },
         }
     }
 

@@ -3,7 +3,6 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Modifier, Opcode, Unit};
-use crate::nir::mask_lanes;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Instruction {
@@ -81,7 +80,8 @@ impl Lanes {
 
 /// The mask of the lanes that `selectors` picks for the positions in `mask`.
 pub fn selected_lanes(selectors: Selectors, mask: u8) -> u8 {
-    mask_lanes(mask).fold(0, |lanes, position| lanes | 1 << selectors[usize::from(position)])
+    let [x, y, z, w] = selectors;
+    (mask & 1) << x | (mask >> 1 & 1) << y | (mask >> 2 & 1) << z | (mask >> 3 & 1) << w
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

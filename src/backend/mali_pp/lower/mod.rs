@@ -114,6 +114,8 @@ impl Lowering<'_> {
             nir::Op::DeclReg { elements, .. } => self.declare_variable(value, elements),
             nir::Op::StoreReg { base, mask } => self.store_variable(base, mask),
             nir::Op::StoreOutput { io, mask } => self.store_output(io, mask)?,
+            // Derefs are dead by now, but stay if dead code is not removed.
+            nir::Op::DerefVar(_) | nir::Op::DerefArray(_) | nir::Op::DerefStruct { .. } => {}
             nir::Op::Undef => {}
             _ => self.control()?,
         }

@@ -10,7 +10,6 @@ use super::demote::demote;
 use super::{LaneSet, Liveness, Request, register_limit};
 use crate::backend::mali_pp::ir::{BlockId, Program, Reg};
 use crate::backend::mali_pp::isa::rules;
-use crate::backend::mali_pp::schedule::knob;
 use crate::trace::{Context, Origin, Pass, PassResult};
 
 pub const ALLOCATE_HOMES: Pass<Program> = Pass::required(
@@ -18,6 +17,11 @@ pub const ALLOCATE_HOMES: Pass<Program> = Pass::required(
     "Gives each value that outlives its block the same lanes at every block's edge, or a stack slot if none are left.",
     run,
 );
+
+/// A block of this many nodes needs most of the registers for itself, so the values that pass
+/// through it get only the first few.
+const BUSY_BLOCK: usize = 24;
+const CROSSING_REGISTERS: u8 = 3;
 
 #[derive(Default)]
 struct Global {
@@ -78,12 +82,12 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
             blocks.iter().fold(LaneSet::from_register(homes), |all, &block| all | sets[block])
         };
         let is_crossed = |block: &BlockId| {
-            program.blocks[*block].nodes.len() >= knob(7, 24) as usize
+            program.blocks[*block].nodes.len() >= BUSY_BLOCK
                 && global.leaves.binary_search(block).is_ok()
         };
         let mut busy = union(&entering, &global.enters) | union(&leaving, &global.leaves);
         if !is_output(register) && global.enters.iter().any(is_crossed) {
-            busy |= LaneSet::from_register(knob(1, 3) as u8);
+            busy |= LaneSet::from_register(CROSSING_REGISTERS);
         }
         let unwanted = union(&entering, &global.leaves) | union(&leaving, &global.enters);
         let in_order = program.registers[register].in_order;

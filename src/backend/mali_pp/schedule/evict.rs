@@ -15,6 +15,9 @@ use crate::nir::mask_lanes;
 /// How many closed words are searched for a store.
 const LOOK_BACK: usize = 64;
 
+/// Against one for each later use, since those often share a fill.
+const STORE_EFFORT: u32 = 4;
+
 pub type Victims = SmallVec<[ValueId; 4]>;
 
 /// What lies ahead for a value.
@@ -66,16 +69,11 @@ impl State<'_> {
 
     /// The transfers that evicting a value would cause, over the time for which its lanes are gained.
     fn cost(&self, value: ValueId, Outlook { distance, uses }: Outlook) -> u32 {
-        use super::knob;
-        let store = knob(14, 4) as u32 * u32::from(self.needs_store(value));
-        let return_home = 8 * u32::from(self.graph.values[value].home.is_some());
-        let effort = if self.is_varying(value) {
-            1
-        } else {
-            1 + store + return_home + knob(15, 1) as u32 * uses.min(16)
-        };
+        let store = STORE_EFFORT * u32::from(self.needs_store(value));
+        let return_home = 2 * STORE_EFFORT * u32::from(self.graph.values[value].home.is_some());
+        let effort = if self.is_varying(value) { 1 } else { 1 + store + return_home + uses };
         // What the head itself needs goes last.
-        if distance == 0 { effort << 20 } else { (effort << 12) / (distance + knob(16, 4) as u32) }
+        if distance == 0 { effort << 20 } else { (effort << 12) / (distance + 4) }
     }
 
     pub fn needs_store(&self, value: ValueId) -> bool {

@@ -71,16 +71,7 @@ impl State<'_> {
     fn check_ports(&self, word: &Word, task: TaskId) -> Result<(), Refusal> {
         let steps = || self.graph.tasks[task].steps().map(|step| &self.graph.steps[step]);
         let takes = |unit| steps().any(|step| step.units == UnitSet::of(unit));
-        for unit in steps().filter(|step| step.units.len() == 1).flat_map(|step| step.units.iter())
-        {
-            if word.is_reserved(unit) {
-                return Err(if unit == Unit::Varying {
-                    Refusal::VaryingPort
-                } else {
-                    Refusal::UnitBusy
-                });
-            }
-        }
+        steps().try_for_each(|step| check_units(word, step))?;
         let is_uniform = |read: &Read| matches!(read, Read::Immediate(row) if row.iter().any(|it| it.is_uniform()));
         let (mut varying, mut spill) = (None, None);
         for step in steps() {
@@ -222,6 +213,21 @@ impl State<'_> {
             self.add_reload(&mut word, used)?;
         }
         Ok(word)
+    }
+}
+
+/// A quick test, before any matching: are all of a step's units needed by work that has no others?
+fn check_units(word: &Word, step: &Step) -> Result<(), Refusal> {
+    let units = if step.is_vector_copy { step.units.with(Unit::Combine) } else { step.units };
+    let is_rival = |entry: &&Entry| {
+        !matches!(entry.work, Work::Save(..)) && entry.units.without(units).is_empty()
+    };
+    if word.entries.iter().filter(is_rival).count() < units.len() as usize {
+        Ok(())
+    } else if units == UnitSet::of(Unit::Varying) {
+        Err(Refusal::VaryingPort)
+    } else {
+        Err(Refusal::UnitBusy)
     }
 }
 

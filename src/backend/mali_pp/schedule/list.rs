@@ -6,13 +6,12 @@
 
 use std::cmp::Reverse;
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use slotscope_view::{Decision, OriginId, Rule};
 
 use super::evict::Outlook;
 use super::fit::Goal;
 use super::graph::{Graph, Task, TaskId, Use, ValueId};
-use super::knob;
 use super::order::Order;
 use super::pressure::{Pressure, Remaining};
 use super::state::State;
@@ -28,7 +27,10 @@ const PATIENCE: u32 = 200;
 
 /// How far past the head a task may have a spilled operand fetched.
 const FETCH_AHEAD: usize = 8;
-const USES_CONSIDERED: usize = 64;
+/// The uses of a value that are weighed when choosing what to evict.
+const USES_CONSIDERED: usize = 16;
+/// A value with a copy on the stack is cheap to evict again, so it may go a little past the capacity.
+const FILL_ALLOWANCE: Pressure = Pressure { lanes: 2, halves: 0 };
 
 const LOOKAHEAD_PRESSURE: Rule = Rule::new(
     "register-pressure",
@@ -72,6 +74,14 @@ struct Progress {
     refused_by: Option<u32>,
 }
 
+#[derive(Clone, Copy)]
+struct Candidate {
+    priority: i32,
+    position: usize,
+    /// The highest pressure among the tasks before it in the order.
+    peak: Pressure,
+}
+
 struct Scheduler<'a> {
     program: &'a Program,
     graph: &'a Graph,
@@ -79,13 +89,15 @@ struct Scheduler<'a> {
     observer: &'a mut Observer,
     state: State<'a>,
     tasks: Vec<Progress>,
+    /// For each value, how many of its first tasks are all placed.
+    first_pending: SecondaryMap<ValueId, usize>,
     /// The head's position in the order.
     head: usize,
     word: Word,
     /// The values of the open word's tasks, and the pressure after them.
     touched: Vec<ValueId>,
     pressure: Pressure,
-    candidates: Vec<(Reverse<u32>, usize)>,
+    candidates: Vec<Candidate>,
     evictions: u32,
 }
 
@@ -110,6 +122,7 @@ pub fn schedule(
         pressure: state.pressure(),
         state,
         tasks: graph.tasks.values().map(progress).collect(),
+        first_pending: SecondaryMap::new(),
         head: 0,
         word: Word::default(),
         touched: Vec::new(),
@@ -160,9 +173,9 @@ impl Scheduler<'_> {
         self.state.remaining.change(self.graph, &self.graph.tasks[task], is_held)
     }
 
-    /// The ready tasks in the window that would leave room for those that they overtake.
+    /// The ready tasks in the window that the open word has not refused, best first.
     fn find_candidates(&mut self) {
-        let Strategy { order, priorities, capacity, .. } = self.strategy;
+        let Strategy { order, priorities, .. } = self.strategy;
         let (mut pressure, mut peak) = (self.pressure, self.pressure);
         self.candidates.clear();
         for position in self.head..order.tasks.len().min(self.head + WINDOW) {
@@ -172,27 +185,34 @@ impl Scheduler<'_> {
                 continue;
             }
             if waiting == 0 && refused_by != Some(self.word_number()) {
-                let change = self.change(task);
-                if position == self.head || !change.grows() || (peak + change).fits(capacity) {
-                    let priority = priorities.map_or(0, |priorities| priorities[task.index()]);
-                    self.candidates.push((Reverse(priority), position));
-                } else {
-                    self.report_refusal(task, || LOOKAHEAD_PRESSURE);
-                }
+                let priority = priorities.map_or(-(position as i32), |it| it[task.index()] as i32);
+                self.candidates.push(Candidate { priority, position, peak });
             }
             pressure += order.changes[position];
             peak = peak.max(pressure);
         }
-        self.candidates.sort_unstable();
+        self.candidates.sort_unstable_by_key(|it| (Reverse(it.priority), it.position));
+    }
+
+    /// Whether a task would leave room for those that it overtakes.
+    fn may_overtake(&self, task: TaskId, peak: Pressure) -> bool {
+        let capacity = self.strategy.capacity;
+        (peak + Pressure::of_registers(1)).fits(capacity) || {
+            let change = self.change(task);
+            !change.grows() || (peak + change).fits(capacity)
+        }
     }
 
     fn place_best_candidate(&mut self) -> bool {
         self.find_candidates();
         for index in 0..self.candidates.len() {
-            let (Reverse(priority), position) = self.candidates[index];
+            let Candidate { priority, position, peak } = self.candidates[index];
             let (task, word) = (self.strategy.order.tasks[position], self.word_number());
-            let priority = self.strategy.priorities.map_or(-(position as i32), |_| priority as i32);
             self.report(task, |node| Decision::Ready { node, word, priority });
+            if position != self.head && !self.may_overtake(task, peak) {
+                self.report_refusal(task, || LOOKAHEAD_PRESSURE);
+                continue;
+            }
             let Err(refusal) = self.attempt(Goal::Task(task)) else { return true };
             self.tasks[task.index()].refused_by = Some(word);
             self.report_refusal(task, || refusal.rule());
@@ -251,7 +271,12 @@ impl Scheduler<'_> {
         let task = &self.graph.tasks[id];
         self.tasks[id.index()].is_placed = true;
         task.successors.iter().for_each(|next| self.tasks[next.index()].waiting -= 1);
-        self.touched.extend(task.touches.iter().map(|used| used.value));
+        for &Use { value, .. } in &task.touches {
+            self.touched.push(value);
+            let rest = self.graph.values[value].tasks[self.first_pending[value]..].iter();
+            self.first_pending[value] +=
+                rest.take_while(|it| self.tasks[it.index()].is_placed).count();
+        }
         let order = &self.strategy.order.tasks;
         while order.get(self.head).is_some_and(|task| self.tasks[task.index()].is_placed) {
             self.head += 1;
@@ -277,12 +302,16 @@ impl Scheduler<'_> {
             if !victims.is_some_and(|victims| victims.into_iter().all(|value| self.evict(value))) {
                 return false;
             }
+            // What was evicted may have to be home again before the terminator.
+            if matches!(goal, Goal::Task(task) if self.graph.terminator == Some(task)) {
+                return true;
+            }
         }
     }
 
     fn outlook(&self, value: ValueId) -> Outlook {
         let order = self.strategy.order;
-        let tasks = &self.graph.values[value].tasks;
+        let tasks = &self.graph.values[value].tasks[self.first_pending[value]..];
         let pending = tasks.iter().filter(|task| !self.tasks[task.index()].is_placed);
         let positions = pending.take(USES_CONSIDERED).map(|task| order.positions[task.index()]);
         let (next, uses) = positions
@@ -299,16 +328,13 @@ impl Scheduler<'_> {
         }
         for index in 0..self.touched.len() {
             let value = self.touched[index];
-            let is_loaded = self.state.values[value]
-                .stacked
-                .is_some_and(|it| Some(it.slot) == self.word.stack_slot);
-            let (lanes, Outlook { distance, uses }) =
-                (self.state.remaining.live(value), self.outlook(value));
-            if is_loaded
-                && uses > 0
-                && (self.peak_until(self.head + distance as usize) + Pressure::of(lanes))
-                    .fits(self.strategy.capacity + Pressure { lanes: knob(17, 2), halves: 0 })
-            {
+            let slot = self.state.values[value].stacked.map(|stacked| stacked.slot);
+            if slot != self.word.stack_slot {
+                continue;
+            }
+            let (lanes, outlook) = (self.state.remaining.live(value), self.outlook(value));
+            let peak = self.peak_until(self.head + outlook.distance as usize) + Pressure::of(lanes);
+            if outlook.uses > 0 && peak.fits(self.strategy.capacity + FILL_ALLOWANCE) {
                 _ = self.attempt(Goal::Fetch(Use { value, lanes }));
             }
         }

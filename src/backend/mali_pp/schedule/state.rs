@@ -47,6 +47,8 @@ pub struct State<'a> {
     /// The values that have a home.
     pub leavers: Vec<ValueId>,
     slots: Vec<Slot>,
+    /// Slots that have lost their last value, though a shared store may have given them another.
+    vacated: Vec<usize>,
     registers: u8,
 }
 
@@ -76,6 +78,7 @@ impl<'a> State<'a> {
             words: Vec::new(),
             leavers: such_that(|value| value.home.is_some()).collect(),
             slots: Vec::new(),
+            vacated: Vec::new(),
             registers,
         };
         state.survey();
@@ -117,7 +120,10 @@ impl<'a> State<'a> {
 
     /// A slot that a store in `word` may overwrite.
     pub fn take_slot(&mut self, word: usize) -> u32 {
-        let free = self.slots.iter().position(|slot| slot.values == 0 && slot.last_word <= word);
+        let is_free =
+            |&slot: &usize| self.slots[slot].values == 0 && self.slots[slot].last_word <= word;
+        let free =
+            self.vacated.iter().position(is_free).map(|index| self.vacated.swap_remove(index));
         let slot = free.unwrap_or(self.slots.len());
         self.slots.resize(self.slots.len().max(slot + 1), Slot::default());
         self.slots[slot].stored_by = word;
@@ -144,6 +150,7 @@ impl<'a> State<'a> {
         {
             let slot = &mut self.slots[index as usize];
             (slot.values, slot.last_word) = (slot.values - 1, self.words.len());
+            self.vacated.extend((slot.values == 0).then_some(index as usize));
         }
     }
 

@@ -26,11 +26,14 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
     let accesses = Accesses::of_all(program);
     let mut folder = Folder { program, origins: &mut context.origins, accesses };
     let mut changed = false;
-    for id in nodes {
+    for &id in &nodes {
         if let Some((operand, exponent)) = folder.scaling(id) {
             changed |= folder.scale_writers(id, operand, exponent)
                 || folder.scale_readers(id, operand, exponent);
         }
+    }
+    // Backwards, so that a modifier travels up a chain of copies.
+    for &id in nodes.iter().rev() {
         if folder.program.nodes[id].op == Op::MOV {
             changed |= folder.negate_writers(id);
             changed |= folder.modify_writers(id);

@@ -163,7 +163,7 @@ fn depth_has_a_register_of_its_own() {
 #[test]
 fn coordinates_come_straight_from_varyings() {
     for (fetch, load) in [
-        ("texture2D(image, b.zw)", "load.v ^discard.xy 0.zw"),
+        ("texture2D(image, b.xy)", "load.v ^discard.xy 0.xy"),
         ("texture2DProj(image, a.xyz)", "load.perspective.z.v ^discard.xyz 0"),
         ("texture2DProj(image, a)", "load.perspective.w.v ^discard.xyw 0"),
         ("textureCube(sky, b.xyz)", "cube(0), texld.cube"),
@@ -171,6 +171,13 @@ fn coordinates_come_straight_from_varyings() {
         let assembly = assert_matches_nir(&format!("gl_FragColor = {fetch} * q;"));
         assert!(words(&assembly) == 1 && assembly.contains(load), "{assembly}");
     }
+}
+
+#[test]
+fn either_half_of_a_varying_is_a_coordinate() {
+    let assembly =
+        assert_matches_nir("gl_FragColor = texture2D(image, b.xy) * texture2D(image, b.zw);");
+    assert!(words(&assembly) == 2 && assembly.contains("^discard.xy 0.zw"), "{assembly}");
 }
 
 #[test]

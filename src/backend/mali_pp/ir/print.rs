@@ -131,7 +131,7 @@ impl Printer<'_> {
 
     fn target(&mut self, id: NodeId) {
         let node = &self.program.nodes[id];
-        if !node.written().is_some_and(|register| self.only_writer[register] == Some(id)) {
+        if node.written().is_none_or(|register| self.only_writer[register] != Some(id)) {
             self.out.token(TokenKind::Label, format_args!("(${:04}) ", id.index()));
         }
         let unit = match (node.target, node.op) {

@@ -160,7 +160,8 @@ impl Quad {
     /// Poison if the neighbour of pixel `index` took another path.
     fn difference(&self, index: usize, axis: Axis) -> Vec4 {
         let bit = if axis == Axis::X { 1 } else { 2 };
-        let (near, far) = (self.0[index % QUAD & !bit], self.0[index % QUAD | bit]);
+        let pixel = index % QUAD;
+        let (near, far) = (self.0[pixel & !bit], self.0[pixel | bit]);
         let (high, low, sign) = match (far, near) {
             (State::Derivative { high, .. }, State::Derivative { low, .. }) => (high, low, 1.0),
             (State::Sample { request: far, .. }, State::Sample { request: near, .. }) => {

@@ -5,11 +5,14 @@ mod code;
 mod encode;
 mod ir;
 mod isa;
+mod narrow_indices;
 mod passes;
 mod pipeline;
 mod schedule;
 mod select;
 mod sim;
+#[cfg(test)]
+mod tests;
 mod uniforms;
 
 use slotscope_view::Listing;

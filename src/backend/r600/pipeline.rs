@@ -5,6 +5,7 @@ use super::allocate::{ALLOCATE, Allocation, REGISTERS};
 use super::code::MachineCode;
 use super::ir::{Kind, Phase, Program, Value};
 use super::isa::Chip;
+use super::narrow_indices::NARROW_INDICES;
 use super::passes::OPTIMIZE;
 use super::schedule::{SCHEDULE, schedule};
 use super::select::{SCRATCH_LIMIT, SELECT, select};
@@ -18,6 +19,7 @@ const LATE_NIR: &[Step<Shader>] = &[
     Step::Once(passes::LOWER_ALU),
     Step::Once(passes::SCALARIZE),
     Step::Repeat(passes::CLEANUP),
+    Step::Once(NARROW_INDICES),
     Step::Once(passes::BOOL_TO_INT32),
     Step::Once(passes::FROM_SSA),
 ];

@@ -91,8 +91,13 @@ fn run(program: &mut Program) -> bool {
             }
         }
     }
-    let word = |index: &Option<u32>| {
-        index.map_or(UniformWord::Unused, |index| UniformWord::Copy { buffer: 0, index })
+    // Selection has made a layout only if it added constants to the uniforms.
+    let unpacked = std::mem::take(&mut program.bindings.uniforms);
+    let word = |index: &Option<u32>| match *index {
+        Some(index) => {
+            *unpacked.get(index as usize).unwrap_or(&UniformWord::Copy { buffer: 0, index })
+        }
+        None => UniformWord::Unused,
     };
     program.bindings.uniforms = packer.halves.iter().flatten().map(word).collect();
     !packer.halves.is_empty()

@@ -25,6 +25,7 @@ fn run(program: &mut Program) -> bool {
             result.is_some()
         };
         let is_live = match inst {
+            Inst::Alu(alu) if copies_itself(alu) => false,
             Inst::Alu(alu) => alu.dest.is_none() || keeps(&mut alu.dest),
             Inst::Group(alus) => {
                 let results =
@@ -44,6 +45,10 @@ fn run(program: &mut Program) -> bool {
     let preloads = program.preloads.len();
     program.preloads.retain(|it| is_read[it.0.index()] || !matches!(it.1, Preload::Attribute(..)));
     changed || preloads != program.preloads.len()
+}
+
+fn copies_itself(alu: &Alu) -> bool {
+    !alu.dest_indexed && alu.dest.is_some_and(|dest| alu.copied() == Some(dest.into()))
 }
 
 /// The first channel of a half alone takes two slots, not four.

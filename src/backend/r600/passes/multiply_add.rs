@@ -16,16 +16,18 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
     let mut uses = program.use_counts();
     let mut changed = false;
     for position in 0..program.insts.len() {
-        let Inst::Alu(sum @ Alu { op: Opcode::Add, scale: 0, .. }) = program.insts[position] else {
+        let Inst::Alu(sum @ Alu { op: Opcode::Add | Opcode::AddInt, scale: 0, .. }) =
+            program.insts[position]
+        else {
             continue;
         };
         let candidate = |side: usize| {
             let value = sum.operands[side].value()?;
-            let made_at =
-                definitions.position(value).filter(|&it| blocks[it] == blocks[position])?;
+            definitions.position(value).filter(|&it| blocks[it] == blocks[position])?;
             let product = definitions.movable(program, sum.operands[side])?;
             let fused = fuse(sum, side, product).filter(|fused| fits(program, &[*fused]))?;
-            Some(((uses[value.index()] == 1, made_at), fused, product))
+
+            Some(((uses[value.index()] == 1, side), fused, product))
         };
         let best = [0, 1].into_iter().filter_map(candidate).max_by_key(|(merit, ..)| *merit);
         if let Some((_, mut fused, product)) = best {
@@ -41,10 +43,11 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
 /// `product` is what operand `side` of `sum` reads.
 fn fuse(mut sum: Alu, side: usize, product: Alu) -> Option<Alu> {
     let (read, addend): (Source, _) = (sum.operands[side], sum.operands[1 - side]);
-    let op = match product.op {
+    let op = match (sum.op, product.op) {
         _ if read.absolute || product.modifies_result() => return None,
-        Opcode::MulIeee => Opcode::MulAddIeee,
-        Opcode::Mul => Opcode::MulAdd,
+        (Opcode::Add, Opcode::MulIeee) => Opcode::MulAddIeee,
+        (Opcode::Add, Opcode::Mul) => Opcode::MulAdd,
+        (Opcode::AddInt, Opcode::MulUint24) => Opcode::MulAddUint24,
         _ => return None,
     };
     sum.rewrite(op, &[read.around(product.operands[0]), product.operands[1], addend]);

@@ -217,6 +217,9 @@ impl GroupBuilder {
 
     /// The ports depend only on which item is in slot t, so each choice of that is tried in turn.
     fn arrange(&mut self) -> Result<(), Refusal> {
+        if !Ports::may_fit(&self.items) {
+            return Err(&rules::READ_PORTS);
+        }
         let newest = self.items.len() - 1;
         let others = (0..self.items.len()).rev().map(Some).filter(|&it| it != self.trans);
         let choices =

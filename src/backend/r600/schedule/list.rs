@@ -40,6 +40,8 @@ pub enum Step {
 #[derive(Default)]
 pub struct Schedule {
     pub steps: Vec<Step>,
+    /// The group of each node.
+    pub times: Vec<u32>,
     pub groups: u32,
     pub clauses: u32,
     /// Instructions and literal pairs.
@@ -84,7 +86,7 @@ impl<'a, 'p> Attempt<'a, 'p> {
     pub fn run(
         program: &'p Program,
         graph: &'a Graph<'a>,
-        strategy: Strategy,
+        (strategy, earlier): (Strategy, &[u32]),
         tracker: &'a mut Tracker<'p>,
         observer: &'a mut Observer,
     ) -> Result<Schedule, Failure> {
@@ -93,11 +95,15 @@ impl<'a, 'p> Attempt<'a, 'p> {
         let mut attempt = Attempt {
             program,
             graph,
-            ranking: Ranking::new(program.chip, graph, strategy),
+            ranking: Ranking::new(program.chip, graph, strategy, earlier),
             strategy,
             tracker,
             observer,
-            schedule: Schedule { steps: Vec::with_capacity(2 * count), ..Schedule::default() },
+            schedule: Schedule {
+                steps: Vec::with_capacity(2 * count),
+                times: vec![0; count],
+                ..Schedule::default()
+            },
             clause: Clause::default(),
             group: GroupBuilder::new(program.chip),
             ready: Default::default(),
@@ -173,6 +179,7 @@ impl<'a, 'p> Attempt<'a, 'p> {
             ready.remove(position);
         }
         self.is_done[node as usize] = true;
+        self.schedule.times[node as usize] = self.schedule.groups;
         self.remaining[usize::from(class != Class::Alu)] -= 1;
         while self.front < self.is_done.len() && self.is_done[self.front() as usize] {
             self.front += 1;

@@ -35,13 +35,16 @@ const fn strategy(order: Order, fusion: Fusion, batches_fetches: bool) -> Strate
     Strategy { order, fusion, batches_fetches, pressure_limit: UNLIMITED, lookahead: 0 }
 }
 
+/// Each is tried only while the best so far is longer than the lower bound.
 const TRIALS: &[Strategy] = &[
-    strategy(Order::Deadline, Fusion::Useful, true),
-    strategy(Order::CriticalPath, Fusion::Useful, false),
+    strategy(Order::CriticalPath, Fusion::Useful, true),
+    strategy(Order::CriticalPath, Fusion::Never, false),
     strategy(Order::Deadline, Fusion::Never, false),
-    strategy(Order::LateSource, Fusion::Useful, false),
-    strategy(Order::CriticalPath, Fusion::Always, true),
+    strategy(Order::Refined, Fusion::Useful, false),
 ];
+
+/// A block that needs no more registers than this is not scheduled again for pressure.
+const FEW_REGISTERS: u32 = 4;
 
 /// Schedules the program, and returns its instructions as they were. `frugal` is a number of live
 /// scalars to stay under at any cost in groups.
@@ -108,6 +111,8 @@ struct Scheduler<'p> {
 
 struct Trial {
     strategy: Strategy,
+    /// The times that its strategy refined.
+    earlier: Vec<u32>,
     schedule: Schedule,
     end: Checkpoint,
 }
@@ -134,7 +139,7 @@ impl Scheduler<'_> {
                 ..strategy(Order::LateSource, Fusion::Useful, false)
             }),
         };
-        let mut best = self.try_strategy(graph, &start, only.unwrap_or(TRIALS[0]))?;
+        let mut best = self.try_strategy(graph, &start, only.unwrap_or(TRIALS[0]), &[])?;
         if only.is_none() {
             best = self.improve(graph, &start, best)?;
         }
@@ -143,7 +148,7 @@ impl Scheduler<'_> {
             Attempt::run(
                 self.program,
                 graph,
-                best.strategy,
+                (best.strategy, &best.earlier),
                 &mut self.tracker,
                 &mut context.observer,
             )?;
@@ -158,16 +163,17 @@ impl Scheduler<'_> {
         graph: &Graph,
         start: &Checkpoint,
         strategy: Strategy,
+        earlier: &[u32],
     ) -> Result<Trial, Failure> {
         self.tracker.restore(graph, start);
         let schedule = Attempt::run(
             self.program,
             graph,
-            strategy,
+            (strategy, earlier),
             &mut self.tracker,
             &mut Observer::default(),
         )?;
-        Ok(Trial { strategy, schedule, end: self.tracker.save(graph) })
+        Ok(Trial { strategy, earlier: earlier.to_vec(), schedule, end: self.tracker.save(graph) })
     }
 
     fn improve(
@@ -179,25 +185,19 @@ impl Scheduler<'_> {
         let bound = priority::lower_bound(self.program.chip, graph);
         for &strategy in &TRIALS[1..] {
             if best.schedule.groups > bound {
-                let trial = self.try_strategy(graph, start, strategy)?;
+                let trial = self.try_strategy(graph, start, strategy, &best.schedule.times)?;
                 best = self.cheaper(best, trial);
             }
         }
-        if best.schedule.registers > self.registers.max(3) {
-            for (order, share, lookahead) in
-                [(best.strategy.order, 2, 3), (Order::LateSource, 2, 2)]
-            {
-                let pressure_limit = best.schedule.pressure / share;
-                let strategy = Strategy {
-                    order,
-                    pressure_limit,
-                    lookahead,
-                    batches_fetches: false,
-                    ..best.strategy
-                };
-                let trial = self.try_strategy(graph, start, strategy)?;
-                best = self.cheaper(best, trial);
-            }
+        if best.schedule.registers > self.registers.max(FEW_REGISTERS) {
+            let pressure_limit = best.schedule.pressure / 2;
+            let strategy = Strategy {
+                pressure_limit,
+                lookahead: 2,
+                ..strategy(Order::LateSource, best.strategy.fusion, false)
+            };
+            let trial = self.try_strategy(graph, start, strategy, &[])?;
+            best = self.cheaper(best, trial);
         }
         Ok(best)
     }
@@ -206,7 +206,7 @@ impl Scheduler<'_> {
         let cost = |schedule: &Schedule| {
             100 * schedule.groups
                 + 60 * schedule.registers.max(self.registers)
-                + 10 * schedule.clauses
+                + 20 * schedule.clauses
                 + schedule.units
         };
         if cost(&second.schedule) < cost(&first.schedule) { second } else { first }

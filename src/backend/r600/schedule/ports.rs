@@ -42,6 +42,26 @@ impl Reads {
 pub struct Ports([[u32; 4]; 3]);
 
 impl Ports {
+    /// Whether no channel is read from more registers than there are cycles, which spares a search.
+    pub fn may_fit(items: &[Item]) -> bool {
+        let mut registers = [[0; 3]; 4];
+        for item in items {
+            for read in
+                item.reads[..item.operations.into()].iter().flat_map(|reads| &reads.operands)
+            {
+                let Read::Register { id, channel } = *read else { continue };
+                match registers[usize::from(channel)]
+                    .iter_mut()
+                    .find(|it| **it == 0 || **it == id + 1)
+                {
+                    Some(cycle) => *cycle = id + 1,
+                    None => return false,
+                }
+            }
+        }
+        true
+    }
+
     /// Finds swizzles for the items from `first` on, around the reads that are already here.
     pub fn reserve(
         &mut self,

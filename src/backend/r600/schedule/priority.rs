@@ -15,6 +15,8 @@ pub enum Order {
     Deadline,
     /// The same, but taking the last in the source first, which keeps values near their readers.
     LateSource,
+    /// The same, but taking first what an earlier schedule put last.
+    Refined,
 }
 
 /// Which sums of products wait for all their operands, to run as one dot product.
@@ -23,13 +25,13 @@ pub enum Fusion {
     Never,
     /// Those that then finish sooner.
     Useful,
-    Always,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Strategy {
     pub order: Order,
     pub fusion: Fusion,
+
     /// Compute the coordinates of all independent fetches first, so that they share a clause.
     pub batches_fetches: bool,
     /// With more scalars live than this, nothing that adds to them starts ahead of its time.
@@ -153,7 +155,7 @@ fn earliest(graph: &Graph, fusion: Fusion) -> (Vec<u32>, Vec<bool>) {
         }
         let ends_chain = node.next_link.is_none() && node.head as usize != index;
         let gains = operands_at[index] < starts[index];
-        if ends_chain && (fusion == Fusion::Always || (fusion == Fusion::Useful && gains)) {
+        if ends_chain && fusion == Fusion::Useful && gains {
             (starts[index], is_held[node.head as usize]) = (operands_at[index], true);
         }
     }
@@ -162,7 +164,7 @@ fn earliest(graph: &Graph, fusion: Fusion) -> (Vec<u32>, Vec<bool>) {
 
 /// No schedule of the block has fewer groups.
 pub fn lower_bound(chip: Chip, graph: &Graph) -> u32 {
-    let (starts, _) = earliest(graph, Fusion::Always);
+    let (starts, _) = earliest(graph, Fusion::Useful);
     let ends = graph
         .nodes
         .iter()
@@ -194,7 +196,8 @@ fn fetch_rounds(units: &Units) -> Vec<u32> {
 }
 
 impl Ranking {
-    pub fn new(chip: Chip, graph: &Graph, strategy: Strategy) -> Self {
+    /// `earlier` is the group of each node in the schedule that `Order::Refined` improves on.
+    pub fn new(chip: Chip, graph: &Graph, strategy: Strategy, earlier: &[u32]) -> Self {
         let count = graph.nodes.len() as u32;
         let (starts, is_held) = earliest(graph, strategy.fusion);
         let last_link = |node: u32| {
@@ -207,6 +210,7 @@ impl Ranking {
             Order::CriticalPath => units.heights(),
             Order::Deadline => units.backward_schedule(chip, |node| starts[node as usize]),
             Order::LateSource => units.backward_schedule(chip, |node| node),
+            Order::Refined => units.backward_schedule(chip, |node| earlier[node as usize]),
         };
         let top = heights.iter().copied().max().unwrap_or(0);
         let due: Vec<u32> = units.unit.iter().map(|&unit| top - heights[unit as usize]).collect();
@@ -216,8 +220,14 @@ impl Ranking {
             let round = rounds.as_ref().map_or(0, |rounds| {
                 2 * rounds[unit as usize].min(1 << 20) + u32::from(class == Class::Fetch)
             });
+            let is_wide = graph.node(unit).width > 1
+                || graph.node(unit).needs_trans
+                || units.members(unit).nth(1).is_some();
+            // Of those that are due together, the ones that need slot t or several slots go first.
+            let is_narrow = class == Class::Alu && !is_wide;
             u128::from(round) << 96
                 | u128::from(due[node as usize]) << 64
+                | u128::from(is_narrow) << 63
                 | u128::from(unit) << 32
                 | u128::from(node)
         };

@@ -1,10 +1,13 @@
 //! Constant buffers, variables, indexed register arrays and scratch.
 
+use std::collections::BTreeMap;
+
 use super::{Lanes, Selector, each_lane};
 use crate::backend::r600::ir::{
     Array, Fetch, Inst, Kind, Operand, Source, Store, Value, ValueInfo, Vector,
 };
 use crate::backend::r600::isa::{BUFFER_CONSTANTS, FetchOp, Opcode};
+use crate::machine::{UniformWord, Vec4};
 use crate::nir::{self, Op, Src, mask_lanes};
 use crate::source::Failure;
 
@@ -19,7 +22,15 @@ pub const SCRATCH_LIMIT: u32 = 4096;
 pub enum Storage {
     Variables([Option<Value>; 4]),
     Registers(Array),
-    Scratch { first: u32, length: u32 },
+    Scratch {
+        first: u32,
+        length: u32,
+    },
+    /// An array of constants, in these slots of buffer 0.
+    Table {
+        first: u32,
+        length: u32,
+    },
 }
 
 impl Selector<'_> {
@@ -74,6 +85,15 @@ impl Selector<'_> {
         lanes: u8,
         length: u32,
     ) -> Result<(), Failure> {
+        let is_first_array = self.program.arrays.is_empty()
+            && self.program.scratch == 0
+            && self.program.bindings.uniforms.is_empty();
+        if length > 0 && is_first_array {
+            self.place_tables();
+        }
+        if self.storage.contains_key(&name) {
+            return Ok(());
+        }
         let storage = if length == 0 {
             let variable = |lane| (lane < lanes).then(|| self.program.new_value(Kind::Variable));
             Storage::Variables([0, 1, 2, 3].map(variable))
@@ -91,6 +111,28 @@ impl Selector<'_> {
         };
         self.storage.insert(name, storage);
         Ok(())
+    }
+
+    /// Appends the arrays of constants to the uniforms, where a fetch can index them.
+    fn place_tables(&mut self) {
+        let slots = self.shader.interface.uniforms.buffer_slots.first().copied().unwrap_or(0);
+        let words = &mut self.program.bindings.uniforms;
+        for (name, table) in constant_tables(self.shader) {
+            let (first, length) = (slots.max(words.len() as u32 / 4), table.len() as u32);
+            if first + length <= BUFFER_CONSTANTS {
+                words.extend(
+                    (words.len() as u32..4 * slots)
+                        .map(|index| UniformWord::Copy { buffer: 0, index }),
+                );
+                words.extend(
+                    table
+                        .into_iter()
+                        .flatten()
+                        .map(|it| it.map_or(UniformWord::Unused, UniformWord::Constant)),
+                );
+                self.storage.insert(name, Storage::Table { first, length });
+            }
+        }
     }
 
     /// An array in the channels that other arrays use least, if there is room.
@@ -149,6 +191,24 @@ impl Selector<'_> {
                     copy
                 })
             }
+            Storage::Table { first, length } => {
+                match self.address(base, inst.srcs.get(1), length) {
+                    (element, None) => each_lane(inst.width, |lane| {
+                        match self.program.bindings.uniforms
+                            [4 * (first + element) as usize + usize::from(lane)]
+                        {
+                            UniformWord::Constant(bits) => Source::bits(bits),
+                            _ => Source::ZERO,
+                        }
+                    }),
+                    (element, index) => {
+                        let index = self.gather([index, None, None, None]);
+                        let fetch = Fetch::new(FetchOp::Vertex, index, self.new_origin());
+                        let (base, range) = (first + element, length - element);
+                        self.emit_fetch(Fetch { resource: 0, base, range, ..fetch }, 0, inst.width)
+                    }
+                }
+            }
             Storage::Scratch { first, length } => {
                 let (element, index) = self.address(base, inst.srcs.get(1), length);
                 let index = self.gather([index, None, None, None]);
@@ -166,6 +226,7 @@ impl Selector<'_> {
         }
         let written = (0..).zip(data).filter_map(|(lane, source)| Some((lane, source?)));
         match self.storage[&inst.srcs[1].value] {
+            Storage::Table { .. } => {}
             Storage::Variables(variables) => written.for_each(|(lane, source)| {
                 self.push(Opcode::Mov, variables[usize::from(lane)], &[source]);
             }),
@@ -192,4 +253,35 @@ impl Selector<'_> {
         vector.values().for_each(|value| self.program[value].pinned = true);
         vector
     }
+}
+
+/// The array registers in which each scalar is only ever given one constant.
+fn constant_tables(shader: &nir::Shader) -> BTreeMap<nir::Value, Vec<Vec4>> {
+    let mut tables = BTreeMap::new();
+    for (value, inst) in shader.iter() {
+        match inst.op {
+            Op::DeclReg { elements: length @ 1..=BUFFER_CONSTANTS, .. } => {
+                tables.insert(value, vec![[None; 4]; length as usize]);
+            }
+            Op::StoreReg { base, mask } => {
+                let name = inst.srcs[1].value;
+                let offset = inst.srcs.get(2).map_or(Some(0), |&index| shader.constant(index));
+                let element = offset
+                    .and_then(|it| tables.get_mut(&name)?.get_mut(base.wrapping_add(it) as usize));
+                let keeps = |element: &mut Vec4| {
+                    mask_lanes(mask).all(|lane| {
+                        let bits = shader.constant_lane(inst.srcs[0], lane);
+                        bits.is_some_and(|bits| {
+                            *element[usize::from(lane)].get_or_insert(bits) == bits
+                        })
+                    })
+                };
+                if !element.is_some_and(keeps) {
+                    tables.remove(&name);
+                }
+            }
+            _ => {}
+        }
+    }
+    tables
 }

@@ -78,6 +78,8 @@ pub struct Attempt<'a, 'p> {
     is_done: Vec<bool>,
     /// The rank of the most urgent node that is not done.
     front: usize,
+    /// The most urgent node that was ready when this group or clause began. Nothing holds it back.
+    leader: u32,
     /// ALU nodes, and others, that are not done.
     pub remaining: [usize; 2],
 }
@@ -110,6 +112,7 @@ impl<'a, 'p> Attempt<'a, 'p> {
             waiting: vec![0; count],
             is_done: vec![false; count],
             front: 0,
+            leader: 0,
             remaining: [alus, count - alus],
         };
         attempt.find_ready();
@@ -163,8 +166,11 @@ impl<'a, 'p> Attempt<'a, 'p> {
     pub fn is_too_early(&self, node: u32, live: i32) -> bool {
         let is_fill =
             matches!(&self.graph.insts[node as usize], Inst::Fetch(fetch) if fetch.is_fill);
-        if node == self.front() || is_fill {
-            return node != self.front();
+        if node == self.leader || node == self.front() {
+            return false;
+        }
+        if is_fill {
+            return true;
         }
         live >= self.strategy.pressure_limit as i32
             && self.slack(node) >= self.strategy.lookahead
@@ -204,9 +210,11 @@ impl<'a, 'p> Attempt<'a, 'p> {
 
     fn advance(&mut self) -> Result<(), Failure> {
         let before = self.remaining;
+        let first = self.ready.iter().filter_map(|ranks| ranks.last()).min();
+        self.leader = first.map_or(self.front(), |&rank| self.ranking.by_rank[rank as usize]);
         if self.clause.units == 0 && self.ready_from(Class::Send, 0).is_some() {
             self.send_all();
-        } else if self.graph.node(self.front()).class != Class::Alu || self.is_starved() {
+        } else if self.graph.node(self.leader).class != Class::Alu || self.is_starved() {
             self.leave_alu();
         } else if self.issue_group() {
             return Ok(());

@@ -224,7 +224,7 @@ impl Ranking {
                 || graph.node(unit).needs_trans
                 || units.members(unit).nth(1).is_some();
             // Of those that are due together, the ones that need slot t or several slots go first.
-            let is_narrow = class == Class::Alu && !is_wide;
+            let is_narrow = strategy.order != Order::Source && class == Class::Alu && !is_wide;
             u128::from(round) << 96
                 | u128::from(due[node as usize]) << 64
                 | u128::from(is_narrow) << 63

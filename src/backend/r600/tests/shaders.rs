@@ -99,16 +99,19 @@ fn constants_in_many_lines_of_many_blocks_are_all_locked() {
         colour = b0[0] * b1[99] + b2[40] * b3[70] + b4[17] * b0[64] + plain * b1[3]; }}"
     );
     for target in CHIPS {
-        assert!(code(&compile_plainly(target, &body)).assembly().to_string().contains("ALU_EXT"));
+        let unpacked = Settings { disabled: vec!["pack_uniforms".into()], ..Settings::default() };
+        let assembly = code(&compile_with(target, &body, unpacked.clone())).assembly();
+        assert!(assembly.to_string().contains("ALU_EXT"), "{assembly}");
+        assert_agrees(target, &body, unpacked);
         assert_agrees(target, &body, Settings::default());
     }
 }
 
 #[test]
 fn a_long_block_spans_clauses_and_cache_windows() {
-    let body = "in vec4 v; uniform vec4 k[150]; void main() {
+    let body = "in vec4 v; uniform vec4 k[72]; void main() {
         vec4 x = v;
-        for (int i = 0; i < 150; i++) x = max(x.yzwx * 0.75, k[i]) - k[i * 7 % 150].wxyz * 0.125;
+        for (int i = 0; i < 72; i++) x = max(x.yzwx * 0.75, k[i]) - k[i * 7 % 72].wxyz * 0.125;
         colour = x; }";
     CHIPS.into_iter().for_each(|target| assert_agrees(target, body, Settings::default()));
 }

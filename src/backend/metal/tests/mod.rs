@@ -7,7 +7,7 @@ mod text;
 use std::path::Path;
 
 use crate::driver::{Compilation, InputFile, Request, Target, compile};
-use crate::machine::NumberModel;
+use crate::machine::{Interface, NumberModel, Port, Slots};
 use crate::source::Stage;
 use crate::test_support::{files_below, read_text, shared};
 use crate::trace::{Level, Settings};
@@ -39,7 +39,12 @@ fn all_agree(programs: impl Iterator<Item = (String, String)>) {
         let compilation = recorded(&name, &text, Target::Metal);
         for stage in compilation.stages.iter().map(|compiled| compiled.stage) {
             let records = || compilation.records_of(stage);
-            let nir = records().rfind(|record| record.snapshot.level() == Level::Nir).unwrap();
+            let nir = records().rfind(|record| record.snapshot.level() == Level::Nir);
+            // Tint's text reaches Metal without NIR, so its NIR comes from another target.
+            let other = nir.is_none().then(|| recorded(&name, &text, Target::Nir));
+            let nir = nir
+                .or_else(|| other.as_ref()?.records_of(stage).find(|it| it.info.name == "lower_io"))
+                .unwrap();
             let nir = nir.snapshot.executor(NumberModel::F32);
             let (interface, name) = (nir.interface(), format!("{name} ({})", stage.name()));
             let environment = arbitrary_uniforms(&interface.uniforms);
@@ -58,6 +63,17 @@ fn all_agree(programs: impl Iterator<Item = (String, String)>) {
     }
     let results = batch.run();
     assert!(!results.is_empty() && results.len() == expectations.len());
+    let is_telling = |(_, interface, expected): &&(_, Interface, Results)| {
+        let is_number = |slots: &Slots, port: &Port| {
+            slots[port.location][usize::from(port.component)]
+                .is_some_and(|bits| port.scalar.to_float(bits).is_finite())
+        };
+        expected
+            .as_ref()
+            .is_some_and(|slots| interface.outputs.iter().all(|port| is_number(slots, port)))
+    };
+    // A discard, poison or NaN proves little, so few stages may end in one.
+    assert!(10 * expectations.iter().filter(is_telling).count() >= 9 * expectations.len());
     let wrong =
         expectations.iter().zip(&results).filter_map(|((name, interface, expected), actual)| {
             Some(format!("{name}: {}", difference(interface, expected, actual)?))

@@ -2,7 +2,7 @@
 
 use super::clang::Batch;
 use super::reference::{self, Results};
-use super::{AWKWARD, msl, recorded, request};
+use super::{AWKWARD, all_agree, msl, recorded, request};
 use crate::driver::{Target, compile};
 use crate::machine::{Environment, NumberModel, fragment_result};
 use crate::source::Stage;
@@ -80,6 +80,11 @@ fn switches_parameters_and_early_returns_compute_alike_everywhere() {
             (&[2, 7], [1.0, 2.0, 21.0, 1.0]),
         ],
     );
+}
+
+#[test]
+fn matrices_textures_and_built_ins_compute_alike_everywhere() {
+    all_agree([("a.txt".to_owned(), include_str!("built_ins.tint").to_owned())].into_iter());
 }
 
 #[test]

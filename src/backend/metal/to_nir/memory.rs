@@ -173,7 +173,8 @@ impl Translator<'_> {
 
     pub(super) fn read(&mut self, pointer: &Item, ty: Type) -> Item {
         match (pointer, ty) {
-            (Item::Nothing | Item::Texture(_), _) => pointer.clone(),
+            (Item::Nothing, _) => self.zero(ty),
+            (Item::Texture(_), _) => pointer.clone(),
             (&Item::Memory(deref), Type::Vector(..) | Type::Packed(_)) => {
                 Item::Vector(self.builder.load(deref))
             }

@@ -146,7 +146,10 @@ impl Translator<'_> {
             Type::Array { element, length, .. } => {
                 Item::composite(std::iter::repeat_n(self.zero(types[element]), length as usize))
             }
-            _ => Item::composite(types.part_types(ty).map(|part| self.zero(part))),
+            Type::Matrix { .. } | Type::Struct(_) => {
+                Item::composite(types.part_types(ty).map(|part| self.zero(part)))
+            }
+            _ => Item::Nothing,
         }
     }
 
@@ -188,7 +191,12 @@ impl Translator<'_> {
             return self.zero(ty);
         }
         if ty.width() == 0 {
-            return Item::composite(parts.iter().map(|&part| self.item(part)));
+            let module = self.module;
+            return Item::composite(parts.iter().zip(module.types.part_types(ty)).map(
+                |(&part, ty)| {
+                    if module.is_absent(part) { self.zero(ty) } else { self.item(part) }
+                },
+            ));
         }
         let vectors = parts.iter().map(|&part| self.vector(part));
         let lanes: Vec<_> =
@@ -214,9 +222,6 @@ impl Translator<'_> {
         }
         let matrices: Vec<_> =
             operands.iter().map(|&it| (module.ty(it), self.item(it).columns())).collect();
-        if matrices.iter().any(|(_, columns)| columns.is_empty()) {
-            return Item::Nothing;
-        }
         let columns = meaning::compute_matrices(&mut self.builder, operation, &matrices);
         match ty {
             Type::Matrix { .. } => Item::composite(columns.into_iter().map(Item::Vector)),

@@ -16,6 +16,8 @@ pub const VALUE_TO_LET: Pass<Module> = Pass::required(
 
 /// The operands and operators in an expression past which it gets a name.
 const LONG_EXPRESSION: u32 = 12;
+/// The same for its depth, which bounds the writer's recursion.
+const DEEP_EXPRESSION: u32 = 24;
 
 fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let mut analysis = Analysis::default();
@@ -44,6 +46,7 @@ struct Facts {
     /// For a variable, the time of its last store; the greatest time if its pointer goes elsewhere.
     last_store: Option<u32>,
     weight: u32,
+    depth: u32,
     /// Its expression reads memory, and is not yet part of another or named.
     awaits_use: bool,
 }
@@ -91,10 +94,11 @@ impl Analysis {
     fn choose(&mut self, module: &Module, block: BlockId) {
         let mut readers: Vec<Value> = Vec::new();
         for inst in &module[block].insts {
-            let (mut reads_memory, mut weight) = (false, 1);
+            let (mut reads_memory, mut weight, mut depth) = (false, 1, 1);
             for &operand in &inst.operands {
                 reads_memory |= std::mem::take(&mut self.facts[operand].awaits_use);
                 weight += self.facts[operand].weight.max(1);
+                depth = depth.max(self.facts[operand].depth + 1);
             }
             if may_write(&inst.op) {
                 for reader in readers.drain(..) {
@@ -109,10 +113,12 @@ impl Analysis {
                 continue;
             }
             let is_shared = facts.uses > 1 || facts.is_used_elsewhere;
-            if is_shared || weight > LONG_EXPRESSION || stands_alone(module, inst) {
+            let is_large = weight > LONG_EXPRESSION || depth > DEEP_EXPRESSION;
+            if is_shared || is_large || stands_alone(module, inst) {
                 self.named.insert(result);
                 continue;
             }
+            self.facts[result].depth = depth;
             // A chain of accesses and a load is one name in the source.
             self.facts[result].weight = match inst.op {
                 Op::Access | Op::Load | Op::Swizzle(_) => weight - inst.operands.len() as u32,

@@ -67,7 +67,8 @@ impl Writer<'_> {
             (ValueKind::Lanes(lanes), _) => self.vector(data.ty, lanes, needed),
             (ValueKind::Composite(parts), _) => {
                 let count = self.module.types.parts(data.ty) as usize;
-                let is_zero = matches!(parts[..], [part] if self.module.lanes(part).is_some_and(|it| it.iter().all(|&lane| lane == 0)));
+                let is_zeros = |lanes: &[u32]| lanes.iter().all(|&lane| lane == 0);
+                let is_zero = parts.len() == 1 && self.module.lanes(parts[0]).is_some_and(is_zeros);
                 let count = if is_zero { 0 } else { count };
                 self.construction(
                     data.ty,

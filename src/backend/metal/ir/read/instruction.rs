@@ -95,7 +95,10 @@ impl<'a> Reader<'a> {
             module.ty(part) == wanted && module[part].kind != ValueKind::Defined
         };
         let is_complete = count > 0 && (parts.len() == count || parts.len() == 1);
-        if !is_complete || !parts.iter().cycle().zip(module.types.part_types(ty)).all(fits) {
+        if !is_complete
+            || matches!(ty, Type::Packed(_))
+            || !parts.iter().cycle().zip(module.types.part_types(ty)).all(fits)
+        {
             return Err(
                 self.error(format!("these are not the parts of a {}", module.types.name(ty)))
             );

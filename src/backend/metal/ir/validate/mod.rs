@@ -12,7 +12,9 @@ mod typing;
 
 use cranelift_entity::EntitySet;
 
-use super::{BlockId, BuiltIn, Function, Inst, Module, Op, Space, Type, Value, ValueKind};
+use super::{
+    Attributes, BlockId, BuiltIn, Function, Inst, Module, Op, Space, Type, Value, ValueKind,
+};
 use crate::machine::{Direction, Scalar};
 use crate::trace::Origin;
 
@@ -228,7 +230,10 @@ fn check_entry_point(module: &Module) -> Result<(), Flaw> {
     for (terminal, direction) in inputs.chain(outputs) {
         let (ty, attributes) = (terminal.ty, terminal.attributes);
         let has_place = attributes.place(&module.interface, direction).is_some();
-        let fits = match (attributes.built_in, attributes.binding) {
+        let Attributes { location, built_in, binding, .. } = attributes;
+        let sources = [location.is_some(), built_in.is_some(), binding.is_some()];
+        let fits = match (built_in, binding) {
+            _ if sources.into_iter().filter(|&is_given| is_given).count() > 1 => false,
             (_, Some(_)) => {
                 let is_resource = ty.is_handle() || matches!(ty, Type::Pointer(Space::Uniform, _));
                 is_resource && terminal.member.is_none()
@@ -241,7 +246,7 @@ fn check_entry_point(module: &Module) -> Result<(), Flaw> {
             (Some(built_in), _) => has_place && ty == built_in.ty(),
             (None, _) => has_place && ty.scalar().is_some_and(|scalar| scalar != Scalar::Bool),
         };
-        let key = (direction, attributes.location, attributes.built_in);
+        let key = (direction, location, built_in);
         let why = if !fits {
             "needs a @location or @builtin that suits its type and stage"
         } else if has_place && seen.contains(&key) {

@@ -32,7 +32,9 @@ pub fn check(module: &Module, inst: &Inst, is_root: bool) -> Result<(), String> 
     };
     let (operands, results) = (types(&inst.operands), types(&inst.results));
     let names_handle = operands.iter().any(|ty| matches!(ty, Type::Pointer(Space::Handle, _)));
+    let is_combined = operands.iter().any(|ty| matches!(ty, Type::Combined(_)));
     let fits = match (&inst.op, &operands[..], &results[..]) {
+        _ if is_combined && !matches!(inst.op, Op::Texture(_)) => false,
         _ if names_handle && inst.op != Op::Load => false,
         (&Op::Var(binding), _, &[pointer]) => {
             variable_fits(module, inst, pointer, binding, is_root)

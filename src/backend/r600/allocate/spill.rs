@@ -9,7 +9,7 @@ use slotscope_view::{Decision, Rule};
 
 use super::Lifetime;
 use crate::backend::r600::ir::{
-    Alu, Component, Fetch, Inst, Kind, Operand, Program, Store, Value, Vector,
+    Alu, Component, Fetch, Inst, Kind, Operand, Program, Store, Value, ValueInfo, Vector,
 };
 use crate::backend::r600::isa::{FetchOp, Opcode};
 use crate::trace::{Context, Origin, PassInfo};
@@ -140,7 +140,10 @@ impl Spiller<'_> {
     fn fill(&mut self, victim: Value, origin: Origin) -> Value {
         let (base, channel) = self.homes[&victim];
         let number = self.program.new_number();
-        let value = self.program.new_member(number, channel);
+        // Interpolation reads I and J in one cycle, so they must come back in their own channels.
+        let ValueInfo { channel: own_channel, pinned, .. } = self.program[victim];
+        let value = self.program.new_member(number, own_channel);
+        self.program[value].pinned = pinned;
         let fetch = Fetch::new(
             FetchOp::ReadScratch,
             Vector::MASKED,

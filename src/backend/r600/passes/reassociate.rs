@@ -269,9 +269,10 @@ impl Plan {
     ) -> (usize, u32) {
         let (mut total, mut ready) =
             (start, terms[start].ready + u32::from(terms[start].is_product));
-        self.slots += u32::from(terms[start].is_product);
+
         // Up to four products at the start run as one dot product.
-        let mut fused = if terms[start].is_product { 1 } else { 4 };
+        let (own_slots, mut fused) = if terms[start].is_product { (1, 1) } else { (0, 4) };
+        self.slots += own_slots;
         for index in rest {
             fused = if terms[index].is_product { fused + 1 } else { 5 };
             ready = (ready + u32::from(fused > 4)).max(terms[index].ready + 1);

@@ -186,3 +186,17 @@ fn what_the_chip_lacks_is_an_error_at_its_line() {
     let error = compilation.diagnostics.iter().find(|it| it.is_error()).expect("an error");
     assert!(error.message.contains("samplers") && error.span.is_some(), "{error:?}");
 }
+
+#[test]
+fn interpolation_works_from_spilled_barycentrics() {
+    let body = "in vec4 a, b, c; uniform sampler2D s; void main() {
+        vec4 x = texture(s, a.xy), y = texture(s, x.zw), z = texture(s, y.xy + x.yx);
+        vec4 w = texture(s, z.xy * y.zw) * x + y * z;
+        colour = (w * b + x * y.wzyx + z) * c + a; }";
+    let settings = Settings { register_limit: Some(3), ..Settings::default() };
+    let compilation = compile_with(Target::Evergreen, body, settings.clone());
+    let spilled = compilation.records.iter().rfind(|it| it.info.name == "spill").expect("a spill");
+    let listing = spilled.snapshot.listing().to_string();
+    assert!(listing.lines().any(|line| line.contains("INTERP_") && !line.contains("@fully")));
+    assert_agrees(Target::Evergreen, body, settings);
+}

@@ -18,6 +18,9 @@ use crate::trace::Origin;
 const ATTRIBUTES: usize = 32;
 const RENDER_TARGETS: u32 = 8;
 
+/// The lanes that are written, and the first store.
+type Output = ([Option<Source>; 4], Origin);
+
 #[derive(Default)]
 pub struct Io {
     /// The inputs that are read, in order: a fragment shader's parameters, or the attributes.
@@ -26,7 +29,7 @@ pub struct Io {
     first_attribute: u32,
     /// By parameter and half.
     interpolated: FxHashMap<(u8, u8), Lanes>,
-    outputs: BTreeMap<Location, ([Option<Source>; 4], Origin)>,
+    outputs: BTreeMap<Location, Output>,
 }
 
 impl Selector<'_> {
@@ -193,8 +196,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn export_outputs(&mut self) -> Result<(), Failure> {
-        let mut targets: BTreeMap<(ExportKind, u32), ([Option<Source>; 4], Origin)> =
-            BTreeMap::new();
+        let mut targets: BTreeMap<(ExportKind, u32), Output> = BTreeMap::new();
         let outputs = std::mem::take(&mut self.io.outputs);
         let mut free = Targets {
             parameter: 0,

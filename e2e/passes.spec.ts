@@ -48,12 +48,12 @@ test("arrow keys step through the passes that changed something", async ({ explo
 
 test("an optional pass can be switched off, and on again", async ({ explorer }) => {
   await explorer.open(FOLDABLE);
-  await expect(explorer.pane("schedule")).not.toContainText("add");
+  await expect(explorer.pane("schedule").locator(".rows")).not.toContainText("add");
   await explorer.pass(/fold/).click();
   await explorer.button("Switch off").click();
-  await expect(explorer.pane("schedule")).toContainText("add");
+  await expect(explorer.pane("schedule").locator(".rows")).toContainText("add");
   await explorer.button(/^Switch \w+ on$/).click();
-  await expect(explorer.pane("schedule")).not.toContainText("add");
+  await expect(explorer.pane("schedule").locator(".rows")).not.toContainText("add");
 });
 
 test("a register limit forces spills, which the chart marks", async ({ explorer, page }) => {

@@ -103,11 +103,19 @@ export class Editor {
         this.updated(update);
       }),
       EditorView.domEventHandlers({
-        mousemove: (event) => {
+        pointermove: (event) => {
           this.report({ Pointed: this.characterAt(event) });
         },
-        mouseleave: () => {
+        pointerleave: () => {
           this.report({ Pointed: null });
+        },
+        // Left to the browser, typing over coloured text makes an inline style, which the content
+        // policy refuses.
+        beforeinput: ({ inputType, data }, view) => {
+          if (inputType !== "insertText" || !data || view.state.selection.main.empty) return false;
+          const typing = { userEvent: "input.type", scrollIntoView: true };
+          view.dispatch(view.state.replaceSelection(data), typing);
+          return true;
         },
         // The page opens dropped files, so the editor must not also insert them.
         drop: (event) => Boolean(event.dataTransfer?.files.length),

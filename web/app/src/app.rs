@@ -5,7 +5,7 @@ use gloo_timers::callback::Timeout;
 use slotscope_view::message::Pointer;
 use slotscope_view::{SourceSpan, State};
 use wasm_bindgen::JsCast;
-use web_sys::Element;
+use web_sys::{Element, HashChangeEvent};
 use yew::html::Scope;
 use yew::prelude::*;
 
@@ -34,7 +34,7 @@ pub enum Message {
     /// In the present layout.
     Open(Result<State, String>),
     ReadFiles(Vec<web_sys::File>),
-    AddressChanged,
+    AddressChanged(String),
     ScreenChanged,
     Settled,
     Leaving,
@@ -78,7 +78,7 @@ impl Component for App {
             app.store.begin(&app.session.state);
         }
         if app.session.document == 0 || !store::is_reload() {
-            app.open_address();
+            app.open_address(&store::address());
         }
         link.send_future(async { Message::Examples(Example::all().await) });
         app.session.narrow = is_narrow();
@@ -137,9 +137,9 @@ impl App {
                     files::read(files).await.map_or_else(Action::Notify, Action::OpenFiles),
                 )
             }),
-            Message::AddressChanged => {
+            Message::AddressChanged(address) => {
                 self.save();
-                self.open_address();
+                self.open_address(&address);
             }
             Message::ScreenChanged => self.session.narrow = is_narrow(),
             Message::Settled => {
@@ -216,8 +216,8 @@ impl App {
         self.store.begin(&self.session.state);
     }
 
-    fn open_address(&mut self) {
-        match store::address_link() {
+    fn open_address(&mut self, address: &str) {
+        match store::link_in(address) {
             Some(Ok(state)) => {
                 self.session.open_link(state);
                 self.store.begin(&self.session.state);
@@ -248,7 +248,10 @@ fn listen(link: &Scope<App>) -> Vec<EventListener> {
     };
     let window = window();
     let mut listeners = vec![
-        on(&window, "hashchange", |_| Some(Message::AddressChanged)),
+        // From the event, as a pending save may already have replaced the address.
+        on(&window, "hashchange", |event| {
+            Some(Message::AddressChanged(event.dyn_ref::<HashChangeEvent>()?.new_url()))
+        }),
         on(&window, "pagehide", |_| Some(Message::Leaving)),
         on(&window, "keydown", |event| shortcut(event.dyn_ref()?).map(Message::Act)),
         on(&window, "dragover", |event| claim_files(event).and(None)),

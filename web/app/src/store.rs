@@ -10,7 +10,7 @@ use crate::window;
 
 /// In the tab's storage, and in the browser's for the next new tab.
 const CURRENT: &str = "slotscope.v1.current";
-/// In the tab's storage: the fragment that the address had when `CURRENT` was written.
+/// In the tab's storage: what the address was when `CURRENT` was written.
 const ADDRESS: &str = "slotscope.v1.address";
 /// Followed by the time at which the draft was begun.
 const DRAFT: &str = "slotscope.v1.draft.";
@@ -50,7 +50,7 @@ impl Store {
         let link = link::encode(state);
         if let Some(tab) = tab_storage() {
             // The draft matters more, and its failure is the one to report.
-            let _ = tab.set_item(CURRENT, &link).and_then(|()| tab.set_item(ADDRESS, &fragment()));
+            let _ = tab.set_item(CURRENT, &link).and_then(|()| tab.set_item(ADDRESS, &address()));
         }
         let storage = browser_storage().ok_or(JsValue::NULL)?;
         if state.program.sources != self.sources {
@@ -108,20 +108,20 @@ pub fn delete(draft: &Draft) {
     }
 }
 
-fn fragment() -> String {
-    window().location().hash().unwrap_or_default()
+pub fn address() -> String {
+    window().location().href().unwrap_or_default()
 }
 
-/// The link in the address bar, if there is one.
-pub fn address_link() -> Option<Result<State, LinkError>> {
-    let fragment =
-        js_sys::decode_uri_component(&fragment()).map_or_else(|_| fragment(), String::from);
-    (!fragment.is_empty()).then(|| link::decode(&fragment))
+/// `None` if the address has no fragment.
+pub fn link_in(address: &str) -> Option<Result<State, LinkError>> {
+    let (_, fragment) = address.split_once('#').filter(|(_, fragment)| !fragment.is_empty())?;
+    let unescaped = js_sys::decode_uri_component(fragment).map(String::from);
+    Some(link::decode(unescaped.as_deref().unwrap_or(fragment)))
 }
 
 /// Whether the address is the one that this tab had already, so that its saved state is as new.
 pub fn is_reload() -> bool {
-    tab_storage().and_then(|tab| tab.get_item(ADDRESS).ok()?) == Some(fragment())
+    tab_storage().and_then(|tab| tab.get_item(ADDRESS).ok()?) == Some(address())
 }
 
 /// The whole link to `state`.
@@ -130,8 +130,7 @@ pub fn address_of(state: &State) -> String {
 }
 
 fn page_address() -> String {
-    let address = window().location().href().unwrap_or_default();
-    address.split('#').next().unwrap_or_default().to_owned()
+    address().split('#').next().unwrap_or_default().to_owned()
 }
 
 fn usable_address(state: &State) -> String {

@@ -13,6 +13,9 @@ use crate::app::Message;
 use crate::layout::Pane;
 use crate::{count, files};
 
+/// A larger limit on the program's length is mentioned only once it is half used.
+const TIGHT_LIMIT: u32 = 1024;
+
 pub fn header(page: &Page) -> Html {
     let session = page.session;
     let changed_options = session.state.program.options != Default::default();
@@ -75,12 +78,16 @@ fn figures(page: &Page) -> Html {
         figure("", number.to_string(), text.split_once(' ').map_or("", |parts| parts.1), help)
     };
     let size = match stats {
-        Stats { words: Some(words), word_limit: Some(limit), .. } => Some(figure(
-            if words > limit { "over" } else { "" },
-            words.to_string(),
-            &format!("of {limit} words"),
-            "VLIW instructions, against the most that the chip can hold.".into(),
-        )),
+        Stats { words: Some(words), word_limit: Some(limit), .. }
+            if limit <= TIGHT_LIMIT.max(2 * words) =>
+        {
+            Some(figure(
+                if words > limit { "over" } else { "" },
+                words.to_string(),
+                &format!("of {limit} words"),
+                "VLIW instructions, against the most that the chip can hold.".into(),
+            ))
+        }
         Stats { words: Some(words), .. } => {
             Some(counted(words, "word", "VLIW instructions.".into()))
         }

@@ -79,10 +79,11 @@ pub fn line(
     let line_light = marks.light(line.origin);
     let tokens = (0..).zip(line.pieces()).map(|(index, (token, text))| {
         let light = marks.light(token.origin).filter(|&light| Some(light) != line_light);
+        let tint = marks.tint(token.origin).filter(|_| line.origin.is_none());
         let changed = changed_tokens.contains(&index).then_some("changed");
         html! {
             <span
-                class={classes!(syntax_class(token.kind), light, changed)}
+                class={classes!(syntax_class(token.kind), tint, light, changed)}
                 data-origin={origin_attribute(token.origin)}
                 data-help={help_attribute(token.help.as_ref())}
             >{text}</span>

@@ -9,7 +9,7 @@ use crate::count;
 const ROW_HEIGHT: f64 = 16.0;
 const PRESSURE_WIDTH: f64 = 46.0;
 const TRANSFER_WIDTH: f64 = 16.0;
-const LANE_WIDTHS: (f64, f64) = (9.0, 24.0);
+const LANE_WIDTHS: (f64, f64) = (8.0, 24.0);
 const REGISTER_GAP: f64 = 5.0;
 
 pub struct RegisterSheet {

@@ -20,7 +20,7 @@ const KINDS: [(CellKind, &str, &str); 5] = [
     (CellKind::Memory, "memory", "load, store"),
     (CellKind::Spill, "spill", "spill, fill"),
     (CellKind::Constant, "constant", "constant"),
-    (CellKind::Control, "control", "control"),
+    (CellKind::Control, "flow", "control"),
 ];
 
 pub struct ScheduleSheet {

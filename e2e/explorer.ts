@@ -58,11 +58,16 @@ export class Explorer {
     await this.settled();
   }
 
-  async type(text: string): Promise<void> {
+  /** Replaces the source, without waiting for the compiler. */
+  async replaceText(text: string): Promise<void> {
     await this.editor.click();
     await this.page.keyboard.press("ControlOrMeta+a");
     await this.page.keyboard.insertText(text);
     await expect(this.editor).toContainText(text.trim().split("\n").at(-1) ?? "");
+  }
+
+  async type(text: string): Promise<void> {
+    await this.replaceText(text);
     await this.settled();
   }
 

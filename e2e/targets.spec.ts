@@ -84,3 +84,24 @@ test("a forwarded value is followed from its producer, through a move, to its co
     previous = next;
   }
 });
+
+test("a uniform is followed from GLSL, through a diff, to Metal's entry point", async ({
+  explorer,
+}) => {
+  await explorer.open("uniform vec4 tint;\nvoid main() {\n    gl_FragColor = tint;\n}\n");
+  await explorer.setTarget("metal");
+  for (const pane of ["registers", "hex", "reasons"]) {
+    await expect(explorer.pane(pane)).toHaveCount(0);
+  }
+  await explorer.clickSource("4 tint;");
+  await expect.poll(() => explorer.selectedSource()).toContain("tint");
+
+  await explorer.pass("module_scope_vars").click();
+  const diff = explorer.pane("lowered");
+  await expect(diff.locator(".removed", { hasText: /uniforms.* = var/ })).toHaveCount(1);
+  await expect(diff.locator(".added", { hasText: /func\(.*uniforms/ })).toHaveCount(1);
+
+  const entryPoint = explorer.pane("schedule").locator(".line", { hasText: "[[buffer(0)]]" });
+  const isLit = entryPoint.and(explorer.page.locator(".selected, :has(.selected)"));
+  await expect(isLit).toHaveCount(1);
+});

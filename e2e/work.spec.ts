@@ -1,5 +1,5 @@
 import { exampleText, examplePath } from "./command.js";
-import { expect, test } from "./explorer.js";
+import { expect, Explorer, test } from "./explorer.js";
 import { OTHER, TWO_JOBS } from "./shaders.js";
 
 test("the source survives a reload, even at once, and a new tab", async ({
@@ -43,10 +43,10 @@ test("two tabs that edit one draft do not overwrite each other", async ({
   await explorer.open(TWO_JOBS);
   await explorer.type(OTHER);
   await page.reload();
-  const tab = await context.newPage();
-  await tab.goto(explorer.site);
-  await tab.locator(".cm-content", { hasText: "// edited" }).fill("// second tab");
-  await tab.reload();
+  const second = new Explorer(await context.newPage(), explorer.site);
+  await second.visit();
+  await expect(second.editor).toContainText("// edited");
+  await second.type("// second tab");
   await explorer.type("// first tab");
   await explorer.openExample("Ripple");
   await explorer.button("Examples").click();

@@ -29,7 +29,7 @@ test("a stuck worker is replaced, and typing does not wait for it", async ({ exp
       for (;;);
     };
   });
-  await explorer.editor.fill("// stuck");
+  await explorer.replaceText("// stuck");
   await explorer.type(OTHER);
   await expect(explorer.pane("schedule")).toContainText("min");
 });

@@ -22,6 +22,8 @@ use crate::window;
 
 /// The pause after which work is saved and checked.
 const SETTLE_MILLISECONDS: u32 = 300;
+/// Text up to this size is saved at each edit, since a page is not always told that it is closing.
+const SMALL_SOURCE_BYTES: usize = 16 << 10;
 /// As in the style sheets.
 const NARROW_SCREEN: &str = "(max-width: 820px)";
 
@@ -77,7 +79,7 @@ impl Component for App {
             app.session.open(state);
             app.store.begin(&app.session.state);
         }
-        if app.session.document == 0 || !store::is_reload() {
+        if !store::is_reload() {
             app.open_address(&store::address());
         }
         link.send_future(async { Message::Examples(Example::all().await) });
@@ -158,7 +160,13 @@ impl App {
 
     fn act(&mut self, action: Action) -> bool {
         self.touched |= !matches!(action, Action::Point(_));
-        self.session.act(action)
+        let saves_at_once =
+            matches!(&action, Action::Edit(text) if text.len() <= SMALL_SOURCE_BYTES);
+        let changed = self.session.act(action);
+        if saves_at_once {
+            self.save();
+        }
+        changed
     }
 
     fn action_of(&self, event: EditorEvent) -> Action {

@@ -10,8 +10,6 @@ use crate::window;
 
 /// In the tab's storage, and in the browser's for the next new tab.
 const CURRENT: &str = "slotscope.v1.current";
-/// In the tab's storage: what the address was when `CURRENT` was written.
-const ADDRESS: &str = "slotscope.v1.address";
 /// Followed by the time at which the draft was begun.
 const DRAFT: &str = "slotscope.v1.draft.";
 /// Browsers refuse addresses that are much longer.
@@ -48,9 +46,9 @@ impl Store {
     /// Fails if the browser's storage is full or blocked.
     pub fn save(&mut self, state: &State) -> Result<(), JsValue> {
         let link = link::encode(state);
-        if let Some(tab) = tab_storage() {
-            // The draft matters more, and its failure is the one to report.
-            let _ = tab.set_item(CURRENT, &link).and_then(|()| tab.set_item(ADDRESS, &address()));
+        if let Some(tab) = tab_storage().filter(|tab| tab.set_item(CURRENT, &link).is_err()) {
+            // A reload then takes the address, rather than something older.
+            let _ = tab.remove_item(CURRENT);
         }
         let storage = browser_storage().ok_or(JsValue::NULL)?;
         if state.program.sources != self.sources {
@@ -119,9 +117,14 @@ pub fn link_in(address: &str) -> Option<Result<State, LinkError>> {
     Some(link::decode(unescaped.as_deref().unwrap_or(fragment)))
 }
 
-/// Whether the address is the one that this tab had already, so that its saved state is as new.
+/// Whether this is a reload of a tab that saved its state, which may be newer than its address.
 pub fn is_reload() -> bool {
-    tab_storage().and_then(|tab| tab.get_item(ADDRESS).ok()?) == Some(address())
+    let entries =
+        window().performance().map(|performance| performance.get_entries_by_type("navigation"));
+    let kind =
+        entries.and_then(|entries| js_sys::Reflect::get(&entries.get(0), &"type".into()).ok());
+    kind.is_some_and(|kind| kind == "reload")
+        && tab_storage().is_some_and(|tab| read(&tab, CURRENT).is_some())
 }
 
 /// The whole link to `state`.

@@ -189,6 +189,7 @@ fn find_inputs(
             },
         }
     }
+    glsl::assume_webgl(&mut units, sources);
     let mut present: Vec<_> = units.iter().map(|unit| unit.stage).collect();
     let mut texts = Vec::new();
     for (id, reader, stages) in recognised {

@@ -43,20 +43,21 @@ impl Section<'_> {
 /// A header is a line that starts with lower-case words in brackets.
 pub fn sections(text: &str) -> Vec<Section<'_>> {
     let mut sections: Vec<Section> = Vec::new();
-    let mut offset = 0;
-    for line in text.split_inclusive(['\n', '\r']) {
-        let header = line.trim_start_matches('\u{feff}').strip_prefix('[');
-        let name = header.and_then(|rest| rest.split_once(']')).map(|(name, _)| name);
+    for (bracket, _) in text.match_indices('[') {
+        let before = text[..bracket].trim_end_matches('\u{feff}');
+        if !before.is_empty() && !before.ends_with(['\n', '\r']) {
+            continue;
+        }
+        let line = text[bracket..].split_inclusive(['\n', '\r']).next().unwrap_or_default();
         let is_words = |name: &&str| {
             name.len() > 3 && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b' ')
         };
-        if let Some(name) = name.filter(is_words) {
+        if let Some(name) = line[1..].split_once(']').map(|(name, _)| name).filter(is_words) {
             if let Some(previous) = sections.last_mut() {
-                previous.body.end = offset;
+                previous.body.end = before.len();
             }
-            sections.push(Section { name, body: offset + line.len()..text.len() });
+            sections.push(Section { name, body: bracket + line.len()..text.len() });
         }
-        offset += line.len();
     }
     sections
 }
@@ -107,7 +108,9 @@ pub(super) fn units(
                 "end the file's name in .vert, .tesc, .tese, .geom or .frag, or give --stage",
             )
         })?;
-        return Ok(vec![unit(stage, sources.whole(file), None)]);
+        // A compile-only test means GLSL 1.10 when it names no version, whatever else it holds.
+        let version = text.contains("[config]").then_some(Version { number: 110, es: false });
+        return Ok(vec![unit(stage, sources.whole(file), version)]);
     }
     let sections = sections(text);
     let requirements = sections.iter().find(|section| section.name == "require");

@@ -3,12 +3,12 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::ir::{self, Alu, Export, Fetch, Flow, Inst, Program, Source, Store, Value};
+use super::ir::{self, Alu, Export, Fetch, Flow, Inst, Program, Sink, Source, Store, Value};
 use super::isa::disassemble::Provenance;
-use super::isa::fields::{clause, control, export, fetch, texture};
+use super::isa::fields::{clause, control, export, factor, fetch, texture};
 use super::isa::{
-    ControlOp, ExportKind, FetchOp, Format, Inline, Instruction, LINE_CONSTANTS, Lock, Operand,
-    SELECT_NONE, Select, TRANS, Word,
+    CLAUSE_FETCHES, ControlOp, ExportKind, FetchOp, Format, Inline, Instruction, LINE_CONSTANTS,
+    Lock, Opcode, Operand, SELECT_NONE, SELECT_ZERO, Select, TRANS, Word,
 };
 use super::schedule::lock;
 use super::sim::world::Preload;
@@ -142,6 +142,7 @@ impl Encoder<'_> {
                 scale: alu.scale,
                 updates_mask: alu.is_predicate(),
                 bank_swizzle: alu.bank_swizzle,
+                local_offset: (alu.op == Opcode::LdsWriteRel).into(),
                 last: index + 1 == alus.len(),
                 ..Instruction::new(alu.op)
             };
@@ -186,6 +187,7 @@ impl Encoder<'_> {
                 }
             },
             (_, ir::Operand::Parameter { index, channel }) => (Select::Parameter(index), channel),
+            (_, ir::Operand::Queue) => (Select::Queue { queue: 0, pops: true }, 0),
         };
         let relative = matches!(source.operand, ir::Operand::Indexed(_));
         Operand { select, channel, relative, negate: source.negate, absolute: source.absolute }
@@ -225,12 +227,7 @@ impl Encoder<'_> {
                 _ => word.with(fetch::SRC_SEL, if source.is_some() { selectors[0] } else { 0 }),
             };
             let word = word.with_each(fetch::DESTINATION, components);
-            let origins = [Some(fetch.origin); 2];
-            body.extend([0, 2].map(|it| Unit {
-                dwords: [word.dword(it), word.dword(it + 1)],
-                origins,
-                ..Unit::default()
-            }));
+            body.extend(fetch_units(word, fetch.origin));
         }
     }
 
@@ -246,18 +243,50 @@ impl Encoder<'_> {
     }
 
     fn store(&mut self, store: &Store) {
+        let origin = Some(store.origin);
+        match store.sink {
+            Sink::Scratch | Sink::Ring => self.write_memory(store),
+            Sink::Factor => self.write_factor(store),
+            Sink::EmitVertex => _ = self.push(ControlOp::EmitVertex, origin),
+            Sink::CutVertex => _ = self.push(ControlOp::CutVertex, origin),
+        }
+    }
+
+    /// Factors that follow each other share a clause.
+    fn write_factor(&mut self, store: &Store) {
+        let (source, [address, level, ..]) = self.program.selectors(store.sources[0]);
+        let word = (FetchOp::WriteFactor.word())
+            .with(factor::SRC_GPR, self.register(source))
+            .with_each(factor::SOURCE, [address, level, SELECT_ZERO])
+            .with(factor::DST_SEL, 0xfffu32);
+        let has_room = |it: &Control| it.op == ControlOp::Gds && it.body.len() < 2 * CLAUSE_FETCHES;
+        if !self.controls.last().is_some_and(has_room) {
+            self.push(ControlOp::Gds, None);
+        }
+        if let Some(clause) = self.controls.last_mut() {
+            clause.body.extend(fetch_units(word, store.origin));
+            clause.word = Word::default().with(control::COUNT, clause.body.len() as u32 / 2 - 1);
+        }
+    }
+
+    fn write_memory(&mut self, store: &Store) {
         let indexed = if store.index().is_some() { export::INDEXED } else { 0 };
+        let is_scratch = store.sink == Sink::Scratch;
+        let (op, kind, base, size) = match is_scratch {
+            true => (ControlOp::Scratch, export::ACKNOWLEDGED, store.base, store.range - 1),
+            false => (ControlOp::Ring, 0, 4 * store.base, export::UNBOUNDED),
+        };
         let word = Word::default()
-            .with(export::WRITE_TYPE, export::ACKNOWLEDGED | indexed)
-            .with(export::ARRAY_BASE, store.base)
-            .with(export::ARRAY_SIZE, store.range - 1)
+            .with(export::WRITE_TYPE, kind | indexed)
+            .with(export::ARRAY_BASE, base)
+            .with(export::ARRAY_SIZE, size)
             .with(export::GPR, self.register(store.sources[0].values().next()))
             .with(export::INDEX_GPR, self.register(store.index()))
             .with(export::ELEM_SIZE, 3u8)
             .with(export::COMP_MASK, store.mask())
-            .with(export::MARK, true);
-        self.push(ControlOp::Scratch, Some(store.origin)).word = word;
-        self.must_wait = true;
+            .with(export::MARK, is_scratch);
+        self.push(op, Some(store.origin)).word = word;
+        self.must_wait |= is_scratch;
     }
 
     /// Points the jump at `from` to the instruction at `to`.
@@ -342,8 +371,10 @@ impl Encoder<'_> {
             self.push(ControlOp::End, None);
             return;
         }
-        let carries_end =
-            |it: &Control| matches!(it.op.format(), Format::Export | Format::MemoryWrite);
+        let carries_end = |it: &Control| {
+            matches!(it.op.format(), Format::Export | Format::MemoryWrite)
+                || matches!(it.op, ControlOp::EmitVertex | ControlOp::CutVertex)
+        };
         if !self.controls.last().is_some_and(carries_end) {
             self.push(ControlOp::Nop, None);
         }
@@ -377,6 +408,15 @@ impl Encoder<'_> {
             Provenance { origins, operands: units.iter().map(|unit| unit.operands).collect() };
         Encoded { dwords: units.iter().flat_map(|unit| unit.dwords).collect(), provenance }
     }
+}
+
+fn fetch_units(word: Word, origin: Origin) -> [Unit; 2] {
+    let origins = [Some(origin); 2];
+    [0, 2].map(|it| Unit {
+        dwords: [word.dword(it), word.dword(it + 1)],
+        origins,
+        ..Unit::default()
+    })
 }
 
 /// Whether the arm at the start of `insts` is a little arithmetic, or a jump, and nothing else.

@@ -5,6 +5,7 @@ mod code;
 mod encode;
 mod ir;
 mod isa;
+mod lower_tessellation;
 mod narrow_indices;
 mod passes;
 mod pipeline;

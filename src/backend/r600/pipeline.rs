@@ -5,16 +5,18 @@ use super::allocate::{ALLOCATE, Allocation, REGISTERS};
 use super::code::MachineCode;
 use super::ir::{Kind, Phase, Program, Value};
 use super::isa::Chip;
+use super::lower_tessellation::LOWER_TESSELLATION;
 use super::narrow_indices::NARROW_INDICES;
 use super::passes::OPTIMIZE;
 use super::schedule::{SCHEDULE, schedule};
-use super::select::{SCRATCH_LIMIT, SELECT, select};
+use super::select::{SCRATCH_LIMIT, SELECT, copy_shader, select};
 use super::uniforms::{self, PACK_UNIFORMS};
 use crate::nir::{Shader, passes};
-use crate::source::{Diagnostic, Failure};
-use crate::trace::{PassInfo, Runner, Step, pass_infos};
+use crate::source::{Diagnostic, Failure, Stage};
+use crate::trace::{PassInfo, Runner, Settings, Step, pass_infos};
 
 const LATE_NIR: &[Step<Shader>] = &[
+    Step::Once(LOWER_TESSELLATION),
     Step::Once(passes::LOWER_PROJECTION),
     Step::Once(passes::LOWER_ALU),
     Step::Once(passes::SCALARIZE),
@@ -39,7 +41,25 @@ pub fn compile(
 ) -> Result<MachineCode, Failure> {
     runner.run_steps(&mut shader, LATE_NIR)?;
     let program = runner.translate(SELECT, |context| select(chip, &shader, context))?;
-    compile_sfn(program, runner)
+    let copy = compile_copy_shader(&program, runner)?;
+    Ok(compile_sfn(program, runner)?.with_copy_shader(copy))
+}
+
+/// It is not the stage's own program, so its passes leave no records.
+fn compile_copy_shader(
+    program: &Program,
+    runner: &mut Runner,
+) -> Result<Option<MachineCode>, Failure> {
+    if program.interface.stage != Stage::Geometry {
+        return Ok(None);
+    }
+    let settings = Settings { validate: runner.context.settings.validate, ..Settings::default() };
+    let mut quiet = Runner::new(settings, Stage::Geometry);
+    std::mem::swap(&mut quiet.context.origins, &mut runner.context.origins);
+    let code =
+        copy_shader(program, &mut quiet.context).and_then(|copy| compile_sfn(copy, &mut quiet));
+    runner.context.origins = quiet.context.origins;
+    code.map(Some)
 }
 
 /// Takes sfn that is not yet scheduled to machine code.

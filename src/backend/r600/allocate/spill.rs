@@ -9,7 +9,7 @@ use slotscope_view::{Decision, Rule};
 
 use super::Lifetime;
 use crate::backend::r600::ir::{
-    Alu, Component, Fetch, Inst, Kind, Operand, Program, Store, Value, ValueInfo, Vector,
+    Alu, Component, Fetch, Inst, Kind, Operand, Program, Sink, Store, Value, ValueInfo, Vector,
 };
 use crate::backend::r600::isa::{FetchOp, Opcode};
 use crate::trace::{Context, Origin, PassInfo};
@@ -162,6 +162,7 @@ impl Spiller<'_> {
         let sources = [self.gather(data.0, true, origin), Vector::MASKED];
         let origin = self.context.origins.made_from(origin);
         self.out.push(Inst::Store(Box::new(Store {
+            sink: Sink::Scratch,
             sources,
             base,
             range: 1,

@@ -4,7 +4,9 @@ mod bits;
 mod chart;
 mod grid;
 
-use slotscope_view::{Encoding, Grid, Listing, RegisterChart, Stats};
+use slotscope_view::{
+    EncodedRow, Encoding, Forward, Grid, GridRow, Listing, RegisterChart, Stats, TokenKind,
+};
 
 use super::encode::{Encoded, encode};
 use super::ir::Program;
@@ -15,6 +17,7 @@ use super::sim::world::state;
 use crate::backend::Code;
 use crate::machine::{Executor, Layout};
 use crate::source::{Failure, Stage};
+use crate::trace::ListingWriter;
 
 pub struct MachineCode {
     program: Program,
@@ -24,7 +27,13 @@ pub struct MachineCode {
     layout: Layout,
     /// The registers that allocation was allowed.
     register_limit: u32,
+    /// A geometry shader's copy shader, whose words end `dwords`.
+    copy: Option<Box<MachineCode>>,
 }
+
+/// A program starts on a boundary of 256 bytes.
+const PROGRAM_ALIGNMENT: usize = 64;
+const COPY_HEADING: &str = "copy shader: takes each emitted vertex from the ring to the rasteriser";
 
 impl MachineCode {
     /// Encodes an allocated program, and holds the words to the hardware's rules.
@@ -36,9 +45,30 @@ impl MachineCode {
         }
         let mut layout = program.layout();
         // The call of the fetch shader takes an entry.
-        let least = u32::from(program.interface.stage == Stage::Vertex);
+        let least = u32::from(
+            program.interface.stage != Stage::Fragment
+                && program.interface.stage != Stage::Geometry,
+        );
         layout.state.insert(state::STACK.into(), binary.stack_entries().max(least));
-        Ok(Self { program, dwords, provenance, binary, layout, register_limit })
+        Ok(Self { program, dwords, provenance, binary, layout, register_limit, copy: None })
+    }
+
+    /// Appends the copy shader, whose exports become the stage's outputs.
+    pub fn with_copy_shader(mut self, copy: Option<MachineCode>) -> Self {
+        let Some(mut copy) = copy else { return self };
+        let start = self.dwords.len().next_multiple_of(PROGRAM_ALIGNMENT);
+        self.dwords.resize(start, 0);
+        self.dwords.extend(&copy.dwords);
+        copy.layout.state.insert(state::STACK.into(), 1);
+        self.layout.outputs.clone_from(&copy.layout.outputs);
+        self.layout.state.insert(state::COPY_START.into(), start as u32);
+        self.layout.state.insert(state::COPY_REGISTERS.into(), copy.state(state::REGISTERS));
+        Self { copy: Some(Box::new(copy)), ..self }
+    }
+
+    /// Without the copy shader.
+    fn own_dwords(&self) -> &[u32] {
+        &self.dwords[..self.provenance.origins.len()]
     }
 
     fn state(&self, key: &str) -> u32 {
@@ -65,7 +95,7 @@ impl Code for MachineCode {
             alu_instrs: Some(self.binary.groups().map(|group| group.insts.len() as u32).sum()),
             alu_slots: Some(groups * self.binary.chip.slots() as u32),
             cf_instrs: Some(controls.len() as u32),
-            dwords: Some(self.dwords.len() as u32),
+            dwords: Some(self.own_dwords().len() as u32),
             gprs: Some(self.state(state::REGISTERS)),
             stack: Some(self.state(state::STACK)),
             loops: count(ControlOp::LoopStart),
@@ -86,11 +116,29 @@ impl Code for MachineCode {
 
     fn assembly(&self) -> Listing {
         let needs = (self.state(state::REGISTERS), self.state(state::STACK));
-        disassemble::listing(&self.binary, &self.dwords, needs, &self.provenance)
+        let mut listing =
+            disassemble::listing(&self.binary, self.own_dwords(), needs, &self.provenance);
+        if let Some(copy) = &self.copy {
+            let mut heading = ListingWriter::default();
+            heading.token(TokenKind::Comment, COPY_HEADING).end_line(None);
+            listing.lines.extend(heading.finish().lines.into_iter().chain(copy.assembly().lines));
+        }
+        listing
     }
 
     fn schedule(&self) -> Grid {
-        grid::grid(&self.binary, &self.provenance)
+        let mut grid = grid::grid(&self.binary, &self.provenance);
+        if let Some(copy) = self.copy.as_ref().map(|copy| copy.schedule()) {
+            grid.rows.push(GridRow::Band { text: COPY_HEADING.into(), depth: 0, origin: None });
+            let shifted = |(row, column)| (row + grid.rows.len() as u32, column);
+            let forwards = copy
+                .forwards
+                .iter()
+                .map(|it| Forward { from: shifted(it.from), to: shifted(it.to) });
+            grid.forwards.extend(forwards);
+            grid.rows.extend(copy.rows);
+        }
+        grid
     }
 
     fn registers(&self) -> RegisterChart {
@@ -98,6 +146,10 @@ impl Code for MachineCode {
     }
 
     fn encoding(&self) -> Encoding {
-        bits::encoding(&self.binary, &self.dwords, &self.provenance)
+        let mut encoding = bits::encoding(&self.binary, &self.dwords, &self.provenance);
+        let copied = self.copy.iter().flat_map(|copy| copy.encoding().rows);
+        let start = self.state(state::COPY_START);
+        encoding.rows.extend(copied.map(|row| EncodedRow { offset: row.offset + start, ..row }));
+        encoding
     }
 }

@@ -4,14 +4,15 @@ use std::rc::Rc;
 
 use cranelift_entity::EntityRef;
 
-use super::{Alu, Component, Flow, Inst, Operand, Program, Source, Value, Vector};
+use super::{Alu, Component, Flow, Inst, Operand, Program, Sink, Source, Store, Value, Vector};
 use crate::backend::r600::isa::{FIRST_TEMPORARY, Opcode};
 use crate::backend::r600::sim::alu::{self, Operation};
 use crate::backend::r600::sim::fetch::FetchUnit;
-use crate::backend::r600::sim::world::World;
+use crate::backend::r600::sim::local;
+use crate::backend::r600::sim::world::{World, state};
 use crate::machine::{
     Environment, Executor, Fault, Group, IndependentThreads, Interface, Interpolation, Invocation,
-    Lane, Layout, State, Thread, ThreadMachine, Vec4, float_lane,
+    Lane, Layout, State, Thread, ThreadMachine, Vec4, float_lane, local_memory,
 };
 use crate::source::limits;
 
@@ -41,6 +42,8 @@ impl Executor for Interpreter<'_> {
             world: Rc::new(World::new(&self.program.interface, &self.layout, environment)),
             cells: vec![None; REGISTER_CELLS + self.program.values.len()],
             fetch_unit: FetchUnit::default(),
+            queue: local::Queue::new(),
+            ring_start: 0,
             previous: [None; 5],
             address: None,
             condition: false,
@@ -58,6 +61,9 @@ struct Machine<'a> {
     /// The hardware's registers, then the values that have none.
     cells: Vec<Lane>,
     fetch_unit: FetchUnit,
+    queue: local::Queue,
+    /// The vec4 of the ring at which the vertex being made starts.
+    ring_start: u32,
     previous: alu::Slots<Lane>,
     address: Lane,
     condition: bool,
@@ -69,17 +75,18 @@ impl ThreadMachine for Machine<'_> {
     fn restart(&mut self) {
         self.cells.fill(None);
         self.fetch_unit.reset();
-        (self.position, self.steps) = (0, 0);
+        self.queue.clear();
+        (self.position, self.steps, self.ring_start) = (0, 0, 0);
     }
 
     fn resume(&mut self, group: &mut Group, index: usize) -> Result<State, Fault> {
-        let thread = &mut group.threads[index];
         if self.steps == 0 {
+            self.world.enter(group, index);
             for &(value, preload, _) in &self.program.preloads {
-                self.write(value, preload.value(thread));
+                self.write(value, preload.value(&self.program.interface, group, index));
             }
         }
-        if let State::Answered(components) = thread.state {
+        if let State::Answered(components) = group.threads[index].state {
             self.receive(components);
         }
         while let Some(inst) = self.program.insts.get(self.position) {
@@ -88,7 +95,7 @@ impl ThreadMachine for Machine<'_> {
             if self.steps > limits::EXECUTION_STEPS {
                 return Err(Fault::Endless);
             }
-            match self.step(inst, thread)? {
+            match self.step(inst, group, index)? {
                 State::Ready => {}
                 State::Answered(components) => self.receive(components),
                 state => return Ok(state),
@@ -133,32 +140,66 @@ impl Machine<'_> {
         }
     }
 
-    fn step(&mut self, inst: &Inst, thread: &mut Thread) -> Result<State, Fault> {
+    fn step(&mut self, inst: &Inst, group: &mut Group, index: usize) -> Result<State, Fault> {
         match inst {
-            Inst::Alu(_) | Inst::Group(_) => return self.run_group(inst.alus(), thread),
+            Inst::Alu(_) | Inst::Group(_) => return self.run_group(inst.alus(), group, index),
             Inst::Fetch(fetch) => {
                 let mut state = State::Ready;
                 for (op, source) in fetch.steps() {
                     let (word, source) = (fetch.word(self.program.chip, op), self.vector(source));
-                    state = self.fetch_unit.run(&self.world, self.at(), (op, word), source)?;
+                    state = self.fetch_unit.run(
+                        (&self.world, &group.vertices),
+                        self.at(),
+                        (op, word),
+                        source,
+                    )?;
                 }
                 return Ok(state);
             }
             Inst::Export(export) => {
-                self.world.export(thread, export.target, self.vector(export.source));
+                self.world.export(
+                    &mut group.threads[index],
+                    export.target,
+                    0xf,
+                    self.vector(export.source),
+                );
             }
-            Inst::Store(store) => {
-                let index = store.index().map_or(Some(0), |index| self.cells[self.cell(index)]);
-                let index = index.ok_or(Fault::PoisonAddress { at: self.at() })?;
-                let (address, data) =
-                    (store.base.wrapping_add(index), self.vector(store.sources[0]));
-                self.fetch_unit.write_scratch(self.program.scratch, address, store.mask(), data);
-            }
+            Inst::Store(store) => return self.store(store, group, index),
             Inst::Flow(flow, _) => self.follow(*flow),
             Inst::Clause => {
                 self.cells[4 * usize::from(FIRST_TEMPORARY)..REGISTER_CELLS].fill(None);
                 (self.previous, self.address) = ([None; 5], None);
             }
+        }
+        Ok(State::Ready)
+    }
+
+    fn store(&mut self, store: &Store, group: &mut Group, thread: usize) -> Result<State, Fault> {
+        let unknown = Fault::PoisonAddress { at: self.at() };
+        let index = store.index().map_or(Some(0), |index| self.cells[self.cell(index)]);
+        let address = store.base.wrapping_add(index.ok_or(unknown.clone())?);
+        let (mask, data) = (store.mask(), self.vector(store.sources[0]));
+        match store.sink {
+            Sink::Scratch => {
+                self.fetch_unit.write_scratch(self.program.scratch, address, mask, data)
+            }
+            Sink::Ring => {
+                let slot = address.wrapping_sub(self.ring_start);
+                self.world.export(&mut group.threads[thread], slot, mask, data);
+            }
+            Sink::Factor => {
+                local_memory::write_factor(
+                    &self.program.interface,
+                    group,
+                    data[0].ok_or(unknown)?,
+                    data[1],
+                );
+            }
+            Sink::EmitVertex => {
+                self.ring_start += self.world.state(state::RING_VERTEX).unwrap_or(0);
+                return Ok(State::EmitVertex);
+            }
+            Sink::CutVertex => return Ok(State::EndPrimitive),
         }
         Ok(State::Ready)
     }
@@ -173,7 +214,8 @@ impl Machine<'_> {
         };
     }
 
-    fn run_group(&mut self, alus: &[Alu], thread: &Thread) -> Result<State, Fault> {
+    fn run_group(&mut self, alus: &[Alu], group: &mut Group, index: usize) -> Result<State, Fault> {
+        let thread = &group.threads[index];
         let (mut operations, mut dests) = ([None; 5], [None; 5]);
         for alu in alus {
             operations[usize::from(alu.slot)] = Some(self.operation(alu, thread)?);
@@ -184,11 +226,21 @@ impl Machine<'_> {
         }
         self.previous = alu::evaluate(self.program.chip, &operations);
         let (at, mut state) = (self.at(), State::Ready);
+        if alus.iter().any(Alu::pops_queue) {
+            self.queue.pop_front();
+        }
         for alu in alus {
             let result = self.previous[usize::from(alu.slot)];
             let held = || result.map(|it| alu::held(alu.op, it)).ok_or(Fault::PoisonBranch { at });
             if let Some(dest) = dests[usize::from(alu.slot)] {
                 self.write(dest, result);
+            } else if let Some(operation) =
+                operations[usize::from(alu.slot)].filter(|_| alu.op.is_lds())
+            {
+                let memory = (self.program.interface.stage, &mut *group);
+                local::run((alu.op, 1, at), operation.operands, memory, &mut self.queue)?;
+            } else if alu.op == Opcode::GroupBarrier {
+                state = State::Barrier;
             } else if alu.op == Opcode::MovaInt {
                 self.address = result;
             } else if alu.is_predicate() {
@@ -225,6 +277,7 @@ impl Machine<'_> {
             Operand::Value(value) => self.cells[self.cell(value)],
             Operand::Constant { buffer, index } => self.world.constant(buffer.into(), index),
             Operand::Bits(bits) => Some(bits),
+            Operand::Queue => self.queue.front().copied().flatten(),
             Operand::Indexed(_) | Operand::Parameter { .. } => None,
         }
     }

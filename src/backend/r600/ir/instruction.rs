@@ -23,6 +23,8 @@ pub enum Operand {
         index: u8,
         channel: u8,
     },
+    /// Pops what the `LDS_READ_RET` just before has read. Only a move does so.
+    Queue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -171,6 +173,15 @@ impl Alu {
             || self.sources().iter().any(|it| matches!(it.operand, Operand::Indexed(_)))
     }
 
+    pub fn pops_queue(&self) -> bool {
+        self.operands[0].operand == Operand::Queue
+    }
+
+    /// Whether it must keep its place among the operations on local memory.
+    pub fn orders_local_memory(&self) -> bool {
+        self.op.is_lds() || self.op == Opcode::GroupBarrier
+    }
+
     pub fn is_kill(&self) -> bool {
         self.op.has_outcome(Outcome::Kill)
     }
@@ -308,9 +319,23 @@ pub struct Export {
     pub origin: Origin,
 }
 
-/// A write to scratch. It has no selectors, so its values are pinned to their components' channels.
+/// Where a [`Store`] goes. All but those to scratch keep their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sink {
+    Scratch,
+    /// The ring to a geometry shader, or from one.
+    Ring,
+    /// The tessellator. The data is an address and a level.
+    Factor,
+    /// This and the next have no data.
+    EmitVertex,
+    CutVertex,
+}
+
+/// A write to memory. It has no selectors, so its values are pinned to their components' channels.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Store {
+    pub sink: Sink,
     /// The data, and the index, which is absent or a value in channel x.
     pub sources: [Vector; 2],
     pub base: u32,

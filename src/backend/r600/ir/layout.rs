@@ -6,7 +6,7 @@ use super::{Alu, Component, Fetch, Inst, Kind, Phase, Program, Value, Vector};
 use crate::backend::r600::isa::{
     FIRST_TEMPORARY, SELECT_NONE, SELECT_ONE, SELECT_ZERO, TRANS, channel_name,
 };
-use crate::backend::r600::sim::world::{Preload, state};
+use crate::backend::r600::sim::world::{Preload, fixed_preloads, state};
 use crate::machine::{Binding, Layout, Scalar, UniformWord};
 use crate::trace::Origin;
 
@@ -51,7 +51,8 @@ impl Program {
     pub fn register_count(&self) -> u32 {
         let registers = self.values.values().filter_map(|info| info.register);
         let general = registers.filter(|&register| register < FIRST_TEMPORARY);
-        general.max().map_or(1, |highest| u32::from(highest) + 1)
+        let filled = fixed_preloads(self.interface.stage).len().div_ceil(4).max(1) as u32;
+        general.max().map_or(filled, |highest| filled.max(u32::from(highest) + 1))
     }
 
     /// The channel that an instruction of a group names. Slot t with no result names x.

@@ -4,7 +4,8 @@ use cranelift_entity::EntityRef;
 use slotscope_view::{Listing, TokenKind};
 
 use super::{
-    Alu, Export, Fetch, Flow, Inst, Kind, Operand, Phase, Program, Source, Store, Value, Vector,
+    Alu, Export, Fetch, Flow, Inst, Kind, Operand, Phase, Program, Sink, Source, Store, Value,
+    Vector,
 };
 use crate::backend::r600::isa::{
     ExportKind, FIRST_TEXTURE, FetchOp, Format, INTERPOLATION_SWIZZLE, Inline, Opcode, SELECT_NONE,
@@ -224,6 +225,7 @@ impl<'a> Printer<'a> {
     /// `channel` is known inside a group.
     fn alu(&mut self, alu: &Alu, channel: Option<u8>, is_last: bool) {
         let name = if alu.op == Opcode::PredSetEInt { "PREDE_INT" } else { alu.op.name() };
+        let name = name.replace("LDS_", "LDS ");
         self.out
             .token(TokenKind::Keyword, "ALU ")
             .token(TokenKind::Opcode, name)
@@ -292,6 +294,7 @@ impl<'a> Printer<'a> {
             Operand::Parameter { index, channel } => {
                 (TokenKind::Name, format!("Param{index}.{}", channel_name(channel)))
             }
+            Operand::Queue => (TokenKind::Value, "I[LDS_OQ_A_POP]".into()),
         };
         self.out.token(kind, text);
     }
@@ -404,12 +407,25 @@ impl<'a> Printer<'a> {
     }
 
     fn store(&mut self, store: &Store) {
-        self.start("WRITE_SCRATCH").plain(format_args!(" {} ", store.base));
+        let indexed = if store.index().is_some() { "_IDX" } else { "" };
+        match store.sink {
+            Sink::Scratch => self.start("WRITE_SCRATCH").plain(format_args!(" {} ", store.base)),
+            Sink::Ring => {
+                self.start("MEM_RING").plain(format_args!(" 0 WRITE{indexed} {} ", 4 * store.base))
+            }
+            Sink::Factor => self.start("WRITE_TF").plain(" "),
+            Sink::EmitVertex => {
+                return self.start("EMIT_VERTEX").plain(" @0").end_line(store.origin);
+            }
+            Sink::CutVertex => {
+                return self.start("EMIT_CUT_VERTEX").plain(" @0").end_line(store.origin);
+            }
+        };
         self.vector(store.sources[0]);
         if let Some(index) = store.index() {
             self.out.plain(" @");
             self.value(index, None);
         }
-        self.out.end_line(store.origin);
+        self.out.plain(if store.sink == Sink::Ring { " ES:4" } else { "" }).end_line(store.origin);
     }
 }

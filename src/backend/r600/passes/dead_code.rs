@@ -26,7 +26,7 @@ fn run(program: &mut Program) -> bool {
         };
         let is_live = match inst {
             Inst::Alu(alu) if copies_itself(alu) => false,
-            Inst::Alu(alu) => alu.dest.is_none() || keeps(&mut alu.dest),
+            Inst::Alu(alu) => alu.dest.is_none() || keeps(&mut alu.dest) || alu.pops_queue(),
             Inst::Group(alus) => {
                 let results =
                     alus.iter_mut().map(|alu| usize::from(keeps(&mut alu.dest))).sum::<usize>();

@@ -41,7 +41,7 @@ impl Definitions {
 pub fn is_constant(program: &Program, operand: Operand) -> bool {
     match operand {
         Operand::Value(value) => program[value].is_constant(),
-        Operand::Indexed(_) => false,
+        Operand::Indexed(_) | Operand::Queue => false,
         _ => true,
     }
 }

@@ -41,6 +41,9 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         let mut filler = Filler { attempt, born: 0, address_for: None };
         let mut deferred = SmallVec::<[u32; 8]>::new();
         let mut rank = 0;
+        if let Some(pop) = filler.attempt.clause.pop.take() {
+            filler.place(pop, 1).ok()?;
+        }
         for _ in 0..WINDOW {
             let attempt = &mut *filler.attempt;
             let is_full = attempt.group.free_slots() == 0 && !attempt.observer.is_attached();
@@ -96,10 +99,28 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         if alu.dest.is_none() && alu.is_predicate() && !self.is_last_clause() {
             return Err(&LAST_CLAUSE);
         }
+        if alu.op == Opcode::LdsReadRet {
+            return self.read_local_memory(node);
+        }
         // One link left over ends no later than the whole chain would in the next group.
         let length = self.chain_length(node);
         self.place(node, length)
             .or_else(|rule| if length > 1 { self.place(node, length - 1) } else { Err(rule) })
+    }
+
+    /// The next group takes the result from the queue, so the clause must have room for it.
+    fn read_local_memory(&mut self, node: u32) -> Result<(), Refusal> {
+        let clause = &self.attempt.clause;
+        if clause.units + 2 * (5 + GROUP_LITERALS / 2) > CLAUSE_UNITS
+            || clause.halves + 4 > CLAUSE_HALVES
+        {
+            return Err(&rules::LOCAL_QUEUE);
+        }
+        self.place(node, 1)?;
+        let graph = self.attempt.graph;
+        let mut readers = graph.successors(node).iter().map(|edge| edge.to);
+        self.attempt.clause.pop = readers.find(|&it| graph.alus(it).iter().any(Alu::pops_queue));
+        Ok(())
     }
 
     /// With all else placed: a predicate may now be last, and a chain that has time may start.
@@ -214,7 +235,7 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
                     channel: tracker.channel(value).unwrap_or(0),
                 },
                 Operand::Constant { .. } | Operand::Bits(_) => Read::Constant,
-                Operand::Parameter { .. } => Read::Free,
+                Operand::Parameter { .. } | Operand::Queue => Read::Free,
             };
         }
         reads

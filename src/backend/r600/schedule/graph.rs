@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use slotscope_view::DependenceKind;
 use smallvec::SmallVec;
 
-use crate::backend::r600::ir::{Alu, Inst, Operand, Program, Value};
+use crate::backend::r600::ir::{Alu, Inst, Operand, Program, Sink, Value};
 use crate::backend::r600::isa::{ExportKind, FetchOp, Opcode, Units};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +64,10 @@ enum Place {
     Scratch(u32),
     /// Written by a kill, and read by what must not see a lane go too early or too late.
     Lanes,
+    /// Rings, emitted vertices and tessellation factors.
+    NextStage,
+    /// Local memory, and the queue that its reads fill.
+    Local,
 }
 
 #[derive(Default)]
@@ -102,6 +106,11 @@ impl EdgeList {
             Inst::Fetch(fetch) if fetch.op.needs_quad() => {
                 self.places.entry(Place::Lanes).or_default().reads.push(node);
             }
+            Inst::Alu(alu) if alu.orders_local_memory() => self.write(Place::Local, node),
+            Inst::Alu(alu) if alu.pops_queue() => {
+                self.read(Place::Local, node, DependenceKind::ReadAfterWrite);
+            }
+            Inst::Store(store) if store.sink != Sink::Scratch => self.write(Place::NextStage, node),
             Inst::Store(store) => self.write(Place::Scratch(store.base + store.range), node),
             Inst::Export(export) if export.kind == ExportKind::Pixel => {
                 self.read(Place::Lanes, node, DependenceKind::Order);

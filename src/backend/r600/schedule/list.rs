@@ -59,6 +59,8 @@ pub struct Clause {
     pub halves: usize,
     pub locks: [Lock; 4],
     pub address: Option<Operand>,
+    /// The move that must pop local memory's queue in the next group.
+    pub pop: Option<u32>,
 }
 
 pub struct Attempt<'a, 'p> {
@@ -212,7 +214,9 @@ impl<'a, 'p> Attempt<'a, 'p> {
         let before = self.remaining;
         let first = self.ready.iter().filter_map(|ranks| ranks.last()).min();
         self.leader = first.map_or(self.front(), |&rank| self.ranking.by_rank[rank as usize]);
-        if self.clause.units == 0 && self.ready_from(Class::Send, 0).is_some() {
+        if self.clause.pop.is_some() {
+            self.issue_group();
+        } else if self.clause.units == 0 && self.ready_from(Class::Send, 0).is_some() {
             self.send_all();
         } else if self.graph.node(self.leader).class != Class::Alu || self.is_starved() {
             self.leave_alu();

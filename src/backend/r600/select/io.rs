@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::primitives::RingCursor;
 use super::{Lanes, Selector, each_lane, nesting_change};
 use crate::backend::r600::ir::{Export, Inst, Kind, Operand, Source, Vector};
 use crate::backend::r600::isa::{ExportKind, INTERPOLATION_SWIZZLE, Opcode, PARAMETERS};
-use crate::backend::r600::sim::world::{Preload, state};
+use crate::backend::r600::sim::world::{Preload, fixed_preloads, state};
 use crate::machine::{
     Binding, Interpolation, Location, Scalar, SystemValue, fragment_result, varying,
 };
@@ -29,12 +30,17 @@ pub struct Io {
     first_attribute: u32,
     /// By parameter and half.
     interpolated: FxHashMap<(u8, u8), Lanes>,
-    outputs: BTreeMap<Location, Output>,
+    pub outputs: BTreeMap<Location, Output>,
+    /// Present if the outputs go to a ring.
+    pub ring: Option<RingCursor>,
 }
 
 impl Selector<'_> {
     /// Numbers the inputs, and settles which registers the rasteriser fills.
     pub(super) fn bind_inputs(&mut self) -> Result<(), Failure> {
+        if !matches!(self.shader.stage(), Stage::Vertex | Stage::Fragment) {
+            return Ok(());
+        }
         let ports = &self.shader.interface.inputs;
         self.io.inputs.extend(ports.iter().map(|port| (port.location, port.interpolation)));
         self.io.inputs.dedup_by_key(|input| input.0);
@@ -98,6 +104,18 @@ impl Selector<'_> {
         }
         self.program.preloads.push((value, preload, origin));
         value.into()
+    }
+
+    /// What this stage always finds in the same channel of R0 or R1.
+    pub(super) fn hardware_value(&mut self, preload: Preload) -> Source {
+        let position = fixed_preloads(self.shader.stage()).iter().position(|&it| it == preload);
+        position.map_or(Source::ZERO, |it| self.preload(preload, it as u32 / 4, it as u8 % 4))
+    }
+
+    pub(super) fn reaches_rasteriser_or_frame(&self) -> bool {
+        let feeds_patches =
+            matches!(self.shader.interface.next_stage, Some(Stage::TessControl | Stage::TessEval));
+        !feeds_patches && self.shader.stage() != Stage::TessControl
     }
 
     pub(super) fn load_input(&mut self, io: nir::Io, width: u8) -> Lanes {
@@ -179,9 +197,11 @@ impl Selector<'_> {
                 let face = self.preload(Preload::Face, self.state(state::FACE_REGISTER).into(), 0);
                 [self.emit(Opcode::SetGtDx10, &[face, Source::ZERO]); 4]
             }
-            SystemValue::VertexId => [self.preload(Preload::VertexId, 0, 0); 4],
-            SystemValue::InstanceId => [self.preload(Preload::InstanceId, 0, 3); 4],
-            _ => return Err(Failure::internal(format!("this stage has no {value:?}"))),
+            SystemValue::TessCoord => self.tess_coord(width),
+            SystemValue::PatchVerticesIn => {
+                return Err(Failure::internal("tessellation is not lowered"));
+            }
+            _ => [self.hardware_value(Preload::System(value)); 4],
         })
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Lanes, Selector, each_lane};
 use crate::backend::r600::ir::{
-    Array, Fetch, Inst, Kind, Operand, Source, Store, Value, ValueInfo, Vector,
+    Array, Fetch, Inst, Kind, Operand, Sink, Source, Store, Value, ValueInfo, Vector,
 };
 use crate::backend::r600::isa::{BUFFER_CONSTANTS, FetchOp, Opcode};
 use crate::machine::{UniformWord, Vec4};
@@ -242,13 +242,14 @@ impl Selector<'_> {
                 let (element, index) = self.address(base, inst.srcs.get(2), length);
                 let sources = [data, [index, None, None, None]].map(|it| self.gather_pinned(it));
                 let (base, range, origin) = (first + element, length - element, self.new_origin());
-                let store = Store { sources, base, range, is_spill: false, origin };
+                let store =
+                    Store { sink: Sink::Scratch, sources, base, range, is_spill: false, origin };
                 self.program.insts.push(Inst::Store(Box::new(store)));
             }
         }
     }
 
-    fn gather_pinned(&mut self, sources: [Option<Source>; 4]) -> Vector {
+    pub(super) fn gather_pinned(&mut self, sources: [Option<Source>; 4]) -> Vector {
         let vector = self.gather(sources);
         vector.values().for_each(|value| self.program[value].pinned = true);
         vector

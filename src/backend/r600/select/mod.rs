@@ -6,9 +6,11 @@
 mod alu;
 mod io;
 mod memory;
+mod primitives;
 mod texture;
 
 pub use memory::SCRATCH_LIMIT;
+pub use primitives::copy_shader;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
@@ -16,7 +18,7 @@ use rustc_hash::FxHashMap;
 use super::ir::{Alu, Component, Fetch, Flow, Inst, Kind, Program, Source, Value, Vector};
 use super::isa::{Chip, Opcode};
 use crate::nir::{self, Op, Shader, Src};
-use crate::source::{Failure, Stage};
+use crate::source::Failure;
 use crate::trace::{Context, Origin, PassInfo};
 
 pub const SELECT: PassInfo = PassInfo::required(
@@ -45,29 +47,9 @@ struct Selector<'a> {
 }
 
 pub fn select(chip: Chip, shader: &Shader, context: &mut Context) -> Result<Program, Failure> {
-    let origin = match shader.iter().next() {
-        Some((_, first)) => first.origin,
-        None => context.origins.synthetic(),
-    };
-    if !matches!(shader.stage(), Stage::Vertex | Stage::Fragment) {
-        let message = format!("{} shaders cannot be compiled for this chip", shader.stage().name());
-        return Err(context.error(origin, message).with_help("use the target `nir`").into());
-    }
-    let mut program = Program::new(chip, shader.interface.clone());
-    program.numbers = HARDWARE_REGISTERS;
-    program.insts.reserve(2 * shader.body.len());
-    let mut selector = Selector {
-        shader,
-        context,
-        program,
-        lanes: vec![[Source::ZERO; 4]; shader.insts.len()],
-        origin,
-        exact: false,
-        io: io::Io::default(),
-        storage: FxHashMap::default(),
-        array_registers: [0; 4],
-    };
+    let mut selector = Selector::new(chip, shader, context);
     selector.bind_inputs()?;
+    selector.bind_rings();
     let mut depth = 0;
     for (position, (value, inst)) in shader.iter().enumerate() {
         if depth == 0 && matches!(inst.op, Op::If | Op::Loop) {
@@ -77,7 +59,11 @@ pub fn select(chip: Chip, shader: &Shader, context: &mut Context) -> Result<Prog
         (selector.origin, selector.exact) = (inst.origin, inst.exact);
         selector.lanes[value.index()] = selector.select(value, inst)?;
     }
-    selector.export_outputs()?;
+    if selector.io.ring.is_some() {
+        selector.write_ring();
+    } else if selector.reaches_rasteriser_or_frame() {
+        selector.export_outputs()?;
+    }
     Ok(selector.program)
 }
 
@@ -90,7 +76,28 @@ fn each_lane(width: u8, mut lane: impl FnMut(u8) -> Source) -> Lanes {
     [0, 1, 2, 3].map(|index| if index < width { lane(index) } else { Source::ZERO })
 }
 
-impl Selector<'_> {
+impl<'a> Selector<'a> {
+    fn new(chip: Chip, shader: &'a Shader, context: &'a mut Context) -> Self {
+        let origin = match shader.iter().next() {
+            Some((_, first)) => first.origin,
+            None => context.origins.synthetic(),
+        };
+        let mut program = Program::new(chip, shader.interface.clone());
+        program.numbers = HARDWARE_REGISTERS;
+        program.insts.reserve(2 * shader.body.len());
+        Selector {
+            shader,
+            context,
+            program,
+            lanes: vec![[Source::ZERO; 4]; shader.insts.len()],
+            origin,
+            exact: false,
+            io: io::Io::default(),
+            storage: FxHashMap::default(),
+            array_registers: [0; 4],
+        }
+    }
+
     fn select(&mut self, value: nir::Value, inst: &nir::Inst) -> Result<Lanes, Failure> {
         match inst.op {
             Op::Alu(op) => return self.alu(op, inst),
@@ -101,7 +108,15 @@ impl Selector<'_> {
             Op::LoadReg { base } => return Ok(self.load_register(inst, base)),
             Op::Tex(tex) => return self.texture(tex, inst),
             Op::Derivative(axis) => return Ok(self.derivative(axis, inst)),
+            Op::LoadPerVertexInput(io) => return self.load_vertex_input(io, inst),
+            Op::LoadPatchParameter(which) => return Ok(self.patch_parameter(which, inst.width)),
+            Op::LoadShared => return Ok(self.load_shared(inst)),
             Op::Undef => {}
+            Op::StoreShared { mask } => self.store_shared(inst, mask),
+            Op::StoreTessFactor => self.store_factor(inst),
+            Op::Barrier => self.effect(Opcode::GroupBarrier, &[]),
+            Op::EmitVertex => self.emit_vertex(),
+            Op::EndPrimitive => self.end_primitive(),
             Op::StoreOutput { io, mask } => self.store_output(io, mask, inst.srcs[0]),
             Op::DeclReg { lanes, elements } => self.declare_register(value, lanes, elements)?,
             Op::StoreReg { base, mask } => self.store_register(inst, base, mask),

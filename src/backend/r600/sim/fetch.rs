@@ -1,12 +1,12 @@
 //! What a fetch does with its operands: it reads memory, or asks for a sample or a derivative.
 
 use super::alu::modify;
-use super::world::World;
+use super::world::{RING_RESOURCE, World};
 use crate::backend::r600::isa::fields::{export, fetch, scratch, texture, vertex};
 use crate::backend::r600::isa::{FIRST_TEXTURE, FetchOp, Word};
 use crate::machine::{
-    Axis, Dimension, Fault, Lane, POISON, SampleKind, SampleRequest, SamplerType, State, Vec4,
-    float_lane,
+    Axis, Dimension, Fault, Lane, POISON, SampleKind, SampleRequest, SamplerType, Slots, State,
+    Vec4, float_lane,
 };
 
 /// The multisample map of a surface that is not compressed: sample n is stored at n.
@@ -41,7 +41,7 @@ impl FetchUnit {
     /// `source` has been through the source selectors.
     pub fn run(
         &mut self,
-        world: &World,
+        (world, vertices): (&World, &[Slots]),
         site: u32,
         (op, word): (FetchOp, Word),
         source: Vec4,
@@ -53,6 +53,10 @@ impl FetchUnit {
                 let offset = if word.has(scratch::INDEXED) { index()? } else { 0 };
                 let address = word.get(scratch::ARRAY_BASE).wrapping_add(offset);
                 self.scratch.get(address as usize).copied().unwrap_or(POISON)
+            }
+            FetchOp::Vertex if resource == RING_RESOURCE => {
+                let first = index()?.wrapping_add(word.get(vertex::OFFSET) / 4);
+                [0, 1, 2, 3].map(|lane| world.ring(vertices, first.wrapping_add(lane)))
             }
             FetchOp::Vertex if resource < FIRST_TEXTURE => {
                 let first = index()?.wrapping_mul(4).wrapping_add(word.get(vertex::OFFSET) / 4);

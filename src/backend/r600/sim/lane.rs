@@ -1,13 +1,15 @@
 //! One lane's registers, and its part in an ALU group.
 
 use super::alu::{self, Operation, Slots};
+use super::copy::OutputRing;
 use super::fetch::FetchUnit;
+use super::local;
 use super::world::World;
 use crate::backend::r600::isa::{
     Chip, FIRST_TEMPORARY, Group, Instruction, Lock, Opcode, Operand, Outcome, SELECT_NONE,
     SELECT_ONE, SELECT_ZERO, Select, TRANS,
 };
-use crate::machine::{Fault, Interpolation, Lane, POISON, Thread, Vec4, float_lane};
+use crate::machine::{self, Fault, Interpolation, Lane, POISON, Thread, Vec4, float_lane};
 
 #[derive(Clone)]
 pub struct LaneState {
@@ -15,6 +17,8 @@ pub struct LaneState {
     pub fetch_unit: FetchUnit,
     /// Scratch writes that no `WAIT_ACK` has waited for: address, mask and value.
     pub unacknowledged: Vec<(u32, u8, Vec4)>,
+    pub ring: OutputRing,
+    queue: local::Queue,
     /// PV, then PS.
     previous: Slots<Lane>,
     address: Lane,
@@ -49,6 +53,8 @@ impl LaneState {
             registers: Box::new([POISON; 128]),
             fetch_unit: FetchUnit::default(),
             unacknowledged: Vec::new(),
+            ring: OutputRing::default(),
+            queue: local::Queue::new(),
             previous: [None; 5],
             address: None,
             predicate: None,
@@ -61,10 +67,12 @@ impl LaneState {
         self.registers[..registers as usize].fill(POISON);
         self.fetch_unit.reset();
         self.unacknowledged.clear();
+        self.ring = OutputRing::default();
         self.killed = false;
     }
 
     pub fn start_clause(&mut self) {
+        self.queue.clear();
         self.registers[FIRST_TEMPORARY.into()..].fill(POISON);
         (self.previous, self.address, self.predicate, self.leaves) = ([None; 5], None, None, false);
     }
@@ -80,9 +88,10 @@ impl LaneState {
     pub fn run_group(
         &mut self,
         clause: &Clause,
-        thread: &Thread,
+        (threads, index): (&mut machine::Group, usize),
         group: &Group,
     ) -> Result<(), Fault> {
+        let thread = &threads.threads[index];
         let mut operations = [None; 5];
         for (slot, inst) in &group.insts {
             if inst.predicate.is_none() || inst.predicate == self.predicate {
@@ -91,9 +100,21 @@ impl LaneState {
         }
         let results = alu::evaluate(clause.chip, &operations);
         self.previous = results;
+        let mut sources = group.insts.iter().flat_map(|(_, inst)| inst.sources());
+        if !self.queue.is_empty()
+            && sources.any(|it| it.select == Select::Queue { queue: 0, pops: true })
+        {
+            self.queue.pop_front();
+        }
         for (slot, inst) in &group.insts {
             let slot = usize::from(*slot);
-            if operations[slot].is_some() {
+            if let Some(operation) = operations[slot].filter(|_| inst.op.is_lds()) {
+                let (memory, what) = (
+                    (clause.world.interface.stage, &mut *threads),
+                    (inst.op, inst.local_offset, group.at),
+                );
+                local::run(what, operation.operands, memory, &mut self.queue)?;
+            } else if operations[slot].is_some() {
                 self.retire(clause, group.at, inst, results[slot])?;
             }
             if inst.op.is_reduction() && slot > 0 {
@@ -141,6 +162,7 @@ impl LaneState {
             Select::Literal => Some(group.literals[channel]),
             Select::PreviousVector => self.previous[channel],
             Select::PreviousScalar => self.previous[usize::from(TRANS)],
+            Select::Queue { queue: 0, .. } => self.queue.front().copied().flatten(),
             Select::Parameter(_) | Select::Queue { .. } | Select::Other(_) => None,
         })
     }
@@ -168,8 +190,6 @@ impl LaneState {
             if inst.updates_predicate {
                 self.predicate = Some(held()?);
             }
-        } else if inst.op.is_lds() {
-            return Err(Fault::Illegal { at, what: "local memory is not simulated".into() });
         }
         if inst.writes {
             let register = match inst.relative {

@@ -1,27 +1,32 @@
 //! The simulator: machine words run on several lanes in step, under the hardware's mask stack.
 
 pub mod alu;
+pub mod copy;
 pub mod fetch;
 mod lane;
+pub mod local;
 mod masks;
 #[cfg(test)]
 mod tests;
 mod wavefront;
 pub mod world;
 
+use self::wavefront::Wavefront;
 use super::isa::{Binary, Chip};
 use crate::machine::{Environment, Executor, Interface, Invocation, Layout};
 
 pub struct Simulator<'a> {
     /// Or why the words are not a program.
     binary: Result<Binary, String>,
+    copy: Option<copy::CopyShader>,
     layout: &'a Layout,
     interface: &'a Interface,
 }
 
 impl<'a> Simulator<'a> {
     pub fn new(chip: Chip, dwords: &[u32], layout: &'a Layout, interface: &'a Interface) -> Self {
-        Self { binary: Binary::decode(chip, dwords), layout, interface }
+        let copy = copy::CopyShader::find(chip, dwords, layout);
+        Self { binary: Binary::decode(chip, dwords), copy, layout, interface }
     }
 }
 
@@ -31,6 +36,10 @@ impl Executor for Simulator<'_> {
     }
 
     fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a> {
-        Box::new(wavefront::Wavefront::new(self, environment))
+        let wavefront =
+            |binary, layout| Wavefront::new(binary, layout, self.interface, environment);
+        let mut main = wavefront(&self.binary, self.layout);
+        main.copy = self.copy.as_ref().map(|copy| Box::new(wavefront(&copy.binary, &copy.layout)));
+        Box::new(main)
     }
 }

@@ -1,20 +1,26 @@
 //! Runs the control-flow program, and each clause for the lanes that are active.
 
-use super::Simulator;
+use super::copy;
 use super::lane::{Clause, LaneState, select};
 use super::masks::{Lanes, Masks, each_lane};
-use super::world::{Preload, World, state};
+use super::world::{Preload, World, fixed_preloads, state};
 use crate::backend::r600::isa::fields::{control, export};
 use crate::backend::r600::isa::{
-    self, Binary, Body, Chip, Control, ControlOp, FIRST_TEMPORARY, Fetch, Lock, Word,
+    self, Binary, Body, Chip, Control, ControlOp, FIRST_TEMPORARY, Fetch, FetchOp, Lock, Word,
 };
-use crate::machine::{Environment, Fault, Group, Interpolation, Invocation, POISON, State};
+use crate::machine::{
+    Environment, Fault, Group, Interface, Interpolation, Invocation, Lane, Layout, POISON, State,
+    local_memory,
+};
 use crate::source::{Stage, limits};
 
 pub struct Wavefront<'a> {
     /// Or why it cannot run.
     binary: Result<&'a Binary, String>,
     world: World<'a>,
+    pub copy: Option<Box<Wavefront<'a>>>,
+    /// What `TF_WRITE` has put in the factor buffer.
+    factors: [Lane; 6],
     registers: u32,
     stack_entries: u32,
     /// Register, channel and contents.
@@ -31,21 +37,28 @@ pub struct Wavefront<'a> {
 }
 
 impl<'a> Wavefront<'a> {
-    pub fn new(simulator: &'a Simulator, environment: &'a Environment) -> Self {
-        let world = World::new(simulator.interface, simulator.layout, environment);
+    pub fn new(
+        binary: &'a Result<Binary, String>,
+        layout: &'a Layout,
+        interface: &'a Interface,
+        environment: &'a Environment,
+    ) -> Self {
+        let world = World::new(interface, layout, environment);
         let all = FIRST_TEMPORARY.into();
         let registers = world.state(state::REGISTERS).map_or(all, |count| count.min(all));
-        let binary = match &simulator.binary {
+        let binary = match binary {
             Ok(binary) if binary.named_registers() > registers => {
                 Err(format!("the code uses more than its {registers} registers"))
             }
             Ok(binary) => Ok(binary),
             Err(why) => Err(why.clone()),
         };
-        let mut preloads = preloads(simulator, &world);
+        let mut preloads = preloads(layout, &world);
         preloads.retain(|&(register, channel, _)| register < registers && channel < 4);
         Self {
             binary,
+            copy: None,
+            factors: [None; 6],
             registers,
             stack_entries: world.state(state::STACK).unwrap_or(32).min(256),
             world,
@@ -67,11 +80,14 @@ impl<'a> Wavefront<'a> {
         for (index, (lane, thread)) in self.lanes.iter_mut().zip(&group.threads).enumerate() {
             lane.reset(self.registers);
             for &(register, channel, preload) in &self.preloads {
-                lane.registers[register as usize][usize::from(channel)] = preload.value(thread);
+                lane.registers[register as usize][usize::from(channel)] =
+                    preload.value(self.world.interface, group, index);
             }
             active |= Lanes::from(thread.state.can_run()) << index;
         }
         self.masks.reset(active);
+        self.factors = [None; 6];
+        each_lane(active).take(1).for_each(|lane| self.world.enter(group, lane));
         Ok(())
     }
 
@@ -100,8 +116,14 @@ impl<'a> Wavefront<'a> {
                 self.export(control, group);
                 false
             }
-            ControlOp::Scratch => {
-                self.write_scratch(control, at)?;
+            ControlOp::Scratch | ControlOp::Ring => {
+                self.write_memory(control, at, group)?;
+                false
+            }
+            ControlOp::EmitVertex | ControlOp::CutVertex => {
+                if !self.emit(control.op, at, group)? {
+                    return Ok(None);
+                }
                 false
             }
             ControlOp::WaitAck => {
@@ -164,7 +186,7 @@ impl<'a> Wavefront<'a> {
         each_lane(active).for_each(|lane| self.lanes[lane].start_clause());
         for alu_group in alu_groups {
             for lane in each_lane(active) {
-                self.lanes[lane].run_group(&clause, &group.threads[lane], alu_group)?;
+                self.lanes[lane].run_group(&clause, (group, lane), alu_group)?;
             }
         }
         self.steps += alu_groups.len() as u64;
@@ -187,8 +209,18 @@ impl<'a> Wavefront<'a> {
                 for index in each_lane(self.masks.active) {
                     let lane = &mut self.lanes[index];
                     let source = select(lane.registers[register as usize], selectors);
+                    if fetch.op == FetchOp::WriteFactor {
+                        let address = source[0].ok_or(Fault::PoisonAddress { at: fetch.at })?;
+                        if let Some(position) =
+                            local_memory::factor_at(self.world.interface, address)
+                        {
+                            self.factors[position] = source[1];
+                        }
+                        group.threads[index].state = State::Answered(POISON);
+                        continue;
+                    }
                     group.threads[index].state = lane.fetch_unit.run(
-                        &self.world,
+                        (&self.world, &group.vertices),
                         fetch.at,
                         (fetch.op, fetch.word),
                         source,
@@ -219,24 +251,69 @@ impl<'a> Wavefront<'a> {
         for (target, register) in targets.zip(control.sent_registers()) {
             for lane in each_lane(self.masks.active) {
                 let contents = self.lanes[lane].registers.get(register as usize).unwrap_or(&POISON);
-                self.world.export(&mut group.threads[lane], target, select(*contents, selectors));
+                self.world.export(
+                    &mut group.threads[lane],
+                    target,
+                    0xf,
+                    select(*contents, selectors),
+                );
             }
         }
     }
 
-    fn write_scratch(&mut self, control: &Control, at: u32) -> Result<(), Fault> {
-        let word = control.word;
+    /// Whether the caller has taken the vertices, or the ends of the strips.
+    fn emit(&mut self, op: ControlOp, at: u32, group: &mut Group) -> Result<bool, Fault> {
+        if std::mem::take(&mut self.waiting) != 0 {
+            return Ok(true);
+        }
+        let size = self.world.state(state::RING_VERTEX).unwrap_or(0);
         for lane in each_lane(self.masks.active) {
-            let lane = &mut self.lanes[lane];
+            let thread = &mut group.threads[lane];
+            thread.state = State::EndPrimitive;
+            if op == ControlOp::EmitVertex {
+                let copy =
+                    self.copy.as_mut().ok_or_else(|| illegal(at, "there is no copy shader"))?;
+                thread.outputs = copy::run(copy, self.lanes[lane].ring.emit(size))?;
+                thread.state = State::EmitVertex;
+            }
+        }
+        self.waiting = self.masks.active;
+        Ok(self.waiting == 0)
+    }
+
+    /// The tessellator sees only what was written to the factor buffer.
+    fn finish(&self, group: &mut Group) {
+        if self.world.interface.stage == Stage::TessControl {
+            let places = local_memory::factors(self.world.interface);
+            for (&(location, component), level) in places.iter().zip(self.factors) {
+                group.patch[location][usize::from(component)] = level;
+            }
+        }
+        let running = group.threads.iter_mut().filter(|thread| thread.state.can_run());
+        running.for_each(|thread| thread.state = State::Finished);
+    }
+
+    fn write_memory(&mut self, control: &Control, at: u32, group: &mut Group) -> Result<(), Fault> {
+        let word = control.word;
+        let is_ring = control.op == ControlOp::Ring;
+        let first = word.get(export::ARRAY_BASE) / if is_ring { 4 } else { 1 };
+        let size = self.world.state(state::RING_VERTEX).unwrap_or(0);
+        for thread in each_lane(self.masks.active) {
+            let lane = &mut self.lanes[thread];
             let index = match word.get(export::WRITE_TYPE) & export::INDEXED {
                 0 => 0,
                 _ => lane.registers[word.get(export::INDEX_GPR) as usize][0]
                     .ok_or(Fault::PoisonAddress { at })?,
             };
             let mask = word.get(export::COMP_MASK) as u8;
-            for (base, register) in (word.get(export::ARRAY_BASE)..).zip(control.sent_registers()) {
+            for (base, register) in (first..).zip(control.sent_registers()) {
                 let value = *lane.registers.get(register as usize).unwrap_or(&POISON);
-                lane.unacknowledged.push((base.wrapping_add(index), mask, value));
+                let address = base.wrapping_add(index);
+                match self.world.interface.stage {
+                    _ if !is_ring => lane.unacknowledged.push((address, mask, value)),
+                    Stage::Geometry => lane.ring.write(size, address, mask, value),
+                    _ => self.world.export(&mut group.threads[thread], address, mask, value),
+                }
             }
         }
         Ok(())
@@ -276,8 +353,7 @@ impl Invocation for Wavefront<'_> {
             let Some(next) = self.step(binary, index, group)? else { return Ok(()) };
             self.counter = Some(next);
             if control.ends_program(binary.chip) {
-                let running = group.threads.iter_mut().filter(|thread| thread.state.can_run());
-                running.for_each(|thread| thread.state = State::Finished);
+                self.finish(group);
                 return Ok(());
             }
         }
@@ -290,18 +366,20 @@ fn illegal(at: u32, what: &str) -> Fault {
 
 fn is_simulated(op: ControlOp) -> bool {
     use ControlOp::*;
-    let is_clause = matches!(op, Tex | Vtx | Alu | AluPushBefore | AluPopAfter | AluPop2After);
+    let is_clause =
+        matches!(op, Tex | Vtx | Gds | Alu | AluPushBefore | AluPopAfter | AluPop2After);
     is_clause
         || (op.jumps() && op != Call)
         || matches!(op, Nop | Push | Pop | AluExtension | CallFetchShader | Return | End)
 }
 
 /// The fetch shader is not run: the attributes are put where it would leave them.
-fn preloads(simulator: &Simulator, world: &World) -> Vec<(u32, u8, Preload)> {
-    let mut preloads = Vec::new();
-    if simulator.interface.stage == Stage::Vertex {
-        preloads.extend([(0, 0, Preload::VertexId), (0, 3, Preload::InstanceId)]);
-        preloads.extend(simulator.layout.inputs.iter().map(|input| {
+fn preloads(layout: &Layout, world: &World) -> Vec<(u32, u8, Preload)> {
+    let fixed = (0..).zip(fixed_preloads(world.interface.stage));
+    let mut preloads: Vec<_> =
+        fixed.map(|(position, &it)| (position / 4, position as u8 % 4, it)).collect();
+    if world.interface.stage == Stage::Vertex {
+        preloads.extend(layout.inputs.iter().map(|input| {
             (input.slot, input.lane, Preload::Attribute(input.location, input.component))
         }));
     }

@@ -1,11 +1,15 @@
 //! What lies around a program: constant buffers, preloaded registers, parameters and export targets.
 
+use std::cell::Cell;
+
 use super::alu::barycentrics;
 use crate::backend::r600::isa::PARAMETERS;
+use crate::machine::local_memory::{self, PatchParameter};
 use crate::machine::{
-    Environment, Interface, Interpolation, Lane, Layout, Location, SystemValue, Thread, Vec4,
-    float_lane,
+    Binding, Environment, Group, Interface, Interpolation, Lane, Layout, Location, Slots,
+    SystemValue, Thread, Vec4, float_lane,
 };
+use crate::source::Stage;
 
 /// The keys of [`Layout::state`].
 pub mod state {
@@ -20,14 +24,58 @@ pub mod state {
     pub const FACE_REGISTER: &str = "face_gpr";
     /// The parameter that the rasteriser replaces by the point sprite's coordinates.
     pub const POINT_PARAMETER: &str = "point_coord_param";
+    /// The vec4 in each vertex that the stage writes to a ring.
+    pub const RING_VERTEX: &str = "ring_vertex_vec4";
+    /// The dword at which a geometry shader's copy shader starts, and the registers that it needs.
+    pub const COPY_START: &str = "copy_shader_start";
+    pub const COPY_REGISTERS: &str = "copy_shader_gprs";
+}
+
+/// The buffer, and the first of the eight scalars, that say how patches lie in local memory.
+pub const LAYOUT_CONSTANTS: (u8, u32) = (15, 64);
+/// Mesa keeps those scalars at the start of this buffer, which only a fetch can read.
+pub const LAYOUT_RESOURCE: u32 = 16;
+/// A geometry shader's inputs, addressed in dwords.
+pub const RING_RESOURCE: u32 = 17;
+/// The dwords between the vertices of that ring. The first does not start at 0, so that a lost offset shows.
+const RING_STRIDE: u32 = 1024;
+
+/// What the channels of R0, and then of R1, hold in every shader of a stage.
+pub fn fixed_preloads(stage: Stage) -> &'static [Preload] {
+    use Preload::{Patch, System, TessCoord, VertexOffset};
+    const PRIMITIVE: Preload = System(SystemValue::PrimitiveId);
+    const INVOCATION: Preload = System(SystemValue::InvocationId);
+    const NUMBER: Preload = Patch(PatchParameter::Number);
+    match stage {
+        Stage::Vertex => {
+            &[System(SystemValue::VertexId), NUMBER, PRIMITIVE, System(SystemValue::InstanceId)]
+        }
+        Stage::TessControl => &[PRIMITIVE, NUMBER, INVOCATION, Patch(PatchParameter::FactorBase)],
+        Stage::TessEval => &[TessCoord(0), TessCoord(1), NUMBER, PRIMITIVE],
+        Stage::Geometry => &[
+            VertexOffset(0),
+            VertexOffset(1),
+            PRIMITIVE,
+            VertexOffset(2),
+            VertexOffset(3),
+            VertexOffset(4),
+            VertexOffset(5),
+            INVOCATION,
+        ],
+        Stage::Fragment => &[],
+    }
 }
 
 /// What a channel of a register holds when the program starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Preload {
     Attribute(Location, u8),
-    VertexId,
-    InstanceId,
+    /// One that is an integer.
+    System(SystemValue),
+    TessCoord(u8),
+    Patch(PatchParameter),
+    /// Where an input vertex is in the geometry ring.
+    VertexOffset(u8),
     /// I (0) or J (1).
     Barycentric(Interpolation, u8),
     /// Window x, y and z, and clip w.
@@ -37,15 +85,18 @@ pub enum Preload {
 }
 
 impl Preload {
-    pub fn value(self, thread: &Thread) -> Lane {
+    pub fn value(self, interface: &Interface, group: &Group, index: usize) -> Lane {
+        let thread = &group.threads[index];
         let system =
             |value: SystemValue, lane: u8| thread.system_values[value as usize][usize::from(lane)];
         match self {
             Preload::Attribute(location, component) => {
                 *thread.inputs[location].get(usize::from(component))?
             }
-            Preload::VertexId => system(SystemValue::VertexId, 0),
-            Preload::InstanceId => system(SystemValue::InstanceId, 0),
+            Preload::System(value) => system(value, 0),
+            Preload::TessCoord(axis) => system(SystemValue::TessCoord, axis),
+            Preload::Patch(which) => local_memory::parameter(which, interface, group, index)[0],
+            Preload::VertexOffset(vertex) => Some((u32::from(vertex) + 1) * RING_STRIDE),
             Preload::Barycentric(mode, axis) => float_lane(barycentrics(mode)[usize::from(axis)]),
             Preload::Position(3) => {
                 float_lane(1.0 / f32::from_bits(system(SystemValue::FragCoord, 3)?))
@@ -72,6 +123,8 @@ pub struct World<'a> {
     /// Buffer 0.
     uniforms: Vec<Lane>,
     parameters: [Parameter; PARAMETERS as usize],
+    /// The input layout and the output layout of the group that is running.
+    patch_layout: Cell<[Vec4; 2]>,
 }
 
 impl<'a> World<'a> {
@@ -86,7 +139,29 @@ impl<'a> World<'a> {
         };
         let parameters =
             std::array::from_fn(|slot| parameter(slot as u32).unwrap_or(Parameter::Unbound));
-        Self { interface, layout, environment, uniforms: layout.upload(environment), parameters }
+        Self {
+            interface,
+            layout,
+            environment,
+            uniforms: layout.upload(environment),
+            parameters,
+            patch_layout: Cell::default(),
+        }
+    }
+
+    /// Sets what the driver would for this group.
+    pub fn enter(&self, group: &Group, thread: usize) {
+        let layouts = [PatchParameter::InputLayout, PatchParameter::OutputLayout];
+        self.patch_layout
+            .set(layouts.map(|it| local_memory::parameter(it, self.interface, group, thread)));
+    }
+
+    /// A dword of the ring that holds a geometry shader's input vertices.
+    pub fn ring(&self, vertices: &[Slots], address: u32) -> Lane {
+        let vertex = vertices.get((address / RING_STRIDE).checked_sub(1)? as usize)?;
+        let place = (address % RING_STRIDE / 4, (address % 4) as u8);
+        let input = self.layout.inputs.iter().find(|input| (input.slot, input.lane) == place)?;
+        vertex[input.location][usize::from(input.component & 3)]
     }
 
     pub fn state(&self, key: &str) -> Option<u32> {
@@ -95,8 +170,21 @@ impl<'a> World<'a> {
 
     /// A scalar of a constant buffer.
     pub fn constant(&self, buffer: u32, index: u32) -> Lane {
+        let layout = |index: u32| self.patch_layout.get()[index as usize / 4][index as usize % 4];
+        let (layout_buffer, first) = LAYOUT_CONSTANTS;
         match buffer {
             0 => *self.uniforms.get(index as usize)?,
+            // Its third vec4 holds the bases of the draw.
+            LAYOUT_RESOURCE if index < 12 => {
+                if index < 8 {
+                    layout(index)
+                } else {
+                    Some(0)
+                }
+            }
+            _ if buffer == u32::from(layout_buffer) && (first..first + 8).contains(&index) => {
+                layout(index - first)
+            }
             _ => self.environment.scalar(buffer, index),
         }
     }
@@ -114,8 +202,11 @@ impl<'a> World<'a> {
         }
     }
 
-    pub fn export(&self, thread: &mut Thread, target: u32, value: Vec4) {
-        for output in self.layout.outputs.iter().filter(|output| output.slot == target) {
+    /// Gives the masked lanes to an export target, or to a slot of the ring to a geometry shader.
+    pub fn export(&self, thread: &mut Thread, target: u32, mask: u8, value: Vec4) {
+        let is_written =
+            |output: &&Binding| output.slot == target && mask >> (output.lane & 3) & 1 != 0;
+        for output in self.layout.outputs.iter().filter(is_written) {
             thread.outputs[output.location][usize::from(output.component & 3)] =
                 value[usize::from(output.lane & 3)];
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Location, Scalar, UniformTable};
+use super::{Direction, Location, Scalar, UniformTable};
 use crate::source::Stage;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +53,19 @@ pub struct Port {
     /// How the slot holds it. Integer varyings are floats on a chip that has only floats.
     pub scalar: Scalar,
     pub interpolation: Interpolation,
+}
+
+impl Port {
+    /// One that takes its name from its location.
+    pub fn unnamed(
+        stage: Stage,
+        direction: Direction,
+        (location, lane): (Location, u8),
+        scalar: Scalar,
+    ) -> Port {
+        let name = location.name(stage, direction).into();
+        Port { name, lane, location, component: lane, scalar, interpolation: Interpolation::Smooth }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

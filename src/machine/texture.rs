@@ -34,6 +34,25 @@ pub struct SamplerType {
 }
 
 impl SamplerType {
+    /// `sampler2D`
+    pub const PLAIN: Self =
+        Self { dimension: Dimension::D2, array: false, shadow: false, scalar: Scalar::Float };
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        use Dimension::*;
+        let (array, shadow) = (name.contains("Array"), name.ends_with("Shadow"));
+        let mut candidates =
+            [D1, D2, D3, Cube, Rect, Buffer, Multisample].into_iter().flat_map(|dimension| {
+                [Scalar::Float, Scalar::Int, Scalar::Uint].map(|scalar| Self {
+                    dimension,
+                    array,
+                    shadow,
+                    scalar,
+                })
+            });
+        name.contains("sampler").then(|| candidates.find(|candidate| candidate.name() == name))?
+    }
+
     /// The name in GLSL.
     pub fn name(self) -> String {
         let prefix = match self.scalar {

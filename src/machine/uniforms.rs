@@ -42,6 +42,23 @@ pub struct Uniform {
 }
 
 impl Uniform {
+    /// `count` vec4, for slots whose layout some text does not give.
+    pub fn vectors(name: &str, buffer: u32, offset: u32, count: u32) -> Uniform {
+        Uniform {
+            name: name.to_owned(),
+            scalar: Scalar::Float,
+            rows: 4,
+            columns: 1,
+            elements: (count > 1).then_some(count),
+            buffer,
+            offset,
+            element_stride: 4,
+            column_stride: 4,
+            row_stride: 1,
+            initial: Vec::new(),
+        }
+    }
+
     /// The index in its buffer of each scalar: element by element, then column by column.
     pub fn indices(&self) -> impl Iterator<Item = u32> + '_ {
         (0..self.elements.unwrap_or(1)).flat_map(move |element| {

@@ -9,6 +9,7 @@ mod lower_tessellation;
 mod narrow_indices;
 mod passes;
 mod pipeline;
+mod read;
 mod schedule;
 mod select;
 mod sim;
@@ -22,8 +23,10 @@ use self::isa::disassemble::{self, Provenance};
 use self::isa::{Binary, Chip, rules};
 use super::{Backend, Code, Violation};
 use crate::nir::{AluOp, AluOpSet, Options, Shader, VaryingPacking};
-use crate::source::{Failure, Stage};
+use crate::source::{Failure, Span, Stage};
 use crate::trace::{PassInfo, Runner};
+
+pub use read::stage as sfn_stage;
 
 pub struct R600(Chip);
 
@@ -37,6 +40,18 @@ const LOWERED: AluOpSet = {
         Ineg, Iabs, Isign, Idiv, Irem, Udiv, Umod,
     ])
 };
+
+impl R600 {
+    /// Takes sfn text, which `span` covers, to machine code.
+    pub fn compile_text(
+        &self,
+        text: &str,
+        span: Span,
+        runner: &mut Runner,
+    ) -> Result<Box<dyn Code>, Failure> {
+        Ok(Box::new(pipeline::compile_text(self.0, text, span, runner)?))
+    }
+}
 
 impl Backend for R600 {
     fn nir_options(&self, _: Stage) -> Options {

@@ -8,11 +8,12 @@ use super::isa::Chip;
 use super::lower_tessellation::LOWER_TESSELLATION;
 use super::narrow_indices::NARROW_INDICES;
 use super::passes::OPTIMIZE;
+use super::read::read;
 use super::schedule::{SCHEDULE, schedule};
-use super::select::{SCRATCH_LIMIT, SELECT, copy_shader, select};
+use super::select::{FLATTEN, SCRATCH_LIMIT, SELECT, copy_shader, flatten, select};
 use super::uniforms::{self, PACK_UNIFORMS};
 use crate::nir::{Shader, passes};
-use crate::source::{Diagnostic, Failure, Stage};
+use crate::source::{Diagnostic, Failure, Span, Stage};
 use crate::trace::{PassInfo, Runner, Settings, Step, pass_infos};
 
 const LATE_NIR: &[Step<Shader>] = &[
@@ -26,12 +27,14 @@ const LATE_NIR: &[Step<Shader>] = &[
     Step::Once(passes::FROM_SSA),
 ];
 
+const READ: PassInfo = PassInfo::required("read_sfn", "Reads sfn text as it is written.");
+
 /// Each round of spilling aims lower than the one before.
 const SPILL_ROUNDS: u32 = 8;
 
 pub fn passes() -> Vec<PassInfo> {
     let early = pass_infos(LATE_NIR).chain([SELECT]).chain(pass_infos(OPTIMIZE));
-    early.chain([SCHEDULE, SPILL, ALLOCATE, PACK_UNIFORMS.info]).collect()
+    early.chain([SCHEDULE, SPILL, ALLOCATE, PACK_UNIFORMS.info, READ, FLATTEN]).collect()
 }
 
 pub fn compile(
@@ -41,6 +44,30 @@ pub fn compile(
 ) -> Result<MachineCode, Failure> {
     runner.run_steps(&mut shader, LATE_NIR)?;
     let program = runner.translate(SELECT, |context| select(chip, &shader, context))?;
+    compile_stage(program, runner)
+}
+
+pub fn compile_text(
+    chip: Chip,
+    text: &str,
+    span: Span,
+    runner: &mut Runner,
+) -> Result<MachineCode, Failure> {
+    let written =
+        runner.translate(READ, |context| Ok(read(text, span, chip, &mut context.origins)?))?;
+    if written.chip != chip {
+        let start = text.find("CHIPCLASS").unwrap_or(0);
+        let line = Span::new(span.file, start..start + "CHIPCLASS".len());
+        let error = Diagnostic::error(line, format!("this sfn is for {}", written.chip.name));
+        return Err(error
+            .with_help(format!("choose the target {}", written.chip.name.to_lowercase()))
+            .into());
+    }
+    let program = runner.translate(FLATTEN, |context| flatten(&written, context))?;
+    compile_stage(program, runner)
+}
+
+fn compile_stage(program: Program, runner: &mut Runner) -> Result<MachineCode, Failure> {
     let copy = compile_copy_shader(&program, runner)?;
     Ok(compile_sfn(program, runner)?.with_copy_shader(copy))
 }

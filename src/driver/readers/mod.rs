@@ -5,7 +5,7 @@ mod tests;
 mod tint;
 
 use super::Target;
-use crate::backend::{Code, metal};
+use crate::backend::{Code, metal, r600};
 use crate::nir::read::Dump;
 use crate::nir::{self, Shader, passes};
 use crate::source::{Diagnostic, Failure, FileId, Sources, Span, Stage, limits};
@@ -27,6 +27,7 @@ pub struct Reader {
 }
 
 const READERS: &[Reader] = &[
+    Reader { stages: |text| Vec::from_iter(r600::sfn_stage(text)), read: read_sfn },
     Reader {
         stages: |text| chosen_dumps(text).iter().map(|it| it.stage).collect(),
         read: read_nir,
@@ -38,6 +39,26 @@ const READERS: &[Reader] = &[
 pub fn recognise(text: &str) -> Option<(&'static Reader, Vec<Stage>)> {
     let readers = READERS.iter().filter(|_| text.len() <= limits::SOURCE_BYTES);
     readers.map(|reader| (reader, (reader.stages)(text))).find(|it| !it.1.is_empty())
+}
+
+fn read_sfn(
+    sources: &Sources,
+    file: FileId,
+    target: Target,
+    runner: &mut Runner,
+) -> Result<Vec<Entry>, Failure> {
+    let text = &sources[file].text;
+    let backend = match target {
+        Target::Evergreen => &r600::EVERGREEN,
+        Target::Cayman => &r600::CAYMAN,
+        _ => {
+            let error =
+                Diagnostic::error(Span::new(file, 0..0), "sfn is the IR of Evergreen and Cayman");
+            return Err(error.with_help("choose one of those as the target").into());
+        }
+    };
+    runner.stage = r600::sfn_stage(text).unwrap_or(runner.stage);
+    Ok(vec![Entry::Code(runner.stage, backend.compile_text(text, sources.whole(file), runner)?)])
 }
 
 const READ_NIR: PassInfo = PassInfo::required("read_nir", "Reads NIR text as it is written.");

@@ -10,7 +10,7 @@ use super::{Dialect, Reader};
 use crate::machine::{
     Direction, Interpolation, Location, SamplerType, Scalar, SystemValue, TRUE, varying,
 };
-use crate::nir::notation::{INTERPOLATIONS, PRECISIONS, SHAPES, has_vertex_arrays};
+use crate::nir::notation::{INTERPOLATIONS, PRECISIONS, has_vertex_arrays};
 use crate::nir::types::vector_name;
 use crate::nir::{Member, Mode, Precision, Type, TypeId, Var, Variable};
 use crate::source::{Stage, limits};
@@ -98,14 +98,6 @@ pub fn interpolation(name: &str) -> Interpolation {
     modes[mode.unwrap_or(0)]
 }
 
-fn sampler_type(name: &str) -> Option<SamplerType> {
-    let (array, shadow) = (name.contains("Array"), name.ends_with("Shadow"));
-    let mut candidates = SHAPES.iter().flat_map(|&(dimension, _)| {
-        ALL_SCALARS.map(|scalar| SamplerType { dimension, array, shadow, scalar })
-    });
-    name.contains("sampler").then(|| candidates.find(|candidate| candidate.name() == name))?
-}
-
 fn initial_values(text: &str, scalar: Scalar) -> Parsed<Vec<u32>> {
     let words = text.split(['{', '}', ',']).map(str::trim).filter(|it| !matches!(*it, "" | "null"));
     let value = |word: &str| match word {
@@ -147,7 +139,7 @@ impl Reader<'_> {
         }
         let types = &mut self.builder.shader.types;
         let size = |digit: &str| digit.parse::<u8>().ok().filter(|it| (2..=4).contains(it));
-        let ty = if let Some(sampler) = sampler_type(name) {
+        let ty = if let Some(sampler) = SamplerType::from_name(name) {
             Type::Sampler(sampler)
         } else if let Some(shape) = name.strip_prefix("mat") {
             let (columns, rows) = shape.split_once('x').unwrap_or((shape, shape));

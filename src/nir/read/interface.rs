@@ -8,15 +8,12 @@ use super::declarations::{Declaration, rasteriser_input};
 use super::header::{DEFAULT_GEOMETRY, MAX_SLOTS};
 use super::{Dialect, Reader};
 use crate::machine::{
-    Dimension, Direction, Interpolation, Location, Port, SamplerType, SamplerUniform, Scalar,
-    Uniform, UniformTable, attribute, fragment_result, local_memory, varying,
+    Direction, Interpolation, Location, Port, SamplerType, SamplerUniform, Scalar, Uniform,
+    UniformTable, attribute, fragment_result, local_memory, varying,
 };
 use crate::nir::notation::is_table_entry;
 use crate::nir::{Mode, Op, Shader, Type, TypeId, Types, mask_lanes};
 use crate::source::Stage;
-
-pub const PLAIN_SAMPLER: SamplerType =
-    SamplerType { dimension: Dimension::D2, array: false, shadow: false, scalar: Scalar::Float };
 
 /// Visits what is left of a type when its structs, and the arrays that `is_leaf` refuses, are taken apart.
 fn flatten(
@@ -51,25 +48,8 @@ fn table_entry(types: &Types, ty: TypeId, name: &str, offset: u32) -> Option<Uni
         columns: columns as u8,
         elements,
         element_stride: 4 * columns,
-        ..vectors(name, 0, offset, 1)
+        ..Uniform::vectors(name, 0, offset, 1)
     })
-}
-
-/// Stands for slots whose layout the text does not give.
-fn vectors(name: &str, buffer: u32, offset: u32, count: u32) -> Uniform {
-    Uniform {
-        name: name.to_owned(),
-        scalar: Scalar::Float,
-        rows: 4,
-        columns: 1,
-        elements: (count > 1).then_some(count),
-        buffer,
-        offset,
-        element_stride: 4,
-        column_stride: 4,
-        row_stride: 1,
-        initial: Vec::new(),
-    }
 }
 
 fn end_slot(uniform: &Uniform) -> u32 {
@@ -171,7 +151,7 @@ impl Reader<'_> {
             if number == table.samplers.len() {
                 table.samplers.push(unnamed_sampler(number));
             }
-            table.samplers[number].ty = ty.unwrap_or(PLAIN_SAMPLER);
+            table.samplers[number].ty = ty.unwrap_or(SamplerType::PLAIN);
         }
         match interface.stage {
             Stage::Geometry => _ = interface.geometry.get_or_insert(DEFAULT_GEOMETRY),
@@ -210,7 +190,7 @@ impl Reader<'_> {
                 if next < start {
                     let name = names.get(&(buffer, next)).map(|&name| name.to_owned());
                     let name = name.unwrap_or_else(|| format!("buffer{buffer}_{next}"));
-                    table.uniforms.push(vectors(&name, buffer, 4 * next, start - next));
+                    table.uniforms.push(Uniform::vectors(&name, buffer, 4 * next, start - next));
                 }
                 next = next.max(end);
             }
@@ -282,7 +262,9 @@ impl Reader<'_> {
             let is_input = direction == Direction::Input;
             let ports = if is_input { &mut interface.inputs } else { &mut interface.outputs };
             ports.extend(
-                places.into_iter().map(|place| port(stage, direction, place, Scalar::Float)),
+                places
+                    .into_iter()
+                    .map(|place| Port::unnamed(stage, direction, place, Scalar::Float)),
             );
         }
         if interface.stage == Stage::Vertex {
@@ -309,18 +291,7 @@ fn refine(mut uniform: Uniform, declaration: &Declaration) -> Uniform {
 }
 
 fn unnamed_sampler(number: usize) -> SamplerUniform {
-    SamplerUniform { name: format!("sampler{number}"), ty: PLAIN_SAMPLER }
-}
-
-/// A port that the text does not name.
-pub fn port(
-    stage: Stage,
-    direction: Direction,
-    (location, lane): (Location, u8),
-    scalar: Scalar,
-) -> Port {
-    let name = location.name(stage, direction).into();
-    Port { name, lane, location, component: lane, scalar, interpolation: Interpolation::Smooth }
+    SamplerUniform { name: format!("sampler{number}"), ty: SamplerType::PLAIN }
 }
 
 /// Adds the ports and system values that instructions use and nothing declares.
@@ -352,7 +323,7 @@ pub fn complete(shader: &mut Shader, dialect: Dialect) {
         for location in locations.filter(|it| !is_settled(it)) {
             for place in mask_lanes(mask).map(|lane| (location, io.component + lane)) {
                 let entry = ports[direction as usize].entry(place);
-                entry.or_insert_with(|| port(stage, direction, place, scalar));
+                entry.or_insert_with(|| Port::unnamed(stage, direction, place, scalar));
             }
         }
     }

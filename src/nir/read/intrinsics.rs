@@ -5,7 +5,6 @@ use smallvec::SmallVec;
 use super::cursor::{Cursor, Parsed, at_most, integer, items, mask, require};
 use super::declarations::{ALL_SCALARS, LOCATIONS, interpolation, location, rasteriser_input};
 use super::header::MAX_SLOTS;
-use super::interface::port;
 use super::operands::{Sources, starts_source};
 use super::{Dialect, Reader};
 use crate::machine::local_memory::PatchParameter;
@@ -452,7 +451,7 @@ impl Reader<'_> {
             let interpolation = mode.unwrap_or(Interpolation::Flat);
             for location in (0..io.slots).map(|slot| io.location.plus(slot.into())) {
                 let ports = (io.component..io.component + width).map(|lane| {
-                    port(stage, Direction::Input, (location, lane), intrinsic.scalar())
+                    Port::unnamed(stage, Direction::Input, (location, lane), intrinsic.scalar())
                 });
                 self.builder
                     .shader

@@ -9,6 +9,7 @@ mod execute;
 mod instruction;
 mod layout;
 mod print;
+pub mod properties;
 mod validate;
 
 use std::ops::{Index, IndexMut};
@@ -18,6 +19,7 @@ use slotscope_view::Listing;
 
 pub use constants::ConstantReads;
 pub use instruction::*;
+pub use validate::check;
 
 use super::isa::Chip;
 use super::sim::world::Preload;

@@ -11,8 +11,8 @@ use crate::backend::r600::isa::{
     ExportKind, FIRST_TEXTURE, FetchOp, Format, INTERPOLATION_SWIZZLE, Inline, Opcode, SELECT_NONE,
     SLOT_NAMES, TRANS, Units, channel_name,
 };
-use crate::backend::r600::sim::world::Preload;
-use crate::machine::{Binding, Interpolation, Location};
+use crate::backend::r600::sim::world::{Preload, state};
+use crate::machine::{Binding, Interpolation, Location, UniformWord};
 use crate::source::Stage;
 use crate::trace::{ListingWriter, Origin};
 
@@ -78,6 +78,10 @@ impl<'a> Printer<'a> {
         if stage == Stage::Fragment {
             self.colour_properties();
         }
+        for (key, value) in super::properties::of(program) {
+            self.line("PROP", format_args!(" {}:{value}", key.to_uppercase()));
+        }
+        self.resources();
         self.attributes();
         for (location, slot, _) in by_location(&program.bindings.inputs) {
             let port = program.interface.inputs.iter().find(|port| port.location == location);
@@ -89,12 +93,38 @@ impl<'a> Printer<'a> {
             self.line("INPUT", format_args!(" LOC:{slot} VARYING_SLOT:{}{mode}", location.0));
         }
         let key = if stage == Stage::Fragment { "FRAG_RESULT" } else { "VARYING_SLOT" };
-        for (index, (location, _, mask)) in by_location(&program.bindings.outputs).enumerate() {
+        let has_ring = program.bindings.state.contains_key(state::RING_VERTEX);
+        for (index, (location, slot, mask)) in (0..).zip(by_location(&program.bindings.outputs)) {
+            let index = if has_ring { slot } else { index };
             self.line("OUTPUT", format_args!(" LOC:{index} {key}:{} MASK:{mask}", location.0));
         }
         self.system_values();
         self.arrays();
         self.start("SHADER").end_line(None);
+    }
+
+    /// The sizes of the API's buffers, what buffer 0 holds once it is arranged, and the textures' types.
+    fn resources(&mut self) {
+        let (table, arranged) = (&self.program.interface.uniforms, &self.program.bindings.uniforms);
+        if table.buffer_slots.iter().any(|&slots| slots > 0) {
+            let sizes: String =
+                table.buffer_slots.iter().map(|slots| format!(" {slots}")).collect();
+            self.line("BUFFERS", format_args!("{sizes}"));
+        }
+        if !arranged.is_empty() {
+            let scalar = |word: &UniformWord| match word {
+                UniformWord::Copy { index, .. } => format!(" {index}"),
+                UniformWord::Constant(bits) => format!(" {bits:#x}"),
+                _ => " _".to_owned(),
+            };
+            self.line(
+                "UNIFORMS",
+                format_args!("{}", String::from_iter(arranged.iter().map(scalar))),
+            );
+        }
+        for (number, sampler) in table.samplers.iter().enumerate() {
+            self.line("SAMPLER", format_args!(" {number} {}", sampler.ty.name()));
+        }
     }
 
     fn colour_properties(&mut self) {
@@ -122,8 +152,8 @@ impl<'a> Printer<'a> {
             attributes[known].1.0[usize::from(component)] = super::Component::Value(value);
         }
         attributes.sort_by_key(|it| it.0);
-        for (index, (_, vector, origin)) in attributes.into_iter().enumerate() {
-            self.start("INPUT").plain(format_args!(" LOC:{index} "));
+        for (index, (location, vector, origin)) in attributes.into_iter().enumerate() {
+            self.start("INPUT").plain(format_args!(" LOC:{index} ATTRIB:{} ", location.0));
             self.vector(vector);
             self.out.end_line(origin);
         }
@@ -267,12 +297,13 @@ impl<'a> Printer<'a> {
         self.out.plain(format_args!(" {}{bar}", if source.negate { "-" } else { "" }));
         match (source.forwarded.filter(|_| self.program.phase == Phase::Allocated), source.value())
         {
-            (Some(slot), Some(value)) => {
+            (Some(slot), value) => {
                 let name = match slot {
                     TRANS => "I[PS]".into(),
                     _ => format!("I[PV].{}", channel_name(slot)),
                 };
-                self.linked_value(value, name);
+                let maker = value.and_then(|value| self.makers[value.index()]);
+                self.out.linked(maker, |out| _ = out.token(TokenKind::Value, name));
             }
             _ => self.operand(source.operand, index),
         }

@@ -25,6 +25,14 @@ fn require(holds: bool, complaint: &'static str) -> Result<(), &'static str> {
 }
 
 pub fn validate(program: &Program) -> Result<(), String> {
+    check(program).map_err(|(position, complaint)| {
+        let text = program.insts.get(position).map(|inst| super::print::text(program, inst));
+        format!("instruction {position} {complaint}: {}", text.unwrap_or_default())
+    })
+}
+
+/// The position of the first instruction at fault, and what is wrong with it.
+pub fn check(program: &Program) -> Result<(), (usize, &'static str)> {
     let mut validator = Validator {
         program,
         written: vec![false; program.values.len()],
@@ -36,11 +44,11 @@ pub fn validate(program: &Program) -> Result<(), String> {
         validator.written[value.index()] = true;
     }
     for (position, inst) in program.insts.iter().enumerate() {
-        validator.check(inst).map_err(|complaint| {
-            format!("instruction {position} {complaint}: {}", super::print::text(program, inst))
-        })?;
+        validator.check(inst).map_err(|complaint| (position, complaint))?;
     }
-    require(validator.open.is_empty(), "a branch or a loop is left open").map_err(String::from)
+    let last = program.insts.len().saturating_sub(1);
+    require(validator.open.is_empty(), "leaves a branch or a loop open")
+        .map_err(|complaint| (last, complaint))
 }
 
 impl Validator<'_> {

@@ -187,6 +187,10 @@ impl FetchOp {
         Self::from_code(if is_memory { code | word.get(fetch::MEM_OP) << 8 } else { code })
     }
 
+    pub fn from_name(name: &str) -> Option<FetchOp> {
+        (0..32).filter_map(Self::from_code).find(|op| op.name() == name)
+    }
+
     pub fn word(self) -> Word {
         Word(self.code().into())
     }

@@ -20,7 +20,7 @@ const ATTRIBUTES: usize = 32;
 const RENDER_TARGETS: u32 = 8;
 
 /// The lanes that are written, and the first store.
-type Output = ([Option<Source>; 4], Origin);
+pub type Output = ([Option<Source>; 4], Origin);
 
 #[derive(Default)]
 pub struct Io {
@@ -92,7 +92,7 @@ impl Selector<'_> {
     }
 
     /// The hardware decides the register and channel of all but attributes.
-    fn preload(&mut self, preload: Preload, number: u32, channel: u8) -> Source {
+    pub(super) fn preload(&mut self, preload: Preload, number: u32, channel: u8) -> Source {
         if let Some(&(value, ..)) = self.program.preloads.iter().find(|it| it.1 == preload) {
             return value.into();
         }
@@ -218,13 +218,12 @@ impl Selector<'_> {
     pub(super) fn export_outputs(&mut self) -> Result<(), Failure> {
         let mut targets: BTreeMap<(ExportKind, u32), Output> = BTreeMap::new();
         let outputs = std::mem::take(&mut self.io.outputs);
-        let mut free = Targets {
-            parameter: 0,
-            position: ExportKind::POSITION_BASE + 1 + u32::from(outputs.keys().any(is_point_state)),
-        };
-        for (&location, &(sources, origin)) in &outputs {
+        let locations: Vec<_> = outputs.keys().copied().collect();
+        let places = export_targets(self.shader.stage(), &locations);
+        for ((&location, &(sources, origin)), &(kind, slot, first_lane)) in
+            outputs.iter().zip(&places)
+        {
             self.origin = origin;
-            let (kind, slot, first_lane) = free.take(self.shader.stage(), location);
             let target = targets.entry((kind, slot)).or_insert(([None; 4], origin));
             for component in (0..4 - first_lane).filter(|&it| sources[usize::from(it)].is_some()) {
                 let (lane, mut ports) =
@@ -245,7 +244,8 @@ impl Selector<'_> {
                 self.check_count(slot as usize + 1, RENDER_TARGETS as usize, "colour outputs")?;
             }
         }
-        self.check_count(free.parameter as usize, PARAMETERS as usize, "varyings")?;
+        let parameters = places.iter().filter(|place| place.0 == ExportKind::Parameter).count();
+        self.check_count(parameters, PARAMETERS as usize, "varyings")?;
         // The hardware waits for an export of each kind that its stage has.
         let required: &[_] = match self.shader.stage() {
             Stage::Fragment if targets.is_empty() => &[(ExportKind::Pixel, 0)],
@@ -262,6 +262,13 @@ impl Selector<'_> {
         }
         Ok(())
     }
+}
+
+/// The kind, the target and the first lane of each of these outputs' exports.
+pub fn export_targets(stage: Stage, locations: &[Location]) -> Vec<(ExportKind, u32, u8)> {
+    let position = ExportKind::POSITION_BASE + 1 + u32::from(locations.iter().any(is_point_state));
+    let mut free = Targets { parameter: 0, position };
+    locations.iter().map(|&location| free.take(stage, location)).collect()
 }
 
 /// Whether the output goes in the second position vector.

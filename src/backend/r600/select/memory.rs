@@ -136,7 +136,7 @@ impl Selector<'_> {
     }
 
     /// An array in the channels that other arrays use least, if there is room.
-    fn register_array(&mut self, lanes: u8, length: u32) -> Option<Array> {
+    pub(super) fn register_array(&mut self, lanes: u8, length: u32) -> Option<Array> {
         let limit = self.context.settings.register_limit.map(|limit| limit.saturating_sub(4) / 2);
         let mut channels = [0, 1, 2, 3];
         channels.sort_by_key(|&channel| self.array_registers[usize::from(channel)]);

@@ -4,11 +4,14 @@
 //! moves, which later passes fold.
 
 mod alu;
+mod flatten;
 mod io;
 mod memory;
 mod primitives;
 mod texture;
 
+pub use flatten::{FLATTEN, flatten};
+pub use io::export_targets;
 pub use memory::SCRATCH_LIMIT;
 pub use primitives::copy_shader;
 

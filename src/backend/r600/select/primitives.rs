@@ -24,7 +24,7 @@ pub enum RingCursor {
 }
 
 /// Stages agree on these slots without knowing each other.
-pub fn ring_bindings(ports: &[Port]) -> Vec<Binding> {
+fn ring_bindings(ports: &[Port]) -> Vec<Binding> {
     let bind = |&Port { location, component, scalar, .. }: &Port| {
         let slot = local_memory::slot_of(location)?;
         Some(Binding { location, component, slot, lane: component, scalar })
@@ -156,7 +156,7 @@ impl Selector<'_> {
     }
 
     /// A fetch's results or an attribute can be written as they are, if each is in the right channel.
-    fn in_place(&mut self, sources: [Option<Source>; 4]) -> Option<Vector> {
+    pub(super) fn in_place(&mut self, sources: [Option<Source>; 4]) -> Option<Vector> {
         let (mut vector, mut number) = (Vector::MASKED, None);
         for (channel, source) in (0..).zip(sources) {
             let Some(source) = source else { continue };

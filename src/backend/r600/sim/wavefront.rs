@@ -3,14 +3,13 @@
 use super::copy;
 use super::lane::{Clause, LaneState, select};
 use super::masks::{Lanes, Masks, each_lane};
-use super::world::{Preload, World, fixed_preloads, state};
+use super::world::{Preload, World, hardware_preloads, state};
 use crate::backend::r600::isa::fields::{control, export};
 use crate::backend::r600::isa::{
     self, Binary, Body, Chip, Control, ControlOp, FIRST_TEMPORARY, Fetch, FetchOp, Lock, Word,
 };
 use crate::machine::{
-    Environment, Fault, Group, Interface, Interpolation, Invocation, Lane, Layout, POISON, State,
-    local_memory,
+    Environment, Fault, Group, Interface, Invocation, Lane, Layout, POISON, State, local_memory,
 };
 use crate::source::{Stage, limits};
 
@@ -375,27 +374,11 @@ fn is_simulated(op: ControlOp) -> bool {
 
 /// The fetch shader is not run: the attributes are put where it would leave them.
 fn preloads(layout: &Layout, world: &World) -> Vec<(u32, u8, Preload)> {
-    let fixed = (0..).zip(fixed_preloads(world.interface.stage));
-    let mut preloads: Vec<_> =
-        fixed.map(|(position, &it)| (position / 4, position as u8 % 4, it)).collect();
+    let mut preloads = hardware_preloads(world.interface.stage, layout);
     if world.interface.stage == Stage::Vertex {
         preloads.extend(layout.inputs.iter().map(|input| {
             (input.slot, input.lane, Preload::Attribute(input.location, input.component))
         }));
     }
-    for (key, mode) in [
-        (state::PERSPECTIVE_PAIR, Interpolation::Smooth),
-        (state::LINEAR_PAIR, Interpolation::NoPerspective),
-    ] {
-        if let Some(pair) = world.state(key) {
-            let first = 2 * (pair % 2) as u8;
-            preloads
-                .extend([0, 1].map(|it| (pair / 2, first + it, Preload::Barycentric(mode, it))));
-        }
-    }
-    if let Some(register) = world.state(state::POSITION_REGISTER) {
-        preloads.extend((0..4).map(|lane| (register, lane, Preload::Position(lane))));
-    }
-    preloads.extend(world.state(state::FACE_REGISTER).map(|it| (it, 0, Preload::Face)));
     preloads
 }

@@ -66,6 +66,29 @@ pub fn fixed_preloads(stage: Stage) -> &'static [Preload] {
     }
 }
 
+/// The register, the channel and the contents of all that a stage starts with, but for attributes.
+pub fn hardware_preloads(stage: Stage, layout: &Layout) -> Vec<(u32, u8, Preload)> {
+    let setting = |key| layout.state.get(key).copied();
+    let fixed = (0..).zip(fixed_preloads(stage));
+    let mut preloads: Vec<_> =
+        fixed.map(|(position, &it)| (position / 4, position as u8 % 4, it)).collect();
+    for (key, mode) in [
+        (state::PERSPECTIVE_PAIR, Interpolation::Smooth),
+        (state::LINEAR_PAIR, Interpolation::NoPerspective),
+    ] {
+        if let Some(pair) = setting(key) {
+            let first = 2 * (pair % 2) as u8;
+            preloads
+                .extend([0, 1].map(|it| (pair / 2, first + it, Preload::Barycentric(mode, it))));
+        }
+    }
+    if let Some(register) = setting(state::POSITION_REGISTER) {
+        preloads.extend((0..4).map(|lane| (register, lane, Preload::Position(lane))));
+    }
+    preloads.extend(setting(state::FACE_REGISTER).map(|it| (it, 0, Preload::Face)));
+    preloads
+}
+
 /// What a channel of a register holds when the program starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Preload {

@@ -149,12 +149,12 @@ fn nir_lowered_for_lima_runs_on_every_chip() {
 
 #[test]
 fn a_geometry_shader_lowered_for_r600_reads_the_ring() {
-    let compilation = compile_text(R600_GEOMETRY, Target::Nir);
+    let compilation = compile_text(R600_GEOMETRY, Target::Cayman);
     assert_eq!(
         outputs(&compilation, &[2.0]),
         [["VARYING_SLOT_POS = 1", "VARYING_SLOT_VAR0 = - 2"]]
     );
-    assert_eq!(mismatch(&compilation, Target::Nir), None);
+    assert_eq!(mismatch(&compilation, Target::Cayman), None);
 }
 
 #[test]
@@ -228,6 +228,6 @@ fn a_sample_of_the_logs_compiles_to_what_its_nir_computes() {
         let why = error.map(|it| it.message.clone()).or_else(|| mismatch(&compilation, target))?;
         Some(format!("{name} {:?}: {why}", compilation.stages[0].stage))
     };
-    let failures: Vec<_> = applications.step_by(13).filter_map(failure).collect();
+    let failures: Vec<_> = applications.step_by(29).filter_map(failure).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -2,6 +2,7 @@
 
 mod mesa_nir;
 mod round_trip;
+mod sfn;
 
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 use crate::driver::{Compilation, InputFile, Request, Target, compile};
 use crate::exec::invoke::{Assignments, Inputs, Outputs, Subject, key, plain_resources, to_bits};
 use crate::hunt::{Verdict, check};
-use crate::machine::{Fault, Scalar, SystemValue, float_lane};
+use crate::machine::{Fault, Scalar, SystemValue, UniformTable, float_lane};
 use crate::test_support::files_below;
 
 fn compile_text(text: &str, target: Target) -> Compilation {
@@ -37,8 +38,7 @@ fn seeded(name: impl Hash, scalar: Scalar) -> f64 {
 }
 
 /// Inputs go by name and uniforms by place, so two forms of one shader get the same.
-fn run_seeded(subject: &Subject, seed: u32) -> Result<Outputs, Fault> {
-    let table = &subject.interface().uniforms;
+fn run_seeded(subject: &Subject, table: &UniformTable, seed: u32) -> Result<Outputs, Fault> {
     let mut resources = plain_resources(table);
     for uniform in table.uniforms.iter().filter(|uniform| uniform.initial.is_empty()) {
         for index in uniform.indices() {

@@ -1,31 +1,47 @@
-//! Every NIR that we print reads back to a program that prints the same and computes the same.
+//! Every NIR and sfn that we print reads back to a program that prints the same and computes the same.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::{compile_text, is_shader_test, mismatch, own_shaders, run_seeded};
 use crate::driver::Target;
 use crate::exec::invoke::Subject;
 use crate::machine::NumberModel;
 use crate::nir;
-use crate::source::{Sources, Stage};
+use crate::source::{Diagnostic, Sources, Stage};
 use crate::test_support::{files_below, read_text, shared};
 use crate::trace::{Level, Origins, PassRecord, Snapshot};
 
-fn read_back(records: &[&PassRecord], index: usize) -> Result<(), String> {
-    let text = records[index].snapshot.listing().to_string();
+/// The first form of what the text compiles to.
+fn read(text: &str, level: Level, target: Target) -> Result<Arc<dyn Snapshot>, String> {
     let mut sources = Sources::default();
-    let file = sources.add("printed", &text);
-    let shader = nir::read::read(&text, sources.whole(file), &mut Origins::default())
-        .map_err(|error| format!("{} at `{}`", error.message, sources.text(error.span.unwrap())))?;
-    let again = shader.listing().to_string();
+    let file = sources.add("printed", text);
+    let describe = |error: &Diagnostic| {
+        format!("{} at {:?}", error.message, error.span.map(|it| sources.text(it)))
+    };
+    if level == Level::Nir {
+        let shader = nir::read::read(text, sources.whole(file), &mut Origins::default());
+        return Ok(Arc::new(shader.map_err(|error| describe(&error))?));
+    }
+    let compilation = compile_text(text, target);
+    compilation.diagnostics.first().map_or(Ok(()), |error| Err(describe(error)))?;
+    Ok(compilation.records[0].snapshot.clone())
+}
+
+fn read_back(records: &[&PassRecord], index: usize, target: Target) -> Result<(), String> {
+    let snapshot = &records[index].snapshot;
+    let text = snapshot.listing().to_string();
+    let program = read(&text, snapshot.level(), target)?;
+    let again = program.listing().to_string();
     if again != text {
         let lines = text.lines().zip(again.lines()).find(|(a, b)| a != b);
-        return Err(format!("it prints differently: {lines:#?}"));
+        return Err(format!("it prints differently: {lines:?}"));
     }
     let original = Subject::after_pass(records, index, NumberModel::F32);
-    let mut copy = Subject::new(shader.executor(NumberModel::F32));
+    let mut copy = Subject::new(program.executor(NumberModel::F32));
     (copy.inputs, copy.outputs) = (original.inputs.clone(), original.outputs.clone());
-    let result = |subject| format!("{:?}", run_seeded(subject, index as u32).ok());
+    let table = &original.interface().uniforms;
+    let result = |subject| format!("{:?}", run_seeded(subject, table, index as u32).ok());
     if result(&original) == result(&copy) { Ok(()) } else { Err("it computes differently".into()) }
 }
 
@@ -36,11 +52,13 @@ fn assert_all_read_back(paths: impl Iterator<Item = PathBuf>) {
         let compilation = compile_text(&read_text(&path), target);
         for stage in Stage::ALL {
             let records: Vec<_> = compilation.records_of(stage).collect();
-            let is_new =
-                |&it: &usize| records[it].changed && records[it].snapshot.level() == Level::Nir;
+            let is_new = |&it: &usize| {
+                records[it].changed
+                    && (target != Target::Mali400 || records[it].snapshot.level() == Level::Nir)
+            };
             let failure =
                 (0..records.len()).filter(is_new).inspect(|_| count += 1).find_map(|index| {
-                    let why = read_back(&records, index).err()?;
+                    let why = read_back(&records, index, target).err()?;
                     Some(format!(
                         "{} {stage:?} after {}: {why}",
                         path.display(),
@@ -61,18 +79,18 @@ fn corpus(step: usize) -> Option<impl Iterator<Item = PathBuf>> {
 }
 
 #[test]
-fn the_nir_of_our_shaders_reads_back_after_every_pass() {
+fn the_ir_of_our_shaders_reads_back_after_every_pass() {
     assert_all_read_back(own_shaders().into_iter());
 }
 
 #[test]
-fn the_nir_of_a_sample_of_the_corpus_reads_back_after_every_pass() {
+fn the_ir_of_a_sample_of_the_corpus_reads_back_after_every_pass() {
     corpus(41).into_iter().for_each(assert_all_read_back);
 }
 
 #[test]
 #[ignore = "takes minutes"]
-fn the_nir_of_the_whole_corpus_reads_back_after_every_pass() {
+fn the_ir_of_the_whole_corpus_reads_back_after_every_pass() {
     corpus(1).into_iter().for_each(assert_all_read_back);
 }
 

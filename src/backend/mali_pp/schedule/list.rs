@@ -22,7 +22,7 @@ use crate::trace::Observer;
 
 /// How far past the head the scheduler looks, which keeps its time linear.
 const WINDOW: usize = 48;
-/// Evictions in a row after which the registers are taken to be too few for the head.
+/// Evictions, or words without a task, after which the registers are taken to be too few for the head.
 const PATIENCE: u32 = 200;
 
 /// How far past the head a task may have a spilled operand fetched.
@@ -98,7 +98,9 @@ struct Scheduler<'a> {
     touched: Vec<ValueId>,
     pressure: Pressure,
     candidates: Vec<Candidate>,
+    /// Since a task was last placed.
     evictions: u32,
+    idle_words: u32,
 }
 
 /// Fails only if there are too few registers for some single task.
@@ -128,10 +130,12 @@ pub fn schedule(
         touched: Vec::new(),
         candidates: Vec::new(),
         evictions: 0,
+        idle_words: 0,
     };
     while let Some(goal) = scheduler.next_goal() {
         if !(scheduler.place_best_candidate() || scheduler.force(goal)) {
-            if scheduler.word.entries.is_empty() {
+            scheduler.idle_words += 1;
+            if scheduler.word.entries.is_empty() || scheduler.idle_words > PATIENCE {
                 return None;
             }
             scheduler.close_word();
@@ -248,8 +252,9 @@ impl Scheduler<'_> {
             match refusal {
                 Refusal::NoRoom(..) if self.state.drop_idle_varyings(&self.word, is_needed) => {}
                 // A varying that was loaded without some lanes is loaded afresh.
-                Refusal::Absent(used) if self.is_partly_loaded(used.value) => {
-                    self.state.release(used.value)
+                Refusal::Absent(used) if self.may_load_afresh(used.value, goal) => {
+                    self.evictions += u32::from(self.state.values[used.value].awaited);
+                    self.state.release(used.value);
                 }
                 _ => return Err(refusal),
             }
@@ -261,10 +266,15 @@ impl Scheduler<'_> {
         Ok(())
     }
 
-    fn is_partly_loaded(&self, value: ValueId) -> bool {
+    /// Only the head may take away what another task waits for, or two could take turns for ever.
+    fn may_load_afresh(&self, value: ValueId, goal: Goal) -> bool {
+        let whereabouts = self.state.values[value];
+        let is_head =
+            matches!((goal, self.next_goal()), (Goal::Task(a), Some(Goal::Task(b))) if a == b);
         self.state.is_varying(value)
-            && self.state.values[value].place.is_some()
+            && whereabouts.place.is_some()
             && !self.word.touches(value)
+            && (is_head || !whereabouts.awaited)
     }
 
     fn mark_placed(&mut self, id: TaskId) {
@@ -281,7 +291,7 @@ impl Scheduler<'_> {
         while order.get(self.head).is_some_and(|task| self.tasks[task.index()].is_placed) {
             self.head += 1;
         }
-        self.evictions = 0;
+        (self.evictions, self.idle_words) = (0, 0);
     }
 
     /// Places the goal or fetches one of its operands, evicting if need be. Fails if it must wait

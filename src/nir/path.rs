@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
 
 use super::{AluOp, Builder, Op, Shader, Src, Value, Var};
@@ -119,6 +120,21 @@ impl Path {
         }
         cases
     }
+}
+
+/// Derefs that nothing uses must not reach a back end, even with `dead_code` switched off.
+/// Returns whether there were any.
+pub fn remove_unused_derefs(shader: &mut Shader) -> bool {
+    let mut used = EntitySet::<Value>::with_capacity(shader.insts.len());
+    let is_deref = |op| matches!(op, Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. });
+    for (value, inst) in shader.iter().rev() {
+        if !is_deref(inst.op) || used.contains(value) {
+            used.extend(inst.srcs.first().map(|src| src.value));
+        }
+    }
+    let before = shader.body.len();
+    shader.body.retain(|&value| !is_deref(shader.insts[value].op) || used.contains(value));
+    shader.body.len() < before
 }
 
 fn select_below(

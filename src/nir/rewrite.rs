@@ -93,6 +93,7 @@ pub fn try_rewrite(
 }
 
 /// Refuses a shader that a pass has made too large.
+#[inline]
 pub fn check_size(builder: &Builder) -> Result<(), Failure> {
     if builder.body.len() <= limits::INSTRUCTIONS {
         return Ok(());

@@ -1,9 +1,12 @@
 //! NIR as the pass runner sees it.
 
+use std::sync::{Arc, OnceLock};
+
+use cranelift_entity::PrimaryMap;
 use slotscope_view::Listing;
 
 use super::interpret::Interpreter;
-use super::{Op, Shader, print, validate};
+use super::{Inst, Op, Shader, Value, print, validate};
 use crate::machine::{Executor, NumberModel};
 use crate::trace::{Ir, Level, Snapshot};
 
@@ -17,9 +20,8 @@ impl Snapshot for Shader {
     }
 
     fn size(&self) -> usize {
-        let functions = self.functions.values().flat_map(|function| &function.body);
         let closes = |op| matches!(op, Op::Else | Op::EndIf | Op::EndLoop);
-        functions.chain(&self.body).filter(|&&value| !closes(self[value].op)).count()
+        all_values(self).filter(|&value| !closes(self[value].op)).count()
     }
 
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
@@ -30,5 +32,65 @@ impl Snapshot for Shader {
 impl Ir for Shader {
     fn validate(&self) -> Result<(), String> {
         validate::validate(self)
+    }
+
+    fn snapshot(&self) -> Arc<dyn Snapshot> {
+        let shell = Shader {
+            interface: self.interface.clone(),
+            types: self.types.clone(),
+            variables: self.variables.clone(),
+            functions: self.functions.clone(),
+            body: self.body.clone(),
+            insts: PrimaryMap::new(),
+            ..*self
+        };
+        let live = all_values(self).map(|value| self[value].clone()).collect();
+        Arc::new(Packed { shell, live, size: self.size(), unpacked: OnceLock::new() })
+    }
+}
+
+fn all_values(shader: &Shader) -> impl Iterator<Item = Value> + '_ {
+    shader.functions.values().flat_map(|function| &function.body).chain(&shader.body).copied()
+}
+
+/// A shader without the dead instructions that soon fill most of its arena.
+struct Packed {
+    shell: Shader,
+    /// In the order of [`all_values`].
+    live: Vec<Inst>,
+    size: usize,
+    unpacked: OnceLock<Shader>,
+}
+
+impl Packed {
+    fn shader(&self) -> &Shader {
+        self.unpacked.get_or_init(|| {
+            let mut shader = self.shell.clone();
+            for (value, inst) in all_values(&self.shell).zip(&self.live) {
+                while !shader.insts.is_valid(value) {
+                    shader.insts.push(Inst { op: Op::Undef, srcs: Default::default(), ..*inst });
+                }
+                shader[value] = inst.clone();
+            }
+            shader
+        })
+    }
+}
+
+impl Snapshot for Packed {
+    fn level(&self) -> Level {
+        Level::Nir
+    }
+
+    fn listing(&self) -> Listing {
+        self.shader().listing()
+    }
+
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
+        self.shader().executor(model)
     }
 }

@@ -1,5 +1,7 @@
 //! Passes and pipelines as data, and what an IR must offer to be in one.
 
+use std::sync::Arc;
+
 use slotscope_view::Listing;
 
 use super::Context;
@@ -28,6 +30,11 @@ pub trait Snapshot: Send + Sync {
 pub trait Ir: Snapshot + Clone + 'static {
     /// Describes the first broken invariant, naming the instruction.
     fn validate(&self) -> Result<(), String>;
+
+    /// A copy for the record. Most are never looked at, so it should be cheap to make.
+    fn snapshot(&self) -> Arc<dyn Snapshot> {
+        Arc::new(self.clone())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

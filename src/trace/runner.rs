@@ -92,7 +92,7 @@ impl Runner {
             let previous = self.records.iter().rfind(|record| record.stage == self.stage);
             let snapshot = match previous {
                 Some(previous) if !changed => previous.snapshot.clone(),
-                _ => Arc::new(ir.clone()),
+                _ => ir.snapshot(),
             };
             self.records.push(PassRecord { stage: self.stage, info, changed, snapshot, decisions });
         }

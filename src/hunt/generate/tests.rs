@@ -3,23 +3,38 @@
 use super::program;
 use crate::driver::{self, InputFile, Request, Target};
 use crate::exec::invoke::Assignments;
+use crate::hunt::random::Random;
 use crate::hunt::{Verdict, check};
+use crate::trace::{Heuristic, Settings};
 
 const DEFAULT_PROGRAMS: u64 = 100;
-/// One program in so many is compiled with few registers, to make it spill.
-const SPILLING_PERIOD: u64 = 4;
 
 fn setting(name: &str) -> Option<u64> {
     std::env::var(name).ok().map(|text| text.parse().expect("a number"))
+}
+
+/// Half of the programs get the defaults; the rest few registers, or a heuristic and fewer passes.
+fn settings(seed: u64, target: Target) -> Settings {
+    let mut settings = Settings { record: true, validate: true, ..Settings::default() };
+    let mut random = Random(seed);
+    match seed % 4 {
+        0 => settings.register_limit = Some(4),
+        1 => {
+            let optional = target.passes().into_iter().filter(|pass| pass.optional);
+            let disabled = optional.filter(|_| random.below(4) == 0);
+            settings.disabled = disabled.map(|pass| pass.name.to_owned()).collect();
+            settings.heuristic = Heuristic::NAMED[random.below(4) as usize].1;
+        }
+        _ => {}
+    }
+    settings
 }
 
 /// Whether the verdict is conclusive, or what is wrong.
 fn try_program(seed: u64, target: Target) -> Result<bool, String> {
     let file =
         InputFile { name: "generated.shader_test".to_owned(), text: program(seed), stage: None };
-    let mut request = Request::new(vec![file], target);
-    (request.settings.record, request.settings.validate) = (true, true);
-    request.settings.register_limit = seed.is_multiple_of(SPILLING_PERIOD).then_some(4);
+    let request = Request { settings: settings(seed, target), ..Request::new(vec![file], target) };
     let compilation = driver::compile(&request);
     // A shader over a limit of its chip still has code; any other error is a fault.
     if compilation.has_internal_error() || compilation.stages.iter().any(|it| it.product.is_none())
@@ -44,7 +59,11 @@ fn hunt(target: Target) {
             Err(fault) => {
                 let path = std::env::temp_dir().join(format!("slotscope-{seed}.shader_test"));
                 std::fs::write(&path, program(seed)).unwrap();
-                faults.push(format!("{}: {fault}", path.display()));
+                faults.push(format!(
+                    "{}: {fault}\n  with {:?}",
+                    path.display(),
+                    settings(seed, target)
+                ));
             }
         }
     }

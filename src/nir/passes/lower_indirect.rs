@@ -63,8 +63,6 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
             _ => Rewrite::Replace(access.load(builder, inst.scalar, inst.width)),
         }
     })?;
-    // The old derefs would keep their variables in sight of the back end.
-    super::dead_code::run(shader, context)?;
     Ok(true)
 }
 

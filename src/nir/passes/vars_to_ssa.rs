@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::machine::Scalar;
-use crate::nir::path::Path;
+use crate::nir::path::{Path, remove_unused_derefs};
 use crate::nir::{
     Builder, Forwarding, Inst, Op, Shader, Src, Value, Var, follows_jump, phis_after,
 };
@@ -44,7 +44,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     }
     let plan = plan(shader);
     if plan.cells.is_empty() {
-        return Ok(false);
+        return Ok(remove_unused_derefs(shader));
     }
     let Some((body, builder)) = Builder::rebuild(shader, &mut context.origins) else {
         return Ok(false);
@@ -59,6 +59,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         undefs: Vec::new(),
     }
     .run(&body, &plan);
+    remove_unused_derefs(shader);
     Ok(true)
 }
 

@@ -42,7 +42,7 @@ fn scalars_meet_before_they_touch_a_vector_and_inverses_cancel() {
     assert_eq!(products.map(|(_, inst)| inst.width).collect::<Vec<_>>(), [1, 1, 4]);
     case.gives("u=2,3,4,5", &[48.0, 72.0, 96.0, 120.0]);
 
-    let case = Case::new("result = u * (u.x / u.y) * (u.y / u.x);");
+    let case = Case::new("result = u * (u.x * (1.0 / u.y)) * (u.y * (1.0 / u.x));");
     assert_eq!(case.count(|op| matches!(op, Op::Alu(AluOp::Fmul | AluOp::Frcp))), 0);
     case.gives("u=2,4,3,5", &[2.0, 4.0, 3.0, 5.0]);
 }

@@ -10,7 +10,8 @@ pub fn shared(relative: &str) -> Option<PathBuf> {
         let thread = std::thread::current();
         let test = thread.name().unwrap_or("a test");
         // Written directly, since the test harness hides `eprintln!`.
-        writeln!(std::io::stderr(), "SKIPPED {test}: ../shared/{relative} is absent").unwrap();
+        let notice = format!("SKIPPED {test}: ../shared/{relative} is absent\n");
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return None;
     }
     Some(path)

@@ -1,5 +1,7 @@
 //! The disassembler, the checker and the simulator, on the programs in Mesa's logs.
 
+use std::path::Path;
+
 use super::super::isa::{self, Instruction};
 use super::machine::simulate;
 use crate::test_support::{files_below, read_text, shared};
@@ -8,7 +10,7 @@ struct Logged {
     log: String,
     words: Vec<Instruction>,
     disassembly: String,
-    /// The memory of the first draw after it, to four decimals.
+    /// The memory of the first draw after it.
     memory: Vec<f32>,
 }
 
@@ -25,6 +27,18 @@ fn memory_row(line: &str) -> Option<Vec<f32>> {
     values.split_whitespace().map(|value| value.parse().ok()).collect()
 }
 
+/// The log's four decimals make 0 of a test's tolerance, so that comes from the test itself.
+fn restore_tolerance(memory: &mut [f32], log_path: &Path, log: &str) -> Option<()> {
+    let (_, place) = log.split_once(" float tolerance (")?;
+    let slot: usize = place.split(", ").nth(1)?.parse().ok()?;
+    let test_path =
+        log_path.to_str()?.replace("mesa/logs/mali400/", "").replace("log.xz", "shader_test");
+    let test = read_text(Path::new(&test_path));
+    let (_, value) = test.split_once("\nuniform float tolerance ")?;
+    *memory.get_mut(4 * slot)? = value.lines().next()?.parse().ok()?;
+    Some(())
+}
+
 fn logged_programs() -> Option<Vec<Logged>> {
     let mut programs = Vec::new();
     for path in files_below(&shared("corpus/mesa/logs/mali400")?) {
@@ -34,11 +48,13 @@ fn logged_programs() -> Option<Vec<Logged>> {
             let is_code = |line: &&str| line.starts_with('\t') || line.get(3..5) == Some(":\t");
             let code = part.lines().skip(dwords.len() / 4).take_while(is_code);
             let draw = part.split_once("gp uniforms:\n").map_or("", |(_, draw)| draw);
+            let mut memory: Vec<f32> = draw.lines().map_while(memory_row).flatten().collect();
+            restore_tolerance(&mut memory, &path, &text);
             programs.push(Logged {
                 log: path.file_name()?.to_string_lossy().into_owned(),
                 words: isa::decode(&dwords).unwrap(),
                 disassembly: code.flat_map(|line| [line, "\n"]).collect(),
-                memory: draw.lines().map_while(memory_row).flatten().collect(),
+                memory,
             });
         }
     }
@@ -56,7 +72,7 @@ fn every_program_disassembles_to_mesas_text_and_is_legal() {
 }
 
 /// The tests of operators and built-in functions compare in the vertex shader, and pass on green.
-/// Those whose tolerance is finer than the four decimals of the log are left out.
+/// Those whose expected values need more than the four decimals of the log are left out.
 #[test]
 fn mesas_programs_compute_what_their_tests_expect() {
     let Some(programs) = logged_programs() else { return };

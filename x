@@ -9,7 +9,7 @@ usage: ./x COMMAND
 
   serve [--quick] [--port N]   build the site and serve it on loopback
   build [--quick] [PART...]    build the site into dist/ (parts: static app worker)
-  test [--quick] [SUITE...]    run the linters and tests (suites: lint native wasm browser)
+  test [--quick] [SUITE...]    run the linters and tests (suites: lint native release wasm browser)
   bench [FOLDER]               time the compiler natively, as WebAssembly, and beside Mesa
   fuzz [COUNT [FIRST_SEED]]    check generated programs on every target (1000 by default)
   screenshot [--quick]         remake docs/screenshot.png
@@ -171,6 +171,14 @@ test_native() {
     cargo test --locked --package slotscope --package slotscope-view
 }
 
+# Rust 1.95 and 1.96 can miscompile, from opt-level 2, a comparison with a constant that is used as a
+# number and then branched on. So the command that users build is tested too.
+test_release() {
+    need_rust
+    say "the command's tests, on a release build"
+    cargo test --locked --release --test suite
+}
+
 test_wasm() {
     need_wasm_tools
     need_node_modules
@@ -188,10 +196,10 @@ playwright_project() {
 }
 
 run_tests() {
-    [ $# -gt 0 ] || set -- lint native wasm browser
+    [ $# -gt 0 ] || set -- lint native release wasm browser
     for suite; do
         case $suite in
-            lint | native | wasm) "test_$suite" ;;
+            lint | native | release | wasm) "test_$suite" ;;
             browser) playwright_project browser ;;
             *) fail "no test suite is called '$suite'" ;;
         esac

@@ -8,7 +8,7 @@ use super::declarations::{Declaration, rasteriser_input};
 use super::header::{DEFAULT_GEOMETRY, MAX_SLOTS};
 use super::{Dialect, Reader};
 use crate::machine::{
-    Direction, Interpolation, Location, Port, SamplerType, SamplerUniform, Scalar, Uniform,
+    Direction, Domain, Interpolation, Location, Port, SamplerType, SamplerUniform, Scalar, Uniform,
     UniformTable, attribute, fragment_result, local_memory, varying,
 };
 use crate::nir::notation::is_table_entry;
@@ -242,7 +242,13 @@ impl Reader<'_> {
 
     /// Addresses do not say what they reach, so the header must. Without it, take the position.
     fn local_memory_ports(&mut self) {
+        let factors =
+            self.builder.shader.iter().filter(|(_, it)| it.op == Op::StoreTessFactor).count();
         let interface = &mut self.builder.shader.interface;
+        // Before its first draw, Mesa writes the factors of triangles whatever the header says.
+        if factors == 4 {
+            interface.tessellation.domain = Some(Domain::Triangles);
+        }
         let directions: &[_] = match interface.stage {
             Stage::Vertex => &[Direction::Output],
             Stage::TessControl => &[Direction::Input, Direction::Output],

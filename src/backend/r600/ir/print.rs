@@ -11,7 +11,7 @@ use crate::backend::r600::isa::{
     ExportKind, FIRST_TEXTURE, FetchOp, Format, INTERPOLATION_SWIZZLE, Inline, Opcode, SELECT_NONE,
     SLOT_NAMES, TRANS, Units, channel_name,
 };
-use crate::backend::r600::sim::world::{Preload, state};
+use crate::backend::r600::sim::world::{Preload, hardware_preloads, state};
 use crate::machine::{Binding, Interpolation, Location, UniformWord};
 use crate::source::Stage;
 use crate::trace::{ListingWriter, Origin};
@@ -161,13 +161,9 @@ impl<'a> Printer<'a> {
 
     fn system_values(&mut self) {
         let mut registers = [[SELECT_NONE; 4]; 4];
-        for &(value, preload, _) in &self.program.preloads {
-            let info = self.program[value];
-            if let (Some(register), false) =
-                (info.register, matches!(preload, Preload::Attribute(..)))
-            {
-                registers[usize::from(register)][usize::from(info.channel)] = info.channel;
-            }
+        let (stage, layout) = (self.program.interface.stage, &self.program.bindings);
+        for (register, channel, _) in hardware_preloads(stage, layout) {
+            registers[register as usize][usize::from(channel)] = channel;
         }
         let used = registers.iter().enumerate().filter(|(_, it)| **it != [SELECT_NONE; 4]);
         let names: String = used

@@ -172,6 +172,14 @@ impl Reader {
                 (alu.dest, alu.dest_indexed) = (Some(value), place != Operand::Value(value));
             }
         }
+        // Slot t names a channel even when its result is only forwarded.
+        if is_unwritten
+            && slot == Some(TRANS.into())
+            && self.program.phase == Phase::Allocated
+            && named_channel != 0
+        {
+            (alu.dest, alu.writes) = (Some(self.named("R127", named_channel)?), false);
+        }
         let operands: Vec<_> = after[1..].iter().copied().filter(|word| !is_option(word)).collect();
         let mut copies = Vec::new();
         for words in operands.split(|&word| word == "+") {

@@ -88,7 +88,10 @@ fn phase(text: &str) -> Phase {
     let (mut in_group, mut has_groups, mut has_virtual_names) = (false, false, false);
     for (_, line) in lines(text) {
         in_group = line == "ALU_GROUP_BEGIN" || in_group && line != "ALU_GROUP_END";
-        has_groups |= in_group || line.starts_with("BLOCK");
+        // Interpolation and `CUBE` are groups from the start.
+        let is_from_selection =
+            ["ALU_", "ALU INTERP", "ALU CUBE"].iter().any(|it| line.starts_with(it));
+        has_groups |= in_group && !is_from_selection || line.starts_with("BLOCK");
         if !in_group && (line.starts_with("ALU ") || line.starts_with("LDS")) {
             return Phase::Selected;
         }

@@ -244,7 +244,9 @@ impl Flattener<'_> {
         }
         self.previous = results.map(|result| result.unwrap_or(Source::ZERO));
         for alu in &alus {
-            let (Some(dest), result) = (alu.dest, self.previous[usize::from(alu.slot)]) else {
+            let (Some(dest), result) =
+                (alu.dest.filter(|_| alu.writes), self.previous[usize::from(alu.slot)])
+            else {
                 continue;
             };
             let Some(element) = self.element(dest) else {

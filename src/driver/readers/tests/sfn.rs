@@ -112,22 +112,25 @@ fn each_nir_seed_computes_what_its_sfn_partner_does() {
                 .unwrap()
                 .into_iter()
                 .flatten();
-            rows.flat_map(|row| row.into_values().map(Option::unwrap)).collect::<Vec<_>>()
+            rows.flat_map(|row| row.into_values()).collect::<Vec<_>>()
         };
         assert!(
             ours.inputs
                 .iter()
                 .all(|port| partner.inputs.iter().any(|it: &Port| it.name == port.name))
         );
+        let mut defined = 0;
         for seed in 0..16 {
             let (ours, partner) = (numbers(&ours, seed), numbers(&partner, seed));
-            let agree =
-                ours.iter().zip(&partner).all(|(a, b)| (a - b).abs() <= 1e-5 * (1.0 + a.abs()));
-            assert!(
-                agree && ours.len() == partner.len() && !ours.is_empty(),
-                "{family}: {ours:?} {partner:?}"
-            );
+            // A texel outside its texture is poison in both.
+            let agree = ours.iter().zip(&partner).all(|(&a, &b)| match a.zip(b) {
+                Some((a, b)) => (a - b).abs() <= 1e-5 * (1.0 + a.abs()),
+                None => a == b,
+            });
+            assert!(agree && ours.len() == partner.len(), "{family}: {ours:?} {partner:?}");
+            defined += usize::from(!ours.is_empty() && !ours.contains(&None));
         }
+        assert!(defined >= 2, "{family}");
     }
 }
 

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Parsed, Reader, expected, number, option};
-use crate::backend::r600::ir::{Component, Fetch, Inst, Kind, Phase, Sink, Vector, properties};
+use crate::backend::r600::ir::{
+    Component, Fetch, Inst, Kind, Phase, Sink, Value, Vector, properties,
+};
 use crate::backend::r600::isa::{
     BUFFER_CONSTANTS, Chip, FIRST_TEXTURE, FetchOp, Format, PARAMETERS,
 };
@@ -305,6 +307,21 @@ impl Reader {
         }
     }
 
+    /// Whether an array has this register too, and nothing reads what it starts with.
+    fn array_takes_over(&self, value: Value) -> bool {
+        let place = |value: Value| (self.program[value].register, self.program[value].channel);
+        let mut elements = self.program.arrays.values().flat_map(|array| array.values());
+        let first_access = self.program.insts.iter().find_map(|inst| {
+            let (mut reads, mut writes) = (false, false);
+            inst.for_each_read(|it, _| reads |= it == value);
+            inst.for_each_write(|it, _| writes |= it == value);
+            (reads || writes).then_some(reads)
+        });
+        first_access == Some(false)
+            && place(value).0.is_some()
+            && elements.any(|it| place(it) == place(value))
+    }
+
     fn preload_registers(&mut self) {
         let mut preloads = Vec::new();
         for (location, vector) in std::mem::take(&mut self.header.attributes) {
@@ -322,6 +339,7 @@ impl Reader {
                 .names
                 .get(&(register, channel))
                 .filter(|it| preloads.iter().all(|known| known.0 != **it));
+            let value = value.filter(|&&value| !self.array_takes_over(value));
             preloads.extend(value.map(|&value| (value, preload, Some(register as u8))));
         }
         let (is_written, is_allocated) =

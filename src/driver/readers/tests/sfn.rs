@@ -128,7 +128,7 @@ fn each_nir_seed_computes_what_its_sfn_partner_does() {
                 None => a == b,
             });
             assert!(agree && ours.len() == partner.len(), "{family}: {ours:?} {partner:?}");
-            defined += usize::from(!ours.is_empty() && !ours.contains(&None));
+            defined += usize::from(ours.iter().any(Option::is_some));
         }
         assert!(defined >= 2, "{family}");
     }

@@ -62,6 +62,7 @@ export class Explorer {
   async replaceText(text: string): Promise<void> {
     await this.editor.click();
     await this.page.keyboard.press("ControlOrMeta+a");
+    await expect(this.page.locator(".cm-selectionBackground").first()).toBeAttached();
     await this.page.keyboard.insertText(text);
     await expect(this.editor).toContainText(text.trim().split("\n").at(-1) ?? "");
   }

@@ -97,10 +97,13 @@ test("a uniform is followed from GLSL, through a diff, to Metal's entry point", 
   await expect.poll(() => explorer.selectedSource()).toContain("tint");
 
   await explorer.pass("module_scope_vars").click();
+  await explorer.button("Maximise Lowered IR").click();
   const diff = explorer.pane("lowered");
   await expect(diff.locator(".removed", { hasText: /uniforms.* = var/ })).toHaveCount(1);
   await expect(diff.locator(".added", { hasText: /func\(.*uniforms/ })).toHaveCount(1);
 
+  await explorer.button("Restore Lowered IR").click();
+  await explorer.button("Maximise Schedule").click();
   const entryPoint = explorer.pane("schedule").locator(".line", { hasText: "[[buffer(0)]]" });
   const isLit = entryPoint.and(explorer.page.locator(".selected, :has(.selected)"));
   await expect(isLit).toHaveCount(1);

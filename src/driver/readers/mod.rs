@@ -19,11 +19,13 @@ pub enum Entry {
     Code(Stage, Box<dyn Code>),
 }
 
+type Read = fn(&Sources, FileId, Target, &mut Runner) -> Result<Vec<Entry>, Failure>;
+
 pub struct Reader {
     /// The stages that a text holds; none if it is not of this kind.
     pub stages: fn(&str) -> Vec<Stage>,
     /// It sets the runner's stage, and records what it reads as a pass.
-    pub read: fn(&Sources, FileId, Target, &mut Runner) -> Result<Vec<Entry>, Failure>,
+    pub read: Read,
 }
 
 const READERS: &[Reader] = &[

@@ -7,6 +7,6 @@ mod stage;
 mod text;
 
 pub use diagnostic::{Diagnostic, Failure, Severity};
-pub use files::{FileId, Position, SourceFile, Sources, Span};
+pub use files::{FileId, Sources, Span};
 pub use stage::Stage;
 pub use text::decode_text;

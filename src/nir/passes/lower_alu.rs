@@ -81,7 +81,7 @@ fn dot(builder: &mut Builder, a: Src, b: Src) -> Src {
     }
 }
 
-pub(super) fn multiply_add_chain(builder: &mut Builder, a: Src, b: Src) -> Src {
+fn multiply_add_chain(builder: &mut Builder, a: Src, b: Src) -> Src {
     let first = builder.alu(AluOp::Fmul, &[a.lane(0), b.lane(0)]);
     (1..a.width()).fold(first, |total, lane| {
         if builder.shader.options.lowered.contains(AluOp::Ffma) {
@@ -93,7 +93,7 @@ pub(super) fn multiply_add_chain(builder: &mut Builder, a: Src, b: Src) -> Src {
     })
 }
 
-pub(super) fn sum(builder: &mut Builder, terms: Src) -> Src {
+fn sum(builder: &mut Builder, terms: Src) -> Src {
     (1..terms.width())
         .fold(terms.lane(0), |total, lane| builder.alu(AluOp::Fadd, &[total, terms.lane(lane)]))
 }

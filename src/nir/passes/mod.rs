@@ -52,7 +52,7 @@ pub use outputs_to_temporaries::OUTPUTS_TO_TEMPORARIES;
 pub use raise::{EXPAND_R600_OPERATIONS, REGISTERS_TO_VARIABLES, RESTORE_TYPES};
 pub use raise_io::{GATHER_IO, REMOVE_VIEWPORT};
 pub use reassociate::REASSOCIATE;
-pub use scalarize::{SCALARIZE, scalarize_where};
+pub use scalarize::SCALARIZE;
 pub use shrink_vectors::SHRINK_VECTORS;
 pub use simplify_phis::SIMPLIFY_PHIS;
 pub use unroll::UNROLL;

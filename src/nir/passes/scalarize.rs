@@ -3,52 +3,37 @@
 use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
 
-use super::lower_alu::{multiply_add_chain, sum};
 use crate::nir::{AluOp, Builder, Inst, Op, Rewrite, Shader, Src, Structure, Value, rewrite};
 use crate::trace::{Context, Pass, PassResult};
 
-/// Dot products stay whole, unless the target lists them as lowered.
+/// Loads and constants stay vectors, and dot products stay whole.
 pub const SCALARIZE: Pass<Shader> = Pass::required(
     "scalarize",
     "Splits every vector operation and phi into one for each lane.",
-    |shader, context| scalarize_where(shader, context, |inst| inst.width > 1),
+    run,
 );
 
-/// Splits the ALU instructions and phis that pass `filter`. Loads and constants stay vectors.
-pub fn scalarize_where(
-    shader: &mut Shader,
-    context: &mut Context,
-    filter: impl Fn(&Inst) -> bool,
-) -> PassResult {
-    let split_phis = split_phis(shader, context, &filter);
+fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
+    let split_phis = split_phis(shader, context);
     let split_alu = rewrite(shader, context, |builder, value| {
         let inst = &builder.shader[value];
-        let Some(op) = inst.alu_op().filter(|_| filter(inst)) else { return Rewrite::Keep };
+        let by_lane =
+            |op: &AluOp| inst.width > 1 && *op != AluOp::Mov && op.input_width().is_none();
+        let Some(op) = inst.alu_op().filter(by_lane) else { return Rewrite::Keep };
         let (srcs, width, scalar) = (inst.srcs.clone(), inst.width, inst.scalar);
-        Rewrite::Replace(match op {
-            AluOp::Fdot2 | AluOp::Fdot3 | AluOp::Fdot4 => {
-                multiply_add_chain(builder, srcs[0], srcs[1])
-            }
-            AluOp::Fsum3 | AluOp::Fsum4 => sum(builder, srcs[0]),
-            _ if width == 1 || op == AluOp::Mov || op.input_width().is_some() => {
-                return Rewrite::Keep;
-            }
-            _ => {
-                let mut lane_of = |lane| {
-                    let srcs: SmallVec<[Src; 3]> =
-                        srcs.iter().map(|&it| builder.shader.chase(it, lane)).collect();
-                    builder.emit(Op::Alu(op), &srcs, scalar, 1)
-                };
-                let lanes: SmallVec<[Src; 4]> = (0..width).map(&mut lane_of).collect();
-                builder.vector(&lanes)
-            }
-        })
+        let lane_of = |lane| {
+            let srcs: SmallVec<[Src; 3]> =
+                srcs.iter().map(|&it| builder.shader.chase(it, lane)).collect();
+            builder.emit(Op::Alu(op), &srcs, scalar, 1)
+        };
+        let lanes: SmallVec<[Src; 4]> = (0..width).map(lane_of).collect();
+        Rewrite::Replace(builder.vector(&lanes))
     })?;
     Ok(split_phis || split_alu)
 }
 
-fn split_phis(shader: &mut Shader, context: &mut Context, filter: &impl Fn(&Inst) -> bool) -> bool {
-    let splits = |inst: &Inst| inst.op == Op::Phi && inst.width > 1 && filter(inst);
+fn split_phis(shader: &mut Shader, context: &mut Context) -> bool {
+    let splits = |inst: &Inst| inst.op == Op::Phi && inst.width > 1;
     let mut chosen = EntitySet::<Value>::new();
     chosen.extend(shader.iter().filter(|(_, inst)| splits(inst)).map(|(value, _)| value));
     if chosen.is_empty() {

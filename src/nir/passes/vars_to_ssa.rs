@@ -21,6 +21,8 @@ pub const VARS_TO_SSA: Pass<Shader> = Pass::required(
 );
 
 type Cell = usize;
+/// Cells, each with a value unless it is undefined.
+type Assignments = Vec<(Cell, Option<Value>)>;
 
 struct CellInfo {
     scalar: Scalar,
@@ -120,7 +122,7 @@ struct Arms {
     journal_start: usize,
     /// Once the first arm is done: its edge unless it ends in a jump, and what it changed.
     first_edge: Option<Value>,
-    first_changes: Vec<(Cell, Option<Value>)>,
+    first_changes: Assignments,
 }
 
 struct Promotion<'a> {
@@ -128,7 +130,7 @@ struct Promotion<'a> {
     cells: &'a [CellInfo],
     current: Vec<Option<Value>>,
     /// Each assignment with the value that it replaced, so that an arm can be undone.
-    journal: Vec<(Cell, Option<Value>)>,
+    journal: Assignments,
     arms: Vec<Arms>,
     loops: Vec<&'a [Cell]>,
     /// They go to the top of the function, where every edge can see them.
@@ -200,7 +202,7 @@ impl<'a> Promotion<'a> {
     }
 
     /// Takes back an arm's assignments. If its end can be reached, returns their outcome, by cell.
-    fn undo(&mut self, journal_start: usize, edge: Option<Value>) -> Vec<(Cell, Option<Value>)> {
+    fn undo(&mut self, journal_start: usize, edge: Option<Value>) -> Assignments {
         let assigned = self.journal[journal_start..].iter().filter(|_| edge.is_some());
         let mut changes: Vec<_> = assigned.map(|&(cell, _)| (cell, self.current[cell])).collect();
         changes.sort_unstable();
@@ -211,7 +213,7 @@ impl<'a> Promotion<'a> {
         changes
     }
 
-    fn join(&mut self, arms: [(Option<Value>, Vec<(Cell, Option<Value>)>); 2]) {
+    fn join(&mut self, arms: [(Option<Value>, Assignments); 2]) {
         let mut cells: Vec<Cell> =
             arms.iter().flat_map(|arm| &arm.1).map(|&(cell, _)| cell).collect();
         cells.sort_unstable();

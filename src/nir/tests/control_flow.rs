@@ -95,10 +95,7 @@ fn a_chain_of_a_thousand_branches_needs_no_deep_stack() {
     let arms: String =
         (0..1000).map(|k| format!("if (n.x == {k}) result = u * {k}.0; else ")).collect();
     let compile_and_run = move || {
-        drop(
-            Case::new(&format!("{arms} discard;"))
-                .gives("n=777 u=1,2,0,0", &[777.0, 1554.0, 0.0, 0.0]),
-        )
+        Case::new(&format!("{arms} discard;")).gives("n=777 u=1,2,0,0", &[777.0, 1554.0, 0.0, 0.0]);
     };
     std::thread::Builder::new()
         .stack_size(512 << 10)

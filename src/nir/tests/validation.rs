@@ -3,6 +3,8 @@ use crate::nir::{Op, Shader};
 use crate::source::Stage;
 use crate::trace::Ir;
 
+type Damage = fn(&mut Shader);
+
 fn position(shader: &Shader, op: Op) -> usize {
     shader.iter().position(|(_, inst)| inst.op == op).unwrap()
 }
@@ -10,10 +12,10 @@ fn position(shader: &Shader, op: Op) -> usize {
 #[test]
 fn the_validator_names_each_kind_of_damage() {
     let case = Case::new("vec4 v = u; for (int i = 0; i < n.x; i++) v *= v.yzwx; result = v;");
-    let damages: [(fn(&mut Shader), &str); 6] = [
-        (|shader| drop(shader.body.remove(0)), "not defined there"),
+    let damages: [(Damage, &str); 6] = [
+        (|shader| _ = shader.body.remove(0), "not defined there"),
         (|shader| shader.body.push(shader.body[0]), "stands twice"),
-        (|shader| drop(shader.body.remove(position(shader, Op::Else))), "closes nothing"),
+        (|shader| _ = shader.body.remove(position(shader, Op::Else)), "closes nothing"),
         (
             |shader| {
                 let jump = shader.body[position(shader, Op::Break)];

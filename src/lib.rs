@@ -1,5 +1,8 @@
 //! Slotscope: a shader compiler for VLIW GPUs that can explain itself.
 
+// The page uses only part of the library, so unused code is judged in the build with the command line.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod backend;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -111,3 +111,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_subnormal_compares_equal_to_zero() {
+    assert_eq!(direct(AluOp::Feq, &[1, 0]), crate::machine::TRUE);
+    assert_eq!(direct(AluOp::Slt, &[0, 1]), 0);
+}

@@ -228,6 +228,6 @@ fn a_sample_of_the_logs_compiles_to_what_its_nir_computes() {
         let why = error.map(|it| it.message.clone()).or_else(|| mismatch(&compilation, target))?;
         Some(format!("{name} {:?}: {why}", compilation.stages[0].stage))
     };
-    let failures: Vec<_> = applications.step_by(29).filter_map(failure).collect();
+    let failures: Vec<_> = applications.step_by(13).filter_map(failure).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

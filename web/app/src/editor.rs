@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 use yew::Callback;
 
-#[wasm_bindgen(raw_module = "../editor.js")]
+// The tests run in Node.js, with no editor to import.
+#[cfg_attr(test, wasm_bindgen)]
+#[cfg_attr(not(test), wasm_bindgen(raw_module = "../editor.js"))]
 extern "C" {
     pub type Editor;
 

@@ -129,3 +129,17 @@ fn no_size_ratio_is_worse_than_recorded() {
         assert!(now <= before, "the size ratio of {unit} went from {before} to {now}");
     }
 }
+
+#[test]
+fn the_pixel_scheduler_ends_on_every_application_with_few_registers() {
+    let Some(corpus) = shared("corpus") else { return };
+    let workspace = Workspace::new();
+    let compiled = |options: &str| {
+        let mut command = workspace.command(&format!("stats apps -t mali400 -s fs {options}"));
+        let run = Run::of(command.current_dir(&corpus), b"");
+        run.stdout.lines().filter(|line| line.contains("\tfs\tok\t")).count()
+    };
+    let with_all_registers = compiled("");
+    assert!(with_all_registers >= 225);
+    assert_eq!(compiled("--register-limit 4 --heuristic source-order"), with_all_registers);
+}

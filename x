@@ -120,8 +120,11 @@ build_module() {
     say "building the $1 as WebAssembly (profile $profile)"
     local flags=(--target web --mode no-install --no-pack --no-typescript --profile "$profile")
     [ $profile = wasm ] || flags+=(--no-opt)
-    wasm-pack --log-level error build "web/$1" --out-dir ../../dist/pkg --out-name "$1" "${flags[@]}"
-    rm -f dist/pkg/.gitignore
+    # wasm-pack optimises every module in its output folder, so each is built in a folder of its own.
+    local folder=$PWD/target/wasm-pack/$1
+    wasm-pack --log-level error build "web/$1" --out-dir "$folder" --out-name "$1" "${flags[@]}"
+    mkdir -p dist/pkg
+    cp "$folder/$1.js" "$folder/$1_bg.wasm" dist/pkg/
 }
 
 build() {

@@ -21,20 +21,27 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         return Ok(false);
     }
     let shadows = redirect(shader);
-    let Some((body, mut builder)) = Builder::rebuild(shader, &mut context.origins) else {
-        return Ok(false);
-    };
+    when_outputs_are_due(shader, context, |builder| store_outputs(builder, &shadows));
+    Ok(!shadows.is_empty())
+}
+
+/// Runs `emit` before each `EmitVertex`, or at the end in the stages that have none.
+pub(super) fn when_outputs_are_due(
+    shader: &mut Shader,
+    context: &mut Context,
+    emit: impl Fn(&mut Builder),
+) {
+    let Some((body, mut builder)) = Builder::rebuild(shader, &mut context.origins) else { return };
     for value in body {
         if builder.shader[value].op == Op::EmitVertex {
-            store_outputs(&mut builder, &shadows);
+            emit(&mut builder);
         }
         builder.body.push(value);
     }
     if builder.shader.stage() != Stage::Geometry {
-        store_outputs(&mut builder, &shadows);
+        emit(&mut builder);
     }
     builder.finish();
-    Ok(!shadows.is_empty())
 }
 
 fn redirect(shader: &mut Shader) -> Shadows {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
+use super::outputs_to_temporaries::when_outputs_are_due;
 use crate::machine::{Location, Scalar, varying};
 use crate::nir::{
     AluOp, Builder, Io, Mode, Op, Rewrite, Shader, Src, Value, Var, Variable, mask_lanes, rewrite,
@@ -145,19 +146,7 @@ fn gather_io(shader: &mut Shader, context: &mut Context) -> PassResult {
             _ => Rewrite::Keep,
         }
     })?;
-    let Some((body, mut builder)) = Builder::rebuild(shader, &mut context.origins) else {
-        return Ok(changed);
-    };
-    for value in body {
-        if builder.shader[value].op == Op::EmitVertex {
-            store_outputs(&mut builder, &shadows);
-        }
-        builder.body.push(value);
-    }
-    if builder.shader.stage() != Stage::Geometry {
-        store_outputs(&mut builder, &shadows);
-    }
-    builder.finish();
+    when_outputs_are_due(shader, context, |builder| store_outputs(builder, &shadows));
     Ok(changed)
 }
 

@@ -96,15 +96,33 @@ function report(target: string, compilers: [string, Timings][]): void {
     const percentile = (share: number) => sorted[Math.floor(share * sorted.length)]?.toFixed(2);
     const total = sorted.reduce((sum, time) => sum + time, 0);
     peerTotal ??= total;
-    const figures = [total.toFixed(0), percentile(0.5), percentile(0.95), (peerTotal / total).toFixed(2)];
-    console.log(`| ${[target, name, common.length, ...figures, (peakKib / 1024).toFixed(0)].join(" | ")} |`);
+    const figures = [
+      total.toFixed(0),
+      percentile(0.5),
+      percentile(0.95),
+      (peerTotal / total).toFixed(2),
+    ];
+    console.log(
+      `| ${[target, name, common.length, ...figures, (peakKib / 1024).toFixed(0)].join(" | ")} |`,
+    );
   }
 }
 
-console.log("| Target | Compiler | Programs | Total ms | Median ms | 95% ms | Speed-up | Peak MiB |");
+console.log(
+  "| Target | Compiler | Programs | Total ms | Median ms | 95% ms | Speed-up | Peak MiB |",
+);
 console.log("| --- | --- | --: | --: | --: | --: | --: | --: |");
 for (const [target, chip] of Object.entries(PEER_CHIPS)) {
-  const native = timeProgram("cargo", "bench", "--quiet", "--locked", "--bench", "native", "--", target);
+  const native = timeProgram(
+    "cargo",
+    "bench",
+    "--quiet",
+    "--locked",
+    "--bench",
+    "native",
+    "--",
+    target,
+  );
   const mesa = timeProgram("benches/mesa.sh", mesaFolder, chip);
   report(target, [
     [`${mesa.version ?? "Mesa"}, ${chip}`, mesa],

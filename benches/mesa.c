@@ -7,12 +7,16 @@
 #include <GL/gl.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 
 enum { ROUNDS = 3 };
+
+// The buffer of stderr. The stub complains at every link, and writing that out would be charged to Mesa.
+static char complaints[1 << 20];
 
 static void fail(const char *what) {
     fprintf(stderr, "mesa: %s\n", what);
@@ -68,10 +72,16 @@ static bool compile(const char *text) {
     return linked;
 }
 
+// A program links even when the back end gives up on it.
+static bool back_end_succeeded(void) {
+    bool failed = strstr(complaints, "Failed to build shader");
+    __fpurge(stderr);
+    memset(complaints, 0, strlen(complaints));
+    return !failed;
+}
+
 int main(int count, char **paths) {
-    // The stub complains at every link; writing that out at once would be charged to Mesa.
-    static char complaints[1 << 20];
-    setvbuf(stderr, complaints, _IOFBF, sizeof complaints);
+    setvbuf(stderr, complaints, _IOFBF, sizeof complaints - 1);
     make_context();
     for (int index = 1; index < count; index++) {
         char *text = read_file(paths[index]);
@@ -81,6 +91,7 @@ int main(int count, char **paths) {
             double start = milliseconds();
             compiled = compile(text);
             double taken = milliseconds() - start;
+            compiled &= back_end_succeeded();
             if (taken < best) best = taken;
         }
         if (compiled) printf("%s\t%.4f\n", paths[index], best);

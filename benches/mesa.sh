@@ -30,4 +30,4 @@ cc -O2 -Wall -Werror -o "$folder/peer" "$(dirname "$0")/mesa.c" -I"$folder/root/
 LD_LIBRARY_PATH=$libraries LD_PRELOAD=$libraries/libradeon_noop_drm_shim.so \
     __EGL_VENDOR_LIBRARY_DIRS=$folder/root/usr/share/glvnd/egl_vendor.d \
     MESA_LOADER_DRIVER_OVERRIDE=r600 RADEON_GPU_ID=$chip MESA_SHADER_CACHE_DISABLE=true \
-    "$folder/peer" "$@" 2> >(grep -v '^DRM_SHIM' >&2)
+    "$folder/peer" "$@" 2>"$folder/complaints" || { tail -n 5 "$folder/complaints" >&2; exit 1; }

@@ -19,6 +19,8 @@ pub struct Interpreter<'a> {
     model: NumberModel,
     /// The functions in order, then the entry point.
     bodies: Vec<(&'a [Value], Structure)>,
+    /// By body and position; see [`inlined_positions`].
+    inlined_positions: Vec<Vec<u32>>,
     /// Where temporaries and registers start in a thread's memory.
     variable_address: SecondaryMap<Var, u32>,
     register_address: SecondaryMap<Value, u32>,
@@ -53,12 +55,44 @@ impl<'a> Interpreter<'a> {
         Self {
             shader,
             model,
+            inlined_positions: inlined_positions(shader, &bodies),
             bodies,
             variable_address,
             register_address,
             memory_slots: next as usize,
         }
     }
+}
+
+/// Where each instruction, and each body's end, would stand if all calls were inlined. Threads of a
+/// quad that are in different calls of one function must not be taken for neighbours.
+fn inlined_positions(shader: &Shader, bodies: &[(&[Value], Structure)]) -> Vec<Vec<u32>> {
+    let mut positions = vec![vec![0u32]; bodies.len()];
+    let mut open = vec![bodies.len() - 1];
+    while let Some(&body) = open.last() {
+        let position = positions[body].len() - 1;
+        let Some(&value) = bodies[body].0.get(position) else {
+            open.pop();
+            continue;
+        };
+        let size = match shader[value].op {
+            Op::Call(function) => {
+                match positions[function.index()].get(bodies[function.index()].0.len()) {
+                    Some(&size) => size,
+                    // Only NIR text can recurse.
+                    None if open.len() > bodies.len() => 1,
+                    None => {
+                        open.push(function.index());
+                        continue;
+                    }
+                }
+            }
+            _ => 1,
+        };
+        let next = positions[body][position].saturating_add(size);
+        positions[body].push(next);
+    }
+    positions
 }
 
 impl Executor for Interpreter<'_> {
@@ -82,6 +116,8 @@ impl Executor for Interpreter<'_> {
 
 #[derive(Clone, Default)]
 struct Frame {
+    /// The site of the call.
+    first_site: u32,
     body: usize,
     next: usize,
     arguments: Vec<Vec4>,
@@ -148,7 +184,10 @@ impl Machine<'_> {
     ) -> Result<Option<State>, Fault> {
         let program = self.program;
         let inst = &program.shader[value];
-        let site = position as u32;
+        let site = self
+            .frame
+            .first_site
+            .saturating_add(program.inlined_positions[self.frame.body][position]);
         let (body, structure) = &program.bodies[self.frame.body];
         match inst.op {
             Op::Alu(op) => self.values[value.index()] = self.alu(op, inst),
@@ -174,7 +213,7 @@ impl Machine<'_> {
                 // A deref fills all four lanes, whatever its width.
                 let arguments =
                     inst.srcs.iter().map(|src| self.values[src.value.index()]).collect();
-                let callee = Frame { body: function.index(), next: 0, arguments };
+                let callee = Frame { first_site: site, body: function.index(), next: 0, arguments };
                 self.callers.push(std::mem::replace(&mut self.frame, callee));
             }
             Op::LoadParam { index, .. } => {

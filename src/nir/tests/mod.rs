@@ -99,6 +99,23 @@ fn every_instruction_points_into_the_expression_that_made_it() {
 }
 
 #[test]
+fn pixels_in_different_calls_of_a_function_are_not_neighbours() {
+    let case = Case::of_program(
+        "varying float v;
+        float slope(bool wanted, float x) { float d = 0.0; if (wanted) d = dFdx(x); return d; }
+        void main() { slope(v > 0.5, 100.0); gl_FragColor = vec4(slope(true, 3.0 * v)); }",
+    );
+    let subject = Subject::source(&case.0, Stage::Fragment).unwrap();
+    let mut inputs = subject.plain_inputs(&Default::default());
+    for (values, column) in inputs.values.iter_mut().zip([0.0, 1.0, 0.0, 1.0]) {
+        values.insert(("v".into(), 0), Some(column));
+    }
+    let outputs = subject.run(&inputs, &plain_resources(&subject.interface().uniforms)).unwrap();
+    let lanes: Vec<_> = outputs.iter().flatten().flat_map(|it| it.values().copied()).collect();
+    assert_eq!(lanes, [Some(3.0); 16]);
+}
+
+#[test]
 fn inlining_without_end_is_refused() {
     let levels: String =
         (1..40).map(|n| format!("void f{n}() {{ f{0}(); f{0}(); }}\n", n - 1)).collect();

@@ -20,6 +20,8 @@ use slotscope_view::Listing;
 use self::code::PixelCode;
 use self::ir::Program;
 use self::limits::Limit;
+use self::regalloc::{ALLOCATE_HOMES, ASSIGN_REGISTERS, allocate_homes};
+use self::schedule::SCHEDULE;
 use super::{Backend, Code, Violation};
 use crate::nir::{self, AluOp, AluOpSet, Shader, VaryingPacking};
 use crate::source::{Failure, Stage};
@@ -54,9 +56,6 @@ const PPIR_PASSES: &[Step<Program>] = &[
     Step::Once(passes::COALESCE),
     Step::Once(passes::SIMPLIFY_BRANCHES),
     Step::Once(passes::LEGALIZE),
-    Step::Once(regalloc::ALLOCATE_HOMES),
-    Step::Once(schedule::SCHEDULE),
-    Step::Once(regalloc::ASSIGN_REGISTERS),
 ];
 
 impl Backend for PixelProcessor {
@@ -77,13 +76,16 @@ impl Backend for PixelProcessor {
     }
 
     fn passes(&self) -> Vec<PassInfo> {
-        pass_infos(NIR_PASSES).chain([SELECT]).chain(pass_infos(PPIR_PASSES)).collect()
+        let last = [ALLOCATE_HOMES, SCHEDULE.info, ASSIGN_REGISTERS.info];
+        pass_infos(NIR_PASSES).chain([SELECT]).chain(pass_infos(PPIR_PASSES)).chain(last).collect()
     }
 
     fn compile(&self, mut shader: Shader, runner: &mut Runner) -> Result<Box<dyn Code>, Failure> {
         runner.run_steps(&mut shader, NIR_PASSES)?;
         let mut program = runner.translate(SELECT, |context| lower::lower(&shader, context))?;
         runner.run_steps(&mut program, PPIR_PASSES)?;
+        allocate_and_schedule(&mut program, runner)?;
+        runner.run(&mut program, &ASSIGN_REGISTERS)?;
         let (dwords, layout) = encode::encode(&program);
         if let Some(violation) = isa::violations(&dwords).into_iter().next() {
             return Err(violation.into());
@@ -102,6 +104,25 @@ impl Backend for PixelProcessor {
 
     fn violations(&self, dwords: &[u32]) -> Vec<Violation> {
         isa::violations(dwords)
+    }
+}
+
+/// Values that cross blocks can leave one too few lanes to work in. Then more of them go to the stack.
+fn allocate_and_schedule(program: &mut Program, runner: &mut Runner) -> Result<(), Failure> {
+    let unallocated = (program.blocks.len() > 1).then(|| program.clone());
+    let mut spare = 1;
+    loop {
+        runner
+            .run_with(program, ALLOCATE_HOMES, |it, context| allocate_homes(it, context, spare))?;
+        let mut is_stuck = false;
+        let outcome = runner.run_with(program, SCHEDULE.info, |it, context| {
+            (SCHEDULE.run)(it, context).inspect_err(|_| is_stuck = true)
+        });
+        match &unallocated {
+            Some(start) if is_stuck && spare < isa::REGISTERS - 1 => program.clone_from(start),
+            _ => return outcome.map(drop),
+        }
+        spare += 1;
     }
 }
 

@@ -95,3 +95,8 @@ fn generated_programs_agree_on_evergreen() {
 fn generated_programs_agree_on_cayman() {
     hunt(Target::Cayman);
 }
+
+#[test]
+fn values_that_cross_blocks_make_way_when_a_pixel_block_has_no_room() {
+    assert_eq!(try_program(1098, Target::Mali400), Ok(true));
+}

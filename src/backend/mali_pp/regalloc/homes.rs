@@ -10,12 +10,11 @@ use super::demote::demote;
 use super::{LaneSet, Liveness, Request, register_limit};
 use crate::backend::mali_pp::ir::{BlockId, Program, Reg};
 use crate::backend::mali_pp::isa::rules;
-use crate::trace::{Context, Origin, Pass, PassResult};
+use crate::trace::{Context, Origin, PassInfo, PassResult};
 
-pub const ALLOCATE_HOMES: Pass<Program> = Pass::required(
+pub const ALLOCATE_HOMES: PassInfo = PassInfo::required(
     "allocate_homes",
     "Gives each value that outlives its block the same lanes at every block's edge, or a stack slot if none are left.",
-    run,
 );
 
 /// A block of this many nodes needs most of the registers for itself, so the values that pass
@@ -63,7 +62,8 @@ fn globals(program: &Program, liveness: &Liveness) -> BTreeMap<Reg, Global> {
     globals
 }
 
-fn run(program: &mut Program, context: &mut Context) -> PassResult {
+/// `spare` registers are nobody's home, so that every block has somewhere to work.
+pub fn allocate_homes(program: &mut Program, context: &mut Context, spare: u8) -> PassResult {
     let liveness = Liveness::new(program);
     let mut globals: Vec<_> = globals(program, &liveness).into_iter().collect();
     let outputs: Vec<Reg> = program.outputs.iter().map(|output| output.register).collect();
@@ -72,8 +72,8 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
         let density = 64 * global.weight / (global.enters.len() + 1);
         (!is_output(*register), Reverse(global.lanes.count_ones() > 1), Reverse(density))
     });
-    // One register is nobody's home, so that every block has somewhere to work.
-    let homes = (register_limit(&context.settings) - 1).max(program.outputs.len() as u8);
+    let homes =
+        register_limit(&context.settings).saturating_sub(spare).max(program.outputs.len() as u8);
     let mut entering = SecondaryMap::<BlockId, LaneSet>::new();
     let mut leaving = entering.clone();
     let mut stacked = BTreeMap::new();

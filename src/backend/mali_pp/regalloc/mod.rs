@@ -11,6 +11,6 @@ mod lanes;
 mod liveness;
 
 pub use assign::ASSIGN_REGISTERS;
-pub use homes::ALLOCATE_HOMES;
+pub use homes::{ALLOCATE_HOMES, allocate_homes};
 pub use lanes::{LaneSet, Request, register_limit};
 pub use liveness::Liveness;

@@ -125,16 +125,19 @@ impl Translator<'_> {
         expr: ExprId,
     ) -> Translated<Vectors> {
         let ty = self.enter(expr);
-        let (result, origin) = (self.temporary("conditional_value", &ty), self.b.origin);
+        let result = (ty != Type::Void).then(|| self.temporary("conditional_value", &ty));
+        let origin = self.b.origin;
         self.b.effect(Op::If, &[condition]);
         for (arm, end) in arms.into_iter().zip([Op::Else, Op::EndIf]) {
             let vectors = arm.map(|arm| self.value(arm)).transpose()?;
             self.b.origin = origin;
             let vectors = vectors.unwrap_or_else(|| smallvec![self.b.boolean(end == Op::Else)]);
-            self.store_variable(result, &vectors);
+            if let Some(result) = result {
+                self.store_variable(result, &vectors);
+            }
             self.b.effect(end, &[]);
         }
-        Ok(self.load_variable(result))
+        Ok(result.map(|result| self.load_variable(result)).unwrap_or_default())
     }
 
     fn assign(

@@ -104,3 +104,13 @@ fn a_chain_of_a_thousand_branches_needs_no_deep_stack() {
         .join()
         .unwrap();
 }
+
+#[test]
+fn a_choice_between_void_calls_needs_no_variable() {
+    let case = Case::with_functions(
+        "void set(float x) { result = vec4(x); }",
+        "u.x > 0.0 ? set(1.0) : set(2.0);",
+    );
+    case.gives("u=1", &[1.0; 4]).gives("u=-1", &[2.0; 4]);
+    assert!(!case.0.records[0].snapshot.listing().to_string().contains("void"));
+}

@@ -14,9 +14,10 @@ mod hunt;
 mod machine;
 mod nir;
 mod source;
+mod studio;
 #[cfg(test)]
 mod test_support;
 mod trace;
 
 pub use driver::Explorer;
-pub use hunt::check_program;
+pub use studio::Studio;

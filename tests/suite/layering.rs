@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::test_support::{files_below, read_text};
 
 /// A module may name those on earlier lines.
-const LAYERS: [&[&str]; 9] = [
+const LAYERS: [&[&str]; 10] = [
     &["source"],
     &["machine"],
     &["trace"],
@@ -14,6 +14,7 @@ const LAYERS: [&[&str]; 9] = [
     &["driver"],
     &["exec"],
     &["hunt"],
+    &["studio"],
     &["cli"],
 ];
 

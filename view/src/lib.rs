@@ -1,10 +1,13 @@
 //! Plain data shared by the compiler and the page. It knows no target: the compiler describes
 //! listings, a slot grid, live ranges and bit fields, and the page draws what it is given.
 
+pub mod compare;
+pub mod debug;
 mod decision;
 mod diff;
 mod encoding;
 mod grid;
+pub mod learn;
 pub mod link;
 mod listing;
 pub mod message;
@@ -12,6 +15,7 @@ mod program;
 mod registers;
 mod state;
 mod stats;
+pub mod tune;
 
 pub use decision::{Decision, DependenceKind, Rule};
 pub use diff::{ChangedLine, Diff, DiffEntry, DiffRow};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Build, Diff, Encoding, Grid, Listing, OriginId, PassChoice, Program, RegisterChart, Selection,
-    Source, SourceSpan, Stats, Text,
+    Source, SourceSpan, Stats, Text, compare, debug, learn, tune,
 };
 
 pub fn to_bytes<T: Serialize>(batch: &[T]) -> Vec<u8> {
@@ -49,6 +49,10 @@ pub enum Question {
     },
     /// Compiles afresh, and runs every form of the program on the same inputs.
     Check(Program),
+    Tune(tune::Question),
+    Compare(compare::Question),
+    Debug(debug::Question),
+    Learn(learn::Question),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,6 +68,10 @@ pub enum Answer {
     Pass(PassDiff),
     Relatives(Relatives),
     Verdict(Verdict),
+    Tune(tune::Answer),
+    Compare(compare::Answer),
+    Debug(debug::Answer),
+    Learn(learn::Answer),
     /// Compiling did not get that far.
     Nothing,
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{OriginId, Program, SourceSpan};
+use crate::{OriginId, Program, SourceSpan, compare, debug, learn, tune};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,6 +20,12 @@ pub struct State {
     pub panes: Panes,
     /// What the program compiled to when the link was made.
     pub build: Option<Build>,
+    /// Such as `debug`. Empty for exploring.
+    pub mode: String,
+    pub tune: tune::State,
+    pub compare: compare::State,
+    pub debug: debug::State,
+    pub learn: learn::State,
 }
 
 /// One run of a pass, named so that it can be found in another version's pipeline.

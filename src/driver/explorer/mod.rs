@@ -24,6 +24,8 @@ pub use program::{request, sources_of};
 #[derive(Default)]
 pub struct Explorer {
     compiled: Option<Compiled>,
+    /// Counts the compilations, so that a tool can tell when what it has kept is out of date.
+    pub(crate) generation: u32,
 }
 
 impl Explorer {
@@ -43,6 +45,11 @@ impl Explorer {
         Ok(codes(&compilation)
             .map(|(stage, code)| (stage.short_name(), code.dwords().to_vec()))
             .collect())
+    }
+
+    /// The last compilation, with every pass and decision recorded.
+    pub(crate) fn compilation(&self) -> Option<&Compilation> {
+        Some(&self.compiled.as_ref()?.compilation)
     }
 
     fn try_answer(&mut self, question: Question) -> Option<Answer> {
@@ -72,13 +79,14 @@ impl Explorer {
                 stage_named(stage)?,
                 &pointer,
             )?),
-            // Executing is above the driver: see `check_program`.
-            Question::Check(_) => return None,
+            // Executing is above the driver, so the studio answers the rest.
+            _ => return None,
         })
     }
 
     fn compile(&mut self, program: &Program) -> Outcome {
         self.compiled = None;
+        self.generation += 1;
         let mut request = match request(program) {
             Ok(request) if !request.files.is_empty() => request,
             Ok(_) => return Outcome::default(),

@@ -4,6 +4,8 @@ use slotscope_view::message::{File, Pointer};
 use slotscope_view::{DiffStyle, Options, SourceSpan};
 
 use crate::layout::Pane;
+use crate::mode::Mode;
+use crate::{compare, debug, learn, tune};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
@@ -37,6 +39,12 @@ pub enum Action {
     Reveal(Pane),
     Resize([(&'static str, f32); 2]),
     ResetLayout,
+
+    SetMode(Mode),
+    Tune(tune::Action),
+    Compare(compare::Action),
+    Debug(debug::Action),
+    Learn(learn::Action),
 
     Notify(String),
     DismissNotices,

@@ -15,6 +15,7 @@ use crate::components::{self, Page};
 use crate::connection::{Connection, Signal};
 use crate::editor::{Editor, EditorEvent};
 use crate::files::{self, Example};
+use crate::jobs::Jobs;
 use crate::results::Shared;
 use crate::session::Session;
 use crate::store::{self, Store};
@@ -32,6 +33,7 @@ pub enum Message {
     Editor(EditorEvent),
     Compiler(Signal),
     Checker(Signal),
+    Job(Signal),
     Examples(Result<Vec<Example>, String>),
     /// In the present layout.
     Open(Result<State, String>),
@@ -46,6 +48,7 @@ pub struct App {
     session: Session,
     compiler: Connection,
     checker: Checker,
+    jobs: Jobs,
     editor: Shared<Editor>,
     examples: Vec<Example>,
     store: Store,
@@ -67,6 +70,7 @@ impl Component for App {
             session: Session::default(),
             compiler: Connection::new("compiler", link.callback(Message::Compiler)),
             checker: Checker::new(link.callback(Message::Checker)),
+            jobs: Jobs::new(link.callback(Message::Job)),
             editor: Shared::new(Editor::create(link.callback(Message::Editor))),
             examples: Vec::new(),
             store: Store::default(),
@@ -120,6 +124,7 @@ impl App {
                 }
             }
             Message::Checker(signal) => return self.checker.receive(signal),
+            Message::Job(signal) => return self.jobs.receive(signal, &mut self.session),
             Message::Examples(Ok(examples)) => {
                 if let Some(first) = examples.first().filter(|_| self.session.document == 0) {
                     let loading = first.clone().load();
@@ -189,6 +194,7 @@ impl App {
         } else if self.session.is_batch_outdated() {
             self.compiler.outdate();
         }
+        self.jobs.advance(&self.session);
         let (state, is_current) = (&self.session.state, self.session.is_current());
         if self.session.document > 0 && (state, is_current) != (&self.settling.0, self.settling.1) {
             self.settling = (state.clone(), is_current);

@@ -2,6 +2,8 @@
 
 use slotscope_view::message::View;
 
+use crate::components::{Contents, Page};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pane {
     Source,
@@ -13,21 +15,27 @@ pub enum Pane {
     Hex,
     Reasons,
     Problems,
+    Tool(&'static ToolPane),
 }
 
-impl Pane {
-    pub const ALL: [Pane; 9] = [
-        Pane::Source,
-        Pane::Passes,
-        Pane::Nir,
-        Pane::Lowered,
-        Pane::Schedule,
-        Pane::Registers,
-        Pane::Hex,
-        Pane::Reasons,
-        Pane::Problems,
-    ];
+/// A pane that belongs to one mode.
+#[derive(Debug)]
+pub struct ToolPane {
+    /// In links.
+    pub name: &'static str,
+    pub title: &'static str,
+    pub draw: fn(&Page) -> Contents,
+}
 
+impl PartialEq for ToolPane {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for ToolPane {}
+
+impl Pane {
     /// Its name in links, and its title.
     fn names(self) -> (&'static str, &'static str) {
         match self {
@@ -40,6 +48,7 @@ impl Pane {
             Pane::Hex => ("hex", "Hex"),
             Pane::Reasons => ("reasons", "Why here"),
             Pane::Problems => ("problems", "Problems"),
+            Pane::Tool(pane) => (pane.name, pane.title),
         }
     }
 
@@ -51,10 +60,6 @@ impl Pane {
         self.names().1
     }
 
-    pub fn named(name: &str) -> Option<Pane> {
-        Self::ALL.into_iter().find(|pane| pane.name() == name)
-    }
-
     /// The compiler's views that it can show, one a tab.
     pub fn tabs(self) -> &'static [(View, &'static str)] {
         match self {
@@ -63,13 +68,16 @@ impl Pane {
             Pane::Schedule => &[(View::Schedule, "Schedule"), (View::Assembly, "Assembly")],
             Pane::Registers => &[(View::Registers, "Registers")],
             Pane::Hex => &[(View::Encoding, "Hex")],
-            Pane::Source | Pane::Passes | Pane::Reasons | Pane::Problems => &[],
+            Pane::Source | Pane::Passes | Pane::Reasons | Pane::Problems | Pane::Tool(_) => &[],
         }
     }
 
     /// The pane whose first tab is `view`.
     pub fn showing(view: View) -> Option<Pane> {
-        Self::ALL.into_iter().find(|pane| pane.tabs().first().is_some_and(|tab| tab.0 == view))
+        WORKSPACE
+            .panes()
+            .into_iter()
+            .find(|pane| pane.tabs().first().is_some_and(|tab| tab.0 == view))
     }
 }
 
@@ -94,6 +102,16 @@ impl Node {
         match self {
             Node::Pane(pane) => pane.name(),
             Node::Group { name, .. } => name,
+        }
+    }
+
+    /// In reading order.
+    pub fn panes(&self) -> Vec<Pane> {
+        match self {
+            Node::Pane(pane) => vec![*pane],
+            Node::Group { children, .. } => {
+                children.iter().flat_map(|(child, _)| child.panes()).collect()
+            }
         }
     }
 

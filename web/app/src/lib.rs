@@ -6,15 +6,21 @@
 mod action;
 mod app;
 mod checker;
+mod compare;
 mod components;
 mod connection;
+mod debug;
 mod editor;
 mod files;
+mod jobs;
 mod layout;
+mod learn;
+mod mode;
 mod results;
 mod session;
 mod sheets;
 mod store;
+mod tune;
 
 use wasm_bindgen::prelude::wasm_bindgen;
 

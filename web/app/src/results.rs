@@ -9,6 +9,7 @@ use slotscope_view::message::{
 };
 use slotscope_view::{Diff, DiffStyle};
 
+use crate::mode::Mode;
 use crate::sheets::{self, Marks, Sheet};
 
 /// Equal only to its own clones, so that comparing properties costs nothing.
@@ -65,6 +66,8 @@ pub enum Slot {
     Pass,
     Selected,
     Pointed,
+    /// A mode's own question, by its place in the mode's list.
+    Tool(Mode, usize),
 }
 
 pub struct ChosenPass {
@@ -138,7 +141,7 @@ impl Results {
             (Slot::Pass, _) => keep(&mut self.pass, None),
             (Slot::Selected, answer) => self.selected = relatives(answer),
             (Slot::Pointed, answer) => self.pointed = relatives(answer),
-            (Slot::Catalog | Slot::Files | Slot::Compile, _) => {}
+            (Slot::Catalog | Slot::Files | Slot::Compile | Slot::Tool(..), _) => {}
         }
     }
 

@@ -5,13 +5,13 @@ mod tests;
 
 use std::cell::RefCell;
 
-use slotscope::Explorer;
+use slotscope::{Explorer, Studio};
 use slotscope_view::Program;
-use slotscope_view::message::{self, Answer, Question};
+use slotscope_view::message;
 use wasm_bindgen::prelude::*;
 
 thread_local! {
-    static EXPLORER: RefCell<Explorer> = RefCell::default();
+    static STUDIO: RefCell<Studio> = RefCell::default();
     static ON_PANIC: RefCell<Option<js_sys::Function>> = RefCell::default();
 }
 
@@ -33,10 +33,7 @@ pub fn answer(questions: &[u8]) -> Result<Vec<u8>, JsError> {
     let questions = message::from_bytes(questions);
     let questions =
         questions.ok_or_else(|| JsError::new("the page is of another version: reload it"))?;
-    let answer = |question| match question {
-        Question::Check(program) => Answer::Verdict(slotscope::check_program(&program)),
-        question => EXPLORER.with_borrow_mut(|explorer| explorer.answer(question)),
-    };
+    let answer = |question| STUDIO.with_borrow_mut(|studio| studio.answer(question));
     let answers: Vec<_> = questions.into_iter().map(answer).collect();
     Ok(message::to_bytes(&answers))
 }

@@ -1,6 +1,6 @@
 //! What only WebAssembly can show: its small stack, and its 32-bit sizes.
 
-use slotscope_view::message::{Verdict, View};
+use slotscope_view::message::{Answer, Question, Verdict, View};
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use super::*;

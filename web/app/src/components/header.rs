@@ -11,6 +11,7 @@ use super::{Page, library, options, share, source, theme};
 use crate::action::Action;
 use crate::app::Message;
 use crate::layout::Pane;
+use crate::mode::Mode;
 use crate::{count, files};
 
 /// A larger limit on the program's length is mentioned only once it is half used.
@@ -22,6 +23,7 @@ pub fn header(page: &Page) -> Html {
     html! {
         <header>
             <h1><img src="icon.svg" alt="" /><span>{"Slotscope"}</span></h1>
+            {modes(page)}
             <Menu label="Examples" class="library">{library::library(page)}</Menu>
             {file_picker(page)}
             {target_picker(page)}
@@ -38,6 +40,21 @@ pub fn header(page: &Page) -> Html {
             <theme::ThemeButton />
             <Menu label="Share" icon={Icon::Link} class="share">{share::share(page)}</Menu>
         </header>
+    }
+}
+
+fn modes(page: &Page) -> Html {
+    html! {
+        <nav class="modes" aria-label="Mode">
+            for mode in Mode::ALL {
+                <button
+                    class="tab"
+                    aria-pressed={(mode == page.session.mode()).to_string()}
+                    data-help={mode.help()}
+                    onclick={page.does(Action::SetMode(mode))}
+                >{mode.title()}</button>
+            }
+        </nav>
     }
 }
 

@@ -1,19 +1,19 @@
 //! Draws the page from the session.
 
 mod header;
-mod icons;
+pub mod icons;
 mod library;
-mod menu;
+pub mod menu;
 mod notes;
-mod options;
-mod output;
+pub mod options;
+pub mod output;
 mod passes;
-mod scroller;
+pub mod scroller;
 mod share;
 mod source;
 mod theme;
 mod tooltip;
-mod viewport;
+pub mod viewport;
 mod workspace;
 
 use slotscope_view::message::Verdict;
@@ -28,6 +28,7 @@ use crate::results::Shared;
 use crate::session::Session;
 use crate::store::Store;
 use icons::Icon;
+pub use workspace::Contents;
 
 /// All that there is to draw.
 pub struct Page<'a> {
@@ -42,11 +43,11 @@ pub struct Page<'a> {
 
 impl Page<'_> {
     /// A handler for any event, that does `action`.
-    fn does<E: 'static>(&self, action: Action) -> Callback<E> {
+    pub fn does<E: 'static>(&self, action: Action) -> Callback<E> {
         self.act.reform(move |_| action.clone())
     }
 
-    fn icon_button(&self, icon: Icon, label: String, action: Action) -> Html {
+    pub fn icon_button(&self, icon: Icon, label: String, action: Action) -> Html {
         html! {
             <button class="icon" aria-label={label.clone()} data-help={label} onclick={self.does(action)}>
                 {icon.draw()}
@@ -55,7 +56,7 @@ impl Page<'_> {
     }
 
     /// One of a row of buttons of which one is chosen.
-    fn tab(&self, label: Html, is_chosen: bool, action: Action) -> Html {
+    pub fn tab(&self, label: Html, is_chosen: bool, action: Action) -> Html {
         html! {
             <button class="tab" aria-pressed={is_chosen.to_string()} onclick={self.does(action)}>
                 {label}
@@ -85,11 +86,11 @@ pub fn page(page: &Page) -> Html {
 }
 
 /// What a pane says when it has nothing to show.
-fn placeholder(text: &str) -> Html {
+pub fn placeholder(text: &str) -> Html {
     html! { <p class="placeholder">{text.to_owned()}</p> }
 }
 
 /// The nearest element around an event's target that matches `selector`.
-fn closest(event: &Event, selector: &str) -> Option<web_sys::Element> {
+pub fn closest(event: &Event, selector: &str) -> Option<web_sys::Element> {
     event.target_dyn_into::<web_sys::Element>()?.closest(selector).ok()?
 }

@@ -8,7 +8,6 @@ use yew::prelude::*;
 use super::Page;
 use super::icons::Icon;
 use crate::action::Action;
-use crate::layout::Pane;
 
 pub fn options(page: &Page) -> Html {
     let (Some(catalog), Some(target)) = (&page.session.catalog, page.session.target()) else {
@@ -120,7 +119,7 @@ pub fn panes(page: &Page) -> Html {
     html! {
         <>
             <div class="switches">
-                for pane in Pane::ALL {
+                for pane in page.session.panes() {
                     <label>
                         <input
                             type="checkbox"

@@ -6,7 +6,7 @@ use yew::prelude::*;
 use super::icons::Icon;
 use super::{Page, notes, output, passes, placeholder, source};
 use crate::action::Action;
-use crate::layout::{Axis, Node, Pane, WORKSPACE};
+use crate::layout::{Axis, Node, Pane};
 
 /// Dragging leaves a pane at least this many pixels.
 const SMALLEST_PANE: f64 = 64.0;
@@ -30,18 +30,18 @@ pub fn workspace(page: &Page) -> Html {
             |pane: Pane| page.tab(html! { {pane.title()} }, pane == below, Action::Bring(pane));
         return html! {
             <div class="group column">
-                if session.maximised().is_none() {
+                if session.maximised().is_none() && session.applies(Pane::Source) {
                     {frame(page, Pane::Source, 42.0)}
                 }
                 {frame(page, below, 58.0)}
-                <nav aria-label="Panes">{for Pane::ALL.into_iter().skip(1).filter(|&pane| session.applies(pane)).map(tab)}</nav>
+                <nav aria-label="Panes">{for session.panes().into_iter().filter(|&pane| pane != Pane::Source && session.applies(pane)).map(tab)}</nav>
             </div>
         };
     }
-    if !WORKSPACE.has_any(&|pane| session.is_visible(pane)) {
+    if !session.workspace().has_any(&|pane| session.is_visible(pane)) {
         return placeholder("Every pane is closed. Reopen them from the Panes menu.");
     }
-    subtree(page, &WORKSPACE, 100.0)
+    subtree(page, session.workspace(), 100.0)
 }
 
 fn subtree(page: &Page, node: &Node, share: f32) -> Html {
@@ -130,6 +130,7 @@ fn frame(page: &Page, pane: Pane, share: f32) -> Html {
         Pane::Passes => passes::passes(page),
         Pane::Reasons => notes::reasons(page),
         Pane::Problems => notes::problems(page),
+        Pane::Tool(pane) => (pane.draw)(page),
         _ => output::output(page, pane),
     };
     let (icon, verb) = match page.session.maximised() {

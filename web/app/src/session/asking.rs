@@ -8,7 +8,6 @@ use slotscope_view::{PassChoice, Program, Source, State};
 
 use super::Session;
 use crate::connection::Reply;
-use crate::layout::Pane;
 use crate::results::{Shared, Slot};
 
 #[derive(Default)]
@@ -75,7 +74,7 @@ impl Session {
     fn questions_about_program(&mut self) -> Vec<(Slot, Question)> {
         let stage = || self.state.stage.clone();
         let mut wanted = vec![(Slot::Overview, Question::Overview { stage: stage() })];
-        let visible = Pane::ALL.into_iter().filter(|&pane| self.is_visible(pane));
+        let visible = self.panes().into_iter().filter(|&pane| self.is_visible(pane));
         for view in visible.filter_map(|pane| self.view(pane)) {
             wanted.push((Slot::View(view), Question::View { stage: stage(), view }));
         }
@@ -88,6 +87,9 @@ impl Session {
         if let Some(pointer) = self.pointing.clone() {
             wanted.push((Slot::Pointed, Question::Relatives { stage: stage(), pointer }));
         }
+        let mode = self.mode();
+        let own = mode.tool().questions(self).into_iter().enumerate();
+        wanted.extend(own.map(|(place, question)| (Slot::Tool(mode, place), question)));
 
         let Ledger { compiled, answered, .. } = &mut self.asking;
         answered.retain(|slot, _| {
@@ -151,13 +153,17 @@ impl Session {
             Slot::Pass => self.state.pass.is_none(),
             Slot::Selected => self.selecting.is_none(),
             Slot::Pointed => self.pointing.is_none(),
+            Slot::Tool(mode, place) => mode.tool().questions(self).get(place) != Some(&question),
             _ => false,
         };
         if is_withdrawn {
             return;
         }
         self.clear_if_discarded();
-        self.results.store(slot, answer);
+        match slot {
+            Slot::Tool(mode, _) => mode.tool().hear(self, question.clone(), answer),
+            _ => self.results.store(slot, answer),
+        }
         if slot == Slot::Selected {
             self.state.selection =
                 self.results.selected.as_ref().and_then(|it| it.selection.clone());
@@ -189,6 +195,7 @@ impl Session {
                 ..Program::default()
             },
             panes: self.state.panes.clone(),
+            mode: self.state.mode.clone(),
             ..State::default()
         })
     }

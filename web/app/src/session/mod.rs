@@ -11,6 +11,7 @@ use slotscope_view::{PassChoice, Selection, SourceSpan, State};
 use crate::action::Action;
 use crate::layout::Pane;
 use crate::results::{Results, Shared};
+use crate::{compare, debug, learn, tune};
 
 #[derive(Default)]
 pub struct Session {
@@ -23,6 +24,10 @@ pub struct Session {
     pub cursor_request: Option<Shared<SourceSpan>>,
     /// The screen has room for the source and one other pane only.
     pub narrow: bool,
+    pub tune: tune::Model,
+    pub compare: compare::Model,
+    pub debug: debug::Model,
+    pub learn: learn::Model,
     brought: Option<Pane>,
     selecting: Option<Pointer>,
     pointing: Option<Pointer>,
@@ -43,6 +48,7 @@ impl Session {
         self.state = state;
         self.document += 1;
         self.notices.clear();
+        (self.tune, self.compare, self.debug, self.learn) = Default::default();
         (self.promised, self.brought, self.cursor_request) = (None, None, None);
         self.fit_to_catalog();
         self.change_subject();
@@ -129,9 +135,15 @@ impl Session {
             Action::Bring(pane) => self.bring(pane),
             Action::Reveal(pane) => self.reveal(pane),
             Action::Resize(shares) => {
-                self.state.panes.sizes.extend(shares.map(|(name, share)| (name.into(), share)));
+                let shares = shares.map(|(name, share)| (self.share_name(name), share));
+                self.state.panes.sizes.extend(shares);
             }
             Action::ResetLayout => self.state.panes = Default::default(),
+            Action::SetMode(mode) => self.set_mode(mode),
+            Action::Tune(action) => tune::act(self, action),
+            Action::Compare(action) => compare::act(self, action),
+            Action::Debug(action) => debug::act(self, action),
+            Action::Learn(action) => learn::act(self, action),
             Action::Notify(notice) => self.notify(notice),
             Action::DismissNotices => self.notices.clear(),
         }

@@ -4,23 +4,39 @@ use slotscope_view::DiffStyle;
 use slotscope_view::message::View;
 
 use super::Session;
-use crate::layout::Pane;
+use crate::layout::{Node, Pane};
+use crate::mode::Mode;
 
 /// A pane can be made no smaller than this share, so that it can still be found.
 const SMALLEST_SHARE: f32 = 2.0;
 
 impl Session {
+    pub fn mode(&self) -> Mode {
+        Mode::named(&self.state.mode)
+    }
+
+    pub fn workspace(&self) -> &'static Node {
+        self.mode().tool().workspace(self)
+    }
+
+    /// The panes of this mode, whether or not they are open.
+    pub fn panes(&self) -> Vec<Pane> {
+        self.workspace().panes()
+    }
+
     pub fn is_closed(&self, pane: Pane) -> bool {
         self.state.panes.closed.contains(pane.name())
     }
 
     pub fn maximised(&self) -> Option<Pane> {
-        Pane::named(self.state.panes.maximised.as_ref()?).filter(|&pane| self.applies(pane))
+        let name = self.state.panes.maximised.as_ref()?;
+        self.panes().into_iter().find(|&pane| pane.name() == name && self.applies(pane))
     }
 
     /// On a narrow screen, the pane below the source.
     pub fn brought(&self) -> Pane {
-        let wishes = [self.brought, self.diff_pane(), Some(Pane::Schedule)];
+        let own = self.panes().into_iter().find(|pane| matches!(pane, Pane::Tool(_)));
+        let wishes = [self.brought, own, self.diff_pane(), Some(Pane::Schedule)];
         wishes.into_iter().flatten().find(|&pane| self.applies(pane)).unwrap_or(Pane::Nir)
     }
 
@@ -29,7 +45,7 @@ impl Session {
             return pane == maximised;
         }
         if self.narrow {
-            return pane == Pane::Source || pane == self.brought();
+            return pane == self.brought() || pane == Pane::Source && self.applies(pane);
         }
         // Two columns of diff need the room of both listings.
         let makes_way = self.state.diff_style == DiffStyle::SideBySide
@@ -39,16 +55,26 @@ impl Session {
     }
 
     pub fn share(&self, name: &str, usual: f32) -> f32 {
-        self.state.panes.sizes.get(name).map_or(usual, |share| share.clamp(SMALLEST_SHARE, 100.0))
+        let share = self.state.panes.sizes.get(&self.share_name(name));
+        share.map_or(usual, |share| share.clamp(SMALLEST_SHARE, 100.0))
+    }
+
+    /// A pane has a size of its own in each mode.
+    pub(super) fn share_name(&self, name: &str) -> String {
+        match self.mode() {
+            Mode::Explore => name.into(),
+            mode => format!("{}.{name}", mode.name()),
+        }
     }
 
     pub fn lacks(&self, view: View) -> bool {
         self.results.overview.as_ref().is_some_and(|overview| overview.value.lacks.contains(&view))
     }
 
-    /// Whether the target makes anything for the pane to show.
+    /// Whether this mode has the pane, and the target makes anything for it to show.
     pub fn applies(&self, pane: Pane) -> bool {
         match pane {
+            _ if !self.workspace().has_any(&|other| other == pane) => false,
             Pane::Reasons => !self.lacks(View::Schedule),
             _ => self.view(pane).is_none_or(|view| !self.lacks(view)),
         }
@@ -101,7 +127,15 @@ impl Session {
         }
     }
 
+    pub(super) fn set_mode(&mut self, mode: Mode) {
+        self.state.mode = mode.name().into();
+        (self.state.panes.maximised, self.brought) = (None, None);
+    }
+
     pub(super) fn reveal(&mut self, pane: Pane) {
+        if !matches!(pane, Pane::Tool(_)) && !self.panes().contains(&pane) {
+            self.set_mode(Mode::Explore);
+        }
         self.state.panes.closed.remove(pane.name());
         self.bring(pane);
     }

@@ -1,0 +1,14 @@
+//! The Debug mode's data: running a program, checking it, and shrinking a failure.
+
+use serde::{Deserialize, Serialize};
+
+/// What a link keeps.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Question {}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Answer {}

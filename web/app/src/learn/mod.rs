@@ -1,0 +1,28 @@
+//! The Learn mode: how a schedule was made, and making one by hand.
+
+use slotscope_view::message::{Answer, Question};
+
+use crate::layout::{Node, WORKSPACE};
+use crate::mode::Tool;
+use crate::session::Session;
+
+/// What the worker has said, and whatever else a link does not keep.
+#[derive(Default)]
+pub struct Model {}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {}
+
+pub fn act(_session: &mut Session, action: Action) {
+    match action {}
+}
+
+pub struct Learn;
+
+impl Tool for Learn {
+    fn workspace(&self, _session: &Session) -> &'static Node {
+        &WORKSPACE
+    }
+
+    fn hear(&self, _session: &mut Session, _question: Question, _answer: Answer) {}
+}

@@ -7,6 +7,7 @@ mod decision;
 mod diff;
 mod encoding;
 mod grid;
+pub mod layers;
 pub mod learn;
 pub mod link;
 mod listing;

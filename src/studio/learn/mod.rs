@@ -10,6 +10,7 @@ pub struct Learn {}
 
 impl Learn {
     pub fn answer(&mut self, _explorer: &mut Explorer, question: Question) -> Option<Answer> {
-        match question {}
+        let _ = question;
+        None
     }
 }

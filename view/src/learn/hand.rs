@@ -1,0 +1,124 @@
+//! Schedules that the compiler's heuristics did not make: by hand, and by exact search.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Reason, Word};
+use crate::Listing;
+use crate::message::Verdict;
+
+/// In a link it is a pair of numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "(u32, Option<u32>)", into = "(u32, Option<u32>)")]
+pub struct Place {
+    pub word: u32,
+    /// With none, any slot will do.
+    pub column: Option<u32>,
+}
+
+impl From<(u32, Option<u32>)> for Place {
+    fn from((word, column): (u32, Option<u32>)) -> Self {
+        Self { word, column }
+    }
+}
+
+impl From<Place> for (u32, Option<u32>) {
+    fn from(place: Place) -> Self {
+        (place.word, place.column)
+    }
+}
+
+/// A schedule of one block. Words may be left empty, and count.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Hand {
+    pub block: u32,
+    /// [`Block::digest`](super::Block::digest).
+    pub digest: u32,
+    /// By operation; nothing for one that is not placed yet. Those without a slot are ignored.
+    pub places: Vec<Option<Place>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Judgement {
+    /// The first rule that the schedule breaks.
+    Refused(Reason),
+    /// No rule is broken so far, but operations are left to place.
+    Unfinished {
+        /// As given, with each slot filled in.
+        places: Vec<Option<Place>>,
+    },
+    Scored(Box<Score>),
+    /// The block no longer has the operations that the schedule was made for.
+    Outdated,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Score {
+    /// As given, with each slot filled in.
+    pub places: Vec<Option<Place>>,
+    /// The block as it was encoded. Its length is the score.
+    pub words: Vec<Word>,
+    pub compiler_words: u32,
+    pub bound: u32,
+    /// Four-lane registers of the whole stage.
+    pub registers: u32,
+    pub compiler_registers: u32,
+    /// Of running the stage's machine words against the source.
+    pub verdict: Verdict,
+    /// The comparison with the compiler and the bound, in a sentence.
+    pub text: String,
+    pub code: KeptCode,
+}
+
+/// A stage's machine code, which a link keeps so that it outlives the compiler that made it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct KeptCode {
+    pub dwords: Vec<u32>,
+    /// The data layout, as JSON.
+    pub layout: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KeptRun {
+    pub assembly: Listing,
+    pub verdict: Verdict,
+}
+
+/// What the exact search found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Search {
+    /// The shortest schedule known: the compiler's, unless the search beat it.
+    pub best: Hand,
+    pub words: u32,
+    pub compiler_words: u32,
+    pub bound: u32,
+    /// Placements that it tried.
+    pub steps: u32,
+    pub proof: Proof,
+    /// The result and what it holds for, in a few sentences.
+    pub text: String,
+}
+
+impl Search {
+    pub const DEFAULT_STEPS: u32 = 50_000;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Proof {
+    /// Optimal: it meets the lower bound.
+    MeetsBound,
+    /// Optimal: every shorter schedule of these operations breaks a dependence or overfills a unit or port.
+    Exhausted,
+    /// Every shorter schedule was refused, but some only with lanes and moves chosen as the compiler does.
+    Unbeaten,
+    OutOfSteps,
+    /// The block has too many operations to search.
+    TooLarge,
+}
+
+impl Proof {
+    pub fn is_optimal(self) -> bool {
+        matches!(self, Proof::MeetsBound | Proof::Exhausted)
+    }
+}

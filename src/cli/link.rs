@@ -23,11 +23,14 @@ pub struct Arguments {
     /// The stage to open on, and that of a file whose name does not say
     #[arg(short, long, value_parser = options::stage_parser())]
     stage: Option<Stage>,
+    /// Open with a pass going wrong on purpose; `passes --faults` lists the names
+    #[arg(long, value_name = "NAME")]
+    fault: Option<String>,
     /// Where the explorer is [default: where `slotscope serve` puts it]
     #[arg(long, value_name = "URL")]
     base: Option<String>,
     /// Print a link's state as JSON; `-` reads the link from standard input
-    #[arg(long, value_name = "URL", conflicts_with_all = ["files", "target", "stage", "base"])]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["files", "target", "stage", "fault", "base"])]
     decode: Option<String>,
 }
 
@@ -58,7 +61,10 @@ fn encode(arguments: &Arguments) -> Result<String, Error> {
     let stage =
         arguments.stage.map(Stage::short_name).or(sources.last().map(|it| it.stage.as_str()));
     let stage = stage.unwrap_or_default().to_owned();
-    let program = Program { sources, target: arguments.target.name().into(), ..Program::default() };
+    let mut program =
+        Program { sources, target: arguments.target.name().into(), ..Program::default() };
+    let fault = options::find_fault(arguments.target, arguments.fault.as_deref())?;
+    program.options.fault = fault.map(|fault| fault.info().name.to_owned());
     let state = State {
         title: files.iter().map(|file| file.name.as_str()).collect::<Vec<_>>().join(", "),
         build: Some(explorer::build(&compile(&explorer::request(&program).map_err(Error::input)?))),

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::{Error, files};
 use crate::driver::{InputFile, Request, Target};
 use crate::source::Stage;
-use crate::trace::{Heuristic, PassInfo, PassRecord, Settings};
+use crate::trace::{Heuristic, PassInfo, PassRecord, PlantedFault, Settings};
 
 fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     choices: [(&'static str, T); N],
@@ -61,11 +61,15 @@ pub struct CompilerOptions {
     /// What the scheduler prefers; `best` tries several
     #[arg(long, default_value = "best", value_parser = one_of(Heuristic::NAMED))]
     heuristic: Heuristic,
+    /// Make a pass go wrong on purpose; `passes --faults` lists the names
+    #[arg(long, value_name = "NAME")]
+    fault: Option<String>,
 }
 
 impl CompilerOptions {
     /// Refuses what no input could make right.
     pub fn check(&self, target: Target) -> Result<(), Error> {
+        find_fault(target, self.fault.as_deref())?;
         self.disable.iter().try_for_each(|name| match find_pass(target, name)?.optional {
             true => Ok(()),
             false => Err(Error::usage(format!(
@@ -87,6 +91,7 @@ impl CompilerOptions {
             disabled: self.disable.clone(),
             register_limit: self.register_limit,
             heuristic: self.heuristic,
+            fault: find_fault(target, self.fault.as_deref())?,
             ..Settings::default()
         };
         Ok(Request { defines: self.defines.clone(), settings, ..Request::new(files, target) })
@@ -109,6 +114,18 @@ impl CompilerOptions {
             _ => Ok(()),
         }
     }
+}
+
+pub fn find_fault(target: Target, name: Option<&str>) -> Result<Option<PlantedFault>, Error> {
+    let find = |name| {
+        target.faults().find(|fault| fault.info().name == name).ok_or_else(|| {
+            let target = target.name();
+            Error::usage(format!(
+                "{target} has no fault `{name}`; `slotscope passes -t {target} --faults` lists them"
+            ))
+        })
+    };
+    name.map(find).transpose()
 }
 
 pub fn find_pass(target: Target, name: &str) -> Result<PassInfo, Error> {

@@ -3,7 +3,7 @@
 use super::{pipeline, readers};
 use crate::backend::Backend;
 use crate::source::Stage;
-use crate::trace::PassInfo;
+use crate::trace::{PassInfo, PlantedFault};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -56,6 +56,20 @@ impl Target {
 
             (Target::Mali400 | Target::Metal | Target::Nir, _) => None,
         }
+    }
+
+    /// The faults that can be planted in its passes.
+    pub fn faults(self) -> impl Iterator<Item = PlantedFault> {
+        use PlantedFault::*;
+        PlantedFault::ALL.iter().copied().filter(move |fault| match fault {
+            UnturnedComparison | SwappedOperands | LastTurnLost => true,
+            PpLostClamp | PpInvertedDiscard | GpLostNegation | GpForwardingDistance => {
+                self == Target::Mali400
+            }
+            R600LostMagnitude | R600DroppedDependence | R600MissedInterference => {
+                matches!(self, Target::Evergreen | Target::Cayman)
+            }
+        })
     }
 
     /// Every pass that any stage runs, once, in the order of its first run; last, those that only

@@ -100,3 +100,25 @@ fn a_defined_result_agrees_and_an_undefined_one_is_inconclusive() {
         assert!(matches!(verdict("gl_FragColor = log(-1.0 - abs(v));"), Verdict::Inconclusive(_)));
     }
 }
+
+#[test]
+fn each_planted_fault_is_blamed_on_its_own_pass_and_its_example_is_right_without_it() {
+    for target in Target::ALL {
+        for fault in target.faults() {
+            let info = fault.info();
+            let (name, text) = (info.example_path.to_owned(), info.example.to_owned());
+            let mut request = Request::new(vec![InputFile { name, text, stage: None }], target);
+            (request.settings.record, request.settings.validate) = (true, true);
+            let sound = check(&driver::compile(&request), target, Assignments::default());
+            assert!(matches!(sound[..], [(_, Verdict::Agree { .. })]), "{}: {sound:?}", info.name);
+            request.settings.fault = Some(fault);
+            let compilation = driver::compile(&request);
+            let verdicts = check(&compilation, target, Assignments::default());
+            let [(_, Verdict::Mismatch(mismatch))] = &verdicts[..] else {
+                panic!("{} on {target:?}: {verdicts:?} {:?}", info.name, compilation.diagnostics);
+            };
+            let blamed = mismatch.record.map(|record| compilation.records[record].info.name);
+            assert_eq!(blamed, Some(info.pass), "{} on {target:?}", info.name);
+        }
+    }
+}

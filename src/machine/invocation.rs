@@ -6,7 +6,7 @@
 
 use std::fmt;
 
-use super::{Environment, Interface, POISON, SampleRequest, Slots, SystemValue, Vec4};
+use super::{Environment, Interface, POISON, SampleRequest, Slots, SystemValue, Trace, Vec4};
 
 /// Something that can run: an IR after any pass, or machine words.
 pub trait Executor: Send + Sync {
@@ -34,6 +34,8 @@ pub struct Group {
     pub patch: Slots,
     /// The vertices of the input patch or primitive, which all threads share.
     pub vertices: Vec<Slots>,
+    /// If there is one, the executor notes in it what it does.
+    pub trace: Option<Box<Trace>>,
 }
 
 #[derive(Clone, Debug)]
@@ -104,7 +106,7 @@ pub enum Fault {
     PoisonAddress {
         at: u32,
     },
-    /// More than [`EXECUTION_STEPS`](crate::source::limits::EXECUTION_STEPS).
+    /// More than [`Environment::most_steps`].
     Endless,
     /// The code does something that the machine does not define.
     Illegal {

@@ -8,6 +8,7 @@ pub mod local_memory;
 mod location;
 pub mod sampler;
 mod texture;
+mod trace;
 mod uniforms;
 mod value;
 
@@ -16,5 +17,6 @@ pub use invocation::*;
 pub use layout::*;
 pub use location::*;
 pub use texture::*;
+pub use trace::*;
 pub use uniforms::*;
 pub use value::*;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{SamplerType, Scalar};
-use crate::source::Span;
+use crate::source::{Span, limits};
 
 /// Where each uniform lives in the API's buffers. Buffer 0 holds the plain uniforms, with a slot of
 /// four scalars for every scalar, vector and matrix column; each later buffer is a std140 block.
@@ -85,6 +85,8 @@ pub struct Environment {
     pub buffers: Vec<Vec<u32>>,
     pub viewport_scale: [f32; 3],
     pub viewport_offset: [f32; 3],
+    /// Gives up on an invocation sooner than [`limits::EXECUTION_STEPS`] does.
+    pub step_limit: Option<u64>,
 }
 
 impl Environment {
@@ -97,7 +99,12 @@ impl Environment {
                 buffers[uniform.buffer as usize][index as usize] = bits;
             }
         }
-        Self { buffers, viewport_scale: [1.0; 3], viewport_offset: [0.0; 3] }
+        Self { buffers, viewport_scale: [1.0; 3], viewport_offset: [0.0; 3], step_limit: None }
+    }
+
+    /// The steps after which an invocation counts as endless.
+    pub fn most_steps(&self) -> u64 {
+        self.step_limit.unwrap_or(limits::EXECUTION_STEPS)
     }
 
     /// Poison outside the buffer.

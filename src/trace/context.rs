@@ -2,7 +2,7 @@
 
 use slotscope_view::Decision;
 
-use super::{Origin, Origins};
+use super::{Origin, Origins, PlantedFault};
 use crate::source::Diagnostic;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -18,6 +18,14 @@ pub struct Settings {
     /// Allocate as if the chip had only this many four-lane registers.
     pub register_limit: Option<u32>,
     pub heuristic: Heuristic,
+    /// A mistake to make on purpose.
+    pub fault: Option<PlantedFault>,
+}
+
+impl Settings {
+    pub fn has(&self, fault: PlantedFault) -> bool {
+        self.fault == Some(fault)
+    }
 }
 
 /// What a scheduler prefers when several operations are ready.

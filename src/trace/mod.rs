@@ -3,6 +3,7 @@
 
 mod context;
 mod diff;
+mod fault;
 mod listing;
 mod origin;
 mod pass;
@@ -10,6 +11,7 @@ mod runner;
 
 pub use context::{Context, Heuristic, Observer, Settings};
 pub use diff::diff;
+pub use fault::PlantedFault;
 pub use listing::ListingWriter;
 pub use origin::{Origin, Origins};
 pub use pass::{Ir, Level, Pass, PassInfo, PassResult, Snapshot, Step, pass_infos};

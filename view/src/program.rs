@@ -28,6 +28,8 @@ pub struct Options {
     pub heuristic: Option<String>,
     /// Uniforms and inputs that the check holds fixed, each as `name=1,2,3`.
     pub inputs: Vec<String>,
+    /// The name of a mistake that a pass makes on purpose. A target that lacks it ignores it.
+    pub fault: Option<String>,
 }
 
 /// A stretch of one stage's source, counted as editors count: in UTF-16 units, with CRLF as one.

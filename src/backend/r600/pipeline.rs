@@ -128,7 +128,7 @@ fn schedule_within(
             insts = schedule(program, context, (round > 0).then(|| 2 * limit / round))?;
             Ok(true)
         })?;
-        let allocation = Allocation::new(program);
+        let allocation = Allocation::new(program, &runner.context.settings);
         if allocation.count <= limit || round > SPILL_ROUNDS {
             return Ok(allocation);
         }

@@ -42,6 +42,7 @@ pub fn request(program: &Program) -> Result<Request, String> {
         disabled: options.disabled.clone(),
         register_limit: options.register_limit.map(|limit| limit.max(1)),
         heuristic: named.map(|(_, heuristic)| heuristic).unwrap_or_default(),
+        fault: target.faults().find(|it| Some(it.info().name) == options.fault.as_deref()),
         ..Settings::default()
     };
     Ok(Request { settings, ..Request::new(stages.map(file).collect(), target) })

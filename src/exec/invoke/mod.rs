@@ -16,7 +16,7 @@ use super::uniforms::{Projection, set_built_ins};
 use crate::driver::Compilation;
 use crate::machine::{
     Environment, Executor, Fault, Group, Interface, NumberModel, Port, SamplerUniform, Scalar,
-    Slots, State, SystemValue, TRUE, Thread, UniformTable, Vec4, float_lane, varying,
+    Slots, State, SystemValue, TRUE, Thread, Trace, UniformTable, Vec4, float_lane, varying,
 };
 use crate::source::Stage;
 use crate::trace::PassRecord;
@@ -127,6 +127,24 @@ impl<'a> Subject<'a> {
     }
 
     pub fn run(&self, inputs: &Inputs, resources: &Resources) -> Result<Outputs, Fault> {
+        self.run_group(&mut self.group(inputs), resources)
+    }
+
+    /// The same, adding to `trace` what the run does, up to its fault if it has one.
+    pub fn run_traced(
+        &self,
+        inputs: &Inputs,
+        resources: &Resources,
+        trace: &mut Trace,
+    ) -> Result<Outputs, Fault> {
+        let mut group =
+            Group { trace: Some(Box::new(std::mem::take(trace))), ..self.group(inputs) };
+        let outputs = self.run_group(&mut group, resources);
+        *trace = *group.trace.unwrap_or_default();
+        outputs
+    }
+
+    fn group(&self, inputs: &Inputs) -> Group {
         let stage = self.interface().stage;
         let slots = inputs.values.iter().map(|values| self.place(values));
         let thread = |&system_values| Thread { system_values, ..Thread::default() };
@@ -140,9 +158,13 @@ impl<'a> Subject<'a> {
         if stage == Stage::TessEval {
             group.patch = group.vertices[0].clone();
         }
-        let outcome = StageRunner::new(&*self.executor, resources).run(&mut group)?;
+        group
+    }
+
+    fn run_group(&self, group: &mut Group, resources: &Resources) -> Result<Outputs, Fault> {
+        let outcome = StageRunner::new(&*self.executor, resources).run(group)?;
         let read = |slots: &Slots| self.read(slots, &group.patch, &resources.environment);
-        if stage == Stage::Geometry {
+        if self.interface().stage == Stage::Geometry {
             let strips = outcome.strips.iter().filter(|strip| !strip.is_empty());
             return Ok(strips
                 .flat_map(|strip| strip.iter().map(read).map(Some).chain([None]))

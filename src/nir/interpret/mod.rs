@@ -2,6 +2,7 @@
 
 mod memory;
 mod texture;
+mod trace;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
@@ -12,7 +13,6 @@ use crate::machine::{
     Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane,
     NumberModel, POISON, Scalar, State, ThreadMachine, Vec4,
 };
-use crate::source::limits;
 
 pub struct Interpreter<'a> {
     shader: &'a Shader,
@@ -150,10 +150,13 @@ impl ThreadMachine for Machine<'_> {
             (self.awaited.take(), group.threads[thread].state)
         {
             self.define(value, answer);
+            if let Some(trace) = &mut group.trace {
+                self.trace_value(trace, thread, value);
+            }
         }
         loop {
             self.steps += 1;
-            if self.steps > limits::EXECUTION_STEPS {
+            if self.steps > self.environment.most_steps() {
                 return Err(Fault::Endless);
             }
             let position = self.frame.next;
@@ -165,7 +168,11 @@ impl ThreadMachine for Machine<'_> {
                 continue;
             };
             self.frame.next += 1;
-            if let Some(state) = self.execute(value, position, group, thread)? {
+            let state = self.execute(value, position, group, thread)?;
+            if let Some(trace) = &mut group.trace {
+                self.trace(trace, thread, value);
+            }
+            if let Some(state) = state {
                 self.awaited = Some(value);
                 return Ok(state);
             }

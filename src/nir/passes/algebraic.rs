@@ -1,13 +1,19 @@
 //! Algebraic simplification. A rule that would bring back an operation which the target lacks is skipped.
 
 use crate::nir::{RuleSet, Shader};
-use crate::trace::Pass;
+use crate::trace::{Context, Pass, PassResult, PlantedFault};
 
-pub const ALGEBRAIC: Pass<Shader> = Pass::optional(
-    "algebraic",
-    "Simplifies expressions by a table of algebraic rules.",
-    |shader, context| RULES.apply(shader, context),
-);
+pub const ALGEBRAIC: Pass<Shader> =
+    Pass::optional("algebraic", "Simplifies expressions by a table of algebraic rules.", run);
+
+fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
+    let is_faulty = context.settings.has(PlantedFault::UnturnedComparison);
+    Ok((is_faulty && WRONG_RULES.apply(shader, context)?) || RULES.apply(shader, context)?)
+}
+
+/// Only for [`PlantedFault::UnturnedComparison`].
+static WRONG_RULES: RuleSet =
+    RuleSet::new(&["(flt (fneg a) (fneg b)) => (flt a b)", "(fge (fneg a) (fneg b)) => (fge a b)"]);
 
 /// Constants are merged only when `moderate`, so that the result is a normal fp16 number.
 pub(super) static RULES: RuleSet = RuleSet::new(&[

@@ -10,7 +10,7 @@ use crate::machine::{NumberModel, POISON, Vec4};
 use crate::nir::loops::{Loop, loops};
 use crate::nir::rewrite::check_size;
 use crate::nir::{AluOp, Builder, Forwarding, Inst, Op, Shader, Src, Structure, Value};
-use crate::trace::{Context, Pass, PassResult};
+use crate::trace::{Context, Pass, PassResult, PlantedFault};
 
 pub const UNROLL: Pass<Shader> =
     Pass::optional("unroll", "Writes out the turns of a short loop whose count is known.", run);
@@ -39,7 +39,8 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         let holds_a_chosen_loop =
             chosen.last().is_some_and(|(inner, _)| inner.start > candidate.start);
         if !holds_a_chosen_loop && let Some(exit) = evaluation.exit(&candidate) {
-            chosen.push((candidate, exit));
+            let lost = u32::from(context.settings.has(PlantedFault::LastTurnLost));
+            chosen.push((candidate, Exit { turns: exit.turns.saturating_sub(lost), ..exit }));
         }
     }
     if chosen.is_empty() {

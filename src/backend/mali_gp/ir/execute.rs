@@ -7,10 +7,9 @@ use crate::backend::mali_gp::isa::{MEMORY_SLOTS, Opcode, REGISTERS};
 use crate::backend::mali_gp::sim::operations::{compute, compute_function, negated};
 use crate::backend::mali_gp::sim::{deliver_varyings, fetch_attributes, memory_slot, store_slot};
 use crate::machine::{
-    Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane, Layout,
-    POISON, State, ThreadMachine, Vec4, float_lane,
+    Datum, Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane,
+    Layout, POISON, State, ThreadMachine, Trace, Vec4, float_lane,
 };
-use crate::source::limits::EXECUTION_STEPS;
 
 pub struct Interpreter<'a>(pub &'a Program);
 
@@ -26,7 +25,12 @@ impl Executor for Interpreter<'_> {
         let scalars =
             Layout { uniforms: program.uniforms.values().copied().collect(), ..Layout::default() };
         let uniforms = scalars.upload(environment);
-        Box::new(IndependentThreads::new(Draw { program, memory, uniforms }))
+        Box::new(IndependentThreads::new(Draw {
+            program,
+            memory,
+            uniforms,
+            most_steps: environment.most_steps(),
+        }))
     }
 }
 
@@ -35,6 +39,7 @@ struct Draw<'a> {
     program: &'a Program,
     memory: Vec<Lane>,
     uniforms: Vec<Lane>,
+    most_steps: u64,
 }
 
 impl ThreadMachine for Draw<'_> {
@@ -57,7 +62,7 @@ impl ThreadMachine for Draw<'_> {
             memory: self.memory.clone(),
             varyings: [POISON; 16],
         };
-        vertex.run()?;
+        vertex.run(self.most_steps, group.trace.as_deref_mut(), index)?;
         deliver_varyings(&program.layout, &vertex.varyings, thread);
         Ok(State::Finished)
     }
@@ -73,15 +78,24 @@ struct Vertex<'a> {
 }
 
 impl Vertex<'_> {
-    fn run(&mut self) -> Result<(), Fault> {
+    fn run(
+        &mut self,
+        most_steps: u64,
+        mut trace: Option<&mut Trace>,
+        thread: usize,
+    ) -> Result<(), Fault> {
         let (mut at, mut steps) = (0, 0);
         while let Some(block) = self.program.blocks.get(at) {
             at += 1;
             for &node in &block.nodes {
                 at = self.step(node)?.unwrap_or(at);
+                if let Some(trace) = trace.as_mut().filter(|_| self.program[node].op.has_result()) {
+                    let value = Datum::floats([self.values[node.index()]; 4], 1);
+                    trace.made(thread, self.program[node].origin.id(), value);
+                }
             }
             steps += block.nodes.len() as u64;
-            if steps > EXECUTION_STEPS {
+            if steps > most_steps {
                 return Err(Fault::Endless);
             }
         }

@@ -7,7 +7,7 @@ use crate::backend::mali_gp::ir::{NodeId, Op, Operand, Operands, Program, Variab
 use crate::backend::mali_gp::isa::Opcode::{self, *};
 use crate::backend::mali_gp::sim::operations::{compute, compute_function};
 use crate::machine::{Scalar, UniformWord, float_lane};
-use crate::trace::{Context, Origins, Pass, PassResult};
+use crate::trace::{Context, Origins, Pass, PassResult, PlantedFault};
 
 pub const PASS: Pass<Program> = Pass::optional(
     "gp_simplify",
@@ -22,6 +22,7 @@ pub fn simplify(program: &mut Program, context: &mut Context) -> PassResult {
         origins: &mut context.origins,
         replacements: SecondaryMap::with_capacity(count),
         kinds: SecondaryMap::with_capacity(count),
+        loses_signs: context.settings.has(PlantedFault::GpLostNegation),
         changed: false,
     };
     (0..simplifier.program.blocks.len()).for_each(|block| simplifier.block(block));
@@ -54,6 +55,7 @@ struct Simplifier<'a> {
     origins: &'a mut Origins,
     replacements: SecondaryMap<NodeId, Option<Operand>>,
     kinds: SecondaryMap<NodeId, Kind>,
+    loses_signs: bool,
     changed: bool,
 }
 
@@ -104,7 +106,7 @@ impl Simplifier<'_> {
             self.program[first].origin =
                 self.origins.merge(self.program[first].origin, self.program[id].origin);
         }
-        Operand { node: first, negate }
+        Operand { node: first, negate: negate && !self.loses_signs }
     }
 
     /// Makes a product's factors positive, and says whether that negated it.

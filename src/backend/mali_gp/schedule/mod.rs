@@ -26,7 +26,7 @@ use super::assembly::Assembly;
 use super::ir::Program;
 use super::{out_of_memory, register_lanes};
 use crate::source::Failure;
-use crate::trace::{Context, PassInfo};
+use crate::trace::{Context, PassInfo, PlantedFault};
 
 pub const INFO: PassInfo = PassInfo::required(
     "gp_schedule",
@@ -67,7 +67,10 @@ fn schedule_blocks(
         }
         board.room.lanes = all_lanes & !program.blocks[block].reserved_lanes;
         let (heuristic, observe) = (context.settings.heuristic, context.observer.is_attached());
-        let outcome = search::search(&mut board, &tasks, heuristic, observe)?;
+        let mut outcome = search::search(&mut board, &tasks, heuristic, observe)?;
+        if context.settings.has(PlantedFault::GpForwardingDistance) {
+            word::shorten_forwarding(&mut outcome.words);
+        }
         let added = emitter.block(&tasks, &outcome, &board.room, &mut context.origins);
         if observe {
             report::block(program, block, &tasks, &outcome, added, &mut context.observer);

@@ -163,3 +163,20 @@ impl Word {
         self.stores[usize::from(lane)] = Some(store);
     }
 }
+
+/// The planted fault: arithmetic reads from one word back what was made two words back. It spares
+/// the inputs that would then be illegal, so that only running the code shows it.
+pub fn shorten_forwarding(words: &mut [Word]) {
+    let is_plain = |slot: &Slot| matches!(slot.opcode, None | Some(Opcode::Add | Opcode::Mul));
+    for at in 1..words.len() {
+        let earlier = words[at - 1].slots;
+        let readers = words[at].slots.iter_mut().flatten().filter(|slot| slot.role == Role::Task);
+        for input in readers.filter(|slot| is_plain(slot)).flat_map(|slot| &mut slot.inputs) {
+            if let Selector::Forward(unit, 2) = input.selector
+                && earlier[unit as usize].is_some_and(|it| it.role == Role::Task && is_plain(&it))
+            {
+                input.selector = Selector::Forward(unit, 1);
+            }
+        }
+    }
+}

@@ -4,6 +4,7 @@
 //! a branch, a place whose write has not landed, and a fetch from outside memory.
 
 pub mod operations;
+mod trace;
 
 use slotscope_view::Rule;
 use smallvec::SmallVec;
@@ -15,9 +16,8 @@ use super::isa::{
 };
 use crate::machine::{
     Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane, Layout,
-    POISON, Scalar, State, TRUE, Thread, ThreadMachine, Vec4, float_lane,
+    POISON, Scalar, Spot, State, TRUE, Thread, ThreadMachine, Trace, Vec4, float_lane,
 };
-use crate::source::limits::EXECUTION_STEPS;
 
 pub struct Simulator<'a> {
     pub program: &'a [Instruction],
@@ -32,7 +32,11 @@ impl Executor for Simulator<'_> {
 
     fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a> {
         let uploaded = self.layout.upload(environment);
-        Box::new(IndependentThreads::new(Draw { simulator: self, uploaded }))
+        Box::new(IndependentThreads::new(Draw {
+            simulator: self,
+            uploaded,
+            most_steps: environment.most_steps(),
+        }))
     }
 }
 
@@ -40,6 +44,7 @@ impl Executor for Simulator<'_> {
 struct Draw<'a> {
     simulator: &'a Simulator<'a>,
     uploaded: Vec<Lane>,
+    most_steps: u64,
 }
 
 impl ThreadMachine for Draw<'_> {
@@ -50,7 +55,7 @@ impl ThreadMachine for Draw<'_> {
         let Simulator { program, layout, .. } = self.simulator;
         let thread = &mut group.threads[index];
         let mut processor = Processor::new(fetch_attributes(layout, thread), &self.uploaded);
-        processor.run(program)?;
+        processor.run(program, self.most_steps, group.trace.as_deref_mut(), index)?;
         deliver_varyings(layout, &processor.varyings, thread);
         Ok(State::Finished)
     }
@@ -136,29 +141,48 @@ impl Processor {
         }
     }
 
-    fn run(&mut self, program: &[Instruction]) -> Result<(), Fault> {
+    fn run(
+        &mut self,
+        program: &[Instruction],
+        most_steps: u64,
+        mut trace: Option<&mut Trace>,
+        thread: usize,
+    ) -> Result<(), Fault> {
         let mut at = 0;
-        for _ in 0..EXECUTION_STEPS {
-            let Some(&word) = program.get(at) else {
+        for _ in 0..most_steps {
+            if at >= program.len() {
                 let is_at_end = at == program.len();
                 return if is_at_end {
                     Ok(())
                 } else {
                     Err(illegal(at as u32, rules::BRANCH_TARGET))
                 };
-            };
-            at = self.step(word, at as u32)?.unwrap_or(at + 1);
+            }
+            if let Some(trace) = &mut trace {
+                trace.begin_step(thread, Spot::Word(at as u32), at as u32);
+            }
+            let trace = trace.as_deref_mut().filter(|trace| trace.follows(thread));
+            at = self.step(program, at as u32, trace)?.unwrap_or(at + 1);
         }
         Err(Fault::Endless)
     }
 
     /// Executes one word, and gives the target if it jumps.
-    fn step(&mut self, word: Instruction, at: u32) -> Result<Option<usize>, Fault> {
+    fn step(
+        &mut self,
+        program: &[Instruction],
+        at: u32,
+        mut trace: Option<&mut Trace>,
+    ) -> Result<Option<usize>, Fault> {
+        let word = program[at as usize];
         let port0 = match word.port0() {
             Port0::Attribute(number) => self.attributes[usize::from(number)],
             Port0::Register(number) => self.vector(REGISTER_CELLS, number.into()),
         };
         let mut results = self.execute(word, port0).map_err(|rule| illegal(at, rule))?;
+        if let Some(trace) = &mut trace {
+            self.trace_units(trace, (program, at), port0, &results);
+        }
         let finished = self.unfinished.take();
         if word.opcode(Family::Multipliers) == Ok(Opcode::Complex1) {
             let result = &mut results[Unit::Mul0 as usize];
@@ -174,6 +198,9 @@ impl Processor {
             }
         }
         self.store(word, &results, at)?;
+        if let Some(trace) = trace {
+            self.trace_stores(trace, (word, at), &results);
+        }
         self.results = [results, self.results[0]];
         if let Some(finished) = finished {
             self.results[1][Unit::Mul0 as usize] = finished;

@@ -9,12 +9,12 @@ use super::{
 };
 use crate::backend::mali_pp::isa::{Unit, VaryingInput};
 use crate::backend::mali_pp::sim::semantics::{self, Number, UNWRITTEN, Vector};
+use crate::backend::mali_pp::sim::trace::datum;
 use crate::machine::{
     Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Layout, State,
     Thread, ThreadMachine,
 };
 use crate::nir::mask_lanes;
-use crate::source::limits::EXECUTION_STEPS;
 
 #[derive(Clone, Copy)]
 enum Action {
@@ -76,6 +76,7 @@ impl Executor for Interpreter<'_> {
             jump: None,
             position: 0,
             steps: 0,
+            most_steps: environment.most_steps(),
         }))
     }
 }
@@ -92,6 +93,7 @@ struct Machine<'a> {
     jump: Option<BlockId>,
     position: usize,
     steps: u64,
+    most_steps: u64,
 }
 
 enum Outcome {
@@ -114,7 +116,16 @@ impl ThreadMachine for Machine<'_> {
         loop {
             match self.interpreter.actions.get(self.position).copied().unwrap_or(Action::Stop) {
                 Action::Run(id) => match self.run(thread, id, answer.take())? {
-                    Outcome::Result(result) => self.deliver(&self.program.nodes[id], result),
+                    Outcome::Result(result) => {
+                        let node = &self.program.nodes[id];
+                        let result = semantics::modify(node.modifier, result);
+                        if let Some(trace) = &mut group.trace
+                            && node.target != Target::None
+                        {
+                            trace.made(index, node.origin.id(), datum(result, node.mask));
+                        }
+                        self.deliver(node, result);
+                    }
                     Outcome::Leave(state) => return Ok(state),
                 },
                 Action::EndStage => {
@@ -152,7 +163,6 @@ impl Machine<'_> {
     }
 
     fn deliver(&mut self, node: &Node, result: Vector) {
-        let result = semantics::modify(node.modifier, result);
         match node.target {
             Target::None => {}
             Target::Register(register) => {
@@ -195,7 +205,7 @@ impl Machine<'_> {
             return Ok(Outcome::Result(answer));
         }
         self.steps += 1;
-        if self.steps > EXECUTION_STEPS {
+        if self.steps > self.most_steps {
             return Err(Fault::Endless);
         }
         let (node, at, site) = (&self.program.nodes[id], id.as_u32(), self.position as u32);

@@ -9,7 +9,7 @@ mod opcode;
 pub mod rules;
 mod unit;
 
-pub use disassemble::{LANES, MaskText, SwizzleText, disassemble, operation_text};
+pub use disassemble::{LANES, MaskText, SwizzleText, disassemble, operation_text, register_name};
 pub use format::{Decoded, bit_fields, decode, encode};
 pub use instruction::*;
 pub use legality::violations;

@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 use super::accesses::Accesses;
 use crate::backend::mali_pp::ir::{BlockId, Node, NodeId, Op, Program, Reg, Target};
 use crate::backend::mali_pp::isa::{Condition, Modifier, Opcode, Unit};
-use crate::trace::{Context, Pass, PassResult};
+use crate::trace::{Context, Pass, PassResult, PlantedFault};
 
 pub const FUSE_CONDITIONS: Pass<Program> = Pass::optional(
     "fuse_conditions",
@@ -25,7 +25,12 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
     let accesses = Accesses::of_all(program);
     let mut changed = false;
     for (block, id) in tests {
-        while let Some(fused) = fuse(program, &accesses, &readers, block, id) {
+        while let Some(mut fused) = fuse(program, &accesses, &readers, block, id) {
+            if let Op::DiscardIf(condition) = &mut fused.op
+                && context.settings.has(PlantedFault::PpInvertedDiscard)
+            {
+                *condition = condition.inverse();
+            }
             let origin = context.origins.merge(fused.origin, program.nodes[id].origin);
             program.nodes[id] = Node { origin, ..fused };
             changed = true;

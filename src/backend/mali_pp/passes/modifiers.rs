@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 use super::accesses::{Access, Accesses, merge, substitute};
 use crate::backend::mali_pp::ir::{Node, NodeId, Op, Operand, Program, Reg};
 use crate::backend::mali_pp::isa::{Modifier, Opcode};
-use crate::trace::{Context, Origins, Pass, PassResult};
+use crate::trace::{Context, Origins, Pass, PassResult, PlantedFault};
 
 pub const FOLD_MODIFIERS: Pass<Program> = Pass::optional(
     "fold_modifiers",
@@ -19,12 +19,14 @@ struct Folder<'a> {
     program: &'a mut Program,
     origins: &'a mut Origins,
     accesses: SecondaryMap<Reg, Accesses>,
+    loses_clamps: bool,
 }
 
 fn run(program: &mut Program, context: &mut Context) -> PassResult {
     let nodes: Vec<_> = program.iter().map(|(_, id)| id).collect();
     let accesses = Accesses::of_all(program);
-    let mut folder = Folder { program, origins: &mut context.origins, accesses };
+    let loses_clamps = context.settings.has(PlantedFault::PpLostClamp);
+    let mut folder = Folder { program, origins: &mut context.origins, accesses, loses_clamps };
     let mut changed = false;
     for &id in &nodes {
         if let Some((operand, exponent)) = folder.scaling(id) {
@@ -161,9 +163,11 @@ impl Folder<'_> {
         let (operand, modifier) =
             (self.program.nodes[id].operands[0], self.program.nodes[id].modifier);
         let suitable = |node: &Node| node.opcode().is_some() && node.modifier == Modifier::None;
+        let is_lost = self.loses_clamps && modifier == Modifier::Saturate;
+        let moved = if is_lost { Modifier::None } else { modifier };
         let folded = modifier != Modifier::None
             && !operand.has_modifiers()
-            && self.change_writers(id, operand, suitable, |node| node.modifier = modifier);
+            && self.change_writers(id, operand, suitable, |node| node.modifier = moved);
         if folded {
             self.program.nodes[id].modifier = Modifier::None;
         }

@@ -1,6 +1,7 @@
 //! Runs machine words, knowing only them and their layout.
 
 pub mod semantics;
+pub mod trace;
 
 use half::f16;
 use smallvec::SmallVec;
@@ -11,10 +12,9 @@ use super::isa::{
     VaryingInput,
 };
 use crate::machine::{
-    Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Layout, State,
-    Thread, ThreadMachine,
+    Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Layout, Spot,
+    State, Thread, ThreadMachine,
 };
-use crate::source::limits::EXECUTION_STEPS;
 
 /// The key in [`Layout::state`] of the stack's size, in slots of four values.
 pub const STACK_SIZE: &str = "stack_size";
@@ -46,6 +46,7 @@ impl Executor for Simulator<'_> {
             stack: vec![None; stack_slots.min(isa::STACK_SLOTS) as usize * 4],
             position: 0,
             steps: 0,
+            most_steps: environment.most_steps(),
             registers: [UNWRITTEN; 16],
             flight: InFlight::default(),
         }))
@@ -60,6 +61,7 @@ struct Processor<'a> {
     /// The index of the current instruction.
     position: usize,
     steps: u64,
+    most_steps: u64,
     /// By register number, the pipeline's included.
     registers: [Vector; 16],
     flight: InFlight,
@@ -76,6 +78,8 @@ struct InFlight {
     coordinate: Vector,
     vector_product: Vector,
     scalar_product: Number,
+    /// Of the arithmetic unit that ran last.
+    result: Vector,
     branch_distance: Option<i32>,
 }
 
@@ -96,10 +100,20 @@ impl ThreadMachine for Processor<'_> {
             let end = program.last().map_or(0, |last| last.offset);
             let current = program.get(self.position);
             let current = current.ok_or_else(|| illegal(end, "the program runs past its end"))?;
+            if let Some(trace) = group.trace.as_mut().filter(|_| self.flight.units_done == 0) {
+                trace.begin_step(index, Spot::Word(self.position as u32), current.offset);
+            }
             for unit in Unit::in_pipeline_order().skip(self.flight.units_done) {
                 if let Some(operation) = current.instruction.get(unit) {
                     self.enter_stage(unit.stage());
+                    let trace = group.trace.as_mut().filter(|trace| trace.follows(index));
+                    let reads = trace.is_some().then(|| self.reads(&current.instruction, unit));
                     let wait = self.operate(thread, unit, operation, current.offset, answer.take());
+                    if let (Some(trace), Some(reads), Ok(None | Some(State::Discarded))) =
+                        (trace, reads, &wait)
+                    {
+                        trace.operate(self.account(&current.instruction, unit, reads));
+                    }
                     if let Some(state) = wait? {
                         return Ok(state);
                     }
@@ -130,7 +144,7 @@ impl Processor<'_> {
         };
         self.registers[isa::REGISTERS.into()..].fill(UNWRITTEN);
         self.steps += 1;
-        if self.steps > EXECUTION_STEPS { Err(Fault::Endless) } else { Ok(()) }
+        if self.steps > self.most_steps { Err(Fault::Endless) } else { Ok(()) }
     }
 
     fn write_outputs(&self, thread: &mut Thread) {
@@ -303,6 +317,7 @@ impl Processor<'_> {
             }
             _ => {}
         }
+        self.flight.result = result;
         self.write(alu.destination, result);
         Ok(None)
     }

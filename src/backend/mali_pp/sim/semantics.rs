@@ -38,7 +38,7 @@ pub fn from_bits(lanes: Vec4) -> Vector {
     lanes.map(|lane| lane.map(f32::from_bits))
 }
 
-fn to_bits(vector: Vector) -> Vec4 {
+pub fn to_bits(vector: Vector) -> Vec4 {
     vector.map(|lane| lane.map(f32::to_bits))
 }
 

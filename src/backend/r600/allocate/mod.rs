@@ -14,7 +14,7 @@ use super::isa::disassemble::register_name;
 use super::isa::{DISCARD_REGISTER, FIRST_TEMPORARY, channel_name};
 use super::sim::world::Preload;
 use crate::machine::Location;
-use crate::trace::{Context, PassInfo};
+use crate::trace::{Context, PassInfo, PlantedFault, Settings};
 
 pub const ALLOCATE: PassInfo = PassInfo::required(
     "allocate_registers",
@@ -66,9 +66,14 @@ pub struct Allocation {
 }
 
 impl Allocation {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(program: &Program, settings: &Settings) -> Self {
         let lifetimes = lifetimes(program);
-        let members = members(program, &lifetimes);
+        let mut members = members(program, &lifetimes);
+        if settings.has(PlantedFault::R600MissedInterference) {
+            for Member { interval, .. } in &mut members {
+                interval.end = interval.end.saturating_sub(2).max(interval.start);
+            }
+        }
         let mut sets: Vec<_> =
             members.chunk_by(|a, b| set_of(program, a) == set_of(program, b)).collect();
         let is_local =

@@ -9,12 +9,12 @@ use crate::backend::r600::isa::{FIRST_TEMPORARY, Opcode};
 use crate::backend::r600::sim::alu::{self, Operation};
 use crate::backend::r600::sim::fetch::FetchUnit;
 use crate::backend::r600::sim::local;
+use crate::backend::r600::sim::trace::result_scalar;
 use crate::backend::r600::sim::world::{World, state};
 use crate::machine::{
-    Environment, Executor, Fault, Group, IndependentThreads, Interface, Interpolation, Invocation,
-    Lane, Layout, State, Thread, ThreadMachine, Vec4, float_lane, local_memory,
+    Datum, Environment, Executor, Fault, Group, IndependentThreads, Interface, Interpolation,
+    Invocation, Lane, Layout, State, Thread, ThreadMachine, Vec4, float_lane, local_memory,
 };
-use crate::source::limits;
 
 const REGISTER_CELLS: usize = 4 * 128;
 
@@ -49,6 +49,7 @@ impl Executor for Interpreter<'_> {
             condition: false,
             position: 0,
             steps: 0,
+            most_steps: environment.most_steps(),
         }))
     }
 }
@@ -69,6 +70,7 @@ struct Machine<'a> {
     condition: bool,
     position: usize,
     steps: u64,
+    most_steps: u64,
 }
 
 impl ThreadMachine for Machine<'_> {
@@ -87,17 +89,17 @@ impl ThreadMachine for Machine<'_> {
             }
         }
         if let State::Answered(components) = group.threads[index].state {
-            self.receive(components);
+            self.receive(components, group, index);
         }
         while let Some(inst) = self.program.insts.get(self.position) {
             self.position += 1;
             self.steps += 1;
-            if self.steps > limits::EXECUTION_STEPS {
+            if self.steps > self.most_steps {
                 return Err(Fault::Endless);
             }
             match self.step(inst, group, index)? {
                 State::Ready => {}
-                State::Answered(components) => self.receive(components),
+                State::Answered(components) => self.receive(components, group, index),
                 state => return Ok(state),
             }
         }
@@ -132,10 +134,19 @@ impl Machine<'_> {
     }
 
     /// Completes the fetch that ran last.
-    fn receive(&mut self, components: Vec4) {
+    fn receive(&mut self, components: Vec4, group: &mut Group, thread: usize) {
         if let Inst::Fetch(fetch) = &self.program.insts[self.position - 1] {
             for (result, bits) in fetch.results.into_iter().zip(components) {
                 result.into_iter().for_each(|value| self.write(value, bits));
+            }
+            if let Some(trace) = &mut group.trace {
+                let mask =
+                    fetch.results.iter().rfold(0, |mask, it| mask << 1 | u8::from(it.is_some()));
+                trace.made(
+                    thread,
+                    fetch.origin.id(),
+                    Datum { lanes: components, mask, scalar: None },
+                );
             }
         }
     }
@@ -231,6 +242,13 @@ impl Machine<'_> {
         }
         for alu in alus {
             let result = self.previous[usize::from(alu.slot)];
+            if let Some(trace) = group.trace.as_mut().filter(|_| alu.dest.is_some()) {
+                trace.made(
+                    index,
+                    alu.origin.id(),
+                    Datum::in_lane(0, result, result_scalar(alu.op)),
+                );
+            }
             let held = || result.map(|it| alu::held(alu.op, it)).ok_or(Fault::PoisonBranch { at });
             if let Some(dest) = dests[usize::from(alu.slot)] {
                 self.write(dest, result);

@@ -5,15 +5,15 @@ use cranelift_entity::EntityRef;
 use super::definitions::{fits, is_constant};
 use crate::backend::r600::ir::{Alu, Inst, Kind, Operand, Program, Source, Value};
 use crate::backend::r600::isa::{Inline, Opcode};
-use crate::trace::Pass;
+use crate::trace::{Pass, PlantedFault, Settings};
 
 pub const PROPAGATE_FORWARD: Pass<Program> = Pass::optional(
     "copy_prop_forward",
     "Reads through moves, so that uniforms, negations and magnitudes become operands.",
-    |program, _| Ok(run(program)),
+    |program, context| Ok(run(program, &context.settings)),
 );
 
-fn run(program: &mut Program) -> bool {
+fn run(program: &mut Program, settings: &Settings) -> bool {
     let mut copies: Vec<Option<Source>> = vec![None; program.values.len()];
     let mut insts = std::mem::take(&mut program.insts);
     let mut changed = false;
@@ -32,7 +32,8 @@ fn run(program: &mut Program) -> bool {
             && program[dest].kind == Kind::Ssa
             && is_constant(program, source.operand)
         {
-            copies[dest.index()] = Some(source);
+            let absolute = source.absolute && !settings.has(PlantedFault::R600LostMagnitude);
+            copies[dest.index()] = Some(Source { absolute, ..source });
         }
     }
     program.insts = insts;

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use crate::backend::r600::ir::{Alu, Inst, Operand, Program, Sink, Value};
 use crate::backend::r600::isa::{ExportKind, FetchOp, Opcode, Units};
+use crate::trace::{PlantedFault, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -80,13 +81,17 @@ struct Accesses {
 struct EdgeList {
     edges: Vec<Edge>,
     places: FxHashMap<Place, Accesses>,
+    /// The planted fault.
+    forgets_reads: bool,
 }
 
 impl EdgeList {
     fn read(&mut self, place: Place, to: u32, kind: DependenceKind) {
         let accesses = self.places.entry(place).or_default();
         self.edges.extend(accesses.write.map(|from| Edge { from, to, kind }));
-        accesses.reads.push(to);
+        if !(self.forgets_reads && matches!(place, Place::Value(_))) {
+            accesses.reads.push(to);
+        }
     }
 
     fn write(&mut self, place: Place, to: u32) {
@@ -153,9 +158,18 @@ fn distinct_reads(inst: &Inst) -> SmallVec<[Value; 4]> {
 
 impl<'a> Graph<'a> {
     /// `start` is the block's position in the program.
-    pub fn new(program: &Program, facts: &ValueFacts, insts: &'a [Inst], start: u32) -> Self {
-        let mut list =
-            EdgeList { edges: Vec::with_capacity(2 * insts.len()), ..EdgeList::default() };
+    pub fn new(
+        program: &Program,
+        facts: &ValueFacts,
+        insts: &'a [Inst],
+        start: u32,
+        settings: &Settings,
+    ) -> Self {
+        let mut list = EdgeList {
+            edges: Vec::with_capacity(2 * insts.len()),
+            forgets_reads: settings.has(PlantedFault::R600DroppedDependence),
+            ..EdgeList::default()
+        };
         let mut nodes = Vec::with_capacity(insts.len());
         let mut first_backward = Vec::with_capacity(insts.len() + 1);
         for (to, inst) in (0..).zip(insts) {

@@ -62,7 +62,7 @@ pub fn schedule(
         let (body, flow) =
             run.split_at(run.len() - usize::from(matches!(run.last(), Some(Inst::Flow(..)))));
         if !body.is_empty() {
-            let graph = Graph::new(program, &facts, body, start);
+            let graph = Graph::new(program, &facts, body, start, &context.settings);
             report_dependences(&graph, block, &mut context.observer);
             let schedule = scheduler.schedule_block(&graph, context)?;
             emit::emit(&graph, &schedule, context, &mut out);

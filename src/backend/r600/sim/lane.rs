@@ -99,6 +99,9 @@ impl LaneState {
             }
         }
         let results = alu::evaluate(clause.chip, &operations);
+        if let Some(trace) = threads.trace.as_mut().filter(|trace| trace.follows(index)) {
+            self.trace_group(trace, (clause, group), &operations, &results);
+        }
         self.previous = results;
         let mut sources = group.insts.iter().flat_map(|(_, inst)| inst.sources());
         if !self.queue.is_empty()
@@ -145,7 +148,12 @@ impl LaneState {
         Ok(Operation { op: inst.op, operands, interpolation, scale: inst.scale, clamp: inst.clamp })
     }
 
-    fn read(&self, clause: &Clause, group: &Group, source: &Operand) -> Result<Lane, Fault> {
+    pub(super) fn read(
+        &self,
+        clause: &Clause,
+        group: &Group,
+        source: &Operand,
+    ) -> Result<Lane, Fault> {
         let channel = usize::from(source.channel);
         Ok(match source.select {
             Select::Register(register) if source.relative => {
@@ -168,7 +176,12 @@ impl LaneState {
     }
 
     /// The register that a relative operand reaches, if the program has it.
-    fn relative(&self, clause: &Clause, at: u32, base: u8) -> Result<Option<usize>, Fault> {
+    pub(super) fn relative(
+        &self,
+        clause: &Clause,
+        at: u32,
+        base: u8,
+    ) -> Result<Option<usize>, Fault> {
         let register = self.address.ok_or(Fault::PoisonAddress { at })?.wrapping_add(base.into());
         Ok((register < clause.registers).then_some(register as usize))
     }

@@ -8,6 +8,7 @@ pub mod local;
 mod masks;
 #[cfg(test)]
 mod tests;
+pub mod trace;
 mod wavefront;
 pub mod world;
 

@@ -3,15 +3,18 @@
 use super::copy;
 use super::lane::{Clause, LaneState, select};
 use super::masks::{Lanes, Masks, each_lane};
+use super::trace::{self, RowsBefore};
 use super::world::{Preload, World, hardware_preloads, state};
 use crate::backend::r600::isa::fields::{control, export};
 use crate::backend::r600::isa::{
-    self, Binary, Body, Chip, Control, ControlOp, FIRST_TEMPORARY, Fetch, FetchOp, Lock, Word,
+    self, Binary, Body, Chip, Control, ControlOp, FIRST_TEMPORARY, Fetch, FetchOp, Lock,
+    SELECT_NONE, Word,
 };
 use crate::machine::{
-    Environment, Fault, Group, Interface, Invocation, Lane, Layout, POISON, State, local_memory,
+    Datum, Environment, Fault, Group, Interface, Invocation, Lane, Layout, POISON, Spot, State,
+    Storage, StorageKind, local_memory,
 };
-use crate::source::{Stage, limits};
+use crate::source::Stage;
 
 pub struct Wavefront<'a> {
     /// Or why it cannot run.
@@ -33,6 +36,9 @@ pub struct Wavefront<'a> {
     /// The lanes that await the next fetch's answer.
     waiting: Lanes,
     steps: u64,
+    most_steps: u64,
+    /// By control-flow instruction, for a trace.
+    rows_before: Vec<RowsBefore>,
 }
 
 impl<'a> Wavefront<'a> {
@@ -55,6 +61,8 @@ impl<'a> Wavefront<'a> {
         let mut preloads = preloads(layout, &world);
         preloads.retain(|&(register, channel, _)| register < registers && channel < 4);
         Self {
+            rows_before: binary.as_ref().map(|it| trace::rows_before(it)).unwrap_or_default(),
+            most_steps: environment.most_steps(),
             binary,
             copy: None,
             factors: [None; 6],
@@ -71,7 +79,7 @@ impl<'a> Wavefront<'a> {
         }
     }
 
-    fn launch(&mut self, group: &Group) -> Result<(), Fault> {
+    fn launch(&mut self, group: &mut Group) -> Result<(), Fault> {
         if group.threads.len() > Lanes::BITS as usize {
             return Err(illegal(0, "a wavefront has at most 64 lanes"));
         }
@@ -87,6 +95,15 @@ impl<'a> Wavefront<'a> {
         self.masks.reset(active);
         self.factors = [None; 6];
         each_lane(active).take(1).for_each(|lane| self.world.enter(group, lane));
+        if let Some(trace) = &mut group.trace
+            && let Some(lane) = each_lane(active).find(|&lane| trace.follows(lane))
+        {
+            for &(register, channel, _) in &self.preloads {
+                let value = self.lanes[lane].registers[register as usize][usize::from(channel)];
+                let datum = Datum::in_lane(channel, value, None);
+                trace.preloads.push(trace::register(register).holding(datum));
+            }
+        }
         Ok(())
     }
 
@@ -99,15 +116,20 @@ impl<'a> Wavefront<'a> {
     ) -> Result<Option<usize>, Fault> {
         let (control, at) = (&binary.controls[index], 2 * index as u32);
         let unbalanced = || illegal(at, "the mask stack lacks the frame that this needs");
+        let rows = self.rows_before[index];
+        if let Some(trace) = group.trace.as_mut().filter(|_| self.waiting == 0) {
+            each_lane(self.masks.active)
+                .for_each(|lane| trace.begin_step(lane, Spot::Band(rows.bands), at));
+        }
         if matches!(control.op, ControlOp::Push | ControlOp::AluPushBefore) {
             self.masks.push();
             self.check_stack(binary.chip, at)?;
         }
         match &control.body {
             Body::Alu { locks, groups } => {
-                self.run_alu_clause(binary.chip, locks, groups, group)?
+                self.run_alu_clause(binary.chip, locks, (groups, rows), group)?
             }
-            Body::Fetches(fetches) if !self.run_fetches(fetches, group)? => return Ok(None),
+            Body::Fetches(fetches) if !self.run_fetches(fetches, rows, group)? => return Ok(None),
             _ => {}
         }
         let jumps = match control.op {
@@ -177,14 +199,17 @@ impl<'a> Wavefront<'a> {
         &mut self,
         chip: Chip,
         locks: &[Lock; 4],
-        alu_groups: &[isa::Group],
+        (alu_groups, rows): (&[isa::Group], RowsBefore),
         group: &mut Group,
     ) -> Result<(), Fault> {
         let clause = Clause { chip, world: &self.world, locks, registers: self.registers };
         let active = self.masks.active;
         each_lane(active).for_each(|lane| self.lanes[lane].start_clause());
-        for alu_group in alu_groups {
+        for (word, alu_group) in (rows.words..).zip(alu_groups) {
             for lane in each_lane(active) {
+                if let Some(trace) = &mut group.trace {
+                    trace.begin_step(lane, Spot::Word(word), alu_group.at);
+                }
                 self.lanes[lane].run_group(&clause, (group, lane), alu_group)?;
             }
         }
@@ -201,7 +226,12 @@ impl<'a> Wavefront<'a> {
     }
 
     /// Whether the clause has finished.
-    fn run_fetches(&mut self, fetches: &[Fetch], group: &mut Group) -> Result<bool, Fault> {
+    fn run_fetches(
+        &mut self,
+        fetches: &[Fetch],
+        rows: RowsBefore,
+        group: &mut Group,
+    ) -> Result<bool, Fault> {
         while let Some(fetch) = fetches.get(self.fetches_done) {
             if self.waiting == 0 {
                 let (register, selectors) = fetch.source();
@@ -229,6 +259,13 @@ impl<'a> Wavefront<'a> {
             }
             for index in each_lane(self.waiting) {
                 if let State::Answered(components) = group.threads[index].state {
+                    if let Some(trace) = &mut group.trace {
+                        let band = rows.bands + 1 + self.fetches_done as u32;
+                        trace.begin_step(index, Spot::Band(band), fetch.at);
+                        if trace.follows(index) {
+                            trace.operate(self.lanes[index].fetch_account(fetch, components));
+                        }
+                    }
                     self.lanes[index].write_fetched(fetch.destination(), components);
                     group.threads[index].state = State::Ready;
                     self.waiting &= !(1 << index);
@@ -249,6 +286,10 @@ impl<'a> Wavefront<'a> {
         let targets = control.word.get(export::ARRAY_BASE)..;
         for (target, register) in targets.zip(control.sent_registers()) {
             for lane in each_lane(self.masks.active) {
+                if let Some(trace) = group.trace.as_mut().filter(|trace| trace.follows(lane)) {
+                    let storage = Storage::numbered(StorageKind::Output, "export", target);
+                    trace.operate(self.lanes[lane].send_account((register, selectors), storage));
+                }
                 let contents = self.lanes[lane].registers.get(register as usize).unwrap_or(&POISON);
                 self.world.export(
                     &mut group.threads[lane],
@@ -308,6 +349,13 @@ impl<'a> Wavefront<'a> {
             for (base, register) in (first..).zip(control.sent_registers()) {
                 let value = *lane.registers.get(register as usize).unwrap_or(&POISON);
                 let address = base.wrapping_add(index);
+                if let Some(trace) = group.trace.as_mut().filter(|trace| trace.follows(thread)) {
+                    let name = if is_ring { "ring" } else { "scratch" };
+                    let selectors =
+                        [0, 1, 2, 3].map(|it| if mask >> it & 1 != 0 { it } else { SELECT_NONE });
+                    let storage = Storage::numbered(StorageKind::Memory, name, address);
+                    trace.operate(lane.send_account((register, selectors), storage));
+                }
                 match self.world.interface.stage {
                     _ if !is_ring => lane.unacknowledged.push((address, mask, value)),
                     Stage::Geometry => lane.ring.write(size, address, mask, value),
@@ -346,7 +394,7 @@ impl Invocation for Wavefront<'_> {
                 return Err(illegal(2 * index as u32, "a jump leaves the program"));
             };
             self.steps += 1;
-            if self.steps > limits::EXECUTION_STEPS {
+            if self.steps > self.most_steps {
                 return Err(Fault::Endless);
             }
             let Some(next) = self.step(binary, index, group)? else { return Ok(()) };

@@ -13,10 +13,9 @@ use cranelift_entity::SecondaryMap;
 use super::io::{Place, Terminal};
 use super::{Inst, Module, Op, Type, Value, ValueKind};
 use crate::machine::{
-    Direction, Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation,
-    POISON, State, Thread, ThreadMachine, Vec4,
+    Datum, Direction, Environment, Executor, Fault, Group, IndependentThreads, Interface,
+    Invocation, POISON, State, Thread, ThreadMachine, Trace, Vec4,
 };
-use crate::source::limits;
 use steps::{Edge, Step, Steps, Target};
 
 pub struct Interpreter<'a> {
@@ -172,10 +171,13 @@ impl ThreadMachine for Machine<'_> {
         }
         if let (Some(inst), State::Answered(answer)) = (self.awaited.take(), thread.state) {
             self.set(inst.results[0], self.texture_result(inst, answer));
+            if let Some(trace) = &mut group.trace {
+                self.trace(trace, index, inst);
+            }
         }
         loop {
             self.steps += 1;
-            if self.steps > limits::EXECUTION_STEPS {
+            if self.steps > self.environment.most_steps() {
                 return Err(Fault::Endless);
             }
             self.next += 1;
@@ -188,6 +190,9 @@ impl ThreadMachine for Machine<'_> {
                     if let Some(state) = self.run(inst, thread)? {
                         self.awaited = Some(inst);
                         return Ok(state);
+                    }
+                    if let Some(trace) = &mut group.trace {
+                        self.trace(trace, index, inst);
                     }
                 }
             }
@@ -202,6 +207,16 @@ impl Machine<'_> {
 
     fn set(&mut self, value: Value, lanes: Vec4) {
         self.slots[self.program.homes[value].0 as usize] = lanes;
+    }
+
+    /// A call has no result until it returns.
+    fn trace(&self, trace: &mut Trace, thread: usize, inst: &Inst) {
+        if let [result] = inst.results[..]
+            && let Type::Vector(scalar, width) = self.program.module.ty(result)
+            && !matches!(inst.op, Op::Call(_) | Op::Switch(_))
+        {
+            trace.made(thread, inst.origin.id(), Datum::vector(self.get(result), width, scalar));
+        }
     }
 
     fn selector(&self, value: Value) -> Result<u32, Fault> {

@@ -9,7 +9,7 @@ use crate::driver::Explorer;
 pub struct Compare {}
 
 impl Compare {
-    pub fn answer(&mut self, _explorer: &mut Explorer, question: Question) -> Option<Answer> {
-        match question {}
+    pub fn answer(&mut self, _explorer: &mut Explorer, _question: Question) -> Option<Answer> {
+        None
     }
 }

@@ -11,6 +11,7 @@ mod components;
 mod connection;
 mod debug;
 mod editor;
+pub mod export;
 mod files;
 mod jobs;
 mod layout;

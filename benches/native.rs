@@ -6,6 +6,10 @@ use std::time::Instant;
 use slotscope::Explorer;
 use slotscope_view::{Program, Source};
 
+/// As in the command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const ROUNDS: usize = 3;
 
 fn best_milliseconds(program: &Program) -> Option<f64> {

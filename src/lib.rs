@@ -9,6 +9,9 @@ mod backend;
 pub mod cli;
 mod driver;
 mod exec;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod glsl;
 mod hunt;
 mod machine;

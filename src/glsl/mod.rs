@@ -67,3 +67,10 @@ pub fn compile(
     let module = check::check(&ast, &names, language, start, &mut report);
     (!report.failed()).then_some(module)
 }
+
+#[cfg(any(test, feature = "fuzzing"))]
+pub fn preprocess_only(span: Span, sources: &Sources, diagnostics: &mut Vec<Diagnostic>) {
+    let unit = Unit { stage: Stage::Fragment, span, default_version: None, defines: Vec::new() };
+    let report = &mut Report::new(diagnostics);
+    let _ = preprocess::preprocess(&unit, sources.text(span), &mut Names::new(), report);
+}

@@ -15,7 +15,7 @@ const LAYERS: [&[&str]; 10] = [
     &["exec"],
     &["hunt"],
     &["studio"],
-    &["cli"],
+    &["cli", "fuzzing"],
 ];
 
 fn layer(module: &str) -> Option<usize> {

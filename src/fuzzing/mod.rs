@@ -1,0 +1,120 @@
+//! Each reader as a function of any bytes, for `./x fuzz-readers` and the seeded property tests.
+//! One panics if the reader does, or if what it accepted leads to an internal error.
+
+mod seeds;
+#[cfg(test)]
+mod tests;
+
+use slotscope_view::message::{Pointer, Question, View};
+use slotscope_view::{State, link};
+
+use crate::driver::{Compilation, InputFile, Request, Target, compile};
+use crate::exec::shader_test::{self, Setback};
+use crate::glsl;
+use crate::source::{Sources, Stage, decode_text};
+use crate::studio::Studio;
+
+pub struct Reader {
+    pub name: &'static str,
+    pub read: fn(&[u8]),
+    /// Good inputs, made from the project's own shaders.
+    pub seeds: fn() -> Vec<Vec<u8>>,
+}
+
+const CHIPS: [Target; 3] = [Target::Mali400, Target::Evergreen, Target::Cayman];
+const R600: [Target; 2] = [Target::Evergreen, Target::Cayman];
+
+pub const READERS: &[Reader] = &[
+    Reader { name: "preprocessor", read: preprocess, seeds: seeds::directives },
+    Reader { name: "glsl", read: |bytes| text(bytes, &Target::ALL), seeds: seeds::glsl },
+    Reader { name: "nir", read: |bytes| text(bytes, &Target::ALL), seeds: seeds::nir },
+    Reader { name: "sfn", read: |bytes| text(bytes, &R600), seeds: seeds::sfn },
+    Reader { name: "tint", read: |bytes| text(bytes, &Target::ALL), seeds: seeds::tint },
+    Reader { name: "shader-test", read: run_shader_test, seeds: seeds::shader_tests },
+    Reader { name: "link", read: open_link, seeds: seeds::links },
+    Reader {
+        name: "mali-pp",
+        read: |bytes| decode(bytes, &[Target::Mali400], Stage::Fragment),
+        seeds: || seeds::words(&[Target::Mali400], &[Stage::Fragment]),
+    },
+    Reader {
+        name: "mali-gp",
+        read: |bytes| decode(bytes, &[Target::Mali400], Stage::Vertex),
+        seeds: || seeds::words(&[Target::Mali400], &[Stage::Vertex]),
+    },
+    Reader {
+        name: "r600",
+        read: |bytes| decode(bytes, &R600, Stage::Fragment),
+        seeds: || seeds::words(&R600, &Stage::ALL),
+    },
+];
+
+/// The length chooses the target, so that every byte is left to the text.
+fn request(bytes: &[u8], targets: &[Target]) -> Request {
+    let file =
+        InputFile { name: "input".into(), text: decode_text(bytes), stage: Some(Stage::Fragment) };
+    let mut request = Request::new(vec![file], targets[bytes.len() % targets.len()]);
+    request.settings.validate = true;
+    request
+}
+
+fn preprocess(bytes: &[u8]) {
+    let mut sources = Sources::default();
+    let file = sources.add("input", decode_text(bytes));
+    let mut diagnostics = Vec::new();
+    glsl::preprocess_only(sources.whole(file), &sources, &mut diagnostics);
+    for span in diagnostics.iter().filter_map(|diagnostic| diagnostic.span) {
+        assert!(sources[file].text.get(span.bytes()).is_some(), "{span:?} is not in the text");
+    }
+}
+
+fn text(bytes: &[u8], targets: &[Target]) {
+    let compilation = compile(&request(bytes, targets));
+    assert_no_internal_error(&compilation);
+    for code in compilation.stages.iter().filter_map(|stage| stage.code()) {
+        code.assembly();
+    }
+}
+
+fn assert_no_internal_error(compilation: &Compilation) {
+    assert!(!compilation.has_internal_error(), "{:?}", compilation.diagnostics);
+    for span in compilation.diagnostics.iter().filter_map(|diagnostic| diagnostic.span) {
+        let text = &compilation.sources[span.file].text;
+        assert!(text.get(span.bytes()).is_some(), "{span:?} is not in the text");
+    }
+}
+
+fn run_shader_test(bytes: &[u8]) {
+    if let Err(Setback::Internal(message)) = shader_test::run(request(bytes, &[Target::Nir])) {
+        panic!("{message}");
+    }
+}
+
+/// Random changes never get through a link's checksum, so the JSON inside is tried as well.
+fn open_link(bytes: &[u8]) {
+    let in_link = link::decode(&decode_text(bytes)).ok();
+    let Some(state) = in_link.or_else(|| serde_json::from_slice::<State>(bytes).ok()) else {
+        return;
+    };
+    let stage = || state.stage.clone();
+    let mut questions = vec![
+        Question::Compile(state.program.clone()),
+        Question::Overview { stage: stage() },
+        Question::View { stage: stage(), view: View::Registers },
+    ];
+    questions.extend(state.pass.clone().map(|pass| Question::Pass { stage: stage(), pass }));
+    let pointer = state.selection.clone().map(Pointer::Saved);
+    questions.extend(pointer.map(|pointer| Question::Explanation { stage: stage(), pointer }));
+    let mut studio = Studio::default();
+    for question in questions {
+        studio.answer(question);
+    }
+}
+
+fn decode(bytes: &[u8], targets: &[Target], stage: Stage) {
+    let dwords: Vec<_> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    for backend in targets.iter().filter_map(|target| target.backend(stage)) {
+        let _ = backend.disassemble(&dwords);
+        backend.violations(&dwords);
+    }
+}

@@ -1,0 +1,115 @@
+//! Good inputs for each reader: the project's own shaders, and what they compile to.
+
+use std::path::Path;
+
+use slotscope_view::{PassChoice, Selection, SourceSpan, State, link};
+use walkdir::WalkDir;
+
+use super::{CHIPS, R600};
+use crate::driver::{self, Compilation, InputFile, Request, Target};
+use crate::source::Stage;
+use crate::trace::Level;
+
+fn files(folder: &str, extensions: &[&str]) -> Vec<InputFile> {
+    let entries = WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
+    let read = |entry: walkdir::DirEntry| {
+        let name = entry.file_name().to_str()?.to_owned();
+        extensions.iter().find(|extension| name.ends_with(*extension))?;
+        Some(InputFile { name, text: std::fs::read_to_string(entry.path()).ok()?, stage: None })
+    };
+    entries.sort_by_file_name().into_iter().flatten().filter_map(read).collect()
+}
+
+fn programs() -> Vec<InputFile> {
+    files("tests/shaders", &[".shader_test"])
+}
+
+/// Each program for one of the targets, in turn.
+fn compilations(targets: &[Target]) -> impl Iterator<Item = Compilation> {
+    programs().into_iter().zip(targets.iter().cycle()).map(|(file, &target)| {
+        let mut request = Request::new(vec![file], target);
+        request.settings.record = true;
+        driver::compile(&request)
+    })
+}
+
+/// The first and the last listing at this level, of each stage.
+fn listings(level: Level, targets: &[Target]) -> Vec<Vec<u8>> {
+    let mut listings = Vec::new();
+    for compilation in compilations(targets) {
+        for stage in Stage::ALL {
+            let mut records =
+                compilation.records_of(stage).filter(|it| it.snapshot.level() == level);
+            let ends = [records.next(), records.next_back()].into_iter().flatten();
+            listings.extend(ends.map(|it| it.snapshot.listing().to_string().into_bytes()));
+        }
+    }
+    listings
+}
+
+fn texts(files: Vec<InputFile>) -> impl Iterator<Item = Vec<u8>> {
+    files.into_iter().map(|file| file.text.into_bytes())
+}
+
+pub fn directives() -> Vec<Vec<u8>> {
+    let texts = [
+        "#version 300 es\n#extension GL_OES_standard_derivatives : enable\n#pragma STDGL invariant(all)\n",
+        "#define JOIN(a, b) a ## b\n#define TWICE(x) JOIN(x, x) \\\n + x\nTWICE(TWICE(y)) /* z */\n#undef JOIN\n",
+        "#if defined(A) && (1 << 3) / 2 > -0x3 % 2 || !__LINE__\n#error no\n#elif ~__VERSION__\n#line 7 2\n#else\n#endif\n",
+        "#ifdef GL_ES\n#ifndef B\n#define B B(__FILE__) // c\n#endif\n#endif\nB\n",
+    ];
+    texts.map(Vec::from).into()
+}
+
+pub fn glsl() -> Vec<Vec<u8>> {
+    let without_commands = programs().into_iter().map(|mut file| {
+        file.text.truncate(file.text.find("[test]").unwrap_or(file.text.len()));
+        file
+    });
+    texts(without_commands.chain(files("static/examples", &[".frag"])).collect()).collect()
+}
+
+pub fn nir() -> Vec<Vec<u8>> {
+    listings(Level::Nir, &CHIPS)
+}
+
+pub fn sfn() -> Vec<Vec<u8>> {
+    listings(Level::Lowered, &R600)
+}
+
+pub fn tint() -> Vec<Vec<u8>> {
+    let written = texts(files("src/backend/metal/tests", &[".tint"]));
+    written.chain(listings(Level::Lowered, &[Target::Metal])).collect()
+}
+
+pub fn shader_tests() -> Vec<Vec<u8>> {
+    texts(programs()).collect()
+}
+
+pub fn links() -> Vec<Vec<u8>> {
+    let examples = files("static/examples", &[".frag"]).into_iter().zip(Target::ALL.iter().cycle());
+    let forms = |(file, target): (InputFile, &Target)| {
+        let span = SourceSpan { stage: "fs".into(), start: 200, end: 210 };
+        let mut state = State {
+            stage: "fs".into(),
+            pass: Some(PassChoice { name: "cse".into(), run: 1, position: 9 }),
+            selection: Some(Selection { span: Some(span), origin: Some(40) }),
+            ..State::default()
+        };
+        state.program.target = target.name().into();
+        state.program.options.register_limit = Some(4);
+        state.program.set_text("fs", file.text);
+        [link::encode(&state).into_bytes(), serde_json::to_vec(&state).unwrap_or_default()]
+    };
+    examples.flat_map(forms).collect()
+}
+
+pub fn words(targets: &[Target], stages: &[Stage]) -> Vec<Vec<u8>> {
+    let mut programs = Vec::new();
+    for compilation in compilations(targets) {
+        for code in stages.iter().filter_map(|&stage| compilation.stage(stage)?.code()) {
+            programs.push(code.dwords().iter().flat_map(|dword| dword.to_le_bytes()).collect());
+        }
+    }
+    programs
+}

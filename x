@@ -105,9 +105,9 @@ need_chromium() {
 build_static() {
     need_node_modules
     say "bundling the styles and the browser glue"
-    rm -rf dist/examples
+    rm -rf dist/examples dist/lessons dist/faults
     mkdir -p dist
-    cp -R static/index.html static/icon.svg static/examples dist/
+    for item in static/*; do [ "$item" = static/styles ] || cp -R "$item" dist/; done
     esbuild page=web/glue/page.ts editor=web/glue/editor.ts worker=web/glue/worker.ts \
         style=static/styles/index.css --bundle --minify --format=esm --outdir=dist \
         '--external:*/pkg/app.js' '--external:*/pkg/worker.js' --loader:.woff2=file '--asset-names=fonts/[name]' --log-level=warning

@@ -19,7 +19,7 @@ use super::{Error, Outcome, Status, files, output};
 pub const DEFAULT_PORT: u16 = 8400;
 
 /// The kinds of file that the site is made of. Nothing else is served.
-const CONTENT_TYPES: [(&str, &str); 10] = [
+const CONTENT_TYPES: &[(&str, &str)] = &[
     ("html", "text/html; charset=utf-8"),
     ("css", "text/css; charset=utf-8"),
     ("js", "text/javascript; charset=utf-8"),

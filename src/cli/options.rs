@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Error, files};
-use crate::driver::{InputFile, Request, Target};
+use crate::driver::{InputFile, InputKind, Request, Target};
 use crate::source::Stage;
 use crate::trace::{Heuristic, PassInfo, PassRecord, PlantedFault, Settings};
 
@@ -24,6 +24,11 @@ pub fn target_parser() -> impl TypedValueParser<Value = Target> {
 
 pub fn stage_parser() -> impl TypedValueParser<Value = Stage> {
     one_of(Stage::ALL.map(|stage| (stage.short_name(), stage)))
+}
+
+fn kind_parser() -> impl TypedValueParser<Value = InputKind> {
+    PossibleValuesParser::new(InputKind::all().map(InputKind::name))
+        .try_map(|name| InputKind::from_name(&name).ok_or("unknown value"))
 }
 
 fn parse_define(text: &str) -> Result<(String, String), String> {
@@ -49,6 +54,9 @@ pub struct CompilerOptions {
     /// The stage of a file whose name does not say, or the one stage of a program to work on
     #[arg(short, long, value_parser = stage_parser())]
     pub stage: Option<Stage>,
+    /// Take the text for this kind, whatever it looks like
+    #[arg(long = "as", value_name = "KIND", value_parser = kind_parser())]
+    kind: Option<InputKind>,
     /// Define a macro, as 1 if no value is given
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = parse_define)]
     defines: Vec<(String, String)>,
@@ -94,7 +102,12 @@ impl CompilerOptions {
             fault: find_fault(target, self.fault.as_deref())?,
             ..Settings::default()
         };
-        Ok(Request { defines: self.defines.clone(), settings, ..Request::new(files, target) })
+        Ok(Request {
+            kind: self.kind,
+            defines: self.defines.clone(),
+            settings,
+            ..Request::new(files, target)
+        })
     }
 
     pub fn request_for(&self, path: &Path, target: Target) -> Result<Request, Error> {

@@ -2,11 +2,12 @@
 
 use slotscope_view::Listing;
 
-use super::readers::{self, Entry, Reader};
-use super::{InputFile, Target, input, pipeline};
+use super::input::{Inputs, find_inputs};
+use super::readers::Entry;
+use super::{InputFile, InputKind, Parameter, Reading, Target, pipeline};
 use crate::backend::Code;
 use crate::machine::{Executor, NumberModel};
-use crate::source::{Diagnostic, Failure, FileId, Severity, Sources, Span, Stage};
+use crate::source::{Diagnostic, Failure, Severity, Sources, Stage};
 use crate::trace::{Origins, PassRecord, Runner, Settings, Snapshot};
 use crate::{glsl, nir};
 
@@ -15,19 +16,25 @@ use crate::{glsl, nir};
 pub struct Request {
     pub files: Vec<InputFile>,
     pub target: Target,
+    /// What every file is taken for, whatever it looks like.
+    pub kind: Option<InputKind>,
     pub defines: Vec<(String, String)>,
     pub settings: Settings,
 }
 
 impl Request {
     pub fn new(files: Vec<InputFile>, target: Target) -> Self {
-        Self { files, target, defines: Vec::new(), settings: Settings::default() }
+        Self { files, target, kind: None, defines: Vec::new(), settings: Settings::default() }
     }
 }
 
 /// Whatever succeeded is here, even after an error.
 pub struct Compilation {
     pub sources: Sources,
+    /// For each file of the request.
+    pub readings: Vec<Reading>,
+    /// The settings that a libretro shader offers.
+    pub parameters: Vec<Parameter>,
     pub diagnostics: Vec<Diagnostic>,
     pub origins: Origins,
     /// Every unit compiled, whether or not they then linked.
@@ -101,12 +108,18 @@ pub fn compile(request: &Request) -> Compilation {
     let mut runner = Runner::new(request.settings.clone(), Stage::Vertex);
     let diagnostics = &mut runner.context.diagnostics;
 
-    let Inputs { units, texts, mut stages } = find_inputs(request, &mut sources, diagnostics);
+    let Inputs { units, texts, stages, readings, parameters } =
+        find_inputs(request, &mut sources, diagnostics);
+    let uncompiled = |stage| CompiledStage { stage, product: None, succeeded: false };
+    let mut stages: Vec<_> = stages.into_iter().map(uncompiled).collect();
     let modules: Vec<_> =
         units.iter().filter_map(|unit| glsl::compile(unit, &sources, diagnostics)).collect();
     let mut units_compiled = !diagnostics.iter().any(Diagnostic::is_error);
     let links = units_compiled && (texts.is_empty() || !units.is_empty());
-    let program = if links { glsl::link(modules, diagnostics) } else { None };
+    let mut program = if links { glsl::link(modules, diagnostics) } else { None };
+    if let Some(program) = &mut program {
+        program.set_defaults(parameters.iter().map(|it| (it.name.as_str(), it.default)));
+    }
     let glsl_stages: Vec<_> = Stage::ALL
         .into_iter()
         .filter(|&stage| units.iter().any(|unit| unit.stage == stage))
@@ -155,6 +168,8 @@ pub fn compile(request: &Request) -> Compilation {
     let (diagnostics, origins) = (context.diagnostics, context.origins);
     Compilation {
         sources,
+        readings,
+        parameters,
         diagnostics,
         origins,
         units_compiled,
@@ -163,47 +178,6 @@ pub fn compile(request: &Request) -> Compilation {
         stages,
         records,
     }
-}
-
-/// What the files hold.
-struct Inputs {
-    units: Vec<glsl::Unit>,
-    texts: Vec<(FileId, &'static Reader)>,
-    /// In pipeline order, with nothing compiled yet.
-    stages: Vec<CompiledStage>,
-}
-
-fn find_inputs(
-    request: &Request,
-    sources: &mut Sources,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Inputs {
-    let files: Vec<_> = request.files.iter().map(|it| sources.add(&it.name, &it.text)).collect();
-    let (mut units, mut recognised) = (Vec::new(), Vec::new());
-    for (id, file) in files.into_iter().zip(&request.files) {
-        match readers::recognise(&file.text) {
-            Some((reader, stages)) => recognised.push((id, reader, stages)),
-            None => match input::units(sources, id, file.stage, &request.defines) {
-                Ok(found) => units.extend(found),
-                Err(diagnostic) => diagnostics.push(diagnostic),
-            },
-        }
-    }
-    glsl::assume_webgl(&mut units, sources);
-    let mut present: Vec<_> = units.iter().map(|unit| unit.stage).collect();
-    let mut texts = Vec::new();
-    for (id, reader, stages) in recognised {
-        if let Some(repeated) = stages.iter().find(|stage| present.contains(stage)) {
-            let message = format!("another file already holds the {} stage", repeated.name());
-            diagnostics.push(Diagnostic::error(Span::new(id, 0..0), message));
-        } else {
-            present.extend(stages);
-            texts.push((id, reader));
-        }
-    }
-    let stages = Stage::ALL.into_iter().filter(|stage| present.contains(stage));
-    let stages = stages.map(|stage| CompiledStage { stage, product: None, succeeded: false });
-    Inputs { units, texts, stages: stages.collect() }
 }
 
 fn translate(

@@ -9,5 +9,5 @@ mod target;
 
 pub use compilation::{Compilation, CompiledStage, Product, Request, compile};
 pub use explorer::Explorer;
-pub use input::{InputFile, Section, is_shader_test, sections};
+pub use input::{InputFile, InputKind, Parameter, Reading, Section, test_sections};
 pub use target::Target;

@@ -2,8 +2,8 @@
 
 use super::Target;
 use crate::nir::passes::varyings::{
-    FORWARD_VARYINGS, PACK_VARYINGS, PRUNE_INTERFACE, Packing, REMOVE_UNUSED_OUTPUTS,
-    forward_varyings, remove_unused_outputs,
+    FORWARD_VARYINGS, MATCH_INTERPOLATION, PACK_VARYINGS, PRUNE_INTERFACE, Packing,
+    REMOVE_UNUSED_OUTPUTS, forward_varyings, match_interpolation, remove_unused_outputs,
 };
 use crate::nir::{Options, Shader, passes};
 use crate::source::{Failure, Stage};
@@ -36,8 +36,15 @@ const AFTER_LINKING: &[Step<Shader>] = &[
     Step::Once(PRUNE_INTERFACE),
 ];
 
-pub fn passes() -> impl Iterator<Item = PassInfo> {
-    let linking = [passes::CLAMP_COLORS.info, FORWARD_VARYINGS, REMOVE_UNUSED_OUTPUTS];
+fn options(target: Target, stage: Stage) -> Options {
+    target.backend(stage).map_or(Options::DEFAULT, |backend| backend.nir_options(stage))
+}
+
+pub fn passes(target: Target) -> impl Iterator<Item = PassInfo> {
+    let matching =
+        options(target, Stage::Fragment).always_perspective.then_some(MATCH_INTERPOLATION);
+    let linking = [passes::CLAMP_COLORS.info].into_iter().chain(matching);
+    let linking = linking.chain([FORWARD_VARYINGS, REMOVE_UNUSED_OUTPUTS]);
     let before = [FROM_GLSL].into_iter().chain(pass_infos(BEFORE_LINKING));
     before.chain(linking).chain(pass_infos(AFTER_LINKING)).chain([PACK_VARYINGS])
 }
@@ -54,7 +61,7 @@ pub fn linked_nir(
         runner.stage = stage;
         shader.interface.next_stage =
             stages.get(index + 1).copied().or(shader.interface.next_stage);
-        shader.options = target.backend(stage).map_or(Options::DEFAULT, |it| it.nir_options(stage));
+        shader.options = options(target, stage);
         runner.run_steps(shader, BEFORE_LINKING)?;
     }
     if let (Some(producer), fragment) = around_rasteriser(&mut shaders) {
@@ -64,6 +71,11 @@ pub fn linked_nir(
         }
         if let Some(fragment) = fragment {
             runner.stage = Stage::Fragment;
+            if fragment.options.always_perspective {
+                runner.run_with(fragment, MATCH_INTERPOLATION, |it, _| {
+                    Ok(match_interpolation(it, producer))
+                })?;
+            }
             runner.run_with(fragment, FORWARD_VARYINGS, |it, context| {
                 forward_varyings(it, producer, context)
             })?;

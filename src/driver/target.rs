@@ -77,7 +77,7 @@ impl Target {
     pub fn passes(self) -> Vec<PassInfo> {
         let backends = Stage::ALL.into_iter().filter_map(|stage| self.backend(stage));
         let mut passes: Vec<PassInfo> = Vec::new();
-        for pass in pipeline::passes()
+        for pass in pipeline::passes(self)
             .chain(backends.flat_map(Backend::passes))
             .chain(readers::passes(self))
         {

@@ -1,11 +1,12 @@
 //! Runs a group of threads to its end, answering samples, derivatives, barriers and emitted vertices.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::machine::sampler::{self, Gradients, NO_GRADIENTS, Texture};
+use crate::machine::sampler::{self, Gradients, NO_GRADIENTS, SamplerState, Texture};
 use crate::machine::{
     Axis, Dimension, Environment, Executor, Fault, Group, Interface, Invocation, Lane, NumberModel,
-    POISON, SampleKind, SampleRequest, Slots, State, Vec4, float_lane,
+    POISON, SampleKind, SampleRequest, Slots, State, UniformTable, Vec4, float_lane,
 };
 use crate::source::Stage;
 use crate::source::limits::EXECUTION_STEPS;
@@ -19,6 +20,27 @@ pub struct Resources {
     pub environment: Environment,
     /// By sampler number.
     pub textures: Vec<Option<Arc<Texture>>>,
+}
+
+impl Resources {
+    /// What a driver does for a stage whose `table` has hidden uniforms: it fills them from the
+    /// textures, and binds plain depths where the shader makes its own comparison.
+    pub fn for_table(&self, table: &UniformTable) -> Cow<'_, Resources> {
+        let mut resources = Cow::Borrowed(self);
+        for uniform in &table.uniforms {
+            let Some((state, number)) = SamplerState::of(uniform) else { continue };
+            let Some(sampler) = table.samplers.get(number as usize) else { continue };
+            let texture = self.textures.get(number as usize).and_then(Option::as_deref);
+            let Resources { environment, textures } = resources.to_mut();
+            for (index, bits) in uniform.indices().zip(state.value(texture, sampler.ty)) {
+                environment.set_scalar(uniform.buffer, index, bits);
+            }
+            if let Some(texture) = texture.filter(|_| state == SamplerState::IfLess) {
+                textures[number as usize] = Some(Arc::new(texture.raw_depth()));
+            }
+        }
+        resources
+    }
 }
 
 /// What a run made besides the outputs that it leaves in the group.

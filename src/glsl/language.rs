@@ -11,6 +11,9 @@ pub struct Version {
 }
 
 impl Version {
+    pub const DESKTOP_110: Version = Version { number: 110, es: false };
+    pub const ES_100: Version = Version { number: 100, es: true };
+    pub const ES_300: Version = Version { number: 300, es: true };
     pub(super) const DESKTOP: [u16; 13] =
         [110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460];
     pub(super) const ES: [u16; 4] = [100, 300, 310, 320];
@@ -27,6 +30,16 @@ impl fmt::Display for Version {
         let family = if self.es { "GLSL ES" } else { "GLSL" };
         write!(f, "{family} {}.{:02}", self.number / 100, self.number % 100)
     }
+}
+
+/// The habits of the program that a shader was written for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Standard,
+    /// `#pragma` lines may come before `#version`.
+    Libretro,
+    /// The site supplies uniforms and `main`, and browsers start every variable at zero.
+    Shadertoy,
 }
 
 /// Stands for the version of a feature that one family of GLSL never got.
@@ -107,13 +120,20 @@ pub struct Language {
     pub compatibility_profile: bool,
     /// `#pragma STDGL invariant(all)`.
     pub all_invariant: bool,
+    pub dialect: Dialect,
     enabled: u32,
 }
 
 impl Language {
     pub fn new(version: Version, stage: Stage) -> Self {
-        let mut language =
-            Self { version, stage, compatibility_profile: false, all_invariant: false, enabled: 0 };
+        let mut language = Self {
+            version,
+            stage,
+            compatibility_profile: false,
+            all_invariant: false,
+            dialect: Dialect::Standard,
+            enabled: 0,
+        };
         language.set(Extension::TextureRectangle, !version.es);
         language
     }
@@ -129,6 +149,11 @@ impl Language {
 
     pub fn es(&self) -> bool {
         self.version.es
+    }
+
+    /// Whether variables without an initialiser start at zero, rather than undefined.
+    pub fn zeroes_variables(&self) -> bool {
+        self.dialect == Dialect::Shadertoy
     }
 
     pub fn has(&self, feature: Since) -> bool {

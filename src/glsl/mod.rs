@@ -4,6 +4,7 @@
 mod ast;
 mod builtins;
 mod check;
+pub mod clues;
 mod ir;
 mod language;
 mod lexer;
@@ -14,19 +15,18 @@ mod preprocess;
 mod print;
 mod recursion;
 mod report;
+mod shadertoy;
 #[cfg(test)]
 mod tests;
 mod to_nir;
 mod types;
-mod webgl;
 mod words;
 
 pub use self::ir::Module;
-pub use self::language::Version;
+pub use self::language::{Dialect, Version};
 pub use self::link::{Program, link};
 use self::names::Names;
 use self::report::Report;
-pub use self::webgl::assume_webgl;
 use crate::source::{Diagnostic, Sources, Span, Stage, limits};
 
 /// One compilation unit: what OpenGL calls a shader object.
@@ -38,6 +38,13 @@ pub struct Unit {
     pub default_version: Option<Version>,
     /// Macros, as name and replacement.
     pub defines: Vec<(String, String)>,
+    pub dialect: Dialect,
+}
+
+impl Unit {
+    pub fn new(stage: Stage, span: Span) -> Self {
+        Self { stage, span, default_version: None, defines: Vec::new(), dialect: Dialect::Standard }
+    }
 }
 
 /// Gives `None` after any error. A unit with syntax errors is not checked further.
@@ -56,9 +63,13 @@ pub fn compile(
         return None;
     }
     let mut names = Names::new();
-    let (tokens, language) = preprocess::preprocess(unit, text, &mut names, &mut report).ok()?;
+    let (mut tokens, language) =
+        preprocess::preprocess(unit, text, &mut names, &mut report).ok()?;
     if report.failed() {
         return None;
+    }
+    if unit.dialect == Dialect::Shadertoy {
+        tokens = shadertoy::complete(tokens, &language, &mut names);
     }
     let ast = parse::parse(&tokens, unit.span.file, &names, &language, &mut report);
     if report.failed() {

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use crate::exec::invoke::{Inputs, Key, Outputs, Resources, Subject, key};
-use crate::machine::{Fault, NumberModel, Scalar, varying};
+use crate::machine::{Fault, Interpolation, NumberModel, Scalar, varying};
 use crate::source::Stage;
 
 /// A result may be this many times further off than any perturbed run was.
@@ -75,8 +75,9 @@ impl<'a> Expectation<'a> {
             let is_position_lost = w.is_none_or(|w| !(1e-4..1e30).contains(&w.abs()));
             for port in source.outputs.iter().filter(|port| wanted.contains(&key(port))) {
                 let Some(value) = values[&key(port)] else { continue };
-                let is_position = !is_fragment && port.location == varying::POSITION;
-                let is_open = !value.is_finite() || (is_position && is_position_lost);
+                let needs_w = port.location == varying::POSITION
+                    || port.interpolation == Interpolation::NoPerspective;
+                let is_open = !value.is_finite() || (needs_w && !is_fragment && is_position_lost);
                 scalars.push(Expected {
                     row,
                     key: key(port),

@@ -23,6 +23,8 @@ pub struct Interface {
     pub tessellation: Tessellation,
     /// The position output is (window x, y, z, 1 / clip w): the shader has applied the viewport.
     pub window_space_position: bool,
+    /// Varyings that cross the rasteriser multiplied by clip w, which undoes its perspective.
+    pub times_w: Vec<Location>,
 }
 
 impl Interface {
@@ -37,6 +39,7 @@ impl Interface {
             geometry: None,
             tessellation: Tessellation::default(),
             window_space_position: false,
+            times_w: Vec::new(),
         }
     }
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Environment, Lane, Location, Scalar, float_lane};
+use super::sampler::SamplerState;
+use super::{Environment, Interface, Lane, Location, Scalar, float_lane};
+use crate::source::Stage;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
@@ -50,6 +52,18 @@ pub struct Binding {
 }
 
 impl Layout {
+    /// Adds to `state` what the shader does in the hardware's place: where in buffer 0 it expects
+    /// each sampler's hidden uniforms, and a mask of the varying slots that hold a value times w.
+    pub fn report_emulation(&mut self, interface: &Interface) {
+        let hidden = interface.uniforms.uniforms.iter().filter(|it| SamplerState::of(it).is_some());
+        self.state.extend(hidden.map(|uniform| (uniform.name.clone(), uniform.offset)));
+        let varyings =
+            if interface.stage == Stage::Fragment { &self.inputs } else { &self.outputs };
+        let scaled = varyings.iter().filter(|it| interface.times_w.contains(&it.location));
+        let slots = scaled.fold(0, |slots, it| slots | 1u32.unbounded_shl(it.slot));
+        self.state.extend((slots != 0).then(|| ("times_w_slots".to_owned(), slots)));
+    }
+
     /// The contents of uniform memory for one draw, in 32-bit scalars.
     pub fn upload(&self, environment: &Environment) -> Vec<Lane> {
         let value = |word: &UniformWord| match *word {

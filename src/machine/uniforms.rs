@@ -107,6 +107,15 @@ impl Environment {
         self.step_limit.unwrap_or(limits::EXECUTION_STEPS)
     }
 
+    /// The buffer grows to hold it.
+    pub fn set_scalar(&mut self, buffer: u32, index: u32, bits: u32) {
+        let (buffer, index) = (buffer as usize, index as usize);
+        self.buffers.resize(self.buffers.len().max(buffer + 1), Vec::new());
+        let scalars = &mut self.buffers[buffer];
+        scalars.resize(scalars.len().max(index + 1), 0);
+        scalars[index] = bits;
+    }
+
     /// Poison outside the buffer.
     pub fn scalar(&self, buffer: u32, index: u32) -> super::Lane {
         self.buffers.get(buffer as usize)?.get(index as usize).copied()

@@ -17,6 +17,8 @@ pub struct Options {
     pub scalar_fp32: bool,
     /// How a fragment shader wants its inputs.
     pub varying_packing: VaryingPacking,
+    /// Its rasteriser interpolates every varying with perspective.
+    pub always_perspective: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,5 +38,6 @@ impl Options {
         array_select_limit: 8,
         scalar_fp32: true,
         varying_packing: VaryingPacking::Dense { slots: 32 },
+        always_perspective: false,
     };
 }

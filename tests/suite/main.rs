@@ -6,6 +6,7 @@ mod corpus;
 mod execute;
 mod files;
 mod layering;
+mod pasted;
 mod shader_tests;
 mod stats;
 #[path = "../../src/test_support.rs"]

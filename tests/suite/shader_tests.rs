@@ -15,28 +15,28 @@ fn all_pass(target: &str, folders: &[&str]) {
 
 #[test]
 fn fixtures_pass_on_nir() {
-    all_pass("nir", &["basic", "modern", "stages"]);
+    all_pass("nir", &["basic", "emulated", "modern", "stages"]);
 }
 
 #[test]
 fn fixtures_pass_on_mali400() {
-    all_pass("mali400", &["basic"]);
+    all_pass("mali400", &["basic", "emulated"]);
 }
 
 #[test]
 fn fixtures_pass_on_metal() {
-    // One of the modern fixtures sets a depth texture mode, which Metal lacks.
+    // One of the other fixtures sets a depth texture mode, which Metal lacks.
     all_pass("metal", &["basic"]);
 }
 
 #[test]
 fn fixtures_pass_on_evergreen() {
-    all_pass("evergreen", &["basic", "modern", "stages"]);
+    all_pass("evergreen", &["basic", "emulated", "modern", "stages"]);
 }
 
 #[test]
 fn fixtures_pass_on_cayman() {
-    all_pass("cayman", &["basic", "modern", "stages"]);
+    all_pass("cayman", &["basic", "emulated", "modern", "stages"]);
 }
 
 #[test]

@@ -68,8 +68,9 @@ impl Backend for MaliGp {
 
 fn assemble(mut program: ir::Program, runner: &mut Runner) -> Result<Assembly, Failure> {
     runner.run_steps(&mut program, passes::STEPS)?;
-    let assembly =
+    let mut assembly =
         runner.translate(schedule::INFO, |context| schedule::schedule(&program, context))?;
+    assembly.layout.report_emulation(&assembly.interface);
     if assembly.words.len() > WORD_LIMIT {
         let error = too_long(&assembly, &runner.context);
         runner.context.diagnostics.push(error);

@@ -30,6 +30,8 @@ use crate::trace::{Context, PassInfo, Runner, Step, pass_infos};
 pub struct PixelProcessor;
 
 const NIR_PASSES: &[Step<Shader>] = &[
+    Step::Once(nir::passes::LOWER_SAMPLER_STATE),
+    Step::Once(nir::passes::varyings::LOWER_NOPERSPECTIVE),
     Step::Once(nir::passes::INT_TO_FLOAT),
     Step::Once(nir::passes::BOOL_TO_FLOAT),
     Step::Once(nir::passes::LOWER_ALU),
@@ -72,6 +74,7 @@ impl Backend for PixelProcessor {
             unroll_limit: 800,
             array_select_limit: 16,
             varying_packing: VaryingPacking::Dense { slots: isa::VARYING_SLOTS },
+            always_perspective: true,
         }
     }
 
@@ -86,7 +89,8 @@ impl Backend for PixelProcessor {
         runner.run_steps(&mut program, PPIR_PASSES)?;
         allocate_and_schedule(&mut program, runner)?;
         runner.run(&mut program, &ASSIGN_REGISTERS)?;
-        let (dwords, layout) = encode::encode(&program);
+        let (dwords, mut layout) = encode::encode(&program);
+        layout.report_emulation(&program.interface);
         if let Some(violation) = isa::violations(&dwords).into_iter().next() {
             return Err(violation.into());
         }

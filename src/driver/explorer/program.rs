@@ -57,10 +57,11 @@ pub fn sources_of(files: &[File], otherwise: Option<Stage>) -> Result<Vec<Source
             return Err(format!("{name} is not a text file"));
         }
         // IR text names its own stages, and goes whole into the tab of the last.
-        let stage = readers::recognise(&text).and_then(|(_, stages)| stages.last().copied());
+        let stage = readers::recognise(&text, None).and_then(|(_, stages)| stages.last().copied());
         let (file, stage) =
             (texts.add(name, text), stage.or(Stage::from_file_name(name)).or(otherwise));
-        let found = input::units(&mut texts, file, stage, &[]);
+        let (_, found) =
+            input::units(&mut texts, file, input::Hints { stage, ..Default::default() });
         units.extend(found.map_err(|diagnostic| format!("{name}: {}", diagnostic.message))?);
     }
     units.sort_by_key(|unit| unit.stage);

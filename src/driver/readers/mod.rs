@@ -4,7 +4,7 @@
 mod tests;
 mod tint;
 
-use super::Target;
+use super::{InputKind, Target};
 use crate::backend::{Code, metal, r600};
 use crate::nir::read::Dump;
 use crate::nir::{self, Shader, passes};
@@ -22,6 +22,7 @@ pub enum Entry {
 type Read = fn(&Sources, FileId, Target, &mut Runner) -> Result<Vec<Entry>, Failure>;
 
 pub struct Reader {
+    pub kind: InputKind,
     /// The stages that a text holds; none if it is not of this kind.
     pub stages: fn(&str) -> Vec<Stage>,
     /// It sets the runner's stage, and records what it reads as a pass.
@@ -29,17 +30,23 @@ pub struct Reader {
 }
 
 const READERS: &[Reader] = &[
-    Reader { stages: |text| Vec::from_iter(r600::sfn_stage(text)), read: read_sfn },
     Reader {
+        kind: InputKind::Sfn,
+        stages: |text| Vec::from_iter(r600::sfn_stage(text)),
+        read: read_sfn,
+    },
+    Reader {
+        kind: InputKind::Nir,
         stages: |text| chosen_dumps(text).iter().map(|it| it.stage).collect(),
         read: read_nir,
     },
-    Reader { stages: metal::stages_in, read: tint::read },
+    Reader { kind: InputKind::TintIr, stages: metal::stages_in, read: tint::read },
 ];
 
-/// The reader for a text, and the stages in it.
-pub fn recognise(text: &str) -> Option<(&'static Reader, Vec<Stage>)> {
+/// The reader for a text, and the stages in it. With a `kind`, no other is tried.
+pub fn recognise(text: &str, kind: Option<InputKind>) -> Option<(&'static Reader, Vec<Stage>)> {
     let readers = READERS.iter().filter(|_| text.len() <= limits::SOURCE_BYTES);
+    let readers = readers.filter(|reader| kind.is_none_or(|kind| kind == reader.kind));
     readers.map(|reader| (reader, (reader.stages)(text))).find(|it| !it.1.is_empty())
 }
 

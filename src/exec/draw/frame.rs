@@ -41,7 +41,8 @@ impl<'a> Frame<'a> {
 
     /// Runs everything up to the rasteriser.
     pub fn draw(&mut self, call: DrawCall) -> Result<(), DrawError> {
-        let ports = &self.program.required(Stage::Fragment)?.interface().inputs;
+        let fragment = self.program.required(Stage::Fragment)?.interface();
+        let ports = &fragment.inputs;
         let (mesh, producer) = shade_vertices(self.program, &call)?;
         let (mut primitives, mut shapes) = (Vec::new(), Vec::new());
         for (indices, id) in &mesh.primitives {
@@ -74,7 +75,8 @@ impl<'a> Frame<'a> {
             shapes.extend(pieces.into_iter().map(|shape| (shape, primitives.len())));
             primitives.push(Varyings::new(ports, vertices, from_rasteriser));
         }
-        self.draws.push(Draw { resources: call.resources, primitives, shapes });
+        let resources = call.resources.for_table(&fragment.uniforms).into_owned();
+        self.draws.push(Draw { resources, primitives, shapes });
         Ok(())
     }
 

@@ -152,6 +152,7 @@ impl<'a> Subject<'a> {
         let mut group = Group { threads, ..Group::default() };
         if matches!(stage, Stage::Vertex | Stage::Fragment) {
             group.threads.iter_mut().zip(slots).for_each(|(thread, slots)| thread.inputs = slots);
+            group.threads.iter_mut().for_each(|thread| self.multiply_by_w(thread));
         } else {
             group.vertices = slots.collect();
         }
@@ -162,6 +163,7 @@ impl<'a> Subject<'a> {
     }
 
     fn run_group(&self, group: &mut Group, resources: &Resources) -> Result<Outputs, Fault> {
+        let resources = &*resources.for_table(&self.interface().uniforms);
         let outcome = StageRunner::new(&*self.executor, resources).run(group)?;
         let read = |slots: &Slots| self.read(slots, &group.patch, &resources.environment);
         if self.interface().stage == Stage::Geometry {
@@ -185,6 +187,18 @@ impl<'a> Subject<'a> {
         slots
     }
 
+    /// Turns a pixel's `noperspective` inputs into what the rasteriser gives a shader that undoes
+    /// the perspective itself.
+    fn multiply_by_w(&self, thread: &mut Thread) {
+        let interface = self.interface();
+        let inverse_w =
+            thread.system_values[SystemValue::FragCoord as usize][3].map(f32::from_bits);
+        for &location in interface.times_w.iter().filter(|_| interface.stage == Stage::Fragment) {
+            thread.inputs[location] =
+                thread.inputs[location].map(|lane| float_lane(f32::from_bits(lane?) / inverse_w?));
+        }
+    }
+
     fn read(&self, slots: &Slots, patch: &Slots, environment: &Environment) -> Values {
         let mut position = None;
         if self.interface().window_space_position
@@ -193,12 +207,18 @@ impl<'a> Subject<'a> {
             let window = [x, y, z, w].map(|bits| from_bits(bits, Scalar::Float));
             position = Some(undo_viewport(window, environment));
         }
+        let is_fragment = self.interface().stage == Stage::Fragment;
+        let stored_w = || slots[varying::POSITION][3].map(|bits| from_bits(bits, Scalar::Float));
+        let clip_w = position.map(|position| position[3]).or_else(stored_w);
         let value = |port: &Port| {
             let component = usize::from(port.component);
             let is_control = self.interface().stage == Stage::TessControl;
             let slots = if is_control && is_per_patch(port) { patch } else { slots };
             match position {
                 Some(position) if port.location == varying::POSITION => Some(position[component]),
+                _ if self.interface().times_w.contains(&port.location) && !is_fragment => {
+                    Some(from_bits(slots[port.location][component]?, port.scalar) / clip_w?)
+                }
                 _ => slots[port.location][component].map(|bits| from_bits(bits, port.scalar)),
             }
         };

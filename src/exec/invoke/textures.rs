@@ -33,10 +33,12 @@ pub fn built_in(ty: SamplerType, sampler: u32) -> Texture {
             [0, 1, 2, 3].map(channel)
         })
     };
+    // OpenGL leaves it to each chip how a comparison is filtered.
+    let filter = if ty.shadow { Filter::Nearest } else { Filter::Linear };
     Texture {
-        magnify: Filter::Linear,
-        minify: Filter::Linear,
-        mipmap: Some(Filter::Linear),
+        magnify: filter,
+        minify: filter,
+        mipmap: Some(filter),
         wrap: [Wrap::Repeat; 3],
         depth_mode: ty.shadow.then_some(DepthMode::Luminance),
         ..Texture::new((0..=SIZE.ilog2()).map(level).collect())

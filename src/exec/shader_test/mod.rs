@@ -47,12 +47,11 @@ impl From<String> for Setback {
 pub fn run(mut request: Request) -> Result<String, Setback> {
     request.settings.validate = true;
     let InputFile { name, text, .. } = request.files[0].clone();
-    if !driver::is_shader_test(&name, &text) {
-        return config::run(request).map(|()| String::new());
-    }
     let mut sources = Sources::default();
     let file = sources.add(name, text);
-    let sections = driver::sections(&sources[file].text);
+    let Some(sections) = driver::test_sections(&sources[file].name, &sources[file].text) else {
+        return config::run(request).map(|()| String::new());
+    };
     let lines_of = |name: &'static str| {
         let named = sections.iter().filter(move |section| section.name == name);
         named.flat_map(|section| lines(&sources, Span::new(file, section.body.clone())))

@@ -166,7 +166,8 @@ impl Checker<'_, '_> {
         self.size_per_vertex(id, name.span)?;
         let variable = &self.module.variables[id];
         let folded = variable.is_const && variable.initializer != Some(Initializer::Computed);
-        if !folded && (storage == Storage::Local || (storage == Storage::Global && value.is_some()))
+        let starts_defined = value.is_some() || self.module.language.zeroes_variables();
+        if !folded && (storage == Storage::Local || (storage == Storage::Global && starts_defined))
         {
             let span = declarator
                 .initializer

@@ -17,7 +17,7 @@ use super::ir::{FunctionId, Module, Storage};
 use super::language::since;
 use super::report::{Checked, Report};
 use super::{print, recursion, to_nir};
-use crate::machine::{Geometry, Interface, Tessellation};
+use crate::machine::{Geometry, Interface, Scalar, Tessellation, Uniform};
 use crate::nir::Shader;
 use crate::source::{Diagnostic, Stage};
 use crate::trace::Origins;
@@ -43,6 +43,21 @@ impl Program {
     /// The GLSL IR of a stage; empty if the program lacks it.
     pub fn listing(&self, stage: Stage, origins: &mut Origins) -> Listing {
         self.stage(stage).map(|linked| print::listing(&linked.module, origins)).unwrap_or_default()
+    }
+
+    /// Gives `float` uniforms the values that they start with, by name.
+    pub fn set_defaults<'a>(&mut self, defaults: impl Iterator<Item = (&'a str, f32)>) {
+        let Some(first) = self.stages.first() else { return };
+        let mut table = first.interface.uniforms.clone();
+        for (name, value) in defaults {
+            let mut uniforms = Arc::make_mut(&mut table).uniforms.iter_mut();
+            let is_float =
+                |it: &&mut Uniform| it.scalar == Scalar::Float && it.indices().count() == 1;
+            if let Some(uniform) = uniforms.find(|uniform| uniform.name == name).filter(is_float) {
+                uniform.initial = vec![value.to_bits()];
+            }
+        }
+        self.stages.iter_mut().for_each(|stage| stage.interface.uniforms = table.clone());
     }
 
     pub fn to_nir(&self, stage: Stage, origins: &mut Origins) -> Result<Shader, Diagnostic> {

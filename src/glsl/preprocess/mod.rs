@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 
 use self::macros::Definition;
 use super::Unit;
-use super::language::{EXTENSIONS, Language, Since, Version, since};
+use super::language::{Dialect, EXTENSIONS, Language, Since, Version, since};
 use super::lexer::{Kind, Lexer, Token, explain_stray};
 use super::names::{Name, Names};
 use super::report::{Checked, Report, Reported};
@@ -19,7 +19,7 @@ pub fn preprocess<'s>(
     names: &mut Names<'s>,
     report: &mut Report,
 ) -> Checked<(Vec<Token>, Language)> {
-    let version = unit.default_version.unwrap_or(Version { number: 110, es: false });
+    let version = unit.default_version.unwrap_or(Version::DESKTOP_110);
     let mut preprocessor = Preprocessor {
         lexer: Lexer::new(text, unit.span.start),
         file: unit.span.file,
@@ -72,7 +72,8 @@ struct Conditional {
 
 impl<'s> Preprocessor<'_, 's, '_> {
     fn run(&mut self, unit: &'s Unit) -> Checked<()> {
-        self.read_version()?;
+        self.read_version(unit.dialect)?;
+        self.language.dialect = unit.dialect;
         self.predefine(unit);
         loop {
             let token = self.next_expanded()?;
@@ -147,13 +148,19 @@ impl<'s> Preprocessor<'_, 's, '_> {
     }
 
     /// Reads the `#version` line if the unit starts with one.
-    fn read_version(&mut self) -> Checked<()> {
+    fn read_version(&mut self, dialect: Dialect) -> Checked<()> {
         let start = self.lexer.clone();
-        let mut token = self.lexer.next(self.names);
-        while token.kind == Kind::Newline {
-            token = self.lexer.next(self.names);
-        }
-        let directive = self.lexer.next(self.names);
+        let (token, directive) = loop {
+            let token = self.lexer.next(self.names);
+            if token.kind == Kind::Newline {
+                continue;
+            }
+            let directive = self.lexer.next(self.names);
+            if dialect != Dialect::Libretro || &self.names[directive.name] != "pragma" {
+                break (token, directive);
+            }
+            self.rest_of_line();
+        };
         if token.kind != Kind::Hash || &self.names[directive.name] != "version" {
             self.lexer = start;
             return Ok(());

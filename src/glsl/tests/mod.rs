@@ -24,7 +24,7 @@ struct Outcome {
 fn units(texts: &[(Stage, &str)], sources: &mut Sources) -> Vec<Unit> {
     let unit = |&(stage, text): &(Stage, &str)| {
         let file = sources.add("test", text);
-        Unit { stage, span: sources.whole(file), default_version: None, defines: Vec::new() }
+        Unit::new(stage, sources.whole(file))
     };
     texts.iter().map(unit).collect()
 }

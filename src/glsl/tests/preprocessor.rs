@@ -1,10 +1,11 @@
 //! Macros, conditionals, and files as people save them.
 
 use super::{fragment, units};
+use crate::glsl::clues::assume_webgl;
 use crate::glsl::lexer::Token;
 use crate::glsl::names::Names;
 use crate::glsl::report::Report;
-use crate::glsl::{Version, assume_webgl, preprocess};
+use crate::glsl::{Version, preprocess};
 use crate::source::{Sources, Stage};
 
 /// The tokens that come out, or the first error.
@@ -114,5 +115,9 @@ fn a_bare_precision_statement_means_webgl() {
     assert_eq!(assumed("precision mediump float;"), Some(Version { number: 100, es: true }));
     assert_eq!(assumed("#ifdef GL_ES\nprecision mediump float;\n#endif"), None);
     assert_eq!(assumed("#version 130\nprecision highp float;"), None);
+    assert_eq!(assumed("uniform lowp vec4 tint;"), Some(Version::ES_100));
+    assert_eq!(assumed("precision highp float; out vec4 colour;"), Some(Version::ES_300));
+    assert_eq!(assumed("#define lowp\nuniform lowp vec4 tint;"), None);
+    assert_eq!(assumed("float lowp = 1.0;"), None);
     assert_eq!(assumed("// precision highp float;"), None);
 }

@@ -140,11 +140,18 @@ impl<'a> Translator<'a> {
         self.store_variable(variable, &vectors);
     }
 
-    /// Makes a variable undefined, so that nothing is carried over from an earlier call or iteration.
+    /// Makes a variable undefined, or zero in a dialect that promises that, so that nothing is
+    /// carried over from an earlier call or iteration.
     fn forget(&mut self, variable: Var, ty: &Type) {
-        if !ty.summary().has_array {
+        let zeroes = self.module.language.zeroes_variables();
+        if zeroes || !ty.summary().has_array {
             let mut vectors = Vectors::new();
-            ty.for_each_vector(&mut |scalar, width| vectors.push(self.b.undef(scalar, width)));
+            ty.for_each_vector(&mut |scalar, width| {
+                vectors.push(match zeroes {
+                    true => self.b.constant(scalar, &[0; 4][..width.into()]),
+                    false => self.b.undef(scalar, width),
+                })
+            });
             self.store_variable(variable, &vectors);
         }
     }

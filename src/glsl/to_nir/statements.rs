@@ -58,7 +58,9 @@ impl<'a> Translator<'a> {
                 self.at(span);
                 match value {
                     Some(vectors) => self.store_variable(variable, &vectors),
-                    None if runs_again => self.forget(variable, &declared.ty),
+                    None if runs_again || self.module.language.zeroes_variables() => {
+                        self.forget(variable, &declared.ty)
+                    }
                     None => {}
                 }
             }

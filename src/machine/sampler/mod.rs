@@ -3,10 +3,12 @@
 mod cube;
 mod filter;
 mod image;
+mod state;
 #[cfg(test)]
 mod tests;
 
 pub use image::{Comparison, DepthMode, Filter, Image, Texture, Wrap};
+pub use state::SamplerState;
 
 use super::{
     Dimension, Lane, POISON, SampleKind, SampleRequest, SamplerType, Scalar, Vec4, float_lane,

@@ -8,6 +8,7 @@ use crate::trace::Step;
 
 /// What these leave to fold is folded in gpir, where each lane stands alone.
 pub const STEPS: &[Step<Shader>] = &[
+    Step::Once(passes::varyings::LOWER_NOPERSPECTIVE),
     Step::Once(passes::INT_TO_FLOAT),
     Step::Once(passes::BOOL_TO_FLOAT),
     Step::Once(sine::PASS),

@@ -45,9 +45,10 @@ impl Lowering<'_> {
         let mut ports = self.shader.interface.inputs.iter().zip(&self.program.inputs);
         let found = ports.find(|(port, _)| port.location == io.location);
         let Some((port, &Binding { slot, .. })) = found else { return Ok(Terms::default()) };
-        if port.interpolation != Interpolation::Smooth {
-            let instead = "remove the qualifier; all varyings are interpolated with perspective";
-            return Err(self.lacks("flat or noperspective varyings", instead));
+        if port.interpolation == Interpolation::Flat {
+            let instead =
+                "remove `flat`, and give all vertices of a primitive the same float value";
+            return Err(self.lacks("flat varyings", instead));
         }
         if slot >= isa::VARYING_SLOTS {
             self.check_limit(

@@ -57,15 +57,21 @@ impl Lowering<'_> {
         let has = |role| tex.roles().any(|other| other == role);
         let plain = "use a sampler2D";
         let missing = [
-            (tex.op == TexOp::SampleGradients, "fetch with gradients", "give a level or a bias"),
+            (
+                tex.op == TexOp::SampleGradients,
+                "fetch with gradients",
+                "use `texture`, or work out a level and use `textureLod`",
+            ),
             (
                 tex.op == TexOp::Fetch,
                 "texelFetch",
-                "sample at the texel's centre, with a nearest filter",
+                "with a nearest filter, use `texture(s, (vec2(p) + 0.5) / vec2(textureSize(s, 0)))`",
             ),
-            (tex.op == TexOp::Size, "textureSize", "pass the size in a uniform"),
-            (tex.texel_offset != [0; 3], "texel offsets", "add the offset to the coordinate"),
-            (tex.ty.shadow, "shadow samplers", "read the depth with a sampler2D and compare it"),
+            (
+                tex.texel_offset != [0; 3],
+                "texel offsets",
+                "add `vec2(offset) / vec2(textureSize(s, 0))` to the coordinate",
+            ),
             (tex.ty.array, "array textures", "use an atlas or a sampler3D"),
             (tex.ty.scalar != Scalar::Float, "integer textures", plain),
             (tex.ty.dimension == Dimension::Buffer, "buffer textures", plain),

@@ -217,9 +217,13 @@ fn a_shader_that_writes_nothing_still_stops() {
 #[test]
 fn what_the_chip_lacks_is_named_at_its_line() {
     for (declaration, statement, lack) in [
-        ("uniform sampler2DShadow s;", "gl_FragColor = shadow2D(s, vec3(0.5));", "shadow samplers"),
+        (
+            "uniform sampler2DArray s;",
+            "gl_FragColor.xyz = vec3(textureSize(s, 0));",
+            "array textures",
+        ),
         ("uniform sampler2D s;", "gl_FragColor = texelFetch(s, ivec2(1), 0);", "texelFetch"),
-        ("flat in vec4 v;", "gl_FragColor = v;", "flat or noperspective"),
+        ("flat in vec4 v;", "gl_FragColor = v;", "flat varyings"),
     ] {
         let source = format!("#version 130\n{declaration} void main() {{\n{statement}\n}}");
         let compilation = compile_with(&source, Settings::default());

@@ -108,7 +108,8 @@ void main() {
 #[test]
 fn the_projects_shaders_compute_what_nir_does() {
     let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/shaders");
-    let files = ["basic", "modern"].map(|folder| files_below(&tests.join(folder))).concat();
+    let files =
+        ["basic", "emulated", "modern"].map(|folder| files_below(&tests.join(folder))).concat();
     let draws = files.iter().map(named_text).filter(|(_, text)| text.contains("\ndraw "));
     all_agree(draws.chain([("awkward.frag".to_owned(), AWKWARD.to_owned())]));
 }

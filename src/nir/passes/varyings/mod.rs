@@ -1,11 +1,13 @@
 //! The passes that need two stages at once. They work scalar by scalar.
 
 mod forward;
+mod noperspective;
 mod numbering;
 mod pack;
 mod unused;
 
 pub use forward::{FORWARD_VARYINGS, forward_varyings};
+pub use noperspective::{LOWER_NOPERSPECTIVE, MATCH_INTERPOLATION, match_interpolation};
 pub use pack::{PACK_VARYINGS, Packing};
 pub use unused::{PRUNE_INTERFACE, REMOVE_UNUSED_OUTPUTS, remove_unused_outputs};
 

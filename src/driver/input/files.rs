@@ -1,0 +1,91 @@
+//! Sorts the files of a request into GLSL units and texts for the other readers.
+
+use super::{Hints, InputKind, Parameter, Reading, libretro};
+use crate::driver::Request;
+use crate::driver::readers::{self, Reader};
+use crate::glsl::{Unit, clues};
+use crate::source::{Diagnostic, FileId, Sources, Span, Stage};
+
+/// What the files hold.
+#[derive(Default)]
+pub struct Inputs {
+    pub units: Vec<Unit>,
+    pub texts: Vec<(FileId, &'static Reader)>,
+    /// In pipeline order.
+    pub stages: Vec<Stage>,
+    pub readings: Vec<Reading>,
+    pub parameters: Vec<Parameter>,
+}
+
+pub fn find_inputs(
+    request: &Request,
+    sources: &mut Sources,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Inputs {
+    let files: Vec<_> = request.files.iter().map(|it| sources.add(&it.name, &it.text)).collect();
+    let (mut inputs, mut recognised) = (Inputs::default(), Vec::new());
+    for (id, file) in files.into_iter().zip(&request.files) {
+        let reading = match (readers::recognise(&file.text, request.kind), request.kind) {
+            (Some((reader, stages)), _) => {
+                recognised.push((id, reader, stages.clone()));
+                Reading { kind: reader.kind, stages }
+            }
+            (None, Some(kind)) if !kind.is_glsl() => {
+                diagnostics.push(not_of_kind(id, kind));
+                Reading { kind, stages: Vec::new() }
+            }
+            (None, kind) => {
+                let hints = Hints { stage: file.stage, kind, defines: &request.defines };
+                inputs.add_glsl(sources, id, hints, diagnostics)
+            }
+        };
+        inputs.readings.push(reading);
+    }
+    if clues::assume_webgl(&mut inputs.units, sources) {
+        let plain = inputs.readings.iter_mut().filter(|reading| reading.kind == InputKind::Glsl);
+        plain.for_each(|reading| reading.kind = InputKind::WebGl);
+    }
+    let mut present: Vec<_> = inputs.units.iter().map(|unit| unit.stage).collect();
+    for (id, reader, stages) in recognised {
+        if let Some(repeated) = stages.iter().find(|stage| present.contains(stage)) {
+            let message = format!("another file already holds the {} stage", repeated.name());
+            diagnostics.push(Diagnostic::error(Span::new(id, 0..0), message));
+        } else {
+            present.extend(stages);
+            inputs.texts.push((id, reader));
+        }
+    }
+    inputs.stages = in_pipeline_order(&present);
+    inputs
+}
+
+impl Inputs {
+    fn add_glsl(
+        &mut self,
+        sources: &mut Sources,
+        file: FileId,
+        hints: Hints,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Reading {
+        let (kind, units) = super::units(sources, file, hints);
+        let units = units.map_err(|diagnostic| diagnostics.push(diagnostic)).unwrap_or_default();
+        let stages: Vec<_> = units.iter().map(|unit| unit.stage).collect();
+        if kind == InputKind::Libretro {
+            self.parameters.extend(libretro::parameters(&sources[file].text));
+        }
+        self.units.extend(units);
+        Reading { kind, stages: in_pipeline_order(&stages) }
+    }
+}
+
+fn in_pipeline_order(stages: &[Stage]) -> Vec<Stage> {
+    Stage::ALL.into_iter().filter(|stage| stages.contains(stage)).collect()
+}
+
+fn not_of_kind(file: FileId, kind: InputKind) -> Diagnostic {
+    Diagnostic::error(
+        Span::new(file, 0..0),
+        format!("no shader in this text reads as {}", kind.title()),
+    )
+    .with_help("let the kind of text be recognised, or choose another")
+}

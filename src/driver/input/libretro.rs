@@ -1,0 +1,103 @@
+//! Reads libretro's shaders: both stages in one file, and `#pragma parameter` lines.
+
+use crate::glsl::{self, Dialect, Unit, Version};
+use crate::source::{Sources, Span, Stage};
+
+const STAGE_MACROS: [(Stage, &str); 2] = [(Stage::Vertex, "VERTEX"), (Stage::Fragment, "FRAGMENT")];
+
+/// What a file with no `#version` may be written in. libretro leaves that to the device.
+const VERSIONS: [Version; 3] =
+    [Version::ES_100, Version { number: 120, es: false }, Version { number: 130, es: false }];
+
+/// A uniform that the file offers as a setting.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    pub name: String,
+    pub label: String,
+    pub default: f32,
+    pub least: f32,
+    pub most: f32,
+    pub step: Option<f32>,
+}
+
+/// What follows the `#` of each directive.
+fn directives(text: &str) -> impl Iterator<Item = &str> {
+    let lines = text.split(['\n', '\r']);
+    lines.filter_map(|line| Some(line.trim_start().strip_prefix('#')?.trim_start()))
+}
+
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// The stage that `-D VERTEX` or `-D FRAGMENT` picks.
+pub fn chosen_stage(defines: &[(String, String)]) -> Option<Stage> {
+    let is_defined = |name: &str| defines.iter().any(|(defined, _)| defined == name);
+    STAGE_MACROS.into_iter().find(|(_, name)| is_defined(name)).map(|(stage, _)| stage)
+}
+
+/// Whether the text tests the macro of a stage, has code for two, and leaves the choice open.
+pub fn holds_both_stages(text: &str, defines: &[(String, String)]) -> bool {
+    if !text.contains("VERTEX") || chosen_stage(defines).is_some() {
+        return false;
+    }
+    let mut tested = [false; 2];
+    for directive in directives(text) {
+        let mut words = words(directive);
+        let index = |word| STAGE_MACROS.iter().position(|&(_, name)| name == word);
+        match words.next() {
+            Some("define") if words.next().and_then(index).is_some() => return false,
+            Some("if" | "ifdef" | "elif") => {
+                words.filter_map(index).for_each(|it| tested[it] = true)
+            }
+            _ => {}
+        }
+    }
+    // The fragment stage may stand behind a bare `#else`.
+    tested[0] && (tested[1] || words(text).filter(|&word| word == "main").count() > 1)
+}
+
+/// A unit for each stage. Without `#version`, they get the first version in which they link.
+pub fn units(sources: &Sources, span: Span, defines: &[(String, String)]) -> Vec<Unit> {
+    let in_version = |version| {
+        let unit = |(stage, name): (Stage, &str)| Unit {
+            default_version: Some(version),
+            defines: [name, "PARAMETER_UNIFORM"].map(|it| (it.to_owned(), "1".to_owned())).into(),
+            dialect: Dialect::Libretro,
+            ..Unit::new(stage, span)
+        };
+        STAGE_MACROS.map(unit)
+    };
+    let links = |&version: &Version| {
+        let mut diagnostics = Vec::new();
+        let compile = |mut unit: Unit| {
+            unit.defines.extend_from_slice(defines);
+            glsl::compile(&unit, sources, &mut diagnostics)
+        };
+        let modules: Option<_> = in_version(version).into_iter().map(compile).collect();
+        modules.and_then(|modules| glsl::link(modules, &mut diagnostics)).is_some()
+    };
+    let [earlier @ .., latest] = VERSIONS;
+    let is_open = !directives(sources.text(span)).any(|it| it.starts_with("version"));
+    in_version(earlier.into_iter().filter(|_| is_open).find(links).unwrap_or(latest)).into()
+}
+
+/// The well-formed lines of the form `#pragma parameter NAME "Label" default least most [step]`.
+pub fn parameters(text: &str) -> Vec<Parameter> {
+    let parameter = |directive: &str| {
+        let rest = directive.strip_prefix("pragma")?.trim_start().strip_prefix("parameter")?;
+        let (name, rest) = rest.split_once('"')?;
+        let (label, rest) = rest.split_once('"')?;
+        let number = |word: &str| word.trim_end_matches('f').parse::<f32>().ok();
+        let mut numbers = rest.split_whitespace().map_while(number).filter(|it| it.is_finite());
+        Some(Parameter {
+            name: name.trim().to_owned(),
+            label: label.trim().to_owned(),
+            default: numbers.next()?,
+            least: numbers.next()?,
+            most: numbers.next()?,
+            step: numbers.next(),
+        })
+    };
+    directives(text).filter_map(parameter).collect()
+}

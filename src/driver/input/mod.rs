@@ -1,0 +1,112 @@
+//! Recognises what a file is, and finds the compilation units in it.
+
+mod files;
+mod kind;
+mod libretro;
+mod shader_test;
+
+pub(super) use files::{Inputs, find_inputs};
+pub use kind::InputKind;
+pub use libretro::Parameter;
+pub use shader_test::{Section, test_sections};
+
+use self::shader_test::{Shaders, sections};
+use crate::glsl::{Dialect, Unit, Version, clues};
+use crate::source::{Diagnostic, FileId, Sources, Span, Stage, limits};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InputFile {
+    pub name: String,
+    pub text: String,
+    /// Overrules the name's extension. A file that holds a whole program names its stages itself.
+    pub stage: Option<Stage>,
+}
+
+/// What a file was taken for, and the stages that were then found in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reading {
+    pub kind: InputKind,
+    pub stages: Vec<Stage>,
+}
+
+/// What the user has said about a file of GLSL.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Hints<'a> {
+    pub stage: Option<Stage>,
+    pub kind: Option<InputKind>,
+    pub defines: &'a [(String, String)],
+}
+
+/// The kind of a file, and its compilation units. It may add a file of its own to `sources`.
+pub(super) fn units(
+    sources: &mut Sources,
+    file: FileId,
+    hints: Hints,
+) -> (InputKind, Result<Vec<Unit>, Diagnostic>) {
+    let (name, text) = (&sources[file].name, &sources[file].text);
+    if text.len() > limits::SOURCE_BYTES {
+        let message = format!("{name} is over the limit of {} MiB", limits::SOURCE_BYTES >> 20);
+        return (InputKind::Glsl, Err(Diagnostic::error(None, message)));
+    }
+    let test = match hints.kind {
+        None => test_sections(name, text),
+        Some(kind) => (kind == InputKind::ShaderTest).then(|| sections(text)),
+    };
+    // A compile-only test means GLSL 1.10 when it names no version, whatever else it holds.
+    let said = hints
+        .kind
+        .or_else(|| (test.is_none() && text.contains("[config]")).then_some(InputKind::Glsl));
+    let kind = match test {
+        Some(_) => InputKind::ShaderTest,
+        None => said.unwrap_or_else(|| guess_kind(text, hints.defines)),
+    };
+    let whole = sources.whole(file);
+    let mut units = match (test, kind) {
+        (Some(sections), _) => Shaders::of(&sections, text, file).into_units(sources),
+        (_, InputKind::Libretro) => Ok(libretro::units(sources, whole, hints.defines)),
+        (_, InputKind::Shadertoy) => Ok(vec![shadertoy_unit(whole)]),
+        _ => lone_unit(sources, file, Hints { kind: said, ..hints }).map(|unit| vec![unit]),
+    };
+    for unit in units.iter_mut().flatten() {
+        unit.defines.extend_from_slice(hints.defines);
+    }
+    (kind, units)
+}
+
+/// WebGL is told apart later, since one stage may give away a whole program.
+fn guess_kind(text: &str, defines: &[(String, String)]) -> InputKind {
+    if libretro::holds_both_stages(text, defines) {
+        InputKind::Libretro
+    } else if clues::is_shadertoy(text) {
+        InputKind::Shadertoy
+    } else {
+        InputKind::Glsl
+    }
+}
+
+fn shadertoy_unit(span: Span) -> Unit {
+    Unit {
+        default_version: Some(Version::ES_300),
+        defines: vec![("HW_PERFORMANCE".to_owned(), "0".to_owned())],
+        dialect: Dialect::Shadertoy,
+        ..Unit::new(Stage::Fragment, span)
+    }
+}
+
+fn lone_unit(sources: &Sources, file: FileId, hints: Hints) -> Result<Unit, Diagnostic> {
+    let (name, text) = (&sources[file].name, &sources[file].text);
+    let stage = (hints.stage.or_else(|| Stage::from_file_name(name)))
+        .or_else(|| libretro::chosen_stage(hints.defines))
+        .or_else(|| clues::stage(text));
+    let stage = stage.ok_or_else(|| {
+        Diagnostic::error(Span::new(file, 0..0), "cannot tell which stage this shader is for")
+            .with_help(
+                "end the file's name in .vert, .tesc, .tese, .geom or .frag, or give --stage",
+            )
+    })?;
+    let default_version = hints.kind.map(|kind| match kind {
+        InputKind::WebGl => clues::webgl_version(text),
+        _ => Version::DESKTOP_110,
+    });
+    Ok(Unit { default_version, ..Unit::new(stage, sources.whole(file)) })
+}

@@ -1,0 +1,116 @@
+//! Finds the shaders in a piglit `.shader_test`.
+
+use std::ops::Range;
+
+use crate::glsl::{Unit, Version};
+use crate::source::{Diagnostic, FileId, Sources, Span, Stage};
+
+const PASSTHROUGH_SECTION: &str = "vertex shader passthrough";
+const PASSTHROUGH_SHADER: &str = "\
+#if __VERSION__ >= 130
+in
+#else
+attribute
+#endif
+vec4 piglit_vertex;
+void main() { gl_Position = piglit_vertex; }
+";
+
+/// A section of a `.shader_test`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Section<'a> {
+    /// What stands between the brackets.
+    pub name: &'a str,
+    /// From the line after the header up to the next header.
+    pub body: Range<usize>,
+}
+
+impl Section<'_> {
+    pub fn stage(&self) -> Option<Stage> {
+        let name = self.name.strip_suffix(" shader")?;
+        Stage::ALL.into_iter().find(|stage| stage.name() == name)
+    }
+}
+
+/// A header is a line that starts with lower-case words in brackets.
+pub fn sections(text: &str) -> Vec<Section<'_>> {
+    let mut sections: Vec<Section> = Vec::new();
+    for (bracket, _) in text.match_indices('[') {
+        let before = text[..bracket].trim_end_matches('\u{feff}');
+        if !before.is_empty() && !before.ends_with(['\n', '\r']) {
+            continue;
+        }
+        let line = text[bracket..].split_inclusive(['\n', '\r']).next().unwrap_or_default();
+        let is_words = |name: &&str| {
+            name.len() > 3 && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b' ')
+        };
+        if let Some(name) = line[1..].split_once(']').map(|(name, _)| name).filter(is_words) {
+            if let Some(previous) = sections.last_mut() {
+                previous.body.end = before.len();
+            }
+            sections.push(Section { name, body: bracket + line.len()..text.len() });
+        }
+    }
+    sections
+}
+
+/// The sections of a file that is a `.shader_test` by its name, or failing that by its content.
+pub fn test_sections<'a>(name: &str, text: &'a str) -> Option<Vec<Section<'a>>> {
+    let sections = sections(text);
+    let has_shader = sections.iter().any(|section| section.stage().is_some());
+    (has_shader || name.to_ascii_lowercase().ends_with(".shader_test")).then_some(sections)
+}
+
+/// The version in a line such as `GLSL ES >= 3.00`.
+fn required_version(requirements: &str) -> Option<Version> {
+    requirements.split(['\n', '\r']).find_map(|line| {
+        let (subject, number) = line.split('#').next()?.split_once(">=")?;
+        let es = match subject.trim() {
+            "GLSL" => false,
+            "GLSL ES" => true,
+            _ => return None,
+        };
+        let (major, minor) = number.trim().split_once('.')?;
+        let minor: u8 = format!("{minor:0<2}").parse().ok()?;
+        Some(Version { number: u16::from(major.parse::<u8>().ok()?) * 100 + u16::from(minor), es })
+    })
+}
+
+/// The units of one test, before its passthrough shader has been given a file.
+pub struct Shaders {
+    file: FileId,
+    units: Vec<Unit>,
+    version: Option<Version>,
+    has_passthrough: bool,
+}
+
+impl Shaders {
+    pub fn of(sections: &[Section], text: &str, file: FileId) -> Self {
+        let requirements = sections.iter().find(|section| section.name == "require");
+        let version = requirements.and_then(|it| required_version(&text[it.body.clone()]));
+        let unit = |section: &Section| {
+            let unit = Unit::new(section.stage()?, Span::new(file, section.body.clone()));
+            Some(Unit { default_version: version, ..unit })
+        };
+        Self {
+            file,
+            units: sections.iter().filter_map(unit).collect(),
+            version,
+            has_passthrough: sections.iter().any(|section| section.name == PASSTHROUGH_SECTION),
+        }
+    }
+
+    pub fn into_units(mut self, sources: &mut Sources) -> Result<Vec<Unit>, Diagnostic> {
+        if self.has_passthrough {
+            let file = sources.add(format!("[{PASSTHROUGH_SECTION}]"), PASSTHROUGH_SHADER);
+            let unit = Unit::new(Stage::Vertex, sources.whole(file));
+            self.units.push(Unit { default_version: self.version, ..unit });
+        }
+        if self.units.is_empty() {
+            let start = Span::new(self.file, 0..0);
+            return Err(Diagnostic::error(start, "this file has no shader section")
+                .with_help("put a line such as [fragment shader] before the GLSL"));
+        }
+        Ok(self.units)
+    }
+}

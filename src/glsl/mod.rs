@@ -81,7 +81,7 @@ pub fn compile(
 
 #[cfg(any(test, feature = "fuzzing"))]
 pub fn preprocess_only(span: Span, sources: &Sources, diagnostics: &mut Vec<Diagnostic>) {
-    let unit = Unit { stage: Stage::Fragment, span, default_version: None, defines: Vec::new() };
+    let unit = Unit::new(Stage::Fragment, span);
     let report = &mut Report::new(diagnostics);
     let _ = preprocess::preprocess(&unit, sources.text(span), &mut Names::new(), report);
 }

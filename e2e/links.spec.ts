@@ -62,7 +62,7 @@ test("a damaged link gives a message and keeps the user's text", async ({ explor
   const link = await explorer.link();
   await explorer.type(OTHER);
   await page.goto(link.slice(0, -20));
-  await expect(explorer.notice).toContainText("damaged");
+  await expect(explorer.notice).toContainText("truncated");
   await expect(explorer.editor).toContainText("// edited");
 
   await page.goto("about:blank");

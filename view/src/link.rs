@@ -6,6 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
+use percent_encoding::percent_decode_str;
 
 use crate::State;
 
@@ -18,6 +19,7 @@ const MAX_STATE_BYTES: usize = 16 << 20;
 pub enum LinkError {
     NotALink,
     UnknownFormat(u32),
+    Truncated,
     Damaged,
     TooLarge,
 }
@@ -29,9 +31,10 @@ impl fmt::Display for LinkError {
             Self::UnknownFormat(format) => {
                 write!(formatter, "this link is in format {format}, which needs a newer Slotscope")
             }
-            Self::Damaged => {
-                write!(formatter, "this link is damaged, perhaps cut short when it was copied")
+            Self::Truncated => {
+                write!(formatter, "this link is truncated: its end was lost when it was copied")
             }
+            Self::Damaged => write!(formatter, "this link is damaged: part of it was changed"),
             Self::TooLarge => {
                 write!(formatter, "this link holds more than {} MiB", MAX_STATE_BYTES >> 20)
             }
@@ -50,9 +53,10 @@ fn encode_json(json: &[u8]) -> String {
     format!("v{FORMAT}.{}", URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(json, COMPRESSION_LEVEL)))
 }
 
-/// Takes a whole link or its fragment, even after a mail program has wrapped it.
+/// Takes a whole link or its fragment, even after a mail program has escaped, wrapped or quoted it.
 pub fn decode(link: &str) -> Result<State, LinkError> {
-    let fragment = link.split_once('#').map_or(link, |(_, fragment)| fragment).trim();
+    let link = percent_decode_str(link).decode_utf8_lossy();
+    let fragment = link.split_once('#').map_or(&*link, |(_, fragment)| fragment).trim();
     let parts = fragment.strip_prefix('v').and_then(|rest| rest.split_once('.'));
     let (format, data) = parts.ok_or(LinkError::NotALink)?;
     match format.parse() {
@@ -60,15 +64,24 @@ pub fn decode(link: &str) -> Result<State, LinkError> {
         Ok(other) => return Err(LinkError::UnknownFormat(other)),
         Err(_) => return Err(LinkError::NotALink),
     }
-    let data: String = data.trim_end_matches(['.', ',', ')', '>']).split_whitespace().collect();
-    let compressed = URL_SAFE_NO_PAD.decode(data).map_err(|_| LinkError::Damaged)?;
-    let json = decompress_to_vec_zlib_with_limit(&compressed, MAX_STATE_BYTES).map_err(
-        |error| match error.status {
+    let json = decompress_to_vec_zlib_with_limit(&compressed_bytes(data)?, MAX_STATE_BYTES)
+        .map_err(|error| match error.status {
             TINFLStatus::HasMoreOutput => LinkError::TooLarge,
+            TINFLStatus::FailedCannotMakeProgress => LinkError::Truncated,
             _ => LinkError::Damaged,
-        },
-    )?;
+        })?;
     serde_json::from_slice(&json).map_err(|_| LinkError::Damaged)
+}
+
+/// The stream marks its own end and has a checksum, so whatever else is in the text can be ignored.
+fn compressed_bytes(data: &str) -> Result<Vec<u8>, LinkError> {
+    let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
+    let mut digits: Vec<u8> = data.bytes().filter(is_digit).collect();
+    let whole_bytes = digits.len() * 6 / 8;
+    digits.resize(digits.len().next_multiple_of(4), b'A');
+    let mut bytes = URL_SAFE_NO_PAD.decode(digits).map_err(|_| LinkError::Damaged)?;
+    bytes.truncate(whole_bytes);
+    Ok(bytes)
 }
 
 #[cfg(test)]
@@ -100,7 +113,15 @@ mod tests {
         let fragment = encode(&sample());
         assert_eq!(decode(&fragment), Ok(sample()));
         let (start, end) = fragment.split_at(40);
-        assert_eq!(decode(&format!("http://localhost/a/#{start}\n  {end}).")), Ok(sample()));
+        let escaped = fragment.replace('.', "%2E").replace('-', "%2d").replace('_', "%5F");
+        for link in [
+            format!("http://localhost/a/#{start}\n  {end})."),
+            format!("> <http://localhost/#{start}\r\n> {end}>!"),
+            format!("http://localhost/#{start}%0A%20{end}%22_ and then"),
+            format!("http%3A%2F%2Flocalhost%2F%23{escaped}?”"),
+        ] {
+            assert_eq!(decode(&link), Ok(sample()), "{link}");
+        }
     }
 
     #[test]
@@ -121,9 +142,9 @@ mod tests {
     fn no_cut_or_wrong_character_opens_another_state() {
         let fragment = encode(&sample());
         for at in 3..fragment.len() {
-            assert_eq!(decode(&fragment[..at]), Err(LinkError::Damaged));
+            assert_eq!(decode(&fragment[..at]), Err(LinkError::Truncated));
             let altered = decode(&format!("{}A{}", &fragment[..at], &fragment[at + 1..]));
-            assert!(altered == Err(LinkError::Damaged) || altered == Ok(sample()));
+            assert!(altered.is_err() || altered == Ok(sample()));
         }
     }
 

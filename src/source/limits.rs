@@ -5,10 +5,10 @@ pub const SOURCE_BYTES: usize = 4 << 20;
 /// Depth of brackets, statements and macro calls. Browsers allow only a few thousand stack frames.
 pub const NESTING: usize = 256;
 /// Tokens in one compilation unit after macro expansion.
-pub const TOKENS: usize = 2 << 20;
+pub const TOKENS: usize = 1 << 20;
 /// Scalars in one variable.
 pub const VARIABLE_SCALARS: usize = 1 << 16;
 /// Instructions in one stage after inlining and lowering.
-pub const INSTRUCTIONS: usize = 1 << 19;
+pub const INSTRUCTIONS: usize = 1 << 17;
 /// Instructions or machine words that one invocation may execute.
 pub const EXECUTION_STEPS: u64 = 1 << 24;

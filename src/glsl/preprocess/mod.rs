@@ -11,7 +11,7 @@ use super::language::{Dialect, EXTENSIONS, Language, Since, Version, since};
 use super::lexer::{Kind, Lexer, Token, explain_stray};
 use super::names::{Name, Names};
 use super::report::{Checked, Report, Reported};
-use crate::source::{FileId, Span, Stage};
+use crate::source::{FileId, Span, Stage, limits};
 
 pub fn preprocess<'s>(
     unit: &'s Unit,
@@ -80,6 +80,10 @@ impl<'s> Preprocessor<'_, 's, '_> {
             match token.kind {
                 Kind::Stray | Kind::UnclosedComment => _ = self.unusable(token),
                 _ => self.output.push(token),
+            }
+            if self.output.len() > limits::TOKENS {
+                let message = format!("this shader passes the limit of {} tokens", limits::TOKENS);
+                return Err(self.error(token, message, "remove the parts that it does not use"));
             }
             if token.kind == Kind::End || self.report.is_full() {
                 break;

@@ -3,19 +3,16 @@
 
 use std::time::Instant;
 
-use slotscope::Explorer;
-use slotscope_view::{Program, Source};
-
 /// As in the command.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const ROUNDS: usize = 3;
 
-fn best_milliseconds(program: &Program) -> Option<f64> {
+fn best_milliseconds(target: &str, text: &str) -> Option<f64> {
     (0..ROUNDS).try_fold(f64::INFINITY, |best, _| {
         let start = Instant::now();
-        Explorer::machine_code(program).ok()?;
+        slotscope::compile(target, &[("program.shader_test", text)]).ok()?;
         Some(best.min(start.elapsed().as_secs_f64() * 1e3))
     })
 }
@@ -31,10 +28,7 @@ fn main() -> std::io::Result<()> {
     let target = arguments.next().unwrap_or_default();
     for path in arguments {
         let text = String::from_utf8_lossy(&std::fs::read(&path)?).into_owned();
-        // A `.shader_test` names its own stages.
-        let sources = vec![Source { stage: "fs".to_owned(), text }];
-        let program = Program { target: target.clone(), sources, ..Program::default() };
-        if let Some(milliseconds) = best_milliseconds(&program) {
+        if let Some(milliseconds) = best_milliseconds(&target, &text) {
             println!("{path}\t{milliseconds:.4}");
         }
     }

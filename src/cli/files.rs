@@ -94,7 +94,7 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
 /// Writes a file whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     if is_standard_stream(path) {
-        return super::output::print(bytes);
+        return super::output::print_bytes(bytes);
     }
     replace(path, bytes)
         .map_err(|error| Error::input(format!("cannot write {}: {error}", name(path))))

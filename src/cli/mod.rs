@@ -3,6 +3,7 @@
 mod batch;
 mod check;
 mod compile;
+mod completions;
 mod disasm;
 mod files;
 mod link;
@@ -11,6 +12,7 @@ mod output;
 mod passes;
 mod run;
 mod serve;
+mod site;
 mod stats;
 mod test;
 
@@ -46,6 +48,7 @@ enum Command {
     Check(check::Arguments),
     Link(link::Arguments),
     Serve(serve::Arguments),
+    Completions(completions::Arguments),
 }
 
 /// The exit status. The worst of several is their maximum.
@@ -84,7 +87,7 @@ impl Error {
     /// Prints the message.
     fn report(self) -> Status {
         let label = if self.status == Status::Internal { "internal error" } else { "error" };
-        output::remark(&format!("{label}: {}\n", self.message));
+        output::remark(&format!("{label}: {}\n", output::inert(&self.message)));
         self.status
     }
 }
@@ -104,6 +107,7 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => check::main(arguments),
         Command::Link(arguments) => link::main(arguments),
         Command::Serve(arguments) => serve::main(arguments),
+        Command::Completions(arguments) => completions::main(arguments),
     });
     ExitCode::from(outcome.unwrap_or_else(Error::report) as u8)
 }

@@ -16,9 +16,29 @@ pub fn is_closed() -> bool {
     CLOSED.load(Ordering::Relaxed)
 }
 
-pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
+/// Prints text, in which nothing can steer a terminal.
+pub fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
+    print_bytes(inert(&String::from_utf8_lossy(text.as_ref())).as_bytes())
+}
+
+/// Spells out control characters as JSON does, so that a JSON string keeps its value.
+pub fn inert(text: &str) -> String {
+    let reorders =
+        |character| matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() && !matches!(character, '\n' | '\t') || reorders(character) {
+            shown += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+pub fn print_bytes(bytes: &[u8]) -> Result<(), Error> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => {
             CLOSED.store(true, Ordering::Relaxed)
         }
@@ -30,7 +50,16 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
 
 /// Writes to standard error. If that fails, there is nowhere left to say so.
 pub fn remark(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
+    // The only escapes left in a rendered diagnostic are its colours.
+    let shown = match is_coloured() {
+        true => text.split('\x1b').map(inert).collect::<Vec<_>>().join("\x1b"),
+        false => inert(text),
+    };
+    let _ = io::stderr().write_all(shown.as_bytes());
+}
+
+fn is_coloured() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()
 }
 
 /// Text that stays in one cell of a line and cannot steer a terminal.
@@ -48,8 +77,7 @@ pub fn status_of(compilation: &Compilation) -> Status {
 
 /// Each diagnostic with its place and its source line.
 pub fn diagnostics(compilation: &Compilation) -> String {
-    let is_coloured = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() };
+    let renderer = if is_coloured() { Renderer::styled() } else { Renderer::plain() };
     let render = |diagnostic| render(diagnostic, &compilation.sources, &renderer) + "\n";
     compilation.diagnostics.iter().map(render).collect()
 }
@@ -73,6 +101,6 @@ fn render(diagnostic: &Diagnostic, sources: &Sources, renderer: &Renderer) -> St
             .annotation(AnnotationKind::Primary.span(start - line_start..end));
         group = group.element(snippet);
     }
-    let help = diagnostic.help.as_ref().map(|help| Level::HELP.message(help));
+    let help = diagnostic.help.as_ref().map(|help| Level::HELP.message(inert(help)));
     renderer.render(&[group.elements(help)])
 }

@@ -130,7 +130,11 @@ pub fn main(arguments: Arguments) -> Outcome {
                 }
                 collected.extend(printed.result);
                 if arguments.output.is_none() {
-                    output::print(std::mem::take(&mut collected))?;
+                    match arguments.view() {
+                        View::Bin => output::print_bytes(&collected)?,
+                        _ => output::print(&collected)?,
+                    }
+                    collected.clear();
                 }
                 output::remark(&printed.diagnostics);
                 status = status.max(printed.status);

@@ -1,0 +1,71 @@
+//! With the feature `site`, lists the explorer's files for `slotscope serve` to carry.
+//!
+//! They come from the folder that `SLOTSCOPE_SITE` names. Without that, `./x build` makes them.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    if env::var_os("CARGO_FEATURE_SITE").is_none() {
+        return Ok(());
+    }
+    println!("cargo::rerun-if-env-changed=SLOTSCOPE_SITE");
+    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
+    let site = match env::var_os("SLOTSCOPE_SITE") {
+        Some(folder) => fs::canonicalize(folder)?,
+        None => build_site(&out.join("tree"))?,
+    };
+    let entry = |file: &PathBuf| {
+        let name = file.strip_prefix(&site).unwrap_or(file);
+        format!("({name:?}, include_bytes!({file:?})),\n")
+    };
+    let entries: String = files_below(&site)?.iter().map(entry).collect();
+    fs::write(out.join("site.rs"), format!("&[\n{entries}]"))
+}
+
+/// Builds in a copy, since a build script may write only below its own folder.
+fn build_site(copy: &Path) -> io::Result<PathBuf> {
+    let is_made =
+        |name: &str| matches!(name, "target" | "node_modules" | "dist" | ".git" | ".fuzz");
+    for entry in fs::read_dir(".")? {
+        let name = entry?.file_name();
+        if !name.to_str().is_some_and(is_made) {
+            for file in files_below(Path::new(&name))? {
+                fs::create_dir_all(copy.join(&file).parent().unwrap_or(copy))?;
+                fs::copy(&file, copy.join(&file))?;
+            }
+        }
+    }
+    let mut build = Command::new(copy.join("x"));
+    build.arg("build");
+    // `cargo install --debug` asks for a quick build, so the site is not optimised either.
+    if env::var("PROFILE").is_ok_and(|profile| profile == "debug") {
+        build.arg("--quick");
+    }
+    // These describe the native build, and the site's may need another compiler.
+    for name in
+        ["CARGO", "CARGO_ENCODED_RUSTFLAGS", "CARGO_FEATURE_SITE", "CARGO_TARGET_DIR", "RUSTC"]
+    {
+        build.env_remove(name);
+    }
+    if !build.stdout(io::stderr()).status()?.success() {
+        return Err(io::Error::other("`./x build` could not build the site"));
+    }
+    Ok(copy.join("dist"))
+}
+
+/// In path order. Cargo runs this script again if any of them changes.
+fn files_below(path: &Path) -> io::Result<Vec<PathBuf>> {
+    println!("cargo::rerun-if-changed={}", path.display());
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut files = Vec::new();
+    for entry in fs::read_dir(path)? {
+        files.extend(files_below(&entry?.path())?);
+    }
+    files.sort();
+    Ok(files)
+}

@@ -2,10 +2,11 @@
 
 use slotscope_view::{Encoding, Grid, Listing, RegisterChart, Rule, Stats};
 
-use crate::machine::{Executor, Layout};
+use super::flow::Flow;
+use crate::machine::{Executor, Interface, Layout};
 use crate::nir;
 use crate::source::{Failure, Stage};
-use crate::trace::{PassInfo, Runner};
+use crate::trace::{Origin, PassInfo, Runner};
 
 /// The compiler for one processor.
 pub trait Backend: Sync {
@@ -24,7 +25,23 @@ pub trait Backend: Sync {
 
     /// The rules that anyone's words break.
     fn violations(&self, dwords: &[u32]) -> Vec<Violation>;
+
+    /// Anyone's words as code that can be shown and run, legal or not; or why they are not a program.
+    fn load(&self, _words: Foreign, _origin: OriginOf) -> Result<Box<dyn Code>, String> {
+        Err("this target has no machine words".into())
+    }
 }
+
+/// Machine code from a log or a link, with all that a simulator is given.
+#[derive(Clone, Debug)]
+pub struct Foreign {
+    pub dwords: Vec<u32>,
+    pub layout: Layout,
+    pub interface: Interface,
+}
+
+/// Asked once for each operation: its instruction as a [`Violation`] counts, and its column in the grid.
+pub type OriginOf<'a> = &'a mut dyn FnMut(u32, u8) -> Origin;
 
 /// One stage's machine code. The views are built only when asked for.
 pub trait Code: Send + Sync {
@@ -38,6 +55,11 @@ pub trait Code: Send + Sync {
     fn schedule(&self) -> Grid;
     fn registers(&self) -> RegisterChart;
     fn encoding(&self) -> Encoding;
+
+    /// What the words read and write. Foreign code has it.
+    fn flow(&self) -> Option<Flow> {
+        None
+    }
 }
 
 /// A hardware rule that machine code breaks.

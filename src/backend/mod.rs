@@ -1,9 +1,10 @@
 //! The back ends, and the interface through which the driver sees them.
 
+pub mod flow;
 mod interface;
 pub mod mali_gp;
 pub mod mali_pp;
 pub mod metal;
 pub mod r600;
 
-pub use interface::{Backend, Code, Violation};
+pub use interface::{Backend, Code, Foreign, OriginOf, Violation};

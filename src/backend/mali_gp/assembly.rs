@@ -146,7 +146,7 @@ impl Ir for Assembly {
 }
 
 pub struct GpCode {
-    assembly: Assembly,
+    pub assembly: Assembly,
     dwords: Vec<u32>,
 }
 

@@ -1,6 +1,7 @@
 //! The Mali-400 geometry processor, which runs vertex shaders.
 
 mod assembly;
+mod foreign;
 mod ir;
 mod isa;
 mod lower;
@@ -16,7 +17,7 @@ use slotscope_view::Listing;
 
 use self::assembly::{Assembly, GpCode};
 use self::isa::{MEMORY_SLOTS, REGISTERS, WORD_LIMIT, rules};
-use super::{Backend, Code, Violation};
+use super::{Backend, Code, Foreign, OriginOf, Violation};
 use crate::nir::{self, AluOp, AluOpSet};
 use crate::source::{Diagnostic, Failure, Span, Stage};
 use crate::trace::{Context, PassInfo, Runner, Settings, pass_infos};
@@ -56,6 +57,11 @@ impl Backend for MaliGp {
 
     fn disassemble(&self, dwords: &[u32]) -> Result<Listing, String> {
         Ok(isa::disassemble(&isa::decode(dwords)?, &[]))
+    }
+
+    fn load(&self, words: Foreign, origin: OriginOf) -> Result<Box<dyn Code>, String> {
+        let program = isa::decode(&words.dwords)?;
+        Ok(Box::new(foreign::ForeignCode::new(words, program, origin)))
     }
 
     fn violations(&self, dwords: &[u32]) -> Vec<Violation> {

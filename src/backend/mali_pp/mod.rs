@@ -3,6 +3,7 @@
 mod chart;
 mod code;
 mod encode;
+mod foreign;
 mod idioms;
 mod ir;
 mod isa;
@@ -22,7 +23,7 @@ use self::ir::Program;
 use self::limits::Limit;
 use self::regalloc::{ALLOCATE_HOMES, ASSIGN_REGISTERS, allocate_homes};
 use self::schedule::SCHEDULE;
-use super::{Backend, Code, Violation};
+use super::{Backend, Code, Foreign, OriginOf, Violation};
 use crate::nir::{self, AluOp, AluOpSet, Shader, VaryingPacking};
 use crate::source::{Failure, Stage};
 use crate::trace::{Context, PassInfo, Runner, Step, pass_infos};
@@ -100,15 +101,25 @@ impl Backend for PixelProcessor {
     }
 
     fn disassemble(&self, dwords: &[u32]) -> Result<Listing, String> {
-        let program = isa::decode(dwords).map_err(|offset| {
-            format!("the instruction at word {offset} is cut short, or its count does not match its fields")
-        })?;
-        Ok(isa::disassemble(&program, |_, _| None))
+        Ok(isa::disassemble(&decode(dwords)?, |_, _| None))
+    }
+
+    fn load(&self, words: Foreign, origin: OriginOf) -> Result<Box<dyn Code>, String> {
+        let program = decode(&words.dwords)?;
+        Ok(Box::new(foreign::ForeignCode::new(words, program, origin)))
     }
 
     fn violations(&self, dwords: &[u32]) -> Vec<Violation> {
         isa::violations(dwords)
     }
+}
+
+fn decode(dwords: &[u32]) -> Result<Vec<isa::Decoded>, String> {
+    isa::decode(dwords).map_err(|offset| {
+        format!(
+            "the instruction at word {offset} is cut short, or its count does not match its fields"
+        )
+    })
 }
 
 /// Values that cross blocks can leave one too few lanes to work in. Then more of them go to the stack.

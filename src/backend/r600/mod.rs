@@ -21,7 +21,7 @@ use slotscope_view::Listing;
 
 use self::isa::disassemble::{self, Provenance};
 use self::isa::{Binary, Chip, rules};
-use super::{Backend, Code, Violation};
+use super::{Backend, Code, Foreign, OriginOf, Violation};
 use crate::nir::{AluOp, AluOpSet, Options, Shader, VaryingPacking};
 use crate::source::{Failure, Span, Stage};
 use crate::trace::{PassInfo, Runner};
@@ -76,6 +76,10 @@ impl Backend for R600 {
         let binary = Binary::decode(self.0, dwords)?;
         let needs = (binary.named_registers(), binary.stack_entries());
         Ok(disassemble::listing(&binary, dwords, needs, &Provenance::default()))
+    }
+
+    fn load(&self, words: Foreign, origin: OriginOf) -> Result<Box<dyn Code>, String> {
+        Ok(Box::new(code::MachineCode::foreign(self.0, words, origin)?))
     }
 
     fn violations(&self, dwords: &[u32]) -> Vec<Violation> {

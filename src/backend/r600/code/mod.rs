@@ -2,6 +2,8 @@
 
 mod bits;
 mod chart;
+mod flow;
+mod foreign;
 mod grid;
 
 use slotscope_view::{
@@ -15,20 +17,29 @@ use super::isa::{Binary, ControlOp, FetchOp, violations};
 use super::sim::Simulator;
 use super::sim::world::state;
 use crate::backend::Code;
-use crate::machine::{Executor, Layout};
+use crate::backend::flow::Flow;
+use crate::machine::{Executor, Interface, Layout};
 use crate::source::{Failure, Stage};
 use crate::trace::ListingWriter;
 
 pub struct MachineCode {
-    program: Program,
+    maker: Maker,
     dwords: Vec<u32>,
     provenance: Provenance,
     binary: Binary,
     layout: Layout,
-    /// The registers that allocation was allowed.
-    register_limit: u32,
     /// A geometry shader's copy shader, whose words end `dwords`.
     copy: Option<Box<MachineCode>>,
+}
+
+/// What is known of the words besides themselves.
+enum Maker {
+    Compiler {
+        program: Box<Program>,
+        /// The registers that allocation was allowed.
+        register_limit: u32,
+    },
+    Foreign(Interface),
 }
 
 /// A program starts on a boundary of 256 bytes.
@@ -50,7 +61,8 @@ impl MachineCode {
                 && program.interface.stage != Stage::Geometry,
         );
         layout.state.insert(state::STACK.into(), binary.stack_entries().max(least));
-        Ok(Self { program, dwords, provenance, binary, layout, register_limit, copy: None })
+        let maker = Maker::Compiler { program: Box::new(program), register_limit };
+        Ok(Self { maker, dwords, provenance, binary, layout, copy: None })
     }
 
     /// Appends the copy shader, whose exports become the stage's outputs.
@@ -69,6 +81,13 @@ impl MachineCode {
     /// Without the copy shader.
     fn own_dwords(&self) -> &[u32] {
         &self.dwords[..self.provenance.origins.len()]
+    }
+
+    fn interface(&self) -> &Interface {
+        match &self.maker {
+            Maker::Compiler { program, .. } => &program.interface,
+            Maker::Foreign(interface) => interface,
+        }
     }
 
     fn state(&self, key: &str) -> u32 {
@@ -106,12 +125,7 @@ impl Code for MachineCode {
     }
 
     fn executor(&self) -> Box<dyn Executor + '_> {
-        Box::new(Simulator::new(
-            self.binary.chip,
-            &self.dwords,
-            &self.layout,
-            &self.program.interface,
-        ))
+        Box::new(Simulator::new(self.binary.chip, &self.dwords, &self.layout, self.interface()))
     }
 
     fn assembly(&self) -> Listing {
@@ -142,7 +156,14 @@ impl Code for MachineCode {
     }
 
     fn registers(&self) -> RegisterChart {
-        chart::chart(&self.program, self.register_limit)
+        match &self.maker {
+            Maker::Compiler { program, register_limit } => chart::chart(program, *register_limit),
+            Maker::Foreign(_) => flow::flow(self).chart(),
+        }
+    }
+
+    fn flow(&self) -> Option<Flow> {
+        Some(flow::flow(self))
     }
 
     fn encoding(&self) -> Encoding {

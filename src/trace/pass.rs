@@ -25,6 +25,11 @@ pub trait Snapshot: Send + Sync {
     fn size(&self) -> usize;
     /// Only NIR has a choice of number model; a back end's IR computes as its chip does.
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_>;
+
+    /// A listing from a log is only text, and its executor fails.
+    fn runs(&self) -> bool {
+        true
+    }
 }
 
 pub trait Ir: Snapshot + Clone + 'static {

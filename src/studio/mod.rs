@@ -3,6 +3,7 @@
 mod compare;
 mod debug;
 mod learn;
+mod lessons;
 mod tune;
 
 use slotscope_view::message::{Answer, Question};
@@ -31,6 +32,7 @@ impl Studio {
             }
             Question::Debug(question) => self.debug.answer(explorer, question).map(Answer::Debug),
             Question::Learn(question) => self.learn.answer(explorer, question).map(Answer::Learn),
+            Question::Facts { program, stage } => self.facts(&program, &stage).map(Answer::Facts),
             question => Some(explorer.answer(question)),
         };
         answer.unwrap_or(Answer::Nothing)

@@ -53,6 +53,11 @@ pub enum Question {
     Compare(compare::Question),
     Debug(debug::Question),
     Learn(learn::Question),
+    /// For a lesson to quote.
+    Facts {
+        program: Program,
+        stage: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,6 +77,7 @@ pub enum Answer {
     Compare(compare::Answer),
     Debug(debug::Answer),
     Learn(learn::Answer),
+    Facts(learn::lesson::Facts),
     /// Compiling did not get that far.
     Nothing,
 }

@@ -6,6 +6,7 @@
 mod allocation;
 mod block;
 mod hand;
+pub mod lesson;
 mod state;
 
 use serde::{Deserialize, Serialize};

@@ -45,7 +45,11 @@ impl Example {
 }
 
 async fn fetch_example(name: &str) -> Result<String, String> {
-    let path = format!("examples/{name}");
+    fetch(format!("examples/{name}")).await
+}
+
+/// One of the site's own files.
+pub async fn fetch(path: String) -> Result<String, String> {
     let text = async {
         let response = JsFuture::from(window().fetch_with_str(&path)).await.ok()?;
         let response = Some(response.unchecked_into::<Response>()).filter(Response::ok)?;

@@ -1,7 +1,9 @@
 //! The modes of the page. Each has a layout, and all but the first have a tool of their own.
 
 use slotscope_view::message::{Answer, Question};
+use yew::Html;
 
+use crate::components::Page;
 use crate::layout::{Node, WORKSPACE};
 use crate::session::Session;
 use crate::{compare, debug, learn, tune};
@@ -71,6 +73,11 @@ pub trait Tool {
 
     /// Takes the answer to a question or a slice that is still wanted.
     fn hear(&self, session: &mut Session, question: Question, answer: Answer);
+
+    /// What it draws outside its panes, whichever of them are open.
+    fn surround(&self, _page: &Page) -> Html {
+        Html::default()
+    }
 
     fn job_failed(&self, session: &mut Session, cause: String) {
         session.notify(format!("The work did not finish: {cause}."));

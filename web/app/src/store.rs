@@ -12,6 +12,7 @@ use crate::window;
 const CURRENT: &str = "slotscope.v1.current";
 /// Followed by the time at which the draft was begun.
 const DRAFT: &str = "slotscope.v1.draft.";
+const EMBED: &str = "?embed";
 /// Browsers refuse addresses that are much longer.
 const MAX_ADDRESS_BYTES: usize = 1_000_000;
 
@@ -45,6 +46,9 @@ impl Store {
 
     /// Fails if the browser's storage is full or blocked.
     pub fn save(&mut self, state: &State) -> Result<(), JsValue> {
+        if is_embedded() {
+            return Ok(());
+        }
         let link = link::encode(state);
         if let Some(tab) = tab_storage().filter(|tab| tab.set_item(CURRENT, &link).is_err()) {
             // A reload then takes the address, rather than something older.
@@ -75,7 +79,7 @@ pub fn browser_storage() -> Option<Storage> {
 }
 
 fn tab_storage() -> Option<Storage> {
-    window().session_storage().ok()?
+    window().session_storage().ok()?.filter(|_| !is_embedded())
 }
 
 fn read(storage: &Storage, key: &str) -> Option<State> {
@@ -132,6 +136,24 @@ pub fn address_of(state: &State) -> String {
     format!("{}#{}", page_address(), link::encode(state))
 }
 
+/// Whether the page is a frame in another, where it has no header and saves nothing.
+pub fn is_embedded() -> bool {
+    thread_local!(static IS_EMBEDDED: bool = page_address().ends_with(EMBED));
+    IS_EMBEDDED.with(|it| *it)
+}
+
+pub fn embedded_address_of(state: &State) -> String {
+    format!("{}{EMBED}#{}", site_address(), link::encode(state))
+}
+
+pub fn unembedded_address_of(state: &State) -> String {
+    format!("{}#{}", site_address(), link::encode(state))
+}
+
+fn site_address() -> String {
+    page_address().split('?').next().unwrap_or_default().to_owned()
+}
+
 fn page_address() -> String {
     address().split('#').next().unwrap_or_default().to_owned()
 }
@@ -151,6 +173,10 @@ pub fn replace_address(state: &State) {
 
 /// The back button then returns to what was there.
 pub fn push_address(state: &State) {
+    // A frame shares the history of the page around it.
+    if is_embedded() {
+        return replace_address(state);
+    }
     let address = usable_address(state);
     let _ = window()
         .history()

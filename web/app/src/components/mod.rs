@@ -1,10 +1,11 @@
 //! Draws the page from the session.
 
+mod embed;
 mod header;
 pub mod icons;
 mod library;
 pub mod menu;
-mod notes;
+pub mod notes;
 pub mod options;
 pub mod output;
 mod passes;
@@ -71,6 +72,8 @@ pub fn page(page: &Page) -> Html {
         <>
             {header::header(page)}
             <main aria-busy={(!page.session.is_current()).to_string()}>{workspace::workspace(page)}</main>
+            {page.session.mode().tool().surround(page)}
+            {embed::footer(page)}
             <div class="notices" role="alert">
                 if !notices.is_empty() {
                     <div class="notice">

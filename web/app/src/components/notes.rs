@@ -85,7 +85,7 @@ fn problem(page: &Page, problem: &Problem) -> Html {
 }
 
 /// Sets what is between backticks as code.
-fn with_code(text: &str) -> Html {
+pub fn with_code(text: &str) -> Html {
     let part = |(index, part): (usize, &str)| match index % 2 {
         0 => html! { {part} },
         _ => html! { <code>{part}</code> },

@@ -5,7 +5,7 @@ use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::Page;
+use super::{Page, embed};
 use crate::{store, window};
 
 pub fn share(page: &Page) -> Html {
@@ -26,6 +26,8 @@ fn Share(ShareProps { state }: &ShareProps) -> Html {
             <p>{"The link itself holds the source, options, pass, selection and panes. Nothing is uploaded."}</p>
             <h2>{"The same code from the command line"}</h2>
             <Copyable label="Command" text={command(state)} />
+            <h2>{"Embed it in a page"}</h2>
+            <Copyable label="Embedding" text={embed::markup(state)} />
         </>
     }
 }

@@ -4,8 +4,8 @@
 mod diff;
 mod hex;
 mod listing;
-mod registers;
-mod schedule;
+pub mod registers;
+pub mod schedule;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -18,7 +18,7 @@ use crate::results::Shared;
 
 /// The advance of the monospaced font at the sheets' two sizes, in pixels.
 const CODE_CHARACTER: f64 = 7.2;
-const SMALL_CHARACTER: f64 = 6.6;
+pub const SMALL_CHARACTER: f64 = 6.6;
 
 const TINTS: [&str; 6] = ["tint-0", "tint-1", "tint-2", "tint-3", "tint-4", "tint-5"];
 
@@ -92,7 +92,7 @@ impl Marks {
         is_in(&self.selected).then_some("selected").or(is_in(&self.pointed).then_some("pointed"))
     }
 
-    fn classes(&self, origin: Option<OriginId>) -> Classes {
+    pub fn classes(&self, origin: Option<OriginId>) -> Classes {
         classes!(self.tint(origin), self.light(origin))
     }
 }

@@ -36,7 +36,7 @@ fn by_step(count: usize, steps: impl Iterator<Item = u32>) -> Vec<Vec<usize>> {
 }
 
 /// Such as `$0` and `x`.
-fn register_and_lane(name: &str) -> (&str, &str) {
+pub fn register_and_lane(name: &str) -> (&str, &str) {
     name.rsplit_once('.').unwrap_or((name, ""))
 }
 

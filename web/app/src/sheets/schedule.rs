@@ -111,7 +111,7 @@ impl ScheduleSheet {
     }
 }
 
-fn kind_class(kind: CellKind) -> Option<&'static str> {
+pub fn kind_class(kind: CellKind) -> Option<&'static str> {
     KINDS.iter().find(|entry| entry.0 == kind).map(|entry| entry.1)
 }
 

@@ -1,6 +1,7 @@
 //! How the compiler explains itself: origins, the pass runner with its snapshots, listings, and
 //! the decisions of schedulers and allocators.
 
+mod blocks;
 mod context;
 mod diff;
 mod fault;
@@ -9,10 +10,11 @@ mod origin;
 mod pass;
 mod runner;
 
+pub use blocks::Exit;
 pub use context::{Context, Heuristic, Observer, Settings};
 pub use diff::diff;
 pub use fault::PlantedFault;
-pub use listing::ListingWriter;
+pub use listing::{Glossary, ListingWriter};
 pub use origin::{Origin, Origins};
 pub use pass::{Ir, Level, Pass, PassInfo, PassResult, Snapshot, Step, pass_infos};
 pub use runner::{PassRecord, Runner};

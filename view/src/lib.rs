@@ -22,7 +22,7 @@ pub use decision::{Decision, DependenceKind, Rule};
 pub use diff::{ChangedLine, Diff, DiffEntry, DiffRow};
 pub use encoding::{BitField, EncodedRow, Encoding};
 pub use grid::{Cell, CellKind, Column, Forward, Grid, GridRow};
-pub use listing::{Line, Listing, Token, TokenKind};
+pub use listing::{Block, Line, Listing, Token, TokenKind};
 pub use program::{Options, Program, Source, SourceSpan};
 pub use registers::{LiveRange, RegisterChart, Transfer, TransferKind};
 pub use state::{Build, DiffStyle, Panes, PassChoice, Selection, State};

@@ -9,7 +9,7 @@ use super::isa::{self, Annotations, Destination, Instruction, Selector, Unit, WO
 use super::sim::Simulator;
 use super::views;
 use crate::backend::Code;
-use crate::machine::{Executor, Interface, Layout, NumberModel};
+use crate::machine::{Executor, Interface, Layout, NumberModel, UniformWord};
 use crate::trace::{Ir, Level, Origin, Snapshot};
 
 /// The grid has a column for each unit, then for each port, then for each lane that can be stored.
@@ -97,6 +97,27 @@ impl Assembly {
     /// The lanes that a word stores to memory for want of a register.
     pub fn spills(&self, at: usize) -> impl Iterator<Item = Note> + use<> {
         self.notes[at].stores.into_iter().flatten().filter(|note| note.purpose == Purpose::Spill)
+    }
+
+    /// Whether a word branches on a constant, which may come to it through moves.
+    fn always_jumps(&self, mut at: usize) -> bool {
+        let mut unit = Unit::Pass;
+        let branches = self.words[at].branch_target().is_some();
+        while branches && self.words[at].is_move(unit) {
+            let word = self.words[at];
+            match word.operation(unit).map(|operation| operation.inputs[0].selector) {
+                Some(Selector::Forward(producer, distance)) if usize::from(distance) <= at => {
+                    (unit, at) = (producer, at - usize::from(distance));
+                }
+                Some(Selector::Memory(lane)) if word.memory_index() == Ok(None) => {
+                    let scalar = 4 * word.get(field::MEMORY_ADDRESS) as usize + usize::from(lane);
+                    let one = UniformWord::Constant(1f32.to_bits());
+                    return self.layout.uniforms.get(scalar) == Some(&one);
+                }
+                _ => break,
+            }
+        }
+        false
     }
 
     /// The first unit of a word that reads a spilled value.
@@ -196,11 +217,12 @@ impl Code for GpCode {
 
     fn assembly(&self) -> Listing {
         let origin = |note: Option<Note>| note.map(|note| note.origin);
-        let annotate = |notes: &WordNotes| Annotations {
+        let annotate = |(at, notes): (usize, &WordNotes)| Annotations {
             units: notes.units.map(origin),
             stores: notes.stores.map(origin),
+            always_jumps: self.assembly.always_jumps(at),
         };
-        let annotations: Vec<_> = self.assembly.notes.iter().map(annotate).collect();
+        let annotations: Vec<_> = self.assembly.notes.iter().enumerate().map(annotate).collect();
         isa::disassemble(&self.assembly.words, &annotations)
     }
 

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod foreign;
+mod glossary;
 mod ir;
 mod isa;
 mod lower;

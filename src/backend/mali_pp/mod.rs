@@ -5,6 +5,7 @@ mod code;
 mod encode;
 mod foreign;
 mod idioms;
+mod glossary;
 mod ir;
 mod isa;
 mod limits;

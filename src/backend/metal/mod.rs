@@ -3,6 +3,7 @@
 
 mod code;
 mod from_nir;
+mod glossary;
 mod ir;
 #[cfg(test)]
 mod tests;

@@ -3,6 +3,7 @@
 mod allocate;
 mod code;
 mod encode;
+mod glossary;
 mod ir;
 mod isa;
 mod lower_tessellation;

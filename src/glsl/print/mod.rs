@@ -5,6 +5,7 @@
 
 mod effects;
 mod expressions;
+mod glossary;
 mod statements;
 
 use std::fmt::Display;
@@ -37,7 +38,7 @@ pub fn listing(module: &Module, origins: &mut Origins) -> Listing {
         breakables: Vec::new(),
     };
     printer.program();
-    printer.out.finish()
+    printer.out.finish_with(glossary::GLOSSARY)
 }
 
 struct Printer<'a> {

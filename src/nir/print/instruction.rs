@@ -104,7 +104,7 @@ impl Printer<'_> {
             self.indent().token(TokenKind::Type, format_args!("{:<5}", format!("{bits}{lanes}")));
             let name = value.to_string();
             self.out.pad_to(opcode_column.saturating_sub(name.len() + " = ".len()));
-            self.out.token(TokenKind::Value, name).plain(" = ");
+            self.out.token(TokenKind::Value, name).written().plain(" = ");
         } else {
             self.out.pad_to(opcode_column);
         }

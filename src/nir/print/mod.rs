@@ -5,13 +5,14 @@
 
 mod blocks;
 mod declarations;
+mod glossary;
 mod instruction;
 mod names;
 
 use slotscope_view::{Listing, TokenKind};
 
 use super::{Op, Shader, Value};
-use crate::trace::ListingWriter;
+use crate::trace::{Exit, ListingWriter};
 use blocks::Blocks;
 use names::Names;
 
@@ -31,7 +32,7 @@ pub fn listing(shader: &Shader) -> Listing {
         );
     }
     printer.function("main", "() (entrypoint)", &shader.body);
-    printer.out.finish()
+    printer.out.finish_with(glossary::GLOSSARY)
 }
 
 struct Printer<'a> {
@@ -70,16 +71,26 @@ impl Printer<'_> {
         for (position, &value) in body.iter().enumerate() {
             let op = self.shader[value].op;
             if op.is_control() && !op.is_jump() {
-                self.successors(&blocks, blocks.containing(position));
+                let block = blocks.containing(position);
+                // The line of an `if` has the condition, and so belongs to the block before it.
+                if op == Op::If {
+                    self.successors(&blocks, block);
+                    self.exits(&blocks, block);
+                } else {
+                    self.exits(&blocks, block);
+                    self.successors(&blocks, block);
+                }
                 self.bracket(value);
                 self.label(&blocks, Blocks::after(value));
             } else {
                 self.instruction(value, &blocks, position);
             }
         }
+        self.exits(&blocks, blocks.containing(body.len()));
         self.successors(&blocks, blocks.containing(body.len()));
         let exit = blocks::EXIT;
-        self.indent().token(TokenKind::Label, format_args!("block b{exit}:")).end_line(None);
+        self.indent().label(exit).exit(Exit::Stop);
+        self.out.token(TokenKind::Label, format_args!("block b{exit}:")).end_line(None);
     }
 
     fn bracket(&mut self, value: Value) {
@@ -105,7 +116,7 @@ impl Printer<'_> {
     }
 
     fn label(&mut self, blocks: &Blocks, block: u32) {
-        self.indent().token(TokenKind::Label, format_args!("block b{block}:"));
+        self.indent().label(block).token(TokenKind::Label, format_args!("block b{block}:"));
         self.block_comment("  // preds:", blocks.predecessors(block));
     }
 
@@ -114,8 +125,15 @@ impl Printer<'_> {
         self.block_comment("// succs:", blocks.successors(block));
     }
 
+    fn exits(&mut self, blocks: &Blocks, block: u32) {
+        // A block that nothing follows does not run on into the next.
+        self.out.exit(Exit::Stop);
+        blocks.successors(block).for_each(|next| _ = self.out.exit(Exit::Jump(next)));
+    }
+
     fn block_comment(&mut self, heading: &str, blocks: impl Iterator<Item = u32>) {
-        let names: String = blocks.map(|block| format!(" b{block}")).collect();
-        self.out.token(TokenKind::Comment, format_args!("{heading}{names}")).end_line(None);
+        self.out.token(TokenKind::Comment, heading);
+        blocks.for_each(|block| _ = self.out.token(TokenKind::Label, format_args!(" b{block}")));
+        self.out.end_line(None);
     }
 }

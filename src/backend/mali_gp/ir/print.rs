@@ -7,6 +7,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use slotscope_view::{Listing, TokenKind};
 
 use super::{NodeId, Op, Program, Variable};
+use crate::backend::mali_gp::glossary::GLOSSARY;
 use crate::backend::mali_gp::isa::{Function, Opcode, lane_name};
 use crate::machine::UniformWord;
 use crate::trace::ListingWriter;
@@ -38,14 +39,14 @@ pub fn listing(program: &Program) -> Listing {
         }
         writer.token(TokenKind::Comment, "----------------------------").end_line(None);
     }
-    writer.finish()
+    writer.finish_with(GLOSSARY)
 }
 
 fn row(writer: &mut ListingWriter, program: &Program, id: NodeId, readers: &[NodeId]) {
     let node = &program[id];
     let (name, help) = describe(node.op);
     writer.token(TokenKind::Label, format_args!("{:03}:", id.index())).plain(' ');
-    writer.token(TokenKind::Opcode, name).help(help).plain(' ').token(TokenKind::Value, id);
+    writer.token(TokenKind::Opcode, name).help(help).plain(' ').token(TokenKind::Value, id).written();
     writer.plain(' ').token(TokenKind::Name, subject(program, node.op));
     writer.plain(' ').token(TokenKind::Keyword, "pred");
     let link = |writer: &mut ListingWriter, other: NodeId| {

@@ -6,7 +6,8 @@ use super::{
     Destination, Family, Input, Instruction, Opcode, Operation, Port0, Selector, Unit, field,
     lane_name,
 };
-use crate::trace::{ListingWriter, Origin};
+use crate::backend::mali_gp::glossary::GLOSSARY;
+use crate::trace::{Exit, ListingWriter, Origin};
 
 const MOVE_HELP: &str = "Repeats a value, to keep it in flight or to bring it to a store.";
 
@@ -15,6 +16,8 @@ const MOVE_HELP: &str = "Repeats a value, to keep it in flight or to bring it to
 pub struct Annotations {
     pub units: [Option<Origin>; 6],
     pub stores: [Option<Origin>; 4],
+    /// The word's branch has a constant condition, which the words alone do not show.
+    pub always_jumps: bool,
 }
 
 /// `annotations` has an entry for each word, or none at all.
@@ -23,7 +26,7 @@ pub fn disassemble(program: &[Instruction], annotations: &[Annotations]) -> List
     for at in 0..program.len() {
         Printer { program, annotations, at, writer: &mut writer }.word();
     }
-    writer.finish()
+    writer.finish_with(GLOSSARY)
 }
 
 /// One unit's line.
@@ -81,7 +84,7 @@ impl Printer<'_> {
 
     fn word(&mut self) {
         let word = self.program[self.at];
-        self.writer.token(TokenKind::Label, format_args!("{:03}:", self.at));
+        self.writer.label(self.at as u32).token(TokenKind::Label, format_args!("{:03}:", self.at));
         let mut is_empty = true;
         for unit in [Unit::Add0, Unit::Add1, Unit::Mul0, Unit::Mul1, Unit::Complex, Unit::Pass] {
             if let Some(operation) = word.operation(unit) {
@@ -101,6 +104,8 @@ impl Printer<'_> {
             self.writer.plain(' ');
             self.result(Unit::Pass);
             self.writer.plain(' ').token(TokenKind::Label, format_args!("{target:03}"));
+            let always = self.annotations.get(self.at).is_some_and(|it| it.always_jumps);
+            self.writer.exit(if always { Exit::Jump } else { Exit::Branch }(target as u32));
             self.writer.end_line(branch_origin);
             is_empty = false;
         }
@@ -128,6 +133,7 @@ impl Printer<'_> {
         self.writer.token(TokenKind::Opcode, format_args!("{name}.{unit_name}")).help(help);
         self.writer.plain(' ');
         self.result(unit);
+        self.writer.written();
         self.destinations(unit);
         if let Some(register) = operation.opcode.ok().and_then(Opcode::address_register) {
             self.writer.plain('/').token(TokenKind::Value, format_args!("addr{register}"));
@@ -153,6 +159,9 @@ impl Printer<'_> {
             self.writer.plain('/').linked(origin, |writer| {
                 let place = word.destination(half);
                 writer.token(TokenKind::Value, format_args!("{place}.{letters}"));
+                if let Destination::Register(_) = place {
+                    writer.written();
+                }
             });
         }
     }

@@ -7,6 +7,7 @@ use slotscope_view::{Listing, TokenKind};
 
 use super::grid::port_texts;
 use super::word_label;
+use crate::backend::mali_gp::glossary::GLOSSARY;
 use crate::backend::mali_gp::assembly::{Assembly, Note, Purpose};
 use crate::backend::mali_gp::isa::Unit;
 use crate::trace::ListingWriter;
@@ -51,7 +52,7 @@ pub fn slot_table(assembly: &Assembly) -> Listing {
         }
     }
     writer.token(TokenKind::Comment, "==========================").end_line(None);
-    writer.finish()
+    writer.finish_with(GLOSSARY)
 }
 
 fn node(writer: &mut ListingWriter, note: Note) {

@@ -7,6 +7,7 @@ use super::{
     BlockId, Immediate, NodeId, Op, Operand, Phase, Program, Reg, Row, Source, Target, Word,
     in_pipeline_order,
 };
+use crate::backend::mali_pp::glossary::GLOSSARY;
 use crate::backend::mali_pp::isa::{
     Condition, LANES, MaskText, Opcode, Preparation, SwizzleText, Unit, VaryingInput,
 };
@@ -44,7 +45,7 @@ pub fn listing(program: &Program) -> Listing {
         printer.register(output.register);
         printer.out.end_line(None);
     }
-    printer.out.finish()
+    printer.out.finish_with(GLOSSARY)
 }
 
 fn pipeline_name(unit: Unit) -> &'static str {
@@ -137,7 +138,7 @@ impl Printer<'_> {
         let unit = match (node.target, node.op) {
             (Target::Register(register), _) => {
                 self.register(register);
-                self.out.token(TokenKind::Value, MaskText(node.mask)).plain(" = ");
+                self.out.written().token(TokenKind::Value, MaskText(node.mask)).plain(" = ");
                 return;
             }
             (Target::Pipeline(unit), _) => unit,
@@ -278,7 +279,8 @@ impl Printer<'_> {
             Source::Immediate(id) => {
                 if let Op::Immediate(row) = self.program.nodes[id].op {
                     let name = pipeline_name(immediate_unit(&row));
-                    self.out.token(TokenKind::Value, format_args!("{name} (${:04})", id.index()));
+                    self.out.token(TokenKind::Value, name).help(immediate_unit(&row).help());
+                    self.out.token(TokenKind::Label, format_args!(" (${:04})", id.index()));
                 }
             }
         }

@@ -9,8 +9,9 @@ use super::{
     Access, Address, Alu, Branch, CombinerForm, Condition, Decoded, IDENTITY, Lanes, Modifier,
     Opcode, Operand, Operation, Preparation, Selectors, Texture, Unit, Varying, VaryingInput,
 };
+use crate::backend::mali_pp::glossary::GLOSSARY;
 use crate::nir::mask_lanes;
-use crate::trace::{ListingWriter, Origin};
+use crate::trace::{Exit, ListingWriter, Origin};
 
 pub const LANES: [char; 4] = ['x', 'y', 'z', 'w'];
 
@@ -50,6 +51,7 @@ pub fn disassemble(program: &[Decoded], origin: impl Fn(usize, Unit) -> Option<O
     let mut out = ListingWriter::default();
     for (index, Decoded { offset, instruction, .. }) in program.iter().enumerate() {
         let mut separator = "";
+        out.label(*offset);
         for (unit, operation) in instruction.iter() {
             out.plain(std::mem::replace(&mut separator, ", "));
             out.linked(origin(index, unit), |out| write_operation(out, unit, operation, *offset));
@@ -62,9 +64,12 @@ pub fn disassemble(program: &[Decoded], origin: impl Fn(usize, Unit) -> Option<O
                 out.plain(", ").token(TokenKind::Keyword, name).help(help);
             }
         }
+        if instruction.stop {
+            out.exit(Exit::Stop);
+        }
         out.end_line(None);
     }
-    out.finish()
+    out.finish_with(GLOSSARY)
 }
 
 /// The text of one operation of the instruction at `offset`.
@@ -126,7 +131,7 @@ fn scalar(out: &mut ListingWriter, operand: &Operand) {
 }
 
 fn destination(out: &mut ListingWriter, Lanes { register, mask }: Lanes) {
-    out.token(TokenKind::Value, format_args!("${register}{}", MaskText(mask))).plain(" ");
+    out.token(TokenKind::Value, format_args!("${register}{}", MaskText(mask))).written().plain(" ");
 }
 
 fn address(out: &mut ListingWriter, &Address { lanes, index, offset }: &Address) {
@@ -135,7 +140,7 @@ fn address(out: &mut ListingWriter, &Address { lanes, index, offset }: &Address)
         2 => format!("{}.{}", index / 2, ["xy", "zw"][index as usize & 1]),
         _ => format!("{}.{}", index / 4, LANES[index as usize & 3]),
     };
-    out.token(TokenKind::Number, text);
+    out.token(TokenKind::Number, text).help("The vec4 of this number, or these lanes of it.");
     if let Some(offset) = offset {
         scalar(out.plain("+"), &offset);
     }
@@ -179,7 +184,7 @@ fn texture(out: &mut ListingWriter, fetch: &Texture) {
         other => format!("_t{other}"),
     };
     out.token(TokenKind::Opcode, format_args!("texld{level}{kind}")).help(Unit::Texture.help());
-    out.plain(" ").token(TokenKind::Number, fetch.sampler);
+    out.plain(" ").token(TokenKind::Number, fetch.sampler).help("The texture's number.");
     for (prefix, operand) in [("+", fetch.sampler_offset), (" ", fetch.level)] {
         if let Some(operand) = operand {
             scalar(out.plain(prefix), &operand);
@@ -257,15 +262,19 @@ fn store(out: &mut ListingWriter, access: &Access) {
 fn branch(out: &mut ListingWriter, jump: &Branch, offset: u32) {
     if jump.discard {
         out.token(TokenKind::Opcode, "discard").help("Ends the thread and drops the fragment.");
+        out.exit(Exit::Stop);
         return;
     }
+    let target = i64::from(offset) + i64::from(jump.target);
     if jump.condition == Condition::ALWAYS {
+        out.exit(Exit::Jump(target as u32));
         out.token(TokenKind::Opcode, "branch").help("Goes to this offset, in 32-bit words.");
     } else {
+        out.exit(Exit::Branch(target as u32));
         out.token(TokenKind::Opcode, format_args!("branch.{}", jump.condition.name()));
         out.help("Goes to this offset, in 32-bit words, if the two scalars compare so.");
         scalar(out.plain(" "), &jump.a);
         scalar(out.plain(" "), &jump.b);
     }
-    out.plain(" ").token(TokenKind::Label, i64::from(offset) + i64::from(jump.target));
+    out.plain(" ").token(TokenKind::Label, target);
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use slotscope_view::{Listing, TokenKind};
 
 use super::{Attributes, BlockId, Function, Inst, Module, Op, Struct, Type, Value, ValueKind};
+use crate::backend::metal::glossary::GLOSSARY;
 use crate::machine::{Interpolation, Scalar};
 use crate::nir::Swizzle;
 use crate::trace::{ListingWriter, Origin};
@@ -61,7 +62,7 @@ pub fn listing(module: &Module) -> Listing {
         printer.name_all(module.values_of(function), &mut outer_names.clone());
         printer.function(function);
     }
-    printer.out.finish()
+    printer.out.finish_with(GLOSSARY)
 }
 
 struct Printer<'a> {
@@ -173,7 +174,7 @@ impl Printer<'_> {
 
     fn definition(&mut self, value: Value) {
         self.value(value);
-        self.out.plain(":");
+        self.out.written().plain(":");
         self.ty(self.module.ty(value));
     }
 

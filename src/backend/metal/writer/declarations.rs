@@ -149,6 +149,7 @@ impl Writer<'_> {
         self.ty(pointee.filter(|_| inst.op != Op::Let).unwrap_or(ty));
         self.out.plain(" ");
         self.name(inst.results[0]);
+        self.out.written();
         self.out.plain(" = ");
         match initial {
             Some(initial) => self.expression(initial, LOOSEST),

@@ -218,11 +218,11 @@ impl Writer<'_> {
                     _ => [PREFIX; 2],
                 };
                 writer.expression(operands[0], left);
-                writer.out.plain(" ").token(TokenKind::Opcode, symbol).plain(" ");
+                writer.out.plain(" ").token(TokenKind::Opcode, symbol).help(operation.help()).plain(" ");
                 writer.expression(operands[1], right);
             }),
             Spelling::Prefix(symbol) => self.bracketed(PREFIX, needed, |writer| {
-                writer.out.token(TokenKind::Opcode, symbol);
+                writer.out.token(TokenKind::Opcode, symbol).help(operation.help());
                 writer.expression(operands[0], POSTFIX);
             }),
             _ if operation == Operation::Choose && last == Type::BOOL => {

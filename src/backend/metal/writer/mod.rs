@@ -11,6 +11,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use slotscope_view::{Listing, TokenKind};
 
 use super::ir::{BlockId, Case, Inst, Module, Op, Operation, Spelling, Type, Value};
+use crate::backend::metal::glossary::GLOSSARY;
 use crate::source::{Diagnostic, limits};
 use crate::trace::{Context, ListingWriter, Origin};
 use expression::{LOOSEST, PREFIX};
@@ -39,7 +40,7 @@ pub fn write(module: &Module, context: &Context) -> Result<Listing, Diagnostic> 
         writer.body(function.body, Enclosing::default())?;
         writer.out.plain("}").end_line(None);
     }
-    Ok(writer.out.finish())
+    Ok(writer.out.finish_with(GLOSSARY))
 }
 
 type Written = Result<(), Diagnostic>;

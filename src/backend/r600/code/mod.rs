@@ -135,7 +135,8 @@ impl Code for MachineCode {
         if let Some(copy) = &self.copy {
             let mut heading = ListingWriter::default();
             heading.token(TokenKind::Comment, COPY_HEADING).end_line(None);
-            listing.lines.extend(heading.finish().lines.into_iter().chain(copy.assembly().lines));
+            listing.append(heading.finish());
+            listing.append(copy.assembly());
         }
         listing
     }

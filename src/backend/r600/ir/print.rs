@@ -7,6 +7,7 @@ use super::{
     Alu, Export, Fetch, Flow, Inst, Kind, Operand, Phase, Program, Sink, Source, Store, Value,
     Vector,
 };
+use crate::backend::r600::glossary::GLOSSARY;
 use crate::backend::r600::isa::{
     ExportKind, FIRST_TEXTURE, FetchOp, Format, INTERPOLATION_SWIZZLE, Inline, Opcode, SELECT_NONE,
     SLOT_NAMES, TRANS, Units, channel_name,
@@ -38,7 +39,7 @@ pub fn listing(program: &Program) -> Listing {
         printer.inst(inst, last_exports.contains(&Some(position)));
     }
     printer.end_block();
-    printer.out.finish()
+    printer.out.finish_with(GLOSSARY)
 }
 
 /// One instruction on one line, for messages.
@@ -261,6 +262,7 @@ impl<'a> Printer<'a> {
             self.out.token(TokenKind::Keyword, "CLAMP ").help("Clamps the result to 0..1.");
         }
         let dest = alu.dest.filter(|_| alu.writes);
+        let first = self.out.tokens_in_line();
         match (dest, channel) {
             (Some(dest), _) => self.value(dest, alu.dest_indexed.then_some(alu.index)),
             _ if alu.op == Opcode::MovaInt => _ = self.out.token(TokenKind::Value, "AR"),
@@ -269,7 +271,7 @@ impl<'a> Printer<'a> {
             }
             (None, None) => _ = self.out.plain("__.x@free"),
         }
-        self.out.plain(" :");
+        self.out.written_from(first).plain(" :");
         let copies = match alu.op.units(self.program.chip) {
             Units::Replicated(copies) if channel.is_none() => copies,
             _ => 1,
@@ -390,7 +392,7 @@ impl<'a> Printer<'a> {
         self.out.token(TokenKind::Opcode, name).help(op.help()).plain(" ");
         let results = self.program.result_selectors(fetch);
         self.selected(if op == fetch.op { results } else { (None, [SELECT_NONE; 4]) });
-        self.out.plain(" : ");
+        self.out.written().plain(" : ");
         match source.values().next() {
             _ if is_texture => self.vector(source),
             Some(index) => self.value(index, None),

@@ -10,7 +10,8 @@ use super::{
     FetchOp, Field, Format, Group, Instruction, Opcode, Operand, SLOT_NAMES, Select, TRANS, Word,
     channel_name,
 };
-use crate::trace::{ListingWriter, Origin};
+use crate::backend::r600::glossary::GLOSSARY;
+use crate::trace::{Exit, ListingWriter, Origin};
 
 /// The origins of machine code that was compiled here, by dword. An instruction's first dword has
 /// its own; a literal has its first reader's.
@@ -45,8 +46,11 @@ pub fn listing(
     out.end_line(None);
     let mut number = 0;
     for (at, control) in (0..).step_by(2).zip(&binary.controls) {
-        write_dwords(&mut out, "", dwords, at, 2);
+        write_dwords(out.label(at), "", dwords, at, 2);
         write_control(out.plain("  "), control, 24);
+        if let Some(exit) = exit(control) {
+            out.exit(exit);
+        }
         out.end_line(provenance.at(at));
         for group in control.groups() {
             number += 1;
@@ -59,7 +63,20 @@ pub fn listing(
         }
     }
     out.token(TokenKind::Comment, "-".repeat(38)).end_line(None);
-    out.finish()
+    out.finish_with(GLOSSARY)
+}
+
+/// Where the whole wavefront may go. A lane that is merely switched off goes along with it.
+fn exit(control: &Control) -> Option<Exit> {
+    use ControlOp::{Else, End, Jump, LoopBreak, LoopContinue, LoopEnd, LoopStart, Return};
+    let can_end = matches!(control.op.format(), Format::Plain | Format::Export | Format::MemoryWrite);
+    match control.op {
+        Jump | Else | LoopStart | LoopEnd | LoopBreak | LoopContinue => {
+            Some(Exit::Branch(2 * control.word.get(control::ADDR)))
+        }
+        End | Return => Some(Exit::Stop),
+        _ => (can_end && control.word.has(control::END_OF_PROGRAM)).then_some(Exit::Stop),
+    }
 }
 
 /// What `write` writes, with runs of spaces reduced to one.
@@ -114,6 +131,7 @@ pub fn write_control(out: &mut ListingWriter, control: &Control, column: usize) 
 fn write_alu_clause(out: &mut ListingWriter, control: &Control) {
     let Body::Alu { locks, .. } = &control.body else { return };
     out.plain(format_args!(" {}", control.word.get(clause::COUNT) + 1));
+    out.help("The clause's instructions and pairs of literals.");
     out.token(TokenKind::Label, format_args!(" @{} ", 2 * control.word.get(clause::ADDR)));
     for (set, lock) in locks.iter().enumerate().filter(|(_, lock)| lock.lines != 0) {
         let range = lock.constants();
@@ -211,8 +229,11 @@ impl AluLine<'_> {
         let inst = self.inst;
         let scale = ["", "*2", "*4", "/2"][usize::from(inst.scale)];
         let clamp = if inst.clamp { "_sat" } else { "" };
-        out.token(TokenKind::Opcode, format_args!("{}{scale}{clamp}", inst.op.name()));
-        out.help(inst.op.help()).plain(" ").pad_to(60);
+        out.token(TokenKind::Opcode, inst.op.name()).help(inst.op.help());
+        for modifier in [scale, clamp].into_iter().filter(|it| !it.is_empty()) {
+            out.token(TokenKind::Keyword, modifier);
+        }
+        out.plain(" ").pad_to(60);
         let channel = channel_name(inst.channel);
         let mut swizzle_column = 75;
         let destination = if inst.op == Opcode::MovaInt && self.chip.names_address_register {
@@ -228,6 +249,9 @@ impl AluLine<'_> {
             format!("{}.{channel}", register_name(inst.register, inst.relative))
         };
         out.token(TokenKind::Value, destination);
+        if inst.writes {
+            out.written();
+        }
         for (index, source) in inst.sources().iter().enumerate() {
             out.plain(if index == 0 { ",  " } else { ", " });
             out.linked(makers[index], |out| write_operand(out, source, self.literals));
@@ -277,12 +301,18 @@ pub fn write_operand(out: &mut ListingWriter, source: &Operand, literals: &[u32]
     };
     let is_number = matches!(source.select, Select::Inline(_) | Select::Literal);
     let kind = if is_number { TokenKind::Number } else { TokenKind::Value };
-    let (sign, bar) =
-        (if source.negate { "-" } else { "" }, if source.absolute { "|" } else { "" });
-    out.token(kind, format_args!("{sign}{bar}{text}{bar}"));
+    let modifier = |out: &mut ListingWriter, is_set: bool, sign: char| {
+        if is_set {
+            out.plain(sign);
+        }
+    };
+    modifier(out, source.negate, '-');
+    modifier(out, source.absolute, '|');
+    out.token(kind, text);
     if let Some(help) = help {
         out.help(help);
     }
+    modifier(out, source.absolute, '|');
 }
 
 /// A float's bits, as C's `%f` prints them.
@@ -318,6 +348,7 @@ pub fn write_fetch(out: &mut ListingWriter, chip: Chip, fetch: &Fetch, column: u
         let (register, components) = fetch.destination();
         out.pad_to(column);
         out.token(TokenKind::Value, format_args!("R{register}.{}", selector_names(components)));
+        out.written();
     }
     out.plain(", ").token(TokenKind::Value, format_args!("R{source}.{channels}"));
     match format {

@@ -14,7 +14,7 @@ fn reply(questions: &[Question], lines: Option<usize>) -> Reply {
         (Question::Compile(_), _) => Answer::Compiled(Outcome::default()),
         (Question::Overview { .. }, Some(_)) => Answer::Overview(Overview::default()),
         (Question::View { .. }, Some(lines)) => {
-            Answer::Listing(Listing { lines: vec![Line::default(); lines] })
+            Answer::Listing(Listing::of(vec![Line::default(); lines]))
         }
         _ => Answer::Nothing,
     };

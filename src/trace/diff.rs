@@ -22,13 +22,13 @@ pub fn diff(before: &Listing, after: &Listing) -> Diff {
 }
 
 /// A stretch of two sequences in which they agree throughout, or nowhere.
-struct Run {
-    equal: bool,
-    before: Range<usize>,
-    after: Range<usize>,
+pub struct Run {
+    pub equal: bool,
+    pub before: Range<usize>,
+    pub after: Range<usize>,
 }
 
-fn align<T: Hash + Eq + Default>(
+pub fn align<T: Hash + Eq + Default>(
     before: impl Iterator<Item = T>,
     after: impl Iterator<Item = T>,
 ) -> Vec<Run> {

@@ -12,7 +12,7 @@ mod runner;
 
 pub use blocks::Exit;
 pub use context::{Context, Heuristic, Observer, Settings};
-pub use diff::diff;
+pub use diff::{align, diff};
 pub use fault::PlantedFault;
 pub use listing::{Glossary, ListingWriter};
 pub use origin::{Origin, Origins};

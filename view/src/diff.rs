@@ -18,6 +18,11 @@ pub struct Diff {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum DiffRow {
     Same(Line),
+    /// Two compilations have the line, under other numbers.
+    Renumbered {
+        before: Line,
+        after: Line,
+    },
     /// With both sides, one line was rewritten. At least one is present.
     Changed {
         before: Option<ChangedLine>,
@@ -46,14 +51,14 @@ pub enum DiffEntry {
 impl DiffRow {
     pub fn before(&self) -> Option<&Line> {
         match self {
-            DiffRow::Same(line) => Some(line),
+            DiffRow::Same(line) | DiffRow::Renumbered { before: line, .. } => Some(line),
             DiffRow::Changed { before, .. } => before.as_ref().map(|side| &side.line),
         }
     }
 
     pub fn after(&self) -> Option<&Line> {
         match self {
-            DiffRow::Same(line) => Some(line),
+            DiffRow::Same(line) | DiffRow::Renumbered { after: line, .. } => Some(line),
             DiffRow::Changed { after, .. } => after.as_ref().map(|side| &side.line),
         }
     }

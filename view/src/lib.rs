@@ -6,7 +6,9 @@ pub mod debug;
 mod decision;
 mod diff;
 mod encoding;
+pub mod graph;
 mod grid;
+pub mod history;
 pub mod layers;
 pub mod learn;
 pub mod link;
@@ -16,6 +18,7 @@ mod program;
 mod registers;
 mod state;
 mod stats;
+mod text;
 pub mod tune;
 
 pub use decision::{Decision, DependenceKind, Rule};

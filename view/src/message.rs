@@ -4,6 +4,8 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::graph::Graph;
+use crate::history::History;
 use crate::{
     Build, Diff, Encoding, Grid, Listing, OriginId, PassChoice, Program, RegisterChart, Selection,
     Source, SourceSpan, Stats, Text, compare, debug, learn, tune,
@@ -47,6 +49,16 @@ pub enum Question {
         stage: String,
         pointer: Pointer,
     },
+    /// Of the NIR as it is after `pass` or at its last, or of the assembly.
+    Graph {
+        stage: String,
+        view: View,
+        pass: Option<PassChoice>,
+    },
+    History {
+        stage: String,
+        pointer: Option<Pointer>,
+    },
     /// Compiles afresh, and runs every form of the program on the same inputs.
     Check(Program),
     Tune(tune::Question),
@@ -70,6 +82,8 @@ pub enum Answer {
     Schedule(Grid),
     Registers(RegisterChart),
     Encoding(Encoding),
+    Graph(Graph),
+    History(History),
     Pass(PassDiff),
     Relatives(Relatives),
     Verdict(Verdict),
@@ -97,6 +111,9 @@ pub enum View {
     Schedule,
     Registers,
     Encoding,
+    NirGraph,
+    CodeGraph,
+    History,
 }
 
 /// What this compiler offers.
@@ -183,7 +200,8 @@ pub struct PassRun {
 pub struct LineCost {
     /// From 1.
     pub line: u32,
-    /// The slots that the line's operations fill, and the words that those are in.
+    /// The slots that the line's operations fill, and the words that those are in. Where the
+    /// target's code is text, they are the lines of that, and 0.
     pub slots: u32,
     pub words: u32,
 }

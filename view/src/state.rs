@@ -81,6 +81,8 @@ pub struct Panes {
     pub maximised: Option<String>,
     /// The panes that show their second tab.
     pub second_tab: BTreeSet<String>,
+    /// The panes that show their control-flow graph.
+    pub graph: BTreeSet<String>,
     /// Shares of the room, for the panes and groups of panes that were resized.
     pub sizes: BTreeMap<String, f32>,
 }

@@ -1,7 +1,7 @@
 //! The text of each view of a compiled stage.
 
 use serde::Serialize;
-use slotscope_view::{Encoding, Grid, GridRow, RegisterChart, Stats, TransferKind};
+use slotscope_view::Stats;
 
 use super::{Arguments, View};
 use crate::cli::options::record_after;
@@ -56,10 +56,10 @@ fn text(arguments: &Arguments, compilation: &mut Compilation, stage: Stage) -> O
     }
     let code = compilation.stage(stage).and_then(CompiledStage::code);
     match arguments.view() {
-        View::Schedule => Some(schedule(&code?.schedule())),
-        View::Regalloc => Some(registers(&code?.registers())),
+        View::Schedule => Some(code?.schedule().text()),
+        View::Regalloc => Some(code?.registers().text()),
         View::Asm => Some(code?.assembly().to_string()),
-        View::Hex => Some(hex(&code?.encoding())),
+        View::Hex => Some(code?.encoding().text()),
         _ => intermediate(arguments, compilation.records_of(stage).collect()),
     }
 }
@@ -109,60 +109,4 @@ fn json(compilation: &Compilation, stages: &[Stage]) -> Result<Vec<u8>, Error> {
     let text =
         text.map_err(|error| Error { status: Status::Internal, message: error.to_string() })?;
     Ok((text + "\n").into_bytes())
-}
-
-fn hex(encoding: &Encoding) -> String {
-    let line = |dwords: &[u32]| {
-        dwords.iter().map(|dword| format!("{dword:08x}")).collect::<Vec<_>>().join(" ") + "\n"
-    };
-    encoding.rows.iter().map(|row| line(&row.dwords)).collect()
-}
-
-/// Aligns the rows that have several cells. A row of one cell runs across the table.
-fn table(rows: &[Vec<String>]) -> String {
-    let mut widths = Vec::new();
-    for row in rows.iter().filter(|row| row.len() > 1) {
-        widths.resize(widths.len().max(row.len()), 0);
-        for (width, cell) in widths.iter_mut().zip(row) {
-            *width = cell.chars().count().max(*width);
-        }
-    }
-    let line = |row: &Vec<String>| {
-        let padded = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  "));
-        padded.collect::<String>().trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
-}
-
-fn schedule(grid: &Grid) -> String {
-    let names = grid.columns.iter().map(|column| column.name.to_string());
-    let header = std::iter::once("word".to_owned()).chain(names).collect();
-    let rows = grid.rows.iter().map(|row| match row {
-        GridRow::Band { text, depth, .. } => {
-            vec![format!("{}{text}", "  ".repeat(*depth as usize))]
-        }
-        GridRow::Word { label, cells } => {
-            let texts = cells.iter().map(|cell| cell.as_ref().map_or(".", |cell| &cell.text));
-            std::iter::once(label.as_str()).chain(texts).map(str::to_owned).collect()
-        }
-    });
-    table(&std::iter::once(header).chain(rows).collect::<Vec<_>>())
-}
-
-fn registers(chart: &RegisterChart) -> String {
-    let step = |step: u32| chart.steps.get(step as usize).cloned().unwrap_or_default();
-    let mut ranges: Vec<_> = chart.ranges.iter().collect();
-    ranges.sort_by_key(|range| (range.lane, range.first_step));
-    let mut rows = vec![["lane", "value", "written", "last read"].map(str::to_owned).to_vec()];
-    rows.extend(ranges.iter().map(|range| {
-        let lane = chart.lanes.get(range.lane as usize).cloned().unwrap_or_default();
-        vec![lane, range.name.clone(), step(range.first_step), step(range.last_step)]
-    }));
-    rows.extend(chart.transfers.iter().map(|transfer| {
-        let kind = if transfer.kind == TransferKind::Spill { "spill" } else { "fill" };
-        vec![format!("{kind} at {}", step(transfer.step))]
-    }));
-    let peak = chart.pressure.iter().max().unwrap_or(&0);
-    rows.push(vec![format!("peak pressure: {peak} of {} scalars", chart.capacity)]);
-    table(&rows)
 }

@@ -1,5 +1,8 @@
 //! Answers the page's questions about one compilation, which it keeps between them.
 
+mod compact;
+mod graph;
+mod history;
 mod offsets;
 mod overview;
 mod program;
@@ -11,12 +14,13 @@ mod tests;
 use std::collections::BTreeMap;
 
 use slotscope_view::message::{Answer, Outcome, PassDiff, Place, Problem, Question, View};
-use slotscope_view::{Build, Decision, Grid, Listing, PassChoice, Program, message};
+use slotscope_view::{Build, Decision, Grid, Listing, OriginId, PassChoice, Program, message};
 
 use super::{Compilation, CompiledStage, Request, compile};
 use crate::backend::Code;
-use crate::source::{Diagnostic, Severity, Span, Stage};
+use crate::source::{Diagnostic, FileId, Severity, Span, Stage};
 use crate::trace::{self, Level, PassRecord};
+pub use compact::compact;
 use offsets::Offsets;
 pub use program::{request, sources_of};
 
@@ -52,6 +56,11 @@ impl Explorer {
         Some(&self.compiled.as_ref()?.compilation)
     }
 
+    /// The file that holds a stage's text.
+    pub(crate) fn file_of(&self, stage: Stage) -> Option<FileId> {
+        self.compiled.as_ref()?.offsets.file_of(stage)
+    }
+
     fn try_answer(&mut self, question: Question) -> Option<Answer> {
         let stage_named = |name: String| Stage::from_short_name(&name);
         Some(match question {
@@ -78,6 +87,14 @@ impl Explorer {
                 self.compiled.as_ref()?,
                 stage_named(stage)?,
                 &pointer,
+            )?),
+            Question::Graph { stage, view, pass } => Answer::Graph(graph::graph(
+                self.compiled.as_ref()?.listing_behind(stage_named(stage)?, view, pass)?,
+            )),
+            Question::History { stage, pointer } => Answer::History(history::history(
+                self.compiled.as_ref()?,
+                stage_named(stage)?,
+                pointer.as_ref(),
             )?),
             // Executing is above the driver, so the studio answers the rest.
             _ => return None,
@@ -139,6 +156,8 @@ struct StageViews {
     glsl_ir: Option<Listing>,
     /// Empty without machine code.
     grid: Grid,
+    /// Where the target's code is text, the origins of its lines.
+    statements: Vec<OriginId>,
     /// For each origin, whether it had a part in an operation of the grid.
     survives: Vec<bool>,
 }
@@ -150,10 +169,13 @@ impl Compiled {
         let listings: Vec<_> = present.iter().map(|&stage| compilation.glsl_ir(stage)).collect();
         let views = |(compiled, glsl_ir): (&CompiledStage, _)| {
             let grid = compiled.code().map(Code::schedule).unwrap_or_default();
-            let placed: Vec<_> =
-                reasons::cells(&grid).filter_map(|(_, cell)| cell.origin).collect();
+            let is_text = |code: &&dyn Code| code.dwords().is_empty();
+            let text = compiled.code().filter(is_text).map(Code::assembly).unwrap_or_default();
+            let statements: Vec<_> = text.lines.iter().filter_map(|line| line.origin).collect();
+            let mut placed = statements.clone();
+            placed.extend(reasons::cells(&grid).filter_map(|(_, cell)| cell.origin));
             let survives = compilation.origins.relatives(&placed);
-            (compiled.stage, StageViews { glsl_ir, grid, survives })
+            (compiled.stage, StageViews { glsl_ir, grid, statements, survives })
         };
         let stages = compilation.stages.iter().zip(listings).map(views).collect();
         let (offsets, spans) = (Offsets::new(&request.files), compilation.origins.spans());
@@ -165,19 +187,35 @@ impl Compiled {
         Some(match view {
             View::GlslIr => Answer::Listing(views.glsl_ir.clone()?),
             View::Nir | View::Lowered => {
-                // Once scheduled, an IR repeats what the grid shows better.
-                let is_placement =
-                    |decision: &Decision| matches!(decision, Decision::Placed { .. });
                 let records =
                     || self.compilation.records_of(stage).filter(|it| view_of(it) == view);
-                let unscheduled = records().take_while(|it| !it.decisions.iter().any(is_placement));
+                let unscheduled = records().take_while(|it| !schedules(it));
                 Answer::Listing(unscheduled.last().or_else(|| records().next())?.snapshot.listing())
             }
             View::Assembly => Answer::Listing(code?.assembly()),
             View::Registers => Answer::Registers(code?.registers()),
             View::Encoding => Answer::Encoding(code?.encoding()),
             View::Schedule => code.map(|_| Answer::Schedule(views.grid.clone()))?,
+            View::NirGraph | View::CodeGraph | View::History => return None,
         })
+    }
+
+    /// What a graph is drawn from.
+    fn listing_behind(
+        &self,
+        stage: Stage,
+        graph: View,
+        pass: Option<PassChoice>,
+    ) -> Option<Listing> {
+        if graph == View::CodeGraph {
+            return Some(self.compilation.stage(stage)?.code()?.assembly());
+        }
+        let mut records: Vec<_> = self.compilation.records_of(stage).collect();
+        let names: Vec<_> = records.iter().map(|record| record.info.name).collect();
+        if let Some(index) = pass.and_then(|pass| pass.find(&names)) {
+            records.truncate(index + 1);
+        }
+        Some(records.iter().rfind(|it| view_of(it) == View::Nir)?.snapshot.listing())
     }
 
     fn pass(&self, stage: Stage, choice: &PassChoice) -> Option<PassDiff> {
@@ -213,6 +251,11 @@ impl Compiled {
             place,
         }
     }
+}
+
+/// Once scheduled, an IR repeats what the grid shows better.
+fn schedules(record: &PassRecord) -> bool {
+    record.decisions.iter().any(|decision| matches!(decision, Decision::Placed { .. }))
 }
 
 fn view_of(record: &PassRecord) -> View {

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use slotscope_view::CellKind;
 use slotscope_view::message::{LineCost, Overview, PassRun, View};
-use slotscope_view::{CellKind, Grid};
 
-use super::{Compiled, predecessor, reasons, view_of};
+use super::{Compiled, StageViews, predecessor, reasons, view_of};
 use crate::driver::Product;
 use crate::source::{Span, Stage};
 use crate::trace::PassRecord;
 
-const MACHINE_VIEWS: [View; 3] = [View::Schedule, View::Registers, View::Encoding];
+const MACHINE_VIEWS: [View; 4] = [View::Schedule, View::Registers, View::Encoding, View::CodeGraph];
 
 /// `None` if no pass ran.
 pub fn overview(compiled: &Compiled, stage: Stage) -> Option<Overview> {
@@ -22,7 +22,7 @@ pub fn overview(compiled: &Compiled, stage: Stage) -> Option<Overview> {
     let line_of =
         |span: &Option<Span>| Some(offsets.line(span.filter(|it| Some(it.file) == file)?));
     let lines: Vec<_> = compiled.spans.iter().map(line_of).collect();
-    let costs = costs(&views.grid, &lines);
+    let costs = costs(views, &lines);
     let index_of = |line: u32| costs.binary_search_by_key(&line, |cost| cost.line).ok();
     Some(Overview {
         stats: compilation.stage(stage)?.code().map(|code| code.stats()),
@@ -55,7 +55,7 @@ fn pass_run(records: &[&PassRecord], index: usize) -> PassRun {
 }
 
 /// `lines` has the source line of each origin. A constant rides along in its word, and is free.
-fn costs(grid: &Grid, lines: &[Option<u32>]) -> Vec<LineCost> {
+fn costs(StageViews { grid, statements, .. }: &StageViews, lines: &[Option<u32>]) -> Vec<LineCost> {
     let mut costs = BTreeMap::new();
     for ((row, _), cell) in reasons::cells(grid).filter(|(_, cell)| cell.kind != CellKind::Constant)
     {
@@ -66,6 +66,9 @@ fn costs(grid: &Grid, lines: &[Option<u32>]) -> Vec<LineCost> {
             costs.entry(line).or_insert((LineCost { line, slots: 0, words: 0 }, None));
         cost.slots += 1;
         cost.words += u32::from(last_row.replace(row) != Some(row));
+    }
+    for line in statements.iter().filter_map(|&origin| *lines.get(origin as usize)?) {
+        costs.entry(line).or_insert((LineCost { line, slots: 0, words: 0 }, None)).0.slots += 1;
     }
     costs.into_values().map(|(cost, _)| cost).collect()
 }

@@ -1,15 +1,72 @@
 //! Answers the Compare mode: two compilations side by side.
 
-use slotscope_view::compare::{Answer, Question};
+mod counterparts;
+mod listings;
+mod renumbering;
+#[cfg(test)]
+mod tests;
 
-use crate::driver::Explorer;
+use slotscope_view::compare::{Answer, Comparison, Measure, Question};
+use slotscope_view::message::{self, View};
+use slotscope_view::{Diff, Program};
 
-/// What is kept between questions.
+use crate::driver::{Compilation, Explorer, compile, explorer};
+use crate::source::Stage;
+use counterparts::Counterparts;
+
+/// The baseline, which is compiled again only when it changes.
 #[derive(Default)]
-pub struct Compare {}
+pub struct Compare {
+    baseline: Option<Program>,
+    explorer: Explorer,
+}
 
 impl Compare {
-    pub fn answer(&mut self, _explorer: &mut Explorer, _question: Question) -> Option<Answer> {
-        None
+    pub fn answer(&mut self, open: &mut Explorer, question: Question) -> Option<Answer> {
+        Some(match question {
+            Question::Against { baseline, stage, view } => {
+                let stage = Stage::from_short_name(&stage)?;
+                let refusal = explorer::request(&baseline).err();
+                if self.baseline.as_ref() != Some(&baseline) {
+                    self.explorer.answer(message::Question::Compile(baseline.clone()));
+                    self.baseline = Some(baseline);
+                }
+                let before = measure(self.explorer.compilation(), stage);
+                Answer::Against(Box::new(Comparison {
+                    before: Measure { error: refusal.or(before.error), ..before },
+                    after: measure(open.compilation(), stage),
+                    diff: diff(&mut self.explorer, open, stage, view),
+                }))
+            }
+            Question::Measure { program, stage } => {
+                let compilation = compile(&explorer::request(&program).ok()?);
+                Answer::Measure(measure(Some(&compilation), Stage::from_short_name(&stage)?))
+            }
+        })
     }
+}
+
+fn measure(compilation: Option<&Compilation>, stage: Stage) -> Measure {
+    let Some((compilation, compiled)) = compilation.and_then(|it| Some((it, it.stage(stage)?)))
+    else {
+        let error = Some(format!("there is no {} shader", stage.name()));
+        return Measure { error, ..Measure::default() };
+    };
+    let error = compilation.diagnostics.iter().find(|it| it.is_error() && !compiled.succeeded);
+    Measure {
+        stats: compiled.code().map(|code| code.stats()),
+        error: error.map(|diagnostic| diagnostic.message.clone()),
+        author: None,
+    }
+}
+
+fn diff(
+    before: &mut Explorer,
+    after: &mut Explorer,
+    stage: Stage,
+    view: Option<View>,
+) -> Option<Diff> {
+    let (mut old, new) = (listings::of(before, stage, view)?, listings::of(after, stage, view)?);
+    Counterparts::new(before.compilation()?, after.compilation()?).apply(&mut old);
+    Some(renumbering::diff(&old, &new))
 }

@@ -46,7 +46,12 @@ fn row(writer: &mut ListingWriter, program: &Program, id: NodeId, readers: &[Nod
     let node = &program[id];
     let (name, help) = describe(node.op);
     writer.token(TokenKind::Label, format_args!("{:03}:", id.index())).plain(' ');
-    writer.token(TokenKind::Opcode, name).help(help).plain(' ').token(TokenKind::Value, id).written();
+    writer
+        .token(TokenKind::Opcode, name)
+        .help(help)
+        .plain(' ')
+        .token(TokenKind::Value, id)
+        .written();
     writer.plain(' ').token(TokenKind::Name, subject(program, node.op));
     writer.plain(' ').token(TokenKind::Keyword, "pred");
     let link = |writer: &mut ListingWriter, other: NodeId| {

@@ -7,8 +7,8 @@ use slotscope_view::{Listing, TokenKind};
 
 use super::grid::port_texts;
 use super::word_label;
-use crate::backend::mali_gp::glossary::GLOSSARY;
 use crate::backend::mali_gp::assembly::{Assembly, Note, Purpose};
+use crate::backend::mali_gp::glossary::GLOSSARY;
 use crate::backend::mali_gp::isa::Unit;
 use crate::trace::ListingWriter;
 

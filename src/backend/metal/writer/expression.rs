@@ -218,7 +218,12 @@ impl Writer<'_> {
                     _ => [PREFIX; 2],
                 };
                 writer.expression(operands[0], left);
-                writer.out.plain(" ").token(TokenKind::Opcode, symbol).help(operation.help()).plain(" ");
+                writer
+                    .out
+                    .plain(" ")
+                    .token(TokenKind::Opcode, symbol)
+                    .help(operation.help())
+                    .plain(" ");
                 writer.expression(operands[1], right);
             }),
             Spelling::Prefix(symbol) => self.bracketed(PREFIX, needed, |writer| {

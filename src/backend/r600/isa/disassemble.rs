@@ -69,7 +69,8 @@ pub fn listing(
 /// Where the whole wavefront may go. A lane that is merely switched off goes along with it.
 fn exit(control: &Control) -> Option<Exit> {
     use ControlOp::{Else, End, Jump, LoopBreak, LoopContinue, LoopEnd, LoopStart, Return};
-    let can_end = matches!(control.op.format(), Format::Plain | Format::Export | Format::MemoryWrite);
+    let can_end =
+        matches!(control.op.format(), Format::Plain | Format::Export | Format::MemoryWrite);
     match control.op {
         Jump | Else | LoopStart | LoopEnd | LoopBreak | LoopContinue => {
             Some(Exit::Branch(2 * control.word.get(control::ADDR)))

@@ -46,14 +46,18 @@ impl DiffSheet {
 
     fn before(&self, index: usize, marks: &Marks) -> Html {
         match &self.diff.rows[index] {
-            DiffRow::Same(line) => listing::line(line, None, &[], marks),
+            DiffRow::Same(line) | DiffRow::Renumbered { before: line, .. } => {
+                listing::line(line, None, &[], marks)
+            }
             DiffRow::Changed { before, .. } => changed_line(before.as_ref(), "removed", marks),
         }
     }
 
     fn after(&self, index: usize, marks: &Marks) -> Html {
         match &self.diff.rows[index] {
-            DiffRow::Same(line) => listing::line(line, None, &[], marks),
+            DiffRow::Same(line) | DiffRow::Renumbered { after: line, .. } => {
+                listing::line(line, None, &[], marks)
+            }
             DiffRow::Changed { after, .. } => changed_line(after.as_ref(), "added", marks),
         }
     }

@@ -7,6 +7,8 @@ use slotscope_view::{
 
 use super::*;
 
+mod reading;
+
 const SHADER: &str = "// Grüße 🎨\r
 varying vec4 a, b;\r
 void main() {\r

@@ -100,16 +100,25 @@ need_chromium() {
     export CHROMIUM
 }
 
+need_firefox() {
+    if [ -z "${FIREFOX:-}" ]; then
+        have firefox || have firefox-esr || apt_install firefox-esr
+        FIREFOX=$(command -v firefox-esr || command -v firefox)
+    fi
+    export FIREFOX
+}
+
 # --- The site ---
 
 build_static() {
     need_node_modules
     say "bundling the styles and the browser glue"
-    rm -rf dist/examples dist/lessons dist/faults
+    rm -rf dist/chunks dist/examples dist/lessons dist/faults
     mkdir -p dist
     for item in static/*; do [ "$item" = static/styles ] || cp -R "$item" dist/; done
     esbuild page=web/glue/page.ts editor=web/glue/editor.ts worker=web/glue/worker.ts \
         style=static/styles/index.css --bundle --minify --format=esm --outdir=dist \
+        --splitting '--chunk-names=chunks/[name]-[hash]' \
         '--external:*/pkg/app.js' '--external:*/pkg/worker.js' --loader:.woff2=file '--asset-names=fonts/[name]' --log-level=warning
     cp node_modules/@fontsource-variable/inter/LICENSE dist/fonts/inter-licence.txt
     cp node_modules/@fontsource-variable/jetbrains-mono/LICENSE dist/fonts/jetbrains-mono-licence.txt
@@ -136,6 +145,8 @@ build() {
             *) fail "no part of the site is called '$part'" ;;
         esac
     done
+    need_node_modules
+    node web/seal.js dist
 }
 
 # Sets SLOTSCOPE to the command's path.
@@ -159,7 +170,7 @@ test_lint() {
     cargo clippy --locked --package slotscope-app --package slotscope-worker --all-targets \
         --target $wasm_target --profile wasm-quick -- -D warnings
     say "Prettier, tsc and ESLint"
-    prettier --log-level warn --check benches/*.ts e2e web/glue eslint.config.js
+    prettier --log-level warn --check benches/*.ts e2e web/glue web/seal.js eslint.config.js
     tsc --project web/glue
     tsc --project benches
     tsc --project e2e
@@ -203,7 +214,7 @@ run_tests() {
     for suite; do
         case $suite in
             lint | native | release | wasm) "test_$suite" ;;
-            browser) playwright_project browser ;;
+            browser) need_firefox; playwright_project browser ;;
             *) fail "no test suite is called '$suite'" ;;
         esac
     done

@@ -1,4 +1,4 @@
-// Run through `./x test browser`, which builds the site and sets CHROMIUM and SLOTSCOPE.
+// Run through `./x test browser`, which builds the site and sets CHROMIUM, FIREFOX and SLOTSCOPE.
 
 import { defineConfig } from "@playwright/test";
 
@@ -11,6 +11,8 @@ export default defineConfig({
   expect: { timeout: 20_000 },
   use: {
     viewport: { width: 1440, height: 900 },
+    // Each test would fetch the whole site once more. offline.spec.ts allows it.
+    serviceWorkers: "block",
     launchOptions: {
       executablePath: process.env.CHROMIUM,
       args: [

@@ -3,7 +3,7 @@
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
 import { searchKeymap } from "@codemirror/search";
-import { EditorState, type Extension } from "@codemirror/state";
+import { Compartment, EditorState, type Extension } from "@codemirror/state";
 import {
   drawSelection,
   EditorView,
@@ -25,7 +25,11 @@ import {
 } from "./marks.js";
 import { theme } from "./theme.js";
 
+export { markMatches } from "./find.js";
+
 type EditorEvent = { Edited: string } | { Selected: Span } | { Pointed: number | null };
+
+const UNASSISTED: Extension = [];
 
 export class Editor {
   private readonly host = document.createElement("div");
@@ -33,6 +37,8 @@ export class Editor {
   /** The documents that are not on show, each with its own undo history. */
   private readonly shelved = new Map<string, EditorState>();
   private name = "";
+  /** Holds completion and signatures, which the first view does without. */
+  private readonly assistance = new Compartment();
 
   constructor(private readonly report: (event: EditorEvent) => void) {
     // In a shadow root CodeMirror adopts its style sheet, which a strict content policy allows.
@@ -55,6 +61,7 @@ export class Editor {
     }
     this.view.setState(state);
     this.reveal(state.selection.main.head);
+    if (this.view.hasFocus) void this.assist();
   }
 
   setCosts(costs: Cost[]): void {
@@ -80,6 +87,14 @@ export class Editor {
     this.view.focus();
   }
 
+  private async assist(): Promise<void> {
+    // Without a network the editor still works, and the next focus tries again.
+    const module = await import("./assist/index.js").catch(() => undefined);
+    if (module && this.assistance.get(this.view.state) === UNASSISTED) {
+      this.view.dispatch({ effects: this.assistance.reconfigure(module.assist(this.name)) });
+    }
+  }
+
   private extensions(): Extension {
     const selectLine = (view: EditorView, line: { from: number; to: number }) => {
       view.dispatch({ selection: { anchor: line.to, head: line.from }, userEvent: "select" });
@@ -90,6 +105,7 @@ export class Editor {
       marks,
       theme,
       glsl,
+      this.assistance.of(UNASSISTED),
       history(),
       drawSelection(),
       highlightSpecialChars(),
@@ -103,6 +119,7 @@ export class Editor {
         this.updated(update);
       }),
       EditorView.domEventHandlers({
+        focus: () => void this.assist(),
         pointermove: (event) => {
           this.report({ Pointed: this.characterAt(event) });
         },

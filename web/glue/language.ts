@@ -18,11 +18,13 @@ const colours = HighlightStyle.define([
   { tag: tags.comment, color: "var(--text-faint)" },
 ]);
 
-const KEYWORDS =
+export const KEYWORDS =
   "attribute break case centroid const continue default discard do else flat for highp if in " +
   "inout invariant layout lowp mediump noperspective out patch precise precision return smooth " +
   "struct switch uniform varying while";
 const TYPE = /^(void|bool|u?int|float|[biu]?vec[2-4]|mat[2-4](x[2-4])?|[iu]?sampler[\dCB]\w*)$/;
+
+export const isType = (word: string) => TYPE.test(word);
 
 const table = (words: string) => Object.fromEntries(words.split(" ").map((word) => [word, true]));
 
@@ -37,7 +39,7 @@ const mode = clike({
     },
     token: (stream: StringStream, _: unknown, style: string | null) => {
       if (style !== "variable") return undefined;
-      if (TYPE.test(stream.current())) return "type";
+      if (isType(stream.current())) return "type";
       return stream.peek() === "(" ? "builtin" : undefined;
     },
   },

@@ -1,0 +1,72 @@
+// Installs the service worker, and moves to a new version of the site when there is one.
+
+/** Absent on a host without HTTPS. */
+const workers = navigator.serviceWorker as ServiceWorkerContainer | undefined;
+const CHECK_MILLISECONDS = 3_600_000;
+
+/** This tab asked for the new version, and reloads when it is in charge. */
+let isUpdating = false;
+
+function update(waiting: ServiceWorker | null, wish: "now" | "if alone"): void {
+  isUpdating = true;
+  if (waiting) waiting.postMessage(wish);
+  else location.reload();
+}
+
+function offerReload(text: string, registration: ServiceWorkerRegistration): void {
+  const button = (label: string, className: string, onclick: () => void) =>
+    Object.assign(document.createElement("button"), { textContent: label, className, onclick });
+  const notice = Object.assign(document.createElement("div"), { className: "notice update" });
+  notice.append(
+    Object.assign(document.createElement("p"), { textContent: text }),
+    button("Reload", "link", () => {
+      update(registration.waiting, "now");
+    }),
+    button("Later", "link", () => {
+      notice.remove();
+    }),
+  );
+  // The tab has started, so nothing but the button may reload it from now on.
+  isUpdating = false;
+  document.querySelector(".notice.update")?.remove();
+  document.querySelector(".notices")?.append(notice);
+}
+
+/** A version that arrived during an earlier visit takes over before there is work to interrupt. */
+export async function takeWaitingVersion(): Promise<void> {
+  if (!workers?.controller) return;
+  const registration = await workers.ready;
+  workers.addEventListener("controllerchange", () => {
+    if (isUpdating) location.reload();
+    else offerReload("Slotscope was updated in another tab.", registration);
+  });
+  if (registration.waiting) update(registration.waiting, "if alone");
+}
+
+/** Resolves once the panes have their first results on the screen, and the browser is idle. */
+async function firstView(): Promise<void> {
+  while (!document.querySelector("main[aria-busy=false]")) {
+    await new Promise((resolve) => setTimeout(resolve, 250));
+  }
+  await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 250)));
+}
+
+/** Fetches the rest of the site, when that no longer delays the first view. */
+export async function keepOffline(): Promise<void> {
+  if (!workers) return;
+  await firstView();
+  // This fails without a network, or where storage is blocked. The page works as it did.
+  await workers.register("service-worker.js").catch(() => undefined);
+  const registration = await workers.ready;
+  const announce = () => {
+    if (!registration.waiting) return;
+    offerReload("A new version of Slotscope is ready. Your work is kept.", registration);
+  };
+  const watch = () => registration.installing?.addEventListener("statechange", announce);
+  registration.addEventListener("updatefound", watch);
+  watch();
+  announce();
+  const check = () => void registration.update().catch(() => undefined);
+  check();
+  setInterval(check, CHECK_MILLISECONDS);
+}

@@ -1,5 +1,6 @@
 //! The views that are not listings, as the command line prints them and the page saves them.
 
+use crate::graph::{EdgeKind, Graph};
 use crate::{Encoding, Grid, GridRow, RegisterChart, TransferKind};
 
 impl Grid {
@@ -45,6 +46,23 @@ impl Encoding {
             dwords.iter().map(|dword| format!("{dword:08x}")).collect::<Vec<_>>().join(" ") + "\n"
         };
         self.rows.iter().map(|row| line(&row.dwords)).collect()
+    }
+}
+
+impl Graph {
+    /// In Graphviz's language.
+    pub fn text(&self) -> String {
+        let mut text = "digraph {\n  node [shape=box fontname=monospace]\n".to_owned();
+        for (index, node) in self.nodes.iter().enumerate() {
+            let escaped = |line: &str| line.replace('\\', "\\\\").replace('"', "\\\"") + "\\l";
+            let label: String = node.lines.iter().map(|line| escaped(&line.text)).collect();
+            text += &format!("  {index} [label=\"{label}\"]\n");
+        }
+        for edge in &self.edges {
+            let style = if edge.kind == EdgeKind::Branch { " [style=dashed]" } else { "" };
+            text += &format!("  {} -> {}{style}\n", edge.from, edge.to);
+        }
+        text + "}\n"
     }
 }
 

@@ -174,6 +174,8 @@ pub struct Overview {
     /// Absent without machine code.
     pub stats: Option<Stats>,
     pub passes: Vec<PassRun>,
+    /// The index of the pass that left the lowered IR as its view shows it.
+    pub lowered_by: Option<u32>,
     /// The views that this target does not make, as opposed to those that an error prevented.
     pub lacks: Vec<View>,
     /// The source lines that became machine code, in order.

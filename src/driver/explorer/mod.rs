@@ -187,10 +187,8 @@ impl Compiled {
         Some(match view {
             View::GlslIr => Answer::Listing(views.glsl_ir.clone()?),
             View::Nir | View::Lowered => {
-                let records =
-                    || self.compilation.records_of(stage).filter(|it| view_of(it) == view);
-                let unscheduled = records().take_while(|it| !schedules(it));
-                Answer::Listing(unscheduled.last().or_else(|| records().next())?.snapshot.listing())
+                let records: Vec<_> = self.compilation.records_of(stage).collect();
+                Answer::Listing(records[shown_record(&records, view)?].snapshot.listing())
             }
             View::Assembly => Answer::Listing(code?.assembly()),
             View::Registers => Answer::Registers(code?.registers()),
@@ -251,6 +249,12 @@ impl Compiled {
             place,
         }
     }
+}
+
+/// The index of the record that stands for an IR.
+fn shown_record(records: &[&PassRecord], view: View) -> Option<usize> {
+    let own = || (0..records.len()).filter(|&index| view_of(records[index]) == view);
+    own().take_while(|&index| !schedules(records[index])).last().or_else(|| own().next())
 }
 
 /// Once scheduled, an IR repeats what the grid shows better.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use slotscope_view::CellKind;
 use slotscope_view::message::{LineCost, Overview, PassRun, View};
 
-use super::{Compiled, StageViews, predecessor, reasons, view_of};
+use super::{Compiled, StageViews, predecessor, reasons, shown_record, view_of};
 use crate::driver::Product;
 use crate::source::{Span, Stage};
 use crate::trace::PassRecord;
@@ -27,6 +27,7 @@ pub fn overview(compiled: &Compiled, stage: Stage) -> Option<Overview> {
     Some(Overview {
         stats: compilation.stage(stage)?.code().map(|code| code.stats()),
         passes: (0..records.len()).map(|index| pass_run(&records, index)).collect(),
+        lowered_by: shown_record(&records, View::Lowered).map(|index| index as u32),
         lacks: match compilation.stage(stage)?.product {
             Some(Product::Nir(_)) => {
                 [&MACHINE_VIEWS[..], &[View::Lowered, View::Assembly]].concat()

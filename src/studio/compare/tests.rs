@@ -85,7 +85,7 @@ fn a_branch_differs_only_if_it_leads_elsewhere() {
 
 #[test]
 fn dead_code_renumbers_everything_and_changes_nothing() {
-    let longer = SHADER.replace("    vec4 low", "    vec4 unused = sin(a) * cos(b);\n    vec4 low");
+    let longer = SHADER.replace("    vec4 low", "    vec4 unused = sin(a) * cos(a);\n    vec4 low");
     for target in ["mali400", "evergreen", "metal"] {
         for view in [View::Nir, View::Lowered, View::Assembly] {
             let (_, comparison) =

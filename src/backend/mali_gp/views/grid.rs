@@ -125,13 +125,15 @@ pub fn port_texts(assembly: &Assembly, at: usize) -> [Option<String>; 3] {
 }
 
 fn port_cells(assembly: &Assembly, at: usize) -> [Option<Cell>; 3] {
+    let mut ports = PORTS.iter();
     let mut cells = port_texts(assembly, at).map(|text| {
+        let help = ports.next().map(|port| port.1.into());
         text.map(|text| Cell {
             detail: text.clone(),
             text,
             kind: CellKind::Memory,
             origin: None,
-            help: None,
+            help,
         })
     });
     if let Some(cell) = &mut cells[2] {
@@ -155,9 +157,9 @@ fn store_cell(assembly: &Assembly, at: usize, lane: u8) -> Option<Cell> {
     let detail =
         format!("{place}.{} = ^{} ({})", lane_name(lane), 6 * at + unit as usize, unit.name());
     let help = match note.purpose {
-        Purpose::Carry => Some("Keeps a result that is needed more than two words later."),
-        Purpose::Spill => Some("Keeps a result in memory, since no register is free."),
-        _ => None,
+        Purpose::Carry => "Keeps a result that is needed more than two words later.",
+        Purpose::Spill => "Keeps a result in memory, since no register is free.",
+        _ => STORES[usize::from(lane)].1,
     };
     let origin = Some(note.origin.id());
     Some(Cell {
@@ -165,6 +167,6 @@ fn store_cell(assembly: &Assembly, at: usize, lane: u8) -> Option<Cell> {
         detail,
         kind: memory_kind(note),
         origin,
-        help: help.map(Into::into),
+        help: Some(help.into()),
     })
 }

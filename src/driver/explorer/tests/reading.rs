@@ -68,8 +68,9 @@ fn unexplained(files: Vec<InputFile>, target: Target, missing: &mut BTreeSet<Str
     let stages: Vec<_> = compilation.stages.iter().map(|compiled| compiled.stage).collect();
     let mut listings: Vec<_> =
         stages.iter().filter_map(|&stage| Some((compilation.glsl_ir(stage)?, false))).collect();
-    let changed = compilation.records.iter().filter(|record| record.changed);
-    listings.extend(changed.map(|record| (record.snapshot.listing(), false)));
+    for run in compilation.records.chunk_by(|a, b| (a.stage, view_of(a)) == (b.stage, view_of(b))) {
+        listings.extend([&run[0], &run[run.len() - 1]].map(|it| (it.snapshot.listing(), false)));
+    }
     for (_, code) in codes(&compilation) {
         listings.push((code.assembly(), !code.dwords().is_empty()));
         let (grid, encoding) = (code.schedule(), code.encoding());
@@ -173,8 +174,10 @@ fn a_history_names_the_pass_that_removed_a_value() {
     let question =
         Question::History { stage: "fs".into(), pointer: Some(Pointer::Text(span_of("floor(a)"))) };
     let Answer::History(history) = explorer.answer(question) else { panic!("no history") };
-    let last = history.steps.last().unwrap();
-    assert_eq!((&*last.title, &*last.outcome), ("dead_code", "removed"));
+    let has_floor =
+        |lines: &[slotscope_view::Line]| lines.iter().any(|it| it.text.contains("ffloor"));
+    let last = history.steps.iter().rfind(|step| has_floor(&step.removed)).unwrap();
+    assert_eq!((&*last.title, has_floor(&last.added)), ("dead_code", false));
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
-import { searchKeymap } from "@codemirror/search";
+import { nextDiagnostic } from "@codemirror/lint";
+import { openSearchPanel, searchKeymap } from "@codemirror/search";
 import { Compartment, EditorState, type Extension } from "@codemirror/state";
 import {
   drawSelection,
@@ -45,6 +46,9 @@ export class Editor {
     const root = this.host.attachShadow({ mode: "open" });
     this.host.className = "editor";
     this.view = new EditorView({ root, parent: root });
+    this.host.focus = () => {
+      this.view.focus();
+    };
   }
 
   attach(parent: Element): void {
@@ -81,6 +85,10 @@ export class Editor {
     this.view.dispatch({ effects: EditorView.scrollIntoView(position, { yMargin: 40 }) });
   }
 
+  find(): void {
+    openSearchPanel(this.view);
+  }
+
   moveCursor(offset: number): void {
     const anchor = Math.min(offset, this.view.state.doc.length);
     this.view.dispatch({ selection: { anchor }, scrollIntoView: true });
@@ -114,6 +122,7 @@ export class Editor {
       indentUnit.of("    "),
       placeholder("Type or paste GLSL here, or drop a file."),
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, indentWithTab]),
+      keymap.of([{ key: "F8", run: nextDiagnostic }]),
       EditorView.contentAttributes.of({ "aria-label": "Shader source" }),
       EditorView.updateListener.of((update) => {
         this.updated(update);

@@ -32,6 +32,8 @@ pub enum Action {
 
     ToggleClosed(Pane),
     ToggleMaximised(Pane),
+    /// The same, for a pane by its name in links.
+    ToggleMaximisedNamed(String),
     ShowTab(Pane, usize),
     /// On a narrow screen, the pane below the source.
     Bring(Pane),

@@ -5,7 +5,7 @@ use gloo_timers::callback::Timeout;
 use slotscope_view::message::Pointer;
 use slotscope_view::{SourceSpan, State};
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HashChangeEvent};
+use web_sys::HashChangeEvent;
 use yew::html::Scope;
 use yew::prelude::*;
 
@@ -16,6 +16,7 @@ use crate::connection::{Connection, Signal};
 use crate::editor::{Editor, EditorEvent};
 use crate::files::{self, Example};
 use crate::jobs::Jobs;
+use crate::mode::Mode;
 use crate::results::Shared;
 use crate::session::Session;
 use crate::store::{self, Store};
@@ -217,6 +218,12 @@ impl App {
 
     fn open(&mut self, mut state: State) {
         state.panes = self.session.state.panes.clone();
+        // Pinning one file and opening another is how two are compared.
+        let comparing = self.session.mode() == Mode::Compare;
+        if comparing && state.compare.baseline.is_none() {
+            state.compare = self.session.state.compare.clone();
+            state.mode = self.session.state.mode.clone();
+        }
         // What was said before anything was open, such as that a link is damaged, is still news.
         let mut notices = std::mem::take(&mut self.session.notices);
         if self.session.document > 0 {
@@ -267,7 +274,9 @@ fn listen(link: &Scope<App>) -> Vec<EventListener> {
             Some(Message::AddressChanged(event.dyn_ref::<HashChangeEvent>()?.new_url()))
         }),
         on(&window, "pagehide", |_| Some(Message::Leaving)),
-        on(&window, "keydown", |event| shortcut(event.dyn_ref()?).map(Message::Act)),
+        on(&window, "keydown", |event| {
+            components::keys::shortcut(event.dyn_ref()?).map(Message::Act)
+        }),
         on(&window, "dragover", |event| claim_files(event).and(None)),
         on(&window, "drop", |event| claim_files(event).map(Message::ReadFiles)),
     ];
@@ -284,26 +293,4 @@ fn claim_files(event: &Event) -> Option<Vec<web_sys::File>> {
         event.prevent_default();
         files::list(transfer.files())
     })
-}
-
-/// The keys that work wherever nothing else has a use for them.
-fn shortcut(event: &KeyboardEvent) -> Option<Action> {
-    let target: Element = event.target()?.dyn_into().ok()?;
-    let is_taken = target.closest(".editor, .menu, input, select").ok()?.is_some();
-    if is_taken
-        || event.default_prevented()
-        || event.alt_key()
-        || event.ctrl_key()
-        || event.meta_key()
-    {
-        return None;
-    }
-    let action = match event.key().as_str() {
-        "Escape" => Action::Escape,
-        "ArrowLeft" => Action::PreviousPass,
-        "ArrowRight" => Action::NextPass,
-        _ => return None,
-    };
-    event.prevent_default();
-    Some(action)
 }

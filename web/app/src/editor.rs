@@ -24,6 +24,10 @@ extern "C" {
     pub fn set_problems(this: &Editor, problems: JsValue);
     #[wasm_bindgen(method)]
     pub fn reveal(this: &Editor, offset: u32);
+    #[wasm_bindgen(method)]
+    pub fn find(this: &Editor);
+    #[wasm_bindgen(js_name = markMatches)]
+    pub fn mark_matches(scroller: &web_sys::Element, wanted: &str);
     #[wasm_bindgen(method, js_name = moveCursor)]
     pub fn move_cursor(this: &Editor, offset: u32);
 }

@@ -71,7 +71,7 @@ pub fn CopyButton(CopyProps { label, class, text }: &CopyProps) -> Html {
             {match *copied {
                 None => label.as_str(),
                 Some(true) => "Copied",
-                Some(false) => "Not allowed",
+                Some(false) => "Blocked",
             }}
         </button>
     }

@@ -63,12 +63,20 @@ impl Pane {
     /// The compiler's views that it can show, one a tab.
     pub fn tabs(self) -> &'static [(View, &'static str)] {
         match self {
-            Pane::Nir => &[(View::Nir, "NIR"), (View::GlslIr, "GLSL IR")],
+            Pane::Nir => {
+                &[(View::Nir, "NIR"), (View::GlslIr, "GLSL IR"), (View::NirGraph, "Graph")]
+            }
             Pane::Lowered => &[(View::Lowered, "Lowered IR")],
-            Pane::Schedule => &[(View::Schedule, "Schedule"), (View::Assembly, "Assembly")],
+            Pane::Schedule => &[
+                (View::Schedule, "Schedule"),
+                (View::Assembly, "Assembly"),
+                (View::CodeGraph, "Graph"),
+            ],
             Pane::Registers => &[(View::Registers, "Registers")],
             Pane::Hex => &[(View::Encoding, "Hex")],
-            Pane::Source | Pane::Passes | Pane::Reasons | Pane::Problems | Pane::Tool(_) => &[],
+            // The reasons come with the selection, but exist only where there is a schedule.
+            Pane::Reasons => &[(View::Schedule, "Why here"), (View::History, "History")],
+            Pane::Source | Pane::Passes | Pane::Problems | Pane::Tool(_) => &[],
         }
     }
 

@@ -6,6 +6,7 @@
 mod action;
 mod app;
 mod checker;
+mod command;
 mod compare;
 mod components;
 mod connection;

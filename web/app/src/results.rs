@@ -72,18 +72,21 @@ pub enum Slot {
 
 pub struct ChosenPass {
     pub index: usize,
+    pub diff: DiffSheets,
+}
+
+/// A diff in each of its styles.
+pub struct DiffSheets {
     pub counts: (usize, usize),
-    /// The diff in each of its styles.
     inline: Shared<dyn Sheet>,
     side_by_side: Shared<dyn Sheet>,
     result: Shared<dyn Sheet>,
 }
 
-impl ChosenPass {
-    fn new(index: u32, diff: Diff) -> Self {
+impl DiffSheets {
+    pub fn new(diff: Diff) -> Self {
         let (counts, diff) = (diff.counts(), Rc::new(diff));
         Self {
-            index: index as usize,
             counts,
             inline: sheets::diff(&diff, DiffStyle::Inline),
             side_by_side: sheets::diff(&diff, DiffStyle::SideBySide),
@@ -136,7 +139,13 @@ impl Results {
                 keep(self.sheets.entry(view).or_default(), sheets::of(answer));
             }
             (Slot::Pass, Answer::Pass(pass)) => {
-                keep(&mut self.pass, Some(ChosenPass::new(pass.index, pass.diff)));
+                keep(
+                    &mut self.pass,
+                    Some(ChosenPass {
+                        index: pass.index as usize,
+                        diff: DiffSheets::new(pass.diff),
+                    }),
+                );
             }
             (Slot::Pass, _) => keep(&mut self.pass, None),
             (Slot::Selected, answer) => self.selected = relatives(answer),

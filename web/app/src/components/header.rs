@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use super::icons::Icon;
 use super::menu::Menu;
-use super::{Page, library, options, share, source, theme};
+use super::{Page, keys, library, options, share, source, theme};
 use crate::action::Action;
 use crate::app::Message;
 use crate::layout::Pane;
@@ -37,6 +37,7 @@ pub fn header(page: &Page) -> Html {
                 {source::stage_tabs(page)}
             </div>
             <div class="summary">{figures(page)}{status(page)}</div>
+            {keys::menu()}
             <theme::ThemeButton />
             <Menu label="Share" icon={Icon::Link} class="share">{share::share(page)}</Menu>
         </header>

@@ -13,9 +13,11 @@ pub enum Icon {
     Error,
     Filter,
     Inline,
+    Keyboard,
     Left,
     Link,
     Maximise,
+    More,
     Open,
     Panes,
     Pause,
@@ -42,11 +44,15 @@ impl Icon {
             Icon::Error => "M8 2a6 6 0 100 12A6 6 0 008 2zM6 6l4 4M10 6l-4 4",
             Icon::Filter => "M2.5 4.5h11M4.5 8h7M6.5 11.5h3",
             Icon::Inline => "M2.5 3.5h11v9h-11zM2.5 8h11",
+            Icon::Keyboard => {
+                "M1.5 4h13v8h-13zM4.3 6.7h.1M6.8 6.7h.1M9.2 6.7h.1M11.7 6.7h.1M5 9.5h6"
+            }
             Icon::Left => "M10 4L6 8l4 4",
             Icon::Link => {
                 "M6.5 9.5l3-3M7 4.5l1-1a3.2 3.2 0 014.5 4.5l-1 1M9 11.5l-1 1A3.2 3.2 0 013.5 8l1-1"
             }
             Icon::Maximise => "M9.5 3H13v3.5M6.5 13H3V9.5M13 3L9.5 6.5M3 13l3.5-3.5",
+            Icon::More => "M3 7.6h.5v.8H3zM7.75 7.6h.5v.8h-.5zM12.5 7.6h.5v.8h-.5z",
             Icon::Open => "M2 12.5v-9h4L7.5 5H14v7.5z",
             Icon::Panes => "M2.5 3h11v10h-11zM6.5 3v10M6.5 8h7",
             Icon::Pause => "M5.5 3.5v9M10.5 3.5v9",

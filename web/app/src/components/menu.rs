@@ -1,12 +1,15 @@
 //! A button that opens a panel beneath it.
 
 use gloo_events::EventListener;
-use web_sys::{HtmlElement, Node};
+use web_sys::{Element, HtmlElement, Node};
 use yew::prelude::*;
 
 use super::closest;
 use super::icons::Icon;
 use crate::window;
+
+/// The room that a floating panel takes, as in the style sheet, with a margin.
+const FLOATING_SIZE: (f64, f64) = (346.0, 150.0);
 
 #[derive(PartialEq, Properties)]
 pub struct MenuProps {
@@ -16,7 +19,11 @@ pub struct MenuProps {
     pub icon: Option<Icon>,
     #[prop_or_default]
     pub class: Classes,
-    /// Made only while the panel is open. A click on an element marked `data-closes` closes it.
+    /// The button is a bare icon, and the panel is placed so that no pane or edge cuts it.
+    #[prop_or_default]
+    pub floats: bool,
+    /// Made only while the panel is open. A click on an element marked `data-closes` closes it, and
+    /// the focus returns to the button unless the mark says `elsewhere`.
     pub children: Html,
 }
 
@@ -40,17 +47,21 @@ pub fn Menu(props: &MenuProps) -> Html {
 
     let close = {
         let (set_open, button) = (is_open.setter(), button.clone());
-        Callback::from(move |()| {
+        Callback::from(move |takes_focus: bool| {
             set_open.set(false);
-            if let Some(button) = button.cast::<HtmlElement>() {
+            if let Some(button) = button.cast::<HtmlElement>().filter(|_| takes_focus) {
                 let _ = button.focus();
             }
         })
     };
-    let onkeydown =
-        close.filter_reform(|event: KeyboardEvent| (event.key() == "Escape").then_some(()));
-    let onclick =
-        close.filter_reform(|event: MouseEvent| closest(&event, "[data-closes]").map(drop));
+    let was_open = *is_open;
+    let onkeydown = close.filter_reform(move |event: KeyboardEvent| {
+        (was_open && event.key() == "Escape").then(|| event.prevent_default()).and(Some(true))
+    });
+    let place = button.cast().filter(|_| props.floats && *is_open).and_then(|it| beside(&it));
+    let onclick = close.filter_reform(|event: MouseEvent| {
+        Some(closest(&event, "[data-closes]")?.get_attribute("data-closes")? != "elsewhere")
+    });
     let toggle = {
         let is_open = is_open.clone();
         move |_| is_open.set(!*is_open)
@@ -62,23 +73,39 @@ pub fn Menu(props: &MenuProps) -> Html {
             onkeydown={move |event| { onkeydown.emit(event); }}
         >
             <button
-                class="control"
+                class={if props.floats { "icon" } else { "control" }}
                 ref={button}
                 aria-label={&props.label}
+                data-help={props.icon.filter(|_| !*is_open).map(|_| props.label.clone())}
                 aria-expanded={is_open.to_string()}
                 onclick={toggle}
             >
                 {for props.icon.map(Icon::draw)}
-                <span class="label">{&props.label}</span>
+                if !props.floats {
+                    <span class="label">{&props.label}</span>
+                }
                 if props.icon.is_none() {
                     {Icon::Down.draw()}
                 }
             </button>
             if *is_open {
-                <div class="panel" onclick={move |event| { onclick.emit(event); }}>
+                <div class="panel" ~style={place.unwrap_or_default()} onclick={move |event| { onclick.emit(event); }}>
                     {props.children.clone()}
                 </div>
             }
         </div>
     }
+}
+
+/// The style that puts a floating panel below its button, or above it if there is no room.
+fn beside(button: &Element) -> Option<String> {
+    let (root, around) =
+        (window().document()?.document_element()?, button.get_bounding_client_rect());
+    let (width, height) = (f64::from(root.client_width()), f64::from(root.client_height()));
+    let right = (width - around.right()).min(width - FLOATING_SIZE.0).max(6.0);
+    Some(if around.bottom() + FLOATING_SIZE.1 < height {
+        format!("inset:{}px {right}px auto auto", around.bottom() + 4.0)
+    } else {
+        format!("inset:auto {right}px {}px auto", height - around.top() + 4.0)
+    })
 }

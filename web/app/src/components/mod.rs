@@ -1,13 +1,16 @@
 //! Draws the page from the session.
 
 mod embed;
+mod find;
 mod header;
 pub mod icons;
+pub mod keys;
 mod library;
 pub mod menu;
 pub mod notes;
 pub mod options;
 pub mod output;
+mod pane_menu;
 mod passes;
 pub mod scroller;
 mod share;

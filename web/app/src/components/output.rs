@@ -1,7 +1,7 @@
 //! The panes that show the compiler's output, or in its place the chosen pass.
 
 use slotscope_view::DiffStyle;
-use slotscope_view::message::PassRun;
+use slotscope_view::message::{PassRun, View};
 use yew::prelude::*;
 
 use super::icons::Icon;
@@ -15,15 +15,7 @@ use crate::sheets::Sheet;
 
 pub fn output(page: &Page, pane: Pane) -> Contents {
     let (session, results) = (page.session, &page.session.results);
-    let tab = |(index, (_, label)): (usize, &(_, &'static str))| {
-        page.tab(html! { {*label} }, index == session.tab(pane), Action::ShowTab(pane, index))
-    };
-    let tabs = match pane.tabs() {
-        // With no schedule there is no machine code, and the text is in another language.
-        [first, _] if session.lacks(first.0) => Some(html! { <h2>{"Output"}</h2> }),
-        [_] => None,
-        tabs => Some(tabs.iter().enumerate().map(tab).collect()),
-    };
+    let tabs = tabs(page, pane);
     // A new key starts afresh. An edit keeps the key, and so the place.
     let scroller = |key: String, sheet: &Shared<dyn Sheet>, stale: bool, is_diff: bool| {
         html! {
@@ -41,7 +33,7 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
 
     let chosen = results.pass.as_ref().zip(results.chosen_run());
     if let Some((pass, run)) = chosen.filter(|_| session.diff_pane() == Some(pane)) {
-        let sheet = pass.value.sheet(session.state.diff_style);
+        let sheet = pass.value.diff.sheet(session.state.diff_style);
         let rows = scroller(
             format!("{} {:?}", pass.value.index, session.state.diff_style),
             sheet,
@@ -49,19 +41,44 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
             true,
         );
         let body = html! { <>{banner(page, run, &pass.value)}<>{rows}</></> };
-        return Contents { tabs, caption: diff_styles(page), body };
+        let caption = diff_styles(page, session.state.diff_style, Action::SetDiffStyle);
+        return Contents { tabs, caption, body };
     }
     match session.view(pane).and_then(|view| results.sheet(view)) {
+        Some(kept) if pane == Pane::Reasons && kept.value.row_count() == 0 => {
+            let body = placeholder(
+                "Click a value, a slot or some source text to see what each pass made of it.",
+            );
+            Contents { tabs, body, ..Contents::default() }
+        }
         Some(kept) => Contents {
             tabs,
             caption: if kept.stale {
                 html! { <span>{"last good output"}</span> }
             } else {
-                kept.value.caption()
+                let pass = results.chosen_run().filter(|run| {
+                    session.view(pane) == Some(View::NirGraph) && run.view == View::Nir
+                });
+                html! { <>{for pass.map(|run| html! { <span>{format!("after {}", run.name)}</span> })}{kept.value.caption()}</> }
             },
             body: scroller(format!("tab {}", session.tab(pane)), &kept.value, kept.stale, false),
         },
         None => Contents { tabs, body: why_empty(page), ..Contents::default() },
+    }
+}
+
+/// `None` if the pane has only one thing to show.
+pub fn tabs(page: &Page, pane: Pane) -> Option<Html> {
+    let session = page.session;
+    let tab = |(index, (_, label)): (usize, &(_, &'static str))| {
+        page.tab(html! { {*label} }, index == session.tab(pane), Action::ShowTab(pane, index))
+    };
+    match pane.tabs() {
+        [first, (_, label)] if session.lacks(first.0) => Some(html! { <h2>{*label}</h2> }),
+        // With no schedule there is no machine code, and the text is in another language.
+        [first, _, _] if session.lacks(first.0) => Some(html! { <h2>{"Output"}</h2> }),
+        [_] => None,
+        tabs => Some(tabs.iter().enumerate().map(tab).collect()),
     }
 }
 
@@ -78,7 +95,7 @@ pub fn why_empty(page: &Page) -> Html {
     })
 }
 
-fn diff_styles(page: &Page) -> Html {
+pub fn diff_styles(page: &Page, chosen: DiffStyle, set: fn(DiffStyle) -> Action) -> Html {
     let styles = [
         (DiffStyle::Inline, Icon::Inline, "Inline"),
         (DiffStyle::SideBySide, Icon::Columns, "Side by side"),
@@ -91,8 +108,8 @@ fn diff_styles(page: &Page) -> Html {
                     class="icon"
                     aria-label={label}
                     data-help={label}
-                    aria-pressed={(page.session.state.diff_style == style).to_string()}
-                    onclick={page.does(Action::SetDiffStyle(style))}
+                    aria-pressed={(chosen == style).to_string()}
+                    onclick={page.does(set(style))}
                 >{icon.draw()}</button>
             }
         </div>
@@ -100,7 +117,7 @@ fn diff_styles(page: &Page) -> Html {
 }
 
 fn banner(page: &Page, run: &PassRun, pass: &ChosenPass) -> Html {
-    let (removed, added) = pass.counts;
+    let (removed, added) = pass.diff.counts;
     let switch_off = options::toggle_pass(&page.session.state.program.options, &run.name);
     html! {
         <div class="banner">
@@ -109,7 +126,7 @@ fn banner(page: &Page, run: &PassRun, pass: &ChosenPass) -> Html {
                 <span class="counts">
                     if run.size_change.is_none() {
                         {"new IR"}
-                    } else if pass.counts == (0, 0) {
+                    } else if pass.diff.counts == (0, 0) {
                         {"no change"}
                     } else {
                         <span class="fewer">{format!("−{removed}")}</span>

@@ -47,6 +47,12 @@ pub fn passes(page: &Page) -> Contents {
     Contents { body, ..Contents::default() }
 }
 
+/// Every run, as tab-separated text.
+pub fn table(overview: &Overview) -> String {
+    let row = |run: &PassRun| format!("{}\t{}\t{}\n", run.name, run.changed, run.size);
+    "pass\tchanged\toperations\n".to_owned() + &overview.passes.iter().map(row).collect::<String>()
+}
+
 #[derive(PartialEq, Properties)]
 struct RailProps {
     overview: Shared<Overview>,

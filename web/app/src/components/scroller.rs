@@ -6,6 +6,8 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::closest;
+use super::find::use_search;
+use super::pane_menu::{Rows, use_pane_menu};
 use super::viewport::use_viewport;
 use crate::action::Action;
 use crate::results::Shared;
@@ -33,6 +35,8 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
     let viewport = use_viewport(sheet.row_height());
     let last_row = use_mut_ref(|| 0);
     let must_pan = use_mut_ref(|| false);
+    let search = use_search(sheet, &viewport);
+    use_pane_menu(Rows { sheet: sheet.clone(), find: search.open.clone() });
 
     {
         let (viewport, sheet) = (viewport.clone(), sheet.clone());
@@ -71,8 +75,10 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
     let point =
         handler(|event| Some(Action::Point(number(event, "data-origin").map(Pointer::Origin))));
     let leave = handler(|_| Some(Action::Point(None)));
-    let select =
-        handler(|event| Some(Action::Select(Pointer::Origin(number(event, "data-origin")?))));
+    let select = handler(|event| match number(event, "data-pass") {
+        Some(pass) => Some(Action::ChoosePass(Some(pass as usize))),
+        None => Some(Action::Select(Pointer::Origin(number(event, "data-origin")?))),
+    });
     let onclick = {
         let last_row = last_row.clone();
         move |event: MouseEvent| {
@@ -82,9 +88,13 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
     };
     let onkeydown = {
         let (sheet, marks, viewport) = (sheet.clone(), marks.clone(), viewport.clone());
-        let is_diff = props.is_diff;
+        let (is_diff, find) = (props.is_diff, search.open.clone());
         move |event: KeyboardEvent| {
             let key = event.key();
+            if key == "/" || key == "f" && (event.ctrl_key() || event.meta_key()) {
+                event.prevent_default();
+                return find.emit(());
+            }
             let is_ours =
                 matches!(&*key, "ArrowUp" | "ArrowDown") || !is_diff && key.starts_with("Arrow");
             if !is_ours || stale || event.alt_key() {
@@ -102,7 +112,7 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
 
     let frame = Frame { rows: viewport.rows(sheet.row_count()), width: viewport.width(), marks };
     html! {
-        <div
+        <><div
             class={classes!("scroller", stale.then_some("stale"))}
             ref={&viewport.node}
             tabindex="0"
@@ -118,11 +128,11 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
             <div class="sheet" ~style={format!("min-width:{:.0}px", sheet.width(frame.width) - 1.0)}>
                 <div class="heading">{sheet.header(&frame)}</div>
                 <div class="canvas">
-                    {viewport.place(sheet.row_count(), |row| sheet.row(row, &frame))}
+                    {viewport.place_marked(sheet.row_count(), |row| sheet.row(row, &frame), |row| search.class(row))}
                     {sheet.overlay(&frame)}
                 </div>
             </div>
-        </div>
+        </div>{search.bar}</>
     }
 }
 

@@ -158,11 +158,14 @@ fn costs(overview: &Overview) -> Vec<Cost> {
         .map(|(index, cost)| Cost {
             line: cost.line,
             slots: cost.slots,
-            help: format!(
-                "This line fills {} in {}.",
-                count(cost.slots, "slot"),
-                count(cost.words, "word")
-            ),
+            help: match cost.words {
+                0 => format!("This line became {} of output.", count(cost.slots, "line")),
+                words => format!(
+                    "This line fills {} in {}.",
+                    count(cost.slots, "slot"),
+                    count(words, "word")
+                ),
+            },
             tint: tint(index),
         })
         .collect()

@@ -67,6 +67,16 @@ impl Viewport {
 
     /// Gives the drawn rows their place in a box as high as all of them.
     pub fn place(&self, count: usize, row: impl Fn(usize) -> Html) -> Html {
+        self.place_marked(count, row, |_| None)
+    }
+
+    /// The same, with a class for some rows.
+    pub fn place_marked(
+        &self,
+        count: usize,
+        row: impl Fn(usize) -> Html,
+        class: impl Fn(usize) -> Option<&'static str>,
+    ) -> Html {
         let (rows, height) = (self.rows(count), self.row_height);
         let style = format!(
             "--row:{height}px;height:{}px;padding-top:{}px",
@@ -75,7 +85,7 @@ impl Viewport {
         );
         html! {
             <div class="rows" ~style={style}>
-                {for rows.map(|index| html! { <div key={index} data-row={index.to_string()}>{row(index)}</div> })}
+                {for rows.map(|index| html! { <div key={index} class={class(index)} data-row={index.to_string()}>{row(index)}</div> })}
             </div>
         }
     }

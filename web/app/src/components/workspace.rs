@@ -4,6 +4,7 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::icons::Icon;
+use super::pane_menu::{RowsProvider, pane_menu};
 use super::{Page, notes, output, passes, placeholder, source};
 use crate::action::Action;
 use crate::layout::{Axis, Node, Pane};
@@ -128,7 +129,9 @@ fn frame(page: &Page, pane: Pane, share: f32) -> Html {
     let Contents { tabs, caption, body } = match pane {
         Pane::Source => source::source(page),
         Pane::Passes => passes::passes(page),
-        Pane::Reasons => notes::reasons(page),
+        Pane::Reasons if page.session.tab(pane) == 0 => {
+            Contents { tabs: output::tabs(page, pane), ..notes::reasons(page) }
+        }
         Pane::Problems => notes::problems(page),
         Pane::Tool(pane) => (pane.draw)(page),
         _ => output::output(page, pane),
@@ -145,16 +148,17 @@ fn frame(page: &Page, pane: Pane, share: f32) -> Html {
             data-pane={pane.name()}
             aria-label={title}
             ~style={format!("flex-grow:{share}")}
-        >
+        ><RowsProvider>
             <div class="bar">
                 {tabs.unwrap_or_else(|| html! { <h2>{title}</h2> })}
                 <div class="caption">{caption}</div>
+                {pane_menu(page, pane)}
                 {page.icon_button(icon, format!("{verb} {title}"), Action::ToggleMaximised(pane))}
                 if !page.session.narrow {
                     {page.icon_button(Icon::Close, format!("Close {title}"), Action::ToggleClosed(pane))}
                 }
             </div>
             {body}
-        </section>
+        </RowsProvider></section>
     }
 }

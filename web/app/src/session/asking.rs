@@ -1,9 +1,9 @@
 //! Keeps the results in step with the state: asks whatever is wanted and not yet answered, and
 //! drops the answers that come too late.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use slotscope_view::message::{Answer, File, Question};
+use slotscope_view::message::{Answer, File, Question, View};
 use slotscope_view::{PassChoice, Program, Source, State};
 
 use super::Session;
@@ -75,8 +75,15 @@ impl Session {
         let stage = || self.state.stage.clone();
         let mut wanted = vec![(Slot::Overview, Question::Overview { stage: stage() })];
         let visible = self.panes().into_iter().filter(|&pane| self.is_visible(pane));
-        for view in visible.filter_map(|pane| self.view(pane)) {
-            wanted.push((Slot::View(view), Question::View { stage: stage(), view }));
+        for view in BTreeSet::from_iter(visible.filter_map(|pane| self.view(pane))) {
+            let (stage, pass) = (stage(), self.state.pass.clone());
+            let question = match view {
+                View::NirGraph => Question::Graph { stage, view, pass },
+                View::CodeGraph => Question::Graph { stage, view, pass: None },
+                View::History => Question::History { stage, pointer: self.selecting.clone() },
+                _ => Question::View { stage, view },
+            };
+            wanted.push((Slot::View(view), question));
         }
         if let Some(pass) = self.state.pass.clone() {
             wanted.push((Slot::Pass, Question::Pass { stage: stage(), pass }));

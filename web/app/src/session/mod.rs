@@ -131,6 +131,10 @@ impl Session {
             Action::SetDiffStyle(style) => self.state.diff_style = style,
             Action::ToggleClosed(pane) => self.toggle_closed(pane),
             Action::ToggleMaximised(pane) => self.toggle_maximised(pane),
+            Action::ToggleMaximisedNamed(name) => {
+                let pane = self.panes().into_iter().find(|pane| pane.name() == name);
+                pane.into_iter().for_each(|pane| self.toggle_maximised(pane));
+            }
             Action::ShowTab(pane, tab) => self.show_tab(pane, tab),
             Action::Bring(pane) => self.bring(pane),
             Action::Reveal(pane) => self.reveal(pane),
@@ -233,7 +237,10 @@ impl Session {
         let pane = Pane::showing(run.view);
         self.state.pass = Some(PassChoice::of(&self.pass_names(), index));
         if let Some(pane) = pane {
-            self.show_tab(pane, 0);
+            // The graph follows the pass too.
+            if self.tab(pane) != panes::GRAPH_TAB {
+                self.show_tab(pane, 0);
+            }
             self.reveal(pane);
         }
     }

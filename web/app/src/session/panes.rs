@@ -9,6 +9,7 @@ use crate::mode::Mode;
 
 /// A pane can be made no smaller than this share, so that it can still be found.
 const SMALLEST_SHARE: f32 = 2.0;
+pub(super) const GRAPH_TAB: usize = 2;
 
 impl Session {
     pub fn mode(&self) -> Mode {
@@ -75,16 +76,15 @@ impl Session {
     pub fn applies(&self, pane: Pane) -> bool {
         match pane {
             _ if !self.workspace().has_any(&|other| other == pane) => false,
-            Pane::Reasons => !self.lacks(View::Schedule),
             _ => self.view(pane).is_none_or(|view| !self.lacks(view)),
         }
     }
 
     pub fn tab(&self, pane: Pane) -> usize {
+        let (panes, name) = (&self.state.panes, pane.name());
         match pane.tabs() {
-            [first, _] => usize::from(
-                self.state.panes.second_tab.contains(pane.name()) || self.lacks(first.0),
-            ),
+            [_, _, graph] if panes.graph.contains(name) && !self.lacks(graph.0) => GRAPH_TAB,
+            [first, _, ..] => usize::from(panes.second_tab.contains(name) || self.lacks(first.0)),
             _ => 0,
         }
     }
@@ -111,9 +111,10 @@ impl Session {
     }
 
     pub(super) fn show_tab(&mut self, pane: Pane, tab: usize) {
-        self.state.panes.second_tab.remove(pane.name());
-        if tab > 0 {
-            self.state.panes.second_tab.insert(pane.name().into());
+        let panes = &mut self.state.panes;
+        for (index, names) in [(1, &mut panes.second_tab), (GRAPH_TAB, &mut panes.graph)] {
+            names.remove(pane.name());
+            names.extend((tab == index).then(|| pane.name().into()));
         }
     }
 

@@ -12,7 +12,7 @@ use crate::count;
 pub struct DiffSheet {
     diff: Rc<Diff>,
     entries: Vec<DiffEntry>,
-    two_columns: bool,
+    style: DiffStyle,
     column_width: f64,
 }
 
@@ -26,8 +26,7 @@ impl DiffSheet {
                 kept.map(DiffEntry::After).collect()
             }
         };
-        let two_columns = style == DiffStyle::SideBySide;
-        let mut sheet = Self { diff, entries, two_columns, column_width: 0.0 };
+        let mut sheet = Self { diff, entries, style, column_width: 0.0 };
         sheet.column_width =
             listing::width((0..sheet.entries.len()).flat_map(|row| sheet.lines(row)));
         sheet
@@ -81,7 +80,7 @@ impl Sheet for DiffSheet {
 
     fn width(&self, room: f64) -> f64 {
         // Both columns stay in sight. Their long lines are cut, and can be read inline.
-        if self.two_columns { room } else { self.column_width.max(room) }
+        if self.style == DiffStyle::SideBySide { room } else { self.column_width.max(room) }
     }
 
     fn origins(&self, row: usize) -> Vec<OriginId> {
@@ -105,12 +104,23 @@ impl Sheet for DiffSheet {
         }
     }
 
+    fn text(&self, row: usize) -> String {
+        self.lines(row).map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n")
+    }
+
+    fn file(&self) -> (&'static str, String) {
+        if self.style != DiffStyle::Result {
+            return ("diff", self.diff.to_string());
+        }
+        ("txt", (0..self.row_count()).map(|row| self.text(row) + "\n").collect())
+    }
+
     fn row(&self, row: usize, Frame { marks, .. }: &Frame) -> Html {
         match self.entries[row] {
             DiffEntry::Fold(lines) => {
                 html! { <div class="fold">{count(lines as u32, "unchanged line")}</div> }
             }
-            DiffEntry::Both(index) if self.two_columns => {
+            DiffEntry::Both(index) if self.style == DiffStyle::SideBySide => {
                 html! { <div class="pair">{self.before(index, marks)}{self.after(index, marks)}</div> }
             }
             DiffEntry::Before(index) => self.before(index, marks),

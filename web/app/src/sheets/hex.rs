@@ -101,6 +101,19 @@ impl Sheet for HexSheet {
         distinct(pieces(&self.encoding.rows[index], dword).iter().map(|piece| piece.field?.origin))
     }
 
+    fn text(&self, row: usize) -> String {
+        let (index, dword) = self.dwords[row];
+        let instruction = &self.encoding.rows[index];
+        let fields = pieces(instruction, dword).into_iter().filter_map(|piece| piece.field);
+        let names: String =
+            fields.map(|it| format!(" {} {} {}", it.unit, it.name, it.meaning)).collect();
+        format!("{:08x}{names}", instruction.dwords[dword as usize])
+    }
+
+    fn file(&self) -> (&'static str, String) {
+        ("txt", self.encoding.text())
+    }
+
     fn row(&self, row: usize, frame: &Frame) -> Html {
         let (index, dword) = self.dwords[row];
         let instruction = &self.encoding.rows[index];

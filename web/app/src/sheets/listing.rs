@@ -49,6 +49,10 @@ impl Sheet for ListingSheet {
         first_instruction(&self.listing.lines)
     }
 
+    fn text(&self, row: usize) -> String {
+        self.listing.lines[row].text.clone()
+    }
+
     fn row(&self, row: usize, frame: &Frame) -> Html {
         line(&self.listing.lines[row], None, &[], frame.marks)
     }
@@ -56,6 +60,15 @@ impl Sheet for ListingSheet {
 
 pub fn width<'a>(lines: impl IntoIterator<Item = &'a Line>) -> f64 {
     longest(lines.into_iter().map(|line| line.text.as_str())) * CODE_CHARACTER + MARGINS
+}
+
+/// What stands before a line of this class in a diff's text.
+pub fn sign(class: Option<&str>) -> char {
+    match class {
+        Some("removed") => '-',
+        Some("added") => '+',
+        _ => ' ',
+    }
 }
 
 /// Past the header and the declarations.

@@ -2,7 +2,9 @@
 //! are on screen.
 
 mod diff;
+mod graph;
 mod hex;
+mod history;
 mod listing;
 pub mod registers;
 pub mod schedule;
@@ -40,6 +42,17 @@ pub trait Sheet {
     /// Whether the row is one to scroll to for these relatives.
     fn shows(&self, row: usize, relatives: &Relatives) -> bool {
         self.origins(row).into_iter().any(|origin| relatives.contains(origin))
+    }
+
+    /// What a search looks at.
+    fn text(&self, _row: usize) -> String {
+        String::new()
+    }
+
+    /// The extension and the text of the file to copy or download. If that is blank, the pane's
+    /// visible text is taken.
+    fn file(&self) -> (&'static str, String) {
+        ("txt", (0..self.row_count()).map(|row| self.text(row) + "\n").collect())
     }
 
     /// The row to open at.
@@ -127,6 +140,8 @@ pub fn of(answer: Answer) -> Option<Shared<dyn Sheet>> {
         Answer::Schedule(grid) => Rc::new(schedule::ScheduleSheet::new(grid)),
         Answer::Registers(chart) => Rc::new(registers::RegisterSheet::new(chart)),
         Answer::Encoding(encoding) => Rc::new(hex::HexSheet::new(encoding)),
+        Answer::Graph(graph) => Rc::new(graph::GraphSheet::new(graph)),
+        Answer::History(history) => Rc::new(history::HistorySheet::new(history)),
         _ => return None,
     };
     Some(Shared(sheet))

@@ -148,6 +148,22 @@ impl Sheet for RegisterSheet {
         )
     }
 
+    fn text(&self, row: usize) -> String {
+        let lane = |range: &LiveRange| self.chart.lanes.get(range.lane as usize).cloned();
+        let ranges = self.starts[row].iter().map(|&index| &self.chart.ranges[index]);
+        let mut words: Vec<_> =
+            ranges.flat_map(|it| [Some(it.name.clone()), lane(it)]).flatten().collect();
+        words.extend(self.transfers[row].iter().map(|&at| match self.chart.transfers[at].kind {
+            TransferKind::Spill => "spill".into(),
+            TransferKind::Fill => "fill".into(),
+        }));
+        words.join(" ")
+    }
+
+    fn file(&self) -> (&'static str, String) {
+        ("txt", self.chart.text())
+    }
+
     fn header(&self, frame: &Frame) -> Html {
         html! {
             <div class="lanes" ~style={self.template()}>

@@ -135,6 +135,21 @@ impl Sheet for ScheduleSheet {
         }
     }
 
+    fn text(&self, row: usize) -> String {
+        match &self.grid.rows[row] {
+            GridRow::Band { text, .. } => text.clone(),
+            GridRow::Word { cells, .. } => cells
+                .iter()
+                .flatten()
+                .map(|cell| format!("{} {}\n", cell.text, cell.detail))
+                .collect(),
+        }
+    }
+
+    fn file(&self) -> (&'static str, String) {
+        ("txt", self.grid.text())
+    }
+
     fn header(&self, frame: &Frame) -> Html {
         html! {
             <div class="units" ~style={self.template(frame)}>

@@ -1,0 +1,93 @@
+//! The command lines that reproduce what the page shows, from the files that it downloads.
+
+use slotscope_view::message::View;
+use slotscope_view::{Options, Program, State};
+
+use crate::layout::Pane;
+use crate::mode::Mode;
+use crate::session::Session;
+
+/// Names may come from a stranger's link, and the command is pasted into a shell.
+fn word(name: &str) -> String {
+    let name = name.trim_start_matches('-').chars();
+    name.filter(|&it| it.is_ascii_alphanumeric() || it == '_' || it == '-').collect()
+}
+
+/// The name and the text of the file that the editor shows.
+pub fn file(program: &Program, stage: &str) -> (String, String) {
+    (format!("shader.{}", word(stage)), program.text(stage).to_owned())
+}
+
+/// Each with its value.
+pub fn flags(options: &Options) -> Vec<String> {
+    let named = |flag: &'static str| move |name: &String| format!("--{flag} {}", word(name));
+    let mut flags: Vec<_> = options.disabled.iter().map(named("disable")).collect();
+    flags.extend(options.register_limit.map(|limit| format!("--register-limit {limit}")));
+    flags.extend(options.heuristic.iter().map(named("heuristic")));
+    flags.extend(options.fault.iter().map(named("fault")));
+    flags
+}
+
+/// `stem` starts the name of each file.
+fn invocation(verb: &str, program: &Program, stage: &str, stem: &str) -> String {
+    let stages = program.sources.iter().map(|source| &source.stage);
+    let files = stages.filter(|it| program.has_stage(it)).map(|it| format!("{stem}.{}", word(it)));
+    let mut words = vec![format!("slotscope {verb}")];
+    words.extend(files);
+    words.push(format!("-t {} -s {}", word(&program.target), word(stage)));
+    words.extend(flags(&program.options));
+    words.join(" ")
+}
+
+pub fn compile(state: &State) -> String {
+    invocation("compile", &state.program, &state.stage, "shader")
+}
+
+pub fn of_pane(session: &Session, pane: Pane) -> String {
+    let state = &session.state;
+    let run = |verb| invocation(verb, &state.program, &state.stage, "shader");
+    let after = |index: Option<usize>| {
+        let run = session.results.passes().get(index?)?;
+        Some(format!(" --after {}", run.name))
+    };
+    let chosen = after(session.pass_index()).unwrap_or_default();
+    let emit = match (pane, session.view(pane), session.mode()) {
+        (Pane::Passes, ..) => {
+            return format!("slotscope passes -t {}", word(&state.program.target));
+        }
+        (Pane::Tool(_), _, Mode::Debug) => return run("check"),
+        (Pane::Tool(pane), ..) if pane.name == "preview" => {
+            return run("run") + " --png preview.png";
+        }
+        (Pane::Tool(pane), ..) if pane.name == "differences" => return difference(state),
+        (Pane::Tool(_), _, Mode::Tune | Mode::Compare) => return run("stats"),
+        _ if session.diff_pane() == Some(pane) => format!("ir{chosen} --diff"),
+        (_, Some(View::GlslIr), _) => "glsl-ir".into(),
+        (_, Some(View::Nir), _) => "nir".into(),
+        (_, Some(View::NirGraph), _) => format!("nir{chosen}"),
+        (_, Some(View::Lowered), _) => {
+            let index = session.results.overview.as_ref().and_then(|it| it.value.lowered_by);
+            format!("ir{}", after(index.map(|index| index as usize)).unwrap_or_default())
+        }
+        (_, Some(View::History), _) => "ir --diff".into(),
+        (Pane::Tool(_), ..) | (_, Some(View::Schedule), _) => "schedule".into(),
+        (_, Some(View::Registers), _) => "regalloc".into(),
+        (_, Some(View::Encoding), _) => "hex".into(),
+        _ => return compile(state),
+    };
+    format!("{} --emit {emit}", compile(state))
+}
+
+/// A pinned source is expected in files called `pinned`.
+fn difference(state: &State) -> String {
+    let Some(baseline) = state.compare.baseline_for(&state.program) else { return compile(state) };
+    let stem = if baseline.sources == state.program.sources { "shader" } else { "pinned" };
+    let (stage, before) =
+        (word(&state.stage), invocation("compile", &baseline, &state.stage, stem));
+    let emit = match word(&state.compare.view).as_str() {
+        "source" => return format!("diff {stem}.{stage} shader.{stage}"),
+        "" => String::new(),
+        view => format!(" --emit {view}"),
+    };
+    format!("diff <({before}{emit}) <({}{emit})", compile(state))
+}

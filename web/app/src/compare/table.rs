@@ -1,0 +1,84 @@
+//! The columns of figures that both tables share.
+
+use slotscope_view::Stats;
+use slotscope_view::compare::Measure;
+use yew::prelude::*;
+
+use crate::components::icons::Icon;
+
+pub struct Column {
+    pub title: &'static str,
+    pub help: &'static str,
+    pub of: fn(&Stats) -> Option<u32>,
+    /// A narrow table leaves out the columns of higher ranks.
+    pub rank: &'static str,
+}
+
+pub const COLUMNS: [Column; 6] = [
+    Column {
+        title: "Size",
+        help: "VLIW words on Mali-400, and ALU groups on Evergreen and Cayman.",
+        of: Stats::size,
+        rank: "",
+    },
+    Column {
+        title: "Ops",
+        help: "Arithmetic slots that are filled, moves included.",
+        of: |it| it.alu_instrs,
+        rank: "",
+    },
+    Column { title: "Regs", help: "Four-lane registers.", of: |it| it.gprs, rank: "" },
+    Column {
+        title: "Spills",
+        help: "Values stored for want of a register.",
+        of: |it| it.spills,
+        rank: "",
+    },
+    Column {
+        title: "Loops",
+        help: "Loops that were not unrolled.",
+        of: |it| it.loops,
+        rank: "third",
+    },
+    Column {
+        title: "Bytes",
+        help: "The length of the machine code.",
+        of: |it| Some(4 * it.dwords?),
+        rank: "second",
+    },
+];
+
+pub fn heading(first: &'static str) -> Html {
+    html! {
+        <thead><tr>
+            <th scope="col">{first}</th>
+            for column in &COLUMNS {
+                <th scope="col" class={column.rank} data-help={column.help}>{column.title}</th>
+            }
+        </tr></thead>
+    }
+}
+
+/// The cells after a row's name.
+pub fn cells(measure: Option<&Measure>) -> Html {
+    match measure {
+        Some(Measure { stats: None, error: Some(error), .. }) => html! {
+            <td colspan="6" class="refused bad" data-help={error.clone()}><span>{error.replace('`', "")}</span></td>
+        },
+        _ => COLUMNS.iter().map(|column| cell(column, measure)).collect(),
+    }
+}
+
+fn cell(column: &Column, measure: Option<&Measure>) -> Html {
+    let number = measure.and_then(|it| (column.of)(it.stats.as_ref()?));
+    let error =
+        measure.and_then(|it| it.error.clone()).filter(|_| column.title == COLUMNS[0].title);
+    html! {
+        <td class={classes!(column.rank, number.is_none().then_some("none"))} data-help={error.clone()}>
+            if error.is_some() {
+                <span class="bad" role="img" aria-label="does not fit">{Icon::Warning.draw()}{" "}</span>
+            }
+            {number.map_or("–".into(), |number| number.to_string())}
+        </td>
+    }
+}

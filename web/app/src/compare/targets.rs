@@ -1,0 +1,62 @@
+//! The open shader's figures on every target.
+
+use slotscope_view::message::Choice;
+use yew::prelude::*;
+
+use super::{Action, table};
+use crate::action;
+use crate::components::{Contents, Page, output};
+use crate::layout::ToolPane;
+use crate::session::Session;
+
+pub const PANE: ToolPane = ToolPane { name: "targets", title: "All targets", draw };
+
+/// Those that have the stage on show.
+pub fn of(session: &Session) -> impl Iterator<Item = &Choice> {
+    let targets = session.catalog.iter().flat_map(|catalog| &catalog.targets);
+    targets
+        .filter(|target| target.stages.iter().any(|stage| stage.name == session.state.stage))
+        .map(|target| &target.choice)
+}
+
+fn draw(page: &Page) -> Contents {
+    let (session, state) = (page.session, &page.session.state);
+    if session.results.outcome.is_none()
+        || state.program.sources.iter().all(|it| it.text.trim().is_empty())
+    {
+        return Contents { body: output::why_empty(page), ..Contents::default() };
+    }
+    let (program, stage, done) = &session.compare.measured;
+    let is_done =
+        (program, stage) == (&state.program, &state.stage) && done.len() == of(session).count();
+    let row = |Choice { name, label }: &Choice| {
+        let measure = session.compare.targets.get(name);
+        // A target that stops before any code has nothing to count.
+        if measure.is_some_and(|it| it.stats.is_none() && it.error.is_none()) {
+            return Html::default();
+        }
+        let compare = page.does(action::Action::Compare(Action::Target(name.clone())));
+        html! {
+            <tr aria-current={(*name == state.program.target).then_some("true")}>
+                <th scope="row">
+                    if *name == state.program.target {
+                        {label}
+                    } else {
+                        <button class="link" data-help={format!("Compare with {label}")} onclick={compare}>{label}</button>
+                    }
+                </th>
+                {table::cells(measure)}
+            </tr>
+        }
+    };
+    let body = html! {
+        <div class="prose tabular" tabindex="0" aria-busy={(!is_done).to_string()}>
+            <table class="measures">{table::heading("Target")}<tbody>{for of(session).map(row)}</tbody></table>
+        </div>
+    };
+    Contents {
+        tabs: None,
+        caption: html! { <span>{"Slotscope's counts, not a driver's"}</span> },
+        body,
+    }
+}

@@ -1,0 +1,126 @@
+//! The keys that work anywhere on the page, and the list of all keys.
+
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement};
+use yew::prelude::*;
+
+use super::icons::Icon;
+use super::menu::Menu;
+use crate::action::Action;
+use crate::mode::Mode;
+use crate::window;
+
+/// Each group's title, and its keys with what they do. A space separates alternatives.
+const LIST: [(&str, &[(&str, &str)]); 3] = [
+    (
+        "Outside the editor",
+        &[
+            ("1 2 3 4 5", "Explore, Tune, Compare, Debug, Learn"),
+            ("F6 Shift+F6", "The next or previous pane, also from the editor"),
+            ("E", "The editor"),
+            ("M", "Maximise or restore this pane"),
+            ("← →", "The previous or next pass that changed something"),
+            ("Esc", "Clear the selection, then the pass, then a maximised pane"),
+            ("?", "This list"),
+        ],
+    ),
+    (
+        "In a pane's rows",
+        &[
+            ("↑ ↓ ← →", "Move the selection"),
+            ("/ Ctrl+F", "Find"),
+            ("Enter Shift+Enter", "The next or previous match"),
+        ],
+    ),
+    (
+        "In the editor",
+        &[
+            ("Ctrl+Space", "Complete a name; Tab or Enter takes it"),
+            ("Ctrl+F", "Find and replace"),
+            ("Ctrl+/", "Comment lines out, or back in"),
+            ("F8", "The next problem"),
+            ("Esc,Tab", "Leave the editor; Tab alone indents"),
+        ],
+    ),
+];
+
+pub fn menu() -> Html {
+    html! { <Menu label="Keys" icon={Icon::Keyboard} class="keys"><List /></Menu> }
+}
+
+#[component]
+fn List() -> Html {
+    let key = |key: &str| html! { <kbd>{key.replace(',', ", then ")}</kbd> };
+    html! {
+        for (title, keys) in LIST {
+            <h2>{title}</h2>
+            <dl>
+                for (names, effect) in keys {
+                    <dt>{for names.split(' ').map(key)}</dt><dd>{*effect}</dd>
+                }
+            </dl>
+        }
+    }
+}
+
+/// Acts on a key that nothing else had a use for, or says what the session should do about it.
+pub fn shortcut(event: &KeyboardEvent) -> Option<Action> {
+    let target: Element = event.target()?.dyn_into().ok()?;
+    let is_typing = target.closest(".editor, .panel, input, select, textarea").ok()?.is_some();
+    let is_chord = event.alt_key() || event.ctrl_key() || event.meta_key();
+    let key = event.key();
+    if event.default_prevented() || is_chord || is_typing && key != "F6" {
+        return None;
+    }
+    let pane = target.closest(".pane").ok()?;
+    let action = match key.as_str() {
+        "Escape" => Some(Action::Escape),
+        "ArrowLeft" => Some(Action::PreviousPass),
+        "ArrowRight" => Some(Action::NextPass),
+        "m" | "M" => {
+            let name = pane?.get_attribute("data-pane")?;
+            return_to(&name);
+            Some(Action::ToggleMaximisedNamed(name))
+        }
+        "e" | "E" => enter(&find("[data-pane=source]")?).and(None),
+        "F6" => enter(&neighbour(pane, event.shift_key())?).and(None),
+        "?" => {
+            let button = find(".keys > button")?.unchecked_into::<HtmlElement>();
+            button.click();
+            button.focus().ok().and(None)
+        }
+        _ => Some(Action::SetMode(*Mode::ALL.get(key.parse::<usize>().ok()?.checked_sub(1)?)?)),
+    };
+    event.prevent_default();
+    action
+}
+
+fn find(selector: &str) -> Option<Element> {
+    window().document()?.query_selector(selector).ok()?
+}
+
+/// The pane after this one, or before it. They form a ring.
+fn neighbour(pane: Option<Element>, is_back: bool) -> Option<Element> {
+    let list = find("main")?.query_selector_all(".pane").ok()?;
+    let mut panes: Vec<Element> =
+        (0..list.length()).filter_map(|at| list.get(at)?.dyn_into().ok()).collect();
+    if is_back {
+        panes.reverse();
+    }
+    let next = panes.iter().position(|it| Some(it) == pane.as_ref()).map_or(0, |at| at + 1);
+    panes.get(next).or(panes.first()).cloned()
+}
+
+/// Gives the focus to the main thing in a pane.
+fn enter(pane: &Element) -> Option<()> {
+    let selectors = [".editor", "[tabindex='0']", ".bar ~ * button", "button"];
+    let main = selectors.into_iter().find_map(|it| pane.query_selector(it).ok()?)?;
+    main.dyn_into::<HtmlElement>().ok()?.focus().ok()
+}
+
+/// A pane that is maximised or restored is drawn afresh, and would lose the focus.
+fn return_to(pane: &str) {
+    let selector = format!("[data-pane='{pane}']");
+    gloo_timers::callback::Timeout::new(0, move || _ = find(&selector).and_then(|it| enter(&it)))
+        .forget();
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Error, files};
-use crate::driver::{InputFile, InputKind, Request, Target};
+use crate::driver::{InputFile, InputKind, Request, Target, disabled_passes};
 use crate::source::Stage;
 use crate::trace::{Heuristic, PassInfo, PassRecord, PlantedFault, Settings};
 
@@ -69,6 +69,12 @@ pub struct CompilerOptions {
     /// What the scheduler prefers; `best` tries several
     #[arg(long, default_value = "best", value_parser = one_of(Heuristic::NAMED))]
     heuristic: Heuristic,
+    /// Schedule each operation in a word of its own, as a baseline
+    #[arg(long)]
+    one_per_word: bool,
+    /// Leave out the passes that fold, share or regroup arithmetic
+    #[arg(long, alias = "unoptimized")]
+    unoptimised: bool,
     /// Make a pass go wrong on purpose; `passes --faults` lists the names
     #[arg(long, value_name = "NAME")]
     fault: Option<String>,
@@ -96,7 +102,8 @@ impl CompilerOptions {
         };
         let files = paths.iter().map(|path| read(path)).collect::<Result<_, Error>>()?;
         let settings = Settings {
-            disabled: self.disable.clone(),
+            disabled: disabled_passes(&self.disable, self.unoptimised),
+            one_per_word: self.one_per_word,
             register_limit: self.register_limit,
             heuristic: self.heuristic,
             fault: find_fault(target, self.fault.as_deref())?,

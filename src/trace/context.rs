@@ -2,6 +2,7 @@
 
 use slotscope_view::Decision;
 
+use super::study::{Finding, Study};
 use super::{Origin, Origins, PlantedFault};
 use crate::source::Diagnostic;
 
@@ -18,6 +19,10 @@ pub struct Settings {
     /// Allocate as if the chip had only this many four-lane registers.
     pub register_limit: Option<u32>,
     pub heuristic: Heuristic,
+    /// Schedule each operation in a word of its own.
+    pub one_per_word: bool,
+    /// What to find out about one stage's blocks. It needs `observe` and `record`.
+    pub study: Option<Study>,
     /// A mistake to make on purpose.
     pub fault: Option<PlantedFault>,
 }
@@ -69,6 +74,12 @@ impl Observer {
         }
     }
 
+    /// What has been reported since the last block began.
+    pub fn this_block(&self) -> &[Decision] {
+        let mut blocks = self.0.iter().flat_map(|all| all.rsplit(Decision::starts_block));
+        blocks.next().unwrap_or_default()
+    }
+
     pub fn take(&mut self) -> Vec<Decision> {
         self.0.as_mut().map(std::mem::take).unwrap_or_default()
     }
@@ -81,6 +92,7 @@ pub struct Context {
     /// An error here fails the compile without stopping it: a shader over a limit keeps its listing.
     pub diagnostics: Vec<Diagnostic>,
     pub observer: Observer,
+    pub findings: Vec<Finding>,
 }
 
 impl Context {

@@ -9,6 +9,7 @@ mod listing;
 mod origin;
 mod pass;
 mod runner;
+pub mod study;
 
 pub use blocks::Exit;
 pub use context::{Context, Heuristic, Observer, Settings};

@@ -83,6 +83,14 @@ impl Origins {
         }
     }
 
+    /// The one instruction that another was made from.
+    pub fn maker(&self, id: OriginId) -> Option<OriginId> {
+        match self.entries.get(Origin(id))? {
+            Entry::MadeFrom(parent) => Some(parent.id()),
+            _ => None,
+        }
+    }
+
     /// [`Origins::span`] of every origin, by id.
     pub fn spans(&self) -> Vec<Option<Span>> {
         let mut spans = Vec::with_capacity(self.entries.len());

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use slotscope_view::Decision;
 
+use super::study::Finding;
 use super::{Context, Ir, Pass, PassInfo, PassResult, Settings, Snapshot, Step};
 use crate::source::{Failure, Stage};
 
@@ -19,6 +20,7 @@ pub struct PassRecord {
     /// The program after the pass.
     pub snapshot: Arc<dyn Snapshot>,
     pub decisions: Vec<Decision>,
+    pub findings: Vec<Finding>,
 }
 
 /// Runs the passes of one program.
@@ -88,13 +90,14 @@ impl Runner {
 
     fn finish<I: Ir>(&mut self, ir: &I, info: PassInfo, changed: bool) -> Result<(), Failure> {
         let decisions = self.context.observer.take();
+        let findings = std::mem::take(&mut self.context.findings);
         if self.context.settings.record {
             let previous = self.records.iter().rfind(|record| record.stage == self.stage);
             let snapshot = match previous {
                 Some(previous) if !changed => previous.snapshot.clone(),
                 _ => ir.snapshot(),
             };
-            self.records.push(PassRecord { stage: self.stage, info, changed, snapshot, decisions });
+            self.records.push(PassRecord { stage: self.stage, info, changed, snapshot, decisions, findings });
         }
         if changed && self.context.settings.validate {
             ir.validate().map_err(|message| blame(info, Failure::Internal(message)))?;

@@ -24,6 +24,15 @@ pub enum Decision {
         word: u32,
         priority: i32,
     },
+    /// The scheduler takes the operation. Its slot may not be settled until the word is closed.
+    Chosen {
+        node: OriginId,
+        word: u32,
+    },
+    /// The scheduler moves on to the next word.
+    Closed {
+        word: u32,
+    },
     Placed {
         node: OriginId,
         word: u32,
@@ -40,10 +49,20 @@ pub enum Decision {
         value: OriginId,
         place: String,
     },
+    /// The values that hold the registers when the next `Spilled` is decided.
+    Crowded {
+        values: Vec<OriginId>,
+    },
     Spilled {
         value: OriginId,
         rule: Rule,
     },
+}
+
+impl Decision {
+    pub fn starts_block(&self) -> bool {
+        matches!(self, Decision::Block { .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -26,6 +26,10 @@ pub struct Options {
     pub disabled: Vec<String>,
     pub register_limit: Option<u32>,
     pub heuristic: Option<String>,
+    /// The scheduler gives each operation a word of its own.
+    pub one_per_word: bool,
+    /// The passes that fold, share or regroup arithmetic are left out.
+    pub unoptimised: bool,
     /// Uniforms and inputs that the check holds fixed, each as `name=1,2,3`.
     pub inputs: Vec<String>,
     /// The name of a mistake that a pass makes on purpose. A target that lacks it ignores it.

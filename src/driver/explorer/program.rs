@@ -3,7 +3,7 @@
 use slotscope_view::message::{Catalog, Choice, File, TargetInfo};
 use slotscope_view::{Program, Source};
 
-use crate::driver::{InputFile, Request, Target, input, readers};
+use crate::driver::{InputFile, Request, Target, disabled_passes, input, readers};
 use crate::glsl::{Unit, Version};
 use crate::source::{Sources, Stage, decode_text};
 use crate::trace::{Heuristic, Settings};
@@ -39,7 +39,8 @@ pub fn request(program: &Program) -> Result<Request, String> {
     let options = &program.options;
     let named = Heuristic::NAMED.into_iter().find(|it| Some(it.0) == options.heuristic.as_deref());
     let settings = Settings {
-        disabled: options.disabled.clone(),
+        disabled: disabled_passes(&options.disabled, options.unoptimised),
+        one_per_word: options.one_per_word,
         register_limit: options.register_limit.map(|limit| limit.max(1)),
         heuristic: named.map(|(_, heuristic)| heuristic).unwrap_or_default(),
         fault: target.faults().find(|it| Some(it.info().name) == options.fault.as_deref()),

@@ -6,5 +6,6 @@ pub mod mali_gp;
 pub mod mali_pp;
 pub mod metal;
 pub mod r600;
+pub mod study;
 
 pub use interface::{Backend, Code, Foreign, OriginOf, Violation};

@@ -84,6 +84,13 @@ impl Runner {
         Ok(ir)
     }
 
+    /// Forgets what was decided by the last pass, and by one that failed after it.
+    pub fn discard_decisions(&mut self) {
+        self.context.observer.take();
+        self.context.findings.clear();
+        self.records.last_mut().into_iter().for_each(|record| record.decisions.clear());
+    }
+
     pub fn is_enabled(&self, info: PassInfo) -> bool {
         !info.optional || !self.context.settings.disabled.iter().any(|name| name == info.name)
     }

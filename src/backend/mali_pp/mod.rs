@@ -138,6 +138,7 @@ fn allocate_and_schedule(program: &mut Program, runner: &mut Runner) -> Result<(
             Some(start) if is_stuck && spare < isa::REGISTERS - 1 => program.clone_from(start),
             _ => return outcome.map(drop),
         }
+        runner.discard_decisions();
         spare += 1;
     }
 }

@@ -98,12 +98,12 @@ fn compile_sfn(mut program: Program, runner: &mut Runner) -> Result<MachineCode,
     let allocation = schedule_within(&mut program, runner, limit)?;
     if allocation.count > limit {
         let message = format!("the shader needs more than the {limit} registers that it may use");
-        let error = Diagnostic::error(None, message)
-            .with_help("keep fewer values live at once, or allow more registers");
         if allocation.count > REGISTERS {
-            return Err(error.into());
+            let help = "keep fewer values live at once";
+            return Err(Diagnostic::error(None, message).with_help(help).into());
         }
-        runner.context.diagnostics.push(error);
+        let message = format!("{message}, even with spills, so it has {}", allocation.count);
+        runner.context.diagnostics.push(Diagnostic::warning(None, message));
     }
     runner.run_with(&mut program, ALLOCATE, |program, context| {
         allocation.apply(program, context);
@@ -137,9 +137,9 @@ fn schedule_within(
             let capacity = 4 * limit * (SPILL_ROUNDS - round) / SPILL_ROUNDS;
             let is_candidate = |value: Value| may_spill.get(value.as_u32() as usize) == Some(&true);
             let mut victims =
-                spill::choose_victims(&allocation.lifetimes, capacity as usize, is_candidate);
+                spill::choose_victims(&allocation.lifetimes, capacity as usize, is_candidate, &runner.context.observer);
             victims.truncate(4 * (SCRATCH_LIMIT - program.scratch) as usize);
-            victims.iter().for_each(|victim| may_spill[victim.as_u32() as usize] = false);
+            victims.iter().for_each(|victim| may_spill[victim.value.as_u32() as usize] = false);
             runner.run_with(program, SPILL, |program, context| {
                 spill::spill(program, context, &victims);
                 Ok(!victims.is_empty())

@@ -21,9 +21,9 @@ use slotscope_view::Rule;
 use super::board::{Board, Stay};
 use super::graph::{Kind, Source, Task};
 use super::place::Placement;
-use super::rescue::Due;
 use super::word::{Refusal, Word};
-use crate::backend::mali_gp::isa::{Unit, rules};
+use crate::backend::mali_gp::isa::rules;
+use crate::backend::study::ONE_PER_WORD;
 
 const PATIENCE: usize = 8;
 /// Eleven values in flight reach homes at one every two words or faster, after three carries at most.
@@ -37,6 +37,8 @@ pub struct Policy {
     pub order: Vec<u32>,
     /// The most values that may be without a home.
     pub in_flight_limit: usize,
+    /// Only stores may join a word in which another task starts.
+    pub one_per_word: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +46,7 @@ pub enum Event {
     Ready { task: usize, at: usize, priority: i32 },
     Refused { task: usize, at: usize, rule: &'static Rule },
     Placed { task: usize, at: usize },
+    Closed { at: usize },
 }
 
 /// A finished block.
@@ -54,6 +57,17 @@ pub struct Outcome {
     /// The word in which its stores have all landed.
     pub settled: usize,
     pub events: Vec<Event>,
+}
+
+impl Outcome {
+    pub fn of(board: &Board, events: Vec<Event>) -> Self {
+        Self {
+            words: board.words[..board.counts.length].to_vec(),
+            stays: board.values.iter().map(|value| value.stay).collect(),
+            settled: board.counts.settled,
+            events,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -86,12 +100,7 @@ pub fn run(
         at += 1;
     }
     let Run { board, events, .. } = run;
-    (board.counts.length < too_long).then(|| Outcome {
-        words: board.words[..board.counts.length].to_vec(),
-        stays: board.values.iter().map(|value| value.stay).collect(),
-        settled: board.counts.settled,
-        events: events.unwrap_or_default(),
-    })
+    (board.counts.length < too_long).then(|| Outcome::of(board, events.unwrap_or_default()))
 }
 
 struct Run<'a> {
@@ -191,6 +200,7 @@ impl<'a> Run<'a> {
             self.try_task(self.tasks.len() - 1, at);
             self.release_successors(at);
         }
+        self.record(Event::Closed { at });
         self.board.commit();
         Ok(())
     }
@@ -226,6 +236,10 @@ impl<'a> Run<'a> {
         if is_stalled && self.progress[task].rank as usize != self.first {
             return Some(rules::OLDEST_FIRST);
         }
+        let computes = |task: &usize| !self.tasks[*task].kind.is_store();
+        if self.policy.one_per_word && computes(&task) && self.fresh.iter().any(computes) {
+            return Some(ONE_PER_WORD);
+        }
         let counts = self.board.counts;
         let is_crowded = counts.live >= self.live_limit && ahead > 0;
         let is_flooded = counts.homeless >= self.policy.in_flight_limit;
@@ -245,7 +259,7 @@ impl<'a> Run<'a> {
     fn try_task(&mut self, task: usize, at: usize) -> bool {
         let Progress { earliest, floor, .. } = self.progress[task];
         let placement =
-            Placement { number: task, task: &self.tasks[task], at, floor: floor as usize };
+            Placement { number: task, task: &self.tasks[task], at, floor: floor as usize, unit: None };
         let result = if at < earliest as usize {
             Err(rules::DEPENDENCE)
         } else {
@@ -277,17 +291,8 @@ impl<'a> Run<'a> {
     }
 
     fn rescue_due_values(&mut self, at: usize) -> Result<(), Refusal> {
-        // The result of complex1 cannot be stored, so it has the first claim on a move.
-        for unit in [Unit::Mul0, Unit::Mul1, Unit::Add0, Unit::Add1, Unit::Pass] {
-            let Some(value) = self.board.due(at, unit) else { continue };
-            let readers =
-                self.tasks[value].successors.iter().map(|it| &self.progress[it.to as usize]);
-            let wanted_at = readers.filter(|it| it.start.is_none()).map(|it| it.rank).min();
-            let due =
-                Due { value, node: self.tasks[value].node, wanted_at: wanted_at.unwrap_or(0) };
-            self.board.rescue(due, at)?;
-        }
-        Ok(())
+        let rank = |task: usize| Some(&self.progress[task]).filter(|it| it.start.is_none());
+        self.board.rescue_due_values(self.tasks, at, |task| Some(rank(task)?.rank))
     }
 
     /// Makes the placements final. A store that becomes ready joins its producer's word at once.

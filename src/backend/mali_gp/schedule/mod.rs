@@ -2,15 +2,18 @@
 //!
 //! `list` is the scheduler and states its invariant; `search` tries it under the orders that `plan`
 //! finds promising. It asks `place` whether a task fits a word, which asks `route` how each input gets there.
+//! `problem` and `follow` open a block to the shared bounds, search and schedules by hand.
 
 mod board;
 mod emit;
+mod follow;
 mod graph;
 mod list;
 mod memory;
 mod orders;
 mod place;
 mod plan;
+mod problem;
 mod report;
 mod rescue;
 mod route;
@@ -21,10 +24,13 @@ use cranelift_entity::SecondaryMap;
 
 use self::board::{Board, Room};
 use self::emit::Emitter;
+use self::graph::Task;
+use self::list::{Outcome, Policy};
 use self::memory::FixedScalars;
 use super::assembly::Assembly;
 use super::ir::Program;
 use super::{out_of_memory, register_lanes};
+use crate::backend::study::{self, Plan};
 use crate::source::Failure;
 use crate::trace::{Context, PassInfo, PlantedFault};
 
@@ -35,7 +41,10 @@ pub const INFO: PassInfo = PassInfo::required(
 
 pub fn schedule(program: &Program, context: &mut Context) -> Result<Assembly, Failure> {
     schedule_blocks(program, None, context)
-        .or_else(|| schedule_blocks(program, Some(FixedScalars::new(program)), context))
+        .or_else(|| {
+            context.observer.take();
+            schedule_blocks(program, Some(FixedScalars::new(program)), context)
+        })
         .ok_or_else(|| {
             let span = program.placed().find_map(|node| context.origins.span(program[node].origin));
             out_of_memory(span).into()
@@ -66,16 +75,39 @@ fn schedule_blocks(
             continue;
         }
         board.room.lanes = all_lanes & !program.blocks[block].reserved_lanes;
-        let (heuristic, observe) = (context.settings.heuristic, context.observer.is_attached());
-        let mut outcome = search::search(&mut board, &tasks, heuristic, observe)?;
+        let (policy, mut outcome) = search::search(&mut board, &tasks, &context.settings)?;
+        let observe = context.observer.is_attached();
+        if observe {
+            outcome = observed(program, block, (&tasks, &policy), &mut board, context)?;
+        }
         if context.settings.has(PlantedFault::GpForwardingDistance) {
             word::shorten_forwarding(&mut outcome.words);
         }
         let added = emitter.block(&tasks, &outcome, &board.room, &mut context.origins);
         if observe {
-            report::block(program, block, &tasks, &outcome, added, &mut context.observer);
+            report::results(program, &tasks, &outcome, added, &mut context.observer);
         }
         board.room.settled = outcome.settled.saturating_sub(outcome.words.len());
     }
     emitter.finish(board.fixed_scalars.map(|fixed| fixed.image))
+}
+
+/// Runs the best policy again for the observer. A study may replace its schedule.
+fn observed(
+    program: &Program,
+    block: usize,
+    (tasks, policy): (&[Task], &Policy),
+    board: &mut Board,
+    context: &mut Context,
+) -> Option<Outcome> {
+    let outcome = list::run(board, tasks, policy, usize::MAX, true)?;
+    report::choices(program, block, tasks, &outcome.events, &mut context.observer);
+    if !study::is_studied(context, program.interface.stage) {
+        return Some(outcome);
+    }
+    let (desk, words) = (follow::Desk::new(tasks, policy), outcome.words.len() as u32);
+    let problem = problem::problem(block as u32, program, tasks);
+    let moves = study::attend(problem, words, &mut |plan| desk.follow(plan, board), context);
+    let planned = moves.and_then(|it| desk.follow(Plan { moves: &it, is_whole: true }, board).ok());
+    Some(planned.map_or(outcome, |_| Outcome::of(board, Vec::new())))
 }

@@ -15,6 +15,8 @@ pub struct Placement<'a> {
     pub at: usize,
     /// The first word that may fetch its mutable sources.
     pub floor: usize,
+    /// The unit that arithmetic or a move must have, if not any that can do it.
+    pub unit: Option<Unit>,
 }
 
 impl Placement<'_> {
@@ -73,7 +75,8 @@ impl Board {
     }
 
     fn place_arithmetic(&mut self, placement: Placement, opcode: Opcode) -> Result<(), Refusal> {
-        let unit = self.words[placement.at].unit_for(opcode)?;
+        let word = &self.words[placement.at];
+        let unit = placement.unit.map_or_else(|| word.unit_for(opcode), |it| word.named_unit(it, opcode))?;
         let count = placement.task.inputs.len();
         let mut inputs = [Input::from(Selector::Unused); 3];
         for position in 0..count {
@@ -107,8 +110,12 @@ impl Board {
 
     fn place_move(&mut self, placement: Placement) -> Result<(), Refusal> {
         let (word, negate) = (&self.words[placement.at], placement.task.inputs[0].negate);
-        let unit = word.unit_for_move(negate, false).ok_or(rules::UNIT_BUSY)?;
-        let may_read_complex = word.unit_for_move(negate, true) == Some(unit);
+        let unit = placement.unit.or_else(|| word.unit_for_move(negate, false));
+        let unit = unit.filter(|&unit| word.is_free(unit)).ok_or(rules::UNIT_BUSY)?;
+        if !word.can_move_on(unit, false) {
+            return Err(rules::SHARED_OPCODE);
+        }
+        let may_read_complex = word.can_move_on(unit, true);
         let input = self.route(placement.request(0, may_read_complex))?;
         let slot = Slot::new(None, &[input], Role::Task, placement.task.node);
         self.fill(placement.at, unit, slot, placement.value());

@@ -4,7 +4,7 @@
 //! turn out to need a register get one.
 
 use super::board::{Board, FIRST_SPILL_HOME, HomeState, Stay};
-use super::graph::{Source, TaskInput};
+use super::graph::{Source, Task, TaskInput};
 use super::route::Request;
 use super::word::{Refusal, Role, Store};
 use crate::backend::mali_gp::ir::NodeId;
@@ -21,16 +21,33 @@ const NEW_STORE_COST: u32 = 4;
 
 /// A value whose last copy is two words back.
 #[derive(Clone, Copy)]
-pub struct Due {
-    pub value: usize,
-    pub node: NodeId,
+struct Due {
+    value: usize,
+    node: NodeId,
     /// The rank of its next reader.
-    pub wanted_at: u32,
+    wanted_at: u32,
 }
 
 impl Board {
+    /// Saves every value that word `at` is the last to see. `rank` is that of a task still to be placed.
+    pub fn rescue_due_values(
+        &mut self,
+        tasks: &[Task],
+        at: usize,
+        rank: impl Fn(usize) -> Option<u32>,
+    ) -> Result<(), Refusal> {
+        // The result of complex1 cannot be stored, so it has the first claim on a move.
+        for unit in [Unit::Mul0, Unit::Mul1, Unit::Add0, Unit::Add1, Unit::Pass] {
+            let Some(value) = self.due(at, unit) else { continue };
+            let ranks = tasks[value].successors.iter().filter_map(|it| rank(it.to as usize));
+            let wanted_at = ranks.min().unwrap_or(0);
+            self.rescue(Due { value, node: tasks[value].node, wanted_at }, at)?;
+        }
+        Ok(())
+    }
+
     /// The value that `unit` had two words before `at`, if nothing would hold it afterwards.
-    pub fn due(&self, at: usize, unit: Unit) -> Option<usize> {
+    fn due(&self, at: usize, unit: Unit) -> Option<usize> {
         let result = self.words[at.checked_sub(2)?].results[unit as usize];
         let Some(Source::Value(value)) = result else { return None };
         let state = &self.values[value as usize];
@@ -40,7 +57,7 @@ impl Board {
         (!is_safe).then_some(value as usize)
     }
 
-    pub fn rescue(&mut self, due: Due, at: usize) -> Result<(), Refusal> {
+    fn rescue(&mut self, due: Due, at: usize) -> Result<(), Refusal> {
         if self.store_in_register(due, at - 2).is_some() {
             return Ok(());
         }

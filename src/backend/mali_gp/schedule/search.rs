@@ -5,7 +5,7 @@ use super::graph::Task;
 use super::list::{self, Outcome, Policy};
 use super::orders::{self, Noise};
 use super::plan::Planner;
-use crate::trace::Heuristic;
+use crate::trace::{Heuristic, Settings};
 
 /// The most plans and schedules for one block. A schedule is made only from a promising plan.
 const PLAN_LIMIT: usize = 12;
@@ -17,16 +17,11 @@ const TOLERANCE: usize = 40;
 /// Limits on the values in flight, to fall back on in turn. The last cannot fail for want of slots.
 const IN_FLIGHT_LIMITS: [usize; 2] = [6, 2];
 
-/// `None` if memory has no room for the spills.
-pub fn search(
-    board: &mut Board,
-    tasks: &[Task],
-    heuristic: Heuristic,
-    observe: bool,
-) -> Option<Outcome> {
+/// The best schedule, and the policy that gave it. `None` if memory has no room for the spills.
+pub fn search(board: &mut Board, tasks: &[Task], settings: &Settings) -> Option<(Policy, Outcome)> {
     let heights = orders::heights(tasks);
-    let mut search = Search { board, tasks, best: None };
-    match heuristic {
+    let mut search = Search { board, tasks, one_per_word: settings.one_per_word, best: None };
+    match settings.heuristic {
         Heuristic::SourceOrder => search.try_order(orders::source(tasks)),
         Heuristic::CriticalPath => search.try_order(orders::critical_path(tasks, &heights)),
         Heuristic::RegisterPressure => search.try_order(orders::depth_first(tasks, &heights)),
@@ -34,16 +29,16 @@ pub fn search(
     }
     for in_flight_limit in IN_FLIGHT_LIMITS {
         if search.best.is_none() {
-            search.try_policy(Policy { order: orders::source(tasks), in_flight_limit });
+            search.try_policy(orders::source(tasks), in_flight_limit);
         }
     }
-    let (policy, outcome) = search.best?;
-    if observe { list::run(board, tasks, &policy, usize::MAX, true) } else { Some(outcome) }
+    search.best
 }
 
 struct Search<'a> {
     board: &'a mut Board,
     tasks: &'a [Task],
+    one_per_word: bool,
     best: Option<(Policy, Outcome)>,
 }
 
@@ -53,10 +48,11 @@ impl Search<'_> {
     }
 
     fn try_order(&mut self, order: Vec<u32>) {
-        self.try_policy(Policy { order, in_flight_limit: usize::MAX });
+        self.try_policy(order, usize::MAX);
     }
 
-    fn try_policy(&mut self, policy: Policy) {
+    fn try_policy(&mut self, order: Vec<u32>, in_flight_limit: usize) {
+        let policy = Policy { order, in_flight_limit, one_per_word: self.one_per_word };
         let too_long = self.length();
         if let Some(outcome) = list::run(self.board, self.tasks, &policy, too_long, false) {
             self.best = Some((policy, outcome));

@@ -130,6 +130,7 @@ impl Word {
             _ => match (&self.slots[0], &self.slots[1]) {
                 (None, None) => Ok(Unit::Add0),
                 (Some(other), None) if other.tolerates(opcode) => Ok(Unit::Add1),
+                (None, Some(other)) if other.tolerates(opcode) => Ok(Unit::Add0),
                 (Some(_), Some(_)) => Err(rules::UNIT_BUSY),
                 _ => Err(rules::SHARED_OPCODE),
             },
@@ -144,6 +145,17 @@ impl Word {
         let adder = [Unit::Add0, Unit::Add1].into_iter().find(|&unit| self.is_free(unit));
         let adder = adder.filter(|_| can_move_under(self.adder_opcode(), reads_complex));
         adder.or_else(|| self.unit_for(Opcode::Mul).ok())
+    }
+
+    /// `unit`, if it is free for an operation that its family can do.
+    pub fn named_unit(&self, unit: Unit, opcode: Opcode) -> Result<Unit, Refusal> {
+        self.require_free(&[unit])?;
+        self.unit_for(opcode).map(|_| unit)
+    }
+
+    /// Whether a free unit can move a value while the other adder keeps its opcode.
+    pub fn can_move_on(&self, unit: Unit, reads_complex: bool) -> bool {
+        !matches!(unit, Unit::Add0 | Unit::Add1) || can_move_under(self.adder_opcode(), reads_complex)
     }
 
     /// The unit from which a store can take `source`.

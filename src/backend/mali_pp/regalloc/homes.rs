@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use slotscope_view::Decision;
+use slotscope_view::{Decision, Rule};
 
 use super::demote::demote;
 use super::{LaneSet, Liveness, Request, register_limit};
 use crate::backend::mali_pp::ir::{BlockId, Program, Reg};
-use crate::backend::mali_pp::isa::rules;
+use crate::backend::mali_pp::isa::{MaskText, selected_lanes};
 use crate::trace::{Context, Origin, PassInfo, PassResult};
 
 pub const ALLOCATE_HOMES: PassInfo = PassInfo::required(
@@ -21,6 +21,11 @@ pub const ALLOCATE_HOMES: PassInfo = PassInfo::required(
 /// through it get only the first few.
 const BUSY_BLOCK: usize = 24;
 const CROSSING_REGISTERS: u8 = 3;
+
+const NO_HOME: Rule = Rule::new(
+    "no-home",
+    "It outlives its block, and wider or busier values have taken the lanes that such values may keep.",
+);
 
 #[derive(Default)]
 struct Global {
@@ -95,6 +100,11 @@ pub fn allocate_homes(program: &mut Program, context: &mut Context, spare: u8) -
             (Request { lanes: global.lanes, in_order, home: None }).place(busy, unwanted)
         {
             program.registers[register].place = Some(place);
+            if let Some(origin) = global.origin {
+                let mask = MaskText(selected_lanes(place.lanes, global.lanes));
+                let place = || format!("${}{mask}", place.register);
+                context.observer.report(|| Decision::Assigned { value: origin.id(), place: place() });
+            }
             let lanes = LaneSet::at(place, global.lanes);
             global.enters.iter().for_each(|&block| entering[block] |= lanes);
             global.leaves.iter().for_each(|&block| leaving[block] |= lanes);
@@ -102,10 +112,7 @@ pub fn allocate_homes(program: &mut Program, context: &mut Context, spare: u8) -
             stacked.insert(register, program.stack_slots);
             program.stack_slots += 1;
             if let Some(origin) = global.origin {
-                context.observer.report(|| Decision::Spilled {
-                    value: origin.id(),
-                    rule: rules::REGISTERS_FULL,
-                });
+                context.observer.report(|| Decision::Spilled { value: origin.id(), rule: NO_HOME });
             }
         }
     }

@@ -4,18 +4,21 @@ use cranelift_entity::PrimaryMap;
 use slotscope_view::Decision;
 
 use super::graph::{Graph, StepId, Use, ValueId};
+use super::list::Eviction;
 use super::word::{self, Entry, Route, Spill, Stacked, Work};
 use crate::backend::mali_pp::ir::{
     Immediate, ImmediatePorts, Node, NodeId, Op, Operand, Place, Program, Reg, Register, Row,
     Source, Target, Word,
 };
-use crate::backend::mali_pp::isa::{IDENTITY, MaskText, Opcode, Unit, selected_lanes};
+use crate::backend::mali_pp::isa::{IDENTITY, MaskText, Opcode, Unit, rules, selected_lanes};
 use crate::trace::{Context, Origin};
 
 pub struct Emitter<'a> {
     program: &'a mut Program,
     context: &'a mut Context,
     graph: &'a Graph,
+    /// Those that the observer has yet to hear of.
+    evictions: &'a [Eviction],
     /// The register of each value's current stay, and the node that last computed it.
     names: PrimaryMap<ValueId, (Reg, Option<Origin>)>,
     number: u32,
@@ -25,12 +28,13 @@ pub struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(program: &'a mut Program, context: &'a mut Context, graph: &'a Graph) -> Self {
+    pub fn new(program: &'a mut Program, context: &'a mut Context, graph: &'a Graph, evictions: &'a [Eviction]) -> Self {
         let names = graph.values.values().map(|value| (value.register, None)).collect();
         Self {
             program,
             context,
             graph,
+            evictions,
             names,
             number: 0,
             word: Word::default(),
@@ -39,6 +43,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn word(&mut self, draft: &word::Word) -> Word {
+        self.report_evictions();
         for entry in &draft.entries {
             if let (Some(write), Some((place, _))) = (entry.write, entry.allocated) {
                 self.rename(write.value, place);
@@ -69,6 +74,21 @@ impl<'a> Emitter<'a> {
         std::mem::take(&mut self.word)
     }
 
+    fn report_evictions(&mut self) {
+        while let Some((eviction, rest)) = self.evictions.split_first()
+            && eviction.word <= self.number
+        {
+            let values = eviction.rivals.iter().filter_map(|&it| self.maker(it)).map(Origin::id);
+            let values = values.collect();
+            if let Some(value) = self.maker(eviction.value).map(Origin::id) {
+                self.context.observer.report(|| Decision::Crowded { values });
+                let rule = rules::REGISTERS_FULL;
+                self.context.observer.report(|| Decision::Spilled { value, rule });
+            }
+            self.evictions = rest;
+        }
+    }
+
     /// A register has one place, so a value that comes back elsewhere needs a new one.
     fn rename(&mut self, value: ValueId, place: Place) {
         let original = self.graph.values[value].register;
@@ -90,11 +110,17 @@ impl<'a> Emitter<'a> {
         id
     }
 
-    fn origin(&mut self, value: ValueId) -> Origin {
+    /// The node that last computed the value, or else the first to use it.
+    fn maker(&self, value: ValueId) -> Option<Origin> {
         let first_step =
             || self.graph.tasks[*self.graph.values[value].tasks.first()?].steps().next_back();
         let first_use = || Some(self.program.nodes[self.graph.steps[first_step()?].node].origin);
-        self.names[value].1.or_else(first_use).unwrap_or_else(|| self.context.origins.synthetic())
+        let load = || Some(self.program.nodes[self.graph.values[value].reload?].origin);
+        self.names[value].1.or_else(load).or_else(first_use)
+    }
+
+    fn origin(&mut self, value: ValueId) -> Origin {
+        self.maker(value).unwrap_or_else(|| self.context.origins.synthetic())
     }
 
     fn entry(&mut self, draft: &word::Word, entry: &Entry, unit: Unit) -> NodeId {

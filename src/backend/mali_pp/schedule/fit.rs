@@ -40,7 +40,7 @@ impl State<'_> {
         settled
     }
 
-    fn settle(&self, mut word: Word, first_new: usize) -> Result<Word, Refusal> {
+    pub fn settle(&self, mut word: Word, first_new: usize) -> Result<Word, Refusal> {
         for index in 0..word.entries.len() {
             if let Work::Save(value, _) = word.entries[index].work {
                 let lanes = self.remaining.live(value);
@@ -56,7 +56,7 @@ impl State<'_> {
         Ok(word)
     }
 
-    fn is_at_hand(&self, word: &Word, used: Use) -> bool {
+    pub fn is_at_hand(&self, word: &Word, used: Use) -> bool {
         let computes = |entry: &Entry| match entry.work {
             Work::Step(step) => {
                 self.graph.steps[step].write.is_some_and(|it| it.value == used.value)
@@ -218,7 +218,7 @@ impl State<'_> {
 
 /// A quick test, before any matching: are all of a step's units needed by work that has no others?
 fn check_units(word: &Word, step: &Step) -> Result<(), Refusal> {
-    let units = if step.is_vector_copy { step.units.with(Unit::Combine) } else { step.units };
+    let units = step.all_units();
     let is_rival = |entry: &&Entry| {
         !matches!(entry.work, Work::Save(..)) && entry.units.without(units).is_empty()
     };

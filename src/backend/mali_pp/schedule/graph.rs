@@ -99,6 +99,9 @@ impl Task {
 
 #[derive(Default)]
 pub struct Graph {
+    pub block: u32,
+    /// The program ends with it.
+    pub stops: bool,
     pub values: PrimaryMap<ValueId, Value>,
     pub steps: PrimaryMap<StepId, Step>,
     /// In source order.
@@ -204,6 +207,7 @@ impl GraphBuilder {
                 _ => self.add_task(program, task),
             }
         }
+        (self.graph.block, self.graph.stops) = (block.as_u32(), program.blocks[block].stops);
         self.graph.first_free_slot = self.first_free_slot;
         self.graph.values.values().for_each(|value| self.values[value.register] = None);
         self.histories.clear();
@@ -324,6 +328,11 @@ impl GraphBuilder {
 }
 
 impl Step {
+    /// Its units, with the combiner if that can copy for it.
+    pub fn all_units(&self) -> UnitSet {
+        if self.is_vector_copy { self.units.with(Unit::Combine) } else { self.units }
+    }
+
     pub fn values_read(&self) -> impl Iterator<Item = Use> {
         self.reads.iter().filter_map(|read| match read {
             Read::Value(used) => Some(*used),

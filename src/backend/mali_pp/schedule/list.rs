@@ -17,7 +17,7 @@ use super::pressure::{Pressure, Remaining};
 use super::state::State;
 use super::word::{Refusal, Word, Work};
 use crate::backend::mali_pp::ir::Program;
-use crate::backend::mali_pp::isa::rules;
+use crate::backend::mali_pp::regalloc::{LaneSet, Request};
 use crate::trace::Observer;
 
 /// How far past the head the scheduler looks, which keeps its time linear.
@@ -48,11 +48,21 @@ pub struct Strategy<'a> {
     pub registers: u8,
     /// The head evicts as soon as it finds no room, not only when nothing else can be done.
     pub evicts_early: bool,
+    pub one_per_word: bool,
 }
 
 pub struct Schedule {
     pub words: Vec<Word>,
     pub stack_slots: u32,
+    /// Kept only for an observer.
+    pub evictions: Vec<Eviction>,
+}
+
+/// A value that was spilled while this word was open, and the others that were in registers.
+pub struct Eviction {
+    pub word: u32,
+    pub value: ValueId,
+    pub rivals: Vec<ValueId>,
 }
 
 impl Schedule {
@@ -72,6 +82,8 @@ struct Progress {
     is_placed: bool,
     /// The last word that refused it.
     refused_by: Option<u32>,
+    /// The last word for which the observer heard that it is ready.
+    reported_in: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -82,18 +94,18 @@ struct Candidate {
     peak: Pressure,
 }
 
-struct Scheduler<'a> {
+pub struct Scheduler<'a> {
     program: &'a Program,
     graph: &'a Graph,
     strategy: Strategy<'a>,
     observer: &'a mut Observer,
-    state: State<'a>,
+    pub state: State<'a>,
     tasks: Vec<Progress>,
     /// For each value, how many of its first tasks are all placed.
     first_pending: SecondaryMap<ValueId, usize>,
     /// The head's position in the order.
     head: usize,
-    word: Word,
+    pub word: Word,
     /// The values of the open word's tasks, and the pressure after them.
     touched: Vec<ValueId>,
     pressure: Pressure,
@@ -101,59 +113,66 @@ struct Scheduler<'a> {
     /// Since a task was last placed.
     evictions: u32,
     idle_words: u32,
+    spills: Vec<Eviction>,
 }
 
-/// Fails only if there are too few registers for some single task.
-pub fn schedule(
-    program: &Program,
-    (graph, remaining): (&Graph, &Remaining),
-    strategy: Strategy,
-    observer: &mut Observer,
-) -> Option<Schedule> {
-    let progress = |task: &Task| Progress {
-        waiting: task.predecessors.len() as u32,
-        is_placed: false,
-        refused_by: None,
-    };
-    let state = State::new(graph, remaining, strategy.registers);
-    let mut scheduler = Scheduler {
-        program,
-        graph,
-        strategy,
-        observer,
-        pressure: state.pressure(),
-        state,
-        tasks: graph.tasks.values().map(progress).collect(),
-        first_pending: SecondaryMap::new(),
-        head: 0,
-        word: Word::default(),
-        touched: Vec::new(),
-        candidates: Vec::new(),
-        evictions: 0,
-        idle_words: 0,
-    };
-    while let Some(goal) = scheduler.next_goal() {
-        if !(scheduler.place_best_candidate() || scheduler.force(goal)) {
-            scheduler.idle_words += 1;
-            if scheduler.word.entries.is_empty() || scheduler.idle_words > PATIENCE {
-                return None;
-            }
-            scheduler.close_word();
+impl<'a> Scheduler<'a> {
+    pub fn new(
+        program: &'a Program,
+        (graph, remaining): (&'a Graph, &Remaining),
+        strategy: Strategy<'a>,
+        observer: &'a mut Observer,
+    ) -> Self {
+        let progress = |task: &Task| Progress {
+            waiting: task.predecessors.len() as u32,
+            is_placed: false,
+            refused_by: None,
+            reported_in: None,
+        };
+        let state = State::new(graph, remaining, strategy.registers);
+        Scheduler {
+            program,
+            graph,
+            strategy,
+            observer,
+            pressure: state.pressure(),
+            state,
+            tasks: graph.tasks.values().map(progress).collect(),
+            first_pending: SecondaryMap::new(),
+            head: 0,
+            word: Word::default(),
+            touched: Vec::new(),
+            candidates: Vec::new(),
+            evictions: 0,
+            idle_words: 0,
+            spills: Vec::new(),
         }
     }
-    if !scheduler.word.entries.is_empty() {
-        scheduler.close_word();
-    }
-    Some(Schedule { stack_slots: scheduler.state.stack_size(), words: scheduler.state.words })
-}
 
-impl Scheduler<'_> {
-    fn word_number(&self) -> u32 {
+    /// Schedules what is left. Fails only if there are too few registers for some single task.
+    pub fn finish(mut self) -> Option<Schedule> {
+        while let Some(goal) = self.next_goal() {
+            if !(self.place_best_candidate() || self.force(goal)) {
+                self.idle_words += 1;
+                if self.word.entries.is_empty() || self.idle_words > PATIENCE {
+                    return None;
+                }
+                self.close_word();
+            }
+        }
+        if !self.word.entries.is_empty() {
+            self.close_word();
+        }
+        let stack_slots = self.state.stack_size();
+        Some(Schedule { stack_slots, words: self.state.words, evictions: self.spills })
+    }
+
+    pub fn word_number(&self) -> u32 {
         self.state.words.len() as u32
     }
 
     /// The head; after the last, bringing values back to their homes; and then the terminator.
-    fn next_goal(&self) -> Option<Goal> {
+    pub fn next_goal(&self) -> Option<Goal> {
         if let Some(&task) = self.strategy.order.tasks.get(self.head) {
             return Some(Goal::Task(task));
         }
@@ -184,7 +203,7 @@ impl Scheduler<'_> {
         self.candidates.clear();
         for position in self.head..order.tasks.len().min(self.head + WINDOW) {
             let task = order.tasks[position];
-            let Progress { waiting, is_placed, refused_by } = self.tasks[task.index()];
+            let Progress { waiting, is_placed, refused_by, .. } = self.tasks[task.index()];
             if is_placed {
                 continue;
             }
@@ -209,10 +228,12 @@ impl Scheduler<'_> {
 
     fn place_best_candidate(&mut self) -> bool {
         self.find_candidates();
+        if self.observer.is_attached() {
+            self.report_candidates();
+        }
         for index in 0..self.candidates.len() {
-            let Candidate { priority, position, peak } = self.candidates[index];
+            let Candidate { position, peak, .. } = self.candidates[index];
             let (task, word) = (self.strategy.order.tasks[position], self.word_number());
-            self.report(task, |node| Decision::Ready { node, word, priority });
             if position != self.head && !self.may_overtake(task, peak) {
                 self.report_refusal(task, || LOOKAHEAD_PRESSURE);
                 continue;
@@ -233,8 +254,11 @@ impl Scheduler<'_> {
     }
 
     /// Puts the goal in the open word if it fits there, at the cost of nothing but idle varyings.
-    fn attempt(&mut self, goal: Goal) -> Result<(), Refusal> {
+    pub fn attempt(&mut self, goal: Goal) -> Result<(), Refusal> {
         let change = match goal {
+            Goal::Task(_) if self.strategy.one_per_word && self.word.has_step() => {
+                return Err(Refusal::OnePerWord);
+            }
             Goal::Task(task) => self.change(task),
             Goal::Fetch(used) => Pressure::of(self.state.values[used.value].live),
         };
@@ -279,6 +303,8 @@ impl Scheduler<'_> {
 
     fn mark_placed(&mut self, id: TaskId) {
         let task = &self.graph.tasks[id];
+        let word = self.word_number();
+        self.report(id, |node| Decision::Chosen { node, word });
         self.tasks[id.index()].is_placed = true;
         task.successors.iter().for_each(|next| self.tasks[next.index()].waiting -= 1);
         for &Use { value, .. } in &task.touches {
@@ -299,17 +325,16 @@ impl Scheduler<'_> {
     fn force(&mut self, goal: Goal) -> bool {
         let may_evict = self.word.entries.is_empty() || self.strategy.evicts_early;
         loop {
-            let outcome = match self.attempt(goal) {
+            let outcome = self.attempt(goal);
+            if let (Goal::Task(task), Err(refusal)) = (goal, outcome) {
+                self.report_refusal(task, || refusal.rule());
+            }
+            let outcome = match outcome {
                 Err(Refusal::Absent(used)) => self.attempt(Goal::Fetch(used)),
                 outcome => outcome,
             };
             let Err(Refusal::NoRoom(request, busy)) = outcome else { return outcome.is_ok() };
-            if !may_evict || self.evictions >= PATIENCE {
-                return false;
-            }
-            self.evictions += 1;
-            let victims = self.state.victims(&self.word, (request, busy), |it| self.outlook(it));
-            if !victims.is_some_and(|victims| victims.into_iter().all(|value| self.evict(value))) {
+            if !may_evict || !self.make_room(request, busy) {
                 return false;
             }
             // What was evicted may have to be home again before the terminator.
@@ -317,6 +342,16 @@ impl Scheduler<'_> {
                 return true;
             }
         }
+    }
+
+    /// Evicts what stands in the way of a request, if anything can go.
+    pub fn make_room(&mut self, request: Request, busy: LaneSet) -> bool {
+        if self.evictions >= PATIENCE {
+            return false;
+        }
+        self.evictions += 1;
+        let victims = self.state.victims(&self.word, (request, busy), |it| self.outlook(it));
+        victims.is_some_and(|victims| victims.into_iter().all(|value| self.evict(value)))
     }
 
     fn outlook(&self, value: ValueId) -> Outlook {
@@ -368,16 +403,19 @@ impl Scheduler<'_> {
             if !self.word.entries.is_empty() {
                 return false;
             }
+            let word = self.word_number();
+            self.observer.report(|| Decision::Closed { word });
             self.state.close(Word::default(), &[]);
         }
         self.pressure += self.state.pressure() - before;
-        if let Some(&task) = self.graph.values[value].tasks.first().filter(|_| is_spill) {
-            self.report(task, |value| Decision::Spilled { value, rule: rules::REGISTERS_FULL });
+        if is_spill && self.observer.is_attached() {
+            let rivals = self.state.residents.to_vec();
+            self.spills.push(Eviction { word: self.word_number(), value, rivals });
         }
         true
     }
 
-    fn close_word(&mut self) {
+    pub fn close_word(&mut self) {
         self.keep_loaded_spill();
         let (word, number) = (std::mem::take(&mut self.word), self.word_number());
         for entry in &word.entries {
@@ -390,6 +428,7 @@ impl Scheduler<'_> {
                 });
             }
         }
+        self.observer.report(|| Decision::Closed { word: number });
         self.state.close(word, &self.touched);
         self.touched.clear();
         self.pressure = self.state.pressure();
@@ -401,6 +440,17 @@ impl Scheduler<'_> {
             for step in self.graph.tasks[task].steps() {
                 let node = self.program.nodes[self.graph.steps[step].node].origin.id();
                 self.observer.report(|| decision(node));
+            }
+        }
+    }
+
+    fn report_candidates(&mut self) {
+        let word = self.word_number();
+        for index in 0..self.candidates.len() {
+            let Candidate { priority, position, .. } = self.candidates[index];
+            let task = self.strategy.order.tasks[position];
+            if self.tasks[task.index()].reported_in.replace(word) != Some(word) {
+                self.report(task, |node| Decision::Ready { node, word, priority });
             }
         }
     }

@@ -3,16 +3,19 @@
 //! `graph` describes a block and `order` gives sequences to start from. `list` fills the words,
 //! asking `fit` about each placement; that matches units in `word` and lanes in `allocate`, against
 //! the register file in `state`. `evict` makes room. `search` runs the trials, and `emit` writes
-//! the best one back.
+//! the best one back. `problem` and `follow` open a block to the shared bounds, search and
+//! schedules by hand.
 
 mod allocate;
 mod emit;
 mod evict;
 mod fit;
+mod follow;
 mod graph;
 mod list;
 mod order;
 mod pressure;
+mod problem;
 mod search;
 mod state;
 mod word;
@@ -42,7 +45,7 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
         report_dependences(program, block, &graph, &mut context.observer);
         let schedule = schedule_block(program, &graph, context)?;
         program.stack_slots = program.stack_slots.max(schedule.stack_slots);
-        let mut emitter = Emitter::new(program, context, &graph);
+        let mut emitter = Emitter::new(program, context, &graph, &schedule.evictions);
         let mut words: Vec<Word> = schedule.words.iter().map(|word| emitter.word(word)).collect();
         // A word cannot both stop and branch.
         let branches = |word: &Word| {

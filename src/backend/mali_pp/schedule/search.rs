@@ -1,10 +1,13 @@
 //! Which ways of scheduling a block are tried, and which result is kept.
 
+use super::follow::Desk;
 use super::graph::Graph;
-use super::list::{self, Schedule, Strategy};
+use super::list::{Schedule, Scheduler, Strategy};
 use super::order::{Order, operands_by_need};
 use super::pressure::{Pressure, Remaining};
+use super::problem::problem;
 use crate::backend::mali_pp::ir::Program;
+use crate::backend::study::{self, Plan};
 use crate::trace::{Context, Heuristic, Observer};
 
 /// What running ahead leaves free, since varyings pass through and lanes get scattered.
@@ -29,7 +32,22 @@ fn cost(schedule: &Schedule) -> usize {
 
 impl<'a> Search<'a> {
     fn run(&self, strategy: Strategy, observer: &mut Observer) -> Option<Schedule> {
-        list::schedule(self.program, (self.graph, self.remaining), strategy, observer)
+        Scheduler::new(self.program, (self.graph, self.remaining), strategy, observer).finish()
+    }
+
+    /// Runs the best strategy again for the observer. A study may replace its schedule.
+    fn observe(&self, strategy: Strategy, context: &mut Context) -> Option<Schedule> {
+        let Self { program, graph, remaining, .. } = *self;
+        let schedule = self.run(strategy, &mut context.observer)?;
+        if !study::is_studied(context, program.interface.stage) {
+            return Some(schedule);
+        }
+        let strategy = Strategy { one_per_word: false, ..strategy };
+        let desk = Desk { program, graph, remaining, strategy };
+        let (problem, words) = (problem(program, graph, strategy), desk.length(&schedule));
+        let moves = study::attend(problem, words, &mut |plan| Ok(desk.follow(plan)?.1), context);
+        let planned = moves.and_then(|it| desk.follow(Plan { moves: &it, is_whole: true }).ok()?.0);
+        planned.or(Some(schedule))
     }
 
     fn try_each(&mut self, strategies: impl IntoIterator<Item = Strategy<'a>>) {
@@ -86,12 +104,14 @@ pub fn best_schedule(
     let (remaining, heights) = (Remaining::new(graph), graph.heights());
     let (heuristic, file) = (context.settings.heuristic, Pressure::of_registers(registers));
     let orders = orders(graph, &remaining, heuristic, file);
+    let one_per_word = context.settings.one_per_word;
     let bold = |order, priorities| Strategy {
         order,
         priorities,
         capacity: file - BOLD_RESERVE,
         registers,
         evicts_early: true,
+        one_per_word,
     };
     let careful = |order, priorities| Strategy {
         capacity: file - CAREFUL_RESERVE,
@@ -118,9 +138,5 @@ pub fn best_schedule(
         }
     }
     let (schedule, strategy) = search.best.take()?;
-    if context.observer.is_attached() {
-        search.run(strategy, &mut context.observer)
-    } else {
-        Some(schedule)
-    }
+    if context.observer.is_attached() { search.observe(strategy, context) } else { Some(schedule) }
 }

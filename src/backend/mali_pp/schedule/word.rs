@@ -7,6 +7,7 @@ use super::graph::{StepId, Use, ValueId};
 use crate::backend::mali_pp::ir::{ImmediatePorts, Place};
 use crate::backend::mali_pp::isa::{Selectors, Unit, UnitSet, rules};
 use crate::backend::mali_pp::regalloc::{LaneSet, Request};
+use crate::backend::study::ONE_PER_WORD;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Work {
@@ -112,6 +113,7 @@ pub enum Refusal {
     LoadPort,
     VaryingPort,
     CombinerResult,
+    OnePerWord,
     /// These lanes must be brought to a register in an earlier word.
     Absent(Use),
     /// The request cannot be met while these lanes are busy.
@@ -127,6 +129,7 @@ impl Refusal {
             Refusal::LoadPort => rules::LOAD_PORT,
             Refusal::VaryingPort => rules::VARYING_PORT,
             Refusal::CombinerResult => rules::COMBINER_RESULT,
+            Refusal::OnePerWord => ONE_PER_WORD.clone(),
             Refusal::Absent(_) => rules::OPERAND_ABSENT,
             Refusal::NoRoom(..) => rules::REGISTERS_FULL,
         }
@@ -155,6 +158,10 @@ fn by_preference(units: UnitSet) -> impl Iterator<Item = Unit> {
 impl Word {
     pub fn find(&self, work: Work) -> Option<usize> {
         self.entries.iter().position(|entry| entry.work == work)
+    }
+
+    pub fn has_step(&self) -> bool {
+        self.entries.iter().any(|entry| matches!(entry.work, Work::Step(_)))
     }
 
     pub fn in_unit(&self, unit: Unit) -> Option<usize> {

@@ -12,7 +12,7 @@ use crate::backend::r600::ir::{
     Alu, Component, Fetch, Inst, Kind, Operand, Program, Sink, Store, Value, ValueInfo, Vector,
 };
 use crate::backend::r600::isa::{FetchOp, Opcode};
-use crate::trace::{Context, Origin, PassInfo};
+use crate::trace::{Context, Observer, Origin, PassInfo};
 
 pub const SPILL: PassInfo = PassInfo::required(
     "spill",
@@ -24,12 +24,19 @@ const REGISTER_LIMIT: Rule = Rule::new(
     "More values were live than the registers hold, and this one would have stayed longest.",
 );
 
+pub struct Victim {
+    pub value: Value,
+    /// What else was live when it was chosen, if the observer wants that.
+    rivals: Vec<Value>,
+}
+
 /// Wherever more than `capacity` values are live, chooses those that end last.
 pub fn choose_victims(
     lifetimes: &[Option<Lifetime>],
     capacity: usize,
     may_spill: impl Fn(Value) -> bool,
-) -> Vec<Value> {
+    observer: &Observer,
+) -> Vec<Victim> {
     let live = lifetimes
         .iter()
         .enumerate()
@@ -46,7 +53,8 @@ pub fn choose_victims(
             && let Some(&victim) = active.iter().rfind(|&&(_, value)| may_spill(value))
         {
             active.remove(&victim);
-            victims.push(victim.1);
+            let rivals = active.iter().take_while(|_| observer.is_attached());
+            victims.push(Victim { value: victim.1, rivals: rivals.map(|it| it.1).collect() });
         }
     }
     victims
@@ -61,14 +69,18 @@ struct Spiller<'a> {
 }
 
 /// Rewrites a program that is not scheduled.
-pub fn spill(program: &mut Program, context: &mut Context, victims: &[Value]) {
+pub fn spill(program: &mut Program, context: &mut Context, victims: &[Victim]) {
     let (makers, first) = (program.makers(), program.scratch);
-    for maker in victims.iter().filter_map(|victim| makers[victim.index()]) {
-        context.observer.report(|| Decision::Spilled { value: maker.id(), rule: REGISTER_LIMIT });
+    let maker = |value: &Value| makers[value.index()].map(Origin::id);
+    for Victim { value, rivals } in victims {
+        let Some(value) = maker(value) else { continue };
+        let values = || rivals.iter().filter_map(maker).collect();
+        context.observer.report(|| Decision::Crowded { values: values() });
+        context.observer.report(|| Decision::Spilled { value, rule: REGISTER_LIMIT });
     }
     program.scratch += victims.len().div_ceil(4) as u32;
     let homes =
-        (0..).zip(victims).map(|(index, &it)| (it, (first + index / 4, index as u8 % 4))).collect();
+        (0..).zip(victims).map(|(index, it)| (it.value, (first + index / 4, index as u8 % 4))).collect();
     let (insts, preloads) = (std::mem::take(&mut program.insts), program.preloads.clone());
     let mut spiller = Spiller { program, context, homes, out: Vec::with_capacity(insts.len()) };
     preloads.into_iter().for_each(|(value, _, origin)| spiller.store(value, value, origin));

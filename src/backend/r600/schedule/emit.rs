@@ -26,6 +26,9 @@ pub fn emit(graph: &Graph, schedule: &Schedule, context: &mut Context, out: &mut
                 seat_item(graph, node, (shape, seat), context, &mut group)
             }
             Step::EndGroup => {
+                if group.is_empty() {
+                    group.push(Alu::new(Opcode::Nop, None, &[], context.origins.synthetic()));
+                }
                 finish_group(&mut group, out.last().map_or(&[], Inst::alus));
                 for alu in &group {
                     let (node, slot) = (alu.origin.id(), alu.slot.into());

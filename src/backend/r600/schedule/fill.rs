@@ -9,20 +9,21 @@ use super::group::{ANY_CHANNEL, Item, Refusal, Shape};
 use super::list::{Attempt, PRESSURE, WINDOW};
 use super::ports::{Read, Reads};
 use crate::backend::r600::ir::{Alu, Operand, Source};
-use crate::backend::r600::isa::{CLAUSE_UNITS, GROUP_LITERALS, Opcode, rules};
+use crate::backend::r600::isa::{CLAUSE_UNITS, GROUP_LITERALS, Opcode, TRANS, rules};
 use crate::backend::r600::uniforms::CLAUSE_HALVES;
+use crate::backend::study::ONE_PER_WORD;
 
-static LAST_CLAUSE: Rule = Rule::new(
+pub static LAST_CLAUSE: Rule = Rule::new(
     "last-clause",
     "A branch's predicate takes effect when its clause ends, so it must be in the block's last clause.",
 );
 
 pub struct Filler<'f, 'a, 'p> {
-    attempt: &'f mut Attempt<'a, 'p>,
+    pub attempt: &'f mut Attempt<'a, 'p>,
     /// Results that this group adds to the live values.
     born: i32,
     /// The node for which this group loads the address register.
-    address_for: Option<u32>,
+    pub address_for: Option<u32>,
 }
 
 /// A link of a fused chain is its product alone.
@@ -36,9 +37,13 @@ pub fn address_load(user: &Alu) -> Alu {
 }
 
 impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
+    pub fn new(attempt: &'f mut Attempt<'a, 'p>) -> Self {
+        Self { attempt, born: 0, address_for: None }
+    }
+
     /// Returns the node for which the group loads the address register.
     pub fn fill(attempt: &'f mut Attempt<'a, 'p>) -> Option<u32> {
-        let mut filler = Filler { attempt, born: 0, address_for: None };
+        let mut filler = Filler::new(attempt);
         let mut deferred = SmallVec::<[u32; 8]>::new();
         let mut rank = 0;
         if let Some(pop) = filler.attempt.clause.pop.take() {
@@ -51,7 +56,7 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
                 break;
             };
             rank = attempt.ranking.rank[node as usize] + 1;
-            let priority = -(attempt.ranking.due[node as usize] as i32);
+            let priority = (attempt.ranking.length - attempt.ranking.due[node as usize]) as i32;
             attempt.report(node, |node, word| Decision::Ready { node, word, priority });
             match filler.consider(node) {
                 Ok(()) => {}
@@ -85,6 +90,9 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
     }
 
     fn consider(&mut self, node: u32) -> Result<(), Refusal> {
+        if self.attempt.strategy.one_per_word && !self.attempt.group.items.is_empty() {
+            return Err(ONE_PER_WORD);
+        }
         let alu = &self.attempt.graph.alus(node)[0];
         let has_address = alu.index.is_some() && alu.index == self.attempt.clause.address;
         if !has_address
@@ -156,45 +164,57 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
     fn load_address(&mut self, node: u32) {
         let (graph, current) = (self.attempt.graph, self.attempt.clause.address);
         let wants_current = |other: u32| current.is_some() && graph.alus(other)[0].index == current;
-        if self.address_for.is_some() || self.attempt.most_urgent(Class::Alu).any(wants_current) {
-            return;
+        if self.address_for.is_none() && !self.attempt.most_urgent(Class::Alu).any(wants_current) {
+            self.offer_address_load(node);
         }
-        let user = &graph.alus(node)[0];
-        if self.add(node, Shape::Fixed(1), &[address_load(user)], None).is_ok() {
+    }
+
+    /// Loads the node's index into the address register, if the group has room.
+    pub fn offer_address_load(&mut self, node: u32) {
+        let user = &self.attempt.graph.alus(node)[0];
+        if self.add(node, (Shape::Fixed(1), None), &[address_load(user)], None).is_ok() {
             (self.attempt.clause.address, self.address_for) = (user.index, Some(node));
         }
     }
 
-    /// Places the node, fused with the links after it if `links` is more than 1.
     fn place(&mut self, node: u32, links: usize) -> Result<(), Refusal> {
+        self.offer(node, links, None)?;
+        self.commit(node, links);
+        Ok(())
+    }
+
+    /// Adds the node to the group, fused with the links after it if `links` is more than 1.
+    pub fn offer(&mut self, node: u32, links: usize, slot: Option<u8>) -> Result<(), Refusal> {
         let (graph, chip) = (self.attempt.graph, self.attempt.program.chip);
         if links as u8 * graph.node(node).width > self.attempt.group.free_slots() {
             return Err(&rules::SLOTS);
         }
         if links == 1 {
             let alus = graph.alus(node);
-            self.add(node, Shape::of(chip, alus[0].op), alus, Some(node))?;
-        } else {
-            let chain = || graph.chain(node).take(links);
-            let products: SmallVec<[Alu; 4]> =
-                chain().map(|link| product(graph.alus(link)[0])).collect();
-            let shape =
-                Shape::Dot { terms: links as u8, exact: products.iter().any(|alu| alu.exact) };
-            self.add(node, shape, &products, chain().last())?;
+            return self.add(node, (Shape::of(chip, alus[0].op), slot), alus, Some(node));
         }
+        let chain = || graph.chain(node).take(links);
+        let products: SmallVec<[Alu; 4]> =
+            chain().map(|link| product(graph.alus(link)[0])).collect();
+        let shape = Shape::Dot { terms: links as u8, exact: products.iter().any(|alu| alu.exact) };
+        self.add(node, (shape, None), &products, chain().last())
+    }
+
+    /// Counts as done what the group has accepted.
+    pub fn commit(&mut self, node: u32, links: usize) {
+        let graph = self.attempt.graph;
         self.born += graph.node(node).writes.len() as i32;
         for link in graph.chain(node).take(links) {
             self.attempt.take(link);
             self.attempt.release(link, 0);
         }
-        Ok(())
     }
 
-    /// `last` is the node whose result the item gives.
+    /// `last` is the node whose result the item gives. With no slot, any will do.
     fn add(
         &mut self,
         node: u32,
-        shape: Shape,
+        (shape, slot): (Shape, Option<u8>),
         alus: &[Alu],
         last: Option<u32>,
     ) -> Result<(), Refusal> {
@@ -220,6 +240,14 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
             item.channels = attempt.tracker.allowed_channels(dest);
             item.register = info.grouped.then_some(info.number);
             item.lifetime = last_read.unwrap_or(u32::MAX);
+        }
+        match (slot, &mut item.shape) {
+            (None, _) | (_, Shape::Fixed(_)) => {}
+            (Some(TRANS), Shape::Single { vector, .. }) => *vector = false,
+            (Some(slot), Shape::Single { trans, .. }) => {
+                (*trans, item.channels) = (false, item.channels & 1 << slot);
+            }
+            (Some(slot), _) => item.channels &= 1 << slot,
         }
         self.attempt.group.add(item, usage)
     }

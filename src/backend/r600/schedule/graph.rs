@@ -213,6 +213,17 @@ impl<'a> Graph<'a> {
         &self.edges[self.first_backward[node] as usize..self.first_backward[node + 1] as usize]
     }
 
+    /// The fewest groups between an edge's ends. What is not arithmetic counts as in the group that
+    /// follows it, and the links of a dot product may share one.
+    pub fn separation(&self, edge: Edge) -> u32 {
+        let before = self.node(edge.from);
+        if before.class != Class::Alu || before.next_link == Some(edge.to) {
+            0
+        } else {
+            edge.distance().max((self.node(edge.to).class != Class::Alu).into())
+        }
+    }
+
     pub fn node(&self, node: u32) -> &Node {
         &self.nodes[node as usize]
     }

@@ -66,7 +66,7 @@ pub struct Clause {
 pub struct Attempt<'a, 'p> {
     pub program: &'p Program,
     pub graph: &'a Graph<'a>,
-    pub ranking: Ranking,
+    pub ranking: &'a Ranking,
     pub strategy: Strategy,
     pub tracker: &'a mut Tracker<'p>,
     pub observer: &'a mut Observer,
@@ -77,7 +77,7 @@ pub struct Attempt<'a, 'p> {
     ready: [Vec<u32>; 3],
     /// Dependences that each node still waits for. A held chain's head waits for those of its links.
     waiting: Vec<u32>,
-    is_done: Vec<bool>,
+    pub is_done: Vec<bool>,
     /// The rank of the most urgent node that is not done.
     front: usize,
     /// The most urgent node that was ready when this group or clause began. Nothing holds it back.
@@ -87,19 +87,19 @@ pub struct Attempt<'a, 'p> {
 }
 
 impl<'a, 'p> Attempt<'a, 'p> {
-    pub fn run(
+    pub fn new(
         program: &'p Program,
         graph: &'a Graph<'a>,
-        (strategy, earlier): (Strategy, &[u32]),
+        (strategy, ranking): (Strategy, &'a Ranking),
         tracker: &'a mut Tracker<'p>,
         observer: &'a mut Observer,
-    ) -> Result<Schedule, Failure> {
+    ) -> Self {
         let count = graph.nodes.len();
         let alus = graph.nodes.iter().filter(|node| node.class == Class::Alu).count();
         let mut attempt = Attempt {
             program,
             graph,
-            ranking: Ranking::new(program.chip, graph, strategy, earlier),
+            ranking,
             strategy,
             tracker,
             observer,
@@ -118,11 +118,15 @@ impl<'a, 'p> Attempt<'a, 'p> {
             remaining: [alus, count - alus],
         };
         attempt.find_ready();
-        while attempt.remaining != [0, 0] {
-            attempt.advance()?;
+        attempt
+    }
+
+    pub fn run(mut self) -> Result<Schedule, Failure> {
+        while self.remaining != [0, 0] {
+            self.advance()?;
         }
-        attempt.end_clause();
-        Ok(attempt.schedule)
+        self.end_clause();
+        Ok(self.schedule)
     }
 
     fn find_ready(&mut self) {
@@ -186,6 +190,7 @@ impl<'a, 'p> Attempt<'a, 'p> {
         if let Ok(position) = ready.binary_search_by(|other| rank.cmp(other)) {
             ready.remove(position);
         }
+        self.report(node, |node, word| Decision::Chosen { node, word });
         self.is_done[node as usize] = true;
         self.schedule.times[node as usize] = self.schedule.groups;
         self.remaining[usize::from(class != Class::Alu)] -= 1;
@@ -260,10 +265,21 @@ impl<'a, 'p> Attempt<'a, 'p> {
 
     fn send_all(&mut self) {
         while let Some(node) = self.ready_from(Class::Send, 0) {
-            self.take(node);
-            self.schedule.steps.push(Step::Other(node));
+            self.issue_other(node);
             (0..2).for_each(|distance| self.release(node, distance));
         }
+    }
+
+    pub fn open_clause(&mut self) {
+        self.schedule.steps.push(Step::Clause);
+        self.schedule.clauses += 1;
+    }
+
+    /// Issues a fetch, an export or a memory write.
+    pub fn issue_other(&mut self, node: u32) {
+        self.take(node);
+        self.graph.node(node).writes.iter().for_each(|&it| self.tracker.define_anywhere(it));
+        self.schedule.steps.push(Step::Other(node));
     }
 
     fn issue_fetches(&mut self) {
@@ -275,16 +291,9 @@ impl<'a, 'p> Attempt<'a, 'p> {
                 continue;
             }
             if issued.is_empty() {
-                self.schedule.steps.push(Step::Clause);
-                self.schedule.clauses += 1;
+                self.open_clause();
             }
-            self.take(node);
-            self.graph
-                .node(node)
-                .writes
-                .iter()
-                .for_each(|&value| self.tracker.define_anywhere(value));
-            self.schedule.steps.push(Step::Other(node));
+            self.issue_other(node);
             issued.push(node);
             room = left;
         }
@@ -294,10 +303,14 @@ impl<'a, 'p> Attempt<'a, 'p> {
         self.note_pressure(0);
     }
 
+    pub fn has_room_for_group(&self) -> bool {
+        let largest = self.program.chip.slots() + GROUP_LITERALS / 2;
+        self.clause.units + largest <= CLAUSE_UNITS && self.clause.halves + 2 <= CLAUSE_HALVES
+    }
+
     /// Whether anything could be placed.
     fn issue_group(&mut self) -> bool {
-        let largest = self.program.chip.slots() + GROUP_LITERALS / 2;
-        if self.clause.units + largest > CLAUSE_UNITS || self.clause.halves + 2 > CLAUSE_HALVES {
+        if !self.has_room_for_group() {
             return false;
         }
         self.group.clear(self.clause.locks);
@@ -305,9 +318,14 @@ impl<'a, 'p> Attempt<'a, 'p> {
         if self.group.items.is_empty() {
             return false;
         }
+        self.seat_group(address_for);
+        true
+    }
+
+    /// Makes the group final. `address_for` is the node for which it loads the address register.
+    pub fn seat_group(&mut self, address_for: Option<u32>) {
         if self.clause.units == 0 {
-            self.schedule.steps.push(Step::Clause);
-            self.schedule.clauses += 1;
+            self.open_clause();
         }
         self.group.choose_channels(self.tracker.preference());
         let mut slots = 0;
@@ -322,8 +340,7 @@ impl<'a, 'p> Attempt<'a, 'p> {
                 self.retire(node, shape, seat);
             }
         }
-        self.close_group(slots.count_ones() as usize);
-        true
+        self.close_group(slots.count_ones().max(1) as usize);
     }
 
     fn retire(&mut self, node: u32, shape: Shape, seat: Seat) {
@@ -342,6 +359,7 @@ impl<'a, 'p> Attempt<'a, 'p> {
     fn close_group(&mut self, instructions: usize) {
         let usage = self.group.usage;
         self.schedule.steps.push(Step::EndGroup);
+        self.observer.report(|| Decision::Closed { word: self.schedule.groups });
         self.schedule.groups += 1;
         self.clause.units += instructions + usage.literal_count.div_ceil(2);
         self.clause.halves += usage.constants.floating_ports();
@@ -353,7 +371,7 @@ impl<'a, 'p> Attempt<'a, 'p> {
         }
     }
 
-    fn end_clause(&mut self) {
+    pub fn end_clause(&mut self) {
         self.schedule.units += std::mem::take(&mut self.clause).units as u32;
         self.tracker.end_group();
         self.note_pressure(0);

@@ -2,23 +2,28 @@
 //!
 //! Several strategies are tried on a block and the cheapest schedule is kept. A strategy is an order
 //! of urgency (`priority.rs`); `list.rs` and `fill.rs` follow it, and `group.rs` keeps the rules.
+//! `problem.rs` and `follow.rs` open a block to the shared bounds, search and schedules by hand.
 
 mod emit;
 mod fill;
+mod follow;
 mod graph;
 mod group;
 mod list;
 mod ports;
 mod priority;
+mod problem;
 mod tracker;
 
 use slotscope_view::Decision;
 
-use self::graph::{Class, Graph, ValueFacts};
+use self::follow::Desk;
+use self::graph::{Graph, ValueFacts};
 use self::list::{Attempt, Schedule};
-use self::priority::{Fusion, Order, Strategy};
+use self::priority::{Fusion, Order, Ranking, Strategy};
 use self::tracker::{Checkpoint, Tracker};
 use super::ir::{Inst, Phase, Program};
+use crate::backend::study::{self, Plan};
 use crate::source::Failure;
 use crate::trace::{Context, Heuristic, Observer, PassInfo};
 
@@ -32,7 +37,8 @@ pub const SCHEDULE: PassInfo = PassInfo::required(
 const UNLIMITED: u32 = i32::MAX as u32;
 
 const fn strategy(order: Order, fusion: Fusion, batches_fetches: bool) -> Strategy {
-    Strategy { order, fusion, batches_fetches, pressure_limit: UNLIMITED, lookahead: 0 }
+    let (pressure_limit, lookahead, one_per_word) = (UNLIMITED, 0, false);
+    Strategy { order, fusion, one_per_word, batches_fetches, pressure_limit, lookahead }
 }
 
 /// Each is tried only while the best so far is longer than the lower bound.
@@ -64,7 +70,7 @@ pub fn schedule(
         if !body.is_empty() {
             let graph = Graph::new(program, &facts, body, start, &context.settings);
             report_dependences(&graph, block, &mut context.observer);
-            let schedule = scheduler.schedule_block(&graph, context)?;
+            let schedule = scheduler.schedule_block(block, &graph, context)?;
             emit::emit(&graph, &schedule, context, &mut out);
         }
         out.extend_from_slice(flow);
@@ -86,10 +92,7 @@ fn report_dependences(graph: &Graph, block: u32, observer: &mut Observer) {
     observer.report(|| Decision::Block { block });
     for &edge in &graph.edges {
         let [on, node] = [edge.from, edge.to].map(|node| graph.insts[node as usize].origin());
-        let before = graph.node(edge.from);
-        // Fetches run between groups, and the links of a dot product may share one.
-        let shares_word = before.class != Class::Alu || before.next_link == Some(edge.to);
-        let distance = if shares_word { 0 } else { edge.distance() };
+        let distance = graph.separation(edge);
         if let (Some(on), Some(node)) = (on, node) {
             observer.report(|| Decision::Depends {
                 node: node.id(),
@@ -120,6 +123,7 @@ struct Trial {
 impl Scheduler<'_> {
     fn schedule_block(
         &mut self,
+        block: u32,
         graph: &Graph,
         context: &mut Context,
     ) -> Result<Schedule, Failure> {
@@ -139,23 +143,46 @@ impl Scheduler<'_> {
                 ..strategy(Order::LateSource, Fusion::Useful, false)
             }),
         };
+        let alone = |it| Strategy { one_per_word: true, fusion: Fusion::Never, ..it };
+        let only =
+            if context.settings.one_per_word { only.or(Some(TRIALS[0])).map(alone) } else { only };
         let mut best = self.try_strategy(graph, &start, only.unwrap_or(TRIALS[0]), &[])?;
         if only.is_none() {
             best = self.improve(graph, &start, best)?;
         }
         if context.observer.is_attached() {
-            self.tracker.restore(graph, &start);
-            Attempt::run(
-                self.program,
-                graph,
-                (best.strategy, &best.earlier),
-                &mut self.tracker,
-                &mut context.observer,
-            )?;
+            self.observe(block, graph, &start, &mut best, context)?;
         }
         self.tracker.restore(graph, &best.end);
         self.registers = self.registers.max(best.schedule.registers);
         Ok(best.schedule)
+    }
+
+    /// Runs the best trial again for the observer. A study may replace its schedule.
+    fn observe(
+        &mut self,
+        block: u32,
+        graph: &Graph,
+        start: &Checkpoint,
+        best: &mut Trial,
+        context: &mut Context,
+    ) -> Result<(), Failure> {
+        let (program, tracker, strategy) = (self.program, &mut self.tracker, best.strategy);
+        let ranking = Ranking::new(program.chip, graph, strategy, &best.earlier);
+        tracker.restore(graph, start);
+        Attempt::new(program, graph, (strategy, &ranking), tracker, &mut context.observer).run()?;
+        if !study::is_studied(context, program.interface.stage) {
+            return Ok(());
+        }
+        let desk = Desk::new(program, graph, (strategy, ranking), &best.schedule, start);
+        let problem = problem::problem(block, program, graph, strategy);
+        let mut follow = |plan: Plan| Ok(desk.follow(plan, tracker)?.1);
+        if let Some(moves) = study::attend(problem, best.schedule.groups, &mut follow, context)
+            && let Ok((schedule, _)) = desk.follow(Plan { moves: &moves, is_whole: true }, tracker)
+        {
+            (best.schedule, best.end) = (schedule, tracker.save(graph));
+        }
+        Ok(())
     }
 
     fn try_strategy(
@@ -166,13 +193,10 @@ impl Scheduler<'_> {
         earlier: &[u32],
     ) -> Result<Trial, Failure> {
         self.tracker.restore(graph, start);
-        let schedule = Attempt::run(
-            self.program,
-            graph,
-            (strategy, earlier),
-            &mut self.tracker,
-            &mut Observer::default(),
-        )?;
+        let ranking = Ranking::new(self.program.chip, graph, strategy, earlier);
+        let (tracker, observer) = (&mut self.tracker, &mut Observer::default());
+        let schedule =
+            Attempt::new(self.program, graph, (strategy, &ranking), tracker, observer).run()?;
         Ok(Trial { strategy, earlier: earlier.to_vec(), schedule, end: self.tracker.save(graph) })
     }
 

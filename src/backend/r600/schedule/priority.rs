@@ -31,7 +31,7 @@ pub enum Fusion {
 pub struct Strategy {
     pub order: Order,
     pub fusion: Fusion,
-
+    pub one_per_word: bool,
     /// Compute the coordinates of all independent fetches first, so that they share a clause.
     pub batches_fetches: bool,
     /// With more scalars live than this, nothing that adds to them starts ahead of its time.
@@ -44,6 +44,8 @@ pub struct Strategy {
 pub struct Ranking {
     /// The group in which each node is due.
     pub due: Vec<u32>,
+    /// The group by which all are due.
+    pub length: u32,
     pub by_rank: Vec<u32>,
     pub rank: Vec<u32>,
     /// For each head, whether its chain waits to be fused.
@@ -236,6 +238,6 @@ impl Ranking {
         let by_rank: Vec<u32> = keys.into_iter().map(|key| key as u32).collect();
         let mut rank = vec![0; count as usize];
         (0..).zip(&by_rank).for_each(|(position, &node)| rank[node as usize] = position);
-        Self { due, by_rank, rank, is_held }
+        Self { due, length: top, by_rank, rank, is_held }
     }
 }

@@ -104,7 +104,14 @@ impl Runner {
                 Some(previous) if !changed => previous.snapshot.clone(),
                 _ => ir.snapshot(),
             };
-            self.records.push(PassRecord { stage: self.stage, info, changed, snapshot, decisions, findings });
+            self.records.push(PassRecord {
+                stage: self.stage,
+                info,
+                changed,
+                snapshot,
+                decisions,
+                findings,
+            });
         }
         if changed && self.context.settings.validate {
             ir.validate().map_err(|message| blame(info, Failure::Internal(message)))?;

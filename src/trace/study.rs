@@ -35,8 +35,13 @@ pub struct Finding {
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Refused(Breach),
-    /// With each slot filled in. The words are known once every operation is placed.
-    Accepted { places: Vec<Option<Place>>, words: Option<u32> },
+    /// With each slot filled in. The words are known once every operation is placed. A plan that is
+    /// not whole is emitted too, if it is easily completed.
+    Accepted {
+        places: Vec<Option<Place>>,
+        words: Option<u32>,
+        is_emitted: bool,
+    },
     Moves(Vec<Place>),
     Searched(Searched),
 }
@@ -83,6 +88,8 @@ pub struct Node {
     pub stages: u8,
     /// The words that it reaches over.
     pub span: u32,
+    /// Why the scheduler may pass it over without trying it, when its dependences are met.
+    pub restraint: Option<&'static Rule>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -136,8 +136,12 @@ fn schedule_within(
         if round > 0 {
             let capacity = 4 * limit * (SPILL_ROUNDS - round) / SPILL_ROUNDS;
             let is_candidate = |value: Value| may_spill.get(value.as_u32() as usize) == Some(&true);
-            let mut victims =
-                spill::choose_victims(&allocation.lifetimes, capacity as usize, is_candidate, &runner.context.observer);
+            let mut victims = spill::choose_victims(
+                &allocation.lifetimes,
+                capacity as usize,
+                is_candidate,
+                &runner.context.observer,
+            );
             victims.truncate(4 * (SCRATCH_LIMIT - program.scratch) as usize);
             victims.iter().for_each(|victim| may_spill[victim.value.as_u32() as usize] = false);
             runner.run_with(program, SPILL, |program, context| {

@@ -68,7 +68,13 @@ fn unit_bound(problem: &Problem, timing: &Timing, unit: &Unit) -> Option<Bound> 
     let mut operations: Vec<u32> = users.iter().map(|&(node, _)| node).collect();
     operations.sort_unstable();
     let text = describe_unit(unit, operations.len() as u32, best);
-    Some(Bound { kind: BoundKind::Unit, name: unit.name.clone(), words: words(best), text, operations })
+    Some(Bound {
+        kind: BoundKind::Unit,
+        name: unit.name.clone(),
+        words: words(best),
+        text,
+        operations,
+    })
 }
 
 fn describe_unit(unit: &Unit, operations: u32, Window { slots, before, after }: Window) -> String {

@@ -14,6 +14,8 @@ const TOO_FAR: &Rule =
 const WORDS_FOR_EACH: u32 = 8;
 /// How many words either side of an operation are tried for it.
 const NEARBY: u32 = 12;
+/// Completing a plan takes time in the square of its operations.
+const MOST_TO_COMPLETE: usize = 96;
 
 pub struct Judge<'a, 'f> {
     pub problem: &'a Problem,
@@ -68,6 +70,21 @@ impl Judge<'_, '_> {
         nearby.filter(is_legal).collect()
     }
 
+    /// Puts what is missing after the last word, each operation as early as it will go.
+    pub fn complete(&mut self, places: &[Option<Place>]) -> Option<Vec<Move>> {
+        let mut places = Some(places.to_vec()).filter(|_| self.order.len() <= MOST_TO_COMPLETE)?;
+        let (mut first, mut moves) = (places.iter().flatten().map(|it| it.word + 1).max()?, None);
+        for &node in self.order {
+            if places[node as usize].is_none() {
+                (first, moves) = (first..first + NEARBY).find_map(|word| {
+                    places[node as usize] = Some(Place { word, column: None });
+                    Some((word, Some(self.accept(&places).ok()?.moves)))
+                })?;
+            }
+        }
+        moves
+    }
+
     fn check_place(&self, it: Move) -> Result<(), Breach> {
         if it.word >= WORDS_FOR_EACH * (self.order.len() as u32 + 2) {
             Err(it.breach(TOO_FAR))
@@ -88,7 +105,11 @@ impl Judge<'_, '_> {
             for &edge in self.problem.edges_to(index as u32) {
                 let allowed = words[edge.from as usize].map(|word| word + edge.distance);
                 if words[index].is_some_and(|word| allowed.is_none_or(|it| word < it)) {
-                    return Err(Breach { node: edge.to, rule: DEPENDENCE.clone(), edge: Some(edge) });
+                    return Err(Breach {
+                        node: edge.to,
+                        rule: DEPENDENCE.clone(),
+                        edge: Some(edge),
+                    });
                 }
                 first = first.zip(allowed).map(|(first, allowed)| allowed.max(first));
             }

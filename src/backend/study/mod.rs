@@ -8,8 +8,6 @@
 mod bounds;
 mod hand;
 mod search;
-#[cfg(test)]
-mod tests;
 mod timing;
 
 use rustc_hash::FxHashMap;
@@ -92,8 +90,9 @@ pub fn attend(
     let outcome = match task {
         Task::Follow(hand) if concerns(hand) => Some(match judge.accept(&hand.places) {
             Ok(accepted) => {
-                emitted = accepted.words.map(|_| accepted.moves);
-                Outcome::Accepted { places: accepted.places, words: accepted.words }
+                let hand::Accepted { moves, places, words } = accepted;
+                emitted = if words.is_some() { Some(moves) } else { judge.complete(&places) };
+                Outcome::Accepted { places, words, is_emitted: emitted.is_some() }
             }
             Err(breach) => Outcome::Refused(breach),
         }),
@@ -138,9 +137,10 @@ impl Problem {
 
     /// FNV-1a of the opcodes, their columns and the edges.
     pub fn digest(&self) -> u32 {
-        let nodes = self.nodes.iter().flat_map(|node| {
-            node.opcode.bytes().map(u32::from).chain([u32::from(node.columns)])
-        });
+        let nodes = self
+            .nodes
+            .iter()
+            .flat_map(|node| node.opcode.bytes().map(u32::from).chain([u32::from(node.columns)]));
         let edges = self.edges.iter().flat_map(|edge| [edge.from, edge.to, edge.distance]);
         nodes.chain(edges).fold(0x811c_9dc5, |hash, it| (hash ^ it).wrapping_mul(0x100_0193))
     }

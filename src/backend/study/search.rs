@@ -97,7 +97,8 @@ impl<'a, 'f> Search<'a, 'f> {
         follow: &'a mut Follower<'f>,
     ) -> Self {
         let mut by_deadline = order.to_vec();
-        by_deadline.sort_by_key(|&it| i64::from(problem.node(it).span) - i64::from(timing.tail(it)));
+        by_deadline
+            .sort_by_key(|&it| i64::from(problem.node(it).span) - i64::from(timing.tail(it)));
         Self {
             problem,
             order,
@@ -208,7 +209,8 @@ impl<'a, 'f> Search<'a, 'f> {
     }
 
     fn can_supply(&self, port: &Port, word: u32) -> bool {
-        let is_here = |node: u32| self.times[node as usize].is_some_and(|it| it.word() == word as i32);
+        let is_here =
+            |node: u32| self.times[node as usize].is_some_and(|it| it.word() == word as i32);
         let mut items = smallvec::SmallVec::<[u64; 16]>::new();
         for &(_, item) in port.needs.iter().filter(|need| port.is_local && is_here(need.0)) {
             if !items.contains(&item) {

@@ -114,7 +114,8 @@ pub struct Step {
     pub word: u32,
     /// With none, the word is closed.
     pub choice: Option<u32>,
-    /// The ready list, most urgent first, with the choice still in it.
+    /// The ready list, most urgent first. The choice is still in it, unless that did not have to
+    /// queue: a fetch, a branch, or what joins another operation at once.
     pub ready: Vec<Candidate>,
     /// What happens, in a sentence or two.
     pub text: String,

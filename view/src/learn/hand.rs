@@ -1,5 +1,6 @@
 //! Schedules that the compiler's heuristics did not make: by hand, and by exact search.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Reason, Word};
@@ -46,6 +47,8 @@ pub enum Judgement {
     Unfinished {
         /// As given, with each slot filled in.
         places: Vec<Option<Place>>,
+        /// Up to the last that is used. What the scheduler adds may change as more is placed.
+        words: Vec<Word>,
     },
     Scored(Box<Score>),
     /// The block no longer has the operations that the schedule was made for.
@@ -77,6 +80,16 @@ pub struct KeptCode {
     pub dwords: Vec<u32>,
     /// The data layout, as JSON.
     pub layout: String,
+}
+
+impl KeptCode {
+    pub fn new(dwords: &[u32], layout: &impl Serialize) -> Self {
+        Self { dwords: dwords.to_vec(), layout: serde_json::to_string(layout).unwrap_or_default() }
+    }
+
+    pub fn layout<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(&self.layout).ok()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -40,7 +40,8 @@ impl<'a> Desk<'a> {
         board.clear(count);
         let mut floors = vec![board.room.settled; count];
         for it in plan.moves {
-            for edge in self.tasks[it.node as usize].successors.iter().filter(|it| it.binds_fetches) {
+            for edge in self.tasks[it.node as usize].successors.iter().filter(|it| it.binds_fetches)
+            {
                 let floor = &mut floors[edge.to as usize];
                 *floor = (*floor).max(it.word as usize + usize::from(edge.distance));
             }
@@ -54,7 +55,8 @@ impl<'a> Desk<'a> {
         let column = |it: &Move| {
             let (task, word) = (&self.tasks[it.node as usize], &board.words[it.word as usize]);
             let mut slots = word.slots.iter();
-            let unit = slots.position(|it| it.is_some_and(|it| (it.role, it.node) == (Role::Task, task.node)));
+            let unit = slots
+                .position(|it| it.is_some_and(|it| (it.role, it.node) == (Role::Task, task.node)));
             unit.map_or(columns(task).trailing_zeros(), |unit| unit as u32)
         };
         let columns = plan.moves.iter().map(column).collect();

@@ -258,8 +258,13 @@ impl<'a> Run<'a> {
 
     fn try_task(&mut self, task: usize, at: usize) -> bool {
         let Progress { earliest, floor, .. } = self.progress[task];
-        let placement =
-            Placement { number: task, task: &self.tasks[task], at, floor: floor as usize, unit: None };
+        let placement = Placement {
+            number: task,
+            task: &self.tasks[task],
+            at,
+            floor: floor as usize,
+            unit: None,
+        };
         let result = if at < earliest as usize {
             Err(rules::DEPENDENCE)
         } else {

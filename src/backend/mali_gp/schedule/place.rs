@@ -76,7 +76,9 @@ impl Board {
 
     fn place_arithmetic(&mut self, placement: Placement, opcode: Opcode) -> Result<(), Refusal> {
         let word = &self.words[placement.at];
-        let unit = placement.unit.map_or_else(|| word.unit_for(opcode), |it| word.named_unit(it, opcode))?;
+        let unit = placement
+            .unit
+            .map_or_else(|| word.unit_for(opcode), |it| word.named_unit(it, opcode))?;
         let count = placement.task.inputs.len();
         let mut inputs = [Input::from(Selector::Unused); 3];
         for position in 0..count {

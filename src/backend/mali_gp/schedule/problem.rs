@@ -1,13 +1,18 @@
 //! A block as the shared bounds and search see it.
 
 use cranelift_entity::EntityRef;
-use slotscope_view::DependenceKind;
+use slotscope_view::{DependenceKind, Rule};
 
 use super::graph::{Kind, Source, Task};
 use crate::backend::mali_gp::assembly::FIRST_STORE_COLUMN;
 use crate::backend::mali_gp::ir::Program;
 use crate::backend::mali_gp::isa::{Destination, Function, Opcode, Unit};
 use crate::trace::study::{self, Edge, Node, Port, Problem};
+
+static STORE_RIDES: Rule = Rule::new(
+    "store-rides",
+    "A store is tried in the word that computes its value, and otherwise takes a move in a slot that others have left.",
+);
 
 pub fn problem(block: u32, program: &Program, tasks: &[Task]) -> Problem {
     let node = |task: &Task| Node {
@@ -16,6 +21,7 @@ pub fn problem(block: u32, program: &Program, tasks: &[Task]) -> Problem {
         columns: columns(task),
         stages: 1,
         span: span(task.kind),
+        restraint: task.kind.is_store().then_some(&STORE_RIDES),
     };
     Problem {
         block,

@@ -155,7 +155,8 @@ impl Word {
 
     /// Whether a free unit can move a value while the other adder keeps its opcode.
     pub fn can_move_on(&self, unit: Unit, reads_complex: bool) -> bool {
-        !matches!(unit, Unit::Add0 | Unit::Add1) || can_move_under(self.adder_opcode(), reads_complex)
+        !matches!(unit, Unit::Add0 | Unit::Add1)
+            || can_move_under(self.adder_opcode(), reads_complex)
     }
 
     /// The unit from which a store can take `source`.

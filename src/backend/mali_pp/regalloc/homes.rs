@@ -103,7 +103,9 @@ pub fn allocate_homes(program: &mut Program, context: &mut Context, spare: u8) -
             if let Some(origin) = global.origin {
                 let mask = MaskText(selected_lanes(place.lanes, global.lanes));
                 let place = || format!("${}{mask}", place.register);
-                context.observer.report(|| Decision::Assigned { value: origin.id(), place: place() });
+                context
+                    .observer
+                    .report(|| Decision::Assigned { value: origin.id(), place: place() });
             }
             let lanes = LaneSet::at(place, global.lanes);
             global.enters.iter().for_each(|&block| entering[block] |= lanes);

@@ -28,7 +28,12 @@ pub struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(program: &'a mut Program, context: &'a mut Context, graph: &'a Graph, evictions: &'a [Eviction]) -> Self {
+    pub fn new(
+        program: &'a mut Program,
+        context: &'a mut Context,
+        graph: &'a Graph,
+        evictions: &'a [Eviction],
+    ) -> Self {
         let names = graph.values.values().map(|value| (value.register, None)).collect();
         Self {
             program,

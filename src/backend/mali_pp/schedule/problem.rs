@@ -1,13 +1,18 @@
 //! A block as the shared bounds and search see it. Each task is one operation, in its last step's unit.
 
 use cranelift_entity::EntityRef;
-use slotscope_view::DependenceKind;
+use slotscope_view::{DependenceKind, Rule};
 
 use super::graph::{Graph, Read, Step, Task};
 use super::list::Strategy;
 use crate::backend::mali_pp::ir::{Immediate, Op, Program};
 use crate::backend::mali_pp::isa::{Unit, UnitSet};
 use crate::trace::study::{self, Edge, Node, Port, Problem};
+
+static ENDS_BLOCK: Rule = Rule::new(
+    "ends-block",
+    "It ends the block, so the values that later blocks need must first be back in their registers.",
+);
 
 /// A gap that any two stages satisfy.
 const ANY_STAGE: i32 = -8;
@@ -48,14 +53,15 @@ fn node(program: &Program, graph: &Graph, task: &Task) -> Node {
         Op::DiscardIf(_) | Op::Discard => "discard",
     };
     let origin = |step| program.nodes[graph.steps[step].node].origin.id();
-    let units = step.all_units().iter();
+    let (units, is_last) = (step.all_units().iter(), graph.terminator == Some(step.task));
     Node {
         opcode,
         origins: task.steps().rev().map(origin).collect(),
         columns: units.clone().fold(0, |columns, unit| columns | 1 << unit as u16),
         stages: units.fold(0, |stages, unit| stages | 1 << unit.stage()),
         // A word cannot both stop and branch, so another follows.
-        span: 1 + u32::from(graph.stops && matches!(op, Op::Branch { .. } | Op::DiscardIf(_))),
+        span: 1 + u32::from(graph.stops && is_last && op != Op::Discard),
+        restraint: is_last.then_some(&ENDS_BLOCK),
     }
 }
 
@@ -72,9 +78,16 @@ fn edges(graph: &Graph) -> Vec<Edge> {
         }
     }
     if let Some(last) = graph.terminator {
-        let sinks = graph.tasks.iter().filter(|(id, task)| *id != last && task.successors.is_empty());
+        let sinks =
+            graph.tasks.iter().filter(|(id, task)| *id != last && task.successors.is_empty());
         let (to, kind) = (last.as_u32(), DependenceKind::Order);
-        edges.extend(sinks.map(|(id, _)| Edge { from: id.as_u32(), to, kind, distance: 0, gap: ANY_STAGE }));
+        edges.extend(sinks.map(|(id, _)| Edge {
+            from: id.as_u32(),
+            to,
+            kind,
+            distance: 0,
+            gap: ANY_STAGE,
+        }));
     }
     edges
 }
@@ -86,7 +99,9 @@ fn units(graph: &Graph) -> Vec<study::Unit> {
     while let Some(set) = pending.pop() {
         if !sets.contains(&set) {
             let overlapping = sets.iter().filter(|other| other.without(set) != **other);
-            pending.extend(overlapping.map(|other| other.iter().chain(set.iter()).collect::<UnitSet>()));
+            pending.extend(
+                overlapping.map(|other| other.iter().chain(set.iter()).collect::<UnitSet>()),
+            );
             sets.push(set);
         }
     }
@@ -105,7 +120,13 @@ fn units(graph: &Graph) -> Vec<study::Unit> {
 }
 
 fn ports(graph: &Graph) -> Vec<Port> {
-    let port = |name, items, per_word, is_local| Port { name, items, per_word, needs: Vec::new(), is_local };
+    let port = |name, items, per_word, is_local| Port {
+        name,
+        items,
+        per_word,
+        needs: Vec::new(),
+        is_local,
+    };
     let mut varyings = port("the varying unit", "varyings or coordinates", 1, false);
     let mut uniforms = port("the load unit", "uniform scalars", 4, true);
     let mut constants = port("the constant fields", "constants", 8, true);

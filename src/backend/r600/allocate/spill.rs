@@ -79,8 +79,10 @@ pub fn spill(program: &mut Program, context: &mut Context, victims: &[Victim]) {
         context.observer.report(|| Decision::Spilled { value, rule: REGISTER_LIMIT });
     }
     program.scratch += victims.len().div_ceil(4) as u32;
-    let homes =
-        (0..).zip(victims).map(|(index, it)| (it.value, (first + index / 4, index as u8 % 4))).collect();
+    let homes = (0..)
+        .zip(victims)
+        .map(|(index, it)| (it.value, (first + index / 4, index as u8 % 4)))
+        .collect();
     let (insts, preloads) = (std::mem::take(&mut program.insts), program.preloads.clone());
     let mut spiller = Spiller { program, context, homes, out: Vec::with_capacity(insts.len()) };
     preloads.into_iter().for_each(|(value, _, origin)| spiller.store(value, value, origin));

@@ -239,7 +239,8 @@ impl Sitting<'_, '_, '_> {
     /// The next operation with an index, if this group could load that index for it.
     fn next_address_user(&self, word: u32, later: &[Move]) -> Option<u32> {
         let (graph, is_done) = (self.attempt.graph, &self.attempt.is_done);
-        let (user, index) = later.iter().find_map(|it| Some((it, graph.alus(it.node)[0].index?)))?;
+        let (user, index) =
+            later.iter().find_map(|it| Some((it, graph.alus(it.node)[0].index?)))?;
         let is_unmade = |node: u32| {
             let mut writes = graph.node(node).writes.iter();
             !is_done[node as usize] && writes.any(|&value| Operand::Value(value) == index)

@@ -174,8 +174,8 @@ impl Scheduler<'_> {
         if !study::is_studied(context, program.interface.stage) {
             return Ok(());
         }
+        let problem = problem::problem(block, program, graph, (strategy, &ranking));
         let desk = Desk::new(program, graph, (strategy, ranking), &best.schedule, start);
-        let problem = problem::problem(block, program, graph, strategy);
         let mut follow = |plan: Plan| Ok(desk.follow(plan, tracker)?.1);
         if let Some(moves) = study::attend(problem, best.schedule.groups, &mut follow, context)
             && let Ok((schedule, _)) = desk.follow(Plan { moves: &moves, is_whole: true }, tracker)

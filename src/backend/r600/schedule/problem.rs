@@ -1,17 +1,38 @@
 //! A block as the shared bounds and search see it.
 
+use slotscope_view::Rule;
+
 use super::graph::{Class, Graph};
 use super::group::Shape;
-use super::priority::{Order, Strategy};
+use super::priority::{Order, Ranking, Strategy};
 use crate::backend::r600::ir::{Inst, Operand, Program, Source};
 use crate::backend::r600::isa::{CONSTANT_PORTS, Chip, GROUP_LITERALS, TRANS};
 use crate::trace::study::{Edge, Node, Port, Problem, Unit};
 
+static DOT_PRODUCT: Rule = Rule::new(
+    "dot-product",
+    "It is part of a sum of products, which waits for all its operands so as to run in one word.",
+);
+static BETWEEN_CLAUSES: Rule = Rule::new(
+    "between-clauses",
+    "A fetch or an export ends the ALU clause, so it waits until it is urgent or the clause ends anyway.",
+);
+
 const VECTOR_COLUMNS: u16 = 0b1111;
 const WIDTHS: [&[u8]; 6] = [&[], &[1], &[2], &[3], &[4], &[5]];
 
-pub fn problem(block: u32, program: &Program, graph: &Graph, strategy: Strategy) -> Problem {
-    let nodes: Vec<_> = graph.insts.iter().map(|inst| node(program.chip, inst)).collect();
+pub fn problem(
+    block: u32,
+    program: &Program,
+    graph: &Graph,
+    (strategy, ranking): (Strategy, &Ranking),
+) -> Problem {
+    let mut nodes: Vec<_> = graph.insts.iter().map(|inst| node(program.chip, inst)).collect();
+    for (node, _) in
+        nodes.iter_mut().zip(&graph.nodes).filter(|it| ranking.is_held[it.1.head as usize])
+    {
+        node.restraint = Some(&DOT_PRODUCT);
+    }
     let edges = graph.edges.iter().map(|&edge| Edge {
         from: edge.from,
         to: edge.to,
@@ -53,7 +74,8 @@ fn node(chip: Chip, inst: &Inst) -> Node {
     };
     let parts = inst.alus().iter().map(|alu| alu.origin).filter(|&it| Some(it) != inst.origin());
     let origins = inst.origin().into_iter().chain(parts).map(|origin| origin.id()).collect();
-    Node { opcode, origins, columns, stages: 1, span: (columns != 0).into() }
+    let restraint = (columns == 0).then_some(&BETWEEN_CLAUSES);
+    Node { opcode, origins, columns, stages: 1, span: (columns != 0).into(), restraint }
 }
 
 fn units(chip: Chip, graph: &Graph, nodes: &[Node]) -> Vec<Unit> {
@@ -83,7 +105,9 @@ fn ports(program: &Program, graph: &Graph) -> Vec<Port> {
         Port { name, items, per_word: per_word as u32, needs: needs.collect(), is_local: true }
     };
     let constant = |source: Source, width: u32| match source.operand {
-        Operand::Constant { buffer, index } => Some(u64::from(buffer) << 32 | u64::from(index / width)),
+        Operand::Constant { buffer, index } => {
+            Some(u64::from(buffer) << 32 | u64::from(index / width))
+        }
         _ => None,
     };
     let parameter = |source: Source| match source.operand {
@@ -105,7 +129,9 @@ fn ports(program: &Program, graph: &Graph) -> Vec<Port> {
 fn priority_help(strategy: Strategy, graph: &Graph) -> &'static str {
     let has_fetch = graph.nodes.iter().any(|node| node.class == Class::Fetch);
     match strategy.order {
-        Order::Source => "Operations are tried in source order; the priority falls by one for every four.",
+        Order::Source => {
+            "Operations are tried in source order; the priority falls by one for every four."
+        }
         Order::CriticalPath if strategy.batches_fetches && has_fetch => {
             "The priority is the words on the longest path from the operation to the block's end. What a fetch waits for goes first, whatever its priority."
         }

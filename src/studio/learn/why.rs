@@ -12,7 +12,7 @@ use crate::trace::study::Edge;
 
 static WINDOW: Rule = Rule::new(
     "window",
-    "To stay quick, the scheduler tries only the few dozen most urgent operations for each word.",
+    "To stay quick, the scheduler goes down the ready list once for each word, and tries only the few dozen most urgent operations.",
 );
 
 /// Operations that are said to be waiting, for one empty slot.

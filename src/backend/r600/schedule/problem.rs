@@ -13,6 +13,10 @@ static DOT_PRODUCT: Rule = Rule::new(
     "dot-product",
     "It is part of a sum of products, which waits for all its operands so as to run in one word.",
 );
+static UNFUSED: Rule = Rule::new(
+    "unfused",
+    "It could share a word with the product that it adds to only as a dot product, which the scheduler chose not to form.",
+);
 static BETWEEN_CLAUSES: Rule = Rule::new(
     "between-clauses",
     "A fetch or an export ends the ALU clause, so it waits until it is urgent or the clause ends anyway.",
@@ -28,10 +32,11 @@ pub fn problem(
     (strategy, ranking): (Strategy, &Ranking),
 ) -> Problem {
     let mut nodes: Vec<_> = graph.insts.iter().map(|inst| node(program.chip, inst)).collect();
-    for (node, _) in
-        nodes.iter_mut().zip(&graph.nodes).filter(|it| ranking.is_held[it.1.head as usize])
-    {
-        node.restraint = Some(&DOT_PRODUCT);
+    for (index, link) in (0..).zip(&graph.nodes) {
+        let unfused = (link.head != index).then_some(&UNFUSED);
+        let fusion = ranking.is_held[link.head as usize].then_some(&DOT_PRODUCT).or(unfused);
+        let node = &mut nodes[index as usize];
+        node.restraint = node.restraint.or(fusion);
     }
     let edges = graph.edges.iter().map(|&edge| Edge {
         from: edge.from,

@@ -147,19 +147,21 @@ fn evergreen_names_the_rule_that_a_move_breaks() {
         "evergreen",
         "vs",
         "attribute vec4 a, b, c, d; uniform vec4 k, m; void main() { gl_Position = vec4(
-            max(a.x, b.x), max(c.x, d.x), floor(min(k.x, k.y)), min(k.z, k.w) * min(m.x, a.y)); }",
+            max(fract(a.x), fract(b.x)), max(fract(c.x), fract(d.x)), floor(min(k.x, k.y)), min(k.z, k.w) * min(m.x, a.y)); }",
     );
-    let mut rule = |moves: &[_]| broken_rule(student.judge(&placing(&block, moves)));
-    assert_eq!(rule(&[("MAX", 0, None), ("MAX", 0, None)]), "read-ports");
+    let mut rule =
+        |moves: &[(&str, u32, Option<u32>)]| broken_rule(student.judge(&placing(&block, moves)));
+    let in_channel_x = [0, 1, 2, 3].map(|word| ("FRACT", word, Some(0)));
+    assert_eq!(rule(&[&in_channel_x[..], &[("MAX", 5, None); 2]].concat()), "read-ports");
     assert_eq!(rule(&[("MIN", 0, None), ("MIN", 0, None), ("MIN", 0, None)]), "constant-ports");
-    assert_eq!(rule(&[("MAX", 0, Some(1)), ("MIN", 0, Some(1))]), "slots");
+    assert_eq!(rule(&[("FRACT", 0, Some(1)), ("MIN", 0, Some(1))]), "slots");
     assert_eq!(rule(&[("MIN", 0, None), ("FLOOR", 0, None)]), "dependence");
     assert_eq!(rule(&[("FLOOR", 3, None)]), "dependence");
-    assert_eq!(rule(&[("MAX", 0, Some(5))]), "wrong-unit");
-    assert_eq!(rule(&[("MAX", u32::MAX, None)]), "too-far");
-    let judgement = student.judge(&placing(&block, &[("MAX", 1, Some(4))]));
+    assert_eq!(rule(&[("FRACT", 0, Some(5))]), "wrong-unit");
+    assert_eq!(rule(&[("FRACT", u32::MAX, None)]), "too-far");
+    let judgement = student.judge(&placing(&block, &[("FRACT", 1, Some(4))]));
     let Judgement::Unfinished { words, .. } = judgement else { panic!("{judgement:?}") };
-    assert!(words.len() == 2 && words[1].slots[4].as_ref().unwrap().cell.text == "MAX");
+    assert!(words.len() == 2 && words[1].slots[4].as_ref().unwrap().cell.text == "FRACT");
 }
 
 #[test]

@@ -165,7 +165,7 @@ fn three_transcendentals_are_bound_by_slot_t_and_wait_for_it() {
 fn values_that_interfere_never_share_a_lane_and_each_spill_has_rivals() {
     let mut spills = BTreeSet::new();
     let mut programs = examples();
-    programs.iter_mut().for_each(|(_, program)| program.options.register_limit = Some(2));
+    programs.iter_mut().for_each(|(_, program)| program.options.register_limit = Some(1));
     for (name, mut student) in students(&programs) {
         let Some(Answer::Allocation(allocation)) = student.try_ask(Topic::Allocation) else {
             continue;

@@ -8,13 +8,14 @@ use super::output::{self, cell};
 use super::{Outcome, Status, files, run};
 use crate::driver::{self, Target};
 use crate::exec::invoke::{Assignment, Assignments};
-use crate::hunt::{self, Mismatch, Verdict};
+use crate::hunt::{self, Effort, Mismatch, Verdict};
 
 /// Run every pass and the machine code on the same inputs, and name the first that goes wrong
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   slotscope check blur.frag -t mali400
+  slotscope check blur.frag -t cayman --fault r600-missed-interference
   slotscope check shaders/ -t cayman --register-limit 4 --set taps=5")]
 pub struct Arguments {
     /// Shaders to link. Each .shader_test, and each file below a folder, is a program of its own
@@ -23,7 +24,7 @@ pub struct Arguments {
     /// The chip to compile for; `nir` checks only the shared passes
     #[arg(short, long, default_value = "mali400", value_parser = target_parser())]
     target: Target,
-    /// Fix the value of a uniform or an input; the others are generated
+    /// Fix the value of a uniform or an input, or the colour of a texture; the others are generated
     #[arg(long, value_name = "NAME=V,V...")]
     set: Vec<Assignment>,
     #[command(flatten)]
@@ -44,7 +45,10 @@ pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outc
             options.check_selection(compilation.stages.iter().map(|compiled| compiled.stage))?;
             run::check_names(&compilation, Assignments(&set))?;
         }
-        let verdicts = hunt::check_stages(&compilation, target, Assignments(&set), options.stage);
+        let stages = compilation.stages.iter().map(|it| it.stage).filter(|&it| options.selects(it));
+        let verdict =
+            |stage| hunt::check_stage(&compilation, target, stage, Assignments(&set), Effort::FULL);
+        let verdicts: Vec<_> = stages.filter_map(|stage| Some((stage, verdict(stage)?))).collect();
         Ok((verdicts, output::diagnostics(&compilation), output::status_of(&compilation)))
     };
     let (mut agreed, mut mismatched, mut inconclusive, mut not_compiled) = (0, 0, 0, 0);
@@ -61,8 +65,9 @@ pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outc
         }
         for (stage, verdict) in verdicts {
             let (word, count, detail) = match verdict {
-                Verdict::Agree { trials } => {
-                    ("agree", &mut agreed, format!("on {trials} sets of inputs"))
+                Verdict::Agree { trials, coverage } => {
+                    let inputs = hunt::describe_agreement(trials, coverage);
+                    ("agree", &mut agreed, format!("on {inputs}"))
                 }
                 Verdict::Inconclusive(reason) => {
                     ("inconclusive", &mut inconclusive, reason.to_owned())
@@ -80,13 +85,15 @@ pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outc
     Ok(if mismatched > 0 { status.max(Status::Failed) } else { status })
 }
 
-fn describe(Mismatch { summary, inputs, expected, found, .. }: &Mismatch) -> String {
+fn describe(Mismatch { summary, inputs, expected, found, culprit, .. }: &Mismatch) -> String {
     let part = |(title, lines): (&str, &Vec<String>)| {
         format!(
             "\n  {title}:{}",
-            lines.iter().map(|line| format!("\n    {line}")).collect::<String>()
+            lines.iter().map(|line| format!("\n    {}", cell(line))).collect::<String>()
         )
     };
-    summary.clone()
-        + &[("inputs", inputs), ("expected", expected), ("found", found)].map(part).concat()
+    let culprit: Vec<_> = culprit.iter().map(|culprit| culprit.text.clone()).collect();
+    let parts =
+        [("inputs", inputs), ("expected", expected), ("found", found), ("at fault", &culprit)];
+    cell(summary) + &parts.into_iter().filter(|it| !it.1.is_empty()).map(part).collect::<String>()
 }

@@ -6,6 +6,7 @@ mod compile;
 mod completions;
 mod disasm;
 mod files;
+mod fuzz;
 mod link;
 mod options;
 mod output;
@@ -46,6 +47,7 @@ enum Command {
     Disasm(disasm::Arguments),
     Run(run::Arguments),
     Check(check::Arguments),
+    Fuzz(fuzz::Arguments),
     Link(link::Arguments),
     Serve(serve::Arguments),
     Completions(completions::Arguments),
@@ -105,6 +107,7 @@ pub fn main() -> ExitCode {
         Command::Disasm(arguments) => disasm::main(arguments),
         Command::Run(arguments) => run::main(arguments),
         Command::Check(arguments) => check::main(arguments),
+        Command::Fuzz(arguments) => fuzz::main(arguments),
         Command::Link(arguments) => link::main(arguments),
         Command::Serve(arguments) => serve::main(arguments),
         Command::Completions(arguments) => completions::main(arguments),

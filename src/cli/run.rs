@@ -58,6 +58,7 @@ pub fn main(arguments: Arguments) -> Outcome {
         let Some(source) = Subject::source(&compilation, stage) else { continue };
         let mut resources = plain_resources(&subject.interface().uniforms);
         assignments.set_uniforms(&subject.interface().uniforms, &mut resources.environment);
+        assignments.set_textures(&subject.interface().uniforms, &mut resources.textures);
         let received = previous.map(|(producer, outputs)| source.receive(&producer, &outputs));
         let mut inputs = source.plain_inputs(&received.unwrap_or_default());
         assignments.set_inputs(&mut inputs);

@@ -1,35 +1,77 @@
 //! The verdict on each stage of a program.
 
-use super::checker::Checker;
-use super::trial::Trial;
-use crate::driver::{Compilation, Target};
-use crate::exec::invoke::{Assignments, plain_resources};
-use crate::source::Stage;
+use slotscope_view::OriginId;
 
-/// Sets of inputs that are tried at most.
-const TRIALS: usize = 96;
+use super::bench::{Bench, Case};
+use super::checker::Checker;
+use crate::driver::{Compilation, Target};
+use crate::exec::invoke::{Assignments, Key};
+use crate::source::Stage;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
     Agree {
         /// Sets of inputs on which the result is pinned down.
         trials: usize,
+        /// Absent without machine words.
+        coverage: Option<Coverage>,
     },
     Mismatch(Box<Mismatch>),
     Inconclusive(&'static str),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// The machine words that ran on inputs which pin the result down, and all that there are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Coverage {
+    pub run: u32,
+    pub words: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mismatch {
     /// The first wrong pass, as an index into the stage's records. Nothing if every pass is right
     /// and only the machine words are wrong.
     pub record: Option<usize>,
     /// One line that names the pass and the output.
     pub summary: String,
+    /// The wrong scalar, unless the run as a whole goes wrong.
+    pub output: Option<Key>,
+    /// Makes the failing inputs again.
+    pub case: Case,
     /// Each a line of the form `name = v v v v`.
     pub inputs: Vec<String>,
     pub expected: Vec<String>,
     pub found: Vec<String>,
+    pub culprit: Option<Culprit>,
+}
+
+/// The instruction at which a run first goes wrong.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Culprit {
+    /// What to select: the machine operation, or the instruction if it fills no slot.
+    pub origin: Option<OriginId>,
+    /// In the machine's trace of the failing thread.
+    pub step: Option<usize>,
+    /// Says where it is and what it does, in a line.
+    pub text: String,
+}
+
+/// How hard to look. Inputs come in one order, so more effort finds all that less does.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// It stops at so many sets of generated inputs that pin the result down.
+    pub trials: usize,
+    /// So many of them run every pass; later ones do only if the final code is wrong.
+    pub trials_of_every_pass: usize,
+    /// Runs of the source that may go into reaching the other sides of comparisons.
+    pub steering_runs: usize,
+    /// The steps after which the source counts as endless.
+    pub step_limit: u64,
+}
+
+impl Effort {
+    pub const FULL: Self =
+        Self { trials: 24, trials_of_every_pass: 2, steering_runs: 240, step_limit: 1 << 20 };
 }
 
 /// The verdict on each stage that compiled. The compilation must have kept its records.
@@ -38,47 +80,28 @@ pub fn check(
     target: Target,
     assignments: Assignments,
 ) -> Vec<(Stage, Verdict)> {
-    check_stages(compilation, target, assignments, None)
+    let stages = compilation.stages.iter().map(|compiled| compiled.stage);
+    let verdict = |stage| check_stage(compilation, target, stage, assignments, Effort::FULL);
+    stages.filter_map(|stage| Some((stage, verdict(stage)?))).collect()
 }
 
-/// The same, but `only` for one stage if that is given.
-pub fn check_stages(
+/// Nothing if the stage did not compile.
+pub fn check_stage(
     compilation: &Compilation,
     target: Target,
+    stage: Stage,
     assignments: Assignments,
-    only: Option<Stage>,
-) -> Vec<(Stage, Verdict)> {
-    let stages = compilation.stages.iter();
-    let mut checkers: Vec<_> =
-        stages.filter_map(|it| Checker::new(compilation, it, target)).collect();
-    for index in 1..checkers.len() {
-        let (earlier, later) = checkers.split_at_mut(index);
-        earlier[index - 1].require_inputs_of(&later[0]);
-    }
-    for checker in checkers.iter_mut().filter(|checker| only.is_some_and(|it| it != checker.stage))
-    {
-        checker.product = None;
-    }
-    let Some(table) = checkers.first().map(|first| first.source.interface().uniforms.clone())
-    else {
-        return Vec::new();
-    };
-    let resources = plain_resources(&table);
-    for seed in 0..TRIALS {
-        let Some(last_open) = checkers.iter().rposition(Checker::is_open) else { break };
-        let mut trial = Trial::new(seed, &table, resources.clone(), assignments);
-        let mut earlier = None;
-        for checker in &mut checkers[..=last_open] {
-            let Some(inputs) = trial.inputs(&checker.source, earlier.as_ref(), checker.model)
-            else {
-                break;
-            };
-            let Some(outputs) = checker.try_inputs(&trial, &inputs) else { break };
-            earlier = Some((&checker.source, outputs));
-        }
-        if checkers.iter().any(Checker::keeps_looping) {
-            break;
-        }
-    }
-    checkers.into_iter().filter_map(Checker::verdict).collect()
+    effort: Effort,
+) -> Option<Verdict> {
+    let mut bench = Bench::new(compilation, target, stage, assignments)?;
+    bench.limit_steps(effort.step_limit);
+    Some(Checker::new(&bench, effort)?.verdict())
+}
+
+/// Such as `24 sets of inputs, which ran 19 of 20 words (95%)`.
+pub fn describe_agreement(trials: usize, coverage: Option<Coverage>) -> String {
+    let words = coverage.filter(|it| it.words > 0).map(|Coverage { run, words }| {
+        format!(", which ran {run} of {words} words ({}%)", 100 * run / words)
+    });
+    format!("{trials} sets of inputs{}", words.unwrap_or_default())
 }

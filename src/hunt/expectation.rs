@@ -1,19 +1,23 @@
 //! What a stage must compute on one set of inputs, and how closely.
 //!
-//! No fixed tolerance tells rounding from a fault. So the source runs several times with perturbed
-//! rounding, and the spread of those results is the tolerance. Where they differ widely, or are
-//! undefined, any result is right.
+//! No fixed tolerance tells rounding from a fault. So if a result is not the source's, the source
+//! runs several times with perturbed rounding, and the spread of those results is the tolerance.
+//! Where they differ widely, or are undefined, any result is right.
 
 use std::collections::BTreeSet;
 
+use super::bench::Trial;
 use crate::exec::invoke::{Inputs, Key, Outputs, Resources, Subject, key};
-use crate::machine::{Fault, Interpolation, NumberModel, Scalar, varying};
-use crate::source::Stage;
+use crate::machine::{Fault, Interpolation, NumberModel, Scalar, Trace, varying};
+use crate::source::{Stage, limits};
 
 /// A result may be this many times further off than any perturbed run was.
 const MARGIN: f64 = 3.0;
 /// A scalar whose spread is over this share of its size (or of 1) says nothing.
 const USEFUL_SPREAD: f64 = 0.04;
+
+/// A later form may take this many steps for each that the source is allowed.
+const STEPS_PER_STEP: u64 = 16;
 
 struct Expected {
     /// The thread, or the emitted vertex.
@@ -38,7 +42,7 @@ impl Expected {
 
 pub struct Expectation<'a> {
     inputs: &'a Inputs,
-    resources: &'a Resources,
+    resources: Resources,
     /// Of the source, in single precision.
     pub outputs: Outputs,
     scalars: Vec<Expected>,
@@ -55,15 +59,17 @@ fn shape(outputs: &Outputs) -> impl Iterator<Item = bool> {
 }
 
 impl<'a> Expectation<'a> {
-    /// Only the `wanted` outputs are compared.
+    /// `outputs` are what the source made of the trial. Only the `wanted` ones are compared.
     pub fn new(
         source: &Subject,
+        outputs: Outputs,
         wanted: &BTreeSet<Key>,
-        inputs: &'a Inputs,
-        resources: &'a Resources,
+        trial: &'a Trial,
         model: NumberModel,
-    ) -> Result<Self, Fault> {
-        let outputs = source.run(inputs, resources)?;
+    ) -> Self {
+        let (inputs, mut resources) = (&trial.inputs, trial.resources.clone());
+        let steps = STEPS_PER_STEP * resources.environment.most_steps();
+        resources.environment.step_limit = Some(steps.min(limits::EXECUTION_STEPS));
         let (relative, absolute) =
             if model == NumberModel::F16 { (2e-3, 1e-3) } else { (1e-5, 1e-5) };
         let mut scalars = Vec::new();
@@ -93,11 +99,15 @@ impl<'a> Expectation<'a> {
         }
         let is_all_poison =
             scalars.is_empty() && !wanted.is_empty() && outputs.iter().any(Option::is_some);
-        Ok(Self { inputs, resources, outputs, scalars, is_shape_open: false, is_all_poison })
+        Self { inputs, resources, outputs, scalars, is_shape_open: false, is_all_poison }
     }
 
     pub fn run(&self, subject: &Subject) -> Result<Outputs, Fault> {
-        subject.run(self.inputs, self.resources)
+        subject.run(self.inputs, &self.resources)
+    }
+
+    pub fn run_traced(&self, subject: &Subject, trace: &mut Trace) -> Result<Outputs, Fault> {
+        subject.run_traced(self.inputs, &self.resources, trace)
     }
 
     /// Allows for a run of the source with perturbed rounding.

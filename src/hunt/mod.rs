@@ -1,15 +1,23 @@
 //! Finds miscompiles: runs a program after every pass, and as machine code, on the same inputs.
 
+mod bench;
 mod check;
 mod checker;
+mod culprit;
+pub mod executed;
 mod expectation;
-#[cfg(test)]
-mod generate;
+pub mod fuzz;
+pub mod generate;
+mod inputs;
 mod page;
 mod random;
+mod steer;
 #[cfg(test)]
 mod tests;
 mod trial;
 
-pub use check::{Mismatch, Verdict, check, check_stages};
+pub use bench::{Bench, Case, Trial};
+pub use check::{
+    Coverage, Culprit, Effort, Mismatch, Verdict, check, check_stage, describe_agreement,
+};
 pub use page::check_program;

@@ -2,7 +2,7 @@
 
 use slotscope_view::{Program, message};
 
-use super::{Mismatch, Verdict, check};
+use super::{Mismatch, Verdict, check, describe_agreement};
 use crate::driver::{compile, explorer};
 use crate::exec::invoke::{Assignment, Assignments};
 
@@ -27,8 +27,9 @@ fn try_check(program: &Program) -> Result<message::Verdict, String> {
     for (stage, verdict) in check(&compilation, request.target, Assignments(&inputs)) {
         let stage = stage.name();
         match verdict {
-            Verdict::Agree { trials } => {
-                agreements.push(format!("{trials} for the {stage} shader"))
+            Verdict::Agree { trials, coverage } => {
+                let inputs = describe_agreement(trials, coverage);
+                agreements.push(format!("The {stage} shader had {inputs}."))
             }
             Verdict::Inconclusive(reason) => {
                 doubt = Some(format!("for the {stage} shader, {reason}"))
@@ -38,9 +39,9 @@ fn try_check(program: &Program) -> Result<message::Verdict, String> {
             }
         }
     }
-    let sets = agreements.join(", ");
+    let sets = agreements.join(" ");
     let agreement = format!(
-        "Run after every pass and in its final form, the program gave the same results. Sets of inputs: {sets}."
+        "Run after every pass and in its final form, the program gave the same results. {sets}"
     );
     doubt.map_or(Ok(message::Verdict::Agrees(agreement)), Err)
 }

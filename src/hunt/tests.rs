@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::driver::{self, Compilation, InputFile, Request, Target};
-use crate::exec::invoke::Assignments;
+use crate::exec::invoke::{Assignment, Assignments};
 use crate::source::Stage;
 
 const CHIPS: [Target; 3] = [Target::Mali400, Target::Evergreen, Target::Cayman];
@@ -82,6 +82,7 @@ fn rounding_and_undefined_results_raise_no_alarm() {
         "gl_FragColor = vec4(pow(v.x - 0.5, 2.0), clamp(sqrt(v.y - 0.5), 0.0, 1.0), v.zw);",
         "gl_FragColor = vec4(fract(sin(v.x * 12.9) * 43758.5), u[int(v.y * 9.0)], v.zw);",
         "gl_FragColor = vec4(sqrt(sin(v.x * 900.0)) * step(9.0, u.x), v.yzw);",
+        "vec4 a = u / 3.0; gl_FragColor = vec4(mix(a, a, v) == a && mix(a, a, v.wzyx) == a);",
         "gl_FragColor = dFdx(v * u) + texture2D(s, v.xy * u.xy);",
     ];
     for target in Target::ALL {
@@ -119,6 +120,95 @@ fn each_planted_fault_is_blamed_on_its_own_pass_and_its_example_is_right_without
             };
             let blamed = mismatch.record.map(|record| compilation.records[record].info.name);
             assert_eq!(blamed, Some(info.pass), "{} on {target:?}", info.name);
+            assert!(mismatch.culprit.is_some(), "{} on {target:?}", info.name);
         }
     }
+}
+
+#[test]
+fn inputs_are_steered_to_sides_that_chance_does_not_reach() {
+    let conditions = [
+        "v.x * 3.0 + u.y > 500.0",
+        "u.z == 7.0 && v.w < -40.0",
+        "int(u.x) == 13",
+        "texture2D(s, v.xy).a == 0.0",
+    ];
+    for target in CHIPS {
+        for condition in conditions {
+            let body = |rare| format!("gl_FragColor = {condition} ? vec4({rare}) : fract(v);");
+            let mut compilation = compile(&body("0.25"), target);
+            assert!(matches!(verdict(&compilation, target), Verdict::Agree { .. }), "{condition}");
+            compilation.stages = compile(&body("0.75"), target).stages;
+            assert_eq!(
+                mismatch(&compilation, target).found,
+                ["gl_FragColor = 0.75 0.75 0.75 0.75"]
+            );
+        }
+    }
+}
+
+#[test]
+fn coverage_leaves_out_the_words_that_fixed_inputs_skip() {
+    let body = "vec4 x = v; for (float i = 0.0; i < u.x; i++) x = fract(x * v); gl_FragColor = x;";
+    for target in CHIPS {
+        let compilation = compile(body, target);
+        let coverage =
+            |fixed: &[Assignment]| match check(&compilation, target, Assignments(fixed))[0] {
+                (_, Verdict::Agree { coverage: Some(coverage), .. }) => coverage,
+                ref other => panic!("{other:?}"),
+            };
+        let (free, fixed) = (coverage(&[]), coverage(&["u=0".parse().unwrap()]));
+        assert_eq!(free.run, free.words, "{target:?}");
+        assert!(0 < fixed.run && fixed.run < free.run, "{target:?}: {fixed:?}");
+    }
+}
+
+fn compile_pair(vertex: &str, fragment: &str) -> Compilation {
+    let file = |name: &str, before: &str, body: &str| InputFile {
+        name: name.to_owned(),
+        text: format!("{before} varying vec4 a, b; void main() {{ {body} }}"),
+        stage: None,
+    };
+    let files = vec![file("a.vert", "attribute vec4 p;", vertex), file("a.frag", "", fragment)];
+    let mut request = Request::new(files, Target::Evergreen);
+    request.settings.record = true;
+    driver::compile(&request)
+}
+
+#[test]
+fn setting_a_varying_that_linking_has_folded_raises_no_alarm() {
+    let compilation =
+        compile_pair("gl_Position = p; a = p; b = vec4(0.5);", "gl_FragColor = a * b;");
+    let fixed = ["b=1,2,3,4".parse().unwrap()];
+    for (_, verdict) in check(&compilation, Target::Evergreen, Assignments(&fixed)) {
+        assert!(matches!(verdict, Verdict::Agree { .. }), "{verdict:?}");
+    }
+}
+
+#[test]
+fn stages_that_pack_their_varyings_differently_mismatch() {
+    let vertex = "gl_Position = p; a = p * p; b = p + p.yzwx;";
+    let mut compilation = compile_pair(vertex, "gl_FragColor = a * b;");
+    compilation.stages[1] = compile_pair(vertex, "gl_FragColor = b;").stages.remove(1);
+    let verdicts = check(&compilation, Target::Evergreen, Assignments::default());
+    let Verdict::Mismatch(mismatch) = &verdicts[0].1 else { panic!("{verdicts:?}") };
+    assert_eq!(mismatch.summary, "the fragment shader reads b.w where a.w lies");
+}
+
+#[test]
+fn a_mismatch_names_the_operation_and_its_case_makes_the_same_inputs_again() {
+    let info = crate::trace::PlantedFault::PpLostClamp.info();
+    let (name, text) = (info.example_path.to_owned(), info.example.to_owned());
+    let mut request = Request::new(vec![InputFile { name, text, stage: None }], Target::Mali400);
+    request.settings.record = true;
+    request.settings.fault = Some(crate::trace::PlantedFault::PpLostClamp);
+    let compilation = driver::compile(&request);
+    let mismatch = mismatch(&compilation, Target::Mali400);
+    assert!(mismatch.culprit.as_ref().is_some_and(|it| it.text.contains("`mul")), "{mismatch:?}");
+
+    let bench = Bench::new(&compilation, Target::Mali400, Stage::Fragment, Assignments::default());
+    let (bench, case) = (bench.unwrap(), Case { seed: 999, ..mismatch.case });
+    let trial = bench.trial(&case).unwrap();
+    let outputs = bench.product().unwrap().run(&trial.inputs, &trial.resources).unwrap();
+    assert_eq!(checker::output_lines(Stage::Fragment, &outputs, case.thread), mismatch.found);
 }

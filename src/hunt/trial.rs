@@ -1,14 +1,9 @@
-//! Seeded inputs for every stage of a program.
-//!
-//! A stage reads what the stage before it wrote, since linking folds constant and duplicate varyings.
+//! Seeded uniforms, and inputs for every stage of a program.
 
 use std::sync::Arc;
 
 use super::random::Random;
-use crate::exec::invoke::{
-    Assignments, Inputs, Outputs, Resources, Subject, Values, format_value, format_values,
-    from_bits, key, to_bits,
-};
+use crate::exec::invoke::{Inputs, Outputs, Resources, Subject, Values, key, to_bits};
 use crate::machine::{
     Interpolation, NumberModel, Port, Scalar, SystemValue, TRUE, UniformTable, float_lane,
 };
@@ -34,39 +29,37 @@ const SPREADS: [Spread; 6] = [
     Spread { steps: -512..1024, step: 1.0 / 256.0, whole_one_in: 6 },
 ];
 
-pub struct Trial<'a> {
-    pub resources: Resources,
+pub struct Generator {
+    seed: usize,
     random: Random,
     spread: &'static Spread,
-    assignments: Assignments<'a>,
 }
 
-impl<'a> Trial<'a> {
-    pub fn new(
-        seed: usize,
-        table: &UniformTable,
-        resources: Resources,
-        assignments: Assignments<'a>,
-    ) -> Self {
-        let (random, spread) = (Random(seed as u64), &SPREADS[seed % SPREADS.len()]);
-        let mut trial = Self { resources, random, spread, assignments };
+impl Generator {
+    pub fn new(seed: u32) -> Self {
+        let spread = &SPREADS[seed as usize % SPREADS.len()];
+        Self { seed: seed as usize, random: Random(seed.into()), spread }
+    }
+
+    /// Gives values to the uniforms of `plain`.
+    pub fn resources(&mut self, table: &UniformTable, mut plain: Resources) -> Resources {
         // With no mipmaps, a sample is defined even where the pixels of a quad take different paths.
-        if seed % 5 >= 2 {
-            for texture in trial.resources.textures.iter_mut().flatten() {
+        if self.seed % 5 >= 2 {
+            for texture in plain.textures.iter_mut().flatten() {
                 Arc::make_mut(texture).mipmap = None;
             }
         }
         // The first trials keep initialisers, which are values that the author meant.
+        let keeps_initialisers = self.seed < SPREADS.len();
         for uniform in
-            table.uniforms.iter().filter(|it| it.initial.is_empty() || seed >= SPREADS.len())
+            table.uniforms.iter().filter(|it| it.initial.is_empty() || !keeps_initialisers)
         {
             for index in uniform.indices() {
-                let bits = to_bits(trial.value(uniform.scalar), uniform.scalar);
-                trial.resources.environment.buffers[uniform.buffer as usize][index as usize] = bits;
+                let bits = to_bits(self.value(uniform.scalar), uniform.scalar);
+                plain.environment.buffers[uniform.buffer as usize][index as usize] = bits;
             }
         }
-        assignments.set_uniforms(table, &mut trial.resources.environment);
-        trial
+        plain
     }
 
     fn value(&mut self, scalar: Scalar) -> f64 {
@@ -118,7 +111,6 @@ impl<'a> Trial<'a> {
         }
         let mut inputs = Inputs::new(stage, threads, vertices);
         self.vary_system_values(&mut inputs);
-        self.assignments.set_inputs(&mut inputs);
         Some(inputs)
     }
 
@@ -138,19 +130,6 @@ impl<'a> Trial<'a> {
             thread[SystemValue::InstanceId as usize][0] = Some(instance);
             thread[SystemValue::PrimitiveId as usize][0] = Some(primitive);
         }
-    }
-
-    /// The uniforms, and one thread's or vertex's inputs, a line for each.
-    pub fn describe(&self, table: &UniformTable, inputs: &Values) -> Vec<String> {
-        let uniforms = table.uniforms.iter().map(|uniform| {
-            let bits = uniform
-                .indices()
-                .map(|index| self.resources.environment.scalar(uniform.buffer, index));
-            let values =
-                bits.map(|bits| format_value(bits.map(|bits| from_bits(bits, uniform.scalar))));
-            format!("{} = {}", uniform.name, values.collect::<Vec<_>>().join(" "))
-        });
-        format_values(inputs).into_iter().chain(uniforms).collect()
     }
 }
 

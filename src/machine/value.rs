@@ -71,7 +71,24 @@ impl NumberModel {
             rounded
         }
     }
+
+    /// The operands of a comparison. Another order of operations may bring two inexact values
+    /// together every time, which random rounding all but never does; so some seeds do just that.
+    pub fn compared(self, [a, b]: [f32; 2]) -> [f32; 2] {
+        // Like results, they have no subnormals.
+        let [a, b] = [a, b].map(|operand| NumberModel::F32.round(operand));
+        let NumberModel::Perturbed { half, seed: seed @ FIRST_THOROUGH_SEED.. } = self else {
+            return [a, b];
+        };
+        let reach = if half { 1.0 / 256.0 } else { 1.0 / 65536.0 };
+        let are_whole = libm::truncf(a) == a && libm::truncf(b) == b;
+        let meet = seed % 4 == 0 && !are_whole && (a - b).abs() <= reach * a.abs().min(b.abs());
+        if meet { [a, a] } else { [a, b] }
+    }
 }
+
+/// Earlier seeds only round up or down. These also try what that can miss.
+const FIRST_THOROUGH_SEED: u32 = 16;
 
 fn perturb(value: f32, half: bool, seed: u32) -> f32 {
     let model = if half { NumberModel::F16 } else { NumberModel::F32 };
@@ -81,7 +98,12 @@ fn perturb(value: f32, half: bool, seed: u32) -> f32 {
     // An f32 is exact if its last bits are clear; the rest move by a few of its smallest steps.
     let inexact_bits = if half { 0x1fff } else { 0xf };
     let mixed = (value.to_bits() ^ seed.wrapping_mul(0x85eb_ca6b)).wrapping_mul(0x9e37_79b9);
-    let goes_up = (mixed ^ mixed >> 15).wrapping_mul(0xc2b2_ae35) >> 31;
+    let chance = (mixed ^ mixed >> 15).wrapping_mul(0xc2b2_ae35);
+    // One inexact f32 in sixteen has those bits clear by accident, and rounding would never move it.
+    if !half && seed >= FIRST_THOROUGH_SEED && seed % 2 == 1 && value.to_bits() & 0xff != 0 {
+        return model.round(f32::from_bits((value.to_bits() + (chance >> 28)).saturating_sub(8)));
+    }
+    let goes_up = chance >> 31;
     model.round(f32::from_bits((value.to_bits() + goes_up * inexact_bits) & !inexact_bits))
 }
 

@@ -333,17 +333,17 @@ impl AluOp {
             return None;
         }
         let [x, y, z] = [a, b, c].map(f32::from_bits);
-        // Like results, the operands of a comparison have no subnormals.
-        let flushed = |operand| NumberModel::F32.round(operand);
+        let compare = |holds: fn(f32, f32) -> bool| {
+            let [x, y] = model.compared([x, y]);
+            holds(x, y)
+        };
         Some(match (info.evaluation, info.output) {
             (Evaluation::Arithmetic(compute), _) => model.round(compute(x, y, z)).to_bits(),
             (Evaluation::Compound(compute), _) => {
                 model.round(compute(x, y, z, &|step| model.round(step))).to_bits()
             }
-            (Evaluation::Compare(holds), Output::Float) => {
-                f32::from(holds(flushed(x), flushed(y))).to_bits()
-            }
-            (Evaluation::Compare(holds), _) => TRUE * u32::from(holds(flushed(x), flushed(y))),
+            (Evaluation::Compare(holds), Output::Float) => f32::from(compare(holds)).to_bits(),
+            (Evaluation::Compare(holds), _) => TRUE * u32::from(compare(holds)),
             (Evaluation::Signed(compute), _) => compute(a as i32, b as i32, c as i32) as u32,
             (Evaluation::Bits(compute), _) => compute(a, b, c),
             _ => return None,

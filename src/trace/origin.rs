@@ -111,6 +111,19 @@ impl Origins {
         })
     }
 
+    /// For each id, its own `rank`, or if it has none, the highest that its parents come to.
+    pub fn highest_ancestors(
+        &self,
+        rank: impl Fn(OriginId) -> Option<usize>,
+    ) -> Vec<Option<usize>> {
+        let mut ranks: Vec<Option<usize>> = Vec::with_capacity(self.entries.len());
+        for (origin, entry) in self.entries.iter() {
+            let inherited = || entry.parents().filter_map(|parent| ranks[parent.index()]).max();
+            ranks.push(rank(origin.id()).or_else(inherited));
+        }
+        ranks
+    }
+
     /// For each id, whether it is selected, or an ancestor or descendant of one that is.
     pub fn relatives(&self, selected: &[OriginId]) -> Vec<bool> {
         let mut descendants = vec![false; self.entries.len()];

@@ -1,12 +1,15 @@
 //! Values that the user gives to uniforms and inputs, written `NAME=V,V...`.
 
+use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
-use super::{Inputs, to_bits};
+use super::{Inputs, Values, format_value, textures, to_bits};
 use crate::exec::uniforms;
-use crate::machine::{Environment, SystemValue, UniformTable};
+use crate::machine::sampler::Texture;
+use crate::machine::{Environment, SystemValue, UniformTable, Vec4};
 
-const SYSTEM_VALUES: &[(&str, SystemValue)] = &[
+pub const SYSTEM_VALUES: &[(&str, SystemValue)] = &[
     ("gl_FragCoord", SystemValue::FragCoord),
     ("gl_FrontFacing", SystemValue::FrontFacing),
     ("gl_PointCoord", SystemValue::PointCoord),
@@ -38,6 +41,13 @@ impl FromStr for Assignment {
     }
 }
 
+impl fmt::Display for Assignment {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let values: Vec<_> = self.values.iter().map(|&value| format_value(Some(value))).collect();
+        write!(formatter, "{}={}", self.name, values.join(","))
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Assignments<'a>(pub &'a [Assignment]);
 
@@ -52,21 +62,42 @@ impl Assignments<'_> {
         }
     }
 
+    /// A sampler that is given a value gets a texture of that one colour.
+    pub fn set_textures(self, table: &UniformTable, textures: &mut [Option<Arc<Texture>>]) {
+        for Assignment { name, values } in self.0 {
+            let samplers = table.samplers.iter().zip(&mut *textures);
+            for (sampler, texture) in samplers.filter(|(sampler, _)| sampler.name == *name) {
+                let channel =
+                    |lane: usize| values.get(lane).copied().unwrap_or(f64::from(lane == 3));
+                let texel = std::array::from_fn(|lane| to_bits(channel(lane), sampler.ty.scalar));
+                *texture = Some(Arc::new(textures::plain(sampler.ty, texel)));
+            }
+        }
+    }
+
     /// Every thread and vertex gets the same value.
     pub fn set_inputs(self, inputs: &mut Inputs) {
+        inputs.values.iter_mut().for_each(|values| self.set_values(values));
+        inputs.system_values.iter_mut().for_each(|thread| self.set_system_values(thread));
+    }
+
+    /// The attributes or varyings of one thread or vertex.
+    pub fn set_values(self, scalars: &mut Values) {
         for Assignment { name, values } in self.0 {
-            let scalars = inputs.values.iter_mut().flatten();
-            for ((_, lane), scalar) in scalars.filter(|((vector, _), _)| **vector == **name) {
+            for ((_, lane), scalar) in scalars.iter_mut().filter(|(key, _)| *key.0 == **name) {
                 *scalar = values.get(usize::from(*lane)).copied().or(*scalar);
             }
+        }
+    }
+
+    pub fn set_system_values(self, thread: &mut [Vec4; SystemValue::COUNT]) {
+        for Assignment { name, values } in self.0 {
             let Some(&(_, system_value)) = SYSTEM_VALUES.iter().find(|(known, _)| known == name)
             else {
                 continue;
             };
-            for thread in &mut inputs.system_values {
-                for (lane, &value) in thread[system_value as usize].iter_mut().zip(values) {
-                    *lane = Some(to_bits(value, system_value.shape().0));
-                }
+            for (lane, &value) in thread[system_value as usize].iter_mut().zip(values) {
+                *lane = Some(to_bits(value, system_value.shape().0));
             }
         }
     }
@@ -75,6 +106,7 @@ impl Assignments<'_> {
     pub fn unused(self, table: &UniformTable, is_input: impl Fn(&str) -> bool) -> Vec<String> {
         let is_used = |name: &str| {
             uniforms::find(table, name).is_some()
+                || table.samplers.iter().any(|sampler| sampler.name == name)
                 || is_input(name)
                 || SYSTEM_VALUES.iter().any(|(known, _)| *known == name)
         };

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use super::group::Resources;
-pub use assignments::{Assignment, Assignments};
+pub use assignments::{Assignment, Assignments, SYSTEM_VALUES};
 
 use super::draw::undo_viewport;
 use super::group::{QUAD, StageRunner};

@@ -44,3 +44,13 @@ pub fn built_in(ty: SamplerType, sampler: u32) -> Texture {
         ..Texture::new((0..=SIZE.ilog2()).map(level).collect())
     }
 }
+
+/// Of the same size, with one texel everywhere and no smaller levels.
+pub fn plain(ty: SamplerType, texel: [u32; 4]) -> Texture {
+    let waves = built_in(ty, 0);
+    Texture {
+        levels: vec![Image::from_bits(waves.levels[0].size, |_| texel)],
+        mipmap: None,
+        ..waves
+    }
+}

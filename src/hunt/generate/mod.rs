@@ -5,7 +5,6 @@
 
 mod expressions;
 mod statements;
-mod tests;
 
 use super::random::Random;
 use crate::source::Stage;

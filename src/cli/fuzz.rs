@@ -1,0 +1,84 @@
+//! `slotscope fuzz`, for the project's own use.
+
+use std::path::PathBuf;
+
+use super::batch::Batch;
+use super::options::target_parser;
+use super::output::cell;
+use super::{Error, Outcome, Status, files, output};
+use crate::driver::Target;
+use crate::hunt::fuzz::{self, Finding};
+use crate::hunt::generate;
+use crate::trace::Heuristic;
+
+/// Check generated programs, and save those that fail
+#[derive(clap::Args)]
+#[command(hide = true, after_help = "Example:\n  slotscope fuzz 1000 -t cayman")]
+pub struct Arguments {
+    /// Programs for each target
+    count: u32,
+    /// The seed of the first program; the others follow
+    #[arg(long, value_name = "N", default_value = "0")]
+    first_seed: u32,
+    /// The chips to compile for [default: all]
+    #[arg(short, long, value_parser = target_parser(), value_delimiter = ',')]
+    target: Vec<Target>,
+    /// The folder for failing programs [default: the system's temporary folder]
+    #[arg(short, long, value_name = "FOLDER")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    batch: Batch,
+}
+
+pub fn main(Arguments { count, first_seed, target, output, batch }: Arguments) -> Outcome {
+    let chips = Target::ALL.into_iter().filter(|&target| target != Target::Nir);
+    let targets: Vec<_> = if target.is_empty() { chips.collect() } else { target };
+    let seeds: Vec<u64> = (u64::from(first_seed)..).take(count as usize).collect();
+    let folder = output.unwrap_or_else(std::env::temp_dir);
+    let mut status = Status::Done;
+    for target in targets {
+        let (mut agreed, mut inconclusive, mut mismatched, mut failed) = (0, 0, 0, 0);
+        let report = |&seed: &u64, finding: Result<Finding, Error>| {
+            let finding = finding.unwrap_or_else(|panic| Finding::Failed(panic.message));
+            let (word, count, detail) = match &finding {
+                Finding::Agreed => ("", &mut agreed, ""),
+                Finding::Inconclusive(why) => ("inconclusive", &mut inconclusive, why.as_str()),
+                Finding::Mismatch(what) => ("mismatch", &mut mismatched, what.as_str()),
+                Finding::Failed(what) => ("failed", &mut failed, what.as_str()),
+            };
+            *count += 1;
+            let subject = match finding {
+                Finding::Agreed => return Ok(()),
+                Finding::Inconclusive(_) => format!("seed {seed}"),
+                Finding::Mismatch(_) | Finding::Failed(_) => {
+                    let path = folder.join(format!("slotscope-{seed}.shader_test"));
+                    files::write(&path, generate::program(seed).as_bytes())?;
+                    format!("slotscope check {} {}", files::name(&path), options(seed, target))
+                }
+            };
+            output::print(format!("{word}\t{subject}\t{}\n", cell(detail)))
+        };
+        batch.run(&seeds, |&seed| Ok(fuzz::try_seed(seed, target)), report)?;
+        output::print(format!(
+            "{}: {agreed} agreed, {inconclusive} inconclusive, {mismatched} mismatch, {failed} failed\n",
+            target.name()
+        ))?;
+        if mismatched + failed > 0 {
+            status = Status::Failed;
+        }
+    }
+    Ok(status)
+}
+
+/// Those with which a seed's program was compiled.
+fn options(seed: u64, target: Target) -> String {
+    let settings = fuzz::settings(seed, target);
+    let heuristic = Heuristic::NAMED[1..].iter().find(|it| it.1 == settings.heuristic);
+    let mut words = vec![format!("-t {}", target.name())];
+    words.extend(settings.register_limit.map(|limit| format!("--register-limit {limit}")));
+    words.extend(heuristic.map(|(name, _)| format!("--heuristic {name}")));
+    if !settings.disabled.is_empty() {
+        words.push(format!("--disable {}", settings.disabled.join(",")));
+    }
+    words.join(" ")
+}

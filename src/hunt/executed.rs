@@ -1,0 +1,66 @@
+//! Joins a simulator's trace to the schedule's grid, which has the operations' names and origins.
+
+use slotscope_view::{CellKind, Grid, GridRow, OriginId};
+
+use crate::exec::invoke::format_value;
+use crate::machine::{Datum, Spot, Trace, UnitOperation};
+
+/// One operation, one time that it ran.
+pub struct Executed<'a> {
+    /// In the trace.
+    pub step: usize,
+    /// The word's label and the unit's name. An instruction outside any word has neither.
+    pub slot: Option<(&'a str, &'a str)>,
+    pub at: u32,
+    pub text: &'a str,
+    pub kind: Option<CellKind>,
+    pub origin: Option<OriginId>,
+    pub operation: &'a UnitOperation,
+}
+
+impl Executed<'_> {
+    /// Such as `word 3, vmul`.
+    pub fn place(&self) -> String {
+        match self.slot {
+            Some((word, unit)) => format!("word {word}, {unit}"),
+            None => format!("offset {}", self.at),
+        }
+    }
+}
+
+/// The grid's row for each step of the trace.
+pub fn rows_of_steps(trace: &Trace, grid: &Grid) -> Vec<Option<usize>> {
+    let (words, bands): (Vec<_>, Vec<_>) =
+        (0..grid.rows.len()).partition(|&row| matches!(grid.rows[row], GridRow::Word { .. }));
+    let rows = trace.steps.iter().map(|step| match step.spot {
+        Spot::Word(number) => words.get(number as usize).copied(),
+        Spot::Band(number) => bands.get(number as usize).copied(),
+    });
+    rows.collect()
+}
+
+/// In the order in which they ran.
+pub fn executed<'a>(trace: &'a Trace, grid: &'a Grid) -> Vec<Executed<'a>> {
+    let mut all = Vec::new();
+    for (index, (step, row)) in trace.steps.iter().zip(rows_of_steps(trace, grid)).enumerate() {
+        let describe = |operation: &'a UnitOperation| {
+            let column = usize::from(operation.column);
+            let (slot, text, kind, origin) = match &grid.rows[row?] {
+                GridRow::Band { text, origin, .. } => (None, text, None, *origin),
+                GridRow::Word { label, cells } => {
+                    let (cell, unit) = (cells.get(column)?.as_ref()?, grid.columns.get(column)?);
+                    (Some((&**label, &*unit.name)), &cell.detail, Some(cell.kind), cell.origin)
+                }
+            };
+            Some(Executed { step: index, slot, at: step.at, text, kind, origin, operation })
+        };
+        all.extend(step.operations.iter().filter_map(describe));
+    }
+    all
+}
+
+/// Its lanes, with spaces between them.
+pub fn format_datum(datum: Datum) -> String {
+    let lanes = datum.iter().map(|(_, lane)| format_value(lane.map(|bits| datum.number(bits))));
+    lanes.collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,233 @@
+//! The dependence graph. Of a large block it shows the stretch of words that is being worked on.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use slotscope_view::DependenceKind;
+use slotscope_view::layers::{self, Arrangement, Route, Size, Spacing};
+use slotscope_view::learn::{Activity, Block, Edge};
+
+use super::shape::{Area, Shape};
+use super::{
+    BOX_HEIGHT, BOX_PADDING, Figure, Lighting, cross, named_box, sample_box, sample_line,
+    text_width,
+};
+use crate::count;
+use crate::learn::study::{Standing, Study};
+use crate::results::Shared;
+
+/// The most operations of a block that is drawn whole, and of a stretch of a larger one.
+const WHOLE_BLOCK: usize = 48;
+const STRETCH: usize = 28;
+/// With more edges than this, a distance of 1 goes without saying.
+const LABELLED_EDGES: usize = 30;
+const SPACING: Spacing = Spacing { across: 10.0, down: 28.0 };
+const MARGIN: f32 = 12.0;
+
+/// Each kind with its class, its name in the legend, and its meaning.
+const KINDS: [(DependenceKind, &str, &str, &str); 4] = [
+    (DependenceKind::ReadAfterWrite, "reads", "read after write", "reads the result of"),
+    (DependenceKind::WriteAfterRead, "anti", "write after read", "overwrites an input of"),
+    (DependenceKind::WriteAfterWrite, "output", "write after write", "overwrites the result of"),
+    (DependenceKind::Order, "order", "order", "must keep its order with"),
+];
+
+/// Each standing with its class, and its name in the legend.
+const STANDINGS: [(Standing, &str, &str); 5] = [
+    (Standing::Waiting, "waiting", "waiting"),
+    (Standing::Ready, "ready", "ready"),
+    (Standing::Refused, "refused", "refused"),
+    (Standing::Chosen, "chosen", "chosen"),
+    (Standing::Placed, "placed", "placed"),
+];
+
+/// The last layout, since every step and every move of the pointer draws the graph again.
+#[derive(Default)]
+pub struct LayoutCache(RefCell<Option<Rc<Layout>>>);
+
+struct Layout {
+    block: Shared<Block>,
+    /// The operations that the compiler put in these words are drawn.
+    words: Range<u32>,
+    /// In ascending order, with the width of each.
+    operations: Vec<u32>,
+    boxes: Vec<Size>,
+    edges: Vec<Edge>,
+    arrangement: Arrangement,
+}
+
+impl Layout {
+    fn new(block: &Shared<Block>, words: Range<u32>) -> Self {
+        let inside = (0..).zip(&block.operations).filter(|(_, it)| words.contains(&it.place.word));
+        let size = |name| Size { width: text_width(name) + BOX_PADDING, height: BOX_HEIGHT };
+        let (operations, boxes): (Vec<u32>, Vec<_>) =
+            inside.map(|(index, operation)| (index, size(&operation.name))).unzip();
+        let position = |operation| operations.binary_search(&operation).ok();
+        let with_ends = |edge: &Edge| Some((*edge, (position(edge.from)?, position(edge.to)?)));
+        let (edges, ends): (Vec<_>, Vec<_>) = block.edges.iter().filter_map(with_ends).unzip();
+        let arrangement = layers::arrange(&boxes, &ends, SPACING);
+        Self { block: block.clone(), words, operations, boxes, edges, arrangement }
+    }
+
+    fn area(&self, operation: u32) -> Option<Area> {
+        let position = self.operations.binary_search(&operation).ok()?;
+        let ((x, y), size) = (self.arrangement.corners[position], self.boxes[position]);
+        Some(Area::new(x + MARGIN, y + MARGIN, size.width, size.height))
+    }
+}
+
+/// The run of words around `word`. A block is always cut at the same places, so the graph holds
+/// still while its words are filled.
+fn stretch(block: &Block, word: u32) -> Range<u32> {
+    if block.operations.len() <= WHOLE_BLOCK {
+        return 0..u32::MAX;
+    }
+    let mut words: Vec<_> = block.operations.iter().map(|it| it.place.word).collect();
+    words.sort_unstable();
+    let cuts = || words.iter().copied().step_by(STRETCH).skip(1);
+    cuts().filter(|&cut| cut <= word).max().unwrap_or(0)
+        ..cuts().find(|&cut| cut > word).unwrap_or(u32::MAX)
+}
+
+pub struct Graph {
+    layout: Rc<Layout>,
+    lighting: Lighting,
+    standings: Vec<Standing>,
+    focus: Option<u32>,
+}
+
+impl Graph {
+    pub fn new(study: Study) -> Self {
+        let held = study.held().and_then(|index| study.operation(index));
+        let word = match (held, study.model.cursor) {
+            (Some(operation), _) => operation.place.word,
+            (None, Some((word, _))) if study.state.activity == Activity::ByHand => word,
+            _ => study.focus_word(),
+        };
+        let words = stretch(study.block, word);
+        let mut cache = study.model.layout.0.borrow_mut();
+        cache.take_if(|layout| layout.block != *study.block || layout.words != words);
+        let layout = cache.get_or_insert_with(|| Rc::new(Layout::new(study.block, words)));
+        let step = study.scheduler_step();
+        let on_turn = step.and_then(|it| it.choice.or(it.ready.first().map(|it| it.operation)));
+        Self {
+            layout: layout.clone(),
+            lighting: Lighting::of(study),
+            standings: study.standings(),
+            focus: study.held().or(on_turn),
+        }
+    }
+
+    /// The same, with every operation of the block.
+    pub fn whole(&self) -> Self {
+        let layout = Rc::new(Layout::new(&self.layout.block, 0..u32::MAX));
+        let (lighting, standings) = (self.lighting.clone(), self.standings.clone());
+        Self { layout, lighting, standings, focus: None }
+    }
+
+    /// Which words are drawn, unless all are.
+    pub fn extent(&self) -> Option<String> {
+        let Layout { block, words, operations, .. } = &*self.layout;
+        let label = |word: u32| Some(&block.words.get(word as usize).or(block.words.last())?.label);
+        let (first, last) = (label(words.start)?, label(words.end - 1)?);
+        (operations.len() < block.operations.len()).then(|| format!("words {first}–{last}"))
+    }
+
+    fn edge(&self, edge: &Edge, route: &Route) -> Shape {
+        let Lighting { held, involved, .. } = &self.lighting;
+        let (_, kind, _, meaning) = KINDS.iter().find(|it| it.0 == edge.kind).unwrap_or(&KINDS[0]);
+        let ends = [edge.from, edge.to];
+        let is_lit = held.is_some_and(|held| ends.contains(&held))
+            || ends.iter().all(|end| involved.contains(end));
+        let critical = if edge.is_critical { " critical" } else { "" };
+        let mut parts =
+            vec![Shape::path("wire", route.path.clone()), Shape::path("tip", route.head.clone())];
+        if edge.distance != 1 || self.layout.edges.len() <= LABELLED_EDGES {
+            let (x, y) = route.middle;
+            parts.push(Shape::rectangle("backing", Area::new(x - 5.0, y - 7.5, 10.0, 11.0), 4.0));
+            parts.push(Shape::text("distance", (x, y - 2.5), &edge.distance.to_string()));
+        }
+        let [from, to] = ends.map(|end| &self.layout.block.operations[end as usize].name);
+        let distance = match edge.distance {
+            0 => "They may share a word.".into(),
+            words => format!("It comes at least {} later.", count(words, "word")),
+        };
+        Shape::group(&format!("edge {kind}{critical}{}", if is_lit { " lit" } else { "" }), parts)
+            .with("data-help", format!("{to} {meaning} {from}. {distance}"))
+    }
+
+    fn node(&self, index: u32) -> Option<Shape> {
+        let (area, block) = (self.layout.area(index)?, &self.layout.block);
+        let (operation, standing) = (&block.operations[index as usize], self.standings[index as usize]);
+        let class = self.lighting.class(operation.kind, Some(operation.origin), Some(index));
+        let class = format!("{class} {}", STANDINGS[standing as usize].1);
+        let mut parts = vec![named_box(&class, area, &operation.name)];
+        if standing == Standing::Refused {
+            let corner = (area.x + area.width - 1.0, area.y);
+            let backing = Area::new(corner.0 - 5.0, corner.1 - 5.0, 10.0, 10.0);
+            parts.extend([Shape::rectangle("backing", backing, 5.0), cross(corner, 3.0)]);
+        }
+        let help = match operation.latest.saturating_sub(operation.earliest) {
+            0 => "It has no slack: any delay lengthens the block.".into(),
+            slack => format!("It has {} of slack.", count(slack, "word")),
+        };
+        let node = Shape::group("", parts).with_help(&operation.detail, &help);
+        Some(node.with_index("data-operation", Some(index)).with_index("data-origin", Some(operation.origin)))
+    }
+
+    /// Short lines for the edges that leave the stretch.
+    fn stubs(&self) -> Shape {
+        let mut path = String::new();
+        for edge in &self.layout.block.edges {
+            let (x, y) = match (self.layout.area(edge.from), self.layout.area(edge.to)) {
+                (Some(from), None) => (from.x + 6.0, from.y + from.height),
+                (None, Some(to)) => (to.x + 6.0, to.y - 8.0),
+                _ => continue,
+            };
+            path += &format!("M{x:.1} {y:.1}v8");
+        }
+        Shape::path("stub", path)
+    }
+}
+
+impl Figure for Graph {
+    fn title(&self) -> String {
+        let Layout { operations, edges, .. } = &*self.layout;
+        let (operations, edges) = (operations.len() as u32, edges.len() as u32);
+        format!("Dependence graph: {}, {}", count(operations, "operation"), count(edges, "edge"))
+    }
+
+    fn size(&self, _: f32) -> Size {
+        let Size { width, height } = self.layout.arrangement.size;
+        Size { width: width + 2.0 * MARGIN, height: height + 2.0 * MARGIN }
+    }
+
+    fn shapes(&self, _: f32, _: Range<f32>) -> Vec<Shape> {
+        let Layout { edges, arrangement, operations, .. } = &*self.layout;
+        let edges = edges.iter().zip(&arrangement.routes).map(|(edge, route)| self.edge(edge, route));
+        let mut shapes = vec![Shape::group("", edges.collect()).moved(MARGIN, MARGIN), self.stubs()];
+        shapes.extend(operations.iter().filter_map(|&index| self.node(index)));
+        shapes
+    }
+
+    fn focus(&self, _: f32) -> Option<Area> {
+        Some(self.layout.area(self.focus?)?.inset(-MARGIN, -MARGIN))
+    }
+
+    fn legend(&self) -> Vec<(Shape, &'static str)> {
+        let edges = &self.layout.edges;
+        let kinds = KINDS.iter().filter(|kind| edges.iter().any(|edge| edge.kind == kind.0));
+        let mut legend: Vec<_> = kinds.map(|kind| (sample_line(kind.1), kind.2)).collect();
+        if edges.iter().any(|edge| edge.is_critical) {
+            legend.push((sample_line("critical"), "critical path"));
+        }
+        if self.extent().is_some() {
+            legend.push((Shape::path("stub", "M10 2v8".into()), "to other words"));
+        }
+        // The same four at every step, so that the graph above them holds still.
+        let standings = STANDINGS.iter().filter(|it| it.0 != Standing::Chosen);
+        legend.extend(standings.map(|it| (sample_box(it.1), it.2)));
+        legend
+    }
+}

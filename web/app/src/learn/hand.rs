@@ -1,0 +1,192 @@
+//! The schedule that is made by hand. An edit takes effect only once the worker finds it legal.
+
+use std::collections::VecDeque;
+
+use slotscope_view::learn::{
+    Activity, Block, Hand, Judgement, KeptRun, Place, State, Subject, Topic,
+};
+
+use crate::session::Session;
+
+/// More words than this for each operation is no schedule that anyone made by hand.
+const MAX_WORDS_EACH: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Edit {
+    /// To no place is back to the tray.
+    Move(u32, Option<Place>),
+    Swap(u32, u32),
+    /// An empty word, before this one.
+    InsertWord(u32),
+    CloseGaps,
+}
+
+/// What a link does not keep of the work by hand.
+#[derive(Default)]
+pub struct Desk {
+    /// Edits that wait for their judgement.
+    edits: VecDeque<Edit>,
+    judged: Option<(Hand, Judgement)>,
+    /// The last edit, if it was refused.
+    pub refused: Option<(Edit, Judgement)>,
+    history: Vec<Option<Hand>>,
+    pub kept_run: Option<KeptRun>,
+}
+
+impl Desk {
+    pub fn edit(&mut self, edit: Edit) {
+        self.edits.push_back(edit);
+    }
+
+    pub fn forget_edits(&mut self) {
+        self.edits.clear();
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.history.is_empty()
+    }
+
+    pub fn judgement(&self, hand: &Hand) -> Option<&Judgement> {
+        self.judged.as_ref().filter(|judged| judged.0 == *hand).map(|judged| &judged.1)
+    }
+
+    pub fn replace(&mut self, state: &mut State, hand: Option<Hand>) {
+        self.history.push(std::mem::replace(&mut state.hand, hand));
+        self.put_down(state);
+    }
+
+    pub fn undo(&mut self, state: &mut State) {
+        if let Some(hand) = self.history.pop() {
+            state.hand = hand;
+            self.put_down(state);
+        }
+    }
+
+    fn put_down(&mut self, state: &mut State) {
+        (state.subject, state.code, self.refused) = (None, None, None);
+        self.edits.clear();
+    }
+}
+
+impl Edit {
+    fn apply(self, mut hand: Hand) -> Hand {
+        let places = &mut hand.places;
+        match self {
+            Edit::Move(operation, to) => {
+                places.get_mut(operation as usize).into_iter().for_each(|place| *place = to);
+            }
+            Edit::Swap(a, b) if (a.max(b) as usize) < places.len() => {
+                places.swap(a as usize, b as usize);
+            }
+            Edit::Swap(..) => {}
+            Edit::InsertWord(word) => {
+                places.iter_mut().flatten().for_each(|it| it.word += u32::from(it.word >= word));
+            }
+            Edit::CloseGaps => {
+                let mut used: Vec<_> = places.iter().flatten().map(|place| place.word).collect();
+                used.sort_unstable();
+                used.dedup();
+                for place in places.iter_mut().flatten() {
+                    place.word = used.partition_point(|&word| word < place.word) as u32;
+                }
+            }
+        }
+        hand
+    }
+}
+
+fn fits(hand: &Hand, block: &Block) -> bool {
+    let count = block.operations.len();
+    (hand.block, hand.digest, hand.places.len()) == (block.summary.number, block.digest, count)
+        && hand.places.iter().flatten().all(|place| (place.word as usize) < count * MAX_WORDS_EACH)
+}
+
+/// Whether the state holds a schedule of other operations than the block's.
+pub fn is_outdated(state: &State, block: &Block) -> bool {
+    state.hand.as_ref().is_some_and(|hand| !hand.places.is_empty() && !fits(hand, block))
+}
+
+/// The schedule on the board.
+pub fn current(state: &State, block: &Block) -> Hand {
+    let places = match &state.hand {
+        Some(hand) if fits(hand, block) => hand.places.clone(),
+        Some(hand) if hand.places.is_empty() => vec![None; block.operations.len()],
+        _ => block.operations.iter().map(|operation| Some(operation.place)).collect(),
+    };
+    let places = places.into_iter().zip(&block.operations);
+    let places = places.map(|(place, it)| place.filter(|_| !it.columns.is_empty())).collect();
+    Hand { block: block.summary.number, digest: block.digest, places }
+}
+
+fn block_in_hand(session: &Session) -> Option<&Block> {
+    session.learn.block.as_deref().filter(|_| session.state.learn.activity == Activity::ByHand)
+}
+
+/// What there is to ask about the schedule as it stands.
+pub fn standing_topic(session: &Session) -> Option<Topic> {
+    let (state, block) = (&session.state.learn, block_in_hand(session)?);
+    Some(match &state.code {
+        Some(code) if is_outdated(state, block) => Topic::RunKept(code.clone()),
+        _ => Topic::Judge(current(state, block)),
+    })
+}
+
+/// The schedule that the next edit would make.
+pub fn attempt(session: &Session) -> Option<Hand> {
+    let edit = session.learn.desk.edits.front()?;
+    Some(edit.apply(current(&session.state.learn, block_in_hand(session)?)))
+}
+
+pub fn hear(session: &mut Session, judged: Hand, judgement: Judgement) {
+    let Some(block) = session.learn.block.clone() else { return };
+    // The same edit twice is one question.
+    while attempt(session).as_ref() == Some(&judged) {
+        let (state, desk) = (&mut session.state.learn, &mut session.learn.desk);
+        let Some(edit) = desk.edits.pop_front() else { break };
+        let places = match &judgement {
+            Judgement::Scored(score) => score.places.clone(),
+            Judgement::Unfinished { places, .. } => places.clone(),
+            Judgement::Refused(_) | Judgement::Outdated => {
+                desk.refused = Some((edit, judgement.clone()));
+                continue;
+            }
+        };
+        desk.history.push(state.hand.replace(Hand { places, ..judged.clone() }));
+        (desk.refused, desk.judged) = (None, Some((current(state, &block), judgement.clone())));
+        if let Edit::Move(moved, _) | Edit::Swap(moved, _) = edit
+            && state.subject == Some(Subject::Operation(moved))
+        {
+            state.subject = None;
+            session.deselect();
+        }
+    }
+    let (state, desk) = (&mut session.state.learn, &mut session.learn.desk);
+    let standing = current(state, &block);
+    if standing == judged {
+        desk.judged = Some((judged, judgement));
+    }
+    if state.hand.is_some() && !is_outdated(state, &block) {
+        state.code = match desk.judgement(&standing) {
+            Some(Judgement::Scored(score)) => Some(score.code.clone()),
+            _ => None,
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wasm_bindgen_test::wasm_bindgen_test;
+
+    use super::*;
+
+    #[wasm_bindgen_test]
+    fn words_open_and_close_around_the_operations() {
+        let hand = |words: [u32; 3]| Hand {
+            places: words.map(|word| Some(Place { word, column: Some(0) })).into(),
+            ..Hand::default()
+        };
+        assert_eq!(Edit::InsertWord(1).apply(hand([0, 1, 2])), hand([0, 2, 3]));
+        assert_eq!(Edit::CloseGaps.apply(hand([5, 2, 5])), hand([1, 0, 1]));
+        assert_eq!(Edit::Swap(0, 9).apply(hand([0, 1, 2])), hand([0, 1, 2]));
+    }
+}

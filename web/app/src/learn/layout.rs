@@ -1,0 +1,62 @@
+//! The Learn mode's panes, and how they share the window at a desk, in a lesson and in a hall.
+
+use slotscope_view::learn::lesson::Opening;
+
+use super::{lessons, panes};
+use crate::layout::{Axis, Node, Pane, ToolPane};
+use crate::session::Session;
+use crate::store;
+
+const SOURCE: Node = Node::Pane(Pane::Source);
+const LESSON: Node = tool(&ToolPane { name: "lesson", title: "Lessons", draw: lessons::pane });
+const GRAPH: Node = tool(&ToolPane { name: "graph", title: "Graph", draw: panes::graph });
+const BOARD: Node = tool(&ToolPane { name: "board", title: "Board", draw: panes::board });
+const WHY: Node = tool(&ToolPane { name: "why", title: "Why", draw: panes::why });
+const BOUND: Node = tool(&ToolPane { name: "bound", title: "How good", draw: panes::bound });
+
+const fn tool(pane: &'static ToolPane) -> Node {
+    Node::Pane(Pane::Tool(pane))
+}
+
+const fn row(name: &'static str, children: &'static [(Node, f32)]) -> Node {
+    Node::Group { name, axis: Axis::Row, children }
+}
+
+const fn column(name: &'static str, children: &'static [(Node, f32)]) -> Node {
+    Node::Group { name, axis: Axis::Column, children }
+}
+
+const NOTES: Node = row("notes", &[(WHY, 59.0), (BOUND, 41.0)]);
+const WORK: Node = column("work", &[(BOARD, 57.0), (NOTES, 43.0)]);
+const BRIEF_WORK: Node = column("work", &[(BOARD, 62.0), (WHY, 38.0)]);
+const MATERIAL: Node = column("material", &[(GRAPH, 57.0), (SOURCE, 43.0)]);
+const INPUT: Node = column("input", &[(SOURCE, 57.0), (LESSON, 43.0)]);
+const SYMPTOM: Node = column("material", &[(SOURCE, 45.0), (Node::Pane(Pane::Problems), 55.0)]);
+const LISTINGS: Node =
+    column("listings", &[(Node::Pane(Pane::Nir), 60.0), (Node::Pane(Pane::Lowered), 40.0)]);
+
+const DESK: Node = row("workspace", &[(INPUT, 27.0), (GRAPH, 27.0), (WORK, 46.0)]);
+const IN_LESSON: Node = row("workspace", &[(LESSON, 27.0), (MATERIAL, 27.0), (WORK, 46.0)]);
+const IN_PASSES: Node = row(
+    "workspace",
+    &[(LESSON, 27.0), (SYMPTOM, 27.0), (Node::Pane(Pane::Passes), 14.0), (LISTINGS, 32.0)],
+);
+const HALL: Node = row("workspace", &[(MATERIAL, 40.0), (BRIEF_WORK, 60.0)]);
+const HALL_LESSON: Node = row("workspace", &[(LESSON, 30.0), (GRAPH, 23.0), (BRIEF_WORK, 47.0)]);
+const FRAME: Node = row("workspace", &[(BRIEF_WORK, 60.0), (GRAPH, 40.0)]);
+
+pub fn workspace(session: &Session) -> &'static Node {
+    let state = &session.state.learn;
+    match (state.lesson.is_some(), state.is_presenting) {
+        _ if shows_passes(session) => &IN_PASSES,
+        (true, true) => &HALL_LESSON,
+        (true, false) => &IN_LESSON,
+        (false, _) if store::is_embedded() => &FRAME,
+        (false, true) => &HALL,
+        (false, false) => &DESK,
+    }
+}
+
+pub fn shows_passes(session: &Session) -> bool {
+    lessons::open(session).is_some_and(|open| open.page().opens == Opening::Passes)
+}

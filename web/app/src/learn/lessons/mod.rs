@@ -1,0 +1,119 @@
+//! The lessons: loading them, which one is open, and the facts that it quotes.
+
+mod exercise;
+mod pane;
+
+use std::sync::OnceLock;
+
+use slotscope_view::Program;
+use slotscope_view::learn::lesson::{Facts, Figures, Goal, LIVE_SCENE, Lesson, Page};
+use slotscope_view::message::Question;
+use wasm_bindgen_futures::spawn_local;
+use yew::prelude::*;
+
+pub use pane::pane;
+
+use super::Action;
+use crate::files;
+use crate::session::Session;
+
+/// They outlive the model, which starts afresh with every page that is turned.
+static LESSONS: OnceLock<Vec<Lesson>> = OnceLock::new();
+
+/// A lesson, open at one of its pages.
+#[derive(Clone, Copy)]
+pub struct Open {
+    lesson: &'static Lesson,
+    number: usize,
+}
+
+impl PartialEq for Open {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.lesson, other.lesson) && self.number == other.number
+    }
+}
+
+impl Open {
+    pub fn page(self) -> &'static Page {
+        &self.lesson.pages[self.number]
+    }
+
+    fn figures(self, session: &Session) -> Figures<'_> {
+        Figures { scene: &self.page().scene, by_scene: &session.learn.facts }
+    }
+
+    /// The name and program of each scene, and the stage that it is about.
+    fn scenes(self) -> impl Iterator<Item = (&'static String, (Program, String))> {
+        self.lesson.scenes.keys().filter_map(move |name| Some((name, self.lesson.program(name)?)))
+    }
+
+    fn watches_settings(self) -> bool {
+        self.page().exercise.as_ref().is_some_and(|it| matches!(it.goal, Goal::Settings { .. }))
+    }
+}
+
+/// A link to a page that is gone opens at the last.
+pub fn open(session: &Session) -> Option<Open> {
+    let bookmark = session.state.learn.lesson.as_ref()?;
+    let lesson = LESSONS.get()?.iter().find(|lesson| lesson.name == bookmark.name)?;
+    Some(Open { lesson, number: lesson.pages.len().checked_sub(1)?.min(bookmark.page as usize) })
+}
+
+pub fn questions(session: &Session) -> Vec<Question> {
+    let Some(open) = open(session) else { return Vec::new() };
+    let state = &session.state;
+    let live = open.watches_settings().then(|| (state.program.clone(), state.stage.clone()));
+    let programs = open.scenes().map(|(_, program)| program).chain(live);
+    programs.map(|(program, stage)| Question::Facts { program, stage }).collect()
+}
+
+pub fn hear(session: &mut Session, program: &Program, facts: &Facts) {
+    let scenes = open(session).into_iter().flat_map(Open::scenes);
+    let names = scenes.filter(|(_, scene)| scene.0 == *program).map(|(name, _)| name.as_str());
+    for name in names.chain((*program == session.state.program).then_some(LIVE_SCENE)) {
+        session.learn.facts.insert(name.into(), facts.clone());
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct LoaderProps {
+    /// False from a failure until the user asks for another try.
+    pub is_wanted: bool,
+    pub act: Callback<Action>,
+}
+
+#[component]
+pub fn Loader(props: &LoaderProps) -> Html {
+    let act = props.act.clone();
+    use_effect_with(props.is_wanted, move |&is_wanted| {
+        if is_wanted && LESSONS.get().is_none() {
+            spawn_local(async move {
+                let loaded = load().await.map(|lessons| LESSONS.set(lessons));
+                act.emit(Action::LessonsLoaded(loaded.err()));
+            });
+        }
+    });
+    Html::default()
+}
+
+async fn load() -> Result<Vec<Lesson>, String> {
+    let damaged = |name: &str, error| format!("lessons/{name}.json is damaged: {error}.");
+    let index = files::fetch("lessons/index.json".into()).await?;
+    let names: Vec<String> = serde_json::from_str(&index).map_err(|it| damaged("index", it))?;
+    let mut lessons = Vec::new();
+    for name in names {
+        let text = files::fetch(format!("lessons/{name}.json")).await?;
+        let lesson = serde_json::from_str(&text).map_err(|error| damaged(&name, error))?;
+        lessons.push(Lesson { name, ..lesson });
+    }
+    Ok(lessons)
+}
+
+/// Sets what is between double asterisks in bold, and between backticks as code.
+fn rich(text: &str) -> Html {
+    let part = |(index, part)| {
+        let part = crate::components::notes::with_code(part);
+        if index % 2 == 0 { part } else { html! { <b>{part}</b> } }
+    };
+    text.split("**").enumerate().map(part).collect()
+}

@@ -1,0 +1,152 @@
+//! The board: the grid or the live ranges, between the knobs and the controls that work on it.
+
+use std::rc::Rc;
+
+use slotscope_view::learn::{Activity, Hand};
+use slotscope_view::message::Choice;
+use wasm_bindgen::JsCast;
+use web_sys::{HtmlElement, HtmlInputElement, HtmlSelectElement};
+use yew::prelude::*;
+
+use super::{button, chip, exhibit, icon, knobs, ranges, why_empty};
+use crate::action::Action as PageAction;
+use crate::components::icons::Icon;
+use crate::components::options::select;
+use crate::components::{Contents, Page, closest};
+use crate::count;
+use crate::learn::figures::grid::Grid;
+use crate::learn::hand::Edit;
+use crate::learn::study::Study;
+use crate::learn::{Action, actor, does};
+
+const ACTIVITIES: [(Activity, &str); 3] = [
+    (Activity::Scheduler, "Scheduler"),
+    (Activity::Allocator, "Allocator"),
+    (Activity::ByHand, "By hand"),
+];
+/// The tray shows the first of the operations that are left. The graph has the others.
+const TRAY_SIZE: usize = 40;
+
+pub fn board(page: &Page) -> Contents {
+    let state = &page.session.state.learn;
+    let tab = |(activity, label): (Activity, &'static str)| {
+        let action = PageAction::Learn(Action::SetActivity(activity));
+        page.tab(label.into(), activity == state.activity, action)
+    };
+    let tabs = Some(ACTIVITIES.map(tab).into_iter().collect());
+    let label = if state.is_presenting { "Stop presenting (P)" } else { "Present (P)" };
+    let present = icon(Icon::Present, label, does(page, Action::TogglePresenting));
+    let Some(study) = Study::of(page.session) else {
+        let body = html! { <>{knobs::knobs(page)}{why_empty(page)}</> };
+        return Contents { tabs, caption: present, body };
+    };
+    let (save, figure) = match state.activity {
+        Activity::Allocator => ranges(page, study),
+        _ => exhibit(page, "slots", Rc::new(Grid::new(study))),
+    };
+    let is_by_hand = state.activity == Activity::ByHand;
+    let body = html! {
+        <>
+            {knobs::knobs(page)}
+            {if is_by_hand { tray(page, study) } else { Html::default() }}
+            {figure}
+            {if is_by_hand { tools(page, study) } else { transport(page, study) }}
+        </>
+    };
+    Contents { tabs, caption: html! { <>{present}{save}{block_picker(page, study)}</> }, body }
+}
+
+fn block_picker(page: &Page, study: Study) -> Html {
+    let blocks = study.model.blocks.as_deref().unwrap_or_default();
+    if blocks.len() < 2 || study.state.activity == Activity::Allocator {
+        return Html::default();
+    }
+    let choices: Vec<_> = (blocks.iter())
+        .map(|block| Choice {
+            name: block.number.to_string(),
+            label: format!("{}, {}", block.label, count(block.operations, "operation")),
+        })
+        .collect();
+    let onchange = actor(page).reform(|event: Event| {
+        let number = event.target_unchecked_into::<HtmlSelectElement>().value();
+        Action::SetBlock(number.parse().unwrap_or_default())
+    });
+    select("Block", &choices, &study.block.summary.number.to_string(), onchange)
+}
+
+fn transport(page: &Page, study: Study) -> Html {
+    let (step, steps) = (study.step(), study.step_count());
+    let scrub = actor(page).reform(|event: InputEvent| {
+        Action::GoToStep(event.target_unchecked_into::<HtmlInputElement>().value_as_number() as u32)
+    });
+    let (sign, verb) =
+        if study.model.is_playing { (Icon::Pause, "Pause (space)") } else { (Icon::Play, "Play (space)") };
+    let controls = [
+        (Icon::Start, "First step (Home)", Action::GoToStep(0)),
+        (Icon::Left, "Step back (←)", Action::StepBy(-1)),
+        (sign, verb, Action::TogglePlaying),
+        (Icon::Right, "Step forwards (→)", Action::StepBy(1)),
+        (Icon::End, "Last step (End)", Action::GoToStep(u32::MAX)),
+    ];
+    html! {
+        <div class="transport" role="group" aria-label="Replay">
+            {for controls.map(|(sign, label, action)| icon(sign, label, does(page, action)))}
+            // Keyed, as a browser clamps the value to the old maximum if it is set first.
+            <><input
+                key={steps}
+                type="range"
+                aria-label="Step"
+                max={steps.to_string()}
+                ~valueAsNumber={step}
+                oninput={scrub}
+            /></>
+            <span class="position">{format!("step {step} of {steps}")}</span>
+        </div>
+    }
+}
+
+fn tray(page: &Page, study: Study) -> Html {
+    let hand = study.hand();
+    let operations = (0..).zip(hand.places.iter().zip(&study.block.operations));
+    let left: Vec<u32> = operations
+        .filter(|(_, (place, operation))| place.is_none() && !operation.columns.is_empty())
+        .map(|(index, _)| index)
+        .collect();
+    let dropped = study.held().filter(|held| !left.contains(held));
+    // From here the keys go on to choose a slot.
+    let focus_grid = |event: MouseEvent| {
+        let grid = closest(&event, ".pane").and_then(|it| it.query_selector(".easel").ok()?);
+        let _ = grid.map(|grid| grid.unchecked_into::<HtmlElement>().focus());
+    };
+    html! {
+        <div
+            class="tray"
+            role="group"
+            aria-label="Operations to place"
+            onclick={focus_grid}
+            onpointerup={dropped.map(|held| does(page, Action::Edit(Edit::Move(held, None))))}
+        >
+            {for left.iter().take(TRAY_SIZE).map(|&index| chip(page, study, index))}
+            if left.is_empty() {
+                <span>{"Every operation is placed. Drag one here to take it out."}</span>
+            } else if left.len() > TRAY_SIZE {
+                <span>{format!("and {} more", left.len() - TRAY_SIZE)}</span>
+            }
+        </div>
+    }
+}
+
+fn tools(page: &Page, study: Study) -> Html {
+    let undo = study.model.desk.can_undo().then_some(Action::Undo);
+    let insert = study.model.cursor.map(|_| Action::InsertWord);
+    html! {
+        <div class="transport" role="group" aria-label="Edit the schedule">
+            {button(page, "Undo", "Takes the last move back (Ctrl+Z).", undo)}
+            {button(page, "Insert word", "Opens an empty word above the marked slot (+).", insert)}
+            {button(page, "Close gaps", "Removes the words that hold no operation (−).", Some(Action::Edit(Edit::CloseGaps)))}
+            <span class="spacer" />
+            {button(page, "Clear", "Puts every operation in the tray.", Some(Action::SetHand(Some(Hand::default()))))}
+            {button(page, "Compiler's", "Starts again from the compiler's schedule.", Some(Action::SetHand(None)))}
+        </div>
+    }
+}

@@ -1,0 +1,78 @@
+//! How good a block's schedule is: its length against each lower bound, and the exact search.
+
+use slotscope_view::learn::{Judgement, Proof, Search, Subject};
+use yew::prelude::*;
+
+use super::button;
+use crate::components::{Contents, Page};
+use crate::learn::study::Study;
+use crate::learn::{Action, does};
+
+/// The lowest bounds say little.
+const MAX_BOUNDS: usize = 4;
+/// Each further search is this many times longer, up to the limit.
+const PATIENCE: u32 = 4;
+const MAX_SEARCH_STEPS: u32 = 16 * Search::DEFAULT_STEPS;
+
+pub fn bound(page: &Page) -> Contents {
+    let Some(study) = Study::of(page.session) else { return Contents::default() };
+    let block = study.block;
+    let mut lengths = vec![("Compiler", block.summary.words)];
+    if let (Some(Judgement::Scored(score)), Some(_)) = (study.judgement(), &study.state.hand) {
+        lengths.push(("By hand", score.words.len() as u32));
+    }
+    lengths.extend(study.model.search.as_ref().map(|search| {
+        (if search.proof.is_optimal() { "Optimal" } else { "Best found" }, search.words)
+    }));
+    let longest = lengths.iter().map(|length| length.1).max().unwrap_or(0).max(1);
+    let gauge = |name: &str, words: u32| {
+        let share = format!("--share:{:.3}", f64::from(words) / f64::from(longest));
+        html! { <><span>{name.to_owned()}</span><i ~style={share} /><b>{words}</b></> }
+    };
+    let limit = |(index, bound): (u32, &slotscope_view::learn::Bound)| {
+        let subject = Some(Subject::Bound(index));
+        let is_chosen = study.state.subject == subject;
+        html! {
+            <button
+                class={classes!("measure", (bound.words == block.summary.bound).then_some("binding"))}
+                aria-pressed={is_chosen.to_string()}
+                onclick={does(page, Action::Select(subject.filter(|_| !is_chosen)))}
+            >{gauge(&bound.name, bound.words)}</button>
+        }
+    };
+    let body = html! {
+        <div class={classes!("measures", study.model.is_stale.then_some("stale"))} tabindex="0">
+            for (name, words) in lengths {
+                <div class="measure length">{gauge(name, words)}</div>
+            }
+            <h3>{"No fewer words than"}</h3>
+            {for (0..).zip(&block.bounds).take(MAX_BOUNDS).map(limit)}
+            <div class="search" aria-live="polite">{search(page, study)}</div>
+        </div>
+    };
+    Contents { body, ..Contents::default() }
+}
+
+fn search(page: &Page, study: Study) -> Html {
+    let start = |label, steps| {
+        let help = "Tries every schedule of this block, up to a limit of steps.";
+        button(page, label, help, Some(Action::Search(Some(steps))))
+    };
+    match (study.model.search_steps, &study.model.search) {
+        (Some(_), _) => html! {
+            <>{button(page, "Stop", "Stops the search.", Some(Action::Search(None)))}<p>{"Searching…"}</p></>
+        },
+        (None, None) => start("Search for the best", Search::DEFAULT_STEPS),
+        (None, Some(search)) => html! {
+            <>
+                <p>{&search.text}</p>
+                if search.words < search.compiler_words {
+                    {button(page, "Show it", "Puts that schedule on the board.", Some(Action::SetHand(Some(search.best.clone()))))}
+                }
+                if search.proof == Proof::OutOfSteps && search.steps < MAX_SEARCH_STEPS {
+                    {start("Search longer", search.steps.max(Search::DEFAULT_STEPS) * PATIENCE)}
+                }
+            </>
+        },
+    }
+}

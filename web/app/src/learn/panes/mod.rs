@@ -1,0 +1,135 @@
+//! The panes of the Learn mode, but for the lessons.
+
+mod board;
+mod bound;
+mod knobs;
+mod why;
+
+use std::rc::Rc;
+
+use slotscope_view::learn::{Activity, Subject};
+use slotscope_view::message::{Pointer, Severity};
+use yew::prelude::*;
+
+pub use board::board;
+pub use bound::bound;
+pub use why::why;
+
+use super::figures::easel::Easel;
+use super::figures::graph::Graph;
+use super::figures::interference::Interference;
+use super::figures::ranges::Ranges;
+use super::figures::{self, Figure};
+use super::study::Study;
+use super::{Action, does};
+use crate::action::Action as PageAction;
+use crate::components::icons::Icon;
+use crate::components::{Contents, Page, placeholder};
+use crate::export;
+use crate::results::Shared;
+
+/// Beside the board: the dependences, the live ranges or the interference.
+pub fn graph(page: &Page) -> Contents {
+    let state = &page.session.state.learn;
+    let tab = |label: &'static str, shows_ranges| {
+        let action = PageAction::Learn(Action::ShowRanges(shows_ranges));
+        page.tab(label.into(), state.shows_ranges == shows_ranges, action)
+    };
+    let tabs = Some(match state.activity {
+        Activity::Scheduler => html! { <>{tab("Dependences", false)}{tab("Live ranges", true)}</> },
+        Activity::Allocator => html! { <h2>{"Interference"}</h2> },
+        Activity::ByHand => html! { <h2>{"Dependences"}</h2> },
+    });
+    let (caption, body) = match (Study::of(page.session), state.activity) {
+        (None, _) => (Html::default(), why_empty(page)),
+        (Some(study), Activity::Allocator) => match Interference::new(study) {
+            Some(ring) => {
+                let extent = ring.extent();
+                let (save, easel) = exhibit(page, "interference", Rc::new(ring));
+                (html! { <>{save}<span>{extent}</span></> }, easel)
+            }
+            None => (Html::default(), no_registers(study)),
+        },
+        (Some(study), Activity::Scheduler) if state.shows_ranges => ranges(page, study),
+        (Some(study), _) => {
+            let graph = Rc::new(Graph::new(study));
+            let (shown, extent) = (graph.clone(), graph.extent());
+            let save = save_button("dependences", move || figures::file(&shown.whole()));
+            (html! { <>{save}<span>{extent}</span></> }, easel(page, "dependences", graph))
+        }
+    };
+    Contents { tabs, caption, body }
+}
+
+fn ranges(page: &Page, study: Study) -> (Html, Html) {
+    match Ranges::new(study) {
+        Some(ranges) => exhibit(page, "live-ranges", Rc::new(ranges)),
+        None => (Html::default(), no_registers(study)),
+    }
+}
+
+fn no_registers(study: Study) -> Html {
+    let text = "No value of this shader needs a register. Try a longer one.";
+    study.allocation().map(|_| placeholder(text)).unwrap_or_default()
+}
+
+/// The button that saves a figure, and the figure.
+fn exhibit(page: &Page, name: &'static str, figure: Rc<dyn Figure>) -> (Html, Html) {
+    let saved = figure.clone();
+    (save_button(name, move || figures::file(&*saved)), easel(page, name, figure))
+}
+
+fn easel(page: &Page, name: &'static str, figure: Rc<dyn Figure>) -> Html {
+    let is_stale = page.session.learn.is_stale;
+    html! { <><Easel key={name} class={name} figure={Shared(figure)} {is_stale} act={&page.act} /></> }
+}
+
+fn save_button(name: &'static str, file: impl Fn() -> String + 'static) -> Html {
+    let save = move |_| export::download(&format!("{name}.svg"), file().as_bytes());
+    icon(Icon::Download, &format!("Save the {} as SVG", name.replace('-', " ")), save.into())
+}
+
+fn icon(icon: Icon, label: &str, onclick: Callback<MouseEvent>) -> Html {
+    let label = AttrValue::from(label.to_owned());
+    html! { <button class="icon" aria-label={&label} data-help={&label} {onclick}>{icon.draw()}</button> }
+}
+
+fn button(page: &Page, label: &'static str, help: &'static str, action: Option<Action>) -> Html {
+    let (disabled, onclick) = (action.is_none(), action.map(|action| does(page, action)));
+    html! { <button class="control" data-help={help} {disabled} {onclick}>{label}</button> }
+}
+
+/// An operation's name, which selects it.
+fn chip(page: &Page, study: Study, index: u32) -> Html {
+    let Some(operation) = study.operation(index) else { return Html::default() };
+    let select = Action::Select(Some(Subject::Operation(index)));
+    html! {
+        <button
+            class={classes!("chip", study.session.results.marks().classes(Some(operation.origin)))}
+            aria-pressed={(study.held() == Some(index)).to_string()}
+            data-title={operation.detail.clone()}
+            data-help=""
+            onpointerdown={does(page, select.clone())}
+            onclick={does(page, select)}
+            onpointerenter={page.does(PageAction::Point(Some(Pointer::Origin(operation.origin))))}
+            onpointerleave={page.does(PageAction::Point(None))}
+        >{&operation.name}</button>
+    }
+}
+
+fn why_empty(page: &Page) -> Html {
+    let session = page.session;
+    let error = session.results.problems().iter().find(|it| it.severity != Severity::Warning);
+    match (error, &session.learn.blocks) {
+        (Some(_), _) => placeholder("The source does not compile. Mend it, or choose a lesson."),
+        _ if !session.state.program.has_stage(&session.state.stage) => {
+            placeholder("This stage has no source. Type some, or choose a lesson.")
+        }
+        (None, None) if !session.learn.is_stale => placeholder("Compiling…"),
+        (None, Some(blocks)) if !blocks.is_empty() => Html::default(),
+        _ => placeholder(
+            "Nothing is scheduled here. Choose a target that has machine code, and a shader \
+             that computes something.",
+        ),
+    }
+}

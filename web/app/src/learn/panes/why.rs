@@ -1,0 +1,278 @@
+//! The pane of reasons: for the step that was just taken, for the subject, or for a move.
+
+use slotscope_view::Rule;
+use slotscope_view::learn::{Activity, Candidate, Home, Judgement, Reason, Step, Subject};
+use slotscope_view::message::{Severity, Verdict};
+use yew::prelude::*;
+
+use super::{chip, icon};
+use crate::components::icons::Icon;
+use crate::components::notes::with_code;
+use crate::components::{Contents, Page};
+use crate::count;
+use crate::learn::study::Study;
+use crate::learn::{Action, does, hand, model};
+
+/// The rest of a longer ready list is only counted.
+const MAX_CANDIDATES: usize = 60;
+
+pub fn why(page: &Page) -> Contents {
+    let problems = page.session.results.problems();
+    let error = problems.iter().find(|problem| problem.severity != Severity::Warning);
+    let study = Study::of(page.session).filter(|study| !study.model.is_stale);
+    let text = match (study, error) {
+        (Some(study), _) => match (study.state.activity, study.state.subject) {
+            (_, Some(Subject::Bound(index))) => about_bound(study, index),
+            (Activity::ByHand, _) => by_hand(page, study),
+            (Activity::Allocator, _) => allocation_step(study),
+            (Activity::Scheduler, Some(subject)) => about(page, study, subject),
+            (Activity::Scheduler, None) => scheduler_step(page, study),
+        },
+        (None, Some(error)) => {
+            let line = error.place.as_ref().map(|place| format!("Line {}: ", place.line));
+            verdict_line("bad", Icon::Error, &(line.unwrap_or_default() + &error.message))
+        }
+        (None, None) => Html::default(),
+    };
+    let caption = html! {
+        if page.session.state.learn.subject.is_some() {
+            <button class="link" onclick={does(page, Action::Select(None))}>{"Clear the selection"}</button>
+        }
+    };
+    let live = if page.session.learn.is_playing { "off" } else { "polite" };
+    let body = html! { <div class="reasons" tabindex="0" aria-live={live}>{text}</div> };
+    Contents { tabs: None, caption, body }
+}
+
+fn paragraph(class: &'static str, text: &str) -> Html {
+    html! { <p {class}>{with_code(text)}</p> }
+}
+
+fn verdict_line(class: &'static str, sign: Icon, text: &str) -> Html {
+    html! { <p class="outcome"><span {class}>{sign.draw()}</span><span>{with_code(text)}</span></p> }
+}
+
+fn rule_name(rule: &Rule) -> Html {
+    html! { <span class="rule" data-help={rule.explanation.to_string()}>{&*rule.name}</span> }
+}
+
+fn reason(reason: &Reason) -> Html {
+    html! { <p>{with_code(&reason.text)}{" "}{for reason.rule.iter().map(rule_name)}</p> }
+}
+
+fn scheduler_step(page: &Page, study: Study) -> Html {
+    let Some(step) = study.scheduler_step() else { return Html::default() };
+    let is_taken = study.step() > 0;
+    let mut rules: Vec<_> = step.ready.iter().filter_map(|it| it.refusal).collect();
+    rules.sort_unstable();
+    rules.dedup();
+    let rules = rules.iter().filter(|_| is_taken).filter_map(|&it| study.block.rules.get(it as usize));
+    let lead = if is_taken { &step.text } else { "Nothing is placed yet. Press → to take the first step." };
+    html! {
+        <>
+            {paragraph("lead", lead)}
+            if !step.ready.is_empty() {
+                <table class="ready">
+                    <thead><tr>
+                        <th>{"Ready"}</th>
+                        <th data-help={study.block.priority_help.clone()}>{"Priority"}</th>
+                        <th>{"Outcome"}</th>
+                    </tr></thead>
+                    <tbody>{for step.ready.iter().take(MAX_CANDIDATES).map(|it| candidate(page, study, step, it))}</tbody>
+                </table>
+            }
+            if step.ready.len() > MAX_CANDIDATES {
+                {paragraph("aside", &format!("And {} more.", step.ready.len() - MAX_CANDIDATES))}
+            }
+            for rule in rules {
+                <p class="aside">{rule_name(rule)}{" "}{&*rule.explanation}</p>
+            }
+            if !is_taken {
+                {paragraph("aside", &study.block.priority_help)}
+            } else if study.step() == study.step_count() {
+                {paragraph("aside", "Click an empty slot to see why it is empty, or an operation to see why it is no earlier.")}
+            }
+        </>
+    }
+}
+
+fn candidate(page: &Page, study: Study, step: &Step, candidate: &Candidate) -> Html {
+    let rule = candidate.refusal.and_then(|index| study.block.rules.get(index as usize));
+    let outcome = match rule {
+        _ if study.step() == 0 => html! { <span class="aside">{"waits"}</span> },
+        _ if step.choice == Some(candidate.operation) => {
+            html! { <b><span class="good">{Icon::Check.draw()}</span>{" chosen"}</b> }
+        }
+        Some(rule) => html! { <><span class="bad">{Icon::Close.draw()}</span>{" "}{rule_name(rule)}</> },
+        None => html! { <span class="aside">{"waits"}</span> },
+    };
+    html! {
+        <tr><td>{chip(page, study, candidate.operation)}</td><td>{candidate.priority}</td><td>{outcome}</td></tr>
+    }
+}
+
+fn about(page: &Page, study: Study, subject: Subject) -> Html {
+    let block = study.block;
+    let (title, fact) = match subject {
+        Subject::Operation(index) => {
+            let Some(operation) = study.operation(index) else { return Html::default() };
+            (format!("Why is {} no earlier?", operation.name), format!("`{}`", operation.detail))
+        }
+        Subject::Slot { word, column } => {
+            let (word, column) = (block.words.get(word as usize), column as usize);
+            let Some((word, unit)) = word.zip(block.columns.get(column)) else { return Html::default() };
+            let place = format!("slot {} of word {}", unit.name, word.label);
+            match word.slots.get(column).and_then(Option::as_ref) {
+                None => (format!("Why is {place} empty?"), String::new()),
+                Some(slot) if slot.step >= study.step() => (
+                    format!("Why is {place} empty?"),
+                    format!("Only for now: step {} fills it.", slot.step + 1),
+                ),
+                Some(slot) => {
+                    let served = slot.operation.and_then(|index| study.operation(index));
+                    let purpose = served.map(|it| format!(" for {}", it.name)).unwrap_or_default();
+                    let (detail, help) = (&slot.cell.detail, slot.cell.help.as_deref().unwrap_or(""));
+                    (format!("What is in {place}?"), format!("The scheduler added `{detail}`{purpose}. {help}"))
+                }
+            }
+        }
+        Subject::Bound(_) => return Html::default(),
+    };
+    html! {
+        <>
+            <h3>{title}</h3>
+            if !fact.is_empty() {
+                {paragraph("", &fact)}
+            }
+            {for model::reasons(page.session).iter().map(reason)}
+        </>
+    }
+}
+
+fn about_bound(study: Study, index: u32) -> Html {
+    let Some(bound) = study.block.bounds.get(index as usize) else { return Html::default() };
+    html! {
+        <>
+            <h3>{format!("At least {}: {}", count(bound.words, "word"), bound.name)}</h3>
+            {paragraph("", &bound.text)}
+        </>
+    }
+}
+
+fn allocation_step(study: Study) -> Html {
+    let Some(allocation) = study.allocation() else { return Html::default() };
+    let last = study.step().checked_sub(1).and_then(|it| allocation.steps.get(it as usize));
+    let Some(step) = last else {
+        let (values, lanes) = (study.step_count(), allocation.chart.capacity);
+        let (values, lanes) = (count(values, "decision"), count(lanes, "lane"));
+        return paragraph("lead", &format!("The allocator has {lanes} to give out, in {values}. Press → for the first."));
+    };
+    let others = step.interferes.iter().filter_map(|&it| allocation.steps.get(it as usize));
+    let others: Vec<_> = others.map(|other| format!("`{}`", other.name)).collect();
+    let (title, rule) = match &step.home {
+        Home::Register(register) => (format!("{} goes to {register}", step.name), None),
+        Home::Spilled(rule) => (format!("Why is {} spilled?", step.name), Some(rule)),
+    };
+    html! {
+        <>
+            <h3>{title}</h3>
+            <p>{with_code(&step.text)}{" "}{for rule.map(rule_name)}</p>
+            if !others.is_empty() {
+                {paragraph("aside", &format!("It interferes with {}.", others.join(", ")))}
+            }
+        </>
+    }
+}
+
+fn check_line(verdict: &Verdict) -> Html {
+    match verdict {
+        Verdict::Agrees(how) => verdict_line("good", Icon::Check, how),
+        Verdict::Differs(how) => verdict_line("bad", Icon::Error, how),
+        Verdict::Inconclusive(why) => verdict_line("warn", Icon::Warning, why),
+    }
+}
+
+fn by_hand(page: &Page, study: Study) -> Html {
+    let standing = match (study.refusal(), study.held().and_then(|it| study.operation(it))) {
+        (Some(refusal), _) => html! {
+            <>
+                <h3><span class="bad">{Icon::Error.draw()}</span>{" Refused"}</h3>
+                {reason(refusal)}
+            </>
+        },
+        (None, Some(held)) => html! {
+            <>
+                <h3>{format!("Moving {}", held.name)}</h3>
+                {paragraph("", &format!("`{}`", held.detail))}
+                {paragraph("", match model::moves(page.session) {
+                    Some([]) => "No other slot will take it while the others stay. Try one to see why.",
+                    _ => "The outlined slots will take it. Try any other to see the rule against it.",
+                })}
+            </>
+        },
+        (None, None) => score(study),
+    };
+    html! {
+        <>
+            if hand::is_outdated(study.state, study.block) {
+                {outdated(page, study)}
+            }
+            {standing}
+            {for study.model.cursor.and_then(|cursor| position(study, cursor))}
+        </>
+    }
+}
+
+fn score(study: Study) -> Html {
+    let how = "Drag an operation to a slot, or click one and then the other. On the grid the \
+               arrow keys move, Enter picks up and puts down, and Delete takes out.";
+    match study.judgement() {
+        Some(Judgement::Scored(score)) if study.state.hand.is_some() => html! {
+            <>
+                <h3>{format!("Legal, in {}", count(score.words.len() as u32, "word"))}</h3>
+                {paragraph("", &score.text)}
+                {check_line(&score.verdict)}
+                {paragraph("aside", &format!(
+                    "It takes {}, and the compiler's takes {}.",
+                    count(score.registers, "register"),
+                    score.compiler_registers
+                ))}
+            </>
+        },
+        _ => {
+            let hand = study.hand();
+            let places = hand.places.iter().zip(&study.block.operations);
+            let left = places.filter(|(place, it)| place.is_none() && !it.columns.is_empty()).count();
+            let title = match left {
+                0 if study.state.hand.is_none() => "This is the compiler's schedule".into(),
+                0 => "Judging…".into(),
+                left => format!("{} left to place", count(left as u32, "operation")),
+            };
+            html! { <><h3>{title}</h3>{paragraph("", how)}</> }
+        }
+    }
+}
+
+/// Where the keys are, for those who cannot see the mark.
+fn position(study: Study, (word, column): (u32, u32)) -> Option<Html> {
+    let rows = study.rows();
+    let (row, unit) = (rows.get(word as usize)?, study.block.columns.get(column as usize)?);
+    let contents = row.tiles.get(column as usize)?.as_ref().map_or("empty", |tile| &tile.text);
+    Some(paragraph("aside", &format!("Word {}, slot {}: {contents}.", row.label, unit.name)))
+}
+
+fn outdated(page: &Page, study: Study) -> Html {
+    let text = "The schedule by hand was made for other operations than this block now has, so \
+                the board shows the compiler's.";
+    html! {
+        <div class="outdated">
+            {verdict_line("warn", Icon::Warning, text)}
+            {icon(Icon::Close, "Discard that schedule", does(page, Action::SetHand(None)))}
+            if let Some(run) = &study.model.desk.kept_run {
+                {paragraph("", "These are the machine words that the link kept, run again now.")}
+                {check_line(&run.verdict)}
+                <pre tabindex="0">{run.assembly.to_string()}</pre>
+            }
+        </div>
+    }
+}

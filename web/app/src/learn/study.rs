@@ -1,0 +1,228 @@
+//! What the board shows of a block, at the present step or in the present state of the hand.
+
+use slotscope_view::learn::{
+    Activity, Allocation, Block, Hand, Judgement, Operation, Reason, State, Step, Subject, Word,
+};
+use slotscope_view::{CellKind, OriginId};
+
+use super::{Model, hand, model};
+use crate::results::Shared;
+use crate::session::Session;
+
+/// Below a schedule made by hand, to move operations into.
+const SPARE_WORDS: usize = 2;
+
+#[derive(Clone, Copy)]
+pub struct Study<'a> {
+    pub session: &'a Session,
+    pub state: &'a State,
+    pub model: &'a Model,
+    pub block: &'a Shared<Block>,
+}
+
+pub struct Row {
+    pub label: String,
+    pub tiles: Vec<Option<Tile>>,
+}
+
+/// A filled slot.
+#[derive(Clone)]
+pub struct Tile {
+    pub text: String,
+    pub detail: String,
+    pub kind: CellKind,
+    pub origin: Option<OriginId>,
+    /// The operation that it does. What the scheduler adds has none, and cannot be moved.
+    pub operation: Option<u32>,
+    /// It shows once more steps than this have been taken.
+    pub step: u32,
+}
+
+/// How far the scheduling of an operation has got.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Waiting,
+    Ready,
+    Refused,
+    Chosen,
+    Placed,
+}
+
+impl<'a> Study<'a> {
+    pub fn of(session: &'a Session) -> Option<Self> {
+        let (state, model) = (&session.state.learn, &session.learn);
+        Some(Self { session, state, model, block: model.block.as_ref()? })
+    }
+
+    pub fn operation(self, index: u32) -> Option<&'a Operation> {
+        self.block.operations.get(index as usize)
+    }
+
+    pub fn allocation(self) -> Option<&'a Shared<Allocation>> {
+        self.model.allocation.as_ref()
+    }
+
+    pub fn step_count(self) -> u32 {
+        match self.state.activity {
+            Activity::Scheduler => self.block.steps.len() as u32,
+            Activity::Allocator => self.allocation().map_or(0, |it| it.steps.len() as u32),
+            Activity::ByHand => 0,
+        }
+    }
+
+    /// How many steps have been taken.
+    pub fn step(self) -> u32 {
+        self.state.step.min(self.step_count())
+    }
+
+    /// The scheduler's last step, or before the first the first.
+    pub fn scheduler_step(self) -> Option<&'a Step> {
+        let step = self.block.steps.get(self.step().saturating_sub(1) as usize);
+        step.filter(|_| self.state.activity == Activity::Scheduler)
+    }
+
+    /// The operation that is selected. By hand, it is the one to be moved.
+    pub fn held(self) -> Option<u32> {
+        match self.state.subject? {
+            Subject::Operation(index) => self.operation(index).map(|_| index),
+            _ => None,
+        }
+    }
+
+    pub fn hand(self) -> Hand {
+        hand::current(self.state, self.block)
+    }
+
+    pub fn judgement(self) -> Option<&'a Judgement> {
+        self.model.desk.judgement(&self.hand()).filter(|_| self.state.activity == Activity::ByHand)
+    }
+
+    /// Why the last move, or the whole schedule of a link, is refused.
+    pub fn refusal(self) -> Option<&'a Reason> {
+        let last = self.model.desk.refused.as_ref().map(|(_, judgement)| judgement);
+        match last.or_else(|| self.judgement())? {
+            Judgement::Refused(reason) => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// The operations that the present reasons are about.
+    pub fn involved(self) -> Vec<u32> {
+        if let Some(Subject::Bound(index)) = self.state.subject {
+            let bound = self.block.bounds.get(index as usize);
+            return bound.map_or_else(Vec::new, |bound| bound.operations.clone());
+        }
+        let reasons = model::reasons(self.session).iter().chain(self.refusal());
+        reasons.flat_map(|reason| reason.operations.iter().copied()).collect()
+    }
+
+    pub fn standings(self) -> Vec<Standing> {
+        let of = |is_placed| if is_placed { Standing::Placed } else { Standing::Waiting };
+        let Some(step) = self.scheduler_step() else {
+            return self.hand().places.iter().map(|place| of(place.is_some())).collect();
+        };
+        let (taken, operations) = (self.step(), self.block.operations.iter());
+        let is_past = |it: &Operation| taken == self.step_count() || it.place.word < step.word;
+        let mut standings: Vec<_> = operations.map(|operation| of(is_past(operation))).collect();
+        let mut set = |operation: u32, standing| {
+            standings.get_mut(operation as usize).into_iter().for_each(|it| *it = standing);
+        };
+        for candidate in &step.ready {
+            let is_refused = taken > 0 && candidate.refusal.is_some();
+            set(candidate.operation, if is_refused { Standing::Refused } else { Standing::Ready });
+        }
+        let choices = self.block.steps[..taken as usize].iter().filter_map(|step| step.choice);
+        choices.for_each(|operation| set(operation, Standing::Placed));
+        step.choice.filter(|_| taken > 0).into_iter().for_each(|it| set(it, Standing::Chosen));
+        standings
+    }
+
+    /// The word that is being filled or asked about.
+    pub fn focus_word(self) -> u32 {
+        let of_subject = match self.state.subject {
+            Some(Subject::Slot { word, .. }) => Some(word),
+            Some(Subject::Operation(index)) if self.state.activity == Activity::Scheduler => {
+                self.operation(index).map(|operation| operation.place.word)
+            }
+            Some(Subject::Operation(index)) => {
+                self.hand().places.get(index as usize).and_then(|place| Some((*place)?.word))
+            }
+            _ => None,
+        };
+        of_subject.or(self.scheduler_step().map(|step| step.word)).unwrap_or(0)
+    }
+
+    pub fn under_cursor(self) -> Option<u32> {
+        let (word, column) = self.model.cursor?;
+        let rows = self.rows();
+        let tile = rows.get(word as usize)?.tiles.get(column as usize)?.as_ref()?;
+        tile.operation.filter(|_| tile.step < self.shown_steps())
+    }
+
+    /// A tile shows if its step is less than this.
+    pub fn shown_steps(self) -> u32 {
+        if self.state.activity == Activity::Scheduler { self.step() } else { u32::MAX }
+    }
+
+    /// The whole schedule, with the tiles of later steps too.
+    pub fn rows(self) -> Vec<Row> {
+        if self.state.activity != Activity::ByHand {
+            return self.rows_of(&self.block.words);
+        }
+        let mut rows = match self.judgement() {
+            Some(Judgement::Scored(score)) => self.rows_of(&score.words),
+            Some(Judgement::Unfinished { words, .. }) => self.rows_of(words),
+            _ => self.rows_of_places(),
+        };
+        let count = rows.len().max(self.block.words.len()) + SPARE_WORDS;
+        rows.resize_with(count, || self.empty_row());
+        // Words are numbered as the compiler's are, from the block's first.
+        let first = self.block.words.first().and_then(|word| word.label.parse().ok());
+        for (row, number) in rows.iter_mut().zip(first.unwrap_or(0_u32)..) {
+            row.label = number.to_string();
+        }
+        rows
+    }
+
+    fn empty_row(self) -> Row {
+        Row { label: String::new(), tiles: vec![None; self.block.columns.len()] }
+    }
+
+    fn rows_of(self, words: &[Word]) -> Vec<Row> {
+        let tile = |slot: &slotscope_view::learn::Slot| {
+            let operation = slot.operation.filter(|_| !slot.is_added);
+            let name = operation.and_then(|index| Some(&self.operation(index)?.name));
+            Tile {
+                text: name.unwrap_or(&slot.cell.text).clone(),
+                detail: slot.cell.detail.clone(),
+                kind: slot.cell.kind,
+                origin: slot.cell.origin,
+                operation,
+                step: if self.state.activity == Activity::ByHand { 0 } else { slot.step },
+            }
+        };
+        let row = |word: &Word| Row {
+            label: word.label.clone(),
+            tiles: word.slots.iter().map(|slot| slot.as_ref().map(tile)).collect(),
+        };
+        words.iter().map(row).collect()
+    }
+
+    /// Until the worker has filled in what the operations bring with them.
+    fn rows_of_places(self) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for ((place, operation), index) in
+            self.hand().places.iter().zip(&self.block.operations).zip(0..)
+        {
+            let Some(place) = place else { continue };
+            rows.resize_with(rows.len().max(place.word as usize + 1), || self.empty_row());
+            let column = place.column.or(operation.columns.first().copied()).unwrap_or(0);
+            if let Some(tile) = rows[place.word as usize].tiles.get_mut(column as usize) {
+                let Operation { name: text, detail, kind, origin, .. } = operation.clone();
+                let (origin, operation) = (Some(origin), Some(index));
+                *tile = Some(Tile { text, detail, kind, origin, operation, step: 0 });
+            }
+        }
+        rows
+    }
+}

@@ -1,5 +1,8 @@
 //! The figures that lessons quote.
 
+#[cfg(all(test, feature = "cli"))]
+mod tests;
+
 use slotscope_view::learn::lesson::Facts;
 use slotscope_view::learn::{self, Block, BoundKind, Topic};
 use slotscope_view::message::{Answer, Question, Verdict};
@@ -18,6 +21,7 @@ impl Studio {
         let mut facts = vec![
             ("slots", stats.alu_slots),
             ("filled", stats.alu_instrs),
+            ("empty", stats.alu_slots.zip(stats.alu_instrs).map(|it| it.0.saturating_sub(it.1))),
             ("registers", stats.gprs),
             ("spills", stats.spills),
             ("fills", stats.fills),

@@ -58,10 +58,14 @@ impl<'a> Student<'a> {
                 let operations = 0..block.operations.len() as u32;
                 operations.map(|index| meets(Attempt::Operation(&block, index))).collect()
             }
-            Goal::Schedule(_) => self.build_up().iter().map(|it| meets(Attempt::Move(it))).collect(),
+            Goal::Schedule(_) => {
+                self.build_up().iter().map(|it| meets(Attempt::Move(it))).collect()
+            }
             Goal::Refusal(_) => self.move_up().iter().map(|it| meets(Attempt::Move(it))).collect(),
             Goal::Pass(name) => {
-                let Verdict::Differs(report) = check_program(&self.program) else { return Vec::new() };
+                let Verdict::Differs(report) = check_program(&self.program) else {
+                    return Vec::new();
+                };
                 vec![report.contains(&format!("`{name}`")), meets(Attempt::Pass("from_glsl"))]
             }
             Goal::Settings { solution, .. } => [&self.page.scene, solution]

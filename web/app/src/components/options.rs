@@ -76,7 +76,7 @@ pub fn options(page: &Page) -> Html {
     }
 }
 
-fn change(page: &Page, edit: impl Fn(&mut Options, Event) + 'static) -> Callback<Event> {
+pub fn change(page: &Page, edit: impl Fn(&mut Options, Event) + 'static) -> Callback<Event> {
     let options = page.session.state.program.options.clone();
     page.act.reform(move |event| {
         let mut options = options.clone();

@@ -140,9 +140,10 @@ fn move_cursor(session: &mut Session, down: i32, across: i32) {
         at.saturating_add_signed(by).min((count as u32).saturating_sub(1))
     };
     let (word, column) = match session.learn.cursor {
-        Some((word, column)) => {
-            (shift(word, down, study.rows().len()), shift(column, across, study.block.columns.len()))
-        }
+        Some((word, column)) => (
+            shift(word, down, study.rows().len()),
+            shift(column, across, study.block.columns.len()),
+        ),
         None => (study.focus_word(), 0),
     };
     if study.state.activity == Activity::ByHand {

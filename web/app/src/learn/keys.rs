@@ -56,12 +56,13 @@ fn Keys(props: &KeysProps) -> Html {
     use_effect_with(props.situation, move |&situation| {
         // Before the page's own keys, which give the arrows to the passes.
         let options = EventListenerOptions { phase: EventListenerPhase::Capture, passive: false };
-        let listener = EventListener::new_with_options(&window(), "keydown", options, move |event| {
-            if let Some(action) = event.dyn_ref().and_then(|event| action(event, situation)) {
-                event.prevent_default();
-                act.emit(action);
-            }
-        });
+        let listener =
+            EventListener::new_with_options(&window(), "keydown", options, move |event| {
+                if let Some(action) = event.dyn_ref().and_then(|event| action(event, situation)) {
+                    event.prevent_default();
+                    act.emit(action);
+                }
+            });
         move || drop(listener)
     });
     let act = props.act.clone();

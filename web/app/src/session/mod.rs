@@ -208,7 +208,7 @@ impl Session {
         self.pointing.is_none() && self.results.pointed.take().is_some()
     }
 
-    fn deselect(&mut self) {
+    pub fn deselect(&mut self) {
         (self.selecting, self.state.selection, self.results.selected) = (None, None, None);
     }
 

@@ -159,7 +159,8 @@ impl Graph {
 
     fn node(&self, index: u32) -> Option<Shape> {
         let (area, block) = (self.layout.area(index)?, &self.layout.block);
-        let (operation, standing) = (&block.operations[index as usize], self.standings[index as usize]);
+        let (operation, standing) =
+            (&block.operations[index as usize], self.standings[index as usize]);
         let class = self.lighting.class(operation.kind, Some(operation.origin), Some(index));
         let class = format!("{class} {}", STANDINGS[standing as usize].1);
         let mut parts = vec![named_box(&class, area, &operation.name)];
@@ -173,7 +174,10 @@ impl Graph {
             slack => format!("It has {} of slack.", count(slack, "word")),
         };
         let node = Shape::group("", parts).with_help(&operation.detail, &help);
-        Some(node.with_index("data-operation", Some(index)).with_index("data-origin", Some(operation.origin)))
+        Some(
+            node.with_index("data-operation", Some(index))
+                .with_index("data-origin", Some(operation.origin)),
+        )
     }
 
     /// Short lines for the edges that leave the stretch.
@@ -205,8 +209,10 @@ impl Figure for Graph {
 
     fn shapes(&self, _: f32, _: Range<f32>) -> Vec<Shape> {
         let Layout { edges, arrangement, operations, .. } = &*self.layout;
-        let edges = edges.iter().zip(&arrangement.routes).map(|(edge, route)| self.edge(edge, route));
-        let mut shapes = vec![Shape::group("", edges.collect()).moved(MARGIN, MARGIN), self.stubs()];
+        let edges =
+            edges.iter().zip(&arrangement.routes).map(|(edge, route)| self.edge(edge, route));
+        let mut shapes =
+            vec![Shape::group("", edges.collect()).moved(MARGIN, MARGIN), self.stubs()];
         shapes.extend(operations.iter().filter_map(|&index| self.node(index)));
         shapes
     }

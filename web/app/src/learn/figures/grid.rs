@@ -78,7 +78,8 @@ impl Grid {
     fn edges(&self, room: f32) -> Vec<f32> {
         let room = room - self.label_width - 3.0 * GAP;
         let total = |least: f32| self.widths.iter().map(|width| width.max(least)).sum::<f32>();
-        let least = (0..=WIDE_COLUMN as u32).rev().map(|it| it as f32).find(|&it| total(it) <= room);
+        let least =
+            (0..=WIDE_COLUMN as u32).rev().map(|it| it as f32).find(|&it| total(it) <= room);
         let mut edges = vec![self.label_width];
         for width in &self.widths {
             edges.push(edges[edges.len() - 1] + width.max(least.unwrap_or(0.0)));
@@ -86,7 +87,12 @@ impl Grid {
         edges
     }
 
-    fn slot(&self, (word, column): (u32, u32), tile: Option<&Tile>, edges: &[f32]) -> Option<Shape> {
+    fn slot(
+        &self,
+        (word, column): (u32, u32),
+        tile: Option<&Tile>,
+        edges: &[f32],
+    ) -> Option<Shape> {
         let cell = area(edges, (word, column))?;
         let inner = cell.inset(GAP, (ROW_HEIGHT - BOX_HEIGHT) / 2.0);
         let is_here = |it: &Place| it.word == word && it.column.is_none_or(|it| it == column);
@@ -122,13 +128,15 @@ impl Grid {
     /// A line above a word, if operations without a slot run just before it.
     fn interlude(&self, word: u32, width: f32) -> Option<Shape> {
         let between = self.block.operations.iter().filter(|it| it.columns.is_empty());
-        let names: Vec<_> = between.filter(|it| it.place.word == word).map(|it| &*it.name).collect();
+        let names: Vec<_> =
+            between.filter(|it| it.place.word == word).map(|it| &*it.name).collect();
         let y = word as f32 * ROW_HEIGHT;
         let parts = vec![
             Shape::path("interlude", format!("M{:.1} {y}H{width:.1}", self.label_width)),
             Shape::path("marker", format!("M2 {:.1}l7 4l-7 4z", (y - 4.0).max(0.0))),
         ];
-        let line = Shape::group("", parts).with_help(&names.join(", "), "Between words, in no slot.");
+        let line =
+            Shape::group("", parts).with_help(&names.join(", "), "Between words, in no slot.");
         (!names.is_empty() && self.shown_steps < u32::MAX).then_some(line)
     }
 }
@@ -160,7 +168,9 @@ impl Figure for Grid {
             let class = if is_open { "strong end" } else { "note end" };
             parts.push(Shape::text(class, (self.label_width - 8.0, band.middle().1), &row.label));
             let tiles = (0..).zip(&row.tiles);
-            parts.extend(tiles.filter_map(|(at, tile)| self.slot((word, at), tile.as_ref(), &edges)));
+            parts.extend(
+                tiles.filter_map(|(at, tile)| self.slot((word, at), tile.as_ref(), &edges)),
+            );
             parts.extend(self.interlude(word, width));
             shapes.push(Shape::group("", parts));
         }
@@ -168,7 +178,8 @@ impl Figure for Grid {
     }
 
     fn focus(&self, room: f32) -> Option<Area> {
-        let chosen = self.chosen.and_then(|it| self.block.operations.get(it as usize)?.place.column);
+        let chosen =
+            self.chosen.and_then(|it| self.block.operations.get(it as usize)?.place.column);
         let slot = self.cursor.or(self.asked).unwrap_or((self.focus_word, chosen.unwrap_or(0)));
         area(&self.edges(room), slot)
     }

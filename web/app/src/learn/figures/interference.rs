@@ -66,7 +66,8 @@ impl Interference {
     }
 
     fn area(&self, position: usize) -> Area {
-        let (angle, (across, down)) = (TAU * position as f32 / self.values.len() as f32, self.radii());
+        let (angle, (across, down)) =
+            (TAU * position as f32 / self.values.len() as f32, self.radii());
         let (x, y) = (across * (1.0 + angle.sin()), down * (1.0 - angle.cos()));
         Area::new(x + MARGIN, y + MARGIN, self.node_width, NODE_HEIGHT)
     }
@@ -111,7 +112,8 @@ impl Figure for Interference {
         for (position, &value) in self.values.iter().enumerate() {
             for other in &self.allocation.steps[value as usize].interferes {
                 let Some(other) = self.values.iter().position(|it| it == other) else { continue };
-                let ((x1, y1), (x2, y2)) = (self.area(position).middle(), self.area(other).middle());
+                let ((x1, y1), (x2, y2)) =
+                    (self.area(position).middle(), self.area(other).middle());
                 let wire = Shape::path("wire", format!("M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}"));
                 let class = if value + 1 == self.taken { "edge lit critical" } else { "edge" };
                 shapes.push(Shape::group(class, vec![wire]));

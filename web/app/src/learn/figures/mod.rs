@@ -113,7 +113,8 @@ struct Lighting {
 
 impl Lighting {
     fn of(study: Study) -> Self {
-        let marks = if study.model.is_stale { Marks::default() } else { study.session.results.marks() };
+        let marks =
+            if study.model.is_stale { Marks::default() } else { study.session.results.marks() };
         Self { marks, held: study.held(), involved: study.involved() }
     }
 

@@ -124,7 +124,11 @@ impl Ranges {
         let name = giver.map_or(&range.name, |step| &steps[step as usize].name);
         let fits = text_width(name) + 2.0 <= area.width && area.height > ROW_HEIGHT / 2.0;
         let label = |step: u32| chart.steps.get(step as usize).map_or("", String::as_str);
-        let help = format!("Live from word {} to word {}.", label(range.first_step), label(range.last_step));
+        let help = format!(
+            "Live from word {} to word {}.",
+            label(range.first_step),
+            label(range.last_step)
+        );
         named_box(&class, area, if fits { name } else { "" })
             .with_help(name, &help)
             .with_index("data-origin", range.origin)
@@ -136,7 +140,11 @@ impl Ranges {
         let band = Area::new(0.0, word as f32 * ROW_HEIGHT, width, ROW_HEIGHT);
         let (y, is_open) = (band.middle().1, self.open_word == Some(word));
         let mut parts = Vec::from_iter(is_open.then(|| Shape::rectangle("open", band, 0.0)));
-        parts.push(Shape::text("note end", (self.label_width - 8.0, y), &chart.steps[word as usize]));
+        parts.push(Shape::text(
+            "note end",
+            (self.label_width - 8.0, y),
+            &chart.steps[word as usize],
+        ));
         if let Some(&live) = chart.pressure.get(word as usize).filter(|_| word < self.words) {
             let peak = chart.pressure.iter().copied().max().unwrap_or(0).max(1);
             let length = (PRESSURE_WIDTH - 8.0) * live as f32 / peak as f32;
@@ -153,7 +161,9 @@ impl Ranges {
                 TransferKind::Fill => ("F", 1.0),
             };
             let area = Area::new(self.left - place * TRANSFER_WIDTH - 2.0, y - 8.0, 16.0, 16.0);
-            parts.push(named_box("op spill", area, letter).with_index("data-origin", transfer.origin));
+            parts.push(
+                named_box("op spill", area, letter).with_index("data-origin", transfer.origin),
+            );
         }
         Shape::group("", parts)
     }
@@ -177,7 +187,8 @@ impl Figure for Ranges {
         let column = |(_, start, end)| Area::new(start, 0.0, end - start, height).inset(1.0, 0.0);
         let columns = self.registers(room).into_iter().map(column);
         let mut shapes: Vec<_> = columns.map(|area| Shape::rectangle("file", area, 0.0)).collect();
-        let end = ((window.end / ROW_HEIGHT) as u32 + 1).min(self.allocation.chart.steps.len() as u32);
+        let end =
+            ((window.end / ROW_HEIGHT) as u32 + 1).min(self.allocation.chart.steps.len() as u32);
         shapes.extend(((window.start / ROW_HEIGHT) as u32..end).map(|word| self.word(word, width)));
         shapes.extend(self.bars(&window).into_iter().map(|(at, lanes)| self.bar(at, lanes, room)));
         shapes
@@ -188,7 +199,8 @@ impl Figure for Ranges {
             return Some(Area::new(0.0, word as f32 * ROW_HEIGHT, 1.0, ROW_HEIGHT));
         }
         let Allocation { chart, steps } = &*self.allocation;
-        let range = chart.ranges.get(*steps.get(self.current? as usize)?.ranges.first()? as usize)?;
+        let range =
+            chart.ranges.get(*steps.get(self.current? as usize)?.ranges.first()? as usize)?;
         Some(Area { height: ROW_HEIGHT / 2.0, ..self.area(range, 1, room) })
     }
 
@@ -212,7 +224,10 @@ impl Figure for Ranges {
     fn legend(&self) -> Vec<(Shape, &'static str)> {
         let mut legend = Vec::new();
         if self.steps < u32::MAX {
-            legend.extend([(sample_box("chosen"), "this step"), (sample_box("involved"), "interferes")]);
+            legend.extend([
+                (sample_box("chosen"), "this step"),
+                (sample_box("involved"), "interferes"),
+            ]);
         }
         if !self.allocation.chart.transfers.is_empty() {
             let letter = |letter| Shape::text("strong", SAMPLE.middle(), letter);

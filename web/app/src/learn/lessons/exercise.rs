@@ -72,9 +72,9 @@ fn Card(props: &CardProps) -> Html {
     let (solved, field, ending) = (use_mut_ref(|| false), use_node_ref(), use_node_ref());
     let figures = Figures { scene: &open.page().scene, by_scene: &props.facts };
     let exercise = open.page().exercise.as_ref();
-    let (is_right, objection) = exercise.zip(*answer).map_or((false, None), |(it, answer)| {
-        judge(&it.goal, answer, figures)
-    });
+    let (is_right, objection) = exercise
+        .zip(*answer)
+        .map_or((false, None), |(it, answer)| judge(&it.goal, answer, figures));
     // Once met, it stays met while the student goes on exploring.
     let is_solved = *solved.borrow() || props.is_met || is_right;
     solved.replace(is_solved);

@@ -113,7 +113,11 @@ async fn load() -> Result<Vec<Lesson>, String> {
 fn rich(text: &str) -> Html {
     let part = |(index, part)| {
         let part = crate::components::notes::with_code(part);
-        if index % 2 == 0 { part } else { html! { <b>{part}</b> } }
+        if index % 2 == 0 {
+            part
+        } else {
+            html! { <b>{part}</b> }
+        }
     };
     text.split("**").enumerate().map(part).collect()
 }

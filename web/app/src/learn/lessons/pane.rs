@@ -18,7 +18,9 @@ pub fn pane(page: &Page) -> Contents {
             let caption = html! { <button class="link" onclick={retry}>{"Try again"}</button> };
             Contents { tabs: None, caption, body: placeholder(fault) }
         }
-        (None, _, None) => Contents { body: placeholder("Loading the lessons…"), ..Contents::default() },
+        (None, _, None) => {
+            Contents { body: placeholder("Loading the lessons…"), ..Contents::default() }
+        }
     }
 }
 

@@ -79,8 +79,11 @@ fn transport(page: &Page, study: Study) -> Html {
     let scrub = actor(page).reform(|event: InputEvent| {
         Action::GoToStep(event.target_unchecked_into::<HtmlInputElement>().value_as_number() as u32)
     });
-    let (sign, verb) =
-        if study.model.is_playing { (Icon::Pause, "Pause (space)") } else { (Icon::Play, "Play (space)") };
+    let (sign, verb) = if study.model.is_playing {
+        (Icon::Pause, "Pause (space)")
+    } else {
+        (Icon::Play, "Play (space)")
+    };
     let controls = [
         (Icon::Start, "First step (Home)", Action::GoToStep(0)),
         (Icon::Left, "Step back (←)", Action::StepBy(-1)),

@@ -19,7 +19,10 @@ pub fn knobs(page: &Page) -> Html {
         let text = event.target_unchecked_into::<HtmlInputElement>().value();
         options.register_limit = text.parse().ok().filter(|&limit| limit > 0);
     });
-    let switch = |label: &'static str, help: &'static str, checked: bool, onchange: Callback<Event>| {
+    let switch = |label: &'static str,
+                  help: &'static str,
+                  checked: bool,
+                  onchange: Callback<Event>| {
         html! { <label data-help={help}><input type="checkbox" {checked} {onchange} />{label}</label> }
     };
     html! {

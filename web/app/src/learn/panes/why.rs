@@ -66,8 +66,13 @@ fn scheduler_step(page: &Page, study: Study) -> Html {
     let mut rules: Vec<_> = step.ready.iter().filter_map(|it| it.refusal).collect();
     rules.sort_unstable();
     rules.dedup();
-    let rules = rules.iter().filter(|_| is_taken).filter_map(|&it| study.block.rules.get(it as usize));
-    let lead = if is_taken { &step.text } else { "Nothing is placed yet. Press → to take the first step." };
+    let rules =
+        rules.iter().filter(|_| is_taken).filter_map(|&it| study.block.rules.get(it as usize));
+    let lead = if is_taken {
+        &step.text
+    } else {
+        "Nothing is placed yet. Press → to take the first step."
+    };
     html! {
         <>
             {paragraph("lead", lead)}
@@ -103,7 +108,9 @@ fn candidate(page: &Page, study: Study, step: &Step, candidate: &Candidate) -> H
         _ if step.choice == Some(candidate.operation) => {
             html! { <b><span class="good">{Icon::Check.draw()}</span>{" chosen"}</b> }
         }
-        Some(rule) => html! { <><span class="bad">{Icon::Close.draw()}</span>{" "}{rule_name(rule)}</> },
+        Some(rule) => {
+            html! { <><span class="bad">{Icon::Close.draw()}</span>{" "}{rule_name(rule)}</> }
+        }
         None => html! { <span class="aside">{"waits"}</span> },
     };
     html! {
@@ -120,7 +127,9 @@ fn about(page: &Page, study: Study, subject: Subject) -> Html {
         }
         Subject::Slot { word, column } => {
             let (word, column) = (block.words.get(word as usize), column as usize);
-            let Some((word, unit)) = word.zip(block.columns.get(column)) else { return Html::default() };
+            let Some((word, unit)) = word.zip(block.columns.get(column)) else {
+                return Html::default();
+            };
             let place = format!("slot {} of word {}", unit.name, word.label);
             match word.slots.get(column).and_then(Option::as_ref) {
                 None => (format!("Why is {place} empty?"), String::new()),
@@ -131,8 +140,12 @@ fn about(page: &Page, study: Study, subject: Subject) -> Html {
                 Some(slot) => {
                     let served = slot.operation.and_then(|index| study.operation(index));
                     let purpose = served.map(|it| format!(" for {}", it.name)).unwrap_or_default();
-                    let (detail, help) = (&slot.cell.detail, slot.cell.help.as_deref().unwrap_or(""));
-                    (format!("What is in {place}?"), format!("The scheduler added `{detail}`{purpose}. {help}"))
+                    let (detail, help) =
+                        (&slot.cell.detail, slot.cell.help.as_deref().unwrap_or(""));
+                    (
+                        format!("What is in {place}?"),
+                        format!("The scheduler added `{detail}`{purpose}. {help}"),
+                    )
                 }
             }
         }
@@ -165,7 +178,10 @@ fn allocation_step(study: Study) -> Html {
     let Some(step) = last else {
         let (values, lanes) = (study.step_count(), allocation.chart.capacity);
         let (values, lanes) = (count(values, "decision"), count(lanes, "lane"));
-        return paragraph("lead", &format!("The allocator has {lanes} to give out, in {values}. Press → for the first."));
+        return paragraph(
+            "lead",
+            &format!("The allocator has {lanes} to give out, in {values}. Press → for the first."),
+        );
     };
     let others = step.interferes.iter().filter_map(|&it| allocation.steps.get(it as usize));
     let others: Vec<_> = others.map(|other| format!("`{}`", other.name)).collect();
@@ -242,7 +258,8 @@ fn score(study: Study) -> Html {
         _ => {
             let hand = study.hand();
             let places = hand.places.iter().zip(&study.block.operations);
-            let left = places.filter(|(place, it)| place.is_none() && !it.columns.is_empty()).count();
+            let left =
+                places.filter(|(place, it)| place.is_none() && !it.columns.is_empty()).count();
             let title = match left {
                 0 if study.state.hand.is_none() => "This is the compiler's schedule".into(),
                 0 => "Judging…".into(),

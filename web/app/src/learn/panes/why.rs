@@ -183,8 +183,6 @@ fn allocation_step(study: Study) -> Html {
             &format!("The allocator has {lanes} to give out, in {values}. Press → for the first."),
         );
     };
-    let others = step.interferes.iter().filter_map(|&it| allocation.steps.get(it as usize));
-    let others: Vec<_> = others.map(|other| format!("`{}`", other.name)).collect();
     let (title, rule) = match &step.home {
         Home::Register(register) => (format!("{} goes to {register}", step.name), None),
         Home::Spilled(rule) => (format!("Why is {} spilled?", step.name), Some(rule)),
@@ -193,9 +191,6 @@ fn allocation_step(study: Study) -> Html {
         <>
             <h3>{title}</h3>
             <p>{with_code(&step.text)}{" "}{for rule.map(rule_name)}</p>
-            if !others.is_empty() {
-                {paragraph("aside", &format!("It interferes with {}.", others.join(", ")))}
-            }
         </>
     }
 }
@@ -245,7 +240,7 @@ fn score(study: Study) -> Html {
     match study.judgement() {
         Some(Judgement::Scored(score)) if study.state.hand.is_some() => html! {
             <>
-                <h3>{format!("Legal, in {}", count(score.words.len() as u32, "word"))}</h3>
+                <h3>{"Legal"}</h3>
                 {paragraph("", &score.text)}
                 {check_line(&score.verdict)}
                 {paragraph("aside", &format!(

@@ -224,6 +224,10 @@ impl App {
             state.compare = self.session.state.compare.clone();
             state.mode = self.session.state.mode.clone();
         }
+        if self.session.mode() == Mode::Learn && state.mode.is_empty() {
+            state.mode = self.session.state.mode.clone();
+            state.learn.is_presenting = self.session.state.learn.is_presenting;
+        }
         // What was said before anything was open, such as that a link is damaged, is still news.
         let mut notices = std::mem::take(&mut self.session.notices);
         if self.session.document > 0 {

@@ -24,6 +24,8 @@ pub fn flags(options: &Options) -> Vec<String> {
     let mut flags: Vec<_> = options.disabled.iter().map(named("disable")).collect();
     flags.extend(options.register_limit.map(|limit| format!("--register-limit {limit}")));
     flags.extend(options.heuristic.iter().map(named("heuristic")));
+    flags.extend(options.one_per_word.then(|| "--one-per-word".into()));
+    flags.extend(options.unoptimised.then(|| "--unoptimised".into()));
     flags.extend(options.fault.iter().map(named("fault")));
     flags
 }

@@ -11,7 +11,7 @@ use crate::mode::Mode;
 use crate::window;
 
 /// Each group's title, and its keys with what they do. A space separates alternatives.
-const LIST: [(&str, &[(&str, &str)]); 3] = [
+const LIST: [(&str, &[(&str, &str)]); 4] = [
     (
         "Outside the editor",
         &[
@@ -30,6 +30,17 @@ const LIST: [(&str, &[(&str, &str)]); 3] = [
             ("↑ ↓ ← →", "Move the selection"),
             ("/ Ctrl+F", "Find"),
             ("Enter Shift+Enter", "The next or previous match"),
+        ],
+    ),
+    (
+        "In Learn",
+        &[
+            ("← → Home End", "Step through the replay"),
+            ("Space", "Play or pause"),
+            ("↑ ↓ Shift+← Shift+→", "On the grid, ask about the next slot"),
+            ("Enter Delete", "By hand: pick up or put down; take out"),
+            ("+ − Ctrl+Z", "By hand: insert a word; close the gaps; undo"),
+            ("P", "Present"),
         ],
     ),
     (

@@ -17,7 +17,7 @@ use crate::window;
 const STEP_MILLISECONDS: (u32, u32) = (120, 1100);
 const REPLAY_MILLISECONDS: u32 = 40_000;
 /// What has its own use for keys.
-const TYPING: &str = ".editor, .menu, .handle, select, input:not([type=range], [type=checkbox])";
+const TYPING: &str = ".editor, .panel, .handle, select, input:not([type=range], [type=checkbox])";
 const PRESSABLE: &str = "button, a, input[type=checkbox]";
 
 /// What the meaning of a key depends on.
@@ -88,7 +88,7 @@ fn action(event: &KeyboardEvent, situation: Situation) -> Option<Action> {
     Some(match &*key {
         "Escape" if situation.has_subject => Action::Select(None),
         "Escape" if situation.is_presenting => Action::TogglePresenting,
-        "p" => Action::TogglePresenting,
+        "p" | "P" => Action::TogglePresenting,
         _ if situation.activity.is_none() => return None,
         "ArrowUp" if is_on_grid => Action::MoveCursor(-1, 0),
         "ArrowDown" if is_on_grid => Action::MoveCursor(1, 0),

@@ -2,6 +2,7 @@
 
 pub mod flow;
 mod interface;
+pub mod log;
 pub mod mali_gp;
 pub mod mali_pp;
 pub mod metal;

@@ -4,6 +4,7 @@ use slotscope_view::Listing;
 
 use super::input::{Inputs, find_inputs};
 use super::readers::Entry;
+use super::readers::log::{self, Imported};
 use super::{InputFile, InputKind, Parameter, Reading, Target, pipeline};
 use crate::backend::Code;
 use crate::machine::{Executor, NumberModel};
@@ -18,13 +19,16 @@ pub struct Request {
     pub target: Target,
     /// What every file is taken for, whatever it looks like.
     pub kind: Option<InputKind>,
+    /// The number of the one shader of a log to take.
+    pub log_shader: Option<u32>,
     pub defines: Vec<(String, String)>,
     pub settings: Settings,
 }
 
 impl Request {
     pub fn new(files: Vec<InputFile>, target: Target) -> Self {
-        Self { files, target, kind: None, defines: Vec::new(), settings: Settings::default() }
+        let (defines, settings) = Default::default();
+        Self { files, target, kind: None, log_shader: None, defines, settings }
     }
 }
 
@@ -54,6 +58,8 @@ pub struct CompiledStage {
     pub product: Option<Product>,
     /// No error concerns this stage. One that is over a limit of its chip still has its code.
     pub succeeded: bool,
+    /// Present if the code was read from a log or from hex, and not compiled.
+    pub imported: Option<Imported>,
 }
 
 pub enum Product {
@@ -98,8 +104,17 @@ impl Compilation {
 
     /// Its lines get origins of their own, which cover the same spans as those of the NIR.
     pub fn glsl_ir(&mut self, stage: Stage) -> Option<Listing> {
-        self.glsl_stages.contains(&stage).then_some(())?;
+        if !self.glsl_stages.contains(&stage) {
+            return self.logged_glsl_ir(stage);
+        }
         Some(self.program.as_ref()?.listing(stage, &mut self.origins))
+    }
+
+    /// Mesa prints GLSL IR before the NIR of the same stage.
+    fn logged_glsl_ir(&mut self, stage: Stage) -> Option<Listing> {
+        let mut files = self.sources.iter().zip(&self.readings);
+        let ((id, file), _) = files.find(|(_, reading)| reading.stages == [stage])?;
+        log::glsl_ir(&file.text, self.sources.whole(id), &mut self.origins)
     }
 }
 
@@ -110,7 +125,7 @@ pub fn compile(request: &Request) -> Compilation {
 
     let Inputs { units, texts, stages, readings, parameters } =
         find_inputs(request, &mut sources, diagnostics);
-    let uncompiled = |stage| CompiledStage { stage, product: None, succeeded: false };
+    let uncompiled = |stage| CompiledStage { stage, product: None, succeeded: false, imported: None };
     let mut stages: Vec<_> = stages.into_iter().map(uncompiled).collect();
     let modules: Vec<_> =
         units.iter().filter_map(|unit| glsl::compile(unit, &sources, diagnostics)).collect();
@@ -129,9 +144,9 @@ pub fn compile(request: &Request) -> Compilation {
     let mut finished = Vec::new();
     programs.extend(program.as_ref().map(|program| translate(program, &glsl_stages, &mut runner)));
     let mut read_shaders = Vec::new();
-    for (file, reader) in texts {
+    for (file, reader, wanted) in texts {
         let earlier_diagnostics = runner.context.diagnostics.len();
-        let entries = (reader.read)(&sources, file, target, &mut runner);
+        let entries = (reader.read)(&sources, file, wanted, &mut runner);
         let diagnostics = &mut runner.context.diagnostics;
         let entries =
             entries.map_err(|failure| diagnostics.push(failure.into())).unwrap_or_default();
@@ -145,8 +160,10 @@ pub fn compile(request: &Request) -> Compilation {
                         stage,
                         product: Some(Product::Code(code)),
                         succeeded,
+                        imported: None,
                     });
                 }
+                Entry::Imported(compiled) => finished.push(*compiled),
             }
         }
     }
@@ -217,7 +234,7 @@ fn finish(shader: nir::Shader, target: Target, runner: &mut Runner) -> CompiledS
     let diagnostics = &mut runner.context.diagnostics;
     let product = product.map_err(|failure| diagnostics.push(failure.into())).ok();
     let succeeded = !diagnostics[earlier_diagnostics..].iter().any(Diagnostic::is_error);
-    CompiledStage { stage, product, succeeded }
+    CompiledStage { stage, product, succeeded, imported: None }
 }
 
 fn missing_stage(stage: Stage, target: Target) -> Failure {

@@ -9,4 +9,4 @@ mod text;
 pub use diagnostic::{Diagnostic, Failure, Severity};
 pub use files::{FileId, Sources, Span};
 pub use stage::Stage;
-pub use text::decode_text;
+pub use text::{decode_text, plain_characters};

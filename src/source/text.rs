@@ -1,5 +1,20 @@
 //! Turns a file's bytes into text.
 
+use std::borrow::Cow;
+
+/// Undoes what a web page does to blanks and minus signs.
+pub fn plain_characters(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        return text.into();
+    }
+    let plain = |c: char| match c {
+        '\u{2010}'..='\u{2013}' | '\u{2212}' => '-',
+        _ if c.is_whitespace() && !c.is_ascii() => ' ',
+        _ => c,
+    };
+    text.chars().map(plain).collect::<String>().into()
+}
+
 /// UTF-16 is known by its byte-order mark or its zeros. What is not UTF-8 is read as Latin-1.
 pub fn decode_text(bytes: &[u8]) -> String {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {

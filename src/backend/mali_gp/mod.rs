@@ -5,6 +5,7 @@ mod foreign;
 mod glossary;
 mod ir;
 mod isa;
+mod log;
 mod lower;
 mod nir_passes;
 mod passes;

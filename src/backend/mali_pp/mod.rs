@@ -9,6 +9,7 @@ mod idioms;
 mod ir;
 mod isa;
 mod limits;
+mod log;
 mod lower;
 mod passes;
 mod regalloc;

@@ -6,6 +6,7 @@ mod encode;
 mod glossary;
 mod ir;
 mod isa;
+mod log;
 mod lower_tessellation;
 mod narrow_indices;
 mod passes;

@@ -2,7 +2,7 @@
 
 use super::{Hints, InputKind, Parameter, Reading, libretro};
 use crate::driver::Request;
-use crate::driver::readers::{self, Reader};
+use crate::driver::readers::{self, Reader, Wanted};
 use crate::glsl::{Unit, clues};
 use crate::source::{Diagnostic, FileId, Sources, Span, Stage};
 
@@ -10,7 +10,7 @@ use crate::source::{Diagnostic, FileId, Sources, Span, Stage};
 #[derive(Default)]
 pub struct Inputs {
     pub units: Vec<Unit>,
-    pub texts: Vec<(FileId, &'static Reader)>,
+    pub texts: Vec<(FileId, &'static Reader, Wanted)>,
     /// In pipeline order.
     pub stages: Vec<Stage>,
     pub readings: Vec<Reading>,
@@ -25,9 +25,11 @@ pub fn find_inputs(
     let files: Vec<_> = request.files.iter().map(|it| sources.add(&it.name, &it.text)).collect();
     let (mut inputs, mut recognised) = (Inputs::default(), Vec::new());
     for (id, file) in files.into_iter().zip(&request.files) {
-        let reading = match (readers::recognise(&file.text, request.kind), request.kind) {
+        let Request { kind, target, log_shader: shader, .. } = *request;
+        let wanted = Wanted { kind, target, shader, stage: file.stage };
+        let reading = match (readers::recognise_for(&file.text, wanted), request.kind) {
             (Some((reader, stages)), _) => {
-                recognised.push((id, reader, stages.clone()));
+                recognised.push((id, reader, wanted, stages.clone()));
                 Reading { kind: reader.kind, stages }
             }
             (None, Some(kind)) if !kind.is_glsl() => {
@@ -46,13 +48,13 @@ pub fn find_inputs(
         plain.for_each(|reading| reading.kind = InputKind::WebGl);
     }
     let mut present: Vec<_> = inputs.units.iter().map(|unit| unit.stage).collect();
-    for (id, reader, stages) in recognised {
+    for (id, reader, wanted, stages) in recognised {
         if let Some(repeated) = stages.iter().find(|stage| present.contains(stage)) {
             let message = format!("another file already holds the {} stage", repeated.name());
             diagnostics.push(Diagnostic::error(Span::new(id, 0..0), message));
         } else {
             present.extend(stages);
-            inputs.texts.push((id, reader));
+            inputs.texts.push((id, reader, wanted));
         }
     }
     inputs.stages = in_pipeline_order(&present);

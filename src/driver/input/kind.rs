@@ -10,6 +10,8 @@ pub enum InputKind {
     Nir,
     Sfn,
     TintIr,
+    Log,
+    Hex,
 }
 
 /// Each kind, its name on the command line and in links, and its title.
@@ -22,6 +24,8 @@ const KINDS: &[(InputKind, &str, &str)] = &[
     (InputKind::Nir, "nir", "NIR text"),
     (InputKind::Sfn, "sfn", "sfn text"),
     (InputKind::TintIr, "tint-ir", "Tint IR"),
+    (InputKind::Log, "log", "Driver log"),
+    (InputKind::Hex, "hex", "Machine words"),
 ];
 
 impl InputKind {

@@ -1,6 +1,6 @@
 //! Tint's IR goes straight to Metal's transforms, and through NIR to every other target.
 
-use super::{Entry, Target};
+use super::{Entry, Target, Wanted};
 use crate::backend::metal::{self, Module};
 use crate::source::{Failure, FileId, Sources};
 use crate::trace::{PassInfo, Runner};
@@ -12,7 +12,7 @@ pub fn passes(target: Target) -> impl Iterator<Item = PassInfo> {
 pub fn read(
     sources: &Sources,
     file: FileId,
-    target: Target,
+    Wanted { target, .. }: Wanted,
     runner: &mut Runner,
 ) -> Result<Vec<Entry>, Failure> {
     let modules = metal::read(sources, file, &mut runner.context.origins)?;

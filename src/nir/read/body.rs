@@ -122,7 +122,7 @@ impl Reader<'_> {
             "return" => self.control(Op::Return, &[]),
             "call" => return self.call(cursor),
             "decl_reg" => self.declare_old_register(&mut cursor)?,
-            _ => return self.instruction(start, line.comment),
+            _ => return self.instruction(start, &line.comment),
         }
         cursor.expect_end()
     }

@@ -19,8 +19,8 @@ pub const ALL_SCALARS: [Scalar; 4] = [Scalar::Float, Scalar::Int, Scalar::Uint, 
 /// One more than the highest location.
 pub const LOCATIONS: u16 = 1024;
 /// Mesa's numbers for the inputs of a fragment shader that the rasteriser makes.
-const FACE: Location = Location(24);
-const POINT_COORD: Location = Location(25);
+pub const FACE: Location = Location(24);
+pub const POINT_COORD: Location = Location(25);
 
 pub struct Declaration {
     pub variable: Variable,

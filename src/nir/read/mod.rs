@@ -23,9 +23,10 @@ use cranelift_entity::EntitySet;
 use super::notation::{STAGES, TYPED_VALUES};
 use super::{Builder, Shader, Value, validate};
 use crate::machine::Interface;
-use crate::source::{Diagnostic, Span, Stage};
+use crate::source::{Diagnostic, Span, Stage, plain_characters};
 use crate::trace::Origins;
 use cursor::{Cursor, Parsed};
+pub use declarations::{FACE, POINT_COORD, location};
 
 /// One shader in a text that may hold several, and other things between them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,11 +39,14 @@ pub struct Dump {
 }
 
 pub fn dumps(text: &str) -> Vec<Dump> {
-    const OPENING: &str = "shader: MESA_SHADER_";
     let mut dumps: Vec<Dump> = Vec::new();
-    for (start, _) in text.match_indices(OPENING) {
-        let before = text[..start].trim_end_matches([' ', '\t', '\u{a0}', '\u{feff}']);
-        let stage = header::stage(Cursor(&text[start + "shader:".len()..]).word());
+    const BLANKS: [char; 5] = [' ', '\t', '\u{a0}', '\u{202f}', '\u{feff}'];
+    for (name, _) in text.match_indices("MESA_SHADER_") {
+        let Some(before) = text[..name].trim_end_matches(BLANKS).strip_suffix("shader:") else {
+            continue;
+        };
+        let (start, before) = (before.len(), before.trim_end_matches(BLANKS));
+        let stage = header::stage(Cursor(&text[name..]).word());
         if let Some(stage) = stage.filter(|_| before.is_empty() || before.ends_with(['\n', '\r'])) {
             if let Some(previous) = dumps.last_mut() {
                 previous.bytes.end = start;
@@ -127,7 +131,7 @@ impl Dialect {
 struct Line<'a> {
     code: Cow<'a, str>,
     /// What follows `//`.
-    comment: &'a str,
+    comment: Cow<'a, str>,
     span: Span,
 }
 
@@ -139,7 +143,11 @@ fn lines(text: &str, span: Span) -> Vec<Line<'_>> {
         offset += whole.len();
         let (code, comment) = whole.split_once("//").unwrap_or((whole, ""));
         let span = Span::new(span.file, start..start + code.trim().len());
-        let code = without_block_comments(code.trim());
+        let code = match plain_characters(code.trim()) {
+            Cow::Borrowed(code) => without_block_comments(code),
+            Cow::Owned(code) => without_block_comments(&code).into_owned().into(),
+        };
+        let comment = plain_characters(comment);
         if !code.is_empty() {
             lines.push(Line { code, comment, span });
         }

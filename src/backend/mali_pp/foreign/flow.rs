@@ -8,6 +8,7 @@ use crate::backend::mali_pp::isa::{
     Access, Address, Alu, Condition, LANES, Opcode, Operand, Operation, Preparation, REGISTERS,
     Texture, Unit, Varying, VaryingInput,
 };
+use crate::machine::Binding;
 use crate::nir::mask_lanes;
 use crate::trace::Origin;
 
@@ -87,14 +88,19 @@ fn outputs(code: &ForeignCode, index: usize) -> Vec<Effect> {
         matches!(instruction.get(Unit::Branch), Some(Operation::Branch(it)) if it.discard);
     let last = instruction.iter().map(|(unit, _)| unit).filter(|&it| it < Unit::Constant0).last();
     let Some(unit) = last.filter(|_| instruction.stop && !discards) else { return Vec::new() };
+    let Some(origin) = code.origins[index][unit as usize] else { return Vec::new() };
+    let effect = |read, sink| {
+        Effect::new((u8::MAX, Unit::COUNT as u8), origin, Reads::from_slice(&[read]), sink)
+    };
+    // Words that come alone name no output, but the last thing that they compute must be part of one.
+    if code.words.interface.outputs.is_empty() {
+        let last = instruction.get(unit).and_then(Operation::writes).unwrap_or_default();
+        let lanes = mask_lanes(last.mask).map(|lane| place(last.register, lane));
+        return lanes.map(|lane| effect(lane, Sink::Memory)).collect();
+    }
     let bindings = code.words.layout.outputs.iter().filter(|it| it.slot < REGISTERS.into());
-    let effects = bindings.filter_map(|output| {
-        let reads = Reads::from_slice(&[place(output.slot as u8, output.lane & 3)]);
-        let sink = Sink::Output(output.location, output.component);
-        let origin = code.origins[index][unit as usize]?;
-        Some(Effect::new((u8::MAX, Unit::COUNT as u8), origin, reads, sink))
-    });
-    effects.collect()
+    let register = |it: &Binding| place(it.slot as u8, it.lane & 3);
+    bindings.map(|it| effect(register(it), Sink::Output(it.location, it.component))).collect()
 }
 
 /// Collects the effects of one unit.

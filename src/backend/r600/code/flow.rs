@@ -56,8 +56,24 @@ pub fn flow(code: &MachineCode) -> Flow {
     let preloads = hardware_preloads(stage, layout).into_iter().map(|it| place(it.0, it.1));
     let attributes = layout.inputs.iter().filter(|_| stage == Stage::Vertex);
     let attributes = attributes.flat_map(|input| (0..4).map(|channel| place(input.slot, channel)));
-    let given = preloads.chain(attributes).chain([Place::from_u32(MEMORY)]).collect();
+    let unknown = (0..4 * possibly_filled(code)).chain([MEMORY]).map(Place::from_u32);
+    let given = preloads.chain(attributes).chain(unknown).collect();
     Flow { steps, register_lanes: 4 * u32::from(FIRST_TEMPORARY), given, place_name }
+}
+
+/// Words that come alone do not say what they are given, nor what their outputs are.
+fn is_alone(code: &MachineCode) -> bool {
+    code.interface().inputs.is_empty() && code.interface().outputs.is_empty()
+}
+
+/// The registers that attributes, or the rasteriser, may have filled for all that is known.
+fn possibly_filled(code: &MachineCode) -> u32 {
+    let mut controls = code.binary.controls.iter();
+    match controls.any(|control| control.op == ControlOp::CallFetchShader) {
+        _ if !is_alone(code) => 0,
+        true => 17,
+        false => 5,
+    }
 }
 
 struct Builder<'a> {
@@ -107,6 +123,10 @@ impl Builder<'_> {
         let selectors = control.word.selectors(export::SELECTORS);
         let targets = control.word.get(export::ARRAY_BASE)..;
         for (target, register) in targets.zip(control.sent_registers()) {
+            if is_alone(self.code) {
+                let channels = selectors.into_iter().filter(|&selector| selector < 4);
+                self.add((at, 0), channels.map(|it| place(register, it)).collect(), Sink::Memory);
+            }
             for output in self.code.layout.outputs.iter().filter(|it| it.slot == target) {
                 let selector = Some(selectors[usize::from(output.lane & 3)]).filter(|&it| it < 4);
                 let reads = selector.map(|channel| place(register, channel)).into_iter().collect();

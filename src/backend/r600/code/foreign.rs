@@ -9,11 +9,13 @@ use crate::machine::Layout;
 
 impl MachineCode {
     pub fn foreign(chip: Chip, words: Foreign, origin: OriginOf) -> Result<Self, String> {
-        let Foreign { dwords, layout, interface } = words;
+        let Foreign { dwords, mut layout, interface } = words;
         let start = layout.state.get(state::COPY_START).copied();
         let halves = dwords.split_at_checked(start.map_or(dwords.len(), |start| start as usize));
         let (own, copied) = halves.ok_or("the copy shader is missing")?;
         let (binary, provenance) = decode(chip, own, origin)?;
+        layout.state.entry(state::REGISTERS.into()).or_insert(binary.named_registers().max(1));
+        layout.state.entry(state::STACK.into()).or_insert(binary.stack_entries().max(1));
         let copy = start.map(|start| {
             let (binary, provenance) = decode(chip, copied, &mut |at, it| origin(start + at, it))?;
             let registers = layout.state.get(state::COPY_REGISTERS).copied().unwrap_or(0);

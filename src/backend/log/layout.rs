@@ -1,0 +1,66 @@
+//! Where Mesa puts a shader's data, as far as its drivers agree and its NIR says.
+
+use std::collections::BTreeMap;
+
+use super::{Line, LoggedShader};
+use crate::machine::{Binding, Direction, Location, Port, Scalar, UniformTable, UniformWord};
+use crate::nir;
+
+/// The value of `key=` in an intrinsic's line.
+pub fn index<'a>(line: &'a Line, key: &str) -> Option<&'a str> {
+    line.text.split([' ', '(', ')', ',']).find_map(|it| it.strip_prefix(key)?.strip_prefix('='))
+}
+
+/// The driver's number for each location that the NIR's loads, or its stores, can reach.
+pub fn bases(lines: &[Line], direction: Direction) -> BTreeMap<Location, u32> {
+    let access = |line: &Line| {
+        let is_store = line.text.contains("store_");
+        let location = nir::read::location(index(line, "location")?).ok()?;
+        let base: u16 = index(line, "base")?.parse().ok()?;
+        let slots = index(line, "slots").and_then(|it| it.parse::<u8>().ok()).unwrap_or(1);
+        let slots = (0..slots.into()).map(move |it| (location.plus(it), u32::from(base) + it));
+        (is_store == (direction == Direction::Output)).then_some(slots)
+    };
+    lines.iter().filter_map(access).flatten().collect()
+}
+
+/// The same for a whole shader. A location that no instruction names takes its rank.
+pub fn slots(shader: &LoggedShader, direction: Direction) -> BTreeMap<Location, u32> {
+    let interface = shader.interface;
+    let ports = if direction == Direction::Input { &interface.inputs } else { &interface.outputs };
+    let named = bases(shader.lines, direction);
+    if !named.is_empty() {
+        return named;
+    }
+    let mut locations: Vec<_> = ports.iter().map(|port| port.location).collect();
+    locations.dedup();
+    locations.into_iter().zip(0..).collect()
+}
+
+/// Each port in its own lane of the slot that `slot_of` gives its location.
+pub fn bind(ports: &[Port], slot_of: impl Fn(Location) -> Option<u32>) -> Vec<Binding> {
+    let bind = |&Port { location, component, scalar, .. }: &Port| {
+        Some(Binding { location, component, slot: slot_of(location)?, lane: component, scalar })
+    };
+    ports.iter().filter_map(bind).collect()
+}
+
+/// The slots of the plain uniforms.
+pub fn uniform_slots(table: &UniformTable) -> u32 {
+    table.buffer_slots.first().copied().unwrap_or(0)
+}
+
+/// Lima's uniform memory: the API's buffer slot for slot, with every value as a float.
+pub fn float_uniforms(table: &UniformTable) -> Vec<UniformWord> {
+    let convert = |index, from| UniformWord::Convert { buffer: 0, index, from };
+    let mut words: Vec<_> =
+        (0..4 * uniform_slots(table)).map(|index| convert(index, Scalar::Float)).collect();
+    for uniform in table.uniforms.iter().filter(|uniform| uniform.buffer == 0) {
+        for index in uniform.indices() {
+            if let Some(word) = words.get_mut(index as usize) {
+                *word = convert(index, uniform.scalar);
+            }
+        }
+    }
+    words
+}

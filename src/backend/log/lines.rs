@@ -1,0 +1,110 @@
+//! A log as lines, whatever pasting has done to their ends and blanks.
+
+use std::borrow::Cow;
+
+use slotscope_view::{Listing, TokenKind};
+
+use crate::source::{Span, plain_characters};
+use crate::trace::{ListingWriter, Origin};
+
+/// A line that is not blank.
+pub struct Line<'a> {
+    /// Without the blanks around it.
+    pub text: Cow<'a, str>,
+    pub indent: usize,
+    pub span: Span,
+}
+
+impl Line<'_> {
+    pub fn words(&self) -> std::str::SplitWhitespace<'_> {
+        self.text.split_whitespace()
+    }
+
+    /// Whether it is a row of this character, such as ends a section.
+    pub fn is_rule(&self, of: u8) -> bool {
+        self.text.len() > 8 && self.text.bytes().all(|byte| byte == of)
+    }
+
+    /// Each run of digits.
+    pub fn numbers(&self) -> impl Iterator<Item = u32> {
+        self.text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
+    }
+
+    /// The number before the colon in a row such as `012: ...`, and the words after it.
+    pub fn row(&self) -> Option<(u32, std::str::SplitWhitespace<'_>)> {
+        let (label, rest) = self.text.split_once(':')?;
+        Some((label.parse().ok()?, rest.split_whitespace()))
+    }
+}
+
+/// `text` is the whole file.
+pub fn lines(text: &str, span: Span) -> Vec<Line<'_>> {
+    let is_blank = |c: char| c.is_whitespace() || c == '\u{feff}';
+    let mut end = span.start as usize;
+    let lines = text[span.bytes()].split_inclusive(['\n', '\r']).filter_map(|whole| {
+        let (blanks, content) = whole.split_at(whole.len() - whole.trim_start_matches(is_blank).len());
+        let (start, content) = (end + blanks.len(), content.trim_end_matches(is_blank));
+        end += whole.len();
+        let span = Span::new(span.file, start..start + content.len());
+        let indent = blanks.chars().count();
+        (!content.is_empty()).then(|| Line { text: plain_characters(content), indent, span })
+    });
+    lines.collect()
+}
+
+/// Eight hex digits.
+pub fn hex_word(text: &str) -> Option<u32> {
+    let is_word = text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    u32::from_str_radix(text, 16).ok().filter(|_| is_word)
+}
+
+/// Each run of lines from one that starts with `heading`, for as long as they `belong`.
+pub fn sections<'a, 'b>(
+    lines: &'a [Line<'b>],
+    heading: &'a str,
+    belongs: impl Fn(&Line) -> bool,
+) -> impl Iterator<Item = &'a [Line<'b>]> {
+    let starts = (0..lines.len()).filter(move |&index| lines[index].text.starts_with(heading));
+    starts.map(move |start| {
+        let is_inside = |line: &&Line| belongs(line) && !line.text.starts_with(heading);
+        &lines[start..][..1 + lines[start + 1..].iter().take_while(is_inside).count()]
+    })
+}
+
+/// The first of the [`sections`], or no lines.
+pub fn section<'a, 'b>(
+    lines: &'a [Line<'b>],
+    heading: &'a str,
+    belongs: impl Fn(&Line) -> bool,
+) -> &'a [Line<'b>] {
+    sections(lines, heading, belongs).next().unwrap_or_default()
+}
+
+/// What a word of a line is, given the words before it.
+pub type Classify<'a> = &'a dyn Fn(&str, &[&str]) -> (TokenKind, Option<Origin>);
+
+/// The lines as they are written, in colours.
+pub fn listing(
+    lines: &[Line],
+    mut origin: impl FnMut(&Line) -> Option<Origin>,
+    classify: Classify,
+) -> Listing {
+    let is_word = |c: char| c.is_alphanumeric() || "$^_.".contains(c);
+    let mut out = ListingWriter::default();
+    for line in lines {
+        let start = if line.text.starts_with(['=', '-']) { Some(0) } else { line.text.find("//") };
+        let (mut code, comment) = line.text.split_at(start.unwrap_or(line.text.len()));
+        let mut earlier = Vec::new();
+        out.pad_to(line.indent);
+        while let Some(in_word) = code.chars().next().map(is_word) {
+            let piece;
+            (piece, code) = code.split_at(code.find(|c| is_word(c) != in_word).unwrap_or(code.len()));
+            let (kind, link) =
+                if in_word { classify(piece, &earlier) } else { (TokenKind::Plain, None) };
+            out.linked(link, |out| _ = out.token(kind, piece));
+            earlier.extend(in_word.then_some(piece));
+        }
+        out.token(TokenKind::Comment, comment).end_line(origin(line));
+    }
+    out.finish()
+}

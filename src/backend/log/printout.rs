@@ -1,0 +1,53 @@
+//! What a back end needs in order to write its own code as a log.
+
+use std::collections::BTreeMap;
+
+use slotscope_view::{Cell, GridRow, Line, Listing, OriginId};
+
+use crate::backend::Code;
+use crate::trace::{Level, Origins, PassRecord};
+
+pub struct Printout<'a> {
+    pub code: &'a dyn Code,
+    /// Of the stage.
+    pub records: &'a [&'a PassRecord],
+    /// For each origin, the line of the final NIR that last had a part in it, and that line's value.
+    values: Vec<Option<(usize, u32)>>,
+}
+
+impl<'a> Printout<'a> {
+    pub fn new(
+        code: &'a dyn Code,
+        records: &'a [&'a PassRecord],
+        nir: &Listing,
+        origins: &Origins,
+    ) -> Self {
+        let defined = nir.lines.iter().enumerate().filter_map(|(position, line)| {
+            let number = line.text.split_once(" = ")?.0.rsplit_once('%')?.1.parse().ok()?;
+            Some((line.origin?, (position, number)))
+        });
+        Self { code, records, values: origins.inherit(defined) }
+    }
+
+    /// The back end's IR after each of its passes, last first.
+    pub fn lowered(&self) -> impl Iterator<Item = Listing> {
+        let records = self.records.iter().rev().filter(|it| it.snapshot.level() == Level::Lowered);
+        records.map(|record| record.snapshot.listing())
+    }
+
+    /// The name of each node that makes a NIR value. Of several that work on one, it is the last.
+    pub fn names<'b>(&self, nodes: impl Iterator<Item = &'b Line>) -> BTreeMap<OriginId, String> {
+        let value = |origin: OriginId| Some((self.values.get(origin as usize)?.as_ref()?.1, origin));
+        let makers: BTreeMap<_, _> = nodes.filter_map(|node| value(node.origin?)).collect();
+        makers.into_iter().map(|(value, origin)| (origin, format!("ssa{value}"))).collect()
+    }
+
+    /// The cells of each word.
+    pub fn words(&self) -> Vec<Vec<Option<Cell>>> {
+        let cells = |row| match row {
+            GridRow::Word { cells, .. } => Some(cells),
+            GridRow::Band { .. } => None,
+        };
+        self.code.schedule().rows.into_iter().filter_map(cells).collect()
+    }
+}

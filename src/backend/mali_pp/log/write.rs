@@ -1,0 +1,72 @@
+//! Our own code in the form of Mesa's log.
+
+use std::collections::BTreeMap;
+
+use slotscope_view::{Cell, Line};
+
+use super::{NODES, OUTPUTS, SLOTS, WORDS, listing};
+use crate::backend::log::Printout;
+use crate::backend::mali_pp::isa::Unit;
+use crate::machine::fragment_result;
+
+const RULE: &str = "-----------------------";
+
+pub fn write(printout: &Printout) -> String {
+    let ppir = printout.lowered().next().unwrap_or_default();
+    let number = |line: &Line| listing::defined(&line.text);
+    let makes_value = |line: &&Line| line.text.contains(" = ") && !line.text.contains("ld_temp");
+    let names = printout.names(ppir.lines.iter().filter(makes_value));
+    let mut lines = vec![NODES.to_owned()];
+    for line in &ppir.lines {
+        match line.origin.filter(|_| number(line).is_some()) {
+            Some(origin) => {
+                let name = names.get(&origin).map_or("new", String::as_str);
+                lines.push(format!(" {} // NIR: {name}", line.text.trim()));
+            }
+            None if line.text.starts_with("***") => lines.push(line.text.clone()),
+            None => {}
+        }
+    }
+    lines.push("=".repeat(NODES.len()));
+
+    let nodes: BTreeMap<_, _> =
+        ppir.lines.iter().filter_map(|line| Some((line.origin?, number(line)?))).collect();
+    let node = |cell: &Option<Cell>| match cell.as_ref().and_then(|it| nodes.get(&it.origin?)) {
+        Some(node) => format!("{node:<4} "),
+        None => "null ".to_owned(),
+    };
+    let units = &Unit::ALL[..Unit::Constant0 as usize];
+    let names: String = units.iter().map(|unit| format!("{} ", unit.name())).collect();
+    lines.extend([SLOTS.to_owned(), format!("      {names}const0|1")]);
+    for (index, cells) in printout.words().iter().enumerate() {
+        let nodes: String = cells[..units.len()].iter().map(node).collect();
+        lines.push(format!(" {index:03}: {nodes}|"));
+    }
+    lines.push("=".repeat(SLOTS.len()));
+    lines.extend(output_registers(printout).into_iter().chain(words(printout)));
+    lines.join("\n") + "\n"
+}
+
+fn output_registers(printout: &Printout) -> Vec<String> {
+    let outputs = printout.code.layout().outputs.iter().map(|output| {
+        let name = if output.location == fragment_result::DEPTH { "DEPTH" } else { "COLOR0" };
+        format!("OUTPUT_{name}: ${}", output.slot)
+    });
+    let mut lines: Vec<_> = [OUTPUTS.into()].into_iter().chain(outputs).chain([RULE.into()]).collect();
+    lines.dedup();
+    lines
+}
+
+fn words(printout: &Printout) -> Vec<String> {
+    let (code, mut lines) = (printout.code, vec![WORDS.to_owned()]);
+    for (index, (row, text)) in code.encoding().rows.iter().zip(code.assembly().lines).enumerate() {
+        let mut label = format!("{index:03} (@{:6}): ", row.offset);
+        for dwords in row.dwords.chunks(6) {
+            let hex: String = dwords.iter().map(|dword| format!("{dword:08x} ")).collect();
+            lines.push(std::mem::replace(&mut label, "    ".into()) + &hex);
+        }
+        lines.push(text.text);
+    }
+    lines.push(RULE.into());
+    lines
+}

@@ -1,0 +1,77 @@
+//! Bare machine words, written in hex.
+
+use std::ops::Range;
+
+use super::log::{Imported, import_words};
+use super::{Entry, Wanted};
+use crate::backend::log::Sections;
+use crate::driver::Target;
+use crate::machine::Interface;
+use crate::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
+use crate::trace::Runner;
+
+/// Each dword, with the bytes of its line. A line may start with a label that ends in a colon, and
+/// end in a comment.
+pub fn parse(text: &str) -> Result<Vec<(u32, Range<usize>)>, String> {
+    let (mut dwords, mut end, mut number) = (Vec::new(), 0, 1);
+    for line in text.split_inclusive(['\n', '\r']) {
+        let bytes = end..end + line.trim_end().len();
+        end += line.len();
+        let code = line.split(['#', ';', '/', '`']).next().unwrap_or_default();
+        let code = code.rsplit(':').next().unwrap_or_default();
+        let is_separator = |c: char| c.is_whitespace() || [',', '\u{feff}'].contains(&c);
+        for word in code.split(is_separator).filter(|word| !word.is_empty()) {
+            let digits = word.strip_prefix("0x").or(word.strip_prefix("0X"));
+            // Without a prefix, a shorter number is more likely an offset or a byte than a word.
+            let digits = digits.or((word.len() == 8).then_some(word));
+            let dword = digits.and_then(|digits| u32::from_str_radix(digits, 16).ok());
+            let why = || format!("line {number}: `{word}` is not a word of eight hex digits");
+            dwords.push((dword.ok_or_else(why)?, bytes.clone()));
+        }
+        number += u32::from(!(line.ends_with('\r') && text[end..].starts_with('\n')));
+    }
+    Ok(dwords)
+}
+
+/// The words do not name their stage. It is the one that was asked for, unless only another's
+/// processor can decode them.
+pub fn stages(text: &str, wanted: Wanted) -> Vec<Stage> {
+    let dwords: Vec<_> = parse(text).unwrap_or_default().into_iter().map(|it| it.0).collect();
+    if dwords.is_empty() {
+        return Vec::new();
+    }
+    let decodes = |stage: &Stage| {
+        wanted.target.backend(*stage).is_some_and(|backend| backend.disassemble(&dwords).is_ok())
+    };
+    let first = wanted.stage.unwrap_or(Stage::Fragment);
+    vec![[first, Stage::Fragment, Stage::Vertex].into_iter().find(decodes).unwrap_or(first)]
+}
+
+pub fn read(
+    sources: &Sources,
+    file: FileId,
+    wanted: Wanted,
+    runner: &mut Runner,
+) -> Result<Vec<Entry>, Failure> {
+    let text = &sources[file].text;
+    let stage = stages(text, wanted).pop().unwrap_or(Stage::Fragment);
+    let backend = wanted.target.backend(stage).ok_or_else(|| {
+        Diagnostic::error(Span::new(file, 0..0), "these are machine words, which need a chip")
+            .with_help("choose the target that they are for")
+    })?;
+    let words = parse(text).map_err(Failure::Internal)?;
+    // The GP counts its instructions, and the others their dwords.
+    let stride = if (wanted.target, stage) == (Target::Mali400, Stage::Vertex) { 4 } else { 1 };
+    let lines = words.iter().step_by(stride).map(|(_, line)| Span::new(file, line.clone()));
+    let found = Sections {
+        word_lines: (0..).zip(lines).collect(),
+        dwords: words.iter().map(|word| word.0).collect(),
+        is_whole: true,
+        ..Sections::default()
+    };
+    runner.stage = stage;
+    let imported = Imported { title: format!("{} shader", stage.name()), ..Imported::default() };
+    let interface = Interface::new(stage, Default::default());
+    let compiled = import_words(backend, interface, found, imported, runner)?;
+    Ok(vec![Entry::Imported(Box::new(compiled))])
+}

@@ -1,0 +1,35 @@
+//! What is left of a compiler's run that never reached its back end.
+
+use slotscope_view::{Listing, TokenKind};
+
+use crate::backend::log::{self, Line};
+use crate::source::{Diagnostic, FileId, Span};
+use crate::trace::Origins;
+
+/// Points at the failed assertion that ends a log.
+pub fn crash(text: &str, file: FileId) -> Option<Diagnostic> {
+    let start = text.rfind("Assertion")?;
+    let rest = text[start..].split(['\n', '\r']).next().filter(|rest| rest.contains("failed"))?;
+    let span = Span::new(file, start..start + rest.trim_end().len());
+    Some(Diagnostic::warning(span, "the logged compiler stopped here, at a failed assertion"))
+}
+
+/// The last GLSL IR that Mesa printed before the end of `span`. It links to nothing but its own text.
+pub fn glsl_ir(text: &str, span: Span, origins: &mut Origins) -> Option<Listing> {
+    let lines = log::lines(text, span);
+    let is_opening = |pair: &[Line]| pair[0].text == "(" && pair[1].text.starts_with("(declare");
+    let main = lines.iter().rposition(|line| line.text.starts_with("( function main"))?;
+    // Globals come first, and the parameters and bodies that declare locals come after `main`.
+    let first = lines[..=main].windows(2).rposition(is_opening)?;
+    let is_ir = |line: &&Line| line.text.starts_with(['(', ')']);
+    let lines = &lines[first..][..lines[first..].iter().take_while(is_ir).count()];
+    let classify = |word: &str, earlier: &[&str]| {
+        let kind = match word {
+            _ if word.starts_with(|c: char| c.is_ascii_digit()) => TokenKind::Number,
+            _ if earlier.is_empty() => TokenKind::Keyword,
+            _ => TokenKind::Plain,
+        };
+        (kind, None)
+    };
+    Some(log::listing(lines, |line| Some(origins.source(line.span)), &classify))
+}

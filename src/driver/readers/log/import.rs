@@ -1,0 +1,249 @@
+//! Makes a compiled stage of what a log says, as far as it goes.
+
+use std::collections::BTreeMap;
+
+use slotscope_view::OriginId;
+
+use super::text::Text;
+use super::{Log, LogShader, READ_WORDS, crash, format};
+use crate::backend::log::{self, Line, LoggedShader, Sections, own_layout};
+use crate::backend::{Backend, Code, Foreign};
+use crate::driver::readers::{Entry, READ_NIR, Wanted};
+use crate::driver::{CompiledStage, Product};
+use crate::machine::Interface;
+use crate::nir::{self, Shader, Value};
+use crate::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
+use crate::trace::Runner;
+
+/// Of each kind, for one stage. Words that are no program would have thousands.
+const MOST_WARNINGS: usize = 16;
+
+/// Whose compiler made some words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    Mesa,
+    Slotscope,
+    /// They came as bare hex.
+    Unknown,
+}
+
+impl Author {
+    /// Whose code it is, as in `Mesa's code`.
+    pub fn possessive(self) -> &'static str {
+        ["Mesa's", "Logged Slotscope", "Pasted"][self as usize]
+    }
+}
+
+/// What is known of a stage whose code was read rather than compiled.
+pub struct Imported {
+    pub author: Author,
+    /// Which shader of the log it is.
+    pub title: String,
+    pub nir: Option<Shader>,
+    /// The value that an operation makes or stores, by its instruction and its column in the grid.
+    pub values: BTreeMap<(u32, u8), Value>,
+    /// Why the words cannot be run against the NIR.
+    pub lack: Option<&'static str>,
+    /// The line of each instruction.
+    pub word_lines: BTreeMap<u32, Span>,
+    /// The text that gives this stage again, with the same origins from `first_origin` on.
+    pub needed: Vec<Span>,
+    pub first_origin: OriginId,
+}
+
+pub fn read(
+    sources: &Sources,
+    file: FileId,
+    wanted: Wanted,
+    runner: &mut Runner,
+) -> Result<Vec<Entry>, Failure> {
+    let (text, start) = (&sources[file].text, Span::new(file, 0..0));
+    let log = Log::of(text).ok_or_else(|| Failure::internal("the text is no log"))?;
+    if log.target != wanted.target {
+        let error = Diagnostic::error(start, format!("this log is from {}", log.target.title()));
+        return Err(error.with_help(format!("choose the target {}", log.target.name())).into());
+    }
+    let chosen = log.chosen(wanted.shader);
+    if chosen.is_empty() {
+        let message = format!("the shaders of this log are numbered 1 to {}", log.shaders.len());
+        return Err(Diagnostic::error(start, message).into());
+    }
+    let importer = Importer { text, file, log: &log };
+    let stages = chosen.into_iter().map(|shader| importer.import(shader, runner));
+    let entries = stages.map(|stage| Ok(Entry::Imported(Box::new(stage?)))).collect();
+    runner.context.diagnostics.extend(crash(text, file));
+    entries
+}
+
+struct Importer<'a> {
+    text: &'a str,
+    file: FileId,
+    log: &'a Log,
+}
+
+impl Importer<'_> {
+    fn lines(&self, shader: &LogShader) -> Vec<Line<'_>> {
+        log::lines(self.text, Span::new(self.file, shader.bytes.clone()))
+    }
+
+    fn import(&self, shader: &LogShader, runner: &mut Runner) -> Result<CompiledStage, Failure> {
+        let (target, stage) = (self.log.target, shader.stage);
+        let pair = format(target, stage).zip(target.backend(stage));
+        let (format, backend) = pair.ok_or_else(|| Failure::internal("the stage has no back end"))?;
+        runner.stage = stage;
+        let first_origin = runner.context.origins.synthetic().id();
+        let (lines, nir) = (self.lines(shader), self.nir(shader, runner)?);
+        let bare = || Interface::new(stage, Default::default());
+        let interface = nir.as_ref().map_or_else(bare, |nir| nir.interface.clone());
+        let consumer = self.consumer(shader, &interface).map(|it| self.lines(it)).unwrap_or_default();
+        let logged =
+            LoggedShader { lines: &lines, nir: nir.as_ref(), interface: &interface, consumer: &consumer };
+        let mut found = format.read(&logged, &mut runner.context.origins);
+        [nir_lines(&lines), nir_lines(&consumer)].into_iter().for_each(|it| found.keep(it));
+        if self.log.author == Author::Slotscope {
+            use_own_layout(&lines, &mut found);
+        }
+        for (info, listing) in std::mem::take(&mut found.listings) {
+            runner.translate(info, |_| Ok(Text::new(listing, stage)))?;
+        }
+        if !found.is_whole {
+            let end = lines.last().map(|line| line.span);
+            runner.context.diagnostics.push(cut_off(end, stage, found.dwords.is_empty()));
+        }
+        let lack = match (&nir, found.is_whole) {
+            (_, false) => Some("the log lacks some or all of its machine words"),
+            (None, _) => Some("there is no NIR to say what the words should compute"),
+            _ => found.lack,
+        };
+        let (author, title) = (self.log.author, self.log.title(shader));
+        let imported = Imported { author, title, nir, lack, first_origin, ..Imported::default() };
+        import_words(backend, interface, found, imported, runner)
+    }
+
+    /// The words are still worth showing if the NIR cannot be read.
+    fn nir(&self, shader: &LogShader, runner: &mut Runner) -> Result<Option<Shader>, Failure> {
+        if !shader.has_nir {
+            return Ok(None);
+        }
+        let span = Span::new(self.file, shader.bytes.clone());
+        match nir::read::read(self.text, span, &mut runner.context.origins) {
+            Ok(nir) => runner.translate(READ_NIR, |_| Ok(nir)).map(Some),
+            Err(Diagnostic { span, message, .. }) => {
+                let message = format!("this NIR cannot be read: {message}");
+                runner.context.diagnostics.push(Diagnostic::warning(span, message));
+                Ok(None)
+            }
+        }
+    }
+
+    /// The geometry shader that reads this stage's outputs, and so decides their places.
+    fn consumer(&self, shader: &LogShader, interface: &Interface) -> Option<&LogShader> {
+        interface.next_stage.filter(|&next| next == Stage::Geometry)?;
+        let candidates = self.log.shaders.iter().filter(|it| it.stage == Stage::Geometry);
+        candidates.filter(|it| it.name == shader.name).min_by_key(|it| it.number.abs_diff(shader.number))
+    }
+}
+
+impl Default for Imported {
+    fn default() -> Self {
+        Self {
+            author: Author::Unknown,
+            title: String::new(),
+            nir: None,
+            values: BTreeMap::new(),
+            lack: Some("there is no NIR to say what the words should compute"),
+            word_lines: BTreeMap::new(),
+            needed: Vec::new(),
+            first_origin: 0,
+        }
+    }
+}
+
+/// Up to the brace that closes the last function.
+fn nir_lines<'a, 'b>(lines: &'a [Line<'b>]) -> &'a [Line<'b>] {
+    let last_block = lines.iter().rposition(|line| line.text.starts_with("block b"));
+    let closing = last_block.and_then(|at| Some(at + lines[at..].iter().position(|it| it.text == "}")?));
+    closing.map_or(lines, |at| &lines[..=at])
+}
+
+fn use_own_layout(lines: &[Line], found: &mut Sections) {
+    let section = own_layout::find(lines);
+    found.keep(section);
+    found.unread_outputs.clear();
+    match own_layout::read(section) {
+        Some(layout) => found.layout = layout,
+        None => found.lack = Some("the log lacks the layout of its data"),
+    }
+}
+
+fn cut_off(end: Option<Span>, stage: Stage, has_no_words: bool) -> Diagnostic {
+    let what = if has_no_words { "no machine code" } else { "only part of the machine code" };
+    Diagnostic::warning(end, format!("the log has {what} for this {} shader", stage.name()))
+        .with_help("it is shown as far as it goes; to check it, paste all of the log")
+}
+
+/// Loads the words that were `found`, and warns of what is wrong with them whatever the inputs.
+pub fn import_words(
+    backend: &dyn Backend,
+    mut interface: Interface,
+    found: Sections,
+    imported: Imported,
+    runner: &mut Runner,
+) -> Result<CompiledStage, Failure> {
+    let Sections { dwords, layout, links, word_lines, needed, .. } = found;
+    let stage = interface.stage;
+    interface.outputs.retain(|port| !found.unread_outputs.contains(&port.location));
+    let line_of = |at: u32| word_lines.range(..=at).next_back().map(|(_, &span)| span);
+    let (origins, mut line_origins) = (&mut runner.context.origins, BTreeMap::new());
+    let mut origin = |at, column| {
+        let line = *line_origins.entry(at).or_insert_with(|| match line_of(at) {
+            Some(span) => origins.source(span),
+            None => origins.synthetic(),
+        });
+        match links.get(&(at, column)) {
+            Some(link) => origins.merge(link.origin, line),
+            None => origins.made_from(line),
+        }
+    };
+    let code = (!dwords.is_empty())
+        .then(|| backend.load(Foreign { dwords, layout, interface }, &mut origin))
+        .transpose()
+        .map_err(|why| Diagnostic::error(line_of(0), format!("these words are no program: {why}")))?;
+    if let Some(code) = code.as_deref() {
+        if found.is_whole {
+            runner.context.diagnostics.extend(warnings(backend, code, &line_of));
+        }
+        if runner.records.iter().all(|record| record.stage != stage) {
+            runner.translate(READ_WORDS, |_| Ok(Text::new(code.assembly(), stage)))?;
+        }
+    }
+    let values = links.into_iter().filter_map(|(site, link)| Some((site, link.value?))).collect();
+    let imported = Some(Imported { values, word_lines, needed, ..imported });
+    Ok(CompiledStage { stage, product: code.map(Product::Code), succeeded: true, imported })
+}
+
+fn warnings(
+    backend: &dyn Backend,
+    code: &dyn Code,
+    line_of: &dyn Fn(u32) -> Option<Span>,
+) -> Vec<Diagnostic> {
+    let Some(flow) = code.flow() else { return Vec::new() };
+    let title = |at| {
+        let step = flow.steps.iter().find(|step| step.at == at);
+        step.map_or_else(|| format!("the code at {at}"), |step| step.title.clone())
+    };
+    let violations = backend.violations(code.dwords()).into_iter().take(MOST_WARNINGS);
+    let illegal = violations.map(|violation| {
+        let message = format!("{} breaks the rule {}", title(violation.at), violation.rule.name);
+        Diagnostic::warning(line_of(violation.at), message).with_help(violation.rule.explanation)
+    });
+    let reads = flow.unwritten_reads();
+    let unwritten = reads.chunk_by(|a, b| a.0 == b.0).take(MOST_WARNINGS).map(|reads| {
+        let places: Vec<_> = reads.iter().map(|&(_, place)| (flow.place_name)(place)).collect();
+        let (step, places) = (&flow.steps[reads[0].0], places.join(", "));
+        let message = format!("{} reads {places}, which nothing has written", step.title);
+        Diagnostic::warning(line_of(step.at), message)
+            .with_help("what it finds there can reach an output, a branch or an address")
+    });
+    illegal.chain(unwritten).collect()
+}

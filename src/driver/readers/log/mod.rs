@@ -1,0 +1,168 @@
+//! A driver's debug log: which shaders it holds, and which of them a request means.
+
+mod ending;
+mod import;
+mod text;
+mod write;
+
+use std::ops::Range;
+
+pub use ending::{crash, glsl_ir};
+pub use import::{Author, Imported, import_words, read};
+pub use write::write;
+
+use super::Wanted;
+use crate::backend::log::{LogFormat, own_layout};
+use crate::backend::{mali_gp, mali_pp, r600};
+use crate::driver::{InputKind, Target};
+use crate::nir;
+use crate::source::{Stage, plain_characters};
+use crate::trace::PassInfo;
+
+pub const READ_WORDS: PassInfo =
+    PassInfo::required("read_words", "Reads machine words that come without their NIR.");
+
+fn format(target: Target, stage: Stage) -> Option<&'static dyn LogFormat> {
+    match (target, stage) {
+        (Target::Mali400, Stage::Fragment) => Some(&mali_pp::PixelProcessor),
+        (Target::Mali400, Stage::Vertex) => Some(&mali_gp::MaliGp),
+        (Target::Evergreen, _) => Some(&r600::EVERGREEN),
+        (Target::Cayman, _) => Some(&r600::CAYMAN),
+        _ => None,
+    }
+}
+
+pub fn passes(target: Target) -> impl Iterator<Item = PassInfo> {
+    let formats = Stage::ALL.into_iter().filter_map(move |stage| format(target, stage));
+    formats.flat_map(|format| format.passes().iter().copied().chain([READ_WORDS]))
+}
+
+pub struct Log {
+    pub target: Target,
+    pub author: Author,
+    /// In the order of the text.
+    pub shaders: Vec<LogShader>,
+}
+
+/// One compilation of one stage.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LogShader {
+    /// Its place in the log, from 1.
+    pub number: u32,
+    pub stage: Stage,
+    /// Mesa calls the application's `GLSL<n>`. Empty if the log starts after the NIR.
+    pub name: String,
+    pub has_nir: bool,
+    /// The back end has printed something about it.
+    has_code: bool,
+    pub bytes: Range<usize>,
+}
+
+impl Log {
+    /// Nothing unless a back end has had its say in the text. NIR alone is no log.
+    pub fn of(text: &str) -> Option<Log> {
+        if !text.contains("========") && !text.contains("nstack") {
+            return None;
+        }
+        let logged = |dump: nir::read::Dump| LogShader {
+            number: 0,
+            stage: dump.stage,
+            name: dump.name,
+            has_nir: true,
+            has_code: false,
+            bytes: dump.bytes,
+        };
+        let mut shaders: Vec<_> = nir::read::dumps(text).into_iter().map(logged).collect();
+        let is_headless = shaders.is_empty();
+        if is_headless && text.contains("main") {
+            return None;
+        }
+        let mut target = None;
+        for (start, chip, stage) in marks(text) {
+            if *target.get_or_insert(chip) != chip {
+                continue;
+            }
+            if is_headless && shaders.iter().all(|earlier| earlier.stage != stage) {
+                let bytes = if shaders.is_empty() { 0 } else { start }..text.len();
+                shaders.iter_mut().for_each(|it| it.bytes.end = it.bytes.end.min(start));
+                let name = String::new();
+                shaders.push(LogShader { number: 0, stage, name, has_nir: false, has_code: true, bytes });
+            }
+            let following = shaders.partition_point(|shader| shader.bytes.start <= start);
+            shaders[..following].iter_mut().rev().take(1).for_each(|it| it.has_code = true);
+        }
+        let target = target?;
+        shaders.retain(|shader| target.has_stage(shader.stage));
+        shaders.iter_mut().zip(1..).for_each(|(shader, number)| shader.number = number);
+        let is_ours = text.contains(own_layout::HEADING);
+        let author = if is_ours { Author::Slotscope } else { Author::Mesa };
+        (!shaders.is_empty()).then_some(Log { target, author, shaders })
+    }
+
+    /// The application's own shaders, or all of them if none is named as such.
+    pub fn application_shaders(&self) -> Vec<&LogShader> {
+        let is_own = |shader: &LogShader| shader.name.starts_with("GLSL");
+        let has_own = self.shaders.iter().any(is_own);
+        self.shaders.iter().filter(|shader| !has_own || is_own(shader)).collect()
+    }
+
+    /// The shader with this number. Without one, the last variant of each of the application's stages.
+    pub fn chosen(&self, number: Option<u32>) -> Vec<&LogShader> {
+        if number.is_some() {
+            return self.shaders.iter().filter(|shader| Some(shader.number) == number).collect();
+        }
+        let own = self.application_shaders();
+        let last = |stage| {
+            let variants = own.iter().copied().filter(|shader| shader.stage == stage);
+            variants.max_by_key(|shader| shader.has_code)
+        };
+        Stage::ALL.into_iter().filter_map(last).collect()
+    }
+
+    /// The application's first, each with its [`Log::title`].
+    pub fn choices(&self) -> Vec<(&LogShader, String)> {
+        let own = self.application_shaders();
+        let is_own = |it: &LogShader| own.binary_search_by_key(&it.number, |it| it.number).is_ok();
+        let others = self.shaders.iter().filter(|shader| !is_own(shader));
+        own.iter().copied().chain(others).map(|shader| (shader, self.title(shader))).collect()
+    }
+
+    /// Such as `GLSL3 fragment shader, variant 2 of 3`.
+    pub fn title(&self, shader: &LogShader) -> String {
+        let is_variant = |it: &&LogShader| (it.stage, &it.name) == (shader.stage, &shader.name);
+        let variants = self.shaders.iter().filter(is_variant);
+        let rank = variants.clone().filter(|it| it.number <= shader.number).count();
+        let name = shader.name.replace(char::is_control, " ");
+        let title = format!("{name:.40} {} shader", shader.stage.name());
+        match variants.count() {
+            1 => title.trim_start().to_owned(),
+            count => format!("{title}, variant {rank} of {count}"),
+        }
+    }
+}
+
+/// Each line that only one back end prints: where it starts, and the chip and a stage of that back end.
+fn marks(text: &str) -> impl Iterator<Item = (usize, Target, Stage)> {
+    let lines = text.split_inclusive(['\n', '\r']);
+    let lines = lines.scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)));
+    lines.filter_map(|(start, line)| {
+        let line = line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let line = plain_characters(Some(line).filter(|it| it.starts_with(['=', 's']))?);
+        let stages = |target| [(target, Stage::Fragment), (target, Stage::Vertex)];
+        let mut back_ends = Target::ALL.into_iter().flat_map(stages);
+        let (target, stage) =
+            back_ends.find(|it| format(it.0, it.1).is_some_and(|it| it.is_mark(&line)))?;
+        Some((start, target, stage))
+    })
+}
+
+/// None if the request is for another chip, whose code can only come from compiling the NIR.
+pub fn stages(text: &str, wanted: Wanted) -> Vec<Stage> {
+    let Some(log) = Log::of(text) else { return Vec::new() };
+    let can_compile = log.shaders[0].has_nir && wanted.kind != Some(InputKind::Log);
+    if log.target != wanted.target && can_compile {
+        return Vec::new();
+    }
+    let chosen = Some(log.chosen(wanted.shader)).filter(|chosen| !chosen.is_empty());
+    chosen.unwrap_or_else(|| log.chosen(None)).iter().map(|shader| shader.stage).collect()
+}

@@ -1,0 +1,73 @@
+//! A listing from a log, as the record of a pass.
+
+use slotscope_view::Listing;
+
+use crate::machine::{Environment, Executor, Fault, Group, Interface, Invocation, NumberModel};
+use crate::source::Stage;
+use crate::trace::{Ir, Level, Snapshot};
+
+#[derive(Clone)]
+pub struct Text {
+    listing: Listing,
+    /// It has no inputs and no outputs.
+    interface: Interface,
+}
+
+impl Text {
+    pub fn new(listing: Listing, stage: Stage) -> Self {
+        Self { listing, interface: Interface::new(stage, Default::default()) }
+    }
+}
+
+impl Snapshot for Text {
+    fn level(&self) -> Level {
+        Level::Lowered
+    }
+
+    fn listing(&self) -> Listing {
+        self.listing.clone()
+    }
+
+    fn size(&self) -> usize {
+        let mut origins: Vec<_> = self.listing.lines.iter().filter_map(|it| it.origin).collect();
+        origins.sort_unstable();
+        origins.dedup();
+        origins.len()
+    }
+
+    fn executor(&self, _: NumberModel) -> Box<dyn Executor + '_> {
+        Box::new(Unrunnable(&self.interface))
+    }
+
+    fn runs(&self) -> bool {
+        false
+    }
+}
+
+impl Ir for Text {
+    /// It is shown as it is written, so it has no invariants.
+    fn validate(&self) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Unrunnable<'a>(&'a Interface);
+
+impl Executor for Unrunnable<'_> {
+    fn interface(&self) -> &Interface {
+        self.0
+    }
+
+    fn start<'a>(&'a self, _: &'a Environment) -> Box<dyn Invocation + 'a> {
+        Box::new(*self)
+    }
+}
+
+impl Invocation for Unrunnable<'_> {
+    fn restart(&mut self, _: usize) {}
+
+    fn resume(&mut self, _: &mut Group) -> Result<(), Fault> {
+        Err(Fault::Illegal { at: 0, what: "of a log, only the NIR and the words can run".into() })
+    }
+}

@@ -1,0 +1,21 @@
+//! Our own compilation as a log in Mesa's form, which reads back as any other does.
+
+use super::format;
+use crate::backend::log::{Printout, own_layout};
+use crate::driver::{Compilation, Target};
+use crate::source::Stage;
+use crate::trace::Level;
+
+/// Nothing if the stage has no machine words. The compilation must have kept its records.
+pub fn write(compilation: &Compilation, target: Target, stage: Stage) -> Option<String> {
+    let (format, compiled) = (format(target, stage)?, compilation.stage(stage)?);
+    if let Some(imported) = &compiled.imported {
+        let mut needed = imported.needed.clone();
+        needed.sort_by_key(|span| span.start);
+        return Some(needed.iter().flat_map(|&it| [compilation.sources.text(it), "\n"]).collect());
+    }
+    let (code, records) = (compiled.code()?, compilation.records_of(stage).collect::<Vec<_>>());
+    let nir = records.iter().rfind(|it| it.snapshot.level() == Level::Nir)?.snapshot.listing();
+    let printout = Printout::new(code, &records, &nir, &compilation.origins);
+    Some(format!("{nir}\n{}{}", own_layout::write(code.layout()), format.write(&printout)))
+}

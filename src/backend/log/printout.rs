@@ -11,8 +11,8 @@ pub struct Printout<'a> {
     pub code: &'a dyn Code,
     /// Of the stage.
     pub records: &'a [&'a PassRecord],
-    /// For each origin, the line of the final NIR that last had a part in it, and that line's value.
-    values: Vec<Option<(usize, u32)>>,
+    /// For each origin, the last value of the final NIR that had a part in it.
+    values: Vec<Option<u32>>,
 }
 
 impl<'a> Printout<'a> {
@@ -22,11 +22,14 @@ impl<'a> Printout<'a> {
         nir: &Listing,
         origins: &Origins,
     ) -> Self {
-        let defined = nir.lines.iter().enumerate().filter_map(|(position, line)| {
+        let defined = nir.lines.iter().filter_map(|line| {
             let number = line.text.split_once(" = ")?.0.rsplit_once('%')?.1.parse().ok()?;
-            Some((line.origin?, (position, number)))
+            Some((line.origin?, number))
         });
-        Self { code, records, values: origins.inherit(defined) }
+        let (makers, numbers): (Vec<_>, Vec<u32>) = defined.unzip();
+        let ranks: BTreeMap<_, _> = makers.into_iter().zip(0..).collect();
+        let inherited = origins.highest_ancestors(|origin| ranks.get(&origin).copied());
+        Self { code, records, values: inherited.into_iter().map(|rank| Some(numbers[rank?])).collect() }
     }
 
     /// The back end's IR after each of its passes, last first.
@@ -37,7 +40,7 @@ impl<'a> Printout<'a> {
 
     /// The name of each node that makes a NIR value. Of several that work on one, it is the last.
     pub fn names<'b>(&self, nodes: impl Iterator<Item = &'b Line>) -> BTreeMap<OriginId, String> {
-        let value = |origin: OriginId| Some((self.values.get(origin as usize)?.as_ref()?.1, origin));
+        let value = |origin: OriginId| Some(((*self.values.get(origin as usize)?)?, origin));
         let makers: BTreeMap<_, _> = nodes.filter_map(|node| value(node.origin?)).collect();
         makers.into_iter().map(|(value, origin)| (origin, format!("ssa{value}"))).collect()
     }

@@ -122,8 +122,7 @@ fn read_words(lines: &[Line], expected: usize, found: &mut Sections) {
         line.text.contains('^') || line.text.ends_with("nop") || line.text.starts_with("unknown_1")
     };
     end += lines[end..].iter().take_while(is_assembly).count();
-    // The row that closes the table of slots goes with the words.
-    found.keep(&lines[first.saturating_sub(1)..end]);
+    found.keep(&lines[first..end]);
 }
 
 /// Memory holds the uniforms, the viewport's scale and offset, and then the constants.

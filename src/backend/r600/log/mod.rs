@@ -48,7 +48,6 @@ impl LogFormat for R600 {
         for lines in listings.iter().chain([&settings]) {
             found.keep(lines);
         }
-        found.needed.extend(lines.iter().filter(|line| line.is_rule(b'-')).map(|line| line.span));
         let Some(main) = programs.first() else {
             found.listings.extend(listings.first().map(|it| (PASSES[1], listing(it, origins))));
             return found;

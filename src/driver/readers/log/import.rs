@@ -28,9 +28,8 @@ pub enum Author {
 }
 
 impl Author {
-    /// Whose code it is, as in `Mesa's code`.
-    pub fn possessive(self) -> &'static str {
-        ["Mesa's", "Logged Slotscope", "Pasted"][self as usize]
+    pub fn label(self) -> &'static str {
+        ["Mesa's code", "Slotscope's logged code", "Pasted code"][self as usize]
     }
 }
 
@@ -49,6 +48,13 @@ pub struct Imported {
     /// The text that gives this stage again, with the same origins from `first_origin` on.
     pub needed: Vec<Span>,
     pub first_origin: OriginId,
+}
+
+impl Imported {
+    /// The log without all that does not concern this stage.
+    pub fn trimmed(&self, sources: &Sources) -> String {
+        self.needed.iter().flat_map(|&span| [sources.text(span), "\n"]).collect()
+    }
 }
 
 pub fn read(
@@ -103,6 +109,7 @@ impl Importer<'_> {
         if self.log.author == Author::Slotscope {
             use_own_layout(&lines, &mut found);
         }
+        found.needed = with_closing_rules(&lines, std::mem::take(&mut found.needed));
         for (info, listing) in std::mem::take(&mut found.listings) {
             runner.translate(info, |_| Ok(Text::new(listing, stage)))?;
         }
@@ -164,6 +171,22 @@ fn nir_lines<'a, 'b>(lines: &'a [Line<'b>]) -> &'a [Line<'b>] {
     let last_block = lines.iter().rposition(|line| line.text.starts_with("block b"));
     let closing = last_block.and_then(|at| Some(at + lines[at..].iter().position(|it| it.text == "}")?));
     closing.map_or(lines, |at| &lines[..=at])
+}
+
+/// In order and apart, each with the row that ends it.
+fn with_closing_rules(lines: &[Line], mut spans: Vec<Span>) -> Vec<Span> {
+    for span in &mut spans {
+        let next = lines.partition_point(|line| line.span.start < span.end);
+        let rule = lines.get(next).filter(|line| next > 0 && (line.is_rule(b'-') || line.is_rule(b'=')));
+        span.end = rule.map_or(span.end, |rule| rule.span.end);
+    }
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|later, earlier| {
+        let overlaps = later.start <= earlier.end;
+        earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+        overlaps
+    });
+    spans
 }
 
 fn use_own_layout(lines: &[Line], found: &mut Sections) {

@@ -10,9 +10,7 @@ use crate::trace::Level;
 pub fn write(compilation: &Compilation, target: Target, stage: Stage) -> Option<String> {
     let (format, compiled) = (format(target, stage)?, compilation.stage(stage)?);
     if let Some(imported) = &compiled.imported {
-        let mut needed = imported.needed.clone();
-        needed.sort_by_key(|span| span.start);
-        return Some(needed.iter().flat_map(|&it| [compilation.sources.text(it), "\n"]).collect());
+        return Some(imported.trimmed(&compilation.sources));
     }
     let (code, records) = (compiled.code()?, compilation.records_of(stage).collect::<Vec<_>>());
     let nir = records.iter().rfind(|it| it.snapshot.level() == Level::Nir)?.snapshot.listing();

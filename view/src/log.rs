@@ -1,0 +1,100 @@
+//! What the page knows of a driver's log or of bare words: whose code it is, what else the text
+//! holds, and how little of it a link needs.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{OriginId, State};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LogInfo {
+    /// The chip that the text is for.
+    pub target: String,
+    /// The application's own first.
+    pub shaders: Vec<LogShader>,
+    /// The stages whose code is the text's own. None if its NIR was compiled instead.
+    pub imported: Vec<ImportedStage>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LogShader {
+    pub number: u32,
+    pub stage: String,
+    pub title: String,
+    pub is_applications: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ImportedStage {
+    pub stage: String,
+    /// Such as `Mesa's code`.
+    pub label: String,
+    pub title: String,
+    pub has_nir: bool,
+    /// The stretches of the text that give this stage again, counted as a span is. None for all of it.
+    pub needed: Vec<(u32, u32)>,
+    /// The shader's number among those, if they hold another too.
+    pub number_when_trimmed: Option<u32>,
+    /// What the stage's origins exceed those of the trimmed text by.
+    pub first_origin: OriginId,
+}
+
+impl LogInfo {
+    pub fn stage(&self, stage: &str) -> Option<&ImportedStage> {
+        self.imported.iter().find(|imported| imported.stage == stage)
+    }
+}
+
+impl ImportedStage {
+    /// The same view of a log that is cut down to this stage.
+    pub fn trim(&self, state: &State) -> State {
+        let mut state = state.clone();
+        let mut texts = state.program.sources.iter_mut().filter(|it| !it.text.trim().is_empty());
+        let (Some(source), None, false) = (texts.next(), texts.next(), self.needed.is_empty())
+        else {
+            return state;
+        };
+        let units: Vec<u16> = source.text.encode_utf16().collect();
+        let stretch = |&(start, end): &(u32, u32)| {
+            let kept = units.get(start as usize..end as usize).unwrap_or_default();
+            String::from_utf16_lossy(kept) + "\n"
+        };
+        source.text = self.needed.iter().map(stretch).collect();
+        state.program.options.log_shader = self.number_when_trimmed;
+        // The digest is of all stages, and the words are in the link anyway.
+        state.build = None;
+        if let Some(selection) = &mut state.selection {
+            selection.origin = selection.origin.and_then(|it| it.checked_sub(self.first_origin));
+            if let Some(span) = &mut selection.span {
+                (span.start, span.end) = (self.moved(span.start), self.moved(span.end));
+            }
+        }
+        state
+    }
+
+    fn moved(&self, offset: u32) -> u32 {
+        let before = |&(start, end): &(u32, u32)| offset.clamp(start, end + 1) - start;
+        self.needed.iter().map(before).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Selection, SourceSpan};
+
+    #[test]
+    fn trimming_carries_the_selection_along() {
+        let selection = |start, origin| {
+            let span = Some(SourceSpan { stage: "fs".into(), start, end: start + 4 });
+            Some(Selection { span, origin: Some(origin) })
+        };
+        let mut state = State { selection: selection(22, 50), ..State::default() };
+        state.program.set_text("fs", "🎨 page\nnir\nnoise\nthe word\nmore".into());
+        state.program.options.log_shader = Some(7);
+        let needed = vec![(8, 11), (18, 26)];
+        let trimmed = ImportedStage { needed, first_origin: 40, ..Default::default() }.trim(&state);
+        assert_eq!(trimmed.program.text("fs"), "nir\nthe word\n");
+        assert_eq!(trimmed.selection, selection(8, 10));
+        assert_eq!(trimmed.program.options.log_shader, None);
+    }
+}

@@ -13,6 +13,7 @@ mod output;
 mod passes;
 mod run;
 mod serve;
+mod shaders;
 mod site;
 mod stats;
 mod test;
@@ -48,6 +49,7 @@ enum Command {
     Run(run::Arguments),
     Check(check::Arguments),
     Fuzz(fuzz::Arguments),
+    Shaders(shaders::Arguments),
     Link(link::Arguments),
     Serve(serve::Arguments),
     Completions(completions::Arguments),
@@ -108,6 +110,7 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::main(arguments),
         Command::Check(arguments) => check::main(arguments),
         Command::Fuzz(arguments) => fuzz::main(arguments),
+        Command::Shaders(arguments) => shaders::main(arguments),
         Command::Link(arguments) => link::main(arguments),
         Command::Serve(arguments) => serve::main(arguments),
         Command::Completions(arguments) => completions::main(arguments),

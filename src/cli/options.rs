@@ -57,6 +57,9 @@ pub struct CompilerOptions {
     /// Take the text for this kind, whatever it looks like
     #[arg(long = "as", value_name = "KIND", value_parser = kind_parser())]
     kind: Option<InputKind>,
+    /// Take only this shader of a driver's log; `shaders` lists their numbers
+    #[arg(long, value_name = "N")]
+    shader: Option<u32>,
     /// Define a macro, as 1 if no value is given
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = parse_define)]
     defines: Vec<(String, String)>,
@@ -111,6 +114,7 @@ impl CompilerOptions {
         };
         Ok(Request {
             kind: self.kind,
+            log_shader: self.shader,
             defines: self.defines.clone(),
             settings,
             ..Request::new(files, target)

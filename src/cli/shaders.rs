@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::options::CompilerOptions;
 use super::{Error, Outcome, Status, files, output};
 use crate::driver::log::{Imported, Log};
 use crate::driver::{Compilation, InputKind, Request, Target};
@@ -33,9 +34,11 @@ pub fn every_variant(mut request: Request, target: Option<Target>) -> Vec<Reques
     let [file] = &request.files[..] else { return vec![request] };
     let Some(log) = Log::of(&file.text) else { return vec![request] };
     request.target = target.unwrap_or(log.target);
-    let is_imported = request.target == log.target && request.kind.is_none_or(|it| it == InputKind::Log);
+    let is_imported =
+        request.target == log.target && request.kind.is_none_or(|it| it == InputKind::Log);
     let wanted = log.application_shaders().into_iter();
-    let wanted: Vec<_> = wanted.filter(|it| file.stage.is_none_or(|stage| stage == it.stage)).collect();
+    let wanted: Vec<_> =
+        wanted.filter(|it| file.stage.is_none_or(|stage| stage == it.stage)).collect();
     if !is_imported || request.log_shader.is_some() || wanted.is_empty() {
         return vec![request];
     }
@@ -48,7 +51,8 @@ pub fn label(imported: &Imported) -> String {
 }
 
 /// A line for standard error about each stage that was read and not compiled.
-pub fn notes(compilation: &Compilation) -> String {
-    let stages = compilation.stages.iter().filter_map(|stage| stage.imported.as_ref());
+pub fn notes(compilation: &Compilation, options: &CompilerOptions) -> String {
+    let stages = compilation.stages.iter().filter(|it| options.selects(it.stage));
+    let stages = stages.filter_map(|stage| stage.imported.as_ref());
     stages.map(|imported| format!("note: {}\n", label(imported))).collect()
 }

@@ -125,7 +125,8 @@ pub fn compile(request: &Request) -> Compilation {
 
     let Inputs { units, texts, stages, readings, parameters } =
         find_inputs(request, &mut sources, diagnostics);
-    let uncompiled = |stage| CompiledStage { stage, product: None, succeeded: false, imported: None };
+    let uncompiled =
+        |stage| CompiledStage { stage, product: None, succeeded: false, imported: None };
     let mut stages: Vec<_> = stages.into_iter().map(uncompiled).collect();
     let modules: Vec<_> =
         units.iter().filter_map(|unit| glsl::compile(unit, &sources, diagnostics)).collect();

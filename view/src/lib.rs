@@ -13,6 +13,7 @@ pub mod layers;
 pub mod learn;
 pub mod link;
 mod listing;
+pub mod log;
 pub mod message;
 mod program;
 mod registers;

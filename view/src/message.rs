@@ -143,6 +143,7 @@ pub struct TargetInfo {
 pub struct Outcome {
     pub problems: Vec<Problem>,
     pub build: Build,
+    pub log: Option<crate::log::LogInfo>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -34,6 +34,8 @@ pub struct Options {
     pub inputs: Vec<String>,
     /// The name of a mistake that a pass makes on purpose. A target that lacks it ignores it.
     pub fault: Option<String>,
+    /// The number of the one shader of a log to show.
+    pub log_shader: Option<u32>,
 }
 
 /// A stretch of one stage's source, counted as editors count: in UTF-16 units, with CRLF as one.

@@ -42,7 +42,8 @@ pub fn lines(text: &str, span: Span) -> Vec<Line<'_>> {
     let is_blank = |c: char| c.is_whitespace() || c == '\u{feff}';
     let mut end = span.start as usize;
     let lines = text[span.bytes()].split_inclusive(['\n', '\r']).filter_map(|whole| {
-        let (blanks, content) = whole.split_at(whole.len() - whole.trim_start_matches(is_blank).len());
+        let (blanks, content) =
+            whole.split_at(whole.len() - whole.trim_start_matches(is_blank).len());
         let (start, content) = (end + blanks.len(), content.trim_end_matches(is_blank));
         end += whole.len();
         let span = Span::new(span.file, start..start + content.len());
@@ -98,7 +99,8 @@ pub fn listing(
         out.pad_to(line.indent);
         while let Some(in_word) = code.chars().next().map(is_word) {
             let piece;
-            (piece, code) = code.split_at(code.find(|c| is_word(c) != in_word).unwrap_or(code.len()));
+            (piece, code) =
+                code.split_at(code.find(|c| is_word(c) != in_word).unwrap_or(code.len()));
             let (kind, link) =
                 if in_word { classify(piece, &earlier) } else { (TokenKind::Plain, None) };
             out.linked(link, |out| _ = out.token(kind, piece));

@@ -107,10 +107,12 @@ impl Nodes {
             numbers.extend(nodes.into_iter().zip(values));
         }
         for store in self.with_role(Role::StoresOutput) {
-            let stored = self.nodes[&store].operands.first().and_then(|it| numbers.get(it).copied());
+            let stored =
+                self.nodes[&store].operands.first().and_then(|it| numbers.get(it).copied());
             numbers.extend(stored.map(|value| (store, value)));
         }
-        let defined: BTreeMap<_, _> = nir.iter().map(|(value, _)| (value.as_u32(), value)).collect();
+        let defined: BTreeMap<_, _> =
+            nir.iter().map(|(value, _)| (value.as_u32(), value)).collect();
         numbers.into_iter().filter_map(|(node, it)| Some((node, *defined.get(&it)?))).collect()
     }
 
@@ -153,6 +155,7 @@ impl Nodes {
 
 /// Each `%n` in a line of NIR.
 fn value_numbers(text: &str) -> Vec<u32> {
-    let digits = text.split('%').skip(1).filter_map(|it| it.split(|c: char| !c.is_numeric()).next());
+    let digits =
+        text.split('%').skip(1).filter_map(|it| it.split(|c: char| !c.is_numeric()).next());
     digits.filter_map(|digits| digits.parse().ok()).collect()
 }

@@ -5,8 +5,12 @@ use crate::machine::{Binding, Layout, Location, Scalar, UniformWord};
 
 pub const HEADING: &str = "======slotscope layout======";
 const END: &str = "end";
-const SCALARS: [(Scalar, &str); 4] =
-    [(Scalar::Float, "float"), (Scalar::Int, "int"), (Scalar::Uint, "uint"), (Scalar::Bool, "bool")];
+const SCALARS: [(Scalar, &str); 4] = [
+    (Scalar::Float, "float"),
+    (Scalar::Int, "int"),
+    (Scalar::Uint, "uint"),
+    (Scalar::Bool, "bool"),
+];
 
 fn scalar_name(scalar: Scalar) -> &'static str {
     SCALARS.iter().find(|it| it.0 == scalar).map_or("", |it| it.1)
@@ -23,9 +27,11 @@ pub fn write(layout: &Layout) -> String {
         lines.push(format!("uniform {}", words.join(" ")));
     }
     for (key, bindings) in [("input", &layout.inputs), ("output", &layout.outputs)] {
-        lines.extend(bindings.iter().map(|&Binding { location, component, slot, lane, scalar }| {
-            format!("{key} {}.{component} in {slot}.{lane} {}", location.0, scalar_name(scalar))
-        }));
+        lines.extend(bindings.iter().map(
+            |&Binding { location, component, slot, lane, scalar }| {
+                format!("{key} {}.{component} in {slot}.{lane} {}", location.0, scalar_name(scalar))
+            },
+        ));
     }
     lines.extend(layout.state.iter().map(|(key, value)| format!("state {key} {value}")));
     format!("{}\n{END}\n", lines.join("\n"))
@@ -55,9 +61,9 @@ pub fn read(section: &[Line]) -> Option<Layout> {
     let mut layout = Layout::default();
     for line in section.get(1..)? {
         match line.words().collect::<Vec<_>>()[..] {
-            ["uniform", ref words @ ..] => {
-                layout.uniforms.extend(words.iter().map(|it| uniform(it)).collect::<Option<Vec<_>>>()?)
-            }
+            ["uniform", ref words @ ..] => layout
+                .uniforms
+                .extend(words.iter().map(|it| uniform(it)).collect::<Option<Vec<_>>>()?),
             ["input", from, "in", to, scalar] => layout.inputs.push(binding(from, to, scalar)?),
             ["output", from, "in", to, scalar] => layout.outputs.push(binding(from, to, scalar)?),
             ["state", key, value] => _ = layout.state.insert(key.to_owned(), value.parse().ok()?),

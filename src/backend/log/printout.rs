@@ -23,13 +23,17 @@ impl<'a> Printout<'a> {
         origins: &Origins,
     ) -> Self {
         let defined = nir.lines.iter().filter_map(|line| {
-            let number = line.text.split_once(" = ")?.0.rsplit_once('%')?.1.parse().ok()?;
+            let number = line.text.split_once(" = ")?.0.rsplit_once('%')?.1.parse::<u32>().ok()?;
             Some((line.origin?, number))
         });
         let (makers, numbers): (Vec<_>, Vec<u32>) = defined.unzip();
         let ranks: BTreeMap<_, _> = makers.into_iter().zip(0..).collect();
         let inherited = origins.highest_ancestors(|origin| ranks.get(&origin).copied());
-        Self { code, records, values: inherited.into_iter().map(|rank| Some(numbers[rank?])).collect() }
+        Self {
+            code,
+            records,
+            values: inherited.into_iter().map(|rank| Some(numbers[rank?])).collect(),
+        }
     }
 
     /// The back end's IR after each of its passes, last first.

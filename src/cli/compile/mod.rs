@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::batch::Batch;
 use super::options::{CompilerOptions, TargetOption, find_pass};
-use super::{Error, Outcome, Status, files, output};
+use super::{Error, Outcome, Status, files, output, shaders};
 use crate::driver::{self, Target};
 
 /// Compile shaders as one program, and print any stage of the work
@@ -60,6 +60,8 @@ enum View {
     Bin,
     /// The words, their data layout and their size
     Json,
+    /// The NIR, the IR and the words, in the form of Mesa's debug log
+    Log,
 }
 
 /// What one program came to.
@@ -97,7 +99,7 @@ impl Arguments {
 
     fn compile(&self, paths: &[PathBuf]) -> Result<Printed, Error> {
         let mut request = self.options.request(paths, self.target())?;
-        request.settings.record = matches!(self.view(), View::Nir | View::Ir);
+        request.settings.record = matches!(self.view(), View::Nir | View::Ir | View::Log);
         let mut compilation = driver::compile(&request);
         let (status, diagnostics) =
             (output::status_of(&compilation), output::diagnostics(&compilation));
@@ -106,6 +108,7 @@ impl Arguments {
             self.options.check_selection(stages())?;
         }
         let selected: Vec<_> = stages().filter(|&stage| self.options.selects(stage)).collect();
+        let diagnostics = diagnostics + &shaders::notes(&compilation, &self.options);
         let result = views::print(self, &mut compilation, &selected)?;
         Ok(Printed { result, diagnostics, status })
     }

@@ -5,8 +5,8 @@ use slotscope_view::Stats;
 
 use super::{Arguments, View};
 use crate::cli::options::record_after;
-use crate::cli::{Error, Status};
-use crate::driver::{Compilation, CompiledStage};
+use crate::cli::{Error, Status, shaders};
+use crate::driver::{Compilation, CompiledStage, log};
 use crate::machine::Layout;
 use crate::source::Stage;
 use crate::trace::{self, Level, PassRecord};
@@ -19,8 +19,10 @@ pub fn print(
 ) -> Result<Vec<u8>, Error> {
     let is_text =
         |compiled: &CompiledStage| compiled.code().is_some_and(|code| code.dwords().is_empty());
-    if matches!(arguments.view(), View::Schedule | View::Regalloc | View::Hex | View::Bin)
-        && compilation.stages.iter().any(is_text)
+    if matches!(
+        arguments.view(),
+        View::Schedule | View::Regalloc | View::Hex | View::Bin | View::Log
+    ) && compilation.stages.iter().any(is_text)
     {
         let target = arguments.target().name();
         return Err(Error::usage(format!(
@@ -39,8 +41,10 @@ pub fn print(
         _ => {
             let texts = stages.iter().filter_map(|&stage| {
                 let text = text(arguments, compilation, stage)?;
-                Some(if stages.len() > 1 {
-                    format!("# {} shader\n{text}", stage.name())
+                let imported = compilation.stage(stage)?.imported.as_ref();
+                let heading = imported.map_or(format!("{} shader", stage.name()), shaders::label);
+                Some(if stages.len() > 1 && arguments.view() != View::Log {
+                    format!("# {heading}\n{text}")
                 } else {
                     text
                 })
@@ -60,6 +64,7 @@ fn text(arguments: &Arguments, compilation: &mut Compilation, stage: Stage) -> O
         View::Regalloc => Some(code?.registers().text()),
         View::Asm => Some(code?.assembly().to_string()),
         View::Hex => Some(code?.encoding().text()),
+        View::Log => log::write(compilation, arguments.target(), stage),
         _ => intermediate(arguments, compilation.records_of(stage).collect()),
     }
 }
@@ -89,6 +94,9 @@ fn intermediate(arguments: &Arguments, mut records: Vec<&PassRecord>) -> Option<
 #[derive(Serialize)]
 struct StageJson<'a> {
     stage: &'static str,
+    /// Whose code it is, if it was read and not compiled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    imported: Option<&'static str>,
     dwords: &'a [u32],
     layout: &'a Layout,
     stats: Stats,
@@ -98,7 +106,8 @@ fn json(compilation: &Compilation, stages: &[Stage]) -> Result<Vec<u8>, Error> {
     let describe = |&stage: &Stage| {
         let code = compilation.stage(stage)?.code()?;
         let (dwords, layout, stats) = (code.dwords(), code.layout(), code.stats());
-        Some(StageJson { stage: stage.short_name(), dwords, layout, stats })
+        let imported = compilation.stage(stage)?.imported.as_ref().map(|it| it.author.label());
+        Some(StageJson { stage: stage.short_name(), imported, dwords, layout, stats })
     };
     let described: Vec<_> = stages.iter().filter_map(describe).collect();
     let text = match (&described[..], stages) {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::batch::Batch;
 use super::options::{CompilerOptions, TargetOption};
-use super::{Error, Outcome, Status, files, output};
+use super::{Error, Outcome, Status, files, output, shaders};
 use crate::driver::{self, Compilation, Target};
 use crate::source::Stage;
 use row::Row;
@@ -46,6 +46,7 @@ pub fn main(arguments: Arguments) -> Outcome {
     output::print(row::header())?;
     let measure = |path: &PathBuf| {
         let compilation = driver::compile(&options.request_for(path, target)?);
+        output::remark(&shaders::notes(&compilation, &options));
         Ok((rows_of(&compilation, path, target), output::status_of(&compilation)))
     };
     batch.run(&paths, measure, |path, result| {
@@ -95,6 +96,9 @@ fn rows_of(compilation: &Compilation, path: &Path, target: Target) -> Vec<Row> {
         if let Some(code) = compiled.code() {
             row.set_figures(code.stats());
             row.failure.take_if(|_| compiled.succeeded);
+        }
+        if compiled.imported.as_ref().is_some_and(|imported| !imported.is_whole) {
+            row.failure = Some("the log lacks some or all of the machine words".into());
         }
         if !compiled.succeeded && compilation.program.is_some() {
             reason = errors.last();

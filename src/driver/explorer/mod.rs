@@ -3,6 +3,7 @@
 mod compact;
 mod graph;
 mod history;
+mod log;
 mod offsets;
 mod overview;
 mod program;
@@ -122,7 +123,11 @@ impl Explorer {
         let compiled = self.compiled.insert(Compiled::new(&request));
         let problems =
             compiled.compilation.diagnostics.iter().map(|it| compiled.problem(it)).collect();
-        Outcome { problems, build: build(&compiled.compilation) }
+        Outcome {
+            problems,
+            build: build(&compiled.compilation),
+            log: log::log_info(compiled, &request),
+        }
     }
 }
 

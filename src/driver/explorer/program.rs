@@ -46,7 +46,11 @@ pub fn request(program: &Program) -> Result<Request, String> {
         fault: target.faults().find(|it| Some(it.info().name) == options.fault.as_deref()),
         ..Settings::default()
     };
-    Ok(Request { settings, ..Request::new(stages.map(file).collect(), target) })
+    Ok(Request {
+        settings,
+        log_shader: options.log_shader,
+        ..Request::new(stages.map(file).collect(), target)
+    })
 }
 
 /// The stages that these files hold. A file that does not say is taken for `otherwise`.

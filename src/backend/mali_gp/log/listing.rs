@@ -24,7 +24,8 @@ impl<'a> Row<'a> {
 }
 
 pub fn describe(listings: &[&[Line]], nodes: &mut Nodes) {
-    let rows = listings.iter().copied().flatten().filter_map(|it| Some((it, Row::parse(&it.text)?)));
+    let rows =
+        listings.iter().copied().flatten().filter_map(|it| Some((it, Row::parse(&it.text)?)));
     let (mut functions, mut last_steps) = (BTreeMap::new(), BTreeMap::new());
     for (_, row) in rows.clone() {
         match row.operation {

@@ -59,7 +59,9 @@ impl LogFormat for MaliGp {
             }
         }
         let links = nodes.link(shader, origins);
-        found.links.extend(sites.iter().filter_map(|(site, node)| Some((*site, *links.get(node)?))));
+        found
+            .links
+            .extend(sites.iter().filter_map(|(site, node)| Some((*site, *links.get(node)?))));
         let listings = listed.iter().map(|lines| listing::listing(lines, &links));
         found.listings = PASSES.iter().copied().zip(listings).collect();
 

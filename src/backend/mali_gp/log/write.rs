@@ -34,7 +34,8 @@ pub fn write(printout: &Printout) -> String {
     let loads = ["load0", "load1", "load2"].map(|name| format!("{name:16}")).concat();
     lines.extend([SLOTS.to_owned(), format!("     mul0 mul1 add0 add1 pass cmpl {loads}store")]);
     for (at, cells) in printout.words().iter().enumerate() {
-        let units = UNITS.map(|it| format!("{:4} ", node(&cells[it as usize]).unwrap_or("null".into())));
+        let units =
+            UNITS.map(|it| format!("{:4} ", node(&cells[it as usize]).unwrap_or("null".into())));
         let stores = cells[FIRST_STORE_COLUMN..].iter().map(|it| node(it).unwrap_or_default());
         let (loads, stores) = (format!("{:16}", "|||").repeat(3), stores.collect::<Vec<_>>());
         lines.push(format!("{at:03}: {}{loads}{}", units.concat(), stores.join("|")));

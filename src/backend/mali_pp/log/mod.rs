@@ -53,7 +53,9 @@ impl LogFormat for PixelProcessor {
             }
         }
         let links = nodes.link(shader, origins);
-        found.links.extend(sites.iter().filter_map(|(site, node)| Some((*site, *links.get(node)?))));
+        found
+            .links
+            .extend(sites.iter().filter_map(|(site, node)| Some((*site, *links.get(node)?))));
         let listings = trees.iter().map(|lines| listing::listing(lines, &links));
         found.listings = PASSES.iter().copied().zip(listings).collect();
         found.layout = data_layout(shader, outputs, &program);

@@ -52,7 +52,8 @@ fn output_registers(printout: &Printout) -> Vec<String> {
         let name = if output.location == fragment_result::DEPTH { "DEPTH" } else { "COLOR0" };
         format!("OUTPUT_{name}: ${}", output.slot)
     });
-    let mut lines: Vec<_> = [OUTPUTS.into()].into_iter().chain(outputs).chain([RULE.into()]).collect();
+    let mut lines: Vec<_> =
+        [OUTPUTS.into()].into_iter().chain(outputs).chain([RULE.into()]).collect();
     lines.dedup();
     lines
 }

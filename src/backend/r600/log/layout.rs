@@ -79,7 +79,8 @@ pub fn data_layout(shader: &LoggedShader, settings: &[Line]) -> (Layout, Vec<Loc
 fn exports(shader: &LoggedShader, settings: &Settings) -> Vec<Binding> {
     let ports = &shader.interface.outputs;
     let locations: BTreeSet<_> = ports.iter().map(|port| port.location).collect();
-    let locations: Vec<_> = locations.into_iter().filter(|&it| it != varying::CLIP_VERTEX).collect();
+    let locations: Vec<_> =
+        locations.into_iter().filter(|&it| it != varying::CLIP_VERTEX).collect();
     let targets = export_targets(shader.interface.stage, &locations);
     let target = |location| Some(targets[locations.binary_search(&location).ok()?]);
     let slot = |location| match target(location)? {
@@ -118,7 +119,8 @@ fn fragment_inputs(
         (state::POSITION_REGISTER, varying::POSITION, "load_frag_coord"),
         (state::FACE_REGISTER, FACE, "load_front_face"),
     ] {
-        if read.remove(&location).is_some() || shader.lines.iter().any(|it| it.text.contains(intrinsic))
+        if read.remove(&location).is_some()
+            || shader.lines.iter().any(|it| it.text.contains(intrinsic))
         {
             state.extend(registers.next().map(|register| (key.into(), register)));
         }

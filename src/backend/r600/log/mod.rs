@@ -42,7 +42,8 @@ impl LogFormat for R600 {
         }
         let is_geometry = shader.interface.stage == Stage::Geometry;
         let wanted = 1 + usize::from(is_geometry);
-        let listings: Vec<_> = sections(lines, WORDS, |it| !it.is_rule(b'-')).take(wanted).collect();
+        let listings: Vec<_> =
+            sections(lines, WORDS, |it| !it.is_rule(b'-')).take(wanted).collect();
         let programs: Vec<_> = listings.iter().map_while(|it| Program::read(self.0, it)).collect();
         let settings = section(lines, "memset(shader", |line| line.text.starts_with("shader->"));
         for lines in listings.iter().chain([&settings]) {
@@ -111,7 +112,8 @@ impl Program {
         let binary = Binary::decode(chip, &filled).ok()?;
         let fetches = binary.controls.iter().flat_map(|it| it.fetches()).map(|it| it.at..it.at + 3);
         let groups = binary.groups().map(|it| it.at..it.literals_at() + it.literals.len() as u32);
-        let mut needed = (0..2 * binary.controls.len() as u32).chain(fetches.chain(groups).flatten());
+        let mut needed =
+            (0..2 * binary.controls.len() as u32).chain(fetches.chain(groups).flatten());
         let is_whole = needed.all(|at| dwords[at as usize].is_some());
         is_whole.then_some(Self { dwords: filled, registers, stack, lines })
     }

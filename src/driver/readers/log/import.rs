@@ -41,6 +41,8 @@ pub struct Imported {
     pub nir: Option<Shader>,
     /// The value that an operation makes or stores, by its instruction and its column in the grid.
     pub values: BTreeMap<(u32, u8), Value>,
+    /// None of the words is missing.
+    pub is_whole: bool,
     /// Why the words cannot be run against the NIR.
     pub lack: Option<&'static str>,
     /// The line of each instruction.
@@ -95,15 +97,21 @@ impl Importer<'_> {
     fn import(&self, shader: &LogShader, runner: &mut Runner) -> Result<CompiledStage, Failure> {
         let (target, stage) = (self.log.target, shader.stage);
         let pair = format(target, stage).zip(target.backend(stage));
-        let (format, backend) = pair.ok_or_else(|| Failure::internal("the stage has no back end"))?;
+        let (format, backend) =
+            pair.ok_or_else(|| Failure::internal("the stage has no back end"))?;
         runner.stage = stage;
         let first_origin = runner.context.origins.synthetic().id();
         let (lines, nir) = (self.lines(shader), self.nir(shader, runner)?);
         let bare = || Interface::new(stage, Default::default());
         let interface = nir.as_ref().map_or_else(bare, |nir| nir.interface.clone());
-        let consumer = self.consumer(shader, &interface).map(|it| self.lines(it)).unwrap_or_default();
-        let logged =
-            LoggedShader { lines: &lines, nir: nir.as_ref(), interface: &interface, consumer: &consumer };
+        let consumer =
+            self.consumer(shader, &interface).map(|it| self.lines(it)).unwrap_or_default();
+        let logged = LoggedShader {
+            lines: &lines,
+            nir: nir.as_ref(),
+            interface: &interface,
+            consumer: &consumer,
+        };
         let mut found = format.read(&logged, &mut runner.context.origins);
         [nir_lines(&lines), nir_lines(&consumer)].into_iter().for_each(|it| found.keep(it));
         if self.log.author == Author::Slotscope {
@@ -147,7 +155,9 @@ impl Importer<'_> {
     fn consumer(&self, shader: &LogShader, interface: &Interface) -> Option<&LogShader> {
         interface.next_stage.filter(|&next| next == Stage::Geometry)?;
         let candidates = self.log.shaders.iter().filter(|it| it.stage == Stage::Geometry);
-        candidates.filter(|it| it.name == shader.name).min_by_key(|it| it.number.abs_diff(shader.number))
+        candidates
+            .filter(|it| it.name == shader.name)
+            .min_by_key(|it| it.number.abs_diff(shader.number))
     }
 }
 
@@ -158,6 +168,7 @@ impl Default for Imported {
             title: String::new(),
             nir: None,
             values: BTreeMap::new(),
+            is_whole: true,
             lack: Some("there is no NIR to say what the words should compute"),
             word_lines: BTreeMap::new(),
             needed: Vec::new(),
@@ -169,7 +180,8 @@ impl Default for Imported {
 /// Up to the brace that closes the last function.
 fn nir_lines<'a, 'b>(lines: &'a [Line<'b>]) -> &'a [Line<'b>] {
     let last_block = lines.iter().rposition(|line| line.text.starts_with("block b"));
-    let closing = last_block.and_then(|at| Some(at + lines[at..].iter().position(|it| it.text == "}")?));
+    let closing =
+        last_block.and_then(|at| Some(at + lines[at..].iter().position(|it| it.text == "}")?));
     closing.map_or(lines, |at| &lines[..=at])
 }
 
@@ -177,7 +189,8 @@ fn nir_lines<'a, 'b>(lines: &'a [Line<'b>]) -> &'a [Line<'b>] {
 fn with_closing_rules(lines: &[Line], mut spans: Vec<Span>) -> Vec<Span> {
     for span in &mut spans {
         let next = lines.partition_point(|line| line.span.start < span.end);
-        let rule = lines.get(next).filter(|line| next > 0 && (line.is_rule(b'-') || line.is_rule(b'=')));
+        let rule =
+            lines.get(next).filter(|line| next > 0 && (line.is_rule(b'-') || line.is_rule(b'=')));
         span.end = rule.map_or(span.end, |rule| rule.span.end);
     }
     spans.sort_by_key(|span| span.start);
@@ -231,7 +244,9 @@ pub fn import_words(
     let code = (!dwords.is_empty())
         .then(|| backend.load(Foreign { dwords, layout, interface }, &mut origin))
         .transpose()
-        .map_err(|why| Diagnostic::error(line_of(0), format!("these words are no program: {why}")))?;
+        .map_err(|why| {
+            Diagnostic::error(line_of(0), format!("these words are no program: {why}"))
+        })?;
     if let Some(code) = code.as_deref() {
         if found.is_whole {
             runner.context.diagnostics.extend(warnings(backend, code, &line_of));
@@ -241,7 +256,8 @@ pub fn import_words(
         }
     }
     let values = links.into_iter().filter_map(|(site, link)| Some((site, link.value?))).collect();
-    let imported = Some(Imported { values, word_lines, needed, ..imported });
+    let imported =
+        Some(Imported { values, is_whole: found.is_whole, word_lines, needed, ..imported });
     Ok(CompiledStage { stage, product: code.map(Product::Code), succeeded: true, imported })
 }
 

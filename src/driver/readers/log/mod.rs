@@ -86,7 +86,14 @@ impl Log {
                 let bytes = if shaders.is_empty() { 0 } else { start }..text.len();
                 shaders.iter_mut().for_each(|it| it.bytes.end = it.bytes.end.min(start));
                 let name = String::new();
-                shaders.push(LogShader { number: 0, stage, name, has_nir: false, has_code: true, bytes });
+                shaders.push(LogShader {
+                    number: 0,
+                    stage,
+                    name,
+                    has_nir: false,
+                    has_code: true,
+                    bytes,
+                });
             }
             let following = shaders.partition_point(|shader| shader.bytes.start <= start);
             shaders[..following].iter_mut().rev().take(1).for_each(|it| it.has_code = true);

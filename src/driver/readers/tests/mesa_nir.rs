@@ -1,7 +1,7 @@
 //! NIR in Mesa's syntaxes and lowered forms.
 
-use super::{compile_text, damaged, first_error, mismatch};
-use crate::driver::{Compilation, Target};
+use super::{compile_as, compile_text, damaged, first_error, mismatch};
+use crate::driver::{Compilation, InputKind, Target};
 use crate::exec::invoke::{Subject, format_values, plain_resources, to_bits};
 use crate::nir;
 use crate::source::{Sources, Span};
@@ -74,7 +74,7 @@ impl main {
                 @store_output (%9, %1 (0x0)) (base=0, wrmask=x, component=3, io location=VARYING_SLOT_POS slots=1, xfb())
     block b1:
 }
-========prog instr========
+more words of the page
 ";
 
 /// Phis, a run-time vertex index through the ring's offsets, and outputs that outlive a vertex.
@@ -223,7 +223,7 @@ fn a_sample_of_the_logs_compiles_to_what_its_nir_computes() {
     let Some(shaders) = logged_shaders() else { return };
     let applications = shaders.filter(|(_, text, _)| text.contains("name: GLSL"));
     let failure = |(name, text, target): (String, String, _)| {
-        let compilation = compile_text(&text, target);
+        let compilation = compile_as(&text, target, Some(InputKind::Nir));
         let error = compilation.diagnostics.iter().find(|it| it.is_error());
         let why = error.map(|it| it.message.clone()).or_else(|| mismatch(&compilation, target))?;
         Some(format!("{name} {:?}: {why}", compilation.stages[0].stage))

@@ -7,15 +7,19 @@ mod sfn;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use crate::driver::{Compilation, InputFile, Request, Target, compile};
+use crate::driver::{Compilation, InputFile, InputKind, Request, Target, compile};
 use crate::exec::invoke::{Assignments, Inputs, Outputs, Subject, key, plain_resources, to_bits};
 use crate::hunt::{Verdict, check};
 use crate::machine::{Fault, Scalar, SystemValue, UniformTable, float_lane};
 use crate::test_support::files_below;
 
 fn compile_text(text: &str, target: Target) -> Compilation {
+    compile_as(text, target, None)
+}
+
+fn compile_as(text: &str, target: Target, kind: Option<InputKind>) -> Compilation {
     let file = InputFile { name: "input.txt".into(), text: text.into(), stage: None };
-    let mut request = Request::new(vec![file], target);
+    let mut request = Request { kind, ..Request::new(vec![file], target) };
     (request.settings.record, request.settings.validate) = (true, true);
     compile(&request)
 }

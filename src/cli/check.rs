@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::batch::Batch;
 use super::options::{CompilerOptions, target_parser};
 use super::output::{self, cell};
-use super::{Outcome, Status, files, run};
+use super::{Outcome, Status, files, run, shaders};
 use crate::driver::{self, Target};
 use crate::exec::invoke::{Assignment, Assignments};
 use crate::hunt::{self, Effort, Mismatch, Verdict};
@@ -16,14 +16,15 @@ use crate::hunt::{self, Effort, Mismatch, Verdict};
 Examples:
   slotscope check blur.frag -t mali400
   slotscope check blur.frag -t cayman --fault r600-missed-interference
+  slotscope check lima.log
   slotscope check shaders/ -t cayman --register-limit 4 --set taps=5")]
 pub struct Arguments {
     /// Shaders to link. Each .shader_test, and each file below a folder, is a program of its own
     #[arg(required = true, value_name = "FILE")]
     paths: Vec<PathBuf>,
-    /// The chip to compile for; `nir` checks only the shared passes
-    #[arg(short, long, default_value = "mali400", value_parser = target_parser())]
-    target: Target,
+    /// The chip to compile for; `nir` checks only the shared passes [default: a log's own, or mali400]
+    #[arg(short, long, value_parser = target_parser())]
+    target: Option<Target>,
     /// Fix the value of a uniform or an input, or the colour of a texture; the others are generated
     #[arg(long, value_name = "NAME=V,V...")]
     set: Vec<Assignment>,
@@ -34,22 +35,35 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outcome {
-    options.check(target)?;
+    let default = target.unwrap_or(Target::Mali400);
+    options.check(default)?;
     let programs = files::programs(&paths)?;
     let check = |paths: &Vec<PathBuf>| {
-        let mut request = options.request(paths, target)?;
+        let mut request = options.request(paths, default)?;
         request.settings.record = true;
         request.settings.validate = true;
+        request.target = target.or_else(|| shaders::logged_target(&request)).unwrap_or(default);
         let compilation = driver::compile(&request);
+        let set = shaders::with_varying_names(&compilation, &set);
         if programs.len() == 1 && compilation.succeeded() {
             options.check_selection(compilation.stages.iter().map(|compiled| compiled.stage))?;
             run::check_names(&compilation, Assignments(&set))?;
         }
-        let stages = compilation.stages.iter().map(|it| it.stage).filter(|&it| options.selects(it));
-        let verdict =
-            |stage| hunt::check_stage(&compilation, target, stage, Assignments(&set), Effort::FULL);
-        let verdicts: Vec<_> = stages.filter_map(|stage| Some((stage, verdict(stage)?))).collect();
-        Ok((verdicts, output::diagnostics(&compilation), output::status_of(&compilation)))
+        let (mut verdicts, mut diagnostics, mut status) = (Vec::new(), Vec::new(), Status::Done);
+        for compilation in shaders::every_variant(compilation, &request) {
+            for compiled in compilation.stages.iter().filter(|it| options.selects(it.stage)) {
+                let (stage, set) = (compiled.stage, Assignments(&set));
+                let verdict =
+                    hunt::check_stage(&compilation, request.target, stage, set, Effort::FULL);
+                let whose =
+                    compiled.imported.as_ref().map(|it| format!("{}: ", shaders::label(it)));
+                verdicts.extend(verdict.map(|it| (stage, whose.unwrap_or_default(), it)));
+            }
+            diagnostics.push(output::diagnostics(&compilation));
+            status = status.max(output::status_of(&compilation));
+        }
+        diagnostics.dedup();
+        Ok((verdicts, diagnostics.concat(), status))
     };
     let (mut agreed, mut mismatched, mut inconclusive, mut not_compiled) = (0, 0, 0, 0);
     let mut status = Status::Done;
@@ -63,7 +77,7 @@ pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outc
             not_compiled += 1;
             output::print(format!("error\t{name}\t\tit does not compile\n"))?;
         }
-        for (stage, verdict) in verdicts {
+        for (stage, whose, verdict) in verdicts {
             let (word, count, detail) = match verdict {
                 Verdict::Agree { trials, coverage } => {
                     let inputs = hunt::describe_agreement(trials, coverage);
@@ -75,7 +89,7 @@ pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outc
                 Verdict::Mismatch(mismatch) => ("mismatch", &mut mismatched, describe(&mismatch)),
             };
             *count += 1;
-            output::print(format!("{word}\t{name}\t{}\t{detail}\n", stage.short_name()))?;
+            output::print(format!("{word}\t{name}\t{}\t{whose}{detail}\n", stage.short_name()))?;
         }
         Ok(())
     })?;

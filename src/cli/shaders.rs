@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use super::options::CompilerOptions;
 use super::{Error, Outcome, Status, files, output};
 use crate::driver::log::{Imported, Log};
-use crate::driver::{Compilation, InputKind, Request, Target};
+use crate::driver::{Compilation, InputKind, Request, Target, compile};
+use crate::exec::invoke::Assignment;
 
 /// List the shaders and variants in a driver's log, the application's own first
 #[derive(clap::Args)]
@@ -28,21 +29,45 @@ pub fn main(Arguments { log }: Arguments) -> Outcome {
     Ok(Status::Done)
 }
 
-/// For a log, a request for each of the application's shaders and variants; else the request itself.
-/// A log names its chip, which is taken unless `target` says otherwise.
-pub fn every_variant(mut request: Request, target: Option<Target>) -> Vec<Request> {
-    let [file] = &request.files[..] else { return vec![request] };
-    let Some(log) = Log::of(&file.text) else { return vec![request] };
-    request.target = target.unwrap_or(log.target);
-    let is_imported =
-        request.target == log.target && request.kind.is_none_or(|it| it == InputKind::Log);
-    let wanted = log.application_shaders().into_iter();
-    let wanted: Vec<_> =
-        wanted.filter(|it| file.stage.is_none_or(|stage| stage == it.stage)).collect();
-    if !is_imported || request.log_shader.is_some() || wanted.is_empty() {
-        return vec![request];
-    }
-    wanted.iter().map(|it| Request { log_shader: Some(it.number), ..request.clone() }).collect()
+/// The chip that a log names.
+pub fn logged_target(request: &Request) -> Option<Target> {
+    request.files.iter().find_map(|file| Some(Log::of(&file.text)?.target))
+}
+
+/// If `request` took a log's own code, each of the application's shaders and variants in turn; else
+/// the compilation that it gave.
+pub fn every_variant(
+    compilation: Compilation,
+    request: &Request,
+) -> impl Iterator<Item = Compilation> {
+    let is_log = matches!(&compilation.readings[..], [only] if only.kind == InputKind::Log);
+    let log = (is_log && compilation.succeeded() && request.log_shader.is_none())
+        .then(|| Log::of(&request.files[0].text))
+        .flatten();
+    let numbers: Vec<_> =
+        log.iter().flat_map(Log::application_shaders).map(|shader| shader.number).collect();
+    let alone = |number| compile(&Request { log_shader: Some(number), ..request.clone() });
+    numbers.is_empty().then_some(compilation).into_iter().chain(numbers.into_iter().map(alone))
+}
+
+/// Mesa names an input after its location. A value may go by the name that the stage before gives it.
+pub fn with_varying_names(compilation: &Compilation, set: &[Assignment]) -> Vec<Assignment> {
+    let logged = compilation.stages.iter().filter_map(|it| it.imported.as_ref()?.nir.as_ref());
+    let interfaces: Vec<_> = logged.map(|nir| &nir.interface).collect();
+    let input_name = |name: &str| {
+        interfaces.array_windows().find_map(|[earlier, later]| {
+            let mut outputs = earlier.outputs.iter().filter(|port| port.lane == port.component);
+            let output = outputs.find(|port| port.name.trim_start_matches("packed:") == name)?;
+            Some(
+                later.inputs.iter().find(|port| port.location == output.location)?.name.to_string(),
+            )
+        })
+    };
+    let renamed = |it: &Assignment| Assignment {
+        name: input_name(&it.name).unwrap_or_else(|| it.name.clone()),
+        ..it.clone()
+    };
+    set.iter().map(renamed).collect()
 }
 
 /// Says whose code it is, so that it is never taken for what Slotscope would make.

@@ -11,6 +11,6 @@ mod target;
 pub use compilation::{Compilation, CompiledStage, Product, Request, compile};
 pub use explorer::Explorer;
 pub use input::{InputFile, InputKind, Parameter, Reading, Section, test_sections};
-pub use rewrites::disabled_passes;
 pub use readers::{hex, log};
+pub use rewrites::disabled_passes;
 pub use target::Target;

@@ -63,6 +63,8 @@ impl<'a> Bench<'a> {
         let (compiled, source) = (compilation.stage(stage)?, Subject::source(compilation, stage)?);
         let records: Vec<_> = compilation.records_of(stage).collect();
         let before = compilation.stages.iter().filter(|it| it.stage < stage);
+        // A log does not say that its stages were linked, so each stands alone.
+        let before = before.filter(|_| compiled.imported.is_none());
         let earlier = before.filter_map(|it| Subject::source(compilation, it.stage));
         let earlier = earlier.filter(|it| are_linked(it, &source)).collect();
         // A varying that the user sets need not be what linking has proved it to be.

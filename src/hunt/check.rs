@@ -93,6 +93,9 @@ pub fn check_stage(
     assignments: Assignments,
     effort: Effort,
 ) -> Option<Verdict> {
+    if let Some(lack) = compilation.stage(stage)?.imported.as_ref().and_then(|it| it.lack) {
+        return Some(Verdict::Inconclusive(lack));
+    }
     let mut bench = Bench::new(compilation, target, stage, assignments)?;
     bench.limit_steps(effort.step_limit);
     Some(Checker::new(&bench, effort)?.verdict())

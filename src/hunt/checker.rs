@@ -125,6 +125,7 @@ impl<'a> Checker<'a> {
     fn serve_next_stage(&mut self) -> Option<()> {
         let Bench { compilation, compiled, source, .. } = self.bench;
         let next = compilation.stages.iter().find(|it| it.stage > compiled.stage)?;
+        compiled.imported.is_none().then_some(())?;
         let next_source =
             Subject::source(compilation, next.stage).filter(|it| are_linked(source, it))?;
         for read in &Subject::new(next.executor().filter(|_| next.succeeded)?).inputs {
@@ -252,9 +253,11 @@ fn describe(
             (row, output, what, output_lines(stage, &outputs, row))
         }
     };
-    let place = match record {
-        Some(record) => format!("after the pass {}", bench.records[record].info.name),
-        None => "in the machine words, though every pass is right".to_owned(),
+    let imported = bench.compiled.imported.as_ref();
+    let place = match (record, imported) {
+        (Some(record), _) => format!("after the pass {}", bench.records[record].info.name),
+        (None, Some(_)) => "in the logged words, against the logged NIR".to_owned(),
+        (None, None) => "in the machine words, though every pass is right".to_owned(),
     };
     let case = bench.reseated(case, trial, row);
     let inputs = bench.named_inputs(&case, trial);
@@ -268,7 +271,10 @@ fn describe(
         inputs: inputs.iter().filter(is_shown).map(NamedInput::line).collect(),
         expected: output_lines(stage, expected, row),
         found,
-        culprit: find_culprit(bench, trial, row, record, output.as_ref()),
+        culprit: match imported {
+            Some(imported) => super::log::blame(bench, imported, trial, row, output.as_ref()),
+            None => find_culprit(bench, trial, row, record, output.as_ref()),
+        },
         output,
         case,
     }

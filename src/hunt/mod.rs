@@ -9,6 +9,7 @@ mod expectation;
 pub mod fuzz;
 pub mod generate;
 mod inputs;
+mod log;
 mod page;
 mod random;
 mod steer;

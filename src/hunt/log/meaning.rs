@@ -28,8 +28,12 @@ impl<'a> Meaning<'a> {
     pub fn new(imported: &'a Imported, trace: &Trace, model: NumberModel) -> Option<Self> {
         use AluOp::*;
         let nir = imported.nir.as_ref()?;
-        let (mut made, mut modifiers) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
-        trace.values.iter().for_each(|&(origin, datum)| made.entry(origin).or_default().push(datum));
+        let (mut made, mut modifiers) =
+            (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+        trace
+            .values
+            .iter()
+            .for_each(|&(origin, datum)| made.entry(origin).or_default().push(datum));
         for (value, inst) in nir.iter() {
             let mut variables = inst.srcs.iter().filter(|&&src| !nir.is_constant(src));
             if let (Some(Mov | Fneg | Fabs | Fsat | Ftrunc | Fmax | Fmul), Some(src), None) =
@@ -75,7 +79,8 @@ impl<'a> Meaning<'a> {
 
     /// The allocator moves lanes but keeps their order, and a load may bring more than was asked for.
     fn fits(&self, event: &Event, result: Datum, meant: Datum) -> bool {
-        let numbers = |datum: Datum| datum.iter().map(move |it| it.1.map(|bits| datum.number(bits)));
+        let numbers =
+            |datum: Datum| datum.iter().map(move |it| it.1.map(|bits| datum.number(bits)));
         let is_meant = |value| numbers(meant).any(|meant| self.is_near(value, meant));
         let own_lane = result.iter().position(|(lane, _)| lane == usize::from(event.effect.lane));
         match own_lane {
@@ -93,7 +98,9 @@ impl<'a> Meaning<'a> {
     fn is_near(&self, value: Option<f64>, meant: Option<f64>) -> bool {
         let (Some(value), Some(meant)) = (value, meant) else { return meant.is_none() };
         let is_near = |value: f64| {
-            value == meant || meant.is_nan() || (value - meant).abs() <= self.slack * meant.abs().max(1.0)
+            value == meant
+                || meant.is_nan()
+                || (value - meant).abs() <= self.slack * meant.abs().max(1.0)
         };
         is_near(value) || (self.imported.author == Author::Slotscope && is_near(-value))
     }
@@ -101,7 +108,7 @@ impl<'a> Meaning<'a> {
     /// The first instruction that ran more or less often than the NIR which it computes. Constants
     /// and loads do not count, since a back end repeats them where they are read.
     pub fn first_miscounted(&self, run: &Run) -> Option<u32> {
-        let is_miscounted = |(&(at, _), &value): &(&(u32, u8), &Value)| {
+        let is_miscounted = |&(&(at, _), &value): &(&(u32, u8), &Value)| {
             !matches!(self.nir[value].op, Op::Const(_) | Op::Undef | Op::LoadUniform { .. })
                 && self.turns(value).len() != run.turns.get(&at).copied().unwrap_or(0)
         };

@@ -93,9 +93,11 @@ impl Inquiry<'_> {
             index = earlier;
         }
         // Handing over a register is no operation, so the one that wrote it answers for it.
-        if let (None, Sink::Output(..), [writer]) =
-            (self.event(index).result, self.event(index).effect.sink, &self.event(index).sources[..])
-        {
+        if let (None, Sink::Output(..), [writer]) = (
+            self.event(index).result,
+            self.event(index).effect.sink,
+            &self.event(index).sources[..],
+        ) {
             index = *writer;
         }
         Some(self.culprit(index, self.story(index, failed)))
@@ -165,7 +167,8 @@ impl Inquiry<'_> {
         let run = self.run;
         let is_memory = |event: &Event| event.effect.sink == Sink::Memory;
         let delivery = run.last(|event| Some(event.effect.sink) == sink);
-        let stores = (0..run.events.len()).filter(|&it| delivery.is_none() && is_memory(self.event(it)));
+        let stores =
+            (0..run.events.len()).filter(|&it| delivery.is_none() && is_memory(self.event(it)));
         let last = delivery
             .or_else(|| self.branches().next_back().filter(|_| sink.is_none()))
             .or_else(|| run.last(is_memory))
@@ -184,7 +187,9 @@ impl Inquiry<'_> {
         let groups = (!groups.is_empty()).then(|| format!("group{plural} {}", ranges(&groups)));
         let feeders: Vec<_> = groups.into_iter().chain(others).collect();
         let feeders = if feeders.is_empty() { "no other word".into() } else { feeders.join("; ") };
-        let story = format!("is the last on the way, and the log links no word to its NIR. Fed by: {feeders}");
+        let story = format!(
+            "is the last on the way, and the log links no word to its NIR. Fed by: {feeders}"
+        );
         Some(self.culprit(last, story))
     }
 }

@@ -46,8 +46,10 @@ impl<'a> Run<'a> {
                     // What it may leave as it was, it passes on.
                     let kept = effect.sink.place().filter(|&it| effect.sink == Sink::MayWrite(it));
                     let sources = effect.sources().chain(kept);
-                    let sources = sources.filter_map(|place| writers.get(&place).copied()).collect();
-                    let is_unwritten = |it: &Place| !writers.contains_key(it) && !flow.given.contains(it);
+                    let sources =
+                        sources.filter_map(|place| writers.get(&place).copied()).collect();
+                    let is_unwritten =
+                        |it: &Place| !writers.contains_key(it) && !flow.given.contains(it);
                     let unwritten = effect.reads.iter().copied().find(is_unwritten);
                     Event { step, effect, position, turn, result, sources, unwritten }
                 }));

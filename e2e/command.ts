@@ -12,6 +12,7 @@ const SLOTSCOPE = process.env.SLOTSCOPE ?? join(ROOT, "target/debug/slotscope");
 export interface Example {
   title: string;
   target: string;
+  mode?: string;
   files: { stage: string; name: string }[];
 }
 

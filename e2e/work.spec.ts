@@ -86,7 +86,7 @@ test("the picker opens the stages of a program", async ({ explorer, page }) => {
   await expect(explorer.editor).toContainText("vertexUv");
 });
 
-test("a dropped .shader_test is split into its stages", async ({ explorer, page }) => {
+test("a dropped .shader_test opens whole", async ({ explorer, page }) => {
   await explorer.open(OTHER, "evergreen");
   const fragment = exampleText("mandelbrot.frag").replace("#version 130\n", "");
   const vertex = "in vec4 p;\nout vec2 c;\nvoid main() { c = p.xy; gl_Position = p; }";
@@ -102,6 +102,6 @@ test("a dropped .shader_test is split into its stages", async ({ explorer, page 
   await explorer.editor.dispatchEvent("drop", { dataTransfer });
   await expect(explorer.pane("source").locator(".caption")).toHaveText("fractal.shader_test");
   await explorer.settled();
-  await expect(explorer.editor).toContainText(/^#version 130\/\/ A loop/);
+  await expect(explorer.editor).toContainText(/^\[require\]GLSL >= 1.30/);
   await expect(explorer.pane("problems")).toContainText("None.");
 });

@@ -2,6 +2,7 @@
 
 use slotscope_view::{Encoding, Grid, Listing, RegisterChart, Rule, Stats};
 
+use super::budget::Budget;
 use super::flow::Flow;
 use crate::machine::{Executor, Interface, Layout};
 use crate::nir;
@@ -55,6 +56,11 @@ pub trait Code: Send + Sync {
     fn schedule(&self) -> Grid;
     fn registers(&self) -> RegisterChart;
     fn encoding(&self) -> Encoding;
+
+    /// What the code uses of its chip, beyond what [`Code::stats`] counts.
+    fn budget(&self) -> Option<Budget> {
+        None
+    }
 
     /// What the words read and write. Foreign code has it.
     fn flow(&self) -> Option<Flow> {

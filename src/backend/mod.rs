@@ -1,5 +1,6 @@
 //! The back ends, and the interface through which the driver sees them.
 
+pub mod budget;
 pub mod flow;
 mod interface;
 pub mod log;

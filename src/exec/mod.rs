@@ -3,6 +3,7 @@
 mod draw;
 mod group;
 pub mod invoke;
+pub mod preview;
 pub mod shader_test;
 mod uniforms;
 mod words;

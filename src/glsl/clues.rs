@@ -37,8 +37,8 @@ fn declares(text: &str, qualifiers: &[&str]) -> bool {
     found.is_some()
 }
 
-/// The stage of a shader that uses a word which only that stage has.
-pub fn certain_stage(text: &str) -> Option<Stage> {
+/// The stages whose own words the text uses, the most telling first.
+pub fn stages_named(text: &str) -> Vec<Stage> {
     let mut used = [false; STAGE_WORDS.len()];
     scan(text, |_, word| {
         for (used, (_, words)) in used.iter_mut().zip(STAGE_WORDS) {
@@ -46,12 +46,13 @@ pub fn certain_stage(text: &str) -> Option<Stage> {
         }
         None::<()>
     });
-    used.iter().position(|&used| used).map(|index| STAGE_WORDS[index].0)
+    STAGE_WORDS.iter().zip(used).filter_map(|(&(stage, _), used)| used.then_some(stage)).collect()
 }
 
 /// A shader that has outputs but no position can only be the last.
 pub fn stage(text: &str) -> Option<Stage> {
-    certain_stage(text).or_else(|| declares(text, &["out"]).then_some(Stage::Fragment))
+    let named = stages_named(text).first().copied();
+    named.or_else(|| declares(text, &["out"]).then_some(Stage::Fragment))
 }
 
 /// Whether it has a `mainImage`, and leaves `main` to the site.

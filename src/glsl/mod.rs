@@ -1,6 +1,7 @@
 //! The GLSL front end: [`compile`] takes one unit to GLSL IR, [`link`] joins units into a
 //! [`Program`], and [`Program::to_nir`] translates one of its stages.
 
+mod assignments;
 mod ast;
 mod builtins;
 mod check;

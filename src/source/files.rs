@@ -93,6 +93,17 @@ impl Sources {
         &self[span.file].text[span.bytes()]
     }
 
+    /// The text on one line, and cut short if it is long.
+    pub fn excerpt(&self, span: Span) -> String {
+        const LONGEST: usize = 60;
+        let words: Vec<_> = self.text(span).split_whitespace().take(LONGEST).collect();
+        let line = words.join(" ");
+        match line.char_indices().nth(LONGEST) {
+            Some((end, _)) => format!("{}…", &line[..end]),
+            None => line,
+        }
+    }
+
     pub fn position(&self, span: Span) -> Position {
         self[span.file].position(span.start)
     }

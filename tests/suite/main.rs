@@ -7,6 +7,7 @@ mod execute;
 mod files;
 mod layering;
 mod pasted;
+mod picture;
 mod shader_tests;
 mod stats;
 #[path = "../../src/test_support.rs"]

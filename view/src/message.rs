@@ -122,6 +122,8 @@ pub struct Catalog {
     pub targets: Vec<TargetInfo>,
     /// The first is the default.
     pub heuristics: Vec<Choice>,
+    /// What a text can be taken for.
+    pub kinds: Vec<Choice>,
 }
 
 /// A name for links and the command line, and one for people.
@@ -144,6 +146,20 @@ pub struct Outcome {
     pub problems: Vec<Problem>,
     pub build: Build,
     pub log: Option<crate::log::LogInfo>,
+    /// Absent if there is no text.
+    pub taken_for: Option<TakenFor>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TakenFor {
+    /// The label of a kind of text.
+    pub kind: String,
+    /// The stage under which one text is kept that is the whole program.
+    pub holder: Option<String>,
+    /// The stages that were found, in pipeline order.
+    pub stages: Vec<String>,
+    /// The holder has a lone shader of another stage.
+    pub is_misplaced: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -22,6 +22,8 @@ pub struct Source {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Options {
+    /// The kind of text, if the user has overruled its recognition.
+    pub taken_for: Option<String>,
     /// Optional passes that are switched off.
     pub disabled: Vec<String>,
     pub register_limit: Option<u32>,

@@ -9,6 +9,7 @@ use super::isa::{self, Annotations, Destination, Instruction, Selector, Unit, WO
 use super::sim::Simulator;
 use super::views;
 use crate::backend::Code;
+use crate::backend::budget::Budget;
 use crate::machine::{Executor, Interface, Layout, NumberModel, UniformWord};
 use crate::trace::{Ir, Level, Origin, Snapshot};
 
@@ -100,7 +101,7 @@ impl Assembly {
     }
 
     /// Whether a word branches on a constant, which may come to it through moves.
-    fn always_jumps(&self, mut at: usize) -> bool {
+    pub fn always_jumps(&self, mut at: usize) -> bool {
         let mut unit = Unit::Pass;
         let branches = self.words[at].branch_target().is_some();
         while branches && self.words[at].is_move(unit) {
@@ -184,6 +185,10 @@ impl Code for GpCode {
 
     fn layout(&self) -> &Layout {
         &self.assembly.layout
+    }
+
+    fn budget(&self) -> Option<Budget> {
+        Some(super::budget::budget(&self.assembly))
     }
 
     fn stats(&self) -> Stats {

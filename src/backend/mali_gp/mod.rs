@@ -1,6 +1,7 @@
 //! The Mali-400 geometry processor, which runs vertex shaders.
 
 mod assembly;
+mod budget;
 mod foreign;
 mod glossary;
 mod ir;

@@ -10,6 +10,7 @@ use super::ir::{Node, Op, Program, Source, Word};
 use super::isa::{self, Decoded, Opcode, Operation, Unit};
 use super::sim::Simulator;
 use crate::backend::Code;
+use crate::backend::budget::Budget;
 use crate::machine::{Executor, Layout};
 
 pub struct PixelCode {
@@ -95,6 +96,10 @@ impl Code for PixelCode {
 
     fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    fn budget(&self) -> Option<Budget> {
+        Some(super::budget::budget(&self.decoded(), &self.layout))
     }
 
     fn stats(&self) -> Stats {

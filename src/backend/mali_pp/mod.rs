@@ -1,5 +1,6 @@
 //! The back end for the Mali-400's pixel processor, which runs fragment shaders.
 
+mod budget;
 mod chart;
 mod code;
 mod encode;

@@ -9,6 +9,7 @@ mod overview;
 mod program;
 mod reasons;
 mod relatives;
+mod tabs;
 #[cfg(test)]
 mod tests;
 
@@ -23,7 +24,9 @@ use crate::source::{Diagnostic, FileId, Severity, Span, Stage};
 use crate::trace::{self, Level, PassRecord};
 pub use compact::compact;
 use offsets::Offsets;
-pub use program::{request, sources_of};
+pub use program::request;
+use tabs::Tabs;
+pub use tabs::sources_of;
 
 /// The compiler as the page sees it.
 #[derive(Default)]
@@ -123,10 +126,12 @@ impl Explorer {
         let compiled = self.compiled.insert(Compiled::new(&request));
         let problems =
             compiled.compilation.diagnostics.iter().map(|it| compiled.problem(it)).collect();
+        let taken_for = Tabs::of(program).taken_for(&compiled.compilation.readings);
         Outcome {
             problems,
             build: build(&compiled.compilation),
             log: log::log_info(compiled, &request),
+            taken_for,
         }
     }
 }

@@ -6,7 +6,7 @@ use slotscope_view::SourceSpan;
 use crate::driver::InputFile;
 use crate::source::{FileId, Span, Stage};
 
-/// Of the files of a request, each of which is one stage's text.
+/// Of the files of a request, each of which is named after the tab that holds it.
 pub struct Offsets {
     files: Vec<FileOffsets>,
 }
@@ -22,15 +22,17 @@ struct FileOffsets {
 impl Offsets {
     pub fn new(files: &[InputFile]) -> Self {
         let file = |file: &InputFile| FileOffsets {
-            stage: file.stage,
+            stage: Stage::from_file_name(&file.name),
             anchors: anchors(&file.text),
             line_feeds: file.text.match_indices('\n').map(|(offset, _)| offset as u32).collect(),
         };
         Self { files: files.iter().map(file).collect() }
     }
 
+    /// A lone file holds every stage.
     pub fn file_of(&self, stage: Stage) -> Option<FileId> {
-        self.files.iter().position(|file| file.stage == Some(stage)).map(FileId::new)
+        let holds = |file: &FileOffsets| self.files.len() == 1 || file.stage == Some(stage);
+        self.files.iter().position(holds).map(FileId::new)
     }
 
     /// From 1. Unlike a whole position, it costs no more on a long line.
@@ -81,7 +83,8 @@ mod tests {
     #[test]
     fn wide_characters_and_crlf_count_as_the_editor_counts_them() {
         let text = "é🎨\r\nword;";
-        let file = InputFile { name: "a".into(), text: text.into(), stage: Some(Stage::Fragment) };
+        let file =
+            InputFile { name: "a.fs".into(), text: text.into(), stage: Some(Stage::Fragment) };
         let offsets = Offsets::new(&[file]);
         let word = Span::new(FileId::new(0), 8..12);
         assert_eq!(&text[word.bytes()], "word");

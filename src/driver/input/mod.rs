@@ -31,14 +31,14 @@ pub struct Reading {
 
 /// What the user has said about a file of GLSL.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Hints<'a> {
-    pub stage: Option<Stage>,
-    pub kind: Option<InputKind>,
-    pub defines: &'a [(String, String)],
+struct Hints<'a> {
+    stage: Option<Stage>,
+    kind: Option<InputKind>,
+    defines: &'a [(String, String)],
 }
 
 /// The kind of a file, and its compilation units. It may add a file of its own to `sources`.
-pub(super) fn units(
+fn units(
     sources: &mut Sources,
     file: FileId,
     hints: Hints,
@@ -71,6 +71,14 @@ pub(super) fn units(
         unit.defines.extend_from_slice(hints.defines);
     }
     (kind, units)
+}
+
+/// What a text would be taken for, short of telling WebGL from GLSL. `None` if it is not GLSL.
+pub(super) fn glsl_kind(name: &str, text: &str) -> Option<InputKind> {
+    super::readers::recognise(text, None).is_none().then(|| match test_sections(name, text) {
+        Some(_) => InputKind::ShaderTest,
+        None => guess_kind(text, &[]),
+    })
 }
 
 /// WebGL is told apart later, since one stage may give away a whole program.

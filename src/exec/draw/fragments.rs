@@ -120,7 +120,7 @@ impl<'a> Shader<'a> {
 }
 
 /// Gives `thread` the inputs of one pixel, and appends them to `key`.
-fn load(
+pub fn load(
     thread: &mut Thread,
     interface: &Interface,
     shape: &Shape,

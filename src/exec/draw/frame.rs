@@ -1,12 +1,12 @@
 //! The colour buffer. It keeps draws rather than pixels, and shades only what is read.
 
 use super::clip::{ClipVertex, clip};
-use super::fragments::{Shader, Varyings};
+use super::fragments::{Fragment, Shader, Varyings, load};
 use super::raster::{Rectangle, Shape};
 use super::vertices::shade_vertices;
 use super::{DrawCall, DrawError, Program};
-use crate::exec::group::{Resources, StageRunner};
-use crate::machine::{Port, Scalar, float_lane, varying};
+use crate::exec::group::{QUAD, Resources, StageRunner};
+use crate::machine::{Port, Scalar, Thread, float_lane, varying};
 use crate::source::Stage;
 
 /// RGBA8. A channel is `None` where the shader gave poison.
@@ -80,16 +80,63 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
+    pub fn background(&self) -> Pixel {
+        self.background
+    }
+
     /// The pixels of `area`, row by row from the bottom.
     pub fn read(&self, area: &Rectangle) -> Result<Vec<Pixel>, DrawError> {
         let mut pixels = vec![None; area.columns.len() * area.rows.len()];
+        self.shade_all(area, &mut pixels)?;
+        Ok(pixels.into_iter().map(|pixel| pixel.unwrap_or(self.background)).collect())
+    }
+
+    /// What is drawn at every `stride`th row and column of `area`, from its top left.
+    pub fn sample(&self, area: &Rectangle, stride: u32) -> Result<Vec<Fragment>, DrawError> {
+        let (width, stride) = (area.columns.len(), stride as usize);
+        let rows = (0..area.rows.len()).rev().step_by(stride);
+        let wanted = rows.flat_map(|row| (row * width..(row + 1) * width).step_by(stride));
+        // Pixels that seem to be known are not shaded.
+        let mut pixels = vec![Some(self.background); width * area.rows.len()];
+        wanted.clone().for_each(|index| pixels[index] = None);
+        self.shade_all(area, &mut pixels)?;
+        Ok(wanted.map(|index| pixels[index]).collect())
+    }
+
+    fn shade_all(&self, area: &Rectangle, pixels: &mut [Fragment]) -> Result<(), DrawError> {
         // With no blending, a pixel is that of the last primitive that did not discard it.
         for draw in self.draws.iter().rev() {
-            if self.shade(draw, area, &mut pixels)? && !pixels.contains(&None) {
+            if self.shade(draw, area, pixels)? && !pixels.contains(&None) {
                 break;
             }
         }
-        Ok(pixels.into_iter().map(|pixel| pixel.unwrap_or(self.background)).collect())
+        Ok(())
+    }
+
+    /// The quad around a pixel of the last primitive that covers it, and the pixel's place in it.
+    pub fn quad(&self, [column, row]: [u32; 2]) -> Option<([Thread; QUAD], usize, &Resources)> {
+        let (area, mut runs) =
+            (Rectangle { columns: column..column + 1, rows: row..row + 1 }, Vec::new());
+        let shapes =
+            self.draws.iter().flat_map(|draw| draw.shapes.iter().map(move |it| (draw, it)));
+        let (draw, (shape, primitive)) = shapes.rev().find(|(_, (shape, _))| {
+            shape.cover(&area, &mut runs);
+            !runs.is_empty()
+        })?;
+        let interface = self.program.stage(Stage::Fragment)?.interface();
+        let threads = [[0, 0], [1, 0], [0, 1], [1, 1]].map(|[right, up]| {
+            let (mut thread, pixel) = (Thread::default(), [column & !1 | right, row & !1 | up]);
+            load(
+                &mut thread,
+                interface,
+                shape,
+                &draw.primitives[*primitive],
+                pixel,
+                &mut Vec::new(),
+            );
+            thread
+        });
+        Some((threads, (2 * (row & 1) + (column & 1)) as usize, &draw.resources))
     }
 
     /// Fills the unknown `pixels` that `draw` covers. Returns whether it touches `area`.

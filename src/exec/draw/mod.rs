@@ -12,6 +12,7 @@ use std::fmt;
 
 pub use assemble::Topology;
 pub use clip::undo_viewport;
+pub use fragments::Fragment;
 pub use frame::{Frame, quantise};
 pub use raster::Rectangle;
 pub use tessellator::Levels;

@@ -31,8 +31,8 @@ pub struct Context<'a> {
     /// Of the program's first stage.
     interface: &'a Interface,
     vertex_data: VertexData,
-    frame: Frame<'a>,
-    environment: Environment,
+    pub frame: Frame<'a>,
+    pub environment: Environment,
     /// By sampler number.
     sampler_units: Vec<u32>,
     textures: TextureUnits,

@@ -3,29 +3,23 @@
 mod attributes;
 mod commands;
 mod config;
+mod picture;
 mod probe;
 mod requirements;
 mod textures;
 
+pub use picture::{draw, frame_size, supply_vertex_stage};
+
 use super::draw::Program;
 use super::words::{Line, lines};
 use crate::driver::{self, Compilation, InputFile, Request, Section, Target};
-use crate::source::{Severity, Sources, Span, Stage};
+use crate::source::{FileId, Severity, Sources, Span, Stage};
 use attributes::VertexData;
 use commands::Context;
 use requirements::Requirements;
 
 /// Pixels along one side of a frame or a texture.
 const MAX_SIZE: u32 = 4096;
-
-const FIXED_FUNCTION_VERTEX_SHADER: &str = "\
-void main() {
-    gl_Position = ftransform();
-    gl_FrontColor = gl_Color;
-    gl_FrontSecondaryColor = gl_SecondaryColor;
-    gl_TexCoord[0] = gl_MultiTexCoord0;
-}
-";
 
 /// Why a test did not pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,26 +37,42 @@ impl From<String> for Setback {
     }
 }
 
+/// The sections of the first file of a program, if that is a `.shader_test`.
+struct Script<'a> {
+    sources: &'a Sources,
+    file: FileId,
+    sections: Vec<Section<'a>>,
+}
+
+impl<'a> Script<'a> {
+    fn of(sources: &'a Sources) -> Option<Self> {
+        let (file, source) = sources.iter().next()?;
+        Some(Self { sources, file, sections: driver::test_sections(&source.name, &source.text)? })
+    }
+
+    fn lines(&self, name: &'static str) -> impl Iterator<Item = Line<'a>> {
+        let named = self.sections.iter().filter(move |section| section.name == name);
+        named.flat_map(|section| lines(self.sources, Span::new(self.file, section.body.clone())))
+    }
+
+    fn draws(&self) -> bool {
+        self.lines("test").any(|line| line.words[0] == "draw")
+    }
+}
+
 /// Runs the request's only file. A pass comes with a remark, which is usually empty.
 pub fn run(mut request: Request) -> Result<String, Setback> {
     request.settings.validate = true;
     let InputFile { name, text, .. } = request.files[0].clone();
     let mut sources = Sources::default();
-    let file = sources.add(name, text);
-    let Some(sections) = driver::test_sections(&sources[file].name, &sources[file].text) else {
+    sources.add(name, text);
+    let Some(script) = Script::of(&sources) else {
         return config::run(request).map(|()| String::new());
     };
-    let lines_of = |name: &'static str| {
-        let named = sections.iter().filter(move |section| section.name == name);
-        named.flat_map(|section| lines(&sources, Span::new(file, section.body.clone())))
-    };
-    let requirements = Requirements::parse(lines_of("require"))?;
-    check_sections(&sections, request.target)?;
-    let commands: Vec<Line> = lines_of("test").collect();
-    let draws = commands.iter().any(|line| line.words[0] == "draw");
-    if draws && !sections.iter().any(|section| section.name.starts_with("vertex shader")) {
-        add_stage(&mut request, Stage::Vertex, FIXED_FUNCTION_VERTEX_SHADER.to_owned());
-    }
+    let requirements = Requirements::parse(script.lines("require"))?;
+    check_sections(&script.sections, request.target)?;
+    let commands: Vec<Line> = script.lines("test").collect();
+    supply_vertex_stage(&mut request);
 
     let compilation = compile(&request)?;
     if commands.iter().any(|line| line.words == ["link", "error"]) {
@@ -75,13 +85,17 @@ pub fn run(mut request: Request) -> Result<String, Setback> {
         return Err(Setback::Skipped("it compiles, but has no [test] commands".to_owned()));
     }
     let program = Program(compilation.stages.iter().filter_map(|stage| stage.executor()).collect());
-    let vertex_data = VertexData::parse(lines_of("vertex data"))?;
+    let vertex_data = VertexData::parse(script.lines("vertex data"))?;
     let mut context = Context::new(&program, requirements, vertex_data)
         .ok_or_else(|| "the program has no stage".to_owned())?;
     for line in &commands {
         context.execute(&line.words).map_err(|message| line.blame(message))?;
     }
-    Ok(if draws { interpreted_stages(&compilation, request.target) } else { String::new() })
+    Ok(if script.draws() {
+        interpreted_stages(&compilation, request.target)
+    } else {
+        String::new()
+    })
 }
 
 fn check_sections(sections: &[Section], target: Target) -> Result<(), Setback> {

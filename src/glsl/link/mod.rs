@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use slotscope_view::Listing;
 
+use super::assignments::{Naming, namings};
 use super::ir::{FunctionId, Module, Storage};
 use super::language::since;
 use super::report::{Checked, Report};
@@ -43,6 +44,11 @@ impl Program {
     /// The GLSL IR of a stage; empty if the program lacks it.
     pub fn listing(&self, stage: Stage, origins: &mut Origins) -> Listing {
         self.stage(stage).map(|linked| print::listing(&linked.module, origins)).unwrap_or_default()
+    }
+
+    /// The pieces of a stage's source whose values are assigned to something.
+    pub fn namings(&self, stage: Stage) -> Vec<Naming> {
+        self.stage(stage).map_or_else(Vec::new, |linked| namings(&linked.module))
     }
 
     /// Gives `float` uniforms the values that they start with, by name.

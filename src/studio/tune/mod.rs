@@ -1,15 +1,59 @@
 //! Answers the Tune mode: whether a shader fits, what it costs, and what it draws.
 
-use slotscope_view::tune::{Answer, Question};
+mod peak;
+#[cfg(test)]
+mod tests;
+mod verdict;
 
-use crate::driver::Explorer;
+use slotscope_view::Program;
+use slotscope_view::tune::{Answer, Band, PixelReport, Question, Scene};
+
+use crate::driver::{Compilation, Explorer, InputKind, explorer};
+use crate::exec::preview::{self, Preview};
+use crate::source::Stage;
 
 /// What is kept between questions.
 #[derive(Default)]
-pub struct Tune {}
+pub struct Tune {
+    /// The program that is being drawn.
+    drawn: Option<(Program, Compilation)>,
+}
 
 impl Tune {
-    pub fn answer(&mut self, _explorer: &mut Explorer, question: Question) -> Option<Answer> {
-        match question {}
+    pub fn answer(&mut self, explorer: &mut Explorer, question: Question) -> Option<Answer> {
+        Some(match question {
+            Question::Verdict { stage } => {
+                let stage = Stage::from_short_name(&stage)?;
+                Answer::Verdict(verdict::verdict(explorer.compilation()?, stage)?)
+            }
+            Question::Pixel { scene, at } => {
+                Answer::Pixel(self.pixel(explorer.compilation()?, &scene, at)?)
+            }
+            Question::Draw { scene, band } => {
+                self.draw(&scene, band).unwrap_or_else(|cause| Answer::Drawn(None, Err(cause)))
+            }
+        })
+    }
+
+    fn compiled(&mut self, program: &Program) -> Result<&Compilation, String> {
+        let kept = match self.drawn.take().filter(|(drawn, _)| drawn == program) {
+            Some(kept) => kept,
+            None => (program.clone(), preview::compile(explorer::request(program)?)),
+        };
+        Ok(&self.drawn.insert(kept).1)
+    }
+
+    fn draw(&mut self, scene: &Scene, band: Band) -> Result<Answer, String> {
+        let preview = Preview::new(self.compiled(&scene.program)?, &scene.setup, &scene.images)?;
+        Ok(Answer::Drawn(Some(preview.outline()), preview.strip(band)))
+    }
+
+    fn pixel(&mut self, shown: &Compilation, scene: &Scene, at: [u32; 2]) -> Option<PixelReport> {
+        // A test may draw with a vertex stage that the panes do not show.
+        let is_test = shown.readings.iter().any(|reading| reading.kind == InputKind::ShaderTest);
+        let drawn = if is_test { self.compiled(&scene.program).ok()? } else { shown };
+        let preview = Preview::new(drawn, &scene.setup, &scene.images).ok()?;
+        let probe = preview.probe(at);
+        Some(preview.report(at, probe.as_ref(), shown))
     }
 }

@@ -15,6 +15,8 @@ pub enum Action {
     SetTarget(String),
     SetOptions(Options),
     SetStage(String),
+    /// File the text on show under this stage.
+    MoveSource(String),
     /// Compile again after the worker has failed.
     Retry,
 

@@ -20,7 +20,7 @@ use crate::mode::Mode;
 use crate::results::Shared;
 use crate::session::Session;
 use crate::store::{self, Store};
-use crate::window;
+use crate::{tune, window};
 
 /// The pause after which work is saved and checked.
 const SETTLE_MILLISECONDS: u32 = 300;
@@ -140,6 +140,13 @@ impl App {
                 }
                 self.session.notify(cause);
             }
+            Message::ReadFiles(mut files)
+                if self.session.mode() == Mode::Tune
+                    && files.first().is_some_and(tune::is_image) =>
+            {
+                let loading = tune::load_image(files.swap_remove(0), None);
+                link.send_future(async { Message::Act(loading.await) });
+            }
             Message::ReadFiles(files) => link.send_future(async {
                 Message::Act(
                     files::read(files).await.map_or_else(Action::Notify, Action::OpenFiles),
@@ -176,7 +183,7 @@ impl App {
     }
 
     fn action_of(&self, event: EditorEvent) -> Action {
-        let stage = self.session.state.stage.clone();
+        let stage = self.session.source_stage().to_owned();
         let text = |start, end| Pointer::Text(SourceSpan { stage, start, end });
         match event {
             EditorEvent::Edited(text) => Action::Edit(text),

@@ -1,6 +1,7 @@
 //! The command lines that reproduce what the page shows, from the files that it downloads.
 
 use slotscope_view::message::View;
+use slotscope_view::tune::Setup;
 use slotscope_view::{Options, Program, State};
 
 use crate::layout::Pane;
@@ -26,6 +27,7 @@ pub fn flags(options: &Options) -> Vec<String> {
     flags.extend(options.heuristic.iter().map(named("heuristic")));
     flags.extend(options.one_per_word.then(|| "--one-per-word".into()));
     flags.extend(options.unoptimised.then(|| "--unoptimised".into()));
+    flags.extend(options.taken_for.iter().map(named("as")));
     flags.extend(options.fault.iter().map(named("fault")));
     flags
 }
@@ -46,7 +48,10 @@ pub fn compile(state: &State) -> String {
 }
 
 pub fn of_pane(session: &Session, pane: Pane) -> String {
-    let state = &session.state;
+    let mut state = session.state.clone();
+    // A whole program is compiled without what the other tabs hold.
+    state.program.sources.retain(|it| session.holder().is_none_or(|holder| it.stage == *holder));
+    let state = &state;
     let run = |verb| invocation(verb, &state.program, &state.stage, "shader");
     let after = |index: Option<usize>| {
         let run = session.results.passes().get(index?)?;
@@ -58,8 +63,8 @@ pub fn of_pane(session: &Session, pane: Pane) -> String {
             return format!("slotscope passes -t {}", word(&state.program.target));
         }
         (Pane::Tool(_), _, Mode::Debug) => return run("check"),
-        (Pane::Tool(pane), ..) if pane.name == "preview" => {
-            return run("run") + " --png preview.png";
+        (Pane::Tool(pane), ..) if matches!(pane.name, "preview" | "uniforms") => {
+            return run("run") + &picture_flags(&state.tune.setup) + " --png preview.png";
         }
         (Pane::Tool(pane), ..) if pane.name == "differences" => return difference(state),
         (Pane::Tool(_), _, Mode::Tune | Mode::Compare) => return run("stats"),
@@ -78,6 +83,21 @@ pub fn of_pane(session: &Session, pane: Pane) -> String {
         _ => return compile(state),
     };
     format!("{} --emit {emit}", compile(state))
+}
+
+fn picture_flags(setup: &Setup) -> String {
+    let name = |name: &str| {
+        name.replace(|it: char| !it.is_ascii_alphanumeric() && !"_.[]".contains(it), "")
+    };
+    let size = setup.size.map(|[width, height]| format!(" --size {width}x{height}"));
+    let shape = setup.shape.iter().map(|shape| format!(" --shape {}", word(shape)));
+    let textures =
+        setup.textures.iter().map(|it| format!(" --texture '{}={}'", name(it.0), word(it.1)));
+    let values = setup.values.iter().map(|(uniform, values)| {
+        let values: Vec<_> = values.iter().map(f64::to_string).collect();
+        format!(" --set '{}={}'", name(uniform), values.join(","))
+    });
+    size.into_iter().chain(shape).chain(textures).chain(values).collect()
 }
 
 /// A pinned source is expected in files called `pinned`.

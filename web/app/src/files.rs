@@ -20,6 +20,9 @@ pub struct Example {
     pub group: String,
     target: String,
     stage: String,
+    /// The mode that it opens in, if it is not the first.
+    #[serde(default)]
+    mode: String,
     files: Vec<ExampleFile>,
 }
 
@@ -40,7 +43,13 @@ impl Example {
         for ExampleFile { stage, name } in self.files {
             program.sources.push(Source { stage, text: fetch_example(&name).await? });
         }
-        Ok(State { title: self.title, program, stage: self.stage, ..State::default() })
+        Ok(State {
+            title: self.title,
+            program,
+            stage: self.stage,
+            mode: self.mode,
+            ..State::default()
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use slotscope_view::{
 
 use super::isa::{self, Access, Condition, Decoded, Opcode, Operation, Unit, Varying};
 use super::sim::{STACK_SIZE, Simulator};
+use crate::backend::budget::Budget;
 use crate::backend::flow::Flow;
 use crate::backend::{Code, Foreign, OriginOf};
 use crate::machine::{Executor, Layout};
@@ -147,6 +148,10 @@ impl Code for ForeignCode {
 
     fn layout(&self) -> &Layout {
         &self.words.layout
+    }
+
+    fn budget(&self) -> Option<Budget> {
+        Some(super::budget::budget(&self.program, &self.words.layout))
     }
 
     fn stats(&self) -> Stats {

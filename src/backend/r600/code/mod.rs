@@ -1,6 +1,7 @@
 //! A stage's machine code, and the views of it.
 
 mod bits;
+mod budget;
 mod chart;
 mod flow;
 mod foreign;
@@ -17,6 +18,7 @@ use super::isa::{Binary, ControlOp, FetchOp, violations};
 use super::sim::Simulator;
 use super::sim::world::state;
 use crate::backend::Code;
+use crate::backend::budget::Budget;
 use crate::backend::flow::Flow;
 use crate::machine::{Executor, Interface, Layout};
 use crate::source::{Failure, Stage};
@@ -102,6 +104,10 @@ impl Code for MachineCode {
 
     fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    fn budget(&self) -> Option<Budget> {
+        Some(budget::budget(&self.binary))
     }
 
     fn stats(&self) -> Stats {

@@ -131,19 +131,19 @@ fn only_lines_with_code_cost_anything_and_the_digest_follows_the_code() {
 }
 
 #[test]
-fn files_are_split_into_stages_that_keep_their_required_version() {
+fn files_go_to_the_tabs_of_their_stages_and_a_whole_program_stays_whole() {
     let file = |name: &str, text: &str| File { name: name.into(), bytes: text.into() };
-    let test = file(
-        "a.shader_test",
-        "[require]\nGLSL ES >= 3.00\n[fragment shader]\nf\n[vertex shader]\n# version 100\n",
-    );
+    let whole = "[fragment shader]\nf\n[vertex shader]\nv";
+    let test = file("a.shader_test", whole);
     let texts = |files: &[File]| {
         let sources = sources_of(files, Some(Stage::Fragment))?.into_iter();
         Ok::<Vec<_>, String>(
             sources.map(|source| format!("{}: {}", source.stage, source.text)).collect(),
         )
     };
-    assert_eq!(texts(&[test]).unwrap(), ["vs: # version 100\n", "fs: #version 300 es\nf\n"]);
+    assert_eq!(texts(std::slice::from_ref(&test)).unwrap(), [format!("fs: {whole}")]);
+    assert!(texts(&[test, file("b.vert", "v")]).unwrap_err().contains("whole program"));
+    assert_eq!(texts(&[file("a.txt", "gl_Position")]).unwrap(), ["vs: gl_Position"]);
     assert_eq!(texts(&[file("a.txt", "f"), file("b.VERT", "v")]).unwrap(), ["vs: v", "fs: f"]);
     assert!(
         texts(&[file("a.frag", "f"), file("b.frag", "g")]).unwrap_err().contains("two fragment")

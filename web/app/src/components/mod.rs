@@ -15,6 +15,7 @@ mod passes;
 pub mod scroller;
 mod share;
 mod source;
+mod taken_for;
 mod theme;
 mod tooltip;
 pub mod viewport;

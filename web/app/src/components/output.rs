@@ -86,7 +86,7 @@ pub fn why_empty(page: &Page) -> Html {
     let session = page.session;
     placeholder(if session.results.outcome.is_none() {
         "Starting the compiler…"
-    } else if !session.state.program.has_stage(&session.state.stage) {
+    } else if !session.has_stage(&session.state.stage) {
         "This stage has no source. Type some, or choose an example."
     } else if session.results.error_count() > 0 {
         "Compiling stopped before this point. See Problems."

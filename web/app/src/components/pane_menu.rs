@@ -52,7 +52,7 @@ pub fn pane_menu(page: &Page, pane: Pane) -> Html {
     let state = &session.state;
     let whole = match pane {
         Pane::Source => {
-            let file = command::file(&state.program, &state.stage);
+            let file = command::file(&state.program, session.source_stage());
             Some(Callback::from(move |()| file.clone()))
         }
         Pane::Passes => session.results.marks().overview.map(|overview| {

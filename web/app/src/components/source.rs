@@ -7,6 +7,7 @@ use yew::prelude::*;
 
 use super::Page;
 use super::icons::Icon;
+use super::taken_for::taken_for;
 use super::workspace::Contents;
 use crate::action::Action;
 use crate::count;
@@ -17,12 +18,12 @@ use crate::sheets::tint;
 pub fn source(page: &Page) -> Contents {
     let (session, results) = (page.session, &page.session.results);
     let state = &session.state;
-    let body = html! {
+    let editor = html! {
         <Source
             editor={page.editor.clone()}
             document={session.document}
-            stage={state.stage.clone()}
-            text={state.program.text(&state.stage).to_owned()}
+            stage={session.source_stage().to_owned()}
+            text={state.program.text(session.source_stage()).to_owned()}
             is_current={session.is_current()}
             outcome={results.outcome.clone()}
             costs={results.measured.as_ref().map(|kept| kept.value.clone())}
@@ -33,6 +34,7 @@ pub fn source(page: &Page) -> Contents {
             cursor_request={session.cursor_request.clone()}
         />
     };
+    let body = html! { <>{editor}{taken_for(page)}</> };
     Contents { tabs: Some(stage_tabs(page)), caption: html! { <span>{&state.title}</span> }, body }
 }
 
@@ -42,16 +44,17 @@ pub fn stage_tabs(page: &Page) -> Html {
     // The first and the last are always offered. Those between are rare.
     let (shown, others): (Vec<_>, Vec<_>) =
         stages.iter().enumerate().partition(|(index, stage)| {
-            let is_in_use = stage.name == state.stage || state.program.has_stage(&stage.name);
+            let is_in_use = stage.name == state.stage || page.session.has_stage(&stage.name);
             is_in_use || *index == 0 || *index == stages.len() - 1
         });
     let tab = |Choice { name, label }: &Choice| {
         let is_error_here = |problem: &Problem| {
             problem.severity != Severity::Warning
+                && page.session.holder().is_none()
                 && problem.place.as_ref().is_some_and(|it| it.span.stage == *name)
         };
         let label = html! {
-            <span class={(!state.program.has_stage(name)).then_some("blank")}>
+            <span class={(!page.session.has_stage(name)).then_some("blank")}>
                 {if shown.len() > 2 { name.to_uppercase() } else { label.clone() }}
                 if page.session.results.problems().iter().any(is_error_here) {
                     <span class="bad" role="img" aria-label="has errors">{Icon::Error.draw()}</span>

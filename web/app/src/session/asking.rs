@@ -178,6 +178,7 @@ impl Session {
         if let Question::Compile(program) = question {
             self.asking.answered.clear();
             self.asking.compiled = Some(program);
+            self.take_for(self.results.outcome.as_ref().and_then(|it| it.taken_for.clone()));
         } else {
             self.asking.answered.insert(slot, question);
         }

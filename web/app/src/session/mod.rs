@@ -4,8 +4,9 @@ mod asking;
 mod panes;
 #[cfg(test)]
 mod tests;
+mod texts;
 
-use slotscope_view::message::{Catalog, Choice, File, Pointer, TargetInfo};
+use slotscope_view::message::{Catalog, Choice, File, Pointer, TakenFor, TargetInfo};
 use slotscope_view::{PassChoice, Selection, SourceSpan, State};
 
 use crate::action::Action;
@@ -28,6 +29,7 @@ pub struct Session {
     pub compare: compare::Model,
     pub debug: debug::Model,
     pub learn: learn::Model,
+    taken_for: Option<TakenFor>,
     brought: Option<Pane>,
     selecting: Option<Pointer>,
     pointing: Option<Pointer>,
@@ -47,6 +49,7 @@ impl Session {
         self.selecting = state.selection.clone().map(Pointer::Saved);
         self.state = state;
         self.document += 1;
+        self.taken_for = None;
         self.notices.clear();
         (self.tune, self.compare, self.debug, self.learn) = Default::default();
         (self.promised, self.brought, self.cursor_request) = (None, None, None);
@@ -65,15 +68,16 @@ impl Session {
         targets.iter().find(|target| target.choice.name == self.state.program.target)
     }
 
-    /// The target's stages, and any others that have text.
+    /// The target's stages, and any others that have text; or just those of a whole program.
     pub fn stages(&self) -> Vec<Choice> {
         let mut stages = self.target().map_or_else(Vec::new, |target| target.stages.clone());
-        for source in &self.state.program.sources {
-            let is_listed = stages.iter().any(|stage| stage.name == source.stage);
-            if !is_listed && self.state.program.has_stage(&source.stage) {
-                stages.push(Choice { name: source.stage.clone(), label: source.stage.clone() });
+        let with_text = self.state.program.sources.iter().map(|source| &source.stage);
+        for name in with_text.chain(self.held_stages().unwrap_or_default()) {
+            if self.has_stage(name) && stages.iter().all(|stage| stage.name != *name) {
+                stages.push(Choice { name: name.clone(), label: name.clone() });
             }
         }
+        stages.retain(|stage| self.held_stages().is_none() || self.has_stage(&stage.name));
         stages
     }
 
@@ -85,7 +89,8 @@ impl Session {
     pub fn act(&mut self, action: Action) -> bool {
         match action {
             Action::Edit(text) => {
-                self.state.program.set_text(&self.state.stage, text);
+                let stage = self.source_stage().to_owned();
+                self.state.program.set_text(&stage, text);
                 self.deselect();
                 self.change_program();
             }
@@ -108,11 +113,14 @@ impl Session {
                 self.change_program();
             }
             Action::SetStage(stage) => self.set_stage(stage),
+            Action::MoveSource(stage) => self.move_source(stage),
             Action::Retry => self.asking.outdate(),
             Action::Point(pointer) => return self.point(pointer),
             Action::Select(pointer) => self.selecting = Some(pointer),
             Action::GoTo(span) => {
-                self.set_stage(span.stage.clone());
+                if self.holder().is_none() {
+                    self.set_stage(span.stage.clone());
+                }
                 self.reveal(Pane::Source);
                 self.cursor_request = Some(Shared::new(span));
             }

@@ -1,21 +1,26 @@
 //! `slotscope run`.
 
+mod picture;
+
 use std::path::PathBuf;
 
+use self::picture::PictureOptions;
 use super::options::{CompilerOptions, TargetOption, find_pass, record_after};
 use super::{Error, Outcome, Status, output};
 use crate::driver::{self, Compilation, CompiledStage, Target};
 use crate::exec::invoke::{
     Assignment, Assignments, Outputs, Subject, Values, format_values, plain_resources,
 };
+use crate::exec::preview;
 use crate::source::Stage;
 
-/// Run one invocation of each stage, and print its outputs
+/// Run one invocation of each stage, and print its outputs; or draw a picture
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   slotscope run tint.frag -t mali400 --set colour=1,0.5,0,1 --set strength=0.25
-  slotscope run tint.frag -t mali400 --set colour=1,0.5,0,1 --after from_glsl")]
+  slotscope run tint.frag -t mali400 --set colour=1,0.5,0,1 --after from_glsl
+  slotscope run clouds.glsl -t mali400 --set iTime=5 --png clouds.png")]
 pub struct Arguments {
     /// Shaders to link as one program; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
@@ -30,15 +35,19 @@ pub struct Arguments {
     after: Option<String>,
     #[command(flatten)]
     options: CompilerOptions,
+    #[command(flatten)]
+    picture: PictureOptions,
 }
 
 pub fn main(arguments: Arguments) -> Outcome {
-    let Arguments { paths, target: TargetOption { target }, set, after, options } = arguments;
+    let Arguments { paths, target: TargetOption { target }, set, after, options, picture } =
+        arguments;
     options.check(target)?;
     after.as_deref().map(|pass| find_pass(target, pass)).transpose()?;
     let mut request = options.request(&paths, target)?;
     request.settings.record = true;
-    let compilation = driver::compile(&request);
+    let compilation =
+        if picture.is_wanted() { preview::compile(request) } else { driver::compile(&request) };
     output::remark(&output::diagnostics(&compilation));
     if !compilation.succeeded() {
         return Ok(output::status_of(&compilation));
@@ -46,6 +55,10 @@ pub fn main(arguments: Arguments) -> Outcome {
     options.check_selection(compilation.stages.iter().map(|compiled| compiled.stage))?;
     let assignments = Assignments(&set);
     check_names(&compilation, assignments)?;
+
+    if picture.is_wanted() {
+        return picture.draw(&compilation, set).map(|()| Status::Done);
+    }
 
     let mut previous: Option<(Subject, Values)> = None;
     for compiled in

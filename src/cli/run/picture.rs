@@ -1,0 +1,156 @@
+//! The options of `slotscope run` that draw a picture.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use slotscope_view::tune::{Band, Image, PixelReport, Setup};
+
+use crate::cli::{Error, files, output};
+use crate::driver::Compilation;
+use crate::exec::invoke::Assignment;
+use crate::exec::preview::{BuiltIn, Form, MAX_SIZE, Preview, Shape};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Picture")]
+#[group(skip)]
+pub struct PictureOptions {
+    /// Draw a picture, as the explorer's preview does; `-` is standard output
+    #[arg(long, value_name = "OUT", group = "picture", conflicts_with = "after")]
+    png: Option<PathBuf>,
+    /// Print one pixel of that picture, and the line at which it loses precision
+    #[arg(long, value_name = "X,Y", group = "picture", conflicts_with = "after", value_parser = parse_pixel)]
+    pixel: Option<[u32; 2]>,
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", requires = "picture", value_parser = parse_size)]
+    size: Option<[u32; 2]>,
+    /// What to draw on
+    #[arg(long, requires = "picture", value_parser = Shape::ALL.map(Shape::name))]
+    shape: Option<String>,
+    /// Give a sampler a PNG file, or landscape, pixel-art, checker, noise or bumps
+    #[arg(long, value_name = "NAME=IMAGE", requires = "picture", value_parser = parse_texture)]
+    texture: Vec<(String, String)>,
+    /// Draw what the fragment shader would give in fp32
+    #[arg(long, requires = "png")]
+    fp32: bool,
+}
+
+fn pair(text: &str, separator: char) -> Option<[u32; 2]> {
+    let (first, second) = text.split_once(separator)?;
+    Some([first.parse().ok()?, second.parse().ok()?])
+}
+
+fn parse_pixel(text: &str) -> Result<[u32; 2], &'static str> {
+    pair(text, ',').ok_or("write it as X,Y, counted from the bottom left")
+}
+
+fn parse_size(text: &str) -> Result<[u32; 2], String> {
+    let size = pair(text, 'x').filter(|size| size.iter().all(|it| (1..=MAX_SIZE).contains(it)));
+    size.ok_or_else(|| format!("write it as 320x180, with 1 to {MAX_SIZE} pixels a side"))
+}
+
+fn parse_texture(text: &str) -> Result<(String, String), &'static str> {
+    let (name, image) = text.split_once('=').ok_or("write it as NAME=IMAGE")?;
+    Ok((name.to_owned(), image.to_owned()))
+}
+
+impl PictureOptions {
+    pub fn is_wanted(&self) -> bool {
+        self.png.is_some() || self.pixel.is_some()
+    }
+
+    pub fn draw(self, compilation: &Compilation, set: Vec<Assignment>) -> Result<(), Error> {
+        let values = set.into_iter().map(|it| (it.name, it.values)).collect();
+        let mut setup = Setup { size: self.size, shape: self.shape, values, ..Setup::default() };
+        let mut images = BTreeMap::new();
+        for (sampler, image) in self.texture {
+            if BuiltIn::from_name(&image).is_none() {
+                images.insert(sampler.clone(), read_png(Path::new(&image))?);
+            }
+            setup.textures.insert(sampler, image);
+        }
+        let preview = Preview::new(compilation, &setup, &images).map_err(Error::input)?;
+        check_setup(&preview, &setup)?;
+        let [width, height] = preview.size();
+        if let Some(at) = self.pixel {
+            if at[0] >= width || at[1] >= height {
+                return Err(Error::input(format!(
+                    "--pixel is outside the {width} x {height} picture"
+                )));
+            }
+            return output::print(describe(&preview.report(
+                at,
+                preview.probe(at).as_ref(),
+                compilation,
+            )));
+        }
+        let form = if self.fp32 { Form::Exact } else { Form::Machine };
+        let whole = Band { stride: 1, first_row: 0, rows: height };
+        let (bytes, undefined) = preview.shade(form, whole).map_err(Error::input)?;
+        if undefined > 0 {
+            output::remark(&format!(
+                "warning: {undefined} pixels depend on a value that was never written, and are hatched\n"
+            ));
+        }
+        let png = encode(&Image { size: [width, height], bytes });
+        let png = png.map_err(|error| Error::input(format!("cannot make the PNG: {error}")))?;
+        self.png.map_or(Ok(()), |path| files::write(&path, &png))
+    }
+}
+
+fn check_setup(preview: &Preview, setup: &Setup) -> Result<(), Error> {
+    let outline = preview.outline();
+    if outline.is_scripted && *setup != Setup::default() {
+        return Err(Error::input(
+            "the [test] section sets this picture's size, values and textures",
+        ));
+    }
+    let is_known = |name: &&String| outline.samplers.iter().any(|(known, _)| known == *name);
+    match setup.textures.keys().find(|name| !is_known(name)) {
+        Some(name) => {
+            Err(Error::input(format!("--texture {name}: the program has no such sampler2D")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn describe(report: &PixelReport) -> String {
+    let mut text = format!("colour = {}\n", report.machine);
+    text.extend(report.exact.iter().map(|exact| format!("in fp32 = {exact}\n")));
+    text.extend(report.loss.iter().map(|loss| {
+        format!("line {}: {}\n{}\n{}\n", loss.line, loss.expression, loss.cause, loss.advice)
+    }));
+    text
+}
+
+fn encode(image: &Image) -> Result<Vec<u8>, png::EncodingError> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, image.size[0], image.size[1]);
+    encoder.set_color(png::ColorType::Rgba);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&image.bytes)?;
+    writer.finish()?;
+    Ok(file)
+}
+
+fn read_png(path: &Path) -> Result<Image, Error> {
+    let unreadable = |cause: &dyn std::fmt::Display| {
+        Error::input(format!("cannot read {} as a PNG: {cause}", files::name(path)))
+    };
+    let mut decoder = png::Decoder::new(Cursor::new(files::read_bytes(path)?));
+    decoder.set_transformations(png::Transformations::normalize_to_color8());
+    let mut reader = decoder.read_info().map_err(|error| unreadable(&error))?;
+    let size = [reader.info().width, reader.info().height];
+    let length = reader.output_buffer_size().filter(|_| size.iter().all(|&it| it <= MAX_SIZE));
+    let too_large = || unreadable(&format_args!("it has more than {MAX_SIZE} pixels a side"));
+    let mut samples = vec![0; length.ok_or_else(too_large)?];
+    let frame = reader.next_frame(&mut samples).map_err(|error| unreadable(&error))?;
+    let rgba = |texel: &[u8]| match *texel {
+        [red, green, blue, alpha] => [red, green, blue, alpha],
+        [red, green, blue] => [red, green, blue, 255],
+        [grey, alpha] => [grey, grey, grey, alpha],
+        _ => [texel[0], texel[0], texel[0], 255],
+    };
+    let texels = samples[..frame.buffer_size()].chunks_exact(frame.color_type.samples());
+    Ok(Image { size: [frame.width, frame.height], bytes: texels.flat_map(rgba).collect() })
+}

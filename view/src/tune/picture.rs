@@ -1,0 +1,100 @@
+//! The preview: what is drawn, and what comes of it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::message::Choice;
+use crate::{OriginId, Program};
+
+/// What the user has chosen. Whatever is absent is guessed from the shader.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Setup {
+    pub size: Option<[u32; 2]>,
+    pub shape: Option<String>,
+    /// Of uniforms and inputs, by name.
+    pub values: BTreeMap<String, Vec<f64>>,
+    /// The built-in texture of each sampler, by their names.
+    pub textures: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scene {
+    pub program: Program,
+    pub setup: Setup,
+    /// The user's own textures, by sampler.
+    pub images: BTreeMap<String, Image>,
+}
+
+/// RGBA bytes, from the top row down.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    pub size: [u32; 2],
+    pub bytes: Vec<u8>,
+}
+
+/// Some rows of the frame, of which every `stride`th row and column is shaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Band {
+    pub stride: u32,
+    /// Both count shaded rows, from the top.
+    pub first_row: u32,
+    pub rows: u32,
+}
+
+/// The shaded pixels of a band, as in an [`Image`]. They are opaque where something was drawn.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Strip {
+    pub machine: Vec<u8>,
+    /// The same program in fp32. Empty unless the chip has less.
+    pub exact: Vec<u8>,
+    /// Pixels whose colour depends on a value that was never written. They are hatched.
+    pub undefined: u32,
+}
+
+/// What a scene offers to be changed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    pub size: [u32; 2],
+    /// The text's own `[test]` section draws the picture, so there is nothing to change.
+    pub is_scripted: bool,
+    pub shape: String,
+    pub shapes: Vec<Choice>,
+    pub controls: Vec<Control>,
+    /// Each sampler's name, and that of its built-in texture.
+    pub samplers: Vec<(String, String)>,
+    pub textures: Vec<Choice>,
+}
+
+/// One uniform.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Control {
+    pub name: String,
+    /// Its type, or what a `#pragma parameter` calls it.
+    pub label: String,
+    /// What it holds unless the user says otherwise.
+    pub values: Vec<f64>,
+    /// The least, most and step of a slider.
+    pub range: [f64; 3],
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PixelReport {
+    pub at: [u32; 2],
+    /// The colour's lanes as text, or what happened instead.
+    pub machine: String,
+    pub exact: Option<String>,
+    pub loss: Option<Loss>,
+}
+
+/// The operation at which fp16 parts most from fp32.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Loss {
+    pub origin: OriginId,
+    pub line: u32,
+    pub expression: String,
+    /// What happens there, with the numbers.
+    pub cause: String,
+    pub advice: String,
+}

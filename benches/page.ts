@@ -1,0 +1,167 @@
+// Measures the page itself: what its first view downloads, how soon a keystroke is painted, and
+// whether edits leak memory.
+
+import { readFileSync, statSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+
+import type { Browser, Page } from "@playwright/test";
+
+import { serve, slotscope } from "../e2e/command.js";
+import {
+  type Compiler,
+  blankPage,
+  costOf,
+  percentile,
+  printHeader,
+  printRow,
+  withBrowser,
+} from "./browser.js";
+
+const KEYSTROKES = 41;
+const EDITS = 1000;
+const SETTLED = "main[aria-busy=false] [data-pane=hex] .canvas";
+
+async function visit(browser: Browser, address: string): Promise<Page> {
+  const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
+  await page.goto(address);
+  await page.waitForSelector(SETTLED);
+  return page;
+}
+
+/** Lets files through only until the panes are filled, and adds up those that came. */
+async function firstView(browser: Browser, site: string): Promise<void> {
+  const context = await browser.newContext({ serviceWorkers: "block" });
+  const sizes = new Map<string, number>();
+  const page = await context.newPage();
+  await context.route("**/*", async (route) => {
+    if ((await page.locator(SETTLED).count().catch(Boolean)) === 1) return route.abort();
+    const name = route.request().url().slice(site.length) || "index.html";
+    sizes.set(name, gzipSync(readFileSync(`dist/${name}`), { level: 9 }).length);
+    return route.continue();
+  });
+  await page.goto(site);
+  await page.waitForSelector(SETTLED);
+  await context.close();
+  printHeader(["First view"], ["KB, gzipped"]);
+  const rows = [...sizes].sort((a, b) => b[1] - a[1]);
+  rows.push(["all", rows.reduce((sum, [, size]) => sum + size, 0)]);
+  for (const [name, size] of rows) if (size > 20_000) printRow(name, (size / 1000).toFixed(0));
+}
+
+/** From the key's event to the end of the first frame in which the panes are current again. */
+async function keystroke(page: Page, key: string): Promise<{ painted: number; echoed: number }> {
+  const timing = await page.evaluateHandle(() => {
+    const afterFrame = () =>
+      new Promise<number>((resolve) => {
+        requestAnimationFrame(() =>
+          setTimeout(() => {
+            resolve(performance.now());
+          }),
+        );
+      });
+    const main = document.querySelector("main") as Element;
+    const current = new Promise<number>((resolve) => {
+      const observer = new MutationObserver(() => {
+        if (main.ariaBusy !== "false") return;
+        observer.disconnect();
+        resolve(afterFrame());
+      });
+      observer.observe(main, { attributeFilter: ["aria-busy"] });
+    });
+    const pressed = new Promise<[number, Promise<number>]>((resolve) => {
+      const note = (event: Event) => {
+        resolve([event.timeStamp, afterFrame()]);
+      };
+      addEventListener("keydown", note, { capture: true, once: true });
+    });
+    return { current, pressed };
+  });
+  await page.keyboard.press(key);
+  const times = await timing.evaluate(async ({ current, pressed }) => {
+    const [start, echo] = await pressed;
+    return { painted: (await current) - start, echoed: (await echo) - start };
+  });
+  await timing.dispose();
+  return times;
+}
+
+/** Adds and removes a space, so that the text differs each time and always compiles. */
+async function type(page: Page, count: number) {
+  const times = [];
+  for (let index = 0; index < count; index++) {
+    times.push(await keystroke(page, index % 2 === 0 ? "Space" : "Backspace"));
+  }
+  return times;
+}
+
+async function openForTyping(browser: Browser, site: string, path: string, target: string) {
+  const link = slotscope(["link", path, "-t", target, "--base", site]).toString().trim();
+  const page = await visit(browser, link);
+  await page.waitForSelector(".status :is(:text('checked'), :text('mismatch'))", { timeout: 0 });
+  await page.locator(".cm-content").focus();
+  await page.keyboard.press("End");
+  return page;
+}
+
+async function latency(browser: Browser, site: string, programs: [string, string][]) {
+  printHeader(["Program", "Target"], ["KB", "Compile ms", "Key to panes ms", "Key to text ms"]);
+  for (const [name, path] of programs) {
+    const sources = [{ stage: "fs", text: readFileSync(path, "utf8") }];
+    for (const target of ["mali400", "evergreen"]) {
+      const blank = await blankPage(browser);
+      const cost = await costOf(blank, { target, sources }, 20);
+      await blank.close();
+      if (cost.error) continue;
+      const page = await openForTyping(browser, site, path, target);
+      const times = await type(page, KEYSTROKES);
+      await page.close();
+      const median = (key: "painted" | "echoed") =>
+        percentile(
+          times.map((it) => it[key]),
+          0.5,
+        );
+      const figures = [
+        statSync(path).size / 1000,
+        cost.milliseconds,
+        median("painted"),
+        median("echoed"),
+      ];
+      printRow(name, target, ...figures.map((figure) => figure.toFixed(1)));
+    }
+  }
+}
+
+async function memory(browser: Browser, site: string, path: string): Promise<void> {
+  printHeader(["Edits"], ["Script heap MiB", "DOM nodes", "Page wasm MiB", "Compiler wasm MiB"]);
+  const page = await openForTyping(browser, site, path, "evergreen");
+  const tools = await page.context().newCDPSession(page);
+  const moduleBytes = async (module: string) =>
+    (await ((await import(module)) as Compiler).default()).memory.buffer.byteLength;
+  const mebibytes = (bytes = NaN) => (bytes / 2 ** 20).toFixed(1);
+  for (let edits = EDITS / 5; edits <= EDITS; edits += EDITS / 5) {
+    await type(page, EDITS / 5);
+    await tools.send("HeapProfiler.collectGarbage");
+    printRow(
+      edits,
+      mebibytes((await tools.send("Runtime.getHeapUsage")).usedSize),
+      (await tools.send("Memory.getDOMCounters")).nodes,
+      mebibytes(await page.evaluate(moduleBytes, `${site}pkg/app.js`)),
+      mebibytes(await page.workers()[0]?.evaluate(moduleBytes, `${site}pkg/worker.js`)),
+    );
+  }
+}
+
+export async function page(paths: string[]): Promise<void> {
+  const bySize = [...paths].sort((a, b) => statSync(a).size - statSync(b).size);
+  const [median = "", largest = ""] = [bySize[bySize.length >> 1], bySize.at(-1)];
+  const server = await serve();
+  try {
+    await withBrowser(async (browser) => {
+      await firstView(browser, server.address);
+      await latency(browser, server.address, Object.entries({ median, largest }));
+      await memory(browser, server.address, median);
+    });
+  } finally {
+    server.stop();
+  }
+}

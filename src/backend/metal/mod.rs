@@ -18,7 +18,7 @@ pub use ir::read::{READ_TINT, read, stages_in};
 pub use to_nir::{TINT_TO_NIR, to_nir};
 
 use super::{Backend, Code, Violation};
-use crate::nir::passes::LOWER_PROJECTION;
+use crate::nir::passes::{FLATTEN_CHAINS, LOWER_PROJECTION};
 use crate::nir::{self, VaryingPacking};
 use crate::source::{Failure, Stage};
 use crate::trace::{PassInfo, Runner, pass_infos};
@@ -38,7 +38,7 @@ impl Backend for Metal {
     }
 
     fn passes(&self) -> Vec<PassInfo> {
-        let translation = [LOWER_PROJECTION.info, from_nir::NIR_TO_TINT];
+        let translation = [LOWER_PROJECTION.info, FLATTEN_CHAINS.info, from_nir::NIR_TO_TINT];
         translation.into_iter().chain(pass_infos(transforms::PIPELINE)).collect()
     }
 
@@ -48,6 +48,7 @@ impl Backend for Metal {
         runner: &mut Runner,
     ) -> Result<Box<dyn Code>, Failure> {
         runner.run(&mut shader, &LOWER_PROJECTION)?;
+        runner.run(&mut shader, &FLATTEN_CHAINS)?;
         let module = runner
             .translate(from_nir::NIR_TO_TINT, |context| from_nir::translate(&shader, context))?;
         compile_module(module, runner)

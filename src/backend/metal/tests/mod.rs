@@ -111,7 +111,19 @@ fn the_projects_shaders_compute_what_nir_does() {
     let files =
         ["basic", "emulated", "modern"].map(|folder| files_below(&tests.join(folder))).concat();
     let draws = files.iter().map(named_text).filter(|(_, text)| text.contains("\ndraw "));
-    all_agree(draws.chain([("awkward.frag".to_owned(), AWKWARD.to_owned())]));
+    let own = [("awkward.frag", AWKWARD.to_owned()), ("chain.frag", long_chain())];
+    all_agree(draws.chain(own.map(|(name, text)| (name.to_owned(), text))));
+}
+
+/// More arms than Metal's blocks can nest. The loop reaches one near each end, and the last `else`.
+fn long_chain() -> String {
+    let arm = |n| format!("if (key < {n}.5) {{ a = sin(a + v * {n}.0); b += a.x; }} else ");
+    let arms: String = (0..300).map(arm).collect();
+    format!(
+        "varying vec4 v; void main() {{ vec4 a = v; float b = 1.0;
+         for (float key = 2.0 + fract(v.x); key < 900.0; key += 290.0) {{ {arms} a *= b; }}
+         gl_FragColor = a + b; }}"
+    )
 }
 
 #[test]

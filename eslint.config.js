@@ -3,7 +3,7 @@ import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["dist", "target", "test-results"] },
+  { ignores: ["dist", "package", ".fuzz", "target", "test-results"] },
   js.configs.recommended,
   {
     files: ["**/*.ts"],

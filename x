@@ -8,10 +8,13 @@ usage() {
 usage: ./x COMMAND
 
   serve [--quick] [--port N]   build the site and serve it on loopback
-  build [--quick] [PART...]    build the site into dist/ (parts: static app worker)
-  test [--quick] [SUITE...]    run the linters and tests (suites: lint native release wasm browser)
-  bench [FOLDER]               time the compiler natively, as WebAssembly, and beside Mesa
+  build [--quick] [PART...]    build the site into dist/ (parts: static app worker starter)
+  package                      make package/: the site, and the command with the site inside
+  test [--quick] [SUITE...]    run the linters and tests (suites: lint native wasm browser release install)
+  bench [FOLDER [PART...]]     measure the compiler beside Mesa, and the page (parts: speed page scaling)
   fuzz [COUNT [FIRST_SEED]]    check generated programs on every target (1000 by default)
+  fuzz-readers [SECONDS [READER...]]
+                               fuzz each reader of text and words (600 seconds by default)
   screenshot [--quick]         remake docs/screenshot.png
   run PROGRAM [ARGUMENT...]    run a program, such as cargo, with the project's tools on PATH
 
@@ -23,8 +26,8 @@ END
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/slotscope
 wasm_target=wasm32-unknown-unknown
 conda_rust_version=1.96.0
-wasm_pack_version=0.14.0
-profile=wasm
+cargo_fuzz_version=0.13.2
+quick=
 export PATH=$cache/tools/bin:$PWD/node_modules/.bin:$PATH
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -40,9 +43,9 @@ rust_has_wasm() {
 need_rust() {
     rust_has_wasm && return
     if [ ! -d "$cache/rust/lib/rustlib/$wasm_target" ] && have micromamba; then
-        say "installing Rust $conda_rust_version, wasm-pack and binaryen from conda-forge into $cache/rust"
+        say "installing Rust $conda_rust_version and binaryen from conda-forge into $cache/rust"
         micromamba create --yes --quiet --prefix "$cache/rust" --channel conda-forge \
-            "rust=$conda_rust_version" "rust-std-$wasm_target=$conda_rust_version" wasm-pack binaryen
+            "rust=$conda_rust_version" "rust-std-$wasm_target=$conda_rust_version" binaryen
     fi
     if [ -d "$cache/rust/lib/rustlib/$wasm_target" ]; then
         PATH=$cache/rust/bin:$PATH
@@ -67,7 +70,6 @@ need_wasm_tools() {
     if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
         install_crate wasm-bindgen-cli "$version" --no-default-features
     fi
-    have wasm-pack || install_crate wasm-pack $wasm_pack_version
 }
 
 apt_install() {
@@ -119,34 +121,65 @@ build_static() {
     esbuild page=web/glue/page.ts editor=web/glue/editor.ts worker=web/glue/worker.ts \
         style=static/styles/index.css --bundle --minify --format=esm --outdir=dist \
         --splitting '--chunk-names=chunks/[name]-[hash]' \
-        '--external:*/pkg/app.js' '--external:*/pkg/worker.js' --loader:.woff2=file '--asset-names=fonts/[name]' --log-level=warning
+        '--external:*/pkg/app.js' '--external:*/pkg/worker.js' '--external:*/pkg/starter.js' \
+        "--define:HAS_STARTER=$([ -z "$quick" ] && echo true || echo false)" \
+        --loader:.woff2=file '--asset-names=fonts/[name]' --log-level=warning
     cp node_modules/@fontsource-variable/inter/LICENSE dist/fonts/inter-licence.txt
     cp node_modules/@fontsource-variable/jetbrains-mono/LICENSE dist/fonts/jetbrains-mono-licence.txt
 }
 
+# build_module NAME CRATE PROFILE WASM_OPT_LEVEL [WASM_BINDGEN_FLAG...]
 build_module() {
     need_wasm_tools
-    say "building the $1 as WebAssembly (profile $profile)"
-    local flags=(--target web --mode no-install --no-pack --no-typescript --profile "$profile")
-    [ $profile = wasm ] || flags+=(--no-opt)
-    # wasm-pack optimises every module in its output folder, so each is built in a folder of its own.
-    local folder=$PWD/target/wasm-pack/$1
-    wasm-pack --log-level error build "web/$1" --out-dir "$folder" --out-name "$1" "${flags[@]}"
-    mkdir -p dist/pkg
-    cp "$folder/$1.js" "$folder/$1_bg.wasm" dist/pkg/
+    local name=$1 crate=slotscope_$2 profile=$3 level=$4
+    [ -z "$quick" ] || profile=wasm-quick
+    say "building the $name as WebAssembly (profile $profile)"
+    cargo build --locked --lib --package "slotscope-$2" --target $wasm_target --profile "$profile"
+    wasm-bindgen --target web --out-dir dist/pkg --out-name "$name" "${@:5}" \
+        "${CARGO_TARGET_DIR:-target}/$wasm_target/$profile/$crate.wasm"
+    rm -f "dist/pkg/${name}_bg.wasm.d.ts"
+    if [ -n "$quick" ]; then
+        return
+    elif have wasm-opt; then
+        wasm-opt "$level" "dist/pkg/${name}_bg.wasm" -o "dist/pkg/${name}_bg.wasm"
+    else
+        say "binaryen's wasm-opt is not installed, so the $name is larger than it need be"
+    fi
+}
+
+# The compiler for the default target alone. It takes the list of targets from the whole one.
+build_starter() {
+    CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}/starter RUSTFLAGS="${RUSTFLAGS:-} --cfg starter" \
+        build_module starter worker wasm-small -Oz --no-typescript
+    node web/catalog.js dist/pkg
 }
 
 build() {
-    [ $# -gt 0 ] || set -- static app worker
+    [ $# -gt 0 ] || set -- static app worker starter
     for part; do
         case $part in
             static) build_static ;;
-            app | worker) build_module "$part" ;;
+            app) build_module app app wasm-small -Oz --no-typescript ;;
+            worker) build_module worker worker wasm -O2 ;;
+            starter) [ -n "$quick" ] || build_starter ;;
             *) fail "no part of the site is called '$part'" ;;
         esac
     done
     need_node_modules
     node web/seal.js dist
+}
+
+# A folder for any static host, and the command with that folder inside it.
+package() {
+    rm -rf dist
+    build
+    say "building the command, with the site inside"
+    SLOTSCOPE_SITE=dist cargo build --locked --release --features site
+    rm -rf package
+    mkdir package
+    cp -R dist package/site
+    cp "${CARGO_TARGET_DIR:-target}/release/slotscope" LICENSE package/
+    say "made package/site and package/slotscope"
 }
 
 # Sets SLOTSCOPE to the command's path.
@@ -164,13 +197,16 @@ test_lint() {
     need_node_modules
     say "rustfmt"
     cargo fmt --all --check
+    rustfmt --edition 2024 --check .fuzz/fuzz_targets/*.rs
     say "clippy, native"
     cargo clippy --locked --package slotscope --package slotscope-view --all-targets -- -D warnings
     say "clippy, WebAssembly"
     cargo clippy --locked --package slotscope-app --package slotscope-worker --all-targets \
         --target $wasm_target --profile wasm-quick -- -D warnings
+    RUSTFLAGS="--cfg starter" cargo clippy --locked --package slotscope-worker \
+        --target $wasm_target --target-dir "${CARGO_TARGET_DIR:-target}/starter" -- -D warnings
     say "Prettier, tsc and ESLint"
-    prettier --log-level warn --check benches/*.ts e2e web/glue web/seal.js eslint.config.js
+    prettier --log-level warn --check benches/*.ts e2e web/glue web/*.js eslint.config.js
     tsc --project web/glue
     tsc --project benches
     tsc --project e2e
@@ -190,7 +226,24 @@ test_native() {
 test_release() {
     need_rust
     say "the command's tests, on a release build"
-    cargo test --locked --release --test suite
+    [ -e dist/index.html ] || build
+    SLOTSCOPE_SITE=dist cargo test --locked --release --features site --test suite
+}
+
+# Installs from the package, and from the last commit as from a git URL, and tries each elsewhere.
+test_install() {
+    package
+    local root
+    root=$(mktemp -d)
+    say "cargo install --git"
+    # Unoptimised, which saves ten minutes and takes the same steps.
+    cargo install --quiet --locked --debug --config profile.dev.opt-level=0 --features site \
+        --git "file://$PWD" --rev "$(git rev-parse HEAD)" --root "$root" \
+        --target-dir "${CARGO_TARGET_DIR:-$PWD/target}/install"
+    cp -R package "$root/"
+    need_chromium
+    INSTALLED=$root playwright test --config e2e --project installed
+    rm -rf "$root"
 }
 
 test_wasm() {
@@ -210,10 +263,10 @@ playwright_project() {
 }
 
 run_tests() {
-    [ $# -gt 0 ] || set -- lint native release wasm browser
+    [ $# -gt 0 ] || set -- lint native wasm browser release install
     for suite; do
         case $suite in
-            lint | native | release | wasm) "test_$suite" ;;
+            lint | native | wasm | release | install) "test_$suite" ;;
             browser) need_firefox; playwright_project browser ;;
             *) fail "no test suite is called '$suite'" ;;
         esac
@@ -227,10 +280,12 @@ bench() {
     [ -d "$folder" ] || fail "there is no folder $folder: name one that holds .shader_test files"
     need_node_modules
     need_chromium
-    build worker
-    say "timing"
-    esbuild benches/run.ts --format=esm --log-level=warning |
-        node --input-type=module - "$folder" "$cache/mesa"
+    build
+    build_command
+    say "measuring"
+    esbuild benches/run.ts --bundle --packages=external --platform=node --format=esm \
+        --outfile=target/bench.js --log-level=warning
+    node target/bench.js "$folder" "$cache/mesa" "${@:2}"
 }
 
 fuzz() {
@@ -239,10 +294,25 @@ fuzz() {
         cargo test --locked --lib generated_programs_agree -- --nocapture
 }
 
+fuzz_readers() {
+    need_rust
+    have cargo-fuzz || install_crate cargo-fuzz $cargo_fuzz_version
+    local seconds=${1:-600} fuzz=(--fuzz-dir .fuzz --sanitizer none --codegen-units 16 reader)
+    shift || true
+    # With no reader named, the fuzzer lists them.
+    [ $# -gt 0 ] || mapfile -t readers < <(cargo fuzz run "${fuzz[@]}")
+    for reader in "$@" "${readers[@]}"; do
+        say "fuzzing $reader for $seconds seconds"
+        mkdir -p ".fuzz/corpus/$reader"
+        SLOTSCOPE_READER=$reader SLOTSCOPE_CORPUS=.fuzz/corpus/$reader cargo fuzz run "${fuzz[@]}" \
+            ".fuzz/corpus/$reader" -- -max_total_time="$seconds" -max_len=8192 -timeout=60
+    done
+}
+
 command=${1:-}
 shift || true
 if [ "${1:-}" = --quick ]; then
-    profile=wasm-quick
+    quick=true
     shift
 fi
 case $command in
@@ -253,7 +323,8 @@ case $command in
         exec "$SLOTSCOPE" serve --site dist "$@"
         ;;
     test) run_tests "$@" ;;
-    bench | fuzz) "$command" "$@" ;;
+    bench | fuzz | package) "$command" "$@" ;;
+    fuzz-readers) fuzz_readers "$@" ;;
     screenshot) playwright_project screenshot ;;
     run)
         need_wasm_tools

@@ -25,8 +25,15 @@ export function slotscope(words: string[], input = ""): Buffer {
 }
 
 /** Serves the built site on a free port. */
-export async function serve(): Promise<{ address: string; stop(): void }> {
-  const server = spawn(SLOTSCOPE, ["serve", "--port", "0", "--site", join(ROOT, "dist")], {
+export const serve = () => startServer(SLOTSCOPE, ["--site", join(ROOT, "dist")], ROOT);
+
+export async function startServer(
+  command: string,
+  options: string[],
+  cwd: string,
+): Promise<{ address: string; stop(): void }> {
+  const server = spawn(command, ["serve", "--port", "0", ...options], {
+    cwd,
     stdio: ["ignore", "pipe", "inherit"],
   });
   const [line] = (await once(createInterface(server.stdout), "line")) as [string];

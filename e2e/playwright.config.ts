@@ -26,6 +26,7 @@ export default defineConfig({
   },
   projects: [
     { name: "browser", testMatch: "*.spec.ts" },
+    { name: "installed", testMatch: "installed.ts" },
     { name: "screenshot", testMatch: "screenshot.ts" },
   ],
 });

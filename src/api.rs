@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use crate::driver::{self, InputFile, Product, Request, Target};
+use slotscope_view::Program;
+
+use crate::driver::{self, InputFile, Product, Request, Target, explorer};
 use crate::source::{Diagnostic, Sources};
 use crate::trace::Snapshot;
 
@@ -27,7 +29,16 @@ pub fn compile(target: &str, files: &[(&str, &str)]) -> Result<Vec<Shader>, Erro
         text: text.into(),
         stage: None,
     };
-    let compilation = driver::compile(&Request::new(files.iter().map(file).collect(), target));
+    shaders(&Request::new(files.iter().map(file).collect(), target))
+}
+
+/// As [`compile`], for a program as a link holds it.
+pub fn compile_program(program: &Program) -> Result<Vec<Shader>, Error> {
+    shaders(&explorer::request(program).map_err(Error)?)
+}
+
+fn shaders(request: &Request) -> Result<Vec<Shader>, Error> {
+    let compilation = driver::compile(request);
     if !compilation.succeeded() {
         let errors = compilation.diagnostics.iter().filter(|it| it.is_error());
         let lines: Vec<_> = errors.map(|it| describe(it, &compilation.sources)).collect();

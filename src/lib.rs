@@ -38,4 +38,4 @@ mod trace;
 pub use api::{Error, Shader, compile};
 // For the page's own worker, which is built together with the library.
 #[doc(hidden)]
-pub use {driver::Explorer, studio::Studio};
+pub use {api::compile_program, driver::Explorer, studio::Studio};

@@ -10,3 +10,13 @@ declare module "*/pkg/worker.js" {
   export function start(onPanic: (message: string) => void): void;
   export function answer(questions: Uint8Array): Uint8Array<ArrayBuffer>;
 }
+
+declare module "*/pkg/starter.js" {
+  export default function load(): Promise<unknown>;
+  export function start(onPanic: (message: string) => void): void;
+  export function answer(
+    questions: Uint8Array,
+    catalog: Uint8Array,
+  ): Uint8Array<ArrayBuffer> | undefined;
+  export function handover(): Uint8Array;
+}

@@ -41,20 +41,6 @@ impl Explorer {
         self.try_answer(question).unwrap_or(Answer::Nothing)
     }
 
-    /// Each stage's name and machine code, in pipeline order, compiled as the command line does.
-    ///
-    /// # Errors
-    /// The first error's message.
-    pub fn machine_code(program: &Program) -> Result<Vec<(&'static str, Vec<u32>)>, String> {
-        let compilation = compile(&request(program)?);
-        if let Some(error) = compilation.diagnostics.iter().find(|it| it.is_error()) {
-            return Err(error.message.clone());
-        }
-        Ok(codes(&compilation)
-            .map(|(stage, code)| (stage.short_name(), code.dwords().to_vec()))
-            .collect())
-    }
-
     /// The last compilation, with every pass and decision recorded.
     pub(crate) fn compilation(&self) -> Option<&Compilation> {
         Some(&self.compiled.as_ref()?.compilation)

@@ -1,9 +1,10 @@
 //! What only WebAssembly can show: its small stack, and its 32-bit sizes.
 
-use slotscope_view::message::{Answer, Question, Verdict, View};
+use slotscope_view::Program;
+use slotscope_view::message::{self, Answer, Question, Verdict, View};
 use wasm_bindgen_test::wasm_bindgen_test;
 
-use super::*;
+use crate::whole::answer;
 
 fn program(target: &str, expression: &str) -> Program {
     let mut program = Program { target: target.into(), ..Program::default() };
@@ -42,5 +43,10 @@ fn deep_nesting_and_long_chains_do_not_overflow_the_stack() {
         assert_eq!(problems(program(target, &nested(60))), [""; 0]);
         assert_eq!(problems(program(target, &nested(20_000))).len(), 1);
     }
-    assert_eq!(problems(program("nir", &format!("v{}", " * v + v".repeat(3000)))), [""; 0]);
+    let arms = (0..600).map(|n| format!("if (v.x < {n}.0) gl_FragColor = sin(v + {n}.0); else "));
+    let chain = format!("v; {} discard", String::from_iter(arms));
+    for target in ["mali400", "evergreen", "metal"] {
+        assert_eq!(problems(program(target, &format!("v{}", " * v + v".repeat(3000)))), [""; 0]);
+        assert_eq!(problems(program(target, &chain)), [""; 0]);
+    }
 }

@@ -1,0 +1,44 @@
+//! The module's public interface, for use from JavaScript without the page.
+
+use js_sys::{Object, Reflect, Uint32Array};
+use slotscope::Shader;
+use slotscope_view::Program;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(typescript_custom_section)]
+const TYPES: &str = r#"
+export type Target = "mali400" | "evergreen" | "cayman" | "metal" | "nir";
+export type Stage = "vs" | "tcs" | "tes" | "gs" | "fs";
+
+/** A program, as a link holds it. A source may be a whole `.shader_test`, or IR. */
+export interface Program {
+  target: Target;
+  sources: { stage: Stage; text: string }[];
+  options?: { disabled?: string[]; register_limit?: number; heuristic?: string };
+}
+
+/** Each stage's machine code. Throws an `Error` with a line for each error in the program. */
+export function compile(program: Program): Partial<Record<Stage, Uint32Array>>;
+
+/** Each stage's disassembly, its Metal Shading Language or its NIR. Throws as `compile` does. */
+export function assembly(program: Program): Partial<Record<Stage, string>>;
+"#;
+
+#[wasm_bindgen(skip_typescript)]
+pub fn compile(program: JsValue) -> Result<Object, JsValue> {
+    by_stage(program, |shader| Uint32Array::from(shader.dwords()).into())
+}
+
+#[wasm_bindgen(skip_typescript)]
+pub fn assembly(program: JsValue) -> Result<Object, JsValue> {
+    by_stage(program, |shader| shader.assembly().into())
+}
+
+fn by_stage(program: JsValue, part: fn(&Shader) -> JsValue) -> Result<Object, JsValue> {
+    let program: Program = serde_wasm_bindgen::from_value(program)?;
+    let stages = Object::new();
+    for shader in slotscope::compile_program(&program).map_err(JsError::from)? {
+        Reflect::set(&stages, &shader.stage().into(), &part(&shader))?;
+    }
+    Ok(stages)
+}

@@ -282,6 +282,10 @@ pub fn explain_stray(character: char) -> (String, String) {
         '\u{37e}' | '\u{ff1b}' => ("a look-alike of the semicolon", "`;`"),
         '\u{fffd}' => ("text that is not UTF-8", ""),
         '\0' => ("a NUL byte", ""),
+        '`' => {
+            let message = "found a backtick, as of a Markdown fence, outside a comment";
+            return (message.into(), "paste only the code, with or without its fence".into());
+        }
         '"' | '\'' | '\u{2018}'..='\u{201f}' => {
             return (
                 "GLSL has no strings or character literals".into(),

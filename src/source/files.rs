@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
+use super::text::blank_fences;
+
 /// One file of a [`Sources`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(u32);
@@ -77,7 +79,7 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
-        let (name, text) = (name.into(), text.into());
+        let (name, text) = (name.into(), blank_fences(text.into()));
         self.files.push(SourceFile { name, text, line_starts: OnceLock::new() })
     }
 

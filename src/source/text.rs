@@ -1,4 +1,4 @@
-//! Turns a file's bytes into text.
+//! Turns a file's bytes into text, as people save and paste it.
 
 use std::borrow::Cow;
 
@@ -35,4 +35,22 @@ pub fn decode_text(bytes: &[u8]) -> String {
             text
         }
     }
+}
+
+/// If the text opens with a Markdown fence, puts spaces in the place of every fence. Nothing moves.
+pub fn blank_fences(text: String) -> String {
+    let is_fence = |line: &str| {
+        let line = line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        line.starts_with("```") || line.starts_with("~~~")
+    };
+    if !is_fence(&text) {
+        return text;
+    }
+    let mut blanked = String::with_capacity(text.len());
+    for line in text.split_inclusive(['\n', '\r']) {
+        let fence = if is_fence(line) { line.trim_end_matches(['\n', '\r']).len() } else { 0 };
+        blanked += &" ".repeat(fence);
+        blanked += &line[fence..];
+    }
+    blanked
 }

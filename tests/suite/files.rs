@@ -44,6 +44,33 @@ fn shader_tests_are_read_in_any_encoding() {
 }
 
 #[test]
+fn a_markdown_fence_changes_neither_code_nor_positions() {
+    let workspace = Workspace::new();
+    let fenced = |text: &str| format!("\n```glsl\r\n{text}\n```\n");
+    for text in [
+        format!("#version 120\n{TINT_FRAGMENT}"),
+        format!("[fragment shader]\n{TINT_FRAGMENT}"),
+        workspace.output("compile tint.frag -t nir"),
+        workspace.output("compile tint.frag -t cayman --emit ir"),
+        workspace.output("compile tint.frag -t metal --after nir_to_tint"),
+    ] {
+        workspace.write("clean.frag", &text);
+        let expected = workspace.output("compile clean.frag -t cayman");
+        for bytes in as_saved(&fenced(&text)).into_iter().chain(as_saved(&text)) {
+            workspace.write("saved.frag", bytes);
+            assert_eq!(workspace.output("compile saved.frag -t cayman"), expected);
+        }
+    }
+    workspace.write("bad.frag", fenced("void main() { oops; }"));
+    assert_contains(&workspace.run("compile bad.frag -t nir").expect(1).stderr, "bad.frag:3:15");
+    workspace.write("chatty.frag", format!("Try this:{}", fenced(TINT_FRAGMENT)));
+    assert_contains(
+        &workspace.run("compile chatty.frag -t nir").expect(1).stderr,
+        "Markdown fence",
+    );
+}
+
+#[test]
 fn standard_input_needs_a_stage() {
     let workspace = Workspace::new();
     let run = |options| Run::of(&mut workspace.command(options), TINT_FRAGMENT.as_bytes());

@@ -6,10 +6,12 @@ mod corpus;
 mod execute;
 mod files;
 mod layering;
+mod limits;
 mod pasted;
 mod picture;
 mod shader_tests;
 mod stats;
 #[path = "../../src/test_support.rs"]
 mod test_support;
+mod untrusted;
 mod workspace;

@@ -290,8 +290,7 @@ bench() {
 
 fuzz() {
     need_rust
-    SLOTSCOPE_PROGRAMS=${1:-1000} SLOTSCOPE_FIRST_SEED=${2:-0} \
-        cargo test --locked --lib generated_programs_agree -- --nocapture
+    cargo run --locked --release -- fuzz "${1:-1000}" --first-seed "${2:-0}"
 }
 
 fuzz_readers() {

@@ -8,6 +8,7 @@ mod tests;
 use slotscope_view::message::{Pointer, Question, View};
 use slotscope_view::{State, link};
 
+use crate::backend::Code;
 use crate::driver::{Compilation, InputFile, Request, Target, compile};
 use crate::exec::shader_test::{self, Setback};
 use crate::glsl;
@@ -30,6 +31,7 @@ pub const READERS: &[Reader] = &[
     Reader { name: "nir", read: |bytes| text(bytes, &Target::ALL), seeds: seeds::nir },
     Reader { name: "sfn", read: |bytes| text(bytes, &R600), seeds: seeds::sfn },
     Reader { name: "tint", read: |bytes| text(bytes, &Target::ALL), seeds: seeds::tint },
+    Reader { name: "log", read: |bytes| text(bytes, &CHIPS), seeds: seeds::logs },
     Reader { name: "shader-test", read: run_shader_test, seeds: seeds::shader_tests },
     Reader { name: "link", read: open_link, seeds: seeds::links },
     Reader {
@@ -69,11 +71,17 @@ fn preprocess(bytes: &[u8]) {
 }
 
 fn text(bytes: &[u8], targets: &[Target]) {
-    let compilation = compile(&request(bytes, targets));
+    read(&request(bytes, targets));
+}
+
+fn read(request: &Request) {
+    let compilation = compile(request);
     assert_no_internal_error(&compilation);
-    for code in compilation.stages.iter().filter_map(|stage| stage.code()) {
-        code.assembly();
-    }
+    compilation.stages.iter().filter_map(|stage| stage.code()).for_each(make_views);
+}
+
+fn make_views(code: &dyn Code) {
+    let _ = (code.assembly(), code.schedule(), code.registers(), code.encoding(), code.stats());
 }
 
 fn assert_no_internal_error(compilation: &Compilation) {
@@ -113,8 +121,11 @@ fn open_link(bytes: &[u8]) {
 
 fn decode(bytes: &[u8], targets: &[Target], stage: Stage) {
     let dwords: Vec<_> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-    for backend in targets.iter().filter_map(|target| target.backend(stage)) {
+    if let Some(backend) = targets[dwords.len() % targets.len()].backend(stage) {
         let _ = backend.disassemble(&dwords);
-        backend.violations(&dwords);
     }
+    let hex: String = dwords.iter().map(|dword| format!("{dword:08x}\n")).collect();
+    let mut request = request(hex.as_bytes(), targets);
+    request.files[0].stage = Some(stage);
+    read(&request);
 }

@@ -25,18 +25,18 @@ fn programs() -> Vec<InputFile> {
 }
 
 /// Each program for one of the targets, in turn.
-fn compilations(targets: &[Target]) -> impl Iterator<Item = Compilation> {
+fn compilations(targets: &[Target]) -> impl Iterator<Item = (Target, Compilation)> {
     programs().into_iter().zip(targets.iter().cycle()).map(|(file, &target)| {
         let mut request = Request::new(vec![file], target);
         request.settings.record = true;
-        driver::compile(&request)
+        (target, driver::compile(&request))
     })
 }
 
 /// The first and the last listing at this level, of each stage.
 fn listings(level: Level, targets: &[Target]) -> Vec<Vec<u8>> {
     let mut listings = Vec::new();
-    for compilation in compilations(targets) {
+    for (_, compilation) in compilations(targets) {
         for stage in Stage::ALL {
             let mut records =
                 compilation.records_of(stage).filter(|it| it.snapshot.level() == level);
@@ -82,6 +82,14 @@ pub fn tint() -> Vec<Vec<u8>> {
     written.chain(listings(Level::Lowered, &[Target::Metal])).collect()
 }
 
+pub fn logs() -> Vec<Vec<u8>> {
+    let log = |(target, compilation)| {
+        let stages = Stage::ALL.map(|stage| driver::log::write(&compilation, target, stage));
+        String::from_iter(stages.into_iter().flatten()).into_bytes()
+    };
+    compilations(&CHIPS).map(log).collect()
+}
+
 pub fn shader_tests() -> Vec<Vec<u8>> {
     texts(programs()).collect()
 }
@@ -106,7 +114,7 @@ pub fn links() -> Vec<Vec<u8>> {
 
 pub fn words(targets: &[Target], stages: &[Stage]) -> Vec<Vec<u8>> {
     let mut programs = Vec::new();
-    for compilation in compilations(targets) {
+    for (_, compilation) in compilations(targets) {
         for code in stages.iter().filter_map(|&stage| compilation.stage(stage)?.code()) {
             programs.push(code.dwords().iter().flat_map(|dword| dword.to_le_bytes()).collect());
         }

@@ -27,7 +27,7 @@ pub fn find_inputs(
     for (id, file) in files.into_iter().zip(&request.files) {
         let Request { kind, target, log_shader: shader, .. } = *request;
         let wanted = Wanted { kind, target, shader, stage: file.stage };
-        let reading = match (readers::recognise_for(&file.text, wanted), request.kind) {
+        let reading = match (readers::recognise_for(&sources[id].text, wanted), request.kind) {
             (Some((reader, stages)), _) => {
                 recognised.push((id, reader, wanted, stages.clone()));
                 Reading { kind: reader.kind, stages }

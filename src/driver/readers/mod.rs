@@ -67,6 +67,10 @@ pub fn recognise(text: &str, kind: Option<InputKind>) -> Option<(&'static Reader
 }
 
 pub fn recognise_for(text: &str, wanted: Wanted) -> Option<(&'static Reader, Vec<Stage>)> {
+    // The module that fills the page's first view reads only GLSL.
+    if cfg!(starter) {
+        return None;
+    }
     let readers = READERS.iter().filter(|_| text.len() <= limits::SOURCE_BYTES);
     let readers = readers.filter(|reader| wanted.kind.is_none_or(|kind| kind == reader.kind));
     readers.map(|reader| (reader, (reader.stages)(text, wanted))).find(|it| !it.1.is_empty())

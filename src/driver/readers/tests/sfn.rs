@@ -158,3 +158,16 @@ fn no_seed_needs_more_groups_than_mesa_gave_it() {
     assert!(ours.iter().zip(seeds).all(|(&ours, (_, mesa))| ours <= mesa), "{ours:?}");
     assert!(ours.iter().sum::<u32>() < seeds.iter().map(|seed| seed.1).sum());
 }
+
+#[test]
+fn a_group_that_the_chip_cannot_issue_is_the_texts_fault() {
+    let slot = |lane, param| format!("ALU INTERP_XY S3.{lane} : R0.y Param{param}.{lane} {{W}}\n");
+    let group = [slot('x', 1), slot('y', 0), slot('z', 0), slot('w', 0)].concat();
+    let text = format!(
+        "FS\nCHIPCLASS EVERGREEN\nOUTPUT LOC:0 FRAG_RESULT:4 MASK:15\nSYSVALUES R0.xy__\nSHADER\n\
+         ALU_GROUP_BEGIN\n{group}ALU_GROUP_END\nEXPORT_DONE PIXEL 0 S3.xy01\n"
+    );
+    let compilation = compile_text(&text, Target::Evergreen);
+    assert!(!compilation.has_internal_error());
+    assert!(compilation.diagnostics[0].message.contains("cannot be encoded as written"));
+}

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 const SWEEPS: usize = 8;
 /// The most bends that all edges may have. The longest edges then run behind the boxes.
 const MAX_BENDS: usize = 4000;
+/// A layer with fewer boxes than this has room for more.
+const ROOMY_LAYER: usize = 4;
 /// Between two edges that pass through a layer, or that meet one box.
 const EDGE_GAP: f32 = 9.0;
 /// How far an edge from a box to itself stands out.
@@ -68,6 +70,7 @@ pub fn arrange(boxes: &[Size], edges: &[(usize, usize)], spacing: Spacing) -> Ar
 }
 
 /// Each box goes just below its lowest predecessor, or with none just above its highest successor.
+/// One without edges goes in the first layer that has room.
 fn layer_of_each(count: usize, edges: &[(usize, usize)]) -> Vec<usize> {
     let (mut successors, mut waiting) = (vec![Vec::new(); count], vec![0; count]);
     for &(from, to) in edges.iter().filter(|(from, to)| from != to) {
@@ -87,8 +90,17 @@ fn layer_of_each(count: usize, edges: &[(usize, usize)]) -> Vec<usize> {
             }
         }
     }
+    let (loners, sources): (Vec<_>, Vec<_>) =
+        sources.into_iter().partition(|&source| successors[source].is_empty());
     for source in sources {
         layers[source] = successors[source].iter().map(|&next| layers[next] - 1).min().unwrap_or(0);
+    }
+    let mut counts = vec![0; count];
+    layers.iter().for_each(|&layer| counts[layer] += 1);
+    counts.iter_mut().take(1).for_each(|first| *first -= loners.len());
+    for loner in loners {
+        layers[loner] = counts.iter().position(|&count| count < ROOMY_LAYER).unwrap_or(0);
+        counts[layers[loner]] += 1;
     }
     layers
 }
@@ -312,6 +324,12 @@ mod tests {
     fn a_chain_is_straight_and_an_input_waits_just_above_its_reader() {
         assert_eq!(corners(3, &[(0, 1), (1, 2)]), [(0.0, 0.0), (0.0, 50.0), (0.0, 100.0)]);
         assert_eq!(corners(4, &[(0, 1), (1, 2), (3, 2)])[3].1, 50.0);
+    }
+
+    #[test]
+    fn boxes_without_edges_wrap() {
+        let tops: Vec<_> = corners(6, &[]).iter().map(|corner| corner.1).collect();
+        assert_eq!(tops, [0.0, 0.0, 0.0, 0.0, 50.0, 50.0]);
     }
 
     #[test]

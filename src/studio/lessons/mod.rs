@@ -6,7 +6,7 @@ mod tests;
 use slotscope_view::learn::lesson::Facts;
 use slotscope_view::learn::{self, Block, BoundKind, Topic};
 use slotscope_view::message::{Answer, Question, Verdict};
-use slotscope_view::{CellKind, DependenceKind, Program};
+use slotscope_view::{DependenceKind, Program};
 
 use super::Studio;
 use crate::driver::{compile, explorer};
@@ -66,15 +66,14 @@ impl Studio {
 
 fn block_facts(block: &Block) -> [(&'static str, Option<u32>); 6] {
     let path = block.bounds.iter().find(|bound| bound.kind == BoundKind::CriticalPath);
-    let slots = block.words.iter().flat_map(|word| word.slots.iter().flatten());
-    let moves = slots.filter(|slot| slot.is_added && slot.cell.kind == CellKind::Move);
+    let slotted = block.operations.iter().filter(|operation| !operation.columns.is_empty());
     let overwrites = block.edges.iter().filter(|it| it.kind == DependenceKind::WriteAfterRead);
     [
-        ("operations", Some(block.summary.operations)),
+        ("operations", Some(slotted.count() as u32)),
+        ("distance", block.edges.iter().map(|edge| edge.distance).max()),
         ("words", Some(block.summary.words)),
         ("bound", Some(block.summary.bound)),
         ("critical_path", path.map(|bound| bound.words)),
-        ("moves", Some(moves.count() as u32)),
         ("antidependences", Some(overwrites.count() as u32)),
     ]
 }

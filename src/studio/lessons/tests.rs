@@ -66,7 +66,7 @@ impl<'a> Student<'a> {
                 let Verdict::Differs(report) = check_program(&self.program) else {
                     return Vec::new();
                 };
-                vec![report.contains(&format!("`{name}`")), meets(Attempt::Pass("from_glsl"))]
+                vec![report.contains(&format!("pass {name}")), meets(Attempt::Pass("from_glsl"))]
             }
             Goal::Settings { solution, .. } => [&self.page.scene, solution]
                 .map(|scene| {

@@ -109,7 +109,7 @@ pub struct Choice {
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Wanted {
-    /// The one that the scheduler places first.
+    /// The one that the scheduler puts in a slot first.
     FirstChoice,
     /// One that can be delayed without lengthening the critical path.
     WithSlack,
@@ -219,7 +219,9 @@ impl Goal {
                 choices.get(index).is_some_and(|choice| choice.objection.is_none())
             }
             (Goal::Operation(Wanted::FirstChoice), Attempt::Operation(block, operation)) => {
-                block.steps.iter().find_map(|step| step.choice) == Some(operation)
+                let mut choices = block.steps.iter().filter_map(|step| step.choice);
+                choices.find(|&it| !block.operations[it as usize].columns.is_empty())
+                    == Some(operation)
             }
             (Goal::Operation(Wanted::WithSlack), Attempt::Operation(block, operation)) => {
                 let operation = block.operations.get(operation as usize);

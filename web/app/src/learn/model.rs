@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use slotscope_view::Grid;
 use slotscope_view::learn::lesson::Facts;
 use slotscope_view::learn::{
     self, Activity, Allocation, Block, BlockSummary, Place, Reason, Search, Subject, Topic,
 };
-use slotscope_view::message::{Answer, Question};
+use slotscope_view::message::{Answer, Question, View};
 
 use super::figures::graph::LayoutCache;
 use super::{hand, lessons};
@@ -19,6 +20,8 @@ pub struct Model {
     pub(super) blocks: Option<Vec<BlockSummary>>,
     pub(super) block: Option<Shared<Block>>,
     pub(super) allocation: Option<Shared<Allocation>>,
+    /// The whole stage's schedule, for what is forwarded in it.
+    pub(super) schedule: Grid,
     /// The source no longer compiles, and the above are from when it did.
     pub(super) is_stale: bool,
     /// The answer about the subject, with its question: reasons, or places that it can move to.
@@ -98,6 +101,7 @@ pub fn questions(session: &Session) -> Vec<Question> {
     topics.extend(subject_topic(session));
     topics.extend(hand::attempt(session).map(Topic::Judge));
     let mut questions = lessons::questions(session);
+    questions.push(Question::View { stage: session.state.stage.clone(), view: View::Schedule });
     questions.extend(topics.into_iter().map(|topic| ask(session, topic)));
     questions
 }
@@ -112,6 +116,7 @@ pub fn hear(session: &mut Session, question: Question, answer: Answer) {
         (Question::Facts { program, .. }, Answer::Facts(facts)) => {
             lessons::hear(session, &program, &facts);
         }
+        (_, Answer::Schedule(grid)) => session.learn.schedule = grid,
         (Question::Learn(question), Answer::Learn(answer)) => keep(session, question.topic, answer),
         (Question::Learn(question), _) => match question.topic {
             Topic::Blocks => (session.learn.is_stale, session.learn.is_playing) = (true, false),

@@ -1,9 +1,12 @@
 //! What the board shows of a block, at the present step or in the present state of the hand.
 
+use std::collections::BTreeMap;
+
 use slotscope_view::learn::{
-    Activity, Allocation, Block, Hand, Judgement, Operation, Reason, State, Step, Subject, Word,
+    Activity, Allocation, Block, Hand, Judgement, Operation, Reason, Slot, State, Step, Subject,
+    Word,
 };
-use slotscope_view::{CellKind, OriginId};
+use slotscope_view::{CellKind, Forward, Grid, GridRow, OriginId};
 
 use super::{Model, hand, model};
 use crate::results::Shared;
@@ -133,7 +136,10 @@ impl<'a> Study<'a> {
         }
         let choices = self.block.steps[..taken as usize].iter().filter_map(|step| step.choice);
         choices.for_each(|operation| set(operation, Standing::Placed));
-        step.choice.filter(|_| taken > 0).into_iter().for_each(|it| set(it, Standing::Chosen));
+        step.choice
+            .filter(|_| taken > 0 && taken < self.step_count())
+            .into_iter()
+            .for_each(|it| set(it, Standing::Chosen));
         standings
     }
 
@@ -177,11 +183,23 @@ impl<'a> Study<'a> {
         let count = rows.len().max(self.block.words.len()) + SPARE_WORDS;
         rows.resize_with(count, || self.empty_row());
         // Words are numbered as the compiler's are, from the block's first.
-        let first = self.block.words.first().and_then(|word| word.label.parse().ok());
-        for (row, number) in rows.iter_mut().zip(first.unwrap_or(0_u32)..) {
-            row.label = number.to_string();
+        let first = self.block.words.first().map_or("0", |word| &word.label);
+        for (row, number) in rows.iter_mut().zip(first.parse().unwrap_or(0_u32)..) {
+            row.label = format!("{number:0digits$}", digits = first.len());
         }
         rows
+    }
+
+    /// The block's results that reach their readers without a register, by its words and columns.
+    pub fn forwards(self) -> Vec<Forward> {
+        let Grid { rows, forwards, .. } = &self.model.schedule;
+        let words: BTreeMap<_, _> = self.block.words.iter().map(|it| &it.label).zip(0..).collect();
+        let within = |(row, column): (u32, u32)| match rows.get(row as usize)? {
+            GridRow::Word { label, .. } => Some((*words.get(label)?, column)),
+            GridRow::Band { .. } => None,
+        };
+        let forward = |it: &Forward| Some(Forward { from: within(it.from)?, to: within(it.to)? });
+        forwards.iter().filter_map(forward).collect()
     }
 
     fn empty_row(self) -> Row {
@@ -189,23 +207,28 @@ impl<'a> Study<'a> {
     }
 
     fn rows_of(self, words: &[Word]) -> Vec<Row> {
-        let tile = |slot: &slotscope_view::learn::Slot| {
-            let operation = slot.operation.filter(|_| !slot.is_added);
-            let name = operation.and_then(|index| Some(&self.operation(index)?.name));
-            Tile {
-                text: name.unwrap_or(&slot.cell.text).clone(),
-                detail: slot.cell.detail.clone(),
-                kind: slot.cell.kind,
-                origin: slot.cell.origin,
-                operation,
-                step: if self.state.activity == Activity::ByHand { 0 } else { slot.step },
-            }
-        };
         let row = |word: &Word| Row {
             label: word.label.clone(),
-            tiles: word.slots.iter().map(|slot| slot.as_ref().map(tile)).collect(),
+            tiles: word.slots.iter().map(|slot| Some(self.tile(word, slot.as_ref()?))).collect(),
         };
         words.iter().map(row).collect()
+    }
+
+    fn tile(self, word: &Word, slot: &Slot) -> Tile {
+        let operation = slot.operation.filter(|_| !slot.is_added);
+        // A lesser part of an operation, such as a fetch's coordinate, keeps its own text.
+        let name = operation.and_then(|index| Some(&self.operation(index)?.name)).filter(|name| {
+            let is_main = |it: &Slot| it.operation == operation && name.starts_with(&it.cell.text);
+            is_main(slot) || !word.slots.iter().flatten().any(is_main)
+        });
+        Tile {
+            text: name.unwrap_or(&slot.cell.text).clone(),
+            detail: slot.cell.detail.clone(),
+            kind: slot.cell.kind,
+            origin: slot.cell.origin,
+            operation,
+            step: if self.state.activity == Activity::ByHand { 0 } else { slot.step },
+        }
     }
 
     /// Until the worker has filled in what the operations bring with them.

@@ -10,7 +10,7 @@ use slotscope_view::learn::{Activity, Block, Edge};
 
 use super::shape::{Area, Shape};
 use super::{
-    BOX_HEIGHT, BOX_PADDING, Figure, Lighting, cross, named_box, sample_box, sample_line,
+    BOX_HEIGHT, BOX_PADDING, BOX_RADIUS, Figure, Lighting, SAMPLE, cross, sample_box, sample_line,
     text_width,
 };
 use crate::count;
@@ -22,7 +22,7 @@ const WHOLE_BLOCK: usize = 48;
 const STRETCH: usize = 28;
 /// With more edges than this, a distance of 1 goes without saying.
 const LABELLED_EDGES: usize = 30;
-const SPACING: Spacing = Spacing { across: 10.0, down: 28.0 };
+const SPACING: Spacing = Spacing { across: 10.0, down: 26.0 };
 const MARGIN: f32 = 12.0;
 
 /// Each kind with its class, its name in the legend, and its meaning.
@@ -33,13 +33,13 @@ const KINDS: [(DependenceKind, &str, &str, &str); 4] = [
     (DependenceKind::Order, "order", "order", "must keep its order with"),
 ];
 
-/// Each standing with its class, and its name in the legend.
-const STANDINGS: [(Standing, &str, &str); 5] = [
-    (Standing::Waiting, "waiting", "waiting"),
-    (Standing::Ready, "ready", "ready"),
-    (Standing::Refused, "refused", "refused"),
-    (Standing::Chosen, "chosen", "chosen"),
-    (Standing::Placed, "placed", "placed"),
+/// Each standing with its class, which is also its name in the legend.
+const STANDINGS: [(Standing, &str); 5] = [
+    (Standing::Waiting, "waiting"),
+    (Standing::Ready, "ready"),
+    (Standing::Refused, "refused"),
+    (Standing::Chosen, "chosen"),
+    (Standing::Placed, "placed"),
 ];
 
 /// The last layout, since every step and every move of the pointer draws the graph again.
@@ -94,6 +94,7 @@ pub struct Graph {
     layout: Rc<Layout>,
     lighting: Lighting,
     standings: Vec<Standing>,
+    is_replay: bool,
     focus: Option<u32>,
 }
 
@@ -115,6 +116,7 @@ impl Graph {
             layout: layout.clone(),
             lighting: Lighting::of(study),
             standings: study.standings(),
+            is_replay: step.is_some(),
             focus: study.held().or(on_turn),
         }
     }
@@ -123,7 +125,7 @@ impl Graph {
     pub fn whole(&self) -> Self {
         let layout = Rc::new(Layout::new(&self.layout.block, 0..u32::MAX));
         let (lighting, standings) = (self.lighting.clone(), self.standings.clone());
-        Self { layout, lighting, standings, focus: None }
+        Self { layout, lighting, standings, is_replay: self.is_replay, focus: None }
     }
 
     /// Which words are drawn, unless all are.
@@ -145,8 +147,7 @@ impl Graph {
             vec![Shape::path("wire", route.path.clone()), Shape::path("tip", route.head.clone())];
         if edge.distance != 1 || self.layout.edges.len() <= LABELLED_EDGES {
             let (x, y) = route.middle;
-            parts.push(Shape::rectangle("backing", Area::new(x - 5.0, y - 7.5, 10.0, 11.0), 4.0));
-            parts.push(Shape::text("distance", (x, y - 2.5), &edge.distance.to_string()));
+            parts.push(Shape::text("distance", (x + 7.0, y - 1.0), &edge.distance.to_string()));
         }
         let [from, to] = ends.map(|end| &self.layout.block.operations[end as usize].name);
         let distance = match edge.distance {
@@ -163,7 +164,10 @@ impl Graph {
             (&block.operations[index as usize], self.standings[index as usize]);
         let class = self.lighting.class(operation.kind, Some(operation.origin), Some(index));
         let class = format!("{class} {}", STANDINGS[standing as usize].1);
-        let mut parts = vec![named_box(&class, area, &operation.name)];
+        let radius = if operation.columns.is_empty() { BOX_HEIGHT / 2.0 } else { BOX_RADIUS };
+        let name = Shape::text("", area.middle(), &operation.name);
+        let mut parts =
+            vec![Shape::group(&class, vec![Shape::rectangle("box", area, radius), name])];
         if standing == Standing::Refused {
             let corner = (area.x + area.width - 1.0, area.y);
             let backing = Area::new(corner.0 - 5.0, corner.1 - 5.0, 10.0, 10.0);
@@ -231,9 +235,15 @@ impl Figure for Graph {
         if self.extent().is_some() {
             legend.push((Shape::path("stub", "M10 2v8".into()), "to other words"));
         }
-        // The same four at every step, so that the graph above them holds still.
-        let standings = STANDINGS.iter().filter(|it| it.0 != Standing::Chosen);
-        legend.extend(standings.map(|it| (sample_box(it.1), it.2)));
+        if self.layout.block.operations.iter().any(|operation| operation.columns.is_empty()) {
+            let pill = Shape::rectangle("box", SAMPLE, SAMPLE.height / 2.0);
+            legend.push((Shape::group("waiting", vec![pill]), "needs no slot"));
+        }
+        // The same at every step, so that the graph above them holds still.
+        let of_replay =
+            |it: Standing| self.is_replay && matches!(it, Standing::Ready | Standing::Refused);
+        let standings = STANDINGS.iter().filter(|it| it.0 == Standing::Placed || of_replay(it.0));
+        legend.extend(standings.map(|it| (sample_box(it.1), it.1)));
         legend
     }
 }

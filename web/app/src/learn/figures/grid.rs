@@ -1,28 +1,39 @@
 //! The slot grid of one block, as far as it has been filled.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use slotscope_view::Forward;
 use slotscope_view::layers::Size;
 use slotscope_view::learn::{Activity, Block, Place, Subject};
 
 use super::shape::{Area, Shape};
-use super::{BOX_HEIGHT, BOX_PADDING, Figure, Lighting, cross, named_box, text_width};
+use super::{
+    BOX_HEIGHT, BOX_PADDING, Figure, Lighting, cross, named_box, sample_box, sample_line,
+    text_width,
+};
 use crate::count;
 use crate::learn::hand::Edit;
 use crate::learn::model;
-use crate::learn::study::{Row, Study, Tile};
+use crate::learn::study::{Row, Standing, Study, Tile};
 use crate::results::Shared;
 
-const ROW_HEIGHT: f32 = 29.0;
+const ROW_HEIGHT: f32 = 32.0;
+/// Of the line for the operations that run between two words.
+const INTERLUDE_HEIGHT: f32 = 17.0;
 const HEADING_HEIGHT: f32 = 24.0;
-/// A column grows into spare room up to this width.
-const WIDE_COLUMN: f32 = 104.0;
+/// A column grows into spare room, from the first of these widths to the second.
+const COLUMN_WIDTHS: (u32, u32) = (24, 104);
 /// Between a box and the sides of its column.
 const GAP: f32 = 2.0;
 
 pub struct Grid {
     block: Shared<Block>,
     rows: Vec<Row>,
+    /// In order: each word that has operations without a slot before it, and the names of those
+    /// that are placed.
+    interludes: Vec<(u32, String)>,
+    forwards: Vec<Forward>,
     shown_steps: u32,
     lighting: Lighting,
     label_width: f32,
@@ -52,6 +63,8 @@ impl Grid {
         let is_by_hand = study.state.activity == Activity::ByHand;
         Self {
             block: study.block.clone(),
+            interludes: if is_by_hand { Vec::new() } else { interludes(study) },
+            forwards: if is_by_hand { Vec::new() } else { study.forwards() },
             shown_steps: study.shown_steps(),
             lighting: Lighting::of(study),
             label_width: rows.last().map_or(0.0, |row| text_width(&row.label)) + 22.0,
@@ -76,13 +89,12 @@ impl Grid {
     /// The left edge of each column, and then the right edge of the last. Spare room goes to the
     /// narrowest columns first, so that with enough of it all are alike.
     fn edges(&self, room: f32) -> Vec<f32> {
-        let room = room - self.label_width - 3.0 * GAP;
+        let (room, (narrow, wide)) = (room - self.label_width - 3.0 * GAP, COLUMN_WIDTHS);
         let total = |least: f32| self.widths.iter().map(|width| width.max(least)).sum::<f32>();
-        let least =
-            (0..=WIDE_COLUMN as u32).rev().map(|it| it as f32).find(|&it| total(it) <= room);
+        let least = (narrow..=wide).rev().map(|it| it as f32).find(|&it| total(it) <= room);
         let mut edges = vec![self.label_width];
         for width in &self.widths {
-            edges.push(edges[edges.len() - 1] + width.max(least.unwrap_or(0.0)));
+            edges.push(edges[edges.len() - 1] + width.max(least.unwrap_or(narrow as f32)));
         }
         edges
     }
@@ -93,7 +105,7 @@ impl Grid {
         tile: Option<&Tile>,
         edges: &[f32],
     ) -> Option<Shape> {
-        let cell = area(edges, (word, column))?;
+        let cell = self.area(edges, (word, column))?;
         let inner = cell.inset(GAP, (ROW_HEIGHT - BOX_HEIGHT) / 2.0);
         let is_here = |it: &Place| it.word == word && it.column.is_none_or(|it| it == column);
         let mut parts = vec![Shape::rectangle("target", cell, 0.0)];
@@ -125,25 +137,61 @@ impl Grid {
         shape.with_index("data-operation", tile.operation).with_index("data-origin", tile.origin)
     }
 
-    /// A line above a word, if operations without a slot run just before it.
-    fn interlude(&self, word: u32, width: f32) -> Option<Shape> {
-        let between = self.block.operations.iter().filter(|it| it.columns.is_empty());
-        let names: Vec<_> =
-            between.filter(|it| it.place.word == word).map(|it| &*it.name).collect();
-        let y = word as f32 * ROW_HEIGHT;
-        let parts = vec![
-            Shape::path("interlude", format!("M{:.1} {y}H{width:.1}", self.label_width)),
-            Shape::path("marker", format!("M2 {:.1}l7 4l-7 4z", (y - 4.0).max(0.0))),
-        ];
-        let line =
-            Shape::group("", parts).with_help(&names.join(", "), "Between words, in no slot.");
-        (!names.is_empty() && self.shown_steps < u32::MAX).then_some(line)
+    fn top(&self, word: u32) -> f32 {
+        let interludes = self.interludes.partition_point(|interlude| interlude.0 <= word);
+        word as f32 * ROW_HEIGHT + interludes as f32 * INTERLUDE_HEIGHT
+    }
+
+    fn area(&self, edges: &[f32], (word, column): (u32, u32)) -> Option<Area> {
+        let (left, right) = (*edges.get(column as usize)?, *edges.get(column as usize + 1)?);
+        Some(Area::new(left, self.top(word), right - left, ROW_HEIGHT))
+    }
+
+    fn word(&self, word: u32, row: &Row, edges: &[f32]) -> Shape {
+        let band = Area::new(0.0, self.top(word), edges[edges.len() - 1] + 3.0 * GAP, ROW_HEIGHT);
+        let is_open = self.open_word == Some(word);
+        let mut parts = Vec::from_iter(is_open.then(|| Shape::rectangle("open", band, 0.0)));
+        let class = if is_open { "strong end" } else { "note end" };
+        parts.push(Shape::text(class, (self.label_width - 8.0, band.middle().1), &row.label));
+        let tiles = (0..).zip(&row.tiles);
+        parts.extend(tiles.filter_map(|(at, tile)| self.slot((word, at), tile.as_ref(), edges)));
+        Shape::group("", parts)
+    }
+
+    /// It leaves by a box's lower edge, and enters by the upper one unless it stays in its word.
+    fn arrow(&self, Forward { from, to }: Forward, edges: &[f32]) -> Option<Shape> {
+        let end = |slot: (u32, u32)| {
+            let tile = self.rows.get(slot.0 as usize)?.tiles.get(slot.1 as usize)?.as_ref()?;
+            let is_held = tile.operation.is_some() && tile.operation == self.lighting.held;
+            Some((self.area(edges, slot)?.middle(), is_held))
+                .filter(|_| tile.step < self.shown_steps)
+        };
+        let (((x1, y1), leaves_held), ((x2, y2), enters_held)) = (end(from)?, end(to)?);
+        let (lean, heading) = ((x2 - x1).clamp(-6.0, 6.0), if to.0 > from.0 { 1.0 } else { -1.0 });
+        let (x1, y1) = (x1 + lean, y1 + BOX_HEIGHT / 2.0);
+        let (x2, y2) = (x2 - lean, y2 - heading * BOX_HEIGHT / 2.0);
+        let bend = ((y2 - y1).abs() / 2.0).clamp(10.0, 24.0);
+        let (pull1, pull2, barb) = (y1 + bend, y2 - heading * bend, heading * 3.5);
+        let path = format!(
+            "M{x1:.1} {y1:.1}C{x1:.1} {pull1:.1} {x2:.1} {pull2:.1} {x2:.1} {y2:.1}\
+             m-2.5 {}l2.5 {barb}l2.5 {}",
+            -barb, -barb
+        );
+        let class = if leaves_held || enters_held { "passed lit" } else { "passed" };
+        Some(Shape::group(class, vec![Shape::path("wire", path)]))
     }
 }
 
-fn area(edges: &[f32], (word, column): (u32, u32)) -> Option<Area> {
-    let (left, right) = (*edges.get(column as usize)?, *edges.get(column as usize + 1)?);
-    Some(Area::new(left, word as f32 * ROW_HEIGHT, right - left, ROW_HEIGHT))
+fn interludes(study: Study) -> Vec<(u32, String)> {
+    let mut interludes = BTreeMap::<u32, String>::new();
+    let operations = study.block.operations.iter().zip(study.standings());
+    for (operation, standing) in operations.filter(|(operation, _)| operation.columns.is_empty()) {
+        let names = interludes.entry(operation.place.word).or_default();
+        if matches!(standing, Standing::Chosen | Standing::Placed) {
+            names.extend([if names.is_empty() { "" } else { ", " }, &operation.name]);
+        }
+    }
+    interludes.into_iter().collect()
 }
 
 impl Figure for Grid {
@@ -154,34 +202,45 @@ impl Figure for Grid {
 
     fn size(&self, room: f32) -> Size {
         let width = self.edges(room)[self.widths.len()] + 3.0 * GAP;
-        Size { width, height: self.rows.len() as f32 * ROW_HEIGHT + GAP }
+        Size { width, height: self.top(self.rows.len() as u32) + GAP }
     }
 
     fn shapes(&self, room: f32, window: Range<f32>) -> Vec<Shape> {
-        let (edges, width, mut shapes) = (self.edges(room), self.size(room).width, Vec::new());
-        let first = (window.start / ROW_HEIGHT) as usize;
-        let rows = (0..).zip(&self.rows).take((window.end / ROW_HEIGHT) as usize + 1).skip(first);
-        for (word, row) in rows {
-            let band = Area::new(0.0, word as f32 * ROW_HEIGHT, width, ROW_HEIGHT);
-            let is_open = self.open_word == Some(word);
-            let mut parts = Vec::from_iter(is_open.then(|| Shape::rectangle("open", band, 0.0)));
-            let class = if is_open { "strong end" } else { "note end" };
-            parts.push(Shape::text(class, (self.label_width - 8.0, band.middle().1), &row.label));
-            let tiles = (0..).zip(&row.tiles);
-            parts.extend(
-                tiles.filter_map(|(at, tile)| self.slot((word, at), tile.as_ref(), &edges)),
-            );
-            parts.extend(self.interlude(word, width));
-            shapes.push(Shape::group("", parts));
-        }
-        shapes
+        let edges = self.edges(room);
+        let shows = |first: u32, last: u32| {
+            self.top(last) + ROW_HEIGHT >= window.start
+                && self.top(first) <= window.end + ROW_HEIGHT
+        };
+        let forwards = self.forwards.iter().filter(|it| shows(it.from.0, it.to.0));
+        let arrows = forwards.filter_map(|&forward| self.arrow(forward, &edges));
+        let words = (0..).zip(&self.rows).filter(|&(word, _)| shows(word, word));
+        let words = words.map(|(word, row)| self.word(word, row, &edges));
+        let interludes =
+            self.interludes.iter().filter(|it| shows(it.0, it.0)).map(|(word, names)| {
+                let at = (self.label_width + GAP, self.top(*word) - INTERLUDE_HEIGHT / 2.0 + 1.0);
+                Shape::text("note start", at, names).with_help(names, "Between words, in no slot.")
+            });
+        vec![
+            Shape::group("", arrows.collect()),
+            Shape::group("", words.collect()),
+            Shape::group("", interludes.collect()),
+        ]
+    }
+
+    fn legend(&self) -> Vec<(Shape, &'static str)> {
+        let mut tiles = self.rows.iter().flat_map(|row| row.tiles.iter().flatten());
+        let has_added = self.shown_steps < u32::MAX && tiles.any(|tile| tile.operation.is_none());
+        let added = has_added.then(|| (sample_box("added"), "added by the scheduler"));
+        let passed = (!self.forwards.is_empty())
+            .then(|| (sample_line("passed"), "forwarded, in no register"));
+        added.into_iter().chain(passed).collect()
     }
 
     fn focus(&self, room: f32) -> Option<Area> {
         let chosen =
             self.chosen.and_then(|it| self.block.operations.get(it as usize)?.place.column);
         let slot = self.cursor.or(self.asked).unwrap_or((self.focus_word, chosen.unwrap_or(0)));
-        area(&self.edges(room), slot)
+        self.area(&self.edges(room), slot)
     }
 
     fn heading(&self, room: f32) -> Option<(Shape, f32)> {

@@ -1,5 +1,6 @@
 //! The interference graph: values in a ring, joined where they are live together.
 
+use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 use std::ops::Range;
 
@@ -8,7 +9,7 @@ use slotscope_view::layers::Size;
 use slotscope_view::learn::{Allocation, Home};
 
 use super::shape::{Area, Shape};
-use super::{BOX_PADDING, Figure, Lighting, sample_box, sample_line, text_width};
+use super::{BOX_PADDING, BOX_RADIUS, Figure, Lighting, sample_box, sample_line, text_width};
 use crate::count;
 use crate::learn::study::Study;
 use crate::results::Shared;
@@ -17,6 +18,7 @@ use crate::results::Shared;
 const MAX_VALUES: usize = 14;
 /// It holds a name above a home.
 const NODE_HEIGHT: f32 = 32.0;
+const MEMORY: &str = "memory";
 const MARGIN: f32 = 10.0;
 
 pub struct Interference {
@@ -24,15 +26,18 @@ pub struct Interference {
     lighting: Lighting,
     /// How many steps have been taken.
     taken: u32,
-    /// The steps whose values are drawn.
+    /// A value goes by the first step about it. This has the value of each step.
+    owners: Vec<u32>,
+    /// The values that are drawn, and how many there are in all.
     values: Vec<u32>,
+    value_count: usize,
     node_width: f32,
 }
 
 fn home_name(home: &Home) -> &str {
     match home {
         Home::Register(name) => name,
-        Home::Spilled(_) => "memory",
+        Home::Spilled(_) => MEMORY,
     }
 }
 
@@ -40,29 +45,45 @@ impl Interference {
     pub fn new(study: Study) -> Option<Self> {
         let (allocation, taken) = (study.allocation()?.clone(), study.step());
         let (steps, current) = (&allocation.steps, taken.saturating_sub(1));
-        let mut values: Vec<_> = if steps.len() <= MAX_VALUES {
-            (0..steps.len() as u32).collect()
+        let mut firsts = BTreeMap::new();
+        let owners: Vec<u32> = (0..)
+            .zip(steps)
+            .map(|(index, it)| *firsts.entry((it.origin, &it.name)).or_insert(index))
+            .collect();
+        let mut values: Vec<u32> = if firsts.len() <= MAX_VALUES {
+            owners.clone()
         } else {
             let neighbours = steps.get(current as usize)?.interferes.iter().copied();
-            std::iter::once(current).chain(neighbours).take(MAX_VALUES).collect()
+            let nearby = std::iter::once(current).chain(neighbours).take(MAX_VALUES);
+            nearby.filter_map(|step| owners.get(step as usize).copied()).collect()
         };
-        values.retain(|&value| (value as usize) < steps.len());
+        values.sort_unstable();
+        values.dedup();
+        let value_count = firsts.len();
         let shown = values.iter().map(|&value| &steps[value as usize]);
         let widths = shown.flat_map(|step| [&step.name, home_name(&step.home)].map(text_width));
-        let node_width = widths.reduce(f32::max)? + BOX_PADDING;
-        Some(Self { lighting: Lighting::of(study), taken, values, node_width, allocation })
+        let node_width = widths.reduce(f32::max)?.max(text_width(MEMORY)) + BOX_PADDING;
+        Some(Self {
+            lighting: Lighting::of(study),
+            taken,
+            owners,
+            values,
+            value_count,
+            node_width,
+            allocation,
+        })
     }
 
     /// Which values are drawn, unless all are.
     pub fn extent(&self) -> Option<String> {
-        let (shown, all) = (self.values.len(), self.allocation.steps.len());
+        let (shown, all) = (self.values.len(), self.value_count);
         (shown < all).then(|| format!("{shown} of {all} values"))
     }
 
     /// The ring's radii, which keep neighbouring boxes apart.
     fn radii(&self) -> (f32, f32) {
         let turn = (self.values.len() as f32).max(7.0) / TAU;
-        (turn * (self.node_width + 4.0).min(self.node_width * 0.8 + 12.0), turn * NODE_HEIGHT * 2.3)
+        (turn * (self.node_width + 14.0), turn * (NODE_HEIGHT + 28.0))
     }
 
     fn area(&self, position: usize) -> Area {
@@ -72,27 +93,34 @@ impl Interference {
         Area::new(x + MARGIN, y + MARGIN, self.node_width, NODE_HEIGHT)
     }
 
+    /// Of the value that a step is about, if it is drawn.
+    fn position(&self, step: u32) -> Option<usize> {
+        self.values.binary_search(self.owners.get(step as usize)?).ok()
+    }
+
     fn node(&self, position: usize, value: u32) -> Shape {
         let (steps, area) = (&self.allocation.steps, self.area(position));
         let (step, (x, y)) = (&steps[value as usize], area.middle());
-        let current = self.taken.checked_sub(1).and_then(|it| steps.get(it as usize));
-        let is_spilled = value < self.taken && matches!(step.home, Home::Spilled(_));
-        let kind = if is_spilled { CellKind::Spill } else { CellKind::Arithmetic };
-        let standing = match value {
-            _ if value + 1 == self.taken => "chosen",
-            _ if current.is_some_and(|it| it.interferes.contains(&value)) => "involved",
-            _ if value < self.taken => "placed",
-            _ => "waiting",
+        let latest = (0..self.taken).rfind(|&it| self.owners[it as usize] == value);
+        let home = latest.map(|it| &steps[it as usize].home);
+        let kind =
+            if let Some(Home::Spilled(_)) = home { CellKind::Spill } else { CellKind::Arithmetic };
+        let rivals = self.taken.checked_sub(1).map_or(&[][..], |it| &steps[it as usize].interferes);
+        let standing = match latest {
+            Some(latest) if latest + 1 == self.taken => "chosen",
+            _ if rivals.iter().any(|&it| self.position(it) == Some(position)) => "involved",
+            Some(_) => "placed",
+            None => "waiting",
         };
-        let home = if value < self.taken { home_name(&step.home) } else { "?" };
         let parts = vec![
-            Shape::rectangle("box", area, 4.0),
+            Shape::rectangle("box", area, BOX_RADIUS),
             Shape::text("", (x, y - 6.5), &step.name),
-            Shape::text("home", (x, y + 6.5), home),
+            Shape::text("home", (x, y + 6.5), home.map_or("?", home_name)),
         ];
         let class = self.lighting.class(kind, Some(step.origin), None);
         let node = Shape::group(&format!("{class} {standing}"), parts);
-        node.with_index("data-origin", Some(step.origin)).with_index("data-step", Some(value + 1))
+        node.with_index("data-origin", Some(step.origin))
+            .with_index("data-step", Some(latest.unwrap_or(value) + 1))
     }
 }
 
@@ -109,13 +137,12 @@ impl Figure for Interference {
 
     fn shapes(&self, _: f32, _: Range<f32>) -> Vec<Shape> {
         let mut shapes = Vec::new();
-        for (position, &value) in self.values.iter().enumerate() {
-            for other in &self.allocation.steps[value as usize].interferes {
-                let Some(other) = self.values.iter().position(|it| it == other) else { continue };
-                let ((x1, y1), (x2, y2)) =
-                    (self.area(position).middle(), self.area(other).middle());
+        for (index, step) in (0..).zip(&self.allocation.steps) {
+            let Some(position) = self.position(index) else { continue };
+            for other in step.interferes.iter().filter_map(|&other| self.position(other)) {
+                let [(x1, y1), (x2, y2)] = [position, other].map(|at| self.area(at).middle());
                 let wire = Shape::path("wire", format!("M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}"));
-                let class = if value + 1 == self.taken { "edge lit critical" } else { "edge" };
+                let class = if index + 1 == self.taken { "edge lit critical" } else { "edge" };
                 shapes.push(Shape::group(class, vec![wire]));
             }
         }
@@ -124,7 +151,7 @@ impl Figure for Interference {
     }
 
     fn focus(&self, _: f32) -> Option<Area> {
-        self.values.iter().position(|value| value + 1 == self.taken).map(|at| self.area(at))
+        Some(self.area(self.position(self.taken.checked_sub(1)?)?))
     }
 
     fn legend(&self) -> Vec<(Shape, &'static str)> {

@@ -19,6 +19,7 @@ use shape::{Area, Shape, escaped};
 
 /// Of a box that stands for an operation.
 const BOX_HEIGHT: f32 = 22.0;
+const BOX_RADIUS: f32 = 4.0;
 const BOX_PADDING: f32 = 10.0;
 /// The room that a figure is given in a file, and its margin there.
 const FILE_ROOM: f32 = 560.0;
@@ -85,7 +86,8 @@ fn text_width(text: &str) -> f32 {
 
 /// A box with its name.
 fn named_box(class: &str, area: Area, name: &str) -> Shape {
-    let parts = vec![Shape::rectangle("box", area, 4.0), Shape::text("", area.middle(), name)];
+    let parts =
+        vec![Shape::rectangle("box", area, BOX_RADIUS), Shape::text("", area.middle(), name)];
     Shape::group(class, parts)
 }
 

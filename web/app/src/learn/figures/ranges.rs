@@ -84,8 +84,10 @@ impl Ranges {
 
     /// From the middle of the word that writes it to the middle of the last that reads it.
     fn area(&self, range: &LiveRange, lanes: usize, room: f32) -> Area {
-        let (width, top) = (self.lane_width(room), range.first_step as f32 + 0.5);
-        let bottom = (range.last_step.min(self.words) as f32 + 0.5).max(top + 0.5);
+        // One that ends in the word that writes it stands above those that leave that word.
+        let start = if range.first_step == range.last_step { 0.1 } else { 0.5 };
+        let (width, top) = (self.lane_width(room), range.first_step as f32 + start);
+        let bottom = range.last_step.min(self.words) as f32 + 0.5;
         let x = self.left + range.lane as f32 * width;
         Area::new(x, top * ROW_HEIGHT, lanes as f32 * width, (bottom - top) * ROW_HEIGHT)
     }
@@ -101,7 +103,9 @@ impl Ranges {
                 && (last_step + 1) as f32 * ROW_HEIGHT >= window.start
         };
         let mut shown: Vec<_> = (0..ranges.len()).filter(shows).collect();
-        shown.sort_unstable_by_key(|&index| (ranges[index].first_step, ranges[index].lane));
+        shown.sort_unstable_by_key(|&at| {
+            (ranges[at].first_step, ranges[at].last_step, ranges[at].lane)
+        });
         let runs = shown.chunk_by(|&a, &b| {
             let (a, b) = (&ranges[a], &ranges[b]);
             (a.lane + 1, a.first_step, a.last_step, a.origin)

@@ -75,6 +75,9 @@ fn scheduler_step(page: &Page, study: Study) -> Html {
     };
     html! {
         <>
+            if study.step() == study.step_count() {
+                <h3>{format!("Done, in {}", count(study.block.summary.words, "word"))}</h3>
+            }
             {paragraph("lead", lead)}
             if !step.ready.is_empty() {
                 <table class="ready">
@@ -176,22 +179,20 @@ fn allocation_step(study: Study) -> Html {
     let Some(allocation) = study.allocation() else { return Html::default() };
     let last = study.step().checked_sub(1).and_then(|it| allocation.steps.get(it as usize));
     let Some(step) = last else {
-        let (values, lanes) = (study.step_count(), allocation.chart.capacity);
-        let (values, lanes) = (count(values, "decision"), count(lanes, "lane"));
+        let decisions = count(study.step_count(), "decision");
         return paragraph(
             "lead",
-            &format!("The allocator has {lanes} to give out, in {values}. Press → for the first."),
+            &format!("The allocator makes {decisions}. Press → for the first."),
         );
     };
-    let (title, rule) = match &step.home {
-        Home::Register(register) => (format!("{} goes to {register}", step.name), None),
-        Home::Spilled(rule) => (format!("Why is {} spilled?", step.name), Some(rule)),
-    };
-    html! {
-        <>
-            <h3>{title}</h3>
-            <p>{with_code(&step.text)}{" "}{for rule.map(rule_name)}</p>
-        </>
+    match &step.home {
+        Home::Register(_) => paragraph("lead", &step.text),
+        Home::Spilled(rule) => html! {
+            <>
+                <h3>{format!("Why is {} spilled?", step.name)}</h3>
+                <p>{with_code(&step.text)}{" "}{rule_name(rule)}</p>
+            </>
+        },
     }
 }
 

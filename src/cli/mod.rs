@@ -11,6 +11,7 @@ mod link;
 mod options;
 mod output;
 mod passes;
+mod reduce;
 mod run;
 mod serve;
 mod shaders;
@@ -48,6 +49,7 @@ enum Command {
     Disasm(disasm::Arguments),
     Run(run::Arguments),
     Check(check::Arguments),
+    Reduce(reduce::Arguments),
     Fuzz(fuzz::Arguments),
     Shaders(shaders::Arguments),
     Link(link::Arguments),
@@ -109,6 +111,7 @@ pub fn main() -> ExitCode {
         Command::Disasm(arguments) => disasm::main(arguments),
         Command::Run(arguments) => run::main(arguments),
         Command::Check(arguments) => check::main(arguments),
+        Command::Reduce(arguments) => reduce::main(arguments),
         Command::Fuzz(arguments) => fuzz::main(arguments),
         Command::Shaders(arguments) => shaders::main(arguments),
         Command::Link(arguments) => link::main(arguments),

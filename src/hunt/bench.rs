@@ -85,6 +85,14 @@ impl<'a> Bench<'a> {
         })
     }
 
+    /// With other values of the user's.
+    pub fn with_fixed<'b>(self, fixed: Assignments<'b>) -> Bench<'b>
+    where
+        'a: 'b,
+    {
+        Bench { fixed, ..self }
+    }
+
     pub fn limit_steps(&mut self, steps: u64) {
         self.resources.environment.step_limit = Some(steps);
     }

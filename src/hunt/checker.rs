@@ -47,14 +47,14 @@ struct Judge<'a> {
     bench: &'a Bench<'a>,
     expectation: Expectation<'a>,
     perturbations: u32,
-    /// The later NIR whose rounding has been allowed for.
-    later_form: Option<usize>,
+    /// The records whose own rounding has been allowed for.
+    later_forms: BTreeSet<usize>,
 }
 
 impl Judge<'_> {
-    /// Allows for more and more rounding, and stops as soon as that explains the outcome. `last_nir`
-    /// is the last NIR before the form that had it.
-    fn wrong(&mut self, outcome: Result<Outputs, Fault>, last_nir: usize) -> Option<Wrong> {
+    /// Allows for more and more rounding, and stops as soon as that explains the outcome. `forms`
+    /// are records that have the same order of operations as the one that had it, or nearly.
+    fn wrong(&mut self, outcome: Result<Outputs, Fault>, forms: &[usize]) -> Option<Wrong> {
         let (bench, expectation) = (self.bench, &mut self.expectation);
         let half = bench.model == NumberModel::F16;
         let perturbed = |record, seed| bench.after(record, NumberModel::Perturbed { half, seed });
@@ -69,9 +69,9 @@ impl Judge<'_> {
                 for seed in std::mem::replace(&mut self.perturbations, end)..end {
                     expectation.allow(&perturbed(bench.reference, seed));
                 }
-            } else if self.later_form.replace(last_nir) != Some(last_nir) {
-                let runs = (0..ALL_PERTURBATIONS).map(|seed| perturbed(last_nir, seed));
-                expectation.allow_spread_of(&bench.after(last_nir, NumberModel::F32), runs);
+            } else if let Some(&form) = forms.iter().find(|&&form| self.later_forms.insert(form)) {
+                let runs = (0..ALL_PERTURBATIONS).map(|seed| perturbed(form, seed));
+                expectation.allow_spread_of(&bench.after(form, NumberModel::F32), runs);
             } else {
                 return Some(match outcome {
                     Ok(outputs) => Wrong::Result(difference?, outputs),
@@ -90,7 +90,7 @@ impl Judge<'_> {
                 last_nir = record;
             }
             let outcome = self.expectation.run(&bench.after(record, NumberModel::F32));
-            Some((record, self.wrong(outcome, last_nir)?))
+            Some((record, self.wrong(outcome, &[last_nir, record])?))
         })
     }
 }
@@ -194,13 +194,14 @@ impl<'a> Checker<'a> {
         let Ok(outputs) = outputs else { return Ok(()) };
         let expectation =
             Expectation::new(&bench.source, outputs, &self.wanted, &trial, bench.model);
-        let mut judge = Judge { bench, expectation, perturbations: 0, later_form: None };
+        let mut judge =
+            Judge { bench, expectation, perturbations: 0, later_forms: BTreeSet::new() };
 
         let mut coverage = Trace::default();
         let outcome = judge.expectation.run_traced(&self.product, &mut coverage);
         let is_nir = |&record: &usize| bench.records[record].snapshot.level() == Level::Nir;
         let last_nir = later_records(bench).rfind(is_nir).unwrap_or(bench.reference);
-        let in_product = judge.wrong(outcome, last_nir).map(|wrong| (None, wrong));
+        let in_product = judge.wrong(outcome, &[last_nir]).map(|wrong| (None, wrong));
         let runs_every_pass = self.conclusive_trials < self.effort.trials_of_every_pass
             && judge.expectation.is_conclusive();
         let in_pass = (in_product.is_some() || runs_every_pass).then(|| judge.first_wrong_pass());

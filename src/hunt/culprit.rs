@@ -3,15 +3,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use slotscope_view::{CellKind, Grid, OriginId};
+use slotscope_view::{CellKind, OriginId};
 
 use super::Culprit;
 use super::bench::{Bench, Trial};
 use super::checker::later_records;
-use super::executed::{Executed, executed, format_datum};
+use super::executed::{Executed, executed, format_datum, values};
 use crate::exec::invoke::{Key, Subject};
 use crate::machine::{Datum, NumberModel, Trace};
 use crate::trace::Origins;
+
+/// Comparing takes the square of a loop's turns.
+const MOST_COMPARED: usize = 1 << 13;
 
 type Made = (OriginId, Datum);
 
@@ -64,13 +67,6 @@ pub fn find_culprit(
     }
 }
 
-/// What each instruction made. A simulator knows no origins, so they come from the grid.
-pub fn values(trace: &Trace, grid: &Grid) -> Vec<Made> {
-    let operations = executed(trace, grid).into_iter().filter(|it| it.operation.result.mask != 0);
-    let by_machine = operations.filter_map(|it| Some((it.origin?, it.operation.result)));
-    trace.values.iter().copied().chain(by_machine).collect()
-}
-
 fn numbers(datum: Datum) -> impl Iterator<Item = Option<f64>> {
     datum.iter().map(move |(_, lane)| lane.map(|bits| datum.number(bits)))
 }
@@ -119,9 +115,6 @@ fn first_parting(
         Some(((origin, datum), meant[turn.min(meant.len() - 1)]))
     })
 }
-
-/// Comparing takes the square of a loop's turns.
-const MOST_COMPARED: usize = 1 << 13;
 
 fn is_near(value: f64, meant: f64, slack: f64) -> bool {
     let is_true = |value: f64| value.abs() == 1.0;

@@ -59,8 +59,26 @@ pub fn executed<'a>(trace: &'a Trace, grid: &'a Grid) -> Vec<Executed<'a>> {
     all
 }
 
+/// What each instruction made. A simulator knows no origins, so they come from the grid.
+pub fn values(trace: &Trace, grid: &Grid) -> Vec<(OriginId, Datum)> {
+    let operations = executed(trace, grid).into_iter().filter(|it| it.operation.result.mask != 0);
+    let by_machine = operations.filter_map(|it| Some((it.origin?, it.operation.result)));
+    trace.values.iter().copied().chain(by_machine).collect()
+}
+
 /// Its lanes, with spaces between them.
 pub fn format_datum(datum: Datum) -> String {
     let lanes = datum.iter().map(|(_, lane)| format_value(lane.map(|bits| datum.number(bits))));
+    lanes.collect::<Vec<_>>().join(" ")
+}
+
+/// The same in four significant digits, for where room is short.
+pub fn brief_datum(datum: Datum) -> String {
+    let brief = |number: f64| match format!("{number:.3e}").parse() {
+        Ok(rounded) if number.fract() != 0.0 || number.abs() >= 1e10 => rounded,
+        _ => number,
+    };
+    let lanes =
+        datum.iter().map(|(_, lane)| format_value(lane.map(|bits| brief(datum.number(bits)))));
     lanes.collect::<Vec<_>>().join(" ")
 }

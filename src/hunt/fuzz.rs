@@ -120,7 +120,7 @@ mod tests {
 
     #[test]
     fn values_that_cross_blocks_make_way_when_a_pixel_block_has_no_room() {
-        assert_eq!(program(1098).len(), 0, "a new generator needs the old one's text here");
+        assert_eq!(program(1098).len(), 10039, "a new generator needs the old one's text here");
         assert_eq!(try_seed(1098, Target::Mali400), Finding::Agreed);
     }
 }

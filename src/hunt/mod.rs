@@ -6,12 +6,14 @@ mod checker;
 mod culprit;
 pub mod executed;
 mod expectation;
+pub mod export;
 pub mod fuzz;
 pub mod generate;
 mod inputs;
 mod log;
 mod page;
 mod random;
+pub mod reduce;
 mod steer;
 #[cfg(test)]
 mod tests;
@@ -21,4 +23,6 @@ pub use bench::{Bench, Case, Trial};
 pub use check::{
     Coverage, Culprit, Effort, Mismatch, Verdict, check, check_stage, describe_agreement,
 };
+pub use checker::output_lines;
+pub use inputs::{NamedInput, Role};
 pub use page::check_program;

@@ -83,6 +83,7 @@ fn rounding_and_undefined_results_raise_no_alarm() {
         "gl_FragColor = vec4(fract(sin(v.x * 12.9) * 43758.5), u[int(v.y * 9.0)], v.zw);",
         "gl_FragColor = vec4(sqrt(sin(v.x * 900.0)) * step(9.0, u.x), v.yzw);",
         "vec4 a = u / 3.0; gl_FragColor = vec4(mix(a, a, v) == a && mix(a, a, v.wzyx) == a);",
+        "vec4 big = floor(v * 9.0) * 2047.0 + 9000.0; gl_FragColor = big - floor(big / 289.0) * 289.0 + u / 3.0 - 100.0 * floor(v);",
         "gl_FragColor = dFdx(v * u) + texture2D(s, v.xy * u.xy);",
     ];
     for target in Target::ALL {

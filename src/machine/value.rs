@@ -72,6 +72,14 @@ impl NumberModel {
         }
     }
 
+    /// A float that a chip has computed, moved if this model stands for other legal roundings.
+    pub fn nudged(self, lane: Lane) -> Lane {
+        match self {
+            NumberModel::Perturbed { .. } => float_lane(self.round(f32::from_bits(lane?))),
+            _ => lane,
+        }
+    }
+
     /// The operands of a comparison. Another order of operations may bring two inexact values
     /// together every time, which random rounding all but never does; so some seeds do just that.
     pub fn compared(self, [a, b]: [f32; 2]) -> [f32; 2] {

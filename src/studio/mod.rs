@@ -8,6 +8,7 @@ mod tune;
 
 use slotscope_view::message::{Answer, Question};
 
+pub use self::debug::{export, readings};
 use crate::driver::Explorer;
 use crate::hunt::check_program;
 

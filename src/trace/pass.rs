@@ -23,7 +23,7 @@ pub trait Snapshot: Send + Sync {
     fn listing(&self) -> Listing;
     /// The number of operations.
     fn size(&self) -> usize;
-    /// Only NIR has a choice of number model; a back end's IR computes as its chip does.
+    /// A back end's IR computes as its chip does, but one whose passes reorder sums can be perturbed.
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_>;
 
     /// A listing from a log is only text, and its executor fails.

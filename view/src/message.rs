@@ -139,6 +139,7 @@ pub struct TargetInfo {
     pub stages: Vec<Choice>,
     /// Each labelled with its description.
     pub optional_passes: Vec<Choice>,
+    pub faults: Vec<debug::Fault>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -248,7 +248,7 @@ impl Compiled {
 }
 
 /// The index of the record that stands for an IR.
-fn shown_record(records: &[&PassRecord], view: View) -> Option<usize> {
+pub fn shown_record(records: &[&PassRecord], view: View) -> Option<usize> {
     let own = || (0..records.len()).filter(|&index| view_of(records[index]) == view);
     own().take_while(|&index| !schedules(records[index])).last().or_else(|| own().next())
 }

@@ -1,12 +1,13 @@
 //! The page's programs: what may be in one, and how one becomes a request.
 
 use slotscope_view::Program;
+use slotscope_view::debug::Fault;
 use slotscope_view::message::{Catalog, Choice, TargetInfo};
 
 use super::tabs::Tabs;
 use crate::driver::{InputKind, Request, Target, disabled_passes};
 use crate::source::Stage;
-use crate::trace::{Heuristic, Settings};
+use crate::trace::{Heuristic, PlantedFault, Settings};
 
 pub fn catalog() -> Catalog {
     let choice = |name: &str, label: &str| Choice { name: name.into(), label: label.into() };
@@ -18,6 +19,7 @@ pub fn catalog() -> Catalog {
             choice: choice(target.name(), target.title()),
             stages: stages.map(|stage| titled(stage.short_name(), stage.name())).collect(),
             optional_passes: optional.map(|pass| choice(pass.name, pass.description)).collect(),
+            faults: target.faults().map(fault).collect(),
         }
     };
     Catalog {

@@ -7,11 +7,11 @@ use crate::backend::mali_gp::isa::{MEMORY_SLOTS, Opcode, REGISTERS};
 use crate::backend::mali_gp::sim::operations::{compute, compute_function, negated};
 use crate::backend::mali_gp::sim::{deliver_varyings, fetch_attributes, memory_slot, store_slot};
 use crate::machine::{
-    Datum, Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane,
+    Datum, Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane, NumberModel,
     Layout, POISON, State, ThreadMachine, Trace, Vec4, float_lane,
 };
 
-pub struct Interpreter<'a>(pub &'a Program);
+pub struct Interpreter<'a>(pub &'a Program, pub NumberModel);
 
 impl Executor for Interpreter<'_> {
     fn interface(&self) -> &Interface {
@@ -27,6 +27,7 @@ impl Executor for Interpreter<'_> {
         let uniforms = scalars.upload(environment);
         Box::new(IndependentThreads::new(Draw {
             program,
+            model: self.1,
             memory,
             uniforms,
             most_steps: environment.most_steps(),
@@ -37,6 +38,7 @@ impl Executor for Interpreter<'_> {
 #[derive(Clone)]
 struct Draw<'a> {
     program: &'a Program,
+    model: NumberModel,
     memory: Vec<Lane>,
     uniforms: Vec<Lane>,
     most_steps: u64,
@@ -57,6 +59,7 @@ impl ThreadMachine for Draw<'_> {
         };
         let mut vertex = Vertex {
             program,
+            model: self.model,
             values: program.nodes.values().map(|node| invariant(node.op)).collect(),
             variables: vec![None; 4 * REGISTERS + program.variables.len()],
             memory: self.memory.clone(),
@@ -70,6 +73,7 @@ impl ThreadMachine for Draw<'_> {
 
 struct Vertex<'a> {
     program: &'a Program,
+    model: NumberModel,
     values: Vec<Lane>,
     /// The register components, and then the variables that have none.
     variables: Vec<Lane>,
@@ -124,6 +128,9 @@ impl Vertex<'_> {
             Op::LoadVariable(variable) => *result = self.variables[cell(variable)],
             Op::Move | Op::SetAddress(_) => *result = inputs[0],
             Op::Not => *result = compute(Opcode::Add, &[float_lane(1.0), negated(inputs[0])]),
+            Op::Alu(opcode @ (Opcode::Add | Opcode::Mul)) => {
+                *result = self.model.nudged(compute(opcode, &inputs));
+            }
             Op::Alu(opcode) => *result = compute(opcode, &inputs),
             Op::Function(function) => *result = inputs[0].map(|x| compute_function(function, x)),
             Op::StoreVarying { slot, lane } => {

@@ -328,8 +328,8 @@ impl Snapshot for Program {
         self.placed().filter(|&node| !self[node].op.is_load()).count()
     }
 
-    fn executor(&self, _: NumberModel) -> Box<dyn Executor + '_> {
-        Box::new(execute::Interpreter(self))
+    fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
+        Box::new(execute::Interpreter(self, model))
     }
 }
 

@@ -13,20 +13,22 @@ use crate::backend::r600::sim::trace::result_scalar;
 use crate::backend::r600::sim::world::{World, state};
 use crate::machine::{
     Datum, Environment, Executor, Fault, Group, IndependentThreads, Interface, Interpolation,
-    Invocation, Lane, Layout, State, Thread, ThreadMachine, Vec4, float_lane, local_memory,
+    Invocation, Lane, Layout, NumberModel, State, Thread, ThreadMachine, Vec4, float_lane,
+    local_memory,
 };
 
 const REGISTER_CELLS: usize = 4 * 128;
 
 pub struct Interpreter<'a> {
     program: &'a Program,
+    model: NumberModel,
     layout: Layout,
     targets: Vec<u32>,
 }
 
 impl<'a> Interpreter<'a> {
-    pub fn new(program: &'a Program) -> Self {
-        Self { program, layout: program.layout(), targets: program.flow_targets() }
+    pub fn new(program: &'a Program, model: NumberModel) -> Self {
+        Self { program, model, layout: program.layout(), targets: program.flow_targets() }
     }
 }
 
@@ -38,6 +40,7 @@ impl Executor for Interpreter<'_> {
     fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a> {
         Box::new(IndependentThreads::new(Machine {
             program: self.program,
+            model: self.model,
             targets: &self.targets,
             world: Rc::new(World::new(&self.program.interface, &self.layout, environment)),
             cells: vec![None; REGISTER_CELLS + self.program.values.len()],
@@ -57,6 +60,7 @@ impl Executor for Interpreter<'_> {
 #[derive(Clone)]
 struct Machine<'a> {
     program: &'a Program,
+    model: NumberModel,
     targets: &'a [u32],
     world: Rc<World<'a>>,
     /// The hardware's registers, then the values that have none.
@@ -236,6 +240,11 @@ impl Machine<'_> {
             };
         }
         self.previous = alu::evaluate(self.program.chip, &operations);
+        let rounds =
+            |alu: &&Alu| matches!(alu.op, Opcode::Add | Opcode::MulIeee | Opcode::MulAddIeee);
+        for slot in alus.iter().filter(rounds).map(|alu| usize::from(alu.slot)) {
+            self.previous[slot] = self.model.nudged(self.previous[slot]);
+        }
         let (at, mut state) = (self.at(), State::Ready);
         if alus.iter().any(Alu::pops_queue) {
             self.queue.pop_front();

@@ -1,0 +1,118 @@
+//! Candidates that take statements, directives or single tokens away.
+
+use super::outline::{Outline, Tokens};
+use super::{Edit, cut, put};
+
+/// Single tokens are tried only in a text that is already this short.
+const FEW_TOKENS: usize = 200;
+
+/// Long runs first, and later statements before those that they depend on.
+pub fn remove_statements(outline: &Outline) -> Vec<Edit> {
+    let mut runs: Vec<(usize, Tokens)> = Vec::new();
+    for block in &outline.blocks {
+        let sizes = std::iter::successors(Some(block.len()), |size| Some(size / 2));
+        for size in sizes.take_while(|&size| size > 1).chain([1]) {
+            let chunks = block.rchunks(size).filter(|chunk| chunk.len() == size);
+            runs.extend(chunks.map(|chunk| (size, chunk[0].start..chunk[size - 1].end)));
+        }
+    }
+    runs.sort_by_key(|(size, run)| std::cmp::Reverse((*size, run.end)));
+    runs.into_iter().map(|(_, run)| cut(run)).collect()
+}
+
+/// A branch, loop or block becomes a part of itself. A loop may keep its counter.
+pub fn unwrap_statements(outline: &Outline) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (whole, parts) in outline.compounds.iter().rev() {
+        edits.extend(parts.iter().map(|part| put(whole.clone(), outline.text(part.clone()))));
+        if outline.token(whole.start) == "for" {
+            let first = outline.split(outline.inside(whole.start + 1), ";").swap_remove(0);
+            let [first, body] = [first, parts[0].clone()].map(|part| outline.text(part));
+            edits.push(put(whole.clone(), format!("{first}; {body}")));
+        }
+    }
+    edits
+}
+
+/// A conditional becomes one of its arms, and a macro without parameters its replacement.
+pub fn resolve_directives(outline: &Outline) -> Vec<Edit> {
+    let (mut edits, mut open) = (Vec::new(), Vec::<Vec<usize>>::new());
+    for (at, token) in outline.tokens.iter().enumerate() {
+        if token.starts_with("#if") {
+            open.push(vec![at]);
+        } else if let Some(arms) = open.last_mut().filter(|_| token.starts_with("#el")) {
+            arms.push(at);
+        } else if let Some(mut arms) = open.pop_if(|_| token.starts_with("#endif")) {
+            arms.push(at);
+            let texts = arms.array_windows().map(|&[start, end]| outline.text(start + 1..end));
+            edits.extend(texts.chain([String::new()]).map(|arm| put(arms[0]..at + 1, arm)));
+        } else if let Some(definition) = token.strip_prefix("#define ") {
+            edits.extend(expand(outline, at, definition));
+        }
+    }
+    edits.reverse();
+    edits
+}
+
+/// Nothing if one use lies in another.
+fn expand(outline: &Outline, at: usize, definition: &str) -> Option<Edit> {
+    let tokens = super::tokens::lex(definition);
+    let own = Outline::new(&tokens);
+    let has_parameters = definition[own.token(0).len()..].starts_with('(');
+    let parameters = if has_parameters { own.split(own.inside(1), ",") } else { Vec::new() };
+    let body = if has_parameters { own.after(1) } else { 1 }..tokens.len();
+    let mut edit = cut(at..at + 1);
+    for used in outline.uses(own.token(0), at + 1..outline.tokens.len()) {
+        let arguments = outline.split(outline.inside(used + 1), ",");
+        let word = |at: usize| {
+            let parameter = parameters.iter().position(|it| own.token(it.start) == own.token(at));
+            let argument = parameter.and_then(|index| arguments.get(index));
+            argument.map_or_else(|| own.text(at..at + 1), |it| outline.text(it.clone()))
+        };
+        (edit.last()?.0.end <= used).then_some(())?;
+        let end = if has_parameters { outline.after(used + 1) } else { used + 1 };
+        edit.push((used..end, body.clone().map(word).collect()));
+    }
+    Some(edit)
+}
+
+/// Qualifiers, declarators, arguments, swizzles, and whatever is left of a text that does not parse.
+pub fn remove_tokens(outline: &Outline) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for declaration in &outline.declarations {
+        let list = declaration.name..declaration.statement.end - 1;
+        let declarators = outline.split(list, ",");
+        for [first, second] in declarators.array_windows() {
+            edits.extend([cut(first.start..second.start), cut(first.end..second.end)]);
+        }
+    }
+    if outline.tokens.len() <= FEW_TOKENS {
+        for at in (0..outline.tokens.len()).rev() {
+            let ends = [outline.after(at + 1), outline.after(at)];
+            edits.extend(ends.map(|end| cut(at..end.min(outline.tokens.len()))));
+        }
+    }
+    edits
+}
+
+/// Two declarations of one type become one.
+pub fn join_declarations(outline: &Outline) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (index, second) in outline.declarations.iter().enumerate() {
+        let kind = |start: usize, name: usize| &outline.tokens[start..name];
+        for first in &outline.declarations[..index] {
+            let are_near = first.statement.end == second.statement.start
+                || (first.is_global && second.is_global);
+            if are_near
+                && first.statement.end <= second.statement.start
+                && kind(first.statement.start, first.name)
+                    == kind(second.statement.start, second.name)
+            {
+                let joined = format!(", {}", outline.text(second.name..second.statement.end));
+                let semicolon = first.statement.end - 1..first.statement.end;
+                edits.push([put(semicolon, joined), cut(second.statement.clone())].concat());
+            }
+        }
+    }
+    edits
+}

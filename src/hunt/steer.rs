@@ -17,6 +17,8 @@ const LARGEST_INPUT: f64 = 2048.0;
 const MOST_NUDGES: usize = 48;
 /// Scalars that are aimed at one comparison.
 const MOST_AIMS: u8 = 3;
+/// Pairs of values that are tried together.
+const MOST_PAIRS: usize = 15;
 /// The colours that a texture tries first: alpha tests and colour keys look for them.
 const COLOURS: [f64; 2] = [0.0, 1.0];
 
@@ -126,9 +128,24 @@ impl<'a> Steering<'a> {
             }
         }
         let before = self.probe(case.clone())?;
+        let mut gains = Vec::new();
         for (input, lane) in self.scalars_to_nudge(&inputs, &before, index) {
             self.open_sites(index).first()?;
-            self.follow(&case, index, &before, (&inputs[input], lane));
+            let values = self.follow(&case, index, &before, (&inputs[input], lane));
+            gains.extend(values.into_iter().flatten().map(|value| (input, lane, value)));
+        }
+        // A condition may need several comparisons to go their rare ways at once.
+        let pairs =
+            (0..gains.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
+        let pairs = pairs.take(MOST_PAIRS).map(|pair| pair.map(|it| gains[it]).to_vec());
+        for together in [gains.clone()].into_iter().chain(pairs).filter(|it| it.len() > 1) {
+            self.open_sites(index).first()?;
+            let mut changed = inputs.clone();
+            together
+                .iter()
+                .for_each(|&(input, lane, value)| changed[input].values[lane] = Some(value));
+            let assignments = together.iter().map(|gain| changed[gain.0].assignment());
+            self.probe(assignments.fold(case.clone(), |case, it| with(&case, it)));
         }
         Some(())
     }
@@ -156,14 +173,15 @@ impl<'a> Steering<'a> {
         scalars.into_iter().take(MOST_NUDGES).map(|(_, scalar)| scalar).collect()
     }
 
-    /// Nudges one scalar, and aims it at each open comparison that it moves.
+    /// Nudges one scalar, and aims it at each open comparison that it moves. Gives the values that
+    /// got somewhere new.
     fn follow(
         &mut self,
         case: &Case,
         index: usize,
         before: &Tests,
         (input, lane): (&NamedInput, usize),
-    ) -> Option<()> {
+    ) -> Option<Vec<f64>> {
         let (start, model) = (input.values[lane]?, self.bench.model);
         let settable = |value: f64| match input.scalar {
             Scalar::Float => f64::from(model.round(value as f32)),
@@ -181,7 +199,7 @@ impl<'a> Steering<'a> {
             Scalar::Bool => 1.0 - start,
             _ => start + 1.0,
         });
-        let after = self.probe(at(nudged))?;
+        let (after, mut gains) = (self.probe(at(nudged))?, Vec::new());
         for site in self.open_sites(index) {
             let (Some(before), Some(after)) = (before.get(&site), after.get(&site)) else {
                 continue;
@@ -197,11 +215,12 @@ impl<'a> Steering<'a> {
             for value in [meeting + further, round, meeting, meeting - further] {
                 if self.targets[&site].is_open() {
                     self.probe(at(settable(value)));
+                    gains.extend((!self.targets[&site].is_open()).then(|| settable(value)));
                 }
             }
             self.targets.get_mut(&site)?.aims += 1;
         }
-        Some(())
+        Some(gains)
     }
 }
 

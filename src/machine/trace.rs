@@ -25,7 +25,7 @@ pub struct Trace {
     pub is_cut: bool,
     /// The words that ran, numbered as in [`Spot::Word`].
     pub words_run: BTreeSet<u32>,
-    /// NIR's comparisons and branches, by instruction and lane.
+    /// NIR's comparisons, selects and branches, by instruction and lane.
     pub tests: BTreeMap<(u32, u8), Test>,
 }
 

@@ -1,11 +1,11 @@
-// Shows the fault last-turn-lost. Each turn of the loop adds one octave.
+// Shows the fault last-turn-lost. Squaring twice should give the fourth power.
 precision mediump float;
-varying vec2 uv;
+varying vec4 colour;
 
 void main() {
-    vec2 sum = vec2(0.0);
-    for (int octave = 1; octave <= 3; octave++) {
-        sum += uv / float(octave);
+    vec4 power = colour;
+    for (int turn = 0; turn < 2; turn++) {
+        power *= power;
     }
-    gl_FragColor = vec4(sum, 0.0, 1.0);
+    gl_FragColor = power;
 }

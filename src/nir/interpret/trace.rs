@@ -26,6 +26,12 @@ impl Machine<'_> {
                 self.trace_comparison(trace, value);
                 self.trace_value(trace, thread, value);
             }
+            Op::Alu(Bcsel) => {
+                if let Some(condition) = self.read_scalar(inst.srcs[0]) {
+                    trace.tested((value.as_u32(), 0), condition != 0, [0.0; 2]);
+                }
+                self.trace_value(trace, thread, value);
+            }
             // These make no number, or not yet.
             Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. } | Op::DeclReg { .. } => {}
             Op::LoadParam { .. } | Op::Phi | Op::Tex(_) | Op::Derivative(_) => {}

@@ -7,8 +7,8 @@ use crate::backend::mali_gp::isa::{MEMORY_SLOTS, Opcode, REGISTERS};
 use crate::backend::mali_gp::sim::operations::{compute, compute_function, negated};
 use crate::backend::mali_gp::sim::{deliver_varyings, fetch_attributes, memory_slot, store_slot};
 use crate::machine::{
-    Datum, Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane, NumberModel,
-    Layout, POISON, State, ThreadMachine, Trace, Vec4, float_lane,
+    Datum, Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane,
+    Layout, NumberModel, POISON, State, ThreadMachine, Trace, Vec4, float_lane,
 };
 
 pub struct Interpreter<'a>(pub &'a Program, pub NumberModel);

@@ -1,13 +1,21 @@
 //! The page's programs: what may be in one, and how one becomes a request.
 
-use slotscope_view::Program;
 use slotscope_view::debug::Fault;
 use slotscope_view::message::{Catalog, Choice, TargetInfo};
+use slotscope_view::{Program, Source};
 
 use super::tabs::Tabs;
 use crate::driver::{InputKind, Request, Target, disabled_passes};
 use crate::source::Stage;
 use crate::trace::{Heuristic, PlantedFault, Settings};
+
+fn fault(fault: PlantedFault) -> Fault {
+    let info = fault.info();
+    let stage = Stage::from_file_name(info.example_path).unwrap_or(Stage::Fragment).short_name();
+    let example = Source { stage: stage.into(), text: info.example.into() };
+    let [name, pass, description] = [info.name, info.pass, info.description].map(String::from);
+    Fault { name, pass, description, example }
+}
 
 pub fn catalog() -> Catalog {
     let choice = |name: &str, label: &str| Choice { name: name.into(), label: label.into() };

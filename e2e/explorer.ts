@@ -73,7 +73,7 @@ export class Explorer {
   }
 
   async setTarget(target: string): Promise<void> {
-    await this.page.getByLabel("Target").selectOption(target);
+    await this.page.getByLabel("Target", { exact: true }).selectOption(target);
     await this.settled();
   }
 

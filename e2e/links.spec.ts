@@ -1,11 +1,10 @@
-import { deflateSync } from "node:zlib";
+import { fragment } from "./address.js";
 import { slotscope } from "./command.js";
 import { expect, type Explorer, test } from "./explorer.js";
 import { OTHER, TWO_JOBS } from "./shaders.js";
 
 const decode = (link: string) =>
   JSON.parse(slotscope(["link", "--decode", link]).toString()) as object;
-const encode = (state: object) => `#v1.${deflateSync(JSON.stringify(state)).toString("base64url")}`;
 
 async function view(explorer: Explorer) {
   await explorer.page.mouse.move(0, 0);
@@ -82,7 +81,7 @@ test("a link from another compiler says so, and opens at the nearest", async ({ 
     selection: { span: { stage: "fs", start, end: start + "floor(a)".length }, origin: 1 << 30 },
     lesson: "not yet invented",
   };
-  await explorer.visit(explorer.site + encode(state));
+  await explorer.visit(explorer.site + fragment(state));
   await expect(explorer.notice).toContainText("Slotscope 0.0.1");
   await expect(explorer.notice).toContainText("retired no longer exists");
   await expect(explorer.notice).toContainText("selection no longer exists");
@@ -94,7 +93,7 @@ test("text in a link stays text", async ({ explorer, page }) => {
   const markup = "<b id=injected>bold</b>";
   const sources = [{ stage: "fs", text: `#error ${markup}` }];
   await explorer.visit(
-    explorer.site + encode({ title: markup, program: { target: markup, sources } }),
+    explorer.site + fragment({ title: markup, program: { target: markup, sources } }),
   );
   await expect(explorer.notice).toContainText(markup);
   await expect(explorer.pane("problems")).toContainText("injected");

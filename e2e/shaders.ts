@@ -29,3 +29,16 @@ void main() {
 ${"    x = fract(x * x.yzwx + k);\n".repeat(300)}    gl_FragColor = floor(x * 8.0);
 }
 `;
+
+export const LOOP = `#version 100
+precision mediump float;
+uniform float limit;
+varying vec4 a;
+void main() {
+    vec4 x = floor(a);
+    for (float i = 0.0; i < limit; i += 1.0) {
+        x = fract(x * x.yzwx);
+    }
+    gl_FragColor = sqrt(x.x) - x;
+}
+`;

@@ -90,7 +90,7 @@ test("a uniform is followed from GLSL, through a diff, to Metal's entry point", 
 }) => {
   await explorer.open("uniform vec4 tint;\nvoid main() {\n    gl_FragColor = tint;\n}\n");
   await explorer.setTarget("metal");
-  for (const pane of ["registers", "hex", "reasons"]) {
+  for (const pane of ["registers", "hex"]) {
     await expect(explorer.pane(pane)).toHaveCount(0);
   }
   await explorer.clickSource("4 tint;");

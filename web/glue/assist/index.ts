@@ -83,7 +83,7 @@ const theme = EditorView.theme({
   ".cm-tooltip.cm-completionInfo": { padding: "5px 9px" },
   ".signature": { display: "grid", gap: "2px", padding: "5px 9px", maxWidth: "460px" },
   ".signature code": { fontFamily: "var(--mono)", fontSize: "var(--small)" },
-  ".signature b": { color: "var(--accent)", textDecoration: "underline" },
+  ".signature b": { color: "var(--accent)" },
   ".signature small": { color: "var(--text-soft)", fontSize: "var(--small)" },
 });
 

@@ -63,7 +63,10 @@ pub fn heading(first: &'static str) -> Html {
 pub fn cells(measure: Option<&Measure>) -> Html {
     match measure {
         Some(Measure { stats: None, error: Some(error), .. }) => html! {
-            <td colspan="6" class="refused bad" data-help={error.clone()}><span>{error.replace('`', "")}</span></td>
+            <td colspan="6" class="remark bad" data-help={error.clone()}>{error.replace('`', "")}</td>
+        },
+        Some(Measure { stats: Some(stats), error: None, .. }) if stats.size().is_none() => html! {
+            <td colspan="6" class="remark none">{"compiles, to source text"}</td>
         },
         _ => COLUMNS.iter().map(|column| cell(column, measure)).collect(),
     }

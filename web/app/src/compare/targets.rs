@@ -19,16 +19,20 @@ pub fn of(session: &Session) -> impl Iterator<Item = &Choice> {
         .map(|target| &target.choice)
 }
 
+/// The text has errors that no target gets past, so the last figures stay.
+pub fn is_stale(session: &Session) -> bool {
+    session.results.overview.as_ref().is_none_or(|overview| overview.stale)
+}
+
 fn draw(page: &Page) -> Contents {
     let (session, state) = (page.session, &page.session.state);
-    if session.results.outcome.is_none()
-        || state.program.sources.iter().all(|it| it.text.trim().is_empty())
-    {
+    if session.results.overview.is_none() {
         return Contents { body: output::why_empty(page), ..Contents::default() };
     }
     let (program, stage, done) = &session.compare.measured;
     let is_done =
         (program, stage) == (&state.program, &state.stage) && done.len() == of(session).count();
+    let stale = is_stale(session);
     let row = |Choice { name, label }: &Choice| {
         let measure = session.compare.targets.get(name);
         // A target that stops before any code has nothing to count.
@@ -50,7 +54,7 @@ fn draw(page: &Page) -> Contents {
         }
     };
     let body = html! {
-        <div class="prose tabular" tabindex="0" aria-busy={(!is_done).to_string()}>
+        <div class={classes!("prose", "tabular", stale.then_some("stale"))} tabindex="0" aria-busy={(!is_done && !stale).to_string()}>
             <table class="measures">{table::heading("Target")}<tbody>{for of(session).map(row)}</tbody></table>
         </div>
     };

@@ -40,7 +40,12 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
 
     {
         let (viewport, sheet) = (viewport.clone(), sheet.clone());
-        use_effect_with((), move |()| viewport.scroll_to(sheet.first_of_interest()));
+        use_effect_with((), move |()| {
+            viewport.scroll_to(sheet.first_of_interest());
+            if let Some(element) = viewport.node.cast::<Element>() {
+                element.set_scroll_left(sheet.middle_of_interest() as i32 - element.client_width() / 2);
+            }
+        });
     }
     {
         let (viewport, sheet, must_pan) = (viewport.clone(), sheet.clone(), must_pan.clone());

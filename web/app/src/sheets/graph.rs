@@ -79,6 +79,10 @@ impl Sheet for GraphSheet {
         self.lines(row).map(|(_, line)| line.text.as_str()).collect::<Vec<_>>().join("\n")
     }
 
+    fn middle_of_interest(&self) -> f64 {
+        self.graph.nodes.first().map_or(0.0, |it| SIDE_MARGIN + f64::from(it.left + it.width / 2.0))
+    }
+
     fn file(&self) -> (&'static str, String) {
         ("dot", self.graph.text())
     }

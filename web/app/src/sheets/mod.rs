@@ -60,6 +60,11 @@ pub trait Sheet {
         0
     }
 
+    /// How far across the sheet the middle of the pane should start, in pixels.
+    fn middle_of_interest(&self) -> f64 {
+        0.0
+    }
+
     /// Stays above the rows.
     fn header(&self, _: &Frame) -> Html {
         Html::default()

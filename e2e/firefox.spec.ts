@@ -1,0 +1,56 @@
+// Playwright cannot drive a stock Firefox, so this test uses Puppeteer.
+
+import { launch } from "puppeteer-core";
+import { fragment, program } from "./address.js";
+import { expect, test } from "./explorer.js";
+import { LOOP } from "./shaders.js";
+
+test("Firefox opens a link, compiles an edit, checks it and draws every mode", async ({ site }) => {
+  test.slow();
+  const browser = await launch({
+    browser: "firefox",
+    executablePath: process.env.FIREFOX,
+    defaultViewport: { width: 1280, height: 720 },
+    extraPrefsFirefox: {
+      "network.dns.disabled": true,
+      "network.captive-portal-service.enabled": false,
+      "network.connectivity-service.enabled": false,
+    },
+  });
+  try {
+    const [page, faults] = [await browser.newPage(), [] as string[]];
+    page.on("pageerror", (error) => faults.push(String(error)));
+    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+    const shows = (selector: string, text: string) =>
+      expect
+        .poll(() => page.$$eval(selector, (all) => all.map((it) => it.textContent).join()), {
+          timeout: 90_000,
+        })
+        .toContain(text);
+
+    await page.goto(site + fragment({ program: program(LOOP) }));
+    await shows("[data-pane=schedule] .cell", "floor");
+    await page.click("[data-pane=schedule] .sheet .cell:not(.constant)");
+    await shows("[data-pane=reasons] h3", "Word 0");
+
+    await page.keyboard.press("e");
+    await page.keyboard.type("#define floor ceil\n");
+    await shows("[data-pane=problems]", "#version");
+    await page.keyboard.press("ArrowUp");
+    await page.keyboard.type("#version 100\n");
+    await page.keyboard.press("ArrowDown");
+    await page.keyboard.type("//");
+    await shows("[data-pane=schedule] .cell", "ceil");
+    await shows("header .status", "checked");
+
+    for (const [index, mode] of ["Tune", "Compare", "Debug", "Learn"].entries()) {
+      await page.click(`.modes button:nth-child(${index + 2})`);
+      await shows(".modes [aria-pressed=true]", mode);
+      await page.waitForSelector("main[aria-busy=false] .pane");
+    }
+    await page.waitForFunction(() => navigator.serviceWorker.controller, { timeout: 90_000 });
+    expect(faults).toEqual([]);
+  } finally {
+    await browser.close();
+  }
+});

@@ -2,6 +2,7 @@
 // content policy, fails every test: see explorer.ts.
 
 import { fragment, program } from "./address.js";
+import { serve } from "./command.js";
 import { expect, type Explorer, test } from "./explorer.js";
 import { OTHER } from "./shaders.js";
 
@@ -71,12 +72,10 @@ test("markup in a file's name and in its errors stays text, also as a draft", as
 test("the content policy refuses another origin before any request is made", async ({
   explorer,
   page,
-  site,
   faults,
 }) => {
   await explorer.visit();
-  // The tests' own server, under a name that makes it another origin.
-  const other = `${site.replace("127.0.0.1", "localhost")}icon.svg`;
+  const second = await serve();
   const refused = await page.evaluate(async (address) => {
     const directives: string[] = [];
     addEventListener("securitypolicyviolation", (it) => directives.push(it.effectiveDirective));
@@ -87,7 +86,8 @@ test("the content policy refuses another origin before any request is made", asy
     await import(address).catch(() => undefined);
     await new Promise((resolve) => setTimeout(resolve, 100));
     return directives;
-  }, other);
+  }, `${second.address}icon.svg`);
+  second.stop();
   expect(refused).toEqual(["connect-src", "img-src", "script-src-elem"]);
   faults.length = 0;
 });

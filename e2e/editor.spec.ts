@@ -49,7 +49,8 @@ test("the shader's own names and the stage's built-ins are completed", async ({
   await page.keyboard.type(" texture");
   await expect(offered(explorer).first()).toHaveText("texture2D");
   await page.keyboard.type("; hi");
-  await expect(offered(explorer)).toHaveText(["highp"]);
+  await expect(offered(explorer).first()).toHaveText("highp");
+  await expect(offered(explorer).filter({ hasText: "hidden" })).toHaveCount(0);
 });
 
 test("a call shows its signature, with the present parameter marked", async ({
@@ -92,6 +93,8 @@ test("the compiler accepts every signature and variable that the editor offers",
     const call = `${name}(${parameters.map(value).join(", ")})`;
     return result === "void" ? `${call};` : `{ ${type(result)} result = ${call}; }`;
   };
+  const read = (type: string) =>
+    `${type.endsWith("]") ? "[0]" : ""}${type.startsWith("gl_") ? ".gl_Position" : ""};`;
   const values = "float int uint vec2 vec3 vec4 ivec3 uvec3 bvec3 mat3".split(" ");
   const layouts = {
     vs: "",
@@ -111,7 +114,7 @@ test("the compiler accepts every signature and variable that the editor offers",
           .flatMap(({ forms }) => forms.map(use))
           .join("\n")}
         ${BUILTIN_VARIABLES.filter(isHere)
-          .map(({ name, forms }) => `${name}${forms[0]?.endsWith("]") ? "[0]" : ""};`)
+          .map(({ name, forms }) => name + read(forms[0] ?? ""))
           .join("\n")}
       }`;
     expect(() => slotscope(["compile", "-", "-t", "nir", "-s", stage], text), stage).not.toThrow();

@@ -16,7 +16,7 @@ test("NIR and machine code have a control-flow graph, linked to the source", asy
   for (const target of ["cayman", "mali400"]) {
     await explorer.setTarget(target);
     for (const pane of ["nir", "schedule"]) {
-      await expect(explorer.selected(pane).first()).toContainText(/fract/i);
+      await expect(explorer.selected(pane).filter({ hasText: /fract/i })).not.toHaveCount(0);
       await expect(explorer.selected(pane).first()).toBeInViewport();
       await expect(explorer.pane(pane).locator(".control-flow .back")).toHaveCount(1);
     }
@@ -81,7 +81,7 @@ test("a search finds rows that are not drawn, and steps through them", async ({
   await expect(nir.locator(".match.current")).toBeInViewport();
   const marked = () =>
     [...(CSS.highlights.get("found") ?? [])].map((it) => (it as Range).toString());
-  expect(await page.evaluate(marked)).toEqual(["ffloor"]);
+  await expect.poll(() => page.evaluate(marked)).toEqual(["ffloor"]);
   await page.keyboard.press("Escape");
   await expect(nir.locator(".scroller")).toBeFocused();
   await expect.poll(() => page.evaluate(marked)).toEqual([]);

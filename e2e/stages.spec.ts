@@ -21,7 +21,7 @@ test("tessellation and geometry stages are added, and each shows its own code", 
 }) => {
   await explorer.open("#version 400\nin vec4 p;\nvoid main() { gl_Position = p; }", "cayman", "vs");
   for (const [stage, text] of Object.entries(STAGES)) {
-    await page.getByLabel("Add a stage").selectOption(stage);
+    await explorer.pane("source").getByLabel("Add a stage").selectOption(stage);
     await explorer.editor.click();
     await page.keyboard.insertText(`#version 400\n${text}`);
     await expect(explorer.editor).toContainText("main");

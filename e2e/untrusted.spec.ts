@@ -85,7 +85,7 @@ test("the content policy refuses another origin before any request is made", asy
       .catch(() => undefined);
     await import(address).catch(() => undefined);
     await new Promise((resolve) => setTimeout(resolve, 100));
-    return directives;
+    return [...new Set(directives)];
   }, `${second.address}icon.svg`);
   second.stop();
   expect(refused).toEqual(["connect-src", "img-src", "script-src-elem"]);

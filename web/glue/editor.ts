@@ -123,7 +123,7 @@ export class Editor {
       placeholder("Type or paste GLSL here, or drop a file."),
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, indentWithTab]),
       keymap.of([{ key: "F8", run: nextDiagnostic }]),
-      EditorView.contentAttributes.of({ "aria-label": "Shader source" }),
+      EditorView.contentAttributes.of({ "aria-label": "Shader source", tabindex: "0" }),
       EditorView.updateListener.of((update) => {
         this.updated(update);
       }),

@@ -51,6 +51,8 @@ pub struct App {
     checker: Checker,
     jobs: Jobs,
     editor: Shared<Editor>,
+    /// Made once, so that a pane whose contents are the same is not drawn again.
+    act: Callback<Action>,
     examples: Vec<Example>,
     store: Store,
     /// The state as it was when the pause began, and whether it had been compiled.
@@ -73,6 +75,7 @@ impl Component for App {
             checker: Checker::new(link.callback(Message::Checker)),
             jobs: Jobs::new(link.callback(Message::Job)),
             editor: Shared::new(Editor::create(link.callback(Message::Editor))),
+            act: link.callback(Message::Act),
             examples: Vec::new(),
             store: Store::default(),
             settling: Default::default(),
@@ -94,8 +97,16 @@ impl Component for App {
     }
 
     fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
+        let saves_at_once = matches!(
+            &message,
+            Message::Editor(EditorEvent::Edited(text)) if text.len() <= SMALL_SOURCE_BYTES
+        );
         let changed = self.handle(context.link(), message);
         self.advance(context.link());
+        // The worker compiles meanwhile.
+        if saves_at_once {
+            self.save();
+        }
         changed
     }
 
@@ -106,7 +117,7 @@ impl Component for App {
             editor: &self.editor,
             examples: &self.examples,
             store: &self.store,
-            act: context.link().callback(Message::Act),
+            act: self.act.clone(),
             app: context.link(),
         })
     }
@@ -173,13 +184,7 @@ impl App {
 
     fn act(&mut self, action: Action) -> bool {
         self.touched |= !matches!(action, Action::Point(_));
-        let saves_at_once =
-            matches!(&action, Action::Edit(text) if text.len() <= SMALL_SOURCE_BYTES);
-        let changed = self.session.act(action);
-        if saves_at_once {
-            self.save();
-        }
-        changed
+        self.session.act(action)
     }
 
     fn action_of(&self, event: EditorEvent) -> Action {
@@ -215,11 +220,12 @@ impl App {
 
     fn save(&mut self) {
         if self.session.document > 0 && self.store.save(&self.session.state).is_err() {
-            self.session.notify(
-                "This browser's storage is full or blocked, so your work is kept only in the \
-                 address bar. Bookmark it, or delete some drafts."
-                    .into(),
-            );
+            let advice = if store::address_of(&self.session.state).len() <= store::MAX_ADDRESS_BYTES {
+                "so your work is kept only in the address bar. Bookmark it, or delete some drafts"
+            } else {
+                "and your work is too long for the address bar. Download it from the source's menu"
+            };
+            self.session.notify(format!("This browser's storage is full or blocked, {advice}."));
         }
     }
 

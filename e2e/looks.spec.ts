@@ -112,7 +112,7 @@ test("menus, graphs, diffs and errors are accessible in both themes", async ({
 
 test("the header and its menus fit at every width", async ({ explorer, page }) => {
   await explorer.visit();
-  for (const width of [320, 390, 600, 820, 821, 900, 1024, 1200, 1201, 1420, 1421]) {
+  for (const width of [320, 390, 600, 820, 821, 1020, 1021, 1200, 1201, 1420, 1421]) {
     await page.setViewportSize({ width, height: 800 });
     await rest(page);
     expect.soft(await overflows(page), `${width}`).toEqual([]);

@@ -14,7 +14,7 @@ const CURRENT: &str = "slotscope.v1.current";
 const DRAFT: &str = "slotscope.v1.draft.";
 const EMBED: &str = "?embed";
 /// Browsers refuse addresses that are much longer.
-const MAX_ADDRESS_BYTES: usize = 1_000_000;
+pub const MAX_ADDRESS_BYTES: usize = 1_000_000;
 
 #[derive(Clone, PartialEq)]
 pub struct Draft {

@@ -77,7 +77,11 @@ impl<'a> Expectation<'a> {
             let Some(values) = values else { continue };
             let is_fragment = source.interface().stage == Stage::Fragment;
             // A position cannot be recovered if w is so near 0 that Mali clamps its reciprocal.
-            let w = values.get(&("gl_Position".into(), 3)).copied().flatten();
+            let w = source
+                .outputs
+                .iter()
+                .find(|it| (it.location, it.component) == (varying::POSITION, 3));
+            let w = w.and_then(|port| values[&key(port)]);
             let is_position_lost = w.is_none_or(|w| !(1e-4..1e30).contains(&w.abs()));
             for port in source.outputs.iter().filter(|port| wanted.contains(&key(port))) {
                 let Some(value) = values[&key(port)] else { continue };

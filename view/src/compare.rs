@@ -25,6 +25,7 @@ impl State {
         let mut baseline = self.baseline.clone()?;
         if baseline.sources.is_empty() {
             baseline.sources.clone_from(&open.sources);
+            baseline.options.log_shader = open.options.log_shader;
         }
         Some(baseline)
     }

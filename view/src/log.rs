@@ -45,12 +45,11 @@ impl LogInfo {
 }
 
 impl ImportedStage {
-    /// The same view of a log that is cut down to this stage.
-    pub fn trim(&self, state: &State) -> State {
+    /// The same view of a log that is cut down to this stage. Its text is kept under `holder`.
+    pub fn trim(&self, state: &State, holder: &str) -> State {
         let mut state = state.clone();
-        let mut texts = state.program.sources.iter_mut().filter(|it| !it.text.trim().is_empty());
-        let (Some(source), None, false) = (texts.next(), texts.next(), self.needed.is_empty())
-        else {
+        state.program.sources.retain(|source| source.stage == holder);
+        let ([source], false) = (&mut state.program.sources[..], self.needed.is_empty()) else {
             return state;
         };
         let units: Vec<u16> = source.text.encode_utf16().collect();
@@ -92,7 +91,8 @@ mod tests {
         state.program.set_text("fs", "🎨 page\nnir\nnoise\nthe word\nmore".into());
         state.program.options.log_shader = Some(7);
         let needed = vec![(8, 11), (18, 26)];
-        let trimmed = ImportedStage { needed, first_origin: 40, ..Default::default() }.trim(&state);
+        let trimmed =
+            ImportedStage { needed, first_origin: 40, ..Default::default() }.trim(&state, "fs");
         assert_eq!(trimmed.program.text("fs"), "nir\nthe word\n");
         assert_eq!(trimmed.selection, selection(8, 10));
         assert_eq!(trimmed.program.options.log_shader, None);

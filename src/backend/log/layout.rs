@@ -11,7 +11,7 @@ pub fn index<'a>(line: &'a Line, key: &str) -> Option<&'a str> {
     line.text.split([' ', '(', ')', ',']).find_map(|it| it.strip_prefix(key)?.strip_prefix('='))
 }
 
-/// The driver's number for each location that the NIR's loads, or its stores, can reach.
+/// The driver's number for each location that the NIR declares, or that its loads or stores can reach.
 pub fn bases(lines: &[Line], direction: Direction) -> BTreeMap<Location, u32> {
     let access = |line: &Line| {
         let is_store = line.text.contains("store_");
@@ -21,7 +21,15 @@ pub fn bases(lines: &[Line], direction: Direction) -> BTreeMap<Location, u32> {
         let slots = (0..slots.into()).map(move |it| (location.plus(it), u32::from(base) + it));
         (is_store == (direction == Direction::Output)).then_some(slots)
     };
-    lines.iter().filter_map(access).flatten().collect()
+    let declaration = |line: &Line| {
+        let mode = if direction == Direction::Input { "shader_in " } else { "shader_out " };
+        let (_, place) =
+            line.text.strip_prefix("decl_var ")?.split_once(mode)?.1.split_once(" (")?;
+        let mut items = place.split(", ");
+        let location = nir::read::location(items.next()?.split('.').next()?).ok()?;
+        Some((location, items.next()?.parse::<u16>().ok()?.into()))
+    };
+    lines.iter().filter_map(declaration).chain(lines.iter().filter_map(access).flatten()).collect()
 }
 
 /// The same for a whole shader. A location that no instruction names takes its rank.

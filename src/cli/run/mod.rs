@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use self::picture::PictureOptions;
 use super::options::{CompilerOptions, TargetOption, find_pass, record_after};
-use super::{Error, Outcome, Status, output};
+use super::{Error, Outcome, Status, output, shaders};
 use crate::driver::{self, Compilation, CompiledStage, Target};
 use crate::exec::invoke::{
     Assignment, Assignments, Outputs, Subject, Values, format_values, plain_resources,
@@ -53,6 +53,8 @@ pub fn main(arguments: Arguments) -> Outcome {
         return Ok(output::status_of(&compilation));
     }
     options.check_selection(compilation.stages.iter().map(|compiled| compiled.stage))?;
+    output::remark(&shaders::notes(&compilation, &options));
+    let set = shaders::with_varying_names(&compilation, &set);
     let assignments = Assignments(&set);
     check_names(&compilation, assignments)?;
 
@@ -65,6 +67,15 @@ pub fn main(arguments: Arguments) -> Outcome {
         compilation.stages.iter().filter(|it| options.stage.is_none_or(|last| it.stage <= last))
     {
         let stage = compiled.stage;
+        if let Some(lack) = compiled.imported.as_ref().and_then(|imported| imported.lack) {
+            if options.selects(stage) {
+                return Err(Error::input(format!(
+                    "the {} shader cannot run: {lack}",
+                    stage.name()
+                )));
+            }
+            continue;
+        }
         let Some(subject) = subject(&compilation, compiled, target, after.as_deref()) else {
             continue;
         };
@@ -107,7 +118,12 @@ pub fn check_names(compilation: &Compilation, assignments: Assignments) -> Resul
     let Some(first) = subjects.first() else { return Ok(()) };
     let is_input =
         |name: &str| subjects.iter().flat_map(|it| &it.inputs).any(|port| *port.name == *name);
-    for name in assignments.unused(&first.interface().uniforms, is_input) {
+    // The stages of a log each have their own uniforms.
+    let is_unused = |name: &String, subject: &Subject| {
+        assignments.unused(&subject.interface().uniforms, is_input).contains(name)
+    };
+    let unused = assignments.unused(&first.interface().uniforms, is_input).into_iter();
+    for name in unused.filter(|name| subjects.iter().all(|subject| is_unused(name, subject))) {
         let is_separator = |c: char| !c.is_ascii_alphanumeric() && c != '_';
         let mut words =
             compilation.sources.iter().flat_map(|(_, file)| file.text.split(is_separator));

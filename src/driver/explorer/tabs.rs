@@ -4,6 +4,7 @@
 use slotscope_view::message::{File, TakenFor};
 use slotscope_view::{Program, Source};
 
+use crate::driver::log::Log;
 use crate::driver::{InputFile, InputKind, Reading, input, readers};
 use crate::glsl::clues;
 use crate::source::{Stage, decode_text};
@@ -55,9 +56,9 @@ fn stands_alone(text: &str, tab: Stage, said: Option<InputKind>) -> Option<Stage
         Some(kind) if kind.is_glsl() => Some(tab),
         _ => {
             let (reader, stages) = readers::recognise(text, said)?;
-            // Bare words are of whichever stage they are said to be.
-            let is_whole = reader.kind == InputKind::Log || stages != [tab];
-            (is_whole && reader.kind != InputKind::Hex).then_some(tab)
+            // Finished code links with nothing.
+            let is_code = reader.kind == InputKind::Hex || Log::of(text).is_some();
+            (is_code || stages != [tab]).then_some(tab)
         }
     }
 }

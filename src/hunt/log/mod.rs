@@ -186,9 +186,10 @@ impl Inquiry<'_> {
         let plural = if groups.len() == 1 { "" } else { "s" };
         let groups = (!groups.is_empty()).then(|| format!("group{plural} {}", ranges(&groups)));
         let feeders: Vec<_> = groups.into_iter().chain(others).collect();
-        let feeders = if feeders.is_empty() { "no other word".into() } else { feeders.join("; ") };
+        let feeders =
+            if feeders.is_empty() { "no other word".into() } else { feeders.join(" and ") };
         let story = format!(
-            "is the last on the way, and the log links no word to its NIR. Fed by: {feeders}"
+            "delivers the wrong result. The log links no word to its NIR; this one is fed by {feeders}"
         );
         Some(self.culprit(last, story))
     }

@@ -33,6 +33,8 @@ pub struct Declaration {
     pub row_major: bool,
     /// The lanes of its slot that an input or output has.
     pub components: Vec<u8>,
+    /// The driver's number for an input or output.
+    pub base: Option<u32>,
     pub initial: Option<Vec<u32>>,
     /// The text has not yet given it a slot.
     pub is_unplaced: bool,
@@ -213,6 +215,7 @@ impl Reader<'_> {
             in_block: has("ubo"),
             row_major: has("row_major"),
             components: Vec::new(),
+            base: None,
             initial: initial.map(|text| initial_values(text, scalar)).transpose()?,
             is_unplaced: true,
         };
@@ -238,6 +241,7 @@ impl Reader<'_> {
         }
         let (name, letters) = name.split_once('.').unwrap_or((name, "xyzw"));
         declaration.components = lanes(letters)?;
+        declaration.base = integer(slot);
         declaration.is_unplaced = matches!(name, "UNKNOWN" | "~0");
         if !declaration.is_unplaced {
             variable.location = location(name)?.0.into();

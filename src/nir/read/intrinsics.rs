@@ -441,7 +441,15 @@ impl Reader<'_> {
     ) -> Parsed<Src> {
         self.only_in(&[Stage::Vertex, Stage::TessEval, Stage::Fragment])?;
         let (stage, width) = (self.stage(), intrinsic.width);
-        let io = intrinsic.io(width)?;
+        let mut io = intrinsic.io(width)?;
+        // Lima goes by `base`, so nothing notices when one of Mesa's passes leaves the location at 0.
+        if self.dialect == Dialect::Floats && stage == Stage::Fragment && io.location == Location(0)
+        {
+            let base = Some(intrinsic.number("base")?);
+            let mut inputs = self.declared.list.iter().filter(|it| it.variable.mode == Mode::Input);
+            let declared = inputs.find(|declaration| declaration.base == base);
+            io.location = declared.map_or(io.location, |it| Location(it.variable.location as u16));
+        }
         if let Some(value) = rasteriser_input(stage, io.location) {
             return self.system_value(value, io.component, width);
         }

@@ -56,7 +56,7 @@ fn measure(compilation: Option<&Compilation>, stage: Stage) -> Measure {
     Measure {
         stats: compiled.code().map(|code| code.stats()),
         error: error.map(|diagnostic| diagnostic.message.clone()),
-        author: None,
+        author: compiled.imported.as_ref().map(|imported| imported.author.label().into()),
     }
 }
 

@@ -28,6 +28,7 @@ pub fn flags(options: &Options) -> Vec<String> {
     flags.extend(options.one_per_word.then(|| "--one-per-word".into()));
     flags.extend(options.unoptimised.then(|| "--unoptimised".into()));
     flags.extend(options.taken_for.iter().map(named("as")));
+    flags.extend(options.log_shader.map(|number| format!("--shader {number}")));
     flags.extend(options.fault.iter().map(named("fault")));
     flags
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::PixelProcessor;
 use super::isa::{self, Access, Decoded, Operation, Unit};
-use super::sim::STACK_SIZE;
+use super::sim::{ROWS_REVERSED, STACK_SIZE};
 use crate::backend::log::{
     Line, LogFormat, LoggedShader, Nodes, Printout, Sections, hex_word, layout, section, sections,
 };
@@ -151,6 +151,8 @@ fn data_layout(shader: &LoggedShader, outputs: &[Line], program: &[Decoded]) -> 
         uniforms: layout::float_uniforms(&interface.uniforms),
         inputs: layout::bind(&interface.inputs, |location| varyings.get(&location).copied()),
         outputs: layout::bind(&interface.outputs, output_register),
-        state: [(STACK_SIZE.to_owned(), depths.max().unwrap_or(0).div_ceil(4))].into(),
+        state: [(STACK_SIZE, depths.max().unwrap_or(0).div_ceil(4)), (ROWS_REVERSED, 1)]
+            .map(|(key, value)| (key.to_owned(), value))
+            .into(),
     }
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use self::semantics::{Number, UNWRITTEN, Vector};
 use super::isa::{
-    self, Access, Address, Alu, Decoded, Lanes, Operand, Operation, Texture, Unit, Varying,
+    self, Access, Address, Alu, Decoded, Lanes, Opcode, Operand, Operation, Texture, Unit, Varying,
     VaryingInput,
 };
 use crate::machine::{
@@ -18,6 +18,8 @@ use crate::machine::{
 
 /// The key in [`Layout::state`] of the stack's size, in slots of four values.
 pub const STACK_SIZE: &str = "stack_size";
+/// A key that is present if the driver has the rows of a quad run against GL's, as Lima does.
+pub const ROWS_REVERSED: &str = "rows_reversed";
 
 /// An output binding's slot is the general register that holds it when the thread stops.
 pub struct Simulator<'a> {
@@ -296,10 +298,14 @@ impl Processor<'_> {
             (true, Unit::VectorAdd) => forwarded(&self.flight.vector_product),
             (true, _) => forwarded(&[self.flight.scalar_product; 4]),
         };
-        let operands = [a, self.read(&alu.b)];
+        let mut operands = [a, self.read(&alu.b)];
         let result = match answer {
             Some(difference) => difference,
             None if opcode.is_derivative() => {
+                if opcode == Opcode::Ddy && self.simulator.layout.state.contains_key(ROWS_REVERSED)
+                {
+                    operands.reverse();
+                }
                 return Ok(Some(semantics::derivative(at * 16 + unit as u32, opcode, operands)));
             }
             None => {

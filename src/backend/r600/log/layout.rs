@@ -54,15 +54,15 @@ pub fn data_layout(shader: &LoggedShader, settings: &[Line]) -> (Layout, Vec<Loc
         let size = slots(shader, Direction::Output).into_values().max().map_or(0, |last| last + 1);
         layout.state.insert(state::RING_VERTEX.into(), size);
     }
-    let lines = || shader.lines.iter();
-    if interface.stage == Stage::TessControl || interface.next_stage == Some(Stage::TessControl) {
-        let writes_local_memory = lines().any(|line| line.text.contains("store_local_shared"));
-        if writes_local_memory || interface.stage == Stage::TessControl {
-            return (layout, Vec::new());
-        }
+    let mentions = |text| shader.lines.iter().any(|line| line.text.contains(text));
+    if interface.stage == Stage::TessControl && !mentions("store_tf") {
+        // Its NIR leaves the levels in local memory, where the tessellator does not look.
+        return (layout, vec![varying::TESS_LEVEL_OUTER, varying::TESS_LEVEL_INNER]);
     }
-    let feeds_ring = lines().any(|line| line.text.contains("MEM_RING"));
-    if feeds_ring && interface.stage != Stage::Geometry {
+    if interface.stage == Stage::TessControl || mentions("store_local_shared") {
+        return (layout, Vec::new());
+    }
+    if mentions("MEM_RING") && interface.stage != Stage::Geometry {
         let mut ring = bases(shader.consumer, Direction::Input);
         if shader.consumer.is_empty() {
             ring = slots(shader, Direction::Output);

@@ -45,8 +45,6 @@ pub struct Imported {
     pub is_whole: bool,
     /// Why the words cannot be run against the NIR.
     pub lack: Option<&'static str>,
-    /// The line of each instruction.
-    pub word_lines: BTreeMap<u32, Span>,
     /// The text that gives this stage again, with the same origins from `first_origin` on.
     pub needed: Vec<Span>,
     pub first_origin: OriginId,
@@ -170,7 +168,6 @@ impl Default for Imported {
             values: BTreeMap::new(),
             is_whole: true,
             lack: Some("there is no NIR to say what the words should compute"),
-            word_lines: BTreeMap::new(),
             needed: Vec::new(),
             first_origin: 0,
         }
@@ -256,8 +253,7 @@ pub fn import_words(
         }
     }
     let values = links.into_iter().filter_map(|(site, link)| Some((site, link.value?))).collect();
-    let imported =
-        Some(Imported { values, is_whole: found.is_whole, word_lines, needed, ..imported });
+    let imported = Some(Imported { values, is_whole: found.is_whole, needed, ..imported });
     Ok(CompiledStage { stage, product: code.map(Product::Code), succeeded: true, imported })
 }
 

@@ -154,7 +154,7 @@ fn without_links_the_words_that_feed_the_wrong_output_are_listed() {
     // Only z is multiplied by the wrong lane, and it needs only the second interpolation.
     let culprit = culprit(&R600.replace("011008FE", "001008FE"));
     assert!(culprit.starts_with("the EXPORT_DONE at 0002"), "{culprit}");
-    assert!(culprit.ends_with("Fed by: groups 2-4"), "{culprit}");
+    assert!(culprit.ends_with("fed by groups 2-4"), "{culprit}");
 }
 
 #[test]

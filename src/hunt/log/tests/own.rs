@@ -57,8 +57,8 @@ fn a_fault_in_a_back_end_is_blamed_on_a_word_of_the_log() {
         (PpLostClamp, Target::Mali400, &["the instruction at offset", "but the NIR has"]),
         (GpLostNegation, Target::Mali400, &["instruction ", "but the NIR has"]),
         (GpForwardingDistance, Target::Mali400, &["instruction ", "but the NIR has"]),
-        (R600LostMagnitude, Target::Cayman, &["EXPORT", "Fed by: group"]),
-        (R600MissedInterference, Target::Evergreen, &["EXPORT", "Fed by: group"]),
+        (R600LostMagnitude, Target::Cayman, &["EXPORT", "fed by group"]),
+        (R600MissedInterference, Target::Evergreen, &["EXPORT", "fed by group"]),
     ] {
         let log = |fault: PlantedFault, is_on: bool| {
             let info = fault.info();

@@ -78,9 +78,10 @@ pub fn names(page: &Page) -> [String; 2] {
     let sides = [(baseline, &state.compare.label, "pinned"), (&state.program, &state.title, "now")];
     [0, 1].map(|index| {
         let ((program, title, when), other) = (sides[index], sides[1 - index].0);
-        let author = session.compare.measures.as_ref().and_then(|it| it[index].author.clone());
+        let author = |side: usize| session.compare.measures.as_ref()?[side].author.clone();
+        let author = author(index).or(author(1 - index).map(|_| "Slotscope's code".to_owned()));
         let text = if is_other_file && !title.is_empty() { title } else { when };
-        let mut parts = Vec::from_iter(author.map(|author| format!("{author}'s code")));
+        let mut parts = Vec::from_iter(author);
         parts.extend(is_pinned.then(|| text.to_owned()));
         parts.push(target_label(session, &program.target));
         parts.extend(own_options(&program.options, &other.options));

@@ -36,7 +36,7 @@ pub fn header(page: &Page) -> Html {
             <div class="stages" role="group" aria-label="Stage" hidden={session.is_visible(Pane::Source)}>
                 {source::stage_tabs(page)}
             </div>
-            <div class="summary">{figures(page)}{status(page)}</div>
+            <div class="summary">{super::log::author(page)}{figures(page)}{status(page)}</div>
             {keys::menu()}
             <theme::ThemeButton />
             <Menu label="Share" icon={Icon::Link} class="share">{share::share(page)}</Menu>

@@ -59,7 +59,7 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
                 let pass = results.chosen_run().filter(|run| {
                     session.view(pane) == Some(View::NirGraph) && run.view == View::Nir
                 });
-                html! { <>{for pass.map(|run| html! { <span>{format!("after {}", run.name)}</span> })}{kept.value.caption()}</> }
+                html! { <>{super::log::author(page)}{for pass.map(|run| html! { <span>{format!("after {}", run.name)}</span> })}{kept.value.caption()}</> }
             },
             body: scroller(format!("tab {}", session.tab(pane)), &kept.value, kept.stale, false),
         },
@@ -88,6 +88,8 @@ pub fn why_empty(page: &Page) -> Html {
         "Starting the compiler…"
     } else if !session.has_stage(&session.state.stage) {
         "This stage has no source. Type some, or choose an example."
+    } else if session.imported().is_some() {
+        "The text has nothing for this pane."
     } else if session.results.error_count() > 0 {
         "Compiling stopped before this point. See Problems."
     } else {

@@ -9,7 +9,7 @@ use crate::export::CopyButton;
 use crate::{command, store};
 
 pub fn share(page: &Page) -> Html {
-    html! { <Share state={page.session.state.clone()} /> }
+    html! { <Share state={page.session.shared_state()} /> }
 }
 
 #[derive(PartialEq, Properties)]

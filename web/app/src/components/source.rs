@@ -34,7 +34,7 @@ pub fn source(page: &Page) -> Contents {
             cursor_request={session.cursor_request.clone()}
         />
     };
-    let body = html! { <>{editor}{taken_for(page)}</> };
+    let body = html! { <>{super::log::bar(page)}{editor}{taken_for(page)}</> };
     Contents { tabs: Some(stage_tabs(page)), caption: html! { <span>{&state.title}</span> }, body }
 }
 

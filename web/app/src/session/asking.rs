@@ -179,6 +179,7 @@ impl Session {
             self.asking.answered.clear();
             self.asking.compiled = Some(program);
             self.take_for(self.results.outcome.as_ref().and_then(|it| it.taken_for.clone()));
+            self.follow_log();
         } else {
             self.asking.answered.insert(slot, question);
         }

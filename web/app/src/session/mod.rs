@@ -1,6 +1,7 @@
 //! The state of the page, free of the browser: what the user has chosen, and what follows from it.
 
 mod asking;
+mod log;
 mod panes;
 #[cfg(test)]
 mod tests;
@@ -30,6 +31,8 @@ pub struct Session {
     pub debug: debug::Model,
     pub learn: learn::Model,
     taken_for: Option<TakenFor>,
+    /// The chip of the log that was last seen in the text.
+    logged_target: Option<String>,
     brought: Option<Pane>,
     selecting: Option<Pointer>,
     pointing: Option<Pointer>,
@@ -49,7 +52,7 @@ impl Session {
         self.selecting = state.selection.clone().map(Pointer::Saved);
         self.state = state;
         self.document += 1;
-        self.taken_for = None;
+        (self.taken_for, self.logged_target) = (None, None);
         self.notices.clear();
         (self.tune, self.compare, self.debug, self.learn) = Default::default();
         (self.promised, self.brought, self.cursor_request) = (None, None, None);

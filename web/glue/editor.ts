@@ -22,6 +22,7 @@ import {
   showCosts,
   showLights,
   showProblems,
+  showReadings,
   type Span,
 } from "./marks.js";
 import { theme } from "./theme.js";
@@ -70,6 +71,10 @@ export class Editor {
 
   setCosts(costs: Cost[]): void {
     this.view.dispatch(showCosts(this.view.state, costs));
+  }
+
+  setReadings(lines: [number, string][]): void {
+    this.view.dispatch(showReadings(this.view.state, lines));
   }
 
   setLights(selected: Span[], pointed: Span[]): void {

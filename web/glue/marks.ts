@@ -1,4 +1,4 @@
-// What the compiler's results add to the editor: tints, costs, lit spans and problems.
+// What the compiler's results add to the editor: tints, costs, values, lit spans and problems.
 
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import {
@@ -10,7 +10,7 @@ import {
   StateField,
   type TransactionSpec,
 } from "@codemirror/state";
-import { Decoration, EditorView, gutter, GutterMarker } from "@codemirror/view";
+import { Decoration, EditorView, gutter, GutterMarker, WidgetType } from "@codemirror/view";
 
 export interface Cost {
   line: number;
@@ -56,13 +56,31 @@ class CostMarker extends GutterMarker {
   }
 }
 
+class Reading extends WidgetType {
+  constructor(private readonly text: string) {
+    super();
+  }
+
+  override eq(other: Reading): boolean {
+    return other.text === this.text;
+  }
+
+  override toDOM(): HTMLElement {
+    const element = document.createElement("span");
+    element.className = "reading";
+    element.textContent = this.text;
+    return element;
+  }
+}
+
+const readings = layer<Decoration>();
 const tints = layer<Decoration>();
 const lights = layer<Decoration>();
 const faults = layer<Decoration>();
 const costs = layer<GutterMarker>();
 
 export const marks: Extension = [
-  [tints, lights, faults].map(({ field }) => [field, EditorView.decorations.from(field)]),
+  [tints, lights, faults, readings].map(({ field }) => [field, EditorView.decorations.from(field)]),
   costs.field,
   gutter({ class: "costs", markers: (view) => view.state.field(costs.field) }),
 ];
@@ -75,6 +93,16 @@ export function showCosts({ doc }: EditorState, all: Cost[]): TransactionSpec {
   return {
     effects: [tints.replace.of(RangeSet.of(tinted)), costs.replace.of(RangeSet.of(markers))],
   };
+}
+
+/** Each line's number comes with the value that a run gave it. */
+export function showReadings({ doc }: EditorState, lines: [number, string][]): TransactionSpec {
+  const widgets = lines
+    .filter(([line]) => line <= doc.lines)
+    .map(([line, text]) =>
+      Decoration.widget({ widget: new Reading(text), side: 1 }).range(doc.line(line).to),
+    );
+  return { effects: readings.replace.of(RangeSet.of(widgets)) };
 }
 
 export function showLights(state: EditorState, selected: Span[], pointed: Span[]): TransactionSpec {

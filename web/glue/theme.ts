@@ -55,6 +55,15 @@ export const theme = EditorView.theme({
     textAlign: "right",
     borderLeft: "3px solid var(--tint)",
   },
+  ".reading": {
+    marginLeft: "12px",
+    padding: "0 5px",
+    borderRadius: "3px",
+    background: "color-mix(in srgb, var(--accent) 9%, var(--surface))",
+    color: "var(--text-soft)",
+    fontSize: "var(--small)",
+    userSelect: "none",
+  },
   ".pointed": { borderRadius: "2px", boxShadow: "0 0 0 1px var(--lit-edge)" },
   ".selected": {
     borderRadius: "2px",

@@ -18,6 +18,8 @@ extern "C" {
     pub fn show(this: &Editor, name: &str, text: &str);
     #[wasm_bindgen(method, js_name = setCosts)]
     pub fn set_costs(this: &Editor, costs: JsValue);
+    #[wasm_bindgen(method, js_name = setReadings)]
+    pub fn set_readings(this: &Editor, lines: JsValue);
     #[wasm_bindgen(method, js_name = setLights)]
     pub fn set_lights(this: &Editor, selected: JsValue, pointed: JsValue);
     #[wasm_bindgen(method, js_name = setProblems)]

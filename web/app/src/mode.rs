@@ -1,10 +1,12 @@
 //! The modes of the page. Each has a layout, and all but the first have a tool of their own.
 
+use slotscope_view::debug::Readings;
 use slotscope_view::message::{Answer, Question};
 use yew::Html;
 
 use crate::components::Page;
 use crate::layout::{Node, WORKSPACE};
+use crate::results::Shared;
 use crate::session::Session;
 use crate::{compare, debug, learn, tune};
 
@@ -77,6 +79,11 @@ pub trait Tool {
     /// What it draws outside its panes, whichever of them are open.
     fn surround(&self, _page: &Page) -> Html {
         Html::default()
+    }
+
+    /// The values of a run, for the panes to show beside their lines.
+    fn readings(&self, _session: &Session) -> Option<Shared<Readings>> {
+        None
     }
 
     fn job_failed(&self, session: &mut Session, cause: String) {

@@ -154,7 +154,7 @@ fn site_address() -> String {
     page_address().split('?').next().unwrap_or_default().to_owned()
 }
 
-fn page_address() -> String {
+pub fn page_address() -> String {
     address().split('#').next().unwrap_or_default().to_owned()
 }
 

@@ -76,6 +76,7 @@ pub fn page(page: &Page) -> Html {
     html! {
         <>
             {header::header(page)}
+            {crate::debug::fault_banner(page)}
             <main aria-busy={(!page.session.is_current()).to_string()}>{workspace::workspace(page)}</main>
             {page.session.mode().tool().surround(page)}
             {embed::footer(page)}

@@ -17,16 +17,12 @@ const MAX_PROBLEMS: usize = 100;
 pub fn problems(page: &Page) -> Contents {
     let results = &page.session.results;
     let mismatch = match page.verdict {
-        Some(Verdict::Differs(how)) => Some(Problem {
-            severity: Severity::Internal,
-            message: how.clone(),
-            help: Some("This is a fault in Slotscope. A link to this page reproduces it.".into()),
-            place: None,
-        }),
+        Some(Verdict::Differs(how)) => Some(crate::debug::mismatch_problem(page, how)),
         _ => None,
     };
-    let all: Vec<_> = mismatch.iter().chain(results.problems()).collect();
-    if all.is_empty() {
+    let all = results.problems();
+    let total = all.len() + usize::from(mismatch.is_some());
+    if total == 0 {
         let text = match page.verdict {
             Some(Verdict::Inconclusive(why)) => why,
             _ => "None.",
@@ -38,11 +34,12 @@ pub fn problems(page: &Page) -> Contents {
         if page.session.has_failed() {
             <button class="link" onclick={page.does(Action::Retry)}>{"Try again"}</button>
         } else {
-            <span>{all.len()}</span>
+            <span>{total}</span>
         }
     };
     let body = html! {
         <div class="prose" tabindex="0">
+            {for mismatch}
             {for all.iter().take(MAX_PROBLEMS).map(|it| problem(page, it))}
             if all.len() > MAX_PROBLEMS {
                 <p class="rest">{format!("and {} more", all.len() - MAX_PROBLEMS)}</p>

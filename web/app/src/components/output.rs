@@ -18,6 +18,7 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
     let tabs = tabs(page, pane);
     // A new key starts afresh. An edit keeps the key, and so the place.
     let scroller = |key: String, sheet: &Shared<dyn Sheet>, stale: bool, is_diff: bool| {
+        let view = session.view(pane).filter(|_| !is_diff);
         html! {
             <Scroller
                 key={format!("{} {key}", results.subject)}
@@ -26,6 +27,7 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
                 marks={results.marks()}
                 {stale}
                 {is_diff}
+                readings={session.mode().tool().readings(session).map(|it| (it, view))}
                 act={&page.act}
             />
         }

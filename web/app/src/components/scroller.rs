@@ -11,6 +11,7 @@ use super::pane_menu::{Rows, use_pane_menu};
 use super::viewport::use_viewport;
 use crate::action::Action;
 use crate::results::Shared;
+use crate::sheets::readings::{Column, Wanted};
 use crate::sheets::{Frame, Marks, Sheet};
 
 #[derive(PartialEq, Properties)]
@@ -23,6 +24,8 @@ pub struct ScrollerProps {
     /// Left and right are left to the page, which steps through the passes with them.
     pub is_diff: bool,
     pub act: Callback<Action>,
+    #[prop_or_default]
+    pub readings: Option<Wanted>,
 }
 
 /// A row, and one of its origins by position.
@@ -115,7 +118,12 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
         }
     };
 
-    let frame = Frame { rows: viewport.rows(sheet.row_count()), width: viewport.width(), marks };
+    let column = Column::new(props.readings.as_ref().filter(|_| !stale), viewport.width());
+    let frame = Frame {
+        rows: viewport.rows(sheet.row_count()),
+        width: viewport.width() - column.width,
+        marks,
+    };
     html! {
         <><div
             class={classes!("scroller", stale.then_some("stale"))}
@@ -130,10 +138,10 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
             {onkeydown}
         >
             // A pixel short, as the room is rounded and a scroll bar for a fraction is no use.
-            <div class="sheet" ~style={format!("min-width:{:.0}px", sheet.width(frame.width) - 1.0)}>
+            <div class="sheet" ~style={format!("min-width:{:.0}px", sheet.width(frame.width) + column.width - 1.0)}>
                 <div class="heading">{sheet.header(&frame)}</div>
                 <div class="canvas">
-                    {viewport.place_marked(sheet.row_count(), |row| sheet.row(row, &frame), |row| search.class(row))}
+                    {viewport.place_marked(sheet.row_count(), |row| column.beside(&**sheet, row, sheet.row(row, &frame)), |row| search.class(row))}
                     {sheet.overlay(&frame)}
                 </div>
             </div>

@@ -1,6 +1,7 @@
 //! The source pane: a tab for each stage, and the editor with the compiler's marks in it.
 
 use slotscope_view::SourceSpan;
+use slotscope_view::debug::Readings;
 use slotscope_view::message::{Choice, Outcome, Overview, Problem, Relatives, Severity};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
@@ -30,6 +31,7 @@ pub fn source(page: &Page) -> Contents {
             stale={results.measured.as_ref().is_some_and(|kept| kept.stale)}
             selected={results.selected.clone()}
             pointed={results.pointed.clone()}
+            readings={session.mode().tool().readings(session)}
             follow_selection={!session.is_selecting_text()}
             cursor_request={session.cursor_request.clone()}
         />
@@ -95,6 +97,7 @@ struct SourceProps {
     stale: bool,
     selected: Option<Shared<Relatives>>,
     pointed: Option<Shared<Relatives>>,
+    readings: Option<Shared<Readings>>,
     follow_selection: bool,
     cursor_request: Option<Shared<SourceSpan>>,
 }
@@ -147,6 +150,9 @@ fn synchronise(before: Option<&SourceProps>, now: &SourceProps) {
 
     if now.is_current && !now.stale && before.is_none_or(|it| it.costs != now.costs) {
         editor.set_costs(to_js(&now.costs.as_deref().map_or_else(Vec::new, costs)));
+    }
+    if now.is_current && before.is_none_or(|it| it.readings != now.readings) {
+        editor.set_readings(to_js(&now.readings.as_ref().map_or(&[][..], |it| &it.lines)));
     }
     if now.is_current && before.is_none_or(|it| it.outcome != now.outcome) {
         let problems = now.outcome.iter().flat_map(|outcome| &outcome.problems);

@@ -87,6 +87,16 @@ impl Sheet for DiffSheet {
         distinct(self.lines(row).map(|line| line.origin))
     }
 
+    /// The values are those after the pass.
+    fn makers(&self, row: usize) -> Vec<OriginId> {
+        match self.entries[row] {
+            DiffEntry::Both(index) | DiffEntry::After(index) => {
+                self.diff.rows[index].after().and_then(|line| line.origin).into_iter().collect()
+            }
+            DiffEntry::Before(_) | DiffEntry::Fold(_) => Vec::new(),
+        }
+    }
+
     fn shows(&self, row: usize, relatives: &Relatives) -> bool {
         self.lines(row).any(|line| listing::shows(line, relatives))
     }

@@ -41,6 +41,10 @@ impl Sheet for ListingSheet {
         distinct(std::iter::once(line.origin).chain(line.tokens.iter().map(|token| token.origin)))
     }
 
+    fn makers(&self, row: usize) -> Vec<OriginId> {
+        self.listing.lines[row].origin.map_or_else(|| self.origins(row), |origin| vec![origin])
+    }
+
     fn shows(&self, row: usize, relatives: &Relatives) -> bool {
         shows(&self.listing.lines[row], relatives)
     }

@@ -6,6 +6,7 @@ mod graph;
 mod hex;
 mod history;
 mod listing;
+pub mod readings;
 pub mod registers;
 pub mod schedule;
 
@@ -38,6 +39,11 @@ pub trait Sheet {
     /// What can be selected in a row, from left to right.
     fn origins(&self, row: usize) -> Vec<OriginId>;
     fn row(&self, row: usize, frame: &Frame) -> Html;
+
+    /// The instructions whose values belong beside a row.
+    fn makers(&self, row: usize) -> Vec<OriginId> {
+        self.origins(row)
+    }
 
     /// Whether the row is one to scroll to for these relatives.
     fn shows(&self, row: usize, relatives: &Relatives) -> bool {

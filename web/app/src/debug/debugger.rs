@@ -1,0 +1,150 @@
+//! Steps through the machine words, forwards and back.
+
+use slotscope_view::debug::{Holding, Operation, Step};
+use slotscope_view::message::{Pointer, Relatives};
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+use super::{Action, findings, miscompile};
+use crate::action::Action as PageAction;
+use crate::components::icons::Icon;
+use crate::components::output::why_empty;
+use crate::components::scroller::Scroller;
+use crate::components::{Contents, Page, placeholder};
+use crate::layout::ToolPane;
+use crate::results::Shared;
+use crate::session::Session;
+use crate::sheets::Marks;
+
+pub const PANE: ToolPane = ToolPane { name: "debugger", title: "Debugger", draw };
+pub const KEPT_PANE: ToolPane =
+    ToolPane { name: "kept", title: "The link's words", draw: draw_kept };
+
+fn step_to(step: u32) -> PageAction {
+    PageAction::Debug(Action::StepTo(step))
+}
+
+/// The step and column of the operation at fault, if the run on show is the failing one.
+fn place_at_fault(session: &Session) -> Option<(u32, u32)> {
+    let state = &session.state;
+    let failing = findings(session).find(|it| it.case == state.debug.case).map(|it| &it.miscompile);
+    let shown = if session.debug.kept.is_some() { miscompile(session) } else { failing };
+    shown.filter(|it| it.stage == state.stage)?.culprit.as_ref()?.place
+}
+
+fn draw(page: &Page) -> Contents {
+    let session = page.session;
+    let Some(step @ Step { index, count, .. }) = &session.debug.step else {
+        let body = match &session.debug.run {
+            Some(Ok(_)) if session.results.error_count() == 0 => placeholder(
+                "There are no machine words to step through. The panes show each instruction's value.",
+            ),
+            _ => why_empty(page),
+        };
+        return Contents { body, ..Contents::default() };
+    };
+    let (index, last) = (*index, count - 1);
+    let button = |icon, label: &str, step| page.icon_button(icon, label.into(), step_to(step));
+    let slide = page.act.reform(|event: InputEvent| {
+        step_to(event.target_unchecked_into::<HtmlInputElement>().value_as_number() as u32)
+    });
+    let at_fault = place_at_fault(session).filter(|place| place.0 == index).map(|place| place.1);
+    let body = html! {
+        <>
+            <div class="stepper">
+                {button(Icon::Start, "First step", 0)}
+                {button(Icon::Left, "Step back", index.saturating_sub(1))}
+                {button(Icon::Right, "Step forwards", last.min(index + 1))}
+                {button(Icon::End, "Last step", last)}
+                <input type="range" aria-label="Step" min="0" max={last.to_string()} value={index.to_string()} oninput={slide} />
+                <b>{&step.title}</b>
+            </div>
+            <div class="prose machine" tabindex="0">
+                <div class="operations">
+                    {for step.operations.iter().map(|it| operation(page, it, at_fault == Some(it.column)))}
+                    if step.operations.is_empty() {
+                        <p class="help">{"This step computes nothing."}</p>
+                    }
+                </div>
+                <table class="holdings" aria-label="After this step">
+                    {for step.holdings.chunk_by(|a, b| a.group == b.group).map(holdings)}
+                </table>
+            </div>
+        </>
+    };
+    let more = if step.is_cut { " that were kept" } else { "" };
+    let caption = html! { <span>{format!("step {} of {count}{more}", index + 1)}</span> };
+    Contents { tabs: None, caption, body }
+}
+
+fn operation(page: &Page, operation: &Operation, is_at_fault: bool) -> Html {
+    let Operation { unit, text, origin, reads, result, .. } = operation;
+    let origin = origin.filter(|_| page.session.debug.kept.is_none());
+    let onclick = origin.map(|origin| page.does(PageAction::Select(Pointer::Origin(origin))));
+    html! {
+        <div class={classes!("operation", is_at_fault.then_some("at-fault"), page.session.results.marks().classes(origin))}>
+            <span class="unit">{unit}</span>
+            <div>
+                <button disabled={onclick.is_none()} {onclick}><code>{text}</code></button>
+                if is_at_fault {
+                    <b class="bad">{" at fault"}</b>
+                }
+                <p>
+                    {for reads.iter().map(|read| html! { <code>{read}</code> })}
+                    if !result.is_empty() {
+                        <code class="result">{format!("→ {result}")}</code>
+                    }
+                </p>
+            </div>
+        </div>
+    }
+}
+
+fn holdings(group: &[Holding]) -> Html {
+    let lane = |holding: &Holding, lane: usize| {
+        let is_new = holding.written >> lane & 1 != 0;
+        html! { <td class={is_new.then_some("written")}>{&holding.lanes[lane]}</td> }
+    };
+    html! {
+        <tbody>
+            <tr><th colspan="5" scope="rowgroup" class="name">{&*group[0].group}</th></tr>
+            for holding in group {
+                <tr><th scope="row">{&holding.name}</th>{for (0..4).map(|it| lane(holding, it))}</tr>
+            }
+        </tbody>
+    }
+}
+
+/// Its origins are its own, so it lights only the debugger's word, or the operation at fault in it.
+fn draw_kept(page: &Page) -> Contents {
+    let session = page.session;
+    let Some(sheet) = session.debug.kept.clone() else { return Contents::default() };
+    let step = session.debug.step.as_ref();
+    let at_fault = place_at_fault(session).filter(|place| Some(place.0) == step.map(|it| it.index));
+    let operations = step.into_iter().flat_map(|step| &step.operations);
+    let lit = operations.filter(|it| at_fault.is_none_or(|place| place.1 == it.column));
+    let mut origins: Vec<_> = lit.filter_map(|it| it.origin).collect();
+    origins.sort_unstable();
+    Contents { caption: sheet.caption(), body: html! { <Kept {sheet} {origins} /> }, tabs: None }
+}
+
+#[derive(PartialEq, Properties)]
+struct KeptProps {
+    sheet: Shared<dyn crate::sheets::Sheet>,
+    origins: Vec<u32>,
+}
+
+#[component]
+fn Kept(KeptProps { sheet, origins }: &KeptProps) -> Html {
+    let selected = Shared::new(Relatives { origins: origins.clone(), ..Relatives::default() });
+    html! {
+        <Scroller
+            label="Rows of the link's words"
+            sheet={sheet.clone()}
+            marks={Marks { selected: Some(selected), ..Marks::default() }}
+            stale=false
+            is_diff=false
+            act={Callback::noop()}
+        />
+    }
+}

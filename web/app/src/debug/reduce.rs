@@ -1,0 +1,165 @@
+//! Shrinks the failing program a slice at a time, and exports a test and a report.
+
+use slotscope_view::debug::{Export, Progress, Question};
+use slotscope_view::{Program, State};
+use yew::prelude::*;
+
+use super::{Action, findings};
+use crate::action::Action as PageAction;
+use crate::app::Message;
+use crate::components::{Contents, Page};
+use crate::layout::ToolPane;
+use crate::mode::Mode;
+use crate::session::Session;
+use crate::{count, export, store};
+
+pub const PANE: ToolPane = ToolPane { name: "reduce", title: "Reduce", draw };
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Format {
+    Test,
+    Report,
+}
+
+pub struct Reduction {
+    original: Program,
+    /// With the smallest program so far.
+    reached: Option<(Progress, Program)>,
+    is_running: bool,
+    failure: Option<String>,
+}
+
+impl Reduction {
+    pub fn stop(&mut self) {
+        self.is_running = false;
+    }
+}
+
+/// The reduction of the program as it stands.
+fn current(session: &Session) -> Option<&Reduction> {
+    session.debug.reduction.as_ref().filter(|it| it.original == session.state.program)
+}
+
+/// One that was stopped goes on from there.
+pub fn start(session: &mut Session) {
+    let reached = current(session).and_then(|it| it.reached.clone());
+    let original = session.state.program.clone();
+    session.debug.reduction =
+        Some(Reduction { original, reached, is_running: true, failure: None });
+}
+
+pub fn job(session: &Session) -> Option<Question> {
+    if session.debug.exporting.is_some() {
+        let state = reduced_state(session).unwrap_or_else(|| session.state.clone());
+        return Some(Question::Export { state: Box::new(state), page: store::page_address() });
+    }
+    let reduction = current(session).filter(|it| it.is_running)?;
+    let progress = reduction.reached.as_ref().map(|reached| reached.0.clone());
+    Some(Question::Reduce(reduction.original.clone(), progress))
+}
+
+pub fn hear(session: &mut Session, outcome: Result<(Progress, Program), String>) {
+    let Some(reduction) = &mut session.debug.reduction else { return };
+    reduction.is_running = outcome.as_ref().is_ok_and(|reached| !reached.0.is_done);
+    match outcome {
+        Ok(reached) => reduction.reached = Some(reached),
+        Err(cause) => reduction.failure = Some(cause),
+    }
+}
+
+pub fn download(session: &mut Session, Export { test, report }: Export) {
+    match (session.debug.exporting.take(), test) {
+        (Some(Format::Report), _) => export::download("report.md", report.as_bytes()),
+        (Some(Format::Test), Ok(test)) => export::download("failure.shader_test", test.as_bytes()),
+        (Some(Format::Test), Err(cause)) => session.notify(format!("There is no test: {cause}.")),
+        (None, _) => {}
+    }
+}
+
+fn reduced_state(session: &Session) -> Option<State> {
+    let program = current(session)?.reached.as_ref()?.1.clone();
+    let with_text = program.sources.iter().rfind(|source| program.has_stage(&source.stage));
+    Some(State {
+        title: format!("{}, reduced", session.state.title.trim_end_matches(", reduced")),
+        stage: match program.has_stage(&session.state.stage) {
+            true => session.state.stage.clone(),
+            false => with_text?.stage.clone(),
+        },
+        program,
+        mode: Mode::Debug.name().into(),
+        ..State::default()
+    })
+}
+
+fn draw(page: &Page) -> Contents {
+    let (session, reduction) = (page.session, current(page.session));
+    let is_wrong = findings(session).next().is_some() || !session.results.problems().is_empty();
+    let is_running = reduction.is_some_and(|it| it.is_running);
+    let reached = reduction.and_then(|it| it.reached.as_ref()).map(|reached| &reached.0);
+    let button = |label: &'static str, is_enabled: bool, action| {
+        html! { <button class="control" disabled={!is_enabled} onclick={page.does(PageAction::Debug(action))}>{label}</button> }
+    };
+    let may_export = is_wrong && session.debug.exporting.is_none();
+    let open = reduced_state(session).filter(|_| !is_running);
+    let open = open.map(|state| page.app.callback(move |_| Message::Open(Ok(state.clone()))));
+    let body = html! {
+        <div class="prose debug" tabindex="0">
+            <div class="reducing">
+                <div class="actions">
+                    {match (is_running, reached) {
+                        (true, _) => button("Stop", true, Action::Stop),
+                        (_, Some(progress)) => button("Go on", !progress.is_done, Action::Reduce),
+                        (_, None) => button("Reduce", is_wrong, Action::Reduce),
+                    }}
+                    {button("Export test", may_export, Action::Export(Format::Test))}
+                    {button("Export report", may_export, Action::Export(Format::Report))}
+                </div>
+                <p class="help" role="status" aria-busy={is_running.to_string()}>
+                    {status(reduction, is_wrong)}
+                    if let Some(onclick) = open {
+                        {" "}<button class="link" {onclick}>{"Open it"}</button>
+                    }
+                </p>
+                if is_running {
+                    <progress aria-label="Reducing" />
+                }
+            </div>
+            if let Some(progress) = reached {
+                <pre class="reduced">{progress.texts.concat()}</pre>
+            }
+        </div>
+    };
+    Contents { body, ..Contents::default() }
+}
+
+fn status(reduction: Option<&Reduction>, is_wrong: bool) -> String {
+    let Some(Reduction { original, reached, is_running, failure }) = reduction else {
+        return match is_wrong {
+            true => "Shrink the source while it still goes wrong in the same way.",
+            false => "Nothing is wrong, so there is nothing to shrink. Try a fault on purpose.",
+        }
+        .to_owned();
+    };
+    let lines = original.sources.iter().map(|it| it.text.lines().count() as u32).sum();
+    let so_far = reached.as_ref().map(|(progress, _)| {
+        let tried = count(progress.candidates, "candidate");
+        let state = match (is_running, progress.is_done) {
+            (true, _) => format!("Trying {}, after {tried}…", progress.subject),
+            (_, true) => format!("Done after {tried}."),
+            _ => format!("Stopped after {tried}."),
+        };
+        format!(
+            "{} of {} show {}. {state}",
+            progress.lines(),
+            count(lines, "line"),
+            progress.symptom
+        )
+    });
+    match (so_far, failure) {
+        (so_far, Some(cause)) => {
+            format!("{} It cannot go on: {cause}.", so_far.unwrap_or_default())
+        }
+        (Some(so_far), None) => so_far,
+        (None, None) => if *is_running { "Starting…" } else { "Stopped." }.to_owned(),
+    }
+}

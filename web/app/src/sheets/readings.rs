@@ -1,0 +1,49 @@
+//! The values of a run, in a column to the right of any sheet.
+
+use slotscope_view::debug::{Readings, Values};
+use slotscope_view::message::View;
+use yew::prelude::*;
+
+use super::{SMALL_CHARACTER, Sheet};
+use crate::results::Shared;
+
+const PADDING: f64 = 16.0;
+/// Of a pane's width. What does not fit can be read on hover.
+const LARGEST_SHARE: f64 = 0.36;
+const SEPARATOR: &str = " · ";
+
+/// A run's readings, and the view whose values are wanted; without one, the chosen pass.
+pub type Wanted = (Shared<Readings>, Option<View>);
+
+pub struct Column<'a> {
+    values: Option<&'a Values>,
+    /// In pixels. It is 0 if there are no values.
+    pub width: f64,
+}
+
+impl<'a> Column<'a> {
+    pub fn new(wanted: Option<&'a Wanted>, room: f64) -> Self {
+        let values = wanted.and_then(|(readings, view)| readings.of(*view));
+        let values = values.filter(|values| !values.is_empty());
+        // A word's row holds the values of several operations.
+        let has_several =
+            wanted.is_some_and(|it| matches!(it.1, Some(View::Schedule | View::Assembly)));
+        let longest = values.iter().flat_map(|it| it.values()).map(String::len).max();
+        let needed =
+            |longest| if has_several { room } else { longest as f64 * SMALL_CHARACTER + PADDING };
+        Self { values, width: longest.map_or(0.0, needed).min(room * LARGEST_SHARE).floor() }
+    }
+
+    pub fn beside(&self, sheet: &dyn Sheet, row: usize, drawn: Html) -> Html {
+        let Some(values) = self.values else { return drawn };
+        let made = sheet.makers(row).into_iter().filter_map(|origin| values.get(&origin));
+        let text = made.map(String::as_str).collect::<Vec<_>>().join(SEPARATOR);
+        let is_cut = text.len() as f64 * SMALL_CHARACTER + PADDING > self.width;
+        html! {
+            <div class="with-reading">
+                {drawn}
+                <span class="reading" ~style={format!("width:{}px", self.width)} data-help={is_cut.then(|| text.clone())}>{&text}</span>
+            </div>
+        }
+    }
+}

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
+import { AxeBuilder } from "@axe-core/playwright";
 import { ROOT, slotscope } from "./command.js";
 import { expect, type Explorer, test } from "./explorer.js";
 
@@ -161,3 +162,41 @@ test("a reduction stops, goes on, opens, and exports a test and a report", async
   await expect(explorer.editor).not.toContainText("sum");
   await expect(explorer.pane("check")).toContainText("after the pass fuse_conditions", SLOW);
 });
+
+test("a pasted log shows its mismatch, and its link opens on the same word", async ({
+  explorer,
+  stranger,
+}) => {
+  const words = ["compile", "-", "-s", "fs", "-t", "mali400", "--emit", "log"];
+  const log = slotscope([...words, "--fault", "pp-lost-clamp"], faulty("pp-lost-clamp.frag"));
+  await explorer.visit();
+  await explorer.type(`Someone wrote:\n${log.toString()}\nThat is all.`);
+  await explorer.button("Find the word at fault").click(SLOW);
+  const sent = await mismatch(explorer);
+  await expect(explorer.pane("check")).toContainText("in the logged words");
+  expect(sent.slot).toContain("mul");
+
+  const reader = await stranger();
+  await reader.visit(await explorer.link());
+  expect(await mismatch(reader)).toEqual(sent);
+});
+
+for (const colorScheme of ["light", "dark"] as const) {
+  test(`a mismatch passes axe in the ${colorScheme} theme, and fits a phone`, async ({
+    explorer,
+    page,
+  }) => {
+    await page.emulateMedia({ colorScheme });
+    await debug(explorer, faulty("pp-lost-clamp.frag"), "pp-lost-clamp");
+    await mismatch(explorer);
+    const { violations } = await new AxeBuilder({ page }).analyze();
+    const grave = violations.filter((it) => it.impact === "serious" || it.impact === "critical");
+    expect(grave).toEqual([]);
+    await page.setViewportSize({ width: 390, height: 800 });
+    for (const pane of ["Check", "Inputs", "Reduce", "Debugger"]) {
+      await page.getByRole("navigation", { name: "Panes" }).getByText(pane).click();
+      const body = explorer.pane(pane.toLowerCase()).locator(".prose");
+      expect(await body.evaluate((it) => it.scrollWidth - it.clientWidth), pane).toBe(0);
+    }
+  });
+}

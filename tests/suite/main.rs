@@ -5,6 +5,7 @@ mod compile;
 mod corpus;
 mod execute;
 mod files;
+mod hunt;
 mod layering;
 mod limits;
 mod pasted;

@@ -1,0 +1,50 @@
+//! Faults on purpose, through `passes`, `check`, `reduce` and `fuzz`.
+
+use crate::workspace::{Run, Workspace, assert_contains, project};
+
+#[test]
+fn every_listed_fault_is_blamed_on_its_listed_pass() {
+    let workspace = Workspace::new();
+    let mut names = Vec::new();
+    for target in ["mali400", "evergreen"] {
+        for row in workspace.run(&format!("passes -t {target} --faults")).expect(0).rows() {
+            let [name, pass, shader] = row[..] else { panic!("{row:?}") };
+            let mut command = workspace.command(&format!("check -t {target} --fault {name}"));
+            let report = Run::of(command.arg(project(shader)), b"").expect(1).stdout;
+            assert_contains(&report, &format!("after the pass {pass}\n"));
+            assert_contains(&report, "at fault:");
+            names.push(name.to_owned());
+        }
+    }
+    names.sort();
+    names.dedup();
+    assert!(names.len() >= 8, "{names:?}");
+    let elsewhere = workspace.run("compile tint.frag -t cayman --fault pp-lost-clamp").expect(2);
+    assert_contains(&elsewhere.stderr, "cayman has no fault `pp-lost-clamp`");
+}
+
+#[test]
+fn reduce_prints_a_shader_a_test_and_a_report_that_show_the_fault() {
+    let workspace = Workspace::new();
+    let text = std::fs::read(project("static/faults/r600-lost-magnitude.frag")).unwrap();
+    workspace.write("long.frag", text);
+    let options = "-t cayman --fault r600-lost-magnitude";
+    workspace.run(&format!("reduce long.frag {options} -o short.frag")).expect(0);
+    let check = workspace.run(&format!("check short.frag {options}")).expect(1);
+    assert_contains(&check.stdout, "after the pass copy_prop_forward");
+
+    workspace.run(&format!("reduce short.frag {options} --emit test -o a.shader_test")).expect(0);
+    workspace.run("test a.shader_test -t cayman").expect(0);
+    workspace.run(&format!("test a.shader_test {options}")).expect(1);
+
+    let report = workspace.output(&format!("reduce short.frag {options} --emit report"));
+    let link = report.split(['<', '>']).find(|part| part.starts_with("http")).unwrap();
+    assert_contains(&workspace.output(&format!("link --decode {link}")), "\"dwords\"");
+    assert_contains(&workspace.run("reduce long.frag -t cayman").expect(1).stderr, "nothing to reduce");
+}
+
+#[test]
+fn fuzz_counts_its_programs() {
+    let counts = Workspace::new().output("fuzz 3 --first-seed 7 -t cayman");
+    assert_eq!(counts, "cayman: 3 agreed, 0 inconclusive, 0 mismatch, 0 failed\n");
+}

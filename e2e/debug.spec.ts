@@ -63,8 +63,13 @@ test("typed inputs give values beside the lines of every pane", async ({ explore
   await setInput(explorer, "turns", "2");
   await expect(explorer.pane("check").locator(".results")).toContainText("Code54545454");
   for (const pane of ["source", "nir", "lowered", "schedule", "hex"]) {
-    await explorer.button(/^Maximise/).and(explorer.pane(pane).locator("button")).click();
-    await expect(explorer.pane(pane).locator(".reading", { hasText: "54 54" }).first()).toBeAttached();
+    await explorer
+      .button(/^Maximise/)
+      .and(explorer.pane(pane).locator("button"))
+      .click();
+    await expect(
+      explorer.pane(pane).locator(".reading", { hasText: "54 54" }).first(),
+    ).toBeAttached();
     await explorer.button(/^Restore/).click();
   }
   await expect(explorer.pane("check")).toContainText(/Agrees with its source on \d+ sets/, SLOW);
@@ -123,7 +128,9 @@ test("a link runs its own words when the compiler makes others", async ({ explor
   // A word after the one that stops changes the code, and not what it does.
   state.debug.miscompile.code.dwords.push(1);
   const reader = await stranger();
-  await reader.visit(`${reader.site}#v1.${deflateSync(JSON.stringify(state)).toString("base64url")}`);
+  await reader.visit(
+    `${reader.site}#v1.${deflateSync(JSON.stringify(state)).toString("base64url")}`,
+  );
   await expect(reader.pane("check")).toContainText("This compiler makes other words");
   await expect(reader.selected("kept")).toHaveAttribute("data-title", sent.slot ?? "");
   await expect(reader.pane("check").locator(".results")).toHaveText(sent.results ?? "");
@@ -133,7 +140,10 @@ test("a link runs its own words when the compiler makes others", async ({ explor
 
 test("a reduction stops, goes on, opens, and exports a test and a report", async ({ explorer }) => {
   test.slow();
-  const terms = Array.from({ length: 12 }, (_, n) => `    sum = sum.yzwx * 0.${String(n + 1)} + colour;\n`);
+  const terms = Array.from(
+    { length: 12 },
+    (_, n) => `    sum = sum.yzwx * 0.${String(n + 1)} + colour;\n`,
+  );
   const text = faulty("pp-inverted-discard.frag").replace(
     "    gl_FragColor = colour;\n",
     `    vec4 sum = colour;\n${terms.join("")}    gl_FragColor = sum;\n`,

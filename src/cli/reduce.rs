@@ -126,6 +126,7 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
         heuristic: heuristic.map(|it| it.0.into()),
         inputs: set.iter().map(ToString::to_string).collect(),
         fault: settings.fault.map(|fault| fault.info().name.into()),
+        one_per_word: settings.one_per_word,
         ..Options::default()
     };
     let program = Program { sources, target: request.target.name().into(), options };

@@ -40,7 +40,10 @@ fn reduce_prints_a_shader_a_test_and_a_report_that_show_the_fault() {
     let report = workspace.output(&format!("reduce short.frag {options} --emit report"));
     let link = report.split(['<', '>']).find(|part| part.starts_with("http")).unwrap();
     assert_contains(&workspace.output(&format!("link --decode {link}")), "\"dwords\"");
-    assert_contains(&workspace.run("reduce long.frag -t cayman").expect(1).stderr, "nothing to reduce");
+    assert_contains(
+        &workspace.run("reduce long.frag -t cayman").expect(1).stderr,
+        "nothing to reduce",
+    );
 }
 
 #[test]

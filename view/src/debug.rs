@@ -54,10 +54,13 @@ pub struct Culprit {
 
 /// Changes with whatever the user can do to change the code.
 pub fn digest(Program { sources, target, options }: &Program) -> String {
-    let limit = options.register_limit.map(|limit| limit.to_string());
+    let switches = [options.one_per_word, options.unoptimised].map(u32::from);
+    let numbers = [options.register_limit, options.log_shader]
+        .map(|it| it.map_or(0, |it| it.wrapping_add(1)));
     let texts = sources.iter().flat_map(|it| [&it.stage, &it.text]).chain([target]);
     let texts = texts.chain(&options.disabled).chain(&options.heuristic).chain(&options.fault);
-    let bytes = texts.chain(&limit).flat_map(|text| text.bytes().chain([0]));
+    let bytes = texts.chain(&options.taken_for).flat_map(|text| text.bytes().chain([0]));
+    let bytes = bytes.chain(switches.into_iter().chain(numbers).flat_map(u32::to_le_bytes));
     let mix = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
     format!("{:08x}", bytes.fold(0x811c_9dc5, mix))
 }

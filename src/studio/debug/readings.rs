@@ -61,7 +61,7 @@ fn last_values(trace: &Trace, grid: &Grid) -> Values {
     }
     let text = |(turns, datum)| match turns {
         1 => brief_datum(datum),
-        _ => format!("{} ×{turns}", brief_datum(datum)),
+        _ => format!("{} ({turns}×)", brief_datum(datum)),
     };
     last.into_iter().map(|(origin, made)| (origin, text(made))).collect()
 }

@@ -35,8 +35,8 @@ pub fn step(Recording { trace, grid }: &Recording, index: u32) -> Option<Step> {
 fn operation(Executed { slot, text, origin, operation, .. }: Executed) -> Operation {
     let read = |Access { storage, datum }: &Access| {
         let lanes: String = datum.iter().map(|(lane, _)| ['x', 'y', 'z', 'w'][lane]).collect();
-        // A pipeline register of one lane is named without it.
-        let is_scalar = matches!(storage.kind, StorageKind::Pipeline(_)) && datum.mask == 1;
+        // A numbered pipeline register is one unit's result, and has no lanes.
+        let is_scalar = matches!(storage.kind, StorageKind::Pipeline(_)) && storage.index.is_some();
         let name = if is_scalar { storage.to_string() } else { format!("{storage}.{lanes}") };
         format!("{name} = {}", brief_datum(*datum))
     };

@@ -220,7 +220,8 @@ impl App {
 
     fn save(&mut self) {
         if self.session.document > 0 && self.store.save(&self.session.state).is_err() {
-            let advice = if store::address_of(&self.session.state).len() <= store::MAX_ADDRESS_BYTES {
+            let advice = if store::address_of(&self.session.state).len() <= store::MAX_ADDRESS_BYTES
+            {
                 "so your work is kept only in the address bar. Bookmark it, or delete some drafts"
             } else {
                 "and your work is too long for the address bar. Download it from the source's menu"

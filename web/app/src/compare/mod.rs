@@ -129,7 +129,9 @@ impl Tool for Compare {
 
     fn job(&self, session: &Session) -> Option<Question> {
         let (state, (program, stage, done)) = (&session.state, &session.compare.measured);
-        let is_wanted = session.is_current() && !targets::is_stale(session) && session.is_visible(Pane::Tool(&targets::PANE));
+        let is_wanted = session.is_current()
+            && !targets::is_stale(session)
+            && session.is_visible(Pane::Tool(&targets::PANE));
         let is_same = (program, stage) == (&state.program, &state.stage);
         let mut waiting = targets::of(session).filter(|it| !is_same || !done.contains(&it.name));
         let target = waiting.next().filter(|_| is_wanted)?.name.clone();

@@ -46,7 +46,9 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
         use_effect_with((), move |()| {
             viewport.scroll_to(sheet.first_of_interest());
             if let Some(element) = viewport.node.cast::<Element>() {
-                element.set_scroll_left(sheet.middle_of_interest() as i32 - element.client_width() / 2);
+                element.set_scroll_left(
+                    sheet.middle_of_interest() as i32 - element.client_width() / 2,
+                );
             }
         });
     }

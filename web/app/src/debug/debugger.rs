@@ -107,7 +107,10 @@ fn holdings(group: &[Holding]) -> Html {
     };
     html! {
         <tbody>
-            <tr><th colspan="5" scope="rowgroup" class="name">{&*group[0].group}</th></tr>
+            <tr>
+                <th scope="rowgroup" class="name">{&*group[0].group}</th>
+                {for ["x", "y", "z", "w"].map(|lane| html! { <th scope="col">{lane}</th> })}
+            </tr>
             for holding in group {
                 <tr><th scope="row">{&holding.name}</th>{for (0..4).map(|it| lane(holding, it))}</tr>
             }

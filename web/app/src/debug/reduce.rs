@@ -50,7 +50,7 @@ pub fn start(session: &mut Session) {
 
 pub fn job(session: &Session) -> Option<Question> {
     if session.debug.exporting.is_some() {
-        let state = reduced_state(session).unwrap_or_else(|| session.state.clone());
+        let state = reduced_state(session).unwrap_or_else(|| session.shared_state());
         return Some(Question::Export { state: Box::new(state), page: store::page_address() });
     }
     let reduction = current(session).filter(|it| it.is_running)?;

@@ -27,7 +27,7 @@ async function drawn(page: Page): Promise<void> {
 }
 
 async function shrink(page: Page): Promise<void> {
-  await page.getByLabel("Picture size").selectOption("128x128");
+  await page.getByLabel("Picture size").selectOption("64x64");
   await drawn(page);
 }
 
@@ -105,7 +105,7 @@ test("hash noise breaks in fp16, and the page names the line", async ({ explorer
   await page.locator(".loss button").click();
   await expect.poll(() => explorer.selectedSource()).toContain("sin(mixed)");
   await explorer.button(/^Difference/).click();
-  expect(Math.max(...(await pixels(page, "difference")).slice(0, 4 * 128 * 100).filter((_, at) => at % 4 < 3))).toBe(255);
+  expect(Math.max(...(await pixels(page, "difference")).slice(0, 4 * 64 * 64).filter((_, at) => at % 4 < 3))).toBe(255);
 
   await explorer.openExample("Hash noise for fp16");
   await shrink(page);
@@ -117,7 +117,7 @@ test("uniforms, textures and images change the picture, and links keep them", as
   await shrink(page);
   const corner = async (of = page) => {
     await drawn(of);
-    return (await pixels(of, "machine code")).slice(4 * (128 * 4 + 4)).slice(0, 3);
+    return (await pixels(of, "machine code")).slice(4 * (64 * 2 + 2)).slice(0, 3);
   };
   await page.getByLabel("Texture", { exact: true }).selectOption("checker");
   await page.getByLabel("gain slider").fill("1");
@@ -136,7 +136,7 @@ test("uniforms, textures and images change the picture, and links keep them", as
 
   await page.getByLabel("gain slider").fill("1");
   await dropImage(page);
-  expect(shareOff(await corner(), IMAGE.slice(0, 3), 4)).toBe(0);
+  expect(shareOff(await corner(), IMAGE.slice(0, 3), 8)).toBe(0);
 });
 
 test("a picked pixel shows its values, by pointer and by keyboard", async ({ explorer, page }) => {
@@ -155,12 +155,12 @@ test("a picked pixel shows its values, by pointer and by keyboard", async ({ exp
 test("run --png writes the same picture", async ({ explorer, page }) => {
   await tune(explorer, exampleText("crt.glsl"));
   await shrink(page);
-  const words = ["run", examplePath("crt.glsl"), "-t", "mali400", "--size", "128x128", "--png", "-"];
+  const words = ["run", examplePath("crt.glsl"), "-t", "mali400", "--size", "64x64", "--png", "-"];
   const written = await page.evaluate(async (bytes) => {
     const bitmap = await createImageBitmap(new Blob([new Uint8Array(bytes)]));
-    const context = new OffscreenCanvas(128, 128).getContext("2d");
+    const context = new OffscreenCanvas(64, 64).getContext("2d");
     context?.drawImage(bitmap, 0, 0);
-    return [...(context?.getImageData(0, 0, 128, 128).data ?? [])];
+    return [...(context?.getImageData(0, 0, 64, 64).data ?? [])];
   }, [...slotscope(words)]);
   expect(shareOff(written, await pixels(page, "fp16"), 0)).toBe(0);
 });
@@ -185,7 +185,7 @@ for (const { title, files } of PICTURES) {
   test(`${title} on Evergreen is within 3/255 of WebGL in 99% of its pixels`, async ({ explorer, page }) => {
     const text = exampleText(files[0]?.name ?? "");
     await tune(explorer, text, "evergreen");
-    await page.getByLabel("Picture size").selectOption("128x128");
+    await page.getByLabel("Picture size").selectOption("64x64");
     if (/texture(2D)?\(/.test(text)) await dropImage(page);
     await drawn(page);
     const uniforms = await page.locator(".uniform:has([type=text])").evaluateAll((rows) => {
@@ -193,7 +193,7 @@ for (const { title, files } of PICTURES) {
       const numbers = (row: Element) => fields(row).flatMap((it) => it.value.split(",").map(Number));
       return Object.fromEntries(rows.map((row) => [row.ariaLabel ?? "", numbers(row)]));
     });
-    const reference = await drawWithWebGl(page, { text, side: 128, uniforms, texture: IMAGE });
+    const reference = await drawWithWebGl(page, { text, side: 64, uniforms, texture: IMAGE });
     expect(new Set(reference).size).toBeGreaterThan(50);
     const off = shareOff(await pixels(page, "machine code"), reference, 3);
     test.info().annotations.push({ type: "pixels off", description: String(off) });

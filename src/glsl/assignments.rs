@@ -1,27 +1,32 @@
 //! Finds the variable that each expression of the source is assigned to.
 
-use super::ir::{ExprKind, Module, Statement, StatementKind};
+use super::ir::{ExprId, ExprKind, Module, Statement, StatementKind};
 use crate::source::Span;
 
 /// A piece of source whose value gets a name.
 #[derive(Clone, Copy)]
 pub struct Naming {
     pub value: Span,
-    /// The variable's name where it is declared, or the left side of an assignment.
-    pub target: Span,
+    /// The variable's name where it is declared, or the left side of an assignment. A value that is
+    /// returned has none, and is left to the caller to name.
+    pub target: Option<Span>,
 }
 
-/// A declaration or an assignment as a whole counts as its value, since it makes the copies.
 pub fn namings(module: &Module) -> Vec<Naming> {
     let (mut namings, span_of) = (Vec::new(), |expr| module.expressions[expr].span);
-    let mut add =
-        |values: [Span; 2], target| namings.extend(values.map(|value| Naming { value, target }));
+    let unswizzled = |&expr: &ExprId| match module.expressions[expr].kind {
+        ExprKind::Swizzle(base, _) => Some(base),
+        _ => None,
+    };
+    // The statement as a whole counts as its value, since it makes the copies.
+    let mut add = |whole: Span, value: Option<ExprId>, target: Option<Span>| {
+        let values = std::iter::successors(value, unswizzled).map(span_of).chain([whole]);
+        namings
+            .extend(values.filter(|&it| Some(it) != target).map(|value| Naming { value, target }));
+    };
     for expr in module.expressions.values() {
         if let ExprKind::Assign { op, operands: [target, value], .. } = expr.kind {
-            add(
-                [expr.span, if op.is_none() { span_of(value) } else { expr.span }],
-                span_of(target),
-            );
+            add(expr.span, op.is_none().then_some(value), Some(span_of(target)));
         }
     }
     let bodies = module.functions.values().filter_map(|function| function.code.as_ref());
@@ -31,9 +36,9 @@ pub fn namings(module: &Module) -> Vec<Naming> {
         for statement in statements {
             match &statement.kind {
                 &StatementKind::Declare(variable, value) => {
-                    let values = [statement.span, value.map_or(statement.span, span_of)];
-                    add(values, module.variables[variable].span);
+                    add(statement.span, value, Some(module.variables[variable].span));
                 }
+                &StatementKind::Return(value) => add(statement.span, value, None),
                 StatementKind::If { arms, otherwise } => {
                     open.extend(arms.iter().map(|(_, arm)| &arm[..]).chain([&otherwise[..]]));
                 }

@@ -74,34 +74,30 @@ impl Runs {
         executions[..executions.partition_point(|&at| at < before)].last().copied()
     }
 
-    fn worst(&self, origins: impl IntoIterator<Item = OriginId>, before: usize) -> Option<usize> {
-        let events = origins.into_iter().filter_map(|origin| self.latest(origin, before));
+    fn worst(&self, events: impl Iterator<Item = usize>) -> Option<usize> {
         events.max_by(|&a, &b| self.events[a].by_error(&self.events[b]))
     }
 
+    fn operands(&self, event: usize) -> impl Iterator<Item = usize> {
+        let origins = self.operands.get(&self.events[event].origin).into_iter().flatten();
+        origins.filter_map(move |&origin| self.latest(origin, event))
+    }
+
     fn worst_operand(&self, event: usize) -> Option<usize> {
-        self.worst(self.operands.get(&self.events[event].origin)?.iter().copied(), event)
+        self.worst(self.operands(event))
     }
 
     /// Stores, branches and discards make no value, so what they read are the results.
     fn worst_result(&self, lines: &[Line]) -> Option<usize> {
         let is_effect = |line: &&Line| !line.text.contains(" = ");
         let results: BTreeSet<_> = lines.iter().filter(is_effect).flat_map(operands_of).collect();
-        self.worst(results, self.events.len())
+        self.worst(results.into_iter().filter_map(|origin| self.latest(origin, self.events.len())))
     }
 
     /// How many times larger its error is than that of its operands.
     fn growth(&self, event: usize) -> f64 {
         let inherited = self.worst_operand(event).map_or(0.0, |operand| self.events[operand].error);
         self.events[event].error / inherited.max(ROUNDING)
-    }
-
-    /// The largest number that it reads, in fp32.
-    fn largest_operand(&self, event: usize) -> f64 {
-        let operands = self.operands.get(&self.events[event].origin).into_iter().flatten();
-        let sizes =
-            operands.filter_map(|&it| Some(self.events[self.latest(it, event)?].exact.abs()));
-        sizes.fold(0.0, f64::max)
     }
 }
 
@@ -136,11 +132,13 @@ pub fn loss(compilation: &Compilation, probe: &Probe) -> Option<Loss> {
     let suspects =
         chain.filter(|&event| runs.events[event].error > 0.0 && span_of(event).is_some());
     let culprit = suspects.max_by(|&a, &b| runs.growth(a).total_cmp(&runs.growth(b)))?;
-    // One function of the source may be several instructions. Its operands are those of the first.
+    // One function of the source may be several instructions.
     let span = span_of(culprit)?;
     let steps = std::iter::successors(Some(culprit), |&event| runs.worst_operand(event));
-    let first = steps.take_while(|&event| span_of(event) == Some(span)).last()?;
-    let (cause, advice) = explain(&runs, first, culprit);
+    let steps = steps.take_while(|&event| span_of(event) == Some(span));
+    let operands: Vec<_> =
+        steps.flat_map(|event| runs.operands(event)).map(|it| runs.events[it]).collect();
+    let (cause, advice) = explain(runs.events[culprit], &operands);
     Some(Loss {
         origin: runs.events[culprit].origin,
         line: compilation.sources.position(span).line,
@@ -150,15 +148,12 @@ pub fn loss(compilation: &Compilation, probe: &Probe) -> Option<Loss> {
     })
 }
 
-/// What happens from one event to another, and what to do about it.
-fn explain(runs: &Runs, first: usize, last: usize) -> (String, &'static str) {
-    let Event { exact, half, .. } = runs.events[last];
+/// What happens at an event, and what to do about it.
+fn explain(Event { exact, half, .. }: Event, operands: &[Event]) -> (String, &'static str) {
     let results = format!("It gives {} where fp32 gives {}", briefly(half), briefly(exact));
-    let operand = runs.worst_operand(first).map(|operand| runs.events[operand]);
-    let largest = runs.largest_operand(first);
-    if let Some(tiny) = operand
-        .filter(|it| it.half == 0.0 && (0.0..HALF_MIN).contains(&it.exact.abs()) && it.exact != 0.0)
-    {
+    let largest = operands.iter().map(|operand| operand.exact.abs()).fold(0.0, f64::max);
+    let underflows = |it: &&Event| it.half == 0.0 && it.exact != 0.0 && it.exact.abs() < HALF_MIN;
+    if let Some(tiny) = operands.iter().find(underflows) {
         let cause = format!("{results}: its operand, {}, is 0 in fp16.", briefly(tiny.exact));
         (cause, "Scale the value up so that it stays above 0.00006.")
     } else if exact.abs() > HALF_MAX {
@@ -183,7 +178,8 @@ fn explain(runs: &Runs, first: usize, last: usize) -> (String, &'static str) {
 /// To four significant digits, or as many as it has before the point.
 pub fn briefly(value: f64) -> String {
     if value == 0.0 || !value.is_finite() {
-        return value.to_string();
+        // Adding zero drops the sign of a zero.
+        return (value + 0.0).to_string();
     }
     let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
     match value.abs() {

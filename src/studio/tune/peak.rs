@@ -6,7 +6,7 @@ use slotscope_view::tune::{LiveValue, Peak};
 use slotscope_view::{LiveRange, RegisterChart};
 
 use crate::driver::Compilation;
-use crate::source::Stage;
+use crate::source::{Span, Stage};
 
 pub fn peak(compilation: &Compilation, stage: Stage, chart: &RegisterChart) -> Option<Peak> {
     let scalars = chart.pressure.iter().copied().max().filter(|&most| most > 0)?;
@@ -15,16 +15,21 @@ pub fn peak(compilation: &Compilation, stage: Stage, chart: &RegisterChart) -> O
     let (origins, sources) = (&compilation.origins, &compilation.sources);
     let spans = origins.spans();
     let targets: BTreeMap<_, _> = namings.iter().map(|it| (it.value, it.target)).collect();
-    // A caller is translated after its callees, and its name tells their results apart.
+    let target = |span: &Span| targets.get(span).copied().flatten();
+    // A caller is translated after its callees, so its name is the ancestor with the highest number.
     let mut named = vec![None; spans.len()];
-    for (origin, span) in origins.sources() {
-        named[origin.id() as usize] = targets.contains_key(&span).then_some(origin.id() as usize);
+    for (origin, _) in origins.sources().filter(|(_, span)| target(span).is_some()) {
+        named[origin.id() as usize] = Some(origin.id() as usize);
     }
     let named = origins.highest_ancestors(|origin| named[origin as usize]);
+    let span_of = |origin: usize| {
+        let own = spans[origin]?;
+        let is_returned = targets.get(&own) == Some(&None);
+        named[origin].filter(|_| is_returned).map_or(Some(own), |caller| spans[caller])
+    };
     let describe = |range: &LiveRange| {
-        let origin = range.origin.map(|origin| origin as usize);
-        let span = origin.and_then(|origin| spans[named[origin].unwrap_or(origin)]);
-        let name = span.map(|span| sources.excerpt(targets.get(&span).copied().unwrap_or(span)));
+        let span = range.origin.and_then(|origin| span_of(origin as usize));
+        let name = span.map(|span| sources.excerpt(target(&span).unwrap_or(span)));
         LiveValue {
             name: name.unwrap_or_else(|| range.name.clone()),
             line: span.map(|span| sources.position(span).line),

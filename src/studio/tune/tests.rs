@@ -49,7 +49,7 @@ fn paths_equal_the_size_of_straight_code_and_part_at_a_branch() {
 #[test]
 fn values_at_the_peak_go_by_the_names_that_their_callers_give_them() {
     let text = "uniform sampler2D image; varying vec2 uv;
-        vec4 tap(float x) { vec4 texel = texture2D(image, uv + x); return texel; }
+        vec4 tap(float x) { return texture2D(image, uv + x); }
         void main() {
             vec4 left = tap(-0.1), right = tap(0.1);
             vec4 middle = tap(left.x * right.y);

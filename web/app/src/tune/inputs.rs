@@ -11,8 +11,8 @@ use crate::components::options::select;
 use crate::components::{Contents, Page, placeholder};
 use crate::files;
 
-const SIZES: [[u32; 2]; 6] =
-    [[128, 128], [256, 256], [512, 512], [320, 180], [640, 360], [1280, 720]];
+const SIZES: [[u32; 2]; 7] =
+    [[64, 64], [128, 128], [256, 256], [512, 512], [320, 180], [640, 360], [1280, 720]];
 /// A longer uniform gets one field for all its numbers.
 const MOST_FIELDS: usize = 4;
 

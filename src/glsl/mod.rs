@@ -54,6 +54,28 @@ pub fn compile(
     sources: &Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Module> {
+    let first = diagnostics.len();
+    let module = compile_with_cubes(unit, &[], sources, diagnostics);
+    if module.is_some() || unit.dialect != Dialect::Shadertoy {
+        return module;
+    }
+    // The site keeps a channel's type outside the text, so only a lookup that fails can tell.
+    let cubes = shadertoy::channels_in_errors(&diagnostics[first..], sources);
+    let mut retried = Vec::new();
+    let module = compile_with_cubes(unit, &cubes, sources, &mut retried);
+    if module.is_some() || retried.len() < diagnostics.len() - first {
+        diagnostics.splice(first.., retried);
+    }
+    module
+}
+
+/// `cubes` are the Shadertoy channels that hold cube maps.
+fn compile_with_cubes(
+    unit: &Unit,
+    cubes: &[&str],
+    sources: &Sources,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Module> {
     let mut report = Report::new(diagnostics);
     let text = sources.text(unit.span);
     let start = Span { end: unit.span.start, ..unit.span };
@@ -70,7 +92,7 @@ pub fn compile(
         return None;
     }
     if unit.dialect == Dialect::Shadertoy {
-        tokens = shadertoy::complete(tokens, &language, &mut names);
+        tokens = shadertoy::complete(tokens, cubes, &language, &mut names);
     }
     let ast = parse::parse(&tokens, unit.span.file, &names, &language, &mut report);
     if report.failed() {

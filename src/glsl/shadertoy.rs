@@ -6,6 +6,7 @@
 use super::language::{Language, Since};
 use super::lexer::{Kind, Lexer, Token};
 use super::names::Names;
+use crate::source::{Diagnostic, Sources};
 
 const UNIFORMS: [(&str, &str); 15] = [
     ("iResolution", "uniform vec3 iResolution;"),
@@ -33,8 +34,23 @@ const MAIN: &str = "out vec4 gl_ShadertoyColor;
 const OLD_MAIN: &str =
     "void main() { vec4 c; mainImage(c, gl_FragCoord.xy); gl_FragColor = vec4(c.rgb, 1.0); }";
 
+/// The channel that each error names first, if it names one.
+pub fn channels_in_errors(diagnostics: &[Diagnostic], sources: &Sources) -> Vec<&'static str> {
+    let first_in = |text: &str| {
+        let channels = UNIFORMS.iter().filter(|(_, declaration)| declaration.contains("sampler"));
+        Some(channels.filter_map(|&(name, _)| Some((text.find(name)?, name))).min()?.1)
+    };
+    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+    errors.filter_map(|error| first_in(sources.text(error.span?))).collect()
+}
+
 /// `tokens` are preprocessed, and so end in [`Kind::End`]. What they declare themselves is left out.
-pub fn complete(tokens: Vec<Token>, language: &Language, names: &mut Names) -> Vec<Token> {
+pub fn complete(
+    tokens: Vec<Token>,
+    cubes: &[&str],
+    language: &Language,
+    names: &mut Names,
+) -> Vec<Token> {
     let Some((&end, own)) = tokens.split_last() else { return tokens };
     let first_use = |word: &str, names: &Names| {
         own.iter().copied().find(|token| token.kind == Kind::Word && &names[token.name] == word)
@@ -47,6 +63,11 @@ pub fn complete(tokens: Vec<Token>, language: &Language, names: &mut Names) -> V
     for (name, declaration) in UNIFORMS {
         if let Some(at) = first_use(name, names).filter(|_| !declares(own, name, names)) {
             append(&mut all, declaration, at, names);
+            if cubes.contains(&name) {
+                // The type, before the name and the semicolon.
+                let ty = all.len() - 3;
+                all[ty].name = names.intern("samplerCube");
+            }
         }
     }
     all.extend_from_slice(own);

@@ -52,6 +52,15 @@ fn a_shadertoy_shader_may_declare_the_uniforms_itself() {
 }
 
 #[test]
+fn a_shadertoy_channel_is_a_cube_map_if_it_is_read_as_one() {
+    let text =
+        "void mainImage(out vec4 c, vec2 p) { c = texture(iChannel1, texture(iChannel0, p).xyz); }";
+    let nir = holding(text).output("compile pasted.glsl -t nir");
+    assert_contains(&nir, "sampler2D iChannel0");
+    assert_contains(&nir, "samplerCube iChannel1");
+}
+
+#[test]
 fn errors_keep_their_true_lines() {
     for (text, place) in [
         (SHADERTOY.replace("iResolution", "iSize"), "pasted.glsl:4:25"),

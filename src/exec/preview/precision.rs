@@ -83,8 +83,11 @@ impl Runs {
         origins.filter_map(move |&origin| self.latest(origin, event))
     }
 
+    /// For a choice, it is the one that was chosen.
     fn worst_operand(&self, event: usize) -> Option<usize> {
-        self.worst(self.operands(event))
+        let values = |event: usize| (self.events[event].exact, self.events[event].half);
+        let copied = self.operands(event).find(|&operand| values(operand) == values(event));
+        copied.or_else(|| self.worst(self.operands(event)))
     }
 
     /// Stores, branches and discards make no value, so what they read are the results.

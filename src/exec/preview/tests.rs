@@ -95,9 +95,9 @@ fn the_line_that_loses_the_precision_is_named_with_its_cause() {
             4,
             "is 0 in fp16",
         ),
-        // Line 2 is further off, but no result depends on it.
+        // Line 2 is further off, but it is not chosen.
         (
-            "float a = fract(x * 9999.0);\nfloat b = fract(x * 333.0);\ngl_FragColor = vec4(x < 0.5 ? b : a * 0.0 + 0.5);",
+            "float a = fract(x * 9999.0);\nfloat b = fract(x * 333.3);\ngl_FragColor = vec4(x < 0.5 ? b : a);",
             3,
             "steps of 0.0625",
         ),

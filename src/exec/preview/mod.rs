@@ -72,6 +72,9 @@ impl<'a> Preview<'a> {
         if compilation.stages.iter().any(|stage| stage.product.is_none()) {
             return Err(no_code());
         }
+        if compilation.stages.iter().any(|stage| stage.imported.is_some()) {
+            return Err("imported code has no picture, but it can be run and checked".to_owned());
+        }
         let first = compilation.stages.first().ok_or_else(no_code)?.stage;
         compilation.stage(Stage::Fragment).ok_or("add a fragment shader to see a picture")?;
         let source = |stage| Subject::source(compilation, stage).ok_or_else(no_code);

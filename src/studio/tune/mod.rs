@@ -5,11 +5,12 @@ mod peak;
 mod tests;
 mod verdict;
 
-use slotscope_view::Program;
-use slotscope_view::tune::{Answer, Band, PixelReport, Question, Scene};
+use slotscope_view::tune::{Answer, Band, Question, Scene};
+use slotscope_view::{PassChoice, Program};
 
+use super::readings;
 use crate::driver::{Compilation, Explorer, InputKind, explorer};
-use crate::exec::preview::{self, Preview};
+use crate::exec::preview::{self, Preview, Probe};
 use crate::source::Stage;
 
 /// What is kept between questions.
@@ -26,9 +27,7 @@ impl Tune {
                 let stage = Stage::from_short_name(&stage)?;
                 Answer::Verdict(verdict::verdict(explorer.compilation()?, stage)?)
             }
-            Question::Pixel { scene, at } => {
-                Answer::Pixel(self.pixel(explorer.compilation()?, &scene, at)?)
-            }
+            Question::Pixel { scene, at, pass } => self.pixel(explorer, &scene, at, pass)?,
             Question::Draw { scene, band } => {
                 self.draw(&scene, band).unwrap_or_else(|cause| Answer::Drawn(None, Err(cause)))
             }
@@ -48,12 +47,24 @@ impl Tune {
         Ok(Answer::Drawn(Some(preview.outline()), preview.strip(band)))
     }
 
-    fn pixel(&mut self, shown: &Compilation, scene: &Scene, at: [u32; 2]) -> Option<PixelReport> {
+    fn pixel(
+        &mut self,
+        explorer: &Explorer,
+        scene: &Scene,
+        at: [u32; 2],
+        pass: Option<PassChoice>,
+    ) -> Option<Answer> {
+        let shown = explorer.compilation()?;
         // A test may draw with a vertex stage that the panes do not show.
         let is_test = shown.readings.iter().any(|reading| reading.kind == InputKind::ShaderTest);
         let drawn = if is_test { self.compiled(&scene.program).ok()? } else { shown };
         let preview = Preview::new(drawn, &scene.setup, &scene.images).ok()?;
         let probe = preview.probe(at);
-        Some(preview.report(at, probe.as_ref(), shown))
+        let values =
+            |probe: &Probe| readings(explorer, Stage::Fragment, pass, |it| probe.trace(it));
+        Some(Answer::Pixel(
+            preview.report(at, probe.as_ref(), shown),
+            probe.as_ref().and_then(values),
+        ))
     }
 }

@@ -36,6 +36,14 @@ pub fn verdict(compilation: &Compilation, stage: Stage) -> Option<Verdict> {
         remarks: first_error(compilation).chain(remarks(compilation, &stats, &budget)).collect(),
         estimates: estimates(&stats, &budget, units.first()),
         peak: peak(compilation, stage, &chart),
+        attribution: match &compiled.imported {
+            Some(imported) => {
+                format!("These are the counts of imported code: {}.", imported.author.label())
+            }
+            None => {
+                "These are Slotscope’s counts. A driver’s compiler emits other code.".to_owned()
+            }
+        },
         gauges,
         units,
     })

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 pub use picture::*;
 pub use verdict::*;
 
+use crate::PassChoice;
+use crate::debug::Readings;
+
 /// What a link keeps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,6 +31,8 @@ pub enum Question {
     Pixel {
         scene: Scene,
         at: [u32; 2],
+        /// Whose values are wanted besides those of the panes.
+        pass: Option<PassChoice>,
     },
     /// It brings its own program, so any worker can answer.
     Draw {
@@ -39,7 +44,7 @@ pub enum Question {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Answer {
     Verdict(Verdict),
-    Pixel(PixelReport),
+    Pixel(PixelReport, Option<Readings>),
     /// The first part is there even when drawing then fails.
     Drawn(Option<Outline>, Result<Strip, String>),
 }

@@ -16,6 +16,8 @@ pub struct Verdict {
     /// How many of the words use each unit, the busiest first.
     pub units: Vec<Gauge>,
     pub peak: Option<Peak>,
+    /// Whose code was counted.
+    pub attribution: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

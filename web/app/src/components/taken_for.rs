@@ -7,6 +7,8 @@ use yew::prelude::*;
 
 use super::{Page, options};
 use crate::action::Action;
+use crate::mode::Mode;
+use crate::tune;
 
 pub fn taken_for(page: &Page) -> Html {
     let session = page.session;
@@ -31,9 +33,20 @@ pub fn taken_for(page: &Page) -> Html {
         <div class="taken-for">
             <span>{"Taken for"}</span>
             {options::select("Taken for", [&recognised].into_iter().chain(&catalog.kinds), &chosen, onchange)}
-            {remark(page, taken)}
+            {followed_pixel(page).unwrap_or_else(|| remark(page, taken))}
         </div>
     }
+}
+
+/// Says whose values stand beside the lines, in the mode that has no picture to show it.
+fn followed_pixel(page: &Page) -> Option<Html> {
+    let [x, y] =
+        tune::followed_pixel(page.session).filter(|_| page.session.mode() == Mode::Explore)?;
+    Some(html! {
+        <button class="link" onclick={page.does(tune::Action::Pick(None).into())}>
+            {format!("Hide the values of pixel {x}, {y}")}
+        </button>
+    })
 }
 
 fn remark(page: &Page, taken: &TakenFor) -> Html {

@@ -8,6 +8,7 @@ mod verdict;
 
 use std::collections::BTreeMap;
 
+use slotscope_view::debug::Readings;
 use slotscope_view::message::{Answer, Question};
 use slotscope_view::tune::{self, Image, PixelReport, Scene, Setup, Verdict};
 
@@ -16,6 +17,7 @@ pub use image::{is_image, load_image};
 use self::drawing::Drawing;
 use crate::layout::{Axis, Node, Pane, ToolPane};
 use crate::mode::Tool;
+use crate::results::Shared;
 use crate::session::Session;
 
 /// What the worker has said, and whatever else a link does not keep.
@@ -24,6 +26,7 @@ pub struct Model {
     verdict: Option<Verdict>,
     drawing: Drawing,
     pixel: Option<PixelReport>,
+    readings: Option<Shared<Readings>>,
     /// The user's own textures, by sampler.
     images: BTreeMap<String, Image>,
 }
@@ -89,6 +92,20 @@ fn examined_pixel(session: &Session) -> Option<[u32; 2]> {
     session.state.tune.pixel.or_else(|| Some(session.tune.drawing.damage.as_ref()?.worst))
 }
 
+/// The picked pixel, while the stage on show is the one that makes pixels.
+pub fn followed_pixel(session: &Session) -> Option<[u32; 2]> {
+    let last = session.target()?.stages.last()?;
+    session.state.tune.pixel.filter(|_| last.name == session.state.stage)
+}
+
+pub fn pixel_question(session: &Session, at: [u32; 2]) -> Question {
+    Question::Tune(tune::Question::Pixel {
+        scene: scene(session),
+        at,
+        pass: session.state.pass.clone(),
+    })
+}
+
 const VERDICT: ToolPane = ToolPane { name: "verdict", title: "Verdict", draw: verdict::pane };
 const PREVIEW: ToolPane = ToolPane { name: "preview", title: "Preview", draw: preview::pane };
 const INPUTS: ToolPane = ToolPane { name: "uniforms", title: "Uniforms", draw: inputs::pane };
@@ -120,9 +137,12 @@ impl Tool for Tune {
 
     fn questions(&self, session: &Session) -> Vec<Question> {
         let verdict = tune::Question::Verdict { stage: session.state.stage.clone() };
-        let pixel =
-            examined_pixel(session).map(|at| tune::Question::Pixel { scene: scene(session), at });
-        [verdict].into_iter().chain(pixel).map(Question::Tune).collect()
+        let pixel = examined_pixel(session).map(|at| pixel_question(session, at));
+        [Question::Tune(verdict)].into_iter().chain(pixel).collect()
+    }
+
+    fn readings(&self, session: &Session) -> Option<Shared<Readings>> {
+        followed_pixel(session).and(session.tune.readings.clone())
     }
 
     fn job(&self, session: &Session) -> Option<Question> {
@@ -136,7 +156,9 @@ impl Tool for Tune {
         let model = &mut session.tune;
         match (question, answer) {
             (_, Answer::Tune(tune::Answer::Verdict(verdict))) => model.verdict = Some(verdict),
-            (_, Answer::Tune(tune::Answer::Pixel(report))) => model.pixel = Some(report),
+            (_, Answer::Tune(tune::Answer::Pixel(report, readings))) => {
+                (model.pixel, model.readings) = (Some(report), readings.map(Shared::new));
+            }
             (
                 tune::Question::Draw { scene, band },
                 Answer::Tune(tune::Answer::Drawn(outline, strip)),
@@ -144,7 +166,7 @@ impl Tool for Tune {
                 model.drawing.take(scene, band, outline, strip);
             }
             (tune::Question::Verdict { .. }, _) => model.verdict = None,
-            _ => model.pixel = None,
+            _ => (model.pixel, model.readings) = (None, None),
         }
     }
 

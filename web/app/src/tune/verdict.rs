@@ -52,7 +52,7 @@ fn report(page: &Page, verdict: &Verdict) -> Html {
                 {costliest_lines(page)}
                 {for verdict.peak.iter().map(|it| peak(page, it))}
                 {section("Words that use each unit", verdict.units.iter().map(gauge).collect())}
-                <p class="remark">{"These are Slotscope’s counts. A driver’s compiler emits other code."}</p>
+                <p class="remark">{&verdict.attribution}</p>
             }
         </div>
     }

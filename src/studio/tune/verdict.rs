@@ -38,7 +38,7 @@ pub fn verdict(compilation: &Compilation, stage: Stage) -> Option<Verdict> {
         peak: peak(compilation, stage, &chart),
         attribution: match &compiled.imported {
             Some(imported) => {
-                format!("These are the counts of imported code: {}.", imported.author.label())
+                format!("{} was counted as it stands.", imported.author.label())
             }
             None => {
                 "These are Slotscope’s counts. A driver’s compiler emits other code.".to_owned()

@@ -18,7 +18,10 @@ probe all rgb 0 1 0`;
 
 const takenFor = (page: Page) => page.getByLabel("Taken for").locator("option:checked");
 
-test("a Shadertoy shader compiles as pasted, and its lines stay true", async ({ explorer, page }) => {
+test("a Shadertoy shader compiles as pasted, and its lines stay true", async ({
+  explorer,
+  page,
+}) => {
   await explorer.visit();
   await explorer.openExample("Fog");
   await explorer.type(exampleText("silk.glsl"));
@@ -26,7 +29,9 @@ test("a Shadertoy shader compiles as pasted, and its lines stay true", async ({ 
   await expect(explorer.pane("source")).toContainText("other text set aside");
   await expect(explorer.pane("problems")).toContainText("None.");
   await expect(explorer.pane("nir")).toContainText("iResolution");
-  await explorer.type("void mainImage(out vec4 c, vec2 p) {\n  c = vec4(iTime);\n  c *= iNothing;\n}");
+  await explorer.type(
+    "void mainImage(out vec4 c, vec2 p) {\n  c = vec4(iTime);\n  c *= iNothing;\n}",
+  );
   await expect(explorer.pane("problems").locator(".place")).toHaveText("fs 3:8");
 
   await explorer.type(VERTEX.replace("corner;", "corner; varying vec2 uv; varying float clarity;"));
@@ -69,7 +74,11 @@ test("a vertex shader compiles in whichever tab it is pasted", async ({ explorer
   await expect(explorer.editor).toContainText("corner * 0.5");
 });
 
-test("WebGL is recognised, and the user can overrule that", async ({ explorer, page, stranger }) => {
+test("WebGL is recognised, and the user can overrule that", async ({
+  explorer,
+  page,
+  stranger,
+}) => {
   await explorer.open(exampleText("maze.frag"));
   await expect(takenFor(page)).toHaveText("WebGL (recognised)");
   await expect(explorer.pane("problems")).toContainText("None.");

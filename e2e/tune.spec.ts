@@ -54,7 +54,9 @@ async function dropImage(page: Page): Promise<void> {
   const dataTransfer = await page.evaluateHandle(
     async ({ bytes, side }) => {
       const canvas = new OffscreenCanvas(side, side);
-      canvas.getContext("2d")?.putImageData(new ImageData(new Uint8ClampedArray(bytes), side), 0, 0);
+      canvas
+        .getContext("2d")
+        ?.putImageData(new ImageData(new Uint8ClampedArray(bytes), side), 0, 0);
       const transfer = new DataTransfer();
       transfer.items.add(new File([await canvas.convertToBlob()], "a.png", { type: "image/png" }));
       return transfer;
@@ -89,8 +91,12 @@ test("the verdict says when a shader spills, is too long or cannot run", async (
   await expect(headline).toHaveText("Fits, but runs out of registers");
   await explorer.type(`#version 130\nflat in vec4 v;\nvoid main() { gl_FragColor = v; }`);
   await expect(headline).toHaveText("This chip cannot run it");
-  await expect(explorer.pane("verdict")).toContainText("Line 3: the Mali-400 pixel processor has no flat varyings; remove flat");
-  await explorer.type(`attribute vec4 p;\nvoid main() { vec4 q = p; ${"q = sqrt(q) + p; ".repeat(90)}\ngl_Position = q; }`);
+  await expect(explorer.pane("verdict")).toContainText(
+    "Line 3: the Mali-400 pixel processor has no flat varyings; remove flat",
+  );
+  await explorer.type(
+    `attribute vec4 p;\nvoid main() { vec4 q = p; ${"q = sqrt(q) + p; ".repeat(90)}\ngl_Position = q; }`,
+  );
   await expect(headline).toHaveText(/Does not fit: \d+ words, and the chip has 512/);
   await expect(explorer.pane("preview")).toContainText("Add a fragment shader");
 });
@@ -100,19 +106,30 @@ test("hash noise breaks in fp16, and the page names the line", async ({ explorer
   await explorer.openExample("Hash noise");
   await shrink(page);
   expect(shareOff(await pixels(page, "fp16"), await pixels(page, "fp32"), 32)).toBeGreaterThan(0.2);
-  const line = exampleText("clouds.glsl").split("\n").findIndex((it) => it.includes("fract(sin(")) + 1;
+  const line =
+    exampleText("clouds.glsl")
+      .split("\n")
+      .findIndex((it) => it.includes("fract(sin(")) + 1;
   await expect(page.locator(".loss")).toContainText(`The precision goes on line ${String(line)}`);
   await page.locator(".loss button").click();
   await expect.poll(() => explorer.selectedSource()).toContain("sin(mixed)");
   await explorer.button(/^Difference/).click();
-  expect(Math.max(...(await pixels(page, "difference")).slice(0, 4 * 64 * 64).filter((_, at) => at % 4 < 3))).toBe(255);
+  expect(
+    Math.max(
+      ...(await pixels(page, "difference")).slice(0, 4 * 64 * 64).filter((_, at) => at % 4 < 3),
+    ),
+  ).toBe(255);
 
   await explorer.openExample("Hash noise for fp16");
   await shrink(page);
   expect(shareOff(await pixels(page, "fp16"), await pixels(page, "fp32"), 32)).toBe(0);
 });
 
-test("uniforms, textures and images change the picture, and links keep them", async ({ explorer, page, stranger }) => {
+test("uniforms, textures and images change the picture, and links keep them", async ({
+  explorer,
+  page,
+  stranger,
+}) => {
   await tune(explorer, TINTED, "evergreen");
   await shrink(page);
   const corner = async (of = page) => {
@@ -140,7 +157,10 @@ test("uniforms, textures and images change the picture, and links keep them", as
 });
 
 test("a picked pixel shows its values, by pointer and by keyboard", async ({ explorer, page }) => {
-  await tune(explorer, "void main() {\n  float third = gl_FragCoord.x / 4.0;\n  gl_FragColor = vec4(third * third);\n}");
+  await tune(
+    explorer,
+    "void main() {\n  float third = gl_FragCoord.x / 4.0;\n  gl_FragColor = vec4(third * third);\n}",
+  );
   await shrink(page);
   const picture = page.locator("[data-picture=fp16]");
   await picture.click({ position: { x: 0.5, y: 10 } });
@@ -156,12 +176,15 @@ test("run --png writes the same picture", async ({ explorer, page }) => {
   await tune(explorer, exampleText("crt.glsl"));
   await shrink(page);
   const words = ["run", examplePath("crt.glsl"), "-t", "mali400", "--size", "64x64", "--png", "-"];
-  const written = await page.evaluate(async (bytes) => {
-    const bitmap = await createImageBitmap(new Blob([new Uint8Array(bytes)]));
-    const context = new OffscreenCanvas(64, 64).getContext("2d");
-    context?.drawImage(bitmap, 0, 0);
-    return [...(context?.getImageData(0, 0, 64, 64).data ?? [])];
-  }, [...slotscope(words)]);
+  const written = await page.evaluate(
+    async (bytes) => {
+      const bitmap = await createImageBitmap(new Blob([new Uint8Array(bytes)]));
+      const context = new OffscreenCanvas(64, 64).getContext("2d");
+      context?.drawImage(bitmap, 0, 0);
+      return [...(context?.getImageData(0, 0, 64, 64).data ?? [])];
+    },
+    [...slotscope(words)],
+  );
   expect(shareOff(written, await pixels(page, "fp16"), 0)).toBe(0);
 });
 
@@ -182,7 +205,10 @@ gl_FragColor = vec4(x); }`;
 const PICTURES = EXAMPLES.filter(({ mode, title }) => mode === "tune" && title !== "Hash noise");
 
 for (const { title, files } of PICTURES) {
-  test(`${title} on Evergreen is within 3/255 of WebGL in 99% of its pixels`, async ({ explorer, page }) => {
+  test(`${title} on Evergreen is within 3/255 of WebGL in 99% of its pixels`, async ({
+    explorer,
+    page,
+  }) => {
     const text = exampleText(files[0]?.name ?? "");
     await tune(explorer, text, "evergreen");
     await page.getByLabel("Picture size").selectOption("64x64");
@@ -190,7 +216,8 @@ for (const { title, files } of PICTURES) {
     await drawn(page);
     const uniforms = await page.locator(".uniform:has([type=text])").evaluateAll((rows) => {
       const fields = (row: Element) => [...row.querySelectorAll<HTMLInputElement>("[type=text]")];
-      const numbers = (row: Element) => fields(row).flatMap((it) => it.value.split(",").map(Number));
+      const numbers = (row: Element) =>
+        fields(row).flatMap((it) => it.value.split(",").map(Number));
       return Object.fromEntries(rows.map((row) => [row.ariaLabel ?? "", numbers(row)]));
     });
     const reference = await drawWithWebGl(page, { text, side: 64, uniforms, texture: IMAGE });
@@ -209,6 +236,8 @@ for (const colorScheme of ["light", "dark"] as const) {
     await page.locator("[data-picture=fp16]").click();
     await expect(page.locator(".pixel")).toContainText("Pixel");
     const { violations } = await new AxeBuilder({ page }).analyze();
-    expect(violations.filter((it) => it.impact === "serious" || it.impact === "critical")).toEqual([]);
+    expect(violations.filter((it) => it.impact === "serious" || it.impact === "critical")).toEqual(
+      [],
+    );
   });
 }

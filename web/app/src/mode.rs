@@ -98,5 +98,16 @@ impl Tool for Explore {
         &WORKSPACE
     }
 
-    fn hear(&self, _: &mut Session, _: Question, _: Answer) {}
+    /// A pixel that was picked in the preview keeps its values here.
+    fn questions(&self, session: &Session) -> Vec<Question> {
+        Vec::from_iter(tune::followed_pixel(session).map(|at| tune::pixel_question(session, at)))
+    }
+
+    fn readings(&self, session: &Session) -> Option<Shared<Readings>> {
+        tune::Tune.readings(session)
+    }
+
+    fn hear(&self, session: &mut Session, question: Question, answer: Answer) {
+        tune::Tune.hear(session, question, answer);
+    }
 }

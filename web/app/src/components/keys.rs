@@ -11,7 +11,7 @@ use crate::mode::Mode;
 use crate::window;
 
 /// Each group's title, and its keys with what they do. A space separates alternatives.
-const LIST: [(&str, &[(&str, &str)]); 4] = [
+const LIST: [(&str, &[(&str, &str)]); 5] = [
     (
         "Outside the editor",
         &[
@@ -43,6 +43,7 @@ const LIST: [(&str, &[(&str, &str)]); 4] = [
             ("P", "Present"),
         ],
     ),
+    ("On a picture", &[("↑ ↓ ← →", "Pick the next pixel; with Shift, the tenth")]),
     (
         "In the editor",
         &[

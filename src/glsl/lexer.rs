@@ -134,6 +134,12 @@ impl<'s> Lexer<'s> {
                 return;
             }
             at_line_start = self.scan() == Kind::Newline;
+            if !at_line_start {
+                // Only these can end the line, or hide its end.
+                let rest = &self.text.as_bytes()[self.position..];
+                let matters = |byte: &u8| matches!(byte, b'\n' | b'\r' | b'/' | b'\\');
+                self.position += rest.iter().position(matters).unwrap_or(rest.len());
+            }
         }
     }
 

@@ -1,24 +1,33 @@
 //! Common subexpression elimination.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
-use rustc_hash::{FxHashMap, FxHasher};
-use smallvec::SmallVec;
+use rustc_hash::{FxBuildHasher, FxHasher};
 
-use crate::machine::Scalar;
-use crate::nir::{AluOp, Inst, Op, Rewrite, Shader, Src, Value, rewrite};
+use crate::nir::{AluOp, Inst, Op, Rewrite, Shader, Value, rewrite};
 use crate::trace::{Context, Pass, PassResult, PlantedFault};
 
 pub const CSE: Pass<Shader> =
     Pass::optional("cse", "Computes once what several instructions compute alike.", run);
 
-/// Equal keys mean equal results.
-fn key(inst: &Inst, commutes: fn(AluOp) -> bool) -> (Op, u8, Scalar, SmallVec<[Src; 4]>) {
-    let mut srcs = SmallVec::from_slice(&inst.srcs);
-    if inst.alu_op().is_some_and(commutes) && srcs[0] > srcs[1] {
-        srcs.swap(0, 1);
+/// It is the same whichever way round the sources stand.
+fn hash(inst: &Inst) -> usize {
+    let mut hasher = FxHasher::default();
+    match inst.op {
+        Op::Alu(op) => op.hash(&mut hasher),
+        op => op.hash(&mut hasher),
     }
-    (inst.op, inst.width, inst.scalar, srcs)
+    let sources = inst.srcs.iter().map(|src| FxBuildHasher.hash_one(src));
+    hasher.write_u64(sources.fold(0, u64::wrapping_add));
+    hasher.finish() as usize
+}
+
+fn are_alike(a: &Inst, b: &Inst, commutes: fn(AluOp) -> bool) -> bool {
+    let are_swapped = || {
+        a.alu_op().is_some_and(commutes)
+            && (a.srcs[0], a.srcs[1], &a.srcs[2..]) == (b.srcs[1], b.srcs[0], &b.srcs[2..])
+    };
+    (a.op, a.width, a.scalar) == (b.op, b.width, b.scalar) && (a.srcs == b.srcs || are_swapped())
 }
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
@@ -26,9 +35,8 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         true => |op| op.is_commutative() || matches!(op, AluOp::Fsub | AluOp::Flt | AluOp::Fge),
         false => AluOp::is_commutative,
     };
-    // By the hash of its key: the latest such instruction, and its region.
-    let mut seen = FxHashMap::<u64, (Value, usize)>::default();
-    seen.reserve(shader.body.len());
+    // The latest of each set of like instructions, and its region, at or after the place of its hash.
+    let mut seen = vec![None; (2 * shader.body.len()).next_power_of_two()];
     let mut is_open = vec![true];
     let mut open = vec![0];
     rewrite(shader, context, |builder, value| {
@@ -43,15 +51,16 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         if !inst.op.is_pure() {
             return Rewrite::Keep;
         }
-        let (key_here, mut hasher) = (key(inst, commutes), FxHasher::default());
-        key_here.hash(&mut hasher);
-        let here = (value, open.last().copied().unwrap_or(0));
-        let entry = seen.entry(hasher.finish()).or_insert(here);
-        let (first, region) = *entry;
-        if first == value || !is_open[region] || key(&builder.shader[first], commutes) != key_here {
-            *entry = here;
-            return Rewrite::Keep;
+        let (mut place, last) = (hash(inst), seen.len() - 1);
+        let differs = |(other, _): (Value, u32)| !are_alike(&builder.shader[other], inst, commutes);
+        while seen[place & last].is_some_and(differs) {
+            place = place.wrapping_add(1);
         }
+        let entry = &mut seen[place & last];
+        let Some((first, _)) = entry.filter(|&(_, region)| is_open[region as usize]) else {
+            *entry = Some((value, open.last().map_or(0, |&region| region as u32)));
+            return Rewrite::Keep;
+        };
         let (origin, exact) = (inst.origin, inst.exact);
         let survivor = &mut builder.shader[first];
         survivor.origin = builder.origins.merge(survivor.origin, origin);

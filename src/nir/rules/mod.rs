@@ -42,24 +42,47 @@ struct Rule {
 #[derive(Clone, Copy)]
 struct Producers {
     operations: AluOpSet,
+    /// What makes the operands of those operations in turn.
+    deeper: AluOpSet,
     constant: bool,
+    /// A bit for the value of each constant. Several values share a bit.
+    literals: u64,
 }
 
 impl Producers {
-    const NONE: Self = Self { operations: AluOpSet::EMPTY, constant: false };
+    const NONE: Self =
+        Self { operations: AluOpSet::EMPTY, deeper: AluOpSet::EMPTY, constant: false, literals: 0 };
 
     fn of(shader: &Shader, srcs: &[Src]) -> Self {
-        srcs.iter().fold(Self::NONE, |so_far, &src| Self {
-            operations: shader[src.value]
-                .alu_op()
-                .map_or(so_far.operations, |op| so_far.operations.with(op)),
-            constant: so_far.constant || shader.constant_lane(src, 0).is_some(),
-        })
+        let mut producers = Self::NONE;
+        for &src in srcs {
+            let inst = &shader[src.value];
+            if let Some(op) = inst.alu_op() {
+                let deeper = inst.srcs.iter().filter_map(|src| shader[src.value].alu_op());
+                producers = producers.with_operation(op, deeper);
+            }
+            if let Some(bits) = shader.constant_lane(src, 0) {
+                producers = producers.with_literal(bits);
+            }
+        }
+        producers
+    }
+
+    fn with_operation(self, op: AluOp, deeper: impl Iterator<Item = AluOp>) -> Self {
+        let deeper = deeper.fold(self.deeper, AluOpSet::with);
+        Self { operations: self.operations.with(op), deeper, ..self }
+    }
+
+    fn with_literal(self, bits: u32) -> Self {
+        let bit = bits.wrapping_mul(0x9e37_79b1) >> 26;
+        Self { constant: true, literals: self.literals | 1 << bit, ..self }
     }
 
     fn covers(self, wanted: Self) -> bool {
         self.operations.union(wanted.operations) == self.operations
             && (self.constant || !wanted.constant)
+            && wanted.literals & !self.literals == 0
+            && self.deeper.union(wanted.deeper) == self.deeper
     }
 }
 
@@ -100,6 +123,9 @@ impl RuleSet {
     ) -> Option<Src> {
         let root = builder.shader.whole(value);
         let rules = self.rules_for(builder.shader[value].alu_op()?);
+        if rules.is_empty() {
+            return None;
+        }
         let operands = Producers::of(builder.shader, &builder.shader[value].srcs);
         let plausible =
             |rule: &&Rule| operands.covers(rule.operands) && !rule.produces.intersects(avoided);

@@ -82,11 +82,15 @@ fn operations(expression: &Expression) -> AluOpSet {
 fn operand_producers(pattern: &Expression) -> Producers {
     let Expression::Operation { operands, .. } = pattern else { return Producers::NONE };
     operands.iter().fold(Producers::NONE, |so_far, operand| match operand {
-        Expression::Operation { op, .. } => {
-            Producers { operations: so_far.operations.with(*op), ..so_far }
+        Expression::Operation { op, operands, .. } => {
+            let deeper = operands.iter().filter_map(|operand| match operand {
+                Expression::Operation { op, .. } => Some(*op),
+                _ => None,
+            });
+            so_far.with_operation(*op, deeper)
         }
-        Expression::Literal { .. }
-        | Expression::Variable {
+        Expression::Literal { bits, .. } => so_far.with_literal(*bits),
+        Expression::Variable {
             condition: Some(Condition::Constant | Condition::Moderate), ..
         } => Producers { constant: true, ..so_far },
         Expression::Variable { .. } => so_far,

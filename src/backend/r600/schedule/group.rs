@@ -269,11 +269,13 @@ impl GroupBuilder {
         if vector_items.map(|&index| self.items[index].shape.width()).sum::<u8>() > 4 {
             return false;
         }
-        order.sort_unstable_by_key(|&index| {
-            let item = &self.items[index];
+        let mut ranks = [0; 5];
+        for (index, item) in self.items.iter().enumerate() {
             let is_loose = item.shape.width() == 1 && item.channels.count_ones() > 1;
-            (Some(index) == trans, is_loose, u32::MAX - item.lifetime, index)
-        });
+            let class = 2 * u64::from(Some(index) == trans) + u64::from(is_loose);
+            ranks[index] = class << 32 | u64::from(u32::MAX - item.lifetime);
+        }
+        order.sort_by_key(|&index| ranks[index]);
         self.seat_from(order, 0, (trans, preference), 0, seats)
     }
 
@@ -292,6 +294,16 @@ impl GroupBuilder {
             .filter(|&&it| item.register.is_some() && self.items[it].register == item.register);
         let channels =
             siblings.fold(item.channels, |channels, &it| channels & !(1 << seats[it].channel));
+        // A lone operation in a vector slot has the slot of its channel, and never wastes one.
+        if let (Shape::Single { vector, .. }, false) = (item.shape, Some(index) == trans) {
+            let free = if vector { channels & !taken } else { 0 };
+            return preference.into_iter().filter(|channel| free >> channel & 1 != 0).any(
+                |channel| {
+                    (seats[index].slots, seats[index].channel) = (1 << channel, channel);
+                    self.seat_from(order, next + 1, choice, taken | 1 << channel, seats)
+                },
+            );
+        }
         // First the seats that waste no slot: on padding, or on a NOP that pushes it into t.
         for wasteful in [false, true] {
             for channel in preference.into_iter().filter(|channel| channels >> channel & 1 != 0) {

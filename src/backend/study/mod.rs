@@ -8,6 +8,8 @@
 mod bounds;
 mod hand;
 mod search;
+#[cfg(test)]
+pub mod tests;
 mod timing;
 
 use rustc_hash::FxHashMap;

@@ -28,6 +28,7 @@ rules! {
     // No instruction can be encoded that breaks these, so only the scheduler meets them.
     UNIT_BUSY "unit-busy" "Every unit that can do this operation already has work in the instruction.";
     STAGE_ORDER "stage-order" "A unit sees only the results of earlier stages, and no late enough unit is free.";
+    KEPT_FOR_COPY "kept-for-copy" "No unit is free for it, counting one that is kept to copy a texel or a loaded value, which lasts only for its instruction, to a register.";
     CONSTANT_LANES "constant-lanes" "An instruction holds two sets of four constants, and an operand reads from one set.";
     LOAD_PORT "load-port" "An instruction makes one load: four uniform values, or one slot of the stack.";
     VARYING_PORT "varying-port" "The varying unit does one thing in an instruction: one varying, or one texture coordinate.";

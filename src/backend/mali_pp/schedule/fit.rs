@@ -51,7 +51,7 @@ impl State<'_> {
                 entry.write = (lanes != 0).then_some(Use { value, lanes });
             }
         }
-        word.assign_units(first_new)?;
+        word.assign_units(first_new).map_err(|refusal| blame_copies(&word, refusal))?;
         self.allocate(&mut word)?;
         Ok(word)
     }
@@ -163,7 +163,7 @@ impl State<'_> {
         });
         if let Some(unit) = in_pipeline {
             return if step.needs_registers {
-                Err(Refusal::StageOrder)
+                Err(Refusal::PipelineRegister)
             } else {
                 Ok(Route::Pipeline(unit))
             };
@@ -214,6 +214,12 @@ impl State<'_> {
         }
         Ok(word)
     }
+}
+
+/// Marks a refusal for want of units, in a word that keeps one for a copy.
+fn blame_copies(word: &Word, refusal: Refusal) -> Refusal {
+    let is_copy = |entry: &Entry| matches!(entry.work, Work::Save(..)) && entry.write.is_some();
+    if word.entries.iter().any(is_copy) { Refusal::KeptForCopy } else { refusal }
 }
 
 /// A quick test, before any matching: are all of a step's units needed by work that has no others?

@@ -113,6 +113,8 @@ pub enum Refusal {
     LoadPort,
     VaryingPort,
     CombinerResult,
+    PipelineRegister,
+    KeptForCopy,
     OnePerWord,
     /// These lanes must be brought to a register in an earlier word.
     Absent(Use),
@@ -129,6 +131,8 @@ impl Refusal {
             Refusal::LoadPort => rules::LOAD_PORT,
             Refusal::VaryingPort => rules::VARYING_PORT,
             Refusal::CombinerResult => rules::COMBINER_RESULT,
+            Refusal::PipelineRegister => rules::PIPELINE_REGISTER,
+            Refusal::KeptForCopy => rules::KEPT_FOR_COPY,
             Refusal::OnePerWord => ONE_PER_WORD.clone(),
             Refusal::Absent(_) => rules::OPERAND_ABSENT,
             Refusal::NoRoom(..) => rules::REGISTERS_FULL,

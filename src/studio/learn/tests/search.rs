@@ -19,7 +19,7 @@ fn search(student: &mut Student, block: &Block, steps: u32) -> Search {
 }
 
 /// A few scalar operations on inputs, uniforms, literals and each other.
-fn generated(stage: &str, seed: u32) -> String {
+fn generated(stage: &str, count: u32, seed: u32) -> String {
     let mut noise = seed.wrapping_mul(0x9e37_79b9);
     let mut below = |limit: usize| {
         noise = noise.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
@@ -30,7 +30,7 @@ fn generated(stage: &str, seed: u32) -> String {
             .map(String::from)
             .into();
     let mut body = String::new();
-    for number in 0..4 {
+    for number in 0..count {
         let (x, y) = (values[below(values.len())].clone(), values[below(values.len() - 1)].clone());
         let expression = match below(6) {
             0 => format!("{x} * {y}"),
@@ -45,7 +45,9 @@ fn generated(stage: &str, seed: u32) -> String {
     }
     let (input, output) =
         if stage == "vs" { ("attribute", "v") } else { ("varying", "gl_FragColor") };
-    let result = if seed.is_multiple_of(2) { "t0, t1, t2, t3" } else { "t0 + t1, t2, t3, t3" };
+    let mut lanes: Vec<_> = (count - 4..count).map(|number| format!("t{number}")).collect();
+    (0..count - 4).for_each(|number| lanes[number as usize] += &format!(" * t{number}"));
+    let result = lanes.join(", ");
     format!(
         "precision mediump float; {input} vec4 a, b, c, d; uniform vec4 k, m; varying vec4 v;
         void main() {{ {body} {output} = vec4({result}); }}"
@@ -82,7 +84,9 @@ fn the_search_agrees_with_brute_force_on_generated_blocks() {
     {
         let mut improved = 0;
         for seed in 0..seeds {
-            let text = generated(stage, seed);
+            // The geometry processor's blocks have four stores besides.
+            let count = if (target, stage) == ("mali400", "vs") { 4 } else { 4 + seed % 3 };
+            let text = generated(stage, count, seed);
             let mut student = Student::of_source(target, stage, &text);
             // From the baseline, the search has to find every word that it saves.
             (student.program.options.one_per_word, student.program.options.unoptimised) =

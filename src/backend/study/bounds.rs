@@ -55,13 +55,15 @@ fn unit_bound(problem: &Problem, timing: &Timing, unit: &Unit) -> Option<Bound> 
     };
     let mut users: Vec<_> = (0..).zip(&unit.demands).filter_map(window).collect();
     let words = |it: Window| it.before + it.slots.div_ceil(unit.per_word) + it.after;
-    let mut best = users.iter().map(|&(_, window)| window).reduce(Window::join)?;
+    let mut best =
+        Window { before: 0, after: 0, ..users.iter().map(|it| it.1).reduce(Window::join)? };
     for margin in [|it: Window| it.before, |it: Window| it.after] {
         users.sort_by_key(|&(_, window)| Reverse(margin(window)));
         let mut joined = Window { slots: 0, before: u32::MAX, after: u32::MAX };
         for alike in users.chunk_by(|a, b| margin(a.1) == margin(b.1)) {
             joined = alike.iter().fold(joined, |joined, &(_, window)| joined.join(window));
-            best = if words(joined) > words(best) { joined } else { best };
+            // Margins that do not beat the critical path would only repeat it.
+            best = if words(joined) > words(best).max(timing.length) { joined } else { best };
         }
     }
     users.retain(|(_, window)| window.before >= best.before && window.after >= best.after);
@@ -104,7 +106,7 @@ fn port_bound(port: &Port) -> Option<Bound> {
     operations.dedup();
     let words = (items.len() as u32).div_ceil(port.per_word);
     let text = format!(
-        "The block needs {} different {} of {}: at {} a word, that is {}.",
+        "The block needs {} different {} through {}: at {} a word, that is {}.",
         items.len(),
         port.items,
         port.name,

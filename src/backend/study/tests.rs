@@ -19,8 +19,6 @@ pub struct Emitted {
     /// The column that stands for it, and those of its other parts in that word.
     pub column: usize,
     pub columns: Vec<usize>,
-    /// Where its result is kept, such as `$2.x`.
-    pub home: Option<String>,
 }
 
 /// The last refusal of an operation in a word that its dependences allowed.
@@ -53,11 +51,12 @@ fn shaders(stage: Stage, text: &str) -> Vec<InputFile> {
 
 /// Calls `is_true` with each refusal, which gives nothing for a limit of the compiler's own.
 /// Returns how many were confirmed for each rule.
-pub fn assert_refusals_are_true(
+pub fn assert_refusals_are_true<Words>(
     (target, stage): (Target, Stage),
     settings: Settings,
     rare_cases: &str,
-    is_true: impl Fn(&dyn Code, &Refused) -> Option<bool>,
+    decode: impl Fn(&dyn Code) -> Words,
+    is_true: impl Fn(&Words, &Refused) -> Option<bool>,
 ) -> BTreeMap<String, u32> {
     let (mut confirmed, mut false_ones) = (BTreeMap::new(), Vec::new());
     for file in shaders(stage, rare_cases) {
@@ -68,8 +67,9 @@ pub fn assert_refusals_are_true(
         let compilation = compile(&request);
         let compiled = compilation.stage(stage).filter(|compiled| compiled.succeeded);
         let Some(code) = compiled.and_then(|compiled| compiled.code()) else { continue };
+        let words = decode(code);
         for refused in refusals(&compilation, code) {
-            match is_true(code, &refused) {
+            match is_true(&words, &refused) {
                 Some(true) => *confirmed.entry(refused.rule).or_insert(0) += 1,
                 Some(false) => false_ones.push(format!("{name}: {refused:?}")),
                 None => {}
@@ -77,7 +77,7 @@ pub fn assert_refusals_are_true(
         }
     }
     eprintln!("{target:?}: confirmed {confirmed:?}");
-    let shown = &false_ones[..false_ones.len().min(12)];
+    let shown = &false_ones[..false_ones.len().min(6)];
     assert!(shown.is_empty(), "{} are false:\n{}", false_ones.len(), shown.join("\n"));
     confirmed
 }
@@ -104,12 +104,7 @@ fn refusals(compilation: &Compilation, code: &dyn Code) -> Vec<Refused> {
                     || (maker == Some(origin) && cell.kind == CellKind::Arithmetic)
             });
             let columns = copies.map(|(column, _)| column).collect();
-            cells.entry(origin).or_insert(Emitted { word, column, columns, home: None });
-        }
-    }
-    for decision in &record.decisions {
-        if let Decision::Assigned { value, place } = decision {
-            cells.entry(*value).and_modify(|cell| cell.home = Some(place.clone()));
+            cells.entry(origin).or_insert(Emitted { word, column, columns });
         }
     }
     let blocks = record.decisions.split(Decision::starts_block).skip(1);

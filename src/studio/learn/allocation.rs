@@ -10,6 +10,7 @@ use super::record::Record;
 use crate::backend::study::counted;
 
 const MOST_INTERFERING: usize = 48;
+const UNNAMED: &str = "variable";
 
 pub fn allocation(record: &Record) -> Option<Allocation> {
     let chart = record.code()?.registers();
@@ -19,7 +20,8 @@ pub fn allocation(record: &Record) -> Option<Allocation> {
         .zip(&steps)
         .for_each(|(index, step)| by_origin.entry(step.origin).or_default().push(index));
     share_ranges(&chart, &by_origin, &mut steps);
-    name_values(record, &chart, &mut steps);
+    let makers = makers(record);
+    name_values(&chart, &makers, &mut steps);
     for (index, crowd) in crowds.iter().enumerate() {
         let mut rivals: Vec<u32> = match steps[index].home {
             Home::Register(_) => overlapping(&chart, &steps[..index], &steps[index]),
@@ -34,7 +36,7 @@ pub fn allocation(record: &Record) -> Option<Allocation> {
         };
         rivals.sort_unstable();
         rivals.dedup();
-        steps[index].text = describe(&steps, &steps[index], &rivals);
+        steps[index].text = describe(&steps, &steps[index], &makers, &rivals);
         rivals.truncate(MOST_INTERFERING);
         steps[index].interferes = rivals;
     }
@@ -95,18 +97,27 @@ fn share_ranges(
     }
 }
 
-fn name_values(record: &Record, chart: &RegisterChart, steps: &mut [AllocationStep]) {
+/// The name of the operation with each origin, as the graph has it.
+fn makers(record: &Record) -> BTreeMap<OriginId, String> {
     let mut names = BTreeMap::new();
     for block in record.blocks() {
-        let nodes = (0..).zip(&block.problem.nodes);
-        names.extend(nodes.map(|(index, node)| (node.origins[0], block.name(index))));
+        names.extend(block.nodes.iter().map(|(&origin, &node)| (origin, block.name(node))));
     }
-    let named = || chart.ranges.iter().filter(|range| !range.name.is_empty());
-    names.extend(named().filter_map(|range| Some((range.origin?, range.name.clone()))));
+    names
+}
+
+fn name_values(
+    chart: &RegisterChart,
+    makers: &BTreeMap<OriginId, String>,
+    steps: &mut [AllocationStep],
+) {
+    let named = chart.ranges.iter().filter(|range| !range.name.is_empty());
+    let names: BTreeMap<_, _> =
+        named.filter_map(|range| Some((range.origin?, &range.name))).collect();
     for step in steps {
         let mut own = step.ranges.iter().map(|&range| &chart.ranges[range as usize].name);
-        let name = own.find(|name| !name.is_empty()).or(names.get(&step.origin));
-        step.name = name.cloned().unwrap_or_else(|| "A variable".to_owned());
+        let name = own.find(|name| !name.is_empty()).or(names.get(&step.origin).copied());
+        step.name = name.or(makers.get(&step.origin)).map_or(UNNAMED, String::as_str).to_owned();
     }
 }
 
@@ -126,8 +137,19 @@ fn overlapping(
     (0..).zip(earlier).filter(|(_, other)| meets(other)).map(|(index, _)| index).collect()
 }
 
-fn describe(steps: &[AllocationStep], step: &AllocationStep, rivals: &[u32]) -> String {
-    let (name, count) = (&step.name, counted(rivals.len() as u32, "value"));
+fn describe(
+    steps: &[AllocationStep],
+    step: &AllocationStep,
+    makers: &BTreeMap<OriginId, String>,
+    rivals: &[u32],
+) -> String {
+    let name = match makers.get(&step.origin) {
+        Some(maker) if *maker == step.name => format!("The result of {maker}"),
+        Some(maker) => format!("The value {}, from {maker},", step.name),
+        None if step.name == UNNAMED => "A variable".to_owned(),
+        None => format!("The value {}", step.name),
+    };
+    let count = counted(rivals.len() as u32, "value");
     let others = listed(rivals.iter().map(|&rival| match &steps[rival as usize] {
         AllocationStep { name, home: Home::Register(place), .. } => format!("{name} in {place}"),
         AllocationStep { name, .. } => name.clone(),

@@ -125,11 +125,12 @@ impl Replay<'_> {
 
     fn standing(&self, node: u32, ready: &[Candidate]) -> String {
         let Some(rank) = ready.iter().position(|it| it.operation == node) else {
-            return match self.block.problem.node(node).has_slot() {
-                true => "It does not queue, but follows the operations that it depends on.",
-                false => "It takes no slot.",
-            }
-            .to_owned();
+            let node = self.block.problem.node(node);
+            return match (node.has_slot(), node.restraint) {
+                (true, Some(rule)) => rule.explanation.to_string(),
+                (true, None) => "It does not queue, but follows what it depends on.".to_owned(),
+                (false, _) => "It takes no slot.".to_owned(),
+            };
         };
         let refused = self.refused(&ready[..rank]);
         match (ready.len(), refused) {

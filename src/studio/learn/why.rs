@@ -61,7 +61,13 @@ pub fn dependence_text(block: &Recorded, edge: &Edge) -> String {
         DependenceKind::WriteAfterWrite => "which writes the same place",
         DependenceKind::Order => "since their order matters",
     };
-    format!("{} {when} {}, {why}", block.name(edge.to), block.name(edge.from))
+    let is_chain_broken = edge.gap > 0 && edge.distance > 0;
+    let stages = if is_chain_broken {
+        ". A word's units run in a fixed order, and none that can do it comes late enough"
+    } else {
+        ""
+    };
+    format!("{} {when} {}, {why}{stages}", block.name(edge.to), block.name(edge.from))
 }
 
 fn dependence(block: &Recorded, edge: &Edge) -> Reason {
@@ -69,7 +75,7 @@ fn dependence(block: &Recorded, edge: &Edge) -> Reason {
     let word = block.word_of(edge.from);
     let mut text = format!("{}.", dependence_text(block, edge));
     if word < block.finding.words {
-        text += &format!(" That {side} word {}.", block.label(word));
+        text += &format!(" {} {side} word {}.", block.name(edge.from), block.label(word));
     }
     Reason { text, rule: Some(DEPENDENCE.clone()), operations: vec![edge.to, edge.from] }
 }
@@ -90,7 +96,8 @@ pub fn empty(block: &Recorded, word: u32, column: u32) -> Option<Vec<Reason>> {
             None => ready.push(node),
         }
     }
-    waiting.sort_by_key(|edge| allowed(block, edge));
+    let soonest = waiting.iter().map(|edge| allowed(block, edge)).min();
+    waiting.retain(|edge| Some(allowed(block, edge)) == soonest);
     let mut reasons = refused_here(block, word, &ready);
     if reasons.is_empty() {
         reasons.push(nothing_ready(block, (word, column), &suitors, &waiting));
@@ -126,10 +133,15 @@ fn nothing_ready(
     let (slot, help) =
         (block.column_name(column), &block.record.grid.columns[column as usize].help);
     if suitors.is_empty() {
-        plain(
-            format!("No operation of this word needs {slot}, and none can be moved to it. {help}"),
-            Vec::new(),
-        )
+        let mut words =
+            (0..block.finding.words).filter_map(|it| block.record.word(block.start() + it));
+        let text = match words.any(|(_, cells)| cells[column as usize].is_some()) {
+            true => {
+                format!("Here {slot} only serves other operations, and none in this word needs it.")
+            }
+            false => format!("Nothing in this block has a use for {slot}."),
+        };
+        plain(format!("{text} {help}"), Vec::new())
     } else if waiting.is_empty() {
         let text = format!(
             "Every operation that slot {slot} can hold is already in this word or an earlier one."

@@ -114,7 +114,7 @@ pub struct Search {
 }
 
 impl Search {
-    pub const DEFAULT_STEPS: u32 = 50_000;
+    pub const DEFAULT_STEPS: u32 = 20_000;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -135,7 +135,7 @@ fn ports(tasks: &[Task]) -> Vec<Port> {
             Source::Attribute { slot, .. } => Some(slot.into()),
             _ => None,
         }),
-        shared("the adders", "opcodes", &|kind| Some(kind.adder_opcode()? as u64)),
+        shared("the adders' opcode field", "opcodes", &|kind| Some(kind.adder_opcode()? as u64)),
         shared("the stores of x and y", "destinations", &|kind| destination(kind, 0)),
         shared("the stores of z and w", "destinations", &|kind| destination(kind, 1)),
     ]

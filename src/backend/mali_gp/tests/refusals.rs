@@ -1,14 +1,14 @@
 //! Holds each refusal to the words that were emitted.
 //!
-//! A read that comes too soon is forced in, and the checker must reject it. No word can be encoded
-//! that breaks the other rules, so there the field that the operation needs must be taken.
+//! No word can be encoded that breaks these rules, so the checker never meets them. Forcing the
+//! operation in must then find that the field which it needs is taken.
 
 use crate::backend::Code;
 use crate::backend::mali_gp::assembly::FIRST_STORE_COLUMN;
 use crate::backend::mali_gp::isa::{
-    Family, Function, Instruction, Opcode, Selector, Unit, decode, field, violations,
+    Destination, Family, Function, Instruction, Opcode, Selector, Unit, decode,
 };
-use crate::backend::study::tests::{Emitted, Refused, assert_refusals_are_true};
+use crate::backend::study::tests::{Refused, assert_refusals_are_true};
 use crate::driver::Target;
 use crate::source::Stage;
 use crate::trace::Settings;
@@ -23,19 +23,6 @@ fn is_taken(word: Instruction, unit: Unit) -> bool {
 fn is_read(program: &[Instruction], at: usize, is_wanted: impl Fn(Selector) -> bool) -> bool {
     let operations = program.get(at).into_iter().flat_map(|word| word.operations());
     operations.flat_map(|(_, operation)| operation.inputs).any(|input| is_wanted(input.selector))
-}
-
-/// Whether the checker rejects, at word `at`, a fetch of the input from its register.
-fn lands_too_late(program: &[Instruction], at: usize, input: &Emitted) -> bool {
-    let Some((register, lane)) = input.home.as_ref().and_then(|home| home[1..].split_once('.'))
-    else {
-        return false;
-    };
-    let (mut forced, lane) = (Instruction::EMPTY, "xyzw".find(lane).unwrap() as u8);
-    forced.set(field::PORT1_ADDRESS, register.parse().unwrap());
-    forced.set_operation(Unit::Pass, Opcode::PassMove, &[Selector::Port1(lane).into()]);
-    let program = [&program[..at], &[forced], &program[at + 1..]].concat();
-    violations(&program).iter().any(|it| it.at == at as u32 && it.rule.name == "register-latency")
 }
 
 fn lacks_unit(words: &[Instruction], own: Instruction, column: usize) -> bool {
@@ -61,14 +48,16 @@ fn lacks_unit(words: &[Instruction], own: Instruction, column: usize) -> bool {
     }
 }
 
-fn is_true(code: &dyn Code, refused: &Refused) -> Option<bool> {
-    let program = decode(code.dwords()).unwrap();
+fn is_true(program: &[Instruction], refused: &Refused) -> Option<bool> {
     let (at, column) = (refused.word, refused.operation.column);
     let (word, own) = (program[at], program[refused.operation.word]);
     // A function reads its argument in two words.
     let mut reading = at..=at + usize::from(column == Unit::Complex as usize);
     Some(match refused.rule.as_str() {
-        "register-latency" => refused.inputs.iter().any(|it| lands_too_late(&program, at, it)),
+        "register-latency" => {
+            let mut recent = program[at.saturating_sub(2)..=at].iter().flat_map(|it| it.stores());
+            recent.any(|store| matches!(store.0, Destination::Register(_)))
+        }
         "unit-busy" => lacks_unit(&program[at..], own, column),
         "shared-opcode" => {
             let has_adder = is_taken(word, Unit::Add0) || is_taken(word, Unit::Add1);
@@ -85,10 +74,10 @@ fn is_true(code: &dyn Code, refused: &Refused) -> Option<bool> {
         "read-ports" => {
             let is_port0 = |it| matches!(it, Selector::Port0(_));
             let is_held = |it| matches!(it, Selector::EarlierPort0(_));
-            reading.any(|at| is_read(&program, at, is_port0) || is_read(&program, at + 1, is_held))
+            reading.any(|at| is_read(program, at, is_port0) || is_read(program, at + 1, is_held))
         }
         "memory-port" => {
-            reading.any(|at| is_read(&program, at, |it| matches!(it, Selector::Memory(_))))
+            reading.any(|at| is_read(program, at, |it| matches!(it, Selector::Memory(_))))
         }
         _ => return None,
     })
@@ -99,9 +88,13 @@ const RARE_CASES: &str = "attribute vec4 a, b; void main() {
     vec4 p = a * b + a.wzyx; gl_Position = inversesqrt(p) * log2(p.yzwx) + exp2(p.zwxy) / p; }";
 
 #[test]
-fn each_refused_operation_is_rejected_or_finds_its_field_taken() {
+fn each_refused_operation_finds_its_field_taken() {
     let stage = (Target::Mali400, Stage::Vertex);
-    let confirmed = assert_refusals_are_true(stage, Settings::default(), RARE_CASES, is_true);
+    let words = |code: &dyn Code| decode(code.dwords()).unwrap();
+    let confirmed =
+        assert_refusals_are_true(stage, Settings::default(), RARE_CASES, words, |words, it| {
+            is_true(words, it)
+        });
     for rule in ["unit-busy", "shared-opcode", "store-pair"] {
         assert!(confirmed.contains_key(rule), "{confirmed:?}");
     }

@@ -153,7 +153,11 @@ impl State<'_> {
                 if is_uniform && (word.stack_slot.is_some() || word.is_reserved(Unit::Load)) {
                     return Err(Refusal::LoadPort);
                 }
-                let full = if is_uniform { Refusal::LoadPort } else { Refusal::ConstantLanes };
+                let full = match (is_uniform, word.keeps_one) {
+                    (true, _) => Refusal::LoadPort,
+                    (_, true) => Refusal::ConstantForCopy,
+                    _ => Refusal::ConstantLanes,
+                };
                 return Ok(Route::Immediate(word.immediates.claim(&row).ok_or(full)? as u8));
             }
         };
@@ -248,7 +252,8 @@ fn claim_stack_slot(word: &mut Word, slot: u32) -> Result<(), Refusal> {
 
 /// Keeps a constant lane for a 1, if one is left.
 fn can_multiply_by_one(word: &mut Word) -> bool {
-    word.immediates.claim(&[Immediate::ONE; 4]).is_some()
+    word.keeps_one = word.immediates.claim(&[Immediate::ONE; 4]).is_some();
+    word.keeps_one
 }
 
 /// The units that can copy these lanes from a pipeline register.

@@ -25,14 +25,15 @@ pub struct Desk<'a> {
     pub graph: &'a Graph,
     pub remaining: &'a Remaining,
     pub strategy: Strategy<'a>,
+    pub compiled: &'a Schedule,
 }
 
-/// Fetches `used` at the end of `word`, for a task in a later one.
+/// Fetches `used` at the end of `word`, for a task in word `due`.
 #[derive(Clone, Copy)]
 struct Errand {
     word: u32,
     used: Use,
-    reader: Move,
+    due: u32,
 }
 
 /// A refusal, and the operands whose absence may have caused it.
@@ -51,18 +52,44 @@ impl From<(Move, Breach)> for Stuck {
 impl Desk<'_> {
     /// There is a schedule only for a whole plan.
     pub fn follow(&self, plan: Plan) -> Result<(Option<Schedule>, Followed), Breach> {
-        let mut errands: Vec<Errand> = Vec::new();
+        self.follow_from(plan, Vec::new()).or_else(|stuck| match stuck.missing.is_empty() {
+            true => Err(stuck.breach),
+            false => self.follow_from(plan, self.compilers_errands()).or(Err(stuck.breach)),
+        })
+    }
+
+    /// The compiler's own loads, which suit a plan that is close to its schedule.
+    fn compilers_errands(&self) -> Vec<Errand> {
+        let of_word = |(word, contents): (u32, &Word)| {
+            let loads = contents
+                .entries
+                .iter()
+                .filter(|it| matches!(it.work, Work::Reload(_) | Work::Fill(..)));
+            loads
+                .filter_map(|it| Some(Errand { word, used: it.write?, due: word }))
+                .collect::<Vec<_>>()
+        };
+        (0..).zip(&self.compiled.words).flat_map(of_word).collect()
+    }
+
+    /// Adds errands until the plan fits. If it never does, gives the furthest that it got.
+    fn follow_from(
+        &self,
+        plan: Plan,
+        mut errands: Vec<Errand>,
+    ) -> Result<(Option<Schedule>, Followed), Stuck> {
         let mut furthest: Option<Stuck> = None;
         loop {
             let stuck = match self.try_with(plan, &errands) {
                 Ok(laid_out) => return Ok(laid_out),
                 Err(stuck) => stuck,
             };
-            let is_hopeful = stuck.missing.iter().any(|&it| send(&mut errands, it, stuck.reader));
+            let is_hopeful =
+                stuck.missing.iter().any(|&it| send(&mut errands, it, stuck.reader.word));
             let position = |it: &Stuck| plan.moves.iter().position(|&other| other == it.reader);
             let kept = furthest.filter(|it| position(it) >= position(&stuck)).unwrap_or(stuck);
             if !is_hopeful {
-                return Err(kept.breach);
+                return Err(kept);
             }
             furthest = Some(kept);
         }
@@ -207,16 +234,16 @@ fn reach(scheduler: &mut Scheduler, goal: Goal) -> Result<(), Refusal> {
     }
 }
 
-/// Adds an errand for the reader, or makes the one that failed a word earlier. False if it cannot.
-fn send(errands: &mut Vec<Errand>, used: Use, reader: Move) -> bool {
-    let is_same = |it: &Errand| it.reader.word == reader.word && it.used.value == used.value;
+/// Adds an errand for word `due`, or makes the one that failed a word earlier. False if it cannot.
+fn send(errands: &mut Vec<Errand>, used: Use, due: u32) -> bool {
+    let is_same = |it: &Errand| it.due == due && it.used.value == used.value;
     let index = errands.iter().position(is_same).unwrap_or_else(|| {
-        errands.push(Errand { word: reader.word, used, reader });
+        errands.push(Errand { word: due, used, due });
         errands.len() - 1
     });
     let errand = &mut errands[index];
     errand.used.lanes |= used.lanes;
-    let can_be_earlier = errand.word > reader.word.saturating_sub(REACH);
+    let can_be_earlier = errand.word > due.saturating_sub(REACH);
     errand.word -= u32::from(can_be_earlier);
     can_be_earlier
 }

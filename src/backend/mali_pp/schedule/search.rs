@@ -43,7 +43,7 @@ impl<'a> Search<'a> {
             return Some(schedule);
         }
         let strategy = Strategy { one_per_word: false, ..strategy };
-        let desk = Desk { program, graph, remaining, strategy };
+        let desk = Desk { program, graph, remaining, strategy, compiled: &schedule };
         let (problem, words) = (problem(program, graph, strategy), desk.length(&schedule));
         let moves = study::attend(problem, words, &mut |plan| Ok(desk.follow(plan)?.1), context);
         let planned = moves.and_then(|it| desk.follow(Plan { moves: &it, is_whole: true }).ok()?.0);

@@ -115,6 +115,7 @@ pub enum Refusal {
     CombinerResult,
     PipelineRegister,
     KeptForCopy,
+    ConstantForCopy,
     OnePerWord,
     /// These lanes must be brought to a register in an earlier word.
     Absent(Use),
@@ -133,6 +134,7 @@ impl Refusal {
             Refusal::CombinerResult => rules::COMBINER_RESULT,
             Refusal::PipelineRegister => rules::PIPELINE_REGISTER,
             Refusal::KeptForCopy => rules::KEPT_FOR_COPY,
+            Refusal::ConstantForCopy => rules::CONSTANT_FOR_COPY,
             Refusal::OnePerWord => ONE_PER_WORD.clone(),
             Refusal::Absent(_) => rules::OPERAND_ABSENT,
             Refusal::NoRoom(..) => rules::REGISTERS_FULL,
@@ -145,6 +147,8 @@ pub struct Word {
     /// Each after those that it depends on.
     pub entries: SmallVec<[Entry; 8]>,
     pub immediates: ImmediatePorts,
+    /// Its constants include a 1, in case the combiner is to copy a vector.
+    pub keeps_one: bool,
     /// The spill that the load unit reads.
     pub stack_slot: Option<u32>,
     /// The register that the combiner writes, which the store must leave alone.

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use crate::backend::Code;
 use crate::backend::mali_pp::isa::{
-    Access, Instruction, Operation, Unit, decode, encode, violations,
+    Access, Decoded, Instruction, Operation, Unit, decode, encode, violations,
 };
 use crate::backend::study::tests::{Refused, assert_refusals_are_true};
 use crate::driver::Target;
@@ -40,10 +40,14 @@ fn lanes_read(word: &Instruction, units: &[Unit], source: Unit) -> Vec<usize> {
 }
 
 /// What these units take from the load unit; nothing if that is not a fixed row of uniforms.
-fn uniforms(code: &dyn Code, word: &Instruction, units: &[Unit]) -> Option<Vec<UniformWord>> {
+fn uniforms(
+    memory: &[UniformWord],
+    word: &Instruction,
+    units: &[Unit],
+) -> Option<Vec<UniformWord>> {
     let Some(Operation::Load(load)) = word.get(Unit::Load) else { return Some(Vec::new()) };
     (load.memory == Access::UNIFORMS && load.address.offset.is_none()).then_some(())?;
-    let row = &code.layout().uniforms[4 * load.address.index as usize..];
+    let row = &memory[4 * load.address.index as usize..];
     Some(lanes_read(word, units, Unit::Load).into_iter().map(|lane| row[lane]).collect())
 }
 
@@ -68,12 +72,18 @@ fn cannot_read_pipeline(word: &Instruction, unit: Unit, mut operation: Operation
     violations(&dwords).iter().any(|it| it.rule.name == "pipeline-register")
 }
 
-fn is_true(code: &dyn Code, refused: &Refused) -> Option<bool> {
-    let program = decode(code.dwords()).unwrap();
+fn is_true(
+    (program, memory): &(Vec<Decoded>, Vec<UniformWord>),
+    refused: &Refused,
+) -> Option<bool> {
     let [word, own] = [refused.word, refused.operation.word].map(|at| &program[at].instruction);
     let parts: Vec<_> = refused.operation.columns.iter().map(|&column| Unit::ALL[column]).collect();
-    let free = |part: Unit| able_units(own, part).into_iter().filter(|&it| word.get(it).is_none());
     let unit = Unit::ALL[refused.operation.column];
+    let free = |part: Unit| {
+        // A condition or a coordinate has no choice of unit.
+        let able = if part == unit { able_units(own, part) } else { vec![part] };
+        able.into_iter().filter(|&it| word.get(it).is_none())
+    };
     Some(match refused.rule.as_str() {
         "unit-busy" => parts.iter().any(|&part| free(part).next().is_none()),
         "stage-order" => {
@@ -84,17 +94,18 @@ fn is_true(code: &dyn Code, refused: &Refused) -> Option<bool> {
         }
         "varying-port" => word.get(Unit::Varying).is_some(),
         "load-port" => {
-            let both = uniforms(code, word, &Unit::ALL).zip(uniforms(code, own, &parts));
+            let both = uniforms(memory, word, &Unit::ALL).zip(uniforms(memory, own, &parts));
             let is_full = |(there, wanted): (Vec<UniformWord>, Vec<UniformWord>)| {
                 there.len() + wanted.iter().filter(|it| !there.contains(it)).count() > 4
             };
             word.get(Unit::Load).is_some() && both.is_none_or(is_full)
         }
-        "constant-lanes" => {
+        rule @ ("constant-lanes" | "constant-for-copy") => {
             let fields = [Unit::Constant0, Unit::Constant1];
             let wanted: BTreeSet<_> =
                 fields.iter().flat_map(|&it| constants(own, &parts, it)).collect();
-            fields.iter().all(|&it| constants(word, &Unit::ALL, it).union(&wanted).count() > 4)
+            let room = 4 - usize::from(rule == "constant-for-copy");
+            fields.iter().all(|&it| constants(word, &Unit::ALL, it).union(&wanted).count() > room)
         }
         "pipeline-register" => cannot_read_pipeline(word, unit, *own.get(unit)?),
         "kept-for-copy" => {
@@ -105,7 +116,7 @@ fn is_true(code: &dyn Code, refused: &Refused) -> Option<bool> {
     })
 }
 
-/// Too many constants for a word, and texels that go straight to the stack.
+/// Too many constants for a word, beside texels that need copying.
 const RARE_CASES: &str = "precision mediump float; uniform sampler2D s; varying vec4 a;
     void main() {
         vec4 limited = min(a * vec4(1.5, 2.5, 3.5, 4.5), vec4(5.5, 6.5, 7.5, 8.5));
@@ -117,15 +128,10 @@ const RARE_CASES: &str = "precision mediump float; uniform sampler2D s; varying 
 #[test]
 fn each_refused_operation_finds_its_field_taken() {
     let stage = (Target::Mali400, Stage::Fragment);
-    let confirmed = assert_refusals_are_true(stage, Settings::default(), RARE_CASES, is_true);
-    for rule in [
-        "unit-busy",
-        "stage-order",
-        "varying-port",
-        "load-port",
-        "constant-lanes",
-        "pipeline-register",
-    ] {
+    let words = |code: &dyn Code| (decode(code.dwords()).unwrap(), code.layout().uniforms.clone());
+    let confirmed =
+        assert_refusals_are_true(stage, Settings::default(), RARE_CASES, words, is_true);
+    for rule in ["unit-busy", "stage-order", "varying-port", "load-port", "constant-for-copy"] {
         assert!(confirmed.contains_key(rule), "{confirmed:?}");
     }
 }

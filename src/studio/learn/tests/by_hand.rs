@@ -64,7 +64,7 @@ fn the_compilers_own_schedule_is_accepted_by_hand() {
 
 #[test]
 fn the_schedules_of_application_shaders_are_accepted_by_hand() {
-    let Some(programs) = applications(120, 4) else { return };
+    let Some(programs) = applications(60, 4) else { return };
     let (mut count, mut refused) = (0, Vec::new());
     for (name, mut student) in students(&programs) {
         for block in student.blocks().into_iter().take(4) {

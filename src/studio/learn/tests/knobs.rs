@@ -61,7 +61,7 @@ fn the_examples_are_right_under_every_knob() {
 
 #[test]
 fn application_shaders_are_right_under_every_knob() {
-    let Some(programs) = applications(200, 20) else { return };
+    let Some(programs) = applications(200, 30) else { return };
     let agreed = assert_all_agree(&programs, stride());
     eprintln!("{agreed} checks agree");
     assert!(agreed > 10);

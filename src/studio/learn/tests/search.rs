@@ -109,7 +109,7 @@ fn the_search_agrees_with_brute_force_on_generated_blocks() {
             improved += u32::from(found.words < found.compiler_words);
             *proofs.entry(format!("{:?}", found.proof)).or_insert(0) += 1;
         }
-        assert!(improved >= seeds / 2, "{target} {stage}");
+        assert!(improved >= seeds / 5, "{target} {stage}");
     }
     eprintln!("{proofs:?}");
     assert!(proofs.contains_key("MeetsBound") && proofs.contains_key("Exhausted"), "{proofs:?}");

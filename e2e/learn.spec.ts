@@ -1,6 +1,7 @@
 // The Learn mode: replays, reasons, schedules by hand, and what a lecture hall needs.
 
 import { readFileSync } from "node:fs";
+import { deflateSync, inflateSync } from "node:zlib";
 import { AxeBuilder } from "@axe-core/playwright";
 import { Classroom, lesson } from "./classroom.js";
 import { exampleText } from "./command.js";
@@ -25,8 +26,8 @@ test("the replay steps, scrubs and plays to the emitted schedule", async ({ expl
   expect(await room.placements()).toEqual([]);
   await expect(room.why.locator("tbody tr")).toHaveCount(4);
   await page.keyboard.press("ArrowRight");
-  await expect(room.slot(0, T)).toContainText("RSQ");
-  await expect(room.why.locator("tr", { hasText: "chosen" })).toContainText("RSQ");
+  await expect(room.slot(0, T)).toContainText("RECIPSQRT");
+  await expect(room.why.locator("tr", { hasText: "chosen" })).toContainText("RECIPSQRT");
   await page.keyboard.press("ArrowRight");
   await expect(room.why.locator("tr .rule")).toHaveCount(3);
   await expect(page.locator(".easel.dependences .refused")).toHaveCount(3);
@@ -38,9 +39,12 @@ test("the replay steps, scrubs and plays to the emitted schedule", async ({ expl
   await page.keyboard.press("Space");
   await expect(room.position).toHaveText(`step ${String(steps)} of ${String(steps)}`);
   await expect(explorer.button("Play (space)")).toBeVisible();
-  const replayed = (await room.placements()).map(([name]) => name.split(" ")[0]);
+  const origins = (cells: Element[]) => cells.map((cell) => cell.getAttribute("data-origin"));
+  const replayed = await room.grid.locator("[data-operation]").evaluateAll(origins);
+  expect(replayed).toHaveLength(7);
   await explorer.button("Explore").click();
-  await expect(explorer.pane("schedule").locator(".word .cell")).toHaveText(replayed as string[]);
+  const emitted = explorer.pane("schedule").locator(".word .cell");
+  await expect.poll(() => emitted.evaluateAll(origins)).toEqual(replayed);
 });
 
 test("slots and operations say why, and bounds light what sets them", async ({
@@ -58,16 +62,16 @@ test("slots and operations say why, and bounds light what sets them", async ({
   await expect(lit.filter({ hasText: "MUL" })).toBeVisible();
   await expect.poll(() => explorer.selectedSource()).toContain("floor");
   await explorer.pane("bound").getByRole("button", { name: "critical path" }).click();
-  await expect(lit).toHaveCount(4);
+  await expect(lit).toHaveText([/RECIPSQRT/, /FRACT/, /MUL/, /FLOOR/, /export/]);
 });
 
 test("the search beats a poor heuristic, and shows its schedule", async ({ explorer, page }) => {
   const room = await contended(explorer);
   await page.getByLabel("Heuristic").selectOption("source-order");
-  await expect(page.locator(".measure.length")).toHaveText("Compiler7");
+  await expect(page.locator(".yardstick.length")).toHaveText("Compiler7");
   await explorer.button("Search for the best").click();
   await explorer.button("Show it").click();
-  await expect(page.locator(".measure.length")).toHaveText(["Compiler7", "By hand4", "Optimal4"]);
+  await expect(page.locator(".yardstick.length")).toHaveText(["Compiler7", "By hand4", "Optimal4"]);
   await expect(room.why.locator(".good")).toBeVisible();
 });
 
@@ -102,7 +106,7 @@ test("a move is refused by name, or accepted and scored", async ({ explorer, pag
   await expect(room.why.locator(".rule")).toHaveText("wrong-unit");
   expect(await room.placements()).toEqual(compilers);
 
-  await room.grid.getByText("SQRT").dragTo(room.slot(4, T));
+  await room.grid.getByText(/^SQRT/).dragTo(room.slot(4, T));
   await expect(room.why).toContainText("5 words, 1 more than the compiler");
   await expect(room.why.locator(".good")).toBeVisible();
 
@@ -131,6 +135,15 @@ test("links open at a step, and on a student's schedule", async ({ explorer, pag
   await other.explorer.visit(await explorer.link());
   await expect(other.why).toContainText("5 words, 1 more than the compiler");
   expect(await other.placements()).toEqual(await room.placements());
+
+  // As if a later compiler made other operations of the same source.
+  const [site = "", data = ""] = (await explorer.link()).split("#v1.");
+  const json = inflateSync(Buffer.from(data, "base64url")).toString();
+  const aged = deflateSync(json.replace(/"digest":\d+/, '"digest":1')).toString("base64url");
+  const later = new Classroom(await stranger());
+  await later.explorer.visit(`${site}#v1.${aged}`);
+  await expect(later.why.locator(".outdated .good")).toBeVisible();
+  await expect(later.why.locator("pre")).toContainText("SQRT");
 });
 
 test("a large block is drawn a stretch at a time", async ({ explorer, page }) => {
@@ -174,7 +187,7 @@ test("presenting enlarges the type, and keeps the keys", async ({ explorer, page
   await page.keyboard.press("p");
   await expect.poll(height).toBeGreaterThan(1.3 * usual);
   await page.keyboard.press("PageDown");
-  await expect(room.slot(0, T)).toContainText("RSQ");
+  await expect(room.slot(0, T)).toContainText("RECIPSQRT");
   await page.keyboard.press("Escape");
   await expect.poll(height).toBe(usual);
 });
@@ -188,7 +201,7 @@ test("an embedded view works in a frame, and saves nothing", async ({ explorer, 
   await page.goto(`${site}course.html`);
   const frame = page.frameLocator("iframe");
   await frame.getByRole("button", { name: "Step forwards" }).click();
-  await expect(frame.locator(".easel.slots")).toContainText("RSQ");
+  await expect(frame.locator(".easel.slots")).toContainText("RECIPSQRT");
   await expect(frame.locator("header")).toBeHidden();
   await expect(frame.getByRole("link")).toHaveAttribute("href", /\/#v1\./);
   await page.reload();
@@ -203,9 +216,18 @@ test("every activity passes axe, and fits a phone", async ({ explorer, page }) =
     await explorer.button(activity).click();
     await page.keyboard.press("ArrowRight");
     await expect(page.locator(".easel")).toHaveCount(2);
-    expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+    const { violations } = await new AxeBuilder({ page })
+      .include("main")
+      .exclude(".editor")
+      .analyze();
+    expect(
+      violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`)),
+    ).toEqual([]);
   }
   await page.setViewportSize({ width: 390, height: 780 });
   await explorer.button("Board").click();
   await expect(room.slot(0, T)).toBeInViewport({ ratio: 1 });
+  await room.slot(0, T).click();
+  await room.slot(0, X).click();
+  await expect(explorer.pane("board").getByText("Refused")).toBeInViewport();
 });

@@ -49,7 +49,7 @@ const SOLUTIONS: Record<string, Solution[]> = {
   dependences: [(room) => room.tryMove("FLOOR", 0, T), pick("FLOOR", "MIN"), schedule],
   "list-scheduling": [
     choose("need slot"),
-    pick("SQRT", "RSQ"),
+    pick("SQRT", "RECIPSQRT"),
     (room) => room.explorer.page.getByLabel("Heuristic").selectOption("critical-path"),
   ],
   "five-against-four": [
@@ -81,7 +81,7 @@ const SOLUTIONS: Record<string, Solution[]> = {
   ],
   pressure: [
     answer(async ({ explorer }) =>
-      Math.max(...numbers(await explorer.page.locator(".gauge + text").allTextContents())),
+      Math.max(...numbers(await explorer.page.locator(".live-count + text").allTextContents())),
     ),
     (room) => room.explorer.page.getByRole("spinbutton", { name: "Registers" }).fill("4"),
     choose("not needed again"),
@@ -113,7 +113,7 @@ for (const name of LESSON_NAMES) {
       if (index > 0) await explorer.button("Next").click();
       await expect(text.locator("h3")).toHaveText(heading);
       await explorer.settled();
-      await expect(page.locator(".easel .slot, .easel .gauge, .pass").first()).toBeVisible();
+      await expect(page.locator(".easel .slot, .easel .live-count, .pass").first()).toBeVisible();
       await expect(text).not.toContainText("…");
       await expect(page.locator(".exercise:not(.solved)")).toBeVisible();
       await picture(`${String(index + 1)}-set`);

@@ -207,7 +207,7 @@ impl Drawing {
     }
 
     fn position(&mut self) -> Size {
-        for sweep in 0..2 * SWEEPS {
+        for sweep in 0..4 * SWEEPS {
             self.sweep(sweep).for_each(|layer| self.settle(layer));
         }
         let edges = |side: f32| self.items.iter().map(move |it| it.x + side * it.size.width / 2.0);

@@ -3,7 +3,7 @@
 use slotscope_view::learn::{Activity, Hand, Place, Subject};
 use slotscope_view::message::Pointer;
 
-use super::hand::{Desk, Edit};
+use super::hand::Edit;
 use super::study::Study;
 use crate::session::Session;
 
@@ -52,8 +52,7 @@ pub fn act(session: &mut Session, action: Action) {
             go_to_step(session, 0);
         }
         Action::SetBlock(block) => {
-            (state.block, state.hand, state.code) = (Some(block), None, None);
-            model.desk = Desk::default();
+            state.block = Some(block);
             go_to_step(session, 0);
         }
         Action::ShowRanges(shows) => state.shows_ranges = shows,

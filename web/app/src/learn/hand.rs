@@ -101,9 +101,15 @@ fn fits(hand: &Hand, block: &Block) -> bool {
         && hand.places.iter().flatten().all(|place| (place.word as usize) < count * MAX_WORDS_EACH)
 }
 
-/// Whether the state holds a schedule of other operations than the block's.
+/// Whether the board shows the user's schedule, rather than the compiler's.
+pub fn is_own(state: &State, block: &Block) -> bool {
+    state.hand.as_ref().is_some_and(|hand| hand.places.is_empty() || fits(hand, block))
+}
+
+/// Whether the user's schedule is of operations that are gone, and not just of another block.
 pub fn is_outdated(state: &State, block: &Block) -> bool {
-    state.hand.as_ref().is_some_and(|hand| !hand.places.is_empty() && !fits(hand, block))
+    let is_meant = |hand: &Hand| state.block.is_none_or(|chosen| chosen == hand.block);
+    state.hand.as_ref().is_some_and(is_meant) && !is_own(state, block)
 }
 
 /// The schedule on the board.
@@ -165,7 +171,7 @@ pub fn hear(session: &mut Session, judged: Hand, judgement: Judgement) {
     if standing == judged {
         desk.judged = Some((judged, judgement));
     }
-    if state.hand.is_some() && !is_outdated(state, &block) {
+    if is_own(state, &block) {
         state.code = match desk.judgement(&standing) {
             Some(Judgement::Scored(score)) => Some(score.code.clone()),
             _ => None,

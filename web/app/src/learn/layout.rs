@@ -28,7 +28,7 @@ const fn column(name: &'static str, children: &'static [(Node, f32)]) -> Node {
 
 const NOTES: Node = row("notes", &[(WHY, 59.0), (BOUND, 41.0)]);
 const WORK: Node = column("work", &[(BOARD, 57.0), (NOTES, 43.0)]);
-const BRIEF_WORK: Node = column("work", &[(BOARD, 62.0), (WHY, 38.0)]);
+const BRIEF_WORK: Node = column("work", &[(BOARD, 63.0), (WHY, 37.0)]);
 const MATERIAL: Node = column("material", &[(GRAPH, 57.0), (SOURCE, 43.0)]);
 const INPUT: Node = column("input", &[(SOURCE, 57.0), (LESSON, 43.0)]);
 const SYMPTOM: Node = column("material", &[(SOURCE, 45.0), (Node::Pane(Pane::Problems), 55.0)]);
@@ -42,7 +42,7 @@ const IN_PASSES: Node = row(
     &[(LESSON, 27.0), (SYMPTOM, 27.0), (Node::Pane(Pane::Passes), 14.0), (LISTINGS, 32.0)],
 );
 const HALL: Node = row("workspace", &[(MATERIAL, 40.0), (BRIEF_WORK, 60.0)]);
-const HALL_LESSON: Node = row("workspace", &[(LESSON, 30.0), (GRAPH, 23.0), (BRIEF_WORK, 47.0)]);
+const HALL_LESSON: Node = row("workspace", &[(LESSON, 29.0), (GRAPH, 26.0), (BRIEF_WORK, 45.0)]);
 const FRAME: Node = row("workspace", &[(BRIEF_WORK, 60.0), (GRAPH, 40.0)]);
 
 pub fn workspace(session: &Session) -> &'static Node {

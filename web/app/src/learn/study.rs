@@ -96,6 +96,10 @@ impl<'a> Study<'a> {
         hand::current(self.state, self.block)
     }
 
+    pub fn is_own_hand(self) -> bool {
+        hand::is_own(self.state, self.block)
+    }
+
     pub fn judgement(self) -> Option<&'a Judgement> {
         self.model.desk.judgement(&self.hand()).filter(|_| self.state.activity == Activity::ByHand)
     }

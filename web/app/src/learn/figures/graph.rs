@@ -232,6 +232,13 @@ impl Figure for Graph {
         if edges.iter().any(|edge| edge.is_critical) {
             legend.push((sample_line("critical"), "critical path"));
         }
+        if !edges.is_empty() {
+            let (sample, name) = match edges.len() {
+                ..=LABELLED_EDGES => ("1", "distance"),
+                _ => ("0", "distance, if not 1"),
+            };
+            legend.push((Shape::text("distance", SAMPLE.middle(), sample), name));
+        }
         if self.extent().is_some() {
             legend.push((Shape::path("stub", "M10 2v8".into()), "to other words"));
         }

@@ -54,6 +54,8 @@ impl Interference {
             owners.clone()
         } else {
             let neighbours = steps.get(current as usize)?.interferes.iter().copied();
+            let later = (0..).zip(steps).filter(|(_, step)| step.interferes.contains(&current));
+            let neighbours = neighbours.chain(later.map(|(index, _)| index));
             let nearby = std::iter::once(current).chain(neighbours).take(MAX_VALUES);
             nearby.filter_map(|step| owners.get(step as usize).copied()).collect()
         };

@@ -108,8 +108,8 @@ impl Ranges {
         });
         let runs = shown.chunk_by(|&a, &b| {
             let (a, b) = (&ranges[a], &ranges[b]);
-            (a.lane + 1, a.first_step, a.last_step, a.origin)
-                == (b.lane, b.first_step, b.last_step, b.origin)
+            (a.lane + 1, a.first_step, a.last_step, &a.name)
+                == (b.lane, b.first_step, b.last_step, &b.name)
         });
         runs.map(|run| (run[0], run.len())).collect()
     }
@@ -156,7 +156,7 @@ impl Ranges {
                 Area::new(self.label_width, y - 7.0, length, 14.0),
                 if live == peak { "strong start" } else { "title start" },
             );
-            parts.push(Shape::rectangle("gauge", bar, 2.0));
+            parts.push(Shape::rectangle("live-count", bar, 2.0));
             parts.push(Shape::text(class, (self.label_width + 3.0, y), &live.to_string()));
         }
         for transfer in chart.transfers.iter().filter(|it| it.step == word && word < self.words) {

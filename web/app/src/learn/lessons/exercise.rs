@@ -37,7 +37,9 @@ fn attempt<'a>(session: &'a Session, goal: &Goal) -> Option<Attempt<'a>> {
             Some(Attempt::Operation(study?.block, index))
         }
         // The compiler's own schedule is no answer.
-        (Goal::Schedule(_), _) => state.hand.as_ref().and(study?.judgement()).map(Attempt::Move),
+        (Goal::Schedule(_), _) => {
+            study.filter(|it| it.is_own_hand())?.judgement().map(Attempt::Move)
+        }
         (Goal::Refusal(_), _) => Some(Attempt::Move(&session.learn.desk.refused.as_ref()?.1)),
         (Goal::Pass(_), _) => Some(Attempt::Pass(&session.state.pass.as_ref()?.name)),
         (Goal::Settings { .. }, _) => Some(Attempt::Settings),

@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 use slotscope_view::Program;
 use slotscope_view::learn::lesson::{Facts, Figures, Goal, LIVE_SCENE, Lesson, Page};
 use slotscope_view::message::Question;
-use wasm_bindgen_futures::spawn_local;
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::{JsFuture, future_to_promise, spawn_local};
 use yew::prelude::*;
 
 pub use pane::pane;
@@ -100,9 +101,16 @@ async fn load() -> Result<Vec<Lesson>, String> {
     let damaged = |name: &str, error| format!("lessons/{name}.json is damaged: {error}.");
     let index = files::fetch("lessons/index.json".into()).await?;
     let names: Vec<String> = serde_json::from_str(&index).map_err(|it| damaged("index", it))?;
-    let mut lessons = Vec::new();
-    for name in names {
-        let text = files::fetch(format!("lessons/{name}.json")).await?;
+    // A promise starts at once, so the files arrive side by side.
+    let start = |name: &String| {
+        let text = files::fetch(format!("lessons/{name}.json"));
+        future_to_promise(async { text.await.map(JsValue::from).map_err(JsValue::from) })
+    };
+    let texts: Vec<_> = names.iter().map(start).map(JsFuture::from).collect();
+    let (string, mut lessons) =
+        (|value: JsValue| value.as_string().unwrap_or_default(), Vec::new());
+    for (name, text) in names.into_iter().zip(texts) {
+        let text = text.await.map(string).map_err(string)?;
         let lesson = serde_json::from_str(&text).map_err(|error| damaged(&name, error))?;
         lessons.push(Lesson { name, ..lesson });
     }

@@ -8,7 +8,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
-use super::{button, chip, exhibit, icon, knobs, ranges, why_empty};
+use super::{button, chip, exhibit, icon, knobs, ranges, why, why_empty};
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
 use crate::components::options::select;
@@ -51,6 +51,10 @@ pub fn board(page: &Page) -> Contents {
             {if is_by_hand { tray(page, study) } else { Html::default() }}
             {figure}
             {if is_by_hand { tools(page, study) } else { transport(page, study) }}
+            // A phone shows one pane at a time, and a refusal must not go unseen.
+            if page.session.narrow {
+                {why(page).body}
+            }
         </>
     };
     Contents { tabs, caption: html! { <>{present}{save}{block_picker(page, study)}</> }, body }

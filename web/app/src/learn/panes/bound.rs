@@ -18,7 +18,7 @@ pub fn bound(page: &Page) -> Contents {
     let Some(study) = Study::of(page.session) else { return Contents::default() };
     let block = study.block;
     let mut lengths = vec![("Compiler", block.summary.words)];
-    if let (Some(Judgement::Scored(score)), Some(_)) = (study.judgement(), &study.state.hand) {
+    if let Some(Judgement::Scored(score)) = study.judgement().filter(|_| study.is_own_hand()) {
         lengths.push(("By hand", score.words.len() as u32));
     }
     lengths.extend(study.model.search.as_ref().map(|search| {
@@ -34,16 +34,17 @@ pub fn bound(page: &Page) -> Contents {
         let is_chosen = study.state.subject == subject;
         html! {
             <button
-                class={classes!("measure", (bound.words == block.summary.bound).then_some("binding"))}
+                class={classes!("yardstick", (bound.words == block.summary.bound).then_some("binding"))}
+                data-help={bound.text.clone()}
                 aria-pressed={is_chosen.to_string()}
                 onclick={does(page, Action::Select(subject.filter(|_| !is_chosen)))}
             >{gauge(&bound.name, bound.words)}</button>
         }
     };
     let body = html! {
-        <div class={classes!("measures", study.model.is_stale.then_some("stale"))} tabindex="0">
+        <div class={classes!("yardsticks", study.model.is_stale.then_some("stale"))} tabindex="0">
             for (name, words) in lengths {
-                <div class="measure length">{gauge(name, words)}</div>
+                <div class="yardstick length">{gauge(name, words)}</div>
             }
             <h3>{"No fewer words than"}</h3>
             {for (0..).zip(&block.bounds).take(MAX_BOUNDS).map(limit)}

@@ -239,7 +239,7 @@ fn score(study: Study) -> Html {
     let how = "Drag an operation to a slot, or click one and then the other. On the grid the \
                arrow keys move, Enter picks up and puts down, and Delete takes out.";
     match study.judgement() {
-        Some(Judgement::Scored(score)) if study.state.hand.is_some() => html! {
+        Some(Judgement::Scored(score)) if study.is_own_hand() => html! {
             <>
                 <h3>{"Legal"}</h3>
                 {paragraph("", &score.text)}
@@ -257,7 +257,7 @@ fn score(study: Study) -> Html {
             let left =
                 places.filter(|(place, it)| place.is_none() && !it.columns.is_empty()).count();
             let title = match left {
-                0 if study.state.hand.is_none() => "This is the compiler's schedule".into(),
+                0 if !study.is_own_hand() => "This is the compiler's schedule".into(),
                 0 => "Judging…".into(),
                 left => format!("{} left to place", count(left as u32, "operation")),
             };

@@ -41,7 +41,10 @@ test("the shader's own names and the stage's built-ins are completed", async ({
   await expect(offered(explorer)).toHaveText(["falloff"]);
   await page.keyboard.type("lloff * GA");
   await expect(offered(explorer).first()).toHaveText("GAIN");
-  await page.keyboard.type("IN;");
+  await page.keyboard.type("IN");
+  await page.keyboard.press("Enter");
+  await page.keyboard.type(";");
+  await expect(explorer.editor.locator(".cm-line", { hasText: /^\s*;$/ })).toHaveCount(1);
   await explorer.settled();
   await expect(explorer.pane("problems")).toContainText("None.");
 

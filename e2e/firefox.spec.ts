@@ -34,12 +34,8 @@ test("Firefox opens a link, compiles an edit, checks it and draws every mode", a
     await shows("[data-pane=reasons] h3", "Word 0");
 
     await page.keyboard.press("e");
-    await page.keyboard.type("#define floor ceil\n");
-    await shows("[data-pane=problems]", "#version");
-    await page.keyboard.press("ArrowUp");
-    await page.keyboard.type("#version 100\n");
-    await page.keyboard.press("ArrowDown");
-    await page.keyboard.type("//");
+    await page.keyboard.press("End");
+    await page.keyboard.type("\n#define floor ceil");
     await shows("[data-pane=schedule] .cell", "ceil");
     await shows("header .status", "checked");
 

@@ -3,9 +3,11 @@
 import {
   acceptCompletion,
   autocompletion,
+  closeCompletion,
   type Completion,
   type CompletionContext,
   type CompletionResult,
+  selectedCompletion,
 } from "@codemirror/autocomplete";
 import { syntaxTree } from "@codemirror/language";
 import { type EditorState, type Extension, Prec } from "@codemirror/state";
@@ -64,6 +66,14 @@ function languageNames(stage: string, state: EditorState): Completion[] {
   ];
 }
 
+/** After a name that is typed in full, Enter starts a line as it would without the list. */
+function closeIfComplete(view: EditorView): boolean {
+  const [label, end] = [selectedCompletion(view.state)?.label, view.state.selection.main.head];
+  if (label && view.state.sliceDoc(Math.max(end - label.length, 0), end) === label)
+    closeCompletion(view);
+  return false;
+}
+
 const theme = EditorView.theme({
   ".cm-tooltip.cm-tooltip-autocomplete > ul": {
     minWidth: "200px",
@@ -89,6 +99,7 @@ const theme = EditorView.theme({
 
 export function assist(stage: string): Extension {
   return [
+    Prec.highest(keymap.of([{ key: "Enter", run: closeIfComplete }])),
     autocompletion({ override: [(context) => complete(stage, context)], icons: false }),
     Prec.high(keymap.of([{ key: "Tab", run: acceptCompletion }])),
     signatures,

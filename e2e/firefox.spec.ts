@@ -44,7 +44,8 @@ test("Firefox opens a link, compiles an edit, checks it and draws every mode", a
       await shows(".modes [aria-pressed=true]", mode);
       await page.waitForSelector("main[aria-busy=false] .pane");
     }
-    await page.waitForFunction(() => navigator.serviceWorker.controller, { timeout: 90_000 });
+    const isKept = () => page.evaluate(() => navigator.serviceWorker.controller !== null);
+    await expect.poll(isKept, { timeout: 90_000 }).toBe(true);
     expect(faults).toEqual([]);
   } finally {
     await browser.close();

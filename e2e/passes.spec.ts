@@ -39,7 +39,9 @@ test("arrow keys step through the passes that changed something", async ({ explo
     await expect(chosen).not.toHaveId(before);
     await expect(chosen).not.toHaveClass(/idle/);
   }
+  const third = (await chosen.getAttribute("id")) ?? "";
   await page.keyboard.press("ArrowLeft");
+  await expect(chosen).not.toHaveId(third);
   await page.keyboard.press("ArrowUp");
   await expect(chosen).toHaveId("pass-0");
   await page.keyboard.press("End");

@@ -76,6 +76,7 @@ test("a search finds rows that are not drawn, and steps through them", async ({
   await explorer.open(LONG);
   const nir = explorer.pane("nir");
   await nir.locator(".scroller").press("/");
+  await expect(page.getByLabel("Find in rows")).toBeFocused();
   await page.keyboard.type("FFLOOR");
   await expect(nir.locator(".find")).toContainText("1 of 1");
   await expect(nir.locator(".match.current")).toBeInViewport();
@@ -88,6 +89,7 @@ test("a search finds rows that are not drawn, and steps through them", async ({
 
   await explorer.button("More for Schedule").click();
   await explorer.button("Find").click();
+  await expect(page.getByLabel("Find in rows")).toBeFocused();
   await page.keyboard.type("fract");
   const tally = explorer.pane("schedule").locator(".find > span");
   await expect(tally).toHaveText("1 of 300");

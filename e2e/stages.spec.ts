@@ -33,7 +33,9 @@ test("tessellation and geometry stages are added, and each shows its own code", 
     await expect(explorer.editor).toContainText(name);
     await explorer.settled();
     await explorer.clickSource(name);
-    await expect(explorer.selected("schedule").first()).toContainText(name.toUpperCase());
+    await explorer.pane("schedule").locator(".scroller").press("/");
+    await page.getByLabel("Find in rows").fill(name);
+    await expect(explorer.selected("schedule").filter({ hasText: name })).not.toHaveCount(0);
   }
   await explorer.setTarget("mali400");
   await expect(explorer.pane("problems")).toContainText(/Mali-400 has no \w+/);

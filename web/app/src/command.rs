@@ -1,5 +1,7 @@
 //! The command lines that reproduce what the page shows, from the files that it downloads.
 
+use std::borrow::Cow;
+
 use slotscope_view::message::View;
 use slotscope_view::tune::Setup;
 use slotscope_view::{Options, Program, State};
@@ -44,15 +46,21 @@ fn invocation(verb: &str, program: &Program, stage: &str, stem: &str) -> String 
     words.join(" ")
 }
 
-pub fn compile(state: &State) -> String {
+/// A whole program is compiled without what the other tabs hold.
+fn compiled_state(session: &Session) -> Cow<'_, State> {
+    let mut state = Cow::Borrowed(&session.state);
+    if let Some(holder) = session.holder().filter(|_| state.program.sources.len() > 1) {
+        state.to_mut().program.sources.retain(|it| it.stage == *holder);
+    }
+    state
+}
+
+fn compile(state: &State) -> String {
     invocation("compile", &state.program, &state.stage, "shader")
 }
 
 pub fn of_pane(session: &Session, pane: Pane) -> String {
-    let mut state = session.state.clone();
-    // A whole program is compiled without what the other tabs hold.
-    state.program.sources.retain(|it| session.holder().is_none_or(|holder| it.stage == *holder));
-    let state = &state;
+    let state = &*compiled_state(session);
     let run = |verb| invocation(verb, &state.program, &state.stage, "shader");
     let after = |index: Option<usize>| {
         let run = session.results.passes().get(index?)?;

@@ -6,26 +6,28 @@ use yew::prelude::*;
 
 use super::{Page, embed};
 use crate::export::CopyButton;
+use crate::layout::Pane;
 use crate::{command, store};
 
 pub fn share(page: &Page) -> Html {
-    html! { <Share state={page.session.shared_state()} /> }
+    html! { <Share state={page.session.shared_state()} command={command::of_pane(page.session, Pane::Source)} /> }
 }
 
 #[derive(PartialEq, Properties)]
 struct ShareProps {
     state: State,
+    command: String,
 }
 
 #[component]
-fn Share(ShareProps { state }: &ShareProps) -> Html {
+fn Share(ShareProps { command, state }: &ShareProps) -> Html {
     html! {
         <>
             <h2>{"Link to this view"}</h2>
             <Copyable label="Link" text={store::address_of(state)} />
             <p>{"The link itself holds the source, options, pass, selection and panes. Nothing is uploaded."}</p>
             <h2>{"The same code from the command line"}</h2>
-            <Copyable label="Command" text={command::compile(state)} />
+            <Copyable label="Command" text={command.clone()} />
             <h2>{"Embed it in a page"}</h2>
             <Copyable label="Embedding" text={embed::markup(state)} />
         </>

@@ -17,7 +17,7 @@ const THEMES = ["light", "dark"] as const;
 /** What fills each mode's panes, after the mode is chosen. */
 const MODES: Record<string, (explorer: Explorer) => Promise<void>> = {
   Explore: (explorer) => explorer.clickSource("pow"),
-  Tune: () => Promise.resolve(),
+  Tune: (explorer) => explorer.pane("preview").locator("canvas").first().waitFor(),
   Compare: async (explorer) => {
     await explorer.button("Pin this result").click();
     await explorer.page.getByLabel("Target", { exact: true }).selectOption("evergreen");
@@ -54,7 +54,9 @@ function overflows(page: Page): Promise<string[]> {
 
 async function rest(page: Page): Promise<void> {
   await page.mouse.move(0, 0);
-  await expect(page.locator("[aria-busy=true]")).toHaveCount(0, { timeout: 60_000 });
+  // The preview may go on refining its picture.
+  const busy = page.locator("[aria-busy=true]:not([data-pane=preview] *)");
+  await expect(busy).toHaveCount(0, { timeout: 60_000 });
 }
 
 for (const [mode, fill] of Object.entries(MODES)) {

@@ -78,6 +78,7 @@ pub struct ChosenPass {
 /// A diff in each of its styles.
 pub struct DiffSheets {
     pub counts: (usize, usize),
+    pub unchanged: usize,
     inline: Shared<dyn Sheet>,
     side_by_side: Shared<dyn Sheet>,
     result: Shared<dyn Sheet>,
@@ -88,6 +89,7 @@ impl DiffSheets {
         let (counts, diff) = (diff.counts(), Rc::new(diff));
         Self {
             counts,
+            unchanged: diff.rows.iter().filter(|row| !row.is_changed()).count(),
             inline: sheets::diff(&diff, DiffStyle::Inline),
             side_by_side: sheets::diff(&diff, DiffStyle::SideBySide),
             result: sheets::diff(&diff, DiffStyle::Result),

@@ -29,6 +29,10 @@ fn draw(page: &Page) -> Contents {
     let [old_name, new_name] = figures::names(page);
     let (removed, added) = kept.value.counts;
     let is_same = kept.value.counts == (0, 0);
+    // Two instruction sets share no line, so there the source's colours say more than a diff's.
+    let is_foreign = session.state.compare.baseline.as_ref().is_some_and(|baseline| {
+        baseline.target != session.state.program.target && 10 * kept.value.unchanged < removed
+    });
     let caption = html! {
         <>
             if kept.stale {
@@ -41,7 +45,7 @@ fn draw(page: &Page) -> Contents {
     };
     let body = html! {
         <>
-            <div class="banner sides">
+            <div class={classes!("banner", "sides", is_foreign.then_some("foreign"))}>
                 <div><i class="side">{"A"}</i><span>{old_name}</span><b class="fewer" hidden={is_same}>{format!("−{removed}")}</b></div>
                 <div><i class="side">{"B"}</i><span>{new_name}</span><b class="more" hidden={is_same}>{format!("+{added}")}</b></div>
             </div>

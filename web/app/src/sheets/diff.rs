@@ -62,9 +62,15 @@ impl DiffSheet {
     }
 }
 
+/// Where nearly every word differs, marking them says no more than the line's colour does.
+fn marked_tokens(side: &ChangedLine) -> &[u32] {
+    let words = side.line.pieces().filter(|(_, text)| !text.trim().is_empty()).count();
+    if 3 * side.changed_tokens.len() > 2 * words { &[] } else { &side.changed_tokens }
+}
+
 fn changed_line(side: Option<&ChangedLine>, class: &'static str, marks: &Marks) -> Html {
     match side {
-        Some(side) => listing::line(&side.line, Some(class), &side.changed_tokens, marks),
+        Some(side) => listing::line(&side.line, Some(class), marked_tokens(side), marks),
         None => html! { <div class="line absent" /> },
     }
 }

@@ -24,7 +24,7 @@ const MODES: Record<string, (explorer: Explorer) => Promise<void>> = {
     await expect(explorer.pane("differences").locator(".added").first()).toBeVisible();
   },
   Debug: () => Promise.resolve(),
-  Learn: () => Promise.resolve(),
+  Learn: ({ page }) => expect(page.locator("main")).not.toContainText("Loading the lessons"),
 };
 
 async function violations(page: Page): Promise<string[]> {

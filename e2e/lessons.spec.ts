@@ -67,7 +67,7 @@ const SOLUTIONS: Record<string, Solution[]> = {
   ],
   "chained-units": [
     answer(async ({ explorer }) =>
-      Math.max(...numbers(await explorer.page.locator(".distance").allTextContents())),
+      Math.max(...numbers(await explorer.page.locator(".edge .distance").allTextContents())),
     ),
     (room) => room.tryMove("mul", 0, VMUL),
     schedule,

@@ -106,6 +106,7 @@ impl CompilerOptions {
         let files = paths.iter().map(|path| read(path)).collect::<Result<_, Error>>()?;
         let settings = Settings {
             disabled: disabled_passes(&self.disable, self.unoptimised),
+            unoptimised: self.unoptimised,
             one_per_word: self.one_per_word,
             register_limit: self.register_limit,
             heuristic: self.heuristic,

@@ -1,9 +1,9 @@
 //! What switching optimisation off leaves out.
 
 /// The passes that fold, share or regroup arithmetic. Those that only remove copies and dead code
-/// stay, so that what is left to schedule is the source's own operations.
-const REWRITES: [&str; 12] = [
-    "constant_fold",
+/// stay, so that what is left to schedule is the source's own operations. Constant folding stays too,
+/// since a constant index must become a place, but it spares arithmetic on floats.
+const REWRITES: [&str; 11] = [
     "cse",
     "algebraic",
     "reassociate",

@@ -21,6 +21,8 @@ pub struct Settings {
     pub heuristic: Heuristic,
     /// Schedule each operation in a word of its own.
     pub one_per_word: bool,
+    /// Leave arithmetic on float constants to the chip.
+    pub unoptimised: bool,
     /// What to find out about one stage's blocks. It needs `observe` and `record`.
     pub study: Option<Study>,
     /// A mistake to make on purpose.

@@ -45,6 +45,7 @@ pub fn request(program: &Program) -> Result<Request, String> {
     let named = Heuristic::NAMED.into_iter().find(|it| Some(it.0) == options.heuristic.as_deref());
     let settings = Settings {
         disabled: disabled_passes(&options.disabled, options.unoptimised),
+        unoptimised: options.unoptimised,
         one_per_word: options.one_per_word,
         register_limit: options.register_limit.map(|limit| limit.max(1)),
         heuristic: named.map(|(_, heuristic)| heuristic).unwrap_or_default(),

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::machine::{NumberModel, POISON, Vec4};
+use crate::machine::{NumberModel, POISON, Scalar, Vec4};
 use crate::nir::{
     AluOp, Builder, Op, Rewrite, Shader, Src, Tex, TexRole, Value, mask_lanes, rewrite,
 };
@@ -15,9 +15,11 @@ pub const CONSTANT_FOLD: Pass<Shader> = Pass::optional(
 );
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
+    let spares_floats = context.settings.unoptimised;
     rewrite(shader, context, |builder, value| {
         let inst = &builder.shader[value];
         let folded = match inst.op {
+            Op::Alu(op) if spares_floats && is_float_arithmetic(builder.shader, value, op) => None,
             Op::Alu(op) => fold_alu(builder, value, op),
             Op::Tex(tex) => fold_sampler_offset(builder, value, tex),
             Op::Derivative(_) if builder.shader.constant(inst.srcs[0]).is_some() => {
@@ -32,6 +34,13 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         };
         folded.unwrap_or(Rewrite::Keep)
     })
+}
+
+fn is_float_arithmetic(shader: &Shader, value: Value, op: AluOp) -> bool {
+    let inst = &shader[value];
+    let is_float = |&src: &Src| shader.scalar(src) == Scalar::Float;
+    let copies = op == AluOp::Mov || op.is_vec();
+    !copies && inst.scalar == Scalar::Float && inst.srcs.iter().all(is_float)
 }
 
 fn is_undefined_lane(shader: &Shader, src: Src, lane: u8) -> bool {

@@ -98,3 +98,15 @@ fn without_optimisation_an_example_is_not_folded_away() {
         assert!(student.blocks()[0].summary.operations >= optimised + 2, "{target}");
     }
 }
+
+#[test]
+fn without_optimisation_a_constant_index_is_still_a_place() {
+    let text = "precision mediump float; uniform sampler2D s[2]; varying vec2 v; void main() {
+        vec4 sum = vec4(0.0);
+        for (int i = 0; i < 2; i++) sum += texture2D(s[1 - i], v);
+        gl_FragData[0] = sum; }";
+    let mut program = Student::of_source("mali400", "fs", text).program;
+    program.options.unoptimised = true;
+    let verdict = check_program(&program);
+    assert!(matches!(verdict, Verdict::Agrees(_)), "{verdict:?}");
+}

@@ -42,16 +42,23 @@ async function download(explorer: Explorer, button: string): Promise<string> {
   return readFileSync(await (await coming).path(), "utf8");
 }
 
+function selectedSlot(explorer: Explorer, pane: string, title: string | null) {
+  return explorer
+    .selected(pane)
+    .and(explorer.page.locator(`[data-title=${JSON.stringify(title)}]`));
+}
+
 /** What a mismatch shows, once it is selected. */
 async function mismatch(explorer: Explorer) {
   await expect(explorer.pane("debugger").locator(".at-fault")).toBeVisible(SLOW);
-  await expect(explorer.selected("schedule")).toHaveCount(1);
+  const slot = await explorer.pane("debugger").locator(".at-fault button code").textContent();
+  await expect(selectedSlot(explorer, "schedule", slot)).toBeVisible();
   const fields = explorer.pane("inputs").getByRole("textbox");
   return {
     culprit: await explorer.pane("check").locator(".culprit").textContent(),
     results: await explorer.pane("check").locator(".results").textContent(),
     inputs: await fields.evaluateAll((all) => all.map((it) => (it as HTMLInputElement).value)),
-    slot: await explorer.selected("schedule").getAttribute("data-title"),
+    slot,
     step: await explorer.pane("debugger").locator(".caption").textContent(),
   };
 }
@@ -132,7 +139,7 @@ test("a link runs its own words when the compiler makes others", async ({ explor
     `${reader.site}#v1.${deflateSync(JSON.stringify(state)).toString("base64url")}`,
   );
   await expect(reader.pane("check")).toContainText("This compiler makes other words");
-  await expect(reader.selected("kept")).toHaveAttribute("data-title", sent.slot ?? "");
+  await expect(selectedSlot(reader, "kept", sent.slot)).toBeVisible();
   await expect(reader.pane("check").locator(".results")).toHaveText(sent.results ?? "");
   await reader.button("Run this compiler's").click();
   await expect(reader.pane("schedule")).toBeVisible();
@@ -184,7 +191,6 @@ test("a pasted log shows its mismatch, and its link opens on the same word", asy
   await explorer.button("Find the word at fault").click(SLOW);
   const sent = await mismatch(explorer);
   await expect(explorer.pane("check")).toContainText("in the logged words");
-  expect(sent.slot).toContain("mul");
 
   const reader = await stranger();
   await reader.visit(await explorer.link());

@@ -6,7 +6,7 @@ use slotscope_view::{Options, Program, Source, State};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
-use super::{Action, checks, miscompile};
+use super::{Action, checks, findings, miscompile};
 use crate::action::Action as PageAction;
 use crate::app::Message;
 use crate::components::icons::Icon;
@@ -31,11 +31,13 @@ fn draw(page: &Page) -> Contents {
     };
     let kept = miscompile(session).filter(|_| session.debug.kept.is_some());
     let run = session.debug.run.as_ref().and_then(|run| run.as_ref().ok());
+    let is_mismatch =
+        kept.is_some() || findings(session).any(|it| it.miscompile.stage == session.state.stage);
     let body = html! {
         <div class="prose debug" tabindex="0">
             {for kept.map(|kept| kept_verdict(page, kept))}
             <div role="status">{verdicts}</div>
-            {for run.map(results)}
+            {for run.map(|run| results(run, is_mismatch))}
             {fault_picker(page)}
         </div>
     };
@@ -100,7 +102,7 @@ fn kept_verdict(page: &Page, kept: &Miscompile) -> Html {
 }
 
 /// Each line of the source's results above the code's, lane by lane.
-fn results(Run { expected, found, .. }: &Run) -> Html {
+fn results(Run { expected, found, .. }: &Run, is_mismatch: bool) -> Html {
     let name = |line: &String| line.split_once(" = ").map(|parts| parts.0.to_owned());
     let row = |title: &'static str, line: Option<&String>, other: Option<&String>| {
         let lanes = |line: Option<&String>| -> Vec<String> {
@@ -128,7 +130,7 @@ fn results(Run { expected, found, .. }: &Run) -> Html {
                 <tr><th colspan="5" scope="rowgroup" class="name">{name(line).unwrap_or("Outcome".into())}</th></tr>
                 {row("Source", Some(line), None)}
                 if of_code.is_some() {
-                    {row("Code", of_code, Some(line))}
+                    {row("Code", of_code, is_mismatch.then_some(line))}
                 }
             </tbody>
         }

@@ -75,19 +75,20 @@ impl<'a> Expectation<'a> {
         let mut scalars = Vec::new();
         for (row, values) in outputs.iter().enumerate() {
             let Some(values) = values else { continue };
-            let is_fragment = source.interface().stage == Stage::Fragment;
             // A position cannot be recovered if w is so near 0 that Mali clamps its reciprocal.
             let w = source
                 .outputs
                 .iter()
                 .find(|it| (it.location, it.component) == (varying::POSITION, 3));
             let w = w.and_then(|port| values[&key(port)]);
-            let is_position_lost = w.is_none_or(|w| !(1e-4..1e30).contains(&w.abs()));
+            let is_position_lost = w.is_none_or(|w| !(1e-4..1e30).contains(&w.abs()))
+                && source.interface().stage == Stage::Vertex
+                && source.interface().next_stage.is_none_or(|next| next == Stage::Fragment);
             for port in source.outputs.iter().filter(|port| wanted.contains(&key(port))) {
                 let Some(value) = values[&key(port)] else { continue };
                 let needs_w = port.location == varying::POSITION
                     || port.interpolation == Interpolation::NoPerspective;
-                let is_open = !value.is_finite() || (needs_w && !is_fragment && is_position_lost);
+                let is_open = !value.is_finite() || (needs_w && is_position_lost);
                 scalars.push(Expected {
                     row,
                     key: key(port),

@@ -44,7 +44,7 @@ pub fn blame(
     let sink = port.map(|port| Sink::Output(port.location, port.component));
     let inquiry = Inquiry { run: &run, meaning, texts: texts(&code.schedule()) };
     if imported.values.is_empty() {
-        return inquiry.feeding(sink);
+        return inquiry.feeding(sink, failed);
     }
     let delivery = run.last(|event| Some(event.effect.sink) == sink);
     inquiry.first_wrong(delivery, failed)
@@ -163,13 +163,14 @@ impl Inquiry<'_> {
     }
 
     /// The instruction that hands over the wrong output, and all that ran to feed it or to steer.
-    fn feeding(&self, sink: Option<Sink>) -> Option<Culprit> {
+    fn feeding(&self, sink: Option<Sink>, failed: bool) -> Option<Culprit> {
         let run = self.run;
         let is_memory = |event: &Event| event.effect.sink == Sink::Memory;
         let delivery = run.last(|event| Some(event.effect.sink) == sink);
         let stores =
             (0..run.events.len()).filter(|&it| delivery.is_none() && is_memory(self.event(it)));
-        let last = delivery
+        let last = (run.last(|_| true).filter(|_| failed))
+            .or(delivery)
             .or_else(|| self.branches().next_back().filter(|_| sink.is_none()))
             .or_else(|| run.last(is_memory))
             .or_else(|| run.last(|_| true))?;
@@ -188,9 +189,9 @@ impl Inquiry<'_> {
         let feeders: Vec<_> = groups.into_iter().chain(others).collect();
         let feeders =
             if feeders.is_empty() { "no other word".into() } else { feeders.join(" and ") };
-        let story = format!(
-            "delivers the wrong result. The log links no word to its NIR; this one is fed by {feeders}"
-        );
+        let deed = if failed { "cannot go on" } else { "decides the wrong result" };
+        let story =
+            format!("{deed}. The log links no word to its NIR; this one is fed by {feeders}");
         Some(self.culprit(last, story))
     }
 }

@@ -248,6 +248,13 @@ impl Machine<'_> {
             Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. } => {
                 self.values[value.index()] = self.deref(inst).map_or(POISON, |it| it.to_lanes());
             }
+            // An undefined vertex is an undefined address in a ring, at which a simulator stops.
+            Op::LoadPerVertexInput(_)
+                if matches!(self.program.model, NumberModel::Perturbed { .. })
+                    && self.read_scalar(inst.srcs[0]).is_none() =>
+            {
+                return Err(Fault::PoisonAddress { at: value.as_u32() });
+            }
             _ => self.define(value, self.load(inst, group, thread).unwrap_or(POISON)),
         }
         Ok(None)

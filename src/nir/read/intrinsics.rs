@@ -417,7 +417,10 @@ impl Reader<'_> {
         if !has_vertex_arrays(self.stage(), Direction::Input) && name != "load_output" {
             self.only_in(&[])?;
         }
-        Ok(self.builder.emit(op, &srcs, intrinsic.scalar(), width))
+        let loaded = self.builder.emit(op, &srcs, intrinsic.scalar(), width);
+        // Mesa's linker calls whatever passes through a ring a float.
+        self.untyped.extend((name == "load_r600_per_vertex_input").then_some(loaded.value));
+        Ok(loaded)
     }
 
     /// The vertex and the offset in slots that an address in the geometry ring stands for.

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use super::super::isa::{self, Instruction};
 use super::machine::simulate;
+use crate::driver::log;
+use crate::source::Stage;
 use crate::test_support::{files_below, read_text, shared};
 
 struct Logged {
@@ -12,13 +14,6 @@ struct Logged {
     disassembly: String,
     /// The memory of the first draw after it.
     memory: Vec<f32>,
-}
-
-fn hex_word(line: &str) -> Option<Vec<u32>> {
-    let (label, parts) = line.split_once(": ")?;
-    let part = |text: &str| u32::from_str_radix(text, 16).ok().filter(|_| text.len() == 8);
-    let parts: Vec<_> = parts.split_whitespace().map(part).collect::<Option<_>>()?;
-    (label.len() == 3 && parts.len() == 4).then_some(parts)
 }
 
 fn memory_row(line: &str) -> Option<Vec<f32>> {
@@ -43,16 +38,15 @@ fn logged_programs() -> Option<Vec<Logged>> {
     let mut programs = Vec::new();
     for path in files_below(&shared("corpus/mesa/logs/mali400")?) {
         let text = read_text(&path);
-        for part in text.split("\n==========================\n").skip(1) {
-            let dwords = part.lines().map_while(hex_word).collect::<Vec<_>>().concat();
+        for (imported, part) in log::code_in(&text, Stage::Vertex) {
             let is_code = |line: &&str| line.starts_with('\t') || line.get(3..5) == Some(":\t");
-            let code = part.lines().skip(dwords.len() / 4).take_while(is_code);
+            let code = part.lines().skip_while(|line| !is_code(line)).take_while(is_code);
             let draw = part.split_once("gp uniforms:\n").map_or("", |(_, draw)| draw);
             let mut memory: Vec<f32> = draw.lines().map_while(memory_row).flatten().collect();
             restore_tolerance(&mut memory, &path, &text);
             programs.push(Logged {
                 log: path.file_name()?.to_string_lossy().into_owned(),
-                words: isa::decode(&dwords).unwrap(),
+                words: isa::decode(imported.dwords()).unwrap(),
                 disassembly: code.flat_map(|line| [line, "\n"]).collect(),
                 memory,
             });

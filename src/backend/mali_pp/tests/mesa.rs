@@ -3,39 +3,31 @@
 use super::super::PixelProcessor;
 use super::super::isa::{self, rules};
 use super::{code, compile_cleanly, simulate};
-use crate::backend::{Backend, Violation};
-use crate::driver::{InputFile, Request, Target, compile};
+use crate::backend::{Backend, Code, Violation};
+use crate::driver::{InputFile, Request, Target, compile, log};
 use crate::machine::State;
+use crate::source::Stage;
 use crate::test_support::{files_below, read_text, shared};
 use crate::trace::Settings;
 
-#[derive(Default)]
 struct Logged {
     dwords: Vec<u32>,
     lines: Vec<String>,
     color_register: u32,
 }
 
-fn hex_words(line: &str) -> Option<Vec<u32>> {
-    let words = line.split_once("): ").map_or(line, |(_, words)| words).split_whitespace();
-    words.map(|word| u32::from_str_radix(word, 16).ok().filter(|_| word.len() == 8)).collect()
-}
-
 fn logged_programs(log: &str) -> Vec<Logged> {
-    let parts: Vec<_> = log.split("========ppir codegen========\n").collect();
-    let program = |pair: &[&str]| {
-        let register =
-            pair[0].rsplit_once("OUTPUT_COLOR0: $").and_then(|(_, rest)| rest[..1].parse().ok());
-        let mut program = Logged { color_register: register.unwrap_or(0), ..Logged::default() };
-        for line in pair[1].lines().take_while(|line| !line.starts_with("-----")) {
-            match hex_words(line).filter(|words| !words.is_empty()) {
-                Some(words) => program.dwords.extend(words),
-                None => program.lines.push(line.to_owned()),
-            }
+    let program = |(code, text): (Box<dyn Code>, &str)| {
+        let lines = text.split_once("ppir codegen========\n").unwrap().1.lines();
+        let lines = lines.take_while(|line| !line.starts_with("-----"));
+        let is_assembly = |line: &&str| line.contains(|c: char| c > 'f');
+        Logged {
+            dwords: code.dwords().to_vec(),
+            lines: lines.filter(is_assembly).map(str::to_owned).collect(),
+            color_register: code.layout().outputs.first().map_or(0, |output| output.slot),
         }
-        program
     };
-    parts.windows(2).map(program).collect()
+    log::code_in(log, Stage::Fragment).into_iter().map(program).collect()
 }
 
 fn disassembly(dwords: &[u32]) -> Vec<String> {

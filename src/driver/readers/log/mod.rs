@@ -163,6 +163,22 @@ fn marks(text: &str) -> impl Iterator<Item = (usize, Target, Stage)> {
     })
 }
 
+/// The code of each shader of one stage in a log, with the text about it.
+#[cfg(test)]
+pub fn code_in(text: &str, stage: Stage) -> Vec<(Box<dyn crate::backend::Code>, &str)> {
+    use crate::driver::{InputFile, Product, Request, compile};
+    let log = Log::of(text).unwrap();
+    let import = |shader: &LogShader| {
+        let text = &text[shader.bytes.clone()];
+        let file = InputFile { name: "log".into(), text: text.into(), stage: None };
+        match compile(&Request::new(vec![file], log.target)).stages.remove(0).product {
+            Some(Product::Code(code)) => (code, text),
+            _ => panic!("shader {} has no code", shader.number),
+        }
+    };
+    log.shaders.iter().filter(|shader| shader.stage == stage).map(import).collect()
+}
+
 /// None if the request is for another chip, whose code can only come from compiling the NIR.
 pub fn stages(text: &str, wanted: Wanted) -> Vec<Stage> {
     let Some(log) = Log::of(text) else { return Vec::new() };

@@ -56,10 +56,12 @@ pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 }
 
 /// Groups `paths` into programs. The files that are named are linked, but each file below a folder
-/// stands alone, and so does each of several `.shader_test` files.
+/// stands alone, and so does each `.log` and each of several `.shader_test` files.
 pub fn programs(paths: &[PathBuf]) -> Result<Vec<Vec<PathBuf>>, Error> {
     let tests = paths.iter().filter(|path| is_shader_test(path)).count();
-    let stands_alone = |path: &PathBuf| path.is_dir() || (tests > 1 && is_shader_test(path));
+    let is_log = |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("log"));
+    let stands_alone =
+        |path: &PathBuf| path.is_dir() || is_log(path) || (tests > 1 && is_shader_test(path));
     let (alone, linked): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(stands_alone);
     let alone = expand(&alone)?.into_iter().map(|path| vec![path]);
     Ok(std::iter::once(linked).chain(alone).filter(|paths| !paths.is_empty()).collect())

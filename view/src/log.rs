@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{OriginId, State};
+use crate::{OriginId, State, debug};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LogInfo {
@@ -47,7 +47,7 @@ impl LogInfo {
 impl ImportedStage {
     /// The same view of a log that is cut down to this stage. Its text is kept under `holder`.
     pub fn trim(&self, state: &State, holder: &str) -> State {
-        let mut state = state.clone();
+        let (whole, mut state) = (debug::digest(&state.program), state.clone());
         state.program.sources.retain(|source| source.stage == holder);
         let ([source], false) = (&mut state.program.sources[..], self.needed.is_empty()) else {
             return state;
@@ -59,6 +59,9 @@ impl ImportedStage {
         };
         source.text = self.needed.iter().map(stretch).collect();
         state.program.options.log_shader = self.number_when_trimmed;
+        if let Some(found) = state.debug.miscompile.as_mut().filter(|it| it.program == whole) {
+            found.program = debug::digest(&state.program);
+        }
         // The digest is of all stages, and the words are in the link anyway.
         state.build = None;
         if let Some(selection) = &mut state.selection {

@@ -3,7 +3,7 @@
 use super::Line;
 use crate::machine::{Binding, Layout, Location, Scalar, UniformWord};
 
-pub const HEADING: &str = "======slotscope layout======";
+pub const HEADING: &str = "======slotscope_layout======";
 const END: &str = "end";
 const SCALARS: [(Scalar, &str); 4] = [
     (Scalar::Float, "float"),

@@ -14,7 +14,10 @@ const RULE: &str = "-----------------------";
 pub fn write(printout: &Printout) -> String {
     let ppir = printout.lowered().next().unwrap_or_default();
     let number = |line: &Line| listing::defined(&line.text);
-    let makes_value = |line: &&Line| line.text.contains(" = ") && !line.text.contains("ld_temp");
+    // A fill, or a row of constants or uniforms, has the origin of the node that it serves.
+    let serves =
+        |line: &Line| ["ld_temp", "ld_uni (", "const ("].iter().any(|it| line.text.contains(it));
+    let makes_value = |line: &&Line| line.text.contains(" = ") && !serves(line);
     let names = printout.names(ppir.lines.iter().filter(makes_value));
     let mut lines = vec![NODES.to_owned()];
     for line in &ppir.lines {

@@ -111,7 +111,8 @@ fn fragment_inputs(
     let pairs: BTreeSet<_> = shader.lines.iter().filter_map(pair).collect();
     for (number, &(is_linear, _)) in (0..).zip(&pairs) {
         let key = if is_linear { state::LINEAR_PAIR } else { state::PERSPECTIVE_PAIR };
-        state.entry(key.into()).or_insert(number);
+        let key = if state.contains_key(key) { format!("{key}_{number}") } else { key.to_owned() };
+        state.insert(key, number);
     }
     let mut read = slots(shader, Direction::Input);
     let mut registers = pairs.len().div_ceil(2) as u32..;

@@ -17,7 +17,8 @@ pub mod state {
     pub const STACK: &str = "stack";
     /// In vec4 for each lane.
     pub const SCRATCH: &str = "scratch";
-    /// The half of R0 that holds (I, J): 0 for xy and 1 for zw.
+    /// The half of R0 that holds (I, J): 0 for xy and 1 for zw. Further pairs, such as a
+    /// centroid's, have these keys with a suffix.
     pub const PERSPECTIVE_PAIR: &str = "perspective_ij";
     pub const LINEAR_PAIR: &str = "linear_ij";
     pub const POSITION_REGISTER: &str = "position_gpr";
@@ -76,7 +77,7 @@ pub fn hardware_preloads(stage: Stage, layout: &Layout) -> Vec<(u32, u8, Preload
         (state::PERSPECTIVE_PAIR, Interpolation::Smooth),
         (state::LINEAR_PAIR, Interpolation::NoPerspective),
     ] {
-        if let Some(pair) = setting(key) {
+        for (_, &pair) in layout.state.iter().filter(|(name, _)| name.starts_with(key)) {
             let first = 2 * (pair % 2) as u8;
             preloads
                 .extend([0, 1].map(|it| (pair / 2, first + it, Preload::Barycentric(mode, it))));

@@ -183,9 +183,7 @@ impl<'a> Checker<'a> {
     }
 
     fn keeps_looping(&self) -> bool {
-        // If some inputs do end, a few more tries will give a verdict.
-        let is_near = (1..FEWEST_TRIALS).contains(&self.conclusive_trials);
-        self.endless_runs >= if is_near { 4 * MOST_ENDLESS_RUNS } else { MOST_ENDLESS_RUNS }
+        self.endless_runs >= MOST_ENDLESS_RUNS
     }
 
     fn try_case(&mut self, case: &Case, steering: &mut Steering) -> Result<(), Box<Mismatch>> {

@@ -93,6 +93,15 @@ impl Effect {
     }
 }
 
+/// The first and last step of each loop, given where each step may jump to.
+pub fn loops(targets: impl Iterator<Item = Option<usize>>) -> Vec<(usize, usize)> {
+    let jumps = targets.enumerate().filter_map(|(step, target)| Some((target?, step)));
+    let mut loops: Vec<_> = jumps.filter(|(first, last)| first <= last).collect();
+    loops.sort_by_key(|&(first, last)| (first, std::cmp::Reverse(last)));
+    loops.dedup_by_key(|it| it.0);
+    loops
+}
+
 impl Step {
     pub fn stages(&self) -> impl DoubleEndedIterator<Item = &[Effect]> {
         self.effects.chunk_by(|a, b| a.stage == b.stage)

@@ -42,11 +42,21 @@ impl<'a> Printout<'a> {
         records.map(|record| record.snapshot.listing())
     }
 
-    /// The name of each node that makes a NIR value. Of several that work on one, it is the last.
-    pub fn names<'b>(&self, nodes: impl Iterator<Item = &'b Line>) -> BTreeMap<OriginId, String> {
-        let value = |origin: OriginId| Some(((*self.values.get(origin as usize)?)?, origin));
-        let makers: BTreeMap<_, _> = nodes.filter_map(|node| value(node.origin?)).collect();
-        makers.into_iter().map(|(value, origin)| (origin, format!("ssa{value}"))).collect()
+    /// The name of each node that makes a NIR value. Of several that work on one, it is the last, and
+    /// any of the same `kind`, which make its other lanes.
+    pub fn names<'b>(
+        &self,
+        nodes: impl Iterator<Item = &'b Line>,
+        kind: impl Fn(&'b str) -> &'b str,
+    ) -> BTreeMap<OriginId, String> {
+        let described = nodes.filter_map(|node| {
+            let origin = node.origin?;
+            Some(((*self.values.get(origin as usize)?)?, origin, kind(&node.text)))
+        });
+        let nodes: Vec<_> = described.collect();
+        let last: BTreeMap<_, _> = nodes.iter().map(|&(value, _, kind)| (value, kind)).collect();
+        let makers = nodes.into_iter().filter(|(value, _, kind)| last[value] == *kind);
+        makers.map(|(value, origin, _)| (origin, format!("ssa{value}"))).collect()
     }
 
     /// The cells of each word.

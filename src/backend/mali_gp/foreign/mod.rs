@@ -7,7 +7,7 @@ use slotscope_view::{Encoding, Grid, Listing, RegisterChart, Stats};
 use super::assembly::{Assembly, BlockStart, FIRST_STORE_COLUMN, GpCode, Note, Purpose, WordNotes};
 use super::ir::NodeId;
 use super::isa::{Instruction, REGISTERS, Unit};
-use crate::backend::flow::Flow;
+use crate::backend::flow::{Flow, loops};
 use crate::backend::{Code, Foreign, OriginOf};
 use crate::machine::{Executor, Layout};
 
@@ -16,7 +16,7 @@ pub struct ForeignCode(GpCode);
 impl ForeignCode {
     pub fn new(foreign: Foreign, words: Vec<Instruction>, origin: OriginOf) -> Self {
         let notes = (0..).zip(&words).map(|(at, &word)| notes(at, word, origin)).collect();
-        let loops = loops(&words);
+        let loops = loops(words.iter().map(|word| word.branch_target()));
         Self(GpCode::new(Assembly {
             interface: foreign.interface,
             layout: foreign.layout,
@@ -41,15 +41,6 @@ fn notes(at: u32, word: Instruction, origin: OriginOf) -> WordNotes {
     let units = Unit::ALL.map(|it| word.operation(it).map(|_| note(it as usize, word.is_move(it))));
     let stored = |lane: u8| word.stored(lane).map(|_| FIRST_STORE_COLUMN + usize::from(lane));
     WordNotes { units, stores: [0, 1, 2, 3].map(|lane| Some(note(stored(lane)?, false))) }
-}
-
-/// Each loop's first and last word.
-fn loops(words: &[Instruction]) -> Vec<(usize, usize)> {
-    let jumps = words.iter().enumerate().filter_map(|(at, it)| Some((it.branch_target()?, at)));
-    let mut loops: Vec<_> = jumps.filter(|(first, last)| first <= last).collect();
-    loops.sort_by_key(|&(first, last)| (first, std::cmp::Reverse(last)));
-    loops.dedup_by_key(|it| it.0);
-    loops
 }
 
 fn blocks(words: &[Instruction], loops: &[(usize, usize)]) -> Vec<BlockStart> {

@@ -15,7 +15,7 @@ pub fn write(printout: &Printout) -> String {
     let gpir = gpir.unwrap_or_default();
     let rows = || gpir.lines.iter().filter_map(|line| Some((line, Row::parse(&line.text)?)));
     let makers = rows().filter(|(_, row)| !row.operation.starts_with("st_"));
-    let names = printout.names(makers.map(|(line, _)| line));
+    let names = printout.names(makers.map(|(line, _)| line), |whole_row| whole_row);
     let mut lines = vec![NODES.to_owned()];
     for (line, row) in rows() {
         let name = line.origin.and_then(|it| names.get(&it)).map_or("new", String::as_str);

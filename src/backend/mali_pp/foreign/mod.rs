@@ -10,7 +10,7 @@ use slotscope_view::{
 use super::isa::{self, Access, Condition, Decoded, Opcode, Operation, Unit, Varying};
 use super::sim::{STACK_SIZE, Simulator};
 use crate::backend::budget::Budget;
-use crate::backend::flow::Flow;
+use crate::backend::flow::{Flow, loops};
 use crate::backend::{Code, Foreign, OriginOf};
 use crate::machine::{Executor, Layout};
 use crate::trace::Origin;
@@ -46,11 +46,7 @@ impl ForeignCode {
 
     /// Each loop's first and last instruction.
     fn loops(&self) -> Vec<(usize, usize)> {
-        let jumps = (0..self.program.len()).filter_map(|index| Some((self.target(index)?, index)));
-        let mut loops: Vec<_> = jumps.filter(|(first, last)| first <= last).collect();
-        loops.sort_by_key(|&(first, last)| (first, std::cmp::Reverse(last)));
-        loops.dedup_by_key(|it| it.0);
-        loops
+        loops((0..self.program.len()).map(|index| self.target(index)))
     }
 
     /// For each instruction, whether a jump ends before it or lands on it.

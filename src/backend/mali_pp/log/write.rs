@@ -14,11 +14,12 @@ const RULE: &str = "-----------------------";
 pub fn write(printout: &Printout) -> String {
     let ppir = printout.lowered().next().unwrap_or_default();
     let number = |line: &Line| listing::defined(&line.text);
-    // A fill, or a row of constants or uniforms, has the origin of the node that it serves.
-    let serves =
-        |line: &Line| ["ld_temp", "ld_uni (", "const ("].iter().any(|it| line.text.contains(it));
-    let makes_value = |line: &&Line| line.text.contains(" = ") && !serves(line);
-    let names = printout.names(ppir.lines.iter().filter(makes_value));
+    // A load or a constant has the origin of the node that it serves.
+    let makes_value = |line: &&Line| match operation(&line.text) {
+        "" | "const" => false,
+        name => name == "ld_tex" || !name.starts_with("ld_"),
+    };
+    let names = printout.names(ppir.lines.iter().filter(makes_value), operation);
     let mut lines = vec![NODES.to_owned()];
     for line in &ppir.lines {
         match line.origin.filter(|_| number(line).is_some()) {
@@ -48,6 +49,11 @@ pub fn write(printout: &Printout) -> String {
     lines.push("=".repeat(SLOTS.len()));
     lines.extend(output_registers(printout).into_iter().chain(words(printout)));
     lines.join("\n") + "\n"
+}
+
+/// Empty for a node without a result.
+fn operation(node: &str) -> &str {
+    node.split_once(" = ").and_then(|(_, rest)| rest.split(' ').next()).unwrap_or_default()
 }
 
 fn output_registers(printout: &Printout) -> Vec<String> {

@@ -61,5 +61,6 @@ fn the_logs_import_and_nearly_all_agree() {
         others.extend(other.map(|verdict| format!("{}: {verdict:?}", path.display())));
     }
     let count = paths.len().div_ceil(step);
-    assert!(others.len() <= count.div_ceil(20), "of {count}:\n{}", others.join("\n"));
+    println!("{} of {count} do not agree:\n{}", others.len(), others.join("\n"));
+    assert!(others.len() <= count.div_ceil(20));
 }

@@ -55,7 +55,7 @@ fn a_fault_in_a_back_end_is_blamed_on_a_word_of_the_log() {
     for (fault, target, words) in [
         (PpInvertedDiscard, Target::Mali400, &["(`branch.", "goes the wrong way"][..]),
         (PpLostClamp, Target::Mali400, &["the instruction at offset", "but the NIR has"]),
-        (GpLostNegation, Target::Mali400, &["instruction ", "but the NIR has"]),
+        (GpLostNegation, Target::Mali400, &["instruction ", "(`mul."]),
         (GpForwardingDistance, Target::Mali400, &["instruction ", "but the NIR has"]),
         (R600LostMagnitude, Target::Cayman, &["EXPORT", "fed by group"]),
         (R600MissedInterference, Target::Evergreen, &["EXPORT", "fed by group"]),

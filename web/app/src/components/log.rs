@@ -54,7 +54,7 @@ fn picker(page: &Page, log: &LogInfo) -> Html {
     }
     let present = page.session.state.program.options.clone();
     let chosen = present.log_shader.map(|number| number.to_string()).unwrap_or_default();
-    let latest = Choice { name: String::new(), label: "The last shader of each stage".into() };
+    let latest = Choice { name: String::new(), label: "Last of each stage".into() };
     let shaders = log.shaders.iter().map(|shader| {
         let whose = if shader.is_applications { "" } else { " (the driver’s)" };
         Choice { name: shader.number.to_string(), label: format!("{}{whose}", shader.title) }

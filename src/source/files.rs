@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use super::text::blank_fences;
+use super::text::blank_wrapping;
 
 /// One file of a [`Sources`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -79,7 +79,7 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
-        let (name, text) = (name.into(), blank_fences(text.into()));
+        let (name, text) = (name.into(), blank_wrapping(text.into()));
         self.files.push(SourceFile { name, text, line_starts: OnceLock::new() })
     }
 

@@ -37,8 +37,26 @@ pub fn decode_text(bytes: &[u8]) -> String {
     }
 }
 
-/// If the text opens with a Markdown fence, puts spaces in the place of every fence. Nothing moves.
-pub fn blank_fences(text: String) -> String {
+/// Puts spaces in the place of what a terminal or a chat wraps code in. Nothing moves.
+pub fn blank_wrapping(text: String) -> String {
+    blank_fences(blank_colours(text))
+}
+
+fn blank_colours(mut text: String) -> String {
+    let mut from = 0;
+    while let Some(start) = text[from..].find('\x1b').map(|at| from + at) {
+        from = start + 1;
+        let Some(rest) = text[from..].strip_prefix('[') else { continue };
+        let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        if let Some(end) = rest.strip_prefix('m').map(|after| text.len() - after.len()) {
+            text.replace_range(start..end, &" ".repeat(end - start));
+        }
+    }
+    text
+}
+
+/// Only if the text opens with one, since a comment may hold Markdown.
+fn blank_fences(text: String) -> String {
     let is_fence = |line: &str| {
         let line = line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         line.starts_with("```") || line.starts_with("~~~")

@@ -1,14 +1,15 @@
-//! What all commands share: help, usage errors, pipes, and the manual's examples.
+//! What all commands share: help, usage errors, and pipes.
 
-use std::process::Command;
-
-use crate::test_support::read_text;
-use crate::workspace::{Run, TINT_FRAGMENT, Workspace, assert_contains, project};
+use crate::workspace::{Run, TINT_FRAGMENT, Workspace, assert_contains};
 
 #[test]
 fn every_command_has_help_with_an_example() {
     let workspace = Workspace::new();
-    for command in ["compile", "passes", "stats", "test", "disasm", "run", "check"] {
+    let overview = workspace.output("--help");
+    let listed = overview.lines().skip_while(|&line| line != "Commands:").skip(1);
+    let commands: Vec<_> = listed.map_while(|line| line.split_whitespace().next()).collect();
+    assert!(commands.len() > 10);
+    for command in commands.into_iter().filter(|&command| command != "help") {
         assert_contains(
             &workspace.output(&format!("{command} --help")),
             &format!("  slotscope {command} "),
@@ -46,21 +47,4 @@ fn a_closed_pipe_ends_a_batch_quietly() {
     drop(reader);
     let run = Run::of(workspace.command("compile many -t nir").stdout(writer), b"").expect(0);
     assert_eq!(run.stderr, "");
-}
-
-#[cfg(unix)]
-#[test]
-fn every_example_in_the_manual_runs() {
-    let workspace = Workspace::new();
-    std::os::unix::fs::symlink(project("tests"), workspace.path("tests")).unwrap();
-    let manual = read_text(&project("docs/command-line.md"));
-    let blocks: Vec<_> =
-        manual.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
-    assert!(blocks.len() >= 7);
-    let script =
-        format!("set -eo pipefail; slotscope() {{ \"$PROGRAM\" \"$@\"; }}\n{}", blocks.concat());
-    let mut shell = Command::new("bash");
-    shell.args(["-c", &script]).env("PROGRAM", env!("CARGO_BIN_EXE_slotscope"));
-    let output = shell.current_dir(workspace.path("")).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

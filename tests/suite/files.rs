@@ -44,7 +44,7 @@ fn shader_tests_are_read_in_any_encoding() {
 }
 
 #[test]
-fn a_markdown_fence_changes_neither_code_nor_positions() {
+fn a_markdown_fence_or_a_terminals_colours_change_neither_code_nor_positions() {
     let workspace = Workspace::new();
     let fenced = |text: &str| format!("\n```glsl\r\n{text}\n```\n");
     for text in [
@@ -56,7 +56,8 @@ fn a_markdown_fence_changes_neither_code_nor_positions() {
     ] {
         workspace.write("clean.frag", &text);
         let expected = workspace.output("compile clean.frag -t cayman");
-        for bytes in as_saved(&fenced(&text)).into_iter().chain(as_saved(&text)) {
+        let coloured = text.replace('\n', "\x1b[0;32m\n").into_bytes();
+        for bytes in [as_saved(&fenced(&text)), as_saved(&text), vec![coloured]].concat() {
             workspace.write("saved.frag", bytes);
             assert_eq!(workspace.output("compile saved.frag -t cayman"), expected);
         }

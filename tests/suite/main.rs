@@ -8,8 +8,10 @@ mod files;
 mod hunt;
 mod layering;
 mod limits;
+mod manual;
 mod pasted;
 mod picture;
+mod promises;
 mod shader_tests;
 mod stats;
 #[path = "../../src/test_support.rs"]

@@ -65,11 +65,12 @@ fn no_back_end_names_another() {
     let back_end_of =
         |path: &str| Some(path.strip_prefix("backend/")?.split_once('/')?.0.to_owned());
     let files = product_files();
-    let back_ends: Vec<_> = files.iter().filter_map(|(path, _)| back_end_of(path)).collect();
-    assert!(!back_ends.is_empty());
-    for (path, text) in &files {
-        let Some(own) = back_end_of(path) else { continue };
-        for other in back_ends.iter().filter(|&other| *other != own) {
+    let implementers = files.iter().filter(|(_, text)| text.contains("impl Backend for"));
+    let back_ends: Vec<_> = implementers.filter_map(|(path, _)| back_end_of(path)).collect();
+    assert!(back_ends.len() >= 4);
+    // What they share names none of them either.
+    for (path, text) in files.iter().filter(|(path, _)| path.starts_with("backend/")) {
+        for other in back_ends.iter().filter(|&other| Some(other) != back_end_of(path).as_ref()) {
             assert!(!text.contains(&format!("{other}::")), "src/{path}.rs names {other}");
         }
     }

@@ -135,15 +135,23 @@ build_module() {
     [ -z "$quick" ] || profile=wasm-quick
     say "building the $name as WebAssembly (profile $profile)"
     cargo build --locked --lib --package "slotscope-$2" --target $wasm_target --profile "$profile"
-    wasm-bindgen --target web --out-dir dist/pkg --out-name "$name" "${@:5}" \
-        "${CARGO_TARGET_DIR:-target}/$wasm_target/$profile/$crate.wasm"
-    rm -f "dist/pkg/${name}_bg.wasm.d.ts"
-    if [ -n "$quick" ]; then
-        return
-    elif have wasm-opt; then
-        wasm-opt "$level" "dist/pkg/${name}_bg.wasm" -o "dist/pkg/${name}_bg.wasm"
+    local built=${CARGO_TARGET_DIR:-target}/$wasm_target/$profile
+    local module=$built/$name/${name}_bg.wasm
+    if ! [ "$built/$name.done" -nt "$built/$crate.wasm" ]; then
+        wasm-bindgen --target web --out-dir "$built/$name" --out-name "$name" "${@:5}" "$built/$crate.wasm"
+        rm -f "$module.d.ts"
+        [ -n "$quick" ] || optimise "$level" "$module"
+        touch "$built/$name.done"
+    fi
+    mkdir -p dist/pkg
+    cp "$built/$name"/* dist/pkg/
+}
+
+optimise() {
+    if have wasm-opt; then
+        wasm-opt "$1" "$2" -o "$2"
     else
-        say "binaryen's wasm-opt is not installed, so the $name is larger than it need be"
+        say "binaryen's wasm-opt is not installed, so the site is larger than it need be"
     fi
 }
 
@@ -173,11 +181,14 @@ build() {
 package() {
     rm -rf dist
     build
+    # Untouched files leave the command as it was built.
+    if ! diff -rq dist package/site >/dev/null 2>&1; then
+        rm -rf package
+        mkdir package
+        cp -R dist package/site
+    fi
     say "building the command, with the site inside"
-    SLOTSCOPE_SITE=dist cargo build --locked --release --features site
-    rm -rf package
-    mkdir package
-    cp -R dist package/site
+    SLOTSCOPE_SITE=package/site cargo build --locked --release --features site
     cp "${CARGO_TARGET_DIR:-target}/release/slotscope" LICENSE package/
     say "made package/site and package/slotscope"
 }
@@ -224,10 +235,9 @@ test_native() {
 # Rust 1.95 and 1.96 can miscompile, from opt-level 2, a comparison with a constant that is used as a
 # number and then branched on. So the command that users build is tested too.
 test_release() {
-    need_rust
-    say "the command's tests, on a release build"
-    [ -e dist/index.html ] || build
-    SLOTSCOPE_SITE=dist cargo test --locked --release --features site --test suite
+    package
+    say "the command's tests, on the packaged command"
+    SLOTSCOPE_COMMAND=$PWD/package/slotscope cargo test --locked --package slotscope --package slotscope-view --test suite
 }
 
 # Installs from the package, and from the last commit as from a git URL, and tries each elsewhere.

@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::workspace::{Run, Workspace, assert_contains};
+use crate::workspace::{Run, Workspace, assert_contains, program};
 
 const DECLARATIONS: &str = "#version 130\nuniform float u; in vec4 v; out vec4 c;\n";
 
@@ -15,7 +15,7 @@ fn run_in_a_gibibyte(arguments: &str, name: &str, text: &str) -> Run {
     workspace.write(name, text);
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("ulimit -v 1048576; exec \"$0\" {arguments} {name}")]);
-    shell.arg(env!("CARGO_BIN_EXE_slotscope")).current_dir(workspace.path(""));
+    shell.arg(program()).current_dir(workspace.path(""));
     Run::of(shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()), b"")
 }
 

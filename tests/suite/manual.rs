@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use crate::test_support::{files_below, read_text};
-use crate::workspace::{Workspace, project};
+use crate::workspace::{Workspace, program, project};
 
 /// These build, install or serve, or run the reference corpus. Other tests do each of them.
 const TESTED_ELSEWHERE: [&str; 4] = ["./x ", "cargo ", "slotscope serve", "../shared"];
@@ -32,7 +32,7 @@ fn every_command_in_the_manual_runs() {
         let script = lines.join("\n").replace("# exits 1", "&& exit 9 || [ $? = 1 ] #");
         let script = format!("set -eo pipefail; slotscope() {{ \"$PROGRAM\" \"$@\"; }}\n{script}");
         let mut shell = Command::new("bash");
-        shell.args(["-c", &script]).env("PROGRAM", env!("CARGO_BIN_EXE_slotscope"));
+        shell.args(["-c", &script]).env("PROGRAM", program());
         let output = shell.current_dir(workspace.path("")).output().unwrap();
         let errors = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{}: {errors}", page.display());

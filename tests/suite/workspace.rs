@@ -1,5 +1,6 @@
 //! A temporary folder in which to run `slotscope`.
 
+use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -26,6 +27,11 @@ void main() {
     gl_FragColor = colour * strength + (1.0 - 0.75);
 }
 ";
+
+/// The command under test: the one that cargo built, unless `SLOTSCOPE_COMMAND` names another.
+pub fn program() -> OsString {
+    std::env::var_os("SLOTSCOPE_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_slotscope").into())
+}
 
 pub fn project(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
@@ -61,7 +67,7 @@ impl Workspace {
 
     /// `arguments` are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_slotscope"));
+        let mut command = Command::new(program());
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

@@ -35,6 +35,9 @@ pub fn main(Arguments { count, first_seed, target, output, batch }: Arguments) -
     let targets: Vec<_> = if target.is_empty() { chips.collect() } else { target };
     let seeds: Vec<u64> = (u64::from(first_seed)..).take(count as usize).collect();
     let folder = output.unwrap_or_else(std::env::temp_dir);
+    std::fs::create_dir_all(&folder).map_err(|error| {
+        Error::input(format!("cannot make the folder {}: {error}", files::name(&folder)))
+    })?;
     let mut status = Status::Done;
     for target in targets {
         let (mut agreed, mut inconclusive, mut mismatched, mut failed) = (0, 0, 0, 0);

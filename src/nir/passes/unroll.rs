@@ -25,6 +25,8 @@ struct Exit {
     turns: u32,
     guard: usize,
     jump: usize,
+    /// The break may also be taken in an earlier turn, so each turn keeps it.
+    may_come_early: bool,
 }
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
@@ -82,7 +84,8 @@ fn write_turns(
         phis.iter().zip(&incoming).for_each(|(&phi, src)| copies.set(phi, src.value));
         copy(builder, &body[unrolled.phis.end..exit.guard], copies);
         if turn < exit.turns {
-            copy(builder, &body[exit.jump + 3..unrolled.end], copies);
+            let rest = if exit.may_come_early { exit.guard } else { exit.jump + 3 };
+            copy(builder, &body[rest..unrolled.end], copies);
             incoming.clone_from(&back_edge);
             copies.apply(&mut incoming);
         }
@@ -129,6 +132,7 @@ impl Evaluation<'_> {
     fn run(&mut self, candidate: &Loop, turn_cost: u32) -> Option<Exit> {
         let body = &self.shader.body;
         let affordable = self.shader.options.unroll_limit * INDEXING_BONUS / turn_cost.max(1);
+        let mut was_unknown = vec![false; candidate.jumps.len()];
         for turns in 0..=affordable.clamp(1, MAX_TURNS) {
             let edge = &self.shader[body[if turns == 0 { candidate.start } else { candidate.end }]];
             let incoming: Vec<_> = edge.srcs.iter().map(|&src| self.read(src)).collect();
@@ -137,13 +141,14 @@ impl Evaluation<'_> {
             }
             (candidate.phis.end..candidate.end).for_each(|position| self.evaluate(position));
             let mut any_known = false;
-            for jump in &candidate.jumps {
+            for (jump, was_unknown) in candidate.jumps.iter().zip(&mut was_unknown) {
                 match self.read(self.shader[body[jump.guard?]].srcs[0])[0] {
                     Some(0) => any_known = true,
                     Some(_) => {
-                        return Some(Exit { turns, guard: jump.guard?, jump: jump.position });
+                        let (guard, may_come_early) = (jump.guard?, *was_unknown);
+                        return Some(Exit { turns, guard, jump: jump.position, may_come_early });
                     }
-                    None => {}
+                    None => *was_unknown = true,
                 }
             }
             if !any_known {

@@ -29,6 +29,17 @@ fn a_counted_loop_unrolls_with_its_break_and_its_continue() {
 }
 
 #[test]
+fn a_break_that_is_certain_in_one_turn_stays_in_the_turns_before_it() {
+    let case = Case::new(
+        "float key = u.x; int i;
+        for (i = 0; i < 3; i++) { if (key > 0.0) break; key = 1.0; }
+        result = vec4(i);",
+    );
+    assert_eq!(case.count(|op| op == Op::Loop), 0);
+    case.gives("u=1,0,0,0", &[0.0; 4]).gives("u=-1,0,0,0", &[1.0; 4]);
+}
+
+#[test]
 fn a_long_loop_stays_and_its_phis_swap_all_at_once() {
     let case = Case::new(
         "float a = u.x, b = u.y; for (int i = 0; i < 101; i++) { float t = a; a = b; b = t; }

@@ -21,15 +21,20 @@ for (const [link, state] of Object.entries(fixture("links.json") as Record<strin
     await expect(page.locator(".modes [aria-pressed=true]")).toHaveText(state.mode ?? "explore", {
       ignoreCase: true,
     });
-    await expect(page.getByLabel("Target", { exact: true }).first()).toHaveValue(state.program.target);
+    await expect(page.getByLabel("Target", { exact: true }).first()).toHaveValue(
+      state.program.target,
+    );
     await expect(explorer.editor).toContainText("gl_FragColor");
   });
 }
 
 test("released saved state opens with its draft and its theme", async ({ explorer, page }) => {
-  await page.addInitScript((saved) => {
-    for (const [key, value] of Object.entries(saved)) localStorage.setItem(key, value);
-  }, fixture("saved-state.json") as Record<string, string>);
+  await page.addInitScript(
+    (saved) => {
+      for (const [key, value] of Object.entries(saved)) localStorage.setItem(key, value);
+    },
+    fixture("saved-state.json") as Record<string, string>,
+  );
   await explorer.visit();
   await expect(explorer.editor).toContainText("// still open");
   await expect(page.locator("html")).toHaveClass(/dark/);

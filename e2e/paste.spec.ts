@@ -32,7 +32,7 @@ test("a Shadertoy shader compiles as pasted, and its lines stay true", async ({
   await explorer.type(
     "void mainImage(out vec4 c, vec2 p) {\n  c = vec4(iTime);\n  c *= iNothing;\n}",
   );
-  await expect(explorer.pane("problems").locator(".place")).toHaveText("fs 3:8");
+  await expect(explorer.pane("problems").locator(".place")).toHaveText("3:8");
 
   await explorer.type(VERTEX.replace("corner;", "corner; varying vec2 uv; varying float clarity;"));
   await explorer.button("Fragment").click();
@@ -43,9 +43,9 @@ test("a libretro file stays one text, whose tabs choose the output", async ({ ex
   await explorer.open(OTHER);
   await explorer.type(exampleText("crt.glsl"));
   await expect(takenFor(page)).toHaveText("libretro (recognised)");
-  await expect(explorer.pane("nir")).toContainText("MESA_SHADER_FRAGMENT");
+  await expect(explorer.pane("nir")).toContainText("FRAG_RESULT_COLOR");
   await explorer.button("Vertex").click();
-  await expect(explorer.pane("nir")).toContainText("MESA_SHADER_VERTEX");
+  await expect(explorer.pane("nir")).toContainText("VARYING_SLOT_POS");
   await expect(explorer.editor).toContainText("texture2D");
   await explorer.type(exampleText("crt.glsl").replace("2.0 * TexCoord", "2.0 * Unknown"));
   await expect(explorer.pane("problems").locator(".place")).toContainText("14:21");
@@ -66,7 +66,7 @@ test("a .shader_test is drawn by its own commands", async ({ explorer, page }) =
 test("a vertex shader compiles in whichever tab it is pasted", async ({ explorer, page }) => {
   await explorer.open(OTHER);
   await explorer.type(VERTEX);
-  await expect(explorer.pane("nir")).toContainText("MESA_SHADER_VERTEX");
+  await expect(explorer.pane("nir")).toContainText("VARYING_SLOT_POS");
   await explorer.button("Add other stages").click();
   await explorer.button("Fragment").click();
   await expect(page.locator(".cm-placeholder")).toBeVisible();

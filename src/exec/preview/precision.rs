@@ -13,9 +13,8 @@ use super::Probe;
 use crate::driver::Compilation;
 use crate::exec::invoke::Subject;
 use crate::machine::{Datum, NumberModel};
-use crate::nir::passes::FROM_SSA;
+use crate::nir::passes::LOWER_ALU;
 use crate::source::Stage;
-use crate::trace::Level;
 
 /// The error of one rounding to fp16.
 const ROUNDING: f64 = 1.0 / 2048.0;
@@ -109,10 +108,9 @@ fn operands_of(line: &Line) -> impl Iterator<Item = OriginId> {
 }
 
 pub fn loss(compilation: &Compilation, probe: &Probe) -> Option<Loss> {
-    let records = compilation.records_of(Stage::Fragment);
-    let in_ssa =
-        records.take_while(|it| it.snapshot.level() == Level::Nir && it.info != FROM_SSA.info);
-    let nir = &in_ssa.last()?.snapshot;
+    // From here on the operations are the chip's own, but those of different lines are still apart.
+    let nir =
+        &compilation.records_of(Stage::Fragment).rfind(|it| it.info == LOWER_ALU.info)?.snapshot;
     let [exact, half] = [NumberModel::F32, NumberModel::F16]
         .map(|model| probe.trace(&Subject::new(nir.executor(model))).values);
     let together = exact.into_iter().zip(half).take_while(|(exact, half)| exact.0 == half.0);

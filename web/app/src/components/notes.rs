@@ -56,9 +56,11 @@ fn problem(page: &Page, problem: &Problem) -> Html {
         Severity::Internal => ("bad", Icon::Error, "internal error"),
     };
     let place = problem.place.as_ref().map(|place| {
+        // A text that is the whole program belongs to no one stage.
+        let stage = page.session.holder().is_none().then(|| format!("{} ", place.span.stage));
         html! {
             <button class="link place" onclick={page.does(Action::GoTo(place.span.clone()))}>
-                {format!("{} {}:{}", place.span.stage, place.line, place.column)}
+                {format!("{}{}:{}", stage.unwrap_or_default(), place.line, place.column)}
             </button>
         }
     });

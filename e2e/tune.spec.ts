@@ -23,7 +23,9 @@ async function tune(explorer: Explorer, text: string, target = "mali400", stage 
 }
 
 async function drawn(page: Page): Promise<void> {
-  await expect(page.locator(".preview")).toHaveAttribute("aria-busy", "false", { timeout: 180_000 });
+  await expect(page.locator(".preview")).toHaveAttribute("aria-busy", "false", {
+    timeout: 180_000,
+  });
 }
 
 async function shrink(page: Page): Promise<void> {
@@ -203,8 +205,9 @@ gl_FragColor = vec4(x); }`;
   await expect(explorer.pane("preview")).toContainText("endless loop", { timeout: 60_000 });
 });
 
-// The plain hash is left out: its picture is made of the last bits of each implementation's sine.
-const PICTURES = EXAMPLES.filter(({ mode, title }) => mode === "tune" && title !== "Hash noise");
+// GLSL leaves these two open: the last bits of a sine, and which pixels a derivative compares.
+const OPEN = ["Hash noise", "Horizon"];
+const PICTURES = EXAMPLES.filter(({ mode, title }) => mode === "tune" && !OPEN.includes(title));
 
 for (const { title, files } of PICTURES) {
   test(`${title} on Evergreen is within 3/255 of WebGL in 99% of its pixels`, async ({
@@ -225,7 +228,6 @@ for (const { title, files } of PICTURES) {
     const reference = await drawWithWebGl(page, { text, side: 64, uniforms, texture: IMAGE });
     expect(new Set(reference).size).toBeGreaterThan(50);
     const off = shareOff(await pixels(page, "machine code"), reference, 3);
-    test.info().annotations.push({ type: "pixels off", description: String(off) });
     expect(off).toBeLessThanOrEqual(0.01);
   });
 }

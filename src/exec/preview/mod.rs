@@ -30,7 +30,7 @@ use crate::trace::Level;
 /// Pixels along one side.
 pub const MAX_SIZE: u32 = 4096;
 /// A pixel that takes more instructions than this is taken to loop for ever.
-const STEP_LIMIT: u64 = 1 << 21;
+const STEP_LIMIT: u64 = 1 << 19;
 
 /// Which form of the program draws.
 #[derive(Clone, Copy, PartialEq, Eq)]

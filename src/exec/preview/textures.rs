@@ -56,7 +56,7 @@ impl BuiltIn {
         let [red, green, blue] = match self {
             Self::Landscape => landscape(u, v, 1.0 / 256.0),
             Self::PixelArt => landscape(u, v, 1e-6).map(|channel| roundf(channel * 7.0) / 7.0),
-            Self::Checker if (x / 16 + y / 16) % 2 == 0 => [0.92; 3],
+            Self::Checker if (x / 16 + y / 16).is_multiple_of(2) => [0.92; 3],
             Self::Checker => [0.15 + 0.7 * u, 0.15 + 0.5 * v, 0.45],
             Self::Noise => {
                 return scramble(x + (y << 16)).to_le_bytes().map(|it| f32::from(it) / 255.0);

@@ -72,12 +72,13 @@ fn a_markdown_fence_or_a_terminals_colours_change_neither_code_nor_positions() {
 }
 
 #[test]
-fn standard_input_needs_a_stage() {
+fn standard_input_needs_a_stage_unless_its_text_shows_one() {
     let workspace = Workspace::new();
-    let run = |options| Run::of(&mut workspace.command(options), TINT_FRAGMENT.as_bytes());
-    assert_contains(&run("compile - -t cayman").expect(1).stderr, "--stage");
+    let run = |options, text: &str| Run::of(&mut workspace.command(options), text.as_bytes());
+    assert_contains(&run("compile - -t cayman", "void main() {}").expect(1).stderr, "--stage");
+    run("compile - -t cayman -s fs", "void main() {}").expect(0);
     assert_eq!(
-        run("compile - -t cayman -s fs").stdout,
+        run("compile - -t cayman", TINT_FRAGMENT).stdout,
         workspace.output("compile tint.frag -t cayman")
     );
 }

@@ -108,7 +108,7 @@ pub enum Answer {
     Step(Step),
     Check(Vec<StageCheck>),
     /// With the smallest program so far.
-    Reduce(Result<(Progress, Program), String>),
+    Reduce(Box<Result<(Progress, Program), String>>),
     Export(Export),
 }
 

@@ -161,7 +161,7 @@ impl<'a> Outline<'a> {
     fn headed(&mut self, Range { start, end: limit }: Tokens, depth: usize) -> usize {
         let (head, from) = (self.inside(start + 1), self.after(start + 1).min(limit));
         let mut end = self.statement(from..limit, depth + 1);
-        let mut parts = Vec::from([from..end]);
+        let mut parts = Vec::from_iter(std::iter::once(from..end));
         if self.token(start) == "if" && self.token(end) == "else" && end < limit {
             let otherwise = end + 1..self.statement(end + 1..limit, depth + 1);
             parts.extend([otherwise.clone(), start..end]);

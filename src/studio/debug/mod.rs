@@ -44,7 +44,9 @@ impl Debug {
                 Answer::Step(steps::step(&self.recording.as_ref()?.2, index)?)
             }
             Question::Check(program) => Answer::Check(findings::check(&program)?.1),
-            Question::Reduce(program, progress) => Answer::Reduce(reduce(program, progress)),
+            Question::Reduce(program, progress) => {
+                Answer::Reduce(Box::new(reduce(program, progress)))
+            }
             Question::Export { state, page } => Answer::Export(export(*state, &page)),
         })
     }

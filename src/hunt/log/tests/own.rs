@@ -171,7 +171,7 @@ fn bare_words_load_for_every_processor() {
         for (words, stage) in dwords(&import(&program_log(target))).iter().zip(["vert", "frag"]) {
             let hex: String = words.iter().map(|dword| format!("{dword:08x}\r\n")).collect();
             let loaded = compile(&request("words.txt", &format!("```\n{hex}```"), target));
-            assert_eq!(dwords(&loaded), [words.clone()], "{stage} on {target:?}");
+            assert_eq!(dwords(&loaded), std::slice::from_ref(words), "{stage} on {target:?}");
             assert_eq!(warnings(&loaded), [""; 0], "{stage} on {target:?}");
             show(&loaded);
         }

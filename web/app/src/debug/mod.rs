@@ -189,7 +189,7 @@ impl Tool for Debug {
             (_, Some(Said::Step(step))) => keep_step(session, step),
             (Asked::Step(..), _) => session.debug.step = None,
             (_, Some(Said::Check(checks))) => keep_checks(session, checks),
-            (_, Some(Said::Reduce(outcome))) => reduce::hear(session, outcome),
+            (_, Some(Said::Reduce(outcome))) => reduce::hear(session, *outcome),
             (_, Some(Said::Export(export))) => reduce::download(session, export),
             _ => self.job_failed(session, "the inputs or the target make no sense".into()),
         }

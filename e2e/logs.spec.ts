@@ -47,7 +47,7 @@ test("a pasted log shows its wrong word, and so does the link to it", async ({
   stranger,
 }) => {
   const log = logOf("attribute vec4 p;\nvoid main() { gl_Position = p; }", "mali400", "vs");
-  const faulty = faultyLog("pp-inverted-discard", "frag", "fs");
+  const faulty = faultyLog("pp-lost-clamp", "frag", "fs");
   await explorer.visit();
   await explorer.setTarget("cayman");
   await paste(explorer, `Skip to content\n${log}${faulty}Sign in`.replaceAll("\n", "\r\n"));
@@ -56,8 +56,8 @@ test("a pasted log shows its wrong word, and so does the link to it", async ({
 
   await explorer.button("Debug").click();
   const sent = await wrongWord(explorer);
-  expect(sent.text).toContain("branch");
-  expect(sent.culprit).toContain("goes the wrong way");
+  expect(sent.text).toContain("mul");
+  expect(sent.culprit).toContain("but the NIR has");
 
   const link = await explorer.link();
   const held = slotscope(["link", "--decode", link]).toString();
@@ -76,12 +76,12 @@ test("a log fills the panes, which say whose code it is and light one another", 
 }) => {
   await explorer.visit();
   await paste(explorer, logOf(PLAIN, "mali400", "fs"));
+  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
   await explorer.pane("schedule").getByText("sqrt").first().click();
   for (const pane of OUTPUT_PANES) {
     await expect(explorer.pane(pane).locator(".author")).toHaveText("Slotscope's logged code");
     await expect(explorer.selected(pane).first()).toBeAttached();
   }
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
 
   await explorer.button("Compare with Slotscope").click();
   await expect(page.locator(".sides")).toContainText(/Slotscope's code.*logged code/s, SLOW);

@@ -43,7 +43,7 @@ pub fn blame(
     let port = output.and_then(|output| product.outputs.iter().find(|port| key(port) == *output));
     let sink = port.map(|port| Sink::Output(port.location, port.component));
     let inquiry = Inquiry { run: &run, meaning, texts: texts(&code.schedule()) };
-    if imported.values.is_empty() {
+    if !imported.has_links {
         return inquiry.feeding(sink, failed);
     }
     let delivery = run.last(|event| Some(event.effect.sink) == sink);

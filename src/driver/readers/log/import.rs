@@ -41,6 +41,8 @@ pub struct Imported {
     pub nir: Option<Shader>,
     /// The value that an operation makes or stores, by its instruction and its column in the grid.
     pub values: BTreeMap<(u32, u8), Value>,
+    /// The log says which node of its IR each operation is.
+    pub has_links: bool,
     /// None of the words is missing.
     pub is_whole: bool,
     /// Why the words cannot be run against the NIR.
@@ -166,6 +168,7 @@ impl Default for Imported {
             title: String::new(),
             nir: None,
             values: BTreeMap::new(),
+            has_links: false,
             is_whole: true,
             lack: Some("there is no NIR to say what the words should compute"),
             needed: Vec::new(),
@@ -252,8 +255,10 @@ pub fn import_words(
             runner.translate(READ_WORDS, |_| Ok(Text::new(code.assembly(), stage)))?;
         }
     }
+    let has_links = !links.is_empty();
     let values = links.into_iter().filter_map(|(site, link)| Some((site, link.value?))).collect();
-    let imported = Some(Imported { values, is_whole: found.is_whole, needed, ..imported });
+    let imported =
+        Some(Imported { values, has_links, is_whole: found.is_whole, needed, ..imported });
     Ok(CompiledStage { stage, product: code.map(Product::Code), succeeded: true, imported })
 }
 

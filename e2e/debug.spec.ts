@@ -190,6 +190,7 @@ test("a pasted log shows its mismatch, and its link opens on the same word", asy
   await explorer.type(`Someone wrote:\n${log.toString()}\nThat is all.`);
   await explorer.button("Find the word at fault").click(SLOW);
   const sent = await mismatch(explorer);
+  expect(sent.slot).toContain("mul");
   await expect(explorer.pane("check")).toContainText("in the logged words");
 
   const reader = await stranger();

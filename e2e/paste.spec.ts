@@ -34,7 +34,7 @@ test("a Shadertoy shader compiles as pasted, and its lines stay true", async ({
   );
   await expect(explorer.pane("problems").locator(".place")).toHaveText("3:8");
 
-  await explorer.type(VERTEX.replace("corner;", "corner; varying vec2 uv; varying float clarity;"));
+  await explorer.type(`#version 100\nvarying vec2 uv; varying float clarity;\n${VERTEX}`);
   await explorer.button("Fragment").click();
   await expect(explorer.editor).toContainText("mix(fog, texel, clarity)");
 });

@@ -83,7 +83,8 @@ impl<'a> Expectation<'a> {
             let w = w.and_then(|port| values[&key(port)]);
             let is_position_lost = w.is_none_or(|w| !(1e-4..1e30).contains(&w.abs()))
                 && source.interface().stage == Stage::Vertex
-                && source.interface().next_stage.is_none_or(|next| next == Stage::Fragment);
+                && (source.interface().window_space_position
+                    || source.interface().next_stage.is_none_or(|next| next == Stage::Fragment));
             for port in source.outputs.iter().filter(|port| wanted.contains(&key(port))) {
                 let Some(value) = values[&key(port)] else { continue };
                 let needs_w = port.location == varying::POSITION

@@ -13,6 +13,8 @@ use crate::machine::{Fault, Scalar, Test, Trace};
 
 /// Larger inputs make long loops, and leave fp16 no fraction.
 const LARGEST_INPUT: f64 = 2048.0;
+/// A nudge that gets over the steps of `floor` and `int`.
+const STRIDE: f64 = 16.0;
 /// Scalars that are nudged from one case.
 const MOST_NUDGES: usize = 48;
 /// Scalars that are aimed at one comparison.
@@ -194,12 +196,17 @@ impl<'a> Steering<'a> {
             assignment.values[lane] = value;
             with(case, assignment)
         };
-        let nudged = settable(match input.scalar {
+        let mut nudged = settable(match input.scalar {
             Scalar::Float => start + start.abs().max(1.0) / 16.0,
             Scalar::Bool => 1.0 - start,
             _ => start + 1.0,
         });
-        let (after, mut gains) = (self.probe(at(nudged))?, Vec::new());
+        let (mut after, mut gains) = (self.probe(at(nudged))?, Vec::new());
+        let moves = |site: &Site| before.get(site).map(gap) != after.get(site).map(gap);
+        if input.scalar == Scalar::Float && !self.open_sites(index).iter().any(moves) {
+            nudged = settable(start + STRIDE);
+            after = self.probe(at(nudged))?;
+        }
         for site in self.open_sites(index) {
             let (Some(before), Some(after)) = (before.get(&site), after.get(&site)) else {
                 continue;

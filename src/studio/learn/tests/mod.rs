@@ -98,7 +98,9 @@ fn applications(stride: usize, thorough_stride: usize) -> Option<Vec<(String, Pr
 
 fn students(programs: &[(String, Program)]) -> impl Iterator<Item = (String, Student)> {
     programs.iter().flat_map(|(name, program)| {
-        let stages = program.sources.iter().map(|source| &source.stage);
+        // One text may hold several stages.
+        let compilation = crate::driver::compile(&explorer::request(program).unwrap());
+        let stages = compilation.stages.into_iter().map(|compiled| compiled.stage.short_name());
         stages.map(move |stage| (format!("{name}, {stage}"), Student::new(program, stage)))
     })
 }

@@ -98,8 +98,9 @@ pub enum StorageKind {
 pub struct Test {
     /// Whether it was ever false, and ever true.
     pub outcomes: [bool; 2],
-    /// The operands that came nearest to each other.
+    /// The operands that came nearest to each other, in the first thread that got here.
     pub nearest: [f64; 2],
+    thread: usize,
 }
 
 impl Trace {
@@ -136,13 +137,16 @@ impl Trace {
         }
     }
 
-    pub fn tested(&mut self, site: (u32, u8), outcome: bool, operands: [f64; 2]) {
+    pub fn tested(&mut self, thread: usize, site: (u32, u8), outcome: bool, operands: [f64; 2]) {
         let gap = |[a, b]: [f64; 2]| (a - b).abs();
-        let test =
-            self.tests.entry(site).or_insert(Test { outcomes: [false; 2], nearest: operands });
+        let test = self.tests.entry(site).or_insert(Test {
+            outcomes: [false; 2],
+            nearest: operands,
+            thread,
+        });
         test.outcomes[usize::from(outcome)] = true;
-        if gap(operands) < gap(test.nearest) {
-            test.nearest = operands;
+        if (thread, gap(operands)) < (test.thread, gap(test.nearest)) {
+            (test.thread, test.nearest) = (thread, operands);
         }
     }
 }

@@ -14,7 +14,7 @@ impl Machine<'_> {
         match inst.op {
             Op::If | Op::TerminateIf => {
                 let holds = self.condition(value) == Ok(true);
-                trace.tested((value.as_u32(), 0), holds, [0.0; 2]);
+                trace.tested(thread, (value.as_u32(), 0), holds, [0.0; 2]);
             }
             Op::Else | Op::EndIf | Op::Loop | Op::EndLoop | Op::Break | Op::Continue => {
                 let body = self.program.bodies[self.frame.body].0;
@@ -23,12 +23,12 @@ impl Machine<'_> {
             }
             Op::Alu(Slt | Sge | Seq | Sne | Flt | Fge | Feq | Fneu | Ilt | Ige | Ieq | Ine)
             | Op::Alu(Ult | Uge) => {
-                self.trace_comparison(trace, value);
+                self.trace_comparison(trace, thread, value);
                 self.trace_value(trace, thread, value);
             }
             Op::Alu(Bcsel) => {
                 if let Some(condition) = self.read_scalar(inst.srcs[0]) {
-                    trace.tested((value.as_u32(), 0), condition != 0, [0.0; 2]);
+                    trace.tested(thread, (value.as_u32(), 0), condition != 0, [0.0; 2]);
                 }
                 self.trace_value(trace, thread, value);
             }
@@ -45,7 +45,7 @@ impl Machine<'_> {
         trace.made(thread, inst.origin.id(), datum);
     }
 
-    fn trace_comparison(&self, trace: &mut Trace, value: Value) {
+    fn trace_comparison(&self, trace: &mut Trace, thread: usize, value: Value) {
         let shader = self.program.shader;
         let [a, b] = [0, 1].map(|index| self.read(shader[value].srcs[index]));
         let scalar = shader.scalar(shader[value].srcs[0]);
@@ -53,7 +53,7 @@ impl Machine<'_> {
             let lanes = [a, b, self.values[value.index()]].map(|it| it[usize::from(lane)]);
             if let [Some(a), Some(b), Some(result)] = lanes {
                 let operands = [a, b].map(|bits| scalar.to_float(bits).into());
-                trace.tested((value.as_u32(), lane), result != 0, operands);
+                trace.tested(thread, (value.as_u32(), lane), result != 0, operands);
             }
         }
     }

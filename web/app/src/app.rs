@@ -1,5 +1,7 @@
 //! The root component: joins the session to the workers, the editor, storage and the window.
 
+use std::collections::BTreeMap;
+
 use gloo_events::{EventListener, EventListenerOptions};
 use gloo_timers::callback::Timeout;
 use slotscope_view::message::Pointer;
@@ -39,7 +41,10 @@ pub enum Message {
     /// In the present layout.
     Open(Result<State, String>),
     ReadFiles(Vec<web_sys::File>),
-    AddressChanged(String),
+    AddressChanged {
+        from: String,
+        to: String,
+    },
     ScreenChanged,
     Settled,
     Leaving,
@@ -59,6 +64,10 @@ pub struct App {
     settling: (State, bool),
     /// Until the user does something, the address stays as they gave it.
     touched: bool,
+    /// The address catches up with an edit only after the pause.
+    address_is_behind: bool,
+    /// For each address that was left before it caught up, the one that it would have become.
+    outrun: BTreeMap<String, String>,
     pause: Option<Timeout>,
     _listeners: Vec<EventListener>,
 }
@@ -80,6 +89,8 @@ impl Component for App {
             store: Store::default(),
             settling: Default::default(),
             touched: false,
+            address_is_behind: false,
+            outrun: BTreeMap::new(),
             pause: None,
             _listeners: listen(link),
         };
@@ -163,12 +174,17 @@ impl App {
                     files::read(files).await.map_or_else(Action::Notify, Action::OpenFiles),
                 )
             }),
-            Message::AddressChanged(address) => {
+            Message::AddressChanged { from, to } => {
                 self.save();
-                self.open_address(&address);
+                let latest = self.address_is_behind.then(|| store::address_of(&self.session.state));
+                let caught_up = self.outrun.remove(&to);
+                self.outrun.extend(latest.map(|latest| (from, latest)));
+                self.address_is_behind = caught_up.is_some();
+                self.open_address(&caught_up.unwrap_or(to));
             }
             Message::ScreenChanged => self.session.narrow = is_narrow(),
             Message::Settled => {
+                self.address_is_behind = false;
                 if self.touched {
                     store::replace_address(&self.session.state);
                 }
@@ -183,6 +199,7 @@ impl App {
     }
 
     fn act(&mut self, action: Action) -> bool {
+        self.address_is_behind |= matches!(action, Action::Edit(_));
         self.touched |= !matches!(action, Action::Point(_));
         self.session.act(action)
     }
@@ -289,7 +306,8 @@ fn listen(link: &Scope<App>) -> Vec<EventListener> {
     let mut listeners = vec![
         // From the event, as a pending save may already have replaced the address.
         on(&window, "hashchange", |event| {
-            Some(Message::AddressChanged(event.dyn_ref::<HashChangeEvent>()?.new_url()))
+            let event = event.dyn_ref::<HashChangeEvent>()?;
+            Some(Message::AddressChanged { from: event.old_url(), to: event.new_url() })
         }),
         on(&window, "pagehide", |_| Some(Message::Leaving)),
         on(&window, "keydown", |event| {

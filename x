@@ -214,8 +214,8 @@ test_lint() {
     say "clippy, WebAssembly"
     cargo clippy --locked --package slotscope-app --package slotscope-worker --all-targets \
         --target $wasm_target --profile wasm-quick -- -D warnings
-    RUSTFLAGS="--cfg starter" cargo clippy --locked --package slotscope-worker \
-        --target $wasm_target --target-dir "${CARGO_TARGET_DIR:-target}/starter" -- -D warnings
+    cargo clippy --locked --package slotscope-worker --no-deps \
+        --target $wasm_target --profile wasm-quick -- --cfg starter -D warnings
     say "Prettier, tsc and ESLint"
     prettier --log-level warn --check benches/*.ts e2e web/glue web/*.js eslint.config.js
     tsc --project web/glue

@@ -39,7 +39,7 @@ pub enum Message {
     Job(Signal),
     Examples(Result<Vec<Example>, String>),
     /// In the present layout.
-    Open(Result<State, String>),
+    Open(Result<Box<State>, String>),
     ReadFiles(Vec<web_sys::File>),
     AddressChanged {
         from: String,
@@ -48,6 +48,12 @@ pub enum Message {
     ScreenChanged,
     Settled,
     Leaving,
+}
+
+impl Message {
+    pub fn open(state: Result<State, String>) -> Self {
+        Self::Open(state.map(Box::new))
+    }
 }
 
 pub struct App {
@@ -151,11 +157,11 @@ impl App {
             Message::Examples(Ok(examples)) => {
                 if let Some(first) = examples.first().filter(|_| self.session.document == 0) {
                     let loading = first.clone().load();
-                    link.send_future(async { Message::Open(loading.await) });
+                    link.send_future(async { Message::open(loading.await) });
                 }
                 self.examples = examples;
             }
-            Message::Open(Ok(state)) => self.open(state),
+            Message::Open(Ok(state)) => self.open(*state),
             Message::Examples(Err(cause)) | Message::Open(Err(cause)) => {
                 if self.session.document == 0 {
                     self.open(State::default());

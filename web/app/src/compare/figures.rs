@@ -26,7 +26,7 @@ fn draw(page: &Page) -> Contents {
     let [before, after] = [0, 1].map(|side| session.compare.measures.as_ref().map(|it| &it[side]));
     let [old_name, new_name] = names(page);
     let swapped = swapped(state, baseline);
-    let swap = page.app.callback(move |_| Message::Open(Ok(swapped.clone())));
+    let swap = page.app.callback(move |_| Message::open(Ok(swapped.clone())));
     let body = html! {
         <div class="prose tabular" tabindex="0">
             <table class="measures">

@@ -12,7 +12,7 @@ use crate::files::Example;
 use crate::store::{self, Draft};
 
 pub fn library(page: &Page) -> Html {
-    let open = page.app.callback(|state| Message::Open(Ok(state)));
+    let open = page.app.callback(|state| Message::open(Ok(state)));
     let group = |examples: &[Example]| {
         html! {
             <section>
@@ -33,7 +33,7 @@ fn entry(page: &Page, example: &Example) -> Html {
     let (app, chosen) = (page.app.clone(), example.clone());
     let onclick = move |_| {
         let loading = chosen.clone().load();
-        app.send_future(async { Message::Open(loading.await) });
+        app.send_future(async { Message::open(loading.await) });
     };
     html! {
         <button class="entry" data-closes="" {onclick}>

@@ -199,7 +199,7 @@ fn open_example(page: &Page, fault: &Fault) -> Callback<MouseEvent> {
     };
     let (title, mode) = (fault.name.clone(), Mode::Debug.name().into());
     let state = State { title, program, stage, mode, ..State::default() };
-    page.app.callback(move |_| Message::Open(Ok(state.clone())))
+    page.app.callback(move |_| Message::open(Ok(state.clone())))
 }
 
 /// Says in every mode that the code on show is wrong on purpose.

@@ -101,7 +101,7 @@ fn draw(page: &Page) -> Contents {
     };
     let may_export = is_wrong && session.debug.exporting.is_none();
     let open = reduced_state(session).filter(|_| !is_running);
-    let open = open.map(|state| page.app.callback(move |_| Message::Open(Ok(state.clone()))));
+    let open = open.map(|state| page.app.callback(move |_| Message::open(Ok(state.clone()))));
     let body = html! {
         <div class="prose debug" tabindex="0">
             <div class="reducing">

@@ -30,7 +30,7 @@ fn turn_to(page: &Page, lesson: &'static Lesson, number: usize) -> Callback<Mous
     page.app.callback(move |_| {
         let mut state = lesson.state(number);
         state.iter_mut().for_each(|state| state.learn.is_presenting = is_presenting);
-        Message::Open(state.ok_or_else(|| format!("A scene is missing from {}.", lesson.title)))
+        Message::open(state.ok_or_else(|| format!("A scene is missing from {}.", lesson.title)))
     })
 }
 

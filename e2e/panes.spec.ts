@@ -5,9 +5,12 @@ import { LONG, OTHER, TWO_JOBS } from "./shaders.js";
 test("every example fills all five panes, and passes the background check", async ({
   explorer,
 }) => {
+  test.slow();
   await explorer.visit();
   for (const { title } of EXAMPLES) {
     await explorer.openExample(title);
+    // Some open in another mode.
+    await explorer.button("Explore").click();
     for (const pane of OUTPUT_PANES) {
       await expect(
         explorer.pane(pane).locator("[data-row]").first(),

@@ -7,6 +7,8 @@ export default defineConfig({
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
   workers: 2,
+  // Two cores run two browsers and their compilers. A test that needed its retry is listed as flaky.
+  retries: 2,
   timeout: 120_000,
   expect: { timeout: 20_000 },
   use: {

@@ -41,6 +41,7 @@ export class Editor {
   private name = "";
   /** Holds completion and signatures, which the first view does without. */
   private readonly assistance = new Compartment();
+  private assistant?: (name: string) => Extension;
 
   constructor(private readonly report: (event: EditorEvent) => void) {
     // In a shadow root CodeMirror adopts its style sheet, which a strict content policy allows.
@@ -63,6 +64,10 @@ export class Editor {
     let state = this.shelved.get(name);
     if (state?.doc.toString() !== text) {
       state = EditorState.create({ doc: text, extensions: this.extensions() });
+    }
+    // A completion that is still under way reads whichever state is on show when it ends.
+    if (this.assistant && this.assistance.get(state) === UNASSISTED) {
+      state = state.update({ effects: this.assistance.reconfigure(this.assistant(name)) }).state;
     }
     this.view.setState(state);
     this.reveal(state.selection.main.head);
@@ -103,6 +108,7 @@ export class Editor {
   private async assist(): Promise<void> {
     // Without a network the editor still works, and the next focus tries again.
     const module = await import("./assist/index.js").catch(() => undefined);
+    this.assistant ??= module?.assist;
     if (module && this.assistance.get(this.view.state) === UNASSISTED) {
       this.view.dispatch({ effects: this.assistance.reconfigure(module.assist(this.name)) });
     }

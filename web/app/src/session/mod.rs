@@ -226,9 +226,11 @@ impl Session {
     /// Origins mean nothing in another compilation, but the source text behind them does.
     fn widen_selection(&mut self) {
         let span = self.state.selection.take().and_then(|selection| selection.span);
+        // A click in the source may not have been answered yet.
+        let clicked = self.selecting.take().filter(|pointer| matches!(pointer, Pointer::Text(_)));
         self.deselect();
-        self.selecting =
-            span.map(|span| Pointer::Saved(Selection { span: Some(span), origin: None }));
+        let saved = span.map(|span| Pointer::Saved(Selection { span: Some(span), origin: None }));
+        self.selecting = saved.or(clicked);
     }
 
     fn pass_names(&self) -> Vec<&str> {

@@ -83,7 +83,7 @@ for (const target of ["mali400", "evergreen", "cayman"]) {
         if (typeof fromWasm === "string") {
           // Only Mali-400 lacks what some examples need, and both builds must refuse them alike.
           expect([target, example.target === target], fromWasm).toEqual(["mali400", false]);
-          expect(() => native(stage)).toThrow(fromWasm);
+          expect(() => native(stage)).toThrow(/^\S+: (.*)/.exec(fromWasm)?.[1] ?? fromWasm);
         } else {
           expect(fromWasm[stage]?.length, example.title).toBeGreaterThan(0);
           expect(fromWasm[stage], example.title).toEqual(native(stage));

@@ -58,10 +58,11 @@ async function respond(questions: Uint8Array): Promise<void> {
   try {
     let answers = await answerAsStarter(questions);
     if (!answers) {
+      if (starter) self.postMessage("Loading");
       await needWhole();
-      self.postMessage("Working");
-      answers = whole.answer(questions);
     }
+    self.postMessage("Working");
+    answers ??= whole.answer(questions);
     self.postMessage(answers, { transfer: [answers.buffer] });
   } catch (error) {
     self.postMessage({ Crashed: panic ?? String(error) });

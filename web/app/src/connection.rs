@@ -19,6 +19,8 @@ const STUCK_SECONDS: u32 = 30;
 #[derive(Deserialize)]
 pub enum Signal {
     Working,
+    /// It waits for a download, so its silence means nothing.
+    Loading,
     Crashed(String),
     #[serde(skip)]
     Answers(Vec<u8>),
@@ -130,6 +132,10 @@ impl Connection {
             Signal::Working => {
                 self.process.as_mut()?.has_spoken = true;
                 (job.acknowledged, job.seconds) = (true, 0);
+                return None;
+            }
+            Signal::Loading => {
+                self.process.as_mut()?.has_spoken = false;
                 return None;
             }
             Signal::SecondPassed => {

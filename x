@@ -10,7 +10,8 @@ usage: ./x COMMAND
   serve [--quick] [--port N]   build the site and serve it on loopback
   build [--quick] [PART...]    build the site into dist/ (parts: static app worker starter)
   package                      make package/: the site, and the command with the site inside
-  test [--quick] [SUITE...]    run the linters and tests (suites: lint native wasm browser release install)
+  test [--quick] [SUITE...]    run the linters and tests (suites: lint native wasm browser release;
+                               install runs only when it is named)
   bench [FOLDER [PART...]]     measure the compiler beside Mesa, and the page (parts: speed page scaling)
   fuzz [COUNT [FIRST_SEED]]    check generated programs on every target (1000 by default)
   fuzz-readers [SECONDS [READER...]]
@@ -273,7 +274,7 @@ playwright_project() {
 }
 
 run_tests() {
-    [ $# -gt 0 ] || set -- lint native wasm browser release install
+    [ $# -gt 0 ] || set -- lint native wasm browser release
     for suite; do
         case $suite in
             lint | native | wasm | release | install) "test_$suite" ;;

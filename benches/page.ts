@@ -28,19 +28,16 @@ async function visit(browser: Browser, address: string): Promise<Page> {
   return page;
 }
 
-/** Lets files through only until the panes are filled, and adds up those that came. */
+/** Adds up the files that are asked for until the panes are filled. */
 async function firstView(browser: Browser, site: string): Promise<void> {
   const context = await browser.newContext({ serviceWorkers: "block" });
-  const sizes = new Map<string, number>();
+  const names: string[] = [];
+  context.on("request", (request) => names.push(request.url().slice(site.length) || "index.html"));
   const page = await context.newPage();
-  await context.route("**/*", async (route) => {
-    if ((await page.locator(SETTLED).count().catch(Boolean)) === 1) return route.abort();
-    const name = route.request().url().slice(site.length) || "index.html";
-    sizes.set(name, gzipSync(readFileSync(`dist/${name}`), { level: 9 }).length);
-    return route.continue();
-  });
   await page.goto(site);
-  await page.waitForSelector(SETTLED);
+  await page.waitForFunction((settled) => document.querySelector(settled), SETTLED);
+  const size = (name: string) => gzipSync(readFileSync(`dist/${name}`), { level: 9 }).length;
+  const sizes = new Map(names.map((name) => [name, size(name)]));
   await context.close();
   printHeader(["First view"], ["KB, gzipped"]);
   const rows = [...sizes].sort((a, b) => b[1] - a[1]);

@@ -5,7 +5,7 @@ import { blankPage, costOf, printHeader, printRow, withBrowser } from "./browser
 const SHORT = 200;
 const ROUNDS = 12;
 /** The long shaders pass some chips' limits on length, which is found only after all the work. */
-const TOO_LONG = /the shader needs \d+ instructions/;
+const TOO_LONG = /needs \d+ instructions|takes \d+ words/;
 
 const repeat = (count: number, line: (n: string, index: number) => string) =>
   Array.from({ length: count }, (_, index) => line(String(index), index)).join("\n");

@@ -83,8 +83,9 @@ fn is_true(program: &[Instruction], refused: &Refused) -> Option<bool> {
     })
 }
 
-/// Functions, which read their arguments in two words.
-const RARE_CASES: &str = "attribute vec4 a, b; void main() {
+/// Functions, which read their arguments in two words, and outputs that compete for the stores.
+const RARE_CASES: &str = "attribute vec4 a, b; varying vec4 c, d, e, f; void main() {
+    c = a * b.x; d = a + b.y; e = b * a.z; f = max(a, b.w);
     vec4 p = a * b + a.wzyx; gl_Position = inversesqrt(p) * log2(p.yzwx) + exp2(p.zwxy) / p; }";
 
 #[test]

@@ -14,16 +14,6 @@ pub fn options(page: &Page) -> Html {
         return Html::default();
     };
     let options = &page.session.state.program.options;
-    let usual_heuristic = catalog.heuristics.first().map(|it| it.name.clone()).unwrap_or_default();
-    let heuristic = options.heuristic.clone().unwrap_or(usual_heuristic.clone());
-    let set_heuristic = change(page, move |options, event| {
-        let name = event.target_unchecked_into::<HtmlSelectElement>().value();
-        options.heuristic = Some(name).filter(|name| *name != usual_heuristic);
-    });
-    let set_limit = change(page, |options, event| {
-        let text = event.target_unchecked_into::<HtmlInputElement>().value();
-        options.register_limit = text.parse().ok().filter(|&limit| limit > 0);
-    });
     let set_inputs = change(page, |options, event| {
         let text = event.target_unchecked_into::<HtmlInputElement>().value();
         // Empty pieces are kept, or a space could not be typed.
@@ -38,17 +28,11 @@ pub fn options(page: &Page) -> Html {
             <h2>{"Scheduler and allocator"}</h2>
             <div class="setting">
                 <span>{"Scheduler prefers"}</span>
-                {select("Scheduler prefers", &catalog.heuristics, &heuristic, set_heuristic)}
+                {heuristic(page, "Scheduler prefers", &catalog.heuristics)}
             </div>
             <label class="setting">
                 <span>{"Register limit"}</span>
-                <input
-                    type="number"
-                    min="1"
-                    placeholder="none"
-                    value={options.register_limit.map(|limit| limit.to_string()).unwrap_or_default()}
-                    oninput={set_limit.reform(Event::from)}
-                />
+                {register_limit(page, "none")}
             </label>
             <h2>{"Background check"}</h2>
             <label class="setting" data-help="Uniforms and inputs to hold fixed. The others are generated.">
@@ -112,6 +96,34 @@ pub fn select<'a>(
             </select>
             {Icon::Down.draw()}
         </span>
+    }
+}
+
+/// Chooses among `heuristics`, of which the first is the default.
+pub fn heuristic(page: &Page, label: &'static str, heuristics: &[Choice]) -> Html {
+    let usual = heuristics.first().map(|it| it.name.clone()).unwrap_or_default();
+    let chosen = page.session.state.program.options.heuristic.clone().unwrap_or(usual.clone());
+    let onchange = change(page, move |options, event| {
+        let name = event.target_unchecked_into::<HtmlSelectElement>().value();
+        options.heuristic = Some(name).filter(|name| *name != usual);
+    });
+    select(label, heuristics, &chosen, onchange)
+}
+
+pub fn register_limit(page: &Page, placeholder: &'static str) -> Html {
+    let limit = page.session.state.program.options.register_limit;
+    let set_limit = change(page, |options, event| {
+        let text = event.target_unchecked_into::<HtmlInputElement>().value();
+        options.register_limit = text.parse().ok().filter(|&limit| limit > 0);
+    });
+    html! {
+        <input
+            type="number"
+            min="1"
+            {placeholder}
+            value={limit.map(|limit| limit.to_string()).unwrap_or_default()}
+            oninput={set_limit.reform(Event::from)}
+        />
     }
 }
 

@@ -5,6 +5,8 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
+use crate::SharedSort;
+
 /// Rounds of ordering the layers, and of straightening the edges.
 const SWEEPS: usize = 8;
 /// The most bends that all edges may have. The longest edges then run behind the boxes.
@@ -78,7 +80,8 @@ fn layer_of_each(count: usize, edges: &[(usize, usize)]) -> Vec<usize> {
         waiting[to] += 1;
     }
     let sources: Vec<_> = (0..count).filter(|&node| waiting[node] == 0).collect();
-    let mut left: BTreeSet<_> = (0..count).collect();
+    let mut left = BTreeSet::new();
+    left.extend(0..count);
     let (mut layers, mut ready) = (vec![0; count], sources.clone());
     while let Some(node) = ready.pop().or_else(|| left.first().copied()) {
         left.remove(&node);
@@ -146,11 +149,11 @@ impl Drawing {
         let mut shortest_first: Vec<_> = (edges.iter().enumerate())
             .map(|(index, &(a, b))| (self.items[a].layer.abs_diff(self.items[b].layer), index))
             .collect();
-        shortest_first.sort_unstable();
+        shortest_first.order();
         let (mut chains, mut bends) = (vec![Vec::new(); edges.len()], 0);
         for (span, index) in shortest_first {
             let mut ends = [edges[index].0, edges[index].1];
-            ends.sort_by_key(|&end| self.items[end].layer);
+            ends.order_by_key(|&end| self.items[end].layer);
             let mut chain = vec![ends[0]];
             bends += span.saturating_sub(1);
             if bends <= MAX_BENDS {
@@ -186,7 +189,7 @@ impl Drawing {
                         (self.mean(index, if sweep % 2 == 0 { above } else { below }), index)
                     })
                     .collect();
-                keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
+                keyed.order_by(|a, b| a.0.total_cmp(&b.0));
                 self.layers[layer] = keyed.into_iter().map(|(_, index)| index).collect();
                 self.spread(layer);
             }

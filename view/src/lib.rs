@@ -17,6 +17,7 @@ pub mod log;
 pub mod message;
 mod program;
 mod registers;
+mod sorting;
 mod state;
 mod stats;
 mod text;
@@ -29,8 +30,11 @@ pub use grid::{Cell, CellKind, Column, Forward, Grid, GridRow};
 pub use listing::{Block, Line, Listing, Token, TokenKind};
 pub use program::{Options, Program, Source, SourceSpan};
 pub use registers::{LiveRange, RegisterChart, Transfer, TransferKind};
+#[doc(hidden)]
+pub use sorting::SharedSort;
 pub use state::{Build, DiffStyle, Panes, PassChoice, Selection, State};
 pub use stats::Stats;
+pub use text::counted;
 
 /// An entry in the compiler's table of origins. Every instruction of every IR has its own.
 pub type OriginId = u32;

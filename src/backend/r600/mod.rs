@@ -25,7 +25,7 @@ use self::isa::disassemble::{self, Provenance};
 use self::isa::{Binary, Chip, rules};
 use super::{Backend, Code, Foreign, OriginOf, Violation};
 use crate::nir::{AluOp, AluOpSet, Options, Shader, VaryingPacking};
-use crate::source::{Diagnostic, Failure, Span, Stage};
+use crate::source::{Failure, Span, Stage};
 use crate::trace::{PassInfo, Runner};
 
 pub use read::stage as sfn_stage;
@@ -51,16 +51,7 @@ impl R600 {
         span: Span,
         runner: &mut Runner,
     ) -> Result<Box<dyn Code>, Failure> {
-        // Text can ask for what no selection does, such as a group that breaks a rule of the chip.
-        let refuse = |failure| match failure {
-            Failure::Internal(cause) => {
-                let start = Span { end: span.start, ..span };
-                Diagnostic::error(start, format!("this sfn cannot be encoded as written: {cause}"))
-                    .into()
-            }
-            input => input,
-        };
-        Ok(Box::new(pipeline::compile_text(self.0, text, span, runner).map_err(refuse)?))
+        Ok(Box::new(pipeline::compile_text(self.0, text, span, runner)?))
     }
 }
 

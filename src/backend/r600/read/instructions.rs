@@ -1,7 +1,7 @@
 //! The lines after `SHADER`.
 
 use super::operands::{channel, parts};
-use super::{Parsed, Reader, expected, number, option};
+use super::{Parsed, Reader, expected, issuable, number, option};
 use crate::backend::r600::ir::{
     Alu, Component, Export, Fetch, Flow, Inst, Operand, Phase, Sink, Store, Vector,
 };
@@ -242,6 +242,7 @@ impl Reader {
                 first.op.name()
             ));
         } else if self.program.phase == Phase::Selected {
+            issuable::check(&self.program, &[first])?;
             self.program.insts.push(Inst::Alu(first));
             return Ok(());
         } else {
@@ -270,6 +271,11 @@ impl Reader {
             if !is_whole {
                 return Err(format!("{} lacks one of the slots that it spans", alu.op.name()));
             }
+            let is_joined = matches!(alu.op.units(self.program.chip), Units::Joined(_));
+            let stays = |other: &&Alu| {
+                other.slot == alu.slot || is_joined && !alu.op.is_reduction() && other.op == alu.op
+            };
+            issuable::check(&self.program, &Vec::from_iter(group.iter().filter(stays).copied()))?;
             alu.dest.into_iter().for_each(|dest| self.program[dest].pinned = true);
         }
         self.program.insts.push(Inst::Group(group));

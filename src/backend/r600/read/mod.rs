@@ -2,6 +2,7 @@
 
 mod header;
 mod instructions;
+mod issuable;
 mod operands;
 
 use rustc_hash::FxHashMap;

@@ -19,6 +19,7 @@ use slotscope_view::Decision;
 
 use self::follow::Desk;
 use self::graph::{Graph, ValueFacts};
+pub use self::group::Usage;
 use self::list::{Attempt, Schedule};
 use self::priority::{Fusion, Order, Ranking, Strategy};
 use self::tracker::{Checkpoint, Tracker};

@@ -169,5 +169,5 @@ fn a_group_that_the_chip_cannot_issue_is_the_texts_fault() {
     );
     let compilation = compile_text(&text, Target::Evergreen);
     assert!(!compilation.has_internal_error());
-    assert!(compilation.diagnostics[0].message.contains("cannot be encoded as written"));
+    assert!(compilation.diagnostics[0].message.contains("one-parameter"));
 }

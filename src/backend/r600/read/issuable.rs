@@ -1,0 +1,31 @@
+//! What text can ask for and no selection does: operations that fit no group, even an empty one.
+
+use super::Parsed;
+use crate::backend::r600::ir::{Alu, Operand, Program};
+use crate::backend::r600::isa::rules;
+use crate::backend::r600::schedule::Usage;
+use slotscope_view::Rule;
+
+/// `alus` stay together whatever the schedule: one operation, or the slots that one spans.
+pub fn check(program: &Program, alus: &[Alu]) -> Parsed<()> {
+    let broken = |rule: &Rule| format!("this breaks the rule {}: {}", rule.name, rule.explanation);
+    let mut usage = Usage::default();
+    for alu in alus {
+        usage.add(alu, program.uniforms_float).map_err(broken)?;
+        for source in alu.sources() {
+            if source.has_modifier() && !alu.op.reads_float() {
+                return Err(format!("{} reads integers, which take no modifier", alu.op.name()));
+            }
+            if source.absolute && alu.op.is_op3() {
+                return Err(format!("{} cannot take an absolute value", alu.op.name()));
+            }
+        }
+        let is_wired = matches!(alu.operands[1].operand, Operand::Parameter { channel, .. } if channel == alu.slot);
+        let partner = alus.iter().find(|other| other.slot == alu.slot ^ 2).unwrap_or(alu);
+        let shares_weight = partner.operands[0].operand == alu.operands[0].operand;
+        if alu.op.interpolates() && !(is_wired && shares_weight) {
+            return Err(broken(&rules::INTERPOLATION));
+        }
+    }
+    Ok(())
+}

@@ -51,11 +51,7 @@ fn decode(address: &str) -> Result<String, Error> {
 
 /// A shader with errors gets its link too, since that is one to ask for help with.
 fn encode(arguments: &Arguments) -> Result<String, Error> {
-    let read = |path: &PathBuf| {
-        // Only the last part, so that the link does not give away the sender's folders.
-        let name = files::name(path.file_name().map_or(path, Path::new));
-        Ok(File { name, bytes: files::read_bytes(path)? })
-    };
+    let read = |path: &PathBuf| Ok(file(path, files::read_bytes(path)?));
     let files: Vec<_> = arguments.files.iter().map(read).collect::<Result<_, Error>>()?;
     let sources = explorer::sources_of(&files, arguments.stage).map_err(Error::input)?;
     let stage =
@@ -72,7 +68,18 @@ fn encode(arguments: &Arguments) -> Result<String, Error> {
         stage,
         ..State::default()
     };
-    let usual_base = format!("http://127.0.0.1:{}/", serve::DEFAULT_PORT);
-    let base = arguments.base.as_deref().and_then(|base| base.split('#').next());
-    Ok(format!("{}#{}", base.unwrap_or(&usual_base), link::encode(&state)))
+    Ok(format!("{}#{}", page(arguments.base.as_deref()), link::encode(&state)))
+}
+
+/// Only the last part of the path is kept, so that a link does not give away its sender's folders.
+pub fn file(path: &Path, bytes: Vec<u8>) -> File {
+    File { name: files::name(path.file_name().map_or(path, Path::new)), bytes }
+}
+
+/// The explorer's address: `--base` without any fragment, or else where `serve` puts it.
+pub fn page(base: Option<&str>) -> String {
+    match base.and_then(|base| base.split('#').next()) {
+        Some(base) => base.to_owned(),
+        None => format!("http://127.0.0.1:{}/", serve::DEFAULT_PORT),
+    }
 }

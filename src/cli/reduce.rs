@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
-use slotscope_view::message::File;
 use slotscope_view::{Options, Program, State};
 
 use super::options::{CompilerOptions, TargetOption};
 use super::output::cell;
-use super::{Error, Outcome, Status, files, output, serve};
+use super::{Error, Outcome, Status, files, link, output};
 use crate::driver::{Request, explorer};
 use crate::exec::invoke::{Assignment, Assignments};
 use crate::hunt::export;
@@ -67,9 +66,7 @@ pub fn main(arguments: Arguments) -> Outcome {
         Emit::Source => source(&smallest),
         Emit::Test => export::shader_test(&smallest, Assignments(&set)).map_err(Error::input)?,
         Emit::Report => {
-            let usual = format!("http://127.0.0.1:{}/", serve::DEFAULT_PORT);
-            let page = base.as_deref().and_then(|base| base.split('#').next()).unwrap_or(&usual);
-            studio::export(state(&smallest, &set)?, page).report
+            studio::export(state(&smallest, &set)?, &link::page(base.as_deref())).report
         }
     };
     files::write(&output, text.as_bytes())?;
@@ -97,7 +94,10 @@ fn reduce(request: &Request, fixed: Assignments) -> Result<Request, Error> {
     output::remark(&format!(
         "{left} of {lines} lines show {symptom}; {candidates} candidates were tried\n"
     ));
-    Ok(reducer.best())
+    let mut best = reducer.best();
+    let defines = std::mem::take(&mut best.defines);
+    best.files.iter_mut().for_each(|file| file.text = with_defines(&file.text, &defines));
+    Ok(best)
 }
 
 fn source(request: &Request) -> String {
@@ -112,11 +112,10 @@ fn source(request: &Request) -> String {
 
 /// The page's state for the same program.
 fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
-    let files = request.files.iter().map(|file| {
-        // Only the last part, so that the link does not give away the sender's folders.
-        let name = Path::new(&file.name).file_name().unwrap_or_default().to_string_lossy().into();
-        File { name, bytes: file.text.clone().into() }
-    });
+    let files = request
+        .files
+        .iter()
+        .map(|file| link::file(Path::new(&file.name), file.text.clone().into()));
     let (files, settings): (Vec<_>, _) = (files.collect(), &request.settings);
     let sources = explorer::sources_of(&files, request.files[0].stage).map_err(Error::input)?;
     let heuristic = Heuristic::NAMED[1..].iter().find(|it| it.1 == settings.heuristic);
@@ -127,8 +126,23 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
         inputs: set.iter().map(ToString::to_string).collect(),
         fault: settings.fault.map(|fault| fault.info().name.into()),
         one_per_word: settings.one_per_word,
+        unoptimised: settings.unoptimised,
         ..Options::default()
     };
     let program = Program { sources, target: request.target.name().into(), options };
     Ok(State { title: files[0].name.clone(), program, ..State::default() })
+}
+
+/// The result must stand without `-D`, so the macros go into the text, below any `#version` line.
+fn with_defines(text: &str, defines: &[(String, String)]) -> String {
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    let is_version = |line: &&str| {
+        line.trim_start()
+            .strip_prefix('#')
+            .is_some_and(|rest| rest.trim_start().starts_with("version"))
+    };
+    let (head, rest) = lines.split_at(lines.iter().position(is_version).map_or(0, |at| at + 1));
+    let macros: String =
+        defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
+    [head.concat(), macros, rest.concat()].concat()
 }

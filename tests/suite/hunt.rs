@@ -51,3 +51,24 @@ fn fuzz_counts_its_programs() {
     let counts = Workspace::new().output("fuzz 3 --first-seed 7 -t cayman");
     assert_eq!(counts, "cayman: 3 agreed, 0 inconclusive, 0 mismatch, 0 failed\n");
 }
+
+#[test]
+fn a_reduced_shader_and_its_link_stand_without_the_options_that_made_them() {
+    let workspace = Workspace::new();
+    let text = std::fs::read_to_string(project("static/faults/r600-lost-magnitude.frag")).unwrap();
+    workspace.write("long.frag", text.replace("abs(", "MAGNITUDE("));
+    let options = "-t cayman --fault r600-lost-magnitude";
+    let reduce = format!("reduce long.frag {options} -D MAGNITUDE=abs --unoptimised");
+    assert_contains(&workspace.output(&reduce), "#define MAGNITUDE abs\n");
+    workspace.run(&format!("{reduce} -o short.frag")).expect(0);
+    assert_contains(
+        &workspace.run(&format!("check short.frag {options}")).expect(1).stdout,
+        "after the pass",
+    );
+
+    let report = workspace.output(&format!("{reduce} --emit report"));
+    let link = report.split(['<', '>']).find(|part| part.starts_with("http")).unwrap();
+    let state = workspace.output(&format!("link --decode {link}"));
+    assert_contains(&state, "#define MAGNITUDE abs");
+    assert_contains(&state, "\"unoptimised\": true");
+}

@@ -9,5 +9,7 @@ pub mod mali_pp;
 pub mod metal;
 pub mod r600;
 pub mod study;
+#[cfg(test)]
+mod tests;
 
 pub use interface::{Backend, Code, Foreign, OriginOf, Violation};

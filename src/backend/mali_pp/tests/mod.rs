@@ -10,9 +10,8 @@ mod views;
 use std::sync::Arc;
 
 use super::sim::{STACK_SIZE, Simulator};
-use crate::backend::Code;
-use crate::driver::{Compilation, InputFile, Request, Target, compile};
-use crate::exec::invoke::{Assignment, Assignments, Subject, Values, plain_resources};
+use crate::backend::tests::{Given, clean, code, compile_alone, shade};
+use crate::driver::{Compilation, Target};
 use crate::machine::{
     Binding, Environment, Executor, Fault, Group, Interface, Layout, Scalar, State, Thread,
     UniformWord, fragment_result, varying,
@@ -20,42 +19,12 @@ use crate::machine::{
 use crate::source::Stage;
 use crate::trace::Settings;
 
-/// Compiles a lone fragment shader, validating and recording every pass.
 fn compile_with(source: &str, settings: Settings) -> Compilation {
-    let file = InputFile { name: "test.frag".to_owned(), text: source.to_owned(), stage: None };
-    let mut request = Request::new(vec![file], Target::Mali400);
-    request.settings = Settings { validate: true, record: true, ..settings };
-    compile(&request)
+    compile_alone(Target::Mali400, Stage::Fragment, source, settings)
 }
 
 fn compile_cleanly(source: &str, settings: Settings) -> Compilation {
-    let compilation = compile_with(source, settings);
-    assert!(compilation.succeeded(), "{:?}\n{source}", compilation.diagnostics);
-    compilation
-}
-
-fn code(compilation: &Compilation) -> &dyn Code {
-    compilation.stage(Stage::Fragment).and_then(|stage| stage.code()).expect("machine code")
-}
-
-/// Varyings and uniforms, by name.
-type Given<'a> = &'a [(&'a str, &'a [f64])];
-
-/// The outputs of a quad's first pixel in order of name, or nothing if it is discarded.
-fn shade(executor: Box<dyn Executor + '_>, given: Given) -> Option<Vec<f64>> {
-    let assign = |&(name, values): &(&str, &[f64])| Assignment {
-        name: name.to_owned(),
-        values: values.to_vec(),
-    };
-    let assignments: Vec<_> = given.iter().map(assign).collect();
-    let subject = Subject::new(executor);
-    let table = &subject.interface().uniforms;
-    let (mut resources, mut inputs) =
-        (plain_resources(table), subject.plain_inputs(&Values::new()));
-    Assignments(&assignments).set_uniforms(table, &mut resources.environment);
-    Assignments(&assignments).set_inputs(&mut inputs);
-    let outputs = subject.run(&inputs, &resources).unwrap().swap_remove(0)?;
-    Some(outputs.into_values().map(|value| value.expect("a value that was written")).collect())
+    clean(compile_with(source, settings))
 }
 
 /// The state in which bare words stop, and the colour in `register`. The varying is in slot 0.

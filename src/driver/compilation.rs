@@ -1,6 +1,6 @@
 //! One run of the compiler, and everything that it produced.
 
-use slotscope_view::Listing;
+use slotscope_view::{Listing, SharedSort};
 
 use super::input::{Inputs, find_inputs};
 use super::readers::Entry;
@@ -8,7 +8,7 @@ use super::readers::log::{self, Imported};
 use super::{InputFile, InputKind, Parameter, Reading, Target, pipeline};
 use crate::backend::Code;
 use crate::machine::{Executor, NumberModel};
-use crate::source::{Diagnostic, Failure, Severity, Sources, Stage};
+use crate::source::{Diagnostic, Failure, IS_STARTER, Severity, Sources, Stage};
 use crate::trace::{Origins, PassRecord, Runner, Settings, Snapshot};
 use crate::{glsl, nir};
 
@@ -104,7 +104,7 @@ impl Compilation {
 
     /// Its lines get origins of their own, which cover the same spans as those of the NIR.
     pub fn glsl_ir(&mut self, stage: Stage) -> Option<Listing> {
-        if !self.glsl_stages.contains(&stage) {
+        if !IS_STARTER && !self.glsl_stages.contains(&stage) {
             return self.logged_glsl_ir(stage);
         }
         Some(self.program.as_ref()?.listing(stage, &mut self.origins))
@@ -215,7 +215,7 @@ fn translate(
 /// Stages from text are one program if they agree on their uniforms and show what they pass on.
 /// Otherwise each is compiled alone.
 fn group_for_linking(mut shaders: Vec<nir::Shader>) -> Vec<Vec<nir::Shader>> {
-    shaders.sort_by_key(nir::Shader::stage);
+    shaders.order_by_key(nir::Shader::stage);
     let agree = shaders.array_windows().all(|[a, b]| a.interface.uniforms == b.interface.uniforms);
     if agree && !shaders.is_empty() && !shaders.iter().any(nir::Shader::needs_local_memory) {
         return vec![shaders];

@@ -2,7 +2,7 @@
 
 use super::{pipeline, readers};
 use crate::backend::Backend;
-use crate::source::Stage;
+use crate::source::{IS_STARTER, Stage};
 use crate::trace::{PassInfo, PlantedFault};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,9 +46,8 @@ impl Target {
     pub(crate) fn backend(self, stage: Stage) -> Option<&'static dyn Backend> {
         match (self, stage) {
             (Target::Mali400, Stage::Fragment) => Some(&crate::backend::mali_pp::PixelProcessor),
+            _ if IS_STARTER => None,
             (Target::Mali400, Stage::Vertex) => Some(&crate::backend::mali_gp::MaliGp),
-            // The module that fills the page's first view leaves the other back ends out.
-            _ if cfg!(starter) => None,
             (Target::Evergreen, _) => Some(&crate::backend::r600::EVERGREEN),
             (Target::Cayman, _) => Some(&crate::backend::r600::CAYMAN),
             (Target::Metal, Stage::Vertex | Stage::Fragment) => Some(&crate::backend::metal::Metal),

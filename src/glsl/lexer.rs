@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use memchr::{memchr_iter, memchr2, memchr3};
+
 use super::names::{Name, Names};
 
 macro_rules! token_kinds {
@@ -82,7 +84,15 @@ pub struct Lexer<'s> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    const IS_WORD_BYTE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    IS_WORD_BYTE[usize::from(byte)]
 }
 
 impl<'s> Lexer<'s> {
@@ -137,14 +147,19 @@ impl<'s> Lexer<'s> {
             if !at_line_start {
                 // Only these can end the line, or hide its end.
                 let rest = &self.text.as_bytes()[self.position..];
-                let matters = |byte: &u8| matches!(byte, b'\n' | b'\r' | b'/' | b'\\');
-                self.position += rest.iter().position(matters).unwrap_or(rest.len());
+                let length = memchr3(b'\n', b'\r', b'/', rest).unwrap_or(rest.len());
+                self.position += length - usize::from(rest[..length].ends_with(b"\\"));
             }
         }
     }
 
     fn byte(&self, ahead: usize) -> u8 {
         self.text.as_bytes().get(self.position + ahead).copied().unwrap_or(0)
+    }
+
+    fn skip_while(&mut self, belongs: impl Fn(u8) -> bool) {
+        let rest = &self.text.as_bytes()[self.position..];
+        self.position += rest.iter().position(|&byte| !belongs(byte)).unwrap_or(rest.len());
     }
 
     fn newline_length(&self, ahead: usize) -> usize {
@@ -171,17 +186,20 @@ impl<'s> Lexer<'s> {
     /// Skips blanks and comments. Returns false at the start of a comment that never ends.
     fn skip_space(&mut self) -> bool {
         loop {
+            self.skip_while(|byte| matches!(byte, b' ' | b'\t' | 0x0b | 0x0c));
             match self.byte(0) {
-                b' ' | b'\t' | 0x0b | 0x0c => self.position += 1,
                 b'/' if self.byte(1) == b'/' => self.skip_line_comment(),
                 b'/' if self.byte(1) == b'*' => {
-                    let Some(length) = self.text[self.position + 2..].find("*/") else {
+                    let inside = &self.text.as_bytes()[self.position + 2..];
+                    let Some(length) =
+                        memchr_iter(b'/', inside).find(|&at| inside[..at].ends_with(b"*"))
+                    else {
                         return false;
                     };
-                    let end = self.position + length + 4;
+                    let end = self.position + length + 3;
                     let comment = &self.text.as_bytes()[self.position..end];
                     let ending = if comment.contains(&b'\n') { b'\n' } else { b'\r' };
-                    let lines = comment.iter().filter(|&&byte| byte == ending).count();
+                    let lines = memchr_iter(ending, comment).count();
                     self.line = self.line.wrapping_add(lines as u32);
                     self.position = end;
                 }
@@ -194,7 +212,7 @@ impl<'s> Lexer<'s> {
     fn skip_line_comment(&mut self) {
         loop {
             let rest = &self.text.as_bytes()[self.position..];
-            let length = rest.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            let length = memchr2(b'\n', b'\r', rest);
             self.position += length.unwrap_or(rest.len());
             if self.text.as_bytes()[self.position - 1] != b'\\' || !self.skip_newline(0) {
                 return;
@@ -205,9 +223,7 @@ impl<'s> Lexer<'s> {
     fn scan(&mut self) -> Kind {
         match self.byte(0) {
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => loop {
-                while is_word_byte(self.byte(0)) {
-                    self.position += 1;
-                }
+                self.skip_while(is_word_byte);
                 if !self.continues_with(is_word_byte) {
                     return Kind::Word;
                 }
@@ -217,6 +233,11 @@ impl<'s> Lexer<'s> {
             b'\n' | b'\r' => {
                 self.skip_newline(0);
                 Kind::Newline
+            }
+            // The commonest marks, which start no longer one.
+            byte @ (b'(' | b')' | b',' | b';' | b'.' | b'[' | b']' | b'{' | b'}') => {
+                self.position += 1;
+                Kind::punctuation(&[byte]).unwrap_or(Kind::Stray)
             }
             _ => self.scan_punctuation(),
         }

@@ -18,6 +18,8 @@ impl Name {
     pub const ONE: Name = Name(3);
 }
 
+const USUAL_NAMES: usize = 448;
+
 pub struct Names<'s> {
     spellings: PrimaryMap<Name, Cow<'s, str>>,
     by_spelling: FxHashMap<Cow<'s, str>, Name>,
@@ -26,8 +28,8 @@ pub struct Names<'s> {
 impl<'s> Names<'s> {
     pub fn new() -> Self {
         let mut names = Self {
-            spellings: PrimaryMap::with_capacity(192),
-            by_spelling: FxHashMap::with_capacity_and_hasher(192, Default::default()),
+            spellings: PrimaryMap::with_capacity(USUAL_NAMES),
+            by_spelling: FxHashMap::with_capacity_and_hasher(USUAL_NAMES, Default::default()),
         };
         for spelling in ["", "defined", "0", "1"] {
             names.intern(spelling);
@@ -36,8 +38,13 @@ impl<'s> Names<'s> {
     }
 
     pub fn intern(&mut self, spelling: impl Into<Cow<'s, str>>) -> Name {
-        let entry = self.by_spelling.entry(spelling.into());
-        *entry.or_insert_with_key(|spelling| self.spellings.push(spelling.clone()))
+        let spelling = spelling.into();
+        if let Some(&name) = self.by_spelling.get(&*spelling) {
+            return name;
+        }
+        let name = self.spellings.push(spelling.clone());
+        self.by_spelling.insert(spelling, name);
+        name
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Name, &str)> {

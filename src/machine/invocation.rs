@@ -115,6 +115,12 @@ pub enum Fault {
     },
 }
 
+impl Fault {
+    pub fn illegal(at: u32, what: &str) -> Self {
+        Fault::Illegal { at, what: what.into() }
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -27,6 +27,17 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// The GLSL type of so many lanes.
+    pub fn type_name(self, lanes: usize) -> String {
+        let (single, prefix) = match self {
+            Scalar::Float => ("float", ""),
+            Scalar::Int => ("int", "i"),
+            Scalar::Uint => ("uint", "u"),
+            Scalar::Bool => ("bool", "b"),
+        };
+        if lanes == 1 { single.to_owned() } else { format!("{prefix}vec{lanes}") }
+    }
+
     /// The float that stands for these bits on a chip that has only floats.
     pub fn to_float(self, bits: u32) -> f32 {
         match self {

@@ -244,7 +244,7 @@ impl AluOp {
     }
 
     pub fn is_vec(self) -> bool {
-        matches!(self.info().evaluation, Evaluation::Gather(_))
+        matches!(self, AluOp::Vec2 | AluOp::Vec3 | AluOp::Vec4)
     }
 
     /// The lanes that it reads of each source; `None` if it works lane by lane.

@@ -1,5 +1,6 @@
 //! Appends instructions to a body.
 
+use slotscope_view::SharedSort;
 use smallvec::SmallVec;
 
 use super::{AluOp, Forwarding, Inst, Op, Shader, Src, Tex, TexRole, Value, Var};
@@ -25,7 +26,7 @@ impl<'a> Builder<'a> {
     pub fn rebuild(shader: &'a mut Shader, origins: &'a mut Origins) -> Option<(Vec<Value>, Self)> {
         let origin = shader[*shader.body.first()?].origin;
         let old = std::mem::take(&mut shader.body);
-        let body = Vec::with_capacity(old.len());
+        let body = Vec::with_capacity(old.len() + old.len() / 4);
         Some((old, Self { shader, origins, body, origin, exact: false }))
     }
 
@@ -70,9 +71,10 @@ impl<'a> Builder<'a> {
     /// The result's type and width follow from the operation, and scalar sources are repeated to match.
     pub fn alu(&mut self, op: AluOp, srcs: &[Src]) -> Src {
         let lanes = op.input_width().or(srcs.iter().map(|src| src.width()).max()).unwrap_or(1);
-        let srcs: SmallVec<[Src; 4]> = srcs.iter().map(|src| src.broadcast(lanes)).collect();
         let scalar = op.result_scalar(|index| self.shader.scalar(srcs[index]));
-        self.emit(Op::Alu(op), &srcs, scalar, op.output_width().unwrap_or(lanes))
+        let result = self.emit(Op::Alu(op), srcs, scalar, op.output_width().unwrap_or(lanes));
+        self.shader[result.value].srcs.iter_mut().for_each(|src| *src = src.broadcast(lanes));
+        result
     }
 
     /// The same bits, meant as another type.
@@ -179,7 +181,7 @@ impl<'a> Builder<'a> {
     /// The sources may come in any order.
     pub fn tex(&mut self, tex: Tex, sources: &[(TexRole, Src)], scalar: Scalar, width: u8) -> Src {
         let mut sources = SmallVec::<[_; 6]>::from_slice(sources);
-        sources.sort_by_key(|&(role, _)| role);
+        sources.order_by_key(|&(role, _)| role);
         let tex = tex.with_roles(sources.iter().map(|&(role, _)| role));
         let srcs: SmallVec<[Src; 6]> = sources.iter().map(|&(_, src)| src).collect();
         self.emit(Op::Tex(tex), &srcs, scalar, width)

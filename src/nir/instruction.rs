@@ -29,11 +29,26 @@ impl Swizzle {
     }
 
     pub fn identity(width: u8) -> Self {
-        Swizzle { selectors: (0xe4u16 & ((1 << (2 * width)) - 1)) as u8, width }
+        Self::first(0xe4, width)
+    }
+
+    fn splat(lane: u8, width: u8) -> Self {
+        Self::first(lane * 0x55, width)
+    }
+
+    /// The first `width` of four selectors.
+    fn first(selectors: u8, width: u8) -> Self {
+        Swizzle { selectors: (u16::from(selectors) & ((1 << (2 * width)) - 1)) as u8, width }
     }
 
     pub fn width(self) -> u8 {
         self.width
+    }
+
+    /// A bit for each lane that it selects at one of these positions.
+    pub fn lanes_at(self, positions: u8) -> u8 {
+        let positions = positions & ((1 << self.width) - 1);
+        (0..4).fold(0, |lanes, position| lanes | (positions >> position & 1) << self.lane(position))
     }
 
     /// The lane that position `index` reads.
@@ -49,6 +64,11 @@ impl Swizzle {
 /// The lanes of a write mask, which has x in bit 0.
 pub fn mask_lanes(mask: u8) -> impl Iterator<Item = u8> + Clone {
     (0..4).filter(move |lane| mask >> lane & 1 != 0)
+}
+
+/// Such as `xzw`.
+pub fn letters(lanes: impl Iterator<Item = u8>) -> String {
+    lanes.map(|lane| char::from(b"xyzw"[usize::from(lane)])).collect()
 }
 
 /// Some lanes of a value. Only an ALU instruction may read anything but the whole value in order.
@@ -69,18 +89,31 @@ impl Src {
         Src { value: self.value, swizzle: Swizzle::new(lanes) }
     }
 
+    /// One number, which is quicker to hash than the fields.
+    pub fn bits(self) -> u64 {
+        u64::from(self.value.0) << 8 | u64::from(self.swizzle.selectors)
+    }
+
+    /// As [`Src::pick`], with no branch.
+    pub fn through(self, picks: Swizzle) -> Src {
+        let selector = |position| self.swizzle.lane(picks.lane(position)) << (2 * position);
+        let selectors = selector(0) | selector(1) | selector(2) | selector(3);
+        Src { value: self.value, swizzle: Swizzle::first(selectors, picks.width) }
+    }
+
     pub fn lane(self, index: u8) -> Src {
-        self.pick([index])
+        Src { value: self.value, swizzle: Swizzle::splat(self.swizzle.lane(index), 1) }
     }
 
     /// Whether every position reads the same lane.
     pub fn is_splat(self) -> bool {
-        self.swizzle.lanes().all(|lane| lane == self.swizzle.lane(0))
+        self.swizzle == Swizzle::splat(self.swizzle.lane(0), self.width())
     }
 
     /// A scalar repeated to `width` lanes; a vector as it is.
     pub fn broadcast(self, width: u8) -> Src {
-        if self.width() == 1 { self.pick((0..width).map(|_| 0)) } else { self }
+        let splat = Src { value: self.value, swizzle: Swizzle::splat(self.swizzle.lane(0), width) };
+        if self.width() == 1 { splat } else { self }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Which values, and which of their lanes, can affect what a shader does.
 
-use cranelift_entity::{EntityRef, EntitySet};
+use std::cell::LazyCell;
+
+use cranelift_entity::EntityRef;
 
 use super::{Inst, Op, Shader, Src, Structure, Value, phis_after};
 
@@ -8,30 +10,51 @@ use super::{Inst, Op, Shader, Src, Structure, Value, phis_after};
 /// source `index` an instruction needs when these lanes of its own result are needed.
 pub fn live_lanes(shader: &Shader, source_lanes: impl Fn(&Inst, usize, u8) -> u8) -> Vec<u8> {
     let body = &shader.body;
-    let structure = Structure::new(shader, body);
+    // Most bodies are straight lines.
+    let structure = LazyCell::new(|| Structure::new(shader, body));
+    let mut carries = false;
     let mut live = vec![0u8; shader.insts.len()];
-    let carried = carried_values(shader);
-    // Loops and registers carry liveness forwards, against the sweep, so it may need repeating.
-    let mut again = true;
-    while std::mem::take(&mut again) {
+    let sweep = |live: &mut [u8], carries: &mut bool| {
         for (position, &value) in body.iter().enumerate().rev() {
             let inst = &shader[value];
-            let first_phi = structure.edge_target(inst.op, position).map(|target| target + 1);
-            for (index, src) in inst.srcs.iter().enumerate() {
-                let needed = match (first_phi, inst.op) {
-                    (Some(first_phi), _) => live[body[first_phi + index].index()],
-                    (_, Op::StoreReg { .. }) if live[inst.srcs[1].value.index()] == 0 => 0,
-                    _ if inst.width == 0 => ALL,
-                    _ => live[value.index()],
-                };
-                if needed != 0 {
-                    let lanes = read_lanes(*src, source_lanes(inst, index, needed));
-                    let before = live[src.value.index()];
-                    live[src.value.index()] |= lanes;
-                    again |= lanes & !before != 0 && carried.contains(src.value);
+            let read = |live: &mut [u8], index: usize, src: Src, needed: u8| {
+                live[src.value.index()] |= src.swizzle.lanes_at(source_lanes(inst, index, needed));
+            };
+            let needed = match inst.op {
+                _ if inst.width > 0 => live[value.index()],
+                Op::StoreReg { .. } => {
+                    *carries = true;
+                    if live[inst.srcs[1].value.index()] == 0 { 0 } else { ALL }
                 }
+                op if op.is_edge() => {
+                    *carries |= matches!(op, Op::Loop);
+                    let target = structure.edge_target(op, position).unwrap_or(position);
+                    for (index, (&src, phi)) in
+                        inst.srcs.iter().zip(&body[target + 1..]).enumerate()
+                    {
+                        if live[phi.index()] != 0 {
+                            read(live, index, src, live[phi.index()]);
+                        }
+                    }
+                    0
+                }
+                _ => ALL,
+            };
+            if needed != 0 {
+                inst.srcs
+                    .iter()
+                    .enumerate()
+                    .for_each(|(index, &src)| read(live, index, src, needed));
             }
         }
+    };
+    sweep(&mut live, &mut carries);
+    // Loops and registers carry liveness forwards, against the sweep, so it may need repeating.
+    let carried = if carries { carried_values(shader) } else { Vec::new() };
+    let mut known = vec![0; carried.len()];
+    while carried.iter().zip(&known).any(|(value, &lanes)| live[value.index()] != lanes) {
+        known = carried.iter().map(|value| live[value.index()]).collect();
+        sweep(&mut live, &mut carries);
     }
     live
 }
@@ -48,20 +71,14 @@ pub fn needed_source_lanes(inst: &Inst, index: usize, needed: u8) -> u8 {
     }
 }
 
-/// The lanes of the value behind some positions of a source.
-fn read_lanes(src: Src, positions: u8) -> u8 {
-    let read = (0..src.width()).filter(|position| positions >> position & 1 != 0);
-    read.fold(0, |lanes, position| lanes | 1 << src.swizzle.lane(position))
-}
-
 /// The values that get their contents from later instructions: registers, and phis at loop heads.
-fn carried_values(shader: &Shader) -> EntitySet<Value> {
-    let mut carried = EntitySet::new();
+fn carried_values(shader: &Shader) -> Vec<Value> {
+    let mut carried = Vec::new();
     for (position, (value, inst)) in shader.iter().enumerate() {
         match inst.op {
             Op::Loop => carried
                 .extend(shader.body[phis_after(shader, &shader.body, position)].iter().copied()),
-            Op::DeclReg { .. } => carried.extend([value]),
+            Op::DeclReg { .. } => carried.push(value),
             _ => {}
         }
     }

@@ -45,7 +45,9 @@ mod validate;
 
 pub use alu::{AluOp, AluOpSet};
 pub use builder::Builder;
-pub use instruction::{Inst, Io, Op, Src, Swizzle, Tex, TexOp, TexRole, Value, mask_lanes};
+pub use instruction::{
+    Inst, Io, Op, Src, Swizzle, Tex, TexOp, TexRole, Value, letters, mask_lanes,
+};
 pub use options::{Options, VaryingPacking};
 pub use rewrite::{Forwarding, Rewrite, rewrite, try_rewrite, use_counts};
 pub use rules::RuleSet;

@@ -1,5 +1,6 @@
 //! The sweep that most passes are made of.
 
+use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::structure::{Structure, phis_after};
@@ -22,18 +23,18 @@ pub enum Rewrite {
 
 /// Values that stand for others. Since uses follow definitions, one sweep applies them all.
 #[derive(Default)]
-pub struct Forwarding(Vec<Option<Value>>);
+pub struct Forwarding(Vec<PackedOption<Value>>);
 
 impl Forwarding {
     pub fn set(&mut self, from: Value, to: Value) {
         if self.0.len() <= from.index() {
-            self.0.resize(from.index() + 1, None);
+            self.0.resize(2 * from.index() + 1, None.into());
         }
-        self.0[from.index()] = Some(to);
+        self.0[from.index()] = to.into();
     }
 
     pub fn resolve(&self, value: Value) -> Value {
-        self.0.get(value.index()).copied().flatten().unwrap_or(value)
+        self.0.get(value.index()).and_then(|it| it.expand()).unwrap_or(value)
     }
 
     pub fn apply(&self, srcs: &mut [Src]) {
@@ -70,7 +71,7 @@ pub fn try_rewrite(
         (builder.origin, builder.exact) = (inst.origin, inst.exact);
         let emitted = builder.body.len();
         let outcome = visit(&mut builder, value)?;
-        changed |= outcome != Rewrite::Keep;
+        changed |= !matches!(outcome, Rewrite::Keep);
         match outcome {
             Rewrite::Keep | Rewrite::Changed => builder.body.push(value),
             Rewrite::Remove => {}
@@ -95,20 +96,21 @@ pub fn try_rewrite(
 /// Refuses a shader that a pass has made too large.
 #[inline]
 pub fn check_size(builder: &Builder) -> Result<(), Failure> {
-    if builder.body.len() <= limits::INSTRUCTIONS {
-        return Ok(());
-    }
+    if builder.body.len() <= limits::INSTRUCTIONS { Ok(()) } else { Err(too_large(builder)) }
+}
+
+#[cold]
+fn too_large(builder: &Builder) -> Failure {
     let message =
         format!("the shader grows past the limit of {} instructions", limits::INSTRUCTIONS);
     let diagnostic = Diagnostic::error(builder.origins.span(builder.origin), message);
-    Err(diagnostic
-        .with_help("call large functions from fewer places, or use smaller arrays")
-        .into())
+    diagnostic.with_help("call large functions from fewer places, or use smaller arrays").into()
 }
 
 /// How many sources in the entry point name each value.
 pub fn use_counts(shader: &Shader) -> SecondaryMap<Value, u32> {
-    let mut counts = SecondaryMap::with_capacity(shader.insts.len());
+    let mut counts = SecondaryMap::new();
+    counts.resize(shader.insts.len());
     for src in shader.iter().flat_map(|(_, inst)| &inst.srcs) {
         counts[src.value] += 1;
     }

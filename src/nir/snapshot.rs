@@ -8,6 +8,7 @@ use slotscope_view::Listing;
 use super::interpret::Interpreter;
 use super::{Inst, Op, Shader, Value, print, validate};
 use crate::machine::{Executor, NumberModel};
+use crate::source::not_in_starter;
 use crate::trace::{Ir, Level, Snapshot};
 
 impl Snapshot for Shader {
@@ -25,6 +26,7 @@ impl Snapshot for Shader {
     }
 
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
+        not_in_starter();
         Box::new(Interpreter::new(self, model))
     }
 }
@@ -91,6 +93,7 @@ impl Snapshot for Packed {
     }
 
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
+        not_in_starter();
         self.shader().executor(model)
     }
 }

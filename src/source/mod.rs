@@ -4,9 +4,11 @@ mod diagnostic;
 mod files;
 pub mod limits;
 mod stage;
+mod starter;
 mod text;
 
 pub use diagnostic::{Diagnostic, Failure, Severity};
 pub use files::{FileId, Sources, Span};
 pub use stage::Stage;
+pub use starter::{IS_STARTER, not_in_starter};
 pub use text::{decode_text, plain_characters};

@@ -1,8 +1,8 @@
 //! Finds a listing's basic blocks from the labels and jumps that its printer reports.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use slotscope_view::Block;
+use slotscope_view::{Block, SharedSort};
 
 /// How control leaves a line. The numbers are the printer's labels.
 #[derive(Clone, Copy)]
@@ -42,8 +42,10 @@ impl Marks {
             self.labels.get(self.labels.partition_point(|it| it.0 <= line)).map(|it| it.0)
         };
         let leaders = self.exits.iter().flat_map(|exit| [target(exit), next_label(exit.0)]);
-        let leaders: BTreeSet<_> = leaders.flatten().chain([first]).collect();
-        let starts: Vec<_> = leaders.into_iter().filter(|&line| line < end).collect();
+        let mut starts: Vec<_> =
+            leaders.flatten().chain([first]).filter(|&line| line < end).collect();
+        starts.order();
+        starts.dedup();
         let block = |(index, &start): (usize, &u32)| {
             let end = starts.get(index + 1).copied().unwrap_or(end);
             let within = |line| self.exits.partition_point(|exit| exit.0 < line);

@@ -52,6 +52,10 @@ pub struct Origins {
 }
 
 impl Origins {
+    pub fn reserve(&mut self, entries: usize) {
+        self.entries.reserve(entries);
+    }
+
     pub fn synthetic(&mut self) -> Origin {
         self.entries.push(Entry::Synthetic)
     }

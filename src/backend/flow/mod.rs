@@ -7,7 +7,7 @@ mod chart;
 mod liveness;
 
 use cranelift_entity::entity_impl;
-use slotscope_view::TransferKind;
+use slotscope_view::{SharedSort, TransferKind};
 use smallvec::SmallVec;
 
 use crate::machine::Location;
@@ -97,7 +97,7 @@ impl Effect {
 pub fn loops(targets: impl Iterator<Item = Option<usize>>) -> Vec<(usize, usize)> {
     let jumps = targets.enumerate().filter_map(|(step, target)| Some((target?, step)));
     let mut loops: Vec<_> = jumps.filter(|(first, last)| first <= last).collect();
-    loops.sort_by_key(|&(first, last)| (first, std::cmp::Reverse(last)));
+    loops.order_by_key(|&(first, last)| (first, std::cmp::Reverse(last)));
     loops.dedup_by_key(|it| it.0);
     loops
 }

@@ -11,6 +11,7 @@ use super::views;
 use crate::backend::Code;
 use crate::backend::budget::Budget;
 use crate::machine::{Executor, Interface, Layout, NumberModel, UniformWord};
+use crate::source::not_in_starter;
 use crate::trace::{Ir, Level, Origin, Snapshot};
 
 /// The grid has a column for each unit, then for each port, then for each lane that can be stored.
@@ -146,6 +147,7 @@ impl Snapshot for Assembly {
     }
 
     fn executor(&self, _: NumberModel) -> Box<dyn Executor + '_> {
+        not_in_starter();
         Box::new(Simulator {
             program: &self.words,
             layout: &self.layout,
@@ -188,6 +190,7 @@ impl Code for GpCode {
     }
 
     fn budget(&self) -> Option<Budget> {
+        not_in_starter();
         Some(super::budget::budget(&self.assembly))
     }
 
@@ -217,6 +220,7 @@ impl Code for GpCode {
     }
 
     fn executor(&self) -> Box<dyn Executor + '_> {
+        not_in_starter();
         self.assembly.executor(NumberModel::F32)
     }
 

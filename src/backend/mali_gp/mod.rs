@@ -22,7 +22,7 @@ use self::assembly::{Assembly, GpCode};
 use self::isa::{MEMORY_SLOTS, REGISTERS, WORD_LIMIT, rules};
 use super::{Backend, Code, Foreign, OriginOf, Violation};
 use crate::nir::{self, AluOp, AluOpSet};
-use crate::source::{Diagnostic, Failure, Span, Stage};
+use crate::source::{Diagnostic, Failure, Span, Stage, not_in_starter};
 use crate::trace::{Context, PassInfo, Runner, Settings, pass_infos};
 
 pub struct MaliGp;
@@ -59,10 +59,12 @@ impl Backend for MaliGp {
     }
 
     fn disassemble(&self, dwords: &[u32]) -> Result<Listing, String> {
+        not_in_starter();
         Ok(isa::disassemble(&isa::decode(dwords)?, &[]))
     }
 
     fn load(&self, words: Foreign, origin: OriginOf) -> Result<Box<dyn Code>, String> {
+        not_in_starter();
         let program = isa::decode(&words.dwords)?;
         Ok(Box::new(foreign::ForeignCode::new(words, program, origin)))
     }

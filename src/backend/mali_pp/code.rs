@@ -12,6 +12,7 @@ use super::sim::Simulator;
 use crate::backend::Code;
 use crate::backend::budget::Budget;
 use crate::machine::{Executor, Layout};
+use crate::source::not_in_starter;
 
 pub struct PixelCode {
     pub dwords: Vec<u32>,
@@ -99,6 +100,7 @@ impl Code for PixelCode {
     }
 
     fn budget(&self) -> Option<Budget> {
+        not_in_starter();
         Some(super::budget::budget(&self.decoded(), &self.layout))
     }
 
@@ -125,6 +127,7 @@ impl Code for PixelCode {
     }
 
     fn executor(&self) -> Box<dyn Executor + '_> {
+        not_in_starter();
         Box::new(Simulator::new(&self.dwords, &self.layout, &self.program.interface))
     }
 

@@ -249,11 +249,13 @@ impl Encoder<'_> {
             ("discards", discards.into()),
             ("first_instruction_count", instructions.first().map_or(0, Instruction::count).into()),
         ];
-        Layout {
+        let mut layout = Layout {
             uniforms: self.rows.iter().flatten().map(uniform).collect(),
             inputs: program.inputs.clone(),
             outputs: outputs.collect(),
-            state: BTreeMap::from(state.map(|(name, value)| (name.to_owned(), value))),
-        }
+            state: BTreeMap::new(),
+        };
+        layout.state.extend(state.map(|(name, value)| (name.to_owned(), value)));
+        layout
     }
 }

@@ -28,7 +28,7 @@ use self::regalloc::{ALLOCATE_HOMES, ASSIGN_REGISTERS, allocate_homes};
 use self::schedule::SCHEDULE;
 use super::{Backend, Code, Foreign, OriginOf, Violation};
 use crate::nir::{self, AluOp, AluOpSet, Shader, VaryingPacking};
-use crate::source::{Failure, Stage};
+use crate::source::{Failure, Stage, not_in_starter};
 use crate::trace::{Context, PassInfo, Runner, Step, pass_infos};
 
 pub struct PixelProcessor;
@@ -104,10 +104,12 @@ impl Backend for PixelProcessor {
     }
 
     fn disassemble(&self, dwords: &[u32]) -> Result<Listing, String> {
+        not_in_starter();
         Ok(isa::disassemble(&decode(dwords)?, |_, _| None))
     }
 
     fn load(&self, words: Foreign, origin: OriginOf) -> Result<Box<dyn Code>, String> {
+        not_in_starter();
         let program = decode(&words.dwords)?;
         Ok(Box::new(foreign::ForeignCode::new(words, program, origin)))
     }

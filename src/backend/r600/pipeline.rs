@@ -128,8 +128,9 @@ fn schedule_within(
             insts = schedule(program, context, (round > 0).then(|| 2 * limit / round))?;
             Ok(true)
         })?;
-        let allocation = Allocation::new(program, &runner.context.settings);
-        if allocation.count <= limit || round > SPILL_ROUNDS {
+        let most = if round > SPILL_ROUNDS { u32::MAX } else { limit };
+        let allocation = Allocation::new(program, &runner.context.settings, most);
+        if allocation.count <= most {
             return Ok(allocation);
         }
         (program.insts, program.values, program.phase) = (insts, values, Phase::Selected);

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use slotscope_view::counted;
 use slotscope_view::learn::{Bound, BoundKind};
 
 use super::Timing;
@@ -14,11 +15,6 @@ pub fn bounds(problem: &Problem, timing: &Timing) -> Vec<Bound> {
     let mut bounds: Vec<_> = [path_bound(timing)].into_iter().chain(units).chain(ports).collect();
     bounds.sort_by_key(|bound| Reverse(bound.words));
     bounds
-}
-
-/// Such as `1 word` or `3 words`.
-pub fn counted(count: u32, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn path_bound(timing: &Timing) -> Bound {

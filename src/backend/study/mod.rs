@@ -16,11 +16,11 @@ use rustc_hash::FxHashMap;
 use slotscope_view::learn::{Hand, Place};
 use slotscope_view::{Decision, OriginId, Rule};
 
-pub use bounds::{bounds, counted};
+pub use bounds::bounds;
 pub use hand::DEPENDENCE;
 pub use timing::Timing;
 
-use crate::source::Stage;
+use crate::source::{IS_STARTER, Stage};
 use crate::trace::Context;
 use crate::trace::study::{Breach, Edge, Finding, Node, Outcome, Problem, Task};
 
@@ -72,7 +72,7 @@ pub struct Followed {
 pub type Follower<'a> = dyn FnMut(Plan) -> Result<Followed, Breach> + 'a;
 
 pub fn is_studied(context: &Context, stage: Stage) -> bool {
-    context.settings.study.as_ref().is_some_and(|study| study.stage == stage)
+    !IS_STARTER && context.settings.study.as_ref().is_some_and(|study| study.stage == stage)
 }
 
 /// Does what the settings ask with a block that has just been scheduled, observed, in `words` words.

@@ -20,7 +20,7 @@ use slotscope_view::{Build, Decision, Grid, Listing, OriginId, PassChoice, Progr
 
 use super::{Compilation, CompiledStage, Request, compile};
 use crate::backend::Code;
-use crate::source::{Diagnostic, FileId, Severity, Span, Stage};
+use crate::source::{Diagnostic, FileId, IS_STARTER, Severity, Span, Stage};
 use crate::trace::{self, Level, PassRecord};
 pub use compact::compact;
 use offsets::Offsets;
@@ -54,6 +54,14 @@ impl Explorer {
     fn try_answer(&mut self, question: Question) -> Option<Answer> {
         let stage_named = |name: String| Stage::from_short_name(&name);
         Some(match question {
+            Question::Catalog
+            | Question::Recognise { .. }
+            | Question::Graph { .. }
+            | Question::History { .. }
+                if IS_STARTER =>
+            {
+                return None;
+            }
             Question::Catalog => Answer::Catalog(program::catalog()),
             Question::Recognise { files, stage } => {
                 Answer::Sources(sources_of(&files, stage_named(stage)))
@@ -116,7 +124,7 @@ impl Explorer {
         Outcome {
             problems,
             build: build(&compiled.compilation),
-            log: log::log_info(compiled, &request),
+            log: if IS_STARTER { None } else { log::log_info(compiled, &request) },
             taken_for,
         }
     }
@@ -173,7 +181,8 @@ impl Compiled {
             let survives = compilation.origins.relatives(&placed);
             (compiled.stage, StageViews { glsl_ir, grid, statements, survives })
         };
-        let stages = compilation.stages.iter().zip(listings).map(views).collect();
+        let mut stages = BTreeMap::new();
+        stages.extend(compilation.stages.iter().zip(listings).map(views));
         let (offsets, spans) = (Offsets::new(&request.files), compilation.origins.spans());
         Self { compilation, offsets, spans, stages }
     }

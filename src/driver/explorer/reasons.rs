@@ -1,7 +1,7 @@
 //! Puts into words what the scheduler and allocator recorded about an operation.
 
 use slotscope_view::message::{Operation, Placement, Reason, ReasonKind, Relatives};
-use slotscope_view::{Cell, Decision, DependenceKind, Grid, GridRow, OriginId, Rule};
+use slotscope_view::{Cell, Decision, DependenceKind, Grid, GridRow, OriginId, Rule, SharedSort};
 
 /// More would not be read, and each costs a sweep of the decisions.
 const MAX_PLACEMENTS: usize = 12;
@@ -178,7 +178,7 @@ impl Explainer<'_> {
     /// Such as `words 2, 4–6 (vmul, vadd)`.
     fn places(&self, scheduled: &Scheduled, places: &[Refused]) -> Option<String> {
         let sorted = |mut numbers: Vec<u32>| {
-            numbers.sort_unstable();
+            numbers.order();
             numbers.dedup();
             numbers
         };
@@ -212,7 +212,7 @@ impl Explainer<'_> {
                 _ => None,
             })
             .collect();
-        ready.sort_by_key(|&(node, _)| node);
+        ready.order_by_key(|&(node, _)| node);
         ready.dedup_by_key(|&mut (node, _)| node);
         let &(_, priority) = ready.iter().find(|&&(node, _)| node == scheduled.node)?;
         let higher = ready.iter().filter(|&&(_, other)| other > priority).count();

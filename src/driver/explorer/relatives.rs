@@ -1,7 +1,7 @@
 //! What a pointer points at, and everything in the other panes that is related to it.
 
 use slotscope_view::message::{Pointer, Relatives};
-use slotscope_view::{OriginId, Selection};
+use slotscope_view::{OriginId, Selection, SharedSort};
 
 use super::{Compiled, StageViews, reasons};
 use crate::source::{Span, Stage};
@@ -27,9 +27,9 @@ pub fn relatives(compiled: &Compiled, stage: Stage, pointer: &Pointer) -> Option
         compilation.origins.sources().filter(|(origin, _)| is_related[origin.id() as usize]);
     let mut spans: Vec<_> = sources.map(|(_, span)| span).collect();
     // An outer span hides those within it. The subject's own text comes first.
-    spans.sort_by_key(|span| (span.file, span.start, std::cmp::Reverse(span.end)));
+    spans.order_by_key(|span| (span.file, span.start, std::cmp::Reverse(span.end)));
     spans.dedup_by(|inner, outer| contains(*outer, *inner));
-    spans.sort_by_key(|&span| !subject.span.is_some_and(|own| contains(span, own)));
+    spans.order_by_key(|&span| !subject.span.is_some_and(|own| contains(span, own)));
 
     let span = subject.span.and_then(|span| offsets.to_editor(span));
     Some(Relatives {

@@ -2,7 +2,7 @@
 //! belongs to another stage, stays where it was pasted and is compiled alone.
 
 use slotscope_view::message::{File, TakenFor};
-use slotscope_view::{Program, Source};
+use slotscope_view::{Program, SharedSort, Source};
 
 use crate::driver::log::Log;
 use crate::driver::{InputFile, InputKind, Reading, input, readers};
@@ -87,7 +87,7 @@ pub fn sources_of(files: &[File], otherwise: Option<Stage>) -> Result<Vec<Source
         }
         found.push((tab, text));
     }
-    found.sort_by_key(|&(tab, _)| tab);
+    found.order_by_key(|&(tab, _)| tab);
     if let Some([(tab, _), _]) = found.array_windows().find(|[a, b]| a.0 == b.0) {
         let stage = tab.name();
         return Err(format!(

@@ -10,7 +10,7 @@ use super::{CompiledStage, InputKind, Target};
 use crate::backend::{Code, metal, r600};
 use crate::nir::read::Dump;
 use crate::nir::{self, Shader, passes};
-use crate::source::{Diagnostic, Failure, FileId, Sources, Span, Stage, limits};
+use crate::source::{Diagnostic, Failure, FileId, IS_STARTER, Sources, Span, Stage, limits};
 use crate::trace::{Pass, PassInfo, Runner};
 
 /// How far a reader has taken one stage.
@@ -67,8 +67,7 @@ pub fn recognise(text: &str, kind: Option<InputKind>) -> Option<(&'static Reader
 }
 
 pub fn recognise_for(text: &str, wanted: Wanted) -> Option<(&'static Reader, Vec<Stage>)> {
-    // The module that fills the page's first view reads only GLSL.
-    if cfg!(starter) {
+    if IS_STARTER {
         return None;
     }
     let readers = READERS.iter().filter(|_| text.len() <= limits::SOURCE_BYTES);

@@ -140,15 +140,8 @@ fn shortest(value: f32) -> f64 {
 }
 
 fn type_name(uniform: &Uniform) -> String {
-    let (single, prefix) = match uniform.scalar {
-        Scalar::Float => ("float", ""),
-        Scalar::Int => ("int", "i"),
-        Scalar::Uint => ("uint", "u"),
-        Scalar::Bool => ("bool", "b"),
-    };
     let element = match (uniform.columns, uniform.rows) {
-        (1, 1) => single.to_owned(),
-        (1, rows) => format!("{prefix}vec{rows}"),
+        (1, rows) => uniform.scalar.type_name(rows.into()),
         (columns, rows) if columns == rows => format!("mat{rows}"),
         (columns, rows) => format!("mat{columns}x{rows}"),
     };

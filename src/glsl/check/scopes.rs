@@ -59,7 +59,8 @@ impl Scopes {
                     .extend([(Type::INT, Precision::High), (Type::FLOAT, Precision::High)]),
             }
         }
-        let entries = SecondaryMap::with_capacity(names.iter().len());
+        let mut entries = SecondaryMap::new();
+        entries.resize(names.iter().len());
         Self { entries, hidden: Vec::new(), precisions, starts: Vec::new() }
     }
 

@@ -11,7 +11,7 @@ mod varyings;
 
 use std::sync::Arc;
 
-use slotscope_view::Listing;
+use slotscope_view::{Listing, SharedSort};
 
 use super::assignments::{Naming, namings};
 use super::ir::{FunctionId, Module, Storage};
@@ -81,7 +81,7 @@ pub fn link(units: Vec<Module>, diagnostics: &mut Vec<Diagnostic>) -> Option<Pro
 
 fn link_units(mut units: Vec<Module>, report: &mut Report) -> Checked<Program> {
     check_versions(&units, report)?;
-    units.sort_by_key(|unit| unit.language.stage);
+    units.order_by_key(|unit| unit.language.stage);
     let mut modules: Vec<Module> = Vec::new();
     for unit in units {
         match modules.last_mut().filter(|module| module.language.stage == unit.language.stage) {

@@ -26,7 +26,7 @@ pub fn preprocess<'s>(
         names,
         report,
         language: Language::new(version, unit.stage),
-        macros: SecondaryMap::new(),
+        macros: SecondaryMap::with_capacity(256),
         bodies: Vec::new(),
         pending: Vec::new(),
         conditionals: Vec::new(),
@@ -144,7 +144,8 @@ impl<'s> Preprocessor<'_, 's, '_> {
 
     fn rest_of_line(&mut self) -> Vec<Token> {
         let tokens = std::iter::repeat_with(|| self.lexer.next(self.names));
-        let mut line: Vec<Token> = tokens.take_while(|token| !token.ends_line()).collect();
+        let mut line = Vec::with_capacity(16);
+        line.extend(tokens.take_while(|token| !token.ends_line()));
         if let Some(comment) = line.pop_if(|token| token.kind == Kind::UnclosedComment) {
             self.unusable(comment);
         }

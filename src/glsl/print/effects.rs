@@ -1,14 +1,13 @@
 //! Writes the side effects inside an expression as statements.
 
-use slotscope_view::TokenKind;
+use slotscope_view::{SharedSort, TokenKind};
 
 use super::Printer;
-use super::expressions::letters;
 use crate::glsl::ast::BinaryOp;
 use crate::glsl::builtins::Operation;
 use crate::glsl::ir::{Expr, ExprId, ExprKind};
 use crate::glsl::types::Type;
-use crate::nir::{Op, Swizzle};
+use crate::nir::{Op, Swizzle, letters};
 use crate::source::Span;
 
 fn whole_mask(ty: &Type) -> String {
@@ -118,7 +117,7 @@ impl Printer<'_> {
             base = inner;
         }
         let mut order: Vec<u8> = (0..lanes.map_or(0, Swizzle::width)).collect();
-        order.sort_by_key(|&position| lanes.map(|lanes| lanes.lane(position)));
+        order.order_by_key(|&position| lanes.map(|lanes| lanes.lane(position)));
         let mask = lanes.map_or_else(
             || whole_mask(ty),
             |lanes| letters(order.iter().map(|&it| lanes.lane(it))),

@@ -8,11 +8,7 @@ use crate::glsl::builtins::{Operation, TextureCall};
 use crate::glsl::ir::{Expr, ExprId, ExprKind, VariableId};
 use crate::glsl::types::Type;
 use crate::machine::Scalar;
-use crate::nir::{Swizzle, TexOp, TexRole};
-
-pub fn letters(lanes: impl Iterator<Item = u8>) -> String {
-    lanes.map(|lane| ['x', 'y', 'z', 'w'][usize::from(lane)]).collect()
-}
+use crate::nir::{Swizzle, TexOp, TexRole, letters};
 
 fn mesa_name(function: &str) -> &str {
     match function {

@@ -31,7 +31,8 @@ type Translated<T> = Result<T, TooLarge>;
 pub fn translate(stage: &LinkedStage, origins: &mut Origins) -> Result<Shader, Diagnostic> {
     let module = &stage.module;
     let mut shader = Shader::new(stage.interface.clone());
-    shader.insts.reserve(2 * module.expressions.len());
+    shader.insts.reserve(4 * module.expressions.len());
+    origins.reserve(8 * module.expressions.len());
     let origin = origins.source(module.functions[stage.main].span);
     let mut translator = Translator {
         b: Builder::new(&mut shader, origins, origin),

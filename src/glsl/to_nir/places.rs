@@ -204,7 +204,7 @@ impl Translator<'_> {
                 Place::Lanes(deref, Swizzle::new(swizzle.lanes().map(|lane| outer.lane(lane))))
             }
             Place::ChosenLane(..) if swizzle.width() == 1 => place,
-            other => Place::Value(smallvec![self.load(&other, ty)[0].pick(swizzle.lanes())]),
+            other => Place::Value(smallvec![self.load(&other, ty)[0].through(swizzle)]),
         }
     }
 
@@ -292,9 +292,9 @@ impl Translator<'_> {
             Place::Deref(deref) => {
                 for_each_leaf(b, deref, &mut |b, leaf| vectors.push(b.load(leaf)))
             }
-            Place::Lanes(deref, lanes) => vectors.push(b.load(deref).pick(lanes.lanes())),
+            Place::Lanes(deref, lanes) => vectors.push(b.load(deref).through(lanes)),
             Place::ChosenLane(deref, lanes, index) => {
-                let vector = b.load(deref).pick(lanes.lanes());
+                let vector = b.load(deref).through(lanes);
                 vectors.push(b.extract(vector, index));
             }
             Place::Buffer(place) => place.load(b, ty, &mut vectors),
@@ -335,7 +335,7 @@ impl Translator<'_> {
                 }
             }
             Place::ChosenLane(deref, lanes, index) => {
-                let before = self.b.load(deref).pick(lanes.lanes());
+                let before = self.b.load(deref).through(lanes);
                 let after = self.b.insert(before, index, vectors[0]);
                 self.store_lanes(deref, lanes, after);
             }

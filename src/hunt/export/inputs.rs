@@ -16,12 +16,8 @@ pub fn numbers(values: impl IntoIterator<Item = f64>, separator: &str) -> String
 }
 
 fn type_name(scalar: Scalar, rows: usize) -> String {
-    let (single, prefix) = match scalar {
-        Scalar::Float => ("float", ""),
-        Scalar::Uint => ("uint", "u"),
-        Scalar::Int | Scalar::Bool => ("int", "i"),
-    };
-    if rows == 1 { single.to_owned() } else { format!("{prefix}vec{rows}") }
+    // A script sets booleans as integers.
+    if scalar == Scalar::Bool { Scalar::Int } else { scalar }.type_name(rows)
 }
 
 /// The case's inputs, changed to what a drawing can give: textures of one colour, and the system

@@ -50,7 +50,7 @@ fn is_undefined_lane(shader: &Shader, src: Src, lane: u8) -> bool {
 fn fold_alu(builder: &mut Builder, value: Value, op: AluOp) -> Option<Rewrite> {
     let shader = &*builder.shader;
     let inst = &shader[value];
-    let undefined = |src: &Src| shader[src.value].op == Op::Undef;
+    let undefined = |src: &Src| matches!(shader[src.value].op, Op::Undef);
     let copies = op == AluOp::Mov || op.is_vec();
     if let Some(index) = inst.srcs.iter().position(undefined) {
         let (scalar, width) = (inst.scalar, inst.width);

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::nir::{AluOp, Op, Shader, Src, Swizzle};
+use crate::nir::{AluOp, Shader, Src, Swizzle};
 use crate::trace::{Context, Pass, PassResult};
 
 pub const COPY_PROP: Pass<Shader> = Pass::optional(
@@ -24,7 +24,7 @@ fn run(shader: &mut Shader, _: &mut Context) -> PassResult {
             }
         }
         if op.is_some_and(AluOp::is_vec)
-            && let Some(src) = from_one_value(&shader[value].srcs)
+            && let Some(src) = from_one_value(shader[value].srcs.iter().copied())
         {
             shader[value].become_alu(AluOp::Mov, &[src]);
             changed = true;
@@ -34,38 +34,40 @@ fn run(shader: &mut Shader, _: &mut Context) -> PassResult {
     Ok(changed)
 }
 
-fn from_one_value(scalars: &[Src]) -> Option<Src> {
-    let value = scalars[0].value;
-    let swizzle = Swizzle::new(scalars.iter().map(|scalar| scalar.swizzle.lane(0)));
-    scalars.iter().all(|scalar| scalar.value == value).then_some(Src { value, swizzle })
+fn from_one_value(scalars: impl Iterator<Item = Src> + Clone) -> Option<Src> {
+    let value = scalars.clone().next()?.value;
+    scalars
+        .clone()
+        .all(|scalar| scalar.value == value)
+        .then(|| Src { value, swizzle: Swizzle::new(scalars.map(|scalar| scalar.swizzle.lane(0))) })
 }
 
 /// Where a copy's lanes come from, if that is one value.
 fn original(shader: &Shader, src: Src) -> Option<Src> {
     let inst = &shader[src.value];
     match inst.alu_op()? {
-        AluOp::Mov => Some(inst.srcs[0].pick(src.swizzle.lanes())),
-        op if op.is_vec() => from_one_value(&scalars_of(&inst.srcs, src)),
+        AluOp::Mov => Some(inst.srcs[0].through(src.swizzle)),
+        op if op.is_vec() => from_one_value(scalars_of(&inst.srcs, src)),
         _ => None,
     }
 }
 
-fn scalars_of(vector: &[Src], src: Src) -> SmallVec<[Src; 4]> {
-    src.swizzle.lanes().map(|lane| vector[usize::from(lane)]).collect()
+fn scalars_of(vector: &[Src], src: Src) -> impl Iterator<Item = Src> + Clone {
+    src.swizzle.lanes().map(|lane| vector[usize::from(lane)])
 }
 
 /// A move of a vector's lanes becomes a vector of its own, so that the lanes left out can die.
 fn gather_in_place(shader: &mut Shader, position: usize) -> bool {
     let value = shader.body[position];
     let inst = &shader[value];
-    if inst.op != Op::Alu(AluOp::Mov) {
+    if inst.alu_op() != Some(AluOp::Mov) {
         return false;
     }
     let (src, producer) = (inst.srcs[0], &shader[inst.srcs[0].value]);
     if shader.is_whole(src) || !producer.alu_op().is_some_and(AluOp::is_vec) {
         return false;
     }
-    let scalars = scalars_of(&producer.srcs, src);
+    let scalars: SmallVec<[Src; 4]> = scalars_of(&producer.srcs, src).collect();
     shader[value].become_alu(AluOp::vec(src.width()), &scalars);
     true
 }

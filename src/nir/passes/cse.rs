@@ -17,7 +17,7 @@ fn hash(inst: &Inst) -> usize {
         Op::Alu(op) => op.hash(&mut hasher),
         op => op.hash(&mut hasher),
     }
-    let sources = inst.srcs.iter().map(|src| FxBuildHasher.hash_one(src));
+    let sources = inst.srcs.iter().map(|src| FxBuildHasher.hash_one(src.bits()));
     hasher.write_u64(sources.fold(0, u64::wrapping_add));
     hasher.finish() as usize
 }
@@ -27,7 +27,10 @@ fn are_alike(a: &Inst, b: &Inst, commutes: fn(AluOp) -> bool) -> bool {
         a.alu_op().is_some_and(commutes)
             && (a.srcs[0], a.srcs[1], &a.srcs[2..]) == (b.srcs[1], b.srcs[0], &b.srcs[2..])
     };
-    (a.op, a.width, a.scalar) == (b.op, b.width, b.scalar) && (a.srcs == b.srcs || are_swapped())
+    let is_same_operation = a.alu_op() == b.alu_op() && (a.alu_op().is_some() || a.op == b.op);
+    is_same_operation
+        && (a.width, a.scalar) == (b.width, b.scalar)
+        && (a.srcs == b.srcs || are_swapped())
 }
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {

@@ -13,7 +13,7 @@ pub const DEAD_CODE: Pass<Shader> =
 pub(super) fn run(shader: &mut Shader, _: &mut Context) -> PassResult {
     let live = live_lanes(shader, |_, _, _| ALL);
     let is_live = |value: Value| live[value.index()] != 0;
-    if shader.iter().any(|(value, inst)| inst.op == Op::Phi && !is_live(value)) {
+    if shader.iter().any(|(value, inst)| matches!(inst.op, Op::Phi) && !is_live(value)) {
         drop_phi_sources(shader, is_live);
     }
     let (insts, before) = (&shader.insts, shader.body.len());

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
+use slotscope_view::SharedSort;
 
 use super::lower_io::for_each_vector;
 use crate::machine::Scalar;
@@ -81,7 +82,7 @@ fn spans(shader: &Shader) -> SecondaryMap<Var, Vec<Span>> {
         }
     }
     for spans in spans.values_mut() {
-        spans.sort_by_key(|span| span.slots.start);
+        spans.order_by_key(|span| span.slots.start);
         spans.dedup_by(|later, earlier| {
             let overlaps = later.slots.start < earlier.slots.end;
             if overlaps {

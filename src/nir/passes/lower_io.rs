@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cranelift_entity::{EntitySet, PrimaryMap};
+use slotscope_view::SharedSort;
 use smallvec::SmallVec;
 
 use crate::machine::{Location, Port, Scalar};
@@ -135,7 +136,7 @@ fn retire_variables(shader: &mut Shader, named: &EntitySet<Var>) {
         }
     }
     for ports in [&mut shader.interface.inputs, &mut shader.interface.outputs] {
-        ports.sort_by_key(|port| (port.location, port.component));
+        ports.order_by_key(|port| (port.location, port.component));
     }
 }
 

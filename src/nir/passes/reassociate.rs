@@ -4,6 +4,7 @@
 //! fp16 a new intermediate could overflow, so there a chain changes only if at most two terms are left.
 
 use cranelift_entity::SecondaryMap;
+use slotscope_view::SharedSort;
 use smallvec::SmallVec;
 
 use crate::nir::{AluOp, Builder, Rewrite, RuleSet, Shader, Src, Value, rewrite, use_counts};
@@ -63,7 +64,7 @@ fn regroup(
     let (mut scalars, mut vectors): (Terms, Terms) =
         terms.into_iter().partition(|it| it.is_splat());
     for group in [&mut scalars, &mut vectors] {
-        group.sort_by_key(|&term| !shader.is_constant(term));
+        group.order_by_key(|&term| !shader.is_constant(term));
     }
     let mut combine =
         |terms: &mut dyn Iterator<Item = Src>| terms.reduce(|a, b| builder.alu(op, &[a, b]));
@@ -92,7 +93,7 @@ impl Chain<'_> {
     fn open(&mut self, src: Src, dies: bool) {
         let inst = &self.shader[src.value];
         self.freed += u32::from(dies) * u32::from(inst.width);
-        for operand in inst.srcs.iter().map(|operand| operand.pick(src.swizzle.lanes())) {
+        for operand in inst.srcs.iter().map(|operand| operand.through(src.swizzle)) {
             let (producer, alone) = (&self.shader[operand.value], self.uses[operand.value] == 1);
             let continues = producer.alu_op() == Some(self.op) && !producer.exact;
             // The operand is listed while it is opened, so that the limit also bounds the depth.
@@ -109,7 +110,7 @@ impl Chain<'_> {
         let inverse = if self.op == AluOp::Fmul { AluOp::Frcp } else { AluOp::Fneg };
         let undone_by = |term: Src| {
             let inst = &self.shader[term.value];
-            (inst.alu_op() == Some(inverse)).then(|| inst.srcs[0].pick(term.swizzle.lanes()))
+            (inst.alu_op() == Some(inverse)).then(|| inst.srcs[0].through(term.swizzle))
         };
         let pair = |terms: &Terms| {
             let partner =

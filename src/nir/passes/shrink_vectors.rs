@@ -26,7 +26,7 @@ struct Narrowing {
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     let live = live_lanes(shader, needed_source_lanes);
-    let mut read_whole = EntitySet::<Value>::new();
+    let mut read_whole = EntitySet::<Value>::with_capacity(shader.insts.len());
     for (_, inst) in shader.iter().filter(|(_, inst)| inst.alu_op().is_none() && !inst.op.is_edge())
     {
         read_whole.extend(inst.srcs.iter().map(|src| src.value));
@@ -34,9 +34,10 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     let body = shader.body.clone();
     let structure = Structure::new(shader, &body);
     let mut narrowed = SecondaryMap::<Value, Option<Narrowing>>::new();
+    narrowed.resize(shader.insts.len());
     // Edges come before their phis, so those are settled first.
     for (value, inst) in shader.iter() {
-        if inst.op == Op::Phi && !read_whole.contains(value) {
+        if matches!(inst.op, Op::Phi) && !read_whole.contains(value) {
             narrowed[value] = narrowing(inst, live[value.index()]);
         }
     }
@@ -56,7 +57,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         for src in &mut inst.srcs {
             *src = relocate(*src, narrowed[src.value]);
         }
-        if inst.op != Op::Phi && inst.width > 1 && !read_whole.contains(value) {
+        if inst.width > 1 && !matches!(inst.op, Op::Phi) && !read_whole.contains(value) {
             narrowed[value] = narrowing(inst, live[value.index()]);
         }
         let Some(narrowing) = narrowed[value] else { return Rewrite::Keep };
@@ -81,7 +82,7 @@ fn narrow_edge(
 ) -> Rewrite {
     for (index, &phi) in phis.iter().enumerate().take(builder.shader[edge].srcs.len()) {
         let src = builder.shader[edge].srcs[index];
-        let needed = narrowed[phi].map_or(src, |narrowing| src.pick(narrowing.kept.lanes()));
+        let needed = narrowed[phi].map_or(src, |narrowing| src.through(narrowing.kept));
         builder.shader[edge].srcs[index] =
             builder.materialize(relocate(needed, narrowed[src.value]));
     }
@@ -105,7 +106,7 @@ fn narrowing(inst: &Inst, live: u8) -> Option<Narrowing> {
                 Some(inst.srcs[usize::from(a)] == inst.srcs[usize::from(b)])
             }
             Op::Alu(op) if op.input_width().is_none() => {
-                Some(inst.srcs.iter().all(|src| src.lane(a) == src.lane(b)))
+                Some(inst.srcs.iter().all(|src| src.swizzle.lane(a) == src.swizzle.lane(b)))
             }
             _ => None,
         };
@@ -113,7 +114,9 @@ fn narrowing(inst: &Inst, live: u8) -> Option<Narrowing> {
         for lane in needed {
             let twin = kept.iter().position(|&other| alike(other, lane) == Some(true));
             moved_to[usize::from(lane)] = twin.unwrap_or(kept.len()) as u8;
-            kept.extend(twin.is_none().then_some(lane));
+            if twin.is_none() {
+                kept.push(lane);
+            }
         }
     }
     (kept.len() < inst.width.into()).then(|| Narrowing { kept: Swizzle::new(kept), moved_to })
@@ -138,7 +141,7 @@ fn narrow(inst: &mut Inst, kept: Swizzle) {
             *op = AluOp::vec(kept.width());
             inst.srcs = kept.lanes().map(|lane| inst.srcs[usize::from(lane)]).collect();
         }
-        Op::Alu(_) => inst.srcs.iter_mut().for_each(|src| *src = src.pick(kept.lanes())),
+        Op::Alu(_) => inst.srcs.iter_mut().for_each(|src| *src = src.through(kept)),
         op => {
             if let Some(component) = first_component(op) {
                 *component += kept.lane(0);

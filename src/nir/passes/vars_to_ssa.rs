@@ -5,6 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
+use slotscope_view::SharedSort;
 use smallvec::SmallVec;
 
 use crate::machine::Scalar;
@@ -76,8 +77,9 @@ fn plan(shader: &Shader) -> Plan {
             in_memory[path.var].push(path.slots());
         }
     }
-    let mut plan = Plan::default();
+    let mut plan = Plan { accesses: Vec::with_capacity(shader.body.len()), ..Plan::default() };
     let mut numbers = FxHashMap::default();
+    numbers.reserve(shader.variables.len());
     let mut open_loops: Vec<usize> = Vec::new();
     for (value, inst) in shader.iter() {
         let path = path_of(inst)
@@ -105,7 +107,7 @@ fn plan(shader: &Shader) -> Plan {
             (Op::EndLoop, _, Some(&ended)) => {
                 open_loops.pop();
                 let (earlier, rest) = plan.stored_in_loop.split_at_mut(ended);
-                rest[0].sort_unstable();
+                rest[0].order();
                 rest[0].dedup();
                 if let Some(&outer) = open_loops.last() {
                     earlier[outer].extend(&rest[0]);
@@ -205,7 +207,7 @@ impl<'a> Promotion<'a> {
     fn undo(&mut self, journal_start: usize, edge: Option<Value>) -> Assignments {
         let assigned = self.journal[journal_start..].iter().filter(|_| edge.is_some());
         let mut changes: Vec<_> = assigned.map(|&(cell, _)| (cell, self.current[cell])).collect();
-        changes.sort_unstable();
+        changes.order();
         changes.dedup();
         for (cell, previous) in self.journal.drain(journal_start..).rev() {
             self.current[cell] = previous;
@@ -216,7 +218,7 @@ impl<'a> Promotion<'a> {
     fn join(&mut self, arms: [(Option<Value>, Assignments); 2]) {
         let mut cells: Vec<Cell> =
             arms.iter().flat_map(|arm| &arm.1).map(|&(cell, _)| cell).collect();
-        cells.sort_unstable();
+        cells.order();
         cells.dedup();
         for cell in cells {
             for (edge, changes) in &arms {

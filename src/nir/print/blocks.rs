@@ -30,10 +30,10 @@ impl<'a> Blocks<'a> {
             containing.push(if starts_block { next } else { containing[position] });
         }
         let edges = structure.edges(shader, body);
-        let mut forward: BTreeSet<_> = edges
-            .iter()
-            .map(|&(target, edge)| (containing[edge].0, Self::after(body[target])))
-            .collect();
+        let (mut forward, mut backward) = (BTreeSet::new(), BTreeSet::new());
+        forward.extend(
+            edges.iter().map(|&(target, edge)| (containing[edge].0, Self::after(body[target]))),
+        );
         for (position, &value) in body.iter().enumerate() {
             let from = containing[position].0;
             match shader[value].op {
@@ -47,7 +47,7 @@ impl<'a> Blocks<'a> {
         if !follows_jump(shader, body, body.len()) {
             forward.insert((containing[body.len()].0, EXIT));
         }
-        let backward = forward.iter().map(|&(from, to)| (to, from)).collect();
+        backward.extend(forward.iter().map(|&(from, to)| (to, from)));
         Self { shader, body, containing, edges, forward, backward }
     }
 

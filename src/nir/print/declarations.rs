@@ -5,7 +5,6 @@ use std::fmt::Display;
 use slotscope_view::TokenKind;
 
 use super::Printer;
-use super::instruction::letters;
 use super::names::mentioned_in;
 use crate::machine::{Direction, Interpolation, Location, Port, Scalar, Uniform};
 use crate::nir::notation::{
@@ -13,7 +12,7 @@ use crate::nir::notation::{
     is_table_entry, name_of,
 };
 use crate::nir::types::vector_name;
-use crate::nir::{Mode, Value, Var};
+use crate::nir::{Mode, Value, Var, letters};
 use crate::source::Stage;
 
 impl Printer<'_> {

@@ -9,14 +9,10 @@ use crate::nir::notation::{
     PATCH_PARAMETERS, SCALARS, SHAPES, SYSTEM_VALUES, TEX_OPS, TEX_ROLES, implied_scalar, name_of,
     same_kind,
 };
-use crate::nir::{AluOp, Inst, Io, Mode, Op, Src, Tex, TexOp, Value, mask_lanes};
+use crate::nir::{AluOp, Inst, Io, Mode, Op, Src, Tex, TexOp, Value, letters, mask_lanes};
 
 /// Values are right-aligned in this many digits; a longer number only shifts its own line.
 const NUMBER_DIGITS: usize = 4;
-
-pub fn letters(lanes: impl Iterator<Item = u8>) -> String {
-    lanes.map(|lane| char::from(b"xyzw"[usize::from(lane)])).collect()
-}
 
 fn type_name(scalar: Scalar) -> &'static str {
     ["float32", "int32", "uint32", "bool32"][scalar as usize]

@@ -41,7 +41,7 @@ pub struct Dump {
 pub fn dumps(text: &str) -> Vec<Dump> {
     let mut dumps: Vec<Dump> = Vec::new();
     const BLANKS: [char; 5] = [' ', '\t', '\u{a0}', '\u{202f}', '\u{feff}'];
-    for (name, _) in text.match_indices("MESA_SHADER_") {
+    for name in memchr::memmem::find_iter(text.as_bytes(), "MESA_SHADER_") {
         let Some(before) = text[..name].trim_end_matches(BLANKS).strip_suffix("shader:") else {
             continue;
         };

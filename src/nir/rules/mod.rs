@@ -86,7 +86,10 @@ impl Producers {
     }
 }
 
-type Bindings = [Option<Src>; 4];
+/// What the variables from `a` to `d` stand for.
+type Bindings = [Src; 4];
+/// A bit for each variable that has been bound.
+type Bound = u8;
 
 /// A table of rules, parsed when it is first used.
 pub struct RuleSet {
@@ -121,18 +124,21 @@ impl RuleSet {
         uses: &SecondaryMap<Value, u32>,
         avoided: AluOpSet,
     ) -> Option<Src> {
-        let root = builder.shader.whole(value);
         let rules = self.rules_for(builder.shader[value].alu_op()?);
         if rules.is_empty() {
             return None;
         }
+        let root = builder.shader.whole(value);
         let operands = Producers::of(builder.shader, &builder.shader[value].srcs);
         let plausible =
             |rule: &&Rule| operands.covers(rule.operands) && !rule.produces.intersects(avoided);
-        let (rule, bindings) = rules.iter().filter(plausible).find_map(|rule| {
-            let matcher = Matcher { shader: builder.shader, uses, exact_too: rule.keeps_every_bit };
-            Some((rule, matcher.bind(&rule.pattern, root, [None; 4])?))
+        let mut matcher =
+            Matcher { shader: builder.shader, uses, exact_too: false, bindings: [root; 4] };
+        let rule = rules.iter().filter(plausible).find(|rule| {
+            matcher.exact_too = rule.keeps_every_bit;
+            matcher.bind(&rule.pattern, root, 0).is_some()
         })?;
+        let bindings = matcher.bindings;
         Some(build(builder, &rule.replacement, &bindings).broadcast(root.width()))
     }
 }
@@ -141,18 +147,22 @@ struct Matcher<'a> {
     shader: &'a Shader,
     uses: &'a SecondaryMap<Value, u32>,
     exact_too: bool,
+    bindings: Bindings,
 }
 
 impl Matcher<'_> {
-    fn bind(&self, pattern: &Expression, src: Src, mut bindings: Bindings) -> Option<Bindings> {
+    fn bind(&mut self, pattern: &Expression, src: Src, bound: Bound) -> Option<Bound> {
         match pattern {
             Expression::Literal { bits, .. } => {
-                (self.shader.constant(src) == Some(*bits)).then_some(bindings)
+                (self.shader.constant(src) == Some(*bits)).then_some(bound)
             }
             Expression::Variable { index, condition } => {
-                let consistent = *bindings[*index].get_or_insert(src) == src;
+                if bound >> index & 1 == 0 {
+                    self.bindings[*index] = src;
+                }
+                let consistent = self.bindings[*index] == src;
                 let allowed = || condition.is_none_or(|it| it.holds(self.shader, src));
-                (consistent && allowed()).then_some(bindings)
+                (consistent && allowed()).then_some(bound | 1 << index)
             }
             Expression::Operation { op, once, operands } => {
                 let inst = &self.shader[src.value];
@@ -162,11 +172,11 @@ impl Matcher<'_> {
                 }
                 let source = |index: usize| match op.input_width() {
                     Some(_) => inst.srcs[index],
-                    None => inst.srcs[index].pick(src.swizzle.lanes()),
+                    None => inst.srcs[index].through(src.swizzle),
                 };
-                let in_order = |order: [usize; 3]| {
+                let mut in_order = |order: [usize; 3]| {
                     let mut pairs = operands.iter().zip(order);
-                    pairs.try_fold(bindings, |so_far, (operand, index)| {
+                    pairs.try_fold(bound, |so_far, (operand, index)| {
                         self.bind(operand, source(index), so_far)
                     })
                 };
@@ -181,7 +191,7 @@ fn build(builder: &mut Builder, expression: &Expression, bindings: &Bindings) ->
     match expression {
         Expression::Literal { scalar, bits } => builder.constant(*scalar, &[*bits]),
         Expression::Variable { index, .. } => {
-            let src = bindings[*index].expect("the parser checks that variables are bound");
+            let src = bindings[*index];
             if src.is_splat() { src.lane(0) } else { src }
         }
         Expression::Operation { op, operands, .. } => {

@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use slotscope_view::learn::{Allocation, AllocationStep, Home};
-use slotscope_view::{Decision, LiveRange, OriginId, RegisterChart};
+use slotscope_view::{Decision, LiveRange, OriginId, RegisterChart, counted};
 
 use super::prose::listed;
 use super::record::Record;
-use crate::backend::study::counted;
 
 const MOST_INTERFERING: usize = 48;
 const UNNAMED: &str = "variable";

@@ -3,13 +3,12 @@
 use slotscope_view::learn::{
     Hand, Judgement, KeptCode, Place, Proof, Reason, Score, Search, Slot, Word,
 };
-use slotscope_view::{Cell, CellKind, Program, Rule};
+use slotscope_view::{Cell, CellKind, Program, Rule, counted};
 
 use super::kept;
 use super::record::{Record, Recorded};
 use super::why::dependence_text;
 use crate::backend::Code;
-use crate::backend::study::counted;
 use crate::source::Stage;
 use crate::trace::study::{Breach, Outcome, Searched, Task};
 

@@ -3,11 +3,10 @@
 use std::cmp::Reverse;
 
 use slotscope_view::learn::{Candidate, Step, Word};
-use slotscope_view::{Decision, Rule};
+use slotscope_view::{Decision, Rule, counted};
 
 use super::prose::{agreeing, listed};
 use super::record::Recorded;
-use crate::backend::study::counted;
 
 struct Replay<'a> {
     block: &'a Recorded<'a>,

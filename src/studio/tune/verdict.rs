@@ -1,7 +1,7 @@
 //! Says whether a stage fits its chip, and what it costs.
 
 use slotscope_view::tune::{Figure, Fit, Gauge, Verdict};
-use slotscope_view::{CellKind, Grid, GridRow, Stats};
+use slotscope_view::{CellKind, Grid, GridRow, Stats, counted};
 
 use super::peak::peak;
 use crate::backend::budget::{Budget, gauge};
@@ -72,18 +72,14 @@ fn first_error(compilation: &Compilation) -> impl Iterator<Item = String> {
     })
 }
 
-fn count(number: u32, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 fn remarks(compilation: &Compilation, stats: &Stats, budget: &Budget) -> Vec<String> {
     let mut remarks = Vec::new();
     if let Some(spills @ 1..) = stats.spills {
-        let fills = count(stats.fills.unwrap_or(0), "load");
+        let fills = counted(stats.fills.unwrap_or(0), "load");
         remarks.push(format!(
             "Spilling takes {} and {fills}. Finish with some of the values at the peak, below, \
              before you start on the others.",
-            count(spills, "store")
+            counted(spills, "store")
         ));
     }
     if budget.is_half && compilation.sources.iter().any(|(_, file)| file.text.contains("highp")) {
@@ -94,7 +90,7 @@ fn remarks(compilation: &Compilation, stats: &Stats, budget: &Budget) -> Vec<Str
             "{} of {} a computed coordinate, which has 11 bits. One that comes straight from a \
              varying keeps 24.",
             budget.rounded_fetches,
-            count(budget.fetches, "lookup")
+            counted(budget.fetches, "lookup")
                 + if budget.rounded_fetches == 1 { " uses" } else { " use" },
         ));
     }
@@ -125,7 +121,7 @@ fn estimates(stats: &Stats, budget: &Budget, busiest: Option<&Gauge>) -> Vec<Fig
     };
     let mut figures = Vec::new();
     if !budget.steps.is_empty() {
-        let [shortest, longest] = budget.paths().map(|words| count(words, "cycle"));
+        let [shortest, longest] = budget.paths().map(|words| counted(words, "cycle"));
         let loops = if stats.loops > Some(0) { ", loops once" } else { "" };
         let help = "One cycle for each word on the path, with no waiting for memory or textures.";
         figures.push(figure("Shortest path", shortest, help));
@@ -142,7 +138,7 @@ fn estimates(stats: &Stats, budget: &Budget, busiest: Option<&Gauge>) -> Vec<Fig
     if let (Some(shared), Some(used)) = (budget.shared_registers, stats.gprs) {
         let help = "What one SIMD's registers have room for; more of them hide more latency. \
                     Other stages and the chip's own cap may allow fewer.";
-        figures.push(figure("Occupancy", count(shared / used.max(1), "wavefront"), help));
+        figures.push(figure("Occupancy", counted(shared / used.max(1), "wavefront"), help));
     }
     figures
 }

@@ -1,9 +1,10 @@
-//! Answers the questions of the first view, about GLSL for the Mali-400, and declines all others.
+//! Answers the questions of the first view, about a GLSL fragment shader for the Mali-400,
+//! and declines all others.
 
 use std::cell::RefCell;
 
 use slotscope::Explorer;
-use slotscope_view::message::{self, Answer, Question, Severity};
+use slotscope_view::message::{self, Answer, Outcome, Question, Severity};
 use wasm_bindgen::prelude::*;
 
 #[derive(Default)]
@@ -48,13 +49,15 @@ impl Starter {
             _ => return None,
         }
         match self.explorer.answer(question) {
-            // What is wrong as GLSL may be IR or a log, which only the whole compiler reads.
-            Answer::Compiled(outcome)
-                if outcome.problems.iter().any(|it| it.severity != Severity::Warning) =>
-            {
-                None
-            }
+            Answer::Compiled(outcome) if !is_final(&outcome) => None,
             answer => Some(answer),
         }
     }
+}
+
+/// What is wrong as GLSL may be IR or a log, and any other stage needs another back end.
+fn is_final(outcome: &Outcome) -> bool {
+    let mut stages = outcome.taken_for.iter().flat_map(|taken| &taken.stages);
+    outcome.problems.iter().all(|it| it.severity == Severity::Warning)
+        && stages.all(|it| it == "fs")
 }

@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 pub use self::print::uniform_name;
 use super::isa::{Function, MEMORY_SLOTS, Opcode};
 use crate::machine::{Executor, Interface, Layout, NumberModel, UniformWord};
+use crate::source::not_in_starter;
 use crate::trace::{Ir, Level, Origin, Snapshot};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -329,6 +330,7 @@ impl Snapshot for Program {
     }
 
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
+        not_in_starter();
         Box::new(execute::Interpreter(self, model))
     }
 }

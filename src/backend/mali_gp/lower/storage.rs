@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
+use slotscope_view::SharedSort;
 
 use super::Lowering;
 use crate::backend::mali_gp::ir::{Op, Operand, Program, UniformId, Variable};
@@ -95,7 +96,7 @@ impl Storage {
 /// Numbers the locations densely.
 fn bind(ports: &[Port]) -> (Vec<Location>, Vec<Binding>) {
     let mut locations: Vec<_> = ports.iter().map(|port| port.location).collect();
-    locations.sort();
+    locations.order();
     locations.dedup();
     let binding = |port: &Port| Binding {
         location: port.location,

@@ -1,6 +1,7 @@
 //! Shortens the critical path by adding a sum's terms in the order in which they can be ready.
 
 use cranelift_entity::SecondaryMap;
+use slotscope_view::SharedSort;
 use smallvec::SmallVec;
 
 use super::chains::Regrouper;
@@ -38,7 +39,7 @@ fn balance(program: &mut Program, context: &mut Context) -> PassResult {
 /// A sum is left as it was written unless regrouping gains a word.
 fn balance_sum(regrouper: &mut Regrouper, sum: NodeId, ready: &mut Readiness) {
     let Some(mut terms) = regrouper.terms(sum).filter(|terms| terms.len() > 2) else { return };
-    terms.sort_by_key(|term| ready[term.node]);
+    terms.order_by_key(|term| ready[term.node]);
     // The sum's own products come two to a word at best.
     let (mut product_slot, mut timed) = (0, SmallVec::<[(usize, Operand); 8]>::new());
     for term in terms {
@@ -62,7 +63,7 @@ fn join(
     mut add: impl FnMut([Operand; 2]) -> Operand,
 ) -> (usize, [Operand; 2]) {
     loop {
-        terms.sort_by_key(|&(time, _)| time);
+        terms.order_by_key(|&(time, _)| time);
         let ((_, first), (time, second)) = (terms.remove(0), terms.remove(0));
         if terms.is_empty() {
             return (time + 1, [first, second]);

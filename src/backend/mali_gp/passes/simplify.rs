@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
+use slotscope_view::SharedSort;
 
 use crate::backend::mali_gp::ir::{NodeId, Op, Operand, Operands, Program, Variable};
 use crate::backend::mali_gp::isa::Opcode::{self, *};
@@ -96,7 +97,7 @@ impl Simplifier<'_> {
         let node = &self.program[id];
         let (mut operands, exact) = (node.operands.clone(), node.exact);
         if matches!(node.op, Op::Alu(opcode) if opcode.commutes()) {
-            operands.sort();
+            operands.order();
         }
         let first = *shared.entry((node.op, operands)).or_insert(id);
         if first == id {

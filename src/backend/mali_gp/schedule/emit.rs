@@ -59,6 +59,8 @@ impl<'a> Emitter<'a> {
     ) -> &[WordNotes] {
         let (block, start) = (self.assembly.blocks.len(), self.assembly.words.len());
         self.empty_block();
+        self.assembly.words.reserve(outcome.words.len() + 1);
+        self.assembly.notes.reserve(outcome.words.len() + 1);
         for word in &outcome.words {
             let (instruction, notes) = (self.encode(word), self.notes(word, origins));
             self.assembly.words.push(instruction);

@@ -1,5 +1,7 @@
 //! Orders in which to offer a block's tasks to the list scheduler, and a bound on what any can reach.
 
+use slotscope_view::SharedSort;
+
 use super::graph::{Kind, Task};
 use crate::backend::mali_gp::isa::Destination;
 
@@ -17,7 +19,7 @@ fn by_key(tasks: &[Task], mut keys: Vec<i32>) -> Vec<u32> {
         }
     }
     let mut order: Vec<u32> = (0..tasks.len() as u32).collect();
-    order.sort_unstable_by_key(|&task| (keys[task as usize], task));
+    order.order_by_key(|&task| (keys[task as usize], task));
     order
 }
 
@@ -81,7 +83,7 @@ fn depths(tasks: &[Task]) -> Vec<i32> {
 pub fn depth_first(tasks: &[Task], heights: &[i32]) -> Vec<u32> {
     let depths = depths(tasks);
     let mut roots: Vec<usize> = (0..tasks.len()).filter(|&task| tasks[task].uses == 0).collect();
-    roots.sort_by_key(|&task| (heights[task], std::cmp::Reverse(task)));
+    roots.order_by_key(|&task| (heights[task], std::cmp::Reverse(task)));
     let mut stack: Vec<(usize, bool)> = roots.into_iter().map(|task| (task, false)).collect();
     let (mut keys, mut count) = (vec![-1; tasks.len()], 0);
     while let Some((task, are_inputs_done)) = stack.pop() {
@@ -91,7 +93,7 @@ pub fn depth_first(tasks: &[Task], heights: &[i32]) -> Vec<u32> {
             stack.push((task, true));
             let first_input = stack.len();
             stack.extend(tasks[task].values_read().map(|input| (input, false)));
-            stack[first_input..].sort_by_key(|&(input, _)| depths[input]);
+            stack[first_input..].order_by_key(|&(input, _)| depths[input]);
         }
     }
     by_key(tasks, keys)

@@ -4,6 +4,8 @@
 //! for the list scheduler. A plan improves by being pushed as late as it will go and then as early,
 //! since each push closes gaps that the other left.
 
+use slotscope_view::SharedSort;
+
 use super::graph::{Kind, Task};
 use crate::backend::mali_gp::isa::{Destination, Opcode};
 
@@ -150,6 +152,6 @@ impl<'a> Planner<'a> {
 
     /// The sort is stable, which keeps a task after a predecessor in the same word.
     fn sort_by_start(&mut self) {
-        self.order.sort_by_key(|&task| self.starts[task as usize]);
+        self.order.order_by_key(|&task| self.starts[task as usize]);
     }
 }

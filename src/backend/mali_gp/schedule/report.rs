@@ -1,6 +1,6 @@
 //! Tells the observer how a block was scheduled.
 
-use slotscope_view::Decision;
+use slotscope_view::{Decision, SharedSort};
 
 use super::board::{FIRST_SPILL_HOME, Stay};
 use super::graph::Task;
@@ -61,7 +61,7 @@ pub fn results(
     let stays = tasks.iter().zip(&outcome.stays);
     let mut stays: Vec<(_, Stay)> =
         stays.filter_map(|(task, &stay)| Some((program[task.node].origin.id(), stay?))).collect();
-    stays.sort_by_key(|(_, stay)| stay.stored);
+    stays.order_by_key(|(_, stay)| stay.stored);
     let mut residents: Vec<(_, Stay)> = Vec::new();
     for (value, stay) in stays {
         residents.retain(|(_, other)| other.last_fetch > stay.stored);

@@ -98,7 +98,7 @@ pub fn memory_slot(base: usize, index: Lane) -> Option<usize> {
 }
 
 pub fn illegal(at: u32, rule: &Rule) -> Fault {
-    Fault::Illegal { at, what: rule.explanation.to_string() }
+    Fault::illegal(at, &rule.explanation)
 }
 
 /// Where each kind of scalar starts in [`Processor::cells`].

@@ -1,6 +1,6 @@
 //! Live ranges: the registers, and beside them the results in flight.
 
-use slotscope_view::{LiveRange, RegisterChart, Transfer, TransferKind};
+use slotscope_view::{LiveRange, RegisterChart, SharedSort, Transfer, TransferKind};
 
 use super::word_label;
 use crate::backend::mali_gp::assembly::Assembly;
@@ -33,7 +33,7 @@ pub fn chart(assembly: &Assembly) -> RegisterChart {
     );
 
     let mut lanes: Vec<u32> = ranges.iter().map(|range| range.lane).collect();
-    lanes.sort_unstable();
+    lanes.order();
     lanes.dedup();
     for range in &mut ranges {
         range.lane = lanes.partition_point(|&lane| lane < range.lane) as u32;

@@ -16,7 +16,9 @@ use slotscope_view::Listing;
 pub use self::immediates::{Immediate, ImmediatePorts, Row};
 pub use self::node::{Node, NodeId, Op, Operand, Source, Target};
 use super::isa::{self, Selectors, Unit};
+use crate::backend::flow;
 use crate::machine::{Binding, Executor, Interface, Location, NumberModel, UniformWord};
+use crate::source::not_in_starter;
 use crate::trace::{Ir, Level, Origin, Origins, Snapshot};
 
 /// The first six are the chip's own, which appear only once registers are assigned.
@@ -180,11 +182,9 @@ impl Program {
 
     /// The first and last block of each loop, in order of the first.
     pub fn loops(&self) -> Vec<(BlockId, BlockId)> {
-        let edges = self.blocks.keys().filter_map(|block| Some((self.branch(block)?.1, block)));
-        let mut loops: Vec<_> = edges.filter(|(target, block)| target <= block).collect();
-        loops.sort_by_key(|&(first, last)| (first, std::cmp::Reverse(last)));
-        loops.dedup_by_key(|&mut (first, _)| first);
-        loops
+        let targets = self.blocks.keys().map(|block| Some(self.branch(block)?.1.index()));
+        let blocks = |(first, last)| (BlockId::new(first), BlockId::new(last));
+        flow::loops(targets).into_iter().map(blocks).collect()
     }
 
     /// The nodes of all blocks, in order.
@@ -219,6 +219,7 @@ impl Snapshot for Program {
     }
 
     fn executor(&self, _: NumberModel) -> Box<dyn Executor + '_> {
+        not_in_starter();
         Box::new(execute::Interpreter::new(self))
     }
 }

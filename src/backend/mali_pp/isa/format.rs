@@ -1,6 +1,6 @@
 //! Instructions to words and back.
 
-use slotscope_view::{BitField, OriginId};
+use slotscope_view::{BitField, OriginId, SharedSort};
 
 use super::fields::{self, Codec, Field};
 use super::{Instruction, Unit};
@@ -153,6 +153,6 @@ pub fn bit_fields(
 ) -> Vec<BitField> {
     let mut explainer = Explainer { fields: Vec::new(), unit: None, base: 0, origin };
     traverse(&mut explainer, &mut instruction.clone());
-    explainer.fields.sort_by_key(|field| field.low_bit);
+    explainer.fields.order_by_key(|field| field.low_bit);
     explainer.fields
 }

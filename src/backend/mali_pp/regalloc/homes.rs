@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use slotscope_view::{Decision, Rule};
+use slotscope_view::{Decision, Rule, SharedSort};
 
 use super::demote::demote;
 use super::{LaneSet, Liveness, Request, register_limit};
@@ -73,7 +73,7 @@ pub fn allocate_homes(program: &mut Program, context: &mut Context, spare: u8) -
     let mut globals: Vec<_> = globals(program, &liveness).into_iter().collect();
     let outputs: Vec<Reg> = program.outputs.iter().map(|output| output.register).collect();
     let is_output = |register: Reg| outputs.contains(&register);
-    globals.sort_by_key(|(register, global)| {
+    globals.order_by_key(|(register, global)| {
         let density = 64 * global.weight / (global.enters.len() + 1);
         (!is_output(*register), Reverse(global.lanes.count_ones() > 1), Reverse(density))
     });

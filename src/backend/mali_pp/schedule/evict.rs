@@ -3,6 +3,7 @@
 //! The store unit is nearly always idle, so a spill goes back into a word that is already closed,
 //! and costs no word of its own.
 
+use slotscope_view::SharedSort;
 use smallvec::SmallVec;
 
 use super::graph::ValueId;
@@ -39,7 +40,7 @@ impl State<'_> {
         let idle = self.residents.iter().filter(|&&value| !word.touches(value));
         let mut costs: SmallVec<[(u32, ValueId); 24]> =
             idle.map(|&value| (self.cost(value, outlook(value)), value)).collect();
-        costs.sort_unstable();
+        costs.order();
         let in_register = |register: u8| {
             let mut busy = busy | LaneSet::outside(register);
             let wanted = match request.home {

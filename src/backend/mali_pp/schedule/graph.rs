@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::{FxHashMap, FxHashSet};
-use slotscope_view::DependenceKind;
+use slotscope_view::{DependenceKind, SharedSort};
 use smallvec::SmallVec;
 
 use crate::backend::mali_pp::ir::{BlockId, Node, NodeId, Op, Place, Program, Reg, Row};
@@ -260,7 +260,7 @@ impl GraphBuilder {
             }
             self.graph.steps.push(step);
         }
-        task.predecessors.sort_unstable();
+        task.predecessors.order();
         task.predecessors.dedup();
         task.predecessors.retain(|earlier| *earlier != id);
         task.predecessors.iter().for_each(|&earlier| self.graph.tasks[earlier].successors.push(id));

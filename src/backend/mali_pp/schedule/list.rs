@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use slotscope_view::{Decision, OriginId, Rule};
+use slotscope_view::{Decision, OriginId, Rule, SharedSort};
 
 use super::evict::Outlook;
 use super::fit::Goal;
@@ -214,7 +214,7 @@ impl<'a> Scheduler<'a> {
             pressure += order.changes[position];
             peak = peak.max(pressure);
         }
-        self.candidates.sort_unstable_by_key(|it| (Reverse(it.priority), it.position));
+        self.candidates.order_by_key(|it| (Reverse(it.priority), it.position));
     }
 
     /// Whether a task would leave room for those that it overtakes.

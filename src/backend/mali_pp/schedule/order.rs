@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use slotscope_view::SharedSort;
 use smallvec::SmallVec;
 
 use super::graph::{Graph, TaskId, ValueId};
@@ -92,7 +93,7 @@ pub fn operands_by_need(graph: &Graph, remaining: &Remaining) -> Operands {
     let mut needs: Vec<u32> = Vec::with_capacity(graph.tasks.len());
     let sorted = graph.tasks.iter().map(|(id, task)| {
         let mut operands = task.predecessors.clone();
-        operands.sort_by_key(|&operand| Reverse(needs[operand.index()] - result(operand)));
+        operands.order_by_key(|&operand| Reverse(needs[operand.index()] - result(operand)));
         let (mut need, mut held) = (result(id), 0);
         for &operand in &operands {
             need = need.max(held + needs[operand.index()]);

@@ -1,5 +1,7 @@
 //! Which ways of scheduling a block are tried, and which result is kept.
 
+use slotscope_view::SharedSort;
+
 use super::follow::Desk;
 use super::graph::Graph;
 use super::list::{Schedule, Scheduler, Strategy};
@@ -86,7 +88,9 @@ fn orders(
         if orders.iter().any(|order| excess(order) > 0) {
             let delayed = [1, 0].map(|index| orders[index].delayed(graph, remaining, &operands));
             orders.extend(delayed);
-            orders.sort_by_cached_key(excess);
+            let mut rated: Vec<_> = orders.into_iter().map(|it| (excess(&it), it)).collect();
+            rated.order_by_key(|&(excess, _)| excess);
+            orders = rated.into_iter().map(|(_, order)| order).collect();
         }
         orders.dedup_by(|a, b| a.tasks == b.tasks);
         orders.truncate(2);

@@ -95,13 +95,15 @@ impl ThreadMachine for Processor<'_> {
 
     fn resume(&mut self, group: &mut Group, index: usize) -> Result<State, Fault> {
         let program = self.simulator.program.as_ref();
-        let program = program.map_err(|&at| illegal(at, "the instruction's count is wrong"))?;
+        let program =
+            program.map_err(|&at| Fault::illegal(at, "the instruction's count is wrong"))?;
         let thread = &mut group.threads[index];
         let mut answer = semantics::answer(thread);
         loop {
             let end = program.last().map_or(0, |last| last.offset);
             let current = program.get(self.position);
-            let current = current.ok_or_else(|| illegal(end, "the program runs past its end"))?;
+            let current =
+                current.ok_or_else(|| Fault::illegal(end, "the program runs past its end"))?;
             if let Some(trace) = group.trace.as_mut().filter(|_| self.flight.units_done == 0) {
                 trace.begin_step(index, Spot::Word(self.position as u32), current.offset);
             }
@@ -132,16 +134,12 @@ impl ThreadMachine for Processor<'_> {
     }
 }
 
-fn illegal(at: u32, what: &str) -> Fault {
-    Fault::Illegal { at, what: what.to_owned() }
-}
-
 impl Processor<'_> {
     fn advance(&mut self, program: &[Decoded], current: &Decoded) -> Result<(), Fault> {
         self.position = match std::mem::take(&mut self.flight).branch_distance {
-            Some(distance) => current
-                .find_target(program, distance)
-                .ok_or_else(|| illegal(current.offset, "the branch lands on no instruction"))?,
+            Some(distance) => current.find_target(program, distance).ok_or_else(|| {
+                Fault::illegal(current.offset, "the branch lands on no instruction")
+            })?,
             None => self.position + 1,
         };
         self.registers[isa::REGISTERS.into()..].fill(UNWRITTEN);
@@ -257,7 +255,7 @@ impl Processor<'_> {
         let (memory, first) = match access.memory {
             Access::UNIFORMS => (&self.uniforms, first),
             Access::STACK => (&self.stack, first + self.stack.len() as i64),
-            _ => return Err(illegal(at, "the load names an unknown memory")),
+            _ => return Err(Fault::illegal(at, "the load names an unknown memory")),
         };
         let mut values = UNWRITTEN;
         for (position, value) in (first..).zip(&mut values[..access.address.lanes.into()]) {
@@ -269,7 +267,7 @@ impl Processor<'_> {
 
     fn store(&mut self, access: &Access, at: u32) -> Result<(), Fault> {
         if access.memory != Access::STACK {
-            return Err(illegal(at, "only stores to the stack are simulated"));
+            return Err(Fault::illegal(at, "only stores to the stack are simulated"));
         }
         let first = self.locate(&access.address, at)? + self.stack.len() as i64;
         let values = self.read(&access.data);
@@ -289,7 +287,7 @@ impl Processor<'_> {
         at: u32,
         answer: Option<Vector>,
     ) -> Result<Option<State>, Fault> {
-        let opcode = alu.opcode(unit).ok_or_else(|| illegal(at, "the opcode is unknown"))?;
+        let opcode = alu.opcode(unit).ok_or_else(|| Fault::illegal(at, "the opcode is unknown"))?;
         let forwarded = |product: &Vector| {
             semantics::swizzled(product, alu.a.selectors, alu.a.absolute, alu.a.negate)
         };

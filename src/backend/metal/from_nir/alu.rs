@@ -139,7 +139,7 @@ impl Translator<'_> {
             (operation, scalar, srcs.iter().rposition(is_negated))
         {
             srcs.swap(at, 1);
-            srcs[1] = shader[srcs[1].value].srcs[0].pick(srcs[1].swizzle.lanes());
+            srcs[1] = shader[srcs[1].value].srcs[0].through(srcs[1].swizzle);
             operation = Sub;
         }
         // An operator takes a scalar beside a vector.

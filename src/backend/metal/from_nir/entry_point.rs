@@ -74,6 +74,7 @@ impl Translator<'_> {
         self.builder.origin = used.origin;
         let (interface, stage) = (&self.shader.interface, self.shader.stage());
         let mut attributes = Attributes::of(used.place, stage, direction)
+            .filter(|it| it.place(interface, direction) == Some(used.place))
             .ok_or_else(|| self.unsupported("this input or output"))?;
         let ports =
             if direction == Direction::Input { &interface.inputs } else { &interface.outputs };

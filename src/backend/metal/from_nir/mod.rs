@@ -115,7 +115,7 @@ impl Translator<'_> {
             (Some(value), _) => value,
             // A negation is emitted at each use, since a sum would rather subtract.
             (None, nir::Op::Alu(_)) => {
-                let operand = self.typed(inst.srcs[0].pick(src.swizzle.lanes()), Scalar::Float);
+                let operand = self.typed(inst.srcs[0].through(src.swizzle), Scalar::Float);
                 let user = std::mem::replace(&mut self.builder.origin, inst.origin);
                 let negated = self.builder.compute(Operation::Negation, &[operand]);
                 self.builder.origin = user;
@@ -195,11 +195,14 @@ impl Translator<'_> {
     fn store_lanes(&mut self, pointer: Value, stored: Src, first: u8, mask: u8) {
         let pointee = self.builder.module.types.pointee(self.builder.ty(pointer));
         let Some((_, Type::Vector(scalar, width))) = pointee else { return };
-        if mask << first == (1 << width) - 1 {
+        // NIR text may write lanes that a scalar output lacks.
+        let every_lane = (1 << width) - 1;
+        let mask = mask & every_lane >> first;
+        if mask << first == every_lane {
             let value = self.typed(stored.pick(0..width), scalar);
             return self.builder.effect(Op::Store, &[pointer, value]);
         }
-        for lane in mask_lanes(mask).filter(|lane| first + lane < width) {
+        for lane in mask_lanes(mask) {
             let value = self.typed(stored.lane(lane), scalar);
             let index = self.builder.index((first + lane).into());
             self.builder.effect(Op::StoreVectorElement, &[pointer, index, value]);

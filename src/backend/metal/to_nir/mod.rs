@@ -89,7 +89,7 @@ impl Algebra for nir::Builder<'_> {
     }
 
     fn pick(&mut self, vector: Src, lanes: Swizzle) -> Src {
-        vector.pick(lanes.lanes())
+        vector.through(lanes)
     }
 }
 
@@ -173,7 +173,7 @@ impl Translator<'_> {
             Op::Texture(call) => {
                 self.texture(call, operands, ty).ok_or_else(|| self.unsupported("this texture"))?
             }
-            Op::Swizzle(swizzle) => self.vector(operands[0]).pick(swizzle.lanes()),
+            Op::Swizzle(swizzle) => self.vector(operands[0]).through(swizzle),
             Op::Bitcast => {
                 let operand = self.vector(operands[0]);
                 self.builder.bitcast(operand, ty.scalar().unwrap_or(Scalar::Uint))

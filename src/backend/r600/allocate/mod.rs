@@ -58,7 +58,7 @@ impl File {
     }
 }
 
-/// Registers for a scheduled program, however many that takes.
+/// Registers for a scheduled program.
 pub struct Allocation {
     registers: Vec<(Value, u8)>,
     pub count: u32,
@@ -66,7 +66,8 @@ pub struct Allocation {
 }
 
 impl Allocation {
-    pub fn new(program: &Program, settings: &Settings) -> Self {
+    /// It stops, unfinished, once it has taken more than `most` registers.
+    pub fn new(program: &Program, settings: &Settings, most: u32) -> Self {
         let lifetimes = lifetimes(program);
         let mut members = members(program, &lifetimes);
         if settings.has(PlantedFault::R600MissedInterference) {
@@ -87,6 +88,9 @@ impl Allocation {
         let (mut general, mut temporaries) = (File::default(), File::default());
         let (mut registers, mut first_attribute) = (Vec::with_capacity(members.len()), None);
         for set in sets {
+            if general.0.len() > most as usize {
+                break;
+            }
             let temporary = (0..TEMPORARIES).find(|&it| is_local(set) && temporaries.fits(it, set));
             let register = if let Some(temporary) = temporary {
                 temporaries.take(temporary, set);

@@ -192,13 +192,13 @@ impl Alu {
 
     /// Calls `visit` with each value that it reads, and whether the read is indexed.
     pub fn for_each_read(&self, mut visit: impl FnMut(Value, bool)) {
-        for operand in self.sources().iter().map(|source| source.operand).chain(self.index) {
-            match operand {
-                Operand::Value(value) => visit(value, false),
-                Operand::Indexed(value) => visit(value, true),
-                _ => {}
-            }
-        }
+        let mut read = |operand| match operand {
+            Operand::Value(value) => visit(value, false),
+            Operand::Indexed(value) => visit(value, true),
+            _ => {}
+        };
+        self.sources().iter().for_each(|source| read(source.operand));
+        self.index.into_iter().for_each(read);
     }
 }
 
@@ -432,6 +432,9 @@ impl Inst {
 
     /// Calls `visit` with each value that it reads, and whether the read is indexed.
     pub fn for_each_read(&self, mut visit: impl FnMut(Value, bool)) {
+        if let Inst::Alu(alu) = self {
+            return alu.for_each_read(visit);
+        }
         self.alus().iter().for_each(|alu| alu.for_each_read(&mut visit));
         self.vectors().iter().flat_map(|it| it.values()).for_each(|value| visit(value, false));
     }

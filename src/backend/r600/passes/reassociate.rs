@@ -90,8 +90,9 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
         return Ok(false);
     }
     additions.sort_by_key(|&(position, _)| position);
+    let room = Vec::with_capacity(program.insts.len() + additions.len());
     let mut additions = additions.into_iter().peekable();
-    for (position, inst) in std::mem::take(&mut program.insts).into_iter().enumerate() {
+    for (position, inst) in std::mem::replace(&mut program.insts, room).into_iter().enumerate() {
         while let Some((_, alu)) = additions.next_if(|&(before, _)| before == position) {
             program.insts.push(Inst::Alu(alu));
         }
@@ -102,16 +103,17 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
 
 impl Sums<'_> {
     /// The maker of a source that nothing else reads, in the block of `position`.
-    fn sole_maker(&self, source: Source, position: usize) -> Option<Alu> {
+    fn sole_maker(&self, source: Source, position: usize) -> Option<&Alu> {
         let value =
             source.value().filter(|value| self.uses[value.index()] == 1 && !source.absolute)?;
-        self.definitions.position(value).filter(|&it| self.blocks[it] == self.blocks[position])?;
-        self.definitions.of(self.program, value).filter(|maker| !maker.modifies_result())
+        let made_at = self.definitions.position(value)?;
+        let maker = self.program.insts[made_at].alus().first()?;
+        (self.blocks[made_at] == self.blocks[position] && !maker.modifies_result()).then_some(maker)
     }
 
     fn is_product(&self, source: Source, position: usize) -> bool {
         let is_fusable =
-            |it: Alu| it.op == Opcode::MulIeee && it.sources().iter().all(|it| !it.absolute);
+            |it: &Alu| it.op == Opcode::MulIeee && it.sources().iter().all(|it| !it.absolute);
         self.sole_maker(source, position).is_some_and(is_fusable)
     }
 
@@ -148,7 +150,7 @@ impl Sums<'_> {
                     if let (Some(value), Some(maker)) =
                         (source.value(), self.sole_maker(source, position))
                     {
-                        self.is_inner[value.index()] = is_sum(&maker);
+                        self.is_inner[value.index()] = is_sum(maker);
                     }
                 }
             }
@@ -193,7 +195,7 @@ impl Sums<'_> {
 
     /// The terms in source order, and the origins of the additions between them.
     fn terms(&self, position: usize, root: Alu) -> Option<(Vec<Term>, Vec<Origin>)> {
-        let (mut terms, mut origins) = (Vec::new(), Vec::new());
+        let (mut terms, mut origins) = (Vec::with_capacity(8), Vec::new());
         let mut pending =
             SmallVec::<[Source; 8]>::from_slice(&[root.operands[1], root.operands[0]]);
         while let Some(source) = pending.pop() {

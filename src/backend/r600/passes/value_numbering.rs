@@ -16,11 +16,11 @@ pub const NUMBER_VALUES: Pass<Program> = Pass::optional(
     |program, _| Ok(run(program)),
 );
 
-type Key = (Opcode, [Source; 3], bool, u8);
+type Key = (Opcode, [u64; 3], bool, u8);
 
 fn run(program: &mut Program) -> bool {
     let mut known: FxHashMap<Key, (Source, usize)> = FxHashMap::default();
-    known.reserve(program.insts.len() / 2);
+    known.reserve(program.insts.len());
     let mut repeats: Vec<Option<Source>> = vec![None; program.values.len()];
     // A result can be reused while the arm or loop that made it is open.
     let (mut is_open, mut regions) = (vec![true], vec![0]);
@@ -87,7 +87,21 @@ fn canonical(alu: &Alu) -> (Key, bool) {
         }
         _ => false,
     };
-    ((alu.op, operands, alu.clamp, alu.scale), negate)
+    ((alu.op, operands.map(packed), alu.clamp, alu.scale), negate)
+}
+
+/// One number, which is quicker to hash than the fields.
+fn packed(Source { operand, absolute, negate, .. }: Source) -> u64 {
+    let (kind, detail, number) = match operand {
+        Operand::Value(value) => (0, 0, value.as_u32()),
+        Operand::Indexed(value) => (1, 0, value.as_u32()),
+        Operand::Constant { buffer, index } => (2, buffer, index),
+        Operand::Bits(bits) => (3, 0, bits),
+        Operand::Parameter { index, channel } => (4, channel, index.into()),
+        Operand::Queue => (5, 0, 0),
+    };
+    let flags = u32::from_le_bytes([kind, detail, absolute.into(), negate.into()]);
+    u64::from(flags) << 32 | u64::from(number)
 }
 
 fn order(operand: Operand) -> (u8, u32) {

@@ -49,6 +49,8 @@ pub struct Node {
 pub struct Graph<'a> {
     pub insts: &'a [Inst],
     pub nodes: Vec<Node>,
+    /// The values that the block reads or writes.
+    pub touched: Vec<Value>,
     /// In order of `to`.
     pub edges: Vec<Edge>,
     /// The edges again, in order of `from`, and where each node's start.
@@ -171,14 +173,19 @@ impl<'a> Graph<'a> {
             ..EdgeList::default()
         };
         let mut nodes = Vec::with_capacity(insts.len());
+        let mut touched = Vec::with_capacity(2 * insts.len());
         let mut first_backward = Vec::with_capacity(insts.len() + 1);
         for (to, inst) in (0..).zip(insts) {
             first_backward.push(list.edges.len() as u32);
             let node = Node::new(program, inst, to);
             let kind = DependenceKind::ReadAfterWrite;
-            for &value in node.reads.iter().filter(|&&value| program[value].is_constant()) {
-                let from = facts.made_at[value.index()].and_then(|it| it.checked_sub(start));
-                list.edges.extend(from.map(|from| Edge { from, to, kind }));
+            touched.extend_from_slice(&node.writes);
+            for &value in &node.reads {
+                let made_at = facts.made_at[value.index()].filter(|_| program[value].is_constant());
+                match made_at.and_then(|it| it.checked_sub(start)) {
+                    Some(from) => list.edges.push(Edge { from, to, kind }),
+                    None => touched.push(value),
+                }
             }
             inst.for_each_read(|value, indexed| {
                 if !program[value].is_constant() {
@@ -197,8 +204,15 @@ impl<'a> Graph<'a> {
         }
         first_backward.push(list.edges.len() as u32);
         let (forward, first_forward) = by_source(&list.edges, insts.len());
-        let mut graph =
-            Graph { insts, nodes, edges: list.edges, forward, first_forward, first_backward };
+        let mut graph = Graph {
+            insts,
+            nodes,
+            touched,
+            edges: list.edges,
+            forward,
+            first_forward,
+            first_backward,
+        };
         graph.find_chains(program, facts, start);
         graph
     }

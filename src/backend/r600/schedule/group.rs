@@ -207,12 +207,31 @@ impl GroupBuilder {
             return Err(&rules::SLOTS);
         }
         self.items.push(item);
-        let outcome = self.arrange();
+        let outcome = if self.seat_newest() { Ok(()) } else { self.arrange() };
         match outcome {
             Ok(()) => (self.usage, self.filled) = (usage, self.filled + item.shape.width()),
             Err(_) => self.items.truncate(self.items.len() - 1),
         }
         outcome
+    }
+
+    /// The common case: a vector slot and read ports are free, and nothing else has to move.
+    fn seat_newest(&mut self) -> bool {
+        let newest = self.items.len() - 1;
+        let Item { shape: Shape::Single { vector: true, .. }, channels, register: None, .. } =
+            self.items[newest]
+        else {
+            return false;
+        };
+        let taken = self.seats[..newest].iter().fold(0, |slots, seat| slots | seat.slots);
+        let free = channels & VECTOR_SLOTS & !taken;
+        let fits =
+            free != 0 && self.ports.reserve(&self.items, newest, self.trans, &mut self.seats);
+        if fits {
+            let (seat, channel) = (&mut self.seats[newest], free.trailing_zeros() as u8);
+            (seat.slots, seat.channel) = (1 << channel, channel);
+        }
+        fits
     }
 
     /// The ports depend only on which item is in slot t, so each choice of that is tried in turn.
@@ -221,11 +240,12 @@ impl GroupBuilder {
             return Err(&rules::READ_PORTS);
         }
         let newest = self.items.len() - 1;
-        let others = (0..self.items.len()).rev().map(Some).filter(|&it| it != self.trans);
+        let current = self.trans;
+        let others = (0..self.items.len()).rev().map(Some).filter(move |&it| it != current);
         let choices =
-            std::iter::once(self.trans).chain(others.take(5 * usize::from(self.capacity - 4)));
+            std::iter::once(current).chain(others.take(5 * usize::from(self.capacity - 4)));
         let mut refusal = &rules::SLOTS;
-        for trans in choices.collect::<SmallVec<[_; 6]>>() {
+        for trans in choices {
             let mut seats = self.seats;
             let takes_trans =
                 |index: usize| matches!(self.items[index].shape, Shape::Single { trans: true, .. });

@@ -110,7 +110,7 @@ impl<'a, 'p> Attempt<'a, 'p> {
             },
             clause: Clause::default(),
             group: GroupBuilder::new(program.chip),
-            ready: Default::default(),
+            ready: [alus, count - alus, count - alus].map(Vec::with_capacity),
             waiting: vec![0; count],
             is_done: vec![false; count],
             front: 0,

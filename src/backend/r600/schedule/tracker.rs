@@ -83,8 +83,11 @@ impl<'a> Tracker<'a> {
 
     /// The channels, emptiest first.
     pub fn preference(&self) -> [u8; 4] {
-        let mut channels = [0, 1, 2, 3];
-        channels.sort_unstable_by_key(|&channel| (self.live[usize::from(channel)], channel));
+        let keys = [0, 1, 2, 3].map(|channel| self.live[channel] << 2 | channel as u32);
+        let mut channels = [0; 4];
+        for (channel, key) in (0..).zip(keys) {
+            channels[keys.iter().filter(|&&other| other < key).count()] = channel;
+        }
         channels
     }
 
@@ -149,18 +152,14 @@ impl<'a> Tracker<'a> {
         let state = |value: Value| {
             (self.states[value.index()], self.taken[self.program[value].number as usize])
         };
-        Checkpoint { states: touched(graph).map(state).collect(), live: self.live }
+        Checkpoint { states: graph.touched.iter().copied().map(state).collect(), live: self.live }
     }
 
     pub fn restore(&mut self, graph: &Graph, checkpoint: &Checkpoint) {
-        for (value, &(state, taken)) in touched(graph).zip(&checkpoint.states) {
+        for (&value, &(state, taken)) in graph.touched.iter().zip(&checkpoint.states) {
             self.states[value.index()] = state;
             self.taken[self.program[value].number as usize] = taken;
         }
         self.live = checkpoint.live;
     }
-}
-
-fn touched(graph: &Graph) -> impl Iterator<Item = Value> {
-    graph.nodes.iter().flat_map(|node| node.reads.iter().chain(&node.writes)).copied()
 }

@@ -51,6 +51,9 @@ struct Selector<'a> {
 
 pub fn select(chip: Chip, shader: &Shader, context: &mut Context) -> Result<Program, Failure> {
     let mut selector = Selector::new(chip, shader, context);
+    // Most instructions become one operation, and the passes add a few.
+    selector.program.insts.reserve(shader.body.len() * 5 / 4);
+    selector.program.values.reserve(shader.body.len() * 3 / 2);
     selector.bind_inputs()?;
     selector.bind_rings();
     let mut depth = 0;

@@ -81,7 +81,7 @@ impl<'a> Wavefront<'a> {
 
     fn launch(&mut self, group: &mut Group) -> Result<(), Fault> {
         if group.threads.len() > Lanes::BITS as usize {
-            return Err(illegal(0, "a wavefront has at most 64 lanes"));
+            return Err(Fault::illegal(0, "a wavefront has at most 64 lanes"));
         }
         let mut active = 0;
         for (index, (lane, thread)) in self.lanes.iter_mut().zip(&group.threads).enumerate() {
@@ -115,7 +115,7 @@ impl<'a> Wavefront<'a> {
         group: &mut Group,
     ) -> Result<Option<usize>, Fault> {
         let (control, at) = (&binary.controls[index], 2 * index as u32);
-        let unbalanced = || illegal(at, "the mask stack lacks the frame that this needs");
+        let unbalanced = || Fault::illegal(at, "the mask stack lacks the frame that this needs");
         let rows = self.rows_before[index];
         if let Some(trace) = group.trace.as_mut().filter(|_| self.waiting == 0) {
             each_lane(self.masks.active)
@@ -157,7 +157,7 @@ impl<'a> Wavefront<'a> {
                 false
             }
             op if is_simulated(op) => self.branch(op, control.word).ok_or_else(unbalanced)?,
-            op => return Err(illegal(at, &format!("{} is not simulated", op.name()))),
+            op => return Err(Fault::illegal(at, &format!("{} is not simulated", op.name()))),
         };
         Ok(Some(if jumps { control.word.get(control::ADDR) as usize } else { index + 1 }))
     }
@@ -190,7 +190,7 @@ impl<'a> Wavefront<'a> {
     fn check_stack(&self, chip: Chip, at: u32) -> Result<(), Fault> {
         let (pushes, loops) = self.masks.depth();
         if chip.stack_entries(pushes, loops) > self.stack_entries {
-            return Err(illegal(at, "the mask stack overflows"));
+            return Err(Fault::illegal(at, "the mask stack overflows"));
         }
         Ok(())
     }
@@ -311,8 +311,10 @@ impl<'a> Wavefront<'a> {
             let thread = &mut group.threads[lane];
             thread.state = State::EndPrimitive;
             if op == ControlOp::EmitVertex {
-                let copy =
-                    self.copy.as_mut().ok_or_else(|| illegal(at, "there is no copy shader"))?;
+                let copy = self
+                    .copy
+                    .as_mut()
+                    .ok_or_else(|| Fault::illegal(at, "there is no copy shader"))?;
                 thread.outputs = copy::run(copy, self.lanes[lane].ring.emit(size))?;
                 thread.state = State::EmitVertex;
             }
@@ -391,7 +393,7 @@ impl Invocation for Wavefront<'_> {
         loop {
             let index = *self.counter.get_or_insert(0);
             let Some(control) = binary.controls.get(index) else {
-                return Err(illegal(2 * index as u32, "a jump leaves the program"));
+                return Err(Fault::illegal(2 * index as u32, "a jump leaves the program"));
             };
             self.steps += 1;
             if self.steps > self.most_steps {
@@ -405,10 +407,6 @@ impl Invocation for Wavefront<'_> {
             }
         }
     }
-}
-
-fn illegal(at: u32, what: &str) -> Fault {
-    Fault::Illegal { at, what: what.into() }
 }
 
 fn is_simulated(op: ControlOp) -> bool {

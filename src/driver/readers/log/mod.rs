@@ -61,7 +61,8 @@ pub struct LogShader {
 impl Log {
     /// Nothing unless a back end has had its say in the text. NIR alone is no log.
     pub fn of(text: &str) -> Option<Log> {
-        if !text.contains("========") && !text.contains("nstack") {
+        let has = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
+        if !has("========") && !has("nstack") {
             return None;
         }
         let logged = |dump: nir::read::Dump| LogShader {

@@ -231,3 +231,30 @@ fn a_sample_of_the_logs_compiles_to_what_its_nir_computes() {
     let failures: Vec<_> = applications.step_by(13).filter_map(failure).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
+
+/// A fragment shader that stores four lanes to this slot after `location`.
+fn stores_for_metal(location: &str, slot: u32) -> Compilation {
+    let text = format!(
+        "shader: MESA_SHADER_FRAGMENT\nimpl main {{\nblock b0:\n\
+         32x4 %0 = @load_frag_coord\n32 %1 = load_const ({slot:#010x})\n\
+         @store_output (%0, %1) (base=0, range=1, wrmask=xyzw, component=0, src_type=float32, \
+         io location=FRAG_RESULT_{location} slots={})\nblock b1:\n}}\n",
+        slot + 1
+    );
+    compile_text(&text, Target::Metal)
+}
+
+#[test]
+fn a_fragment_output_that_metal_has_no_place_for_is_refused() {
+    let compilation = stores_for_metal("COLOR", 1);
+    assert!(!compilation.has_internal_error(), "{:?}", compilation.diagnostics);
+    assert!(compilation.diagnostics[0].message.contains("this input or output"));
+}
+
+#[test]
+fn of_a_vector_that_is_stored_as_the_depth_metal_takes_the_first_lane() {
+    let compilation = stores_for_metal("DEPTH", 0);
+    assert!(compilation.succeeded(), "{:?}", compilation.diagnostics);
+    let metal = compilation.stages[0].code().unwrap().assembly().to_string();
+    assert!(metal.contains("gl_FragCoord.w).x;"), "{metal}");
+}

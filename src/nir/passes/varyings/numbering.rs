@@ -19,7 +19,9 @@ pub struct Numbering(SecondaryMap<Value, [Option<Number>; 4]>);
 impl Numbering {
     pub fn new(shader: &Shader) -> Self {
         let mut numbering = Self(SecondaryMap::new());
+        numbering.0.resize(shader.insts.len());
         let mut known = FxHashMap::default();
+        known.reserve(shader.body.len());
         for (value, inst) in shader.iter() {
             for lane in 0..inst.width {
                 numbering.0[value][usize::from(lane)] = match inst.op {
@@ -32,8 +34,8 @@ impl Numbering {
                         for (operand, &src) in operands.iter_mut().zip(&inst.srcs) {
                             *operand = numbering.of(src, lane);
                         }
-                        if op.is_commutative() {
-                            operands[..2].sort();
+                        if op.is_commutative() && operands[0] > operands[1] {
+                            operands.swap(0, 1);
                         }
                         let own = Number::Lane(shader.whole(value).lane(lane));
                         simplified(op, inst, operands)

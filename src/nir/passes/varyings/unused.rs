@@ -33,10 +33,11 @@ pub(super) fn places_read(shader: &Shader, direction: Direction) -> BTreeSet<Pla
     let live = live_lanes(shader, needed_source_lanes);
     let accesses =
         shader.iter().filter_map(|(value, inst)| Some((inst.op.io()?, live[value.index()])));
-    accesses
-        .filter(|((_, of), _)| *of == direction)
-        .flat_map(|((io, _), lanes)| places(io, lanes))
-        .collect()
+    let mut read = BTreeSet::new();
+    for ((io, _), lanes) in accesses.filter(|((_, of), _)| *of == direction) {
+        read.extend(places(io, lanes));
+    }
+    read
 }
 
 pub fn remove_unused_outputs(

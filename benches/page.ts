@@ -18,6 +18,7 @@ import {
 } from "./browser.js";
 
 const KEYSTROKES = 41;
+const PAUSE_MILLISECONDS = 120;
 const EDITS = 1000;
 const SETTLED = "main[aria-busy=false] [data-pane=hex] .canvas";
 
@@ -83,9 +84,11 @@ async function keystroke(page: Page, key: string): Promise<{ painted: number; ec
 }
 
 /** Adds and removes a space, so that the text differs each time and always compiles. */
-async function type(page: Page, count: number) {
+async function type(page: Page, count: number, pauseMilliseconds = 0) {
   const times = [];
   for (let index = 0; index < count; index++) {
+    // A typist's keys fall anywhere within a frame.
+    if (pauseMilliseconds > 0) await page.waitForTimeout(pauseMilliseconds + (index % 17));
     times.push(await keystroke(page, index % 2 === 0 ? "Space" : "Backspace"));
   }
   return times;
@@ -110,7 +113,7 @@ async function latency(browser: Browser, site: string, programs: [string, string
       await blank.close();
       if (cost.error) continue;
       const page = await openForTyping(browser, site, path, target);
-      const times = await type(page, KEYSTROKES);
+      const times = await type(page, KEYSTROKES, PAUSE_MILLISECONDS);
       await page.close();
       const median = (key: "painted" | "echoed") =>
         percentile(

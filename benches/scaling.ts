@@ -46,13 +46,15 @@ export async function scaling(): Promise<void> {
     for (const [target, stage] of UNITS) {
       const page = await blankPage(browser);
       for (const [family, statements] of Object.entries(FAMILIES)) {
-        const measure = async (count: number) => {
+        const measure = async (count: number, rounds: number) => {
           const sources = [{ stage, text: shader(stage, statements(count)) }];
-          const cost = await costOf(page, { target, sources }, ROUNDS);
+          const cost = await costOf(page, { target, sources }, rounds);
           if (cost.error && !TOO_LONG.test(cost.error)) console.error(family, cost.error);
           return cost;
         };
-        const [short, long] = [await measure(SHORT), await measure(10 * SHORT)];
+        // The short shader gets more rounds, so that the engine has optimised as much for both.
+        const short = await measure(SHORT, 10 * ROUNDS);
+        const long = await measure(10 * SHORT, ROUNDS);
         const figures = [
           short.milliseconds,
           long.milliseconds,

@@ -4,7 +4,7 @@ import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirro
 import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
 import { nextDiagnostic } from "@codemirror/lint";
 import { openSearchPanel, searchKeymap } from "@codemirror/search";
-import { Compartment, EditorState, type Extension } from "@codemirror/state";
+import { Compartment, EditorState, type Extension, type TransactionSpec } from "@codemirror/state";
 import {
   drawSelection,
   EditorView,
@@ -75,19 +75,19 @@ export class Editor {
   }
 
   setCosts(costs: Cost[]): void {
-    this.view.dispatch(showCosts(this.view.state, costs));
+    this.mark(showCosts(this.view.state, costs));
   }
 
   setReadings(lines: [number, string][]): void {
-    this.view.dispatch(showReadings(this.view.state, lines));
+    this.mark(showReadings(this.view.state, lines));
   }
 
   setLights(selected: Span[], pointed: Span[]): void {
-    this.view.dispatch(showLights(this.view.state, selected, pointed));
+    this.mark(showLights(this.view.state, selected, pointed));
   }
 
   setProblems(problems: Problem[]): void {
-    this.view.dispatch(...showProblems(this.view.state, problems));
+    this.mark(showProblems(this.view.state, problems));
   }
 
   reveal(offset: number): void {
@@ -103,6 +103,11 @@ export class Editor {
     const anchor = Math.min(offset, this.view.state.doc.length);
     this.view.dispatch({ selection: { anchor }, scrollIntoView: true });
     this.view.focus();
+  }
+
+  /** An update lays the page out, so there is none unless something changes. */
+  private mark(changes: TransactionSpec[]): void {
+    if (changes.length > 0) this.view.dispatch(...changes);
   }
 
   private async assist(): Promise<void> {
@@ -147,9 +152,13 @@ export class Editor {
           this.report({ Pointed: null });
         },
         // Left to the browser, typing over coloured text makes an inline style, which the content
-        // policy refuses.
-        beforeinput: ({ inputType, data }, view) => {
-          if (inputType !== "insertText" || !data || view.state.selection.main.empty) return false;
+        // policy refuses, and all typing fills an undo stack of its own with dead nodes.
+        beforeinput: (event, view) => {
+          const { inputType, data } = event;
+          // As when an accent is chosen for the letter before the cursor.
+          const replacesMore =
+            view.state.selection.main.empty && event.getTargetRanges().some((it) => !it.collapsed);
+          if (inputType !== "insertText" || !data || view.composing || replacesMore) return false;
           const typing = { userEvent: "input.type", scrollIntoView: true };
           view.dispatch(view.state.replaceSelection(data), typing);
           return true;

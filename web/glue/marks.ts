@@ -1,6 +1,6 @@
 // What the compiler's results add to the editor: tints, costs, values, lit spans and problems.
 
-import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
+import { type Diagnostic, diagnosticCount, setDiagnostics } from "@codemirror/lint";
 import {
   type EditorState,
   type Extension,
@@ -38,13 +38,22 @@ function layer<T extends RangeValue>() {
       transaction.effects.find((effect) => effect.is(replace))?.value ??
       ranges.map(transaction.changes),
   });
-  return { replace, field };
+  const show = (state: EditorState, ranges: RangeSet<T>): TransactionSpec[] => {
+    const shown = state.field(field);
+    const isSame = shown.size === ranges.size && RangeSet.eq([shown], [ranges]);
+    return isSame ? [] : [{ effects: replace.of(ranges) }];
+  };
+  return { show, field };
 }
 
 class CostMarker extends GutterMarker {
   constructor(private readonly cost: Cost) {
     super();
     this.elementClass = cost.tint;
+  }
+
+  override eq({ cost }: CostMarker): boolean {
+    return cost.help === this.cost.help && cost.tint === this.cost.tint;
   }
 
   override toDOM(): Node {
@@ -85,33 +94,37 @@ export const marks: Extension = [
   gutter({ class: "costs", markers: (view) => view.state.field(costs.field) }),
 ];
 
-export function showCosts({ doc }: EditorState, all: Cost[]): TransactionSpec {
+export function showCosts(state: EditorState, all: Cost[]): TransactionSpec[] {
+  const { doc } = state;
   const lines = all.filter((cost) => cost.line <= doc.lines);
   const start = (cost: Cost) => doc.line(cost.line).from;
   const tinted = lines.map((cost) => Decoration.line({ class: cost.tint }).range(start(cost)));
   const markers = lines.map((cost) => new CostMarker(cost).range(start(cost)));
-  return {
-    effects: [tints.replace.of(RangeSet.of(tinted)), costs.replace.of(RangeSet.of(markers))],
-  };
+  return [...tints.show(state, RangeSet.of(tinted)), ...costs.show(state, RangeSet.of(markers))];
 }
 
 /** Each line's number comes with the value that a run gave it. */
-export function showReadings({ doc }: EditorState, lines: [number, string][]): TransactionSpec {
+export function showReadings(state: EditorState, lines: [number, string][]): TransactionSpec[] {
+  const { doc } = state;
   const widgets = lines
     .filter(([line]) => line <= doc.lines)
     .map(([line, text]) =>
       Decoration.widget({ widget: new Reading(text), side: 1 }).range(doc.line(line).to),
     );
-  return { effects: readings.replace.of(RangeSet.of(widgets)) };
+  return readings.show(state, RangeSet.of(widgets));
 }
 
-export function showLights(state: EditorState, selected: Span[], pointed: Span[]): TransactionSpec {
+export function showLights(
+  state: EditorState,
+  selected: Span[],
+  pointed: Span[],
+): TransactionSpec[] {
   const ranges = (spans: Span[], name: string) =>
     spans
       .filter(({ start, end }) => start < end && end <= state.doc.length)
       .map(({ start, end }) => Decoration.mark({ class: name }).range(start, end));
   const all = [...ranges(selected, "selected"), ...ranges(pointed, "pointed")];
-  return { effects: lights.replace.of(RangeSet.of(all, true)) };
+  return lights.show(state, RangeSet.of(all, true));
 }
 
 export function showProblems(state: EditorState, problems: Problem[]): TransactionSpec[] {
@@ -124,8 +137,9 @@ export function showProblems(state: EditorState, problems: Problem[]): Transacti
   const lines = diagnostics
     .filter(({ severity }) => severity === "error")
     .map(({ from }) => Decoration.line({ class: "faulty" }).range(state.doc.lineAt(from).from));
+  const hasAny = diagnostics.length > 0 || diagnosticCount(state) > 0;
   return [
-    setDiagnostics(state, diagnostics),
-    { effects: faults.replace.of(RangeSet.of(lines, true)) },
+    ...(hasAny ? [setDiagnostics(state, diagnostics)] : []),
+    ...faults.show(state, RangeSet.of(lines, true)),
   ];
 }

@@ -30,6 +30,7 @@ async function loadStarter() {
 /** Absent once it has handed over. */
 let starter =
   HAS_STARTER && self.name === "compiler" ? loadStarter().catch(() => undefined) : undefined;
+let headStart: number | undefined;
 let wholeLoaded: Promise<void> | undefined;
 
 async function handOver(): Promise<void> {
@@ -47,9 +48,9 @@ function needWhole(): Promise<void> {
 async function answerAsStarter(questions: Uint8Array) {
   const loaded = await starter;
   const answers = starter && loaded?.answer(questions);
-  if (answers && loaded?.handover().length) {
+  if (answers && headStart === undefined && loaded?.handover().length) {
     // A failure is reported when an answer depends on it.
-    setTimeout(() => void needWhole().catch(() => undefined), HEAD_START_MILLISECONDS);
+    headStart = setTimeout(() => void needWhole().catch(() => undefined), HEAD_START_MILLISECONDS);
   }
   return answers;
 }

@@ -26,6 +26,8 @@ use crate::{tune, window};
 
 /// The pause after which work is saved and checked.
 const SETTLE_MILLISECONDS: u32 = 300;
+/// How long the page waits for the answer to an edit before it draws without one.
+const PATIENCE_MILLISECONDS: u32 = 60;
 /// Text up to this size is saved at each edit, since a page is not always told that it is closing.
 const SMALL_SOURCE_BYTES: usize = 16 << 10;
 /// As in the style sheets.
@@ -46,6 +48,7 @@ pub enum Message {
         to: String,
     },
     ScreenChanged,
+    AnswerIsLate,
     Settled,
     Leaving,
 }
@@ -75,6 +78,9 @@ pub struct App {
     /// For each address that was left before it caught up, the one that it would have become.
     outrun: BTreeMap<String, String>,
     pause: Option<Timeout>,
+    /// Runs while there is an edit that the page has not drawn.
+    patience: Option<Timeout>,
+    main: NodeRef,
     _listeners: Vec<EventListener>,
 }
 
@@ -98,6 +104,8 @@ impl Component for App {
             address_is_behind: false,
             outrun: BTreeMap::new(),
             pause: None,
+            patience: None,
+            main: NodeRef::default(),
             _listeners: listen(link),
         };
         if let Some(state) = store::last_state() {
@@ -114,17 +122,28 @@ impl Component for App {
     }
 
     fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
-        let saves_at_once = matches!(
-            &message,
-            Message::Editor(EditorEvent::Edited(text)) if text.len() <= SMALL_SOURCE_BYTES
-        );
+        let edited_bytes = match &message {
+            Message::Editor(EditorEvent::Edited(text)) => Some(text.len()),
+            _ => None,
+        };
         let changed = self.handle(context.link(), message);
         self.advance(context.link());
+        let Some(bytes) = edited_bytes else { return changed };
         // The worker compiles meanwhile.
-        if saves_at_once {
+        if bytes <= SMALL_SOURCE_BYTES {
             self.save();
         }
-        changed
+        // The editor shows the edit by itself, so the rest is drawn once, with the answer.
+        self.show_busy();
+        let link = context.link().clone();
+        let draw = move || link.send_message(Message::AnswerIsLate);
+        self.patience.get_or_insert_with(|| Timeout::new(PATIENCE_MILLISECONDS, draw));
+        false
+    }
+
+    fn rendered(&mut self, _: &Context<Self>, _: bool) {
+        self.patience = None;
+        self.show_busy();
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
@@ -136,6 +155,7 @@ impl Component for App {
             store: &self.store,
             act: self.act.clone(),
             app: context.link(),
+            main: &self.main,
         })
     }
 }
@@ -189,6 +209,7 @@ impl App {
                 self.open_address(&caught_up.unwrap_or(to));
             }
             Message::ScreenChanged => self.session.narrow = is_narrow(),
+            Message::AnswerIsLate => {}
             Message::Settled => {
                 self.address_is_behind = false;
                 if self.touched {
@@ -202,6 +223,12 @@ impl App {
             Message::Leaving => self.save(),
         }
         true
+    }
+
+    fn show_busy(&self) {
+        if let Some(main) = self.main.cast::<web_sys::Element>() {
+            let _ = main.set_attribute("aria-busy", &(!self.session.is_current()).to_string());
+        }
     }
 
     fn act(&mut self, action: Action) -> bool {

@@ -35,8 +35,3 @@ pub fn start() {
 fn window() -> web_sys::Window {
     web_sys::window().expect("the page runs in a window")
 }
-
-/// Such as `1 word` or `3 words`.
-fn count(number: u32, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

@@ -2,7 +2,7 @@
 //! of something else. Everything is stored as a link, under keys that name their version.
 
 use slotscope_view::link::{self, LinkError};
-use slotscope_view::{Source, State};
+use slotscope_view::{SharedSort, Source, State};
 use wasm_bindgen::JsValue;
 use web_sys::Storage;
 
@@ -34,6 +34,8 @@ pub struct Store {
     /// The text as it was last opened or saved, and the draft that then held it.
     sources: Vec<Source>,
     draft: Option<String>,
+    /// What was last written to that draft.
+    written: String,
 }
 
 impl Store {
@@ -58,12 +60,14 @@ impl Store {
         if state.program.sources != self.sources {
             // Another tab may have taken the draft further, and must not be overwritten.
             let is_ours = |key: &String| {
-                read(&storage, key).is_some_and(|stored| stored.program.sources == self.sources)
+                storage.get_item(key).is_ok_and(|stored| stored.as_ref() == Some(&self.written))
+                    || read(&storage, key).is_some_and(|it| it.program.sources == self.sources)
             };
             let key = self.draft.clone().filter(is_ours);
             let key = key.unwrap_or_else(|| format!("{DRAFT}{}", js_sys::Date::now()));
             storage.set_item(&key, &link)?;
             (self.sources, self.draft) = (state.program.sources.clone(), Some(key));
+            self.written.clone_from(&link);
         }
         storage.set_item(CURRENT, &link)
     }
@@ -99,7 +103,7 @@ pub fn drafts() -> Vec<Draft> {
         .filter(|key| key.starts_with(DRAFT))
         .filter_map(|key| Some(Draft { state: read(&storage, &key)?, key }))
         .collect();
-    drafts.sort_by(|a, b| b.key.cmp(&a.key));
+    drafts.order_by(|a, b| b.key.cmp(&a.key));
     drafts
 }
 
@@ -117,6 +121,7 @@ pub fn address() -> String {
 /// `None` if the address has no fragment.
 pub fn link_in(address: &str) -> Option<Result<State, LinkError>> {
     let (_, fragment) = address.split_once('#').filter(|(_, fragment)| !fragment.is_empty())?;
+    // Decoding unescapes too. A link that has passed through two mail programs needs both.
     let unescaped = js_sys::decode_uri_component(fragment).map(String::from);
     Some(link::decode(unescaped.as_deref().unwrap_or(fragment)))
 }

@@ -1,7 +1,7 @@
 //! The bar across the top: menus, the target, and the code's figures.
 
-use slotscope_view::Stats;
 use slotscope_view::message::Verdict;
+use slotscope_view::{Stats, counted};
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
@@ -10,9 +10,9 @@ use super::menu::Menu;
 use super::{Page, keys, library, options, share, source, theme};
 use crate::action::Action;
 use crate::app::Message;
+use crate::files;
 use crate::layout::Pane;
 use crate::mode::Mode;
-use crate::{count, files};
 
 /// A larger limit on the program's length is mentioned only once it is half used.
 const TIGHT_LIMIT: u32 = 1024;
@@ -92,7 +92,7 @@ fn figures(page: &Page) -> Html {
         html! { <span class={classes!("figure", class)} data-help={help}><b>{number}</b>{" "}{unit}</span> }
     };
     let counted = |number: u32, noun: &str, help: String| {
-        let text = count(number, noun);
+        let text = counted(number, noun);
         figure("", number.to_string(), text.split_once(' ').map_or("", |parts| parts.1), help)
     };
     let size = match stats {
@@ -120,7 +120,7 @@ fn figures(page: &Page) -> Html {
         });
     let registers = stats.gprs.map(|gprs| counted(gprs, "reg", "Four-lane registers.".into()));
     let spills = stats.spills.map(|spills| {
-        let fills = count(stats.fills.unwrap_or(0), "fill");
+        let fills = counted(stats.fills.unwrap_or(0), "fill");
         counted(spills, "spill", format!("Values stored for want of a register, with {fills}."))
     });
     html! {
@@ -134,7 +134,7 @@ fn status(page: &Page) -> Html {
     let errors = page.session.results.error_count();
     let has_code = page.session.results.measured.as_ref().is_some_and(|kept| !kept.stale);
     let (class, icon, text, help) = match page.verdict {
-        _ if errors > 0 => ("bad", Some(Icon::Error), count(errors, "error"), None),
+        _ if errors > 0 => ("bad", Some(Icon::Error), counted(errors, "error"), None),
         _ if !has_code => ("", None, String::new(), None),
         None => ("", None, "checking…".into(), None),
         Some(Verdict::Agrees(how)) => ("good", Some(Icon::Check), "checked".into(), Some(how)),

@@ -1,13 +1,12 @@
 //! The menu of examples, and of the user's own drafts.
 
 use js_sys::Date;
-use slotscope_view::State;
+use slotscope_view::{State, counted};
 use yew::prelude::*;
 
 use super::Page;
 use super::icons::Icon;
 use crate::app::Message;
-use crate::count;
 use crate::files::Example;
 use crate::store::{self, Draft};
 
@@ -69,7 +68,7 @@ fn Drafts(props: &DraftsProps) -> Html {
             <div class="draft">
                 <button class="entry" data-closes="" onclick={props.open.reform(move |_| state.clone())}>
                     <b>{format!("{title} (edited)")}</b>
-                    <span>{format!("{}, begun {}", count(lines, "line"), String::from(begun))}</span>
+                    <span>{format!("{}, begun {}", counted(lines, "line"), String::from(begun))}</span>
                 </button>
                 <button class="icon" aria-label="Delete draft" data-help="Delete draft" onclick={delete}>
                     {Icon::Close.draw()}

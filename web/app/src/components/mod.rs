@@ -45,6 +45,7 @@ pub struct Page<'a> {
     pub store: &'a Store,
     pub act: Callback<Action>,
     pub app: &'a Scope<App>,
+    pub main: &'a NodeRef,
 }
 
 impl Page<'_> {
@@ -77,7 +78,7 @@ pub fn page(page: &Page) -> Html {
         <>
             {header::header(page)}
             {crate::debug::fault_banner(page)}
-            <main aria-busy={(!page.session.is_current()).to_string()}>{workspace::workspace(page)}</main>
+            <main ref={page.main}>{workspace::workspace(page)}</main>
             {page.session.mode().tool().surround(page)}
             {embed::footer(page)}
             <div class="notices" role="alert">

@@ -1,5 +1,6 @@
 //! The two panes of prose: the problems, and the reasons for the selection's place in the schedule.
 
+use slotscope_view::counted;
 use slotscope_view::message::{
     Operation, Placement, Pointer, Problem, Reason, ReasonKind, Severity, Verdict,
 };
@@ -9,7 +10,6 @@ use super::icons::Icon;
 use super::workspace::Contents;
 use super::{Page, placeholder};
 use crate::action::Action;
-use crate::count;
 
 /// Later ones mostly follow from the first.
 const MAX_PROBLEMS: usize = 100;
@@ -115,7 +115,7 @@ pub fn reasons(page: &Page) -> Contents {
             }
         </div>
     };
-    let caption = html! { <span>{count(selected.operation_count, "operation")}</span> };
+    let caption = html! { <span>{counted(selected.operation_count, "operation")}</span> };
     Contents { tabs: None, caption, body }
 }
 

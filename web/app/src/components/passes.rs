@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use slotscope_view::counted;
 use slotscope_view::message::{Overview, PassRun, View};
 use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
@@ -11,7 +12,6 @@ use super::viewport::use_viewport;
 use super::workspace::Contents;
 use super::{Page, options, output};
 use crate::action::Action;
-use crate::count;
 use crate::results::Shared;
 
 const ROW_HEIGHT: f64 = 22.0;
@@ -163,7 +163,7 @@ fn entry(run: &PassRun, index: usize, is_chosen: bool, onclick: Callback<MouseEv
             role="option"
             aria-selected={is_chosen.to_string()}
             data-title={run.name.to_string()}
-            data-help={format!("{} {outcome} {}.", run.description, count(run.size, "operation"))}
+            data-help={format!("{} {outcome} {}.", run.description, counted(run.size, "operation"))}
             {onclick}
         >
             <span class="name">{&*run.name}</span>{change}

@@ -1,8 +1,8 @@
 //! The source pane: a tab for each stage, and the editor with the compiler's marks in it.
 
-use slotscope_view::SourceSpan;
 use slotscope_view::debug::Readings;
 use slotscope_view::message::{Choice, Outcome, Overview, Problem, Relatives, Severity};
+use slotscope_view::{SourceSpan, counted};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
@@ -11,7 +11,6 @@ use super::icons::Icon;
 use super::taken_for::taken_for;
 use super::workspace::Contents;
 use crate::action::Action;
-use crate::count;
 use crate::editor::{Cost, Editor, Underline, to_js};
 use crate::results::Shared;
 use crate::sheets::tint;
@@ -168,11 +167,11 @@ fn costs(overview: &Overview) -> Vec<Cost> {
             line: cost.line,
             slots: cost.slots,
             help: match cost.words {
-                0 => format!("This line became {} of output.", count(cost.slots, "line")),
+                0 => format!("This line became {} of output.", counted(cost.slots, "line")),
                 words => format!(
                     "This line fills {} in {}.",
-                    count(cost.slots, "slot"),
-                    count(words, "word")
+                    counted(cost.slots, "slot"),
+                    counted(words, "word")
                 ),
             },
             tint: tint(index),

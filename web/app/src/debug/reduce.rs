@@ -1,7 +1,7 @@
 //! Shrinks the failing program a slice at a time, and exports a test and a report.
 
 use slotscope_view::debug::{Export, Progress, Question};
-use slotscope_view::{Program, State};
+use slotscope_view::{Program, State, counted};
 use yew::prelude::*;
 
 use super::{Action, findings};
@@ -11,7 +11,7 @@ use crate::components::{Contents, Page};
 use crate::layout::ToolPane;
 use crate::mode::Mode;
 use crate::session::Session;
-use crate::{count, export, store};
+use crate::{export, store};
 
 pub const PANE: ToolPane = ToolPane { name: "reduce", title: "Reduce", draw };
 
@@ -142,7 +142,7 @@ fn status(reduction: Option<&Reduction>, is_wrong: bool) -> String {
     };
     let lines = original.sources.iter().map(|it| it.text.lines().count() as u32).sum();
     let so_far = reached.as_ref().map(|(progress, _)| {
-        let tried = count(progress.candidates, "candidate");
+        let tried = counted(progress.candidates, "candidate");
         let state = match (is_running, progress.is_done) {
             (true, _) => format!("Trying {}, after {tried}…", progress.subject),
             (_, true) => format!("Done after {tried}."),
@@ -151,7 +151,7 @@ fn status(reduction: Option<&Reduction>, is_wrong: bool) -> String {
         format!(
             "{} of {} show {}. {state}",
             progress.lines(),
-            count(lines, "line"),
+            counted(lines, "line"),
             progress.symptom
         )
     });

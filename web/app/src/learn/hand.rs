@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use slotscope_view::SharedSort;
 use slotscope_view::learn::{
     Activity, Block, Hand, Judgement, KeptRun, Place, State, Subject, Topic,
 };
@@ -84,7 +85,7 @@ impl Edit {
             }
             Edit::CloseGaps => {
                 let mut used: Vec<_> = places.iter().flatten().map(|place| place.word).collect();
-                used.sort_unstable();
+                used.order();
                 used.dedup();
                 for place in places.iter_mut().flatten() {
                     place.word = used.partition_point(|&word| word < place.word) as u32;

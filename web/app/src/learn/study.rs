@@ -1,6 +1,6 @@
 //! What the board shows of a block, at the present step or in the present state of the hand.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use slotscope_view::learn::{
     Activity, Allocation, Block, Hand, Judgement, Operation, Reason, Slot, State, Step, Subject,
@@ -197,7 +197,7 @@ impl<'a> Study<'a> {
     /// The block's results that reach their readers without a register, by its words and columns.
     pub fn forwards(self) -> Vec<Forward> {
         let Grid { rows, forwards, .. } = &self.model.schedule;
-        let words: BTreeMap<_, _> = self.block.words.iter().map(|it| &it.label).zip(0..).collect();
+        let words: HashMap<_, _> = self.block.words.iter().map(|it| &it.label).zip(0..).collect();
         let within = |(row, column): (u32, u32)| match rows.get(row as usize)? {
             GridRow::Word { label, .. } => Some((*words.get(label)?, column)),
             GridRow::Band { .. } => None,

@@ -1,10 +1,10 @@
 //! Keeps the results in step with the state: asks whatever is wanted and not yet answered, and
 //! drops the answers that come too late.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use slotscope_view::message::{Answer, File, Question, View};
-use slotscope_view::{PassChoice, Program, Source, State};
+use slotscope_view::{PassChoice, Program, SharedSort, Source, State};
 
 use super::Session;
 use crate::connection::Reply;
@@ -75,7 +75,10 @@ impl Session {
         let stage = || self.state.stage.clone();
         let mut wanted = vec![(Slot::Overview, Question::Overview { stage: stage() })];
         let visible = self.panes().into_iter().filter(|&pane| self.is_visible(pane));
-        for view in BTreeSet::from_iter(visible.filter_map(|pane| self.view(pane))) {
+        let mut views: Vec<_> = visible.filter_map(|pane| self.view(pane)).collect();
+        views.order();
+        views.dedup();
+        for view in views {
             let (stage, pass) = (stage(), self.state.pass.clone());
             let question = match view {
                 View::NirGraph => Question::Graph { stage, view, pass },

@@ -3,11 +3,10 @@
 use std::rc::Rc;
 
 use slotscope_view::message::Relatives;
-use slotscope_view::{ChangedLine, Diff, DiffEntry, DiffRow, DiffStyle, Line, OriginId};
+use slotscope_view::{ChangedLine, Diff, DiffEntry, DiffRow, DiffStyle, Line, OriginId, counted};
 use yew::prelude::*;
 
 use super::{Frame, Marks, Sheet, distinct, listing};
-use crate::count;
 
 pub struct DiffSheet {
     diff: Rc<Diff>,
@@ -134,7 +133,7 @@ impl Sheet for DiffSheet {
     fn row(&self, row: usize, Frame { marks, .. }: &Frame) -> Html {
         match self.entries[row] {
             DiffEntry::Fold(lines) => {
-                html! { <div class="fold">{count(lines as u32, "unchanged line")}</div> }
+                html! { <div class="fold">{counted(lines as u32, "unchanged line")}</div> }
             }
             DiffEntry::Both(index) if self.style == DiffStyle::SideBySide => {
                 html! { <div class="pair">{self.before(index, marks)}{self.after(index, marks)}</div> }

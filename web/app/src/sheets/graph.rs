@@ -1,11 +1,10 @@
 //! A control-flow graph. A row is a strip across it, which holds a line of each block that it crosses.
 
 use slotscope_view::graph::{Edge, EdgeKind, Graph, Node};
-use slotscope_view::{Line, OriginId};
+use slotscope_view::{Line, OriginId, counted};
 use yew::prelude::*;
 
 use super::{Frame, Sheet, distinct, listing};
-use crate::count;
 
 const SIDE_MARGIN: f64 = 12.0;
 /// Above and below the graph.
@@ -131,7 +130,7 @@ impl Sheet for GraphSheet {
         let is_used = |kind: EdgeKind| self.graph.edges.iter().any(|edge| edge.kind == kind);
         html! {
             <>
-                <span>{count(self.graph.nodes.len() as u32, "block")}</span>
+                <span>{counted(self.graph.nodes.len() as u32, "block")}</span>
                 for (_, class, name) in KINDS.into_iter().filter(|entry| is_used(entry.0)) {
                     <span class="key">
                         <svg class={classes!("way", class)} viewBox="0 0 14 10" aria-hidden="true"><path d="M0 5H14" /></svg>

@@ -1,10 +1,9 @@
 //! Machine code, a dword a row, with its bits split into fields.
 
-use slotscope_view::{BitField, EncodedRow, Encoding, OriginId, Text};
+use slotscope_view::{BitField, EncodedRow, Encoding, OriginId, Text, counted};
 use yew::prelude::*;
 
 use super::{Frame, SMALL_CHARACTER, Sheet, distinct, origin_attribute, tint};
-use crate::count;
 
 /// The offset, the hex digits and the bits, with the gaps between them.
 const WIDTH: f64 = (4.0 + 8.0 + 32.0) * SMALL_CHARACTER + 40.0;
@@ -134,7 +133,7 @@ impl Sheet for HexSheet {
     }
 
     fn caption(&self) -> Html {
-        html! { <span>{count(self.dwords.len() as u32 * 4, "byte")}</span> }
+        html! { <span>{counted(self.dwords.len() as u32 * 4, "byte")}</span> }
     }
 }
 

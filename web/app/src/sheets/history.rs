@@ -1,11 +1,10 @@
 //! The selection's history: for each pass that touched it, a heading and the lines that changed.
 
 use slotscope_view::history::{History, Step};
-use slotscope_view::{Line, OriginId};
+use slotscope_view::{Line, OriginId, counted};
 use yew::prelude::*;
 
 use super::{Frame, Marks, Sheet, distinct, listing};
-use crate::count;
 
 enum Row {
     Heading(Step),
@@ -58,7 +57,7 @@ impl Sheet for HistorySheet {
         match &self.rows[row] {
             Row::Heading(step) => format!("## {}: {}", step.title, step.outcome),
             Row::Line(line, class) => format!("{}{}", listing::sign(*class), line.text),
-            Row::LeftOut(lines) => format!("and {}", count(*lines, "more line")),
+            Row::LeftOut(lines) => format!("and {}", counted(*lines, "more line")),
         }
     }
 

@@ -1,10 +1,9 @@
 //! Live ranges: a column for each scalar lane, beside the pressure at each word.
 
-use slotscope_view::{LiveRange, OriginId, RegisterChart, Transfer, TransferKind};
+use slotscope_view::{LiveRange, OriginId, RegisterChart, Transfer, TransferKind, counted};
 use yew::prelude::*;
 
 use super::{Frame, SMALL_CHARACTER, Sheet, distinct, longest, origin_attribute};
-use crate::count;
 
 const ROW_HEIGHT: f64 = 16.0;
 const PRESSURE_WIDTH: f64 = 46.0;
@@ -215,6 +214,6 @@ impl Sheet for RegisterSheet {
         if self.chart.ranges.is_empty() {
             return html! { <span>{"no value needs one"}</span> };
         }
-        html! { <span>{format!("peak {} of {}", self.peak, count(self.chart.capacity, "scalar"))}</span> }
+        html! { <span>{format!("peak {} of {}", self.peak, counted(self.chart.capacity, "scalar"))}</span> }
     }
 }

@@ -1,5 +1,6 @@
 //! The preview pane: the pictures, and what became of one pixel.
 
+use slotscope_view::counted;
 use slotscope_view::message::Pointer;
 use slotscope_view::tune::{Loss, PixelReport};
 use web_sys::Element;
@@ -11,7 +12,6 @@ use super::{Action, examined_pixel, scene};
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
 use crate::components::{Contents, Page, placeholder};
-use crate::count;
 use crate::mode::Mode;
 
 pub fn pane(page: &Page) -> Contents {
@@ -149,7 +149,7 @@ fn findings(page: &Page, pictures: &Pictures, is_finished: bool) -> Html {
                 {warning(&format!(
                     "The colour of {} is undefined, and hatched. Give every variable a value, and \
                      take derivatives outside branches.",
-                    count(model.drawing.undefined_pixels, "pixel")
+                    counted(model.drawing.undefined_pixels, "pixel")
                 ))}
             }
             if let Some(report) = model.pixel.as_ref().filter(|_| at.is_some()) {

@@ -1,15 +1,14 @@
 //! The verdict pane: the answer first, then the figures behind it.
 
-use slotscope_view::SourceSpan;
 use slotscope_view::message::{LineCost, Pointer};
 use slotscope_view::tune::{Figure, Fit, Gauge, LiveValue, Peak, Verdict};
+use slotscope_view::{SharedSort, SourceSpan, counted};
 use yew::prelude::*;
 
 use crate::action::Action;
 use crate::components::icons::Icon;
 use crate::components::notes::with_code;
 use crate::components::{Contents, Page, placeholder};
-use crate::count;
 use crate::sheets::tint;
 
 const COSTLIEST_LINES: usize = 5;
@@ -90,7 +89,7 @@ fn estimate(figure: &Figure) -> Html {
 fn costliest_lines(page: &Page) -> Html {
     let Some(overview) = &page.session.results.measured else { return Html::default() };
     let mut costs: Vec<_> = overview.value.costs.iter().enumerate().collect();
-    costs.sort_by_key(|(_, cost)| std::cmp::Reverse(cost.slots));
+    costs.order_by_key(|(_, cost)| std::cmp::Reverse(cost.slots));
     let Some(&(_, &LineCost { slots: most, .. })) = costs.first() else { return Html::default() };
     let stage = page.session.source_stage();
     let source = page.session.state.program.text(stage);
@@ -104,7 +103,7 @@ fn costliest_lines(page: &Page) -> Html {
         html! {
             <button
                 class={classes!("costly", tint(index))}
-                data-help={format!("Line {} fills {} in {}.", cost.line, count(cost.slots, "slot"), count(cost.words, "word"))}
+                data-help={format!("Line {} fills {} in {}.", cost.line, counted(cost.slots, "slot"), counted(cost.words, "word"))}
                 onclick={page.does(Action::GoTo(span))}
             >
                 <span>{cost.line}</span><code>{text.trim().to_owned()}</code>{bar(cost.slots, most)}<b>{cost.slots}</b>
@@ -120,7 +119,7 @@ fn peak(page: &Page, peak: &Peak) -> Html {
         let from = value.line.map_or(String::new(), |line| format!(", from line {line}"));
         html! {
             <button
-                data-help={format!("{}{from}.", count(value.scalars, "scalar"))}
+                data-help={format!("{}{from}.", counted(value.scalars, "scalar"))}
                 onclick={pointer.clone().map(|pointer| page.does(Action::Select(pointer)))}
                 onpointerenter={page.does(Action::Point(pointer))}
                 onpointerleave={page.does(Action::Point(None))}

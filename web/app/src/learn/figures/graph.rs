@@ -4,16 +4,15 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use slotscope_view::DependenceKind;
 use slotscope_view::layers::{self, Arrangement, Route, Size, Spacing};
 use slotscope_view::learn::{Activity, Block, Edge};
+use slotscope_view::{DependenceKind, SharedSort, counted};
 
 use super::shape::{Area, Shape};
 use super::{
     BOX_HEIGHT, BOX_PADDING, BOX_RADIUS, Figure, Lighting, SAMPLE, cross, sample_box, sample_line,
     text_width,
 };
-use crate::count;
 use crate::learn::study::{Standing, Study};
 use crate::results::Shared;
 
@@ -84,7 +83,7 @@ fn stretch(block: &Block, word: u32) -> Range<u32> {
         return 0..u32::MAX;
     }
     let mut words: Vec<_> = block.operations.iter().map(|it| it.place.word).collect();
-    words.sort_unstable();
+    words.order();
     let cuts = || words.iter().copied().step_by(STRETCH).skip(1);
     cuts().filter(|&cut| cut <= word).max().unwrap_or(0)
         ..cuts().find(|&cut| cut > word).unwrap_or(u32::MAX)
@@ -152,7 +151,7 @@ impl Graph {
         let [from, to] = ends.map(|end| &self.layout.block.operations[end as usize].name);
         let distance = match edge.distance {
             0 => "They may share a word.".into(),
-            words => format!("It comes at least {} later.", count(words, "word")),
+            words => format!("It comes at least {} later.", counted(words, "word")),
         };
         Shape::group(&format!("edge {kind}{critical}{}", if is_lit { " lit" } else { "" }), parts)
             .with("data-help", format!("{to} {meaning} {from}. {distance}"))
@@ -175,7 +174,7 @@ impl Graph {
         }
         let help = match operation.latest.saturating_sub(operation.earliest) {
             0 => "It has no slack: any delay lengthens the block.".into(),
-            slack => format!("It has {} of slack.", count(slack, "word")),
+            slack => format!("It has {} of slack.", counted(slack, "word")),
         };
         let node = Shape::group("", parts).with_help(&operation.detail, &help);
         Some(
@@ -203,7 +202,11 @@ impl Figure for Graph {
     fn title(&self) -> String {
         let Layout { operations, edges, .. } = &*self.layout;
         let (operations, edges) = (operations.len() as u32, edges.len() as u32);
-        format!("Dependence graph: {}, {}", count(operations, "operation"), count(edges, "edge"))
+        format!(
+            "Dependence graph: {}, {}",
+            counted(operations, "operation"),
+            counted(edges, "edge")
+        )
     }
 
     fn size(&self, _: f32) -> Size {

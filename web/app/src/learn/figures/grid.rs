@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use slotscope_view::Forward;
 use slotscope_view::layers::Size;
 use slotscope_view::learn::{Activity, Block, Place, Subject};
+use slotscope_view::{Forward, counted};
 
 use super::shape::{Area, Shape};
 use super::{
     BOX_HEIGHT, BOX_PADDING, Figure, Lighting, cross, named_box, sample_box, sample_line,
     text_width,
 };
-use crate::count;
 use crate::learn::hand::Edit;
 use crate::learn::model;
 use crate::learn::study::{Row, Standing, Study, Tile};
@@ -197,7 +196,7 @@ fn interludes(study: Study) -> Vec<(u32, String)> {
 impl Figure for Grid {
     fn title(&self) -> String {
         let (words, slots) = (self.rows.len() as u32, self.widths.len() as u32);
-        format!("Slot grid: {} of {}", count(words, "word"), count(slots, "slot"))
+        format!("Slot grid: {} of {}", counted(words, "word"), counted(slots, "slot"))
     }
 
     fn size(&self, room: f32) -> Size {

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 use std::ops::Range;
 
-use slotscope_view::CellKind;
 use slotscope_view::layers::Size;
 use slotscope_view::learn::{Allocation, Home};
+use slotscope_view::{CellKind, SharedSort, counted};
 
 use super::shape::{Area, Shape};
 use super::{BOX_PADDING, BOX_RADIUS, Figure, Lighting, sample_box, sample_line, text_width};
-use crate::count;
 use crate::learn::study::Study;
 use crate::results::Shared;
 
@@ -59,7 +58,7 @@ impl Interference {
             let nearby = std::iter::once(current).chain(neighbours).take(MAX_VALUES);
             nearby.filter_map(|step| owners.get(step as usize).copied()).collect()
         };
-        values.sort_unstable();
+        values.order();
         values.dedup();
         let value_count = firsts.len();
         let shown = values.iter().map(|&value| &steps[value as usize]);
@@ -128,7 +127,7 @@ impl Interference {
 
 impl Figure for Interference {
     fn title(&self) -> String {
-        format!("Interference graph: {}", count(self.values.len() as u32, "value"))
+        format!("Interference graph: {}", counted(self.values.len() as u32, "value"))
     }
 
     fn size(&self, _: f32) -> Size {

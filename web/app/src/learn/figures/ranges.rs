@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use slotscope_view::layers::Size;
 use slotscope_view::learn::{Activity, Allocation};
-use slotscope_view::{CellKind, LiveRange, TransferKind};
+use slotscope_view::{CellKind, LiveRange, SharedSort, TransferKind, counted};
 
 use super::shape::{Area, Shape};
 use super::{Figure, Lighting, SAMPLE, named_box, sample_box, text_width};
-use crate::count;
 use crate::learn::study::Study;
 use crate::results::Shared;
 use crate::sheets::registers::register_and_lane;
@@ -103,9 +102,7 @@ impl Ranges {
                 && (last_step + 1) as f32 * ROW_HEIGHT >= window.start
         };
         let mut shown: Vec<_> = (0..ranges.len()).filter(shows).collect();
-        shown.sort_unstable_by_key(|&at| {
-            (ranges[at].first_step, ranges[at].last_step, ranges[at].lane)
-        });
+        shown.order_by_key(|&at| (ranges[at].first_step, ranges[at].last_step, ranges[at].lane));
         let runs = shown.chunk_by(|&a, &b| {
             let (a, b) = (&ranges[a], &ranges[b]);
             (a.lane + 1, a.first_step, a.last_step, &a.name)
@@ -177,7 +174,7 @@ impl Figure for Ranges {
     fn title(&self) -> String {
         let chart = &self.allocation.chart;
         let peak = chart.pressure.iter().copied().max().unwrap_or(0);
-        format!("Live ranges: a peak of {peak} in {}", count(chart.capacity, "scalar"))
+        format!("Live ranges: a peak of {peak} in {}", counted(chart.capacity, "scalar"))
     }
 
     fn size(&self, room: f32) -> Size {

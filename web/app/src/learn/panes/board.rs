@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use slotscope_view::counted;
 use slotscope_view::learn::{Activity, Hand};
 use slotscope_view::message::Choice;
 use wasm_bindgen::JsCast;
@@ -13,7 +14,6 @@ use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
 use crate::components::options::select;
 use crate::components::{Contents, Page, closest};
-use crate::count;
 use crate::learn::figures::grid::Grid;
 use crate::learn::hand::Edit;
 use crate::learn::study::Study;
@@ -68,7 +68,7 @@ fn block_picker(page: &Page, study: Study) -> Html {
     let choices: Vec<_> = (blocks.iter())
         .map(|block| Choice {
             name: block.number.to_string(),
-            label: format!("{}, {}", block.label, count(block.operations, "operation")),
+            label: format!("{}, {}", block.label, counted(block.operations, "operation")),
         })
         .collect();
     let onchange = actor(page).reform(|event: Event| {

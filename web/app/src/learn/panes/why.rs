@@ -1,15 +1,14 @@
 //! The pane of reasons: for the step that was just taken, for the subject, or for a move.
 
-use slotscope_view::Rule;
 use slotscope_view::learn::{Activity, Candidate, Home, Judgement, Reason, Step, Subject};
 use slotscope_view::message::{Severity, Verdict};
+use slotscope_view::{Rule, SharedSort, counted};
 use yew::prelude::*;
 
 use super::{chip, icon};
 use crate::components::icons::Icon;
 use crate::components::notes::with_code;
 use crate::components::{Contents, Page};
-use crate::count;
 use crate::learn::study::Study;
 use crate::learn::{Action, does, hand, model};
 
@@ -64,7 +63,7 @@ fn scheduler_step(page: &Page, study: Study) -> Html {
     let Some(step) = study.scheduler_step() else { return Html::default() };
     let is_taken = study.step() > 0;
     let mut rules: Vec<_> = step.ready.iter().filter_map(|it| it.refusal).collect();
-    rules.sort_unstable();
+    rules.order();
     rules.dedup();
     let rules =
         rules.iter().filter(|_| is_taken).filter_map(|&it| study.block.rules.get(it as usize));
@@ -76,7 +75,7 @@ fn scheduler_step(page: &Page, study: Study) -> Html {
     html! {
         <>
             if study.step() == study.step_count() {
-                <h3>{format!("Done, in {}", count(study.block.summary.words, "word"))}</h3>
+                <h3>{format!("Done, in {}", counted(study.block.summary.words, "word"))}</h3>
             }
             {paragraph("lead", lead)}
             if !step.ready.is_empty() {
@@ -169,7 +168,7 @@ fn about_bound(study: Study, index: u32) -> Html {
     let Some(bound) = study.block.bounds.get(index as usize) else { return Html::default() };
     html! {
         <>
-            <h3>{format!("At least {}: {}", count(bound.words, "word"), bound.name)}</h3>
+            <h3>{format!("At least {}: {}", counted(bound.words, "word"), bound.name)}</h3>
             {paragraph("", &bound.text)}
         </>
     }
@@ -179,7 +178,7 @@ fn allocation_step(study: Study) -> Html {
     let Some(allocation) = study.allocation() else { return Html::default() };
     let last = study.step().checked_sub(1).and_then(|it| allocation.steps.get(it as usize));
     let Some(step) = last else {
-        let decisions = count(study.step_count(), "decision");
+        let decisions = counted(study.step_count(), "decision");
         return paragraph(
             "lead",
             &format!("The allocator makes {decisions}. Press → for the first."),
@@ -246,7 +245,7 @@ fn score(study: Study) -> Html {
                 {check_line(&score.verdict)}
                 {paragraph("aside", &format!(
                     "It takes {}, and the compiler's takes {}.",
-                    count(score.registers, "register"),
+                    counted(score.registers, "register"),
                     score.compiler_registers
                 ))}
             </>
@@ -259,7 +258,7 @@ fn score(study: Study) -> Html {
             let title = match left {
                 0 if !study.is_own_hand() => "This is the compiler's schedule".into(),
                 0 => "Judging…".into(),
-                left => format!("{} left to place", count(left as u32, "operation")),
+                left => format!("{} left to place", counted(left as u32, "operation")),
             };
             html! { <><h3>{title}</h3>{paragraph("", how)}</> }
         }

@@ -8,7 +8,7 @@ usage() {
 usage: ./x COMMAND
 
   serve [--quick] [--port N]   build the site and serve it on loopback
-  build [--quick] [PART...]    build the site into dist/ (parts: static app worker starter)
+  build [--quick] [PART...]    build the site into dist/ (parts: static worker app starter)
   package                      make package/: the site, and the command with the site inside
   test [--quick] [SUITE...]    run the linters and tests (suites: lint native wasm browser release;
                                install runs only when it is named)
@@ -116,7 +116,7 @@ need_firefox() {
 build_static() {
     need_node_modules
     say "bundling the styles and the browser glue"
-    rm -rf dist/chunks dist/examples dist/lessons dist/faults
+    rm -rf dist/fonts dist/chunks dist/examples dist/lessons dist/faults
     mkdir -p dist
     for item in static/*; do [ "$item" = static/styles ] || cp -R "$item" dist/; done
     esbuild page=web/glue/page.ts editor=web/glue/editor.ts worker=web/glue/worker.ts \
@@ -124,9 +124,8 @@ build_static() {
         --splitting '--chunk-names=chunks/[name]-[hash]' \
         '--external:*/pkg/app.js' '--external:*/pkg/worker.js' '--external:*/pkg/starter.js' \
         "--define:HAS_STARTER=$([ -z "$quick" ] && echo true || echo false)" \
-        --loader:.woff2=file '--asset-names=fonts/[name]' --log-level=warning
-    cp node_modules/@fontsource-variable/inter/LICENSE dist/fonts/inter-licence.txt
-    cp node_modules/@fontsource-variable/jetbrains-mono/LICENSE dist/fonts/jetbrains-mono-licence.txt
+        '--external:*.woff2' --log-level=warning
+    node web/fonts.js dist/fonts
 }
 
 # build_module NAME CRATE PROFILE WASM_OPT_LEVEL [WASM_BINDGEN_FLAG...]
@@ -150,31 +149,40 @@ build_module() {
 
 optimise() {
     if have wasm-opt; then
-        wasm-opt "$1" "$2" -o "$2"
+        # Like functions side by side compress better.
+        wasm-opt "$1" --one-caller-inline-max-function-size 0 --reorder-functions-by-name "$2" -o "$2"
     else
         say "binaryen's wasm-opt is not installed, so the site is larger than it need be"
     fi
 }
 
-# The compiler for the default target alone. It takes the list of targets from the whole one.
+# The compiler for the Mali-400's fragment shaders alone.
 build_starter() {
     CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}/starter RUSTFLAGS="${RUSTFLAGS:-} --cfg starter" \
         build_module starter worker wasm-small -Oz --no-typescript
-    node web/catalog.js dist/pkg
 }
 
 build() {
-    [ $# -gt 0 ] || set -- static app worker starter
+    [ $# -gt 0 ] || set -- static worker app starter
+    local worker=
     for part; do
         case $part in
             static) build_static ;;
             app) build_module app app wasm-small -Oz --no-typescript ;;
-            worker) build_module worker worker wasm -O2 ;;
+            worker)
+                # Link-time optimisation uses one core, so the other parts go on beside it.
+                need_wasm_tools
+                build_module worker worker wasm -O2 &
+                worker=$!
+                ;;
             starter) [ -n "$quick" ] || build_starter ;;
             *) fail "no part of the site is called '$part'" ;;
         esac
     done
+    [ -z "$worker" ] || wait "$worker"
     need_node_modules
+    # The starter takes the list of targets from the whole compiler.
+    [ -n "$quick" ] || [ ! -e dist/pkg/worker.js ] || node web/catalog.js dist/pkg
     node web/seal.js dist
 }
 
@@ -203,6 +211,30 @@ build_command() {
 }
 
 # --- Tests ---
+
+packaging=
+package_log=${CARGO_TARGET_DIR:-target}/package.log
+
+# The optimised builds are long and use one core each, so they run beside the earlier suites.
+start_package() {
+    need_wasm_tools
+    need_node_modules
+    say "packaging in the background; see $package_log"
+    mkdir -p "$(dirname "$package_log")"
+    # In a process group of its own, so that all of it can be stopped if a suite fails.
+    set -m
+    package </dev/null >"$package_log" 2>&1 &
+    packaging=$!
+    set +m
+    trap 'kill -- "-$packaging" 2>/dev/null || true' EXIT
+}
+
+await_package() {
+    [ "$packaging" != finished ] || return 0
+    wait "$packaging" || { cat "$package_log" >&2; fail "packaging failed"; }
+    trap - EXIT
+    packaging=finished
+}
 
 test_lint() {
     need_rust
@@ -236,14 +268,14 @@ test_native() {
 # Rust 1.95 and 1.96 can miscompile, from opt-level 2, a comparison with a constant that is used as a
 # number and then branched on. So the command that users build is tested too.
 test_release() {
-    package
+    await_package
     say "the command's tests, on the packaged command"
     SLOTSCOPE_COMMAND=$PWD/package/slotscope cargo test --locked --package slotscope --package slotscope-view --test suite
 }
 
 # Installs from the package, and from the last commit as from a git URL, and tries each elsewhere.
 test_install() {
-    package
+    await_package
     local root
     root=$(mktemp -d)
     say "cargo install --git"
@@ -267,7 +299,7 @@ test_wasm() {
 
 playwright_project() {
     need_chromium
-    build
+    if [ -n "$packaging" ]; then await_package; else build; fi
     build_command
     say "Playwright: $1"
     playwright test --config e2e --project "$1"
@@ -275,6 +307,7 @@ playwright_project() {
 
 run_tests() {
     [ $# -gt 0 ] || set -- lint native wasm browser release
+    case " $* " in *" release "* | *" install "*) start_package ;; esac
     for suite; do
         case $suite in
             lint | native | wasm | release | install) "test_$suite" ;;

@@ -91,7 +91,7 @@ fn figures(page: &Page) -> Html {
     let figure = |class: &'static str, number: String, unit: &str, help: String| {
         html! { <span class={classes!("figure", class)} data-help={help}><b>{number}</b>{" "}{unit}</span> }
     };
-    let counted = |number: u32, noun: &str, help: String| {
+    let tally = |number: u32, noun: &str, help: String| {
         let text = counted(number, noun);
         figure("", number.to_string(), text.split_once(' ').map_or("", |parts| parts.1), help)
     };
@@ -106,22 +106,20 @@ fn figures(page: &Page) -> Html {
                 "VLIW instructions, against the most that the chip can hold.".into(),
             ))
         }
-        Stats { words: Some(words), .. } => {
-            Some(counted(words, "word", "VLIW instructions.".into()))
+        Stats { words: Some(words), .. } => Some(tally(words, "word", "VLIW instructions.".into())),
+        _ => {
+            stats.alu_groups.map(|groups| tally(groups, "group", "ALU instruction groups.".into()))
         }
-        _ => stats
-            .alu_groups
-            .map(|groups| counted(groups, "group", "ALU instruction groups.".into())),
     };
     let filled =
         stats.alu_instrs.zip(stats.alu_slots.filter(|&slots| slots > 0)).map(|(used, slots)| {
             let help = format!("{used} of {slots} arithmetic slots are filled, moves included.");
             figure("", format!("{}%", (100 * used + slots / 2) / slots), "of slots", help)
         });
-    let registers = stats.gprs.map(|gprs| counted(gprs, "reg", "Four-lane registers.".into()));
+    let registers = stats.gprs.map(|gprs| tally(gprs, "reg", "Four-lane registers.".into()));
     let spills = stats.spills.map(|spills| {
         let fills = counted(stats.fills.unwrap_or(0), "fill");
-        counted(spills, "spill", format!("Values stored for want of a register, with {fills}."))
+        tally(spills, "spill", format!("Values stored for want of a register, with {fills}."))
     });
     html! {
         <div class={classes!("figures", measured.stale.then_some("stale"))}>

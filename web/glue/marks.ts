@@ -39,7 +39,8 @@ function layer<T extends RangeValue>() {
       ranges.map(transaction.changes),
   });
   const show = (state: EditorState, ranges: RangeSet<T>): TransactionSpec[] => {
-    const shown = state.field(field);
+    // The editor has no layers until its first document.
+    const shown = state.field(field, false) ?? ranges;
     const isSame = shown.size === ranges.size && RangeSet.eq([shown], [ranges]);
     return isSame ? [] : [{ effects: replace.of(ranges) }];
   };

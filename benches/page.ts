@@ -17,8 +17,10 @@ import {
   withBrowser,
 } from "./browser.js";
 
-const KEYSTROKES = 41;
-const PAUSE_MILLISECONDS = 120;
+const KEYSTROKES = 68;
+/** In milliseconds. Chromium holds a worker's message back for a frame after a key goes down or up. */
+const TYPIST = { held: 60, pause: 60 };
+const SCRIPT = { held: 0, pause: 120 };
 const EDITS = 1000;
 const SETTLED = "main[aria-busy=false] [data-pane=hex] .canvas";
 
@@ -47,7 +49,11 @@ async function firstView(browser: Browser, site: string): Promise<void> {
 }
 
 /** From the key's event to the end of the first frame in which the panes are current again. */
-async function keystroke(page: Page, key: string): Promise<{ painted: number; echoed: number }> {
+async function keystroke(
+  page: Page,
+  key: string,
+  heldMilliseconds: number,
+): Promise<{ painted: number; echoed: number }> {
   const timing = await page.evaluateHandle(() => {
     const afterFrame = () =>
       new Promise<number>((resolve) => {
@@ -74,7 +80,7 @@ async function keystroke(page: Page, key: string): Promise<{ painted: number; ec
     });
     return { current, pressed };
   });
-  await page.keyboard.press(key);
+  await page.keyboard.press(key, { delay: heldMilliseconds });
   const times = await timing.evaluate(async ({ current, pressed }) => {
     const [start, echo] = await pressed;
     return { painted: (await current) - start, echoed: (await echo) - start };
@@ -84,12 +90,12 @@ async function keystroke(page: Page, key: string): Promise<{ painted: number; ec
 }
 
 /** Adds and removes a space, so that the text differs each time and always compiles. */
-async function type(page: Page, count: number, pauseMilliseconds = 0) {
+async function type(page: Page, count: number, { pause = 0, held = 0 } = {}) {
   const times = [];
   for (let index = 0; index < count; index++) {
     // A typist's keys fall anywhere within a frame.
-    if (pauseMilliseconds > 0) await page.waitForTimeout(pauseMilliseconds + (index % 17));
-    times.push(await keystroke(page, index % 2 === 0 ? "Space" : "Backspace"));
+    if (pause > 0) await page.waitForTimeout(pause + (index % 17));
+    times.push(await keystroke(page, index % 2 === 0 ? "Space" : "Backspace", held));
   }
   return times;
 }
@@ -104,7 +110,10 @@ async function openForTyping(browser: Browser, site: string, path: string, targe
 }
 
 async function latency(browser: Browser, site: string, programs: [string, string][]) {
-  printHeader(["Program", "Target"], ["KB", "Compile ms", "Key to panes ms", "Key to text ms"]);
+  printHeader(
+    ["Program", "Target"],
+    ["KB", "Compile ms", "Key to text ms", "Key to panes ms", "Released at once"],
+  );
   for (const [name, path] of programs) {
     const sources = [{ stage: "fs", text: readFileSync(path, "utf8") }];
     for (const target of ["mali400", "evergreen"]) {
@@ -113,9 +122,10 @@ async function latency(browser: Browser, site: string, programs: [string, string
       await blank.close();
       if (cost.error) continue;
       const page = await openForTyping(browser, site, path, target);
-      const times = await type(page, KEYSTROKES, PAUSE_MILLISECONDS);
+      const typed = await type(page, KEYSTROKES, TYPIST);
+      const scripted = await type(page, KEYSTROKES, SCRIPT);
       await page.close();
-      const median = (key: "painted" | "echoed") =>
+      const median = (times: typeof typed, key: "painted" | "echoed") =>
         percentile(
           times.map((it) => it[key]),
           0.5,
@@ -123,8 +133,9 @@ async function latency(browser: Browser, site: string, programs: [string, string
       const figures = [
         statSync(path).size / 1000,
         cost.milliseconds,
-        median("painted"),
-        median("echoed"),
+        median(typed, "echoed"),
+        median(typed, "painted"),
+        median(scripted, "painted"),
       ];
       printRow(name, target, ...figures.map((figure) => figure.toFixed(1)));
     }

@@ -242,7 +242,7 @@ impl Reader {
                 first.op.name()
             ));
         } else if self.program.phase == Phase::Selected {
-            issuable::check(&self.program, &[first])?;
+            issuable::check(&[first])?;
             self.program.insts.push(Inst::Alu(first));
             return Ok(());
         } else {
@@ -275,7 +275,7 @@ impl Reader {
             let stays = |other: &&Alu| {
                 other.slot == alu.slot || is_joined && !alu.op.is_reduction() && other.op == alu.op
             };
-            issuable::check(&self.program, &Vec::from_iter(group.iter().filter(stays).copied()))?;
+            issuable::check(&Vec::from_iter(group.iter().filter(stays).copied()))?;
             alu.dest.into_iter().for_each(|dest| self.program[dest].pinned = true);
         }
         self.program.insts.push(Inst::Group(group));

@@ -1,17 +1,24 @@
 //! What text can ask for and no selection does: operations that fit no group, even an empty one.
 
 use super::Parsed;
-use crate::backend::r600::ir::{Alu, Operand, Program};
+use crate::backend::r600::ir::{Alu, Operand, Source};
 use crate::backend::r600::isa::rules;
 use crate::backend::r600::schedule::Usage;
 use slotscope_view::Rule;
 
 /// `alus` stay together whatever the schedule: one operation, or the slots that one spans.
-pub fn check(program: &Program, alus: &[Alu]) -> Parsed<()> {
+pub fn check(alus: &[Alu]) -> Parsed<()> {
     let broken = |rule: &Rule| format!("this breaks the rule {}: {}", rule.name, rule.explanation);
     let mut usage = Usage::default();
     for alu in alus {
-        usage.add(alu, program.uniforms_float).map_err(broken)?;
+        // Flattening fetches constants and indices by moves of their own, so they always fit.
+        let mut plain = Alu { index: None, ..*alu };
+        for source in plain.sources_mut() {
+            if matches!(source.operand, Operand::Constant { .. }) {
+                *source = Source::ZERO;
+            }
+        }
+        usage.add(&plain, false).map_err(broken)?;
         for source in alu.sources() {
             if source.has_modifier() && !alu.op.reads_float() {
                 return Err(format!("{} reads integers, which take no modifier", alu.op.name()));

@@ -171,3 +171,12 @@ fn a_group_that_the_chip_cannot_issue_is_the_texts_fault() {
     assert!(!compilation.has_internal_error());
     assert!(compilation.diagnostics[0].message.contains("one-parameter"));
 }
+
+#[test]
+fn an_operation_may_name_more_constants_than_a_group_can_read() {
+    let text = "FS\nCHIPCLASS EVERGREEN\nOUTPUT LOC:0 FRAG_RESULT:4 MASK:15\nSHADER\n\
+                ALU MULADD_IEEE S3.x : KC0[0].x KC0[1].x KC0[2].x {W}\n\
+                EXPORT_DONE PIXEL 0 S3.x001\n";
+    let compilation = compile_text(text, Target::Evergreen);
+    assert!(compilation.succeeded(), "{:?}", compilation.diagnostics);
+}

@@ -141,7 +141,7 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
         >
             // A pixel short, as the room is rounded and a scroll bar for a fraction is no use.
             <div class="sheet" ~style={format!("min-width:{:.0}px", sheet.width(frame.width) + column.width - 1.0)}>
-                <div class="heading">{sheet.header(&frame)}</div>
+                <div class="heading">{column.above(sheet.header(&frame))}</div>
                 <div class="canvas">
                     {viewport.place_marked(sheet.row_count(), |row| column.beside(&**sheet, row, sheet.row(row, &frame)), |row| search.class(row))}
                     {sheet.overlay(&frame)}

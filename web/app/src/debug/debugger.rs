@@ -82,6 +82,8 @@ fn operation(page: &Page, operation: &Operation, is_at_fault: bool) -> Html {
     let Operation { unit, text, origin, reads, result, .. } = operation;
     let origin = origin.filter(|_| page.session.debug.kept.is_none());
     let onclick = origin.map(|origin| page.does(PageAction::Select(Pointer::Origin(origin))));
+    let mut reads = reads.clone();
+    reads.dedup();
     html! {
         <div class={classes!("operation", is_at_fault.then_some("at-fault"), page.session.results.marks().classes(origin))}>
             <span class="unit">{unit}</span>

@@ -34,6 +34,19 @@ impl<'a> Column<'a> {
         Self { values, width: longest.map_or(0.0, needed).min(room * LARGEST_SHARE).floor() }
     }
 
+    /// A heading of its own, so that the sheet's do not seem to name the values.
+    pub fn above(&self, header: Html) -> Html {
+        if self.values.is_none() || header == Html::default() {
+            return header;
+        }
+        html! {
+            <div class="with-reading">
+                {header}
+                <span class="reading" ~style={format!("width:{}px", self.width)}>{"values"}</span>
+            </div>
+        }
+    }
+
     pub fn beside(&self, sheet: &dyn Sheet, row: usize, drawn: Html) -> Html {
         let Some(values) = self.values else { return drawn };
         let made = sheet.makers(row).into_iter().filter_map(|origin| values.get(&origin));

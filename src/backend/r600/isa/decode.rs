@@ -254,9 +254,9 @@ fn decode_group(chip: Chip, dwords: &[u32], at: u32) -> Result<Group, String> {
         }
         group.insts.push((slot, inst));
     }
-    for index in 0..literals {
-        group.literals.push(word_at(dwords, group.literals_at() + index, 1)?.dword(0));
-    }
+    // Literals come in pairs, so the padding must be there too.
+    let padded = word_at(dwords, group.literals_at(), literals.next_multiple_of(2) as usize)?;
+    group.literals.extend((0..literals as usize).map(|index| padded.dword(index)));
     Ok(group)
 }
 

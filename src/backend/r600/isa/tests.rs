@@ -299,6 +299,15 @@ fn the_fields_of_a_format_do_not_overlap() {
     }
 }
 
+#[test]
+fn a_program_that_ends_before_the_padding_of_its_last_literal_is_refused() {
+    // An ALU clause of two units at dword 4, the end, and a move of the literal 1.0.
+    let dwords = [2, 0xa004_0000, 0, 0x8020_0000, 0x8000_00fd, 0x0000_0c90, 0x3f80_0000, 0];
+    let whole = Binary::decode(Chip::EVERGREEN, &dwords).unwrap();
+    assert_eq!(whole.groups().next().unwrap().literals[..], [0x3f80_0000]);
+    assert!(Binary::decode(Chip::EVERGREEN, &dwords[..7]).unwrap_err().contains("past the end"));
+}
+
 proptest! {
     #[test]
     fn alu_instructions_survive_encoding(op in 0..Opcode::ALL.len(), noise: u64) {

@@ -243,7 +243,7 @@ test_lint() {
     cargo fmt --all --check
     rustfmt --edition 2024 --check .fuzz/fuzz_targets/*.rs
     say "clippy, native"
-    cargo clippy --locked --package slotscope --package slotscope-view --all-targets -- -D warnings
+    cargo clippy --locked --workspace --exclude slotscope-app --exclude slotscope-worker --all-targets -- -D warnings
     say "clippy, WebAssembly"
     cargo clippy --locked --package slotscope-app --package slotscope-worker --all-targets \
         --target $wasm_target --profile wasm-quick -- -D warnings
@@ -262,7 +262,7 @@ test_native() {
     # The Metal tests compile their output as C++, which takes a Clang with half floats.
     have clang++-19 || { ! have apt-get && have clang++; } || apt_install clang-19
     say "native tests"
-    cargo test --locked --package slotscope --package slotscope-view
+    cargo test --locked --workspace --exclude slotscope-app --exclude slotscope-worker
 }
 
 # Rust 1.95 and 1.96 can miscompile, from opt-level 2, a comparison with a constant that is used as a
@@ -270,7 +270,7 @@ test_native() {
 test_release() {
     await_package
     say "the command's tests, on the packaged command"
-    SLOTSCOPE_COMMAND=$PWD/package/slotscope cargo test --locked --package slotscope --package slotscope-view --test suite
+    SLOTSCOPE_COMMAND=$PWD/package/slotscope cargo test --locked --test command_line
 }
 
 # Installs from the package, and from the last commit as from a git URL, and tries each elsewhere.

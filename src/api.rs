@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use slotscope_view::Program;
+use base::source::{Diagnostic, Sources};
+use base::trace::Snapshot;
+use driver::{InputFile, Product, Request};
 
-use crate::driver::{self, InputFile, Product, Request, Target, explorer};
-use crate::source::{Diagnostic, Sources};
-use crate::trace::Snapshot;
+use crate::targets::TARGETS;
 
 /// Compiles `files`, each a name and a text, as one program.
 ///
@@ -23,21 +23,17 @@ use crate::trace::Snapshot;
 /// ```
 pub fn compile(target: &str, files: &[(&str, &str)]) -> Result<Vec<Shader>, Error> {
     let unknown = || Error(format!("there is no target `{target}`"));
-    let target = Target::from_name(target).ok_or_else(unknown)?;
+    let target = TARGETS.find(target).ok_or_else(unknown)?;
     let file = |&(name, text): &(&str, &str)| InputFile {
         name: name.into(),
         text: text.into(),
         stage: None,
     };
-    shaders(&Request::new(files.iter().map(file).collect(), target))
+    compile_request(&Request::new(files.iter().map(file).collect(), target))
 }
 
-/// As [`compile`], for a program as a link holds it.
-pub fn compile_program(program: &Program) -> Result<Vec<Shader>, Error> {
-    shaders(&explorer::request(program).map_err(Error)?)
-}
-
-fn shaders(request: &Request) -> Result<Vec<Shader>, Error> {
+/// As [`compile`], with every option that the driver has.
+pub fn compile_request(request: &Request) -> Result<Vec<Shader>, Error> {
     let compilation = driver::compile(request);
     if !compilation.succeeded() {
         let errors = compilation.diagnostics.iter().filter(|it| it.is_error());

@@ -12,30 +12,14 @@
 //! # Ok::<(), slotscope::Error>(())
 //! ```
 
-// The page uses only part of the library, so unused code is judged in the build with the command line.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-
 mod api;
-mod backend;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod cli;
-mod driver;
-mod exec;
 #[cfg(any(test, feature = "fuzzing"))]
 #[doc(hidden)]
 pub mod fuzzing;
-mod glsl;
-mod hunt;
-mod machine;
-mod nir;
-mod source;
-mod studio;
-#[cfg(test)]
-mod test_support;
-mod trace;
-
-pub use api::{Error, Shader, compile};
-// For the page's own worker, which is built together with the library.
+// This and `compile_request` are for the command and the page's worker, which are built with the library.
 #[doc(hidden)]
-pub use {api::compile_program, driver::Explorer, studio::Studio};
+pub mod targets;
+
+#[doc(hidden)]
+pub use api::compile_request;
+pub use api::{Error, Shader, compile};

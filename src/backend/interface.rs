@@ -1,16 +1,48 @@
 //! What a back end offers the driver.
 
-use slotscope_view::{Encoding, Grid, Listing, RegisterChart, Rule, Stats};
+use base::machine::{Executor, Interface, Layout, NumberModel};
+use base::source::{Failure, Stage};
+use base::trace::{Origin, PassInfo, PlantedFault, Runner};
+use view::{Encoding, Grid, Listing, RegisterChart, Rule, Stats};
 
+use super::IrReader;
 use super::budget::Budget;
 use super::flow::Flow;
-use crate::machine::{Executor, Interface, Layout};
-use crate::nir;
-use crate::source::{Failure, Stage};
-use crate::trace::{Origin, PassInfo, Runner};
+use super::log::LogFormat;
 
-/// The compiler for one processor.
+/// The compiler for one processor, and every fact about that processor which other crates need.
 pub trait Backend: Sync {
+    /// The stages that the processor runs.
+    fn stages(&self) -> &'static [Stage];
+
+    fn number_model(&self) -> NumberModel {
+        NumberModel::F32
+    }
+
+    /// How many dwords one step of an instruction's address covers.
+    fn dwords_per_address(&self) -> usize {
+        1
+    }
+
+    /// Whether stages can pass vertices to one another through local memory.
+    fn has_local_memory(&self) -> bool {
+        false
+    }
+
+    fn ir_reader(&self) -> Option<&dyn IrReader> {
+        None
+    }
+
+    /// How Mesa's driver for the processor prints its code.
+    fn log_format(&self) -> Option<&dyn LogFormat> {
+        None
+    }
+
+    /// The faults that can be planted in the back end's own passes.
+    fn faults(&self) -> &'static [PlantedFault] {
+        &[]
+    }
+
     /// How the shared NIR passes should treat this processor's shaders.
     fn nir_options(&self, stage: Stage) -> nir::Options;
 

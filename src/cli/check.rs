@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
+use driver::Target;
+use driver::exec::invoke::{Assignment, Assignments};
+use slotscope::targets::MALI400;
+use verify::{Effort, Mismatch, Verdict};
+
 use super::batch::Batch;
 use super::options::{CompilerOptions, target_parser};
 use super::output::{self, cell};
 use super::{Outcome, Status, files, run, shaders};
-use crate::driver::{self, Target};
-use crate::exec::invoke::{Assignment, Assignments};
-use crate::hunt::{self, Effort, Mismatch, Verdict};
 
 /// Run every pass and the machine code on the same inputs, and name the first that goes wrong
 #[derive(clap::Args)]
@@ -35,7 +37,7 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outcome {
-    let default = target.unwrap_or(Target::Mali400);
+    let default = target.unwrap_or(MALI400);
     options.check(default)?;
     let programs = files::programs(&paths)?;
     let check = |paths: &Vec<PathBuf>| {
@@ -54,7 +56,7 @@ pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outc
             for compiled in compilation.stages.iter().filter(|it| options.selects(it.stage)) {
                 let (stage, set) = (compiled.stage, Assignments(&set));
                 let verdict =
-                    hunt::check_stage(&compilation, request.target, stage, set, Effort::FULL);
+                    verify::check_stage(&compilation, request.target, stage, set, Effort::FULL);
                 let whose =
                     compiled.imported.as_ref().map(|it| format!("{}: ", shaders::label(it)));
                 verdicts.extend(verdict.map(|it| (stage, whose.unwrap_or_default(), it)));
@@ -80,7 +82,7 @@ pub fn main(Arguments { paths, target, set, options, batch }: Arguments) -> Outc
         for (stage, whose, verdict) in verdicts {
             let (word, count, detail) = match verdict {
                 Verdict::Agree { trials, coverage } => {
-                    let inputs = hunt::describe_agreement(trials, coverage);
+                    let inputs = verify::describe_agreement(trials, coverage);
                     ("agree", &mut agreed, format!("on {inputs}"))
                 }
                 Verdict::Inconclusive(reason) => {

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use base::source::Stage;
+use driver::hex;
+
 use super::options::{TargetOption, stage_parser};
 use super::{Error, Outcome, Status, files, output};
-use crate::driver::hex;
-use crate::source::Stage;
 
 /// Turn machine words, binary or hex, into assembly
 #[derive(clap::Args)]
@@ -42,7 +43,7 @@ pub fn main(Arguments { file, target: TargetOption { target }, stage }: Argument
 }
 
 fn parse_words(bytes: &[u8]) -> Result<Vec<u32>, String> {
-    let text = crate::source::decode_text(bytes);
+    let text = base::source::decode_text(bytes);
     let is_text = text.chars().all(|c| !c.is_control() || c.is_ascii_whitespace());
     let dwords: Vec<u32> = match bytes.as_chunks() {
         _ if is_text => hex::parse(&text)?.into_iter().map(|word| word.0).collect(),

@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use base::source::{Stage, decode_text};
 use walkdir::WalkDir;
 
 use super::Error;
-use crate::source::{Stage, decode_text};
 
 /// Far above any source, so that the compiler names its own limit; it stops an endless stream.
 const MAX_BYTES: u64 = 64 << 20;

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
+use base::trace::Heuristic;
+use driver::Target;
+use slotscope::targets::{NIR, TARGETS};
+use verify::fuzz::{self, Finding};
+use verify::generate;
+
 use super::batch::Batch;
 use super::options::target_parser;
 use super::output::cell;
 use super::{Error, Outcome, Status, files, output};
-use crate::driver::Target;
-use crate::hunt::fuzz::{self, Finding};
-use crate::hunt::generate;
-use crate::trace::Heuristic;
 
 /// Check generated programs, and save those that fail
 #[derive(clap::Args)]
@@ -31,7 +33,7 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { count, first_seed, target, output, batch }: Arguments) -> Outcome {
-    let chips = Target::ALL.into_iter().filter(|&target| target != Target::Nir);
+    let chips = TARGETS.all().filter(|&target| target != NIR);
     let targets: Vec<_> = if target.is_empty() { chips.collect() } else { target };
     let seeds: Vec<u64> = (u64::from(first_seed)..).take(count as usize).collect();
     let folder = output.unwrap_or_else(std::env::temp_dir);

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use slotscope_view::message::File;
-use slotscope_view::{Program, State, link};
+use base::source::Stage;
+use driver::{Target, compile};
+use slotscope::targets::TARGETS;
+use view::message::File;
+use view::{Program, State, link};
 
 use super::{Error, Outcome, Status, files, options, output, serve};
-use crate::driver::{Target, compile, explorer};
-use crate::source::Stage;
 
 /// Make a link that opens these shaders in the explorer, or print what a link holds
 #[derive(clap::Args)]
@@ -53,17 +54,19 @@ fn decode(address: &str) -> Result<String, Error> {
 fn encode(arguments: &Arguments) -> Result<String, Error> {
     let read = |path: &PathBuf| Ok(file(path, files::read_bytes(path)?));
     let files: Vec<_> = arguments.files.iter().map(read).collect::<Result<_, Error>>()?;
-    let sources = explorer::sources_of(&files, arguments.stage).map_err(Error::input)?;
+    let sources = service::sources_of(&files, arguments.stage, TARGETS).map_err(Error::input)?;
     let stage =
         arguments.stage.map(Stage::short_name).or(sources.last().map(|it| it.stage.as_str()));
     let stage = stage.unwrap_or_default().to_owned();
     let mut program =
         Program { sources, target: arguments.target.name().into(), ..Program::default() };
     let fault = options::find_fault(arguments.target, arguments.fault.as_deref())?;
-    program.options.fault = fault.map(|fault| fault.info().name.to_owned());
+    program.options.fault = fault.map(|fault| fault.name.to_owned());
     let state = State {
         title: files.iter().map(|file| file.name.as_str()).collect::<Vec<_>>().join(", "),
-        build: Some(explorer::build(&compile(&explorer::request(&program).map_err(Error::input)?))),
+        build: Some(service::build(&compile(
+            &service::request(&program, TARGETS).map_err(Error::input)?,
+        ))),
         program,
         stage,
         ..State::default()

@@ -2,24 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
+use base::source::Stage;
+use base::trace::{Heuristic, PassInfo, PassRecord, PlantedFault, Settings};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use driver::{InputFile, InputKind, Request, Target};
+use slotscope::targets::TARGETS;
 
 use super::{Error, files};
-use crate::driver::{InputFile, InputKind, Request, Target, disabled_passes};
-use crate::source::Stage;
-use crate::trace::{Heuristic, PassInfo, PassRecord, PlantedFault, Settings};
 
-fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
-    choices: [(&'static str, T); N],
+fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: impl IntoIterator<Item = (&'static str, T)>,
 ) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.map(|(name, _)| name)).try_map(move |given| {
+    let choices = Vec::from_iter(choices);
+    PossibleValuesParser::new(choices.iter().map(|&(name, _)| name)).try_map(move |given| {
         let choice = choices.iter().find(|(name, _)| *name == given);
         choice.map(|&(_, value)| value).ok_or("unknown value")
     })
 }
 
 pub fn target_parser() -> impl TypedValueParser<Value = Target> {
-    one_of(Target::ALL.map(|target| (target.name(), target)))
+    one_of(TARGETS.all().map(|target| (target.name(), target)))
 }
 
 pub fn stage_parser() -> impl TypedValueParser<Value = Stage> {
@@ -27,8 +29,7 @@ pub fn stage_parser() -> impl TypedValueParser<Value = Stage> {
 }
 
 fn kind_parser() -> impl TypedValueParser<Value = InputKind> {
-    PossibleValuesParser::new(InputKind::all().map(InputKind::name))
-        .try_map(|name| InputKind::from_name(&name).ok_or("unknown value"))
+    one_of(InputKind::all(TARGETS).map(|kind| (kind.name(), kind)))
 }
 
 fn parse_define(text: &str) -> Result<(String, String), String> {
@@ -105,7 +106,7 @@ impl CompilerOptions {
         };
         let files = paths.iter().map(|path| read(path)).collect::<Result<_, Error>>()?;
         let settings = Settings {
-            disabled: disabled_passes(&self.disable, self.unoptimised),
+            disabled: self.disable.clone(),
             unoptimised: self.unoptimised,
             one_per_word: self.one_per_word,
             register_limit: self.register_limit,
@@ -143,7 +144,7 @@ impl CompilerOptions {
 
 pub fn find_fault(target: Target, name: Option<&str>) -> Result<Option<PlantedFault>, Error> {
     let find = |name| {
-        target.faults().find(|fault| fault.info().name == name).ok_or_else(|| {
+        target.fault(name).ok_or_else(|| {
             let target = target.name();
             Error::usage(format!(
                 "{target} has no fault `{name}`; `slotscope passes -t {target} --faults` lists them"
@@ -154,7 +155,7 @@ pub fn find_fault(target: Target, name: Option<&str>) -> Result<Option<PlantedFa
 }
 
 pub fn find_pass(target: Target, name: &str) -> Result<PassInfo, Error> {
-    target.passes().into_iter().find(|pass| pass.name == name).ok_or_else(|| {
+    driver::passes(target).into_iter().find(|pass| pass.name == name).ok_or_else(|| {
         let target = target.name();
         Error::usage(format!(
             "there is no pass `{name}`; `slotscope passes -t {target}` lists them"
@@ -165,7 +166,7 @@ pub fn find_pass(target: Target, name: &str) -> Result<PassInfo, Error> {
 /// The index in one stage's `records` of the last run of a pass. If the stage never ran it, that of
 /// the nearest earlier pass in the pipeline which it did.
 pub fn record_after(records: &[&PassRecord], target: Target, name: &str) -> Option<usize> {
-    let passes = target.passes();
+    let passes = driver::passes(target);
     let mut candidates = passes.iter().rev().skip_while(|pass| pass.name != name);
     candidates.find_map(|pass| records.iter().rposition(|record| record.info.name == pass.name))
 }

@@ -4,10 +4,10 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use base::source::{Diagnostic, Severity, Sources};
+use driver::Compilation;
 
 use super::{Error, Status};
-use crate::driver::Compilation;
-use crate::source::{Diagnostic, Severity, Sources};
 
 static CLOSED: AtomicBool = AtomicBool::new(false);
 

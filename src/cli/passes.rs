@@ -2,7 +2,6 @@
 
 use super::options::TargetOption;
 use super::{Outcome, Status, output};
-use crate::trace::PlantedFault;
 
 /// List a target's passes in order: name, tab, description
 #[derive(clap::Args)]
@@ -19,12 +18,12 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments) -> Outcome {
     if arguments.faults {
-        for fault in arguments.target.target.faults().map(PlantedFault::info) {
+        for fault in arguments.target.target.faults() {
             output::print(format!("{}\t{}\t{}\n", fault.name, fault.pass, fault.example_path))?;
         }
         return Ok(Status::Done);
     }
-    for pass in arguments.target.target.passes() {
+    for pass in driver::passes(arguments.target.target) {
         let remark = if pass.optional { " (optional)" } else { "" };
         output::print(format!("{}\t{}{remark}\n", pass.name, pass.description))?;
     }

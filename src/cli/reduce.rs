@@ -2,19 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use base::source::Stage;
+use base::trace::Heuristic;
+use driver::Request;
+use driver::exec::invoke::{Assignment, Assignments};
 use indicatif::ProgressBar;
-use slotscope_view::{Options, Program, State};
+use verify::export;
+use verify::reduce::Reducer;
+use view::{Options, Program, State};
 
 use super::options::{CompilerOptions, TargetOption};
 use super::output::cell;
 use super::{Error, Outcome, Status, files, link, output};
-use crate::driver::{Request, explorer};
-use crate::exec::invoke::{Assignment, Assignments};
-use crate::hunt::export;
-use crate::hunt::reduce::Reducer;
-use crate::source::Stage;
-use crate::studio;
-use crate::trace::Heuristic;
 
 /// Candidates between two reports of progress.
 const SLICE: u32 = 50;
@@ -66,7 +65,8 @@ pub fn main(arguments: Arguments) -> Outcome {
         Emit::Source => source(&smallest),
         Emit::Test => export::shader_test(&smallest, Assignments(&set)).map_err(Error::input)?,
         Emit::Report => {
-            studio::export(state(&smallest, &set)?, &link::page(base.as_deref())).report
+            service::export(state(&smallest, &set)?, &link::page(base.as_deref()), target.known())
+                .report
         }
     };
     files::write(&output, text.as_bytes())?;
@@ -117,14 +117,15 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
         .iter()
         .map(|file| link::file(Path::new(&file.name), file.text.clone().into()));
     let (files, settings): (Vec<_>, _) = (files.collect(), &request.settings);
-    let sources = explorer::sources_of(&files, request.files[0].stage).map_err(Error::input)?;
+    let sources = service::sources_of(&files, request.files[0].stage, request.target.known())
+        .map_err(Error::input)?;
     let heuristic = Heuristic::NAMED[1..].iter().find(|it| it.1 == settings.heuristic);
     let options = Options {
         disabled: settings.disabled.clone(),
         register_limit: settings.register_limit,
         heuristic: heuristic.map(|it| it.0.into()),
         inputs: set.iter().map(ToString::to_string).collect(),
-        fault: settings.fault.map(|fault| fault.info().name.into()),
+        fault: settings.fault.map(|fault| fault.name.into()),
         one_per_word: settings.one_per_word,
         unoptimised: settings.unoptimised,
         ..Options::default()

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use driver::exec::invoke::Assignment;
+use driver::log::{Imported, Log};
+use driver::{Compilation, InputKind, Request, Target, compile};
+use slotscope::targets::TARGETS;
+
 use super::options::CompilerOptions;
 use super::{Error, Outcome, Status, files, output};
-use crate::driver::log::{Imported, Log};
-use crate::driver::{Compilation, InputKind, Request, Target, compile};
-use crate::exec::invoke::Assignment;
 
 /// List the shaders and variants in a driver's log, the application's own first
 #[derive(clap::Args)]
@@ -21,7 +23,7 @@ pub struct Arguments {
 
 pub fn main(Arguments { log }: Arguments) -> Outcome {
     let why = || format!("{} holds no output of Lima's or r600's back end", files::name(&log));
-    let log = Log::of(&files::read_text(&log)?).ok_or_else(|| Error::input(why()))?;
+    let log = Log::of(&files::read_text(&log)?, TARGETS).ok_or_else(|| Error::input(why()))?;
     for (shader, title) in log.choices() {
         let (number, stage, target) = (shader.number, shader.stage.short_name(), log.target.name());
         output::print(format!("{number}\t{target}\t{stage}\t{title}\n"))?;
@@ -31,7 +33,7 @@ pub fn main(Arguments { log }: Arguments) -> Outcome {
 
 /// The chip that a log names.
 pub fn logged_target(request: &Request) -> Option<Target> {
-    request.files.iter().find_map(|file| Some(Log::of(&file.text)?.target))
+    request.files.iter().find_map(|file| Some(Log::of(&file.text, TARGETS)?.target))
 }
 
 /// If `request` took a log's own code, each of the application's shaders and variants in turn; else
@@ -42,7 +44,7 @@ pub fn every_variant(
 ) -> impl Iterator<Item = Compilation> {
     let is_log = matches!(&compilation.readings[..], [only] if only.kind == InputKind::Log);
     let log = (is_log && compilation.succeeded() && request.log_shader.is_none())
-        .then(|| Log::of(&request.files[0].text))
+        .then(|| Log::of(&request.files[0].text, TARGETS))
         .flatten();
     let numbers: Vec<_> =
         log.iter().flat_map(Log::application_shaders).map(|shader| shader.number).collect();

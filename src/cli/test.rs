@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use driver::exec::shader_test::{self, Setback};
+
 use super::batch::Batch;
 use super::options::{CompilerOptions, TargetOption};
 use super::output::{cell, print};
 use super::{Error, Outcome, Status, files};
-use crate::exec::shader_test::{self, Setback};
 
 /// Run .shader_test files, and compile-only tests with a [config] block
 #[derive(clap::Args)]

@@ -1,16 +1,15 @@
 //! One run of the compiler, and everything that it produced.
 
-use slotscope_view::{Listing, SharedSort};
+use backend::Code;
+use base::machine::{Executor, NumberModel};
+use base::source::{Diagnostic, Failure, Severity, Sources, Stage};
+use base::trace::{Origins, PassRecord, Runner, Settings, Snapshot};
+use view::Listing;
 
 use super::input::{Inputs, find_inputs};
-use super::readers::Entry;
 use super::readers::log::{self, Imported};
+use super::readers::{self, Entry};
 use super::{InputFile, InputKind, Parameter, Reading, Target, pipeline};
-use crate::backend::Code;
-use crate::machine::{Executor, NumberModel};
-use crate::source::{Diagnostic, Failure, IS_STARTER, Severity, Sources, Stage};
-use crate::trace::{Origins, PassRecord, Runner, Settings, Snapshot};
-use crate::{glsl, nir};
 
 /// The files are linked as one program. They are the first files of [`Compilation::sources`].
 #[derive(Clone, Debug)]
@@ -104,7 +103,7 @@ impl Compilation {
 
     /// Its lines get origins of their own, which cover the same spans as those of the NIR.
     pub fn glsl_ir(&mut self, stage: Stage) -> Option<Listing> {
-        if !IS_STARTER && !self.glsl_stages.contains(&stage) {
+        if !self.glsl_stages.contains(&stage) {
             return self.logged_glsl_ir(stage);
         }
         Some(self.program.as_ref()?.listing(stage, &mut self.origins))
@@ -145,9 +144,9 @@ pub fn compile(request: &Request) -> Compilation {
     let mut finished = Vec::new();
     programs.extend(program.as_ref().map(|program| translate(program, &glsl_stages, &mut runner)));
     let mut read_shaders = Vec::new();
-    for (file, reader, wanted) in texts {
+    for (file, kind, wanted) in texts {
         let earlier_diagnostics = runner.context.diagnostics.len();
-        let entries = (reader.read)(&sources, file, wanted, &mut runner);
+        let entries = readers::read(kind, &sources, file, wanted, &mut runner);
         let diagnostics = &mut runner.context.diagnostics;
         let entries =
             entries.map_err(|failure| diagnostics.push(failure.into())).unwrap_or_default();
@@ -215,7 +214,7 @@ fn translate(
 /// Stages from text are one program if they agree on their uniforms and show what they pass on.
 /// Otherwise each is compiled alone.
 fn group_for_linking(mut shaders: Vec<nir::Shader>) -> Vec<Vec<nir::Shader>> {
-    shaders.order_by_key(nir::Shader::stage);
+    shaders.sort_by_key(nir::Shader::stage);
     let agree = shaders.array_windows().all(|[a, b]| a.interface.uniforms == b.interface.uniforms);
     if agree && !shaders.is_empty() && !shaders.iter().any(nir::Shader::needs_local_memory) {
         return vec![shaders];

@@ -1,13 +1,15 @@
 //! The NIR passes that every target runs.
 
-use super::Target;
-use crate::nir::passes::varyings::{
+use backend::Backend;
+use base::source::{Failure, Stage};
+use base::trace::{PassInfo, Runner, Step, pass_infos};
+use nir::passes::varyings::{
     FORWARD_VARYINGS, MATCH_INTERPOLATION, PACK_VARYINGS, PRUNE_INTERFACE, Packing,
     REMOVE_UNUSED_OUTPUTS, forward_varyings, match_interpolation, remove_unused_outputs,
 };
-use crate::nir::{Options, Shader, passes};
-use crate::source::{Failure, Stage};
-use crate::trace::{PassInfo, Runner, Step, pass_infos};
+use nir::{Options, Shader, passes};
+
+use super::{Target, readers};
 
 pub const FROM_GLSL: PassInfo = PassInfo::required(
     "from_glsl",
@@ -40,7 +42,21 @@ fn options(target: Target, stage: Stage) -> Options {
     target.backend(stage).map_or(Options::DEFAULT, |backend| backend.nir_options(stage))
 }
 
-pub fn passes(target: Target) -> impl Iterator<Item = PassInfo> {
+/// Every pass that any stage of a target runs, once, in the order of its first run. Those that only
+/// the readers of other text need come last.
+pub fn passes(target: Target) -> Vec<PassInfo> {
+    let backends = Stage::ALL.into_iter().filter_map(|stage| target.backend(stage));
+    let compiling = shared_passes(target).chain(backends.flat_map(Backend::passes));
+    let mut passes: Vec<PassInfo> = Vec::new();
+    for pass in compiling.chain(readers::passes(target)) {
+        if passes.iter().all(|earlier| earlier.name != pass.name) {
+            passes.push(pass);
+        }
+    }
+    passes
+}
+
+fn shared_passes(target: Target) -> impl Iterator<Item = PassInfo> {
     let matching =
         options(target, Stage::Fragment).always_perspective.then_some(MATCH_INTERPOLATION);
     let linking = [passes::CLAMP_COLORS.info].into_iter().chain(matching);

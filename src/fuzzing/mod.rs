@@ -5,15 +5,15 @@ mod seeds;
 #[cfg(test)]
 mod tests;
 
-use slotscope_view::message::{Pointer, Question, View};
-use slotscope_view::{State, link};
+use backend::Code;
+use base::source::{Sources, Stage, decode_text};
+use driver::exec::shader_test::{self, Setback};
+use driver::{Compilation, InputFile, Request, Target, compile};
+use service::Studio;
+use view::message::{Pointer, Question, View};
+use view::{State, link};
 
-use crate::backend::Code;
-use crate::driver::{Compilation, InputFile, Request, Target, compile};
-use crate::exec::shader_test::{self, Setback};
-use crate::glsl;
-use crate::source::{Sources, Stage, decode_text};
-use crate::studio::Studio;
+use crate::targets::{CAYMAN, EVERGREEN, MALI400, NIR, TARGETS};
 
 pub struct Reader {
     pub name: &'static str,
@@ -22,27 +22,39 @@ pub struct Reader {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-const CHIPS: [Target; 3] = [Target::Mali400, Target::Evergreen, Target::Cayman];
-const R600: [Target; 2] = [Target::Evergreen, Target::Cayman];
+const CHIPS: [Target; 3] = [MALI400, EVERGREEN, CAYMAN];
+const R600: [Target; 2] = [EVERGREEN, CAYMAN];
 
 pub const READERS: &[Reader] = &[
     Reader { name: "preprocessor", read: preprocess, seeds: seeds::directives },
-    Reader { name: "glsl", read: |bytes| text(bytes, &Target::ALL), seeds: seeds::glsl },
-    Reader { name: "nir", read: |bytes| text(bytes, &Target::ALL), seeds: seeds::nir },
+    Reader {
+        name: "glsl",
+        read: |bytes| text(bytes, &Vec::from_iter(TARGETS.all())),
+        seeds: seeds::glsl,
+    },
+    Reader {
+        name: "nir",
+        read: |bytes| text(bytes, &Vec::from_iter(TARGETS.all())),
+        seeds: seeds::nir,
+    },
     Reader { name: "sfn", read: |bytes| text(bytes, &R600), seeds: seeds::sfn },
-    Reader { name: "tint", read: |bytes| text(bytes, &Target::ALL), seeds: seeds::tint },
+    Reader {
+        name: "tint",
+        read: |bytes| text(bytes, &Vec::from_iter(TARGETS.all())),
+        seeds: seeds::tint,
+    },
     Reader { name: "log", read: |bytes| text(bytes, &CHIPS), seeds: seeds::logs },
     Reader { name: "shader-test", read: run_shader_test, seeds: seeds::shader_tests },
     Reader { name: "link", read: open_link, seeds: seeds::links },
     Reader {
         name: "mali-pp",
-        read: |bytes| decode(bytes, &[Target::Mali400], Stage::Fragment),
-        seeds: || seeds::words(&[Target::Mali400], &[Stage::Fragment]),
+        read: |bytes| decode(bytes, &[MALI400], Stage::Fragment),
+        seeds: || seeds::words(&[MALI400], &[Stage::Fragment]),
     },
     Reader {
         name: "mali-gp",
-        read: |bytes| decode(bytes, &[Target::Mali400], Stage::Vertex),
-        seeds: || seeds::words(&[Target::Mali400], &[Stage::Vertex]),
+        read: |bytes| decode(bytes, &[MALI400], Stage::Vertex),
+        seeds: || seeds::words(&[MALI400], &[Stage::Vertex]),
     },
     Reader {
         name: "r600",
@@ -93,7 +105,7 @@ fn assert_no_internal_error(compilation: &Compilation) {
 }
 
 fn run_shader_test(bytes: &[u8]) {
-    if let Err(Setback::Internal(message)) = shader_test::run(request(bytes, &[Target::Nir])) {
+    if let Err(Setback::Internal(message)) = shader_test::run(request(bytes, &[NIR])) {
         panic!("{message}");
     }
 }
@@ -113,7 +125,7 @@ fn open_link(bytes: &[u8]) {
     questions.extend(state.pass.clone().map(|pass| Question::Pass { stage: stage(), pass }));
     let pointer = state.selection.clone().map(Pointer::Saved);
     questions.extend(pointer.map(|pointer| Question::Explanation { stage: stage(), pointer }));
-    let mut studio = Studio::default();
+    let mut studio = Studio::new(TARGETS);
     for question in questions {
         studio.answer(question);
     }

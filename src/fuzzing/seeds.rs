@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use slotscope_view::{PassChoice, Selection, SourceSpan, State, link};
+use base::source::Stage;
+use base::trace::Level;
+use driver::{Compilation, InputFile, Request, Target};
+use view::{PassChoice, Selection, SourceSpan, State, link};
 use walkdir::WalkDir;
 
 use super::{CHIPS, R600};
-use crate::driver::{self, Compilation, InputFile, Request, Target};
-use crate::source::Stage;
-use crate::trace::Level;
+use crate::targets::{METAL, TARGETS};
 
 fn files(folder: &str, extensions: &[&str]) -> Vec<InputFile> {
     let entries = WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
@@ -79,7 +80,7 @@ pub fn sfn() -> Vec<Vec<u8>> {
 
 pub fn tint() -> Vec<Vec<u8>> {
     let written = texts(files("src/backend/metal/tests", &[".tint"]));
-    written.chain(listings(Level::Lowered, &[Target::Metal])).collect()
+    written.chain(listings(Level::Lowered, &[METAL])).collect()
 }
 
 pub fn logs() -> Vec<Vec<u8>> {
@@ -95,8 +96,8 @@ pub fn shader_tests() -> Vec<Vec<u8>> {
 }
 
 pub fn links() -> Vec<Vec<u8>> {
-    let examples = files("static/examples", &[".frag"]).into_iter().zip(Target::ALL.iter().cycle());
-    let forms = |(file, target): (InputFile, &Target)| {
+    let examples = files("static/examples", &[".frag"]).into_iter().zip(TARGETS.all().cycle());
+    let forms = |(file, target): (InputFile, Target)| {
         let span = SourceSpan { stage: "fs".into(), start: 200, end: 210 };
         let mut state = State {
             stage: "fs".into(),

@@ -1,7 +1,8 @@
 //! Finds the variable that each expression of the source is assigned to.
 
+use base::source::Span;
+
 use super::ir::{ExprId, ExprKind, Module, Statement, StatementKind};
-use crate::source::Span;
 
 /// A piece of source whose value gets a name.
 #[derive(Clone, Copy)]

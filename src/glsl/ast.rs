@@ -1,14 +1,14 @@
 //! The syntax tree. Expressions live in an arena, since a chain of operators may be very long.
 
+use base::machine::{Interpolation, Scalar};
+use base::source::Span;
 use cranelift_entity::{PrimaryMap, entity_impl};
+use nir::Precision;
 use smallvec::SmallVec;
 
 use super::lexer::Kind;
 use super::names::Name;
 use super::types::Type;
-use crate::machine::{Interpolation, Scalar};
-use crate::nir::Precision;
-use crate::source::Span;
 
 pub struct Ast {
     pub nodes: PrimaryMap<NodeId, Node>,

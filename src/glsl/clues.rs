@@ -1,9 +1,10 @@
 //! Tells from its words what a shader is that does not say: its stage, or the site that it is for.
 
+use base::source::{Sources, Stage};
+
 use super::lexer::{Kind, Lexer};
 use super::names::Names;
 use super::{Unit, Version};
-use crate::source::{Sources, Stage};
 
 /// Words that only one stage may use, from the most telling down.
 const STAGE_WORDS: [(Stage, &[&str]); 5] = [

@@ -5,16 +5,16 @@
 
 use std::sync::Arc;
 
+use base::machine::{Domain, Primitive, Spacing, SystemValue};
+use base::source::Span;
 use cranelift_entity::{PrimaryMap, entity_impl};
+use nir::{Op, Swizzle};
 use smallvec::SmallVec;
 
 use super::ast::BinaryOp;
 use super::builtins::{Operation, TextureCall};
 use super::language::Language;
 use super::types::{Decorations, Type};
-use crate::machine::{Domain, Primitive, Spacing, SystemValue};
-use crate::nir::{Op, Swizzle};
-use crate::source::Span;
 
 /// One compilation unit, or all those of a stage once they are linked.
 pub struct Module {

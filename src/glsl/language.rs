@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::source::Stage;
+use base::source::Stage;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Version {

@@ -1,6 +1,6 @@
 //! Collects the diagnostics of one compile or link.
 
-use crate::source::{Diagnostic, Span};
+use base::source::{Diagnostic, Span};
 
 /// Past this many messages, more are of no use to anyone.
 const MOST_MESSAGES: usize = 50;

@@ -3,10 +3,11 @@
 //! The additions are tokens, not text. Each stands at the word that called for it, so every line
 //! keeps its number.
 
+use base::source::{Diagnostic, Sources};
+
 use super::language::{Language, Since};
 use super::lexer::{Kind, Lexer, Token};
 use super::names::Names;
-use crate::source::{Diagnostic, Sources};
 
 const UNIFORMS: [(&str, &str); 15] = [
     ("iResolution", "uniform vec3 iResolution;"),

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
+use base::machine::{Interpolation, SamplerType, Scalar};
+use nir::Precision;
+
 use super::language::{Language, NEVER, since};
-use crate::machine::{Interpolation, SamplerType, Scalar};
-use crate::nir::Precision;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Type {

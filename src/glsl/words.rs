@@ -1,10 +1,11 @@
 //! Keywords, type names and reserved words, and the versions in which each is one.
 
+use base::machine::{Dimension, Interpolation, SamplerType, Scalar};
+use nir::Precision;
+
 use super::ast::Qualifier;
 use super::language::{Extension, Language, NEVER, Since, since};
 use super::types::{Shape, Type};
-use crate::machine::{Dimension, Interpolation, SamplerType, Scalar};
-use crate::nir::Precision;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Word {
@@ -117,9 +118,9 @@ fn look_up(spelling: &str) -> Option<(Word, Since, Since)> {
         "flat" => interpolation(Interpolation::Flat, MODERN, since(130, 100)),
         "smooth" => interpolation(Interpolation::Smooth, MODERN, MODERN),
         "noperspective" => interpolation(Interpolation::NoPerspective, since(130, NEVER), MODERN),
-        "lowp" => precision(crate::nir::Precision::Low),
-        "mediump" => precision(crate::nir::Precision::Medium),
-        "highp" => precision(crate::nir::Precision::High),
+        "lowp" => precision(nir::Precision::Low),
+        "mediump" => precision(nir::Precision::Medium),
+        "highp" => precision(nir::Precision::High),
         "void" => (Word::Type(Type::Void), ALWAYS, ALWAYS),
         "asm" | "class" | "union" | "enum" | "typedef" | "template" | "this" | "goto"
         | "inline" | "noinline" | "volatile" | "public" | "static" | "extern" | "external"

@@ -2,9 +2,8 @@
 
 use std::f64::consts::TAU;
 
+use base::machine::{Lane, NumberModel, POISON, Scalar, TRUE, Vec4};
 use half::f16;
-
-use crate::machine::{Lane, NumberModel, POISON, Scalar, TRUE, Vec4};
 
 /// The type of an operation's result.
 #[derive(Clone, Copy)]

@@ -1,11 +1,10 @@
 //! Appends instructions to a body.
 
-use slotscope_view::SharedSort;
+use base::machine::{Scalar, TRUE};
+use base::trace::{Origin, Origins};
 use smallvec::SmallVec;
 
 use super::{AluOp, Forwarding, Inst, Op, Shader, Src, Tex, TexRole, Value, Var};
-use crate::machine::{Scalar, TRUE};
-use crate::trace::{Origin, Origins};
 
 pub struct Builder<'a> {
     pub shader: &'a mut Shader,
@@ -181,7 +180,7 @@ impl<'a> Builder<'a> {
     /// The sources may come in any order.
     pub fn tex(&mut self, tex: Tex, sources: &[(TexRole, Src)], scalar: Scalar, width: u8) -> Src {
         let mut sources = SmallVec::<[_; 6]>::from_slice(sources);
-        sources.order_by_key(|&(role, _)| role);
+        sources.sort_by_key(|&(role, _)| role);
         let tex = tex.with_roles(sources.iter().map(|&(role, _)| role));
         let srcs: SmallVec<[Src; 6]> = sources.iter().map(|&(_, src)| src).collect();
         self.emit(Op::Tex(tex), &srcs, scalar, width)

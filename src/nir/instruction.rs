@@ -1,12 +1,12 @@
 //! Instructions and their operands.
 
+use base::machine::local_memory::PatchParameter;
+use base::machine::{Axis, Direction, Location, SamplerType, Scalar, SystemValue};
+use base::trace::Origin;
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
 use super::{AluOp, FunctionId, TypeId, Var};
-use crate::machine::local_memory::PatchParameter;
-use crate::machine::{Axis, Direction, Location, SamplerType, Scalar, SystemValue};
-use crate::trace::Origin;
 
 /// An instruction, and its result if it has one. It keeps this number through all passes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,9 +1,10 @@
 //! What the printer and the reader must agree on.
 
+use base::machine::local_memory::PatchParameter;
+use base::machine::{Dimension, Direction, Primitive, Scalar, Spacing, SystemValue};
+use base::source::Stage;
+
 use super::{Inst, Op, Shader, TexOp, Type, TypeId, Types};
-use crate::machine::local_memory::PatchParameter;
-use crate::machine::{Dimension, Direction, Primitive, Scalar, Spacing, SystemValue};
-use crate::source::Stage;
 
 /// In the order of `Stage`.
 pub const STAGES: [&str; 5] = ["VERTEX", "TESS_CTRL", "TESS_EVAL", "GEOMETRY", "FRAGMENT"];

@@ -1,12 +1,12 @@
 //! The sweep that most passes are made of.
 
+use base::source::{Diagnostic, Failure, limits};
+use base::trace::{Context, PassResult};
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::structure::{Structure, phis_after};
 use super::{AluOp, Builder, Shader, Src, Value};
-use crate::source::{Diagnostic, Failure, limits};
-use crate::trace::{Context, PassResult};
 
 /// What becomes of an instruction. Whatever the visitor emitted goes before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

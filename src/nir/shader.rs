@@ -3,11 +3,11 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+use base::machine::{Interface, Interpolation, Scalar};
+use base::source::Stage;
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 use super::{AluOp, Inst, Op, Options, Src, Swizzle, TypeId, Types, Value};
-use crate::machine::{Interface, Interpolation, Scalar};
-use crate::source::Stage;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Var(u32);
@@ -37,7 +37,7 @@ pub struct Variable {
     pub name: Arc<str>,
     pub ty: TypeId,
     pub mode: Mode,
-    /// The first slot: a [`Location`](crate::machine::Location), or a uniform's slot in buffer 0.
+    /// The first slot: a [`Location`](base::machine::Location), or a uniform's slot in buffer 0.
     /// Each scalar, vector and matrix column takes the next slot, from lane x.
     pub location: u32,
     /// The number of a uniform's first sampler.

@@ -2,14 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
+use base::machine::{Executor, NumberModel};
+use base::trace::{Ir, Level, Snapshot};
 use cranelift_entity::PrimaryMap;
-use slotscope_view::Listing;
+use view::Listing;
 
 use super::interpret::Interpreter;
 use super::{Inst, Op, Shader, Value, print, validate};
-use crate::machine::{Executor, NumberModel};
-use crate::source::not_in_starter;
-use crate::trace::{Ir, Level, Snapshot};
 
 impl Snapshot for Shader {
     fn level(&self) -> Level {
@@ -26,7 +25,6 @@ impl Snapshot for Shader {
     }
 
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
-        not_in_starter();
         Box::new(Interpreter::new(self, model))
     }
 }
@@ -93,7 +91,6 @@ impl Snapshot for Packed {
     }
 
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
-        not_in_starter();
         self.shader().executor(model)
     }
 }

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use slotscope_view::SharedSort;
-
 use super::{Op, Shader, Value};
 
 /// Positions are indices into the body that this was made from.
@@ -71,7 +69,7 @@ impl Structure {
                 Some((self.edge_target(shader[body[position]].op, position)?, position))
             })
             .collect();
-        edges.order();
+        edges.sort();
         edges
     }
 }

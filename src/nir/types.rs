@@ -1,9 +1,8 @@
 //! The types of variables.
 
+use base::machine::{SamplerType, Scalar};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
-
-use crate::machine::{SamplerType, Scalar};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TypeId(u32);

@@ -1,10 +1,10 @@
 //! The chart of live ranges, from reads and writes alone.
 
+use base::trace::Origin;
 use cranelift_entity::EntityRef;
-use slotscope_view::{LiveRange, RegisterChart, Transfer};
+use view::{LiveRange, RegisterChart, Transfer};
 
 use super::{Flow, Place};
-use crate::trace::Origin;
 
 impl Flow {
     pub fn chart(&self) -> RegisterChart {

@@ -6,12 +6,11 @@
 mod chart;
 mod liveness;
 
+use base::machine::Location;
+use base::trace::Origin;
 use cranelift_entity::entity_impl;
-use slotscope_view::{SharedSort, TransferKind};
 use smallvec::SmallVec;
-
-use crate::machine::Location;
-use crate::trace::Origin;
+use view::TransferKind;
 
 /// Anything that holds one scalar: a lane of a register, of the pipeline or of memory.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,7 +96,7 @@ impl Effect {
 pub fn loops(targets: impl Iterator<Item = Option<usize>>) -> Vec<(usize, usize)> {
     let jumps = targets.enumerate().filter_map(|(step, target)| Some((target?, step)));
     let mut loops: Vec<_> = jumps.filter(|(first, last)| first <= last).collect();
-    loops.order_by_key(|&(first, last)| (first, std::cmp::Reverse(last)));
+    loops.sort_by_key(|&(first, last)| (first, std::cmp::Reverse(last)));
     loops.dedup_by_key(|it| it.0);
     loops
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use base::machine::{Binding, Direction, Location, Port, Scalar, UniformTable, UniformWord};
+
 use super::{Line, LoggedShader};
-use crate::machine::{Binding, Direction, Location, Port, Scalar, UniformTable, UniformWord};
-use crate::nir;
 
 /// The value of `key=` in an intrinsic's line.
 pub fn index<'a>(line: &'a Line, key: &str) -> Option<&'a str> {

@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use slotscope_view::{Listing, TokenKind};
-
-use crate::source::{Span, plain_characters};
-use crate::trace::{ListingWriter, Origin};
+use base::source::{Span, plain_characters};
+use base::trace::{ListingWriter, Origin};
+use view::{Listing, TokenKind};
 
 /// A line that is not blank.
 pub struct Line<'a> {

@@ -8,16 +8,14 @@ mod printout;
 
 use std::collections::BTreeMap;
 
-use slotscope_view::Listing;
-
+use base::machine::{Interface, Layout};
+use base::source::Span;
+use base::trace::{Origin, Origins, PassInfo};
 pub use lines::{Line, hex_word, lines, listing, section, sections};
+use nir::{Shader, Value};
 pub use nodes::{Name, Node, Nodes, Role};
 pub use printout::Printout;
-
-use crate::machine::{Interface, Layout};
-use crate::nir::{Shader, Value};
-use crate::source::Span;
-use crate::trace::{Origin, Origins, PassInfo};
+use view::Listing;
 
 /// One back end's part of a log.
 pub trait LogFormat: Sync {
@@ -53,7 +51,7 @@ pub struct Sections {
     /// Mesa's habits, applied to what the log says.
     pub layout: Layout,
     /// The outputs that the words are not meant to write, since no later stage reads them.
-    pub unread_outputs: Vec<crate::machine::Location>,
+    pub unread_outputs: Vec<base::machine::Location>,
     /// The log has the last of the words.
     pub is_whole: bool,
     /// Why the words cannot be run, though they are whole.

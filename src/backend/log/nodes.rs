@@ -4,10 +4,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base::source::Span;
+use base::trace::{Origin, Origins};
+use nir::{Op, Shader, Value};
+
 use super::{Line, Link, LoggedShader};
-use crate::nir::{Op, Shader, Value};
-use crate::source::Span;
-use crate::trace::{Origin, Origins};
 
 /// How far a node without a name looks for a neighbour that has one.
 const REACH: usize = 16;

@@ -1,7 +1,8 @@
 //! The one section that only our logs have. We pack data as Mesa does not, so they must say how.
 
+use base::machine::{Binding, Layout, Location, Scalar, UniformWord};
+
 use super::Line;
-use crate::machine::{Binding, Layout, Location, Scalar, UniformWord};
 
 pub const HEADING: &str = "======slotscope_layout======";
 const END: &str = "end";

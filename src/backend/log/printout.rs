@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use slotscope_view::{Cell, GridRow, Line, Listing, OriginId};
+use base::trace::{Level, Origins, PassRecord};
+use view::{Cell, GridRow, Line, Listing, OriginId};
 
-use crate::backend::Code;
-use crate::trace::{Level, Origins, PassRecord};
+use crate::Code;
 
 pub struct Printout<'a> {
     pub code: &'a dyn Code,

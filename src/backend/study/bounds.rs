@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use slotscope_view::counted;
-use slotscope_view::learn::{Bound, BoundKind};
+use base::trace::study::{Port, Problem, Unit};
+use view::counted;
+use view::learn::{Bound, BoundKind};
 
 use super::Timing;
-use crate::trace::study::{Port, Problem, Unit};
 
 /// Highest first. Of equals the critical path is first, then the units.
 pub fn bounds(problem: &Problem, timing: &Timing) -> Vec<Bound> {

@@ -1,10 +1,10 @@
 //! Judges a schedule made by hand: first by its dependences, then by the back end's placement rules.
 
-use slotscope_view::Rule;
-use slotscope_view::learn::Place;
+use base::trace::study::{Breach, Problem};
+use view::Rule;
+use view::learn::Place;
 
 use super::{Follower, Move, Plan, WRONG_UNIT};
-use crate::trace::study::{Breach, Problem};
 
 pub const DEPENDENCE: &Rule =
     &Rule::new("dependence", "An operation that this one depends on is not far enough back.");
@@ -43,7 +43,7 @@ impl Judge<'_, '_> {
         self.first_words(&moves)?;
         let is_whole = moves.len() == self.order.len();
         let followed = (self.follow)(Plan { moves: &moves, is_whole })?;
-        let places = self.problem.places(&moves, &followed);
+        let places = super::places(self.problem, &moves, &followed);
         Ok(Accepted { moves, places, words: is_whole.then_some(followed.words) })
     }
 

@@ -8,21 +8,16 @@
 mod bounds;
 mod hand;
 mod search;
-#[cfg(test)]
-pub mod tests;
 mod timing;
 
-use rustc_hash::FxHashMap;
-use slotscope_view::learn::{Hand, Place};
-use slotscope_view::{Decision, OriginId, Rule};
-
+use base::source::Stage;
+use base::trace::Context;
+use base::trace::study::{Breach, Finding, Outcome, Problem, Task};
 pub use bounds::bounds;
 pub use hand::DEPENDENCE;
 pub use timing::Timing;
-
-use crate::source::{IS_STARTER, Stage};
-use crate::trace::Context;
-use crate::trace::study::{Breach, Edge, Finding, Node, Outcome, Problem, Task};
+use view::Rule;
+use view::learn::{Hand, Place};
 
 pub const ONE_PER_WORD: &Rule =
     &Rule::new("one-per-word", "The baseline schedule gives each operation a word of its own.");
@@ -72,7 +67,7 @@ pub struct Followed {
 pub type Follower<'a> = dyn FnMut(Plan) -> Result<Followed, Breach> + 'a;
 
 pub fn is_studied(context: &Context, stage: Stage) -> bool {
-    !IS_STARTER && context.settings.study.as_ref().is_some_and(|study| study.stage == stage)
+    context.settings.study.as_ref().is_some_and(|study| study.stage == stage)
 }
 
 /// Does what the settings ask with a block that has just been scheduled, observed, in `words` words.
@@ -110,76 +105,11 @@ pub fn attend(
     emitted
 }
 
-impl Node {
-    pub fn has_slot(&self) -> bool {
-        self.columns != 0
+/// By node, with the columns that following gave.
+fn places(problem: &Problem, moves: &[Move], followed: &Followed) -> Vec<Option<Place>> {
+    let mut places = vec![None; problem.nodes.len()];
+    for (it, &column) in moves.iter().zip(&followed.columns) {
+        places[it.node as usize] = Some(Place { word: it.word, column: Some(column) });
     }
-
-    pub fn fits_column(&self, column: u32) -> bool {
-        self.columns.checked_shr(column).is_some_and(|bits| bits & 1 != 0)
-    }
-}
-
-impl Problem {
-    pub fn node(&self, node: u32) -> &Node {
-        &self.nodes[node as usize]
-    }
-
-    pub fn edges_to(&self, node: u32) -> &[Edge] {
-        let first = self.edges.partition_point(|edge| edge.to < node);
-        let count = self.edges[first..].partition_point(|edge| edge.to == node);
-        &self.edges[first..first + count]
-    }
-
-    /// The node of each origin.
-    pub fn by_origin(&self) -> FxHashMap<OriginId, u32> {
-        let nodes = (0..).zip(&self.nodes);
-        nodes.flat_map(|(index, node)| node.origins.iter().map(move |&it| (it, index))).collect()
-    }
-
-    /// FNV-1a of the opcodes, their columns and the edges.
-    pub fn digest(&self) -> u32 {
-        let nodes = self
-            .nodes
-            .iter()
-            .flat_map(|node| node.opcode.bytes().map(u32::from).chain([u32::from(node.columns)]));
-        let edges = self.edges.iter().flat_map(|edge| [edge.from, edge.to, edge.distance]);
-        nodes.chain(edges).fold(0x811c_9dc5, |hash, it| (hash ^ it).wrapping_mul(0x100_0193))
-    }
-
-    /// Keeps one edge between two nodes, and makes it a word long if no stages are far enough apart.
-    fn tidy_edges(&mut self) {
-        for edge in &mut self.edges {
-            let first = self.nodes[edge.from as usize].stages.trailing_zeros() as i32;
-            let last = self.nodes[edge.to as usize].stages.ilog2() as i32;
-            edge.distance = edge.distance.max((first + edge.gap > last).into());
-        }
-        self.edges.sort_by_key(|it| (it.to, it.from, u32::MAX - it.distance, it.kind as u8));
-        self.edges.dedup_by(|later, kept| {
-            let is_repeat = (later.from, later.to) == (kept.from, kept.to);
-            kept.gap = if is_repeat { kept.gap.max(later.gap) } else { kept.gap };
-            is_repeat
-        });
-    }
-
-    /// The nodes that have slots, as the scheduler took them. Each is after its predecessors.
-    fn chosen_order(&self, decisions: &[Decision]) -> Vec<u32> {
-        let nodes = self.by_origin();
-        let chosen = decisions.iter().filter_map(|decision| match decision {
-            Decision::Chosen { node, .. } => nodes.get(node).copied(),
-            _ => None,
-        });
-        let mut order: Vec<u32> = chosen.filter(|&node| self.node(node).has_slot()).collect();
-        order.dedup();
-        order
-    }
-
-    /// By node, with the columns that following gave.
-    fn places(&self, moves: &[Move], followed: &Followed) -> Vec<Option<Place>> {
-        let mut places = vec![None; self.nodes.len()];
-        for (it, &column) in moves.iter().zip(&followed.columns) {
-            places[it.node as usize] = Some(Place { word: it.word, column: Some(column) });
-        }
-        places
-    }
+    places
 }

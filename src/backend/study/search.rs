@@ -4,11 +4,11 @@
 //! or moves could mend. When only the follower refuses it, the search goes on without the follower;
 //! if that reaches the end, another choice of lanes or moves might have worked, and nothing is proved.
 
-use slotscope_view::learn::{Place, Proof};
+use base::trace::study::{Edge, Port, Problem, Searched, Unit};
+use view::learn::{Place, Proof};
 
 use super::timing::Time;
 use super::{Follower, Move, Plan, Timing, bounds};
-use crate::trace::study::{Edge, Port, Problem, Searched, Unit};
 
 /// With these the recursion is under two hundred calls deep.
 const MOST_OPERATIONS: usize = 64;
@@ -164,7 +164,8 @@ impl<'a, 'f> Search<'a, 'f> {
         match (self.follow)(Plan { moves: &self.moves, is_whole }) {
             Ok(_) if !is_whole => self.fill_word(word, next, rules),
             Ok(followed) if followed.words <= self.target => {
-                self.found = Some((self.problem.places(&self.moves, &followed), followed.words));
+                self.found =
+                    Some((super::places(self.problem, &self.moves, &followed), followed.words));
                 Ok(true)
             }
             _ => {

@@ -2,7 +2,7 @@
 //!
 //! A time is a word and a stage in it, so that chains of units within a word count exactly.
 
-use crate::trace::study::{Edge, Node, Problem};
+use base::trace::study::{Edge, Node, Problem};
 
 /// More than twice the stages that a word has, so that no gap reaches into another word.
 const TICKS: i32 = 16;

@@ -4,10 +4,12 @@ mod views;
 
 use std::path::PathBuf;
 
+use driver::Target;
+use slotscope::targets::NIR;
+
 use super::batch::Batch;
 use super::options::{CompilerOptions, TargetOption, find_pass};
 use super::{Error, Outcome, Status, files, output, shaders};
-use crate::driver::{self, Target};
 
 /// Compile shaders as one program, and print any stage of the work
 #[derive(clap::Args)]
@@ -77,7 +79,7 @@ impl Arguments {
     }
 
     fn view(&self) -> View {
-        let wants_ir = self.after.is_some() || self.diff || self.target() == Target::Nir;
+        let wants_ir = self.after.is_some() || self.diff || self.target() == NIR;
         self.emit.unwrap_or(if wants_ir { View::Ir } else { View::Asm })
     }
 
@@ -89,7 +91,7 @@ impl Arguments {
         if (self.after.is_some() || self.diff) && !matches!(self.view(), View::Nir | View::Ir) {
             return Err(Error::usage("--after and --diff go with --emit nir or --emit ir"));
         }
-        if self.target() == Target::Nir && self.view() > View::Ir {
+        if self.target() == NIR && self.view() > View::Ir {
             return Err(Error::usage(
                 "the target nir has no machine code; use --emit nir or glsl-ir, or name a chip",
             ));

@@ -1,15 +1,15 @@
 //! The text of each view of a compiled stage.
 
+use base::machine::Layout;
+use base::source::Stage;
+use base::trace::{self, Level, PassRecord};
+use driver::{Compilation, CompiledStage, log};
 use serde::Serialize;
-use slotscope_view::Stats;
+use view::Stats;
 
 use super::{Arguments, View};
 use crate::cli::options::record_after;
 use crate::cli::{Error, Status, shaders};
-use crate::driver::{Compilation, CompiledStage, log};
-use crate::machine::Layout;
-use crate::source::Stage;
-use crate::trace::{self, Level, PassRecord};
 
 /// A stage that did not get as far as the view prints nothing.
 pub fn print(

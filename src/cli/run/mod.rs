@@ -4,15 +4,16 @@ mod picture;
 
 use std::path::PathBuf;
 
+use base::source::Stage;
+use driver::exec::invoke::{
+    Assignment, Assignments, Outputs, Subject, Values, format_values, plain_resources,
+};
+use driver::exec::preview;
+use driver::{Compilation, CompiledStage, Target};
+
 use self::picture::PictureOptions;
 use super::options::{CompilerOptions, TargetOption, find_pass, record_after};
 use super::{Error, Outcome, Status, output, shaders};
-use crate::driver::{self, Compilation, CompiledStage, Target};
-use crate::exec::invoke::{
-    Assignment, Assignments, Outputs, Subject, Values, format_values, plain_resources,
-};
-use crate::exec::preview;
-use crate::source::Stage;
 
 /// Run one invocation of each stage, and print its outputs; or draw a picture
 #[derive(clap::Args)]

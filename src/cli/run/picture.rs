@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
-use slotscope_view::tune::{Band, Image, PixelReport, Setup};
+use driver::Compilation;
+use driver::exec::invoke::Assignment;
+use driver::exec::preview::{BuiltIn, Form, MAX_SIZE, Preview, Shape};
+use view::tune::{Band, Image, PixelReport, Setup};
 
 use crate::cli::{Error, files, output};
-use crate::driver::Compilation;
-use crate::exec::invoke::Assignment;
-use crate::exec::preview::{BuiltIn, Form, MAX_SIZE, Preview, Shape};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Picture")]

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use base::source::Stage;
+use driver::Target;
+
 use super::row::{FIGURES, Row};
 use crate::cli::Error;
 use crate::cli::output::cell;
-use crate::driver::Target;
-use crate::source::Stage;
 
 const WORST_SHOWN: usize = 10;
 const RATIO_OF_A_FAILURE: f64 = 2.0;
@@ -144,6 +145,8 @@ fn size_ratio(title: &str, pairs: &[Pair]) -> String {
 #[cfg(test)]
 mod tests {
     use super::super::row::parse_table;
+    use slotscope::targets::MALI400;
+
     use super::*;
 
     fn table(rows: &str) -> Vec<Row> {
@@ -161,7 +164,7 @@ mod tests {
             "x/a/halved mali400 fs ok 4\nlost mali400 fs failed\nloop mali400 fs ok 5 1\n\
              empty mali400 fs ok 16\ngained mali400 fs ok 7\nalmost mali400 fs ok 7",
         );
-        let text = report(Target::Mali400, &rows, &baseline).unwrap();
+        let text = report(MALI400, &rows, &baseline).unwrap();
         assert!(text.contains("mali400 fs: 2.0000 over 4 shaders (1 larger, 1 failed)"), "{text}");
         assert!(text.contains("total words in shared programs: 58 -> 25"), "{text}");
         assert!(text.contains("helped: 2, HURT: 1"), "{text}");

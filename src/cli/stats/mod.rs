@@ -5,12 +5,14 @@ mod row;
 
 use std::path::{Path, PathBuf};
 
+use base::source::Stage;
+use driver::{Compilation, Target};
+use row::Row;
+use slotscope::targets::NIR;
+
 use super::batch::Batch;
 use super::options::{CompilerOptions, TargetOption};
 use super::{Error, Outcome, Status, files, output, shaders};
-use crate::driver::{self, Compilation, Target};
-use crate::source::Stage;
-use row::Row;
 
 /// Print the code size of each shader as TSV, and compare it with an earlier table
 #[derive(clap::Args)]
@@ -36,7 +38,7 @@ pub struct Arguments {
 pub fn main(arguments: Arguments) -> Outcome {
     let Arguments { paths, target: TargetOption { target }, baseline, options, batch } = arguments;
     options.check(target)?;
-    if target == Target::Nir {
+    if target == NIR {
         return Err(Error::usage("the target nir has no machine code to measure; name a chip"));
     }
     let baseline = baseline.as_deref().map(read_baseline).transpose()?;

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::path::Path;
 
-use slotscope_view::Stats;
+use base::source::Stage;
+use driver::Target;
+use view::Stats;
 
 use crate::cli::files;
 use crate::cli::output::cell;
-use crate::driver::Target;
-use crate::source::Stage;
 
 const KEYS: [&str; 5] = ["path", "target", "stage", "status", "reason"];
 pub const FIGURES: [&str; 10] = [

@@ -1,16 +1,17 @@
 //! Sorts the files of a request into GLSL units and texts for the other readers.
 
+use base::source::{Diagnostic, FileId, Sources, Span, Stage};
+use glsl::{Unit, clues};
+
 use super::{Hints, InputKind, Parameter, Reading, libretro};
-use crate::driver::Request;
-use crate::driver::readers::{self, Reader, Wanted};
-use crate::glsl::{Unit, clues};
-use crate::source::{Diagnostic, FileId, Sources, Span, Stage};
+use crate::Request;
+use crate::readers::{self, Wanted};
 
 /// What the files hold.
 #[derive(Default)]
 pub struct Inputs {
     pub units: Vec<Unit>,
-    pub texts: Vec<(FileId, &'static Reader, Wanted)>,
+    pub texts: Vec<(FileId, InputKind, Wanted)>,
     /// In pipeline order.
     pub stages: Vec<Stage>,
     pub readings: Vec<Reading>,
@@ -28,9 +29,9 @@ pub fn find_inputs(
         let Request { kind, target, log_shader: shader, .. } = *request;
         let wanted = Wanted { kind, target, shader, stage: file.stage };
         let reading = match (readers::recognise_for(&sources[id].text, wanted), request.kind) {
-            (Some((reader, stages)), _) => {
-                recognised.push((id, reader, wanted, stages.clone()));
-                Reading { kind: reader.kind, stages }
+            (Some((kind, stages)), _) => {
+                recognised.push((id, kind, wanted, stages.clone()));
+                Reading { kind, stages }
             }
             (None, Some(kind)) if !kind.is_glsl() => {
                 diagnostics.push(not_of_kind(id, kind));
@@ -48,13 +49,13 @@ pub fn find_inputs(
         plain.for_each(|reading| reading.kind = InputKind::WebGl);
     }
     let mut present: Vec<_> = inputs.units.iter().map(|unit| unit.stage).collect();
-    for (id, reader, wanted, stages) in recognised {
+    for (id, kind, wanted, stages) in recognised {
         if let Some(repeated) = stages.iter().find(|stage| present.contains(stage)) {
             let message = format!("another file already holds the {} stage", repeated.name());
             diagnostics.push(Diagnostic::error(Span::new(id, 0..0), message));
         } else {
             present.extend(stages);
-            inputs.texts.push((id, reader, wanted));
+            inputs.texts.push((id, kind, wanted));
         }
     }
     inputs.stages = in_pipeline_order(&present);

@@ -1,5 +1,7 @@
 //! The kinds of text that the compiler takes.
 
+use backend::{IrLanguage, Targets};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InputKind {
     Glsl,
@@ -8,41 +10,44 @@ pub enum InputKind {
     Libretro,
     ShaderTest,
     Nir,
-    Sfn,
-    TintIr,
+    /// A back end's own IR.
+    Ir(&'static IrLanguage),
     Log,
     Hex,
 }
 
-/// Each kind, its name on the command line and in links, and its title.
-const KINDS: &[(InputKind, &str, &str)] = &[
-    (InputKind::Glsl, "glsl", "GLSL"),
-    (InputKind::WebGl, "webgl", "WebGL"),
-    (InputKind::Shadertoy, "shadertoy", "Shadertoy"),
-    (InputKind::Libretro, "libretro", "libretro"),
-    (InputKind::ShaderTest, "shader-test", ".shader_test"),
-    (InputKind::Nir, "nir", "NIR text"),
-    (InputKind::Sfn, "sfn", "sfn text"),
-    (InputKind::TintIr, "tint-ir", "Tint IR"),
-    (InputKind::Log, "log", "Driver log"),
-    (InputKind::Hex, "hex", "Machine words"),
-];
-
 impl InputKind {
-    pub fn all() -> impl Iterator<Item = InputKind> {
-        KINDS.iter().map(|&(kind, ..)| kind)
+    pub fn all(targets: Targets) -> impl Iterator<Item = InputKind> {
+        use InputKind::*;
+        let irs = targets.ir_readers().into_iter().map(|reader| Ir(reader.language()));
+        [Glsl, WebGl, Shadertoy, Libretro, ShaderTest, Nir].into_iter().chain(irs).chain([Log, Hex])
     }
 
+    /// The name on the command line and in links.
     pub fn name(self) -> &'static str {
-        KINDS[self as usize].1
+        self.name_and_title().0
     }
 
     pub fn title(self) -> &'static str {
-        KINDS[self as usize].2
+        self.name_and_title().1
     }
 
-    pub fn from_name(name: &str) -> Option<InputKind> {
-        Self::all().find(|kind| kind.name() == name)
+    fn name_and_title(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Glsl => ("glsl", "GLSL"),
+            Self::WebGl => ("webgl", "WebGL"),
+            Self::Shadertoy => ("shadertoy", "Shadertoy"),
+            Self::Libretro => ("libretro", "libretro"),
+            Self::ShaderTest => ("shader-test", ".shader_test"),
+            Self::Nir => ("nir", "NIR text"),
+            Self::Ir(language) => (language.name, language.title),
+            Self::Log => ("log", "Driver log"),
+            Self::Hex => ("hex", "Machine words"),
+        }
+    }
+
+    pub fn from_name(name: &str, targets: Targets) -> Option<InputKind> {
+        Self::all(targets).find(|kind| kind.name() == name)
     }
 
     /// Whether the GLSL front end reads it.

@@ -1,7 +1,7 @@
 //! Reads libretro's shaders: both stages in one file, and `#pragma parameter` lines.
 
-use crate::glsl::{self, Dialect, Unit, Version};
-use crate::source::{Sources, Span, Stage};
+use base::source::{Sources, Span, Stage};
+use glsl::{Dialect, Unit, Version};
 
 const STAGE_MACROS: [(Stage, &str); 2] = [(Stage::Vertex, "VERTEX"), (Stage::Fragment, "FRAGMENT")];
 

@@ -5,14 +5,15 @@ mod kind;
 mod libretro;
 mod shader_test;
 
+use backend::Targets;
+use base::source::{Diagnostic, FileId, Sources, Span, Stage, limits};
 pub(super) use files::{Inputs, find_inputs};
+use glsl::{Dialect, Unit, Version, clues};
 pub use kind::InputKind;
 pub use libretro::Parameter;
 pub use shader_test::{Section, test_sections};
 
 use self::shader_test::{Shaders, sections};
-use crate::glsl::{Dialect, Unit, Version, clues};
-use crate::source::{Diagnostic, FileId, Sources, Span, Stage, limits};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InputFile {
@@ -74,10 +75,12 @@ fn units(
 }
 
 /// What a text would be taken for, short of telling WebGL from GLSL. `None` if it is not GLSL.
-pub(super) fn glsl_kind(name: &str, text: &str) -> Option<InputKind> {
-    super::readers::recognise(text, None).is_none().then(|| match test_sections(name, text) {
-        Some(_) => InputKind::ShaderTest,
-        None => guess_kind(text, &[]),
+pub fn glsl_kind(name: &str, text: &str, targets: Targets) -> Option<InputKind> {
+    super::readers::recognise(text, None, targets).is_none().then(|| {
+        match test_sections(name, text) {
+            Some(_) => InputKind::ShaderTest,
+            None => guess_kind(text, &[]),
+        }
     })
 }
 

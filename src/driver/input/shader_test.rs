@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::glsl::{Unit, Version};
-use crate::source::{Diagnostic, FileId, Sources, Span, Stage};
+use base::source::{Diagnostic, FileId, Sources, Span, Stage};
+use glsl::{Unit, Version};
 
 const PASSTHROUGH_SECTION: &str = "vertex shader passthrough";
 const PASSTHROUGH_SHADER: &str = "\

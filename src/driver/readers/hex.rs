@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
+use backend::log::Sections;
+use base::machine::Interface;
+use base::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
+use base::trace::Runner;
+
 use super::log::{Imported, import_words};
 use super::{Entry, Wanted};
-use crate::backend::log::Sections;
-use crate::driver::Target;
-use crate::machine::Interface;
-use crate::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
-use crate::trace::Runner;
 
 /// Each dword, with the bytes of its line. A line may start with a label that ends in a colon, and
 /// end in a comment.
@@ -60,9 +60,10 @@ pub fn read(
             .with_help("choose the target that they are for")
     })?;
     let words = parse(text).map_err(Failure::Internal)?;
-    // The GP counts its instructions, and the others their dwords.
-    let stride = if (wanted.target, stage) == (Target::Mali400, Stage::Vertex) { 4 } else { 1 };
-    let lines = words.iter().step_by(stride).map(|(_, line)| Span::new(file, line.clone()));
+    let lines = words
+        .iter()
+        .step_by(backend.dwords_per_address())
+        .map(|(_, line)| Span::new(file, line.clone()));
     let found = Sections {
         word_lines: (0..).zip(lines).collect(),
         dwords: words.iter().map(|word| word.0).collect(),

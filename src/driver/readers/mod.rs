@@ -2,16 +2,14 @@
 
 pub mod hex;
 pub mod log;
-#[cfg(test)]
-mod tests;
-mod tint;
+
+use backend::{Backend, Code, IrLanguage, IrReader, Targets};
+use base::source::{Diagnostic, Failure, FileId, Sources, Span, Stage, limits};
+use base::trace::{Pass, PassInfo, Runner};
+use nir::read::Dump;
+use nir::{Shader, passes};
 
 use super::{CompiledStage, InputKind, Target};
-use crate::backend::{Code, metal, r600};
-use crate::nir::read::Dump;
-use crate::nir::{self, Shader, passes};
-use crate::source::{Diagnostic, Failure, FileId, IS_STARTER, Sources, Span, Stage, limits};
-use crate::trace::{Pass, PassInfo, Runner};
 
 /// How far a reader has taken one stage.
 pub enum Entry {
@@ -35,64 +33,78 @@ pub struct Wanted {
     pub stage: Option<Stage>,
 }
 
-type Read = fn(&Sources, FileId, Wanted, &mut Runner) -> Result<Vec<Entry>, Failure>;
-
-pub struct Reader {
-    pub kind: InputKind,
-    /// The stages that a text holds; none if it is not of this kind.
-    pub stages: fn(&str, Wanted) -> Vec<Stage>,
-    /// It sets the runner's stage, and records what it reads as a pass.
-    pub read: Read,
+/// The kind of a text that is not GLSL, and the stages in it. With a `kind`, no other is tried.
+pub fn recognise(
+    text: &str,
+    kind: Option<InputKind>,
+    targets: Targets,
+) -> Option<(InputKind, Vec<Stage>)> {
+    recognise_for(text, Wanted { kind, target: targets.nir(), shader: None, stage: None })
 }
 
-const READERS: &[Reader] = &[
-    Reader { kind: InputKind::Log, stages: log::stages, read: log::read },
-    Reader {
-        kind: InputKind::Sfn,
-        stages: |text, _| Vec::from_iter(r600::sfn_stage(text)),
-        read: read_sfn,
-    },
-    Reader {
-        kind: InputKind::Nir,
-        stages: |text, wanted| chosen_dumps(text, wanted).iter().map(|it| it.stage).collect(),
-        read: read_nir,
-    },
-    Reader { kind: InputKind::TintIr, stages: |text, _| metal::stages_in(text), read: tint::read },
-    Reader { kind: InputKind::Hex, stages: hex::stages, read: hex::read },
-];
-
-/// The reader for a text, and the stages in it. With a `kind`, no other is tried.
-pub fn recognise(text: &str, kind: Option<InputKind>) -> Option<(&'static Reader, Vec<Stage>)> {
-    recognise_for(text, Wanted { kind, target: Target::Nir, shader: None, stage: None })
-}
-
-pub fn recognise_for(text: &str, wanted: Wanted) -> Option<(&'static Reader, Vec<Stage>)> {
-    if IS_STARTER {
+pub fn recognise_for(text: &str, wanted: Wanted) -> Option<(InputKind, Vec<Stage>)> {
+    if text.len() > limits::SOURCE_BYTES {
         return None;
     }
-    let readers = READERS.iter().filter(|_| text.len() <= limits::SOURCE_BYTES);
-    let readers = readers.filter(|reader| wanted.kind.is_none_or(|kind| kind == reader.kind));
-    readers.map(|reader| (reader, (reader.stages)(text, wanted))).find(|it| !it.1.is_empty())
+    let attempt = |kind: InputKind, stages: &dyn Fn() -> Vec<Stage>| {
+        let stages = wanted.kind.is_none_or(|wanted| wanted == kind).then(stages)?;
+        (!stages.is_empty()).then_some((kind, stages))
+    };
+    let as_ir =
+        |reader: &dyn IrReader| attempt(InputKind::Ir(reader.language()), &|| reader.stages(text));
+    let nir_stages = || chosen_dumps(text, wanted).iter().map(|dump| dump.stage).collect();
+    // A log also holds NIR and a back end's IR, so it is tried first.
+    attempt(InputKind::Log, &|| log::stages(text, wanted))
+        .or_else(|| wanted.target.known().ir_readers().into_iter().find_map(as_ir))
+        .or_else(|| attempt(InputKind::Nir, &nir_stages))
+        .or_else(|| attempt(InputKind::Hex, &|| hex::stages(text, wanted)))
 }
 
-fn read_sfn(
+/// Reads a text that was recognised as of `kind`. It sets the runner's stage, and records what it
+/// reads as a pass.
+pub fn read(
+    kind: InputKind,
     sources: &Sources,
     file: FileId,
-    Wanted { target, .. }: Wanted,
+    wanted: Wanted,
     runner: &mut Runner,
 ) -> Result<Vec<Entry>, Failure> {
-    let text = &sources[file].text;
-    let backend = match target {
-        Target::Evergreen => &r600::EVERGREEN,
-        Target::Cayman => &r600::CAYMAN,
-        _ => {
-            let error =
-                Diagnostic::error(Span::new(file, 0..0), "sfn is the IR of Evergreen and Cayman");
-            return Err(error.with_help("choose one of those as the target").into());
-        }
+    match kind {
+        InputKind::Log => log::read(sources, file, wanted, runner),
+        InputKind::Ir(language) => read_ir(language, sources, file, wanted.target, runner),
+        InputKind::Nir => read_nir(sources, file, wanted, runner),
+        InputKind::Hex => hex::read(sources, file, wanted, runner),
+        _ => Err(Failure::internal("GLSL is read by the front end")),
+    }
+}
+
+fn own_reader(target: Target, language: &IrLanguage) -> Option<&'static dyn IrReader> {
+    target.backends().filter_map(Backend::ir_reader).find(|reader| reader.language() == language)
+}
+
+fn read_ir(
+    language: &IrLanguage,
+    sources: &Sources,
+    file: FileId,
+    target: Target,
+    runner: &mut Runner,
+) -> Result<Vec<Entry>, Failure> {
+    if let Some(reader) = own_reader(target, language) {
+        let compiled = reader.compile(sources, file, runner)?.into_iter();
+        return Ok(compiled.map(|(stage, code)| Entry::Code(stage, code)).collect());
+    }
+    let reader = target.known().all().find_map(|other| own_reader(other, language));
+    let reader = reader.ok_or_else(|| Failure::internal("no back end reads this IR"))?;
+    let shaders = reader.to_nir(sources, file, runner)?.into_iter();
+    Ok(shaders.map(|shader| Entry::Nir(Box::new(shader))).collect())
+}
+
+fn ir_passes(target: Target) -> impl Iterator<Item = PassInfo> {
+    let passes = move |reader: &dyn IrReader| match own_reader(target, reader.language()) {
+        Some(own) => own.compile_passes(),
+        None => reader.to_nir_passes(),
     };
-    runner.stage = r600::sfn_stage(text).unwrap_or(runner.stage);
-    Ok(vec![Entry::Code(runner.stage, backend.compile_text(text, sources.whole(file), runner)?)])
+    target.known().ir_readers().into_iter().flat_map(passes).copied()
 }
 
 const READ_NIR: PassInfo = PassInfo::required("read_nir", "Reads NIR text as it is written.");
@@ -124,7 +136,7 @@ pub fn passes(target: Target) -> impl Iterator<Item = PassInfo> {
     [READ_NIR]
         .into_iter()
         .chain(raising_passes(target).map(|pass| pass.info))
-        .chain(tint::passes(target))
+        .chain(ir_passes(target))
         .chain(log::passes(target))
 }
 
@@ -135,7 +147,8 @@ fn read_nir(
     runner: &mut Runner,
 ) -> Result<Vec<Entry>, Failure> {
     let (text, target) = (&sources[file].text, wanted.target);
-    let not_mesas = log::Log::of(text).filter(|_| wanted.kind.is_none() && target != Target::Nir);
+    let not_mesas = log::Log::of(text, target.known())
+        .filter(|_| wanted.kind.is_none() && !target.stops_at_nir());
     let warnings = not_mesas.map(|log| other_chip(file, log.target, target)).into_iter();
     let is_ours = |crash: Diagnostic| {
         crash.with_help("the log has no machine code, so what follows its NIR here is Slotscope's")

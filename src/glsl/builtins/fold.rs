@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use base::machine::{Interface, NumberModel, Vec4};
+use base::source::Stage;
+use base::trace::{Origin, Origins};
 use cranelift_entity::EntityRef;
+use nir::{Builder, Op, Shader, Src};
 use smallvec::SmallVec;
 
 use super::{Operand, Operation};
-use crate::glsl::types::Type;
-use crate::machine::{Interface, NumberModel, Vec4};
-use crate::nir::{Builder, Op, Shader, Src};
-use crate::source::Stage;
-use crate::trace::{Origin, Origins};
+use crate::types::Type;
 
 pub type Scalars = SmallVec<[u32; 16]>;
 

@@ -2,17 +2,17 @@
 
 use std::f32::consts::PI;
 
+use base::machine::{Axis, Scalar};
+use nir::AluOp::{self, *};
+use nir::{Builder, Op, Src};
 use smallvec::smallvec;
 
 use super::geometry::{self, cross, faceforward, length, normalize, reflect, refract};
 use super::operators::{by_type, lanewise, reduce};
 use super::transcendental::*;
 use super::{Operand, Vectors};
-use crate::glsl::ast::BinaryOp;
-use crate::glsl::language::{Extension, NEVER, Since, since};
-use crate::machine::{Axis, Scalar};
-use crate::nir::AluOp::{self, *};
-use crate::nir::{Builder, Op, Src};
+use crate::ast::BinaryOp;
+use crate::language::{Extension, NEVER, Since, since};
 
 pub struct Function {
     pub name: &'static str,

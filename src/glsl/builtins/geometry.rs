@@ -1,9 +1,10 @@
 //! Functions of whole vectors and of matrices.
 
+use nir::AluOp::*;
+use nir::{Builder, Src};
+
 use super::Vectors;
 use super::transcendental::{by_sign, from, with};
-use crate::nir::AluOp::*;
-use crate::nir::{Builder, Src};
 
 pub fn length(b: &mut Builder, v: Src) -> Src {
     if v.width() == 1 {
@@ -83,7 +84,7 @@ fn cofactors(b: &mut Builder, matrix: &[Src], column: usize) -> Src {
         }
     };
     let signs = [1.0f32, -1.0, 1.0, -1.0, 1.0].map(f32::to_bits);
-    let signs = b.constant(crate::machine::Scalar::Float, &signs[column % 2..][..matrix.len()]);
+    let signs = b.constant(base::machine::Scalar::Float, &signs[column % 2..][..matrix.len()]);
     b.alu(Fmul, &[unsigned, signs])
 }
 

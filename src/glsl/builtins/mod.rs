@@ -12,6 +12,8 @@ mod textures;
 mod transcendental;
 pub mod variables;
 
+use base::machine::Scalar;
+use nir::{Builder, Src};
 use smallvec::SmallVec;
 
 pub use self::fold::Folder;
@@ -22,8 +24,6 @@ pub use self::signatures::{
 pub use self::textures::TextureCall;
 use super::ast::{BinaryOp, UnaryOp};
 use super::types::Type;
-use crate::machine::Scalar;
-use crate::nir::{Builder, Src};
 
 /// A value as its scalars, vectors and matrix columns, in order.
 pub type Vectors = SmallVec<[Src; 4]>;

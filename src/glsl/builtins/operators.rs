@@ -1,13 +1,13 @@
 //! Operators, conversions and constructors as NIR.
 
+use base::machine::Scalar;
+use nir::AluOp::{self, *};
+use nir::{Builder, Src};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Operand, Vectors};
-use crate::glsl::ast::{BinaryOp, UnaryOp};
-use crate::glsl::types::Shape;
-use crate::machine::Scalar;
-use crate::nir::AluOp::{self, *};
-use crate::nir::{Builder, Src};
+use crate::ast::{BinaryOp, UnaryOp};
+use crate::types::Shape;
 
 /// The float, signed or unsigned form of an operation. Booleans take the last.
 pub fn by_type(scalar: Scalar, [float, signed, unsigned]: [AluOp; 3]) -> AluOp {

@@ -10,15 +10,15 @@
 //! | `M S T` | any matrix, a square one, and the transpose of `M` |
 //! | `R P` | a second vector of any width, and the outer product of `V` and `R` |
 
+use base::machine::Scalar;
+use base::source::Stage;
+use nir::Op;
 use smallvec::SmallVec;
 
 use super::functions::{Formula, Function, functions_named};
 use super::textures::{self, TextureCall};
-use crate::glsl::language::{Language, NEVER, Since, since};
-use crate::glsl::types::{Shape, Type};
-use crate::machine::Scalar;
-use crate::nir::Op;
-use crate::source::Stage;
+use crate::language::{Language, NEVER, Since, since};
+use crate::types::{Shape, Type};
 
 #[derive(Clone)]
 pub struct Signature {
@@ -140,7 +140,7 @@ pub fn unsupported_function(name: &str) -> Option<&'static str> {
         (&["textureQuery", "textureSamples"], "texture queries"),
         (&["interpolateAt"], "interpolation functions"),
         (&["EmitStreamVertex", "EndStreamPrimitive"], "vertex streams"),
-        (&["packDouble", "unpackDouble"], crate::glsl::words::DOUBLES),
+        (&["packDouble", "unpackDouble"], crate::words::DOUBLES),
         (
             &["dFdxFine", "dFdyFine", "fwidthFine", "dFdxCoarse", "dFdyCoarse", "fwidthCoarse"],
             "derivative control",

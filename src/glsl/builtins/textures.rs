@@ -1,14 +1,14 @@
 //! Texture functions. Their names are made of parts, and the parts decide the signature.
 
+use base::machine::{Dimension, SamplerType, Scalar};
+use base::source::Stage;
+use nir::{Builder, Src, Tex, TexOp, TexRole};
 use smallvec::{SmallVec, smallvec};
 
 use super::signatures::{Callee, Overload, Signature};
-use crate::glsl::language::{Extension, Language, NEVER, Since, since};
-use crate::glsl::types::Type;
-use crate::glsl::words::dimension_named;
-use crate::machine::{Dimension, SamplerType, Scalar};
-use crate::nir::{Builder, Src, Tex, TexOp, TexRole};
-use crate::source::Stage;
+use crate::language::{Extension, Language, NEVER, Since, since};
+use crate::types::Type;
+use crate::words::dimension_named;
 
 /// The arguments are: sampler, coordinate, level or gradients, offset, bias.
 #[derive(Clone, Copy)]

@@ -4,8 +4,8 @@
 
 use std::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 
-use crate::nir::AluOp::{self, *};
-use crate::nir::{Builder, Src};
+use nir::AluOp::{self, *};
+use nir::{Builder, Src};
 
 /// `x op constant`
 pub fn with(b: &mut Builder, op: AluOp, x: Src, constant: f32) -> Src {

@@ -1,14 +1,15 @@
 //! Built-in variables and constants, made when a shader first names them.
 
-use crate::glsl::ir::{Storage, Variable};
-use crate::glsl::language::{Extension, Language, NEVER, Since, since};
-use crate::glsl::types::{Member, Shape, Type};
-use crate::glsl::words::type_named;
-use crate::machine::{
+use base::machine::{
     Interpolation, Location, Scalar, SystemValue, attribute, fragment_result, varying,
 };
-use crate::nir::Precision;
-use crate::source::{Span, Stage};
+use base::source::{Span, Stage};
+use nir::Precision;
+
+use crate::ir::{Storage, Variable};
+use crate::language::{Extension, Language, NEVER, Since, since};
+use crate::types::{Member, Shape, Type};
+use crate::words::type_named;
 
 pub const MAX_TEXTURE_COORDS: u32 = 8;
 pub const MAX_CLIP_DISTANCES: u32 = 8;

@@ -1,22 +1,20 @@
 //! Names, indices, members and swizzles, and which of them may be written.
 
+use base::machine::{Scalar, SystemValue};
+use base::source::{Span, Stage, limits};
+use nir::Swizzle;
 use smallvec::SmallVec;
 
 use super::Checker;
 use super::expressions::ARRAY_VALUES;
 use super::scopes::{Binding, suggest};
-use crate::glsl::ast::{BinaryOp, Identifier, NodeId, NodeKind};
-use crate::glsl::builtins::variables::length_limit;
-use crate::glsl::ir::{
-    BlockId, Expr, ExprId, ExprKind, Initializer, Storage, Variable, VariableId,
-};
-use crate::glsl::language::{NEVER, Since, since};
-use crate::glsl::names::Name;
-use crate::glsl::report::{Checked, Report, Reported};
-use crate::glsl::types::{Shape, Type};
-use crate::machine::{Scalar, SystemValue};
-use crate::nir::Swizzle;
-use crate::source::{Span, Stage, limits};
+use crate::ast::{BinaryOp, Identifier, NodeId, NodeKind};
+use crate::builtins::variables::length_limit;
+use crate::ir::{BlockId, Expr, ExprId, ExprKind, Initializer, Storage, Variable, VariableId};
+use crate::language::{NEVER, Since, since};
+use crate::names::Name;
+use crate::report::{Checked, Report, Reported};
+use crate::types::{Shape, Type};
 
 impl Checker<'_, '_> {
     pub(super) fn name(&mut self, name: Name, span: Span) -> Checked<ExprId> {

@@ -1,18 +1,18 @@
 //! Interface blocks, including `gl_PerVertex`.
 
+use base::source::{Span, Stage};
 use rustc_hash::FxHashSet;
 
 use super::Checker;
 use super::layout::Subject;
 use super::qualifiers::Qualified;
 use super::scopes::Binding;
-use crate::glsl::ast::{Declaration, Identifier, InterfaceBlock, Qualifier, TypeName};
-use crate::glsl::builtins::variables::{self, PER_VERTEX};
-use crate::glsl::ir::{Block, BlockId, Packing, Storage, Variable};
-use crate::glsl::language::{Since, since};
-use crate::glsl::report::Checked;
-use crate::glsl::types::Type;
-use crate::source::{Span, Stage};
+use crate::ast::{Declaration, Identifier, InterfaceBlock, Qualifier, TypeName};
+use crate::builtins::variables::{self, PER_VERTEX};
+use crate::ir::{Block, BlockId, Packing, Storage, Variable};
+use crate::language::{Since, since};
+use crate::report::Checked;
+use crate::types::Type;
 
 const PER_VERTEX_NAME: &str = "gl_PerVertex";
 

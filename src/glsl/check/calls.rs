@@ -1,19 +1,19 @@
 //! Calls, and the choice among overloads.
 
+use base::source::Span;
+use nir::Op;
 use smallvec::SmallVec;
 
 use super::Checker;
 use super::scopes::{Binding, suggest};
-use crate::glsl::ast::{BinaryOp, Identifier, NodeId};
-use crate::glsl::builtins::variables::TEXEL_OFFSETS;
-use crate::glsl::builtins::{self, Callee, Operation, Overload, Signature, TextureCall};
-use crate::glsl::ir::{ExprId, ExprKind, ExprList, FunctionId, Storage};
-use crate::glsl::language::{NEVER, Since, since};
-use crate::glsl::report::{Checked, Reported};
-use crate::glsl::types::Type;
-use crate::glsl::words;
-use crate::nir::Op;
-use crate::source::Span;
+use crate::ast::{BinaryOp, Identifier, NodeId};
+use crate::builtins::variables::TEXEL_OFFSETS;
+use crate::builtins::{self, Callee, Operation, Overload, Signature, TextureCall};
+use crate::ir::{ExprId, ExprKind, ExprList, FunctionId, Storage};
+use crate::language::{NEVER, Since, since};
+use crate::report::{Checked, Reported};
+use crate::types::Type;
+use crate::words;
 
 enum Target {
     Own(FunctionId),

@@ -1,14 +1,15 @@
 //! Constructors, and initialisers in braces.
 
+use base::source::Span;
+
 use super::Checker;
 use super::expressions::ARRAY_VALUES;
-use crate::glsl::ast::{NodeId, NodeKind};
-use crate::glsl::builtins::Operation;
-use crate::glsl::ir::{ExprId, ExprList};
-use crate::glsl::language::{NEVER, since};
-use crate::glsl::report::Checked;
-use crate::glsl::types::{Shape, Type};
-use crate::source::Span;
+use crate::ast::{NodeId, NodeKind};
+use crate::builtins::Operation;
+use crate::ir::{ExprId, ExprList};
+use crate::language::{NEVER, since};
+use crate::report::Checked;
+use crate::types::{Shape, Type};
 
 impl Checker<'_, '_> {
     pub(super) fn construct(

@@ -1,16 +1,16 @@
 //! Operators and assignments: their types, implicit conversions, and folding.
 
+use base::machine::Scalar;
+use base::source::{Span, limits};
 use smallvec::{SmallVec, smallvec};
 
 use super::Checker;
-use crate::glsl::ast::{BinaryOp, NodeId, NodeKind, UnaryOp};
-use crate::glsl::builtins::{Folder, Operation};
-use crate::glsl::ir::{ConstantId, Expr, ExprId, ExprKind, ExprList};
-use crate::glsl::language::{Since, since};
-use crate::glsl::report::{Checked, Reported};
-use crate::glsl::types::{Shape, Type};
-use crate::machine::Scalar;
-use crate::source::{Span, limits};
+use crate::ast::{BinaryOp, NodeId, NodeKind, UnaryOp};
+use crate::builtins::{Folder, Operation};
+use crate::ir::{ConstantId, Expr, ExprId, ExprKind, ExprList};
+use crate::language::{Since, since};
+use crate::report::{Checked, Reported};
+use crate::types::{Shape, Type};
 
 /// Arrays as values: assigned, compared, constructed and returned.
 pub const ARRAY_VALUES: Since = since(120, 300);

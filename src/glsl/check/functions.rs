@@ -3,12 +3,12 @@
 use super::expressions::ARRAY_VALUES;
 use super::scopes::Binding;
 use super::{Body, Checker};
-use crate::glsl::ast::{self, Declaration, Qualifier, TypeName};
-use crate::glsl::builtins;
-use crate::glsl::ir::{Code, Function, FunctionId, Storage, Variable, VariableId};
-use crate::glsl::language::{NEVER, since};
-use crate::glsl::report::Checked;
-use crate::glsl::types::Type;
+use crate::ast::{self, Declaration, Qualifier, TypeName};
+use crate::builtins;
+use crate::ir::{Code, Function, FunctionId, Storage, Variable, VariableId};
+use crate::language::{NEVER, since};
+use crate::report::Checked;
+use crate::types::Type;
 
 impl Checker<'_, '_> {
     pub(super) fn function(&mut self, function: &ast::Function) -> Checked<()> {

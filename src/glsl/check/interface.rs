@@ -1,14 +1,15 @@
 //! The rules for inputs, outputs and uniforms: their types, qualifiers and per-vertex sizes.
 
+use base::machine::{Interpolation, Primitive, SystemValue};
+use base::source::{Span, Stage};
+
 use super::Checker;
 use super::layout::{Layout, Subject};
-use crate::glsl::builtins::variables::MAX_PATCH_VERTICES;
-use crate::glsl::ir::{Storage, Variable, VariableId};
-use crate::glsl::language::{NEVER, Since, since};
-use crate::glsl::report::Checked;
-use crate::glsl::types::Type;
-use crate::machine::{Interpolation, Primitive, SystemValue};
-use crate::source::{Span, Stage};
+use crate::builtins::variables::MAX_PATCH_VERTICES;
+use crate::ir::{Storage, Variable, VariableId};
+use crate::language::{NEVER, Since, since};
+use crate::report::Checked;
+use crate::types::Type;
 
 impl Checker<'_, '_> {
     /// Whether variables with this storage pass between two stages.

@@ -1,17 +1,17 @@
 //! `layout(...)` qualifiers, and the declarations that consist of nothing else.
 
+use base::machine::{Domain, Primitive, Spacing};
+use base::source::{Span, Stage};
 use smallvec::SmallVec;
 
 use super::Checker;
-use crate::glsl::ast::{LayoutItem, NodeKind, Qualifier, Qualifiers};
-use crate::glsl::builtins::variables::{
+use crate::ast::{LayoutItem, NodeKind, Qualifier, Qualifiers};
+use crate::builtins::variables::{
     MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_OUTPUT_VERTICES, MAX_PATCH_VERTICES,
 };
-use crate::glsl::ir::{Packing, StageLayout};
-use crate::glsl::language::{Extension, NEVER, Since, since};
-use crate::glsl::report::Checked;
-use crate::machine::{Domain, Primitive, Spacing};
-use crate::source::{Span, Stage};
+use crate::ir::{Packing, StageLayout};
+use crate::language::{Extension, NEVER, Since, since};
+use crate::report::Checked;
 
 pub const FRAG_COORD_LAYOUT: Since = since(150, NEVER).or(Extension::FragmentCoordConventions);
 

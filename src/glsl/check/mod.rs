@@ -17,6 +17,7 @@ mod statements;
 mod type_names;
 mod variables;
 
+use base::source::{Span, Stage};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 
@@ -28,7 +29,6 @@ use super::language::{Language, Since, since};
 use super::names::{Name, Names};
 use super::recursion;
 use super::report::{Checked, Report, Reported};
-use crate::source::{Span, Stage};
 
 /// Members of a struct or block, overloads of a name, or blocks of a unit: each is searched in turn.
 const MOST_OF_A_KIND: usize = 1024;

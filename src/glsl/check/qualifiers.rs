@@ -1,14 +1,15 @@
 //! Reads a list of qualifiers: their order, repetition, and where each may stand.
 
+use base::source::Span;
+use nir::Precision;
+
 use super::Checker;
 use super::layout::Layout;
 use super::scopes::precision_class;
-use crate::glsl::ast::{Qualifier, Qualifiers};
-use crate::glsl::language::since;
-use crate::glsl::report::Checked;
-use crate::glsl::types::{Decorations, Type};
-use crate::nir::Precision;
-use crate::source::Span;
+use crate::ast::{Qualifier, Qualifiers};
+use crate::language::since;
+use crate::report::Checked;
+use crate::types::{Decorations, Type};
 
 /// What a list of qualifiers says.
 #[derive(Default)]

@@ -1,19 +1,19 @@
 //! What each name means at the current place, and the default precisions there.
 
+use base::machine::{Dimension, SamplerType, Scalar};
+use base::source::{Span, Stage};
 use cranelift_entity::SecondaryMap;
+use nir::Precision;
 
 use super::Checker;
-use crate::glsl::ast::Identifier;
-use crate::glsl::builtins::variables;
-use crate::glsl::ir::{BlockId, Initializer, Storage, Variable, VariableId};
-use crate::glsl::language::{Language, NEVER, Version, since};
-use crate::glsl::names::{Name, Names};
-use crate::glsl::report::{Checked, Reported};
-use crate::glsl::types::{Shape, Type};
-use crate::glsl::words;
-use crate::machine::{Dimension, SamplerType, Scalar};
-use crate::nir::Precision;
-use crate::source::{Span, Stage};
+use crate::ast::Identifier;
+use crate::builtins::variables;
+use crate::ir::{BlockId, Initializer, Storage, Variable, VariableId};
+use crate::language::{Language, NEVER, Version, since};
+use crate::names::{Name, Names};
+use crate::report::{Checked, Reported};
+use crate::types::{Shape, Type};
+use crate::words;
 
 #[derive(Clone)]
 pub enum Binding {

@@ -1,15 +1,15 @@
 //! Statements and control flow.
 
+use base::source::{Span, Stage};
 use rustc_hash::FxHashSet;
 
 use super::Checker;
-use crate::glsl::ast::{self, NodeId, StatementKind as Written, UnaryOp};
-use crate::glsl::builtins::Operation;
-use crate::glsl::ir::{Case, ExprId, Statement, StatementKind};
-use crate::glsl::language::{NEVER, since};
-use crate::glsl::report::Checked;
-use crate::glsl::types::Type;
-use crate::source::{Span, Stage};
+use crate::ast::{self, NodeId, StatementKind as Written, UnaryOp};
+use crate::builtins::Operation;
+use crate::ir::{Case, ExprId, Statement, StatementKind};
+use crate::language::{NEVER, since};
+use crate::report::Checked;
+use crate::types::Type;
 
 impl Checker<'_, '_> {
     pub(super) fn statements(&mut self, statements: &[ast::Statement], code: &mut Vec<Statement>) {

@@ -1,18 +1,15 @@
 //! Types as they are written: names, array sizes, struct definitions and default precisions.
 
+use base::source::{Span, limits};
 use rustc_hash::FxHashSet;
 
 use super::Checker;
 use super::expressions::ARRAY_VALUES;
-
 use super::scopes::{Binding, precision_class};
-use crate::glsl::ast::{
-    BinaryOp, Dimensions, FullType, NodeKind, Qualifier, StructDefinition, TypeName,
-};
-use crate::glsl::language::{Version, since};
-use crate::glsl::report::Checked;
-use crate::glsl::types::{Member, Type};
-use crate::source::{Span, limits};
+use crate::ast::{BinaryOp, Dimensions, FullType, NodeKind, Qualifier, StructDefinition, TypeName};
+use crate::language::{Version, since};
+use crate::report::Checked;
+use crate::types::{Member, Type};
 
 impl Checker<'_, '_> {
     pub(super) fn type_name(&mut self, name: &TypeName, span: Span) -> Checked<Type> {

@@ -1,18 +1,19 @@
 //! Declarations and redeclarations of variables.
 
+use base::machine::SystemValue;
+use base::source::{Span, Stage};
+
 use super::Checker;
 use super::expressions::ARRAY_VALUES;
 use super::layout::{FRAG_COORD_LAYOUT, Subject};
 use super::qualifiers::Qualified;
 use super::scopes::Binding;
-use crate::glsl::ast::{Declaration, Declarator, Identifier, NodeId, Qualifier, Qualifiers};
-use crate::glsl::builtins::variables::length_limit;
-use crate::glsl::ir::*;
-use crate::glsl::language::{Extension, NEVER, Since, since};
-use crate::glsl::report::Checked;
-use crate::glsl::types::Type;
-use crate::machine::SystemValue;
-use crate::source::{Span, Stage};
+use crate::ast::{Declaration, Declarator, Identifier, NodeId, Qualifier, Qualifiers};
+use crate::builtins::variables::length_limit;
+use crate::ir::*;
+use crate::language::{Extension, NEVER, Since, since};
+use crate::report::Checked;
+use crate::types::Type;
 
 impl Checker<'_, '_> {
     /// Gives the last variable declared.

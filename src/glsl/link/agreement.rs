@@ -1,12 +1,13 @@
 //! Whether two declarations of one variable or block agree.
 
-use crate::glsl::builtins::variables::PER_VERTEX;
-use crate::glsl::ir::{Block, Module, Storage, Variable};
-use crate::glsl::language::{Language, NEVER, since};
-use crate::glsl::report::{Checked, Report, Reported};
-use crate::glsl::types::Type;
-use crate::machine::Interpolation;
-use crate::source::Span;
+use base::machine::Interpolation;
+use base::source::Span;
+
+use crate::builtins::variables::PER_VERTEX;
+use crate::ir::{Block, Module, Storage, Variable};
+use crate::language::{Language, NEVER, since};
+use crate::report::{Checked, Report, Reported};
+use crate::types::Type;
 
 /// `difference` completes "is declared elsewhere with ...".
 pub fn disagree(report: &mut Report, span: Span, name: &str, difference: &str) -> Reported {

@@ -1,13 +1,12 @@
 //! Numbers the attributes, varyings and fragment results that the shaders declare themselves.
 
-use slotscope_view::SharedSort;
+use base::machine::{Location, attribute, fragment_result, varying};
+use base::source::Stage;
 
 use super::varyings::{self, own_variables};
-use crate::glsl::builtins::variables::{MAX_DRAW_BUFFERS, MAX_VERTEX_ATTRIBS};
-use crate::glsl::ir::{Module, Storage, Variable, VariableId};
-use crate::glsl::report::{Checked, Report};
-use crate::machine::{Location, attribute, fragment_result, varying};
-use crate::source::Stage;
+use crate::builtins::variables::{MAX_DRAW_BUFFERS, MAX_VERTEX_ATTRIBS};
+use crate::ir::{Module, Storage, Variable, VariableId};
+use crate::report::{Checked, Report};
 
 /// A run of locations being handed out.
 struct Space {
@@ -91,7 +90,7 @@ pub fn assign(modules: &mut [Module], report: &mut Report) -> Checked<()> {
                 .filter(|&&(input, _)| consumer.variables[input].used)
                 .map(|&(_, output)| output),
         );
-        outputs.order_by_key(|output| output.as_u32());
+        outputs.sort_by_key(|output| output.as_u32());
         outputs.dedup();
         place_all(module, outputs, &mut varying_spaces(), report)?;
         for (input, output) in pairs {
@@ -116,7 +115,7 @@ fn place_all(
     spaces: &mut [Space],
     report: &mut Report,
 ) -> Checked<()> {
-    variables.order_by_key(|&id| module.variables[id].decorations.location.is_none());
+    variables.sort_by_key(|&id| module.variables[id].decorations.location.is_none());
     variables.into_iter().try_for_each(|id| {
         let variable = &mut module.variables[id];
         spaces[usize::from(variable.decorations.patch)].place(variable, report)

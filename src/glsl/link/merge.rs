@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use base::machine::SystemValue;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 
 use super::agreement::{check_per_vertex, disagree, match_blocks, reconcile};
-use crate::glsl::ir::*;
-use crate::glsl::report::{Checked, Report};
-use crate::machine::SystemValue;
+use crate::ir::*;
+use crate::report::{Checked, Report};
 
 /// What each of the later unit's things is called in the joined module.
 struct Renumbering {

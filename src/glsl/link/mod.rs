@@ -11,17 +11,17 @@ mod varyings;
 
 use std::sync::Arc;
 
-use slotscope_view::{Listing, SharedSort};
+use base::machine::{Geometry, Interface, Scalar, Tessellation, Uniform};
+use base::source::{Diagnostic, Stage};
+use base::trace::Origins;
+use nir::Shader;
+use view::Listing;
 
 use super::assignments::{Naming, namings};
 use super::ir::{FunctionId, Module, Storage};
 use super::language::since;
 use super::report::{Checked, Report};
 use super::{print, recursion, to_nir};
-use crate::machine::{Geometry, Interface, Scalar, Tessellation, Uniform};
-use crate::nir::Shader;
-use crate::source::{Diagnostic, Stage};
-use crate::trace::Origins;
 
 pub struct Program {
     /// In pipeline order.
@@ -81,7 +81,7 @@ pub fn link(units: Vec<Module>, diagnostics: &mut Vec<Diagnostic>) -> Option<Pro
 
 fn link_units(mut units: Vec<Module>, report: &mut Report) -> Checked<Program> {
     check_versions(&units, report)?;
-    units.order_by_key(|unit| unit.language.stage);
+    units.sort_by_key(|unit| unit.language.stage);
     let mut modules: Vec<Module> = Vec::new();
     for unit in units {
         match modules.last_mut().filter(|module| module.language.stage == unit.language.stage) {

@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::glsl::builtins::Operation;
-use crate::glsl::ir::{
+use crate::builtins::Operation;
+use crate::ir::{
     Code, Expr, ExprKind, ExprList, Function, FunctionId, Module, Statement, StatementKind, Storage,
 };
-use crate::glsl::types::Type;
+use crate::types::Type;
 
 /// Gives each such prototype a body that calls the definition, if exactly one fits.
 pub fn forward_to_definitions(module: &mut Module) {

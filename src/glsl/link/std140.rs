@@ -1,6 +1,6 @@
 //! The std140 layout of uniform blocks. Sizes and offsets count 32-bit scalars.
 
-use crate::glsl::types::{Shape, Type};
+use crate::types::{Shape, Type};
 
 /// The first offset from `offset` at which a value of this type may start.
 pub fn align(offset: u32, ty: &Type) -> u32 {

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
+use base::machine::{SamplerUniform, Uniform, UniformTable};
+use base::source::limits;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::agreement::{disagree, match_blocks, reconcile};
 use super::std140;
-use crate::glsl::ir::{Block, Module, Placement, Storage, Variable, VariableId};
-use crate::glsl::report::{Checked, Report};
-use crate::glsl::to_nir::WINDOW_TRANSFORM;
-use crate::glsl::types::{Shape, Type};
-use crate::machine::{SamplerUniform, Uniform, UniformTable};
-use crate::source::limits;
+use crate::ir::{Block, Module, Placement, Storage, Variable, VariableId};
+use crate::report::{Checked, Report};
+use crate::to_nir::WINDOW_TRANSFORM;
+use crate::types::{Shape, Type};
 
 /// The scalars and samplers that a program's uniforms may hold together.
 const MOST_SCALARS: u64 = 4 * limits::VARIABLE_SCALARS as u64;

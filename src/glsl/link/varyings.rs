@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use base::source::Stage;
 use rustc_hash::FxHashMap;
 
 use super::agreement::{check_per_vertex, match_blocks, same_interpolation};
-use crate::glsl::ir::{Module, Storage, Variable, VariableId};
-use crate::glsl::language::{Language, since};
-use crate::glsl::report::{Checked, Report};
-use crate::source::Stage;
+use crate::ir::{Module, Storage, Variable, VariableId};
+use crate::language::{Language, since};
+use crate::report::{Checked, Report};
 
 /// The shader's own variables with this storage.
 pub fn own_variables(

@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 
 use super::Parser;
-use crate::glsl::ast::*;
-use crate::glsl::lexer::Kind;
-use crate::glsl::report::Checked;
-use crate::glsl::words::{Keyword, Word};
+use crate::ast::*;
+use crate::lexer::Kind;
+use crate::report::Checked;
+use crate::words::{Keyword, Word};
 
 impl Parser<'_, '_> {
     pub(super) fn at_declaration(&self) -> bool {

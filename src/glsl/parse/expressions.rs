@@ -1,12 +1,13 @@
 //! Expressions, by precedence climbing. A chain of operators is read in a loop.
 
+use base::machine::{Scalar, TRUE};
+use base::source::Span;
+
 use super::Parser;
-use crate::glsl::ast::{BinaryOp, Node, NodeId, NodeKind, NodeList, UnaryOp};
-use crate::glsl::lexer::Kind;
-use crate::glsl::report::Checked;
-use crate::glsl::words::{Keyword, Word};
-use crate::machine::{Scalar, TRUE};
-use crate::source::Span;
+use crate::ast::{BinaryOp, Node, NodeId, NodeKind, NodeList, UnaryOp};
+use crate::lexer::Kind;
+use crate::report::Checked;
+use crate::words::{Keyword, Word};
 
 fn step_op(kind: Kind) -> BinaryOp {
     if kind == Kind::Increment { BinaryOp::Add } else { BinaryOp::Subtract }

@@ -5,6 +5,7 @@ mod expressions;
 mod numbers;
 mod statements;
 
+use base::source::{FileId, Span, limits};
 use cranelift_entity::PrimaryMap;
 
 pub use self::numbers::integer_value;
@@ -14,7 +15,6 @@ use super::lexer::{Kind, Token};
 use super::names::{Name, Names};
 use super::report::{Checked, Report, Reported};
 use super::words::{self, Keyword, Word};
-use crate::source::{FileId, Span, limits};
 
 /// `tokens` must end with [`Kind::End`].
 pub fn parse(

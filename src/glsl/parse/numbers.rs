@@ -1,12 +1,13 @@
 //! The values of numeric literals.
 
+use base::machine::Scalar;
+use base::source::Span;
+
 use super::Parser;
-use crate::glsl::ast::NodeKind;
-use crate::glsl::language::{Since, since};
-use crate::glsl::report::Checked;
-use crate::glsl::words::DOUBLES;
-use crate::machine::Scalar;
-use crate::source::Span;
+use crate::ast::NodeKind;
+use crate::language::{Since, since};
+use crate::report::Checked;
+use crate::words::DOUBLES;
 
 /// A decimal, octal or hexadecimal integer without a suffix. One too large gives `u64::MAX`.
 pub fn integer_value(text: &str) -> Option<u64> {

@@ -3,10 +3,10 @@
 use smallvec::smallvec;
 
 use super::Parser;
-use crate::glsl::ast::{Declaration, Loop, NodeId, Statement, StatementKind};
-use crate::glsl::lexer::Kind;
-use crate::glsl::report::Checked;
-use crate::glsl::words::{Keyword, Word};
+use crate::ast::{Declaration, Loop, NodeId, Statement, StatementKind};
+use crate::lexer::Kind;
+use crate::report::Checked;
+use crate::words::{Keyword, Word};
 
 impl Parser<'_, '_> {
     pub(super) fn compound(&mut self) -> Checked<Vec<Statement>> {

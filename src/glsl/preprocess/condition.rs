@@ -1,11 +1,12 @@
 //! The integer expressions of `#if`, `#elif` and `#line`.
 
+use base::source::limits;
+
 use super::Preprocessor;
-use crate::glsl::ast::BinaryOp;
-use crate::glsl::lexer::{Kind, Token};
-use crate::glsl::parse::integer_value;
-use crate::glsl::report::{Checked, Reported};
-use crate::source::limits;
+use crate::ast::BinaryOp;
+use crate::lexer::{Kind, Token};
+use crate::parse::integer_value;
+use crate::report::{Checked, Reported};
 
 impl Preprocessor<'_, '_, '_> {
     pub(super) fn condition(&mut self, directive: Token, line: &[Token]) -> Checked<bool> {

@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
+use base::source::limits;
+
 use super::Preprocessor;
-use crate::glsl::language::{NEVER, Since, since};
-use crate::glsl::lexer::{Kind, Lexer, Token};
-use crate::glsl::names::Name;
-use crate::glsl::report::{Checked, Reported};
-use crate::source::limits;
+use crate::language::{NEVER, Since, since};
+use crate::lexer::{Kind, Lexer, Token};
+use crate::names::Name;
+use crate::report::{Checked, Reported};
 
 const PASTING: Since = since(110, 300);
 /// How many tokens expansion may handle on the way to its result.

@@ -3,6 +3,7 @@
 mod condition;
 mod macros;
 
+use base::source::{FileId, Span, Stage, limits};
 use cranelift_entity::SecondaryMap;
 
 use self::macros::Definition;
@@ -11,7 +12,6 @@ use super::language::{Dialect, EXTENSIONS, Language, Since, Version, since};
 use super::lexer::{Kind, Lexer, Token, explain_stray};
 use super::names::{Name, Names};
 use super::report::{Checked, Report, Reported};
-use crate::source::{FileId, Span, Stage, limits};
 
 pub fn preprocess<'s>(
     unit: &'s Unit,

@@ -1,14 +1,14 @@
 //! Writes the side effects inside an expression as statements.
 
-use slotscope_view::{SharedSort, TokenKind};
+use base::source::Span;
+use nir::{Op, Swizzle, letters};
+use view::TokenKind;
 
 use super::Printer;
-use crate::glsl::ast::BinaryOp;
-use crate::glsl::builtins::Operation;
-use crate::glsl::ir::{Expr, ExprId, ExprKind};
-use crate::glsl::types::Type;
-use crate::nir::{Op, Swizzle, letters};
-use crate::source::Span;
+use crate::ast::BinaryOp;
+use crate::builtins::Operation;
+use crate::ir::{Expr, ExprId, ExprKind};
+use crate::types::Type;
 
 fn whole_mask(ty: &Type) -> String {
     letters(0..ty.shape().filter(|shape| !shape.is_matrix()).map_or(0, |shape| shape.rows))
@@ -117,7 +117,7 @@ impl Printer<'_> {
             base = inner;
         }
         let mut order: Vec<u8> = (0..lanes.map_or(0, Swizzle::width)).collect();
-        order.order_by_key(|&position| lanes.map(|lanes| lanes.lane(position)));
+        order.sort_by_key(|&position| lanes.map(|lanes| lanes.lane(position)));
         let mask = lanes.map_or_else(
             || whole_mask(ty),
             |lanes| letters(order.iter().map(|&it| lanes.lane(it))),

@@ -1,14 +1,14 @@
 //! Expressions whose side effects have already been written.
 
-use slotscope_view::TokenKind;
+use base::machine::Scalar;
+use nir::{Swizzle, TexOp, TexRole, letters};
+use view::TokenKind;
 
 use super::Printer;
-use crate::glsl::ast::{BinaryOp, UnaryOp};
-use crate::glsl::builtins::{Operation, TextureCall};
-use crate::glsl::ir::{Expr, ExprId, ExprKind, VariableId};
-use crate::glsl::types::Type;
-use crate::machine::Scalar;
-use crate::nir::{Swizzle, TexOp, TexRole, letters};
+use crate::ast::{BinaryOp, UnaryOp};
+use crate::builtins::{Operation, TextureCall};
+use crate::ir::{Expr, ExprId, ExprKind, VariableId};
+use crate::types::Type;
 
 fn mesa_name(function: &str) -> &str {
     match function {

@@ -1,8 +1,7 @@
 //! Help for the words of GLSL IR.
 
-use slotscope_view::TokenKind::{Keyword, Opcode};
-
-use crate::trace::Glossary;
+use base::trace::Glossary;
+use view::TokenKind::{Keyword, Opcode};
 
 #[rustfmt::skip]
 pub const GLOSSARY: &Glossary = &[

@@ -10,17 +10,17 @@ mod statements;
 
 use std::fmt::Display;
 
+use base::source::Span;
+use base::trace::{ListingWriter, Origins};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use slotscope_view::{Listing, TokenKind};
+use view::{Listing, TokenKind};
 
 use super::ir::{
     ConstantId, ExprId, Function, Initializer, Module, Statement, Storage, Variable, VariableId,
 };
 use super::types::{Summary, Type};
 use super::words::{interpolation_keyword, precision_keyword};
-use crate::source::Span;
-use crate::trace::{ListingWriter, Origins};
 
 /// Deeper lines are indented no further, or a long `else if` chain would take quadratic space.
 const DEEPEST_INDENT: usize = 40;

@@ -1,11 +1,11 @@
 //! Statements. Mesa's IR has `if` and `loop` only, so `switch` is written in terms of those.
 
-use slotscope_view::TokenKind;
+use base::source::Span;
+use view::TokenKind;
 
 use super::{Breakable, Printer};
-use crate::glsl::ir::{Case, ExprId, Statement, StatementKind, Storage};
-use crate::glsl::types::Type;
-use crate::source::Span;
+use crate::ir::{Case, ExprId, Statement, StatementKind, Storage};
+use crate::types::Type;
 
 impl<'a> Printer<'a> {
     pub(super) fn statements(&mut self, statements: &'a [Statement]) {

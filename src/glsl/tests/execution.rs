@@ -1,9 +1,10 @@
 //! What statements and expressions compute.
 
+use base::source::Stage;
+use base::trace::Origins;
+use nir::{AluOp, Op};
+
 use super::{build, fragment, run, shade};
-use crate::nir::{AluOp, Op};
-use crate::source::Stage;
-use crate::trace::Origins;
 
 #[test]
 fn operands_run_from_left_to_right_and_only_when_needed() {

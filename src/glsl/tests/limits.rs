@@ -1,14 +1,13 @@
 //! Long, deep and damaged input: it compiles or is refused, and never panics.
 
+use base::source::Stage;
+use base::trace::{Ir, Origins};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
 use super::listing::SAMPLE;
 use super::{Outcome, fragment};
-
-use crate::source::Stage;
-use crate::trace::{Ir, Origins};
 
 fn in_main(body: &str) -> Outcome {
     fragment(&format!("#version 420\nuniform float u; out vec4 c; void main() {{ {body} }}"))

@@ -1,9 +1,10 @@
 //! Units of one stage, neighbouring stages, and the uniform table.
 
+use base::machine::{attribute, varying};
+use base::source::Stage::{self, *};
+use base::trace::Origins;
+
 use super::{Outcome, build, run};
-use crate::machine::{attribute, varying};
-use crate::source::Stage::{self, *};
-use crate::trace::Origins;
 
 /// `main { ... }` is short for the function.
 fn link(units: &[(Stage, &str)]) -> Outcome {

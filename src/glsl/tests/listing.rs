@@ -1,8 +1,9 @@
 //! The text of GLSL IR.
 
+use base::source::Stage;
+use base::trace::Origins;
+
 use super::fragment;
-use crate::source::Stage;
-use crate::trace::Origins;
 
 pub const SAMPLE: &str = "#version 300 es
 precision mediump float;

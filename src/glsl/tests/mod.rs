@@ -9,10 +9,11 @@ mod listing;
 mod preprocessor;
 mod rules;
 
+use base::source::{Diagnostic, Sources, Stage};
+use driver::exec::invoke::{Assignment, Assignments, Subject, plain_resources};
+use driver::{InputFile, Request, Targets};
+
 use super::{Program, Unit, compile, link};
-use crate::driver::{self, InputFile, Request, Target};
-use crate::exec::invoke::{Assignment, Assignments, Subject, plain_resources};
-use crate::source::{Diagnostic, Sources, Stage};
 
 struct Outcome {
     sources: Sources,
@@ -69,7 +70,7 @@ fn fragment(text: &str) -> Outcome {
 fn run(stage: Stage, texts: &[&str], assignments: &str) -> Vec<f64> {
     let file =
         |text: &&str| InputFile { name: "test".into(), text: text.to_string(), stage: Some(stage) };
-    let mut request = Request::new(texts.iter().map(file).collect(), Target::Nir);
+    let mut request = Request::new(texts.iter().map(file).collect(), Targets(&[]).nir());
     (request.settings.record, request.settings.validate) = (true, true);
     let compilation = driver::compile(&request);
     assert!(compilation.succeeded(), "{:?} in {texts:?}", compilation.diagnostics);

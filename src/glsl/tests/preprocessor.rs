@@ -1,12 +1,13 @@
 //! Macros, conditionals, and files as people save them.
 
+use base::source::{Sources, Stage};
+
 use super::{fragment, units};
-use crate::glsl::clues::assume_webgl;
-use crate::glsl::lexer::Token;
-use crate::glsl::names::Names;
-use crate::glsl::report::Report;
-use crate::glsl::{Version, preprocess};
-use crate::source::{Sources, Stage};
+use crate::clues::assume_webgl;
+use crate::lexer::Token;
+use crate::names::Names;
+use crate::report::Report;
+use crate::{Version, preprocess};
 
 /// The tokens that come out, or the first error.
 fn expand(text: &str) -> String {

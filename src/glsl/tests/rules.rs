@@ -1,7 +1,8 @@
 //! The language's rules. Each row breaks one, and says in which version or stage it would be legal.
 
+use base::source::Stage::{self, *};
+
 use super::build;
-use crate::source::Stage::{self, *};
 
 /// A rule's text, its stage, a version that refuses it, a part of the message, and one that accepts it.
 const BY_VERSION: &[(&str, Stage, &str, &str, &str)] = &[

@@ -1,8 +1,7 @@
 //! Marks as `exact` every computation that can flow into a `precise` or `invariant` variable.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-
-use crate::nir::{FunctionId, Op, Shader, Value, Var};
+use nir::{FunctionId, Op, Shader, Value, Var};
 
 /// A variable counts as a whole, wherever it is written, which can only mark too much.
 pub fn mark(shader: &mut Shader, mut variables: Vec<Var>) {

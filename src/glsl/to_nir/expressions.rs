@@ -1,14 +1,14 @@
 //! Expressions, evaluated from left to right.
 
+use nir::{AluOp, Op, Src};
 use smallvec::{SmallVec, smallvec};
 
 use super::places::Place;
 use super::{Translated, Translator};
-use crate::glsl::ast::BinaryOp;
-use crate::glsl::builtins::{self, Operand, Operation, TextureCall, Vectors};
-use crate::glsl::ir::{Expr, ExprId, ExprKind, FunctionId, Storage};
-use crate::glsl::types::Type;
-use crate::nir::{AluOp, Op, Src};
+use crate::ast::BinaryOp;
+use crate::builtins::{self, Operand, Operation, TextureCall, Vectors};
+use crate::ir::{Expr, ExprId, ExprKind, FunctionId, Storage};
+use crate::types::Type;
 
 /// A `?:` whose arms cost no more than this together computes both, and selects.
 const SELECT_COST: u8 = 2;

@@ -6,7 +6,11 @@ mod places;
 mod products;
 mod statements;
 
+use base::machine::Scalar;
+use base::source::{Diagnostic, Span, limits};
+use base::trace::Origins;
 use cranelift_entity::SecondaryMap;
+use nir::{Builder, Mode, Op, Shader, Src, TypeId, Value, Var};
 use rustc_hash::FxHashMap;
 
 use self::statements::Breakable;
@@ -15,10 +19,6 @@ use super::builtins::variables::is_compact;
 use super::ir::{Code, ConstantId, FunctionId, Module, Storage, VariableId};
 use super::link::LinkedStage;
 use super::types::Type;
-use crate::machine::Scalar;
-use crate::nir::{self, Builder, Mode, Op, Shader, Src, TypeId, Value, Var};
-use crate::source::{Diagnostic, Span, limits};
-use crate::trace::Origins;
 
 /// The uniform that turns the window's y axis round, for `origin_upper_left`.
 pub const WINDOW_TRANSFORM: &str = "gl_FbWposYTransform";

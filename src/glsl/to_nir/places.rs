@@ -1,15 +1,15 @@
 //! Where a value lives: finding a variable or a part of one, and loading and storing it.
 
+use base::machine::{Scalar, SystemValue};
+use base::source::Stage;
+use nir::{AluOp, Builder, Op, Src, Swizzle, Var};
 use smallvec::smallvec;
 
 use super::{Translated, Translator, WINDOW_TRANSFORM};
-use crate::glsl::builtins::{self, Vectors};
-use crate::glsl::ir::{ExprId, ExprKind, Storage, VariableId};
-use crate::glsl::link::std140;
-use crate::glsl::types::Type;
-use crate::machine::{Scalar, SystemValue};
-use crate::nir::{AluOp, Builder, Op, Src, Swizzle, Var};
-use crate::source::Stage;
+use crate::builtins::{self, Vectors};
+use crate::ir::{ExprId, ExprKind, Storage, VariableId};
+use crate::link::std140;
+use crate::types::Type;
 
 pub enum Place {
     Deref(Src),

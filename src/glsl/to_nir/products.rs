@@ -2,14 +2,14 @@
 //!
 //! `(A * B) * v` takes 80 multiplications for two mat4, and `A * (B * v)` takes 32.
 
+use base::source::Stage;
 use smallvec::SmallVec;
 
 use super::{Translated, Translator};
-use crate::glsl::ast::BinaryOp;
-use crate::glsl::builtins::{Operand, Operation};
-use crate::glsl::ir::{ExprId, Link, Module};
-use crate::glsl::types::Shape;
-use crate::source::Stage;
+use crate::ast::BinaryOp;
+use crate::builtins::{Operand, Operation};
+use crate::ir::{ExprId, Link, Module};
+use crate::types::Shape;
 
 /// Never under `invariant` or `precise`, nor where a half-precision intermediate could overflow.
 pub fn may_regroup(module: &Module) -> bool {

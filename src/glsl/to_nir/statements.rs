@@ -1,10 +1,11 @@
 //! Statements and control flow.
 
+use base::source::Span;
+use nir::{AluOp, Op, Src, Var};
+
 use super::{Translated, Translator};
-use crate::glsl::ir::{Case, ExprId, Statement, StatementKind, Storage};
-use crate::glsl::types::Type;
-use crate::nir::{AluOp, Op, Src, Var};
-use crate::source::Span;
+use crate::ir::{Case, ExprId, Statement, StatementKind, Storage};
+use crate::types::Type;
 
 /// A NIR loop around the current statement.
 #[derive(Clone, Copy)]

@@ -3,14 +3,14 @@
 //! A load that is out of range, or whose index is poison, gives poison. A store that is out of range
 //! is dropped.
 
+use base::machine::{
+    Fault, Group, Location, NumberModel, POISON, Scalar, Slots, Vec4, float_lane, local_memory,
+};
+use base::source::Stage;
 use cranelift_entity::EntityRef;
 
 use super::Machine;
-use crate::machine::{
-    Fault, Group, Location, NumberModel, POISON, Scalar, Slots, Vec4, float_lane, local_memory,
-};
-use crate::nir::{Inst, Io, Mode, Op, Src, Value, Var, mask_lanes};
-use crate::source::Stage;
+use crate::{Inst, Io, Mode, Op, Src, Value, Var, mask_lanes};
 
 /// What a deref refers to. It travels in the four lanes of a value.
 #[derive(Clone, Copy)]

@@ -4,15 +4,15 @@ mod memory;
 mod texture;
 mod trace;
 
+use base::machine::{
+    Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane,
+    NumberModel, POISON, Scalar, State, ThreadMachine, Vec4,
+};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::structure::Structure;
 use super::{AluOp, Inst, Op, Shader, Src, Value, Var};
-use crate::machine::{
-    Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane,
-    NumberModel, POISON, Scalar, State, ThreadMachine, Vec4,
-};
 
 pub struct Interpreter<'a> {
     shader: &'a Shader,

@@ -1,8 +1,9 @@
 //! Turns a texture instruction into a request.
 
+use base::machine::{Lane, NumberModel, POISON, SampleKind, SampleRequest, Vec4};
+
 use super::Machine;
-use crate::machine::{Lane, NumberModel, POISON, SampleKind, SampleRequest, Vec4};
-use crate::nir::{AluOp, Inst, Tex, TexOp, TexRole};
+use crate::{AluOp, Inst, Tex, TexOp, TexRole};
 
 impl Machine<'_> {
     pub(super) fn sample_request(&self, tex: Tex, inst: &Inst) -> SampleRequest {

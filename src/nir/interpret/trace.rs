@@ -1,10 +1,10 @@
 //! Tells a trace what each instruction made, and which way each comparison and branch went.
 
+use base::machine::{Datum, Trace};
 use cranelift_entity::EntityRef;
 
 use super::Machine;
-use crate::machine::{Datum, Trace};
-use crate::nir::{AluOp, Op, Value};
+use crate::{AluOp, Op, Value};
 
 impl Machine<'_> {
     /// The instruction has just run.

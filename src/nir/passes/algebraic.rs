@@ -1,17 +1,18 @@
 //! Algebraic simplification. A rule that would bring back an operation which the target lacks is skipped.
 
-use crate::nir::{RuleSet, Shader};
-use crate::trace::{Context, Pass, PassResult, PlantedFault};
+use base::trace::{Context, Pass, PassResult};
+
+use crate::{RuleSet, Shader, faults};
 
 pub const ALGEBRAIC: Pass<Shader> =
-    Pass::optional("algebraic", "Simplifies expressions by a table of algebraic rules.", run);
+    Pass::simplifying("algebraic", "Simplifies expressions by a table of algebraic rules.", run);
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
-    let is_faulty = context.settings.has(PlantedFault::UnturnedComparison);
+    let is_faulty = context.settings.has(faults::UNTURNED_COMPARISON);
     Ok((is_faulty && WRONG_RULES.apply(shader, context)?) || RULES.apply(shader, context)?)
 }
 
-/// Only for [`PlantedFault::UnturnedComparison`].
+/// Only for [`faults::UNTURNED_COMPARISON`].
 static WRONG_RULES: RuleSet =
     RuleSet::new(&["(flt (fneg a) (fneg b)) => (flt a b)", "(fge (fneg a) (fneg b)) => (fge a b)"]);
 

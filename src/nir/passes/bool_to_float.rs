@@ -1,11 +1,11 @@
 //! Booleans as the chip holds them.
 
+use base::machine::Scalar;
+use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
 
 use super::int_to_float::retype;
-use crate::machine::Scalar;
-use crate::nir::{AluOpSet, Rewrite, RuleSet, Shader, rewrite};
-use crate::trace::{Context, Pass, PassResult};
+use crate::{AluOpSet, Rewrite, RuleSet, Shader, rewrite};
 
 /// It must follow `int_to_float`, which leaves only booleans to the integer operations.
 pub const BOOL_TO_FLOAT: Pass<Shader> = Pass::required(

@@ -1,7 +1,8 @@
 //! If-conversion: runs both arms of a short `if` and selects the results.
 
-use crate::nir::{AluOp, Builder, Inst, Op, Shader, Src, Value, phis_after};
-use crate::trace::{Context, Pass, PassResult};
+use base::trace::{Context, Pass, PassResult};
+
+use crate::{AluOp, Builder, Inst, Op, Shader, Src, Value, phis_after};
 
 pub const BRANCHES_TO_SELECTS: Pass<Shader> = Pass::optional(
     "branches_to_selects",

@@ -1,8 +1,9 @@
 //! The clamp that OpenGL applies to the built-in colours before they are interpolated.
 
-use crate::machine::varying;
-use crate::nir::{AluOp, Op, Rewrite, Shader, rewrite};
-use crate::trace::{Context, Pass, PassResult};
+use base::machine::varying;
+use base::trace::{Context, Pass, PassResult};
+
+use crate::{AluOp, Op, Rewrite, Shader, rewrite};
 
 /// For the last stage before the rasteriser.
 pub const CLAMP_COLORS: Pass<Shader> = Pass::required(

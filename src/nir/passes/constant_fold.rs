@@ -1,12 +1,10 @@
 //! Evaluates what is known at compile time, and drops what is undefined.
 
+use base::machine::{NumberModel, POISON, Scalar, Vec4};
+use base::trace::{Context, Pass, PassResult};
 use smallvec::SmallVec;
 
-use crate::machine::{NumberModel, POISON, Scalar, Vec4};
-use crate::nir::{
-    AluOp, Builder, Op, Rewrite, Shader, Src, Tex, TexRole, Value, mask_lanes, rewrite,
-};
-use crate::trace::{Context, Pass, PassResult};
+use crate::{AluOp, Builder, Op, Rewrite, Shader, Src, Tex, TexRole, Value, mask_lanes, rewrite};
 
 pub const CONSTANT_FOLD: Pass<Shader> = Pass::optional(
     "constant_fold",

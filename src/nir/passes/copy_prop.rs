@@ -1,9 +1,9 @@
 //! Reads values where they are made, rather than through moves and vectors.
 
+use base::trace::{Context, Pass, PassResult};
 use smallvec::SmallVec;
 
-use crate::nir::{AluOp, Shader, Src, Swizzle};
-use crate::trace::{Context, Pass, PassResult};
+use crate::{AluOp, Shader, Src, Swizzle};
 
 pub const COPY_PROP: Pass<Shader> = Pass::optional(
     "copy_prop",

@@ -2,13 +2,13 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
+use base::trace::{Context, Pass, PassResult};
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-use crate::nir::{AluOp, Inst, Op, Rewrite, Shader, Value, rewrite};
-use crate::trace::{Context, Pass, PassResult, PlantedFault};
+use crate::{AluOp, Inst, Op, Rewrite, Shader, Value, faults, rewrite};
 
 pub const CSE: Pass<Shader> =
-    Pass::optional("cse", "Computes once what several instructions compute alike.", run);
+    Pass::simplifying("cse", "Computes once what several instructions compute alike.", run);
 
 /// It is the same whichever way round the sources stand.
 fn hash(inst: &Inst) -> usize {
@@ -34,7 +34,7 @@ fn are_alike(a: &Inst, b: &Inst, commutes: fn(AluOp) -> bool) -> bool {
 }
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
-    let commutes: fn(AluOp) -> bool = match context.settings.has(PlantedFault::SwappedOperands) {
+    let commutes: fn(AluOp) -> bool = match context.settings.has(faults::SWAPPED_OPERANDS) {
         true => |op| op.is_commutative() || matches!(op, AluOp::Fsub | AluOp::Flt | AluOp::Fge),
         false => AluOp::is_commutative,
     };

@@ -1,11 +1,11 @@
 //! Removes instructions that affect nothing.
 
+use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::EntityRef;
 
-use crate::nir::liveness::{ALL, live_lanes};
-use crate::nir::rewrite::drop_phi_sources;
-use crate::nir::{Op, Shader, Value};
-use crate::trace::{Context, Pass, PassResult};
+use crate::liveness::{ALL, live_lanes};
+use crate::rewrite::drop_phi_sources;
+use crate::{Op, Shader, Value};
 
 pub const DEAD_CODE: Pass<Shader> =
     Pass::optional("dead_code", "Removes instructions whose results reach no output.", run);

@@ -3,12 +3,12 @@
 
 use std::ops::Range;
 
+use base::trace::{Context, Pass, PassResult};
 use smallvec::SmallVec;
 
-use crate::nir::{
+use crate::{
     AluOp, Builder, Forwarding, Op, Shader, Src, Structure, Value, follows_jump, phis_after,
 };
-use crate::trace::{Context, Pass, PassResult};
 
 pub const DEAD_CONTROL_FLOW: Pass<Shader> = Pass::optional(
     "dead_control_flow",

@@ -2,8 +2,9 @@
 //!
 //! The chain becomes a loop that runs once, and each arm leaves it with the chain's results.
 
-use crate::nir::{Builder, Op, Shader, Src, Structure, Value, phis_after};
-use crate::trace::{Context, Pass, PassResult};
+use base::trace::{Context, Pass, PassResult};
+
+use crate::{Builder, Op, Shader, Src, Structure, Value, phis_after};
 
 pub const FLATTEN_CHAINS: Pass<Shader> = Pass::required(
     "flatten_chains",

@@ -4,10 +4,10 @@
 //! order of the stores does not matter. A phi that feeds another shares its register if neither is
 //! live where the other is defined, and the store between them goes.
 
+use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
 
-use crate::nir::{Builder, Op, Shader, Src, Structure, Value};
-use crate::trace::{Context, Pass, PassResult};
+use crate::{Builder, Op, Shader, Src, Structure, Value};
 
 pub const FROM_SSA: Pass<Shader> = Pass::required(
     "from_ssa",

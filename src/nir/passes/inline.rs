@@ -1,11 +1,11 @@
 //! Replaces every call by the body of its function.
 
+use base::source::{Diagnostic, limits};
+use base::trace::{Context, Origin, Pass, PassResult};
 use smallvec::SmallVec;
 
-use crate::nir::rewrite::check_size;
-use crate::nir::{Builder, Forwarding, Op, Shader, Src, Value};
-use crate::source::{Diagnostic, limits};
-use crate::trace::{Context, Origin, Pass, PassResult};
+use crate::rewrite::check_size;
+use crate::{Builder, Forwarding, Op, Shader, Src, Value};
 
 pub const INLINE: Pass<Shader> =
     Pass::required("inline", "Replaces every call by a copy of its function's body.", run);

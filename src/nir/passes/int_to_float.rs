@@ -1,11 +1,11 @@
 //! Integers as whole floats, for chips that have nothing else.
 
+use base::machine::Scalar;
+use base::source::{Diagnostic, Stage};
+use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
 
-use crate::machine::Scalar;
-use crate::nir::{AluOp, AluOpSet, Op, Rewrite, RuleSet, Shader, Value, try_rewrite};
-use crate::source::{Diagnostic, Stage};
-use crate::trace::{Context, Pass, PassResult};
+use crate::{AluOp, AluOpSet, Op, Rewrite, RuleSet, Shader, Value, try_rewrite};
 
 pub const INT_TO_FLOAT: Pass<Shader> = Pass::required(
     "int_to_float",
@@ -77,7 +77,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     Ok(changed)
 }
 
-fn needs_bits(span: Option<crate::source::Span>) -> Diagnostic {
+fn needs_bits(span: Option<base::source::Span>) -> Diagnostic {
     Diagnostic::error(span, "this chip holds integers as floats, so it cannot work on their bits")
         .with_help("use arithmetic instead: `x % 8` for `x & 7`, and `+` to combine separate bits")
 }

@@ -1,10 +1,10 @@
 //! Writes the operations that a target lacks in terms of others.
 
+use base::machine::Scalar;
+use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
 
-use crate::machine::Scalar;
-use crate::nir::{AluOp, AluOpSet, Builder, Rewrite, RuleSet, Shader, Src, rewrite};
-use crate::trace::{Context, Pass, PassResult};
+use crate::{AluOp, AluOpSet, Builder, Rewrite, RuleSet, Shader, Src, rewrite};
 
 pub const LOWER_ALU: Pass<Shader> = Pass::required(
     "lower_alu",

@@ -6,14 +6,13 @@
 
 use std::ops::Range;
 
+use base::machine::Scalar;
+use base::trace::{Context, Origin, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
-use slotscope_view::SharedSort;
 
 use super::lower_io::for_each_vector;
-use crate::machine::Scalar;
-use crate::nir::path::Path;
-use crate::nir::{AluOp, Builder, Mode, Op, Rewrite, Shader, Src, Swizzle, Var, Variable, rewrite};
-use crate::trace::{Context, Origin, Pass, PassResult};
+use crate::path::Path;
+use crate::{AluOp, Builder, Mode, Op, Rewrite, Shader, Src, Swizzle, Var, Variable, rewrite};
 
 pub const LOWER_INDIRECT: Pass<Shader> = Pass::required(
     "lower_indirect",
@@ -82,7 +81,7 @@ fn spans(shader: &Shader) -> SecondaryMap<Var, Vec<Span>> {
         }
     }
     for spans in spans.values_mut() {
-        spans.order_by_key(|span| span.slots.start);
+        spans.sort_by_key(|span| span.slots.start);
         spans.dedup_by(|later, earlier| {
             let overlaps = later.slots.start < earlier.slots.end;
             if overlaps {

@@ -2,17 +2,16 @@
 
 use std::sync::Arc;
 
+use base::machine::{Location, Port, Scalar};
+use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::{EntitySet, PrimaryMap};
-use slotscope_view::SharedSort;
 use smallvec::SmallVec;
 
-use crate::machine::{Location, Port, Scalar};
-use crate::nir::path::Path;
-use crate::nir::{
+use crate::path::Path;
+use crate::{
     Builder, Io, Mode, Op, Rewrite, Shader, Src, Tex, TexRole, TypeId, Types, Value, Var, Variable,
     rewrite,
 };
-use crate::trace::{Context, Pass, PassResult};
 
 pub const LOWER_IO: Pass<Shader> = Pass::required(
     "lower_io",
@@ -136,7 +135,7 @@ fn retire_variables(shader: &mut Shader, named: &EntitySet<Var>) {
         }
     }
     for ports in [&mut shader.interface.inputs, &mut shader.interface.outputs] {
-        ports.order_by_key(|port| (port.location, port.component));
+        ports.sort_by_key(|port| (port.location, port.component));
     }
 }
 

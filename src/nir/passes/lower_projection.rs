@@ -1,9 +1,9 @@
 //! Does the division of projective texture lookups in the shader.
 
+use base::trace::{Context, Pass, PassResult};
 use smallvec::SmallVec;
 
-use crate::nir::{AluOp, Op, Rewrite, Shader, TexRole, rewrite};
-use crate::trace::{Context, Pass, PassResult};
+use crate::{AluOp, Op, Rewrite, Shader, TexRole, rewrite};
 
 pub const LOWER_PROJECTION: Pass<Shader> = Pass::required(
     "lower_projection",

@@ -1,8 +1,9 @@
 //! Removes `return`, so that a function's body can stand in for a call.
 
-use crate::machine::Scalar;
-use crate::nir::{Builder, Mode, Op, Shader, Value, Var, Variable};
-use crate::trace::{Context, Origins, Pass, PassResult};
+use base::machine::Scalar;
+use base::trace::{Context, Origins, Pass, PassResult};
+
+use crate::{Builder, Mode, Op, Shader, Value, Var, Variable};
 
 pub const LOWER_RETURNS: Pass<Shader> = Pass::required(
     "lower_returns",

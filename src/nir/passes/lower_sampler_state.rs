@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use base::machine::sampler::SamplerState;
+use base::machine::{SamplerType, Scalar};
+use base::trace::{Context, Pass, PassResult};
 use smallvec::SmallVec;
 
-use crate::machine::sampler::SamplerState;
-use crate::machine::{SamplerType, Scalar};
-use crate::nir::AluOp::{Bcsel, Fdiv, Flt, Fsat, Imax, Ishr};
-use crate::nir::{AluOp, Builder, Inst, Op, Rewrite, Shader, Src, Tex, TexOp, TexRole, rewrite};
-use crate::trace::{Context, Pass, PassResult};
+use crate::AluOp::{Bcsel, Fdiv, Flt, Fsat, Imax, Ishr};
+use crate::{AluOp, Builder, Inst, Op, Rewrite, Shader, Src, Tex, TexOp, TexRole, rewrite};
 
 pub const LOWER_SAMPLER_STATE: Pass<Shader> = Pass::required(
     "lower_sampler_state",

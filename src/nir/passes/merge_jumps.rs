@@ -3,12 +3,12 @@
 //! `if (c) { a; continue; } b` becomes `if (c) { a } else { b }`. The same goes for the breaks of a
 //! loop that never repeats, such as a `switch` or what unrolling leaves; the loop then disappears.
 
+use base::trace::{Context, Pass, PassResult};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::nir::loops::{Loop, loops};
-use crate::nir::{Builder, Forwarding, Op, Shader, Src, Value, phis_after};
-use crate::trace::{Context, Pass, PassResult};
+use crate::loops::{Loop, loops};
+use crate::{Builder, Forwarding, Op, Shader, Src, Value, phis_after};
 
 pub const MERGE_JUMPS: Pass<Shader> = Pass::optional(
     "merge_jumps",

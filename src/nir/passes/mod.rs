@@ -33,6 +33,7 @@ pub mod varyings;
 mod vectorize;
 
 pub use algebraic::ALGEBRAIC;
+use base::trace::Pass;
 pub use bool_to_float::{BOOL_TO_FLOAT, BOOL_TO_INT32};
 pub use branches_to_selects::BRANCHES_TO_SELECTS;
 pub use clamp_colors::CLAMP_COLORS;
@@ -64,7 +65,6 @@ pub use vars_to_ssa::VARS_TO_SSA;
 pub use vectorize::{VectorRules, vectorize};
 
 use super::Shader;
-use crate::trace::Pass;
 
 /// Removes the copies that a pass has left.
 pub const TIDY: &[Pass<Shader>] = &[COPY_PROP, DEAD_CODE];

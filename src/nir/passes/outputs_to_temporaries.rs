@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::nir::{Builder, Mode, Op, Shader, Src, Var, Variable};
-use crate::source::Stage;
-use crate::trace::{Context, Origin, Pass, PassResult};
+use base::source::Stage;
+use base::trace::{Context, Origin, Pass, PassResult};
+
+use crate::{Builder, Mode, Op, Shader, Src, Var, Variable};
 
 pub const OUTPUTS_TO_TEMPORARIES: Pass<Shader> = Pass::required(
     "outputs_to_temporaries",

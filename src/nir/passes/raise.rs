@@ -1,13 +1,13 @@
 //! Takes NIR that was read from text, lowered for any chip, back to the form that the pipeline expects.
 
+use base::machine::Scalar;
+use base::source::Stage;
+use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
 
-use crate::machine::Scalar;
-use crate::nir::{
+use crate::{
     AluOp, Builder, Mode, Op, Rewrite, RuleSet, Shader, Src, Type, Value, Var, Variable, rewrite,
 };
-use crate::source::Stage;
-use crate::trace::{Context, Pass, PassResult};
 
 pub const RESTORE_TYPES: Pass<Shader> = Pass::required(
     "restore_types",

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use base::machine::{Location, Scalar, varying};
+use base::source::Stage;
+use base::trace::{Context, Origin, Pass, PassResult};
 use smallvec::SmallVec;
 
 use super::outputs_to_temporaries::when_outputs_are_due;
-use crate::machine::{Location, Scalar, varying};
-use crate::nir::{
+use crate::{
     AluOp, Builder, Io, Mode, Op, Rewrite, Shader, Src, Value, Var, Variable, mask_lanes, rewrite,
 };
-use crate::source::Stage;
-use crate::trace::{Context, Origin, Pass, PassResult};
 
 pub const REMOVE_VIEWPORT: Pass<Shader> = Pass::required(
     "remove_viewport",

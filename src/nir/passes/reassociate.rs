@@ -3,14 +3,13 @@
 //! Terms that cancel go, constants merge, and scalars are combined before they meet a vector. In
 //! fp16 a new intermediate could overflow, so there a chain changes only if at most two terms are left.
 
+use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
-use slotscope_view::SharedSort;
 use smallvec::SmallVec;
 
-use crate::nir::{AluOp, Builder, Rewrite, RuleSet, Shader, Src, Value, rewrite, use_counts};
-use crate::trace::{Context, Pass, PassResult};
+use crate::{AluOp, Builder, Rewrite, RuleSet, Shader, Src, Value, rewrite, use_counts};
 
-pub const REASSOCIATE: Pass<Shader> = Pass::optional(
+pub const REASSOCIATE: Pass<Shader> = Pass::simplifying(
     "reassociate",
     "Regroups products and sums so that terms cancel, and scalars meet before they touch a vector.",
     run,
@@ -64,7 +63,7 @@ fn regroup(
     let (mut scalars, mut vectors): (Terms, Terms) =
         terms.into_iter().partition(|it| it.is_splat());
     for group in [&mut scalars, &mut vectors] {
-        group.order_by_key(|&term| !shader.is_constant(term));
+        group.sort_by_key(|&term| !shader.is_constant(term));
     }
     let mut combine =
         |terms: &mut dyn Iterator<Item = Src>| terms.reduce(|a, b| builder.alu(op, &[a, b]));

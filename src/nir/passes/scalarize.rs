@@ -1,10 +1,10 @@
 //! Splits vector operations into scalar ones.
 
+use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
 
-use crate::nir::{AluOp, Builder, Inst, Op, Rewrite, Shader, Src, Structure, Value, rewrite};
-use crate::trace::{Context, Pass, PassResult};
+use crate::{AluOp, Builder, Inst, Op, Rewrite, Shader, Src, Structure, Value, rewrite};
 
 /// Loads and constants stay vectors, and dot products stay whole.
 pub const SCALARIZE: Pass<Shader> = Pass::required(

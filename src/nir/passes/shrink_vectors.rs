@@ -1,13 +1,13 @@
 //! Narrows vectors to the lanes that are needed.
 
+use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
-use crate::nir::liveness::{live_lanes, needed_source_lanes};
-use crate::nir::{
+use crate::liveness::{live_lanes, needed_source_lanes};
+use crate::{
     AluOp, Builder, Inst, Op, Rewrite, Shader, Src, Structure, Swizzle, Value, mask_lanes, rewrite,
 };
-use crate::trace::{Context, Pass, PassResult};
 
 pub const SHRINK_VECTORS: Pass<Shader> = Pass::optional(
     "shrink_vectors",

@@ -1,13 +1,13 @@
 //! Removes phis that choose nothing.
 
+use base::machine::{Scalar, TRUE};
+use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::machine::{Scalar, TRUE};
-use crate::nir::rewrite::drop_phi_sources;
-use crate::nir::{AluOp, Builder, Forwarding, Op, Shader, Src, Structure, Value, phis_after};
-use crate::trace::{Context, Pass, PassResult};
+use crate::rewrite::drop_phi_sources;
+use crate::{AluOp, Builder, Forwarding, Op, Shader, Src, Structure, Value, phis_after};
 
 pub const SIMPLIFY_PHIS: Pass<Shader> = Pass::optional(
     "simplify_phis",

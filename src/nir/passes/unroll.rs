@@ -4,13 +4,13 @@
 //! guarded break is sure to be taken. The copies stay inside a loop that never repeats, so that other
 //! breaks keep their meaning; `merge_jumps` then dissolves it.
 
+use base::machine::{NumberModel, POISON, Vec4};
+use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
 
-use crate::machine::{NumberModel, POISON, Vec4};
-use crate::nir::loops::{Loop, loops};
-use crate::nir::rewrite::check_size;
-use crate::nir::{AluOp, Builder, Forwarding, Inst, Op, Shader, Src, Structure, Value};
-use crate::trace::{Context, Pass, PassResult, PlantedFault};
+use crate::loops::{Loop, loops};
+use crate::rewrite::check_size;
+use crate::{AluOp, Builder, Forwarding, Inst, Op, Shader, Src, Structure, Value, faults};
 
 pub const UNROLL: Pass<Shader> =
     Pass::optional("unroll", "Writes out the turns of a short loop whose count is known.", run);
@@ -41,7 +41,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         let holds_a_chosen_loop =
             chosen.last().is_some_and(|(inner, _)| inner.start > candidate.start);
         if !holds_a_chosen_loop && let Some(exit) = evaluation.exit(&candidate) {
-            let lost = u32::from(context.settings.has(PlantedFault::LastTurnLost));
+            let lost = u32::from(context.settings.has(faults::LAST_TURN_LOST));
             chosen.push((candidate, Exit { turns: exit.turns.saturating_sub(lost), ..exit }));
         }
     }

@@ -3,17 +3,14 @@
 //! The unit is a *cell*: one scalar, vector or column of a variable. A cell that a run-time index
 //! can reach stays in memory, until unrolling makes the index constant or `lower_indirect` takes it.
 
+use base::machine::Scalar;
+use base::trace::{Context, Origin, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use slotscope_view::SharedSort;
 use smallvec::SmallVec;
 
-use crate::machine::Scalar;
-use crate::nir::path::{Path, remove_unused_derefs};
-use crate::nir::{
-    Builder, Forwarding, Inst, Op, Shader, Src, Value, Var, follows_jump, phis_after,
-};
-use crate::trace::{Context, Origin, Pass, PassResult};
+use crate::path::{Path, remove_unused_derefs};
+use crate::{Builder, Forwarding, Inst, Op, Shader, Src, Value, Var, follows_jump, phis_after};
 
 pub const VARS_TO_SSA: Pass<Shader> = Pass::required(
     "vars_to_ssa",
@@ -107,7 +104,7 @@ fn plan(shader: &Shader) -> Plan {
             (Op::EndLoop, _, Some(&ended)) => {
                 open_loops.pop();
                 let (earlier, rest) = plan.stored_in_loop.split_at_mut(ended);
-                rest[0].order();
+                rest[0].sort();
                 rest[0].dedup();
                 if let Some(&outer) = open_loops.last() {
                     earlier[outer].extend(&rest[0]);
@@ -207,7 +204,7 @@ impl<'a> Promotion<'a> {
     fn undo(&mut self, journal_start: usize, edge: Option<Value>) -> Assignments {
         let assigned = self.journal[journal_start..].iter().filter(|_| edge.is_some());
         let mut changes: Vec<_> = assigned.map(|&(cell, _)| (cell, self.current[cell])).collect();
-        changes.order();
+        changes.sort();
         changes.dedup();
         for (cell, previous) in self.journal.drain(journal_start..).rev() {
             self.current[cell] = previous;
@@ -218,7 +215,7 @@ impl<'a> Promotion<'a> {
     fn join(&mut self, arms: [(Option<Value>, Assignments); 2]) {
         let mut cells: Vec<Cell> =
             arms.iter().flat_map(|arm| &arm.1).map(|&(cell, _)| cell).collect();
-        cells.order();
+        cells.sort();
         cells.dedup();
         for cell in cells {
             for (edge, changes) in &arms {

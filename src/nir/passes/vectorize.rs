@@ -3,12 +3,12 @@
 //! One sweep forms the groups. Since it treats the members of a group as one value from then on,
 //! whole chains merge at once. A second sweep writes each group out where its first member stood.
 
+use base::trace::{Context, PassResult};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::nir::{AluOp, Builder, Inst, Op, Rewrite, Shader, Src, Value, rewrite};
-use crate::trace::{Context, PassResult};
+use crate::{AluOp, Builder, Inst, Op, Rewrite, Shader, Src, Value, rewrite};
 
 /// What a processor gains from merging.
 pub struct VectorRules {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::nir::structure::{Structure, follows_jump};
-use crate::nir::{Op, Shader, Src, Value};
+use crate::structure::{Structure, follows_jump};
+use crate::{Op, Shader, Src, Value};
 
 pub const ENTRY: u32 = 0;
 pub const EXIT: u32 = 1;

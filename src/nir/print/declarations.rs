@@ -2,18 +2,18 @@
 
 use std::fmt::Display;
 
-use slotscope_view::TokenKind;
+use base::machine::{Direction, Interpolation, Location, Port, Scalar, Uniform};
+use base::source::Stage;
+use view::TokenKind;
 
 use super::Printer;
 use super::names::mentioned_in;
-use crate::machine::{Direction, Interpolation, Location, Port, Scalar, Uniform};
-use crate::nir::notation::{
+use crate::notation::{
     INTERPOLATIONS, PRECISIONS, PRIMITIVES, SPACINGS, STAGES, TYPED_VALUES, has_vertex_arrays,
     is_table_entry, name_of,
 };
-use crate::nir::types::vector_name;
-use crate::nir::{Mode, Value, Var, letters};
-use crate::source::Stage;
+use crate::types::vector_name;
+use crate::{Mode, Value, Var, letters};
 
 impl Printer<'_> {
     pub(super) fn header(&mut self) {

@@ -1,8 +1,7 @@
 //! Help for the parts of NIR's text that are not operations.
 
-use slotscope_view::TokenKind::{Comment, Keyword, Label, Plain, Type, Value};
-
-use crate::trace::Glossary;
+use base::trace::Glossary;
+use view::TokenKind::{Comment, Keyword, Label, Plain, Type, Value};
 
 #[rustfmt::skip]
 pub const GLOSSARY: &Glossary = &[

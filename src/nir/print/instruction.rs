@@ -1,15 +1,15 @@
 //! One instruction as a line of text.
 
-use slotscope_view::TokenKind;
+use base::machine::{Axis, Direction, Scalar};
+use view::TokenKind;
 
 use super::declarations::mode_name;
 use super::{Blocks, Printer};
-use crate::machine::{Axis, Direction, Scalar};
-use crate::nir::notation::{
+use crate::notation::{
     PATCH_PARAMETERS, SCALARS, SHAPES, SYSTEM_VALUES, TEX_OPS, TEX_ROLES, implied_scalar, name_of,
     same_kind,
 };
-use crate::nir::{AluOp, Inst, Io, Mode, Op, Src, Tex, TexOp, Value, letters, mask_lanes};
+use crate::{AluOp, Inst, Io, Mode, Op, Src, Tex, TexOp, Value, letters, mask_lanes};
 
 /// Values are right-aligned in this many digits; a longer number only shifts its own line.
 const NUMBER_DIGITS: usize = 4;
@@ -221,7 +221,7 @@ impl Printer<'_> {
             self.out.plain(if index == 0 { " " } else { ", " });
             self.source(src);
             self.out.plain(format_args!(" ({})", TEX_ROLES[role as usize]));
-            if role == crate::nir::TexRole::Deref {
+            if role == crate::TexRole::Deref {
                 by_number = false;
                 self.out.plain(", ");
                 self.source(src);

@@ -9,12 +9,12 @@ mod glossary;
 mod instruction;
 mod names;
 
-use slotscope_view::{Listing, TokenKind};
-
-use super::{Op, Shader, Value};
-use crate::trace::{Exit, ListingWriter};
+use base::trace::{Exit, ListingWriter};
 use blocks::Blocks;
 use names::Names;
+use view::{Listing, TokenKind};
+
+use super::{Op, Shader, Value};
 
 const INDENT: usize = 4;
 /// Deeper nesting is not indented further, or a long `else if` chain would print quadratic text.

@@ -3,7 +3,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::nir::{FunctionId, Mode, Op, Shader, Type, TypeId, Types, Value, Var};
+use crate::{FunctionId, Mode, Op, Shader, Type, TypeId, Types, Value, Var};
 
 pub struct Names {
     pub variables: SecondaryMap<Var, String>,

@@ -1,14 +1,14 @@
 //! Functions, control flow and phis.
 
+use base::machine::{Interpolation, Scalar};
+use base::source::{Diagnostic, limits};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::cursor::{Cursor, Parsed, at_most, items, require};
 use super::operands::value_number;
 use super::{Dialect, Line, Reader};
-use crate::machine::{Interpolation, Scalar};
-use crate::nir::{self, FunctionId, Op, Src, Structure, Value, phis_after};
-use crate::source::{Diagnostic, limits};
+use crate::{FunctionId, Op, Src, Structure, Value, phis_after};
 
 #[derive(Default)]
 pub struct Functions {
@@ -60,7 +60,7 @@ impl Reader<'_> {
             let name = cursor.name().to_owned();
             let is_entry = name == "main" || cursor.rest().contains("(entrypoint)");
             let parameters = if cursor.eat("(") { cursor.number().unwrap_or(0) } else { 0 };
-            let function = nir::Function { name: name.clone(), parameters, body: Vec::new() };
+            let function = crate::Function { name: name.clone(), parameters, body: Vec::new() };
             let id = (!is_entry).then(|| self.builder.shader.functions.push(function));
             self.functions.ids.extend(id.map(|id| (name.clone(), id)));
             let awaited = &mut self.functions.awaited;

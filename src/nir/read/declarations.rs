@@ -2,18 +2,18 @@
 
 use std::sync::OnceLock;
 
+use base::machine::{
+    Direction, Interpolation, Location, SamplerType, Scalar, SystemValue, TRUE, varying,
+};
+use base::source::{Stage, limits};
 use rustc_hash::FxHashMap;
 
 use super::cursor::{Cursor, Parsed, at_most, integer, items, lanes, require};
 use super::header::MAX_SLOTS;
 use super::{Dialect, Reader};
-use crate::machine::{
-    Direction, Interpolation, Location, SamplerType, Scalar, SystemValue, TRUE, varying,
-};
-use crate::nir::notation::{INTERPOLATIONS, PRECISIONS, has_vertex_arrays};
-use crate::nir::types::vector_name;
-use crate::nir::{Member, Mode, Precision, Type, TypeId, Var, Variable};
-use crate::source::{Stage, limits};
+use crate::notation::{INTERPOLATIONS, PRECISIONS, has_vertex_arrays};
+use crate::types::vector_name;
+use crate::{Member, Mode, Precision, Type, TypeId, Var, Variable};
 
 pub const ALL_SCALARS: [Scalar; 4] = [Scalar::Float, Scalar::Int, Scalar::Uint, Scalar::Bool];
 /// One more than the highest location.

@@ -1,10 +1,11 @@
 //! The `key: value` lines. Keys that change no result are passed over.
 
+use base::machine::{Domain, Geometry, Location, Primitive, varying};
+use base::source::Stage;
+
 use super::Reader;
 use super::cursor::{Cursor, Parsed, at_most, integer};
-use crate::machine::{Domain, Geometry, Location, Primitive, varying};
-use crate::nir::notation::{PRIMITIVES, SPACINGS, STAGES, named};
-use crate::source::Stage;
+use crate::notation::{PRIMITIVES, SPACINGS, STAGES, named};
 
 /// Vectors in one buffer or array.
 pub const MAX_SLOTS: u32 = 1 << 16;

@@ -4,12 +4,12 @@
 //! type. A constant belongs to no class: each use gets one of the type that it wants. Any other
 //! source of the wrong type gets a conversion that keeps its bits.
 
+use base::machine::{Scalar, TRUE};
+use base::trace::Origins;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::machine::{Scalar, TRUE};
-use crate::nir::notation::same_kind;
-use crate::nir::{AluOp, Builder, Inst, Op, Shader, Src, Structure, TexOp, TexRole, Value};
-use crate::trace::Origins;
+use crate::notation::same_kind;
+use crate::{AluOp, Builder, Inst, Op, Shader, Src, Structure, TexOp, TexRole, Value};
 
 /// What an instruction asks of one source.
 #[derive(Clone, Copy)]

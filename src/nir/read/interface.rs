@@ -3,17 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use base::machine::{
+    Direction, Domain, Interpolation, Location, Port, SamplerType, SamplerUniform, Scalar, Uniform,
+    UniformTable, attribute, fragment_result, local_memory, varying,
+};
+use base::source::Stage;
+
 use super::cursor::{Parsed, at_most};
 use super::declarations::{Declaration, rasteriser_input};
 use super::header::{DEFAULT_GEOMETRY, MAX_SLOTS};
 use super::{Dialect, Reader};
-use crate::machine::{
-    Direction, Domain, Interpolation, Location, Port, SamplerType, SamplerUniform, Scalar, Uniform,
-    UniformTable, attribute, fragment_result, local_memory, varying,
-};
-use crate::nir::notation::is_table_entry;
-use crate::nir::{Mode, Op, Shader, Type, TypeId, Types, mask_lanes};
-use crate::source::Stage;
+use crate::notation::is_table_entry;
+use crate::{Mode, Op, Shader, Type, TypeId, Types, mask_lanes};
 
 /// Visits what is left of a type when its structs, and the arrays that `is_leaf` refuses, are taken apart.
 fn flatten(

@@ -1,5 +1,8 @@
 //! Intrinsics: loads, stores and the other instructions that reach outside the ALU.
 
+use base::machine::local_memory::PatchParameter;
+use base::machine::{Axis, Direction, Interpolation, Location, Port, Scalar, SystemValue};
+use base::source::Stage;
 use smallvec::SmallVec;
 
 use super::cursor::{Cursor, Parsed, at_most, integer, items, mask, require};
@@ -7,11 +10,8 @@ use super::declarations::{ALL_SCALARS, LOCATIONS, interpolation, location, raste
 use super::header::MAX_SLOTS;
 use super::operands::{Sources, starts_source};
 use super::{Dialect, Reader};
-use crate::machine::local_memory::PatchParameter;
-use crate::machine::{Axis, Direction, Interpolation, Location, Port, Scalar, SystemValue};
-use crate::nir::notation::{PATCH_PARAMETERS, SCALARS, SYSTEM_VALUES, has_vertex_arrays, named};
-use crate::nir::{AluOp, Io, Mode, Op, Src};
-use crate::source::Stage;
+use crate::notation::{PATCH_PARAMETERS, SCALARS, SYSTEM_VALUES, has_vertex_arrays, named};
+use crate::{AluOp, Io, Mode, Op, Src};
 
 /// What `r600_indirect_vertex_at_index` gives for vertex 1. Any spacing of the ring's vertices will do.
 const RING_VERTEX_SHIFT: i32 = 12;
@@ -497,8 +497,7 @@ impl Reader<'_> {
         }
         self.reach(0, base.saturating_add(range))?;
         let uniforms = self.builder.shader.interface.uniforms.uniforms.iter();
-        let slots =
-            |it: &&crate::machine::Uniform| it.elements.unwrap_or(1) * u32::from(it.columns);
+        let slots = |it: &&base::machine::Uniform| it.elements.unwrap_or(1) * u32::from(it.columns);
         let mut covering = uniforms
             .filter(|it| it.offset / 4 <= base && base + range <= it.offset / 4 + slots(it));
         let declared = covering.next().map(|uniform| uniform.scalar);

@@ -18,15 +18,15 @@ mod values;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use base::machine::Interface;
+use base::source::{Diagnostic, Span, Stage, plain_characters};
+use base::trace::Origins;
 use cranelift_entity::EntitySet;
+use cursor::{Cursor, Parsed};
+pub use declarations::{FACE, POINT_COORD, location};
 
 use super::notation::{STAGES, TYPED_VALUES};
 use super::{Builder, Shader, Value, validate};
-use crate::machine::Interface;
-use crate::source::{Diagnostic, Span, Stage, plain_characters};
-use crate::trace::Origins;
-use cursor::{Cursor, Parsed};
-pub use declarations::{FACE, POINT_COORD, location};
 
 /// One shader in a text that may hold several, and other things between them.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,11 +1,11 @@
 //! Sources, and the registers of the older syntax.
 
+use base::machine::Scalar;
 use smallvec::SmallVec;
 
 use super::Reader;
 use super::cursor::{Cursor, Parsed, at_most, items, lanes, require};
-use crate::machine::Scalar;
-use crate::nir::{AluOp, Op, Src};
+use crate::{AluOp, Op, Src};
 
 pub type Sources = SmallVec<[Src; 4]>;
 

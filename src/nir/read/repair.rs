@@ -1,10 +1,10 @@
 //! What is left to do once all of the text has been read.
 
+use base::trace::Origins;
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 
-use crate::nir::validate::Complaint;
-use crate::nir::{Builder, FunctionId, Inst, Op, Shader, Src, Value};
-use crate::trace::Origins;
+use crate::validate::Complaint;
+use crate::{Builder, FunctionId, Inst, Op, Shader, Src, Value};
 
 /// In Mesa's NIR a value may be used after the loop or the arm that defines it. Here such a value
 /// travels through a register.

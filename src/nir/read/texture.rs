@@ -1,14 +1,14 @@
 //! Texture instructions, with Lima's and r600's packed sources taken apart again.
 
+use base::machine::{Dimension, SamplerType, Scalar};
 use smallvec::SmallVec;
 
 use super::cursor::{Cursor, Parsed, at_most, integer, items, require};
 use super::declarations::LOCATIONS;
 use super::intrinsics::scalar_type;
 use super::{Dialect, Reader};
-use crate::machine::{Dimension, SamplerType, Scalar};
-use crate::nir::notation::{SHAPES, TEX_OPS, TEX_ROLES, named};
-use crate::nir::{AluOp, Op, Src, Tex, TexOp, TexRole, Type};
+use crate::notation::{SHAPES, TEX_OPS, TEX_ROLES, named};
+use crate::{AluOp, Op, Src, Tex, TexOp, TexRole, Type};
 
 /// What the text says, before the sampler's type is settled.
 #[derive(Default)]

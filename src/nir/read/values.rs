@@ -1,12 +1,13 @@
 //! An instruction's result, and the instructions that only compute: constants, ALU operations, derefs.
 
+use base::machine::{Axis, Scalar, TRUE};
+
 use super::cursor::{Cursor, Parsed, at_most, integer, items, mask, require};
 use super::declarations::ALL_SCALARS;
 use super::operands::{Element, Sources, starts_register, starts_source, value_number};
 use super::{Dialect, Reader};
-use crate::machine::{Axis, Scalar, TRUE};
-use crate::nir::notation::{SCALARS, implied_scalar, same_kind};
-use crate::nir::{AluOp, Op, Src, mask_lanes};
+use crate::notation::{SCALARS, implied_scalar, same_kind};
+use crate::{AluOp, Op, Src, mask_lanes};
 
 /// What stands before the `=`.
 enum Definition {

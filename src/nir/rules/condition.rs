@@ -1,8 +1,9 @@
 //! What a rule can ask of a variable.
 
-use crate::machine::Scalar;
-use crate::nir::range::Range;
-use crate::nir::{Shader, Src};
+use base::machine::Scalar;
+
+use crate::range::Range;
+use crate::{Shader, Src};
 
 #[derive(Clone, Copy)]
 pub(super) enum Condition {

@@ -14,13 +14,13 @@ mod parse;
 
 use std::sync::OnceLock;
 
+use base::machine::Scalar;
+use base::trace::{Context, PassResult};
+use condition::Condition;
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::{AluOp, AluOpSet, Builder, Rewrite, Shader, Src, Value, rewrite, use_counts};
-use crate::machine::Scalar;
-use crate::trace::{Context, PassResult};
-use condition::Condition;
 
 enum Expression {
     Operation { op: AluOp, once: bool, operands: Vec<Expression> },

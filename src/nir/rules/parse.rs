@@ -1,8 +1,9 @@
 //! Reads the text of rules. It is the compiler's own, so a mistake in it is a panic that any test shows.
 
+use base::machine::{Scalar, TRUE};
+
 use super::{Condition, Expression, Producers, Rule};
-use crate::machine::{Scalar, TRUE};
-use crate::nir::{AluOp, AluOpSet};
+use crate::{AluOp, AluOpSet};
 
 pub(super) fn table(text: &[&str]) -> Vec<Vec<Rule>> {
     let mut table: Vec<Vec<Rule>> = AluOp::ALL.iter().map(|_| Vec::new()).collect();

@@ -1,15 +1,15 @@
 use std::sync::Arc;
 
+use base::machine::{Interface, NumberModel, Scalar};
+use base::source::Stage;
+use base::trace::{Context, Ir};
+use nir::passes::{CONSTANT_FOLD, LOWER_ALU};
+use nir::{AluOp, AluOpSet, Builder, Op, Shader};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+use slotscope::targets::MALI400;
 
 use super::{Case, compile};
-use crate::driver::Target;
-use crate::machine::{Interface, NumberModel, Scalar};
-use crate::nir::passes::{CONSTANT_FOLD, LOWER_ALU};
-use crate::nir::{AluOp, AluOpSet, Builder, Op, Shader};
-use crate::source::Stage;
-use crate::trace::{Context, Ir};
 
 #[test]
 fn precise_keeps_what_the_rules_would_reassociate() {
@@ -25,8 +25,7 @@ fn precise_keeps_what_the_rules_would_reassociate() {
 #[test]
 fn scale_factors_merge_only_when_fp16_could_hold_their_product() {
     let products = |main| {
-        let compilation =
-            compile(&format!("uniform vec4 u; void main() {{ {main} }}"), Target::Mali400);
+        let compilation = compile(&format!("uniform vec4 u; void main() {{ {main} }}"), MALI400);
         let last_shared = compilation.records.iter().rfind(|it| it.info.name == "prune_interface");
         last_shared.unwrap().snapshot.listing().to_string().matches("= fmul").count()
     };
@@ -114,6 +113,6 @@ proptest! {
 
 #[test]
 fn a_subnormal_compares_equal_to_zero() {
-    assert_eq!(direct(AluOp::Feq, &[1, 0]), crate::machine::TRUE);
+    assert_eq!(direct(AluOp::Feq, &[1, 0]), base::machine::TRUE);
     assert_eq!(direct(AluOp::Slt, &[0, 1]), 0);
 }

@@ -1,5 +1,6 @@
+use nir::Op;
+
 use super::Case;
-use crate::nir::Op;
 
 #[test]
 fn an_early_return_skips_the_rest_even_from_nested_loops() {
@@ -93,7 +94,7 @@ fn a_short_array_becomes_selects_and_a_long_one_a_register() {
 fn a_lane_that_only_feeds_itself_leaves_a_loop() {
     let case =
         Case::new("vec4 v = u; for (int i = 0; i < n.x; i++) v = v * v.xyzz; result = v.xxyy;");
-    let shader = case.shader(crate::source::Stage::Fragment);
+    let shader = case.shader(base::source::Stage::Fragment);
     assert_eq!(
         shader.iter().filter(|(_, it)| it.op == Op::Phi).map(|(_, it)| it.width).max(),
         Some(2)

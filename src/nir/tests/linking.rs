@@ -1,7 +1,8 @@
+use base::machine::{Port, varying};
+use base::source::Stage;
+use nir::{AluOp, Op};
+
 use super::Case;
-use crate::machine::{Port, varying};
-use crate::nir::{AluOp, Op};
-use crate::source::Stage;
 
 fn program(varyings: &str, vertex: &str, colour: &str) -> Case {
     Case::of_program(&format!(

@@ -1,7 +1,8 @@
+use base::source::Stage;
+use base::trace::Ir;
+use nir::{Op, Shader};
+
 use super::Case;
-use crate::nir::{Op, Shader};
-use crate::source::Stage;
-use crate::trace::Ir;
 
 type Damage = fn(&mut Shader);
 

@@ -1,7 +1,7 @@
 //! What a user can do to the session.
 
-use slotscope_view::message::{File, Pointer};
-use slotscope_view::{DiffStyle, Options, SourceSpan};
+use view::message::{File, Pointer};
+use view::{DiffStyle, Options, SourceSpan};
 
 use crate::layout::Pane;
 use crate::mode::Mode;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use gloo_events::{EventListener, EventListenerOptions};
 use gloo_timers::callback::Timeout;
-use slotscope_view::message::Pointer;
-use slotscope_view::{SourceSpan, State};
+use view::message::Pointer;
+use view::{SourceSpan, State};
 use wasm_bindgen::JsCast;
 use web_sys::HashChangeEvent;
 use yew::html::Scope;

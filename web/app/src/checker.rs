@@ -1,7 +1,7 @@
 //! The background check, in a worker of its own so that it never delays the panes.
 
-use slotscope_view::Program;
-use slotscope_view::message::{Answer, Question, Verdict};
+use view::Program;
+use view::message::{Answer, Question, Verdict};
 use yew::Callback;
 
 use crate::connection::{Connection, Reply, Signal};

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use slotscope_view::message::View;
-use slotscope_view::tune::Setup;
-use slotscope_view::{Options, Program, State};
+use view::message::View;
+use view::tune::Setup;
+use view::{Options, Program, State};
 
 use crate::layout::Pane;
 use crate::mode::Mode;

@@ -1,6 +1,6 @@
 //! The panes, and how they share the window.
 
-use slotscope_view::message::View;
+use view::message::View;
 
 use crate::components::{Contents, Page};
 

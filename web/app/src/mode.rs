@@ -1,7 +1,7 @@
 //! The modes of the page. Each has a layout, and all but the first have a tool of their own.
 
-use slotscope_view::debug::Readings;
-use slotscope_view::message::{Answer, Question};
+use view::debug::Readings;
+use view::message::{Answer, Question};
 use yew::Html;
 
 use crate::components::Page;

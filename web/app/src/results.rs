@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use slotscope_view::message::{
-    Answer, Outcome, Overview, PassRun, Problem, Relatives, Severity, View,
-};
-use slotscope_view::{Diff, DiffStyle};
+use view::message::{Answer, Outcome, Overview, PassRun, Problem, Relatives, Severity, View};
+use view::{Diff, DiffStyle};
 
 use crate::mode::Mode;
 use crate::sheets::{self, Marks, Sheet};

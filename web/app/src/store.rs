@@ -1,8 +1,8 @@
 //! Keeps the user's work: in the address bar, for a reload, and as drafts that outlive the opening
 //! of something else. Everything is stored as a link, under keys that name their version.
 
-use slotscope_view::link::{self, LinkError};
-use slotscope_view::{SharedSort, Source, State};
+use view::link::{self, LinkError};
+use view::{Source, State};
 use wasm_bindgen::JsValue;
 use web_sys::Storage;
 
@@ -103,7 +103,7 @@ pub fn drafts() -> Vec<Draft> {
         .filter(|key| key.starts_with(DRAFT))
         .filter_map(|key| Some(Draft { state: read(&storage, &key)?, key }))
         .collect();
-    drafts.order_by(|a, b| b.key.cmp(&a.key));
+    drafts.sort_by(|a, b| b.key.cmp(&a.key));
     drafts
 }
 

@@ -1,15 +1,9 @@
 //! The compiler as a WebAssembly module. `web/glue/worker.ts` runs it in a worker.
-//!
-//! With `--cfg starter` this is a second, much smaller module, which fills the first view.
 
-#[cfg(not(starter))]
+mod page;
 mod scripts;
-#[cfg(starter)]
-mod starter;
 #[cfg(test)]
 mod tests;
-#[cfg(not(starter))]
-mod whole;
 
 use std::cell::RefCell;
 

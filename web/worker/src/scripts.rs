@@ -2,7 +2,8 @@
 
 use js_sys::{Object, Reflect, Uint32Array};
 use slotscope::Shader;
-use slotscope_view::Program;
+use slotscope::targets::TARGETS;
+use view::Program;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(typescript_custom_section)]
@@ -37,7 +38,8 @@ pub fn assembly(program: JsValue) -> Result<Object, JsValue> {
 fn by_stage(program: JsValue, part: fn(&Shader) -> JsValue) -> Result<Object, JsValue> {
     let program: Program = serde_wasm_bindgen::from_value(program)?;
     let stages = Object::new();
-    for shader in slotscope::compile_program(&program).map_err(JsError::from)? {
+    let request = service::request(&program, TARGETS).map_err(|message| JsError::new(&message))?;
+    for shader in slotscope::compile_request(&request).map_err(JsError::from)? {
         Reflect::set(&stages, &shader.stage().into(), &part(&shader))?;
     }
     Ok(stages)

@@ -1,10 +1,10 @@
 //! What only WebAssembly can show: its small stack, and its 32-bit sizes.
 
-use slotscope_view::Program;
-use slotscope_view::message::{self, Answer, Question, Verdict, View};
+use view::Program;
+use view::message::{self, Answer, Question, Verdict, View};
 use wasm_bindgen_test::wasm_bindgen_test;
 
-use crate::whole::answer;
+use crate::page::answer;
 
 fn program(target: &str, expression: &str) -> Program {
     let mut program = Program { target: target.into(), ..Program::default() };

@@ -1,10 +1,9 @@
 //! What is left of a compiler's run that never reached its back end.
 
-use slotscope_view::{Listing, TokenKind};
-
-use crate::backend::log::{self, Line};
-use crate::source::{Diagnostic, FileId, Span};
-use crate::trace::Origins;
+use backend::log::{self, Line};
+use base::source::{Diagnostic, FileId, Span};
+use base::trace::Origins;
+use view::{Listing, TokenKind};
 
 /// Points at the failed assertion that ends a log.
 pub fn crash(text: &str, file: FileId) -> Option<Diagnostic> {

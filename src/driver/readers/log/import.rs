@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use slotscope_view::OriginId;
+use backend::log::{self, Line, LoggedShader, Sections, own_layout};
+use backend::{Backend, Code, Foreign};
+use base::machine::Interface;
+use base::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
+use base::trace::Runner;
+use nir::{Shader, Value};
+use view::OriginId;
 
 use super::text::Text;
 use super::{Log, LogShader, READ_WORDS, crash, format};
-use crate::backend::log::{self, Line, LoggedShader, Sections, own_layout};
-use crate::backend::{Backend, Code, Foreign};
-use crate::driver::readers::{Entry, READ_NIR, Wanted};
-use crate::driver::{CompiledStage, Product};
-use crate::machine::Interface;
-use crate::nir::{self, Shader, Value};
-use crate::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
-use crate::trace::Runner;
+use crate::readers::{Entry, READ_NIR, Wanted};
+use crate::{CompiledStage, Product};
 
 /// Of each kind, for one stage. Words that are no program would have thousands.
 const MOST_WARNINGS: usize = 16;
@@ -66,7 +66,8 @@ pub fn read(
     runner: &mut Runner,
 ) -> Result<Vec<Entry>, Failure> {
     let (text, start) = (&sources[file].text, Span::new(file, 0..0));
-    let log = Log::of(text).ok_or_else(|| Failure::internal("the text is no log"))?;
+    let log = Log::of(text, wanted.target.known())
+        .ok_or_else(|| Failure::internal("the text is no log"))?;
     if log.target != wanted.target {
         let error = Diagnostic::error(start, format!("this log is from {}", log.target.title()));
         return Err(error.with_help(format!("choose the target {}", log.target.name())).into());

@@ -7,29 +7,22 @@ mod write;
 
 use std::ops::Range;
 
+use backend::Targets;
+use backend::log::{LogFormat, own_layout};
+use base::source::{Stage, plain_characters};
+use base::trace::PassInfo;
 pub use ending::{crash, glsl_ir};
 pub use import::{Author, Imported, import_words, read};
 pub use write::write;
 
 use super::Wanted;
-use crate::backend::log::{LogFormat, own_layout};
-use crate::backend::{mali_gp, mali_pp, r600};
-use crate::driver::{InputKind, Target};
-use crate::nir;
-use crate::source::{Stage, plain_characters};
-use crate::trace::PassInfo;
+use crate::{InputKind, Target};
 
 pub const READ_WORDS: PassInfo =
     PassInfo::required("read_words", "Reads machine words that come without their NIR.");
 
 fn format(target: Target, stage: Stage) -> Option<&'static dyn LogFormat> {
-    match (target, stage) {
-        (Target::Mali400, Stage::Fragment) => Some(&mali_pp::PixelProcessor),
-        (Target::Mali400, Stage::Vertex) => Some(&mali_gp::MaliGp),
-        (Target::Evergreen, _) => Some(&r600::EVERGREEN),
-        (Target::Cayman, _) => Some(&r600::CAYMAN),
-        _ => None,
-    }
+    target.backend(stage)?.log_format()
 }
 
 pub fn passes(target: Target) -> impl Iterator<Item = PassInfo> {
@@ -60,7 +53,7 @@ pub struct LogShader {
 
 impl Log {
     /// Nothing unless a back end has had its say in the text. NIR alone is no log.
-    pub fn of(text: &str) -> Option<Log> {
+    pub fn of(text: &str, targets: Targets) -> Option<Log> {
         let has = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
         if !has("========") && !has("nstack") {
             return None;
@@ -79,7 +72,7 @@ impl Log {
             return None;
         }
         let mut target = None;
-        for (start, chip, stage) in marks(text) {
+        for (start, chip, stage) in marks(text, targets) {
             if *target.get_or_insert(chip) != chip {
                 continue;
             }
@@ -150,39 +143,23 @@ impl Log {
 }
 
 /// Each line that only one back end prints: where it starts, and the chip and a stage of that back end.
-fn marks(text: &str) -> impl Iterator<Item = (usize, Target, Stage)> {
+fn marks(text: &str, targets: Targets) -> impl Iterator<Item = (usize, Target, Stage)> {
     let lines = text.split_inclusive(['\n', '\r']);
     let lines = lines.scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)));
-    lines.filter_map(|(start, line)| {
+    lines.filter_map(move |(start, line)| {
         let line = line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         let line = plain_characters(Some(line).filter(|it| it.starts_with(['=', 's']))?);
         let stages = |target| [(target, Stage::Fragment), (target, Stage::Vertex)];
-        let mut back_ends = Target::ALL.into_iter().flat_map(stages);
+        let mut back_ends = targets.all().flat_map(stages);
         let (target, stage) =
             back_ends.find(|it| format(it.0, it.1).is_some_and(|it| it.is_mark(&line)))?;
         Some((start, target, stage))
     })
 }
 
-/// The code of each shader of one stage in a log, with the text about it.
-#[cfg(test)]
-pub fn code_in(text: &str, stage: Stage) -> Vec<(Box<dyn crate::backend::Code>, &str)> {
-    use crate::driver::{InputFile, Product, Request, compile};
-    let log = Log::of(text).unwrap();
-    let import = |shader: &LogShader| {
-        let text = &text[shader.bytes.clone()];
-        let file = InputFile { name: "log".into(), text: text.into(), stage: None };
-        match compile(&Request::new(vec![file], log.target)).stages.remove(0).product {
-            Some(Product::Code(code)) => (code, text),
-            _ => panic!("shader {} has no code", shader.number),
-        }
-    };
-    log.shaders.iter().filter(|shader| shader.stage == stage).map(import).collect()
-}
-
 /// None if the request is for another chip, whose code can only come from compiling the NIR.
 pub fn stages(text: &str, wanted: Wanted) -> Vec<Stage> {
-    let Some(log) = Log::of(text) else { return Vec::new() };
+    let Some(log) = Log::of(text, wanted.target.known()) else { return Vec::new() };
     let can_compile = log.shaders[0].has_nir && wanted.kind != Some(InputKind::Log);
     if log.target != wanted.target && can_compile {
         return Vec::new();

@@ -1,10 +1,9 @@
 //! A listing from a log, as the record of a pass.
 
-use slotscope_view::Listing;
-
-use crate::machine::{Environment, Executor, Fault, Group, Interface, Invocation, NumberModel};
-use crate::source::Stage;
-use crate::trace::{Ir, Level, Snapshot};
+use base::machine::{Environment, Executor, Fault, Group, Interface, Invocation, NumberModel};
+use base::source::Stage;
+use base::trace::{Ir, Level, Snapshot};
+use view::Listing;
 
 #[derive(Clone)]
 pub struct Text {

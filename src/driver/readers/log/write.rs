@@ -1,10 +1,11 @@
 //! Our own compilation as a log in Mesa's form, which reads back as any other does.
 
+use backend::log::{Printout, own_layout};
+use base::source::Stage;
+use base::trace::Level;
+
 use super::format;
-use crate::backend::log::{Printout, own_layout};
-use crate::driver::{Compilation, Target};
-use crate::source::Stage;
-use crate::trace::Level;
+use crate::{Compilation, Target};
 
 /// Nothing if the stage has no machine words. The compilation must have kept its records.
 pub fn write(compilation: &Compilation, target: Target, stage: Stage) -> Option<String> {

@@ -2,20 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use base::machine::{Direction, Port};
+use base::trace::{Context, PassInfo, PassResult};
 use smallvec::SmallVec;
 
 use super::numbering::{Number, Numbering};
 use super::unused::places_read;
 use super::{Place, Source, is_fixed, reload};
-use crate::machine::{Direction, Port};
-use crate::nir::{Op, Rewrite, Shader, mask_lanes, rewrite};
-use crate::trace::{Context, PassInfo, PassResult};
+use crate::{Op, Rewrite, Shader, mask_lanes, rewrite};
 
-pub const FORWARD_VARYINGS: PassInfo = PassInfo {
-    name: "forward_varyings",
-    description: "Replaces a varying that is constant, never written, or a copy of another.",
-    optional: true,
-};
+pub const FORWARD_VARYINGS: PassInfo = PassInfo::optional(
+    "forward_varyings",
+    "Replaces a varying that is constant, never written, or a copy of another.",
+);
 
 pub fn forward_varyings(
     fragment: &mut Shader,

@@ -6,15 +6,14 @@ mod numbering;
 mod pack;
 mod unused;
 
+use base::machine::{Location, varying};
 pub use forward::{FORWARD_VARYINGS, forward_varyings};
 pub use noperspective::{LOWER_NOPERSPECTIVE, MATCH_INTERPOLATION, match_interpolation};
 pub use pack::{PACK_VARYINGS, Packing};
+use smallvec::SmallVec;
 pub use unused::{PRUNE_INTERFACE, REMOVE_UNUSED_OUTPUTS, remove_unused_outputs};
 
-use smallvec::SmallVec;
-
-use crate::machine::{Location, varying};
-use crate::nir::{Builder, Io, Op, Src, Value};
+use crate::{Builder, Io, Op, Src, Value};
 
 /// One scalar of a stage's inputs or outputs.
 type Place = (Location, u8);

@@ -3,10 +3,11 @@
 //! Interpolating `v * w` with perspective gives the screen-linear `v` times the pixel's own w, so
 //! the vertex shader multiplies by w and the fragment shader by `gl_FragCoord.w`.
 
-use crate::machine::{Interpolation, Location, Port, Scalar, SystemValue, varying};
-use crate::nir::{AluOp, Op, Rewrite, Shader, Src, rewrite};
-use crate::source::Stage;
-use crate::trace::{Context, Pass, PassInfo, PassResult};
+use base::machine::{Interpolation, Location, Port, Scalar, SystemValue, varying};
+use base::source::Stage;
+use base::trace::{Context, Pass, PassInfo, PassResult};
+
+use crate::{AluOp, Op, Rewrite, Shader, Src, rewrite};
 
 pub const MATCH_INTERPOLATION: PassInfo = PassInfo::required(
     "match_interpolation",

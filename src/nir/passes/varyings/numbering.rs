@@ -1,10 +1,10 @@
 //! Value numbering lane by lane, which sees that parts of different vectors are equal.
 
+use base::machine::{NumberModel, POISON};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::machine::{NumberModel, POISON};
-use crate::nir::{AluOp, Inst, Op, Shader, Src, Value};
+use crate::{AluOp, Inst, Op, Shader, Src, Value};
 
 /// Lanes with the same number hold the same value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

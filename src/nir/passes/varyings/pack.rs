@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use slotscope_view::SharedSort;
+use base::machine::{Direction, Interpolation, Port, varying};
+use base::trace::{Context, PassInfo, PassResult};
 use smallvec::SmallVec;
 
 use super::unused::places_read;
 use super::{Place, Source, is_fixed, reload};
-use crate::machine::{Direction, Interpolation, Port, varying};
-use crate::nir::{Io, Op, Rewrite, Shader, Src, VaryingPacking, mask_lanes, rewrite};
-use crate::trace::{Context, PassInfo, PassResult};
+use crate::{Io, Op, Rewrite, Shader, Src, VaryingPacking, mask_lanes, rewrite};
 
 pub const PACK_VARYINGS: PassInfo = PassInfo::required(
     "pack_varyings",
@@ -47,7 +46,7 @@ impl Packing {
         };
         let mut vectors: Vec<_> =
             ports.chunk_by(|a, b| a.location == b.location).map(vector).collect();
-        vectors.order_by_key(|vector| std::cmp::Reverse(vector.places.len()));
+        vectors.sort_by_key(|vector| std::cmp::Reverse(vector.places.len()));
         let (fills, limit): (&[Fill], _) = match fragment.options.varying_packing {
             VaryingPacking::Separate { slots } => (&[Fill::Separate, Fill::Shared], slots),
             VaryingPacking::Dense { slots } => (&[Fill::Shared], slots),
@@ -98,7 +97,7 @@ impl Packing {
                 moved.copied().unwrap_or((port.location, port.component));
             moved.is_some() || is_fixed(port.location)
         });
-        ports.order_by_key(|port| (port.location, port.component));
+        ports.sort_by_key(|port| (port.location, port.component));
     }
 
     pub fn move_inputs(&self, fragment: &mut Shader, context: &mut Context) -> PassResult {

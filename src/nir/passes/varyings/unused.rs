@@ -2,19 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use base::machine::{Direction, Port};
+use base::trace::{Context, Pass, PassInfo, PassResult};
 use cranelift_entity::EntityRef;
 
 use super::{Place, is_fixed};
-use crate::machine::{Direction, Port};
-use crate::nir::liveness::{live_lanes, needed_source_lanes};
-use crate::nir::{Io, Op, Rewrite, Shader, mask_lanes, rewrite};
-use crate::trace::{Context, Pass, PassInfo, PassResult};
+use crate::liveness::{live_lanes, needed_source_lanes};
+use crate::{Io, Op, Rewrite, Shader, mask_lanes, rewrite};
 
-pub const REMOVE_UNUSED_OUTPUTS: PassInfo = PassInfo {
-    name: "remove_unused_outputs",
-    description: "Drops the lanes of outputs that the next stage never reads.",
-    optional: true,
-};
+pub const REMOVE_UNUSED_OUTPUTS: PassInfo = PassInfo::optional(
+    "remove_unused_outputs",
+    "Drops the lanes of outputs that the next stage never reads.",
+);
 
 pub const PRUNE_INTERFACE: Pass<Shader> = Pass::required(
     "prune_interface",
@@ -46,7 +45,7 @@ pub fn remove_unused_outputs(
     context: &mut Context,
 ) -> PassResult {
     let mut read = places_read(consumer, Direction::Input);
-    if producer.stage() == crate::source::Stage::TessControl {
+    if producer.stage() == base::source::Stage::TessControl {
         read.extend(places_read(producer, Direction::Output));
     }
     rewrite(producer, context, |builder, value| {

@@ -1,8 +1,8 @@
 //! The diff of one view.
 
-use slotscope_view::DiffStyle;
-use slotscope_view::compare::Measure;
-use slotscope_view::message::Choice;
+use view::DiffStyle;
+use view::compare::Measure;
+use view::message::Choice;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 

@@ -1,7 +1,7 @@
 //! What is compared with what, and how the figures change.
 
-use slotscope_view::compare::Measure;
-use slotscope_view::{Options, Program, State};
+use view::compare::Measure;
+use view::{Options, Program, State};
 use yew::prelude::*;
 
 use super::table::{self, COLUMNS, Column};

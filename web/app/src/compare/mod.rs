@@ -7,9 +7,9 @@ mod targets;
 
 use std::collections::BTreeMap;
 
-use slotscope_view::compare::{self, Comparison, Measure};
-use slotscope_view::message::{Answer, Question, View};
-use slotscope_view::{DiffStyle, Program};
+use view::compare::{self, Comparison, Measure};
+use view::message::{Answer, Question, View};
+use view::{DiffStyle, Program};
 
 use crate::layout::{Axis, Node, Pane};
 use crate::mode::{Mode, Tool};

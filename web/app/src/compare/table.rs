@@ -1,7 +1,7 @@
 //! The columns of figures that both tables share.
 
-use slotscope_view::Stats;
-use slotscope_view::compare::Measure;
+use view::Stats;
+use view::compare::Measure;
 use yew::prelude::*;
 
 use crate::components::icons::Icon;

@@ -1,6 +1,6 @@
 //! The open shader's figures on every target.
 
-use slotscope_view::message::Choice;
+use view::message::Choice;
 use yew::prelude::*;
 
 use super::{Action, table};

@@ -1,6 +1,6 @@
 //! The page as a frame in someone else's.
 
-use slotscope_view::State;
+use view::State;
 use yew::prelude::*;
 
 use super::Page;

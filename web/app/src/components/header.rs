@@ -1,7 +1,7 @@
 //! The bar across the top: menus, the target, and the code's figures.
 
-use slotscope_view::message::Verdict;
-use slotscope_view::{Stats, counted};
+use view::message::Verdict;
+use view::{Stats, counted};
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 

@@ -1,7 +1,7 @@
 //! The menu of examples, and of the user's own drafts.
 
 use js_sys::Date;
-use slotscope_view::{State, counted};
+use view::{State, counted};
 use yew::prelude::*;
 
 use super::Page;

@@ -1,8 +1,8 @@
 //! The bar above a driver's log: whose code is on show, and which of the log's shaders.
 
-use slotscope_view::log::LogInfo;
-use slotscope_view::message::Choice;
-use slotscope_view::{Options, Program};
+use view::log::LogInfo;
+use view::message::Choice;
+use view::{Options, Program};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 

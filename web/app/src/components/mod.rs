@@ -22,7 +22,9 @@ mod tooltip;
 pub mod viewport;
 mod workspace;
 
-use slotscope_view::message::Verdict;
+use icons::Icon;
+use view::message::Verdict;
+pub use workspace::Contents;
 use yew::html::Scope;
 use yew::prelude::*;
 
@@ -33,8 +35,6 @@ use crate::files::Example;
 use crate::results::Shared;
 use crate::session::Session;
 use crate::store::Store;
-use icons::Icon;
-pub use workspace::Contents;
 
 /// All that there is to draw.
 pub struct Page<'a> {

@@ -1,7 +1,7 @@
 //! The two panes of prose: the problems, and the reasons for the selection's place in the schedule.
 
-use slotscope_view::counted;
-use slotscope_view::message::{
+use view::counted;
+use view::message::{
     Operation, Placement, Pointer, Problem, Reason, ReasonKind, Severity, Verdict,
 };
 use yew::prelude::*;

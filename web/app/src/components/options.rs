@@ -1,7 +1,7 @@
 //! The menus of the compiler's options and of the panes.
 
-use slotscope_view::Options;
-use slotscope_view::message::Choice;
+use view::Options;
+use view::message::Choice;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 

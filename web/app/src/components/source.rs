@@ -1,8 +1,8 @@
 //! The source pane: a tab for each stage, and the editor with the compiler's marks in it.
 
-use slotscope_view::debug::Readings;
-use slotscope_view::message::{Choice, Outcome, Overview, Problem, Relatives, Severity};
-use slotscope_view::{SourceSpan, counted};
+use view::debug::Readings;
+use view::message::{Choice, Outcome, Overview, Problem, Relatives, Severity};
+use view::{SourceSpan, counted};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 

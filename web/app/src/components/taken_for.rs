@@ -1,7 +1,7 @@
 //! The line below the editor, which says what the text was taken for and lets the user overrule it.
 
-use slotscope_view::Options;
-use slotscope_view::message::{Choice, TakenFor};
+use view::Options;
+use view::message::{Choice, TakenFor};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 

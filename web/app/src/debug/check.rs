@@ -1,8 +1,8 @@
 //! The verdict on each stage, the results of the inputs on show, and the faults on purpose.
 
-use slotscope_view::debug::{Fault, Miscompile, Run, StageCheck};
-use slotscope_view::message::{Choice, Verdict};
-use slotscope_view::{Options, Program, Source, State};
+use view::debug::{Fault, Miscompile, Run, StageCheck};
+use view::message::{Choice, Verdict};
+use view::{Options, Program, Source, State};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
@@ -59,9 +59,7 @@ fn entry(class: &'static str, icon: Icon, word: &'static str, body: Html) -> Htm
 }
 
 fn culprit(miscompile: &Miscompile) -> Html {
-    let text = |culprit: &slotscope_view::debug::Culprit| {
-        with_code(&format!("At fault: {}.", culprit.text))
-    };
+    let text = |culprit: &view::debug::Culprit| with_code(&format!("At fault: {}.", culprit.text));
     html! { {for miscompile.culprit.iter().map(|it| html! { <p class="culprit">{text(it)}</p> })} }
 }
 

@@ -1,8 +1,7 @@
 //! Steps through the machine words, forwards and back.
 
-use slotscope_view::SharedSort;
-use slotscope_view::debug::{Holding, Operation, Step};
-use slotscope_view::message::{Pointer, Relatives};
+use view::debug::{Holding, Operation, Step};
+use view::message::{Pointer, Relatives};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
@@ -130,7 +129,7 @@ fn draw_kept(page: &Page) -> Contents {
     let operations = step.into_iter().flat_map(|step| &step.operations);
     let lit = operations.filter(|it| at_fault.is_none_or(|place| place.1 == it.column));
     let mut origins: Vec<_> = lit.filter_map(|it| it.origin).collect();
-    origins.order();
+    origins.sort();
     Contents { caption: sheet.caption(), body: html! { <Kept {sheet} {origins} /> }, tabs: None }
 }
 

@@ -1,7 +1,7 @@
 //! The inputs of the run. One that the user types is fixed, for the check too.
 
-use slotscope_view::Options;
-use slotscope_view::debug::Input;
+use view::Options;
+use view::debug::Input;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 

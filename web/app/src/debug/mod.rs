@@ -5,11 +5,9 @@ mod debugger;
 mod inputs;
 mod reduce;
 
-use slotscope_view::Program;
-use slotscope_view::debug::{
-    self, Case, Finding, Miscompile, Readings, Run, Setup, StageCheck, Step,
-};
-use slotscope_view::message::{Answer, Pointer, Question};
+use view::Program;
+use view::debug::{self, Case, Finding, Miscompile, Readings, Run, Setup, StageCheck, Step};
+use view::message::{Answer, Pointer, Question};
 
 pub use self::check::{fault_banner, mismatch_problem};
 use self::reduce::{Format, Reduction};

@@ -1,7 +1,7 @@
 //! Shrinks the failing program a slice at a time, and exports a test and a report.
 
-use slotscope_view::debug::{Export, Progress, Question};
-use slotscope_view::{Program, State, counted};
+use view::debug::{Export, Progress, Question};
+use view::{Program, State, counted};
 use yew::prelude::*;
 
 use super::{Action, findings};

@@ -1,7 +1,7 @@
 //! What a user can do in the Learn mode.
 
-use slotscope_view::learn::{Activity, Hand, Place, Subject};
-use slotscope_view::message::Pointer;
+use view::learn::{Activity, Hand, Place, Subject};
+use view::message::Pointer;
 
 use super::hand::Edit;
 use super::study::Study;

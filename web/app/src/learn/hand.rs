@@ -2,10 +2,7 @@
 
 use std::collections::VecDeque;
 
-use slotscope_view::SharedSort;
-use slotscope_view::learn::{
-    Activity, Block, Hand, Judgement, KeptRun, Place, State, Subject, Topic,
-};
+use view::learn::{Activity, Block, Hand, Judgement, KeptRun, Place, State, Subject, Topic};
 
 use crate::session::Session;
 
@@ -85,7 +82,7 @@ impl Edit {
             }
             Edit::CloseGaps => {
                 let mut used: Vec<_> = places.iter().flatten().map(|place| place.word).collect();
-                used.order();
+                used.sort();
                 used.dedup();
                 for place in places.iter_mut().flatten() {
                     place.word = used.partition_point(|&word| word < place.word) as u32;

@@ -13,11 +13,10 @@ mod model;
 mod panes;
 mod study;
 
-use slotscope_view::message::{Answer, Question};
-use yew::prelude::*;
-
 pub use action::{Action, act};
 pub use model::Model;
+use view::message::{Answer, Question};
+use yew::prelude::*;
 
 use crate::components::Page;
 use crate::layout::Node;

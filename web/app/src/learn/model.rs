@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use slotscope_view::Grid;
-use slotscope_view::learn::lesson::Facts;
-use slotscope_view::learn::{
+use view::Grid;
+use view::learn::lesson::Facts;
+use view::learn::{
     self, Activity, Allocation, Block, BlockSummary, Place, Reason, Search, Subject, Topic,
 };
-use slotscope_view::message::{Answer, Question, View};
+use view::message::{Answer, Question, View};
 
 use super::figures::graph::LayoutCache;
 use super::{hand, lessons};

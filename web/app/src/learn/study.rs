@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use slotscope_view::learn::{
+use view::learn::{
     Activity, Allocation, Block, Hand, Judgement, Operation, Reason, Slot, State, Step, Subject,
     Word,
 };
-use slotscope_view::{CellKind, Forward, Grid, GridRow, OriginId};
+use view::{CellKind, Forward, Grid, GridRow, OriginId};
 
 use super::{Model, hand, model};
 use crate::results::Shared;

@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use slotscope_view::message::{Answer, File, Question, View};
-use slotscope_view::{PassChoice, Program, SharedSort, Source, State};
+use view::message::{Answer, File, Question, View};
+use view::{PassChoice, Program, Source, State};
 
 use super::Session;
 use crate::connection::Reply;
@@ -76,7 +76,7 @@ impl Session {
         let mut wanted = vec![(Slot::Overview, Question::Overview { stage: stage() })];
         let visible = self.panes().into_iter().filter(|&pane| self.is_visible(pane));
         let mut views: Vec<_> = visible.filter_map(|pane| self.view(pane)).collect();
-        views.order();
+        views.sort();
         views.dedup();
         for view in views {
             let (stage, pass) = (stage(), self.state.pass.clone());

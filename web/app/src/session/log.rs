@@ -1,7 +1,7 @@
 //! What follows from the text being a driver's log.
 
-use slotscope_view::log::{ImportedStage, LogInfo};
-use slotscope_view::{Options, State};
+use view::log::{ImportedStage, LogInfo};
+use view::{Options, State};
 
 use super::Session;
 use crate::action::Action;

@@ -7,8 +7,8 @@ mod panes;
 mod tests;
 mod texts;
 
-use slotscope_view::message::{Catalog, Choice, File, Pointer, TakenFor, TargetInfo};
-use slotscope_view::{PassChoice, Selection, SourceSpan, State};
+use view::message::{Catalog, Choice, File, Pointer, TakenFor, TargetInfo};
+use view::{PassChoice, Selection, SourceSpan, State};
 
 use crate::action::Action;
 use crate::layout::Pane;

@@ -1,7 +1,7 @@
 //! Which panes are on show, and what is in them.
 
-use slotscope_view::DiffStyle;
-use slotscope_view::message::View;
+use view::DiffStyle;
+use view::message::View;
 
 use super::Session;
 use crate::layout::{Node, Pane};

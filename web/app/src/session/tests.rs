@@ -1,7 +1,7 @@
 //! Drives a session against a scripted worker.
 
-use slotscope_view::message::{Answer, Outcome, Overview, Question, View};
-use slotscope_view::{Line, Listing};
+use view::message::{Answer, Outcome, Overview, Question, View};
+use view::{Line, Listing};
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use super::*;

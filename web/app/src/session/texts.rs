@@ -1,6 +1,6 @@
 //! Which text the editor shows. One that is a whole program is shown for every stage in it.
 
-use slotscope_view::message::TakenFor;
+use view::message::TakenFor;
 
 use super::Session;
 

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use slotscope_view::message::Relatives;
-use slotscope_view::{ChangedLine, Diff, DiffEntry, DiffRow, DiffStyle, Line, OriginId, counted};
+use view::message::Relatives;
+use view::{ChangedLine, Diff, DiffEntry, DiffRow, DiffStyle, Line, OriginId, counted};
 use yew::prelude::*;
 
 use super::{Frame, Marks, Sheet, distinct, listing};

@@ -1,7 +1,7 @@
 //! A control-flow graph. A row is a strip across it, which holds a line of each block that it crosses.
 
-use slotscope_view::graph::{Edge, EdgeKind, Graph, Node};
-use slotscope_view::{Line, OriginId, counted};
+use view::graph::{Edge, EdgeKind, Graph, Node};
+use view::{Line, OriginId, counted};
 use yew::prelude::*;
 
 use super::{Frame, Sheet, distinct, listing};

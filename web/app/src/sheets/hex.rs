@@ -1,6 +1,6 @@
 //! Machine code, a dword a row, with its bits split into fields.
 
-use slotscope_view::{BitField, EncodedRow, Encoding, OriginId, Text, counted};
+use view::{BitField, EncodedRow, Encoding, OriginId, Text, counted};
 use yew::prelude::*;
 
 use super::{Frame, SMALL_CHARACTER, Sheet, distinct, origin_attribute, tint};

@@ -1,7 +1,7 @@
 //! The selection's history: for each pass that touched it, a heading and the lines that changed.
 
-use slotscope_view::history::{History, Step};
-use slotscope_view::{Line, OriginId, counted};
+use view::history::{History, Step};
+use view::{Line, OriginId, counted};
 use yew::prelude::*;
 
 use super::{Frame, Marks, Sheet, distinct, listing};

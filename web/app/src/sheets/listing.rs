@@ -1,7 +1,7 @@
 //! Any IR, or assembly.
 
-use slotscope_view::message::Relatives;
-use slotscope_view::{Line, Listing, OriginId, TokenKind};
+use view::message::Relatives;
+use view::{Line, Listing, OriginId, TokenKind};
 use yew::prelude::*;
 
 use super::{

@@ -13,8 +13,8 @@ pub mod schedule;
 use std::ops::Range;
 use std::rc::Rc;
 
-use slotscope_view::message::{Answer, Overview, Relatives};
-use slotscope_view::{Diff, DiffStyle, OriginId, Text};
+use view::message::{Answer, Overview, Relatives};
+use view::{Diff, DiffStyle, OriginId, Text};
 use yew::prelude::*;
 
 use crate::results::Shared;

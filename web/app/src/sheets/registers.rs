@@ -1,6 +1,6 @@
 //! Live ranges: a column for each scalar lane, beside the pressure at each word.
 
-use slotscope_view::{LiveRange, OriginId, RegisterChart, Transfer, TransferKind, counted};
+use view::{LiveRange, OriginId, RegisterChart, Transfer, TransferKind, counted};
 use yew::prelude::*;
 
 use super::{Frame, SMALL_CHARACTER, Sheet, distinct, longest, origin_attribute};

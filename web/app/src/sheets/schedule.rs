@@ -1,6 +1,6 @@
 //! The slot grid, with an arrow for each value that is forwarded from one slot to another.
 
-use slotscope_view::{Cell, CellKind, Forward, Grid, GridRow, OriginId};
+use view::{Cell, CellKind, Forward, Grid, GridRow, OriginId};
 use yew::prelude::*;
 
 use super::{Frame, SMALL_CHARACTER, Sheet, distinct, help_attribute, longest, origin_attribute};

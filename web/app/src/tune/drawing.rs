@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use slotscope_view::tune::{Band, Outline, Scene, Strip};
+use view::tune::{Band, Outline, Scene, Strip};
 
 use crate::results::Shared;
 

@@ -8,11 +8,10 @@ mod verdict;
 
 use std::collections::BTreeMap;
 
-use slotscope_view::debug::Readings;
-use slotscope_view::message::{Answer, Question};
-use slotscope_view::tune::{self, Image, PixelReport, Scene, Setup, Verdict};
-
 pub use image::{is_image, load_image};
+use view::debug::Readings;
+use view::message::{Answer, Question};
+use view::tune::{self, Image, PixelReport, Scene, Setup, Verdict};
 
 use self::drawing::Drawing;
 use crate::layout::{Axis, Node, Pane, ToolPane};

@@ -1,8 +1,8 @@
 //! The verdict pane: the answer first, then the figures behind it.
 
-use slotscope_view::message::{LineCost, Pointer};
-use slotscope_view::tune::{Figure, Fit, Gauge, LiveValue, Peak, Verdict};
-use slotscope_view::{SharedSort, SourceSpan, counted};
+use view::message::{LineCost, Pointer};
+use view::tune::{Figure, Fit, Gauge, LiveValue, Peak, Verdict};
+use view::{SourceSpan, counted};
 use yew::prelude::*;
 
 use crate::action::Action;
@@ -89,7 +89,7 @@ fn estimate(figure: &Figure) -> Html {
 fn costliest_lines(page: &Page) -> Html {
     let Some(overview) = &page.session.results.measured else { return Html::default() };
     let mut costs: Vec<_> = overview.value.costs.iter().enumerate().collect();
-    costs.order_by_key(|(_, cost)| std::cmp::Reverse(cost.slots));
+    costs.sort_by_key(|(_, cost)| std::cmp::Reverse(cost.slots));
     let Some(&(_, &LineCost { slots: most, .. })) = costs.first() else { return Html::default() };
     let stage = page.session.source_stage();
     let source = page.session.state.program.text(stage);

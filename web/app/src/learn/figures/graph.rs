@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use slotscope_view::layers::{self, Arrangement, Route, Size, Spacing};
-use slotscope_view::learn::{Activity, Block, Edge};
-use slotscope_view::{DependenceKind, SharedSort, counted};
+use view::layers::{self, Arrangement, Route, Size, Spacing};
+use view::learn::{Activity, Block, Edge};
+use view::{DependenceKind, counted};
 
 use super::shape::{Area, Shape};
 use super::{
@@ -83,7 +83,7 @@ fn stretch(block: &Block, word: u32) -> Range<u32> {
         return 0..u32::MAX;
     }
     let mut words: Vec<_> = block.operations.iter().map(|it| it.place.word).collect();
-    words.order();
+    words.sort();
     let cuts = || words.iter().copied().step_by(STRETCH).skip(1);
     cuts().filter(|&cut| cut <= word).max().unwrap_or(0)
         ..cuts().find(|&cut| cut > word).unwrap_or(u32::MAX)

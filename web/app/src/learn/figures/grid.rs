@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use slotscope_view::layers::Size;
-use slotscope_view::learn::{Activity, Block, Place, Subject};
-use slotscope_view::{Forward, counted};
+use view::layers::Size;
+use view::learn::{Activity, Block, Place, Subject};
+use view::{Forward, counted};
 
 use super::shape::{Area, Shape};
 use super::{

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 use std::ops::Range;
 
-use slotscope_view::layers::Size;
-use slotscope_view::learn::{Allocation, Home};
-use slotscope_view::{CellKind, SharedSort, counted};
+use view::layers::Size;
+use view::learn::{Allocation, Home};
+use view::{CellKind, counted};
 
 use super::shape::{Area, Shape};
 use super::{BOX_PADDING, BOX_RADIUS, Figure, Lighting, sample_box, sample_line, text_width};
@@ -58,7 +58,7 @@ impl Interference {
             let nearby = std::iter::once(current).chain(neighbours).take(MAX_VALUES);
             nearby.filter_map(|step| owners.get(step as usize).copied()).collect()
         };
-        values.order();
+        values.sort();
         values.dedup();
         let value_count = firsts.len();
         let shown = values.iter().map(|&value| &steps[value as usize]);

@@ -9,13 +9,13 @@ mod shape;
 
 use std::ops::Range;
 
-use slotscope_view::layers::Size;
-use slotscope_view::{CellKind, OriginId};
+use shape::{Area, Shape, escaped};
+use view::layers::Size;
+use view::{CellKind, OriginId};
 
 use super::study::Study;
 use crate::sheets::schedule::kind_class;
 use crate::sheets::{Marks, SMALL_CHARACTER};
-use shape::{Area, Shape, escaped};
 
 /// Of a box that stands for an operation.
 const BOX_HEIGHT: f32 = 22.0;

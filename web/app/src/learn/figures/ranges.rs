@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use slotscope_view::layers::Size;
-use slotscope_view::learn::{Activity, Allocation};
-use slotscope_view::{CellKind, LiveRange, SharedSort, TransferKind, counted};
+use view::layers::Size;
+use view::learn::{Activity, Allocation};
+use view::{CellKind, LiveRange, TransferKind, counted};
 
 use super::shape::{Area, Shape};
 use super::{Figure, Lighting, SAMPLE, named_box, sample_box, text_width};
@@ -102,7 +102,7 @@ impl Ranges {
                 && (last_step + 1) as f32 * ROW_HEIGHT >= window.start
         };
         let mut shown: Vec<_> = (0..ranges.len()).filter(shows).collect();
-        shown.order_by_key(|&at| (ranges[at].first_step, ranges[at].last_step, ranges[at].lane));
+        shown.sort_by_key(|&at| (ranges[at].first_step, ranges[at].last_step, ranges[at].lane));
         let runs = shown.chunk_by(|&a, &b| {
             let (a, b) = (&ranges[a], &ranges[b]);
             (a.lane + 1, a.first_step, a.last_step, &a.name)

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use slotscope_view::learn::lesson::{Attempt, Facts, Figures, Goal};
-use slotscope_view::learn::{Judgement, Subject};
+use view::learn::lesson::{Attempt, Facts, Figures, Goal};
+use view::learn::{Judgement, Subject};
 use web_sys::{Element, HtmlInputElement};
 use yew::prelude::*;
 

@@ -5,14 +5,13 @@ mod pane;
 
 use std::sync::OnceLock;
 
-use slotscope_view::Program;
-use slotscope_view::learn::lesson::{Facts, Figures, Goal, LIVE_SCENE, Lesson, Page};
-use slotscope_view::message::Question;
+pub use pane::pane;
+use view::Program;
+use view::learn::lesson::{Facts, Figures, Goal, LIVE_SCENE, Lesson, Page};
+use view::message::Question;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::{JsFuture, future_to_promise, spawn_local};
 use yew::prelude::*;
-
-pub use pane::pane;
 
 use super::Action;
 use crate::files;

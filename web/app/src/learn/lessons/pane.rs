@@ -1,6 +1,6 @@
 //! The lesson pane: the list of lessons, or a page of one.
 
-use slotscope_view::learn::lesson::Lesson;
+use view::learn::lesson::Lesson;
 use yew::prelude::*;
 
 use super::{LESSONS, Open, exercise, open, rich};

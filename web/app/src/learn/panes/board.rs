@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use slotscope_view::counted;
-use slotscope_view::learn::{Activity, Hand};
-use slotscope_view::message::Choice;
+use view::counted;
+use view::learn::{Activity, Hand};
+use view::message::Choice;
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;

@@ -7,13 +7,12 @@ mod why;
 
 use std::rc::Rc;
 
-use slotscope_view::learn::{Activity, Subject};
-use slotscope_view::message::{Pointer, Severity};
-use yew::prelude::*;
-
 pub use board::board;
 pub use bound::bound;
+use view::learn::{Activity, Subject};
+use view::message::{Pointer, Severity};
 pub use why::why;
+use yew::prelude::*;
 
 use super::figures::easel::Easel;
 use super::figures::graph::Graph;

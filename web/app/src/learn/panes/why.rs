@@ -1,8 +1,8 @@
 //! The pane of reasons: for the step that was just taken, for the subject, or for a move.
 
-use slotscope_view::learn::{Activity, Candidate, Home, Judgement, Reason, Step, Subject};
-use slotscope_view::message::{Severity, Verdict};
-use slotscope_view::{Rule, SharedSort, counted};
+use view::learn::{Activity, Candidate, Home, Judgement, Reason, Step, Subject};
+use view::message::{Severity, Verdict};
+use view::{Rule, counted};
 use yew::prelude::*;
 
 use super::{chip, icon};
@@ -63,7 +63,7 @@ fn scheduler_step(page: &Page, study: Study) -> Html {
     let Some(step) = study.scheduler_step() else { return Html::default() };
     let is_taken = study.step() > 0;
     let mut rules: Vec<_> = step.ready.iter().filter_map(|it| it.refusal).collect();
-    rules.order();
+    rules.sort();
     rules.dedup();
     let rules =
         rules.iter().filter(|_| is_taken).filter_map(|&it| study.block.rules.get(it as usize));

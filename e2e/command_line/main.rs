@@ -1,0 +1,17 @@
+//! Drives the built command line, as a user would.
+
+mod check;
+mod compile;
+mod corpus;
+mod execute;
+mod files;
+mod limits;
+mod manual;
+mod pasted;
+mod picture;
+mod promises;
+mod shader_tests;
+mod stats;
+mod untrusted;
+mod usage;
+mod workspace;

@@ -1,0 +1,148 @@
+//! Answers a [`SampleRequest`] from a texture, as OpenGL defines sampling.
+
+mod cube;
+mod filter;
+mod image;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use filter::Lookup;
+pub use image::{Comparison, DepthMode, Filter, Image, Texture, Wrap};
+pub use state::SamplerState;
+
+use super::{
+    Dimension, Lane, POISON, SampleKind, SampleRequest, SamplerType, Scalar, Vec4, float_lane,
+};
+
+/// How a coordinate changes from one pixel to the next, in x and in y.
+pub type Gradients = [Vec4; 2];
+
+/// For stages that have no neighbouring pixels.
+pub const NO_GRADIENTS: Gradients = [[Some(0); 4]; 2];
+
+/// `implicit` holds the differences across the quad. It is read only by an implicit request to a
+/// texture for which [`Texture::level_matters`].
+pub fn sample(
+    texture: Option<&Texture>,
+    ty: SamplerType,
+    request: &SampleRequest,
+    implicit: Gradients,
+) -> Vec4 {
+    let Some(texture) = texture.filter(|texture| texture.is_complete(ty)) else {
+        let one = if ty.scalar == Scalar::Float { float_lane(1.0) } else { Some(1) };
+        let is_size = matches!(request.kind, SampleKind::Size { .. });
+        return [Some(0), Some(0), Some(0), if is_size { Some(0) } else { one }];
+    };
+    let filtered = |gradients, bias| filtered(texture, ty, request, gradients, bias);
+    let answer = match request.kind {
+        SampleKind::Size { level } => size(texture, ty, level),
+        SampleKind::Fetch { level } => fetch(texture, ty, request, level),
+        SampleKind::Level(level) => filtered(None, level),
+        SampleKind::Implicit { bias } => filtered(Some(implicit), bias),
+        SampleKind::Gradients { ddx, ddy } => filtered(Some([ddx, ddy]), float_lane(0.0)),
+    };
+    answer.map_or(POISON, |texel| texel.map(Some))
+}
+
+/// Scales a direction so that it ends on the cube. Hardware takes differences across a quad there.
+pub fn onto_cube(mut coordinate: Vec4) -> Vec4 {
+    if let Some(direction) = floats(coordinate, 3) {
+        let major = direction.map(f32::abs).into_iter().fold(f32::MIN_POSITIVE, f32::max);
+        for (lane, value) in coordinate.iter_mut().zip(direction).take(3) {
+            *lane = float_lane(value / major);
+        }
+    }
+    coordinate
+}
+
+/// The image that an integer level names. Outside the texture, the result is undefined.
+fn image_at(texture: &Texture, ty: SamplerType, level: Lane) -> Option<&Image> {
+    if has_mipmaps(ty) { texture.levels.get(level? as usize) } else { texture.levels.first() }
+}
+
+fn has_mipmaps(ty: SamplerType) -> bool {
+    !matches!(ty.dimension, Dimension::Rect | Dimension::Buffer | Dimension::Multisample)
+}
+
+/// The axes of an image that coordinates run along. Layers and faces are on the next one.
+fn image_axes(ty: SamplerType) -> usize {
+    if ty.dimension == Dimension::Cube { 2 } else { ty.dimension.coordinates().into() }
+}
+
+fn size(texture: &Texture, ty: SamplerType, level: Lane) -> Option<[u32; 4]> {
+    let [width, height, depth] = image_at(texture, ty, level)?.size;
+    let faces = if ty.dimension == Dimension::Cube { cube::FACES } else { 1 };
+    Some([width, height, depth / faces, 0])
+}
+
+fn fetch(
+    texture: &Texture,
+    ty: SamplerType,
+    request: &SampleRequest,
+    level: Lane,
+) -> Option<[u32; 4]> {
+    let image = image_at(texture, ty, level)?;
+    let axes = image_axes(ty);
+    let mut at = [0; 3];
+    for (axis, at) in at.iter_mut().enumerate().take(axes + usize::from(ty.array)) {
+        let offset = if axis < axes { request.texel_offset[axis] } else { 0 };
+        *at = request.coordinate[axis]?.wrapping_add_signed(offset);
+    }
+    Some(texture.spread(image.texel(at)?))
+}
+
+fn floats(lanes: Vec4, count: usize) -> Option<[f32; 4]> {
+    let mut values = [0.0; 4];
+    for (value, lane) in values.iter_mut().zip(lanes).take(count) {
+        *value = f32::from_bits(lane?);
+    }
+    Some(values)
+}
+
+/// Without `gradients`, `bias` is the level itself.
+fn filtered(
+    texture: &Texture,
+    ty: SamplerType,
+    request: &SampleRequest,
+    gradients: Option<Gradients>,
+    bias: Lane,
+) -> Option<[u32; 4]> {
+    let count = usize::from(ty.dimension.coordinates());
+    let coordinate = floats(request.coordinate, count + usize::from(ty.array))?;
+    let face = (ty.dimension == Dimension::Cube).then(|| cube::Face::towards(coordinate));
+    let axes = image_axes(ty);
+    let base_size = texture.levels[0].size;
+
+    let mut level = 0.0;
+    if texture.level_matters() {
+        level = f32::from_bits(bias?);
+        if let Some([ddx, ddy]) = gradients {
+            let footprint = |gradient| {
+                let gradient = floats(gradient, count)?;
+                let gradient = face.map_or(gradient, |face| face.gradient(coordinate, gradient));
+                let texels = |axis: usize| match ty.dimension {
+                    Dimension::Rect => gradient[axis],
+                    _ => gradient[axis] * base_size[axis] as f32,
+                };
+                Some((0..axes).map(|axis| texels(axis) * texels(axis)).sum::<f32>())
+            };
+            let squared = footprint(ddx)?.max(footprint(ddy)?);
+            level += 0.5 * libm::log2f(squared);
+        }
+    }
+
+    let faces = if face.is_some() { cube::FACES } else { 1 };
+    let mut layer = face.map_or(0, |face| face.index());
+    if ty.array {
+        let last = base_size[axes] / faces - 1;
+        layer += faces * (libm::floorf(coordinate[count] + 0.5) as u32).min(last);
+    }
+    let reference = match request.reference {
+        Some(lane) => Some(f32::from_bits(lane?).clamp(0.0, 1.0)),
+        None => None,
+    };
+    let coordinate = face.map_or(coordinate, |face| face.project(coordinate));
+    let lookup = Lookup { texture, ty, coordinate, layer, offset: request.texel_offset, reference };
+    Some(texture.spread(lookup.at_level(level)))
+}

@@ -1,0 +1,209 @@
+//! What a run did, for those who ask: the values of an IR's instructions, and the reads and writes
+//! of machine words. A [`Group`](super::Group) without a trace costs one branch an instruction.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use view::OriginId;
+
+use super::{Lane, Scalar, Vec4};
+
+/// A longer run goes on, but its trace is cut.
+const MOST_VALUES: usize = 1 << 18;
+const MOST_STEPS: usize = 1 << 14;
+
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// The thread whose values and steps are kept. Coverage is that of all threads.
+    thread: Option<usize>,
+    /// What an IR's instructions made, in the order in which they ran.
+    pub values: Vec<(OriginId, Datum)>,
+    /// What the hardware puts in registers before the first step.
+    pub preloads: Vec<Access>,
+    /// A simulator's steps.
+    pub steps: Vec<Step>,
+    pub is_cut: bool,
+    /// The words that ran, numbered as in [`Spot::Word`].
+    pub words_run: BTreeSet<u32>,
+    /// NIR's comparisons, selects and branches, by instruction and lane.
+    pub tests: BTreeMap<(u32, u8), Test>,
+}
+
+/// Some lanes of a vector.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Datum {
+    pub lanes: Vec4,
+    pub mask: u8,
+    /// Absent where the machine does not say what the bits mean.
+    pub scalar: Option<Scalar>,
+}
+
+/// One word, or one instruction outside any word.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub spot: Spot,
+    /// As faults, violations and the disassembly count.
+    pub at: u32,
+    /// Earliest stage of the pipeline first.
+    pub operations: Vec<UnitOperation>,
+}
+
+/// A row of the schedule's grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spot {
+    /// So many words come before it.
+    Word(u32),
+    /// So many bands come before it.
+    Band(u32),
+}
+
+/// What one unit did in a step.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct UnitOperation {
+    /// In the schedule's grid.
+    pub column: u8,
+    /// Before swizzles and modifiers.
+    pub reads: Vec<Access>,
+    /// It has no lanes if the unit makes no number.
+    pub result: Datum,
+    pub writes: Vec<Access>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Access {
+    pub storage: Storage,
+    pub datum: Datum,
+}
+
+/// A vector of the machine. It displays as the disassembly names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Storage {
+    pub kind: StorageKind,
+    pub name: &'static str,
+    pub index: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StorageKind {
+    Register,
+    /// It can be read in the step that writes it and in this many more.
+    Pipeline(u8),
+    Memory,
+    Input,
+    Output,
+}
+
+/// How a comparison or a branch went.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Test {
+    /// Whether it was ever false, and ever true.
+    pub outcomes: [bool; 2],
+    /// The operands that came nearest to each other, in the first thread that got here.
+    pub nearest: [f64; 2],
+    thread: usize,
+}
+
+impl Trace {
+    /// Keeps coverage, and all that `thread` does. The default keeps only coverage.
+    pub fn of_thread(thread: usize) -> Self {
+        Self { thread: Some(thread), ..Self::default() }
+    }
+
+    pub fn follows(&self, thread: usize) -> bool {
+        self.thread == Some(thread) && !self.is_cut
+    }
+
+    pub fn made(&mut self, thread: usize, origin: OriginId, datum: Datum) {
+        self.is_cut |= self.values.len() == MOST_VALUES;
+        if self.follows(thread) && datum.mask != 0 {
+            self.values.push((origin, datum));
+        }
+    }
+
+    pub fn begin_step(&mut self, thread: usize, spot: Spot, at: u32) {
+        if let Spot::Word(word) = spot {
+            self.words_run.insert(word);
+        }
+        self.is_cut |= self.steps.len() == MOST_STEPS && self.follows(thread);
+        if self.follows(thread) {
+            self.steps.push(Step { spot, at, operations: Vec::new() });
+        }
+    }
+
+    /// Adds to the step that the followed thread began last.
+    pub fn operate(&mut self, operation: UnitOperation) {
+        if let Some(step) = self.steps.last_mut() {
+            step.operations.push(operation);
+        }
+    }
+
+    pub fn tested(&mut self, thread: usize, site: (u32, u8), outcome: bool, operands: [f64; 2]) {
+        let gap = |[a, b]: [f64; 2]| (a - b).abs();
+        let test = self.tests.entry(site).or_insert(Test {
+            outcomes: [false; 2],
+            nearest: operands,
+            thread,
+        });
+        test.outcomes[usize::from(outcome)] = true;
+        if (thread, gap(operands)) < (test.thread, gap(test.nearest)) {
+            (test.thread, test.nearest) = (thread, operands);
+        }
+    }
+}
+
+impl Datum {
+    pub fn floats(lanes: Vec4, mask: u8) -> Self {
+        Self { lanes, mask, scalar: Some(Scalar::Float) }
+    }
+
+    /// The first `width` lanes.
+    pub fn vector(lanes: Vec4, width: u8, scalar: Scalar) -> Self {
+        Self { lanes, mask: (1 << width) - 1, scalar: Some(scalar) }
+    }
+
+    pub fn in_lane(lane: u8, value: Lane, scalar: Option<Scalar>) -> Self {
+        Self { lanes: [value; 4], mask: 1 << lane, scalar }
+    }
+
+    /// The index and bits of each lane that is there.
+    pub fn iter(self) -> impl Iterator<Item = (usize, Lane)> {
+        self.lanes.into_iter().enumerate().filter(move |(lane, _)| self.mask >> lane & 1 != 0)
+    }
+
+    /// The number that some of its bits stand for. Without a type, bits that would be a subnormal
+    /// or a negative NaN are taken for an integer.
+    pub fn number(self, bits: u32) -> f64 {
+        let looks_whole = f32::from_bits(bits).is_subnormal() || bits > f32::NEG_INFINITY.to_bits();
+        match self.scalar.unwrap_or(if looks_whole { Scalar::Int } else { Scalar::Float }) {
+            Scalar::Int => f64::from(bits as i32),
+            Scalar::Uint => f64::from(bits),
+            scalar => scalar.to_float(bits).into(),
+        }
+    }
+}
+
+impl Storage {
+    pub const fn named(kind: StorageKind, name: &'static str) -> Self {
+        Self { kind, name, index: None }
+    }
+
+    pub const fn numbered(kind: StorageKind, name: &'static str, index: u32) -> Self {
+        Self { kind, name, index: Some(index) }
+    }
+
+    pub fn holding(self, datum: Datum) -> Access {
+        Access { storage: self, datum }
+    }
+}
+
+impl fmt::Display for Storage {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.kind, self.index) {
+            (_, None) => formatter.write_str(self.name),
+            (StorageKind::Register | StorageKind::Pipeline(_), Some(index)) => {
+                write!(formatter, "{}{index}", self.name)
+            }
+            (_, Some(index)) => write!(formatter, "{}[{index}]", self.name),
+        }
+    }
+}

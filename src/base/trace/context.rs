@@ -1,0 +1,110 @@
+//! What every pass can reach besides its IR.
+
+use view::Decision;
+
+use super::study::{Finding, Study};
+use super::{Origin, Origins, PlantedFault};
+use crate::source::Diagnostic;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// Optional passes to leave out, by name.
+    pub disabled: Vec<String>,
+    /// Run the validator after every pass that changes something.
+    pub validate: bool,
+    /// Keep a record and a snapshot of every pass.
+    pub record: bool,
+    /// Keep the decisions of schedulers and allocators.
+    pub observe: bool,
+    /// Allocate as if the chip had only this many four-lane registers.
+    pub register_limit: Option<u32>,
+    pub heuristic: Heuristic,
+    /// Schedule each operation in a word of its own.
+    pub one_per_word: bool,
+    /// Leave out the passes that simplify arithmetic, and leave arithmetic on float constants to the chip.
+    pub unoptimised: bool,
+    /// What to find out about one stage's blocks. It needs `observe` and `record`.
+    pub study: Option<Study>,
+    /// A mistake to make on purpose.
+    pub fault: Option<PlantedFault>,
+}
+
+impl Settings {
+    pub fn has(&self, fault: PlantedFault) -> bool {
+        self.fault.is_some_and(|planted| planted.name == fault.name)
+    }
+}
+
+/// What a scheduler prefers when several operations are ready.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Heuristic {
+    /// Try several and keep the shortest result.
+    #[default]
+    Best,
+    SourceOrder,
+    CriticalPath,
+    RegisterPressure,
+}
+
+impl Heuristic {
+    /// Each with its name on the command line and in links. The default is first.
+    pub const NAMED: [(&str, Heuristic); 4] = [
+        ("best", Heuristic::Best),
+        ("source-order", Heuristic::SourceOrder),
+        ("critical-path", Heuristic::CriticalPath),
+        ("register-pressure", Heuristic::RegisterPressure),
+    ];
+}
+
+/// Collects decisions, or costs nothing. Trial schedules use the default, which is absent.
+#[derive(Debug, Default)]
+pub struct Observer(Option<Vec<Decision>>);
+
+impl Observer {
+    pub fn attached() -> Self {
+        Self(Some(Vec::new()))
+    }
+
+    pub fn is_attached(&self) -> bool {
+        self.0.is_some()
+    }
+
+    #[inline]
+    pub fn report(&mut self, decision: impl FnOnce() -> Decision) {
+        if let Some(decisions) = &mut self.0 {
+            decisions.push(decision());
+        }
+    }
+
+    /// What has been reported since the last block began.
+    pub fn this_block(&self) -> &[Decision] {
+        let mut blocks = self.0.iter().flat_map(|all| all.rsplit(Decision::starts_block));
+        blocks.next().unwrap_or_default()
+    }
+
+    pub fn take(&mut self) -> Vec<Decision> {
+        self.0.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Context {
+    pub settings: Settings,
+    pub origins: Origins,
+    /// An error here fails the compile without stopping it: a shader over a limit keeps its listing.
+    pub diagnostics: Vec<Diagnostic>,
+    pub observer: Observer,
+    pub findings: Vec<Finding>,
+}
+
+impl Context {
+    pub fn new(settings: Settings) -> Self {
+        let observer = if settings.observe { Observer::attached() } else { Observer::default() };
+        Self { settings, observer, ..Self::default() }
+    }
+
+    /// An error at the source text behind `origin`.
+    pub fn error(&self, origin: Origin, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.origins.span(origin), message)
+    }
+}

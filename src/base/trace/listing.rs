@@ -1,0 +1,124 @@
+//! Builds a listing token by token.
+
+use std::fmt::{Display, Write};
+
+use view::{Line, Listing, Token, TokenKind};
+
+use super::Origin;
+use super::blocks::{Exit, Marks};
+
+/// Help for the tokens of a kind whose text starts so. The first entry that fits is taken.
+pub type Glossary = [(TokenKind, &'static str, &'static str)];
+
+#[derive(Default)]
+pub struct ListingWriter {
+    lines: Vec<Line>,
+    line: Line,
+    marks: Marks,
+}
+
+impl ListingWriter {
+    pub fn token(&mut self, kind: TokenKind, text: impl Display) -> &mut Self {
+        let start = self.line.text.len();
+        // Writing to a string cannot fail.
+        let _ = write!(self.line.text, "{text}");
+        let len = (self.line.text.len() - start) as u32;
+        self.line.tokens.push(Token { len, kind, origin: None, help: None, is_written: false });
+        self
+    }
+
+    pub fn plain(&mut self, text: impl Display) -> &mut Self {
+        self.token(TokenKind::Plain, text)
+    }
+
+    /// Adds spaces until the line has `column` bytes.
+    pub fn pad_to(&mut self, column: usize) -> &mut Self {
+        let width = column.saturating_sub(self.line.text.len());
+        self.plain(format_args!("{:width$}", ""))
+    }
+
+    /// Explains the last token.
+    pub fn help(&mut self, help: &'static str) -> &mut Self {
+        if let Some(token) = self.line.tokens.last_mut() {
+            token.help = Some(help.into());
+        }
+        self
+    }
+
+    /// Says that the line writes the last token's value, rather than reads it.
+    pub fn written(&mut self) -> &mut Self {
+        self.written_from(self.tokens_in_line().saturating_sub(1))
+    }
+
+    /// Says that the line writes the first value among its tokens from `first` on.
+    pub fn written_from(&mut self, first: usize) -> &mut Self {
+        let mut tokens = self.line.tokens.iter_mut().skip(first);
+        if let Some(token) = tokens.find(|token| token.kind == TokenKind::Value) {
+            token.is_written = true;
+        }
+        self
+    }
+
+    /// Numbers this line for the exits that lead to it. The line after an exit needs one too.
+    pub fn label(&mut self, label: u32) -> &mut Self {
+        self.marks.labels.push((self.lines.len() as u32, label));
+        self
+    }
+
+    /// Says where control goes from this line.
+    pub fn exit(&mut self, exit: Exit) -> &mut Self {
+        self.marks.exits.push((self.lines.len() as u32, exit));
+        self
+    }
+
+    /// Gives the tokens that `write` adds to this line an origin other than the line's.
+    pub fn linked(
+        &mut self,
+        origin: impl Into<Option<Origin>>,
+        write: impl FnOnce(&mut Self),
+    ) -> &mut Self {
+        let first = self.tokens_in_line();
+        write(self);
+        self.link_from(first, origin)
+    }
+
+    pub fn tokens_in_line(&self) -> usize {
+        self.line.tokens.len()
+    }
+
+    /// Gives an origin to those of this line's tokens from `first` on that have none.
+    pub fn link_from(&mut self, first: usize, origin: impl Into<Option<Origin>>) -> &mut Self {
+        let origin = origin.into().map(Origin::id);
+        for token in self.line.tokens.iter_mut().skip(first) {
+            token.origin = token.origin.or(origin);
+        }
+        self
+    }
+
+    pub fn end_line(&mut self, origin: impl Into<Option<Origin>>) {
+        self.line.origin = origin.into().map(Origin::id);
+        self.lines.push(std::mem::take(&mut self.line));
+    }
+
+    pub fn finish(self) -> Listing {
+        Listing { blocks: self.marks.blocks(self.lines.len() as u32), lines: self.lines }
+    }
+
+    /// Finishes, and explains the tokens that have no help of their own.
+    pub fn finish_with(mut self, glossary: &Glossary) -> Listing {
+        for Line { text, tokens, .. } in &mut self.lines {
+            let mut end = 0;
+            for token in tokens {
+                let start = end;
+                end = start + token.len as usize;
+                let text = text[start..end].trim_ascii_start().trim_start_matches(',');
+                let text = text.trim_ascii_start();
+                if token.help.is_none() && !text.is_empty() {
+                    let mut entries = glossary.iter().filter(|entry| entry.0 == token.kind);
+                    token.help = entries.find(|it| text.starts_with(it.1)).map(|it| it.2.into());
+                }
+            }
+        }
+        self.finish()
+    }
+}

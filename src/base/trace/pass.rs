@@ -1,0 +1,116 @@
+//! Passes and pipelines as data, and what an IR must offer to be in one.
+
+use std::sync::Arc;
+
+use view::Listing;
+
+use super::Context;
+use crate::machine::{Executor, NumberModel};
+use crate::source::Failure;
+
+/// Which pane shows an IR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Nir,
+    /// A back end's own IR, before or after scheduling and allocation.
+    Lowered,
+}
+
+/// A program between two passes.
+pub trait Snapshot: Send + Sync {
+    fn level(&self) -> Level;
+    /// Numbers in it must not shift when an unrelated instruction goes, or diffs fill with noise.
+    fn listing(&self) -> Listing;
+    /// The number of operations.
+    fn size(&self) -> usize;
+    /// A back end's IR computes as its chip does, but one whose passes reorder sums can be perturbed.
+    fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_>;
+
+    /// A listing from a log is only text, and its executor fails.
+    fn runs(&self) -> bool {
+        true
+    }
+}
+
+pub trait Ir: Snapshot + Clone + 'static {
+    /// Describes the first broken invariant, naming the instruction.
+    fn validate(&self) -> Result<(), String>;
+
+    /// A copy for the record. Most are never looked at, so it should be cheap to make.
+    fn snapshot(&self) -> Arc<dyn Snapshot> {
+        Arc::new(self.clone())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PassInfo {
+    /// In snake case, and unique in its target.
+    pub name: &'static str,
+    /// One sentence.
+    pub description: &'static str,
+    /// The code is still right without it.
+    pub optional: bool,
+    /// It folds, shares or regroups arithmetic, so switching optimisation off leaves it out. Passes
+    /// that only remove copies and dead code stay, and the source's own operations are scheduled.
+    pub simplifies: bool,
+}
+
+impl PassInfo {
+    pub const fn required(name: &'static str, description: &'static str) -> Self {
+        Self { name, description, optional: false, simplifies: false }
+    }
+
+    pub const fn optional(name: &'static str, description: &'static str) -> Self {
+        Self { optional: true, ..Self::required(name, description) }
+    }
+}
+
+/// Whether the pass changed anything.
+pub type PassResult = Result<bool, Failure>;
+
+pub struct Pass<I> {
+    pub info: PassInfo,
+    pub run: fn(&mut I, &mut Context) -> PassResult,
+}
+
+impl<I> Pass<I> {
+    pub const fn required(
+        name: &'static str,
+        description: &'static str,
+        run: fn(&mut I, &mut Context) -> PassResult,
+    ) -> Self {
+        Self { info: PassInfo::required(name, description), run }
+    }
+
+    pub const fn optional(
+        name: &'static str,
+        description: &'static str,
+        run: fn(&mut I, &mut Context) -> PassResult,
+    ) -> Self {
+        Self { info: PassInfo::optional(name, description), run }
+    }
+
+    /// An optional pass that [simplifies arithmetic](PassInfo::simplifies).
+    pub const fn simplifying(
+        name: &'static str,
+        description: &'static str,
+        run: fn(&mut I, &mut Context) -> PassResult,
+    ) -> Self {
+        Self { info: PassInfo { simplifies: true, ..PassInfo::optional(name, description) }, run }
+    }
+}
+
+pub enum Step<I: 'static> {
+    Once(Pass<I>),
+    /// These passes in turn, until none changes anything.
+    Repeat(&'static [Pass<I>]),
+}
+
+/// The passes of a pipeline, in order.
+pub fn pass_infos<I>(steps: &[Step<I>]) -> impl Iterator<Item = PassInfo> + '_ {
+    let passes = steps.iter().flat_map(|step| match step {
+        Step::Once(pass) => std::slice::from_ref(pass),
+        Step::Repeat(passes) => passes,
+    });
+    passes.map(|pass| pass.info)
+}

@@ -1,0 +1,163 @@
+//! Interpolates varyings and runs the fragment shader, once for each distinct set of inputs.
+
+use base::machine::{
+    Group, Interface, Interpolation, Lane, Port, Scalar, Slots, State, SystemValue, TRUE, Thread,
+    float_lane, fragment_result,
+};
+use base::source::Stage;
+use rustc_hash::FxHashMap;
+
+use super::DrawError;
+use super::frame::{Pixel, quantise};
+use super::raster::{Sample, Shape};
+use crate::exec::group::{QUAD, StageRunner};
+
+/// What the fragment stage needs of one primitive.
+pub struct Varyings {
+    /// For each input port, its value at each vertex. Points and lines repeat their last.
+    values: Vec<[Lane; 3]>,
+    clip_w: [f64; 3],
+}
+
+impl Varyings {
+    /// `vertices` holds the outputs and the clip w of each vertex; `fixed` overrides a port.
+    pub fn new(
+        ports: &[Port],
+        vertices: [(&Slots, f64); 3],
+        fixed: impl Fn(&Port) -> Option<Lane>,
+    ) -> Self {
+        let values = ports.iter().map(|port| {
+            let values =
+                vertices.map(|(slots, _)| slots[port.location][usize::from(port.component)]);
+            let is_flat = port.interpolation == Interpolation::Flat || port.scalar != Scalar::Float;
+            fixed(port).or(is_flat.then_some(values[2])).map_or(values, |value| [value; 3])
+        });
+        Self { values: values.collect(), clip_w: vertices.map(|(_, w)| w) }
+    }
+
+    fn interpolate(&self, index: usize, port: &Port, sample: &Sample) -> Lane {
+        let [a, b, c] = self.values[index];
+        if a == b && b == c {
+            return a;
+        }
+        let mut weights = sample.weights;
+        if port.interpolation == Interpolation::NoPerspective {
+            weights = [0, 1, 2].map(|i| weights[i] * self.clip_w[i] * sample.inverse_w);
+        }
+        let terms = [a?, b?, c?].into_iter().zip(weights);
+        float_lane(
+            terms.map(|(bits, weight)| f64::from(f32::from_bits(bits)) * weight).sum::<f64>()
+                as f32,
+        )
+    }
+}
+
+/// A colour, or nothing for a discarded fragment.
+pub type Fragment = Option<Pixel>;
+
+/// The fragment stage of one draw.
+pub struct Shader<'a> {
+    runner: StageRunner<'a>,
+    group: Group,
+    reads_position: bool,
+    /// Set once a pixel has asked about its neighbours.
+    shades_quads: bool,
+    /// Results by the inputs of all of the group's threads.
+    known: FxHashMap<Vec<Lane>, [Fragment; QUAD]>,
+    inputs: Vec<Lane>,
+}
+
+impl<'a> Shader<'a> {
+    pub fn new(runner: StageRunner<'a>) -> Self {
+        let is_position =
+            |value: &_| matches!(value, SystemValue::FragCoord | SystemValue::PointCoord);
+        Self {
+            reads_position: runner.interface.system_values.iter().any(is_position),
+            runner,
+            group: Group { threads: vec![Thread::default()], ..Group::default() },
+            shades_quads: false,
+            known: FxHashMap::default(),
+            inputs: Vec::new(),
+        }
+    }
+
+    /// Whether all pixels of the primitive get the same result.
+    pub fn is_uniform_over(&self, varyings: &Varyings) -> bool {
+        !self.reads_position && varyings.values.iter().all(|[a, b, c]| a == b && b == c)
+    }
+
+    pub fn shade(
+        &mut self,
+        shape: &Shape,
+        varyings: &Varyings,
+        [column, row]: [u32; 2],
+    ) -> Result<Fragment, DrawError> {
+        let mask = u32::from(self.shades_quads);
+        let wanted = (2 * (row & mask) + (column & mask)) as usize;
+        self.inputs.clear();
+        for (thread, index) in self.group.threads.iter_mut().zip(0..) {
+            let pixel = [(column & !mask) + index % 2, (row & !mask) + index / 2];
+            load(thread, self.runner.interface, shape, varyings, pixel, &mut self.inputs);
+        }
+        if let Some(fragments) = self.known.get(&self.inputs) {
+            return Ok(fragments[wanted]);
+        }
+        let outcome = self.runner.run(&mut self.group);
+        if !self.shades_quads && outcome.as_ref().map_or(true, |outcome| outcome.needs_neighbours) {
+            // A fault may come from the poison that stood in for a derivative.
+            self.shades_quads = true;
+            self.group.threads.resize(QUAD, Thread::default());
+            return self.shade(shape, varyings, [column, row]);
+        }
+        outcome.map_err(|fault| DrawError::Fault(Stage::Fragment, fault))?;
+        let result = |index| fragment(self.group.threads.get(index)?, self.runner.interface);
+        let fragments = std::array::from_fn(result);
+        if self.shades_quads || !self.reads_position {
+            self.known.insert(self.inputs.clone(), fragments);
+        }
+        Ok(fragments[wanted])
+    }
+}
+
+/// Gives `thread` the inputs of one pixel, and appends them to `key`.
+pub fn load(
+    thread: &mut Thread,
+    interface: &Interface,
+    shape: &Shape,
+    varyings: &Varyings,
+    [column, row]: [u32; 2],
+    key: &mut Vec<Lane>,
+) {
+    let sample = shape.sample(column, row);
+    for (index, port) in interface.inputs.iter().enumerate() {
+        let value = varyings.interpolate(index, port, &sample);
+        thread.inputs[port.location][usize::from(port.component)] = value;
+        key.push(value);
+    }
+    let floats = |values: [f64; 4]| values.map(|value| float_lane(value as f32));
+    for &name in &interface.system_values {
+        let value = match name {
+            SystemValue::FragCoord => floats([
+                f64::from(column) + 0.5,
+                f64::from(row) + 0.5,
+                sample.depth,
+                sample.inverse_w,
+            ]),
+            SystemValue::PointCoord => {
+                floats([sample.point_coord[0], sample.point_coord[1], 0.0, 1.0])
+            }
+            SystemValue::FrontFacing => [Some(if shape.is_front_facing() { TRUE } else { 0 }); 4],
+            _ => continue,
+        };
+        thread.system_values[name as usize] = value;
+        key.extend(value);
+    }
+}
+
+fn fragment(thread: &Thread, interface: &Interface) -> Fragment {
+    let writes_all = interface.outputs.iter().any(|port| port.location == fragment_result::COLOR);
+    let location = if writes_all { fragment_result::COLOR } else { fragment_result::DATA };
+    let colour =
+        thread.outputs[location].map(|lane| lane.map(|bits| quantise(f32::from_bits(bits))));
+    (thread.state != State::Discarded).then_some(colour)
+}

@@ -1,0 +1,300 @@
+//! Runs one stage by itself, with inputs and outputs by name. Names stay the same from the first
+//! pass to the machine code, while locations and types do not.
+
+mod assignments;
+mod textures;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use assignments::{Assignment, Assignments, SYSTEM_VALUES};
+use base::machine::{
+    Environment, Executor, Fault, Group, Interface, NumberModel, Port, SamplerUniform, Scalar,
+    Slots, State, SystemValue, TRUE, Thread, Trace, UniformTable, Vec4, float_lane, varying,
+};
+use base::source::Stage;
+use base::trace::PassRecord;
+
+use super::draw::undo_viewport;
+pub use super::group::Resources;
+use super::group::{QUAD, StageRunner};
+use super::uniforms::{Projection, set_built_ins};
+use crate::Compilation;
+
+/// A vector's name, and a lane of it.
+pub type Key = (Arc<str>, u8);
+/// Scalars as numbers, whatever their type. Poison is `None`.
+pub type Values = BTreeMap<Key, Option<f64>>;
+
+pub fn key(port: &Port) -> Key {
+    (port.name.clone(), port.lane)
+}
+
+/// The vertices of a patch that has no control shader to say how many there are.
+const PATCH_VERTICES: usize = 4;
+
+/// An executor, with the names of what it reads and writes.
+pub struct Subject<'a> {
+    executor: Box<dyn Executor + 'a>,
+    pub inputs: Vec<Port>,
+    pub outputs: Vec<Port>,
+}
+
+/// What one group of threads is given.
+pub struct Inputs {
+    /// For each thread, or in the stages that take a primitive, for each vertex.
+    pub values: Vec<Values>,
+    /// For each thread.
+    pub system_values: Vec<[Vec4; SystemValue::COUNT]>,
+}
+
+impl Inputs {
+    /// With the system values of the first pixels, vertices or control points.
+    pub fn new(stage: Stage, threads: usize, values: Vec<Values>) -> Self {
+        let system_values =
+            (0..threads).map(|thread| plain_system_values(thread, values.len(), stage));
+        Self { system_values: system_values.collect(), values }
+    }
+}
+
+/// The outputs of each thread, or of each emitted vertex. `None` is a discard, or the end of a strip.
+pub type Outputs = Vec<Option<Values>>;
+
+impl<'a> Subject<'a> {
+    pub fn new(executor: Box<dyn Executor + 'a>) -> Self {
+        let Interface { inputs, outputs, .. } = executor.interface().clone();
+        Self { executor, inputs, outputs }
+    }
+
+    /// The program after `records[index]`, which are those of one stage.
+    pub fn after_pass(records: &[&'a PassRecord], index: usize, model: NumberModel) -> Self {
+        let mut subject = Self::new(records[index].snapshot.executor(model));
+        let is_named = |subject: &Self| !subject.inputs.is_empty() || !subject.outputs.is_empty();
+        // I/O lowering names the ports, and leaves them where the variables were.
+        let all = records.iter().map(|record| Self::new(record.snapshot.executor(model)));
+        if !is_named(&subject)
+            && let Some((named, lowered)) = all.enumerate().find(|(_, subject)| is_named(subject))
+            && named > index
+        {
+            subject = Self { executor: subject.executor, ..lowered };
+        }
+        subject
+    }
+
+    /// A stage before any pass has changed it. The compilation must have kept its records.
+    pub fn source(compilation: &'a Compilation, stage: Stage) -> Option<Self> {
+        let records: Vec<_> = compilation.records_of(stage).collect();
+        (!records.is_empty()).then(|| Self::after_pass(&records, 0, NumberModel::F32))
+    }
+
+    pub fn interface(&self) -> &Interface {
+        self.executor.interface()
+    }
+
+    /// The number of threads that run together, and of sets of input values that they read.
+    pub fn group_shape(&self) -> (usize, usize) {
+        let interface = self.interface();
+        match interface.stage {
+            Stage::Vertex | Stage::Fragment => (QUAD, QUAD),
+            Stage::TessControl => (interface.tessellation.vertices as usize, PATCH_VERTICES),
+            Stage::TessEval => (QUAD, PATCH_VERTICES.max(interface.tessellation.vertices as usize)),
+            Stage::Geometry => (1, interface.geometry.map_or(1, |it| it.input.vertices() as usize)),
+        }
+    }
+
+    /// Inputs that are the same for all threads. An attribute or varying that `known` lacks is
+    /// (0, 0, 0, 1).
+    pub fn plain_inputs(&self, known: &Values) -> Inputs {
+        let value = |port: &Port| {
+            let given = known.get(&key(port)).copied().flatten();
+            (key(port), given.or(Some(f64::from(port.lane == 3))))
+        };
+        let (threads, sets) = self.group_shape();
+        let values = vec![self.inputs.iter().map(value).collect(); sets];
+        Inputs::new(self.interface().stage, threads, values)
+    }
+
+    /// The `outputs` of `producer`, under the names by which this stage reads them.
+    pub fn receive(&self, producer: &Subject, outputs: &Values) -> Values {
+        let value = |port| Some((key(port), *outputs.get(&key(producer.output_feeding(port)?))?));
+        self.inputs.iter().filter_map(value).collect()
+    }
+
+    /// The output that the next stage's `input` reads.
+    pub fn output_feeding(&self, input: &Port) -> Option<&Port> {
+        let place = |port: &Port| (port.location, port.component);
+        self.outputs.iter().find(|output| place(output) == place(input))
+    }
+
+    pub fn run(&self, inputs: &Inputs, resources: &Resources) -> Result<Outputs, Fault> {
+        self.run_group(&mut self.group(inputs), resources)
+    }
+
+    /// The same, adding to `trace` what the run does, up to its fault if it has one.
+    pub fn run_traced(
+        &self,
+        inputs: &Inputs,
+        resources: &Resources,
+        trace: &mut Trace,
+    ) -> Result<Outputs, Fault> {
+        let mut group =
+            Group { trace: Some(Box::new(std::mem::take(trace))), ..self.group(inputs) };
+        let outputs = self.run_group(&mut group, resources);
+        *trace = *group.trace.unwrap_or_default();
+        outputs
+    }
+
+    fn group(&self, inputs: &Inputs) -> Group {
+        let stage = self.interface().stage;
+        let slots = inputs.values.iter().map(|values| self.place(values));
+        let thread = |&system_values| Thread { system_values, ..Thread::default() };
+        let threads = inputs.system_values.iter().map(thread).collect();
+        let mut group = Group { threads, ..Group::default() };
+        if matches!(stage, Stage::Vertex | Stage::Fragment) {
+            group.threads.iter_mut().zip(slots).for_each(|(thread, slots)| thread.inputs = slots);
+            group.threads.iter_mut().for_each(|thread| self.multiply_by_w(thread));
+        } else {
+            group.vertices = slots.collect();
+        }
+        if stage == Stage::TessEval {
+            group.patch = group.vertices[0].clone();
+        }
+        group
+    }
+
+    fn run_group(&self, group: &mut Group, resources: &Resources) -> Result<Outputs, Fault> {
+        let resources = &*resources.for_table(&self.interface().uniforms);
+        let outcome = StageRunner::new(&*self.executor, resources).run(group)?;
+        let read = |slots: &Slots| self.read(slots, &group.patch, &resources.environment);
+        if self.interface().stage == Stage::Geometry {
+            let strips = outcome.strips.iter().filter(|strip| !strip.is_empty());
+            return Ok(strips
+                .flat_map(|strip| strip.iter().map(read).map(Some).chain([None]))
+                .collect());
+        }
+        let result =
+            |thread: &Thread| (thread.state != State::Discarded).then(|| read(&thread.outputs));
+        Ok(group.threads.iter().map(result).collect())
+    }
+
+    fn place(&self, values: &Values) -> Slots {
+        let mut slots = Slots::default();
+        for port in &self.inputs {
+            let value = values.get(&key(port)).copied().flatten();
+            slots[port.location][usize::from(port.component)] =
+                value.map(|value| to_bits(value, port.scalar));
+        }
+        slots
+    }
+
+    /// Turns a pixel's `noperspective` inputs into what the rasteriser gives a shader that undoes
+    /// the perspective itself.
+    fn multiply_by_w(&self, thread: &mut Thread) {
+        let interface = self.interface();
+        let inverse_w =
+            thread.system_values[SystemValue::FragCoord as usize][3].map(f32::from_bits);
+        for &location in interface.times_w.iter().filter(|_| interface.stage == Stage::Fragment) {
+            thread.inputs[location] =
+                thread.inputs[location].map(|lane| float_lane(f32::from_bits(lane?) / inverse_w?));
+        }
+    }
+
+    fn read(&self, slots: &Slots, patch: &Slots, environment: &Environment) -> Values {
+        let mut position = None;
+        if self.interface().window_space_position
+            && let [Some(x), Some(y), Some(z), Some(w)] = slots[varying::POSITION]
+        {
+            let window = [x, y, z, w].map(|bits| from_bits(bits, Scalar::Float));
+            position = Some(undo_viewport(window, environment));
+        }
+        let is_fragment = self.interface().stage == Stage::Fragment;
+        let stored_w = || slots[varying::POSITION][3].map(|bits| from_bits(bits, Scalar::Float));
+        let clip_w = position.map(|position| position[3]).or_else(stored_w);
+        let value = |port: &Port| {
+            let component = usize::from(port.component);
+            let is_control = self.interface().stage == Stage::TessControl;
+            let slots = if is_control && is_per_patch(port) { patch } else { slots };
+            match position {
+                Some(position) if port.location == varying::POSITION => Some(position[component]),
+                _ if self.interface().times_w.contains(&port.location) && !is_fragment => {
+                    Some(from_bits(slots[port.location][component]?, port.scalar) / clip_w?)
+                }
+                _ => slots[port.location][component].map(|bits| from_bits(bits, port.scalar)),
+            }
+        };
+        // Colours are clamped on their way to the rasteriser, before a pass says so as well as after.
+        let clamped = |port: &Port| {
+            let is_colour = port.name.starts_with("gl_Front") || port.name.starts_with("gl_Back");
+            value(port).map(|value| if is_colour { value.clamp(0.0, 1.0) } else { value })
+        };
+        self.outputs.iter().map(|port| (key(port), clamped(port))).collect()
+    }
+}
+
+fn is_per_patch(port: &Port) -> bool {
+    port.location >= varying::PATCH
+        || matches!(port.location, varying::TESS_LEVEL_OUTER | varying::TESS_LEVEL_INNER)
+}
+
+fn plain_system_values(thread: usize, vertices: usize, stage: Stage) -> [Vec4; SystemValue::COUNT] {
+    let mut values = [[Some(0); 4]; SystemValue::COUNT];
+    let (x, y) = ((thread % 2) as f32, (thread / 2) as f32);
+    values[SystemValue::FragCoord as usize] = [x + 0.5, y + 0.5, 0.5, 1.0].map(float_lane);
+    values[SystemValue::FrontFacing as usize][0] = Some(TRUE);
+    values[SystemValue::PatchVerticesIn as usize][0] = Some(vertices as u32);
+    if stage == Stage::TessControl {
+        values[SystemValue::InvocationId as usize][0] = Some(thread as u32);
+    }
+    values
+}
+
+/// Uniforms at their initialisers, identity matrices, and a built-in texture for every sampler.
+pub fn plain_resources(table: &UniformTable) -> Resources {
+    let mut environment = Environment::new(table);
+    set_built_ins(&mut environment, table, [250; 2], Projection::IDENTITY);
+    // A viewport that changes nothing loses no precision when it is undone.
+    environment.viewport_scale = [1.0; 3];
+    environment.viewport_offset = [0.0; 3];
+    let texture = |(sampler, number): (&SamplerUniform, u32)| {
+        Some(Arc::new(textures::built_in(sampler.ty, number)))
+    };
+    Resources { environment, textures: table.samplers.iter().zip(0..).map(texture).collect() }
+}
+
+pub fn to_bits(value: f64, scalar: Scalar) -> u32 {
+    match scalar {
+        Scalar::Float => (value as f32).to_bits(),
+        Scalar::Int | Scalar::Uint => value as i64 as u32,
+        Scalar::Bool if value == 0.0 => 0,
+        Scalar::Bool => TRUE,
+    }
+}
+
+pub fn from_bits(bits: u32, scalar: Scalar) -> f64 {
+    match scalar {
+        Scalar::Int => f64::from(bits as i32),
+        Scalar::Uint => f64::from(bits),
+        Scalar::Float | Scalar::Bool => scalar.to_float(bits).into(),
+    }
+}
+
+/// A number in the fewest digits that give it back.
+pub fn format_value(value: Option<f64>) -> String {
+    match value {
+        None => "poison".to_owned(),
+        Some(value) if value.fract() == 0.0 && value.abs() < 1e10 => format!("{value}"),
+        Some(value) => format!("{:?}", value as f32),
+    }
+}
+
+/// A line such as `colour = 1 0 0 1` for each vector. A lane that is not there is `-`.
+pub fn format_values(values: &Values) -> Vec<String> {
+    let scalars: Vec<_> = values.iter().collect();
+    let line = |vector: &[(&Key, _)]| {
+        let ((name, last_lane), _) = vector[vector.len() - 1];
+        let lane =
+            |lane| values.get(&(name.clone(), lane)).map_or("-".to_owned(), |&it| format_value(it));
+        format!("{name} = {}", (0..=*last_lane).map(lane).collect::<Vec<_>>().join(" "))
+    };
+    scalars.chunk_by(|a, b| a.0.0 == b.0.0).map(line).collect()
+}

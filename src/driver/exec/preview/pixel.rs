@@ -1,0 +1,102 @@
+//! One pixel of a preview, ready to be run again in any form of the fragment stage.
+
+use base::machine::{Fault, Port, Thread, Trace, fragment_result};
+use base::source::Stage;
+use view::tune::PixelReport;
+
+use super::{Form, Preview, precision};
+use crate::Compilation;
+use crate::exec::invoke::{Inputs, Resources, Subject, Values, format_value, from_bits, key};
+
+/// Colours that are closer than this differ by no more than rounding to eight bits explains.
+const VISIBLE_DIFFERENCE: f64 = 2.5 / 255.0;
+
+pub struct Probe {
+    /// Of the pixel's quad.
+    pub inputs: Inputs,
+    pub resources: Resources,
+    /// The pixel's place in the quad.
+    pub thread: usize,
+}
+
+/// The colour that a run leaves, or nothing after a discard. An undefined lane is `None`.
+type Colour = Option<[Option<f64>; 4]>;
+
+impl Probe {
+    pub fn trace(&self, subject: &Subject) -> Trace {
+        let mut trace = Trace::of_thread(self.thread);
+        // A run that fails is traced as far as it got.
+        let _ = subject.run_traced(&self.inputs, &self.resources, &mut trace);
+        trace
+    }
+
+    fn colour(&self, subject: &Subject) -> Result<Colour, Fault> {
+        let outputs = subject.run(&self.inputs, &self.resources)?.swap_remove(self.thread);
+        let shown = [fragment_result::COLOR, fragment_result::DATA];
+        let lane = |values: &Values, lane| {
+            let is_shown = |port: &&Port| shown.contains(&port.location) && port.component == lane;
+            *values.get(&key(subject.outputs.iter().find(is_shown)?))?
+        };
+        Ok(outputs.map(|values| [0, 1, 2, 3].map(|index| lane(&values, index))))
+    }
+}
+
+impl Preview<'_> {
+    /// `None` if nothing covers the pixel.
+    pub fn probe(&self, at: [u32; 2]) -> Option<Probe> {
+        let [width, height] = self.size();
+        (at[0] < width && at[1] < height).then_some(())?;
+        let program = self.program(Form::Source);
+        let frame = self.frame(&program).ok()?;
+        let (threads, thread, resources) = frame.quad(at)?;
+        let ports = &program.stage(Stage::Fragment)?.interface().inputs;
+        let values = |thread: &Thread| {
+            let value = |port: &Port| {
+                let bits = thread.inputs[port.location][usize::from(port.component)];
+                (key(port), bits.map(|bits| from_bits(bits, port.scalar)))
+            };
+            ports.iter().map(value).collect()
+        };
+        let inputs = Inputs {
+            values: threads.iter().map(values).collect(),
+            system_values: threads.iter().map(|thread| thread.system_values).collect(),
+        };
+        Some(Probe { inputs, resources: resources.clone(), thread })
+    }
+
+    /// The origins in the report are those of `compilation`, which has the same fragment shader.
+    pub fn report(
+        &self,
+        at: [u32; 2],
+        probe: Option<&Probe>,
+        compilation: &Compilation,
+    ) -> PixelReport {
+        let run = |form| Some(probe?.colour(&Subject::new(self.executor(Stage::Fragment, form)?)));
+        let (machine, exact) = (run(Form::Machine), run(Form::Exact).filter(|_| self.is_half()));
+        let is_off = matches!((&machine, &exact), (Some(found), Some(Ok(wanted)))
+            if found.as_ref().map_or(true, |found| differ_visibly(found, wanted)));
+        PixelReport {
+            at,
+            machine: machine.as_ref().map_or("nothing is drawn here".to_owned(), describe),
+            exact: exact.as_ref().map(describe),
+            loss: probe.filter(|_| is_off).and_then(|probe| precision::loss(compilation, probe)),
+        }
+    }
+}
+
+fn differ_visibly(found: &Colour, wanted: &Colour) -> bool {
+    let (Some(found), Some(wanted)) = (found, wanted) else {
+        return found.is_some() != wanted.is_some();
+    };
+    let shown = |lane: Option<f64>| lane.filter(|it| !it.is_nan()).unwrap_or(0.0).clamp(0.0, 1.0);
+    (0..3).any(|lane| (shown(found[lane]) - shown(wanted[lane])).abs() > VISIBLE_DIFFERENCE)
+}
+
+fn describe(colour: &Result<Colour, Fault>) -> String {
+    let lane = |lane: Option<f64>| lane.map_or(format_value(None), precision::briefly);
+    match colour {
+        Ok(Some(lanes)) => lanes.map(lane).join(" "),
+        Ok(None) => "discarded".to_owned(),
+        Err(fault) => fault.to_string(),
+    }
+}

@@ -1,0 +1,111 @@
+//! The GLSL front end: [`compile`] takes one unit to GLSL IR, [`link`] joins units into a
+//! [`Program`], and [`Program::to_nir`] translates one of its stages.
+
+mod assignments;
+mod ast;
+mod builtins;
+mod check;
+pub mod clues;
+mod ir;
+mod language;
+mod lexer;
+mod link;
+mod names;
+mod parse;
+mod preprocess;
+mod print;
+mod recursion;
+mod report;
+mod shadertoy;
+#[cfg(test)]
+mod tests;
+mod to_nir;
+mod types;
+mod words;
+
+use base::source::{Diagnostic, Sources, Span, Stage, limits};
+
+pub use self::ir::Module;
+pub use self::language::{Dialect, Version};
+pub use self::link::{Program, link};
+use self::names::Names;
+use self::report::Report;
+
+/// One compilation unit: what OpenGL calls a shader object.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pub stage: Stage,
+    pub span: Span,
+    /// Used when there is no `#version` line. Without either, it is GLSL 1.10.
+    pub default_version: Option<Version>,
+    /// Macros, as name and replacement.
+    pub defines: Vec<(String, String)>,
+    pub dialect: Dialect,
+}
+
+impl Unit {
+    pub fn new(stage: Stage, span: Span) -> Self {
+        Self { stage, span, default_version: None, defines: Vec::new(), dialect: Dialect::Standard }
+    }
+}
+
+/// Gives `None` after any error. A unit with syntax errors is not checked further.
+pub fn compile(
+    unit: &Unit,
+    sources: &Sources,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Module> {
+    let first = diagnostics.len();
+    let module = compile_with_cubes(unit, &[], sources, diagnostics);
+    if module.is_some() || unit.dialect != Dialect::Shadertoy {
+        return module;
+    }
+    // The site keeps a channel's type outside the text, so only a lookup that fails can tell.
+    let cubes = shadertoy::channels_in_errors(&diagnostics[first..], sources);
+    let mut retried = Vec::new();
+    let module = compile_with_cubes(unit, &cubes, sources, &mut retried);
+    if module.is_some() || retried.len() < diagnostics.len() - first {
+        diagnostics.splice(first.., retried);
+    }
+    module
+}
+
+/// `cubes` are the Shadertoy channels that hold cube maps.
+fn compile_with_cubes(
+    unit: &Unit,
+    cubes: &[&str],
+    sources: &Sources,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Module> {
+    let mut report = Report::new(diagnostics);
+    let text = sources.text(unit.span);
+    let start = Span { end: unit.span.start, ..unit.span };
+    if text.len() > limits::SOURCE_BYTES {
+        let message =
+            format!("this shader is longer than the limit of {} bytes", limits::SOURCE_BYTES);
+        report.error(start, message, "remove the parts that it does not use");
+        return None;
+    }
+    let mut names = Names::new();
+    let (mut tokens, language) =
+        preprocess::preprocess(unit, text, &mut names, &mut report).ok()?;
+    if report.failed() {
+        return None;
+    }
+    if unit.dialect == Dialect::Shadertoy {
+        tokens = shadertoy::complete(tokens, cubes, &language, &mut names);
+    }
+    let ast = parse::parse(&tokens, unit.span.file, &names, &language, &mut report);
+    if report.failed() {
+        return None;
+    }
+    let module = check::check(&ast, &names, language, start, &mut report);
+    (!report.failed()).then_some(module)
+}
+
+/// Runs the preprocessor alone, so that it can be fuzzed by itself.
+pub fn preprocess_only(span: Span, sources: &Sources, diagnostics: &mut Vec<Diagnostic>) {
+    let unit = Unit::new(Stage::Fragment, span);
+    let report = &mut Report::new(diagnostics);
+    let _ = preprocess::preprocess(&unit, sources.text(span), &mut Names::new(), report);
+}

@@ -1,0 +1,155 @@
+//! A rough schedule that knows only the adders, the multipliers, the stores and the least distances.
+//!
+//! It costs a small part of a real one, so several can be tried, and a good one makes a good order
+//! for the list scheduler. A plan improves by being pushed as late as it will go and then as early,
+//! since each push closes gaps that the other left.
+
+use super::graph::{Kind, Task};
+use crate::isa::{Destination, Opcode};
+
+/// How far behind the furthest word so far a task looks for room, which keeps planning linear.
+const REACH: usize = 32;
+const ROUND_LIMIT: usize = 3;
+
+/// What one word has given out.
+#[derive(Clone, Copy, Default)]
+struct Load {
+    multipliers: u8,
+    adders: u8,
+    adder_opcode: Option<Opcode>,
+    destinations: [Option<Destination>; 2],
+}
+
+#[derive(Clone, Copy)]
+enum Demand {
+    Nothing,
+    Adder(Opcode),
+    /// Slots in each word from the task's first.
+    Multipliers(&'static [u8]),
+    Store(Destination, usize),
+}
+
+impl Demand {
+    fn of(task: &Task) -> Demand {
+        match (task.kind, task.kind.adder_opcode(), task.kind.multiplier_slots()) {
+            (Kind::Store { destination, lane }, ..) => {
+                Demand::Store(destination, usize::from(lane / 2))
+            }
+            (_, Some(opcode), _) => Demand::Adder(opcode),
+            (_, _, []) => Demand::Nothing,
+            (_, _, slots) => Demand::Multipliers(slots),
+        }
+    }
+
+    fn words(self) -> usize {
+        if let Demand::Multipliers(slots) = self { slots.len() } else { 1 }
+    }
+
+    /// Takes what it needs from the first of these words on, if that is free.
+    fn claim(self, loads: &mut [Load]) -> bool {
+        let load = &mut loads[0];
+        match self {
+            Demand::Nothing => {}
+            Demand::Adder(opcode) => {
+                if load.adders == 2 || *load.adder_opcode.get_or_insert(opcode) != opcode {
+                    return false;
+                }
+                load.adders += 1;
+            }
+            Demand::Multipliers(slots) => {
+                if loads.iter().zip(slots).any(|(load, slots)| load.multipliers + slots > 2) {
+                    return false;
+                }
+                loads.iter_mut().zip(slots).for_each(|(load, slots)| load.multipliers += slots);
+            }
+            Demand::Store(destination, half) => {
+                return *load.destinations[half].get_or_insert(destination) == destination;
+            }
+        }
+        true
+    }
+}
+
+pub struct Planner<'a> {
+    tasks: &'a [Task],
+    demands: Vec<Demand>,
+    loads: Vec<Load>,
+    /// The tasks by their first words. Each comes after its predecessors.
+    pub order: Vec<u32>,
+    starts: Vec<usize>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(tasks: &'a [Task]) -> Self {
+        let demands = tasks.iter().map(Demand::of).collect();
+        Self { tasks, demands, loads: Vec::new(), order: Vec::new(), starts: vec![0; tasks.len()] }
+    }
+
+    /// Plans the tasks in `order`, improves on that until it reaches `bound` or stops gaining, and
+    /// gives the length.
+    pub fn plan(&mut self, order: Vec<u32>, bound: usize) -> usize {
+        self.order = order;
+        let mut length = self.push_early();
+        for _ in 0..ROUND_LIMIT {
+            if length <= bound {
+                break;
+            }
+            self.push_late(length);
+            if std::mem::replace(&mut length, self.push_early()) <= length {
+                break;
+            }
+        }
+        length
+    }
+
+    fn push_early(&mut self) -> usize {
+        self.starts.fill(0);
+        self.loads.clear();
+        let mut length = 0usize;
+        for &task in &self.order {
+            let (task, demand) = (task as usize, self.demands[task as usize]);
+            let mut at = self.starts[task].max(length.saturating_sub(REACH));
+            let needed = at.max(length) + demand.words();
+            if self.loads.len() < needed {
+                self.loads.resize(2 * needed + REACH, Load::default());
+            }
+            while !demand.claim(&mut self.loads[at..]) {
+                at += 1;
+            }
+            self.starts[task] = at;
+            length = length.max(at + demand.words());
+            for edge in &self.tasks[task].successors {
+                let earliest = &mut self.starts[edge.to as usize];
+                *earliest = (*earliest).max(at + usize::from(edge.distance));
+            }
+        }
+        self.sort_by_start();
+        length
+    }
+
+    /// Only the order that results matters. It has twice the room, since it may come out longer.
+    fn push_late(&mut self, length: usize) {
+        let end = 2 * length;
+        self.loads.clear();
+        self.loads.resize(end, Load::default());
+        let mut first = end;
+        for &task in self.order.iter().rev() {
+            let (task, demand) = (task as usize, self.demands[task as usize]);
+            let successors = self.tasks[task].successors.iter();
+            let deadlines =
+                successors.map(|it| self.starts[it.to as usize].saturating_sub(it.distance.into()));
+            let mut at = deadlines.fold((end - demand.words()).min(first + REACH), usize::min);
+            while !demand.claim(&mut self.loads[at..]) && at > 0 {
+                at -= 1;
+            }
+            self.starts[task] = at;
+            first = first.min(at);
+        }
+        self.sort_by_start();
+    }
+
+    /// The sort is stable, which keeps a task after a predecessor in the same word.
+    fn sort_by_start(&mut self) {
+        self.order.sort_by_key(|&task| self.starts[task as usize]);
+    }
+}

@@ -1,0 +1,151 @@
+//! A block as the shared bounds and search see it.
+
+use base::trace::study::{self, Edge, Node, Port, Problem};
+use cranelift_entity::EntityRef;
+use view::{DependenceKind, Rule};
+
+use super::graph::{Kind, Source, Task};
+use crate::assembly::FIRST_STORE_COLUMN;
+use crate::ir::Program;
+use crate::isa::{Destination, Function, Opcode, Unit};
+
+static STORE_RIDES: Rule = Rule::new(
+    "store-rides",
+    "A store is tried in the word that computes its value, and otherwise takes a move in a slot that others have left.",
+);
+
+pub fn problem(block: u32, program: &Program, tasks: &[Task]) -> Problem {
+    let node = |task: &Task| Node {
+        opcode: opcode(task.kind),
+        origins: vec![program[task.node].origin.id()],
+        columns: columns(task),
+        stages: 1,
+        span: span(task.kind),
+        restraint: task.kind.is_store().then_some(&STORE_RIDES),
+    };
+    Problem {
+        block,
+        nodes: tasks.iter().map(node).collect(),
+        edges: edges(tasks),
+        units: units(tasks),
+        ports: ports(tasks),
+        priority_help: "Operations are tried in the order that the heuristic worked out beforehand, and the priority falls along it.",
+    }
+}
+
+fn opcode(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Alu(opcode) => opcode.name(),
+        Kind::Move => "mov",
+        Kind::Function(Function::Rcp) => "rcp",
+        Kind::Function(Function::Rsqrt) => "rsqrt",
+        Kind::Function(Function::Exp2) => "exp2",
+        Kind::Function(Function::Log2) => "log2",
+        Kind::SetAddress(_) => "address",
+        Kind::Store { .. } => "store",
+        Kind::Branch => "branch",
+    }
+}
+
+/// A function stands where its first step does.
+pub fn columns(task: &Task) -> u16 {
+    use Unit::*;
+    let units: &[Unit] = match task.kind {
+        Kind::Store { lane, .. } => return 1 << (FIRST_STORE_COLUMN + usize::from(lane)),
+        Kind::Alu(Opcode::Mul) => &[Mul0, Mul1],
+        Kind::Alu(Opcode::Select) => &[Mul0],
+        Kind::Alu(_) => &[Add0, Add1],
+        Kind::Move if task.inputs[0].negate => &[Add0, Add1, Mul0, Mul1],
+        Kind::Move => &[Add0, Add1, Mul0, Mul1, Pass],
+        Kind::Function(Function::Exp2) | Kind::Branch => &[Pass],
+        Kind::Function(_) | Kind::SetAddress(_) => &[Complex],
+    };
+    units.iter().fold(0, |columns, &unit| columns | 1 << unit as u16)
+}
+
+fn span(kind: Kind) -> u32 {
+    kind.multiplier_slots().len().max(pass_slots(kind).len()).max(1) as u32
+}
+
+fn pass_slots(kind: Kind) -> &'static [u8] {
+    match kind {
+        Kind::Function(Function::Log2) => &[0, 0, 0, 1],
+        Kind::Function(Function::Exp2) | Kind::Branch => &[1],
+        _ => &[],
+    }
+}
+
+fn complex_slots(kind: Kind) -> &'static [u8] {
+    match kind {
+        Kind::Function(Function::Exp2) => &[0, 1],
+        Kind::Function(_) | Kind::SetAddress(_) => &[1],
+        _ => &[],
+    }
+}
+
+fn edges(tasks: &[Task]) -> Vec<Edge> {
+    let last = tasks.len() as u32 - 1;
+    let mut edges = Vec::new();
+    for (from, task) in (0..).zip(tasks) {
+        let edge = |to, kind, distance| Edge { from, to, kind, distance, gap: 0 };
+        edges.extend(task.successors.iter().map(|it| edge(it.to, it.kind, it.distance.into())));
+        // The branch has the last word to itself, and stores must have landed when it is over.
+        let must_precede = task.successors.is_empty() || task.kind.is_store();
+        if tasks[last as usize].kind == Kind::Branch && from != last && must_precede {
+            let landing = if task.kind.is_store() { task.kind.latency() as u32 - 1 } else { 0 };
+            edges.push(edge(last, DependenceKind::Order, span(task.kind).max(landing)));
+        }
+    }
+    edges
+}
+
+fn units(tasks: &[Task]) -> Vec<study::Unit> {
+    let unit = |name: &str, per_word, slots: fn(Kind) -> &'static [u8]| study::Unit {
+        name: name.to_owned(),
+        per_word,
+        demands: tasks.iter().map(|task| slots(task.kind)).collect(),
+    };
+    vec![
+        unit("the multipliers", 2, Kind::multiplier_slots),
+        unit("the adders", 2, |kind| if kind.adder_opcode().is_some() { &[1] } else { &[] }),
+        unit("the complex unit", 1, complex_slots),
+        unit("the pass unit", 1, pass_slots),
+    ]
+}
+
+fn ports(tasks: &[Task]) -> Vec<Port> {
+    // A move in an earlier word can fetch an input ahead.
+    let fetched = |name, items, per_word, item: fn(Source) -> Option<u64>| {
+        let needs = (0..).zip(tasks).flat_map(|(node, task)| {
+            task.inputs.iter().filter_map(move |input| Some((node, item(input.source)?)))
+        });
+        Port { name, items, per_word, needs: needs.collect(), is_local: false }
+    };
+    let shared = |name, items, item: &dyn Fn(Kind) -> Option<u64>| {
+        let needs = (0..).zip(tasks).filter_map(|(node, task)| Some((node, item(task.kind)?)));
+        Port { name, items, per_word: 1, needs: needs.collect(), is_local: true }
+    };
+    vec![
+        fetched("the memory port", "uniforms and constants", 4, |source| match source {
+            Source::Constant(bits) => Some(bits.into()),
+            Source::Uniform(uniform) => Some(1 << 32 | uniform.index() as u64),
+            _ => None,
+        }),
+        fetched("port 0", "attributes", 1, |source| match source {
+            Source::Attribute { slot, .. } => Some(slot.into()),
+            _ => None,
+        }),
+        shared("the adders' opcode field", "opcodes", &|kind| Some(kind.adder_opcode()? as u64)),
+        shared("the stores of x and y", "destinations", &|kind| destination(kind, 0)),
+        shared("the stores of z and w", "destinations", &|kind| destination(kind, 1)),
+    ]
+}
+
+fn destination(kind: Kind, half: u8) -> Option<u64> {
+    let Kind::Store { destination, lane } = kind else { return None };
+    (lane / 2 == half).then_some(match destination {
+        Destination::Register(number) => number.into(),
+        Destination::Varying(number) => 1 << 8 | u64::from(number),
+        Destination::Temporary => 2 << 8,
+    })
+}

@@ -1,0 +1,37 @@
+//! The NIR passes that are this chip's own: forms that cost it less than they would another.
+
+use base::trace::Pass;
+use nir::passes::{VectorRules, vectorize};
+use nir::{AluOp, Inst, RuleSet, Shader};
+
+pub const IDIOMS: Pass<Shader> = Pass::simplifying(
+    "pp_idioms",
+    "Writes selects as arithmetic where that is safe, since an instruction has one select but three multipliers.",
+    |shader, context| RULES.apply(shader, context),
+);
+
+/// Only constants may be multiplied by a condition: anything else could be infinite, or unwritten.
+static RULES: RuleSet = RuleSet::new(&[
+    "(fcsel a:flag (fadd:once b 1.0) b) ~> (fadd b a)",
+    "(fcsel a:flag (fadd:once b c:moderate) b) ~> (fadd b (fmul a c))",
+    "(fcsel a:flag b:moderate 0.0) ~> (fmul a b)",
+]);
+
+pub const VECTORIZE: Pass<Shader> = Pass::simplifying(
+    "vectorize",
+    "Merges narrow operations on the same values, such as neighbouring texture coordinates, into one vector operation.",
+    |shader, context| {
+        let rules = VectorRules { widens, mixes_uniforms: true, reach: 8 };
+        vectorize(shader, context, &rules)
+    },
+);
+
+/// Functions are scalar, and a scalar comparison usually rides free in a select or a branch.
+fn widens(inst: &Inst) -> bool {
+    use AluOp::*;
+    match inst.alu_op() {
+        Some(Frcp | Fsqrt | Frsq | Fexp2 | Flog2 | FsinTurns | FcosTurns) => false,
+        Some(Slt | Sge | Seq | Sne) => inst.width > 1,
+        _ => true,
+    }
+}

@@ -1,0 +1,41 @@
+//! Removes the lanes, and so the nodes, that nothing reads.
+
+use base::trace::{Context, Pass, PassResult};
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{Program, Reg, Target};
+
+pub const REMOVE_DEAD_LANES: Pass<Program> = Pass::optional(
+    "remove_dead_lanes",
+    "Stops computing the lanes that nothing reads, so that values take fewer lanes and narrower units.",
+    run,
+);
+
+fn run(program: &mut Program, _: &mut Context) -> PassResult {
+    // A variable may be read before the write, in the order of the code.
+    let mut read = SecondaryMap::<Reg, u8>::new();
+    for (register, lanes) in program.iter().flat_map(|(_, id)| program.nodes[id].reads()) {
+        if program.registers[register].variable {
+            read[register] |= lanes;
+        }
+    }
+    program.outputs.iter().for_each(|output| read[output.register] |= output.mask);
+
+    let (mut changed, mut next_is_dead) = (false, false);
+    for &id in program.blocks.values().flat_map(|block| &block.nodes).rev() {
+        let node = &mut program.nodes[id];
+        let needed = match node.target {
+            Target::Register(register) => read[register],
+            Target::Pipeline(_) if next_is_dead => 0,
+            _ => node.mask,
+        };
+        changed |= node.mask & !needed != 0;
+        node.mask &= needed;
+        next_is_dead = node.mask == 0;
+        if !next_is_dead {
+            node.reads().for_each(|(register, lanes)| read[register] |= lanes);
+        }
+    }
+    program.sweep();
+    Ok(changed)
+}

@@ -1,0 +1,462 @@
+//! The list scheduler: fills one word after another, from the top of a block.
+//!
+//! The first task of the base order that is not yet placed is the *head*. Only the head may push
+//! values out of registers. A later task may go ahead of it if that leaves room for every task
+//! in between.
+
+use std::cmp::Reverse;
+
+use base::trace::Observer;
+use cranelift_entity::{EntityRef, SecondaryMap};
+use view::{Decision, OriginId, Rule};
+
+use super::evict::Outlook;
+use super::fit::Goal;
+use super::graph::{Graph, Task, TaskId, Use, ValueId};
+use super::order::Order;
+use super::pressure::{Pressure, Remaining};
+use super::state::State;
+use super::word::{Refusal, Word, Work};
+use crate::ir::Program;
+use crate::regalloc::{LaneSet, Request};
+
+/// How far past the head the scheduler looks, which keeps its time linear.
+const WINDOW: usize = 48;
+/// Evictions, or words without a task, after which the registers are taken to be too few for the head.
+const PATIENCE: u32 = 200;
+
+/// How far past the head a task may have a spilled operand fetched.
+const FETCH_AHEAD: usize = 8;
+/// The uses of a value that are weighed when choosing what to evict.
+const USES_CONSIDERED: usize = 16;
+/// A value with a copy on the stack is cheap to evict again, so it may go a little past the capacity.
+const FILL_ALLOWANCE: Pressure = Pressure { lanes: 2, halves: 0 };
+
+const LOOKAHEAD_PRESSURE: Rule = Rule::new(
+    "register-pressure",
+    "Starting it this early would leave too few registers for the operations before it.",
+);
+
+/// One way of scheduling a block.
+#[derive(Clone, Copy)]
+pub struct Strategy<'a> {
+    pub order: &'a Order,
+    /// By task. With none, tasks are tried in order.
+    pub priorities: Option<&'a [u32]>,
+    /// How far the pressure may rise by running ahead.
+    pub capacity: Pressure,
+    pub registers: u8,
+    /// The head evicts as soon as it finds no room, not only when nothing else can be done.
+    pub evicts_early: bool,
+    pub one_per_word: bool,
+}
+
+pub struct Schedule {
+    pub words: Vec<Word>,
+    pub stack_slots: u32,
+    /// Kept only for an observer.
+    pub evictions: Vec<Eviction>,
+}
+
+/// A value that was spilled while this word was open, and the others that were in registers.
+pub struct Eviction {
+    pub word: u32,
+    pub value: ValueId,
+    pub rivals: Vec<ValueId>,
+}
+
+impl Schedule {
+    /// Spills and fills.
+    pub fn transfers(&self) -> usize {
+        let count = |word: &Word| {
+            usize::from(word.spill.is_some()) + usize::from(word.stack_slot.is_some())
+        };
+        self.words.iter().map(count).sum()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Progress {
+    /// Predecessors that are not placed.
+    waiting: u32,
+    is_placed: bool,
+    /// The last word that refused it.
+    refused_by: Option<u32>,
+    /// The last word for which the observer heard that it is ready.
+    reported_in: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    priority: i32,
+    position: usize,
+    /// The highest pressure among the tasks before it in the order.
+    peak: Pressure,
+}
+
+pub struct Scheduler<'a> {
+    program: &'a Program,
+    graph: &'a Graph,
+    strategy: Strategy<'a>,
+    observer: &'a mut Observer,
+    pub state: State<'a>,
+    tasks: Vec<Progress>,
+    /// For each value, how many of its first tasks are all placed.
+    first_pending: SecondaryMap<ValueId, usize>,
+    /// The head's position in the order.
+    head: usize,
+    pub word: Word,
+    /// The values of the open word's tasks, and the pressure after them.
+    touched: Vec<ValueId>,
+    pressure: Pressure,
+    candidates: Vec<Candidate>,
+    /// Since a task was last placed.
+    evictions: u32,
+    idle_words: u32,
+    spills: Vec<Eviction>,
+}
+
+impl<'a> Scheduler<'a> {
+    pub fn new(
+        program: &'a Program,
+        (graph, remaining): (&'a Graph, &Remaining),
+        strategy: Strategy<'a>,
+        observer: &'a mut Observer,
+    ) -> Self {
+        let progress = |task: &Task| Progress {
+            waiting: task.predecessors.len() as u32,
+            is_placed: false,
+            refused_by: None,
+            reported_in: None,
+        };
+        let state = State::new(graph, remaining, strategy.registers);
+        Scheduler {
+            program,
+            graph,
+            strategy,
+            observer,
+            pressure: state.pressure(),
+            state,
+            tasks: graph.tasks.values().map(progress).collect(),
+            first_pending: SecondaryMap::new(),
+            head: 0,
+            word: Word::default(),
+            touched: Vec::new(),
+            candidates: Vec::new(),
+            evictions: 0,
+            idle_words: 0,
+            spills: Vec::new(),
+        }
+    }
+
+    /// Schedules what is left. Fails only if there are too few registers for some single task.
+    pub fn finish(mut self) -> Option<Schedule> {
+        while let Some(goal) = self.next_goal() {
+            if !(self.place_best_candidate() || self.force(goal)) {
+                self.idle_words += 1;
+                if self.word.entries.is_empty() || self.idle_words > PATIENCE {
+                    return None;
+                }
+                self.close_word();
+            }
+        }
+        if !self.word.entries.is_empty() {
+            self.close_word();
+        }
+        let stack_slots = self.state.stack_size();
+        Some(Schedule { stack_slots, words: self.state.words, evictions: self.spills })
+    }
+
+    pub fn word_number(&self) -> u32 {
+        self.state.words.len() as u32
+    }
+
+    /// The head; after the last, bringing values back to their homes; and then the terminator.
+    pub fn next_goal(&self) -> Option<Goal> {
+        if let Some(&task) = self.strategy.order.tasks.get(self.head) {
+            return Some(Goal::Task(task));
+        }
+        let is_away = |&&value: &&ValueId| {
+            let whereabouts = self.state.values[value];
+            whereabouts.place.is_none()
+                && whereabouts.stacked.is_some()
+                && !self.word.touches(value)
+        };
+        let away = self.state.leavers.iter().find(is_away);
+        let restore = away.map(|&value| Goal::Fetch(Use { value, lanes: 0 }));
+        let terminator = self.graph.terminator.filter(|task| !self.tasks[task.index()].is_placed);
+        restore.or(terminator.map(Goal::Task))
+    }
+
+    fn change(&self, task: TaskId) -> Pressure {
+        let is_held = |value: ValueId| {
+            self.state.values[value].place.is_some()
+                || (self.touched.contains(&value) && self.state.values[value].stacked.is_none())
+        };
+        self.state.remaining.change(self.graph, &self.graph.tasks[task], is_held)
+    }
+
+    /// The ready tasks in the window that the open word has not refused, best first.
+    fn find_candidates(&mut self) {
+        let Strategy { order, priorities, .. } = self.strategy;
+        let (mut pressure, mut peak) = (self.pressure, self.pressure);
+        self.candidates.clear();
+        for position in self.head..order.tasks.len().min(self.head + WINDOW) {
+            let task = order.tasks[position];
+            let Progress { waiting, is_placed, refused_by, .. } = self.tasks[task.index()];
+            if is_placed {
+                continue;
+            }
+            if waiting == 0 && refused_by != Some(self.word_number()) {
+                let priority = priorities.map_or(-(position as i32), |it| it[task.index()] as i32);
+                self.candidates.push(Candidate { priority, position, peak });
+            }
+            pressure += order.changes[position];
+            peak = peak.max(pressure);
+        }
+        self.candidates.sort_by_key(|it| (Reverse(it.priority), it.position));
+    }
+
+    /// Whether a task would leave room for those that it overtakes.
+    fn may_overtake(&self, task: TaskId, peak: Pressure) -> bool {
+        let capacity = self.strategy.capacity;
+        (peak + Pressure::of_registers(1)).fits(capacity) || {
+            let change = self.change(task);
+            !change.grows() || (peak + change).fits(capacity)
+        }
+    }
+
+    fn place_best_candidate(&mut self) -> bool {
+        self.find_candidates();
+        if self.observer.is_attached() {
+            self.report_candidates();
+        }
+        for index in 0..self.candidates.len() {
+            let Candidate { position, peak, .. } = self.candidates[index];
+            let (task, word) = (self.strategy.order.tasks[position], self.word_number());
+            if position != self.head && !self.may_overtake(task, peak) {
+                self.report_refusal(task, || LOOKAHEAD_PRESSURE);
+                continue;
+            }
+            let Err(refusal) = self.attempt(Goal::Task(task)) else { return true };
+            self.tasks[task.index()].refused_by = Some(word);
+            self.report_refusal(task, || refusal.rule());
+            if let Refusal::Absent(used) = refusal
+                && self.evictions == 0
+                && (self.state.is_varying(used.value) || position <= self.head + FETCH_AHEAD)
+                && (self.pressure + Pressure::of(used.lanes)).fits(self.strategy.capacity)
+                && self.attempt(Goal::Fetch(used)).is_ok()
+            {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Puts the goal in the open word if it fits there, at the cost of nothing but idle varyings.
+    pub fn attempt(&mut self, goal: Goal) -> Result<(), Refusal> {
+        let change = match goal {
+            Goal::Task(_) if self.strategy.one_per_word && self.word.has_step() => {
+                return Err(Refusal::OnePerWord);
+            }
+            Goal::Task(task) => self.change(task),
+            Goal::Fetch(used) => Pressure::of(self.state.values[used.value].live),
+        };
+        self.word = loop {
+            let refusal = match self.state.fit(&self.word, goal) {
+                Ok(word) => break word,
+                Err(refusal) => refusal,
+            };
+            let is_needed = |value| match goal {
+                Goal::Task(task) => {
+                    self.graph.tasks[task].touches.iter().any(|it| it.value == value)
+                }
+                Goal::Fetch(_) => false,
+            };
+            match refusal {
+                Refusal::NoRoom(..) if self.state.drop_idle_varyings(&self.word, is_needed) => {}
+                // A varying that was loaded without some lanes is loaded afresh.
+                Refusal::Absent(used) if self.may_load_afresh(used.value, goal) => {
+                    self.evictions += u32::from(self.state.values[used.value].awaited);
+                    self.state.release(used.value);
+                }
+                _ => return Err(refusal),
+            }
+        };
+        self.pressure += change;
+        if let Goal::Task(task) = goal {
+            self.mark_placed(task);
+        }
+        Ok(())
+    }
+
+    /// Only the head may take away what another task waits for, or two could take turns for ever.
+    fn may_load_afresh(&self, value: ValueId, goal: Goal) -> bool {
+        let whereabouts = self.state.values[value];
+        let is_head =
+            matches!((goal, self.next_goal()), (Goal::Task(a), Some(Goal::Task(b))) if a == b);
+        self.state.is_varying(value)
+            && whereabouts.place.is_some()
+            && !self.word.touches(value)
+            && (is_head || !whereabouts.awaited)
+    }
+
+    fn mark_placed(&mut self, id: TaskId) {
+        let task = &self.graph.tasks[id];
+        let word = self.word_number();
+        self.report(id, |node| Decision::Chosen { node, word });
+        self.tasks[id.index()].is_placed = true;
+        task.successors.iter().for_each(|next| self.tasks[next.index()].waiting -= 1);
+        for &Use { value, .. } in &task.touches {
+            self.touched.push(value);
+            let rest = self.graph.values[value].tasks[self.first_pending[value]..].iter();
+            self.first_pending[value] +=
+                rest.take_while(|it| self.tasks[it.index()].is_placed).count();
+        }
+        let order = &self.strategy.order.tasks;
+        while order.get(self.head).is_some_and(|task| self.tasks[task.index()].is_placed) {
+            self.head += 1;
+        }
+        (self.evictions, self.idle_words) = (0, 0);
+    }
+
+    /// Places the goal or fetches one of its operands, evicting if need be. Fails if it must wait
+    /// for the next word.
+    fn force(&mut self, goal: Goal) -> bool {
+        let may_evict = self.word.entries.is_empty() || self.strategy.evicts_early;
+        loop {
+            let outcome = self.attempt(goal);
+            if let (Goal::Task(task), Err(refusal)) = (goal, outcome) {
+                self.report_refusal(task, || refusal.rule());
+            }
+            let outcome = match outcome {
+                Err(Refusal::Absent(used)) => self.attempt(Goal::Fetch(used)),
+                outcome => outcome,
+            };
+            let Err(Refusal::NoRoom(request, busy)) = outcome else { return outcome.is_ok() };
+            if !may_evict || !self.make_room(request, busy) {
+                return false;
+            }
+            // What was evicted may have to be home again before the terminator.
+            if matches!(goal, Goal::Task(task) if self.graph.terminator == Some(task)) {
+                return true;
+            }
+        }
+    }
+
+    /// Evicts what stands in the way of a request, if anything can go.
+    pub fn make_room(&mut self, request: Request, busy: LaneSet) -> bool {
+        if self.evictions >= PATIENCE {
+            return false;
+        }
+        self.evictions += 1;
+        let victims = self.state.victims(&self.word, (request, busy), |it| self.outlook(it));
+        victims.is_some_and(|victims| victims.into_iter().all(|value| self.evict(value)))
+    }
+
+    fn outlook(&self, value: ValueId) -> Outlook {
+        let order = self.strategy.order;
+        let tasks = &self.graph.values[value].tasks[self.first_pending[value]..];
+        let pending = tasks.iter().filter(|task| !self.tasks[task.index()].is_placed);
+        let positions = pending.take(USES_CONSIDERED).map(|task| order.positions[task.index()]);
+        let (next, uses) = positions
+            .fold((order.tasks.len() as u32, 0), |(next, uses), position| {
+                (next.min(position), uses + 1)
+            });
+        Outlook { distance: next - self.head as u32, uses }
+    }
+
+    /// A spill that this word loads anyway stays in a register if it is needed again and there is room.
+    fn keep_loaded_spill(&mut self) {
+        if self.word.stack_slot.is_none() {
+            return;
+        }
+        for index in 0..self.touched.len() {
+            let value = self.touched[index];
+            let slot = self.state.values[value].stacked.map(|stacked| stacked.slot);
+            if slot != self.word.stack_slot {
+                continue;
+            }
+            let (lanes, outlook) = (self.state.remaining.live(value), self.outlook(value));
+            let peak = self.peak_until(self.head + outlook.distance as usize) + Pressure::of(lanes);
+            if outlook.uses > 0 && peak.fits(self.strategy.capacity + FILL_ALLOWANCE) {
+                _ = self.attempt(Goal::Fetch(Use { value, lanes }));
+            }
+        }
+    }
+
+    /// The highest pressure up to a position, if the rest goes in order.
+    fn peak_until(&self, end: usize) -> Pressure {
+        let order = self.strategy.order;
+        let pending = (self.head..end.min(self.head + WINDOW))
+            .filter(|&it| !self.tasks[order.tasks[it].index()].is_placed);
+        let rise = |(pressure, peak): (Pressure, Pressure), position: usize| {
+            let pressure = pressure + order.changes[position];
+            (pressure, peak.max(pressure))
+        };
+        pending.fold((self.pressure, self.pressure), rise).1
+    }
+
+    fn evict(&mut self, value: ValueId) -> bool {
+        let (is_spill, before) = (self.state.needs_store(value), self.state.pressure());
+        while !self.state.evict(value) {
+            if !self.word.entries.is_empty() {
+                return false;
+            }
+            let word = self.word_number();
+            self.observer.report(|| Decision::Closed { word });
+            self.state.close(Word::default(), &[]);
+        }
+        self.pressure += self.state.pressure() - before;
+        if is_spill && self.observer.is_attached() {
+            let rivals = self.state.residents.to_vec();
+            self.spills.push(Eviction { word: self.word_number(), value, rivals });
+        }
+        true
+    }
+
+    pub fn close_word(&mut self) {
+        self.keep_loaded_spill();
+        let (word, number) = (std::mem::take(&mut self.word), self.word_number());
+        for entry in &word.entries {
+            if let (Work::Step(step), Some(unit)) = (entry.work, entry.unit) {
+                let node = || self.program.nodes[self.graph.steps[step].node].origin.id();
+                self.observer.report(|| Decision::Placed {
+                    node: node(),
+                    word: number,
+                    slot: unit as u32,
+                });
+            }
+        }
+        self.observer.report(|| Decision::Closed { word: number });
+        self.state.close(word, &self.touched);
+        self.touched.clear();
+        self.pressure = self.state.pressure();
+    }
+
+    /// Reports about each step of a task.
+    fn report(&mut self, task: TaskId, decision: impl Fn(OriginId) -> Decision) {
+        if self.observer.is_attached() {
+            for step in self.graph.tasks[task].steps() {
+                let node = self.program.nodes[self.graph.steps[step].node].origin.id();
+                self.observer.report(|| decision(node));
+            }
+        }
+    }
+
+    fn report_candidates(&mut self) {
+        let word = self.word_number();
+        for index in 0..self.candidates.len() {
+            let Candidate { priority, position, .. } = self.candidates[index];
+            let task = self.strategy.order.tasks[position];
+            if self.tasks[task.index()].reported_in.replace(word) != Some(word) {
+                self.report(task, |node| Decision::Ready { node, word, priority });
+            }
+        }
+    }
+
+    fn report_refusal(&mut self, task: TaskId, rule: impl Fn() -> Rule) {
+        let word = self.word_number();
+        self.report(task, |node| Decision::Refused { node, word, slot: None, rule: rule() });
+    }
+}

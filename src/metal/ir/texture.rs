@@ -1,0 +1,157 @@
+//! The texture functions, and the order of their operands.
+
+use base::machine::{Dimension, SamplerType, Scalar};
+
+use super::{Module, Type, Value, Values};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TextureOp {
+    Sample,
+    SampleBias,
+    SampleLevel,
+    SampleGrad,
+    Load,
+    Dimensions,
+    NumLayers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TextureCall {
+    pub op: TextureOp,
+    /// It compares the texel with a reference depth.
+    pub compare: bool,
+}
+
+const NAMES: &[(TextureOp, bool, &str)] = &[
+    (TextureOp::Sample, false, "textureSample"),
+    (TextureOp::SampleBias, false, "textureSampleBias"),
+    (TextureOp::SampleLevel, false, "textureSampleLevel"),
+    (TextureOp::SampleGrad, false, "textureSampleGrad"),
+    (TextureOp::Sample, true, "textureSampleCompare"),
+    (TextureOp::SampleBias, true, "glsl.textureSampleCompareBias"),
+    (TextureOp::SampleLevel, true, "textureSampleCompareLevel"),
+    (TextureOp::SampleGrad, true, "glsl.textureSampleCompareGrad"),
+    (TextureOp::Load, false, "textureLoad"),
+    (TextureOp::Dimensions, false, "textureDimensions"),
+    (TextureOp::NumLayers, false, "textureNumLayers"),
+];
+
+impl TextureOp {
+    pub fn help(self) -> &'static str {
+        match self {
+            TextureOp::Sample => "A filtered texel, at the level that the neighbours imply.",
+            TextureOp::SampleBias => "A filtered texel, with a bias added to its level.",
+            TextureOp::SampleLevel => "A filtered texel of the given level.",
+            TextureOp::SampleGrad => "A filtered texel, at the level that the gradients imply.",
+            TextureOp::Load => "One texel, by its integer coordinates.",
+            TextureOp::Dimensions => "The size of a level in texels.",
+            TextureOp::NumLayers => "The number of layers of an array texture.",
+        }
+    }
+
+    /// Whether it needs a sampler.
+    pub fn filters(self) -> bool {
+        !matches!(self, TextureOp::Load | TextureOp::Dimensions | TextureOp::NumLayers)
+    }
+}
+
+/// The operands of a texture call, in their order.
+#[derive(Clone, Copy, Debug)]
+pub struct TextureOperands {
+    pub texture: Value,
+    /// Absent beside a combined sampler.
+    pub sampler: Option<Value>,
+    pub coordinate: Option<Value>,
+    pub layer: Option<Value>,
+    pub reference: Option<Value>,
+    /// A bias, a level or a sample's index.
+    pub level: Option<Value>,
+    pub gradients: Option<[Value; 2]>,
+    /// A literal.
+    pub offset: Option<Value>,
+}
+
+impl TextureOperands {
+    pub fn of(texture: Value) -> Self {
+        let [sampler, coordinate, layer, reference, level, offset] = [None; 6];
+        Self { texture, sampler, coordinate, layer, reference, level, gradients: None, offset }
+    }
+
+    pub fn to_values(self) -> Values {
+        let leading = [self.sampler, self.coordinate, self.layer, self.reference, self.level];
+        let gradients = self.gradients.into_iter().flatten();
+        let values = [self.texture].into_iter().chain(leading.into_iter().flatten());
+        values.chain(gradients).chain(self.offset).collect()
+    }
+}
+
+impl TextureCall {
+    pub fn name(self) -> &'static str {
+        NAMES.iter().find(|row| (row.0, row.1) == (self.op, self.compare)).map_or("", |row| row.2)
+    }
+
+    pub fn from_name(name: &str) -> Option<TextureCall> {
+        NAMES.iter().find(|row| row.2 == name).map(|&(op, compare, _)| TextureCall { op, compare })
+    }
+
+    pub fn result_type(self, texture: SamplerType) -> Type {
+        match self.op {
+            TextureOp::NumLayers => Type::U32,
+            TextureOp::Dimensions if texture.dimension == Dimension::Cube => {
+                Type::Vector(Scalar::Uint, 2)
+            }
+            TextureOp::Dimensions => Type::Vector(Scalar::Uint, texture.dimension.coordinates()),
+            _ if texture.shadow => Type::F32,
+            _ => Type::Vector(texture.scalar, 4),
+        }
+    }
+
+    /// Tells the operands apart. `None` if they do not suit the call.
+    pub fn parse(
+        self,
+        module: &Module,
+        values: &[Value],
+    ) -> Option<(SamplerType, TextureOperands)> {
+        use TextureOp::*;
+        let (&texture, rest) = values.split_first()?;
+        let (ty, is_split) = match module.ty(texture) {
+            Type::Combined(ty) => (ty, false),
+            Type::Texture(ty) => (ty, true),
+            _ => return None,
+        };
+        let mut rest = rest.iter().copied().peekable();
+        let mut complete = ty.shadow || !self.compare;
+        let mut take = |wanted: bool, needed: bool, fits: &dyn Fn(Type) -> bool| {
+            let value = rest.next_if(|&value| wanted && fits(module.ty(value)));
+            complete &= value.is_some() || !(wanted && needed);
+            value
+        };
+        let (filters, lanes) = (self.op.filters(), ty.dimension.coordinates());
+        let floats = |it| it == Type::Vector(Scalar::Float, lanes);
+        let integers = |it| matches!(it, Type::Vector(Scalar::Int | Scalar::Uint, n) if n == lanes);
+        let addresses = filters || self.op == Load;
+        let sampler = take(is_split && filters, true, &|it| matches!(it, Type::Sampler { .. }));
+        let coordinate = take(addresses, true, if filters { &floats } else { &integers });
+        let layer = take(addresses && ty.array, true, &Type::is_index);
+        let reference = take(self.compare, true, &|it| it == Type::F32);
+        let level = match self.op {
+            SampleBias | SampleLevel => take(true, !self.compare, &|it| it == Type::F32),
+            op => take(matches!(op, Load | Dimensions), false, &Type::is_index),
+        };
+        let [ddx, ddy] = [(); 2].map(|()| take(self.op == SampleGrad, true, &floats));
+        let offset = take(filters, false, &|it| it == Type::Vector(Scalar::Int, lanes));
+        let gradients = ddx.zip(ddy).map(<[Value; 2]>::from);
+        let is_literal = offset.is_none_or(|offset| module.lanes(offset).is_some());
+        let operands = TextureOperands {
+            texture,
+            sampler,
+            coordinate,
+            layer,
+            reference,
+            level,
+            gradients,
+            offset,
+        };
+        (complete && is_literal && rest.next().is_none()).then_some((ty, operands))
+    }
+}

@@ -1,0 +1,158 @@
+//! Gives buffers types that Metal, which has no `@offset`, lays out as the host does.
+//!
+//! A `vec3` would take 16 bytes, so it becomes a packed one. Gaps become padding members, and an
+//! element that is shorter than its stride goes into a padded struct. Offsets of the new types follow
+//! from Metal's rules alone, so the interpreter would notice a wrong padding.
+
+use base::machine::Scalar;
+use base::trace::{Context, Pass, PassResult};
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Builder, Inst, Member, Module, Op, Space, Type, Types, Value, Values, rewrite};
+
+pub const BUFFER_LAYOUT: Pass<Module> = Pass::required(
+    "buffer_layout",
+    "Packs three-lane vectors and adds padding, so that Metal lays buffers out as the host does.",
+    run,
+);
+
+fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    let mut layouts = Layouts::default();
+    // What each pointer referred to, where that has changed.
+    let mut declared = FxHashMap::<Value, Type>::default();
+    for (value, data) in module.values.iter_mut() {
+        if let Some((Space::Uniform, ty)) = module.types.pointee(data.ty) {
+            let laid_out = layouts.of(&mut module.types, ty);
+            data.ty = module.types.pointer(Space::Uniform, laid_out);
+            declared.extend((laid_out != ty).then_some((value, ty)));
+        }
+    }
+    rewrite(module, &mut context.origins, |builder, inst| {
+        let Some(&ty) = inst.operands.first().and_then(|it| declared.get(it)) else { return false };
+        match inst.op {
+            Op::Access => {
+                let indices = layouts.indices(builder, ty, &inst.operands[1..]);
+                let operands = [inst.operands[0]].into_iter().chain(indices).collect();
+                builder.push(Inst { operands, ..inst.clone() });
+            }
+            Op::Load => {
+                layouts.load(builder, inst.operands[0], ty);
+                builder.finish_as(inst.results[0]);
+            }
+            _ => return false,
+        }
+        true
+    });
+    Ok(!declared.is_empty())
+}
+
+#[derive(Default)]
+struct Layouts {
+    types: FxHashMap<Type, Type>,
+    /// Where each member of a struct has gone.
+    members: FxHashMap<Type, Vec<u32>>,
+    /// The padded struct for an element and a stride.
+    wrappers: FxHashMap<(Type, u32), Type>,
+}
+
+impl Layouts {
+    fn of(&mut self, types: &mut Types, ty: Type) -> Type {
+        if let Some(&known) = self.types.get(&ty) {
+            return known;
+        }
+        let laid_out = match ty {
+            Type::Vector(scalar, 3) => Type::Packed(scalar),
+            Type::Matrix { rows: 3, .. } | Type::Array { .. } => self.of_elements(types, ty),
+            Type::Struct(id) => self.of_struct(types, ty, &types[id].name.clone()),
+            _ => ty,
+        };
+        self.types.insert(ty, laid_out);
+        laid_out
+    }
+
+    fn of_elements(&mut self, types: &mut Types, ty: Type) -> Type {
+        let declared = types.part(ty, 0).unwrap_or(Type::Void);
+        let (mut element, stride) = (self.of(types, declared), types.offset_of(ty, 1));
+        if types.size(element) < stride {
+            element = *self.wrappers.entry((element, stride)).or_insert_with(|| {
+                let name = types.name(declared).replace(|it: char| !it.is_alphanumeric(), "_");
+                let mut members = vec![Member::new("value", element, None)];
+                pad(types, &mut members, types.size(element), stride);
+                types.declare_in_order(format!("padded_{}", name.trim_matches('_')), members)
+            });
+        }
+        types.array(element, types.parts(ty), None)
+    }
+
+    fn of_struct(&mut self, types: &mut Types, ty: Type, name: &str) -> Type {
+        let (mut members, mut positions, mut end) = (Vec::new(), Vec::new(), 0);
+        for member in types.members(ty).to_vec() {
+            pad(types, &mut members, end, member.offset);
+            let laid_out = self.of(types, member.ty);
+            end = member.offset + types.size(laid_out);
+            positions.push(members.len() as u32);
+            members.push(Member { ty: laid_out, size: None, ..member });
+        }
+        let align = members.iter().map(|member| types.align(member.ty)).max().unwrap_or(4);
+        if end.next_multiple_of(align) < types.size(ty) {
+            pad(types, &mut members, end, types.size(ty));
+        }
+        self.members.insert(ty, positions);
+        if members.iter().map(|member| member.ty).eq(types.part_types(ty)) {
+            return ty;
+        }
+        types.declare_in_order(name, members)
+    }
+
+    /// The indices that reach in the new type what `indices` reached in `ty`.
+    fn indices(&self, builder: &mut Builder, mut ty: Type, indices: &[Value]) -> Values {
+        let mut translated = Values::new();
+        for &index in indices {
+            let part = builder.module.step(ty, index).unwrap_or(Type::Void);
+            let laid_out = |ty| self.types.get(&ty).copied().unwrap_or(ty);
+            match (self.members.get(&ty), builder.module.constant(index)) {
+                (Some(positions), Some(member)) => {
+                    translated.push(builder.index(positions[member as usize]))
+                }
+                _ => {
+                    translated.push(index);
+                    if builder.module.types.part(laid_out(ty), 0) != Some(laid_out(part)) {
+                        translated.push(builder.index(0));
+                    }
+                }
+            }
+            ty = part;
+        }
+        translated
+    }
+
+    /// Loads a value of type `ty` from memory in its new layout.
+    fn load(&self, builder: &mut Builder, pointer: Value, ty: Type) -> Value {
+        match self.types.get(&ty).copied().unwrap_or(ty) {
+            laid_out if laid_out == ty => builder.load(pointer),
+            Type::Packed(_) => {
+                let packed = builder.load(pointer);
+                builder.emit(Op::Convert, &[packed], ty)
+            }
+            _ => {
+                let part_types: Vec<_> = builder.module.types.part_types(ty).collect();
+                let load_part = |(part, index)| {
+                    let index = builder.index(index);
+                    let indices = self.indices(builder, ty, &[index]);
+                    let pointer = builder.access(pointer, &indices);
+                    self.load(builder, pointer, part)
+                };
+                let parts: Values = part_types.into_iter().zip(0..).map(load_part).collect();
+                builder.emit(Op::Construct, &parts, ty)
+            }
+        }
+    }
+}
+
+/// Fills the bytes from `start` to `end`, if there are any.
+fn pad(types: &mut Types, members: &mut Vec<Member>, start: u32, end: u32) {
+    if start < end {
+        let words = types.array(Type::Vector(Scalar::Uint, 1), (end - start) / 4, None);
+        members.push(Member::new(format!("tint_pad_{start}"), words, None));
+    }
+}

@@ -1,0 +1,145 @@
+//! What follows from a program for those who run or show it: its data layout, and its values' places.
+
+use base::machine::{Binding, Layout, Scalar, UniformWord};
+use base::trace::Origin;
+use cranelift_entity::EntityRef;
+
+use super::{Alu, Component, Fetch, Inst, Kind, Phase, Program, Value, Vector};
+use crate::isa::{FIRST_TEMPORARY, SELECT_NONE, SELECT_ONE, SELECT_ZERO, TRANS, channel_name};
+use crate::sim::world::{Preload, fixed_preloads, state};
+
+impl Program {
+    /// Registers are right only after allocation.
+    pub fn layout(&self) -> Layout {
+        let mut layout = self.bindings.clone();
+        if layout.uniforms.is_empty() && self.reads_buffer_zero() {
+            let scalars = 4 * self.interface.uniforms.buffer_slots.first().unwrap_or(&0);
+            layout
+                .uniforms
+                .extend((0..scalars).map(|index| UniformWord::Copy { buffer: 0, index }));
+        }
+        for &(value, preload, _) in &self.preloads {
+            if let (Preload::Attribute(location, component), Some(register)) =
+                (preload, self[value].register)
+            {
+                let mut ports = self.interface.inputs.iter();
+                let port = ports.find(|port| port.location == location);
+                let scalar = port.map_or(Scalar::Float, |port| port.scalar);
+                let (slot, lane) = (register.into(), self[value].channel);
+                layout.inputs.push(Binding { location, component, slot, lane, scalar });
+            }
+        }
+        layout.state.insert(state::REGISTERS.into(), self.register_count());
+        layout.state.insert(state::SCRATCH.into(), self.scratch);
+        layout
+    }
+
+    fn reads_buffer_zero(&self) -> bool {
+        self.insts.iter().any(|inst| {
+            let mut sources = inst
+                .alus()
+                .iter()
+                .flat_map(|alu| alu.sources().iter().map(|source| source.operand).chain(alu.index));
+            matches!(inst, Inst::Fetch(fetch) if fetch.resource == 0)
+                || sources.any(|it| matches!(it, super::Operand::Constant { buffer: 0, .. }))
+        })
+    }
+
+    /// One more than the highest general register, counting those that the hardware fills.
+    pub fn register_count(&self) -> u32 {
+        let registers = self.values.values().filter_map(|info| info.register);
+        let general = registers.filter(|&register| register < FIRST_TEMPORARY);
+        let filled = fixed_preloads(self.interface.stage).len().div_ceil(4).max(1) as u32;
+        general.max().map_or(filled, |highest| filled.max(u32::from(highest) + 1))
+    }
+
+    /// The channel that an instruction of a group names. Slot t with no result names x.
+    pub fn channel_of(&self, alu: &Alu) -> u8 {
+        match alu.dest {
+            Some(dest) => self[dest].channel,
+            None if alu.slot == TRANS => 0,
+            None => alu.slot,
+        }
+    }
+
+    /// Any value of the vector, and the selectors on its register.
+    pub fn selectors(&self, vector: Vector) -> (Option<Value>, [u8; 4]) {
+        let selectors = vector.0.map(|component| match component {
+            Component::Value(value) => self[value].channel,
+            Component::Zero => SELECT_ZERO,
+            Component::One => SELECT_ONE,
+            Component::Masked => SELECT_NONE,
+        });
+        (vector.values().next(), selectors)
+    }
+
+    /// Any result of the fetch, and the component that each channel of its register receives.
+    pub fn result_selectors(&self, fetch: &Fetch) -> (Option<Value>, [u8; 4]) {
+        let mut selectors = [SELECT_NONE; 4];
+        for (component, result) in (0..).zip(fetch.results) {
+            if let Some(value) = result {
+                selectors[usize::from(self[value].channel)] = component;
+            }
+        }
+        (fetch.results.into_iter().flatten().next(), selectors)
+    }
+
+    /// A value's name before allocation, without its channel.
+    pub fn virtual_register(&self, value: Value) -> String {
+        let info = &self[value];
+        match self.array_of(value) {
+            Some(array) => format!("A{}[{}]", self[array.first].number, array.position(value).0),
+            None => format!("{}{}", if info.kind == Kind::Ssa { 'S' } else { 'R' }, info.number),
+        }
+    }
+
+    pub fn virtual_name(&self, value: Value) -> String {
+        format!("{}.{}", self.virtual_register(value), channel_name(self[value].channel))
+    }
+
+    /// The hardware register, once the allocator has run.
+    pub fn allocated(&self, value: Value) -> Option<u8> {
+        self[value].register.filter(|_| self.phase == Phase::Allocated)
+    }
+
+    /// For each value, the origin of what first writes it.
+    pub fn makers(&self) -> Vec<Option<Origin>> {
+        let mut makers = vec![None; self.values.len()];
+        for &(value, _, origin) in &self.preloads {
+            makers[value.index()] = Some(origin);
+        }
+        for inst in self.insts.iter().rev() {
+            inst.for_each_write(|value, _| makers[value.index()] = inst.origin());
+            for alu in inst.alus() {
+                if let Some(dest) = alu.dest {
+                    makers[dest.index()] = Some(alu.origin);
+                }
+            }
+        }
+        makers
+    }
+
+    /// For each flow instruction, where it leads: `If` to `Else` or `EndIf`, `Else` to `EndIf`,
+    /// `Loop` and `EndLoop` to each other, and a jump to its `Loop`.
+    pub fn flow_targets(&self) -> Vec<u32> {
+        use super::Flow::*;
+        let mut targets = vec![0; self.insts.len()];
+        let (mut open, mut loops) = (Vec::new(), Vec::new());
+        for (position, inst) in self.insts.iter().enumerate() {
+            let Inst::Flow(flow, _) = *inst else { continue };
+            if matches!(flow, Else | EndIf | EndLoop) {
+                targets[open.pop().unwrap_or(0)] = position as u32;
+            }
+            if matches!(flow, If | Else | Loop) {
+                open.push(position);
+            }
+            match flow {
+                Loop => loops.push(position as u32),
+                EndLoop => targets[position] = loops.pop().unwrap_or(0),
+                Break | Continue => targets[position] = loops.last().copied().unwrap_or(0),
+                _ => {}
+            }
+        }
+        targets
+    }
+}

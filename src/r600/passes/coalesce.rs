@@ -1,0 +1,141 @@
+//! Puts the values that an export or a fetch reads together into one register from the start.
+//!
+//! A register's members keep different channels for their whole lives, so it has at most four.
+
+use base::trace::Pass;
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use super::definitions::Definitions;
+use crate::ir::{Component, Inst, Kind, Program, Value, Vector};
+
+pub const COALESCE_VECTORS: Pass<Program> = Pass::optional(
+    "coalesce_vectors",
+    "Makes the values of an export or a fetch share a register, so that the moves into one can go.",
+    |program, _| Ok(run(program)),
+);
+
+type Members = SmallVec<[Value; 4]>;
+
+struct Coalescer<'a> {
+    program: &'a mut Program,
+    /// The live values of each number.
+    members: Vec<Members>,
+    /// What each value is a plain copy of, or else itself.
+    originals: Vec<Value>,
+}
+
+fn run(program: &mut Program) -> bool {
+    let (definitions, uses) = (Definitions::new(program), program.use_counts());
+    let mut members = vec![Members::new(); program.numbers as usize];
+    let mut add = |value: Value| {
+        let register = &mut members[program[value].number as usize];
+        if !register.contains(&value) {
+            register.push(value);
+        }
+    };
+    program.preloads.iter().for_each(|preload| add(preload.0));
+    program.insts.iter().for_each(|inst| inst.for_each_write(|value, _| add(value)));
+    program.values.keys().filter(|value| uses[value.index()] > 0).for_each(add);
+    let original = |value: Value| {
+        let copied = definitions.of(program, value)?.copied()?.plain_value()?;
+        let is_member = program[value].grouped && !program[value].pinned;
+        (is_member && !matches!(program[copied].kind, Kind::Element(_))).then_some(copied)
+    };
+    let originals = program.values.keys().map(|value| original(value).unwrap_or(value)).collect();
+    let mut coalescer = Coalescer { program, members, originals };
+    let mut changed = false;
+    for position in 0..coalescer.program.insts.len() {
+        let inst = &coalescer.program.insts[position];
+        let count = if matches!(inst, Inst::Store(_)) { 0 } else { inst.vectors().len() };
+        for index in 0..count {
+            let vector = coalescer.program.insts[position].vectors()[index];
+            let coalesced = coalescer.coalesce(vector);
+            coalescer.program.insts[position].vectors_mut()[index] = coalesced;
+            changed |= coalesced != vector;
+        }
+    }
+    changed
+}
+
+impl Coalescer<'_> {
+    fn original(&self, value: Value) -> Value {
+        self.originals[value.index()]
+    }
+
+    /// The member of a register that holds what `copy` does.
+    fn stand_in(&self, register: &[Value], copy: Value) -> Option<Value> {
+        let wanted = self.original(copy);
+        // An earlier copy of a variable may be out of date.
+        let accepts_copies = self.program[wanted].is_constant();
+        let holds = |&member: &Value| {
+            member == wanted || (accepts_copies && self.original(member) == wanted)
+        };
+        register.iter().copied().find(holds)
+    }
+
+    fn coalesce(&mut self, vector: Vector) -> Vector {
+        let Some(first) = vector.values().next() else { return vector };
+        let own = self.program[first].number;
+        let mut copies = self.members[own as usize].clone();
+        let mut hosts: SmallVec<[u32; 4]> =
+            copies.iter().map(|&copy| self.program[self.original(copy)].number).collect();
+        hosts.retain(|host| *host != own);
+        let served = |host: u32| {
+            copies
+                .iter()
+                .filter(|&&it| self.stand_in(&self.members[host as usize], it).is_some())
+                .count()
+        };
+        hosts.sort_by_key(|&host| (4 - served(host), self.members[host as usize].len()));
+        let (mut joined, mut number) = (Members::new(), None);
+        for host in hosts {
+            let mut merged = joined.clone();
+            merged.extend_from_slice(&self.members[host as usize]);
+            let mut left = copies.clone();
+            left.retain(|&mut copy| self.stand_in(&merged, copy).is_none());
+            if left.len() < copies.len()
+                && merged.len() + left.len() <= 4
+                && self.can_share(&merged)
+            {
+                self.members[host as usize].clear();
+                (joined, copies) = (merged, left);
+                number = Some(number.map_or(host, |number: u32| number.min(host)));
+            }
+        }
+        let Some(number) = number else { return vector };
+        let coalesced = vector.0.map(|component| match component {
+            Component::Value(copy) => {
+                Component::Value(self.stand_in(&joined, copy).unwrap_or(copy))
+            }
+            other => other,
+        });
+        // The moves that are no longer read stay until dead code goes, under their old number.
+        joined.extend(copies);
+        self.assign(number, joined);
+        Vector(coalesced)
+    }
+
+    fn can_share(&self, values: &[Value]) -> bool {
+        let infos = || values.iter().map(|&value| self.program[value]);
+        let pinned = infos().filter(|info| info.pinned);
+        let channels = pinned.clone().fold(0u8, |mask, info| mask | 1 << info.channel);
+        let mut registers = infos().filter_map(|info| info.register);
+        let first = registers.next();
+        channels.count_ones() as usize == pinned.count() && registers.all(|it| Some(it) == first)
+    }
+
+    fn assign(&mut self, number: u32, mut values: Members) {
+        values.sort_by_key(|&value| !self.program[value].pinned);
+        let mut taken = 0u8;
+        for &value in &values {
+            let info = &mut self.program[value];
+            if taken >> info.channel & 1 != 0 {
+                info.channel = taken.trailing_ones() as u8;
+            }
+            taken |= 1 << info.channel;
+            (info.number, info.grouped) = (number, true);
+        }
+        self.members[number as usize] = values;
+    }
+}

@@ -1,0 +1,118 @@
+//! Folds clamps, and multiplications by 2, 4 and a half, into the operation that makes their operand.
+
+use base::trace::{Context, Pass, PassResult};
+use cranelift_entity::EntityRef;
+
+use super::definitions::{Definitions, block_numbers, fits};
+use crate::ir::{Alu, Inst, Program, Source};
+use crate::isa::Opcode;
+
+pub const FOLD_OUTPUT_MODIFIERS: Pass<Program> = Pass::optional(
+    "fold_modifiers",
+    "Folds clamps, negations and scaling by 2, 4 or a half into the operation before them.",
+    run,
+);
+
+fn run(program: &mut Program, context: &mut Context) -> PassResult {
+    let (definitions, blocks) = (Definitions::new(program), block_numbers(program));
+    let mut uses = program.use_counts();
+    // Multiplies that were fused away still stand in the list.
+    for inst in program.insts.iter().rev() {
+        if let Inst::Alu(alu @ Alu { dest: Some(dest), .. }) = inst
+            && program[*dest].is_constant()
+            && uses[dest.index()] == 0
+        {
+            alu.for_each_read(|value, _| uses[value.index()] -= 1);
+        }
+    }
+    let mut changed = false;
+    for position in 0..program.insts.len() {
+        let Inst::Alu(outer) = program.insts[position] else { continue };
+        let sole_maker = |source: Source| {
+            let value = source.value().filter(|value| uses[value.index()] == 1)?;
+            definitions.position(value).filter(|&it| blocks[it] == blocks[position])?;
+            definitions.movable(program, source)
+        };
+        let folded = fold_into_maker(outer, sole_maker).or_else(|| hoist_scale(outer, sole_maker));
+        if let Some((mut folded, inner)) = folded.filter(|(folded, _)| fits(program, &[*folded])) {
+            folded.origin = context.origins.merge(inner.origin, outer.origin);
+            (program.insts[position], changed) = (Inst::Alu(folded), true);
+        } else if let Some((source, scale)) = as_modifier(outer).filter(|it| it.1 != 0) {
+            // The scale of a move needs no literal.
+            let mut scaled = Alu { scale, ..outer };
+            scaled.rewrite(Opcode::Mov, &[source]);
+            (program.insts[position], changed) = (Inst::Alu(scaled), true);
+        }
+    }
+    Ok(changed)
+}
+
+/// The operand and output scale of the move that would do the same, clamp aside.
+fn as_modifier(alu: Alu) -> Option<(Source, u8)> {
+    let [a, b, _] = alu.operands;
+    let scaled = |source: Source, factor: Source| {
+        let factor = f32::from_bits(factor.known_bits()?);
+        let scale = [2.0, 4.0, 0.5].iter().position(|&it| it == factor.abs())?;
+        Some((if factor < 0.0 { source.negated() } else { source }, 1 + scale as u8))
+    };
+    match alu.op {
+        _ if alu.index.is_some() => None,
+        Opcode::Mov => Some((a, alu.scale)),
+        _ if alu.scale != 0 => None,
+        Opcode::MulIeee => scaled(a, b).or_else(|| scaled(b, a)),
+        Opcode::Add if a == b => Some((a, 1)),
+        _ => None,
+    }
+}
+
+/// `outer` as its operand's maker with modifiers, and that maker.
+fn fold_into_maker(outer: Alu, sole_maker: impl Fn(Source) -> Option<Alu>) -> Option<(Alu, Alu)> {
+    let (source, scale) = as_modifier(outer)?;
+    let inner = sole_maker(source).filter(|inner| inner.op.gives_float() && !source.absolute)?;
+    let changes_value = scale != 0 || source.negate;
+    if !(changes_value || outer.clamp) || (changes_value && inner.clamp) {
+        return None;
+    }
+    let mut folded =
+        Alu { dest: outer.dest, clamp: outer.clamp, exact: outer.exact | inner.exact, ..inner };
+    if source.negate {
+        negate(&mut folded)?;
+    }
+    match (scale, folded.op) {
+        (0, _) => {}
+        (_, Opcode::MulAddIeee) if !folded.exact => {
+            folded.op =
+                [Opcode::MulAddM2, Opcode::MulAddM4, Opcode::MulAddD2][usize::from(scale) - 1];
+        }
+        (_, op) if op.is_op3() || inner.scale != 0 => return None,
+        _ => folded.scale = scale,
+    }
+    Some((folded, inner))
+}
+
+/// Negates an operation's result through its operands. A sum that is zero keeps its old sign.
+fn negate(alu: &mut Alu) -> Option<()> {
+    let operands: &[usize] = match alu.op {
+        Opcode::Mov | Opcode::MulIeee | Opcode::RecipIeee => &[0],
+        Opcode::Add if !alu.exact => &[0, 1],
+        Opcode::MulAddIeee if !alu.exact => &[0, 2],
+        Opcode::CndE | Opcode::CndGt | Opcode::CndGe => &[1, 2],
+        _ => return None,
+    };
+    operands.iter().for_each(|&index| alu.operands[index] = alu.operands[index].negated());
+    Some(())
+}
+
+/// `(a * 2) * b` as `a * b` with a scale.
+fn hoist_scale(outer: Alu, sole_maker: impl Fn(Source) -> Option<Alu>) -> Option<(Alu, Alu)> {
+    if outer.op != Opcode::MulIeee || outer.scale != 0 || outer.exact {
+        return None;
+    }
+    (0..2).find_map(|side| {
+        let inner = sole_maker(outer.operands[side]).filter(|inner| !inner.clamp)?;
+        let (source, scale) = as_modifier(inner)?;
+        let mut folded = Alu { scale, ..outer };
+        folded.operands[side] = outer.operands[side].around(source);
+        Some((folded, inner))
+    })
+}

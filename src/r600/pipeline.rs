@@ -1,0 +1,156 @@
+//! The back end's passes, in order.
+
+use base::source::{Diagnostic, Failure, Span, Stage};
+use base::trace::{PassInfo, Runner, Settings, Step, pass_infos};
+use nir::{Shader, passes};
+
+use super::allocate::spill::{self, SPILL};
+use super::allocate::{ALLOCATE, Allocation, REGISTERS};
+use super::code::MachineCode;
+use super::ir::{Kind, Phase, Program, Value};
+use super::isa::Chip;
+use super::lower_tessellation::LOWER_TESSELLATION;
+use super::narrow_indices::NARROW_INDICES;
+use super::passes::OPTIMIZE;
+use super::read::read;
+use super::schedule::{SCHEDULE, schedule};
+use super::select::{FLATTEN, SCRATCH_LIMIT, SELECT, copy_shader, flatten, select};
+use super::uniforms::{self, PACK_UNIFORMS};
+
+const LATE_NIR: &[Step<Shader>] = &[
+    Step::Once(LOWER_TESSELLATION),
+    Step::Once(passes::LOWER_PROJECTION),
+    Step::Once(passes::LOWER_ALU),
+    Step::Once(passes::SCALARIZE),
+    Step::Repeat(passes::CLEANUP),
+    Step::Once(NARROW_INDICES),
+    Step::Once(passes::BOOL_TO_INT32),
+    Step::Once(passes::FROM_SSA),
+];
+
+const READ: PassInfo = PassInfo::required("read_sfn", "Reads sfn text as it is written.");
+
+/// Each round of spilling aims lower than the one before.
+const SPILL_ROUNDS: u32 = 8;
+
+pub fn passes() -> Vec<PassInfo> {
+    let early = pass_infos(LATE_NIR).chain([SELECT]).chain(pass_infos(OPTIMIZE));
+    early.chain([SCHEDULE, SPILL, ALLOCATE, PACK_UNIFORMS.info, READ, FLATTEN]).collect()
+}
+
+pub fn compile(
+    chip: Chip,
+    mut shader: Shader,
+    runner: &mut Runner,
+) -> Result<MachineCode, Failure> {
+    runner.run_steps(&mut shader, LATE_NIR)?;
+    let program = runner.translate(SELECT, |context| select(chip, &shader, context))?;
+    compile_stage(program, runner)
+}
+
+pub fn compile_text(
+    chip: Chip,
+    text: &str,
+    span: Span,
+    runner: &mut Runner,
+) -> Result<MachineCode, Failure> {
+    let written =
+        runner.translate(READ, |context| Ok(read(text, span, chip, &mut context.origins)?))?;
+    if written.chip != chip {
+        let start = text.find("CHIPCLASS").unwrap_or(0);
+        let line = Span::new(span.file, start..start + "CHIPCLASS".len());
+        let error = Diagnostic::error(line, format!("this sfn is for {}", written.chip.name));
+        return Err(error
+            .with_help(format!("choose the target {}", written.chip.name.to_lowercase()))
+            .into());
+    }
+    let program = runner.translate(FLATTEN, |context| flatten(&written, context))?;
+    compile_stage(program, runner)
+}
+
+fn compile_stage(program: Program, runner: &mut Runner) -> Result<MachineCode, Failure> {
+    let copy = compile_copy_shader(&program, runner)?;
+    Ok(compile_sfn(program, runner)?.with_copy_shader(copy))
+}
+
+/// It is not the stage's own program, so its passes leave no records.
+fn compile_copy_shader(
+    program: &Program,
+    runner: &mut Runner,
+) -> Result<Option<MachineCode>, Failure> {
+    if program.interface.stage != Stage::Geometry {
+        return Ok(None);
+    }
+    let settings = Settings { validate: runner.context.settings.validate, ..Settings::default() };
+    let mut quiet = Runner::new(settings, Stage::Geometry);
+    std::mem::swap(&mut quiet.context.origins, &mut runner.context.origins);
+    let code =
+        copy_shader(program, &mut quiet.context).and_then(|copy| compile_sfn(copy, &mut quiet));
+    runner.context.origins = quiet.context.origins;
+    code.map(Some)
+}
+
+/// Takes sfn that is not yet scheduled to machine code.
+fn compile_sfn(mut program: Program, runner: &mut Runner) -> Result<MachineCode, Failure> {
+    program.uniforms_float = runner.is_enabled(PACK_UNIFORMS.info) && uniforms::may_pack(&program);
+    runner.run_steps(&mut program, OPTIMIZE)?;
+    let limit =
+        runner.context.settings.register_limit.map_or(REGISTERS, |it| it.clamp(1, REGISTERS));
+    let allocation = schedule_within(&mut program, runner, limit)?;
+    if allocation.count > limit {
+        let message = format!("the shader needs more than the {limit} registers that it may use");
+        if allocation.count > REGISTERS {
+            let help = "keep fewer values live at once";
+            return Err(Diagnostic::error(None, message).with_help(help).into());
+        }
+        let message = format!("{message}, even with spills, so it has {}", allocation.count);
+        runner.context.diagnostics.push(Diagnostic::warning(None, message));
+    }
+    runner.run_with(&mut program, ALLOCATE, |program, context| {
+        allocation.apply(program, context);
+        Ok(true)
+    })?;
+    runner.run(&mut program, &PACK_UNIFORMS)?;
+    MachineCode::new(program, limit)
+}
+
+/// Schedules for size; if that takes too many registers, for registers; and then spills until it fits.
+fn schedule_within(
+    program: &mut Program,
+    runner: &mut Runner,
+    limit: u32,
+) -> Result<Allocation, Failure> {
+    let mut may_spill: Vec<bool> =
+        program.values.values().map(|it| !matches!(it.kind, Kind::Element(_))).collect();
+    let mut round = 0;
+    loop {
+        let (values, mut insts) = (program.values.clone(), Vec::new());
+        runner.run_with(program, SCHEDULE, |program, context| {
+            insts = schedule(program, context, (round > 0).then(|| 2 * limit / round))?;
+            Ok(true)
+        })?;
+        let most = if round > SPILL_ROUNDS { u32::MAX } else { limit };
+        let allocation = Allocation::new(program, &runner.context.settings, most);
+        if allocation.count <= most {
+            return Ok(allocation);
+        }
+        (program.insts, program.values, program.phase) = (insts, values, Phase::Selected);
+        if round > 0 {
+            let capacity = 4 * limit * (SPILL_ROUNDS - round) / SPILL_ROUNDS;
+            let is_candidate = |value: Value| may_spill.get(value.as_u32() as usize) == Some(&true);
+            let mut victims = spill::choose_victims(
+                &allocation.lifetimes,
+                capacity as usize,
+                is_candidate,
+                &runner.context.observer,
+            );
+            victims.truncate(4 * (SCRATCH_LIMIT - program.scratch) as usize);
+            victims.iter().for_each(|victim| may_spill[victim.value.as_u32() as usize] = false);
+            runner.run_with(program, SPILL, |program, context| {
+                spill::spill(program, context, &victims);
+                Ok(!victims.is_empty())
+            })?;
+        }
+        round += 1;
+    }
+}

@@ -1,0 +1,355 @@
+//! The lines before `SHADER`, and the interface that they and the instructions imply.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use base::machine::{
+    Binding, Dimension, Direction, Interpolation, Location, Port, SamplerType, SamplerUniform,
+    Scalar, Uniform, UniformTable, UniformWord, local_memory, varying,
+};
+use base::source::Stage;
+use nir::mask_lanes;
+
+use super::{Parsed, Reader, expected, number, option};
+use crate::ir::{Component, Fetch, Inst, Kind, Phase, Sink, Value, Vector, properties};
+use crate::isa::{BUFFER_CONSTANTS, Chip, FIRST_TEXTURE, FetchOp, Format, PARAMETERS};
+use crate::select::export_targets;
+use crate::sim::world::{LAYOUT_CONSTANTS, Preload, hardware_preloads, state};
+
+/// Mesa's text does not say how far a fetch can reach into a buffer.
+const ASSUMED_REACH: u32 = 64;
+
+#[derive(Default)]
+pub struct Header {
+    /// Each slot's location and interpolation.
+    inputs: Vec<(u32, Location, Interpolation)>,
+    /// Each slot's location and mask.
+    outputs: Vec<(u32, Location, u8)>,
+    /// Each with the registers of its components.
+    attributes: Vec<(Location, Vector)>,
+    properties: BTreeMap<String, u32>,
+    samplers: BTreeMap<u32, SamplerType>,
+    buffer_slots: Vec<u32>,
+    /// `BUFFERS` gave their sizes.
+    is_sized: bool,
+    pub scratch: u32,
+}
+
+impl Header {
+    pub fn reach(&mut self, buffer: u32, slots: u32) {
+        let buffer = buffer as usize;
+        if !self.is_sized && buffer < LAYOUT_CONSTANTS.0.into() {
+            self.buffer_slots.resize(self.buffer_slots.len().max(buffer + 1), 0);
+            self.buffer_slots[buffer] = slots.clamp(self.buffer_slots[buffer], BUFFER_CONSTANTS);
+        }
+    }
+
+    /// A texture that has no `SAMPLER` line is what its first fetch suggests.
+    pub fn note_fetch(&mut self, fetch: &Fetch) {
+        match fetch.resource.checked_sub(FIRST_TEXTURE) {
+            _ if fetch.op == FetchOp::ReadScratch => {
+                self.scratch = self.scratch.max(fetch.base + 1)
+            }
+            _ if matches!(fetch.op, FetchOp::GradientsH | FetchOp::GradientsV) => {}
+            None => self.reach(fetch.resource, fetch.base + ASSUMED_REACH),
+            Some(sampler) => {
+                let shadow = fetch.op.name().starts_with("SAMPLE_C");
+                let has_z = fetch.sources[0].0[2] != Component::Masked && !shadow;
+                let dimension = match fetch.normalized {
+                    _ if fetch.op.format() != Format::Texture => Dimension::Buffer,
+                    [false, ..] => Dimension::Rect,
+                    [_, _, true, _] if has_z => Dimension::D3,
+                    _ => Dimension::D2,
+                };
+                let ty = SamplerType {
+                    dimension,
+                    array: !fetch.normalized[2],
+                    shadow,
+                    scalar: Scalar::Float,
+                };
+                self.samplers.entry(sampler).or_insert(ty);
+            }
+        }
+    }
+
+    fn uniforms(&self) -> UniformTable {
+        let buffers = (0..).zip(&self.buffer_slots).filter(|&(_, &slots)| slots > 0);
+        let sampler = |number| SamplerUniform {
+            name: format!("sampler{number}"),
+            ty: self.samplers.get(&number).copied().unwrap_or(SamplerType::PLAIN),
+        };
+        UniformTable {
+            uniforms: buffers
+                .map(|(buffer, &slots)| Uniform::vectors(&format!("KC{buffer}"), buffer, 0, slots))
+                .collect(),
+            buffer_slots: self.buffer_slots.clone(),
+            declarations: Default::default(),
+            samplers: (0..self.samplers.keys().last().map_or(0, |last| last + 1))
+                .map(sampler)
+                .collect(),
+        }
+    }
+}
+
+fn binding(location: Location, component: u8, slot: u32, lane: u8) -> Binding {
+    Binding { location, component, slot, lane, scalar: Scalar::Float }
+}
+
+impl Reader {
+    pub(super) fn header_line(&mut self, words: &[&str]) -> Parsed<()> {
+        let place = |key| Ok::<_, String>(option(words, key, 1023)?.map(|it| Location(it as u16)));
+        let slot = || option(words, "LOC", 255)?.ok_or_else(|| "expected `LOC:n`".to_owned());
+        match *words {
+            ["CHIPCLASS", name] => {
+                let chip =
+                    [Chip::EVERGREEN, Chip::CAYMAN].into_iter().find(|chip| chip.name == name);
+                self.program.chip = chip.ok_or_else(|| expected("EVERGREEN or CAYMAN", name))?;
+            }
+            ["PROP", property] => {
+                let (key, value) =
+                    property.split_once(':').ok_or_else(|| expected("`NAME:n`", property))?;
+                self.header.properties.insert(key.to_lowercase(), number(value, u32::MAX)?);
+            }
+            ["INPUT", .., last] if self.program.interface.stage == Stage::Vertex => {
+                let registers = if last.contains('.') {
+                    last.to_owned()
+                } else {
+                    format!("R{}.xyzw", slot()? + 1)
+                };
+                let attribute = (
+                    place("ATTRIB")?.unwrap_or(Location(slot()? as u16)),
+                    self.vector(&registers)?,
+                );
+                self.header.attributes.push(attribute);
+            }
+            ["INPUT", ..] => {
+                let modes = [
+                    Interpolation::Flat,
+                    Interpolation::NoPerspective,
+                    Interpolation::Smooth,
+                    Interpolation::Smooth,
+                ];
+                let mode = modes[option(words, "INTERP", 3)?.unwrap_or(0) as usize];
+                self.header.inputs.push((
+                    slot()?,
+                    place("VARYING_SLOT")?.unwrap_or(varying::POSITION),
+                    mode,
+                ));
+            }
+            ["OUTPUT", ..] => {
+                let location =
+                    place("VARYING_SLOT")?.or(place("FRAG_RESULT")?).unwrap_or(varying::POSITION);
+                self.header.outputs.push((
+                    slot()?,
+                    location,
+                    option(words, "MASK", 15)?.unwrap_or(15) as u8,
+                ));
+            }
+            ["ARRAYS", ref arrays @ ..] => {
+                arrays.iter().try_for_each(|it| self.declare_array(it))?
+            }
+            ["SAMPLER", sampler, name] => {
+                let ty =
+                    SamplerType::from_name(name).ok_or_else(|| expected("a sampler type", name))?;
+                self.header.samplers.insert(number(sampler, 1023)?, ty);
+            }
+            ["BUFFERS", ref sizes @ ..] => {
+                self.header.buffer_slots =
+                    sizes.iter().take(32).map(|it| number(it, 1 << 16)).collect::<Parsed<_>>()?;
+                self.header.is_sized = true;
+            }
+            ["UNIFORMS", ref scalars @ ..] => {
+                let word = |&text: &&str| match text {
+                    "_" => Ok(UniformWord::Unused),
+                    _ if text.starts_with("0x") => {
+                        number(text, u32::MAX).map(UniformWord::Constant)
+                    }
+                    _ => number(text, 1 << 18).map(|index| UniformWord::Copy { buffer: 0, index }),
+                };
+                self.program.bindings.uniforms = scalars.iter().map(word).collect::<Parsed<_>>()?;
+            }
+            ["SYSVALUES" | "REGISTERS", ..] => {}
+            _ => return Err(expected("a line of the header, or `SHADER`", &words.join(" "))),
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish_interface(&mut self) {
+        self.separate_arrays();
+        self.program.interface.uniforms = Arc::new(self.header.uniforms());
+        properties::apply(&mut self.program, &self.header.properties);
+        self.program.scratch = self.program.scratch.max(self.header.scratch);
+        let (scratch, slots) =
+            (self.program.scratch, self.header.buffer_slots.first().copied().unwrap_or(0));
+        let slots = match self.program.bindings.uniforms.len() as u32 {
+            0 => slots,
+            scalars => scalars.div_ceil(4),
+        };
+        let (mut has_ring, mut has_local_memory) = (false, false);
+        for inst in &mut self.program.insts {
+            has_local_memory |= inst.alus().iter().any(|alu| alu.op.is_lds());
+            match inst {
+                Inst::Fetch(fetch) if fetch.op == FetchOp::ReadScratch => {
+                    fetch.range = scratch - fetch.base
+                }
+                Inst::Fetch(fetch) if fetch.resource == 0 => {
+                    fetch.range = slots.saturating_sub(fetch.base).max(1)
+                }
+                Inst::Store(store) if store.sink == Sink::Scratch => {
+                    store.range = scratch - store.base
+                }
+                Inst::Store(store) => has_ring |= store.sink == Sink::Ring,
+                _ => {}
+            }
+        }
+        self.bind_inputs();
+        self.bind_outputs(has_ring || self.program.interface.stage == Stage::Geometry);
+        if has_local_memory {
+            self.local_memory_ports();
+        }
+        self.preload_registers();
+    }
+
+    fn add_port(
+        &mut self,
+        direction: Direction,
+        place: (Location, u8),
+        interpolation: Interpolation,
+    ) {
+        let interface = &mut self.program.interface;
+        let port = Port {
+            interpolation,
+            ..Port::unnamed(interface.stage, direction, place, Scalar::Float)
+        };
+        let ports = if direction == Direction::Input {
+            &mut interface.inputs
+        } else {
+            &mut interface.outputs
+        };
+        if let Err(position) = ports.binary_search_by_key(&place, |it| (it.location, it.component))
+        {
+            ports.insert(position, port);
+        }
+    }
+
+    fn bind_inputs(&mut self) {
+        let is_fragment = self.program.interface.stage == Stage::Fragment;
+        let mut inputs = std::mem::take(&mut self.header.inputs);
+        let position = inputs.iter().position(|input| is_fragment && input.1 == varying::POSITION);
+        let position = position.map(|it| inputs.remove(it).0);
+        for &(slot, location, mode) in
+            inputs.iter().filter(|input| !is_fragment || input.0 <= PARAMETERS)
+        {
+            // The position is a register, and takes no parameter.
+            let slot = slot - u32::from(position.is_some_and(|it| it < slot));
+            for lane in 0..4 {
+                self.add_port(Direction::Input, (location, lane), mode);
+                self.program.bindings.inputs.push(binding(location, lane, slot, lane));
+            }
+        }
+        let has = |mode| is_fragment && inputs.iter().any(|input| input.2 == mode);
+        let (smooth, linear) = (has(Interpolation::Smooth), has(Interpolation::NoPerspective));
+        let implied = [
+            (state::PERSPECTIVE_PAIR, smooth, 0),
+            (state::LINEAR_PAIR, linear, smooth.into()),
+            (state::POSITION_REGISTER, position.is_some(), (smooth || linear).into()),
+        ];
+        for (key, _, value) in implied.into_iter().filter(|it| it.1) {
+            self.program.bindings.state.entry(key.into()).or_insert(value);
+        }
+    }
+
+    fn bind_outputs(&mut self, has_ring: bool) {
+        let (stage, outputs) =
+            (self.program.interface.stage, std::mem::take(&mut self.header.outputs));
+        let locations: Vec<_> = outputs.iter().map(|output| output.1).collect();
+        for (&(ring_slot, location, mask), (_, target, first_lane)) in
+            outputs.iter().zip(export_targets(stage, &locations))
+        {
+            let (slot, first_lane) = if has_ring { (ring_slot, 0) } else { (target, first_lane) };
+            for component in mask_lanes(mask >> first_lane) {
+                self.add_port(Direction::Output, (location, component), Interpolation::Smooth);
+                self.program.bindings.outputs.push(binding(
+                    location,
+                    component,
+                    slot,
+                    first_lane + component,
+                ));
+            }
+        }
+        if has_ring {
+            let size = outputs.iter().map(|output| output.0 + 1).max().unwrap_or(1);
+            self.program.bindings.state.insert(state::RING_VERTEX.into(), size);
+            self.program.interface.next_stage =
+                (stage != Stage::Geometry).then_some(Stage::Geometry);
+        }
+    }
+
+    /// Addresses do not say what they reach; take it to be the position, and the levels.
+    fn local_memory_ports(&mut self) {
+        let stage = self.program.interface.stage;
+        for place in (0..4).map(|lane| (varying::POSITION, lane)) {
+            if stage != Stage::Vertex {
+                self.add_port(Direction::Input, place, Interpolation::Smooth);
+            }
+            if stage != Stage::TessEval {
+                self.add_port(Direction::Output, place, Interpolation::Smooth);
+            }
+        }
+        for &place in local_memory::factors(&self.program.interface)
+            .iter()
+            .filter(|_| stage == Stage::TessControl)
+        {
+            self.add_port(Direction::Output, place, Interpolation::Smooth);
+        }
+    }
+
+    /// Whether an array has this register too, and nothing reads what it starts with.
+    fn array_takes_over(&self, value: Value) -> bool {
+        let place = |value: Value| (self.program[value].register, self.program[value].channel);
+        let mut elements = self.program.arrays.values().flat_map(|array| array.values());
+        let first_access = self.program.insts.iter().find_map(|inst| {
+            let (mut reads, mut writes) = (false, false);
+            inst.for_each_read(|it, _| reads |= it == value);
+            inst.for_each_write(|it, _| writes |= it == value);
+            (reads || writes).then_some(reads)
+        });
+        first_access == Some(false)
+            && place(value).0.is_some()
+            && elements.any(|it| place(it) == place(value))
+    }
+
+    fn preload_registers(&mut self) {
+        let mut preloads = Vec::new();
+        for (location, vector) in std::mem::take(&mut self.header.attributes) {
+            for (component, selector) in (0..).zip(vector.0) {
+                if let Component::Value(value) = selector {
+                    self.add_port(Direction::Input, (location, component), Interpolation::Smooth);
+                    preloads.push((value, Preload::Attribute(location, component), None));
+                }
+            }
+        }
+        for (register, channel, preload) in
+            hardware_preloads(self.program.interface.stage, &self.program.bindings)
+        {
+            let value = self
+                .names
+                .get(&(register, channel))
+                .filter(|it| preloads.iter().all(|known| known.0 != **it));
+            let value = value.filter(|&&value| !self.array_takes_over(value));
+            preloads.extend(value.map(|&value| (value, preload, Some(register as u8))));
+        }
+        let (is_written, is_allocated) =
+            (self.is_written(), self.program.phase == Phase::Allocated);
+        for (value, preload, register) in preloads {
+            let info = &mut self.program[value];
+            if info.kind == Kind::Ssa {
+                continue;
+            }
+            if !is_written[value.as_u32() as usize] && !is_allocated {
+                (info.kind, info.register) = (Kind::Preloaded, register);
+            }
+            self.program.preloads.push((value, preload, self.origin));
+        }
+    }
+}

@@ -1,0 +1,309 @@
+//! The dependence graph of one basic block. Node `n` is the block's instruction `n`.
+
+use base::trace::Settings;
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use view::DependenceKind;
+
+use crate::faults;
+use crate::ir::{Alu, Inst, Operand, Program, Sink, Value};
+use crate::isa::{ExportKind, FetchOp, Opcode, Units};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Alu,
+    Fetch,
+    /// An export or a memory write.
+    Send,
+}
+
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub from: u32,
+    pub to: u32,
+    pub kind: DependenceKind,
+}
+
+impl Edge {
+    /// A group reads before it writes, so a write may join the last read of the old value.
+    pub fn distance(self) -> u32 {
+        u32::from(self.kind != DependenceKind::WriteAfterRead)
+    }
+}
+
+#[derive(Clone)]
+pub struct Node {
+    pub class: Class,
+    /// The slots that it fills.
+    pub width: u8,
+    pub needs_trans: bool,
+    /// The next link of a sum of products: a multiply-add that alone reads this result, as its addend.
+    pub next_link: Option<u32>,
+    /// The multiply at the start of its chain; otherwise itself.
+    pub head: u32,
+    /// Without repeats.
+    pub reads: SmallVec<[Value; 4]>,
+    pub writes: SmallVec<[Value; 4]>,
+}
+
+pub struct Graph<'a> {
+    pub insts: &'a [Inst],
+    pub nodes: Vec<Node>,
+    /// The values that the block reads or writes.
+    pub touched: Vec<Value>,
+    /// In order of `to`.
+    pub edges: Vec<Edge>,
+    /// The edges again, in order of `from`, and where each node's start.
+    forward: Vec<Edge>,
+    first_forward: Vec<u32>,
+    first_backward: Vec<u32>,
+}
+
+/// Something that may be written more than once.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Place {
+    Value(Value),
+    /// An array in scratch, by its end.
+    Scratch(u32),
+    /// Written by a kill, and read by what must not see a lane go too early or too late.
+    Lanes,
+    /// Rings, emitted vertices and tessellation factors.
+    NextStage,
+    /// Local memory, and the queue that its reads fill.
+    Local,
+}
+
+#[derive(Default)]
+struct Accesses {
+    write: Option<u32>,
+    reads: SmallVec<[u32; 4]>,
+}
+
+#[derive(Default)]
+struct EdgeList {
+    edges: Vec<Edge>,
+    places: FxHashMap<Place, Accesses>,
+    /// The planted fault.
+    forgets_reads: bool,
+}
+
+impl EdgeList {
+    fn read(&mut self, place: Place, to: u32, kind: DependenceKind) {
+        let accesses = self.places.entry(place).or_default();
+        self.edges.extend(accesses.write.map(|from| Edge { from, to, kind }));
+        if !(self.forgets_reads && matches!(place, Place::Value(_))) {
+            accesses.reads.push(to);
+        }
+    }
+
+    fn write(&mut self, place: Place, to: u32) {
+        let accesses = self.places.entry(place).or_default();
+        let kind = DependenceKind::WriteAfterWrite;
+        self.edges.extend(accesses.write.replace(to).map(|from| Edge { from, to, kind }));
+        let (kind, reads) = (DependenceKind::WriteAfterRead, accesses.reads.drain(..));
+        self.edges.extend(reads.filter(|&from| from != to).map(|from| Edge { from, to, kind }));
+    }
+
+    fn order_effects(&mut self, inst: &Inst, node: u32) {
+        match inst {
+            Inst::Fetch(fetch) if fetch.op == FetchOp::ReadScratch => {
+                self.read(Place::Scratch(fetch.base + fetch.range), node, DependenceKind::Order);
+            }
+            // A fetch may pass an earlier kill, since it has no effect; a kill may not pass it.
+            Inst::Fetch(fetch) if fetch.op.needs_quad() => {
+                self.places.entry(Place::Lanes).or_default().reads.push(node);
+            }
+            Inst::Alu(alu) if alu.orders_local_memory() => self.write(Place::Local, node),
+            Inst::Alu(alu) if alu.pops_queue() => {
+                self.read(Place::Local, node, DependenceKind::ReadAfterWrite);
+            }
+            Inst::Store(store) if store.sink != Sink::Scratch => self.write(Place::NextStage, node),
+            Inst::Store(store) => self.write(Place::Scratch(store.base + store.range), node),
+            Inst::Export(export) if export.kind == ExportKind::Pixel => {
+                self.read(Place::Lanes, node, DependenceKind::Order);
+            }
+            Inst::Alu(alu) if alu.is_kill() => self.write(Place::Lanes, node),
+            _ => {}
+        }
+    }
+}
+
+/// What is known of values across the program, while its blocks are visited in order.
+pub struct ValueFacts {
+    /// The instructions that read each value.
+    pub readers: Vec<u32>,
+    /// The position in the program of the instruction that makes an SSA value.
+    made_at: Vec<Option<u32>>,
+}
+
+impl ValueFacts {
+    pub fn new(program: &Program, insts: &[Inst]) -> Self {
+        let count = program.values.len();
+        let mut facts = Self { readers: vec![0; count], made_at: vec![None; count] };
+        for (position, inst) in (0..).zip(insts) {
+            distinct_reads(inst).iter().for_each(|value| facts.readers[value.index()] += 1);
+            inst.for_each_write(|value, _| facts.made_at[value.index()] = Some(position));
+        }
+        facts
+    }
+}
+
+fn distinct_reads(inst: &Inst) -> SmallVec<[Value; 4]> {
+    let mut reads = SmallVec::new();
+    inst.for_each_read(|value, _| {
+        if !reads.contains(&value) {
+            reads.push(value);
+        }
+    });
+    reads
+}
+
+impl<'a> Graph<'a> {
+    /// `start` is the block's position in the program.
+    pub fn new(
+        program: &Program,
+        facts: &ValueFacts,
+        insts: &'a [Inst],
+        start: u32,
+        settings: &Settings,
+    ) -> Self {
+        let mut list = EdgeList {
+            edges: Vec::with_capacity(2 * insts.len()),
+            forgets_reads: settings.has(faults::DROPPED_DEPENDENCE),
+            ..EdgeList::default()
+        };
+        let mut nodes = Vec::with_capacity(insts.len());
+        let mut touched = Vec::with_capacity(2 * insts.len());
+        let mut first_backward = Vec::with_capacity(insts.len() + 1);
+        for (to, inst) in (0..).zip(insts) {
+            first_backward.push(list.edges.len() as u32);
+            let node = Node::new(program, inst, to);
+            let kind = DependenceKind::ReadAfterWrite;
+            touched.extend_from_slice(&node.writes);
+            for &value in &node.reads {
+                let made_at = facts.made_at[value.index()].filter(|_| program[value].is_constant());
+                match made_at.and_then(|it| it.checked_sub(start)) {
+                    Some(from) => list.edges.push(Edge { from, to, kind }),
+                    None => touched.push(value),
+                }
+            }
+            inst.for_each_read(|value, indexed| {
+                if !program[value].is_constant() {
+                    program
+                        .reach(value, indexed)
+                        .for_each(|it| list.read(Place::Value(it), to, kind));
+                }
+            });
+            inst.for_each_write(|value, indexed| {
+                if !program[value].is_constant() {
+                    program.reach(value, indexed).for_each(|it| list.write(Place::Value(it), to));
+                }
+            });
+            list.order_effects(inst, to);
+            nodes.push(node);
+        }
+        first_backward.push(list.edges.len() as u32);
+        let (forward, first_forward) = by_source(&list.edges, insts.len());
+        let mut graph = Graph {
+            insts,
+            nodes,
+            touched,
+            edges: list.edges,
+            forward,
+            first_forward,
+            first_backward,
+        };
+        graph.find_chains(program, facts, start);
+        graph
+    }
+
+    pub fn successors(&self, node: u32) -> &[Edge] {
+        let node = node as usize;
+        &self.forward[self.first_forward[node] as usize..self.first_forward[node + 1] as usize]
+    }
+
+    pub fn predecessors(&self, node: u32) -> &[Edge] {
+        let node = node as usize;
+        &self.edges[self.first_backward[node] as usize..self.first_backward[node + 1] as usize]
+    }
+
+    /// The fewest groups between an edge's ends. What is not arithmetic counts as in the group that
+    /// follows it, and the links of a dot product may share one.
+    pub fn separation(&self, edge: Edge) -> u32 {
+        let before = self.node(edge.from);
+        if before.class != Class::Alu || before.next_link == Some(edge.to) {
+            0
+        } else {
+            edge.distance().max((self.node(edge.to).class != Class::Alu).into())
+        }
+    }
+
+    pub fn node(&self, node: u32) -> &Node {
+        &self.nodes[node as usize]
+    }
+
+    pub fn alus(&self, node: u32) -> &'a [Alu] {
+        self.insts[node as usize].alus()
+    }
+
+    /// The node and the links after it.
+    pub fn chain(&self, node: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(Some(node), |&link| self.node(link).next_link)
+    }
+
+    fn find_chains(&mut self, program: &Program, facts: &ValueFacts, start: u32) {
+        for (link, inst) in (0..).zip(self.insts) {
+            if let Inst::Alu(alu @ Alu { op: Opcode::MulAddIeee, index: None, .. }) = inst
+                && let Some(addend) = alu.operands[2].plain_value()
+                && alu.operands[..2].iter().all(|it| it.operand != Operand::Value(addend))
+                && facts.readers[addend.index()] == 1
+                && program[addend].is_constant()
+                && let Some(previous) =
+                    facts.made_at[addend.index()].and_then(|it| it.checked_sub(start))
+                && let Inst::Alu(before @ Alu { index: None, .. }) = &self.insts[previous as usize]
+                && !before.modifies_result()
+                && self.successors(previous).len() == 1
+            {
+                let head = self.node(previous).head;
+                if self.alus(head)[0].op == Opcode::MulIeee && self.chain(head).count() < 4 {
+                    self.nodes[previous as usize].next_link = Some(link);
+                    self.nodes[link as usize].head = head;
+                }
+            }
+        }
+    }
+}
+
+impl Node {
+    fn new(program: &Program, inst: &Inst, index: u32) -> Self {
+        let class = match inst {
+            Inst::Alu(_) | Inst::Group(_) => Class::Alu,
+            Inst::Fetch(_) => Class::Fetch,
+            _ => Class::Send,
+        };
+        let units = inst.alus().first().map(|alu| alu.op.units(program.chip));
+        let width = match units {
+            Some(Units::Replicated(copies)) => copies,
+            _ => inst.alus().len() as u8,
+        };
+        let mut writes = SmallVec::new();
+        inst.for_each_write(|value, _| writes.push(value));
+        let (needs_trans, reads) = (units == Some(Units::Trans), distinct_reads(inst));
+        Node { class, width, needs_trans, next_link: None, head: index, reads, writes }
+    }
+}
+
+fn by_source(edges: &[Edge], nodes: usize) -> (Vec<Edge>, Vec<u32>) {
+    let mut starts = vec![0u32; nodes + 1];
+    edges.iter().for_each(|edge| starts[edge.from as usize] += 1);
+    for node in 0..nodes {
+        starts[node + 1] += starts[node];
+    }
+    let mut sorted = edges.to_vec();
+    for &edge in edges.iter().rev() {
+        starts[edge.from as usize] -= 1;
+        sorted[starts[edge.from as usize] as usize] = edge;
+    }
+    (sorted, starts)
+}

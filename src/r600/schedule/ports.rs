@@ -1,0 +1,125 @@
+//! The search for bank swizzles under which a group's register reads fit the read ports.
+
+use super::group::{Item, Seat};
+use crate::isa::{INTERPOLATION_SWIZZLE, TRANS_CYCLES, VECTOR_CYCLES};
+
+/// How one operand is fetched.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Read {
+    #[default]
+    Free,
+    Constant,
+    Forwarded,
+    /// Different values that are live together are in different registers, so a value can stand for
+    /// its register before there is one.
+    Register {
+        id: u32,
+        channel: u8,
+    },
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Reads {
+    pub operands: [Read; 3],
+    pub interpolates: bool,
+}
+
+impl Reads {
+    fn allows_in_trans(&self, cycles: [u8; 3]) -> bool {
+        let constants = self.operands.iter().filter(|&&read| read == Read::Constant).count() as u8;
+        let is_late =
+            |(read, cycle)| matches!(read, Read::Free | Read::Constant) || cycle >= constants;
+        constants <= 2 && self.operands.into_iter().zip(cycles).all(is_late)
+    }
+
+    pub fn suits_trans(&self) -> bool {
+        TRANS_CYCLES.into_iter().any(|cycles| self.allows_in_trans(cycles))
+    }
+}
+
+/// For each cycle and channel, one more than the id of the register that is read.
+#[derive(Clone, Copy, Default)]
+pub struct Ports([[u32; 4]; 3]);
+
+impl Ports {
+    /// Whether no channel is read from more registers than there are cycles, which spares a search.
+    pub fn may_fit(items: &[Item]) -> bool {
+        let mut registers = [[0; 3]; 4];
+        for item in items {
+            for read in
+                item.reads[..item.operations.into()].iter().flat_map(|reads| &reads.operands)
+            {
+                let Read::Register { id, channel } = *read else { continue };
+                match registers[usize::from(channel)]
+                    .iter_mut()
+                    .find(|it| **it == 0 || **it == id + 1)
+                {
+                    Some(cycle) => *cycle = id + 1,
+                    None => return false,
+                }
+            }
+        }
+        true
+    }
+
+    /// Finds swizzles for the items from `first` on, around the reads that are already here.
+    pub fn reserve(
+        &mut self,
+        items: &[Item],
+        first: usize,
+        trans: Option<usize>,
+        seats: &mut [Seat; 5],
+    ) -> bool {
+        self.search(items, (first, 0), trans, seats)
+    }
+
+    fn search(
+        &mut self,
+        items: &[Item],
+        (index, operation): (usize, usize),
+        trans: Option<usize>,
+        seats: &mut [Seat; 5],
+    ) -> bool {
+        let Some(item) = items.get(index) else { return true };
+        let next = if operation + 1 < item.operations.into() {
+            (index, operation + 1)
+        } else {
+            (index + 1, 0)
+        };
+        let (reads, in_trans) = (&item.reads[operation], trans == Some(index));
+        let table: &[[u8; 3]] = if in_trans { &TRANS_CYCLES } else { &VECTOR_CYCLES };
+        // A bit for each pattern of register cycles that has failed already.
+        let mut tried = 0u32;
+        for (swizzle, &cycles) in (0..).zip(table) {
+            if (reads.interpolates && swizzle != INTERPOLATION_SWIZZLE)
+                || (in_trans && !reads.allows_in_trans(cycles))
+            {
+                continue;
+            }
+            let mut ports = *self;
+            let Some(pattern) = ports.take(reads, cycles, in_trans) else { continue };
+            if tried >> pattern & 1 == 0 && ports.search(items, next, trans, seats) {
+                (*self, seats[index].swizzles[operation]) = (ports, swizzle);
+                return true;
+            }
+            tried |= 1 << pattern;
+        }
+        false
+    }
+
+    /// The cycles that it took, as a number below 27.
+    fn take(&mut self, reads: &Reads, cycles: [u8; 3], in_trans: bool) -> Option<u8> {
+        let mut pattern = 0;
+        for (index, read) in reads.operands.into_iter().enumerate() {
+            let repeats_first = index == 1 && !in_trans && read == reads.operands[0];
+            if let (Read::Register { id, channel }, false) = (read, repeats_first) {
+                let port = &mut self.0[usize::from(cycles[index])][usize::from(channel)];
+                if *port != 0 && *port != id + 1 {
+                    return None;
+                }
+                (*port, pattern) = (id + 1, 3 * pattern + cycles[index]);
+            }
+        }
+        Some(pattern)
+    }
+}

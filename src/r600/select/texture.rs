@@ -1,0 +1,201 @@
+//! Texture instructions and derivatives: their coordinates, arranged as the fetch unit wants them.
+
+use base::machine::{Axis, Dimension};
+use base::source::{Failure, Stage};
+use nir::{Src, Tex, TexOp, TexRole};
+
+use super::{Lanes, Selector};
+use crate::ir::{Fetch, Source, Vector};
+use crate::isa::{FIRST_TEXTURE, FetchOp, Opcode};
+use crate::sim::fetch::normalized_axes;
+
+const SAMPLERS: u32 = 18;
+
+type Components = [Option<Source>; 4];
+
+/// How a sample finds its level.
+#[derive(Clone, Copy)]
+enum Level {
+    Implicit,
+    Zero,
+    Bias(Source),
+    Explicit(Source),
+    Gradients([Components; 2]),
+}
+
+impl Selector<'_> {
+    fn components(&self, src: Option<Src>) -> Components {
+        [0, 1, 2, 3]
+            .map(|lane| src.filter(|src| lane < src.width()).map(|src| self.lane(src, lane)))
+    }
+
+    fn new_fetch(&mut self, op: FetchOp, resource: u32, source: Components) -> Fetch {
+        let source = self.gather(source);
+        Fetch { resource, ..Fetch::new(op, source, self.new_origin()) }
+    }
+
+    pub(super) fn derivative(&mut self, axis: Axis, inst: &nir::Inst) -> Lanes {
+        self.differentiate(axis, self.components(Some(inst.srcs[0])), inst.width)
+    }
+
+    fn differentiate(&mut self, axis: Axis, source: Components, width: u8) -> Lanes {
+        let op = if axis == Axis::X { FetchOp::GradientsH } else { FetchOp::GradientsV };
+        let fetch = self.new_fetch(op, FIRST_TEXTURE, source);
+        self.emit_fetch(Fetch { modifier: 1, ..fetch }, 0, width)
+    }
+
+    pub(super) fn texture(&mut self, tex: Tex, inst: &nir::Inst) -> Result<Lanes, Failure> {
+        let scalar = |role| self.components(tex.source(&inst.srcs, role))[0];
+        let Some(offset) = scalar(TexRole::SamplerOffset).map_or(Some(0), Source::known_bits)
+        else {
+            let message = "an array of samplers is indexed at run time";
+            return Err(self.refuse(message, "index it with a constant, or use an array texture"));
+        };
+        let sampler = tex.sampler.saturating_add(offset);
+        if sampler >= SAMPLERS {
+            let message = format!("the program has more than the chip's {SAMPLERS} samplers");
+            return Err(self.refuse(message, "merge some textures into an array texture"));
+        }
+        let (resource, level) =
+            (FIRST_TEXTURE + sampler, scalar(TexRole::Lod).unwrap_or(Source::ZERO));
+        let fetch = match tex.op {
+            TexOp::Size => self.size(tex, resource, level),
+            TexOp::Fetch => self.texel(tex, inst, resource, level),
+            _ => self.sample(tex, inst, resource),
+        };
+        Ok(self.emit_fetch(fetch, 0, inst.width))
+    }
+
+    fn size(&mut self, tex: Tex, resource: u32, level: Source) -> Fetch {
+        match tex.ty.dimension {
+            Dimension::Buffer => self.new_fetch(FetchOp::BufferSize, resource, [None; 4]),
+            _ => self.new_fetch(FetchOp::Size, resource, [Some(level); 4]),
+        }
+    }
+
+    /// The coordinates, with any layer in z.
+    fn coordinates(&self, tex: Tex, inst: &nir::Inst) -> Components {
+        let mut source = self.components(tex.source(&inst.srcs, TexRole::Coord));
+        if tex.ty.array && tex.ty.dimension == Dimension::D1 {
+            source.swap(1, 2);
+        }
+        source
+    }
+
+    fn texel(&mut self, tex: Tex, inst: &nir::Inst, resource: u32, level: Source) -> Fetch {
+        let mut source = self.coordinates(tex, inst);
+        if tex.ty.dimension == Dimension::Buffer {
+            return self.new_fetch(FetchOp::Vertex, resource, source);
+        }
+        for (coordinate, offset) in source.iter_mut().zip(tex.texel_offset) {
+            if let Some(coordinate) = coordinate.as_mut().filter(|_| offset != 0) {
+                *coordinate =
+                    self.emit(Opcode::AddInt, &[*coordinate, Source::bits(offset as u32)]);
+            }
+        }
+        source[3] = Some(level);
+        if tex.ty.dimension == Dimension::Multisample {
+            let map = Fetch { modifier: 1, ..self.new_fetch(FetchOp::Load, resource, source) };
+            let [map, ..] = self.emit_fetch(map, 0, 1);
+            let nibble = self.emit(Opcode::LshlInt, &[level, Source::bits(2)]);
+            source[3] = Some(self.emit(Opcode::BfeUint, &[map, nibble, Source::bits(4)]));
+        }
+        self.new_fetch(FetchOp::Load, resource, source)
+    }
+
+    fn level(&self, tex: Tex, inst: &nir::Inst) -> Level {
+        let vector = |role| self.components(tex.source(&inst.srcs, role));
+        let is_zero = |source: Source| source.known_bits() == Some(0);
+        match (vector(TexRole::Lod)[0], vector(TexRole::Bias)[0]) {
+            _ if tex.op == TexOp::SampleGradients => {
+                Level::Gradients([vector(TexRole::Ddx), vector(TexRole::Ddy)])
+            }
+            (Some(level), _) if is_zero(level) => Level::Zero,
+            (Some(level), _) => Level::Explicit(level),
+            _ if self.shader.stage() != Stage::Fragment => Level::Zero,
+            (_, Some(bias)) if !is_zero(bias) => Level::Bias(bias),
+            _ => Level::Implicit,
+        }
+    }
+
+    fn sample(&mut self, tex: Tex, inst: &nir::Inst, resource: u32) -> Fetch {
+        let (mut source, mut level) = (self.coordinates(tex, inst), self.level(tex, inst));
+        let reference = self.components(tex.source(&inst.srcs, TexRole::Comparator))[0];
+        let is_cube = tex.ty.dimension == Dimension::Cube;
+        if reference.is_some() && (is_cube || tex.ty.array) {
+            level = self.as_gradients(tex, resource, source, level);
+        }
+        if let Some(layer) = source[2 + usize::from(is_cube)].as_mut().filter(|_| tex.ty.array) {
+            *layer = self.emit(Opcode::Rndne, &[*layer]);
+        }
+        if let Some(direction) = tex.source(&inst.srcs, TexRole::Coord).filter(|_| is_cube) {
+            source = self.cube_face(direction, source[3], &mut level);
+        }
+        let ops = match level {
+            Level::Implicit => [FetchOp::Sample, FetchOp::Compare],
+            Level::Zero => [FetchOp::SampleLevelZero, FetchOp::CompareLevelZero],
+            Level::Bias(_) => [FetchOp::SampleBias, FetchOp::CompareBias],
+            Level::Explicit(_) => [FetchOp::SampleLevel, FetchOp::CompareLevel],
+            Level::Gradients(_) => [FetchOp::SampleGradients, FetchOp::CompareGradients],
+        };
+        source[3] = reference;
+        let mut gradients = [Vector::MASKED; 2];
+        match level {
+            Level::Bias(level) | Level::Explicit(level) => {
+                (source[2], source[3]) = (reference.or(source[2]), Some(level));
+            }
+            Level::Gradients(axes) => gradients = axes.map(|axis| self.gather(axis)),
+            _ => {}
+        }
+        let mut fetch = self.new_fetch(ops[usize::from(reference.is_some())], resource, source);
+        fetch.sources[1..].copy_from_slice(&gradients);
+        Fetch { texel_offset: tex.texel_offset, normalized: normalized_axes(tex.ty), ..fetch }
+    }
+
+    /// With a reference and a layer or a face there is no channel left for a level or a bias, so
+    /// gradients that choose the same level stand in for it.
+    fn as_gradients(&mut self, tex: Tex, resource: u32, source: Components, level: Level) -> Level {
+        let (Level::Bias(exponent) | Level::Explicit(exponent)) = level else { return level };
+        let (scale, width) =
+            (self.emit(Opcode::ExpIeee, &[exponent]), tex.ty.dimension.coordinates());
+        let on_axes =
+            |lanes: Lanes| [0, 1, 2, 3].map(|it| (it < width).then_some(lanes[usize::from(it)]));
+        let unit = if let Level::Bias(_) = level {
+            let source = on_axes(source.map(|it| it.unwrap_or(Source::ZERO)));
+            [Axis::X, Axis::Y].map(|axis| on_axes(self.differentiate(axis, source, width)))
+        } else {
+            let size = self.size(tex, resource, Source::ZERO);
+            let [size, ..] = self.emit_fetch(size, 0, 1);
+            let size = self.emit(Opcode::IntToFlt, &[size]);
+            let texel = self.emit(Opcode::RecipIeee, &[size]);
+            [on_axes([texel, Source::ZERO, Source::ZERO, Source::ZERO]), on_axes([Source::ZERO; 4])]
+        };
+        Level::Gradients(unit.map(|axis| self.scaled(axis, scale)))
+    }
+
+    fn scaled(&mut self, vector: Components, factor: Source) -> Components {
+        vector.map(|component| match component? {
+            Source::ZERO => component,
+            component => Some(self.emit(Opcode::MulIeee, &[component, factor])),
+        })
+    }
+
+    /// A face spans 1 to 2 in s and t. Gradients are brought to that scale too.
+    fn cube_face(
+        &mut self,
+        direction: Src,
+        layer: Option<Source>,
+        level: &mut Level,
+    ) -> Components {
+        let [t, s, major, face] = self.cube(direction);
+        let scale = self.emit(Opcode::RecipIeee, &[major.magnitude()]);
+        let [s, t] =
+            [s, t].map(|it| self.emit(Opcode::MulAddIeee, &[it, scale, Source::float(1.5)]));
+        if let Level::Gradients(axes) = level {
+            *axes = axes.map(|axis| self.scaled(axis, scale));
+        }
+        let face =
+            layer.map_or(face, |it| self.emit(Opcode::MulAddIeee, &[it, Source::float(8.0), face]));
+        [Some(s), Some(t), Some(face), None]
+    }
+}

@@ -1,0 +1,47 @@
+//! The simulator: machine words run on several lanes in step, under the hardware's mask stack.
+
+pub mod alu;
+pub mod copy;
+pub mod fetch;
+mod lane;
+pub mod local;
+mod masks;
+#[cfg(test)]
+mod tests;
+pub mod trace;
+mod wavefront;
+pub mod world;
+
+use base::machine::{Environment, Executor, Interface, Invocation, Layout};
+
+use self::wavefront::Wavefront;
+use super::isa::{Binary, Chip};
+
+pub struct Simulator<'a> {
+    /// Or why the words are not a program.
+    binary: Result<Binary, String>,
+    copy: Option<copy::CopyShader>,
+    layout: &'a Layout,
+    interface: &'a Interface,
+}
+
+impl<'a> Simulator<'a> {
+    pub fn new(chip: Chip, dwords: &[u32], layout: &'a Layout, interface: &'a Interface) -> Self {
+        let copy = copy::CopyShader::find(chip, dwords, layout);
+        Self { binary: Binary::decode(chip, dwords), copy, layout, interface }
+    }
+}
+
+impl Executor for Simulator<'_> {
+    fn interface(&self) -> &Interface {
+        self.interface
+    }
+
+    fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a> {
+        let wavefront =
+            |binary, layout| Wavefront::new(binary, layout, self.interface, environment);
+        let mut main = wavefront(&self.binary, self.layout);
+        main.copy = self.copy.as_ref().map(|copy| Box::new(wavefront(&copy.binary, &copy.layout)));
+        Box::new(main)
+    }
+}

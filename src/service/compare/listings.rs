@@ -1,0 +1,117 @@
+//! Any view as a listing, which is what can be compared.
+
+use base::source::Stage;
+use driver::Compilation;
+use view::message::{Answer, Question, View};
+use view::{
+    Encoding, Grid, GridRow, Line, Listing, OriginId, RegisterChart, Token, TokenKind, TransferKind,
+};
+
+use super::counterparts::Lines;
+use crate::explorer::{Explorer, compact};
+
+/// No view means the source.
+pub fn of(explorer: &mut Explorer, stage: Stage, view: Option<View>) -> Option<Listing> {
+    let Some(view) = view else { return source(explorer, stage) };
+    let lines = match explorer.answer(Question::View { stage: stage.short_name().into(), view }) {
+        Answer::Listing(listing) => return Some(compact(listing)),
+        Answer::Schedule(grid) => schedule(&grid),
+        Answer::Registers(chart) => registers(&chart),
+        Answer::Encoding(encoding) => hex(&encoding),
+        _ => return None,
+    };
+    (!lines.is_empty()).then(|| Listing::of(lines))
+}
+
+fn push(line: &mut Line, kind: TokenKind, text: &str, origin: Option<OriginId>) {
+    line.text.push_str(text);
+    line.tokens.push(Token { len: text.len() as u32, kind, origin, help: None, is_written: false });
+}
+
+fn labelled(label: &str) -> Line {
+    let mut line = Line::default();
+    push(&mut line, TokenKind::Label, &format!("{label:>4}"), None);
+    line
+}
+
+fn source(explorer: &Explorer, stage: Stage) -> Option<Listing> {
+    let compilation: &Compilation = explorer.compilation()?;
+    let file = explorer.file_of(stage)?;
+    let origins = Lines::new(compilation, file).origins;
+    let line = |(text, origin): (&str, Option<OriginId>)| {
+        let mut line = Line { origin, ..Line::default() };
+        let is_word = |it: char| it.is_alphanumeric() || it == '_';
+        let mut rest = text.trim_end();
+        while let Some(first) = rest.chars().next() {
+            let ends = |it: char| if is_word(first) { !is_word(it) } else { it != first };
+            let (piece, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
+            let kind = if first.is_ascii_digit() { TokenKind::Number } else { TokenKind::Plain };
+            push(&mut line, kind, piece, None);
+            rest = after;
+        }
+        line
+    };
+    Some(Listing::of(compilation.sources[file].text.lines().zip(origins).map(line).collect()))
+}
+
+/// Only the filled slots, each after its unit's name.
+fn schedule(grid: &Grid) -> Vec<Line> {
+    let line = |row: &GridRow| match row {
+        GridRow::Band { text, depth, origin } => {
+            let mut line = Line { origin: *origin, ..Line::default() };
+            push(&mut line, TokenKind::Plain, &"  ".repeat(*depth as usize), None);
+            push(&mut line, TokenKind::Label, text, None);
+            line
+        }
+        GridRow::Word { label, cells } => {
+            let mut line = labelled(label);
+            for (column, cell) in grid.columns.iter().zip(cells) {
+                let Some(cell) = cell else { continue };
+                push(&mut line, TokenKind::Plain, " ", None);
+                push(&mut line, TokenKind::Comment, &format!("{}:", column.name), cell.origin);
+                push(&mut line, TokenKind::Opcode, &cell.text, cell.origin);
+            }
+            line
+        }
+    };
+    grid.rows.iter().map(line).collect()
+}
+
+/// For each word, the pressure, the spills and fills, and how long the values that it writes live.
+fn registers(chart: &RegisterChart) -> Vec<Line> {
+    let mut lines: Vec<_> = chart.steps.iter().map(|step| labelled(step)).collect();
+    for (line, live) in lines.iter_mut().zip(&chart.pressure) {
+        push(line, TokenKind::Number, &format!(" {live:>3} live"), None);
+    }
+    for transfer in &chart.transfers {
+        let Some(line) = lines.get_mut(transfer.step as usize) else { continue };
+        let name = if transfer.kind == TransferKind::Spill { " spill" } else { " fill" };
+        push(line, TokenKind::Keyword, name, transfer.origin);
+    }
+    for range in &chart.ranges {
+        let Some(line) = lines.get_mut(range.first_step as usize) else { continue };
+        let lane = chart.lanes.get(range.lane as usize).map_or("", String::as_str);
+        push(line, TokenKind::Label, &format!("  {lane}"), range.origin);
+        let words = range.last_step.saturating_sub(range.first_step);
+        push(line, TokenKind::Comment, &format!("+{words}"), range.origin);
+    }
+    lines
+}
+
+fn hex(encoding: &Encoding) -> Vec<Line> {
+    let line = |row: &view::EncodedRow| {
+        let mut line = labelled(&row.offset.to_string());
+        for (index, dword) in (0..).zip(&row.dwords) {
+            let mut fields = row.fields.iter().filter(|field| field.low_bit / 32 == index);
+            push(&mut line, TokenKind::Plain, " ", None);
+            push(
+                &mut line,
+                TokenKind::Number,
+                &format!("{dword:08x}"),
+                fields.find_map(|it| it.origin),
+            );
+        }
+        line
+    };
+    encoding.rows.iter().map(line).collect()
+}

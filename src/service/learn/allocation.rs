@@ -1,0 +1,168 @@
+//! Turns an allocator's decisions into steps, tied to the live ranges that they led to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use view::learn::{Allocation, AllocationStep, Home};
+use view::{Decision, LiveRange, OriginId, RegisterChart, counted};
+
+use super::prose::listed;
+use super::record::Record;
+
+const MOST_INTERFERING: usize = 48;
+const UNNAMED: &str = "variable";
+
+pub fn allocation(record: &Record) -> Option<Allocation> {
+    let chart = record.code()?.registers();
+    let (mut steps, crowds) = decided(record);
+    let mut by_origin = BTreeMap::<OriginId, Vec<u32>>::new();
+    (0..)
+        .zip(&steps)
+        .for_each(|(index, step)| by_origin.entry(step.origin).or_default().push(index));
+    share_ranges(&chart, &by_origin, &mut steps);
+    let makers = makers(record);
+    name_values(&chart, &makers, &mut steps);
+    for (index, crowd) in crowds.iter().enumerate() {
+        let mut rivals: Vec<u32> = match steps[index].home {
+            Home::Register(_) => overlapping(&chart, &steps[..index], &steps[index]),
+            Home::Spilled(_) => {
+                let holds = |&&it: &&u32| matches!(steps[it as usize].home, Home::Register(_));
+                let nearest = |origin| {
+                    let own = by_origin.get(origin)?.iter().filter(holds);
+                    own.min_by_key(|it| it.abs_diff(index as u32)).copied()
+                };
+                crowd.iter().filter_map(nearest).collect()
+            }
+        };
+        rivals.sort_unstable();
+        rivals.dedup();
+        steps[index].text = describe(&steps, &steps[index], &makers, &rivals);
+        rivals.truncate(MOST_INTERFERING);
+        steps[index].interferes = rivals;
+    }
+    Some(Allocation { chart, steps })
+}
+
+/// A bare step for each decision, and with each spill the values that crowded it out.
+fn decided(record: &Record) -> (Vec<AllocationStep>, Vec<&[OriginId]>) {
+    let (mut steps, mut crowds, mut crowd) = (Vec::new(), Vec::new(), &[][..]);
+    let mut assigned = BTreeSet::new();
+    for decision in record.compilation.records_of(record.stage).flat_map(|it| &it.decisions) {
+        let (origin, home) = match decision {
+            Decision::Assigned { value, place } if assigned.insert((value, place)) => {
+                (*value, Home::Register(place.clone()))
+            }
+            Decision::Spilled { value, rule } => (*value, Home::Spilled(rule.clone())),
+            Decision::Crowded { values } => {
+                crowd = values;
+                continue;
+            }
+            _ => continue,
+        };
+        let (name, text) = (String::new(), String::new());
+        steps.push(AllocationStep { name, origin, home, ranges: vec![], interferes: vec![], text });
+        crowds.push(std::mem::take(&mut crowd));
+    }
+    (steps, crowds)
+}
+
+/// Whether a home such as `$1.xy` or `$1` includes a lane such as `$1.y`.
+fn includes(home: &Home, lane: &str) -> bool {
+    let (Home::Register(place), Some((register, letter))) = (home, lane.split_once('.')) else {
+        return false;
+    };
+    place.split_once('.').map_or(place == register, |it| it.0 == register && it.1.contains(letter))
+}
+
+/// A range goes to the step for its maker, or else to the step whose range it follows in its lane.
+fn share_ranges(
+    chart: &RegisterChart,
+    by_origin: &BTreeMap<OriginId, Vec<u32>>,
+    steps: &mut [AllocationStep],
+) {
+    let mut ranges: Vec<(u32, &LiveRange)> = (0..).zip(&chart.ranges).collect();
+    ranges.sort_by_key(|(_, range)| range.first_step);
+    let mut claimed = Vec::new();
+    for (index, range) in ranges {
+        let lane = &chart.lanes[range.lane as usize];
+        let holds = |step: &u32| includes(&steps[*step as usize].home, lane);
+        let own = range.origin.and_then(|it| by_origin.get(&it)?.iter().copied().find(holds));
+        let owner = own
+            .or_else(|| claimed.iter().rev().copied().find(holds))
+            .or_else(|| (0..steps.len() as u32).find(holds));
+        if let Some(owner) = owner {
+            claimed.push(owner);
+            steps[owner as usize].ranges.push(index);
+        }
+    }
+}
+
+/// The name of the operation with each origin, as the graph has it.
+fn makers(record: &Record) -> BTreeMap<OriginId, String> {
+    let mut names = BTreeMap::new();
+    for block in record.blocks() {
+        names.extend(block.nodes.iter().map(|(&origin, &node)| (origin, block.name(node))));
+    }
+    names
+}
+
+fn name_values(
+    chart: &RegisterChart,
+    makers: &BTreeMap<OriginId, String>,
+    steps: &mut [AllocationStep],
+) {
+    let named = chart.ranges.iter().filter(|range| !range.name.is_empty());
+    let names: BTreeMap<_, _> =
+        named.filter_map(|range| Some((range.origin?, &range.name))).collect();
+    for step in steps {
+        let mut own = step.ranges.iter().map(|&range| &chart.ranges[range as usize].name);
+        let name = own.find(|name| !name.is_empty()).or(names.get(&step.origin).copied());
+        step.name = name.or(makers.get(&step.origin)).map_or(UNNAMED, String::as_str).to_owned();
+    }
+}
+
+/// A word reads before it writes, so ranges that only touch do not overlap.
+fn overlapping(
+    chart: &RegisterChart,
+    earlier: &[AllocationStep],
+    step: &AllocationStep,
+) -> Vec<u32> {
+    let overlap = |a: &u32, b: &u32| {
+        let (a, b) = (&chart.ranges[*a as usize], &chart.ranges[*b as usize]);
+        a.first_step < b.last_step && b.first_step < a.last_step
+    };
+    let meets = |other: &AllocationStep| {
+        other.ranges.iter().any(|a| step.ranges.iter().any(|b| overlap(a, b)))
+    };
+    (0..).zip(earlier).filter(|(_, other)| meets(other)).map(|(index, _)| index).collect()
+}
+
+fn describe(
+    steps: &[AllocationStep],
+    step: &AllocationStep,
+    makers: &BTreeMap<OriginId, String>,
+    rivals: &[u32],
+) -> String {
+    let name = match makers.get(&step.origin) {
+        Some(maker) if *maker == step.name => format!("The result of {maker}"),
+        Some(maker) => format!("The value {}, from {maker},", step.name),
+        None if step.name == UNNAMED => "A variable".to_owned(),
+        None => format!("The value {}", step.name),
+    };
+    let count = counted(rivals.len() as u32, "value");
+    let others = listed(rivals.iter().map(|&rival| match &steps[rival as usize] {
+        AllocationStep { name, home: Home::Register(place), .. } => format!("{name} in {place}"),
+        AllocationStep { name, .. } => name.clone(),
+    }));
+    match (&step.home, rivals) {
+        (Home::Register(place), []) => {
+            format!("{name} gets {place}. No value that has a register yet is live with it.")
+        }
+        (Home::Register(place), _) => {
+            format!("{name} gets {place}, which keeps it clear of {count} live with it: {others}.")
+        }
+        (Home::Spilled(rule), []) => format!("{name} is spilled. {}", rule.explanation),
+        (Home::Spilled(rule), _) => {
+            format!("{name} is spilled. {} It competed with {count}: {others}.", rule.explanation)
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Tests of the Learn mode's answers, and what they share.
+
+mod by_hand;
+mod knobs;
+mod recorded;
+mod search;
+
+use std::path::Path;
+
+use testing::{files_below, shared};
+use view::Program;
+use view::learn::{Answer, Block, Hand, Judgement, Question, Topic};
+use view::message::File;
+
+use super::Learn;
+use crate::explorer::Explorer;
+
+const TARGETS: [&str; 3] = ["mali400", "evergreen", "cayman"];
+
+/// Asks about one stage of one program.
+struct Student {
+    learn: Learn,
+    program: Program,
+    stage: String,
+}
+
+impl Student {
+    fn new(program: &Program, stage: &str) -> Self {
+        Self { learn: Learn::default(), program: program.clone(), stage: stage.to_owned() }
+    }
+
+    fn of_source(target: &str, stage: &str, text: &str) -> Self {
+        let mut program = Program { target: target.to_owned(), ..Program::default() };
+        program.set_text(stage, text.to_owned());
+        Self::new(&program, stage)
+    }
+
+    fn try_ask(&mut self, topic: Topic) -> Option<Answer> {
+        let question = Question { program: self.program.clone(), stage: self.stage.clone(), topic };
+        self.learn.answer(&mut Explorer::new(slotscope::targets::TARGETS), question)
+    }
+
+    fn ask(&mut self, topic: Topic) -> Answer {
+        self.try_ask(topic.clone()).unwrap_or_else(|| panic!("no answer to {topic:?}"))
+    }
+
+    fn blocks(&mut self) -> Vec<Block> {
+        let Answer::Blocks(summaries) = self.ask(Topic::Blocks) else { panic!() };
+        let block = |number| match self.ask(Topic::Block(number)) {
+            Answer::Block(block) => *block,
+            other => panic!("{other:?}"),
+        };
+        summaries.into_iter().map(|summary| summary.number).map(block).collect()
+    }
+
+    fn judge(&mut self, hand: &Hand) -> Judgement {
+        let Answer::Judgement(judgement) = self.ask(Topic::Judge(hand.clone())) else { panic!() };
+        judgement
+    }
+}
+
+fn as_compiled(block: &Block) -> Hand {
+    let places = block.operations.iter().map(|operation| Some(operation.place)).collect();
+    Hand { block: block.summary.number, digest: block.digest, places }
+}
+
+/// The file as a program for each target, with its name and the target's.
+fn programs_of(path: &Path) -> Vec<(String, Program)> {
+    let name = path.to_string_lossy().into_owned();
+    let file = File { name: name.clone(), bytes: std::fs::read(path).unwrap() };
+    let sources = crate::sources_of(&[file], None, slotscope::targets::TARGETS).unwrap_or_default();
+    let program = |target: &str| {
+        let program =
+            Program { sources: sources.clone(), target: target.into(), ..Program::default() };
+        (format!("{name} on {target}"), program)
+    };
+    TARGETS.into_iter().filter(|_| !sources.is_empty()).map(program).collect()
+}
+
+fn examples() -> Vec<(String, Program)> {
+    let folder = testing::project_path("static/examples");
+    let is_shader = |path: &_| Path::extension(path).is_some_and(|it| it == "frag" || it == "vert");
+    files_below(&folder)
+        .iter()
+        .filter(|path| is_shader(path))
+        .flat_map(|it| programs_of(it))
+        .collect()
+}
+
+/// One application shader in every `stride`, or in every `thorough_stride` if that is asked for.
+fn applications(stride: usize, thorough_stride: usize) -> Option<Vec<(String, Program)>> {
+    let is_thorough = std::env::var_os("SLOTSCOPE_THOROUGH").is_some();
+    let mut files = files_below(&shared("corpus/apps")?);
+    files.retain(|path| path.extension().is_some_and(|it| it == "shader_test"));
+    let sample = files.iter().step_by(if is_thorough { thorough_stride } else { stride });
+    Some(sample.flat_map(|path| programs_of(path)).collect())
+}
+
+fn students(programs: &[(String, Program)]) -> impl Iterator<Item = (String, Student)> {
+    programs.iter().flat_map(|(name, program)| {
+        // One text may hold several stages.
+        let compilation =
+            driver::compile(&crate::request(program, slotscope::targets::TARGETS).unwrap());
+        let stages = compilation.stages.into_iter().map(|compiled| compiled.stage.short_name());
+        stages.map(move |stage| (format!("{name}, {stage}"), Student::new(program, stage)))
+    })
+}

@@ -1,0 +1,125 @@
+//! Gives a test's shaders their inputs, with the means that a `.shader_test` has.
+
+use base::machine::{Scalar, Uniform};
+use base::source::Stage;
+use driver::exec::invoke::{Assignment, format_value};
+
+use super::PIXEL;
+use crate::inputs::{NamedInput, Role};
+use crate::reduce::outline::Outline;
+use crate::{Bench, Case};
+
+/// In 255ths, which a texel holds exactly.
+const TEXEL: [f64; 4] = [51.0, 153.0, 204.0, 102.0];
+
+pub fn numbers(values: impl IntoIterator<Item = f64>, separator: &str) -> String {
+    values.into_iter().map(|value| format_value(Some(value))).collect::<Vec<_>>().join(separator)
+}
+
+fn type_name(scalar: Scalar, rows: usize) -> String {
+    // A script sets booleans as integers.
+    if scalar == Scalar::Bool { Scalar::Int } else { scalar }.type_name(rows)
+}
+
+/// The case's inputs, changed to what a drawing can give: textures of one colour, and the system
+/// values of the probed pixel.
+pub fn drawable_inputs(bench: &Bench, case: &Case) -> Option<Vec<NamedInput>> {
+    let mut inputs = bench.named_inputs(case, &bench.trial(case)?);
+    inputs.retain(|it| it.is_free() && (it.role != Role::Uniform || !it.name.starts_with("gl_")));
+    let centre = f64::from(PIXEL) + 0.5;
+    for input in &mut inputs {
+        let values = match (input.role, input.name.as_str()) {
+            (Role::Texture, _) if input.values.len() != 4 => TEXEL.map(|it| it / 255.0).to_vec(),
+            (Role::SystemValue, "gl_FragCoord") => vec![centre, centre, 0.5, 1.0],
+            (Role::SystemValue, "gl_FrontFacing") => vec![1.0],
+            (Role::SystemValue, _) => vec![0.0; input.values.len()],
+            _ => continue,
+        };
+        input.values = values.into_iter().map(Some).collect();
+    }
+    Some(inputs)
+}
+
+/// The commands that give a uniform or a texture its value.
+pub fn command(bench: &Bench, input: &NamedInput) -> Option<String> {
+    let Assignment { name, values } = input.assignment();
+    if input.role == Role::Texture {
+        let unit = bench.uniforms().samplers.iter().position(|it| it.name == name)?;
+        let colour = numbers(values, ", ");
+        let parameters =
+            ["s", "t"].map(|axis| format!("texparameter 2D wrap_{axis} repeat\n")).concat();
+        return Some(format!(
+            "uniform int {name} {unit}\ntexture checkerboard {unit} 0 (8, 8) ({colour}) ({colour})\n{parameters}"
+        ));
+    }
+    let uniform = bench
+        .uniforms()
+        .uniforms
+        .iter()
+        .find(|it| it.name == name && input.role == Role::Uniform)?;
+    let Uniform { scalar, rows, columns, elements, .. } = *uniform;
+    let ty = match columns {
+        1 => type_name(scalar, rows.into()),
+        _ if columns == rows => format!("mat{rows}"),
+        _ => format!("mat{columns}x{rows}"),
+    };
+    let lines = values.chunks(usize::from(rows * columns)).enumerate().map(|(element, values)| {
+        let index = elements.map(|_| format!("[{element}]")).unwrap_or_default();
+        format!("uniform {ty} {name}{index} {}\n", numbers(values.iter().copied(), " "))
+    });
+    Some(lines.collect())
+}
+
+/// How a vertex shader gives a varying the value of a uniform, which linking cannot fold.
+pub struct Feed {
+    /// Of the varying. The elements of an array share it.
+    pub declaration: String,
+    pub uniform: String,
+    pub statement: String,
+    pub command: String,
+}
+
+/// `out` is the qualifier of a vertex shader's varyings.
+pub fn feed(fragment: &[String], varying: &NamedInput, out: &str, number: usize) -> Option<Feed> {
+    let Assignment { name, mut values } = varying.assignment();
+    values.resize(4, 0.0);
+    let (uniform, variable) = (format!("fed_{number}"), name.split(['[', '.']).next()?);
+    let (declaration, target, ty) = match variable {
+        "gl_Color" => (String::new(), "gl_FrontColor", "vec4"),
+        "gl_SecondaryColor" => (String::new(), "gl_FrontSecondaryColor", "vec4"),
+        "gl_TexCoord" => (String::new(), &*name, "vec4"),
+        _ => {
+            let outline = Outline::new(fragment);
+            let mut globals = outline.declarations.iter().filter(|it| it.is_global);
+            let mention = |range| outline.uses(variable, range).first().copied();
+            let (declared, at) =
+                globals.find_map(|it| Some((it, mention(it.statement.clone())?)))?;
+            let size = if outline.token(at + 1) == "[" { outline.after(at + 1) } else { at + 1 };
+            let flat = if outline.token(declared.statement.start) == "flat" { "flat" } else { "" };
+            let ty = outline.token(declared.name - 1);
+            (format!("{flat} {out} {ty} {};", outline.text(at..size)), &*name, ty)
+        }
+    };
+    // A matrix is fed column by column.
+    let ty =
+        if ty.starts_with("mat") { format!("vec{}", ty.chars().last()?) } else { ty.to_owned() };
+    Some(Feed {
+        declaration,
+        statement: format!("{target} = {ty}({uniform});"),
+        command: format!("uniform vec4 {uniform} {}\n", numbers(values, " ")),
+        uniform: format!("uniform vec4 {uniform};"),
+    })
+}
+
+/// One triangle over the whole frame, with the same attributes at each corner.
+pub fn vertex_data(inputs: &[NamedInput]) -> String {
+    let (mut header, mut row) = ("frame_corner/float/2".to_owned(), String::new());
+    let is_attribute =
+        |it: &&NamedInput| matches!(it.role, Role::Input { stage: Stage::Vertex, .. });
+    for attribute in inputs.iter().filter(is_attribute) {
+        let Assignment { name, values } = attribute.assignment();
+        header += &format!(" {name}/{}/{}", type_name(attribute.scalar, 1), values.len());
+        row += &format!("  {}", numbers(values, " "));
+    }
+    format!("[vertex data]\n{header}\n-1 -1{row}\n 3 -1{row}\n-1  3{row}\n\n")
+}

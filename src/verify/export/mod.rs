@@ -1,0 +1,234 @@
+//! Makes a `.shader_test` of a failure. Its probe holds what the source computes, so it passes on a
+//! compiler that is right.
+//!
+//! A test can only draw and look at a pixel. So the vertex shader is wrapped in one that covers the
+//! frame, and the wrong output is handed to the colour, scaled if it would be clamped.
+
+mod inputs;
+mod probe;
+
+use base::source::Stage;
+use base::trace::Settings;
+use driver::exec::invoke::{Assignments, Values};
+use driver::exec::shader_test::{self, Setback};
+use driver::{InputFile, Request, Target};
+use view::debug::Symptom;
+
+use self::inputs::{command, drawable_inputs, feed, numbers, vertex_data};
+use self::probe::Probe;
+use super::inputs::{NamedInput, Role};
+use super::reduce::{Part, parts, symptom, tokens};
+use super::{Bench, Case, Effort, Mismatch};
+
+/// Other inputs to try, where the failing ones make no difference that eight bits show.
+const OTHER_SEEDS: u32 = 12;
+const PIXEL: u32 = 4;
+const CLEAR_COLOUR: [f64; 4] = [0.2, 0.0, 0.6, 0.0];
+
+/// The text of a test, or why there is none.
+pub fn shader_test(request: &Request, fixed: Assignments) -> Result<String, String> {
+    let mut request = request.clone();
+    (request.settings.record, request.settings.validate) = (true, true);
+    let found = symptom::diagnose(&request, fixed)?;
+    let shaders = Shaders::of(&request)?;
+    let Symptom::Mismatch { stage, .. } = &found else {
+        let link = if matches!(found, Symptom::Error { .. }) { "error" } else { "success" };
+        return Ok(format!(
+            "{}{}[test]\nlink {link}\n",
+            shaders.preamble(&found),
+            shaders.sections()
+        ));
+    };
+    let stage = Stage::from_short_name(stage).unwrap_or(Stage::Fragment);
+    let compilation = driver::compile(&request);
+    let (mismatch, _) = symptom::mismatch(&compilation, &request, (stage, fixed), Effort::FULL)
+        .ok_or("the mismatch does not come again")?;
+    let others = (0..OTHER_SEEDS).map(|seed| Case { seed, ..Case::default() });
+    let cases = [mismatch.case.clone()].into_iter().chain(others);
+    let mut fallback = None;
+    for (case, is_scaled) in cases.flat_map(|case| [(case.clone(), false), (case, true)]) {
+        let bench = Bench::new(&compilation, request.target, stage, fixed);
+        let Some(text) = bench.and_then(|it| shaders.drawing(it, &mismatch, &case, is_scaled))
+        else {
+            continue;
+        };
+        let text = shaders.preamble(&found) + &text;
+        if run(&text, &request, request.target.known().nir(), Settings::default()).is_err() {
+            continue;
+        }
+        if run(&text, &request, request.target, request.settings.clone()).is_err() {
+            return Ok(text);
+        }
+        fallback.get_or_insert(text);
+    }
+    let warning =
+        "# Drawn in this way, the shader does not go wrong: this test passes all the same.\n";
+    let reason = "no drawing gives these shaders their inputs";
+    fallback.map(|text| warning.to_owned() + &text).ok_or_else(|| reason.to_owned())
+}
+
+fn run(
+    text: &str,
+    original: &Request,
+    target: Target,
+    settings: Settings,
+) -> Result<String, Setback> {
+    let file = InputFile { name: "export.shader_test".into(), text: text.into(), stage: None };
+    let defines = original.defines.clone();
+    shader_test::run(Request { settings, defines, ..Request::new(vec![file], target) })
+}
+
+/// The GLSL of a program, stage by stage.
+struct Shaders {
+    /// Each with its stage.
+    parts: Vec<(Stage, Vec<String>)>,
+    /// Such as 120, and whether it is GLSL ES.
+    version: (u32, bool),
+}
+
+impl Shaders {
+    fn of(request: &Request) -> Result<Self, String> {
+        let all = parts(&request.files);
+        let lone_stage = || driver::compile(request).stages.last().map(|it| it.stage);
+        let shader = |part: &Part| Some((part.stage.or_else(lone_stage)?, part.tokens.clone()));
+        let parts: Vec<_> = all.iter().filter(|it| it.is_shader()).filter_map(shader).collect();
+        if !parts.iter().any(|(_, tokens)| tokens.iter().any(|token| token == "main")) {
+            return Err("a .shader_test takes only shaders that have a main function".into());
+        }
+        let tokens = || parts.iter().flat_map(|(_, tokens)| tokens);
+        let declared = tokens().find_map(|it| it.strip_prefix("#version ").map(str::to_owned));
+        let required = all.iter().flat_map(|it| it.heading.lines()).find_map(|line| {
+            let (subject, number) = line.strip_prefix("GLSL")?.split_once(">=")?;
+            Some(format!("{} {}", number.trim().replace('.', ""), subject.trim().to_lowercase()))
+        });
+        let plain = if tokens().any(|token| token == "precision") { "100" } else { "110" };
+        let version = declared.or(required).unwrap_or_else(|| plain.to_owned());
+        let number = version.split(' ').next().and_then(|it| it.parse().ok()).unwrap_or(110);
+        Ok(Self { version: (number, number == 100 || version.ends_with("es")), parts })
+    }
+
+    fn preamble(&self, symptom: &Symptom) -> String {
+        let (major, minor) = (self.version.0 / 100, self.version.0 % 100);
+        let versions = match self.version.1 {
+            true => format!("GL ES >= {}.0\nGLSL ES >= {major}.{minor:02}", major.max(2)),
+            false => format!("GLSL >= {major}.{minor:02}"),
+        };
+        let symptom = symptom.to_string().replace(char::is_control, " ");
+        format!("# Shows {symptom}.\n\n[require]\n{versions}\n\n")
+    }
+
+    fn sections(&self) -> String {
+        self.parts.iter().map(|(stage, tokens)| section(*stage, tokens, "")).collect()
+    }
+
+    fn tokens(&self, stage: Stage) -> Option<&[String]> {
+        self.parts.iter().find(|part| part.0 == stage).map(|part| &part.1[..])
+    }
+
+    /// The qualifiers of attributes, of a vertex shader's varyings, and of a fragment shader's.
+    fn qualifiers(&self) -> [&'static str; 3] {
+        if self.version.0 >= 130 {
+            ["in", "out", "in"]
+        } else {
+            ["attribute", "varying", "varying"]
+        }
+    }
+
+    fn probing_fragment_shader(&self) -> String {
+        let [.., input] = self.qualifiers();
+        let precision = if self.version.1 { "precision mediump float;" } else { "" };
+        let (output, colour) = match self.version.0 >= 130 {
+            true => ("out vec4 colour;", "colour"),
+            false => ("", "gl_FragColor"),
+        };
+        let text = format!(
+            "{precision} {input} vec4 probed; {output} void main() {{ {colour} = probed; }}"
+        );
+        section(Stage::Fragment, &[], &text)
+    }
+
+    /// Everything after the preamble.
+    fn drawing(
+        &self,
+        bench: Bench,
+        mismatch: &Mismatch,
+        case: &Case,
+        is_scaled: bool,
+    ) -> Option<String> {
+        let stage = bench.compiled.stage;
+        self.parts.iter().all(|it| matches!(it.0, Stage::Vertex | Stage::Fragment)).then_some(())?;
+        let inputs = drawable_inputs(&bench, case)?;
+        let fixed: Vec<_> = inputs.iter().map(NamedInput::assignment).collect();
+        let bench = bench.with_fixed(Assignments(&fixed));
+        let trial = bench.trial(&Case::default())?;
+        let outputs = bench.source.run(&trial.inputs, &trial.resources).ok()?;
+        let first_output = || bench.source.outputs.first().map(|port| port.name.clone());
+        let name = mismatch.output.clone().map(|key| key.0).or_else(first_output);
+        let lanes = |values: &Values| {
+            let of_name = values.iter().filter(|(key, _)| Some(&key.0) == name.as_ref());
+            of_name.filter_map(|(key, value)| Some((key.1, (*value)?))).collect()
+        };
+        let probe = Probe::new(
+            name.as_deref().unwrap_or_default(),
+            outputs[0].as_ref().map(lanes),
+            is_scaled,
+        );
+
+        let [attribute, out, _] = self.qualifiers();
+        let mut commands: String = inputs.iter().filter_map(|it| command(&bench, it)).collect();
+        let (mut declarations, mut body) =
+            (format!("{attribute} vec4 frame_corner;"), String::new());
+        let vertex = self.tokens(Stage::Vertex);
+        if vertex.is_some() {
+            body += "tested_main();";
+        } else {
+            let varyings = inputs.iter().filter(|it| matches!(it.role, Role::Input { .. }));
+            for (number, varying) in varyings.enumerate() {
+                let fed = feed(self.tokens(Stage::Fragment)?, varying, out, number)?;
+                if !declarations.contains(&fed.declaration) {
+                    declarations += &fed.declaration;
+                }
+                declarations += &fed.uniform;
+                body += &fed.statement;
+                commands += &fed.command;
+            }
+        }
+        let fragment = match stage {
+            Stage::Vertex => {
+                declarations += &format!("{out} vec4 probed;");
+                body += &format!("probed = {};", probe.expression());
+                self.probing_fragment_shader()
+            }
+            _ if is_scaled => {
+                let text = format!(
+                    "void main() {{ tested_main(); {} = {}; }}",
+                    probe.name,
+                    probe.expression()
+                );
+                section(Stage::Fragment, self.tokens(Stage::Fragment)?, &text)
+            }
+            _ => section(Stage::Fragment, self.tokens(Stage::Fragment)?, ""),
+        };
+        let wrapper =
+            format!("{declarations} void main() {{ {body} gl_Position = frame_corner; }}");
+        Some(format!(
+            "{}{fragment}{}[test]\nclear color {}\nclear\n{commands}draw arrays GL_TRIANGLES 0 3\n{}",
+            section(Stage::Vertex, vertex.unwrap_or_default(), &wrapper),
+            vertex_data(&inputs),
+            numbers(CLEAR_COLOUR, " "),
+            probe.command()
+        ))
+    }
+}
+
+/// With a `wrapper`, the shader's own main function gets another name.
+fn section(stage: Stage, own: &[String], wrapper: &str) -> String {
+    let is_renamed = |token: &String| token == "main" && !wrapper.is_empty();
+    let own = own.iter().map(|token| if is_renamed(token) { "tested_main" } else { token });
+    let wrapper = tokens::lex(wrapper);
+    format!(
+        "[{} shader]\n{}\n",
+        stage.name(),
+        tokens::print(own.chain(wrapper.iter().map(String::as_str)))
+    )
+}

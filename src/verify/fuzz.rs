@@ -1,0 +1,129 @@
+//! One generated program through one target, as the hunt for the compiler's own faults runs it.
+
+use base::trace::{Heuristic, Settings};
+use driver::exec::invoke::Assignments;
+use driver::{InputFile, Request, Target};
+
+use super::generate::program;
+use super::random::Random;
+use super::{Effort, Verdict, check_stage};
+
+/// Every comparison in a generated program is between small whole numbers, which generated inputs
+/// cover. Only a wrong result makes it run every pass.
+const EFFORT: Effort =
+    Effort { trials: 12, trials_of_every_pass: 0, steering_runs: 0, ..Effort::FULL };
+
+/// The worst comes last.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Finding {
+    Agreed,
+    /// A stage pins no result down, or is over a limit of the chip and so cannot run.
+    Inconclusive(String),
+    Mismatch(String),
+    /// The compiler refused a valid program, or broke one of its own invariants.
+    Failed(String),
+}
+
+/// Half of the programs get the defaults; the rest few registers, or a heuristic and fewer passes.
+pub fn settings(seed: u64, target: Target) -> Settings {
+    let mut settings = Settings { record: true, validate: true, ..Settings::default() };
+    let mut random = Random(seed);
+    match seed % 4 {
+        0 => settings.register_limit = Some(4),
+        1 => {
+            let optional = driver::passes(target).into_iter().filter(|pass| pass.optional);
+            let disabled = optional.filter(|_| random.below(4) == 0);
+            settings.disabled = disabled.map(|pass| pass.name.to_owned()).collect();
+            settings.heuristic = Heuristic::NAMED[random.below(4) as usize].1;
+        }
+        _ => {}
+    }
+    settings
+}
+
+pub fn try_seed(seed: u64, target: Target) -> Finding {
+    try_program(program(seed), settings(seed, target), target)
+}
+
+pub fn try_program(text: String, settings: Settings, target: Target) -> Finding {
+    let file = InputFile { name: "generated.shader_test".to_owned(), text, stage: None };
+    let compilation = driver::compile(&Request { settings, ..Request::new(vec![file], target) });
+    let first_error = || {
+        let error = compilation.diagnostics.iter().find(|it| it.is_error());
+        error.map(|it| it.message.clone()).unwrap_or_default()
+    };
+    // A shader over a limit of its chip still has code; any other error is a fault.
+    if compilation.has_internal_error() || compilation.stages.iter().any(|it| it.product.is_none())
+    {
+        return Finding::Failed(first_error());
+    }
+    let findings = compilation.stages.iter().map(|compiled| {
+        let stage = compiled.stage;
+        let about = |what: &str| format!("{}: {what}", stage.short_name());
+        match check_stage(&compilation, target, stage, Assignments::default(), EFFORT) {
+            Some(Verdict::Agree { .. }) => Finding::Agreed,
+            Some(Verdict::Mismatch(mismatch)) => Finding::Mismatch(about(&mismatch.summary)),
+            Some(Verdict::Inconclusive(reason)) => Finding::Inconclusive(about(reason)),
+            None => Finding::Inconclusive(about(&first_error())),
+        }
+    });
+    findings.max().unwrap_or(Finding::Agreed)
+}
+
+#[cfg(test)]
+mod tests {
+    use slotscope::targets::{CAYMAN, EVERGREEN, MALI400, METAL};
+
+    use super::*;
+    use crate::tests::planted;
+
+    const PROGRAMS: u64 = 75;
+
+    fn hunt(target: Target) {
+        let findings = (0..PROGRAMS).map(|seed| (seed, try_seed(seed, target)));
+        let others: Vec<_> = findings.filter(|(_, finding)| *finding != Finding::Agreed).collect();
+        let is_doubt = |(_, finding): &(u64, Finding)| matches!(finding, Finding::Inconclusive(_));
+        assert!(others.len() <= 2 && others.iter().all(is_doubt), "{others:#?}");
+    }
+
+    #[test]
+    fn generated_programs_agree_on_metal() {
+        hunt(METAL);
+    }
+
+    #[test]
+    fn generated_programs_agree_on_mali400() {
+        hunt(MALI400);
+    }
+
+    #[test]
+    fn generated_programs_agree_on_evergreen() {
+        hunt(EVERGREEN);
+    }
+
+    #[test]
+    fn generated_programs_agree_on_cayman() {
+        hunt(CAYMAN);
+    }
+
+    #[test]
+    fn generated_programs_find_faults_in_schedulers_and_allocators() {
+        for (fault, target) in [
+            (planted("gp-forwarding-distance"), MALI400),
+            (planted("r600-dropped-dependence"), EVERGREEN),
+            (planted("r600-missed-interference"), CAYMAN),
+        ] {
+            let finding = |seed| {
+                let settings = Settings { fault: Some(fault), ..settings(seed, target) };
+                try_program(program(seed), settings, target)
+            };
+            assert!((0..40).any(|seed| matches!(finding(seed), Finding::Mismatch(_))), "{fault:?}");
+        }
+    }
+
+    #[test]
+    fn values_that_cross_blocks_make_way_when_a_pixel_block_has_no_room() {
+        assert_eq!(program(1098).len(), 10039, "a new generator needs the old one's text here");
+        assert_eq!(try_seed(1098, MALI400), Finding::Agreed);
+    }
+}

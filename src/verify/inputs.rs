@@ -1,0 +1,107 @@
+//! A trial's inputs by name, for people to read and for the search to turn.
+
+use base::machine::{Port, Scalar};
+use base::source::Stage;
+use driver::exec::invoke::{
+    Assignment, SYSTEM_VALUES, Subject, Values, format_value, from_bits, key,
+};
+
+use super::bench::{Bench, Case, Trial};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Of the program's first stage, or what an earlier stage has made of those.
+    Input {
+        is_generated: bool,
+        stage: Stage,
+    },
+    SystemValue,
+    Uniform,
+    /// It has values only if it is of one colour.
+    Texture,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NamedInput {
+    pub name: String,
+    pub role: Role,
+    pub scalar: Scalar,
+    /// `None` is poison, or a lane that is not read.
+    pub values: Vec<Option<f64>>,
+}
+
+impl NamedInput {
+    /// Whether a case's values can set it.
+    pub fn is_free(&self) -> bool {
+        !matches!(self.role, Role::Input { is_generated: false, .. })
+    }
+
+    pub fn assignment(&self) -> Assignment {
+        let values = self.values.iter().map(|value| value.unwrap_or(0.0)).collect();
+        Assignment { name: self.name.clone(), values }
+    }
+
+    /// Such as `colour = 1 0 0 1`.
+    pub fn line(&self) -> String {
+        let value = |value: &Option<f64>| value.map_or("-".into(), |_| format_value(*value));
+        format!("{} = {}", self.name, self.values.iter().map(value).collect::<Vec<_>>().join(" "))
+    }
+}
+
+fn vectors(subject: &Subject, values: &Values, is_generated: bool) -> Vec<NamedInput> {
+    let role = Role::Input { is_generated, stage: subject.interface().stage };
+    let mut vectors: Vec<NamedInput> = Vec::new();
+    for port @ Port { name, scalar, lane, .. } in &subject.inputs {
+        let index = vectors.iter().rposition(|it| it.name == **name).unwrap_or_else(|| {
+            let name = name.to_string();
+            vectors.push(NamedInput { name, role, scalar: *scalar, values: Vec::new() });
+            vectors.len() - 1
+        });
+        let (lanes, lane) = (&mut vectors[index].values, usize::from(*lane));
+        lanes.resize(lanes.len().max(lane + 1), None);
+        lanes[lane] = values.get(&key(port)).copied().flatten();
+    }
+    vectors
+}
+
+impl Bench<'_> {
+    /// All that the case's thread is given.
+    pub fn named_inputs(&self, case: &Case, trial: &Trial) -> Vec<NamedInput> {
+        let first = trial.first_vertex.iter();
+        let mut all: Vec<_> =
+            first.flat_map(|values| vectors(self.first(), values, true)).collect();
+        let received = &trial.inputs.values[case.thread % trial.inputs.values.len()];
+        all.extend(vectors(&self.source, received, trial.first_vertex.is_none()));
+        let thread = trial.inputs.system_values.get(case.thread);
+        for &wanted in &self.source.interface().system_values {
+            let name = SYSTEM_VALUES.iter().find(|(_, it)| *it == wanted).map(|it| it.0.to_owned());
+            let (Some(name), Some(thread)) = (name, thread) else { continue };
+            let (scalar, lanes) = wanted.shape();
+            let lanes = thread[wanted as usize][..lanes.into()].iter();
+            let values = lanes.map(|lane| lane.map(|bits| from_bits(bits, scalar))).collect();
+            all.push(NamedInput { name, role: Role::SystemValue, scalar, values });
+        }
+        for uniform in &self.uniforms().uniforms {
+            let (name, scalar) = (uniform.name.clone(), uniform.scalar);
+            let bits = |index| trial.resources.environment.scalar(uniform.buffer, index);
+            let values = uniform.indices().map(|it| Some(from_bits(bits(it)?, scalar))).collect();
+            all.push(NamedInput { name, role: Role::Uniform, scalar, values });
+        }
+        for sampler in &self.uniforms().samplers {
+            let colour = case.values.iter().chain(self.fixed.0).rfind(|it| it.name == sampler.name);
+            let values = colour.iter().flat_map(|it| &it.values).copied().map(Some).collect();
+            let (name, scalar) = (sampler.name.clone(), sampler.ty.scalar);
+            all.push(NamedInput { name, role: Role::Texture, scalar, values });
+        }
+        all
+    }
+
+    /// The case of one of a trial's threads, with its values written out, so that a later generator
+    /// makes the same of it.
+    pub fn reseated(&self, case: &Case, trial: &Trial, thread: usize) -> Case {
+        let case = Case { thread, ..case.clone() };
+        let inputs = self.named_inputs(&case, trial);
+        let free = inputs.iter().filter(|it| it.is_free() && !it.values.is_empty());
+        Case { values: free.map(NamedInput::assignment).collect(), ..case }
+    }
+}

@@ -1,0 +1,125 @@
+//! Long shaders come down to a few lines with the same symptom, and export as tests that show it.
+
+use base::trace::{PlantedFault, Settings};
+use driver::exec::invoke::Assignments;
+use driver::exec::shader_test;
+use driver::{InputFile, Request, Target};
+use slotscope::targets::{MALI400, NIR, TARGETS};
+use view::debug::Symptom;
+
+use super::Reducer;
+use crate::export;
+use crate::tests::{all_faults, planted};
+
+fn request(name: &str, text: &str, target: Target, fault: Option<PlantedFault>) -> Request {
+    let file = InputFile { name: name.to_owned(), text: text.to_owned(), stage: None };
+    let settings = Settings { fault, ..Settings::default() };
+    Request { settings, ..Request::new(vec![file], target) }
+}
+
+/// In slices, as the page does it.
+fn reduced(request: &Request) -> (Symptom, String) {
+    let mut progress = Reducer::start(request, Assignments::default()).unwrap().progress;
+    while !progress.is_done {
+        let mut reducer = Reducer::resume(request, Assignments::default(), progress);
+        reducer.work(50);
+        progress = reducer.progress;
+    }
+    (progress.symptom, progress.texts.concat())
+}
+
+/// The example, within a hundred lines of code that all bears on its output.
+fn padded(fault: PlantedFault) -> String {
+    let info = fault;
+    let output = if info.example_path.ends_with(".vert") { "gl_Position" } else { "gl_FragColor" };
+    let mut text = info.example.replace("void main()", "void shade()");
+    text += "#define GAIN 0.125\nuniform vec4 knob;\n";
+    text += "vec4 bend(vec4 value, float by) {\n    vec4 bent = value.yzwx + by;\n    return min(bent, knob);\n}\n";
+    text += "void main() {\n    vec4 extra = knob;\n";
+    for turn in 0.. {
+        if text.lines().count() >= 97 {
+            break;
+        }
+        text += &match turn % 4 {
+            0 => format!("    vec4 term{turn} = bend(extra, 0.{turn}5);\n"),
+            1 => format!(
+                "    if (knob.y > 0.{turn}) {{\n        extra.xy = term{}.zw;\n    }}\n",
+                turn - 1
+            ),
+            2 => format!("    extra = max(extra, term{}) * 0.5;\n", turn - 2),
+            _ => "    extra.z += knob.w * GAIN;\n".to_owned(),
+        };
+    }
+    text + &format!("    shade();\n    {output} += extra * GAIN;\n}}\n")
+}
+
+fn targets_of(fault: PlantedFault) -> impl Iterator<Item = Target> {
+    TARGETS.all().filter(move |target| target.faults().any(|it| it == fault))
+}
+
+#[test]
+fn a_hundred_lines_with_each_fault_come_down_to_ten() {
+    let is_thorough = std::env::var_os("SLOTSCOPE_THOROUGH").is_some();
+    for fault in all_faults() {
+        for target in targets_of(fault).take(if is_thorough { usize::MAX } else { 1 }) {
+            let (info, long) = (fault, padded(fault));
+            assert!(long.lines().count() >= 100);
+            let (symptom, text) = reduced(&request(info.example_path, &long, target, Some(fault)));
+            assert!(
+                matches!(&symptom, Symptom::Mismatch { pass, .. } if pass == info.pass),
+                "{symptom}"
+            );
+            assert!(text.lines().count() <= 10, "{} on {target:?}:\n{text}", info.name);
+            let again = request(info.example_path, &text, target, Some(fault));
+            assert_eq!(
+                Reducer::start(&again, Assignments::default()).unwrap().progress.symptom,
+                symptom
+            );
+        }
+    }
+}
+
+#[test]
+fn an_error_comes_down_to_its_cause_and_gains_no_others() {
+    let text = padded(planted("pp-lost-clamp"))
+        .replace("return min(bent, knob)", "return min(bent, knot)");
+    let (symptom, text) = reduced(&request("a.frag", &text, NIR, None));
+    assert!(matches!(symptom, Symptom::Error { errors: 1, .. }), "{symptom}");
+    assert!(text.contains("knot") && text.lines().count() <= 3, "{text}");
+}
+
+#[test]
+fn a_shader_test_loses_the_sections_that_play_no_part() {
+    let fault = planted("pp-inverted-discard");
+    let vertex =
+        "attribute vec4 p; varying vec4 colour; void main() { gl_Position = p; colour = p; }";
+    let text =
+        format!("[vertex shader]\n{vertex}\n[fragment shader]\n{}\n[test]\nclear\n", fault.example);
+    let (_, text) = reduced(&request("a.shader_test", &text, MALI400, Some(fault)));
+    let headers: Vec<_> = text.lines().filter(|line| line.starts_with('[')).collect();
+    assert_eq!(headers, ["[fragment shader]"], "{text}");
+}
+
+#[test]
+fn text_that_does_not_parse_is_reduced_too_and_a_sound_program_is_refused() {
+    for text in
+        ["void main() { if ( ] do { for", "float a = (1.0 + ;\n#else\n} } é", "#if\n/* open"]
+    {
+        let (_, small) = reduced(&request("a.frag", text, NIR, None));
+        assert!(small.len() < text.len(), "{small}");
+    }
+    let sound = request("a.frag", planted("pp-lost-clamp").example, MALI400, None);
+    assert!(Reducer::start(&sound, Assignments::default()).is_err());
+}
+
+#[test]
+fn an_exported_test_fails_with_the_fault_and_passes_without() {
+    for fault in all_faults() {
+        let (info, target) = (fault, targets_of(fault).next().unwrap());
+        let faulty = request(info.example_path, info.example, target, Some(fault));
+        let test = export::shader_test(&faulty, Assignments::default()).unwrap();
+        let run = |fault| shader_test::run(request("a.shader_test", &test, target, fault));
+        assert!(run(None).is_ok(), "{test}\n{:?}", run(None));
+        assert!(matches!(run(Some(fault)), Err(shader_test::Setback::Failed(_))), "{test}");
+    }
+}

@@ -1,0 +1,152 @@
+//! Seeded uniforms, and inputs for every stage of a program.
+
+use std::sync::Arc;
+
+use base::machine::{
+    Interpolation, NumberModel, Port, Scalar, SystemValue, TRUE, UniformTable, float_lane,
+};
+use base::source::Stage;
+use driver::exec::invoke::{Inputs, Outputs, Resources, Subject, Values, key, to_bits};
+
+use super::random::Random;
+
+/// How far a pixel's neighbour lies towards the next vertex.
+const PIXEL_STEP: f64 = 0.25;
+
+/// The floats of one trial are multiples of `step`, which keeps them exact in fp16.
+struct Spread {
+    steps: std::ops::Range<i32>,
+    step: f64,
+    /// One in this many is a small whole number, as options and counts are.
+    whole_one_in: u32,
+}
+
+const SPREADS: [Spread; 6] = [
+    Spread { steps: 64..1024, step: 1.0 / 1024.0, whole_one_in: u32::MAX },
+    Spread { steps: 256..1024, step: 1.0 / 512.0, whole_one_in: 8 },
+    Spread { steps: -1024..1024, step: 1.0 / 1024.0, whole_one_in: u32::MAX },
+    Spread { steps: 1..1024, step: 1.0 / 1024.0, whole_one_in: 3 },
+    Spread { steps: 32..1024, step: 1.0 / 256.0, whole_one_in: u32::MAX },
+    Spread { steps: -512..1024, step: 1.0 / 256.0, whole_one_in: 6 },
+];
+
+pub struct Generator {
+    seed: usize,
+    random: Random,
+    spread: &'static Spread,
+}
+
+impl Generator {
+    pub fn new(seed: u32) -> Self {
+        let spread = &SPREADS[seed as usize % SPREADS.len()];
+        Self { seed: seed as usize, random: Random(seed.into()), spread }
+    }
+
+    /// Gives values to the uniforms of `plain`.
+    pub fn resources(&mut self, table: &UniformTable, mut plain: Resources) -> Resources {
+        // With no mipmaps, a sample is defined even where the pixels of a quad take different paths.
+        if self.seed % 5 >= 2 {
+            for texture in plain.textures.iter_mut().flatten() {
+                Arc::make_mut(texture).mipmap = None;
+            }
+        }
+        // The first trials keep initialisers, which are values that the author meant.
+        let keeps_initialisers = self.seed < SPREADS.len();
+        for uniform in
+            table.uniforms.iter().filter(|it| it.initial.is_empty() || !keeps_initialisers)
+        {
+            for index in uniform.indices() {
+                let bits = to_bits(self.value(uniform.scalar), uniform.scalar);
+                plain.environment.buffers[uniform.buffer as usize][index as usize] = bits;
+            }
+        }
+        plain
+    }
+
+    fn value(&mut self, scalar: Scalar) -> f64 {
+        let Spread { steps, step, whole_one_in } = self.spread;
+        match scalar {
+            Scalar::Bool => self.random.below(2).into(),
+            Scalar::Int if steps.start < 0 => f64::from(self.random.below(12)) - 4.0,
+            Scalar::Int | Scalar::Uint => self.random.below(4).into(),
+            Scalar::Float if self.random.below(*whole_one_in) == 0 => self.random.below(3).into(),
+            Scalar::Float => {
+                f64::from(steps.start + self.random.below(steps.len() as u32) as i32) * step
+            }
+        }
+    }
+
+    /// `earlier` is the stage before `source`, with its outputs. Nothing if that made no vertex.
+    pub fn inputs(
+        &mut self,
+        source: &Subject,
+        earlier: Option<&(&Subject, Outputs)>,
+        model: NumberModel,
+    ) -> Option<Inputs> {
+        let stage = source.interface().stage;
+        let (threads, mut sets) = source.group_shape();
+        let mut vertices: Vec<Values> = match earlier {
+            Some((producer, outputs)) => {
+                if producer.interface().stage == Stage::TessControl {
+                    sets = outputs.len();
+                }
+                let vertices = outputs.iter().flatten().cycle().take(sets);
+                vertices.map(|outputs| source.receive(producer, outputs)).collect()
+            }
+            None => vec![Values::new(); sets],
+        };
+        for port in source
+            .inputs
+            .iter()
+            .filter(|port| earlier.is_none() || port.name.starts_with("gl_Prim"))
+        {
+            for vertex in &mut vertices {
+                vertex.entry(key(port)).or_insert(Some(self.value(port.scalar)));
+            }
+        }
+        vertices.first()?;
+        if stage == Stage::Fragment {
+            vertices = (0..threads)
+                .map(|pixel| interpolate(&source.inputs, &vertices, pixel, model))
+                .collect();
+        }
+        let mut inputs = Inputs::new(stage, threads, vertices);
+        self.vary_system_values(&mut inputs);
+        Some(inputs)
+    }
+
+    fn vary_system_values(&mut self, inputs: &mut Inputs) {
+        let [left, bottom, facing, instance, primitive] =
+            [16, 16, 2, 4, 4].map(|bound| self.random.below(bound));
+        for (thread, index) in inputs.system_values.iter_mut().zip(0..) {
+            let (x, y) =
+                ((2 * left + index % 2) as f32 + 0.5, (2 * bottom + index / 2) as f32 + 0.5);
+            let [u, v] = [0; 2].map(|_| self.random.below(33) as f32 / 64.0);
+            thread[SystemValue::FragCoord as usize] = [x, y, 0.25 + x / 64.0, 0.5].map(float_lane);
+            thread[SystemValue::PointCoord as usize] =
+                [x / 32.0, y / 32.0, 0.0, 1.0].map(float_lane);
+            thread[SystemValue::TessCoord as usize] = [u, v, 1.0 - u - v, 0.0].map(float_lane);
+            thread[SystemValue::FrontFacing as usize][0] = Some(TRUE * facing);
+            thread[SystemValue::VertexId as usize][0] = Some(index);
+            thread[SystemValue::InstanceId as usize][0] = Some(instance);
+            thread[SystemValue::PrimitiveId as usize][0] = Some(primitive);
+        }
+    }
+}
+
+/// The inputs of one pixel of a quad that lies at the first of the `vertices`.
+fn interpolate(ports: &[Port], vertices: &[Values], pixel: usize, model: NumberModel) -> Values {
+    let value = |port: &Port| {
+        let at = |vertex: usize| vertices[vertex].get(&key(port)).copied().flatten();
+        if port.scalar != Scalar::Float {
+            return at(0);
+        }
+        let mut value = at(0)?;
+        if port.interpolation != Interpolation::Flat {
+            let (right, up) = ((pixel % 2) as f64, (pixel / 2) as f64);
+            value += PIXEL_STEP * (right * (at(1)? - value) + up * (at(2)? - value));
+        }
+        Some(f64::from(model.round(value as f32))).filter(|value| value.is_finite())
+    };
+    ports.iter().map(|port| (key(port), value(port))).collect()
+}

@@ -1,0 +1,158 @@
+//! Permalinks: a [`State`] as JSON, compressed with zlib, in base64url, after the format's version.
+
+use std::fmt;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use miniz_oxide::deflate::compress_to_vec_zlib;
+use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
+use percent_encoding::percent_decode_str;
+
+use crate::State;
+
+const FORMAT: u32 = 1;
+const COMPRESSION_LEVEL: u8 = 9;
+/// The most that a link may inflate to.
+const MAX_STATE_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinkError {
+    NotALink,
+    UnknownFormat(u32),
+    Truncated,
+    Damaged,
+    TooLarge,
+}
+
+impl fmt::Display for LinkError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotALink => write!(formatter, "this is not a Slotscope link: it lacks `#v1.`"),
+            Self::UnknownFormat(format) => {
+                write!(formatter, "this link is in format {format}, which needs a newer Slotscope")
+            }
+            Self::Truncated => {
+                write!(formatter, "this link is truncated: its end was lost when it was copied")
+            }
+            Self::Damaged => write!(formatter, "this link is damaged: part of it was changed"),
+            Self::TooLarge => {
+                write!(formatter, "this link holds more than {} MiB", MAX_STATE_BYTES >> 20)
+            }
+        }
+    }
+}
+
+impl std::error::Error for LinkError {}
+
+/// The part of the link after `#`.
+pub fn encode(state: &State) -> String {
+    encode_json(&serde_json::to_vec(state).expect("a state has only strings for keys"))
+}
+
+fn encode_json(json: &[u8]) -> String {
+    format!("v{FORMAT}.{}", URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(json, COMPRESSION_LEVEL)))
+}
+
+/// Takes a whole link or its fragment, even after a mail program has escaped, wrapped or quoted it.
+pub fn decode(link: &str) -> Result<State, LinkError> {
+    let link = percent_decode_str(link).decode_utf8_lossy();
+    let fragment = link.split_once('#').map_or(&*link, |(_, fragment)| fragment).trim();
+    let parts = fragment.strip_prefix('v').and_then(|rest| rest.split_once('.'));
+    let (format, data) = parts.ok_or(LinkError::NotALink)?;
+    match format.parse() {
+        Ok(FORMAT) => {}
+        Ok(other) => return Err(LinkError::UnknownFormat(other)),
+        Err(_) => return Err(LinkError::NotALink),
+    }
+    let json = decompress_to_vec_zlib_with_limit(&compressed_bytes(data)?, MAX_STATE_BYTES)
+        .map_err(|error| match error.status {
+            TINFLStatus::HasMoreOutput => LinkError::TooLarge,
+            TINFLStatus::FailedCannotMakeProgress => LinkError::Truncated,
+            _ => LinkError::Damaged,
+        })?;
+    serde_json::from_slice(&json).map_err(|_| LinkError::Damaged)
+}
+
+/// The stream marks its own end and has a checksum, so whatever else is in the text can be ignored.
+fn compressed_bytes(data: &str) -> Result<Vec<u8>, LinkError> {
+    let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
+    let mut digits: Vec<u8> = data.bytes().filter(is_digit).collect();
+    let whole_bytes = digits.len() * 6 / 8;
+    digits.resize(digits.len().next_multiple_of(4), b'A');
+    let mut bytes = URL_SAFE_NO_PAD.decode(digits).map_err(|_| LinkError::Damaged)?;
+    bytes.truncate(whole_bytes);
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Build, DiffStyle, PassChoice, Selection, SourceSpan};
+
+    fn sample() -> State {
+        let span = SourceSpan { stage: "fs".into(), start: 5, end: 9 };
+        let mut state = State {
+            title: "Grüße".into(),
+            stage: "fs".into(),
+            pass: Some(PassChoice { name: "cse".into(), run: 1, position: 7 }),
+            diff_style: DiffStyle::SideBySide,
+            selection: Some(Selection { span: Some(span), origin: Some(12) }),
+            build: Some(Build { version: "0.1.0".into(), digest: "0123abcd".into() }),
+            ..State::default()
+        };
+        state.program.target = "cayman".into();
+        state.program.options.disabled.push("unroll".into());
+        state.program.set_text("fs", "void main() {} // 🎨".into());
+        state.panes.closed.insert("hex".into());
+        state.panes.sizes.insert("source".into(), 0.5);
+        state
+    }
+
+    #[test]
+    fn a_state_survives_a_link_even_when_wrapped_and_punctuated() {
+        let fragment = encode(&sample());
+        assert_eq!(decode(&fragment), Ok(sample()));
+        let (start, end) = fragment.split_at(40);
+        let escaped = fragment.replace('.', "%2E").replace('-', "%2d").replace('_', "%5F");
+        for link in [
+            format!("http://localhost/a/#{start}\n  {end})."),
+            format!("> <http://localhost/#{start}\r\n> {end}>!"),
+            format!("http://localhost/#{start}%0A%20{end}%22_ and then"),
+            format!("http%3A%2F%2Flocalhost%2F%23{escaped}?”"),
+        ] {
+            assert_eq!(decode(&link), Ok(sample()), "{link}");
+        }
+    }
+
+    #[test]
+    fn links_of_format_1_still_open() {
+        assert_eq!(decode(include_str!("links/v1.txt")), Ok(sample()));
+    }
+
+    #[test]
+    fn unknown_fields_are_ignored_and_missing_ones_take_defaults() {
+        let json = br#"{"stage": "vs", "diff_style": "3d", "lesson": 4, "program": {"x": []}}"#;
+        assert_eq!(
+            decode(&encode_json(json)),
+            Ok(State { stage: "vs".into(), ..State::default() })
+        );
+    }
+
+    #[test]
+    fn no_cut_or_wrong_character_opens_another_state() {
+        let fragment = encode(&sample());
+        for at in 3..fragment.len() {
+            assert_eq!(decode(&fragment[..at]), Err(LinkError::Truncated));
+            let altered = decode(&format!("{}A{}", &fragment[..at], &fragment[at + 1..]));
+            assert!(altered.is_err() || altered == Ok(sample()));
+        }
+    }
+
+    #[test]
+    fn other_failures_are_named() {
+        assert_eq!(decode("http://localhost/#top"), Err(LinkError::NotALink));
+        assert_eq!(decode("#v2.AAAA"), Err(LinkError::UnknownFormat(2)));
+        let huge = encode_json(&vec![b' '; MAX_STATE_BYTES + 1]);
+        assert_eq!(decode(&huge), Err(LinkError::TooLarge));
+    }
+}

@@ -11,11 +11,22 @@ fn as_saved(text: &str) -> Vec<Vec<u8>> {
         marked.clone().into_bytes(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         text.chars().map(|latin_1| latin_1 as u8).collect(),
         text.replace('\n', "\r\n").into_bytes(),
         text.replace('\n', "\r").into_bytes(),
     ]
+}
+
+#[test]
+fn utf_16_without_a_mark_is_refused_by_name() {
+    let workspace = Workspace::new();
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        workspace
+            .write("wide.frag", Vec::from_iter(TINT_FRAGMENT.encode_utf16().flat_map(to_bytes)));
+        for command in ["compile wide.frag -t cayman", "link wide.frag -t cayman"] {
+            assert_contains(&workspace.run(command).expect(1).stderr, "UTF-16");
+        }
+    }
 }
 
 #[test]

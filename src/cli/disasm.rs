@@ -43,11 +43,11 @@ pub fn main(Arguments { file, target: TargetOption { target }, stage }: Argument
 }
 
 fn parse_words(bytes: &[u8]) -> Result<Vec<u32>, String> {
-    let text = base::source::decode_text(bytes);
-    let is_text = text.chars().all(|c| !c.is_control() || c.is_ascii_whitespace());
-    let dwords: Vec<u32> = match bytes.as_chunks() {
-        _ if is_text => hex::parse(&text)?.into_iter().map(|word| word.0).collect(),
-        (words, []) => words.iter().copied().map(u32::from_le_bytes).collect(),
+    let is_printable = |c: char| !c.is_control() || c.is_ascii_whitespace();
+    let text = base::source::decode_text(bytes).ok().filter(|text| text.chars().all(is_printable));
+    let dwords: Vec<u32> = match (text, bytes.as_chunks()) {
+        (Some(text), _) => hex::parse(&text)?.into_iter().map(|word| word.0).collect(),
+        (None, (words, [])) => words.iter().copied().map(u32::from_le_bytes).collect(),
         _ => return Err(format!("{} bytes are not a whole number of 32-bit words", bytes.len())),
     };
     if dwords.is_empty() { Err("there are no words in it".to_owned()) } else { Ok(dwords) }

@@ -90,7 +90,8 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    read_bytes(path).map(|bytes| decode_text(&bytes))
+    decode_text(&read_bytes(path)?)
+        .map_err(|cause| Error::input(format!("cannot read {}: {cause}", name(path))))
 }
 
 /// Writes a file whole or not at all.

@@ -91,9 +91,10 @@ fn render(diagnostic: &Diagnostic, sources: &Sources, renderer: &Renderer) -> St
     let mut group = Group::with_title(level.primary_title(&diagnostic.message));
     if let Some(span) = diagnostic.span {
         let file = &sources[span.file];
-        let start = file.text.floor_char_boundary(span.start as usize);
-        let line_start = file.text[..start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
-        let line = file.text[line_start..].split(['\n', '\r']).next().unwrap_or_default();
+        let bytes = file.line_at(span.start);
+        let start =
+            file.text.floor_char_boundary(span.start as usize).clamp(bytes.start, bytes.end);
+        let (line_start, line) = (bytes.start, &file.text[bytes]);
         let end = line.floor_char_boundary((span.end as usize).max(start) - line_start);
         let snippet = Snippet::source(line)
             .line_start(file.position(span.start).line as usize)

@@ -1,5 +1,6 @@
 //! `slotscope reduce`.
 
+use base::source::TextLine;
 use std::path::{Path, PathBuf};
 
 use base::source::Stage;
@@ -136,14 +137,15 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
 
 /// The result must stand without `-D`, so the macros go into the text, below any `#version` line.
 fn with_defines(text: &str, defines: &[(String, String)]) -> String {
-    let lines: Vec<_> = text.split_inclusive('\n').collect();
-    let is_version = |line: &&str| {
-        line.trim_start()
+    let is_version = |line: &TextLine| {
+        line.text
+            .trim_start()
             .strip_prefix('#')
             .is_some_and(|rest| rest.trim_start().starts_with("version"))
     };
-    let (head, rest) = lines.split_at(lines.iter().position(is_version).map_or(0, |at| at + 1));
+    let (head, rest) =
+        text.split_at(base::source::lines(text).find(is_version).map_or(0, |line| line.next));
     let macros: String =
         defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-    [head.concat(), macros, rest.concat()].concat()
+    [head, &macros, rest].concat()
 }

@@ -64,7 +64,7 @@ pub fn main(arguments: Arguments) -> Outcome {
 /// Each entry is looked for in each of the `folders`.
 fn listed(folders: &[PathBuf], list: &Path) -> Result<Vec<PathBuf>, Error> {
     let text = files::read_text(list)?;
-    let entries = text.split(['\n', '\r']).map(str::trim);
+    let entries = base::source::lines(&text).map(|line| line.text.trim());
     let locate = |entry: &str| {
         let mut places = folders.iter().map(|folder| folder.join(entry));
         places.find(|place| place.exists()).unwrap_or_else(|| folders[0].join(entry))

@@ -6,7 +6,7 @@ mod seeds;
 mod tests;
 
 use backend::Code;
-use base::source::{Sources, Stage, decode_text};
+use base::source::{Sources, Stage};
 use driver::exec::shader_test::{self, Setback};
 use driver::{Compilation, InputFile, Request, Target, compile};
 use service::Studio;
@@ -64,9 +64,14 @@ pub const READERS: &[Reader] = &[
 ];
 
 /// The length chooses the target, so that every byte is left to the text.
+/// Unlike a file's text, this may hold NUL characters, as the library's and the page's input can.
+fn text_of(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
 fn request(bytes: &[u8], targets: &[Target]) -> Request {
     let file =
-        InputFile { name: "input".into(), text: decode_text(bytes), stage: Some(Stage::Fragment) };
+        InputFile { name: "input".into(), text: text_of(bytes), stage: Some(Stage::Fragment) };
     let mut request = Request::new(vec![file], targets[bytes.len() % targets.len()]);
     request.settings.validate = true;
     request
@@ -74,7 +79,7 @@ fn request(bytes: &[u8], targets: &[Target]) -> Request {
 
 fn preprocess(bytes: &[u8]) {
     let mut sources = Sources::default();
-    let file = sources.add("input", decode_text(bytes));
+    let file = sources.add("input", text_of(bytes));
     let mut diagnostics = Vec::new();
     glsl::preprocess_only(sources.whole(file), &sources, &mut diagnostics);
     for span in diagnostics.iter().filter_map(|diagnostic| diagnostic.span) {
@@ -112,7 +117,7 @@ fn run_shader_test(bytes: &[u8]) {
 
 /// Random changes never get through a link's checksum, so the JSON inside is tried as well.
 fn open_link(bytes: &[u8]) {
-    let in_link = link::decode(&decode_text(bytes)).ok();
+    let in_link = link::decode(&text_of(bytes)).ok();
     let Some(state) = in_link.or_else(|| serde_json::from_slice::<State>(bytes).ok()) else {
         return;
     };

@@ -1,5 +1,6 @@
 //! Splits text into preprocessing tokens.
 
+use base::source::without_byte_order_mark;
 use std::borrow::Cow;
 
 use memchr::{memchr_iter, memchr2, memchr3};
@@ -97,7 +98,7 @@ fn is_word_byte(byte: u8) -> bool {
 
 impl<'s> Lexer<'s> {
     pub fn new(text: &'s str, base: u32) -> Self {
-        let position = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
+        let position = text.len() - without_byte_order_mark(text).len();
         Self { text, base, position, line: 1 }
     }
 
@@ -308,7 +309,6 @@ pub fn explain_stray(character: char) -> (String, String) {
         '\u{d7}' | '\u{2217}' => ("a multiplication sign", "`*`"),
         '\u{37e}' | '\u{ff1b}' => ("a look-alike of the semicolon", "`;`"),
         '\u{fffd}' => ("text that is not UTF-8", ""),
-        '\0' => ("a NUL byte", ""),
         '`' => {
             let message = "found a backtick, as of a Markdown fence, outside a comment";
             return (message.into(), "paste only the code, with or without its fence".into());

@@ -61,8 +61,7 @@ pub fn digest(Program { sources, target, options }: &Program) -> String {
     let texts = texts.chain(&options.disabled).chain(&options.heuristic).chain(&options.fault);
     let bytes = texts.chain(&options.taken_for).flat_map(|text| text.bytes().chain([0]));
     let bytes = bytes.chain(switches.into_iter().chain(numbers).flat_map(u32::to_le_bytes));
-    let mix = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-    format!("{:08x}", bytes.fold(0x811c_9dc5, mix))
+    format!("{:08x}", crate::Fnv::BITS_32.digest(bytes))
 }
 
 /// A mistake that a pass can make on purpose.

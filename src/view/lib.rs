@@ -5,6 +5,7 @@ pub mod compare;
 pub mod debug;
 mod decision;
 mod diff;
+mod digest;
 mod encoding;
 pub mod graph;
 mod grid;
@@ -24,6 +25,7 @@ pub mod tune;
 
 pub use decision::{Decision, DependenceKind, Rule};
 pub use diff::{ChangedLine, Diff, DiffEntry, DiffRow};
+pub use digest::Fnv;
 pub use encoding::{BitField, EncodedRow, Encoding};
 pub use grid::{Cell, CellKind, Column, Forward, Grid, GridRow};
 pub use listing::{Block, Line, Listing, Token, TokenKind};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use base::source::{Span, plain_characters};
+use base::source::{self, Span, TextLine, plain_characters};
 use base::trace::{ListingWriter, Origin};
 use view::{Listing, TokenKind};
 
@@ -37,19 +37,19 @@ impl Line<'_> {
 }
 
 /// `text` is the whole file.
-pub fn lines(text: &str, span: Span) -> Vec<Line<'_>> {
-    let is_blank = |c: char| c.is_whitespace() || c == '\u{feff}';
-    let mut end = span.start as usize;
-    let lines = text[span.bytes()].split_inclusive(['\n', '\r']).filter_map(|whole| {
-        let (blanks, content) =
-            whole.split_at(whole.len() - whole.trim_start_matches(is_blank).len());
-        let (start, content) = (end + blanks.len(), content.trim_end_matches(is_blank));
-        end += whole.len();
-        let span = Span::new(span.file, start..start + content.len());
-        let indent = blanks.chars().count();
-        (!content.is_empty()).then(|| Line { text: plain_characters(content), indent, span })
-    });
-    lines.collect()
+pub fn lines<'a>(text: &'a str, span: Span) -> Vec<Line<'a>> {
+    let line = |whole: TextLine<'a>| {
+        let content = whole.trim();
+        let start = span.start as usize + content.start;
+        let span = Span::new(span.file, start..start + content.text.len());
+        let indent = whole.text[..content.start - whole.start].chars().count();
+        (!content.text.is_empty()).then(|| Line {
+            text: plain_characters(content.text),
+            indent,
+            span,
+        })
+    };
+    source::lines(&text[span.bytes()]).filter_map(line).collect()
 }
 
 /// Eight hex digits.

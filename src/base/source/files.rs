@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 use super::text::blank_wrapping;
+use super::{TextLine, lines};
 
 /// One file of a [`Sources`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -49,26 +50,40 @@ pub struct Position {
 pub struct SourceFile {
     pub name: String,
     pub text: String,
-    line_starts: OnceLock<Vec<u32>>,
+    lines: OnceLock<Vec<Range<usize>>>,
 }
 
 impl SourceFile {
-    pub fn position(&self, offset: u32) -> Position {
-        let starts = self.line_starts.get_or_init(|| line_starts(&self.text));
-        let offset = self.text.floor_char_boundary(offset as usize);
-        let line = starts.partition_point(|&start| start as usize <= offset);
-        let column = self.text[starts[line - 1] as usize..offset].chars().count() + 1;
-        Position { line: line as u32, column: column as u32 }
+    /// The bytes of each line. An empty line follows the last ending, since a span can point there.
+    pub fn lines(&self) -> &[Range<usize>] {
+        self.lines.get_or_init(|| {
+            let (mut all, end) =
+                (Vec::from_iter(lines(&self.text).map(TextLine::bytes)), self.text.len());
+            if all.last().is_none_or(|last| last.end < end) {
+                all.push(end..end);
+            }
+            all
+        })
     }
-}
 
-/// Lines end in LF, CRLF or a lone CR.
-fn line_starts(text: &str) -> Vec<u32> {
-    let bytes = text.as_bytes();
-    let ends_line =
-        |i: usize| bytes[i] == b'\n' || (bytes[i] == b'\r' && bytes.get(i + 1) != Some(&b'\n'));
-    let later = (0..bytes.len()).filter(|&i| ends_line(i)).map(|i| i as u32 + 1);
-    std::iter::once(0).chain(later).collect()
+    /// The index in [`SourceFile::lines`] of the line that holds an offset.
+    pub fn line_index(&self, offset: u32) -> usize {
+        self.lines().partition_point(|line| line.start <= offset as usize).saturating_sub(1)
+    }
+
+    /// The bytes of the line that holds an offset.
+    pub fn line_at(&self, offset: u32) -> Range<usize> {
+        self.lines()[self.line_index(offset)].clone()
+    }
+
+    pub fn position(&self, offset: u32) -> Position {
+        let start = self.line_at(offset).start;
+        let before = &self.text[start..self.text.floor_char_boundary(offset as usize).max(start)];
+        Position {
+            line: self.line_index(offset) as u32 + 1,
+            column: before.chars().count() as u32 + 1,
+        }
+    }
 }
 
 /// The files of one program.
@@ -80,7 +95,7 @@ pub struct Sources {
 impl Sources {
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
         let (name, text) = (name.into(), blank_wrapping(text.into()));
-        self.files.push(SourceFile { name, text, line_starts: OnceLock::new() })
+        self.files.push(SourceFile { name, text, lines: OnceLock::new() })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {

@@ -1,8 +1,11 @@
 //! Turns a file's bytes into text, as people save and paste it.
 
 use std::borrow::Cow;
+use std::fmt;
 
-/// Undoes what a web page does to blanks and minus signs.
+use super::{TextLine, lines};
+
+/// Turns typographic spaces and dashes, which web pages put into copied code, back into ASCII.
 pub fn plain_characters(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return text.into();
@@ -15,29 +18,34 @@ pub fn plain_characters(text: &str) -> Cow<'_, str> {
     text.chars().map(plain).collect::<String>().into()
 }
 
-/// UTF-16 is known by its byte-order mark or its zeros. What is not UTF-8 is read as Latin-1.
-pub fn decode_text(bytes: &[u8]) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=255, 0, 1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=255, 0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
-            let mut text = String::with_capacity(rest.len());
-            for chunk in rest.utf8_chunks() {
-                text.push_str(chunk.valid());
-                text.extend(chunk.invalid().iter().copied().map(char::from));
-            }
-            text
-        }
+/// A text holds NUL characters, as UTF-16 does when it is read as UTF-8.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NotText {
+    /// The offset of the first one.
+    pub offset: usize,
+}
+
+impl fmt::Display for NotText {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(
+            "it holds NUL characters, so it is either not text, or UTF-16 without a byte-order mark; \
+             save it as UTF-8",
+        )
     }
 }
 
-/// Puts spaces in the place of what a terminal or a chat wraps code in. Nothing moves.
+pub fn check_text(text: &str) -> Result<(), NotText> {
+    text.find('\0').map_or(Ok(()), |offset| Err(NotText { offset }))
+}
+
+/// Reads UTF-8, or the encoding that a byte-order mark names. Invalid bytes become U+FFFD.
+pub fn decode_text(bytes: &[u8]) -> Result<String, NotText> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    check_text(&text)?;
+    Ok(text.into_owned())
+}
+
+/// Replaces terminal colour codes and Markdown fences with spaces, so that every offset stays valid.
 pub fn blank_wrapping(text: String) -> String {
     blank_fences(blank_colours(text))
 }
@@ -55,20 +63,31 @@ fn blank_colours(mut text: String) -> String {
     text
 }
 
-/// Only if the text opens with one, since a comment may hold Markdown.
-fn blank_fences(text: String) -> String {
-    let is_fence = |line: &str| {
-        let line = line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-        line.starts_with("```") || line.starts_with("~~~")
-    };
-    if !is_fence(&text) {
+/// Fences are blanked only if the text opens with one, since a comment may hold Markdown.
+fn blank_fences(mut text: String) -> String {
+    let is_fence = |line: &TextLine| line.text.starts_with("```") || line.text.starts_with("~~~");
+    let filled = || lines(&text).map(TextLine::trim).filter(|line| !line.text.is_empty());
+    let opens_with_fence = filled().next().is_some_and(|line| is_fence(&line));
+    if !opens_with_fence {
         return text;
     }
-    let mut blanked = String::with_capacity(text.len());
-    for line in text.split_inclusive(['\n', '\r']) {
-        let fence = if is_fence(line) { line.trim_end_matches(['\n', '\r']).len() } else { 0 };
-        blanked += &" ".repeat(fence);
-        blanked += &line[fence..];
+    for fence in Vec::from_iter(filled().filter(is_fence).map(TextLine::bytes)) {
+        let blanks = " ".repeat(fence.len());
+        text.replace_range(fence, &blanks);
     }
-    blanked
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mark_names_the_encoding_and_nothing_is_guessed() {
+        assert_eq!(decode_text(b"\xef\xbb\xbf\xc3\xa9").unwrap(), "é");
+        assert_eq!(decode_text(b"\xff\xfe\xe9\0").unwrap(), "é");
+        assert_eq!(decode_text(b"\xfe\xff\0\xe9").unwrap(), "é");
+        assert_eq!(decode_text(b"a\xe9b").unwrap(), "a\u{fffd}b");
+        assert_eq!(decode_text(b"a\0b\0"), Err(NotText { offset: 1 }));
+    }
 }

@@ -159,7 +159,7 @@ impl Problem {
             .iter()
             .flat_map(|node| node.opcode.bytes().map(u32::from).chain([u32::from(node.columns)]));
         let edges = self.edges.iter().flat_map(|edge| [edge.from, edge.to, edge.distance]);
-        nodes.chain(edges).fold(0x811c_9dc5, |hash, it| (hash ^ it).wrapping_mul(0x100_0193))
+        view::Fnv::BITS_32.digest(nodes.chain(edges)) as u32
     }
 
     /// Keeps one edge between two nodes, and makes it a word long if no stages are far enough apart.

@@ -87,7 +87,7 @@ impl fmt::Display for Row {
 
 /// Columns are found by their names. Lines without tabs, such as a comparison's, are not rows.
 pub fn parse_table(text: &str) -> Result<Vec<Row>, String> {
-    let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..);
+    let lines = base::source::lines(text).map(|line| line.text).zip(1..);
     let mut rows = lines.filter(|(line, _)| line.trim().contains('\t')).map(|(line, number)| {
         (line.split('\t').map(|cell| cell.trim().trim_matches('"')).collect::<Vec<_>>(), number)
     });

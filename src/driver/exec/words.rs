@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use base::machine::Scalar;
-use base::source::{Sources, Span};
+use base::source::{self, Sources, Span};
 
 /// A line that is neither blank nor a comment.
 pub struct Line<'a> {
@@ -19,12 +19,10 @@ impl Line<'_> {
 }
 
 pub fn lines(sources: &Sources, section: Span) -> impl Iterator<Item = Line<'_>> {
-    let mut offset = section.start;
-    sources.text(section).split_inclusive(['\n', '\r']).filter_map(move |text| {
-        let start = offset;
-        offset += text.len() as u32;
+    source::lines(sources.text(section)).filter_map(move |line| {
+        let start = section.start + line.start as u32;
         let is_separator = |c: char| c.is_whitespace() || "(),;".contains(c);
-        let code = text.split('#').next()?;
+        let code = line.text.split('#').next()?;
         let words: Vec<_> = code.split(is_separator).filter(|word| !word.is_empty()).collect();
         (!words.is_empty())
             .then(|| Line { number: sources[section.file].position(start).line, words })

@@ -1,5 +1,6 @@
 //! Sorts the files of a request into GLSL units and texts for the other readers.
 
+use base::source::check_text;
 use base::source::{Diagnostic, FileId, Sources, Span, Stage};
 use glsl::{Unit, clues};
 
@@ -26,6 +27,12 @@ pub fn find_inputs(
     let files: Vec<_> = request.files.iter().map(|it| sources.add(&it.name, &it.text)).collect();
     let (mut inputs, mut recognised) = (Inputs::default(), Vec::new());
     for (id, file) in files.into_iter().zip(&request.files) {
+        if let Err(cause) = check_text(&sources[id].text) {
+            let span = Span::new(id, cause.offset..cause.offset + 1);
+            diagnostics.push(Diagnostic::error(span, format!("cannot read this text: {cause}")));
+            inputs.readings.push(Reading { kind: InputKind::Glsl, stages: Vec::new() });
+            continue;
+        }
         let Request { kind, target, log_shader: shader, .. } = *request;
         let wanted = Wanted { kind, target, shader, stage: file.stage };
         let reading = match (readers::recognise_for(&sources[id].text, wanted), request.kind) {

@@ -1,5 +1,6 @@
 //! Reads libretro's shaders: both stages in one file, and `#pragma parameter` lines.
 
+use base::source::lines;
 use base::source::{Sources, Span, Stage};
 use glsl::{Dialect, Unit, Version};
 
@@ -22,8 +23,7 @@ pub struct Parameter {
 
 /// What follows the `#` of each directive.
 fn directives(text: &str) -> impl Iterator<Item = &str> {
-    let lines = text.split(['\n', '\r']);
-    lines.filter_map(|line| Some(line.trim_start().strip_prefix('#')?.trim_start()))
+    lines(text).filter_map(|line| Some(line.text.trim_start().strip_prefix('#')?.trim_start()))
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {

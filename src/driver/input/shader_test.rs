@@ -1,5 +1,6 @@
 //! Finds the shaders in a piglit `.shader_test`.
 
+use base::source::lines;
 use std::ops::Range;
 
 use base::source::{Diagnostic, FileId, Sources, Span, Stage};
@@ -35,20 +36,16 @@ impl Section<'_> {
 /// A header is a line that starts with lower-case words in brackets.
 pub fn sections(text: &str) -> Vec<Section<'_>> {
     let mut sections: Vec<Section> = Vec::new();
-    for (bracket, _) in text.match_indices('[') {
-        let before = text[..bracket].trim_end_matches('\u{feff}');
-        if !before.is_empty() && !before.ends_with(['\n', '\r']) {
-            continue;
-        }
-        let line = text[bracket..].split_inclusive(['\n', '\r']).next().unwrap_or_default();
+    for line in lines(text) {
+        let Some(header) = line.text.strip_prefix('[') else { continue };
         let is_words = |name: &&str| {
             name.len() > 3 && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b' ')
         };
-        if let Some(name) = line[1..].split_once(']').map(|(name, _)| name).filter(is_words) {
+        if let Some(name) = header.split_once(']').map(|(name, _)| name).filter(is_words) {
             if let Some(previous) = sections.last_mut() {
-                previous.body.end = before.len();
+                previous.body.end = line.start;
             }
-            sections.push(Section { name, body: bracket + line.len()..text.len() });
+            sections.push(Section { name, body: line.next..text.len() });
         }
     }
     sections
@@ -63,8 +60,8 @@ pub fn test_sections<'a>(name: &str, text: &'a str) -> Option<Vec<Section<'a>>> 
 
 /// The version in a line such as `GLSL ES >= 3.00`.
 fn required_version(requirements: &str) -> Option<Version> {
-    requirements.split(['\n', '\r']).find_map(|line| {
-        let (subject, number) = line.split('#').next()?.split_once(">=")?;
+    lines(requirements).find_map(|line| {
+        let (subject, number) = line.text.split('#').next()?.split_once(">=")?;
         let es = match subject.trim() {
             "GLSL" => false,
             "GLSL ES" => true,

@@ -1,5 +1,6 @@
 //! Bare machine words, written in hex.
 
+use base::source::lines;
 use std::ops::Range;
 
 use backend::log::Sections;
@@ -13,13 +14,12 @@ use super::{Entry, Wanted};
 /// Each dword, with the bytes of its line. A line may start with a label that ends in a colon, and
 /// end in a comment.
 pub fn parse(text: &str) -> Result<Vec<(u32, Range<usize>)>, String> {
-    let (mut dwords, mut end, mut number) = (Vec::new(), 0, 1);
-    for line in text.split_inclusive(['\n', '\r']) {
-        let bytes = end..end + line.trim_end().len();
-        end += line.len();
-        let code = line.split(['#', ';', '/', '`']).next().unwrap_or_default();
+    let mut dwords = Vec::new();
+    for (line, number) in lines(text).zip(1..) {
+        let bytes = line.start..line.start + line.text.trim_end().len();
+        let code = line.text.split(['#', ';', '/', '`']).next().unwrap_or_default();
         let code = code.rsplit(':').next().unwrap_or_default();
-        let is_separator = |c: char| c.is_whitespace() || [',', '\u{feff}'].contains(&c);
+        let is_separator = |c: char| c.is_whitespace() || c == ',';
         for word in code.split(is_separator).filter(|word| !word.is_empty()) {
             let digits = word.strip_prefix("0x").or(word.strip_prefix("0X"));
             // Without a prefix, a shorter number is more likely an offset or a byte than a word.
@@ -28,7 +28,6 @@ pub fn parse(text: &str) -> Result<Vec<(u32, Range<usize>)>, String> {
             let why = || format!("line {number}: `{word}` is not a word of eight hex digits");
             dwords.push((dword.ok_or_else(why)?, bytes.clone()));
         }
-        number += u32::from(!(line.ends_with('\r') && text[end..].starts_with('\n')));
     }
     Ok(dwords)
 }

@@ -19,7 +19,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use base::machine::Interface;
-use base::source::{Diagnostic, Span, Stage, plain_characters};
+use base::source::{self, Diagnostic, Span, Stage, TextLine, plain_characters};
 use base::trace::Origins;
 use cranelift_entity::EntitySet;
 use cursor::{Cursor, Parsed};
@@ -40,23 +40,21 @@ pub struct Dump {
 
 pub fn dumps(text: &str) -> Vec<Dump> {
     let mut dumps: Vec<Dump> = Vec::new();
-    const BLANKS: [char; 5] = [' ', '\t', '\u{a0}', '\u{202f}', '\u{feff}'];
-    for name in memchr::memmem::find_iter(text.as_bytes(), "MESA_SHADER_") {
-        let Some(before) = text[..name].trim_end_matches(BLANKS).strip_suffix("shader:") else {
-            continue;
-        };
-        let (start, before) = (before.len(), before.trim_end_matches(BLANKS));
-        let stage = header::stage(Cursor(&text[name..]).word());
-        if let Some(stage) = stage.filter(|_| before.is_empty() || before.ends_with(['\n', '\r'])) {
-            if let Some(previous) = dumps.last_mut() {
-                previous.bytes.end = start;
-            }
-            dumps.push(Dump { stage, name: String::new(), bytes: start..text.len() });
+    // Most texts are GLSL, and this is much quicker than looking at each line.
+    if memchr::memmem::find(text.as_bytes(), b"MESA_SHADER_").is_none() {
+        return dumps;
+    }
+    for line in source::lines(text).map(TextLine::trim) {
+        let Some(name) = line.text.strip_prefix("shader:") else { continue };
+        let Some(stage) = header::stage(Cursor(name.trim_start()).word()) else { continue };
+        if let Some(previous) = dumps.last_mut() {
+            previous.bytes.end = line.start;
         }
+        dumps.push(Dump { stage, name: String::new(), bytes: line.start..text.len() });
     }
     for dump in &mut dumps {
-        let mut lines = text[dump.bytes.clone()].split(['\n', '\r']).take(16);
-        let name = lines.find_map(|line| line.trim().strip_prefix("name:"));
+        let mut lines = source::lines(&text[dump.bytes.clone()]).take(16);
+        let name = lines.find_map(|line| line.text.trim().strip_prefix("name:"));
         dump.name = name.unwrap_or_default().trim().to_owned();
     }
     dumps
@@ -136,11 +134,9 @@ struct Line<'a> {
 }
 
 fn lines(text: &str, span: Span) -> Vec<Line<'_>> {
-    let mut offset = span.start as usize;
     let mut lines = Vec::new();
-    for whole in text[span.bytes()].split_inclusive(['\n', '\r']) {
-        let start = offset + whole.len() - whole.trim_start().len();
-        offset += whole.len();
+    for line in source::lines(&text[span.bytes()]).map(TextLine::trim) {
+        let (start, whole) = (span.start as usize + line.start, line.text);
         let (code, comment) = whole.split_once("//").unwrap_or((whole, ""));
         let span = Span::new(span.file, start..start + code.trim().len());
         let code = match plain_characters(code.trim()) {

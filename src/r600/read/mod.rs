@@ -18,11 +18,8 @@ type Parsed<T> = Result<T, String>;
 
 /// The lines that say something, each with the byte at which it starts.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let starts = text.split_inclusive(['\n', '\r']).scan(0, |offset, line| {
-        *offset += line.len();
-        let code = line.trim_start_matches('\u{feff}').trim_start();
-        Some((*offset - code.len(), code.trim_end()))
-    });
+    let starts =
+        base::source::lines(text).map(|line| line.trim()).map(|line| (line.start, line.text));
     starts.filter(|(_, line)| {
         !line.is_empty() && !line.starts_with('#') && !line.starts_with("Shader")
     })

@@ -17,8 +17,8 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(compilation: &Compilation, file: FileId) -> Self {
-        let feeds = compilation.sources[file].text.match_indices('\n');
-        let starts: Vec<_> = [0].into_iter().chain(feeds.map(|(at, _)| at as u32 + 1)).collect();
+        let starts =
+            Vec::from_iter(compilation.sources[file].lines().iter().map(|line| line.start as u32));
         let mut lines = Self { origins: vec![None; starts.len()], starts };
         let mut lengths = vec![0; lines.starts.len()];
         for (origin, span) in compilation.origins.sources().filter(|(_, span)| span.file == file) {
@@ -31,7 +31,7 @@ impl Lines {
     }
 
     fn containing(&self, span: Span) -> usize {
-        self.starts.partition_point(|&start| start <= span.start) - 1
+        self.starts.partition_point(|&start| start <= span.start).saturating_sub(1)
     }
 }
 

@@ -51,7 +51,13 @@ fn source(explorer: &Explorer, stage: Stage) -> Option<Listing> {
         }
         line
     };
-    Some(Listing::of(compilation.sources[file].text.lines().zip(origins).map(line).collect()))
+    Some(Listing::of(
+        base::source::lines(&compilation.sources[file].text)
+            .map(|line| line.text)
+            .zip(origins)
+            .map(line)
+            .collect(),
+    ))
 }
 
 /// Only the filled slots, each after its unit's name.

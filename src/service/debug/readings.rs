@@ -84,11 +84,9 @@ fn by_line(
     compilation: &Compilation,
     spans: impl Iterator<Item = (Span, String)>,
 ) -> Vec<(u32, String)> {
-    let (mut lines, mut line, mut counted) = (BTreeMap::new(), 1, 0);
+    let mut lines = BTreeMap::new();
     for (span, text) in spans {
-        let before = &compilation.sources[span.file].text.as_bytes()[counted..span.start as usize];
-        line += before.iter().filter(|&&byte| byte == b'\n').count() as u32;
-        counted = span.start as usize;
+        let line = compilation.sources[span.file].line_index(span.start) as u32 + 1;
         let length = span.end - span.start;
         if lines.get(&line).is_none_or(|&(longest, _)| length >= longest) {
             lines.insert(line, (length, text));

@@ -131,13 +131,9 @@ fn codes(compilation: &Compilation) -> impl Iterator<Item = (Stage, &dyn Code)> 
 
 /// This compiler's version, and the FNV-1a hash of all the machine code.
 pub fn build(compilation: &Compilation) -> Build {
-    let mut digest = 0xcbf2_9ce4_8422_2325_u64;
-    for (stage, code) in codes(compilation) {
-        let bytes = code.dwords().iter().flat_map(|dword| dword.to_le_bytes());
-        for byte in stage.short_name().bytes().chain(bytes) {
-            digest = (digest ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        }
-    }
+    let digest = view::Fnv::BITS_64.digest(codes(compilation).flat_map(|(stage, code)| {
+        stage.short_name().bytes().chain(code.dwords().iter().flat_map(|dword| dword.to_le_bytes()))
+    }));
     Build { version: env!("CARGO_PKG_VERSION").into(), digest: format!("{digest:016x}") }
 }
 

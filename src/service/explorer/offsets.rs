@@ -15,7 +15,6 @@ struct FileOffsets {
     /// Offsets in bytes and in the editor's units: the start, and the end of each character that
     /// the two count differently. Between these they keep step.
     anchors: Vec<(u32, u32)>,
-    line_feeds: Vec<u32>,
 }
 
 impl Offsets {
@@ -23,7 +22,6 @@ impl Offsets {
         let file = |file: &InputFile| FileOffsets {
             stage: Stage::from_file_name(&file.name),
             anchors: anchors(&file.text),
-            line_feeds: file.text.match_indices('\n').map(|(offset, _)| offset as u32).collect(),
         };
         Self { files: files.iter().map(file).collect() }
     }
@@ -32,12 +30,6 @@ impl Offsets {
     pub fn file_of(&self, stage: Stage) -> Option<FileId> {
         let holds = |file: &FileOffsets| self.files.len() == 1 || file.stage == Some(stage);
         self.files.iter().position(holds).map(FileId::new)
-    }
-
-    /// From 1. Unlike a whole position, it costs no more on a long line.
-    pub fn line(&self, span: Span) -> u32 {
-        self.files[span.file.index()].line_feeds.partition_point(|&feed| feed < span.start) as u32
-            + 1
     }
 
     /// `None` for text that the compiler added.

@@ -19,8 +19,10 @@ pub fn overview(compiled: &Compiled, stage: Stage) -> Option<Overview> {
     records.first()?;
 
     let file = offsets.file_of(stage);
-    let line_of =
-        |span: &Option<Span>| Some(offsets.line(span.filter(|it| Some(it.file) == file)?));
+    let line_of = |span: &Option<Span>| {
+        let span = span.filter(|it| Some(it.file) == file)?;
+        Some(compilation.sources[span.file].line_index(span.start) as u32 + 1)
+    };
     let lines: Vec<_> = compiled.spans.iter().map(line_of).collect();
     let costs = costs(views, &lines);
     let index_of = |line: u32| costs.binary_search_by_key(&line, |cost| cost.line).ok();

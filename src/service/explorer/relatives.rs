@@ -114,13 +114,11 @@ impl Finder<'_> {
     }
 
     fn line_around(&self, span: Span) -> Option<Span> {
-        let text = self.compiled.compilation.sources[span.file].text.as_bytes();
-        let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
-        let start =
-            text.get(..span.start as usize)?.iter().rposition(is_break).map_or(0, |at| at + 1);
-        let rest = text.get(span.end as usize..)?;
-        let end = span.end as usize + rest.iter().position(is_break).unwrap_or(rest.len());
-        Some(Span::new(span.file, start..end))
+        let file = &self.compiled.compilation.sources[span.file];
+        let is_inside = span.end as usize <= file.text.len();
+        is_inside.then(|| {
+            Span::new(span.file, file.line_at(span.start).start..file.line_at(span.end).end)
+        })
     }
 
     fn saved_text(&self, span: Span, lost_instruction: bool) -> Option<Subject> {

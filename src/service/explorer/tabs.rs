@@ -83,10 +83,7 @@ pub fn sources_of(
 ) -> Result<Vec<Source>, String> {
     let mut found = Vec::new();
     for File { name, bytes } in files {
-        let text = decode_text(bytes);
-        if text.contains('\0') {
-            return Err(format!("{name} is not a text file"));
-        }
+        let text = decode_text(bytes).map_err(|cause| format!("cannot read {name}: {cause}"))?;
         let tab = match glsl_kind(name, &text, targets) {
             Some(InputKind::Glsl) => Stage::from_file_name(name).or_else(|| clues::stage(&text)),
             Some(_) => Some(Stage::Fragment),

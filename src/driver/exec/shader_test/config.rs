@@ -1,6 +1,7 @@
 //! Tests of one shader that must compile or be rejected, as a `[config]` comment says.
 
 use base::source::Stage;
+use base::source::lines;
 
 use super::requirements::require_extension;
 use super::{Setback, add_stage, compile, first_error};
@@ -15,7 +16,7 @@ pub fn run(mut request: Request) -> Result<(), Setback> {
         return Err(Setback::Skipped("not a test: it has no [config] block".to_owned()));
     };
     let value = |key: &str| {
-        let mut pairs = block.split(['\n', '\r']).filter_map(|line| line.split_once(':'));
+        let mut pairs = lines(block).filter_map(|line| line.text.split_once(':'));
         pairs.find(|(name, _)| name.trim_end().ends_with(key)).map_or("", |(_, value)| value.trim())
     };
     let should_pass = named(&[("pass", true), ("fail", false)], value("expect_result"))

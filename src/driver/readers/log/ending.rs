@@ -1,15 +1,15 @@
 //! What is left of a compiler's run that never reached its back end.
 
 use backend::log::{self, Line};
-use base::source::{Diagnostic, FileId, Span};
+use base::source::{self, Diagnostic, FileId, Span};
 use base::trace::Origins;
 use view::{Listing, TokenKind};
 
 /// Points at the failed assertion that ends a log.
 pub fn crash(text: &str, file: FileId) -> Option<Diagnostic> {
     let start = text.rfind("Assertion")?;
-    let rest = text[start..].split(['\n', '\r']).next().filter(|rest| rest.contains("failed"))?;
-    let span = Span::new(file, start..start + rest.trim_end().len());
+    let rest = source::lines(&text[start..]).next().filter(|rest| rest.text.contains("failed"))?;
+    let span = Span::new(file, start..start + rest.text.trim_end().len());
     Some(Diagnostic::warning(span, "the logged compiler stopped here, at a failed assertion"))
 }
 

@@ -5,6 +5,7 @@ mod import;
 mod text;
 mod write;
 
+use base::source::lines;
 use std::ops::Range;
 
 use backend::Targets;
@@ -144,10 +145,8 @@ impl Log {
 
 /// Each line that only one back end prints: where it starts, and the chip and a stage of that back end.
 fn marks(text: &str, targets: Targets) -> impl Iterator<Item = (usize, Target, Stage)> {
-    let lines = text.split_inclusive(['\n', '\r']);
-    let lines = lines.scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)));
-    lines.filter_map(move |(start, line)| {
-        let line = line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    lines(text).filter_map(move |whole| {
+        let (start, line) = (whole.start, whole.text.trim());
         let line = plain_characters(Some(line).filter(|it| it.starts_with(['=', 's']))?);
         let stages = |target| [(target, Stage::Fragment), (target, Stage::Vertex)];
         let mut back_ends = targets.all().flat_map(stages);

@@ -18,8 +18,8 @@ const ERROR_LEAD: &str = "internal compiler error:";
 
 /// Each line without the borders of a table, and without an error message before it.
 fn lines(text: &str) -> impl Iterator<Item = Range<usize>> {
-    text.split_inclusive(['\n', '\r']).map(move |line| {
-        let mut content = line.trim_start_matches('\u{feff}').trim();
+    base::source::lines(text).map(move |line| {
+        let mut content = line.text.trim();
         if let Some(inner) = content.strip_prefix('|') {
             content = inner.strip_suffix('|').unwrap_or(inner).trim();
         }

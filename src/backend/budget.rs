@@ -1,7 +1,7 @@
 //! What a stage's code uses of its chip, and the ways that control can take through it.
 
 use smallvec::SmallVec;
-use view::tune::Gauge;
+use view::Gauge;
 
 #[derive(Default)]
 pub struct Budget {

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use base::source::Stage;
 use driver::{Target, compile};
+use protocol::message::File;
+use protocol::{Program, State, link};
 use slotscope::targets::TARGETS;
-use view::message::File;
-use view::{Program, State, link};
 
 use super::{Error, Outcome, Status, files, options, output, serve};
 

@@ -8,9 +8,9 @@ use base::trace::Heuristic;
 use driver::Request;
 use driver::exec::invoke::{Assignment, Assignments};
 use indicatif::ProgressBar;
+use protocol::{Options, Program, State};
 use verify::export;
 use verify::reduce::Reducer;
-use view::{Options, Program, State};
 
 use super::options::{CompilerOptions, TargetOption};
 use super::output::cell;

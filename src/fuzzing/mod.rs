@@ -9,9 +9,9 @@ use backend::Code;
 use base::source::{Sources, Stage};
 use driver::exec::shader_test::{self, Setback};
 use driver::{Compilation, InputFile, Request, Target, compile};
+use protocol::message::{Pointer, Question, View};
+use protocol::{State, link};
 use service::Studio;
-use view::message::{Pointer, Question, View};
-use view::{State, link};
 
 use crate::targets::{CAYMAN, EVERGREEN, MALI400, NIR, TARGETS};
 

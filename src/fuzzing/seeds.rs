@@ -5,7 +5,7 @@ use std::path::Path;
 use base::source::Stage;
 use base::trace::Level;
 use driver::{Compilation, InputFile, Request, Target};
-use view::{PassChoice, Selection, SourceSpan, State, link};
+use protocol::{PassChoice, Selection, SourceSpan, State, link};
 use walkdir::WalkDir;
 
 use super::{CHIPS, R600};

@@ -2,8 +2,8 @@
 
 use driver::exec::invoke::{Assignment, Assignments};
 use driver::{Targets, compile};
+use protocol::{Program, message};
 use verify::{Mismatch, Verdict, check, describe_agreement};
-use view::{Program, message};
 
 /// Compiles `program`, and runs it after every pass and as machine code on the same inputs.
 pub fn check_program(program: &Program, targets: Targets) -> message::Verdict {

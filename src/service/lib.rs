@@ -10,7 +10,7 @@ mod tune;
 
 use driver::Targets;
 pub use explorer::{build, request, sources_of};
-use view::message::{Answer, Question};
+use protocol::message::{Answer, Question};
 
 pub use self::debug::{export, readings};
 use crate::check::check_program;

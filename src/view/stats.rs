@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Text;
+
 /// A figure is absent where the chip has no such thing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stats {
@@ -29,4 +31,13 @@ impl Stats {
     pub fn size(&self) -> Option<u32> {
         self.words.or(self.alu_groups)
     }
+}
+
+/// How much of one resource the code uses, and how much the chip has.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gauge {
+    pub label: Text,
+    pub used: u32,
+    pub limit: Option<u32>,
+    pub help: Text,
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use base::trace::study::{Port, Problem, Unit};
 use view::counted;
-use view::learn::{Bound, BoundKind};
+use view::schedule::{Bound, BoundKind};
 
 use super::Timing;
 

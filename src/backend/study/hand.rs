@@ -2,7 +2,7 @@
 
 use base::trace::study::{Breach, Problem};
 use view::Rule;
-use view::learn::Place;
+use view::schedule::Place;
 
 use super::{Follower, Move, Plan, WRONG_UNIT};
 

@@ -17,7 +17,7 @@ pub use bounds::bounds;
 pub use hand::DEPENDENCE;
 pub use timing::Timing;
 use view::Rule;
-use view::learn::{Hand, Place};
+use view::schedule::{Hand, Place};
 
 pub const ONE_PER_WORD: &Rule =
     &Rule::new("one-per-word", "The baseline schedule gives each operation a word of its own.");

@@ -5,7 +5,7 @@
 //! if that reaches the end, another choice of lanes or moves might have worked, and nothing is proved.
 
 use base::trace::study::{Edge, Port, Problem, Searched, Unit};
-use view::learn::{Place, Proof};
+use view::schedule::{Place, Proof};
 
 use super::timing::Time;
 use super::{Follower, Move, Plan, Timing, bounds};

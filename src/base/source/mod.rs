@@ -4,11 +4,10 @@ mod diagnostic;
 mod files;
 pub mod limits;
 mod lines;
-mod stage;
 mod text;
 
 pub use diagnostic::{Diagnostic, Failure, Severity};
 pub use files::{FileId, SourceFile, Sources, Span};
 pub use lines::{TextLine, lines, without_byte_order_mark};
-pub use stage::Stage;
 pub use text::{NotText, check_text, decode_text, plain_characters};
+pub use view::Stage;

@@ -1,6 +1,6 @@
 //! What every pass can reach besides its IR.
 
-use view::Decision;
+use view::{Decision, Heuristic};
 
 use super::study::{Finding, Study};
 use super::{Origin, Origins, PlantedFault};
@@ -33,27 +33,6 @@ impl Settings {
     pub fn has(&self, fault: PlantedFault) -> bool {
         self.fault.is_some_and(|planted| planted.name == fault.name)
     }
-}
-
-/// What a scheduler prefers when several operations are ready.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Heuristic {
-    /// Try several and keep the shortest result.
-    #[default]
-    Best,
-    SourceOrder,
-    CriticalPath,
-    RegisterPressure,
-}
-
-impl Heuristic {
-    /// Each with its name on the command line and in links. The default is first.
-    pub const NAMED: [(&str, Heuristic); 4] = [
-        ("best", Heuristic::Best),
-        ("source-order", Heuristic::SourceOrder),
-        ("critical-path", Heuristic::CriticalPath),
-        ("register-pressure", Heuristic::RegisterPressure),
-    ];
 }
 
 /// Collects decisions, or costs nothing. Trial schedules use the default, which is absent.

@@ -12,10 +12,11 @@ mod runner;
 pub mod study;
 
 pub use blocks::Exit;
-pub use context::{Context, Heuristic, Observer, Settings};
+pub use context::{Context, Observer, Settings};
 pub use diff::{align, diff};
 pub use fault::PlantedFault;
 pub use listing::{Glossary, ListingWriter};
 pub use origin::{Origin, Origins};
 pub use pass::{Ir, Level, Pass, PassInfo, PassResult, Snapshot, Step, pass_infos};
 pub use runner::{PassRecord, Runner};
+pub use view::Heuristic;

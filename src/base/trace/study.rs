@@ -1,7 +1,7 @@
 //! What a compilation can be asked about the scheduling of its blocks, and what it reports back.
 
 use rustc_hash::FxHashMap;
-use view::learn::{Hand, Place, Proof};
+use view::schedule::{Hand, Place, Proof};
 use view::{Decision, DependenceKind, OriginId, Rule};
 
 use crate::source::Stage;

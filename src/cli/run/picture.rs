@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use driver::Compilation;
 use driver::exec::invoke::Assignment;
 use driver::exec::preview::{BuiltIn, Form, MAX_SIZE, Preview, Shape};
-use view::tune::{Band, Image, PixelReport, Setup};
+use view::preview::{Band, Image, PixelReport, Setup};
 
 use crate::cli::{Error, files, output};
 

@@ -2,7 +2,7 @@
 
 use base::source::Stage;
 use driver::Compilation;
-use view::message::{Answer, Question, View};
+use protocol::message::{Answer, Question, View};
 use view::{
     Encoding, Grid, GridRow, Line, Listing, OriginId, RegisterChart, Token, TokenKind, TransferKind,
 };

@@ -9,9 +9,10 @@ mod tests;
 use base::source::Stage;
 use counterparts::Counterparts;
 use driver::{Compilation, Targets, compile};
-use view::compare::{Answer, Comparison, Measure, Question};
-use view::message::{self, View};
-use view::{Diff, Program};
+use protocol::Program;
+use protocol::compare::{Answer, Comparison, Measure, Question};
+use protocol::message::{self, View};
+use view::Diff;
 
 use crate::explorer::Explorer;
 

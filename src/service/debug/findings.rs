@@ -3,10 +3,11 @@
 use base::source::Stage;
 use driver::exec::invoke::Assignments;
 use driver::{Compilation, Targets, compile};
+use protocol::debug::{Case, Culprit, Finding, Miscompile, StageCheck, digest};
+use protocol::learn::KeptCode;
+use protocol::{PassChoice, Program, message};
 use verify::{Mismatch, Verdict, describe_agreement};
-use view::debug::{Case, Culprit, Finding, Miscompile, StageCheck, digest};
-use view::learn::KeptCode;
-use view::{Grid, GridRow, OriginId, PassChoice, Program, message};
+use view::{Grid, GridRow, OriginId};
 
 use super::assignments;
 

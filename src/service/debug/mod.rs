@@ -10,9 +10,9 @@ mod tests;
 
 use driver::Targets;
 use driver::exec::invoke::{Assignment, Assignments};
+use protocol::Program;
+use protocol::debug::{Answer, Progress, Question, Setup};
 use verify::reduce::Reducer;
-use view::Program;
-use view::debug::{Answer, Progress, Question, Setup};
 
 pub use self::readings::readings;
 pub use self::report::export;

@@ -6,10 +6,11 @@ use base::machine::{NumberModel, Trace};
 use base::source::{Span, Stage};
 use driver::Compilation;
 use driver::exec::invoke::Subject;
+use protocol::PassChoice;
+use protocol::debug::{Readings, Values};
+use protocol::message::View;
 use verify::executed::{brief_datum, values};
-use view::debug::{Readings, Values};
-use view::message::View;
-use view::{Grid, PassChoice};
+use view::Grid;
 
 use crate::explorer::{Explorer, shown_record};
 

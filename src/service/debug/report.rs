@@ -2,10 +2,10 @@
 
 use driver::Targets;
 use driver::exec::invoke::Assignments;
+use protocol::debug::{Export, Finding};
+use protocol::message::{Answer, Pointer, Question};
+use protocol::{State, link};
 use verify::Mismatch;
-use view::debug::{Export, Finding};
-use view::message::{Answer, Pointer, Question};
-use view::{State, link};
 
 use super::{assignments, findings};
 use crate::explorer::Explorer;

@@ -6,10 +6,11 @@ use base::source::Stage;
 use base::trace::Origins;
 use driver::Target;
 use driver::exec::invoke::{Assignments, Subject, format_value};
+use protocol::PassChoice;
+use protocol::debug::{Input, Run, Setup};
+use protocol::learn::KeptCode;
 use verify::{Bench, Case, Effort, NamedInput, Role, Trial, output_lines};
-use view::debug::{Input, Run, Setup};
-use view::learn::KeptCode;
-use view::{Grid, PassChoice};
+use view::Grid;
 
 use super::{assignments, readings};
 use crate::explorer::Explorer;

@@ -4,9 +4,9 @@
 use std::collections::BTreeMap;
 
 use base::machine::{Access, Datum, Storage, StorageKind};
+use protocol::debug::{Holding, Operation, Step};
 use verify::executed::{Executed, brief_datum, executed, format_datum, rows_of_steps};
 use view::GridRow;
-use view::debug::{Holding, Operation, Step};
 
 use super::run::Recording;
 

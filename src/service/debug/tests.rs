@@ -1,10 +1,10 @@
 //! The Debug mode's answers, asked for as the page asks.
 
 use base::trace::PlantedFault;
+use protocol::debug::{Answer, Question, Run, Setup, Step};
+use protocol::message::{self, View};
+use protocol::{Program, State, link};
 use slotscope::targets::TARGETS;
-use view::debug::{Answer, Question, Run, Setup, Step};
-use view::message::{self, View};
-use view::{Program, State, link};
 
 use crate::Studio;
 

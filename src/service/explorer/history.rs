@@ -2,8 +2,8 @@
 
 use base::source::Stage;
 use base::trace;
-use view::history::{History, Step};
-use view::message::{Pointer, Relatives};
+use protocol::history::{History, Step};
+use protocol::message::{Pointer, Relatives};
 use view::{Line, Listing, Text};
 
 use super::compact::{compact, unindented};

@@ -2,7 +2,7 @@
 
 use driver::log::Log;
 use driver::{CompiledStage, Request, Targets};
-use view::log::{ImportedStage, LogInfo, LogShader};
+use protocol::log::{ImportedStage, LogInfo, LogShader};
 
 use super::Compiled;
 

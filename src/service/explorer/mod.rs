@@ -22,10 +22,11 @@ pub use compact::compact;
 use driver::{Compilation, CompiledStage, Request, Targets, compile};
 use offsets::Offsets;
 pub use program::request;
+use protocol::message::{Answer, Outcome, PassDiff, Place, Problem, Question, View};
+use protocol::{Build, PassChoice, Program, message};
 use tabs::Tabs;
 pub use tabs::sources_of;
-use view::message::{Answer, Outcome, PassDiff, Place, Problem, Question, View};
-use view::{Build, Decision, Grid, Listing, OriginId, PassChoice, Program, message};
+use view::{Decision, Grid, Listing, OriginId};
 
 /// The compiler as the page sees it.
 pub struct Explorer {

@@ -3,7 +3,7 @@
 use base::source::{FileId, Span, Stage};
 use cranelift_entity::EntityRef;
 use driver::InputFile;
-use view::SourceSpan;
+use protocol::SourceSpan;
 
 /// Of the files of a request, each of which is named after the tab that holds it.
 pub struct Offsets {

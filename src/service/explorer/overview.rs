@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use base::source::{Span, Stage};
 use base::trace::PassRecord;
 use driver::Product;
+use protocol::message::{LineCost, Overview, PassRun, View};
 use view::CellKind;
-use view::message::{LineCost, Overview, PassRun, View};
 
 use super::{Compiled, StageViews, predecessor, reasons, shown_record, view_of};
 

@@ -3,9 +3,10 @@
 use base::source::Stage;
 use base::trace::{Heuristic, PlantedFault, Settings};
 use driver::{InputKind, Request, Target, Targets};
-use view::debug::Fault;
-use view::message::{Catalog, Choice, TargetInfo};
-use view::{Program, Source};
+use protocol::debug::Fault;
+use protocol::message::{Catalog, TargetInfo};
+use protocol::{Program, Source};
+use view::Choice;
 
 use super::tabs::Tabs;
 

@@ -1,6 +1,6 @@
 //! Puts into words what the scheduler and allocator recorded about an operation.
 
-use view::message::{Operation, Placement, Reason, ReasonKind, Relatives};
+use protocol::message::{Operation, Placement, Reason, ReasonKind, Relatives};
 use view::{Cell, Decision, DependenceKind, Grid, GridRow, OriginId, Rule};
 
 /// More would not be read, and each costs a sweep of the decisions.

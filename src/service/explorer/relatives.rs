@@ -1,8 +1,9 @@
 //! What a pointer points at, and everything in the other panes that is related to it.
 
 use base::source::{Span, Stage};
-use view::message::{Pointer, Relatives};
-use view::{OriginId, Selection};
+use protocol::Selection;
+use protocol::message::{Pointer, Relatives};
+use view::OriginId;
 
 use super::{Compiled, StageViews, reasons};
 

@@ -5,8 +5,8 @@ use base::source::{Stage, decode_text};
 use driver::log::Log;
 use driver::{InputFile, InputKind, Reading, Targets, glsl_kind, recognise};
 use glsl::clues;
-use view::message::{File, TakenFor};
-use view::{Program, Source};
+use protocol::message::{File, TakenFor};
+use protocol::{Program, Source};
 
 /// The files of a program. Each is named after its tab.
 pub struct Tabs {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use view::learn::{Allocation, AllocationStep, Home};
+use protocol::learn::{Allocation, AllocationStep, Home};
 use view::{Decision, LiveRange, OriginId, RegisterChart, counted};
 
 use super::prose::listed;

@@ -1,8 +1,8 @@
 //! A recorded block in the page's terms.
 
 use backend::study::{Timing, bounds};
+use protocol::learn::{Block, BlockSummary, Edge, Operation, Slot, Word};
 use rustc_hash::FxHashMap;
-use view::learn::{Block, BlockSummary, Edge, Operation, Slot, Word};
 use view::{Cell, CellKind, OriginId};
 
 use super::record::Recorded;

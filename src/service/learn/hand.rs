@@ -2,8 +2,9 @@
 
 use backend::Code;
 use base::trace::study::{Breach, Outcome, Searched, Task};
-use view::learn::{Hand, Judgement, KeptCode, Place, Proof, Reason, Score, Search, Slot, Word};
-use view::{Cell, CellKind, Program, Rule, counted};
+use protocol::Program;
+use protocol::learn::{Hand, Judgement, KeptCode, Place, Proof, Reason, Score, Search, Slot, Word};
+use view::{Cell, CellKind, Rule, counted};
 
 use super::kept;
 use super::record::{Record, Recorded};

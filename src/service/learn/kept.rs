@@ -4,9 +4,9 @@ use backend::{Code, Foreign};
 use base::source::Stage;
 use driver::exec::invoke::{Assignment, Assignments};
 use driver::{Compilation, Product, Target, Targets, compile};
-use view::Program;
-use view::learn::{KeptCode, KeptRun};
-use view::message::Verdict;
+use protocol::Program;
+use protocol::learn::{KeptCode, KeptRun};
+use protocol::message::Verdict;
 
 pub fn verdict(
     compilation: &Compilation,

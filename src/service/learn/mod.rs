@@ -16,8 +16,8 @@ mod why;
 
 use base::source::Stage;
 use base::trace::study::Task;
-use view::Program;
-use view::learn::{Answer, Question, Topic};
+use protocol::Program;
+use protocol::learn::{Answer, Question, Topic};
 
 use self::record::Record;
 use crate::explorer::Explorer;

@@ -7,9 +7,10 @@ use base::source::Stage;
 use base::trace::PassRecord;
 use base::trace::study::{Finding, Node, Problem, Study, Task};
 use driver::{Compilation, Target, Targets, compile};
+use protocol::Program;
+use protocol::learn::Place;
 use rustc_hash::FxHashMap;
-use view::learn::Place;
-use view::{Cell, Decision, Grid, GridRow, OriginId, Program, Rule};
+use view::{Cell, Decision, Grid, GridRow, OriginId, Rule};
 
 use super::prose::listed;
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use view::learn::{Candidate, Step, Word};
+use protocol::learn::{Candidate, Step, Word};
 use view::{Decision, Rule, counted};
 
 use super::prose::{agreeing, listed};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use backend::study::DEPENDENCE;
 use base::trace::study::Edge;
-use view::learn::Reason;
+use protocol::learn::Reason;
 use view::{DependenceKind, Rule};
 
 use super::prose::{agreeing, listed};

@@ -5,10 +5,11 @@ mod tests;
 
 use base::source::Stage;
 use driver::compile;
-use view::learn::lesson::Facts;
-use view::learn::{self, Block, BoundKind, Topic};
-use view::message::{Answer, Question, Verdict};
-use view::{DependenceKind, Program};
+use protocol::Program;
+use protocol::learn::lesson::Facts;
+use protocol::learn::{self, Block, BoundKind, Topic};
+use protocol::message::{Answer, Question, Verdict};
+use view::DependenceKind;
 
 use super::Studio;
 use crate::check::check_program;

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use slotscope::targets::TARGETS;
-use view::learn::lesson::{
+use protocol::learn::lesson::{
     Attempt, Exercise, Facts, Figures, Goal, LIVE_SCENE, Lesson, Opening, Page,
 };
-use view::learn::{self, Block, Hand, Judgement, Place, Topic};
-use view::message::Verdict;
+use protocol::learn::{self, Block, Hand, Judgement, Place, Topic};
+use protocol::message::Verdict;
+use slotscope::targets::TARGETS;
 
 use super::*;
 

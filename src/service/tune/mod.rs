@@ -8,8 +8,8 @@ mod verdict;
 use base::source::Stage;
 use driver::exec::preview::{self, Preview, Probe};
 use driver::{Compilation, InputKind, Targets};
-use view::tune::{Answer, Band, Question, Scene};
-use view::{PassChoice, Program};
+use protocol::tune::{Answer, Band, Question, Scene};
+use protocol::{PassChoice, Program};
 
 use super::readings;
 use crate::explorer::Explorer;

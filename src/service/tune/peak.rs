@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use base::source::{Span, Stage};
 use driver::Compilation;
-use view::tune::{LiveValue, Peak};
+use protocol::tune::{LiveValue, Peak};
 use view::{LiveRange, RegisterChart};
 
 pub fn peak(compilation: &Compilation, stage: Stage, chart: &RegisterChart) -> Option<Peak> {

@@ -1,6 +1,6 @@
+use protocol::tune::{Fit, Verdict};
+use protocol::{Source, message};
 use slotscope::targets::TARGETS;
-use view::tune::{Fit, Verdict};
-use view::{Source, message};
 
 use super::*;
 

@@ -3,7 +3,8 @@
 use backend::budget::{Budget, gauge};
 use base::source::Stage;
 use driver::{Compilation, CompiledStage};
-use view::tune::{Figure, Fit, Gauge, Verdict};
+use protocol::tune::{Figure, Fit, Verdict};
+use view::Gauge;
 use view::{CellKind, Grid, GridRow, Stats, counted};
 
 use super::peak::peak;

@@ -12,7 +12,7 @@ use base::trace::Settings;
 use driver::exec::invoke::{Assignments, Values};
 use driver::exec::shader_test::{self, Setback};
 use driver::{InputFile, Request, Target};
-use view::debug::Symptom;
+use view::reduction::Symptom;
 
 use self::inputs::{command, drawable_inputs, feed, numbers, vertex_data};
 use self::probe::Probe;

@@ -16,7 +16,7 @@ mod variables;
 use base::source::Stage;
 use driver::exec::invoke::Assignments;
 use driver::{InputFile, Request, test_sections};
-use view::debug::Progress;
+use view::reduction::Progress;
 
 use self::outline::{Outline, Tokens};
 

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use base::source::{Severity, Stage};
 use driver::exec::invoke::Assignments;
 use driver::{Compilation, Request};
-use view::debug::Symptom;
+use view::reduction::Symptom;
 
 use crate::{Effort, Mismatch, Verdict, check_stage};
 

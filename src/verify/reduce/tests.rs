@@ -5,7 +5,7 @@ use driver::exec::invoke::Assignments;
 use driver::exec::shader_test;
 use driver::{InputFile, Request, Target};
 use slotscope::targets::{MALI400, NIR, TARGETS};
-use view::debug::Symptom;
+use view::reduction::Symptom;
 
 use super::Reducer;
 use crate::export;

@@ -1,7 +1,7 @@
 //! What a user can do to the session.
 
-use view::message::{File, Pointer};
-use view::{DiffStyle, Options, SourceSpan};
+use protocol::message::{File, Pointer};
+use protocol::{DiffStyle, Options, SourceSpan};
 
 use crate::layout::Pane;
 use crate::mode::Mode;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use gloo_events::{EventListener, EventListenerOptions};
 use gloo_timers::callback::Timeout;
-use view::message::Pointer;
-use view::{SourceSpan, State};
+use protocol::message::Pointer;
+use protocol::{SourceSpan, State};
 use wasm_bindgen::JsCast;
 use web_sys::HashChangeEvent;
 use yew::html::Scope;

@@ -1,7 +1,7 @@
 //! The background check, in a worker of its own so that it never delays the panes.
 
-use view::Program;
-use view::message::{Answer, Question, Verdict};
+use protocol::Program;
+use protocol::message::{Answer, Question, Verdict};
 use yew::Callback;
 
 use crate::connection::{Connection, Reply, Signal};

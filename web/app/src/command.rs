@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use view::message::View;
-use view::tune::Setup;
-use view::{Options, Program, State};
+use protocol::message::View;
+use protocol::tune::Setup;
+use protocol::{Options, Program, State};
 
 use crate::layout::Pane;
 use crate::mode::Mode;

@@ -3,8 +3,8 @@
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
 use js_sys::Uint8Array;
+use protocol::message::{self, Answer, Question};
 use serde::Deserialize;
-use view::message::{self, Answer, Question};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{MessageEvent, Worker, WorkerOptions, WorkerType};
 use yew::Callback;

@@ -1,8 +1,8 @@
 //! Text from outside the page: the site's examples and the user's files.
 
+use protocol::message::File;
+use protocol::{Program, Source, State};
 use serde::Deserialize;
-use view::message::File;
-use view::{Program, Source, State};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{FileList, Response};

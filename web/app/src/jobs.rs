@@ -1,6 +1,6 @@
 //! Runs a tool's long job, a slice at a time, in a worker that never delays the panes.
 
-use view::message::Question;
+use protocol::message::Question;
 use yew::Callback;
 
 use crate::connection::{Connection, Reply, Signal};

@@ -1,6 +1,6 @@
 //! The panes, and how they share the window.
 
-use view::message::View;
+use protocol::message::View;
 
 use crate::components::{Contents, Page};
 

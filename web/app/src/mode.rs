@@ -1,7 +1,7 @@
 //! The modes of the page. Each has a layout, and all but the first have a tool of their own.
 
-use view::debug::Readings;
-use view::message::{Answer, Question};
+use protocol::debug::Readings;
+use protocol::message::{Answer, Question};
 use yew::Html;
 
 use crate::components::Page;

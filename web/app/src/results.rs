@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use view::message::{Answer, Outcome, Overview, PassRun, Problem, Relatives, Severity, View};
-use view::{Diff, DiffStyle};
+use protocol::DiffStyle;
+use protocol::message::{Answer, Outcome, Overview, PassRun, Problem, Relatives, Severity, View};
+use view::Diff;
 
 use crate::mode::Mode;
 use crate::sheets::{self, Marks, Sheet};

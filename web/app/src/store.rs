@@ -1,8 +1,8 @@
 //! Keeps the user's work: in the address bar, for a reload, and as drafts that outlive the opening
 //! of something else. Everything is stored as a link, under keys that name their version.
 
-use view::link::{self, LinkError};
-use view::{Source, State};
+use protocol::link::{self, LinkError};
+use protocol::{Source, State};
 use wasm_bindgen::JsValue;
 use web_sys::Storage;
 

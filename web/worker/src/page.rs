@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 
+use protocol::message::{self, Question};
 use service::Studio;
 use slotscope::targets::TARGETS;
-use view::message::{self, Question};
 use wasm_bindgen::prelude::*;
 
 thread_local! {

@@ -1,9 +1,9 @@
 //! The module's public interface, for use from JavaScript without the page.
 
 use js_sys::{Object, Reflect, Uint32Array};
+use protocol::Program;
 use slotscope::Shader;
 use slotscope::targets::TARGETS;
-use view::Program;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(typescript_custom_section)]

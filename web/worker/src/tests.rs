@@ -1,7 +1,7 @@
 //! What only WebAssembly can show: its small stack, and its 32-bit sizes.
 
-use view::Program;
-use view::message::{self, Answer, Question, Verdict, View};
+use protocol::Program;
+use protocol::message::{self, Answer, Question, Verdict, View};
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use crate::page::answer;

@@ -17,8 +17,8 @@ use base::trace::Level;
 pub use mesh::Shape;
 pub use pixel::Probe;
 pub use textures::BuiltIn;
-use view::message::Choice;
-use view::tune::{Band, Image, Outline, Setup, Strip};
+use view::Choice;
+use view::preview::{Band, Image, Outline, Setup, Strip};
 
 use self::mesh::Passthrough;
 use super::draw::{Fragment, Frame, Program, Rectangle};

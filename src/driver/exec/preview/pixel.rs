@@ -2,7 +2,7 @@
 
 use base::machine::{Fault, Port, Thread, Trace, fragment_result};
 use base::source::Stage;
-use view::tune::PixelReport;
+use view::preview::PixelReport;
 
 use super::{Form, Preview, precision};
 use crate::Compilation;

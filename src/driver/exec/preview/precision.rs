@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base::machine::{Datum, NumberModel};
 use base::source::Stage;
 use nir::passes::LOWER_ALU;
-use view::tune::Loss;
+use view::preview::Loss;
 use view::{Line, OriginId};
 
 use super::Probe;

@@ -1,5 +1,5 @@
 use slotscope::targets::{EVERGREEN, MALI400, TARGETS};
-use view::tune::Loss;
+use view::preview::Loss;
 
 use super::*;
 use crate::{InputFile, Target};

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use base::machine::sampler::{Filter, Image, Texture, Wrap};
 use base::machine::{Dimension, SamplerType, SamplerUniform, Scalar};
 use libm::{cosf, hypotf, roundf, sinf};
-use view::tune;
+use view::preview;
 
 use super::Preview;
 use crate::InputKind;
@@ -102,7 +102,7 @@ pub fn is_picture(ty: SamplerType) -> bool {
 }
 
 /// `None` if the bytes do not fill the size.
-fn own_image(image: &tune::Image) -> Option<Image> {
+fn own_image(image: &preview::Image) -> Option<Image> {
     let ([width, height], (texels, _)) = (image.size, image.bytes.as_chunks::<4>());
     let texel = |[x, y, _]: [u32; 3]| {
         texels[((height - 1 - y) * width + x) as usize].map(|byte| f32::from(byte) / 255.0)

@@ -1,7 +1,7 @@
 //! Likely values for uniforms, going by their names and by the habits of Shadertoy and libretro.
 
 use base::machine::{Environment, Scalar, Uniform, UniformTable};
-use view::tune::Control;
+use view::preview::Control;
 
 use super::Preview;
 use crate::exec::invoke::{Assignment, Assignments, from_bits, to_bits};

@@ -1,8 +1,9 @@
 //! Asks the explorer what the page asks.
 
+use protocol::message::{File, Overview, Pointer, ReasonKind, Relatives};
+use protocol::{Selection, SourceSpan};
 use slotscope::targets::TARGETS;
-use view::message::{File, Overview, Pointer, ReasonKind, Relatives};
-use view::{Cell, CellKind, Column, DependenceKind, Forward, GridRow, Rule, Selection, SourceSpan};
+use view::{Cell, CellKind, Column, DependenceKind, Forward, GridRow, Rule};
 
 use super::*;
 

@@ -2,10 +2,10 @@
 
 use base::source::Stage;
 use base::trace::study::{Outcome, Task};
+use protocol::Program;
+use protocol::learn::{Answer, Block, Hand, Judgement, Place, Score, Topic};
+use protocol::message::Verdict;
 use slotscope::targets::TARGETS;
-use view::Program;
-use view::learn::{Answer, Block, Hand, Judgement, Place, Score, Topic};
-use view::message::Verdict;
 
 use super::super::record::Record;
 use super::{Student, applications, as_compiled, examples, students};

@@ -1,9 +1,9 @@
 //! Every setting of the knobs gives code that agrees with its source.
 
 use base::trace::Heuristic;
+use protocol::message::Verdict;
+use protocol::{Options, Program};
 use slotscope::targets::TARGETS;
-use view::message::Verdict;
-use view::{Options, Program};
 
 use super::{Student, applications, examples, students};
 use crate::check::check_program;

@@ -7,10 +7,10 @@ mod search;
 
 use std::path::Path;
 
+use protocol::Program;
+use protocol::learn::{Answer, Block, Hand, Judgement, Question, Topic};
+use protocol::message::File;
 use testing::{files_below, shared};
-use view::Program;
-use view::learn::{Answer, Block, Hand, Judgement, Question, Topic};
-use view::message::File;
 
 use super::Learn;
 use crate::explorer::Explorer;

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use view::learn::{Answer, Block, BoundKind, Home, Reason, Topic};
-use view::{Decision, Program};
+use protocol::Program;
+use protocol::learn::{Answer, Block, BoundKind, Home, Reason, Topic};
+use view::Decision;
 
 use super::{Student, applications, examples, students};
 

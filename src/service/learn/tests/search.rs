@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use base::source::Stage;
 use base::trace::study::{Outcome, Task};
+use protocol::learn::{Answer, Block, Hand, Judgement, Place, Proof, Search, Topic};
+use protocol::message::Verdict;
 use slotscope::targets::TARGETS;
-use view::learn::{Answer, Block, Hand, Judgement, Place, Proof, Search, Topic};
-use view::message::Verdict;
 
 use super::super::record::Record;
 use super::{Student, as_compiled, examples, students};

@@ -1,8 +1,8 @@
 //! The diff of one view.
 
-use view::DiffStyle;
-use view::compare::Measure;
-use view::message::Choice;
+use protocol::DiffStyle;
+use protocol::compare::Measure;
+use view::Choice;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 

@@ -1,7 +1,7 @@
 //! What is compared with what, and how the figures change.
 
-use view::compare::Measure;
-use view::{Options, Program, State};
+use protocol::compare::Measure;
+use protocol::{Options, Program, State};
 use yew::prelude::*;
 
 use super::table::{self, COLUMNS, Column};

@@ -7,9 +7,9 @@ mod targets;
 
 use std::collections::BTreeMap;
 
-use view::compare::{self, Comparison, Measure};
-use view::message::{Answer, Question, View};
-use view::{DiffStyle, Program};
+use protocol::compare::{self, Comparison, Measure};
+use protocol::message::{Answer, Question, View};
+use protocol::{DiffStyle, Program};
 
 use crate::layout::{Axis, Node, Pane};
 use crate::mode::{Mode, Tool};

@@ -1,7 +1,7 @@
 //! The columns of figures that both tables share.
 
+use protocol::compare::Measure;
 use view::Stats;
-use view::compare::Measure;
 use yew::prelude::*;
 
 use crate::components::icons::Icon;

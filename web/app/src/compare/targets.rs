@@ -1,6 +1,6 @@
 //! The open shader's figures on every target.
 
-use view::message::Choice;
+use view::Choice;
 use yew::prelude::*;
 
 use super::{Action, table};

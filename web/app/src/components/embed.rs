@@ -1,6 +1,6 @@
 //! The page as a frame in someone else's.
 
-use view::State;
+use protocol::State;
 use yew::prelude::*;
 
 use super::Page;

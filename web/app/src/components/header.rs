@@ -1,6 +1,6 @@
 //! The bar across the top: menus, the target, and the code's figures.
 
-use view::message::Verdict;
+use protocol::message::Verdict;
 use view::{Stats, counted};
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;

@@ -1,7 +1,8 @@
 //! The menu of examples, and of the user's own drafts.
 
 use js_sys::Date;
-use view::{State, counted};
+use protocol::State;
+use view::counted;
 use yew::prelude::*;
 
 use super::Page;

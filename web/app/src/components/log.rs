@@ -1,8 +1,8 @@
 //! The bar above a driver's log: whose code is on show, and which of the log's shaders.
 
-use view::log::LogInfo;
-use view::message::Choice;
-use view::{Options, Program};
+use protocol::log::LogInfo;
+use protocol::{Options, Program};
+use view::Choice;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 

@@ -23,7 +23,7 @@ pub mod viewport;
 mod workspace;
 
 use icons::Icon;
-use view::message::Verdict;
+use protocol::message::Verdict;
 pub use workspace::Contents;
 use yew::html::Scope;
 use yew::prelude::*;

@@ -1,9 +1,9 @@
 //! The two panes of prose: the problems, and the reasons for the selection's place in the schedule.
 
-use view::counted;
-use view::message::{
+use protocol::message::{
     Operation, Placement, Pointer, Problem, Reason, ReasonKind, Severity, Verdict,
 };
+use view::counted;
 use yew::prelude::*;
 
 use super::icons::Icon;

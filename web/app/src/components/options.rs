@@ -1,7 +1,7 @@
 //! The menus of the compiler's options and of the panes.
 
-use view::Options;
-use view::message::Choice;
+use protocol::Options;
+use view::Choice;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 

@@ -1,7 +1,7 @@
 //! The panes that show the compiler's output, or in its place the chosen pass.
 
-use view::DiffStyle;
-use view::message::{PassRun, View};
+use protocol::DiffStyle;
+use protocol::message::{PassRun, View};
 use yew::prelude::*;
 
 use super::icons::Icon;

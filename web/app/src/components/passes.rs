@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use protocol::message::{Overview, PassRun, View};
 use view::counted;
-use view::message::{Overview, PassRun, View};
 use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 

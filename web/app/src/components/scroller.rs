@@ -1,7 +1,7 @@
 //! Shows a sheet, and turns pointing, clicks and keys on it into selections.
 
+use protocol::message::Pointer;
 use view::OriginId;
-use view::message::Pointer;
 use web_sys::Element;
 use yew::prelude::*;
 

@@ -1,6 +1,6 @@
 //! The link to this view, and the command that compiles the same code.
 
-use view::State;
+use protocol::State;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 

@@ -1,8 +1,10 @@
 //! The source pane: a tab for each stage, and the editor with the compiler's marks in it.
 
-use view::debug::Readings;
-use view::message::{Choice, Outcome, Overview, Problem, Relatives, Severity};
-use view::{SourceSpan, counted};
+use protocol::SourceSpan;
+use protocol::debug::Readings;
+use protocol::message::{Outcome, Overview, Problem, Relatives, Severity};
+use view::Choice;
+use view::counted;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 

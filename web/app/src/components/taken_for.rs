@@ -1,7 +1,8 @@
 //! The line below the editor, which says what the text was taken for and lets the user overrule it.
 
-use view::Options;
-use view::message::{Choice, TakenFor};
+use protocol::Options;
+use protocol::message::TakenFor;
+use view::Choice;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 

@@ -1,8 +1,9 @@
 //! The verdict on each stage, the results of the inputs on show, and the faults on purpose.
 
-use view::debug::{Fault, Miscompile, Run, StageCheck};
-use view::message::{Choice, Verdict};
-use view::{Options, Program, Source, State};
+use protocol::debug::{Fault, Miscompile, Run, StageCheck};
+use protocol::message::Verdict;
+use protocol::{Options, Program, Source, State};
+use view::Choice;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
@@ -59,7 +60,8 @@ fn entry(class: &'static str, icon: Icon, word: &'static str, body: Html) -> Htm
 }
 
 fn culprit(miscompile: &Miscompile) -> Html {
-    let text = |culprit: &view::debug::Culprit| with_code(&format!("At fault: {}.", culprit.text));
+    let text =
+        |culprit: &protocol::debug::Culprit| with_code(&format!("At fault: {}.", culprit.text));
     html! { {for miscompile.culprit.iter().map(|it| html! { <p class="culprit">{text(it)}</p> })} }
 }
 

@@ -1,7 +1,7 @@
 //! Steps through the machine words, forwards and back.
 
-use view::debug::{Holding, Operation, Step};
-use view::message::{Pointer, Relatives};
+use protocol::debug::{Holding, Operation, Step};
+use protocol::message::{Pointer, Relatives};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 

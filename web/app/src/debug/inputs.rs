@@ -1,7 +1,7 @@
 //! The inputs of the run. One that the user types is fixed, for the check too.
 
-use view::Options;
-use view::debug::Input;
+use protocol::Options;
+use protocol::debug::Input;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 

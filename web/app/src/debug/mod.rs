@@ -5,9 +5,9 @@ mod debugger;
 mod inputs;
 mod reduce;
 
-use view::Program;
-use view::debug::{self, Case, Finding, Miscompile, Readings, Run, Setup, StageCheck, Step};
-use view::message::{Answer, Pointer, Question};
+use protocol::Program;
+use protocol::debug::{self, Case, Finding, Miscompile, Readings, Run, Setup, StageCheck, Step};
+use protocol::message::{Answer, Pointer, Question};
 
 pub use self::check::{fault_banner, mismatch_problem};
 use self::reduce::{Format, Reduction};

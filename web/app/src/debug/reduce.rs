@@ -1,7 +1,8 @@
 //! Shrinks the failing program a slice at a time, and exports a test and a report.
 
-use view::debug::{Export, Progress, Question};
-use view::{Program, State, counted};
+use protocol::debug::{Export, Progress, Question};
+use protocol::{Program, State};
+use view::counted;
 use yew::prelude::*;
 
 use super::{Action, findings};

@@ -1,7 +1,7 @@
 //! What a user can do in the Learn mode.
 
-use view::learn::{Activity, Hand, Place, Subject};
-use view::message::Pointer;
+use protocol::learn::{Activity, Hand, Place, Subject};
+use protocol::message::Pointer;
 
 use super::hand::Edit;
 use super::study::Study;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use view::learn::{Activity, Block, Hand, Judgement, KeptRun, Place, State, Subject, Topic};
+use protocol::learn::{Activity, Block, Hand, Judgement, KeptRun, Place, State, Subject, Topic};
 
 use crate::session::Session;
 

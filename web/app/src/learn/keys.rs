@@ -2,7 +2,7 @@
 
 use gloo_events::{EventListener, EventListenerOptions, EventListenerPhase};
 use gloo_timers::callback::Interval;
-use view::learn::Activity;
+use protocol::learn::Activity;
 use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;

@@ -1,6 +1,6 @@
 //! The Learn mode's panes, and how they share the window at a desk, in a lesson and in a hall.
 
-use view::learn::lesson::Opening;
+use protocol::learn::lesson::Opening;
 
 use super::{lessons, panes};
 use crate::layout::{Axis, Node, Pane, ToolPane};

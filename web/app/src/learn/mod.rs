@@ -15,7 +15,7 @@ mod study;
 
 pub use action::{Action, act};
 pub use model::Model;
-use view::message::{Answer, Question};
+use protocol::message::{Answer, Question};
 use yew::prelude::*;
 
 use crate::components::Page;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use view::Grid;
-use view::learn::lesson::Facts;
-use view::learn::{
+use protocol::learn::lesson::Facts;
+use protocol::learn::{
     self, Activity, Allocation, Block, BlockSummary, Place, Reason, Search, Subject, Topic,
 };
-use view::message::{Answer, Question, View};
+use protocol::message::{Answer, Question, View};
+use view::Grid;
 
 use super::figures::graph::LayoutCache;
 use super::{hand, lessons};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use view::learn::{
+use protocol::learn::{
     Activity, Allocation, Block, Hand, Judgement, Operation, Reason, Slot, State, Step, Subject,
     Word,
 };

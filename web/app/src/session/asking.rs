@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use view::message::{Answer, File, Question, View};
-use view::{PassChoice, Program, Source, State};
+use protocol::message::{Answer, File, Question, View};
+use protocol::{PassChoice, Program, Source, State};
 
 use super::Session;
 use crate::connection::Reply;

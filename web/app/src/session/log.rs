@@ -1,7 +1,7 @@
 //! What follows from the text being a driver's log.
 
-use view::log::{ImportedStage, LogInfo};
-use view::{Options, State};
+use protocol::log::{ImportedStage, LogInfo};
+use protocol::{Options, State};
 
 use super::Session;
 use crate::action::Action;

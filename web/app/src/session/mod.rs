@@ -7,8 +7,9 @@ mod panes;
 mod tests;
 mod texts;
 
-use view::message::{Catalog, Choice, File, Pointer, TakenFor, TargetInfo};
-use view::{PassChoice, Selection, SourceSpan, State};
+use protocol::message::{Catalog, File, Pointer, TakenFor, TargetInfo};
+use protocol::{PassChoice, Selection, SourceSpan, State};
+use view::Choice;
 
 use crate::action::Action;
 use crate::layout::Pane;

@@ -1,7 +1,7 @@
 //! Which panes are on show, and what is in them.
 
-use view::DiffStyle;
-use view::message::View;
+use protocol::DiffStyle;
+use protocol::message::View;
 
 use super::Session;
 use crate::layout::{Node, Pane};

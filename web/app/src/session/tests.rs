@@ -1,6 +1,6 @@
 //! Drives a session against a scripted worker.
 
-use view::message::{Answer, Outcome, Overview, Question, View};
+use protocol::message::{Answer, Outcome, Overview, Question, View};
 use view::{Line, Listing};
 use wasm_bindgen_test::wasm_bindgen_test;
 

@@ -1,6 +1,6 @@
 //! Which text the editor shows. One that is a whole program is shown for every stage in it.
 
-use view::message::TakenFor;
+use protocol::message::TakenFor;
 
 use super::Session;
 

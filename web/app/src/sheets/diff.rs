@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use view::message::Relatives;
-use view::{ChangedLine, Diff, DiffEntry, DiffRow, DiffStyle, Line, OriginId, counted};
+use protocol::DiffStyle;
+use protocol::message::Relatives;
+use view::{ChangedLine, Diff, DiffEntry, DiffRow, Line, OriginId, counted};
 use yew::prelude::*;
 
 use super::{Frame, Marks, Sheet, distinct, listing};

@@ -1,6 +1,6 @@
 //! The selection's history: for each pass that touched it, a heading and the lines that changed.
 
-use view::history::{History, Step};
+use protocol::history::{History, Step};
 use view::{Line, OriginId, counted};
 use yew::prelude::*;
 

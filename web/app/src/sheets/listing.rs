@@ -1,6 +1,6 @@
 //! Any IR, or assembly.
 
-use view::message::Relatives;
+use protocol::message::Relatives;
 use view::{Line, Listing, OriginId, TokenKind};
 use yew::prelude::*;
 

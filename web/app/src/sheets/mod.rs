@@ -13,8 +13,9 @@ pub mod schedule;
 use std::ops::Range;
 use std::rc::Rc;
 
-use view::message::{Answer, Overview, Relatives};
-use view::{Diff, DiffStyle, OriginId, Text};
+use protocol::DiffStyle;
+use protocol::message::{Answer, Overview, Relatives};
+use view::{Diff, OriginId, Text};
 use yew::prelude::*;
 
 use crate::results::Shared;

@@ -1,7 +1,7 @@
 //! The values of a run, in a column to the right of any sheet.
 
-use view::debug::{Readings, Values};
-use view::message::View;
+use protocol::debug::{Readings, Values};
+use protocol::message::View;
 use yew::prelude::*;
 
 use super::{SMALL_CHARACTER, Sheet};

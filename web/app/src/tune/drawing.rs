@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use view::tune::{Band, Outline, Scene, Strip};
+use protocol::tune::{Band, Outline, Scene, Strip};
 
 use crate::results::Shared;
 

@@ -1,6 +1,6 @@
 //! Moves pixels between the browser's images and canvases, and plain bytes.
 
-use view::tune::Image;
+use protocol::tune::Image;
 use wasm_bindgen::{Clamped, JsCast};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{CanvasRenderingContext2d, File, HtmlCanvasElement, ImageBitmap, ImageData};

@@ -1,7 +1,7 @@
 //! The pane of controls: the picture's size and shape, the textures and the uniforms.
 
-use view::message::Choice;
-use view::tune::{Control, Outline, Setup};
+use protocol::tune::{Control, Outline, Setup};
+use view::Choice;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 

@@ -9,9 +9,9 @@ mod verdict;
 use std::collections::BTreeMap;
 
 pub use image::{is_image, load_image};
-use view::debug::Readings;
-use view::message::{Answer, Question};
-use view::tune::{self, Image, PixelReport, Scene, Setup, Verdict};
+use protocol::debug::Readings;
+use protocol::message::{Answer, Question};
+use protocol::tune::{self, Image, PixelReport, Scene, Setup, Verdict};
 
 use self::drawing::Drawing;
 use crate::layout::{Axis, Node, Pane, ToolPane};

@@ -1,8 +1,8 @@
 //! The preview pane: the pictures, and what became of one pixel.
 
+use protocol::message::Pointer;
+use protocol::tune::{Loss, PixelReport};
 use view::counted;
-use view::message::Pointer;
-use view::tune::{Loss, PixelReport};
 use web_sys::Element;
 use yew::prelude::*;
 

@@ -1,8 +1,10 @@
 //! The verdict pane: the answer first, then the figures behind it.
 
-use view::message::{LineCost, Pointer};
-use view::tune::{Figure, Fit, Gauge, LiveValue, Peak, Verdict};
-use view::{SourceSpan, counted};
+use protocol::SourceSpan;
+use protocol::message::{LineCost, Pointer};
+use protocol::tune::{Figure, Fit, LiveValue, Peak, Verdict};
+use view::Gauge;
+use view::counted;
 use yew::prelude::*;
 
 use crate::action::Action;

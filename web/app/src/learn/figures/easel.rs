@@ -1,7 +1,7 @@
 //! Shows a figure in a pane, keeps its focus in sight, and turns pointing on it into actions.
 
-use view::learn::Subject;
-use view::message::Pointer;
+use protocol::learn::Subject;
+use protocol::message::Pointer;
 use web_sys::Element;
 use yew::prelude::*;
 

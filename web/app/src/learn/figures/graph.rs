@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
+use protocol::learn::{Activity, Block, Edge};
 use view::layers::{self, Arrangement, Route, Size, Spacing};
-use view::learn::{Activity, Block, Edge};
 use view::{DependenceKind, counted};
 
 use super::shape::{Area, Shape};

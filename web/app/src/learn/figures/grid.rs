@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use protocol::learn::{Activity, Block, Place, Subject};
 use view::layers::Size;
-use view::learn::{Activity, Block, Place, Subject};
 use view::{Forward, counted};
 
 use super::shape::{Area, Shape};

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 use std::ops::Range;
 
+use protocol::learn::{Allocation, Home};
 use view::layers::Size;
-use view::learn::{Allocation, Home};
 use view::{CellKind, counted};
 
 use super::shape::{Area, Shape};

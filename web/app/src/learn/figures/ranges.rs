@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use protocol::learn::{Activity, Allocation};
 use view::layers::Size;
-use view::learn::{Activity, Allocation};
 use view::{CellKind, LiveRange, TransferKind, counted};
 
 use super::shape::{Area, Shape};

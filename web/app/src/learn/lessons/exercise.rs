@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use view::learn::lesson::{Attempt, Facts, Figures, Goal};
-use view::learn::{Judgement, Subject};
+use protocol::learn::lesson::{Attempt, Facts, Figures, Goal};
+use protocol::learn::{Judgement, Subject};
 use web_sys::{Element, HtmlInputElement};
 use yew::prelude::*;
 

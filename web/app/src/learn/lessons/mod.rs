@@ -6,9 +6,9 @@ mod pane;
 use std::sync::OnceLock;
 
 pub use pane::pane;
-use view::Program;
-use view::learn::lesson::{Facts, Figures, Goal, LIVE_SCENE, Lesson, Page};
-use view::message::Question;
+use protocol::Program;
+use protocol::learn::lesson::{Facts, Figures, Goal, LIVE_SCENE, Lesson, Page};
+use protocol::message::Question;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::{JsFuture, future_to_promise, spawn_local};
 use yew::prelude::*;

@@ -1,6 +1,6 @@
 //! The lesson pane: the list of lessons, or a page of one.
 
-use view::learn::lesson::Lesson;
+use protocol::learn::lesson::Lesson;
 use yew::prelude::*;
 
 use super::{LESSONS, Open, exercise, open, rich};

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use protocol::learn::{Activity, Hand};
+use view::Choice;
 use view::counted;
-use view::learn::{Activity, Hand};
-use view::message::Choice;
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;

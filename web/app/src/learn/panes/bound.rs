@@ -1,6 +1,6 @@
 //! How good a block's schedule is: its length against each lower bound, and the exact search.
 
-use view::learn::{Judgement, Proof, Search, Subject};
+use protocol::learn::{Judgement, Proof, Search, Subject};
 use yew::prelude::*;
 
 use super::button;
@@ -29,7 +29,7 @@ pub fn bound(page: &Page) -> Contents {
         let share = format!("--share:{:.3}", f64::from(words) / f64::from(longest));
         html! { <><span>{name.to_owned()}</span><i ~style={share} /><b>{words}</b></> }
     };
-    let limit = |(index, bound): (u32, &view::learn::Bound)| {
+    let limit = |(index, bound): (u32, &protocol::learn::Bound)| {
         let subject = Some(Subject::Bound(index));
         let is_chosen = study.state.subject == subject;
         html! {

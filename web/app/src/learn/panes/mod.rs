@@ -9,8 +9,8 @@ use std::rc::Rc;
 
 pub use board::board;
 pub use bound::bound;
-use view::learn::{Activity, Subject};
-use view::message::{Pointer, Severity};
+use protocol::learn::{Activity, Subject};
+use protocol::message::{Pointer, Severity};
 pub use why::why;
 use yew::prelude::*;
 

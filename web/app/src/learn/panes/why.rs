@@ -1,7 +1,7 @@
 //! The pane of reasons: for the step that was just taken, for the subject, or for a move.
 
-use view::learn::{Activity, Candidate, Home, Judgement, Reason, Step, Subject};
-use view::message::{Severity, Verdict};
+use protocol::learn::{Activity, Candidate, Home, Judgement, Reason, Step, Subject};
+use protocol::message::{Severity, Verdict};
 use view::{Rule, counted};
 use yew::prelude::*;
 

@@ -4,12 +4,12 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::graph::Graph;
 use crate::history::History;
 use crate::{
-    Build, Diff, Encoding, Grid, Listing, OriginId, PassChoice, Program, RegisterChart, Selection,
-    Source, SourceSpan, Stats, Text, compare, debug, learn, tune,
+    Build, PassChoice, Program, Selection, Source, SourceSpan, compare, debug, learn, tune,
 };
+use view::graph::Graph;
+use view::{Choice, Diff, Encoding, Grid, Listing, OriginId, RegisterChart, Stats, Text};
 
 pub fn to_bytes<T: Serialize>(batch: &[T]) -> Vec<u8> {
     postcard::to_allocvec(batch).expect("messages are plain data")
@@ -124,13 +124,6 @@ pub struct Catalog {
     pub heuristics: Vec<Choice>,
     /// What a text can be taken for.
     pub kinds: Vec<Choice>,
-}
-
-/// A name for links and the command line, and one for people.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Choice {
-    pub name: String,
-    pub label: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

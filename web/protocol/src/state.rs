@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{OriginId, Program, SourceSpan, compare, debug, learn, tune};
+use crate::{Program, SourceSpan, compare, debug, learn, tune};
+use view::OriginId;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

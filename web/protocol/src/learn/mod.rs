@@ -10,14 +10,14 @@ pub mod lesson;
 mod state;
 
 pub use allocation::{Allocation, AllocationStep, Home};
-pub use block::{
-    Block, BlockSummary, Bound, BoundKind, Candidate, Edge, Operation, Slot, Step, Word,
-};
-pub use hand::{Hand, Judgement, KeptCode, KeptRun, Place, Proof, Score, Search};
+pub use block::{Block, BlockSummary, Candidate, Edge, Operation, Slot, Step, Word};
+pub use hand::{Judgement, KeptCode, KeptRun, Score, Search};
 use serde::{Deserialize, Serialize};
 pub use state::*;
+pub use view::schedule::{Bound, BoundKind, Hand, Place, Proof};
 
-use crate::{Program, Rule};
+use crate::Program;
+use view::Rule;
 
 /// It holds its program, so either worker can answer it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,8 @@
 //! The five programmable stages.
 
-/// A shader stage. The order is that of the pipeline.
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+/// A shader stage. The order is that of the pipeline, and it is serialised as its short name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Stage {
     Vertex,
@@ -25,7 +27,7 @@ impl Stage {
             [self as usize]
     }
 
-    pub(crate) fn extension(self) -> &'static str {
+    fn extension(self) -> &'static str {
         ["vert", "tesc", "tese", "geom", "frag"][self as usize]
     }
 
@@ -38,5 +40,19 @@ impl Stage {
         let extension = name.rsplit_once('.')?.1.to_ascii_lowercase();
         let by_extension = Self::ALL.into_iter().find(|stage| stage.extension() == extension);
         by_extension.or_else(|| Self::from_short_name(&extension))
+    }
+}
+
+impl Serialize for Stage {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.short_name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Stage {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        Self::from_short_name(&name)
+            .ok_or_else(|| de::Error::custom(format_args!("there is no stage `{name}`")))
     }
 }

@@ -3,41 +3,9 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Reason, Word};
-use crate::Listing;
+use super::{Hand, Place, Proof, Reason, Word};
 use crate::message::Verdict;
-
-/// In a link it is a pair of numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "(u32, Option<u32>)", into = "(u32, Option<u32>)")]
-pub struct Place {
-    pub word: u32,
-    /// With none, any slot will do.
-    pub column: Option<u32>,
-}
-
-impl From<(u32, Option<u32>)> for Place {
-    fn from((word, column): (u32, Option<u32>)) -> Self {
-        Self { word, column }
-    }
-}
-
-impl From<Place> for (u32, Option<u32>) {
-    fn from(place: Place) -> Self {
-        (place.word, place.column)
-    }
-}
-
-/// A schedule of one block. Words may be left empty, and count.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Hand {
-    pub block: u32,
-    /// [`Block::digest`](super::Block::digest).
-    pub digest: u32,
-    /// By operation; nothing for one that is not placed yet. Those without a slot are ignored.
-    pub places: Vec<Option<Place>>,
-}
+use view::Listing;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Judgement {
@@ -115,23 +83,4 @@ pub struct Search {
 
 impl Search {
     pub const DEFAULT_STEPS: u32 = 20_000;
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Proof {
-    /// Optimal: it meets the lower bound.
-    MeetsBound,
-    /// Optimal: every shorter schedule of these operations breaks a dependence or overfills a unit or port.
-    Exhausted,
-    /// Every shorter schedule was refused, but some only with lanes and moves chosen as the compiler does.
-    Unbeaten,
-    OutOfSteps,
-    /// The block has too many operations to search.
-    TooLarge,
-}
-
-impl Proof {
-    pub fn is_optimal(self) -> bool {
-        matches!(self, Proof::MeetsBound | Proof::Exhausted)
-    }
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::message::Choice;
-use crate::{OriginId, Program};
+use crate::{Choice, OriginId};
 
 /// What the user has chosen. Whatever is absent is guessed from the shader.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,14 +16,6 @@ pub struct Setup {
     pub values: BTreeMap<String, Vec<f64>>,
     /// The built-in texture of each sampler, by their names.
     pub textures: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Scene {
-    pub program: Program,
-    pub setup: Setup,
-    /// The user's own textures, by sampler.
-    pub images: BTreeMap<String, Image>,
 }
 
 /// RGBA bytes, from the top row down.

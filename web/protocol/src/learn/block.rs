@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Place;
-use crate::{Cell, CellKind, Column, DependenceKind, OriginId, Rule};
+use super::{Bound, Place};
+use view::{Cell, CellKind, Column, DependenceKind, OriginId, Rule};
 
 /// Only blocks with something to put in a word are listed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,25 +67,6 @@ pub struct Edge {
     /// The fewest words between them. With 0 they may share a word.
     pub distance: u32,
     pub is_critical: bool,
-}
-
-/// One reason why the block cannot be shorter than `words`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Bound {
-    pub kind: BoundKind,
-    /// Such as `critical path`, `slot t` or `constant ports`.
-    pub name: String,
-    pub words: u32,
-    /// The arithmetic behind it, in a sentence.
-    pub text: String,
-    pub operations: Vec<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum BoundKind {
-    CriticalPath,
-    Unit,
-    Port,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{OriginId, Text};
+use view::{Gauge, OriginId, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
@@ -30,14 +30,6 @@ pub enum Fit {
     /// The target has no machine code to measure.
     #[default]
     Unmeasured,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Gauge {
-    pub label: Text,
-    pub used: u32,
-    pub limit: Option<u32>,
-    pub help: Text,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

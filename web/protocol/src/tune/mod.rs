@@ -1,14 +1,15 @@
 //! The Tune mode's data: whether a shader fits, what it costs, and what it draws.
 
-mod picture;
 mod verdict;
 
-pub use picture::*;
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 pub use verdict::*;
+pub use view::preview::{Band, Control, Image, Loss, Outline, PixelReport, Setup, Strip};
 
-use crate::PassChoice;
 use crate::debug::Readings;
+use crate::{PassChoice, Program};
 
 /// What a link keeps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -46,4 +47,13 @@ pub enum Answer {
     Pixel(PixelReport, Option<Readings>),
     /// The first part is there even when drawing then fails.
     Drawn(Option<Outline>, Result<Strip, String>),
+}
+
+/// Everything that decides what the preview draws.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scene {
+    pub program: Program,
+    pub setup: Setup,
+    /// The user's own textures, by sampler.
+    pub images: BTreeMap<String, Image>,
 }

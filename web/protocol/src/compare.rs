@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::message::View;
-use crate::{Diff, DiffStyle, Program, Stats};
+use crate::{DiffStyle, Program};
+use view::{Diff, Stats};
 
 /// What a link keeps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

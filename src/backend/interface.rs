@@ -60,14 +60,14 @@ pub trait Backend: Sync {
     fn violations(&self, dwords: &[u32]) -> Vec<Violation>;
 
     /// Anyone's words as code that can be shown and run, legal or not; or why they are not a program.
-    fn load(&self, _words: Foreign, _origin: OriginOf) -> Result<Box<dyn Code>, String> {
+    fn load(&self, _words: ImportedWords, _origin: OriginOf) -> Result<Box<dyn Code>, String> {
         Err("this target has no machine words".into())
     }
 }
 
 /// Machine code from a log or a link, with all that a simulator is given.
 #[derive(Clone, Debug)]
-pub struct Foreign {
+pub struct ImportedWords {
     pub dwords: Vec<u32>,
     pub layout: Layout,
     pub interface: Interface,
@@ -94,7 +94,7 @@ pub trait Code: Send + Sync {
         None
     }
 
-    /// What the words read and write. Foreign code has it.
+    /// What the words read and write. Imported code has it.
     fn flow(&self) -> Option<Flow> {
         None
     }

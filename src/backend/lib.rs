@@ -8,6 +8,6 @@ mod reader;
 pub mod study;
 mod target;
 
-pub use interface::{Backend, Code, Foreign, OriginOf, Violation};
+pub use interface::{Backend, Code, ImportedWords, OriginOf, Violation};
 pub use reader::{IrLanguage, IrReader};
 pub use target::{Target, TargetEntry, Targets};

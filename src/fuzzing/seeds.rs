@@ -79,7 +79,7 @@ pub fn sfn() -> Vec<Vec<u8>> {
 }
 
 pub fn tint() -> Vec<Vec<u8>> {
-    let written = texts(files("src/backend/metal/tests", &[".tint"]));
+    let written = texts(files("src/metal/tests", &[".tint"]));
     written.chain(listings(Level::Lowered, &[METAL])).collect()
 }
 

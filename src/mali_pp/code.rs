@@ -8,10 +8,10 @@ use view::{
     Stats,
 };
 
-use super::chart::register_chart;
-use super::ir::{Node, Op, Program, Source, Word};
-use super::isa::{self, Decoded, Opcode, Operation, Unit};
-use super::sim::Simulator;
+use crate::ir::{Node, Op, Program, Source, Word};
+use crate::isa::{self, Decoded, Opcode, Operation, Unit};
+use crate::sim::Simulator;
+use crate::views::chart;
 
 pub struct PixelCode {
     pub dwords: Vec<u32>,
@@ -99,7 +99,7 @@ impl Code for PixelCode {
     }
 
     fn budget(&self) -> Option<Budget> {
-        Some(super::budget::budget(&self.decoded(), &self.layout))
+        Some(crate::views::budget(&self.decoded(), &self.layout))
     }
 
     fn stats(&self) -> Stats {
@@ -157,7 +157,7 @@ impl Code for PixelCode {
     }
 
     fn registers(&self) -> RegisterChart {
-        register_chart(self)
+        chart(self)
     }
 
     fn encoding(&self) -> Encoding {

@@ -7,12 +7,12 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use nir::mask_lanes;
 use rustc_hash::FxHashMap;
 
-use super::ir::{BlockId, Immediate, Node, Op, Operand, Program, Row, Source, Word};
-use super::isa::{
+use crate::ir::{BlockId, Immediate, Node, Op, Operand, Program, Row, Source, Word};
+use crate::isa::{
     self, Access, Address, Alu, Branch, CombinerForm, Condition, IDENTITY, Instruction, Lanes,
     Opcode, Operation, Preparation, Texture, Unit, Varying, VaryingInput,
 };
-use super::sim::STACK_SIZE;
+use crate::sim::STACK_SIZE;
 
 struct Encoder<'a> {
     program: &'a Program,

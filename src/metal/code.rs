@@ -6,9 +6,9 @@ use base::source::Diagnostic;
 use base::trace::{Context, Snapshot};
 use view::{Encoding, Grid, Listing, RegisterChart, Stats};
 
-use super::ir::io::Place;
-use super::ir::{Attributes, Module, Op};
-use super::writer;
+use crate::encode;
+use crate::ir::io::Place;
+use crate::ir::{Attributes, Module, Op};
 
 pub struct MetalCode {
     module: Module,
@@ -18,7 +18,7 @@ pub struct MetalCode {
 
 impl MetalCode {
     pub fn new(module: Module, context: &Context) -> Result<Self, Diagnostic> {
-        let source = writer::write(&module, context)?;
+        let source = encode::write(&module, context)?;
         Ok(Self { layout: layout(&module), module, source })
     }
 }

@@ -2,24 +2,21 @@
 //! Shading Language lacks, and a writer prints what is left.
 
 mod code;
-mod from_nir;
-mod glossary;
+mod encode;
 mod import;
 mod ir;
+mod passes;
+mod pipeline;
+mod select;
 #[cfg(test)]
 mod tests;
-mod to_nir;
-mod transforms;
-mod writer;
+mod views;
 
 use backend::{Backend, Code, IrReader, Violation};
 use base::source::{Failure, Stage};
-use base::trace::{PassInfo, Runner, pass_infos};
+use base::trace::{PassInfo, Runner};
 use nir::VaryingPacking;
-use nir::passes::{FLATTEN_CHAINS, LOWER_PROJECTION};
 use view::Listing;
-
-use self::ir::Module;
 
 pub struct Metal;
 
@@ -44,20 +41,11 @@ impl Backend for Metal {
     }
 
     fn passes(&self) -> Vec<PassInfo> {
-        let translation = [LOWER_PROJECTION.info, FLATTEN_CHAINS.info, from_nir::NIR_TO_TINT];
-        translation.into_iter().chain(pass_infos(transforms::PIPELINE)).collect()
+        pipeline::passes()
     }
 
-    fn compile(
-        &self,
-        mut shader: nir::Shader,
-        runner: &mut Runner,
-    ) -> Result<Box<dyn Code>, Failure> {
-        runner.run(&mut shader, &LOWER_PROJECTION)?;
-        runner.run(&mut shader, &FLATTEN_CHAINS)?;
-        let module = runner
-            .translate(from_nir::NIR_TO_TINT, |context| from_nir::translate(&shader, context))?;
-        compile_module(module, runner)
+    fn compile(&self, shader: nir::Shader, runner: &mut Runner) -> Result<Box<dyn Code>, Failure> {
+        pipeline::compile(shader, runner)
     }
 
     fn disassemble(&self, _: &[u32]) -> Result<Listing, String> {
@@ -67,10 +55,4 @@ impl Backend for Metal {
     fn violations(&self, _: &[u32]) -> Vec<Violation> {
         Vec::new()
     }
-}
-
-/// Transforms a valid module, and writes it as Metal.
-fn compile_module(mut module: Module, runner: &mut Runner) -> Result<Box<dyn Code>, Failure> {
-    runner.run_steps(&mut module, transforms::PIPELINE)?;
-    Ok(Box::new(code::MetalCode::new(module, &runner.context)?))
 }

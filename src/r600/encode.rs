@@ -5,15 +5,15 @@ use base::trace::Origin;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::ir::{self, Alu, Export, Fetch, Flow, Inst, Program, Sink, Source, Store, Value};
-use super::isa::disassemble::Provenance;
-use super::isa::fields::{clause, control, export, factor, fetch, texture};
-use super::isa::{
+use crate::ir::{self, Alu, Export, Fetch, Flow, Inst, Program, Sink, Source, Store, Value};
+use crate::isa::disassemble::Provenance;
+use crate::isa::fields::{clause, control, export, factor, fetch, texture};
+use crate::isa::{
     CLAUSE_FETCHES, ControlOp, ExportKind, FetchOp, Format, Inline, Instruction, LINE_CONSTANTS,
     Lock, Opcode, Operand, SELECT_NONE, SELECT_ZERO, Select, TRANS, Word,
 };
-use super::schedule::lock;
-use super::sim::world::Preload;
+use crate::schedule::lock;
+use crate::sim::world::Preload;
 
 /// An arm of at most this many 64-bit units costs less to run for no lane than to jump over.
 const SHORT_ARM: usize = 24;

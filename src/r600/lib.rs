@@ -1,28 +1,25 @@
 //! Evergreen and Cayman: one back end, with the chips' differences as data.
 
-mod allocate;
 mod code;
 mod encode;
 mod faults;
-mod glossary;
+mod import;
 mod ir;
 mod isa;
-mod log;
-mod lower_tessellation;
-mod narrow_indices;
+mod nir_passes;
 mod passes;
 mod pipeline;
-mod read;
+mod regalloc;
 mod schedule;
 mod select;
 mod sim;
 #[cfg(test)]
 mod tests;
-mod uniforms;
+mod views;
 
 use backend::log::LogFormat;
-use backend::{Backend, Code, Foreign, IrLanguage, IrReader, OriginOf, Violation};
-use base::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
+use backend::{Backend, Code, ImportedWords, IrReader, OriginOf, Violation};
+use base::source::{Failure, Stage};
 use base::trace::{PassInfo, PlantedFault, Runner};
 use nir::{AluOp, AluOpSet, Options, Shader, VaryingPacking};
 use view::Listing;
@@ -42,34 +39,6 @@ const LOWERED: AluOpSet = {
         Ineg, Iabs, Isign, Idiv, Irem, Udiv, Umod,
     ])
 };
-
-impl IrReader for R600 {
-    fn language(&self) -> &'static IrLanguage {
-        &IrLanguage { name: "sfn", title: "sfn text" }
-    }
-
-    fn stages(&self, text: &str) -> Vec<Stage> {
-        Vec::from_iter(read::stage(text))
-    }
-
-    fn compile(
-        &self,
-        sources: &Sources,
-        file: FileId,
-        runner: &mut Runner,
-    ) -> Result<Vec<(Stage, Box<dyn Code>)>, Failure> {
-        let text = &sources[file].text;
-        runner.stage = read::stage(text).unwrap_or(runner.stage);
-        let code = pipeline::compile_text(self.0, text, sources.whole(file), runner)?;
-        Ok(vec![(runner.stage, Box::new(code))])
-    }
-
-    fn to_nir(&self, _: &Sources, file: FileId, _: &mut Runner) -> Result<Vec<Shader>, Failure> {
-        let error =
-            Diagnostic::error(Span::new(file, 0..0), "sfn is the IR of Evergreen and Cayman");
-        Err(error.with_help("choose one of those as the target").into())
-    }
-}
 
 impl Backend for R600 {
     fn stages(&self) -> &'static [Stage] {
@@ -116,8 +85,8 @@ impl Backend for R600 {
         Ok(disassemble::listing(&binary, dwords, needs, &Provenance::default()))
     }
 
-    fn load(&self, words: Foreign, origin: OriginOf) -> Result<Box<dyn Code>, String> {
-        Ok(Box::new(code::MachineCode::foreign(self.0, words, origin)?))
+    fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, String> {
+        Ok(Box::new(code::MachineCode::import(self.0, words, origin)?))
     }
 
     fn violations(&self, dwords: &[u32]) -> Vec<Violation> {

@@ -4,18 +4,18 @@ use base::source::{Diagnostic, Failure, Span, Stage};
 use base::trace::{PassInfo, Runner, Settings, Step, pass_infos};
 use nir::{Shader, passes};
 
-use super::allocate::spill::{self, SPILL};
-use super::allocate::{ALLOCATE, Allocation, REGISTERS};
-use super::code::MachineCode;
-use super::ir::{Kind, Phase, Program, Value};
-use super::isa::Chip;
-use super::lower_tessellation::LOWER_TESSELLATION;
-use super::narrow_indices::NARROW_INDICES;
-use super::passes::OPTIMIZE;
-use super::read::read;
-use super::schedule::{SCHEDULE, schedule};
-use super::select::{FLATTEN, SCRATCH_LIMIT, SELECT, copy_shader, flatten, select};
-use super::uniforms::{self, PACK_UNIFORMS};
+use crate::code::MachineCode;
+use crate::import::text::read;
+use crate::ir::{Kind, Phase, Program, Value};
+use crate::isa::Chip;
+use crate::nir_passes::LOWER_TESSELLATION;
+use crate::nir_passes::NARROW_INDICES;
+use crate::passes::OPTIMIZE;
+use crate::passes::pack_uniforms::{self, PACK_UNIFORMS};
+use crate::regalloc::spill::{self, SPILL};
+use crate::regalloc::{ALLOCATE, Allocation, REGISTERS};
+use crate::schedule::{SCHEDULE, schedule};
+use crate::select::{FLATTEN, SCRATCH_LIMIT, SELECT, copy_shader, flatten, select};
 
 const LATE_NIR: &[Step<Shader>] = &[
     Step::Once(LOWER_TESSELLATION),
@@ -92,7 +92,8 @@ fn compile_copy_shader(
 
 /// Takes sfn that is not yet scheduled to machine code.
 fn compile_sfn(mut program: Program, runner: &mut Runner) -> Result<MachineCode, Failure> {
-    program.uniforms_float = runner.is_enabled(PACK_UNIFORMS.info) && uniforms::may_pack(&program);
+    program.uniforms_float =
+        runner.is_enabled(PACK_UNIFORMS.info) && pack_uniforms::may_pack(&program);
     runner.run_steps(&mut program, OPTIMIZE)?;
     let limit =
         runner.context.settings.register_limit.map_or(REGISTERS, |it| it.clamp(1, REGISTERS));

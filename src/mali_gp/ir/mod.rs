@@ -4,6 +4,7 @@
 //! until the passes of [`Form`] narrow that down to what the scheduler takes. A load costs no slot:
 //! each reader fetches the value for itself.
 
+pub mod assembly;
 mod execute;
 mod print;
 mod validate;
@@ -18,7 +19,7 @@ use smallvec::SmallVec;
 use view::Listing;
 
 pub use self::print::uniform_name;
-use super::isa::{Function, MEMORY_SLOTS, Opcode};
+use crate::isa::{Function, MEMORY_SLOTS, Opcode};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(u32);

@@ -9,8 +9,8 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use view::{Listing, TokenKind};
 
 use super::{NodeId, Op, Program, Variable};
-use crate::glossary::GLOSSARY;
 use crate::isa::{Function, Opcode, lane_name};
+use crate::views::glossary::GLOSSARY;
 
 pub fn listing(program: &Program) -> Listing {
     let mut readers = SecondaryMap::<NodeId, Vec<NodeId>>::new();

@@ -7,7 +7,7 @@ use super::{
     Destination, Family, Input, Instruction, Opcode, Operation, Port0, Selector, Unit, field,
     lane_name,
 };
-use crate::glossary::GLOSSARY;
+use crate::views::glossary::GLOSSARY;
 
 const MOVE_HELP: &str = "Repeats a value, to keep it in flight or to bring it to a store.";
 

@@ -14,7 +14,7 @@ mod variables;
 
 use base::trace::Step;
 
-use super::ir::Program;
+use crate::ir::Program;
 
 pub const STEPS: &[Step<Program>] = &[
     Step::Once(thread_jumps::PASS),

@@ -7,7 +7,7 @@ use view::Decision;
 
 use crate::ir::{Form, Op, Program, Variable};
 use crate::isa::{lane_name, rules};
-use crate::{out_of_memory, register_lanes};
+use crate::pipeline::{out_of_memory, register_lanes};
 
 pub const PASS: Pass<Program> = Pass::required(
     "gp_allocate_variables",

@@ -9,7 +9,7 @@ use super::graph::Task;
 use super::list::Outcome;
 use super::memory::{Image, uniform_word};
 use super::word::{MemoryPort, Role, Slot, Word};
-use crate::assembly::{Assembly, BlockStart, Note, Purpose, Residence, WordNotes};
+use crate::ir::assembly::{Assembly, BlockStart, Note, Purpose, Residence, WordNotes};
 use crate::ir::{NodeId, Op, Program};
 use crate::isa::{Family, Input, Instruction, Opcode, Selector, Unit, field};
 

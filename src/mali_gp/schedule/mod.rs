@@ -30,9 +30,9 @@ use self::emit::Emitter;
 use self::graph::Task;
 use self::list::{Outcome, Policy};
 use self::memory::FixedScalars;
-use super::assembly::Assembly;
 use super::ir::Program;
-use super::{out_of_memory, register_lanes};
+use super::ir::assembly::Assembly;
+use super::pipeline::{out_of_memory, register_lanes};
 use crate::faults;
 
 pub const INFO: PassInfo = PassInfo::required(

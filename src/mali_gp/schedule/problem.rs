@@ -5,8 +5,8 @@ use cranelift_entity::EntityRef;
 use view::{DependenceKind, Rule};
 
 use super::graph::{Kind, Source, Task};
-use crate::assembly::FIRST_STORE_COLUMN;
 use crate::ir::Program;
+use crate::ir::assembly::FIRST_STORE_COLUMN;
 use crate::isa::{Destination, Function, Opcode, Unit};
 
 static STORE_RIDES: Rule = Rule::new(

@@ -6,8 +6,8 @@ use view::Decision;
 use super::board::{FIRST_SPILL_HOME, Stay};
 use super::graph::Task;
 use super::list::{Event, Outcome};
-use crate::assembly::WordNotes;
 use crate::ir::Program;
+use crate::ir::assembly::WordNotes;
 use crate::isa::{lane_name, rules};
 
 /// The dependences, and what the list scheduler did.

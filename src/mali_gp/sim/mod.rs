@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use view::Rule;
 
 use self::operations::{Signal, evaluate, negated};
-use super::isa::{
+use crate::isa::{
     ATTRIBUTES, Destination, Family, Input, Instruction, MEMORY_SLOTS, Opcode, Port0, REGISTERS,
     Selector, Unit, field, latency, rules,
 };

@@ -8,7 +8,7 @@ use base::source::Stage;
 use base::trace::Settings;
 use testing::refusals::{Refused, assert_refusals_are_true};
 
-use crate::assembly::FIRST_STORE_COLUMN;
+use crate::ir::assembly::FIRST_STORE_COLUMN;
 use crate::isa::{Destination, Family, Function, Instruction, Opcode, Selector, Unit, decode};
 use crate::tests::MALI400;
 

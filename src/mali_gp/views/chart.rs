@@ -3,7 +3,7 @@
 use view::{LiveRange, RegisterChart, Transfer, TransferKind};
 
 use super::word_label;
-use crate::assembly::Assembly;
+use crate::ir::assembly::Assembly;
 use crate::isa::{REGISTERS, Selector, Unit, lane_name};
 
 /// Each unit has two lanes, for the results of even and of odd words, which overlap.

@@ -3,7 +3,7 @@
 use view::{BitField, EncodedRow, Encoding};
 
 use super::word_label;
-use crate::assembly::{Assembly, Note};
+use crate::ir::assembly::{Assembly, Note};
 use crate::isa::field::*;
 use crate::isa::{FIELDS, Family, Field, Part, Selector, Unit, describe_input};
 

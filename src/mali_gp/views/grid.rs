@@ -3,7 +3,7 @@
 use view::{Cell, CellKind, Column, Forward, Grid, GridRow};
 
 use super::word_label;
-use crate::assembly::{Assembly, FIRST_PORT_COLUMN, Note, Purpose};
+use crate::ir::assembly::{Assembly, FIRST_PORT_COLUMN, Note, Purpose};
 use crate::ir::uniform_name;
 use crate::isa::{Opcode, Selector, Unit, describe_input, describe_operation, field, lane_name};
 

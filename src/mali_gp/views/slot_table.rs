@@ -8,9 +8,9 @@ use view::{Listing, TokenKind};
 
 use super::grid::port_texts;
 use super::word_label;
-use crate::assembly::{Assembly, Note, Purpose};
-use crate::glossary::GLOSSARY;
+use crate::ir::assembly::{Assembly, Note, Purpose};
 use crate::isa::Unit;
+use crate::views::glossary::GLOSSARY;
 
 const HEADER: &str =
     "     mul0 mul1 add0 add1 pass cmpl load0           load1           load2           store";

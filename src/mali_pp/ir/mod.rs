@@ -18,7 +18,7 @@ use view::Listing;
 
 pub use self::immediates::{Immediate, ImmediatePorts, Row};
 pub use self::node::{Node, NodeId, Op, Operand, Source, Target};
-use super::isa::{self, Selectors, Unit};
+use crate::isa::{self, Selectors, Unit};
 
 /// The first six are the chip's own, which appear only once registers are assigned.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -9,10 +9,10 @@ use super::{
     BlockId, Immediate, NodeId, Op, Operand, Phase, Program, Reg, Row, Source, Target, Word,
     in_pipeline_order,
 };
-use crate::glossary::GLOSSARY;
 use crate::isa::{
     Condition, LANES, MaskText, Opcode, Preparation, SwizzleText, Unit, VaryingInput,
 };
+use crate::views::glossary::GLOSSARY;
 
 struct Printer<'a> {
     program: &'a Program,

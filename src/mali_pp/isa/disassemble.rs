@@ -11,7 +11,7 @@ use super::{
     Access, Address, Alu, Branch, CombinerForm, Condition, Decoded, IDENTITY, Lanes, Modifier,
     Opcode, Operand, Operation, Preparation, Selectors, Texture, Unit, Varying, VaryingInput,
 };
-use crate::glossary::GLOSSARY;
+use crate::views::glossary::GLOSSARY;
 
 pub const LANES: [char; 4] = ['x', 'y', 'z', 'w'];
 

@@ -5,6 +5,7 @@ mod fields;
 mod format;
 mod instruction;
 mod legality;
+mod limits;
 mod opcode;
 pub mod rules;
 mod unit;
@@ -13,6 +14,7 @@ pub use disassemble::{LANES, MaskText, SwizzleText, disassemble, operation_text,
 pub use format::{Decoded, bit_fields, decode, encode};
 pub use instruction::*;
 pub use legality::violations;
+pub use limits::Limit;
 pub use opcode::{Modifier, Opcode};
 pub use unit::{Unit, UnitSet};
 

@@ -90,14 +90,14 @@ pub struct Request {
     pub lanes: u8,
     pub in_order: bool,
     /// Nowhere else will do.
-    pub home: Option<Place>,
+    pub fixed: Option<Place>,
 }
 
 impl Request {
     /// The free place that wastes least, outside `unwanted` if possible.
     pub fn place(self, busy: LaneSet, unwanted: LaneSet) -> Option<Place> {
-        match self.home {
-            Some(home) => (LaneSet::at(home, self.lanes) & busy).is_empty().then_some(home),
+        match self.fixed {
+            Some(place) => (LaneSet::at(place, self.lanes) & busy).is_empty().then_some(place),
             None => self.best_fit(busy | unwanted).or_else(|| self.best_fit(busy)),
         }
     }

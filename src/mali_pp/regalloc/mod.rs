@@ -6,11 +6,11 @@
 
 mod assign;
 mod demote;
-mod homes;
+mod global;
 mod lanes;
 mod liveness;
 
 pub use assign::ASSIGN_REGISTERS;
-pub use homes::{ALLOCATE_HOMES, allocate_homes};
+pub use global::{ALLOCATE_GLOBALS, allocate_globals};
 pub use lanes::{LaneSet, Request, register_limit};
 pub use liveness::Liveness;

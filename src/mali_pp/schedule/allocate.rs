@@ -112,7 +112,7 @@ impl State<'_> {
             // A vector that is written in parts gets all its lanes with the first.
             let is_step = matches!(entry.work, Work::Step(_));
             let lanes = if is_step { self.values[write.value].live } else { write.lanes };
-            let request = Request { lanes, in_order: value.in_order, home: value.home };
+            let request = Request { lanes, in_order: value.in_order, fixed: value.fixed };
             let place = request.place(*busy | forbidden, self.promised);
             let place = place.ok_or(Refusal::NoRoom(request, *busy | forbidden))?;
             word.entries[index].allocated = Some((place, lanes));

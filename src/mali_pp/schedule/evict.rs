@@ -42,7 +42,7 @@ impl State<'_> {
         costs.sort();
         let in_register = |register: u8| {
             let mut busy = busy | LaneSet::outside(register);
-            let wanted = match request.home {
+            let wanted = match request.fixed {
                 Some(home) => LaneSet::at(home, request.lanes),
                 None => LaneSet::of(register, if request.in_order { request.lanes } else { 15 }),
             };
@@ -70,7 +70,7 @@ impl State<'_> {
     /// The transfers that evicting a value would cause, over the time for which its lanes are gained.
     fn cost(&self, value: ValueId, Outlook { distance, uses }: Outlook) -> u32 {
         let store = STORE_EFFORT * u32::from(self.needs_store(value));
-        let return_home = 2 * STORE_EFFORT * u32::from(self.graph.values[value].home.is_some());
+        let return_home = 2 * STORE_EFFORT * u32::from(self.graph.values[value].fixed.is_some());
         let effort = if self.is_varying(value) { 1 } else { 1 + store + return_home + uses };
         // What the head itself needs goes last.
         if distance == 0 { effort << 20 } else { (effort << 12) / (distance + 4) }

@@ -31,7 +31,7 @@ pub struct Value {
     /// Where it is when the block starts.
     pub arrives: Option<Place>,
     /// Where `live_out` must be when the block ends.
-    pub home: Option<Place>,
+    pub fixed: Option<Place>,
     pub live_out: u8,
     /// The load of a varying. It is no step: it is made wherever the value is needed.
     pub reload: Option<NodeId>,
@@ -183,7 +183,7 @@ impl GraphBuilder {
         }
         for (register, lanes) in std::mem::take(&mut self.liveness.live_out[block]) {
             let value = self.value(program, register);
-            self.graph.values[value].home = program.registers[register].place;
+            self.graph.values[value].fixed = program.registers[register].place;
             self.graph.values[value].live_out = lanes;
         }
         let stored = nodes.iter().filter_map(|&id| match program.nodes[id].op {
@@ -222,7 +222,7 @@ impl GraphBuilder {
                 register,
                 in_order: program.registers[register].in_order,
                 arrives: None,
-                home: None,
+                fixed: None,
                 live_out: 0,
                 reload: None,
                 slot: None,

@@ -76,7 +76,7 @@ impl<'a> State<'a> {
             busy: LaneSet::default(),
             promised: LaneSet::default(),
             words: Vec::new(),
-            leavers: such_that(|value| value.home.is_some()).collect(),
+            leavers: such_that(|value| value.fixed.is_some()).collect(),
             slots: Vec::new(),
             vacated: Vec::new(),
             registers,
@@ -95,7 +95,7 @@ impl<'a> State<'a> {
         let absent = LaneSet::from_register(self.registers);
         self.busy = self.residents.iter().fold(absent, |busy, &value| busy | self.lanes_of(value));
         let homes = self.leavers.iter().filter_map(|&value| {
-            Some(LaneSet::at(self.graph.values[value].home?, self.values[value].live))
+            Some(LaneSet::at(self.graph.values[value].fixed?, self.values[value].live))
         });
         self.promised = homes.fold(LaneSet::default(), |all, lanes| all | lanes);
     }

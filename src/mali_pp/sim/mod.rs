@@ -11,7 +11,7 @@ use half::f16;
 use smallvec::SmallVec;
 
 use self::semantics::{Number, UNWRITTEN, Vector};
-use super::isa::{
+use crate::isa::{
     self, Access, Address, Alu, Decoded, Lanes, Opcode, Operand, Operation, Texture, Unit, Varying,
     VaryingInput,
 };

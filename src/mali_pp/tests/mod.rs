@@ -19,7 +19,7 @@ use base::trace::Settings;
 use driver::{Compilation, Target};
 use testing::{Given, clean, code, compile_alone, shade};
 
-use super::sim::{STACK_SIZE, Simulator};
+use crate::sim::{STACK_SIZE, Simulator};
 
 const TARGETS: Targets = Targets(&[TargetEntry::new(
     "mali400",

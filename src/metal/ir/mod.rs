@@ -2,14 +2,13 @@
 //! and `switch` instructions that own their blocks. Results and block parameters stand in for phis.
 
 mod builder;
-mod interpret;
+mod execute;
 pub mod io;
 pub mod meaning;
 mod operation;
 mod print;
-pub mod read;
 mod texture;
-mod types;
+pub mod types;
 mod validate;
 
 use std::ops::{Index, IndexMut};
@@ -26,6 +25,7 @@ pub use print::{NameSet, float_text, lane_letters};
 use smallvec::SmallVec;
 pub use texture::{TextureCall, TextureOp, TextureOperands};
 pub use types::{Member, Space, Struct, StructId, Type, Types};
+pub use validate::validate;
 use view::Listing;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -174,7 +174,7 @@ pub struct Case {
 }
 
 /// The instructions whose name says all.
-const PLAIN_OPS: &[(Op, &str, &str)] = &[
+pub const PLAIN_OPS: &[(Op, &str, &str)] = &[
     (Op::Let, "let", "Gives a value a name, and fixes when it is computed."),
     (Op::Access, "access", "A member or element: of a value, or as a pointer into memory."),
     (Op::Load, "load", "Reads all that a pointer refers to."),
@@ -382,7 +382,7 @@ impl Snapshot for Module {
     }
 
     fn executor(&self, _: NumberModel) -> Box<dyn Executor + '_> {
-        Box::new(interpret::Interpreter::new(self))
+        Box::new(execute::Interpreter::new(self))
     }
 }
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use view::{Listing, TokenKind};
 
 use super::{Attributes, BlockId, Function, Inst, Module, Op, Struct, Type, Value, ValueKind};
-use crate::glossary::GLOSSARY;
+use crate::views::glossary::GLOSSARY;
 
 /// Hands out names that differ from each other.
 #[derive(Clone, Default)]

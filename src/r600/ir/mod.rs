@@ -22,8 +22,8 @@ pub use instruction::*;
 pub use validate::check;
 use view::Listing;
 
-use super::isa::Chip;
-use super::sim::world::Preload;
+use crate::isa::Chip;
+use crate::sim::world::Preload;
 
 /// One scalar.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -10,12 +10,12 @@ use super::{
     Alu, Export, Fetch, Flow, Inst, Kind, Operand, Phase, Program, Sink, Source, Store, Value,
     Vector,
 };
-use crate::glossary::GLOSSARY;
 use crate::isa::{
     ExportKind, FIRST_TEXTURE, FetchOp, Format, INTERPOLATION_SWIZZLE, Inline, Opcode, SELECT_NONE,
     SLOT_NAMES, TRANS, Units, channel_name,
 };
 use crate::sim::world::{Preload, hardware_preloads, state};
+use crate::views::glossary::GLOSSARY;
 
 const PIN_HELP: &str = "What the allocator may not change: @free nothing, @chan the channel, \
     @group sharing a register with the same number, @chgr both, @fully register and channel.";

@@ -11,7 +11,7 @@ use super::{
     FetchOp, Field, Format, Group, Instruction, Opcode, Operand, SLOT_NAMES, Select, TRANS, Word,
     channel_name,
 };
-use crate::glossary::GLOSSARY;
+use crate::views::glossary::GLOSSARY;
 
 /// The origins of machine code that was compiled here, by dword. An instruction's first dword has
 /// its own; a literal has its first reader's.

@@ -9,6 +9,7 @@ mod definitions;
 mod distribute;
 mod multiply_add;
 mod output_modifiers;
+pub mod pack_uniforms;
 mod reassociate;
 mod selectors;
 mod value_numbering;
@@ -16,7 +17,7 @@ mod variables;
 
 use base::trace::Step;
 
-use super::ir::Program;
+use crate::ir::Program;
 
 /// Until `propagate_variables`, only moves read variables. Every other operation depends on SSA
 /// values and constants alone, so the passes before it may move or repeat one freely.

@@ -11,7 +11,7 @@ use super::list::{Attempt, PRESSURE, WINDOW};
 use super::ports::{Read, Reads};
 use crate::ir::{Alu, Operand, Source};
 use crate::isa::{CLAUSE_UNITS, GROUP_LITERALS, Opcode, TRANS, rules};
-use crate::uniforms::CLAUSE_HALVES;
+use crate::passes::pack_uniforms::CLAUSE_HALVES;
 
 pub static LAST_CLAUSE: Rule = Rule::new(
     "last-clause",

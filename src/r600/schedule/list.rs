@@ -12,7 +12,7 @@ use super::priority::{Ranking, Strategy};
 use super::tracker::Tracker;
 use crate::ir::{Inst, Operand, Program};
 use crate::isa::{CLAUSE_FETCHES, CLAUSE_UNITS, GROUP_LITERALS, Lock};
-use crate::uniforms::CLAUSE_HALVES;
+use crate::passes::pack_uniforms::CLAUSE_HALVES;
 
 pub static PRESSURE: Rule = Rule::new(
     "register-pressure",

@@ -20,8 +20,8 @@ use nir::{Op, Shader, Src};
 pub use primitives::copy_shader;
 use rustc_hash::FxHashMap;
 
-use super::ir::{Alu, Component, Fetch, Flow, Inst, Kind, Program, Source, Value, Vector};
-use super::isa::{Chip, Opcode};
+use crate::ir::{Alu, Component, Fetch, Flow, Inst, Kind, Program, Source, Value, Vector};
+use crate::isa::{Chip, Opcode};
 
 pub const SELECT: PassInfo = PassInfo::required(
     "select_instructions",

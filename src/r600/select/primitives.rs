@@ -11,7 +11,7 @@ use crate::ir::{
     Component, Fetch, Inst, Kind, Operand, Program, Sink, Source, Store, Value, Vector,
 };
 use crate::isa::{FetchOp, Opcode};
-use crate::lower_tessellation::slot_of;
+use crate::nir_passes::slot_of;
 use crate::sim::world::{LAYOUT_CONSTANTS, Preload, RING_RESOURCE, state};
 
 /// The vec4 that `ARRAY_BASE` can reach in a ring.

@@ -15,7 +15,7 @@ pub mod world;
 use base::machine::{Environment, Executor, Interface, Invocation, Layout};
 
 use self::wavefront::Wavefront;
-use super::isa::{Binary, Chip};
+use crate::isa::{Binary, Chip};
 
 pub struct Simulator<'a> {
     /// Or why the words are not a program.

@@ -1,6 +1,6 @@
 //! One run of the stage on show, on one case of inputs.
 
-use backend::{Code, Foreign};
+use backend::{Code, ImportedWords};
 use base::machine::Trace;
 use base::source::Stage;
 use base::trace::Origins;
@@ -79,7 +79,7 @@ fn load(bench: &Bench, target: Target, kept: &KeptCode) -> Result<Option<Box<dyn
     }
     let interface = code.executor().interface().clone();
     let (words, mut origins) =
-        (Foreign { dwords: kept.dwords.clone(), layout, interface }, Origins::default());
+        (ImportedWords { dwords: kept.dwords.clone(), layout, interface }, Origins::default());
     let code = backend.load(words, &mut |_, _| origins.synthetic());
     code.map(Some).map_err(|why| format!("the link's words are no program: {why}"))
 }

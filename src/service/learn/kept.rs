@@ -1,6 +1,6 @@
 //! Runs a stage's machine words against its source: those of a schedule by hand, or those that a link kept.
 
-use backend::{Code, Foreign};
+use backend::{Code, ImportedWords};
 use base::source::Stage;
 use driver::exec::invoke::{Assignment, Assignments};
 use driver::{Compilation, Product, Target, Targets, compile};
@@ -60,6 +60,6 @@ fn load(
     let interface = executor.ok_or("the source no longer compiles")?.interface().clone();
     let layout = kept.layout().ok_or("the link's data layout cannot be read")?;
     let backend = target.backend(stage).ok_or("this target has no machine words")?;
-    let words = Foreign { dwords: kept.dwords.clone(), layout, interface };
+    let words = ImportedWords { dwords: kept.dwords.clone(), layout, interface };
     backend.load(words, &mut |_, _| compilation.origins.synthetic())
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use backend::log::{self, Line, LoggedShader, Sections, own_layout};
-use backend::{Backend, Code, Foreign};
+use backend::{Backend, Code, ImportedWords};
 use base::machine::Interface;
 use base::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
 use base::trace::Runner;
@@ -243,7 +243,7 @@ pub fn import_words(
         }
     };
     let code = (!dwords.is_empty())
-        .then(|| backend.load(Foreign { dwords, layout, interface }, &mut origin))
+        .then(|| backend.load(ImportedWords { dwords, layout, interface }, &mut origin))
         .transpose()
         .map_err(|why| {
             Diagnostic::error(line_of(0), format!("these words are no program: {why}"))

@@ -1,0 +1,88 @@
+//! Finished machine code.
+
+use backend::Code;
+use backend::budget::Budget;
+use base::machine::{Executor, Layout, NumberModel};
+use base::trace::Snapshot;
+use view::{Encoding, Grid, Listing, RegisterChart, Stats};
+
+use crate::ir::assembly::{Assembly, Note, WordNotes};
+use crate::isa::{self, Annotations, Destination, Unit, WORD_LIMIT};
+use crate::views;
+
+pub struct GpCode {
+    pub assembly: Assembly,
+    dwords: Vec<u32>,
+}
+
+impl GpCode {
+    pub fn new(assembly: Assembly) -> Self {
+        Self { dwords: isa::encode(&assembly.words), assembly }
+    }
+}
+
+impl Code for GpCode {
+    fn dwords(&self) -> &[u32] {
+        &self.dwords
+    }
+
+    fn layout(&self) -> &Layout {
+        &self.assembly.layout
+    }
+
+    fn budget(&self) -> Option<Budget> {
+        Some(views::budget(&self.assembly))
+    }
+
+    fn stats(&self) -> Stats {
+        let assembly = &self.assembly;
+        let words = assembly.words.len();
+        let count = |per_word: &dyn Fn(usize) -> usize| {
+            Some((0..words).map(per_word).sum::<usize>() as u32)
+        };
+        let stores = assembly.words.iter().flat_map(|word| word.stores());
+        let registers = stores.filter_map(|(destination, ..)| match destination {
+            Destination::Register(register) => Some(u32::from(register) + 1),
+            _ => None,
+        });
+        Stats {
+            words: Some(words as u32),
+            alu_instrs: count(&|at| assembly.notes[at].units.iter().flatten().count()),
+            alu_slots: count(&|_| Unit::ALL.len()),
+            dwords: Some(self.dwords.len() as u32),
+            gprs: Some(registers.max().unwrap_or(0)),
+            loops: Some(assembly.loops),
+            spills: count(&|at| assembly.spills(at).count()),
+            fills: count(&|at| assembly.fill(at).is_some().into()),
+            word_limit: Some(WORD_LIMIT as u32),
+            ..Stats::default()
+        }
+    }
+
+    fn executor(&self) -> Box<dyn Executor + '_> {
+        self.assembly.executor(NumberModel::F32)
+    }
+
+    fn assembly(&self) -> Listing {
+        let origin = |note: Option<Note>| note.map(|note| note.origin);
+        let annotate = |(at, notes): (usize, &WordNotes)| Annotations {
+            units: notes.units.map(origin),
+            stores: notes.stores.map(origin),
+            always_jumps: self.assembly.always_jumps(at),
+        };
+        let annotations: Vec<_> = self.assembly.notes.iter().enumerate().map(annotate).collect();
+        isa::disassemble(&self.assembly.words, &annotations)
+    }
+
+    fn schedule(&self) -> Grid {
+        views::grid(&self.assembly)
+    }
+
+    fn registers(&self) -> RegisterChart {
+        views::chart(&self.assembly)
+    }
+
+    fn encoding(&self) -> Encoding {
+        views::encoding(&self.assembly)
+    }
+}

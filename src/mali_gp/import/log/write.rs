@@ -1,0 +1,49 @@
+//! Our own code in the form of Mesa's log.
+
+use std::collections::BTreeMap;
+
+use backend::log::Printout;
+use view::{Cell, Line};
+
+use super::listing::Row;
+use super::{NODES, SLOTS, UNITS};
+use crate::ir::assembly::FIRST_STORE_COLUMN;
+
+pub fn write(printout: &Printout) -> String {
+    let is_gpir = |first: &Line| first.text == NODES;
+    let gpir = printout.lowered().find(|it| it.lines.first().is_some_and(is_gpir));
+    let gpir = gpir.unwrap_or_default();
+    let rows = || gpir.lines.iter().filter_map(|line| Some((line, Row::parse(&line.text)?)));
+    let makers = rows().filter(|(_, row)| !row.operation.starts_with("st_"));
+    let names = printout.names(makers.map(|(line, _)| line), |whole_row| whole_row);
+    let mut lines = vec![NODES.to_owned()];
+    for (line, row) in rows() {
+        let name = line.origin.and_then(|it| names.get(&it)).map_or("new", String::as_str);
+        lines.push(line.text.replacen(&format!(" {} pred", row.name), &format!(" {name} pred"), 1));
+    }
+    lines.push("-".repeat(28));
+
+    let mut numbers: BTreeMap<_, _> =
+        rows().filter_map(|(line, row)| Some((line.origin?, row.number))).collect();
+    // What the scheduler added gets the next numbers.
+    let mut unused = numbers.values().max().map_or(0, |last| last + 1)..;
+    let mut node = |cell: &Option<Cell>| {
+        let origin = cell.as_ref()?.origin?;
+        Some(numbers.entry(origin).or_insert_with(|| unused.next().unwrap_or(0)).to_string())
+    };
+    let loads = ["load0", "load1", "load2"].map(|name| format!("{name:16}")).concat();
+    lines.extend([SLOTS.to_owned(), format!("     mul0 mul1 add0 add1 pass cmpl {loads}store")]);
+    for (at, cells) in printout.words().iter().enumerate() {
+        let units =
+            UNITS.map(|it| format!("{:4} ", node(&cells[it as usize]).unwrap_or("null".into())));
+        let stores = cells[FIRST_STORE_COLUMN..].iter().map(|it| node(it).unwrap_or_default());
+        let (loads, stores) = (format!("{:16}", "|||").repeat(3), stores.collect::<Vec<_>>());
+        lines.push(format!("{at:03}: {}{loads}{}", units.concat(), stores.join("|")));
+    }
+    lines.push("=".repeat(SLOTS.len()));
+    for (at, word) in printout.code.dwords().chunks(4).enumerate() {
+        let hex: String = word.iter().map(|dword| format!("{dword:08x} ")).collect();
+        lines.push(format!("{at:03}: {hex}"));
+    }
+    format!("{}\n{}", lines.join("\n"), printout.code.assembly())
+}

@@ -1,0 +1,166 @@
+//! A scheduled program: its words, its data layout, and what each slot is for.
+
+use std::ops::{Range, RangeInclusive};
+
+use base::machine::{Executor, Interface, Layout, NumberModel, UniformWord};
+use base::trace::{Ir, Level, Origin, Snapshot};
+use view::Listing;
+
+use crate::ir::{NodeId, Variable};
+use crate::isa::{self, Instruction, Selector, Unit, WORD_LIMIT, field};
+use crate::sim::Simulator;
+use crate::views;
+
+/// The grid has a column for each unit, then for each port, then for each lane that can be stored.
+pub const FIRST_PORT_COLUMN: usize = 6;
+pub const FIRST_STORE_COLUMN: usize = 9;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// It stands for the node, and has the node's origin. The others' origins are made from that.
+    Node,
+    /// A further part of the node's work.
+    Step,
+    /// It keeps the node's value alive, or fetches it early.
+    Carry,
+    /// It takes the node's value to memory for want of a register.
+    Spill,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Note {
+    pub node: NodeId,
+    pub origin: Origin,
+    pub purpose: Purpose,
+    pub is_move: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WordNotes {
+    pub units: [Option<Note>; 6],
+    pub stores: [Option<Note>; 4],
+}
+
+impl WordNotes {
+    /// Each note, with its column in the grid.
+    pub fn cells(&self) -> impl Iterator<Item = (usize, Note)> + use<> {
+        let columns = (0..).zip(self.units).chain((FIRST_STORE_COLUMN..).zip(self.stores));
+        columns.filter_map(|(column, note)| Some((column, note?)))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct BlockStart {
+    pub word: usize,
+    pub depth: u32,
+}
+
+/// The time that a node's value, or a variable, spends in a register component.
+#[derive(Clone, Debug)]
+pub struct Residence {
+    pub lane: u8,
+    pub words: RangeInclusive<usize>,
+    pub node: NodeId,
+    pub variable: Option<Variable>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assembly {
+    pub interface: Interface,
+    pub layout: Layout,
+    pub words: Vec<Instruction>,
+    pub notes: Vec<WordNotes>,
+    /// By gpir block. An empty one starts where the next does.
+    pub blocks: Vec<BlockStart>,
+    pub residences: Vec<Residence>,
+    /// The vec4s of memory that hold values for want of a register.
+    pub spill_slots: Range<usize>,
+    pub register_lanes: u32,
+    pub loops: u32,
+}
+
+impl Assembly {
+    /// The units of a word that read something that `matches`.
+    pub fn readers(
+        &self,
+        at: usize,
+        matches: impl Fn(Selector) -> bool,
+    ) -> impl Iterator<Item = Unit> {
+        let operations = self.words[at].operations();
+        operations
+            .filter(move |(_, it)| it.inputs.iter().any(|it| matches(it.selector)))
+            .map(|(unit, _)| unit)
+    }
+
+    /// The lanes that a word stores to memory for want of a register.
+    pub fn spills(&self, at: usize) -> impl Iterator<Item = Note> + use<> {
+        self.notes[at].stores.into_iter().flatten().filter(|note| note.purpose == Purpose::Spill)
+    }
+
+    /// Whether a word branches on a constant, which may come to it through moves.
+    pub fn always_jumps(&self, mut at: usize) -> bool {
+        let mut unit = Unit::Pass;
+        let branches = self.words[at].branch_target().is_some();
+        while branches && self.words[at].is_move(unit) {
+            let word = self.words[at];
+            match word.operation(unit).map(|operation| operation.inputs[0].selector) {
+                Some(Selector::Forward(producer, distance)) if usize::from(distance) <= at => {
+                    (unit, at) = (producer, at - usize::from(distance));
+                }
+                Some(Selector::Memory(lane)) if word.memory_index() == Ok(None) => {
+                    let scalar = 4 * word.get(field::MEMORY_ADDRESS) as usize + usize::from(lane);
+                    let one = UniformWord::Constant(1f32.to_bits());
+                    return self.layout.uniforms.get(scalar) == Some(&one);
+                }
+                _ => break,
+            }
+        }
+        false
+    }
+
+    /// The first unit of a word that reads a spilled value.
+    pub fn fill(&self, at: usize) -> Option<Unit> {
+        let word = self.words[at];
+        let is_spill_slot = self.spill_slots.contains(&(word.get(field::MEMORY_ADDRESS) as usize));
+        if !is_spill_slot || word.memory_index() != Ok(None) {
+            return None;
+        }
+        self.readers(at, |selector| matches!(selector, Selector::Memory(_))).next()
+    }
+}
+
+impl Snapshot for Assembly {
+    fn level(&self) -> Level {
+        Level::Lowered
+    }
+
+    fn listing(&self) -> Listing {
+        views::slot_table(self)
+    }
+
+    fn size(&self) -> usize {
+        self.notes.iter().map(|notes| notes.cells().count()).sum()
+    }
+
+    fn executor(&self, _: NumberModel) -> Box<dyn Executor + '_> {
+        Box::new(Simulator {
+            program: &self.words,
+            layout: &self.layout,
+            interface: &self.interface,
+        })
+    }
+}
+
+impl Ir for Assembly {
+    /// A program over the limit cannot encode its branch targets, and is reported as an error anyway.
+    fn validate(&self) -> Result<(), String> {
+        if self.words.len() > WORD_LIMIT {
+            return Ok(());
+        }
+        match isa::violations(&self.words).first() {
+            Some(violation) => Err(format!("word {} breaks {}", violation.at, violation.rule.name)),
+            None => Ok(()),
+        }
+    }
+}

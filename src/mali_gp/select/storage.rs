@@ -1,0 +1,263 @@
+//! Gives attributes, varyings and indexed arrays their places, and translates their loads and stores.
+
+use std::ops::Range;
+
+use base::machine::{Binding, Location, Port, Scalar, UniformWord};
+use base::source::{Diagnostic, Failure};
+use base::trace::Context;
+use cranelift_entity::EntityRef;
+use nir::{Inst, Io, Shader, Value, mask_lanes};
+use rustc_hash::FxHashMap;
+
+use super::Lowering;
+use crate::ir::{Op, Operand, Program, UniformId, Variable};
+use crate::isa::{ATTRIBUTES, MEMORY_SLOTS, Opcode, VARYINGS};
+use crate::pipeline::out_of_memory;
+
+#[derive(Clone, Copy)]
+enum Register {
+    /// The first of one variable for each lane.
+    Variables(Variable),
+    /// The first vec4 of an array.
+    Temporaries(u16),
+}
+
+pub struct Storage {
+    /// By hardware slot.
+    attributes: Vec<Location>,
+    varyings: Vec<Location>,
+    /// The API's slots that run-time indices reach. They lie one after another from vec4 0.
+    uniform_arrays: Vec<Range<u32>>,
+    uniforms: FxHashMap<UniformWord, UniformId>,
+    registers: FxHashMap<Value, Register>,
+}
+
+impl Storage {
+    pub fn lay_out(
+        shader: &Shader,
+        program: &mut Program,
+        context: &Context,
+    ) -> Result<Storage, Diagnostic> {
+        let (attributes, inputs) = bind(&shader.interface.inputs);
+        let (varyings, outputs) = bind(&shader.interface.outputs);
+        let limits = [("attributes", &attributes, ATTRIBUTES), ("varyings", &varyings, VARYINGS)];
+        for (what, slots, limit) in limits {
+            if let Some(&excess) = slots.get(limit) {
+                let culprit = shader.iter().find(|(_, inst)| match inst.op {
+                    nir::Op::LoadInput(io) => limit == ATTRIBUTES && io.location == excess,
+                    nir::Op::StoreOutput { io, .. } => limit == VARYINGS && io.location == excess,
+                    _ => false,
+                });
+                let span = culprit.and_then(|(_, inst)| context.origins.span(inst.origin));
+                let count = slots.len();
+                let message =
+                    format!("the shader needs {count} {what}, but the Mali-400 GP has {limit}");
+                return Err(Diagnostic::error(span, message)
+                    .with_help("pack small ones into vec4s, or use fewer"));
+            }
+        }
+        (program.layout.inputs, program.layout.outputs) = (inputs, outputs);
+        let uniform_arrays = indexed_ranges(shader, context)?;
+        let storage = Storage {
+            attributes,
+            varyings,
+            uniform_arrays,
+            uniforms: FxHashMap::default(),
+            registers: FxHashMap::default(),
+        };
+        program.layout.uniforms = storage.array_contents(shader);
+        Ok(storage)
+    }
+
+    /// The vec4 of memory that holds one of the API's slots.
+    fn array_slot(&self, slot: u32) -> Option<usize> {
+        let index = self.uniform_arrays.iter().position(|range| range.contains(&slot))?;
+        let before: usize = self.uniform_arrays[..index].iter().map(Range::len).sum();
+        Some(before + (slot - self.uniform_arrays[index].start) as usize)
+    }
+
+    fn array_contents(&self, shader: &Shader) -> Vec<UniformWord> {
+        let slots: usize = self.uniform_arrays.iter().map(Range::len).sum();
+        let mut words = vec![UniformWord::Unused; 4 * slots];
+        if slots > 0 {
+            for uniform in shader.interface.uniforms.uniforms.iter().filter(|it| it.buffer == 0) {
+                for index in uniform.indices() {
+                    if let Some(slot) = self.array_slot(index / 4) {
+                        words[4 * slot + index as usize % 4] = as_float(index, uniform.scalar);
+                    }
+                }
+            }
+        }
+        words
+    }
+}
+
+/// Numbers the locations densely.
+fn bind(ports: &[Port]) -> (Vec<Location>, Vec<Binding>) {
+    let mut locations: Vec<_> = ports.iter().map(|port| port.location).collect();
+    locations.sort();
+    locations.dedup();
+    let binding = |port: &Port| Binding {
+        location: port.location,
+        component: port.component,
+        slot: locations.partition_point(|&location| location < port.location) as u32,
+        lane: port.component,
+        scalar: port.scalar,
+    };
+    let bindings = ports.iter().map(binding).collect();
+    (locations, bindings)
+}
+
+fn indexed_ranges(shader: &Shader, context: &Context) -> Result<Vec<Range<u32>>, Diagnostic> {
+    let mut ranges: Vec<Range<u32>> = Vec::new();
+    for (_, inst) in shader.iter() {
+        let nir::Op::LoadUniform { base, range, .. } = inst.op else { continue };
+        if shader.constant(inst.srcs[0]).is_some() {
+            continue;
+        }
+        let mut merged = base..base + range.max(1);
+        ranges.retain(|other| {
+            let overlaps = other.start < merged.end && merged.start < other.end;
+            if overlaps {
+                merged = merged.start.min(other.start)..merged.end.max(other.end);
+            }
+            !overlaps
+        });
+        ranges.push(merged);
+        if ranges.iter().map(Range::len).sum::<usize>() > MEMORY_SLOTS {
+            return Err(out_of_memory(context.origins.span(inst.origin)));
+        }
+    }
+    Ok(ranges)
+}
+
+fn as_float(index: u32, stored: Scalar) -> UniformWord {
+    match stored {
+        Scalar::Float => UniformWord::Copy { buffer: 0, index },
+        from => UniformWord::Convert { buffer: 0, index, from },
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn declare(
+        &mut self,
+        value: Value,
+        lanes: u8,
+        elements: u32,
+    ) -> Result<(), Failure> {
+        let register = if elements == 0 {
+            let first = self.program.variables.next_key();
+            (0..lanes).for_each(|_| _ = self.program.variables.push(None));
+            Register::Variables(first)
+        } else {
+            let first = self.program.reserve_temporaries(elements as usize);
+            let span = self.context.origins.span(self.origin);
+            Register::Temporaries(first.ok_or_else(|| out_of_memory(span))?)
+        };
+        self.storage.registers.insert(value, register);
+        Ok(())
+    }
+
+    pub(super) fn load(&mut self, inst: &Inst) -> Result<[Option<Operand>; 4], Failure> {
+        let mut lanes = [None; 4];
+        for lane in 0..inst.width.max(1) {
+            lanes[usize::from(lane)] = self.load_lane(inst, lane)?;
+        }
+        Ok(lanes)
+    }
+
+    /// `None` if the lane is undefined.
+    fn load_lane(&mut self, inst: &Inst, lane: u8) -> Result<Option<Operand>, Failure> {
+        Ok(Some(match inst.op {
+            nir::Op::LoadInput(io) => {
+                let Ok(slot) = self.storage.attributes.binary_search(&io.location) else {
+                    return Ok(None);
+                };
+                self.invariant(Op::Attribute { slot: slot as u8, lane: io.component + lane })
+            }
+            nir::Op::LoadUniform { base, component, stored, .. } => {
+                let (index, lane) = (self.operand(inst.srcs[0], 0), component + lane);
+                match (self.program.constant(index), self.storage.array_slot(base)) {
+                    (None, Some(slot)) => {
+                        self.emit(Op::IndexedUniform { slot: slot as u16, lane }, &[index])
+                    }
+                    (offset, _) => {
+                        let slot = base.saturating_add(offset.unwrap_or(0.0) as u32);
+                        self.uniform(as_float(slot.saturating_mul(4) | u32::from(lane), stored))
+                    }
+                }
+            }
+            nir::Op::LoadViewportScale => self.uniform(UniformWord::ViewportScale(lane)),
+            nir::Op::LoadViewportOffset => self.uniform(UniformWord::ViewportOffset(lane)),
+            nir::Op::LoadReg { base } => match self.storage.registers[&inst.srcs[0].value] {
+                Register::Variables(first) => self.emit(Op::LoadVariable(nth(first, lane)), &[]),
+                Register::Temporaries(array) => {
+                    let index = inst.srcs.get(1).map(|&index| self.operand(index, 0));
+                    let op = Op::LoadTemporary { array, slot: array + base as u16, lane };
+                    self.emit(op, index.as_slice())
+                }
+            },
+            nir::Op::Tex(_) => {
+                let help = "sample in the fragment shader, or pass the data as an attribute";
+                return Err(self.unsupported("texture unit", help));
+            }
+            nir::Op::LoadUbo { .. } => {
+                return Err(self.unsupported("uniform blocks", "use plain uniforms"));
+            }
+            nir::Op::LoadSystemValue(_) => {
+                let help = "pass the number as an attribute or a uniform";
+                return Err(self.unsupported("vertex or instance number", help));
+            }
+            op => return Err(Failure::internal(format!("{op:?} has no place in a vertex shader"))),
+        }))
+    }
+
+    fn uniform(&mut self, word: UniformWord) -> Operand {
+        let uniforms = &mut self.program.uniforms;
+        let id = *self.storage.uniforms.entry(word).or_insert_with(|| uniforms.push(word));
+        self.invariant(Op::Uniform(id))
+    }
+
+    pub(super) fn store_register(&mut self, inst: &Inst, base: u32, mask: u8) {
+        let register = self.storage.registers[&inst.srcs[1].value];
+        let mut address = None;
+        for lane in mask_lanes(mask) {
+            let value = self.operand(inst.srcs[0], lane);
+            match register {
+                Register::Variables(first) => {
+                    self.emit(Op::StoreVariable(nth(first, lane)), &[value])
+                }
+                Register::Temporaries(array) => {
+                    let first = u32::from(array) + base;
+                    let address = *address.get_or_insert_with(|| self.address(inst, first));
+                    self.emit(Op::StoreTemporary { array, lane }, &[value, address])
+                }
+            };
+        }
+    }
+
+    /// A store has no offset field, so its whole address is computed.
+    fn address(&mut self, store: &Inst, first: u32) -> Operand {
+        let first = self.constant(first as f32);
+        let Some(&index) = store.srcs.get(2) else { return first };
+        let index = self.operand(index, 0);
+        self.apply(Opcode::Add, &[index, first])
+    }
+
+    pub(super) fn store_output(&mut self, inst: &Inst, io: Io, mask: u8) {
+        let Ok(slot) = self.storage.varyings.binary_search(&io.location) else { return };
+        for lane in mask_lanes(mask) {
+            if self.shader[self.shader.chase(inst.srcs[0], lane).value].op != nir::Op::Undef {
+                let value = self.operand(inst.srcs[0], lane);
+                self.emit(
+                    Op::StoreVarying { slot: slot as u8, lane: io.component + lane },
+                    &[value],
+                );
+            }
+        }
+    }
+}
+
+fn nth(first: Variable, lane: u8) -> Variable {
+    Variable::new(first.index() + usize::from(lane))
+}

@@ -1,0 +1,37 @@
+//! What the words use of the geometry processor.
+
+use backend::budget::{Budget, Step, gauge};
+use base::machine::Binding;
+
+use crate::ir::assembly::Assembly;
+use crate::isa;
+
+pub fn budget(assembly: &Assembly) -> Budget {
+    let step = |at: usize| {
+        let falls = (!assembly.always_jumps(at)).then_some(at + 1);
+        Step {
+            words: 1,
+            next: falls.into_iter().chain(assembly.words[at].branch_target()).collect(),
+        }
+    };
+    let slots = |bindings: &[Binding]| bindings.iter().map(|it| it.slot + 1).max().unwrap_or(0);
+    let layout = &assembly.layout;
+    let memory = layout.uniforms.len().div_ceil(4).max(assembly.spill_slots.end) as u32;
+    let resources = [
+        gauge("Attributes", slots(&layout.inputs), isa::ATTRIBUTES as u32, "Slots of four values."),
+        gauge(
+            "Varyings",
+            slots(&layout.outputs),
+            isa::VARYINGS as u32,
+            "Slots of four values, counting the position and the point size.",
+        ),
+        gauge(
+            "Memory",
+            memory,
+            isa::MEMORY_SLOTS as u32,
+            "The vec4s that uniforms, constants, arrays and spills share.",
+        ),
+    ];
+    let steps = (0..assembly.words.len()).map(step).collect();
+    Budget { resources: resources.into(), steps, ..Budget::default() }
+}

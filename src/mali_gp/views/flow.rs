@@ -1,0 +1,101 @@
+//! What each unit and each store of a word reads and writes.
+
+use backend::flow::{Effect, Flow, Place, Reads, Sink, Step};
+
+use crate::ir::assembly::{Assembly, FIRST_STORE_COLUMN};
+use crate::isa::{
+    Destination, Instruction, Opcode, Port0, REGISTERS, Selector, Unit, field, lane_name,
+};
+
+/// After the registers come the address registers, all of memory as one, and the results in flight.
+const ADDRESSES: u32 = 4 * REGISTERS as u32;
+const MEMORY: u32 = ADDRESSES + 4;
+const RESULTS: u32 = MEMORY + 1;
+
+fn register(number: u32, lane: u8) -> Place {
+    Place::from_u32(4 * number + u32::from(lane))
+}
+
+/// A result lasts two more words, so each unit has three places.
+fn result(unit: Unit, at: usize) -> Place {
+    Place::from_u32(RESULTS + 3 * unit as u32 + at as u32 % 3)
+}
+
+fn place_name(place: Place) -> String {
+    match place.as_u32() {
+        lane @ ..ADDRESSES => format!("${}.{}", lane / 4, lane_name(lane as u8 % 4)),
+        address @ ADDRESSES..MEMORY => format!("addr{}", address - ADDRESSES),
+        MEMORY => "memory".to_owned(),
+        index => format!("the result of {}", Unit::ALL[(index - RESULTS) as usize / 3].name()),
+    }
+}
+
+pub fn flow(assembly: &Assembly) -> Flow {
+    let step = |at: usize| Step {
+        at: at as u32,
+        label: format!("{at:03}"),
+        title: format!("instruction {at}"),
+        next: [at + 1].into_iter().chain(assembly.words[at].branch_target()).collect(),
+        effects: [computing(assembly, at), storing(assembly, at)].concat(),
+    };
+    // The legality checker already names a forwarded result that is not there.
+    let given = (MEMORY..RESULTS + 3 * Unit::ALL.len() as u32).map(Place::from_u32).collect();
+    let steps = (0..assembly.words.len()).map(step).collect();
+    Flow { steps, register_lanes: ADDRESSES, given, place_name }
+}
+
+fn reads(words: &[Instruction], at: usize, selector: Selector) -> [Option<Place>; 2] {
+    let port0 = |word: Instruction, lane| match word.port0() {
+        Port0::Register(number) => Some(register(number.into(), lane)),
+        Port0::Attribute(_) => None,
+    };
+    let place = match selector {
+        Selector::Port0(lane) => port0(words[at], lane),
+        Selector::EarlierPort0(lane) => at.checked_sub(1).and_then(|at| port0(words[at], lane)),
+        Selector::Port1(lane) => Some(register(words[at].get(field::PORT1_ADDRESS), lane)),
+        Selector::Forward(unit, distance) => Some(result(unit, at + 3 - usize::from(distance))),
+        Selector::Memory(_) => {
+            let index = words[at].memory_index().ok().flatten();
+            return [Some(MEMORY), index.map(|it| ADDRESSES + it as u32)]
+                .map(|place| place.map(Place::from_u32));
+        }
+        Selector::Identity | Selector::Unused | Selector::Unknown(_) => None,
+    };
+    [place, None]
+}
+
+fn computing(assembly: &Assembly, at: usize) -> Vec<Effect> {
+    let effects = assembly.words[at].operations().filter_map(|(unit, operation)| {
+        let inputs = operation.inputs.iter().map(|it| reads(&assembly.words, at, it.selector));
+        let address = operation.opcode.ok().and_then(Opcode::address_register);
+        let place = address.map_or(result(unit, at), |it| Place::from_u32(ADDRESSES + it as u32));
+        let origin = assembly.notes[at].units[unit as usize]?.origin;
+        let reads = inputs.flatten().flatten().collect();
+        Some(Effect::new((0, unit as u8), origin, reads, Sink::Write(place)))
+    });
+    effects.collect()
+}
+
+/// The stores and the branch, which take results of their own word.
+fn storing(assembly: &Assembly, at: usize) -> Vec<Effect> {
+    let (word, notes) = (assembly.words[at], &assembly.notes[at]);
+    let taking = |unit, column, origin, sink| {
+        Effect::new((1, column), origin, Reads::from_slice(&[result(unit, at)]), sink)
+    };
+    let stores = word.stores().filter_map(|(destination, lane, unit)| {
+        let sink = match destination {
+            Destination::Register(number) => Sink::Write(register(number.into(), lane)),
+            Destination::Temporary => Sink::MayWrite(Place::from_u32(MEMORY)),
+            Destination::Varying(slot) => {
+                let mut outputs = assembly.layout.outputs.iter();
+                let output = outputs.find(|it| (it.slot, it.lane) == (slot.into(), lane));
+                output.map_or(Sink::Memory, |it| Sink::Output(it.location, it.component))
+            }
+        };
+        let origin = notes.stores[usize::from(lane)]?.origin;
+        Some(taking(unit, FIRST_STORE_COLUMN as u8 + lane, origin, sink))
+    });
+    let branch = word.branch_target().and(notes.units[Unit::Pass as usize]);
+    let branch = branch.map(|it| taking(Unit::Pass, Unit::Pass as u8, it.origin, Sink::Condition));
+    stores.chain(branch).collect()
+}

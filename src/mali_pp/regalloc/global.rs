@@ -1,0 +1,127 @@
+//! Fixes where each value that crosses from one block to another lies at the crossing.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use base::trace::{Context, Origin, PassInfo, PassResult};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use view::{Decision, Rule};
+
+use super::demote::demote;
+use super::{LaneSet, Liveness, Request, register_limit};
+use crate::ir::{BlockId, Program, Reg};
+use crate::isa::{MaskText, selected_lanes};
+
+pub const ALLOCATE_GLOBALS: PassInfo = PassInfo::required(
+    "allocate_homes",
+    "Gives each value that outlives its block the same lanes at every block's edge, or a stack slot if none are left.",
+);
+
+/// A block of this many nodes needs most of the registers for itself, so the values that pass
+/// through it get only the first few.
+const BUSY_BLOCK: usize = 24;
+const CROSSING_REGISTERS: u8 = 3;
+
+const NO_GLOBAL_LANES: Rule = Rule::new(
+    "no-home",
+    "It outlives its block, and wider or busier values have taken the lanes that such values may keep.",
+);
+
+#[derive(Default)]
+struct Global {
+    lanes: u8,
+    enters: Vec<BlockId>,
+    leaves: Vec<BlockId>,
+    /// Accesses, counting more inside loops.
+    weight: usize,
+    origin: Option<Origin>,
+}
+
+fn globals(program: &Program, liveness: &Liveness) -> BTreeMap<Reg, Global> {
+    let mut globals = BTreeMap::<Reg, Global>::new();
+    for output in &program.outputs {
+        globals.entry(output.register).or_default().lanes = output.mask;
+    }
+    for block in program.blocks.keys() {
+        for (register, _) in &liveness.live_in[block] {
+            globals.entry(*register).or_default().enters.push(block);
+        }
+        for (register, _) in &liveness.live_out[block] {
+            globals.entry(*register).or_default().leaves.push(block);
+        }
+    }
+    let mut weights = vec![1; program.blocks.len()];
+    for (first, last) in program.loops() {
+        weights[first.index()..=last.index()].iter_mut().for_each(|weight| *weight += 4);
+    }
+    for (block, id) in program.iter() {
+        let node = &program.nodes[id];
+        for (register, lanes) in node.reads().chain(node.written().map(|it| (it, node.mask))) {
+            if let Some(global) = globals.get_mut(&register) {
+                global.lanes |= lanes;
+                global.weight += weights[block.index()];
+                global.origin.get_or_insert(node.origin);
+            }
+        }
+    }
+    globals
+}
+
+/// `spare` registers are kept free of such values, so that every block has somewhere to work.
+pub fn allocate_globals(program: &mut Program, context: &mut Context, spare: u8) -> PassResult {
+    let liveness = Liveness::new(program);
+    let mut globals: Vec<_> = globals(program, &liveness).into_iter().collect();
+    let outputs: Vec<Reg> = program.outputs.iter().map(|output| output.register).collect();
+    let is_output = |register: Reg| outputs.contains(&register);
+    globals.sort_by_key(|(register, global)| {
+        let density = 64 * global.weight / (global.enters.len() + 1);
+        (!is_output(*register), Reverse(global.lanes.count_ones() > 1), Reverse(density))
+    });
+    let usable =
+        register_limit(&context.settings).saturating_sub(spare).max(program.outputs.len() as u8);
+    let mut entering = SecondaryMap::<BlockId, LaneSet>::new();
+    let mut leaving = entering.clone();
+    let mut stacked = BTreeMap::new();
+    for (register, global) in globals {
+        let union = |sets: &SecondaryMap<BlockId, LaneSet>, blocks: &[BlockId]| {
+            blocks.iter().fold(LaneSet::from_register(usable), |all, &block| all | sets[block])
+        };
+        let is_crossed = |block: &BlockId| {
+            program.blocks[*block].nodes.len() >= BUSY_BLOCK
+                && global.leaves.binary_search(block).is_ok()
+        };
+        let mut busy = union(&entering, &global.enters) | union(&leaving, &global.leaves);
+        if !is_output(register) && global.enters.iter().any(is_crossed) {
+            busy |= LaneSet::from_register(CROSSING_REGISTERS);
+        }
+        let unwanted = union(&entering, &global.leaves) | union(&leaving, &global.enters);
+        let in_order = program.registers[register].in_order;
+        if let Some(place) =
+            (Request { lanes: global.lanes, in_order, fixed: None }).place(busy, unwanted)
+        {
+            program.registers[register].place = Some(place);
+            if let Some(origin) = global.origin {
+                let mask = MaskText(selected_lanes(place.lanes, global.lanes));
+                let place = || format!("${}{mask}", place.register);
+                context
+                    .observer
+                    .report(|| Decision::Assigned { value: origin.id(), place: place() });
+            }
+            let lanes = LaneSet::at(place, global.lanes);
+            global.enters.iter().for_each(|&block| entering[block] |= lanes);
+            global.leaves.iter().for_each(|&block| leaving[block] |= lanes);
+        } else {
+            stacked.insert(register, program.stack_slots);
+            program.stack_slots += 1;
+            if let Some(origin) = global.origin {
+                context
+                    .observer
+                    .report(|| Decision::Spilled { value: origin.id(), rule: NO_GLOBAL_LANES });
+            }
+        }
+    }
+    if !stacked.is_empty() {
+        demote(program, &mut context.origins, &liveness, &stacked);
+    }
+    Ok(!stacked.is_empty())
+}

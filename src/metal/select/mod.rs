@@ -1,0 +1,376 @@
+//! Translates optimised NIR to one entry point, whose uniforms, samplers and outputs are
+//! module-scope variables.
+//!
+//! NIR's values are bits, while the IR's have types. Each value keeps the type in which it was
+//! computed, and [`Translator::typed`] reinterprets it where a use asks for another.
+
+mod alu;
+mod entry_point;
+mod texture;
+mod uniforms;
+
+use std::sync::Arc;
+
+use base::machine::{Axis, Location, Scalar, TRUE};
+use base::source::{Diagnostic, Failure, limits};
+use base::trace::{Context, Origin, Origins, PassInfo};
+use cranelift_entity::SecondaryMap;
+use nir::{Src, Structure, Swizzle, follows_jump, mask_lanes, phis_after};
+use rustc_hash::FxHashMap;
+
+use crate::ir::io::Place;
+use crate::ir::{BlockId, Builder, Module, Op, Operation, Space, Type, Value, Values};
+
+pub const NIR_TO_TINT: PassInfo = PassInfo::required(
+    "nir_to_tint",
+    "Translates NIR to a Tint-style IR, with typed values and module-scope variables.",
+);
+
+type Translated<T = ()> = Result<T, Diagnostic>;
+
+pub fn translate(shader: &nir::Shader, context: &mut Context) -> Result<Module, Failure> {
+    let mut module = Module::new(shader.interface.clone());
+    let (origin, block) = (context.origins.synthetic(), module.root);
+    let mut translator = Translator {
+        shader,
+        structure: Structure::new(shader, &shader.body),
+        builder: Builder { module: &mut module, origins: &mut context.origins, block, origin },
+        values: SecondaryMap::new(),
+        regions: Vec::new(),
+        buffers: Vec::new(),
+        samplers: FxHashMap::default(),
+        inputs: FxHashMap::default(),
+        outputs: Vec::new(),
+    };
+    translator.declare_buffers()?;
+    translator.declare_samplers();
+    translator.declare_entry_point(origin)?;
+    (0..shader.body.len()).try_for_each(|position| translator.instruction(position))?;
+    if !follows_jump(shader, &shader.body, shader.body.len()) {
+        translator.builder.origin = origin;
+        translator.return_outputs();
+    }
+    Ok(module)
+}
+
+/// An `if` or a loop that is being filled.
+struct Region {
+    /// The block that holds it.
+    parent: BlockId,
+    reject: Option<BlockId>,
+}
+
+struct Translator<'a> {
+    shader: &'a nir::Shader,
+    structure: Structure,
+    builder: Builder<'a>,
+    values: SecondaryMap<nir::Value, Option<Value>>,
+    regions: Vec<Region>,
+    /// By number in the uniform table.
+    buffers: Vec<Option<uniforms::Buffer>>,
+    samplers: FxHashMap<u32, Value>,
+    inputs: FxHashMap<Place, Value>,
+    /// The variable of each output, in the order of the result's members.
+    outputs: Vec<(Location, Value)>,
+}
+
+/// A GLSL path such as `lights[1].colour` as one word: `lights_1_colour`.
+fn identifier(path: &str) -> Arc<str> {
+    let words = path.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
+    if name.starts_with(|letter: char| !letter.is_ascii_digit()) {
+        name
+    } else {
+        format!("v{name}")
+    }
+    .into()
+}
+
+/// Makes a declaration's origin a relative of one more of its uses.
+fn add_use(origins: &mut Origins, declaration: Option<Origin>, user: Origin) -> Origin {
+    declaration.map_or(user, |declaration| origins.merge(declaration, user))
+}
+
+impl Translator<'_> {
+    fn unsupported(&self, what: impl std::fmt::Display) -> Diagnostic {
+        let span = self.builder.origins.span(self.builder.origin);
+        Diagnostic::error(span, format!("the Metal target cannot express {what}"))
+    }
+
+    /// Makes `uses` a relative of the declarations of a uniform, or of the variable that holds it.
+    fn with_declarations(&mut self, path: &str, uses: Origin) -> Origin {
+        let declarations = &self.shader.interface.uniforms.declarations;
+        let ends = path.match_indices(['.', '[']).map(|(end, _)| end).chain([path.len()]);
+        let spans = ends.filter_map(|end| declarations.get(&path[..end])).flatten();
+        spans.fold(uses, |uses, &span| {
+            let declaration = self.builder.origins.source(span);
+            self.builder.origins.merge(declaration, uses)
+        })
+    }
+
+    /// A source in the type in which it was computed.
+    fn natural(&mut self, src: Src) -> Value {
+        let inst = &self.shader[src.value];
+        let value = match (self.values[src.value], inst.op) {
+            (Some(value), _) => value,
+            // A negation is emitted at each use, since a sum would rather subtract.
+            (None, nir::Op::Alu(_)) => {
+                let operand = self.typed(inst.srcs[0].through(src.swizzle), Scalar::Float);
+                let user = std::mem::replace(&mut self.builder.origin, inst.origin);
+                let negated = self.builder.compute(Operation::Negation, &[operand]);
+                self.builder.origin = user;
+                return negated;
+            }
+            (None, nir::Op::Const(bits)) => self.builder.vector(inst.scalar, &bits),
+            (None, _) => self.builder.vector(inst.scalar, &[0; 4]),
+        };
+        self.pick(value, src.swizzle.lanes())
+    }
+
+    /// Lanes of a value. One that it lacks cannot matter, and repeats the last.
+    fn pick(&mut self, value: Value, lanes: impl Iterator<Item = u8>) -> Value {
+        let last = self.builder.ty(value).width().saturating_sub(1);
+        self.builder.swizzle(value, Swizzle::new(lanes.map(|lane| lane.min(last))))
+    }
+
+    fn typed(&mut self, src: Src, scalar: Scalar) -> Value {
+        let value = self.natural(src);
+        self.reinterpret(value, scalar)
+    }
+
+    fn reinterpret(&mut self, value: Value, scalar: Scalar) -> Value {
+        let builder = &mut self.builder;
+        let ty = builder.ty(value);
+        let is_literal = builder.module.lanes(value).is_some();
+        match (ty.scalar().unwrap_or(scalar), scalar) {
+            (from, to) if from == to => value,
+            _ if is_literal => builder.bitcast(value, scalar),
+            (Scalar::Bool, _) => {
+                let [zeros, ones] =
+                    [0, TRUE].map(|it| builder.splat(ty.with_scalar(Scalar::Uint), it));
+                let mask = builder.compute(Operation::Choose, &[zeros, ones, value]);
+                self.reinterpret(mask, scalar)
+            }
+            (Scalar::Float, Scalar::Bool) => {
+                let bits = builder.bitcast(value, Scalar::Uint);
+                builder.convert(bits, scalar)
+            }
+            (Scalar::Float, _) | (_, Scalar::Float) => builder.bitcast(value, scalar),
+            _ => builder.convert(value, scalar),
+        }
+    }
+
+    /// `base` plus a run-time offset.
+    fn index(&mut self, base: u32, offset: Option<Src>) -> Value {
+        let constant = offset.map_or(Some(0), |offset| self.shader.constant(offset));
+        match (offset, constant) {
+            (Some(offset), None) => {
+                let offset = self.typed(offset, Scalar::Uint);
+                let addend = self.builder.index(base);
+                if base == 0 {
+                    offset
+                } else {
+                    self.builder.compute(Operation::Add, &[offset, addend])
+                }
+            }
+            _ => self.builder.index(base.wrapping_add(constant.unwrap_or(0))),
+        }
+    }
+
+    /// A pointer to an element of an array or a column of a matrix; to anything else, as it is.
+    fn element(&mut self, pointer: Value, base: u32, offset: Option<Src>) -> Value {
+        let types = &self.builder.module.types;
+        let whole = types.pointee(self.builder.ty(pointer)).map(|(_, ty)| ty);
+        let Some(length) = whole.filter(|ty| ty.width() == 0).map(|ty| types.parts(ty)) else {
+            return pointer;
+        };
+        let mut index = self.index(base, offset);
+        if self.builder.module.constant(index).is_some_and(|index| index >= length) {
+            index = self.builder.index(length - 1);
+        }
+        self.builder.access(pointer, &[index])
+    }
+
+    /// Lane `j` of `stored` goes to lane `first + j` of the vector, if the mask has it.
+    fn store_lanes(&mut self, pointer: Value, stored: Src, first: u8, mask: u8) {
+        let pointee = self.builder.module.types.pointee(self.builder.ty(pointer));
+        let Some((_, Type::Vector(scalar, width))) = pointee else { return };
+        // NIR text may write lanes that a scalar output lacks.
+        let every_lane = (1 << width) - 1;
+        let mask = mask & every_lane >> first;
+        if mask << first == every_lane {
+            let value = self.typed(stored.pick(0..width), scalar);
+            return self.builder.effect(Op::Store, &[pointer, value]);
+        }
+        for lane in mask_lanes(mask) {
+            let value = self.typed(stored.lane(lane), scalar);
+            let index = self.builder.index((first + lane).into());
+            self.builder.effect(Op::StoreVectorElement, &[pointer, index, value]);
+        }
+    }
+
+    fn register(&mut self, base: u32, address: &[Src]) -> Translated<Value> {
+        let variable =
+            self.values[address[0].value].ok_or_else(|| self.unsupported("this register"))?;
+        Ok(self.element(variable, base, address.get(1).copied()))
+    }
+
+    fn instruction(&mut self, position: usize) -> Translated {
+        let value = self.shader.body[position];
+        let inst = &self.shader[value];
+        self.builder.origin = inst.origin;
+        let result = match inst.op {
+            nir::Op::Const(_) | nir::Op::Undef | nir::Op::Phi => return Ok(()),
+            nir::Op::Alu(nir::AluOp::Fneg) if self.values[inst.srcs[0].value].is_some() => {
+                return Ok(());
+            }
+            nir::Op::Alu(op) => self.alu(op, inst)?,
+            nir::Op::Tex(tex) => self.texture(tex, inst)?,
+            nir::Op::LoadUniform { .. } | nir::Op::LoadUbo { .. } => self.load_uniform(inst)?,
+            nir::Op::LoadInput(io) => self.load_input(Place::Slot(io.location), io.component, inst),
+            nir::Op::LoadSystemValue(value) => self.load_input(Place::System(value), 0, inst),
+            nir::Op::Derivative(axis) => {
+                let operand = self.typed(inst.srcs[0], Scalar::Float);
+                let operation = if axis == Axis::X { Operation::Dpdx } else { Operation::Dpdy };
+                self.builder.compute(operation, &[operand])
+            }
+            nir::Op::DeclReg { lanes, elements } => {
+                // An array of structs keeps members of every type in one register.
+                let scalar = if inst.scalar == Scalar::Bool { Scalar::Uint } else { inst.scalar };
+                let element = Type::Vector(scalar, lanes);
+                let ty = self.builder.module.types.array(element, elements.max(1), None);
+                self.builder.variable(Space::Function, ty, None)
+            }
+            nir::Op::LoadReg { base } => {
+                let pointer = self.register(base, &inst.srcs)?;
+                self.builder.load(pointer)
+            }
+            _ => return self.effect(inst, position),
+        };
+        self.values[value] = Some(result);
+        Ok(())
+    }
+
+    fn effect(&mut self, inst: &nir::Inst, position: usize) -> Translated {
+        match inst.op {
+            nir::Op::StoreOutput { io, mask } => {
+                if let Some(&(_, pointer)) = self.outputs.iter().find(|it| it.0 == io.location) {
+                    self.store_lanes(pointer, inst.srcs[0], io.component, mask);
+                }
+            }
+            nir::Op::StoreReg { base, mask } => {
+                let pointer = self.register(base, &inst.srcs[1..])?;
+                self.store_lanes(pointer, inst.srcs[0], 0, mask);
+            }
+            nir::Op::Terminate => self.builder.effect(Op::Discard, &[]),
+            nir::Op::TerminateIf => {
+                let condition = self.typed(inst.srcs[0], Scalar::Bool);
+                let (parent, accept) = (self.builder.block, self.builder.module.new_block());
+                self.builder.effect(Op::If { accept, reject: None }, &[condition]);
+                self.builder.block = accept;
+                self.builder.effect(Op::Discard, &[]);
+                self.builder.effect(Op::ExitIf, &[]);
+                self.builder.block = parent;
+            }
+            nir::Op::If => self.open_if(inst, position)?,
+            nir::Op::Loop => self.open_loop(position)?,
+            nir::Op::Else => {
+                self.leave(Op::ExitIf, position);
+                let reject = self.regions.last().and_then(|region| region.reject);
+                self.builder.block = reject.unwrap_or(self.builder.block);
+            }
+            nir::Op::EndIf | nir::Op::EndLoop => {
+                let Some(region) = self.regions.pop() else { return Ok(()) };
+                match inst.op {
+                    nir::Op::EndLoop => self.leave(Op::Continue, position),
+                    _ if region.reject.is_some() => self.leave(Op::ExitIf, position),
+                    _ => {}
+                }
+                self.builder.block = region.parent;
+            }
+            nir::Op::Break => self.leave(Op::ExitLoop, position),
+            nir::Op::Continue => self.leave(Op::Continue, position),
+            nir::Op::Return => self.return_outputs(),
+            _ => return Err(self.unsupported("this NIR instruction")),
+        }
+        Ok(())
+    }
+
+    /// Defines a value for each of the phis after `position`.
+    fn define_phis(&mut self, position: usize) -> Values {
+        let shader = self.shader;
+        let define = |&phi: &nir::Value| {
+            let ty = Type::Vector(shader[phi].scalar, shader[phi].width);
+            let origin = self.builder.origins.made_from(shader[phi].origin);
+            *self.values[phi].insert(self.builder.module.define(ty, None, origin))
+        };
+        shader.body[phis_after(shader, &shader.body, position)].iter().map(define).collect()
+    }
+
+    /// Ends the block with the edge at `position`, unless a jump has ended it.
+    fn leave(&mut self, terminator: Op, position: usize) {
+        let (shader, body) = (self.shader, &self.shader.body);
+        if follows_jump(shader, body, position) {
+            return;
+        }
+        let edge = &shader[body[position]];
+        let target = self.structure.edge_target(edge.op, position).unwrap_or(position);
+        let phis = &body[phis_after(shader, body, target)];
+        let carry = |(&src, &phi): (&Src, &nir::Value)| self.typed(src, shader[phi].scalar);
+        let operands: Values = edge.srcs.iter().zip(phis).map(carry).collect();
+        self.builder.effect(terminator, &operands);
+    }
+
+    fn enter(
+        &mut self,
+        op: Op,
+        operands: &[Value],
+        results: &[Value],
+        reject: Option<BlockId>,
+    ) -> Translated {
+        if self.regions.len() + 2 >= limits::NESTING {
+            return Err(self.unsupported(format_args!("blocks nested {} deep", limits::NESTING)));
+        }
+        self.regions.push(Region { parent: self.builder.block, reject });
+        let origin = self.builder.origins.made_from(self.builder.origin);
+        let (operands, results) = (Values::from_slice(operands), Values::from_slice(results));
+        self.builder.push(crate::ir::Inst { op, operands, results, origin });
+        Ok(())
+    }
+
+    fn open_if(&mut self, inst: &nir::Inst, position: usize) -> Translated {
+        let condition = self.typed(inst.srcs[0], Scalar::Bool);
+        let middle = self.structure.partner(position);
+        let end = self.structure.partner(middle);
+        let results = self.define_phis(end);
+        let accept = self.builder.module.new_block();
+        let reject =
+            (end > middle + 1 || !results.is_empty()).then(|| self.builder.module.new_block());
+        self.enter(Op::If { accept, reject }, &[condition], &results, reject)?;
+        self.builder.block = accept;
+        Ok(())
+    }
+
+    fn open_loop(&mut self, position: usize) -> Translated {
+        let results = self.define_phis(self.structure.partner(position));
+        let carried = self.define_phis(position);
+        let mut block_if_carried =
+            || (!carried.is_empty()).then(|| self.builder.module.new_block());
+        let (initializer, continuing) = (block_if_carried(), block_if_carried());
+        let body = self.builder.module.new_block();
+        self.enter(Op::Loop { initializer, body, continuing }, &[], &results, None)?;
+        if let Some((initializer, continuing)) = initializer.zip(continuing) {
+            self.builder.block = initializer;
+            self.leave(Op::NextIteration, position);
+            let (module, origin) = (&mut *self.builder.module, self.builder.origin);
+            let next: Values =
+                carried.iter().map(|&it| module.define(module.ty(it), None, origin)).collect();
+            self.builder.block = continuing;
+            self.builder.effect(Op::NextIteration, &next);
+            self.builder.module[continuing].parameters = next;
+        }
+        self.builder.module[body].parameters = carried;
+        self.builder.block = body;
+        Ok(())
+    }
+}

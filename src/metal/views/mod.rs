@@ -1,0 +1,3 @@
+//! What the page shows beside the code. Metal has no words, so it has no grid, chart or encoding.
+
+pub mod glossary;

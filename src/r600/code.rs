@@ -1,0 +1,177 @@
+//! A stage's machine code, and the views of it.
+
+use backend::Code;
+use backend::budget::Budget;
+use backend::flow::Flow;
+use base::machine::{Executor, Interface, Layout};
+use base::source::{Failure, Stage};
+use base::trace::ListingWriter;
+use view::{
+    EncodedRow, Encoding, Forward, Grid, GridRow, Listing, RegisterChart, Stats, TokenKind,
+};
+
+use crate::encode::{Encoded, encode};
+use crate::ir::Program;
+use crate::isa::disassemble::{self, Provenance};
+use crate::isa::{Binary, ControlOp, FetchOp, violations};
+use crate::sim::Simulator;
+use crate::sim::world::state;
+use crate::views;
+
+pub struct MachineCode {
+    pub maker: Maker,
+    pub dwords: Vec<u32>,
+    pub provenance: Provenance,
+    pub binary: Binary,
+    pub layout: Layout,
+    /// A geometry shader's copy shader, whose words end `dwords`.
+    pub copy: Option<Box<MachineCode>>,
+}
+
+/// What is known of the words besides themselves.
+pub enum Maker {
+    Compiler {
+        program: Box<Program>,
+        /// The registers that allocation was allowed.
+        register_limit: u32,
+    },
+    Imported(Interface),
+}
+
+/// A program starts on a boundary of 256 bytes.
+const PROGRAM_ALIGNMENT: usize = 64;
+const COPY_HEADING: &str = "copy shader: takes each emitted vertex from the ring to the rasteriser";
+
+impl MachineCode {
+    /// Encodes an allocated program, and holds the words to the hardware's rules.
+    pub fn new(program: Program, register_limit: u32) -> Result<Self, Failure> {
+        let Encoded { dwords, provenance } = encode(&program)?;
+        let binary = Binary::decode(program.chip, &dwords).map_err(Failure::Internal)?;
+        if let Some(violation) = violations(&binary).into_iter().next() {
+            return Err(violation.into());
+        }
+        let mut layout = program.layout();
+        // The call of the fetch shader takes an entry.
+        let least = u32::from(
+            program.interface.stage != Stage::Fragment
+                && program.interface.stage != Stage::Geometry,
+        );
+        layout.state.insert(state::STACK.into(), binary.stack_entries().max(least));
+        let maker = Maker::Compiler { program: Box::new(program), register_limit };
+        Ok(Self { maker, dwords, provenance, binary, layout, copy: None })
+    }
+
+    /// Appends the copy shader, whose exports become the stage's outputs.
+    pub fn with_copy_shader(mut self, copy: Option<MachineCode>) -> Self {
+        let Some(mut copy) = copy else { return self };
+        let start = self.dwords.len().next_multiple_of(PROGRAM_ALIGNMENT);
+        self.dwords.resize(start, 0);
+        self.dwords.extend(&copy.dwords);
+        copy.layout.state.insert(state::STACK.into(), 1);
+        self.layout.outputs.clone_from(&copy.layout.outputs);
+        self.layout.state.insert(state::COPY_START.into(), start as u32);
+        self.layout.state.insert(state::COPY_REGISTERS.into(), copy.state(state::REGISTERS));
+        Self { copy: Some(Box::new(copy)), ..self }
+    }
+
+    /// Without the copy shader.
+    fn own_dwords(&self) -> &[u32] {
+        &self.dwords[..self.provenance.origins.len()]
+    }
+
+    pub fn interface(&self) -> &Interface {
+        match &self.maker {
+            Maker::Compiler { program, .. } => &program.interface,
+            Maker::Imported(interface) => interface,
+        }
+    }
+
+    pub fn state(&self, key: &str) -> u32 {
+        self.layout.state.get(key).copied().unwrap_or(0)
+    }
+}
+
+impl Code for MachineCode {
+    fn dwords(&self) -> &[u32] {
+        &self.dwords
+    }
+
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn budget(&self) -> Option<Budget> {
+        Some(views::budget(&self.binary))
+    }
+
+    fn stats(&self) -> Stats {
+        let controls = &self.binary.controls;
+        let count = |op| Some(controls.iter().filter(|control| control.op == op).count() as u32);
+        let fetches = controls.iter().flat_map(|control| control.fetches());
+        let groups = self.binary.groups().count() as u32;
+        Stats {
+            alu_groups: Some(groups),
+            alu_instrs: Some(self.binary.groups().map(|group| group.insts.len() as u32).sum()),
+            alu_slots: Some(groups * self.binary.chip.slots() as u32),
+            cf_instrs: Some(controls.len() as u32),
+            dwords: Some(self.own_dwords().len() as u32),
+            gprs: Some(self.state(state::REGISTERS)),
+            stack: Some(self.state(state::STACK)),
+            loops: count(ControlOp::LoopStart),
+            spills: count(ControlOp::Scratch),
+            fills: Some(fetches.filter(|fetch| fetch.op == FetchOp::ReadScratch).count() as u32),
+            ..Stats::default()
+        }
+    }
+
+    fn executor(&self) -> Box<dyn Executor + '_> {
+        Box::new(Simulator::new(self.binary.chip, &self.dwords, &self.layout, self.interface()))
+    }
+
+    fn assembly(&self) -> Listing {
+        let needs = (self.state(state::REGISTERS), self.state(state::STACK));
+        let mut listing =
+            disassemble::listing(&self.binary, self.own_dwords(), needs, &self.provenance);
+        if let Some(copy) = &self.copy {
+            let mut heading = ListingWriter::default();
+            heading.token(TokenKind::Comment, COPY_HEADING).end_line(None);
+            listing.append(heading.finish());
+            listing.append(copy.assembly());
+        }
+        listing
+    }
+
+    fn schedule(&self) -> Grid {
+        let mut grid = views::grid(&self.binary, &self.provenance);
+        if let Some(copy) = self.copy.as_ref().map(|copy| copy.schedule()) {
+            grid.rows.push(GridRow::Band { text: COPY_HEADING.into(), depth: 0, origin: None });
+            let shifted = |(row, column)| (row + grid.rows.len() as u32, column);
+            let forwards = copy
+                .forwards
+                .iter()
+                .map(|it| Forward { from: shifted(it.from), to: shifted(it.to) });
+            grid.forwards.extend(forwards);
+            grid.rows.extend(copy.rows);
+        }
+        grid
+    }
+
+    fn registers(&self) -> RegisterChart {
+        match &self.maker {
+            Maker::Compiler { program, register_limit } => views::chart(program, *register_limit),
+            Maker::Imported(_) => views::flow(self).chart(),
+        }
+    }
+
+    fn flow(&self) -> Option<Flow> {
+        Some(views::flow(self))
+    }
+
+    fn encoding(&self) -> Encoding {
+        let mut encoding = views::encoding(&self.binary, &self.dwords, &self.provenance);
+        let copied = self.copy.iter().flat_map(|copy| copy.encoding().rows);
+        let start = self.state(state::COPY_START);
+        encoding.rows.extend(copied.map(|row| EncodedRow { offset: row.offset + start, ..row }));
+        encoding
+    }
+}

@@ -1,0 +1,58 @@
+//! Words that were not compiled here.
+
+use backend::{ImportedWords, OriginOf};
+use base::machine::Layout;
+
+use crate::code::{MachineCode, Maker};
+use crate::isa::disassemble::Provenance;
+use crate::isa::{Binary, Chip};
+use crate::sim::world::state;
+
+impl MachineCode {
+    pub fn import(chip: Chip, words: ImportedWords, origin: OriginOf) -> Result<Self, String> {
+        let ImportedWords { dwords, mut layout, interface } = words;
+        let start = layout.state.get(state::COPY_START).copied();
+        let halves = dwords.split_at_checked(start.map_or(dwords.len(), |start| start as usize));
+        let (own, copied) = halves.ok_or("the copy shader is missing")?;
+        let (binary, provenance) = decode(chip, own, origin)?;
+        layout.state.entry(state::REGISTERS.into()).or_insert(binary.named_registers().max(1));
+        layout.state.entry(state::STACK.into()).or_insert(binary.stack_entries().max(1));
+        let copy = start.map(|start| {
+            let (binary, provenance) = decode(chip, copied, &mut |at, it| origin(start + at, it))?;
+            let registers = layout.state.get(state::COPY_REGISTERS).copied().unwrap_or(0);
+            let state = [(state::REGISTERS.into(), registers), (state::STACK.into(), 1)].into();
+            let (maker, layout) =
+                (Maker::Imported(interface.clone()), Layout { state, ..Layout::default() });
+            let dwords = copied.to_vec();
+            Ok::<_, String>(Box::new(Self {
+                maker,
+                dwords,
+                provenance,
+                binary,
+                layout,
+                copy: None,
+            }))
+        });
+        let copy = copy.transpose()?;
+        Ok(Self { maker: Maker::Imported(interface), dwords, provenance, binary, layout, copy })
+    }
+}
+
+fn decode(chip: Chip, dwords: &[u32], origin: OriginOf) -> Result<(Binary, Provenance), String> {
+    let binary = Binary::decode(chip, dwords)?;
+    let fetches = || binary.controls.iter().flat_map(|control| control.fetches());
+    if binary.groups().count() + fetches().count() > dwords.len() {
+        return Err("its clauses overlap".into());
+    }
+    let mut origins = vec![None; dwords.len()];
+    let controls = (0..2 * binary.controls.len() as u32).step_by(2);
+    for at in controls.chain(fetches().map(|fetch| fetch.at)) {
+        origins[at as usize] = Some(origin(at, 0));
+    }
+    for group in binary.groups() {
+        for (at, &(slot, _)) in (group.at..).step_by(2).zip(&group.insts) {
+            origins[at as usize] = Some(origin(group.at, slot));
+        }
+    }
+    Ok((binary, Provenance { origins, ..Provenance::default() }))
+}

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use base::machine::{Executor, NumberModel};
-use base::trace::{Ir, Level, Snapshot};
+use base::trace::{InvalidIr, Ir, Level, Snapshot};
 use cranelift_entity::PrimaryMap;
 use view::Listing;
 
@@ -30,7 +30,7 @@ impl Snapshot for Shader {
 }
 
 impl Ir for Shader {
-    fn validate(&self) -> Result<(), String> {
+    fn validate(&self) -> Result<(), InvalidIr> {
         validate::validate(self)
     }
 

@@ -10,6 +10,7 @@
 //!
 //! Scalar types are not checked: operations read bits.
 
+use base::trace::InvalidIr;
 use cranelift_entity::SecondaryMap;
 
 use super::structure::{Structure, follows_jump, phis_after};
@@ -18,8 +19,10 @@ use super::{Inst, Op, Shader, Value};
 /// An instruction, and what is wrong with it.
 pub type Complaint = (Value, &'static str);
 
-pub fn validate(shader: &Shader) -> Result<(), String> {
-    check(shader).map_err(|(value, why)| format!("{value} ({:?}) {why}", shader[value].op))
+pub fn validate(shader: &Shader) -> Result<(), InvalidIr> {
+    check(shader).map_err(|(value, why)| {
+        InvalidIr::new(format_args!("{value} ({:?})", shader[value].op), why)
+    })
 }
 
 pub fn check(shader: &Shader) -> Result<(), Complaint> {

@@ -1,6 +1,6 @@
 //! Joins a simulator's trace to the schedule's grid, which has the operations' names and origins.
 
-use base::machine::{Datum, Spot, Trace, UnitOperation};
+use base::machine::{Datum, StepRow, Trace, UnitOperation};
 use driver::exec::invoke::format_value;
 use view::{CellKind, Grid, GridRow, OriginId};
 
@@ -31,9 +31,9 @@ impl Executed<'_> {
 pub fn rows_of_steps(trace: &Trace, grid: &Grid) -> Vec<Option<usize>> {
     let (words, bands): (Vec<_>, Vec<_>) =
         (0..grid.rows.len()).partition(|&row| matches!(grid.rows[row], GridRow::Word { .. }));
-    let rows = trace.steps.iter().map(|step| match step.spot {
-        Spot::Word(number) => words.get(number as usize).copied(),
-        Spot::Band(number) => bands.get(number as usize).copied(),
+    let rows = trace.steps.iter().map(|step| match step.row {
+        StepRow::Word(number) => words.get(number as usize).copied(),
+        StepRow::Band(number) => bands.get(number as usize).copied(),
     });
     rows.collect()
 }

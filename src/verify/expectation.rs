@@ -69,7 +69,7 @@ impl<'a> Expectation<'a> {
         model: NumberModel,
     ) -> Self {
         let (inputs, mut resources) = (&trial.inputs, trial.resources.clone());
-        let steps = STEPS_PER_STEP * resources.environment.most_steps();
+        let steps = STEPS_PER_STEP * resources.environment.max_steps();
         resources.environment.step_limit = Some(steps.min(limits::EXECUTION_STEPS));
         let (relative, absolute) =
             if model == NumberModel::F16 { (2e-3, 1e-3) } else { (1e-5, 1e-5) };

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use base::machine::{Fault, Scalar, Test, Trace};
+use base::machine::{ConditionCoverage, Fault, Scalar, Trace};
 use driver::exec::invoke::{Assignment, Outputs};
 
 use super::bench::{Bench, Case, Trial};
@@ -26,7 +26,7 @@ const MOST_PAIRS: usize = 15;
 const COLOURS: [f64; 2] = [0.0, 1.0];
 
 type Site = (u32, u8);
-type Tests = BTreeMap<Site, Test>;
+type Tests = BTreeMap<Site, ConditionCoverage>;
 
 struct Target {
     outcomes: [bool; 2],
@@ -53,7 +53,7 @@ pub struct Steering<'a> {
     random: Random,
 }
 
-fn gap(test: &Test) -> f64 {
+fn gap(test: &ConditionCoverage) -> f64 {
     test.nearest[0] - test.nearest[1]
 }
 
@@ -70,7 +70,7 @@ impl<'a> Steering<'a> {
         }
         let mut trace = Trace::default();
         let outputs = self.bench.source.run_traced(&trial.inputs, &trial.resources, &mut trace)?;
-        self.note(case, &trace.tests);
+        self.note(case, &trace.conditions);
         Ok(outputs)
     }
 
@@ -106,10 +106,10 @@ impl<'a> Steering<'a> {
             self.runs_left = 0;
         }
         outputs.ok()?;
-        if self.note(&case, &trace.tests) {
+        if self.note(&case, &trace.conditions) {
             self.found.push(case);
         }
-        Some(trace.tests)
+        Some(trace.conditions)
     }
 
     /// The comparisons that this case reached first and that have still gone only one way.

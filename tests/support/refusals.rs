@@ -99,7 +99,7 @@ fn refusals(compilation: &Compilation, code: &dyn Code) -> Vec<Refused> {
             filled.clone().filter_map(|(column, cell)| Some((column, cell.origin?)))
         {
             let copies = filled.clone().filter(|(_, cell)| {
-                let maker = cell.origin.and_then(|it| compilation.origins.maker(it));
+                let maker = cell.origin.and_then(|it| compilation.origins.sole_parent(it));
                 cell.origin == Some(origin)
                     || (maker == Some(origin) && cell.kind == CellKind::Arithmetic)
             });

@@ -106,7 +106,7 @@ pub enum Fault {
     PoisonAddress {
         at: u32,
     },
-    /// More than [`Environment::most_steps`].
+    /// More than [`Environment::max_steps`].
     Endless,
     /// The code does something that the machine does not define.
     Illegal {

@@ -9,8 +9,8 @@ use view::OriginId;
 use super::{Lane, Scalar, Vec4};
 
 /// A longer run goes on, but its trace is cut.
-const MOST_VALUES: usize = 1 << 18;
-const MOST_STEPS: usize = 1 << 14;
+const MAX_VALUES: usize = 1 << 18;
+const MAX_STEPS: usize = 1 << 14;
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
@@ -21,12 +21,12 @@ pub struct Trace {
     /// What the hardware puts in registers before the first step.
     pub preloads: Vec<Access>,
     /// A simulator's steps.
-    pub steps: Vec<Step>,
-    pub is_cut: bool,
-    /// The words that ran, numbered as in [`Spot::Word`].
+    pub steps: Vec<SimulatorStep>,
+    pub is_truncated: bool,
+    /// The words that ran, numbered as in [`StepRow::Word`].
     pub words_run: BTreeSet<u32>,
     /// NIR's comparisons, selects and branches, by instruction and lane.
-    pub tests: BTreeMap<(u32, u8), Test>,
+    pub conditions: BTreeMap<(u32, u8), ConditionCoverage>,
 }
 
 /// Some lanes of a vector.
@@ -40,8 +40,8 @@ pub struct Datum {
 
 /// One word, or one instruction outside any word.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Step {
-    pub spot: Spot,
+pub struct SimulatorStep {
+    pub row: StepRow,
     /// As faults, violations and the disassembly count.
     pub at: u32,
     /// Earliest stage of the pipeline first.
@@ -50,7 +50,7 @@ pub struct Step {
 
 /// A row of the schedule's grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Spot {
+pub enum StepRow {
     /// So many words come before it.
     Word(u32),
     /// So many bands come before it.
@@ -95,7 +95,7 @@ pub enum StorageKind {
 
 /// How a comparison or a branch went.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Test {
+pub struct ConditionCoverage {
     /// Whether it was ever false, and ever true.
     pub outcomes: [bool; 2],
     /// The operands that came nearest to each other, in the first thread that got here.
@@ -109,37 +109,43 @@ impl Trace {
         Self { thread: Some(thread), ..Self::default() }
     }
 
-    pub fn follows(&self, thread: usize) -> bool {
-        self.thread == Some(thread) && !self.is_cut
+    pub fn records_thread(&self, thread: usize) -> bool {
+        self.thread == Some(thread) && !self.is_truncated
     }
 
-    pub fn made(&mut self, thread: usize, origin: OriginId, datum: Datum) {
-        self.is_cut |= self.values.len() == MOST_VALUES;
-        if self.follows(thread) && datum.mask != 0 {
+    pub fn record_value(&mut self, thread: usize, origin: OriginId, datum: Datum) {
+        self.is_truncated |= self.values.len() == MAX_VALUES;
+        if self.records_thread(thread) && datum.mask != 0 {
             self.values.push((origin, datum));
         }
     }
 
-    pub fn begin_step(&mut self, thread: usize, spot: Spot, at: u32) {
-        if let Spot::Word(word) = spot {
+    pub fn begin_step(&mut self, thread: usize, row: StepRow, at: u32) {
+        if let StepRow::Word(word) = row {
             self.words_run.insert(word);
         }
-        self.is_cut |= self.steps.len() == MOST_STEPS && self.follows(thread);
-        if self.follows(thread) {
-            self.steps.push(Step { spot, at, operations: Vec::new() });
+        self.is_truncated |= self.steps.len() == MAX_STEPS && self.records_thread(thread);
+        if self.records_thread(thread) {
+            self.steps.push(SimulatorStep { row, at, operations: Vec::new() });
         }
     }
 
     /// Adds to the step that the followed thread began last.
-    pub fn operate(&mut self, operation: UnitOperation) {
+    pub fn record_operation(&mut self, operation: UnitOperation) {
         if let Some(step) = self.steps.last_mut() {
             step.operations.push(operation);
         }
     }
 
-    pub fn tested(&mut self, thread: usize, site: (u32, u8), outcome: bool, operands: [f64; 2]) {
+    pub fn record_condition(
+        &mut self,
+        thread: usize,
+        site: (u32, u8),
+        outcome: bool,
+        operands: [f64; 2],
+    ) {
         let gap = |[a, b]: [f64; 2]| (a - b).abs();
-        let test = self.tests.entry(site).or_insert(Test {
+        let test = self.conditions.entry(site).or_insert(ConditionCoverage {
             outcomes: [false; 2],
             nearest: operands,
             thread,

@@ -103,7 +103,7 @@ impl Environment {
     }
 
     /// The steps after which an invocation counts as endless.
-    pub fn most_steps(&self) -> u64 {
+    pub fn max_steps(&self) -> u64 {
         self.step_limit.unwrap_or(limits::EXECUTION_STEPS)
     }
 

@@ -84,7 +84,7 @@ impl NumberModel {
     }
 
     /// A float that a chip has computed, moved if this model stands for other legal roundings.
-    pub fn nudged(self, lane: Lane) -> Lane {
+    pub fn perturbed(self, lane: Lane) -> Lane {
         match self {
             NumberModel::Perturbed { .. } => float_lane(self.round(f32::from_bits(lane?))),
             _ => lane,

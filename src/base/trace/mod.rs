@@ -17,6 +17,6 @@ pub use diff::{align, diff};
 pub use fault::PlantedFault;
 pub use listing::{Glossary, ListingWriter};
 pub use origin::{Origin, Origins};
-pub use pass::{Ir, Level, Pass, PassInfo, PassResult, Snapshot, Step, pass_infos};
+pub use pass::{InvalidIr, Ir, Level, Pass, PassInfo, PassResult, Snapshot, Step, pass_infos};
 pub use runner::{PassRecord, Runner};
 pub use view::Heuristic;

@@ -88,7 +88,7 @@ impl Origins {
     }
 
     /// The one instruction that another was made from.
-    pub fn maker(&self, id: OriginId) -> Option<OriginId> {
+    pub fn sole_parent(&self, id: OriginId) -> Option<OriginId> {
         match self.entries.get(Origin(id))? {
             Entry::MadeFrom(parent) => Some(parent.id()),
             _ => None,

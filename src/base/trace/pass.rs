@@ -1,5 +1,6 @@
 //! Passes and pipelines as data, and what an IR must offer to be in one.
 
+use std::fmt;
 use std::sync::Arc;
 
 use view::Listing;
@@ -32,9 +33,31 @@ pub trait Snapshot: Send + Sync {
     }
 }
 
+/// A broken invariant of an IR. The pass runner turns it into an internal error.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InvalidIr {
+    /// The instruction, node, block or word at fault, as the IR's listing names it.
+    pub entity: String,
+    /// The rest of the sentence that starts with the entity, such as "follows a jump".
+    pub problem: String,
+}
+
+impl InvalidIr {
+    pub fn new(entity: impl fmt::Display, problem: impl Into<String>) -> Self {
+        Self { entity: entity.to_string(), problem: problem.into() }
+    }
+}
+
+impl fmt::Display for InvalidIr {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}", self.entity, self.problem)
+    }
+}
+
+/// An intermediate representation that passes can transform.
 pub trait Ir: Snapshot + Clone + 'static {
-    /// Describes the first broken invariant, naming the instruction.
-    fn validate(&self) -> Result<(), String>;
+    /// Checks the IR's invariants, and reports the first that is broken.
+    fn validate(&self) -> Result<(), InvalidIr>;
 
     /// A copy for the record. Most are never looked at, so it should be cheap to make.
     fn snapshot(&self) -> Arc<dyn Snapshot> {

@@ -116,7 +116,7 @@ impl Runner {
             });
         }
         if changed && self.context.settings.validate {
-            ir.validate().map_err(|message| blame(info, Failure::Internal(message)))?;
+            ir.validate().map_err(|error| blame(info, Failure::Internal(error.to_string())))?;
         }
         Ok(())
     }

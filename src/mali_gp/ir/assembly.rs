@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use base::machine::{Executor, Interface, Layout, NumberModel, UniformWord};
-use base::trace::{Ir, Level, Origin, Snapshot};
+use base::trace::{InvalidIr, Ir, Level, Origin, Snapshot};
 use view::Listing;
 
 use crate::ir::{NodeId, Variable};
@@ -154,12 +154,15 @@ impl Snapshot for Assembly {
 
 impl Ir for Assembly {
     /// A program over the limit cannot encode its branch targets, and is reported as an error anyway.
-    fn validate(&self) -> Result<(), String> {
+    fn validate(&self) -> Result<(), InvalidIr> {
         if self.words.len() > WORD_LIMIT {
             return Ok(());
         }
         match isa::violations(&self.words).first() {
-            Some(violation) => Err(format!("word {} breaks {}", violation.at, violation.rule.name)),
+            Some(violation) => Err(InvalidIr::new(
+                format_args!("word {}", violation.at),
+                format!("breaks {}", violation.rule.name),
+            )),
             None => Ok(()),
         }
     }

@@ -30,7 +30,7 @@ impl Executor for Interpreter<'_> {
             model: self.1,
             memory,
             uniforms,
-            most_steps: environment.most_steps(),
+            max_steps: environment.max_steps(),
         }))
     }
 }
@@ -41,7 +41,7 @@ struct Draw<'a> {
     model: NumberModel,
     memory: Vec<Lane>,
     uniforms: Vec<Lane>,
-    most_steps: u64,
+    max_steps: u64,
 }
 
 impl ThreadMachine for Draw<'_> {
@@ -65,7 +65,7 @@ impl ThreadMachine for Draw<'_> {
             memory: self.memory.clone(),
             varyings: [POISON; 16],
         };
-        vertex.run(self.most_steps, group.trace.as_deref_mut(), index)?;
+        vertex.run(self.max_steps, group.trace.as_deref_mut(), index)?;
         deliver_varyings(&program.layout, &vertex.varyings, thread);
         Ok(State::Finished)
     }
@@ -84,7 +84,7 @@ struct Vertex<'a> {
 impl Vertex<'_> {
     fn run(
         &mut self,
-        most_steps: u64,
+        max_steps: u64,
         mut trace: Option<&mut Trace>,
         thread: usize,
     ) -> Result<(), Fault> {
@@ -95,11 +95,11 @@ impl Vertex<'_> {
                 at = self.step(node)?.unwrap_or(at);
                 if let Some(trace) = trace.as_mut().filter(|_| self.program[node].op.has_result()) {
                     let value = Datum::floats([self.values[node.index()]; 4], 1);
-                    trace.made(thread, self.program[node].origin.id(), value);
+                    trace.record_value(thread, self.program[node].origin.id(), value);
                 }
             }
             steps += block.nodes.len() as u64;
-            if steps > most_steps {
+            if steps > max_steps {
                 return Err(Fault::Endless);
             }
         }
@@ -129,7 +129,7 @@ impl Vertex<'_> {
             Op::Move | Op::SetAddress(_) => *result = inputs[0],
             Op::Not => *result = compute(Opcode::Add, &[float_lane(1.0), negated(inputs[0])]),
             Op::Alu(opcode @ (Opcode::Add | Opcode::Mul)) => {
-                *result = self.model.nudged(compute(opcode, &inputs));
+                *result = self.model.perturbed(compute(opcode, &inputs));
             }
             Op::Alu(opcode) => *result = compute(opcode, &inputs),
             Op::Function(function) => *result = inputs[0].map(|x| compute_function(function, x)),

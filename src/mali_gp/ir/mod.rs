@@ -12,7 +12,7 @@ mod validate;
 use std::ops::{Index, IndexMut};
 
 use base::machine::{Executor, Interface, Layout, NumberModel, UniformWord};
-use base::trace::{Ir, Level, Origin, Snapshot};
+use base::trace::{InvalidIr, Ir, Level, Origin, Snapshot};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -335,7 +335,7 @@ impl Snapshot for Program {
 }
 
 impl Ir for Program {
-    fn validate(&self) -> Result<(), String> {
+    fn validate(&self) -> Result<(), InvalidIr> {
         validate::validate(self)
     }
 }

@@ -7,6 +7,7 @@
 //!
 //! Not checked: that a node dominates its readers, and that conditions are 0.0 or 1.0.
 
+use base::trace::InvalidIr;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -19,7 +20,7 @@ fn require(holds: bool, complaint: &'static str) -> Check {
     if holds { Ok(()) } else { Err(complaint) }
 }
 
-pub fn validate(program: &Program) -> Result<(), String> {
+pub fn validate(program: &Program) -> Result<(), InvalidIr> {
     let mut validator =
         Validator { program, positions: SecondaryMap::new(), last_writes: FxHashMap::default() };
     for (block, contents) in program.blocks.iter().enumerate() {
@@ -27,7 +28,7 @@ pub fn validate(program: &Program) -> Result<(), String> {
             let position = (block, index);
             validator
                 .node(node, position)
-                .map_err(|complaint| format!("node {node} {complaint}"))?;
+                .map_err(|complaint| InvalidIr::new(format_args!("node {node}"), complaint))?;
             validator.positions[node] = Some(position);
             if let Some(place) = program[node].op.writes() {
                 validator.last_writes.insert(place, position);

@@ -8,7 +8,7 @@ mod trace;
 
 use base::machine::{
     Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane, Layout,
-    POISON, Scalar, Spot, State, TRUE, Thread, ThreadMachine, Trace, Vec4, float_lane,
+    POISON, Scalar, State, StepRow, TRUE, Thread, ThreadMachine, Trace, Vec4, float_lane,
 };
 use smallvec::SmallVec;
 use view::Rule;
@@ -35,7 +35,7 @@ impl Executor for Simulator<'_> {
         Box::new(IndependentThreads::new(Draw {
             simulator: self,
             uploaded,
-            most_steps: environment.most_steps(),
+            max_steps: environment.max_steps(),
         }))
     }
 }
@@ -44,7 +44,7 @@ impl Executor for Simulator<'_> {
 struct Draw<'a> {
     simulator: &'a Simulator<'a>,
     uploaded: Vec<Lane>,
-    most_steps: u64,
+    max_steps: u64,
 }
 
 impl ThreadMachine for Draw<'_> {
@@ -55,7 +55,7 @@ impl ThreadMachine for Draw<'_> {
         let Simulator { program, layout, .. } = self.simulator;
         let thread = &mut group.threads[index];
         let mut processor = Processor::new(fetch_attributes(layout, thread), &self.uploaded);
-        processor.run(program, self.most_steps, group.trace.as_deref_mut(), index)?;
+        processor.run(program, self.max_steps, group.trace.as_deref_mut(), index)?;
         deliver_varyings(layout, &processor.varyings, thread);
         Ok(State::Finished)
     }
@@ -144,12 +144,12 @@ impl Processor {
     fn run(
         &mut self,
         program: &[Instruction],
-        most_steps: u64,
+        max_steps: u64,
         mut trace: Option<&mut Trace>,
         thread: usize,
     ) -> Result<(), Fault> {
         let mut at = 0;
-        for _ in 0..most_steps {
+        for _ in 0..max_steps {
             if at >= program.len() {
                 let is_at_end = at == program.len();
                 return if is_at_end {
@@ -159,9 +159,9 @@ impl Processor {
                 };
             }
             if let Some(trace) = &mut trace {
-                trace.begin_step(thread, Spot::Word(at as u32), at as u32);
+                trace.begin_step(thread, StepRow::Word(at as u32), at as u32);
             }
-            let trace = trace.as_deref_mut().filter(|trace| trace.follows(thread));
+            let trace = trace.as_deref_mut().filter(|trace| trace.records_thread(thread));
             at = self.step(program, at as u32, trace)?.unwrap_or(at + 1);
         }
         Err(Fault::Endless)

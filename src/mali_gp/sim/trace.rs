@@ -60,7 +60,7 @@ impl Processor {
             let mut reads: Vec<Access> = operation.inputs.iter().filter_map(read).collect();
             reads.dedup();
             let writes = vec![storage.holding(result)];
-            trace.operate(UnitOperation { column: unit as u8, reads, result, writes });
+            trace.record_operation(UnitOperation { column: unit as u8, reads, result, writes });
         }
     }
 
@@ -104,7 +104,7 @@ impl Processor {
                 Destination::Temporary => memory_slot(0, self.cells[ADDRESS_CELLS]).map(memory),
             };
             let result = datum(lane, results[unit as usize]);
-            trace.operate(UnitOperation {
+            trace.record_operation(UnitOperation {
                 column: FIRST_STORE_COLUMN + lane,
                 reads: vec![result_of(at, unit).holding(datum(0, results[unit as usize]))],
                 result,

@@ -76,7 +76,7 @@ impl Executor for Interpreter<'_> {
             jump: None,
             position: 0,
             steps: 0,
-            most_steps: environment.most_steps(),
+            max_steps: environment.max_steps(),
         }))
     }
 }
@@ -93,7 +93,7 @@ struct Machine<'a> {
     jump: Option<BlockId>,
     position: usize,
     steps: u64,
-    most_steps: u64,
+    max_steps: u64,
 }
 
 enum Outcome {
@@ -122,7 +122,7 @@ impl ThreadMachine for Machine<'_> {
                         if let Some(trace) = &mut group.trace
                             && node.target != Target::None
                         {
-                            trace.made(index, node.origin.id(), datum(result, node.mask));
+                            trace.record_value(index, node.origin.id(), datum(result, node.mask));
                         }
                         self.deliver(node, result);
                     }
@@ -205,7 +205,7 @@ impl Machine<'_> {
             return Ok(Outcome::Result(answer));
         }
         self.steps += 1;
-        if self.steps > self.most_steps {
+        if self.steps > self.max_steps {
             return Err(Fault::Endless);
         }
         let (node, at, site) = (&self.program.nodes[id], id.as_u32(), self.position as u32);

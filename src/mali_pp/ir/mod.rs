@@ -12,7 +12,7 @@ mod validate;
 
 use backend::flow;
 use base::machine::{Binding, Executor, Interface, Location, NumberModel, UniformWord};
-use base::trace::{Ir, Level, Origin, Origins, Snapshot};
+use base::trace::{InvalidIr, Ir, Level, Origin, Origins, Snapshot};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use view::Listing;
 
@@ -223,7 +223,7 @@ impl Snapshot for Program {
 }
 
 impl Ir for Program {
-    fn validate(&self) -> Result<(), String> {
+    fn validate(&self) -> Result<(), InvalidIr> {
         validate::validate(self)
     }
 }

@@ -13,6 +13,7 @@
 //! - A pipeline register is written by an earlier stage of the word that reads it.
 //! - Every register has a place; once registers are assigned, only the chip's own remain.
 
+use base::trace::InvalidIr;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{
@@ -20,11 +21,15 @@ use super::{
 };
 use crate::isa::{Condition, Unit, VaryingInput};
 
-fn require(holds: bool, node: NodeId, complaint: &str) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(format!("${:04} {complaint}", node.index())) }
+fn require(holds: bool, node: NodeId, complaint: &str) -> Result<(), InvalidIr> {
+    if holds {
+        Ok(())
+    } else {
+        Err(InvalidIr::new(format_args!("${:04}", node.index()), complaint))
+    }
 }
 
-pub fn validate(program: &Program) -> Result<(), String> {
+pub fn validate(program: &Program) -> Result<(), InvalidIr> {
     let mut seen = SecondaryMap::<NodeId, bool>::new();
     let mut written = SecondaryMap::<Reg, u8>::new();
     for (_, id) in program.iter() {
@@ -64,7 +69,7 @@ fn check_single_assignment(
     program: &Program,
     id: NodeId,
     written: &mut SecondaryMap<Reg, u8>,
-) -> Result<(), String> {
+) -> Result<(), InvalidIr> {
     let node = &program.nodes[id];
     let is_variable = |register: Reg| program.registers[register].variable;
     for (register, lanes) in node.reads().filter(|&(register, _)| !is_variable(register)) {
@@ -77,7 +82,7 @@ fn check_single_assignment(
     Ok(())
 }
 
-fn check_control(program: &Program, id: BlockId) -> Result<(), String> {
+fn check_control(program: &Program, id: BlockId) -> Result<(), InvalidIr> {
     let block = &program.blocks[id];
     for &node in &block.nodes {
         let ends = block.nodes.last() == Some(&node) && !block.stops;
@@ -85,12 +90,14 @@ fn check_control(program: &Program, id: BlockId) -> Result<(), String> {
         require(ends || !is_branch, node, "branches from inside a block")?;
     }
     match program.successors(id).find(|&next| !program.blocks.is_valid(next)) {
-        Some(missing) => Err(format!("{id} goes on to {missing}, which does not exist")),
+        Some(missing) => {
+            Err(InvalidIr::new(id, format!("goes on to {missing}, which does not exist")))
+        }
         None => Ok(()),
     }
 }
 
-fn check_glue(program: &Program, block: BlockId) -> Result<(), String> {
+fn check_glue(program: &Program, block: BlockId) -> Result<(), InvalidIr> {
     let mut offered = None;
     for &id in &program.blocks[block].nodes {
         let node = &program.nodes[id];
@@ -100,14 +107,14 @@ fn check_glue(program: &Program, block: BlockId) -> Result<(), String> {
             _ => None,
         };
     }
-    offered.map_or(Ok(()), |_| Err(format!("{block} ends with a pipeline register unread")))
+    offered.map_or(Ok(()), |_| Err(InvalidIr::new(block, "ends with a pipeline register unread")))
 }
 
-fn check_words(program: &Program, id: BlockId) -> Result<(), String> {
+fn check_words(program: &Program, id: BlockId) -> Result<(), InvalidIr> {
     let block = &program.blocks[id];
     let in_words = block.words.iter().flat_map(in_pipeline_order).map(|(_, node)| node);
     if !in_words.eq(block.nodes.iter().copied()) {
-        return Err(format!("the nodes of {id} are not those of its words"));
+        return Err(InvalidIr::new(id, "has other nodes than those of its words"));
     }
     for word in &block.words {
         in_pipeline_order(word).try_for_each(|(unit, id)| check_slot(program, word, unit, id))?;
@@ -115,7 +122,7 @@ fn check_words(program: &Program, id: BlockId) -> Result<(), String> {
     Ok(())
 }
 
-fn check_slot(program: &Program, word: &Word, unit: Unit, id: NodeId) -> Result<(), String> {
+fn check_slot(program: &Program, word: &Word, unit: Unit, id: NodeId) -> Result<(), InvalidIr> {
     let node = &program.nodes[id];
     require(node.units().contains(unit), id, "is in a unit that cannot do it")?;
     let forwards = |producer: Unit| {

@@ -4,8 +4,8 @@ pub mod semantics;
 pub mod trace;
 
 use base::machine::{
-    Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Layout, Spot,
-    State, Thread, ThreadMachine,
+    Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Layout, State,
+    StepRow, Thread, ThreadMachine,
 };
 use half::f16;
 use smallvec::SmallVec;
@@ -48,7 +48,7 @@ impl Executor for Simulator<'_> {
             stack: vec![None; stack_slots.min(isa::STACK_SLOTS) as usize * 4],
             position: 0,
             steps: 0,
-            most_steps: environment.most_steps(),
+            max_steps: environment.max_steps(),
             registers: [UNWRITTEN; 16],
             flight: InFlight::default(),
         }))
@@ -63,7 +63,7 @@ struct Processor<'a> {
     /// The index of the current instruction.
     position: usize,
     steps: u64,
-    most_steps: u64,
+    max_steps: u64,
     /// By register number, the pipeline's included.
     registers: [Vector; 16],
     flight: InFlight,
@@ -105,18 +105,18 @@ impl ThreadMachine for Processor<'_> {
             let current =
                 current.ok_or_else(|| Fault::illegal(end, "the program runs past its end"))?;
             if let Some(trace) = group.trace.as_mut().filter(|_| self.flight.units_done == 0) {
-                trace.begin_step(index, Spot::Word(self.position as u32), current.offset);
+                trace.begin_step(index, StepRow::Word(self.position as u32), current.offset);
             }
             for unit in Unit::in_pipeline_order().skip(self.flight.units_done) {
                 if let Some(operation) = current.instruction.get(unit) {
                     self.enter_stage(unit.stage());
-                    let trace = group.trace.as_mut().filter(|trace| trace.follows(index));
+                    let trace = group.trace.as_mut().filter(|trace| trace.records_thread(index));
                     let reads = trace.is_some().then(|| self.reads(&current.instruction, unit));
                     let wait = self.operate(thread, unit, operation, current.offset, answer.take());
                     if let (Some(trace), Some(reads), Ok(None | Some(State::Discarded))) =
                         (trace, reads, &wait)
                     {
-                        trace.operate(self.account(&current.instruction, unit, reads));
+                        trace.record_operation(self.account(&current.instruction, unit, reads));
                     }
                     if let Some(state) = wait? {
                         return Ok(state);
@@ -144,7 +144,7 @@ impl Processor<'_> {
         };
         self.registers[isa::REGISTERS.into()..].fill(UNWRITTEN);
         self.steps += 1;
-        if self.steps > self.most_steps { Err(Fault::Endless) } else { Ok(()) }
+        if self.steps > self.max_steps { Err(Fault::Endless) } else { Ok(()) }
     }
 
     fn write_outputs(&self, thread: &mut Thread) {

@@ -15,7 +15,7 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use base::machine::{Executor, Interface, NumberModel};
-use base::trace::{Ir, Level, Origin, Snapshot};
+use base::trace::{InvalidIr, Ir, Level, Origin, Snapshot};
 pub use builder::{Builder, rewrite};
 use cranelift_entity::{PrimaryMap, entity_impl};
 pub use io::{Attributes, Binding, BuiltIn};
@@ -387,7 +387,8 @@ impl Snapshot for Module {
 }
 
 impl Ir for Module {
-    fn validate(&self) -> Result<(), String> {
-        validate::validate(self).map_err(|flaw| flaw.message)
+    fn validate(&self) -> Result<(), InvalidIr> {
+        validate::validate(self)
+            .map_err(|flaw| InvalidIr::new("the module", format!("is invalid: {}", flaw.message)))
     }
 }

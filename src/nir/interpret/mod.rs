@@ -156,7 +156,7 @@ impl ThreadMachine for Machine<'_> {
         }
         loop {
             self.steps += 1;
-            if self.steps > self.environment.most_steps() {
+            if self.steps > self.environment.max_steps() {
                 return Err(Fault::Endless);
             }
             let position = self.frame.next;

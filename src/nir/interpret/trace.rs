@@ -14,7 +14,7 @@ impl Machine<'_> {
         match inst.op {
             Op::If | Op::TerminateIf => {
                 let holds = self.condition(value) == Ok(true);
-                trace.tested(thread, (value.as_u32(), 0), holds, [0.0; 2]);
+                trace.record_condition(thread, (value.as_u32(), 0), holds, [0.0; 2]);
             }
             Op::Else | Op::EndIf | Op::Loop | Op::EndLoop | Op::Break | Op::Continue => {
                 let body = self.program.bodies[self.frame.body].0;
@@ -28,7 +28,7 @@ impl Machine<'_> {
             }
             Op::Alu(Bcsel) => {
                 if let Some(condition) = self.read_scalar(inst.srcs[0]) {
-                    trace.tested(thread, (value.as_u32(), 0), condition != 0, [0.0; 2]);
+                    trace.record_condition(thread, (value.as_u32(), 0), condition != 0, [0.0; 2]);
                 }
                 self.trace_value(trace, thread, value);
             }
@@ -42,7 +42,7 @@ impl Machine<'_> {
     pub(super) fn trace_value(&self, trace: &mut Trace, thread: usize, value: Value) {
         let inst = &self.program.shader[value];
         let datum = Datum::vector(self.values[value.index()], inst.width, inst.scalar);
-        trace.made(thread, inst.origin.id(), datum);
+        trace.record_value(thread, inst.origin.id(), datum);
     }
 
     fn trace_comparison(&self, trace: &mut Trace, thread: usize, value: Value) {
@@ -53,7 +53,7 @@ impl Machine<'_> {
             let lanes = [a, b, self.values[value.index()]].map(|it| it[usize::from(lane)]);
             if let [Some(a), Some(b), Some(result)] = lanes {
                 let operands = [a, b].map(|bits| scalar.to_float(bits).into());
-                trace.tested(thread, (value.as_u32(), lane), result != 0, operands);
+                trace.record_condition(thread, (value.as_u32(), lane), result != 0, operands);
             }
         }
     }

@@ -43,7 +43,7 @@ fn the_validator_names_each_kind_of_damage() {
     for (damage, complaint) in damages {
         let mut shader = case.shader(Stage::Fragment).clone();
         damage(&mut shader);
-        let message = shader.validate().unwrap_err();
+        let message = shader.validate().unwrap_err().problem;
         assert!(message.contains(complaint), "{message}");
     }
 }

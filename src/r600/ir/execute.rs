@@ -52,7 +52,7 @@ impl Executor for Interpreter<'_> {
             condition: false,
             position: 0,
             steps: 0,
-            most_steps: environment.most_steps(),
+            max_steps: environment.max_steps(),
         }))
     }
 }
@@ -74,7 +74,7 @@ struct Machine<'a> {
     condition: bool,
     position: usize,
     steps: u64,
-    most_steps: u64,
+    max_steps: u64,
 }
 
 impl ThreadMachine for Machine<'_> {
@@ -98,7 +98,7 @@ impl ThreadMachine for Machine<'_> {
         while let Some(inst) = self.program.insts.get(self.position) {
             self.position += 1;
             self.steps += 1;
-            if self.steps > self.most_steps {
+            if self.steps > self.max_steps {
                 return Err(Fault::Endless);
             }
             match self.step(inst, group, index)? {
@@ -146,7 +146,7 @@ impl Machine<'_> {
             if let Some(trace) = &mut group.trace {
                 let mask =
                     fetch.results.iter().rfold(0, |mask, it| mask << 1 | u8::from(it.is_some()));
-                trace.made(
+                trace.record_value(
                     thread,
                     fetch.origin.id(),
                     Datum { lanes: components, mask, scalar: None },
@@ -243,7 +243,7 @@ impl Machine<'_> {
         let rounds =
             |alu: &&Alu| matches!(alu.op, Opcode::Add | Opcode::MulIeee | Opcode::MulAddIeee);
         for slot in alus.iter().filter(rounds).map(|alu| usize::from(alu.slot)) {
-            self.previous[slot] = self.model.nudged(self.previous[slot]);
+            self.previous[slot] = self.model.perturbed(self.previous[slot]);
         }
         let (at, mut state) = (self.at(), State::Ready);
         if alus.iter().any(Alu::pops_queue) {
@@ -252,7 +252,7 @@ impl Machine<'_> {
         for alu in alus {
             let result = self.previous[usize::from(alu.slot)];
             if let Some(trace) = group.trace.as_mut().filter(|_| alu.dest.is_some()) {
-                trace.made(
+                trace.record_value(
                     index,
                     alu.origin.id(),
                     Datum::in_lane(0, result, result_scalar(alu.op)),

@@ -15,7 +15,7 @@ mod validate;
 use std::ops::{Index, IndexMut};
 
 use base::machine::{Executor, Interface, Layout, NumberModel};
-use base::trace::{Ir, Level, Origin, Snapshot};
+use base::trace::{InvalidIr, Ir, Level, Origin, Snapshot};
 pub use constants::ConstantReads;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 pub use instruction::*;
@@ -224,7 +224,7 @@ impl Snapshot for Program {
 }
 
 impl Ir for Program {
-    fn validate(&self) -> Result<(), String> {
+    fn validate(&self) -> Result<(), InvalidIr> {
         validate::validate(self)
     }
 }

@@ -6,6 +6,7 @@
 //! - a group's slots ascend, and a vector slot's result is pinned to its channel;
 //! - after scheduling all ALU operations are in groups, and after allocation all is in registers.
 
+use base::trace::InvalidIr;
 use cranelift_entity::EntityRef;
 
 use super::{Alu, Flow, Inst, Kind, Operand, Phase, Program, Value};
@@ -24,10 +25,11 @@ fn require(holds: bool, complaint: &'static str) -> Result<(), &'static str> {
     if holds { Ok(()) } else { Err(complaint) }
 }
 
-pub fn validate(program: &Program) -> Result<(), String> {
+pub fn validate(program: &Program) -> Result<(), InvalidIr> {
     check(program).map_err(|(position, complaint)| {
         let text = program.insts.get(position).map(|inst| super::print::text(program, inst));
-        format!("instruction {position} {complaint}: {}", text.unwrap_or_default())
+        let problem = text.map_or(complaint.to_owned(), |text| format!("{complaint}: {text}"));
+        InvalidIr::new(format_args!("instruction {position}"), problem)
     })
 }
 

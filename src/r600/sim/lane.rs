@@ -100,7 +100,7 @@ impl LaneState {
             }
         }
         let results = alu::evaluate(clause.chip, &operations);
-        if let Some(trace) = threads.trace.as_mut().filter(|trace| trace.follows(index)) {
+        if let Some(trace) = threads.trace.as_mut().filter(|trace| trace.records_thread(index)) {
             self.trace_group(trace, (clause, group), &operations, &results);
         }
         self.previous = results;

@@ -74,7 +74,7 @@ impl LaneState {
                 _ => written.map(|it| it.holding(in_lane(inst.channel))),
             };
             let read = |source| self.traced_read(clause, group, source);
-            trace.operate(UnitOperation {
+            trace.record_operation(UnitOperation {
                 column: slot,
                 reads: inst.sources().iter().filter_map(read).collect(),
                 result: in_lane(0),

@@ -1,7 +1,7 @@
 //! Runs the control-flow program, and each clause for the lanes that are active.
 
 use base::machine::{
-    Datum, Environment, Fault, Group, Interface, Invocation, Lane, Layout, POISON, Spot, State,
+    Datum, Environment, Fault, Group, Interface, Invocation, Lane, Layout, POISON, State, StepRow,
     Storage, StorageKind, local_memory,
 };
 use base::source::Stage;
@@ -37,7 +37,7 @@ pub struct Wavefront<'a> {
     /// The lanes that await the next fetch's answer.
     waiting: Lanes,
     steps: u64,
-    most_steps: u64,
+    max_steps: u64,
     /// By control-flow instruction, for a trace.
     rows_before: Vec<RowsBefore>,
 }
@@ -63,7 +63,7 @@ impl<'a> Wavefront<'a> {
         preloads.retain(|&(register, channel, _)| register < registers && channel < 4);
         Self {
             rows_before: binary.as_ref().map(|it| trace::rows_before(it)).unwrap_or_default(),
-            most_steps: environment.most_steps(),
+            max_steps: environment.max_steps(),
             binary,
             copy: None,
             factors: [None; 6],
@@ -97,7 +97,7 @@ impl<'a> Wavefront<'a> {
         self.factors = [None; 6];
         each_lane(active).take(1).for_each(|lane| self.world.enter(group, lane));
         if let Some(trace) = &mut group.trace
-            && let Some(lane) = each_lane(active).find(|&lane| trace.follows(lane))
+            && let Some(lane) = each_lane(active).find(|&lane| trace.records_thread(lane))
         {
             for &(register, channel, _) in &self.preloads {
                 let value = self.lanes[lane].registers[register as usize][usize::from(channel)];
@@ -120,7 +120,7 @@ impl<'a> Wavefront<'a> {
         let rows = self.rows_before[index];
         if let Some(trace) = group.trace.as_mut().filter(|_| self.waiting == 0) {
             each_lane(self.masks.active)
-                .for_each(|lane| trace.begin_step(lane, Spot::Band(rows.bands), at));
+                .for_each(|lane| trace.begin_step(lane, StepRow::Band(rows.bands), at));
         }
         if matches!(control.op, ControlOp::Push | ControlOp::AluPushBefore) {
             self.masks.push();
@@ -209,7 +209,7 @@ impl<'a> Wavefront<'a> {
         for (word, alu_group) in (rows.words..).zip(alu_groups) {
             for lane in each_lane(active) {
                 if let Some(trace) = &mut group.trace {
-                    trace.begin_step(lane, Spot::Word(word), alu_group.at);
+                    trace.begin_step(lane, StepRow::Word(word), alu_group.at);
                 }
                 self.lanes[lane].run_group(&clause, (group, lane), alu_group)?;
             }
@@ -262,9 +262,11 @@ impl<'a> Wavefront<'a> {
                 if let State::Answered(components) = group.threads[index].state {
                     if let Some(trace) = &mut group.trace {
                         let band = rows.bands + 1 + self.fetches_done as u32;
-                        trace.begin_step(index, Spot::Band(band), fetch.at);
-                        if trace.follows(index) {
-                            trace.operate(self.lanes[index].fetch_account(fetch, components));
+                        trace.begin_step(index, StepRow::Band(band), fetch.at);
+                        if trace.records_thread(index) {
+                            trace.record_operation(
+                                self.lanes[index].fetch_account(fetch, components),
+                            );
                         }
                     }
                     self.lanes[index].write_fetched(fetch.destination(), components);
@@ -287,9 +289,12 @@ impl<'a> Wavefront<'a> {
         let targets = control.word.get(export::ARRAY_BASE)..;
         for (target, register) in targets.zip(control.sent_registers()) {
             for lane in each_lane(self.masks.active) {
-                if let Some(trace) = group.trace.as_mut().filter(|trace| trace.follows(lane)) {
+                if let Some(trace) = group.trace.as_mut().filter(|trace| trace.records_thread(lane))
+                {
                     let storage = Storage::numbered(StorageKind::Output, "export", target);
-                    trace.operate(self.lanes[lane].send_account((register, selectors), storage));
+                    trace.record_operation(
+                        self.lanes[lane].send_account((register, selectors), storage),
+                    );
                 }
                 let contents = self.lanes[lane].registers.get(register as usize).unwrap_or(&POISON);
                 self.world.export(
@@ -352,12 +357,14 @@ impl<'a> Wavefront<'a> {
             for (base, register) in (first..).zip(control.sent_registers()) {
                 let value = *lane.registers.get(register as usize).unwrap_or(&POISON);
                 let address = base.wrapping_add(index);
-                if let Some(trace) = group.trace.as_mut().filter(|trace| trace.follows(thread)) {
+                if let Some(trace) =
+                    group.trace.as_mut().filter(|trace| trace.records_thread(thread))
+                {
                     let name = if is_ring { "ring" } else { "scratch" };
                     let selectors =
                         [0, 1, 2, 3].map(|it| if mask >> it & 1 != 0 { it } else { SELECT_NONE });
                     let storage = Storage::numbered(StorageKind::Memory, name, address);
-                    trace.operate(lane.send_account((register, selectors), storage));
+                    trace.record_operation(lane.send_account((register, selectors), storage));
                 }
                 match self.world.interface.stage {
                     _ if !is_ring => lane.unacknowledged.push((address, mask, value)),
@@ -397,7 +404,7 @@ impl Invocation for Wavefront<'_> {
                 return Err(Fault::illegal(2 * index as u32, "a jump leaves the program"));
             };
             self.steps += 1;
-            if self.steps > self.most_steps {
+            if self.steps > self.max_steps {
                 return Err(Fault::Endless);
             }
             let Some(next) = self.step(binary, index, group)? else { return Ok(()) };

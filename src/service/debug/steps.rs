@@ -25,7 +25,7 @@ pub fn step(Recording { trace, grid }: &Recording, index: u32) -> Option<Step> {
     Some(Step {
         index: index as u32,
         count: trace.steps.len() as u32,
-        is_cut: trace.is_cut,
+        is_cut: trace.is_truncated,
         title,
         operations: operations.map(operation).collect(),
         holdings: holdings(preloads.chain(writes)),

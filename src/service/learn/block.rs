@@ -66,7 +66,8 @@ impl Recorded<'_> {
 
     fn slot(&self, cell: &Cell) -> Slot {
         let own = cell.origin.and_then(|origin| self.nodes.get(&origin));
-        let maker = cell.origin.and_then(|origin| self.record.compilation.origins.maker(origin));
+        let maker =
+            cell.origin.and_then(|origin| self.record.compilation.origins.sole_parent(origin));
         let operation = own.or_else(|| self.nodes.get(&maker?)).copied();
         let is_part = own.is_some() || (operation.is_some() && cell.kind == CellKind::Arithmetic);
         let is_added = !is_part || cell.kind == CellKind::Constant;

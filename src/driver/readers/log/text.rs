@@ -2,7 +2,7 @@
 
 use base::machine::{Environment, Executor, Fault, Group, Interface, Invocation, NumberModel};
 use base::source::Stage;
-use base::trace::{Ir, Level, Snapshot};
+use base::trace::{InvalidIr, Ir, Level, Snapshot};
 use view::Listing;
 
 #[derive(Clone)]
@@ -45,7 +45,7 @@ impl Snapshot for Text {
 
 impl Ir for Text {
     /// It is shown as it is written, so it has no invariants.
-    fn validate(&self) -> Result<(), String> {
+    fn validate(&self) -> Result<(), InvalidIr> {
         Ok(())
     }
 }

@@ -177,7 +177,7 @@ impl ThreadMachine for Machine<'_> {
         }
         loop {
             self.steps += 1;
-            if self.steps > self.environment.most_steps() {
+            if self.steps > self.environment.max_steps() {
                 return Err(Fault::Endless);
             }
             self.next += 1;
@@ -215,7 +215,11 @@ impl Machine<'_> {
             && let Type::Vector(scalar, width) = self.program.module.ty(result)
             && !matches!(inst.op, Op::Call(_) | Op::Switch(_))
         {
-            trace.made(thread, inst.origin.id(), Datum::vector(self.get(result), width, scalar));
+            trace.record_value(
+                thread,
+                inst.origin.id(),
+                Datum::vector(self.get(result), width, scalar),
+            );
         }
     }
 

@@ -22,7 +22,7 @@ use crate::mode::Mode;
 use crate::results::Shared;
 use crate::session::Session;
 use crate::store::{self, Store};
-use crate::{tune, window};
+use crate::{flush, tune, window};
 
 /// The pause after which work is saved and checked.
 const SETTLE_MILLISECONDS: u32 = 300;
@@ -128,13 +128,13 @@ impl Component for App {
         };
         let changed = self.handle(context.link(), message);
         self.advance(context.link());
+        self.show_busy();
         let Some(bytes) = edited_bytes else { return changed };
         // The worker compiles meanwhile.
         if bytes <= SMALL_SOURCE_BYTES {
             self.save();
         }
         // The editor shows the edit by itself, so the rest is drawn once, with the answer.
-        self.show_busy();
         let link = context.link().clone();
         let draw = move || link.send_message(Message::AnswerIsLate);
         self.patience.get_or_insert_with(|| Timeout::new(PATIENCE_MILLISECONDS, draw));
@@ -147,6 +147,7 @@ impl Component for App {
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
+        flush::before_next_event();
         components::page(&Page {
             session: &self.session,
             verdict: self.checker.verdict(),
@@ -166,6 +167,10 @@ impl App {
         match message {
             Message::Act(action) => return self.act(action),
             Message::Editor(event) => return self.act(self.action_of(event)),
+            Message::Compiler(Signal::Loading(percent)) => {
+                self.session.download_percent = percent;
+                return self.session.results.outcome.is_none();
+            }
             Message::Compiler(signal) => {
                 let Some(reply) = self.compiler.receive(signal) else { return false };
                 if let Some(state) = self.session.hear(reply) {
@@ -227,7 +232,8 @@ impl App {
 
     fn show_busy(&self) {
         if let Some(main) = self.main.cast::<web_sys::Element>() {
-            let _ = main.set_attribute("aria-busy", &(!self.session.is_current()).to_string());
+            let is_busy = !self.session.is_current() || self.compiler.is_busy();
+            let _ = main.set_attribute("aria-busy", &is_busy.to_string());
         }
     }
 
@@ -352,6 +358,7 @@ fn listen(link: &Scope<App>) -> Vec<EventListener> {
     listeners.extend(
         narrow_screen().map(|query| on(&query, "change", |_| Some(Message::ScreenChanged))),
     );
+    listeners.extend(flush::after_input_events());
     listeners
 }
 

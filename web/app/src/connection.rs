@@ -19,8 +19,8 @@ const STUCK_SECONDS: u32 = 30;
 #[derive(Deserialize)]
 pub enum Signal {
     Working,
-    /// It waits for a download, so its silence means nothing.
-    Loading,
+    /// The worker has downloaded this percentage of the compiler.
+    Loading(u8),
     Crashed(String),
     #[serde(skip)]
     Answers(Vec<u8>),
@@ -134,10 +134,7 @@ impl Connection {
                 (job.acknowledged, job.seconds) = (true, 0);
                 return None;
             }
-            Signal::Loading => {
-                self.process.as_mut()?.has_spoken = false;
-                return None;
-            }
+            Signal::Loading(_) => return None,
             Signal::SecondPassed => {
                 job.seconds += 1;
                 job.clock = next_second(&self.signals);

@@ -14,6 +14,7 @@ mod debug;
 mod editor;
 pub mod export;
 mod files;
+mod flush;
 mod jobs;
 mod layout;
 mod learn;

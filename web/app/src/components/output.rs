@@ -86,9 +86,15 @@ pub fn tabs(page: &Page, pane: Pane) -> Option<Html> {
 
 pub fn why_empty(page: &Page) -> Html {
     let session = page.session;
-    placeholder(if session.results.outcome.is_none() {
-        "Starting the compiler…"
-    } else if !session.has_stage(&session.state.stage) {
+    if session.results.outcome.is_none() {
+        return html! {
+            <label class="placeholder download">
+                {"Loading the compiler…"}
+                <progress max="100" value={session.download_percent.to_string()} />
+            </label>
+        };
+    }
+    placeholder(if !session.has_stage(&session.state.stage) {
         "This stage has no source. Type some, or choose an example."
     } else if session.imported().is_some() {
         "The text has nothing for this pane."

@@ -37,6 +37,8 @@ pub fn source(page: &Page) -> Contents {
             cursor_request={session.cursor_request.clone()}
         />
     };
+    // Text typed before the first document opens would be replaced by it.
+    let editor = if session.document > 0 { editor } else { Html::default() };
     let body = html! { <>{super::log::bar(page)}{editor}{taken_for(page)}</> };
     Contents { tabs: Some(stage_tabs(page)), caption: html! { <span>{&state.title}</span> }, body }
 }

@@ -20,6 +20,8 @@ use crate::{compare, debug, learn, tune};
 pub struct Session {
     pub state: State,
     pub catalog: Option<Shared<Catalog>>,
+    /// How much of the compiler has been downloaded.
+    pub download_percent: u8,
     pub results: Results,
     pub notices: Vec<String>,
     /// Counts the programs that were opened, so that the editor knows when to replace its text.

@@ -16,7 +16,9 @@ impl Session {
 
     /// The stage under which the text on show is kept, and which its spans name.
     pub fn source_stage(&self) -> &str {
-        self.holder().unwrap_or(&self.state.stage)
+        // A link may name no stage, and the catalog that decides it comes only with the compiler.
+        let fallback = self.state.program.sources.last().filter(|_| self.state.stage.is_empty());
+        self.holder().or(fallback.map(|source| &source.stage)).unwrap_or(&self.state.stage)
     }
 
     /// The stages that a whole program was found to have.

@@ -10,7 +10,7 @@ use yew::prelude::*;
 use crate::action::Action;
 use crate::components::icons::Icon;
 use crate::components::notes::with_code;
-use crate::components::{Contents, Page, placeholder};
+use crate::components::{Contents, Page, output, placeholder};
 use crate::sheets::tint;
 
 const COSTLIEST_LINES: usize = 5;
@@ -24,6 +24,7 @@ pub fn pane(page: &Page) -> Contents {
             placeholder("There is a verdict once the problems are fixed.")
         }
         None if page.session.is_current() => placeholder("Paste a shader to see whether it fits."),
+        None if page.session.results.outcome.is_none() => output::why_empty(page),
         None => Html::default(),
     };
     Contents { body, ..Contents::default() }

@@ -23,7 +23,7 @@ use super::study::Study;
 use super::{Action, does};
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
-use crate::components::{Contents, Page, placeholder};
+use crate::components::{Contents, Page, output, placeholder};
 use crate::export;
 use crate::results::Shared;
 
@@ -120,6 +120,7 @@ fn why_empty(page: &Page) -> Html {
     let session = page.session;
     let error = session.results.problems().iter().find(|it| it.severity != Severity::Warning);
     match (error, &session.learn.blocks) {
+        _ if session.results.outcome.is_none() => output::why_empty(page),
         (Some(_), _) => placeholder("The source does not compile. Mend it, or choose a lesson."),
         _ if !session.state.program.has_stage(&session.state.stage) => {
             placeholder("This stage has no source. Type some, or choose a lesson.")

@@ -1,4 +1,4 @@
-//! With the feature `site`, lists the explorer's files for `slotscope serve` to carry.
+//! With the feature `site`, embeds the site's files in the command for `slotscope serve`.
 //!
 //! They come from the folder that `SLOTSCOPE_SITE` names. Without that, `./x build` makes them.
 
@@ -6,13 +6,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+/// Top-level folders that the site is not built from.
+const NOT_SOURCES: [&str; 7] =
+    [".fuzz", ".git", "dist", "node_modules", "package", "target", "test-results"];
+
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     if env::var_os("CARGO_FEATURE_SITE").is_none() {
         return Ok(());
     }
     println!("cargo::rerun-if-env-changed=SLOTSCOPE_SITE");
-    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     let site = match env::var_os("SLOTSCOPE_SITE") {
         Some(folder) => fs::canonicalize(folder)?,
         None => build_site(&out.join("tree"))?,
@@ -27,11 +31,9 @@ fn main() -> io::Result<()> {
 
 /// Builds in a copy, since a build script may write only below its own folder.
 fn build_site(copy: &Path) -> io::Result<PathBuf> {
-    let is_made =
-        |name: &str| matches!(name, "target" | "node_modules" | "dist" | ".git" | ".fuzz");
     for entry in fs::read_dir(".")? {
         let name = entry?.file_name();
-        if !name.to_str().is_some_and(is_made) {
+        if !NOT_SOURCES.iter().any(|skipped| name == *skipped) {
             for file in files_below(Path::new(&name))? {
                 fs::create_dir_all(copy.join(&file).parent().unwrap_or(copy))?;
                 fs::copy(&file, copy.join(&file))?;
@@ -44,7 +46,7 @@ fn build_site(copy: &Path) -> io::Result<PathBuf> {
     if env::var("PROFILE").is_ok_and(|profile| profile == "debug") {
         build.arg("--quick");
     }
-    // These describe the native build, and the site's may need another compiler.
+    // These variables describe the native build. The site may need another Rust toolchain.
     for name in
         ["CARGO", "CARGO_ENCODED_RUSTFLAGS", "CARGO_FEATURE_SITE", "CARGO_TARGET_DIR", "RUSTC"]
     {
@@ -56,7 +58,7 @@ fn build_site(copy: &Path) -> io::Result<PathBuf> {
     Ok(copy.join("dist"))
 }
 
-/// In path order. Cargo runs this script again if any of them changes.
+/// Lists the files sorted by path, and tells Cargo to run this script again if any changes.
 fn files_below(path: &Path) -> io::Result<Vec<PathBuf>> {
     println!("cargo::rerun-if-changed={}", path.display());
     if !path.is_dir() {

@@ -8,10 +8,9 @@ usage() {
 usage: ./x COMMAND
 
   serve [--quick] [--port N]   build the site and serve it on loopback
-  build [--quick] [PART...]    build the site into dist/ (parts: static worker app starter)
-  package                      make package/: the site, and the command with the site inside
-  test [--quick] [SUITE...]    run the linters and tests (suites: lint native wasm browser release;
-                               install runs only when it is named)
+  build [--quick] [PART...]    build the site into dist/ (parts: static worker app)
+  package                      make package/: the fully optimised site, and the command with it inside
+  test [--quick] [SUITE...]    run the linters and tests (suites: lint native wasm install browser release)
   bench [FOLDER [PART...]]     measure the compiler beside Mesa, and the page (parts: speed page scaling)
   fuzz [COUNT [FIRST_SEED]]    check generated programs on every target (1000 by default)
   fuzz-readers [SECONDS [READER...]]
@@ -19,7 +18,9 @@ usage: ./x COMMAND
   screenshot [--quick]         remake docs/screenshot.png
   run PROGRAM [ARGUMENT...]    run a program, such as cargo, with the project's tools on PATH
 
---quick leaves the WebAssembly unoptimised, which builds much faster.
+--quick leaves the WebAssembly unoptimised, which builds faster and runs slower.
+The browser tests, bench and screenshot use the package, unless they are given --quick or
+SLOTSCOPE_SITE names a built site, such as dist.
 Tools are kept in ${XDG_CACHE_HOME:-~/.cache}/slotscope.
 END
 }
@@ -27,9 +28,15 @@ END
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/slotscope
 wasm_target=wasm32-unknown-unknown
 conda_rust_version=1.96.0
+wasm_pack_version=0.14.0
 cargo_fuzz_version=0.13.2
+target_dir=${CARGO_TARGET_DIR:-$PWD/target}
 quick=
-export PATH=$cache/tools/bin:$PWD/node_modules/.bin:$PATH
+export PATH=$cache/tools/bin:$cache/wasm-pack/bin:$PWD/node_modules/.bin:$PATH
+
+# The page's two crates build only for WebAssembly. All others are linted and tested natively.
+wasm_crates=(--package slotscope-app --package slotscope-worker)
+native_crates=(--workspace --exclude slotscope-app --exclude slotscope-worker)
 
 say() { printf '==> %s\n' "$*" >&2; }
 fail() { printf 'error: %s\n' "$*" >&2; exit 1; }
@@ -44,9 +51,9 @@ rust_has_wasm() {
 need_rust() {
     rust_has_wasm && return
     if [ ! -d "$cache/rust/lib/rustlib/$wasm_target" ] && have micromamba; then
-        say "installing Rust $conda_rust_version and binaryen from conda-forge into $cache/rust"
+        say "installing Rust $conda_rust_version from conda-forge into $cache/rust (under a minute)"
         micromamba create --yes --quiet --prefix "$cache/rust" --channel conda-forge \
-            "rust=$conda_rust_version" "rust-std-$wasm_target=$conda_rust_version" binaryen
+            "rust=$conda_rust_version" "rust-std-$wasm_target=$conda_rust_version"
     fi
     if [ -d "$cache/rust/lib/rustlib/$wasm_target" ]; then
         PATH=$cache/rust/bin:$PATH
@@ -57,19 +64,30 @@ need_rust() {
     rust_has_wasm || fail "no Rust with the $wasm_target target: install rustup or micromamba"
 }
 
+# install_crate NAME VERSION DURATION [FLAG...]
+# The tools do little work, so optimising them would cost more time than it saves.
 install_crate() {
-    say "installing $1 $2 into $cache/tools"
-    CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --force --debug --root "$cache/tools" \
-        "$1" --version "$2" "${@:3}"
+    say "installing $1 $2 into $cache/tools ($3, once)"
+    CARGO_PROFILE_DEV_DEBUG=false CARGO_PROFILE_DEV_DEBUG_ASSERTIONS=false \
+        cargo install --quiet --force --debug --root "$cache/tools" "$1" --version "$2" "${@:4}"
 }
 
 need_wasm_tools() {
     need_rust
-    # The command and the library must be of exactly the same version.
+    if [ "$(wasm-pack --version 2>/dev/null)" != "wasm-pack $wasm_pack_version" ]; then
+        if have micromamba; then
+            say "installing wasm-pack and binaryen from conda-forge into $cache/wasm-pack (a few seconds)"
+            micromamba create --yes --quiet --prefix "$cache/wasm-pack" --channel conda-forge \
+                "wasm-pack=$wasm_pack_version" binaryen
+        else
+            install_crate wasm-pack $wasm_pack_version "about 2 minutes"
+        fi
+    fi
+    # wasm-pack calls wasm-bindgen, which must have exactly the version of the library.
     local version
     version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
     if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
-        install_crate wasm-bindgen-cli "$version" --no-default-features
+        install_crate wasm-bindgen-cli "$version" "about 1 minute" --no-default-features
     fi
 }
 
@@ -85,7 +103,7 @@ apt_install() {
 need_node_modules() {
     have npm || apt_install nodejs npm
     if ! cmp -s package-lock.json node_modules/.installed-lock.json; then
-        say "installing the packages of package-lock.json into node_modules"
+        say "installing the packages of package-lock.json into node_modules (about 15 seconds)"
         npm ci --ignore-scripts --loglevel error
         cp package-lock.json node_modules/.installed-lock.json
     fi
@@ -113,115 +131,133 @@ need_firefox() {
 
 # --- The site ---
 
+# Where the site is built.
+site=dist
+
+bundle() {
+    esbuild "$@" --bundle --minify --format=esm --outdir="$site" --log-level=warning
+}
+
 build_static() {
-    need_node_modules
-    say "bundling the styles and the browser glue"
-    rm -rf dist/fonts dist/chunks dist/examples dist/lessons dist/faults
-    mkdir -p dist
-    for item in static/*; do [ "$item" = static/styles ] || cp -R "$item" dist/; done
-    esbuild page=web/glue/page.ts editor=web/glue/editor.ts worker=web/glue/worker.ts \
-        style=static/styles/index.css --bundle --minify --format=esm --outdir=dist \
-        --splitting '--chunk-names=chunks/[name]-[hash]' \
-        '--external:*/pkg/app.js' '--external:*/pkg/worker.js' '--external:*/pkg/starter.js' \
-        "--define:HAS_STARTER=$([ -z "$quick" ] && echo true || echo false)" \
-        '--external:*.woff2' --log-level=warning
-    node web/fonts.js dist/fonts
+    say "bundling the styles and the browser glue (a few seconds)"
+    rm -rf "$site"/{fonts,chunks,examples,lessons,faults}
+    for item in static/*; do [ "$item" = static/styles ] || cp -R "$item" "$site/"; done
+    bundle page=web/glue/page.ts editor=web/glue/editor.ts style=static/styles/index.css \
+        --splitting '--chunk-names=chunks/[name]-[hash]' '--external:*/pkg/app.js' '--external:*.woff2'
+    node web/fonts.js "$site/fonts"
 }
 
-# build_module NAME CRATE PROFILE WASM_OPT_LEVEL [WASM_BINDGEN_FLAG...]
-build_module() {
+# build_modules PROFILE NAME...
+build_modules() {
     need_wasm_tools
-    local name=$1 crate=slotscope_$2 profile=$3 level=$4
-    [ -z "$quick" ] || profile=wasm-quick
-    say "building the $name as WebAssembly (profile $profile)"
-    cargo build --locked --lib --package "slotscope-$2" --target $wasm_target --profile "$profile"
-    local built=${CARGO_TARGET_DIR:-target}/$wasm_target/$profile
-    local module=$built/$name/${name}_bg.wasm
-    if ! [ "$built/$name.done" -nt "$built/$crate.wasm" ]; then
-        wasm-bindgen --target web --out-dir "$built/$name" --out-name "$name" "${@:5}" "$built/$crate.wasm"
-        rm -f "$module.d.ts"
-        [ -n "$quick" ] || optimise "$level" "$module"
-        touch "$built/$name.done"
-    fi
-    mkdir -p dist/pkg
-    cp "$built/$name"/* dist/pkg/
+    local profile=$1 names=("${@:2}") name
+    local built=$target_dir/$wasm_target/$profile cargo_flags=(--locked) optimise=(--no-opt)
+    for name in "${names[@]}"; do cargo_flags+=(--package "slotscope-$name"); done
+    case $profile in wasm | wasm-small) optimise=() ;; esac
+    # wasm-pack repeats wasm-bindgen and wasm-opt even when Cargo had nothing to do. So Cargo runs
+    # first, on all the modules at once, and wasm-pack only on those that changed.
+    cargo build --lib --target $wasm_target --profile "$profile" "${cargo_flags[@]}"
+    for name in "${names[@]}"; do
+        if ! [ "$built/$name.done" -nt "$built/slotscope_$name.wasm" ]; then
+            say "wasm-pack: generating the bindings of the $name"
+            wasm-pack --quiet build --mode no-install --target web --no-pack --profile "$profile" \
+                --out-dir "$built/$name" --out-name "$name" ${optimise[@]+"${optimise[@]}"} \
+                "web/$name" "${cargo_flags[@]}"
+            touch "$built/$name.done"
+        fi
+        cp "$built/$name/$name.js" "$built/$name/${name}_bg.wasm" "$site/pkg/"
+        [ "$name" != worker ] || cp "$built/worker/worker.d.ts" "$site/pkg/"
+    done
 }
 
-optimise() {
-    if have wasm-opt; then
-        # Like functions side by side compress better.
-        wasm-opt "$1" --one-caller-inline-max-function-size 0 --reorder-functions-by-name "$2" -o "$2"
-    else
-        say "binaryen's wasm-opt is not installed, so the site is larger than it need be"
+# Writes the two scripts that depend on the site's other files.
+finish_site() {
+    local compiler=$site/pkg/worker_bg.wasm
+    if [ -e "$compiler" ]; then
+        bundle web/glue/worker.ts '--external:*/pkg/worker.js' \
+            "--define:COMPILER_BYTES=$(($(wc -c <"$compiler")))"
     fi
-}
-
-# The compiler for the Mali-400's fragment shaders alone.
-build_starter() {
-    CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}/starter RUSTFLAGS="${RUSTFLAGS:-} --cfg starter" \
-        build_module starter worker wasm-small -Oz --no-typescript
+    node web/seal.js "$site"
 }
 
 build() {
-    [ $# -gt 0 ] || set -- static worker app starter
-    local worker=
+    local part modules=() profile=wasm-dev duration="about 3 minutes"
+    [ -z "$quick" ] || profile=wasm-quick duration="about 2 minutes"
+    if [ $# = 0 ]; then
+        rm -rf "$site"
+        set -- static worker app
+    fi
+    need_node_modules
+    mkdir -p "$site/pkg"
     for part; do
         case $part in
             static) build_static ;;
-            app) build_module app app wasm-small -Oz --no-typescript ;;
-            worker)
-                # Link-time optimisation uses one core, so the other parts go on beside it.
-                need_wasm_tools
-                build_module worker worker wasm -O2 &
-                worker=$!
-                ;;
-            starter) [ -n "$quick" ] || build_starter ;;
+            worker | app) modules+=("$part") ;;
             *) fail "no part of the site is called '$part'" ;;
         esac
     done
-    [ -z "$worker" ] || wait "$worker"
-    need_node_modules
-    # The starter takes the list of targets from the whole compiler.
-    [ -n "$quick" ] || [ ! -e dist/pkg/worker.js ] || node web/catalog.js dist/pkg
-    node web/seal.js dist
+    if [ ${#modules[@]} -gt 0 ]; then
+        need_wasm_tools
+        say "compiling to WebAssembly: ${modules[*]} ($duration on two cores the first time)"
+        build_modules $profile "${modules[@]}"
+    fi
+    finish_site
 }
 
-# A folder for any static host, and the command with that folder inside it.
-package() {
-    rm -rf dist
+serve() {
+    local port=8400
+    case "$# ${1:-}" in
+        "0 ") ;;
+        "2 --port") port=$2 ;;
+        "1 --port="*) port=${1#*=} ;;
+        *) fail "usage: ./x serve [--quick] [--port N]" ;;
+    esac
+    [[ $port =~ ^[0-9]{1,5}$ ]] && [ "$port" -le 65535 ] || fail "'$port' is not a port number"
+    [ -d "$target_dir/$wasm_target" ] ||
+        say "the first build takes about 5 minutes on two cores; later ones redo only what changed"
     build
-    # Untouched files leave the command as it was built.
-    if ! diff -rq dist package/site >/dev/null 2>&1; then
+    exec node web/serve.js "$site" "$port"
+}
+
+# Makes a folder for any static host, and the command with that folder inside it.
+package() {
+    local site=$target_dir/site worker
+    need_node_modules
+    need_wasm_tools
+    rm -rf "$site"
+    mkdir -p "$site/pkg"
+    build_static
+    say "compiling to WebAssembly, fully optimised (about 7 minutes on two cores the first time)"
+    # Link-time optimisation uses one core, so the two modules are built side by side.
+    build_modules wasm worker &
+    worker=$!
+    build_modules wasm-small app
+    wait "$worker"
+    finish_site
+    # An unchanged site keeps its timestamps, so that Cargo does not link the command again.
+    if ! diff -rq "$site" package/site >/dev/null 2>&1; then
         rm -rf package
         mkdir package
-        cp -R dist package/site
+        cp -R "$site" package/site
     fi
-    say "building the command, with the site inside"
+    say "building the command, with the site inside (about 6 minutes on two cores the first time)"
     SLOTSCOPE_SITE=package/site cargo build --locked --release --features site
-    cp "${CARGO_TARGET_DIR:-target}/release/slotscope" LICENSE package/
+    cp "$target_dir/release/slotscope" LICENSE package/
     say "made package/site and package/slotscope"
-}
-
-# Sets SLOTSCOPE to the command's path.
-build_command() {
-    need_rust
-    say "building the command"
-    cargo build --locked
-    export SLOTSCOPE=${CARGO_TARGET_DIR:-$PWD/target}/debug/slotscope
 }
 
 # --- Tests ---
 
 packaging=
-package_log=${CARGO_TARGET_DIR:-target}/package.log
+package_log=$target_dir/package.log
 
-# The optimised builds are long and use one core each, so they run beside the earlier suites.
+# The optimised builds are long and mostly use one core, so they run beside the other suites.
 start_package() {
     need_wasm_tools
     need_node_modules
     say "packaging in the background; see $package_log"
     mkdir -p "$(dirname "$package_log")"
-    # In a process group of its own, so that all of it can be stopped if a suite fails.
+    # It gets its own process group, so that all of it can be stopped if a suite fails.
     set -m
     package </dev/null >"$package_log" 2>&1 &
     packaging=$!
@@ -229,11 +265,39 @@ start_package() {
     trap 'kill -- "-$packaging" 2>/dev/null || true' EXIT
 }
 
-await_package() {
-    [ "$packaging" != finished ] || return 0
-    wait "$packaging" || { cat "$package_log" >&2; fail "packaging failed"; }
-    trap - EXIT
+# Waits for the background build of the package, or else builds it now.
+need_package() {
+    case $packaging in
+        finished) ;;
+        "") package ;;
+        *)
+            say "waiting for the package"
+            wait "$packaging" || { cat "$package_log" >&2; fail "packaging failed"; }
+            trap - EXIT
+            ;;
+    esac
     packaging=finished
+}
+
+# Sets SITE and SLOTSCOPE to the site and the command that e2e/ is to drive.
+need_product() {
+    if [ -n "$quick${SLOTSCOPE_SITE:-}" ]; then
+        [ -n "${SLOTSCOPE_SITE:-}" ] || build
+        need_rust
+        say "building the command"
+        cargo build --locked
+        export SITE=${SLOTSCOPE_SITE:-$site} SLOTSCOPE=$target_dir/debug/slotscope
+    else
+        need_package
+        export SITE=$PWD/package/site SLOTSCOPE=$PWD/package/slotscope
+    fi
+}
+
+playwright_project() {
+    need_node_modules
+    need_chromium
+    say "Playwright: $1"
+    playwright test --config e2e --project "$1"
 }
 
 test_lint() {
@@ -243,16 +307,13 @@ test_lint() {
     cargo fmt --all --check
     rustfmt --edition 2024 --check .fuzz/fuzz_targets/*.rs
     say "clippy, native"
-    cargo clippy --locked --workspace --exclude slotscope-app --exclude slotscope-worker --all-targets -- -D warnings
+    cargo clippy --locked "${native_crates[@]}" --all-targets -- -D warnings
     say "clippy, WebAssembly"
-    cargo clippy --locked --package slotscope-app --package slotscope-worker --all-targets \
-        --target $wasm_target --profile wasm-quick -- -D warnings
-    cargo clippy --locked --package slotscope-worker --no-deps \
-        --target $wasm_target --profile wasm-quick -- --cfg starter -D warnings
+    cargo clippy --locked "${wasm_crates[@]}" --all-targets --target $wasm_target \
+        --profile wasm-quick -- -D warnings
     say "Prettier, tsc and ESLint"
-    prettier --log-level warn --check benches/*.ts e2e web/glue web/*.js eslint.config.js
+    prettier --log-level warn --check 'e2e/**/*.ts' web/glue web/*.js eslint.config.js
     tsc --project web/glue
-    tsc --project benches
     tsc --project e2e
     eslint --max-warnings 0 .
 }
@@ -262,30 +323,32 @@ test_native() {
     # The Metal tests compile their output as C++, which takes a Clang with half floats.
     have clang++-19 || { ! have apt-get && have clang++; } || apt_install clang-19
     say "native tests"
-    cargo test --locked --workspace --exclude slotscope-app --exclude slotscope-worker
+    cargo test --locked "${native_crates[@]}"
 }
 
 # Rust 1.95 and 1.96 can miscompile, from opt-level 2, a comparison with a constant that is used as a
 # number and then branched on. So the command that users build is tested too.
 test_release() {
-    await_package
+    need_rust
+    need_package
     say "the command's tests, on the packaged command"
-    SLOTSCOPE_COMMAND=$PWD/package/slotscope cargo test --locked --test command_line
+    # Selecting the same crates as the native suite reuses its build.
+    SLOTSCOPE_COMMAND=$PWD/package/slotscope cargo test --locked "${native_crates[@]}" --test command_line
 }
 
-# Installs from the package, and from the last commit as from a git URL, and tries each elsewhere.
+# Installs the last commit as from a git URL, copies the package, and tests both outside the checkout.
 test_install() {
-    await_package
+    need_wasm_tools
     local root
     root=$(mktemp -d)
     say "cargo install --git"
-    # Unoptimised, which saves ten minutes and takes the same steps.
-    cargo install --quiet --locked --debug --config profile.dev.opt-level=0 --features site \
-        --git "file://$PWD" --rev "$(git rev-parse HEAD)" --root "$root" \
-        --target-dir "${CARGO_TARGET_DIR:-$PWD/target}/install"
+    # An unoptimised build takes the same steps as a user's, in a fraction of the time.
+    env -u SLOTSCOPE_SITE CARGO_INCREMENTAL=0 cargo install --quiet --locked --features site \
+        --debug --config profile.dev.opt-level=0 \
+        --git "file://$PWD" --rev "$(git rev-parse HEAD)" --root "$root" --target-dir "$target_dir/install"
+    need_package
     cp -R package "$root/"
-    need_chromium
-    INSTALLED=$root playwright test --config e2e --project installed
+    INSTALLED=$root playwright_project installed
     rm -rf "$root"
 }
 
@@ -293,27 +356,27 @@ test_wasm() {
     need_wasm_tools
     need_node_modules
     say "WebAssembly tests"
-    CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER=wasm-bindgen-test-runner cargo test --locked --lib \
-        --package slotscope-app --package slotscope-worker --target $wasm_target --profile wasm-quick
+    wasm-pack test --node --mode no-install web/worker --locked --profile wasm-quick "${wasm_crates[@]}"
 }
 
-playwright_project() {
-    need_chromium
-    if [ -n "$packaging" ]; then await_package; else build; fi
-    build_command
-    say "Playwright: $1"
-    playwright test --config e2e --project "$1"
+test_browser() {
+    need_firefox
+    need_product
+    playwright_project browser
 }
 
 run_tests() {
-    [ $# -gt 0 ] || set -- lint native wasm browser release
+    # The suites that need the package come last, when it has had time to build.
+    local suite all=(lint native wasm install browser release)
+    [ $# -gt 0 ] || set -- "${all[@]}"
+    for suite; do
+        [[ " ${all[*]} " == *" $suite "* ]] || fail "no test suite is called '$suite'"
+    done
     case " $* " in *" release "* | *" install "*) start_package ;; esac
     for suite; do
-        case $suite in
-            lint | native | wasm | release | install) "test_$suite" ;;
-            browser) need_firefox; playwright_project browser ;;
-            *) fail "no test suite is called '$suite'" ;;
-        esac
+        SECONDS=0
+        "test_$suite"
+        say "$suite passed in $SECONDS seconds"
     done
 }
 
@@ -324,10 +387,10 @@ bench() {
     [ -d "$folder" ] || fail "there is no folder $folder: name one that holds .shader_test files"
     need_node_modules
     need_chromium
-    build
-    build_command
+    need_product
+    need_rust
     say "measuring"
-    esbuild benches/run.ts --bundle --packages=external --platform=node --format=esm \
+    esbuild e2e/benchmarks/run.ts --bundle --packages=external --platform=node --format=esm \
         --outfile=target/bench.js --log-level=warning
     node target/bench.js "$folder" "$cache/mesa" "${@:2}"
 }
@@ -339,7 +402,7 @@ fuzz() {
 
 fuzz_readers() {
     need_rust
-    have cargo-fuzz || install_crate cargo-fuzz $cargo_fuzz_version
+    have cargo-fuzz || install_crate cargo-fuzz $cargo_fuzz_version "under a minute"
     local seconds=${1:-600} fuzz=(--fuzz-dir .fuzz --sanitizer none --codegen-units 16 reader)
     shift || true
     # With no reader named, the fuzzer lists them.
@@ -359,16 +422,13 @@ if [ "${1:-}" = --quick ]; then
     shift
 fi
 case $command in
-    build) build "$@" ;;
-    serve)
-        build
-        build_command
-        exec "$SLOTSCOPE" serve --site dist "$@"
-        ;;
     test) run_tests "$@" ;;
-    bench | fuzz | package) "$command" "$@" ;;
+    bench | build | fuzz | package | serve) "$command" "$@" ;;
     fuzz-readers) fuzz_readers "$@" ;;
-    screenshot) playwright_project screenshot ;;
+    screenshot)
+        need_product
+        playwright_project screenshot
+        ;;
     run)
         need_wasm_tools
         exec "$@"

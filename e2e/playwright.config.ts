@@ -1,19 +1,18 @@
-// Run through `./x test browser`, which builds the site and sets CHROMIUM, FIREFOX and SLOTSCOPE.
+// Run through `./x test browser`, which sets CHROMIUM, FIREFOX, SITE and SLOTSCOPE.
 
 import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
+  testDir: "browser",
   outputDir: "../test-results",
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
   workers: 2,
-  // Two cores run two browsers and their compilers. A test that needed its retry is listed as flaky.
-  retries: 2,
   timeout: 120_000,
   expect: { timeout: 20_000 },
   use: {
     viewport: { width: 1440, height: 900 },
-    // Each test would fetch the whole site once more. offline.spec.ts allows it.
+    // A service worker would fetch the whole site again in every test. Tests that need one allow it.
     serviceWorkers: "block",
     launchOptions: {
       executablePath: process.env.CHROMIUM,

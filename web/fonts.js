@@ -7,7 +7,7 @@ import process from "node:process";
 import subsetFont from "subset-font";
 
 const FEATURES = { inter: ["kern", "tnum"], "jetbrains-mono": [] };
-/** Up to the mathematical signs, which is all that the Latin files hold. */
+/** The Latin font files have no characters beyond the mathematical operators, which end here. */
 const CHARACTERS = String.fromCodePoint(...Array(0x2300).keys());
 
 const folder = process.argv[2];

@@ -8,7 +8,7 @@ import process from "node:process";
 import { buildSync } from "esbuild";
 
 const OWN_NAME = "service-worker.js";
-/** What no page asks for: licences, and the types of the modules. */
+/** The page never requests licences, type declarations or hidden files. */
 const UNUSED = /licen[cs]e|\.d\.ts$|(^|\/)\./i;
 
 const folder = process.argv[2];

@@ -36,10 +36,10 @@ const UNASSISTED: Extension = [];
 export class Editor {
   private readonly host = document.createElement("div");
   private readonly view: EditorView;
-  /** The documents that are not on show, each with its own undo history. */
-  private readonly shelved = new Map<string, EditorState>();
+  /** The documents that are not shown, each with its own undo history. */
+  private readonly hidden = new Map<string, EditorState>();
   private name = "";
-  /** Holds completion and signatures, which the first view does without. */
+  /** Holds the completion and signature extensions, which load when the editor is first focused. */
   private readonly assistance = new Compartment();
   private assistant?: (name: string) => Extension;
 
@@ -57,15 +57,15 @@ export class Editor {
     parent.append(this.host);
   }
 
-  /** Switches to the document called `name`, which is made afresh unless it still holds `text`. */
+  /** Switches to the document called `name`, keeping its undo history if it still holds `text`. */
   show(name: string, text: string): void {
-    this.shelved.set(this.name, this.view.state);
+    this.hidden.set(this.name, this.view.state);
     this.name = name;
-    let state = this.shelved.get(name);
+    let state = this.hidden.get(name);
     if (state?.doc.toString() !== text) {
       state = EditorState.create({ doc: text, extensions: this.extensions() });
     }
-    // A completion that is still under way reads whichever state is on show when it ends.
+    // A pending completion reads the state that is shown when it ends, so that needs the extension.
     if (this.assistant && this.assistance.get(state) === UNASSISTED) {
       state = state.update({ effects: this.assistance.reconfigure(this.assistant(name)) }).state;
     }
@@ -105,7 +105,7 @@ export class Editor {
     this.view.focus();
   }
 
-  /** An update lays the page out, so there is none unless something changes. */
+  /** Every dispatch forces a layout, so an empty one is skipped. */
   private mark(changes: TransactionSpec[]): void {
     if (changes.length > 0) this.view.dispatch(...changes);
   }
@@ -151,11 +151,11 @@ export class Editor {
         pointerleave: () => {
           this.report({ Pointed: null });
         },
-        // Left to the browser, typing over coloured text makes an inline style, which the content
-        // policy refuses, and all typing fills an undo stack of its own with dead nodes.
+        // Typed text is inserted here. The browser's own insertion adds inline styles, which the
+        // content policy refuses, and leaks detached nodes into the browser's undo stack.
         beforeinput: (event, view) => {
           const { inputType, data } = event;
-          // As when an accent is chosen for the letter before the cursor.
+          // Choosing an accent replaces the letter before the cursor. That is left to the browser.
           const replacesMore =
             view.state.selection.main.empty && event.getTargetRanges().some((it) => !it.collapsed);
           if (inputType !== "insertText" || !data || view.composing || replacesMore) return false;

@@ -1,4 +1,4 @@
-// Marks what a search found in the rows that are drawn, across the borders of their tokens.
+// Marks what a search found in the rendered rows. A match may span several tokens.
 
 const found = new Map<Element, Range[]>();
 

@@ -1,4 +1,4 @@
-// What the compiler's results add to the editor: tints, costs, values, lit spans and problems.
+// What the compiler's results add to the editor: tints, costs, values, highlights and problems.
 
 import { type Diagnostic, diagnosticCount, setDiagnostics } from "@codemirror/lint";
 import {
@@ -29,7 +29,7 @@ export interface Problem extends Span {
   message: string;
 }
 
-/** Ranges that follow edits until the compiler sends new ones. */
+/** A set of ranges that moves with edits until the compiler sends a new one. */
 function layer<T extends RangeValue>() {
   const replace = StateEffect.define<RangeSet<T>>();
   const field = StateField.define<RangeSet<T>>({
@@ -86,11 +86,14 @@ class Reading extends WidgetType {
 const readings = layer<Decoration>();
 const tints = layer<Decoration>();
 const lights = layer<Decoration>();
-const faults = layer<Decoration>();
+const errorLines = layer<Decoration>();
 const costs = layer<GutterMarker>();
 
 export const marks: Extension = [
-  [tints, lights, faults, readings].map(({ field }) => [field, EditorView.decorations.from(field)]),
+  [tints, lights, errorLines, readings].map(({ field }) => [
+    field,
+    EditorView.decorations.from(field),
+  ]),
   costs.field,
   gutter({ class: "costs", markers: (view) => view.state.field(costs.field) }),
 ];
@@ -104,7 +107,7 @@ export function showCosts(state: EditorState, all: Cost[]): TransactionSpec[] {
   return [...tints.show(state, RangeSet.of(tinted)), ...costs.show(state, RangeSet.of(markers))];
 }
 
-/** Each line's number comes with the value that a run gave it. */
+/** Each entry of `lines` is a line number and the value that the line computed. */
 export function showReadings(state: EditorState, lines: [number, string][]): TransactionSpec[] {
   const { doc } = state;
   const widgets = lines
@@ -141,6 +144,6 @@ export function showProblems(state: EditorState, problems: Problem[]): Transacti
   const hasAny = diagnostics.length > 0 || diagnosticCount(state) > 0;
   return [
     ...(hasAny ? [setDiagnostics(state, diagnostics)] : []),
-    ...faults.show(state, RangeSet.of(lines, true)),
+    ...errorLines.show(state, RangeSet.of(lines, true)),
   ];
 }

@@ -6,17 +6,7 @@ declare module "*/pkg/app.js" {
 }
 
 declare module "*/pkg/worker.js" {
-  export default function load(): Promise<unknown>;
+  export default function load(input: { module_or_path: Response }): Promise<unknown>;
   export function start(onPanic: (message: string) => void): void;
-  export function answer(questions: Uint8Array): Uint8Array<ArrayBuffer>;
-}
-
-declare module "*/pkg/starter.js" {
-  export default function load(): Promise<unknown>;
-  export function start(onPanic: (message: string) => void): void;
-  export function answer(
-    questions: Uint8Array,
-    catalog: Uint8Array,
-  ): Uint8Array<ArrayBuffer> | undefined;
-  export function handover(): Uint8Array;
+  export function answer(requests: Uint8Array): Uint8Array<ArrayBuffer>;
 }

@@ -1,15 +1,15 @@
 // Installs the service worker, and moves to a new version of the site when there is one.
 
-/** Absent on a host without HTTPS. */
+/** Browsers have no service workers on a host without HTTPS. */
 const workers = navigator.serviceWorker as ServiceWorkerContainer | undefined;
 const CHECK_MILLISECONDS = 3_600_000;
 
-/** This tab asked for the new version, and reloads when it is in charge. */
+/** This tab asked for the new version, so it reloads once that version is active. */
 let isUpdating = false;
 
-function update(waiting: ServiceWorker | null, wish: "now" | "if alone"): void {
+function update(waiting: ServiceWorker | null, when: "now" | "if alone"): void {
   isUpdating = true;
-  if (waiting) waiting.postMessage(wish);
+  if (waiting) waiting.postMessage(when);
   else location.reload();
 }
 
@@ -26,13 +26,13 @@ function offerReload(text: string, registration: ServiceWorkerRegistration): voi
       notice.remove();
     }),
   );
-  // The tab has started, so nothing but the button may reload it from now on.
+  // The user may be working by now, so only the button may reload the page.
   isUpdating = false;
   document.querySelector(".notice.update")?.remove();
   document.querySelector(".notices")?.append(notice);
 }
 
-/** A version that arrived during an earlier visit takes over before there is work to interrupt. */
+/** Activates a version that an earlier visit downloaded, before the user starts working. */
 export async function takeWaitingVersion(): Promise<void> {
   if (!workers?.controller) return;
   const registration = await workers.ready;
@@ -51,11 +51,11 @@ async function firstView(): Promise<void> {
   await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 250)));
 }
 
-/** Fetches the rest of the site, when that no longer delays the first view. */
+/** Registers the service worker after the first view, which its downloads would otherwise delay. */
 export async function keepOffline(): Promise<void> {
   if (!workers) return;
   await firstView();
-  // This fails without a network, or where storage is blocked. The page works as it did.
+  // This fails without a network, or where storage is blocked. The page then works online only.
   await workers.register("service-worker.js").catch(() => undefined);
   const registration = await workers.ready;
   const announce = () => {

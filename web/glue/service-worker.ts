@@ -1,10 +1,10 @@
-// Keeps one whole version of the site, so that it works without a network. The page's side is
+// Caches one complete version of the site, so that it works without a network. The page's side is
 // offline.ts.
 
 /** Each file's address and integrity digest, and a digest of those. `./x build` fills them in. */
 declare const SITE: { version: string; files: Record<string, string> };
 
-// The little that is used of a service worker's scope, whose library clashes with the DOM's.
+// TypeScript's library for service workers clashes with the DOM's, so this declares what is used.
 interface Extendable extends Event {
   waitUntil(work: Promise<unknown>): void;
 }
@@ -26,13 +26,13 @@ declare const self: {
 
 const home = self.registration.scope;
 /** Several copies of the site may share an origin. */
-const family = `slotscope ${home} `;
-const cacheName = family + SITE.version;
+const cachePrefix = `slotscope ${home} `;
+const cacheName = cachePrefix + SITE.version;
 
-/** The digests refuse a file of another version, so a site that is half uploaded is never kept. */
+/** A file of another version fails its digest, so a half-uploaded site is never cached. */
 async function install(): Promise<void> {
   const requests = Object.entries(SITE.files).map(([path, integrity]) =>
-    // Hosts redirect this name, and some add to the page.
+    // Hosts redirect index.html to its folder and some inject markup, so it has no digest.
     path === "index.html"
       ? new Request(home, { cache: "no-cache" })
       : new Request(home + path, { cache: "no-cache", integrity }),
@@ -41,16 +41,18 @@ async function install(): Promise<void> {
 }
 
 async function activate(): Promise<void> {
-  const older = (await caches.keys()).filter((it) => it.startsWith(family) && it !== cacheName);
+  const older = (await caches.keys()).filter(
+    (it) => it.startsWith(cachePrefix) && it !== cacheName,
+  );
   await Promise.all(older.map((name) => caches.delete(name)));
   await self.clients.claim();
 }
 
-/** Other tabs need the version that they were loaded from, unless the user insists. */
-async function takeOver(wish: unknown): Promise<void> {
+/** Activates this version if no other tab needs the old one, or if the user pressed Reload. */
+async function takeOver(when: unknown): Promise<void> {
   const windows = await self.clients.matchAll({ type: "window", includeUncontrolled: true });
   const isAlone = windows.filter(({ url }) => url.startsWith(home)).length <= 1;
-  if (wish === "now" || isAlone) await self.skipWaiting();
+  if (when === "now" || isAlone) await self.skipWaiting();
 }
 
 async function respond(request: Request): Promise<Response> {

@@ -1,72 +1,50 @@
-// Carries batches of questions to the compiler and their answers back.
+// Downloads the compiler, then carries batches of requests to it and its responses back.
 // The page's side is web/app/src/connection.rs.
-//
-// The whole compiler is a large download. So the worker that fills the panes begins with the starter,
-// a small module that knows only the default target, and hands over once the whole one has come.
 
-import loadWhole, * as whole from "./pkg/worker.js";
+import load, { answer, start } from "./pkg/worker.js";
 
-/** A quick build of the site has no starter. */
-declare const HAS_STARTER: boolean;
-/** How long the first view has the network to itself. */
-const HEAD_START_MILLISECONDS = 500;
+/**
+ * The size of the compiler's module, which `./x build` fills in. Content-Length is of no use for
+ * progress, because it counts compressed bytes and the stream yields uncompressed ones.
+ */
+declare const COMPILER_BYTES: number;
 
-/** A trap says only "unreachable", so the panic hook leaves its message here. */
-let panic: string | undefined;
-const onPanic = (message: string) => (panic = message);
+/** Why the compiler stopped. A trap says only "unreachable", so the panic hook sets this. */
+let failure: string | undefined;
+let loaded: Promise<void> | undefined;
 
-async function loadStarter() {
-  const [module, catalog] = await Promise.all([
-    import("./pkg/starter.js").then(async (module) => (await module.default(), module)),
-    fetch("pkg/catalog.bin").then(async (response) => new Uint8Array(await response.arrayBuffer())),
-  ]);
-  module.start(onPanic);
-  return {
-    answer: (batch: Uint8Array) => module.answer(batch, catalog),
-    handover: module.handover,
-  };
-}
-
-/** Absent once it has handed over. */
-let starter =
-  HAS_STARTER && self.name === "compiler" ? loadStarter().catch(() => undefined) : undefined;
-let headStart: number | undefined;
-let wholeLoaded: Promise<void> | undefined;
-
-async function handOver(): Promise<void> {
-  await loadWhole();
-  whole.start(onPanic);
-  const compilation = (await starter)?.handover();
-  starter = undefined;
-  if (compilation?.length) whole.answer(compilation);
-}
-
-function needWhole(): Promise<void> {
-  return (wholeLoaded ??= handOver());
-}
-
-async function answerAsStarter(questions: Uint8Array) {
-  const loaded = await starter;
-  const answers = starter && loaded?.answer(questions);
-  if (answers && headStart === undefined && loaded?.handover().length) {
-    // A failure is reported when an answer depends on it.
-    headStart = setTimeout(() => void needWhole().catch(() => undefined), HEAD_START_MILLISECONDS);
+async function reportProgress(body: ReadableStream<Uint8Array>): Promise<void> {
+  const reader = body.getReader();
+  let [bytes, reported] = [0, 0];
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    bytes += chunk.value.length;
+    const percent = Math.min(Math.floor((100 * bytes) / COMPILER_BYTES), 100);
+    if (percent > reported) self.postMessage({ Loading: percent });
+    reported = percent;
   }
-  return answers;
 }
 
-async function respond(questions: Uint8Array): Promise<void> {
+async function loadCompiler(): Promise<void> {
   try {
-    let answers = await answerAsStarter(questions);
-    if (!answers) {
-      if (starter) self.postMessage("Loading");
-      await needWhole();
-    }
+    const response = await fetch("pkg/worker_bg.wasm");
+    // The original response is compiled as it arrives, while a copy of it is counted.
+    const copy = response.clone().body;
+    await Promise.all([load({ module_or_path: response }), copy && reportProgress(copy)]);
+  } catch (cause) {
+    failure = `it could not be loaded (${String(cause)})`;
+    throw cause;
+  }
+  start((message) => (failure = message));
+}
+
+async function respond(requests: Uint8Array): Promise<void> {
+  try {
+    await (loaded ??= loadCompiler());
     self.postMessage("Working");
-    answers ??= whole.answer(questions);
-    self.postMessage(answers, { transfer: [answers.buffer] });
+    const responses = answer(requests);
+    self.postMessage(responses, { transfer: [responses.buffer] });
   } catch (error) {
-    self.postMessage({ Crashed: panic ?? String(error) });
+    self.postMessage({ Crashed: failure ?? String(error) });
   }
 }
 

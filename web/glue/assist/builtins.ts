@@ -1,11 +1,11 @@
-// GLSL's own names, as the editor offers them. e2e/editor.spec.ts compiles a use of each.
+// GLSL's own names, as the editor offers them. e2e/browser/editor.spec.ts compiles a use of each.
 
 export interface Builtin {
   name: string;
   /** For a function, each overload. For a variable, its type. */
   forms: string[];
   help: string;
-  /** The first desktop version that has it. From 130 on, GLSL ES 1.00 lacks it. */
+  /** The first desktop version that has it. GLSL ES 1.00 has only those below 130. */
   since: number;
   /** The stages that have it, if not all do. */
   stages?: string[];

@@ -16,7 +16,7 @@ const MAX_DETAIL = 60;
 
 interface Scope {
   names: Declaration[];
-  /** It is the body of a struct, whose names are members. */
+  /** Whether the scope is the body of a struct, so that its names are members. */
   isStruct: boolean;
 }
 
@@ -24,10 +24,10 @@ interface Scope {
 export function declarations(text: string): Declaration[] {
   const outermost: Scope = { names: [], isStruct: false };
   const [scopes, structs] = [[outermost], new Set<string>()];
-  /** Declared in parentheses, for the body that follows. */
+  /** Parameters and loop variables, which belong to the body after their parentheses. */
   let pending: Declaration[] = [];
   let [previous, depth] = ["", 0];
-  /** The type that a comma repeats. */
+  /** The type of the current declaration, which also applies to names after a comma. */
   let list: string | undefined;
   let heading: { declaration: Declaration; start: number } | undefined;
   let [typeStart, opensStruct] = [0, false];

@@ -17,7 +17,7 @@ import { type Builtin, BUILTIN_VARIABLES, FUNCTIONS, TYPES } from "./builtins.js
 import { declarations } from "./declarations.js";
 import { signatures } from "./signatures.js";
 
-/** As a desktop version. Text that names none may be a Shadertoy, which has everything. */
+/** The equivalent desktop version. Text without `#version` may be a Shadertoy, so it gets 460. */
 function version(state: EditorState): number {
   const number = Number(/^\s*#\s*version\s+(\d+)/m.exec(state.sliceDoc(0, 4096))?.[1] ?? 460);
   return number === 100 ? 110 : number;

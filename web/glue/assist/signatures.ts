@@ -78,7 +78,7 @@ function tooltip(state: EditorState): Tooltip | null {
 
 const dismiss = StateEffect.define();
 
-/** Typing brings it up, and it follows the cursor from then on. A mere click does not. */
+/** The tooltip opens on typing and then follows the cursor. A click does not open it. */
 const field = StateField.define<Tooltip | null>({
   create: () => null,
   update: (shown, transaction) => {

@@ -4,8 +4,9 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { expect, test } from "@playwright/test";
 import { exampleText, startServer } from "./command.js";
+import { expect, Explorer } from "./explorer.js";
+import { test } from "./host.js";
 
 const ROOT = process.env.INSTALLED ?? "";
 const WAYS = { "the package": "package/slotscope", "a git URL": "bin/slotscope" };
@@ -42,6 +43,26 @@ test("the package's folder works on a host that knows nothing of it", async ({ p
   });
   await page.goto("http://localhost/a/course/");
   await expect(page.locator("[data-pane=schedule]")).toContainText("texld");
+});
+
+test.describe("a first visit to the package's site", () => {
+  test.use({ published: join(ROOT, "package/site"), serviceWorkers: "allow" });
+
+  test("downloads at most 3 MB gzipped, with all that is kept for offline use", async ({
+    page,
+    host,
+  }) => {
+    await new Explorer(page, host.address).visit();
+    await expect(page.locator(".status")).toHaveText(/checked/);
+    await expect.poll(() => page.evaluate(() => !!navigator.serviceWorker.controller)).toBe(true);
+    const total = host.sent.reduce((sum, { bytes }) => sum + bytes, 0);
+    console.log(`A first visit downloads ${total} bytes.`);
+    expect(host.sent.map(({ path }) => path)).toContain("pkg/worker_bg.wasm");
+    expect(
+      total,
+      JSON.stringify(host.sent.filter(({ bytes }) => bytes > 10_000)),
+    ).toBeLessThanOrEqual(3_000_000);
+  });
 });
 
 test("the package's compiler works from a script, and has types", async () => {

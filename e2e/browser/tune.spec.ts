@@ -20,6 +20,7 @@ const IMAGE = Array.from({ length: IMAGE_SIDE ** 2 }, (_, index) => {
 async function tune(explorer: Explorer, text: string, target = "mali400", stage = "fs") {
   await explorer.open(text, target, stage);
   await explorer.button("Tune").click();
+  await explorer.settled();
 }
 
 async function drawn(page: Page): Promise<void> {
@@ -131,7 +132,7 @@ test("hash noise breaks in fp16, and the page names the line", async ({ explorer
 test("uniforms, textures and images change the picture, and links keep them", async ({
   explorer,
   page,
-  stranger,
+  otherUser,
 }) => {
   await tune(explorer, TINTED, "evergreen");
   await shrink(page);
@@ -150,7 +151,7 @@ test("uniforms, textures and images change the picture, and links keep them", as
   });
   expect(full).not.toEqual([0, 0, 0]);
 
-  const other = await stranger();
+  const other = await otherUser();
   await other.visit(await explorer.link());
   expect(await corner(other.page)).toEqual(dimmed);
 
@@ -205,7 +206,8 @@ gl_FragColor = vec4(x); }`;
   await expect(explorer.pane("preview")).toContainText("endless loop", { timeout: 60_000 });
 });
 
-// GLSL leaves these two open: the last bits of a sine, and which pixels a derivative compares.
+// These depend on what GLSL leaves unspecified: the last bits of a sine, and the pixels that a
+// derivative compares.
 const OPEN = ["Hash noise", "Horizon"];
 const PICTURES = EXAMPLES.filter(({ mode, title }) => mode === "tune" && !OPEN.includes(title));
 

@@ -6,7 +6,7 @@ import { gzipSync } from "node:zlib";
 
 import type { Browser, Page } from "@playwright/test";
 
-import { serve, slotscope } from "../e2e/command.js";
+import { serve, SITE, slotscope } from "../browser/command.js";
 import {
   type Compiler,
   blankPage,
@@ -39,7 +39,7 @@ async function firstView(browser: Browser, site: string): Promise<void> {
   const page = await context.newPage();
   await page.goto(site);
   await page.waitForFunction((settled) => document.querySelector(settled), SETTLED);
-  const size = (name: string) => gzipSync(readFileSync(`dist/${name}`), { level: 9 }).length;
+  const size = (name: string) => gzipSync(readFileSync(`${SITE}/${name}`), { level: 9 }).length;
   const sizes = new Map(names.map((name) => [name, size(name)]));
   await context.close();
   printHeader(["First view"], ["KB, gzipped"]);

@@ -18,9 +18,9 @@ test("Firefox opens a link, compiles an edit, checks it and draws every mode", a
     },
   });
   try {
-    const [page, faults] = [await browser.newPage(), [] as string[]];
-    page.on("pageerror", (error) => faults.push(String(error)));
-    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+    const [page, errors] = [await browser.newPage(), [] as string[]];
+    page.on("pageerror", (error) => errors.push(String(error)));
+    page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
     const shows = (selector: string, text: string) =>
       expect
         .poll(() => page.$$eval(selector, (all) => all.map((it) => it.textContent).join()), {
@@ -46,7 +46,7 @@ test("Firefox opens a link, compiles an edit, checks it and draws every mode", a
     }
     const isKept = () => page.evaluate(() => navigator.serviceWorker.controller !== null);
     await expect.poll(isKept, { timeout: 90_000 }).toBe(true);
-    expect(faults).toEqual([]);
+    expect(errors).toEqual([]);
   } finally {
     await browser.close();
   }

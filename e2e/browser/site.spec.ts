@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ROOT } from "./command.js";
+import { SITE } from "./command.js";
 import { expect, test } from "./explorer.js";
 
 test("the site works from a sub-path, and no request leaves it", async ({
@@ -12,7 +12,7 @@ test("the site works from a sub-path, and no request leaves it", async ({
   context.on("request", (request) => requests.push(request.url()));
   await context.route(`${home}**`, (route) =>
     route.fulfill({
-      path: join(ROOT, "dist", route.request().url().slice(home.length) || "index.html"),
+      path: join(SITE, route.request().url().slice(home.length) || "index.html"),
     }),
   );
   await explorer.visit(home);
@@ -23,7 +23,7 @@ test("the site works from a sub-path, and no request leaves it", async ({
   expect(requests.filter((address) => !address.startsWith(home))).toEqual([]);
 });
 
-test("the page's content policy stops inline scripts", async ({ explorer, page, faults }) => {
+test("the page's content policy stops inline scripts", async ({ explorer, page, errors }) => {
   await explorer.visit();
   const policy = page.locator("meta[http-equiv=Content-Security-Policy]");
   await expect(policy).toHaveAttribute("content", /^default-src 'none'(?!.*('unsafe-|\*|https?:))/);
@@ -31,7 +31,7 @@ test("the page's content policy stops inline scripts", async ({ explorer, page, 
     /Content Security/,
   );
   await expect(page).toHaveTitle("Slotscope");
-  faults.length = 0;
+  errors.length = 0;
 });
 
 test("the server is on loopback, and serves nothing but the site", async ({ site, request }) => {

@@ -8,6 +8,7 @@ const decode = (link: string) =>
 
 async function view(explorer: Explorer) {
   await explorer.page.mouse.move(0, 0);
+  await explorer.settled();
   return {
     source: await explorer.editor.textContent(),
     target: await explorer.page.getByLabel("Target").inputValue(),
@@ -25,7 +26,7 @@ async function view(explorer: Explorer) {
 test("a link opened in a new browser context restores the same view", async ({
   explorer,
   page,
-  stranger,
+  otherUser,
 }) => {
   await explorer.visit();
   await explorer.type(TWO_JOBS);
@@ -49,7 +50,7 @@ test("a link opened in a new browser context restores the same view", async ({
     selectedSource: "floor(a)",
   });
 
-  const reader = await stranger();
+  const reader = await otherUser();
   await reader.visit(link);
   await expect.poll(() => view(reader)).toEqual(sent);
   await expect(reader.notice).toHaveCount(0);

@@ -2,6 +2,8 @@
 
 import { type Browser, type Page, chromium } from "@playwright/test";
 
+import { SITE } from "../browser/command.js";
+
 export interface Program {
   target: string;
   sources: { stage: string; text: string }[];
@@ -28,14 +30,14 @@ export async function withBrowser<T>(work: (browser: Browser) => Promise<T>): Pr
 /** An empty page from which the site's files can be imported. */
 export async function blankPage(browser: Browser): Promise<Page> {
   const page = await browser.newPage();
-  // Isolation gives the page a fine clock.
+  // Cross-origin isolation raises the resolution of `performance.now()`.
   const headers = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Embedder-Policy": "require-corp",
   };
   await page.route("**/*", (route) => {
     const { pathname } = new URL(route.request().url());
-    const content = pathname === "/" ? { contentType: "text/html" } : { path: `dist${pathname}` };
+    const content = pathname === "/" ? { contentType: "text/html" } : { path: SITE + pathname };
     return route.fulfill({ headers, ...content });
   });
   await page.goto("http://localhost/");
@@ -67,7 +69,7 @@ export function costOf(page: Page, program: Program, rounds: number): Promise<Co
         }
         cost.milliseconds = Math.min(cost.milliseconds, performance.now() - start);
         if (round === 0) cost.bytes = memory.buffer.byteLength - before;
-        // The optimising compiler works in the background.
+        // This pause lets V8's optimising compiler finish its background work.
         await new Promise((resolve) => setTimeout(resolve, 20));
       }
       return cost;

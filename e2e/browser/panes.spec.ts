@@ -6,7 +6,8 @@ test("every example fills all five panes, and passes the background check", asyn
   explorer,
 }) => {
   test.slow();
-  await explorer.visit();
+  // The page would otherwise start on the first example, whose opening could not be awaited.
+  await explorer.open(OTHER);
   for (const { title } of EXAMPLES) {
     await explorer.openExample(title);
     // Some open in another mode.
@@ -171,7 +172,7 @@ test("panes resize, maximise, close and reopen", async ({ explorer, page }) => {
   await page.getByRole("checkbox", { name: "Registers" }).check();
   await expect(explorer.pane("registers").locator(".range").first()).toBeVisible();
   await explorer.button("Reset layout").click();
-  expect(await width("nir")).toBeCloseTo(usual, 0);
+  await expect.poll(() => width("nir")).toBeCloseTo(usual, 0);
 });
 
 test("arrow keys move the selection through the schedule", async ({ explorer }) => {

@@ -1,5 +1,5 @@
 // The page as the tests drive it. Every test also fails on an error in the console, which is where
-// a breach of the content policy goes, and on any request to another origin.
+// violations of the content policy are reported, and on any request to another origin.
 
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { serve, slotscope } from "./command.js";
@@ -28,18 +28,29 @@ export class Explorer {
     return this.page.getByRole("button", { name, exact: true });
   }
 
-  /** What is lit in a pane by the selection. */
+  /** The elements of a pane that the selection highlights. */
   selected(pane: string): Locator {
     return this.pane(pane).locator(".selected:not(path)");
   }
 
-  /** Waits until the panes are about the present text. */
+  /** Waits until the compiler has answered everything that the panes asked it. */
   async settled(): Promise<void> {
     await expect(this.page.locator("main")).toHaveAttribute("aria-busy", "false");
   }
 
   async visit(address = this.site): Promise<void> {
-    await this.page.goto(address);
+    const { page } = this;
+    const isSameDocument =
+      address !== page.url() && address.startsWith(page.url().replace(/#.*|$/, "#"));
+    // When only the fragment changes, `goto` returns before the page has been told of it.
+    const navigation = await page.evaluateHandle((isSameDocument) => {
+      const heard = new Promise((resolve) => {
+        if (isSameDocument) addEventListener("hashchange", resolve);
+      });
+      return { heard };
+    }, isSameDocument);
+    await page.goto(address);
+    if (isSameDocument) await navigation.evaluate(({ heard }) => heard.then(() => undefined));
     await this.settled();
   }
 
@@ -83,6 +94,11 @@ export class Explorer {
       .locator(".cm-line", { hasText: text })
       .filter({ hasNotText: /^\/\// })
       .first();
+    await this.settled();
+    // The text moves when its font arrives, and the editor scrolls only in its next frame.
+    await this.page.evaluate(() =>
+      document.fonts.ready.then(() => new Promise(requestAnimationFrame)),
+    );
     return line.evaluate((element, wanted) => {
       let offset = element.textContent.indexOf(wanted) + Math.floor(wanted.length / 2);
       const nodes = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
@@ -109,8 +125,9 @@ export class Explorer {
     await this.page.mouse.click(x, y);
   }
 
-  /** The source text that the selection lights. */
+  /** The source text that the selection highlights. */
   async selectedSource(): Promise<string> {
+    await this.settled();
     return (await this.selected("source").allTextContents()).join("");
   }
 
@@ -119,6 +136,7 @@ export class Explorer {
   }
 
   async link(): Promise<string> {
+    await this.settled();
     await this.button("Share").click();
     const link = await this.page.getByRole("textbox", { name: "Link" }).inputValue();
     await this.page.keyboard.press("Escape");
@@ -127,6 +145,7 @@ export class Explorer {
 
   /** The drawn rows of each output pane. */
   async outputs(): Promise<string[]> {
+    await this.settled();
     const rows = (name: string) => this.pane(name).locator(".canvas");
     return Promise.all(OUTPUT_PANES.map((name) => rows(name).innerHTML()));
   }
@@ -134,19 +153,19 @@ export class Explorer {
 
 interface Fixtures {
   explorer: Explorer;
-  /** Makes the page of someone who shares no storage with the first. */
-  stranger: () => Promise<Explorer>;
-  /** What went wrong in the browser. A test that means to cause some of it empties this. */
-  faults: string[];
+  /** Opens a page in a second browser context, which shares no storage with the first. */
+  otherUser: () => Promise<Explorer>;
+  /** The browser's errors so far. A test that causes one on purpose empties the list. */
+  errors: string[];
 }
 
-function watch(page: Page, site: string, faults: string[]): Explorer {
-  page.on("pageerror", (error) => faults.push(error.message));
+function watch(page: Page, site: string, errors: string[]): Explorer {
+  page.on("pageerror", (error) => errors.push(error.message));
   page.on("console", (message) => {
-    if (message.type() === "error") faults.push(message.text());
+    if (message.type() === "error") errors.push(message.text());
   });
   page.context().on("request", (request) => {
-    if (!request.url().startsWith(site)) faults.push(`a request for ${request.url()}`);
+    if (!request.url().startsWith(site)) errors.push(`a request for ${request.url()}`);
   });
   return new Explorer(page, site);
 }
@@ -162,17 +181,17 @@ export const test = base.extend<Fixtures, { site: string }>({
     { scope: "worker" },
   ],
   // eslint-disable-next-line no-empty-pattern -- As above.
-  faults: async ({}, use) => {
-    const faults: string[] = [];
-    await use(faults);
-    expect(faults).toEqual([]);
+  errors: async ({}, use) => {
+    const errors: string[] = [];
+    await use(errors);
+    expect(errors).toEqual([]);
   },
-  explorer: async ({ page, site, faults }, use) => {
-    await use(watch(page, site, faults));
+  explorer: async ({ page, site, errors }, use) => {
+    await use(watch(page, site, errors));
   },
-  stranger: async ({ browser, site, faults, viewport }, use) => {
+  otherUser: async ({ browser, site, errors, viewport }, use) => {
     const context = await browser.newContext({ viewport });
-    await use(async () => watch(await context.newPage(), site, faults));
+    await use(async () => watch(await context.newPage(), site, errors));
     await context.close();
   },
 });

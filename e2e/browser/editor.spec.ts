@@ -1,4 +1,4 @@
-import { BUILTIN_VARIABLES, FUNCTIONS } from "../web/glue/assist/builtins.js";
+import { BUILTIN_VARIABLES, FUNCTIONS } from "../../web/glue/assist/builtins.js";
 import { slotscope } from "./command.js";
 import { expect, type Explorer, test } from "./explorer.js";
 
@@ -28,6 +28,7 @@ test("the shader's own names and the stage's built-ins are completed", async ({
   explorer,
   page,
 }) => {
+  await page.clock.install();
   await startLine(explorer);
   await page.keyboard.type("gl");
   await expect(offered(explorer)).toContainText(["glare", "glint", "glow", "gl_FragColor"]);
@@ -35,7 +36,7 @@ test("the shader's own names and the stage's built-ins are completed", async ({
   await page.keyboard.type("_FragCol");
   await expect(offered(explorer)).toHaveText(["gl_FragColor"]);
   // A list that has only just opened ignores keys, in case they were meant for the text.
-  await page.waitForTimeout(150);
+  await page.clock.fastForward(150);
   await page.keyboard.press("Tab");
   await page.keyboard.type(" = glow * lamp.fa");
   await expect(offered(explorer)).toHaveText(["falloff"]);

@@ -8,7 +8,7 @@ const tab = (explorer: Explorer, pane: string, name: string) =>
 
 test("NIR and machine code have a control-flow graph, linked to the source", async ({
   explorer,
-  stranger,
+  otherUser,
 }) => {
   await explorer.open(LOOP);
   for (const pane of ["nir", "schedule"]) await tab(explorer, pane, "Graph").click();
@@ -25,7 +25,7 @@ test("NIR and machine code have a control-flow graph, linked to the source", asy
   await expect(explorer.pane("nir").locator(".caption")).toContainText("after from_glsl");
   await expect(explorer.pane("nir").locator(".in-block", { hasText: "deref" })).not.toHaveCount(0);
 
-  const reader = await stranger();
+  const reader = await otherUser();
   await reader.visit(await explorer.link());
   await expect(reader.pane("schedule").locator(".basic-block").first()).toBeVisible();
 });
@@ -99,6 +99,7 @@ test("a search finds rows that are not drawn, and steps through them", async ({
 });
 
 async function download(explorer: Explorer, title: string) {
+  await explorer.settled();
   await explorer.button(`More for ${title}`).click();
   const command = await explorer.page.getByRole("textbox", { name: "Command" }).inputValue();
   const downloading = explorer.page.waitForEvent("download");

@@ -32,6 +32,7 @@ async function paste(explorer: Explorer, text: string): Promise<void> {
 
 async function wrongWord(explorer: Explorer) {
   await expect(explorer.pane("check").locator(".culprit")).toBeVisible(SLOW);
+  await explorer.settled();
   await expect(explorer.selected("schedule")).toHaveCount(1);
   return {
     culprit: await explorer.pane("check").locator(".culprit").textContent(),
@@ -44,7 +45,7 @@ async function wrongWord(explorer: Explorer) {
 test("a pasted log shows its wrong word, and so does the link to it", async ({
   explorer,
   page,
-  stranger,
+  otherUser,
 }) => {
   const log = logOf("attribute vec4 p;\nvoid main() { gl_Position = p; }", "mali400", "vs");
   const faulty = faultyLog("pp-lost-clamp", "frag", "fs");
@@ -64,7 +65,7 @@ test("a pasted log shows its wrong word, and so does the link to it", async ({
   expect(held).toContain("ppir codegen");
   expect(held).not.toMatch(/Skip to content|shader: MESA_SHADER_VERTEX/);
 
-  const other = await stranger();
+  const other = await otherUser();
   await other.visit(link);
   expect(await wrongWord(other)).toEqual(sent);
   await expect(other.notice).toHaveCount(0);

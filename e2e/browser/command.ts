@@ -3,11 +3,13 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
-export const ROOT = join(import.meta.dirname, "..");
-const SLOTSCOPE = process.env.SLOTSCOPE ?? join(ROOT, "target/debug/slotscope");
+/** The checkout. `./x` runs the tests and the benchmarks from there. */
+export const ROOT = process.cwd();
+export const SITE = resolve(process.env.SITE ?? "package/site");
+const SLOTSCOPE = resolve(process.env.SLOTSCOPE ?? "package/slotscope");
 
 export interface Example {
   title: string;
@@ -25,7 +27,7 @@ export function slotscope(words: string[], input = ""): Buffer {
 }
 
 /** Serves the built site on a free port. */
-export const serve = () => startServer(SLOTSCOPE, ["--site", join(ROOT, "dist")], ROOT);
+export const serve = () => startServer(SLOTSCOPE, ["--site", SITE], ROOT);
 
 export async function startServer(
   command: string,

@@ -23,7 +23,7 @@ async function pin(explorer: Explorer, text: string, button = "Pin this result")
 
 test("an edit after pinning changes the figures, and the diff keeps the source's colours", async ({
   explorer,
-  stranger,
+  otherUser,
 }) => {
   await pin(explorer, TWO_JOBS);
   const edited = TWO_JOBS.replace("floor(a)", "exp2(a)");
@@ -41,7 +41,7 @@ test("an edit after pinning changes the figures, and the diff keeps the source's
   await diff.locator(".removed .opcode", { hasText: "ffloor" }).click();
   await expect.poll(() => explorer.selectedSource()).toContain("exp2(a)");
 
-  const reader = await stranger();
+  const reader = await otherUser();
   await reader.visit(await explorer.link());
   await expect(sizes(reader)).toHaveText(figures);
   await expect(reader.pane("differences").locator(".removed").first()).toContainText("ffloor");

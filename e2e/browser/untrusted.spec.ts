@@ -1,4 +1,4 @@
-// Text from a link or a file stays text. Any request to another origin, and any breach of the
+// Text from a link or a file stays text. Any request to another origin, and any violation of the
 // content policy, fails every test: see explorer.ts.
 
 import { fragment, program } from "./address.js";
@@ -72,11 +72,11 @@ test("markup in a file's name and in its errors stays text, also as a draft", as
 test("the content policy refuses another origin before any request is made", async ({
   explorer,
   page,
-  faults,
+  errors,
 }) => {
   await explorer.visit();
   const second = await serve();
-  const refused = await page.evaluate(async (address) => {
+  const refused = await page.evaluateHandle(async (address) => {
     const directives: string[] = [];
     addEventListener("securitypolicyviolation", (it) => directives.push(it.effectiveDirective));
     await fetch(address, { mode: "no-cors" }).catch(() => undefined);
@@ -84,12 +84,13 @@ test("the content policy refuses another origin before any request is made", asy
       .decode()
       .catch(() => undefined);
     await import(address).catch(() => undefined);
-    await new Promise((resolve) => setTimeout(resolve, 100));
-    return [...new Set(directives)];
+    return directives;
   }, `${second.address}icon.svg`);
   second.stop();
-  expect(refused).toEqual(["connect-src", "img-src", "script-src-elem"]);
-  faults.length = 0;
+  await expect
+    .poll(async () => new Set(await refused.jsonValue()))
+    .toEqual(new Set(["connect-src", "img-src", "script-src-elem"]));
+  errors.length = 0;
 });
 
 test("blocked storage is reported, and the address and the back button keep the work", async ({

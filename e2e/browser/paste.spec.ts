@@ -77,7 +77,7 @@ test("a vertex shader compiles in whichever tab it is pasted", async ({ explorer
 test("WebGL is recognised, and the user can overrule that", async ({
   explorer,
   page,
-  stranger,
+  otherUser,
 }) => {
   await explorer.open(exampleText("maze.frag"));
   await expect(takenFor(page)).toHaveText("WebGL (recognised)");
@@ -85,7 +85,7 @@ test("WebGL is recognised, and the user can overrule that", async ({
   await page.getByLabel("Taken for").selectOption("glsl");
   await expect(explorer.pane("problems").locator(".place").first()).toContainText("fs 3:");
 
-  const other = await stranger();
+  const other = await otherUser();
   await other.visit(await explorer.link());
   await expect(takenFor(other.page)).toHaveText("GLSL");
   await other.page.getByLabel("Taken for").selectOption("");

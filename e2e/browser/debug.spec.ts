@@ -51,6 +51,7 @@ function selectedSlot(explorer: Explorer, pane: string, title: string | null) {
 /** What a mismatch shows, once it is selected. */
 async function mismatch(explorer: Explorer) {
   await expect(explorer.pane("debugger").locator(".at-fault")).toBeVisible(SLOW);
+  await explorer.settled();
   const slot = await explorer.pane("debugger").locator(".at-fault button code").textContent();
   await expect(selectedSlot(explorer, "schedule", slot)).toBeVisible();
   const fields = explorer.pane("inputs").getByRole("textbox");
@@ -108,7 +109,7 @@ test("the debugger steps forwards and back through a loop", async ({ explorer })
 test("a fault on purpose is labelled, caught, blamed and shared", async ({
   explorer,
   page,
-  stranger,
+  otherUser,
 }) => {
   await debug(explorer, faulty("pp-lost-clamp.frag"), "pp-lost-clamp");
   await expect(page.locator(".planted")).toContainText("Fault on purpose: pp-lost-clamp");
@@ -118,7 +119,7 @@ test("a fault on purpose is labelled, caught, blamed and shared", async ({
   expect(sent.slot).toContain("mul");
   const link = await explorer.link();
 
-  const reader = await stranger();
+  const reader = await otherUser();
   await reader.visit(link);
   expect(await mismatch(reader)).toEqual(sent);
 
@@ -127,14 +128,17 @@ test("a fault on purpose is labelled, caught, blamed and shared", async ({
   await expect(page.locator(".planted")).toHaveCount(0);
 });
 
-test("a link runs its own words when the compiler makes others", async ({ explorer, stranger }) => {
+test("a link runs its own words when the compiler makes others", async ({
+  explorer,
+  otherUser,
+}) => {
   await debug(explorer, faulty("pp-lost-clamp.frag"), "pp-lost-clamp");
   const sent = await mismatch(explorer);
   const decoded = slotscope(["link", "--decode", await explorer.link()]).toString();
   const state = JSON.parse(decoded) as LinkState;
   // A word after the one that stops changes the code, and not what it does.
   state.debug.miscompile.code.dwords.push(1);
-  const reader = await stranger();
+  const reader = await otherUser();
   await reader.visit(
     `${reader.site}#v1.${deflateSync(JSON.stringify(state)).toString("base64url")}`,
   );
@@ -158,10 +162,18 @@ test("a reduction stops, goes on, opens, and exports a test and a report", async
   await debug(explorer, text, "pp-inverted-discard");
   await mismatch(explorer);
   const pane = explorer.pane("reduce");
+  // The page itself presses Stop after the first slice. From outside, the reduction could end first.
+  await pane.evaluate((element) => {
+    const observer = new MutationObserver(() => {
+      if (!element.textContent.includes("Trying")) return;
+      observer.disconnect();
+      element.querySelector<HTMLElement>(".actions button")?.click();
+    });
+    observer.observe(element, { subtree: true, childList: true, characterData: true });
+  });
   await pane.getByRole("button", { name: "Reduce", exact: true }).click();
-  await explorer.button("Stop").click();
-  await expect(pane).toContainText("Stopped");
-  await pane.getByRole("button", { name: /^(Go on|Reduce)$/ }).click();
+  await expect(pane).toContainText("Stopped after", SLOW);
+  await explorer.button("Go on").click();
   await expect(pane).toContainText("Done after", SLOW);
   const reduced = (await pane.locator("pre").textContent()) ?? "";
   expect(reduced).toContain("discard");
@@ -182,7 +194,7 @@ test("a reduction stops, goes on, opens, and exports a test and a report", async
 
 test("a pasted log shows its mismatch, and its link opens on the same word", async ({
   explorer,
-  stranger,
+  otherUser,
 }) => {
   const words = ["compile", "-", "-s", "fs", "-t", "mali400", "--emit", "log"];
   const log = slotscope([...words, "--fault", "pp-lost-clamp"], faulty("pp-lost-clamp.frag"));
@@ -193,7 +205,7 @@ test("a pasted log shows its mismatch, and its link opens on the same word", asy
   expect(sent.slot).toContain("mul");
   await expect(explorer.pane("check")).toContainText("in the logged words");
 
-  const reader = await stranger();
+  const reader = await otherUser();
   await reader.visit(await explorer.link());
   expect(await mismatch(reader)).toEqual(sent);
 });

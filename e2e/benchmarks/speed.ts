@@ -102,7 +102,7 @@ export async function speed(paths: string[], mesaFolder: string): Promise<void> 
       "--",
       target,
     ]);
-    const mesa = timeProgram(paths, "benches/mesa.sh", [mesaFolder, chip]);
+    const mesa = timeProgram(paths, "e2e/benchmarks/mesa.sh", [mesaFolder, chip]);
     report(paths, target, [
       [`${mesa.version ?? "Mesa"}, ${chip}`, mesa],
       ["native", native],

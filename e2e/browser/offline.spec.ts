@@ -1,63 +1,11 @@
-// These tests have a plain static host of their own, which can be changed and switched off.
+// The service worker: offline use and updates.
 
-import { execFileSync } from "node:child_process";
-import { once } from "node:events";
-import { appendFileSync, cpSync, readFile, rmSync } from "node:fs";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { extname, join } from "node:path";
-import { type Page, test as base } from "@playwright/test";
-import { ROOT } from "./command.js";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Page } from "@playwright/test";
 import { expect, Explorer } from "./explorer.js";
+import { FOLDER, type Host, test } from "./host.js";
 import { OTHER } from "./shaders.js";
-
-const FOLDER = "/tools/slotscope/";
-const TYPES: Record<string, string> = {
-  ".css": "text/css",
-  ".html": "text/html",
-  ".js": "text/javascript",
-  ".svg": "image/svg+xml",
-  ".wasm": "application/wasm",
-};
-
-interface Host {
-  address: string;
-  folder: string;
-  requests: string[];
-  stop(): void;
-  /** Publishes a version whose style sheet says so. */
-  publish(version: number): void;
-}
-
-const test = base.extend<{ host: Host }>({
-  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from here.
-  host: async ({}, use, { outputDir }) => {
-    const [folder, requests] = [join(outputDir, "site"), [] as string[]];
-    cpSync(join(ROOT, "dist"), folder, { recursive: true });
-    const server = createServer(({ url = "" }, response) => {
-      requests.push(url);
-      const path = url.slice(FOLDER.length) || "index.html";
-      readFile(join(folder, path), (error, bytes) => {
-        const status = error || !url.startsWith(FOLDER) ? 404 : 200;
-        const type = TYPES[extname(path)] ?? "text/plain";
-        response.writeHead(status, { "content-type": type, "cache-control": "max-age=600" });
-        response.end(bytes);
-      });
-    });
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    const stop = () => {
-      server.close().closeAllConnections();
-    };
-    const publish = (version: number) => {
-      appendFileSync(join(folder, "style.css"), `:root{--version:${version}}`);
-      execFileSync(process.execPath, [join(ROOT, "web/seal.js"), folder]);
-    };
-    const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}${FOLDER}`;
-    await use({ address, folder, requests, stop, publish });
-    stop();
-    rmSync(folder, { recursive: true });
-  },
-});
 
 test.use({ serviceWorkers: "allow" });
 
@@ -66,10 +14,20 @@ const version = (page: Page) =>
     .evaluate(() => getComputedStyle(document.documentElement).getPropertyValue("--version"))
     .catch(() => "reloading");
 
+/** A call joins a check that is already under way, so only a second one is sure to start afresh. */
+const checkForUpdate = (page: Page) =>
+  page.evaluate(async () => {
+    const registration = await navigator.serviceWorker.ready;
+    await registration.update();
+    await registration.update();
+  });
+
 async function firstVisit(page: Page, host: Host): Promise<Explorer> {
   const explorer = new Explorer(page, host.address);
   await explorer.visit();
   await expect.poll(() => page.evaluate(() => !!navigator.serviceWorker.controller)).toBe(true);
+  // The page's own first check must be over before a test publishes anything.
+  await checkForUpdate(page);
   return explorer;
 }
 
@@ -118,7 +76,7 @@ test("a new version is offered, and replaces the old one whole with the work kep
 
   // The browser's own reload takes a waiting version too.
   host.publish(3);
-  await page.reload();
+  await checkForUpdate(page);
   await expect(explorer.notice).toContainText("A new version");
   await page.reload();
   await expect.poll(() => version(page)).toBe("3");

@@ -15,7 +15,7 @@
 
 enum { ROUNDS = 3 };
 
-// The buffer of stderr. The stub complains at every link, and writing that out would be charged to Mesa.
+// The stub prints a warning at every link. Buffering stderr keeps that out of Mesa's time.
 static char complaints[1 << 20];
 
 static void fail(const char *what) {

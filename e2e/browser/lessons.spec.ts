@@ -2,17 +2,18 @@
 // pictured there before and after its exercise.
 
 import { join } from "node:path";
-import { Classroom, lesson, LESSON_NAMES } from "./classroom.js";
+import { LearnMode, lesson, LESSON_NAMES } from "./learn-mode.js";
 import { expect, test } from "./explorer.js";
 
 test.use({ viewport: { width: 1280, height: 720 } });
 
-type Solution = (room: Classroom) => Promise<unknown>;
+type Solution = (learn: LearnMode) => Promise<unknown>;
 
 const answer =
-  (find: (room: Classroom) => Promise<number>): Solution =>
-  async (room) => {
-    const [number, { page }] = [await find(room), room.explorer];
+  (find: (learn: LearnMode) => Promise<number>): Solution =>
+  async (learn) => {
+    await learn.explorer.settled();
+    const [number, { page }] = [await find(learn), learn.explorer];
     await page.getByLabel("Your answer").fill(String(number + 1));
     await page.keyboard.press("Enter");
     await expect(page.locator(".feedback")).toContainText("Not that many");
@@ -30,37 +31,37 @@ const choose =
 
 const pick =
   (wrong: string, right: string): Solution =>
-  async (room) => {
-    await room.node(wrong).click();
-    await expect(room.explorer.page.locator(".feedback")).toHaveText("Not that one.");
-    await room.node(right).click();
+  async (learn) => {
+    await learn.node(wrong).click();
+    await expect(learn.explorer.page.locator(".feedback")).toHaveText("Not that one.");
+    await learn.node(right).click();
   };
 
 const numbers = (texts: string[]) => texts.map((text) => parseInt(text));
-const schedule: Solution = (room) => room.copyCompiler();
+const schedule: Solution = (learn) => learn.copyCompiler();
 const [T, VMUL] = [4, 3];
 
 const SOLUTIONS: Record<string, Solution[]> = {
   slots: [
-    answer((room) => room.grid.locator(".slot:not([data-column='5']) .vacancy").count()),
-    (room) => room.explorer.page.getByLabel("One a word").check(),
+    answer((learn) => learn.grid.locator(".slot:not([data-column='5']) .vacancy").count()),
+    (learn) => learn.explorer.page.getByLabel("One a word").check(),
     schedule,
   ],
-  dependences: [(room) => room.tryMove("FLOOR", 0, T), pick("FLOOR", "MIN"), schedule],
+  dependences: [(learn) => learn.tryMove("FLOOR", 0, T), pick("FLOOR", "MIN"), schedule],
   "list-scheduling": [
     choose("need slot"),
     pick("SQRT", "RECIPSQRT"),
-    (room) => room.explorer.page.getByLabel("Heuristic").selectOption("critical-path"),
+    (learn) => learn.explorer.page.getByLabel("Heuristic").selectOption("critical-path"),
   ],
   "five-against-four": [
-    (room) => room.explorer.setTarget("cayman"),
-    answer((room) => room.grid.locator("[data-operation]").count()),
+    (learn) => learn.explorer.setTarget("cayman"),
+    answer((learn) => learn.grid.locator("[data-operation]").count()),
     schedule,
   ],
   ports: [
-    async (room) => {
-      await room.slot(1, 0).click();
-      await room.slot(0, T).click();
+    async (learn) => {
+      await learn.slot(1, 0).click();
+      await learn.slot(0, T).click();
     },
     choose("One factor"),
     schedule,
@@ -69,7 +70,7 @@ const SOLUTIONS: Record<string, Solution[]> = {
     answer(async ({ explorer }) =>
       Math.max(...numbers(await explorer.page.locator(".edge .distance").allTextContents())),
     ),
-    (room) => room.tryMove("mul", 0, VMUL),
+    (learn) => learn.tryMove("mul", 0, VMUL),
     schedule,
   ],
   "exposed-pipeline": [
@@ -83,7 +84,7 @@ const SOLUTIONS: Record<string, Solution[]> = {
     answer(async ({ explorer }) =>
       Math.max(...numbers(await explorer.page.locator(".live-count + text").allTextContents())),
     ),
-    (room) => room.explorer.page.getByRole("spinbutton", { name: "Registers" }).fill("4"),
+    (learn) => learn.explorer.page.getByRole("spinbutton", { name: "Registers" }).fill("4"),
     choose("not needed again"),
   ],
   miscompile: [
@@ -103,12 +104,12 @@ for (const name of LESSON_NAMES) {
   const { title, pages } = lesson(name);
 
   test(`the lesson “${title}” can be played through`, async ({ explorer, page }) => {
-    const [room, text] = [new Classroom(explorer), page.locator(".lesson")];
+    const [learn, text] = [new LearnMode(explorer), page.locator(".lesson")];
     const picture = async (moment: string) => {
       const folder = process.env.SCREENSHOTS;
       if (folder) await page.screenshot({ path: join(folder, `${name}-${moment}.png`) });
     };
-    await room.startLesson(title);
+    await learn.startLesson(title);
     for (const [index, { title: heading }] of pages.entries()) {
       if (index > 0) await explorer.button("Next").click();
       await expect(text.locator("h3")).toHaveText(heading);
@@ -117,7 +118,7 @@ for (const name of LESSON_NAMES) {
       await expect(text).not.toContainText("…");
       await expect(page.locator(".exercise:not(.solved)")).toBeVisible();
       await picture(`${String(index + 1)}-set`);
-      await SOLUTIONS[name]?.[index]?.(room);
+      await SOLUTIONS[name]?.[index]?.(learn);
       await expect(page.locator(".exercise.solved")).toContainText("Right.");
       await picture(`${String(index + 1)}-solved`);
     }
@@ -128,12 +129,12 @@ for (const name of LESSON_NAMES) {
 
 test("a link opens a lesson's page, whose hints end with the compiler's answer", async ({
   explorer,
-  stranger,
+  otherUser,
 }) => {
-  await new Classroom(explorer).startLesson("Five slots against four");
+  await new LearnMode(explorer).startLesson("Five slots against four");
   await explorer.button("Next").click();
   await expect(explorer.pane("lesson")).toContainText("2 of 3");
-  const other = await stranger();
+  const other = await otherUser();
   await other.visit(await explorer.link());
   await other.button("Hint").click();
   await other.button("Tell me").click();
@@ -145,16 +146,16 @@ test("a link opens a lesson's page, whose hints end with the compiler's answer",
 });
 
 test("an exercise is not passed by another program", async ({ explorer, page }) => {
-  const room = new Classroom(explorer);
-  await room.startLesson("Slots and words");
+  const learn = new LearnMode(explorer);
+  await learn.startLesson("Slots and words");
   for (const position of ["2 of 3", "3 of 3"]) {
     await explorer.button("Next").click();
     await expect(explorer.pane("lesson")).toContainText(position);
   }
   await explorer.type("attribute vec4 v; void main() { gl_Position = vec4(v.x * v.y); }");
   await expect(page.locator(".tray .chip")).toHaveCount(1);
-  await room.move("MUL", 0, 0);
-  await expect(room.why).toContainText("Legal");
+  await learn.move("MUL", 0, 0);
+  await expect(learn.why).toContainText("Legal");
   await expect(page.locator(".exercise.solved")).toHaveCount(0);
   await explorer.button("Restore it").click();
   await expect(explorer.editor).toContainText("floor(v.w)");

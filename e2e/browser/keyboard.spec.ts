@@ -22,9 +22,11 @@ test("the page is used from source to comparison without a pointer", async ({ ex
   await expect(schedule).toBeFocused();
   await press("m");
   await expect(explorer.pane("source")).toBeVisible();
+  await expect(schedule).toBeFocused();
 
   await press("3");
   await expect(explorer.button("Compare")).toHaveAttribute("aria-pressed", "true");
+  await explorer.settled();
   await press("e", "F6", "F6");
   await expect(explorer.button("Pin this result")).toBeFocused();
   await press("Enter");
@@ -56,4 +58,20 @@ test("a question mark lists the keys, except where it is typed", async ({ explor
   await page.keyboard.type("e?3");
   await expect(explorer.editor).toContainText("?3");
   await expect(explorer.button("Explore")).toHaveAttribute("aria-pressed", "true");
+});
+
+test("keys reach the right place when they arrive before the page's timers", async ({
+  explorer,
+  page,
+}) => {
+  await explorer.open(TWO_JOBS);
+  // As on a very busy machine: every step of a render seems slow, and no timer gets its turn.
+  await page.evaluate(() => {
+    let now = Date.now();
+    Date.now = () => (now += 100);
+    Object.assign(window, { setTimeout: () => 0 });
+  });
+  await explorer.pane("nir").locator(".scroller").press("/");
+  await page.keyboard.type("floor");
+  await expect(page.getByLabel("Find in rows")).toHaveValue("floor");
 });

@@ -21,7 +21,7 @@ export const lesson = (name: string) => read(name) as Lesson;
 /** An operation's name, word and column. */
 export type Placement = [string, number, number];
 
-export class Classroom {
+export class LearnMode {
   constructor(readonly explorer: Explorer) {}
 
   get grid(): Locator {
@@ -49,6 +49,7 @@ export class Classroom {
   async open(text: string, target: string, stage: string): Promise<void> {
     await this.explorer.open(text, target, stage);
     await this.explorer.button("Learn").click();
+    await this.explorer.settled();
     await expect(this.position).toContainText("step 0 of");
   }
 
@@ -60,6 +61,7 @@ export class Classroom {
 
   /** What the grid shows. An operation that fills several slots counts at its first. */
   async placements(): Promise<Placement[]> {
+    await this.explorer.settled();
     const all = await this.grid.locator("[data-operation]").evaluateAll((tiles) =>
       tiles.map((tile): Placement => {
         const { word, column } = tile.closest<SVGElement>(".slot")?.dataset ?? {};
@@ -71,7 +73,9 @@ export class Classroom {
 
   async tryMove(...[name, word, column]: Placement): Promise<void> {
     await this.node(name).click();
+    await this.explorer.settled();
     await this.slot(word, column).click();
+    await this.explorer.settled();
   }
 
   async move(...[name, word, column]: Placement): Promise<void> {
@@ -80,6 +84,7 @@ export class Classroom {
   }
 
   async finishReplay(): Promise<void> {
+    await this.explorer.settled();
     await this.explorer.button("Last step (End)").click();
     await expect(this.position).toHaveText(/^step (\d+) of \1$/);
   }

@@ -87,7 +87,7 @@ need_wasm_tools() {
     local version
     version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
     if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
-        install_crate wasm-bindgen-cli "$version" "about 1 minute" --no-default-features
+        install_crate wasm-bindgen-cli "$version" "about 2 minutes" --no-default-features
     fi
 }
 
@@ -356,7 +356,9 @@ test_wasm() {
     need_wasm_tools
     need_node_modules
     say "WebAssembly tests"
-    wasm-pack test --node --mode no-install web/worker --locked --profile wasm-quick "${wasm_crates[@]}"
+    # wasm-pack first builds the tests without naming a target, which would compile them natively too.
+    CARGO_BUILD_TARGET=$wasm_target wasm-pack test --node --mode no-install web/worker \
+        --locked --profile wasm-quick "${wasm_crates[@]}"
 }
 
 test_browser() {

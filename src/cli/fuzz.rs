@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use base::trace::Heuristic;
 use driver::Target;
 use slotscope::targets::{NIR, TARGETS};
-use verify::fuzz::{self, Finding};
-use verify::generate;
+use verify::FuzzResult;
 
 use super::batch::Batch;
 use super::options::target_parser;
@@ -43,27 +42,27 @@ pub fn main(Arguments { count, first_seed, target, output, batch }: Arguments) -
     let mut status = Status::Done;
     for target in targets {
         let (mut agreed, mut inconclusive, mut mismatched, mut failed) = (0, 0, 0, 0);
-        let report = |&seed: &u64, finding: Result<Finding, Error>| {
-            let finding = finding.unwrap_or_else(|panic| Finding::Failed(panic.message));
+        let report = |&seed: &u64, finding: Result<FuzzResult, Error>| {
+            let finding = finding.unwrap_or_else(|panic| FuzzResult::Failed(panic.message));
             let (word, count, detail) = match &finding {
-                Finding::Agreed => ("", &mut agreed, ""),
-                Finding::Inconclusive(why) => ("inconclusive", &mut inconclusive, why.as_str()),
-                Finding::Mismatch(what) => ("mismatch", &mut mismatched, what.as_str()),
-                Finding::Failed(what) => ("failed", &mut failed, what.as_str()),
+                FuzzResult::Agreed => ("", &mut agreed, ""),
+                FuzzResult::Inconclusive(why) => ("inconclusive", &mut inconclusive, why.as_str()),
+                FuzzResult::Mismatch(what) => ("mismatch", &mut mismatched, what.as_str()),
+                FuzzResult::Failed(what) => ("failed", &mut failed, what.as_str()),
             };
             *count += 1;
             let subject = match finding {
-                Finding::Agreed => return Ok(()),
-                Finding::Inconclusive(_) => format!("seed {seed}"),
-                Finding::Mismatch(_) | Finding::Failed(_) => {
+                FuzzResult::Agreed => return Ok(()),
+                FuzzResult::Inconclusive(_) => format!("seed {seed}"),
+                FuzzResult::Mismatch(_) | FuzzResult::Failed(_) => {
                     let path = folder.join(format!("slotscope-{seed}.shader_test"));
-                    files::write(&path, generate::program(seed).as_bytes())?;
+                    files::write(&path, verify::generate_program(seed).as_bytes())?;
                     format!("slotscope check {} {}", files::name(&path), options(seed, target))
                 }
             };
             output::print(format!("{word}\t{subject}\t{}\n", cell(detail)))
         };
-        batch.run(&seeds, |&seed| Ok(fuzz::try_seed(seed, target)), report)?;
+        batch.run(&seeds, |&seed| Ok(verify::fuzz_seed(seed, target)), report)?;
         output::print(format!(
             "{}: {agreed} agreed, {inconclusive} inconclusive, {mismatched} mismatch, {failed} failed\n",
             target.name()
@@ -77,7 +76,7 @@ pub fn main(Arguments { count, first_seed, target, output, batch }: Arguments) -
 
 /// Those with which a seed's program was compiled.
 fn options(seed: u64, target: Target) -> String {
-    let settings = fuzz::settings(seed, target);
+    let settings = verify::fuzz_settings(seed, target);
     let heuristic = Heuristic::NAMED[1..].iter().find(|it| it.1 == settings.heuristic);
     let mut words = vec![format!("-t {}", target.name())];
     words.extend(settings.register_limit.map(|limit| format!("--register-limit {limit}")));

@@ -9,8 +9,7 @@ use driver::Request;
 use driver::exec::invoke::{Assignment, Assignments};
 use indicatif::ProgressBar;
 use protocol::{Options, Program, State};
-use verify::export;
-use verify::reduce::Reducer;
+use verify::Reducer;
 
 use super::options::{CompilerOptions, TargetOption};
 use super::output::cell;
@@ -64,7 +63,9 @@ pub fn main(arguments: Arguments) -> Outcome {
     let smallest = reduce(&options.request(&paths, target)?, Assignments(&set))?;
     let text = match emit {
         Emit::Source => source(&smallest),
-        Emit::Test => export::shader_test(&smallest, Assignments(&set)).map_err(Error::input)?,
+        Emit::Test => {
+            verify::export_shader_test(&smallest, Assignments(&set)).map_err(Error::input)?
+        }
         Emit::Report => {
             service::export(state(&smallest, &set)?, &link::page(base.as_deref()), target.known())
                 .report

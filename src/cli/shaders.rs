@@ -42,7 +42,7 @@ pub fn every_variant(
     compilation: Compilation,
     request: &Request,
 ) -> impl Iterator<Item = Compilation> {
-    let is_log = matches!(&compilation.readings[..], [only] if only.kind == InputKind::Log);
+    let is_log = matches!(&compilation.detected[..], [only] if only.kind == InputKind::Log);
     let log = (is_log && compilation.succeeded() && request.log_shader.is_none())
         .then(|| Log::of(&request.files[0].text, TARGETS))
         .flatten();

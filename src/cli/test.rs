@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use driver::exec::shader_test::{self, Setback};
+use driver::exec::shader_test::{self, TestError};
 
 use super::batch::Batch;
 use super::options::{CompilerOptions, TargetOption};
@@ -42,14 +42,14 @@ pub fn main(arguments: Arguments) -> Outcome {
     let run = |path: &PathBuf| Ok(shader_test::run(options.request_for(path, target)?));
     batch.run(&tests, run, |path, result| {
         let result = result.unwrap_or_else(|error| match error.status {
-            Status::Internal => Err(Setback::Internal(error.message)),
-            _ => Err(Setback::Failed(error.message)),
+            Status::Internal => Err(TestError::Internal(error.message)),
+            _ => Err(TestError::Failed(error.message)),
         });
         let (verdict, count, reason, severity) = match result {
             Ok(remark) => ("pass", &mut passed, remark, Status::Done),
-            Err(Setback::Skipped(reason)) => ("skip", &mut skipped, reason, Status::Done),
-            Err(Setback::Failed(reason)) => ("fail", &mut failed, reason, Status::Failed),
-            Err(Setback::Internal(reason)) => {
+            Err(TestError::Skipped(reason)) => ("skip", &mut skipped, reason, Status::Done),
+            Err(TestError::Failed(reason)) => ("fail", &mut failed, reason, Status::Failed),
+            Err(TestError::Internal(reason)) => {
                 ("fail", &mut failed, format!("internal error: {reason}"), Status::Internal)
             }
         };

@@ -9,7 +9,7 @@ use view::Listing;
 use super::input::{Inputs, find_inputs};
 use super::readers::log::{self, Imported};
 use super::readers::{self, Entry};
-use super::{InputFile, InputKind, Parameter, Reading, Target, pipeline};
+use super::{DetectedInput, InputFile, InputKind, Parameter, Target, pipeline};
 
 /// The files are linked as one program. They are the first files of [`Compilation::sources`].
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ impl Request {
 pub struct Compilation {
     pub sources: Sources,
     /// For each file of the request.
-    pub readings: Vec<Reading>,
+    pub detected: Vec<DetectedInput>,
     /// The settings that a libretro shader offers.
     pub parameters: Vec<Parameter>,
     pub diagnostics: Vec<Diagnostic>,
@@ -111,8 +111,8 @@ impl Compilation {
 
     /// Mesa prints GLSL IR before the NIR of the same stage.
     fn logged_glsl_ir(&mut self, stage: Stage) -> Option<Listing> {
-        let mut files = self.sources.iter().zip(&self.readings);
-        let ((id, file), _) = files.find(|(_, reading)| reading.stages == [stage])?;
+        let mut files = self.sources.iter().zip(&self.detected);
+        let ((id, file), _) = files.find(|(_, input)| input.stages == [stage])?;
         log::glsl_ir(&file.text, self.sources.whole(id), &mut self.origins)
     }
 }
@@ -122,7 +122,7 @@ pub fn compile(request: &Request) -> Compilation {
     let mut runner = Runner::new(request.settings.clone(), Stage::Vertex);
     let diagnostics = &mut runner.context.diagnostics;
 
-    let Inputs { units, texts, stages, readings, parameters } =
+    let Inputs { units, texts, stages, detected, parameters } =
         find_inputs(request, &mut sources, diagnostics);
     let uncompiled =
         |stage| CompiledStage { stage, product: None, succeeded: false, imported: None };
@@ -144,9 +144,9 @@ pub fn compile(request: &Request) -> Compilation {
     let mut finished = Vec::new();
     programs.extend(program.as_ref().map(|program| translate(program, &glsl_stages, &mut runner)));
     let mut read_shaders = Vec::new();
-    for (file, kind, wanted) in texts {
+    for (file, kind, options) in texts {
         let earlier_diagnostics = runner.context.diagnostics.len();
-        let entries = readers::read(kind, &sources, file, wanted, &mut runner);
+        let entries = readers::read(kind, &sources, file, options, &mut runner);
         let diagnostics = &mut runner.context.diagnostics;
         let entries =
             entries.map_err(|failure| diagnostics.push(failure.into())).unwrap_or_default();
@@ -185,7 +185,7 @@ pub fn compile(request: &Request) -> Compilation {
     let (diagnostics, origins) = (context.diagnostics, context.origins);
     Compilation {
         sources,
-        readings,
+        detected,
         parameters,
         diagnostics,
         origins,

@@ -9,6 +9,18 @@ mod readers;
 
 pub use backend::{Target, Targets};
 pub use compilation::{Compilation, CompiledStage, Product, Request, compile};
-pub use input::{InputFile, InputKind, Parameter, Reading, Section, glsl_kind, test_sections};
+pub use input::{
+    DetectedInput, InputFile, InputKind, Parameter, Section, glsl_kind, test_sections,
+};
 pub use pipeline::passes;
-pub use readers::{hex, log, recognise};
+pub use readers::recognise;
+
+/// Bare machine words, written in hex.
+pub mod hex {
+    pub use crate::readers::hex::parse;
+}
+
+/// A graphics driver's debug log, and our own compilation written in the same form.
+pub mod log {
+    pub use crate::readers::log::{Author, Imported, Log, LogShader, write};
+}

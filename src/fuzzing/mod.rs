@@ -7,7 +7,7 @@ mod tests;
 
 use backend::Code;
 use base::source::{Sources, Stage};
-use driver::exec::shader_test::{self, Setback};
+use driver::exec::shader_test::{self, TestError};
 use driver::{Compilation, InputFile, Request, Target, compile};
 use protocol::message::{Pointer, Question, View};
 use protocol::{State, link};
@@ -110,7 +110,7 @@ fn assert_no_internal_error(compilation: &Compilation) {
 }
 
 fn run_shader_test(bytes: &[u8]) {
-    if let Err(Setback::Internal(message)) = shader_test::run(request(bytes, &[NIR])) {
+    if let Err(TestError::Internal(message)) = shader_test::run(request(bytes, &[NIR])) {
         panic!("{message}");
     }
 }

@@ -1,12 +1,12 @@
 //! The verdict on each stage of a program.
 
 use base::source::Stage;
-use driver::exec::invoke::{Assignments, Key};
+use driver::exec::invoke::{Assignments, ScalarKey};
 use driver::{Compilation, Target};
 use view::OriginId;
 
-use super::bench::{Bench, Case};
 use super::checker::Checker;
+use super::harness::{Harness, TestCase};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -35,9 +35,9 @@ pub struct Mismatch {
     /// One line that names the pass and the output.
     pub summary: String,
     /// The wrong scalar, unless the run as a whole goes wrong.
-    pub output: Option<Key>,
+    pub output: Option<ScalarKey>,
     /// Makes the failing inputs again.
-    pub case: Case,
+    pub case: TestCase,
     /// Each a line of the form `name = v v v v`.
     pub inputs: Vec<String>,
     pub expected: Vec<String>,
@@ -93,12 +93,14 @@ pub fn check_stage(
     assignments: Assignments,
     effort: Effort,
 ) -> Option<Verdict> {
-    if let Some(lack) = compilation.stage(stage)?.imported.as_ref().and_then(|it| it.lack) {
-        return Some(Verdict::Inconclusive(lack));
+    if let Some(reason) =
+        compilation.stage(stage)?.imported.as_ref().and_then(|it| it.why_unrunnable)
+    {
+        return Some(Verdict::Inconclusive(reason));
     }
-    let mut bench = Bench::new(compilation, target, stage, assignments)?;
-    bench.limit_steps(effort.step_limit);
-    Some(Checker::new(&bench, effort)?.verdict())
+    let mut harness = Harness::new(compilation, target, stage, assignments)?;
+    harness.limit_steps(effort.step_limit);
+    Some(Checker::new(&harness, effort)?.verdict())
 }
 
 /// Such as `24 sets of inputs, which ran 19 of 20 words (95%)`.

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use base::machine::{Fault, NumberModel, Port, Trace};
 use base::source::Stage;
 use base::trace::Level;
-use driver::exec::invoke::{Key, Outputs, Subject, format_values, key};
+use driver::exec::invoke::{NamedExecutor, Outputs, ScalarKey, format_values, key};
 
-use super::bench::{Bench, Case, Trial, are_linked};
 use super::culprit::find_culprit;
 use super::expectation::{Difference, Expectation};
-use super::inputs::{NamedInput, Role};
+use super::harness::{Harness, TestCase, TestVector, are_linked};
+use super::inputs::{InputRole, NamedInput};
 use super::steer::Steering;
 use super::{Coverage, Effort, Mismatch, Verdict};
 
@@ -25,11 +25,11 @@ const ALL_PERTURBATIONS: u32 = 64;
 const MOST_ENDLESS_RUNS: usize = 2;
 
 pub struct Checker<'a> {
-    bench: &'a Bench<'a>,
+    harness: &'a Harness<'a>,
     effort: Effort,
-    product: Subject<'a>,
+    product: NamedExecutor<'a>,
     /// The outputs that linking must keep.
-    wanted: BTreeSet<Key>,
+    wanted: BTreeSet<ScalarKey>,
     /// Says which varying the next stage looks for in the wrong place.
     misplaced: Option<String>,
     conclusive_trials: usize,
@@ -45,7 +45,7 @@ enum Wrong {
 
 /// What the source makes of one trial, and how much rounding has been allowed for so far.
 struct Judge<'a> {
-    bench: &'a Bench<'a>,
+    harness: &'a Harness<'a>,
     expectation: Expectation<'a>,
     perturbations: u32,
     /// The records whose own rounding has been allowed for.
@@ -56,9 +56,10 @@ impl Judge<'_> {
     /// Allows for more and more rounding, and stops as soon as that explains the outcome. `forms`
     /// are records that have the same order of operations as the one that had it, or nearly.
     fn wrong(&mut self, outcome: Result<Outputs, Fault>, forms: &[usize]) -> Option<Wrong> {
-        let (bench, expectation) = (self.bench, &mut self.expectation);
-        let half = bench.model == NumberModel::F16;
-        let perturbed = |record, seed| bench.after(record, NumberModel::Perturbed { half, seed });
+        let (harness, expectation) = (self.harness, &mut self.expectation);
+        let half = harness.model == NumberModel::F16;
+        let perturbed =
+            |record, seed| harness.after_pass(record, NumberModel::Perturbed { half, seed });
         while expectation.has_fixed_shape() {
             let difference = match &outcome {
                 Ok(outputs) => Some(expectation.difference(outputs)?),
@@ -68,11 +69,11 @@ impl Judge<'_> {
                 let end =
                     if self.perturbations == 0 { FIRST_PERTURBATIONS } else { ALL_PERTURBATIONS };
                 for seed in std::mem::replace(&mut self.perturbations, end)..end {
-                    expectation.allow(&perturbed(bench.reference, seed));
+                    expectation.allow(&perturbed(harness.reference, seed));
                 }
             } else if let Some(&form) = forms.iter().find(|&&form| self.later_forms.insert(form)) {
                 let runs = (0..ALL_PERTURBATIONS).map(|seed| perturbed(form, seed));
-                expectation.allow_spread_of(&bench.after(form, NumberModel::F32), runs);
+                expectation.allow_spread_of(&harness.after_pass(form, NumberModel::F32), runs);
             } else {
                 return Some(match outcome {
                     Ok(outputs) => Wrong::Result(difference?, outputs),
@@ -85,30 +86,32 @@ impl Judge<'_> {
 
     /// The first record that is wrong.
     fn first_wrong_pass(&mut self) -> Option<(usize, Wrong)> {
-        let (bench, mut last_nir) = (self.bench, self.bench.reference);
-        later_records(bench).find_map(|record| {
-            if bench.records[record].snapshot.level() == Level::Nir {
+        let (harness, mut last_nir) = (self.harness, self.harness.reference);
+        later_records(harness).find_map(|record| {
+            if harness.records[record].snapshot.level() == Level::Nir {
                 last_nir = record;
             }
-            let outcome = self.expectation.run(&bench.after(record, NumberModel::F32));
+            let outcome = self.expectation.run(&harness.after_pass(record, NumberModel::F32));
             Some((record, self.wrong(outcome, &[last_nir, record])?))
         })
     }
 }
 
 /// The records after the reference that hold a program of their own.
-pub fn later_records<'a>(bench: &'a Bench) -> impl DoubleEndedIterator<Item = usize> + 'a {
-    (bench.reference + 1..bench.records.len())
-        .filter(|&record| bench.records[record].changed && bench.records[record].snapshot.runs())
+pub fn later_records<'a>(harness: &'a Harness) -> impl DoubleEndedIterator<Item = usize> + 'a {
+    (harness.reference + 1..harness.records.len()).filter(|&record| {
+        harness.records[record].changed && harness.records[record].snapshot.runs()
+    })
 }
 
 impl<'a> Checker<'a> {
     /// Nothing if the stage did not compile.
-    pub fn new(bench: &'a Bench<'a>, effort: Effort) -> Option<Self> {
-        let product = bench.product()?;
-        let keeper = if bench.compiled.stage == Stage::Fragment { &bench.source } else { &product };
+    pub fn new(harness: &'a Harness<'a>, effort: Effort) -> Option<Self> {
+        let product = harness.final_code()?;
+        let keeper =
+            if harness.compiled.stage == Stage::Fragment { &harness.source } else { &product };
         let mut checker = Self {
-            bench,
+            harness,
             effort,
             wanted: keeper.outputs.iter().map(key).collect(),
             product,
@@ -124,12 +127,12 @@ impl<'a> Checker<'a> {
     /// Makes it a fault to drop an output that the next stage still reads in the end, or to put it
     /// elsewhere than that looks.
     fn serve_next_stage(&mut self) -> Option<()> {
-        let Bench { compilation, compiled, source, .. } = self.bench;
+        let Harness { compilation, compiled, source, .. } = self.harness;
         let next = compilation.stages.iter().find(|it| it.stage > compiled.stage)?;
         compiled.imported.is_none().then_some(())?;
         let next_source =
-            Subject::source(compilation, next.stage).filter(|it| are_linked(source, it))?;
-        for read in &Subject::new(next.executor().filter(|_| next.succeeded)?).inputs {
+            NamedExecutor::source(compilation, next.stage).filter(|it| are_linked(source, it))?;
+        for read in &NamedExecutor::new(next.executor().filter(|_| next.succeeded)?).inputs {
             let declared = next_source.inputs.iter().find(|port| key(port) == key(read));
             let Some(meant) = declared.and_then(|port| source.output_feeding(port)) else {
                 continue;
@@ -149,7 +152,7 @@ impl<'a> Checker<'a> {
         if let Err(mismatch) = self.try_all() {
             return Verdict::Mismatch(mismatch);
         }
-        let stats = self.bench.compiled.code().map(|code| code.stats()).unwrap_or_default();
+        let stats = self.harness.compiled.code().map(|code| code.stats()).unwrap_or_default();
         let (run, words) = (self.words_run.len() as u32, stats.words.or(stats.alu_groups));
         match self.conclusive_trials {
             trials @ FEWEST_TRIALS.. => {
@@ -168,12 +171,12 @@ impl<'a> Checker<'a> {
         if let Some(summary) = self.misplaced.take() {
             return Err(Box::new(Mismatch { summary, ..Mismatch::default() }));
         }
-        let mut steering = Steering::new(self.bench, self.effort.steering_runs);
+        let mut steering = Steering::new(self.harness, self.effort.steering_runs);
         for seed in 0..(ATTEMPTS_PER_TRIAL * self.effort.trials) as u32 {
             if self.conclusive_trials == self.effort.trials || self.keeps_looping() {
                 break;
             }
-            self.try_case(&Case { seed, ..Case::default() }, &mut steering)?;
+            self.try_case(&TestCase { seed, ..TestCase::default() }, &mut steering)?;
         }
         while !self.keeps_looping()
             && let Some(case) = steering.next_case()
@@ -187,21 +190,21 @@ impl<'a> Checker<'a> {
         self.endless_runs >= MOST_ENDLESS_RUNS
     }
 
-    fn try_case(&mut self, case: &Case, steering: &mut Steering) -> Result<(), Box<Mismatch>> {
-        let bench = self.bench;
-        let Some(trial) = bench.trial(case) else { return Ok(()) };
+    fn try_case(&mut self, case: &TestCase, steering: &mut Steering) -> Result<(), Box<Mismatch>> {
+        let harness = self.harness;
+        let Some(trial) = harness.test_vector(case) else { return Ok(()) };
         let outputs = steering.run_source(case, &trial);
         self.endless_runs += usize::from(outputs == Err(Fault::Endless));
         let Ok(outputs) = outputs else { return Ok(()) };
         let expectation =
-            Expectation::new(&bench.source, outputs, &self.wanted, &trial, bench.model);
+            Expectation::new(&harness.source, outputs, &self.wanted, &trial, harness.model);
         let mut judge =
-            Judge { bench, expectation, perturbations: 0, later_forms: BTreeSet::new() };
+            Judge { harness, expectation, perturbations: 0, later_forms: BTreeSet::new() };
 
         let mut coverage = Trace::default();
         let outcome = judge.expectation.run_traced(&self.product, &mut coverage);
-        let is_nir = |&record: &usize| bench.records[record].snapshot.level() == Level::Nir;
-        let last_nir = later_records(bench).rfind(is_nir).unwrap_or(bench.reference);
+        let is_nir = |&record: &usize| harness.records[record].snapshot.level() == Level::Nir;
+        let last_nir = later_records(harness).rfind(is_nir).unwrap_or(harness.reference);
         let in_product = judge.wrong(outcome, &[last_nir]).map(|wrong| (None, wrong));
         let runs_every_pass = self.conclusive_trials < self.effort.trials_of_every_pass
             && judge.expectation.is_conclusive();
@@ -215,7 +218,7 @@ impl<'a> Checker<'a> {
         });
         if let Some((record, wrong)) = in_pass.or(in_product) {
             let expected = &judge.expectation.outputs;
-            return Err(Box::new(describe(bench, (case, &trial), record, wrong, expected)));
+            return Err(Box::new(describe(harness, (case, &trial), record, wrong, expected)));
         }
         if judge.expectation.is_conclusive() {
             self.conclusive_trials += 1;
@@ -226,7 +229,7 @@ impl<'a> Checker<'a> {
 }
 
 /// Such as `colour.x`.
-pub fn scalar_name((name, lane): &Key) -> String {
+pub fn scalar_name((name, lane): &ScalarKey) -> String {
     format!("{name}.{}", ['x', 'y', 'z', 'w'][usize::from(lane % 4)])
 }
 
@@ -240,13 +243,13 @@ pub fn output_lines(stage: Stage, outputs: &Outputs, row: usize) -> Vec<String> 
 }
 
 fn describe(
-    bench: &Bench,
-    (case, trial): (&Case, &Trial),
+    harness: &Harness,
+    (case, trial): (&TestCase, &TestVector),
     record: Option<usize>,
     wrong: Wrong,
     expected: &Outputs,
 ) -> Mismatch {
-    let stage = bench.compiled.stage;
+    let stage = harness.compiled.stage;
     let (row, output, what, found) = match wrong {
         Wrong::Fault(fault) => (0, None, "the run fails".to_owned(), vec![fault.to_string()]),
         Wrong::Result((row, output), outputs) => {
@@ -255,16 +258,16 @@ fn describe(
             (row, output, what, output_lines(stage, &outputs, row))
         }
     };
-    let imported = bench.compiled.imported.as_ref();
+    let imported = harness.compiled.imported.as_ref();
     let place = match (record, imported) {
-        (Some(record), _) => format!("after the pass {}", bench.records[record].info.name),
+        (Some(record), _) => format!("after the pass {}", harness.records[record].info.name),
         (None, Some(_)) => "in the logged words, against the logged NIR".to_owned(),
         (None, None) => "in the machine words, though every pass is right".to_owned(),
     };
-    let case = bench.reseated(case, trial, row);
-    let inputs = bench.named_inputs(&case, trial);
+    let case = harness.explicit_case(case, trial, row);
+    let inputs = harness.named_inputs(&case, trial);
     let is_shown = |input: &&NamedInput| match input.role {
-        Role::Input { stage: reader, .. } => reader == stage,
+        InputRole::Input { stage: reader, .. } => reader == stage,
         _ => !input.values.is_empty(),
     };
     Mismatch {
@@ -274,8 +277,8 @@ fn describe(
         expected: output_lines(stage, expected, row),
         found,
         culprit: match imported {
-            Some(imported) => super::log::blame(bench, imported, trial, row, output.as_ref()),
-            None => find_culprit(bench, trial, row, record, output.as_ref()),
+            Some(imported) => super::log::blame(harness, imported, trial, row, output.as_ref()),
+            None => find_culprit(harness, trial, row, record, output.as_ref()),
         },
         output,
         case,

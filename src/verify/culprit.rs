@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base::machine::{Datum, NumberModel, Trace};
 use base::trace::Origins;
-use driver::exec::invoke::{Key, Subject};
+use driver::exec::invoke::{NamedExecutor, ScalarKey};
 use view::{CellKind, OriginId};
 
 use super::Culprit;
-use super::bench::{Bench, Trial};
 use super::checker::later_records;
-use super::executed::{Executed, executed, format_datum, values};
+use super::executed::{ExecutedOperation, executed_operations, format_datum, values_by_origin};
+use super::harness::{Harness, TestVector};
 
 /// Comparing takes the square of a loop's turns.
 const MOST_COMPARED: usize = 1 << 13;
@@ -20,28 +20,29 @@ type Made = (OriginId, Datum);
 
 /// `record` is the first wrong one, and `output` the scalar that is wrong in thread `row`.
 pub fn find_culprit(
-    bench: &Bench,
-    trial: &Trial,
+    harness: &Harness,
+    trial: &TestVector,
     row: usize,
     record: Option<usize>,
-    output: Option<&Key>,
+    output: Option<&ScalarKey>,
 ) -> Option<Culprit> {
-    let grid = bench.compiled.code().map(|code| code.schedule()).unwrap_or_default();
-    let run = |subject: &Subject| {
+    let grid = harness.compiled.code().map(|code| code.schedule()).unwrap_or_default();
+    let run = |subject: &NamedExecutor| {
         let mut trace = Trace::of_thread(row.min(trial.inputs.system_values.len() - 1));
         let outputs = subject.run_traced(&trial.inputs, &trial.resources, &mut trace);
         (trace, outputs.ok())
     };
-    let (machine, outputs) = run(&bench.product()?);
-    let values_of = |record| values(&run(&bench.after(record, NumberModel::F32)).0, &grid);
-    let before = later_records(bench).rfind(|&it| record.is_none_or(|wrong| it < wrong));
-    let right = values_of(before.unwrap_or(bench.reference));
-    let wrong = record.map_or_else(|| values(&machine, &grid), values_of);
-    let origins = &bench.compilation.origins;
-    let slack = if bench.model == NumberModel::F16 { 4e-3 } else { 1e-4 };
+    let (machine, outputs) = run(&harness.final_code()?);
+    let values_of =
+        |record| values_by_origin(&run(&harness.after_pass(record, NumberModel::F32)).0, &grid);
+    let before = later_records(harness).rfind(|&it| record.is_none_or(|wrong| it < wrong));
+    let right = values_of(before.unwrap_or(harness.reference));
+    let wrong = record.map_or_else(|| values_by_origin(&machine, &grid), values_of);
+    let origins = &harness.compilation.origins;
+    let slack = if harness.model == NumberModel::F16 { 4e-3 } else { 1e-4 };
     let parting = first_parting(origins, &right, &wrong, slack);
 
-    let operations = executed(&machine, &grid);
+    let operations = executed_operations(&machine, &grid);
     let found = output.and_then(|key| *outputs?.get(row)?.as_ref()?.get(key)?);
     let operation = match parting {
         Some((made, _)) => became(origins, &operations, made),
@@ -57,7 +58,7 @@ pub fn find_culprit(
             text: format!("{}: `{}` {}", it.place(), it.text, story.unwrap_or_else(|| outcome(it))),
         }),
         (None, Some(((origin, _), _))) => {
-            let listing = bench.records[record.or(before)?].snapshot.listing();
+            let listing = harness.records[record.or(before)?].snapshot.listing();
             let line = listing.lines.iter().find(|line| line.origin == Some(origin))?;
             let words: Vec<_> = line.text.split_whitespace().collect();
             let text = format!("`{}` {}", words.join(" "), story?);
@@ -127,12 +128,12 @@ fn is_near(value: f64, meant: f64, slack: f64) -> bool {
 /// The operation that an instruction became, in the turn in which it makes that value if it does.
 fn became<'a, 'b>(
     origins: &Origins,
-    operations: &'b [Executed<'a>],
+    operations: &'b [ExecutedOperation<'a>],
     (origin, datum): Made,
-) -> Option<&'b Executed<'a>> {
+) -> Option<&'b ExecutedOperation<'a>> {
     let related = origins.relatives(&[origin]);
     let mut heirs = operations.iter().filter(|it| it.origin.is_some_and(|it| related[it as usize]));
-    let makes_it = |it: &&Executed| {
+    let makes_it = |it: &&ExecutedOperation| {
         numbers(it.operation.result).any(|value| numbers(datum).any(|other| other == value))
     };
     heirs.clone().find(makes_it).or_else(|| heirs.next_back())
@@ -140,20 +141,20 @@ fn became<'a, 'b>(
 
 /// Where no value parts: the last operation to make the wrong output, or else to steer.
 fn last_to_act<'a, 'b>(
-    operations: &'b [Executed<'a>],
+    operations: &'b [ExecutedOperation<'a>],
     is_output_wrong: bool,
     found: Option<f64>,
-) -> Option<&'b Executed<'a>> {
-    let acts = |it: &&Executed| match is_output_wrong {
+) -> Option<&'b ExecutedOperation<'a>> {
+    let acts = |it: &&ExecutedOperation| match is_output_wrong {
         true => numbers(it.operation.result).any(|value| value == found),
         false => it.kind == Some(CellKind::Control),
     };
     let mut acting = operations.iter().filter(acts);
-    let decides = |it: &&Executed| it.kind.is_some() && !it.operation.reads.is_empty();
+    let decides = |it: &&ExecutedOperation| it.kind.is_some() && !it.operation.reads.is_empty();
     acting.clone().rfind(decides).or_else(|| acting.next_back())
 }
 
-fn outcome(executed: &Executed) -> String {
+fn outcome(executed: &ExecutedOperation) -> String {
     match executed.kind {
         Some(CellKind::Control) => "is the last to steer the run".to_owned(),
         _ => format!("delivers {}", format_datum(executed.operation.result)),

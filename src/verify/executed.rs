@@ -5,7 +5,7 @@ use driver::exec::invoke::format_value;
 use view::{CellKind, Grid, GridRow, OriginId};
 
 /// One operation, one time that it ran.
-pub struct Executed<'a> {
+pub struct ExecutedOperation<'a> {
     /// In the trace.
     pub step: usize,
     /// The word's label and the unit's name. An instruction outside any word has neither.
@@ -17,7 +17,7 @@ pub struct Executed<'a> {
     pub operation: &'a UnitOperation,
 }
 
-impl Executed<'_> {
+impl ExecutedOperation<'_> {
     /// Such as `word 3, vmul`.
     pub fn place(&self) -> String {
         match self.slot {
@@ -39,7 +39,7 @@ pub fn rows_of_steps(trace: &Trace, grid: &Grid) -> Vec<Option<usize>> {
 }
 
 /// In the order in which they ran.
-pub fn executed<'a>(trace: &'a Trace, grid: &'a Grid) -> Vec<Executed<'a>> {
+pub fn executed_operations<'a>(trace: &'a Trace, grid: &'a Grid) -> Vec<ExecutedOperation<'a>> {
     let mut all = Vec::new();
     for (index, (step, row)) in trace.steps.iter().zip(rows_of_steps(trace, grid)).enumerate() {
         let describe = |operation: &'a UnitOperation| {
@@ -51,7 +51,15 @@ pub fn executed<'a>(trace: &'a Trace, grid: &'a Grid) -> Vec<Executed<'a>> {
                     (Some((&**label, &*unit.name)), &cell.detail, Some(cell.kind), cell.origin)
                 }
             };
-            Some(Executed { step: index, slot, at: step.at, text, kind, origin, operation })
+            Some(ExecutedOperation {
+                step: index,
+                slot,
+                at: step.at,
+                text,
+                kind,
+                origin,
+                operation,
+            })
         };
         all.extend(step.operations.iter().filter_map(describe));
     }
@@ -59,8 +67,9 @@ pub fn executed<'a>(trace: &'a Trace, grid: &'a Grid) -> Vec<Executed<'a>> {
 }
 
 /// What each instruction made. A simulator knows no origins, so they come from the grid.
-pub fn values(trace: &Trace, grid: &Grid) -> Vec<(OriginId, Datum)> {
-    let operations = executed(trace, grid).into_iter().filter(|it| it.operation.result.mask != 0);
+pub fn values_by_origin(trace: &Trace, grid: &Grid) -> Vec<(OriginId, Datum)> {
+    let operations =
+        executed_operations(trace, grid).into_iter().filter(|it| it.operation.result.mask != 0);
     let by_machine = operations.filter_map(|it| Some((it.origin?, it.operation.result)));
     trace.values.iter().copied().chain(by_machine).collect()
 }

@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 
 use base::machine::{Fault, Interpolation, NumberModel, Scalar, Trace, varying};
 use base::source::{Stage, limits};
-use driver::exec::invoke::{Inputs, Key, Outputs, Resources, Subject, key};
+use driver::exec::invoke::{Inputs, NamedExecutor, Outputs, Resources, ScalarKey, key};
 
-use super::bench::Trial;
+use super::harness::TestVector;
 
 /// A result may be this many times further off than any perturbed run was.
 const MARGIN: f64 = 3.0;
@@ -23,7 +23,7 @@ const STEPS_PER_STEP: u64 = 16;
 struct Expected {
     /// The thread, or the emitted vertex.
     row: usize,
-    key: Key,
+    key: ScalarKey,
     value: f64,
     /// Infinite if the scalar is undefined.
     spread: f64,
@@ -53,7 +53,7 @@ pub struct Expectation<'a> {
 }
 
 /// Where a result is wrong: a row, and a scalar unless the row as a whole is.
-pub type Difference = (usize, Option<Key>);
+pub type Difference = (usize, Option<ScalarKey>);
 
 fn shape(outputs: &Outputs) -> impl Iterator<Item = bool> {
     outputs.iter().map(Option::is_some)
@@ -62,10 +62,10 @@ fn shape(outputs: &Outputs) -> impl Iterator<Item = bool> {
 impl<'a> Expectation<'a> {
     /// `outputs` are what the source made of the trial. Only the `wanted` ones are compared.
     pub fn new(
-        source: &Subject,
+        source: &NamedExecutor,
         outputs: Outputs,
-        wanted: &BTreeSet<Key>,
-        trial: &'a Trial,
+        wanted: &BTreeSet<ScalarKey>,
+        trial: &'a TestVector,
         model: NumberModel,
     ) -> Self {
         let (inputs, mut resources) = (&trial.inputs, trial.resources.clone());
@@ -109,16 +109,16 @@ impl<'a> Expectation<'a> {
         Self { inputs, resources, outputs, scalars, is_shape_open: false, is_all_poison }
     }
 
-    pub fn run(&self, subject: &Subject) -> Result<Outputs, Fault> {
+    pub fn run(&self, subject: &NamedExecutor) -> Result<Outputs, Fault> {
         subject.run(self.inputs, &self.resources)
     }
 
-    pub fn run_traced(&self, subject: &Subject, trace: &mut Trace) -> Result<Outputs, Fault> {
+    pub fn run_traced(&self, subject: &NamedExecutor, trace: &mut Trace) -> Result<Outputs, Fault> {
         subject.run_traced(self.inputs, &self.resources, trace)
     }
 
     /// Allows for a run of the source with perturbed rounding.
-    pub fn allow(&mut self, source: &Subject) {
+    pub fn allow(&mut self, source: &NamedExecutor) {
         let exact = std::mem::take(&mut self.outputs);
         self.widen(&exact, source);
         self.outputs = exact;
@@ -128,15 +128,15 @@ impl<'a> Expectation<'a> {
     /// are not the source's. Only its spread counts, and not what it computes.
     pub fn allow_spread_of<'b>(
         &mut self,
-        later: &Subject,
-        perturbed: impl Iterator<Item = Subject<'b>>,
+        later: &NamedExecutor,
+        perturbed: impl Iterator<Item = NamedExecutor<'b>>,
     ) {
         if let Ok(centre) = self.run(later) {
             perturbed.for_each(|subject| self.widen(&centre, &subject));
         }
     }
 
-    fn widen(&mut self, centre: &Outputs, perturbed: &Subject) {
+    fn widen(&mut self, centre: &Outputs, perturbed: &NamedExecutor) {
         if self.is_shape_open {
             return;
         }

@@ -1,10 +1,10 @@
-//! One generated program through one target, as the hunt for the compiler's own faults runs it.
+//! One generated program through one target, as the assert_programs_agree for the compiler's own faults runs it.
 
 use base::trace::{Heuristic, Settings};
 use driver::exec::invoke::Assignments;
 use driver::{InputFile, Request, Target};
 
-use super::generate::program;
+use super::generate::generate_program;
 use super::random::Random;
 use super::{Effort, Verdict, check_stage};
 
@@ -15,7 +15,7 @@ const EFFORT: Effort =
 
 /// The worst comes last.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Finding {
+pub enum FuzzResult {
     Agreed,
     /// A stage pins no result down, or is over a limit of the chip and so cannot run.
     Inconclusive(String),
@@ -25,7 +25,7 @@ pub enum Finding {
 }
 
 /// Half of the programs get the defaults; the rest few registers, or a heuristic and fewer passes.
-pub fn settings(seed: u64, target: Target) -> Settings {
+pub fn fuzz_settings(seed: u64, target: Target) -> Settings {
     let mut settings = Settings { record: true, validate: true, ..Settings::default() };
     let mut random = Random(seed);
     match seed % 4 {
@@ -41,11 +41,11 @@ pub fn settings(seed: u64, target: Target) -> Settings {
     settings
 }
 
-pub fn try_seed(seed: u64, target: Target) -> Finding {
-    try_program(program(seed), settings(seed, target), target)
+pub fn fuzz_seed(seed: u64, target: Target) -> FuzzResult {
+    try_program(generate_program(seed), fuzz_settings(seed, target), target)
 }
 
-pub fn try_program(text: String, settings: Settings, target: Target) -> Finding {
+pub fn try_program(text: String, settings: Settings, target: Target) -> FuzzResult {
     let file = InputFile { name: "generated.shader_test".to_owned(), text, stage: None };
     let compilation = driver::compile(&Request { settings, ..Request::new(vec![file], target) });
     let first_error = || {
@@ -55,19 +55,19 @@ pub fn try_program(text: String, settings: Settings, target: Target) -> Finding 
     // A shader over a limit of its chip still has code; any other error is a fault.
     if compilation.has_internal_error() || compilation.stages.iter().any(|it| it.product.is_none())
     {
-        return Finding::Failed(first_error());
+        return FuzzResult::Failed(first_error());
     }
     let findings = compilation.stages.iter().map(|compiled| {
         let stage = compiled.stage;
         let about = |what: &str| format!("{}: {what}", stage.short_name());
         match check_stage(&compilation, target, stage, Assignments::default(), EFFORT) {
-            Some(Verdict::Agree { .. }) => Finding::Agreed,
-            Some(Verdict::Mismatch(mismatch)) => Finding::Mismatch(about(&mismatch.summary)),
-            Some(Verdict::Inconclusive(reason)) => Finding::Inconclusive(about(reason)),
-            None => Finding::Inconclusive(about(&first_error())),
+            Some(Verdict::Agree { .. }) => FuzzResult::Agreed,
+            Some(Verdict::Mismatch(mismatch)) => FuzzResult::Mismatch(about(&mismatch.summary)),
+            Some(Verdict::Inconclusive(reason)) => FuzzResult::Inconclusive(about(reason)),
+            None => FuzzResult::Inconclusive(about(&first_error())),
         }
     });
-    findings.max().unwrap_or(Finding::Agreed)
+    findings.max().unwrap_or(FuzzResult::Agreed)
 }
 
 #[cfg(test)]
@@ -79,31 +79,33 @@ mod tests {
 
     const PROGRAMS: u64 = 75;
 
-    fn hunt(target: Target) {
-        let findings = (0..PROGRAMS).map(|seed| (seed, try_seed(seed, target)));
-        let others: Vec<_> = findings.filter(|(_, finding)| *finding != Finding::Agreed).collect();
-        let is_doubt = |(_, finding): &(u64, Finding)| matches!(finding, Finding::Inconclusive(_));
+    fn assert_programs_agree(target: Target) {
+        let findings = (0..PROGRAMS).map(|seed| (seed, fuzz_seed(seed, target)));
+        let others: Vec<_> =
+            findings.filter(|(_, finding)| *finding != FuzzResult::Agreed).collect();
+        let is_doubt =
+            |(_, finding): &(u64, FuzzResult)| matches!(finding, FuzzResult::Inconclusive(_));
         assert!(others.len() <= 2 && others.iter().all(is_doubt), "{others:#?}");
     }
 
     #[test]
     fn generated_programs_agree_on_metal() {
-        hunt(METAL);
+        assert_programs_agree(METAL);
     }
 
     #[test]
     fn generated_programs_agree_on_mali400() {
-        hunt(MALI400);
+        assert_programs_agree(MALI400);
     }
 
     #[test]
     fn generated_programs_agree_on_evergreen() {
-        hunt(EVERGREEN);
+        assert_programs_agree(EVERGREEN);
     }
 
     #[test]
     fn generated_programs_agree_on_cayman() {
-        hunt(CAYMAN);
+        assert_programs_agree(CAYMAN);
     }
 
     #[test]
@@ -114,16 +116,23 @@ mod tests {
             (planted("r600-missed-interference"), CAYMAN),
         ] {
             let finding = |seed| {
-                let settings = Settings { fault: Some(fault), ..settings(seed, target) };
-                try_program(program(seed), settings, target)
+                let settings = Settings { fault: Some(fault), ..fuzz_settings(seed, target) };
+                try_program(generate_program(seed), settings, target)
             };
-            assert!((0..40).any(|seed| matches!(finding(seed), Finding::Mismatch(_))), "{fault:?}");
+            assert!(
+                (0..40).any(|seed| matches!(finding(seed), FuzzResult::Mismatch(_))),
+                "{fault:?}"
+            );
         }
     }
 
     #[test]
     fn values_that_cross_blocks_make_way_when_a_pixel_block_has_no_room() {
-        assert_eq!(program(1098).len(), 10039, "a new generator needs the old one's text here");
-        assert_eq!(try_seed(1098, MALI400), Finding::Agreed);
+        assert_eq!(
+            generate_program(1098).len(),
+            10039,
+            "a new generator needs the old one's text here"
+        );
+        assert_eq!(fuzz_seed(1098, MALI400), FuzzResult::Agreed);
     }
 }

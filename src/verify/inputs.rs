@@ -3,13 +3,13 @@
 use base::machine::{Port, Scalar};
 use base::source::Stage;
 use driver::exec::invoke::{
-    Assignment, SYSTEM_VALUES, Subject, Values, format_value, from_bits, key,
+    Assignment, NamedExecutor, SYSTEM_VALUES, Values, format_value, from_bits, key,
 };
 
-use super::bench::{Bench, Case, Trial};
+use super::harness::{Harness, TestCase, TestVector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum InputRole {
     /// Of the program's first stage, or what an earlier stage has made of those.
     Input {
         is_generated: bool,
@@ -24,7 +24,7 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq)]
 pub struct NamedInput {
     pub name: String,
-    pub role: Role,
+    pub role: InputRole,
     pub scalar: Scalar,
     /// `None` is poison, or a lane that is not read.
     pub values: Vec<Option<f64>>,
@@ -33,7 +33,7 @@ pub struct NamedInput {
 impl NamedInput {
     /// Whether a case's values can set it.
     pub fn is_free(&self) -> bool {
-        !matches!(self.role, Role::Input { is_generated: false, .. })
+        !matches!(self.role, InputRole::Input { is_generated: false, .. })
     }
 
     pub fn assignment(&self) -> Assignment {
@@ -48,8 +48,8 @@ impl NamedInput {
     }
 }
 
-fn vectors(subject: &Subject, values: &Values, is_generated: bool) -> Vec<NamedInput> {
-    let role = Role::Input { is_generated, stage: subject.interface().stage };
+fn vectors(subject: &NamedExecutor, values: &Values, is_generated: bool) -> Vec<NamedInput> {
+    let role = InputRole::Input { is_generated, stage: subject.interface().stage };
     let mut vectors: Vec<NamedInput> = Vec::new();
     for port @ Port { name, scalar, lane, .. } in &subject.inputs {
         let index = vectors.iter().rposition(|it| it.name == **name).unwrap_or_else(|| {
@@ -64,9 +64,9 @@ fn vectors(subject: &Subject, values: &Values, is_generated: bool) -> Vec<NamedI
     vectors
 }
 
-impl Bench<'_> {
+impl Harness<'_> {
     /// All that the case's thread is given.
-    pub fn named_inputs(&self, case: &Case, trial: &Trial) -> Vec<NamedInput> {
+    pub fn named_inputs(&self, case: &TestCase, trial: &TestVector) -> Vec<NamedInput> {
         let first = trial.first_vertex.iter();
         let mut all: Vec<_> =
             first.flat_map(|values| vectors(self.first(), values, true)).collect();
@@ -79,29 +79,29 @@ impl Bench<'_> {
             let (scalar, lanes) = wanted.shape();
             let lanes = thread[wanted as usize][..lanes.into()].iter();
             let values = lanes.map(|lane| lane.map(|bits| from_bits(bits, scalar))).collect();
-            all.push(NamedInput { name, role: Role::SystemValue, scalar, values });
+            all.push(NamedInput { name, role: InputRole::SystemValue, scalar, values });
         }
         for uniform in &self.uniforms().uniforms {
             let (name, scalar) = (uniform.name.clone(), uniform.scalar);
             let bits = |index| trial.resources.environment.scalar(uniform.buffer, index);
             let values = uniform.indices().map(|it| Some(from_bits(bits(it)?, scalar))).collect();
-            all.push(NamedInput { name, role: Role::Uniform, scalar, values });
+            all.push(NamedInput { name, role: InputRole::Uniform, scalar, values });
         }
         for sampler in &self.uniforms().samplers {
             let colour = case.values.iter().chain(self.fixed.0).rfind(|it| it.name == sampler.name);
             let values = colour.iter().flat_map(|it| &it.values).copied().map(Some).collect();
             let (name, scalar) = (sampler.name.clone(), sampler.ty.scalar);
-            all.push(NamedInput { name, role: Role::Texture, scalar, values });
+            all.push(NamedInput { name, role: InputRole::Texture, scalar, values });
         }
         all
     }
 
     /// The case of one of a trial's threads, with its values written out, so that a later generator
     /// makes the same of it.
-    pub fn reseated(&self, case: &Case, trial: &Trial, thread: usize) -> Case {
-        let case = Case { thread, ..case.clone() };
+    pub fn explicit_case(&self, case: &TestCase, trial: &TestVector, thread: usize) -> TestCase {
+        let case = TestCase { thread, ..case.clone() };
         let inputs = self.named_inputs(&case, trial);
         let free = inputs.iter().filter(|it| it.is_free() && !it.values.is_empty());
-        Case { values: free.map(NamedInput::assignment).collect(), ..case }
+        TestCase { values: free.map(NamedInput::assignment).collect(), ..case }
     }
 }

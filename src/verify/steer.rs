@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use base::machine::{ConditionCoverage, Fault, Scalar, Trace};
 use driver::exec::invoke::{Assignment, Outputs};
 
-use super::bench::{Bench, Case, Trial};
-use super::inputs::{NamedInput, Role};
+use super::harness::{Harness, TestCase, TestVector};
+use super::inputs::{InputRole, NamedInput};
 use super::random::Random;
 
 /// Larger inputs make long loops, and leave fp16 no fraction.
@@ -42,14 +42,14 @@ impl Target {
 }
 
 pub struct Steering<'a> {
-    bench: &'a Bench<'a>,
+    harness: &'a Harness<'a>,
     runs_left: usize,
     targets: BTreeMap<Site, Target>,
     /// The cases that reached something first, and how many of them have been nudged.
-    cases: Vec<Case>,
+    cases: Vec<TestCase>,
     nudged: usize,
     /// Cases that reached something new, and have yet to be checked.
-    found: Vec<Case>,
+    found: Vec<TestCase>,
     random: Random,
 }
 
@@ -58,24 +58,25 @@ fn gap(test: &ConditionCoverage) -> f64 {
 }
 
 impl<'a> Steering<'a> {
-    pub fn new(bench: &'a Bench<'a>, runs: usize) -> Self {
+    pub fn new(harness: &'a Harness<'a>, runs: usize) -> Self {
         let (targets, cases, found) = Default::default();
-        Self { bench, runs_left: runs, targets, cases, nudged: 0, found, random: Random(0) }
+        Self { harness, runs_left: runs, targets, cases, nudged: 0, found, random: Random(0) }
     }
 
     /// Runs the source, and notes how its comparisons went.
-    pub fn run_source(&mut self, case: &Case, trial: &Trial) -> Result<Outputs, Fault> {
+    pub fn run_source(&mut self, case: &TestCase, trial: &TestVector) -> Result<Outputs, Fault> {
         if self.runs_left == 0 {
-            return self.bench.source.run(&trial.inputs, &trial.resources);
+            return self.harness.source.run(&trial.inputs, &trial.resources);
         }
         let mut trace = Trace::default();
-        let outputs = self.bench.source.run_traced(&trial.inputs, &trial.resources, &mut trace)?;
+        let outputs =
+            self.harness.source.run_traced(&trial.inputs, &trial.resources, &mut trace)?;
         self.note(case, &trace.conditions);
         Ok(outputs)
     }
 
     /// A case that goes some way that none before it did.
-    pub fn next_case(&mut self) -> Option<Case> {
+    pub fn next_case(&mut self) -> Option<TestCase> {
         while self.found.is_empty() && self.runs_left > 0 && self.nudged < self.cases.len() {
             self.nudged += 1;
             self.nudge(self.nudged - 1);
@@ -84,7 +85,7 @@ impl<'a> Steering<'a> {
     }
 
     /// Whether any outcome is new.
-    fn note(&mut self, case: &Case, tests: &Tests) -> bool {
+    fn note(&mut self, case: &TestCase, tests: &Tests) -> bool {
         let (index, known, mut is_new) = (self.cases.len(), self.targets.len(), false);
         for (&site, test) in tests {
             let unseen = Target { outcomes: [false; 2], case: index, aims: 0 };
@@ -98,10 +99,10 @@ impl<'a> Steering<'a> {
         is_new
     }
 
-    fn probe(&mut self, case: Case) -> Option<Tests> {
+    fn probe(&mut self, case: TestCase) -> Option<Tests> {
         self.runs_left = self.runs_left.checked_sub(1)?;
-        let (trial, mut trace) = (self.bench.trial(&case)?, Trace::default());
-        let outputs = self.bench.source.run_traced(&trial.inputs, &trial.resources, &mut trace);
+        let (trial, mut trace) = (self.harness.test_vector(&case)?, Trace::default());
+        let outputs = self.harness.source.run_traced(&trial.inputs, &trial.resources, &mut trace);
         if outputs == Err(Fault::Endless) {
             self.runs_left = 0;
         }
@@ -121,10 +122,11 @@ impl<'a> Steering<'a> {
     fn nudge(&mut self, index: usize) -> Option<()> {
         self.open_sites(index).first()?;
         let case = self.cases[index].clone();
-        let mut inputs = self.bench.named_inputs(&case, &self.bench.trial(&case)?);
-        inputs
-            .retain(|it| it.is_free() && !self.bench.fixed.0.iter().any(|set| set.name == it.name));
-        for texture in inputs.iter().filter(|it| it.role == Role::Texture) {
+        let mut inputs = self.harness.named_inputs(&case, &self.harness.test_vector(&case)?);
+        inputs.retain(|it| {
+            it.is_free() && !self.harness.fixed.0.iter().any(|set| set.name == it.name)
+        });
+        for texture in inputs.iter().filter(|it| it.role == InputRole::Texture) {
             for channel in COLOURS {
                 let colour = Assignment { name: texture.name.clone(), values: vec![channel; 4] };
                 self.probe(with(&case, colour));
@@ -180,12 +182,12 @@ impl<'a> Steering<'a> {
     /// got somewhere new.
     fn follow(
         &mut self,
-        case: &Case,
+        case: &TestCase,
         index: usize,
         before: &Tests,
         (input, lane): (&NamedInput, usize),
     ) -> Option<Vec<f64>> {
-        let (start, model) = (input.values[lane]?, self.bench.model);
+        let (start, model) = (input.values[lane]?, self.harness.model);
         let settable = |value: f64| match input.scalar {
             Scalar::Float => f64::from(model.round(value as f32)),
             Scalar::Int => libm::round(value),
@@ -232,7 +234,7 @@ impl<'a> Steering<'a> {
     }
 }
 
-fn with(case: &Case, assignment: Assignment) -> Case {
+fn with(case: &TestCase, assignment: Assignment) -> TestCase {
     let mut case = case.clone();
     case.values.retain(|other| other.name != assignment.name);
     case.values.push(assignment);

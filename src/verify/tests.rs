@@ -222,9 +222,9 @@ fn a_mismatch_names_the_operation_and_its_case_makes_the_same_inputs_again() {
     let mismatch = mismatch(&compilation, MALI400);
     assert!(mismatch.culprit.as_ref().is_some_and(|it| it.text.contains("`mul")), "{mismatch:?}");
 
-    let bench = Bench::new(&compilation, MALI400, Stage::Fragment, Assignments::default());
-    let (bench, case) = (bench.unwrap(), Case { seed: 999, ..mismatch.case });
-    let trial = bench.trial(&case).unwrap();
-    let outputs = bench.product().unwrap().run(&trial.inputs, &trial.resources).unwrap();
+    let harness = Harness::new(&compilation, MALI400, Stage::Fragment, Assignments::default());
+    let (harness, case) = (harness.unwrap(), TestCase { seed: 999, ..mismatch.case });
+    let trial = harness.test_vector(&case).unwrap();
+    let outputs = harness.final_code().unwrap().run(&trial.inputs, &trial.resources).unwrap();
     assert_eq!(checker::output_lines(Stage::Fragment, &outputs, case.thread), mismatch.found);
 }

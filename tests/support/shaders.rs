@@ -4,7 +4,7 @@ use backend::Code;
 use base::machine::Executor;
 use base::source::Stage;
 use base::trace::Settings;
-use driver::exec::invoke::{Assignment, Assignments, Subject, Values, plain_resources};
+use driver::exec::invoke::{Assignment, Assignments, NamedExecutor, Values, plain_resources};
 use driver::log::{Log, LogShader};
 use driver::{Compilation, InputFile, Product, Request, Target, compile};
 
@@ -43,7 +43,7 @@ pub fn run_once(executor: Box<dyn Executor + '_>, given: Given) -> Option<Values
         values: values.to_vec(),
     };
     let assignments: Vec<_> = given.iter().map(assign).collect();
-    let subject = Subject::new(executor);
+    let subject = NamedExecutor::new(executor);
     let table = &subject.interface().uniforms;
     let (mut resources, mut inputs) =
         (plain_resources(table), subject.plain_inputs(&Values::new()));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use base::source::Stage;
 use driver::exec::invoke::{
-    Assignment, Assignments, Outputs, Subject, Values, format_values, plain_resources,
+    Assignment, Assignments, NamedExecutor, Outputs, Values, format_values, plain_resources,
 };
 use driver::exec::preview;
 use driver::{Compilation, CompiledStage, Target};
@@ -63,12 +63,13 @@ pub fn main(arguments: Arguments) -> Outcome {
         return picture.draw(&compilation, set).map(|()| Status::Done);
     }
 
-    let mut previous: Option<(Subject, Values)> = None;
+    let mut previous: Option<(NamedExecutor, Values)> = None;
     for compiled in
         compilation.stages.iter().filter(|it| options.stage.is_none_or(|last| it.stage <= last))
     {
         let stage = compiled.stage;
-        if let Some(lack) = compiled.imported.as_ref().and_then(|imported| imported.lack) {
+        if let Some(lack) = compiled.imported.as_ref().and_then(|imported| imported.why_unrunnable)
+        {
             if options.selects(stage) {
                 return Err(Error::input(format!(
                     "the {} shader cannot run: {lack}",
@@ -80,7 +81,7 @@ pub fn main(arguments: Arguments) -> Outcome {
         let Some(subject) = subject(&compilation, compiled, target, after.as_deref()) else {
             continue;
         };
-        let Some(source) = Subject::source(&compilation, stage) else { continue };
+        let Some(source) = NamedExecutor::source(&compilation, stage) else { continue };
         let mut resources = plain_resources(&subject.interface().uniforms);
         assignments.set_uniforms(&subject.interface().uniforms, &mut resources.environment);
         assignments.set_textures(&subject.interface().uniforms, &mut resources.textures);
@@ -106,21 +107,26 @@ fn subject<'a>(
     compiled: &'a CompiledStage,
     target: Target,
     after: Option<&str>,
-) -> Option<Subject<'a>> {
-    let Some(pass) = after else { return compiled.executor().map(Subject::new) };
+) -> Option<NamedExecutor<'a>> {
+    let Some(pass) = after else { return compiled.executor().map(NamedExecutor::new) };
     let records: Vec<_> = compilation.records_of(compiled.stage).collect();
-    Some(Subject::after_pass(&records, record_after(&records, target, pass)?, Default::default()))
+    Some(NamedExecutor::after_pass(
+        &records,
+        record_after(&records, target, pass)?,
+        Default::default(),
+    ))
 }
 
 /// A name that is nowhere in the source is a mistake; one that the code does not read is not.
 pub fn check_names(compilation: &Compilation, assignments: Assignments) -> Result<(), Error> {
     let stages = compilation.stages.iter();
-    let subjects: Vec<_> = stages.filter_map(|it| Subject::source(compilation, it.stage)).collect();
+    let subjects: Vec<_> =
+        stages.filter_map(|it| NamedExecutor::source(compilation, it.stage)).collect();
     let Some(first) = subjects.first() else { return Ok(()) };
     let is_input =
         |name: &str| subjects.iter().flat_map(|it| &it.inputs).any(|port| *port.name == *name);
     // The stages of a log each have their own uniforms.
-    let is_unused = |name: &String, subject: &Subject| {
+    let is_unused = |name: &String, subject: &NamedExecutor| {
         assignments.unused(&subject.interface().uniforms, is_input).contains(name)
     };
     let unused = assignments.unused(&first.interface().uniforms, is_input).into_iter();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use driver::Compilation;
 use driver::exec::invoke::Assignment;
-use driver::exec::preview::{BuiltIn, Form, MAX_SIZE, Preview, Shape};
+use driver::exec::preview::{BuiltInTexture, MAX_SIZE, Preview, ProgramForm, Shape};
 use view::preview::{Band, Image, PixelReport, Setup};
 
 use crate::cli::{Error, files, output};
@@ -64,7 +64,7 @@ impl PictureOptions {
         let mut setup = Setup { size: self.size, shape: self.shape, values, ..Setup::default() };
         let mut images = BTreeMap::new();
         for (sampler, image) in self.texture {
-            if BuiltIn::from_name(&image).is_none() {
+            if BuiltInTexture::from_name(&image).is_none() {
                 images.insert(sampler.clone(), read_png(Path::new(&image))?);
             }
             setup.textures.insert(sampler, image);
@@ -80,11 +80,11 @@ impl PictureOptions {
             }
             return output::print(describe(&preview.report(
                 at,
-                preview.probe(at).as_ref(),
+                preview.pixel_inputs(at).as_ref(),
                 compilation,
             )));
         }
-        let form = if self.fp32 { Form::Exact } else { Form::Machine };
+        let form = if self.fp32 { ProgramForm::Exact } else { ProgramForm::Machine };
         let whole = Band { stride: 1, first_row: 0, rows: height };
         let (bytes, undefined) = preview.shade(form, whole).map_err(Error::input)?;
         if undefined > 0 {

@@ -4,18 +4,18 @@ use base::source::check_text;
 use base::source::{Diagnostic, FileId, Sources, Span, Stage};
 use glsl::{Unit, clues};
 
-use super::{Hints, InputKind, Parameter, Reading, libretro};
+use super::{DetectedInput, Hints, InputKind, Parameter, libretro};
 use crate::Request;
-use crate::readers::{self, Wanted};
+use crate::readers::{self, ReadOptions};
 
 /// What the files hold.
 #[derive(Default)]
 pub struct Inputs {
     pub units: Vec<Unit>,
-    pub texts: Vec<(FileId, InputKind, Wanted)>,
+    pub texts: Vec<(FileId, InputKind, ReadOptions)>,
     /// In pipeline order.
     pub stages: Vec<Stage>,
-    pub readings: Vec<Reading>,
+    pub detected: Vec<DetectedInput>,
     pub parameters: Vec<Parameter>,
 }
 
@@ -30,39 +30,39 @@ pub fn find_inputs(
         if let Err(cause) = check_text(&sources[id].text) {
             let span = Span::new(id, cause.offset..cause.offset + 1);
             diagnostics.push(Diagnostic::error(span, format!("cannot read this text: {cause}")));
-            inputs.readings.push(Reading { kind: InputKind::Glsl, stages: Vec::new() });
+            inputs.detected.push(DetectedInput { kind: InputKind::Glsl, stages: Vec::new() });
             continue;
         }
         let Request { kind, target, log_shader: shader, .. } = *request;
-        let wanted = Wanted { kind, target, shader, stage: file.stage };
-        let reading = match (readers::recognise_for(&sources[id].text, wanted), request.kind) {
+        let options = ReadOptions { kind, target, shader, stage: file.stage };
+        let reading = match (readers::recognise_for(&sources[id].text, options), request.kind) {
             (Some((kind, stages)), _) => {
-                recognised.push((id, kind, wanted, stages.clone()));
-                Reading { kind, stages }
+                recognised.push((id, kind, options, stages.clone()));
+                DetectedInput { kind, stages }
             }
             (None, Some(kind)) if !kind.is_glsl() => {
                 diagnostics.push(not_of_kind(id, kind));
-                Reading { kind, stages: Vec::new() }
+                DetectedInput { kind, stages: Vec::new() }
             }
             (None, kind) => {
                 let hints = Hints { stage: file.stage, kind, defines: &request.defines };
                 inputs.add_glsl(sources, id, hints, diagnostics)
             }
         };
-        inputs.readings.push(reading);
+        inputs.detected.push(reading);
     }
     if clues::assume_webgl(&mut inputs.units, sources) {
-        let plain = inputs.readings.iter_mut().filter(|reading| reading.kind == InputKind::Glsl);
-        plain.for_each(|reading| reading.kind = InputKind::WebGl);
+        let plain = inputs.detected.iter_mut().filter(|input| input.kind == InputKind::Glsl);
+        plain.for_each(|input| input.kind = InputKind::WebGl);
     }
     let mut present: Vec<_> = inputs.units.iter().map(|unit| unit.stage).collect();
-    for (id, kind, wanted, stages) in recognised {
+    for (id, kind, options, stages) in recognised {
         if let Some(repeated) = stages.iter().find(|stage| present.contains(stage)) {
             let message = format!("another file already holds the {} stage", repeated.name());
             diagnostics.push(Diagnostic::error(Span::new(id, 0..0), message));
         } else {
             present.extend(stages);
-            inputs.texts.push((id, kind, wanted));
+            inputs.texts.push((id, kind, options));
         }
     }
     inputs.stages = in_pipeline_order(&present);
@@ -76,7 +76,7 @@ impl Inputs {
         file: FileId,
         hints: Hints,
         diagnostics: &mut Vec<Diagnostic>,
-    ) -> Reading {
+    ) -> DetectedInput {
         let (kind, units) = super::units(sources, file, hints);
         let units = units.map_err(|diagnostic| diagnostics.push(diagnostic)).unwrap_or_default();
         let stages: Vec<_> = units.iter().map(|unit| unit.stage).collect();
@@ -84,7 +84,7 @@ impl Inputs {
             self.parameters.extend(libretro::parameters(&sources[file].text));
         }
         self.units.extend(units);
-        Reading { kind, stages: in_pipeline_order(&stages) }
+        DetectedInput { kind, stages: in_pipeline_order(&stages) }
     }
 }
 

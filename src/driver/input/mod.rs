@@ -25,7 +25,7 @@ pub struct InputFile {
 
 /// What a file was taken for, and the stages that were then found in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reading {
+pub struct DetectedInput {
     pub kind: InputKind,
     pub stages: Vec<Stage>,
 }

@@ -9,7 +9,7 @@ use base::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
 use base::trace::Runner;
 
 use super::log::{Imported, import_words};
-use super::{Entry, Wanted};
+use super::{Entry, ReadOptions};
 
 /// Each dword, with the bytes of its line. A line may start with a label that ends in a colon, and
 /// end in a comment.
@@ -34,27 +34,27 @@ pub fn parse(text: &str) -> Result<Vec<(u32, Range<usize>)>, String> {
 
 /// The words do not name their stage. It is the one that was asked for, unless only another's
 /// processor can decode them.
-pub fn stages(text: &str, wanted: Wanted) -> Vec<Stage> {
+pub fn stages(text: &str, options: ReadOptions) -> Vec<Stage> {
     let dwords: Vec<_> = parse(text).unwrap_or_default().into_iter().map(|it| it.0).collect();
     if dwords.is_empty() {
         return Vec::new();
     }
     let decodes = |stage: &Stage| {
-        wanted.target.backend(*stage).is_some_and(|backend| backend.disassemble(&dwords).is_ok())
+        options.target.backend(*stage).is_some_and(|backend| backend.disassemble(&dwords).is_ok())
     };
-    let first = wanted.stage.unwrap_or(Stage::Fragment);
+    let first = options.stage.unwrap_or(Stage::Fragment);
     vec![[first, Stage::Fragment, Stage::Vertex].into_iter().find(decodes).unwrap_or(first)]
 }
 
 pub fn read(
     sources: &Sources,
     file: FileId,
-    wanted: Wanted,
+    options: ReadOptions,
     runner: &mut Runner,
 ) -> Result<Vec<Entry>, Failure> {
     let text = &sources[file].text;
-    let stage = stages(text, wanted).pop().unwrap_or(Stage::Fragment);
-    let backend = wanted.target.backend(stage).ok_or_else(|| {
+    let stage = stages(text, options).pop().unwrap_or(Stage::Fragment);
+    let backend = options.target.backend(stage).ok_or_else(|| {
         Diagnostic::error(Span::new(file, 0..0), "these are machine words, which need a chip")
             .with_help("choose the target that they are for")
     })?;

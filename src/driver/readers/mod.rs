@@ -23,7 +23,7 @@ pub enum Entry {
 
 /// What a request says about one text.
 #[derive(Clone, Copy)]
-pub struct Wanted {
+pub struct ReadOptions {
     /// No other kind is tried.
     pub kind: Option<InputKind>,
     pub target: Target,
@@ -39,25 +39,25 @@ pub fn recognise(
     kind: Option<InputKind>,
     targets: Targets,
 ) -> Option<(InputKind, Vec<Stage>)> {
-    recognise_for(text, Wanted { kind, target: targets.nir(), shader: None, stage: None })
+    recognise_for(text, ReadOptions { kind, target: targets.nir(), shader: None, stage: None })
 }
 
-pub fn recognise_for(text: &str, wanted: Wanted) -> Option<(InputKind, Vec<Stage>)> {
+pub fn recognise_for(text: &str, options: ReadOptions) -> Option<(InputKind, Vec<Stage>)> {
     if text.len() > limits::SOURCE_BYTES {
         return None;
     }
     let attempt = |kind: InputKind, stages: &dyn Fn() -> Vec<Stage>| {
-        let stages = wanted.kind.is_none_or(|wanted| wanted == kind).then(stages)?;
+        let stages = options.kind.is_none_or(|only| only == kind).then(stages)?;
         (!stages.is_empty()).then_some((kind, stages))
     };
     let as_ir =
         |reader: &dyn IrReader| attempt(InputKind::Ir(reader.language()), &|| reader.stages(text));
-    let nir_stages = || chosen_dumps(text, wanted).iter().map(|dump| dump.stage).collect();
+    let nir_stages = || chosen_dumps(text, options).iter().map(|dump| dump.stage).collect();
     // A log also holds NIR and a back end's IR, so it is tried first.
-    attempt(InputKind::Log, &|| log::stages(text, wanted))
-        .or_else(|| wanted.target.known().ir_readers().into_iter().find_map(as_ir))
+    attempt(InputKind::Log, &|| log::stages(text, options))
+        .or_else(|| options.target.known().ir_readers().into_iter().find_map(as_ir))
         .or_else(|| attempt(InputKind::Nir, &nir_stages))
-        .or_else(|| attempt(InputKind::Hex, &|| hex::stages(text, wanted)))
+        .or_else(|| attempt(InputKind::Hex, &|| hex::stages(text, options)))
 }
 
 /// Reads a text that was recognised as of `kind`. It sets the runner's stage, and records what it
@@ -66,14 +66,14 @@ pub fn read(
     kind: InputKind,
     sources: &Sources,
     file: FileId,
-    wanted: Wanted,
+    options: ReadOptions,
     runner: &mut Runner,
 ) -> Result<Vec<Entry>, Failure> {
     match kind {
-        InputKind::Log => log::read(sources, file, wanted, runner),
-        InputKind::Ir(language) => read_ir(language, sources, file, wanted.target, runner),
-        InputKind::Nir => read_nir(sources, file, wanted, runner),
-        InputKind::Hex => hex::read(sources, file, wanted, runner),
+        InputKind::Log => log::read(sources, file, options, runner),
+        InputKind::Ir(language) => read_ir(language, sources, file, options.target, runner),
+        InputKind::Nir => read_nir(sources, file, options, runner),
+        InputKind::Hex => hex::read(sources, file, options, runner),
         _ => Err(Failure::internal("GLSL is read by the front end")),
     }
 }
@@ -110,16 +110,16 @@ fn ir_passes(target: Target) -> impl Iterator<Item = PassInfo> {
 const READ_NIR: PassInfo = PassInfo::required("read_nir", "Reads NIR text as it is written.");
 
 /// One for each stage: in a driver's log, the last variant of the application's shader.
-fn chosen_dumps(text: &str, wanted: Wanted) -> Vec<Dump> {
+fn chosen_dumps(text: &str, options: ReadOptions) -> Vec<Dump> {
     let dumps = nir::read::dumps(text);
-    if let Some(dump) = wanted.shader.and_then(|it| dumps.get(it.checked_sub(1)? as usize)) {
+    if let Some(dump) = options.shader.and_then(|it| dumps.get(it.checked_sub(1)? as usize)) {
         return vec![dump.clone()];
     }
     let is_log = dumps.iter().any(|dump| dump.name.starts_with("GLSL"));
-    let wanted = || dumps.iter().filter(|dump| !is_log || dump.name.starts_with("GLSL"));
+    let candidates = || dumps.iter().filter(|dump| !is_log || dump.name.starts_with("GLSL"));
     Stage::ALL
         .into_iter()
-        .filter_map(|stage| wanted().rfind(|it| it.stage == stage).cloned())
+        .filter_map(|stage| candidates().rfind(|it| it.stage == stage).cloned())
         .collect()
 }
 
@@ -143,12 +143,12 @@ pub fn passes(target: Target) -> impl Iterator<Item = PassInfo> {
 fn read_nir(
     sources: &Sources,
     file: FileId,
-    wanted: Wanted,
+    options: ReadOptions,
     runner: &mut Runner,
 ) -> Result<Vec<Entry>, Failure> {
-    let (text, target) = (&sources[file].text, wanted.target);
+    let (text, target) = (&sources[file].text, options.target);
     let not_mesas = log::Log::of(text, target.known())
-        .filter(|_| wanted.kind.is_none() && !target.stops_at_nir());
+        .filter(|_| options.kind.is_none() && !target.stops_at_nir());
     let warnings = not_mesas.map(|log| other_chip(file, log.target, target)).into_iter();
     let is_ours = |crash: Diagnostic| {
         crash.with_help("the log has no machine code, so what follows its NIR here is Slotscope's")
@@ -171,7 +171,7 @@ fn read_nir(
             _ => Ok(Entry::Nir(Box::new(shader))),
         }
     };
-    chosen_dumps(text, wanted).into_iter().map(read).collect()
+    chosen_dumps(text, options).into_iter().map(read).collect()
 }
 
 fn other_chip(file: FileId, logged: Target, target: Target) -> Diagnostic {

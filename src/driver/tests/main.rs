@@ -8,7 +8,9 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use base::machine::{Fault, Scalar, SystemValue, UniformTable, float_lane};
-use driver::exec::invoke::{Assignments, Inputs, Outputs, Subject, key, plain_resources, to_bits};
+use driver::exec::invoke::{
+    Assignments, Inputs, NamedExecutor, Outputs, key, plain_resources, to_bits,
+};
 use driver::{Compilation, InputFile, InputKind, Request, Target, compile};
 use testing::files_below;
 use verify::{Verdict, check};
@@ -42,7 +44,7 @@ fn seeded(name: impl Hash, scalar: Scalar) -> f64 {
 }
 
 /// Inputs go by name and uniforms by place, so two forms of one shader get the same.
-fn run_seeded(subject: &Subject, table: &UniformTable, seed: u32) -> Result<Outputs, Fault> {
+fn run_seeded(subject: &NamedExecutor, table: &UniformTable, seed: u32) -> Result<Outputs, Fault> {
     let mut resources = plain_resources(table);
     for uniform in table.uniforms.iter().filter(|uniform| uniform.initial.is_empty()) {
         for index in uniform.indices() {

@@ -2,7 +2,7 @@
 
 use base::source::{Sources, Span};
 use base::trace::Origins;
-use driver::exec::invoke::{Subject, format_values, plain_resources, to_bits};
+use driver::exec::invoke::{NamedExecutor, format_values, plain_resources, to_bits};
 use driver::{Compilation, InputKind, Target};
 use slotscope::targets::{CAYMAN, EVERGREEN, MALI400, METAL, NIR, TARGETS};
 use testing::{files_below, read_text, shared};
@@ -115,7 +115,7 @@ impl main {
 /// The outputs of the last form of the only stage, with these values in the first uniforms' scalars.
 pub fn outputs(compilation: &Compilation, uniforms: &[f64]) -> Vec<Vec<String>> {
     assert!(compilation.succeeded(), "{:?}", compilation.diagnostics);
-    let subject = Subject::new(compilation.stages[0].executor().unwrap());
+    let subject = NamedExecutor::new(compilation.stages[0].executor().unwrap());
     let table = &subject.interface().uniforms;
     let mut resources = plain_resources(table);
     let scalars = table.uniforms.iter().flat_map(|it| it.indices().map(|index| (index, it.scalar)));

@@ -7,7 +7,7 @@ use base::machine::NumberModel;
 use base::source::{Diagnostic, Sources, Stage};
 use base::trace::{Level, Origins, PassRecord, Snapshot};
 use driver::Target;
-use driver::exec::invoke::Subject;
+use driver::exec::invoke::NamedExecutor;
 use slotscope::targets::{CAYMAN, EVERGREEN, MALI400, NIR};
 use testing::{files_below, read_text, shared};
 
@@ -38,8 +38,8 @@ fn read_back(records: &[&PassRecord], index: usize, target: Target) -> Result<()
         let lines = text.lines().zip(again.lines()).find(|(a, b)| a != b);
         return Err(format!("it prints differently: {lines:?}"));
     }
-    let original = Subject::after_pass(records, index, NumberModel::F32);
-    let mut copy = Subject::new(program.executor(NumberModel::F32));
+    let original = NamedExecutor::after_pass(records, index, NumberModel::F32);
+    let mut copy = NamedExecutor::new(program.executor(NumberModel::F32));
     (copy.inputs, copy.outputs) = (original.inputs.clone(), original.outputs.clone());
     let table = &original.interface().uniforms;
     let result = |subject| format!("{:?}", run_seeded(subject, table, index as u32).ok());

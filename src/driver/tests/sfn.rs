@@ -1,7 +1,7 @@
 //! sfn text, and the strings of Mesa's r600 unit tests.
 
 use base::machine::Port;
-use driver::exec::invoke::Subject;
+use driver::exec::invoke::NamedExecutor;
 use driver::{Compilation, Target};
 use slotscope::targets::{CAYMAN, EVERGREEN};
 use testing::{files_below, read_text, shared};
@@ -107,9 +107,9 @@ fn each_nir_seed_computes_what_its_sfn_partner_does() {
         let Some((nir, _)) = compile_seed(&format!("{family}_nir")) else { return };
         let (sfn, _) = compile_seed(&format!("{family}{suffix}")).unwrap();
         let [ours, partner] =
-            [&nir, &sfn].map(|it| Subject::new(it.stages[0].executor().expect(family)));
+            [&nir, &sfn].map(|it| NamedExecutor::new(it.stages[0].executor().expect(family)));
         // One text calls the only colour `gl_FragColor`, and the other render target 0.
-        let numbers = |subject: &Subject, seed| {
+        let numbers = |subject: &NamedExecutor, seed| {
             let rows = run_seeded(subject, &ours.interface().uniforms, seed)
                 .unwrap()
                 .into_iter()

@@ -10,7 +10,7 @@ mod preprocessor;
 mod rules;
 
 use base::source::{Diagnostic, Sources, Stage};
-use driver::exec::invoke::{Assignment, Assignments, Subject, plain_resources};
+use driver::exec::invoke::{Assignment, Assignments, NamedExecutor, plain_resources};
 use driver::{InputFile, Request, Targets};
 
 use super::{Program, Unit, compile, link};
@@ -74,7 +74,7 @@ fn run(stage: Stage, texts: &[&str], assignments: &str) -> Vec<f64> {
     (request.settings.record, request.settings.validate) = (true, true);
     let compilation = driver::compile(&request);
     assert!(compilation.succeeded(), "{:?} in {texts:?}", compilation.diagnostics);
-    let subject = Subject::source(&compilation, stage).unwrap();
+    let subject = NamedExecutor::source(&compilation, stage).unwrap();
     let assignments: Vec<Assignment> =
         assignments.split_whitespace().map(|it| it.parse().unwrap()).collect();
     let uniforms = &subject.interface().uniforms;

@@ -7,7 +7,7 @@ mod validation;
 
 use base::machine::NumberModel;
 use base::source::Stage;
-use driver::exec::invoke::{Assignment, Assignments, Subject, plain_resources};
+use driver::exec::invoke::{Assignment, Assignments, NamedExecutor, plain_resources};
 use driver::{Compilation, InputFile, Product, Request, Target};
 use nir::{Op, Shader};
 use slotscope::targets::NIR;
@@ -57,7 +57,7 @@ impl Case {
             assignments.split_whitespace().map(|it| it.parse().unwrap()).collect();
         let records: Vec<_> = self.0.records_of(Stage::Fragment).collect();
         for index in (0..records.len()).filter(|&index| records[index].changed) {
-            let subject = Subject::after_pass(&records, index, NumberModel::F32);
+            let subject = NamedExecutor::after_pass(&records, index, NumberModel::F32);
             let uniforms = &subject.interface().uniforms;
             let mut resources = plain_resources(uniforms);
             Assignments(&assignments).set_uniforms(uniforms, &mut resources.environment);
@@ -106,7 +106,7 @@ fn pixels_in_different_calls_of_a_function_are_not_neighbours() {
         float slope(bool wanted, float x) { float d = 0.0; if (wanted) d = dFdx(x); return d; }
         void main() { slope(v > 0.5, 100.0); gl_FragColor = vec4(slope(true, 3.0 * v)); }",
     );
-    let subject = Subject::source(&case.0, Stage::Fragment).unwrap();
+    let subject = NamedExecutor::source(&case.0, Stage::Fragment).unwrap();
     let mut inputs = subject.plain_inputs(&Default::default());
     for (values, column) in inputs.values.iter_mut().zip([0.0, 1.0, 0.0, 1.0]) {
         values.insert(("v".into(), 0), Some(column));

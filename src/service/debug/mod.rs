@@ -12,7 +12,7 @@ use driver::Targets;
 use driver::exec::invoke::{Assignment, Assignments};
 use protocol::Program;
 use protocol::debug::{Answer, Progress, Question, Setup};
-use verify::reduce::Reducer;
+use verify::Reducer;
 
 pub use self::readings::readings;
 pub use self::report::export;

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use base::machine::{NumberModel, Trace};
 use base::source::{Span, Stage};
 use driver::Compilation;
-use driver::exec::invoke::Subject;
+use driver::exec::invoke::NamedExecutor;
 use protocol::PassChoice;
 use protocol::debug::{Readings, Values};
 use protocol::message::View;
-use verify::executed::{brief_datum, values};
+use verify::{brief_datum, values_by_origin};
 use view::Grid;
 
 use crate::explorer::{Explorer, shown_record};
@@ -21,7 +21,7 @@ pub fn readings(
     explorer: &Explorer,
     stage: Stage,
     pass: Option<PassChoice>,
-    follow: impl Fn(&Subject) -> Trace,
+    follow: impl Fn(&NamedExecutor) -> Trace,
 ) -> Option<Readings> {
     let compilation = explorer.compilation()?;
     let (compiled, records) =
@@ -29,7 +29,7 @@ pub fn readings(
     let grid = compiled.code().map(|code| code.schedule()).unwrap_or_default();
     let after = |record: Option<usize>| {
         let record = record.filter(|&it| records.get(it).is_some_and(|it| it.snapshot.runs()));
-        let subject = record.map(|it| Subject::after_pass(&records, it, NumberModel::F32));
+        let subject = record.map(|it| NamedExecutor::after_pass(&records, it, NumberModel::F32));
         subject.map(|subject| last_values(&follow(&subject), &grid)).unwrap_or_default()
     };
     let names: Vec<_> = records.iter().map(|record| record.info.name).collect();
@@ -42,7 +42,10 @@ pub fn readings(
         [View::Nir, View::Lowered].map(|view| (vec![view], after(shown_record(&records, view)))),
     );
     if let Some(executor) = compiled.executor().filter(|_| compiled.succeeded) {
-        tables.push((MACHINE_VIEWS.to_vec(), last_values(&follow(&Subject::new(executor)), &grid)));
+        tables.push((
+            MACHINE_VIEWS.to_vec(),
+            last_values(&follow(&NamedExecutor::new(executor)), &grid),
+        ));
     }
     let spans =
         by_span.into_values().filter(|(span, _)| Some(span.file) == explorer.file_of(stage));
@@ -56,7 +59,7 @@ pub fn readings(
 /// An instruction that ran more than once says so.
 fn last_values(trace: &Trace, grid: &Grid) -> Values {
     let mut last = BTreeMap::new();
-    for (origin, datum) in values(trace, grid) {
+    for (origin, datum) in values_by_origin(trace, grid) {
         let (turns, _) = *last.entry(origin).or_insert((0, datum));
         last.insert(origin, (turns + 1, datum));
     }

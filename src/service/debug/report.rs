@@ -26,7 +26,7 @@ pub fn export(mut state: State, page: &str, targets: Targets) -> Export {
     }
     let test = crate::request(&program, targets).and_then(|request| {
         let fixed = assignments(&program.options.inputs)?;
-        verify::export::shader_test(&request, Assignments(&fixed))
+        verify::export_shader_test(&request, Assignments(&fixed))
     });
 
     let problems = outcome.problems.iter().map(|problem| problem.message.clone());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use base::machine::{Access, Datum, Storage, StorageKind};
 use protocol::debug::{Holding, Operation, Step};
-use verify::executed::{Executed, brief_datum, executed, format_datum, rows_of_steps};
+use verify::{ExecutedOperation, brief_datum, executed_operations, format_datum, rows_of_steps};
 use view::GridRow;
 
 use super::run::Recording;
@@ -21,7 +21,7 @@ pub fn step(Recording { trace, grid }: &Recording, index: u32) -> Option<Step> {
         it.operations.iter().flat_map(|it| &it.writes).map(move |write| (index - step, write))
     });
     let preloads = trace.preloads.iter().map(|preload| (usize::MAX, preload));
-    let operations = executed(trace, grid).into_iter().filter(|it| it.step == index);
+    let operations = executed_operations(trace, grid).into_iter().filter(|it| it.step == index);
     Some(Step {
         index: index as u32,
         count: trace.steps.len() as u32,
@@ -32,7 +32,9 @@ pub fn step(Recording { trace, grid }: &Recording, index: u32) -> Option<Step> {
     })
 }
 
-fn operation(Executed { slot, text, origin, operation, .. }: Executed) -> Operation {
+fn operation(
+    ExecutedOperation { slot, text, origin, operation, .. }: ExecutedOperation,
+) -> Operation {
     let read = |Access { storage, datum }: &Access| {
         let lanes: String = datum.iter().map(|(lane, _)| ['x', 'y', 'z', 'w'][lane]).collect();
         // A numbered pipeline register is one unit's result, and has no lanes.

@@ -11,7 +11,7 @@ pub fn log_info(compiled: &Compiled, request: &Request) -> Option<LogInfo> {
     let stages = compiled.compilation.stages.iter();
     let imported: Vec<_> =
         stages.filter_map(|stage| imported_stage(compiled, stage, targets)).collect();
-    let readings = request.files.iter().zip(&compiled.compilation.readings);
+    let readings = request.files.iter().zip(&compiled.compilation.detected);
     let mut texts = readings.filter(|(_, reading)| !reading.kind.is_glsl());
     let Some(log) = texts.find_map(|(file, _)| Log::of(&file.text, targets)) else {
         let target = request.target.name().into();

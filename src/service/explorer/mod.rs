@@ -116,7 +116,7 @@ impl Explorer {
         let compiled = self.compiled.insert(Compiled::new(&request));
         let problems =
             compiled.compilation.diagnostics.iter().map(|it| compiled.problem(it)).collect();
-        let taken_for = Tabs::of(program, self.targets).taken_for(&compiled.compilation.readings);
+        let taken_for = Tabs::of(program, self.targets).taken_for(&compiled.compilation.detected);
         Outcome {
             problems,
             build: build(&compiled.compilation),

@@ -3,7 +3,7 @@
 
 use base::source::{Stage, decode_text};
 use driver::log::Log;
-use driver::{InputFile, InputKind, Reading, Targets, glsl_kind, recognise};
+use driver::{DetectedInput, InputFile, InputKind, Targets, glsl_kind, recognise};
 use glsl::clues;
 use protocol::message::{File, TakenFor};
 use protocol::{Program, Source};
@@ -40,7 +40,7 @@ impl Tabs {
     }
 
     /// `readings` are those of the files.
-    pub fn taken_for(&self, readings: &[Reading]) -> Option<TakenFor> {
+    pub fn taken_for(&self, readings: &[DetectedInput]) -> Option<TakenFor> {
         let (kind, stages) = (readings.last()?.kind, readings.iter().flat_map(|it| &it.stages));
         Some(TakenFor {
             kind: kind.title().into(),

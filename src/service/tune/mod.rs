@@ -6,7 +6,7 @@ mod tests;
 mod verdict;
 
 use base::source::Stage;
-use driver::exec::preview::{self, Preview, Probe};
+use driver::exec::preview::{self, PixelInputs, Preview};
 use driver::{Compilation, InputKind, Targets};
 use protocol::tune::{Answer, Band, Question, Scene};
 use protocol::{PassChoice, Program};
@@ -58,13 +58,13 @@ impl Tune {
     ) -> Option<Answer> {
         let shown = explorer.compilation()?;
         // A test may draw with a vertex stage that the panes do not show.
-        let is_test = shown.readings.iter().any(|reading| reading.kind == InputKind::ShaderTest);
+        let is_test = shown.detected.iter().any(|reading| reading.kind == InputKind::ShaderTest);
         let drawn =
             if is_test { self.compiled(&scene.program, explorer.targets).ok()? } else { shown };
         let preview = Preview::new(drawn, &scene.setup, &scene.images).ok()?;
-        let probe = preview.probe(at);
+        let probe = preview.pixel_inputs(at);
         let values =
-            |probe: &Probe| readings(explorer, Stage::Fragment, pass, |it| probe.trace(it));
+            |probe: &PixelInputs| readings(explorer, Stage::Fragment, pass, |it| probe.trace(it));
         Some(Answer::Pixel(
             preview.report(at, probe.as_ref(), shown),
             probe.as_ref().and_then(values),

@@ -5,9 +5,9 @@ use base::source::Stage;
 use driver::exec::invoke::{Assignment, format_value};
 
 use super::PIXEL;
-use crate::inputs::{NamedInput, Role};
+use crate::inputs::{InputRole, NamedInput};
 use crate::reduce::outline::Outline;
-use crate::{Bench, Case};
+use crate::{Harness, TestCase};
 
 /// In 255ths, which a texel holds exactly.
 const TEXEL: [f64; 4] = [51.0, 153.0, 204.0, 102.0];
@@ -23,16 +23,20 @@ fn type_name(scalar: Scalar, rows: usize) -> String {
 
 /// The case's inputs, changed to what a drawing can give: textures of one colour, and the system
 /// values of the probed pixel.
-pub fn drawable_inputs(bench: &Bench, case: &Case) -> Option<Vec<NamedInput>> {
-    let mut inputs = bench.named_inputs(case, &bench.trial(case)?);
-    inputs.retain(|it| it.is_free() && (it.role != Role::Uniform || !it.name.starts_with("gl_")));
+pub fn drawable_inputs(harness: &Harness, case: &TestCase) -> Option<Vec<NamedInput>> {
+    let mut inputs = harness.named_inputs(case, &harness.test_vector(case)?);
+    inputs.retain(|it| {
+        it.is_free() && (it.role != InputRole::Uniform || !it.name.starts_with("gl_"))
+    });
     let centre = f64::from(PIXEL) + 0.5;
     for input in &mut inputs {
         let values = match (input.role, input.name.as_str()) {
-            (Role::Texture, _) if input.values.len() != 4 => TEXEL.map(|it| it / 255.0).to_vec(),
-            (Role::SystemValue, "gl_FragCoord") => vec![centre, centre, 0.5, 1.0],
-            (Role::SystemValue, "gl_FrontFacing") => vec![1.0],
-            (Role::SystemValue, _) => vec![0.0; input.values.len()],
+            (InputRole::Texture, _) if input.values.len() != 4 => {
+                TEXEL.map(|it| it / 255.0).to_vec()
+            }
+            (InputRole::SystemValue, "gl_FragCoord") => vec![centre, centre, 0.5, 1.0],
+            (InputRole::SystemValue, "gl_FrontFacing") => vec![1.0],
+            (InputRole::SystemValue, _) => vec![0.0; input.values.len()],
             _ => continue,
         };
         input.values = values.into_iter().map(Some).collect();
@@ -41,10 +45,10 @@ pub fn drawable_inputs(bench: &Bench, case: &Case) -> Option<Vec<NamedInput>> {
 }
 
 /// The commands that give a uniform or a texture its value.
-pub fn command(bench: &Bench, input: &NamedInput) -> Option<String> {
+pub fn command(harness: &Harness, input: &NamedInput) -> Option<String> {
     let Assignment { name, values } = input.assignment();
-    if input.role == Role::Texture {
-        let unit = bench.uniforms().samplers.iter().position(|it| it.name == name)?;
+    if input.role == InputRole::Texture {
+        let unit = harness.uniforms().samplers.iter().position(|it| it.name == name)?;
         let colour = numbers(values, ", ");
         let parameters =
             ["s", "t"].map(|axis| format!("texparameter 2D wrap_{axis} repeat\n")).concat();
@@ -52,11 +56,11 @@ pub fn command(bench: &Bench, input: &NamedInput) -> Option<String> {
             "uniform int {name} {unit}\ntexture checkerboard {unit} 0 (8, 8) ({colour}) ({colour})\n{parameters}"
         ));
     }
-    let uniform = bench
+    let uniform = harness
         .uniforms()
         .uniforms
         .iter()
-        .find(|it| it.name == name && input.role == Role::Uniform)?;
+        .find(|it| it.name == name && input.role == InputRole::Uniform)?;
     let Uniform { scalar, rows, columns, elements, .. } = *uniform;
     let ty = match columns {
         1 => type_name(scalar, rows.into()),
@@ -115,7 +119,7 @@ pub fn feed(fragment: &[String], varying: &NamedInput, out: &str, number: usize)
 pub fn vertex_data(inputs: &[NamedInput]) -> String {
     let (mut header, mut row) = ("frame_corner/float/2".to_owned(), String::new());
     let is_attribute =
-        |it: &&NamedInput| matches!(it.role, Role::Input { stage: Stage::Vertex, .. });
+        |it: &&NamedInput| matches!(it.role, InputRole::Input { stage: Stage::Vertex, .. });
     for attribute in inputs.iter().filter(is_attribute) {
         let Assignment { name, values } = attribute.assignment();
         header += &format!(" {name}/{}/{}", type_name(attribute.scalar, 1), values.len());

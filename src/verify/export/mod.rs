@@ -10,15 +10,15 @@ mod probe;
 use base::source::Stage;
 use base::trace::Settings;
 use driver::exec::invoke::{Assignments, Values};
-use driver::exec::shader_test::{self, Setback};
+use driver::exec::shader_test::{self, TestError};
 use driver::{InputFile, Request, Target};
 use view::reduction::Symptom;
 
 use self::inputs::{command, drawable_inputs, feed, numbers, vertex_data};
 use self::probe::Probe;
-use super::inputs::{NamedInput, Role};
+use super::inputs::{InputRole, NamedInput};
 use super::reduce::{Part, parts, symptom, tokens};
-use super::{Bench, Case, Effort, Mismatch};
+use super::{Effort, Harness, Mismatch, TestCase};
 
 /// Other inputs to try, where the failing ones make no difference that eight bits show.
 const OTHER_SEEDS: u32 = 12;
@@ -26,7 +26,7 @@ const PIXEL: u32 = 4;
 const CLEAR_COLOUR: [f64; 4] = [0.2, 0.0, 0.6, 0.0];
 
 /// The text of a test, or why there is none.
-pub fn shader_test(request: &Request, fixed: Assignments) -> Result<String, String> {
+pub fn export_shader_test(request: &Request, fixed: Assignments) -> Result<String, String> {
     let mut request = request.clone();
     (request.settings.record, request.settings.validate) = (true, true);
     let found = symptom::diagnose(&request, fixed)?;
@@ -43,12 +43,12 @@ pub fn shader_test(request: &Request, fixed: Assignments) -> Result<String, Stri
     let compilation = driver::compile(&request);
     let (mismatch, _) = symptom::mismatch(&compilation, &request, (stage, fixed), Effort::FULL)
         .ok_or("the mismatch does not come again")?;
-    let others = (0..OTHER_SEEDS).map(|seed| Case { seed, ..Case::default() });
+    let others = (0..OTHER_SEEDS).map(|seed| TestCase { seed, ..TestCase::default() });
     let cases = [mismatch.case.clone()].into_iter().chain(others);
     let mut fallback = None;
     for (case, is_scaled) in cases.flat_map(|case| [(case.clone(), false), (case, true)]) {
-        let bench = Bench::new(&compilation, request.target, stage, fixed);
-        let Some(text) = bench.and_then(|it| shaders.drawing(it, &mismatch, &case, is_scaled))
+        let harness = Harness::new(&compilation, request.target, stage, fixed);
+        let Some(text) = harness.and_then(|it| shaders.drawing(it, &mismatch, &case, is_scaled))
         else {
             continue;
         };
@@ -72,7 +72,7 @@ fn run(
     original: &Request,
     target: Target,
     settings: Settings,
-) -> Result<String, Setback> {
+) -> Result<String, TestError> {
     let file = InputFile { name: "export.shader_test".into(), text: text.into(), stage: None };
     let defines = original.defines.clone();
     shader_test::run(Request { settings, defines, ..Request::new(vec![file], target) })
@@ -150,19 +150,19 @@ impl Shaders {
     /// Everything after the preamble.
     fn drawing(
         &self,
-        bench: Bench,
+        harness: Harness,
         mismatch: &Mismatch,
-        case: &Case,
+        case: &TestCase,
         is_scaled: bool,
     ) -> Option<String> {
-        let stage = bench.compiled.stage;
+        let stage = harness.compiled.stage;
         self.parts.iter().all(|it| matches!(it.0, Stage::Vertex | Stage::Fragment)).then_some(())?;
-        let inputs = drawable_inputs(&bench, case)?;
+        let inputs = drawable_inputs(&harness, case)?;
         let fixed: Vec<_> = inputs.iter().map(NamedInput::assignment).collect();
-        let bench = bench.with_fixed(Assignments(&fixed));
-        let trial = bench.trial(&Case::default())?;
-        let outputs = bench.source.run(&trial.inputs, &trial.resources).ok()?;
-        let first_output = || bench.source.outputs.first().map(|port| port.name.clone());
+        let harness = harness.with_fixed(Assignments(&fixed));
+        let trial = harness.test_vector(&TestCase::default())?;
+        let outputs = harness.source.run(&trial.inputs, &trial.resources).ok()?;
+        let first_output = || harness.source.outputs.first().map(|port| port.name.clone());
         let name = mismatch.output.clone().map(|key| key.0).or_else(first_output);
         let lanes = |values: &Values| {
             let of_name = values.iter().filter(|(key, _)| Some(&key.0) == name.as_ref());
@@ -175,14 +175,14 @@ impl Shaders {
         );
 
         let [attribute, out, _] = self.qualifiers();
-        let mut commands: String = inputs.iter().filter_map(|it| command(&bench, it)).collect();
+        let mut commands: String = inputs.iter().filter_map(|it| command(&harness, it)).collect();
         let (mut declarations, mut body) =
             (format!("{attribute} vec4 frame_corner;"), String::new());
         let vertex = self.tokens(Stage::Vertex);
         if vertex.is_some() {
             body += "tested_main();";
         } else {
-            let varyings = inputs.iter().filter(|it| matches!(it.role, Role::Input { .. }));
+            let varyings = inputs.iter().filter(|it| matches!(it.role, InputRole::Input { .. }));
             for (number, varying) in varyings.enumerate() {
                 let fed = feed(self.tokens(Stage::Fragment)?, varying, out, number)?;
                 if !declarations.contains(&fed.declaration) {

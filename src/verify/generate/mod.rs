@@ -47,7 +47,7 @@ struct Generator {
 }
 
 /// A `.shader_test` with a vertex and a fragment shader. The same seed gives the same text.
-pub fn program(seed: u64) -> String {
+pub fn generate_program(seed: u64) -> String {
     let mut generator = Generator {
         random: Random(seed),
         stage: Stage::Vertex,

@@ -12,34 +12,34 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use backend::flow::Sink;
 use base::machine::Trace;
-use driver::exec::invoke::{Key, Subject, key};
+use driver::exec::invoke::{NamedExecutor, ScalarKey, key};
 use driver::log::Imported;
 use view::{Grid, GridRow, OriginId};
 
 use self::meaning::Meaning;
 use self::run::{Event, Run};
 use super::Culprit;
-use super::bench::{Bench, Trial};
 use super::executed::format_datum;
+use super::harness::{Harness, TestVector};
 
 /// `output` is the scalar that is wrong in `row`, unless the run as a whole is.
 pub fn blame(
-    bench: &Bench,
+    harness: &Harness,
     imported: &Imported,
-    trial: &Trial,
+    trial: &TestVector,
     row: usize,
-    output: Option<&Key>,
+    output: Option<&ScalarKey>,
 ) -> Option<Culprit> {
-    let traced = |subject: &Subject| {
+    let traced = |subject: &NamedExecutor| {
         let mut trace = Trace::of_thread(row.min(trial.inputs.system_values.len() - 1));
         let failed = subject.run_traced(&trial.inputs, &trial.resources, &mut trace).is_err();
         (trace, failed)
     };
-    let (code, product) = (bench.compiled.code()?, bench.product()?);
+    let (code, product) = (harness.compiled.code()?, harness.final_code()?);
     let (flow, (machine, failed)) = (code.flow()?, traced(&product));
     let run = Run::new(&flow, &machine);
-    let (nir, _) = traced(&bench.after(bench.reference, bench.model));
-    let meaning = Meaning::new(imported, &nir, bench.model)?;
+    let (nir, _) = traced(&harness.after_pass(harness.reference, harness.model));
+    let meaning = Meaning::new(imported, &nir, harness.model)?;
     let port = output.and_then(|output| product.outputs.iter().find(|port| key(port) == *output));
     let sink = port.map(|port| Sink::Output(port.location, port.component));
     let inquiry = Inquiry { run: &run, meaning, texts: texts(&code.schedule()) };

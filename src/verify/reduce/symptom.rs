@@ -53,7 +53,7 @@ pub fn diagnose(request: &Request, fixed: Assignments) -> Result<Symptom, String
         Ok(compilation) => compilation,
         Err(message) => return Ok(Symptom::InternalError(message)),
     };
-    if let Some(reading) = compilation.readings.iter().find(|it| !it.kind.is_glsl()) {
+    if let Some(reading) = compilation.detected.iter().find(|it| !it.kind.is_glsl()) {
         return Err(format!("only GLSL can be reduced, and this is {}", reading.kind.title()));
     }
     let first = |severity| messages(&compilation, severity).next().cloned();

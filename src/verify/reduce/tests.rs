@@ -8,7 +8,7 @@ use slotscope::targets::{MALI400, NIR, TARGETS};
 use view::reduction::Symptom;
 
 use super::Reducer;
-use crate::export;
+use crate::export_shader_test;
 use crate::tests::{all_faults, planted};
 
 fn request(name: &str, text: &str, target: Target, fault: Option<PlantedFault>) -> Request {
@@ -117,9 +117,9 @@ fn an_exported_test_fails_with_the_fault_and_passes_without() {
     for fault in all_faults() {
         let (info, target) = (fault, targets_of(fault).next().unwrap());
         let faulty = request(info.example_path, info.example, target, Some(fault));
-        let test = export::shader_test(&faulty, Assignments::default()).unwrap();
+        let test = export_shader_test(&faulty, Assignments::default()).unwrap();
         let run = |fault| shader_test::run(request("a.shader_test", &test, target, fault));
         assert!(run(None).is_ok(), "{test}\n{:?}", run(None));
-        assert!(matches!(run(Some(fault)), Err(shader_test::Setback::Failed(_))), "{test}");
+        assert!(matches!(run(Some(fault)), Err(shader_test::TestError::Failed(_))), "{test}");
     }
 }

@@ -22,11 +22,11 @@ use super::uniforms::{Projection, set_built_ins};
 use crate::Compilation;
 
 /// A vector's name, and a lane of it.
-pub type Key = (Arc<str>, u8);
+pub type ScalarKey = (Arc<str>, u8);
 /// Scalars as numbers, whatever their type. Poison is `None`.
-pub type Values = BTreeMap<Key, Option<f64>>;
+pub type Values = BTreeMap<ScalarKey, Option<f64>>;
 
-pub fn key(port: &Port) -> Key {
+pub fn key(port: &Port) -> ScalarKey {
     (port.name.clone(), port.lane)
 }
 
@@ -34,7 +34,7 @@ pub fn key(port: &Port) -> Key {
 const PATCH_VERTICES: usize = 4;
 
 /// An executor, with the names of what it reads and writes.
-pub struct Subject<'a> {
+pub struct NamedExecutor<'a> {
     executor: Box<dyn Executor + 'a>,
     pub inputs: Vec<Port>,
     pub outputs: Vec<Port>,
@@ -60,7 +60,7 @@ impl Inputs {
 /// The outputs of each thread, or of each emitted vertex. `None` is a discard, or the end of a strip.
 pub type Outputs = Vec<Option<Values>>;
 
-impl<'a> Subject<'a> {
+impl<'a> NamedExecutor<'a> {
     pub fn new(executor: Box<dyn Executor + 'a>) -> Self {
         let Interface { inputs, outputs, .. } = executor.interface().clone();
         Self { executor, inputs, outputs }
@@ -115,7 +115,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The `outputs` of `producer`, under the names by which this stage reads them.
-    pub fn receive(&self, producer: &Subject, outputs: &Values) -> Values {
+    pub fn receive(&self, producer: &NamedExecutor, outputs: &Values) -> Values {
         let value = |port| Some((key(port), *outputs.get(&key(producer.output_feeding(port)?))?));
         self.inputs.iter().filter_map(value).collect()
     }
@@ -290,7 +290,7 @@ pub fn format_value(value: Option<f64>) -> String {
 /// A line such as `colour = 1 0 0 1` for each vector. A lane that is not there is `-`.
 pub fn format_values(values: &Values) -> Vec<String> {
     let scalars: Vec<_> = values.iter().collect();
-    let line = |vector: &[(&Key, _)]| {
+    let line = |vector: &[(&ScalarKey, _)]| {
         let ((name, last_lane), _) = vector[vector.len() - 1];
         let lane =
             |lane| values.get(&(name.clone(), lane)).map_or("-".to_owned(), |&it| format_value(it));

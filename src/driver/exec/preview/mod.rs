@@ -15,14 +15,14 @@ use base::machine::{Executor, Interface, NumberModel, Port};
 use base::source::Stage;
 use base::trace::Level;
 pub use mesh::Shape;
-pub use pixel::Probe;
-pub use textures::BuiltIn;
+pub use pixel::PixelInputs;
+pub use textures::BuiltInTexture;
 use view::Choice;
 use view::preview::{Band, Image, Outline, Setup, Strip};
 
 use self::mesh::Passthrough;
 use super::draw::{Fragment, Frame, Program, Rectangle};
-use super::invoke::{Resources, Subject};
+use super::invoke::{NamedExecutor, Resources};
 use super::shader_test;
 use crate::{Compilation, InputKind, Request};
 
@@ -33,7 +33,7 @@ const STEP_LIMIT: u64 = 1 << 19;
 
 /// Which form of the program draws.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub enum ProgramForm {
     /// The machine code, in its simulator.
     Machine,
     /// The same, but for the fragment stage's last NIR, in fp32.
@@ -46,7 +46,7 @@ pub struct Preview<'a> {
     compilation: &'a Compilation,
     setup: &'a Setup,
     images: &'a BTreeMap<String, Image>,
-    fragment: Subject<'a>,
+    fragment: NamedExecutor<'a>,
     /// The inputs of the first stage, before any were found to be unused.
     inputs: Vec<Port>,
     /// The size of the frame, if a `[test]` section draws it.
@@ -76,14 +76,14 @@ impl<'a> Preview<'a> {
         }
         let first = compilation.stages.first().ok_or_else(no_code)?.stage;
         compilation.stage(Stage::Fragment).ok_or("add a fragment shader to see a picture")?;
-        let source = |stage| Subject::source(compilation, stage).ok_or_else(no_code);
+        let source = |stage| NamedExecutor::source(compilation, stage).ok_or_else(no_code);
         let (fragment, inputs) = (source(Stage::Fragment)?, source(first)?.inputs);
         let script = shader_test::frame_size(&compilation.sources);
         Ok(Self { compilation, setup, images, fragment, inputs, script })
     }
 
     fn is_from(&self, kind: InputKind) -> bool {
-        self.compilation.readings.iter().any(|reading| reading.kind == kind)
+        self.compilation.detected.iter().any(|input| input.kind == kind)
     }
 
     pub fn size(&self) -> [u32; 2] {
@@ -120,19 +120,20 @@ impl<'a> Preview<'a> {
             samplers: samplers
                 .map(|it| (it.name.clone(), self.built_in(it).name().into()))
                 .collect(),
-            textures: BuiltIn::ALL.map(|texture| choice(texture.name())).into(),
+            textures: BuiltInTexture::ALL.map(|texture| choice(texture.name())).into(),
         }
     }
 
     /// Rows past the bottom are left out.
     pub fn strip(&self, band: Band) -> Result<Strip, String> {
-        let (machine, undefined) = self.shade(Form::Machine, band)?;
-        let exact = if self.is_half() { self.shade(Form::Exact, band)?.0 } else { Vec::new() };
+        let (machine, undefined) = self.shade(ProgramForm::Machine, band)?;
+        let exact =
+            if self.is_half() { self.shade(ProgramForm::Exact, band)?.0 } else { Vec::new() };
         Ok(Strip { machine, exact, undefined })
     }
 
     /// The band's bytes as in a [`Strip`], and how many of its pixels are undefined.
-    pub fn shade(&self, form: Form, band: Band) -> Result<(Vec<u8>, u32), String> {
+    pub fn shade(&self, form: ProgramForm, band: Band) -> Result<(Vec<u8>, u32), String> {
         let ([width, height], stride) = (self.size(), band.stride.max(1));
         let from_top = |row: u32| height.saturating_sub(row.saturating_mul(stride));
         let rows = from_top(band.first_row.saturating_add(band.rows))..from_top(band.first_row);
@@ -152,7 +153,7 @@ impl<'a> Preview<'a> {
         Ok((bytes, undefined))
     }
 
-    fn program(&self, form: Form) -> Program<'a> {
+    fn program(&self, form: ProgramForm) -> Program<'a> {
         let stages = self.compilation.stages.iter();
         let mut executors: Vec<_> = stages.filter_map(|it| self.executor(it.stage, form)).collect();
         if let [fragment] = &executors[..] {
@@ -161,13 +162,13 @@ impl<'a> Preview<'a> {
         Program(executors)
     }
 
-    fn executor(&self, stage: Stage, form: Form) -> Option<Box<dyn Executor + 'a>> {
+    fn executor(&self, stage: Stage, form: ProgramForm) -> Option<Box<dyn Executor + 'a>> {
         let nir = self.compilation.records_of(stage).filter(|it| it.snapshot.level() == Level::Nir);
         let mut nir = nir.map(|record| record.snapshot.executor(NumberModel::F32));
         let has_ports = |it: &Interface| !it.inputs.is_empty() || !it.outputs.is_empty();
         let chosen = match form {
-            Form::Exact if stage == Stage::Fragment => nir.next_back(),
-            Form::Source => nir.find(|executor| has_ports(executor.interface())),
+            ProgramForm::Exact if stage == Stage::Fragment => nir.next_back(),
+            ProgramForm::Source => nir.find(|executor| has_ports(executor.interface())),
             _ => None,
         };
         chosen.or_else(|| self.compilation.stage(stage)?.executor())

@@ -4,14 +4,14 @@ use base::machine::{Fault, Port, Thread, Trace, fragment_result};
 use base::source::Stage;
 use view::preview::PixelReport;
 
-use super::{Form, Preview, precision};
+use super::{Preview, ProgramForm, precision};
 use crate::Compilation;
-use crate::exec::invoke::{Inputs, Resources, Subject, Values, format_value, from_bits, key};
+use crate::exec::invoke::{Inputs, NamedExecutor, Resources, Values, format_value, from_bits, key};
 
 /// Colours that are closer than this differ by no more than rounding to eight bits explains.
 const VISIBLE_DIFFERENCE: f64 = 2.5 / 255.0;
 
-pub struct Probe {
+pub struct PixelInputs {
     /// Of the pixel's quad.
     pub inputs: Inputs,
     pub resources: Resources,
@@ -22,15 +22,15 @@ pub struct Probe {
 /// The colour that a run leaves, or nothing after a discard. An undefined lane is `None`.
 type Colour = Option<[Option<f64>; 4]>;
 
-impl Probe {
-    pub fn trace(&self, subject: &Subject) -> Trace {
+impl PixelInputs {
+    pub fn trace(&self, subject: &NamedExecutor) -> Trace {
         let mut trace = Trace::of_thread(self.thread);
         // A run that fails is traced as far as it got.
         let _ = subject.run_traced(&self.inputs, &self.resources, &mut trace);
         trace
     }
 
-    fn colour(&self, subject: &Subject) -> Result<Colour, Fault> {
+    fn colour(&self, subject: &NamedExecutor) -> Result<Colour, Fault> {
         let outputs = subject.run(&self.inputs, &self.resources)?.swap_remove(self.thread);
         let shown = [fragment_result::COLOR, fragment_result::DATA];
         let lane = |values: &Values, lane| {
@@ -43,10 +43,10 @@ impl Probe {
 
 impl Preview<'_> {
     /// `None` if nothing covers the pixel.
-    pub fn probe(&self, at: [u32; 2]) -> Option<Probe> {
+    pub fn pixel_inputs(&self, at: [u32; 2]) -> Option<PixelInputs> {
         let [width, height] = self.size();
         (at[0] < width && at[1] < height).then_some(())?;
-        let program = self.program(Form::Source);
+        let program = self.program(ProgramForm::Source);
         let frame = self.frame(&program).ok()?;
         let (threads, thread, resources) = frame.quad(at)?;
         let ports = &program.stage(Stage::Fragment)?.interface().inputs;
@@ -61,18 +61,20 @@ impl Preview<'_> {
             values: threads.iter().map(values).collect(),
             system_values: threads.iter().map(|thread| thread.system_values).collect(),
         };
-        Some(Probe { inputs, resources: resources.clone(), thread })
+        Some(PixelInputs { inputs, resources: resources.clone(), thread })
     }
 
     /// The origins in the report are those of `compilation`, which has the same fragment shader.
     pub fn report(
         &self,
         at: [u32; 2],
-        probe: Option<&Probe>,
+        probe: Option<&PixelInputs>,
         compilation: &Compilation,
     ) -> PixelReport {
-        let run = |form| Some(probe?.colour(&Subject::new(self.executor(Stage::Fragment, form)?)));
-        let (machine, exact) = (run(Form::Machine), run(Form::Exact).filter(|_| self.is_half()));
+        let run =
+            |form| Some(probe?.colour(&NamedExecutor::new(self.executor(Stage::Fragment, form)?)));
+        let (machine, exact) =
+            (run(ProgramForm::Machine), run(ProgramForm::Exact).filter(|_| self.is_half()));
         let is_off = matches!((&machine, &exact), (Some(found), Some(Ok(wanted)))
             if found.as_ref().map_or(true, |found| differ_visibly(found, wanted)));
         PixelReport {

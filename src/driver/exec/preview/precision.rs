@@ -12,9 +12,9 @@ use nir::passes::LOWER_ALU;
 use view::preview::Loss;
 use view::{Line, OriginId};
 
-use super::Probe;
+use super::PixelInputs;
 use crate::Compilation;
-use crate::exec::invoke::Subject;
+use crate::exec::invoke::NamedExecutor;
 
 /// The error of one rounding to fp16.
 const ROUNDING: f64 = 1.0 / 2048.0;
@@ -107,12 +107,12 @@ fn operands_of(line: &Line) -> impl Iterator<Item = OriginId> {
     line.tokens.iter().filter_map(|token| token.origin).filter(|&it| Some(it) != line.origin)
 }
 
-pub fn loss(compilation: &Compilation, probe: &Probe) -> Option<Loss> {
+pub fn loss(compilation: &Compilation, probe: &PixelInputs) -> Option<Loss> {
     // From here on the operations are the chip's own, but those of different lines are still apart.
     let nir =
         &compilation.records_of(Stage::Fragment).rfind(|it| it.info == LOWER_ALU.info)?.snapshot;
     let [exact, half] = [NumberModel::F32, NumberModel::F16]
-        .map(|model| probe.trace(&Subject::new(nir.executor(model))).values);
+        .map(|model| probe.trace(&NamedExecutor::new(nir.executor(model))).values);
     let together = exact.into_iter().zip(half).take_while(|(exact, half)| exact.0 == half.0);
     let events: Vec<_> =
         together.map(|(exact, half)| Event::new(exact.0, exact.1, half.1)).collect();

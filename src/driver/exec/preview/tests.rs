@@ -74,7 +74,7 @@ fn a_test_draws_its_own_picture_whatever_its_probes_say() {
 fn loss_in(body: &str) -> Option<Loss> {
     let text = format!("varying float x; void main() {{\n{body}\n}}");
     with_preview(&text, MALI400, 8, |preview| {
-        preview.report([2, 0], preview.probe([2, 0]).as_ref(), preview.compilation).loss
+        preview.report([2, 0], preview.pixel_inputs([2, 0]).as_ref(), preview.compilation).loss
     })
 }
 

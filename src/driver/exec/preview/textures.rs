@@ -13,7 +13,7 @@ use crate::InputKind;
 use crate::exec::invoke::plain_resources;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BuiltIn {
+pub enum BuiltInTexture {
     Landscape,
     /// The landscape in few pixels and few colours, as an old console would show it.
     PixelArt,
@@ -25,15 +25,15 @@ pub enum BuiltIn {
 
 type Colour = [f32; 3];
 
-impl BuiltIn {
-    pub const ALL: [BuiltIn; 5] =
+impl BuiltInTexture {
+    pub const ALL: [BuiltInTexture; 5] =
         [Self::Landscape, Self::PixelArt, Self::Checker, Self::Noise, Self::Bumps];
 
     pub fn name(self) -> &'static str {
         ["landscape", "pixel-art", "checker", "noise", "bumps"][self as usize]
     }
 
-    pub fn from_name(name: &str) -> Option<BuiltIn> {
+    pub fn from_name(name: &str) -> Option<BuiltInTexture> {
         Self::ALL.into_iter().find(|texture| texture.name() == name)
     }
 
@@ -43,7 +43,8 @@ impl BuiltIn {
 
     /// Made once, since every band of a picture needs it.
     fn image(self) -> &'static Image {
-        static IMAGES: [OnceLock<Image>; BuiltIn::ALL.len()] = [const { OnceLock::new() }; _];
+        static IMAGES: [OnceLock<Image>; BuiltInTexture::ALL.len()] =
+            [const { OnceLock::new() }; _];
         IMAGES[self as usize].get_or_init(|| {
             let eight_bits = |channel: f32| roundf(channel.clamp(0.0, 1.0) * 255.0) / 255.0;
             let texel = |[x, y, _]: [u32; 3]| self.texel(x, y).map(eight_bits);
@@ -113,14 +114,14 @@ fn own_image(image: &preview::Image) -> Option<Image> {
 }
 
 impl Preview<'_> {
-    pub(super) fn built_in(&self, sampler: &SamplerUniform) -> BuiltIn {
+    pub(super) fn built_in(&self, sampler: &SamplerUniform) -> BuiltInTexture {
         let name = sampler.name.to_ascii_lowercase();
-        match self.setup.textures.get(&sampler.name).and_then(|it| BuiltIn::from_name(it)) {
+        match self.setup.textures.get(&sampler.name).and_then(|it| BuiltInTexture::from_name(it)) {
             Some(chosen) => chosen,
-            None if name.contains("normal") || name.contains("bump") => BuiltIn::Bumps,
-            None if name.contains("noise") => BuiltIn::Noise,
-            None if self.is_from(InputKind::Libretro) => BuiltIn::PixelArt,
-            None => BuiltIn::Landscape,
+            None if name.contains("normal") || name.contains("bump") => BuiltInTexture::Bumps,
+            None if name.contains("noise") => BuiltInTexture::Noise,
+            None if self.is_from(InputKind::Libretro) => BuiltInTexture::PixelArt,
+            None => BuiltInTexture::Landscape,
         }
     }
 

@@ -4,16 +4,16 @@ use base::source::Stage;
 use base::source::lines;
 
 use super::requirements::require_extension;
-use super::{Setback, add_stage, compile, first_error};
+use super::{TestError, add_stage, compile, first_error};
 use crate::Request;
 use crate::exec::words::named;
 
-pub fn run(mut request: Request) -> Result<(), Setback> {
+pub fn run(mut request: Request) -> Result<(), TestError> {
     let file = request.files[0].clone();
     let block =
         file.text.split_once("[config]").and_then(|(_, rest)| rest.split_once("[end config]"));
     let Some((block, _)) = block else {
-        return Err(Setback::Skipped("not a test: it has no [config] block".to_owned()));
+        return Err(TestError::Skipped("not a test: it has no [config] block".to_owned()));
     };
     let value = |key: &str| {
         let mut pairs = lines(block).filter_map(|line| line.text.split_once(':'));

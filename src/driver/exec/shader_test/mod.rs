@@ -11,7 +11,7 @@ mod textures;
 use attributes::VertexData;
 use base::source::{FileId, Severity, Sources, Span, Stage};
 use commands::Context;
-pub use picture::{draw, frame_size, supply_vertex_stage};
+pub(super) use picture::{draw, frame_size, supply_vertex_stage};
 use requirements::Requirements;
 
 use super::draw::Program;
@@ -23,7 +23,7 @@ const MAX_SIZE: u32 = 4096;
 
 /// Why a test did not pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Setback {
+pub enum TestError {
     Failed(String),
     /// The test needs something that the target or the runner lacks.
     Skipped(String),
@@ -31,9 +31,9 @@ pub enum Setback {
     Internal(String),
 }
 
-impl From<String> for Setback {
+impl From<String> for TestError {
     fn from(reason: String) -> Self {
-        Setback::Failed(reason)
+        TestError::Failed(reason)
     }
 }
 
@@ -61,7 +61,7 @@ impl<'a> Script<'a> {
 }
 
 /// Runs the request's only file. A pass comes with a remark, which is usually empty.
-pub fn run(mut request: Request) -> Result<String, Setback> {
+pub fn run(mut request: Request) -> Result<String, TestError> {
     request.settings.validate = true;
     let InputFile { name, text, .. } = request.files[0].clone();
     let mut sources = Sources::default();
@@ -82,7 +82,7 @@ pub fn run(mut request: Request) -> Result<String, Setback> {
         return Err(first_error(&compilation).into());
     }
     if commands.is_empty() {
-        return Err(Setback::Skipped("it compiles, but has no [test] commands".to_owned()));
+        return Err(TestError::Skipped("it compiles, but has no [test] commands".to_owned()));
     }
     let program = Program(compilation.stages.iter().filter_map(|stage| stage.executor()).collect());
     let vertex_data = VertexData::parse(script.lines("vertex data"))?;
@@ -98,7 +98,7 @@ pub fn run(mut request: Request) -> Result<String, Setback> {
     })
 }
 
-fn check_sections(sections: &[Section], target: Target) -> Result<(), Setback> {
+fn check_sections(sections: &[Section], target: Target) -> Result<(), TestError> {
     const OTHER_SECTIONS: [&str; 4] =
         ["require", "test", "vertex data", "vertex shader passthrough"];
     for section in sections {
@@ -108,7 +108,7 @@ fn check_sections(sections: &[Section], target: Target) -> Result<(), Setback> {
             None if OTHER_SECTIONS.contains(&section.name) => continue,
             None => format!("[{}] sections are not supported", section.name),
         };
-        return Err(Setback::Skipped(reason));
+        return Err(TestError::Skipped(reason));
     }
     Ok(())
 }
@@ -118,15 +118,15 @@ fn add_stage(request: &mut Request, stage: Stage, text: String) {
     request.files.push(InputFile { name, text, stage: Some(stage) });
 }
 
-fn compile(request: &Request) -> Result<Compilation, Setback> {
+fn compile(request: &Request) -> Result<Compilation, TestError> {
     let compilation = crate::compile(request);
     match compilation.diagnostics.iter().find(|found| found.severity == Severity::Internal) {
-        Some(diagnostic) => Err(Setback::Internal(diagnostic.message.clone())),
+        Some(diagnostic) => Err(TestError::Internal(diagnostic.message.clone())),
         None => Ok(compilation),
     }
 }
 
-fn expect_link_error(compilation: &Compilation) -> Result<(), Setback> {
+fn expect_link_error(compilation: &Compilation) -> Result<(), TestError> {
     if !compilation.units_compiled {
         Err(format!("expected a link error, not a compile error: {}", first_error(compilation))
             .into())

@@ -1,6 +1,6 @@
 //! The `[require]` section.
 
-use super::{MAX_SIZE, Setback};
+use super::{MAX_SIZE, TestError};
 use crate::exec::words::{Line, number, numbers};
 
 const EXTENSIONS: &[&str] = &[
@@ -25,7 +25,7 @@ pub struct Requirements {
 
 impl Requirements {
     /// Versions and limits are left to the compiler, which says so when a shader is over one.
-    pub fn parse<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<Self, Setback> {
+    pub fn parse<'a>(lines: impl Iterator<Item = Line<'a>>) -> Result<Self, TestError> {
         let mut requirements = Self { frame_size: [250; 2], is_es: false, glsl_version: 1.10 };
         for line in lines {
             match line.words[..] {
@@ -50,6 +50,10 @@ impl Requirements {
     }
 }
 
-pub fn require_extension(name: &str) -> Result<(), Setback> {
-    if EXTENSIONS.contains(&name) { Ok(()) } else { Err(Setback::Skipped(format!("needs {name}"))) }
+pub fn require_extension(name: &str) -> Result<(), TestError> {
+    if EXTENSIONS.contains(&name) {
+        Ok(())
+    } else {
+        Err(TestError::Skipped(format!("needs {name}")))
+    }
 }

@@ -12,7 +12,7 @@ use view::OriginId;
 
 use super::text::Text;
 use super::{Log, LogShader, READ_WORDS, crash, format};
-use crate::readers::{Entry, READ_NIR, Wanted};
+use crate::readers::{Entry, READ_NIR, ReadOptions};
 use crate::{CompiledStage, Product};
 
 /// Of each kind, for one stage. Words that are no program would have thousands.
@@ -46,7 +46,7 @@ pub struct Imported {
     /// None of the words is missing.
     pub is_whole: bool,
     /// Why the words cannot be run against the NIR.
-    pub lack: Option<&'static str>,
+    pub why_unrunnable: Option<&'static str>,
     /// The text that gives this stage again, with the same origins from `first_origin` on.
     pub needed: Vec<Span>,
     pub first_origin: OriginId,
@@ -62,17 +62,17 @@ impl Imported {
 pub fn read(
     sources: &Sources,
     file: FileId,
-    wanted: Wanted,
+    options: ReadOptions,
     runner: &mut Runner,
 ) -> Result<Vec<Entry>, Failure> {
     let (text, start) = (&sources[file].text, Span::new(file, 0..0));
-    let log = Log::of(text, wanted.target.known())
+    let log = Log::of(text, options.target.known())
         .ok_or_else(|| Failure::internal("the text is no log"))?;
-    if log.target != wanted.target {
+    if log.target != options.target {
         let error = Diagnostic::error(start, format!("this log is from {}", log.target.title()));
         return Err(error.with_help(format!("choose the target {}", log.target.name())).into());
     }
-    let chosen = log.chosen(wanted.shader);
+    let chosen = log.chosen(options.shader);
     if chosen.is_empty() {
         let message = format!("the shaders of this log are numbered 1 to {}", log.shaders.len());
         return Err(Diagnostic::error(start, message).into());
@@ -126,13 +126,14 @@ impl Importer<'_> {
             let end = lines.last().map(|line| line.span);
             runner.context.diagnostics.push(cut_off(end, stage, found.dwords.is_empty()));
         }
-        let lack = match (&nir, found.is_whole) {
+        let why_unrunnable = match (&nir, found.is_whole) {
             (_, false) => Some("the log lacks some or all of its machine words"),
             (None, _) => Some("there is no NIR to say what the words should compute"),
             _ => found.lack,
         };
         let (author, title) = (self.log.author, self.log.title(shader));
-        let imported = Imported { author, title, nir, lack, first_origin, ..Imported::default() };
+        let imported =
+            Imported { author, title, nir, why_unrunnable, first_origin, ..Imported::default() };
         import_words(backend, interface, found, imported, runner)
     }
 
@@ -171,7 +172,7 @@ impl Default for Imported {
             values: BTreeMap::new(),
             has_links: false,
             is_whole: true,
-            lack: Some("there is no NIR to say what the words should compute"),
+            why_unrunnable: Some("there is no NIR to say what the words should compute"),
             needed: Vec::new(),
             first_origin: 0,
         }

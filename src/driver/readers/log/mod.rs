@@ -16,7 +16,7 @@ pub use ending::{crash, glsl_ir};
 pub use import::{Author, Imported, import_words, read};
 pub use write::write;
 
-use super::Wanted;
+use super::ReadOptions;
 use crate::{InputKind, Target};
 
 pub const READ_WORDS: PassInfo =
@@ -157,12 +157,12 @@ fn marks(text: &str, targets: Targets) -> impl Iterator<Item = (usize, Target, S
 }
 
 /// None if the request is for another chip, whose code can only come from compiling the NIR.
-pub fn stages(text: &str, wanted: Wanted) -> Vec<Stage> {
-    let Some(log) = Log::of(text, wanted.target.known()) else { return Vec::new() };
-    let can_compile = log.shaders[0].has_nir && wanted.kind != Some(InputKind::Log);
-    if log.target != wanted.target && can_compile {
+pub fn stages(text: &str, options: ReadOptions) -> Vec<Stage> {
+    let Some(log) = Log::of(text, options.target.known()) else { return Vec::new() };
+    let can_compile = log.shaders[0].has_nir && options.kind != Some(InputKind::Log);
+    if log.target != options.target && can_compile {
         return Vec::new();
     }
-    let chosen = Some(log.chosen(wanted.shader)).filter(|chosen| !chosen.is_empty());
+    let chosen = Some(log.chosen(options.shader)).filter(|chosen| !chosen.is_empty());
     chosen.unwrap_or_else(|| log.chosen(None)).iter().map(|shader| shader.stage).collect()
 }

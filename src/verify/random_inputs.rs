@@ -6,7 +6,7 @@ use base::machine::{
     Interpolation, NumberModel, Port, Scalar, SystemValue, TRUE, UniformTable, float_lane,
 };
 use base::source::Stage;
-use driver::exec::invoke::{Inputs, Outputs, Resources, Subject, Values, key, to_bits};
+use driver::exec::invoke::{Inputs, NamedExecutor, Outputs, Resources, Values, key, to_bits};
 
 use super::random::Random;
 
@@ -79,8 +79,8 @@ impl Generator {
     /// `earlier` is the stage before `source`, with its outputs. Nothing if that made no vertex.
     pub fn inputs(
         &mut self,
-        source: &Subject,
-        earlier: Option<&(&Subject, Outputs)>,
+        source: &NamedExecutor,
+        earlier: Option<&(&NamedExecutor, Outputs)>,
         model: NumberModel,
     ) -> Option<Inputs> {
         let stage = source.interface().stage;

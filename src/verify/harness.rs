@@ -6,16 +6,16 @@ use base::machine::{NumberModel, UniformTable};
 use base::source::Stage;
 use base::trace::PassRecord;
 use driver::exec::invoke::{
-    Assignment, Assignments, Inputs, Resources, Subject, Values, plain_resources,
+    Assignment, Assignments, Inputs, NamedExecutor, Resources, Values, plain_resources,
 };
 use driver::{Compilation, CompiledStage, Target};
 use nir::passes::varyings::FORWARD_VARYINGS;
 
-use super::trial::Generator;
+use super::random_inputs::Generator;
 
 /// One set of inputs, as a recipe.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Case {
+pub struct TestCase {
     /// Makes whatever the values leave open.
     pub seed: u32,
     /// The thread, or the emitted vertex, that is of interest.
@@ -25,35 +25,35 @@ pub struct Case {
 }
 
 /// What a case comes to.
-pub struct Trial {
+pub struct TestVector {
     pub resources: Resources,
     pub inputs: Inputs,
     /// If earlier stages feed this one, the inputs of the first that the case's values can set.
     pub first_vertex: Option<Values>,
 }
 
-pub struct Bench<'a> {
+pub struct Harness<'a> {
     pub compilation: &'a Compilation,
     pub compiled: &'a CompiledStage,
     pub records: Vec<&'a PassRecord>,
     /// The record that counts as right.
     pub reference: usize,
-    pub source: Subject<'a>,
+    pub source: NamedExecutor<'a>,
     /// How the target computes this stage.
     pub model: NumberModel,
     /// The user's values, which overrule those of any case.
     pub fixed: Assignments<'a>,
     /// The sources of the stages that feed it.
-    earlier: Vec<Subject<'a>>,
+    earlier: Vec<NamedExecutor<'a>>,
     resources: Resources,
 }
 
 /// Whether the one stage was compiled to feed the other.
-pub fn are_linked(earlier: &Subject, later: &Subject) -> bool {
+pub fn are_linked(earlier: &NamedExecutor, later: &NamedExecutor) -> bool {
     earlier.interface().uniforms == later.interface().uniforms
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Harness<'a> {
     /// The compilation must have kept its records.
     pub fn new(
         compilation: &'a Compilation,
@@ -61,12 +61,13 @@ impl<'a> Bench<'a> {
         stage: Stage,
         fixed: Assignments<'a>,
     ) -> Option<Self> {
-        let (compiled, source) = (compilation.stage(stage)?, Subject::source(compilation, stage)?);
+        let (compiled, source) =
+            (compilation.stage(stage)?, NamedExecutor::source(compilation, stage)?);
         let records: Vec<_> = compilation.records_of(stage).collect();
         let before = compilation.stages.iter().filter(|it| it.stage < stage);
         // A log does not say that its stages were linked, so each stands alone.
         let before = before.filter(|_| compiled.imported.is_none());
-        let earlier = before.filter_map(|it| Subject::source(compilation, it.stage));
+        let earlier = before.filter_map(|it| NamedExecutor::source(compilation, it.stage));
         let earlier = earlier.filter(|it| are_linked(it, &source)).collect();
         // A varying that the user sets need not be what linking has proved it to be.
         let is_input = |it: &Assignment| source.inputs.iter().any(|port| *port.name == it.name);
@@ -77,7 +78,8 @@ impl<'a> Bench<'a> {
             compiled,
             reference: linked.unwrap_or(0),
             resources: plain_resources(&source.interface().uniforms),
-            source: linked.map_or(source, |at| Subject::after_pass(&records, at, NumberModel::F32)),
+            source: linked
+                .map_or(source, |at| NamedExecutor::after_pass(&records, at, NumberModel::F32)),
             records,
             model: target.number_model(stage),
             fixed,
@@ -86,11 +88,11 @@ impl<'a> Bench<'a> {
     }
 
     /// With other values of the user's.
-    pub fn with_fixed<'b>(self, fixed: Assignments<'b>) -> Bench<'b>
+    pub fn with_fixed<'b>(self, fixed: Assignments<'b>) -> Harness<'b>
     where
         'a: 'b,
     {
-        Bench { fixed, ..self }
+        Harness { fixed, ..self }
     }
 
     pub fn limit_steps(&mut self, steps: u64) {
@@ -102,21 +104,21 @@ impl<'a> Bench<'a> {
     }
 
     /// The stage whose inputs are generated.
-    pub fn first(&self) -> &Subject<'a> {
+    pub fn first(&self) -> &NamedExecutor<'a> {
         self.earlier.first().unwrap_or(&self.source)
     }
 
-    pub fn after(&self, record: usize, model: NumberModel) -> Subject<'a> {
-        Subject::after_pass(&self.records, record, model)
+    pub fn after_pass(&self, record: usize, model: NumberModel) -> NamedExecutor<'a> {
+        NamedExecutor::after_pass(&self.records, record, model)
     }
 
     /// The machine code, or the last NIR. Nothing after an error.
-    pub fn product(&self) -> Option<Subject<'a>> {
-        self.compiled.executor().filter(|_| self.compiled.succeeded).map(Subject::new)
+    pub fn final_code(&self) -> Option<NamedExecutor<'a>> {
+        self.compiled.executor().filter(|_| self.compiled.succeeded).map(NamedExecutor::new)
     }
 
     /// Nothing if an earlier stage fails, or makes no vertex.
-    pub fn trial(&self, case: &Case) -> Option<Trial> {
+    pub fn test_vector(&self, case: &TestCase) -> Option<TestVector> {
         let (values, table) = (Assignments(&case.values), self.uniforms());
         let mut generator = Generator::new(case.seed);
         let mut resources = generator.resources(table, self.resources.clone());
@@ -139,7 +141,7 @@ impl<'a> Bench<'a> {
             }
             self.fixed.set_inputs(&mut inputs);
             if is_last {
-                return Some(Trial { resources, inputs, first_vertex });
+                return Some(TestVector { resources, inputs, first_vertex });
             }
             first_vertex.get_or_insert_with(|| inputs.values[0].clone());
             earlier = Some((source, source.run(&inputs, &resources).ok()?));

@@ -17,6 +17,7 @@ mod print;
 mod recursion;
 mod report;
 mod shadertoy;
+pub mod syntax;
 #[cfg(test)]
 mod tests;
 mod to_nir;

@@ -62,6 +62,11 @@ pub fn classify(spelling: &str, language: &Language) -> Word {
     }
 }
 
+/// What `spelling` means in the versions that give it a meaning.
+pub fn latest_meaning(spelling: &str) -> Word {
+    look_up(spelling).map_or(Word::Identifier, |(word, ..)| word)
+}
+
 /// Where `spelling` is a keyword that works, if anywhere.
 pub fn keyword_since(spelling: &str) -> Option<Since> {
     let (word, meaningful, _) = look_up(spelling)?;

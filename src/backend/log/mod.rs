@@ -19,6 +19,9 @@ use view::Listing;
 
 /// One back end's part of a log.
 pub trait LogFormat: Sync {
+    /// Text that every log of this back end contains. Other input is ruled out by one quick search.
+    fn signature(&self) -> &'static str;
+
     /// Whether only this back end prints such a line.
     fn is_mark(&self, line: &str) -> bool;
 

@@ -26,6 +26,23 @@ fn format(target: Target, stage: Stage) -> Option<&'static dyn LogFormat> {
     target.backend(stage)?.log_format()
 }
 
+/// The log format of one back end of one target.
+struct KnownFormat {
+    format: &'static dyn LogFormat,
+    target: Target,
+    /// The stage that is assumed if the log has no NIR to name one: the back end's last.
+    stage: Stage,
+}
+
+fn formats(targets: Targets) -> impl Iterator<Item = KnownFormat> {
+    targets.all().flat_map(|target| {
+        target.backends().filter_map(move |backend| {
+            let stage = backend.stages().iter().copied().max()?;
+            Some(KnownFormat { format: backend.log_format()?, target, stage })
+        })
+    })
+}
+
 pub fn passes(target: Target) -> impl Iterator<Item = PassInfo> {
     let formats = Stage::ALL.into_iter().filter_map(move |stage| format(target, stage));
     formats.flat_map(|format| format.passes().iter().copied().chain([READ_WORDS]))
@@ -56,7 +73,9 @@ impl Log {
     /// Nothing unless a back end has had its say in the text. NIR alone is no log.
     pub fn of(text: &str, targets: Targets) -> Option<Log> {
         let has = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
-        if !has("========") && !has("nstack") {
+        let mut signatures: Vec<_> = formats(targets).map(|it| it.format.signature()).collect();
+        signatures.dedup();
+        if !signatures.into_iter().any(has) {
             return None;
         }
         let logged = |dump: nir::read::Dump| LogShader {
@@ -145,14 +164,11 @@ impl Log {
 
 /// Each line that only one back end prints: where it starts, and the chip and a stage of that back end.
 fn marks(text: &str, targets: Targets) -> impl Iterator<Item = (usize, Target, Stage)> {
-    lines(text).filter_map(move |whole| {
-        let (start, line) = (whole.start, whole.text.trim());
-        let line = plain_characters(Some(line).filter(|it| it.starts_with(['=', 's']))?);
-        let stages = |target| [(target, Stage::Fragment), (target, Stage::Vertex)];
-        let mut back_ends = targets.all().flat_map(stages);
-        let (target, stage) =
-            back_ends.find(|it| format(it.0, it.1).is_some_and(|it| it.is_mark(&line)))?;
-        Some((start, target, stage))
+    let formats: Vec<_> = formats(targets).collect();
+    lines(text).filter_map(move |line| {
+        let plain = plain_characters(line.text.trim());
+        let found = formats.iter().find(|it| it.format.is_mark(&plain))?;
+        Some((line.start, found.target, found.stage))
     })
 }
 

@@ -31,6 +31,10 @@ const PASSES: &[PassInfo] = &[
 ];
 
 impl LogFormat for GeometryProcessor {
+    fn signature(&self) -> &'static str {
+        "========"
+    }
+
     fn is_mark(&self, line: &str) -> bool {
         line == NODES || line == SLOTS
     }

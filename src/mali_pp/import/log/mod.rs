@@ -27,6 +27,10 @@ const PASSES: &[PassInfo] = &[
 ];
 
 impl LogFormat for PixelProcessor {
+    fn signature(&self) -> &'static str {
+        "========"
+    }
+
     fn is_mark(&self, line: &str) -> bool {
         [NODES, SLOTS, WORDS].contains(&line)
     }

@@ -22,6 +22,10 @@ const PASSES: &[PassInfo] = &[
 
 impl LogFormat for R600 {
     /// As in `shader 12 -- E`.
+    fn signature(&self) -> &'static str {
+        "nstack"
+    }
+
     fn is_mark(&self, line: &str) -> bool {
         let chip = line.strip_prefix("shader ").and_then(|rest| rest.split_once(" -- "));
         chip.is_some_and(|(_, letter)| letter == &self.0.name[..1])

@@ -1,4 +1,4 @@
-//! What a stage's code uses of its chip, and the ways that control can take through it.
+//! The resources that a stage's code uses, and the paths that control can take through it.
 
 use smallvec::SmallVec;
 use view::Gauge;
@@ -7,21 +7,22 @@ use view::Gauge;
 pub struct Budget {
     /// The resources besides words and registers.
     pub resources: Vec<Gauge>,
-    pub steps: Vec<Step>,
-    /// Lookups in textures and buffers.
+    pub control_flow: Vec<ControlNode>,
+    /// The number of lookups in textures and buffers.
     pub fetches: u32,
-    /// Those whose coordinate passes through a register, and so has the registers' precision.
+    /// The number of lookups whose coordinate is rounded because it passes through a register.
     pub rounded_fetches: u32,
-    /// It computes in fp16.
+    /// Whether the processor computes in fp16.
     pub is_half: bool,
-    /// The registers that the wavefronts of one SIMD share, on a chip that hides latency so.
+    /// The size of the register file that the wavefronts of one SIMD share, if the chip hides
+    /// latency by switching wavefronts.
     pub shared_registers: Option<u32>,
 }
 
-/// A word, or a clause of them.
-pub struct Step {
+/// A node of the control-flow graph: one word, or a clause of words.
+pub struct ControlNode {
     pub words: u32,
-    /// Nothing if the program ends here.
+    /// The indices of its successors. The list is empty if the program ends here.
     pub next: SmallVec<[usize; 2]>,
 }
 
@@ -30,20 +31,22 @@ pub fn gauge(label: &'static str, used: u32, limit: u32, help: &'static str) -> 
 }
 
 impl Budget {
-    /// The words on the shortest and the longest path, going round no loop twice.
+    /// The number of words on the shortest and on the longest path. Each loop counts once.
     pub fn paths(&self) -> [u32; 2] {
-        // A jump back stands for a jump past the last of those that go to the same place.
-        let mut loop_ends = vec![0; self.steps.len()];
-        for (at, step) in self.steps.iter().enumerate() {
-            step.next.iter().filter(|&&next| next <= at).for_each(|&next| loop_ends[next] = at + 1);
+        // A backward jump counts as a jump to the loop's exit, which follows the last jump to that
+        // header.
+        let mut loop_ends = vec![0; self.control_flow.len()];
+        for (at, node) in self.control_flow.iter().enumerate() {
+            node.next.iter().filter(|&&next| next <= at).for_each(|&next| loop_ends[next] = at + 1);
         }
-        let mut rest = vec![[0; 2]; self.steps.len()];
-        for (at, step) in self.steps.iter().enumerate().rev() {
+        let mut rest = vec![[0; 2]; self.control_flow.len()];
+        for (at, node) in self.control_flow.iter().enumerate().rev() {
             let forward =
-                step.next.iter().map(|&next| if next <= at { loop_ends[next] } else { next });
-            let ways = forward.map(|next| rest.get(next).copied().unwrap_or_default());
+                node.next.iter().map(|&next| if next <= at { loop_ends[next] } else { next });
+            // Running off the end, like having no successor, ends the program.
+            let ways = forward.map(|next| rest.get(next).copied().unwrap_or([0, 0]));
             let extremes = ways.reduce(|a: [u32; 2], b| [a[0].min(b[0]), a[1].max(b[1])]);
-            rest[at] = extremes.unwrap_or_default().map(|words| words + step.words);
+            rest[at] = extremes.unwrap_or_default().map(|words| words + node.words);
         }
         rest.first().copied().unwrap_or_default()
     }
@@ -53,9 +56,12 @@ impl Budget {
 mod tests {
     use super::*;
 
-    fn paths(steps: &[(u32, &[usize])]) -> [u32; 2] {
-        let steps = steps.iter().map(|&(words, next)| Step { words, next: next.into() }).collect();
-        Budget { steps, ..Budget::default() }.paths()
+    fn paths(control_flow: &[(u32, &[usize])]) -> [u32; 2] {
+        let control_flow = control_flow
+            .iter()
+            .map(|&(words, next)| ControlNode { words, next: next.into() })
+            .collect();
+        Budget { control_flow, ..Budget::default() }.paths()
     }
 
     #[test]

@@ -5,10 +5,10 @@ use base::source::{Failure, Stage};
 use base::trace::{Origin, PassInfo, PlantedFault, Runner};
 use view::{Encoding, Grid, Listing, RegisterChart, Rule, Stats};
 
-use super::IrReader;
 use super::budget::Budget;
 use super::flow::Flow;
 use super::log::LogFormat;
+use super::{DecodeError, IrReader};
 
 /// The compiler for one processor, and every fact about that processor which other crates need.
 pub trait Backend: Sync {
@@ -53,15 +53,19 @@ pub trait Backend: Sync {
     /// machine code that its legality checker accepts.
     fn compile(&self, shader: nir::Shader, runner: &mut Runner) -> Result<Box<dyn Code>, Failure>;
 
-    /// Anyone's words as assembly, or why they are not a program.
-    fn disassemble(&self, dwords: &[u32]) -> Result<Listing, String>;
+    /// Disassembles words from any compiler.
+    fn disassemble(&self, _dwords: &[u32]) -> Result<Listing, DecodeError> {
+        Err(DecodeError::NoMachineWords)
+    }
 
-    /// The rules that anyone's words break.
-    fn violations(&self, dwords: &[u32]) -> Vec<Violation>;
+    /// Checks words from any compiler against the hardware's rules.
+    fn violations(&self, _dwords: &[u32]) -> Vec<Violation> {
+        Vec::new()
+    }
 
-    /// Anyone's words as code that can be shown and run, legal or not; or why they are not a program.
-    fn load(&self, _words: ImportedWords, _origin: OriginOf) -> Result<Box<dyn Code>, String> {
-        Err("this target has no machine words".into())
+    /// Turns words from any compiler into code that can be shown and run, even if they break rules.
+    fn load(&self, _words: ImportedWords, _origin: OriginOf) -> Result<Box<dyn Code>, DecodeError> {
+        Err(DecodeError::NoMachineWords)
     }
 }
 
@@ -73,7 +77,8 @@ pub struct ImportedWords {
     pub interface: Interface,
 }
 
-/// Asked once for each operation: its instruction as a [`Violation`] counts, and its column in the grid.
+/// Gives the origin of an imported operation, from its instruction's address (as in
+/// [`Violation::at`]) and its column in the grid. It is called once for each operation.
 pub type OriginOf<'a> = &'a mut dyn FnMut(u32, u8) -> Origin;
 
 /// One stage's machine code. The views are built only when asked for.
@@ -94,7 +99,8 @@ pub trait Code: Send + Sync {
         None
     }
 
-    /// What the words read and write. Imported code has it.
+    /// What each instruction reads and writes. Imported code always provides this, since it has no
+    /// IR.
     fn flow(&self) -> Option<Flow> {
         None
     }
@@ -103,7 +109,7 @@ pub trait Code: Send + Sync {
 /// A hardware rule that machine code breaks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {
-    /// The instruction, counted as the disassembly counts.
+    /// The instruction's address, as the disassembly shows it.
     pub at: u32,
     pub rule: Rule,
 }

@@ -1,6 +1,8 @@
 //! What a back end must offer the driver, and what the back ends share.
 
 pub mod budget;
+pub mod chart;
+mod decode_error;
 pub mod flow;
 mod interface;
 pub mod log;
@@ -8,6 +10,7 @@ mod reader;
 pub mod study;
 mod target;
 
+pub use decode_error::DecodeError;
 pub use interface::{Backend, Code, ImportedWords, OriginOf, Violation};
 pub use reader::{IrLanguage, IrReader};
 pub use target::{Target, TargetEntry, Targets};

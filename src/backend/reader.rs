@@ -17,7 +17,7 @@ pub struct IrLanguage {
 pub trait IrReader: Sync {
     fn language(&self) -> &'static IrLanguage;
 
-    /// The stages that a text holds, or none if it is not in this language.
+    /// The stages that a text holds. The list is empty if the text is not in this language.
     fn stages(&self, text: &str) -> Vec<Stage>;
 
     /// The passes of [`IrReader::compile`] that [`Backend::passes`](crate::Backend::passes) does not list.

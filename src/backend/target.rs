@@ -43,7 +43,7 @@ impl Targets {
         self.all().find(|target| target.name() == name)
     }
 
-    /// As [`Targets::find`], for a constant. A name that is not in the list fails the build.
+    /// Looks a target up at compile time. A name that is not in the list fails the build.
     pub const fn named(self, name: &str) -> Target {
         let mut index = 0;
         while !self.0[index].name.eq_ignore_ascii_case(name) {
@@ -57,7 +57,7 @@ impl Targets {
         Target { entry: &TargetEntry::NIR, known: self }
     }
 
-    /// The reader of each back end's own IR, once.
+    /// The readers of the back ends' own IRs, with one for each language.
     pub fn ir_readers(self) -> Vec<&'static dyn IrReader> {
         let mut readers: Vec<&dyn IrReader> = Vec::new();
         for reader in self.all().flat_map(Target::backends).filter_map(Backend::ir_reader) {

@@ -31,7 +31,9 @@ pub fn main(Arguments { file, target: TargetOption { target }, stage }: Argument
     let name = files::name(&file);
     let blame = |message| Error::input(format!("{name}: {message}"));
     let dwords = parse_words(&files::read_bytes(&file)?).map_err(blame)?;
-    output::print(backend.disassemble(&dwords).map_err(blame)?.to_string())?;
+    output::print(
+        backend.disassemble(&dwords).map_err(|error| blame(error.to_string()))?.to_string(),
+    )?;
     for violation in backend.violations(&dwords) {
         let (at, rule) = (violation.at, violation.rule);
         output::remark(&format!(

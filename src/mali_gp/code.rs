@@ -1,7 +1,8 @@
-//! Finished machine code.
+//! Finished machine code, whether it was compiled here or imported.
 
 use backend::Code;
 use backend::budget::Budget;
+use backend::flow::Flow;
 use base::machine::{Executor, Layout, NumberModel};
 use base::trace::Snapshot;
 use view::{Encoding, Grid, Listing, RegisterChart, Stats};
@@ -13,11 +14,13 @@ use crate::views;
 pub struct GpCode {
     pub assembly: Assembly,
     dwords: Vec<u32>,
+    /// Imported code has no live ranges from an allocator, so they are found from its words.
+    pub is_imported: bool,
 }
 
 impl GpCode {
     pub fn new(assembly: Assembly) -> Self {
-        Self { dwords: isa::encode(&assembly.words), assembly }
+        Self { dwords: isa::encode(&assembly.words), assembly, is_imported: false }
     }
 }
 
@@ -79,7 +82,11 @@ impl Code for GpCode {
     }
 
     fn registers(&self) -> RegisterChart {
-        views::chart(&self.assembly)
+        self.flow().map_or_else(|| views::chart(&self.assembly), |flow| flow.chart())
+    }
+
+    fn flow(&self) -> Option<Flow> {
+        self.is_imported.then(|| views::flow(&self.assembly))
     }
 
     fn encoding(&self) -> Encoding {

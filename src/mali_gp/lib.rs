@@ -1,4 +1,4 @@
-//! The Mali-400 geometry processor, which runs vertex shaders.
+//! The back end for the Mali-400's geometry processor, which runs vertex shaders.
 
 mod code;
 mod faults;
@@ -16,7 +16,7 @@ mod tests;
 mod views;
 
 use backend::log::LogFormat;
-use backend::{Backend, Code, ImportedWords, OriginOf, Violation};
+use backend::{Backend, Code, DecodeError, ImportedWords, OriginOf, Violation};
 use base::source::{Failure, Stage};
 use base::trace::{PassInfo, PlantedFault, Runner};
 use nir::{AluOp, AluOpSet};
@@ -66,13 +66,12 @@ impl Backend for GeometryProcessor {
         Ok(Box::new(pipeline::compile(shader, runner)?))
     }
 
-    fn disassemble(&self, dwords: &[u32]) -> Result<Listing, String> {
+    fn disassemble(&self, dwords: &[u32]) -> Result<Listing, DecodeError> {
         Ok(isa::disassemble(&isa::decode(dwords)?, &[]))
     }
 
-    fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, String> {
-        let program = isa::decode(&words.dwords)?;
-        Ok(Box::new(import::ImportedCode::new(words, program, origin)))
+    fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, DecodeError> {
+        Ok(Box::new(code::GpCode::import(words, origin)?))
     }
 
     fn violations(&self, dwords: &[u32]) -> Vec<Violation> {

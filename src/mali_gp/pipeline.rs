@@ -33,7 +33,7 @@ pub fn assemble(mut program: ir::Program, runner: &mut Runner) -> Result<Assembl
     Ok(assembly)
 }
 
-/// Points at the first operation that does not fit.
+/// The error for a program that is too long, located at the first operation that does not fit.
 fn too_long(assembly: &Assembly, context: &Context) -> Diagnostic {
     let mut excess = assembly.notes[WORD_LIMIT..].iter().flat_map(|notes| notes.cells());
     let span = excess.find_map(|(_, note)| context.origins.span(note.origin));

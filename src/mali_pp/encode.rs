@@ -1,4 +1,4 @@
-//! Scheduled ppir with real registers, to instructions and the layout of their data.
+//! Encodes scheduled and allocated ppir as instructions, and lays out their data.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,8 @@ use crate::sim::STACK_SIZE;
 
 struct Encoder<'a> {
     program: &'a Program,
-    /// Uniform memory, and where in it each row is that a word loads directly.
+    /// The contents of uniform memory. `row_slots` finds each row that a word loads without an
+    /// index.
     rows: Vec<Row>,
     row_slots: FxHashMap<Row, usize>,
 }
@@ -28,7 +29,9 @@ pub fn encode(program: &Program) -> (Vec<u32>, Layout) {
     for block in program.blocks.values() {
         starts.push(instructions.len());
         instructions.extend(block.words.iter().map(|word| encoder.instruction(word)));
-        if let Some(last) = instructions.last_mut().filter(|_| block.stops) {
+        if block.stops
+            && let Some(last) = instructions.last_mut()
+        {
             last.stop = true;
         }
     }
@@ -38,7 +41,8 @@ pub fn encode(program: &Program) -> (Vec<u32>, Layout) {
     (dwords, encoder.layout(&instructions))
 }
 
-/// Fills in what depends on other instructions. Until now a branch's target is a block's number.
+/// Fills in the fields that depend on other instructions, and turns branch targets from block
+/// numbers into offsets.
 fn link(instructions: &mut [Instruction], starts: &PrimaryMap<BlockId, usize>) {
     let counts: Vec<u8> = instructions.iter().map(Instruction::count).collect();
     let offsets =
@@ -60,8 +64,9 @@ fn link(instructions: &mut [Instruction], starts: &PrimaryMap<BlockId, usize>) {
 fn vector(operand: &Operand) -> isa::Operand {
     let register = match operand.source {
         Source::Register(register) => register.index() as u8,
+        // A multiplier's result has no register number. The adder's `forwarded` bit selects it.
         Source::Pipeline(unit) => unit.pipeline_register().unwrap_or(0),
-        Source::Immediate(_) => 0,
+        Source::Immediate(_) => unreachable!("scheduling moves immediates into their word"),
     };
     let Operand { selectors, absolute, negate, .. } = *operand;
     isa::Operand { register, selectors, absolute, negate }
@@ -72,8 +77,9 @@ fn scalar(operand: &Operand, mask: u8) -> isa::Operand {
     vector(&operand.broadcast(mask.trailing_zeros() as u8))
 }
 
-/// Positions that are not computed read their own lane, so that more swizzles print as none.
-fn tidy(operand: &Operand, positions: u8) -> isa::Operand {
+/// Normalises the selectors of the positions that are not computed, so that more swizzles become
+/// the identity.
+fn normalized(operand: &Operand, positions: u8) -> isa::Operand {
     let first = operand.selectors[positions.trailing_zeros() as usize];
     let selector = |position: u8| operand.selectors[usize::from(position)];
     let in_order = mask_lanes(positions).all(|position| selector(position) == position);
@@ -88,11 +94,12 @@ fn destination(node: &Node) -> Option<Lanes> {
 fn alu(node: &Node, unit: Unit, opcode: Opcode, scale: i8) -> Alu {
     let is_vector = matches!(unit, Unit::VectorMultiply | Unit::VectorAdd);
     let operand = |index: usize| match node.operands.get(index) {
-        Some(operand) if is_vector => tidy(operand, node.positions(index)),
+        Some(operand) if is_vector => normalized(operand, node.positions(index)),
         Some(operand) => scalar(operand, node.mask),
         None => isa::Operand::default(),
     };
     let mut alu = Alu {
+        // The combiner's multiply has no number. Its form, which is set below, selects it.
         number: opcode.number(unit).unwrap_or(0) | (scale as u8 & 7),
         form: CombinerForm::Function,
         a: operand(0),
@@ -106,9 +113,11 @@ fn alu(node: &Node, unit: Unit, opcode: Opcode, scale: i8) -> Alu {
     if alu.forwarded && !is_vector {
         alu.a.selectors = [0; 4];
     }
-    if let Some(index) = node.combiner_scalar().filter(|_| unit == Unit::Combine) {
+    if unit == Unit::Combine
+        && let Some(index) = node.combiner_scalar()
+    {
         // The vector has no modifiers, so the scalar takes its sign.
-        let other = tidy(&node.operands[1 - index], node.mask);
+        let other = normalized(&node.operands[1 - index], node.mask);
         alu.a =
             isa::Operand { negate: node.operands[index].negate ^ other.negate, ..operand(index) };
         alu.b = isa::Operand { negate: false, ..other };
@@ -124,7 +133,7 @@ fn varying(
     address: Address,
 ) -> Varying {
     Varying {
-        form: Varying::form_of(input, preparation).unwrap_or(0),
+        form: Varying::form_of(input, preparation).expect("selection uses only existing forms"),
         address,
         source: node
             .operands

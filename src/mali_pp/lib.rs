@@ -18,7 +18,7 @@ mod tests;
 mod views;
 
 use backend::log::LogFormat;
-use backend::{Backend, Code, ImportedWords, OriginOf, Violation};
+use backend::{Backend, Code, DecodeError, ImportedWords, OriginOf, Violation};
 use base::machine::NumberModel;
 use base::source::{Failure, Stage};
 use base::trace::{PassInfo, PlantedFault, Runner};
@@ -52,7 +52,8 @@ impl Backend for PixelProcessor {
                 Bitcast, Fsub, Fdiv, Fmod, Fpow, Flrp, Ffma, Fsign, FroundEven, Fdot2, Fdot3,
                 Fdot4, Fsin, Fcos,
             ]),
-            // Every block starts a new instruction, and what crosses one is tied to its lanes.
+            // Branches are costly: every block starts a new instruction, and a value that crosses
+            // blocks must keep its lanes.
             select_limit: 64,
             unroll_limit: 800,
             array_select_limit: 16,
@@ -69,24 +70,15 @@ impl Backend for PixelProcessor {
         Ok(Box::new(pipeline::compile(shader, runner)?))
     }
 
-    fn disassemble(&self, dwords: &[u32]) -> Result<Listing, String> {
-        Ok(isa::disassemble(&decode(dwords)?, |_, _| None))
+    fn disassemble(&self, dwords: &[u32]) -> Result<Listing, DecodeError> {
+        Ok(isa::disassemble(&isa::decode(dwords)?, |_, _| None))
     }
 
-    fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, String> {
-        let program = decode(&words.dwords)?;
-        Ok(Box::new(import::ImportedCode::new(words, program, origin)))
+    fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, DecodeError> {
+        Ok(Box::new(code::PixelCode::import(words, origin)?))
     }
 
     fn violations(&self, dwords: &[u32]) -> Vec<Violation> {
         isa::violations(dwords)
     }
-}
-
-fn decode(dwords: &[u32]) -> Result<Vec<isa::Decoded>, String> {
-    isa::decode(dwords).map_err(|offset| {
-        format!(
-            "the instruction at word {offset} is cut short, or its count does not match its fields"
-        )
-    })
 }

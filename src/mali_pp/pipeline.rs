@@ -1,7 +1,7 @@
 //! The back end's passes, in order.
 
 use base::source::Failure;
-use base::trace::{Context, PassInfo, Runner, Step, pass_infos};
+use base::trace::{PassInfo, Runner, Step, pass_infos};
 use nir::Shader;
 
 use crate::code::PixelCode;
@@ -9,7 +9,7 @@ use crate::ir::Program;
 use crate::isa::Limit;
 use crate::regalloc::{ALLOCATE_GLOBALS, ASSIGN_REGISTERS, allocate_globals};
 use crate::schedule::SCHEDULE;
-use crate::{encode, isa, nir_passes, passes, select};
+use crate::{isa, nir_passes, passes, select};
 
 const NIR_PASSES: &[Step<Shader>] = &[
     Step::Once(nir::passes::LOWER_SAMPLER_STATE),
@@ -29,7 +29,8 @@ const SELECT: PassInfo = PassInfo::required(
     "Selects the pixel processor's operations, folding swizzles, negations, constants and uniforms into operands.",
 );
 
-/// Fusing and folding move reads, so they come while each value still has a register of its own.
+/// Fusing and folding move reads to other nodes, so they run before coalescing, while each value
+/// still has a register of its own.
 const PPIR_PASSES: &[Step<Program>] = &[
     Step::Once(passes::REMOVE_DEAD_LANES),
     Step::Once(passes::SIMPLIFY_BRANCHES),
@@ -53,17 +54,20 @@ pub fn compile(mut shader: Shader, runner: &mut Runner) -> Result<PixelCode, Fai
     runner.run_steps(&mut program, PPIR_PASSES)?;
     allocate_and_schedule(&mut program, runner)?;
     runner.run(&mut program, &ASSIGN_REGISTERS)?;
-    let (dwords, mut layout) = encode::encode(&program);
-    layout.report_emulation(&program.interface);
-    if let Some(violation) = isa::violations(&dwords).into_iter().next() {
-        return Err(violation.into());
+    let last_origin = program.iter().next_back().map(|(_, id)| program.nodes[id].origin);
+    let stack_slots = program.stack_slots;
+    let code = PixelCode::new(program)?;
+    if let Some(origin) = last_origin {
+        let context = &mut runner.context;
+        Limit::INSTRUCTIONS.check(code.instructions.len() as u32, origin, context);
+        Limit::UNIFORMS.check(code.layout.uniforms.len() as u32 / 4, origin, context);
+        Limit::STACK.check(stack_slots, origin, context);
     }
-    let code = PixelCode { dwords, layout, program };
-    check_limits(&code, &mut runner.context);
     Ok(code)
 }
 
-/// Values that cross blocks can leave one too few lanes to work in. Then more of them go to the stack.
+/// Values that live across blocks can leave a block too few lanes to be scheduled. Each retry keeps
+/// one more register free of them, which sends more of them to the stack.
 fn allocate_and_schedule(program: &mut Program, runner: &mut Runner) -> Result<(), Failure> {
     let unallocated = (program.blocks.len() > 1).then(|| program.clone());
     let mut spare = 1;
@@ -81,16 +85,5 @@ fn allocate_and_schedule(program: &mut Program, runner: &mut Runner) -> Result<(
         }
         runner.discard_decisions();
         spare += 1;
-    }
-}
-
-fn check_limits(code: &PixelCode, context: &mut Context) {
-    let Some((_, last)) = code.program.iter().next_back() else { return };
-    for (limit, needed) in [
-        (Limit::INSTRUCTIONS, code.words().count() as u32),
-        (Limit::UNIFORMS, code.layout.uniforms.len() as u32 / 4),
-        (Limit::STACK, code.program.stack_slots),
-    ] {
-        limit.check(needed, code.program.nodes[last].origin, context);
     }
 }

@@ -12,11 +12,10 @@ mod select;
 mod tests;
 mod views;
 
-use backend::{Backend, Code, IrReader, Violation};
+use backend::{Backend, Code, IrReader};
 use base::source::{Failure, Stage};
 use base::trace::{PassInfo, Runner};
 use nir::VaryingPacking;
-use view::Listing;
 
 pub struct Metal;
 
@@ -46,13 +45,5 @@ impl Backend for Metal {
 
     fn compile(&self, shader: nir::Shader, runner: &mut Runner) -> Result<Box<dyn Code>, Failure> {
         pipeline::compile(shader, runner)
-    }
-
-    fn disassemble(&self, _: &[u32]) -> Result<Listing, String> {
-        Err("Metal's code is text, so there are no words to disassemble".to_owned())
-    }
-
-    fn violations(&self, _: &[u32]) -> Vec<Violation> {
-        Vec::new()
     }
 }

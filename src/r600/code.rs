@@ -1,8 +1,8 @@
-//! A stage's machine code, and the views of it.
+//! Finished machine code, whether it was compiled here or imported.
 
-use backend::Code;
 use backend::budget::Budget;
 use backend::flow::Flow;
+use backend::{Code, DecodeError};
 use base::machine::{Executor, Interface, Layout};
 use base::source::{Failure, Stage};
 use base::trace::ListingWriter;
@@ -19,7 +19,7 @@ use crate::sim::world::state;
 use crate::views;
 
 pub struct MachineCode {
-    pub maker: Maker,
+    pub source: CodeSource,
     pub dwords: Vec<u32>,
     pub provenance: Provenance,
     pub binary: Binary,
@@ -28,37 +28,37 @@ pub struct MachineCode {
     pub copy: Option<Box<MachineCode>>,
 }
 
-/// What is known of the words besides themselves.
-pub enum Maker {
-    Compiler {
+/// Where the words came from, and what is therefore known about them.
+pub enum CodeSource {
+    Compiled {
         program: Box<Program>,
-        /// The registers that allocation was allowed.
+        /// The number of registers that the allocator was allowed to use.
         register_limit: u32,
     },
     Imported(Interface),
 }
 
-/// A program starts on a boundary of 256 bytes.
+/// A program starts on a 256-byte boundary, which is this many dwords.
 const PROGRAM_ALIGNMENT: usize = 64;
 const COPY_HEADING: &str = "copy shader: takes each emitted vertex from the ring to the rasteriser";
 
 impl MachineCode {
-    /// Encodes an allocated program, and holds the words to the hardware's rules.
+    /// Encodes an allocated program, and checks the words against the hardware's rules.
     pub fn new(program: Program, register_limit: u32) -> Result<Self, Failure> {
         let Encoded { dwords, provenance } = encode(&program)?;
-        let binary = Binary::decode(program.chip, &dwords).map_err(Failure::Internal)?;
+        let binary = Binary::decode(program.chip, &dwords).map_err(DecodeError::in_own_code)?;
         if let Some(violation) = violations(&binary).into_iter().next() {
             return Err(violation.into());
         }
         let mut layout = program.layout();
-        // The call of the fetch shader takes an entry.
+        // Calling the fetch shader takes one stack entry.
         let least = u32::from(
             program.interface.stage != Stage::Fragment
                 && program.interface.stage != Stage::Geometry,
         );
         layout.state.insert(state::STACK.into(), binary.stack_entries().max(least));
-        let maker = Maker::Compiler { program: Box::new(program), register_limit };
-        Ok(Self { maker, dwords, provenance, binary, layout, copy: None })
+        let source = CodeSource::Compiled { program: Box::new(program), register_limit };
+        Ok(Self { source, dwords, provenance, binary, layout, copy: None })
     }
 
     /// Appends the copy shader, whose exports become the stage's outputs.
@@ -74,15 +74,15 @@ impl MachineCode {
         Self { copy: Some(Box::new(copy)), ..self }
     }
 
-    /// Without the copy shader.
+    /// The stage's words without those of the copy shader.
     fn own_dwords(&self) -> &[u32] {
         &self.dwords[..self.provenance.origins.len()]
     }
 
     pub fn interface(&self) -> &Interface {
-        match &self.maker {
-            Maker::Compiler { program, .. } => &program.interface,
-            Maker::Imported(interface) => interface,
+        match &self.source {
+            CodeSource::Compiled { program, .. } => &program.interface,
+            CodeSource::Imported(interface) => interface,
         }
     }
 
@@ -157,9 +157,11 @@ impl Code for MachineCode {
     }
 
     fn registers(&self) -> RegisterChart {
-        match &self.maker {
-            Maker::Compiler { program, register_limit } => views::chart(program, *register_limit),
-            Maker::Imported(_) => views::flow(self).chart(),
+        match &self.source {
+            CodeSource::Compiled { program, register_limit } => {
+                views::chart(program, *register_limit)
+            }
+            CodeSource::Imported(_) => views::flow(self).chart(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Allocated sfn as machine words: the control-flow program, then its clauses.
+//! Encodes allocated sfn as machine words: the control-flow program, followed by its clauses.
 
 use base::source::Failure;
 use base::trace::Origin;
@@ -15,7 +15,8 @@ use crate::isa::{
 use crate::schedule::lock;
 use crate::sim::world::Preload;
 
-/// An arm of at most this many 64-bit units costs less to run for no lane than to jump over.
+/// Running an arm of at most this many 64-bit units with no active lane is cheaper than jumping
+/// over it.
 const SHORT_ARM: usize = 24;
 
 pub struct Encoded {
@@ -23,7 +24,7 @@ pub struct Encoded {
     pub provenance: Provenance,
 }
 
-/// 64 bits of a clause.
+/// One 64-bit unit of the program, with the origins of its contents.
 #[derive(Clone, Copy, Default)]
 struct Unit {
     dwords: [u32; 2],
@@ -38,10 +39,10 @@ struct Control {
     body: Vec<Unit>,
 }
 
-enum Open {
+enum OpenRegion {
     /// The `JUMP` or `ELSE` whose target is not known yet.
     Arm(Option<usize>),
-    /// Its start, and its breaks and continues.
+    /// The index of the loop's start, and those of its breaks and continues.
     Loop(usize, Vec<usize>),
 }
 
@@ -49,7 +50,7 @@ struct Encoder<'a> {
     program: &'a Program,
     makers: Vec<Option<Origin>>,
     controls: Vec<Control>,
-    open: Vec<Open>,
+    open: Vec<OpenRegion>,
     /// Whether scratch may have been written since the last `WAIT_ACK`.
     must_wait: bool,
 }
@@ -107,7 +108,7 @@ impl Encoder<'_> {
         let locks =
             locks(alus()).ok_or_else(|| Failure::internal("a clause needs five cache sets"))?;
         let branch = alus().find(|alu| alu.is_predicate()).map(|alu| alu.origin);
-        let loops = self.open.iter().filter(|open| matches!(open, Open::Loop(..))).count();
+        let loops = self.open.iter().filter(|open| matches!(open, OpenRegion::Loop(..))).count();
         let is_extended = locks[2].lines != 0;
         let pushes_apart = is_extended || (self.program.chip.nested_push_erratum && loops >= 2);
         if branch.is_some() && pushes_apart {
@@ -134,7 +135,7 @@ impl Encoder<'_> {
         let mut literals = SmallVec::<[(u32, Origin); 4]>::new();
         for (index, alu) in alus.iter().enumerate() {
             let mut inst = Instruction {
-                register: self.register(alu.dest.filter(|_| alu.writes)),
+                register: self.register(alu.written()),
                 channel: self.program.channel_of(alu),
                 relative: alu.dest_indexed,
                 writes: alu.writes,
@@ -176,7 +177,8 @@ impl Encoder<'_> {
             (_, ir::Operand::Constant { buffer, index }) => {
                 let holds =
                     |lock: &Lock| lock.bank == buffer && lock.constants().contains(&(index / 4));
-                let set = locks.iter().position(holds).unwrap_or(0);
+                let set =
+                    locks.iter().position(holds).expect("the clause locks all of its constants");
                 let constant = (index / 4 - locks[set].constants().start) as u8;
                 (Select::Cache { set: set as u8, constant }, index as u8 % 4)
             }
@@ -290,31 +292,34 @@ impl Encoder<'_> {
     }
 
     /// Points the jump at `from` to the instruction at `to`.
-    fn aim(&mut self, from: usize, to: usize, pops: u8) {
+    fn set_target(&mut self, from: usize, to: usize, pops: u8) {
         self.controls[from].word =
             Word::default().with(control::ADDR, to as u32).with(control::POP_COUNT, pops);
     }
 
-    /// `rest` is what follows the instruction.
+    /// Encodes a control-flow instruction. `rest` holds the instructions after it.
     fn flow(&mut self, flow: Flow, origin: Origin, rest: &[Inst]) {
         let (here, origin) = (self.controls.len(), Some(origin));
         self.must_wait = true;
         match flow {
             Flow::If => {
-                let jump = (!is_short_arm(rest)).then(|| _ = self.push(ControlOp::Jump, origin));
-                self.open.push(Open::Arm(jump.map(|()| here)));
+                let needs_jump = !is_short_arm(rest);
+                if needs_jump {
+                    self.push(ControlOp::Jump, origin);
+                }
+                self.open.push(OpenRegion::Arm(needs_jump.then_some(here)));
             }
             Flow::Else => {
-                if let Some(Open::Arm(Some(jump))) = self.open.pop() {
-                    self.aim(jump, here, 0);
+                if let Some(OpenRegion::Arm(Some(jump))) = self.open.pop() {
+                    self.set_target(jump, here, 0);
                 }
                 self.push(ControlOp::Else, origin);
-                self.open.push(Open::Arm(Some(here)));
+                self.open.push(OpenRegion::Arm(Some(here)));
             }
             Flow::EndIf => self.end_if(origin),
             Flow::Loop => {
                 self.push(ControlOp::LoopStart, origin);
-                self.open.push(Open::Loop(here, Vec::new()));
+                self.open.push(OpenRegion::Loop(here, Vec::new()));
             }
             Flow::Break | Flow::Continue => {
                 self.push(
@@ -325,18 +330,18 @@ impl Encoder<'_> {
                     },
                     origin,
                 );
-                if let Some(Open::Loop(_, jumps)) =
-                    self.open.iter_mut().rfind(|it| matches!(it, Open::Loop(..)))
+                if let Some(OpenRegion::Loop(_, jumps)) =
+                    self.open.iter_mut().rfind(|it| matches!(it, OpenRegion::Loop(..)))
                 {
                     jumps.push(here);
                 }
             }
             Flow::EndLoop => {
                 self.push(ControlOp::LoopEnd, origin);
-                if let Some(Open::Loop(start, jumps)) = self.open.pop() {
-                    self.aim(here, start + 1, 0);
-                    self.aim(start, here + 1, 0);
-                    jumps.into_iter().for_each(|jump| self.aim(jump, here, 0));
+                if let Some(OpenRegion::Loop(start, jumps)) = self.open.pop() {
+                    self.set_target(here, start + 1, 0);
+                    self.set_target(start, here + 1, 0);
+                    jumps.into_iter().for_each(|jump| self.set_target(jump, here, 0));
                 }
             }
         }
@@ -344,17 +349,18 @@ impl Encoder<'_> {
 
     fn end_if(&mut self, origin: Option<Origin>) {
         match self.controls.last_mut() {
-            // A clause with an origin holds this branch's own predicate: the arm is empty.
+            // The pop joins the preceding ALU clause, unless that clause has an origin. Then it
+            // holds this branch's own predicate, and the arm is empty.
             Some(last) if last.op == ControlOp::Alu && last.origin.is_none() => {
                 last.op = ControlOp::AluPopAfter
             }
             _ => {
                 self.push(ControlOp::Pop, origin);
-                self.aim(self.controls.len() - 1, self.controls.len(), 1);
+                self.set_target(self.controls.len() - 1, self.controls.len(), 1);
             }
         }
-        if let Some(Open::Arm(Some(jump))) = self.open.pop() {
-            self.aim(jump, self.controls.len(), 1);
+        if let Some(OpenRegion::Arm(Some(jump))) = self.open.pop() {
+            self.set_target(jump, self.controls.len(), 1);
         }
     }
 
@@ -419,7 +425,7 @@ fn fetch_units(word: Word, origin: Origin) -> [Unit; 2] {
     })
 }
 
-/// Whether the arm at the start of `insts` is a little arithmetic, or a jump, and nothing else.
+/// Whether the arm at the start of `insts` holds only a little arithmetic, a break or a continue.
 fn is_short_arm(insts: &[Inst]) -> bool {
     let mut units = 0;
     for inst in insts {

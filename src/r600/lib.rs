@@ -18,7 +18,7 @@ mod tests;
 mod views;
 
 use backend::log::LogFormat;
-use backend::{Backend, Code, ImportedWords, IrReader, OriginOf, Violation};
+use backend::{Backend, Code, DecodeError, ImportedWords, IrReader, OriginOf, Violation};
 use base::source::{Failure, Stage};
 use base::trace::{PassInfo, PlantedFault, Runner};
 use nir::{AluOp, AluOpSet, Options, Shader, VaryingPacking};
@@ -79,13 +79,13 @@ impl Backend for R600 {
         Ok(Box::new(pipeline::compile(self.0, shader, runner)?))
     }
 
-    fn disassemble(&self, dwords: &[u32]) -> Result<Listing, String> {
+    fn disassemble(&self, dwords: &[u32]) -> Result<Listing, DecodeError> {
         let binary = Binary::decode(self.0, dwords)?;
         let needs = (binary.named_registers(), binary.stack_entries());
         Ok(disassemble::listing(&binary, dwords, needs, &Provenance::default()))
     }
 
-    fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, String> {
+    fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, DecodeError> {
         Ok(Box::new(code::MachineCode::import(self.0, words, origin)?))
     }
 

@@ -30,7 +30,7 @@ const LATE_NIR: &[Step<Shader>] = &[
 
 const READ: PassInfo = PassInfo::required("read_sfn", "Reads sfn text as it is written.");
 
-/// Each round of spilling aims lower than the one before.
+/// Each round of spilling aims for lower register pressure than the one before.
 const SPILL_ROUNDS: u32 = 8;
 
 pub fn passes() -> Vec<PassInfo> {
@@ -73,7 +73,8 @@ fn compile_stage(program: Program, runner: &mut Runner) -> Result<MachineCode, F
     Ok(compile_sfn(program, runner)?.with_copy_shader(copy))
 }
 
-/// It is not the stage's own program, so its passes leave no records.
+/// Compiles a geometry shader's copy shader. That is not the stage's own program, so its passes
+/// leave no records.
 fn compile_copy_shader(
     program: &Program,
     runner: &mut Runner,
@@ -115,7 +116,8 @@ fn compile_sfn(mut program: Program, runner: &mut Runner) -> Result<MachineCode,
     MachineCode::new(program, limit)
 }
 
-/// Schedules for size; if that takes too many registers, for registers; and then spills until it fits.
+/// Schedules for code size first. If that needs too many registers, it schedules for register
+/// pressure, and then spills until the program fits.
 fn schedule_within(
     program: &mut Program,
     runner: &mut Runner,

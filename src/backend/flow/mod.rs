@@ -1,7 +1,7 @@
-//! What machine words read and write, scalar by scalar, as far as the words alone show it.
+//! The dataflow of machine words: what each reads and writes, scalar by scalar.
 //!
-//! It stands in for the IR of code that was not compiled here: it gives the register chart, the reads
-//! of unwritten values, and the words that feed an output.
+//! Imported code has no IR, so this analysis provides its register chart, its reads of unwritten
+//! values, and the words that feed each output.
 
 mod chart;
 mod liveness;
@@ -18,26 +18,26 @@ pub struct Place(u32);
 entity_impl!(Place, "place");
 
 pub struct Flow {
-    pub steps: Vec<Step>,
-    /// The first places are the register file's, and there are so many of them.
+    pub instructions: Vec<FlowInstruction>,
+    /// The number of lanes in the register file. They are the places with the lowest numbers.
     pub register_lanes: u32,
-    /// What the hardware has filled when the program starts.
+    /// The places that the hardware fills before the program starts.
     pub given: Vec<Place>,
     pub place_name: fn(Place) -> String,
 }
 
-/// One word, or one instruction outside the words.
+/// One VLIW word, or one control-flow or fetch instruction.
 #[derive(Default)]
-pub struct Step {
-    /// As a [`Violation`](super::Violation) counts.
+pub struct FlowInstruction {
+    /// Its address, as in [`Violation::at`](super::Violation::at).
     pub at: u32,
-    /// As in the grid.
+    /// The label of its row in the grid.
     pub label: String,
-    /// What a sentence calls it, such as `instruction 7`.
+    /// Its name in a message, such as `instruction 7`.
     pub title: String,
-    /// The steps that can follow.
+    /// The indices of the instructions that can run next.
     pub next: SmallVec<[usize; 2]>,
-    /// In the order of their stages.
+    /// The effects are sorted by stage.
     pub effects: Vec<Effect>,
 }
 
@@ -46,13 +46,14 @@ pub struct Step {
 pub struct Effect {
     /// The effects of a stage all read before any of them writes.
     pub stage: u8,
-    /// In the grid.
+    /// The operation's column in the grid.
     pub column: u8,
     pub lane: u8,
     pub origin: Origin,
     pub reads: Reads,
-    /// It also reads one of these, which an index picks.
-    pub picks_from: Vec<Place>,
+    /// The elements of an array, of which the operation reads one that an index chooses at run
+    /// time.
+    pub indexed_reads: Vec<Place>,
     pub sink: Sink,
     pub transfer: Option<TransferKind>,
 }
@@ -84,15 +85,24 @@ impl Sink {
 
 impl Effect {
     pub fn new((stage, column): (u8, u8), origin: Origin, reads: Reads, sink: Sink) -> Self {
-        Self { stage, column, lane: 0, origin, reads, picks_from: Vec::new(), sink, transfer: None }
+        Self {
+            stage,
+            column,
+            lane: 0,
+            origin,
+            reads,
+            indexed_reads: Vec::new(),
+            sink,
+            transfer: None,
+        }
     }
 
     pub fn sources(&self) -> impl Iterator<Item = Place> + '_ {
-        self.reads.iter().chain(&self.picks_from).copied()
+        self.reads.iter().chain(&self.indexed_reads).copied()
     }
 }
 
-/// The first and last step of each loop, given where each step may jump to.
+/// Finds the first and last instruction of each loop, given the branch target of each instruction.
 pub fn loops(targets: impl Iterator<Item = Option<usize>>) -> Vec<(usize, usize)> {
     let jumps = targets.enumerate().filter_map(|(step, target)| Some((target?, step)));
     let mut loops: Vec<_> = jumps.filter(|(first, last)| first <= last).collect();
@@ -101,7 +111,7 @@ pub fn loops(targets: impl Iterator<Item = Option<usize>>) -> Vec<(usize, usize)
     loops
 }
 
-impl Step {
+impl FlowInstruction {
     pub fn stages(&self) -> impl DoubleEndedIterator<Item = &[Effect]> {
         self.effects.chunk_by(|a, b| a.stage == b.stage)
     }

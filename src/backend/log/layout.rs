@@ -1,4 +1,5 @@
-//! Where Mesa puts a shader's data, as far as its drivers agree and its NIR says.
+//! Reconstructs where Mesa puts a shader's data, from the NIR in its log and the conventions that
+//! its drivers share.
 
 use std::collections::BTreeMap;
 
@@ -32,7 +33,8 @@ pub fn bases(lines: &[Line], direction: Direction) -> BTreeMap<Location, u32> {
     lines.iter().filter_map(declaration).chain(lines.iter().filter_map(access).flatten()).collect()
 }
 
-/// The same for a whole shader. A location that no instruction names takes its rank.
+/// The driver's number for each location of a shader. If the log names none, locations are numbered
+/// in order.
 pub fn slots(shader: &LoggedShader, direction: Direction) -> BTreeMap<Location, u32> {
     let interface = shader.interface;
     let ports = if direction == Direction::Input { &interface.inputs } else { &interface.outputs };
@@ -45,7 +47,8 @@ pub fn slots(shader: &LoggedShader, direction: Direction) -> BTreeMap<Location, 
     locations.into_iter().zip(0..).collect()
 }
 
-/// Each port in its own lane of the slot that `slot_of` gives its location.
+/// Binds each port to the slot that `slot_of` gives its location, keeping its component as the
+/// lane.
 pub fn bind(ports: &[Port], slot_of: impl Fn(Location) -> Option<u32>) -> Vec<Binding> {
     let bind = |&Port { location, component, scalar, .. }: &Port| {
         Some(Binding { location, component, slot: slot_of(location)?, lane: component, scalar })
@@ -53,7 +56,7 @@ pub fn bind(ports: &[Port], slot_of: impl Fn(Location) -> Option<u32>) -> Vec<Bi
     ports.iter().filter_map(bind).collect()
 }
 
-/// The slots of the plain uniforms.
+/// The number of slots that the uniforms outside any block take.
 pub fn uniform_slots(table: &UniformTable) -> u32 {
     table.buffer_slots.first().copied().unwrap_or(0)
 }

@@ -1,4 +1,4 @@
-//! A log as lines, whatever pasting has done to their ends and blanks.
+//! Splits a log into lines, ignoring the changes that pasting makes to line ends and white space.
 
 use std::borrow::Cow;
 
@@ -8,7 +8,7 @@ use view::{Listing, TokenKind};
 
 /// A line that is not blank.
 pub struct Line<'a> {
-    /// Without the blanks around it.
+    /// The text without leading and trailing white space.
     pub text: Cow<'a, str>,
     pub indent: usize,
     pub span: Span,
@@ -19,12 +19,12 @@ impl Line<'_> {
         self.text.split_whitespace()
     }
 
-    /// Whether it is a row of this character, such as ends a section.
+    /// Whether the line is a horizontal rule made of this character.
     pub fn is_rule(&self, of: u8) -> bool {
         self.text.len() > 8 && self.text.bytes().all(|byte| byte == of)
     }
 
-    /// Each run of digits.
+    /// The unsigned decimal numbers in the line.
     pub fn numbers(&self) -> impl Iterator<Item = u32> {
         self.text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
     }
@@ -36,7 +36,7 @@ impl Line<'_> {
     }
 }
 
-/// `text` is the whole file.
+/// The lines within `span` that are not blank. `text` is the whole file.
 pub fn lines<'a>(text: &'a str, span: Span) -> Vec<Line<'a>> {
     let line = |whole: TextLine<'a>| {
         let content = whole.trim();
@@ -52,13 +52,14 @@ pub fn lines<'a>(text: &'a str, span: Span) -> Vec<Line<'a>> {
     source::lines(&text[span.bytes()]).filter_map(line).collect()
 }
 
-/// Eight hex digits.
+/// Parses exactly eight hex digits.
 pub fn hex_word(text: &str) -> Option<u32> {
     let is_word = text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     u32::from_str_radix(text, 16).ok().filter(|_| is_word)
 }
 
-/// Each run of lines from one that starts with `heading`, for as long as they `belong`.
+/// Finds each section: a line that starts with `heading`, and the lines after it that `belongs`
+/// accepts.
 pub fn sections<'a, 'b>(
     lines: &'a [Line<'b>],
     heading: &'a str,
@@ -80,10 +81,10 @@ pub fn section<'a, 'b>(
     sections(lines, heading, belongs).next().unwrap_or_default()
 }
 
-/// What a word of a line is, given the words before it.
+/// Gives a word's token kind and origin, from the word and those before it in its line.
 pub type Classify<'a> = &'a dyn Fn(&str, &[&str]) -> (TokenKind, Option<Origin>);
 
-/// The lines as they are written, in colours.
+/// Makes a listing of the lines as they are written, with syntax highlighting.
 pub fn listing(
     lines: &[Line],
     mut origin: impl FnMut(&Line) -> Option<Origin>,

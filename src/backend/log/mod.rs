@@ -22,24 +22,24 @@ pub trait LogFormat: Sync {
     /// Text that every log of this back end contains. Other input is ruled out by one quick search.
     fn signature(&self) -> &'static str;
 
-    /// Whether only this back end prints such a line.
+    /// Whether this line identifies the log as this back end's.
     fn is_mark(&self, line: &str) -> bool;
 
-    /// The steps whose listings a log can hold.
+    /// The passes of Mesa's compiler whose listings a log can hold.
     fn passes(&self) -> &'static [PassInfo];
 
-    /// Reads as much as there is. Lines that it does not know are passed over.
+    /// Reads whatever sections are present, and skips the lines that it does not recognise.
     fn read(&self, shader: &LoggedShader, origins: &mut Origins) -> Sections;
 
-    /// What follows the NIR in a log of code that was compiled here.
+    /// Prints code that was compiled here, as the part of a log that follows the NIR.
     fn write(&self, printout: &Printout) -> String;
 }
 
 /// The text about one shader.
 pub struct LoggedShader<'a> {
-    /// Up to the next shader.
+    /// The lines from the start of this shader to the start of the next.
     pub lines: &'a [Line<'a>],
-    /// Nothing if the log starts after it.
+    /// The shader's NIR, unless the log starts after it.
     pub nir: Option<&'a Shader>,
     pub interface: &'a Interface,
     /// The lines of the geometry shader of the same program, if this stage may feed it.
@@ -51,26 +51,26 @@ pub struct LoggedShader<'a> {
 pub struct Sections {
     pub listings: Vec<(PassInfo, Listing)>,
     pub dwords: Vec<u32>,
-    /// Mesa's habits, applied to what the log says.
+    /// The data layout, inferred from the log and from Mesa's conventions.
     pub layout: Layout,
     /// The outputs that the words are not meant to write, since no later stage reads them.
     pub unread_outputs: Vec<base::machine::Location>,
-    /// The log has the last of the words.
+    /// Whether the log reaches the end of the machine code.
     pub is_whole: bool,
     /// Why the words cannot be run, though they are whole.
     pub lack: Option<&'static str>,
-    /// The line of each instruction, as a [`Violation`](super::Violation) counts them.
+    /// The line of each instruction, by its address.
     pub word_lines: BTreeMap<u32, Span>,
-    /// By instruction, and column of the grid.
+    /// The link of each operation, by its instruction's address and its column in the grid.
     pub links: BTreeMap<(u32, u8), Link>,
-    /// The text without which all this could not be read again.
+    /// The parts of the text that must be kept for the shader to be read again.
     pub needed: Vec<Span>,
 }
 
 /// What the log says of one operation of the words.
 #[derive(Clone, Copy, Debug)]
 pub struct Link {
-    /// Of its node in the back end's IR.
+    /// The origin of the operation's node in Mesa's back-end IR.
     pub origin: Origin,
     /// The NIR value that it makes or stores.
     pub value: Option<Value>,

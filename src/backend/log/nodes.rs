@@ -1,6 +1,7 @@
 //! The nodes of Lima's IRs, and the NIR instruction behind each.
 //!
-//! A node names the value that it makes, unless the back end added it. Then it goes with a neighbour.
+//! A node names the NIR value that it computes, unless Lima's back end added it. An added node is
+//! attributed to the NIR instruction of a neighbouring node.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,8 +24,8 @@ pub enum Name {
 }
 
 impl Name {
-    /// From `ssa7`, `ssa7.x`, `reg3` or `new`.
-    pub fn parse(text: &str) -> Name {
+    /// Parses `ssa7`, `ssa7.x`, `reg3` or `new`.
+    pub fn parse(text: &str) -> Self {
         let number = |prefix| text.strip_prefix(prefix)?.split('.').next()?.parse().ok();
         number("ssa").map(Name::Value).or(number("reg").map(Name::Register)).unwrap_or_default()
     }
@@ -32,13 +33,13 @@ impl Name {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Role {
-    /// If it has no name, it helps the node that reads it.
+    /// An unnamed computation is attributed to the node that reads it.
     #[default]
     Computes,
-    /// If it has no name, it goes with its operand.
+    /// An unnamed copy is attributed to its operand.
     Copies,
     StoresOutput,
-    /// A conditional one.
+    /// The node is a conditional branch.
     Branches,
 }
 
@@ -55,8 +56,15 @@ pub struct Nodes {
     lines: BTreeMap<u32, Vec<Span>>,
 }
 
+/// The nodes that write one NIR register, and the values that the NIR stores to it.
+#[derive(Default)]
+struct RegisterStores {
+    nodes: Vec<u32>,
+    values: Vec<u32>,
+}
+
 impl Nodes {
-    /// The first description of a node counts, as the nearest to the NIR.
+    /// Records a node. The first description wins, because it is the closest to the NIR.
     pub fn describe(&mut self, number: u32, node: Node) {
         self.nodes.entry(number).or_insert(node);
     }
@@ -73,9 +81,10 @@ impl Nodes {
     /// Gives an origin to each node that has been mentioned.
     pub fn link(&self, shader: &LoggedShader, origins: &mut Origins) -> BTreeMap<u32, Link> {
         let values = shader.nir.map(|nir| self.values(nir, shader.lines)).unwrap_or_default();
-        let anchors = shader.nir.map(|nir| self.anchors(nir, &values)).unwrap_or_default();
+        let attributions =
+            shader.nir.map(|nir| self.attributions(nir, &values)).unwrap_or_default();
         let link = |(&number, lines): (&u32, &Vec<Span>)| {
-            let mut parts = anchors.get(&number).cloned().unwrap_or_default();
+            let mut parts = attributions.get(&number).cloned().unwrap_or_default();
             parts.extend(lines.iter().map(|&span| origins.source(span)));
             let origin = parts.into_iter().reduce(|all, part| origins.merge(all, part))?;
             Some((number, Link { origin, value: values.get(&number).copied() }))
@@ -90,22 +99,24 @@ impl Nodes {
     /// The value that each node makes or stores. Nodes are numbered in the order of the NIR, so the
     /// nth that writes a register does what the nth `store_reg` of it does.
     fn values(&self, nir: &Shader, lines: &[Line]) -> BTreeMap<u32, Value> {
-        let mut stores = BTreeMap::<u32, (Vec<u32>, Vec<u32>)>::new();
+        let mut stores = BTreeMap::<u32, RegisterStores>::new();
         for line in lines.iter().filter(|line| line.text.starts_with("@store_reg")) {
             if let [value, register, ..] = value_numbers(&line.text)[..] {
-                stores.entry(register).or_default().1.push(value);
+                stores.entry(register).or_default().values.push(value);
             }
         }
         let mut numbers = BTreeMap::new();
         for (&number, node) in &self.nodes {
             match node.name {
                 Name::Value(value) => _ = numbers.insert(number, value),
-                Name::Register(register) => stores.entry(register).or_default().0.push(number),
+                Name::Register(register) => stores.entry(register).or_default().nodes.push(number),
                 Name::New => {}
             }
         }
-        for (nodes, values) in stores.into_values().filter(|it| it.0.len() == it.1.len()) {
-            numbers.extend(nodes.into_iter().zip(values));
+        for RegisterStores { nodes, values } in stores.into_values() {
+            if nodes.len() == values.len() {
+                numbers.extend(nodes.into_iter().zip(values));
+            }
         }
         for store in self.with_role(Role::StoresOutput) {
             let stored =
@@ -117,9 +128,13 @@ impl Nodes {
         numbers.into_iter().filter_map(|(node, it)| Some((node, *defined.get(&it)?))).collect()
     }
 
-    /// The NIR instructions that each node is there for.
-    fn anchors(&self, nir: &Shader, values: &BTreeMap<u32, Value>) -> BTreeMap<u32, Vec<Origin>> {
-        let mut anchors: BTreeMap<_, _> =
+    /// The origins of the NIR instructions to which each node is attributed.
+    fn attributions(
+        &self,
+        nir: &Shader,
+        values: &BTreeMap<u32, Value>,
+    ) -> BTreeMap<u32, Vec<Origin>> {
+        let mut attributions: BTreeMap<_, _> =
             values.iter().map(|(&node, &value)| (node, vec![nir[value].origin])).collect();
         let role_of = |op| match op {
             Op::StoreOutput { .. } => Role::StoresOutput,
@@ -128,9 +143,12 @@ impl Nodes {
         };
         for role in [Role::StoresOutput, Role::Branches] {
             let insts: Vec<_> = nir.iter().filter(|(_, inst)| role_of(inst.op) == role).collect();
-            let nodes = Some(self.with_role(role)).filter(|nodes| nodes.len() == insts.len());
-            for (node, (_, inst)) in nodes.into_iter().flatten().zip(insts) {
-                anchors.insert(node, vec![inst.origin, nir[inst.srcs[0].value].origin]);
+            let nodes = self.with_role(role);
+            if nodes.len() != insts.len() {
+                continue;
+            }
+            for (node, (_, inst)) in nodes.into_iter().zip(insts) {
+                attributions.insert(node, vec![inst.origin, nir[inst.srcs[0].value].origin]);
             }
         }
         let mut readers = BTreeMap::new();
@@ -143,14 +161,14 @@ impl Nodes {
             let reader = readers.get(number).copied();
             if node.role == Role::Computes { reader.or(operand) } else { operand.or(reader) }
         };
-        let named: BTreeSet<u32> = anchors.keys().copied().collect();
+        let named: BTreeSet<u32> = attributions.keys().copied().collect();
         for &number in self.nodes.keys().filter(|number| !named.contains(number)) {
             let mut chain = std::iter::successors(Some(number), neighbour).take(REACH);
             if let Some(found) = chain.find(|it| named.contains(it)) {
-                anchors.insert(number, anchors[&found].clone());
+                attributions.insert(number, attributions[&found].clone());
             }
         }
-        anchors
+        attributions
     }
 }
 

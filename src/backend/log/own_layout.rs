@@ -1,4 +1,5 @@
-//! The one section that only our logs have. We pack data as Mesa does not, so they must say how.
+//! The layout section, which only our logs have. It is needed because we pack data differently from
+//! Mesa.
 
 use base::machine::{Binding, Layout, Location, Scalar, UniformWord};
 
@@ -14,7 +15,7 @@ const SCALARS: [(Scalar, &str); 4] = [
 ];
 
 fn scalar_name(scalar: Scalar) -> &'static str {
-    SCALARS.iter().find(|it| it.0 == scalar).map_or("", |it| it.1)
+    SCALARS.iter().find(|it| it.0 == scalar).expect("the table lists every scalar type").1
 }
 
 fn scalar_named(name: &str) -> Option<Scalar> {
@@ -57,7 +58,7 @@ pub fn find<'a, 'b>(lines: &'a [Line<'b>]) -> &'a [Line<'b>] {
     lines[start..].split_inclusive(|line| line.text == END).next().unwrap_or_default()
 }
 
-/// Nothing if the section is cut short or damaged.
+/// Parses the section, or returns `None` if it is cut short or damaged.
 pub fn read(section: &[Line]) -> Option<Layout> {
     let mut layout = Layout::default();
     for line in section.get(1..)? {

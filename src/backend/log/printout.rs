@@ -9,9 +9,9 @@ use crate::Code;
 
 pub struct Printout<'a> {
     pub code: &'a dyn Code,
-    /// Of the stage.
+    /// The records of this stage's passes.
     pub records: &'a [&'a PassRecord],
-    /// For each origin, the last value of the final NIR that had a part in it.
+    /// For each origin, the number of the last value in the final NIR from which it derives.
     values: Vec<Option<u32>>,
 }
 
@@ -42,8 +42,9 @@ impl<'a> Printout<'a> {
         records.map(|record| record.snapshot.listing())
     }
 
-    /// The name of each node that makes a NIR value. Of several that work on one, it is the last, and
-    /// any of the same `kind`, which make its other lanes.
+    /// Names each node that computes a NIR value, as `ssa7`. If several nodes work on one value,
+    /// the last gets the name, and so do those of the same `kind`, which compute the value's other
+    /// lanes.
     pub fn names<'b>(
         &self,
         nodes: impl Iterator<Item = &'b Line>,

@@ -2,5 +2,3 @@
 
 mod log;
 mod words;
-
-pub use words::ImportedCode;

@@ -1,22 +1,19 @@
-//! Words that were not compiled here, dressed as a scheduled program so that they share its views.
+//! Imports machine words as a scheduled program, so that they share the views of compiled code.
 
-use backend::flow::{Flow, loops};
-use backend::{Code, ImportedWords, OriginOf};
-use base::machine::{Executor, Layout};
-use view::{Encoding, Grid, Listing, RegisterChart, Stats};
+use backend::flow::loops;
+use backend::{DecodeError, ImportedWords, OriginOf};
 
 use crate::code::GpCode;
 use crate::ir::NodeId;
 use crate::ir::assembly::{Assembly, BlockStart, FIRST_STORE_COLUMN, Note, Purpose, WordNotes};
-use crate::isa::{Instruction, REGISTERS, Unit};
+use crate::isa::{Instruction, REGISTERS, Unit, decode};
 
-pub struct ImportedCode(GpCode);
-
-impl ImportedCode {
-    pub fn new(imported: ImportedWords, words: Vec<Instruction>, origin: OriginOf) -> Self {
+impl GpCode {
+    pub fn import(imported: ImportedWords, origin: OriginOf) -> Result<Self, DecodeError> {
+        let words = decode(&imported.dwords)?;
         let notes = (0..).zip(&words).map(|(at, &word)| notes(at, word, origin)).collect();
         let loops = loops(words.iter().map(|word| word.branch_target()));
-        Self(GpCode::new(Assembly {
+        let mut code = Self::new(Assembly {
             interface: imported.interface,
             layout: imported.layout,
             notes,
@@ -26,7 +23,9 @@ impl ImportedCode {
             register_lanes: 4 * REGISTERS as u32,
             loops: loops.len() as u32,
             words,
-        }))
+        });
+        code.is_imported = true;
+        Ok(code)
     }
 }
 
@@ -50,42 +49,4 @@ fn blocks(words: &[Instruction], loops: &[(usize, usize)]) -> Vec<BlockStart> {
     let depth =
         |word| loops.iter().filter(|(first, last)| (*first..=*last).contains(&word)).count();
     starts.into_iter().map(|word| BlockStart { word, depth: depth(word) as u32 }).collect()
-}
-
-impl Code for ImportedCode {
-    fn dwords(&self) -> &[u32] {
-        self.0.dwords()
-    }
-
-    fn layout(&self) -> &Layout {
-        self.0.layout()
-    }
-
-    fn stats(&self) -> Stats {
-        self.0.stats()
-    }
-
-    fn executor(&self) -> Box<dyn Executor + '_> {
-        self.0.executor()
-    }
-
-    fn assembly(&self) -> Listing {
-        self.0.assembly()
-    }
-
-    fn schedule(&self) -> Grid {
-        self.0.schedule()
-    }
-
-    fn registers(&self) -> RegisterChart {
-        crate::views::flow(&self.0.assembly).chart()
-    }
-
-    fn encoding(&self) -> Encoding {
-        self.0.encoding()
-    }
-
-    fn flow(&self) -> Option<Flow> {
-        Some(crate::views::flow(&self.0.assembly))
-    }
 }

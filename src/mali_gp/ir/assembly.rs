@@ -17,13 +17,14 @@ pub const FIRST_STORE_COLUMN: usize = 9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// It stands for the node, and has the node's origin. The others' origins are made from that.
+    /// The slot is the node's main operation, and has the node's origin. The origins of the node's
+    /// other slots derive from that.
     Node,
-    /// A further part of the node's work.
+    /// The slot does a further part of the node's work.
     Step,
-    /// It keeps the node's value alive, or fetches it early.
+    /// The slot keeps the node's value alive, or fetches it early.
     Carry,
-    /// It takes the node's value to memory for want of a register.
+    /// The slot spills the node's value to memory.
     Spill,
 }
 
@@ -55,7 +56,7 @@ pub struct BlockStart {
     pub depth: u32,
 }
 
-/// The time that a node's value, or a variable, spends in a register component.
+/// The live range of a node's value, or of a variable, in one register component.
 #[derive(Clone, Debug)]
 pub struct Residence {
     pub lane: u8,
@@ -71,10 +72,10 @@ pub struct Assembly {
     pub layout: Layout,
     pub words: Vec<Instruction>,
     pub notes: Vec<WordNotes>,
-    /// By gpir block. An empty one starts where the next does.
+    /// The start of each gpir block. An empty block starts where the next one does.
     pub blocks: Vec<BlockStart>,
     pub residences: Vec<Residence>,
-    /// The vec4s of memory that hold values for want of a register.
+    /// The vec4s of memory that hold spilled values.
     pub spill_slots: Range<usize>,
     pub register_lanes: u32,
     pub loops: u32,
@@ -93,7 +94,7 @@ impl Assembly {
             .map(|(unit, _)| unit)
     }
 
-    /// The lanes that a word stores to memory for want of a register.
+    /// The stores with which a word spills values to memory.
     pub fn spills(&self, at: usize) -> impl Iterator<Item = Note> + use<> {
         self.notes[at].stores.into_iter().flatten().filter(|note| note.purpose == Purpose::Spill)
     }

@@ -45,7 +45,7 @@ struct Draw<'a> {
 }
 
 impl ThreadMachine for Draw<'_> {
-    /// A vertex never waits, so nothing outlives `resume`.
+    /// A vertex never yields, so there is no state to reset.
     fn restart(&mut self) {}
 
     fn resume(&mut self, group: &mut Group, index: usize) -> Result<State, Fault> {
@@ -75,7 +75,8 @@ struct Vertex<'a> {
     program: &'a Program,
     model: NumberModel,
     values: Vec<Lane>,
-    /// The register components, and then the variables that have none.
+    /// The values of the register components, followed by those of the variables that have no
+    /// register yet.
     variables: Vec<Lane>,
     memory: Vec<Lane>,
     varyings: [Vec4; 16],

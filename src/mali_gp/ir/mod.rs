@@ -1,8 +1,8 @@
 //! gpir: scalar operations in basic blocks.
 //!
-//! A node's result can be used anywhere that the node dominates, and any operand can be negated,
-//! until the passes of [`Form`] narrow that down to what the scheduler takes. A load costs no slot:
-//! each reader fetches the value for itself.
+//! At first, a node's result can be used anywhere that the node dominates, and any operand can be
+//! negated. Later passes restrict this, one [`Form`] at a time, to what the scheduler accepts. A
+//! load takes no slot, because each reader fetches the value for itself.
 
 pub mod assembly;
 mod execute;
@@ -60,7 +60,7 @@ impl Operand {
     }
 }
 
-/// Brackets list the operands. Conditions are 0.0 or 1.0.
+/// An operation. The comments list each one's operands in brackets. Conditions are 0.0 or 1.0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Const(u32),
@@ -88,7 +88,7 @@ pub enum Op {
     /// An operation of the adders or multipliers, with its operands in the disassembly's order.
     Alu(Opcode),
     Function(Function),
-    /// \[index\]: puts it in this address register, for the loads that name this node as theirs.
+    /// \[index\]: sets this address register, for the loads that have this node as their operand.
     SetAddress(u8),
 
     /// \[value\]
@@ -103,7 +103,7 @@ pub enum Op {
         array: u16,
         lane: u8,
     },
-    /// \[condition\]: to this block.
+    /// \[condition\]: branches to this block.
     Branch(usize),
     Jump(usize),
 }
@@ -179,7 +179,7 @@ pub struct Node {
     pub origin: Origin,
 }
 
-/// Unless it ends in a jump, it runs on into the next.
+/// A basic block. It falls through to the next one unless it ends in a jump.
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     pub nodes: Vec<NodeId>,
@@ -213,7 +213,7 @@ pub struct Program {
     pub nodes: PrimaryMap<NodeId, Node>,
     pub blocks: Vec<Block>,
     pub uniforms: PrimaryMap<UniformId, UniformWord>,
-    /// Each one's register component, counted from `$0.x`, once it has one.
+    /// The register component of each variable, counted from `$0.x`, once it is allocated.
     pub variables: PrimaryMap<Variable, Option<u8>>,
     /// Temporaries take memory from this vec4 to the end.
     pub first_temporary: usize,
@@ -237,7 +237,7 @@ impl Program {
         }
     }
 
-    /// A node that is in no block yet.
+    /// Creates a node without placing it in a block.
     pub fn add(&mut self, op: Op, operands: &[Operand], origin: Origin) -> NodeId {
         self.nodes.push(Node { op, operands: Operands::from_slice(operands), exact: false, origin })
     }
@@ -257,7 +257,8 @@ impl Program {
         Some(f32::from_bits(bits ^ u32::from(operand.negate) << 31))
     }
 
-    /// Takes vec4s for temporaries, and gives the first, unless uniform arrays are in the way.
+    /// Reserves vec4s for temporaries and returns the first, or `None` if they would overlap the
+    /// uniform arrays.
     pub fn reserve_temporaries(&mut self, slots: usize) -> Option<u16> {
         let first = self.first_temporary.checked_sub(slots)?;
         (4 * first >= self.layout.uniforms.len()).then(|| {
@@ -278,8 +279,8 @@ impl Program {
 
     pub fn successors(&self, block: usize) -> impl Iterator<Item = usize> + use<> {
         let exit = self.exit(block).map(|node| self[node].op);
-        let runs_on = !matches!(exit, Some(Op::Jump(_))) && block + 1 < self.blocks.len();
-        runs_on.then_some(block + 1).into_iter().chain(exit.and_then(Op::target))
+        let falls_through = !matches!(exit, Some(Op::Jump(_))) && block + 1 < self.blocks.len();
+        falls_through.then_some(block + 1).into_iter().chain(exit.and_then(Op::target))
     }
 
     pub fn reachable_blocks(&self) -> Vec<bool> {

@@ -1,4 +1,4 @@
-//! Words as text, in Mesa's syntax.
+//! Disassembles words in Mesa's syntax.
 
 use base::trace::{Exit, ListingWriter, Origin};
 use view::{Listing, TokenKind};
@@ -20,7 +20,7 @@ pub struct Annotations {
     pub always_jumps: bool,
 }
 
-/// `annotations` has an entry for each word, or none at all.
+/// Prints a program. `annotations` has an entry for each word, or is empty.
 pub fn disassemble(program: &[Instruction], annotations: &[Annotations]) -> Listing {
     let mut writer = ListingWriter::default();
     for at in 0..program.len() {
@@ -29,7 +29,7 @@ pub fn disassemble(program: &[Instruction], annotations: &[Annotations]) -> List
     writer.finish_with(GLOSSARY)
 }
 
-/// One unit's line.
+/// The assembly text of one unit's operation.
 pub fn describe_operation(program: &[Instruction], at: usize, unit: Unit) -> String {
     let mut writer = ListingWriter::default();
     if let Some(operation) = program[at].operation(unit) {

@@ -2,7 +2,7 @@
 
 use super::Unit;
 
-/// The part of the machine that a field steers.
+/// The part of the machine that a field controls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
     Unit(Unit),

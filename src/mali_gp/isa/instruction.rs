@@ -1,5 +1,6 @@
-//! One 128-bit word, read and written in the machine's terms.
+//! One 128-bit word, with accessors for its operations, ports, stores and branch.
 
+use backend::DecodeError;
 use smallvec::{SmallVec, smallvec};
 
 use super::field::*;
@@ -8,7 +9,7 @@ use super::{FIELDS, Family, Field, Opcode, Selector, Unit};
 const MODE_TEMPORARY: u32 = 12;
 const MODE_BRANCH: u32 = 13;
 
-/// For the adders and multipliers, in the order of [`Unit`].
+/// The input fields of the adders and multipliers, in the order of [`Unit`].
 const INPUTS: [[&Field; 2]; 4] =
     [[ADD0_A, ADD0_B], [ADD1_A, ADD1_B], [MUL0_A, MUL0_B], [MUL1_A, MUL1_B]];
 const ADD_NEGATES: [[&Field; 2]; 2] =
@@ -26,9 +27,9 @@ pub struct Instruction(u128);
 /// What one unit does in one word.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Operation {
-    /// The code itself, if nobody knows what it means.
+    /// The opcode, or its raw code if that has no known meaning.
     pub opcode: Result<Opcode, u32>,
-    /// In the order of the disassembly. A negated product has its second input negated.
+    /// The inputs in the order of the disassembly. A negated product has its second input negated.
     pub inputs: SmallVec<[Input; 4]>,
 }
 
@@ -58,11 +59,9 @@ pub enum Destination {
     Temporary,
 }
 
-/// The words of a program, or why `dwords` is not one.
-pub fn decode(dwords: &[u32]) -> Result<Vec<Instruction>, String> {
+pub fn decode(dwords: &[u32]) -> Result<Vec<Instruction>, DecodeError> {
     if dwords.is_empty() || !dwords.len().is_multiple_of(4) {
-        let count = dwords.len();
-        return Err(format!("a GP program is one or more words of 4 dwords, but this has {count}"));
+        return Err(DecodeError::PartialWord { dwords: dwords.len(), dwords_per_word: 4 });
     }
     let join = |parts: &[u32]| parts.iter().rfold(0, |bits, &part| bits << 32 | u128::from(part));
     Ok(dwords.chunks(4).map(|parts| Instruction(join(parts))).collect())
@@ -98,7 +97,7 @@ impl Instruction {
         self.get(field) != 0
     }
 
-    /// Bits that do not fit are dropped.
+    /// Sets a field. Bits of `value` that do not fit are dropped.
     pub fn set(&mut self, field: &Field, value: u32) {
         let mask = ((1u128 << field.width) - 1) << field.low_bit;
         self.0 = self.0 & !mask | u128::from(value) << field.low_bit & mask;
@@ -109,7 +108,8 @@ impl Instruction {
         Opcode::decode(family, code).ok_or(code)
     }
 
-    /// `None` if the unit is idle, or is `m1` and helps `m0`.
+    /// The unit's operation. It is `None` if the unit is idle, or if it is `m1` and `m0`'s
+    /// operation takes both.
     pub fn operation(self, unit: Unit) -> Option<Operation> {
         match Family::of(unit) {
             Family::Adders => self.adder_operation(unit),

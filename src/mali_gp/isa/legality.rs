@@ -17,7 +17,7 @@ fn require(holds: bool, rule: &'static Rule) -> Check {
     if holds { Ok(()) } else { Err(rule) }
 }
 
-/// The first rule that each word breaks.
+/// Reports the first rule that each word breaks.
 pub fn violations(program: &[Instruction]) -> Vec<Violation> {
     let mut is_target = vec![false; program.len()];
     for target in program.iter().filter_map(|word| word.branch_target()) {
@@ -45,12 +45,13 @@ enum Kind {
     RawLogarithm,
 }
 
-/// A bit for each register component, and then for each address register.
+/// The registers that have been written. Each mask has a bit for each register component, followed
+/// by one for each address register.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Writes {
     readable: u128,
-    /// By how many more words they take.
-    landing: [u128; latency::ADDRESS],
+    /// The writes that are still pending, indexed by the number of words until they can be read.
+    pending: [u128; latency::ADDRESS],
 }
 
 fn register_bit(register: u8, lane: u8) -> u128 {
@@ -64,24 +65,24 @@ fn address_bit(register: usize) -> u128 {
 impl Writes {
     fn start(&mut self, bit: u128, latency: usize) {
         self.readable &= !bit;
-        self.landing.iter_mut().for_each(|bits| *bits &= !bit);
-        self.landing[latency - 1] |= bit;
+        self.pending.iter_mut().for_each(|bits| *bits &= !bit);
+        self.pending[latency - 1] |= bit;
     }
 
     fn advance(&mut self) {
-        self.readable |= std::mem::take(&mut self.landing[0]);
-        self.landing.rotate_left(1);
+        self.readable |= std::mem::take(&mut self.pending[0]);
+        self.pending.rotate_left(1);
     }
 
-    /// A place is readable once it is so on both paths.
+    /// Merges the states of two paths. A register is readable once it is readable on both.
     fn meet(self, other: Writes) -> Writes {
         let (mut ours, mut theirs) = (self.readable, other.readable);
         let mut met = Writes { readable: ours & theirs, ..Writes::default() };
         for step in 0..latency::ADDRESS {
             let before = ours & theirs;
-            ours |= self.landing[step];
-            theirs |= other.landing[step];
-            met.landing[step] = ours & theirs & !before;
+            ours |= self.pending[step];
+            theirs |= other.pending[step];
+            met.pending[step] = ours & theirs & !before;
         }
         met
     }
@@ -98,7 +99,7 @@ impl Checker<'_> {
         self.operations[at][unit as usize].as_ref()?.opcode.ok()
     }
 
-    /// What is readable as each word starts; `None` if nothing reaches the word.
+    /// The state at the start of each word, or `None` for a word that is unreachable.
     fn writes_on_every_path(&self) -> Vec<Option<Writes>> {
         let mut states = vec![None; self.program.len()];
         let mut arrivals = vec![(0, Writes::default())];
@@ -119,7 +120,7 @@ impl Checker<'_> {
             }
             state.advance();
             if let Some(target) = self.program[at].branch_target() {
-                state.landing = Default::default();
+                state.pending = Default::default();
                 arrivals.push((target, state));
             }
             if !self.is_jump(at) {
@@ -133,8 +134,9 @@ impl Checker<'_> {
         self.opcode(at, Unit::Complex)?.address_register()
     }
 
-    /// A jump is a branch on a constant, but the words do not say which scalars of memory are
-    /// constants. So a branch on memory counts as a jump if the next word has another way in.
+    /// Guesses whether a branch is unconditional. That is a branch on a constant, but the words do
+    /// not say which scalars of memory are constants. So a branch on memory counts as unconditional
+    /// if the next word is the target of some branch.
     fn is_jump(&self, at: usize) -> bool {
         let word = self.program[at];
         word.is_set(field::BRANCH)
@@ -230,7 +232,8 @@ impl Checker<'_> {
         let Selector::Forward(unit, distance) = selector else { return Ok(Kind::Number) };
         let earlier = self.earlier(at, distance)?;
         let is_unfinished = distance == 1 && self.opcode(earlier, unit) == Some(Opcode::Complex1);
-        self.result_kind(earlier, unit).filter(|_| !is_unfinished).ok_or(rules::FORWARDING)
+        require(!is_unfinished, rules::FORWARDING)?;
+        self.result_kind(earlier, unit).ok_or(rules::FORWARDING)
     }
 
     fn result_kind(&self, at: usize, unit: Unit) -> Option<Kind> {

@@ -19,7 +19,8 @@ pub use unit::{Selector, Unit};
 pub const WORD_LIMIT: usize = 512;
 pub const REGISTERS: usize = 16;
 pub const ATTRIBUTES: usize = 16;
-/// The field holds 16, but drivers have descriptors for 13, counting position and point size.
+/// The field can address 16 varyings, but drivers have descriptors for only 13, including position
+/// and point size.
 pub const VARYINGS: usize = 13;
 /// The vec4s that uniforms, constants and temporaries share.
 pub const MEMORY_SLOTS: usize = 304;

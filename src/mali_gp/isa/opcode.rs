@@ -2,7 +2,7 @@
 
 use super::Unit;
 
-/// The units that one opcode field steers.
+/// The units that share one opcode field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     Adders,
@@ -76,7 +76,7 @@ opcodes! {
 }
 
 impl Opcode {
-    /// By the number of the address register.
+    /// The opcodes that set an address register, indexed by that register.
     pub const SET_ADDRESS: [Opcode; 4] =
         [Opcode::SetAddress0, Opcode::SetAddress1, Opcode::SetAddress2, Opcode::SetAddress3];
 
@@ -130,7 +130,8 @@ impl Function {
         [Opcode::Rcp, Opcode::Rsqrt, Opcode::Exp2, Opcode::Log2][self as usize]
     }
 
-    /// Words from the group's first operation to the first that can read its result.
+    /// The number of words from the group's first operation to the first word that can read its
+    /// result.
     pub fn latency(self) -> usize {
         if matches!(self, Function::Rcp | Function::Rsqrt) { 3 } else { 4 }
     }

@@ -1,6 +1,6 @@
 //! The six units, and the selectors by which their inputs name a value.
 
-/// In the order in which the disassembly numbers results.
+/// The units are listed in the order in which the disassembly numbers their results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
     Add0,
@@ -13,7 +13,7 @@ pub enum Unit {
 
 use Unit::*;
 
-/// Each unit's name, code as a store's source, and help.
+/// Each unit's name, the code by which a store selects it, and its help text.
 const UNITS: [(&str, u32, &str); 6] = [
     ("a0", 0, "The first adder: add, min, max, compare, floor or sign. Both share one opcode."),
     ("a1", 1, "The second adder, which has the first one's opcode."),

@@ -6,7 +6,8 @@ mod viewport;
 use base::trace::Step;
 use nir::{Shader, passes};
 
-/// What these leave to fold is folded in gpir, where each lane stands alone.
+/// No NIR clean-up follows these passes. Constants are folded in gpir, where every lane is a
+/// separate node.
 pub const STEPS: &[Step<Shader>] = &[
     Step::Once(passes::varyings::LOWER_NOPERSPECTIVE),
     Step::Once(passes::INT_TO_FLOAT),

@@ -10,7 +10,8 @@ pub const PASS: Pass<Shader> = Pass::required(
     lower_sine,
 );
 
-/// Of u, u^3, u^5 and u^7: the sine of u turns to within 1e-6, for u from -1/4 to 1/4.
+/// The coefficients of u, u^3, u^5 and u^7 in a polynomial that gives the sine of u turns to within
+/// 1e-6, for u from -1/4 to 1/4.
 const COEFFICIENTS: [f32; 4] = [6.283_164, -41.337_143, 81.340_77, -70.993_43];
 
 fn lower_sine(shader: &mut Shader, context: &mut Context) -> PassResult {
@@ -28,7 +29,8 @@ fn cosine(builder: &mut Builder, turns: Src, delay: f32) -> Src {
         let constant = builder.float(constant);
         builder.alu(Fadd, &[value, constant])
     };
-    // A triangle wave from 1/4 down to -1/4 and back, whose sine is the cosine that is wanted.
+    // Range reduction maps the angle to a triangle wave between 1/4 and -1/4, whose sine is the
+    // wanted cosine.
     let delayed = if delay == 0.0 { turns } else { plus(builder, turns, -delay) };
     let (whole, centred) = (builder.alu(Ffloor, &[delayed]), plus(builder, turns, -delay - 0.5));
     let sawtooth = builder.alu(Fsub, &[centred, whole]);

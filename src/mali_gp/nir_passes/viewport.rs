@@ -43,8 +43,9 @@ fn transform_position(shader: &mut Shader, context: &mut Context) -> PassResult 
     })
 }
 
-/// The scale goes with whichever factor is likely to be ready first: an attribute, or else 1 / w.
-/// The steps are exact, so that two shaders which agree on a position also agree on its pixels.
+/// Transforms a clip position to window space. The viewport scale is multiplied into whichever
+/// factor is likely to be ready first: an attribute, or else 1 / w. The steps are exact, so that
+/// two shaders which agree on a position also agree on its pixels.
 fn to_window(builder: &mut Builder, [x, y, z, w]: [Src; 4]) -> Src {
     builder.exact = true;
     let (low, high) = (builder.float(-INVERSE_W_LIMIT), builder.float(INVERSE_W_LIMIT));

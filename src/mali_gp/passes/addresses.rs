@@ -40,7 +40,7 @@ fn assign_addresses(program: &mut Program, context: &mut Context) -> PassResult 
     Ok(true)
 }
 
-/// An index as a value plus a whole number.
+/// Splits an index into a value and a constant integer offset.
 fn split(program: &Program, index: Operand) -> (Operand, i32) {
     let node = &program[index.node];
     if let (Op::Alu(Opcode::Add), &[a, b]) = (node.op, &node.operands[..]) {
@@ -54,8 +54,9 @@ fn split(program: &Program, index: Operand) -> (Operand, i32) {
     (index, 0)
 }
 
-/// Reads `a[i + 2]` through the index of an earlier `a[i + 1]`. It never takes `i` itself unless a
-/// load does, since that may be negative, and nobody knows what a negative address does.
+/// Makes `a[i + 2]` use the index of an earlier `a[i + 1]`, with a larger base. It never uses `i`
+/// itself unless a load does, because `i` may be negative, and the effect of a negative address is
+/// unknown.
 fn share_indices(program: &mut Program, nodes: &[NodeId]) {
     let mut lowest = FxHashMap::<Operand, (Operand, i32)>::default();
     for &load in nodes {
@@ -77,13 +78,14 @@ fn share_indices(program: &mut Program, nodes: &[NodeId]) {
     }
 }
 
-/// Makes each indexed load anew just before its reader, where the address register is right.
+/// Recreates each indexed load just before its reader, where the address register holds the right
+/// index.
 struct Assigner<'a> {
     program: &'a mut Program,
     origins: &'a mut Origins,
     /// The `SetAddress` nodes in force, with the least recently used first.
     registers: Vec<NodeId>,
-    /// By the original load and the `SetAddress`.
+    /// The loads that have been recreated, keyed by the original load and its `SetAddress`.
     loads: FxHashMap<(NodeId, NodeId), NodeId>,
     nodes: Vec<NodeId>,
 }

@@ -39,11 +39,11 @@ fn balance(program: &mut Program, context: &mut Context) -> PassResult {
 fn balance_sum(regrouper: &mut Regrouper, sum: NodeId, ready: &mut Readiness) {
     let Some(mut terms) = regrouper.terms(sum).filter(|terms| terms.len() > 2) else { return };
     terms.sort_by_key(|term| ready[term.node]);
-    // The sum's own products come two to a word at best.
+    // There are two multipliers, so at most two of the sum's own products finish in each word.
     let (mut product_slot, mut timed) = (0, SmallVec::<[(usize, Operand); 8]>::new());
     for term in terms {
         let mut time = ready[term.node];
-        if regrouper.private(term, Mul).is_some() {
+        if regrouper.single_use(term, Mul).is_some() {
             product_slot = (product_slot + 1).max(2 * time);
             time = product_slot / 2;
         }
@@ -56,7 +56,8 @@ fn balance_sum(regrouper: &mut Regrouper, sum: NodeId, ready: &mut Readiness) {
     }
 }
 
-/// Adds the two earliest terms until two are left, and gives those and when their sum is ready.
+/// Adds the two earliest terms until only two are left. Returns the time at which their sum is
+/// ready, and those two.
 fn join(
     mut terms: SmallVec<[(usize, Operand); 8]>,
     mut add: impl FnMut([Operand; 2]) -> Operand,

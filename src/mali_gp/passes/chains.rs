@@ -36,7 +36,7 @@ impl<'a> Regrouper<'a> {
                 };
                 for operand in &program[id].operands {
                     let is_first_read = unread[operand.node].take() == Some(block);
-                    only_reader[operand.node] = opcode.filter(|_| is_first_read);
+                    only_reader[operand.node] = if is_first_read { opcode } else { None };
                 }
                 unread[id] = opcode.map(|_| block);
             }
@@ -58,16 +58,18 @@ impl<'a> Regrouper<'a> {
         self.changed
     }
 
-    /// The operands of a node that does `opcode`, and that would go if its reader were regrouped.
-    pub fn private(&self, operand: Operand, opcode: Opcode) -> Option<[Operand; 2]> {
+    /// The operands of a node that performs `opcode` and has one reader, so that regrouping the
+    /// reader would make it dead.
+    pub fn single_use(&self, operand: Operand, opcode: Opcode) -> Option<[Operand; 2]> {
         let node = &self.program[operand.node];
-        let is_private = node.op == Op::Alu(opcode) && self.only_reader[operand.node].is_some();
-        is_private.then(|| [node.operands[0], node.operands[1]])
+        let is_single_use = node.op == Op::Alu(opcode) && self.only_reader[operand.node].is_some();
+        is_single_use.then(|| [node.operands[0], node.operands[1]])
     }
 
-    /// A difference stays whole: its terms may nearly cancel, as in x - floor(x).
+    /// The two terms of an inner sum. A difference is never split, because its terms may nearly
+    /// cancel, as in x - floor(x).
     fn inner_terms(&self, operand: Operand) -> Option<[Operand; 2]> {
-        let [a, b] = self.private(operand, Opcode::Add)?;
+        let [a, b] = self.single_use(operand, Opcode::Add)?;
         let is_negative = |term| self.program.constant(term).map_or(term.negate, |it| it < 0.0);
         (is_negative(a) == is_negative(b)).then(|| [a, b].map(|it| it.negated_if(operand.negate)))
     }
@@ -83,9 +85,10 @@ impl<'a> Regrouper<'a> {
         let (mut terms, mut pending): (Terms, Terms) =
             (Terms::new(), smallvec![node.operands[1], node.operands[0]]);
         while let Some(term) = pending.pop() {
-            match self.inner_terms(term).filter(|_| terms.len() + pending.len() + 2 <= TERM_LIMIT) {
-                Some([a, b]) => pending.extend([b, a]),
-                None => terms.push(term),
+            let has_room = terms.len() + pending.len() + 2 <= TERM_LIMIT;
+            match self.inner_terms(term) {
+                Some([a, b]) if has_room => pending.extend([b, a]),
+                _ => terms.push(term),
             }
         }
         Some(terms)

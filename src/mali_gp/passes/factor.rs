@@ -1,5 +1,5 @@
-//! Saves multiplications. Vertex shaders nearly always run out of multipliers first, since a
-//! function takes three slots of them and a select two.
+//! Saves multiplications. Vertex shaders nearly always run out of multipliers first, because a
+//! transcendental function takes three multiplier slots and a select takes two.
 
 use base::trace::{Context, Pass, PassResult};
 use rustc_hash::FxHashMap;
@@ -45,7 +45,7 @@ fn regroupings(regrouper: &Regrouper, id: NodeId) -> Option<[([Operand; 2], Oper
     }
     (0..2).find_map(|side| {
         let (inner, outer) = (node.operands[side], node.operands[1 - side]);
-        let [a, b] = regrouper.private(inner, Mul)?;
+        let [a, b] = regrouper.single_use(inner, Mul)?;
         Some([([a, outer], b.negated_if(inner.negate)), ([b, outer], a.negated_if(inner.negate))])
     })
 }
@@ -108,9 +108,10 @@ fn factor_sum(regrouper: &mut Regrouper, sum: NodeId) {
     }
 }
 
-/// A factor of two products, and what each is that factor times.
+/// Finds a factor that two products share. Returns it, followed by the remaining factor of each
+/// product.
 fn common_factor(regrouper: &Regrouper, first: Operand, second: Operand) -> Option<[Operand; 3]> {
-    let (ours, theirs) = (regrouper.private(first, Mul)?, regrouper.private(second, Mul)?);
+    let (ours, theirs) = (regrouper.single_use(first, Mul)?, regrouper.single_use(second, Mul)?);
     let (i, j) = [(0, 0), (0, 1), (1, 0), (1, 1)]
         .into_iter()
         .find(|&(i, j)| ours[i].node == theirs[j].node)?;
@@ -120,7 +121,8 @@ fn common_factor(regrouper: &Regrouper, first: Operand, second: Operand) -> Opti
     Some([ours[i].node.into(), rest(first, ours, i), rest(second, theirs, j)])
 }
 
-/// x + x has every bit of x * 2. It is used while a block has more work for the multipliers.
+/// Replaces x * 2 with x + x, which is bit-identical, while a block has more work for the
+/// multipliers than for the adders.
 fn double_by_adding(program: &mut Program) -> bool {
     let mut changed = false;
     for block in 0..program.blocks.len() {
@@ -144,7 +146,9 @@ fn double_by_adding(program: &mut Program) -> bool {
             };
             let doubled =
                 [(a, b), (b, a)].into_iter().find(|&(_, by)| program.constant(by) == Some(2.0));
-            if let Some((value, _)) = doubled.filter(|_| surplus > 1) {
+            if surplus > 1
+                && let Some((value, _)) = doubled
+            {
                 (program[node].op, program[node].operands) =
                     (Op::Alu(Add), [value; 2].into_iter().collect());
                 (surplus, changed) = (surplus - 2, true);

@@ -15,7 +15,8 @@ pub const PASS: Pass<Program> = Pass::required(
 
 fn legalize(program: &mut Program, context: &mut Context) -> PassResult {
     let mut changed = false;
-    // For each node, whether a reader that cannot negate wants it plain, and negated.
+    // For each node, whether some reader that cannot negate needs it as it is, and whether one
+    // needs it negated.
     let mut wanted = SecondaryMap::<NodeId, [bool; 2]>::with_capacity(program.nodes.len());
     for node in program.placed().collect::<Vec<_>>() {
         if program[node].op == Op::Not {
@@ -56,7 +57,7 @@ fn legalize(program: &mut Program, context: &mut Context) -> PassResult {
 fn flip(node: &mut Node) -> bool {
     let negated_operands = match node.op {
         Op::Move | Op::Alu(Opcode::Mul) => 1,
-        // The sum of opposites is +0 either way round.
+        // This is not exact, because x + -x is +0 whichever term is negated.
         Op::Alu(Opcode::Add) if !node.exact => 2,
         Op::Alu(opcode @ (Opcode::Min | Opcode::Max)) => {
             node.op = Op::Alu(if opcode == Opcode::Min { Opcode::Max } else { Opcode::Min });

@@ -1,6 +1,6 @@
-//! Makes each block stand alone. Nothing is forwarded across a branch, so a value reaches another
-//! block in a variable; and since each reader of a load fetches for itself, a load whose place is
-//! overwritten before it is read becomes a copy.
+//! Makes every operand local to its block. Nothing is forwarded across a branch, so a value reaches
+//! another block in a variable. Each reader of a load fetches for itself, so a load whose place is
+//! overwritten before it is read gets a copy.
 
 use base::trace::{Context, Origins, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
@@ -21,7 +21,7 @@ const SEARCH_LIMIT: usize = 64;
 fn localize(program: &mut Program, context: &mut Context) -> PassResult {
     let count = program.nodes.len();
     if program.blocks.len() > 1 {
-        Crossings::new(program).bridge(program, &mut context.origins);
+        CrossBlockUses::new(program).pass_in_variables(program, &mut context.origins);
     }
     protect_loads(program, &mut context.origins);
     program.form = Form::Local;
@@ -38,7 +38,7 @@ fn insert_after(program: &mut Program, additions: &FxHashMap<NodeId, NodeId>) {
     }
 }
 
-struct Crossings {
+struct CrossBlockUses {
     /// Each node's block, and index in it.
     positions: SecondaryMap<NodeId, (usize, usize)>,
     /// The index of each variable's last store in each block.
@@ -46,7 +46,7 @@ struct Crossings {
     predecessors: Vec<SmallVec<[usize; 2]>>,
 }
 
-impl Crossings {
+impl CrossBlockUses {
     fn new(program: &Program) -> Self {
         let (mut positions, mut last_stores) = (SecondaryMap::new(), FxHashMap::default());
         for (block, contents) in program.blocks.iter().enumerate() {
@@ -60,7 +60,7 @@ impl Crossings {
         Self { positions, last_stores, predecessors: program.predecessors() }
     }
 
-    fn bridge(&self, program: &mut Program, origins: &mut Origins) {
+    fn pass_in_variables(&self, program: &mut Program, origins: &mut Origins) {
         let mut stores = FxHashMap::default();
         for block in 0..program.blocks.len() {
             let mut loads = FxHashMap::default();
@@ -73,7 +73,8 @@ impl Crossings {
                         continue;
                     }
                     let load = *loads.entry(value).or_insert_with(|| {
-                        let variable = self.carrier(program, value, block, &mut stores, origins);
+                        let variable =
+                            self.variable_for(program, value, block, &mut stores, origins);
                         let origin = origins.made_from(program[value].origin);
                         nodes.push(program.add(Op::LoadVariable(variable), &[], origin));
                         nodes[nodes.len() - 1]
@@ -87,8 +88,8 @@ impl Crossings {
         insert_after(program, &stores);
     }
 
-    /// A variable that holds `value` as `block` starts.
-    fn carrier(
+    /// Finds or creates a variable that holds `value` at the start of `block`.
+    fn variable_for(
         &self,
         program: &mut Program,
         value: NodeId,
@@ -114,19 +115,19 @@ impl Crossings {
     fn is_unchanged(
         &self,
         variable: Variable,
-        (home, index): (usize, usize),
+        (load_block, index): (usize, usize),
         block: usize,
     ) -> bool {
         let mut visited = FxHashSet::default();
         let mut pending = self.predecessors[block].to_vec();
         while let Some(earlier) = pending.pop() {
             let last_store = self.last_stores.get(&(variable, earlier));
-            if last_store.is_some_and(|&store| earlier != home || store > index)
+            if last_store.is_some_and(|&store| earlier != load_block || store > index)
                 || visited.len() > SEARCH_LIMIT
             {
                 return false;
             }
-            if earlier != home && visited.insert(earlier) {
+            if earlier != load_block && visited.insert(earlier) {
                 pending.extend(&self.predecessors[earlier]);
             }
         }

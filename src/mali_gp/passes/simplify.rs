@@ -1,4 +1,5 @@
-//! Folds constants, applies identities and shares equal nodes, now that each lane stands alone.
+//! Constant folding, algebraic identities and value numbering, now that each lane is a separate
+//! node.
 
 use base::machine::{Scalar, UniformWord, float_lane};
 use base::trace::{Context, Origins, Pass, PassResult};
@@ -91,7 +92,7 @@ impl Simplifier<'_> {
         self.program.blocks[block].nodes = nodes;
     }
 
-    /// The first node of the block that computes the same, or its negation.
+    /// Returns the first node of the block that computes the same value or its negation.
     fn share(&mut self, id: NodeId, shared: &mut FxHashMap<(Op, Operands), NodeId>) -> Operand {
         let negate = self.program[id].op == Op::Alu(Mul) && self.take_sign_from_factors(id);
         let node = &self.program[id];
@@ -203,11 +204,10 @@ impl Simplifier<'_> {
             (Op::Not, &[a]) => self.inverse(a).map(Same),
             (Op::Alu(Floor), &[a]) => (self.kind(a) >= Kind::Whole).then_some(Same(a)),
             (Op::Alu(Select), &[condition, no, yes]) => self.select(condition, no, yes),
-            (Op::Alu(opcode), &[a, b]) => {
-                let swapped =
-                    || self.binary(opcode, b, a, node.exact).filter(|_| opcode.commutes());
-                self.binary(opcode, a, b, node.exact).or_else(swapped)
-            }
+            (Op::Alu(opcode), &[a, b]) => match self.binary(opcode, a, b, node.exact) {
+                None if opcode.commutes() => self.binary(opcode, b, a, node.exact),
+                rewrite => rewrite,
+            },
             _ => None,
         }
     }

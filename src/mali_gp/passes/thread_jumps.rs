@@ -20,11 +20,12 @@ fn thread_jumps(program: &mut Program, context: &mut Context) -> PassResult {
     for target in program.placed().filter_map(|node| program[node].op.target()) {
         is_target[target] = true;
     }
-    // The blocks after the current one that hold something, the nearest last.
+    // The non-empty blocks after the current one, with the nearest last.
     let mut following: Vec<usize> = Vec::new();
     for block in (0..program.blocks.len()).rev() {
-        if let Some(exit) = program.exit(block) {
-            let target = program[exit].op.target().unwrap_or(block);
+        if let Some(exit) = program.exit(block)
+            && let Some(target) = program[exit].op.target()
+        {
             let skips_at_most = |count: usize| {
                 target > block && following.iter().rev().nth(count).is_none_or(|&it| target <= it)
             };

@@ -15,10 +15,10 @@ pub const PASS: Pass<Program> = Pass::required(
     allocate,
 );
 
-/// The blocks that name one variable, each in order.
+/// The blocks that access one variable. Each list is sorted.
 #[derive(Clone, Default)]
-struct Mentions {
-    /// Those that read it before any store.
+struct Accesses {
+    /// The blocks that load it before any store of their own.
     exposed: Vec<usize>,
     stored: Vec<usize>,
     origin: Option<Origin>,
@@ -34,9 +34,9 @@ fn allocate(program: &mut Program, context: &mut Context) -> PassResult {
     let allowed = register_lanes(&context.settings) * 3 / 4;
     let mut temporaries = SecondaryMap::<Variable, Option<(u16, u8)>>::new();
     let mut spilled = 0;
-    for (variable, mentions) in mentions(program).iter() {
-        let Some(origin) = mentions.origin else { continue };
-        let (blocks, is_live_at_entry) = liveness.blocks(mentions);
+    for (variable, accesses) in accesses(program).iter() {
+        let Some(origin) = accesses.origin else { continue };
+        let (blocks, is_live_at_entry) = liveness.blocks(accesses);
         let taken = blocks.iter().fold(0, |lanes, &it| lanes | program.blocks[it].reserved_lanes);
         let lane = taken.trailing_ones() as u8;
         if usize::from(lane) < allowed {
@@ -73,18 +73,18 @@ fn initialize(program: &mut Program, variable: Variable, origin: Origin, context
     program.blocks[0].nodes.insert(0, store);
 }
 
-fn mentions(program: &Program) -> SecondaryMap<Variable, Mentions> {
-    let mut all = SecondaryMap::<Variable, Mentions>::new();
+fn accesses(program: &Program) -> SecondaryMap<Variable, Accesses> {
+    let mut all = SecondaryMap::<Variable, Accesses>::new();
     for (block, contents) in program.blocks.iter().enumerate() {
         for node in contents.nodes.iter().map(|&node| &program[node]) {
             let (Op::LoadVariable(variable) | Op::StoreVariable(variable)) = node.op else {
                 continue;
             };
-            let mentions = &mut all[variable];
-            mentions.origin.get_or_insert(node.origin);
-            if mentions.stored.last() != Some(&block) {
+            let accesses = &mut all[variable];
+            accesses.origin.get_or_insert(node.origin);
+            if accesses.stored.last() != Some(&block) {
                 let is_load = node.op.has_result();
-                (if is_load { &mut mentions.exposed } else { &mut mentions.stored }).push(block);
+                (if is_load { &mut accesses.exposed } else { &mut accesses.stored }).push(block);
             }
         }
     }
@@ -93,7 +93,7 @@ fn mentions(program: &Program) -> SecondaryMap<Variable, Mentions> {
 
 struct Liveness {
     predecessors: Vec<smallvec::SmallVec<[usize; 2]>>,
-    /// All false between variables.
+    /// Scratch space for one variable's search. It is all false between searches.
     is_live_in: Vec<bool>,
 }
 
@@ -103,18 +103,18 @@ impl Liveness {
     }
 
     /// The blocks in which a variable is stored or live, and whether it is live at the very start.
-    fn blocks(&mut self, mentions: &Mentions) -> (Vec<usize>, bool) {
-        let (mut blocks, mut pending) = (Vec::new(), mentions.exposed.clone());
+    fn blocks(&mut self, accesses: &Accesses) -> (Vec<usize>, bool) {
+        let (mut blocks, mut pending) = (Vec::new(), accesses.exposed.clone());
         while let Some(block) = pending.pop() {
             if !std::mem::replace(&mut self.is_live_in[block], true) {
                 blocks.push(block);
-                let passes_through = |block: &&usize| mentions.stored.binary_search(block).is_err();
+                let passes_through = |block: &&usize| accesses.stored.binary_search(block).is_err();
                 pending.extend(self.predecessors[block].iter().filter(passes_through));
             }
         }
         let is_live_at_entry = self.is_live_in[0];
         blocks.iter().for_each(|&block| self.is_live_in[block] = false);
-        blocks.extend(&mentions.stored);
+        blocks.extend(&accesses.stored);
         (blocks, is_live_at_entry)
     }
 }

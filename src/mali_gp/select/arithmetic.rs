@@ -1,4 +1,4 @@
-//! NIR's float operations in terms of the few that the GP has.
+//! Expresses NIR's float operations with the few that the GP has.
 
 use base::source::Failure;
 use nir::{AluOp, Src};
@@ -9,7 +9,7 @@ use crate::isa::Function::{self, Exp2, Log2, Rcp, Rsqrt};
 use crate::isa::Opcode::{self, *};
 
 impl Lowering<'_> {
-    /// One lane of the result.
+    /// Computes one lane of the result.
     pub(super) fn alu(&mut self, op: AluOp, srcs: &[Src], lane: u8) -> Result<Operand, Failure> {
         if op.is_vec() {
             return Ok(self.operand(srcs[usize::from(lane)], 0));
@@ -32,7 +32,7 @@ impl Lowering<'_> {
             AluOp::Seq => self.both_ways(Min, GreaterEqual, a, b),
             AluOp::Sne if !self.exact => self.both_ways(Max, Less, a, b),
             AluOp::Sne => {
-                // Unlike the shorter form, this is true of NaN.
+                // Unlike `a < b || b < a`, this form is true when an operand is NaN.
                 let equal = self.both_ways(Min, GreaterEqual, a, b);
                 self.emit(Op::Not, &[equal])
             }

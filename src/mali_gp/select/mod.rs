@@ -52,7 +52,7 @@ struct Lowering<'a> {
     storage: Storage,
     lanes: SecondaryMap<Value, [Option<Operand>; 4]>,
     regions: Vec<Region>,
-    /// Those of the instruction that is being translated.
+    /// The origin and exactness of the NIR instruction that is being translated.
     origin: Origin,
     exact: bool,
 }
@@ -145,7 +145,10 @@ impl Lowering<'_> {
                 self.regions[region].exits.push(jump);
             }
             (nir::Op::Continue | nir::Op::EndLoop, Some(region)) => {
-                self.emit(Op::Jump(self.regions[region].header.unwrap_or(LATER)), &[]);
+                self.emit(
+                    Op::Jump(self.regions[region].header.expect("the region is a loop")),
+                    &[],
+                );
                 if inst.op == nir::Op::EndLoop {
                     arriving = self.close_region();
                 }
@@ -156,6 +159,6 @@ impl Lowering<'_> {
     }
 
     fn close_region(&mut self) -> Vec<NodeId> {
-        self.regions.pop().map(|region| region.exits).unwrap_or_default()
+        self.regions.pop().expect("control flow nests in valid NIR").exits
     }
 }

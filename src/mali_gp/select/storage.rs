@@ -16,14 +16,14 @@ use crate::pipeline::out_of_memory;
 
 #[derive(Clone, Copy)]
 enum Register {
-    /// The first of one variable for each lane.
+    /// Each lane has a variable of its own, and this is the first.
     Variables(Variable),
     /// The first vec4 of an array.
     Temporaries(u16),
 }
 
 pub struct Storage {
-    /// By hardware slot.
+    /// The location in each hardware slot.
     attributes: Vec<Location>,
     varyings: Vec<Location>,
     /// The API's slots that run-time indices reach. They lie one after another from vec4 0.
@@ -166,7 +166,7 @@ impl Lowering<'_> {
         Ok(lanes)
     }
 
-    /// `None` if the lane is undefined.
+    /// Loads one lane, or returns `None` if the lane is undefined.
     fn load_lane(&mut self, inst: &Inst, lane: u8) -> Result<Option<Operand>, Failure> {
         Ok(Some(match inst.op {
             nir::Op::LoadInput(io) => {

@@ -48,7 +48,7 @@ struct Draw<'a> {
 }
 
 impl ThreadMachine for Draw<'_> {
-    /// A vertex never waits, so nothing outlives `resume`.
+    /// A vertex never yields, so there is no state to reset.
     fn restart(&mut self) {}
 
     fn resume(&mut self, group: &mut Group, index: usize) -> Result<State, Fault> {
@@ -120,7 +120,7 @@ struct Processor {
     pending: Vec<PendingWrite>,
     /// Each unit's result, one and two words back.
     results: [[Signal; 6]; 2],
-    /// What `complex1` is still working on.
+    /// The result that `complex1` is still computing.
     unfinished: Option<Signal>,
     earlier_port0: Vec4,
 }

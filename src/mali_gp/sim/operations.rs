@@ -1,7 +1,7 @@
 //! What each opcode computes.
 //!
-//! Nobody knows the bits that pass between the steps of rcp, rsqrt, exp2 and log2, so those steps
-//! hand on tokens that remember their argument, and only the right sequence gives a number.
+//! The bits that pass between the steps of rcp, rsqrt, exp2 and log2 are undocumented. So those
+//! steps pass on tokens that remember their argument, and only the right sequence yields a number.
 
 use base::machine::Lane;
 use view::Rule;
@@ -33,7 +33,7 @@ impl From<Lane> for Signal {
 }
 
 impl Signal {
-    /// Fails on a token.
+    /// The signal as a number. It is an error if the signal is a partial result of a function.
     pub fn number(self) -> Result<Lane, &'static Rule> {
         match self {
             Signal::Poison => Ok(None),
@@ -47,12 +47,13 @@ pub fn negated(lane: Lane) -> Lane {
     lane.map(|bits| bits ^ 1 << 31)
 }
 
-/// The sign and payload of a computed NaN differ between processors.
+/// Gives every NaN the same bits, because the sign and payload of a computed NaN differ between
+/// hosts.
 fn canonical(value: f32) -> u32 {
     if value.is_nan() { 0x7fc0_0000 } else { value.to_bits() }
 }
 
-/// Of two zeros it takes the negative one, and of a number and NaN the number.
+/// Returns the minimum. It prefers -0 to +0, and a number to NaN.
 fn min(a: f32, b: f32) -> f32 {
     if a.is_nan() || b < a || (b == a && b.is_sign_negative()) { b } else { a }
 }
@@ -80,7 +81,7 @@ pub fn compute(opcode: Opcode, inputs: &[Lane]) -> Lane {
     }))
 }
 
-/// The result of a whole group.
+/// Computes a transcendental function, as its whole group of operations does.
 pub fn compute_function(function: Function, argument: u32) -> u32 {
     let argument = f32::from_bits(argument);
     canonical(match function {

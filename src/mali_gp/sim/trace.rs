@@ -1,4 +1,4 @@
-//! Tells a trace what each unit and store read and wrote.
+//! Records in a trace what each unit and store read and wrote.
 
 use base::machine::{Access, Datum, Scalar, Storage, StorageKind, Trace, UnitOperation, Vec4};
 
@@ -9,7 +9,7 @@ use crate::isa::{Destination, Input, Instruction, Opcode, Port0, Selector, Unit,
 /// The grid has the six units and the three ports before its stores.
 const FIRST_STORE_COLUMN: u8 = 9;
 
-/// Nothing for a token between the steps of a function.
+/// The value to show for a signal. A partial result of a function shows as empty.
 fn datum(lane: u8, signal: Signal) -> Datum {
     signal.number().map(|it| Datum::in_lane(lane, it, Some(Scalar::Float))).unwrap_or_default()
 }
@@ -37,7 +37,7 @@ fn fetched_by_port0(word: Instruction) -> Storage {
 }
 
 impl Processor {
-    /// The word has not changed anything yet.
+    /// Records the units' operations. This must run before the word changes any state.
     pub(super) fn trace_units(
         &self,
         trace: &mut Trace,

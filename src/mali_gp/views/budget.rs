@@ -1,15 +1,15 @@
-//! What the words use of the geometry processor.
+//! The resources of the geometry processor that a program uses.
 
-use backend::budget::{Budget, Step, gauge};
+use backend::budget::{Budget, ControlNode, gauge};
 use base::machine::Binding;
 
 use crate::ir::assembly::Assembly;
 use crate::isa;
 
 pub fn budget(assembly: &Assembly) -> Budget {
-    let step = |at: usize| {
+    let node = |at: usize| {
         let falls = (!assembly.always_jumps(at)).then_some(at + 1);
-        Step {
+        ControlNode {
             words: 1,
             next: falls.into_iter().chain(assembly.words[at].branch_target()).collect(),
         }
@@ -32,6 +32,6 @@ pub fn budget(assembly: &Assembly) -> Budget {
             "The vec4s that uniforms, constants, arrays and spills share.",
         ),
     ];
-    let steps = (0..assembly.words.len()).map(step).collect();
-    Budget { resources: resources.into(), steps, ..Budget::default() }
+    let control_flow = (0..assembly.words.len()).map(node).collect();
+    Budget { resources: resources.into(), control_flow, ..Budget::default() }
 }

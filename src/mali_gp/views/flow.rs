@@ -1,13 +1,14 @@
 //! What each unit and each store of a word reads and writes.
 
-use backend::flow::{Effect, Flow, Place, Reads, Sink, Step};
+use backend::flow::{Effect, Flow, FlowInstruction, Place, Reads, Sink};
 
 use crate::ir::assembly::{Assembly, FIRST_STORE_COLUMN};
 use crate::isa::{
     Destination, Instruction, Opcode, Port0, REGISTERS, Selector, Unit, field, lane_name,
 };
 
-/// After the registers come the address registers, all of memory as one, and the results in flight.
+/// Places are numbered in this order: register lanes, address registers, one place for all of
+/// memory, and forwarded results.
 const ADDRESSES: u32 = 4 * REGISTERS as u32;
 const MEMORY: u32 = ADDRESSES + 4;
 const RESULTS: u32 = MEMORY + 1;
@@ -31,17 +32,17 @@ fn place_name(place: Place) -> String {
 }
 
 pub fn flow(assembly: &Assembly) -> Flow {
-    let step = |at: usize| Step {
+    let instruction = |at: usize| FlowInstruction {
         at: at as u32,
         label: format!("{at:03}"),
         title: format!("instruction {at}"),
         next: [at + 1].into_iter().chain(assembly.words[at].branch_target()).collect(),
-        effects: [computing(assembly, at), storing(assembly, at)].concat(),
+        effects: [unit_effects(assembly, at), store_effects(assembly, at)].concat(),
     };
-    // The legality checker already names a forwarded result that is not there.
+    // Forwarded results count as given, because the legality checker already reports a missing one.
     let given = (MEMORY..RESULTS + 3 * Unit::ALL.len() as u32).map(Place::from_u32).collect();
-    let steps = (0..assembly.words.len()).map(step).collect();
-    Flow { steps, register_lanes: ADDRESSES, given, place_name }
+    let instructions = (0..assembly.words.len()).map(instruction).collect();
+    Flow { instructions, register_lanes: ADDRESSES, given, place_name }
 }
 
 fn reads(words: &[Instruction], at: usize, selector: Selector) -> [Option<Place>; 2] {
@@ -64,7 +65,7 @@ fn reads(words: &[Instruction], at: usize, selector: Selector) -> [Option<Place>
     [place, None]
 }
 
-fn computing(assembly: &Assembly, at: usize) -> Vec<Effect> {
+fn unit_effects(assembly: &Assembly, at: usize) -> Vec<Effect> {
     let effects = assembly.words[at].operations().filter_map(|(unit, operation)| {
         let inputs = operation.inputs.iter().map(|it| reads(&assembly.words, at, it.selector));
         let address = operation.opcode.ok().and_then(Opcode::address_register);
@@ -76,8 +77,8 @@ fn computing(assembly: &Assembly, at: usize) -> Vec<Effect> {
     effects.collect()
 }
 
-/// The stores and the branch, which take results of their own word.
-fn storing(assembly: &Assembly, at: usize) -> Vec<Effect> {
+/// The effects of the stores and the branch, which read results of their own word.
+fn store_effects(assembly: &Assembly, at: usize) -> Vec<Effect> {
     let (word, notes) = (assembly.words[at], &assembly.notes[at]);
     let taking = |unit, column, origin, sink| {
         Effect::new((1, column), origin, Reads::from_slice(&[result(unit, at)]), sink)

@@ -5,7 +5,7 @@ use view::{Cell, CellKind, Column, Forward, Grid, GridRow};
 use super::word_label;
 use crate::ir::assembly::{Assembly, FIRST_PORT_COLUMN, Note, Purpose};
 use crate::ir::uniform_name;
-use crate::isa::{Opcode, Selector, Unit, describe_input, describe_operation, field, lane_name};
+use crate::isa::{Selector, Unit, describe_input, describe_operation, field, lane_name};
 
 const PORTS: [(&str, &str); 3] = [
     ("port0", "Fetches one attribute or register, which this word and the next can read."),
@@ -64,7 +64,7 @@ fn unit_cell(assembly: &Assembly, at: usize, unit: Unit) -> Option<Cell> {
     let (Some(note), Some(operation)) =
         (assembly.notes[at].units[unit as usize], word.operation(unit))
     else {
-        return partner_cell(assembly, at).filter(|_| unit == Unit::Mul1);
+        return if unit == Unit::Mul1 { partner_cell(assembly, at) } else { None };
     };
     let opcode = operation.opcode.ok()?;
     let (text, kind, help) = match opcode.address_register() {
@@ -93,9 +93,8 @@ fn move_help(note: Note) -> &'static str {
 
 /// The second half of an operation that takes both multipliers.
 fn partner_cell(assembly: &Assembly, at: usize) -> Option<Cell> {
-    let opcode = assembly.words[at].operation(Unit::Mul0)?.opcode.ok();
-    opcode.filter(|&opcode| Opcode::takes_both_multipliers(opcode))?;
-    unit_cell(assembly, at, Unit::Mul0)
+    let opcode = assembly.words[at].operation(Unit::Mul0)?.opcode.ok()?;
+    if opcode.takes_both_multipliers() { unit_cell(assembly, at, Unit::Mul0) } else { None }
 }
 
 fn memory_kind(note: Note) -> CellKind {

@@ -3,4 +3,4 @@
 mod log;
 mod words;
 
-pub use words::{ImportedCode, falls_through, is_transfer, label};
+pub use words::looks_like_spill_or_fill;

@@ -19,9 +19,9 @@ use crate::sim::trace::datum;
 #[derive(Clone, Copy)]
 enum Action {
     Run(NodeId),
-    /// Register writes land.
+    /// The pending register writes take effect.
     EndStage,
-    /// Pipeline registers die, and a branch takes effect.
+    /// The pipeline registers become undefined, and a taken branch takes effect.
     EndWord,
     Stop,
 }
@@ -255,7 +255,8 @@ impl Machine<'_> {
                 UNWRITTEN
             }
             Op::Spill { slot } => {
-                let lane = |lane: usize| read(lane)[lane].filter(|_| node.mask >> lane & 1 != 0);
+                let lane =
+                    |lane: usize| if node.mask >> lane & 1 != 0 { read(lane)[lane] } else { None };
                 self.stack[slot as usize] = std::array::from_fn(lane);
                 UNWRITTEN
             }

@@ -63,7 +63,7 @@ impl ImmediatePorts {
     }
 }
 
-/// `row` with those of `values` that it lacks, and their number.
+/// Adds to `row` the values that it lacks, and counts them. Returns `None` if they do not fit.
 fn merge(mut row: Row, values: &Row) -> Option<(Row, u8)> {
     let mut added = 0;
     for value in values.iter().filter(|&&value| value != Immediate::Unused) {

@@ -20,7 +20,7 @@ pub use self::immediates::{Immediate, ImmediatePorts, Row};
 pub use self::node::{Node, NodeId, Op, Operand, Source, Target};
 use crate::isa::{self, Selectors, Unit};
 
-/// The first six are the chip's own, which appear only once registers are assigned.
+/// A register. The first six are the physical ones, which appear only after registers are assigned.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Reg(u32);
 entity_impl!(Reg, "reg_");
@@ -43,16 +43,18 @@ entity_impl!(BlockId, "block_");
 pub struct Register {
     /// A lane may be written more than once, so a read may not be moved freely.
     pub variable: bool,
-    /// Each lane must be the same lane of a real register. Outputs, stores and varyings cannot swizzle.
+    /// Each lane must be assigned the same lane of a physical register, because outputs, stores and
+    /// varyings cannot swizzle.
     pub in_order: bool,
     pub place: Option<Place>,
 }
 
-/// Where a virtual register lies. Its lanes may be any lanes of one real register.
+/// The physical location of a virtual register. Its lanes may be any lanes of one physical
+/// register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
     pub register: u8,
-    /// The real lane of each virtual one.
+    /// The physical lane of each virtual lane.
     pub lanes: Selectors,
 }
 
@@ -66,7 +68,8 @@ pub fn in_pipeline_order(word: &Word) -> impl Iterator<Item = (Unit, NodeId)> {
 
 #[derive(Clone, Debug, Default)]
 pub struct Block {
-    /// A branch comes last. Once there are words, these are their nodes in pipeline order.
+    /// A branch can only be the last node. After scheduling, these are the nodes of `words` in
+    /// pipeline order.
     pub nodes: Vec<NodeId>,
     pub words: Vec<Word>,
     /// The thread ends here. Otherwise it goes on to the next block, unless a branch is taken.
@@ -94,7 +97,8 @@ pub struct Program {
     /// Every node that was ever made. Those in no block are immediates, or dead.
     pub nodes: PrimaryMap<NodeId, Node>,
     pub registers: PrimaryMap<Reg, Register>,
-    /// In the order of the code. If anything discards on a condition, the last one only discards.
+    /// The blocks in layout order. If the shader has a conditional discard, the last block holds
+    /// only the discard that it branches to.
     pub blocks: PrimaryMap<BlockId, Block>,
     pub inputs: Vec<Binding>,
     pub outputs: Vec<Output>,
@@ -132,7 +136,7 @@ impl Program {
         self.registers.push(Register { in_order: true, ..Register::default() })
     }
 
-    /// Adds a node with an origin of its own, made from the one that it holds.
+    /// Adds a node, and gives it a fresh origin that derives from `node.origin`.
     pub fn add(&mut self, mut node: Node, origins: &mut Origins) -> NodeId {
         node.origin = origins.made_from(node.origin);
         self.nodes.push(node)
@@ -190,6 +194,25 @@ impl Program {
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (BlockId, NodeId)> {
         let blocks = self.blocks.iter();
         blocks.flat_map(|(id, block)| block.nodes.iter().map(move |&node| (id, node)))
+    }
+
+    /// The words of all blocks, in order.
+    pub fn words(&self) -> impl Iterator<Item = &Word> {
+        self.blocks.values().flat_map(|block| &block.words)
+    }
+
+    pub fn node_in(&self, word: &Word, unit: Unit) -> Option<&Node> {
+        word[unit as usize].map(|id| &self.nodes[id])
+    }
+
+    /// Whether the node accesses a spill slot, rather than an array, on the stack.
+    pub fn is_spill_or_fill(&self, node: &Node) -> bool {
+        match node.op {
+            Op::LoadStack { slot, .. } | Op::StoreStack { slot, .. } | Op::Spill { slot } => {
+                slot >= self.array_slots
+            }
+            _ => false,
+        }
     }
 
     /// Splits unscheduled nodes into the runs that must share a word.

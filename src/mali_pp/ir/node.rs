@@ -15,18 +15,19 @@ use crate::isa::{
 pub struct NodeId(u32);
 entity_impl!(NodeId, "node ");
 
-/// Brackets list the operands.
+/// An operation. The comments list each one's operands in brackets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
-    /// The product is scaled by 2 to the power `scale`. A select takes its condition from the node
-    /// that targets the scalar multiplier's pipeline register.
+    /// Arithmetic. A product is scaled by 2 to the power `scale`. A select takes its condition from
+    /// the node that targets the scalar multiplier's pipeline register.
     Alu {
         opcode: Opcode,
         scale: i8,
     },
-    /// Constants and uniforms. Those of a word's operands are packed together when it is scheduled.
+    /// Up to four constants or uniforms. The scheduler packs together those that one word reads.
     Immediate(Row),
-    /// `lanes` values from `index * lanes`, one of the special inputs, or \[vector\].
+    /// Loads `lanes` varying values from `index * lanes`, or a built-in input, or the operand
+    /// \[vector\].
     Varying {
         input: VaryingInput,
         preparation: Preparation,
@@ -53,7 +54,8 @@ pub enum Op {
         slot: u32,
         array: u32,
     },
-    /// Stores values that share a real register. Operand `i` gives lane `i`, if the mask has it.
+    /// Stores values that share a physical register. Operand `i` gives lane `i`, if the mask
+    /// includes it.
     Spill {
         slot: u32,
     },
@@ -62,7 +64,8 @@ pub enum Op {
         condition: Condition,
         target: BlockId,
     },
-    /// \[a, b\]: a branch to the last block, which may stand anywhere since nothing comes back.
+    /// \[a, b\]: a branch to the last block, which discards. It may appear in the middle of a
+    /// block, since control never returns.
     DiscardIf(Condition),
     Discard,
 }
@@ -119,12 +122,13 @@ impl Operand {
         Self { negate: !self.negate, ..self }
     }
 
-    /// What it gives `position`, at every position.
+    /// An operand that has, at every position, the value that this one has at `position`.
     pub fn broadcast(self, position: u8) -> Self {
         Self { selectors: [self.selectors[usize::from(position)]; 4], ..self }
     }
 
-    /// The same values, given that its register is a copy of `inner`.
+    /// The equivalent operand that reads `inner` directly, given that this one's register is a copy
+    /// of `inner`.
     pub fn through(self, inner: Operand) -> Self {
         Self {
             source: inner.source,
@@ -139,7 +143,7 @@ impl Operand {
 pub struct Node {
     pub op: Op,
     pub target: Target,
-    /// The positions that it computes or stores; just x for a branch. A dead node has none.
+    /// The positions that it computes or stores. A branch has only x, and a dead node has none.
     pub mask: u8,
     pub modifier: Modifier,
     pub operands: SmallVec<[Operand; 2]>,
@@ -178,7 +182,8 @@ impl Node {
         }
     }
 
-    /// Whether it hands its result to the next node, before scheduling.
+    /// Whether it passes its result to the next node in a pipeline register, so that the two must
+    /// share a word. This applies only before scheduling.
     pub fn is_glued(&self) -> bool {
         matches!(self.target, Target::Pipeline(_))
     }
@@ -251,7 +256,7 @@ impl Node {
         let fits = |index: &usize| {
             self.lanes_read(*index).count_ones() == 1 && !self.operands[1 - index].absolute
         };
-        (0..2).filter(|_| plain).find(fits)
+        if plain { (0..2).find(fits) } else { None }
     }
 
     /// The units that can do it. The combiner can also copy a vector, if it is given a constant 1.

@@ -16,7 +16,8 @@ use crate::views::glossary::GLOSSARY;
 
 struct Printer<'a> {
     program: &'a Program,
-    /// A register that one node writes goes by that node's number.
+    /// The only writer of each register that has just one. Such a register is printed as that
+    /// node's number.
     only_writer: SecondaryMap<Reg, Option<NodeId>>,
     out: ListingWriter,
 }

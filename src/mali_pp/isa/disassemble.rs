@@ -15,7 +15,7 @@ use crate::views::glossary::GLOSSARY;
 
 pub const LANES: [char; 4] = ['x', 'y', 'z', 'w'];
 
-/// Empty when all lanes are written.
+/// Prints a write mask, or nothing if all lanes are written.
 pub struct MaskText(pub u8);
 
 impl Display for MaskText {
@@ -24,7 +24,7 @@ impl Display for MaskText {
     }
 }
 
-/// Empty for the identity.
+/// Prints a swizzle, or nothing for the identity.
 pub struct SwizzleText(pub Selectors);
 
 impl Display for SwizzleText {
@@ -46,7 +46,8 @@ pub fn register_name(register: u8) -> &'static str {
     NAMES[usize::from(register)]
 }
 
-/// One line for each instruction. `origin` is asked about an instruction's index and a unit.
+/// Prints one line for each instruction. `origin` gives an operation's origin from its
+/// instruction's index and its unit.
 pub fn disassemble(program: &[Decoded], origin: impl Fn(usize, Unit) -> Option<Origin>) -> Listing {
     let mut out = ListingWriter::default();
     for (index, Decoded { offset, instruction, .. }) in program.iter().enumerate() {
@@ -117,7 +118,8 @@ fn source(out: &mut ListingWriter, operand: &Operand, name: impl Display, help: 
 }
 
 fn register_help(register: u8) -> &'static str {
-    Unit::behind_register(register).map_or("A general register of four fp16 lanes.", Unit::help)
+    Unit::of_pipeline_register(register)
+        .map_or("A general register of four fp16 lanes.", Unit::help)
 }
 
 fn vector(out: &mut ListingWriter, operand: &Operand) {

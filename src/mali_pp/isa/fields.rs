@@ -13,7 +13,7 @@ use super::{
 
 pub struct Field {
     pub name: &'static str,
-    /// From the start of the unit's bits.
+    /// The position of the lowest bit, counted from the start of the unit's bits.
     pub low: u32,
     pub width: u32,
     pub meaning: Meaning,
@@ -21,20 +21,21 @@ pub struct Field {
 }
 
 pub trait Codec {
-    /// Stores `value` or ignores it, and returns what the field holds.
-    fn pass(&mut self, field: Field, value: u32) -> u32;
+    /// Transfers one field. An encoder stores `value` and a decoder ignores it; both return the
+    /// field's contents.
+    fn transfer(&mut self, field: Field, value: u32) -> u32;
 
     fn byte(&mut self, field: Field, value: &mut u8) {
-        *value = self.pass(field, (*value).into()) as u8;
+        *value = self.transfer(field, (*value).into()) as u8;
     }
 
     fn flag(&mut self, name: &'static str, bit: u32, help: &'static str, value: &mut bool) {
-        *value = self.pass(field(name, bit, 1, Meaning::Flag, help), (*value).into()) != 0;
+        *value = self.transfer(field(name, bit, 1, Meaning::Flag, help), (*value).into()) != 0;
     }
 
     fn signed(&mut self, field: Field, value: &mut i32) {
         let spare = 32 - field.width;
-        *value = (self.pass(field, (*value as u32) << spare >> spare) as i32) << spare >> spare;
+        *value = (self.transfer(field, (*value as u32) << spare >> spare) as i32) << spare >> spare;
     }
 }
 
@@ -48,7 +49,7 @@ const fn field(
     Field { name, low, width, meaning, help }
 }
 
-/// How a field's value reads.
+/// How a field's value is explained to the user.
 #[derive(Clone, Copy)]
 pub enum Meaning {
     Number,
@@ -97,7 +98,7 @@ impl Field {
     }
 }
 
-/// The control word. Returns the count that it states.
+/// Transfers the control word, and returns the instruction length that it states.
 pub fn control(codec: &mut impl Codec, instruction: &mut Instruction) -> u8 {
     let mut count = instruction.count();
     let help = "The instruction's length in 32-bit words, this one included.";
@@ -107,7 +108,7 @@ pub fn control(codec: &mut impl Codec, instruction: &mut Instruction) -> u8 {
     codec.flag("sync", 6, help, &mut instruction.sync);
     let present = instruction.iter().fold(0, |bits, (unit, _)| bits | 1 << unit as u32);
     let help = "One bit for each unit whose field follows.";
-    let present = codec.pass(field("fields", 7, 12, Meaning::Units, help), present);
+    let present = codec.transfer(field("fields", 7, 12, Meaning::Units, help), present);
     for unit in Unit::ALL.into_iter().filter(|&unit| present >> unit as u32 & 1 != 0) {
         instruction.operations[unit as usize].get_or_insert_with(|| blank(unit));
     }
@@ -145,7 +146,7 @@ pub fn operation(codec: &mut impl Codec, unit: Unit, operation: &mut Operation) 
         Operation::Constant(values) => {
             for ((low, name), value) in (0..).step_by(16).zip(["x", "y", "z", "w"]).zip(values) {
                 let lane = field(name, low, 16, Meaning::Half, "An fp16 constant.");
-                *value = codec.pass(lane, (*value).into()) as u16;
+                *value = codec.transfer(lane, (*value).into()) as u16;
             }
         }
     }
@@ -164,14 +165,14 @@ fn register(codec: &mut impl Codec, name: &'static str, low: u32, number: &mut u
 fn swizzle(codec: &mut impl Codec, name: &'static str, low: u32, operand: &mut Operand) {
     let packed = operand.selectors.iter().rfold(0, |bits, &lane| bits << 2 | u32::from(lane));
     let help = "For each lane of the result, the lane that is read.";
-    let packed = codec.pass(field(name, low, 8, Meaning::Swizzle, help), packed);
+    let packed = codec.transfer(field(name, low, 8, Meaning::Swizzle, help), packed);
     operand.selectors = IDENTITY.map(|position| (packed >> (2 * position) & 3) as u8);
 }
 
 fn scalar(codec: &mut impl Codec, name: &'static str, low: u32, operand: &mut Operand) {
     let number = operand.register * 4 + operand.selectors[0];
     let help = "One lane of a register: four times the register's number, plus the lane.";
-    let number = codec.pass(field(name, low, 6, Meaning::Scalar, help), number.into()) as u8;
+    let number = codec.transfer(field(name, low, 6, Meaning::Scalar, help), number.into()) as u8;
     (operand.register, operand.selectors) = (number / 4, [number % 4; 4]);
 }
 
@@ -210,7 +211,7 @@ fn scalar_destination(codec: &mut impl Codec, low: u32, lanes: &mut Lanes) {
 fn modifier(codec: &mut impl Codec, low: u32, alu: &mut Alu) {
     let help = "Clamps the result to 0..1, to 0 and above, or truncates it.";
     let number =
-        codec.pass(field("modifier", low, 2, Meaning::Modifier, help), alu.modifier as u32);
+        codec.transfer(field("modifier", low, 2, Meaning::Modifier, help), alu.modifier as u32);
     alu.modifier = Modifier::from_number(number);
 }
 
@@ -251,7 +252,7 @@ fn combiner(codec: &mut impl Codec, alu: &mut Alu) {
     use CombinerForm::*;
     let forms = Meaning::OneOf(&["function", "atan start", "atan finish", "scalar times vector"]);
     let help = "Bit 0: the destination is a vector. Bit 1: an operand is a vector.";
-    let form = codec.pass(field("form", 0, 2, forms, help), alu.form as u32);
+    let form = codec.transfer(field("form", 0, 2, forms, help), alu.form as u32);
     alu.form = [Function, AtanStart, AtanFinish, Multiply][form as usize];
     match alu.form {
         Function | AtanStart => opcode(codec, Unit::Combine, (2, 4), alu),
@@ -311,7 +312,8 @@ fn varying_address(codec: &mut impl Codec, address: &mut Address) {
     const NO_OFFSET: u8 = 15;
     let sizes = Meaning::OneOf(&["1", "2", "4", "4"]);
     let size = field("size", 5, 2, sizes, "How many values are read.");
-    address.lanes = [1, 2, 4, 4][codec.pass(size, address.lanes.saturating_sub(1).into()) as usize];
+    address.lanes =
+        [1, 2, 4, 4][codec.transfer(size, address.lanes.saturating_sub(1).into()) as usize];
     let mut offset =
         address.offset.unwrap_or(Operand { register: NO_OFFSET, ..Operand::default() });
     let help = "The register that holds an addend to the index; 15 for none.";
@@ -321,7 +323,7 @@ fn varying_address(codec: &mut impl Codec, address: &mut Address) {
     offset.selectors = [offset.selectors[0]; 4];
     address.offset = (offset.register != NO_OFFSET).then_some(offset);
     let index = field("index", 18, 6, Meaning::Number, "Which varying, in units of the size.");
-    address.index = codec.pass(index, address.index as u32) as i32;
+    address.index = codec.transfer(index, address.index as u32) as i32;
 }
 
 fn texture(codec: &mut impl Codec, fetch: &mut Texture) {
@@ -335,14 +337,14 @@ fn texture(codec: &mut impl Codec, fetch: &mut Texture) {
     let help = "31 for a cube map; with 0 the texture's descriptor decides.";
     codec.byte(field("type", 24, 5, Meaning::Number, help), &mut fetch.kind);
     let sampler = field("sampler", 30, 12, Meaning::Number, "The sampler's number.");
-    fetch.sampler = codec.pass(sampler, fetch.sampler.into()) as u16;
+    fetch.sampler = codec.transfer(sampler, fetch.sampler.into()) as u16;
     let help = "Always 0x39001; its meaning is unknown.";
-    codec.pass(field("fixed", 42, 20, Meaning::Number, help), 0x39001);
+    codec.transfer(field("fixed", 42, 20, Meaning::Number, help), 0x39001);
 }
 
 fn address(codec: &mut impl Codec, address: &mut Address) {
     let size = field("size", 10, 2, Meaning::OneOf(&["1", "2", "4"]), "How many values move.");
-    address.lanes = [1, 2, 4, 1][codec.pass(size, (address.lanes / 2).into()) as usize];
+    address.lanes = [1, 2, 4, 1][codec.transfer(size, (address.lanes / 2).into()) as usize];
     let help =
         "Adds the offset to the index. For a store, known only from reverse-engineering notes.";
     optional_scalar(codec, ["offset", "use offset"], (18, 24), help, &mut address.offset);
@@ -355,7 +357,7 @@ fn store(codec: &mut impl Codec, access: &mut Access) {
     codec.byte(field("memory", 0, 4, Meaning::Number, help), &mut access.memory);
     if access.reads_framebuffer() {
         register(codec, "destination", 6, &mut access.data.register);
-        codec.pass(field("fixed", 10, 31, Meaning::Number, "Always 2."), 2);
+        codec.transfer(field("fixed", 10, 31, Meaning::Number, "Always 2."), 2);
         return;
     }
     scalar(codec, "source", 4, &mut access.data);
@@ -368,11 +370,11 @@ fn store(codec: &mut impl Codec, access: &mut Access) {
 fn branch(codec: &mut impl Codec, jump: &mut Branch) {
     let help = "3 in a discard, 0 in a branch.";
     let discard = field("discard", 0, 2, Meaning::Flag, help);
-    jump.discard = codec.pass(discard, 3 * u32::from(jump.discard)) == 3;
+    jump.discard = codec.transfer(discard, 3 * u32::from(jump.discard)) == 3;
     let help = "Taken if a > b (bit 0), if a == b (bit 1), if a < b (bit 2).";
     codec.byte(field("condition", 16, 3, Meaning::Condition, help), &mut jump.condition.0);
     if jump.discard {
-        codec.pass(field("fixed", 19, 4, Meaning::Number, "Always 15 in a discard."), 15);
+        codec.transfer(field("fixed", 19, 4, Meaning::Number, "Always 15 in a discard."), 15);
         return;
     }
     scalar(codec, B[0], 4, &mut jump.b);

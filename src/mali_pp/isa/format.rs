@@ -1,5 +1,6 @@
-//! Instructions to words and back.
+//! Encodes and decodes instructions, and splits them into labelled bit fields.
 
+use backend::DecodeError;
 use view::{BitField, OriginId};
 
 use super::fields::{self, Codec, Field};
@@ -14,7 +15,7 @@ trait Cursor: Codec {
     fn enter(&mut self, unit: Unit, base: u32);
 }
 
-/// Returns the count that the control word states.
+/// Passes every field through the cursor, and returns the length that the control word states.
 fn traverse(cursor: &mut impl Cursor, instruction: &mut Instruction) -> u8 {
     let count = fields::control(cursor, instruction);
     let mut base = 32;
@@ -41,7 +42,7 @@ struct Writer {
 }
 
 impl Codec for Writer {
-    fn pass(&mut self, field: Field, value: u32) -> u32 {
+    fn transfer(&mut self, field: Field, value: u32) -> u32 {
         flip(&mut self.buffer, self.base + field.low, value & u32::MAX >> (32 - field.width));
         value
     }
@@ -67,7 +68,7 @@ struct Reader {
 }
 
 impl Codec for Reader {
-    fn pass(&mut self, field: Field, _: u32) -> u32 {
+    fn transfer(&mut self, field: Field, _: u32) -> u32 {
         let bit = self.base + field.low;
         let index = bit as usize / 32;
         let pair = u64::from(self.buffer[index]) | u64::from(self.buffer[index + 1]) << 32;
@@ -85,7 +86,7 @@ impl Cursor for Reader {
 
 #[derive(Clone, Debug)]
 pub struct Decoded {
-    /// In dwords from the start of the program.
+    /// The offset in dwords from the start of the program.
     pub offset: u32,
     pub instruction: Instruction,
     pub has_stray_bits: bool,
@@ -99,8 +100,19 @@ impl Decoded {
     }
 }
 
-/// Fails with the offset of an instruction whose count is wrong, since nothing after it can be found.
-pub fn decode(dwords: &[u32]) -> Result<Vec<Decoded>, u32> {
+pub fn decode(dwords: &[u32]) -> Result<Vec<Decoded>, DecodeError> {
+    match decode_prefix(dwords) {
+        (program, None) => Ok(program),
+        (_, Some(at)) => {
+            let problem = "is cut short, or its count does not match its fields";
+            Err(DecodeError::Malformed { what: "instruction", at, problem })
+        }
+    }
+}
+
+/// Decodes up to the first instruction whose count is wrong, since nothing after that can be found.
+/// Returns that instruction's offset too, if there is one.
+pub fn decode_prefix(dwords: &[u32]) -> (Vec<Decoded>, Option<u32>) {
     let mut program = Vec::new();
     let mut rest = dwords;
     while !rest.is_empty() {
@@ -108,14 +120,14 @@ pub fn decode(dwords: &[u32]) -> Result<Vec<Decoded>, u32> {
         let (mut reader, mut instruction) = (Reader::default(), Instruction::default());
         reader.buffer.iter_mut().zip(rest).for_each(|(copy, dword)| *copy = *dword);
         let count = traverse(&mut reader, &mut instruction);
-        if count != instruction.count() {
-            return Err(offset);
+        if count != instruction.count() || rest.len() < count.into() {
+            return (program, Some(offset));
         }
-        rest = rest.get(count.into()..).ok_or(offset)?;
+        rest = &rest[count.into()..];
         let has_stray_bits = reader.buffer[..count.into()].iter().any(|&dword| dword != 0);
         program.push(Decoded { offset, instruction, has_stray_bits });
     }
-    Ok(program)
+    (program, None)
 }
 
 struct Explainer<F> {
@@ -126,7 +138,7 @@ struct Explainer<F> {
 }
 
 impl<F: Fn(Unit) -> Option<OriginId>> Codec for Explainer<F> {
-    fn pass(&mut self, field: Field, value: u32) -> u32 {
+    fn transfer(&mut self, field: Field, value: u32) -> u32 {
         self.fields.push(BitField {
             unit: self.unit.map_or("control", Unit::name).into(),
             name: field.name.into(),

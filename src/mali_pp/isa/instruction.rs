@@ -1,4 +1,4 @@
-//! An instruction with its fields taken apart.
+//! The decoded form of an instruction.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -11,7 +11,7 @@ pub struct Instruction {
     pub prefetch: bool,
     /// The length of the next instruction in memory.
     pub next_count: u8,
-    /// By [`Unit`].
+    /// The operation of each unit, indexed by [`Unit`].
     pub operations: [Option<Operation>; Unit::COUNT],
 }
 
@@ -20,7 +20,7 @@ impl Instruction {
         self.operations[unit as usize].as_ref()
     }
 
-    /// In the order of their fields.
+    /// The operations that are present, in the order of their fields.
     pub fn iter(&self) -> impl Iterator<Item = (Unit, &Operation)> {
         Unit::ALL.into_iter().filter_map(|unit| Some((unit, self.get(unit)?)))
     }
@@ -28,6 +28,13 @@ impl Instruction {
     /// The length in dwords, control word included.
     pub fn count(&self) -> u8 {
         1 + self.iter().map(|(unit, _)| unit.bits()).sum::<u32>().div_ceil(32) as u8
+    }
+
+    /// Whether control can continue to the next instruction in memory.
+    pub fn falls_through(&self) -> bool {
+        let always_leaves = matches!(self.get(Unit::Branch),
+            Some(Operation::Branch(branch)) if branch.condition == Condition::ALWAYS);
+        !self.stop && !always_leaves
     }
 
     /// Whether it looks at the neighbouring threads.
@@ -45,7 +52,7 @@ pub enum Operation {
     Varying(Varying),
     Texture(Texture),
     Load(Access),
-    /// In a multiplier, an adder or the combiner.
+    /// An operation of a multiplier, an adder or the combiner.
     Alu(Alu),
     Store(Access),
     Branch(Branch),
@@ -88,7 +95,7 @@ pub fn selected_lanes(selectors: Selectors, mask: u8) -> u8 {
 pub struct Alu {
     /// The opcode as this unit numbers it.
     pub number: u8,
-    /// The combiner's layout.
+    /// The layout of the combiner's field. Other units ignore it.
     pub form: CombinerForm,
     pub a: Operand,
     pub b: Operand,
@@ -117,6 +124,13 @@ impl Alu {
         }
     }
 
+    /// The multipliers whose results it takes without a register, when it runs in `unit`.
+    pub fn multipliers_read(&self, unit: Unit) -> impl Iterator<Item = Unit> + use<> {
+        let operand = if self.forwarded { unit.forwarder() } else { None };
+        let condition = (self.opcode(unit) == Some(Opcode::Select)).then_some(Unit::ScalarMultiply);
+        operand.into_iter().chain(condition)
+    }
+
     /// The power of two by which a multiplier scales its product.
     pub fn scale(&self, unit: Unit) -> i8 {
         let scales = unit != Unit::Combine && self.opcode(unit) == Some(Opcode::Mul);
@@ -126,7 +140,7 @@ impl Alu {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Varying {
-    /// What [`Varying::input`] and [`Varying::preparation`] take apart.
+    /// The code that selects both [`Varying::input`] and [`Varying::preparation`].
     pub form: u8,
     pub address: Address,
     pub source: Operand,
@@ -192,7 +206,7 @@ impl Varying {
 /// An access covers `lanes` values from `(index + offset) * lanes`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Address {
-    /// 1, 2 or 4.
+    /// The size of the access, which is 1, 2 or 4 lanes.
     pub lanes: u8,
     pub index: i32,
     pub offset: Option<Operand>,
@@ -259,7 +273,7 @@ pub struct Branch {
     pub condition: Condition,
     pub a: Operand,
     pub b: Operand,
-    /// In dwords from the start of this instruction.
+    /// The distance in dwords from the start of this instruction.
     pub target: i32,
     pub target_count: u8,
 }

@@ -1,18 +1,22 @@
-//! Checks anyone's words against the hardware's rules. It shares nothing with the scheduler.
+//! Checks words from any compiler against the hardware's rules. It shares no code with the
+//! scheduler.
 
 use backend::Violation;
 use view::Rule;
 
 use super::{
-    Access, Condition, Decoded, Instruction, Opcode, Operation, Preparation, REGISTERS, Texture,
-    Unit, decode, rules,
+    Access, Decoded, Instruction, Operation, Preparation, REGISTERS, Texture, Unit, decode_prefix,
+    rules,
 };
 
 pub fn violations(dwords: &[u32]) -> Vec<Violation> {
-    let program = match decode(dwords) {
-        Ok(program) => program,
-        Err(at) => return vec![Violation { at, rule: rules::LENGTH }],
-    };
+    match decode_prefix(dwords) {
+        (program, None) => check(&program),
+        (_, Some(at)) => vec![Violation { at, rule: rules::LENGTH }],
+    }
+}
+
+pub fn check(program: &[Decoded]) -> Vec<Violation> {
     let mut found = Vec::new();
     for (index, decoded) in program.iter().enumerate() {
         let mut require = |holds: bool, rule: Rule| {
@@ -21,7 +25,7 @@ pub fn violations(dwords: &[u32]) -> Vec<Violation> {
             }
         };
         require(!decoded.has_stray_bits, rules::RESERVED_BITS);
-        check_control(&program, index, &mut require);
+        check_control(program, index, &mut require);
         for (unit, operation) in decoded.instruction.iter() {
             check_registers(&decoded.instruction, unit, operation, &mut require);
             check_operation(&decoded.instruction, unit, operation, &mut require);
@@ -34,15 +38,14 @@ pub fn violations(dwords: &[u32]) -> Vec<Violation> {
 fn check_control(program: &[Decoded], index: usize, require: &mut impl FnMut(bool, Rule)) {
     let instruction = &program[index].instruction;
     require(instruction.sync || !instruction.needs_sync(), rules::SYNC);
-    let mut falls_through = !instruction.stop;
-    if let Some(Operation::Branch(branch)) = instruction.get(Unit::Branch) {
-        falls_through &= branch.condition != Condition::ALWAYS;
-        if !branch.discard {
-            let target = program[index].find_target(program, branch.target);
-            let count = target.map(|target| program[target].instruction.count());
-            require(count == Some(branch.target_count), rules::BRANCH_TARGET);
-            require(!instruction.stop, rules::STOP_AND_BRANCH);
-        }
+    let falls_through = instruction.falls_through();
+    if let Some(Operation::Branch(branch)) = instruction.get(Unit::Branch)
+        && !branch.discard
+    {
+        let target = program[index].find_target(program, branch.target);
+        let count = target.map(|target| program[target].instruction.count());
+        require(count == Some(branch.target_count), rules::BRANCH_TARGET);
+        require(!instruction.stop, rules::STOP_AND_BRANCH);
     }
     match program.get(index + 1) {
         Some(next) if falls_through => {
@@ -61,7 +64,7 @@ fn check_registers(
 ) {
     let combined = instruction.get(Unit::Combine).and_then(Operation::writes);
     for lanes in operation.reads(unit) {
-        if let Some(producer) = Unit::behind_register(lanes.register) {
+        if let Some(producer) = Unit::of_pipeline_register(lanes.register) {
             let may_read = matches!(operation, Operation::Alu(_) | Operation::Branch(_));
             require(may_read && instruction.get(producer).is_some(), rules::PIPELINE_REGISTER);
         } else {
@@ -118,12 +121,9 @@ fn check_operation(
 
 /// The multipliers whose results `adder` takes without a register.
 fn multipliers_read(instruction: &Instruction, adder: Unit) -> impl Iterator<Item = Unit> {
-    let inputs = match instruction.get(adder) {
-        Some(Operation::Alu(alu)) => [
-            adder.forwarder().filter(|_| alu.forwarded),
-            (alu.opcode(adder) == Some(Opcode::Select)).then_some(Unit::ScalarMultiply),
-        ],
-        _ => [None; 2],
+    let alu = match instruction.get(adder) {
+        Some(Operation::Alu(alu)) => Some(alu),
+        _ => None,
     };
-    inputs.into_iter().flatten()
+    alu.into_iter().flat_map(move |alu| alu.multipliers_read(adder))
 }

@@ -1,4 +1,4 @@
-//! The sizes that a shader must keep within. Past one it gets an error, and still its listing.
+//! The hardware's size limits. A shader that exceeds one gets an error, but keeps its listing.
 
 use base::trace::{Context, Origin};
 
@@ -6,7 +6,7 @@ use crate::isa;
 
 #[derive(Clone, Copy)]
 pub struct Limit {
-    most: u32,
+    maximum: u32,
     what: &'static str,
     advice: &'static str,
 }
@@ -25,17 +25,18 @@ impl Limit {
     pub const INSTRUCTIONS: Self =
         Self::new(isa::INSTRUCTIONS, "instructions", "split the work over several passes");
 
-    const fn new(most: u32, what: &'static str, advice: &'static str) -> Self {
-        Self { most, what, advice }
+    const fn new(maximum: u32, what: &'static str, advice: &'static str) -> Self {
+        Self { maximum, what, advice }
     }
 
     /// Reports each limit once, at the first place that breaks it.
     pub fn check(self, needed: u32, origin: Origin, context: &mut Context) {
-        let Self { most, what, advice } = self;
-        if needed > most && !context.diagnostics.iter().any(|it| it.help.as_deref() == Some(advice))
+        let Self { maximum, what, advice } = self;
+        if needed > maximum
+            && !context.diagnostics.iter().any(|it| it.help.as_deref() == Some(advice))
         {
             let message = format!(
-                "the shader needs {needed} {what}; the Mali-400 pixel processor has {most}"
+                "the shader needs {needed} {what}; the Mali-400 pixel processor has {maximum}"
             );
             let error = context.error(origin, message).with_help(advice);
             context.diagnostics.push(error);

@@ -11,9 +11,9 @@ pub mod rules;
 mod unit;
 
 pub use disassemble::{LANES, MaskText, SwizzleText, disassemble, operation_text, register_name};
-pub use format::{Decoded, bit_fields, decode, encode};
+pub use format::{Decoded, bit_fields, decode, decode_prefix, encode};
 pub use instruction::*;
-pub use legality::violations;
+pub use legality::{check, violations};
 pub use limits::Limit;
 pub use opcode::{Modifier, Opcode};
 pub use unit::{Unit, UnitSet};

@@ -5,7 +5,7 @@ use super::{Unit, UnitSet};
 struct OpcodeInfo {
     name: &'static str,
     operands: usize,
-    /// In the multipliers, the adders and the combiner.
+    /// Its encoding in the multipliers, in the adders and in the combiner.
     numbers: [u8; 3],
     help: &'static str,
 }
@@ -75,7 +75,8 @@ impl Opcode {
         self.info().operands
     }
 
-    /// Its number in `unit`, if that has it. The combiner's multiply is a form, not a number.
+    /// Its encoding in `unit`, if that unit has the operation. The combiner's multiply has none,
+    /// since a [`CombinerForm`](super::CombinerForm) selects it.
     pub fn number(self, unit: Unit) -> Option<u8> {
         let column = match unit {
             Unit::VectorMultiply | Unit::ScalarMultiply => 0,
@@ -87,7 +88,7 @@ impl Opcode {
         Some(self.info().numbers[column]).filter(|&number| number != NO)
     }
 
-    /// The units that have it under a number, and are wide enough to write the lanes in `mask`.
+    /// The units that have an encoding for it, and are wide enough to write the lanes in `mask`.
     pub fn units(self, mask: u8) -> UnitSet {
         let wide_enough =
             |unit| mask.count_ones() == 1 || matches!(unit, Unit::VectorMultiply | Unit::VectorAdd);

@@ -1,6 +1,6 @@
 //! The units of the pipeline. Each has one optional field in an instruction.
 
-/// In the order of their fields.
+/// The units are listed in the order of their fields in an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unit {
     Varying,
@@ -117,7 +117,7 @@ impl Unit {
         }
     }
 
-    pub fn behind_register(register: u8) -> Option<Unit> {
+    pub fn of_pipeline_register(register: u8) -> Option<Unit> {
         Unit::ALL.into_iter().find(|unit| unit.pipeline_register() == Some(register))
     }
 }

@@ -1,4 +1,4 @@
-//! The NIR passes that are this chip's own: forms that cost it less than they would another.
+//! The NIR passes that only this back end needs. They choose forms that are cheap on the PP.
 
 use base::trace::Pass;
 use nir::passes::{VectorRules, vectorize};
@@ -26,7 +26,8 @@ pub const VECTORIZE: Pass<Shader> = Pass::simplifying(
     },
 );
 
-/// Functions are scalar, and a scalar comparison usually rides free in a select or a branch.
+/// Whether an operation gains from vectorising. Transcendental functions are scalar in hardware,
+/// and a scalar comparison usually folds into a select or a branch at no cost.
 fn widens(inst: &Inst) -> bool {
     use AluOp::*;
     match inst.alu_op() {

@@ -1,4 +1,4 @@
-//! Who reads and writes each register.
+//! The nodes that read and write each register.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
@@ -13,7 +13,7 @@ pub struct Access {
     pub position: u32,
 }
 
-/// Each list is in the order of the code, and has a node once.
+/// Each list is in program order, and holds a node at most once.
 #[derive(Clone, Default)]
 pub struct Accesses {
     pub writes: SmallVec<[Access; 2]>,
@@ -45,7 +45,7 @@ impl Accesses {
     }
 }
 
-/// Those of `accesses` that lie strictly between two positions.
+/// The accesses that lie strictly between two positions.
 pub fn between(accesses: &[Access], after: u32, before: u32) -> impl Iterator<Item = &Access> {
     let first = accesses.partition_point(|access| access.position <= after);
     accesses[first..].iter().take_while(move |access| access.position < before)

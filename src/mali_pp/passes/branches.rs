@@ -1,4 +1,5 @@
-//! Tidies the blocks that structured control flow leaves: every jump and every block costs words.
+//! Simplifies the blocks that structured control flow leaves, because every jump and every block
+//! costs words.
 
 use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
@@ -32,7 +33,7 @@ fn next(block: BlockId) -> BlockId {
     BlockId::new(block.index() + 1)
 }
 
-/// Where a block that holds nothing but a jump goes.
+/// The target of a block that holds nothing but a jump.
 fn bare_jump(program: &Program, block: BlockId) -> Option<BlockId> {
     let (condition, target) = program.branch(block)?;
     (condition == Condition::ALWAYS && program.blocks[block].nodes.len() == 1).then_some(target)
@@ -45,19 +46,20 @@ fn set_branch(program: &mut Program, block: BlockId, condition: Condition, targe
 }
 
 fn thread_jumps(program: &mut Program) -> bool {
-    // The first block from each on that does something.
-    let mut arrival: PrimaryMap<BlockId, BlockId> = program.blocks.keys().collect();
+    // For each block, the first block that control reaches from it which is neither empty nor a
+    // bare jump.
+    let mut destination: PrimaryMap<BlockId, BlockId> = program.blocks.keys().collect();
     for (id, block) in program.blocks.iter().rev() {
-        arrival[id] = match bare_jump(program, id) {
-            Some(target) => arrival[target],
-            None if block.nodes.is_empty() && !block.stops => arrival[next(id)],
+        destination[id] = match bare_jump(program, id) {
+            Some(target) => destination[target],
+            None if block.nodes.is_empty() && !block.stops => destination[next(id)],
             None => id,
         };
     }
     let mut changed = false;
     for id in program.blocks.keys() {
         let is_end = |block: BlockId| {
-            let block = &program.blocks[arrival[block]];
+            let block = &program.blocks[destination[block]];
             block.stops && block.nodes.is_empty()
         };
         match program.branch(id) {
@@ -65,11 +67,11 @@ fn thread_jumps(program: &mut Program) -> bool {
                 program.blocks[id].nodes.pop();
                 program.blocks[id].stops = true;
             }
-            Some((_, target)) if target > id && arrival[target] == arrival[next(id)] => {
+            Some((_, target)) if target > id && destination[target] == destination[next(id)] => {
                 program.blocks[id].nodes.pop();
             }
-            Some((condition, target)) if arrival[target] != target => {
-                set_branch(program, id, condition, arrival[target]);
+            Some((condition, target)) if destination[target] != target => {
+                set_branch(program, id, condition, destination[target]);
             }
             None if !program.blocks[id].stops && is_end(next(id)) => {
                 program.blocks[id].stops = true
@@ -125,7 +127,8 @@ fn reachable(program: &Program) -> SecondaryMap<BlockId, bool> {
     reached
 }
 
-/// Drops the blocks that are never reached, and joins those that only one can reach to that one.
+/// Removes unreachable blocks, and merges each block that is only entered by falling through into
+/// its predecessor.
 fn merge_blocks(program: &mut Program) -> bool {
     let (reached, targets) = (reachable(program), branch_targets(program));
     let mut merged = PrimaryMap::<BlockId, Block>::new();

@@ -14,7 +14,7 @@ pub const COALESCE: Pass<Program> = Pass::optional(
     run,
 );
 
-/// A copy that can go.
+/// A copy that can be removed by merging its source into its target.
 struct Merger {
     source: Reg,
     target: Reg,

@@ -1,4 +1,4 @@
-//! Lets selects and branches make their own comparisons.
+//! Moves comparisons into the selects and branches that test their results.
 
 use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
@@ -52,7 +52,8 @@ fn is_test(program: &Program, id: NodeId) -> bool {
     }
 }
 
-/// The test with the operation behind its boolean in it, under that operation's origin.
+/// Builds a test that performs the operation which computed its condition. The new node has that
+/// operation's origin.
 fn fuse(
     program: &Program,
     accesses: &SecondaryMap<Reg, Accesses>,
@@ -60,7 +61,10 @@ fn fuse(
     block: BlockId,
     id: NodeId,
 ) -> Option<Node> {
-    let test = Some(&program.nodes[id]).filter(|_| is_test(program, id))?;
+    if !is_test(program, id) {
+        return None;
+    }
+    let test = &program.nodes[id];
     let (register, lane) = (test.operands[0].register()?, test.operands[0].selectors[0]);
     let writers = accesses[register].writes.iter().filter(|write| write.block == block);
     let producer = writers.map(|it| &program.nodes[it.node]).find(|it| it.mask >> lane & 1 != 0)?;

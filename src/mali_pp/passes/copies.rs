@@ -1,4 +1,4 @@
-//! Lets the readers of a copy read its source.
+//! Copy propagation: makes the readers of a copy read its source.
 
 use base::trace::{Context, Pass, PassResult};
 

@@ -12,7 +12,7 @@ pub const REMOVE_DEAD_LANES: Pass<Program> = Pass::optional(
 );
 
 fn run(program: &mut Program, _: &mut Context) -> PassResult {
-    // A variable may be read before the write, in the order of the code.
+    // In a loop a variable's read can precede its write, so a backward walk would miss it.
     let mut read = SecondaryMap::<Reg, u8>::new();
     for (register, lanes) in program.iter().flat_map(|(_, id)| program.nodes[id].reads()) {
         if program.registers[register].variable {

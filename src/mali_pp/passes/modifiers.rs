@@ -35,7 +35,7 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
                 || folder.scale_readers(id, operand, exponent);
         }
     }
-    // Backwards, so that a modifier travels up a chain of copies.
+    // The walk is backwards, so that a modifier travels up a chain of copies.
     for &id in nodes.iter().rev() {
         if folder.program.nodes[id].op == Op::MOV {
             changed |= folder.negate_writers(id);
@@ -58,7 +58,7 @@ fn scale(node: &mut Node, exponent: i8) {
 }
 
 impl Folder<'_> {
-    /// If the node multiplies an operand by a power of two: that operand, and the exponent.
+    /// If the node multiplies an operand by a power of two, returns that operand and the exponent.
     fn scaling(&self, id: NodeId) -> Option<(Operand, i8)> {
         let node = Some(&self.program.nodes[id])
             .filter(|it| it.op == Op::alu(Opcode::Mul) && !it.exact)?;
@@ -99,7 +99,7 @@ impl Folder<'_> {
         true
     }
 
-    /// `(a * b) * 2` is one multiply and a copy.
+    /// Turns `(a * b) * 2` into one scaled multiply and a copy.
     fn scale_writers(&mut self, id: NodeId, operand: Operand, exponent: i8) -> bool {
         let suitable = |node: &Node| can_scale(node, exponent) && node.modifier == Modifier::None;
         let folded = self.change_writers(id, operand, suitable, |node| scale(node, exponent));
@@ -110,7 +110,7 @@ impl Folder<'_> {
         folded
     }
 
-    /// `(a * 2) * b` is one multiply.
+    /// Turns `(a * 2) * b` into one scaled multiply.
     fn scale_readers(&mut self, id: NodeId, operand: Operand, exponent: i8) -> bool {
         let (nodes, registers) = (&self.program.nodes, &self.program.registers);
         let Some(result) = nodes[id].written().filter(|&it| !registers[it].variable) else {

@@ -10,7 +10,7 @@ use base::trace::{Origin, Origins};
 use super::Liveness;
 use crate::ir::{Node, NodeId, Op, Operand, Program, Reg, Register, Source, Target};
 
-/// `slots` has the stack slot of each value.
+/// Rewrites the program to keep each value of `slots` in the stack slot that is given for it.
 pub fn demote(
     program: &mut Program,
     origins: &mut Origins,
@@ -66,8 +66,8 @@ impl Demoter<'_> {
                 && let Some(local) = self.local(register, node.origin)
             {
                 node.target = Target::Register(local);
-                let lanes = live_lanes(self.live_out, register)
-                    .filter(|_| self.last_writers[&register] == id);
+                let is_last_write = self.last_writers[&register] == id;
+                let lanes = if is_last_write { live_lanes(self.live_out, register) } else { None };
                 let (slot, data) = (self.slots[&register], Operand::whole(Source::Register(local)));
                 let op = Op::StoreStack { slot, array: slot };
                 store = lanes.map(|lanes| Node::new(op, Target::None, lanes, [data], node.origin));
@@ -82,7 +82,7 @@ impl Demoter<'_> {
         self.nodes.push(self.program.add(node, self.origins));
     }
 
-    /// The block's register for a value, if that lives on the stack.
+    /// The register that stands in for a value within this block, if the value lives on the stack.
     fn local(&mut self, register: Reg, origin: Origin) -> Option<Reg> {
         let slot = *self.slots.get(&register)?;
         if let Some(&local) = self.locals.get(&register) {
@@ -93,7 +93,8 @@ impl Demoter<'_> {
         if let Some(lanes) = live_lanes(self.live_in, register) {
             let load = Op::LoadStack { slot, array: slot };
             self.push(Node::new(load, Target::Register(local), lanes, [], origin));
-            // What the load unit gives must not be written again.
+            // The scheduler needs a load's result to be written only once, so a value that changes
+            // is copied.
             if self.last_writers.contains_key(&register) {
                 let loaded = Operand::whole(Source::Register(local));
                 local = self.program.registers.push(self.program.registers[local]);

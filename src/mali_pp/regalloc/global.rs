@@ -1,4 +1,4 @@
-//! Fixes where each value that crosses from one block to another lies at the crossing.
+//! Global register allocation: fixes the lanes that hold each value which lives across blocks.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -30,9 +30,9 @@ const NO_GLOBAL_LANES: Rule = Rule::new(
 #[derive(Default)]
 struct Global {
     lanes: u8,
-    enters: Vec<BlockId>,
-    leaves: Vec<BlockId>,
-    /// Accesses, counting more inside loops.
+    live_in_blocks: Vec<BlockId>,
+    live_out_blocks: Vec<BlockId>,
+    /// The number of accesses, with those inside loops counting more.
     weight: usize,
     origin: Option<Origin>,
 }
@@ -44,10 +44,10 @@ fn globals(program: &Program, liveness: &Liveness) -> BTreeMap<Reg, Global> {
     }
     for block in program.blocks.keys() {
         for (register, _) in &liveness.live_in[block] {
-            globals.entry(*register).or_default().enters.push(block);
+            globals.entry(*register).or_default().live_in_blocks.push(block);
         }
         for (register, _) in &liveness.live_out[block] {
-            globals.entry(*register).or_default().leaves.push(block);
+            globals.entry(*register).or_default().live_out_blocks.push(block);
         }
     }
     let mut weights = vec![1; program.blocks.len()];
@@ -67,34 +67,37 @@ fn globals(program: &Program, liveness: &Liveness) -> BTreeMap<Reg, Global> {
     globals
 }
 
-/// `spare` registers are kept free of such values, so that every block has somewhere to work.
+/// Global values are kept out of `spare` registers, so that every block has room for its local
+/// values.
 pub fn allocate_globals(program: &mut Program, context: &mut Context, spare: u8) -> PassResult {
     let liveness = Liveness::new(program);
     let mut globals: Vec<_> = globals(program, &liveness).into_iter().collect();
     let outputs: Vec<Reg> = program.outputs.iter().map(|output| output.register).collect();
     let is_output = |register: Reg| outputs.contains(&register);
     globals.sort_by_key(|(register, global)| {
-        let density = 64 * global.weight / (global.enters.len() + 1);
+        let density = 64 * global.weight / (global.live_in_blocks.len() + 1);
         (!is_output(*register), Reverse(global.lanes.count_ones() > 1), Reverse(density))
     });
     let usable =
         register_limit(&context.settings).saturating_sub(spare).max(program.outputs.len() as u8);
     let mut entering = SecondaryMap::<BlockId, LaneSet>::new();
     let mut leaving = entering.clone();
-    let mut stacked = BTreeMap::new();
+    let mut spill_slots = BTreeMap::new();
     for (register, global) in globals {
         let union = |sets: &SecondaryMap<BlockId, LaneSet>, blocks: &[BlockId]| {
             blocks.iter().fold(LaneSet::from_register(usable), |all, &block| all | sets[block])
         };
         let is_crossed = |block: &BlockId| {
             program.blocks[*block].nodes.len() >= BUSY_BLOCK
-                && global.leaves.binary_search(block).is_ok()
+                && global.live_out_blocks.binary_search(block).is_ok()
         };
-        let mut busy = union(&entering, &global.enters) | union(&leaving, &global.leaves);
-        if !is_output(register) && global.enters.iter().any(is_crossed) {
+        let mut busy =
+            union(&entering, &global.live_in_blocks) | union(&leaving, &global.live_out_blocks);
+        if !is_output(register) && global.live_in_blocks.iter().any(is_crossed) {
             busy |= LaneSet::from_register(CROSSING_REGISTERS);
         }
-        let unwanted = union(&entering, &global.leaves) | union(&leaving, &global.enters);
+        let unwanted =
+            union(&entering, &global.live_out_blocks) | union(&leaving, &global.live_in_blocks);
         let in_order = program.registers[register].in_order;
         if let Some(place) =
             (Request { lanes: global.lanes, in_order, fixed: None }).place(busy, unwanted)
@@ -108,10 +111,10 @@ pub fn allocate_globals(program: &mut Program, context: &mut Context, spare: u8)
                     .report(|| Decision::Assigned { value: origin.id(), place: place() });
             }
             let lanes = LaneSet::at(place, global.lanes);
-            global.enters.iter().for_each(|&block| entering[block] |= lanes);
-            global.leaves.iter().for_each(|&block| leaving[block] |= lanes);
+            global.live_in_blocks.iter().for_each(|&block| entering[block] |= lanes);
+            global.live_out_blocks.iter().for_each(|&block| leaving[block] |= lanes);
         } else {
-            stacked.insert(register, program.stack_slots);
+            spill_slots.insert(register, program.stack_slots);
             program.stack_slots += 1;
             if let Some(origin) = global.origin {
                 context
@@ -120,8 +123,8 @@ pub fn allocate_globals(program: &mut Program, context: &mut Context, spare: u8)
             }
         }
     }
-    if !stacked.is_empty() {
-        demote(program, &mut context.origins, &liveness, &stacked);
+    if !spill_slots.is_empty() {
+        demote(program, &mut context.origins, &liveness, &spill_slots);
     }
-    Ok(!stacked.is_empty())
+    Ok(!spill_slots.is_empty())
 }

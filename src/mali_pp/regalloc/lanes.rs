@@ -1,4 +1,4 @@
-//! Finding free lanes for a value.
+//! Finds free register lanes for a value.
 
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
@@ -8,7 +8,7 @@ use nir::mask_lanes;
 use crate::ir::Place;
 use crate::isa::{IDENTITY, REGISTERS, selected_lanes};
 
-/// One for the colour, and one to compute in.
+/// A shader needs one register for the colour, and one to compute in.
 const FEWEST_REGISTERS: u32 = 2;
 
 pub fn register_limit(settings: &Settings) -> u8 {
@@ -25,7 +25,7 @@ impl LaneSet {
         Self(u32::from(mask) << (4 * register))
     }
 
-    /// Where the virtual lanes in `mask` lie.
+    /// The physical lanes that hold the virtual lanes in `mask`.
     pub fn at(place: Place, mask: u8) -> Self {
         Self::of(place.register, selected_lanes(place.lanes, mask))
     }
@@ -89,7 +89,7 @@ impl Sub for LaneSet {
 pub struct Request {
     pub lanes: u8,
     pub in_order: bool,
-    /// Nowhere else will do.
+    /// The only place that the value may take, if global allocation has fixed one.
     pub fixed: Option<Place>,
 }
 
@@ -111,7 +111,7 @@ impl Request {
         let (register, free) = registers.filter(fits).min_by_key(|(_, free)| free.count_ones())?;
         let mut lanes = IDENTITY;
         if !self.in_order && self.lanes.count_ones() == 1 {
-            // Varyings cannot leave the first lanes, so scalars keep to the last.
+            // Varyings are tied to the first lanes, so scalars take the last ones.
             lanes = [free.ilog2() as u8; 4];
         } else if self.lanes & !free != 0 {
             for (lane, real) in mask_lanes(self.lanes).zip(mask_lanes(free)) {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::ir::{BlockId, Op, Program, Reg};
 
-/// Each list is in order of register.
+/// Each list holds registers with their live lanes, sorted by register.
 #[derive(Default)]
 pub struct Liveness {
     pub live_in: SecondaryMap<BlockId, Vec<(Reg, u8)>>,
@@ -60,7 +60,7 @@ fn exposed_reads(program: &Program) -> Vec<(Reg, Need)> {
 struct Walker {
     predecessors: SecondaryMap<BlockId, SmallVec<[BlockId; 2]>>,
     writes: FxHashMap<(Reg, BlockId), u8>,
-    /// No block before this one can see a write of the register, even around a loop.
+    /// For each register, the first block that a write of it can reach, even around a loop.
     earliest: FxHashMap<Reg, BlockId>,
     liveness: Liveness,
 }

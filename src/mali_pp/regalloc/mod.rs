@@ -1,8 +1,8 @@
 //! Register allocation by lane.
 //!
-//! It has three parts. Values that cross blocks get a home first. The scheduler then finds lanes
-//! for the rest as it goes, since with 24 lanes what fits decides what can be scheduled. Last, every
-//! mask and swizzle is rewritten for the lanes that were chosen.
+//! It has three parts. First, each value that lives across blocks gets fixed lanes. The scheduler
+//! then finds lanes for the other values as it goes, because with only 24 lanes, what fits decides
+//! what can be scheduled. Last, every mask and swizzle is rewritten for the chosen lanes.
 
 mod assign;
 mod demote;

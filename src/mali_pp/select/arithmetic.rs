@@ -1,4 +1,4 @@
-//! ALU operations and derivatives.
+//! Selects ALU operations and derivatives.
 
 use base::machine::Axis;
 use base::source::Failure;
@@ -100,11 +100,12 @@ impl Lowering<'_> {
         inputs.iter().map(|terms| self.operand(terms, mask)).collect()
     }
 
-    /// Where an operand's lanes lie in several registers, doing the operation once for each can be
-    /// cheaper than copying them together.
+    /// Splits `mask` into the parts that get one operation each. If an operand's lanes lie in
+    /// several registers, repeating the operation for each can be cheaper than copying them
+    /// together.
     fn parts(&self, inputs: &[Terms], mask: u8) -> SmallVec<[u8; 4]> {
         let parts = partition(mask, |first, other| {
-            let fits = |a: Term, b: Term| a.goes_with(b) || b.base == Base::Undefined;
+            let fits = |a: Term, b: Term| a.shares_operand_with(b) || b.base == Base::Undefined;
             inputs.iter().all(|terms| fits(terms[first], terms[other]))
         });
         let copies = || inputs.iter().map(|terms| self.copies_needed(terms, mask)).sum::<usize>();

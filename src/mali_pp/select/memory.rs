@@ -1,4 +1,4 @@
-//! Inputs, uniforms, variables and outputs.
+//! Selects the loads and stores of inputs, uniforms, variables and outputs.
 
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ use crate::ir::{Immediate, Op, Operand, Output, Reg, Register, Source, Target};
 use crate::isa::Limit;
 use crate::isa::{self, IDENTITY, Modifier, Opcode, VaryingInput};
 
-/// `terms` from lane `first`.
+/// Shifts `terms` so that lane `first` becomes lane 0.
 fn from_lane(first: u8, terms: Terms) -> Terms {
     IDENTITY.map(|lane| terms.get(usize::from(first + lane)).copied().unwrap_or_default())
 }
@@ -56,7 +56,7 @@ impl Lowering<'_> {
                 self.program.inputs.last().map_or(0, |it| it.slot + 1),
             );
         }
-        // Past the limit the code is only for show, so the index may wrap.
+        // Code that exceeds the limit is listed but never run, so the index may wrap.
         let input = Input::Slot((slot % 16) as u8);
         Ok(from_lane(io.component, Term::lanes_of(Base::Input(input))))
     }
@@ -85,7 +85,7 @@ impl Lowering<'_> {
         }))
     }
 
-    /// Lanes from `component` of the slot that `offset` chooses among `slots`.
+    /// Loads lanes, starting at `component`, from the slot that `offset` chooses among `slots`.
     pub fn load_uniform(
         &mut self,
         buffer: u32,
@@ -110,7 +110,8 @@ impl Lowering<'_> {
         from_lane(component, Term::lanes_of(Base::Register(register)))
     }
 
-    /// The first row of a copy of `slots` in uniform memory that has these lanes.
+    /// Makes sure that uniform memory has a copy of these lanes of `slots`, and returns the copy's
+    /// first row.
     fn uniform_array(
         &mut self,
         buffer: u32,

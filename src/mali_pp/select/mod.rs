@@ -26,18 +26,19 @@ struct Lowering<'a> {
     /// The NIR instruction that is being lowered.
     inst: &'a Inst,
     terms: SecondaryMap<Value, Terms>,
-    /// Of each `DeclReg`: the register, or an array's first stack slot.
+    /// For each `DeclReg`, its register, or its first stack slot if it is an array.
     variables: SecondaryMap<Value, u32>,
     uniform_numbers: FxHashMap<UniformWord, u32>,
     /// The first row of each uniform array that is indexed, by buffer, range of slots and type.
     uniform_arrays: FxHashMap<(u32, u32, u32, Scalar), u32>,
     /// The nodes that load varyings in the current block.
     loaded: Vec<(Input, NodeId)>,
-    /// Vectors that the current block has put together.
+    /// The vectors that the current block has gathered into one register.
     gathered: FxHashMap<Terms, Reg>,
-    /// The block in which each register is computed by arithmetic, which can write it anywhere.
+    /// The block in which arithmetic computes each register. Such a result can be coalesced into
+    /// any lanes.
     computed_in: SecondaryMap<Reg, Option<BlockId>>,
-    /// For each open `if`, the branch that waits to learn where the current arm ends.
+    /// For each open `if`, the branch whose target will be the end of the current arm.
     open_ifs: Vec<NodeId>,
     /// For each open loop, its first block and its breaks.
     open_loops: Vec<(BlockId, Vec<NodeId>)>,
@@ -133,12 +134,12 @@ impl Lowering<'_> {
             nir::Op::Else => {
                 let skip = self.branch(Condition::ALWAYS, []);
                 let branch = self.open_ifs.pop().ok_or_else(unmatched)?;
-                self.aim(branch, self.block());
+                self.set_target(branch, self.block());
                 self.open_ifs.push(skip);
             }
             nir::Op::EndIf => {
                 let (skip, join) = (self.open_ifs.pop().ok_or_else(unmatched)?, self.start_block());
-                self.aim(skip, join);
+                self.set_target(skip, join);
             }
             nir::Op::Loop => {
                 let first = self.start_block();
@@ -150,13 +151,13 @@ impl Lowering<'_> {
             }
             nir::Op::Continue => {
                 let jump = self.branch(Condition::ALWAYS, []);
-                self.aim(jump, self.open_loops.last().ok_or_else(unmatched)?.0);
+                self.set_target(jump, self.open_loops.last().ok_or_else(unmatched)?.0);
             }
             nir::Op::EndLoop => {
                 let jump = self.branch(Condition::ALWAYS, []);
                 let (first, breaks) = self.open_loops.pop().ok_or_else(unmatched)?;
-                self.aim(jump, first);
-                breaks.into_iter().for_each(|jump| self.aim(jump, self.block()));
+                self.set_target(jump, first);
+                breaks.into_iter().for_each(|jump| self.set_target(jump, self.block()));
             }
             nir::Op::Terminate => {
                 self.emit(Op::Discard, Target::None, 1, []);
@@ -177,7 +178,7 @@ impl Lowering<'_> {
         [self.scalar(self.read(condition)[0]), self.scalar(Term::constant(0.0))]
     }
 
-    /// Ends the block with a branch that has yet to be aimed.
+    /// Ends the block with a branch whose target is set later.
     fn branch(
         &mut self,
         condition: Condition,
@@ -189,7 +190,7 @@ impl Lowering<'_> {
         node
     }
 
-    fn aim(&mut self, branch: NodeId, block: BlockId) {
+    fn set_target(&mut self, branch: NodeId, block: BlockId) {
         if let Op::Branch { target, .. } = &mut self.program.nodes[branch].op {
             *target = block;
         }

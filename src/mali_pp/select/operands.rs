@@ -1,4 +1,4 @@
-//! From the lanes of NIR values to operands, each of which reads one register.
+//! Turns the lanes of NIR values into operands, each of which reads one register.
 
 use nir::{Src, mask_lanes};
 use smallvec::SmallVec;
@@ -75,7 +75,7 @@ impl Term {
     }
 
     /// Whether one operand can read both.
-    pub fn goes_with(self, other: Term) -> bool {
+    pub fn shares_operand_with(self, other: Term) -> bool {
         let same_source = match (self.base, other.base) {
             (Base::Immediate(_), Base::Immediate(_)) => true,
             (first, second) => first == second,
@@ -101,7 +101,7 @@ pub fn partition(mut mask: u8, alike: impl Fn(usize, usize) -> bool) -> SmallVec
 fn sources(terms: &Terms, mask: u8) -> SmallVec<[u8; 4]> {
     let defined = mask_lanes(mask).filter(|&it| terms[usize::from(it)].base != Base::Undefined);
     let defined = defined.fold(0, |mask, position| mask | 1 << position);
-    partition(defined, |first, other| terms[first].goes_with(terms[other]))
+    partition(defined, |first, other| terms[first].shares_operand_with(terms[other]))
 }
 
 fn masked(terms: &Terms, mask: u8) -> Terms {
@@ -170,7 +170,8 @@ impl Lowering<'_> {
         written
     }
 
-    /// The operand for positions whose terms go together. The others repeat the first.
+    /// Builds the operand for the positions in `mask`, whose terms share a source. The other
+    /// positions repeat the first.
     fn direct(&mut self, terms: &Terms, mask: u8) -> Operand {
         let first = mask.trailing_zeros() as u8;
         let positions = IDENTITY.map(|it| if mask >> it & 1 != 0 { it } else { first });

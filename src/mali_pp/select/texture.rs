@@ -1,4 +1,4 @@
-//! Texture fetches and their coordinates.
+//! Selects texture fetches and their coordinates.
 
 use base::machine::{Dimension, Scalar};
 use base::source::Failure;

@@ -18,12 +18,14 @@ use crate::isa::{
 
 /// The key in [`Layout::state`] of the stack's size, in slots of four values.
 pub const STACK_SIZE: &str = "stack_size";
-/// A key that is present if the driver has the rows of a quad run against GL's, as Lima does.
+/// This key of [`Layout::state`] is present if the driver orders a quad's rows opposite to GL, as
+/// Lima does.
 pub const ROWS_REVERSED: &str = "rows_reversed";
 
-/// An output binding's slot is the general register that holds it when the thread stops.
+/// The simulator. An output binding's slot is the general register that holds it when the thread
+/// stops.
 pub struct Simulator<'a> {
-    /// Or the offset at which the words make no sense.
+    /// The instructions, or the offset of the first that cannot be decoded.
     program: Result<Vec<Decoded>, u32>,
     layout: &'a Layout,
     interface: &'a Interface,
@@ -31,7 +33,8 @@ pub struct Simulator<'a> {
 
 impl<'a> Simulator<'a> {
     pub fn new(dwords: &[u32], layout: &'a Layout, interface: &'a Interface) -> Self {
-        Self { program: isa::decode(dwords), layout, interface }
+        let (program, undecodable) = isa::decode_prefix(dwords);
+        Self { program: undecodable.map_or(Ok(program), Err), layout, interface }
     }
 }
 
@@ -64,23 +67,23 @@ struct Processor<'a> {
     position: usize,
     steps: u64,
     max_steps: u64,
-    /// By register number, the pipeline's included.
+    /// The general and pipeline registers, indexed by register number.
     registers: [Vector; 16],
     flight: InFlight,
 }
 
-/// What lives only while one instruction goes down the pipeline.
+/// The state that lasts only while one instruction goes down the pipeline.
 #[derive(Clone, Default)]
 struct InFlight {
     /// How many units have had their turn, so that a waiting thread goes on where it stopped.
     units_done: usize,
     stage: u8,
-    /// They land when the stage ends.
+    /// The register writes that take effect when the current stage ends.
     writes: SmallVec<[(Lanes, Vector); 2]>,
     coordinate: Vector,
     vector_product: Vector,
     scalar_product: Number,
-    /// Of the arithmetic unit that ran last.
+    /// The result of the arithmetic unit that ran last.
     result: Vector,
     branch_distance: Option<i32>,
 }
@@ -116,7 +119,11 @@ impl ThreadMachine for Processor<'_> {
                     if let (Some(trace), Some(reads), Ok(None | Some(State::Discarded))) =
                         (trace, reads, &wait)
                     {
-                        trace.record_operation(self.account(&current.instruction, unit, reads));
+                        trace.record_operation(self.unit_operation(
+                            &current.instruction,
+                            unit,
+                            reads,
+                        ));
                     }
                     if let Some(state) = wait? {
                         return Ok(state);
@@ -196,7 +203,7 @@ impl Processor<'_> {
         Ok((i64::from(address.index) + self.offset(address.offset, at)?) * i64::from(address.lanes))
     }
 
-    /// Returns the state in which the thread must wait, or ends.
+    /// Runs one unit. Returns the thread's new state if it must wait or has ended.
     fn operate(
         &mut self,
         thread: &Thread,

@@ -16,12 +16,12 @@ pub type Vector = [Number; 4];
 
 pub const UNWRITTEN: Vector = [None; 4];
 
-/// To nearest, with subnormals flushed to zero.
+/// Rounds to the nearest fp16, and flushes subnormals to zero.
 pub fn round(value: f32) -> f32 {
     NumberModel::F16.round(value)
 }
 
-/// The combiner's approximations tend to come out one step low.
+/// Models the combiner's approximations, which tend to be one unit in the last place too small.
 fn round_towards_zero(value: f64) -> f32 {
     let nearest = f16::from_f32(value as f32);
     let overshot = nearest.is_finite() && nearest.to_f64().abs() > value.abs();
@@ -40,13 +40,13 @@ pub fn to_bits(vector: Vector) -> Vec4 {
     vector.map(|lane| lane.map(f32::to_bits))
 }
 
-/// Uniform memory for one draw.
+/// Builds the uniform memory for one draw.
 pub fn upload(layout: &Layout, environment: &Environment) -> Vec<Number> {
     let to_half = |lane: Option<u32>| lane.map(|bits| round(f32::from_bits(bits)));
     layout.upload(environment).into_iter().map(to_half).collect()
 }
 
-/// An operand as its unit sees it.
+/// Applies an operand's swizzle and modifiers.
 pub fn swizzled(vector: &Vector, selectors: Selectors, absolute: bool, negate: bool) -> Vector {
     selectors.map(|lane| {
         let value = vector[usize::from(lane)]?;
@@ -61,7 +61,8 @@ pub fn write_masked(target: &mut Vector, mask: u8, value: &Vector) {
     }
 }
 
-/// Prefers the operand that is a number, and `b` between zeros, on every host.
+/// Returns the maximum. It prefers a number to NaN and `b` between zeros, so that every host
+/// agrees.
 fn larger(a: f32, b: f32) -> f32 {
     if a > b || b.is_nan() { a } else { b }
 }
@@ -100,7 +101,7 @@ fn compute_lane(opcode: Opcode, scale: i8, a: f32, b: f32) -> Number {
     })
 }
 
-/// Any arithmetic but a derivative. `condition` is the scalar multiplier's result.
+/// Computes any operation except a derivative. `condition` is the scalar multiplier's result.
 pub fn compute(opcode: Opcode, scale: i8, [a, b]: &[Vector; 2], condition: Number) -> Vector {
     let add = |x: Number, y: Number| Some(round(x? + y?));
     match opcode {
@@ -140,8 +141,8 @@ pub fn offset(value: Number, at: u32) -> Result<i64, Fault> {
     value.map(|value| i64::from(value as i32)).ok_or(Fault::PoisonAddress { at })
 }
 
-/// `lanes` interpolated values from `first` in the flat array of varyings, repeated to fill a
-/// vector. They keep their precision until they reach a register.
+/// Reads `lanes` interpolated values from position `first` of the varyings, and repeats them to
+/// fill a vector. They keep their full precision until they are written to a register.
 pub fn interpolate(thread: &Thread, inputs: &[Binding], first: i64, lanes: u8) -> Vector {
     let mut values = UNWRITTEN;
     for input in inputs {
@@ -154,7 +155,7 @@ pub fn interpolate(thread: &Thread, inputs: &[Binding], first: i64, lanes: u8) -
     std::array::from_fn(|lane| values[lane % usize::from(lanes)])
 }
 
-/// One of the inputs that the rasteriser makes.
+/// Reads an input that the rasteriser generates.
 pub fn special_input(thread: &Thread, input: VaryingInput) -> Vector {
     let value = |which: SystemValue| thread.system_values[which as usize];
     match input {
@@ -185,7 +186,7 @@ pub fn prepare(preparation: Preparation, vector: Vector) -> Vector {
     }
 }
 
-/// `level` is a bias unless it is `explicit`.
+/// Builds the request for a texture sample. `level` is a bias unless `explicit` is set.
 pub fn sample(site: u32, sampler: u32, coordinate: Vector, level: Number, explicit: bool) -> State {
     let level = level.map(f32::to_bits);
     let kind =

@@ -1,4 +1,4 @@
-//! Tells a trace what each unit read and wrote.
+//! Records in a trace what each unit read and wrote.
 
 use base::machine::{Access, Datum, Storage, StorageKind, UnitOperation};
 
@@ -106,7 +106,7 @@ impl Processor<'_> {
     }
 
     /// What the unit has just done.
-    pub(super) fn account(
+    pub(super) fn unit_operation(
         &self,
         instruction: &Instruction,
         unit: Unit,
@@ -154,7 +154,7 @@ impl Processor<'_> {
         UnitOperation { column: unit as u8, reads, result, writes }
     }
 
-    /// What an access covers, as it is now.
+    /// The current contents of the memory that an access covers.
     fn in_memory(&self, access: &isa::Access) -> Option<Access> {
         let (first, Address { lanes, .. }) =
             (self.locate(&access.address, 0).ok()?, access.address);

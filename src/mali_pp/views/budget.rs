@@ -1,6 +1,6 @@
-//! What the words use of the pixel processor.
+//! The resources of the pixel processor that a program uses.
 
-use backend::budget::{Budget, Step, gauge};
+use backend::budget::{Budget, ControlNode, gauge};
 use base::machine::Layout;
 use smallvec::smallvec;
 
@@ -8,7 +8,7 @@ use crate::isa::{self, Condition, Decoded, Operation, Unit, VaryingInput};
 use crate::sim::STACK_SIZE;
 
 pub fn budget(program: &[Decoded], layout: &Layout) -> Budget {
-    let step = |(at, word): (usize, &Decoded)| {
+    let node = |(at, word): (usize, &Decoded)| {
         let next = match word.instruction.get(Unit::Branch) {
             _ if word.instruction.stop => smallvec![],
             Some(Operation::Branch(branch)) if branch.discard => smallvec![],
@@ -18,7 +18,7 @@ pub fn budget(program: &[Decoded], layout: &Layout) -> Budget {
             }
             _ => smallvec![at + 1],
         };
-        Step { words: 1, next }
+        ControlNode { words: 1, next }
     };
     let fetches = program.iter().filter(|word| word.instruction.get(Unit::Texture).is_some());
     let is_rounded = |word: &&Decoded| {
@@ -34,7 +34,7 @@ pub fn budget(program: &[Decoded], layout: &Layout) -> Budget {
     ];
     Budget {
         resources: resources.into(),
-        steps: program.iter().enumerate().map(step).collect(),
+        control_flow: program.iter().enumerate().map(node).collect(),
         fetches: fetches.clone().count() as u32,
         rounded_fetches: fetches.filter(is_rounded).count() as u32,
         is_half: true,

@@ -1,9 +1,9 @@
 //! The chart of live ranges, worked out from the finished code.
 
+use backend::chart::{ChartBuilder, ValueLabel};
 use cranelift_entity::{EntityRef, SecondaryMap};
-use view::{LiveRange, RegisterChart, Transfer, TransferKind};
+use view::{RegisterChart, TransferKind};
 
-use crate::code::PixelCode;
 use crate::ir::{BlockId, Node, NodeId, Op, Program, Word, in_pipeline_order};
 use crate::isa::{LANES, REGISTERS, Unit};
 
@@ -19,8 +19,8 @@ fn writes(node: &Node) -> Lanes {
     node.written().map_or(0, |register| Lanes::from(node.mask) << (4 * register.index()))
 }
 
-fn each_lane(lanes: Lanes) -> impl Iterator<Item = usize> {
-    (0..4 * usize::from(REGISTERS)).filter(move |lane| lanes >> lane & 1 != 0)
+fn each_lane(lanes: Lanes) -> impl Iterator<Item = u32> {
+    (0..4 * u32::from(REGISTERS)).filter(move |lane| lanes >> lane & 1 != 0)
 }
 
 /// The nodes of a word, stage by stage.
@@ -65,45 +65,30 @@ fn liveness(program: &Program) -> Vec<(Lanes, Lanes)> {
     }
 }
 
-pub fn chart(code: &PixelCode) -> RegisterChart {
-    let program = &code.program;
-    let mut chart =
-        RegisterChart { capacity: 4 * u32::from(REGISTERS), ..RegisterChart::default() };
-    // For each lane: its last writer, and the range that is still growing.
-    let mut writers = [None; 4 * REGISTERS as usize];
-    let mut open = [None; 4 * REGISTERS as usize];
-    for (step, (word, (before, after))) in (0..).zip(code.words().zip(liveness(program))) {
-        let mut begin = |lane: usize, writer: Option<NodeId>| {
-            let name = writer.map_or_else(String::new, |id| format!("${:04}", id.index()));
-            let origin = writer.map(|id| program.nodes[id].origin.id());
-            chart.ranges.push(LiveRange {
-                lane: lane as u32,
-                first_step: step,
-                last_step: step,
-                name,
-                origin,
-            });
-            chart.ranges.len() - 1
-        };
-        let continued: Vec<usize> = each_lane(before)
-            .map(|lane| *open[lane].get_or_insert_with(|| begin(lane, writers[lane])))
-            .collect();
-        for (_, id) in in_pipeline_order(word) {
-            for lane in each_lane(writes(&program.nodes[id])) {
-                (writers[lane], open[lane]) = (Some(id), Some(begin(lane, Some(id))));
-            }
-        }
-        continued.into_iter().for_each(|range| chart.ranges[range].last_step = step);
-        each_lane(!after).for_each(|lane| open[lane] = None);
-        chart.steps.push(step.to_string());
-        chart.pressure.push(after.count_ones());
+pub fn chart(program: &Program) -> RegisterChart {
+    let mut builder = ChartBuilder::new(4 * u32::from(REGISTERS));
+    let mut used = 0;
+    for (index, (word, (before, after))) in program.words().zip(liveness(program)).enumerate() {
+        let written = in_pipeline_order(word).flat_map(|(_, id)| {
+            let node = &program.nodes[id];
+            let label =
+                ValueLabel { name: format!("${:04}", id.index()), origin: Some(node.origin) };
+            each_lane(writes(node)).map(move |lane| (lane, label.clone()))
+        });
+        let live = each_lane(before).map(|lane| (lane, ValueLabel::default()));
+        let step =
+            builder.trace_step(index.to_string(), live, written, |lane| after >> lane & 1 != 0);
+        used = in_pipeline_order(word)
+            .fold(used | before, |all, (_, id)| all | writes(&program.nodes[id]));
         for (unit, kind) in [(Unit::Load, TransferKind::Fill), (Unit::Store, TransferKind::Spill)] {
-            if let Some(node) = code.node(word, unit).filter(|node| code.is_spill_or_fill(node)) {
-                chart.transfers.push(Transfer { step, kind, origin: Some(node.origin.id()) });
+            if let Some(node) =
+                program.node_in(word, unit).filter(|it| program.is_spill_or_fill(it))
+            {
+                builder.add_transfer(step, kind, Some(node.origin));
             }
         }
     }
-    let used = chart.ranges.iter().map(|range| range.lane as usize / 4 + 1).max().unwrap_or(0);
-    chart.lanes = (0..4 * used).map(|lane| format!("${}.{}", lane / 4, LANES[lane % 4])).collect();
-    chart
+    // Registers are shown whole, so that the gaps which lane allocation leaves can be seen.
+    builder.show_lanes(0..(Lanes::BITS - used.leading_zeros()).next_multiple_of(4));
+    builder.finish(|lane| format!("${}.{}", lane / 4, LANES[lane as usize % 4]))
 }

@@ -1,24 +1,28 @@
 //! What each unit of an instruction reads and writes.
 
-use backend::flow::{Effect, Flow, Place, Reads, Sink, Step};
+use backend::flow::{Effect, Flow, FlowInstruction, Place, Reads, Sink};
 use base::machine::Binding;
 use base::trace::Origin;
 use nir::mask_lanes;
 use view::TransferKind;
 
-use crate::import::{ImportedCode, falls_through, is_transfer, label};
+use super::offset_label;
+use crate::code::PixelCode;
+use crate::import::looks_like_spill_or_fill;
 use crate::isa::{
     Access, Address, Alu, Condition, LANES, Opcode, Operand, Operation, Preparation, REGISTERS,
     Texture, Unit, Varying, VaryingInput,
 };
 
-/// Vectors that have no register number follow the sixteen that have, and then comes the stack.
+/// Places are numbered in this order: the sixteen numbered registers, three pipeline values that
+/// have no register number, and the stack.
 const VECTOR_PRODUCT: u8 = 16;
 const SCALAR_PRODUCT: u8 = 17;
 const COORDINATE: u8 = 18;
-/// It stands for all of the stack that an index reaches, or that lies too deep to be followed.
+/// This one place stands for every stack scalar that is indexed at run time, or lies too deep to be
+/// tracked.
 const ANY_STACK: u32 = 4 * 19;
-const FOLLOWED_STACK: i64 = 1024;
+const TRACKED_STACK_DEPTH: i64 = 1024;
 
 fn place(vector: u8, lane: u8) -> Place {
     Place::from_u32(4 * u32::from(vector) + u32::from(lane))
@@ -46,16 +50,16 @@ fn read(operand: &Operand, lane: u8) -> Place {
     place(operand.register, operand.selectors[usize::from(lane)])
 }
 
-/// Nothing if the words do not say which scalar it is.
+/// The place of a stack scalar, or `None` if the words do not determine which one is accessed.
 fn stack_place(address: &Address, lane: u8) -> Option<Place> {
     let depth = -(i64::from(address.index) * i64::from(address.lanes) + i64::from(lane));
-    let is_known = address.offset.is_none() && (1..FOLLOWED_STACK).contains(&depth);
+    let is_known = address.offset.is_none() && (1..TRACKED_STACK_DEPTH).contains(&depth);
     is_known.then(|| Place::from_u32(ANY_STACK + depth as u32))
 }
 
-pub fn flow(code: &ImportedCode) -> Flow {
-    let step = |index: usize| {
-        let decoded = &code.program[index];
+pub fn flow(code: &PixelCode) -> Flow {
+    let instruction = |index: usize| {
+        let decoded = &code.instructions[index];
         let mut effects = Vec::new();
         for unit in Unit::in_pipeline_order() {
             let operation = decoded.instruction.get(unit);
@@ -64,41 +68,44 @@ pub fn flow(code: &ImportedCode) -> Flow {
             }
         }
         effects.extend(outputs(code, index));
-        let following = falls_through(decoded).then_some(index + 1);
-        Step {
+        let following = decoded.instruction.falls_through().then_some(index + 1);
+        FlowInstruction {
             at: decoded.offset,
-            label: label(decoded),
+            label: offset_label(decoded),
             title: format!("the instruction at offset {}", decoded.offset),
-            next: following.into_iter().chain(code.target(index)).collect(),
+            next: following.into_iter().chain(code.branch_target(index)).collect(),
             effects,
         }
     };
     Flow {
-        steps: (0..code.program.len()).map(step).collect(),
+        instructions: (0..code.instructions.len()).map(instruction).collect(),
         register_lanes: 4 * u32::from(REGISTERS),
         given: vec![Place::from_u32(ANY_STACK)],
         place_name,
     }
 }
 
-/// An instruction that stops hands over the output registers, unless it discards.
-fn outputs(code: &ImportedCode, index: usize) -> Vec<Effect> {
-    let instruction = &code.program[index].instruction;
+/// The reads of the output registers by an instruction that stops without discarding.
+fn outputs(code: &PixelCode, index: usize) -> Vec<Effect> {
+    let instruction = &code.instructions[index].instruction;
     let discards =
         matches!(instruction.get(Unit::Branch), Some(Operation::Branch(it)) if it.discard);
     let last = instruction.iter().map(|(unit, _)| unit).filter(|&it| it < Unit::Constant0).last();
-    let Some(unit) = last.filter(|_| instruction.stop && !discards) else { return Vec::new() };
+    if !instruction.stop || discards {
+        return Vec::new();
+    }
+    let Some(unit) = last else { return Vec::new() };
     let Some(origin) = code.origins[index][unit as usize] else { return Vec::new() };
     let effect = |read, sink| {
         Effect::new((u8::MAX, Unit::COUNT as u8), origin, Reads::from_slice(&[read]), sink)
     };
-    // Words that come alone name no output, but the last thing that they compute must be part of one.
-    if code.words.interface.outputs.is_empty() {
+    // Bare words declare no outputs, so the last value that they compute is assumed to be one.
+    if code.interface.outputs.is_empty() {
         let last = instruction.get(unit).and_then(Operation::writes).unwrap_or_default();
         let lanes = mask_lanes(last.mask).map(|lane| place(last.register, lane));
         return lanes.map(|lane| effect(lane, Sink::Memory)).collect();
     }
-    let bindings = code.words.layout.outputs.iter().filter(|it| it.slot < REGISTERS.into());
+    let bindings = code.layout.outputs.iter().filter(|it| it.slot < REGISTERS.into());
     let register = |it: &Binding| place(it.slot as u8, it.lane & 3);
     bindings.map(|it| effect(register(it), Sink::Output(it.location, it.component))).collect()
 }
@@ -121,7 +128,7 @@ impl Effects<'_> {
     }
 
     fn fill_pipeline_register(&mut self, reads: impl Fn(u8) -> Reads) {
-        let register = self.unit.pipeline_register().unwrap_or(0);
+        let register = self.unit.pipeline_register().expect("the unit has a pipeline register");
         (0..4).for_each(|lane| self.add(lane, reads(lane), Sink::Write(place(register, lane))));
     }
 
@@ -151,7 +158,9 @@ impl Effects<'_> {
                 self.add(0, [read(&branch.a, 0), read(&branch.b, 0)], Sink::Condition);
             }
         }
-        if let Some(effect) = self.list.get_mut(first).filter(|_| is_transfer(operation)) {
+        if looks_like_spill_or_fill(operation)
+            && let Some(effect) = self.list.get_mut(first)
+        {
             let is_load = self.unit == Unit::Load;
             effect.transfer = Some(if is_load { TransferKind::Fill } else { TransferKind::Spill });
         }
@@ -168,9 +177,10 @@ impl Effects<'_> {
             Preparation::None | Preparation::Unknown => &[],
         };
         for lane in 0..4 {
-            let lanes = std::iter::once(lane).chain(divisors.iter().copied());
-            let reads = lanes.filter(|_| load.input() == VaryingInput::Register);
-            let reads = reads.map(|lane| read(&load.source, lane));
+            let mut reads = Reads::new();
+            if load.input() == VaryingInput::Register {
+                reads.extend([lane].iter().chain(divisors).map(|&it| read(&load.source, it)));
+            }
             self.add(lane, reads.clone(), Sink::Write(place(COORDINATE, lane)));
             if load.destination.register < REGISTERS && load.destination.mask >> lane & 1 != 0 {
                 self.add(lane, reads, Sink::Write(place(load.destination.register, lane)));
@@ -178,7 +188,7 @@ impl Effects<'_> {
         }
     }
 
-    /// The words do not say how many coordinates the texture has, but it has one.
+    /// The words do not give the texture's dimension, so only the first coordinate counts as read.
     fn texture(&mut self, fetch: &Texture) {
         self.address(fetch.sampler_offset);
         let level = fetch.level.map(|level| read(&level, 0));

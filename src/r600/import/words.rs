@@ -1,19 +1,21 @@
-//! Words that were not compiled here.
+//! Imports machine words that were not compiled here.
 
-use backend::{ImportedWords, OriginOf};
+use backend::{DecodeError, ImportedWords, OriginOf};
 use base::machine::Layout;
 
-use crate::code::{MachineCode, Maker};
+use crate::code::{CodeSource, MachineCode};
 use crate::isa::disassemble::Provenance;
 use crate::isa::{Binary, Chip};
 use crate::sim::world::state;
 
 impl MachineCode {
-    pub fn import(chip: Chip, words: ImportedWords, origin: OriginOf) -> Result<Self, String> {
+    pub fn import(chip: Chip, words: ImportedWords, origin: OriginOf) -> Result<Self, DecodeError> {
         let ImportedWords { dwords, mut layout, interface } = words;
         let start = layout.state.get(state::COPY_START).copied();
-        let halves = dwords.split_at_checked(start.map_or(dwords.len(), |start| start as usize));
-        let (own, copied) = halves.ok_or("the copy shader is missing")?;
+        let end = start.unwrap_or(dwords.len() as u32);
+        let missing =
+            DecodeError::Malformed { what: "copy shader", at: end, problem: "is missing" };
+        let (own, copied) = dwords.split_at_checked(end as usize).ok_or(missing)?;
         let (binary, provenance) = decode(chip, own, origin)?;
         layout.state.entry(state::REGISTERS.into()).or_insert(binary.named_registers().max(1));
         layout.state.entry(state::STACK.into()).or_insert(binary.stack_entries().max(1));
@@ -21,11 +23,11 @@ impl MachineCode {
             let (binary, provenance) = decode(chip, copied, &mut |at, it| origin(start + at, it))?;
             let registers = layout.state.get(state::COPY_REGISTERS).copied().unwrap_or(0);
             let state = [(state::REGISTERS.into(), registers), (state::STACK.into(), 1)].into();
-            let (maker, layout) =
-                (Maker::Imported(interface.clone()), Layout { state, ..Layout::default() });
+            let (source, layout) =
+                (CodeSource::Imported(interface.clone()), Layout { state, ..Layout::default() });
             let dwords = copied.to_vec();
-            Ok::<_, String>(Box::new(Self {
-                maker,
+            Ok::<_, DecodeError>(Box::new(Self {
+                source,
                 dwords,
                 provenance,
                 binary,
@@ -34,15 +36,27 @@ impl MachineCode {
             }))
         });
         let copy = copy.transpose()?;
-        Ok(Self { maker: Maker::Imported(interface), dwords, provenance, binary, layout, copy })
+        Ok(Self {
+            source: CodeSource::Imported(interface),
+            dwords,
+            provenance,
+            binary,
+            layout,
+            copy,
+        })
     }
 }
 
-fn decode(chip: Chip, dwords: &[u32], origin: OriginOf) -> Result<(Binary, Provenance), String> {
+fn decode(
+    chip: Chip,
+    dwords: &[u32],
+    origin: OriginOf,
+) -> Result<(Binary, Provenance), DecodeError> {
     let binary = Binary::decode(chip, dwords)?;
     let fetches = || binary.controls.iter().flat_map(|control| control.fetches());
     if binary.groups().count() + fetches().count() > dwords.len() {
-        return Err("its clauses overlap".into());
+        let problem = "has clauses that overlap";
+        return Err(DecodeError::Malformed { what: "program", at: 0, problem });
     }
     let mut origins = vec![None; dwords.len()];
     let controls = (0..2 * binary.controls.len() as u32).step_by(2);

@@ -5,16 +5,17 @@ use crate::isa::CONSTANT_PORTS;
 
 #[derive(Clone, Copy, Default)]
 pub struct ConstantReads {
-    /// Scalars of buffer 0, where that will be arranged to suit: any two share a port.
+    /// The scalars of buffer 0, if `pack_uniforms` will lay that out afterwards. Any two of them
+    /// can share a port.
     floating: [u32; 2 * CONSTANT_PORTS],
     floating_count: usize,
-    /// Buffer and half.
+    /// The other constants, each as its buffer and the number of its half (xy or zw).
     halves: [(u8, u32); CONSTANT_PORTS],
     half_count: usize,
 }
 
 impl ConstantReads {
-    /// Whether the ports can take this operand too.
+    /// Counts this operand, and returns whether the ports can still supply all operands.
     pub fn add(&mut self, operand: Operand, uniforms_float: bool) -> bool {
         let Operand::Constant { buffer, index } = operand else { return true };
         let has_free_port = self.floating_ports() + self.half_count < CONSTANT_PORTS;

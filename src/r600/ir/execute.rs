@@ -63,7 +63,7 @@ struct Machine<'a> {
     model: NumberModel,
     targets: &'a [u32],
     world: Rc<World<'a>>,
-    /// The hardware's registers, then the values that have none.
+    /// The hardware's registers, followed by the values that have no register yet.
     cells: Vec<Lane>,
     fetch_unit: FetchUnit,
     queue: local::Queue,
@@ -180,7 +180,7 @@ impl Machine<'_> {
                 );
             }
             Inst::Store(store) => return self.store(store, group, index),
-            Inst::Flow(flow, _) => self.follow(*flow),
+            Inst::Flow(flow, _) => self.jump(*flow),
             Inst::Clause => {
                 self.cells[4 * usize::from(FIRST_TEMPORARY)..REGISTER_CELLS].fill(None);
                 (self.previous, self.address) = ([None; 5], None);
@@ -219,7 +219,7 @@ impl Machine<'_> {
         Ok(State::Ready)
     }
 
-    fn follow(&mut self, flow: Flow) {
+    fn jump(&mut self, flow: Flow) {
         let target = self.targets[self.position - 1] as usize;
         self.position = 1 + match flow {
             Flow::If if self.condition => return,
@@ -234,7 +234,7 @@ impl Machine<'_> {
         let (mut operations, mut dests) = ([None; 5], [None; 5]);
         for alu in alus {
             operations[usize::from(alu.slot)] = Some(self.operation(alu, thread)?);
-            dests[usize::from(alu.slot)] = match alu.dest.filter(|_| alu.writes) {
+            dests[usize::from(alu.slot)] = match alu.written() {
                 Some(dest) if alu.dest_indexed => self.indexed(alu, dest)?,
                 dest => dest,
             };
@@ -251,18 +251,22 @@ impl Machine<'_> {
         }
         for alu in alus {
             let result = self.previous[usize::from(alu.slot)];
-            if let Some(trace) = group.trace.as_mut().filter(|_| alu.dest.is_some()) {
+            if alu.dest.is_some()
+                && let Some(trace) = &mut group.trace
+            {
                 trace.record_value(
                     index,
                     alu.origin.id(),
                     Datum::in_lane(0, result, result_scalar(alu.op)),
                 );
             }
-            let held = || result.map(|it| alu::held(alu.op, it)).ok_or(Fault::PoisonBranch { at });
+            let held = || {
+                result.map(|it| alu::comparison_held(alu.op, it)).ok_or(Fault::PoisonBranch { at })
+            };
             if let Some(dest) = dests[usize::from(alu.slot)] {
                 self.write(dest, result);
-            } else if let Some(operation) =
-                operations[usize::from(alu.slot)].filter(|_| alu.op.is_lds())
+            } else if alu.op.is_lds()
+                && let Some(operation) = operations[usize::from(alu.slot)]
             {
                 let memory = (self.program.interface.stage, &mut *group);
                 local::run((alu.op, 1, at), operation.operands, memory, &mut self.queue)?;

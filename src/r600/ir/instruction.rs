@@ -9,7 +9,7 @@ use crate::isa::{Chip, ExportKind, FIRST_TEXTURE, FetchOp, Format, Inline, Opcod
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     Value(Value),
-    /// This array element, moved along by the instruction's index.
+    /// The array element that lies the instruction's index beyond this one.
     Indexed(Value),
     /// A scalar of a constant buffer.
     Constant {
@@ -31,7 +31,7 @@ pub struct Source {
     pub operand: Operand,
     pub absolute: bool,
     pub negate: bool,
-    /// The slot of the previous group from which PV or PS brings it.
+    /// The slot of the previous group whose result is read through PV or PS instead.
     pub forwarded: Option<u8>,
 }
 
@@ -84,9 +84,9 @@ impl Source {
         }
     }
 
-    /// The value, if it is read as it is.
+    /// The value, if it is read without modifiers.
     pub fn plain_value(self) -> Option<Value> {
-        self.value().filter(|_| !self.has_modifier())
+        if self.has_modifier() { None } else { self.value() }
     }
 
     /// The bits after the modifiers, if they are known.
@@ -107,21 +107,23 @@ impl Source {
 pub struct Alu {
     pub op: Opcode,
     pub dest: Option<Value>,
-    /// The destination is an array element, moved along by the index.
+    /// Whether the instruction's index is added to the destination, which is then an array element.
     pub dest_indexed: bool,
-    /// Those beyond the opcode's operands are zero.
+    /// The entries beyond the opcode's number of operands are zero.
     pub operands: [Source; 3],
-    /// Scheduling moves it to a `MOVA_INT`, and indexed operands then use the address register.
+    /// The run-time index of the indexed operands. Scheduling moves it to a `MOVA_INT`, and those
+    /// operands then use the address register.
     pub index: Option<Operand>,
     pub clamp: bool,
-    /// As the hardware's output modifier.
+    /// The hardware's output modifier: 1 doubles the result, 2 quadruples it and 3 halves it.
     pub scale: u8,
     pub exact: bool,
     pub origin: Origin,
-    /// Meaningful in a group.
+    /// The slot, which means something only inside a group.
     pub slot: u8,
     pub bank_swizzle: u8,
-    /// The allocator clears it where the result is only forwarded.
+    /// Whether the destination is written. The allocator clears this where the result is only
+    /// forwarded.
     pub writes: bool,
 }
 
@@ -156,6 +158,11 @@ impl Alu {
     /// Makes it another operation with the same destination.
     pub fn rewrite(&mut self, op: Opcode, sources: &[Source]) {
         (self.op, self.operands) = (op, Alu::new(op, None, sources, self.origin).operands);
+    }
+
+    /// The destination, unless the result is only forwarded.
+    pub fn written(&self) -> Option<Value> {
+        if self.writes { self.dest } else { None }
     }
 
     pub fn modifies_result(&self) -> bool {
@@ -228,20 +235,21 @@ impl Vector {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fetch {
     pub op: FetchOp,
-    /// What receives each component. They have the same number.
+    /// The value that receives each component. They all have the same register number.
     pub results: [Option<Value>; 4],
     /// The coordinates or the index; then the horizontal and vertical gradients, if it takes them.
     pub sources: [Vector; 3],
     /// A constant buffer, or a texture.
     pub resource: u32,
-    /// The vec4 of a buffer or of scratch that it can reach. The index counts from the first.
+    /// The first vec4 of a buffer or of scratch that it can reach. The index counts from here, and
+    /// stays below `range`.
     pub base: u32,
     pub range: u32,
     pub texel_offset: [i8; 3],
     pub normalized: [bool; 4],
     /// The hardware's `INST_MOD`.
     pub modifier: u8,
-    /// It brings back a spilled value.
+    /// Whether it reloads a spilled value.
     pub is_fill: bool,
     pub origin: Origin,
 }
@@ -274,7 +282,7 @@ impl Fetch {
         steps.into_iter().skip(if self.op.needs_gradients() { 0 } else { 2 })
     }
 
-    /// One of its steps as a machine word, but for the registers and their selectors.
+    /// Encodes one of its machine instructions, except for the registers and their selectors.
     pub fn word(&self, chip: Chip, op: FetchOp) -> Word {
         let word = op.word();
         match op.format() {
@@ -312,13 +320,13 @@ impl Fetch {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Export {
     pub kind: ExportKind,
-    /// The hardware's number, so positions start at 60.
+    /// The target as the hardware numbers it, so positions start at 60.
     pub target: u32,
     pub source: Vector,
     pub origin: Origin,
 }
 
-/// Where a [`Store`] goes. All but those to scratch keep their order.
+/// The destination of a [`Store`]. Stores keep their order, except those to scratch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sink {
     Scratch,
@@ -326,7 +334,7 @@ pub enum Sink {
     Ring,
     /// The tessellator. The data is an address and a level.
     Factor,
-    /// This and the next have no data.
+    /// Emitting a vertex takes no data, and nor does ending a strip.
     EmitVertex,
     CutVertex,
 }
@@ -356,7 +364,8 @@ impl Store {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flow {
-    /// Its condition is the predicate instruction just before it, or later in the clause before it.
+    /// The condition is the predicate instruction directly before it or, after scheduling, in the
+    /// preceding clause.
     If,
     Else,
     EndIf,
@@ -369,7 +378,7 @@ pub enum Flow {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Inst {
     Alu(Alu),
-    /// In slot order. All reads come before all writes.
+    /// Operations that issue together, in slot order. All reads come before all writes.
     Group(Vec<Alu>),
     Fetch(Box<Fetch>),
     Export(Export),
@@ -414,7 +423,7 @@ impl Inst {
         }
     }
 
-    /// Of a group, that of its first result.
+    /// The instruction's origin. A group has the origin of its first operation with a result.
     pub fn origin(&self) -> Option<Origin> {
         match self {
             Inst::Alu(alu) => Some(alu.origin),

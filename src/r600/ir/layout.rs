@@ -1,4 +1,5 @@
-//! What follows from a program for those who run or show it: its data layout, and its values' places.
+//! Facts that are derived from a program: its data layout, its values' names and places, and its
+//! jump targets.
 
 use base::machine::{Binding, Layout, Scalar, UniformWord};
 use base::trace::Origin;
@@ -9,7 +10,7 @@ use crate::isa::{FIRST_TEMPORARY, SELECT_NONE, SELECT_ONE, SELECT_ZERO, TRANS, c
 use crate::sim::world::{Preload, fixed_preloads, state};
 
 impl Program {
-    /// Registers are right only after allocation.
+    /// The data layout. The registers in it are valid only after allocation.
     pub fn layout(&self) -> Layout {
         let mut layout = self.bindings.clone();
         if layout.uniforms.is_empty() && self.reads_buffer_zero() {
@@ -62,7 +63,7 @@ impl Program {
         }
     }
 
-    /// Any value of the vector, and the selectors on its register.
+    /// Returns a value that identifies the vector's register, and the selectors on that register.
     pub fn selectors(&self, vector: Vector) -> (Option<Value>, [u8; 4]) {
         let selectors = vector.0.map(|component| match component {
             Component::Value(value) => self[value].channel,
@@ -73,7 +74,8 @@ impl Program {
         (vector.values().next(), selectors)
     }
 
-    /// Any result of the fetch, and the component that each channel of its register receives.
+    /// Returns a value that identifies the fetch's result register, and the component that each
+    /// channel receives.
     pub fn result_selectors(&self, fetch: &Fetch) -> (Option<Value>, [u8; 4]) {
         let mut selectors = [SELECT_NONE; 4];
         for (component, result) in (0..).zip(fetch.results) {
@@ -99,7 +101,7 @@ impl Program {
 
     /// The hardware register, once the allocator has run.
     pub fn allocated(&self, value: Value) -> Option<u8> {
-        self[value].register.filter(|_| self.phase == Phase::Allocated)
+        if self.phase == Phase::Allocated { self[value].register } else { None }
     }
 
     /// For each value, the origin of what first writes it.

@@ -1,7 +1,7 @@
 //! sfn: scalar values, machine opcodes and structured control flow, from selection to allocation.
 //!
-//! A program is one flat list. Before scheduling, its instructions run one after another, but for
-//! the few operations that are groups from the start. Afterwards every ALU operation is in a
+//! A program is one flat list. Before scheduling, its instructions run one after another, except
+//! for the few operations that are groups from the start. Afterwards every ALU operation is in an
 //! [`Inst::Group`], and [`Inst::Clause`] opens each clause. `validate.rs` lists the invariants.
 
 mod constants;
@@ -19,7 +19,7 @@ use base::trace::{InvalidIr, Ir, Level, Origin, Snapshot};
 pub use constants::ConstantReads;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 pub use instruction::*;
-pub use validate::check;
+pub use validate::{ValidationError, check};
 use view::Listing;
 
 use crate::isa::Chip;
@@ -36,9 +36,9 @@ entity_impl!(ArrayId, "array");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Written once, before all of its reads.
+    /// The value is written once, before all of its reads.
     Ssa,
-    /// Present when the program starts, and never written.
+    /// The value is present when the program starts, and is never written.
     Preloaded,
     Variable,
     Element(ArrayId),
@@ -49,12 +49,13 @@ pub struct ValueInfo {
     pub kind: Kind,
     /// Values with one number share a register, and so need different channels.
     pub number: u32,
-    /// Only a proposal until it is pinned. The scheduler pins every channel.
+    /// The channel is only a preference until `pinned` is set. The scheduler pins every channel.
     pub channel: u8,
     pub pinned: bool,
     /// A fetch, an export or the hardware needs it in a general register with others of its number.
     pub grouped: bool,
-    /// Set by the allocator, or from the start where the hardware decides.
+    /// The hardware register. The allocator sets it, unless the hardware has fixed it from the
+    /// start.
     pub register: Option<u8>,
 }
 
@@ -109,11 +110,13 @@ pub struct Program {
     pub numbers: u32,
     pub arrays: PrimaryMap<ArrayId, Array>,
     pub preloads: Vec<(Value, Preload, Origin)>,
-    /// The parts that instruction selection settles; [`Program::layout`] has the whole.
+    /// The parts of the layout that instruction selection decides. [`Program::layout`] gives the
+    /// whole.
     pub bindings: Layout,
-    /// Buffer 0 will be arranged after scheduling, so any two of its scalars can share a half.
+    /// Whether buffer 0 will be laid out after scheduling, so that any two of its scalars can share
+    /// a constant port.
     pub uniforms_float: bool,
-    /// Vec4 of private memory.
+    /// The size of each lane's scratch memory, in vec4s.
     pub scratch: u32,
 }
 
@@ -167,7 +170,7 @@ impl Program {
         }
     }
 
-    /// The values that an access may touch: one, or with an index that lane of every element.
+    /// The values that an access may touch. An indexed access may touch its lane of every element.
     pub fn reach(&self, value: Value, indexed: bool) -> impl Iterator<Item = Value> + use<> {
         let (first, count) = match indexed.then(|| self.array_of(value)).flatten() {
             Some(array) => (array.element(0, array.position(value).1), array.length),

@@ -248,7 +248,7 @@ impl<'a> Printer<'a> {
         self.start("ALU_GROUP_END").end_line(None);
     }
 
-    /// `channel` is known inside a group.
+    /// Prints an ALU operation. `channel` is known only inside a group.
     fn alu(&mut self, alu: &Alu, channel: Option<u8>, is_last: bool) {
         let name = if alu.op == Opcode::PredSetEInt { "PREDE_INT" } else { alu.op.name() };
         let name = name.replace("LDS_", "LDS ");
@@ -260,7 +260,7 @@ impl<'a> Printer<'a> {
         if alu.clamp {
             self.out.token(TokenKind::Keyword, "CLAMP ").help("Clamps the result to 0..1.");
         }
-        let dest = alu.dest.filter(|_| alu.writes);
+        let dest = alu.written();
         let first = self.out.tokens_in_line();
         match (dest, channel) {
             (Some(dest), _) => self.value(dest, alu.dest_indexed.then_some(alu.index)),
@@ -292,9 +292,8 @@ impl<'a> Printer<'a> {
     fn source(&mut self, source: Source, index: Option<Operand>) {
         let bar = if source.absolute { "|" } else { "" };
         self.out.plain(format_args!(" {}{bar}", if source.negate { "-" } else { "" }));
-        match (source.forwarded.filter(|_| self.program.phase == Phase::Allocated), source.value())
-        {
-            (Some(slot), value) => {
+        match (source.forwarded, source.value()) {
+            (Some(slot), value) if self.program.phase == Phase::Allocated => {
                 let name = match slot {
                     TRANS => "I[PS]".into(),
                     _ => format!("I[PV].{}", channel_name(slot)),
@@ -338,7 +337,8 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// `index` is present for an indexed access, and empty if the address register holds it.
+    /// Prints a value. For an indexed access `index` is `Some`, and holds `None` if the address
+    /// register has the index.
     fn value(&mut self, value: Value, index: Option<Option<Operand>>) {
         let info = self.program[value];
         let channel = channel_name(info.channel);

@@ -8,7 +8,7 @@ use base::source::Stage;
 use super::Program;
 use crate::sim::world::state;
 
-/// Each with its highest value.
+/// The keys of the render state, each with its highest value.
 const STATE: [(&str, u32); 5] = [
     (state::PERSPECTIVE_PAIR, 1),
     (state::LINEAR_PAIR, 1),
@@ -18,7 +18,7 @@ const STATE: [(&str, u32); 5] = [
 ];
 const DOMAINS: [(Domain, u32); 3] =
     [(Domain::Isolines, 1), (Domain::Triangles, 4), (Domain::Quads, 7)];
-/// By OpenGL's numbers.
+/// Each primitive, with OpenGL's number for it.
 const PRIMITIVES: [(Primitive, u32); 7] = [
     (Primitive::Points, 0),
     (Primitive::Lines, 1),
@@ -37,7 +37,7 @@ fn numbered<T: Copy>(table: &[(T, u32)], number: Option<u32>) -> Option<T> {
     table.iter().find(|entry| Some(entry.1) == number).map(|entry| entry.0)
 }
 
-/// The keys are in lower case.
+/// The properties of a program, with keys in lower case.
 pub fn of(program: &Program) -> Vec<(&'static str, u32)> {
     let interface = &program.interface;
     let known = |&(key, _): &(&'static str, u32)| Some((key, *program.bindings.state.get(key)?));
@@ -60,7 +60,8 @@ pub fn of(program: &Program) -> Vec<(&'static str, u32)> {
     properties
 }
 
-/// Mesa's text has few of the keys; the rest then stand for triangles.
+/// Applies properties that were read from text. Mesa's text has few of the keys, and the defaults
+/// describe triangles.
 pub fn apply(program: &mut Program, properties: &BTreeMap<String, u32>) {
     let get = |key: &str, limit: u32| properties.get(key).map(|&value| value.min(limit));
     let known =

@@ -12,6 +12,13 @@ use cranelift_entity::EntityRef;
 use super::{Alu, Flow, Inst, Kind, Operand, Phase, Program, Value};
 use crate::isa::TRANS;
 
+/// A broken invariant, with the position of the first instruction at fault.
+#[derive(Debug)]
+pub struct ValidationError {
+    pub position: usize,
+    pub problem: &'static str,
+}
+
 struct Validator<'a> {
     program: &'a Program,
     written: Vec<bool>,
@@ -21,20 +28,18 @@ struct Validator<'a> {
     predicates: usize,
 }
 
-fn require(holds: bool, complaint: &'static str) -> Result<(), &'static str> {
-    if holds { Ok(()) } else { Err(complaint) }
+fn require(holds: bool, problem: &'static str) -> Result<(), &'static str> {
+    if holds { Ok(()) } else { Err(problem) }
 }
 
 pub fn validate(program: &Program) -> Result<(), InvalidIr> {
-    check(program).map_err(|(position, complaint)| {
-        let text = program.insts.get(position).map(|inst| super::print::text(program, inst));
-        let problem = text.map_or(complaint.to_owned(), |text| format!("{complaint}: {text}"));
-        InvalidIr::new(format_args!("instruction {position}"), problem)
+    check(program).map_err(|ValidationError { position, problem }| {
+        let text = super::print::text(program, &program.insts[position]);
+        InvalidIr::new(format_args!("instruction {position}"), format!("{problem}: {text}"))
     })
 }
 
-/// The position of the first instruction at fault, and what is wrong with it.
-pub fn check(program: &Program) -> Result<(), (usize, &'static str)> {
+pub fn check(program: &Program) -> Result<(), ValidationError> {
     let mut validator = Validator {
         program,
         written: vec![false; program.values.len()],
@@ -46,11 +51,11 @@ pub fn check(program: &Program) -> Result<(), (usize, &'static str)> {
         validator.written[value.index()] = true;
     }
     for (position, inst) in program.insts.iter().enumerate() {
-        validator.check(inst).map_err(|complaint| (position, complaint))?;
+        validator.check(inst).map_err(|problem| ValidationError { position, problem })?;
     }
     let last = program.insts.len().saturating_sub(1);
     require(validator.open.is_empty(), "leaves a branch or a loop open")
-        .map_err(|complaint| (last, complaint))
+        .map_err(|problem| ValidationError { position: last, problem })
 }
 
 impl Validator<'_> {
@@ -85,8 +90,8 @@ impl Validator<'_> {
         let member = &mut self.members[info.number as usize][usize::from(info.channel)];
         require(*member.get_or_insert(value) == value, "names a channel that another value has")?;
         if info.is_constant() {
-            let complaint = if is_write { "writes an SSA value again" } else { "reads too early" };
-            require(self.written[value.index()] != is_write, complaint)?;
+            let problem = if is_write { "writes an SSA value again" } else { "reads too early" };
+            require(self.written[value.index()] != is_write, problem)?;
             self.written[value.index()] = true;
         }
         Ok(())

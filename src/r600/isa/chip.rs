@@ -2,21 +2,22 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Chip {
-    /// As in sfn's `CHIPCLASS`.
+    /// The name in sfn's `CHIPCLASS` line.
     pub name: &'static str,
     /// Without slot t, transcendentals are replicated across the vector slots.
     pub has_trans_slot: bool,
     /// `FLT_TO_INT` follows the rounding mode, so `TRUNC` must come first.
     pub conversion_rounds: bool,
-    /// Otherwise vertex fetches run in texture clauses.
+    /// Without vertex clauses, vertex fetches run in texture clauses.
     pub has_vertex_clause: bool,
-    /// Otherwise a bit in the last control-flow instruction ends the program.
+    /// Without `CF_END`, a bit in the last control-flow instruction ends the program.
     pub has_end_instruction: bool,
     /// `MOVA_INT` names the register that it loads.
     pub names_address_register: bool,
     /// `ALU_PUSH_BEFORE` fails inside two or more loops.
     pub nested_push_erratum: bool,
-    /// Stack elements to reserve beyond the open frames: with no push open, and with one.
+    /// The stack elements to reserve beyond the open frames, first when no push is open and then
+    /// when one is.
     pub stack_reserve: [u32; 2],
 }
 
@@ -62,13 +63,13 @@ pub const FIRST_TEMPORARY: u8 = 124;
 /// Mesa sends unwanted results here, and its listings print it as PV or PS.
 pub const DISCARD_REGISTER: u8 = 123;
 
-/// 64-bit units in an ALU clause.
+/// The maximum length of an ALU clause, in 64-bit units.
 pub const CLAUSE_UNITS: usize = 128;
 pub const CLAUSE_FETCHES: usize = 16;
 pub const GROUP_LITERALS: usize = 4;
-/// Halves of constants, xy or zw, that one group can read.
+/// The number of halves of constants (xy or zw) that one group can read.
 pub const CONSTANT_PORTS: usize = 2;
-/// Constants in one line of the constant cache.
+/// The number of constants in one line of the constant cache.
 pub const LINE_CONSTANTS: u32 = 16;
 pub const BUFFER_CONSTANTS: u32 = 4096;
 /// Resources below this one are constant buffers.

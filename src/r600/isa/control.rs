@@ -232,7 +232,7 @@ impl ExportKind {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Lock {
     pub bank: u8,
-    /// 0 if the set is unused.
+    /// The number of cache lines that are locked, or 0 if the set is unused.
     pub lines: u8,
     pub first_line: u8,
     /// 1 or 2 adds CF_IDX0 or CF_IDX1 to the bank.

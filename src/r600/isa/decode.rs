@@ -1,5 +1,6 @@
 //! Splits a program's words into control-flow instructions, clauses and groups.
 
+use backend::DecodeError;
 use smallvec::SmallVec;
 
 use super::fields::{clause, control, export, factor, fetch, scratch, texture};
@@ -32,11 +33,11 @@ pub enum Body {
 
 #[derive(Clone, Debug, Default)]
 pub struct Group {
-    /// In dwords.
+    /// The group's offset in dwords.
     pub at: u32,
-    /// Each with the slot that the hardware gives it.
+    /// The instructions, each with the slot that the hardware assigns to it.
     pub insts: SmallVec<[(u8, Instruction); 5]>,
-    /// Without the padding to a pair.
+    /// The literals, without the padding that completes a pair.
     pub literals: SmallVec<[u32; 4]>,
 }
 
@@ -48,14 +49,17 @@ pub struct Fetch {
 }
 
 impl Binary {
-    pub fn decode(chip: Chip, dwords: &[u32]) -> Result<Binary, String> {
+    pub fn decode(chip: Chip, dwords: &[u32]) -> Result<Binary, DecodeError> {
         let mut controls: Vec<Control> = Vec::new();
         loop {
             let at = 2 * controls.len() as u32;
-            let word = word_at(dwords, at, 2)
-                .map_err(|_| "the control-flow instructions have no end".to_string())?;
+            let word = word_at(dwords, at, 2).map_err(|_| DecodeError::Malformed {
+                what: "control-flow program",
+                at: 0,
+                problem: "has no end",
+            })?;
             let op = ControlOp::of(word)
-                .ok_or_else(|| format!("unknown control-flow instruction at dword {at}"))?;
+                .ok_or(DecodeError::UnknownOpcode { what: "control-flow instruction", at })?;
             let body = match op.format() {
                 Format::AluClause => Body::Alu {
                     locks: decode_locks(word, controls.last()),
@@ -77,7 +81,7 @@ impl Binary {
         self.controls.iter().flat_map(Control::groups)
     }
 
-    /// The pushes and loops that are open after each instruction, were no jump taken.
+    /// The number of pushes and of loops that are open after each instruction, if no jump is taken.
     pub fn nesting(&self) -> impl Iterator<Item = (i32, i32)> {
         self.controls.iter().scan((0, 0), |(pushes, loops), control| {
             match control.op {
@@ -203,9 +207,9 @@ impl Fetch {
     }
 }
 
-fn word_at(dwords: &[u32], at: u32, length: usize) -> Result<Word, String> {
+fn word_at(dwords: &[u32], at: u32, length: usize) -> Result<Word, DecodeError> {
     let slice = dwords.get(at as usize..at as usize + length);
-    slice.map(Word::from_dwords).ok_or_else(|| format!("dword {at} is past the end of the program"))
+    slice.map(Word::from_dwords).ok_or(DecodeError::PastEnd { at })
 }
 
 fn decode_locks(word: Word, previous: Option<&Control>) -> [Lock; 4] {
@@ -218,7 +222,7 @@ fn decode_locks(word: Word, previous: Option<&Control>) -> [Lock; 4] {
     })
 }
 
-fn decode_groups(chip: Chip, dwords: &[u32], word: Word) -> Result<Vec<Group>, String> {
+fn decode_groups(chip: Chip, dwords: &[u32], word: Word) -> Result<Vec<Group>, DecodeError> {
     let mut at = 2 * word.get(clause::ADDR);
     let end = at + 2 * (word.get(clause::COUNT) + 1);
     let mut groups = Vec::new();
@@ -226,23 +230,25 @@ fn decode_groups(chip: Chip, dwords: &[u32], word: Word) -> Result<Vec<Group>, S
         let group = decode_group(chip, dwords, at)?;
         at = group.literals_at() + group.literals.len().next_multiple_of(2) as u32;
         if at > end {
-            return Err(format!("the group at dword {} runs past its clause", group.at));
+            let problem = "runs past its clause";
+            return Err(DecodeError::Malformed { what: "group", at: group.at, problem });
         }
         groups.push(group);
     }
     Ok(groups)
 }
 
-fn decode_group(chip: Chip, dwords: &[u32], at: u32) -> Result<Group, String> {
+fn decode_group(chip: Chip, dwords: &[u32], at: u32) -> Result<Group, DecodeError> {
     let mut group = Group { at, ..Group::default() };
     let (mut taken, mut literals) = (0u8, 0);
     while group.insts.last().is_none_or(|(_, inst)| !inst.last) {
         if group.insts.len() == 5 {
-            return Err(format!("the group at dword {at} has more than five instructions"));
+            let problem = "has more than five instructions";
+            return Err(DecodeError::Malformed { what: "group", at, problem });
         }
         let at = group.literals_at();
         let inst = Instruction::decode(word_at(dwords, at, 2)?)
-            .ok_or_else(|| format!("unknown ALU opcode at dword {at}"))?;
+            .ok_or(DecodeError::UnknownOpcode { what: "ALU opcode", at })?;
         let slot = match inst.op.units(chip) {
             Units::Trans => TRANS,
             Units::Any if taken >> inst.channel & 1 != 0 => TRANS,
@@ -260,12 +266,12 @@ fn decode_group(chip: Chip, dwords: &[u32], at: u32) -> Result<Group, String> {
     Ok(group)
 }
 
-fn decode_fetches(dwords: &[u32], word: Word) -> Result<Vec<Fetch>, String> {
+fn decode_fetches(dwords: &[u32], word: Word) -> Result<Vec<Fetch>, DecodeError> {
     let first = 2 * word.get(control::ADDR);
     let decode = |index| {
         let at = first + 4 * index;
         let word = word_at(dwords, at, 4)?;
-        let op = FetchOp::of(word).ok_or_else(|| format!("unknown fetch at dword {at}"))?;
+        let op = FetchOp::of(word).ok_or(DecodeError::UnknownOpcode { what: "fetch", at })?;
         Ok(Fetch { at, op, word })
     };
     (0..=word.get(control::COUNT)).map(decode).collect()

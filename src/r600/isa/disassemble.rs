@@ -13,12 +13,12 @@ use super::{
 };
 use crate::views::glossary::GLOSSARY;
 
-/// The origins of machine code that was compiled here, by dword. An instruction's first dword has
-/// its own; a literal has its first reader's.
+/// The origins of machine code, by dword. An instruction's first dword has the instruction's
+/// origin, and a literal has that of its first reader.
 #[derive(Clone, Debug, Default)]
 pub struct Provenance {
     pub origins: Vec<Option<Origin>>,
-    /// What made each operand of an ALU instruction, by 64-bit unit.
+    /// The origin of each operand of an ALU instruction, by 64-bit unit.
     pub operands: Vec<[Option<Origin>; 3]>,
 }
 
@@ -32,7 +32,7 @@ impl Provenance {
     }
 }
 
-/// `registers` and `stack` are the program's state, which the header shows.
+/// Prints a program. The header shows its number of `registers` and of `stack` entries.
 pub fn listing(
     binary: &Binary,
     dwords: &[u32],
@@ -66,7 +66,7 @@ pub fn listing(
     out.finish_with(GLOSSARY)
 }
 
-/// Where the whole wavefront may go. A lane that is merely switched off goes along with it.
+/// Where the wavefront may jump. An inactive lane follows the wavefront, so masking is not an exit.
 fn exit(control: &Control) -> Option<Exit> {
     use ControlOp::{Else, End, Jump, LoopBreak, LoopContinue, LoopEnd, LoopStart, Return};
     let can_end =
@@ -108,7 +108,7 @@ fn write_flag(out: &mut ListingWriter, word: Word, name: &str, field: Field) {
     }
 }
 
-/// `column` is where the instruction's name starts.
+/// Prints a control-flow instruction, whose name starts at `column`.
 pub fn write_control(out: &mut ListingWriter, control: &Control, column: usize) {
     let (op, word) = (control.op, control.word);
     out.token(TokenKind::Keyword, op.name()).help(op.help());
@@ -145,7 +145,7 @@ fn write_alu_clause(out: &mut ListingWriter, control: &Control) {
     }
 }
 
-/// `first`, or `first-last`.
+/// Formats a range as `first` or `first-last`.
 fn run_of(first: u32, extra: u32) -> String {
     if extra == 0 { first.to_string() } else { format!("{first}-{}", first + extra) }
 }
@@ -332,7 +332,7 @@ impl Display for Fixed {
     }
 }
 
-/// `column` is where the destination starts.
+/// Prints a fetch, with its destination starting at `column`.
 pub fn write_fetch(out: &mut ListingWriter, chip: Chip, fetch: &Fetch, column: usize) {
     let (word, format) = (fetch.word, fetch.op.format());
     out.token(TokenKind::Opcode, fetch.op.name()).help(fetch.op.help()).plain(" ");

@@ -13,7 +13,7 @@ pub struct Field {
     pub help: &'static str,
 }
 
-/// How a field's value is put into words.
+/// How a field's value is explained to the user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
     Number,
@@ -21,7 +21,7 @@ pub enum Meaning {
     Flag,
     /// One less than a count.
     Count,
-    /// In 64-bit units.
+    /// An address in 64-bit units.
     Address,
     Register,
     Selector,

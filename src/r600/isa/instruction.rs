@@ -1,4 +1,4 @@
-//! One ALU instruction, to and from its 64 bits.
+//! Encodes and decodes one 64-bit ALU instruction.
 
 use super::fields::alu;
 use super::opcode::Code;
@@ -117,7 +117,7 @@ pub struct Instruction {
     /// It runs only where the predicate bit has this value.
     pub predicate: Option<bool>,
     pub bank_swizzle: u8,
-    /// In dwords.
+    /// The offset of an operation on local memory, in dwords.
     pub local_offset: u8,
     pub last: bool,
 }

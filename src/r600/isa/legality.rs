@@ -1,4 +1,5 @@
-//! The legality checker: the rules of control flow and fetches, and the way into those of groups.
+//! The legality checker. The rules for control flow and fetches are here, and those for ALU groups
+//! are in `legality_alu.rs`.
 
 use backend::Violation;
 use view::Rule;

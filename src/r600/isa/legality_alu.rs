@@ -9,7 +9,7 @@ use super::{
     rules,
 };
 
-/// What earlier groups of the clause have left.
+/// The state that the earlier groups of the clause have left.
 #[derive(Default)]
 struct History {
     forwarded_slots: u8,
@@ -63,7 +63,7 @@ fn check_slots(chip: Chip, group: &Group, report: &mut Report) {
             _ => {}
         }
         if inst.op.is_chain_link() {
-            let next = group.in_slot(slot + 1).filter(|_| slot < 3).map(|next| next.op);
+            let next = if slot < 3 { group.in_slot(slot + 1).map(|next| next.op) } else { None };
             let continues =
                 |op: Opcode| op == inst.op || matches!(op, Opcode::Mul | Opcode::MulIeee);
             report.require(next.is_some_and(continues), at, &rules::DOT_CHAIN);

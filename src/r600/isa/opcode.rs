@@ -12,11 +12,11 @@ pub enum Units {
     Any,
     Vector,
     Trans,
-    /// Slot x.
+    /// Only slot x.
     First,
-    /// Copies in this many slots from x, which all give the one result.
+    /// The operation is repeated in this many slots from x, which all give the same result.
     Replicated(u8),
-    /// These slots work together, each on operands of its own.
+    /// The slots in this mask work together, each on its own operands.
     Joined(u8),
     Absent,
 }
@@ -36,7 +36,7 @@ pub enum Domain {
     Unsigned,
 }
 
-/// What becomes of a comparison.
+/// What a comparison does with its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// 1.0 or 0.0.
@@ -58,15 +58,15 @@ pub enum Evaluation {
     Bits(fn(u32, u32, u32) -> u32),
     ToFloat(fn(u32) -> f32),
     FromFloat(fn(f32) -> u32),
-    /// Defined for at most 256 turns.
+    /// A function of an angle in turns, which is defined up to 256 turns.
     Periodic(fn(f64) -> f64),
     Compare(Comparison),
     Move,
     /// The product of a and b, added to those of other slots.
     Dot(fn(f32, f32, f32) -> f32),
-    /// Floats, in a way that involves other slots or parameters.
+    /// A float operation that depends on other slots or on fragment parameters.
     Cooperative,
-    /// No result.
+    /// The operation has no result that can be simulated.
     Effect,
 }
 
@@ -81,7 +81,7 @@ struct Info {
     name: &'static str,
     code: Code,
     operands: u8,
-    /// On Evergreen, and on Cayman.
+    /// The slots that can run it on Evergreen, and those on Cayman.
     units: [Units; 2],
     help: &'static str,
     evaluation: Evaluation,
@@ -391,12 +391,13 @@ impl Opcode {
         matches!(self, Opcode::InterpXy | Opcode::InterpZw | Opcode::InterpX | Opcode::InterpZ)
     }
 
-    /// Its result is forwarded in PV.x, whichever slot writes it.
+    /// Whether it reduces four slots to one result, which is forwarded in PV.x whichever slot
+    /// writes it.
     pub fn is_reduction(self) -> bool {
         matches!(self, Opcode::Dot4 | Opcode::Dot4Ieee | Opcode::Max4)
     }
 
-    /// It adds the result of the next higher slot.
+    /// Whether it adds the result of the next higher slot to its own product.
     pub fn is_chain_link(self) -> bool {
         matches!(self, Opcode::DotIeee | Opcode::DotLegacy)
     }

@@ -305,7 +305,12 @@ fn a_program_that_ends_before_the_padding_of_its_last_literal_is_refused() {
     let dwords = [2, 0xa004_0000, 0, 0x8020_0000, 0x8000_00fd, 0x0000_0c90, 0x3f80_0000, 0];
     let whole = Binary::decode(Chip::EVERGREEN, &dwords).unwrap();
     assert_eq!(whole.groups().next().unwrap().literals[..], [0x3f80_0000]);
-    assert!(Binary::decode(Chip::EVERGREEN, &dwords[..7]).unwrap_err().contains("past the end"));
+    assert!(
+        Binary::decode(Chip::EVERGREEN, &dwords[..7])
+            .unwrap_err()
+            .to_string()
+            .contains("past the end")
+    );
 }
 
 proptest! {

@@ -1,5 +1,6 @@
-//! Tessellation passes everything through local memory. This NIR pass spells out the addresses, so
-//! that the shared optimisations can work on them, and hands the levels to the tessellator.
+//! Tessellation stages exchange all data through local memory. This NIR pass makes the addresses
+//! explicit, so that the shared optimisations can work on them, and writes the levels to the
+//! tessellator.
 
 use base::machine::local_memory::{self, GENERIC_SLOTS, PatchParameter, SLOT_BYTES};
 use base::machine::{Location, Scalar, SystemValue, varying};
@@ -14,7 +15,7 @@ pub const LOWER_TESSELLATION: Pass<Shader> = Pass::required(
     run,
 );
 
-/// The part of local memory that an access means.
+/// The region of local memory that an access refers to.
 #[derive(Clone, Copy)]
 enum Region {
     /// The vertex that a vertex shader makes.
@@ -70,8 +71,8 @@ fn parameter(builder: &mut Builder, which: PatchParameter) -> Src {
     builder.emit(Op::LoadPatchParameter(which), &[], Scalar::Int, if is_vector { 4 } else { 1 })
 }
 
-/// `base + stride * index`
-fn step(builder: &mut Builder, base: Src, stride: Src, index: Src) -> Src {
+/// Computes `base + stride * index`.
+fn offset_by(builder: &mut Builder, base: Src, stride: Src, index: Src) -> Src {
     match builder.shader.constant(index) {
         Some(0) => base,
         _ => builder.alu(AluOp::Umad24, &[stride, index, base]),
@@ -92,21 +93,22 @@ fn start_of(builder: &mut Builder, region: Region) -> Src {
         Region::Own => builder.alu(AluOp::Umul24, &[vertex_bytes, number]),
         Region::Input(vertex) => {
             let patch = builder.alu(AluOp::Umul24, &[patch_bytes, number]);
-            step(builder, patch, vertex_bytes, vertex)
+            offset_by(builder, patch, vertex_bytes, vertex)
         }
         Region::Output(vertex) => {
-            let patch = step(builder, vertices, patch_bytes, number);
-            step(builder, patch, vertex_bytes, vertex)
+            let patch = offset_by(builder, vertices, patch_bytes, number);
+            offset_by(builder, patch, vertex_bytes, vertex)
         }
-        Region::Patch => step(builder, patch_data, patch_bytes, number),
+        Region::Patch => offset_by(builder, patch_data, patch_bytes, number),
     }
 }
 
-/// The slot of a varying in local memory and in the geometry ring, if all that `io` can reach have one.
+/// The slot of a varying in local memory and in the geometry ring. It is an error if any location
+/// that `io` can reach has none.
 pub fn slot_of(io: Io, error: impl FnOnce(String) -> Diagnostic) -> Result<u32, Failure> {
     let [first, last] =
         [0, io.slots - 1].map(|it| local_memory::slot_of(io.location.plus(it.into())));
-    first.filter(|_| last.is_some()).ok_or_else(|| {
+    last.and(first).ok_or_else(|| {
         let message =
             format!("a vertex or a patch has room for only {GENERIC_SLOTS} vectors of varyings");
         error(message).with_help("use fewer, or pack several into one vector").into()
@@ -125,7 +127,7 @@ fn access(builder: &mut Builder, value: Value, region: Region) -> Result<Rewrite
     let slot =
         slot_of(io, |message| Diagnostic::error(builder.origins.span(inst.origin), message))?;
     let (start, stride) = (start_of(builder, region), builder.int(SLOT_BYTES as i32));
-    let start = step(builder, start, stride, offset);
+    let start = offset_by(builder, start, stride, offset);
     let address = |builder: &mut Builder, lane: u8| {
         plus(builder, start, SLOT_BYTES * slot + 4 * u32::from(io.component + lane))
     };
@@ -150,7 +152,7 @@ fn access(builder: &mut Builder, value: Value, region: Region) -> Result<Rewrite
     Ok(Rewrite::Remove)
 }
 
-/// A load for each lane of `value`, so that those that nothing reads can go.
+/// Emits a separate load for each lane of `value`, so that unread lanes can be removed.
 fn load(builder: &mut Builder, value: Value, address: impl Fn(&mut Builder, u8) -> Src) -> Src {
     let (scalar, width) = (builder.shader[value].scalar, builder.shader[value].width);
     let load = |lane| {
@@ -161,7 +163,8 @@ fn load(builder: &mut Builder, value: Value, address: impl Fn(&mut Builder, u8) 
     builder.vector(&lanes)
 }
 
-/// What every invocation stores in this level last, if that is outside all control flow.
+/// Finds the last store to a tessellation level, and its value, provided that it is outside all
+/// control flow.
 fn final_level(shader: &Shader, (location, component): (Location, u8)) -> Option<(Value, Src)> {
     let mut depth = 0;
     for (value, inst) in shader.iter().rev() {
@@ -177,7 +180,8 @@ fn final_level(shader: &Shader, (location, component): (Location, u8)) -> Option
     None
 }
 
-/// One invocation writes the factors: from its own values if it can, else after reading them back.
+/// Makes one invocation write the factors. It uses its own values where they are final, and
+/// otherwise reads the levels back after a barrier.
 fn write_factors(shader: &mut Shader, context: &mut Context) {
     let factors = local_memory::factors(&shader.interface);
     let known: Vec<_> = factors.iter().map(|&place| final_level(shader, place)).collect();
@@ -202,7 +206,7 @@ fn write_factors(shader: &mut Shader, context: &mut Context) {
         parameter(&mut builder, PatchParameter::Number),
     );
     let (stride, zero) = (builder.int(4 * factors.len() as i32), builder.int(0));
-    let start = step(&mut builder, base, stride, number);
+    let start = offset_by(&mut builder, base, stride, number);
     for ((position, &(location, component)), known) in (0..).zip(factors).zip(known) {
         let read_back = Op::LoadOutput(Io { location, component, slots: 1 });
         let level =

@@ -1,8 +1,8 @@
 //! Computes array indices with the 24-bit multiplier, which is one vector slot. A full multiply takes
 //! slot t, or on Cayman a whole group.
 //!
-//! Sums and products keep their low 24 bits right whatever the signs, and an index in range has no
-//! others, so one mask at the end makes it exact.
+//! Sums and products keep their low 24 bits correct whatever the signs, and an index that is in
+//! range has no higher bits. So one mask at the end makes the result exact.
 
 use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::EntitySet;

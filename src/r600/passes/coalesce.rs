@@ -21,7 +21,7 @@ struct Coalescer<'a> {
     program: &'a mut Program,
     /// The live values of each number.
     members: Vec<Members>,
-    /// What each value is a plain copy of, or else itself.
+    /// For each value, the value of which it is a plain copy, or else itself.
     originals: Vec<Value>,
 }
 
@@ -63,8 +63,8 @@ impl Coalescer<'_> {
         self.originals[value.index()]
     }
 
-    /// The member of a register that holds what `copy` does.
-    fn stand_in(&self, register: &[Value], copy: Value) -> Option<Value> {
+    /// The member of a register that holds the same value as `copy`.
+    fn equivalent_member(&self, register: &[Value], copy: Value) -> Option<Value> {
         let wanted = self.original(copy);
         // An earlier copy of a variable may be out of date.
         let accepts_copies = self.program[wanted].is_constant();
@@ -78,39 +78,44 @@ impl Coalescer<'_> {
         let Some(first) = vector.values().next() else { return vector };
         let own = self.program[first].number;
         let mut copies = self.members[own as usize].clone();
-        let mut hosts: SmallVec<[u32; 4]> =
+        let mut source_registers: SmallVec<[u32; 4]> =
             copies.iter().map(|&copy| self.program[self.original(copy)].number).collect();
-        hosts.retain(|host| *host != own);
-        let served = |host: u32| {
+        source_registers.retain(|source_register| *source_register != own);
+        let served = |source_register: u32| {
             copies
                 .iter()
-                .filter(|&&it| self.stand_in(&self.members[host as usize], it).is_some())
+                .filter(|&&it| {
+                    self.equivalent_member(&self.members[source_register as usize], it).is_some()
+                })
                 .count()
         };
-        hosts.sort_by_key(|&host| (4 - served(host), self.members[host as usize].len()));
+        source_registers.sort_by_key(|&source_register| {
+            (4 - served(source_register), self.members[source_register as usize].len())
+        });
         let (mut joined, mut number) = (Members::new(), None);
-        for host in hosts {
+        for source_register in source_registers {
             let mut merged = joined.clone();
-            merged.extend_from_slice(&self.members[host as usize]);
+            merged.extend_from_slice(&self.members[source_register as usize]);
             let mut left = copies.clone();
-            left.retain(|&mut copy| self.stand_in(&merged, copy).is_none());
+            left.retain(|&mut copy| self.equivalent_member(&merged, copy).is_none());
             if left.len() < copies.len()
                 && merged.len() + left.len() <= 4
                 && self.can_share(&merged)
             {
-                self.members[host as usize].clear();
+                self.members[source_register as usize].clear();
                 (joined, copies) = (merged, left);
-                number = Some(number.map_or(host, |number: u32| number.min(host)));
+                number =
+                    Some(number.map_or(source_register, |number: u32| number.min(source_register)));
             }
         }
         let Some(number) = number else { return vector };
         let coalesced = vector.0.map(|component| match component {
             Component::Value(copy) => {
-                Component::Value(self.stand_in(&joined, copy).unwrap_or(copy))
+                Component::Value(self.equivalent_member(&joined, copy).unwrap_or(copy))
             }
             other => other,
         });
-        // The moves that are no longer read stay until dead code goes, under their old number.
+        // The moves that are no longer read keep their old number, until dead code is removed.
         joined.extend(copies);
         self.assign(number, joined);
         Vector(coalesced)

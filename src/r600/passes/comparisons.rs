@@ -12,7 +12,7 @@ pub const FOLD_COMPARISONS: Pass<Program> = Pass::optional(
     run,
 );
 
-/// A comparison of two operands, and whether the boolean in hand is its opposite.
+/// A comparison of two operands. `inverted` says that the tested boolean is its negation.
 #[derive(Clone, Copy)]
 struct Test {
     condition: Condition,
@@ -32,10 +32,10 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
             op => matches!(op, Opcode::CndE | Opcode::CndEInt),
         };
         if tests_boolean
-            && let Some((test, maker)) = test_behind(program, &definitions, alu.operands[0])
+            && let Some((test, producer)) = test_behind(program, &definitions, alu.operands[0])
             && let Some(mut folded) = fold(alu, test).filter(|folded| fits(program, &[*folded]))
         {
-            folded.origin = context.origins.merge(alu.origin, maker.origin);
+            folded.origin = context.origins.merge(alu.origin, producer.origin);
             (program.insts[position], changed) = (Inst::Alu(folded), true);
         }
     }
@@ -47,15 +47,15 @@ fn test_behind(
     definitions: &Definitions,
     boolean: Source,
 ) -> Option<(Test, Alu)> {
-    let maker_of = |source: Source| definitions.movable(program, source.plain_value()?.into());
-    let outer = maker_of(boolean)?;
+    let producer_of = |source: Source| definitions.movable(program, source.plain_value()?.into());
+    let outer = producer_of(boolean)?;
     let inverted = outer.op == Opcode::NotInt;
-    let maker = if inverted { maker_of(outer.operands[0])? } else { outer };
-    let Some(Comparison(condition, domain, Outcome::Mask)) = maker.op.comparison() else {
+    let producer = if inverted { producer_of(outer.operands[0])? } else { outer };
+    let Some(Comparison(condition, domain, Outcome::Mask)) = producer.op.comparison() else {
         return None;
     };
-    let operands = [maker.operands[0], maker.operands[1]];
-    Some((Test { condition, domain, operands, inverted, exact: maker.exact }, maker))
+    let operands = [producer.operands[0], producer.operands[1]];
+    Some((Test { condition, domain, operands, inverted, exact: producer.exact }, producer))
 }
 
 fn fold(alu: Alu, test: Test) -> Option<Alu> {
@@ -77,7 +77,7 @@ fn fold(alu: Alu, test: Test) -> Option<Alu> {
 impl Test {
     fn into_operation(self, mut alu: Alu, outcome: Outcome) -> Option<Alu> {
         let [a, b] = self.operands;
-        // The opposite of an ordering differs for NaN.
+        // Reversing an ordering changes the result for NaN.
         let may_reverse = self.domain != Domain::Float || !self.exact;
         let (condition, operands) = match self.condition {
             condition if !self.inverted => (condition, [a, b]),

@@ -22,14 +22,15 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
             && (program[dest].pinned || !program[dest].is_constant())
             && let Some(value) = copy.copied().and_then(|source| source.plain_value())
             && uses[value.index()] == 1
-            && let Some(made_at) =
+            && let Some(defined_at) =
                 definitions.position(value).filter(|&it| blocks[it] == blocks[position])
-            && let Some(maker) = definitions.movable(program, value.into())
+            && let Some(producer) = definitions.movable(program, value.into())
         {
-            let origin = context.origins.merge(maker.origin, copy.origin);
+            let origin = context.origins.merge(producer.origin, copy.origin);
             let Alu { dest, dest_indexed, index, .. } = copy;
-            program.insts[position] = Inst::Alu(Alu { dest, dest_indexed, index, origin, ..maker });
-            removed[made_at] = true;
+            program.insts[position] =
+                Inst::Alu(Alu { dest, dest_indexed, index, origin, ..producer });
+            removed[defined_at] = true;
         }
     }
     remove(program, &removed);

@@ -15,7 +15,8 @@ pub const REMOVE_DEAD: Pass<Program> = Pass::optional(
 );
 
 fn run(program: &mut Program) -> bool {
-    // Variables count as read. SSA values are read only after they are written, so one sweep does.
+    // Variables always count as read. An SSA value is read only after it is written, so one
+    // backward sweep is enough.
     let mut is_read: Vec<bool> = program.values.values().map(|info| !info.is_constant()).collect();
     let mut removed = vec![false; program.insts.len()];
     let mut changed = false;
@@ -51,7 +52,8 @@ fn copies_itself(alu: &Alu) -> bool {
     !alu.dest_indexed && alu.dest.is_some_and(|dest| alu.copied() == Some(dest.into()))
 }
 
-/// The first channel of a half alone takes two slots, not four.
+/// Narrows an interpolation that yields only x, or only z, to a form that takes two slots instead
+/// of four.
 fn narrow_interpolation(alus: &mut Vec<Alu>) {
     let (narrow, first) = match alus[0].op {
         Opcode::InterpXy => (Opcode::InterpX, 0),

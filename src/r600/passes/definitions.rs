@@ -6,7 +6,7 @@ use crate::ir::{Alu, ConstantReads, Inst, Kind, Operand, Program, Source, Value}
 
 const NOWHERE: u32 = u32::MAX;
 
-/// The position of the lone ALU operation that makes each SSA value.
+/// The position of the ALU operation that defines each SSA value, unless that is in a group.
 pub struct Definitions(Vec<u32>);
 
 impl Definitions {
@@ -30,7 +30,7 @@ impl Definitions {
         program.insts[self.position(value)?].alus().first().copied()
     }
 
-    /// The operation behind a source, if it would give the same result anywhere after it.
+    /// The operation that defines a source, if it would give the same result at any later position.
     pub fn movable(&self, program: &Program, source: Source) -> Option<Alu> {
         let is_fixed = |source: &Source| is_constant(program, source.operand);
         self.of(program, source.value()?).filter(|alu| alu.sources().iter().all(is_fixed))

@@ -1,4 +1,5 @@
-//! Multiplies out a sum or a select where that leaves one operation in place of two in a row.
+//! Distributes a product over a sum or a select, where that replaces two dependent operations with
+//! one.
 
 use base::trace::{Context, Pass, PassResult};
 
@@ -12,8 +13,8 @@ pub const DISTRIBUTE: Pass<Program> = Pass::simplifying(
     run,
 );
 
-/// Constants of this size or less are multiplied together: the product cannot overflow, and it is
-/// too small to be there for its rounding.
+/// Only constants up to this magnitude are multiplied together. Their product cannot overflow, and
+/// they are too small to be a trick for rounding.
 const MODERATE: f32 = 1024.0;
 
 fn run(program: &mut Program, context: &mut Context) -> PassResult {
@@ -58,7 +59,7 @@ fn free_product(term: Source, factor: Source) -> Option<Source> {
     }
 }
 
-/// `outer` multiplies the result of `inner` by `factor`.
+/// Merges `inner` into `outer`, which multiplies the result of `inner` by `factor`.
 fn distribute(mut outer: Alu, inner: Alu, factor: Source) -> Option<Alu> {
     let [a, b, c] = inner.operands;
     let addend = (outer.op == Opcode::MulAddIeee).then_some(outer.operands[2]);

@@ -1,4 +1,4 @@
-//! The optimisations of sfn before scheduling, one a file.
+//! The passes over sfn. Each has a file of its own.
 
 mod coalesce;
 mod comparisons;

@@ -40,7 +40,7 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
     Ok(changed)
 }
 
-/// `product` is what operand `side` of `sum` reads.
+/// Fuses `sum` with `product`, which defines its operand number `side`.
 fn fuse(mut sum: Alu, side: usize, product: Alu) -> Option<Alu> {
     let (read, addend): (Source, _) = (sum.operands[side], sum.operands[1 - side]);
     let op = match (sum.op, product.op) {

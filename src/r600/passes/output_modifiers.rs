@@ -16,7 +16,7 @@ pub const FOLD_OUTPUT_MODIFIERS: Pass<Program> = Pass::optional(
 fn run(program: &mut Program, context: &mut Context) -> PassResult {
     let (definitions, blocks) = (Definitions::new(program), block_numbers(program));
     let mut uses = program.use_counts();
-    // Multiplies that were fused away still stand in the list.
+    // Multiplies that were fused away are still in the list, and their reads must not count.
     for inst in program.insts.iter().rev() {
         if let Inst::Alu(alu @ Alu { dest: Some(dest), .. }) = inst
             && program[*dest].is_constant()
@@ -28,12 +28,13 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
     let mut changed = false;
     for position in 0..program.insts.len() {
         let Inst::Alu(outer) = program.insts[position] else { continue };
-        let sole_maker = |source: Source| {
+        let single_use_producer = |source: Source| {
             let value = source.value().filter(|value| uses[value.index()] == 1)?;
             definitions.position(value).filter(|&it| blocks[it] == blocks[position])?;
             definitions.movable(program, source)
         };
-        let folded = fold_into_maker(outer, sole_maker).or_else(|| hoist_scale(outer, sole_maker));
+        let folded = fold_into_producer(outer, single_use_producer)
+            .or_else(|| hoist_scale(outer, single_use_producer));
         if let Some((mut folded, inner)) = folded.filter(|(folded, _)| fits(program, &[*folded])) {
             folded.origin = context.origins.merge(inner.origin, outer.origin);
             (program.insts[position], changed) = (Inst::Alu(folded), true);
@@ -47,7 +48,8 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
     Ok(changed)
 }
 
-/// The operand and output scale of the move that would do the same, clamp aside.
+/// If the operation is equivalent to a scaled move, apart from its clamp, returns that move's
+/// operand and scale.
 fn as_modifier(alu: Alu) -> Option<(Source, u8)> {
     let [a, b, _] = alu.operands;
     let scaled = |source: Source, factor: Source| {
@@ -65,18 +67,23 @@ fn as_modifier(alu: Alu) -> Option<(Source, u8)> {
     }
 }
 
-/// `outer` as its operand's maker with modifiers, and that maker.
-fn fold_into_maker(outer: Alu, sole_maker: impl Fn(Source) -> Option<Alu>) -> Option<(Alu, Alu)> {
+/// Folds `outer` into the producer of its operand as modifiers. Returns the result and that
+/// producer.
+fn fold_into_producer(
+    outer: Alu,
+    single_use_producer: impl Fn(Source) -> Option<Alu>,
+) -> Option<(Alu, Alu)> {
     let (source, scale) = as_modifier(outer)?;
-    let inner = sole_maker(source).filter(|inner| inner.op.gives_float() && !source.absolute)?;
+    let inner =
+        single_use_producer(source).filter(|inner| inner.op.gives_float() && !source.absolute)?;
     let changes_value = scale != 0 || source.negate;
     if !(changes_value || outer.clamp) || (changes_value && inner.clamp) {
         return None;
     }
     let mut folded =
         Alu { dest: outer.dest, clamp: outer.clamp, exact: outer.exact | inner.exact, ..inner };
-    if source.negate {
-        negate(&mut folded)?;
+    if source.negate && !negate(&mut folded) {
+        return None;
     }
     match (scale, folded.op) {
         (0, _) => {}
@@ -90,26 +97,30 @@ fn fold_into_maker(outer: Alu, sole_maker: impl Fn(Source) -> Option<Alu>) -> Op
     Some((folded, inner))
 }
 
-/// Negates an operation's result through its operands. A sum that is zero keeps its old sign.
-fn negate(alu: &mut Alu) -> Option<()> {
+/// Negates an operation's result by negating operands, and returns whether that was possible. A sum
+/// of zero keeps its sign, so exact sums are left alone.
+fn negate(alu: &mut Alu) -> bool {
     let operands: &[usize] = match alu.op {
         Opcode::Mov | Opcode::MulIeee | Opcode::RecipIeee => &[0],
         Opcode::Add if !alu.exact => &[0, 1],
         Opcode::MulAddIeee if !alu.exact => &[0, 2],
         Opcode::CndE | Opcode::CndGt | Opcode::CndGe => &[1, 2],
-        _ => return None,
+        _ => return false,
     };
     operands.iter().for_each(|&index| alu.operands[index] = alu.operands[index].negated());
-    Some(())
+    true
 }
 
-/// `(a * 2) * b` as `a * b` with a scale.
-fn hoist_scale(outer: Alu, sole_maker: impl Fn(Source) -> Option<Alu>) -> Option<(Alu, Alu)> {
+/// Rewrites `(a * 2) * b` as `a * b` with an output scale.
+fn hoist_scale(
+    outer: Alu,
+    single_use_producer: impl Fn(Source) -> Option<Alu>,
+) -> Option<(Alu, Alu)> {
     if outer.op != Opcode::MulIeee || outer.scale != 0 || outer.exact {
         return None;
     }
     (0..2).find_map(|side| {
-        let inner = sole_maker(outer.operands[side]).filter(|inner| !inner.clamp)?;
+        let inner = single_use_producer(outer.operands[side]).filter(|inner| !inner.clamp)?;
         let (source, scale) = as_modifier(inner)?;
         let mut folded = Alu { scale, ..outer };
         folded.operands[side] = outer.operands[side].around(source);

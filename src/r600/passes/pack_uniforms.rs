@@ -20,9 +20,9 @@ pub const PACK_UNIFORMS: Pass<Program> = Pass::optional(
 );
 
 const LINE_HALVES: usize = 2 * LINE_CONSTANTS as usize;
-/// What two cache sets hold.
+/// The number of halves that two cache sets hold.
 const WINDOW_HALVES: usize = 4 * LINE_HALVES;
-/// The halves that a clause may add, wherever in a line they start.
+/// The number of halves that a clause may add, wherever in a cache line they start.
 pub const CLAUSE_HALVES: usize = WINDOW_HALVES - LINE_HALVES;
 
 /// Whether the packed buffer is sure to fit, even if no half is shared.
@@ -34,7 +34,7 @@ pub fn may_pack(program: &Program) -> bool {
     indexed + reads.filter(is_uniform).count().div_ceil(2) as u32 <= BUFFER_CONSTANTS
 }
 
-/// The runs of slots that fetches read, as first and end.
+/// The ranges of slots that fetches read, each as its start and its exclusive end.
 fn indexed_ranges(program: &Program) -> Vec<(u32, u32)> {
     let mut ends = BTreeMap::new();
     for inst in &program.insts {
@@ -60,7 +60,7 @@ struct Packer {
     /// The API's index of each scalar.
     halves: Vec<[Option<u32>; 2]>,
     /// The halves that hold each scalar.
-    homes: FxHashMap<u32, SmallVec<[usize; 2]>>,
+    halves_holding: FxHashMap<u32, SmallVec<[usize; 2]>>,
     /// The first half that the clause can reach.
     window: usize,
 }
@@ -129,23 +129,27 @@ impl Packer {
         }
     }
 
-    /// A half with two of the scalars, or with one if their number is odd.
+    /// Finds or creates a half that holds two of the scalars, or one if their number is odd.
     fn half_for(&mut self, wanted: &[u32]) -> usize {
-        let homes = || {
-            let recent =
-                |scalar| self.homes.get(scalar).into_iter().flat_map(|it| it.iter().rev().take(16));
+        let halves_holding = || {
+            let recent = |scalar| {
+                self.halves_holding.get(scalar).into_iter().flat_map(|it| it.iter().rev().take(16))
+            };
             wanted.iter().flat_map(recent).copied().filter(|&half| half >= self.window)
         };
         let holds_two = |&half: &usize| {
             self.halves[half].iter().all(|it| it.is_some_and(|it| wanted.contains(&it)))
         };
-        if let Some(half) =
-            homes().find(holds_two).or_else(|| homes().find(|_| wanted.len() % 2 == 1))
+        if let Some(half) = halves_holding().find(holds_two) {
+            return half;
+        }
+        if wanted.len() % 2 == 1
+            && let Some(half) = halves_holding().next()
         {
             return half;
         }
         // Fill a half that has a place free, before starting another.
-        let open = homes().find(|&half| self.halves[half][1].is_none());
+        let open = halves_holding().find(|&half| self.halves[half][1].is_none());
         let last =
             self.halves.len().checked_sub(1).filter(|&it| it >= self.window && wanted.len() == 1);
         let half = open.or(last.filter(|&it| self.halves[it][1].is_none())).unwrap_or_else(|| {
@@ -157,7 +161,7 @@ impl Packer {
                 && let Some(free) = self.halves[half].iter_mut().find(|it| it.is_none())
             {
                 *free = Some(scalar);
-                self.homes.entry(scalar).or_default().push(half);
+                self.halves_holding.entry(scalar).or_default().push(half);
             }
         }
         half

@@ -1,8 +1,8 @@
 //! Regroups sums of three or more terms.
 //!
-//! One chain that starts from a plain term takes the fewest slots, since every product rides on an
-//! addition. Dot products added in a tree take the fewest groups. A sum gets the chain if the block
-//! has time for it, and otherwise whichever form ends first.
+//! A single chain that starts from a plain term takes the fewest slots, because every product fuses
+//! with an addition. A tree of dot products takes the fewest groups. A sum gets the chain if that
+//! does not lengthen the block, and otherwise whichever form finishes first.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -21,21 +21,23 @@ pub const REASSOCIATE: Pass<Program> = Pass::simplifying(
     run,
 );
 
-/// A larger constant is likely there to round, so its sum keeps its order.
+/// A larger constant is probably a trick for rounding, so a sum that has one keeps its order.
 const MODERATE: f32 = 1024.0;
 const MAX_TERMS: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Term {
     source: Source,
-    /// The group from which an addition could read it; for a product, its factors.
+    /// The first group in which an addition could read the term, or the term's factors if it is a
+    /// product.
     ready: u32,
     is_product: bool,
-    /// The first position after its maker.
+    /// The first position after its producer.
     after: usize,
 }
 
-/// Additions of terms, or of earlier additions, which are numbered on from the terms.
+/// One way to add up the terms. Each addition names two operands; the terms are numbered first, and
+/// then the additions.
 #[derive(Default)]
 struct Plan {
     additions: SmallVec<[[usize; 2]; 8]>,
@@ -50,8 +52,8 @@ struct Sums<'a> {
     uses: Vec<u32>,
     /// For each value, the group from which it can be read.
     ready: Vec<u32>,
-    /// For each value, the groups that must follow it.
-    tails: Vec<u32>,
+    /// For each value, the number of groups on the longest path from it to the end.
+    heights: Vec<u32>,
     /// For each value, whether it is part of a larger sum.
     is_inner: Vec<bool>,
     /// New additions, each with the position before which it goes.
@@ -69,12 +71,12 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
         blocks: block_numbers(program),
         uses: program.use_counts(),
         ready: vec![0; count],
-        tails: vec![0; count],
+        heights: vec![0; count],
         is_inner: vec![false; count],
         additions: Vec::new(),
         program,
     };
-    let budgets = sums.survey();
+    let budgets = sums.analyze();
     for position in 0..sums.program.insts.len() {
         sums.note_ready(position);
         if let Inst::Alu(root @ Alu { dest: Some(dest), .. }) = sums.program.insts[position]
@@ -82,7 +84,12 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
             && !sums.is_inner[dest.index()]
         {
             let budget = budgets[sums.blocks[position] as usize];
-            sums.regroup(position, root, budget.saturating_sub(sums.tails[dest.index()]), context);
+            sums.regroup(
+                position,
+                root,
+                budget.saturating_sub(sums.heights[dest.index()]),
+                context,
+            );
         }
     }
     let Sums { program, mut additions, .. } = sums;
@@ -102,31 +109,32 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
 }
 
 impl Sums<'_> {
-    /// The maker of a source that nothing else reads, in the block of `position`.
-    fn sole_maker(&self, source: Source, position: usize) -> Option<&Alu> {
+    /// The producer of a source that nothing else reads, in the block of `position`.
+    fn single_use_producer(&self, source: Source, position: usize) -> Option<&Alu> {
         let value =
             source.value().filter(|value| self.uses[value.index()] == 1 && !source.absolute)?;
-        let made_at = self.definitions.position(value)?;
-        let maker = self.program.insts[made_at].alus().first()?;
-        (self.blocks[made_at] == self.blocks[position] && !maker.modifies_result()).then_some(maker)
+        let defined_at = self.definitions.position(value)?;
+        let producer = self.program.insts[defined_at].alus().first()?;
+        (self.blocks[defined_at] == self.blocks[position] && !producer.modifies_result())
+            .then_some(producer)
     }
 
     fn is_product(&self, source: Source, position: usize) -> bool {
         let is_fusable =
             |it: &Alu| it.op == Opcode::MulIeee && it.sources().iter().all(|it| !it.absolute);
-        self.sole_maker(source, position).is_some_and(is_fusable)
+        self.single_use_producer(source, position).is_some_and(is_fusable)
     }
 
-    /// Finds the tails and the inner sums. Returns the groups that each block will take, if a fifth
-    /// of its slots stay empty.
-    fn survey(&mut self) -> Vec<u32> {
+    /// Computes the heights, and marks the inner sums. Returns an estimate of each block's length
+    /// in groups, assuming that a fifth of its slots stay empty.
+    fn analyze(&mut self) -> Vec<u32> {
         let mut slots = vec![0; self.blocks.last().map_or(0, |&last| last as usize + 1)];
         for (position, inst) in self.program.insts.iter().enumerate().rev() {
-            let mut tail = 0;
-            inst.for_each_write(|value, _| tail = tail.max(self.tails[value.index()]));
-            tail += u32::from(self.takes_group(inst));
+            let mut height = 0;
+            inst.for_each_write(|value, _| height = height.max(self.heights[value.index()]));
+            height += u32::from(self.takes_group(inst));
             inst.for_each_read(|value, _| {
-                self.tails[value.index()] = self.tails[value.index()].max(tail)
+                self.heights[value.index()] = self.heights[value.index()].max(height)
             });
             let block = &mut slots[self.blocks[position] as usize];
             for alu in inst.alus().iter().filter(|alu| alu.copied().is_none()) {
@@ -144,13 +152,16 @@ impl Sums<'_> {
                     product
                         .value()
                         .into_iter()
-                        .for_each(|value| self.tails[value.index()] = tail - 1);
+                        .for_each(|value| self.heights[value.index()] = height - 1);
                 }
-                for source in [a, b].into_iter().filter(|_| is_sum(alu)) {
-                    if let (Some(value), Some(maker)) =
-                        (source.value(), self.sole_maker(source, position))
+                if !is_sum(alu) {
+                    continue;
+                }
+                for source in [a, b] {
+                    if let (Some(value), Some(producer)) =
+                        (source.value(), self.single_use_producer(source, position))
                     {
-                        self.is_inner[value.index()] = is_sum(maker);
+                        self.is_inner[value.index()] = is_sum(producer);
                     }
                 }
             }
@@ -184,11 +195,11 @@ impl Sums<'_> {
         let is_product = self.is_product(source, position);
         let ready =
             source.value().map_or(0, |value| self.ready[value.index()]) - u32::from(is_product);
-        let made_at = source.value().and_then(|value| self.definitions.position(value));
-        let is_near = made_at.is_some_and(|it| self.blocks[it] == self.blocks[position]);
+        let defined_at = source.value().and_then(|value| self.definitions.position(value));
+        let is_near = defined_at.is_some_and(|it| self.blocks[it] == self.blocks[position]);
         let after = match source.value() {
             Some(_) if !is_near => position,
-            _ => made_at.map_or(0, |it| it + 1),
+            _ => defined_at.map_or(0, |it| it + 1),
         };
         Term { source, ready, is_product, after }
     }
@@ -200,8 +211,9 @@ impl Sums<'_> {
             SmallVec::<[Source; 8]>::from_slice(&[root.operands[1], root.operands[0]]);
         while let Some(source) = pending.pop() {
             let is_inner = source.value().is_some_and(|value| self.is_inner[value.index()]);
-            if let Some(inner) =
-                self.sole_maker(source, position).filter(|_| is_inner && origins.len() < MAX_TERMS)
+            if is_inner
+                && origins.len() < MAX_TERMS
+                && let Some(inner) = self.single_use_producer(source, position)
             {
                 pending.extend([1, 0].map(|side| source.around(inner.operands[side])));
                 origins.push(inner.origin);
@@ -239,8 +251,10 @@ impl Sums<'_> {
             made.push((after, Alu::new(Opcode::Add, Some(dest), &[a.source, b.source], origin)));
             terms.push(Term { source: dest.into(), after, ..a });
         }
-        let is_legal = made.iter().all(|(_, alu)| fits(self.program, &[*alu]));
-        let Some((_, last)) = made.pop().filter(|_| is_legal) else { return };
+        if !made.iter().all(|(_, alu)| fits(self.program, &[*alu])) {
+            return;
+        }
+        let Some((_, last)) = made.pop() else { return };
         root.operands = last.operands;
         root.dest.into_iter().for_each(|dest: Value| self.ready[dest.index()] = plan.ready);
         self.program.insts[position] = Inst::Alu(root);
@@ -248,7 +262,7 @@ impl Sums<'_> {
     }
 }
 
-/// Leaves at least two terms.
+/// Adds the constant terms together, but leaves at least two terms.
 fn merge_constants(terms: &mut Vec<Term>) {
     let constant = |term: &Term| term.source.known_bits().map(f32::from_bits);
     while let Some(first) = terms.iter().position(|term| constant(term).is_some())

@@ -1,5 +1,5 @@
-//! Finds operations that repeat an earlier one. NIR cannot see them all: constants and signs have
-//! only now become plain operands.
+//! Value numbering. It finds repeats that NIR cannot see, because constants and signs have only now
+//! become plain operands.
 
 use base::trace::Pass;
 use cranelift_entity::EntityRef;
@@ -60,9 +60,8 @@ fn run(program: &mut Program) -> bool {
 fn plain_result(program: &Program, alu: &Alu) -> Option<Value> {
     let is_free = |&dest: &Value| program[dest].kind == Kind::Ssa && !program[dest].grouped;
     let is_fixed = |source: &Source| is_constant(program, source.operand);
-    alu.dest
-        .filter(is_free)
-        .filter(|_| alu.copied().is_none() && alu.sources().iter().all(is_fixed))
+    let dest = alu.dest.filter(is_free)?;
+    (alu.copied().is_none() && alu.sources().iter().all(is_fixed)).then_some(dest)
 }
 
 /// The operation in a standard form, and whether that form's result is the negation of its own.
@@ -90,7 +89,7 @@ fn canonical(alu: &Alu) -> (Key, bool) {
     ((alu.op, operands.map(packed), alu.clamp, alu.scale), negate)
 }
 
-/// One number, which is quicker to hash than the fields.
+/// Packs a source into one number, which is quicker to hash than its fields.
 fn packed(Source { operand, absolute, negate, .. }: Source) -> u64 {
     let (kind, detail, number) = match operand {
         Operand::Value(value) => (0, 0, value.as_u32()),

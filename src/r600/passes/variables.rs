@@ -26,7 +26,7 @@ struct Loop {
 
 #[derive(Default)]
 struct Writes {
-    /// By variable, or by the first element of an array's lane.
+    /// The positions of the writes to each variable. An array's lane is keyed by its first element.
     positions: FxHashMap<Value, Vec<usize>>,
     loops: Vec<Loop>,
     /// The innermost loop around each instruction.
@@ -60,7 +60,7 @@ fn run(program: &mut Program) -> bool {
             let (load, source) = load_of(value)?;
             (load.index.is_none() || load.index == index).then_some(source)
         });
-        alu.index = index.filter(|_| alu.is_indexed());
+        alu.index = if alu.is_indexed() { index } else { None };
         program.insts[position] = Inst::Alu(alu);
     }
     changed

@@ -1,4 +1,4 @@
-//! Where each value of a scheduled program must be held in a register.
+//! Computes the live interval of each value in a scheduled program.
 //!
 //! Instruction `n` reads at time `2n + 1` and writes at `2n + 2`; preloads are written at time 0.
 //! Lanes that are inactive keep their registers, so each lane's own path is all that matters.
@@ -16,7 +16,7 @@ pub struct Interval {
 #[derive(Clone, Copy)]
 pub struct Lifetime {
     pub interval: Interval,
-    /// Only one ALU clause touches it, so a clause temporary can hold it.
+    /// Whether only one ALU clause accesses the value, so that a clause temporary can hold it.
     pub is_local: bool,
 }
 
@@ -38,7 +38,8 @@ struct Accesses {
     clause: Option<u32>,
 }
 
-/// `None` for values that are dead or only forwarded. All values of an array have one lifetime.
+/// The lifetime of each value, or `None` if it is dead or only forwarded. All values of an array
+/// share one lifetime.
 pub fn lifetimes(program: &Program) -> Vec<Option<Lifetime>> {
     let (regions, innermost) = regions(program);
     let around = |time: u32| {
@@ -105,11 +106,14 @@ fn accesses(program: &Program) -> Vec<Option<Accesses>> {
             needs_register,
             clause,
         });
-        // A forwarded read keeps no register busy, but a variable may be read again on the next pass.
+        // A forwarded read needs no register, but a variable may be read again in a loop's next
+        // iteration.
         if needs_register || !program[value].is_constant() {
             (accesses.last, accesses.needs_register) = (time, true);
         }
-        accesses.clause = accesses.clause.filter(|_| accesses.clause == clause);
+        if accesses.clause != clause {
+            accesses.clause = None;
+        }
     };
     program.preloads.iter().for_each(|preload| note(preload.0, 0, None, true));
     let mut clause = 0;

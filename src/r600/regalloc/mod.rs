@@ -28,7 +28,7 @@ const TEMPORARIES: usize = 4;
 #[derive(Clone, Copy)]
 struct Member {
     value: Value,
-    /// From the first register of its set.
+    /// The distance from the first register of its set, which is not zero only in an array.
     offset: usize,
     channel: usize,
     interval: Interval,
@@ -36,9 +36,9 @@ struct Member {
 
 /// The intervals in each channel of each register, in order.
 #[derive(Default)]
-struct File(Vec<[Vec<Interval>; 4]>);
+struct RegisterFile(Vec<[Vec<Interval>; 4]>);
 
-impl File {
+impl RegisterFile {
     fn fits(&self, register: usize, members: &[Member]) -> bool {
         members.iter().all(|member| {
             let Some(channels) = self.0.get(register + member.offset) else { return true };
@@ -66,8 +66,9 @@ pub struct Allocation {
 }
 
 impl Allocation {
-    /// It stops, unfinished, once it has taken more than `most` registers.
-    pub fn new(program: &Program, settings: &Settings, most: u32) -> Self {
+    /// Allocates registers. It gives up, leaving the result incomplete, once it has used more than
+    /// `limit`.
+    pub fn new(program: &Program, settings: &Settings, limit: u32) -> Self {
         let lifetimes = lifetimes(program);
         let mut members = members(program, &lifetimes);
         if settings.has(faults::MISSED_INTERFERENCE) {
@@ -85,10 +86,10 @@ impl Allocation {
             let is_array = program.array_of(set[0].value).is_some();
             (fixed(set).is_none(), !is_array, is_local(set), set.len() == 1, start)
         });
-        let (mut general, mut temporaries) = (File::default(), File::default());
+        let (mut general, mut temporaries) = (RegisterFile::default(), RegisterFile::default());
         let (mut registers, mut first_attribute) = (Vec::with_capacity(members.len()), None);
         for set in sets {
-            if general.0.len() > most as usize {
+            if general.0.len() > limit as usize {
                 break;
             }
             let temporary = (0..TEMPORARIES).find(|&it| is_local(set) && temporaries.fits(it, set));
@@ -96,12 +97,12 @@ impl Allocation {
                 temporaries.take(temporary, set);
                 usize::from(FIRST_TEMPORARY) + temporary
             } else {
-                let mut sharer = first_attribute;
-                let lowest = usize::from(!may_take_first(program, set, &mut sharer));
+                let mut attribute_in_r0 = first_attribute;
+                let lowest = usize::from(!may_take_first(program, set, &mut attribute_in_r0));
                 let free = || (lowest..REGISTERS as usize).find(|&it| general.fits(it, set));
                 let register =
                     fixed(set).map(usize::from).or_else(free).unwrap_or(REGISTERS as usize);
-                first_attribute = if register == 0 { sharer } else { first_attribute };
+                first_attribute = if register == 0 { attribute_in_r0 } else { first_attribute };
                 general.take(register, set);
                 register
             };
@@ -155,14 +156,19 @@ fn members(program: &Program, lifetimes: &[Option<Lifetime>]) -> Vec<Member> {
     members
 }
 
-/// The fetch shader takes its indices from R0, so only the attribute that it fetches last can go
-/// there. `sharer` is that attribute, and becomes this set's.
-fn may_take_first(program: &Program, set: &[Member], sharer: &mut Option<Location>) -> bool {
+/// Whether a set may be put in R0. The fetch shader reads its indices from R0, so only one
+/// attribute, which it fetches last, can go there. `attribute_in_r0` is that attribute, and is set
+/// if this set is the first to claim it.
+fn may_take_first(
+    program: &Program,
+    set: &[Member],
+    attribute_in_r0: &mut Option<Location>,
+) -> bool {
     let preloaded = set.iter().filter(|member| program[member.value].kind == Kind::Preloaded);
     let mut preloads =
         preloaded.filter_map(|member| program.preloads.iter().find(|it| it.0 == member.value));
     preloads.all(|preload| match preload.1 {
-        Preload::Attribute(location, _) => *sharer.get_or_insert(location) == location,
+        Preload::Attribute(location, _) => *attribute_in_r0.get_or_insert(location) == location,
         _ => true,
     })
 }

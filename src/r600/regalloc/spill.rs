@@ -26,11 +26,11 @@ const REGISTER_LIMIT: Rule = Rule::new(
 
 pub struct Victim {
     pub value: Value,
-    /// What else was live when it was chosen, if the observer wants that.
-    rivals: Vec<Value>,
+    /// The other values that were live when it was chosen. They are kept only for an observer.
+    interfering: Vec<Value>,
 }
 
-/// Wherever more than `capacity` values are live, chooses those that end last.
+/// Wherever more than `capacity` values are live, chooses the values whose intervals end last.
 pub fn choose_victims(
     lifetimes: &[Option<Lifetime>],
     capacity: usize,
@@ -53,8 +53,12 @@ pub fn choose_victims(
             && let Some(&victim) = active.iter().rfind(|&&(_, value)| may_spill(value))
         {
             active.remove(&victim);
-            let rivals = active.iter().take_while(|_| observer.is_attached());
-            victims.push(Victim { value: victim.1, rivals: rivals.map(|it| it.1).collect() });
+            let interfering = if observer.is_attached() {
+                active.iter().map(|it| it.1).collect()
+            } else {
+                Vec::new()
+            };
+            victims.push(Victim { value: victim.1, interfering });
         }
     }
     victims
@@ -64,27 +68,28 @@ struct Spiller<'a> {
     program: &'a mut Program,
     context: &'a mut Context,
     /// The vec4 of scratch and the channel of each victim.
-    homes: FxHashMap<Value, (u32, u8)>,
+    spill_slots: FxHashMap<Value, (u32, u8)>,
     out: Vec<Inst>,
 }
 
-/// Rewrites a program that is not scheduled.
+/// Inserts the spills and fills of the victims into a program that is not yet scheduled.
 pub fn spill(program: &mut Program, context: &mut Context, victims: &[Victim]) {
     let (makers, first) = (program.makers(), program.scratch);
     let maker = |value: &Value| makers[value.index()].map(Origin::id);
-    for Victim { value, rivals } in victims {
+    for Victim { value, interfering } in victims {
         let Some(value) = maker(value) else { continue };
-        let values = || rivals.iter().filter_map(maker).collect();
+        let values = || interfering.iter().filter_map(maker).collect();
         context.observer.report(|| Decision::Crowded { values: values() });
         context.observer.report(|| Decision::Spilled { value, rule: REGISTER_LIMIT });
     }
     program.scratch += victims.len().div_ceil(4) as u32;
-    let homes = (0..)
+    let spill_slots = (0..)
         .zip(victims)
         .map(|(index, it)| (it.value, (first + index / 4, index as u8 % 4)))
         .collect();
     let (insts, preloads) = (std::mem::take(&mut program.insts), program.preloads.clone());
-    let mut spiller = Spiller { program, context, homes, out: Vec::with_capacity(insts.len()) };
+    let mut spiller =
+        Spiller { program, context, spill_slots, out: Vec::with_capacity(insts.len()) };
     preloads.into_iter().for_each(|(value, _, origin)| spiller.store(value, value, origin));
     insts.into_iter().for_each(|inst| spiller.rewrite(inst));
     spiller.program.insts = spiller.out;
@@ -95,7 +100,7 @@ impl Spiller<'_> {
         let Some(origin) = inst.origin() else { return };
         let mut fills: FxHashMap<Value, Value> = FxHashMap::default();
         inst.for_each_read(|value, _| {
-            if self.homes.contains_key(&value) && !fills.contains_key(&value) {
+            if self.spill_slots.contains_key(&value) && !fills.contains_key(&value) {
                 fills.insert(value, self.fill(value, origin));
             }
         });
@@ -110,10 +115,9 @@ impl Spiller<'_> {
                 }
             }
             // Each write of a variable gets a short-lived value of its own.
-            if alu
-                .dest
-                .is_some_and(|it| self.homes.contains_key(&it) && !self.program[it].is_constant())
-            {
+            if alu.dest.is_some_and(|it| {
+                self.spill_slots.contains_key(&it) && !self.program[it].is_constant()
+            }) {
                 written[0].1 = self.program.new_value(Kind::Ssa);
                 alu.dest = Some(written[0].1);
             }
@@ -152,7 +156,7 @@ impl Spiller<'_> {
     }
 
     fn fill(&mut self, victim: Value, origin: Origin) -> Value {
-        let (base, channel) = self.homes[&victim];
+        let (base, channel) = self.spill_slots[&victim];
         let number = self.program.new_number();
         // Interpolation reads I and J in one cycle, so they must come back in their own channels.
         let ValueInfo { channel: own_channel, pinned, .. } = self.program[victim];
@@ -170,7 +174,7 @@ impl Spiller<'_> {
     }
 
     fn store(&mut self, victim: Value, value: Value, origin: Origin) {
-        let Some(&(base, channel)) = self.homes.get(&victim) else { return };
+        let Some(&(base, channel)) = self.spill_slots.get(&victim) else { return };
         let mut data = Vector::MASKED;
         data.0[usize::from(channel)] = Component::Value(value);
         let sources = [self.gather(data.0, true, origin), Vector::MASKED];

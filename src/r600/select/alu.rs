@@ -112,7 +112,8 @@ impl Selector<'_> {
             AluOp::Flt => self.emit(Opcode::SetGtDx10, &[b, a]),
             AluOp::Ilt => self.emit(Opcode::SetGtInt, &[b, a]),
             AluOp::Ult => self.emit(Opcode::SetGtUint, &[b, a]),
-            // A true boolean is a NaN, so the float form tests it as well, and takes modifiers.
+            // A true boolean is a NaN when read as a float, so the float form can test it too, and
+            // it accepts modifiers.
             AluOp::Bcsel if inst.scalar == Scalar::Float => self.emit(Opcode::CndE, &[a, c, b]),
             AluOp::Bcsel => self.emit(Opcode::CndEInt, &[a, c, b]),
             AluOp::Fcsel => self.emit(Opcode::CndE, &[a, c, b]),
@@ -147,11 +148,11 @@ impl Selector<'_> {
         }
     }
 
-    /// A float that the chip's conversion takes to the integer towards zero.
+    /// Truncates a float, if the chip's conversion to an integer would otherwise round it.
     fn truncate(&mut self, src: Src) -> Source {
         use AluOp::*;
-        let maker = self.shader[self.shader.chase(src, 0).value].alu_op();
-        let is_whole = matches!(maker, Some(Ffloor | Fceil | Ftrunc | FroundEven | B2f | Fsign));
+        let producer = self.shader[self.shader.chase(src, 0).value].alu_op();
+        let is_whole = matches!(producer, Some(Ffloor | Fceil | Ftrunc | FroundEven | B2f | Fsign));
         let value = self.lane(src, 0);
         if is_whole || !self.program.chip.conversion_rounds {
             return value;

@@ -1,6 +1,7 @@
-//! Takes sfn that was read from text, at any level, to the form that instruction selection leaves.
+//! Converts sfn that was read from text, in any phase, to the form that instruction selection
+//! produces.
 //!
-//! Groups come apart, and registers become SSA values within each block. Only a register that
+//! Groups are split up, and registers become SSA values within each block. Only a register that
 //! carries a value from one block to another stays a variable.
 
 use std::collections::{BTreeMap, VecDeque};
@@ -26,16 +27,17 @@ pub const FLATTEN: PassInfo = PassInfo::required(
 struct Flattener<'a> {
     old: &'a Program,
     selector: Selector<'a>,
-    /// What an SSA value holds; for any other, what it holds in this block, and whether that is new.
-    lasting: SecondaryMap<Value, Option<Source>>,
-    local: BTreeMap<Value, (Source, bool)>,
+    /// The new source for each old SSA value.
+    ssa_values: SecondaryMap<Value, Option<Source>>,
+    /// What each other value holds in the current block, and whether the block has written it.
+    block_values: BTreeMap<Value, (Source, bool)>,
     /// The variable of each register that some block reads before writing it.
     variables: SecondaryMap<Value, Option<Value>>,
     arrays: SecondaryMap<ArrayId, Option<Array>>,
     previous: [Source; 5],
     address: Source,
     queue: VecDeque<Source>,
-    /// It waits for its branch.
+    /// The predicate instruction, which is held back until the branch that it belongs to.
     predicate: Option<Alu>,
 }
 
@@ -47,8 +49,8 @@ pub fn flatten(old: &Program, context: &mut Context) -> Result<Program, Failure>
     let mut flattener = Flattener {
         old,
         selector,
-        lasting: SecondaryMap::new(),
-        local: BTreeMap::new(),
+        ssa_values: SecondaryMap::new(),
+        block_values: BTreeMap::new(),
         variables: SecondaryMap::new(),
         arrays: SecondaryMap::new(),
         previous: [Source::ZERO; 5],
@@ -114,9 +116,9 @@ impl Flattener<'_> {
 
     fn assign(&mut self, value: Value, source: Source) {
         if self.old[value].is_constant() {
-            self.lasting[value] = Some(source);
+            self.ssa_values[value] = Some(source);
         } else {
-            self.local.insert(value, (source, true));
+            self.block_values.insert(value, (source, true));
         }
     }
 
@@ -131,12 +133,12 @@ impl Flattener<'_> {
         if let Some(element) = self.element(value) {
             return self.selector.emit(Opcode::Mov, &[element.into()]);
         }
-        let known = self.lasting[value].or(self.local.get(&value).map(|it| it.0));
+        let known = self.ssa_values[value].or(self.block_values.get(&value).map(|it| it.0));
         known.unwrap_or_else(|| {
             let copy = self
                 .selector
                 .emit(Opcode::Mov, &[self.variables[value].map_or(Source::ZERO, Source::from)]);
-            self.local.insert(value, (copy, false));
+            self.block_values.insert(value, (copy, false));
             copy
         })
     }
@@ -156,7 +158,8 @@ impl Flattener<'_> {
         }
     }
 
-    /// The operation on SSA values, with its index kept for its destination.
+    /// Rewrites an operation's sources as SSA values. It keeps its index, which an indexed
+    /// destination needs.
     fn with_new_sources(&mut self, mut alu: Alu) -> Alu {
         self.selector.origin = alu.origin;
         let index = alu.index.map_or(self.address, |index| self.operand(index, Source::ZERO));
@@ -199,12 +202,14 @@ impl Flattener<'_> {
     }
 
     fn end_block(&mut self, flow: Flow) {
-        for (value, (source, is_new)) in std::mem::take(&mut self.local) {
-            if let Some(variable) = self.variables[value].filter(|_| is_new) {
+        for (value, (source, is_new)) in std::mem::take(&mut self.block_values) {
+            if is_new && let Some(variable) = self.variables[value] {
                 self.selector.push(Opcode::Mov, Some(variable), &[source]);
             }
         }
-        if let Some(predicate) = self.predicate.take().filter(|_| flow == Flow::If) {
+        if let Some(predicate) = self.predicate.take()
+            && flow == Flow::If
+        {
             self.selector.origin = predicate.origin;
             self.selector.effect(predicate.op, predicate.sources());
         }
@@ -232,7 +237,7 @@ impl Flattener<'_> {
         }
     }
 
-    /// All reads come before all writes.
+    /// Flattens a group, in which all reads come before all writes.
     fn group(&mut self, alus: &[Alu]) {
         let alus: Vec<Alu> = alus.iter().map(|&alu| self.with_new_sources(alu)).collect();
         let mut results = [None; 5];
@@ -244,9 +249,7 @@ impl Flattener<'_> {
         }
         self.previous = results.map(|result| result.unwrap_or(Source::ZERO));
         for alu in &alus {
-            let (Some(dest), result) =
-                (alu.dest.filter(|_| alu.writes), self.previous[usize::from(alu.slot)])
-            else {
+            let (Some(dest), result) = (alu.written(), self.previous[usize::from(alu.slot)]) else {
                 continue;
             };
             let Some(element) = self.element(dest) else {
@@ -257,7 +260,7 @@ impl Flattener<'_> {
             self.selector.push(Opcode::Mov, Some(element), &[result]);
             let copy = self.selector.last_alu();
             (copy.dest_indexed, copy.index) =
-                (alu.dest_indexed, alu.index.filter(|_| alu.dest_indexed));
+                (alu.dest_indexed, if alu.dest_indexed { alu.index } else { None });
         }
     }
 
@@ -303,7 +306,8 @@ impl Flattener<'_> {
         (last.clamp, last.scale) = (alu.clamp, alu.scale);
     }
 
-    /// A sum of products as multiply-adds, which the scheduler may fuse again.
+    /// Emits a sum of products as separate multiplies and additions, which later passes may fuse
+    /// again.
     fn sum<'t>(&mut self, terms: impl Iterator<Item = &'t Alu>) -> Source {
         let mut sum = None;
         for term in terms.filter(|term| term.operands[..2] != [Source::ZERO; 2]) {

@@ -19,7 +19,7 @@ use crate::sim::world::{Preload, fixed_preloads, state};
 const ATTRIBUTES: usize = 32;
 const RENDER_TARGETS: u32 = 8;
 
-/// The lanes that are written, and the first store.
+/// The value of each lane that is written, and the origin of the first store.
 pub type Output = ([Option<Source>; 4], Origin);
 
 #[derive(Default)]
@@ -28,10 +28,10 @@ pub struct Io {
     inputs: Vec<(Location, Interpolation)>,
     /// The number of the first attribute's register.
     first_attribute: u32,
-    /// By parameter and half.
+    /// The values that have been interpolated, by parameter and half.
     interpolated: FxHashMap<(u8, u8), Lanes>,
     pub outputs: BTreeMap<Location, Output>,
-    /// Present if the outputs go to a ring.
+    /// The position in the ring, if the outputs go to one.
     pub ring: Option<RingCursor>,
 }
 
@@ -91,7 +91,8 @@ impl Selector<'_> {
         self.program.bindings.state.get(key).map_or(0, |&value| value as u8)
     }
 
-    /// The hardware decides the register and channel of all but attributes.
+    /// Declares a preloaded value. Its register and channel are fixed by the hardware, unless it is
+    /// an attribute.
     pub(super) fn preload(&mut self, preload: Preload, number: u32, channel: u8) -> Source {
         if let Some(&(value, ..)) = self.program.preloads.iter().find(|it| it.1 == preload) {
             return value.into();
@@ -106,7 +107,7 @@ impl Selector<'_> {
         value.into()
     }
 
-    /// What this stage always finds in the same channel of R0 or R1.
+    /// A value that the hardware always puts in the same channel of R0 or R1 for this stage.
     pub(super) fn hardware_value(&mut self, preload: Preload) -> Source {
         let position = fixed_preloads(self.shader.stage()).iter().position(|&it| it == preload);
         position.map_or(Source::ZERO, |it| self.preload(preload, it as u32 / 4, it as u8 % 4))

@@ -1,4 +1,4 @@
-//! Constant buffers, variables, indexed register arrays and scratch.
+//! Selects accesses to constant buffers, variables, indexed register arrays and scratch.
 
 use std::collections::BTreeMap;
 
@@ -134,7 +134,7 @@ impl Selector<'_> {
         }
     }
 
-    /// An array in the channels that other arrays use least, if there is room.
+    /// Allocates an array in the channels that other arrays use least, if there is room.
     pub(super) fn register_array(&mut self, lanes: u8, length: u32) -> Option<Array> {
         let limit = self.context.settings.register_limit.map(|limit| limit.saturating_sub(4) / 2);
         let mut channels = [0, 1, 2, 3];
@@ -165,7 +165,7 @@ impl Selector<'_> {
         Some(array)
     }
 
-    /// The element, and what is added to it at run time.
+    /// Returns the constant element number, and the index that is added to it at run time.
     fn address(&self, base: u32, index: Option<&Src>, length: u32) -> (u32, Option<Source>) {
         let index = index.map_or(Source::ZERO, |&index| self.lane(index, 0));
         match index.known_bits() {
@@ -255,7 +255,8 @@ impl Selector<'_> {
     }
 }
 
-/// The array registers in which each scalar is only ever given one constant.
+/// Finds the arrays that are constant tables, because each of their scalars is only ever given one
+/// constant.
 fn constant_tables(shader: &nir::Shader) -> BTreeMap<nir::Value, Vec<Vec4>> {
     let mut tables = BTreeMap::new();
     for (value, inst) in shader.iter() {

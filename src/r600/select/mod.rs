@@ -1,6 +1,6 @@
 //! Instruction selection: NIR without phis becomes sfn, a lane at a time.
 //!
-//! It makes no effort to be brief. Modifiers, uniforms and the members of vectors all go through
+//! The output is deliberately naive. Modifiers, uniforms and the members of vectors all go through
 //! moves, which later passes fold.
 
 mod alu;
@@ -39,7 +39,7 @@ struct Selector<'a> {
     program: Program,
     /// What each lane of each NIR value has become.
     lanes: Vec<Lanes>,
-    /// Of the NIR instruction in hand.
+    /// The origin of the NIR instruction that is being translated.
     origin: Origin,
     exact: bool,
     io: io::Io,
@@ -76,7 +76,7 @@ fn nesting_change(op: Op) -> i32 {
     i32::from(matches!(op, Op::If | Op::Loop)) - i32::from(matches!(op, Op::EndIf | Op::EndLoop))
 }
 
-/// `lane` for each of the first `width` lanes.
+/// Calls `lane` for each of the first `width` lanes, and fills the rest with zero.
 fn each_lane(width: u8, mut lane: impl FnMut(u8) -> Source) -> Lanes {
     [0, 1, 2, 3].map(|index| if index < width { lane(index) } else { Source::ZERO })
 }

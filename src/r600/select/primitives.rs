@@ -14,7 +14,7 @@ use crate::isa::{FetchOp, Opcode};
 use crate::nir_passes::slot_of;
 use crate::sim::world::{LAYOUT_CONSTANTS, Preload, RING_RESOURCE, state};
 
-/// The vec4 that `ARRAY_BASE` can reach in a ring.
+/// The number of vec4s of a ring that `ARRAY_BASE` can address.
 const DIRECT_RING_SLOTS: u32 = 2048;
 
 /// Where a geometry shader's next vertex goes in the ring, in vec4.
@@ -24,7 +24,7 @@ pub enum RingCursor {
     Variable(Value),
 }
 
-/// Stages agree on these slots without knowing each other.
+/// Binds ports to fixed ring slots, so that two stages agree without being linked.
 fn ring_bindings(ports: &[Port]) -> Vec<Binding> {
     let bind = |&Port { location, component, scalar, .. }: &Port| {
         let slot = local_memory::slot_of(location)?;
@@ -33,7 +33,7 @@ fn ring_bindings(ports: &[Port]) -> Vec<Binding> {
     ports.iter().filter_map(bind).collect()
 }
 
-/// The vec4 in each vertex of a ring with these contents.
+/// The size in vec4s of a ring vertex with these contents.
 fn vertex_size(bindings: &[Binding]) -> u32 {
     bindings.iter().map(|binding| binding.slot + 1).max().unwrap_or(1)
 }
@@ -109,7 +109,9 @@ impl Selector<'_> {
         let (vertex, offset) = (self.lane(inst.srcs[0], 0), self.lane(inst.srcs[1], 0));
         let first = vertex.known_bits().map_or(0, |vertex| vertex.min(count - 1));
         let mut address = self.hardware_value(Preload::VertexOffset(first as u8));
-        for other in (1..count).filter(|_| vertex.known_bits().is_none()) {
+        // A vertex that is chosen at run time takes a select for each further candidate.
+        let candidates = if vertex.known_bits().is_none() { count } else { 1 };
+        for other in 1..candidates {
             let distance = self.emit(Opcode::SubInt, &[vertex, Source::bits(other)]);
             let start = self.hardware_value(Preload::VertexOffset(other as u8));
             address = self.emit(Opcode::CndEInt, &[distance, start, address]);
@@ -164,8 +166,9 @@ impl Selector<'_> {
             let value = source.plain_value()?;
             let info = self.program[value];
             let is_together = *number.get_or_insert(info.number) == info.number;
-            (info.is_constant() && info.grouped && info.channel == channel && is_together)
-                .then_some(())?;
+            if !(info.is_constant() && info.grouped && info.channel == channel && is_together) {
+                return None;
+            }
             vector.0[usize::from(channel)] = Component::Value(value);
         }
         vector.values().for_each(|value| self.program[value].pinned = true);

@@ -1,4 +1,4 @@
-//! Texture instructions and derivatives: their coordinates, arranged as the fetch unit wants them.
+//! Selects texture instructions and derivatives, and arranges their coordinates for the fetch unit.
 
 use base::machine::{Axis, Dimension};
 use base::source::{Failure, Stage};
@@ -88,7 +88,9 @@ impl Selector<'_> {
             return self.new_fetch(FetchOp::Vertex, resource, source);
         }
         for (coordinate, offset) in source.iter_mut().zip(tex.texel_offset) {
-            if let Some(coordinate) = coordinate.as_mut().filter(|_| offset != 0) {
+            if offset != 0
+                && let Some(coordinate) = coordinate
+            {
                 *coordinate =
                     self.emit(Opcode::AddInt, &[*coordinate, Source::bits(offset as u32)]);
             }
@@ -125,10 +127,12 @@ impl Selector<'_> {
         if reference.is_some() && (is_cube || tex.ty.array) {
             level = self.as_gradients(tex, resource, source, level);
         }
-        if let Some(layer) = source[2 + usize::from(is_cube)].as_mut().filter(|_| tex.ty.array) {
+        if tex.ty.array
+            && let Some(layer) = &mut source[2 + usize::from(is_cube)]
+        {
             *layer = self.emit(Opcode::Rndne, &[*layer]);
         }
-        if let Some(direction) = tex.source(&inst.srcs, TexRole::Coord).filter(|_| is_cube) {
+        if is_cube && let Some(direction) = tex.source(&inst.srcs, TexRole::Coord) {
             source = self.cube_face(direction, source[3], &mut level);
         }
         let ops = match level {
@@ -152,8 +156,8 @@ impl Selector<'_> {
         Fetch { texel_offset: tex.texel_offset, normalized: normalized_axes(tex.ty), ..fetch }
     }
 
-    /// With a reference and a layer or a face there is no channel left for a level or a bias, so
-    /// gradients that choose the same level stand in for it.
+    /// Replaces a level or a bias with gradients that select the same level. This is needed when a
+    /// comparison reference and a layer or cube face leave no channel free.
     fn as_gradients(&mut self, tex: Tex, resource: u32, source: Components, level: Level) -> Level {
         let (Level::Bias(exponent) | Level::Explicit(exponent)) = level else { return level };
         let (scale, width) =
@@ -180,7 +184,8 @@ impl Selector<'_> {
         })
     }
 
-    /// A face spans 1 to 2 in s and t. Gradients are brought to that scale too.
+    /// Projects a direction onto a cube face, which spans 1 to 2 in s and t. Gradients are scaled
+    /// to match.
     fn cube_face(
         &mut self,
         direction: Src,

@@ -7,7 +7,7 @@ use crate::isa::{Chip, Comparison, Evaluation, Opcode, Outcome, SLOT_NAMES, flus
 
 const SIGN: u32 = 1 << 31;
 
-/// The change of every interpolated parameter with I and with J.
+/// The slope of every interpolated parameter along I and along J.
 const SLOPES: [f32; 2] = [1.0, 3.0];
 
 /// One slot's operation, with its operands read and modified.
@@ -16,7 +16,7 @@ pub struct Operation {
     pub op: Opcode,
     /// A parameter reads as its value at this fragment.
     pub operands: [Lane; 3],
-    /// Of the parameter among the operands.
+    /// The interpolation mode of the parameter operand, if there is one.
     pub interpolation: Interpolation,
     pub scale: u8,
     pub clamp: bool,
@@ -29,8 +29,9 @@ pub fn modify(value: Lane, absolute: bool, negate: bool) -> Lane {
     Some(if negate { magnitude ^ SIGN } else { magnitude })
 }
 
-/// Threads come with their varyings interpolated, so every fragment is put at this (I, J) of a
-/// plane through its value. Any other pair, or the two swapped, gives another value.
+/// The barycentrics that every fragment is given. A thread's varyings arrive already interpolated,
+/// so the simulator models each as a plane that has the thread's value at this (I, J). Code that
+/// uses any other pair, or swaps the two, gets a different value.
 pub fn barycentrics(interpolation: Interpolation) -> [f32; 2] {
     match interpolation {
         Interpolation::Smooth => [0.25, 0.5],
@@ -49,8 +50,8 @@ pub fn evaluate(chip: Chip, group: &Slots<Option<Operation>>) -> Slots<Lane> {
     results
 }
 
-/// Whether the result of a predicate or kill instruction says that its comparison held.
-pub fn held(op: Opcode, result: u32) -> bool {
+/// Whether the result of a predicate or kill instruction says that its comparison comparison_held.
+pub fn comparison_held(op: Opcode, result: u32) -> bool {
     (result == 0) == op.has_outcome(Outcome::Predicate)
 }
 
@@ -95,7 +96,7 @@ fn compute(chip: Chip, group: &Slots<Option<Operation>>, slot: usize, this: &Ope
         Evaluation::Move => a?,
         Evaluation::Dot(_) if this.op.is_reduction() => rounded(sum_from(group, 0)?),
         Evaluation::Dot(_) => rounded(sum_from(group, slot)?),
-        Evaluation::Cooperative => return cooperate(group, slot, this),
+        Evaluation::Cooperative => return compute_cross_slot(group, slot, this),
         Evaluation::Effect => return None,
     })
 }
@@ -128,7 +129,7 @@ fn sum_from(group: &Slots<Option<Operation>>, slot: usize) -> Option<f32> {
     }
 }
 
-fn cooperate(group: &Slots<Option<Operation>>, slot: usize, this: &Operation) -> Lane {
+fn compute_cross_slot(group: &Slots<Option<Operation>>, slot: usize, this: &Operation) -> Lane {
     let a_of = |slot: usize| float(group.get(slot)?.as_ref()?.operands[0]);
     let is_flat = this.interpolation == Interpolation::Flat;
     let slopes = if is_flat { [0.0; 2] } else { SLOPES };

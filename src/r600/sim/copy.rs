@@ -1,5 +1,6 @@
 //! A geometry shader's output ring, and the copy shader that empties it.
 
+use backend::DecodeError;
 use base::machine::{
     Binding, Fault, Group, Invocation, Layout, Location, Scalar, Slots, Thread, Vec4,
 };
@@ -11,8 +12,9 @@ use crate::isa::{Binary, Chip};
 
 /// The copy shader follows the geometry shader in the same words.
 pub struct CopyShader {
-    pub binary: Result<Binary, String>,
-    /// It reads the ring as a geometry shader reads its first vertex, with slot n for location n.
+    pub binary: Result<Binary, DecodeError>,
+    /// The copy shader reads the ring as a geometry shader reads its first vertex, with location n
+    /// in slot n.
     pub layout: Layout,
 }
 
@@ -49,12 +51,15 @@ pub struct OutputRing {
 impl OutputRing {
     pub fn write(&mut self, size: u32, address: u32, mask: u8, value: Vec4) {
         let slot = address.wrapping_sub(self.start);
-        for lane in mask_lanes(mask).map(usize::from).filter(|_| slot < size.min(256)) {
+        if slot >= size.min(256) {
+            return;
+        }
+        for lane in mask_lanes(mask).map(usize::from) {
             self.vertex[Location(slot as u16)][lane] = value[lane];
         }
     }
 
-    /// The finished vertex, with slot n for location n.
+    /// Takes the finished vertex, which has slot n at location n.
     pub fn emit(&mut self, size: u32) -> Slots {
         self.start = self.start.wrapping_add(size);
         std::mem::take(&mut self.vertex)

@@ -26,7 +26,7 @@ impl FetchUnit {
         self.scratch.clear();
     }
 
-    /// Writes past the lane's `size` vec4 are dropped.
+    /// Writes scratch memory. A write beyond the lane's `size` vec4s is dropped.
     pub fn write_scratch(&mut self, size: u32, address: u32, mask: u8, value: Vec4) {
         if address >= size.min(export::UNBOUNDED + 1) {
             return;
@@ -38,8 +38,8 @@ impl FetchUnit {
         }
     }
 
-    /// The four components as `Answered`, or the request that will be answered with them.
-    /// `source` has been through the source selectors.
+    /// Runs a fetch. Returns its four components as `Answered`, or else the sample or derivative
+    /// that the thread must wait for. The source selectors have already been applied to `source`.
     pub fn run(
         &mut self,
         (world, vertices): (&World, &[Slots]),
@@ -134,14 +134,14 @@ pub fn normalized_axes(ty: SamplerType) -> [bool; 4] {
     [is_scaled, is_scaled, !ty.array && ty.dimension != Dimension::Cube, true]
 }
 
-/// The hardware's coordinates in GLSL's order.
+/// Rearranges the hardware's coordinates into GLSL's order.
 fn coordinate(ty: SamplerType, source @ [x, _, z, _]: Vec4) -> Vec4 {
     match ty.dimension {
         Dimension::Cube => direction(source).unwrap_or(POISON),
         Dimension::D1 if ty.array => [x, z, None, None],
         dimension => {
             let count = usize::from(dimension.coordinates()) + usize::from(ty.array);
-            std::array::from_fn(|lane| source[lane].filter(|_| lane < count))
+            std::array::from_fn(|lane| if lane < count { source[lane] } else { None })
         }
     }
 }

@@ -20,7 +20,7 @@ pub struct LaneState {
     pub unacknowledged: Vec<(u32, u8, Vec4)>,
     pub ring: OutputRing,
     queue: local::Queue,
-    /// PV, then PS.
+    /// The previous group's results: the four channels of PV, followed by PS.
     previous: Slots<Lane>,
     address: Lane,
     predicate: Option<bool>,
@@ -34,7 +34,7 @@ pub struct Clause<'a> {
     pub chip: Chip,
     pub world: &'a World<'a>,
     pub locks: &'a [Lock; 4],
-    /// The program's general registers.
+    /// The number of general registers that the program has.
     pub registers: u32,
 }
 
@@ -112,7 +112,9 @@ impl LaneState {
         }
         for (slot, inst) in &group.insts {
             let slot = usize::from(*slot);
-            if let Some(operation) = operations[slot].filter(|_| inst.op.is_lds()) {
+            if inst.op.is_lds()
+                && let Some(operation) = operations[slot]
+            {
                 let (memory, what) = (
                     (clause.world.interface.stage, &mut *threads),
                     (inst.op, inst.local_offset, group.at),
@@ -163,7 +165,9 @@ impl LaneState {
             Select::Register(register) => self.registers[usize::from(register)][channel],
             Select::Cache { set, constant } => {
                 let lock = clause.locks[usize::from(set)];
-                let constant = lock.constants().nth(constant.into()).filter(|_| lock.index == 0);
+                // An indexed buffer is not simulated, so it reads as poison.
+                let constant =
+                    if lock.index == 0 { lock.constants().nth(constant.into()) } else { None };
                 let scalar = constant.map(|constant| 4 * constant + u32::from(source.channel));
                 scalar.and_then(|scalar| clause.world.constant(lock.bank.into(), scalar))
             }
@@ -194,15 +198,16 @@ impl LaneState {
         inst: &Instruction,
         result: Lane,
     ) -> Result<(), Fault> {
-        let held = || result.map(|it| alu::held(inst.op, it)).ok_or(Fault::PoisonBranch { at });
+        let comparison_held =
+            || result.map(|it| alu::comparison_held(inst.op, it)).ok_or(Fault::PoisonBranch { at });
         if inst.op == Opcode::MovaInt && inst.register == 0 {
             self.address = result;
         } else if inst.op.has_outcome(Outcome::Kill) {
-            self.killed |= held()?;
+            self.killed |= comparison_held()?;
         } else if inst.op.has_outcome(Outcome::Predicate) {
-            self.leaves |= inst.updates_mask && !held()?;
+            self.leaves |= inst.updates_mask && !comparison_held()?;
             if inst.updates_predicate {
-                self.predicate = Some(held()?);
+                self.predicate = Some(comparison_held()?);
             }
         }
         if inst.writes {

@@ -7,10 +7,10 @@ use base::source::Stage;
 
 use crate::isa::Opcode;
 
-/// What reads have fetched, and no operand has taken yet.
+/// The values that reads have fetched and no operand has popped yet.
 pub type Queue = VecDeque<Lane>;
 
-/// `offset` is how many dwords on the second word of `LDS_WRITE_REL` goes.
+/// Runs one operation. `offset` is the distance in dwords between the two words of `LDS_WRITE_REL`.
 pub fn run(
     (op, offset, at): (Opcode, u8, u32),
     [address, first, second]: [Lane; 3],

@@ -1,4 +1,4 @@
-//! The mask stack, which tracks the lanes that branches and loops have set aside.
+//! The mask stack, which tracks the lanes that branches and loops have disabled.
 
 /// A set of lanes, with lane 0 in bit 0.
 pub type Lanes = u64;
@@ -14,7 +14,8 @@ pub fn each_lane(mut lanes: Lanes) -> impl Iterator<Item = usize> {
 #[derive(Clone, Copy)]
 enum Frame {
     Branch(Lanes),
-    /// The lanes that entered, and those that the enclosing loop had set aside.
+    /// The lanes that entered the loop, and those that had broken from or continued the enclosing
+    /// loop.
     Loop {
         entered: Lanes,
         broken: Lanes,
@@ -22,7 +23,9 @@ enum Frame {
     },
 }
 
-/// A method gives `None` when the stack does not hold the frame that it needs.
+/// The stack does not hold the frame that an instruction needs.
+pub struct MissingFrame;
+
 #[derive(Default)]
 pub struct Masks {
     pub active: Lanes,
@@ -38,13 +41,13 @@ impl Masks {
         *self = Masks { active, stack: std::mem::take(&mut self.stack), ..Masks::default() };
     }
 
-    /// The open pushes and loops.
+    /// The number of open pushes and of open loops.
     pub fn depth(&self) -> (u32, u32) {
         let pushes = self.stack.iter().filter(|frame| matches!(frame, Frame::Branch(_))).count();
         (pushes as u32, (self.stack.len() - pushes) as u32)
     }
 
-    fn set_aside(&self) -> Lanes {
+    fn disabled(&self) -> Lanes {
         self.broken | self.continued | self.killed
     }
 
@@ -57,18 +60,18 @@ impl Masks {
         self.stack.push(Frame::Branch(self.active));
     }
 
-    pub fn pop(&mut self, count: u32) -> Option<()> {
+    pub fn pop(&mut self, count: u32) -> Result<(), MissingFrame> {
         for _ in 0..count {
-            let Frame::Branch(saved) = self.stack.pop()? else { return None };
-            self.active = saved & !self.set_aside();
+            let Some(Frame::Branch(saved)) = self.stack.pop() else { return Err(MissingFrame) };
+            self.active = saved & !self.disabled();
         }
-        Some(())
+        Ok(())
     }
 
-    pub fn take_other_arm(&mut self) -> Option<()> {
-        let Frame::Branch(saved) = *self.stack.last()? else { return None };
-        self.active = saved & !self.active & !self.set_aside();
-        Some(())
+    pub fn take_other_arm(&mut self) -> Result<(), MissingFrame> {
+        let Some(&Frame::Branch(saved)) = self.stack.last() else { return Err(MissingFrame) };
+        self.active = saved & !self.active & !self.disabled();
+        Ok(())
     }
 
     pub fn enter_loop(&mut self) {
@@ -77,36 +80,43 @@ impl Masks {
         self.stack.push(Frame::Loop { entered: self.active, broken, continued });
     }
 
-    /// Whether no lane is left in this pass of the loop.
-    pub fn break_loop(&mut self) -> Option<bool> {
+    /// Disables the active lanes until the loop ends. Returns whether no lane is left in this
+    /// iteration.
+    pub fn break_loop(&mut self) -> Result<bool, MissingFrame> {
         self.broken |= std::mem::take(&mut self.active);
         self.unwind_if_idle()
     }
 
-    pub fn continue_loop(&mut self) -> Option<bool> {
+    pub fn continue_loop(&mut self) -> Result<bool, MissingFrame> {
         self.continued |= std::mem::take(&mut self.active);
         self.unwind_if_idle()
     }
 
-    fn unwind_if_idle(&mut self) -> Option<bool> {
-        let position = self.stack.iter().rposition(|frame| matches!(frame, Frame::Loop { .. }))?;
-        let Frame::Loop { entered, .. } = self.stack[position] else { return None };
-        let is_idle = entered & !self.set_aside() == 0;
+    fn unwind_if_idle(&mut self) -> Result<bool, MissingFrame> {
+        let position = self
+            .stack
+            .iter()
+            .rposition(|frame| matches!(frame, Frame::Loop { .. }))
+            .ok_or(MissingFrame)?;
+        let Frame::Loop { entered, .. } = self.stack[position] else { return Err(MissingFrame) };
+        let is_idle = entered & !self.disabled() == 0;
         if is_idle {
             self.stack.truncate(position + 1);
         }
-        Some(is_idle)
+        Ok(is_idle)
     }
 
-    /// Whether the loop runs again.
-    pub fn end_pass(&mut self) -> Option<bool> {
-        let Frame::Loop { broken, continued, .. } = *self.stack.last()? else { return None };
+    /// Ends an iteration, and returns whether the loop runs again.
+    pub fn end_iteration(&mut self) -> Result<bool, MissingFrame> {
+        let Some(&Frame::Loop { broken, continued, .. }) = self.stack.last() else {
+            return Err(MissingFrame);
+        };
         self.active |= std::mem::take(&mut self.continued);
         if self.active != 0 {
-            return Some(true);
+            return Ok(true);
         }
         self.stack.pop();
         (self.active, self.broken, self.continued) = (self.broken, broken, continued);
-        Some(false)
+        Ok(false)
     }
 }

@@ -12,14 +12,15 @@ pub mod trace;
 mod wavefront;
 pub mod world;
 
+use backend::DecodeError;
 use base::machine::{Environment, Executor, Interface, Invocation, Layout};
 
 use self::wavefront::Wavefront;
 use crate::isa::{Binary, Chip};
 
 pub struct Simulator<'a> {
-    /// Or why the words are not a program.
-    binary: Result<Binary, String>,
+    /// The decoded program, or the reason that the words are not one.
+    binary: Result<Binary, DecodeError>,
     copy: Option<copy::CopyShader>,
     layout: &'a Layout,
     interface: &'a Interface,

@@ -1,4 +1,4 @@
-//! Tells a trace what groups, fetches and exports read and wrote.
+//! Records in a trace what groups, fetches and exports read and wrote.
 
 use base::machine::{
     Access, Datum, Lane, POISON, Scalar, Storage, StorageKind, Trace, UnitOperation, Vec4,
@@ -39,7 +39,8 @@ pub fn register(number: u32) -> Storage {
     }
 }
 
-/// Moves and selects hand on bits of any type.
+/// The type of an opcode's result, if it is known to be an integer. Moves and selects pass on bits
+/// of any type.
 pub fn result_scalar(op: Opcode) -> Option<Scalar> {
     let is_whole = !op.gives_float() && !op.reads_float() && !op.is_op3() && !op.interpolates();
     (is_whole && op != Opcode::InterpLoadP0).then_some(Scalar::Int)
@@ -50,7 +51,7 @@ fn mask_where(selectors: [u8; 4], holds: impl Fn(u8) -> bool) -> u8 {
 }
 
 impl LaneState {
-    /// The group has its `results`, but has not changed anything yet.
+    /// Records a group. This must run before its `results` are written.
     pub(super) fn trace_group(
         &self,
         trace: &mut Trace,
@@ -68,7 +69,7 @@ impl LaneState {
                 _ => PREVIOUS_VECTOR.holding(in_lane(slot)),
             };
             let written =
-                self.reached(clause, inst.register, inst.relative).filter(|_| inst.writes);
+                if inst.writes { self.reached(clause, inst.register, inst.relative) } else { None };
             let written = match inst.op {
                 Opcode::MovaInt => Some(ADDRESS.holding(in_lane(0))),
                 _ => written.map(|it| it.holding(in_lane(inst.channel))),
@@ -113,8 +114,8 @@ impl LaneState {
         register(number).holding(Datum { lanes, mask, scalar: None })
     }
 
-    /// The fetch has its answer, but has not written it yet.
-    pub(super) fn fetch_account(&self, fetch: &Fetch, components: Vec4) -> UnitOperation {
+    /// Describes a fetch. This must run before its result is written.
+    pub(super) fn fetch_operation(&self, fetch: &Fetch, components: Vec4) -> UnitOperation {
         let (number, selectors) = fetch.destination();
         let mask = mask_where(selectors, |selector| selector != SELECT_NONE);
         let result = Datum { lanes: select(components, selectors), mask, scalar: None };
@@ -122,8 +123,8 @@ impl LaneState {
         UnitOperation { column: 0, reads: vec![reads], result, writes: vec![writes] }
     }
 
-    /// For an export, or a write to memory.
-    pub(super) fn send_account(&self, source: (u32, [u8; 4]), target: Storage) -> UnitOperation {
+    /// Describes an export, or a write to memory.
+    pub(super) fn send_operation(&self, source: (u32, [u8; 4]), target: Storage) -> UnitOperation {
         let read = self.selected(source);
         let mask = mask_where(source.1, |selector| selector != SELECT_NONE);
         let result = Datum { lanes: select(read.datum.lanes, source.1), mask, scalar: None };

@@ -1,5 +1,6 @@
 //! Runs the control-flow program, and each clause for the lanes that are active.
 
+use backend::DecodeError;
 use base::machine::{
     Datum, Environment, Fault, Group, Interface, Invocation, Lane, Layout, POISON, State, StepRow,
     Storage, StorageKind, local_memory,
@@ -8,7 +9,7 @@ use base::source::Stage;
 
 use super::copy;
 use super::lane::{Clause, LaneState, select};
-use super::masks::{Lanes, Masks, each_lane};
+use super::masks::{Lanes, Masks, MissingFrame, each_lane};
 use super::trace::{self, RowsBefore};
 use super::world::{Preload, World, hardware_preloads, state};
 use crate::isa::fields::{control, export};
@@ -18,7 +19,7 @@ use crate::isa::{
 };
 
 pub struct Wavefront<'a> {
-    /// Or why it cannot run.
+    /// The program, or the reason that it cannot run.
     binary: Result<&'a Binary, String>,
     world: World<'a>,
     pub copy: Option<Box<Wavefront<'a>>>,
@@ -26,25 +27,25 @@ pub struct Wavefront<'a> {
     factors: [Lane; 6],
     registers: u32,
     stack_entries: u32,
-    /// Register, channel and contents.
+    /// The register, channel and contents of each preloaded value.
     preloads: Vec<(u32, u8, Preload)>,
     lanes: Vec<LaneState>,
     masks: Masks,
     /// The control-flow instruction to run; `None` before the start.
     counter: Option<usize>,
-    /// How far its fetch clause has got.
+    /// The number of fetches that the current fetch clause has completed.
     fetches_done: usize,
     /// The lanes that await the next fetch's answer.
     waiting: Lanes,
     steps: u64,
     max_steps: u64,
-    /// By control-flow instruction, for a trace.
+    /// The grid position of each control-flow instruction, which a trace refers to.
     rows_before: Vec<RowsBefore>,
 }
 
 impl<'a> Wavefront<'a> {
     pub fn new(
-        binary: &'a Result<Binary, String>,
+        binary: &'a Result<Binary, DecodeError>,
         layout: &'a Layout,
         interface: &'a Interface,
         environment: &'a Environment,
@@ -57,7 +58,7 @@ impl<'a> Wavefront<'a> {
                 Err(format!("the code uses more than its {registers} registers"))
             }
             Ok(binary) => Ok(binary),
-            Err(why) => Err(why.clone()),
+            Err(why) => Err(why.to_string()),
         };
         let mut preloads = preloads(layout, &world);
         preloads.retain(|&(register, channel, _)| register < registers && channel < 4);
@@ -108,7 +109,8 @@ impl<'a> Wavefront<'a> {
         Ok(())
     }
 
-    /// The next instruction, or `None` while lanes wait.
+    /// Runs one control-flow instruction. Returns the index of the next, or `None` if lanes must
+    /// wait.
     fn step(
         &mut self,
         binary: &Binary,
@@ -116,9 +118,12 @@ impl<'a> Wavefront<'a> {
         group: &mut Group,
     ) -> Result<Option<usize>, Fault> {
         let (control, at) = (&binary.controls[index], 2 * index as u32);
-        let unbalanced = || Fault::illegal(at, "the mask stack lacks the frame that this needs");
+        let unbalanced =
+            |MissingFrame| Fault::illegal(at, "the mask stack lacks the frame that this needs");
         let rows = self.rows_before[index];
-        if let Some(trace) = group.trace.as_mut().filter(|_| self.waiting == 0) {
+        if self.waiting == 0
+            && let Some(trace) = &mut group.trace
+        {
             each_lane(self.masks.active)
                 .for_each(|lane| trace.begin_step(lane, StepRow::Band(rows.bands), at));
         }
@@ -157,14 +162,14 @@ impl<'a> Wavefront<'a> {
                 self.check_stack(binary.chip, at)?;
                 false
             }
-            op if is_simulated(op) => self.branch(op, control.word).ok_or_else(unbalanced)?,
+            op if is_simulated(op) => self.branch(op, control.word).map_err(unbalanced)?,
             op => return Err(Fault::illegal(at, &format!("{} is not simulated", op.name()))),
         };
         Ok(Some(if jumps { control.word.get(control::ADDR) as usize } else { index + 1 }))
     }
 
-    /// Updates the masks, and says whether to jump.
-    fn branch(&mut self, op: ControlOp, word: Word) -> Option<bool> {
+    /// Updates the masks, and returns whether to jump.
+    fn branch(&mut self, op: ControlOp, word: Word) -> Result<bool, MissingFrame> {
         let masks = &mut self.masks;
         let pops = word.get(control::POP_COUNT);
         match op {
@@ -179,13 +184,13 @@ impl<'a> Wavefront<'a> {
                     return masks.pop(pops).map(|()| true);
                 }
             }
-            ControlOp::LoopStart => return Some(true),
+            ControlOp::LoopStart => return Ok(true),
             ControlOp::LoopBreak => return masks.break_loop(),
             ControlOp::LoopContinue => return masks.continue_loop(),
-            ControlOp::LoopEnd => return masks.end_pass(),
+            ControlOp::LoopEnd => return masks.end_iteration(),
             _ => {}
         }
-        Some(false)
+        Ok(false)
     }
 
     fn check_stack(&self, chip: Chip, at: u32) -> Result<(), Fault> {
@@ -226,7 +231,7 @@ impl<'a> Wavefront<'a> {
         Ok(())
     }
 
-    /// Whether the clause has finished.
+    /// Runs a fetch clause as far as it can go, and returns whether it has finished.
     fn run_fetches(
         &mut self,
         fetches: &[Fetch],
@@ -265,7 +270,7 @@ impl<'a> Wavefront<'a> {
                         trace.begin_step(index, StepRow::Band(band), fetch.at);
                         if trace.records_thread(index) {
                             trace.record_operation(
-                                self.lanes[index].fetch_account(fetch, components),
+                                self.lanes[index].fetch_operation(fetch, components),
                             );
                         }
                     }
@@ -293,7 +298,7 @@ impl<'a> Wavefront<'a> {
                 {
                     let storage = Storage::numbered(StorageKind::Output, "export", target);
                     trace.record_operation(
-                        self.lanes[lane].send_account((register, selectors), storage),
+                        self.lanes[lane].send_operation((register, selectors), storage),
                     );
                 }
                 let contents = self.lanes[lane].registers.get(register as usize).unwrap_or(&POISON);
@@ -307,7 +312,8 @@ impl<'a> Wavefront<'a> {
         }
     }
 
-    /// Whether the caller has taken the vertices, or the ends of the strips.
+    /// Emits vertices or ends strips. Returns whether the caller has taken them, so that the
+    /// program can go on.
     fn emit(&mut self, op: ControlOp, at: u32, group: &mut Group) -> Result<bool, Fault> {
         if std::mem::take(&mut self.waiting) != 0 {
             return Ok(true);
@@ -364,7 +370,7 @@ impl<'a> Wavefront<'a> {
                     let selectors =
                         [0, 1, 2, 3].map(|it| if mask >> it & 1 != 0 { it } else { SELECT_NONE });
                     let storage = Storage::numbered(StorageKind::Memory, name, address);
-                    trace.record_operation(lane.send_account((register, selectors), storage));
+                    trace.record_operation(lane.send_operation((register, selectors), storage));
                 }
                 match self.world.interface.stage {
                     _ if !is_ring => lane.unacknowledged.push((address, mask, value)),
@@ -376,7 +382,7 @@ impl<'a> Wavefront<'a> {
         Ok(())
     }
 
-    /// Scratch writes land only now, so that a missing `WAIT_ACK` shows.
+    /// Scratch writes take effect only here, so that a missing `WAIT_ACK` gives a wrong result.
     fn acknowledge(&mut self) {
         let size = self.world.state(state::SCRATCH).unwrap_or(u32::MAX);
         for lane in &mut self.lanes {

@@ -1,4 +1,4 @@
-//! What lies around a program: constant buffers, preloaded registers, parameters and export targets.
+//! A program's environment: constant buffers, preloaded registers, parameters and export targets.
 
 use std::cell::Cell;
 
@@ -16,7 +16,7 @@ use crate::isa::PARAMETERS;
 pub mod state {
     pub const REGISTERS: &str = "gprs";
     pub const STACK: &str = "stack";
-    /// In vec4 for each lane.
+    /// The size of each lane's scratch memory, in vec4s.
     pub const SCRATCH: &str = "scratch";
     /// The half of R0 that holds (I, J): 0 for xy and 1 for zw. Further pairs, such as a
     /// centroid's, have these keys with a suffix.
@@ -26,7 +26,7 @@ pub mod state {
     pub const FACE_REGISTER: &str = "face_gpr";
     /// The parameter that the rasteriser replaces by the point sprite's coordinates.
     pub const POINT_PARAMETER: &str = "point_coord_param";
-    /// The vec4 in each vertex that the stage writes to a ring.
+    /// The size in vec4s of each vertex that the stage writes to a ring.
     pub const RING_VERTEX: &str = "ring_vertex_vec4";
     /// The dword at which a geometry shader's copy shader starts, and the registers that it needs.
     pub const COPY_START: &str = "copy_shader_start";
@@ -39,7 +39,8 @@ pub const LAYOUT_CONSTANTS: (u8, u32) = (15, 64);
 pub const LAYOUT_RESOURCE: u32 = 16;
 /// A geometry shader's inputs, addressed in dwords.
 pub const RING_RESOURCE: u32 = 17;
-/// The dwords between the vertices of that ring. The first does not start at 0, so that a lost offset shows.
+/// The stride in dwords between the vertices of that ring. The first vertex does not start at 0, so
+/// that code which drops the offset gets a wrong result.
 const RING_STRIDE: u32 = 1024;
 
 /// What the channels of R0, and then of R1, hold in every shader of a stage.
@@ -68,7 +69,7 @@ pub fn fixed_preloads(stage: Stage) -> &'static [Preload] {
     }
 }
 
-/// The register, the channel and the contents of all that a stage starts with, but for attributes.
+/// The register, channel and contents of every value that a stage starts with, except attributes.
 pub fn hardware_preloads(stage: Stage, layout: &Layout) -> Vec<(u32, u8, Preload)> {
     let setting = |key| layout.state.get(key).copied();
     let fixed = (0..).zip(fixed_preloads(stage));
@@ -95,7 +96,7 @@ pub fn hardware_preloads(stage: Stage, layout: &Layout) -> Vec<(u32, u8, Preload
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Preload {
     Attribute(Location, u8),
-    /// One that is an integer.
+    /// A system value that is an integer.
     System(SystemValue),
     TessCoord(u8),
     Patch(PatchParameter),
@@ -145,7 +146,7 @@ pub struct World<'a> {
     pub interface: &'a Interface,
     layout: &'a Layout,
     environment: &'a Environment,
-    /// Buffer 0.
+    /// The contents of constant buffer 0.
     uniforms: Vec<Lane>,
     parameters: [Parameter; PARAMETERS as usize],
     /// The input layout and the output layout of the group that is running.
@@ -174,7 +175,7 @@ impl<'a> World<'a> {
         }
     }
 
-    /// Sets what the driver would for this group.
+    /// Sets the patch layout constants for this group, as the driver would.
     pub fn enter(&self, group: &Group, thread: usize) {
         let layouts = [PatchParameter::InputLayout, PatchParameter::OutputLayout];
         self.patch_layout
@@ -199,7 +200,7 @@ impl<'a> World<'a> {
         let (layout_buffer, first) = LAYOUT_CONSTANTS;
         match buffer {
             0 => *self.uniforms.get(index as usize)?,
-            // Its third vec4 holds the bases of the draw.
+            // The buffer's third vec4 holds the draw's base offsets, which are zero here.
             LAYOUT_RESOURCE if index < 12 => {
                 if index < 8 {
                     layout(index)

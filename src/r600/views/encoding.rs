@@ -12,7 +12,7 @@ use crate::isa::{
 };
 
 /// What the fields of one instruction need to explain themselves.
-struct Subject<'a> {
+struct FieldContext<'a> {
     at: u32,
     unit: String,
     format: Format,
@@ -23,10 +23,10 @@ struct Subject<'a> {
 
 pub fn encoding(binary: &Binary, dwords: &[u32], provenance: &Provenance) -> Encoding {
     let mut rows = Vec::new();
-    let mut add = |subject: Subject| rows.push(subject.row(dwords, provenance));
+    let mut add = |subject: FieldContext| rows.push(subject.row(dwords, provenance));
     for (at, control) in (0..).step_by(2).zip(&binary.controls) {
         let operation = (control.op.name(), control.op.help());
-        add(Subject {
+        add(FieldContext {
             at,
             unit: "control".into(),
             format: control.op.format(),
@@ -35,7 +35,7 @@ pub fn encoding(binary: &Binary, dwords: &[u32], provenance: &Provenance) -> Enc
         });
         for fetch in control.fetches() {
             let operation = (fetch.op.name(), fetch.op.help());
-            add(Subject {
+            add(FieldContext {
                 at: fetch.at,
                 unit: "fetch".into(),
                 format: fetch.op.format(),
@@ -48,7 +48,7 @@ pub fn encoding(binary: &Binary, dwords: &[u32], provenance: &Provenance) -> Enc
         for (at, &(slot, ref inst)) in (group.at..).step_by(2).zip(&group.insts) {
             let (unit, operation) =
                 (SLOT_NAMES[usize::from(slot)].into(), (inst.op.name(), inst.op.help()));
-            add(Subject {
+            add(FieldContext {
                 at,
                 unit,
                 format: inst.format(),
@@ -82,7 +82,7 @@ fn literal_row(at: u32, pair: &[u32], dwords: &[u32], provenance: &Provenance) -
     }
 }
 
-impl Subject<'_> {
+impl FieldContext<'_> {
     fn row(&self, dwords: &[u32], provenance: &Provenance) -> EncodedRow {
         let is_long = self.format.fields().any(|field| field.low >= 64);
         let dwords = dwords[self.at as usize..][..if is_long { 4 } else { 2 }].to_vec();

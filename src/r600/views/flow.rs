@@ -1,6 +1,6 @@
 //! What each group, fetch and export reads and writes, for one lane of a wavefront.
 
-use backend::flow::{Effect, Flow, Place, Reads, Sink, Step};
+use backend::flow::{Effect, Flow, FlowInstruction, Place, Reads, Sink};
 use base::source::Stage;
 use nir::mask_lanes;
 use view::TransferKind;
@@ -14,7 +14,8 @@ use crate::isa::{
 };
 use crate::sim::world::{hardware_preloads, state};
 
-/// After the registers come PV and PS, AR, and all that fetches keep, as one.
+/// Places are numbered in this order: register lanes, PV and PS, AR, and one place for all memory
+/// and fetch state.
 const PREVIOUS: u32 = 4 * 128;
 const ADDRESS: u32 = PREVIOUS + 5;
 const MEMORY: u32 = ADDRESS + 1;
@@ -41,36 +42,39 @@ fn place_name(place: Place) -> String {
 
 pub fn flow(code: &MachineCode) -> Flow {
     let controls = &code.binary.controls;
-    let mut builder = Builder { code, steps: Vec::new(), groups: 0 };
+    let mut builder = Builder { code, instructions: Vec::new(), groups: 0 };
     let mut firsts = Vec::new();
     for (at, control) in (0..).step_by(2).zip(controls) {
-        firsts.push(builder.steps.len());
+        firsts.push(builder.instructions.len());
         builder.control(at, control);
     }
-    let mut steps = builder.steps;
+    let mut instructions = builder.instructions;
     // Which way a jump goes depends on the other lanes too, so both ways count.
     for (control, &first) in controls.iter().zip(&firsts).filter(|(it, _)| it.op.jumps()) {
-        steps[first].next.extend(firsts.get(control.word.get(control::ADDR) as usize).copied());
+        instructions[first]
+            .next
+            .extend(firsts.get(control.word.get(control::ADDR) as usize).copied());
     }
     let (stage, layout) = (code.interface().stage, &code.layout);
     let preloads = hardware_preloads(stage, layout).into_iter().map(|it| place(it.0, it.1));
-    let attributes = layout.inputs.iter().filter(|_| stage == Stage::Vertex);
-    let attributes = attributes.flat_map(|input| (0..4).map(|channel| place(input.slot, channel)));
+    let attributes = if stage == Stage::Vertex { &layout.inputs[..] } else { &[] };
+    let attributes =
+        attributes.iter().flat_map(|input| (0..4).map(|channel| place(input.slot, channel)));
     let unknown = (0..4 * possibly_filled(code)).chain([MEMORY]).map(Place::from_u32);
     let given = preloads.chain(attributes).chain(unknown).collect();
-    Flow { steps, register_lanes: 4 * u32::from(FIRST_TEMPORARY), given, place_name }
+    Flow { instructions, register_lanes: 4 * u32::from(FIRST_TEMPORARY), given, place_name }
 }
 
-/// Words that come alone do not say what they are given, nor what their outputs are.
-fn is_alone(code: &MachineCode) -> bool {
+/// Whether these are bare words, which declare neither inputs nor outputs.
+fn is_bare(code: &MachineCode) -> bool {
     code.interface().inputs.is_empty() && code.interface().outputs.is_empty()
 }
 
-/// The registers that attributes, or the rasteriser, may have filled for all that is known.
+/// For bare words, the number of registers that attributes or the rasteriser might have filled.
 fn possibly_filled(code: &MachineCode) -> u32 {
     let mut controls = code.binary.controls.iter();
     match controls.any(|control| control.op == ControlOp::CallFetchShader) {
-        _ if !is_alone(code) => 0,
+        _ if !is_bare(code) => 0,
         true => 17,
         false => 5,
     }
@@ -78,24 +82,24 @@ fn possibly_filled(code: &MachineCode) -> u32 {
 
 struct Builder<'a> {
     code: &'a MachineCode,
-    steps: Vec<Step>,
+    instructions: Vec<FlowInstruction>,
     groups: u32,
 }
 
 impl Builder<'_> {
-    fn open_step(&mut self, at: u32, label: String, title: String) {
-        let next = [self.steps.len() + 1].into_iter().collect();
-        self.steps.push(Step { at, label, title, next, effects: Vec::new() });
+    fn start_instruction(&mut self, at: u32, label: String, title: String) {
+        let next = [self.instructions.len() + 1].into_iter().collect();
+        self.instructions.push(FlowInstruction { at, label, title, next, effects: Vec::new() });
     }
 
-    fn open_named_step(&mut self, at: u32, name: &str) {
-        self.open_step(at, name.to_lowercase(), format!("the {name} at {at:04}"));
+    fn start_named_instruction(&mut self, at: u32, name: &str) {
+        self.start_instruction(at, name.to_lowercase(), format!("the {name} at {at:04}"));
     }
 
-    /// An effect of the instruction at dword `at`, in the last step.
+    /// Adds an effect of the operation at dword `at` to the last instruction.
     fn add(&mut self, (at, column): (u32, u8), reads: Reads, sink: Sink) -> Option<&mut Effect> {
         let origin = self.code.provenance.at(at)?;
-        let effects = &mut self.steps.last_mut()?.effects;
+        let effects = &mut self.instructions.last_mut()?.effects;
         effects.push(Effect::new((0, column), origin, reads, sink));
         effects.last_mut()
     }
@@ -109,7 +113,7 @@ impl Builder<'_> {
     fn control(&mut self, at: u32, control: &Control) {
         let has_clause = !control.groups().is_empty() || !control.fetches().is_empty();
         if !has_clause {
-            self.open_named_step(at, control.op.name());
+            self.start_named_instruction(at, control.op.name());
         }
         control.groups().iter().for_each(|group| self.group(group));
         control.fetches().iter().for_each(|fetch| self.fetch(fetch));
@@ -123,7 +127,7 @@ impl Builder<'_> {
         let selectors = control.word.selectors(export::SELECTORS);
         let targets = control.word.get(export::ARRAY_BASE)..;
         for (target, register) in targets.zip(control.sent_registers()) {
-            if is_alone(self.code) {
+            if is_bare(self.code) {
                 let channels = selectors.into_iter().filter(|&selector| selector < 4);
                 self.add((at, 0), channels.map(|it| place(register, it)).collect(), Sink::Memory);
             }
@@ -148,17 +152,18 @@ impl Builder<'_> {
             let sink =
                 if is_scratch { Sink::MayWrite(Place::from_u32(MEMORY)) } else { Sink::Memory };
             if let Some(effect) = self.add((at, 0), Reads::new(), sink) {
-                effect.picks_from = lanes.map(|channel| place(register, channel)).collect();
+                effect.indexed_reads = lanes.map(|channel| place(register, channel)).collect();
                 effect.transfer = is_scratch.then_some(TransferKind::Spill);
             }
         }
     }
 
     fn fetch(&mut self, fetch: &Fetch) {
-        self.open_named_step(fetch.at, fetch.op.name());
+        self.start_named_instruction(fetch.at, fetch.op.name());
         let (source, selectors) = fetch.source();
         let channels = selectors.into_iter().filter(|&selector| selector < 4);
-        // The words do not say how many coordinates a texture has, but it has one.
+        // The words do not give the texture's dimension, so only the first coordinate is certain to
+        // be read.
         let mut channels = channels.map(|channel| place(source, channel));
         let reads: Reads = channels.next().into_iter().collect();
         let others: Vec<_> = channels.chain([Place::from_u32(MEMORY)]).collect();
@@ -173,7 +178,7 @@ impl Builder<'_> {
         };
         for sink in written.map(|channel| Sink::Write(place(destination, channel))).chain(kept) {
             if let Some(effect) = self.add((fetch.at, 0), reads.clone(), sink) {
-                effect.picks_from.clone_from(&others);
+                effect.indexed_reads.clone_from(&others);
                 effect.transfer = (fetch.op == FetchOp::ReadScratch).then_some(TransferKind::Fill);
             }
         }
@@ -181,12 +186,12 @@ impl Builder<'_> {
 
     fn group(&mut self, group: &Group) {
         self.groups += 1;
-        self.open_step(group.at, self.groups.to_string(), format!("group {}", self.groups));
+        self.start_instruction(group.at, self.groups.to_string(), format!("group {}", self.groups));
         for (at, &(slot, ref inst)) in (group.at..).step_by(2).zip(&group.insts) {
-            let (reads, picks_from) = self.operands(group, slot, inst);
+            let (reads, indexed_reads) = self.operands(group, slot, inst);
             for sink in self.sinks(slot, inst) {
                 if let Some(effect) = self.add((at, slot), reads.clone(), sink) {
-                    effect.picks_from.clone_from(&picks_from);
+                    effect.indexed_reads.clone_from(&indexed_reads);
                 }
             }
         }
@@ -200,11 +205,11 @@ impl Builder<'_> {
             op => partner.op == op && (op.is_reduction() || op == Opcode::Cube),
         };
         let partners = group.insts.iter().filter(|(other, partner)| is_partner(*other, partner));
-        let (mut reads, mut picks_from) = (Reads::new(), Vec::new());
+        let (mut reads, mut indexed_reads) = (Reads::new(), Vec::new());
         for source in partners.flat_map(|(_, partner)| partner.sources()) {
             match source.select {
                 Select::Register(first) if source.relative => {
-                    picks_from.extend(self.array(first, source.channel));
+                    indexed_reads.extend(self.array(first, source.channel));
                 }
                 Select::Register(register) => reads.push(place(register.into(), source.channel)),
                 Select::PreviousVector => reads.push(previous(source.channel)),
@@ -214,7 +219,7 @@ impl Builder<'_> {
             }
         }
         reads.extend(inst.is_relative().then_some(Place::from_u32(ADDRESS)));
-        (reads, picks_from)
+        (reads, indexed_reads)
     }
 
     fn sinks(&self, slot: u8, inst: &Instruction) -> Vec<Sink> {

@@ -98,7 +98,7 @@ fn cells(chip: Chip, group: &Group, provenance: &Provenance) -> Vec<Option<Cell>
     cells
 }
 
-/// As a float, unless the bits look like an integer.
+/// Formats a literal as a float, unless its bits look like an integer.
 pub fn literal_text(bits: u32) -> String {
     let value = f32::from_bits(bits);
     if value.is_normal() || value.is_infinite() {

@@ -61,5 +61,7 @@ fn load(
     let layout = kept.layout().ok_or("the link's data layout cannot be read")?;
     let backend = target.backend(stage).ok_or("this target has no machine words")?;
     let words = ImportedWords { dwords: kept.dwords.clone(), layout, interface };
-    backend.load(words, &mut |_, _| compilation.origins.synthetic())
+    backend
+        .load(words, &mut |_, _| compilation.origins.synthetic())
+        .map_err(|error| error.to_string())
 }

@@ -121,7 +121,7 @@ fn estimates(stats: &Stats, budget: &Budget, busiest: Option<&Gauge>) -> Vec<Fig
         help: help.into(),
     };
     let mut figures = Vec::new();
-    if !budget.steps.is_empty() {
+    if !budget.control_flow.is_empty() {
         let [shortest, longest] = budget.paths().map(|words| counted(words, "cycle"));
         let loops = if stats.loops > Some(0) { ", loops once" } else { "" };
         let help = "One cycle for each word on the path, with no waiting for memory or textures.";

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use backend::flow::{Effect, Flow, Place, Sink, Step};
+use backend::flow::{Effect, Flow, FlowInstruction, Place, Sink};
 use base::machine::{Datum, Trace};
 use smallvec::SmallVec;
 
@@ -15,7 +15,7 @@ pub struct Run<'a> {
 
 /// One effect, one time that it happened.
 pub struct Event<'a> {
-    pub step: &'a Step,
+    pub step: &'a FlowInstruction,
     pub effect: &'a Effect,
     /// The step's place in the trace.
     pub position: usize,
@@ -30,7 +30,7 @@ pub struct Event<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(flow: &'a Flow, trace: &Trace) -> Self {
-        let steps: BTreeMap<_, _> = flow.steps.iter().map(|step| (step.at, step)).collect();
+        let steps: BTreeMap<_, _> = flow.instructions.iter().map(|step| (step.at, step)).collect();
         let mut run = Self { flow, events: Vec::new(), turns: BTreeMap::new() };
         let mut writers = BTreeMap::<Place, usize>::new();
         for (position, traced) in trace.steps.iter().enumerate() {

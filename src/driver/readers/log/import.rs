@@ -271,7 +271,7 @@ fn warnings(
 ) -> Vec<Diagnostic> {
     let Some(flow) = code.flow() else { return Vec::new() };
     let title = |at| {
-        let step = flow.steps.iter().find(|step| step.at == at);
+        let step = flow.instructions.iter().find(|step| step.at == at);
         step.map_or_else(|| format!("the code at {at}"), |step| step.title.clone())
     };
     let violations = backend.violations(code.dwords()).into_iter().take(MOST_WARNINGS);
@@ -282,7 +282,7 @@ fn warnings(
     let reads = flow.unwritten_reads();
     let unwritten = reads.chunk_by(|a, b| a.0 == b.0).take(MOST_WARNINGS).map(|reads| {
         let places: Vec<_> = reads.iter().map(|&(_, place)| (flow.place_name)(place)).collect();
-        let (step, places) = (&flow.steps[reads[0].0], places.join(", "));
+        let (step, places) = (&flow.instructions[reads[0].0], places.join(", "));
         let message = format!("{} reads {places}, which nothing has written", step.title);
         Diagnostic::warning(line_of(step.at), message)
             .with_help("what it finds there can reach an output, a branch or an address")

@@ -33,7 +33,8 @@ pub fn describe(listings: &[&[Line]], nodes: &mut Nodes) {
             _ => {}
         }
     }
-    // Lowering replaces the functions in order, each by new nodes that do not name it.
+    // Lima replaces each transcendental function with new nodes that do not name it. It does so in
+    // order, which lets us pair them up.
     if functions.len() == last_steps.len() {
         for (function, (step, operands)) in functions.into_keys().zip(last_steps) {
             let operands = [function].into_iter().chain(operands).collect();

@@ -84,7 +84,8 @@ impl LogFormat for GeometryProcessor {
     }
 }
 
-/// The node that a remark of the lowering or of the scheduler introduces, and the one that it serves.
+/// Parses a debug message in which Lima's lowering or scheduler adds a node. The new node's operand
+/// is the node that it was added for.
 fn added_node(line: &Line) -> Option<(u32, Node)> {
     let numbers: Vec<_> = line.numbers().collect();
     let (number, operand) = match (line.words().skip(1).collect::<Vec<_>>().as_slice(), &*numbers) {
@@ -109,7 +110,7 @@ fn placed_nodes(line: &Line) -> Vec<((u32, u8), u32)> {
     sites.filter_map(|(column, node)| Some(((at, column as u8), node.parse().ok()?))).collect()
 }
 
-/// `expected` is the number of rows in the table of slots.
+/// Reads the machine words. `expected` is the number of rows in the table of slots.
 fn read_words(lines: &[Line], expected: usize, found: &mut Sections) {
     let word = |line: &Line| {
         let (at, parts) = line.row()?;
@@ -151,7 +152,7 @@ fn data_layout(shader: &LoggedShader, constants: impl Iterator<Item = Name>) -> 
         .collect();
     uniforms.extend(constants.map(|name| match name {
         Name::Value(number) => known.get(&number).copied().unwrap_or(UniformWord::Unused),
-        // The back end's own constants all serve `1 - x` or an unconditional branch.
+        // Lima adds only the constant 1, for `1 - x` and for unconditional branches.
         _ => UniformWord::Constant(1f32.to_bits()),
     }));
     let bind = |ports, direction| {

@@ -1,4 +1,4 @@
-//! Our own code in the form of Mesa's log.
+//! Prints code that was compiled here in the form of Mesa's log.
 
 use std::collections::BTreeMap;
 
@@ -25,11 +25,13 @@ pub fn write(printout: &Printout) -> String {
 
     let mut numbers: BTreeMap<_, _> =
         rows().filter_map(|(line, row)| Some((line.origin?, row.number))).collect();
-    // What the scheduler added gets the next numbers.
-    let mut unused = numbers.values().max().map_or(0, |last| last + 1)..;
+    // Operations that the scheduler added get the next unused numbers.
+    let mut next_number = numbers.values().max().map_or(0, |last| last + 1);
     let mut node = |cell: &Option<Cell>| {
         let origin = cell.as_ref()?.origin?;
-        Some(numbers.entry(origin).or_insert_with(|| unused.next().unwrap_or(0)).to_string())
+        let number = *numbers.entry(origin).or_insert(next_number);
+        next_number = next_number.max(number + 1);
+        Some(number.to_string())
     };
     let loads = ["load0", "load1", "load2"].map(|name| format!("{name:16}")).concat();
     lines.extend([SLOTS.to_owned(), format!("     mul0 mul1 add0 add1 pass cmpl {loads}store")]);

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use backend::log::{self, Line, Link, Name, Node, Nodes, Role};
 use view::{Listing, TokenKind};
 
-/// The number in a word such as `$0012.xy`. One with fewer digits is a register's.
+/// Parses the node number in a word such as `$0012.xy`. A number with fewer digits names a
+/// register.
 pub fn node_number(word: &str) -> Option<u32> {
     let digits = word.strip_prefix('$')?.split(|c: char| !c.is_ascii_digit()).next()?;
     digits.parse().ok().filter(|_| digits.len() >= 4)

@@ -73,7 +73,7 @@ impl LogFormat for PixelProcessor {
     }
 }
 
-/// The whole instructions, and the number that the tables give each.
+/// Reads the complete instructions, and the number by which the log's tables refer to each.
 fn read_words(code: &[Line], found: &mut Sections) -> (Vec<Decoded>, Vec<u32>) {
     let mut numbers = Vec::new();
     for line in code {
@@ -90,10 +90,10 @@ fn read_words(code: &[Line], found: &mut Sections) -> (Vec<Decoded>, Vec<u32>) {
         let words: Option<Vec<_>> = words.split_whitespace().map(hex_word).collect();
         found.dwords.extend(words.into_iter().flatten());
     }
-    if let Err(cut) = isa::decode(&found.dwords) {
+    let (program, cut) = isa::decode_prefix(&found.dwords);
+    if let Some(cut) = cut {
         found.dwords.truncate(cut as usize);
     }
-    let program = isa::decode(&found.dwords).unwrap_or_default();
     let labelled = code.iter().filter(|line| line.text.contains("(@")).count();
     let leads_nowhere = |decoded: &Decoded| match decoded.instruction.get(Unit::Branch) {
         Some(Operation::Branch(it)) if !it.discard => {
@@ -101,7 +101,7 @@ fn read_words(code: &[Line], found: &mut Sections) -> (Vec<Decoded>, Vec<u32>) {
         }
         _ => false,
     };
-    // The last instruction announces no other.
+    // The true last instruction gives 0 as the length of its successor.
     found.is_whole = program.len() == labelled
         && program.last().is_some_and(|last| last.instruction.next_count == 0)
         && !program.iter().any(leads_nowhere);
@@ -112,8 +112,9 @@ fn rows<'a, 'b>(table: &'a [Line<'b>]) -> BTreeMap<u32, &'a Line<'b>> {
     table.iter().filter_map(|line| Some((line.row()?.0, line))).collect()
 }
 
-/// The allocator's row lists an instruction's nodes in the order of their units, spills and fills
-/// among them. The earlier table has a column for each unit, but lacks those.
+/// Finds the node in each unit of an instruction. The allocator's table lists nodes in the order of
+/// their units, and includes spills and fills. The scheduler's table, which is the fallback, has a
+/// column for each unit but lacks those.
 fn placed_nodes<'a, 'b>(
     decoded: &Decoded,
     [allocated, slots]: [Option<&'a Line<'b>>; 2],

@@ -1,4 +1,4 @@
-//! Our own code in the form of Mesa's log.
+//! Prints code that was compiled here in the form of Mesa's log.
 
 use std::collections::BTreeMap;
 
@@ -51,7 +51,7 @@ pub fn write(printout: &Printout) -> String {
     lines.join("\n") + "\n"
 }
 
-/// Empty for a node without a result.
+/// The name of the operation in a line of ppir, or an empty string if the node has no result.
 fn operation(node: &str) -> &str {
     node.split_once(" = ").and_then(|(_, rest)| rest.split(' ').next()).unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! Where Mesa's r600 driver puts a shader's data.
+//! Reconstructs where Mesa's r600 driver puts a shader's data.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,7 +12,8 @@ use crate::isa::ExportKind;
 use crate::select::export_targets;
 use crate::sim::world::state;
 
-/// The assignments after a listing, such as `shader->input[0].lds_pos=2;`. Zeros are left out.
+/// The assignments that follow a listing, such as `shader->input[0].lds_pos=2;`. Mesa omits those
+/// of zero.
 struct Settings(BTreeMap<String, i64>);
 
 impl Settings {
@@ -37,7 +38,7 @@ impl Settings {
     }
 }
 
-/// With the outputs that it leaves out.
+/// Returns the layout, and the outputs that the code is not expected to write.
 pub fn data_layout(shader: &LoggedShader, settings: &[Line]) -> (Layout, Vec<Location>) {
     let (interface, settings) = (shader.interface, Settings::of(settings));
     let scalars = 0..4 * uniform_slots(&interface.uniforms);
@@ -73,7 +74,8 @@ pub fn data_layout(shader: &LoggedShader, settings: &[Line]) -> (Layout, Vec<Loc
         return (layout, locations.filter(|location| !ring.contains_key(location)).collect());
     }
     layout.outputs = exports(shader, &settings);
-    // Only user clip planes, which a variant lowers to distances, would read it.
+    // The clip vertex is read only by user clip planes, which Mesa lowers to distances in another
+    // variant.
     (layout, vec![varying::CLIP_VERTEX])
 }
 
@@ -97,7 +99,8 @@ fn exports(shader: &LoggedShader, settings: &Settings) -> Vec<Binding> {
     bind(ports, slot).into_iter().map(shift).collect()
 }
 
-/// The first registers hold the pairs of barycentrics, then the position, then the face.
+/// Binds a fragment shader's inputs. The first registers hold the pairs of barycentrics, then the
+/// position, then the face.
 fn fragment_inputs(
     shader: &LoggedShader,
     settings: &Settings,

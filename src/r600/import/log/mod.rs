@@ -1,4 +1,4 @@
-//! The log of `R600_DEBUG`. It links nothing to its words.
+//! The log of `R600_DEBUG`. Unlike Lima's, it does not link machine words to IR nodes.
 
 mod layout;
 
@@ -21,11 +21,11 @@ const PASSES: &[PassInfo] = &[
 ];
 
 impl LogFormat for R600 {
-    /// As in `shader 12 -- E`.
     fn signature(&self) -> &'static str {
         "nstack"
     }
 
+    /// The mark is a line such as `shader 12 -- E`, where the letter names the chip.
     fn is_mark(&self, line: &str) -> bool {
         let chip = line.strip_prefix("shader ").and_then(|rest| rest.split_once(" -- "));
         chip.is_some_and(|(_, letter)| letter == &self.0.name[..1])
@@ -69,7 +69,7 @@ impl LogFormat for R600 {
         let own_start = log::own_layout::read(log::own_layout::find(lines))
             .and_then(|layout| layout.state.get(state::COPY_START).copied());
         for (index, program) in programs.into_iter().enumerate() {
-            // Ours starts on a boundary, which its listing does not show.
+            // Our own copy shader starts on an aligned boundary, which its listing does not show.
             if let Some(start) = own_start.filter(|&it| index == 1 && it < 1 << 20) {
                 found.dwords.resize(found.dwords.len().max(start as usize), 0);
             }
@@ -93,12 +93,13 @@ struct Program {
     dwords: Vec<u32>,
     registers: u32,
     stack: u32,
-    /// By dword.
+    /// The span of each line, with the offset of its first dword.
     lines: Vec<(u32, Span)>,
 }
 
 impl Program {
-    /// Nothing if a line is missing. The padding, which no line shows, is zero.
+    /// Reads a listing, or returns `None` if a line is missing. Padding appears in no line, and is
+    /// set to zero.
     fn read(chip: Chip, listing: &[Line]) -> Option<Self> {
         let [size, registers, stack] = listing[0].numbers().collect::<Vec<_>>()[..] else {
             return None;

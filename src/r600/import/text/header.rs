@@ -1,4 +1,4 @@
-//! The lines before `SHADER`, and the interface that they and the instructions imply.
+//! Reads the lines before `SHADER`, and builds the interface that they and the instructions imply.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -25,12 +25,12 @@ pub struct Header {
     inputs: Vec<(u32, Location, Interpolation)>,
     /// Each slot's location and mask.
     outputs: Vec<(u32, Location, u8)>,
-    /// Each with the registers of its components.
+    /// Each attribute, with the registers of its components.
     attributes: Vec<(Location, Vector)>,
     properties: BTreeMap<String, u32>,
     samplers: BTreeMap<u32, SamplerType>,
     buffer_slots: Vec<u32>,
-    /// `BUFFERS` gave their sizes.
+    /// Whether a `BUFFERS` line gave the sizes of the buffers.
     is_sized: bool,
     pub scratch: u32,
 }
@@ -44,7 +44,8 @@ impl Header {
         }
     }
 
-    /// A texture that has no `SAMPLER` line is what its first fetch suggests.
+    /// Infers what a fetch needs. A texture without a `SAMPLER` line gets the type that its first
+    /// fetch suggests.
     pub fn note_fetch(&mut self, fetch: &Fetch) {
         match fetch.resource.checked_sub(FIRST_TEXTURE) {
             _ if fetch.op == FetchOp::ReadScratch => {
@@ -285,7 +286,8 @@ impl Reader {
         }
     }
 
-    /// Addresses do not say what they reach; take it to be the position, and the levels.
+    /// Addresses in local memory do not say which varyings they reach, so this assumes the position
+    /// and the tessellation levels.
     fn local_memory_ports(&mut self) {
         let stage = self.program.interface.stage;
         for place in (0..4).map(|lane| (varying::POSITION, lane)) {
@@ -296,15 +298,15 @@ impl Reader {
                 self.add_port(Direction::Output, place, Interpolation::Smooth);
             }
         }
-        for &place in local_memory::factors(&self.program.interface)
-            .iter()
-            .filter(|_| stage == Stage::TessControl)
-        {
-            self.add_port(Direction::Output, place, Interpolation::Smooth);
+        if stage == Stage::TessControl {
+            for &place in local_memory::factors(&self.program.interface) {
+                self.add_port(Direction::Output, place, Interpolation::Smooth);
+            }
         }
     }
 
-    /// Whether an array has this register too, and nothing reads what it starts with.
+    /// Whether an array also occupies this register, and nothing reads the register's initial
+    /// value.
     fn array_takes_over(&self, value: Value) -> bool {
         let place = |value: Value| (self.program[value].register, self.program[value].channel);
         let mut elements = self.program.arrays.values().flat_map(|array| array.values());

@@ -1,4 +1,4 @@
-//! The lines after `SHADER`.
+//! Reads the instructions, which follow `SHADER`.
 
 use base::source::Stage;
 use base::trace::Origins;
@@ -104,7 +104,8 @@ impl Reader {
         }
     }
 
-    /// `results ] : [ addresses`
+    /// Reads an `LDS_READ` after its first bracket, so `words` has the form `results ] : [
+    /// addresses`.
     fn gather_local(&mut self, words: &[&str], origins: &mut Origins) -> Parsed<()> {
         let count = words.len().saturating_sub(3) / 2;
         let Some(addresses) =
@@ -194,7 +195,9 @@ impl Reader {
             for (position, word) in words.iter().enumerate() {
                 copy.operands[position] = self.source(word, &mut copy.index)?;
             }
-            copy.index = copy.index.filter(|_| self.program.phase == Phase::Selected);
+            if self.program.phase != Phase::Selected {
+                copy.index = None;
+            }
             copies.push(copy);
         }
         if op == Opcode::MovaInt {
@@ -203,7 +206,7 @@ impl Reader {
         self.add_alu(copies, (slot.map(|it| it as u8), named_channel), origins)
     }
 
-    /// `copies` are the parts of an operation that spans several slots, or else just one.
+    /// Adds an operation. `copies` has one entry for each slot that the operation spans.
     fn add_alu(
         &mut self,
         mut copies: Vec<Alu>,
@@ -231,7 +234,9 @@ impl Reader {
                 if slot != channel {
                     (copy.dest, copy.dest_indexed, copy.origin) =
                         (None, false, origins.made_from(copy.origin));
-                    copy.index = copy.index.filter(|_| copy.is_indexed());
+                    if !copy.is_indexed() {
+                        copy.index = None;
+                    }
                 }
             }
             self.group = Some(copies);
@@ -343,7 +348,7 @@ impl Reader {
         Ok(Inst::Export(Export { kind, target, source: self.vector(vector)?, origin: self.origin }))
     }
 
-    /// `words` start with the data, and perhaps `@index`.
+    /// Reads a store. `words` starts with the data, which `@index` may follow.
     fn store(&mut self, sink: Sink, base: u32, words: &[&str]) -> Parsed<Inst> {
         let data = self.vector(words.first().ok_or("expected the data to write")?)?;
         let index = words.get(1).and_then(|word| word.strip_prefix('@'));

@@ -1,4 +1,5 @@
-//! What text can ask for and no selection does: operations that fit no group, even an empty one.
+//! Rejects operations that fit no group, not even an empty one. Text can contain them, though
+//! instruction selection never produces them.
 
 use view::Rule;
 
@@ -7,7 +8,8 @@ use crate::ir::{Alu, Operand, Source};
 use crate::isa::rules;
 use crate::schedule::Usage;
 
-/// `alus` stay together whatever the schedule: one operation, or the slots that one spans.
+/// Checks operations that stay together in every schedule: one operation, or all the slots that one
+/// spans.
 pub fn check(alus: &[Alu]) -> Parsed<()> {
     let broken = |rule: &Rule| format!("this breaks the rule {}: {}", rule.name, rule.explanation);
     let mut usage = Usage::default();

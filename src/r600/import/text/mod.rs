@@ -1,4 +1,4 @@
-//! Reads sfn text, ours and Mesa's, at any level, to a program that is just as the text has it.
+//! Reads sfn text, whether ours or Mesa's and from any phase, into a program that mirrors the text.
 
 mod header;
 mod instructions;
@@ -16,7 +16,7 @@ use crate::isa::Chip;
 /// The error is a message, to which the caller adds the line.
 type Parsed<T> = Result<T, String>;
 
-/// The lines that say something, each with the byte at which it starts.
+/// The lines that are not blank, comments or headings, each with the byte at which it starts.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let starts =
         base::source::lines(text).map(|line| line.trim()).map(|line| (line.start, line.text));
@@ -31,7 +31,7 @@ pub fn stage(text: &str) -> Option<Stage> {
     Stage::ALL.into_iter().find(|stage| stage.short_name().to_uppercase() == first)
 }
 
-/// `chip` is for text that names none. Each origin is a line of the text.
+/// Reads a program. `chip` applies if the text names none. Each instruction's origin is its line.
 pub fn read(
     text: &str,
     span: Span,
@@ -73,10 +73,10 @@ pub fn read(
     }
     reader.finish_interface();
     let program = reader.program;
-    ir::check(&program).map_err(|(position, why)| {
+    ir::check(&program).map_err(|ir::ValidationError { position, problem }| {
         let origin = program.insts.get(position).and_then(Inst::origin);
         let span = origin.and_then(|origin| origins.span(origin)).unwrap_or(last);
-        Diagnostic::error(span, format!("this instruction {why}"))
+        Diagnostic::error(span, format!("this instruction {problem}"))
     })?;
     Ok(program)
 }
@@ -109,10 +109,10 @@ fn phase(text: &str) -> Phase {
 
 struct Reader {
     program: Program,
-    /// Of the line in hand.
+    /// The origin of the current line.
     origin: Origin,
     header: header::Header,
-    /// By number and channel.
+    /// The value that each register number and channel names.
     names: FxHashMap<(u32, u8), Value>,
     /// The first element and the length of each lane of an array, by its number and channel.
     arrays: FxHashMap<(u32, u8), (Value, u32)>,
@@ -137,7 +137,7 @@ fn expected(what: &str, found: &str) -> String {
     format!("expected {what}, but found `{found:.40}`")
 }
 
-/// Decimal or hexadecimal, and no more than `limit`.
+/// Parses a decimal or hexadecimal number that is at most `limit`.
 fn number(text: &str, limit: u32) -> Parsed<u32> {
     let parsed = text
         .strip_prefix("0x")

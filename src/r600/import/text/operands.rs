@@ -1,4 +1,4 @@
-//! Values, array elements, constants and vectors.
+//! Reads operands: values, array elements, constants and vectors.
 
 use cranelift_entity::EntityRef;
 
@@ -14,7 +14,7 @@ pub fn channel(letter: &str) -> Parsed<u8> {
     position.map(|it| it as u8).ok_or_else(|| expected("a channel", letter))
 }
 
-/// `name.channel@pin` as its parts.
+/// Splits `name.channel@pin` into its three parts.
 pub fn parts(word: &str) -> Parsed<(&str, &str, &str)> {
     let word = word.trim_end_matches("{s}");
     let (name, after) = word.rsplit_once('.').ok_or_else(|| expected("a value", word))?;
@@ -22,7 +22,7 @@ pub fn parts(word: &str) -> Parsed<(&str, &str, &str)> {
     Ok((name, letters, pin))
 }
 
-/// `name[inside]` as its parts.
+/// Splits `name[inside]` into its two parts.
 fn bracketed(text: &str) -> Option<(&str, &str)> {
     text.strip_suffix(']')?.split_once('[')
 }
@@ -32,7 +32,7 @@ impl Reader {
         if self.program.phase == Phase::Allocated { 127 } else { NUMBERS }
     }
 
-    /// `name` is such as `S5` or `R2`.
+    /// The value in one channel of a register such as `S5` or `R2`.
     pub(super) fn named(&mut self, name: &str, channel: u8) -> Parsed<Value> {
         let digits = name.strip_prefix(['S', 'R']).ok_or_else(|| expected("a register", name))?;
         let (number, phase) = (number(digits, self.highest_number())?, self.program.phase);
@@ -59,7 +59,7 @@ impl Reader {
         Ok(value)
     }
 
-    /// `A2[4].xy`
+    /// Declares an array such as `A2[4].xy`.
     pub(super) fn declare_array(&mut self, word: &str) -> Parsed<()> {
         let (name, letters, _) = parts(word)?;
         let (first, length) = bracketed(name).ok_or_else(|| expected("an array", word))?;
@@ -92,7 +92,7 @@ impl Reader {
         Ok(())
     }
 
-    /// An array whose numbers other values have, too, moves to new ones.
+    /// Renumbers each array whose register numbers other values also use.
     pub(super) fn separate_arrays(&mut self) {
         let mut taken: rustc_hash::FxHashSet<_> = self.names.keys().copied().collect();
         for array in self.program.arrays.values().copied().collect::<Vec<_>>() {
@@ -109,7 +109,7 @@ impl Reader {
         }
     }
 
-    /// A register or an array element. The index of one that is indexed goes to `index`.
+    /// Reads a register or an array element. A run-time index is stored in `index`.
     pub(super) fn place(&mut self, word: &str, index: &mut Option<Operand>) -> Parsed<Operand> {
         let Some(element) = word.strip_prefix('A') else {
             return self.register(word).map(Operand::Value);
@@ -152,7 +152,7 @@ impl Reader {
             });
         }
         if let Some(("L", inside)) = bracketed(word) {
-            let float = inside.parse::<f32>().ok().filter(|_| inside.contains('.'));
+            let float = if inside.contains('.') { inside.parse::<f32>().ok() } else { None };
             return float
                 .map_or_else(|| number(inside, u32::MAX), |it| Ok(it.to_bits()))
                 .map(Operand::Bits);

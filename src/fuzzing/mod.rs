@@ -1,5 +1,6 @@
-//! Each reader as a function of any bytes, for `./x fuzz-readers` and the seeded property tests.
-//! One panics if the reader does, or if what it accepted leads to an internal error.
+//! Wraps each reader as a function of arbitrary bytes, for `./x fuzz-readers` and the seeded
+//! property tests. A wrapper panics if its reader does, or if accepted input leads to an internal
+//! error.
 
 mod seeds;
 #[cfg(test)]

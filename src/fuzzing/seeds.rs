@@ -13,19 +13,24 @@ use crate::targets::{METAL, TARGETS};
 
 fn files(folder: &str, extensions: &[&str]) -> Vec<InputFile> {
     let entries = WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
-    let read = |entry: walkdir::DirEntry| {
-        let name = entry.file_name().to_str()?.to_owned();
-        extensions.iter().find(|extension| name.ends_with(*extension))?;
-        Some(InputFile { name, text: std::fs::read_to_string(entry.path()).ok()?, stage: None })
-    };
-    entries.sort_by_file_name().into_iter().flatten().filter_map(read).collect()
+    let mut files = Vec::new();
+    for entry in entries.sort_by_file_name() {
+        let entry = entry.unwrap_or_else(|error| panic!("{error}"));
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if extensions.iter().any(|extension| name.ends_with(extension)) {
+            let text = std::fs::read_to_string(entry.path()).expect("a seed is UTF-8");
+            files.push(InputFile { name, text, stage: None });
+        }
+    }
+    assert!(!files.is_empty(), "{folder} holds no seeds");
+    files
 }
 
 fn programs() -> Vec<InputFile> {
     files("tests/shaders", &[".shader_test"])
 }
 
-/// Each program for one of the targets, in turn.
+/// Compiles each program for one of the targets, taking them in turn.
 fn compilations(targets: &[Target]) -> impl Iterator<Item = (Target, Compilation)> {
     programs().into_iter().zip(targets.iter().cycle()).map(|(file, &target)| {
         let mut request = Request::new(vec![file], target);
@@ -108,7 +113,10 @@ pub fn links() -> Vec<Vec<u8>> {
         state.program.target = target.name().into();
         state.program.options.register_limit = Some(4);
         state.program.set_text("fs", file.text);
-        [link::encode(&state).into_bytes(), serde_json::to_vec(&state).unwrap_or_default()]
+        [
+            link::encode(&state).into_bytes(),
+            serde_json::to_vec(&state).expect("a state is plain data"),
+        ]
     };
     examples.flat_map(forms).collect()
 }

@@ -1,4 +1,4 @@
-//! One generated program through one target, as the assert_programs_agree for the compiler's own faults runs it.
+//! Compiles and checks one generated program for one target.
 
 use base::trace::{Heuristic, Settings};
 use driver::exec::invoke::Assignments;
@@ -13,18 +13,19 @@ use super::{Effort, Verdict, check_stage};
 const EFFORT: Effort =
     Effort { trials: 12, trials_of_every_pass: 0, steering_runs: 0, ..Effort::FULL };
 
-/// The worst comes last.
+/// The variants are ordered from the best to the worst.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FuzzResult {
     Agreed,
-    /// A stage pins no result down, or is over a limit of the chip and so cannot run.
+    /// A stage has no well-defined result, or is over a limit of the chip and so cannot run.
     Inconclusive(String),
     Mismatch(String),
     /// The compiler refused a valid program, or broke one of its own invariants.
     Failed(String),
 }
 
-/// Half of the programs get the defaults; the rest few registers, or a heuristic and fewer passes.
+/// The settings for a seed's program. Half of the seeds get the defaults, a quarter get few
+/// registers, and a quarter get a random heuristic and fewer passes.
 pub fn fuzz_settings(seed: u64, target: Target) -> Settings {
     let mut settings = Settings { record: true, validate: true, ..Settings::default() };
     let mut random = Random(seed);
@@ -45,12 +46,12 @@ pub fn fuzz_seed(seed: u64, target: Target) -> FuzzResult {
     try_program(generate_program(seed), fuzz_settings(seed, target), target)
 }
 
-pub fn try_program(text: String, settings: Settings, target: Target) -> FuzzResult {
+fn try_program(text: String, settings: Settings, target: Target) -> FuzzResult {
     let file = InputFile { name: "generated.shader_test".to_owned(), text, stage: None };
     let compilation = driver::compile(&Request { settings, ..Request::new(vec![file], target) });
     let first_error = || {
         let error = compilation.diagnostics.iter().find(|it| it.is_error());
-        error.map(|it| it.message.clone()).unwrap_or_default()
+        error.map_or("a stage has no code, yet no error says why", |it| &it.message).to_owned()
     };
     // A shader over a limit of its chip still has code; any other error is a fault.
     if compilation.has_internal_error() || compilation.stages.iter().any(|it| it.product.is_none())
@@ -79,33 +80,33 @@ mod tests {
 
     const PROGRAMS: u64 = 75;
 
-    fn assert_programs_agree(target: Target) {
-        let findings = (0..PROGRAMS).map(|seed| (seed, fuzz_seed(seed, target)));
-        let others: Vec<_> =
-            findings.filter(|(_, finding)| *finding != FuzzResult::Agreed).collect();
-        let is_doubt =
-            |(_, finding): &(u64, FuzzResult)| matches!(finding, FuzzResult::Inconclusive(_));
-        assert!(others.len() <= 2 && others.iter().all(is_doubt), "{others:#?}");
+    /// The check must agree on every program but those in `too_large`, which are over a limit of the chip.
+    fn assert_programs_agree(target: Target, too_large: &[u64]) {
+        let results = (0..PROGRAMS).map(|seed| (seed, fuzz_seed(seed, target)));
+        let others: Vec<_> = results.filter(|(_, result)| *result != FuzzResult::Agreed).collect();
+        let is_refused = |result: &FuzzResult| matches!(result, FuzzResult::Inconclusive(why) if why.contains("limit"));
+        assert!(others.iter().map(|(seed, _)| seed).eq(too_large), "{others:#?}");
+        assert!(others.iter().all(|(_, result)| is_refused(result)), "{others:#?}");
     }
 
     #[test]
     fn generated_programs_agree_on_metal() {
-        assert_programs_agree(METAL);
+        assert_programs_agree(METAL, &[]);
     }
 
     #[test]
     fn generated_programs_agree_on_mali400() {
-        assert_programs_agree(MALI400);
+        assert_programs_agree(MALI400, &[]);
     }
 
     #[test]
     fn generated_programs_agree_on_evergreen() {
-        assert_programs_agree(EVERGREEN);
+        assert_programs_agree(EVERGREEN, &[]);
     }
 
     #[test]
     fn generated_programs_agree_on_cayman() {
-        assert_programs_agree(CAYMAN);
+        assert_programs_agree(CAYMAN, &[]);
     }
 
     #[test]

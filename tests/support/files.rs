@@ -9,17 +9,21 @@ pub fn project_path(relative: &str) -> PathBuf {
     root.join(relative)
 }
 
-/// A path in the reference material beside the checkout. Without it, says that the test is skipped.
+/// A path in the reference material beside the checkout, which must hold it.
+///
+/// If there is no reference material at all, this says that the test is skipped and returns `None`.
 pub fn shared(relative: &str) -> Option<PathBuf> {
-    let path = project_path("../shared").join(relative);
-    if !path.exists() {
+    let root = project_path("../shared");
+    let path = root.join(relative);
+    if !root.exists() {
         let thread = std::thread::current();
         let test = thread.name().unwrap_or("a test");
         // Written directly, since the test harness hides `eprintln!`.
-        let notice = format!("SKIPPED {test}: ../shared/{relative} is absent\n");
+        let notice = format!("SKIPPED {test}: ../shared is absent\n");
         std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return None;
     }
+    assert!(path.exists(), "the reference material lacks {relative}");
     Some(path)
 }
 

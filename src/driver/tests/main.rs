@@ -44,7 +44,7 @@ fn seeded(name: impl Hash, scalar: Scalar) -> f64 {
 }
 
 /// Inputs go by name and uniforms by place, so two forms of one shader get the same.
-fn run_seeded(subject: &NamedExecutor, table: &UniformTable, seed: u32) -> Result<Outputs, Fault> {
+fn run_seeded(program: &NamedExecutor, table: &UniformTable, seed: u32) -> Result<Outputs, Fault> {
     let mut resources = plain_resources(table);
     for uniform in table.uniforms.iter().filter(|uniform| uniform.initial.is_empty()) {
         for index in uniform.indices() {
@@ -53,26 +53,28 @@ fn run_seeded(subject: &NamedExecutor, table: &UniformTable, seed: u32) -> Resul
                 to_bits(value, uniform.scalar);
         }
     }
-    let (threads, sets) = subject.group_shape();
+    let (threads, sets) = program.group_shape();
     let values = (0..sets).map(|set| {
         let value = |port| (key(port), Some(seeded((seed, set, key(port)), port.scalar)));
-        subject.inputs.iter().map(value).collect()
+        program.inputs.iter().map(value).collect()
     });
-    let mut inputs = Inputs::new(subject.interface().stage, threads, values.collect());
+    let mut inputs = Inputs::new(program.interface().stage, threads, values.collect());
     for (thread, values) in inputs.system_values.iter_mut().enumerate() {
         let (u, v) = [(1.0, 0.0), (0.0, 1.0), (0.0, 0.0), (0.25, 0.5)][thread % 4];
         values[SystemValue::TessCoord as usize] = [u, v, 1.0 - u - v, 0.0].map(float_lane);
         values[SystemValue::VertexId as usize][0] = Some(thread as u32);
     }
-    subject.run(&inputs, &resources)
+    program.run(&inputs, &resources)
 }
 
-/// Why some pass, or the machine code, computes something else than the text; nothing if none does.
-fn mismatch(compilation: &Compilation, target: Target) -> Option<String> {
+/// Describes the first stage on which the check does not agree, if there is one.
+fn disagreement(compilation: &Compilation, target: Target) -> Option<String> {
     let verdicts = check(compilation, target, Assignments::default());
+    assert_eq!(verdicts.len(), compilation.stages.len(), "a stage was not checked");
     verdicts.into_iter().find_map(|(_, verdict)| match verdict {
+        Verdict::Agree { .. } => None,
         Verdict::Mismatch(mismatch) => Some(mismatch.summary),
-        _ => None,
+        Verdict::Inconclusive(reason) => Some(format!("inconclusive: {reason}")),
     })
 }
 

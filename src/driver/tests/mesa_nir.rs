@@ -7,7 +7,7 @@ use driver::{Compilation, InputKind, Target};
 use slotscope::targets::{CAYMAN, EVERGREEN, MALI400, METAL, NIR, TARGETS};
 use testing::{files_below, read_text, shared};
 
-use super::{compile_as, compile_text, damaged, first_error, mismatch};
+use super::{compile_as, compile_text, damaged, disagreement, first_error};
 
 /// A loop whose sum leaves it without a phi, in the older syntax and without indentation.
 const OLD_SYNTAX: &str = "shader: MESA_SHADER_FRAGMENT
@@ -115,14 +115,14 @@ impl main {
 /// The outputs of the last form of the only stage, with these values in the first uniforms' scalars.
 pub fn outputs(compilation: &Compilation, uniforms: &[f64]) -> Vec<Vec<String>> {
     assert!(compilation.succeeded(), "{:?}", compilation.diagnostics);
-    let subject = NamedExecutor::new(compilation.stages[0].executor().unwrap());
-    let table = &subject.interface().uniforms;
+    let program = NamedExecutor::new(compilation.stages[0].executor().unwrap());
+    let table = &program.interface().uniforms;
     let mut resources = plain_resources(table);
     let scalars = table.uniforms.iter().flat_map(|it| it.indices().map(|index| (index, it.scalar)));
     for ((index, scalar), &value) in scalars.zip(uniforms) {
         resources.environment.buffers[0][index as usize] = to_bits(value, scalar);
     }
-    let outputs = subject.run(&subject.plain_inputs(&Default::default()), &resources).unwrap();
+    let outputs = program.run(&program.plain_inputs(&Default::default()), &resources).unwrap();
     let mut outputs: Vec<_> = outputs.iter().flatten().map(format_values).collect();
     outputs.dedup();
     outputs
@@ -155,7 +155,7 @@ fn a_geometry_shader_lowered_for_r600_reads_the_ring() {
         outputs(&compilation, &[2.0]),
         [["VARYING_SLOT_POS = 1", "VARYING_SLOT_VAR0 = - 2"]]
     );
-    assert_eq!(mismatch(&compilation, CAYMAN), None);
+    assert_eq!(disagreement(&compilation, CAYMAN), None);
 }
 
 #[test]
@@ -211,7 +211,7 @@ fn the_nir_of_every_mesa_log_is_read() {
         let mut sources = Sources::default();
         let span = Span::new(sources.add(&name, &text), 0..text.len());
         let error = nir::read::read(&text, span, &mut Origins::default()).err()?;
-        Some(format!("{name}: {} at `{}`", error.message, sources.text(error.span?)))
+        Some(format!("{name}: {} at {:?}", error.message, error.span.map(|it| sources.text(it))))
     };
     let failures: Vec<_> = shaders.filter_map(failure).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -225,7 +225,8 @@ fn a_sample_of_the_logs_compiles_to_what_its_nir_computes() {
     let failure = |(name, text, target): (String, String, _)| {
         let compilation = compile_as(&text, target, Some(InputKind::Nir));
         let error = compilation.diagnostics.iter().find(|it| it.is_error());
-        let why = error.map(|it| it.message.clone()).or_else(|| mismatch(&compilation, target))?;
+        let why =
+            error.map(|it| it.message.clone()).or_else(|| disagreement(&compilation, target))?;
         Some(format!("{name} {:?}: {why}", compilation.stages[0].stage))
     };
     let failures: Vec<_> = applications.step_by(13).filter_map(failure).collect();

@@ -11,7 +11,7 @@ use driver::exec::invoke::NamedExecutor;
 use slotscope::targets::{CAYMAN, EVERGREEN, MALI400, NIR};
 use testing::{files_below, read_text, shared};
 
-use super::{compile_text, is_shader_test, mismatch, own_shaders, run_seeded};
+use super::{compile_text, disagreement, is_shader_test, own_shaders, run_seeded};
 
 /// The first form of what the text compiles to.
 fn read(text: &str, level: Level, target: Target) -> Result<Arc<dyn Snapshot>, String> {
@@ -42,7 +42,7 @@ fn read_back(records: &[&PassRecord], index: usize, target: Target) -> Result<()
     let mut copy = NamedExecutor::new(program.executor(NumberModel::F32));
     (copy.inputs, copy.outputs) = (original.inputs.clone(), original.outputs.clone());
     let table = &original.interface().uniforms;
-    let result = |subject| format!("{:?}", run_seeded(subject, table, index as u32).ok());
+    let result = |program| format!("{:?}", run_seeded(program, table, index as u32).ok());
     if result(&original) == result(&copy) { Ok(()) } else { Err("it computes differently".into()) }
 }
 
@@ -105,7 +105,7 @@ fn nir_lowered_for_one_target_compiles_for_another() {
                 let last = original.records_of(stage).rfind(|it| it.snapshot.level() == Level::Nir);
                 let again = compile_text(&last.unwrap().snapshot.listing().to_string(), to);
                 assert!(again.succeeded(), "{} {stage:?}: {:?}", path.display(), again.diagnostics);
-                assert_eq!(mismatch(&again, to), None, "{} {stage:?}", path.display());
+                assert_eq!(disagreement(&again, to), None, "{} {stage:?}", path.display());
                 compiled += 1;
             }
         }

@@ -7,7 +7,7 @@ use slotscope::targets::{CAYMAN, EVERGREEN};
 use testing::{files_below, read_text, shared};
 
 use super::mesa_nir::outputs;
-use super::{compile_text, damaged, first_error, mismatch, run_seeded};
+use super::{compile_text, damaged, disagreement, first_error, run_seeded};
 
 /// A swap inside a group, a loop, an indexed array, a sum over four slots and a float literal.
 const UNSCHEDULED: &str = "FS
@@ -80,7 +80,7 @@ fn every_seed_becomes_legal_code_that_computes_what_its_text_does() {
         let name = path.file_stem()?.to_str()?;
         let (compilation, target) = compile_seed(name)?;
         let error = compilation.diagnostics.first().map(|it| format!("{it:?}"));
-        let checked = || mismatch(&compilation, target);
+        let checked = || disagreement(&compilation, target);
         Some(format!("{name}: {}", error.or_else(checked)?))
     };
     let failures: Vec<_> = paths.iter().filter_map(failure).collect();
@@ -109,8 +109,8 @@ fn each_nir_seed_computes_what_its_sfn_partner_does() {
         let [ours, partner] =
             [&nir, &sfn].map(|it| NamedExecutor::new(it.stages[0].executor().expect(family)));
         // One text calls the only colour `gl_FragColor`, and the other render target 0.
-        let numbers = |subject: &NamedExecutor, seed| {
-            let rows = run_seeded(subject, &ours.interface().uniforms, seed)
+        let numbers = |program: &NamedExecutor, seed| {
+            let rows = run_seeded(program, &ours.interface().uniforms, seed)
                 .unwrap()
                 .into_iter()
                 .flatten();

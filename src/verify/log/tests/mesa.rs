@@ -1,5 +1,7 @@
 //! Mesa's own logs.
 
+use std::path::Path;
+
 use slotscope::targets::TARGETS;
 use testing::{files_below, read_text, shared};
 
@@ -42,27 +44,54 @@ fn the_log_that_ends_in_an_assertion_gives_its_glsl_ir_and_nir() {
     assert!(compilation.glsl_ir(Stage::Fragment).unwrap().to_string().contains("(tex vec4"));
 }
 
-/// One log in 15, or all with `SLOTSCOPE_THOROUGH=1`.
+/// The logs that do not agree, each with its target, its name and its verdict.
+const KNOWN_DISAGREEMENTS: [(&str, &str, &str); 2] = [
+    // Mesa puts the bias in `$0.x` and then builds the coordinate in the same register, so the
+    // lookup takes the coordinate for the bias.
+    ("mali400", "glsl-fs-texture2dproj-bias-2.log.xz", "mismatch"),
+    // The shader never ends if its uniform `f` is true, and the check gives up after two such runs.
+    ("mali400", "fs-swap-problem.log.xz", "inconclusive"),
+];
+
+/// The worst verdict on any variant of the application's shaders in a log, which must import cleanly.
+fn verdict_on_log(path: &Path) -> &'static str {
+    let text = read_text(path);
+    let log = Log::of(&text, TARGETS).unwrap();
+    let mut verdicts = Vec::new();
+    for shader in log.application_shaders() {
+        let (compilation, target) = import_shader(&text, Some(shader.number));
+        assert_eq!(warnings(&compilation), [""; 0], "{}", path.display());
+        show(&compilation);
+        verdicts.extend(check(&compilation, target, Assignments::default()));
+    }
+    assert_eq!(verdicts.len(), log.application_shaders().len(), "{}", path.display());
+    if verdicts.iter().any(|(_, it)| matches!(it, Verdict::Mismatch(_))) {
+        "mismatch"
+    } else if verdicts.iter().any(|(_, it)| matches!(it, Verdict::Inconclusive(_))) {
+        "inconclusive"
+    } else {
+        "agree"
+    }
+}
+
+/// It takes the known disagreements and one other log in 15, or all with `SLOTSCOPE_THOROUGH=1`.
 #[test]
-fn the_logs_import_and_nearly_all_agree() {
+fn the_logs_import_and_all_but_the_known_ones_agree() {
     let Some(folder) = shared("corpus/mesa/logs") else { return };
     let step = if std::env::var_os("SLOTSCOPE_THOROUGH").is_some() { 1 } else { 15 };
-    let (paths, mut others) = (files_below(&folder), Vec::new());
-    for path in paths.iter().step_by(step) {
-        let text = read_text(path);
-        let log = Log::of(&text, TARGETS).unwrap();
-        let mut verdicts = Vec::new();
-        for shader in log.application_shaders() {
-            let (compilation, target) = import_shader(&text, Some(shader.number));
-            assert_eq!(warnings(&compilation), [""; 0], "{}", path.display());
-            show(&compilation);
-            verdicts.extend(check(&compilation, target, Assignments::default()));
+    let (mut known_logs, mut surprises) = (0, Vec::new());
+    for (index, path) in files_below(&folder).iter().enumerate() {
+        let known = KNOWN_DISAGREEMENTS.iter().find(|(target, name, _)| {
+            path.starts_with(folder.join(target)) && path.ends_with(name)
+        });
+        known_logs += usize::from(known.is_some());
+        if known.is_some() || index % step == 0 {
+            let (found, expected) = (verdict_on_log(path), known.map_or("agree", |it| it.2));
+            if found != expected {
+                surprises.push(format!("{}: {found}, not {expected}", path.display()));
+            }
         }
-        assert_eq!(verdicts.len(), log.application_shaders().len(), "{}", path.display());
-        let other = verdicts.into_iter().find(|(_, it)| !matches!(it, Verdict::Agree { .. }));
-        others.extend(other.map(|verdict| format!("{}: {verdict:?}", path.display())));
     }
-    let count = paths.len().div_ceil(step);
-    println!("{} of {count} do not agree:\n{}", others.len(), others.join("\n"));
-    assert!(others.len() <= count.div_ceil(20));
+    assert_eq!(surprises, [""; 0]);
+    assert_eq!(known_logs, KNOWN_DISAGREEMENTS.len());
 }

@@ -32,21 +32,19 @@ fn program_log(target: Target) -> String {
 fn a_log_of_our_own_code_gives_the_same_words_and_agrees() {
     let shaders = files_below(&testing::project_path("tests/shaders"));
     let tests = shaders.iter().filter(|it| it.extension().is_some_and(|it| it == "shader_test"));
-    let mut checked = 0;
     for (path, target) in tests.step_by(3).zip(CHIPS.into_iter().cycle()) {
+        // The Mali-400 lacks what the shaders in these two folders need.
+        let needs_r600 = ["modern", "stages"].iter().any(|it| path.parent().unwrap().ends_with(it));
+        let target = if needs_r600 && target == MALI400 { EVERGREEN } else { target };
         let (name, source) = (path.display().to_string(), read_text(path));
         let compiled = compile(&request(&name, &source, target));
-        if !compiled.succeeded() {
-            continue;
-        }
-        let log = log_of(&name, &source, target, None);
-        assert_eq!(dwords(&import(&log)), dwords(&compiled), "{name} on {target:?}");
-        for (stage, verdict) in verdicts(&log, None) {
-            assert!(!matches!(verdict, Verdict::Mismatch(_)), "{name} {stage:?}: {verdict:?}");
-            checked += usize::from(matches!(verdict, Verdict::Agree { .. }));
+        assert_eq!(compiled.succeeded(), !source.contains("\nlink error"), "{name} on {target:?}");
+        if compiled.succeeded() {
+            let log = log_of(&name, &source, target, None);
+            assert_eq!(dwords(&import(&log)), dwords(&compiled), "{name} on {target:?}");
+            assert!(agrees(&log), "{name} on {target:?}: {:?}", verdicts(&log, None));
         }
     }
-    assert!(checked >= 10, "only {checked} stages were checked");
 }
 
 #[test]
@@ -60,8 +58,7 @@ fn a_fault_in_a_back_end_is_blamed_on_a_word_of_the_log() {
         (planted("r600-missed-interference"), EVERGREEN, &["EXPORT", "fed by group"]),
     ] {
         let log = |fault: PlantedFault, is_on: bool| {
-            let info = fault;
-            log_of(info.example_path, info.example, target, is_on.then_some(fault))
+            log_of(fault.example_path, fault.example, target, is_on.then_some(fault))
         };
         assert!(agrees(&log(fault, false)), "{fault:?}");
         let culprit = culprit(&log(fault, true));

@@ -6,19 +6,20 @@ use base::source::{Diagnostic, Failure, Severity, Sources, Stage};
 use base::trace::{Origins, PassRecord, Runner, Settings, Snapshot};
 use view::Listing;
 
-use super::input::{Inputs, find_inputs};
+use super::input::{Inputs, OtherText, find_inputs};
 use super::readers::log::{self, Imported};
 use super::readers::{self, Entry};
 use super::{DetectedInput, InputFile, InputKind, Parameter, Target, pipeline};
 
-/// The files are linked as one program. They are the first files of [`Compilation::sources`].
+/// What to compile, and how. The files are linked as one program, and become the first files of
+/// [`Compilation::sources`].
 #[derive(Clone, Debug)]
 pub struct Request {
     pub files: Vec<InputFile>,
     pub target: Target,
-    /// What every file is taken for, whatever it looks like.
+    /// If set, every file is read as this kind, and no detection is done.
     pub kind: Option<InputKind>,
-    /// The number of the one shader of a log to take.
+    /// If set, only the shader with this number is taken from a log.
     pub log_shader: Option<u32>,
     pub defines: Vec<(String, String)>,
     pub settings: Settings,
@@ -31,38 +32,39 @@ impl Request {
     }
 }
 
-/// Whatever succeeded is here, even after an error.
+/// The result of a compilation. The stages and passes that succeeded are here even after an error.
 pub struct Compilation {
     pub sources: Sources,
-    /// For each file of the request.
+    /// The kind and the stages of each file of the request.
     pub detected: Vec<DetectedInput>,
     /// The settings that a libretro shader offers.
     pub parameters: Vec<Parameter>,
     pub diagnostics: Vec<Diagnostic>,
     pub origins: Origins,
-    /// Every unit compiled, whether or not they then linked.
+    /// Whether every unit compiled, regardless of whether they then linked.
     pub units_compiled: bool,
-    /// Present if there is GLSL, and its units linked.
+    /// The linked GLSL IR, if the input is GLSL and its units linked.
     pub program: Option<glsl::Program>,
     glsl_stages: Vec<Stage>,
     /// The stages that the files hold, in pipeline order.
     pub stages: Vec<CompiledStage>,
-    /// Every pass of every stage as it ran, if the settings asked for that.
+    /// The IR after every pass of every stage, if the settings asked for records.
     pub records: Vec<PassRecord>,
 }
 
 pub struct CompiledStage {
     pub stage: Stage,
-    /// What it came to; nothing after an error.
+    /// The final code, or `None` if an error stopped the stage before it had any.
     pub product: Option<Product>,
-    /// No error concerns this stage. One that is over a limit of its chip still has its code.
+    /// Whether no error concerns this stage. A stage that is over a limit of its chip has failed,
+    /// but still has its code.
     pub succeeded: bool,
-    /// Present if the code was read from a log or from hex, and not compiled.
+    /// This is set if the code was read from a log or from hex rather than compiled.
     pub imported: Option<Imported>,
 }
 
 pub enum Product {
-    /// Linked and optimised, where the target has no back end.
+    /// The linked and optimised NIR, for a target that has no back end.
     Nir(Box<nir::Shader>),
     Code(Box<dyn Code>),
 }
@@ -101,7 +103,8 @@ impl Compilation {
         self.records.iter().filter(move |record| record.stage == stage)
     }
 
-    /// Its lines get origins of their own, which cover the same spans as those of the NIR.
+    /// Prints a stage's GLSL IR. Its lines get new origins, which cover the same spans as those of
+    /// the NIR.
     pub fn glsl_ir(&mut self, stage: Stage) -> Option<Listing> {
         if !self.glsl_stages.contains(&stage) {
             return self.logged_glsl_ir(stage);
@@ -144,12 +147,14 @@ pub fn compile(request: &Request) -> Compilation {
     let mut finished = Vec::new();
     programs.extend(program.as_ref().map(|program| translate(program, &glsl_stages, &mut runner)));
     let mut read_shaders = Vec::new();
-    for (file, kind, options) in texts {
+    for OtherText { file, kind, options } in texts {
         let earlier_diagnostics = runner.context.diagnostics.len();
         let entries = readers::read(kind, &sources, file, options, &mut runner);
         let diagnostics = &mut runner.context.diagnostics;
-        let entries =
-            entries.map_err(|failure| diagnostics.push(failure.into())).unwrap_or_default();
+        let entries = entries.unwrap_or_else(|failure| {
+            diagnostics.push(failure.into());
+            Vec::new()
+        });
         let succeeded = !diagnostics[earlier_diagnostics..].iter().any(Diagnostic::is_error);
         units_compiled &= succeeded;
         for entry in entries {
@@ -171,7 +176,7 @@ pub fn compile(request: &Request) -> Compilation {
     for shaders in programs {
         match shaders.and_then(|shaders| pipeline::linked_nir(shaders, target, &mut runner)) {
             Ok(shaders) => {
-                finished.extend(shaders.into_iter().map(|it| finish(it, target, &mut runner)))
+                finished.extend(shaders.into_iter().map(|it| run_back_end(it, target, &mut runner)))
             }
             Err(failure) => runner.context.diagnostics.push(failure.into()),
         }
@@ -211,8 +216,8 @@ fn translate(
     stages.iter().map(translate).collect()
 }
 
-/// Stages from text are one program if they agree on their uniforms and show what they pass on.
-/// Otherwise each is compiled alone.
+/// Stages that were read as IR are linked if they agree on their uniforms and pass nothing through
+/// local memory. Otherwise each is compiled alone.
 fn group_for_linking(mut shaders: Vec<nir::Shader>) -> Vec<Vec<nir::Shader>> {
     shaders.sort_by_key(nir::Shader::stage);
     let agree = shaders.array_windows().all(|[a, b]| a.interface.uniforms == b.interface.uniforms);
@@ -222,7 +227,7 @@ fn group_for_linking(mut shaders: Vec<nir::Shader>) -> Vec<Vec<nir::Shader>> {
     shaders.into_iter().map(|shader| vec![shader]).collect()
 }
 
-fn finish(shader: nir::Shader, target: Target, runner: &mut Runner) -> CompiledStage {
+fn run_back_end(shader: nir::Shader, target: Target, runner: &mut Runner) -> CompiledStage {
     let stage = shader.stage();
     runner.stage = stage;
     let earlier_diagnostics = runner.context.diagnostics.len();

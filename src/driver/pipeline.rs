@@ -16,7 +16,7 @@ pub const FROM_GLSL: PassInfo = PassInfo::required(
     "Translates the linked GLSL IR to NIR with variables and calls.",
 );
 
-/// What a stage can do before it knows its neighbours.
+/// The passes that need to know nothing about the neighbouring stages.
 const BEFORE_LINKING: &[Step<Shader>] = &[
     Step::Once(passes::LOWER_RETURNS),
     Step::Once(passes::INLINE),
@@ -25,8 +25,9 @@ const BEFORE_LINKING: &[Step<Shader>] = &[
     Step::Repeat(passes::OPTIMIZE),
 ];
 
-/// Indices stay derefs until unrolling has had its chance, and quotients and powers stay whole until
-/// the constants among them have been folded exactly.
+/// The passes that follow linking. Indirect indexing is lowered only now, so that unrolling can
+/// first make indices constant. Division and `pow` are lowered only now, so that constant ones are
+/// first folded exactly.
 const AFTER_LINKING: &[Step<Shader>] = &[
     Step::Once(passes::LOWER_INDIRECT),
     Step::Once(passes::LOWER_ALU),
@@ -42,8 +43,8 @@ fn options(target: Target, stage: Stage) -> Options {
     target.backend(stage).map_or(Options::DEFAULT, |backend| backend.nir_options(stage))
 }
 
-/// Every pass that any stage of a target runs, once, in the order of its first run. Those that only
-/// the readers of other text need come last.
+/// Lists every pass that any stage of a target runs, in the order of their first runs. The passes
+/// that only non-GLSL input needs come last.
 pub fn passes(target: Target) -> Vec<PassInfo> {
     let backends = Stage::ALL.into_iter().filter_map(|stage| target.backend(stage));
     let compiling = shared_passes(target).chain(backends.flat_map(Backend::passes));
@@ -65,7 +66,7 @@ fn shared_passes(target: Target) -> impl Iterator<Item = PassInfo> {
     before.chain(linking).chain(pass_infos(AFTER_LINKING)).chain([PACK_VARYINGS])
 }
 
-/// The optimised NIR of each stage, with the varyings between them settled.
+/// Optimises the NIR of each stage, and links the varyings between them.
 pub fn linked_nir(
     mut shaders: Vec<Shader>,
     target: Target,
@@ -97,7 +98,8 @@ pub fn linked_nir(
             })?;
         }
     }
-    // Last stage first, since what it stops reading need not be computed before it.
+    // The last stage goes first, since an input that it stops reading need not be computed by the
+    // stage before it.
     let mut consumer: Option<&Shader> = None;
     for shader in shaders.iter_mut().rev() {
         runner.stage = shader.stage();

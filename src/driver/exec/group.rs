@@ -18,13 +18,13 @@ pub const QUAD: usize = 4;
 #[derive(Clone, Debug, Default)]
 pub struct Resources {
     pub environment: Environment,
-    /// By sampler number.
+    /// The textures, indexed by sampler number.
     pub textures: Vec<Option<Arc<Texture>>>,
 }
 
 impl Resources {
-    /// What a driver does for a stage whose `table` has hidden uniforms: it fills them from the
-    /// textures, and binds plain depths where the shader makes its own comparison.
+    /// Does a driver's work for a stage whose `table` has hidden uniforms: fills them from the
+    /// textures, and binds raw depths where the shader makes its own comparison.
     pub fn for_table(&self, table: &UniformTable) -> Cow<'_, Resources> {
         let mut resources = Cow::Borrowed(self);
         for uniform in &table.uniforms {
@@ -35,7 +35,9 @@ impl Resources {
             for (index, bits) in uniform.indices().zip(state.value(texture, sampler.ty)) {
                 environment.set_scalar(uniform.buffer, index, bits);
             }
-            if let Some(texture) = texture.filter(|_| state == SamplerState::IfLess) {
+            if state == SamplerState::IfLess
+                && let Some(texture) = texture
+            {
                 textures[number as usize] = Some(Arc::new(texture.raw_depth()));
             }
         }
@@ -48,7 +50,7 @@ impl Resources {
 pub struct Outcome {
     /// A geometry shader's strips.
     pub strips: Vec<Vec<Slots>>,
-    /// A pixel asked about its neighbours. Unless the group was a quad, it was given poison.
+    /// Whether a pixel needed a derivative. Unless the group was a quad, it was given poison.
     pub needs_neighbours: bool,
 }
 
@@ -65,7 +67,7 @@ impl<'a> StageRunner<'a> {
         Self { interface: executor.interface(), invocation, textures: &resources.textures }
     }
 
-    /// A geometry shader's group is one thread.
+    /// Runs the group to its end. A geometry shader's group must be one thread.
     pub fn run(&mut self, group: &mut Group) -> Result<Outcome, Fault> {
         for thread in &mut group.threads {
             thread.state = State::Ready;
@@ -82,9 +84,10 @@ impl<'a> StageRunner<'a> {
         Err(Fault::Endless)
     }
 
-    /// Lets some threads go on, or returns false if none waits.
+    /// Answers the requests of some waiting threads. Returns false if no thread waits.
     fn answer(&self, group: &mut Group, outcome: &mut Outcome) -> bool {
-        // The earliest request goes first, so that threads that parted at a branch meet again.
+        // The earliest request in the program goes first, so that threads that diverged at a branch
+        // reconverge.
         if let Some(earliest) = group.threads.iter().filter_map(|thread| site(&thread.state)).min()
         {
             self.answer_site(group, earliest, outcome);
@@ -179,7 +182,7 @@ fn site(state: &State) -> Option<u32> {
 struct Quad([State; QUAD]);
 
 impl Quad {
-    /// Poison if the neighbour of pixel `index` took another path.
+    /// The derivative at pixel `index`. It is poison if the neighbouring pixel took another path.
     fn difference(&self, index: usize, axis: Axis) -> Vec4 {
         let bit = if axis == Axis::X { 1 } else { 2 };
         let pixel = index % QUAD;

@@ -8,12 +8,12 @@ use base::source::{self, Sources, Span};
 /// A line that is neither blank nor a comment.
 pub struct Line<'a> {
     pub number: u32,
-    /// Brackets, commas and semicolons only separate them.
+    /// The line's words. Parentheses, commas and semicolons only separate them.
     pub words: Vec<&'a str>,
 }
 
 impl Line<'_> {
-    pub fn blame(&self, message: impl std::fmt::Display) -> String {
+    pub fn locate(&self, message: impl std::fmt::Display) -> String {
         format!("line {}: {message}", self.number)
     }
 }
@@ -33,7 +33,7 @@ pub fn number<T: FromStr>(word: &str) -> Result<T, String> {
     word.parse().map_err(|_| format!("`{word}` is not a number of the kind that belongs here"))
 }
 
-/// The first `N` words. Like piglit, this ignores any that follow.
+/// Parses the first `N` words. Like piglit, this ignores any that follow.
 pub fn numbers<T: FromStr + Default + Copy, const N: usize>(
     words: &[&str],
 ) -> Result<[T; N], String> {
@@ -47,7 +47,7 @@ pub fn numbers<T: FromStr + Default + Copy, const N: usize>(
     Ok(values)
 }
 
-/// A value of type `scalar`. `0x...` is a bit pattern, for floats too.
+/// Parses a value of type `scalar`. `0x...` is a bit pattern, for floats too.
 pub fn bits(word: &str, scalar: Scalar) -> Result<u32, String> {
     if let Some(digits) = word.strip_prefix("0x").or(word.strip_prefix("0X")) {
         return u32::from_str_radix(digits, 16)

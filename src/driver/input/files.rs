@@ -8,12 +8,19 @@ use super::{DetectedInput, Hints, InputKind, Parameter, libretro};
 use crate::Request;
 use crate::readers::{self, ReadOptions};
 
-/// What the files hold.
+/// A file that is not GLSL, and goes to one of the other readers.
+pub struct OtherText {
+    pub file: FileId,
+    pub kind: InputKind,
+    pub options: ReadOptions,
+}
+
+/// What the files of a request hold.
 #[derive(Default)]
 pub struct Inputs {
     pub units: Vec<Unit>,
-    pub texts: Vec<(FileId, InputKind, ReadOptions)>,
-    /// In pipeline order.
+    pub texts: Vec<OtherText>,
+    /// Every stage that some file holds, in pipeline order.
     pub stages: Vec<Stage>,
     pub detected: Vec<DetectedInput>,
     pub parameters: Vec<Parameter>,
@@ -35,9 +42,9 @@ pub fn find_inputs(
         }
         let Request { kind, target, log_shader: shader, .. } = *request;
         let options = ReadOptions { kind, target, shader, stage: file.stage };
-        let reading = match (readers::recognise_for(&sources[id].text, options), request.kind) {
+        let input = match (readers::recognise_for(&sources[id].text, options), request.kind) {
             (Some((kind, stages)), _) => {
-                recognised.push((id, kind, options, stages.clone()));
+                recognised.push((OtherText { file: id, kind, options }, stages.clone()));
                 DetectedInput { kind, stages }
             }
             (None, Some(kind)) if !kind.is_glsl() => {
@@ -49,20 +56,20 @@ pub fn find_inputs(
                 inputs.add_glsl(sources, id, hints, diagnostics)
             }
         };
-        inputs.detected.push(reading);
+        inputs.detected.push(input);
     }
     if clues::assume_webgl(&mut inputs.units, sources) {
         let plain = inputs.detected.iter_mut().filter(|input| input.kind == InputKind::Glsl);
         plain.for_each(|input| input.kind = InputKind::WebGl);
     }
     let mut present: Vec<_> = inputs.units.iter().map(|unit| unit.stage).collect();
-    for (id, kind, options, stages) in recognised {
+    for (text, stages) in recognised {
         if let Some(repeated) = stages.iter().find(|stage| present.contains(stage)) {
             let message = format!("another file already holds the {} stage", repeated.name());
-            diagnostics.push(Diagnostic::error(Span::new(id, 0..0), message));
+            diagnostics.push(Diagnostic::error(Span::new(text.file, 0..0), message));
         } else {
             present.extend(stages);
-            inputs.texts.push((id, kind, options));
+            inputs.texts.push(text);
         }
     }
     inputs.stages = in_pipeline_order(&present);
@@ -78,7 +85,10 @@ impl Inputs {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> DetectedInput {
         let (kind, units) = super::units(sources, file, hints);
-        let units = units.map_err(|diagnostic| diagnostics.push(diagnostic)).unwrap_or_default();
+        let units = units.unwrap_or_else(|diagnostic| {
+            diagnostics.push(diagnostic);
+            Vec::new()
+        });
         let stages: Vec<_> = units.iter().map(|unit| unit.stage).collect();
         if kind == InputKind::Libretro {
             self.parameters.extend(libretro::parameters(&sources[file].text));

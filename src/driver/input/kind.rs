@@ -55,8 +55,8 @@ impl InputKind {
         self.is_one_stage() || matches!(self, Self::Shadertoy | Self::Libretro | Self::ShaderTest)
     }
 
-    /// Whether it is a stage of the user's choice, to be linked with others. The other kinds name
-    /// their own stages.
+    /// Whether a text of this kind is a single stage that the user names, and that links with other
+    /// files. The other kinds name their own stages.
     pub fn is_one_stage(self) -> bool {
         matches!(self, Self::Glsl | Self::WebGl)
     }

@@ -6,7 +6,7 @@ use glsl::{Dialect, Unit, Version};
 
 const STAGE_MACROS: [(Stage, &str); 2] = [(Stage::Vertex, "VERTEX"), (Stage::Fragment, "FRAGMENT")];
 
-/// What a file with no `#version` may be written in. libretro leaves that to the device.
+/// The versions that are tried for a file with no `#version`, which libretro leaves to the device.
 const VERSIONS: [Version; 3] =
     [Version::ES_100, Version { number: 120, es: false }, Version { number: 130, es: false }];
 
@@ -21,7 +21,7 @@ pub struct Parameter {
     pub step: Option<f32>,
 }
 
-/// What follows the `#` of each directive.
+/// The text after the `#` of each directive.
 fn directives(text: &str) -> impl Iterator<Item = &str> {
     lines(text).filter_map(|line| Some(line.text.trim_start().strip_prefix('#')?.trim_start()))
 }
@@ -36,7 +36,8 @@ pub fn chosen_stage(defines: &[(String, String)]) -> Option<Stage> {
     STAGE_MACROS.into_iter().find(|(_, name)| is_defined(name)).map(|(stage, _)| stage)
 }
 
-/// Whether the text tests the macro of a stage, has code for two, and leaves the choice open.
+/// Whether the text holds two stages behind `VERTEX` and `FRAGMENT`, and neither it nor `defines`
+/// chooses one.
 pub fn holds_both_stages(text: &str, defines: &[(String, String)]) -> bool {
     if !text.contains("VERTEX") || chosen_stage(defines).is_some() {
         return false;
@@ -57,7 +58,7 @@ pub fn holds_both_stages(text: &str, defines: &[(String, String)]) -> bool {
     tested[0] && (tested[1] || words(text).filter(|&word| word == "main").count() > 1)
 }
 
-/// A unit for each stage. Without `#version`, they get the first version in which they link.
+/// Makes a unit for each stage. Without `#version`, they get the first version in which they link.
 pub fn units(sources: &Sources, span: Span, defines: &[(String, String)]) -> Vec<Unit> {
     let in_version = |version| {
         let unit = |(stage, name): (Stage, &str)| Unit {
@@ -78,11 +79,13 @@ pub fn units(sources: &Sources, span: Span, defines: &[(String, String)]) -> Vec
         modules.and_then(|modules| glsl::link(modules, &mut diagnostics)).is_some()
     };
     let [earlier @ .., latest] = VERSIONS;
-    let is_open = !directives(sources.text(span)).any(|it| it.starts_with("version"));
-    in_version(earlier.into_iter().filter(|_| is_open).find(links).unwrap_or(latest)).into()
+    let names_version = directives(sources.text(span)).any(|it| it.starts_with("version"));
+    let linking = if names_version { None } else { earlier.into_iter().find(links) };
+    in_version(linking.unwrap_or(latest)).into()
 }
 
-/// The well-formed lines of the form `#pragma parameter NAME "Label" default least most [step]`.
+/// Reads the well-formed lines of the form `#pragma parameter NAME "Label" default least most
+/// [step]`.
 pub fn parameters(text: &str) -> Vec<Parameter> {
     let parameter = |directive: &str| {
         let rest = directive.strip_prefix("pragma")?.trim_start().strip_prefix("parameter")?;

@@ -7,7 +7,7 @@ mod shader_test;
 
 use backend::Targets;
 use base::source::{Diagnostic, FileId, Sources, Span, Stage, limits};
-pub(super) use files::{Inputs, find_inputs};
+pub(super) use files::{Inputs, OtherText, find_inputs};
 use glsl::{Dialect, Unit, Version, clues};
 pub use kind::InputKind;
 pub use libretro::Parameter;
@@ -19,11 +19,12 @@ use self::shader_test::{Shaders, sections};
 pub struct InputFile {
     pub name: String,
     pub text: String,
-    /// Overrules the name's extension. A file that holds a whole program names its stages itself.
+    /// If set, this overrides the stage that the name's extension implies. A file that holds a
+    /// whole program names its own stages.
     pub stage: Option<Stage>,
 }
 
-/// What a file was taken for, and the stages that were then found in it.
+/// The kind that a file was detected as, and the stages that were found in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DetectedInput {
     pub kind: InputKind,
@@ -38,7 +39,8 @@ struct Hints<'a> {
     defines: &'a [(String, String)],
 }
 
-/// The kind of a file, and its compilation units. It may add a file of its own to `sources`.
+/// Finds the kind of a GLSL file and its compilation units. A test's passthrough shader is added to
+/// `sources` as a file.
 fn units(
     sources: &mut Sources,
     file: FileId,
@@ -54,19 +56,19 @@ fn units(
         Some(kind) => (kind == InputKind::ShaderTest).then(|| sections(text)),
     };
     // A compile-only test means GLSL 1.10 when it names no version, whatever else it holds.
-    let said = hints
+    let stated_kind = hints
         .kind
         .or_else(|| (test.is_none() && text.contains("[config]")).then_some(InputKind::Glsl));
     let kind = match test {
         Some(_) => InputKind::ShaderTest,
-        None => said.unwrap_or_else(|| guess_kind(text, hints.defines)),
+        None => stated_kind.unwrap_or_else(|| guess_kind(text, hints.defines)),
     };
     let whole = sources.whole(file);
     let mut units = match (test, kind) {
         (Some(sections), _) => Shaders::of(&sections, text, file).into_units(sources),
         (_, InputKind::Libretro) => Ok(libretro::units(sources, whole, hints.defines)),
         (_, InputKind::Shadertoy) => Ok(vec![shadertoy_unit(whole)]),
-        _ => lone_unit(sources, file, Hints { kind: said, ..hints }).map(|unit| vec![unit]),
+        _ => lone_unit(sources, file, Hints { kind: stated_kind, ..hints }).map(|unit| vec![unit]),
     };
     for unit in units.iter_mut().flatten() {
         unit.defines.extend_from_slice(hints.defines);
@@ -74,7 +76,8 @@ fn units(
     (kind, units)
 }
 
-/// What a text would be taken for, short of telling WebGL from GLSL. `None` if it is not GLSL.
+/// Detects the kind of a GLSL text, but reports WebGL as plain GLSL. Returns `None` if the text is
+/// not GLSL.
 pub fn glsl_kind(name: &str, text: &str, targets: Targets) -> Option<InputKind> {
     super::readers::recognise(text, None, targets).is_none().then(|| {
         match test_sections(name, text) {
@@ -84,7 +87,7 @@ pub fn glsl_kind(name: &str, text: &str, targets: Targets) -> Option<InputKind> 
     })
 }
 
-/// WebGL is told apart later, since one stage may give away a whole program.
+/// WebGL is detected later, because a clue in one stage decides it for the whole program.
 fn guess_kind(text: &str, defines: &[(String, String)]) -> InputKind {
     if libretro::holds_both_stages(text, defines) {
         InputKind::Libretro

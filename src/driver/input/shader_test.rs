@@ -20,9 +20,9 @@ void main() { gl_Position = piglit_vertex; }
 /// A section of a `.shader_test`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Section<'a> {
-    /// What stands between the brackets.
+    /// The text between the header's brackets.
     pub name: &'a str,
-    /// From the line after the header up to the next header.
+    /// The bytes from the line after the header up to the next header.
     pub body: Range<usize>,
 }
 
@@ -51,7 +51,7 @@ pub fn sections(text: &str) -> Vec<Section<'_>> {
     sections
 }
 
-/// The sections of a file that is a `.shader_test` by its name, or failing that by its content.
+/// Returns the sections if the file's name or its content shows it to be a `.shader_test`.
 pub fn test_sections<'a>(name: &str, text: &'a str) -> Option<Vec<Section<'a>>> {
     let sections = sections(text);
     let has_shader = sections.iter().any(|section| section.stage().is_some());

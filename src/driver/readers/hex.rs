@@ -11,8 +11,8 @@ use base::trace::Runner;
 use super::log::{Imported, import_words};
 use super::{Entry, ReadOptions};
 
-/// Each dword, with the bytes of its line. A line may start with a label that ends in a colon, and
-/// end in a comment.
+/// Reads each dword, with the bytes of its line. A line may start with a label that ends in a
+/// colon, and may end in a comment.
 pub fn parse(text: &str) -> Result<Vec<(u32, Range<usize>)>, String> {
     let mut dwords = Vec::new();
     for (line, number) in lines(text).zip(1..) {
@@ -32,10 +32,10 @@ pub fn parse(text: &str) -> Result<Vec<(u32, Range<usize>)>, String> {
     Ok(dwords)
 }
 
-/// The words do not name their stage. It is the one that was asked for, unless only another's
-/// processor can decode them.
+/// Machine words do not name their stage. They get the one that was asked for, unless only another
+/// stage's processor can decode them. The list is empty if the text is not hex.
 pub fn stages(text: &str, options: ReadOptions) -> Vec<Stage> {
-    let dwords: Vec<_> = parse(text).unwrap_or_default().into_iter().map(|it| it.0).collect();
+    let dwords: Vec<_> = parse(text).into_iter().flatten().map(|it| it.0).collect();
     if dwords.is_empty() {
         return Vec::new();
     }

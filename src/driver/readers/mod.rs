@@ -11,9 +11,9 @@ use nir::{Shader, passes};
 
 use super::{CompiledStage, InputKind, Target};
 
-/// How far a reader has taken one stage.
+/// One stage as a reader delivers it, which decides where it enters the pipeline.
 pub enum Entry {
-    /// It goes through the shared passes and then its back end.
+    /// NIR, which goes through the shared passes and then its back end.
     Nir(Box<Shader>),
     /// The text was a back end's own IR, and the back end has finished it.
     Code(Stage, Box<dyn Code>),
@@ -24,16 +24,17 @@ pub enum Entry {
 /// What a request says about one text.
 #[derive(Clone, Copy)]
 pub struct ReadOptions {
-    /// No other kind is tried.
+    /// If set, no other kind is tried.
     pub kind: Option<InputKind>,
     pub target: Target,
-    /// The number of one of a log's shaders.
+    /// If set, only the shader with this number is taken from a log.
     pub shader: Option<u32>,
-    /// For a text that does not name its stage.
+    /// The stage to assume for a text that does not name its own.
     pub stage: Option<Stage>,
 }
 
-/// The kind of a text that is not GLSL, and the stages in it. With a `kind`, no other is tried.
+/// Detects the kind and the stages of a text that is not GLSL. If `kind` is given, no other is
+/// tried.
 pub fn recognise(
     text: &str,
     kind: Option<InputKind>,
@@ -47,7 +48,10 @@ pub fn recognise_for(text: &str, options: ReadOptions) -> Option<(InputKind, Vec
         return None;
     }
     let attempt = |kind: InputKind, stages: &dyn Fn() -> Vec<Stage>| {
-        let stages = options.kind.is_none_or(|only| only == kind).then(stages)?;
+        if options.kind.is_some_and(|only| only != kind) {
+            return None;
+        }
+        let stages = stages();
         (!stages.is_empty()).then_some((kind, stages))
     };
     let as_ir =
@@ -109,7 +113,8 @@ fn ir_passes(target: Target) -> impl Iterator<Item = PassInfo> {
 
 const READ_NIR: PassInfo = PassInfo::required("read_nir", "Reads NIR text as it is written.");
 
-/// One for each stage: in a driver's log, the last variant of the application's shader.
+/// Chooses one NIR dump for each stage. In a driver's log, that is the last variant of the
+/// application's shader.
 fn chosen_dumps(text: &str, options: ReadOptions) -> Vec<Dump> {
     let dumps = nir::read::dumps(text);
     if let Some(dump) = options.shader.and_then(|it| dumps.get(it.checked_sub(1)? as usize)) {
@@ -123,7 +128,7 @@ fn chosen_dumps(text: &str, options: ReadOptions) -> Vec<Dump> {
         .collect()
 }
 
-/// What takes text to the form in which GLSL enters the pipeline.
+/// The passes that raise lowered NIR to the form in which GLSL enters the pipeline.
 fn raising_passes(target: Target) -> impl Iterator<Item = &'static Pass<Shader>> {
     let expansion = (!target.has_local_memory()).then_some(&passes::EXPAND_R600_OPERATIONS);
     [&passes::LOWER_RETURNS, &passes::INLINE, &passes::REMOVE_VIEWPORT, &passes::RESTORE_TYPES]
@@ -147,13 +152,16 @@ fn read_nir(
     runner: &mut Runner,
 ) -> Result<Vec<Entry>, Failure> {
     let (text, target) = (&sources[file].text, options.target);
-    let not_mesas = log::Log::of(text, target.known())
-        .filter(|_| options.kind.is_none() && !target.stops_at_nir());
-    let warnings = not_mesas.map(|log| other_chip(file, log.target, target)).into_iter();
-    let is_ours = |crash: Diagnostic| {
-        crash.with_help("the log has no machine code, so what follows its NIR here is Slotscope's")
-    };
-    runner.context.diagnostics.extend(warnings.chain(log::crash(text, file).map(is_ours)));
+    if options.kind.is_none()
+        && !target.stops_at_nir()
+        && let Some(log) = log::Log::of(text, target.known())
+    {
+        runner.context.diagnostics.push(other_chip(file, log.target, target));
+    }
+    if let Some(crash) = log::crash(text, file) {
+        let help = "the log has no machine code, so what follows its NIR here is Slotscope's";
+        runner.context.diagnostics.push(crash.with_help(help));
+    }
     let read = |dump: Dump| {
         runner.stage = dump.stage;
         let span = Span::new(file, dump.bytes);
@@ -182,9 +190,11 @@ fn other_chip(file: FileId, logged: Target, target: Target) -> Diagnostic {
 }
 
 fn lacks_local_memory(span: Option<Span>, target: Target) -> Diagnostic {
+    let chips = target.known().all().filter(|it| !it.stops_at_nir() && it.has_local_memory());
+    let titles = chips.map(Target::title).collect::<Vec<_>>().join(" or ");
     Diagnostic::error(
         span,
         format!("{} has no local memory to pass vertices through", target.title()),
     )
-    .with_help("this NIR is lowered for tessellation on Evergreen or Cayman; choose one of those")
+    .with_help(format!("this NIR is lowered for tessellation on {titles}; choose one of those"))
 }

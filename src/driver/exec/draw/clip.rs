@@ -13,9 +13,9 @@ const PLANES: usize = VIEW_PLANES + 8;
 #[derive(Clone, Copy)]
 pub struct ClipVertex {
     position: [f64; 4],
-    /// It is inside where none is negative.
+    /// The distance to each clip plane. The vertex is inside if none is negative.
     distances: [f64; PLANES],
-    /// Its share of each vertex of the primitive.
+    /// The barycentric weights of the primitive's vertices.
     weights: [f64; 3],
     point_size: f64,
 }
@@ -130,7 +130,8 @@ fn clip_to_plane(polygon: &[ClipVertex], plane: usize, is_closed: bool) -> Polyg
         if is_inside(vertex) {
             clipped.push(*vertex);
         }
-        let Some(next) = polygon.get(index + 1).or(polygon.first().filter(|_| is_closed)) else {
+        let wrapped = if is_closed { polygon.first() } else { None };
+        let Some(next) = polygon.get(index + 1).or(wrapped) else {
             break;
         };
         // Cutting from the inside gives two triangles the same point on an edge that they share.

@@ -60,10 +60,10 @@ pub struct Shader<'a> {
     runner: StageRunner<'a>,
     group: Group,
     reads_position: bool,
-    /// Set once a pixel has asked about its neighbours.
+    /// Pixels are shaded singly until one needs a derivative, and in quads from then on.
     shades_quads: bool,
-    /// Results by the inputs of all of the group's threads.
-    known: FxHashMap<Vec<Lane>, [Fragment; QUAD]>,
+    /// The results so far, keyed by the inputs of all of the group's threads.
+    cache: FxHashMap<Vec<Lane>, [Fragment; QUAD]>,
     inputs: Vec<Lane>,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Shader<'a> {
             runner,
             group: Group { threads: vec![Thread::default()], ..Group::default() },
             shades_quads: false,
-            known: FxHashMap::default(),
+            cache: FxHashMap::default(),
             inputs: Vec::new(),
         }
     }
@@ -99,7 +99,7 @@ impl<'a> Shader<'a> {
             let pixel = [(column & !mask) + index % 2, (row & !mask) + index / 2];
             load(thread, self.runner.interface, shape, varyings, pixel, &mut self.inputs);
         }
-        if let Some(fragments) = self.known.get(&self.inputs) {
+        if let Some(fragments) = self.cache.get(&self.inputs) {
             return Ok(fragments[wanted]);
         }
         let outcome = self.runner.run(&mut self.group);
@@ -113,7 +113,7 @@ impl<'a> Shader<'a> {
         let result = |index| fragment(self.group.threads.get(index)?, self.runner.interface);
         let fragments = std::array::from_fn(result);
         if self.shades_quads || !self.reads_position {
-            self.known.insert(self.inputs.clone(), fragments);
+            self.cache.insert(self.inputs.clone(), fragments);
         }
         Ok(fragments[wanted])
     }

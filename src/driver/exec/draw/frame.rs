@@ -26,7 +26,7 @@ pub struct Frame<'a> {
 struct Draw {
     resources: Resources,
     primitives: Vec<Varyings>,
-    /// Each with the index of its primitive.
+    /// The clipped shapes, each with the index of its primitive.
     shapes: Vec<(Shape, usize)>,
 }
 
@@ -92,12 +92,12 @@ impl<'a> Frame<'a> {
         Ok(pixels.into_iter().map(|pixel| pixel.unwrap_or(self.background)).collect())
     }
 
-    /// What is drawn at every `stride`th row and column of `area`, from its top left.
+    /// Shades every `stride`th row and column of `area`, starting at its top left.
     pub fn sample(&self, area: &Rectangle, stride: u32) -> Result<Vec<Fragment>, DrawError> {
         let (width, stride) = (area.columns.len(), stride as usize);
         let rows = (0..area.rows.len()).rev().step_by(stride);
         let wanted = rows.flat_map(|row| (row * width..(row + 1) * width).step_by(stride));
-        // Pixels that seem to be known are not shaded.
+        // Only pixels that are `None` get shaded, so the others are filled in beforehand.
         let mut pixels = vec![Some(self.background); width * area.rows.len()];
         wanted.clone().for_each(|index| pixels[index] = None);
         self.shade_all(area, &mut pixels)?;
@@ -114,7 +114,8 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
-    /// The quad around a pixel of the last primitive that covers it, and the pixel's place in it.
+    /// Finds the last primitive that covers a pixel. Returns the threads of the pixel's quad, the
+    /// pixel's index in it, and the draw's resources.
     pub fn quad(&self, [column, row]: [u32; 2]) -> Option<([Thread; QUAD], usize, &Resources)> {
         let (area, mut runs) =
             (Rectangle { columns: column..column + 1, rows: row..row + 1 }, Vec::new());

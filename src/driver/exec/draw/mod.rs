@@ -38,7 +38,7 @@ pub struct DrawCall {
     pub topology: Topology,
     /// The attributes of each vertex.
     pub vertices: Vec<Slots>,
-    /// `gl_VertexID` of the first.
+    /// The `gl_VertexID` of the first vertex.
     pub first_vertex: u32,
     pub instances: u32,
     pub state: FixedState,
@@ -51,7 +51,7 @@ pub struct FixedState {
     pub clip_planes: [bool; 8],
     pub program_point_size: bool,
     pub patch_vertices: u32,
-    /// For a program with no control shader.
+    /// The tessellation levels of a program that has no control shader.
     pub default_levels: Levels,
 }
 
@@ -100,5 +100,5 @@ impl fmt::Display for DrawError {
     }
 }
 
-/// Vertices that one draw may take or make.
+/// The most vertices that one draw may read or make.
 pub const MAX_VERTICES: usize = 1 << 18;

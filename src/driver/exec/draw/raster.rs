@@ -14,11 +14,11 @@ pub struct Rectangle {
 /// A corner of a clipped primitive, in the window.
 #[derive(Clone, Copy, Debug)]
 pub struct Corner {
-    /// In subpixels.
+    /// The position, in subpixels.
     at: [i64; 2],
     depth: f64,
     inverse_w: f64,
-    /// Its share of each vertex of the primitive before clipping.
+    /// The barycentric weights of this corner in the primitive before clipping.
     weights: [f64; 3],
 }
 
@@ -38,7 +38,7 @@ pub enum Shape {
 
 /// A pixel's place in a primitive.
 pub struct Sample {
-    /// Its share of each vertex, corrected for perspective.
+    /// The barycentric weights of the vertices, corrected for perspective.
     pub weights: [f64; 3],
     pub depth: f64,
     pub inverse_w: f64,
@@ -92,7 +92,7 @@ impl Shape {
         runs.retain(|(_, columns)| !columns.is_empty());
     }
 
-    /// Extrapolates for a pixel outside the shape.
+    /// Locates a pixel in the shape. For a pixel outside it, the weights are extrapolated.
     pub fn sample(&self, column: u32, row: u32) -> Sample {
         let pixel = [pixel_centre(column.into()), pixel_centre(row.into())];
         let from = |corner: &Corner| [0, 1].map(|axis| (pixel[axis] - corner.at[axis]) as f64);
@@ -147,7 +147,7 @@ fn cover_triangle(
     }
 }
 
-/// One pixel for each centre that the line passes along its longer axis.
+/// Covers one pixel for each pixel centre that the line passes along its longer axis.
 fn cover_line(from: [i64; 2], to: [i64; 2], bounds: &Rectangle, runs: &mut Vec<(u32, Range<u32>)>) {
     let major = usize::from((to[1] - from[1]).abs() > (to[0] - from[0]).abs());
     let minor = 1 - major;

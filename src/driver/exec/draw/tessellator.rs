@@ -32,7 +32,7 @@ impl Levels {
 
 #[derive(Default)]
 pub struct Pattern {
-    /// Each `gl_TessCoord`, once.
+    /// The distinct values of `gl_TessCoord`.
     pub points: Vec<[f32; 3]>,
     pub primitives: Vec<Indices>,
 }

@@ -10,14 +10,14 @@ use super::tessellator::{Levels, tessellate};
 use super::{DrawCall, DrawError, MAX_VERTICES, Program};
 use crate::exec::group::{Outcome, StageRunner};
 
-/// Vertices that run as one group, so that a machine with a mask stack sees them diverge.
+/// This many vertices run as one group, so that a machine with a mask stack sees them diverge.
 const BATCH: usize = 4;
 
 /// Primitives and their vertices, between two stages.
 #[derive(Default)]
 pub struct Mesh {
     pub vertices: Vec<Slots>,
-    /// Each with its `gl_PrimitiveID`.
+    /// The primitives, each with its `gl_PrimitiveID`.
     pub primitives: Vec<(Indices, u32)>,
 }
 

@@ -53,7 +53,7 @@ impl fmt::Display for Assignment {
 pub struct Assignments<'a>(pub &'a [Assignment]);
 
 impl Assignments<'_> {
-    /// Values go on from one element of an array to the next.
+    /// Values beyond the first element of an array fill the elements that follow.
     pub fn set_uniforms(self, table: &UniformTable, environment: &mut Environment) {
         for Assignment { name, values } in self.0 {
             if let Some((uniform, element)) = uniforms::find(table, name) {
@@ -82,7 +82,7 @@ impl Assignments<'_> {
         inputs.system_values.iter_mut().for_each(|thread| self.set_system_values(thread));
     }
 
-    /// The attributes or varyings of one thread or vertex.
+    /// Sets the attributes or varyings of one thread or vertex.
     pub fn set_values(self, scalars: &mut Values) {
         for Assignment { name, values } in self.0 {
             for ((_, lane), scalar) in scalars.iter_mut().filter(|(key, _)| *key.0 == **name) {
@@ -103,7 +103,7 @@ impl Assignments<'_> {
         }
     }
 
-    /// Those that name nothing which a program with these uniforms and `inputs` reads.
+    /// Lists the assigned names that are no uniform, sampler, input or system value of the program.
     pub fn unused(self, table: &UniformTable, is_input: impl Fn(&str) -> bool) -> Vec<String> {
         let is_used = |name: &str| {
             uniforms::find(table, name).is_some()

@@ -21,35 +21,35 @@ use super::group::{QUAD, StageRunner};
 use super::uniforms::{Projection, set_built_ins};
 use crate::Compilation;
 
-/// A vector's name, and a lane of it.
+/// Identifies a scalar input or output by its vector's name and its lane.
 pub type ScalarKey = (Arc<str>, u8);
-/// Scalars as numbers, whatever their type. Poison is `None`.
+/// Scalars as `f64`, whatever their type. `None` is poison.
 pub type Values = BTreeMap<ScalarKey, Option<f64>>;
 
 pub fn key(port: &Port) -> ScalarKey {
     (port.name.clone(), port.lane)
 }
 
-/// The vertices of a patch that has no control shader to say how many there are.
+/// A patch has this many vertices if no control shader says otherwise.
 const PATCH_VERTICES: usize = 4;
 
-/// An executor, with the names of what it reads and writes.
+/// An executor whose inputs and outputs are addressed by name rather than by location.
 pub struct NamedExecutor<'a> {
     executor: Box<dyn Executor + 'a>,
     pub inputs: Vec<Port>,
     pub outputs: Vec<Port>,
 }
 
-/// What one group of threads is given.
+/// The inputs of one group of threads.
 pub struct Inputs {
-    /// For each thread, or in the stages that take a primitive, for each vertex.
+    /// One set for each thread, or for each vertex in the stages that read a whole primitive.
     pub values: Vec<Values>,
-    /// For each thread.
+    /// One set for each thread.
     pub system_values: Vec<[Vec4; SystemValue::COUNT]>,
 }
 
 impl Inputs {
-    /// With the system values of the first pixels, vertices or control points.
+    /// Adds the system values of a draw's first pixels, vertices or control points.
     pub fn new(stage: Stage, threads: usize, values: Vec<Values>) -> Self {
         let system_values =
             (0..threads).map(|thread| plain_system_values(thread, values.len(), stage));
@@ -66,22 +66,23 @@ impl<'a> NamedExecutor<'a> {
         Self { executor, inputs, outputs }
     }
 
-    /// The program after `records[index]`, which are those of one stage.
+    /// Runs the program as `records[index]` holds it. The records must be those of one stage.
     pub fn after_pass(records: &[&'a PassRecord], index: usize, model: NumberModel) -> Self {
-        let mut subject = Self::new(records[index].snapshot.executor(model));
-        let is_named = |subject: &Self| !subject.inputs.is_empty() || !subject.outputs.is_empty();
-        // I/O lowering names the ports, and leaves them where the variables were.
+        let mut named = Self::new(records[index].snapshot.executor(model));
+        let is_named = |named: &Self| !named.inputs.is_empty() || !named.outputs.is_empty();
+        // Ports get their names in I/O lowering, which leaves them at the variables' locations. So
+        // a record from before that pass borrows the ports of the first record that has any.
         let all = records.iter().map(|record| Self::new(record.snapshot.executor(model)));
-        if !is_named(&subject)
-            && let Some((named, lowered)) = all.enumerate().find(|(_, subject)| is_named(subject))
-            && named > index
+        if !is_named(&named)
+            && let Some((first_named, lowered)) = all.enumerate().find(|(_, named)| is_named(named))
+            && first_named > index
         {
-            subject = Self { executor: subject.executor, ..lowered };
+            named = Self { executor: named.executor, ..lowered };
         }
-        subject
+        named
     }
 
-    /// A stage before any pass has changed it. The compilation must have kept its records.
+    /// Runs a stage as it was before any pass. The compilation must have kept its records.
     pub fn source(compilation: &'a Compilation, stage: Stage) -> Option<Self> {
         let records: Vec<_> = compilation.records_of(stage).collect();
         (!records.is_empty()).then(|| Self::after_pass(&records, 0, NumberModel::F32))
@@ -102,8 +103,8 @@ impl<'a> NamedExecutor<'a> {
         }
     }
 
-    /// Inputs that are the same for all threads. An attribute or varying that `known` lacks is
-    /// (0, 0, 0, 1).
+    /// Makes inputs that are the same for all threads. An attribute or varying that `known` lacks
+    /// is (0, 0, 0, 1).
     pub fn plain_inputs(&self, known: &Values) -> Inputs {
         let value = |port: &Port| {
             let given = known.get(&key(port)).copied().flatten();
@@ -130,7 +131,7 @@ impl<'a> NamedExecutor<'a> {
         self.run_group(&mut self.group(inputs), resources)
     }
 
-    /// The same, adding to `trace` what the run does, up to its fault if it has one.
+    /// Runs like [`Self::run`], and adds to `trace` what the run does, even if it ends in a fault.
     pub fn run_traced(
         &self,
         inputs: &Inputs,
@@ -140,7 +141,7 @@ impl<'a> NamedExecutor<'a> {
         let mut group =
             Group { trace: Some(Box::new(std::mem::take(trace))), ..self.group(inputs) };
         let outputs = self.run_group(&mut group, resources);
-        *trace = *group.trace.unwrap_or_default();
+        *trace = *group.trace.expect("a run leaves the group its trace");
         outputs
     }
 
@@ -191,9 +192,12 @@ impl<'a> NamedExecutor<'a> {
     /// the perspective itself.
     fn multiply_by_w(&self, thread: &mut Thread) {
         let interface = self.interface();
+        if interface.stage != Stage::Fragment {
+            return;
+        }
         let inverse_w =
             thread.system_values[SystemValue::FragCoord as usize][3].map(f32::from_bits);
-        for &location in interface.times_w.iter().filter(|_| interface.stage == Stage::Fragment) {
+        for &location in &interface.times_w {
             thread.inputs[location] =
                 thread.inputs[location].map(|lane| float_lane(f32::from_bits(lane?) / inverse_w?));
         }
@@ -222,7 +226,8 @@ impl<'a> NamedExecutor<'a> {
                 _ => slots[port.location][component].map(|bits| from_bits(bits, port.scalar)),
             }
         };
-        // Colours are clamped on their way to the rasteriser, before a pass says so as well as after.
+        // OpenGL clamps vertex colours on their way to the rasteriser. They are clamped here too,
+        // so that results agree before and after the pass that makes this explicit.
         let clamped = |port: &Port| {
             let is_colour = port.name.starts_with("gl_Front") || port.name.starts_with("gl_Back");
             value(port).map(|value| if is_colour { value.clamp(0.0, 1.0) } else { value })
@@ -248,7 +253,8 @@ fn plain_system_values(thread: usize, vertices: usize, stage: Stage) -> [Vec4; S
     values
 }
 
-/// Uniforms at their initialisers, identity matrices, and a built-in texture for every sampler.
+/// Makes default resources: uniforms at their initialisers, identity matrices, and a built-in
+/// texture for every sampler.
 pub fn plain_resources(table: &UniformTable) -> Resources {
     let mut environment = Environment::new(table);
     set_built_ins(&mut environment, table, [250; 2], Projection::IDENTITY);
@@ -278,7 +284,7 @@ pub fn from_bits(bits: u32, scalar: Scalar) -> f64 {
     }
 }
 
-/// A number in the fewest digits that give it back.
+/// Formats a number in the fewest digits that read back as the same `f32`.
 pub fn format_value(value: Option<f64>) -> String {
     match value {
         None => "poison".to_owned(),
@@ -287,7 +293,7 @@ pub fn format_value(value: Option<f64>) -> String {
     }
 }
 
-/// A line such as `colour = 1 0 0 1` for each vector. A lane that is not there is `-`.
+/// Formats each vector as a line such as `colour = 1 0 0 1`. A missing lane is `-`.
 pub fn format_values(values: &Values) -> Vec<String> {
     let scalars: Vec<_> = values.iter().collect();
     let line = |vector: &[(&ScalarKey, _)]| {

@@ -8,8 +8,8 @@ use base::machine::{Dimension, SamplerType, Scalar};
 const SIZE: u32 = 8;
 const LAYERS: u32 = 3;
 
-/// Gentle waves that differ by sampler, channel, level and layer. They repeat without a seam, so a
-/// rounding error in a coordinate is only a small error in the texel.
+/// Makes a texture of smooth waves that differ by sampler, channel, level and layer. It repeats
+/// without a seam, so a rounding error in a coordinate is only a small error in the texel.
 pub fn built_in(ty: SamplerType, sampler: u32) -> Texture {
     let level = |level: u32| {
         let side = SIZE >> level;
@@ -45,7 +45,7 @@ pub fn built_in(ty: SamplerType, sampler: u32) -> Texture {
     }
 }
 
-/// Of the same size, with one texel everywhere and no smaller levels.
+/// Makes a texture of the built-in size with the same texel everywhere, and no mipmaps.
 pub fn plain(ty: SamplerType, texel: [u32; 4]) -> Texture {
     let waves = built_in(ty, 0);
     Texture {

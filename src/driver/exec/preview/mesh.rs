@@ -14,13 +14,13 @@ use crate::exec::invoke::{Resources, to_bits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
-    /// It fills the frame.
+    /// A rectangle that fills the frame.
     Quad,
-    /// Only the near half, since there is no depth test.
+    /// The near half of a sphere. The far half is left out because there is no depth test.
     Sphere,
 }
 
-/// Cells along each side of the sphere's grid.
+/// The number of cells along each side of the sphere's grid.
 const SPHERE_CELLS: u32 = 20;
 const SPHERE_RADIUS: f32 = 0.92;
 
@@ -36,7 +36,8 @@ enum Role {
     Zero,
 }
 
-/// The first part of a name that matches decides: `vertexNormal` is no position.
+/// The first entry that matches part of a name decides, so `vertexNormal` is a normal and not a
+/// position.
 const ROLES: [(&[&str], Role); 9] = [
     (&["binormal", "bitangent"], Role::Bitangent),
     (&["tangent"], Role::Tangent),
@@ -54,7 +55,8 @@ fn named_role(name: &str) -> Option<Role> {
     ROLES.iter().find(|(parts, _)| parts.iter().any(|it| name.contains(it))).map(|&(_, role)| role)
 }
 
-/// `declared` has every lane of every input. A vertex shader needs some position.
+/// Guesses an input's role from its name. `declared` lists every lane of every input, since some
+/// input of a vertex shader must be the position.
 fn role(name: &str, declared: &[Port], has_vertex_stage: bool) -> Role {
     let is_position = |port: &&Port| named_role(&port.name) == Some(Role::Position);
     let unnamed = || declared.iter().find(|port| named_role(&port.name).is_none());
@@ -80,7 +82,7 @@ impl Shape {
         Self::ALL.into_iter().find(|shape| shape.name() == name)
     }
 
-    /// Lighting shows nothing on a plane.
+    /// Chooses the sphere for a shader that seems to do lighting, which shows nothing on a plane.
     pub(super) fn suiting(inputs: &[Port]) -> Shape {
         let is_lit = inputs.iter().any(|port| named_role(&port.name) == Some(Role::Normal));
         if is_lit { Shape::Sphere } else { Shape::Quad }
@@ -92,7 +94,8 @@ impl Shape {
         let mut strip = Vec::new();
         for row in 0..cells {
             let corners = (0..=cells).flat_map(|column| [[column, row + 1], [column, row]]);
-            let joint = [[cells, row], [0, row + 2]].into_iter().filter(|_| row + 1 < cells);
+            let joint =
+                (row + 1 < cells).then_some([[cells, row], [0, row + 2]]).into_iter().flatten();
             strip.extend(corners.chain(joint).map(|at| at.map(|it| it as f32 / cells as f32)));
         }
         strip

@@ -26,17 +26,17 @@ use super::invoke::{NamedExecutor, Resources};
 use super::shader_test;
 use crate::{Compilation, InputKind, Request};
 
-/// Pixels along one side.
+/// The largest width or height of a picture.
 pub const MAX_SIZE: u32 = 4096;
 /// A pixel that takes more instructions than this is taken to loop for ever.
 const STEP_LIMIT: u64 = 1 << 19;
 
-/// Which form of the program draws.
+/// The form of the program that draws a picture.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ProgramForm {
     /// The machine code, in its simulator.
     Machine,
-    /// The same, but for the fragment stage's last NIR, in fp32.
+    /// The machine code, except that the fragment stage runs its last NIR in fp32.
     Exact,
     /// The first NIR whose inputs and outputs have names.
     Source,
@@ -124,7 +124,7 @@ impl<'a> Preview<'a> {
         }
     }
 
-    /// Rows past the bottom are left out.
+    /// Shades a band of rows. Rows past the bottom of the picture are left out.
     pub fn strip(&self, band: Band) -> Result<Strip, String> {
         let (machine, undefined) = self.shade(ProgramForm::Machine, band)?;
         let exact =

@@ -12,7 +12,7 @@ use crate::exec::invoke::{Inputs, NamedExecutor, Resources, Values, format_value
 const VISIBLE_DIFFERENCE: f64 = 2.5 / 255.0;
 
 pub struct PixelInputs {
-    /// Of the pixel's quad.
+    /// The inputs of the four pixels of the quad.
     pub inputs: Inputs,
     pub resources: Resources,
     /// The pixel's place in the quad.
@@ -23,29 +23,31 @@ pub struct PixelInputs {
 type Colour = Option<[Option<f64>; 4]>;
 
 impl PixelInputs {
-    pub fn trace(&self, subject: &NamedExecutor) -> Trace {
+    pub fn trace(&self, program: &NamedExecutor) -> Trace {
         let mut trace = Trace::of_thread(self.thread);
         // A run that fails is traced as far as it got.
-        let _ = subject.run_traced(&self.inputs, &self.resources, &mut trace);
+        let _ = program.run_traced(&self.inputs, &self.resources, &mut trace);
         trace
     }
 
-    fn colour(&self, subject: &NamedExecutor) -> Result<Colour, Fault> {
-        let outputs = subject.run(&self.inputs, &self.resources)?.swap_remove(self.thread);
+    fn colour(&self, program: &NamedExecutor) -> Result<Colour, Fault> {
+        let outputs = program.run(&self.inputs, &self.resources)?.swap_remove(self.thread);
         let shown = [fragment_result::COLOR, fragment_result::DATA];
         let lane = |values: &Values, lane| {
             let is_shown = |port: &&Port| shown.contains(&port.location) && port.component == lane;
-            *values.get(&key(subject.outputs.iter().find(is_shown)?))?
+            *values.get(&key(program.outputs.iter().find(is_shown)?))?
         };
         Ok(outputs.map(|values| [0, 1, 2, 3].map(|index| lane(&values, index))))
     }
 }
 
 impl Preview<'_> {
-    /// `None` if nothing covers the pixel.
+    /// Returns `None` if nothing covers the pixel.
     pub fn pixel_inputs(&self, at: [u32; 2]) -> Option<PixelInputs> {
         let [width, height] = self.size();
-        (at[0] < width && at[1] < height).then_some(())?;
+        if at[0] >= width || at[1] >= height {
+            return None;
+        }
         let program = self.program(ProgramForm::Source);
         let frame = self.frame(&program).ok()?;
         let (threads, thread, resources) = frame.quad(at)?;
@@ -68,20 +70,23 @@ impl Preview<'_> {
     pub fn report(
         &self,
         at: [u32; 2],
-        probe: Option<&PixelInputs>,
+        pixel: Option<&PixelInputs>,
         compilation: &Compilation,
     ) -> PixelReport {
         let run =
-            |form| Some(probe?.colour(&NamedExecutor::new(self.executor(Stage::Fragment, form)?)));
-        let (machine, exact) =
-            (run(ProgramForm::Machine), run(ProgramForm::Exact).filter(|_| self.is_half()));
+            |form| Some(pixel?.colour(&NamedExecutor::new(self.executor(Stage::Fragment, form)?)));
+        let machine = run(ProgramForm::Machine);
+        let exact = if self.is_half() { run(ProgramForm::Exact) } else { None };
         let is_off = matches!((&machine, &exact), (Some(found), Some(Ok(wanted)))
             if found.as_ref().map_or(true, |found| differ_visibly(found, wanted)));
         PixelReport {
             at,
             machine: machine.as_ref().map_or("nothing is drawn here".to_owned(), describe),
             exact: exact.as_ref().map(describe),
-            loss: probe.filter(|_| is_off).and_then(|probe| precision::loss(compilation, probe)),
+            loss: match pixel {
+                Some(pixel) if is_off => precision::loss(compilation, pixel),
+                _ => None,
+            },
         }
     }
 }

@@ -31,7 +31,7 @@ struct Event {
     origin: OriginId,
     exact: f64,
     half: f64,
-    /// From 0 to 1.
+    /// The relative difference between the two, from 0 to 1.
     error: f64,
 }
 
@@ -58,7 +58,7 @@ impl Event {
     }
 }
 
-/// Both runs, for as long as they take the same path.
+/// The fp16 run and the fp32 run, paired up for as long as they take the same path.
 struct Runs {
     events: Vec<Event>,
     /// The indices of each instruction's events.
@@ -82,7 +82,8 @@ impl Runs {
         origins.filter_map(move |&origin| self.latest(origin, event))
     }
 
-    /// For a choice, it is the one that was chosen.
+    /// The operand with the largest error. For a select or a copy, it is the operand that was
+    /// passed on.
     fn worst_operand(&self, event: usize) -> Option<usize> {
         let values = |event: usize| (self.events[event].exact, self.events[event].half);
         let copied = self.operands(event).find(|&operand| values(operand) == values(event));
@@ -107,12 +108,12 @@ fn operands_of(line: &Line) -> impl Iterator<Item = OriginId> {
     line.tokens.iter().filter_map(|token| token.origin).filter(|&it| Some(it) != line.origin)
 }
 
-pub fn loss(compilation: &Compilation, probe: &PixelInputs) -> Option<Loss> {
+pub fn loss(compilation: &Compilation, pixel: &PixelInputs) -> Option<Loss> {
     // From here on the operations are the chip's own, but those of different lines are still apart.
     let nir =
         &compilation.records_of(Stage::Fragment).rfind(|it| it.info == LOWER_ALU.info)?.snapshot;
     let [exact, half] = [NumberModel::F32, NumberModel::F16]
-        .map(|model| probe.trace(&NamedExecutor::new(nir.executor(model))).values);
+        .map(|model| pixel.trace(&NamedExecutor::new(nir.executor(model))).values);
     let together = exact.into_iter().zip(half).take_while(|(exact, half)| exact.0 == half.0);
     let events: Vec<_> =
         together.map(|(exact, half)| Event::new(exact.0, exact.1, half.1)).collect();
@@ -176,7 +177,7 @@ fn explain(Event { exact, half, .. }: Event, operands: &[Event]) -> (String, &'s
     }
 }
 
-/// To four significant digits, or as many as it has before the point.
+/// Formats a number with four significant digits, or with all of its digits before the point.
 pub fn briefly(value: f64) -> String {
     if value == 0.0 || !value.is_finite() {
         // Adding zero drops the sign of a zero.

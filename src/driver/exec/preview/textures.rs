@@ -41,7 +41,7 @@ impl BuiltInTexture {
         [256, 64, 128, 256, 128][self as usize]
     }
 
-    /// Made once, since every band of a picture needs it.
+    /// Each image is computed once and kept, since every band of a picture needs it.
     fn image(self) -> &'static Image {
         static IMAGES: [OnceLock<Image>; BuiltInTexture::ALL.len()] =
             [const { OnceLock::new() }; _];
@@ -75,7 +75,7 @@ fn scramble(seed: u32) -> u32 {
     (0..3).fold(seed ^ 0x5bd1_e995, |bits, _| (bits ^ bits >> 15).wrapping_mul(0x9e37_79b1))
 }
 
-/// Three ridges before a low sun. Edges are `blur` wide, and the picture repeats sideways.
+/// Draws three ridges before a low sun. Edges are `blur` wide, and the picture repeats sideways.
 fn landscape(u: f32, v: f32, blur: f32) -> Colour {
     let mix = |from: Colour, to: Colour, share: f32| -> Colour {
         std::array::from_fn(|lane| from[lane] + (to[lane] - from[lane]) * share.clamp(0.0, 1.0))
@@ -102,7 +102,7 @@ pub fn is_picture(ty: SamplerType) -> bool {
     is_flat && !ty.array && !ty.shadow && ty.scalar == Scalar::Float
 }
 
-/// `None` if the bytes do not fill the size.
+/// Converts a user's image. Returns `None` if its bytes do not fill its size.
 fn own_image(image: &preview::Image) -> Option<Image> {
     let ([width, height], (texels, _)) = (image.size, image.bytes.as_chunks::<4>());
     let texel = |[x, y, _]: [u32; 3]| {
@@ -125,7 +125,7 @@ impl Preview<'_> {
         }
     }
 
-    /// Of the named sampler's texture, or else of the first's.
+    /// The size of the named sampler's texture, or of the first sampler's if there is no such name.
     pub(super) fn texture_size(&self, name: &str) -> [u32; 2] {
         let samplers = &self.table().samplers;
         let sampler = samplers.iter().find(|sampler| sampler.name == name).or(samplers.first());

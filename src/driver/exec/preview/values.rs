@@ -7,13 +7,14 @@ use super::Preview;
 use crate::exec::invoke::{Assignment, Assignments, from_bits, to_bits};
 use crate::exec::uniforms::{Projection, set_built_ins, store};
 
-/// More uniforms than this, or longer ones, get values but no controls.
-const MOST_CONTROLS: usize = 96;
-const MOST_SCALARS: usize = 16;
+/// Uniforms beyond this count get values but no controls, and so do those with more scalars than
+/// the next limit.
+const MAX_CONTROLS: usize = 96;
+const MAX_CONTROL_SCALARS: usize = 16;
 
 const SECONDS: f64 = 2.0;
 const COLOURS: [[f64; 4]; 3] = [[0.95, 0.6, 0.3, 1.0], [0.25, 0.5, 0.9, 1.0], [0.4, 0.8, 0.5, 1.0]];
-/// Of unit length, towards the upper left and the viewer.
+/// A light's direction: a unit vector towards the upper left and the viewer.
 const LIGHT: [f64; 4] = [-0.48, 0.6, 0.64, 0.0];
 
 impl Preview<'_> {
@@ -25,7 +26,7 @@ impl Preview<'_> {
         let table = self.table();
         let mut environment = Environment::new(table);
         for (number, uniform) in table.uniforms.iter().enumerate() {
-            let values = self.usual_values(uniform, number).into_iter();
+            let values = self.default_values(uniform, number).into_iter();
             store(&mut environment, uniform, 0, values.map(|it| to_bits(it, uniform.scalar)));
         }
         set_built_ins(&mut environment, table, self.size(), Projection::IDENTITY);
@@ -38,23 +39,24 @@ impl Preview<'_> {
         environment
     }
 
-    /// The parameters of a libretro shader come first, then what has a slider.
+    /// Uniforms with initialisers, such as libretro's parameters, come first. Within each group,
+    /// scalars come before vectors.
     pub(super) fn controls(&self) -> Vec<Control> {
         let is_offered = |(_, uniform): &(usize, &Uniform)| {
-            !uniform.name.starts_with("gl_") && uniform.indices().nth(MOST_SCALARS).is_none()
+            !uniform.name.starts_with("gl_") && uniform.indices().nth(MAX_CONTROL_SCALARS).is_none()
         };
         let mut offered: Vec<_> =
             self.table().uniforms.iter().enumerate().filter(is_offered).collect();
         offered.sort_by_key(|(_, it)| (it.initial.is_empty(), it.indices().count().min(5) / 2));
         offered
             .into_iter()
-            .take(MOST_CONTROLS)
+            .take(MAX_CONTROLS)
             .map(|(number, it)| self.control(it, number))
             .collect()
     }
 
     fn control(&self, uniform: &Uniform, number: usize) -> Control {
-        let (name, values) = (uniform.name.clone(), self.usual_values(uniform, number));
+        let (name, values) = (uniform.name.clone(), self.default_values(uniform, number));
         if let Some(parameter) = self.compilation.parameters.iter().find(|it| it.name == name) {
             let step = parameter.step.unwrap_or((parameter.most - parameter.least) / 100.0);
             let range = [parameter.least, parameter.most, step].map(shortest);
@@ -71,7 +73,7 @@ impl Preview<'_> {
     }
 
     /// `number` tells apart uniforms that would otherwise be given the same colour.
-    fn usual_values(&self, uniform: &Uniform, number: usize) -> Vec<f64> {
+    fn default_values(&self, uniform: &Uniform, number: usize) -> Vec<f64> {
         if !uniform.initial.is_empty() {
             let value = |&bits| match uniform.scalar {
                 Scalar::Float => shortest(f32::from_bits(bits)),

@@ -17,7 +17,7 @@ struct Column {
     name: String,
     scalar: Scalar,
     count: usize,
-    /// `count` for each vertex.
+    /// The column's values, `count` for each vertex.
     values: Vec<u32>,
 }
 
@@ -25,10 +25,11 @@ impl VertexData {
     pub fn parse<'a>(mut lines: impl Iterator<Item = Line<'a>>) -> Result<Self, String> {
         let Some(header) = lines.next() else { return Ok(Self::default()) };
         let columns = header.words.iter().map(|word| Column::parse(word));
-        let columns = columns.collect::<Result<_, _>>().map_err(|message| header.blame(message))?;
+        let columns =
+            columns.collect::<Result<_, _>>().map_err(|message| header.locate(message))?;
         let mut data = Self { columns };
         for line in lines {
-            data.push_row(&line.words).map_err(|message| line.blame(message))?;
+            data.push_row(&line.words).map_err(|message| line.locate(message))?;
         }
         Ok(data)
     }

@@ -29,12 +29,12 @@ const MAX_PATCH_VERTICES: u32 = 32;
 /// The state of OpenGL while a test runs.
 pub struct Context<'a> {
     requirements: Requirements,
-    /// Of the program's first stage.
+    /// The interface of the program's first stage.
     interface: &'a Interface,
     vertex_data: VertexData,
     pub frame: Frame<'a>,
     pub environment: Environment,
-    /// By sampler number.
+    /// The texture unit of each sampler.
     sampler_units: Vec<u32>,
     textures: TextureUnits,
     state: FixedState,

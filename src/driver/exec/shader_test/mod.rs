@@ -18,7 +18,7 @@ use super::draw::Program;
 use super::words::{Line, lines};
 use crate::{Compilation, InputFile, Request, Section, Target};
 
-/// Pixels along one side of a frame or a texture.
+/// The largest width or height of a frame or a texture.
 const MAX_SIZE: u32 = 4096;
 
 /// Why a test did not pass.
@@ -60,7 +60,8 @@ impl<'a> Script<'a> {
     }
 }
 
-/// Runs the request's only file. A pass comes with a remark, which is usually empty.
+/// Runs the request's only file as a test. A test that passes returns a remark, which is usually
+/// empty.
 pub fn run(mut request: Request) -> Result<String, TestError> {
     request.settings.validate = true;
     let InputFile { name, text, .. } = request.files[0].clone();
@@ -89,7 +90,7 @@ pub fn run(mut request: Request) -> Result<String, TestError> {
     let mut context = Context::new(&program, requirements, vertex_data)
         .ok_or_else(|| "the program has no stage".to_owned())?;
     for line in &commands {
-        context.execute(&line.words).map_err(|message| line.blame(message))?;
+        context.execute(&line.words).map_err(|message| line.locate(message))?;
     }
     Ok(if script.draws() {
         interpreted_stages(&compilation, request.target)

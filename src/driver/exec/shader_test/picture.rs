@@ -15,7 +15,7 @@ void main() {
 }
 ";
 
-/// A test that draws with no vertex shader counts on OpenGL's fixed function.
+/// Adds a vertex shader to a test that draws without one, and so relies on OpenGL's fixed function.
 pub fn supply_vertex_stage(request: &mut Request) {
     let [file] = &request.files[..] else { return };
     let mut sources = Sources::default();
@@ -28,13 +28,13 @@ pub fn supply_vertex_stage(request: &mut Request) {
     }
 }
 
-/// `None` unless the program is a test that draws.
+/// Returns `None` unless the program is a test that draws.
 pub fn frame_size(sources: &Sources) -> Option<[u32; 2]> {
     let script = Script::of(sources).filter(Script::draws)?;
     Some(Requirements::parse(script.lines("require")).ok()?.frame_size)
 }
 
-/// The frame after the last command.
+/// Runs every command but the probes, and returns the frame.
 pub fn draw<'a>(
     sources: &Sources,
     program: &'a Program,
@@ -49,7 +49,7 @@ pub fn draw<'a>(
     let mut context = context(&script, vertex_data).ok_or_else(unusable)?;
     context.environment.step_limit = Some(step_limit);
     for line in script.lines("test").filter(|line| !matches!(line.words[0], "probe" | "relative")) {
-        context.execute(&line.words).map_err(|message| line.blame(message))?;
+        context.execute(&line.words).map_err(|message| line.locate(message))?;
     }
     Ok(context.frame)
 }

@@ -67,7 +67,7 @@ impl Probe {
                 (self.area.columns.start + index % width, self.area.rows.start + index / width);
             return Err(format!(
                 "pixel ({x}, {y}) {}",
-                self.complaint(&pixel[..self.expected.len()])
+                self.describe_failure(&pixel[..self.expected.len()])
             ));
         }
         Ok(())
@@ -81,7 +81,7 @@ impl Probe {
         }
     }
 
-    fn complaint(&self, observed: &[Option<u8>]) -> String {
+    fn describe_failure(&self, observed: &[Option<u8>]) -> String {
         let channel = |byte: &Option<u8>| {
             byte.map_or("poison".to_owned(), |byte| format!("{:.3}", f32::from(byte) / 255.0))
         };

@@ -19,7 +19,7 @@ const EXTENSIONS: &[&str] = &[
 pub struct Requirements {
     pub frame_size: [u32; 2],
     pub is_es: bool,
-    /// Of desktop GLSL.
+    /// The required version of desktop GLSL.
     pub glsl_version: f32,
 }
 
@@ -33,14 +33,14 @@ impl Requirements {
                     Ok(size @ [1..=MAX_SIZE, 1..=MAX_SIZE]) => requirements.frame_size = size,
                     _ => {
                         return Err(line
-                            .blame(format!("a frame is 1 to {MAX_SIZE} pixels each way"))
+                            .locate(format!("a frame is 1 to {MAX_SIZE} pixels each way"))
                             .into());
                     }
                 },
                 ["GL" | "GLSL", "ES", ..] => requirements.is_es = true,
                 ["GLSL", ">=", version] => {
                     requirements.glsl_version =
-                        number(version).map_err(|message| line.blame(message))?;
+                        number(version).map_err(|message| line.locate(message))?;
                 }
                 [name] if name.starts_with("GL_") => require_extension(name)?,
                 _ => {}

@@ -48,8 +48,11 @@ pub struct TextureUnits {
 
 impl TextureUnits {
     pub fn bound(&self, unit: u32, ty: SamplerType, glsl_version: f32) -> Option<Arc<Texture>> {
-        let mut texture =
-            self.bound.get(&(unit, ty.dimension as u8)).filter(|_| !ty.array)?.clone();
+        // No command makes an array texture.
+        if ty.array {
+            return None;
+        }
+        let mut texture = self.bound.get(&(unit, ty.dimension as u8))?.clone();
         // From GLSL 1.30 on, a comparison gives one float, whatever the depth mode.
         if ty.shadow && glsl_version >= 1.30 && texture.depth_mode == Some(DepthMode::Alpha) {
             Arc::make_mut(&mut texture).depth_mode = Some(DepthMode::Luminance);

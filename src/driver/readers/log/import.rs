@@ -1,4 +1,4 @@
-//! Makes a compiled stage of what a log says, as far as it goes.
+//! Builds a compiled stage from a log, using as much of the log as there is.
 
 use std::collections::BTreeMap;
 
@@ -10,20 +10,20 @@ use base::trace::Runner;
 use nir::{Shader, Value};
 use view::OriginId;
 
-use super::text::Text;
+use super::text::LoggedListing;
 use super::{Log, LogShader, READ_WORDS, crash, format};
 use crate::readers::{Entry, READ_NIR, ReadOptions};
 use crate::{CompiledStage, Product};
 
-/// Of each kind, for one stage. Words that are no program would have thousands.
-const MOST_WARNINGS: usize = 16;
+/// A stage gets at most this many warnings of each kind. Random words would give thousands.
+const MAX_WARNINGS: usize = 16;
 
-/// Whose compiler made some words.
+/// The compiler that made some imported words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Author {
     Mesa,
     Slotscope,
-    /// They came as bare hex.
+    /// The words came as bare hex.
     Unknown,
 }
 
@@ -36,24 +36,26 @@ impl Author {
 /// What is known of a stage whose code was read rather than compiled.
 pub struct Imported {
     pub author: Author,
-    /// Which shader of the log it is.
+    /// Says which shader of the log this is.
     pub title: String,
     pub nir: Option<Shader>,
-    /// The value that an operation makes or stores, by its instruction and its column in the grid.
+    /// The NIR value that each operation computes or stores, by its instruction's address and its
+    /// column in the grid.
     pub values: BTreeMap<(u32, u8), Value>,
-    /// The log says which node of its IR each operation is.
+    /// Whether the log says which node of its IR each operation came from.
     pub has_links: bool,
-    /// None of the words is missing.
+    /// Whether the log holds all of the stage's words.
     pub is_whole: bool,
-    /// Why the words cannot be run against the NIR.
+    /// If the words cannot be checked against NIR, this says why.
     pub why_unrunnable: Option<&'static str>,
-    /// The text that gives this stage again, with the same origins from `first_origin` on.
+    /// The parts of the log that are enough to import this stage again. That import gives the same
+    /// origins, counted from `first_origin`.
     pub needed: Vec<Span>,
     pub first_origin: OriginId,
 }
 
 impl Imported {
-    /// The log without all that does not concern this stage.
+    /// The log, cut down to the parts that concern this stage.
     pub fn trimmed(&self, sources: &Sources) -> String {
         self.needed.iter().flat_map(|&span| [sources.text(span), "\n"]).collect()
     }
@@ -105,8 +107,7 @@ impl Importer<'_> {
         let (lines, nir) = (self.lines(shader), self.nir(shader, runner)?);
         let bare = || Interface::new(stage, Default::default());
         let interface = nir.as_ref().map_or_else(bare, |nir| nir.interface.clone());
-        let consumer =
-            self.consumer(shader, &interface).map(|it| self.lines(it)).unwrap_or_default();
+        let consumer = self.consumer(shader, &interface).map_or_else(Vec::new, |it| self.lines(it));
         let logged = LoggedShader {
             lines: &lines,
             nir: nir.as_ref(),
@@ -120,7 +121,7 @@ impl Importer<'_> {
         }
         found.needed = with_closing_rules(&lines, std::mem::take(&mut found.needed));
         for (info, listing) in std::mem::take(&mut found.listings) {
-            runner.translate(info, |_| Ok(Text::new(listing, stage)))?;
+            runner.translate(info, |_| Ok(LoggedListing::new(listing, stage)))?;
         }
         if !found.is_whole {
             let end = lines.last().map(|line| line.span);
@@ -179,7 +180,7 @@ impl Default for Imported {
     }
 }
 
-/// Up to the brace that closes the last function.
+/// The lines of the NIR, which end at the brace that closes the last function.
 fn nir_lines<'a, 'b>(lines: &'a [Line<'b>]) -> &'a [Line<'b>] {
     let last_block = lines.iter().rposition(|line| line.text.starts_with("block b"));
     let closing =
@@ -187,7 +188,8 @@ fn nir_lines<'a, 'b>(lines: &'a [Line<'b>]) -> &'a [Line<'b>] {
     closing.map_or(lines, |at| &lines[..=at])
 }
 
-/// In order and apart, each with the row that ends it.
+/// Extends each span over the rule of dashes or equals signs that ends it, then sorts the spans and
+/// merges those that overlap.
 fn with_closing_rules(lines: &[Line], mut spans: Vec<Span>) -> Vec<Span> {
     for span in &mut spans {
         let next = lines.partition_point(|line| line.span.start < span.end);
@@ -220,7 +222,8 @@ fn cut_off(end: Option<Span>, stage: Stage, has_no_words: bool) -> Diagnostic {
         .with_help("it is shown as far as it goes; to check it, paste all of the log")
 }
 
-/// Loads the words that were `found`, and warns of what is wrong with them whatever the inputs.
+/// Loads the words that were `found`, and warns of the faults that can be seen without running
+/// them.
 pub fn import_words(
     backend: &dyn Backend,
     mut interface: Interface,
@@ -254,7 +257,7 @@ pub fn import_words(
             runner.context.diagnostics.extend(warnings(backend, code, &line_of));
         }
         if runner.records.iter().all(|record| record.stage != stage) {
-            runner.translate(READ_WORDS, |_| Ok(Text::new(code.assembly(), stage)))?;
+            runner.translate(READ_WORDS, |_| Ok(LoggedListing::new(code.assembly(), stage)))?;
         }
     }
     let has_links = !links.is_empty();
@@ -274,13 +277,13 @@ fn warnings(
         let step = flow.instructions.iter().find(|step| step.at == at);
         step.map_or_else(|| format!("the code at {at}"), |step| step.title.clone())
     };
-    let violations = backend.violations(code.dwords()).into_iter().take(MOST_WARNINGS);
+    let violations = backend.violations(code.dwords()).into_iter().take(MAX_WARNINGS);
     let illegal = violations.map(|violation| {
         let message = format!("{} breaks the rule {}", title(violation.at), violation.rule.name);
         Diagnostic::warning(line_of(violation.at), message).with_help(violation.rule.explanation)
     });
     let reads = flow.unwritten_reads();
-    let unwritten = reads.chunk_by(|a, b| a.0 == b.0).take(MOST_WARNINGS).map(|reads| {
+    let unwritten = reads.chunk_by(|a, b| a.0 == b.0).take(MAX_WARNINGS).map(|reads| {
         let places: Vec<_> = reads.iter().map(|&(_, place)| (flow.place_name)(place)).collect();
         let (step, places) = (&flow.instructions[reads[0].0], places.join(", "));
         let message = format!("{} reads {places}, which nothing has written", step.title);

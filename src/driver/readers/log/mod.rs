@@ -1,6 +1,6 @@
 //! A driver's debug log: which shaders it holds, and which of them a request means.
 
-mod ending;
+mod early_exit;
 mod import;
 mod text;
 mod write;
@@ -12,7 +12,7 @@ use backend::Targets;
 use backend::log::{LogFormat, own_layout};
 use base::source::{Stage, plain_characters};
 use base::trace::PassInfo;
-pub use ending::{crash, glsl_ir};
+pub use early_exit::{crash, glsl_ir};
 pub use import::{Author, Imported, import_words, read};
 pub use write::write;
 
@@ -51,7 +51,7 @@ pub fn passes(target: Target) -> impl Iterator<Item = PassInfo> {
 pub struct Log {
     pub target: Target,
     pub author: Author,
-    /// In the order of the text.
+    /// The shaders, in the order of the text.
     pub shaders: Vec<LogShader>,
 }
 
@@ -61,16 +61,17 @@ pub struct LogShader {
     /// Its place in the log, from 1.
     pub number: u32,
     pub stage: Stage,
-    /// Mesa calls the application's `GLSL<n>`. Empty if the log starts after the NIR.
+    /// Mesa names an application's shaders `GLSL<n>`. The name is empty if the log starts after the
+    /// NIR.
     pub name: String,
     pub has_nir: bool,
-    /// The back end has printed something about it.
+    /// Whether the back end printed anything about it.
     has_code: bool,
     pub bytes: Range<usize>,
 }
 
 impl Log {
-    /// Nothing unless a back end has had its say in the text. NIR alone is no log.
+    /// Returns `None` unless the text holds some back end's output. NIR alone is not a log.
     pub fn of(text: &str, targets: Targets) -> Option<Log> {
         let has = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
         let mut signatures: Vec<_> = formats(targets).map(|it| it.format.signature()).collect();
@@ -87,8 +88,8 @@ impl Log {
             bytes: dump.bytes,
         };
         let mut shaders: Vec<_> = nir::read::dumps(text).into_iter().map(logged).collect();
-        let is_headless = shaders.is_empty();
-        if is_headless && text.contains("main") {
+        let lacks_nir = shaders.is_empty();
+        if lacks_nir && text.contains("main") {
             return None;
         }
         let mut target = None;
@@ -96,7 +97,7 @@ impl Log {
             if *target.get_or_insert(chip) != chip {
                 continue;
             }
-            if is_headless && shaders.iter().all(|earlier| earlier.stage != stage) {
+            if lacks_nir && shaders.iter().all(|earlier| earlier.stage != stage) {
                 let bytes = if shaders.is_empty() { 0 } else { start }..text.len();
                 shaders.iter_mut().for_each(|it| it.bytes.end = it.bytes.end.min(start));
                 let name = String::new();
@@ -110,7 +111,9 @@ impl Log {
                 });
             }
             let following = shaders.partition_point(|shader| shader.bytes.start <= start);
-            shaders[..following].iter_mut().rev().take(1).for_each(|it| it.has_code = true);
+            if let Some(shader) = shaders[..following].last_mut() {
+                shader.has_code = true;
+            }
         }
         let target = target?;
         shaders.retain(|shader| target.has_stage(shader.stage));
@@ -140,7 +143,7 @@ impl Log {
         Stage::ALL.into_iter().filter_map(last).collect()
     }
 
-    /// The application's first, each with its [`Log::title`].
+    /// Lists the shaders with their [`Log::title`]s, the application's own first.
     pub fn choices(&self) -> Vec<(&LogShader, String)> {
         let own = self.application_shaders();
         let is_own = |it: &LogShader| own.binary_search_by_key(&it.number, |it| it.number).is_ok();
@@ -148,7 +151,7 @@ impl Log {
         own.iter().copied().chain(others).map(|shader| (shader, self.title(shader))).collect()
     }
 
-    /// Such as `GLSL3 fragment shader, variant 2 of 3`.
+    /// Gives a title such as `GLSL3 fragment shader, variant 2 of 3`.
     pub fn title(&self, shader: &LogShader) -> String {
         let is_variant = |it: &&LogShader| (it.stage, &it.name) == (shader.stage, &shader.name);
         let variants = self.shaders.iter().filter(is_variant);
@@ -162,7 +165,8 @@ impl Log {
     }
 }
 
-/// Each line that only one back end prints: where it starts, and the chip and a stage of that back end.
+/// Finds each line that only one back end prints, and gives its offset with that back end's target
+/// and stage.
 fn marks(text: &str, targets: Targets) -> impl Iterator<Item = (usize, Target, Stage)> {
     let formats: Vec<_> = formats(targets).collect();
     lines(text).filter_map(move |line| {
@@ -172,7 +176,8 @@ fn marks(text: &str, targets: Targets) -> impl Iterator<Item = (usize, Target, S
     })
 }
 
-/// None if the request is for another chip, whose code can only come from compiling the NIR.
+/// The stages to import. The list is empty if the request is for another chip, whose code must be
+/// compiled from the log's NIR.
 pub fn stages(text: &str, options: ReadOptions) -> Vec<Stage> {
     let Some(log) = Log::of(text, options.target.known()) else { return Vec::new() };
     let can_compile = log.shaders[0].has_nir && options.kind != Some(InputKind::Log);

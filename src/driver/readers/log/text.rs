@@ -1,4 +1,4 @@
-//! A listing from a log, as the record of a pass.
+//! Wraps a listing from a log so that it can be shown as the record of a pass.
 
 use base::machine::{Environment, Executor, Fault, Group, Interface, Invocation, NumberModel};
 use base::source::Stage;
@@ -6,19 +6,19 @@ use base::trace::{InvalidIr, Ir, Level, Snapshot};
 use view::Listing;
 
 #[derive(Clone)]
-pub struct Text {
+pub struct LoggedListing {
     listing: Listing,
-    /// It has no inputs and no outputs.
+    /// An empty interface, since the listing cannot be run.
     interface: Interface,
 }
 
-impl Text {
+impl LoggedListing {
     pub fn new(listing: Listing, stage: Stage) -> Self {
         Self { listing, interface: Interface::new(stage, Default::default()) }
     }
 }
 
-impl Snapshot for Text {
+impl Snapshot for LoggedListing {
     fn level(&self) -> Level {
         Level::Lowered
     }
@@ -43,8 +43,8 @@ impl Snapshot for Text {
     }
 }
 
-impl Ir for Text {
-    /// It is shown as it is written, so it has no invariants.
+impl Ir for LoggedListing {
+    /// The listing is shown as it was written, so it has no invariants.
     fn validate(&self) -> Result<(), InvalidIr> {
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Our own compilation as a log in Mesa's form, which reads back as any other does.
+//! Writes our own compilation as a log in Mesa's form, which can be read back like any other.
 
 use backend::log::{Printout, own_layout};
 use base::source::Stage;
@@ -7,7 +7,7 @@ use base::trace::Level;
 use super::format;
 use crate::{Compilation, Target};
 
-/// Nothing if the stage has no machine words. The compilation must have kept its records.
+/// Returns `None` if the stage has no machine words. The compilation must have kept its records.
 pub fn write(compilation: &Compilation, target: Target, stage: Stage) -> Option<String> {
     let (format, compiled) = (format(target, stage)?, compilation.stage(stage)?);
     if let Some(imported) = &compiled.imported {

@@ -1,4 +1,5 @@
-//! What is left of a compiler's run that never reached its back end.
+//! Reads the log of a compiler that stopped before its back end: the failed assertion, and the GLSL
+//! IR.
 
 use backend::log::{self, Line};
 use base::source::{self, Diagnostic, FileId, Span};
@@ -13,7 +14,7 @@ pub fn crash(text: &str, file: FileId) -> Option<Diagnostic> {
     Some(Diagnostic::warning(span, "the logged compiler stopped here, at a failed assertion"))
 }
 
-/// The last GLSL IR that Mesa printed before the end of `span`. It links to nothing but its own text.
+/// Finds the last GLSL IR that Mesa printed in `span`. Its lines are linked only to their own text.
 pub fn glsl_ir(text: &str, span: Span, origins: &mut Origins) -> Option<Listing> {
     let lines = log::lines(text, span);
     let is_opening = |pair: &[Line]| pair[0].text == "(" && pair[1].text.starts_with("(declare");

@@ -58,7 +58,9 @@ fn a_reduced_shader_and_its_link_stand_without_the_options_that_made_them() {
     let text = std::fs::read_to_string(project("static/faults/r600-lost-magnitude.frag")).unwrap();
     workspace.write("long.frag", text.replace("abs(", "MAGNITUDE("));
     let options = "-t cayman --fault r600-lost-magnitude";
-    let reduce = format!("reduce long.frag {options} -D MAGNITUDE=abs --unoptimised");
+    let reduce = format!(
+        "reduce long.frag {options} -D MAGNITUDE=abs --unoptimised --one-per-word --as glsl"
+    );
     assert_contains(&workspace.output(&reduce), "#define MAGNITUDE abs\n");
     workspace.run(&format!("{reduce} -o short.frag")).expect(0);
     assert_contains(
@@ -70,5 +72,28 @@ fn a_reduced_shader_and_its_link_stand_without_the_options_that_made_them() {
     let link = report.split(['<', '>']).find(|part| part.starts_with("http")).unwrap();
     let state = workspace.output(&format!("link --decode {link}"));
     assert_contains(&state, "#define MAGNITUDE abs");
-    assert_contains(&state, "\"unoptimised\": true");
+    for option in ["\"unoptimised\": true", "\"one_per_word\": true", "\"taken_for\": \"glsl\""] {
+        assert_contains(&state, option);
+    }
+    let build = report.split("## ").find(|section| section.starts_with("Build")).unwrap();
+    for line in ["unoptimised: yes", "one operation per word: yes", "read as: glsl"] {
+        assert_contains(build, line);
+    }
+}
+
+#[test]
+fn macros_reach_every_shader_of_a_reduced_test() {
+    let workspace = Workspace::new();
+    let text = "[vertex shader]\nvarying WIDE v;\nvoid main() { v = WIDE(1); gl_Position = v; }\n\
+                [fragment shader]\n#version 120\nvarying NARROW v;\nvoid main() { gl_FragColor = v.xyxy; }\n";
+    workspace.write("long.shader_test", text);
+    let macros = "-D WIDE=vec4 -D NARROW=vec2";
+    let error = |arguments: &str| {
+        let run = workspace.run(&format!("compile {arguments} -t nir")).expect(1);
+        run.stderr.lines().next().unwrap().to_owned()
+    };
+    workspace
+        .run(&format!("reduce long.shader_test -t nir {macros} -o short.shader_test"))
+        .expect(0);
+    assert_eq!(error("short.shader_test"), error(&format!("long.shader_test {macros}")));
 }

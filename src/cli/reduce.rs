@@ -1,6 +1,5 @@
 //! `slotscope reduce`.
 
-use base::source::TextLine;
 use std::path::{Path, PathBuf};
 
 use base::source::Stage;
@@ -96,10 +95,7 @@ fn reduce(request: &Request, fixed: Assignments) -> Result<Request, Error> {
     output::remark(&format!(
         "{left} of {lines} lines show {symptom}; {candidates} candidates were tried\n"
     ));
-    let mut best = reducer.best();
-    let defines = std::mem::take(&mut best.defines);
-    best.files.iter_mut().for_each(|file| file.text = with_defines(&file.text, &defines));
-    Ok(best)
+    Ok(reducer.result())
 }
 
 fn source(request: &Request) -> String {
@@ -123,6 +119,7 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
         .map_err(Error::input)?;
     let heuristic = Heuristic::NAMED[1..].iter().find(|it| it.1 == settings.heuristic);
     let options = Options {
+        taken_for: request.kind.map(|kind| kind.name().into()),
         disabled: settings.disabled.clone(),
         register_limit: settings.register_limit,
         heuristic: heuristic.map(|it| it.0.into()),
@@ -130,23 +127,9 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
         fault: settings.fault.map(|fault| fault.name.into()),
         one_per_word: settings.one_per_word,
         unoptimised: settings.unoptimised,
-        ..Options::default()
+        // A log cannot be reduced.
+        log_shader: None,
     };
     let program = Program { sources, target: request.target.name().into(), options };
     Ok(State { title: files[0].name.clone(), program, ..State::default() })
-}
-
-/// The result must stand without `-D`, so the macros go into the text, below any `#version` line.
-fn with_defines(text: &str, defines: &[(String, String)]) -> String {
-    let is_version = |line: &TextLine| {
-        line.text
-            .trim_start()
-            .strip_prefix('#')
-            .is_some_and(|rest| rest.trim_start().starts_with("version"))
-    };
-    let (head, rest) =
-        text.split_at(base::source::lines(text).find(is_version).map_or(0, |line| line.next));
-    let macros: String =
-        defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-    [head, &macros, rest].concat()
 }

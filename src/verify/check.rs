@@ -1,26 +1,26 @@
-//! The verdict on each stage of a program.
+//! The entry points of the check, and the verdict that it gives on each stage.
 
 use base::source::Stage;
 use driver::exec::invoke::{Assignments, ScalarKey};
 use driver::{Compilation, Target};
 use view::OriginId;
 
-use super::checker::Checker;
+use super::checker;
 use super::harness::{Harness, TestCase};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
     Agree {
-        /// Sets of inputs on which the result is pinned down.
+        /// The number of sets of inputs on which the source's result was well defined.
         trials: usize,
-        /// Absent without machine words.
+        /// This is `None` if the target makes no machine words.
         coverage: Option<Coverage>,
     },
     Mismatch(Box<Mismatch>),
     Inconclusive(&'static str),
 }
 
-/// The machine words that ran on inputs which pin the result down, and all that there are.
+/// How many machine words ran in conclusive trials, out of how many there are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Coverage {
     pub run: u32,
@@ -29,16 +29,16 @@ pub struct Coverage {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mismatch {
-    /// The first wrong pass, as an index into the stage's records. Nothing if every pass is right
-    /// and only the machine words are wrong.
+    /// The first wrong pass, as an index into the stage's records. It is `None` if every pass is
+    /// right and only the machine words are wrong.
     pub record: Option<usize>,
     /// One line that names the pass and the output.
     pub summary: String,
-    /// The wrong scalar, unless the run as a whole goes wrong.
+    /// The wrong output, or `None` if the run fails, discards wrongly or emits the wrong vertices.
     pub output: Option<ScalarKey>,
-    /// Makes the failing inputs again.
+    /// The case that reproduces the failing inputs.
     pub case: TestCase,
-    /// Each a line of the form `name = v v v v`.
+    /// This and the next two hold lines of the form `name = v v v v`.
     pub inputs: Vec<String>,
     pub expected: Vec<String>,
     pub found: Vec<String>,
@@ -48,24 +48,25 @@ pub struct Mismatch {
 /// The instruction at which a run first goes wrong.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Culprit {
-    /// What to select: the machine operation, or the instruction if it fills no slot.
+    /// The origin of the machine operation, or of the IR instruction if it became none.
     pub origin: Option<OriginId>,
-    /// In the machine's trace of the failing thread.
+    /// The index of the step in the failing thread's machine trace.
     pub step: Option<usize>,
-    /// Says where it is and what it does, in a line.
+    /// One line that says where the instruction is and what it does wrong.
     pub text: String,
 }
 
-/// How hard to look. Inputs come in one order, so more effort finds all that less does.
+/// How thorough a check is. Inputs come in a fixed order, so a more thorough check finds all that a
+/// quicker one does.
 #[derive(Clone, Copy, Debug)]
 pub struct Effort {
-    /// It stops at so many sets of generated inputs that pin the result down.
+    /// No more inputs are generated once this many trials have been conclusive.
     pub trials: usize,
-    /// So many of them run every pass; later ones do only if the final code is wrong.
+    /// The first this many trials run every pass. Later ones do so only if the final code is wrong.
     pub trials_of_every_pass: usize,
-    /// Runs of the source that may go into reaching the other sides of comparisons.
+    /// How many runs of the source may be spent on reaching the untaken sides of comparisons.
     pub steering_runs: usize,
-    /// The steps after which the source counts as endless.
+    /// A run of the source that takes more steps than this counts as endless.
     pub step_limit: u64,
 }
 
@@ -74,7 +75,7 @@ impl Effort {
         Self { trials: 24, trials_of_every_pass: 2, steering_runs: 240, step_limit: 1 << 20 };
 }
 
-/// The verdict on each stage that compiled. The compilation must have kept its records.
+/// Checks each stage that compiled. The compilation must have kept its pass records.
 pub fn check(
     compilation: &Compilation,
     target: Target,
@@ -85,7 +86,7 @@ pub fn check(
     stages.filter_map(|stage| Some((stage, verdict(stage)?))).collect()
 }
 
-/// Nothing if the stage did not compile.
+/// Returns `None` if the stage did not compile.
 pub fn check_stage(
     compilation: &Compilation,
     target: Target,
@@ -100,10 +101,10 @@ pub fn check_stage(
     }
     let mut harness = Harness::new(compilation, target, stage, assignments)?;
     harness.limit_steps(effort.step_limit);
-    Some(Checker::new(&harness, effort)?.verdict())
+    checker::check(&harness, effort)
 }
 
-/// Such as `24 sets of inputs, which ran 19 of 20 words (95%)`.
+/// Gives a phrase such as `24 sets of inputs, which ran 19 of 20 words (95%)`.
 pub fn describe_agreement(trials: usize, coverage: Option<Coverage>) -> String {
     let words = coverage.filter(|it| it.words > 0).map(|Coverage { run, words }| {
         format!(", which ran {run} of {words} words ({}%)", 100 * run / words)

@@ -4,9 +4,9 @@ use base::machine::{Datum, StepRow, Trace, UnitOperation};
 use driver::exec::invoke::format_value;
 use view::{CellKind, Grid, GridRow, OriginId};
 
-/// One operation, one time that it ran.
+/// One execution of a machine operation.
 pub struct ExecutedOperation<'a> {
-    /// In the trace.
+    /// The index of its step in the trace.
     pub step: usize,
     /// The word's label and the unit's name. An instruction outside any word has neither.
     pub slot: Option<(&'a str, &'a str)>,
@@ -18,7 +18,7 @@ pub struct ExecutedOperation<'a> {
 }
 
 impl ExecutedOperation<'_> {
-    /// Such as `word 3, vmul`.
+    /// Gives a phrase such as `word 3, vmul`.
     pub fn place(&self) -> String {
         match self.slot {
             Some((word, unit)) => format!("word {word}, {unit}"),
@@ -27,7 +27,7 @@ impl ExecutedOperation<'_> {
     }
 }
 
-/// The grid's row for each step of the trace.
+/// Finds the grid's row for each step of the trace.
 pub fn rows_of_steps(trace: &Trace, grid: &Grid) -> Vec<Option<usize>> {
     let (words, bands): (Vec<_>, Vec<_>) =
         (0..grid.rows.len()).partition(|&row| matches!(grid.rows[row], GridRow::Word { .. }));
@@ -38,7 +38,7 @@ pub fn rows_of_steps(trace: &Trace, grid: &Grid) -> Vec<Option<usize>> {
     rows.collect()
 }
 
-/// In the order in which they ran.
+/// Lists the operations of a trace in the order in which they ran.
 pub fn executed_operations<'a>(trace: &'a Trace, grid: &'a Grid) -> Vec<ExecutedOperation<'a>> {
     let mut all = Vec::new();
     for (index, (step, row)) in trace.steps.iter().zip(rows_of_steps(trace, grid)).enumerate() {
@@ -66,7 +66,8 @@ pub fn executed_operations<'a>(trace: &'a Trace, grid: &'a Grid) -> Vec<Executed
     all
 }
 
-/// What each instruction made. A simulator knows no origins, so they come from the grid.
+/// Lists the values that a run computed, each with its instruction's origin. A simulator knows no
+/// origins, so for machine code they come from the grid.
 pub fn values_by_origin(trace: &Trace, grid: &Grid) -> Vec<(OriginId, Datum)> {
     let operations =
         executed_operations(trace, grid).into_iter().filter(|it| it.operation.result.mask != 0);
@@ -74,13 +75,13 @@ pub fn values_by_origin(trace: &Trace, grid: &Grid) -> Vec<(OriginId, Datum)> {
     trace.values.iter().copied().chain(by_machine).collect()
 }
 
-/// Its lanes, with spaces between them.
+/// Formats a value's lanes with spaces between them.
 pub fn format_datum(datum: Datum) -> String {
     let lanes = datum.iter().map(|(_, lane)| format_value(lane.map(|bits| datum.number(bits))));
     lanes.collect::<Vec<_>>().join(" ")
 }
 
-/// The same in four significant digits, for where room is short.
+/// Formats a value like [`format_datum`], but with four significant digits.
 pub fn brief_datum(datum: Datum) -> String {
     let brief = |number: f64| match format!("{number:.3e}").parse() {
         Ok(rounded) if number.fract() != 0.0 || number.abs() >= 1e10 => rounded,

@@ -14,21 +14,24 @@ use super::harness::TestVector;
 
 /// A result may be this many times further off than any perturbed run was.
 const MARGIN: f64 = 3.0;
-/// A scalar whose spread is over this share of its size (or of 1) says nothing.
+/// A scalar is not compared if its spread is over this share of its magnitude, or of 1 if that is
+/// larger.
 const USEFUL_SPREAD: f64 = 0.04;
 
-/// A later form may take this many steps for each that the source is allowed.
+/// Lowered code may take this many steps for each step that the source is allowed.
 const STEPS_PER_STEP: u64 = 16;
 
+/// The expected value of one output scalar.
 struct Expected {
     /// The thread, or the emitted vertex.
     row: usize,
     key: ScalarKey,
     value: f64,
-    /// Infinite if the scalar is undefined.
+    /// The furthest that a perturbed run was from `value`. It is infinite if the scalar is
+    /// undefined.
     spread: f64,
-    /// What rounding the result itself may cost.
-    slack: f64,
+    /// The tolerance for the last rounding of the result itself.
+    rounding: f64,
 }
 
 impl Expected {
@@ -44,7 +47,7 @@ impl Expected {
 pub struct Expectation<'a> {
     inputs: &'a Inputs,
     resources: Resources,
-    /// Of the source, in single precision.
+    /// The source's outputs, computed in single precision.
     pub outputs: Outputs,
     scalars: Vec<Expected>,
     /// Rounding decides a discard or the number of vertices, or the source does something undefined.
@@ -52,23 +55,29 @@ pub struct Expectation<'a> {
     is_all_poison: bool,
 }
 
-/// Where a result is wrong: a row, and a scalar unless the row as a whole is.
-pub type Difference = (usize, Option<ScalarKey>);
+/// The place at which a result is wrong.
+pub struct Difference {
+    /// The thread, or the emitted vertex.
+    pub row: usize,
+    /// This is `None` if the row is wrongly discarded, missing or present.
+    pub output: Option<ScalarKey>,
+}
 
+/// Which threads are not discarded, or where a geometry shader's strips end.
 fn shape(outputs: &Outputs) -> impl Iterator<Item = bool> {
     outputs.iter().map(Option::is_some)
 }
 
 impl<'a> Expectation<'a> {
-    /// `outputs` are what the source made of the trial. Only the `wanted` ones are compared.
+    /// `outputs` are the source's results on `vector`. Only the `required` ones are compared.
     pub fn new(
         source: &NamedExecutor,
         outputs: Outputs,
-        wanted: &BTreeSet<ScalarKey>,
-        trial: &'a TestVector,
+        required: &BTreeSet<ScalarKey>,
+        vector: &'a TestVector,
         model: NumberModel,
     ) -> Self {
-        let (inputs, mut resources) = (&trial.inputs, trial.resources.clone());
+        let (inputs, mut resources) = (&vector.inputs, vector.resources.clone());
         let steps = STEPS_PER_STEP * resources.environment.max_steps();
         resources.environment.step_limit = Some(steps.min(limits::EXECUTION_STEPS));
         let (relative, absolute) =
@@ -76,7 +85,8 @@ impl<'a> Expectation<'a> {
         let mut scalars = Vec::new();
         for (row, values) in outputs.iter().enumerate() {
             let Some(values) = values else { continue };
-            // A position cannot be recovered if w is so near 0 that Mali clamps its reciprocal.
+            // Code that outputs window coordinates stores 1/w, which hardware may clamp. The
+            // position cannot be recovered from it if w is very near 0.
             let w = source
                 .outputs
                 .iter()
@@ -86,17 +96,17 @@ impl<'a> Expectation<'a> {
                 && source.interface().stage == Stage::Vertex
                 && (source.interface().window_space_position
                     || source.interface().next_stage.is_none_or(|next| next == Stage::Fragment));
-            for port in source.outputs.iter().filter(|port| wanted.contains(&key(port))) {
+            for port in source.outputs.iter().filter(|port| required.contains(&key(port))) {
                 let Some(value) = values[&key(port)] else { continue };
                 let needs_w = port.location == varying::POSITION
                     || port.interpolation == Interpolation::NoPerspective;
-                let is_open = !value.is_finite() || (needs_w && is_position_lost);
+                let is_undefined = !value.is_finite() || (needs_w && is_position_lost);
                 scalars.push(Expected {
                     row,
                     key: key(port),
-                    value: if is_open { 0.0 } else { value },
-                    spread: if is_open { f64::INFINITY } else { 0.0 },
-                    slack: if port.scalar == Scalar::Float {
+                    value: if is_undefined { 0.0 } else { value },
+                    spread: if is_undefined { f64::INFINITY } else { 0.0 },
+                    rounding: if port.scalar == Scalar::Float {
                         absolute + relative * value.abs()
                     } else {
                         0.0
@@ -105,34 +115,35 @@ impl<'a> Expectation<'a> {
             }
         }
         let is_all_poison =
-            scalars.is_empty() && !wanted.is_empty() && outputs.iter().any(Option::is_some);
+            scalars.is_empty() && !required.is_empty() && outputs.iter().any(Option::is_some);
         Self { inputs, resources, outputs, scalars, is_shape_open: false, is_all_poison }
     }
 
-    pub fn run(&self, subject: &NamedExecutor) -> Result<Outputs, Fault> {
-        subject.run(self.inputs, &self.resources)
+    pub fn run(&self, program: &NamedExecutor) -> Result<Outputs, Fault> {
+        program.run(self.inputs, &self.resources)
     }
 
-    pub fn run_traced(&self, subject: &NamedExecutor, trace: &mut Trace) -> Result<Outputs, Fault> {
-        subject.run_traced(self.inputs, &self.resources, trace)
+    pub fn run_traced(&self, program: &NamedExecutor, trace: &mut Trace) -> Result<Outputs, Fault> {
+        program.run_traced(self.inputs, &self.resources, trace)
     }
 
-    /// Allows for a run of the source with perturbed rounding.
+    /// Widens the tolerance to include a run of the source with perturbed rounding.
     pub fn allow(&mut self, source: &NamedExecutor) {
         let exact = std::mem::take(&mut self.outputs);
         self.widen(&exact, source);
         self.outputs = exact;
     }
 
-    /// Allows for how much rounding moves the results of a later form of the program, whose steps
-    /// are not the source's. Only its spread counts, and not what it computes.
+    /// Widens the tolerance by how far rounding moves the results of a later form of the program,
+    /// whose operations differ from the source's. Only the spread of those results counts, so a
+    /// wrong pass cannot excuse itself.
     pub fn allow_spread_of<'b>(
         &mut self,
         later: &NamedExecutor,
         perturbed: impl Iterator<Item = NamedExecutor<'b>>,
     ) {
         if let Ok(centre) = self.run(later) {
-            perturbed.for_each(|subject| self.widen(&centre, &subject));
+            perturbed.for_each(|program| self.widen(&centre, &program));
         }
     }
 
@@ -155,28 +166,30 @@ impl<'a> Expectation<'a> {
         }
     }
 
-    /// Whether most of the result is pinned down. A result that is all poison is not.
+    /// Whether at least half of the scalars can be compared. A result that is all poison is not
+    /// conclusive.
     pub fn is_conclusive(&self) -> bool {
         let decided = self.scalars.iter().filter(|scalar| scalar.is_decided()).count();
         !self.is_shape_open && !self.is_all_poison && 2 * decided >= self.scalars.len()
     }
 
-    /// The first way in which `outputs` are wrong.
+    /// Finds the first place at which `outputs` lie outside the tolerance.
     pub fn difference(&self, outputs: &Outputs) -> Option<Difference> {
         let is_made = |outputs: &Outputs, row: usize| outputs.get(row).map(Option::is_some);
         let mut rows = 0..outputs.len().max(self.outputs.len());
         if let Some(row) = rows.find(|&row| is_made(outputs, row) != is_made(&self.outputs, row)) {
-            return Some((row, None));
+            return Some(Difference { row, output: None });
         }
         let is_wrong = |scalar: &&Expected| {
-            let tolerance = MARGIN * scalar.spread + scalar.slack;
+            let tolerance = MARGIN * scalar.spread + scalar.rounding;
             !scalar.find(outputs).is_some_and(|value| (value - scalar.value).abs() <= tolerance)
         };
         let wrong = self.scalars.iter().filter(|scalar| scalar.is_decided()).find(is_wrong)?;
-        Some((wrong.row, Some(wrong.key.clone())))
+        Some(Difference { row: wrong.row, output: Some(wrong.key.clone()) })
     }
 
-    /// Without it, any result is right, and even a fault.
+    /// Whether discards and emitted vertices are independent of rounding. If they are not, any
+    /// outcome is accepted, even a fault.
     pub fn has_fixed_shape(&self) -> bool {
         !self.is_shape_open
     }

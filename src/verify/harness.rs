@@ -1,6 +1,7 @@
-//! One stage, set up to run on any case of inputs.
+//! Sets up one stage of a compiled program so that it can run on any inputs.
 //!
-//! A stage reads what the stage before it wrote, since linking folds constant and duplicate varyings.
+//! The inputs of a later stage are made by running the stages before it. They cannot be chosen
+//! freely, because linking folds constant and duplicate varyings.
 
 use base::machine::{NumberModel, UniformTable};
 use base::source::Stage;
@@ -11,50 +12,51 @@ use driver::exec::invoke::{
 use driver::{Compilation, CompiledStage, Target};
 use nir::passes::varyings::FORWARD_VARYINGS;
 
-use super::random_inputs::Generator;
+use super::random_inputs::InputGenerator;
 
-/// One set of inputs, as a recipe.
+/// A short description of one set of inputs, from which [`Harness::test_vector`] builds them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TestCase {
-    /// Makes whatever the values leave open.
+    /// The seed generates every input that `values` does not set.
     pub seed: u32,
-    /// The thread, or the emitted vertex, that is of interest.
+    /// The thread, or the emitted vertex, that `values` apply to and that is reported.
     pub thread: usize,
-    /// For uniforms, textures, system values and the first stage's inputs.
+    /// Values for uniforms, textures, system values and the first stage's inputs.
     pub values: Vec<Assignment>,
 }
 
-/// What a case comes to.
+/// All the inputs of one run of a stage.
 pub struct TestVector {
     pub resources: Resources,
     pub inputs: Inputs,
-    /// If earlier stages feed this one, the inputs of the first that the case's values can set.
-    pub first_vertex: Option<Values>,
+    /// If earlier stages feed this one, these are the inputs of the first stage's first vertex.
+    pub(crate) first_vertex: Option<Values>,
 }
 
 pub struct Harness<'a> {
-    pub compilation: &'a Compilation,
+    pub(crate) compilation: &'a Compilation,
     pub compiled: &'a CompiledStage,
-    pub records: Vec<&'a PassRecord>,
-    /// The record that counts as right.
-    pub reference: usize,
+    pub(crate) records: Vec<&'a PassRecord>,
+    /// The index of the record that all later ones are compared with.
+    pub(crate) reference: usize,
+    /// The program of the reference record, in single precision.
     pub source: NamedExecutor<'a>,
-    /// How the target computes this stage.
-    pub model: NumberModel,
-    /// The user's values, which overrule those of any case.
-    pub fixed: Assignments<'a>,
-    /// The sources of the stages that feed it.
+    /// The arithmetic in which the target runs this stage.
+    pub(crate) model: NumberModel,
+    /// The values that the user has set, which override those of any case.
+    pub(crate) fixed: Assignments<'a>,
+    /// The first NIR of each stage that feeds this one, in pipeline order.
     earlier: Vec<NamedExecutor<'a>>,
     resources: Resources,
 }
 
-/// Whether the one stage was compiled to feed the other.
+/// Whether two stages were compiled as one program, in which case they share a uniform table.
 pub fn are_linked(earlier: &NamedExecutor, later: &NamedExecutor) -> bool {
     earlier.interface().uniforms == later.interface().uniforms
 }
 
 impl<'a> Harness<'a> {
-    /// The compilation must have kept its records.
+    /// Returns `None` if the stage has no records. The compilation must have kept them.
     pub fn new(
         compilation: &'a Compilation,
         target: Target,
@@ -64,15 +66,21 @@ impl<'a> Harness<'a> {
         let (compiled, source) =
             (compilation.stage(stage)?, NamedExecutor::source(compilation, stage)?);
         let records: Vec<_> = compilation.records_of(stage).collect();
-        let before = compilation.stages.iter().filter(|it| it.stage < stage);
-        // A log does not say that its stages were linked, so each stands alone.
-        let before = before.filter(|_| compiled.imported.is_none());
-        let earlier = before.filter_map(|it| NamedExecutor::source(compilation, it.stage));
-        let earlier = earlier.filter(|it| are_linked(it, &source)).collect();
-        // A varying that the user sets need not be what linking has proved it to be.
+        let mut earlier = Vec::new();
+        // A log does not say that its stages were linked, so each is checked alone.
+        if compiled.imported.is_none() {
+            let before = compilation.stages.iter().filter(|it| it.stage < stage);
+            let sources = before.filter_map(|it| NamedExecutor::source(compilation, it.stage));
+            earlier.extend(sources.filter(|it| are_linked(it, &source)));
+        }
+        // Linking may have replaced a varying by the value that the earlier stage gives it. If the
+        // user sets a varying, the NIR from before that change is no valid reference.
         let is_input = |it: &Assignment| source.inputs.iter().any(|port| *port.name == it.name);
-        let forwards = |it: &&PassRecord| it.info == FORWARD_VARYINGS && it.changed;
-        let linked = records.iter().position(forwards).filter(|_| fixed.0.iter().any(is_input));
+        let linked = if fixed.0.iter().any(is_input) {
+            records.iter().position(|it| it.info == FORWARD_VARYINGS && it.changed)
+        } else {
+            None
+        };
         Some(Self {
             compilation,
             compiled,
@@ -87,8 +95,8 @@ impl<'a> Harness<'a> {
         })
     }
 
-    /// With other values of the user's.
-    pub fn with_fixed<'b>(self, fixed: Assignments<'b>) -> Harness<'b>
+    /// Replaces the values that the user has set.
+    pub(crate) fn with_fixed<'b>(self, fixed: Assignments<'b>) -> Harness<'b>
     where
         'a: 'b,
     {
@@ -99,28 +107,36 @@ impl<'a> Harness<'a> {
         self.resources.environment.step_limit = Some(steps);
     }
 
-    pub fn uniforms(&self) -> &UniformTable {
+    pub(crate) fn uniforms(&self) -> &UniformTable {
         &self.source.interface().uniforms
     }
 
-    /// The stage whose inputs are generated.
-    pub fn first(&self) -> &NamedExecutor<'a> {
+    /// The first stage of the program, whose inputs are generated.
+    pub(crate) fn first_stage(&self) -> &NamedExecutor<'a> {
         self.earlier.first().unwrap_or(&self.source)
     }
 
-    pub fn after_pass(&self, record: usize, model: NumberModel) -> NamedExecutor<'a> {
+    pub(crate) fn after_pass(&self, record: usize, model: NumberModel) -> NamedExecutor<'a> {
         NamedExecutor::after_pass(&self.records, record, model)
     }
 
-    /// The machine code, or the last NIR. Nothing after an error.
+    /// The indices of the records after the reference whose pass changed the program, and whose IR
+    /// can be run.
+    pub(crate) fn later_records(&self) -> impl DoubleEndedIterator<Item = usize> {
+        let is_new = |&it: &usize| self.records[it].changed && self.records[it].snapshot.runs();
+        (self.reference + 1..self.records.len()).filter(is_new)
+    }
+
+    /// The machine code, or the last NIR if the target has no back end. It is `None` after an
+    /// error.
     pub fn final_code(&self) -> Option<NamedExecutor<'a>> {
         self.compiled.executor().filter(|_| self.compiled.succeeded).map(NamedExecutor::new)
     }
 
-    /// Nothing if an earlier stage fails, or makes no vertex.
+    /// Returns `None` if an earlier stage fails on these inputs or emits no vertex.
     pub fn test_vector(&self, case: &TestCase) -> Option<TestVector> {
         let (values, table) = (Assignments(&case.values), self.uniforms());
-        let mut generator = Generator::new(case.seed);
+        let mut generator = InputGenerator::new(case.seed);
         let mut resources = generator.resources(table, self.resources.clone());
         for assignments in [values, self.fixed] {
             assignments.set_uniforms(table, &mut resources.environment);
@@ -136,7 +152,7 @@ impl<'a> Harness<'a> {
             if position == 0 {
                 values.set_values(&mut inputs.values[set]);
             }
-            if let Some(system_values) = inputs.system_values.get_mut(thread).filter(|_| is_last) {
+            if is_last && let Some(system_values) = inputs.system_values.get_mut(thread) {
                 values.set_system_values(system_values);
             }
             self.fixed.set_inputs(&mut inputs);

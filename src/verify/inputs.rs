@@ -1,4 +1,4 @@
-//! A trial's inputs by name, for people to read and for the search to turn.
+//! A test vector's inputs by name, which reports show and steering changes.
 
 use base::machine::{Port, Scalar};
 use base::source::Stage;
@@ -10,14 +10,15 @@ use super::harness::{Harness, TestCase, TestVector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InputRole {
-    /// Of the program's first stage, or what an earlier stage has made of those.
+    /// An attribute or a varying of `stage`. It is generated for the program's first stage, and
+    /// computed by the earlier stages for any other.
     Input {
         is_generated: bool,
         stage: Stage,
     },
     SystemValue,
     Uniform,
-    /// It has values only if it is of one colour.
+    /// A texture has values only if it has been set to a single colour.
     Texture,
 }
 
@@ -26,23 +27,23 @@ pub struct NamedInput {
     pub name: String,
     pub role: InputRole,
     pub scalar: Scalar,
-    /// `None` is poison, or a lane that is not read.
+    /// A lane is `None` if it is poison or the shader does not read it.
     pub values: Vec<Option<f64>>,
 }
 
 impl NamedInput {
-    /// Whether a case's values can set it.
-    pub fn is_free(&self) -> bool {
+    /// Whether a [`TestCase`] can set this input.
+    pub(crate) fn is_free(&self) -> bool {
         !matches!(self.role, InputRole::Input { is_generated: false, .. })
     }
 
-    pub fn assignment(&self) -> Assignment {
+    pub(crate) fn assignment(&self) -> Assignment {
         let values = self.values.iter().map(|value| value.unwrap_or(0.0)).collect();
         Assignment { name: self.name.clone(), values }
     }
 
-    /// Such as `colour = 1 0 0 1`.
-    pub fn line(&self) -> String {
+    /// Gives a line such as `colour = 1 0 0 1`.
+    pub(crate) fn line(&self) -> String {
         let value = |value: &Option<f64>| value.map_or("-".into(), |_| format_value(*value));
         format!("{} = {}", self.name, self.values.iter().map(value).collect::<Vec<_>>().join(" "))
     }
@@ -65,14 +66,14 @@ fn vectors(subject: &NamedExecutor, values: &Values, is_generated: bool) -> Vec<
 }
 
 impl Harness<'_> {
-    /// All that the case's thread is given.
-    pub fn named_inputs(&self, case: &TestCase, trial: &TestVector) -> Vec<NamedInput> {
-        let first = trial.first_vertex.iter();
+    /// Lists every input of the case's thread.
+    pub fn named_inputs(&self, case: &TestCase, vector: &TestVector) -> Vec<NamedInput> {
+        let first = vector.first_vertex.iter();
         let mut all: Vec<_> =
-            first.flat_map(|values| vectors(self.first(), values, true)).collect();
-        let received = &trial.inputs.values[case.thread % trial.inputs.values.len()];
-        all.extend(vectors(&self.source, received, trial.first_vertex.is_none()));
-        let thread = trial.inputs.system_values.get(case.thread);
+            first.flat_map(|values| vectors(self.first_stage(), values, true)).collect();
+        let received = &vector.inputs.values[case.thread % vector.inputs.values.len()];
+        all.extend(vectors(&self.source, received, vector.first_vertex.is_none()));
+        let thread = vector.inputs.system_values.get(case.thread);
         for &wanted in &self.source.interface().system_values {
             let name = SYSTEM_VALUES.iter().find(|(_, it)| *it == wanted).map(|it| it.0.to_owned());
             let (Some(name), Some(thread)) = (name, thread) else { continue };
@@ -83,7 +84,7 @@ impl Harness<'_> {
         }
         for uniform in &self.uniforms().uniforms {
             let (name, scalar) = (uniform.name.clone(), uniform.scalar);
-            let bits = |index| trial.resources.environment.scalar(uniform.buffer, index);
+            let bits = |index| vector.resources.environment.scalar(uniform.buffer, index);
             let values = uniform.indices().map(|it| Some(from_bits(bits(it)?, scalar))).collect();
             all.push(NamedInput { name, role: InputRole::Uniform, scalar, values });
         }
@@ -96,11 +97,16 @@ impl Harness<'_> {
         all
     }
 
-    /// The case of one of a trial's threads, with its values written out, so that a later generator
-    /// makes the same of it.
-    pub fn explicit_case(&self, case: &TestCase, trial: &TestVector, thread: usize) -> TestCase {
+    /// Makes a case for one thread of `vector` with every value written out. A link that holds it
+    /// then shows the same failure even if the generator changes.
+    pub(crate) fn explicit_case(
+        &self,
+        case: &TestCase,
+        vector: &TestVector,
+        thread: usize,
+    ) -> TestCase {
         let case = TestCase { thread, ..case.clone() };
-        let inputs = self.named_inputs(&case, trial);
+        let inputs = self.named_inputs(&case, vector);
         let free = inputs.iter().filter(|it| it.is_free() && !it.values.is_empty());
         TestCase { values: free.map(NamedInput::assignment).collect(), ..case }
     }

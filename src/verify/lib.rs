@@ -1,4 +1,7 @@
 //! Finds miscompiles: runs a program after every pass, and as machine code, on the same inputs.
+//!
+//! [`check`] gives the verdict, [`Reducer`] shrinks a failing shader, [`export_shader_test`] turns
+//! it into a piglit test, and [`fuzz_seed`] checks a generated program.
 
 mod check;
 mod checker;
@@ -11,6 +14,8 @@ mod generate;
 mod harness;
 mod inputs;
 mod log;
+mod mismatch;
+mod oracle;
 mod random;
 mod random_inputs;
 mod reduce;
@@ -21,7 +26,6 @@ mod tests;
 pub use check::{
     Coverage, Culprit, Effort, Mismatch, Verdict, check, check_stage, describe_agreement,
 };
-pub use checker::output_lines;
 pub use executed::{
     ExecutedOperation, brief_datum, executed_operations, format_datum, rows_of_steps,
     values_by_origin,
@@ -31,4 +35,6 @@ pub use fuzz::{FuzzResult, fuzz_seed, fuzz_settings};
 pub use generate::generate_program;
 pub use harness::{Harness, TestCase, TestVector};
 pub use inputs::{InputRole, NamedInput};
+pub use mismatch::output_lines;
 pub use reduce::Reducer;
+pub use reduce::symptom::NothingToReduce;

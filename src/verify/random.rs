@@ -1,6 +1,6 @@
 //! Seeded random numbers that are the same on every platform.
 
-/// SplitMix64.
+/// The SplitMix64 generator of Steele, Lea and Flood.
 pub struct Random(pub u64);
 
 impl Random {

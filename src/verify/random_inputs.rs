@@ -1,4 +1,5 @@
-//! Seeded uniforms, and inputs for every stage of a program.
+//! Generates the uniforms and inputs of a test vector from a seed. Links hold seeds, so a seed must
+//! keep giving the same values.
 
 use std::sync::Arc;
 
@@ -10,39 +11,41 @@ use driver::exec::invoke::{Inputs, NamedExecutor, Outputs, Resources, Values, ke
 
 use super::random::Random;
 
-/// How far a pixel's neighbour lies towards the next vertex.
+/// Neighbouring pixels are this share of a triangle's edge apart.
 const PIXEL_STEP: f64 = 0.25;
 
-/// The floats of one trial are multiples of `step`, which keeps them exact in fp16.
-struct Spread {
+/// How the floats of one test vector are drawn. They are multiples of `step`, which keeps them
+/// exact in fp16.
+struct Distribution {
     steps: std::ops::Range<i32>,
     step: f64,
-    /// One in this many is a small whole number, as options and counts are.
+    /// One float in this many is a small whole number, as uniforms that hold options and counts
+    /// are.
     whole_one_in: u32,
 }
 
-const SPREADS: [Spread; 6] = [
-    Spread { steps: 64..1024, step: 1.0 / 1024.0, whole_one_in: u32::MAX },
-    Spread { steps: 256..1024, step: 1.0 / 512.0, whole_one_in: 8 },
-    Spread { steps: -1024..1024, step: 1.0 / 1024.0, whole_one_in: u32::MAX },
-    Spread { steps: 1..1024, step: 1.0 / 1024.0, whole_one_in: 3 },
-    Spread { steps: 32..1024, step: 1.0 / 256.0, whole_one_in: u32::MAX },
-    Spread { steps: -512..1024, step: 1.0 / 256.0, whole_one_in: 6 },
+const DISTRIBUTIONS: [Distribution; 6] = [
+    Distribution { steps: 64..1024, step: 1.0 / 1024.0, whole_one_in: u32::MAX },
+    Distribution { steps: 256..1024, step: 1.0 / 512.0, whole_one_in: 8 },
+    Distribution { steps: -1024..1024, step: 1.0 / 1024.0, whole_one_in: u32::MAX },
+    Distribution { steps: 1..1024, step: 1.0 / 1024.0, whole_one_in: 3 },
+    Distribution { steps: 32..1024, step: 1.0 / 256.0, whole_one_in: u32::MAX },
+    Distribution { steps: -512..1024, step: 1.0 / 256.0, whole_one_in: 6 },
 ];
 
-pub struct Generator {
+pub struct InputGenerator {
     seed: usize,
     random: Random,
-    spread: &'static Spread,
+    distribution: &'static Distribution,
 }
 
-impl Generator {
+impl InputGenerator {
     pub fn new(seed: u32) -> Self {
-        let spread = &SPREADS[seed as usize % SPREADS.len()];
-        Self { seed: seed as usize, random: Random(seed.into()), spread }
+        let distribution = &DISTRIBUTIONS[seed as usize % DISTRIBUTIONS.len()];
+        Self { seed: seed as usize, random: Random(seed.into()), distribution }
     }
 
-    /// Gives values to the uniforms of `plain`.
+    /// Fills the uniforms of `plain` with generated values.
     pub fn resources(&mut self, table: &UniformTable, mut plain: Resources) -> Resources {
         // With no mipmaps, a sample is defined even where the pixels of a quad take different paths.
         if self.seed % 5 >= 2 {
@@ -50,8 +53,8 @@ impl Generator {
                 Arc::make_mut(texture).mipmap = None;
             }
         }
-        // The first trials keep initialisers, which are values that the author meant.
-        let keeps_initialisers = self.seed < SPREADS.len();
+        // The first seeds keep the uniforms' initialisers, since the author chose those values.
+        let keeps_initialisers = self.seed < DISTRIBUTIONS.len();
         for uniform in
             table.uniforms.iter().filter(|it| it.initial.is_empty() || !keeps_initialisers)
         {
@@ -64,7 +67,7 @@ impl Generator {
     }
 
     fn value(&mut self, scalar: Scalar) -> f64 {
-        let Spread { steps, step, whole_one_in } = self.spread;
+        let Distribution { steps, step, whole_one_in } = self.distribution;
         match scalar {
             Scalar::Bool => self.random.below(2).into(),
             Scalar::Int if steps.start < 0 => f64::from(self.random.below(12)) - 4.0,
@@ -76,7 +79,8 @@ impl Generator {
         }
     }
 
-    /// `earlier` is the stage before `source`, with its outputs. Nothing if that made no vertex.
+    /// `earlier` is the stage before `source`, with its outputs. Returns `None` if that stage
+    /// emitted no vertex.
     pub fn inputs(
         &mut self,
         source: &NamedExecutor,
@@ -104,7 +108,9 @@ impl Generator {
                 vertex.entry(key(port)).or_insert(Some(self.value(port.scalar)));
             }
         }
-        vertices.first()?;
+        if vertices.is_empty() {
+            return None;
+        }
         if stage == Stage::Fragment {
             vertices = (0..threads)
                 .map(|pixel| interpolate(&source.inputs, &vertices, pixel, model))
@@ -134,7 +140,7 @@ impl Generator {
     }
 }
 
-/// The inputs of one pixel of a quad that lies at the first of the `vertices`.
+/// Interpolates the inputs of one pixel of a quad that lies at the first of the `vertices`.
 fn interpolate(ports: &[Port], vertices: &[Values], pixel: usize, model: NumberModel) -> Values {
     let value = |port: &Port| {
         let at = |vertex: usize| vertices[vertex].get(&key(port)).copied().flatten();

@@ -1,7 +1,7 @@
 //! Finds inputs that reach the sides of comparisons and branches which generated ones have missed.
 //!
-//! It nudges one scalar of the inputs at a time. If that moves a comparison's operands, it goes
-//! along that line to where they meet, and a little further.
+//! It changes one input scalar at a time by a small amount. If that moves a comparison's operands,
+//! it extrapolates linearly to the value at which they are equal, and tries values around that.
 
 use std::collections::BTreeMap;
 
@@ -12,70 +12,83 @@ use super::harness::{Harness, TestCase, TestVector};
 use super::inputs::{InputRole, NamedInput};
 use super::random::Random;
 
-/// Larger inputs make long loops, and leave fp16 no fraction.
+/// No input is made larger than this, since larger ones make long loops and have no fraction in
+/// fp16.
 const LARGEST_INPUT: f64 = 2048.0;
-/// A nudge that gets over the steps of `floor` and `int`.
-const STRIDE: f64 = 16.0;
-/// Scalars that are nudged from one case.
-const MOST_NUDGES: usize = 48;
-/// Scalars that are aimed at one comparison.
-const MOST_AIMS: u8 = 3;
-/// Pairs of values that are tried together.
-const MOST_PAIRS: usize = 15;
-/// The colours that a texture tries first: alpha tests and colour keys look for them.
+/// If a small nudge moves nothing, this one is tried. It is large enough to change the result of
+/// `floor` or `int`.
+const LARGE_NUDGE: f64 = 16.0;
+/// At most this many scalars of one case are nudged.
+const MAX_NUDGED_SCALARS: usize = 48;
+/// A comparison is given up after this many scalars have failed to flip it.
+const MAX_ATTEMPTS: u8 = 3;
+/// At most this many pairs of successful values are tried together.
+const MAX_PAIRS: usize = 15;
+/// Each texture is first made black and then white, because alpha tests and colour keys look for
+/// those.
 const COLOURS: [f64; 2] = [0.0, 1.0];
 
+/// A comparison, identified by its instruction and its lane.
 type Site = (u32, u8);
-type Tests = BTreeMap<Site, ConditionCoverage>;
+type Conditions = BTreeMap<Site, ConditionCoverage>;
 
-struct Target {
+struct Comparison {
+    /// Whether it has been false, and whether it has been true.
     outcomes: [bool; 2],
-    /// The first case to reach it, by index.
+    /// The index of the first case that reached it.
     case: usize,
-    aims: u8,
+    attempts: u8,
 }
 
-impl Target {
-    fn is_open(&self) -> bool {
-        self.outcomes != [true; 2] && self.aims < MOST_AIMS
+impl Comparison {
+    fn is_unsolved(&self) -> bool {
+        self.outcomes != [true; 2] && self.attempts < MAX_ATTEMPTS
     }
 }
 
 pub struct Steering<'a> {
     harness: &'a Harness<'a>,
     runs_left: usize,
-    targets: BTreeMap<Site, Target>,
-    /// The cases that reached something first, and how many of them have been nudged.
+    comparisons: BTreeMap<Site, Comparison>,
+    /// The cases that were the first to reach some comparison. The first `nudged` of them are done.
     cases: Vec<TestCase>,
     nudged: usize,
-    /// Cases that reached something new, and have yet to be checked.
+    /// The cases that took a new path and have yet to be checked.
     found: Vec<TestCase>,
     random: Random,
 }
 
-fn gap(test: &ConditionCoverage) -> f64 {
-    test.nearest[0] - test.nearest[1]
+/// The difference between a comparison's operands, where they came closest.
+fn gap(condition: &ConditionCoverage) -> f64 {
+    condition.nearest[0] - condition.nearest[1]
 }
 
 impl<'a> Steering<'a> {
     pub fn new(harness: &'a Harness<'a>, runs: usize) -> Self {
-        let (targets, cases, found) = Default::default();
-        Self { harness, runs_left: runs, targets, cases, nudged: 0, found, random: Random(0) }
+        Self {
+            harness,
+            runs_left: runs,
+            comparisons: BTreeMap::new(),
+            cases: Vec::new(),
+            nudged: 0,
+            found: Vec::new(),
+            random: Random(0),
+        }
     }
 
     /// Runs the source, and notes how its comparisons went.
-    pub fn run_source(&mut self, case: &TestCase, trial: &TestVector) -> Result<Outputs, Fault> {
+    pub fn run_source(&mut self, case: &TestCase, vector: &TestVector) -> Result<Outputs, Fault> {
         if self.runs_left == 0 {
-            return self.harness.source.run(&trial.inputs, &trial.resources);
+            return self.harness.source.run(&vector.inputs, &vector.resources);
         }
         let mut trace = Trace::default();
         let outputs =
-            self.harness.source.run_traced(&trial.inputs, &trial.resources, &mut trace)?;
-        self.note(case, &trace.conditions);
+            self.harness.source.run_traced(&vector.inputs, &vector.resources, &mut trace)?;
+        self.record_outcomes(case, &trace.conditions);
         Ok(outputs)
     }
 
-    /// A case that goes some way that none before it did.
+    /// Finds a case that takes a path which no earlier case took.
     pub fn next_case(&mut self) -> Option<TestCase> {
         while self.found.is_empty() && self.runs_left > 0 && self.nudged < self.cases.len() {
             self.nudged += 1;
@@ -84,87 +97,103 @@ impl<'a> Steering<'a> {
         self.found.pop()
     }
 
-    /// Whether any outcome is new.
-    fn note(&mut self, case: &TestCase, tests: &Tests) -> bool {
-        let (index, known, mut is_new) = (self.cases.len(), self.targets.len(), false);
-        for (&site, test) in tests {
-            let unseen = Target { outcomes: [false; 2], case: index, aims: 0 };
-            let outcomes = &mut self.targets.entry(site).or_insert(unseen).outcomes;
-            let both = [0, 1].map(|side| outcomes[side] | test.outcomes[side]);
+    /// Returns whether any of the outcomes is new.
+    fn record_outcomes(&mut self, case: &TestCase, conditions: &Conditions) -> bool {
+        let (index, known, mut is_new) = (self.cases.len(), self.comparisons.len(), false);
+        for (&site, condition) in conditions {
+            let unseen = Comparison { outcomes: [false; 2], case: index, attempts: 0 };
+            let outcomes = &mut self.comparisons.entry(site).or_insert(unseen).outcomes;
+            let both = [0, 1].map(|side| outcomes[side] | condition.outcomes[side]);
             is_new |= std::mem::replace(outcomes, both) != both;
         }
-        if self.targets.len() > known {
+        if self.comparisons.len() > known {
             self.cases.push(case.clone());
         }
         is_new
     }
 
-    fn probe(&mut self, case: TestCase) -> Option<Tests> {
+    /// Runs the source on a case, which is kept for the check if it takes a new path.
+    fn try_case(&mut self, case: TestCase) -> Option<Conditions> {
         self.runs_left = self.runs_left.checked_sub(1)?;
-        let (trial, mut trace) = (self.harness.test_vector(&case)?, Trace::default());
-        let outputs = self.harness.source.run_traced(&trial.inputs, &trial.resources, &mut trace);
+        let (vector, mut trace) = (self.harness.test_vector(&case)?, Trace::default());
+        let outputs = self.harness.source.run_traced(&vector.inputs, &vector.resources, &mut trace);
         if outputs == Err(Fault::Endless) {
             self.runs_left = 0;
         }
         outputs.ok()?;
-        if self.note(&case, &trace.conditions) {
+        if self.record_outcomes(&case, &trace.conditions) {
             self.found.push(case);
         }
         Some(trace.conditions)
     }
 
     /// The comparisons that this case reached first and that have still gone only one way.
-    fn open_sites(&self, case: usize) -> Vec<Site> {
-        let open = self.targets.iter().filter(|(_, it)| it.case == case && it.is_open());
+    fn unsolved_sites(&self, case: usize) -> Vec<Site> {
+        let open = self.comparisons.iter().filter(|(_, it)| it.case == case && it.is_unsolved());
         open.map(|(&site, _)| site).collect()
     }
 
-    fn nudge(&mut self, index: usize) -> Option<()> {
-        self.open_sites(index).first()?;
+    fn is_solved(&self, case: usize) -> bool {
+        self.unsolved_sites(case).is_empty()
+    }
+
+    /// Varies the inputs of the case at `index` until its comparisons have gone both ways.
+    fn nudge(&mut self, index: usize) {
+        if self.is_solved(index) {
+            return;
+        }
         let case = self.cases[index].clone();
-        let mut inputs = self.harness.named_inputs(&case, &self.harness.test_vector(&case)?);
+        let Some(vector) = self.harness.test_vector(&case) else { return };
+        let mut inputs = self.harness.named_inputs(&case, &vector);
         inputs.retain(|it| {
             it.is_free() && !self.harness.fixed.0.iter().any(|set| set.name == it.name)
         });
         for texture in inputs.iter().filter(|it| it.role == InputRole::Texture) {
             for channel in COLOURS {
                 let colour = Assignment { name: texture.name.clone(), values: vec![channel; 4] };
-                self.probe(with(&case, colour));
+                self.try_case(with(&case, colour));
             }
         }
-        let before = self.probe(case.clone())?;
-        let mut gains = Vec::new();
+        let Some(before) = self.try_case(case.clone()) else { return };
+        let mut successes = Vec::new();
         for (input, lane) in self.scalars_to_nudge(&inputs, &before, index) {
-            self.open_sites(index).first()?;
-            let values = self.follow(&case, index, &before, (&inputs[input], lane));
-            gains.extend(values.into_iter().flatten().map(|value| (input, lane, value)));
+            if self.is_solved(index) {
+                return;
+            }
+            let values = self.solve_along(&case, index, &before, &inputs[input], lane);
+            successes.extend(values.into_iter().flatten().map(|value| (input, lane, value)));
         }
         // A condition may need several comparisons to go their rare ways at once.
         let pairs =
-            (0..gains.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
-        let pairs = pairs.take(MOST_PAIRS).map(|pair| pair.map(|it| gains[it]).to_vec());
-        for together in [gains.clone()].into_iter().chain(pairs).filter(|it| it.len() > 1) {
-            self.open_sites(index).first()?;
+            (0..successes.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
+        let pairs = pairs.take(MAX_PAIRS).map(|pair| pair.map(|it| successes[it]).to_vec());
+        for together in [successes.clone()].into_iter().chain(pairs).filter(|it| it.len() > 1) {
+            if self.is_solved(index) {
+                return;
+            }
             let mut changed = inputs.clone();
-            together
-                .iter()
-                .for_each(|&(input, lane, value)| changed[input].values[lane] = Some(value));
-            let assignments = together.iter().map(|gain| changed[gain.0].assignment());
-            self.probe(assignments.fold(case.clone(), |case, it| with(&case, it)));
+            for &(input, lane, value) in &together {
+                changed[input].values[lane] = Some(value);
+            }
+            let assignments = together.iter().map(|success| changed[success.0].assignment());
+            self.try_case(assignments.fold(case.clone(), |case, it| with(&case, it)));
         }
-        Some(())
     }
 
-    /// Those that are themselves an operand of an open comparison come first.
+    /// Chooses scalars, as indices of an input and a lane. A scalar that equals an operand of an
+    /// unsolved comparison comes first.
     fn scalars_to_nudge(
         &mut self,
         inputs: &[NamedInput],
-        tests: &Tests,
+        conditions: &Conditions,
         case: usize,
     ) -> Vec<(usize, usize)> {
-        let sites = self.open_sites(case);
-        let operands: Vec<f64> =
-            sites.iter().filter_map(|site| tests.get(site)).flat_map(|it| it.nearest).collect();
+        let sites = self.unsolved_sites(case);
+        let operands: Vec<f64> = sites
+            .iter()
+            .filter_map(|site| conditions.get(site))
+            .flat_map(|it| it.nearest)
+            .collect();
         let mut scalars = Vec::new();
         for (index, input) in inputs.iter().enumerate() {
             for (lane, value) in input.values.iter().enumerate() {
@@ -175,17 +204,18 @@ impl<'a> Steering<'a> {
             }
         }
         scalars.sort_unstable();
-        scalars.into_iter().take(MOST_NUDGES).map(|(_, scalar)| scalar).collect()
+        scalars.into_iter().take(MAX_NUDGED_SCALARS).map(|(_, scalar)| scalar).collect()
     }
 
-    /// Nudges one scalar, and aims it at each open comparison that it moves. Gives the values that
-    /// got somewhere new.
-    fn follow(
+    /// Nudges one scalar, and solves for it in each unsolved comparison that it moves. Returns the
+    /// values that flipped one.
+    fn solve_along(
         &mut self,
         case: &TestCase,
         index: usize,
-        before: &Tests,
-        (input, lane): (&NamedInput, usize),
+        before: &Conditions,
+        input: &NamedInput,
+        lane: usize,
     ) -> Option<Vec<f64>> {
         let (start, model) = (input.values[lane]?, self.harness.model);
         let settable = |value: f64| match input.scalar {
@@ -204,33 +234,35 @@ impl<'a> Steering<'a> {
             Scalar::Bool => 1.0 - start,
             _ => start + 1.0,
         });
-        let (mut after, mut gains) = (self.probe(at(nudged))?, Vec::new());
+        let (mut after, mut successes) = (self.try_case(at(nudged))?, Vec::new());
         let moves = |site: &Site| before.get(site).map(gap) != after.get(site).map(gap);
-        if input.scalar == Scalar::Float && !self.open_sites(index).iter().any(moves) {
-            nudged = settable(start + STRIDE);
-            after = self.probe(at(nudged))?;
+        if input.scalar == Scalar::Float && !self.unsolved_sites(index).iter().any(moves) {
+            nudged = settable(start + LARGE_NUDGE);
+            after = self.try_case(at(nudged))?;
         }
-        for site in self.open_sites(index) {
+        for site in self.unsolved_sites(index) {
             let (Some(before), Some(after)) = (before.get(&site), after.get(&site)) else {
                 continue;
             };
-            let meeting = start - gap(before) * (nudged - start) / (gap(after) - gap(before));
-            if meeting.is_nan() || meeting.abs() > LARGEST_INPUT {
+            let crossing = start - gap(before) * (nudged - start) / (gap(after) - gap(before));
+            if crossing.is_nan() || crossing.abs() > LARGEST_INPUT {
                 continue;
             }
             let least = if input.scalar == Scalar::Float { 1.0 / 16.0 } else { 1.0 };
-            let further = ((meeting - start).abs() / 4.0).max(least).copysign(meeting - start);
-            // Rounding hides the way to a round number, which is what `==` mostly looks for.
-            let round = libm::round(meeting * 64.0) / 64.0;
-            for value in [meeting + further, round, meeting, meeting - further] {
-                if self.targets[&site].is_open() {
-                    self.probe(at(settable(value)));
-                    gains.extend((!self.targets[&site].is_open()).then(|| settable(value)));
+            let further = ((crossing - start).abs() / 4.0).max(least).copysign(crossing - start);
+            // An `==` mostly tests for a round number, which the extrapolation misses by a rounding
+            // error.
+            let round = libm::round(crossing * 64.0) / 64.0;
+            for value in [crossing + further, round, crossing, crossing - further] {
+                if self.comparisons[&site].is_unsolved() {
+                    self.try_case(at(settable(value)));
+                    successes
+                        .extend((!self.comparisons[&site].is_unsolved()).then(|| settable(value)));
                 }
             }
-            self.targets.get_mut(&site)?.aims += 1;
+            self.comparisons.get_mut(&site)?.attempts += 1;
         }
-        Some(gains)
+        Some(successes)
     }
 }
 

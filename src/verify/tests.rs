@@ -122,21 +122,20 @@ fn a_defined_result_agrees_and_an_undefined_one_is_inconclusive() {
 fn each_planted_fault_is_blamed_on_its_own_pass_and_its_example_is_right_without_it() {
     for target in TARGETS.all() {
         for fault in target.faults() {
-            let info = fault;
-            let (name, text) = (info.example_path.to_owned(), info.example.to_owned());
+            let (name, text) = (fault.example_path.to_owned(), fault.example.to_owned());
             let mut request = Request::new(vec![InputFile { name, text, stage: None }], target);
             (request.settings.record, request.settings.validate) = (true, true);
             let sound = check(&driver::compile(&request), target, Assignments::default());
-            assert!(matches!(sound[..], [(_, Verdict::Agree { .. })]), "{}: {sound:?}", info.name);
+            assert!(matches!(sound[..], [(_, Verdict::Agree { .. })]), "{}: {sound:?}", fault.name);
             request.settings.fault = Some(fault);
             let compilation = driver::compile(&request);
             let verdicts = check(&compilation, target, Assignments::default());
             let [(_, Verdict::Mismatch(mismatch))] = &verdicts[..] else {
-                panic!("{} on {target:?}: {verdicts:?} {:?}", info.name, compilation.diagnostics);
+                panic!("{} on {target:?}: {verdicts:?} {:?}", fault.name, compilation.diagnostics);
             };
             let blamed = mismatch.record.map(|record| compilation.records[record].info.name);
-            assert_eq!(blamed, Some(info.pass), "{} on {target:?}", info.name);
-            assert!(mismatch.culprit.is_some(), "{} on {target:?}", info.name);
+            assert_eq!(blamed, Some(fault.pass), "{} on {target:?}", fault.name);
+            assert!(mismatch.culprit.is_some(), "{} on {target:?}", fault.name);
         }
     }
 }
@@ -213,18 +212,18 @@ fn stages_that_pack_their_varyings_differently_mismatch() {
 
 #[test]
 fn a_mismatch_names_the_operation_and_its_case_makes_the_same_inputs_again() {
-    let info = planted("pp-lost-clamp");
-    let (name, text) = (info.example_path.to_owned(), info.example.to_owned());
+    let fault = planted("pp-lost-clamp");
+    let (name, text) = (fault.example_path.to_owned(), fault.example.to_owned());
     let mut request = Request::new(vec![InputFile { name, text, stage: None }], MALI400);
     request.settings.record = true;
-    request.settings.fault = Some(planted("pp-lost-clamp"));
+    request.settings.fault = Some(fault);
     let compilation = driver::compile(&request);
     let mismatch = mismatch(&compilation, MALI400);
     assert!(mismatch.culprit.as_ref().is_some_and(|it| it.text.contains("`mul")), "{mismatch:?}");
 
     let harness = Harness::new(&compilation, MALI400, Stage::Fragment, Assignments::default());
     let (harness, case) = (harness.unwrap(), TestCase { seed: 999, ..mismatch.case });
-    let trial = harness.test_vector(&case).unwrap();
-    let outputs = harness.final_code().unwrap().run(&trial.inputs, &trial.resources).unwrap();
-    assert_eq!(checker::output_lines(Stage::Fragment, &outputs, case.thread), mismatch.found);
+    let vector = harness.test_vector(&case).unwrap();
+    let outputs = harness.final_code().unwrap().run(&vector.inputs, &vector.resources).unwrap();
+    assert_eq!(output_lines(Stage::Fragment, &outputs, case.thread), mismatch.found);
 }

@@ -1,4 +1,4 @@
-//! Gives a test's shaders their inputs, with the means that a `.shader_test` has.
+//! Expresses a case's inputs as the commands and vertex data of a `.shader_test`.
 
 use base::machine::{Scalar, Uniform};
 use base::source::Stage;
@@ -9,7 +9,7 @@ use crate::inputs::{InputRole, NamedInput};
 use crate::reduce::outline::Outline;
 use crate::{Harness, TestCase};
 
-/// In 255ths, which a texel holds exactly.
+/// The colour of a texture that the case does not set, in 255ths so that a texel holds it exactly.
 const TEXEL: [f64; 4] = [51.0, 153.0, 204.0, 102.0];
 
 pub fn numbers(values: impl IntoIterator<Item = f64>, separator: &str) -> String {
@@ -21,7 +21,7 @@ fn type_name(scalar: Scalar, rows: usize) -> String {
     if scalar == Scalar::Bool { Scalar::Int } else { scalar }.type_name(rows)
 }
 
-/// The case's inputs, changed to what a drawing can give: textures of one colour, and the system
+/// The case's inputs, changed to what a draw can provide: textures of one colour, and the system
 /// values of the probed pixel.
 pub fn drawable_inputs(harness: &Harness, case: &TestCase) -> Option<Vec<NamedInput>> {
     let mut inputs = harness.named_inputs(case, &harness.test_vector(case)?);
@@ -74,9 +74,10 @@ pub fn command(harness: &Harness, input: &NamedInput) -> Option<String> {
     Some(lines.collect())
 }
 
-/// How a vertex shader gives a varying the value of a uniform, which linking cannot fold.
-pub struct Feed {
-    /// Of the varying. The elements of an array share it.
+/// The code with which a vertex shader copies a uniform to a varying. A constant would not do,
+/// because linking would fold it.
+pub struct VaryingFeed {
+    /// The varying's declaration, which the elements of an array share.
     pub declaration: String,
     pub uniform: String,
     pub statement: String,
@@ -84,7 +85,12 @@ pub struct Feed {
 }
 
 /// `out` is the qualifier of a vertex shader's varyings.
-pub fn feed(fragment: &[String], varying: &NamedInput, out: &str, number: usize) -> Option<Feed> {
+pub fn feed_varying(
+    fragment: &[String],
+    varying: &NamedInput,
+    out: &str,
+    number: usize,
+) -> Option<VaryingFeed> {
     let Assignment { name, mut values } = varying.assignment();
     values.resize(4, 0.0);
     let (uniform, variable) = (format!("fed_{number}"), name.split(['[', '.']).next()?);
@@ -107,7 +113,7 @@ pub fn feed(fragment: &[String], varying: &NamedInput, out: &str, number: usize)
     // A matrix is fed column by column.
     let ty =
         if ty.starts_with("mat") { format!("vec{}", ty.chars().last()?) } else { ty.to_owned() };
-    Some(Feed {
+    Some(VaryingFeed {
         declaration,
         statement: format!("{target} = {ty}({uniform});"),
         command: format!("uniform vec4 {uniform} {}\n", numbers(values, " ")),
@@ -115,7 +121,7 @@ pub fn feed(fragment: &[String], varying: &NamedInput, out: &str, number: usize)
     })
 }
 
-/// One triangle over the whole frame, with the same attributes at each corner.
+/// Writes one triangle that covers the frame, with the same attributes at each corner.
 pub fn vertex_data(inputs: &[NamedInput]) -> String {
     let (mut header, mut row) = ("frame_corner/float/2".to_owned(), String::new());
     let is_attribute =

@@ -1,8 +1,8 @@
-//! Makes a `.shader_test` of a failure. Its probe holds what the source computes, so it passes on a
-//! compiler that is right.
+//! Turns a failure into a `.shader_test`. Its probe expects what the source computes, so the test
+//! passes on a correct compiler.
 //!
-//! A test can only draw and look at a pixel. So the vertex shader is wrapped in one that covers the
-//! frame, and the wrong output is handed to the colour, scaled if it would be clamped.
+//! A test can only draw and read a pixel. So the vertex shader is wrapped in one that covers the
+//! frame, and the wrong output is copied to the colour, scaled if it would be clamped.
 
 mod inputs;
 mod probe;
@@ -12,23 +12,24 @@ use base::trace::Settings;
 use driver::exec::invoke::{Assignments, Values};
 use driver::exec::shader_test::{self, TestError};
 use driver::{InputFile, Request, Target};
+use glsl::Version;
 use view::reduction::Symptom;
 
-use self::inputs::{command, drawable_inputs, feed, numbers, vertex_data};
+use self::inputs::{command, drawable_inputs, feed_varying, numbers, vertex_data};
 use self::probe::Probe;
 use super::inputs::{InputRole, NamedInput};
-use super::reduce::{Part, parts, symptom, tokens};
+use super::reduce::{Part, parts, symptom, tokens, with_records};
 use super::{Effort, Harness, Mismatch, TestCase};
 
-/// Other inputs to try, where the failing ones make no difference that eight bits show.
+/// If the failing inputs change the colour by too little for eight bits to show, this many other
+/// seeds are tried.
 const OTHER_SEEDS: u32 = 12;
 const PIXEL: u32 = 4;
 const CLEAR_COLOUR: [f64; 4] = [0.2, 0.0, 0.6, 0.0];
 
-/// The text of a test, or why there is none.
+/// Returns the text of the test, or a sentence that says why there is none.
 pub fn export_shader_test(request: &Request, fixed: Assignments) -> Result<String, String> {
-    let mut request = request.clone();
-    (request.settings.record, request.settings.validate) = (true, true);
+    let request = with_records(request);
     let found = symptom::diagnose(&request, fixed)?;
     let shaders = Shaders::of(&request)?;
     let Symptom::Mismatch { stage, .. } = &found else {
@@ -39,16 +40,16 @@ pub fn export_shader_test(request: &Request, fixed: Assignments) -> Result<Strin
             shaders.sections()
         ));
     };
-    let stage = Stage::from_short_name(stage).unwrap_or(Stage::Fragment);
+    let stage = Stage::from_short_name(stage).expect("`diagnose` names a stage by its short name");
     let compilation = driver::compile(&request);
-    let (mismatch, _) = symptom::mismatch(&compilation, &request, (stage, fixed), Effort::FULL)
+    let (mismatch, _) = symptom::mismatch(&compilation, &request, stage, fixed, Effort::FULL)
         .ok_or("the mismatch does not come again")?;
     let others = (0..OTHER_SEEDS).map(|seed| TestCase { seed, ..TestCase::default() });
     let cases = [mismatch.case.clone()].into_iter().chain(others);
     let mut fallback = None;
     for (case, is_scaled) in cases.flat_map(|case| [(case.clone(), false), (case, true)]) {
         let harness = Harness::new(&compilation, request.target, stage, fixed);
-        let Some(text) = harness.and_then(|it| shaders.drawing(it, &mismatch, &case, is_scaled))
+        let Some(text) = harness.and_then(|it| shaders.test_body(it, &mismatch, &case, is_scaled))
         else {
             continue;
         };
@@ -80,10 +81,9 @@ fn run(
 
 /// The GLSL of a program, stage by stage.
 struct Shaders {
-    /// Each with its stage.
+    /// The tokens of each shader, with its stage.
     parts: Vec<(Stage, Vec<String>)>,
-    /// Such as 120, and whether it is GLSL ES.
-    version: (u32, bool),
+    version: Version,
 }
 
 impl Shaders {
@@ -104,12 +104,15 @@ impl Shaders {
         let plain = if tokens().any(|token| token == "precision") { "100" } else { "110" };
         let version = declared.or(required).unwrap_or_else(|| plain.to_owned());
         let number = version.split(' ').next().and_then(|it| it.parse().ok()).unwrap_or(110);
-        Ok(Self { version: (number, number == 100 || version.ends_with("es")), parts })
+        Ok(Self {
+            version: Version { number, es: number == 100 || version.ends_with("es") },
+            parts,
+        })
     }
 
     fn preamble(&self, symptom: &Symptom) -> String {
-        let (major, minor) = (self.version.0 / 100, self.version.0 % 100);
-        let versions = match self.version.1 {
+        let (major, minor) = (self.version.number / 100, self.version.number % 100);
+        let versions = match self.version.es {
             true => format!("GL ES >= {}.0\nGLSL ES >= {major}.{minor:02}", major.max(2)),
             false => format!("GLSL >= {major}.{minor:02}"),
         };
@@ -127,7 +130,7 @@ impl Shaders {
 
     /// The qualifiers of attributes, of a vertex shader's varyings, and of a fragment shader's.
     fn qualifiers(&self) -> [&'static str; 3] {
-        if self.version.0 >= 130 {
+        if self.version.number >= 130 {
             ["in", "out", "in"]
         } else {
             ["attribute", "varying", "varying"]
@@ -136,8 +139,8 @@ impl Shaders {
 
     fn probing_fragment_shader(&self) -> String {
         let [.., input] = self.qualifiers();
-        let precision = if self.version.1 { "precision mediump float;" } else { "" };
-        let (output, colour) = match self.version.0 >= 130 {
+        let precision = if self.version.es { "precision mediump float;" } else { "" };
+        let (output, colour) = match self.version.number >= 130 {
             true => ("out vec4 colour;", "colour"),
             false => ("", "gl_FragColor"),
         };
@@ -147,8 +150,9 @@ impl Shaders {
         section(Stage::Fragment, &[], &text)
     }
 
-    /// Everything after the preamble.
-    fn drawing(
+    /// Writes everything after the preamble. Returns `None` if no draw can give the shaders these
+    /// inputs.
+    fn test_body(
         &self,
         harness: Harness,
         mismatch: &Mismatch,
@@ -156,12 +160,14 @@ impl Shaders {
         is_scaled: bool,
     ) -> Option<String> {
         let stage = harness.compiled.stage;
-        self.parts.iter().all(|it| matches!(it.0, Stage::Vertex | Stage::Fragment)).then_some(())?;
+        if self.parts.iter().any(|(stage, _)| !matches!(stage, Stage::Vertex | Stage::Fragment)) {
+            return None;
+        }
         let inputs = drawable_inputs(&harness, case)?;
         let fixed: Vec<_> = inputs.iter().map(NamedInput::assignment).collect();
         let harness = harness.with_fixed(Assignments(&fixed));
-        let trial = harness.test_vector(&TestCase::default())?;
-        let outputs = harness.source.run(&trial.inputs, &trial.resources).ok()?;
+        let vector = harness.test_vector(&TestCase::default())?;
+        let outputs = harness.source.run(&vector.inputs, &vector.resources).ok()?;
         let first_output = || harness.source.outputs.first().map(|port| port.name.clone());
         let name = mismatch.output.clone().map(|key| key.0).or_else(first_output);
         let lanes = |values: &Values| {
@@ -184,7 +190,7 @@ impl Shaders {
         } else {
             let varyings = inputs.iter().filter(|it| matches!(it.role, InputRole::Input { .. }));
             for (number, varying) in varyings.enumerate() {
-                let fed = feed(self.tokens(Stage::Fragment)?, varying, out, number)?;
+                let fed = feed_varying(self.tokens(Stage::Fragment)?, varying, out, number)?;
                 if !declarations.contains(&fed.declaration) {
                     declarations += &fed.declaration;
                 }
@@ -221,7 +227,8 @@ impl Shaders {
     }
 }
 
-/// With a `wrapper`, the shader's own main function gets another name.
+/// Writes a shader's section. If there is a `wrapper`, the shader's own `main` is renamed so that
+/// the wrapper can call it.
 fn section(stage: Stage, own: &[String], wrapper: &str) -> String {
     let is_renamed = |token: &String| token == "main" && !wrapper.is_empty();
     let own = own.iter().map(|token| if is_renamed(token) { "tested_main" } else { token });

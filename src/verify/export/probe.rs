@@ -1,4 +1,5 @@
-//! Shows an output as a colour, and says what that must be.
+//! Writes the GLSL that shows an output as a colour, and the `probe` command that checks that
+//! colour.
 
 use super::inputs::numbers;
 use super::{CLEAR_COLOUR, PIXEL};
@@ -6,9 +7,9 @@ use super::{CLEAR_COLOUR, PIXEL};
 /// The output that the pixel shows.
 pub struct Probe {
     pub name: String,
-    /// The lanes that are defined, with their right values. Nothing if the pixel is discarded.
+    /// The defined lanes with their expected values, or `None` if the pixel is discarded.
     lanes: Option<Vec<(u8, f64)>>,
-    /// The colour is the output times this, plus a half.
+    /// If this is set, the colour is the output times this, plus a half.
     scale: Option<f64>,
 }
 
@@ -19,18 +20,18 @@ impl Probe {
         Self { name: name.to_owned(), lanes, scale }
     }
 
-    fn right(&self, lane: u8) -> Option<f64> {
+    fn expected(&self, lane: u8) -> Option<f64> {
         self.lanes.iter().flatten().find(|it| it.0 == lane).map(|it| it.1)
     }
 
     pub fn expression(&self) -> String {
         let is_scalar = self.lanes.iter().flatten().all(|lane| lane.0 == 0);
-        let lane = |lane: u8| match self.right(lane) {
+        let lane = |lane: u8| match self.expected(lane) {
             Some(_) if is_scalar => format!("float({})", self.name),
             Some(_) => format!("{}.{}", self.name, ['x', 'y', 'z', 'w'][usize::from(lane)]),
             None => "0.0".to_owned(),
         };
-        let vector = match (0..4).all(|lane| self.right(lane).is_some()) {
+        let vector = match (0..4).all(|lane| self.expected(lane).is_some()) {
             true => format!("vec4({})", self.name),
             false => format!("vec4({})", [0, 1, 2, 3].map(lane).join(", ")),
         };
@@ -43,11 +44,11 @@ impl Probe {
             return format!("# The pixel is discarded.\nprobe rgba {PIXEL} {PIXEL} {colour}\n");
         };
         let shown = |lane| {
-            let value = self.right(lane).unwrap_or(0.0);
+            let value = self.expected(lane).unwrap_or(0.0);
             self.scale.map_or(value, |scale| value * scale + 0.5).clamp(0.0, 1.0)
         };
-        let (right, colour) =
+        let (expected, colour) =
             (numbers(lanes.iter().map(|it| it.1), " "), numbers((0..4).map(shown), " "));
-        format!("# {} = {right}\nprobe rgba {PIXEL} {PIXEL} {colour}\n", self.name)
+        format!("# {} = {expected}\nprobe rgba {PIXEL} {PIXEL} {colour}\n", self.name)
     }
 }

@@ -1,10 +1,11 @@
-//! Expressions, each with a bound on its magnitude.
+//! Generates expressions, and tracks a bound on the magnitude of each.
 
 use super::{Generator, UNIFORM_ELEMENTS, Variable, type_name};
 
-/// The magnitude of any variable.
+/// No variable's magnitude is larger than this.
 const SMALL: u32 = 8;
-/// Two operands this small cannot take a product, or a sum of four, past fp16's whole numbers.
+/// With operands no larger than this, a product or a dot product is still a whole number that fp16
+/// holds exactly.
 const OPERAND: u32 = 22;
 const DEPTH: u32 = 3;
 
@@ -13,14 +14,14 @@ struct Expression {
     bound: u32,
 }
 
-/// Any input as a small whole number.
-pub(super) fn made_whole(input: &str) -> String {
+/// Wraps an input in GLSL that turns it into a whole number from -8 to 8.
+pub(super) fn to_small_integer(input: &str) -> String {
     format!("floor(clamp({input} * 8.0, -8.0, 8.0))")
 }
 
 impl Generator {
-    /// A value that a variable can hold.
-    pub(super) fn small(&mut self, width: u32) -> String {
+    /// Generates an expression that is small enough to store in a variable.
+    pub(super) fn small_value(&mut self, width: u32) -> String {
         match width {
             0 => self.integer(DEPTH - 1),
             _ => self.bounded(width, DEPTH, SMALL).text,
@@ -82,7 +83,7 @@ impl Generator {
             }
             2 => {
                 let element = format!("table[{}]", self.index(UNIFORM_ELEMENTS, depth));
-                made_whole(&format!("{element}.{}", self.swizzle(4, width)))
+                to_small_integer(&format!("{element}.{}", self.swizzle(4, width)))
             }
             _ => {
                 let variable = self.choose(&self.variables.clone());
@@ -103,7 +104,7 @@ impl Generator {
         (0..to).map(|_| self.choose(&['x', 'y', 'z', 'w'][..from as usize])).collect()
     }
 
-    /// The variable, or one of its elements.
+    /// Generates the variable's name, with an index if it is an array.
     pub(super) fn element(&mut self, variable: &Variable, depth: u32) -> String {
         match variable.elements {
             0 => variable.name.clone(),
@@ -122,7 +123,7 @@ impl Generator {
         }
     }
 
-    /// An integer below `length`.
+    /// Generates an integer expression that is at least 0 and below `length`.
     pub(super) fn index(&mut self, length: u32, depth: u32) -> String {
         if depth == 0 || self.one_in(3) {
             return self.random.below(length).to_string();

@@ -13,14 +13,14 @@ use super::random::Random;
 const VARYINGS: usize = 3;
 const UNIFORM_ELEMENTS: u32 = 5;
 
-/// Something that can be read, and perhaps assigned.
+/// A variable or a member that generated code can read, and perhaps assign to.
 #[derive(Clone)]
 struct Variable {
     /// A name, or a path to a member.
     name: String,
-    /// 0 for an `int`.
+    /// The number of float lanes, or 0 for an `int`.
     width: u32,
-    /// 0 if it is not an array.
+    /// The length of an array, or 0 if it is not one.
     elements: u32,
     writable: bool,
 }
@@ -46,7 +46,8 @@ struct Generator {
     statements_left: u32,
 }
 
-/// A `.shader_test` with a vertex and a fragment shader. The same seed gives the same text.
+/// Generates a `.shader_test` with a vertex and a fragment shader. The same seed always gives the
+/// same text.
 pub fn generate_program(seed: u64) -> String {
     let mut generator = Generator {
         random: Random(seed),
@@ -95,7 +96,7 @@ impl Generator {
         self.variables.push(Variable { name: name.to_owned(), width, elements, writable: true });
     }
 
-    fn shader(&mut self, stage: Stage, varying_widths: [u32; VARYINGS], most_statements: u32) {
+    fn shader(&mut self, stage: Stage, varying_widths: [u32; VARYINGS], max_statements: u32) {
         (self.stage, self.variables, self.functions) = (stage, Vec::new(), Vec::new());
         self.line(format!("\n[{} shader]", stage.name()));
         self.line(format!(
@@ -124,11 +125,11 @@ impl Generator {
             self.line(format!(
                 "{} {name} = {};",
                 type_name(width),
-                expressions::made_whole(&input)
+                expressions::to_small_integer(&input)
             ));
             self.declare(&name, width, 0);
         }
-        (self.returns, self.statements_left) = (None, 1 + self.random.below(most_statements));
+        (self.returns, self.statements_left) = (None, 1 + self.random.below(max_statements));
         while self.statements_left > 0 {
             self.statement(0);
         }
@@ -150,14 +151,14 @@ impl Generator {
         while self.statements_left > 0 {
             self.statement(1);
         }
-        let value = self.small(function.result_width);
+        let value = self.small_value(function.result_width);
         self.line(format!("return {value};\n}}"));
         self.variables.truncate(outer);
         self.functions.push(function);
     }
 
     fn outputs(&mut self, varying_widths: [u32; VARYINGS]) {
-        // Summing every variable keeps them all live, which is what makes pressure.
+        // Summing every variable keeps them all live, which raises the register pressure.
         let everything = self.one_in(2);
         self.line("vec4 sum = global;");
         for variable in self.variables.clone() {
@@ -171,7 +172,7 @@ impl Generator {
         }
         self.line("gl_Position = vec4(sum.xy + sum.zw, sum.z, 1.0);");
         for (index, width) in varying_widths.into_iter().enumerate() {
-            let value = self.small(width);
+            let value = self.small_value(width);
             self.line(format!("v{index} = {value} / 8.0;"));
         }
     }

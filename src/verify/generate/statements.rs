@@ -1,4 +1,4 @@
-//! Declarations, assignments and control flow.
+//! Generates declarations, assignments and control flow.
 
 use base::source::Stage;
 
@@ -15,7 +15,7 @@ impl Generator {
             0..=3 => self.declaration(),
             4 => self.aggregate(),
             5..=7 if can_nest => self.branch(nesting),
-            8 | 9 if can_nest && self.loops < MAX_LOOPS => self.repetition(nesting),
+            8 | 9 if can_nest && self.loops < MAX_LOOPS => self.loop_statement(nesting),
             10 | 11 if !self.functions.is_empty() => self.call(),
             12 | 13 => {
                 if let Some(jump) = self.jump() {
@@ -29,7 +29,7 @@ impl Generator {
 
     fn declaration(&mut self) {
         let (name, width) = (self.fresh_name("t"), self.random.below(5));
-        let value = self.small(width);
+        let value = self.small_value(width);
         self.line(format!("{} {name} = {value};", type_name(width)));
         self.declare(&name, width, 0);
     }
@@ -37,7 +37,7 @@ impl Generator {
     fn aggregate(&mut self) {
         let name = self.fresh_name("a");
         if self.one_in(3) {
-            let [a, b, c, d] = [2, 1, 1, 0].map(|width| self.small(width));
+            let [a, b, c, d] = [2, 1, 1, 0].map(|width| self.small_value(width));
             self.line(format!("S {name} = S({a}, float[3]({b}, 2.0, {c}), {d});"));
             for (member, width, elements) in [("a", 2, 0), ("b", 1, 3), ("c", 0, 0)] {
                 self.declare(&format!("{name}.{member}"), width, elements);
@@ -45,7 +45,7 @@ impl Generator {
             return;
         }
         let (width, elements) = (self.width(), self.choose(&[2, 3, 4, 6, 10]));
-        let (ty, first) = (type_name(width), self.small(width));
+        let (ty, first) = (type_name(width), self.small_value(width));
         self.line(format!("{ty} {name}[{elements}];"));
         self.line(format!(
             "for (int k = 0; k < {elements}; k++) {name}[k] = max({first} - float(k), -8.0);"
@@ -65,13 +65,13 @@ impl Generator {
             width = 1 + self.random.below(width);
             target = format!("{target}.{}", lanes[..width as usize].iter().collect::<String>());
         }
-        let value = self.small(width);
+        let value = self.small_value(width);
         self.line(format!("{target} = {value};"));
     }
 
     fn call(&mut self) {
         let function = self.choose(&self.functions.clone());
-        let [first, second] = function.parameter_widths.map(|width| self.small(width));
+        let [first, second] = function.parameter_widths.map(|width| self.small_value(width));
         let (changed, result) = (self.fresh_name("t"), self.fresh_name("t"));
         self.line(format!("{} {changed} = {second};", type_name(function.parameter_widths[1])));
         self.line(format!(
@@ -88,14 +88,14 @@ impl Generator {
             return Some(self.choose(&["break;", "continue;"]).to_owned());
         }
         match self.returns {
-            Some(width) => Some(format!("return {};", self.small(width))),
+            Some(width) => Some(format!("return {};", self.small_value(width))),
             None => {
                 (self.stage == Stage::Fragment && self.one_in(6)).then(|| "discard;".to_owned())
             }
         }
     }
 
-    /// The statements between braces, whose declarations end with them.
+    /// Generates the statements of a block, whose declarations go out of scope at its end.
     fn block(&mut self, nesting: u32, may_jump: bool) {
         let outer = self.variables.len();
         for _ in 0..=self.random.below(3) {
@@ -121,10 +121,10 @@ impl Generator {
         self.line("}");
     }
 
-    fn repetition(&mut self, nesting: u32) {
+    fn loop_statement(&mut self, nesting: u32) {
         let counter = self.fresh_name("i");
-        let (turns, name) = (self.index(4, 1), self.fresh_name("n"));
-        self.line(format!("int {name} = {turns};"));
+        let (iterations, name) = (self.index(4, 1), self.fresh_name("n"));
+        self.line(format!("int {name} = {iterations};"));
         let (opening, closing) = match self.random.below(4) {
             0 => (format!("int {counter} = 0; while ({counter}++ < {name}) {{"), "}".to_owned()),
             1 => (format!("int {counter} = 0; do {{"), format!("}} while (++{counter} < {name});")),

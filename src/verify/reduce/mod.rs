@@ -1,9 +1,11 @@
 //! Shrinks GLSL while it still shows the same mismatch, internal error or diagnostic.
 //!
-//! Each move offers candidates, and one is kept if it is smaller and the compiler says that it still
-//! has the symptom. After a move that got anywhere, the cheap moves come again. All progress is in a
-//! [`Progress`], so the work can stop after any candidate and go on elsewhere.
+//! Each transform proposes edits. An edit is kept if it makes the program smaller and the symptom
+//! stays. After a transform has made progress, the search starts again from the cheapest one. All
+//! state is in a [`Progress`], so the work can stop after any candidate and resume in another
+//! worker.
 
+mod defines;
 mod expressions;
 pub(super) mod outline;
 mod statements;
@@ -19,10 +21,11 @@ use driver::{InputFile, Request, test_sections};
 use view::reduction::Progress;
 
 use self::outline::{Outline, Tokens};
+use self::symptom::NothingToReduce;
 
-/// Stretches of tokens, in order, each with the text that takes its place.
+/// An edit is a list of token ranges in ascending order, each with the text that replaces it.
 type Edit = Vec<(Tokens, String)>;
-type Move = fn(&Outline) -> Vec<Edit>;
+type Transform = fn(&Outline) -> Vec<Edit>;
 
 fn put(range: Tokens, text: String) -> Edit {
     vec![(range, text)]
@@ -32,8 +35,8 @@ fn cut(range: Tokens) -> Edit {
     put(range, String::new())
 }
 
-/// Each with what it works on, for people.
-const MOVES: [(&str, Move); 13] = [
+/// The transforms, cheapest first, each with the name that the progress display shows.
+const TRANSFORMS: [(&str, Transform); 13] = [
     ("whole shaders", |outline| vec![cut(0..outline.tokens.len()), Edit::new()]),
     ("statements", statements::remove_statements),
     ("directives", statements::resolve_directives),
@@ -53,14 +56,15 @@ const MOVES: [(&str, Move); 13] = [
 #[derive(Clone)]
 pub(super) struct Part {
     file: usize,
-    /// A section's header; for one that is no shader, its whole text.
+    /// The header of a shader's section, or the whole text of any other section.
     pub heading: String,
     pub stage: Option<Stage>,
     pub tokens: Vec<String>,
 }
 
 impl Part {
-    /// A section that is no shader counts as one token, which can only go.
+    /// A section that is not a shader is represented by this one token, so it can only be removed
+    /// whole.
     const OTHER_SECTION: &str = "#section";
 
     pub fn is_shader(&self) -> bool {
@@ -75,7 +79,7 @@ impl Part {
         }
     }
 
-    /// Nothing if the edit's stretches overlap.
+    /// Returns `None` if the edit's ranges overlap.
     fn edited(&self, edit: &Edit) -> Option<Part> {
         let (mut tokens, mut next) = (Vec::with_capacity(self.tokens.len()), 0);
         for (range, text) in edit {
@@ -87,8 +91,8 @@ impl Part {
         Some(Part { tokens, heading: self.heading.clone(), ..*self })
     }
 
-    /// Every step makes it smaller, so the work ends. Directives and functions weigh enough that
-    /// expanding them mostly pays.
+    /// The measure that every kept edit lowers, which is why the reduction ends. Directives and
+    /// functions weigh enough that expanding them usually lowers it.
     fn weight(&self, text: &str) -> (usize, usize) {
         let directives = self.tokens.iter().filter(|token| token.starts_with('#')).count();
         let functions = Outline::new(&self.tokens).functions.len();
@@ -120,7 +124,7 @@ pub(super) fn parts(files: &[InputFile]) -> Vec<Part> {
 }
 
 pub struct Reducer<'a> {
-    /// Its files are those of `progress`, some of which may be empty by now.
+    /// The request's files hold the texts of `progress`, some of which may be empty by now.
     request: Request,
     fixed: Assignments<'a>,
     pub progress: Progress,
@@ -128,34 +132,45 @@ pub struct Reducer<'a> {
 
 impl<'a> Reducer<'a> {
     /// Fails if nothing is wrong with the program.
-    pub fn start(request: &Request, fixed: Assignments<'a>) -> Result<Self, String> {
+    pub fn start(request: &Request, fixed: Assignments<'a>) -> Result<Self, NothingToReduce> {
         let texts = request.files.iter().map(|file| file.text.clone()).collect();
-        let request = thorough(request);
+        let request = with_records(request);
         let progress = Progress::new(symptom::diagnose(&request, fixed)?, texts);
         Ok(Self { request, fixed, progress })
     }
 
     /// `request` is the one that the work started with.
     pub fn resume(request: &Request, fixed: Assignments<'a>, progress: Progress) -> Self {
-        let mut request = thorough(request);
+        let mut request = with_records(request);
         for (file, text) in request.files.iter_mut().zip(&progress.texts) {
             file.text.clone_from(text);
         }
         Self { request, fixed, progress }
     }
 
-    /// The smallest program so far.
-    pub fn best(&self) -> Request {
+    /// The smallest program so far, with the request's macros written into its text so that it needs
+    /// no `-D` options.
+    pub fn result(&self) -> Request {
+        let mut request = self.best();
+        let macros = std::mem::take(&mut request.defines);
+        for file in &mut request.files {
+            defines::insert(file, &macros);
+        }
+        request
+    }
+
+    /// The smallest program so far, without the files that have become empty.
+    fn best(&self) -> Request {
         let mut request = self.request.clone();
         request.files.retain(|file| !file.text.is_empty());
         request
     }
 
-    /// Goes on until it has compiled so many candidates, or has done.
+    /// Works until it has compiled this many more candidates, or until no edit is left.
     pub fn work(&mut self, candidates: u32) {
         let end = self.progress.candidates.saturating_add(candidates);
         while self.progress.candidates < end && !self.progress.is_done {
-            let Some(&(subject, make_edits)) = MOVES.get(self.progress.phase as usize) else {
+            let Some(&(subject, make_edits)) = TRANSFORMS.get(self.progress.phase as usize) else {
                 self.progress.is_done = true;
                 return;
             };
@@ -172,7 +187,8 @@ impl<'a> Reducer<'a> {
         }
     }
 
-    /// Stops at the first that is kept. Returns whether none is left.
+    /// Tries edits until one is kept or the count of candidates reaches `end`. Returns true if it
+    /// ran out of edits instead.
     fn try_edits(
         &mut self,
         parts: &[Part],
@@ -181,17 +197,17 @@ impl<'a> Reducer<'a> {
     ) -> bool {
         let texts: Vec<_> = parts.iter().map(Part::text).collect();
         let weights: Vec<_> = parts.iter().zip(&texts).map(|(it, text)| it.weight(text)).collect();
-        let is_untidy = self.with_texts(parts, &texts) != self.request.files;
+        let needs_reformatting = self.with_texts(parts, &texts) != self.request.files;
         for (index, edit) in edits.skip(self.progress.position as usize) {
             if self.progress.candidates >= end {
                 return false;
             }
             if let Some(part) = parts[index].edited(&edit) {
                 let text = part.text();
-                if part.weight(&text) < weights[index] || (is_untidy && edit.is_empty()) {
+                if part.weight(&text) < weights[index] || (needs_reformatting && edit.is_empty()) {
                     let mut texts = texts.clone();
                     texts[index] = text;
-                    if self.keep(self.with_texts(parts, &texts)) {
+                    if self.accept_if_failing(self.with_texts(parts, &texts)) {
                         return false;
                     }
                 }
@@ -210,8 +226,8 @@ impl<'a> Reducer<'a> {
         self.request.files.iter().enumerate().map(file).collect()
     }
 
-    /// Takes the files for the best so far, if they show the symptom.
-    fn keep(&mut self, files: Vec<InputFile>) -> bool {
+    /// Makes these files the best so far if they show the symptom, and returns whether they do.
+    fn accept_if_failing(&mut self, files: Vec<InputFile>) -> bool {
         self.progress.candidates += 1;
         let earlier = std::mem::replace(&mut self.request.files, files);
         let candidate = self.best();
@@ -227,7 +243,8 @@ impl<'a> Reducer<'a> {
     }
 }
 
-fn thorough(request: &Request) -> Request {
+/// The check needs the pass records, and the validator finds internal errors.
+pub(super) fn with_records(request: &Request) -> Request {
     let mut request = request.clone();
     (request.settings.record, request.settings.validate) = (true, true);
     request

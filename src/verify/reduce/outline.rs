@@ -1,42 +1,45 @@
-//! The statements, declarations and functions in a list of tokens, as far as brackets and semicolons
-//! show them. A wrong guess only makes a candidate that the compiler refuses.
+//! Finds the statements, declarations and functions in a list of tokens, going by brackets and
+//! semicolons alone. The real parser cannot do this, because it needs valid, preprocessed text. A
+//! wrong guess only makes a candidate that the compiler refuses.
 
 use std::ops::Range;
 
+use glsl::syntax::{TokenClass, classify};
+
 use super::tokens::is_name;
 
+/// A range of indices into a list of tokens.
 pub type Tokens = Range<usize>;
 
-/// Deeper statements are taken whole.
-const MOST_NESTING: usize = 48;
-pub const ASSIGNMENTS: [&str; 11] =
-    ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="];
+/// A statement that is nested deeper than this is not taken apart, which bounds the recursion.
+const MAX_NESTING: usize = 48;
 
 pub struct Outline<'a> {
     pub tokens: &'a [String],
-    /// For an opening bracket, where it closes; for anything else, itself.
+    /// For an opening bracket, the index of the bracket that closes it. For any other token, its
+    /// own index.
     closers: Vec<usize>,
-    /// Each list of statements. The first is the top level.
+    /// Every list of statements. The first is the top level of the file.
     pub blocks: Vec<Vec<Tokens>>,
-    /// Each statement that holds others, with the parts of it that could stand in its place.
+    /// Every statement that holds others, with the parts of it that could take its place.
     pub compounds: Vec<(Tokens, Vec<Tokens>)>,
-    /// The expressions that are no part of another.
+    /// The expressions that are not part of a larger one.
     pub expressions: Vec<Tokens>,
     pub declarations: Vec<Declaration>,
     pub assignments: Vec<Assignment>,
     pub functions: Vec<Function>,
 }
 
-/// Of its first variable.
+/// A declaration. If it declares several variables, the fields describe the first.
 pub struct Declaration {
     pub statement: Tokens,
-    /// The type is the token before it.
+    /// The index of the variable's name. The token before it is the type.
     pub name: usize,
     pub initializer: Option<Tokens>,
-    /// It declares one variable, which is no array.
+    /// Whether it declares a single variable that is not an array.
     pub is_simple: bool,
     pub is_global: bool,
-    /// From its end to the end of its block.
+    /// The tokens from the end of the declaration to the end of its block.
     pub scope: Tokens,
 }
 
@@ -81,40 +84,41 @@ impl<'a> Outline<'a> {
         outline
     }
 
-    /// Empty beyond the end.
+    /// Returns an empty string for an index past the end.
     pub fn token(&self, at: usize) -> &'a str {
         self.tokens.get(at).map_or("", String::as_str)
     }
 
     pub fn text(&self, range: Tokens) -> String {
-        let tokens = self.tokens.get(range).unwrap_or_default().iter();
+        let tokens = self.tokens.get(range).into_iter().flatten();
         tokens.flat_map(|it| [it.as_str(), if it.starts_with('#') { "\n" } else { " " }]).collect()
     }
 
-    /// Just after the token, or after the bracket that it opens.
+    /// The index after this token, or after its closing bracket if it opens one.
     pub fn after(&self, at: usize) -> usize {
         self.closers.get(at).map_or(at, |closer| closer + 1)
     }
 
-    /// What is between the bracket at `at` and its partner.
+    /// The tokens between the bracket at `at` and the one that closes it.
     pub fn inside(&self, at: usize) -> Tokens {
         at + 1..self.after(at).saturating_sub(1).max(at + 1)
     }
 
-    /// The positions in `range` that are inside no bracket of it.
-    pub fn surface(&self, range: Tokens) -> impl Iterator<Item = usize> + '_ {
+    /// The indices in `range` that are not inside a pair of brackets within it.
+    pub fn top_level(&self, range: Tokens) -> impl Iterator<Item = usize> + '_ {
         let positions = std::iter::successors(Some(range.start), |&at| Some(self.after(at)));
         positions.take_while(move |&at| at < range.end.min(self.tokens.len()))
     }
 
-    /// The pieces between the separators on the surface.
+    /// Splits `range` at each separator that is not inside brackets.
     pub fn split(&self, range: Tokens, separator: &str) -> Vec<Tokens> {
-        let ends = self.surface(range.clone()).filter(|&at| self.token(at) == separator);
+        let ends = self.top_level(range.clone()).filter(|&at| self.token(at) == separator);
         let mut start = range.start;
         ends.chain([range.end]).map(|end| std::mem::replace(&mut start, end + 1)..end).collect()
     }
 
-    /// Where a variable or function of this name is mentioned.
+    /// Finds each use of a variable or function with this name. A member with the same name is no
+    /// use.
     pub fn uses(&self, name: &str, range: Tokens) -> Vec<usize> {
         range
             .filter(|&at| self.token(at) == name && (at == 0 || self.token(at - 1) != "."))
@@ -131,13 +135,13 @@ impl<'a> Outline<'a> {
         index
     }
 
-    /// Where the first statement in `range` ends.
+    /// Records the first statement in `range`, and returns the index after it.
     fn statement(&mut self, range: Tokens, depth: usize) -> usize {
         let (at, limit) = (range.start, range.end);
         if at >= limit {
             return limit;
         }
-        let first = if depth < MOST_NESTING { self.token(at) } else { "" };
+        let first = if depth < MAX_NESTING { self.token(at) } else { "" };
         let mut body = |from: usize| from.min(limit)..self.statement(from..limit, depth + 1);
         let (end, parts) = match first {
             "do" => {
@@ -145,7 +149,7 @@ impl<'a> Outline<'a> {
                 self.expressions.push(self.inside(body.end + 1));
                 ((self.after(body.end + 1) + 1).min(limit), vec![body])
             }
-            "if" | "for" | "while" | "switch" => return self.headed(range, depth),
+            "if" | "for" | "while" | "switch" => return self.statement_with_head(range, depth),
             "{" if self.after(at) > at + 1 => {
                 self.block(self.inside(at), depth + 1);
                 (self.after(at), vec![self.inside(at)])
@@ -157,8 +161,8 @@ impl<'a> Outline<'a> {
         end
     }
 
-    /// A statement that has something in parentheses before its body.
-    fn headed(&mut self, Range { start, end: limit }: Tokens, depth: usize) -> usize {
+    /// Records an `if`, `for`, `while` or `switch` statement, and returns the index after it.
+    fn statement_with_head(&mut self, Range { start, end: limit }: Tokens, depth: usize) -> usize {
         let (head, from) = (self.inside(start + 1), self.after(start + 1).min(limit));
         let mut end = self.statement(from..limit, depth + 1);
         let mut parts = Vec::from_iter(std::iter::once(from..end));
@@ -168,7 +172,7 @@ impl<'a> Outline<'a> {
             end = otherwise.end;
         }
         for clause in self.split(head, ";") {
-            let value = self.surface(clause.clone()).find(|&at| self.token(at) == "=");
+            let value = self.top_level(clause.clone()).find(|&at| self.token(at) == "=");
             self.expressions.push(value.map_or(clause.start, |at| at + 1)..clause.end);
         }
         self.compounds.push((start..end, parts));
@@ -183,7 +187,7 @@ impl<'a> Outline<'a> {
                 end = at + 1;
                 break;
             }
-            if self.token(at) == "{" && self.after(at) > at + 1 && depth < MOST_NESTING {
+            if self.token(at) == "{" && self.after(at) > at + 1 && depth < MAX_NESTING {
                 let block = self.block(self.inside(at), depth + 1);
                 if self.token(previous) == "(" && previous > start {
                     let (statement, name) = (start..self.after(at), previous - 1);
@@ -195,14 +199,17 @@ impl<'a> Outline<'a> {
             }
             (previous, at) = (at, self.after(at));
         }
-        self.classify(start..end, range.end, depth == 0);
+        self.record_statement(start..end, range.end, depth == 0);
         end
     }
 
-    fn classify(&mut self, statement: Tokens, block_end: usize, is_global: bool) {
+    /// Records a statement without a body as an expression, an assignment or a declaration.
+    fn record_statement(&mut self, statement: Tokens, block_end: usize, is_global: bool) {
         let (start, last) = (statement.start, statement.end - 1);
         let words = statement.clone().take_while(|&at| is_name(self.token(at))).count();
-        let operator = self.surface(start..last).find(|&at| ASSIGNMENTS.contains(&self.token(at)));
+        let operator = self
+            .top_level(start..last)
+            .find(|&at| classify(self.token(at)) == TokenClass::Assignment);
         if words < 2 {
             let value =
                 operator.map_or(start + usize::from(self.token(start) == "return"), |it| it + 1);
@@ -211,7 +218,7 @@ impl<'a> Outline<'a> {
         } else if self.token(start) != "precision" && self.token(start + words) != "(" {
             let (name, declarators) = (start + words - 1, self.split(start..last, ","));
             for declarator in &declarators {
-                let value = self.surface(declarator.clone()).find(|&at| self.token(at) == "=");
+                let value = self.top_level(declarator.clone()).find(|&at| self.token(at) == "=");
                 self.expressions.extend(value.map(|at| at + 1..declarator.end));
             }
             self.declarations.push(Declaration {

@@ -1,4 +1,4 @@
-//! Candidates that take statements, directives or single tokens away.
+//! Edits that remove statements, directives or single tokens.
 
 use super::outline::{Outline, Tokens};
 use super::{Edit, cut, put};
@@ -6,7 +6,8 @@ use super::{Edit, cut, put};
 /// Single tokens are tried only in a text that is already this short.
 const FEW_TOKENS: usize = 200;
 
-/// Long runs first, and later statements before those that they depend on.
+/// Removes runs of statements, halving their length as delta debugging does (Zeller and
+/// Hildebrandt). Later statements go first, since they depend on earlier ones.
 pub fn remove_statements(outline: &Outline) -> Vec<Edit> {
     let mut runs: Vec<(usize, Tokens)> = Vec::new();
     for block in &outline.blocks {
@@ -20,7 +21,7 @@ pub fn remove_statements(outline: &Outline) -> Vec<Edit> {
     runs.into_iter().map(|(_, run)| cut(run)).collect()
 }
 
-/// A branch, loop or block becomes a part of itself. A loop may keep its counter.
+/// Replaces a branch, a loop or a block by one of its parts. A `for` loop may keep its counter.
 pub fn unwrap_statements(outline: &Outline) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (whole, parts) in outline.compounds.iter().rev() {
@@ -34,7 +35,7 @@ pub fn unwrap_statements(outline: &Outline) -> Vec<Edit> {
     edits
 }
 
-/// A conditional becomes one of its arms, and a macro without parameters its replacement.
+/// Replaces a preprocessor conditional by one of its arms, or expands every use of a macro.
 pub fn resolve_directives(outline: &Outline) -> Vec<Edit> {
     let (mut edits, mut open) = (Vec::new(), Vec::<Vec<usize>>::new());
     for (at, token) in outline.tokens.iter().enumerate() {
@@ -54,7 +55,7 @@ pub fn resolve_directives(outline: &Outline) -> Vec<Edit> {
     edits
 }
 
-/// Nothing if one use lies in another.
+/// Expands the macro that is defined at `at`. Returns `None` if one use lies inside another.
 fn expand(outline: &Outline, at: usize, definition: &str) -> Option<Edit> {
     let tokens = super::tokens::lex(definition);
     let own = Outline::new(&tokens);
@@ -69,14 +70,17 @@ fn expand(outline: &Outline, at: usize, definition: &str) -> Option<Edit> {
             let argument = parameter.and_then(|index| arguments.get(index));
             argument.map_or_else(|| own.text(at..at + 1), |it| outline.text(it.clone()))
         };
-        (edit.last()?.0.end <= used).then_some(())?;
+        if edit.last().is_some_and(|(previous, _)| previous.end > used) {
+            return None;
+        }
         let end = if has_parameters { outline.after(used + 1) } else { used + 1 };
         edit.push((used..end, body.clone().map(word).collect()));
     }
     Some(edit)
 }
 
-/// Qualifiers, declarators, arguments, swizzles, and whatever is left of a text that does not parse.
+/// Removes declarators and single tokens. This reaches qualifiers, arguments and swizzles, and text
+/// that does not parse.
 pub fn remove_tokens(outline: &Outline) -> Vec<Edit> {
     let mut edits = Vec::new();
     for declaration in &outline.declarations {
@@ -95,7 +99,7 @@ pub fn remove_tokens(outline: &Outline) -> Vec<Edit> {
     edits
 }
 
-/// Two declarations of one type become one.
+/// Joins two declarations of the same type.
 pub fn join_declarations(outline: &Outline) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (index, second) in outline.declarations.iter().enumerate() {

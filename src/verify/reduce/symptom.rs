@@ -1,16 +1,44 @@
-//! What is wrong with a program, in terms that survive its shrinking.
+//! Describes what is wrong with a program in a way that stays the same while the program shrinks.
 
+use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use base::source::{Severity, Stage};
 use driver::exec::invoke::Assignments;
-use driver::{Compilation, Request};
+use driver::{Compilation, InputKind, Request};
 use view::reduction::Symptom;
 
 use crate::{Effort, Mismatch, Verdict, check_stage};
 
-/// Taking a statement away often leaves a loop without end, so at first the source gets few steps.
+/// Removing a statement often leaves an endless loop, so this quick check allows the source few
+/// steps.
 const QUICK: Effort = Effort { steering_runs: 0, step_limit: 1 << 12, ..Effort::FULL };
+
+/// Why a reduction cannot start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NothingToReduce {
+    NotGlsl(InputKind),
+    NoSymptom,
+}
+
+impl fmt::Display for NothingToReduce {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotGlsl(kind) => {
+                write!(formatter, "only GLSL can be reduced, and this is {}", kind.title())
+            }
+            Self::NoSymptom => formatter
+                .write_str("the program compiles without a word, and the check finds no mismatch"),
+        }
+    }
+}
+
+/// The page shows the reason as text.
+impl From<NothingToReduce> for String {
+    fn from(reason: NothingToReduce) -> Self {
+        reason.to_string()
+    }
+}
 
 /// Numbers in a message count words or name instructions, and change as the program does.
 fn without_numbers(message: &str) -> String {
@@ -18,11 +46,11 @@ fn without_numbers(message: &str) -> String {
     words.collect::<Vec<_>>().join("#")
 }
 
-/// Nothing is caught in a browser, where a panic ends the worker.
+/// Turns a panic into an error message. In a browser a panic cannot be caught, and ends the worker.
 fn compile(request: &Request) -> Result<Compilation, String> {
     catch_unwind(AssertUnwindSafe(|| driver::compile(request))).map_err(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
         format!("the compiler panics: {text}")
     })
 }
@@ -31,11 +59,13 @@ fn messages(compilation: &Compilation, severity: Severity) -> impl Iterator<Item
     compilation.diagnostics.iter().filter(move |it| it.severity == severity).map(|it| &it.message)
 }
 
-/// The mismatch in a stage, and the name of the pass at fault. The words' own name is empty.
+/// Finds a stage's mismatch and the name of the pass at fault. The name is empty if only the
+/// machine words are wrong.
 pub fn mismatch(
     compilation: &Compilation,
     request: &Request,
-    (stage, fixed): (Stage, Assignments),
+    stage: Stage,
+    fixed: Assignments,
     effort: Effort,
 ) -> Option<(Box<Mismatch>, &'static str)> {
     let Verdict::Mismatch(mismatch) =
@@ -47,14 +77,14 @@ pub fn mismatch(
     Some((mismatch, record.map_or("", |record| record.info.name)))
 }
 
-/// The worst thing about a program, or why there is nothing to reduce.
-pub fn diagnose(request: &Request, fixed: Assignments) -> Result<Symptom, String> {
+/// Finds the program's most serious symptom.
+pub fn diagnose(request: &Request, fixed: Assignments) -> Result<Symptom, NothingToReduce> {
     let compilation = match compile(request) {
         Ok(compilation) => compilation,
         Err(message) => return Ok(Symptom::InternalError(message)),
     };
-    if let Some(reading) = compilation.detected.iter().find(|it| !it.kind.is_glsl()) {
-        return Err(format!("only GLSL can be reduced, and this is {}", reading.kind.title()));
+    if let Some(input) = compilation.detected.iter().find(|it| !it.kind.is_glsl()) {
+        return Err(NothingToReduce::NotGlsl(input.kind));
     }
     let first = |severity| messages(&compilation, severity).next().cloned();
     let errors = messages(&compilation, Severity::Error).count() as u32;
@@ -65,7 +95,7 @@ pub fn diagnose(request: &Request, fixed: Assignments) -> Result<Symptom, String
             [false, true].into_iter().flat_map(|it| stages().map(move |stage| (stage, it)));
         ways.find_map(|(stage, is_elusive)| {
             let effort = if is_elusive { Effort::FULL } else { QUICK };
-            let (_, pass) = mismatch(&compilation, request, (stage, fixed), effort)?;
+            let (_, pass) = mismatch(&compilation, request, stage, fixed, effort)?;
             let (stage, pass) = (stage.short_name().into(), pass.into());
             Some(Symptom::Mismatch { stage, pass, is_elusive })
         })
@@ -74,9 +104,7 @@ pub fn diagnose(request: &Request, fixed: Assignments) -> Result<Symptom, String
         .or_else(error)
         .or_else(mismatch)
         .or_else(|| first(Severity::Warning).map(Symptom::Warning))
-        .ok_or_else(|| {
-            "the program compiles without a word, and the check finds no mismatch".into()
-        })
+        .ok_or(NothingToReduce::NoSymptom)
 }
 
 /// Whether the program has the symptom, and is no less valid than the one that it was found in.
@@ -99,7 +127,7 @@ pub fn shows(request: &Request, fixed: Assignments, symptom: &Symptom) -> bool {
         Symptom::Mismatch { stage, pass, is_elusive } => {
             let effort = if *is_elusive { Effort::FULL } else { QUICK };
             let found = Stage::from_short_name(stage)
-                .and_then(|stage| mismatch(&compilation, request, (stage, fixed), effort));
+                .and_then(|stage| mismatch(&compilation, request, stage, fixed, effort));
             found.is_some_and(|(_, blamed)| blamed == pass)
         }
     }

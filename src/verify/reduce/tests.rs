@@ -17,7 +17,7 @@ fn request(name: &str, text: &str, target: Target, fault: Option<PlantedFault>) 
     Request { settings, ..Request::new(vec![file], target) }
 }
 
-/// In slices, as the page does it.
+/// Reduces in slices of 50 candidates, as the page does.
 fn reduced(request: &Request) -> (Symptom, String) {
     let mut progress = Reducer::start(request, Assignments::default()).unwrap().progress;
     while !progress.is_done {
@@ -28,11 +28,10 @@ fn reduced(request: &Request) -> (Symptom, String) {
     (progress.symptom, progress.texts.concat())
 }
 
-/// The example, within a hundred lines of code that all bears on its output.
+/// Hides a fault's example in a hundred lines of code that all affect its output.
 fn padded(fault: PlantedFault) -> String {
-    let info = fault;
-    let output = if info.example_path.ends_with(".vert") { "gl_Position" } else { "gl_FragColor" };
-    let mut text = info.example.replace("void main()", "void shade()");
+    let output = if fault.example_path.ends_with(".vert") { "gl_Position" } else { "gl_FragColor" };
+    let mut text = fault.example.replace("void main()", "void shade()");
     text += "#define GAIN 0.125\nuniform vec4 knob;\n";
     text += "vec4 bend(vec4 value, float by) {\n    vec4 bent = value.yzwx + by;\n    return min(bent, knob);\n}\n";
     text += "void main() {\n    vec4 extra = knob;\n";
@@ -62,15 +61,15 @@ fn a_hundred_lines_with_each_fault_come_down_to_ten() {
     let is_thorough = std::env::var_os("SLOTSCOPE_THOROUGH").is_some();
     for fault in all_faults() {
         for target in targets_of(fault).take(if is_thorough { usize::MAX } else { 1 }) {
-            let (info, long) = (fault, padded(fault));
+            let long = padded(fault);
             assert!(long.lines().count() >= 100);
-            let (symptom, text) = reduced(&request(info.example_path, &long, target, Some(fault)));
+            let (symptom, text) = reduced(&request(fault.example_path, &long, target, Some(fault)));
             assert!(
-                matches!(&symptom, Symptom::Mismatch { pass, .. } if pass == info.pass),
+                matches!(&symptom, Symptom::Mismatch { pass, .. } if pass == fault.pass),
                 "{symptom}"
             );
-            assert!(text.lines().count() <= 10, "{} on {target:?}:\n{text}", info.name);
-            let again = request(info.example_path, &text, target, Some(fault));
+            assert!(text.lines().count() <= 10, "{} on {target:?}:\n{text}", fault.name);
+            let again = request(fault.example_path, &text, target, Some(fault));
             assert_eq!(
                 Reducer::start(&again, Assignments::default()).unwrap().progress.symptom,
                 symptom
@@ -113,10 +112,18 @@ fn text_that_does_not_parse_is_reduced_too_and_a_sound_program_is_refused() {
 }
 
 #[test]
+fn an_error_about_a_stray_character_or_an_open_comment_survives_reduction() {
+    for (cause, left) in [("\u{200b}", "\u{200b}\n"), ("/* never closed", "/*\n")] {
+        let text = format!("uniform vec4 u;\nvoid main() {{ gl_FragColor = u; }}\n{cause}");
+        assert_eq!(reduced(&request("a.frag", &text, NIR, None)).1, left);
+    }
+}
+
+#[test]
 fn an_exported_test_fails_with_the_fault_and_passes_without() {
     for fault in all_faults() {
-        let (info, target) = (fault, targets_of(fault).next().unwrap());
-        let faulty = request(info.example_path, info.example, target, Some(fault));
+        let target = targets_of(fault).next().unwrap();
+        let faulty = request(fault.example_path, fault.example, target, Some(fault));
         let test = export_shader_test(&faulty, Assignments::default()).unwrap();
         let run = |fault| shader_test::run(request("a.shader_test", &test, target, fault));
         assert!(run(None).is_ok(), "{test}\n{:?}", run(None));

@@ -1,97 +1,53 @@
-//! GLSL as a list of tokens, and back as tidy text. It takes anything, since what is reduced may be
-//! a syntax error.
+//! Turns GLSL into a list of tokens, and back into tidy text. Any text is accepted, since the
+//! symptom that is being reduced may be a syntax error.
 
-/// Longest first.
-const OPERATORS: [&str; 21] = [
-    "<<=", ">>=", "++", "--", "<=", ">=", "==", "!=", "&&", "||", "^^", "<<", ">>", "+=", "-=",
-    "*=", "/=", "%=", "&=", "|=", "^=",
-];
-/// Words that a space parts from a bracket, and that are no operand.
-const KEYWORDS: [&str; 8] = ["if", "else", "for", "while", "do", "switch", "case", "return"];
+use glsl::syntax::{TokenClass, classify, tokenize};
+
 const INDENT: &str = "    ";
 
-/// A directive is one token, up to the end of its line. Comments are dropped.
+/// Comments are dropped. A whole directive is one token, so that it stays on a line of its own.
 pub fn lex(text: &str) -> Vec<String> {
-    let (mut tokens, mut rest) = (Vec::new(), text.trim_start_matches('\u{feff}').trim_start());
-    while let Some(first) = rest.chars().next() {
-        let length = comment_length(rest).unwrap_or_else(|| {
-            let length = token_length(rest, first);
-            let token = &rest[..length];
-            tokens.push(if first == '#' { directive(token) } else { token.to_owned() });
-            length
-        });
-        rest = rest[length..].trim_start();
+    let (mut tokens, mut source) = (Vec::new(), tokenize(text));
+    while let Some(token) = source.next() {
+        let mut spelling = token.spelling;
+        if spelling.starts_with('#') {
+            for part in source.by_ref().take_while(|part| part.spelling != "\n") {
+                if part.after_space && spelling != "#" {
+                    spelling.push(' ');
+                }
+                spelling += &part.spelling;
+            }
+        }
+        if spelling != "\n" {
+            tokens.push(spelling);
+        }
     }
     tokens
 }
 
-fn comment_length(text: &str) -> Option<usize> {
-    match text.get(..2)? {
-        "//" => Some(text.find(['\n', '\r']).unwrap_or(text.len())),
-        "/*" => text[2..].find("*/").map(|end| end + 4),
-        _ => None,
-    }
-}
-
-fn is_word_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
-}
-
-fn token_length(text: &str, first: char) -> usize {
-    let bytes = text.as_bytes();
-    if first == '#' {
-        let mut at = 1;
-        while at < bytes.len() && !matches!(bytes[at], b'\n' | b'\r') {
-            let rest = text.get(at..).unwrap_or_default();
-            let continued = ["\\\r\n", "\\\n"].into_iter().find(|it| rest.starts_with(it));
-            at += continued.map(str::len).or(comment_length(rest)).unwrap_or(1);
-        }
-        return at;
-    }
-    if first.is_ascii_digit() || (first == '.' && bytes.get(1).is_some_and(u8::is_ascii_digit)) {
-        let goes_on = |at: &usize| {
-            let is_sign = matches!(bytes[*at], b'+' | b'-') && !text.starts_with("0x");
-            is_word_character(bytes[*at].into())
-                || bytes[*at] == b'.'
-                || (is_sign && matches!(bytes[*at - 1], b'e' | b'E'))
-        };
-        return 1 + (1..bytes.len()).take_while(goes_on).count();
-    }
-    if is_word_character(first) {
-        return text.find(|it| !is_word_character(it)).unwrap_or(text.len());
-    }
-    OPERATORS.iter().find(|it| text.starts_with(**it)).map_or(first.len_utf8(), |it| it.len())
-}
-
-/// On one line, without its comments.
-fn directive(text: &str) -> String {
-    let joined = text.replace("\\\r\n", "").replace("\\\n", "");
-    let (mut plain, mut rest) = (String::new(), joined.as_str());
-    while let Some(first) = rest.chars().next() {
-        let comment = comment_length(rest);
-        plain.push(if comment.is_some() { ' ' } else { first });
-        rest = &rest[comment.unwrap_or(first.len_utf8())..];
-    }
-    let words: Vec<_> = plain[1..].split_whitespace().collect();
-    format!("#{}", words.join(" "))
-}
-
+/// Whether the token is an identifier, a type or a qualifier.
 pub fn is_name(token: &str) -> bool {
-    token.starts_with(|it: char| it.is_ascii_alphabetic() || it == '_')
-        && !KEYWORDS.contains(&token)
+    matches!(classify(token), TokenClass::Word | TokenClass::SamplerType)
 }
 
-/// Whether an operator after it has two operands.
+pub fn is_sampler_type(token: &str) -> bool {
+    classify(token) == TokenClass::SamplerType
+}
+
+/// Whether an operand can end with this token, so that an operator after it is a binary one.
 pub fn ends_operand(token: &str) -> bool {
-    let is_number = token.trim_start_matches('.').starts_with(|it: char| it.is_ascii_digit());
-    is_name(token) || is_number || matches!(token, ")" | "]")
+    matches!(token, ")" | "]")
+        || matches!(
+            classify(token),
+            TokenClass::Word | TokenClass::SamplerType | TokenClass::Number
+        )
 }
 
-/// A statement on each line.
+/// Prints tokens with one statement on each line.
 pub fn print<'a>(tokens: impl Iterator<Item = &'a str>) -> String {
     let (mut printer, mut tokens) = (Printer::default(), tokens.peekable());
     while let Some(token) = tokens.next() {
-        printer.add(token, tokens.peek().copied().unwrap_or_default());
+        printer.add(token, tokens.peek().copied());
     }
     printer.end_line();
     printer.text
@@ -100,18 +56,19 @@ pub fn print<'a>(tokens: impl Iterator<Item = &'a str>) -> String {
 #[derive(Default)]
 struct Printer<'a> {
     text: String,
-    /// The last token, unless the line is still empty.
+    /// The last token on the line, or `None` if the line is still empty.
     previous: Option<&'a str>,
-    /// The last token is an operator before its only operand.
+    /// Whether the last token is a prefix operator.
     after_prefix: bool,
     after_operand: bool,
     parentheses: usize,
-    /// For each open brace, the token before it if it holds statements. Members stay on one line.
+    /// For each open brace, the token before it if the brace holds statements. It is `None` for a
+    /// list of members, which stays on one line.
     braces: Vec<Option<&'a str>>,
 }
 
 impl<'a> Printer<'a> {
-    fn add(&mut self, token: &'a str, next: &str) {
+    fn add(&mut self, token: &'a str, next: Option<&str>) {
         if token.starts_with('#') {
             self.end_line();
             self.text.extend([token, "\n"]);
@@ -134,8 +91,8 @@ impl<'a> Printer<'a> {
         }
         let ends_line = match token {
             ";" => self.parentheses == 0 && self.braces.last() != Some(&None),
-            "{" => self.braces.last() != Some(&None) && next != "}",
-            _ => closed.is_some_and(|opener| opener != "do" && next != "else"),
+            "{" => self.braces.last() != Some(&None) && next != Some("}"),
+            _ => closed.is_some_and(|opener| opener != "do" && next != Some("else")),
         };
         if ends_line {
             self.end_line();
@@ -143,25 +100,25 @@ impl<'a> Printer<'a> {
     }
 
     fn write(&mut self, token: &'a str) {
-        let is_step = matches!(token, "++" | "--");
+        let is_increment = matches!(token, "++" | "--");
         match self.previous {
             None => self.text += &INDENT.repeat(self.braces.len().min(16)),
             Some(previous) => {
                 let would_fuse = previous.ends_with(['+', '-']) && token.starts_with(['+', '-']);
-                let clings = matches!(token, "," | ";" | ")" | "]" | ".")
+                let needs_no_space = matches!(token, "," | ";" | ")" | "]" | ".")
                     || matches!(previous, "(" | "[" | ".")
-                    || (self.after_operand && (is_step || token == "["))
+                    || (self.after_operand && (is_increment || token == "["))
                     || (token == "(" && (is_name(previous) || previous == "]"))
                     || (self.after_prefix && !would_fuse);
-                if !clings {
+                if !needs_no_space {
                     self.text.push(' ');
                 }
             }
         }
         self.text += token;
         self.after_prefix =
-            !self.after_operand && (is_step || matches!(token, "-" | "+" | "!" | "~"));
-        self.after_operand = ends_operand(token) || (is_step && self.after_operand);
+            !self.after_operand && (is_increment || matches!(token, "-" | "+" | "!" | "~"));
+        self.after_operand = ends_operand(token) || (is_increment && self.after_operand);
         self.previous = Some(token);
     }
 

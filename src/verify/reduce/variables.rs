@@ -1,16 +1,17 @@
-//! Candidates that do away with a variable or a function.
+//! Edits that remove a variable or a function.
 
 use super::expressions::{CONSTANTS, SWIZZLES};
 use super::outline::{Assignment, Declaration, Function, Outline, Tokens};
+use super::tokens::is_sampler_type;
 use super::{Edit, cut, put};
 
-/// Ways to make a vector of four lanes, or another variable's value, of a variable.
+/// Text to put before and after a variable, so that it has the type of an output.
 const WIDENINGS: [(&str, &str); 4] = [("", ""), ("vec4(", ")"), ("", ".xyxy"), ("", ".xyzx")];
-/// The earlier variables that are tried in a variable's place.
-const MOST_STAND_INS: usize = 8;
+/// At most this many earlier variables are tried in a variable's place.
+const MAX_SUBSTITUTES: usize = 8;
 
 impl Outline<'_> {
-    /// The text of `range`, with other text for each mention of some names.
+    /// The text of `range`, with each use of one of the `names` replaced by the text beside it.
     fn substituted(&self, range: Tokens, names: &[(&str, String)]) -> String {
         let word = |at: usize| {
             let is_member = at > 0 && self.token(at - 1) == ".";
@@ -31,14 +32,14 @@ impl Outline<'_> {
         self.assignments.iter().find(|it| it.statement.start == start)
     }
 
-    /// The variable that a statement declares or assigns to, by its position.
+    /// The index of the name of the variable that a statement declares or assigns to.
     fn defined_by(&self, statement: &Tokens) -> Option<usize> {
         let declared = self.declarations.iter().find(|it| it.statement == *statement);
         declared.map(|it| it.name).or(self.assignment_at(statement.start).map(|_| statement.start))
     }
 }
 
-/// An output gets an earlier variable, and all between the two goes.
+/// Assigns an earlier variable to an output, and removes all the statements between the two.
 pub fn shorten_outputs(outline: &Outline) -> Vec<Edit> {
     let globals = || outline.declarations.iter().filter(|it| it.is_global);
     let is_output =
@@ -60,18 +61,18 @@ pub fn shorten_outputs(outline: &Outline) -> Vec<Edit> {
     edits
 }
 
-/// A local variable becomes a uniform, which cuts it off from all that made its value.
+/// Turns a local variable into a uniform, so that the code that computed it can go.
 pub fn make_uniforms(outline: &Outline) -> Vec<Edit> {
     let locals = outline.declarations.iter().rev().filter(|it| it.is_simple && !it.is_global);
     let edits = locals.filter_map(|local| {
-        let holder = outline.blocks[0].iter().find(|it| it.contains(&local.name))?.start;
+        let enclosing = outline.blocks[0].iter().find(|it| it.contains(&local.name))?.start;
         let uniform = format!("uniform {};", outline.text(local.name - 1..local.name + 1));
-        Some([put(holder..holder, uniform), cut(local.statement.clone())].concat())
+        Some([put(enclosing..enclosing, uniform), cut(local.statement.clone())].concat())
     });
     edits.collect()
 }
 
-/// A variable gives way to its first value; an assignment moves into the statement after it.
+/// Replaces a variable by its initialiser, or merges an assignment into the statement after it.
 pub fn inline_variables(outline: &Outline) -> Vec<Edit> {
     let mut edits = Vec::new();
     for declaration in outline.declarations.iter().rev().filter(|it| it.is_simple) {
@@ -95,7 +96,7 @@ pub fn inline_variables(outline: &Outline) -> Vec<Edit> {
     edits
 }
 
-/// The value that an assignment leaves, with `value` for each mention of `name`.
+/// The expression that an assignment stores, with `value` in the place of each use of `name`.
 fn folded(outline: &Outline, assignment: &Assignment, name: &str, value: String) -> String {
     let (Assignment { statement, operator }, names) = (assignment, [(name, value)]);
     let right = outline.substituted(operator + 1..statement.end - 1, &names);
@@ -107,35 +108,36 @@ fn folded(outline: &Outline, assignment: &Assignment, name: &str, value: String)
     }
 }
 
-/// A variable gives way to one that is declared before it, or to a constant.
+/// Replaces a variable by an earlier one or by a constant.
 pub fn merge_variables(outline: &Outline) -> Vec<Edit> {
     let simple = || outline.declarations.iter().filter(|it| it.is_simple);
     let mut edits = Vec::new();
-    for gone in simple().rev() {
+    for removed in simple().rev() {
         let is_known = |it: &&Declaration| {
-            it.name != gone.name && (it.scope.contains(&gone.name) || it.is_global)
+            it.name != removed.name && (it.scope.contains(&removed.name) || it.is_global)
         };
-        let others = simple().rev().filter(is_known).take(MOST_STAND_INS);
+        let others = simple().rev().filter(is_known).take(MAX_SUBSTITUTES);
         let names = others.map(|other| outline.token(other.name));
         let texts = names.flat_map(|name| SWIZZLES.map(|lanes| format!("{name}{lanes}")));
         let texts = texts.chain(CONSTANTS.map(String::from));
-        edits.extend(texts.map(|text| outline.replace_variable(gone, &text)));
+        edits.extend(texts.map(|text| outline.replace_variable(removed, &text)));
     }
     edits
 }
 
-/// A function that is called once moves to its call.
+/// Inlines a function that is called once.
 pub fn inline_functions(outline: &Outline) -> Vec<Edit> {
     let ways = outline.functions.iter().flat_map(|function| [(function, false), (function, true)]);
     ways.filter_map(|(function, copies)| inline(outline, function, copies)).collect()
 }
 
-/// With `copies`, the parameters become variables; otherwise the arguments stand for them.
+/// With `copies`, the parameters become local variables. Otherwise the arguments are substituted
+/// for them.
 fn inline(outline: &Outline, function: &Function, copies: bool) -> Option<Edit> {
     let rest = function.statement.end..outline.tokens.len();
     let [call] = outline.uses(outline.token(function.name), rest)[..] else { return None };
-    let holders = outline.blocks.iter().flatten().filter(|it| it.contains(&call));
-    let holder = holders.min_by_key(|it| it.len())?.start;
+    let enclosing = outline.blocks.iter().flatten().filter(|it| it.contains(&call));
+    let enclosing = enclosing.min_by_key(|it| it.len())?.start;
 
     let mut names = Vec::new();
     let mut before = String::new();
@@ -144,7 +146,7 @@ fn inline(outline: &Outline, function: &Function, copies: bool) -> Option<Edit> 
         function.parameters.iter().zip(outline.split(outline.inside(call + 1), ","))
     {
         let (ty, name) = (outline.token(parameter.end - 2), outline.token(parameter.end - 1));
-        if copies && !outline.token(parameter.start).ends_with("out") && !ty.contains("sampler") {
+        if copies && !outline.token(parameter.start).ends_with("out") && !is_sampler_type(ty) {
             before += &format!("{ty} {} = {};", own_name(name), outline.text(argument));
             names.push((name, own_name(name)));
         } else {
@@ -164,5 +166,5 @@ fn inline(outline: &Outline, function: &Function, copies: bool) -> Option<Edit> 
     }
     let result = if result.is_empty() { result } else { format!("({result})") };
     let call = put(call..outline.after(call + 1), result);
-    Some([cut(function.statement.clone()), put(holder..holder, before), call].concat())
+    Some([cut(function.statement.clone()), put(enclosing..enclosing, before), call].concat())
 }

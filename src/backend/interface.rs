@@ -8,6 +8,7 @@ use view::{Encoding, Grid, Listing, RegisterChart, Rule, Stats};
 use super::budget::Budget;
 use super::flow::Flow;
 use super::log::LogFormat;
+use super::schedule::BlockScheduler;
 use super::{DecodeError, IrReader};
 
 /// The compiler for one processor, and every fact about that processor which other crates need.
@@ -93,6 +94,11 @@ pub trait Code: Send + Sync {
     fn schedule(&self) -> Grid;
     fn registers(&self) -> RegisterChart;
     fn encoding(&self) -> Encoding;
+
+    /// The scheduler of each block, if the code was scheduled in a compilation that was observed.
+    fn block_schedulers(&self) -> &[BlockScheduler] {
+        &[]
+    }
 
     /// What the code uses of its chip, beyond what [`Code::stats`] counts.
     fn budget(&self) -> Option<Budget> {

@@ -7,7 +7,7 @@ pub mod flow;
 mod interface;
 pub mod log;
 mod reader;
-pub mod study;
+pub mod schedule;
 mod target;
 
 pub use decode_error::DecodeError;

@@ -103,6 +103,30 @@ impl Compilation {
         self.records.iter().filter(move |record| record.stage == stage)
     }
 
+    /// A copy in which one stage has other code, so that the check can run that code. The other
+    /// stages keep their records, which hold their sources, but not their products or GLSL IR.
+    pub fn with_code(&self, stage: Stage, code: Option<Box<dyn Code>>, succeeded: bool) -> Self {
+        let mut product = code.map(Product::Code);
+        let copy = |compiled: &CompiledStage| CompiledStage {
+            stage: compiled.stage,
+            product: if compiled.stage == stage { product.take() } else { None },
+            succeeded: if compiled.stage == stage { succeeded } else { compiled.succeeded },
+            imported: compiled.imported.clone(),
+        };
+        Self {
+            sources: self.sources.clone(),
+            readings: self.readings.clone(),
+            parameters: self.parameters.clone(),
+            diagnostics: self.diagnostics.clone(),
+            origins: self.origins.clone(),
+            units_compiled: self.units_compiled,
+            program: None,
+            glsl_stages: Vec::new(),
+            stages: self.stages.iter().map(copy).collect(),
+            records: self.records.clone(),
+        }
+    }
+
     /// Prints a stage's GLSL IR. Its lines get new origins, which cover the same spans as those of
     /// the NIR.
     pub fn glsl_ir(&mut self, stage: Stage) -> Option<Listing> {

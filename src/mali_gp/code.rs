@@ -3,6 +3,7 @@
 use backend::Code;
 use backend::budget::Budget;
 use backend::flow::Flow;
+use backend::schedule::BlockScheduler;
 use base::machine::{Executor, Layout, NumberModel};
 use base::trace::Snapshot;
 use view::{Encoding, Grid, Listing, RegisterChart, Stats};
@@ -13,6 +14,7 @@ use crate::views;
 
 pub struct GpCode {
     pub assembly: Assembly,
+    pub schedulers: Vec<BlockScheduler>,
     dwords: Vec<u32>,
     /// Imported code has no live ranges from an allocator, so they are found from its words.
     pub is_imported: bool,
@@ -20,13 +22,22 @@ pub struct GpCode {
 
 impl GpCode {
     pub fn new(assembly: Assembly) -> Self {
-        Self { dwords: isa::encode(&assembly.words), assembly, is_imported: false }
+        Self {
+            dwords: isa::encode(&assembly.words),
+            assembly,
+            schedulers: Vec::new(),
+            is_imported: false,
+        }
     }
 }
 
 impl Code for GpCode {
     fn dwords(&self) -> &[u32] {
         &self.dwords
+    }
+
+    fn block_schedulers(&self) -> &[BlockScheduler] {
+        &self.schedulers
     }
 
     fn layout(&self) -> &Layout {

@@ -1,5 +1,6 @@
 //! The back end's passes, in order.
 
+use backend::schedule::Recorder;
 use base::source::{Diagnostic, Failure, Span};
 use base::trace::{Context, PassInfo, Runner, Settings, pass_infos};
 
@@ -15,14 +16,19 @@ pub fn passes() -> Vec<PassInfo> {
 
 pub fn compile(mut shader: nir::Shader, runner: &mut Runner) -> Result<GpCode, Failure> {
     runner.run_steps(&mut shader, nir_passes::STEPS)?;
-    let program = runner.translate(select::INFO, |context| select::select(&shader, context))?;
-    Ok(GpCode::new(assemble(program, runner)?))
+    let mut program = runner.translate(select::INFO, |context| select::select(&shader, context))?;
+    runner.run_steps(&mut program, passes::STEPS)?;
+    Recorder::run(program, runner, finish)
 }
 
-pub fn assemble(mut program: ir::Program, runner: &mut Runner) -> Result<Assembly, Failure> {
-    runner.run_steps(&mut program, passes::STEPS)?;
-    let mut assembly =
-        runner.translate(schedule::INFO, |context| schedule::schedule(&program, context))?;
+/// Takes a program that is ready for scheduling to machine code.
+fn finish(
+    program: ir::Program,
+    runner: &mut Runner,
+    recorder: &mut Recorder,
+) -> Result<GpCode, Failure> {
+    let mut assembly = runner
+        .translate(schedule::INFO, |context| schedule::schedule(&program, context, recorder))?;
     assembly.layout.report_emulation(&assembly.interface);
     if assembly.words.len() > WORD_LIMIT {
         let error = too_long(&assembly, &runner.context);
@@ -30,7 +36,9 @@ pub fn assemble(mut program: ir::Program, runner: &mut Runner) -> Result<Assembl
     } else if let Some(violation) = isa::violations(&assembly.words).into_iter().next() {
         return Err(violation.into());
     }
-    Ok(assembly)
+    let mut code = GpCode::new(assembly);
+    code.schedulers = recorder.take_blocks();
+    Ok(code)
 }
 
 /// The error for a program that is too long, located at the first operation that does not fit.

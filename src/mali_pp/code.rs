@@ -3,6 +3,7 @@
 use backend::Code;
 use backend::budget::Budget;
 use backend::flow::Flow;
+use backend::schedule::BlockScheduler;
 use base::machine::{Executor, Interface, Layout};
 use base::source::Failure;
 use base::trace::Origin;
@@ -23,6 +24,7 @@ pub struct PixelCode {
     pub interface: Interface,
     /// The ppir that was encoded, with one word for each instruction. Imported code has none.
     pub ppir: Option<Program>,
+    pub schedulers: Vec<BlockScheduler>,
 }
 
 impl PixelCode {
@@ -36,7 +38,15 @@ impl PixelCode {
         }
         let origins = program.words().map(|word| word.map(|id| Some(program.nodes[id?].origin)));
         let (origins, interface) = (origins.collect(), program.interface.clone());
-        Ok(Self { dwords, instructions, origins, layout, interface, ppir: Some(program) })
+        Ok(Self {
+            dwords,
+            instructions,
+            origins,
+            layout,
+            interface,
+            ppir: Some(program),
+            schedulers: Vec::new(),
+        })
     }
 
     /// The index of the instruction to which the one at `index` can branch.
@@ -54,6 +64,10 @@ impl PixelCode {
 impl Code for PixelCode {
     fn dwords(&self) -> &[u32] {
         &self.dwords
+    }
+
+    fn block_schedulers(&self) -> &[BlockScheduler] {
+        &self.schedulers
     }
 
     fn layout(&self) -> &Layout {

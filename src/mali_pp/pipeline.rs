@@ -1,5 +1,6 @@
 //! The back end's passes, in order.
 
+use backend::schedule::Recorder;
 use base::source::Failure;
 use base::trace::{PassInfo, Runner, Step, pass_infos};
 use nir::Shader;
@@ -8,7 +9,7 @@ use crate::code::PixelCode;
 use crate::ir::Program;
 use crate::isa::Limit;
 use crate::regalloc::{ALLOCATE_GLOBALS, ASSIGN_REGISTERS, allocate_globals};
-use crate::schedule::SCHEDULE;
+use crate::schedule::{SCHEDULE, schedule};
 use crate::{isa, nir_passes, passes, select};
 
 const NIR_PASSES: &[Step<Shader>] = &[
@@ -44,7 +45,7 @@ const PPIR_PASSES: &[Step<Program>] = &[
 ];
 
 pub fn passes() -> Vec<PassInfo> {
-    let last = [ALLOCATE_GLOBALS, SCHEDULE.info, ASSIGN_REGISTERS.info];
+    let last = [ALLOCATE_GLOBALS, SCHEDULE, ASSIGN_REGISTERS.info];
     pass_infos(NIR_PASSES).chain([SELECT]).chain(pass_infos(PPIR_PASSES)).chain(last).collect()
 }
 
@@ -52,11 +53,20 @@ pub fn compile(mut shader: Shader, runner: &mut Runner) -> Result<PixelCode, Fai
     runner.run_steps(&mut shader, NIR_PASSES)?;
     let mut program = runner.translate(SELECT, |context| select::select(&shader, context))?;
     runner.run_steps(&mut program, PPIR_PASSES)?;
-    allocate_and_schedule(&mut program, runner)?;
+    Recorder::run(program, runner, finish)
+}
+
+/// Takes a program that is ready for scheduling to machine code.
+fn finish(
+    mut program: Program,
+    runner: &mut Runner,
+    recorder: &mut Recorder,
+) -> Result<PixelCode, Failure> {
+    allocate_and_schedule(&mut program, runner, recorder)?;
     runner.run(&mut program, &ASSIGN_REGISTERS)?;
     let last_origin = program.iter().next_back().map(|(_, id)| program.nodes[id].origin);
     let stack_slots = program.stack_slots;
-    let code = PixelCode::new(program)?;
+    let code = PixelCode { schedulers: recorder.take_blocks(), ..PixelCode::new(program)? };
     if let Some(origin) = last_origin {
         let context = &mut runner.context;
         Limit::INSTRUCTIONS.check(code.instructions.len() as u32, origin, context);
@@ -68,7 +78,11 @@ pub fn compile(mut shader: Shader, runner: &mut Runner) -> Result<PixelCode, Fai
 
 /// Values that live across blocks can leave a block too few lanes to be scheduled. Each retry keeps
 /// one more register free of them, which sends more of them to the stack.
-fn allocate_and_schedule(program: &mut Program, runner: &mut Runner) -> Result<(), Failure> {
+fn allocate_and_schedule(
+    program: &mut Program,
+    runner: &mut Runner,
+    recorder: &mut Recorder,
+) -> Result<(), Failure> {
     let unallocated = (program.blocks.len() > 1).then(|| program.clone());
     let mut spare = 1;
     loop {
@@ -76,8 +90,8 @@ fn allocate_and_schedule(program: &mut Program, runner: &mut Runner) -> Result<(
             allocate_globals(it, context, spare)
         })?;
         let mut is_stuck = false;
-        let outcome = runner.run_with(program, SCHEDULE.info, |it, context| {
-            (SCHEDULE.run)(it, context).inspect_err(|_| is_stuck = true)
+        let outcome = runner.run_with(program, SCHEDULE, |it, context| {
+            schedule(it, context, recorder).inspect_err(|_| is_stuck = true)
         });
         match &unallocated {
             Some(start) if is_stuck && spare < isa::REGISTERS - 1 => program.clone_from(start),

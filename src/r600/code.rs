@@ -2,6 +2,7 @@
 
 use backend::budget::Budget;
 use backend::flow::Flow;
+use backend::schedule::BlockScheduler;
 use backend::{Code, DecodeError};
 use base::machine::{Executor, Interface, Layout};
 use base::source::{Failure, Stage};
@@ -18,6 +19,7 @@ use crate::sim::Simulator;
 use crate::sim::world::state;
 use crate::views;
 
+#[derive(Clone)]
 pub struct MachineCode {
     pub source: CodeSource,
     pub dwords: Vec<u32>,
@@ -26,9 +28,11 @@ pub struct MachineCode {
     pub layout: Layout,
     /// A geometry shader's copy shader, whose words end `dwords`.
     pub copy: Option<Box<MachineCode>>,
+    pub schedulers: Vec<BlockScheduler>,
 }
 
 /// Where the words came from, and what is therefore known about them.
+#[derive(Clone)]
 pub enum CodeSource {
     Compiled {
         program: Box<Program>,
@@ -58,7 +62,7 @@ impl MachineCode {
         );
         layout.state.insert(state::STACK.into(), binary.stack_entries().max(least));
         let source = CodeSource::Compiled { program: Box::new(program), register_limit };
-        Ok(Self { source, dwords, provenance, binary, layout, copy: None })
+        Ok(Self { source, dwords, provenance, binary, layout, copy: None, schedulers: Vec::new() })
     }
 
     /// Appends the copy shader, whose exports become the stage's outputs.
@@ -94,6 +98,10 @@ impl MachineCode {
 impl Code for MachineCode {
     fn dwords(&self) -> &[u32] {
         &self.dwords
+    }
+
+    fn block_schedulers(&self) -> &[BlockScheduler] {
+        &self.schedulers
     }
 
     fn layout(&self) -> &Layout {

@@ -1,5 +1,6 @@
 //! The back end's passes, in order.
 
+use backend::schedule::Recorder;
 use base::source::{Diagnostic, Failure, Span, Stage};
 use base::trace::{PassInfo, Runner, Settings, Step, pass_infos};
 use nir::{Shader, passes};
@@ -70,7 +71,7 @@ pub fn compile_text(
 
 fn compile_stage(program: Program, runner: &mut Runner) -> Result<MachineCode, Failure> {
     let copy = compile_copy_shader(&program, runner)?;
-    Ok(compile_sfn(program, runner)?.with_copy_shader(copy))
+    compile_sfn(program, copy, runner)
 }
 
 /// Compiles a geometry shader's copy shader. That is not the stage's own program, so its passes
@@ -85,20 +86,35 @@ fn compile_copy_shader(
     let settings = Settings { validate: runner.context.settings.validate, ..Settings::default() };
     let mut quiet = Runner::new(settings, Stage::Geometry);
     std::mem::swap(&mut quiet.context.origins, &mut runner.context.origins);
-    let code =
-        copy_shader(program, &mut quiet.context).and_then(|copy| compile_sfn(copy, &mut quiet));
+    let code = copy_shader(program, &mut quiet.context)
+        .and_then(|copy| compile_sfn(copy, None, &mut quiet));
     runner.context.origins = quiet.context.origins;
     code.map(Some)
 }
 
 /// Takes sfn that is not yet scheduled to machine code.
-fn compile_sfn(mut program: Program, runner: &mut Runner) -> Result<MachineCode, Failure> {
+fn compile_sfn(
+    mut program: Program,
+    copy: Option<MachineCode>,
+    runner: &mut Runner,
+) -> Result<MachineCode, Failure> {
     program.uniforms_float =
         runner.is_enabled(PACK_UNIFORMS.info) && pack_uniforms::may_pack(&program);
     runner.run_steps(&mut program, OPTIMIZE)?;
+    Recorder::run((program, copy), runner, |(program, copy), runner, recorder| {
+        Ok(finish(program, runner, recorder)?.with_copy_shader(copy))
+    })
+}
+
+/// Takes a program that is ready for scheduling to machine code.
+fn finish(
+    mut program: Program,
+    runner: &mut Runner,
+    recorder: &mut Recorder,
+) -> Result<MachineCode, Failure> {
     let limit =
         runner.context.settings.register_limit.map_or(REGISTERS, |it| it.clamp(1, REGISTERS));
-    let allocation = schedule_within(&mut program, runner, limit)?;
+    let allocation = schedule_within(&mut program, runner, recorder, limit)?;
     if allocation.count > limit {
         let message = format!("the shader needs more than the {limit} registers that it may use");
         if allocation.count > REGISTERS {
@@ -113,7 +129,7 @@ fn compile_sfn(mut program: Program, runner: &mut Runner) -> Result<MachineCode,
         Ok(true)
     })?;
     runner.run(&mut program, &PACK_UNIFORMS)?;
-    MachineCode::new(program, limit)
+    Ok(MachineCode { schedulers: recorder.take_blocks(), ..MachineCode::new(program, limit)? })
 }
 
 /// Schedules for code size first. If that needs too many registers, it schedules for register
@@ -121,6 +137,7 @@ fn compile_sfn(mut program: Program, runner: &mut Runner) -> Result<MachineCode,
 fn schedule_within(
     program: &mut Program,
     runner: &mut Runner,
+    recorder: &mut Recorder,
     limit: u32,
 ) -> Result<Allocation, Failure> {
     let mut may_spill: Vec<bool> =
@@ -129,7 +146,7 @@ fn schedule_within(
     loop {
         let (values, mut insts) = (program.values.clone(), Vec::new());
         runner.run_with(program, SCHEDULE, |program, context| {
-            insts = schedule(program, context, (round > 0).then(|| 2 * limit / round))?;
+            insts = schedule(program, context, recorder, (round > 0).then(|| 2 * limit / round))?;
             Ok(true)
         })?;
         let most = if round > SPILL_ROUNDS { u32::MAX } else { limit };

@@ -1,12 +1,13 @@
-//! Gathers the refusals that the page would state, so that each back end can hold them to its machine words.
+//! Gathers the refusals that the page would state, so that each back end can hold them to its
+//! machine words.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use backend::Code;
+use backend::schedule::{OpId, Problem};
 use base::source::Stage;
-use base::trace::Settings;
-use base::trace::study::{Finding, Problem, Study, Task};
+use base::trace::{PassRecord, Settings};
 use driver::{Compilation, InputFile, Request, Target, compile};
 use view::{CellKind, Decision, GridRow, OriginId, Rule};
 
@@ -27,8 +28,8 @@ pub struct Refused {
     pub rule: String,
     pub word: usize,
     pub operation: Emitted,
-    /// The name of what would explain it if it had not been tried.
-    pub restraint: Option<String>,
+    /// The name of the rule by which the scheduler may put the operation off without trying it.
+    pub deferral: Option<String>,
     /// The operations that it depends on, and those that were in the word already.
     pub inputs: Vec<Emitted>,
     pub beside: Vec<Emitted>,
@@ -49,7 +50,8 @@ fn shaders(stage: Stage, text: &str) -> Vec<InputFile> {
     paths.map(file).chain([own]).collect()
 }
 
-/// Calls `is_true` with each refusal, which gives nothing for a limit of the compiler's own.
+/// Calls `is_true` with each refusal. It gives nothing where the rule is the compiler's own choice,
+/// which no machine word can confirm.
 /// Returns how many were confirmed for each rule.
 pub fn assert_refusals_are_true<Words>(
     (target, stage): (Target, Stage),
@@ -62,13 +64,12 @@ pub fn assert_refusals_are_true<Words>(
     for file in shaders(stage, rare_cases) {
         let name = file.name.clone();
         let mut request = Request::new(vec![file], target);
-        let study = Some(Study { stage, task: Task::Describe });
-        request.settings = Settings { record: true, observe: true, study, ..settings.clone() };
+        request.settings = Settings { record: true, observe: true, ..settings.clone() };
         let compilation = compile(&request);
         let compiled = compilation.stage(stage).filter(|compiled| compiled.succeeded);
         let Some(code) = compiled.and_then(|compiled| compiled.code()) else { continue };
         let words = decode(code);
-        for refused in refusals(&compilation, code) {
+        for refused in refusals(&compilation, stage, code) {
             match is_true(&words, &refused) {
                 Some(true) => *confirmed.entry(refused.rule).or_insert(0) += 1,
                 Some(false) => false_ones.push(format!("{name}: {refused:?}")),
@@ -82,8 +83,9 @@ pub fn assert_refusals_are_true<Words>(
     confirmed
 }
 
-fn refusals(compilation: &Compilation, code: &dyn Code) -> Vec<Refused> {
-    let Some(record) = compilation.records.iter().rfind(|it| !it.findings.is_empty()) else {
+fn refusals(compilation: &Compilation, stage: Stage, code: &dyn Code) -> Vec<Refused> {
+    let schedules = |it: &&PassRecord| it.decisions.iter().any(Decision::starts_block);
+    let Some(record) = compilation.records_of(stage).rfind(schedules) else {
         return Vec::new();
     };
     let rows = code.schedule().rows.into_iter().filter_map(|row| match row {
@@ -108,9 +110,9 @@ fn refusals(compilation: &Compilation, code: &dyn Code) -> Vec<Refused> {
         }
     }
     let blocks = record.decisions.split(Decision::starts_block).skip(1);
-    let of_block =
-        |(decisions, finding): (_, &Finding)| refusals_in(&finding.problem, decisions, &cells);
-    blocks.zip(&record.findings).flat_map(of_block).collect()
+    assert_eq!(blocks.clone().count(), code.block_schedulers().len());
+    let blocks = blocks.zip(code.block_schedulers());
+    blocks.flat_map(|(decisions, it)| refusals_in(it.problem(), decisions, &cells)).collect()
 }
 
 fn refusals_in(
@@ -118,8 +120,8 @@ fn refusals_in(
     decisions: &[Decision],
     cells: &BTreeMap<OriginId, Emitted>,
 ) -> Vec<Refused> {
-    let emitted = |node: u32| {
-        let origins = &problem.node(node).origins;
+    let emitted = |node: OpId| {
+        let origins = &problem.operations[node].origins;
         let parts = origins.iter().filter_map(|origin| cells.get(origin));
         let columns = parts.flat_map(|part| part.columns.clone()).collect();
         Some(Emitted { columns, ..cells.get(&origins[0])?.clone() })
@@ -134,17 +136,18 @@ fn refusals_in(
             _ => {}
         }
     }
-    let refused = |((node, word), (rule, time)): ((u32, u32), (&Rule, usize))| {
-        let (edges, later) = (problem.edges_to(node), chosen[&node].0.checked_sub(word)?);
-        (later > 0 && edges.iter().all(|it| chosen[&it.from].0 + it.distance <= word))
-            .then_some(())?;
+    let refused = |((node, word), (rule, time)): ((OpId, u32), (&Rule, usize))| {
+        let (edges, later) = (problem.graph.edges_to(node), chosen[&node].0.checked_sub(word)?);
+        if later == 0 || edges.iter().any(|it| chosen[&it.from].0 + it.distance > word) {
+            return None;
+        }
         let earlier = chosen.iter().filter(|(_, it)| it.0 == word && it.1 < time);
         let operation = emitted(node)?;
         Some(Refused {
             rule: rule.name.to_string(),
             word: operation.word - later as usize,
             operation,
-            restraint: problem.node(node).restraint.map(|rule| rule.name.to_string()),
+            deferral: problem.operations[node].deferral.map(|rule| rule.name.to_string()),
             inputs: edges.iter().filter_map(|edge| emitted(edge.from)).collect(),
             beside: earlier.filter_map(|(&node, _)| emitted(node)).collect(),
         })

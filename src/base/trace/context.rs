@@ -2,7 +2,6 @@
 
 use view::{Decision, Heuristic};
 
-use super::study::{Finding, Study};
 use super::{Origin, Origins, PlantedFault};
 use crate::source::Diagnostic;
 
@@ -23,8 +22,6 @@ pub struct Settings {
     pub one_per_word: bool,
     /// Leave out the passes that simplify arithmetic, and leave arithmetic on float constants to the chip.
     pub unoptimised: bool,
-    /// What to find out about one stage's blocks. It needs `observe` and `record`.
-    pub study: Option<Study>,
     /// A mistake to make on purpose.
     pub fault: Option<PlantedFault>,
 }
@@ -73,7 +70,6 @@ pub struct Context {
     /// An error here fails the compile without stopping it: a shader over a limit keeps its listing.
     pub diagnostics: Vec<Diagnostic>,
     pub observer: Observer,
-    pub findings: Vec<Finding>,
 }
 
 impl Context {

@@ -9,7 +9,6 @@ mod listing;
 mod origin;
 mod pass;
 mod runner;
-pub mod study;
 
 pub use blocks::Exit;
 pub use context::{Context, Observer, Settings};

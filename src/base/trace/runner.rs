@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use view::Decision;
 
-use super::study::Finding;
 use super::{Context, Ir, Pass, PassInfo, PassResult, Settings, Snapshot, Step};
 use crate::source::{Failure, Stage};
 
@@ -20,7 +19,6 @@ pub struct PassRecord {
     /// The program after the pass.
     pub snapshot: Arc<dyn Snapshot>,
     pub decisions: Vec<Decision>,
-    pub findings: Vec<Finding>,
 }
 
 /// Runs the passes of one program.
@@ -87,7 +85,6 @@ impl Runner {
     /// Forgets what was decided by the last pass, and by one that failed after it.
     pub fn discard_decisions(&mut self) {
         self.context.observer.take();
-        self.context.findings.clear();
         self.records.last_mut().into_iter().for_each(|record| record.decisions.clear());
     }
 
@@ -99,21 +96,13 @@ impl Runner {
 
     fn finish<I: Ir>(&mut self, ir: &I, info: PassInfo, changed: bool) -> Result<(), Failure> {
         let decisions = self.context.observer.take();
-        let findings = std::mem::take(&mut self.context.findings);
         if self.context.settings.record {
             let previous = self.records.iter().rfind(|record| record.stage == self.stage);
             let snapshot = match previous {
                 Some(previous) if !changed => previous.snapshot.clone(),
                 _ => ir.snapshot(),
             };
-            self.records.push(PassRecord {
-                stage: self.stage,
-                info,
-                changed,
-                snapshot,
-                decisions,
-                findings,
-            });
+            self.records.push(PassRecord { stage: self.stage, info, changed, snapshot, decisions });
         }
         if changed && self.context.settings.validate {
             ir.validate().map_err(|error| blame(info, Failure::Internal(error.to_string())))?;

@@ -4,10 +4,10 @@ use base::machine::UniformWord;
 use base::trace::Origins;
 use smallvec::SmallVec;
 
-use super::board::{FIRST_SPILL_HOME, Room};
-use super::graph::Task;
-use super::list::Outcome;
+use super::graph::Graph;
+use super::list::Schedule;
 use super::memory::{Image, uniform_word};
+use super::table::{FIRST_SPILL_LOCATION, Limits};
 use super::word::{MemoryPort, Role, Slot, Word};
 use crate::ir::assembly::{Assembly, BlockStart, Note, Purpose, Residence, WordNotes};
 use crate::ir::{NodeId, Op, Program};
@@ -50,16 +50,16 @@ impl<'a> Emitter<'a> {
     /// Adds the next block, and gives the notes on its words.
     pub fn block(
         &mut self,
-        tasks: &[Task],
-        outcome: &Outcome,
-        room: &Room,
+        graph: &Graph,
+        schedule: &Schedule,
+        limits: &Limits,
         origins: &mut Origins,
     ) -> &[WordNotes] {
         let (block, start) = (self.assembly.blocks.len(), self.assembly.words.len());
         self.empty_block();
-        self.assembly.words.reserve(outcome.words.len() + 1);
-        self.assembly.notes.reserve(outcome.words.len() + 1);
-        for word in &outcome.words {
+        self.assembly.words.reserve(schedule.words.len() + 1);
+        self.assembly.notes.reserve(schedule.words.len() + 1);
+        for word in &schedule.words {
             let (instruction, notes) = (self.encode(word), self.notes(word, origins));
             self.assembly.words.push(instruction);
             self.assembly.notes.push(notes);
@@ -68,26 +68,27 @@ impl<'a> Emitter<'a> {
         if let Some(target) = self.program.exit(block).and_then(|it| self.program[it].op.target()) {
             self.branches.push((last, target));
         }
-        for (task, stay) in tasks.iter().zip(&outcome.stays) {
-            let Some(stay) = stay else { continue };
-            match usize::from(stay.home) {
-                lane @ ..FIRST_SPILL_HOME => self.assembly.residences.push(Residence {
+        for (operation, storage) in graph.operations.values().zip(schedule.storages.values()) {
+            let Some(storage) = storage else { continue };
+            match usize::from(storage.location) {
+                lane @ ..FIRST_SPILL_LOCATION => self.assembly.residences.push(Residence {
                     lane: lane as u8,
-                    words: start + stay.stored as usize..=start + stay.last_fetch as usize,
-                    node: task.node,
+                    words: start + storage.stored as usize..=start + storage.last_fetch as usize,
+                    node: operation.node,
                     variable: None,
-                    origin: self.program[task.node].origin,
+                    origin: self.program[operation.node].origin,
                 }),
-                home => {
+                location => {
                     let lowest = &mut self.assembly.spill_slots.start;
-                    *lowest = room.spill_place(home).0.min(*lowest as u16).into();
+                    *lowest = limits.spill_place(location).0.min(*lowest as u16).into();
                 }
             }
         }
         &self.assembly.notes[start..]
     }
 
-    /// `fixed_image` is the layout that the scheduler kept to, if it had one. `None` if memory overflows.
+    /// `fixed_image` is the layout that the scheduler kept to, if it had one. `None` if memory
+    /// overflows.
     pub fn finish(mut self, fixed_image: Option<Image>) -> Option<Assembly> {
         let end = self.assembly.words.len();
         // Nobody knows whether a branch may go to the end, and a program has at least one word.
@@ -111,7 +112,7 @@ impl<'a> Emitter<'a> {
     /// the component is reserved, and ends where another variable takes over.
     fn add_variable_residences(&mut self) {
         let (program, assembly) = (self.program, &mut self.assembly);
-        let mut open = [None::<usize>; FIRST_SPILL_HOME];
+        let mut open = [None::<usize>; FIRST_SPILL_LOCATION];
         for (block, contents) in program.blocks.iter().enumerate() {
             let first = assembly.blocks[block].word;
             let end = assembly.blocks.get(block + 1).map_or(assembly.words.len(), |next| next.word);
@@ -152,14 +153,14 @@ impl<'a> Emitter<'a> {
     fn notes(&self, word: &Word, origins: &mut Origins) -> WordNotes {
         let mut note = |role, node: NodeId, is_move| {
             let purpose = match role {
-                Role::Task => Purpose::Node,
+                Role::Operation => Purpose::Node,
                 Role::Step => Purpose::Step,
                 Role::Partner => return None,
                 Role::Carry => Purpose::Carry,
                 Role::Spill => Purpose::Spill,
             };
             let own = self.program[node].origin;
-            let origin = if role == Role::Task { own } else { origins.made_from(own) };
+            let origin = if role == Role::Operation { own } else { origins.made_from(own) };
             Some(Note { node, origin, purpose, is_move })
         };
         WordNotes {

@@ -1,5 +1,7 @@
-//! One block as the scheduler sees it: tasks that need slots, and the distances between them.
+//! One block as the scheduler sees it: operations that need slots, and the distances between them.
 
+use backend::schedule::{DependenceGraph, Edge, Occupancy, OpId, OpMap, Timing};
+use base::trace::Origin;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -11,8 +13,8 @@ use crate::isa::{Destination, Function, Opcode, latency};
 /// Something that a unit's input can be given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
-    /// The result of this task.
-    Value(u32),
+    /// The result of this operation.
+    Value(OpId),
     Constant(u32),
     Uniform(UniformId),
     Attribute {
@@ -37,7 +39,7 @@ impl Source {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct TaskInput {
+pub struct OpInput {
     pub source: Source,
     pub negate: bool,
     pub node: NodeId,
@@ -88,6 +90,10 @@ impl Kind {
         }
     }
 
+    pub fn adder_slots(self) -> &'static [u8] {
+        if self.adder_opcode().is_some() { &[1] } else { &[] }
+    }
+
     pub fn adder_opcode(self) -> Option<Opcode> {
         match self {
             Kind::Alu(Opcode::Mul | Opcode::Select) => None,
@@ -97,82 +103,100 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Edge {
-    pub to: u32,
-    pub distance: u8,
-    pub kind: DependenceKind,
-    /// The later task reads a place that the earlier writes, so even a move that fetches it ahead
-    /// of the task must keep the distance.
-    pub binds_fetches: bool,
-}
-
 #[derive(Clone, Debug)]
-pub struct Task {
+pub struct Operation {
     pub node: NodeId,
+    pub origin: Origin,
     pub kind: Kind,
-    pub inputs: SmallVec<[TaskInput; 3]>,
-    pub successors: SmallVec<[Edge; 2]>,
-    pub predecessors: u32,
-    /// The inputs of other tasks that name its value.
+    pub inputs: SmallVec<[OpInput; 3]>,
+    /// How many inputs of other operations name its value.
     pub uses: u32,
 }
 
-impl Task {
-    /// A store that fits any word with room, and so can take what the others leave.
-    pub fn is_filler(&self) -> bool {
-        self.kind.is_store() && self.predecessors == 0 && self.successors.is_empty()
-    }
-
-    pub fn values_read(&self) -> impl Iterator<Item = usize> + '_ {
+impl Operation {
+    pub fn values_read(&self) -> impl Iterator<Item = OpId> + '_ {
         self.inputs.iter().filter_map(|input| match input.source {
-            Source::Value(value) => Some(value as usize),
+            Source::Value(value) => Some(value),
             _ => None,
         })
+    }
+}
+
+#[derive(Clone)]
+pub struct Graph {
+    /// They are in program order.
+    pub operations: OpMap<Operation>,
+    pub dependences: DependenceGraph,
+}
+
+impl Graph {
+    /// `ids` gets the operation of each node. It is shared between blocks to save allocating it.
+    pub fn new(
+        program: &Program,
+        block: usize,
+        ids: &mut SecondaryMap<NodeId, Option<OpId>>,
+    ) -> Self {
+        let nodes = &program.blocks[block].nodes;
+        let mut builder = Builder {
+            operations: OpMap::with_capacity(nodes.len()),
+            edges: Vec::with_capacity(nodes.len()),
+            places: FxHashMap::default(),
+        };
+        for &node in nodes {
+            let Some(kind) = kind(program, program[node].op) else { continue };
+            ids[node] = Some(builder.operations.next_key());
+            let input = |&Operand { node, negate }: &Operand| OpInput {
+                source: source(program, node, ids),
+                negate,
+                node,
+            };
+            let mut inputs: SmallVec<_> = program[node].operands.iter().map(input).collect();
+            if let Op::Jump(_) = program[node].op {
+                inputs.push(OpInput {
+                    source: Source::Constant(1f32.to_bits()),
+                    negate: false,
+                    node,
+                });
+            }
+            let origin = program[node].origin;
+            builder.add(program, Operation { node, origin, kind, inputs, uses: 0 });
+        }
+        let dependences = DependenceGraph::new(builder.operations.len(), &builder.edges);
+        Self { operations: builder.operations, dependences }
+    }
+
+    /// The depths and heights, where each operation counts only its first word.
+    pub fn timing(&self) -> Timing {
+        Timing::new(&self.dependences, |_| Occupancy::words(1))
+    }
+
+    /// The branch that ends the block, if there is one.
+    pub fn branch(&self) -> Option<OpId> {
+        self.operations.last().filter(|(_, last)| last.kind == Kind::Branch).map(|(id, _)| id)
+    }
+
+    /// Whether it is a store without dependences, which can take whatever room the others leave.
+    pub fn is_filler(&self, id: OpId) -> bool {
+        self.operations[id].kind.is_store()
+            && self.dependences.edges_to(id).is_empty()
+            && self.dependences.edges_from(id).is_empty()
+    }
+
+    /// Whether the later operation reads a place that the earlier one writes. Then even a move that
+    /// fetches that place ahead of the later operation must keep the edge's distance.
+    pub fn binds_fetches(&self, edge: &Edge) -> bool {
+        edge.kind == DependenceKind::ReadAfterWrite && !self.operations[edge.from].kind.has_value()
     }
 }
 
 /// The last write to a place, and the reads since.
 #[derive(Default)]
 struct Accesses {
-    write: Option<usize>,
-    reads: Vec<usize>,
+    write: Option<OpId>,
+    reads: Vec<OpId>,
 }
 
-/// The tasks of a block in program order, so every edge points forwards.
-pub fn tasks(
-    program: &Program,
-    block: usize,
-    numbers: &mut SecondaryMap<NodeId, u32>,
-) -> Vec<Task> {
-    let nodes = &program.blocks[block].nodes;
-    let mut builder =
-        Builder { tasks: Vec::with_capacity(nodes.len()), places: FxHashMap::default() };
-    for &node in nodes {
-        let Some(kind) = kind(program, program[node].op) else { continue };
-        numbers[node] = builder.tasks.len() as u32;
-        let input = |&Operand { node, negate }: &Operand| TaskInput {
-            source: source(program, node, numbers),
-            negate,
-            node,
-        };
-        let mut inputs: SmallVec<_> = program[node].operands.iter().map(input).collect();
-        if let Op::Jump(_) = program[node].op {
-            inputs.push(TaskInput {
-                source: Source::Constant(1f32.to_bits()),
-                negate: false,
-                node,
-            });
-        }
-        builder.add(
-            program,
-            Task { node, kind, inputs, successors: SmallVec::new(), predecessors: 0, uses: 0 },
-        );
-    }
-    builder.tasks
-}
-
-/// `None` for a load.
+/// A load has no kind, because it takes no slot and becomes an input of its readers.
 fn kind(program: &Program, op: Op) -> Option<Kind> {
     Some(match op {
         Op::Alu(opcode) => Kind::Alu(opcode),
@@ -201,7 +225,7 @@ fn address_register(program: &Program, load: NodeId) -> Option<u8> {
     }
 }
 
-fn source(program: &Program, node: NodeId, numbers: &SecondaryMap<NodeId, u32>) -> Source {
+fn source(program: &Program, node: NodeId, ids: &SecondaryMap<NodeId, Option<OpId>>) -> Source {
     match program[node].op {
         Op::Const(bits) => Source::Constant(bits),
         Op::Uniform(uniform) => Source::Uniform(uniform),
@@ -216,69 +240,67 @@ fn source(program: &Program, node: NodeId, numbers: &SecondaryMap<NodeId, u32>) 
                 address_register: address_register(program, node).unwrap_or(0),
             }
         }
-        _ => Source::Value(numbers[node]),
+        _ => Source::Value(ids[node].expect("an operand is computed earlier in its block")),
     }
 }
 
 struct Builder {
-    tasks: Vec<Task>,
+    operations: OpMap<Operation>,
+    edges: Vec<Edge>,
     places: FxHashMap<Place, Accesses>,
 }
 
 impl Builder {
-    fn add(&mut self, program: &Program, task: Task) {
-        let (number, kind, inputs) = (self.tasks.len(), task.kind, task.inputs.clone());
-        let written = program[task.node].op.writes();
-        self.tasks.push(task);
+    fn add(&mut self, program: &Program, operation: Operation) {
+        let (id, kind, inputs) =
+            (self.operations.next_key(), operation.kind, operation.inputs.clone());
+        let written = program[operation.node].op.writes();
+        self.operations.push(operation);
         for (position, input) in inputs.iter().enumerate() {
             if let Source::Value(value) = input.source {
-                let producer = &mut self.tasks[value as usize];
+                let producer = &mut self.operations[value];
                 producer.uses += 1;
                 // A store shares its producer's word, unless that is complex1.
                 let ends_in_complex1 =
                     matches!(producer.kind, Kind::Function(it) if it != Function::Log2);
                 let is_attached = kind.is_store() && position == 0 && !ends_in_complex1;
                 let distance = producer.kind.latency() - usize::from(is_attached);
-                self.connect(value as usize, distance, DependenceKind::ReadAfterWrite, false);
+                self.connect(value, id, DependenceKind::ReadAfterWrite, distance);
             } else if input.source.is_mutable() {
                 let address = address_register(program, input.node).map(Place::Address);
                 for place in [program[input.node].op.reads(), address].into_iter().flatten() {
-                    self.read(place, number);
+                    self.read(place, id);
                 }
             }
         }
         if let Some(place) = written {
-            self.write(place, number);
+            self.write(place, id);
         }
     }
 
-    fn read(&mut self, place: Place, number: usize) {
+    fn read(&mut self, place: Place, id: OpId) {
         let accesses = self.places.entry(place).or_default();
-        accesses.reads.push(number);
+        accesses.reads.push(id);
         if let Some(write) = accesses.write {
-            let distance = self.tasks[write].kind.latency();
-            self.connect(write, distance, DependenceKind::ReadAfterWrite, true);
+            let distance = self.operations[write].kind.latency();
+            self.connect(write, id, DependenceKind::ReadAfterWrite, distance);
         }
     }
 
-    fn write(&mut self, place: Place, number: usize) {
-        let latest = Accesses { write: Some(number), reads: Vec::new() };
+    fn write(&mut self, place: Place, id: OpId) {
+        let latest = Accesses { write: Some(id), reads: Vec::new() };
         let earlier = self.places.insert(place, latest).unwrap_or_default();
-        for read in earlier.reads.into_iter().filter(|&read| read != number) {
+        for read in earlier.reads.into_iter().filter(|&read| read != id) {
             // A function reads its argument again in its second word.
-            let distance = usize::from(matches!(self.tasks[read].kind, Kind::Function(_)));
-            self.connect(read, distance, DependenceKind::WriteAfterRead, false);
+            let distance = usize::from(matches!(self.operations[read].kind, Kind::Function(_)));
+            self.connect(read, id, DependenceKind::WriteAfterRead, distance);
         }
         if let Some(write) = earlier.write {
-            self.connect(write, 1, DependenceKind::WriteAfterWrite, false);
+            self.connect(write, id, DependenceKind::WriteAfterWrite, 1);
         }
     }
 
-    /// Adds an edge to the last task.
-    fn connect(&mut self, from: usize, distance: usize, kind: DependenceKind, binds_fetches: bool) {
-        let to = self.tasks.len() - 1;
-        self.tasks[to].predecessors += 1;
-        let edge = Edge { to: to as u32, distance: distance as u8, kind, binds_fetches };
-        self.tasks[from].successors.push(edge);
+    fn connect(&mut self, from: OpId, to: OpId, kind: DependenceKind, distance: usize) {
+        self.edges.push(Edge::new(from, to, kind, distance as u32));
     }
 }

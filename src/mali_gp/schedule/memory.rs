@@ -74,7 +74,9 @@ impl Image {
         let mut lanes = [0; 4];
         for (lane, &scalar) in lanes.iter_mut().zip(scalars) {
             let find = |wanted| self.vector(slot).iter().position(|&word| word == wanted);
-            let position = find(scalar).or(find(UniformWord::Unused)).unwrap_or_default();
+            let position = find(scalar)
+                .or(find(UniformWord::Unused))
+                .expect("the vec4 was chosen for having room");
             if std::mem::replace(&mut self.words[4 * slot + position], scalar) != scalar {
                 self.slots.entry(scalar).or_default().push(slot);
             }
@@ -94,6 +96,7 @@ impl Image {
 }
 
 /// One place for each scalar, given out in the order in which the scheduler asks.
+#[derive(Clone)]
 pub struct FixedScalars {
     pub image: Image,
     uniforms: PrimaryMap<UniformId, UniformWord>,

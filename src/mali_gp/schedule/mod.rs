@@ -1,35 +1,42 @@
 //! Schedules gpir into words, and gives registers to the values that outlive forwarding.
 //!
-//! `list` is the scheduler and states its invariant; `search` tries it under the orders that `plan`
-//! finds promising. It asks `place` whether a task fits a word, which asks `route` how each input gets there.
-//! `problem` and `follow` open a block to the shared bounds, search and schedules by hand.
+//! `list` is the scheduler, and states its invariant. `search` tries it under the `orders` that
+//! `relaxed` finds promising. It asks `place` whether an operation fits a word of the reservation
+//! `table`, which asks `route` how each input gets there. `preserve` keeps results alive.
+//!
+//! In an observed compilation each block is also kept (`recorded`), so that it can later describe
+//! itself (`problem`) and lay out someone else's schedule (`placer`).
 
-mod board;
 mod emit;
-mod follow;
 mod graph;
 mod list;
 mod memory;
 mod orders;
 mod place;
-mod plan;
+mod placer;
+mod preserve;
 mod problem;
+mod recorded;
+mod relaxed;
 mod report;
-mod rescue;
 mod route;
 mod search;
+mod table;
 mod word;
 
-use backend::study::{self, Plan};
+use std::sync::Arc;
+
+use backend::schedule::{Placer, Plan, Recorder};
 use base::source::Failure;
 use base::trace::{Context, PassInfo};
 use cranelift_entity::SecondaryMap;
 
-use self::board::{Board, Room};
 use self::emit::Emitter;
-use self::graph::Task;
-use self::list::{Outcome, Policy};
+use self::graph::Graph;
+use self::list::Schedule;
 use self::memory::FixedScalars;
+use self::recorded::Recorded;
+use self::table::{Limits, ReservationTable};
 use super::ir::Program;
 use super::ir::assembly::Assembly;
 use super::pipeline::{out_of_memory, register_lanes};
@@ -40,75 +47,84 @@ pub const INFO: PassInfo = PassInfo::required(
     "Packs nodes into words, keeps each result alive by a move, a register or a temporary, and lays out the constants and uniforms that each word reads.",
 );
 
-pub fn schedule(program: &Program, context: &mut Context) -> Result<Assembly, Failure> {
-    schedule_blocks(program, None, context)
-        .or_else(|| {
-            context.observer.take();
-            schedule_blocks(program, Some(FixedScalars::new(program)), context)
-        })
-        .ok_or_else(|| {
-            let span = program.placed().find_map(|node| context.origins.span(program[node].origin));
-            out_of_memory(span).into()
-        })
+pub fn schedule(
+    program: &Program,
+    context: &mut Context,
+    recorder: &mut Recorder,
+) -> Result<Assembly, Failure> {
+    if let Some(assembly) = schedule_blocks(program, None, context, recorder)? {
+        return Ok(assembly);
+    }
+    context.observer.take();
+    let fixed_scalars = Some(FixedScalars::new(program));
+    schedule_blocks(program, fixed_scalars, context, recorder)?.ok_or_else(|| {
+        let span = program.placed().find_map(|node| context.origins.span(program[node].origin));
+        out_of_memory(span).into()
+    })
 }
 
-/// `None` if memory overflows.
+/// Gives `None` if memory overflows.
 fn schedule_blocks(
     program: &Program,
     fixed_scalars: Option<FixedScalars>,
     context: &mut Context,
-) -> Option<Assembly> {
+    recorder: &mut Recorder,
+) -> Result<Option<Assembly>, Failure> {
+    recorder.start_over();
     let all_lanes = u64::MAX >> (64 - register_lanes(&context.settings));
-    let room = Room {
+    let limits = Limits {
         lanes: all_lanes,
         spill_ceiling: program.first_temporary,
         spill_slots: program.first_temporary - program.layout.uniforms.len() / 4,
         settled: 0,
     };
-    let mut board = Board::new(room, fixed_scalars);
+    let mut table = ReservationTable::new(limits, fixed_scalars);
     let mut emitter = Emitter::new(program, all_lanes.count_ones());
-    let mut numbers = SecondaryMap::with_capacity(program.nodes.len());
+    let mut ids = SecondaryMap::with_capacity(program.nodes.len());
     for (block, is_reachable) in program.reachable_blocks().into_iter().enumerate() {
-        let tasks =
-            if is_reachable { graph::tasks(program, block, &mut numbers) } else { Vec::new() };
-        if tasks.is_empty() {
+        let graph = is_reachable.then(|| Graph::new(program, block, &mut ids));
+        let Some(graph) = graph.filter(|graph| !graph.operations.is_empty()) else {
             emitter.empty_block();
             continue;
-        }
-        board.room.lanes = all_lanes & !program.blocks[block].reserved_lanes;
-        let (policy, mut outcome) = search::search(&mut board, &tasks, &context.settings)?;
-        let observe = context.observer.is_attached();
-        if observe {
-            outcome = observed(program, block, (&tasks, &policy), &mut board, context)?;
+        };
+        table.limits.lanes = all_lanes & !program.blocks[block].reserved_lanes;
+        let Some((policy, mut schedule)) = search::search(&mut table, &graph, &context.settings)
+        else {
+            return Ok(None);
+        };
+        let is_observed = context.observer.is_attached();
+        if is_observed {
+            // Trials report nothing, so the best one runs again for the observer.
+            let Some(observed) = list::run(&mut table, &graph, &policy, usize::MAX, true) else {
+                return Ok(None);
+            };
+            report::choices(block, &graph, &observed.events, &mut context.observer);
+            let recorded = Arc::new(Recorded {
+                graph: graph.clone(),
+                order: policy.order,
+                limits: table.limits,
+                fixed_scalars: table.fixed_scalars.clone(),
+            });
+            let words = observed.words.len() as u32;
+            schedule =
+                match recorder.record(block as u32, words, recorded.clone(), &context.observer) {
+                    Some(plan) => {
+                        let mut placer = recorded.word_placer();
+                        placer.place(Plan { assignments: &plan, is_whole: true })?;
+                        table = placer.table;
+                        Schedule::of(&table, Vec::new())
+                    }
+                    None => observed,
+                };
         }
         if context.settings.has(faults::FORWARDING_DISTANCE) {
-            word::shorten_forwarding(&mut outcome.words);
+            word::shorten_forwarding(&mut schedule.words);
         }
-        let added = emitter.block(&tasks, &outcome, &board.room, &mut context.origins);
-        if observe {
-            report::results(program, &tasks, &outcome, added, &mut context.observer);
+        let notes = emitter.block(&graph, &schedule, &table.limits, &mut context.origins);
+        if is_observed {
+            report::results(&graph, &schedule, notes, &mut context.observer);
         }
-        board.room.settled = outcome.settled.saturating_sub(outcome.words.len());
+        table.limits.settled = schedule.settled.saturating_sub(schedule.words.len());
     }
-    emitter.finish(board.fixed_scalars.map(|fixed| fixed.image))
-}
-
-/// Runs the best policy again for the observer. A study may replace its schedule.
-fn observed(
-    program: &Program,
-    block: usize,
-    (tasks, policy): (&[Task], &Policy),
-    board: &mut Board,
-    context: &mut Context,
-) -> Option<Outcome> {
-    let outcome = list::run(board, tasks, policy, usize::MAX, true)?;
-    report::choices(program, block, tasks, &outcome.events, &mut context.observer);
-    if !study::is_studied(context, program.interface.stage) {
-        return Some(outcome);
-    }
-    let (desk, words) = (follow::Desk::new(tasks, policy), outcome.words.len() as u32);
-    let problem = problem::problem(block as u32, program, tasks);
-    let moves = study::attend(problem, words, &mut |plan| desk.follow(plan, board), context);
-    let planned = moves.and_then(|it| desk.follow(Plan { moves: &it, is_whole: true }, board).ok());
-    Some(planned.map_or(outcome, |_| Outcome::of(board, Vec::new())))
+    Ok(emitter.finish(table.fixed_scalars.map(|fixed| fixed.image)))
 }

@@ -1,17 +1,19 @@
-//! Whether a task may start in a word, and if not, which rule forbids it.
+//! Whether an operation may start in a word, and if not, which rule forbids it.
 
-use super::board::{Board, HomeState};
-use super::graph::{Kind, Source, Task};
+use backend::schedule::OpId;
+
+use super::graph::{Kind, Operation, Source};
 use super::route::{Request, reads_complex};
+use super::table::{LocationState, ReservationTable};
 use super::word::{FROM_COMPLEX, Refusal, Role, Slot, Store};
 use crate::ir::NodeId;
 use crate::isa::{Destination, Function, Input, Opcode, Selector, Unit, rules};
 
-/// A task, and the word to try it in.
+/// An operation, and the word to try it in.
 #[derive(Clone, Copy)]
 pub struct Placement<'a> {
-    pub number: usize,
-    pub task: &'a Task,
+    pub id: OpId,
+    pub operation: &'a Operation,
     pub at: usize,
     /// The first word that may fetch its mutable sources.
     pub floor: usize,
@@ -21,55 +23,57 @@ pub struct Placement<'a> {
 
 impl Placement<'_> {
     fn request(&self, position: usize, may_read_complex: bool) -> Request {
-        let input = self.task.inputs[position];
+        let input = self.operation.inputs[position];
         Request { input, at: self.at, floor: self.floor, may_read_complex }
     }
 
     fn value(&self) -> Option<Source> {
-        Some(Source::Value(self.number as u32))
+        Some(Source::Value(self.id))
     }
 
     fn slot(&self, opcode: Opcode, inputs: &[Input], role: Role) -> Slot {
-        Slot::new(Some(opcode), inputs, role, self.task.node)
+        Slot::new(Some(opcode), inputs, role, self.operation.node)
     }
 }
 
-impl Board {
-    /// Places a task whose predecessors are far enough back, with any moves that its inputs need.
-    /// A refusal changes nothing.
+impl ReservationTable {
+    /// Places an operation whose predecessors are far enough back, with any moves that its inputs
+    /// need. A refusal changes nothing.
     pub fn place(&mut self, placement: Placement) -> Result<(), Refusal> {
-        self.attempt(|board| match placement.task.kind {
-            Kind::Alu(opcode) => board.place_arithmetic(placement, opcode),
-            Kind::Move => board.place_move(placement),
-            Kind::Function(function) => board.place_function(placement, function),
-            Kind::SetAddress(register) => board.place_single(
+        self.attempt(|table| match placement.operation.kind {
+            Kind::Alu(opcode) => table.place_arithmetic(placement, opcode),
+            Kind::Move => table.place_move(placement),
+            Kind::Function(function) => table.place_function(placement, function),
+            Kind::SetAddress(register) => table.place_single(
                 placement,
                 Unit::Complex,
                 Opcode::SET_ADDRESS[usize::from(register)],
             ),
-            Kind::Store { destination, lane } => board.place_store(placement, destination, lane),
-            Kind::Branch => board.place_branch(placement),
+            Kind::Store { destination, lane } => table.place_store(placement, destination, lane),
+            Kind::Branch => table.place_branch(placement),
         })?;
-        placement.task.values_read().for_each(|value| self.count_read(value));
-        if placement.task.uses > 0 {
-            self.values.change(placement.number).uses = placement.task.uses;
+        placement.operation.values_read().for_each(|value| self.count_read(value));
+        if placement.operation.uses > 0 {
+            self.change_value(placement.id).uses = placement.operation.uses;
             self.counts.live += 1;
-            self.counts.homeless += 1;
+            self.counts.in_flight += 1;
         }
         Ok(())
     }
 
-    fn count_read(&mut self, value: usize) {
-        let state = self.values.change(value);
+    fn count_read(&mut self, value: OpId) {
+        let state = self.change_value(value);
         state.uses -= 1;
         if state.uses == 0 {
+            let storage = state.storage;
             self.counts.live -= 1;
-            match state.stay {
-                Some(stay) => {
-                    let free_from = stay.last_fetch.max(stay.stored + 1);
-                    *self.homes.change(stay.home.into()) = HomeState { free_from, wanted_at: None };
+            match storage {
+                Some(storage) => {
+                    let free_from = storage.last_fetch.max(storage.stored + 1);
+                    *self.locations.change(storage.location.into()) =
+                        LocationState { free_from, wanted_at: None };
                 }
-                None => self.counts.homeless -= 1,
+                None => self.counts.in_flight -= 1,
             }
         }
     }
@@ -79,7 +83,7 @@ impl Board {
         let unit = placement
             .unit
             .map_or_else(|| word.unit_for(opcode), |it| word.named_unit(it, opcode))?;
-        let count = placement.task.inputs.len();
+        let count = placement.operation.inputs.len();
         let mut inputs = [Input::from(Selector::Unused); 3];
         for position in 0..count {
             let may_read_complex = match opcode {
@@ -91,11 +95,18 @@ impl Board {
         if opcode.commutes() && reads_complex(inputs[1]) {
             inputs.swap(0, 1);
         }
-        self.fill_task(placement, unit, opcode, &inputs[..count], Role::Task, placement.value());
+        self.fill_operation(
+            placement,
+            unit,
+            opcode,
+            &inputs[..count],
+            Role::Operation,
+            placement.value(),
+        );
         Ok(())
     }
 
-    fn fill_task(
+    fn fill_operation(
         &mut self,
         placement: Placement,
         unit: Unit,
@@ -111,7 +122,7 @@ impl Board {
     }
 
     fn place_move(&mut self, placement: Placement) -> Result<(), Refusal> {
-        let (word, negate) = (&self.words[placement.at], placement.task.inputs[0].negate);
+        let (word, negate) = (&self.words[placement.at], placement.operation.inputs[0].negate);
         let unit = placement.unit.or_else(|| word.unit_for_move(negate, false));
         let unit = unit.filter(|&unit| word.is_free(unit)).ok_or(rules::UNIT_BUSY)?;
         if !word.can_move_on(unit, false) {
@@ -119,7 +130,7 @@ impl Board {
         }
         let may_read_complex = word.can_move_on(unit, true);
         let input = self.route(placement.request(0, may_read_complex))?;
-        let slot = Slot::new(None, &[input], Role::Task, placement.task.node);
+        let slot = Slot::new(None, &[input], Role::Operation, placement.operation.node);
         self.fill(placement.at, unit, slot, placement.value());
         Ok(())
     }
@@ -132,7 +143,7 @@ impl Board {
     ) -> Result<(), Refusal> {
         self.words[placement.at].require_free(&[unit])?;
         let input = self.route(placement.request(0, true))?;
-        self.fill_task(placement, unit, opcode, &[input], Role::Task, None);
+        self.fill_operation(placement, unit, opcode, &[input], Role::Operation, None);
         Ok(())
     }
 
@@ -164,17 +175,17 @@ impl Board {
         } else {
             self.route(placement.request(0, false))?
         };
-        let seed_role = if converts { Role::Step } else { Role::Task };
-        self.fill_task(start, Unit::Complex, function.seed(), &[argument], seed_role, None);
-        self.fill_task(start, Unit::Mul0, Opcode::Complex2, &[argument; 2], Role::Step, None);
+        let seed_role = if converts { Role::Step } else { Role::Operation };
+        self.fill_operation(start, Unit::Complex, function.seed(), &[argument], seed_role, None);
+        self.fill_operation(start, Unit::Mul0, Opcode::Complex2, &[argument; 2], Role::Step, None);
         let argument =
             if converts { forward(Unit::Pass, 2) } else { self.route(finish.request(0, false))? };
         let inputs = [FROM_COMPLEX.into(), forward(Unit::Mul0, 1), FROM_COMPLEX.into(), argument];
         let result = placement.value().filter(|_| function != Function::Log2);
-        self.fill_task(finish, Unit::Mul0, Opcode::Complex1, &inputs, Role::Step, result);
+        self.fill_operation(finish, Unit::Mul0, Opcode::Complex1, &inputs, Role::Step, result);
         if function == Function::Log2 {
             let raw = [forward(Unit::Mul0, 2)];
-            self.fill_task(
+            self.fill_operation(
                 step(3),
                 Unit::Pass,
                 Opcode::PostLog2,
@@ -192,14 +203,14 @@ impl Board {
         destination: Destination,
         lane: u8,
     ) -> Result<(), Refusal> {
-        let Placement { task, at, .. } = placement;
+        let Placement { operation, at, .. } = placement;
         if !self.words[at].can_store(destination, lane) {
             return Err(rules::STORE_PAIR);
         }
         if destination == Destination::Temporary {
-            self.set_store_address(placement.request(1, true), Role::Step, task.node)?;
+            self.set_store_address(placement.request(1, true), Role::Step, operation.node)?;
         }
-        let unit = match self.words[at].storable(task.inputs[0].source) {
+        let unit = match self.words[at].storable(operation.inputs[0].source) {
             Some(unit) => unit,
             None => {
                 let unit = self.unit_for_carry(at, true)?;
@@ -209,9 +220,9 @@ impl Board {
                 unit
             }
         };
-        let store = Store { unit, node: task.node, role: Role::Task };
+        let store = Store { unit, node: operation.node, role: Role::Operation };
         self.words.change(at).add_store(destination, lane, store);
-        self.counts.settled = self.counts.settled.max(at + task.kind.latency());
+        self.counts.settled = self.counts.settled.max(at + operation.kind.latency());
         Ok(())
     }
 

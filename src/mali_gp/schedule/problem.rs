@@ -1,11 +1,10 @@
 //! A block as the shared bounds and search see it.
 
-use base::trace::study::{self, Edge, Node, Port, Problem};
+use backend::schedule::{self, Edge, Occupancy, Port, Problem, UnitClass};
 use cranelift_entity::EntityRef;
 use view::{DependenceKind, Rule};
 
-use super::graph::{Kind, Source, Task};
-use crate::ir::Program;
+use super::graph::{Graph, Kind, Operation, Source};
 use crate::ir::assembly::FIRST_STORE_COLUMN;
 use crate::isa::{Destination, Function, Opcode, Unit};
 
@@ -14,21 +13,20 @@ static STORE_RIDES: Rule = Rule::new(
     "A store is tried in the word that computes its value, and otherwise takes a move in a slot that others have left.",
 );
 
-pub fn problem(block: u32, program: &Program, tasks: &[Task]) -> Problem {
-    let node = |task: &Task| Node {
-        opcode: opcode(task.kind),
-        origins: vec![program[task.node].origin.id()],
-        columns: columns(task),
-        stages: 1,
-        span: span(task.kind),
-        restraint: task.kind.is_store().then_some(&STORE_RIDES),
+pub fn problem(graph: &Graph) -> Problem {
+    let describe = |operation: &Operation| schedule::Operation {
+        opcode: opcode(operation.kind),
+        origins: vec![operation.origin.id()],
+        columns: columns(operation),
+        occupancy: Occupancy::words(span(operation.kind)),
+        deferral: operation.kind.is_store().then_some(&STORE_RIDES),
     };
+    let operations = graph.operations.values().map(describe).collect();
     Problem {
-        block,
-        nodes: tasks.iter().map(node).collect(),
-        edges: edges(tasks),
-        units: units(tasks),
-        ports: ports(tasks),
+        graph: Problem::graph_of(&operations, edges(graph)),
+        operations,
+        units: units(graph),
+        ports: ports(graph),
         priority_help: "Operations are tried in the order that the heuristic worked out beforehand, and the priority falls along it.",
     }
 }
@@ -47,15 +45,15 @@ fn opcode(kind: Kind) -> &'static str {
     }
 }
 
-/// A function stands where its first step does.
-pub fn columns(task: &Task) -> u16 {
+/// The columns that can hold an operation. A function stands where its first step does.
+pub fn columns(operation: &Operation) -> u16 {
     use Unit::*;
-    let units: &[Unit] = match task.kind {
+    let units: &[Unit] = match operation.kind {
         Kind::Store { lane, .. } => return 1 << (FIRST_STORE_COLUMN + usize::from(lane)),
         Kind::Alu(Opcode::Mul) => &[Mul0, Mul1],
         Kind::Alu(Opcode::Select) => &[Mul0],
         Kind::Alu(_) => &[Add0, Add1],
-        Kind::Move if task.inputs[0].negate => &[Add0, Add1, Mul0, Mul1],
+        Kind::Move if operation.inputs[0].negate => &[Add0, Add1, Mul0, Mul1],
         Kind::Move => &[Add0, Add1, Mul0, Mul1, Pass],
         Kind::Function(Function::Exp2) | Kind::Branch => &[Pass],
         Kind::Function(_) | Kind::SetAddress(_) => &[Complex],
@@ -83,46 +81,46 @@ fn complex_slots(kind: Kind) -> &'static [u8] {
     }
 }
 
-fn edges(tasks: &[Task]) -> Vec<Edge> {
-    let last = tasks.len() as u32 - 1;
-    let mut edges = Vec::new();
-    for (from, task) in (0..).zip(tasks) {
-        let edge = |to, kind, distance| Edge { from, to, kind, distance, gap: 0 };
-        edges.extend(task.successors.iter().map(|it| edge(it.to, it.kind, it.distance.into())));
-        // The branch has the last word to itself, and stores must have landed when it is over.
-        let must_precede = task.successors.is_empty() || task.kind.is_store();
-        if tasks[last as usize].kind == Kind::Branch && from != last && must_precede {
-            let landing = if task.kind.is_store() { task.kind.latency() as u32 - 1 } else { 0 };
-            edges.push(edge(last, DependenceKind::Order, span(task.kind).max(landing)));
+fn edges(graph: &Graph) -> Vec<Edge> {
+    let mut edges = graph.dependences.edges().to_vec();
+    let Some(branch) = graph.branch() else { return edges };
+    // The branch has the last word to itself, and stores must have landed when it is over.
+    for (id, &Operation { kind, .. }) in graph.operations.iter() {
+        if id != branch && (graph.dependences.edges_from(id).is_empty() || kind.is_store()) {
+            let landing = if kind.is_store() { kind.latency() as u32 - 1 } else { 0 };
+            edges.push(Edge::new(id, branch, DependenceKind::Order, span(kind).max(landing)));
         }
     }
     edges
 }
 
-fn units(tasks: &[Task]) -> Vec<study::Unit> {
-    let unit = |name: &str, per_word, slots: fn(Kind) -> &'static [u8]| study::Unit {
+fn units(graph: &Graph) -> Vec<UnitClass> {
+    let unit = |name: &str, per_word, slots: fn(Kind) -> &'static [u8]| UnitClass {
         name: name.to_owned(),
         per_word,
-        demands: tasks.iter().map(|task| slots(task.kind)).collect(),
+        demands: graph.operations.values().map(|operation| slots(operation.kind)).collect(),
     };
     vec![
         unit("the multipliers", 2, Kind::multiplier_slots),
-        unit("the adders", 2, |kind| if kind.adder_opcode().is_some() { &[1] } else { &[] }),
+        unit("the adders", 2, Kind::adder_slots),
         unit("the complex unit", 1, complex_slots),
         unit("the pass unit", 1, pass_slots),
     ]
 }
 
-fn ports(tasks: &[Task]) -> Vec<Port> {
+fn ports(graph: &Graph) -> Vec<Port> {
     // A move in an earlier word can fetch an input ahead.
     let fetched = |name, items, per_word, item: fn(Source) -> Option<u64>| {
-        let needs = (0..).zip(tasks).flat_map(|(node, task)| {
-            task.inputs.iter().filter_map(move |input| Some((node, item(input.source)?)))
+        let needs = graph.operations.iter().flat_map(|(node, operation)| {
+            operation.inputs.iter().filter_map(move |input| Some((node, item(input.source)?)))
         });
         Port { name, items, per_word, needs: needs.collect(), is_local: false }
     };
     let shared = |name, items, item: &dyn Fn(Kind) -> Option<u64>| {
-        let needs = (0..).zip(tasks).filter_map(|(node, task)| Some((node, item(task.kind)?)));
+        let needs = graph
+            .operations
+            .iter()
+            .filter_map(|(node, operation)| Some((node, item(operation.kind)?)));
         Port { name, items, per_word: 1, needs: needs.collect(), is_local: true }
     };
     vec![

@@ -1,76 +1,68 @@
 //! Tells the observer how a block was scheduled.
 
+use backend::schedule::OpId;
 use base::trace::Observer;
 use view::Decision;
 
-use super::board::{FIRST_SPILL_HOME, Stay};
-use super::graph::Task;
-use super::list::{Event, Outcome};
-use crate::ir::Program;
+use super::graph::Graph;
+use super::list::{Event, Schedule};
+use super::table::{FIRST_SPILL_LOCATION, Storage};
 use crate::ir::assembly::WordNotes;
 use crate::isa::{lane_name, rules};
 
-/// The dependences, and what the list scheduler did.
-pub fn choices(
-    program: &Program,
-    block: usize,
-    tasks: &[Task],
-    events: &[Event],
-    observer: &mut Observer,
-) {
-    let origin = |task: usize| program[tasks[task].node].origin.id();
+/// Reports the dependences, and what the list scheduler did.
+pub fn choices(block: usize, graph: &Graph, events: &[Event], observer: &mut Observer) {
+    let origin = |operation: OpId| graph.operations[operation].origin.id();
     let mut report = |decision| observer.report(|| decision);
     report(Decision::Block { block: block as u32 });
-    for (number, task) in tasks.iter().enumerate() {
-        for edge in &task.successors {
-            let (node, on) = (origin(edge.to as usize), origin(number));
-            report(Decision::Depends { node, on, kind: edge.kind, distance: edge.distance.into() });
+    for id in graph.operations.keys() {
+        for edge in graph.dependences.edges_from(id) {
+            let (node, on) = (origin(edge.to), origin(edge.from));
+            report(Decision::Depends { node, on, kind: edge.kind, distance: edge.distance });
         }
     }
     for &event in events {
         report(match event {
-            Event::Ready { task, at, priority } => {
-                Decision::Ready { node: origin(task), word: at as u32, priority }
+            Event::Ready { operation, at, priority } => {
+                Decision::Ready { node: origin(operation), word: at as u32, priority }
             }
-            Event::Refused { task, at, rule } => Decision::Refused {
-                node: origin(task),
+            Event::Refused { operation, at, rule } => Decision::Refused {
+                node: origin(operation),
                 word: at as u32,
                 slot: None,
                 rule: rule.clone(),
             },
-            Event::Placed { task, at } => Decision::Chosen { node: origin(task), word: at as u32 },
+            Event::Placed { operation, at } => {
+                Decision::Chosen { node: origin(operation), word: at as u32 }
+            }
             Event::Closed { at } => Decision::Closed { word: at as u32 },
         });
     }
 }
 
-/// The slots and the homes. `notes` are those of the block's own words.
-pub fn results(
-    program: &Program,
-    tasks: &[Task],
-    outcome: &Outcome,
-    notes: &[WordNotes],
-    observer: &mut Observer,
-) {
+/// Reports the slot of each operation and the location of each stored value.
+/// `notes` are those of the block's own words.
+pub fn results(graph: &Graph, schedule: &Schedule, notes: &[WordNotes], observer: &mut Observer) {
     let mut report = |decision| observer.report(|| decision);
     for (word, notes) in (0..).zip(notes) {
         for (column, note) in notes.cells() {
             report(Decision::Placed { node: note.origin.id(), word, slot: column as u32 });
         }
     }
-    let stays = tasks.iter().zip(&outcome.stays);
-    let mut stays: Vec<(_, Stay)> =
-        stays.filter_map(|(task, &stay)| Some((program[task.node].origin.id(), stay?))).collect();
-    stays.sort_by_key(|(_, stay)| stay.stored);
-    let mut residents: Vec<(_, Stay)> = Vec::new();
-    for (value, stay) in stays {
-        residents.retain(|(_, other)| other.last_fetch > stay.stored);
-        if let home @ ..FIRST_SPILL_HOME = usize::from(stay.home) {
-            let place = format!("${}.{}", home / 4, lane_name((home % 4) as u8));
+    let storages = graph.operations.values().zip(schedule.storages.values());
+    let mut storages: Vec<(_, Storage)> = storages
+        .filter_map(|(operation, &storage)| Some((operation.origin.id(), storage?)))
+        .collect();
+    storages.sort_by_key(|(_, storage)| storage.stored);
+    let mut in_registers: Vec<(_, Storage)> = Vec::new();
+    for (value, storage) in storages {
+        in_registers.retain(|(_, other)| other.last_fetch > storage.stored);
+        if let location @ ..FIRST_SPILL_LOCATION = usize::from(storage.location) {
+            let place = format!("${}.{}", location / 4, lane_name((location % 4) as u8));
             report(Decision::Assigned { value, place });
-            residents.push((value, stay));
+            in_registers.push((value, storage));
         } else {
-            report(Decision::Crowded { values: residents.iter().map(|it| it.0).collect() });
+            report(Decision::Crowded { values: in_registers.iter().map(|it| it.0).collect() });
             report(Decision::Spilled { value, rule: rules::REGISTERS_FULL.clone() });
         }
     }

@@ -1,23 +1,25 @@
 //! Brings a value to a unit's input: by forwarding, through a port, or by a move in a free slot of
 //! an earlier word.
 
-use super::board::{Board, FIRST_SPILL_HOME};
-use super::graph::{Source, TaskInput};
+use backend::schedule::OpId;
+
+use super::graph::{OpInput, Source};
+use super::table::{FIRST_SPILL_LOCATION, ReservationTable};
 use super::word::{FROM_COMPLEX, MemoryPort, Refusal, Role, Slot};
 use crate::isa::{Input, Port0, Selector, Unit, latency, rules};
 
 /// An input of some word that needs a value.
 #[derive(Clone, Copy)]
 pub struct Request {
-    pub input: TaskInput,
+    pub input: OpInput,
     pub at: usize,
     /// The first word that may fetch a mutable source.
     pub floor: usize,
-    /// False for a `_b` field.
+    /// It is false for a `_b` field, which cannot name the complex unit.
     pub may_read_complex: bool,
 }
 
-impl Board {
+impl ReservationTable {
     pub fn route(&mut self, request: Request) -> Result<Input, Refusal> {
         let selector = self.reach(request).or_else(|refusal| self.relay(request).ok_or(refusal))?;
         Ok(Input { selector, negate: request.input.negate })
@@ -25,13 +27,13 @@ impl Board {
 
     /// Routes without adding a move. A refusal changes nothing.
     pub fn reach(&mut self, request: Request) -> Result<Selector, Refusal> {
-        let Request { input: TaskInput { source, .. }, at, .. } = request;
+        let Request { input: OpInput { source, .. }, at, .. } = request;
         let floor = if source.is_mutable() { request.floor } else { 0 };
         if let Some(selector) = self.forwarded(request, floor) {
             return Ok(selector);
         }
         match source {
-            Source::Value(value) => self.fetch_from_home(value as usize, at),
+            Source::Value(value) => self.fetch_from_location(value, at),
             Source::Constant(_) | Source::Uniform(_) => self.fetch_scalar(source, at),
             Source::Attribute { slot, lane } => {
                 self.fetch_vector(Port0::Attribute(slot), lane, at, 0)
@@ -64,7 +66,8 @@ impl Board {
         None
     }
 
-    /// Adds a move one or two words earlier. The older word comes first, as nothing else will use it.
+    /// Adds a move one or two words earlier. The older word comes first, as nothing else will use
+    /// it.
     fn relay(&mut self, request: Request) -> Option<Selector> {
         [2, 1].into_iter().find_map(|distance| {
             let at = request.at.checked_sub(distance)?;
@@ -74,7 +77,8 @@ impl Board {
         })
     }
 
-    /// Repeats a source that word `request.at` can reach, without its negation. A refusal changes nothing.
+    /// Repeats a source that word `request.at` can reach, without its negation. A refusal changes
+    /// nothing.
     pub fn add_move(&mut self, request: Request, use_complex: bool) -> Result<Unit, Refusal> {
         let unit = self.unit_for_carry(request.at, use_complex)?;
         let may_read_complex = self.words[request.at].unit_for_move(false, true) == Some(unit);
@@ -96,23 +100,24 @@ impl Board {
         self.fill(at, unit, slot, Some(input.source));
     }
 
-    fn fetch_from_home(&mut self, value: usize, at: usize) -> Result<Selector, Refusal> {
-        let mut stay = self.values[value].stay.ok_or(rules::FORWARDING)?;
-        let (home, stored) = (usize::from(stay.home), stay.stored as usize);
-        let selector = if home < FIRST_SPILL_HOME {
-            let (register, floor) = (Port0::Register((home / 4) as u8), stored + latency::REGISTER);
+    fn fetch_from_location(&mut self, value: OpId, at: usize) -> Result<Selector, Refusal> {
+        let mut storage = self.value(value).storage.ok_or(rules::FORWARDING)?;
+        let (location, stored) = (usize::from(storage.location), storage.stored as usize);
+        let selector = if location < FIRST_SPILL_LOCATION {
+            let (register, floor) =
+                (Port0::Register((location / 4) as u8), stored + latency::REGISTER);
             if at < floor {
                 return Err(rules::REGISTER_LATENCY);
             }
-            self.fetch_vector(register, (home % 4) as u8, at, floor)?
+            self.fetch_vector(register, (location % 4) as u8, at, floor)?
         } else if at < stored + latency::TEMPORARY {
             return Err(rules::TEMPORARY_LATENCY);
         } else {
-            let (slot, lane) = self.room.spill_place(home);
+            let (slot, lane) = self.limits.spill_place(location);
             self.fetch_memory(MemoryPort::Slot { slot, address_register: 0 }, lane, at)?
         };
-        stay.last_fetch = stay.last_fetch.max(at as u32);
-        self.values.change(value).stay = Some(stay);
+        storage.last_fetch = storage.last_fetch.max(at as u32);
+        self.change_value(value).storage = Some(storage);
         Ok(selector)
     }
 

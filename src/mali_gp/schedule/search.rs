@@ -1,17 +1,18 @@
 //! Runs the list scheduler under several orders, within a budget of steps, and keeps the shortest.
 
+use backend::schedule::{OpId, Timing};
 use base::trace::{Heuristic, Settings};
 
-use super::board::Board;
-use super::graph::Task;
-use super::list::{self, Outcome, Policy};
-use super::orders::{self, Noise};
-use super::plan::Planner;
+use super::graph::Graph;
+use super::list::{self, Policy, Schedule};
+use super::orders::{self, Random};
+use super::relaxed::RelaxedScheduler;
+use super::table::ReservationTable;
 
-/// The most plans and schedules for one block. A schedule is made only from a promising plan.
-const PLAN_LIMIT: usize = 12;
+/// The most relaxed and real schedules for one block. Only a promising relaxed one is made real.
+const RELAXED_LIMIT: usize = 12;
 const RUN_LIMIT: usize = 4;
-/// Tasks that the plans of one block may add up to, though every block gets two.
+/// How many operations the relaxed schedules of one block may add up to. Every block gets two.
 const STEP_BUDGET: usize = 1500;
 /// The search stops within one word in this many of the lower bound.
 const TOLERANCE: usize = 40;
@@ -19,28 +20,32 @@ const TOLERANCE: usize = 40;
 const IN_FLIGHT_LIMITS: [usize; 2] = [6, 2];
 
 /// The best schedule, and the policy that gave it. `None` if memory has no room for the spills.
-pub fn search(board: &mut Board, tasks: &[Task], settings: &Settings) -> Option<(Policy, Outcome)> {
-    let heights = orders::heights(tasks);
-    let mut search = Search { board, tasks, one_per_word: settings.one_per_word, best: None };
+pub fn search(
+    table: &mut ReservationTable,
+    graph: &Graph,
+    settings: &Settings,
+) -> Option<(Policy, Schedule)> {
+    let timing = graph.timing();
+    let mut search = Search { table, graph, one_per_word: settings.one_per_word, best: None };
     match settings.heuristic {
-        Heuristic::SourceOrder => search.try_order(orders::source(tasks)),
-        Heuristic::CriticalPath => search.try_order(orders::critical_path(tasks, &heights)),
-        Heuristic::RegisterPressure => search.try_order(orders::depth_first(tasks, &heights)),
-        Heuristic::Best => search.explore(&heights),
+        Heuristic::SourceOrder => search.try_order(orders::source(graph)),
+        Heuristic::CriticalPath => search.try_order(orders::critical_path(graph, &timing)),
+        Heuristic::RegisterPressure => search.try_order(orders::depth_first(graph, &timing)),
+        Heuristic::Best => search.explore(&timing),
     }
     for in_flight_limit in IN_FLIGHT_LIMITS {
         if search.best.is_none() {
-            search.try_policy(orders::source(tasks), in_flight_limit);
+            search.try_policy(orders::source(graph), in_flight_limit);
         }
     }
     search.best
 }
 
 struct Search<'a> {
-    board: &'a mut Board,
-    tasks: &'a [Task],
+    table: &'a mut ReservationTable,
+    graph: &'a Graph,
     one_per_word: bool,
-    best: Option<(Policy, Outcome)>,
+    best: Option<(Policy, Schedule)>,
 }
 
 impl Search<'_> {
@@ -48,45 +53,48 @@ impl Search<'_> {
         self.best.as_ref().map_or(usize::MAX, |(_, best)| best.words.len())
     }
 
-    fn try_order(&mut self, order: Vec<u32>) {
+    fn try_order(&mut self, order: Vec<OpId>) {
         self.try_policy(order, usize::MAX);
     }
 
-    fn try_policy(&mut self, order: Vec<u32>, in_flight_limit: usize) {
+    fn try_policy(&mut self, order: Vec<OpId>, in_flight_limit: usize) {
         let policy = Policy { order, in_flight_limit, one_per_word: self.one_per_word };
         let too_long = self.length();
-        if let Some(outcome) = list::run(self.board, self.tasks, &policy, too_long, false) {
-            self.best = Some((policy, outcome));
+        if let Some(schedule) = list::run(self.table, self.graph, &policy, too_long, false) {
+            self.best = Some((policy, schedule));
         }
     }
 
-    fn explore(&mut self, heights: &[i32]) {
-        let tasks = self.tasks;
-        let bound = orders::lower_bound(tasks, heights);
+    fn explore(&mut self, timing: &Timing) {
+        let graph = self.graph;
+        let bound = orders::lower_bound(graph, timing);
         let goal = bound + bound / TOLERANCE;
-        let (mut planner, mut noise) = (Planner::new(tasks), Noise::default());
-        let (mut shortest_plan, mut runs) = (usize::MAX, 0);
-        for plan in 0..(STEP_BUDGET / tasks.len()).clamp(2, PLAN_LIMIT) {
-            let order = match plan {
-                0 => orders::depth_first(tasks, heights),
-                1 => orders::critical_path(tasks, heights),
-                _ => orders::staggered(tasks, shortest_plan, &mut noise),
+        let (mut relaxed, mut random) = (RelaxedScheduler::new(graph), Random::default());
+        let (mut shortest_relaxed, mut runs) = (usize::MAX, 0);
+        for trial in 0..(STEP_BUDGET / graph.operations.len()).clamp(2, RELAXED_LIMIT) {
+            let order = match trial {
+                0 => orders::depth_first(graph, timing),
+                1 => orders::critical_path(graph, timing),
+                _ => orders::staggered(graph, shortest_relaxed, &mut random),
             };
-            let length = planner.plan(order, goal);
-            shortest_plan = shortest_plan.min(length);
-            if length == shortest_plan && length < self.length() {
-                self.try_order(std::mem::take(&mut planner.order));
+            let length = relaxed.schedule(order, goal);
+            shortest_relaxed = shortest_relaxed.min(length);
+            if length == shortest_relaxed && length < self.length() {
+                self.try_order(std::mem::take(&mut relaxed.order));
                 runs += 1;
             }
             if self.length() <= goal || runs == RUN_LIMIT {
                 break;
             }
         }
-        // Plans know nothing of registers. Where that has cost much, these orders keep fewer values live.
-        for order in [orders::depth_first, |tasks: &[Task], _: &[i32]| orders::source(tasks)] {
-            if self.length() > shortest_plan + shortest_plan / 8 + 1 {
-                self.try_order(order(tasks, heights));
-            }
+        // Relaxed schedules know nothing of registers. Where that has cost much, these two orders
+        // keep fewer values live.
+        let acceptable = shortest_relaxed + shortest_relaxed / 8 + 1;
+        if self.length() > acceptable {
+            self.try_order(orders::depth_first(graph, timing));
+        }
+        if self.length() > acceptable {
+            self.try_order(orders::source(graph));
         }
     }
 }

@@ -13,7 +13,7 @@ pub type Refusal = &'static Rule;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// It stands for its node.
-    Task,
+    Operation,
     /// A further part of its node's work: a later step of a function, or a store's address.
     Step,
     /// The second multiplier, under an operation that takes both.
@@ -28,7 +28,8 @@ pub enum Role {
 pub struct Slot {
     /// `None` for a move, whose encoding depends on the unit and on the other adder.
     pub opcode: Option<Opcode>,
-    /// Those beyond the operation's are unused. A memory lane is an index into [`MemoryPort::Scalars`].
+    /// Those beyond the operation's are unused. A memory lane is an index into
+    /// [`MemoryPort::Scalars`].
     pub inputs: [Input; 4],
     pub role: Role,
     pub node: NodeId,
@@ -71,7 +72,7 @@ pub enum MemoryPort {
 pub struct Store {
     pub unit: Unit,
     pub node: NodeId,
-    /// `Task` for a store that the program has, or else why its node's value is stored.
+    /// `Operation` for a store that the program has, or else why its node's value is stored.
     pub role: Role,
 }
 
@@ -183,10 +184,12 @@ pub fn shorten_forwarding(words: &mut [Word]) {
     let is_plain = |slot: &Slot| matches!(slot.opcode, None | Some(Opcode::Add | Opcode::Mul));
     for at in 1..words.len() {
         let earlier = words[at - 1].slots;
-        let readers = words[at].slots.iter_mut().flatten().filter(|slot| slot.role == Role::Task);
+        let readers =
+            words[at].slots.iter_mut().flatten().filter(|slot| slot.role == Role::Operation);
         for input in readers.filter(|slot| is_plain(slot)).flat_map(|slot| &mut slot.inputs) {
             if let Selector::Forward(unit, 2) = input.selector
-                && earlier[unit as usize].is_some_and(|it| it.role == Role::Task && is_plain(&it))
+                && earlier[unit as usize]
+                    .is_some_and(|it| it.role == Role::Operation && is_plain(&it))
             {
                 input.selector = Selector::Forward(unit, 1);
             }

@@ -13,7 +13,15 @@ impl PixelCode {
         let origins = instructions.iter().map(|Decoded { offset, instruction, .. }| {
             Unit::ALL.map(|unit| instruction.get(unit).map(|_| origin(*offset, unit as u8)))
         });
-        Ok(Self { origins: origins.collect(), dwords, instructions, layout, interface, ppir: None })
+        Ok(Self {
+            origins: origins.collect(),
+            dwords,
+            instructions,
+            layout,
+            interface,
+            ppir: None,
+            schedulers: Vec::new(),
+        })
     }
 
     /// The first and last instruction of each loop, as the backward branches show them.

@@ -41,12 +41,12 @@ impl State<'_> {
     fn forwarding_multiplier(&self, word: &Word, adder: Unit) -> Option<usize> {
         let index = word.in_unit(adder.forwarder()?)?;
         let (multiply, add) = (&word.entries[index], &word.entries[word.in_unit(adder)?]);
-        let (Work::Step(_), Work::Step(step)) = (multiply.work, add.work) else { return None };
+        let (Work::Part(_), Work::Part(part)) = (multiply.work, add.work) else { return None };
         let Use { value, lanes } = multiply.write?;
         let reads =
             add.routes.map(|route| matches!(route, Route::Register(it) if it.value == value));
         let is_first = reads == [true, false]
-            || (reads == [false, true] && self.graph.steps[step].is_commutative);
+            || (reads == [false, true] && self.graph.parts[part].is_commutative);
         let is_private = is_first
             && self.remaining.live(value) == 0
             && add.lanes_touched(value) & !lanes == 0
@@ -110,10 +110,10 @@ impl State<'_> {
         if self.place_in(word, write.value).is_none() {
             let value = &self.graph.values[write.value];
             // A vector that is written in parts gets all its lanes with the first.
-            let is_step = matches!(entry.work, Work::Step(_));
-            let lanes = if is_step { self.values[write.value].live } else { write.lanes };
+            let is_part = matches!(entry.work, Work::Part(_));
+            let lanes = if is_part { self.values[write.value].live } else { write.lanes };
             let request = Request { lanes, in_order: value.in_order, fixed: value.fixed };
-            let place = request.place(*busy | forbidden, self.promised);
+            let place = request.place(*busy | forbidden, self.reserved);
             let place = place.ok_or(Refusal::NoRoom(request, *busy | forbidden))?;
             word.entries[index].allocated = Some((place, lanes));
             *busy |= LaneSet::at(place, lanes);

@@ -4,7 +4,7 @@ use base::trace::{Context, Origin};
 use cranelift_entity::PrimaryMap;
 use view::Decision;
 
-use super::graph::{Graph, StepId, Use, ValueId};
+use super::graph::{Graph, PartId, Use, ValueId};
 use super::list::Eviction;
 use super::word::{self, Entry, Route, Spill, Stacked, Work};
 use crate::ir::{
@@ -17,9 +17,9 @@ pub struct Emitter<'a> {
     program: &'a mut Program,
     context: &'a mut Context,
     graph: &'a Graph,
-    /// Those that the observer has yet to hear of.
+    /// The evictions that have not been reported to the observer yet.
     evictions: &'a [Eviction],
-    /// The register of each value's current stay, and the node that last computed it.
+    /// The register that each value is in now, and the node that last computed it.
     names: PrimaryMap<ValueId, (Reg, Option<Origin>)>,
     number: u32,
     word: Word,
@@ -83,7 +83,8 @@ impl<'a> Emitter<'a> {
         while let Some((eviction, rest)) = self.evictions.split_first()
             && eviction.word <= self.number
         {
-            let values = eviction.rivals.iter().filter_map(|&it| self.maker(it)).map(Origin::id);
+            let values =
+                eviction.competitors.iter().filter_map(|&it| self.maker(it)).map(Origin::id);
             let values = values.collect();
             if let Some(value) = self.maker(eviction.value).map(Origin::id) {
                 self.context.observer.report(|| Decision::Crowded { values });
@@ -117,9 +118,10 @@ impl<'a> Emitter<'a> {
 
     /// The node that last computed the value, or else the first to use it.
     fn maker(&self, value: ValueId) -> Option<Origin> {
-        let first_step =
-            || self.graph.tasks[*self.graph.values[value].tasks.first()?].steps().next_back();
-        let first_use = || Some(self.program.nodes[self.graph.steps[first_step()?].node].origin);
+        let first_part = || {
+            self.graph.operations[*self.graph.values[value].operations.first()?].parts().next_back()
+        };
+        let first_use = || Some(self.program.nodes[self.graph.parts[first_part()?].node].origin);
         let load = || Some(self.program.nodes[self.graph.values[value].reload?].origin);
         self.names[value].1.or_else(load).or_else(first_use)
     }
@@ -131,7 +133,7 @@ impl<'a> Emitter<'a> {
     fn entry(&mut self, draft: &word::Word, entry: &Entry, unit: Unit) -> NodeId {
         let lanes = entry.write.map_or(0, |write| write.lanes);
         let node = match entry.work {
-            Work::Step(step) => return self.step(draft, entry, step, unit),
+            Work::Part(part) => return self.part(draft, entry, part, unit),
             Work::Save(value, from) => Node::mov(
                 self.names[value].0,
                 lanes,
@@ -195,9 +197,9 @@ impl<'a> Emitter<'a> {
         Operand { selectors, ..Operand::whole(Source::Pipeline(unit)) }
     }
 
-    fn step(&mut self, draft: &word::Word, entry: &Entry, step: StepId, unit: Unit) -> NodeId {
-        let step = &self.graph.steps[step];
-        let mut node = self.program.nodes[step.node].clone();
+    fn part(&mut self, draft: &word::Word, entry: &Entry, part: PartId, unit: Unit) -> NodeId {
+        let part = &self.graph.parts[part];
+        let mut node = self.program.nodes[part.node].clone();
         for index in 0..node.operands.len() {
             let old = node.operands[index];
             node.operands[index] = match entry.routes[index] {
@@ -224,18 +226,18 @@ impl<'a> Emitter<'a> {
         if node.operands.get(1).is_some_and(is_product) {
             node.operands.swap(0, 1);
         }
-        if let Some(Use { value, .. }) = step.write {
+        if let Some(Use { value, .. }) = part.write {
             self.names[value].1 = Some(node.origin);
-            let in_pipeline = entry.forwards || step.pipeline.is_some();
+            let in_pipeline = entry.forwards || part.pipeline.is_some();
             node.target = if in_pipeline {
                 Target::Pipeline(unit)
             } else {
                 Target::Register(self.names[value].0)
             };
         }
-        self.program.nodes[step.node] = node;
-        self.word[unit as usize] = Some(step.node);
-        step.node
+        self.program.nodes[part.node] = node;
+        self.word[unit as usize] = Some(part.node);
+        part.node
     }
 
     /// The combiner copies a vector by multiplying it by one.

@@ -15,30 +15,31 @@ use crate::regalloc::{LaneSet, Request};
 /// How many closed words are searched for a store.
 const LOOK_BACK: usize = 64;
 
-/// Against one for each later use, since those often share a fill.
+/// The cost of a store, where each later use costs one. Uses are cheap because they often share a
+/// fill.
 const STORE_EFFORT: u32 = 4;
 
 pub type Victims = SmallVec<[ValueId; 4]>;
 
-/// What lies ahead for a value.
-pub struct Outlook {
-    /// Positions from the head to its next task.
+/// How soon and how often a value is needed again.
+pub struct NextUses {
+    /// How far its next operation is from the head, in the order.
     pub distance: u32,
     pub uses: u32,
 }
 
 impl State<'_> {
-    /// The cheapest values in one register whose going would let `request` be met, among those
+    /// The cheapest values in one register whose eviction would let `request` be met, among those
     /// that the open word leaves alone.
     pub fn victims(
         &self,
         word: &Word,
         (request, busy): (Request, LaneSet),
-        outlook: impl Fn(ValueId) -> Outlook,
+        next_uses: impl Fn(ValueId) -> NextUses,
     ) -> Option<Victims> {
-        let idle = self.residents.iter().filter(|&&value| !word.touches(value));
+        let idle = self.in_registers.iter().filter(|&&value| !word.touches(value));
         let mut costs: SmallVec<[(u32, ValueId); 24]> =
-            idle.map(|&value| (self.cost(value, outlook(value)), value)).collect();
+            idle.map(|&value| (self.cost(value, next_uses(value)), value)).collect();
         costs.sort();
         let in_register = |register: u8| {
             let mut busy = busy | LaneSet::outside(register);
@@ -67,11 +68,12 @@ impl State<'_> {
         best.map(|(_, victims)| victims).or_else(any)
     }
 
-    /// The transfers that evicting a value would cause, over the time for which its lanes are gained.
-    fn cost(&self, value: ValueId, Outlook { distance, uses }: Outlook) -> u32 {
+    /// The transfers that evicting a value would cause, over the time for which its lanes are
+    /// gained.
+    fn cost(&self, value: ValueId, NextUses { distance, uses }: NextUses) -> u32 {
         let store = STORE_EFFORT * u32::from(self.needs_store(value));
-        let return_home = 2 * STORE_EFFORT * u32::from(self.graph.values[value].fixed.is_some());
-        let effort = if self.is_varying(value) { 1 } else { 1 + store + return_home + uses };
+        let restore = 2 * STORE_EFFORT * u32::from(self.graph.values[value].fixed.is_some());
+        let effort = if self.is_varying(value) { 1 } else { 1 + store + restore + uses };
         // What the head itself needs goes last.
         if distance == 0 { effort << 20 } else { (effort << 12) / (distance + 4) }
     }
@@ -82,11 +84,11 @@ impl State<'_> {
 
     /// Takes a value out of its register. Fails if it must be stored and no closed word has room.
     pub fn evict(&mut self, value: ValueId) -> bool {
-        let whereabouts = self.values[value];
-        if let Some(place) = whereabouts.place.filter(|_| self.needs_store(value)) {
-            let since = whereabouts.since as usize;
+        let location = self.values[value];
+        if let Some(place) = location.place.filter(|_| self.needs_store(value)) {
+            let since = location.since as usize;
             let Some(spill) = self.store_of(place.register, since) else { return false };
-            for lane in mask_lanes(whereabouts.held) {
+            for lane in mask_lanes(location.held) {
                 spill.lanes[usize::from(place.lanes[usize::from(lane)])] = Some((value, lane));
             }
             let slot = spill.slot;
@@ -122,11 +124,11 @@ impl State<'_> {
     pub fn drop_idle_varyings(&mut self, word: &Word, keep: impl Fn(ValueId) -> bool) -> bool {
         let is_idle = |&value: &ValueId| {
             self.is_varying(value)
-                && !self.values[value].awaited
+                && !self.values[value].is_prefetched
                 && !word.touches(value)
                 && !keep(value)
         };
-        let idle: Victims = self.residents.iter().copied().filter(is_idle).collect();
+        let idle: Victims = self.in_registers.iter().copied().filter(is_idle).collect();
         idle.iter().for_each(|&value| self.release(value));
         !idle.is_empty()
     }

@@ -1,6 +1,8 @@
-//! May this go into this word, and if not, which rule forbids it?
+//! Decides whether something may go into a word, and if not, which rule forbids it.
 
-use super::graph::{Read, Step, StepId, TaskId, Use, ValueId};
+use backend::schedule::OpId;
+
+use super::graph::{Part, PartId, Read, Use, ValueId};
 use super::state::State;
 use super::word::{Entry, Refusal, Route, Word, Work};
 use crate::ir::Immediate;
@@ -9,33 +11,33 @@ use crate::isa::{Opcode, Unit, UnitSet};
 /// What the scheduler wants in a word.
 #[derive(Clone, Copy, Debug)]
 pub enum Goal {
-    Task(TaskId),
-    /// A varying or a spilled value, into a register for a later word.
+    Operation(OpId),
+    /// Loading a varying or a spilled value into a register, for a later word.
     Fetch(Use),
 }
 
 /// With this many registers empty, a varying is loaded with the lanes that later words want too.
-const ROOMY: usize = 2;
+const SPARE_REGISTERS: usize = 2;
 
 impl State<'_> {
     /// `word` with the goal in it, and every unit, port and register lane settled.
-    /// If that is possible, a task no longer counts as remaining.
+    /// If that is possible, an operation no longer counts as remaining.
     pub fn fit(&mut self, word: &Word, goal: Goal) -> Result<Word, Refusal> {
-        let task = match goal {
-            Goal::Task(task) => task,
+        let operation = match goal {
+            Goal::Operation(operation) => operation,
             Goal::Fetch(used) => {
                 return self.settle(self.with_fetch(word, used)?, word.entries.len());
             }
         };
-        self.check_ports(word, task)?;
+        self.check_ports(word, operation)?;
         let mut extended = word.clone();
-        for step in self.graph.tasks[task].steps() {
-            self.add_step(&mut extended, step)?;
+        for part in self.graph.operations[operation].parts() {
+            self.add_part(&mut extended, part)?;
         }
-        self.remaining.take(&self.graph.tasks[task]);
+        self.remaining.take(&self.graph.operations[operation]);
         let settled = self.settle(extended, word.entries.len());
         if settled.is_err() {
-            self.remaining.put_back(&self.graph.tasks[task]);
+            self.remaining.put_back(&self.graph.operations[operation]);
         }
         settled
     }
@@ -56,79 +58,79 @@ impl State<'_> {
         Ok(word)
     }
 
-    pub fn is_at_hand(&self, word: &Word, used: Use) -> bool {
+    pub fn is_available(&self, word: &Word, used: Use) -> bool {
         let computes = |entry: &Entry| match entry.work {
-            Work::Step(step) => {
-                self.graph.steps[step].write.is_some_and(|it| it.value == used.value)
+            Work::Part(part) => {
+                self.graph.parts[part].write.is_some_and(|it| it.value == used.value)
             }
             _ => false,
         };
         used.lanes & !self.values[used.value].held == 0 || word.entries.iter().any(computes)
     }
 
-    /// A task gets one use of the varying unit and one of the load unit. Whatever else it needs from
-    /// them must be fetched in an earlier word.
-    fn check_ports(&self, word: &Word, task: TaskId) -> Result<(), Refusal> {
-        let steps = || self.graph.tasks[task].steps().map(|step| &self.graph.steps[step]);
-        let takes = |unit| steps().any(|step| step.units == UnitSet::of(unit));
-        steps().try_for_each(|step| check_units(word, step))?;
+    /// An operation gets one use of the varying unit and one of the load unit. Whatever else it
+    /// needs from them must be fetched in an earlier word.
+    fn check_ports(&self, word: &Word, operation: OpId) -> Result<(), Refusal> {
+        let parts = || self.graph.operations[operation].parts().map(|part| &self.graph.parts[part]);
+        let takes = |unit| parts().any(|part| part.units == UnitSet::of(unit));
+        parts().try_for_each(|part| check_units(word, part))?;
         let is_uniform = |read: &Read| matches!(read, Read::Immediate(row) if row.iter().any(|it| it.is_uniform()));
         let (mut varying, mut spill) = (None, None);
-        for step in steps() {
-            for used in step.values_read().filter(|&used| !self.is_at_hand(word, used)) {
+        for part in parts() {
+            for used in part.values_read().filter(|&used| !self.is_available(word, used)) {
                 let (port, is_taken) = if self.is_varying(used.value) {
                     (&mut varying, takes(Unit::Varying) || self.values[used.value].place.is_some())
                 } else {
                     let loads =
-                        takes(Unit::Load) || steps().flat_map(|it| &it.reads).any(is_uniform);
-                    (&mut spill, loads || step.needs_registers)
+                        takes(Unit::Load) || parts().flat_map(|it| &it.reads).any(is_uniform);
+                    (&mut spill, loads || part.needs_registers)
                 };
                 if is_taken || *port.get_or_insert(used.value) != used.value {
-                    return Err(Refusal::Absent(self.all_lanes_touched(task, used.value)));
+                    return Err(Refusal::Absent(self.all_lanes_touched(operation, used.value)));
                 }
             }
             // Lanes that a write leaves alone must be in the register with it.
-            if let Some(Use { value, lanes }) = step.write {
-                let whereabouts = self.values[value];
-                let is_away =
-                    whereabouts.stacked.is_some() && !self.is_at_hand(word, Use { value, lanes });
-                if is_away && (whereabouts.live & !lanes != 0 || word.touches(value)) {
-                    return Err(Refusal::Absent(Use { value, lanes: whereabouts.live }));
+            if let Some(Use { value, lanes }) = part.write {
+                let location = self.values[value];
+                let is_spilled =
+                    location.stacked.is_some() && !self.is_available(word, Use { value, lanes });
+                if is_spilled && (location.live & !lanes != 0 || word.touches(value)) {
+                    return Err(Refusal::Absent(Use { value, lanes: location.live }));
                 }
             }
         }
         Ok(())
     }
 
-    fn all_lanes_touched(&self, task: TaskId, value: ValueId) -> Use {
-        let touches = self.graph.tasks[task].touches.iter();
+    fn all_lanes_touched(&self, operation: OpId, value: ValueId) -> Use {
+        let touches = self.graph.operations[operation].touches.iter();
         touches.copied().find(|used| used.value == value).unwrap_or(Use { value, lanes: 0 })
     }
 
-    fn add_step(&self, word: &mut Word, id: StepId) -> Result<(), Refusal> {
-        let step = &self.graph.steps[id];
-        let mut entry = Entry::new(Work::Step(id), step.units, step.write);
-        for edge in &step.edges {
-            if let Some(index) = word.find(Work::Step(edge.from)) {
-                *(if edge.is_strict() { &mut entry.after } else { &mut entry.not_before }) |=
+    fn add_part(&self, word: &mut Word, id: PartId) -> Result<(), Refusal> {
+        let part = &self.graph.parts[id];
+        let mut entry = Entry::new(Work::Part(id), part.units, part.write);
+        for edge in self.graph.part_dependences.edges_to(id) {
+            if let Some(index) = word.find(Work::Part(edge.from)) {
+                *(if edge.gap > 0 { &mut entry.after } else { &mut entry.not_before }) |=
                     1 << index;
             }
         }
-        for (index, read) in step.reads.iter().enumerate() {
-            entry.routes[index] = self.route(word, step, read, &mut entry.after)?;
+        for (index, read) in part.reads.iter().enumerate() {
+            entry.routes[index] = self.route(word, part, read, &mut entry.after)?;
         }
-        if step.is_vector_copy && can_multiply_by_one(word) {
+        if part.is_vector_copy && can_multiply_by_one(word) {
             entry.units = entry.units.with(Unit::Combine);
         }
-        if step.units.len() > 1 && !matches!(entry.routes[0], Route::Register(_)) {
+        if part.units.len() > 1 && !matches!(entry.routes[0], Route::Register(_)) {
             entry.units = entry.units.without(UnitSet::of(Unit::Varying));
         }
-        if step.pipeline == Some(Unit::Load)
+        if part.pipeline == Some(Unit::Load)
             && (word.immediates.loads_uniforms() || word.stack_slot.is_some())
         {
             return Err(Refusal::LoadPort);
         }
-        match step.pipeline.zip(step.write) {
+        match part.pipeline.zip(part.write) {
             Some((unit, Use { value, .. })) => {
                 let save = Entry::new(Work::Save(value, unit), UnitSet::default(), None);
                 word.entries.extend([Entry { write: None, ..entry }, save]);
@@ -142,7 +144,7 @@ impl State<'_> {
     fn route(
         &self,
         word: &mut Word,
-        step: &Step,
+        part: &Part,
         read: &Read,
         after: &mut u16,
     ) -> Result<Route, Refusal> {
@@ -166,13 +168,13 @@ impl State<'_> {
             _ => None,
         });
         if let Some(unit) = in_pipeline {
-            return if step.needs_registers {
+            return if part.needs_registers {
                 Err(Refusal::PipelineRegister)
             } else {
                 Ok(Route::Pipeline(unit))
             };
         }
-        if self.is_at_hand(word, used) {
+        if self.is_available(word, used) {
             return Ok(Route::Register(used));
         }
         if let Some(stacked) = self.values[used.value].stacked {
@@ -192,19 +194,19 @@ impl State<'_> {
         if word.is_reserved(Unit::Varying) {
             return Err(Refusal::VaryingPort);
         }
-        let is_roomy = self.busy.untouched_registers() >= ROOMY;
-        let write = Use { value, lanes: if is_roomy { self.values[value].live } else { lanes } };
+        let has_spare = self.busy.untouched_registers() >= SPARE_REGISTERS;
+        let write = Use { value, lanes: if has_spare { self.values[value].live } else { lanes } };
         word.entries.push(Entry::new(Work::Reload(value), UnitSet::of(Unit::Varying), Some(write)));
         Ok(word.entries.len() - 1)
     }
 
     fn with_fetch(&self, word: &Word, used: Use) -> Result<Word, Refusal> {
-        let (value, whereabouts) = (used.value, self.values[used.value]);
-        if word.touches(value) || whereabouts.place.is_some() {
+        let (value, location) = (used.value, self.values[used.value]);
+        if word.touches(value) || location.place.is_some() {
             return Err(Refusal::Absent(used));
         }
         let mut word = word.clone();
-        if let Some(stacked) = whereabouts.stacked {
+        if let Some(stacked) = location.stacked {
             claim_stack_slot(&mut word, stacked.slot)?;
             let lanes = self.remaining.live(value);
             let units = copy_units(&mut word, lanes);
@@ -220,19 +222,20 @@ impl State<'_> {
     }
 }
 
-/// Marks a refusal for want of units, in a word that keeps one for a copy.
+/// If units ran out in a word that keeps one for a copy, the copy is given as the reason.
 fn blame_copies(word: &Word, refusal: Refusal) -> Refusal {
     let is_copy = |entry: &Entry| matches!(entry.work, Work::Save(..)) && entry.write.is_some();
     if word.entries.iter().any(is_copy) { Refusal::KeptForCopy } else { refusal }
 }
 
-/// A quick test, before any matching: are all of a step's units needed by work that has no others?
-fn check_units(word: &Word, step: &Step) -> Result<(), Refusal> {
-    let units = step.all_units();
-    let is_rival = |entry: &&Entry| {
+/// Refuses a part early, before any matching, if all its units are needed by work that has no
+/// others.
+fn check_units(word: &Word, part: &Part) -> Result<(), Refusal> {
+    let units = part.all_units();
+    let competes = |entry: &&Entry| {
         !matches!(entry.work, Work::Save(..)) && entry.units.without(units).is_empty()
     };
-    if word.entries.iter().filter(is_rival).count() < units.len() as usize {
+    if word.entries.iter().filter(competes).count() < units.len() as usize {
         Ok(())
     } else if units == UnitSet::of(Unit::Varying) {
         Err(Refusal::VaryingPort)

@@ -1,8 +1,11 @@
-//! One block as the scheduler sees it: steps, the values that they touch, and their dependences.
+//! One block as the scheduler sees it: operations and their parts, the values that they touch, and
+//! their dependences.
 
 use std::ops::Range;
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use backend::schedule::{DependenceGraph, Edge, Occupancy, OpId, OpMap, Timing};
+use base::trace::Origin;
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use nir::mask_lanes;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -17,27 +20,25 @@ pub struct ValueId(u32);
 entity_impl!(ValueId, "value");
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct StepId(u32);
-entity_impl!(StepId, "step");
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TaskId(u32);
-entity_impl!(TaskId, "task");
+pub struct PartId(u32);
+entity_impl!(PartId, "part");
 
 /// A virtual register, within the block.
 pub struct Value {
     pub register: Reg,
     pub in_order: bool,
     /// Where it is when the block starts.
-    pub arrives: Option<Place>,
-    /// Where `live_out` must be when the block ends.
+    pub entry_place: Option<Place>,
+    /// Where the lanes in `live_out` must be when the block ends.
     pub fixed: Option<Place>,
     pub live_out: u8,
-    /// The load of a varying. It is no step: it is made wherever the value is needed.
+    /// The load, if the value is a varying. It is not scheduled as an operation, but is repeated
+    /// wherever the value is needed.
     pub reload: Option<NodeId>,
-    /// The stack slot that holds it throughout the block. Its load is no step either.
+    /// The stack slot that holds it throughout the block. Its load is repeated in the same way.
     pub slot: Option<u32>,
-    pub tasks: SmallVec<[TaskId; 4]>,
+    /// The operations that read or write it.
+    pub operations: SmallVec<[OpId; 4]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,62 +53,62 @@ pub enum Read {
     Immediate(Row),
 }
 
-#[derive(Clone, Copy)]
-pub struct Edge {
-    pub from: StepId,
-    pub kind: DependenceKind,
+/// The edges to one part.
+type PartEdges = SmallVec<[Edge<PartId>; 3]>;
+
+/// A part that reads or overwrites a result needs a later stage than the part that makes it. Any
+/// other dependence allows the same stage.
+fn edge(from: PartId, to: PartId, kind: DependenceKind) -> Edge<PartId> {
+    let needs_later_stage =
+        matches!(kind, DependenceKind::ReadAfterWrite | DependenceKind::WriteAfterWrite);
+    Edge { from, to, kind, distance: 0, gap: needs_later_stage.into() }
 }
 
-impl Edge {
-    /// Whether the later step needs a later stage, not just one that is no earlier.
-    pub fn is_strict(self) -> bool {
-        matches!(self.kind, DependenceKind::ReadAfterWrite | DependenceKind::WriteAfterWrite)
-    }
-}
-
-/// A node.
-pub struct Step {
+/// The work of one unit, which is one node of the IR.
+pub struct Part {
     pub node: NodeId,
-    pub task: TaskId,
+    pub op: Op,
+    pub origin: Origin,
+    pub operation: OpId,
     pub units: UnitSet,
     pub reads: SmallVec<[Read; 2]>,
     pub write: Option<Use>,
     pub needs_registers: bool,
     /// The unit whose pipeline register gets the result, which must be copied to outlive the word.
     pub pipeline: Option<Unit>,
-    /// The combiner can do it as a multiply by one.
+    /// Whether the combiner can do it as a multiply by one.
     pub is_vector_copy: bool,
     pub is_commutative: bool,
-    pub edges: SmallVec<[Edge; 3]>,
 }
 
-/// The steps that must share a word: a select and its condition, a fetch and its coordinate, or just one.
-pub struct Task {
-    steps: Range<u32>,
+/// The parts that must share a word: a select and its condition, a fetch and its coordinate, or
+/// just one.
+pub struct Operation {
+    parts: Range<u32>,
     /// Each value once, with all the lanes that are read or written.
     pub touches: SmallVec<[Use; 3]>,
     pub writes: Option<ValueId>,
-    pub predecessors: SmallVec<[TaskId; 4]>,
-    pub successors: SmallVec<[TaskId; 4]>,
 }
 
-impl Task {
-    pub fn steps(&self) -> impl DoubleEndedIterator<Item = StepId> + use<> {
-        self.steps.clone().map(StepId)
+impl Operation {
+    pub fn parts(&self) -> impl DoubleEndedIterator<Item = PartId> + use<> {
+        self.parts.clone().map(PartId)
     }
 }
 
 #[derive(Default)]
 pub struct Graph {
-    pub block: u32,
-    /// The program ends with it.
+    /// Whether the program ends with this block.
     pub stops: bool,
     pub values: PrimaryMap<ValueId, Value>,
-    pub steps: PrimaryMap<StepId, Step>,
-    /// In source order.
-    pub tasks: PrimaryMap<TaskId, Task>,
+    pub parts: PrimaryMap<PartId, Part>,
+    pub part_dependences: DependenceGraph<PartId>,
+    /// They are in source order.
+    pub operations: OpMap<Operation>,
+    /// It has one edge wherever a part of one operation depends on a part of another.
+    pub dependences: DependenceGraph,
     /// The branch or discard that must be in the last word.
-    pub terminator: Option<TaskId>,
+    pub terminator: Option<OpId>,
     /// The stack is free for spills from here on.
     pub first_free_slot: u32,
 }
@@ -115,32 +116,38 @@ pub struct Graph {
 /// The last write of something, and the reads since.
 #[derive(Clone, Default)]
 struct History {
-    writers: [Option<StepId>; 4],
-    readers: SmallVec<[(StepId, u8); 4]>,
+    writers: [Option<PartId>; 4],
+    readers: SmallVec<[(PartId, u8); 4]>,
 }
 
 impl History {
-    fn read(&mut self, step: StepId, lanes: u8, edges: &mut SmallVec<[Edge; 3]>) {
-        self.depend_on_writers(lanes, DependenceKind::ReadAfterWrite, edges);
-        self.readers.push((step, lanes));
+    fn read(&mut self, part: PartId, lanes: u8, edges: &mut PartEdges) {
+        self.depend_on_writers(part, lanes, DependenceKind::ReadAfterWrite, edges);
+        self.readers.push((part, lanes));
     }
 
-    fn write(&mut self, step: StepId, lanes: u8, edges: &mut SmallVec<[Edge; 3]>) {
-        self.depend_on_writers(lanes, DependenceKind::WriteAfterWrite, edges);
+    fn write(&mut self, part: PartId, lanes: u8, edges: &mut PartEdges) {
+        self.depend_on_writers(part, lanes, DependenceKind::WriteAfterWrite, edges);
         self.readers.retain(|(from, read)| {
-            if *read & lanes != 0 && *from != step {
-                edges.push(Edge { from: *from, kind: DependenceKind::WriteAfterRead });
+            if *read & lanes != 0 && *from != part {
+                edges.push(edge(*from, part, DependenceKind::WriteAfterRead));
             }
             *read &= !lanes;
             *read != 0
         });
-        mask_lanes(lanes).for_each(|lane| self.writers[usize::from(lane)] = Some(step));
+        mask_lanes(lanes).for_each(|lane| self.writers[usize::from(lane)] = Some(part));
     }
 
-    fn depend_on_writers(&self, lanes: u8, kind: DependenceKind, edges: &mut SmallVec<[Edge; 3]>) {
+    fn depend_on_writers(
+        &self,
+        part: PartId,
+        lanes: u8,
+        kind: DependenceKind,
+        edges: &mut PartEdges,
+    ) {
         for from in mask_lanes(lanes).filter_map(|lane| self.writers[usize::from(lane)]) {
-            if !edges.iter().any(|edge| edge.from == from && edge.is_strict()) {
-                edges.push(Edge { from, kind });
+            if !edges.iter().any(|edge| edge.from == from && edge.gap > 0) {
+                edges.push(edge(from, part, kind));
             }
         }
     }
@@ -150,13 +157,15 @@ impl History {
 pub struct GraphBuilder {
     liveness: Liveness,
     first_free_slot: u32,
-    /// Empty between blocks.
+    /// The value of each register that the block has used so far.
     values: SecondaryMap<Reg, Option<ValueId>>,
     graph: Graph,
+    part_edges: Vec<Edge<PartId>>,
+    edges: Vec<Edge>,
     histories: SecondaryMap<ValueId, History>,
     arrays: FxHashMap<u32, History>,
     /// Fetches and derivatives since the last discard, which must not overtake them.
-    quad_steps: Vec<StepId>,
+    quad_parts: Vec<PartId>,
 }
 
 impl GraphBuilder {
@@ -166,20 +175,22 @@ impl GraphBuilder {
             first_free_slot: program.stack_slots,
             values: SecondaryMap::new(),
             graph: Graph::default(),
+            part_edges: Vec::new(),
+            edges: Vec::new(),
             histories: SecondaryMap::new(),
             arrays: FxHashMap::default(),
-            quad_steps: Vec::new(),
+            quad_parts: Vec::new(),
         }
     }
 
     pub fn build(&mut self, program: &Program, block: BlockId) -> Graph {
         let nodes = &program.blocks[block].nodes;
         self.graph.values.reserve(nodes.len());
-        self.graph.steps.reserve(nodes.len());
-        self.graph.tasks.reserve(nodes.len());
+        self.graph.parts.reserve(nodes.len());
+        self.graph.operations.reserve(nodes.len());
         for (register, _) in std::mem::take(&mut self.liveness.live_in[block]) {
             let value = self.value(program, register);
-            self.graph.values[value].arrives = program.registers[register].place;
+            self.graph.values[value].entry_place = program.registers[register].place;
         }
         for (register, lanes) in std::mem::take(&mut self.liveness.live_out[block]) {
             let value = self.value(program, register);
@@ -191,12 +202,12 @@ impl GraphBuilder {
             _ => None,
         });
         let stored: FxHashSet<u32> = stored.collect();
-        for task in program.tasks(nodes) {
-            let node = &program.nodes[task[0]];
+        for operation in program.tasks(nodes) {
+            let node = &program.nodes[operation[0]];
             match (node.op, node.written()) {
                 (Op::Varying { .. }, Some(register)) => {
                     let value = self.value(program, register);
-                    self.graph.values[value].reload = Some(task[0]);
+                    self.graph.values[value].reload = Some(operation[0]);
                 }
                 (Op::LoadStack { slot, array }, Some(register))
                     if slot >= program.array_slots && !stored.contains(&array) =>
@@ -204,15 +215,20 @@ impl GraphBuilder {
                     let value = self.value(program, register);
                     self.graph.values[value].slot = Some(slot);
                 }
-                _ => self.add_task(program, task),
+                _ => self.add_operation(program, operation),
             }
         }
-        (self.graph.block, self.graph.stops) = (block.as_u32(), program.blocks[block].stops);
+        self.graph.part_dependences =
+            DependenceGraph::new(self.graph.parts.len(), &self.part_edges);
+        self.graph.dependences = DependenceGraph::new(self.graph.operations.len(), &self.edges);
+        self.graph.stops = program.blocks[block].stops;
         self.graph.first_free_slot = self.first_free_slot;
         self.graph.values.values().for_each(|value| self.values[value.register] = None);
+        self.part_edges.clear();
+        self.edges.clear();
         self.histories.clear();
         self.arrays.clear();
-        self.quad_steps.clear();
+        self.quad_parts.clear();
         std::mem::take(&mut self.graph)
     }
 
@@ -221,54 +237,57 @@ impl GraphBuilder {
             self.graph.values.push(Value {
                 register,
                 in_order: program.registers[register].in_order,
-                arrives: None,
+                entry_place: None,
                 fixed: None,
                 live_out: 0,
                 reload: None,
                 slot: None,
-                tasks: SmallVec::new(),
+                operations: SmallVec::new(),
             })
         })
     }
 
-    fn add_task(&mut self, program: &Program, nodes: &[NodeId]) {
-        let (id, first) = (self.graph.tasks.next_key(), self.graph.steps.len() as u32);
-        let mut task = Task {
-            steps: first..first + nodes.len() as u32,
+    fn add_operation(&mut self, program: &Program, nodes: &[NodeId]) {
+        let (id, first) = (self.graph.operations.next_key(), self.graph.parts.len() as u32);
+        let mut operation = Operation {
+            parts: first..first + nodes.len() as u32,
             touches: SmallVec::new(),
             writes: None,
-            predecessors: SmallVec::new(),
-            successors: SmallVec::new(),
         };
-        for (step_id, &node) in task.steps().zip(nodes) {
-            let mut step = self.step(program, node, id);
-            self.add_edges(&program.nodes[node], step_id, &mut step);
-            for used in step.values_read().chain(step.write) {
-                match task.touches.iter_mut().find(|other| other.value == used.value) {
+        let mut edges = SmallVec::<[Edge; 4]>::new();
+        for (part_id, &node) in operation.parts().zip(nodes) {
+            let part = self.part(program, node, id);
+            let part_edges = self.edges_to(&program.nodes[node], part_id, &part);
+            for used in part.values_read().chain(part.write) {
+                match operation.touches.iter_mut().find(|other| other.value == used.value) {
                     Some(other) => other.lanes |= used.lanes,
-                    None => task.touches.push(used),
+                    None => operation.touches.push(used),
                 }
             }
-            task.writes = step.write.map(|write| write.value);
-            task.predecessors
-                .extend(step.edges.iter().map(|edge| self.graph.steps[edge.from].task));
-            if step_id.as_u32() > first {
-                step.edges.push(Edge { from: StepId(first), kind: DependenceKind::ReadAfterWrite });
+            operation.writes = part.write.map(|write| write.value);
+            for edge in &part_edges {
+                let from = self.graph.parts[edge.from].operation;
+                if from != id {
+                    edges.push(Edge::new(from, id, edge.kind, 0));
+                }
+            }
+            self.part_edges.extend_from_slice(&part_edges);
+            if part_id.as_u32() > first {
+                self.part_edges.push(edge(PartId(first), part_id, DependenceKind::ReadAfterWrite));
             }
             if matches!(program.nodes[node].op, Op::Branch { .. } | Op::Discard) {
                 self.graph.terminator = Some(id);
             }
-            self.graph.steps.push(step);
+            self.graph.parts.push(part);
         }
-        task.predecessors.sort();
-        task.predecessors.dedup();
-        task.predecessors.retain(|earlier| *earlier != id);
-        task.predecessors.iter().for_each(|&earlier| self.graph.tasks[earlier].successors.push(id));
-        task.touches.iter().for_each(|used| self.graph.values[used.value].tasks.push(id));
-        self.graph.tasks.push(task);
+        edges.sort_by_key(|edge| edge.from);
+        edges.dedup_by_key(|edge| edge.from);
+        self.edges.extend_from_slice(&edges);
+        operation.touches.iter().for_each(|used| self.graph.values[used.value].operations.push(id));
+        self.graph.operations.push(operation);
     }
 
-    fn step(&mut self, program: &Program, id: NodeId, task: TaskId) -> Step {
+    fn part(&mut self, program: &Program, id: NodeId, operation: OpId) -> Part {
         let node = &program.nodes[id];
         let reads =
             node.operands.iter().enumerate().map(|(index, operand)| match operand.register() {
@@ -284,9 +303,11 @@ impl GraphBuilder {
         let units = node.units();
         let is_fetch_or_load = |unit: &Unit| matches!(unit, Unit::Texture | Unit::Load);
         let is_copy = node.op == Op::MOV && node.modifier == Modifier::None && !node.is_glued();
-        Step {
+        Part {
             node: id,
-            task,
+            op: node.op,
+            origin: node.origin,
+            operation,
             units,
             reads,
             write: node
@@ -296,16 +317,15 @@ impl GraphBuilder {
             pipeline: units.iter().find(is_fetch_or_load),
             is_vector_copy: is_copy && !node.operands[0].absolute && !units.contains(Unit::Combine),
             is_commutative: node.opcode().is_some_and(|opcode| opcode.is_commutative()),
-            edges: SmallVec::new(),
         }
     }
 
-    fn add_edges(&mut self, node: &Node, id: StepId, step: &mut Step) {
+    fn edges_to(&mut self, node: &Node, id: PartId, part: &Part) -> PartEdges {
         let mut edges = SmallVec::new();
-        for Use { value, lanes } in step.values_read() {
+        for Use { value, lanes } in part.values_read() {
             self.histories[value].read(id, lanes, &mut edges);
         }
-        if let Some(Use { value, lanes }) = step.write {
+        if let Some(Use { value, lanes }) = part.write {
             self.histories[value].write(id, lanes, &mut edges);
         }
         match node.op {
@@ -316,18 +336,18 @@ impl GraphBuilder {
                 self.arrays.entry(array).or_default().write(id, 1, &mut edges)
             }
             Op::DiscardIf(_) => {
-                let order = |from| Edge { from, kind: DependenceKind::Order };
-                edges.extend(self.quad_steps.drain(..).map(order));
-                self.quad_steps.push(id);
+                let order = |from| edge(from, id, DependenceKind::Order);
+                edges.extend(self.quad_parts.drain(..).map(order));
+                self.quad_parts.push(id);
             }
-            _ if node.reads_neighbours() => self.quad_steps.push(id),
+            _ if node.reads_neighbours() => self.quad_parts.push(id),
             _ => {}
         }
-        step.edges = edges;
+        edges
     }
 }
 
-impl Step {
+impl Part {
     /// Its units, with the combiner if that can copy for it.
     pub fn all_units(&self) -> UnitSet {
         if self.is_vector_copy { self.units.with(Unit::Combine) } else { self.units }
@@ -342,23 +362,34 @@ impl Step {
 }
 
 impl Graph {
-    /// For each task, how long before the end of the block it must start if units were never busy.
-    /// A word counts eight, and a stage one.
-    pub fn heights(&self) -> Vec<u32> {
-        let mut heights = vec![0u32; self.steps.len()];
-        for (id, step) in self.steps.iter().rev() {
-            let (words, latest_stage) = (heights[id.index()] / 8, 7 - heights[id.index()] % 8);
-            let stages = step.units.iter().map(|unit| u32::from(unit.stage()));
-            let height = match stages.clone().filter(|&stage| stage <= latest_stage).max() {
-                Some(stage) => words * 8 + 7 - stage,
-                None => (words + 1) * 8 + 7 - stages.max().unwrap_or(0),
-            };
-            heights[id.index()] = height;
-            for edge in &step.edges {
-                let earlier = &mut heights[edge.from.index()];
-                *earlier = (*earlier).max(height + u32::from(edge.is_strict()));
-            }
-        }
-        self.tasks.values().map(|task| heights[task.steps.start as usize]).collect()
+    /// The part that stands for an operation. Any other part only feeds it.
+    pub fn last_part(&self, operation: OpId) -> &Part {
+        &self.parts[PartId(self.operations[operation].parts.end - 1)]
     }
+
+    pub fn timing(&self) -> Timing<PartId> {
+        Timing::new(&self.part_dependences, |part| Occupancy {
+            stages: stages(self.parts[part].units),
+            span: 1,
+        })
+    }
+
+    /// For each operation, how long before the end of the block it must start if no unit were ever
+    /// busy. A word counts eight, and a stage one.
+    pub fn heights(&self, timing: &Timing<PartId>) -> OpMap<u32> {
+        self.dependences.table(|operation| {
+            let first = PartId(self.operations[operation].parts.start);
+            8 * timing.height(first) - 1 - timing.latest_stage(first)
+        })
+    }
+
+    /// Whether nothing in the block depends on the operation.
+    pub fn is_sink(&self, operation: OpId) -> bool {
+        self.dependences.edges_from(operation).is_empty()
+    }
+}
+
+/// A bit for each stage that one of the units is in.
+pub fn stages(units: UnitSet) -> u8 {
+    units.iter().fold(0, |stages, unit| stages | 1 << unit.stage())
 }

@@ -1,35 +1,39 @@
 //! The list scheduler: fills one word after another, from the top of a block.
 //!
-//! The first task of the base order that is not yet placed is the *head*. Only the head may push
-//! values out of registers. A later task may go ahead of it if that leaves room for every task
-//! in between.
+//! The first operation of the base order that is not yet placed is the *head*. Only the head may
+//! push values out of registers. A later operation may go ahead of it if that leaves room for every
+//! operation in between.
 
 use std::cmp::Reverse;
 
+use backend::schedule::{OpId, OpMap};
 use base::trace::Observer;
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use view::{Decision, OriginId, Rule};
 
-use super::evict::Outlook;
+use super::evict::NextUses;
 use super::fit::Goal;
-use super::graph::{Graph, Task, TaskId, Use, ValueId};
+use super::graph::{Graph, Use, ValueId};
 use super::order::Order;
 use super::pressure::{Pressure, Remaining};
 use super::state::State;
 use super::word::{Refusal, Word, Work};
-use crate::ir::Program;
+use crate::ir::Op;
+use crate::isa::Unit;
 use crate::regalloc::{LaneSet, Request};
 
 /// How far past the head the scheduler looks, which keeps its time linear.
 const WINDOW: usize = 48;
-/// Evictions, or words without a task, after which the registers are taken to be too few for the head.
-const PATIENCE: u32 = 200;
+/// After this many evictions, or words without an operation, the registers count as too few for
+/// the head.
+const STALL_LIMIT: u32 = 200;
 
-/// How far past the head a task may have a spilled operand fetched.
+/// How far past the head an operation may have a spilled operand fetched.
 const FETCH_AHEAD: usize = 8;
 /// The uses of a value that are weighed when choosing what to evict.
 const USES_CONSIDERED: usize = 16;
-/// A value with a copy on the stack is cheap to evict again, so it may go a little past the capacity.
+/// A value with a copy on the stack is cheap to evict again, so it may go a little past the
+/// capacity.
 const FILL_ALLOWANCE: Pressure = Pressure { lanes: 2, halves: 0 };
 
 const LOOKAHEAD_PRESSURE: Rule = Rule::new(
@@ -41,8 +45,8 @@ const LOOKAHEAD_PRESSURE: Rule = Rule::new(
 #[derive(Clone, Copy)]
 pub struct Strategy<'a> {
     pub order: &'a Order,
-    /// By task. With none, tasks are tried in order.
-    pub priorities: Option<&'a [u32]>,
+    /// Without priorities, operations are tried in order.
+    pub priorities: Option<&'a OpMap<u32>>,
     /// How far the pressure may rise by running ahead.
     pub capacity: Pressure,
     pub registers: u8,
@@ -54,7 +58,7 @@ pub struct Strategy<'a> {
 pub struct Schedule {
     pub words: Vec<Word>,
     pub stack_slots: u32,
-    /// Kept only for an observer.
+    /// They are kept only for an observer.
     pub evictions: Vec<Eviction>,
 }
 
@@ -62,11 +66,21 @@ pub struct Schedule {
 pub struct Eviction {
     pub word: u32,
     pub value: ValueId,
-    pub rivals: Vec<ValueId>,
+    pub competitors: Vec<ValueId>,
 }
 
 impl Schedule {
-    /// Spills and fills.
+    /// The number of words. A word cannot both stop and branch, so an empty one may have to follow.
+    pub fn length(&self, graph: &Graph) -> u32 {
+        let branches = |word: &Word| {
+            let work = word.in_unit(Unit::Branch).map(|index| word.entries[index].work);
+            matches!(work, Some(Work::Part(part)) if graph.parts[part].op != Op::Discard)
+        };
+        let needs_stop = graph.stops && self.words.last().is_none_or(branches);
+        self.words.len() as u32 + u32::from(needs_stop)
+    }
+
+    /// The number of spills and fills.
     pub fn transfers(&self) -> usize {
         let count = |word: &Word| {
             usize::from(word.spill.is_some()) + usize::from(word.stack_slot.is_some())
@@ -77,7 +91,7 @@ impl Schedule {
 
 #[derive(Clone, Copy)]
 struct Progress {
-    /// Predecessors that are not placed.
+    /// How many of its predecessors are not placed.
     waiting: u32,
     is_placed: bool,
     /// The last word that refused it.
@@ -90,27 +104,26 @@ struct Progress {
 struct Candidate {
     priority: i32,
     position: usize,
-    /// The highest pressure among the tasks before it in the order.
+    /// The highest pressure among the operations before it in the order.
     peak: Pressure,
 }
 
 pub struct Scheduler<'a> {
-    program: &'a Program,
     graph: &'a Graph,
     strategy: Strategy<'a>,
     observer: &'a mut Observer,
     pub state: State<'a>,
-    tasks: Vec<Progress>,
-    /// For each value, how many of its first tasks are all placed.
+    operations: OpMap<Progress>,
+    /// For each value, how many of its first operations are all placed.
     first_pending: SecondaryMap<ValueId, usize>,
     /// The head's position in the order.
     head: usize,
     pub word: Word,
-    /// The values of the open word's tasks, and the pressure after them.
+    /// The values of the open word's operations, and the pressure after them.
     touched: Vec<ValueId>,
     pressure: Pressure,
     candidates: Vec<Candidate>,
-    /// Since a task was last placed.
+    /// These two count from the last time that an operation was placed.
     evictions: u32,
     idle_words: u32,
     spills: Vec<Eviction>,
@@ -118,26 +131,25 @@ pub struct Scheduler<'a> {
 
 impl<'a> Scheduler<'a> {
     pub fn new(
-        program: &'a Program,
-        (graph, remaining): (&'a Graph, &Remaining),
+        graph: &'a Graph,
+        remaining: &Remaining,
         strategy: Strategy<'a>,
         observer: &'a mut Observer,
     ) -> Self {
-        let progress = |task: &Task| Progress {
-            waiting: task.predecessors.len() as u32,
+        let progress = |operation| Progress {
+            waiting: graph.dependences.edges_to(operation).len() as u32,
             is_placed: false,
             refused_by: None,
             reported_in: None,
         };
         let state = State::new(graph, remaining, strategy.registers);
         Scheduler {
-            program,
             graph,
             strategy,
             observer,
             pressure: state.pressure(),
             state,
-            tasks: graph.tasks.values().map(progress).collect(),
+            operations: graph.dependences.table(progress),
             first_pending: SecondaryMap::new(),
             head: 0,
             word: Word::default(),
@@ -149,12 +161,12 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// Schedules what is left. Fails only if there are too few registers for some single task.
+    /// Schedules what is left. Fails only if there are too few registers for some single operation.
     pub fn finish(mut self) -> Option<Schedule> {
         while let Some(goal) = self.next_goal() {
             if !(self.place_best_candidate() || self.force(goal)) {
                 self.idle_words += 1;
-                if self.word.entries.is_empty() || self.idle_words > PATIENCE {
+                if self.word.entries.is_empty() || self.idle_words > STALL_LIMIT {
                     return None;
                 }
                 self.close_word();
@@ -167,48 +179,55 @@ impl<'a> Scheduler<'a> {
         Some(Schedule { stack_slots, words: self.state.words, evictions: self.spills })
     }
 
+    /// The words so far, with the open one last.
+    pub fn unfinished(mut self) -> Schedule {
+        let stack_slots = self.state.stack_size();
+        self.state.words.push(self.word);
+        Schedule { stack_slots, words: self.state.words, evictions: self.spills }
+    }
+
     pub fn word_number(&self) -> u32 {
         self.state.words.len() as u32
     }
 
-    /// The head; after the last, bringing values back to their homes; and then the terminator.
+    /// The next goal is the head. After the last operation it is to reload each spilled value that
+    /// later blocks need, and then to place the terminator.
     pub fn next_goal(&self) -> Option<Goal> {
-        if let Some(&task) = self.strategy.order.tasks.get(self.head) {
-            return Some(Goal::Task(task));
+        if let Some(&operation) = self.strategy.order.operations.get(self.head) {
+            return Some(Goal::Operation(operation));
         }
-        let is_away = |&&value: &&ValueId| {
-            let whereabouts = self.state.values[value];
-            whereabouts.place.is_none()
-                && whereabouts.stacked.is_some()
-                && !self.word.touches(value)
+        let is_spilled = |&&value: &&ValueId| {
+            let location = self.state.values[value];
+            location.place.is_none() && location.stacked.is_some() && !self.word.touches(value)
         };
-        let away = self.state.leavers.iter().find(is_away);
-        let restore = away.map(|&value| Goal::Fetch(Use { value, lanes: 0 }));
-        let terminator = self.graph.terminator.filter(|task| !self.tasks[task.index()].is_placed);
-        restore.or(terminator.map(Goal::Task))
+        let spilled = self.state.live_out.iter().find(is_spilled);
+        let restore = spilled.map(|&value| Goal::Fetch(Use { value, lanes: 0 }));
+        let terminator =
+            self.graph.terminator.filter(|operation| !self.operations[*operation].is_placed);
+        restore.or(terminator.map(Goal::Operation))
     }
 
-    fn change(&self, task: TaskId) -> Pressure {
+    fn change(&self, operation: OpId) -> Pressure {
         let is_held = |value: ValueId| {
             self.state.values[value].place.is_some()
                 || (self.touched.contains(&value) && self.state.values[value].stacked.is_none())
         };
-        self.state.remaining.change(self.graph, &self.graph.tasks[task], is_held)
+        self.state.remaining.change(self.graph, &self.graph.operations[operation], is_held)
     }
 
-    /// The ready tasks in the window that the open word has not refused, best first.
+    /// The ready operations in the window that the open word has not refused, best first.
     fn find_candidates(&mut self) {
         let Strategy { order, priorities, .. } = self.strategy;
         let (mut pressure, mut peak) = (self.pressure, self.pressure);
         self.candidates.clear();
-        for position in self.head..order.tasks.len().min(self.head + WINDOW) {
-            let task = order.tasks[position];
-            let Progress { waiting, is_placed, refused_by, .. } = self.tasks[task.index()];
+        for position in self.head..order.operations.len().min(self.head + WINDOW) {
+            let operation = order.operations[position];
+            let Progress { waiting, is_placed, refused_by, .. } = self.operations[operation];
             if is_placed {
                 continue;
             }
             if waiting == 0 && refused_by != Some(self.word_number()) {
-                let priority = priorities.map_or(-(position as i32), |it| it[task.index()] as i32);
+                let priority = priorities.map_or(-(position as i32), |it| it[operation] as i32);
                 self.candidates.push(Candidate { priority, position, peak });
             }
             pressure += order.changes[position];
@@ -217,11 +236,11 @@ impl<'a> Scheduler<'a> {
         self.candidates.sort_by_key(|it| (Reverse(it.priority), it.position));
     }
 
-    /// Whether a task would leave room for those that it overtakes.
-    fn may_overtake(&self, task: TaskId, peak: Pressure) -> bool {
+    /// Whether an operation would leave room for those that it overtakes.
+    fn may_overtake(&self, operation: OpId, peak: Pressure) -> bool {
         let capacity = self.strategy.capacity;
         (peak + Pressure::of_registers(1)).fits(capacity) || {
-            let change = self.change(task);
+            let change = self.change(operation);
             !change.grows() || (peak + change).fits(capacity)
         }
     }
@@ -233,14 +252,14 @@ impl<'a> Scheduler<'a> {
         }
         for index in 0..self.candidates.len() {
             let Candidate { position, peak, .. } = self.candidates[index];
-            let (task, word) = (self.strategy.order.tasks[position], self.word_number());
-            if position != self.head && !self.may_overtake(task, peak) {
-                self.report_refusal(task, || LOOKAHEAD_PRESSURE);
+            let (operation, word) = (self.strategy.order.operations[position], self.word_number());
+            if position != self.head && !self.may_overtake(operation, peak) {
+                self.report_refusal(operation, || LOOKAHEAD_PRESSURE);
                 continue;
             }
-            let Err(refusal) = self.attempt(Goal::Task(task)) else { return true };
-            self.tasks[task.index()].refused_by = Some(word);
-            self.report_refusal(task, || refusal.rule());
+            let Err(refusal) = self.attempt(Goal::Operation(operation)) else { return true };
+            self.operations[operation].refused_by = Some(word);
+            self.report_refusal(operation, || refusal.rule());
             if let Refusal::Absent(used) = refusal
                 && self.evictions == 0
                 && (self.state.is_varying(used.value) || position <= self.head + FETCH_AHEAD)
@@ -253,13 +272,13 @@ impl<'a> Scheduler<'a> {
         false
     }
 
-    /// Puts the goal in the open word if it fits there, at the cost of nothing but idle varyings.
+    /// Puts the goal in the open word if it fits there. It evicts nothing but idle varyings.
     pub fn attempt(&mut self, goal: Goal) -> Result<(), Refusal> {
         let change = match goal {
-            Goal::Task(_) if self.strategy.one_per_word && self.word.has_step() => {
+            Goal::Operation(_) if self.strategy.one_per_word && self.word.has_part() => {
                 return Err(Refusal::OnePerWord);
             }
-            Goal::Task(task) => self.change(task),
+            Goal::Operation(operation) => self.change(operation),
             Goal::Fetch(used) => Pressure::of(self.state.values[used.value].live),
         };
         self.word = loop {
@@ -268,8 +287,8 @@ impl<'a> Scheduler<'a> {
                 Err(refusal) => refusal,
             };
             let is_needed = |value| match goal {
-                Goal::Task(task) => {
-                    self.graph.tasks[task].touches.iter().any(|it| it.value == value)
+                Goal::Operation(operation) => {
+                    self.graph.operations[operation].touches.iter().any(|it| it.value == value)
                 }
                 Goal::Fetch(_) => false,
             };
@@ -277,44 +296,44 @@ impl<'a> Scheduler<'a> {
                 Refusal::NoRoom(..) if self.state.drop_idle_varyings(&self.word, is_needed) => {}
                 // A varying that was loaded without some lanes is loaded afresh.
                 Refusal::Absent(used) if self.may_load_afresh(used.value, goal) => {
-                    self.evictions += u32::from(self.state.values[used.value].awaited);
+                    self.evictions += u32::from(self.state.values[used.value].is_prefetched);
                     self.state.release(used.value);
                 }
                 _ => return Err(refusal),
             }
         };
         self.pressure += change;
-        if let Goal::Task(task) = goal {
-            self.mark_placed(task);
+        if let Goal::Operation(operation) = goal {
+            self.mark_placed(operation);
         }
         Ok(())
     }
 
-    /// Only the head may take away what another task waits for, or two could take turns for ever.
+    /// Only the head may take away what another operation waits for, or two could take turns for
+    /// ever.
     fn may_load_afresh(&self, value: ValueId, goal: Goal) -> bool {
-        let whereabouts = self.state.values[value];
-        let is_head =
-            matches!((goal, self.next_goal()), (Goal::Task(a), Some(Goal::Task(b))) if a == b);
+        let location = self.state.values[value];
+        let is_head = matches!((goal, self.next_goal()), (Goal::Operation(a), Some(Goal::Operation(b))) if a == b);
         self.state.is_varying(value)
-            && whereabouts.place.is_some()
+            && location.place.is_some()
             && !self.word.touches(value)
-            && (is_head || !whereabouts.awaited)
+            && (is_head || !location.is_prefetched)
     }
 
-    fn mark_placed(&mut self, id: TaskId) {
-        let task = &self.graph.tasks[id];
+    fn mark_placed(&mut self, id: OpId) {
+        let operation = &self.graph.operations[id];
         let word = self.word_number();
         self.report(id, |node| Decision::Chosen { node, word });
-        self.tasks[id.index()].is_placed = true;
-        task.successors.iter().for_each(|next| self.tasks[next.index()].waiting -= 1);
-        for &Use { value, .. } in &task.touches {
+        self.operations[id].is_placed = true;
+        self.graph.dependences.successors(id).for_each(|next| self.operations[next].waiting -= 1);
+        for &Use { value, .. } in &operation.touches {
             self.touched.push(value);
-            let rest = self.graph.values[value].tasks[self.first_pending[value]..].iter();
+            let rest = self.graph.values[value].operations[self.first_pending[value]..].iter();
             self.first_pending[value] +=
-                rest.take_while(|it| self.tasks[it.index()].is_placed).count();
+                rest.take_while(|it| self.operations[**it].is_placed).count();
         }
-        let order = &self.strategy.order.tasks;
-        while order.get(self.head).is_some_and(|task| self.tasks[task.index()].is_placed) {
+        let order = &self.strategy.order.operations;
+        while order.get(self.head).is_some_and(|operation| self.operations[*operation].is_placed) {
             self.head += 1;
         }
         (self.evictions, self.idle_words) = (0, 0);
@@ -326,8 +345,8 @@ impl<'a> Scheduler<'a> {
         let may_evict = self.word.entries.is_empty() || self.strategy.evicts_early;
         loop {
             let outcome = self.attempt(goal);
-            if let (Goal::Task(task), Err(refusal)) = (goal, outcome) {
-                self.report_refusal(task, || refusal.rule());
+            if let (Goal::Operation(operation), Err(refusal)) = (goal, outcome) {
+                self.report_refusal(operation, || refusal.rule());
             }
             let outcome = match outcome {
                 Err(Refusal::Absent(used)) => self.attempt(Goal::Fetch(used)),
@@ -337,8 +356,9 @@ impl<'a> Scheduler<'a> {
             if !may_evict || !self.make_room(request, busy) {
                 return false;
             }
-            // What was evicted may have to be home again before the terminator.
-            if matches!(goal, Goal::Task(task) if self.graph.terminator == Some(task)) {
+            // An evicted value may have to be back in its register before the terminator.
+            if matches!(goal, Goal::Operation(operation) if self.graph.terminator == Some(operation))
+            {
                 return true;
             }
         }
@@ -346,27 +366,28 @@ impl<'a> Scheduler<'a> {
 
     /// Evicts what stands in the way of a request, if anything can go.
     pub fn make_room(&mut self, request: Request, busy: LaneSet) -> bool {
-        if self.evictions >= PATIENCE {
+        if self.evictions >= STALL_LIMIT {
             return false;
         }
         self.evictions += 1;
-        let victims = self.state.victims(&self.word, (request, busy), |it| self.outlook(it));
+        let victims = self.state.victims(&self.word, (request, busy), |it| self.next_uses(it));
         victims.is_some_and(|victims| victims.into_iter().all(|value| self.evict(value)))
     }
 
-    fn outlook(&self, value: ValueId) -> Outlook {
+    fn next_uses(&self, value: ValueId) -> NextUses {
         let order = self.strategy.order;
-        let tasks = &self.graph.values[value].tasks[self.first_pending[value]..];
-        let pending = tasks.iter().filter(|task| !self.tasks[task.index()].is_placed);
-        let positions = pending.take(USES_CONSIDERED).map(|task| order.positions[task.index()]);
+        let operations = &self.graph.values[value].operations[self.first_pending[value]..];
+        let pending = operations.iter().filter(|operation| !self.operations[**operation].is_placed);
+        let positions = pending.take(USES_CONSIDERED).map(|operation| order.positions[*operation]);
         let (next, uses) = positions
-            .fold((order.tasks.len() as u32, 0), |(next, uses), position| {
+            .fold((order.operations.len() as u32, 0), |(next, uses), position| {
                 (next.min(position), uses + 1)
             });
-        Outlook { distance: next - self.head as u32, uses }
+        NextUses { distance: next - self.head as u32, uses }
     }
 
-    /// A spill that this word loads anyway stays in a register if it is needed again and there is room.
+    /// A spill that this word loads anyway stays in a register if it is needed again and there is
+    /// room.
     fn keep_loaded_spill(&mut self) {
         if self.word.stack_slot.is_none() {
             return;
@@ -377,9 +398,10 @@ impl<'a> Scheduler<'a> {
             if slot != self.word.stack_slot {
                 continue;
             }
-            let (lanes, outlook) = (self.state.remaining.live(value), self.outlook(value));
-            let peak = self.peak_until(self.head + outlook.distance as usize) + Pressure::of(lanes);
-            if outlook.uses > 0 && peak.fits(self.strategy.capacity + FILL_ALLOWANCE) {
+            let (lanes, next_uses) = (self.state.remaining.live(value), self.next_uses(value));
+            let peak =
+                self.peak_until(self.head + next_uses.distance as usize) + Pressure::of(lanes);
+            if next_uses.uses > 0 && peak.fits(self.strategy.capacity + FILL_ALLOWANCE) {
                 _ = self.attempt(Goal::Fetch(Use { value, lanes }));
             }
         }
@@ -389,7 +411,7 @@ impl<'a> Scheduler<'a> {
     fn peak_until(&self, end: usize) -> Pressure {
         let order = self.strategy.order;
         let pending = (self.head..end.min(self.head + WINDOW))
-            .filter(|&it| !self.tasks[order.tasks[it].index()].is_placed);
+            .filter(|&it| !self.operations[order.operations[it]].is_placed);
         let rise = |(pressure, peak): (Pressure, Pressure), position: usize| {
             let pressure = pressure + order.changes[position];
             (pressure, peak.max(pressure))
@@ -409,8 +431,8 @@ impl<'a> Scheduler<'a> {
         }
         self.pressure += self.state.pressure() - before;
         if is_spill && self.observer.is_attached() {
-            let rivals = self.state.residents.to_vec();
-            self.spills.push(Eviction { word: self.word_number(), value, rivals });
+            let competitors = self.state.in_registers.to_vec();
+            self.spills.push(Eviction { word: self.word_number(), value, competitors });
         }
         true
     }
@@ -419,8 +441,8 @@ impl<'a> Scheduler<'a> {
         self.keep_loaded_spill();
         let (word, number) = (std::mem::take(&mut self.word), self.word_number());
         for entry in &word.entries {
-            if let (Work::Step(step), Some(unit)) = (entry.work, entry.unit) {
-                let node = || self.program.nodes[self.graph.steps[step].node].origin.id();
+            if let (Work::Part(part), Some(unit)) = (entry.work, entry.unit) {
+                let node = || self.graph.parts[part].origin.id();
                 self.observer.report(|| Decision::Placed {
                     node: node(),
                     word: number,
@@ -434,11 +456,11 @@ impl<'a> Scheduler<'a> {
         self.pressure = self.state.pressure();
     }
 
-    /// Reports about each step of a task.
-    fn report(&mut self, task: TaskId, decision: impl Fn(OriginId) -> Decision) {
+    /// Reports about each part of an operation.
+    fn report(&mut self, operation: OpId, decision: impl Fn(OriginId) -> Decision) {
         if self.observer.is_attached() {
-            for step in self.graph.tasks[task].steps() {
-                let node = self.program.nodes[self.graph.steps[step].node].origin.id();
+            for part in self.graph.operations[operation].parts() {
+                let node = self.graph.parts[part].origin.id();
                 self.observer.report(|| decision(node));
             }
         }
@@ -448,15 +470,15 @@ impl<'a> Scheduler<'a> {
         let word = self.word_number();
         for index in 0..self.candidates.len() {
             let Candidate { priority, position, .. } = self.candidates[index];
-            let task = self.strategy.order.tasks[position];
-            if self.tasks[task.index()].reported_in.replace(word) != Some(word) {
-                self.report(task, |node| Decision::Ready { node, word, priority });
+            let operation = self.strategy.order.operations[position];
+            if self.operations[operation].reported_in.replace(word) != Some(word) {
+                self.report(operation, |node| Decision::Ready { node, word, priority });
             }
         }
     }
 
-    fn report_refusal(&mut self, task: TaskId, rule: impl Fn() -> Rule) {
+    fn report_refusal(&mut self, operation: OpId, rule: impl Fn() -> Rule) {
         let word = self.word_number();
-        self.report(task, |node| Decision::Refused { node, word, slot: None, rule: rule() });
+        self.report(operation, |node| Decision::Refused { node, word, slot: None, rule: rule() });
     }
 }

@@ -1,51 +1,55 @@
-//! The sequences that the list scheduler starts from. It runs ahead of one only while registers last.
+//! The sequences that the list scheduler starts from. It runs ahead of one only while registers
+//! last.
 
 use std::cmp::Reverse;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use backend::schedule::{OpId, OpMap};
+use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::graph::{Graph, TaskId, ValueId};
+use super::graph::{Graph, ValueId};
 use super::pressure::{Pressure, Remaining};
 
-/// A value with more tasks than this is not searched for its last one.
-const FEW_TASKS: usize = 8;
+/// A value with more operations than this is not searched for its last one.
+const FEW_OPERATIONS: usize = 8;
 
-type Operands = Vec<SmallVec<[TaskId; 4]>>;
+type Operands = OpMap<SmallVec<[OpId; 4]>>;
 
-/// All tasks but the terminator, each after those that it depends on.
+/// All operations but the terminator, each after those that it depends on.
+#[derive(Clone)]
 pub struct Order {
-    pub tasks: Vec<TaskId>,
+    pub operations: Vec<OpId>,
     /// What each of them adds to the pressure, in this order.
     pub changes: Vec<Pressure>,
-    /// The inverse of `tasks`; the terminator is at the end.
-    pub positions: Vec<u32>,
+    /// The index of each in `operations`. The terminator counts as after the last.
+    pub positions: OpMap<u32>,
 }
 
 impl Order {
     pub fn of_source(graph: &Graph, remaining: &Remaining) -> Self {
         let mut builder = Builder::new(graph, remaining);
-        graph.tasks.keys().for_each(|task| builder.push(task));
+        graph.operations.keys().for_each(|operation| builder.push(operation));
         builder.order
     }
 
-    /// Finishes one expression before it starts the next, the hungriest operand first, and does at
-    /// once whatever frees as much as it takes.
+    /// Finishes one expression before it starts the next, the operand that needs most lanes first,
+    /// and does at once whatever frees as much as it takes.
     pub fn depth_first(graph: &Graph, remaining: &Remaining, operands: &Operands) -> Self {
-        let results = graph.tasks.keys().filter(|&task| graph.tasks[task].successors.is_empty());
+        let results = graph.operations.keys().filter(|&operation| graph.is_sink(operation));
         Self::on_demand(graph, remaining, operands, results)
     }
 
-    /// Keeps the order of the tasks that free lanes, and puts the others off until those need them.
+    /// Keeps the order of the operations that free lanes, and puts the others off until those need
+    /// them.
     pub fn delayed(&self, graph: &Graph, remaining: &Remaining, operands: &Operands) -> Self {
-        let anchors = self.tasks.iter().zip(&self.changes);
-        let anchors = anchors
-            .filter(|(task, change)| change.lanes < 0 || graph.tasks[**task].successors.is_empty());
+        let anchors = self.operations.iter().zip(&self.changes);
+        let anchors =
+            anchors.filter(|(operation, change)| change.lanes < 0 || graph.is_sink(**operation));
         Self::on_demand(
             graph,
             remaining,
             operands,
-            anchors.map(|(&task, _)| task).chain(graph.terminator),
+            anchors.map(|(&operation, _)| operation).chain(graph.terminator),
         )
     }
 
@@ -53,19 +57,19 @@ impl Order {
         graph: &Graph,
         remaining: &Remaining,
         operands: &Operands,
-        roots: impl Iterator<Item = TaskId>,
+        roots: impl Iterator<Item = OpId>,
     ) -> Self {
         let mut builder = Builder::new(graph, remaining);
-        let mut stack: Vec<(TaskId, usize)> = Vec::new();
+        let mut stack: Vec<(OpId, usize)> = Vec::new();
         for root in roots {
             stack.push((root, 0));
-            while let Some((task, visited)) = stack.pop() {
-                if builder.is_placed(task) {
+            while let Some((operation, visited)) = stack.pop() {
+                if builder.is_placed(operation) {
                     continue;
                 }
-                match operands[task.index()].get(visited) {
-                    Some(&operand) => stack.extend([(task, visited + 1), (operand, 0)]),
-                    None => builder.push_with_followers(task),
+                match operands[operation].get(visited) {
+                    Some(&operand) => stack.extend([(operation, visited + 1), (operand, 0)]),
+                    None => builder.push_with_neighbours(operation),
                 }
             }
         }
@@ -84,85 +88,87 @@ impl Order {
     }
 }
 
-/// Each task's predecessors, in Sethi and Ullman's order: the one that needs most lanes first.
+/// Each operation's predecessors, in Sethi and Ullman's order: the one that needs most lanes first.
 pub fn operands_by_need(graph: &Graph, remaining: &Remaining) -> Operands {
-    let result = |task: TaskId| {
-        graph.tasks[task].writes.map_or(0, |value| remaining.live(value).count_ones())
+    let result = |operation: OpId| {
+        graph.operations[operation].writes.map_or(0, |value| remaining.live(value).count_ones())
     };
-    let mut needs: Vec<u32> = Vec::with_capacity(graph.tasks.len());
-    let sorted = graph.tasks.iter().map(|(id, task)| {
-        let mut operands = task.predecessors.clone();
-        operands.sort_by_key(|&operand| Reverse(needs[operand.index()] - result(operand)));
+    let mut needs = OpMap::<u32>::with_capacity(graph.operations.len());
+    graph.dependences.table(|id| {
+        let mut operands: SmallVec<[OpId; 4]> = graph.dependences.predecessors(id).collect();
+        operands.sort_by_key(|&operand| Reverse(needs[operand] - result(operand)));
         let (mut need, mut held) = (result(id), 0);
         for &operand in &operands {
-            need = need.max(held + needs[operand.index()]);
+            need = need.max(held + needs[operand]);
             held += result(operand);
         }
         needs.push(need);
         operands
-    });
-    sorted.collect()
+    })
 }
 
 struct Builder<'a> {
     graph: &'a Graph,
     remaining: Remaining,
     held: SecondaryMap<ValueId, bool>,
-    waiting: Vec<u32>,
+    waiting: OpMap<u32>,
     order: Order,
 }
 
 impl<'a> Builder<'a> {
     fn new(graph: &'a Graph, remaining: &Remaining) -> Self {
         let mut held = SecondaryMap::with_capacity(graph.values.len());
-        graph.values.iter().for_each(|(id, value)| held[id] = value.arrives.is_some());
-        let count = graph.tasks.len() - usize::from(graph.terminator.is_some());
+        graph.values.iter().for_each(|(id, value)| held[id] = value.entry_place.is_some());
+        let count = graph.operations.len() - usize::from(graph.terminator.is_some());
         Self {
             graph,
             remaining: remaining.clone(),
             held,
-            waiting: graph.tasks.values().map(|task| task.predecessors.len() as u32).collect(),
+            waiting: graph.dependences.table(|it| graph.dependences.edges_to(it).len() as u32),
             order: Order {
-                tasks: Vec::with_capacity(count),
+                operations: Vec::with_capacity(count),
                 changes: Vec::with_capacity(count),
-                positions: vec![count as u32; graph.tasks.len()],
+                positions: graph.dependences.table(|_| count as u32),
             },
         }
     }
 
-    fn is_placed(&self, task: TaskId) -> bool {
-        self.order.tasks.get(self.order.positions[task.index()] as usize) == Some(&task)
+    fn is_placed(&self, operation: OpId) -> bool {
+        self.order.operations.get(self.order.positions[operation] as usize) == Some(&operation)
     }
 
-    fn change(&self, task: TaskId) -> Pressure {
-        self.remaining.change(self.graph, &self.graph.tasks[task], |value| self.held[value])
+    fn change(&self, operation: OpId) -> Pressure {
+        self.remaining
+            .change(self.graph, &self.graph.operations[operation], |value| self.held[value])
     }
 
-    fn push(&mut self, id: TaskId) {
+    fn push(&mut self, id: OpId) {
         if self.graph.terminator == Some(id) {
             return;
         }
-        let task = &self.graph.tasks[id];
-        self.order.positions[id.index()] = self.order.tasks.len() as u32;
+        let operation = &self.graph.operations[id];
+        self.order.positions[id] = self.order.operations.len() as u32;
         self.order.changes.push(self.change(id));
-        self.order.tasks.push(id);
-        self.remaining.take(task);
-        task.writes.into_iter().for_each(|value| self.held[value] = true);
-        task.successors.iter().for_each(|next| self.waiting[next.index()] -= 1);
+        self.order.operations.push(id);
+        self.remaining.take(operation);
+        operation.writes.into_iter().for_each(|value| self.held[value] = true);
+        self.graph.dependences.successors(id).for_each(|next| self.waiting[next] -= 1);
     }
 
-    fn push_with_followers(&mut self, first: TaskId) {
-        let mut next = self.order.tasks.len();
+    /// Pushes an operation, and then each near it that is ready and does not add to the pressure.
+    fn push_with_neighbours(&mut self, first: OpId) {
+        let mut next = self.order.operations.len();
         self.push(first);
-        while let Some(&done) = self.order.tasks.get(next) {
+        while let Some(&done) = self.order.operations.get(next) {
             next += 1;
-            let task = &self.graph.tasks[done];
-            let sharers = task.touches.iter().map(|used| &self.graph.values[used.value].tasks);
-            let sharers = sharers.filter(|tasks| tasks.len() <= FEW_TASKS).flatten();
-            for &follower in task.successors.iter().chain(sharers) {
-                let is_ready = self.waiting[follower.index()] == 0 && !self.is_placed(follower);
-                if is_ready && !self.change(follower).grows() {
-                    self.push(follower);
+            let operation = &self.graph.operations[done];
+            let sharers =
+                operation.touches.iter().map(|used| &self.graph.values[used.value].operations);
+            let sharers = sharers.filter(|operations| operations.len() <= FEW_OPERATIONS).flatten();
+            for neighbour in self.graph.dependences.successors(done).chain(sharers.copied()) {
+                let is_ready = self.waiting[neighbour] == 0 && !self.is_placed(neighbour);
+                if is_ready && !self.change(neighbour).grows() {
+                    self.push(neighbour);
                 }
             }
         }

@@ -5,9 +5,10 @@ use std::ops::{Add, AddAssign, Sub};
 use cranelift_entity::SecondaryMap;
 use nir::mask_lanes;
 
-use super::graph::{Graph, Task, Use, ValueId};
+use super::graph::{Graph, Operation, Use, ValueId};
 
-/// Lanes alone would let eight three-lane vectors seem to fit, so halves of registers count too.
+/// The space that values take. Lanes alone would let eight three-lane vectors seem to fit, so
+/// halves of registers count too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pressure {
     pub lanes: i32,
@@ -61,13 +62,14 @@ impl Sub for Pressure {
 
 #[derive(Clone, Copy, Default)]
 struct Counts {
-    tasks: [u32; 4],
+    operations: [u32; 4],
     /// The lanes whose count is at least one, and exactly one.
     live: u8,
     last: u8,
 }
 
-/// For each lane of each value, how many tasks have yet to touch it. Leaving the block counts as one.
+/// For each lane of each value, how many operations have yet to touch it. Leaving the block counts
+/// as one.
 #[derive(Clone)]
 pub struct Remaining(SecondaryMap<ValueId, Counts>);
 
@@ -77,7 +79,7 @@ impl Remaining {
         for (value, contents) in graph.values.iter() {
             remaining.count(Use { value, lanes: contents.live_out }, 1);
         }
-        graph.tasks.values().for_each(|task| remaining.put_back(task));
+        graph.operations.values().for_each(|operation| remaining.put_back(operation));
         remaining
     }
 
@@ -85,39 +87,39 @@ impl Remaining {
         let counts = &mut self.0[value];
         (counts.live, counts.last) = (counts.live & !lanes, counts.last & !lanes);
         for lane in mask_lanes(lanes) {
-            let tasks = &mut counts.tasks[usize::from(lane)];
-            *tasks = tasks.wrapping_add_signed(change);
-            counts.live |= u8::from(*tasks > 0) << lane;
-            counts.last |= u8::from(*tasks == 1) << lane;
+            let operations = &mut counts.operations[usize::from(lane)];
+            *operations = operations.wrapping_add_signed(change);
+            counts.live |= u8::from(*operations > 0) << lane;
+            counts.last |= u8::from(*operations == 1) << lane;
         }
     }
 
-    pub fn take(&mut self, task: &Task) {
-        task.touches.iter().for_each(|&used| self.count(used, -1));
+    pub fn take(&mut self, operation: &Operation) {
+        operation.touches.iter().for_each(|&used| self.count(used, -1));
     }
 
-    pub fn put_back(&mut self, task: &Task) {
-        task.touches.iter().for_each(|&used| self.count(used, 1));
+    pub fn put_back(&mut self, operation: &Operation) {
+        operation.touches.iter().for_each(|&used| self.count(used, 1));
     }
 
     pub fn live(&self, value: ValueId) -> u8 {
         self.0[value].live
     }
 
-    /// What doing `task` now would add. Varyings do not count, since they can be dropped.
+    /// What doing `operation` now would add. Varyings do not count, since they can be dropped.
     pub fn change(
         &self,
         graph: &Graph,
-        task: &Task,
+        operation: &Operation,
         is_held: impl Fn(ValueId) -> bool,
     ) -> Pressure {
         let mut change = Pressure::default();
-        for &Use { value, lanes } in &task.touches {
+        for &Use { value, lanes } in &operation.touches {
             let Counts { live, last, .. } = self.0[value];
             let after = Pressure::of(live & !(last & lanes));
             if is_held(value) && graph.values[value].reload.is_none() {
                 change += after - Pressure::of(live);
-            } else if task.writes == Some(value) {
+            } else if operation.writes == Some(value) {
                 change += after;
             }
         }

@@ -1,24 +1,24 @@
 //! Which ways of scheduling a block are tried, and which result is kept.
 
-use backend::study::{self, Plan};
+use std::sync::Arc;
+
+use backend::schedule::lower_bound;
 use base::trace::{Context, Heuristic, Observer};
 
-use super::follow::Desk;
 use super::graph::Graph;
 use super::list::{Schedule, Scheduler, Strategy};
 use super::order::{Order, operands_by_need};
 use super::pressure::{Pressure, Remaining};
-use super::problem::problem;
-use crate::ir::Program;
+use super::recorded::Recorded;
 
-/// What running ahead leaves free, since varyings pass through and lanes get scattered.
-const BOLD_RESERVE: Pressure = Pressure { lanes: 2, halves: 0 };
-const CAREFUL_RESERVE: Pressure = Pressure { lanes: 5, halves: 1 };
+/// Running ahead of the order leaves this much free, since varyings need lanes too and free lanes
+/// get scattered.
+const AGGRESSIVE_RESERVE: Pressure = Pressure { lanes: 2, halves: 0 };
+const CONSERVATIVE_RESERVE: Pressure = Pressure { lanes: 5, halves: 1 };
 /// Orders are compared by how far they eat into this.
 const COMFORTABLE_RESERVE: Pressure = Pressure { lanes: 6, halves: 2 };
 
 struct Search<'a> {
-    program: &'a Program,
     graph: &'a Graph,
     remaining: &'a Remaining,
     /// No schedule has fewer words.
@@ -33,22 +33,7 @@ fn cost(schedule: &Schedule) -> usize {
 
 impl<'a> Search<'a> {
     fn run(&self, strategy: Strategy, observer: &mut Observer) -> Option<Schedule> {
-        Scheduler::new(self.program, (self.graph, self.remaining), strategy, observer).finish()
-    }
-
-    /// Runs the best strategy again for the observer. A study may replace its schedule.
-    fn observe(&self, strategy: Strategy, context: &mut Context) -> Option<Schedule> {
-        let Self { program, graph, remaining, .. } = *self;
-        let schedule = self.run(strategy, &mut context.observer)?;
-        if !study::is_studied(context, program.interface.stage) {
-            return Some(schedule);
-        }
-        let strategy = Strategy { one_per_word: false, ..strategy };
-        let desk = Desk { program, graph, remaining, strategy, compiled: &schedule };
-        let (problem, words) = (problem(program, graph, strategy), desk.length(&schedule));
-        let moves = study::attend(problem, words, &mut |plan| Ok(desk.follow(plan)?.1), context);
-        let planned = moves.and_then(|it| desk.follow(Plan { moves: &it, is_whole: true }).ok()?.0);
-        planned.or(Some(schedule))
+        Scheduler::new(self.graph, self.remaining, strategy, observer).finish()
     }
 
     fn try_each(&mut self, strategies: impl IntoIterator<Item = Strategy<'a>>) {
@@ -91,55 +76,62 @@ fn orders(
             rated.sort_by_key(|&(excess, _)| excess);
             orders = rated.into_iter().map(|(_, order)| order).collect();
         }
-        orders.dedup_by(|a, b| a.tasks == b.tasks);
+        orders.dedup_by(|a, b| a.operations == b.operations);
         orders.truncate(2);
     }
     orders
 }
 
+pub struct Best {
+    pub schedule: Schedule,
+    /// It is present if the compilation is observed.
+    pub recorded: Option<Recorded>,
+}
+
 /// Fails only if there are too few registers for some single operation.
-pub fn best_schedule(
-    program: &Program,
-    graph: &Graph,
-    registers: u8,
-    context: &mut Context,
-) -> Option<Schedule> {
-    let (remaining, heights) = (Remaining::new(graph), graph.heights());
+pub fn best_schedule(graph: &Arc<Graph>, registers: u8, context: &mut Context) -> Option<Best> {
+    let (remaining, timing) = (Remaining::new(graph), graph.timing());
+    let heights = graph.heights(&timing);
     let (heuristic, file) = (context.settings.heuristic, Pressure::of_registers(registers));
     let orders = orders(graph, &remaining, heuristic, file);
     let one_per_word = context.settings.one_per_word;
-    let bold = |order, priorities| Strategy {
+    let aggressive = |order, priorities| Strategy {
         order,
         priorities,
-        capacity: file - BOLD_RESERVE,
+        capacity: file - AGGRESSIVE_RESERVE,
         registers,
         evicts_early: true,
         one_per_word,
     };
-    let careful = |order, priorities| Strategy {
-        capacity: file - CAREFUL_RESERVE,
+    let conservative = |order, priorities| Strategy {
+        capacity: file - CONSERVATIVE_RESERVE,
         evicts_early: false,
-        ..bold(order, priorities)
+        ..aggressive(order, priorities)
     };
-    let bound = heights.iter().max().map_or(0, |height| height / 8 + 1) as usize;
-    let mut search = Search { program, graph, remaining: &remaining, bound, best: None };
-    let by_height = Some(&heights[..]);
+    let bound = lower_bound(&timing, []) as usize;
+    let mut search = Search { graph, remaining: &remaining, bound, best: None };
+    let by_height = Some(&heights);
     match heuristic {
-        Heuristic::SourceOrder => search.try_each([bold(&orders[0], None)]),
-        Heuristic::CriticalPath => search.try_each([bold(&orders[0], by_height)]),
-        Heuristic::RegisterPressure => search.try_each([careful(&orders[0], None)]),
+        Heuristic::SourceOrder => search.try_each([aggressive(&orders[0], None)]),
+        Heuristic::CriticalPath => search.try_each([aggressive(&orders[0], by_height)]),
+        Heuristic::RegisterPressure => search.try_each([conservative(&orders[0], None)]),
         Heuristic::Best => {
-            if orders[0].excess(file - CAREFUL_RESERVE) == 0 {
-                search.try_each(orders.iter().map(|order| bold(order, by_height)));
+            if orders[0].excess(file - CONSERVATIVE_RESERVE) == 0 {
+                search.try_each(orders.iter().map(|order| aggressive(order, by_height)));
             }
             if !search.avoids_spills() {
-                search.try_each(orders.iter().map(|order| careful(order, by_height)));
+                search.try_each(orders.iter().map(|order| conservative(order, by_height)));
             }
             if !search.avoids_spills() {
-                search.try_each(orders.iter().map(|order| careful(order, None)));
+                search.try_each(orders.iter().map(|order| conservative(order, None)));
             }
         }
     }
     let (schedule, strategy) = search.best.take()?;
-    if context.observer.is_attached() { search.observe(strategy, context) } else { Some(schedule) }
+    if !context.observer.is_attached() {
+        return Some(Best { schedule, recorded: None });
+    }
+    // Trials report nothing, so the best one runs again for the observer.
+    let schedule = search.run(strategy, &mut context.observer)?;
+    Some(Best { recorded: Some(Recorded::new(graph, strategy, &schedule)), schedule })
 }

@@ -11,7 +11,7 @@ use crate::isa::IDENTITY;
 use crate::regalloc::LaneSet;
 
 #[derive(Clone, Copy, Default)]
-pub struct Whereabouts {
+pub struct Location {
     pub place: Option<Place>,
     /// The lanes that have room at `place`. Only a varying may hold fewer than are live.
     pub held: u8,
@@ -21,8 +21,8 @@ pub struct Whereabouts {
     pub stacked: Option<Stacked>,
     /// The word that last wrote its register.
     pub since: u32,
-    /// It was loaded ahead for a task that has yet to read it.
-    pub awaited: bool,
+    /// Whether it was loaded ahead for an operation that has yet to read it.
+    pub is_prefetched: bool,
 }
 
 /// A stack slot for spills.
@@ -36,16 +36,17 @@ struct Slot {
 
 pub struct State<'a> {
     pub graph: &'a Graph,
-    /// Counted down as tasks join the open word. All else describes the start of that word.
+    /// It is counted down as operations join the open word. The other fields describe the start of
+    /// that word.
     pub remaining: Remaining,
-    pub values: PrimaryMap<ValueId, Whereabouts>,
-    pub residents: SmallVec<[ValueId; 24]>,
+    pub values: PrimaryMap<ValueId, Location>,
+    pub in_registers: SmallVec<[ValueId; 24]>,
     pub busy: LaneSet,
-    /// The homes that values have yet to reach.
-    pub promised: LaneSet,
+    /// The lanes that values must be in when the block ends.
+    pub reserved: LaneSet,
     pub words: Vec<Word>,
-    /// The values that have a home.
-    pub leavers: Vec<ValueId>,
+    /// The values that later blocks need in fixed places.
+    pub live_out: Vec<ValueId>,
     slots: Vec<Slot>,
     /// Slots that have lost their last value, though a shared store may have given them another.
     vacated: Vec<usize>,
@@ -55,14 +56,14 @@ pub struct State<'a> {
 impl<'a> State<'a> {
     pub fn new(graph: &'a Graph, remaining: &Remaining, registers: u8) -> Self {
         let at_start = graph.values.iter().map(|(id, value)| {
-            let (place, live) = (value.arrives, remaining.live(id));
+            let (place, live) = (value.entry_place, remaining.live(id));
             let stacked = value.slot.map(|slot| Stacked { slot, lanes: IDENTITY });
-            Whereabouts {
+            Location {
                 place,
                 held: place.map_or(0, |_| live),
                 live,
                 stacked,
-                ..Whereabouts::default()
+                ..Location::default()
             }
         });
         let such_that = |test: fn(&Value) -> bool| {
@@ -72,50 +73,53 @@ impl<'a> State<'a> {
             graph,
             remaining: remaining.clone(),
             values: at_start.collect(),
-            residents: such_that(|value| value.arrives.is_some()).collect(),
+            in_registers: such_that(|value| value.entry_place.is_some()).collect(),
             busy: LaneSet::default(),
-            promised: LaneSet::default(),
+            reserved: LaneSet::default(),
             words: Vec::new(),
-            leavers: such_that(|value| value.fixed.is_some()).collect(),
+            live_out: such_that(|value| value.fixed.is_some()).collect(),
             slots: Vec::new(),
             vacated: Vec::new(),
             registers,
         };
-        state.survey();
+        state.update_lanes();
         state
     }
 
     pub fn lanes_of(&self, value: ValueId) -> LaneSet {
-        let Whereabouts { place, held, .. } = self.values[value];
+        let Location { place, held, .. } = self.values[value];
         place.map_or(LaneSet::default(), |place| LaneSet::at(place, held))
     }
 
-    fn survey(&mut self) {
-        self.residents.retain(|value| self.values[*value].place.is_some());
+    fn update_lanes(&mut self) {
+        self.in_registers.retain(|value| self.values[*value].place.is_some());
         let absent = LaneSet::from_register(self.registers);
-        self.busy = self.residents.iter().fold(absent, |busy, &value| busy | self.lanes_of(value));
-        let homes = self.leavers.iter().filter_map(|&value| {
+        self.busy =
+            self.in_registers.iter().fold(absent, |busy, &value| busy | self.lanes_of(value));
+        let fixed = self.live_out.iter().filter_map(|&value| {
             Some(LaneSet::at(self.graph.values[value].fixed?, self.values[value].live))
         });
-        self.promised = homes.fold(LaneSet::default(), |all, lanes| all | lanes);
+        self.reserved = fixed.fold(LaneSet::default(), |all, lanes| all | lanes);
     }
 
     pub fn is_varying(&self, value: ValueId) -> bool {
         self.graph.values[value].reload.is_some()
     }
 
-    /// Of the values that cannot just be dropped.
+    /// The pressure of the values that cannot simply be dropped.
     pub fn pressure(&self) -> Pressure {
-        let kept =
-            self.residents.iter().filter(|&&it| !self.is_varying(it) || self.values[it].awaited);
+        let kept = self
+            .in_registers
+            .iter()
+            .filter(|&&it| !self.is_varying(it) || self.values[it].is_prefetched);
         kept.fold(Pressure::default(), |sum, &value| sum + Pressure::of(self.values[value].held))
     }
 
     /// Takes a value out of its register.
     pub fn release(&mut self, value: ValueId) {
-        let whereabouts = &mut self.values[value];
-        (whereabouts.place, whereabouts.held, whereabouts.awaited) = (None, 0, false);
-        self.survey();
+        let location = &mut self.values[value];
+        (location.place, location.held, location.is_prefetched) = (None, 0, false);
+        self.update_lanes();
     }
 
     /// A slot that a store in `word` may overwrite.
@@ -154,31 +158,31 @@ impl<'a> State<'a> {
         }
     }
 
-    /// Ends a word. `touched` are the values of its tasks.
+    /// Ends a word. `touched` are the values of its operations.
     pub fn close(&mut self, word: Word, touched: &[ValueId]) {
         for entry in &word.entries {
             let Some(value) = entry.write.map(|write| write.value) else { continue };
             if let Some((place, held)) = entry.allocated {
                 (self.values[value].place, self.values[value].held) = (Some(place), held);
-                self.residents.push(value);
+                self.in_registers.push(value);
             }
             self.values[value].since = self.words.len() as u32;
             match entry.work {
-                Work::Step(_) | Work::Save(..) => self.forget_stacked(value),
-                _ => self.values[value].awaited = true,
+                Work::Part(_) | Work::Save(..) => self.forget_stacked(value),
+                _ => self.values[value].is_prefetched = true,
             }
         }
         for &value in touched {
-            let whereabouts = &mut self.values[value];
-            whereabouts.live = self.remaining.live(value);
-            whereabouts.held &= whereabouts.live;
-            whereabouts.place = whereabouts.place.filter(|_| whereabouts.held != 0);
-            whereabouts.awaited = false;
-            if whereabouts.live == 0 {
+            let location = &mut self.values[value];
+            location.live = self.remaining.live(value);
+            location.held &= location.live;
+            location.place = location.place.filter(|_| location.held != 0);
+            location.is_prefetched = false;
+            if location.live == 0 {
                 self.forget_stacked(value);
             }
         }
         self.words.push(word);
-        self.survey();
+        self.update_lanes();
     }
 }

@@ -1,17 +1,17 @@
 //! A word in the making, and the matching of its work to units.
 
-use backend::study::ONE_PER_WORD;
+use backend::schedule::ONE_PER_WORD;
 use smallvec::SmallVec;
 use view::Rule;
 
-use super::graph::{StepId, Use, ValueId};
+use super::graph::{PartId, Use, ValueId};
 use crate::ir::{ImmediatePorts, Place};
 use crate::isa::{Selectors, Unit, UnitSet, rules};
 use crate::regalloc::{LaneSet, Request};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Work {
-    Step(StepId),
+    Part(PartId),
     /// Copies a value from this unit's pipeline register, for readers in later words.
     Save(ValueId, Unit),
     /// Loads a varying.
@@ -45,18 +45,19 @@ pub enum Route {
     Register(Use),
     Pipeline(Unit),
     Stack(Stacked),
-    /// In this row of the word's immediates.
+    /// It is in this row of the word's immediates.
     Immediate(u8),
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
     pub work: Work,
-    /// Empty for a save that nothing needs any more.
+    /// The units that can do it. A save that nothing needs any more has none.
     pub units: UnitSet,
     pub unit: Option<Unit>,
-    /// Earlier entries, as bits, whose stage must be below this one's, or not above it.
+    /// A bit for each earlier entry whose stage must be before this one's.
     pub after: u16,
+    /// A bit for each earlier entry whose stage must not be after this one's.
     pub not_before: u16,
     pub routes: [Route; 2],
     pub write: Option<Use>,
@@ -144,7 +145,7 @@ impl Refusal {
 
 #[derive(Clone, Debug, Default)]
 pub struct Word {
-    /// Each after those that it depends on.
+    /// Each entry comes after those that it depends on.
     pub entries: SmallVec<[Entry; 8]>,
     pub immediates: ImmediatePorts,
     /// Its constants include a 1, in case the combiner is to copy a vector.
@@ -153,7 +154,7 @@ pub struct Word {
     pub stack_slot: Option<u32>,
     /// The register that the combiner writes, which the store must leave alone.
     pub combined: Option<u8>,
-    /// Added after the word was closed.
+    /// A spill that was added after the word was closed.
     pub spill: Option<Spill>,
 }
 
@@ -168,8 +169,8 @@ impl Word {
         self.entries.iter().position(|entry| entry.work == work)
     }
 
-    pub fn has_step(&self) -> bool {
-        self.entries.iter().any(|entry| matches!(entry.work, Work::Step(_)))
+    pub fn has_part(&self) -> bool {
+        self.entries.iter().any(|entry| matches!(entry.work, Work::Part(_)))
     }
 
     pub fn in_unit(&self, unit: Unit) -> Option<usize> {

@@ -33,6 +33,7 @@ impl MachineCode {
                 binary,
                 layout,
                 copy: None,
+                schedulers: Vec::new(),
             }))
         });
         let copy = copy.transpose()?;
@@ -43,6 +44,7 @@ impl MachineCode {
             binary,
             layout,
             copy,
+            schedulers: Vec::new(),
         })
     }
 }

@@ -1,31 +1,32 @@
 //! Turns the winning schedule of a block into groups and clauses.
 
+use backend::schedule::OpId;
 use base::trace::Context;
 use nir::mask_lanes;
 use view::Decision;
 
 use super::fill::{address_load, product};
 use super::graph::Graph;
-use super::group::{Seat, Shape};
-use super::list::{Schedule, Step};
+use super::group::{Position, Shape};
+use super::list::{Issue, Schedule};
 use crate::ir::{Alu, Inst, Source};
 use crate::isa::{Opcode, TRANS};
 
 pub fn emit(graph: &Graph, schedule: &Schedule, context: &mut Context, out: &mut Vec<Inst>) {
     let (mut group, mut word) = (Vec::with_capacity(5), 0);
-    for &step in &schedule.steps {
-        match step {
-            Step::Clause => out.push(Inst::Clause),
-            Step::Other(node) => out.push(graph.insts[node as usize].clone()),
-            Step::Seated { node, loads_address: true, seat, .. } => {
+    for &issue in &schedule.issues {
+        match issue {
+            Issue::Clause => out.push(Inst::Clause),
+            Issue::Other(node) => out.push(graph.inst(node).clone()),
+            Issue::Alu { node, loads_address: true, position, .. } => {
                 let load = address_load(&graph.alus(node)[0]);
                 let origin = context.origins.made_from(load.origin);
-                group.push(Alu { origin, bank_swizzle: seat.swizzles[0], ..load });
+                group.push(Alu { origin, bank_swizzle: position.swizzles[0], ..load });
             }
-            Step::Seated { node, shape, seat, .. } => {
-                seat_item(graph, node, (shape, seat), context, &mut group)
+            Issue::Alu { node, shape, position, .. } => {
+                emit_item(graph, node, (shape, position), context, &mut group)
             }
-            Step::EndGroup => {
+            Issue::EndGroup => {
                 if group.is_empty() {
                     group.push(Alu::new(Opcode::Nop, None, &[], context.origins.synthetic()));
                 }
@@ -41,14 +42,14 @@ pub fn emit(graph: &Graph, schedule: &Schedule, context: &mut Context, out: &mut
     }
 }
 
-fn seat_item(
+fn emit_item(
     graph: &Graph,
-    node: u32,
-    (shape, seat): (Shape, Seat),
+    node: OpId,
+    (shape, position): (Shape, Position),
     context: &mut Context,
     group: &mut Vec<Alu>,
 ) {
-    let first = Alu { bank_swizzle: seat.swizzles[0], index: None, ..graph.alus(node)[0] };
+    let first = Alu { bank_swizzle: position.swizzles[0], index: None, ..graph.alus(node)[0] };
     let mut copy = |alu: Alu, slot| Alu {
         dest: None,
         dest_indexed: false,
@@ -58,46 +59,47 @@ fn seat_item(
     };
     match shape {
         Shape::Single { vector, .. } => {
-            let slot = seat.slots.trailing_zeros() as u8;
+            let slot = position.slots.trailing_zeros() as u8;
             group.push(Alu { slot, ..first });
             if slot == TRANS && vector {
-                // It reaches t only if its channel's slot is taken. The NOP goes again if so.
-                let channel = if first.dest.is_some() { seat.channel } else { 0 };
+                // The hardware sends it to slot t only if its channel's slot is taken, so a NOP
+                // takes that. `finish_group` drops the NOP if another operation is there.
+                let channel = if first.dest.is_some() { position.channel } else { 0 };
                 group.push(copy(Alu::new(Opcode::Nop, None, &[], first.origin), channel));
             }
         }
         Shape::Fixed(_) => {
-            let alus = graph.alus(node).iter().zip(seat.swizzles);
+            let alus = graph.alus(node).iter().zip(position.swizzles);
             group.extend(alus.map(|(&alu, bank_swizzle)| Alu { bank_swizzle, index: None, ..alu }));
         }
-        Shape::Replicated(_) => group.extend(mask_lanes(seat.slots).map(|slot| {
-            if slot == seat.channel { Alu { slot, ..first } } else { copy(first, slot) }
+        Shape::Replicated(_) => group.extend(mask_lanes(position.slots).map(|slot| {
+            if slot == position.channel { Alu { slot, ..first } } else { copy(first, slot) }
         })),
         Shape::Dot { terms, exact } => {
             let links = graph.chain(node).take(terms.into()).map(|link| graph.alus(link)[0]);
             let links: smallvec::SmallVec<[Alu; 4]> = links.collect();
             let last = links[links.len() - 1];
-            let lowest = seat.slots.trailing_zeros() as u8;
-            let is_dot4 = seat.slots == 0b1111 && !exact;
-            for (position, slot) in
-                (0..seat.slots.count_ones() as u8).rev().map(|it| lowest + it).enumerate()
+            let lowest = position.slots.trailing_zeros() as u8;
+            let is_dot4 = position.slots == 0b1111 && !exact;
+            for (term, slot) in
+                (0..position.slots.count_ones() as u8).rev().map(|it| lowest + it).enumerate()
             {
-                let mut alu = match links.get(position) {
+                let mut alu = match links.get(term) {
                     Some(&link) => {
-                        Alu { slot, bank_swizzle: seat.swizzles[position], ..product(link) }
+                        Alu { slot, bank_swizzle: position.swizzles[term], ..product(link) }
                     }
                     None => copy(
                         Alu::new(Opcode::Dot4Ieee, None, &[Source::ZERO; 2], last.origin),
                         slot,
                     ),
                 };
-                alu.op = match position {
+                alu.op = match term {
                     _ if is_dot4 => Opcode::Dot4Ieee,
                     0 => Opcode::MulIeee,
                     _ => Opcode::DotIeee,
                 };
                 group.push(Alu {
-                    dest: last.dest.filter(|_| slot == seat.channel),
+                    dest: last.dest.filter(|_| slot == position.channel),
                     clamp: last.clamp,
                     ..alu
                 });

@@ -1,13 +1,13 @@
 //! Fills one group from the ready list, most urgent first.
 
-use backend::study::ONE_PER_WORD;
+use backend::schedule::{ONE_PER_WORD, OpId};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use view::{Decision, Rule};
 
 use super::graph::Class;
 use super::group::{ANY_CHANNEL, Item, Refusal, Shape};
-use super::list::{Attempt, PRESSURE, WINDOW};
+use super::list::{ListScheduler, PRESSURE, Remaining, WINDOW};
 use super::ports::{Read, Reads};
 use crate::ir::{Alu, Operand, Source};
 use crate::isa::{CLAUSE_UNITS, GROUP_LITERALS, Opcode, TRANS, rules};
@@ -19,14 +19,14 @@ pub static LAST_CLAUSE: Rule = Rule::new(
 );
 
 pub struct Filler<'f, 'a, 'p> {
-    pub attempt: &'f mut Attempt<'a, 'p>,
-    /// Results that this group adds to the live values.
-    born: i32,
+    pub scheduler: &'f mut ListScheduler<'a, 'p>,
+    /// How many results this group adds to the live values.
+    new_values: i32,
     /// The node for which this group loads the address register.
-    pub address_for: Option<u32>,
+    pub address_for: Option<OpId>,
 }
 
-/// A link of a fused chain is its product alone.
+/// In a fused chain, each link computes only its product.
 pub fn product(mut alu: Alu) -> Alu {
     (alu.op, alu.operands[2]) = (Opcode::MulIeee, Source::ZERO);
     alu
@@ -37,27 +37,27 @@ pub fn address_load(user: &Alu) -> Alu {
 }
 
 impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
-    pub fn new(attempt: &'f mut Attempt<'a, 'p>) -> Self {
-        Self { attempt, born: 0, address_for: None }
+    pub fn new(scheduler: &'f mut ListScheduler<'a, 'p>) -> Self {
+        Self { scheduler, new_values: 0, address_for: None }
     }
 
     /// Returns the node for which the group loads the address register.
-    pub fn fill(attempt: &'f mut Attempt<'a, 'p>) -> Option<u32> {
-        let mut filler = Filler::new(attempt);
-        let mut deferred = SmallVec::<[u32; 8]>::new();
+    pub fn fill(scheduler: &'f mut ListScheduler<'a, 'p>) -> Option<OpId> {
+        let mut filler = Filler::new(scheduler);
+        let mut deferred = SmallVec::<[OpId; 8]>::new();
         let mut rank = 0;
-        if let Some(pop) = filler.attempt.clause.pop.take() {
+        if let Some(pop) = filler.scheduler.clause.pop.take() {
             filler.place(pop, 1).ok()?;
         }
         for _ in 0..WINDOW {
-            let attempt = &mut *filler.attempt;
-            let is_full = attempt.group.free_slots() == 0 && !attempt.observer.is_attached();
-            let Some(node) = attempt.ready_from(Class::Alu, rank).filter(|_| !is_full) else {
+            let scheduler = &mut *filler.scheduler;
+            let is_full = scheduler.group.free_slots() == 0 && !scheduler.observer.is_attached();
+            let Some(node) = scheduler.ready_from(Class::Alu, rank).filter(|_| !is_full) else {
                 break;
             };
-            rank = attempt.ranking.rank[node as usize] + 1;
-            let priority = (attempt.ranking.length - attempt.ranking.due[node as usize]) as i32;
-            attempt.report(node, |node, word| Decision::Ready { node, word, priority });
+            rank = scheduler.ranking.rank[node] + 1;
+            let priority = (scheduler.ranking.length - scheduler.ranking.due[node]) as i32;
+            scheduler.report(node, |node, word| Decision::Ready { node, word, priority });
             match filler.consider(node) {
                 Ok(()) => {}
                 Err(rule) if rule == &LAST_CLAUSE || filler.chain_length(node) > 2 => {
@@ -74,8 +74,8 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         filler.address_for
     }
 
-    fn refuse(&mut self, node: u32, rule: Refusal) {
-        self.attempt.report(node, |node, word| Decision::Refused {
+    fn refuse(&mut self, node: OpId, rule: Refusal) {
+        self.scheduler.report(node, |node, word| Decision::Refused {
             node,
             word,
             slot: None,
@@ -83,20 +83,22 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         });
     }
 
-    /// The links from this node that could be fused now.
-    fn chain_length(&self, node: u32) -> usize {
-        let attempt = &self.attempt;
-        if attempt.ranking.is_held[node as usize] { attempt.graph.chain(node).count() } else { 1 }
+    /// How many links from this node on could be fused now.
+    fn chain_length(&self, node: OpId) -> usize {
+        let scheduler = &self.scheduler;
+        if scheduler.ranking.is_held[node] { scheduler.graph.chain(node).count() } else { 1 }
     }
 
-    fn consider(&mut self, node: u32) -> Result<(), Refusal> {
-        if self.attempt.strategy.one_per_word && !self.attempt.group.items.is_empty() {
+    fn consider(&mut self, node: OpId) -> Result<(), Refusal> {
+        if self.scheduler.strategy.one_per_word && !self.scheduler.group.items.is_empty() {
             return Err(ONE_PER_WORD);
         }
-        let alu = &self.attempt.graph.alus(node)[0];
-        let has_address = alu.index.is_some() && alu.index == self.attempt.clause.address;
+        let alu = &self.scheduler.graph.alus(node)[0];
+        let has_address = alu.index.is_some() && alu.index == self.scheduler.clause.address;
         if !has_address
-            && self.attempt.is_too_early(node, self.attempt.tracker.live() as i32 + self.born)
+            && self
+                .scheduler
+                .is_too_early(node, self.scheduler.tracker.live() as i32 + self.new_values)
         {
             return Err(&PRESSURE);
         }
@@ -117,28 +119,29 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
     }
 
     /// The next group takes the result from the queue, so the clause must have room for it.
-    fn read_local_memory(&mut self, node: u32) -> Result<(), Refusal> {
-        let clause = &self.attempt.clause;
+    fn read_local_memory(&mut self, node: OpId) -> Result<(), Refusal> {
+        let clause = &self.scheduler.clause;
         if clause.units + 2 * (5 + GROUP_LITERALS / 2) > CLAUSE_UNITS
             || clause.halves + 4 > CLAUSE_HALVES
         {
             return Err(&rules::LOCAL_QUEUE);
         }
         self.place(node, 1)?;
-        let graph = self.attempt.graph;
-        let mut readers = graph.successors(node).iter().map(|edge| edge.to);
-        self.attempt.clause.pop = readers.find(|&it| graph.alus(it).iter().any(Alu::pops_queue));
+        let graph = self.scheduler.graph;
+        let mut readers = graph.dependences.successors(node);
+        self.scheduler.clause.pop = readers.find(|&it| graph.alus(it).iter().any(Alu::pops_queue));
         Ok(())
     }
 
-    /// With all else placed: a predicate may now be last, and a chain that has time may start.
-    fn reconsider(&mut self, node: u32) -> Result<(), Refusal> {
+    /// Tries a node again after all others. A predicate may now be last, and a chain that has time
+    /// to spare may start with some of its links.
+    fn reconsider(&mut self, node: OpId) -> Result<(), Refusal> {
         let length = self.chain_length(node);
         let mut outcome = self.consider(node);
         for links in (1..length.saturating_sub(1)).rev() {
-            let has_time = self.attempt.slack(node) as usize >= length - links - 1;
+            let has_time = self.scheduler.slack(node) as usize >= length - links - 1;
             if outcome.is_err_and(|rule| rule != &PRESSURE)
-                && (has_time || self.attempt.group.items.is_empty())
+                && (has_time || self.scheduler.group.items.is_empty())
             {
                 outcome = self.place(node, links).or(outcome);
             }
@@ -148,45 +151,47 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
 
     /// Whether all that is left of the block is sure to fit in this clause.
     fn is_last_clause(&self) -> bool {
-        let attempt = &self.attempt;
-        let [alus, others] = attempt.remaining;
+        let scheduler = &self.scheduler;
+        let Remaining { alus, others } = scheduler.remaining;
         let needs_clause = |alu: &Alu| {
-            let is_locked = |source: &Source| matches!(source.operand, Operand::Constant { buffer, .. } if buffer > 0 || !attempt.program.uniforms_float);
+            let is_locked = |source: &Source| matches!(source.operand, Operand::Constant { buffer, .. } if buffer > 0 || !scheduler.program.uniforms_float);
             alu.is_kill() || alu.index.is_some() || alu.sources().iter().any(is_locked)
         };
-        let fits = attempt.clause.units + (alus + 1) * (5 + GROUP_LITERALS / 2) <= CLAUSE_UNITS
-            && attempt.clause.halves + 2 * (alus + 1) <= CLAUSE_HALVES;
+        let fits = scheduler.clause.units + (alus + 1) * (5 + GROUP_LITERALS / 2) <= CLAUSE_UNITS
+            && scheduler.clause.halves + 2 * (alus + 1) <= CLAUSE_HALVES;
         let is_plain =
-            || !attempt.graph.insts.iter().flat_map(|inst| inst.alus()).any(needs_clause);
+            || !scheduler.graph.insts.iter().flat_map(|inst| inst.alus()).any(needs_clause);
         others == 0 && (alus == 1 || (fits && is_plain()))
     }
 
-    fn load_address(&mut self, node: u32) {
-        let (graph, current) = (self.attempt.graph, self.attempt.clause.address);
-        let wants_current = |other: u32| current.is_some() && graph.alus(other)[0].index == current;
-        if self.address_for.is_none() && !self.attempt.most_urgent(Class::Alu).any(wants_current) {
+    fn load_address(&mut self, node: OpId) {
+        let (graph, current) = (self.scheduler.graph, self.scheduler.clause.address);
+        let wants_current =
+            |other: OpId| current.is_some() && graph.alus(other)[0].index == current;
+        if self.address_for.is_none() && !self.scheduler.most_urgent(Class::Alu).any(wants_current)
+        {
             self.offer_address_load(node);
         }
     }
 
     /// Loads the node's index into the address register, if the group has room.
-    pub fn offer_address_load(&mut self, node: u32) {
-        let user = &self.attempt.graph.alus(node)[0];
+    pub fn offer_address_load(&mut self, node: OpId) {
+        let user = &self.scheduler.graph.alus(node)[0];
         if self.add(node, (Shape::Fixed(1), None), &[address_load(user)], None).is_ok() {
-            (self.attempt.clause.address, self.address_for) = (user.index, Some(node));
+            (self.scheduler.clause.address, self.address_for) = (user.index, Some(node));
         }
     }
 
-    fn place(&mut self, node: u32, links: usize) -> Result<(), Refusal> {
+    fn place(&mut self, node: OpId, links: usize) -> Result<(), Refusal> {
         self.offer(node, links, None)?;
         self.commit(node, links);
         Ok(())
     }
 
     /// Adds the node to the group, fused with the links after it if `links` is more than 1.
-    pub fn offer(&mut self, node: u32, links: usize, slot: Option<u8>) -> Result<(), Refusal> {
-        let (graph, chip) = (self.attempt.graph, self.attempt.program.chip);
-        if links as u8 * graph.node(node).width > self.attempt.group.free_slots() {
+    pub fn offer(&mut self, node: OpId, links: usize, slot: Option<u8>) -> Result<(), Refusal> {
+        let (graph, chip) = (self.scheduler.graph, self.scheduler.program.chip);
+        if links as u8 * graph.node(node).width > self.scheduler.group.free_slots() {
             return Err(&rules::SLOTS);
         }
         if links == 1 {
@@ -200,27 +205,27 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         self.add(node, (shape, None), &products, chain().last())
     }
 
-    /// Counts as done what the group has accepted.
-    pub fn commit(&mut self, node: u32, links: usize) {
-        let graph = self.attempt.graph;
-        self.born += graph.node(node).writes.len() as i32;
+    /// Marks the links that the group has accepted as done.
+    pub fn commit(&mut self, node: OpId, links: usize) {
+        let graph = self.scheduler.graph;
+        self.new_values += graph.node(node).writes.len() as i32;
         for link in graph.chain(node).take(links) {
-            self.attempt.take(link);
-            self.attempt.release(link, 0);
+            self.scheduler.take(link);
+            self.scheduler.release(link, 0);
         }
     }
 
     /// `last` is the node whose result the item gives. With no slot, any will do.
     fn add(
         &mut self,
-        node: u32,
+        node: OpId,
         (shape, slot): (Shape, Option<u8>),
         alus: &[Alu],
-        last: Option<u32>,
+        last: Option<OpId>,
     ) -> Result<(), Refusal> {
-        let attempt = &*self.attempt;
-        let mut usage = attempt.group.usage;
-        alus.iter().try_for_each(|alu| usage.add(alu, attempt.program.uniforms_float))?;
+        let scheduler = &*self.scheduler;
+        let mut usage = scheduler.group.usage;
+        alus.iter().try_for_each(|alu| usage.add(alu, scheduler.program.uniforms_float))?;
         let mut item = Item {
             node,
             shape,
@@ -234,10 +239,10 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         if let (Some(dest), Some(last), false) =
             (alus[alus.len() - 1].dest, last, matches!(shape, Shape::Fixed(_)))
         {
-            let (info, due) = (attempt.program[dest], &attempt.ranking.due);
+            let (info, due) = (scheduler.program[dest], &scheduler.ranking.due);
             let last_read =
-                attempt.graph.successors(last).iter().map(|edge| due[edge.to as usize]).max();
-            item.channels = attempt.tracker.allowed_channels(dest);
+                scheduler.graph.dependences.edges_from(last).iter().map(|edge| due[edge.to]).max();
+            item.channels = scheduler.tracker.allowed_channels(dest);
             item.register = info.grouped.then_some(info.number);
             item.lifetime = last_read.unwrap_or(u32::MAX);
         }
@@ -249,11 +254,11 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
             }
             (Some(slot), _) => item.channels &= 1 << slot,
         }
-        self.attempt.group.add(item, usage)
+        self.scheduler.group.add(item, usage)
     }
 
     fn reads(&self, alu: &Alu) -> Reads {
-        let tracker = &self.attempt.tracker;
+        let tracker = &self.scheduler.tracker;
         let mut reads = Reads { interpolates: alu.op.interpolates(), ..Reads::default() };
         for (read, source) in reads.operands.iter_mut().zip(alu.sources()) {
             *read = match source.operand {

@@ -1,5 +1,6 @@
-//! The dependence graph of one basic block. Node `n` is the block's instruction `n`.
+//! One basic block as the scheduler sees it. Operation `n` is the block's instruction `n`.
 
+use backend::schedule::{DependenceGraph, Edge, OpId, OpMap};
 use base::trace::Settings;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
@@ -18,55 +19,43 @@ pub enum Class {
     Send,
 }
 
-#[derive(Clone, Copy)]
-pub struct Edge {
-    pub from: u32,
-    pub to: u32,
-    pub kind: DependenceKind,
-}
-
-impl Edge {
-    /// A group reads before it writes, so a write may join the last read of the old value.
-    pub fn distance(self) -> u32 {
-        u32::from(self.kind != DependenceKind::WriteAfterRead)
-    }
+/// A group reads before it writes, so a write may join the last read of the old value.
+fn edge(from: OpId, to: OpId, kind: DependenceKind) -> Edge {
+    Edge::new(from, to, kind, u32::from(kind != DependenceKind::WriteAfterRead))
 }
 
 #[derive(Clone)]
 pub struct Node {
     pub class: Class,
-    /// The slots that it fills.
+    /// The number of slots that it fills.
     pub width: u8,
     pub needs_trans: bool,
-    /// The next link of a sum of products: a multiply-add that alone reads this result, as its addend.
-    pub next_link: Option<u32>,
-    /// The multiply at the start of its chain; otherwise itself.
-    pub head: u32,
-    /// Without repeats.
+    /// The next link of a sum of products: a multiply-add that alone reads this result, as its
+    /// addend.
+    pub next_link: Option<OpId>,
+    /// The multiply at the start of its chain, or the node itself if it is in no chain.
+    pub head: OpId,
+    /// The values that it reads, each once.
     pub reads: SmallVec<[Value; 4]>,
     pub writes: SmallVec<[Value; 4]>,
 }
 
 pub struct Graph<'a> {
     pub insts: &'a [Inst],
-    pub nodes: Vec<Node>,
+    pub nodes: OpMap<Node>,
+    /// Its distances are those between two ALU operations. See also [`Graph::separation`].
+    pub dependences: DependenceGraph,
     /// The values that the block reads or writes.
     pub touched: Vec<Value>,
-    /// In order of `to`.
-    pub edges: Vec<Edge>,
-    /// The edges again, in order of `from`, and where each node's start.
-    forward: Vec<Edge>,
-    first_forward: Vec<u32>,
-    first_backward: Vec<u32>,
 }
 
 /// Something that may be written more than once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Place {
     Value(Value),
-    /// An array in scratch, by its end.
+    /// An array in scratch memory, identified by the address of its end.
     Scratch(u32),
-    /// Written by a kill, and read by what must not see a lane go too early or too late.
+    /// The mask of live pixels. A kill writes it, and exports and fetches that need a quad read it.
     Lanes,
     /// Rings, emitted vertices and tessellation factors.
     NextStage,
@@ -74,38 +63,39 @@ enum Place {
     Local,
 }
 
+/// The last write to a place, and the reads since then.
 #[derive(Default)]
 struct Accesses {
-    write: Option<u32>,
-    reads: SmallVec<[u32; 4]>,
+    write: Option<OpId>,
+    reads: SmallVec<[OpId; 4]>,
 }
 
 #[derive(Default)]
 struct EdgeList {
     edges: Vec<Edge>,
     places: FxHashMap<Place, Accesses>,
-    /// The planted fault.
+    /// Whether the planted fault drops the dependences of writes on earlier reads.
     forgets_reads: bool,
 }
 
 impl EdgeList {
-    fn read(&mut self, place: Place, to: u32, kind: DependenceKind) {
+    fn read(&mut self, place: Place, to: OpId, kind: DependenceKind) {
         let accesses = self.places.entry(place).or_default();
-        self.edges.extend(accesses.write.map(|from| Edge { from, to, kind }));
+        self.edges.extend(accesses.write.map(|from| edge(from, to, kind)));
         if !(self.forgets_reads && matches!(place, Place::Value(_))) {
             accesses.reads.push(to);
         }
     }
 
-    fn write(&mut self, place: Place, to: u32) {
+    fn write(&mut self, place: Place, to: OpId) {
         let accesses = self.places.entry(place).or_default();
         let kind = DependenceKind::WriteAfterWrite;
-        self.edges.extend(accesses.write.replace(to).map(|from| Edge { from, to, kind }));
+        self.edges.extend(accesses.write.replace(to).map(|from| edge(from, to, kind)));
         let (kind, reads) = (DependenceKind::WriteAfterRead, accesses.reads.drain(..));
-        self.edges.extend(reads.filter(|&from| from != to).map(|from| Edge { from, to, kind }));
+        self.edges.extend(reads.filter(|&from| from != to).map(|from| edge(from, to, kind)));
     }
 
-    fn order_effects(&mut self, inst: &Inst, node: u32) {
+    fn order_effects(&mut self, inst: &Inst, node: OpId) {
         match inst {
             Inst::Fetch(fetch) if fetch.op == FetchOp::ReadScratch => {
                 self.read(Place::Scratch(fetch.base + fetch.range), node, DependenceKind::Order);
@@ -130,8 +120,9 @@ impl EdgeList {
 }
 
 /// What is known of values across the program, while its blocks are visited in order.
+#[derive(Clone)]
 pub struct ValueFacts {
-    /// The instructions that read each value.
+    /// How many instructions read each value.
     pub readers: Vec<u32>,
     /// The position in the program of the instruction that makes an SSA value.
     made_at: Vec<Option<u32>>,
@@ -173,18 +164,17 @@ impl<'a> Graph<'a> {
             forgets_reads: settings.has(faults::DROPPED_DEPENDENCE),
             ..EdgeList::default()
         };
-        let mut nodes = Vec::with_capacity(insts.len());
+        let mut nodes = OpMap::with_capacity(insts.len());
         let mut touched = Vec::with_capacity(2 * insts.len());
-        let mut first_backward = Vec::with_capacity(insts.len() + 1);
-        for (to, inst) in (0..).zip(insts) {
-            first_backward.push(list.edges.len() as u32);
+        for inst in insts {
+            let to = nodes.next_key();
             let node = Node::new(program, inst, to);
             let kind = DependenceKind::ReadAfterWrite;
             touched.extend_from_slice(&node.writes);
             for &value in &node.reads {
                 let made_at = facts.made_at[value.index()].filter(|_| program[value].is_constant());
                 match made_at.and_then(|it| it.checked_sub(start)) {
-                    Some(from) => list.edges.push(Edge { from, to, kind }),
+                    Some(from) => list.edges.push(edge(OpId::from_u32(from), to, kind)),
                     None => touched.push(value),
                 }
             }
@@ -203,29 +193,10 @@ impl<'a> Graph<'a> {
             list.order_effects(inst, to);
             nodes.push(node);
         }
-        first_backward.push(list.edges.len() as u32);
-        let (forward, first_forward) = by_source(&list.edges, insts.len());
-        let mut graph = Graph {
-            insts,
-            nodes,
-            touched,
-            edges: list.edges,
-            forward,
-            first_forward,
-            first_backward,
-        };
+        let dependences = DependenceGraph::new(insts.len(), &list.edges);
+        let mut graph = Graph { insts, nodes, dependences, touched };
         graph.find_chains(program, facts, start);
         graph
-    }
-
-    pub fn successors(&self, node: u32) -> &[Edge] {
-        let node = node as usize;
-        &self.forward[self.first_forward[node] as usize..self.first_forward[node + 1] as usize]
-    }
-
-    pub fn predecessors(&self, node: u32) -> &[Edge] {
-        let node = node as usize;
-        &self.edges[self.first_backward[node] as usize..self.first_backward[node + 1] as usize]
     }
 
     /// The fewest groups between an edge's ends. What is not arithmetic counts as in the group that
@@ -235,40 +206,45 @@ impl<'a> Graph<'a> {
         if before.class != Class::Alu || before.next_link == Some(edge.to) {
             0
         } else {
-            edge.distance().max((self.node(edge.to).class != Class::Alu).into())
+            edge.distance.max((self.node(edge.to).class != Class::Alu).into())
         }
     }
 
-    pub fn node(&self, node: u32) -> &Node {
-        &self.nodes[node as usize]
+    pub fn node(&self, node: OpId) -> &Node {
+        &self.nodes[node]
     }
 
-    pub fn alus(&self, node: u32) -> &'a [Alu] {
-        self.insts[node as usize].alus()
+    pub fn inst(&self, node: OpId) -> &'a Inst {
+        &self.insts[node.index()]
     }
 
-    /// The node and the links after it.
-    pub fn chain(&self, node: u32) -> impl Iterator<Item = u32> {
+    pub fn alus(&self, node: OpId) -> &'a [Alu] {
+        self.inst(node).alus()
+    }
+
+    /// The node, followed by the later links of its sum of products.
+    pub fn chain(&self, node: OpId) -> impl Iterator<Item = OpId> {
         std::iter::successors(Some(node), |&link| self.node(link).next_link)
     }
 
     fn find_chains(&mut self, program: &Program, facts: &ValueFacts, start: u32) {
-        for (link, inst) in (0..).zip(self.insts) {
+        for (link, inst) in self.nodes.keys().zip(self.insts) {
             if let Inst::Alu(alu @ Alu { op: Opcode::MulAddIeee, index: None, .. }) = inst
                 && let Some(addend) = alu.operands[2].plain_value()
                 && alu.operands[..2].iter().all(|it| it.operand != Operand::Value(addend))
                 && facts.readers[addend.index()] == 1
                 && program[addend].is_constant()
-                && let Some(previous) =
-                    facts.made_at[addend.index()].and_then(|it| it.checked_sub(start))
-                && let Inst::Alu(before @ Alu { index: None, .. }) = &self.insts[previous as usize]
+                && let Some(previous) = facts.made_at[addend.index()]
+                    .and_then(|it| it.checked_sub(start))
+                    .map(OpId::from_u32)
+                && let Inst::Alu(before @ Alu { index: None, .. }) = self.inst(previous)
                 && !before.modifies_result()
-                && self.successors(previous).len() == 1
+                && self.dependences.edges_from(previous).len() == 1
             {
                 let head = self.node(previous).head;
                 if self.alus(head)[0].op == Opcode::MulIeee && self.chain(head).count() < 4 {
-                    self.nodes[previous as usize].next_link = Some(link);
-                    self.nodes[link as usize].head = head;
+                    self.nodes[previous].next_link = Some(link);
+                    self.nodes[link].head = head;
                 }
             }
         }
@@ -276,7 +252,7 @@ impl<'a> Graph<'a> {
 }
 
 impl Node {
-    fn new(program: &Program, inst: &Inst, index: u32) -> Self {
+    fn new(program: &Program, inst: &Inst, id: OpId) -> Self {
         let class = match inst {
             Inst::Alu(_) | Inst::Group(_) => Class::Alu,
             Inst::Fetch(_) => Class::Fetch,
@@ -290,20 +266,6 @@ impl Node {
         let mut writes = SmallVec::new();
         inst.for_each_write(|value, _| writes.push(value));
         let (needs_trans, reads) = (units == Some(Units::Trans), distinct_reads(inst));
-        Node { class, width, needs_trans, next_link: None, head: index, reads, writes }
+        Node { class, width, needs_trans, next_link: None, head: id, reads, writes }
     }
-}
-
-fn by_source(edges: &[Edge], nodes: usize) -> (Vec<Edge>, Vec<u32>) {
-    let mut starts = vec![0u32; nodes + 1];
-    edges.iter().for_each(|edge| starts[edge.from as usize] += 1);
-    for node in 0..nodes {
-        starts[node + 1] += starts[node];
-    }
-    let mut sorted = edges.to_vec();
-    for &edge in edges.iter().rev() {
-        starts[edge.from as usize] -= 1;
-        sorted[starts[edge.from as usize] as usize] = edge;
-    }
-    (sorted, starts)
 }

@@ -1,5 +1,6 @@
 //! One ALU group while it fills: whether an operation may join it, and if not, which rule says so.
 
+use backend::schedule::OpId;
 use smallvec::SmallVec;
 use view::Rule;
 
@@ -12,21 +13,18 @@ pub type Refusal = &'static Rule;
 const VECTOR_SLOTS: u8 = 0b1111;
 pub const ANY_CHANNEL: u8 = 0b1111;
 
-/// The ways in which an operation can sit in a group.
+/// The slots of a group that an operation can occupy.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
-    Single {
-        vector: bool,
-        trans: bool,
-    },
+    /// One slot, which may be a vector slot, slot t or either.
+    Single { vector: bool, trans: bool },
+    /// Exactly the slots in this mask.
     Fixed(u8),
+    /// The same operation in at least this many slots from x on.
     Replicated(u8),
     /// A sum of this many products: a chain with its result in the lowest slot, or, unless its bits
     /// are exact, `DOT4` with the result anywhere.
-    Dot {
-        terms: u8,
-        exact: bool,
-    },
+    Dot { terms: u8, exact: bool },
 }
 
 impl Shape {
@@ -65,7 +63,7 @@ impl Shape {
 /// An operation, or a fused chain of them, that is in the group or wants to be.
 #[derive(Clone, Copy)]
 pub struct Item {
-    pub node: u32,
+    pub node: OpId,
     pub shape: Shape,
     /// The channels that its result may have.
     pub channels: u8,
@@ -77,12 +75,12 @@ pub struct Item {
     pub operations: u8,
 }
 
-/// Where an item sits.
+/// Where in its group an item is.
 #[derive(Clone, Copy, Default)]
-pub struct Seat {
+pub struct Position {
     pub slots: u8,
     pub channel: u8,
-    /// Of each of its operations.
+    /// The bank swizzle of each of its operations.
     pub swizzles: [u8; 4],
 }
 
@@ -98,7 +96,7 @@ pub struct Usage {
     pub has_kill: bool,
     pub loads_address: bool,
     pub uses_address: bool,
-    /// The clause's cache sets, but for those that packed uniforms will need.
+    /// The constant cache sets that the clause has locked, other than those for packed uniforms.
     pub locks: [Lock; 4],
 }
 
@@ -169,7 +167,7 @@ pub struct GroupBuilder {
     capacity: u8,
     pub usage: Usage,
     pub items: SmallVec<[Item; 5]>,
-    pub seats: [Seat; 5],
+    pub positions: [Position; 5],
     /// The item in slot t.
     trans: Option<usize>,
     ports: Ports,
@@ -182,7 +180,7 @@ impl GroupBuilder {
             capacity: chip.slots() as u8,
             usage: Usage::default(),
             items: SmallVec::new(),
-            seats: [Seat::default(); 5],
+            positions: [Position::default(); 5],
             trans: None,
             ports: Ports::default(),
             filled: 0,
@@ -205,7 +203,7 @@ impl GroupBuilder {
             return Err(&rules::SLOTS);
         }
         self.items.push(item);
-        let outcome = if self.seat_newest() { Ok(()) } else { self.arrange() };
+        let outcome = if self.position_newest() { Ok(()) } else { self.arrange() };
         match outcome {
             Ok(()) => (self.usage, self.filled) = (usage, self.filled + item.shape.width()),
             Err(_) => self.items.truncate(self.items.len() - 1),
@@ -213,21 +211,23 @@ impl GroupBuilder {
         outcome
     }
 
-    /// The common case: a vector slot and read ports are free, and nothing else has to move.
-    fn seat_newest(&mut self) -> bool {
+    /// Handles the common case, in which a vector slot and read ports are free and nothing has to
+    /// move.
+    fn position_newest(&mut self) -> bool {
         let newest = self.items.len() - 1;
         let Item { shape: Shape::Single { vector: true, .. }, channels, register: None, .. } =
             self.items[newest]
         else {
             return false;
         };
-        let taken = self.seats[..newest].iter().fold(0, |slots, seat| slots | seat.slots);
+        let taken =
+            self.positions[..newest].iter().fold(0, |slots, position| slots | position.slots);
         let free = channels & VECTOR_SLOTS & !taken;
         let fits =
-            free != 0 && self.ports.reserve(&self.items, newest, self.trans, &mut self.seats);
+            free != 0 && self.ports.reserve(&self.items, newest, self.trans, &mut self.positions);
         if fits {
-            let (seat, channel) = (&mut self.seats[newest], free.trailing_zeros() as u8);
-            (seat.slots, seat.channel) = (1 << channel, channel);
+            let (position, channel) = (&mut self.positions[newest], free.trailing_zeros() as u8);
+            (position.slots, position.channel) = (1 << channel, channel);
         }
         fits
     }
@@ -244,22 +244,25 @@ impl GroupBuilder {
             std::iter::once(current).chain(others.take(5 * usize::from(self.capacity - 4)));
         let mut refusal = &rules::SLOTS;
         for trans in choices {
-            let mut seats = self.seats;
+            let mut positions = self.positions;
             let takes_trans =
                 |index: usize| matches!(self.items[index].shape, Shape::Single { trans: true, .. });
-            if !trans.is_none_or(takes_trans) || !self.seat_all(trans, [0, 1, 2, 3], &mut seats) {
+            if !trans.is_none_or(takes_trans)
+                || !self.position_all(trans, [0, 1, 2, 3], &mut positions)
+            {
                 continue;
             }
             let keeps_others =
                 trans == self.trans || (self.trans.is_none() && trans == Some(newest));
             let mut ports = self.ports;
-            let mut found = keeps_others && ports.reserve(&self.items, newest, trans, &mut seats);
+            let mut found =
+                keeps_others && ports.reserve(&self.items, newest, trans, &mut positions);
             if !found {
                 ports = Ports::default();
-                found = ports.reserve(&self.items, 0, trans, &mut seats);
+                found = ports.reserve(&self.items, 0, trans, &mut positions);
             }
             if found {
-                (self.trans, self.ports, self.seats) = (trans, ports, seats);
+                (self.trans, self.ports, self.positions) = (trans, ports, positions);
                 return Ok(());
             }
             let is_constants = trans.is_some_and(|index| !self.items[index].reads[0].suits_trans());
@@ -274,13 +277,18 @@ impl GroupBuilder {
 
     /// Settles the channels, trying them in this order for each item.
     pub fn choose_channels(&mut self, preference: [u8; 4]) {
-        let mut seats = self.seats;
-        if self.seat_all(self.trans, preference, &mut seats) {
-            self.seats = seats;
+        let mut positions = self.positions;
+        if self.position_all(self.trans, preference, &mut positions) {
+            self.positions = positions;
         }
     }
 
-    fn seat_all(&self, trans: Option<usize>, preference: [u8; 4], seats: &mut [Seat; 5]) -> bool {
+    fn position_all(
+        &self,
+        trans: Option<usize>,
+        preference: [u8; 4],
+        positions: &mut [Position; 5],
+    ) -> bool {
         let mut order = [0, 1, 2, 3, 4];
         let order = &mut order[..self.items.len()];
         let vector_items = order.iter().filter(|&&index| Some(index) != trans);
@@ -294,16 +302,16 @@ impl GroupBuilder {
             ranks[index] = class << 32 | u64::from(u32::MAX - item.lifetime);
         }
         order.sort_by_key(|&index| ranks[index]);
-        self.seat_from(order, 0, (trans, preference), 0, seats)
+        self.position_from(order, 0, (trans, preference), 0, positions)
     }
 
-    fn seat_from(
+    fn position_from(
         &self,
         order: &[usize],
         next: usize,
         choice @ (trans, preference): (Option<usize>, [u8; 4]),
         taken: u8,
-        seats: &mut [Seat; 5],
+        positions: &mut [Position; 5],
     ) -> bool {
         let Some(&index) = order.get(next) else { return true };
         let item = &self.items[index];
@@ -311,18 +319,19 @@ impl GroupBuilder {
             .iter()
             .filter(|&&it| item.register.is_some() && self.items[it].register == item.register);
         let channels =
-            siblings.fold(item.channels, |channels, &it| channels & !(1 << seats[it].channel));
+            siblings.fold(item.channels, |channels, &it| channels & !(1 << positions[it].channel));
         // A lone operation in a vector slot has the slot of its channel, and never wastes one.
         if let (Shape::Single { vector, .. }, false) = (item.shape, Some(index) == trans) {
             let free = if vector { channels & !taken } else { 0 };
             return preference.into_iter().filter(|channel| free >> channel & 1 != 0).any(
                 |channel| {
-                    (seats[index].slots, seats[index].channel) = (1 << channel, channel);
-                    self.seat_from(order, next + 1, choice, taken | 1 << channel, seats)
+                    (positions[index].slots, positions[index].channel) = (1 << channel, channel);
+                    self.position_from(order, next + 1, choice, taken | 1 << channel, positions)
                 },
             );
         }
-        // First the seats that waste no slot: on padding, or on a NOP that pushes it into t.
+        // Positions that waste a slot, on padding or on a NOP that pushes the item into t, come
+        // last.
         for wasteful in [false, true] {
             for channel in preference.into_iter().filter(|channel| channels >> channel & 1 != 0) {
                 let (slots, wastes) = if Some(index) == trans {
@@ -332,8 +341,8 @@ impl GroupBuilder {
                     (slots, slots.count_ones() as u8 > item.shape.width())
                 };
                 if wastes == wasteful && slots & taken == 0 {
-                    (seats[index].slots, seats[index].channel) = (slots, channel);
-                    if self.seat_from(order, next + 1, choice, taken | slots, seats) {
+                    (positions[index].slots, positions[index].channel) = (slots, channel);
+                    if self.position_from(order, next + 1, choice, taken | slots, positions) {
                         return true;
                     }
                 }

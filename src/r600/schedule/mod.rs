@@ -1,31 +1,37 @@
 //! Scheduling: each block becomes clauses of groups, and each value gets its channel.
 //!
-//! Several strategies are tried on a block and the cheapest schedule is kept. A strategy is an order
-//! of urgency (`priority.rs`); `list.rs` and `fill.rs` follow it, and `group.rs` keeps the rules.
-//! `problem.rs` and `follow.rs` open a block to the shared bounds, search and schedules by hand.
+//! Several strategies are tried on a block and the cheapest schedule is kept. A strategy is an
+//! order of urgency (`priority.rs`); `list.rs` and `fill.rs` follow it, and `group.rs` keeps the
+//! rules. In an observed compilation each block is also kept (`recorded.rs`), so that it can later
+//! describe itself (`problem.rs`) and lay out someone else's schedule (`placer.rs`).
 
 mod emit;
 mod fill;
-mod follow;
 mod graph;
 mod group;
 mod list;
+mod placer;
 mod ports;
 mod priority;
 mod problem;
+mod recorded;
 mod tracker;
 
-use backend::study::{self, Plan};
+use std::ops::Range;
+use std::sync::Arc;
+
+use backend::schedule::{OpMap, Plan, Recorder};
 use base::source::Failure;
 use base::trace::{Context, Heuristic, Observer, PassInfo};
 pub use group::lock;
 use view::Decision;
 
-use self::follow::Desk;
 use self::graph::{Graph, ValueFacts};
 pub use self::group::Usage;
-use self::list::{Attempt, Schedule};
+use self::list::{Issue, ListScheduler, Schedule};
+use self::placer::NonAlu;
 use self::priority::{Fusion, Order, Ranking, Strategy};
+use self::recorded::{PassInput, Recorded};
 use self::tracker::{Checkpoint, Tracker};
 use super::ir::{Inst, Phase, Program};
 
@@ -52,29 +58,46 @@ const TRIALS: &[Strategy] = &[
 /// A block that needs no more registers than this is not scheduled again for pressure.
 const FEW_REGISTERS: u32 = 4;
 
-/// Schedules the program, and returns its instructions as they were. `frugal` is a number of live
-/// scalars to stay under at any cost in groups.
+/// Schedules the program, and returns its instructions as they were. With a `pressure_limit`, it
+/// keeps fewer scalars than that live, whatever that costs in groups.
 pub fn schedule(
     program: &mut Program,
     context: &mut Context,
-    frugal: Option<u32>,
+    recorder: &mut Recorder,
+    pressure_limit: Option<u32>,
 ) -> Result<Vec<Inst>, Failure> {
     let insts = std::mem::take(&mut program.insts);
     let facts = ValueFacts::new(program, &insts);
-    let mut scheduler =
-        Scheduler { program, tracker: Tracker::new(program, &insts, &facts), frugal, registers: 0 };
+    recorder.start_over();
+    let input = recorder.is_recording().then(|| {
+        let (program, settings) = (program.clone(), context.settings.clone());
+        Arc::new(PassInput { program, insts: insts.clone(), facts: facts.clone(), settings })
+    });
+    let tracker = Tracker::new(program, &insts, &facts);
+    let mut scheduler = Scheduler { program, tracker, pressure_limit, registers: 0 };
     let (mut out, mut start) = (Vec::with_capacity(insts.len()), 0);
     for (block, run) in (0..).zip(insts.split_inclusive(|inst| matches!(inst, Inst::Flow(..)))) {
         let (body, flow) =
             run.split_at(run.len() - usize::from(matches!(run.last(), Some(Inst::Flow(..)))));
         if !body.is_empty() {
-            let graph = Graph::new(program, &facts, body, start, &context.settings);
+            let graph = Graph::new(program, &facts, body, start as u32, &context.settings);
             report_dependences(&graph, block, &mut context.observer);
-            let schedule = scheduler.schedule_block(block, &graph, context)?;
+            let entry = scheduler.tracker.save(&graph);
+            let mut best = scheduler.best_trial(&graph, &entry, context)?;
+            if let Some(input) = &input {
+                let recorded = Arc::new(best.recorded(input, start..start + body.len(), entry));
+                let groups = best.schedule.groups;
+                if let Some(plan) =
+                    recorder.record(block, groups, recorded.clone(), &context.observer)
+                {
+                    best.replace(&recorded, Plan { assignments: &plan, is_whole: true })?;
+                }
+            }
+            let schedule = scheduler.adopt(&graph, best);
             emit::emit(&graph, &schedule, context, &mut out);
         }
         out.extend_from_slice(flow);
-        start += run.len() as u32;
+        start += run.len();
     }
     let channels: Vec<_> =
         program.values.keys().map(|value| scheduler.tracker.channel(value)).collect();
@@ -90,8 +113,8 @@ fn report_dependences(graph: &Graph, block: u32, observer: &mut Observer) {
         return;
     }
     observer.report(|| Decision::Block { block });
-    for &edge in &graph.edges {
-        let [on, node] = [edge.from, edge.to].map(|node| graph.insts[node as usize].origin());
+    for &edge in graph.dependences.edges() {
+        let [on, node] = [edge.from, edge.to].map(|node| graph.inst(node).origin());
         let distance = graph.separation(edge);
         if let (Some(on), Some(node)) = (on, node) {
             observer.report(|| Decision::Depends {
@@ -107,28 +130,53 @@ fn report_dependences(graph: &Graph, block: u32, observer: &mut Observer) {
 struct Scheduler<'p> {
     program: &'p Program,
     tracker: Tracker<'p>,
-    frugal: Option<u32>,
-    /// What earlier blocks need; a later one may use as many for nothing.
+    pressure_limit: Option<u32>,
+    /// The registers that earlier blocks need. A later block may use as many at no cost.
     registers: u32,
 }
 
 struct Trial {
     strategy: Strategy,
-    /// The times that its strategy refined.
-    earlier: Vec<u32>,
+    /// The schedule that its strategy refined, as the group of each node.
+    earlier: OpMap<u32>,
     schedule: Schedule,
+    /// The state of the tracker after the block.
     end: Checkpoint,
 }
 
+impl Trial {
+    fn recorded(&self, input: &Arc<PassInput>, body: Range<usize>, start: Checkpoint) -> Recorded {
+        let non_alu = self.schedule.issues.iter().filter_map(|issue| match *issue {
+            Issue::Other(node) => Some(NonAlu { node, due: self.schedule.times[node] }),
+            _ => None,
+        });
+        Recorded {
+            input: input.clone(),
+            body,
+            strategy: self.strategy,
+            earlier: self.earlier.clone(),
+            start,
+            non_alu: non_alu.collect(),
+        }
+    }
+
+    /// Takes a plan that the placer has accepted in place of the trial's own schedule.
+    fn replace(&mut self, recorded: &Recorded, plan: Plan) -> Result<(), Failure> {
+        let mut placer = recorded.group_placer();
+        (self.schedule, _) = placer.lay_out(plan)?;
+        self.end = placer.tracker.save(&placer.graph);
+        Ok(())
+    }
+}
+
 impl Scheduler<'_> {
-    fn schedule_block(
+    fn best_trial(
         &mut self,
-        block: u32,
         graph: &Graph,
+        start: &Checkpoint,
         context: &mut Context,
-    ) -> Result<Schedule, Failure> {
-        let start = self.tracker.save(graph);
-        let only = match (self.frugal, context.settings.heuristic) {
+    ) -> Result<Trial, Failure> {
+        let only = match (self.pressure_limit, context.settings.heuristic) {
             (Some(pressure_limit), _) => {
                 Some(Strategy { pressure_limit, ..strategy(Order::Source, Fusion::Never, false) })
             }
@@ -146,43 +194,26 @@ impl Scheduler<'_> {
         let alone = |it| Strategy { one_per_word: true, fusion: Fusion::Never, ..it };
         let only =
             if context.settings.one_per_word { only.or(Some(TRIALS[0])).map(alone) } else { only };
-        let mut best = self.try_strategy(graph, &start, only.unwrap_or(TRIALS[0]), &[])?;
+        let mut best = self.try_strategy(graph, start, only.unwrap_or(TRIALS[0]), &OpMap::new())?;
         if only.is_none() {
-            best = self.improve(graph, &start, best)?;
+            best = self.improve(graph, start, best)?;
         }
         if context.observer.is_attached() {
-            self.observe(block, graph, &start, &mut best, context)?;
+            // Trials report nothing, so the best one runs again for the observer.
+            let ranking = Ranking::new(self.program.chip, graph, best.strategy, &best.earlier);
+            let (tracker, observer) = (&mut self.tracker, &mut context.observer);
+            tracker.restore(graph, start);
+            ListScheduler::new(self.program, graph, (best.strategy, &ranking), tracker, observer)
+                .run()?;
         }
-        self.tracker.restore(graph, &best.end);
-        self.registers = self.registers.max(best.schedule.registers);
-        Ok(best.schedule)
+        Ok(best)
     }
 
-    /// Runs the best trial again for the observer. A study may replace its schedule.
-    fn observe(
-        &mut self,
-        block: u32,
-        graph: &Graph,
-        start: &Checkpoint,
-        best: &mut Trial,
-        context: &mut Context,
-    ) -> Result<(), Failure> {
-        let (program, tracker, strategy) = (self.program, &mut self.tracker, best.strategy);
-        let ranking = Ranking::new(program.chip, graph, strategy, &best.earlier);
-        tracker.restore(graph, start);
-        Attempt::new(program, graph, (strategy, &ranking), tracker, &mut context.observer).run()?;
-        if !study::is_studied(context, program.interface.stage) {
-            return Ok(());
-        }
-        let problem = problem::problem(block, program, graph, (strategy, &ranking));
-        let desk = Desk::new(program, graph, (strategy, ranking), &best.schedule, start);
-        let mut follow = |plan: Plan| Ok(desk.follow(plan, tracker)?.1);
-        if let Some(moves) = study::attend(problem, best.schedule.groups, &mut follow, context)
-            && let Ok((schedule, _)) = desk.follow(Plan { moves: &moves, is_whole: true }, tracker)
-        {
-            (best.schedule, best.end) = (schedule, tracker.save(graph));
-        }
-        Ok(())
+    /// Makes a trial the block's schedule, from which the next block goes on.
+    fn adopt(&mut self, graph: &Graph, trial: Trial) -> Schedule {
+        self.tracker.restore(graph, &trial.end);
+        self.registers = self.registers.max(trial.schedule.registers);
+        trial.schedule
     }
 
     fn try_strategy(
@@ -190,14 +221,15 @@ impl Scheduler<'_> {
         graph: &Graph,
         start: &Checkpoint,
         strategy: Strategy,
-        earlier: &[u32],
+        earlier: &OpMap<u32>,
     ) -> Result<Trial, Failure> {
         self.tracker.restore(graph, start);
         let ranking = Ranking::new(self.program.chip, graph, strategy, earlier);
         let (tracker, observer) = (&mut self.tracker, &mut Observer::default());
         let schedule =
-            Attempt::new(self.program, graph, (strategy, &ranking), tracker, observer).run()?;
-        Ok(Trial { strategy, earlier: earlier.to_vec(), schedule, end: self.tracker.save(graph) })
+            ListScheduler::new(self.program, graph, (strategy, &ranking), tracker, observer)
+                .run()?;
+        Ok(Trial { strategy, earlier: earlier.clone(), schedule, end: self.tracker.save(graph) })
     }
 
     fn improve(
@@ -220,7 +252,7 @@ impl Scheduler<'_> {
                 lookahead: 2,
                 ..strategy(Order::LateSource, best.strategy.fusion, false)
             };
-            let trial = self.try_strategy(graph, start, strategy, &[])?;
+            let trial = self.try_strategy(graph, start, strategy, &OpMap::new())?;
             best = self.cheaper(best, trial);
         }
         Ok(best)

@@ -1,6 +1,6 @@
 //! The search for bank swizzles under which a group's register reads fit the read ports.
 
-use super::group::{Item, Seat};
+use super::group::{Item, Position};
 use crate::isa::{INTERPOLATION_SWIZZLE, TRANS_CYCLES, VECTOR_CYCLES};
 
 /// How one operand is fetched.
@@ -68,9 +68,9 @@ impl Ports {
         items: &[Item],
         first: usize,
         trans: Option<usize>,
-        seats: &mut [Seat; 5],
+        positions: &mut [Position; 5],
     ) -> bool {
-        self.search(items, (first, 0), trans, seats)
+        self.search(items, (first, 0), trans, positions)
     }
 
     fn search(
@@ -78,7 +78,7 @@ impl Ports {
         items: &[Item],
         (index, operation): (usize, usize),
         trans: Option<usize>,
-        seats: &mut [Seat; 5],
+        positions: &mut [Position; 5],
     ) -> bool {
         let Some(item) = items.get(index) else { return true };
         let next = if operation + 1 < item.operations.into() {
@@ -98,8 +98,8 @@ impl Ports {
             }
             let mut ports = *self;
             let Some(pattern) = ports.take(reads, cycles, in_trans) else { continue };
-            if tried >> pattern & 1 == 0 && ports.search(items, next, trans, seats) {
-                (*self, seats[index].swizzles[operation]) = (ports, swizzle);
+            if tried >> pattern & 1 == 0 && ports.search(items, next, trans, positions) {
+                (*self, positions[index].swizzles[operation]) = (ports, swizzle);
                 return true;
             }
             tried |= 1 << pattern;
@@ -107,7 +107,7 @@ impl Ports {
         false
     }
 
-    /// The cycles that it took, as a number below 27.
+    /// Reserves the ports for one operation. Returns the cycles that it took, as a number below 27.
     fn take(&mut self, reads: &Reads, cycles: [u8; 3], in_trans: bool) -> Option<u8> {
         let mut pattern = 0;
         for (index, read) in reads.operands.into_iter().enumerate() {

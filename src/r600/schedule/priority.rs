@@ -2,20 +2,23 @@
 
 use std::collections::BinaryHeap;
 
-use super::graph::{Class, Edge, Graph};
+use backend::schedule::{self, Edge, Occupancy, OpId, OpMap, Resource, Timing};
+
+use super::graph::{Class, Graph, Node};
 use crate::isa::Chip;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     Source,
-    /// The longest path to the end of the block first.
+    /// The operation with the longest path to the end of the block goes first.
     CriticalPath,
-    /// By a schedule made from the end backwards, which also knows that slots are scarce. It takes
-    /// the deepest operation first.
+    /// The order comes from a trial schedule made from the end backwards, which also knows that
+    /// slots are scarce. That trial takes the deepest operation first.
     Deadline,
-    /// The same, but taking the last in the source first, which keeps values near their readers.
+    /// As `Deadline`, but the trial takes the last operation in the source first, which keeps
+    /// values near their readers.
     LateSource,
-    /// The same, but taking first what an earlier schedule put last.
+    /// As `Deadline`, but the trial takes first what an earlier schedule put last.
     Refined,
 }
 
@@ -23,7 +26,7 @@ pub enum Order {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fusion {
     Never,
-    /// Those that then finish sooner.
+    /// A sum is fused if it then finishes sooner.
     Useful,
 }
 
@@ -43,80 +46,79 @@ pub struct Strategy {
 /// A block's nodes in order of urgency.
 pub struct Ranking {
     /// The group in which each node is due.
-    pub due: Vec<u32>,
+    pub due: OpMap<u32>,
     /// The group by which all are due.
     pub length: u32,
-    pub by_rank: Vec<u32>,
-    pub rank: Vec<u32>,
-    /// For each head, whether its chain waits to be fused.
-    pub is_held: Vec<bool>,
+    pub by_rank: Vec<OpId>,
+    pub rank: OpMap<u32>,
+    /// For the head of each chain, whether the chain waits to be fused.
+    pub is_held: OpMap<bool>,
+}
+
+/// The groups from the start of an edge's source to its target, if no chain is fused. Fetches and
+/// exports run between groups, and so take none.
+fn latency(graph: &Graph, edge: &Edge) -> u32 {
+    u32::from(graph.node(edge.from).class == Class::Alu) * edge.distance
+}
+
+/// The depths and heights in groups, where the links of a held chain share one group.
+fn timing(graph: &Graph, is_held: &OpMap<bool>) -> Timing {
+    let occupancy = |node| Occupancy::words((graph.node(node).class == Class::Alu).into());
+    Timing::with_distances(&graph.dependences, occupancy, |edge| {
+        let before = graph.node(edge.from);
+        let is_fused = before.next_link == Some(edge.to) && is_held[before.head];
+        if is_fused { 0 } else { latency(graph, edge) }
+    })
 }
 
 /// A block's dependences, with each held chain as one unit that sits at its last link.
 struct Units<'a> {
     graph: &'a Graph<'a>,
-    /// The last link of each node's held chain; otherwise the node.
-    unit: Vec<u32>,
+    /// For a node in a held chain this is the chain's last link, and otherwise the node itself.
+    unit: OpMap<OpId>,
 }
 
 impl Units<'_> {
-    /// In groups. Fetches and exports run between groups.
-    fn latency(&self, edge: Edge) -> u32 {
-        u32::from(self.graph.node(edge.from).class == Class::Alu) * edge.distance()
-    }
-
-    /// The edges between different units, from unit to unit.
-    fn external(&self, edges: &[Edge]) -> impl DoubleEndedIterator<Item = Edge> {
-        let lift = |edge: &Edge| Edge {
-            from: self.unit[edge.from as usize],
-            to: self.unit[edge.to as usize],
-            ..*edge
-        };
-        edges.iter().map(lift).filter(|edge| edge.from != edge.to)
+    /// The source unit of each edge that joins two different units.
+    fn external_sources(&self, edges: &[Edge]) -> impl Iterator<Item = OpId> {
+        let external = edges.iter().filter(|edge| self.unit[edge.from] != self.unit[edge.to]);
+        external.map(|edge| self.unit[edge.from])
     }
 
     /// The nodes of the unit that sits at `last`.
-    fn members(&self, last: u32) -> impl Iterator<Item = u32> {
+    fn members(&self, last: OpId) -> impl Iterator<Item = OpId> {
         let head = self.graph.node(last).head;
-        let first = if self.unit[head as usize] == last { head } else { last };
-        self.graph.chain(first).take_while(move |&node| self.unit[node as usize] == last)
+        let first = if self.unit[head] == last { head } else { last };
+        self.graph.chain(first).take_while(move |&node| self.unit[node] == last)
     }
 
-    /// The groups from each unit's start to the end of the block.
-    fn heights(&self) -> Vec<u32> {
-        let mut heights = vec![0; self.unit.len()];
-        for node in (0..self.unit.len()).rev() {
-            let edges = self.external(self.graph.successors(node as u32));
-            let own = u32::from(self.graph.nodes[node].class == Class::Alu);
-            heights[node] =
-                edges.map(|it| heights[it.to as usize] + self.latency(it)).fold(own, u32::max);
-        }
-        heights
-    }
-
-    /// List scheduling from the end, counting slots alone. Like `heights`, but with the queueing.
-    fn backward_schedule(&self, chip: Chip, key: impl Fn(u32) -> u32) -> Vec<u32> {
-        let (graph, count) = (self.graph, self.unit.len());
-        let mut waiting = vec![0u32; count];
-        self.external(&graph.edges).for_each(|edge| waiting[edge.from as usize] += 1);
-        let is_start =
-            |&node: &u32| self.unit[node as usize] == node && waiting[node as usize] == 0;
-        let mut next: Vec<u32> = (0..count as u32).filter(is_start).collect();
-        let (mut heights, mut ready, mut passed) = (vec![0; count], BinaryHeap::new(), Vec::new());
+    /// Schedules the units from the end backwards, counting slots alone and taking the highest key
+    /// first. Returns the number of groups from each unit's start to the end of the block.
+    fn backward_schedule(&self, chip: Chip, key: impl Fn(OpId) -> u32) -> OpMap<u32> {
+        let (graph, dependences) = (self.graph, &self.graph.dependences);
+        let mut waiting = dependences.table(|_| 0u32);
+        self.external_sources(dependences.edges()).for_each(|source| waiting[source] += 1);
+        let is_start = |&node: &OpId| self.unit[node] == node && waiting[node] == 0;
+        let mut next: Vec<OpId> = dependences.nodes().filter(is_start).collect();
+        let mut heights = dependences.table(|_| 0);
+        let (mut ready, mut passed) = (BinaryHeap::new(), Vec::new());
         let mut height = 0;
         while !(next.is_empty() && ready.is_empty()) {
-            let mut release = |last: u32, next: &mut Vec<u32>| {
-                for edge in self.members(last).flat_map(|it| self.external(graph.predecessors(it)))
+            let mut release = |last: OpId, next: &mut Vec<OpId>| {
+                let members = self.members(last);
+                for source in members.flat_map(|it| self.external_sources(dependences.edges_to(it)))
                 {
-                    waiting[edge.from as usize] -= 1;
-                    next.extend((waiting[edge.from as usize] == 0).then_some(edge.from));
+                    waiting[source] -= 1;
+                    if waiting[source] == 0 {
+                        next.push(source);
+                    }
                 }
             };
             while let Some(node) = next.pop() {
                 if graph.node(node).class == Class::Alu {
                     ready.push((key(node), node));
                 } else {
-                    heights[node as usize] = height;
+                    heights[node] = height;
                     release(node, &mut next);
                 }
             }
@@ -131,7 +133,7 @@ impl Units<'_> {
                     passed.push(entry);
                     continue;
                 }
-                heights[node as usize] = height;
+                heights[node] = height;
                 release(node, &mut next);
             }
             ready.extend(passed.drain(..));
@@ -140,87 +142,94 @@ impl Units<'_> {
     }
 }
 
-/// The first group in which each node could run, and which chains are fused to achieve that.
-fn earliest(graph: &Graph, fusion: Fusion) -> (Vec<u32>, Vec<bool>) {
-    let count = graph.nodes.len();
-    let (mut starts, mut is_held) = (vec![0; count], vec![false; count]);
-    // When the operands that come from outside a chain are there, up to each link.
-    let mut operands_at = vec![0; count];
-    for (index, node) in graph.nodes.iter().enumerate() {
-        for edge in graph.predecessors(index as u32) {
-            let (from, before) = (edge.from as usize, graph.node(edge.from));
-            let arrival = starts[from] + u32::from(before.class == Class::Alu) * edge.distance();
-            let is_link = before.next_link == Some(edge.to);
-            starts[index] = starts[index].max(arrival);
-            operands_at[index] =
-                operands_at[index].max(if is_link { operands_at[from] } else { arrival });
+/// Decides for the head of each chain whether the chain waits to be fused. Fusing one chain makes
+/// its readers ready sooner, so the chains are decided in order.
+fn held_chains(graph: &Graph, fusion: Fusion) -> OpMap<bool> {
+    let mut is_held = graph.dependences.table(|_| false);
+    if fusion == Fusion::Never {
+        return is_held;
+    }
+    let mut starts = graph.dependences.table(|_| 0);
+    // This is when the operands from outside a chain have arrived, up to each link.
+    let mut operands_at = starts.clone();
+    for (id, node) in graph.nodes.iter() {
+        for edge in graph.dependences.edges_to(id) {
+            let arrival = starts[edge.from] + latency(graph, edge);
+            let is_link = graph.node(edge.from).next_link == Some(id);
+            starts[id] = starts[id].max(arrival);
+            operands_at[id] =
+                operands_at[id].max(if is_link { operands_at[edge.from] } else { arrival });
         }
-        let ends_chain = node.next_link.is_none() && node.head as usize != index;
-        let gains = operands_at[index] < starts[index];
-        if ends_chain && fusion == Fusion::Useful && gains {
-            (starts[index], is_held[node.head as usize]) = (operands_at[index], true);
+        let ends_chain = node.next_link.is_none() && node.head != id;
+        if ends_chain && operands_at[id] < starts[id] {
+            (starts[id], is_held[node.head]) = (operands_at[id], true);
         }
     }
-    (starts, is_held)
+    is_held
 }
 
 /// No schedule of the block has fewer groups.
 pub fn lower_bound(chip: Chip, graph: &Graph) -> u32 {
-    let (starts, _) = earliest(graph, Fusion::Useful);
-    let ends = graph
-        .nodes
-        .iter()
-        .zip(starts)
-        .filter(|(node, _)| node.class == Class::Alu && node.next_link.is_none());
-    let path = ends.map(|(_, start)| start + 1).max().unwrap_or(0);
-    let slots: u32 = graph.nodes.iter().map(|node| u32::from(node.width)).sum();
-    let alone = graph.nodes.iter().filter(|node| node.needs_trans || node.width > 2).count() as u32;
-    let trans = graph.nodes.iter().filter(|node| node.needs_trans).count() as u32;
-    path.max(slots.div_ceil(chip.slots() as u32)).max(trans).max(alone - trans)
+    let total = |slots: fn(&Node) -> u32| graph.nodes.values().map(slots).sum();
+    let resources = [
+        Resource::anywhere(chip.slots() as u32, total(|node| node.width.into())),
+        Resource::anywhere(1, total(|node| node.needs_trans.into())),
+        // No two operations that are wider than two slots fit one group.
+        Resource::anywhere(1, total(|node| (node.width > 2 && !node.needs_trans).into())),
+    ];
+    schedule::lower_bound(&timing(graph, &held_chains(graph, Fusion::Useful)), resources)
 }
 
-/// For each unit, the first round of fetches that needs it. Round 0 depends on no fetch.
-fn fetch_rounds(units: &Units) -> Vec<u32> {
-    let graph = units.graph;
-    let mut depths = vec![0; graph.nodes.len()];
-    for edge in &graph.edges {
-        let after =
-            depths[edge.from as usize] + u32::from(graph.node(edge.from).class == Class::Fetch);
-        depths[edge.to as usize] = depths[edge.to as usize].max(after);
+/// For each node, the first round of fetches that needs it. Round 0 depends on no fetch.
+fn fetch_rounds(graph: &Graph) -> OpMap<u32> {
+    let is_fetch = |node| graph.node(node).class == Class::Fetch;
+    let mut rounds = graph.dependences.table(|_| u32::MAX);
+    if !graph.nodes.keys().any(is_fetch) {
+        return rounds;
     }
-    let mut rounds = vec![u32::MAX; graph.nodes.len()];
-    for node in (0..graph.nodes.len()).rev() {
-        let own = if graph.nodes[node].class == Class::Fetch { depths[node] } else { u32::MAX };
-        let edges = graph.successors(node as u32).iter();
-        rounds[node] = edges.map(|edge| rounds[edge.to as usize]).fold(own, u32::min);
+    let fetches_before = Timing::with_distances(
+        &graph.dependences,
+        |_| Occupancy::words(0),
+        |edge| is_fetch(edge.from).into(),
+    );
+    for node in graph.nodes.keys().rev() {
+        let own = if is_fetch(node) { fetches_before.depth(node) } else { u32::MAX };
+        rounds[node] = graph.dependences.successors(node).map(|it| rounds[it]).fold(own, u32::min);
     }
     rounds
 }
 
 impl Ranking {
     /// `earlier` is the group of each node in the schedule that `Order::Refined` improves on.
-    pub fn new(chip: Chip, graph: &Graph, strategy: Strategy, earlier: &[u32]) -> Self {
-        let count = graph.nodes.len() as u32;
-        let (starts, is_held) = earliest(graph, strategy.fusion);
-        let last_link = |node: u32| {
-            graph.chain(node).last().filter(|_| is_held[graph.node(node).head as usize])
-        };
-        let units =
-            Units { graph, unit: (0..count).map(|node| last_link(node).unwrap_or(node)).collect() };
+    pub fn new(chip: Chip, graph: &Graph, strategy: Strategy, earlier: &OpMap<u32>) -> Self {
+        let dependences = &graph.dependences;
+        let is_held = held_chains(graph, strategy.fusion);
+        let unit = dependences.table(|node| match graph.chain(node).last() {
+            Some(last) if is_held[graph.node(node).head] => last,
+            _ => node,
+        });
+        let units = Units { graph, unit };
         let heights = match strategy.order {
-            Order::Source => (0..count).map(|node| (count - node) / 4).collect(),
-            Order::CriticalPath => units.heights(),
-            Order::Deadline => units.backward_schedule(chip, |node| starts[node as usize]),
-            Order::LateSource => units.backward_schedule(chip, |node| node),
-            Order::Refined => units.backward_schedule(chip, |node| earlier[node as usize]),
+            Order::Source => dependences.table(|it| (graph.nodes.len() as u32 - it.as_u32()) / 4),
+            Order::CriticalPath => {
+                let timing = timing(graph, &is_held);
+                dependences.table(|node| timing.height(node))
+            }
+            Order::Deadline => {
+                let timing = timing(graph, &is_held);
+                units.backward_schedule(chip, |node| timing.depth(node))
+            }
+            Order::LateSource => units.backward_schedule(chip, OpId::as_u32),
+            Order::Refined => units.backward_schedule(chip, |node| earlier[node]),
         };
-        let top = heights.iter().copied().max().unwrap_or(0);
-        let due: Vec<u32> = units.unit.iter().map(|&unit| top - heights[unit as usize]).collect();
-        let rounds = strategy.batches_fetches.then(|| fetch_rounds(&units));
-        let key = |node: u32| {
-            let (unit, class) = (units.unit[node as usize], graph.node(node).class);
+        let top = heights.values().copied().max().unwrap_or(0);
+        let due = dependences.table(|node| top - heights[units.unit[node]]);
+        let rounds = strategy.batches_fetches.then(|| fetch_rounds(graph));
+        // The keys are packed into one number each, because that sorts much faster than tuples.
+        let key = |node: OpId| {
+            let (unit, class) = (units.unit[node], graph.node(node).class);
             let round = rounds.as_ref().map_or(0, |rounds| {
-                2 * rounds[unit as usize].min(1 << 20) + u32::from(class == Class::Fetch)
+                2 * rounds[unit].min(1 << 20) + u32::from(class == Class::Fetch)
             });
             let is_wide = graph.node(unit).width > 1
                 || graph.node(unit).needs_trans
@@ -228,16 +237,16 @@ impl Ranking {
             // Of those that are due together, the ones that need slot t or several slots go first.
             let is_narrow = strategy.order != Order::Source && class == Class::Alu && !is_wide;
             u128::from(round) << 96
-                | u128::from(due[node as usize]) << 64
+                | u128::from(due[node]) << 64
                 | u128::from(is_narrow) << 63
-                | u128::from(unit) << 32
-                | u128::from(node)
+                | u128::from(unit.as_u32()) << 32
+                | u128::from(node.as_u32())
         };
-        let mut keys: Vec<u128> = (0..count).map(key).collect();
+        let mut keys: Vec<u128> = dependences.nodes().map(key).collect();
         keys.sort_unstable();
-        let by_rank: Vec<u32> = keys.into_iter().map(|key| key as u32).collect();
-        let mut rank = vec![0; count as usize];
-        (0..).zip(&by_rank).for_each(|(position, &node)| rank[node as usize] = position);
+        let by_rank: Vec<OpId> = keys.into_iter().map(|key| OpId::from_u32(key as u32)).collect();
+        let mut rank = dependences.table(|_| 0);
+        (0..).zip(&by_rank).for_each(|(position, &node)| rank[node] = position);
         Self { due, length: top, by_rank, rank, is_held }
     }
 }

@@ -1,6 +1,6 @@
 //! A block as the shared bounds and search see it.
 
-use base::trace::study::{Edge, Node, Port, Problem, Unit};
+use backend::schedule::{Edge, Occupancy, OpMap, Operation, Port, Problem, UnitClass};
 use view::Rule;
 
 use super::graph::{Class, Graph};
@@ -25,32 +25,22 @@ static BETWEEN_CLAUSES: Rule = Rule::new(
 const VECTOR_COLUMNS: u16 = 0b1111;
 const WIDTHS: [&[u8]; 6] = [&[], &[1], &[2], &[3], &[4], &[5]];
 
-pub fn problem(
-    block: u32,
-    program: &Program,
-    graph: &Graph,
-    (strategy, ranking): (Strategy, &Ranking),
-) -> Problem {
-    let mut nodes: Vec<_> = graph.insts.iter().map(|inst| node(program.chip, inst)).collect();
-    for (index, link) in (0..).zip(&graph.nodes) {
-        let unfused = (link.head != index).then_some(&UNFUSED);
-        let fusion = ranking.is_held[link.head as usize].then_some(&DOT_PRODUCT).or(unfused);
-        let node = &mut nodes[index as usize];
-        node.restraint = node.restraint.or(fusion);
+pub fn problem(program: &Program, graph: &Graph, strategy: Strategy, ranking: &Ranking) -> Problem {
+    let mut operations = graph.dependences.table(|id| operation(program.chip, graph.inst(id)));
+    for (id, node) in graph.nodes.iter() {
+        if ranking.is_held[node.head] {
+            operations[id].deferral = Some(&DOT_PRODUCT);
+        } else if node.head != id {
+            operations[id].deferral = Some(&UNFUSED);
+        }
     }
-    let edges = graph.edges.iter().map(|&edge| Edge {
-        from: edge.from,
-        to: edge.to,
-        kind: edge.kind,
-        distance: graph.separation(edge),
-        gap: 0,
-    });
+    let edges = graph.dependences.edges().iter();
+    let edges = edges.map(|&edge| Edge { distance: graph.separation(edge), ..edge });
     Problem {
-        block,
-        edges: edges.collect(),
-        units: units(program.chip, graph, &nodes),
+        graph: Problem::graph_of(&operations, edges.collect()),
+        units: units(program.chip, graph, &operations),
         ports: ports(program, graph),
-        nodes,
+        operations,
         priority_help: priority_help(strategy, graph),
     }
 }
@@ -60,7 +50,7 @@ pub fn own_slot(inst: &Inst) -> u8 {
     inst.alus().iter().find(|alu| Some(alu.origin) == inst.origin()).map_or(0, |alu| alu.slot)
 }
 
-fn node(chip: Chip, inst: &Inst) -> Node {
+fn operation(chip: Chip, inst: &Inst) -> Operation {
     let (opcode, columns) = match (inst.alus().first(), inst) {
         (Some(alu), _) => {
             let columns = match Shape::of(chip, alu.op) {
@@ -79,15 +69,16 @@ fn node(chip: Chip, inst: &Inst) -> Node {
     };
     let parts = inst.alus().iter().map(|alu| alu.origin).filter(|&it| Some(it) != inst.origin());
     let origins = inst.origin().into_iter().chain(parts).map(|origin| origin.id()).collect();
-    let restraint = (columns == 0).then_some(&BETWEEN_CLAUSES);
-    Node { opcode, origins, columns, stages: 1, span: (columns != 0).into(), restraint }
+    let deferral = (columns == 0).then_some(&BETWEEN_CLAUSES);
+    let occupancy = Occupancy::words((columns != 0).into());
+    Operation { opcode, origins, columns, occupancy, deferral }
 }
 
-fn units(chip: Chip, graph: &Graph, nodes: &[Node]) -> Vec<Unit> {
+fn units(chip: Chip, graph: &Graph, operations: &OpMap<Operation>) -> Vec<UnitClass> {
     let unit = |name: &str, per_word, slots: fn(u8, u16) -> u8| {
-        let demands = graph.nodes.iter().zip(nodes);
-        let demands = demands.map(|(it, node)| WIDTHS[usize::from(slots(it.width, node.columns))]);
-        Unit { name: name.to_owned(), per_word, demands: demands.collect() }
+        let demands = graph.nodes.values().zip(operations.values());
+        let demands = demands.map(|(node, it)| WIDTHS[usize::from(slots(node.width, it.columns))]);
+        UnitClass { name: name.to_owned(), per_word, demands: demands.collect() }
     };
     let vector_only = |width, columns| if columns >> TRANS == 0 { width } else { 0 };
     let mut units = vec![
@@ -103,7 +94,7 @@ fn units(chip: Chip, graph: &Graph, nodes: &[Node]) -> Vec<Unit> {
 
 fn ports(program: &Program, graph: &Graph) -> Vec<Port> {
     let port = |name, items, per_word: usize, item: &dyn Fn(Source) -> Option<u64>| {
-        let needs = (0..).zip(graph.insts).flat_map(|(node, inst)| {
+        let needs = graph.nodes.keys().zip(graph.insts).flat_map(|(node, inst)| {
             let sources = inst.alus().iter().flat_map(|alu| alu.sources());
             sources.filter_map(move |&source| Some((node, item(source)?)))
         });
@@ -132,7 +123,7 @@ fn ports(program: &Program, graph: &Graph) -> Vec<Port> {
 }
 
 fn priority_help(strategy: Strategy, graph: &Graph) -> &'static str {
-    let has_fetch = graph.nodes.iter().any(|node| node.class == Class::Fetch);
+    let has_fetch = graph.nodes.values().any(|node| node.class == Class::Fetch);
     match strategy.order {
         Order::Source => {
             "Operations are tried in source order; the priority falls by one for every four."

@@ -10,7 +10,7 @@ use crate::ir::{Inst, Program, Value};
 struct State {
     channel: Option<u8>,
     is_live: bool,
-    /// Instructions that have yet to read it.
+    /// How many instructions have yet to read it.
     readers: u32,
     /// The stamp of the group that wrote it last.
     written_in: u32,
@@ -19,17 +19,20 @@ struct State {
 pub struct Tracker<'a> {
     program: &'a Program,
     states: Vec<State>,
-    /// For each number, the channels that its values have.
+    /// For each virtual register number, the channels that its values have taken.
     taken: Vec<u8>,
     live: [u32; 4],
-    /// Grows with each group, and by more than one between clauses.
+    /// A clock that advances with each group, and by more than one between clauses.
     stamp: u32,
 }
 
 /// The part of a tracker that one block can change.
+#[derive(Clone)]
 pub struct Checkpoint {
+    /// The state of each value that the block touches, and the channels taken in its register.
     states: Vec<(State, u8)>,
     live: [u32; 4],
+    stamp: u32,
 }
 
 impl<'a> Tracker<'a> {
@@ -134,12 +137,13 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    /// The group in hand writes it, so the next can have it from PV or PS.
+    /// Notes that the open group writes the value, so that the next can read it from PV or PS.
     pub fn forward(&mut self, value: Value) {
         self.states[value.index()].written_in = self.stamp;
     }
 
-    /// For fetches and preloads, whose selectors reach any channel: the emptiest, or else the proposed.
+    /// Defines the result of a fetch or a preload, whose selectors reach any channel. It gets the
+    /// emptiest channel, and among equals the one that selection proposed.
     pub fn define_anywhere(&mut self, value: Value) {
         let (allowed, proposed) = (self.allowed_channels(value), self.program[value].channel);
         let channels = (0..4).filter(|channel| allowed >> channel & 1 != 0);
@@ -152,7 +156,11 @@ impl<'a> Tracker<'a> {
         let state = |value: Value| {
             (self.states[value.index()], self.taken[self.program[value].number as usize])
         };
-        Checkpoint { states: graph.touched.iter().copied().map(state).collect(), live: self.live }
+        Checkpoint {
+            states: graph.touched.iter().copied().map(state).collect(),
+            live: self.live,
+            stamp: self.stamp,
+        }
     }
 
     pub fn restore(&mut self, graph: &Graph, checkpoint: &Checkpoint) {
@@ -161,5 +169,7 @@ impl<'a> Tracker<'a> {
             self.taken[self.program[value].number as usize] = taken;
         }
         self.live = checkpoint.live;
+        // The clock never goes back, or an old result would look forwarded.
+        self.stamp = self.stamp.max(checkpoint.stamp);
     }
 }

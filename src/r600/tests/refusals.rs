@@ -60,7 +60,8 @@ impl Forced {
         forced
     }
 
-    /// Names the same value as the earlier group would: forwarded, in its cache sets or among its literals.
+    /// Names the same value as the earlier group would: forwarded, in its cache sets or among its
+    /// literals.
     fn adapt(&mut self, operand: &mut Operand, own: &Group, own_locks: &[Lock; 4]) {
         match operand.select {
             Select::Register(register) => {
@@ -102,7 +103,7 @@ impl Forced {
     }
 
     /// The group with the operation in each slot that the hardware could give it.
-    fn seatings(&self) -> Vec<Group> {
+    fn placements(&self) -> Vec<Group> {
         let [(_, inst)] = self.group.insts[self.first_forced..] else {
             return vec![self.group.clone()];
         };
@@ -111,12 +112,12 @@ impl Forced {
             Units::Trans => vec![TRANS],
             _ => vec![inst.channel],
         };
-        let seated = |slot| {
+        let placed = |slot| {
             let mut group = self.group.clone();
             group.insts[self.first_forced].0 = slot;
             group
         };
-        slots.into_iter().map(seated).collect()
+        slots.into_iter().map(placed).collect()
     }
 
     /// Whether some bank swizzles for the instructions from `next` on satisfy the read ports.
@@ -136,22 +137,24 @@ impl Forced {
 
 fn is_true(binary: &Binary, refused: &Refused) -> Option<bool> {
     // What was refused there is a whole dot product, which may never have been emitted.
-    refused.restraint.as_ref().is_none_or(|it| it != "dot-product").then_some(())?;
+    if refused.deferral.as_deref() == Some("dot-product") {
+        return None;
+    }
     let forced = Forced::new(binary, refused);
-    let mut seatings = forced.seatings().into_iter();
+    let mut placements = forced.placements().into_iter();
     let breaks =
         |group: &Group, rule: &str| forced.broken(group.clone()).iter().any(|it| it == rule);
     Some(match refused.rule.as_str() {
         "register-pressure" | "last-clause" => return None,
         // No field could name a fifth, so the checker never meets one.
         "literals" => forced.group.literals.len() > GROUP_LITERALS,
-        // A seat that the scheduler ruled out is illegal whatever the ports do.
+        // A slot that the scheduler ruled out is illegal whatever the ports do.
         "read-ports" | "trans-constants" => {
-            let mut seated = seatings.filter(|group| !breaks(group, "slots")).peekable();
-            seated.peek()?;
-            seated.all(|mut group| !forced.has_swizzles(&mut group, 0))
+            let mut placed = placements.filter(|group| !breaks(group, "slots")).peekable();
+            placed.peek()?;
+            placed.all(|mut group| !forced.has_swizzles(&mut group, 0))
         }
-        rule => seatings.all(|group| breaks(&group, rule)),
+        rule => placements.all(|group| breaks(&group, rule)),
     })
 }
 

@@ -14,6 +14,7 @@ mod tabs;
 mod tests;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use backend::Code;
 use base::source::{Diagnostic, FileId, Severity, Span, Stage};
@@ -48,6 +49,12 @@ impl Explorer {
     /// The last compilation, with every pass and decision recorded.
     pub(crate) fn compilation(&self) -> Option<&Compilation> {
         Some(&self.compiled.as_ref()?.compilation)
+    }
+
+    /// The last compilation, if it was of this program.
+    pub(crate) fn compilation_of(&self, program: &Program) -> Option<Arc<Compilation>> {
+        let compiled = self.compiled.as_ref().filter(|it| it.program == *program)?;
+        Some(compiled.compilation.clone())
     }
 
     /// The file that holds a stage's text.
@@ -113,7 +120,7 @@ impl Explorer {
         };
         let settings = &mut request.settings;
         (settings.validate, settings.record, settings.observe) = (true, true, true);
-        let compiled = self.compiled.insert(Compiled::new(&request));
+        let compiled = self.compiled.insert(Compiled::new(program, &request));
         let problems =
             compiled.compilation.diagnostics.iter().map(|it| compiled.problem(it)).collect();
         let taken_for = Tabs::of(program, self.targets).taken_for(&compiled.compilation.detected);
@@ -139,7 +146,8 @@ pub fn build(compilation: &Compilation) -> Build {
 }
 
 struct Compiled {
-    compilation: Compilation,
+    program: Program,
+    compilation: Arc<Compilation>,
     offsets: Offsets,
     /// The source text of each origin.
     spans: Vec<Option<Span>>,
@@ -159,7 +167,7 @@ struct StageViews {
 }
 
 impl Compiled {
-    fn new(request: &Request) -> Self {
+    fn new(program: &Program, request: &Request) -> Self {
         let mut compilation = compile(request);
         let present: Vec<_> = compilation.stages.iter().map(|compiled| compiled.stage).collect();
         let listings: Vec<_> = present.iter().map(|&stage| compilation.glsl_ir(stage)).collect();
@@ -176,7 +184,13 @@ impl Compiled {
         let mut stages = BTreeMap::new();
         stages.extend(compilation.stages.iter().zip(listings).map(views));
         let (offsets, spans) = (Offsets::new(&request.files), compilation.origins.spans());
-        Self { compilation, offsets, spans, stages }
+        Self {
+            program: program.clone(),
+            compilation: Arc::new(compilation),
+            offsets,
+            spans,
+            stages,
+        }
     }
 
     fn view(&self, stage: Stage, view: View) -> Option<Answer> {

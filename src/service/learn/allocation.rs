@@ -6,23 +6,23 @@ use protocol::learn::{Allocation, AllocationStep, Home};
 use view::{Decision, LiveRange, OriginId, RegisterChart, counted};
 
 use super::prose::listed;
-use super::record::Record;
+use super::scheduled::ScheduledStage;
 
-const MOST_INTERFERING: usize = 48;
+const MAX_INTERFERING: usize = 48;
 const UNNAMED: &str = "variable";
 
-pub fn allocation(record: &Record) -> Option<Allocation> {
-    let chart = record.code()?.registers();
-    let (mut steps, crowds) = decided(record);
+pub fn allocation(stage: &ScheduledStage) -> Option<Allocation> {
+    let chart = stage.code()?.registers();
+    let (mut steps, live_at_spills) = bare_steps(stage);
     let mut by_origin = BTreeMap::<OriginId, Vec<u32>>::new();
     (0..)
         .zip(&steps)
         .for_each(|(index, step)| by_origin.entry(step.origin).or_default().push(index));
-    share_ranges(&chart, &by_origin, &mut steps);
-    let makers = makers(record);
-    name_values(&chart, &makers, &mut steps);
-    for (index, crowd) in crowds.iter().enumerate() {
-        let mut rivals: Vec<u32> = match steps[index].home {
+    assign_ranges(&chart, &by_origin, &mut steps);
+    let producers = producers(stage);
+    name_values(&chart, &producers, &mut steps);
+    for (index, live) in live_at_spills.iter().enumerate() {
+        let mut interfering: Vec<u32> = match steps[index].home {
             Home::Register(_) => overlapping(&chart, &steps[..index], &steps[index]),
             Home::Spilled(_) => {
                 let holds = |&&it: &&u32| matches!(steps[it as usize].home, Home::Register(_));
@@ -30,39 +30,40 @@ pub fn allocation(record: &Record) -> Option<Allocation> {
                     let own = by_origin.get(origin)?.iter().filter(holds);
                     own.min_by_key(|it| it.abs_diff(index as u32)).copied()
                 };
-                crowd.iter().filter_map(nearest).collect()
+                live.iter().filter_map(nearest).collect()
             }
         };
-        rivals.sort_unstable();
-        rivals.dedup();
-        steps[index].text = describe(&steps, &steps[index], &makers, &rivals);
-        rivals.truncate(MOST_INTERFERING);
-        steps[index].interferes = rivals;
+        interfering.sort_unstable();
+        interfering.dedup();
+        steps[index].text = describe(&steps, &steps[index], &producers, &interfering);
+        interfering.truncate(MAX_INTERFERING);
+        steps[index].interferes = interfering;
     }
     Some(Allocation { chart, steps })
 }
 
-/// A bare step for each decision, and with each spill the values that crowded it out.
-fn decided(record: &Record) -> (Vec<AllocationStep>, Vec<&[OriginId]>) {
-    let (mut steps, mut crowds, mut crowd) = (Vec::new(), Vec::new(), &[][..]);
+/// Makes a step for each decision, without its texts and ranges. For each step it also gives the
+/// values that held the registers, which only a spill has.
+fn bare_steps(stage: &ScheduledStage) -> (Vec<AllocationStep>, Vec<&[OriginId]>) {
+    let (mut steps, mut live_at_spills, mut live) = (Vec::new(), Vec::new(), &[][..]);
     let mut assigned = BTreeSet::new();
-    for decision in record.compilation.records_of(record.stage).flat_map(|it| &it.decisions) {
+    for decision in stage.compilation.records_of(stage.stage).flat_map(|it| &it.decisions) {
         let (origin, home) = match decision {
             Decision::Assigned { value, place } if assigned.insert((value, place)) => {
                 (*value, Home::Register(place.clone()))
             }
             Decision::Spilled { value, rule } => (*value, Home::Spilled(rule.clone())),
             Decision::Crowded { values } => {
-                crowd = values;
+                live = values;
                 continue;
             }
             _ => continue,
         };
         let (name, text) = (String::new(), String::new());
         steps.push(AllocationStep { name, origin, home, ranges: vec![], interferes: vec![], text });
-        crowds.push(std::mem::take(&mut crowd));
+        live_at_spills.push(std::mem::take(&mut live));
     }
-    (steps, crowds)
+    (steps, live_at_spills)
 }
 
 /// Whether a home such as `$1.xy` or `$1` includes a lane such as `$1.y`.
@@ -73,8 +74,9 @@ fn includes(home: &Home, lane: &str) -> bool {
     place.split_once('.').map_or(place == register, |it| it.0 == register && it.1.contains(letter))
 }
 
-/// A range goes to the step for its maker, or else to the step whose range it follows in its lane.
-fn share_ranges(
+/// Gives each live range to the step that placed its value. A range whose origin has no step goes
+/// to the step that last had its lane.
+fn assign_ranges(
     chart: &RegisterChart,
     by_origin: &BTreeMap<OriginId, Vec<u32>>,
     steps: &mut [AllocationStep],
@@ -97,17 +99,17 @@ fn share_ranges(
 }
 
 /// The name of the operation with each origin, as the graph has it.
-fn makers(record: &Record) -> BTreeMap<OriginId, String> {
+fn producers(stage: &ScheduledStage) -> BTreeMap<OriginId, String> {
     let mut names = BTreeMap::new();
-    for block in record.blocks() {
-        names.extend(block.nodes.iter().map(|(&origin, &node)| (origin, block.name(node))));
+    for block in stage.blocks() {
+        names.extend(block.by_origin.iter().map(|(&origin, &op)| (origin, block.name(op))));
     }
     names
 }
 
 fn name_values(
     chart: &RegisterChart,
-    makers: &BTreeMap<OriginId, String>,
+    producers: &BTreeMap<OriginId, String>,
     steps: &mut [AllocationStep],
 ) {
     let named = chart.ranges.iter().filter(|range| !range.name.is_empty());
@@ -116,11 +118,12 @@ fn name_values(
     for step in steps {
         let mut own = step.ranges.iter().map(|&range| &chart.ranges[range as usize].name);
         let name = own.find(|name| !name.is_empty()).or(names.get(&step.origin).copied());
-        step.name = name.or(makers.get(&step.origin)).map_or(UNNAMED, String::as_str).to_owned();
+        step.name = name.or(producers.get(&step.origin)).map_or(UNNAMED, String::as_str).to_owned();
     }
 }
 
-/// A word reads before it writes, so ranges that only touch do not overlap.
+/// The earlier steps whose ranges overlap this one's. A word reads before it writes, so ranges that
+/// only touch do not overlap.
 fn overlapping(
     chart: &RegisterChart,
     earlier: &[AllocationStep],
@@ -139,21 +142,21 @@ fn overlapping(
 fn describe(
     steps: &[AllocationStep],
     step: &AllocationStep,
-    makers: &BTreeMap<OriginId, String>,
-    rivals: &[u32],
+    producers: &BTreeMap<OriginId, String>,
+    interfering: &[u32],
 ) -> String {
-    let name = match makers.get(&step.origin) {
-        Some(maker) if *maker == step.name => format!("The result of {maker}"),
-        Some(maker) => format!("The value {}, from {maker},", step.name),
+    let name = match producers.get(&step.origin) {
+        Some(producer) if *producer == step.name => format!("The result of {producer}"),
+        Some(producer) => format!("The value {}, from {producer},", step.name),
         None if step.name == UNNAMED => "A variable".to_owned(),
         None => format!("The value {}", step.name),
     };
-    let count = counted(rivals.len() as u32, "value");
-    let others = listed(rivals.iter().map(|&rival| match &steps[rival as usize] {
+    let count = counted(interfering.len() as u32, "value");
+    let others = listed(interfering.iter().map(|&other| match &steps[other as usize] {
         AllocationStep { name, home: Home::Register(place), .. } => format!("{name} in {place}"),
         AllocationStep { name, .. } => name.clone(),
     }));
-    match (&step.home, rivals) {
+    match (&step.home, interfering) {
         (Home::Register(place), []) => {
             format!("{name} gets {place}. No value that has a register yet is live with it.")
         }

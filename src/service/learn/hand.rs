@@ -1,143 +1,156 @@
-//! Compiles a stage again, to judge a schedule made by hand or to search for the shortest.
+//! Judges a schedule made by hand, and searches for the shortest, by asking a block's scheduler.
+
+use std::sync::Arc;
 
 use backend::Code;
-use base::trace::study::{Breach, Outcome, Searched, Task};
+use backend::schedule::{Accepted, OpId, Rejection, Rescheduled, SearchResult};
+use base::source::Diagnostic;
+use cranelift_entity::EntityRef;
 use protocol::Program;
-use protocol::learn::{Hand, Judgement, KeptCode, Place, Proof, Reason, Score, Search, Slot, Word};
+use protocol::learn::{
+    BlockSummary, Hand, Judgement, KeptCode, Place, Proof, Reason, Score, Search, Slot, Word,
+};
 use view::{Cell, CellKind, Rule, counted};
 
 use super::kept;
-use super::record::{Record, Recorded};
-use super::why::dependence_text;
+use super::scheduled::{ScheduledBlock, ScheduledStage};
+use super::why::{dependence_text, reason};
 
 static REGISTER_LIMIT: Rule = Rule::new(
     "register-limit",
     "The schedule keeps more values live than the registers hold, so it cannot be allocated as it stands.",
 );
 
-fn outcome(record: &Record, block: u32) -> Option<&Outcome> {
-    record.block(block)?.finding.outcome.as_ref()
+/// The block that a schedule was made for, unless the program has changed it since.
+fn block_of<'a>(stage: &'a ScheduledStage, hand: &Hand) -> Option<ScheduledBlock<'a>> {
+    stage.block(hand.block).filter(|block| block.problem.digest() == hand.digest)
 }
 
 /// `compiled` is the stage as the compiler schedules it.
-pub fn judge(program: &Program, compiled: &Record, hand: Hand) -> Judgement {
-    let original = compiled.block(hand.block).filter(|it| it.problem.digest() == hand.digest);
-    let Some(original) = original else { return Judgement::Outdated };
-    let Some(record) =
-        Record::new(program, compiled.target.known(), compiled.stage, Task::Follow(hand.clone()))
-    else {
-        return Judgement::Outdated;
+pub fn judge(program: &Program, compiled: &ScheduledStage, hand: &Hand) -> Judgement {
+    let Some(original) = block_of(compiled, hand) else { return Judgement::Outdated };
+    if let Err(rejection) = original.scheduler.check(&hand.places) {
+        return Judgement::Refused(explain(&original, hand, &rejection));
+    }
+    let mut rescheduled = original.scheduler.compile_with(&hand.places);
+    let (verdict, is_replaced) = (rescheduled.verdict.take(), rescheduled.is_replaced);
+    let stage = with_rescheduled(compiled, rescheduled);
+    let emitted = if is_replaced { stage.block(hand.block) } else { None };
+    let judgement = match verdict {
+        // A round of spilling scheduled the earlier blocks differently, which left other channels.
+        Some(Err(rejection)) => Some(Judgement::Refused(explain(&original, hand, &rejection))),
+        Some(Ok(Accepted { places, words: None, .. })) => {
+            Some(Judgement::Unfinished { words: unfinished(&original, emitted, &places), places })
+        }
+        Some(Ok(Accepted { places, words: Some(words), .. })) => {
+            emitted.and_then(|emitted| score(program, &original, &emitted, places, words))
+        }
+        None => None,
     };
-    // Where the stage was then spilled and scheduled afresh, the last word on the plan is further back.
-    let findings = record.compilation.records.iter().flat_map(|pass| &pass.findings);
-    let last = findings.filter_map(|finding| finding.outcome.as_ref()).next_back();
-    let block = record.block(hand.block).filter(|block| block.finding.outcome.is_some());
-    let judgement = match last {
-        Some(Outcome::Refused(breach)) => {
-            Some(Judgement::Refused(refusal(&original, &hand, breach)))
-        }
-        Some(Outcome::Accepted { places, words: None, is_emitted }) => {
-            let words = unfinished(&original, block.filter(|_| *is_emitted), places);
-            Some(Judgement::Unfinished { places: places.clone(), words })
-        }
-        Some(Outcome::Accepted { places, words: Some(words), .. }) => {
-            block.and_then(|block| score(program, &original, &block, places, *words))
-        }
-        _ => None,
-    };
-    judgement.unwrap_or_else(|| Judgement::Refused(unallocated(&record)))
+    judgement.unwrap_or_else(|| Judgement::Refused(explain_missing_code(&stage)))
 }
 
-fn refusal(block: &Recorded, hand: &Hand, Breach { node, rule, edge }: &Breach) -> Reason {
-    let word = |node: u32| Some((*hand.places.get(node as usize)?)?.word);
-    let (text, others) = if let Some(edge) = edge {
-        let is_missing = block.problem.node(edge.from).has_slot() && word(edge.from).is_none();
+/// The stage with the code, records and diagnostics that it got when it was scheduled again.
+fn with_rescheduled(compiled: &ScheduledStage, rescheduled: Rescheduled) -> ScheduledStage {
+    let ScheduledStage { compilation, target, stage, .. } = compiled;
+    let Rescheduled { code, diagnostics, had_errors, origins, records, .. } = rescheduled;
+    // An earlier error may have been about another stage. It was if this one then succeeded.
+    let started_well = !had_errors || compilation.stage(*stage).is_some_and(|it| it.succeeded);
+    let succeeded = started_well && !diagnostics.iter().any(Diagnostic::is_error);
+    let mut compilation = compilation.with_code(*stage, code, succeeded);
+    (compilation.diagnostics, compilation.origins) = (diagnostics, origins);
+    compilation.records.retain(|record| record.stage != *stage);
+    compilation.records.extend(records);
+    ScheduledStage::new(Arc::new(compilation), *target, *stage)
+}
+
+fn explain(
+    block: &ScheduledBlock,
+    hand: &Hand,
+    Rejection { op, rule, edge }: &Rejection,
+) -> Reason {
+    let word = |op: OpId| Some((*hand.places.get(op.index())?)?.word);
+    if let Some(edge) = edge {
+        let is_missing = block.has_slot(edge.from) && word(edge.from).is_none();
         let advice = if is_missing { " Place that first." } else { "" };
-        (format!("{}.{advice}", dependence_text(block, edge)), vec![edge.from])
-    } else {
-        let is_beside = |&other: &u32| {
-            other != *node && block.problem.node(other).has_slot() && word(other) == word(*node)
-        };
-        let others: Vec<u32> = (0..block.places.len() as u32).filter(is_beside).collect();
-        let company = if others.is_empty() {
-            String::new()
-        } else {
-            format!(" beside {}", block.names(&others))
-        };
-        (format!("{} cannot stand there{company}. {}", block.name(*node), rule.explanation), others)
-    };
-    Reason {
-        text,
-        rule: Some(rule.clone()),
-        operations: [*node].into_iter().chain(others).collect(),
+        let text = format!("{}.{advice}", dependence_text(block, edge));
+        return reason(text, Some(rule), [*op, edge.from]);
+    }
+    let is_beside =
+        |&other: &OpId| other != *op && block.has_slot(other) && word(other) == word(*op);
+    let others: Vec<OpId> = block.places.keys().filter(is_beside).collect();
+    let beside =
+        if others.is_empty() { String::new() } else { format!(" beside {}", block.names(&others)) };
+    let text = format!("{} cannot stand there{beside}. {}", block.name(*op), rule.explanation);
+    reason(text, Some(rule), [*op].into_iter().chain(others))
+}
+
+/// Explains a schedule that every placement rule accepts, but that did not become code.
+fn explain_missing_code(stage: &ScheduledStage) -> Reason {
+    match stage.compilation.diagnostics.iter().find(|it| it.is_error()) {
+        Some(error) if stage.code().is_none() => {
+            reason(format!("The schedule cannot be encoded: {}.", error.message), None, [])
+        }
+        _ => reason(REGISTER_LIMIT.explanation.to_string(), Some(&REGISTER_LIMIT), []),
     }
 }
 
-/// For a plan that every placement rule accepts, but that did not become code.
-fn unallocated(record: &Record) -> Reason {
-    let error = record.compilation.diagnostics.iter().find(|it| it.is_error());
-    match error.filter(|_| record.code().is_none()) {
-        Some(error) => {
-            let text = format!("The schedule cannot be encoded: {}.", error.message);
-            Reason { text, rule: None, operations: Vec::new() }
-        }
-        None => {
-            let text = REGISTER_LIMIT.explanation.to_string();
-            Reason { text, rule: Some(REGISTER_LIMIT.clone()), operations: Vec::new() }
-        }
-    }
-}
-
-/// The words so far: as they were encoded, if the plan could be completed, and otherwise bare.
+/// The words of a schedule that is not finished. If it could be completed and `emitted`, they show
+/// what was encoded, and otherwise only the operations' names.
 fn unfinished(
-    original: &Recorded,
-    emitted: Option<Recorded>,
+    original: &ScheduledBlock,
+    emitted: Option<ScheduledBlock>,
     places: &[Option<Place>],
 ) -> Vec<Word> {
-    let placed = || (0..).zip(places).filter_map(|(node, place)| Some((node, (*place)?)));
-    let ends = placed().map(|(node, place)| place.word + original.problem.node(node).span);
+    let operations = original.problem.operations.iter().zip(places);
+    let placed: Vec<_> =
+        operations.filter_map(|((op, it), place)| Some((op, it, (*place)?))).collect();
+    let ends = placed.iter().map(|(_, operation, place)| place.word + operation.occupancy.span);
     let count = ends.max().unwrap_or(0);
     if let Some(block) = emitted
         && let Some(first) = block.first_word(places.iter().copied())
     {
         let mut words = block.words(first, count);
-        let is_premature =
-            |slot: &mut Slot| slot.operation.is_some_and(|it| places[it as usize].is_none());
-        words
-            .iter_mut()
-            .flat_map(|word| &mut word.slots)
-            .for_each(|slot| _ = slot.take_if(is_premature));
+        // The operations that were added to complete the schedule are not shown.
+        for slot in words.iter_mut().flat_map(|word| &mut word.slots) {
+            slot.take_if(|slot| slot.operation.is_some_and(|it| places[it as usize].is_none()));
+        }
         return words;
     }
-    let slots = vec![None; original.record.grid.columns.len()];
+    let slots = vec![None; original.stage.grid.columns.len()];
     let mut words = vec![Word { label: String::new(), slots }; count as usize];
-    for (index, place) in placed() {
-        let (node, detail) = (original.problem.node(index), original.name(index));
-        let (text, origin) = (node.opcode.to_owned(), Some(node.origins[0]));
-        let cell = Cell { text, detail, kind: CellKind::Arithmetic, origin, help: None };
-        words[place.word as usize].slots[place.column.unwrap_or(0) as usize] =
-            Some(Slot { cell, operation: Some(index), is_added: false, step: 0 });
+    for (op, operation, place) in placed {
+        let cell = Cell {
+            text: operation.opcode.to_owned(),
+            detail: original.name(op),
+            kind: CellKind::Arithmetic,
+            origin: Some(operation.origins[0]),
+            help: None,
+        };
+        let column = place.column.expect("an accepted place has its column");
+        words[place.word as usize].slots[column as usize] =
+            Some(Slot { cell, operation: Some(op.as_u32()), is_added: false, step: 0 });
     }
     words
 }
 
 fn score(
     program: &Program,
-    original: &Recorded,
-    block: &Recorded,
-    places: &[Option<Place>],
+    original: &ScheduledBlock,
+    emitted: &ScheduledBlock,
+    places: Vec<Option<Place>>,
     words: u32,
 ) -> Option<Judgement> {
-    let (record, summary) = (block.record, original.summary());
-    let (code, registers) = (record.code()?, |code: &dyn Code| code.stats().gprs.unwrap_or(0));
+    let (stage, summary) = (emitted.stage, original.summary());
+    let (code, registers) = (stage.code()?, |code: &dyn Code| code.stats().gprs.unwrap_or(0));
     Some(Judgement::Scored(Box::new(Score {
-        places: places.to_vec(),
-        words: block.words(block.first_word(places.iter().copied())?, words),
+        words: emitted.words(emitted.first_word(places.iter().copied())?, words),
+        places,
         compiler_words: summary.words,
         bound: summary.bound,
         registers: registers(code),
-        compiler_registers: registers(original.record.code()?),
-        verdict: kept::verdict(&record.compilation, program, (record.target, record.stage)),
+        compiler_registers: registers(original.stage.code()?),
+        verdict: kept::verdict(&stage.compilation, program, stage.target, stage.stage),
         text: compare(words, summary.words, summary.bound),
         code: KeptCode::new(code.dwords(), code.layout()),
     })))
@@ -156,51 +169,30 @@ fn compare(words: u32, compiler: u32, bound: u32) -> String {
     format!("{}, {against_compiler}. {against_bound}", counted(words, "word"))
 }
 
-pub fn moves(
-    program: &Program,
-    compiled: &Record,
-    hand: Hand,
-    operation: u32,
-) -> Option<Vec<Place>> {
-    let block = hand.block;
-    match outcome(
-        &Record::new(
-            program,
-            compiled.target.known(),
-            compiled.stage,
-            Task::Moves(hand, operation),
-        )?,
-        block,
-    )? {
-        Outcome::Moves(places) => Some(places.clone()),
-        _ => None,
+pub fn legal_places(compiled: &ScheduledStage, hand: &Hand, op: OpId) -> Option<Vec<Place>> {
+    Some(block_of(compiled, hand)?.scheduler.legal_places(&hand.places, op))
+}
+
+pub fn search(block: &ScheduledBlock, steps: u32) -> Search {
+    let (summary, found) = (block.summary(), block.scheduler.search(steps));
+    let text = describe_search(&found, &summary);
+    let compilers = || block.places.values().copied().map(Some).collect();
+    let places = found.places.unwrap_or_else(compilers);
+    Search {
+        best: Hand { block: summary.number, digest: block.problem.digest(), places },
+        words: found.words,
+        compiler_words: summary.words,
+        bound: summary.bound,
+        steps: found.steps,
+        proof: found.proof,
+        text,
     }
 }
 
-pub fn search(program: &Program, block: &Recorded, steps: u32) -> Option<Search> {
-    let (summary, places) = (block.summary(), block.places.iter().copied().map(Some).collect());
-    let compiled = Hand { block: summary.number, digest: block.problem.digest(), places };
-    let record = Record::new(
-        program,
-        block.record.target.known(),
-        block.record.stage,
-        Task::Search(compiled.clone(), steps),
-    )?;
-    let Outcome::Searched(searched) = outcome(&record, summary.number)? else { return None };
-    Some(Search {
-        best: Hand { places: searched.places.clone().unwrap_or(compiled.places), ..compiled },
-        words: searched.words,
-        compiler_words: summary.words,
-        bound: summary.bound,
-        steps: searched.steps,
-        proof: searched.proof,
-        text: describe_search(searched, summary.words, (summary.operations, summary.bound)),
-    })
-}
-
-fn describe_search(searched: &Searched, compiler: u32, (operations, bound): (u32, u32)) -> String {
-    let (words, steps) = (counted(searched.words, "word"), counted(searched.steps, "step"));
-    let result = match compiler - searched.words {
+fn describe_search(found: &SearchResult, summary: &BlockSummary) -> String {
+    let BlockSummary { words: compiler, operations, bound, .. } = *summary;
+    let (words, steps) = (counted(found.words, "word"), counted(found.steps, "step"));
+    let result = match compiler - found.words {
         0 => format!("The compiler's schedule has {words}."),
         saved => {
             format!("The search found a schedule of {words}, {saved} fewer than the compiler's.")
@@ -209,7 +201,7 @@ fn describe_search(searched: &Searched, compiler: u32, (operations, bound): (u32
     let optimal =
         format!("It is optimal for the {} of this block", counted(operations, "operation"));
     let caveat = "Other operations for the same source might take fewer.";
-    let standing = match searched.proof {
+    let proof = match found.proof {
         Proof::MeetsBound => format!("{optimal}: it meets the lower bound. {caveat}"),
         Proof::Exhausted => format!(
             "{optimal}: in {steps}, the search showed that any shorter one breaks a dependence or overfills a unit or a port. {caveat}"
@@ -224,5 +216,5 @@ fn describe_search(searched: &Searched, compiler: u32, (operations, bound): (u32
             "The block is too large to search, so a shorter one may exist, down to the lower bound of {bound}."
         ),
     };
-    format!("{result} {standing}")
+    format!("{result} {proof}")
 }

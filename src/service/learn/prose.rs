@@ -1,13 +1,13 @@
 //! Lists in sentences.
 
-/// More would not be read.
-const MOST_NAMED: usize = 4;
+/// A longer list is cut short, because nobody would read it.
+const MAX_NAMED: usize = 4;
 
-/// Such as `a, b and c`, or `a, b, c, d and 7 more`.
+/// Joins items, as in `a, b and c` or `a, b, c, d and 7 more`.
 pub fn listed(items: impl IntoIterator<Item = String>) -> String {
     let mut items: Vec<String> = items.into_iter().collect();
-    if items.len() > MOST_NAMED + 1 {
-        let more = items.drain(MOST_NAMED..).count();
+    if items.len() > MAX_NAMED + 1 {
+        let more = items.drain(MAX_NAMED..).count();
         items.push(format!("{more} more"));
     }
     match items.split_last() {

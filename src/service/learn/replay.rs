@@ -2,30 +2,33 @@
 
 use std::cmp::Reverse;
 
+use backend::schedule::{OpId, OpMap};
 use protocol::learn::{Candidate, Step, Word};
 use view::{Decision, Rule, counted};
 
 use super::prose::{agreeing, listed};
-use super::record::Recorded;
+use super::scheduled::ScheduledBlock;
 
 struct Replay<'a> {
-    block: &'a Recorded<'a>,
+    block: &'a ScheduledBlock<'a>,
     steps: Vec<Step>,
     rules: Vec<Rule>,
-    /// By node, and by word.
-    chosen_at: Vec<Option<u32>>,
+    /// The step that chooses each operation.
+    chosen_at: OpMap<Option<u32>>,
+    /// The step that closes each word.
     closed_at: Vec<u32>,
-    /// All that the scheduler lists for the open word, now or later.
+    /// Every candidate for the open word, including those that become ready while it fills.
     listed: Vec<Candidate>,
 }
 
-/// The steps, and the rules that they cite. Each slot of `words` is told its step.
-pub fn steps(block: &Recorded, words: &mut [Word]) -> (Vec<Step>, Vec<Rule>) {
+/// Returns the steps and the rules that they cite, and notes in each slot of `words` the step that
+/// fills it.
+pub fn steps(block: &ScheduledBlock, words: &mut [Word]) -> (Vec<Step>, Vec<Rule>) {
     let mut replay = Replay {
         block,
         steps: Vec::new(),
         rules: Vec::new(),
-        chosen_at: vec![None; block.places.len()],
+        chosen_at: block.problem.graph.table(|_| None),
         closed_at: Vec::new(),
         listed: Vec::new(),
     };
@@ -38,7 +41,7 @@ pub fn steps(block: &Recorded, words: &mut [Word]) -> (Vec<Step>, Vec<Rule>) {
     }
     for (word, &closed) in words.iter_mut().zip(&replay.closed_at) {
         for slot in word.slots.iter_mut().flatten() {
-            let chosen = slot.operation.and_then(|node| replay.chosen_at[node as usize]);
+            let chosen = slot.operation.and_then(|node| replay.chosen_at[OpId::from_u32(node)]);
             slot.step =
                 if slot.is_added { chosen.max(Some(closed)) } else { chosen }.unwrap_or(closed);
         }
@@ -46,14 +49,18 @@ pub fn steps(block: &Recorded, words: &mut [Word]) -> (Vec<Step>, Vec<Rule>) {
     (replay.steps, replay.rules)
 }
 
+fn op_of(candidate: &Candidate) -> OpId {
+    OpId::from_u32(candidate.operation)
+}
+
 impl Replay<'_> {
-    /// The decisions up to the closing of a word.
+    /// Plays the decisions up to the closing of a word.
     fn play(&mut self, round: &[Decision], words: usize) {
-        let nodes = &self.block.nodes;
+        let by_origin = &self.block.by_origin;
         self.listed.clear();
         for decision in round {
             if let Decision::Ready { node, priority, .. } = *decision
-                && let Some(&operation) = nodes.get(&node)
+                && let Some(operation) = by_origin.get(&node).map(|op| op.as_u32())
                 && self.listed.iter().all(|it| it.operation != operation)
             {
                 self.listed.push(Candidate { operation, priority, refusal: None });
@@ -62,18 +69,16 @@ impl Replay<'_> {
         self.listed.sort_by_key(|candidate| Reverse(candidate.priority));
         for decision in round {
             match decision {
-                Decision::Refused { node, rule, .. } => self.refuse(nodes.get(node), rule),
-                Decision::Chosen { node, .. } => {
-                    nodes.get(node).into_iter().for_each(|&it| self.choose(it))
-                }
+                Decision::Refused { node, rule, .. } => self.refuse(by_origin[node], rule),
+                Decision::Chosen { node, .. } => self.choose(by_origin[node]),
                 Decision::Closed { .. } if self.closed_at.len() < words => self.close(),
                 _ => {}
             }
         }
     }
 
-    fn refuse(&mut self, node: Option<&u32>, rule: &Rule) {
-        let Some(candidate) = self.listed.iter_mut().find(|it| Some(&it.operation) == node) else {
+    fn refuse(&mut self, op: OpId, rule: &Rule) {
+        let Some(candidate) = self.listed.iter_mut().find(|it| op_of(it) == op) else {
             return;
         };
         let index = self.rules.iter().position(|known| known == rule).unwrap_or_else(|| {
@@ -84,48 +89,48 @@ impl Replay<'_> {
     }
 
     fn ready(&self) -> Vec<Candidate> {
-        let is_chosen = |node: u32| self.chosen_at[node as usize].is_some();
+        let is_chosen = |op: OpId| self.chosen_at[op].is_some();
         let is_ready = |it: &Candidate| {
-            let mut inputs = self.block.problem.edges_to(it.operation).iter();
-            !is_chosen(it.operation) && inputs.all(|edge| is_chosen(edge.from))
+            let mut inputs = self.block.problem.graph.predecessors(op_of(it));
+            !is_chosen(op_of(it)) && inputs.all(is_chosen)
         };
         self.listed.iter().copied().filter(is_ready).collect()
     }
 
     fn push(&mut self, choice: Option<u32>, ready: Vec<Candidate>, text: String) -> u32 {
-        let word = (self.closed_at.len() as u32).min(self.block.finding.words.saturating_sub(1));
+        let word = (self.closed_at.len() as u32).min(self.block.length().saturating_sub(1));
         self.steps.push(Step { word, choice, ready, text });
         self.steps.len() as u32 - 1
     }
 
-    fn choose(&mut self, node: u32) {
-        if self.chosen_at[node as usize].is_some() {
+    fn choose(&mut self, op: OpId) {
+        if self.chosen_at[op].is_some() {
             return;
         }
         let mut ready = self.ready();
-        ready.iter_mut().filter(|it| it.operation == node).for_each(|it| it.refusal = None);
-        let text = format!("{} {}", self.whereabouts(node), self.standing(node, &ready));
-        self.chosen_at[node as usize] = Some(self.push(Some(node), ready, text));
+        ready.iter_mut().filter(|it| op_of(it) == op).for_each(|it| it.refusal = None);
+        let text = format!("{} {}", self.describe_place(op), self.describe_priority(op, &ready));
+        self.chosen_at[op] = Some(self.push(Some(op.as_u32()), ready, text));
     }
 
-    fn whereabouts(&self, node: u32) -> String {
+    fn describe_place(&self, op: OpId) -> String {
         let block = self.block;
-        let (name, place) = (block.name(node), block.places[node as usize]);
+        let (name, place) = (block.name(op), block.places[op]);
         match place.column.map(|column| block.column_name(column)) {
             Some(slot) => {
                 format!("{name} goes into slot {slot} of word {}.", block.label(place.word))
             }
-            None if place.word < block.finding.words => {
+            None if place.word < block.length() => {
                 format!("{name} runs before word {}.", block.label(place.word))
             }
             None => format!("{name} runs after the last word."),
         }
     }
 
-    fn standing(&self, node: u32, ready: &[Candidate]) -> String {
-        let Some(rank) = ready.iter().position(|it| it.operation == node) else {
-            let node = self.block.problem.node(node);
-            return match (node.has_slot(), node.restraint) {
+    fn describe_priority(&self, op: OpId, ready: &[Candidate]) -> String {
+        let Some(rank) = ready.iter().position(|it| op_of(it) == op) else {
+            let operation = &self.block.problem.operations[op];
+            return match (operation.has_slot(), operation.deferral) {
                 (true, Some(rule)) => rule.explanation.to_string(),
                 (true, None) => "It does not queue, but follows what it depends on.".to_owned(),
                 (false, _) => "It takes no slot.".to_owned(),
@@ -140,20 +145,20 @@ impl Replay<'_> {
         }
     }
 
-    /// Such as `MUL 2 and ADD 5 were refused (slots)`.
+    /// Names the candidates that were refused, as in `MUL 2 and ADD 5 were refused (slots)`.
     fn refused(&self, candidates: &[Candidate]) -> Option<String> {
-        let refused = candidates.iter().filter_map(|it| Some((it.operation, it.refusal?)));
-        let (nodes, mut rules): (Vec<u32>, Vec<u32>) = refused.unzip();
+        let refused = candidates.iter().filter_map(|it| Some((op_of(it), it.refusal?)));
+        let (ops, mut rules): (Vec<OpId>, Vec<u32>) = refused.unzip();
         rules.sort_unstable();
         rules.dedup();
         let rules = listed(rules.into_iter().map(|it| self.rules[it as usize].name.to_string()));
-        let (names, verb) = (self.block.names(&nodes), agreeing(nodes.len(), "was", "were"));
-        (!nodes.is_empty()).then(|| format!("{names} {verb} refused ({rules})"))
+        let (names, verb) = (self.block.names(&ops), agreeing(ops.len(), "was", "were"));
+        (!ops.is_empty()).then(|| format!("{names} {verb} refused ({rules})"))
     }
 
     fn close(&mut self) {
         let (ready, word) = (self.ready(), self.closed_at.len() as u32);
-        let left = self.chosen_at.iter().filter(|step| step.is_none()).count() as u32;
+        let left = self.chosen_at.values().filter(|step| step.is_none()).count() as u32;
         let cause = match self.refused(&ready) {
             Some(refused) => refused,
             None if left == 0 => "every operation is placed".to_owned(),

@@ -34,6 +34,7 @@ impl Author {
 }
 
 /// What is known of a stage whose code was read rather than compiled.
+#[derive(Clone)]
 pub struct Imported {
     pub author: Author,
     /// Says which shader of the log this is.

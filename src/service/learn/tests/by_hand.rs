@@ -1,14 +1,17 @@
 //! A schedule made by hand is refused by a named rule, or else it becomes code that is right.
 
-use base::source::Stage;
-use base::trace::study::{Outcome, Task};
+use std::sync::Arc;
+
+use backend::schedule::Accepted;
+use base::source::{Severity, Stage};
 use protocol::Program;
 use protocol::learn::{Answer, Block, Hand, Judgement, Place, Score, Topic};
 use protocol::message::Verdict;
 use slotscope::targets::TARGETS;
 
-use super::super::record::Record;
 use super::{Student, applications, as_compiled, examples, students};
+use crate::explorer::Explorer;
+use crate::learn::Learn;
 
 fn scored(judgement: Judgement) -> Score {
     match judgement {
@@ -37,15 +40,17 @@ fn placing(block: &Block, moves: &[(&str, u32, Option<u32>)]) -> Hand {
     hand
 }
 
-/// Whether following the compiler's own places gives its length again.
-fn follows_the_compiler(student: &Student, block: &Block) -> Result<(), String> {
-    let stage = Stage::from_short_name(&student.stage).unwrap();
-    let record =
-        Record::new(&student.program, TARGETS, stage, Task::Follow(as_compiled(block))).unwrap();
-    assert!(!record.compilation.has_internal_error(), "{:?}", record.compilation.diagnostics);
-    match record.block(block.summary.number).and_then(|it| it.finding.outcome.clone()) {
-        Some(Outcome::Accepted { words, .. }) if words <= Some(block.summary.words) => Ok(()),
-        Some(Outcome::Accepted { words, .. }) => Err(format!("{words:?} words")),
+/// Whether the compiler's own places, given by hand, come to no more words than it took.
+fn accepts_the_compilers_schedule(student: &Student, block: &Block) -> Result<(), String> {
+    let rescheduled = student.scheduler(block).compile_with(&as_compiled(block).places);
+    let diagnostics = &rescheduled.diagnostics;
+    assert!(diagnostics.iter().all(|it| it.severity != Severity::Internal), "{diagnostics:?}");
+    match rescheduled.verdict {
+        Some(Ok(Accepted { words, .. }))
+            if words <= Some(block.summary.words) && rescheduled.is_replaced =>
+        {
+            Ok(())
+        }
         other => Err(format!("{other:?}")),
     }
 }
@@ -55,7 +60,7 @@ fn the_compilers_own_schedule_is_accepted_by_hand() {
     for (name, mut student) in students(&examples()) {
         for block in student.blocks() {
             assert_eq!(
-                follows_the_compiler(&student, &block),
+                accepts_the_compilers_schedule(&student, &block),
                 Ok(()),
                 "{name}: {:?}",
                 block.summary
@@ -70,19 +75,20 @@ fn the_schedules_of_application_shaders_are_accepted_by_hand() {
     let (mut count, mut refused) = (0, Vec::new());
     for (name, mut student) in students(&programs) {
         for block in student.blocks().into_iter().take(4) {
-            let outcome = follows_the_compiler(&student, &block);
+            let outcome = accepts_the_compilers_schedule(&student, &block);
             refused.extend(outcome.err().map(|it| format!("{name}: {:?}: {it}", block.summary)));
             count += 1;
         }
     }
     eprintln!("{} of {count} blocks are refused", refused.len());
-    // A known gap: in one pixel shader whose registers are full, no word is found to load a varying in.
+    // A known gap: in one pixel shader whose registers are full, no word is found to load a varying
+    // in.
     let is_known = matches!(&refused[..], [only] if count > 500 && only.contains("varying-port"));
     assert!(count > 20 && (refused.is_empty() || is_known), "{}", refused.join("\n"));
 }
 
 /// Makes seeded moves, and keeps those that are accepted. Returns how many were.
-fn wander(name: &str, student: &mut Student, block: &Block, tries: u32) -> u32 {
+fn move_randomly(name: &str, student: &mut Student, block: &Block, tries: u32) -> u32 {
     let (mut hand, mut accepted, mut noise) = (as_compiled(block), 0, block.digest);
     let mut below = |limit: usize| {
         noise = noise.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
@@ -118,24 +124,24 @@ fn wander(name: &str, student: &mut Student, block: &Block, tries: u32) -> u32 {
     accepted
 }
 
-fn wander_through(programs: &[(String, Program)]) -> u32 {
-    let wander_in = |(name, mut student): (String, Student)| {
+fn move_randomly_in(programs: &[(String, Program)]) -> u32 {
+    let move_in_largest_block = |(name, mut student): (String, Student)| {
         let blocks = student.blocks().into_iter().filter(|block| block.operations.len() < 100);
         let largest = blocks.max_by_key(|block| block.operations.len());
-        largest.map_or(0, |block| wander(&name, &mut student, &block, 6))
+        largest.map_or(0, |block| move_randomly(&name, &mut student, &block, 6))
     };
-    students(programs).map(wander_in).sum()
+    students(programs).map(move_in_largest_block).sum()
 }
 
 #[test]
 fn whatever_is_accepted_computes_what_the_source_does() {
-    assert!(wander_through(&examples()) > 100);
+    assert!(move_randomly_in(&examples()) > 100);
 }
 
 #[test]
 fn whatever_is_accepted_for_application_shaders_computes_what_they_do() {
     let Some(programs) = applications(200, 12) else { return };
-    assert!(wander_through(&programs) > 20);
+    assert!(move_randomly_in(&programs) > 20);
 }
 
 fn student(target: &str, stage: &str, text: &str) -> (Student, Block) {
@@ -192,6 +198,32 @@ fn the_geometry_processors_adders_share_an_opcode() {
     let (mut student, block) = student("mali400", "vs", text);
     let both = placing(&block, &[("min", 0, Some(1)), ("floor", 0, Some(0))]);
     assert_eq!(broken_rule(student.judge(&both)), "shared-opcode");
+}
+
+#[test]
+fn the_explorers_compilation_is_used_only_for_its_own_program() {
+    let text = "attribute vec4 a; void main() { gl_Position = a * a; }";
+    let mut program = Student::of_source("evergreen", "vs", text).program;
+    let (mut explorer, mut learn) = (Explorer::new(TARGETS), Learn::default());
+    explorer.answer(protocol::message::Question::Compile(program.clone()));
+    let explorers = explorer.compilation_of(&program).unwrap();
+    let stage = learn.stage(&explorer, &program, Stage::Vertex).unwrap();
+    assert!(Arc::ptr_eq(&stage.compilation, &explorers));
+    assert_eq!(stage.block(0).unwrap().length(), 1);
+    program.options.one_per_word = true;
+    let stage = learn.stage(&explorer, &program, Stage::Vertex).unwrap();
+    assert_eq!(stage.block(0).unwrap().length(), 4);
+}
+
+#[test]
+fn an_operation_that_the_block_lacks_has_no_places() {
+    let (mut student, block) =
+        student("cayman", "vs", "attribute vec4 a; void main() { gl_Position = -a * a; }");
+    for operation in [block.operations.len() as u32, u32::MAX] {
+        let topic = Topic::Moves { hand: as_compiled(&block), operation };
+        assert_eq!(student.ask(topic), Answer::Moves(Vec::new()));
+        assert_eq!(student.try_ask(Topic::WhyNoEarlier { block: 0, operation }), None);
+    }
 }
 
 #[test]

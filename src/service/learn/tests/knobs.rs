@@ -21,12 +21,23 @@ fn settings() -> Vec<Options> {
     heuristics.chain(limits).chain(others).collect()
 }
 
+/// The programs that compile but on which the check has no verdict even with the default options,
+/// each with the cause that the check gives.
+const KNOWN_INCONCLUSIVE: &[(&str, &str)] = &[];
+
 /// Each program gets one setting in every `stride`. Returns how many checks agreed.
 fn assert_all_agree(programs: &[(String, Program)], stride: usize) -> usize {
     let (mut agreed, mut failures) = (0, Vec::new());
     for (index, (name, program)) in programs.iter().enumerate() {
-        if !matches!(check_program(program, TARGETS), Verdict::Agrees(_)) {
-            continue;
+        let known = KNOWN_INCONCLUSIVE.iter().find(|(ending, _)| name.ends_with(ending));
+        match (check_program(program, TARGETS), known) {
+            (Verdict::Agrees(_), None) => {}
+            (Verdict::Inconclusive(_), None) if is_refused_by_target(program) => continue,
+            (Verdict::Inconclusive(text), Some((_, cause))) if text.contains(cause) => continue,
+            (verdict, _) => {
+                failures.push(format!("{name}, with the default options: {verdict:?}"));
+                continue;
+            }
         }
         for options in settings().into_iter().skip(index % stride).step_by(stride) {
             let program = Program { options, ..program.clone() };
@@ -39,6 +50,12 @@ fn assert_all_agree(programs: &[(String, Program)], stride: usize) -> usize {
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
     agreed
+}
+
+/// A program that needs more than the chip has gets an ordinary error, and has no code to check.
+fn is_refused_by_target(program: &Program) -> bool {
+    let compilation = driver::compile(&crate::request(program, TARGETS).unwrap());
+    !compilation.succeeded() && !compilation.has_internal_error()
 }
 
 /// The Mali units hold 512 words, which worse code may exceed. It keeps its listing.

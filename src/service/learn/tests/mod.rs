@@ -7,6 +7,7 @@ mod search;
 
 use std::path::Path;
 
+use backend::schedule::BlockScheduler;
 use protocol::Program;
 use protocol::learn::{Answer, Block, Hand, Judgement, Question, Topic};
 use protocol::message::File;
@@ -51,6 +52,12 @@ impl Student {
             other => panic!("{other:?}"),
         };
         summaries.into_iter().map(|summary| summary.number).map(block).collect()
+    }
+
+    /// The scheduler of a block that has been asked for.
+    fn scheduler(&self, block: &Block) -> &BlockScheduler {
+        let (_, stage) = self.learn.last.as_ref().unwrap();
+        stage.block(block.summary.number).unwrap().scheduler
     }
 
     fn judge(&mut self, hand: &Hand) -> Judgement {

@@ -10,9 +10,9 @@ use super::{Student, applications, examples, students};
 
 /// The recorded placements are the block's cells, but for constants and ports, which have no unit.
 fn assert_events_are_the_cells(name: &str, student: &Student, block: &Block) {
-    let (_, record) = student.learn.last.as_ref().unwrap();
+    let (_, stage) = student.learn.last.as_ref().unwrap();
     let mut placed = BTreeMap::new();
-    for decision in record.block(block.summary.number).unwrap().decisions {
+    for decision in stage.block(block.summary.number).unwrap().decisions {
         if let Decision::Placed { node, word, slot } = *decision {
             assert!(placed.insert((word, slot), node).is_none(), "{name}: a slot is filled twice");
         }
@@ -163,7 +163,7 @@ fn three_transcendentals_are_bound_by_slot_t_and_wait_for_it() {
 }
 
 #[test]
-fn values_that_interfere_never_share_a_lane_and_each_spill_has_rivals() {
+fn values_that_interfere_never_share_a_lane_and_each_spill_names_its_competitors() {
     let mut spills = BTreeSet::new();
     let mut programs = examples();
     programs.iter_mut().for_each(|(_, program)| program.options.register_limit = Some(1));

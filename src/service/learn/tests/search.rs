@@ -2,14 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use base::source::Stage;
-use base::trace::study::{Outcome, Task};
-use protocol::learn::{Answer, Block, Hand, Judgement, Place, Proof, Search, Topic};
+use protocol::learn::{Answer, Block, Judgement, Place, Proof, Search, Topic};
 use protocol::message::Verdict;
-use slotscope::targets::TARGETS;
 
-use super::super::record::Record;
-use super::{Student, as_compiled, examples, students};
+use super::{Student, examples, students};
 
 fn search(student: &mut Student, block: &Block, steps: u32) -> Search {
     let Answer::Search(search) = student.ask(Topic::Search { block: block.summary.number, steps })
@@ -56,14 +52,11 @@ fn generated(stage: &str, count: u32, seed: u32) -> String {
 }
 
 /// Whether any way of giving the operations words below `words` is accepted. It prunes nothing but
-/// broken dependences, and compiles each whole schedule afresh.
+/// broken dependences, and checks each whole schedule afresh.
 fn any_fits(student: &Student, block: &Block, words: u32, places: &mut Vec<Option<Place>>) -> bool {
     let Some(operation) = block.operations.get(places.len()) else {
-        let hand = Hand { places: places.clone(), ..as_compiled(block) };
-        let stage = Stage::from_short_name(&student.stage).unwrap();
-        let record = Record::new(&student.program, TARGETS, stage, Task::Follow(hand)).unwrap();
-        let outcome = &record.block(block.summary.number).unwrap().finding.outcome;
-        return matches!(outcome, Some(Outcome::Accepted { words: Some(length), .. }) if *length <= words);
+        let accepted = student.scheduler(block).check(places);
+        return accepted.is_ok_and(|it| it.words.is_some_and(|length| length <= words));
     };
     let inputs = block.edges.iter().filter(|edge| edge.to as usize == places.len());
     let first =

@@ -1,13 +1,17 @@
-//! A rough schedule that knows only the adders, the multipliers, the stores and the least distances.
+//! A relaxed scheduler, which knows only the adders, the multipliers, the stores and the distances.
 //!
-//! It costs a small part of a real one, so several can be tried, and a good one makes a good order
-//! for the list scheduler. A plan improves by being pushed as late as it will go and then as early,
-//! since each push closes gaps that the other left.
+//! It costs a small part of a real schedule, so several orders can be tried, and a good result
+//! makes a good order for the list scheduler. A result improves by being pushed as late as it will
+//! go and then as early, since each push closes gaps that the other left (forward-backward
+//! improvement).
 
-use super::graph::{Kind, Task};
+use backend::schedule::{OpId, OpMap};
+
+use super::graph::{Graph, Kind, Operation};
 use crate::isa::{Destination, Opcode};
 
-/// How far behind the furthest word so far a task looks for room, which keeps planning linear.
+/// How far behind the furthest word so far an operation looks for room, which keeps the time
+/// linear.
 const REACH: usize = 32;
 const ROUND_LIMIT: usize = 3;
 
@@ -24,14 +28,14 @@ struct Load {
 enum Demand {
     Nothing,
     Adder(Opcode),
-    /// Slots in each word from the task's first.
+    /// The slots that it takes in each word from the operation's first.
     Multipliers(&'static [u8]),
     Store(Destination, usize),
 }
 
 impl Demand {
-    fn of(task: &Task) -> Demand {
-        match (task.kind, task.kind.adder_opcode(), task.kind.multiplier_slots()) {
+    fn of(operation: &Operation) -> Demand {
+        match (operation.kind, operation.kind.adder_opcode(), operation.kind.multiplier_slots()) {
             (Kind::Store { destination, lane }, ..) => {
                 Demand::Store(destination, usize::from(lane / 2))
             }
@@ -70,24 +74,30 @@ impl Demand {
     }
 }
 
-pub struct Planner<'a> {
-    tasks: &'a [Task],
-    demands: Vec<Demand>,
+pub struct RelaxedScheduler<'a> {
+    graph: &'a Graph,
+    demands: OpMap<Demand>,
     loads: Vec<Load>,
-    /// The tasks by their first words. Each comes after its predecessors.
-    pub order: Vec<u32>,
-    starts: Vec<usize>,
+    /// The operations by their first words. Each comes after its predecessors.
+    pub order: Vec<OpId>,
+    starts: OpMap<usize>,
 }
 
-impl<'a> Planner<'a> {
-    pub fn new(tasks: &'a [Task]) -> Self {
-        let demands = tasks.iter().map(Demand::of).collect();
-        Self { tasks, demands, loads: Vec::new(), order: Vec::new(), starts: vec![0; tasks.len()] }
+impl<'a> RelaxedScheduler<'a> {
+    pub fn new(graph: &'a Graph) -> Self {
+        let demands = graph.operations.values().map(Demand::of).collect();
+        Self {
+            graph,
+            demands,
+            loads: Vec::new(),
+            order: Vec::new(),
+            starts: graph.dependences.table(|_| 0),
+        }
     }
 
-    /// Plans the tasks in `order`, improves on that until it reaches `bound` or stops gaining, and
-    /// gives the length.
-    pub fn plan(&mut self, order: Vec<u32>, bound: usize) -> usize {
+    /// Schedules the operations in `order`, improves on that until it reaches `bound` or stops
+    /// gaining, and gives the length.
+    pub fn schedule(&mut self, order: Vec<OpId>, bound: usize) -> usize {
         self.order = order;
         let mut length = self.push_early();
         for _ in 0..ROUND_LIMIT {
@@ -103,12 +113,12 @@ impl<'a> Planner<'a> {
     }
 
     fn push_early(&mut self) -> usize {
-        self.starts.fill(0);
+        self.starts.values_mut().for_each(|start| *start = 0);
         self.loads.clear();
         let mut length = 0usize;
-        for &task in &self.order {
-            let (task, demand) = (task as usize, self.demands[task as usize]);
-            let mut at = self.starts[task].max(length.saturating_sub(REACH));
+        for &operation in &self.order {
+            let demand = self.demands[operation];
+            let mut at = self.starts[operation].max(length.saturating_sub(REACH));
             let needed = at.max(length) + demand.words();
             if self.loads.len() < needed {
                 self.loads.resize(2 * needed + REACH, Load::default());
@@ -116,11 +126,11 @@ impl<'a> Planner<'a> {
             while !demand.claim(&mut self.loads[at..]) {
                 at += 1;
             }
-            self.starts[task] = at;
+            self.starts[operation] = at;
             length = length.max(at + demand.words());
-            for edge in &self.tasks[task].successors {
-                let earliest = &mut self.starts[edge.to as usize];
-                *earliest = (*earliest).max(at + usize::from(edge.distance));
+            for edge in self.graph.dependences.edges_from(operation) {
+                let earliest = &mut self.starts[edge.to];
+                *earliest = (*earliest).max(at + edge.distance as usize);
             }
         }
         self.sort_by_start();
@@ -133,23 +143,23 @@ impl<'a> Planner<'a> {
         self.loads.clear();
         self.loads.resize(end, Load::default());
         let mut first = end;
-        for &task in self.order.iter().rev() {
-            let (task, demand) = (task as usize, self.demands[task as usize]);
-            let successors = self.tasks[task].successors.iter();
+        for &operation in self.order.iter().rev() {
+            let demand = self.demands[operation];
+            let successors = self.graph.dependences.edges_from(operation).iter();
             let deadlines =
-                successors.map(|it| self.starts[it.to as usize].saturating_sub(it.distance.into()));
+                successors.map(|it| self.starts[it.to].saturating_sub(it.distance as usize));
             let mut at = deadlines.fold((end - demand.words()).min(first + REACH), usize::min);
             while !demand.claim(&mut self.loads[at..]) && at > 0 {
                 at -= 1;
             }
-            self.starts[task] = at;
+            self.starts[operation] = at;
             first = first.min(at);
         }
         self.sort_by_start();
     }
 
-    /// The sort is stable, which keeps a task after a predecessor in the same word.
+    /// The sort is stable, which keeps an operation after a predecessor in the same word.
     fn sort_by_start(&mut self) {
-        self.order.sort_by_key(|&task| self.starts[task as usize]);
+        self.order.sort_by_key(|&operation| self.starts[operation]);
     }
 }

@@ -1,17 +1,22 @@
-//! The words of a block so far, and where each value is. Changes can be taken back.
+//! The reservation table: the words of a block so far, and where each value is. Changes to it can
+//! be rolled back.
+
+use backend::schedule::OpId;
+use cranelift_entity::EntityRef;
 
 use super::graph::Source;
 use super::memory::FixedScalars;
 use super::word::{Refusal, Slot, Word};
 use crate::isa::{REGISTERS, Unit};
 
-/// Homes below this are register components. The rest are scalars of memory.
-pub const FIRST_SPILL_HOME: usize = 4 * REGISTERS;
+/// A location is a place where a value can be stored. Those below this number are register
+/// components, and the rest are scalars of memory.
+pub const FIRST_SPILL_LOCATION: usize = 4 * REGISTERS;
 const NEVER: u32 = u32::MAX;
 
 /// What a block may use besides its words.
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct Limits {
     /// A bit for each register component.
     pub lanes: u64,
     /// Spills take vec4s downwards from below this one, and at most `spill_slots` of them.
@@ -21,42 +26,42 @@ pub struct Room {
     pub settled: usize,
 }
 
-impl Room {
-    /// The vec4 and lane of a home in memory.
-    pub fn spill_place(&self, home: usize) -> (u16, u8) {
-        let index = home - FIRST_SPILL_HOME;
+impl Limits {
+    /// The vec4 and lane of a location in memory.
+    pub fn spill_place(&self, location: usize) -> (u16, u8) {
+        let index = location - FIRST_SPILL_LOCATION;
         ((self.spill_ceiling - 1 - index / 4) as u16, (index % 4) as u8)
     }
 }
 
 /// A value's time in a register component or a temporary.
 #[derive(Clone, Copy, Debug)]
-pub struct Stay {
-    pub home: u16,
+pub struct Storage {
+    pub location: u16,
     pub stored: u32,
     pub last_fetch: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ValueState {
-    /// Its readers that are not placed yet.
+    /// How many of its readers are not placed yet.
     pub uses: u32,
-    /// How many moves have kept it in flight for want of a home.
+    /// How many moves have kept it in flight for want of a location.
     pub carries: u32,
-    pub stay: Option<Stay>,
+    pub storage: Option<Storage>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct HomeState {
+pub struct LocationState {
     /// The first word that may store to it.
     pub free_from: u32,
     /// The rank of its value's next reader, if it has a value.
     pub wanted_at: Option<u32>,
 }
 
-impl HomeState {
-    pub const FREE: HomeState = HomeState { free_from: 0, wanted_at: None };
-    const RESERVED: HomeState = HomeState { free_from: NEVER, wanted_at: None };
+impl LocationState {
+    pub const FREE: LocationState = LocationState { free_from: 0, wanted_at: None };
+    const RESERVED: LocationState = LocationState { free_from: NEVER, wanted_at: None };
 
     pub fn occupied(wanted_at: u32) -> Self {
         Self { free_from: NEVER, wanted_at: Some(wanted_at) }
@@ -65,10 +70,10 @@ impl HomeState {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Counts {
-    /// Values that are computed and still have readers.
+    /// How many values are computed and still have readers.
     pub live: usize,
-    /// Those of them that are only in flight.
-    pub homeless: usize,
+    /// How many of those have no location, and can be read only by forwarding.
+    pub in_flight: usize,
     /// The words up to the last that holds something.
     pub length: usize,
     /// The word in which all stores to variables and arrays have landed.
@@ -126,50 +131,64 @@ pub struct Checkpoint {
     counts: Counts,
 }
 
-pub struct Board {
+pub struct ReservationTable {
     pub words: Journal<Word>,
-    /// By task.
-    pub values: Journal<ValueState>,
-    pub homes: Journal<HomeState>,
+    /// The state of each operation's result.
+    values: Journal<ValueState>,
+    pub locations: Journal<LocationState>,
     pub counts: Counts,
-    pub room: Room,
-    /// Present when memory is too small to give each word a vec4 of its own choosing.
+    pub limits: Limits,
+    /// It is present when memory is too small to give each word a vec4 of its own choosing.
     pub fixed_scalars: Option<FixedScalars>,
 }
 
-impl Board {
-    pub fn new(room: Room, fixed_scalars: Option<FixedScalars>) -> Self {
-        let (words, values, homes) = (Journal::new(), Journal::new(), Journal::new());
-        Self { words, values, homes, counts: Counts::default(), room, fixed_scalars }
+impl ReservationTable {
+    pub fn new(limits: Limits, fixed_scalars: Option<FixedScalars>) -> Self {
+        let (words, values, locations) = (Journal::new(), Journal::new(), Journal::new());
+        Self { words, values, locations, counts: Counts::default(), limits, fixed_scalars }
     }
 
-    /// Starts a block of this many tasks.
-    pub fn clear(&mut self, tasks: usize) {
-        let lanes = self.room.lanes;
-        let home =
-            |lane| if lanes >> lane & 1 != 0 { HomeState::FREE } else { HomeState::RESERVED };
+    /// Starts a block of this many operations.
+    pub fn clear(&mut self, operations: usize) {
+        let lanes = self.limits.lanes;
+        let location = |lane| {
+            if lanes >> lane & 1 != 0 { LocationState::FREE } else { LocationState::RESERVED }
+        };
         self.words.refill(std::iter::empty());
-        self.values.refill(std::iter::repeat_n(ValueState::default(), tasks));
-        self.homes.refill((0..FIRST_SPILL_HOME).map(home));
-        self.counts = Counts { settled: self.room.settled, ..Counts::default() };
+        self.values.refill(std::iter::repeat_n(ValueState::default(), operations));
+        self.locations.refill((0..FIRST_SPILL_LOCATION).map(location));
+        self.counts = Counts { settled: self.limits.settled, ..Counts::default() };
+    }
+
+    pub fn value(&self, operation: OpId) -> &ValueState {
+        &self.values[operation.index()]
+    }
+
+    pub fn change_value(&mut self, operation: OpId) -> &mut ValueState {
+        self.values.change(operation.index())
+    }
+
+    /// Where each operation's result is stored, if it is.
+    pub fn storages(&self) -> impl Iterator<Item = Option<Storage>> {
+        self.values.iter().map(|value| value.storage)
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
         let changes = [
             self.words.overwritten.len(),
             self.values.overwritten.len(),
-            self.homes.overwritten.len(),
+            self.locations.overwritten.len(),
         ];
         Checkpoint { changes, counts: self.counts }
     }
 
     pub fn roll_back(
         &mut self,
-        Checkpoint { changes: [words, values, homes], counts }: Checkpoint,
+        Checkpoint { changes: [words, values, locations], counts }: Checkpoint,
     ) {
         self.words.roll_back(words);
         self.values.roll_back(values);
-        self.homes.roll_back(homes);
+        self.locations.roll_back(locations);
         self.counts = counts;
     }
 
@@ -177,7 +196,7 @@ impl Board {
     pub fn commit(&mut self) {
         self.words.overwritten.clear();
         self.values.overwritten.clear();
-        self.homes.overwritten.clear();
+        self.locations.overwritten.clear();
     }
 
     /// Keeps the changes only if they succeed.

@@ -1,0 +1,174 @@
+//! Lower bounds on a block's words, from its critical path and from the resources that it needs.
+
+use std::cmp::Reverse;
+
+use cranelift_entity::EntityRef;
+use view::counted;
+use view::schedule::{Bound, BoundKind};
+
+use super::{OpId, Port, Problem, Timing, UnitClass};
+
+/// Slots that are all needed after a block's first `before` words and before its last `after`.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    pub slots: u32,
+    pub before: u32,
+    pub after: u32,
+}
+
+impl Demand {
+    fn join(self, other: Demand) -> Demand {
+        let (before, after) = (self.before.min(other.before), self.after.min(other.after));
+        Demand { slots: self.slots + other.slots, before, after }
+    }
+}
+
+/// Something of which each word has a fixed number, and all that a block asks of it.
+pub struct Resource {
+    pub per_word: u32,
+    pub demands: Vec<Demand>,
+}
+
+impl Resource {
+    /// A resource whose slots may be given in any word.
+    pub fn anywhere(per_word: u32, slots: u32) -> Self {
+        Self { per_word, demands: vec![Demand { slots, before: 0, after: 0 }] }
+    }
+
+    fn words(&self, demand: Demand) -> u32 {
+        demand.before + demand.slots.div_ceil(self.per_word) + demand.after
+    }
+
+    /// Joins the demands that together need most words. It tries all of them, every number of those
+    /// that start latest, and every number of those that must end soonest.
+    fn worst_demand(&mut self, critical_path: u32) -> Option<Demand> {
+        let total = self.demands.iter().copied().reduce(Demand::join)?;
+        let mut worst = Demand { before: 0, after: 0, ..total };
+        for margin in [|it: &Demand| it.before, |it: &Demand| it.after] {
+            self.demands.sort_unstable_by_key(|it| Reverse(margin(it)));
+            let mut joined = Demand { slots: 0, before: u32::MAX, after: u32::MAX };
+            for alike in self.demands.chunk_by(|a, b| margin(a) == margin(b)) {
+                joined = alike.iter().copied().fold(joined, Demand::join);
+                // Margins that do not beat the critical path would only repeat that bound.
+                if self.words(joined) > self.words(worst).max(critical_path) {
+                    worst = joined;
+                }
+            }
+        }
+        Some(worst)
+    }
+}
+
+/// No schedule of a block with this timing and these resources has fewer words.
+pub fn lower_bound<N: EntityRef + Ord>(
+    timing: &Timing<N>,
+    resources: impl IntoIterator<Item = Resource>,
+) -> u32 {
+    let critical_path = timing.length();
+    let words = |mut it: Resource| it.worst_demand(critical_path).map(|worst| it.words(worst));
+    resources.into_iter().filter_map(words).fold(critical_path, u32::max)
+}
+
+impl Problem {
+    /// Each bound with its explanation, highest first. Among equals the critical path comes first,
+    /// and then the units.
+    pub fn bounds(&self, timing: &Timing) -> Vec<Bound> {
+        let units = self.units.iter().filter_map(|unit| unit_bound(self, timing, unit));
+        let ports = self.ports.iter().filter_map(port_bound);
+        let mut bounds: Vec<_> =
+            [path_bound(timing)].into_iter().chain(units).chain(ports).collect();
+        bounds.sort_by_key(|bound| Reverse(bound.words));
+        bounds
+    }
+
+    /// The highest of the bounds.
+    pub fn lower_bound(&self, timing: &Timing) -> u32 {
+        self.bounds(timing)[0].words
+    }
+}
+
+fn path_bound(timing: &Timing) -> Bound {
+    let operations: Vec<u32> = timing.critical_path().into_iter().map(OpId::as_u32).collect();
+    let text = format!(
+        "The longest chain of dependences has {}, and takes {} however many units there are.",
+        counted(operations.len() as u32, "operation"),
+        counted(timing.length(), "word"),
+    );
+    let name = "critical path".to_owned();
+    Bound { kind: BoundKind::CriticalPath, name, words: timing.length(), text, operations }
+}
+
+fn unit_bound(problem: &Problem, timing: &Timing, unit: &UnitClass) -> Option<Bound> {
+    let demand = |op: OpId| Demand {
+        slots: unit.total_slots(op),
+        before: timing.depth(op),
+        after: timing.height(op) - problem.operations[op].occupancy.span,
+    };
+    let users = || problem.operations.keys().filter(|&op| unit.total_slots(op) > 0);
+    let mut resource = Resource { per_word: unit.per_word, demands: users().map(demand).collect() };
+    let worst = resource.worst_demand(timing.length())?;
+    let is_counted =
+        |&op: &OpId| demand(op).before >= worst.before && demand(op).after >= worst.after;
+    let operations: Vec<u32> = users().filter(is_counted).map(OpId::as_u32).collect();
+    Some(Bound {
+        kind: BoundKind::Unit,
+        name: unit.name.clone(),
+        words: resource.words(worst),
+        text: describe_unit(unit, operations.len() as u32, worst),
+        operations,
+    })
+}
+
+fn describe_unit(unit: &UnitClass, operations: u32, demand: Demand) -> String {
+    let Demand { slots, before, after } = demand;
+    let demand = format!(
+        "For {}, {} must give {}: at {} a word, that is {}.",
+        counted(operations, "operation"),
+        unit.name,
+        counted(slots, "slot"),
+        unit.per_word,
+        counted(slots.div_ceil(unit.per_word), "word"),
+    );
+    let margins = [(before, "before"), (after, "after")].into_iter().filter(|it| it.0 > 0);
+    let margins: Vec<_> =
+        margins.map(|(words, side)| format!("{} {side}", counted(words, "word"))).collect();
+    if margins.is_empty() {
+        demand
+    } else {
+        format!("{demand} Dependences add {} them.", margins.join(" and "))
+    }
+}
+
+fn port_bound(port: &Port) -> Option<Bound> {
+    let mut items: Vec<u64> = port.needs.iter().map(|&(_, item)| item).collect();
+    items.sort_unstable();
+    items.dedup();
+    let mut operations: Vec<u32> = port.needs.iter().map(|&(op, _)| op.as_u32()).collect();
+    operations.dedup();
+    let words = (items.len() as u32).div_ceil(port.per_word);
+    let text = format!(
+        "The block needs {} different {} through {}: at {} a word, that is {}.",
+        items.len(),
+        port.items,
+        port.name,
+        port.per_word,
+        counted(words, "word"),
+    );
+    let name = port.name.to_owned();
+    (items.len() > 1).then_some(Bound { kind: BoundKind::Port, name, words, text, operations })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{DependenceGraph, Occupancy};
+    use super::*;
+
+    #[test]
+    fn slots_that_cannot_start_early_add_their_margin() {
+        let timing = Timing::new(&DependenceGraph::<OpId>::new(1, &[]), |_| Occupancy::words(1));
+        assert_eq!(lower_bound(&timing, []), 1);
+        assert_eq!(lower_bound(&timing, [Resource::anywhere(2, 5)]), 3);
+        let demands = [(1, 0), (4, 3)].map(|(slots, before)| Demand { slots, before, after: 1 });
+        assert_eq!(lower_bound(&timing, [Resource { per_word: 2, demands: demands.into() }]), 6);
+    }
+}

@@ -22,6 +22,7 @@ pub mod syntax;
 mod tests;
 mod to_nir;
 mod types;
+mod vocabulary;
 mod words;
 
 use base::source::{Diagnostic, Sources, Span, Stage, limits};
@@ -29,6 +30,7 @@ use base::source::{Diagnostic, Sources, Span, Stage, limits};
 pub use self::ir::Module;
 pub use self::language::{Dialect, Version};
 pub use self::link::{Program, link};
+pub use self::vocabulary::{Parameter, Prototype, Vocabulary};
 use self::names::Names;
 use self::report::Report;
 

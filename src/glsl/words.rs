@@ -78,81 +78,133 @@ pub fn type_named(spelling: &str) -> Option<Type> {
     if let Word::Type(ty) = look_up(spelling)?.0 { Some(ty) } else { None }
 }
 
-/// The word's meaning, where it has that meaning, and where else it is reserved.
-fn look_up(spelling: &str) -> Option<(Word, Since, Since)> {
-    use Keyword::*;
-    let keyword = |keyword| (Word::Keyword(keyword), ALWAYS, ALWAYS);
-    let qualifier =
-        |qualifier, meaningful, reserved| (Word::Qualifier(qualifier), meaningful, reserved);
-    let precision = |level| qualifier(Qualifier::Precision(level), PRECISION, since(120, 100));
-    let interpolation = |mode, meaningful, reserved| {
-        qualifier(Qualifier::Interpolation(mode), meaningful, reserved)
-    };
-    let reserved = |reserved| (Word::Reserved, NOWHERE, reserved);
-    let unsupported =
-        |feature, meaningful, reserved| (Word::Unsupported(feature), meaningful, reserved);
-    Some(match spelling {
-        "break" => keyword(Break),
-        "continue" => keyword(Continue),
-        "discard" => keyword(Discard),
-        "do" => keyword(Do),
-        "else" => keyword(Else),
-        "false" => keyword(False),
-        "for" => keyword(For),
-        "if" => keyword(If),
-        "return" => keyword(Return),
-        "struct" => keyword(Struct),
-        "true" => keyword(True),
-        "while" => keyword(While),
-        "switch" => (Word::Keyword(Switch), MODERN, ALWAYS),
-        "default" => (Word::Keyword(Default), MODERN, ALWAYS),
-        "case" => (Word::Keyword(Case), MODERN, MODERN),
-        "layout" => (Word::Keyword(Layout), Since::UNIFORM_BLOCKS, NOWHERE),
-        "precision" => (Word::Keyword(Precision), PRECISION, since(120, 100)),
-        "attribute" => qualifier(Qualifier::Attribute, ALWAYS, ALWAYS),
-        "varying" => qualifier(Qualifier::Varying, ALWAYS, ALWAYS),
-        "const" => qualifier(Qualifier::Const, ALWAYS, ALWAYS),
-        "uniform" => qualifier(Qualifier::Uniform, ALWAYS, ALWAYS),
-        "in" => qualifier(Qualifier::In, ALWAYS, ALWAYS),
-        "out" => qualifier(Qualifier::Out, ALWAYS, ALWAYS),
-        "inout" => qualifier(Qualifier::InOut, ALWAYS, ALWAYS),
-        "centroid" => qualifier(Qualifier::Centroid, since(120, 300), NOWHERE),
-        "invariant" => qualifier(Qualifier::Invariant, since(120, 100), NOWHERE),
-        "precise" => qualifier(Qualifier::Precise, since(400, 320), NOWHERE),
-        "patch" => qualifier(Qualifier::Patch, Since::TESSELLATION, since(NEVER, 300)),
-        "flat" => interpolation(Interpolation::Flat, MODERN, since(130, 100)),
-        "smooth" => interpolation(Interpolation::Smooth, MODERN, MODERN),
-        "noperspective" => interpolation(Interpolation::NoPerspective, since(130, NEVER), MODERN),
-        "lowp" => precision(nir::Precision::Low),
-        "mediump" => precision(nir::Precision::Medium),
-        "highp" => precision(nir::Precision::High),
-        "void" => (Word::Type(Type::Void), ALWAYS, ALWAYS),
-        "asm" | "class" | "union" | "enum" | "typedef" | "template" | "this" | "goto"
-        | "inline" | "noinline" | "volatile" | "public" | "static" | "extern" | "external"
-        | "interface" | "long" | "short" | "half" | "fixed" | "unsigned" | "input" | "output"
-        | "hvec2" | "hvec3" | "hvec4" | "fvec2" | "fvec3" | "fvec4" | "sampler3DRect"
-        | "sizeof" | "cast" | "namespace" | "using" => reserved(ALWAYS),
-        "superp" => reserved(since(130, 100)),
-        "common" | "partition" | "active" | "filter" => reserved(MODERN),
-        "resource" => reserved(since(420, 300)),
-        "double" | "dvec2" | "dvec3" | "dvec4" => unsupported(DOUBLES, since(400, NEVER), ALWAYS),
-        "coherent" | "restrict" | "readonly" | "writeonly" => {
-            unsupported("memory qualifiers", since(420, 310), since(420, 300))
-        }
-        "atomic_uint" => unsupported("atomic counters", since(420, 310), since(420, 300)),
-        "buffer" => unsupported("shader storage buffers", since(430, 310), NOWHERE),
-        "shared" => unsupported("compute shaders", since(430, 310), NOWHERE),
-        "sample" => unsupported("per-sample interpolation", since(400, 320), since(400, 300)),
-        "subroutine" => unsupported("subroutines", since(400, NEVER), since(400, 300)),
-        "packed" => reserved(Since::DESKTOP),
-        "row_major" => reserved(since(130, NEVER)),
-        _ => return numeric_type(spelling).or_else(|| opaque_type(spelling)),
+/// A word's meaning, where it has that meaning, and where else it is reserved.
+type Entry = (Word, Since, Since);
+
+fn look_up(spelling: &str) -> Option<Entry> {
+    fixed_word(spelling).or_else(|| numeric_type(spelling)).or_else(|| opaque_type(spelling))
+}
+
+/// Every spelling that [`classify`] may know. Those made of parts include combinations that no
+/// version has.
+pub fn candidates() -> impl Iterator<Item = String> {
+    const SIZES: &[&str] = &["2", "3", "4"];
+    let fixed = FIXED_WORDS.iter().chain(&["float", "int", "uint", "bool"]).map(|&word| word.into());
+    fixed
+        .chain(combinations(&[&["vec", "ivec", "uvec", "bvec"], SIZES]))
+        .chain(combinations(&[&["mat"], SIZES, &["", "x2", "x3", "x4"]]))
+        .chain(combinations(&[
+            &["sampler", "isampler", "usampler"],
+            &DIMENSIONS.map(|(name, _)| name),
+            &["", "Array"],
+            &["", "Shadow"],
+        ]))
+}
+
+/// Every word that takes one part from each list, in order.
+pub fn combinations(parts: &[&[&str]]) -> Vec<String> {
+    parts.iter().fold(vec![String::new()], |starts, endings| {
+        starts.iter().flat_map(|start| endings.iter().map(move |end| format!("{start}{end}"))).collect()
     })
+}
+
+fn keyword(keyword: Keyword) -> Entry {
+    (Word::Keyword(keyword), ALWAYS, ALWAYS)
+}
+
+fn qualifier(qualifier: Qualifier, meaningful: Since, reserved: Since) -> Entry {
+    (Word::Qualifier(qualifier), meaningful, reserved)
+}
+
+fn precision(level: Precision) -> Entry {
+    qualifier(Qualifier::Precision(level), PRECISION, since(120, 100))
+}
+
+fn interpolation(mode: Interpolation, meaningful: Since, reserved: Since) -> Entry {
+    qualifier(Qualifier::Interpolation(mode), meaningful, reserved)
+}
+
+fn reserved(reserved: Since) -> Entry {
+    (Word::Reserved, NOWHERE, reserved)
+}
+
+fn unsupported(feature: &'static str, meaningful: Since, reserved: Since) -> Entry {
+    (Word::Unsupported(feature), meaningful, reserved)
+}
+
+macro_rules! fixed_words {
+    ($($($spelling:literal)|+ => $entry:expr,)*) => {
+        const FIXED_WORDS: &[&str] = &[$($($spelling,)+)*];
+
+        fn fixed_word(spelling: &str) -> Option<Entry> {
+            use Keyword::*;
+            match spelling {
+                $($($spelling)|+ => Some($entry),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+fixed_words! {
+    "break" => keyword(Break),
+    "continue" => keyword(Continue),
+    "discard" => keyword(Discard),
+    "do" => keyword(Do),
+    "else" => keyword(Else),
+    "false" => keyword(False),
+    "for" => keyword(For),
+    "if" => keyword(If),
+    "return" => keyword(Return),
+    "struct" => keyword(Struct),
+    "true" => keyword(True),
+    "while" => keyword(While),
+    "switch" => (Word::Keyword(Switch), MODERN, ALWAYS),
+    "default" => (Word::Keyword(Default), MODERN, ALWAYS),
+    "case" => (Word::Keyword(Case), MODERN, MODERN),
+    "layout" => (Word::Keyword(Layout), Since::UNIFORM_BLOCKS, NOWHERE),
+    "precision" => (Word::Keyword(Precision), PRECISION, since(120, 100)),
+    "attribute" => qualifier(Qualifier::Attribute, ALWAYS, ALWAYS),
+    "varying" => qualifier(Qualifier::Varying, ALWAYS, ALWAYS),
+    "const" => qualifier(Qualifier::Const, ALWAYS, ALWAYS),
+    "uniform" => qualifier(Qualifier::Uniform, ALWAYS, ALWAYS),
+    "in" => qualifier(Qualifier::In, ALWAYS, ALWAYS),
+    "out" => qualifier(Qualifier::Out, ALWAYS, ALWAYS),
+    "inout" => qualifier(Qualifier::InOut, ALWAYS, ALWAYS),
+    "centroid" => qualifier(Qualifier::Centroid, since(120, 300), NOWHERE),
+    "invariant" => qualifier(Qualifier::Invariant, since(120, 100), NOWHERE),
+    "precise" => qualifier(Qualifier::Precise, since(400, 320), NOWHERE),
+    "patch" => qualifier(Qualifier::Patch, Since::TESSELLATION, since(NEVER, 300)),
+    "flat" => interpolation(Interpolation::Flat, MODERN, since(130, 100)),
+    "smooth" => interpolation(Interpolation::Smooth, MODERN, MODERN),
+    "noperspective" => interpolation(Interpolation::NoPerspective, since(130, NEVER), MODERN),
+    "lowp" => precision(nir::Precision::Low),
+    "mediump" => precision(nir::Precision::Medium),
+    "highp" => precision(nir::Precision::High),
+    "void" => (Word::Type(Type::Void), ALWAYS, ALWAYS),
+    "asm" | "class" | "union" | "enum" | "typedef" | "template" | "this" | "goto"
+    | "inline" | "noinline" | "volatile" | "public" | "static" | "extern" | "external"
+    | "interface" | "long" | "short" | "half" | "fixed" | "unsigned" | "input" | "output"
+    | "hvec2" | "hvec3" | "hvec4" | "fvec2" | "fvec3" | "fvec4" | "sampler3DRect"
+    | "sizeof" | "cast" | "namespace" | "using" => reserved(ALWAYS),
+    "superp" => reserved(since(130, 100)),
+    "common" | "partition" | "active" | "filter" => reserved(MODERN),
+    "resource" => reserved(since(420, 300)),
+    "double" | "dvec2" | "dvec3" | "dvec4" => unsupported(DOUBLES, since(400, NEVER), ALWAYS),
+    "coherent" | "restrict" | "readonly" | "writeonly" =>
+        unsupported("memory qualifiers", since(420, 310), since(420, 300)),
+    "atomic_uint" => unsupported("atomic counters", since(420, 310), since(420, 300)),
+    "buffer" => unsupported("shader storage buffers", since(430, 310), NOWHERE),
+    "shared" => unsupported("compute shaders", since(430, 310), NOWHERE),
+    "sample" => unsupported("per-sample interpolation", since(400, 320), since(400, 300)),
+    "subroutine" => unsupported("subroutines", since(400, NEVER), since(400, 300)),
+    "packed" => reserved(Since::DESKTOP),
+    "row_major" => reserved(since(130, NEVER)),
 }
 
 pub const DOUBLES: &str = "double-precision numbers";
 
-fn numeric_type(spelling: &str) -> Option<(Word, Since, Since)> {
+fn numeric_type(spelling: &str) -> Option<Entry> {
     let vector = |scalar, digit: u8| Shape::vector(scalar, digit - b'0');
     let (shape, meaningful) = match *spelling.as_bytes() {
         [b'v', b'e', b'c', rows @ b'2'..=b'4'] => (vector(Scalar::Float, rows), ALWAYS),
@@ -179,7 +231,7 @@ fn numeric_type(spelling: &str) -> Option<(Word, Since, Since)> {
 }
 
 /// Samplers and images, whose names are put together from parts.
-fn opaque_type(spelling: &str) -> Option<(Word, Since, Since)> {
+fn opaque_type(spelling: &str) -> Option<Entry> {
     let (scalar, rest) = match spelling.as_bytes().first()? {
         b'i' if !spelling.starts_with("image") => (Scalar::Int, &spelling[1..]),
         b'u' => (Scalar::Uint, &spelling[1..]),
@@ -223,17 +275,19 @@ fn opaque_type(spelling: &str) -> Option<(Word, Since, Since)> {
     Some((Word::Type(ty), meaningful, reserved))
 }
 
+/// How the names of samplers and of the old texture functions spell each dimension.
+pub const DIMENSIONS: [(&str, Dimension); 7] = [
+    ("1D", Dimension::D1),
+    ("2D", Dimension::D2),
+    ("3D", Dimension::D3),
+    ("Cube", Dimension::Cube),
+    ("2DRect", Dimension::Rect),
+    ("Buffer", Dimension::Buffer),
+    ("2DMS", Dimension::Multisample),
+];
+
 pub fn dimension_named(spelling: &str) -> Option<Dimension> {
-    Some(match spelling {
-        "1D" => Dimension::D1,
-        "2D" => Dimension::D2,
-        "3D" => Dimension::D3,
-        "Cube" => Dimension::Cube,
-        "2DRect" => Dimension::Rect,
-        "Buffer" => Dimension::Buffer,
-        "2DMS" => Dimension::Multisample,
-        _ => return None,
-    })
+    DIMENSIONS.into_iter().find(|&(name, _)| name == spelling).map(|(_, dimension)| dimension)
 }
 
 pub fn precision_keyword(precision: Precision) -> &'static str {

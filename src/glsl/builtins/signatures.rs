@@ -15,7 +15,7 @@ use base::source::Stage;
 use nir::Op;
 use smallvec::SmallVec;
 
-use super::functions::{Formula, Function, functions_named};
+use super::functions::{Formula, Function, NAMES, functions_named};
 use super::textures::{self, TextureCall};
 use crate::language::{Language, NEVER, Since, since};
 use crate::types::{Shape, Type};
@@ -40,6 +40,8 @@ pub enum Callee {
 pub struct Overload {
     pub callee: Callee,
     pub signature: Signature,
+    /// The generic signature from which that was made, if there is one.
+    pub pattern: Option<&'static str>,
     pub since: Since,
     /// The one stage that may call it, if there is only one.
     pub stage: Option<Stage>,
@@ -55,6 +57,36 @@ impl Overload {
     }
 }
 
+/// Every name for which [`overloads`] may find something.
+pub fn function_candidates() -> impl Iterator<Item = String> {
+    let special = ["EmitVertex", "EndPrimitive", "barrier", "ftransform"];
+    NAMES.iter().copied().chain(special).map(String::from).chain(textures::candidates())
+}
+
+/// The types of a generic signature, result first, under the names that manuals give them.
+pub fn generic_types(pattern: &str) -> Vec<&'static str> {
+    let name = |letter| match letter {
+        'f' => Some("float"),
+        'i' => Some("int"),
+        'u' => Some("uint"),
+        'b' => Some("bool"),
+        '2' => Some("vec2"),
+        '3' => Some("vec3"),
+        '4' => Some("vec4"),
+        'F' => Some("T"),
+        'I' => Some("I"),
+        'U' => Some("U"),
+        'B' => Some("B"),
+        'V' | 'R' => Some("vec"),
+        'J' => Some("ivec"),
+        'W' => Some("uvec"),
+        'C' => Some("bvec"),
+        'M' | 'S' | 'T' | 'P' => Some("mat"),
+        _ => None,
+    };
+    pattern.chars().filter_map(name).collect()
+}
+
 /// Visits the overloads of `name` in any version, with generic types fitted to `arguments`.
 pub fn overloads(
     name: &str,
@@ -65,11 +97,12 @@ pub fn overloads(
     let functions = functions_named(name);
     for function in functions {
         let stage = matches!(function.formula, Formula::Derivative(_)).then_some(Stage::Fragment);
-        for pattern in function.signatures.as_bytes().split(|&letter| letter == b' ') {
-            let signature = instantiate(pattern, arguments);
+        for pattern in function.signatures.split(' ') {
+            let signature = instantiate(pattern.as_bytes(), arguments);
             visit(Overload {
                 callee: Callee::Function(function),
                 signature,
+                pattern: Some(pattern),
                 since: function.since,
                 stage,
             });
@@ -92,7 +125,7 @@ pub fn overloads(
         _ => return textures::overloads(name, arguments.first(), language, visit),
     };
     let signature = Signature { result, parameters: SmallVec::new(), outputs: 0 };
-    visit(Overload { callee, signature, since, stage: Some(stage) });
+    visit(Overload { callee, signature, pattern: None, since, stage: Some(stage) });
 }
 
 fn instantiate(pattern: &[u8], arguments: &[Type]) -> Signature {

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::signatures::{Callee, Overload, Signature};
 use crate::language::{Extension, Language, NEVER, Since, since};
 use crate::types::Type;
-use crate::words::dimension_named;
+use crate::words::{DIMENSIONS, combinations, dimension_named};
 
 /// The arguments are: sampler, coordinate, level or gradients, offset, bias.
 #[derive(Clone, Copy)]
@@ -27,6 +27,14 @@ struct Parts<'a> {
     /// The sampler that an old function such as `shadow2D` is named after.
     named_sampler: Option<SamplerType>,
     vendor: &'a str,
+}
+
+/// Every name that [`parts`] may accept, among combinations that no version has.
+pub(super) fn candidates() -> Vec<String> {
+    let mut stems = combinations(&[&["texture", "shadow"], &DIMENSIONS.map(|(name, _)| name)]);
+    stems.extend(["texture", "texelFetch", "textureSize"].map(String::from));
+    let stems: Vec<_> = stems.iter().map(String::as_str).collect();
+    combinations(&[&stems, &["", "Proj"], &["", "Lod", "Grad"], &["", "Offset", "ARB", "EXT"]])
 }
 
 fn parts(name: &str) -> Option<Parts<'_>> {
@@ -144,6 +152,7 @@ pub(super) fn overloads(
         visit(Overload {
             callee: Callee::Texture(call),
             signature: signature.clone(),
+            pattern: None,
             since,
             stage: None,
         });
@@ -153,6 +162,7 @@ pub(super) fn overloads(
             visit(Overload {
                 callee: Callee::Texture(biased),
                 signature,
+                pattern: None,
                 since,
                 stage: Some(Stage::Fragment),
             });

@@ -9,7 +9,7 @@ use nir::Precision;
 use crate::ir::{Storage, Variable};
 use crate::language::{Extension, Language, NEVER, Since, since};
 use crate::types::{Member, Shape, Type};
-use crate::words::type_named;
+use crate::words::{combinations, type_named};
 
 pub const MAX_TEXTURE_COORDS: u32 = 8;
 pub const MAX_CLIP_DISTANCES: u32 = 8;
@@ -126,6 +126,33 @@ pub fn per_vertex(
         _ => return None,
     };
     Some(located(name, ty, span, storage, location))
+}
+
+/// Every name that [`variable`] accepts in some stage and version. A test keeps the list complete.
+pub fn candidates() -> impl Iterator<Item = String> {
+    const PLAIN: &str = "gl_VertexID gl_InstanceID gl_InstanceIDARB gl_FragCoord gl_FrontFacing \
+        gl_PointCoord gl_PrimitiveIDIn gl_PrimitiveID gl_InvocationID gl_PatchVerticesIn \
+        gl_TessCoord gl_FragColor gl_FragData gl_FragDepth gl_FragDepthEXT gl_Layer \
+        gl_TessLevelOuter gl_TessLevelInner gl_Color gl_SecondaryColor gl_Vertex gl_Normal \
+        gl_FogCoord gl_DepthRange gl_NormalMatrix gl_NormalScale gl_ClipPlane gl_TextureEnvColor \
+        gl_Point gl_FrontMaterial gl_BackMaterial gl_LightSource gl_LightModel \
+        gl_FrontLightModelProduct gl_BackLightModelProduct gl_FrontLightProduct \
+        gl_BackLightProduct gl_Fog";
+    let matrices = ["gl_ModelView", "gl_Projection", "gl_ModelViewProjection", "gl_Texture"];
+    let plain = PER_VERTEX.into_iter().chain(PLAIN.split(' ')).map(String::from);
+    plain
+        .chain((0..MAX_TEXTURE_COORDS).map(|unit| format!("gl_MultiTexCoord{unit}")))
+        .chain(combinations(&[&matrices, &["Matrix"], &["", "Inverse"], &["", "Transpose"]]))
+        .chain(combinations(&[&["gl_EyePlane", "gl_ObjectPlane"], &["S", "T", "R", "Q"]]))
+}
+
+/// The name of the `gl_PerVertex` array through which a stage has this storage, if it has one.
+pub fn per_vertex_instance(stage: Stage, storage: Storage) -> Option<&'static str> {
+    match (stage, storage) {
+        (Stage::TessControl | Stage::TessEval | Stage::Geometry, Storage::Input) => Some("gl_in"),
+        (Stage::TessControl, Storage::Output) => Some("gl_out"),
+        _ => None,
+    }
 }
 
 pub fn variable(name: &str, language: &Language, span: Span) -> Option<Variable> {

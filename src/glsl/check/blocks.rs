@@ -38,11 +38,7 @@ impl Checker<'_, '_> {
 
     /// The instance name of this stage's `gl_PerVertex`, if it has one.
     fn per_vertex_instance(&self, storage: Storage) -> Option<&'static str> {
-        self.is_per_vertex(storage).then_some(if storage == Storage::Input {
-            "gl_in"
-        } else {
-            "gl_out"
-        })
+        variables::per_vertex_instance(self.language.stage, storage)
     }
 
     /// `gl_in` or `gl_out`, where the shader has not redeclared it.

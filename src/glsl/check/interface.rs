@@ -23,11 +23,7 @@ impl Checker<'_, '_> {
 
     /// Whether such a variable, unless it is `patch`, has an element for each vertex.
     pub(super) fn is_per_vertex(&self, storage: Storage) -> bool {
-        matches!(
-            (self.language.stage, storage),
-            (Stage::TessControl | Stage::TessEval | Stage::Geometry, Storage::Input)
-                | (Stage::TessControl, Storage::Output)
-        )
+        crate::builtins::variables::per_vertex_instance(self.language.stage, storage).is_some()
     }
 
     /// Checks a new variable's type and qualifiers against its storage, and completes them.

@@ -1,5 +1,3 @@
-import { BUILTIN_VARIABLES, FUNCTIONS } from "../../web/glue/assist/builtins.js";
-import { slotscope } from "./command.js";
 import { expect, type Explorer, test } from "./explorer.js";
 
 const SHADER = `#version 100
@@ -85,42 +83,4 @@ test("back and forward step through what was opened, with its edits", async ({
   await expect(explorer.editor).toContainText("glossy");
   await page.goForward();
   await expect(explorer.editor).toContainText("vec4(0.25)");
-});
-
-test("the compiler accepts every signature and variable that the editor offers", () => {
-  const concrete = { T: "vec3", I: "ivec3", U: "uvec3", B: "bvec3" } as Record<string, string>;
-  const type = (name: string) => concrete[name] ?? name.replace(/^(b?vec|mat)$/, "$13");
-  const use = (form: string) => {
-    const [, result = "", name = "", list = ""] = /^(\w+) (\w+)\((.*)\)$/.exec(form) ?? [];
-    const parameters = list ? list.split(", ").map((it) => type(it.split(" ").at(-2) ?? "")) : [];
-    const value = (it: string) => (it === "ivec2" ? "ivec2(1)" : `a_${it}`);
-    const call = `${name}(${parameters.map(value).join(", ")})`;
-    return result === "void" ? `${call};` : `{ ${type(result)} result = ${call}; }`;
-  };
-  const read = (type: string) =>
-    `${type.endsWith("]") ? "[0]" : ""}${type.startsWith("gl_") ? ".gl_Position" : ""};`;
-  const values = "float int uint vec2 vec3 vec4 ivec3 uvec3 bvec3 mat3".split(" ");
-  const layouts = {
-    vs: "",
-    tcs: "layout(vertices = 3) out;",
-    tes: "layout(triangles) in;",
-    gs: "layout(points) in; layout(points, max_vertices = 1) out;",
-    fs: "",
-  };
-  for (const [stage, layout] of Object.entries(layouts)) {
-    const isHere = ({ stages }: { stages?: string[] }) => stages?.includes(stage) ?? stage === "fs";
-    const text = `#version 420 compatibility
-      ${layout}
-      uniform sampler2D a_sampler2D; uniform samplerCube a_samplerCube;
-      void main() {
-        ${values.map((it) => `${it} a_${it} = ${it}(1);`).join(" ")}
-        ${FUNCTIONS.filter(isHere)
-          .flatMap(({ forms }) => forms.map(use))
-          .join("\n")}
-        ${BUILTIN_VARIABLES.filter(isHere)
-          .map(({ name, forms }) => name + read(forms[0] ?? ""))
-          .join("\n")}
-      }`;
-    expect(() => slotscope(["compile", "-", "-t", "nir", "-s", stage], text), stage).not.toThrow();
-  }
 });

@@ -55,9 +55,7 @@ fn encode(arguments: &Arguments) -> Result<String, Error> {
     let read = |path: &PathBuf| Ok(file(path, files::read_bytes(path)?));
     let files: Vec<_> = arguments.files.iter().map(read).collect::<Result<_, Error>>()?;
     let sources = service::sources_of(&files, arguments.stage, TARGETS).map_err(Error::input)?;
-    let stage =
-        arguments.stage.map(Stage::short_name).or(sources.last().map(|it| it.stage.as_str()));
-    let stage = stage.unwrap_or_default().to_owned();
+    let stage = arguments.stage.or(sources.last().map(|source| source.stage));
     let mut program =
         Program { sources, target: arguments.target.name().into(), ..Program::default() };
     let fault = options::find_fault(arguments.target, arguments.fault.as_deref())?;

@@ -117,12 +117,11 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
     let (files, settings): (Vec<_>, _) = (files.collect(), &request.settings);
     let sources = service::sources_of(&files, request.files[0].stage, request.target.known())
         .map_err(Error::input)?;
-    let heuristic = Heuristic::NAMED[1..].iter().find(|it| it.1 == settings.heuristic);
     let options = Options {
         taken_for: request.kind.map(|kind| kind.name().into()),
         disabled: settings.disabled.clone(),
         register_limit: settings.register_limit,
-        heuristic: heuristic.map(|it| it.0.into()),
+        heuristic: Some(settings.heuristic).filter(|&it| it != Heuristic::default()),
         inputs: set.iter().map(ToString::to_string).collect(),
         fault: settings.fault.map(|fault| fault.name.into()),
         one_per_word: settings.one_per_word,

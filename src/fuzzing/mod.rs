@@ -10,9 +10,9 @@ use backend::Code;
 use base::source::{Sources, Stage};
 use driver::exec::shader_test::{self, TestError};
 use driver::{Compilation, InputFile, Request, Target, compile};
-use protocol::message::{Pointer, Question, View};
-use protocol::{State, link};
-use service::Studio;
+use protocol::message::Pointer;
+use protocol::{State, link, request};
+use service::Service;
 
 use crate::targets::{CAYMAN, EVERGREEN, MALI400, NIR, TARGETS};
 
@@ -122,18 +122,15 @@ fn open_link(bytes: &[u8]) {
     let Some(state) = in_link.or_else(|| serde_json::from_slice::<State>(bytes).ok()) else {
         return;
     };
-    let stage = || state.stage.clone();
-    let mut questions = vec![
-        Question::Compile(state.program.clone()),
-        Question::Overview { stage: stage() },
-        Question::View { stage: stage(), view: View::Registers },
-    ];
-    questions.extend(state.pass.clone().map(|pass| Question::Pass { stage: stage(), pass }));
-    let pointer = state.selection.clone().map(Pointer::Saved);
-    questions.extend(pointer.map(|pointer| Question::Explanation { stage: stage(), pointer }));
-    let mut studio = Studio::new(TARGETS);
-    for question in questions {
-        studio.answer(question);
+    let (stage, mut service) = (state.shown_stage(), Service::new(TARGETS));
+    service.answer(request::Compile { program: state.program }.into());
+    service.answer(request::GetOverview { stage }.into());
+    service.answer(request::GetRegisters { stage }.into());
+    if let Some(pass) = state.pass {
+        service.answer(request::GetPassDiff { stage, pass }.into());
+    }
+    if let Some(selection) = state.selection {
+        service.answer(request::Explain { stage, pointer: Pointer::Saved(selection) }.into());
     }
 }
 

@@ -103,16 +103,16 @@ pub fn shader_tests() -> Vec<Vec<u8>> {
 pub fn links() -> Vec<Vec<u8>> {
     let examples = files("static/examples", &[".frag"]).into_iter().zip(TARGETS.all().cycle());
     let forms = |(file, target): (InputFile, Target)| {
-        let span = SourceSpan { stage: "fs".into(), start: 200, end: 210 };
+        let span = SourceSpan { stage: Stage::Fragment, start: 200, end: 210 };
         let mut state = State {
-            stage: "fs".into(),
+            stage: Some(Stage::Fragment),
             pass: Some(PassChoice { name: "cse".into(), run: 1, position: 9 }),
             selection: Some(Selection { span: Some(span), origin: Some(40) }),
             ..State::default()
         };
         state.program.target = target.name().into();
         state.program.options.register_limit = Some(4);
-        state.program.set_text("fs", file.text);
+        state.program.set_text(Stage::Fragment, file.text);
         [
             link::encode(&state).into_bytes(),
             serde_json::to_vec(&state).expect("a state is plain data"),

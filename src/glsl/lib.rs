@@ -30,9 +30,9 @@ use base::source::{Diagnostic, Sources, Span, Stage, limits};
 pub use self::ir::Module;
 pub use self::language::{Dialect, Version};
 pub use self::link::{Program, link};
-pub use self::vocabulary::{Parameter, Prototype, Vocabulary};
 use self::names::Names;
 use self::report::Report;
+pub use self::vocabulary::{Parameter, Prototype, Vocabulary};
 
 /// One compilation unit: what OpenGL calls a shader object.
 #[derive(Clone, Debug)]

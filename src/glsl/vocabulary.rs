@@ -103,7 +103,11 @@ impl Vocabulary {
 fn prototype(Overload { signature, pattern, .. }: &Overload) -> Prototype {
     let mut types: Vec<String> = match pattern {
         Some(pattern) => builtins::generic_types(pattern).into_iter().map(String::from).collect(),
-        None => [&signature.result].into_iter().chain(&signature.parameters).map(Type::to_string).collect(),
+        None => [&signature.result]
+            .into_iter()
+            .chain(&signature.parameters)
+            .map(Type::to_string)
+            .collect(),
     };
     let result = types.remove(0);
     let parameter = |(index, ty)| Parameter { ty, is_output: signature.outputs >> index & 1 != 0 };
@@ -147,7 +151,8 @@ mod tests {
         assert!(names.len() > 50);
         for stage in Stage::ALL {
             let language = Vocabulary::new(stage, "").language;
-            for name in names.iter().filter(|it| variables::variable(it, &language, span).is_some()) {
+            for name in names.iter().filter(|it| variables::variable(it, &language, span).is_some())
+            {
                 assert!(candidates.iter().any(|candidate| candidate == name), "{name}");
             }
         }
@@ -197,7 +202,8 @@ mod tests {
             }));
             let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
             let file = sources.add("shader", text + "}\n");
-            let module = crate::compile(&Unit::new(stage, sources.whole(file)), &sources, &mut diagnostics);
+            let module =
+                crate::compile(&Unit::new(stage, sources.whole(file)), &sources, &mut diagnostics);
             assert!(module.is_some(), "{header}: {diagnostics:#?}");
         }
     }

@@ -89,7 +89,8 @@ fn look_up(spelling: &str) -> Option<Entry> {
 /// version has.
 pub fn candidates() -> impl Iterator<Item = String> {
     const SIZES: &[&str] = &["2", "3", "4"];
-    let fixed = FIXED_WORDS.iter().chain(&["float", "int", "uint", "bool"]).map(|&word| word.into());
+    let fixed =
+        FIXED_WORDS.iter().chain(&["float", "int", "uint", "bool"]).map(|&word| word.into());
     fixed
         .chain(combinations(&[&["vec", "ivec", "uvec", "bvec"], SIZES]))
         .chain(combinations(&[&["mat"], SIZES, &["", "x2", "x3", "x4"]]))
@@ -104,7 +105,10 @@ pub fn candidates() -> impl Iterator<Item = String> {
 /// Every word that takes one part from each list, in order.
 pub fn combinations(parts: &[&[&str]]) -> Vec<String> {
     parts.iter().fold(vec![String::new()], |starts, endings| {
-        starts.iter().flat_map(|start| endings.iter().map(move |end| format!("{start}{end}"))).collect()
+        starts
+            .iter()
+            .flat_map(|start| endings.iter().map(move |end| format!("{start}{end}")))
+            .collect()
     })
 }
 

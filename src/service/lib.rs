@@ -1,56 +1,115 @@
-//! The library as the page sees it: the compiler's own views, and a tool for each further mode.
+//! Answers the page's requests. [`Service::answer`] is the one place that knows them all, and each
+//! mode of the page has a module here that does the work.
 
 mod check;
 mod compare;
 mod debug;
-mod explorer;
+mod editor;
+mod explore;
 mod learn;
 mod lessons;
+mod program;
 mod tune;
 
 use driver::Targets;
-pub use explorer::{build, request, sources_of};
-use protocol::message::{Answer, Question};
+use protocol::{Program, Stage};
+use protocol::message::Outcome;
+use protocol::request::{AnyRequest, EncodedResponse, Request};
 
-pub use self::debug::{export, readings};
-use crate::check::check_program;
-use crate::explorer::Explorer;
+pub use self::debug::export;
+use self::explore::Analysis;
+pub use self::explore::build;
+pub use self::program::{request, sources_of};
 
-/// Answers the page's questions, and keeps the last compilation between them.
-pub struct Studio {
-    explorer: Explorer,
+/// Keeps the last compilation, and each mode's cache, between requests.
+pub struct Service {
+    targets: Targets,
+    /// The result of the last `Compile`, unless that had no text or no known target.
+    current: Option<Analysis>,
     tune: tune::Tune,
     compare: compare::Compare,
     debug: debug::Debug,
     learn: learn::Learn,
 }
 
-impl Studio {
+impl Service {
     pub fn new(targets: Targets) -> Self {
         Self {
-            explorer: Explorer::new(targets),
-            tune: Default::default(),
+            targets,
+            current: None,
+            tune: tune::Tune::new(targets),
             compare: compare::Compare::new(targets),
-            debug: Default::default(),
-            learn: Default::default(),
+            debug: debug::Debug::default(),
+            learn: learn::Learn::new(targets),
         }
     }
 
-    pub fn answer(&mut self, question: Question) -> Answer {
-        let explorer = &mut self.explorer;
-        let answer = match question {
-            Question::Check(program) => {
-                Some(Answer::Verdict(check_program(&program, explorer.targets)))
+    pub fn answer(&mut self, request: AnyRequest) -> EncodedResponse {
+        use AnyRequest::*;
+        let (targets, current) = (self.targets, self.current.as_ref());
+        match &request {
+            GetCatalog(r) => r.respond(explore::catalog(targets)),
+            Recognise(r) => r.respond(sources_of(&r.files, Some(r.stage), targets)),
+            Compile(r) => r.respond(self.compile(&r.program)),
+
+            GetOverview(r) => r.respond(current.and_then(|it| it.overview(r.stage))),
+            GetListing(r) => r.respond(current.and_then(|it| it.listing(r.stage, r.kind))),
+            GetSchedule(r) => r.respond(current.and_then(|it| it.schedule(r.stage)).cloned()),
+            GetRegisters(r) => r.respond(current.and_then(|it| it.registers(r.stage))),
+            GetEncoding(r) => r.respond(current.and_then(|it| it.encoding(r.stage))),
+            GetNirGraph(r) => {
+                r.respond(current.and_then(|it| it.nir_graph(r.stage, r.pass.as_ref())))
             }
-            Question::Tune(question) => self.tune.answer(explorer, question).map(Answer::Tune),
-            Question::Compare(question) => {
-                self.compare.answer(explorer, question).map(Answer::Compare)
+            GetCodeGraph(r) => r.respond(current.and_then(|it| it.code_graph(r.stage))),
+            GetHistory(r) => {
+                r.respond(current.and_then(|it| it.history(r.stage, r.pointer.as_ref())))
             }
-            Question::Debug(question) => self.debug.answer(explorer, question).map(Answer::Debug),
-            Question::Learn(question) => self.learn.answer(explorer, question).map(Answer::Learn),
-            Question::Facts { program, stage } => self.facts(&program, &stage).map(Answer::Facts),
-            question => Some(explorer.answer(question)),
-        };
-        answer.unwrap_or(Answer::Nothing)
+            GetPassDiff(r) => r.respond(current.and_then(|it| it.pass_diff(r.stage, &r.pass))),
+            GetRelatives(r) => r.respond(current.and_then(|it| it.relatives(r.stage, &r.pointer))),
+            Explain(r) => r.respond(current.and_then(|it| it.explain(r.stage, &r.pointer))),
+
+            Complete(r) if r.members => r.respond(editor::members(r.stage, &r.text)),
+            Complete(r) => r.respond(editor::names(r.stage, &r.text)),
+            DescribeCall(r) => r.respond(editor::describe_call(r.stage, &r.text)),
+
+            GetFit(r) => r.respond(current.and_then(|it| tune::verdict(&it.compilation, r.stage))),
+            InspectPixel(r) => r.respond(
+                current.and_then(|it| self.tune.inspect(it, &r.scene, r.at, r.pass.as_ref())),
+            ),
+            Draw(r) => r.respond(self.tune.draw(&r.scene, r.band)),
+
+            Compare(r) => r.respond(self.compare.compare(&r.baseline, current, r.stage, r.view)),
+            Measure(r) => r.respond(compare::measure_program(&r.program, r.stage, targets)),
+
+            Check(r) => r.respond(check::check_program(&r.program, targets).report),
+            Run(r) => r.respond(debug::run(current, &r.setup, r.pass.as_ref())),
+            GetMachineStep(r) => r.respond(self.debug.step(current, &r.setup, r.index)),
+            Reduce(r) => r.respond(debug::reduce(&r.program, r.progress.clone(), targets)),
+            Export(r) => r.respond(export((*r.state).clone(), &r.page, targets)),
+
+            GetBlocks(r) => r.respond(self.learn(&r.program, r.stage).map(|it| it.blocks())),
+            GetBlock(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.block(r.block))),
+            GetAllocation(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.allocation())),
+            WhyEmpty(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.why_empty(r.block, r.word, r.column))),
+            WhyNoEarlier(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.why_no_earlier(r.block, r.operation))),
+            Judge(r) => r.respond(self.learn(&r.program, r.stage).map(|it| it.judge(&r.hand))),
+            GetMoves(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.moves(&r.hand, r.operation))),
+            RunKept(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.run_kept(&r.code))),
+            Search(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.search(r.block, r.steps))),
+            GetFacts(r) => r.respond(lessons::facts(&mut self.learn, &r.program, r.stage, targets)),
+        }
+    }
+
+    fn learn(&mut self, program: &Program, stage: Stage) -> Option<&learn::LearnStage> {
+        self.learn.open(self.current.as_ref(), program, stage)
+    }
+
+    fn compile(&mut self, program: &Program) -> Outcome {
+        // The old compilation is freed first, so that the two are never in memory together.
+        self.current = None;
+        self.debug = debug::Debug::default();
+        let outcome;
+        (self.current, outcome) = explore::compile(program, self.targets);
+        outcome
     }
 }

@@ -30,7 +30,7 @@ pub use listing::{Block, Line, Listing, Token, TokenKind};
 pub use registers::{LiveRange, RegisterChart, Transfer, TransferKind};
 pub use stage::Stage;
 pub use stats::{Gauge, Stats};
-pub use text::counted;
+pub use text::{capitalised, counted};
 
 /// An entry in the compiler's table of origins. Every instruction of every IR has its own.
 pub type OriginId = u32;

@@ -8,6 +8,12 @@ pub fn counted(number: u32, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// The text with its first letter in upper case.
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
 impl Grid {
     pub fn text(&self) -> String {
         let names = self.columns.iter().map(|column| column.name.to_string());

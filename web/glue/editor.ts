@@ -14,6 +14,7 @@ import {
   placeholder,
   type ViewUpdate,
 } from "@codemirror/view";
+import type { Ask, Responses } from "./assist/requests.js";
 import { glsl } from "./language.js";
 import {
   type Cost,
@@ -29,7 +30,11 @@ import { theme } from "./theme.js";
 
 export { markMatches } from "./find.js";
 
-type EditorEvent = { Edited: string } | { Selected: Span } | { Pointed: number | null };
+type EditorEvent =
+  | { Edited: string }
+  | { Selected: Span }
+  | { Pointed: number | null }
+  | { Asked: { id: number; topic: keyof Responses; text: string } };
 
 const UNASSISTED: Extension = [];
 
@@ -41,7 +46,10 @@ export class Editor {
   private name = "";
   /** Holds the completion and signature extensions, which load when the editor is first focused. */
   private readonly assistance = new Compartment();
-  private assistant?: (name: string) => Extension;
+  private assistant?: Extension;
+  /** What to call with the response to each request that is under way, by its id. */
+  private readonly pending = new Map<number, (response: never) => void>();
+  private lastId = 0;
 
   constructor(private readonly report: (event: EditorEvent) => void) {
     // In a shadow root CodeMirror adopts its style sheet, which a strict content policy allows.
@@ -67,7 +75,7 @@ export class Editor {
     }
     // A pending completion reads the state that is shown when it ends, so that needs the extension.
     if (this.assistant && this.assistance.get(state) === UNASSISTED) {
-      state = state.update({ effects: this.assistance.reconfigure(this.assistant(name)) }).state;
+      state = state.update({ effects: this.assistance.reconfigure(this.assistant) }).state;
     }
     this.view.setState(state);
     this.reveal(state.selection.main.head);
@@ -95,6 +103,12 @@ export class Editor {
     this.view.dispatch({ effects: EditorView.scrollIntoView(position, { yMargin: 40 }) });
   }
 
+  /** Takes the response to an `Asked` event. Its type is the one that goes with the topic. */
+  respond(id: number, response: never): void {
+    this.pending.get(id)?.(response);
+    this.pending.delete(id);
+  }
+
   find(): void {
     openSearchPanel(this.view);
   }
@@ -110,12 +124,22 @@ export class Editor {
     if (changes.length > 0) this.view.dispatch(...changes);
   }
 
+  private readonly ask: Ask = (topic, text) =>
+    new Promise((resolve) => {
+      const id = ++this.lastId;
+      this.pending.set(id, resolve);
+      // This may be called during an update of the view, when the page must not call back into it.
+      queueMicrotask(() => {
+        this.report({ Asked: { id, topic, text } });
+      });
+    });
+
   private async assist(): Promise<void> {
     // Without a network the editor still works, and the next focus tries again.
     const module = await import("./assist/index.js").catch(() => undefined);
-    this.assistant ??= module?.assist;
-    if (module && this.assistance.get(this.view.state) === UNASSISTED) {
-      this.view.dispatch({ effects: this.assistance.reconfigure(module.assist(this.name)) });
+    this.assistant ??= module?.assist(this.ask);
+    if (this.assistant && this.assistance.get(this.view.state) === UNASSISTED) {
+      this.view.dispatch({ effects: this.assistance.reconfigure(this.assistant) });
     }
   }
 

@@ -19,7 +19,8 @@ use smallvec::SmallVec;
 pub use self::fold::Folder;
 pub use self::functions::{Function, NAMES};
 pub use self::signatures::{
-    Callee, Overload, Signature, function_candidates, generic_types, glsl_spelling, overloads, unsupported_function,
+    Callee, Overload, Signature, function_candidates, generic_types, glsl_spelling, overloads,
+    unsupported_function,
 };
 pub use self::textures::TextureCall;
 use super::ast::{BinaryOp, UnaryOp};

@@ -84,7 +84,7 @@ impl Counterparts {
         }
     }
 
-    /// The same expression if it is still there, and otherwise its line.
+    /// The origin of the same expression in the open program, or failing that the origin of its line.
     fn of(&self, origin: OriginId) -> Option<OriginId> {
         let span = (*self.spans.get(origin as usize)?)?;
         let Pair { before, after, file_after, new_lines } = self.files.get(&span.file)?;
@@ -100,9 +100,9 @@ fn new_lines(before: &str, after: &str) -> Vec<Option<usize>> {
     let runs = align(before.lines().map(str::trim), after.lines().map(str::trim));
     let mut lines = Vec::new();
     for run in runs {
-        // A few lines in the place of a few others are an edit. More are another text.
+        // Two runs of about the same length are taken to be edits of each other, line by line.
         let is_edit = run.before.len().abs_diff(run.after.len()) <= 2;
-        let mut new = run.after.filter(|_| is_edit);
+        let mut new = if is_edit { run.after } else { 0..0 };
         lines.extend(run.before.map(|_| new.next()));
     }
     lines

@@ -1,24 +1,27 @@
-//! Any view as a listing, which is what can be compared.
+//! Turns any view into a listing, so that two of them can be compared line by line.
 
 use base::source::Stage;
-use driver::Compilation;
-use protocol::message::{Answer, Question, View};
+use protocol::message::{ListingKind, View};
 use view::{
     Encoding, Grid, GridRow, Line, Listing, OriginId, RegisterChart, Token, TokenKind, TransferKind,
 };
 
 use super::counterparts::Lines;
-use crate::explorer::{Explorer, compact};
+use crate::explore::{Analysis, compact};
 
-/// No view means the source.
-pub fn of(explorer: &mut Explorer, stage: Stage, view: Option<View>) -> Option<Listing> {
-    let Some(view) = view else { return source(explorer, stage) };
-    let lines = match explorer.answer(Question::View { stage: stage.short_name().into(), view }) {
-        Answer::Listing(listing) => return Some(compact(listing)),
-        Answer::Schedule(grid) => schedule(&grid),
-        Answer::Registers(chart) => registers(&chart),
-        Answer::Encoding(encoding) => hex(&encoding),
-        _ => return None,
+/// The listing of a view, or with no view that of the source. Graphs and histories have none.
+pub fn of(analysis: &Analysis, stage: Stage, view: Option<View>) -> Option<Listing> {
+    let Some(view) = view else { return source(analysis, stage) };
+    let listing = |kind| analysis.listing(stage, kind).map(compact);
+    let lines = match view {
+        View::GlslIr => return listing(ListingKind::GlslIr),
+        View::Nir => return listing(ListingKind::Nir),
+        View::Lowered => return listing(ListingKind::Lowered),
+        View::Assembly => return listing(ListingKind::Assembly),
+        View::Schedule => schedule(analysis.schedule(stage)?),
+        View::Registers => registers(&analysis.registers(stage)?),
+        View::Encoding => hex(&analysis.encoding(stage)?),
+        View::NirGraph | View::CodeGraph | View::History => return None,
     };
     (!lines.is_empty()).then(|| Listing::of(lines))
 }
@@ -34,9 +37,9 @@ fn labelled(label: &str) -> Line {
     line
 }
 
-fn source(explorer: &Explorer, stage: Stage) -> Option<Listing> {
-    let compilation: &Compilation = explorer.compilation()?;
-    let file = explorer.file_of(stage)?;
+fn source(analysis: &Analysis, stage: Stage) -> Option<Listing> {
+    let compilation = &analysis.compilation;
+    let file = analysis.file_of(stage)?;
     let origins = Lines::new(compilation, file).origins;
     let line = |(text, origin): (&str, Option<OriginId>)| {
         let mut line = Line { origin, ..Line::default() };
@@ -60,7 +63,7 @@ fn source(explorer: &Explorer, stage: Stage) -> Option<Listing> {
     ))
 }
 
-/// Only the filled slots, each after its unit's name.
+/// A line for each word, with only its filled slots, each after its unit's name.
 fn schedule(grid: &Grid) -> Vec<Line> {
     let line = |row: &GridRow| match row {
         GridRow::Band { text, depth, origin } => {

@@ -10,53 +10,56 @@ use base::source::Stage;
 use counterparts::Counterparts;
 use driver::{Compilation, Targets, compile};
 use protocol::Program;
-use protocol::compare::{Answer, Comparison, Measure, Question};
-use protocol::message::{self, View};
+use protocol::compare::{Comparison, Measure};
+use protocol::message::View;
 use view::Diff;
 
-use crate::explorer::Explorer;
+use crate::explore::{self, Analysis};
 
-/// The baseline, which is compiled again only when it changes.
 pub struct Compare {
-    baseline: Option<Program>,
-    explorer: Explorer,
+    targets: Targets,
+    /// The last baseline. It is compiled again only when it changes.
+    baseline: Option<(Program, Option<Analysis>)>,
 }
 
 impl Compare {
     pub fn new(targets: Targets) -> Self {
-        Self { baseline: None, explorer: Explorer::new(targets) }
+        Self { targets, baseline: None }
     }
 
-    pub fn answer(&mut self, open: &mut Explorer, question: Question) -> Option<Answer> {
-        let targets = open.targets;
-        Some(match question {
-            Question::Against { baseline, stage, view } => {
-                let stage = Stage::from_short_name(&stage)?;
-                let refusal = crate::request(&baseline, targets).err();
-                if self.baseline.as_ref() != Some(&baseline) {
-                    self.explorer.answer(message::Question::Compile(baseline.clone()));
-                    self.baseline = Some(baseline);
-                }
-                let before = measure(self.explorer.compilation(), stage);
-                Answer::Against(Box::new(Comparison {
-                    before: Measure { error: refusal.or(before.error), ..before },
-                    after: measure(open.compilation(), stage),
-                    diff: diff(&mut self.explorer, open, stage, view),
-                }))
-            }
-            Question::Measure { program, stage } => {
-                let compilation = compile(&crate::request(&program, targets).ok()?);
-                Answer::Measure(measure(Some(&compilation), Stage::from_short_name(&stage)?))
-            }
-        })
+    /// Compares one view of the two programs, or with no view their sources.
+    pub fn compare(
+        &mut self,
+        baseline: &Program,
+        after: Option<&Analysis>,
+        stage: Stage,
+        view: Option<View>,
+    ) -> Comparison {
+        let targets = self.targets;
+        self.baseline.take_if(|(compiled, _)| compiled != baseline);
+        let compile = || (baseline.clone(), explore::compile(baseline, targets).0);
+        let before = self.baseline.get_or_insert_with(compile).1.as_ref();
+        let figures = |side: Option<&Analysis>| measure(side.map(|it| &it.compilation), stage);
+        Comparison {
+            before: crate::request(baseline, targets).map_or_else(failure, |_| figures(before)),
+            after: figures(after),
+            diff: before.zip(after).and_then(|(before, after)| diff(before, after, stage, view)),
+        }
     }
+}
+
+pub fn measure_program(program: &Program, stage: Stage, targets: Targets) -> Measure {
+    crate::request(program, targets).map_or_else(failure, |it| measure(Some(&compile(&it)), stage))
+}
+
+fn failure(cause: String) -> Measure {
+    Measure { error: Some(cause), ..Measure::default() }
 }
 
 fn measure(compilation: Option<&Compilation>, stage: Stage) -> Measure {
     let Some((compilation, compiled)) = compilation.and_then(|it| Some((it, it.stage(stage)?)))
     else {
-        let error = Some(format!("there is no {} shader", stage.name()));
-        return Measure { error, ..Measure::default() };
+        return failure(format!("there is no {} shader", stage.name()));
     };
     let error = compilation.diagnostics.iter().find(|it| it.is_error() && !compiled.succeeded);
     Measure {
@@ -66,13 +69,8 @@ fn measure(compilation: Option<&Compilation>, stage: Stage) -> Measure {
     }
 }
 
-fn diff(
-    before: &mut Explorer,
-    after: &mut Explorer,
-    stage: Stage,
-    view: Option<View>,
-) -> Option<Diff> {
+fn diff(before: &Analysis, after: &Analysis, stage: Stage, view: Option<View>) -> Option<Diff> {
     let (mut old, new) = (listings::of(before, stage, view)?, listings::of(after, stage, view)?);
-    Counterparts::new(before.compilation()?, after.compilation()?).apply(&mut old);
+    Counterparts::new(&before.compilation, &after.compilation).apply(&mut old);
     Some(renumbering::diff(&old, &new))
 }

@@ -16,18 +16,14 @@ void main() {
 
 fn program(text: &str, target: &str) -> Program {
     let mut program = Program { target: target.into(), ..Program::default() };
-    program.set_text("fs", text.into());
+    program.set_text(Stage::Fragment, text.into());
     program
 }
 
-fn compared(baseline: Program, open: Program, view: Option<View>) -> (Explorer, Comparison) {
-    let mut explorer = Explorer::new(TARGETS);
-    explorer.answer(message::Question::Compile(open));
-    let question = Question::Against { baseline, stage: "fs".into(), view };
-    match Compare::new(TARGETS).answer(&mut explorer, question) {
-        Some(Answer::Against(comparison)) => (explorer, *comparison),
-        other => panic!("{other:?}"),
-    }
+fn compared(baseline: Program, open: Program, view: Option<View>) -> (Analysis, Comparison) {
+    let open = explore::compile(&open, TARGETS).0.unwrap();
+    let comparison = Compare::new(TARGETS).compare(&baseline, Some(&open), Stage::Fragment, view);
+    (open, comparison)
 }
 
 /// Each line is `opcode destination sources`, or `goto line`.
@@ -108,11 +104,11 @@ fn an_edit_shows_in_every_view_and_the_old_line_still_leads_to_the_source() {
         assert_ne!(compare(Some(view)).1.diff.unwrap().counts(), (0, 0), "{view:?}");
     }
     assert_eq!(compare(None).1.diff.unwrap().counts(), (1, 2));
-    let (explorer, Comparison { diff, .. }) = compare(Some(View::Nir));
+    let (analysis, Comparison { diff, .. }) = compare(Some(View::Nir));
     let diff = diff.unwrap();
     assert_eq!(diff.counts(), (1, 1), "{diff}");
     let old = diff.rows.iter().find(|row| row.is_changed()).unwrap().before().unwrap();
-    let span = explorer.compilation().unwrap().origins.spans()[old.origin.unwrap() as usize];
+    let span = analysis.compilation.origins.spans()[old.origin.unwrap() as usize];
     assert_eq!((old.text.contains("ffloor"), &edited[span.unwrap().bytes()]), (true, "fract(a)"));
 }
 

@@ -1,81 +1,69 @@
-//! Answers the Debug mode: running a program, checking it, and shrinking a failure.
+//! The Debug mode: running a program, stepping through its words, and shrinking a failure.
 
-mod findings;
-mod readings;
 mod report;
 mod run;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use driver::Targets;
-use driver::exec::invoke::{Assignment, Assignments};
+use driver::exec::invoke::Assignments;
 use protocol::Program;
-use protocol::debug::{Answer, Progress, Question, Setup};
+use protocol::debug::{MachineStep, Progress, Reduced, Setup};
 use verify::Reducer;
 
-pub use self::readings::readings;
 pub use self::report::export;
 use self::run::Recording;
-use crate::explorer::Explorer;
+pub use self::run::run;
+pub use self::values::run_values;
+use crate::explore::Analysis;
+use crate::program::assignments;
 
-/// Candidates in one slice of a reduction.
+/// How many candidates one slice of a reduction tries.
 const SLICE: u32 = 24;
 
-/// What is kept between questions.
+/// The cache is valid for one compilation, so the service replaces it whenever it compiles.
 #[derive(Default)]
 pub struct Debug {
-    /// The machine's last run, with the compilation's generation and the setup that it is of.
-    recording: Option<(u32, Setup, Recording)>,
+    /// The last run of the machine words, which every step through them is read from.
+    recording: Option<(Setup, Recording)>,
 }
 
 impl Debug {
-    pub fn answer(&mut self, explorer: &mut Explorer, question: Question) -> Option<Answer> {
-        let targets = explorer.targets;
-        Some(match question {
-            Question::Run(setup, pass) => {
-                Answer::Run(run::run(explorer, &setup, pass).map(Box::new))
-            }
-            Question::Step(setup, index) => {
-                let is_current =
-                    |it: &(u32, Setup, _)| it.0 == explorer.generation && it.1 == setup;
-                if !self.recording.as_ref().is_some_and(is_current) {
-                    let recording = run::record(explorer, &setup).ok()?;
-                    self.recording = Some((explorer.generation, setup, recording));
-                }
-                Answer::Step(steps::step(&self.recording.as_ref()?.2, index)?)
-            }
-            Question::Check(program) => Answer::Check(findings::check(&program, targets)?.1),
-            Question::Reduce(program, progress) => {
-                Answer::Reduce(Box::new(reduce(program, progress, targets)))
-            }
-            Question::Export { state, page } => Answer::Export(export(*state, &page, targets)),
-        })
+    pub fn step(
+        &mut self,
+        analysis: Option<&Analysis>,
+        setup: &Setup,
+        index: u32,
+    ) -> Option<MachineStep> {
+        let recording = match self.recording.take().filter(|(recorded, _)| recorded == setup) {
+            Some(recording) => recording,
+            None => (setup.clone(), run::record(analysis, setup)?),
+        };
+        steps::step(&self.recording.insert(recording).1, index)
     }
 }
 
-fn assignments(texts: &[String]) -> Result<Vec<Assignment>, String> {
-    let parse = |text: &String| text.parse().map_err(|why| format!("in the input {text}, {why}"));
-    texts.iter().filter(|text| !text.is_empty()).map(parse).collect()
-}
-
-fn reduce(
-    mut program: Program,
+/// Does one slice of a reduction, starting it if there is no `progress`.
+pub fn reduce(
+    original: &Program,
     progress: Option<Progress>,
     targets: Targets,
-) -> Result<(Progress, Program), String> {
-    let (request, fixed) =
-        (crate::request(&program, targets)?, assignments(&program.options.inputs)?);
+) -> Result<Reduced, String> {
+    let request = crate::request(original, targets)?;
+    let fixed = assignments(&original.options.inputs)?;
     let mut reducer = match progress {
         Some(progress) => Reducer::resume(&request, Assignments(&fixed), progress),
         None => Reducer::start(&request, Assignments(&fixed))?,
     };
     reducer.work(SLICE);
+    let mut program = original.clone();
     for source in &mut program.sources {
         let file = request.files.iter().position(|file| file.text == source.text);
         if let Some(text) = file.and_then(|file| reducer.progress.texts.get(file)) {
             source.text.clone_from(text);
         }
     }
-    Ok((reducer.progress, program))
+    Ok(Reduced { progress: reducer.progress, program })
 }

@@ -3,26 +3,26 @@
 use driver::Targets;
 use driver::exec::invoke::Assignments;
 use protocol::debug::{Export, Finding};
-use protocol::message::{Answer, Pointer, Question};
-use protocol::{State, link};
+use protocol::message::Pointer;
+use protocol::{Mode, State, link};
 use verify::Mismatch;
 
-use super::{assignments, findings};
-use crate::explorer::Explorer;
+use crate::check::{Checked, check_program};
+use crate::explore::{self, Analysis};
+use crate::program::assignments;
 
 /// A longer source, such as a log, is left to the link.
 const MOST_QUOTED_LINES: usize = 200;
 
 /// `page` is the explorer's address.
 pub fn export(mut state: State, page: &str, targets: Targets) -> Export {
-    let (program, mut explorer) = (state.program.clone(), Explorer::new(targets));
-    let Answer::Compiled(outcome) = explorer.answer(Question::Compile(program.clone())) else {
-        unreachable!("compiling is answered with its outcome");
-    };
-    (state.mode, state.build) = ("debug".into(), Some(outcome.build));
-    let (mismatches, checks) = findings::check(&program, targets).unwrap_or_default();
-    if let Some(finding) = checks.iter().find_map(|check| check.finding.as_ref()) {
-        open_on(&mut state, finding, &mut explorer);
+    let program = state.program.clone();
+    let (analysis, outcome) = explore::compile(&program, targets);
+    (state.mode, state.build) = (Mode::Debug, Some(outcome.build));
+    let Checked { report, mismatch } = check_program(&program, targets);
+    let finding = report.stages.iter().flatten().find_map(|check| check.finding.as_ref());
+    if let Some((finding, analysis)) = finding.zip(analysis) {
+        open_on(&mut state, finding, &analysis);
     }
     let test = crate::request(&program, targets).and_then(|request| {
         let fixed = assignments(&program.options.inputs)?;
@@ -30,35 +30,33 @@ pub fn export(mut state: State, page: &str, targets: Targets) -> Export {
     });
 
     let problems = outcome.problems.iter().map(|problem| problem.message.clone());
-    let mut report = match mismatches.first() {
+    let mut report = match &mismatch {
         Some(mismatch) => describe(mismatch),
         None if outcome.problems.is_empty() => "# No mismatch found\n\n".to_owned(),
         None => format!("# A diagnostic\n\n{}", fenced("text", &problems.collect::<Vec<_>>())),
     };
     report += &format!("[Open it in Slotscope](<{page}#{}>)\n\n", link::encode(&state));
     report += &format!("## Build\n\n{}", fenced("text", &build(&state)));
-    if let Some(mismatch) = mismatches.first() {
+    if let Some(mismatch) = &mismatch {
         report += &format!("## Inputs\n\n{}", fenced("text", &mismatch.inputs));
     }
-    for source in program.sources.iter().filter(|it| program.has_stage(&it.stage)) {
+    for source in program.sources.iter().filter(|it| program.has_stage(it.stage)) {
         let lines: Vec<_> = source.text.lines().map(str::to_owned).collect();
         if lines.len() <= MOST_QUOTED_LINES {
-            let stage = source.stage.replace(|it: char| !it.is_ascii_alphanumeric(), "");
+            let stage = source.stage.short_name();
             report += &format!("## Source ({stage})\n\n{}", fenced("glsl", &lines));
         }
     }
     Export { test, report: report.trim_end().to_owned() + "\n" }
 }
 
-fn open_on(state: &mut State, finding: &Finding, explorer: &mut Explorer) {
-    let stage = finding.miscompile.stage.clone();
-    (state.stage, state.pass, state.debug) = (stage.clone(), finding.pass.clone(), finding.state());
-    state.selection = finding.origin.map(Pointer::Origin).and_then(|pointer| {
-        match explorer.answer(Question::Relatives { stage, pointer }) {
-            Answer::Relatives(relatives) => relatives.selection,
-            _ => None,
-        }
-    });
+/// Makes the state open on the failing inputs, the first wrong pass and the operation at fault.
+fn open_on(state: &mut State, finding: &Finding, analysis: &Analysis) {
+    state.stage = finding.miscompile.stage;
+    (state.pass, state.debug) = (finding.pass.clone(), finding.state());
+    let stage = state.shown_stage();
+    let relatives = |origin| analysis.relatives(stage, &Pointer::Origin(origin));
+    state.selection = finding.origin.and_then(relatives).and_then(|found| found.selection);
 }
 
 fn describe(Mismatch { summary, expected, found, culprit, .. }: &Mismatch) -> String {
@@ -83,11 +81,11 @@ fn build(State { program, .. }: &State) -> Vec<String> {
     lines.extend(options.fault.iter().map(|name| format!("fault switched on, on purpose: {name}")));
     lines.extend(options.disabled.iter().map(|name| format!("pass switched off: {name}")));
     lines.extend(options.register_limit.map(|limit| format!("register limit: {limit}")));
-    lines.extend(options.heuristic.iter().map(|name| format!("heuristic: {name}")));
+    lines.extend(options.heuristic.map(|it| format!("heuristic: {}", it.name())));
     lines
 }
 
-/// Whatever came from a file stands in a fence that it cannot close.
+/// Puts text that may come from a file in a code fence that it cannot close.
 fn fenced(language: &str, lines: &[String]) -> String {
     let text =
         lines.join("\n").replace(|it: char| it.is_control() && it != '\n' && it != '\t', " ");

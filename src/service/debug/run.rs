@@ -1,4 +1,4 @@
-//! One run of the stage on show, on one case of inputs.
+//! One run of one stage, on one set of inputs.
 
 use backend::{Code, ImportedWords};
 use base::machine::Trace;
@@ -12,8 +12,9 @@ use protocol::learn::KeptCode;
 use verify::{Effort, Harness, InputRole, NamedInput, TestCase, TestVector, output_lines};
 use view::Grid;
 
-use super::{assignments, readings};
-use crate::explorer::Explorer;
+use super::run_values;
+use crate::explore::Analysis;
+use crate::program::assignments;
 
 /// What the machine words did for one thread.
 pub struct Recording {
@@ -21,23 +22,26 @@ pub struct Recording {
     pub grid: Grid,
 }
 
-/// A setup that has been understood.
+/// A [`Setup`] with its inputs parsed and generated, ready to run.
 struct Session<'a> {
+    analysis: &'a Analysis,
     harness: Harness<'a>,
     case: TestCase,
-    trial: TestVector,
+    vector: TestVector,
     kept: Option<Box<dyn Code>>,
 }
 
 impl Session<'_> {
-    /// What it did, and its outputs as lines.
-    fn follow(&self, subject: &NamedExecutor) -> (Trace, Vec<String>) {
-        let mut trace = Trace::of_thread(self.case.thread % self.trial.inputs.system_values.len());
-        let lines = match subject.run_traced(&self.trial.inputs, &self.trial.resources, &mut trace)
-        {
-            Ok(outputs) => output_lines(self.harness.compiled.stage, &outputs, self.case.thread),
-            Err(fault) => vec![fault.to_string()],
-        };
+    /// Runs one form of the stage, and returns its trace and its outputs as lines.
+    fn trace(&self, executor: &NamedExecutor) -> (Trace, Vec<String>) {
+        let mut trace = Trace::of_thread(self.case.thread % self.vector.inputs.system_values.len());
+        let lines =
+            match executor.run_traced(&self.vector.inputs, &self.vector.resources, &mut trace) {
+                Ok(outputs) => {
+                    output_lines(self.harness.compiled.stage, &outputs, self.case.thread)
+                }
+                Err(fault) => vec![fault.to_string()],
+            };
         (trace, lines)
     }
 
@@ -50,25 +54,25 @@ impl Session<'_> {
 }
 
 fn with_session<T>(
-    explorer: &Explorer,
+    analysis: Option<&Analysis>,
     setup: &Setup,
     work: impl FnOnce(&Session) -> T,
 ) -> Result<T, String> {
+    const NOTHING: &str = "this stage has nothing that can run";
     let (fixed, values) = (assignments(&setup.fixed)?, assignments(&setup.case.values)?);
-    let chosen = explorer.targets.find(&setup.target).zip(Stage::from_short_name(&setup.stage));
-    let harness = chosen.zip(explorer.compilation()).and_then(|((target, stage), compilation)| {
-        Some((target, Harness::new(compilation, target, stage, Assignments(&fixed))?))
-    });
-    let (target, mut harness) = harness.ok_or("this stage has nothing that can run")?;
+    let analysis = analysis.ok_or(NOTHING)?;
+    let target = analysis.target;
+    let harness = Harness::new(&analysis.compilation, target, setup.stage, Assignments(&fixed));
+    let mut harness = harness.ok_or(NOTHING)?;
     harness.limit_steps(Effort::FULL.step_limit);
     let case = TestCase { seed: setup.case.seed, thread: setup.case.thread as usize, values };
-    let trial =
+    let vector =
         harness.test_vector(&case).ok_or("on these inputs an earlier stage makes no vertex")?;
     let kept = setup.kept.as_ref().map(|kept| load(&harness, target, kept)).transpose()?.flatten();
-    Ok(work(&Session { harness, case, trial, kept }))
+    Ok(work(&Session { analysis, harness, case, vector, kept }))
 }
 
-/// Nothing if the compiler still makes these very words.
+/// Loads a link's words. It gives `None` if the compiler still emits exactly those.
 fn load(
     harness: &Harness,
     target: Target,
@@ -90,27 +94,33 @@ fn load(
     code.map(Some).map_err(|why| format!("the link's words are no program: {why}"))
 }
 
-pub fn run(explorer: &Explorer, setup: &Setup, pass: Option<PassChoice>) -> Result<Run, String> {
-    with_session(explorer, setup, |session| {
-        let Session { harness, case, trial, kept } = session;
-        let found = session.final_code().map(|product| session.follow(&product).1);
-        let follow = |subject: &NamedExecutor| session.follow(subject).0;
+pub fn run(
+    analysis: Option<&Analysis>,
+    setup: &Setup,
+    pass: Option<&PassChoice>,
+) -> Result<Run, String> {
+    with_session(analysis, setup, |session| {
+        let Session { analysis, harness, case, vector, kept } = session;
+        let found = session.final_code().map(|code| session.trace(&code).1);
+        let trace = |executor: &NamedExecutor| session.trace(executor).0;
         Run {
-            inputs: harness.named_inputs(case, trial).into_iter().map(input).collect(),
-            expected: session.follow(&harness.source).1,
+            inputs: harness.named_inputs(case, vector).into_iter().map(input).collect(),
+            expected: session.trace(&harness.source).1,
             found: found.unwrap_or_default(),
-            readings: readings(explorer, harness.compiled.stage, pass, follow).unwrap_or_default(),
+            values: run_values(analysis, harness.compiled.stage, pass, trace)
+                .expect("a stage that has a harness was compiled"),
             kept: kept.as_ref().map(|code| code.schedule()),
         }
     })
 }
 
-pub fn record(explorer: &Explorer, setup: &Setup) -> Result<Recording, String> {
-    let recording = with_session(explorer, setup, |session| {
+/// There is no recording if the stage has no machine words, or if [`run`] gives an error.
+pub fn record(analysis: Option<&Analysis>, setup: &Setup) -> Option<Recording> {
+    let recording = with_session(analysis, setup, |session| {
         let code = session.kept.as_deref().or(session.harness.compiled.code())?;
-        Some(Recording { trace: session.follow(&session.final_code()?).0, grid: code.schedule() })
+        Some(Recording { trace: session.trace(&session.final_code()?).0, grid: code.schedule() })
     });
-    recording?.ok_or_else(|| "this stage has no machine words".into())
+    recording.ok()?
 }
 
 fn input(NamedInput { name, role, values, .. }: NamedInput) -> Input {

@@ -4,14 +4,14 @@
 use std::collections::BTreeMap;
 
 use base::machine::{Access, Datum, Storage, StorageKind};
-use protocol::debug::{Holding, Operation, Step};
+use protocol::debug::{MachineStep, Operation, StorageRow};
 use verify::{ExecutedOperation, brief_datum, executed_operations, format_datum, rows_of_steps};
 use view::GridRow;
 
 use super::run::Recording;
 
-/// Nothing if no word ran.
-pub fn step(Recording { trace, grid }: &Recording, index: u32) -> Option<Step> {
+/// There is no step if no word ran.
+pub fn step(Recording { trace, grid }: &Recording, index: u32) -> Option<MachineStep> {
     let index = (index as usize).min(trace.steps.len().checked_sub(1)?);
     let title = match &grid.rows[rows_of_steps(trace, grid)[index]?] {
         GridRow::Word { label, .. } => format!("Word {label}"),
@@ -22,13 +22,13 @@ pub fn step(Recording { trace, grid }: &Recording, index: u32) -> Option<Step> {
     });
     let preloads = trace.preloads.iter().map(|preload| (usize::MAX, preload));
     let operations = executed_operations(trace, grid).into_iter().filter(|it| it.step == index);
-    Some(Step {
+    Some(MachineStep {
         index: index as u32,
         count: trace.steps.len() as u32,
         is_cut: trace.is_truncated,
         title,
         operations: operations.map(operation).collect(),
-        holdings: holdings(preloads.chain(writes)),
+        storage: storage_rows(preloads.chain(writes)),
     })
 }
 
@@ -53,7 +53,7 @@ fn operation(
 }
 
 /// Each write comes with how many steps ago it was, the oldest first.
-fn holdings<'a>(writes: impl Iterator<Item = (usize, &'a Access)>) -> Vec<Holding> {
+fn storage_rows<'a>(writes: impl Iterator<Item = (usize, &'a Access)>) -> Vec<StorageRow> {
     let mut contents = BTreeMap::<Storage, ([Option<Datum>; 4], u8)>::new();
     for (age, &Access { storage, datum }) in writes {
         if datum.mask == 0
@@ -65,7 +65,7 @@ fn holdings<'a>(writes: impl Iterator<Item = (usize, &'a Access)>) -> Vec<Holdin
         datum.iter().for_each(|(lane, _)| lanes[lane] = Some(Datum { mask: 1 << lane, ..datum }));
         *written |= if age == 0 { datum.mask } else { 0 };
     }
-    let holding = |(storage, (lanes, written)): (Storage, ([Option<Datum>; 4], u8))| {
+    let row = |(storage, (lanes, written)): (Storage, ([Option<Datum>; 4], u8))| {
         let group = match storage.kind {
             StorageKind::Register => "Registers",
             StorageKind::Pipeline(_) => "Pipeline",
@@ -73,7 +73,7 @@ fn holdings<'a>(writes: impl Iterator<Item = (usize, &'a Access)>) -> Vec<Holdin
             StorageKind::Output => "Outputs",
         };
         let lanes = lanes.map(|lane| lane.map(brief_datum).unwrap_or_default());
-        Holding { name: storage.to_string(), group: group.into(), lanes, written }
+        StorageRow { name: storage.to_string(), group: group.into(), lanes, written }
     };
-    contents.into_iter().map(holding).collect()
+    contents.into_iter().map(row).collect()
 }

@@ -1,12 +1,13 @@
 //! The Debug mode's answers, asked for as the page asks.
 
 use base::trace::PlantedFault;
-use protocol::debug::{Answer, Question, Run, Setup, Step};
-use protocol::message::{self, View};
-use protocol::{Program, State, link};
+use protocol::debug::{Case, MachineStep, Run, Setup};
+use protocol::message::View;
+use protocol::request::{self, Request};
+use protocol::{Program, Stage, State, link};
 use slotscope::targets::TARGETS;
 
-use crate::Studio;
+use crate::Service;
 
 const LOOP: &str = "uniform float turns; varying vec4 v;
 void main() {
@@ -17,33 +18,31 @@ void main() {
 
 fn program(target: &str, text: &str, fault: Option<PlantedFault>) -> Program {
     let mut program = Program { target: target.into(), ..Program::default() };
-    program.set_text(if text.contains("gl_Position") { "vs" } else { "fs" }, text.into());
+    program.set_text(
+        if text.contains("gl_Position") { Stage::Vertex } else { Stage::Fragment },
+        text.into(),
+    );
     program.options.fault = fault.map(|fault| fault.name.into());
     program
 }
 
-fn ask(program: &Program, question: Question) -> Answer {
-    let mut studio = Studio::new(TARGETS);
-    studio.answer(message::Question::Compile(program.clone()));
-    match studio.answer(message::Question::Debug(question)) {
-        message::Answer::Debug(answer) => answer,
-        other => panic!("{other:?}"),
-    }
+fn ask<R: Request>(program: &Program, request: R) -> R::Response {
+    let mut service = Service::new(TARGETS);
+    service.answer(request::Compile { program: program.clone() }.into());
+    service.answer(request.into()).decode::<R>().unwrap()
 }
 
 fn setup(program: &Program, fixed: &[&str]) -> Setup {
-    let (target, stage) = (program.target.clone(), program.sources[0].stage.clone());
-    Setup { target, stage, fixed: fixed.iter().map(|&it| it.into()).collect(), ..Setup::default() }
+    let fixed = fixed.iter().map(|&it| it.into()).collect();
+    Setup { stage: program.sources[0].stage, case: Case::default(), fixed, kept: None }
 }
 
 fn run(program: &Program, setup: &Setup) -> Run {
-    let Answer::Run(run) = ask(program, Question::Run(setup.clone(), None)) else { panic!() };
-    *run.unwrap()
+    ask(program, request::Run { setup: setup.clone(), pass: None }).unwrap()
 }
 
-fn step(program: &Program, setup: &Setup, index: u32) -> Step {
-    let Answer::Step(step) = ask(program, Question::Step(setup.clone(), index)) else { panic!() };
-    step
+fn step(program: &Program, setup: &Setup, index: u32) -> MachineStep {
+    ask(program, request::GetMachineStep { setup: setup.clone(), index }).unwrap()
 }
 
 #[test]
@@ -55,9 +54,9 @@ fn every_form_has_the_values_of_its_instructions() {
         let program = program(target, text, None);
         let run = run(&program, &setup(&program, &["turns=2", "v=3,3,3,3"]));
         assert!(run.expected[0].ends_with("= 54 54 54 54"), "{run:?}");
-        assert!(run.readings.lines.contains(&(3, "6 6 6 6".into())), "{:?}", run.readings.lines);
+        assert!(run.values.lines.contains(&(3, "6 6 6 6".into())), "{:?}", run.values.lines);
         for view in [View::GlslIr, View::Nir, View::Lowered, View::Assembly] {
-            let values = run.readings.of(Some(view)).unwrap();
+            let values = run.values.of(Some(view)).unwrap();
             assert!(
                 values.values().any(|it| it.starts_with("54")),
                 "{target} {view:?}: {values:?}"
@@ -73,8 +72,8 @@ fn stepping_replays_each_turn_of_a_loop_in_the_registers() {
         let setup = setup(&program, &["turns=2", "v=3,3,3,3"]);
         let last = step(&program, &setup, u32::MAX);
         let first_with = |value: &str| {
-            let holds = |step: &Step| {
-                step.holdings
+            let holds = |step: &MachineStep| {
+                step.storage
                     .iter()
                     .any(|it| it.group == "Registers" && it.lanes.contains(&value.into()))
             };

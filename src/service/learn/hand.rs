@@ -12,9 +12,9 @@ use protocol::learn::{
 };
 use view::{Cell, CellKind, Rule, counted};
 
-use super::kept;
 use super::scheduled::{ScheduledBlock, ScheduledStage};
 use super::why::{dependence_text, reason};
+use crate::check::check_stage;
 
 static REGISTER_LIMIT: Rule = Rule::new(
     "register-limit",
@@ -150,7 +150,7 @@ fn score(
         bound: summary.bound,
         registers: registers(code),
         compiler_registers: registers(original.stage.code()?),
-        verdict: kept::verdict(&stage.compilation, program, stage.target, stage.stage),
+        verdict: check_stage(&stage.compilation, program, stage.target, stage.stage),
         text: compare(words, summary.words, summary.bound),
         code: KeptCode::new(code.dwords(), code.layout()),
     })))

@@ -19,63 +19,90 @@ use std::sync::Arc;
 
 use backend::schedule::OpId;
 use base::source::Stage;
+use driver::Targets;
 use protocol::Program;
-use protocol::learn::{Answer, Question, Topic};
+use protocol::learn::{
+    Allocation, Block, BlockSummary, Hand, Judgement, KeptCode, KeptRun, Place, Reason, Search,
+};
 
 use self::scheduled::ScheduledStage;
-use crate::explorer::Explorer;
+use crate::explore::Analysis;
+use crate::program::recording_request;
 
-/// Keeps the stage that the last question was about.
-#[derive(Default)]
+/// Keeps the last stage that was asked about.
 pub struct Learn {
-    last: Option<(Program, ScheduledStage)>,
+    targets: Targets,
+    last: Option<LearnStage>,
+}
+
+/// One compiled stage, about whose blocks the Learn mode asks.
+pub struct LearnStage {
+    program: Program,
+    scheduled: ScheduledStage,
 }
 
 impl Learn {
-    pub fn answer(&mut self, explorer: &mut Explorer, question: Question) -> Option<Answer> {
-        let Question { program, stage, topic } = question;
-        let stage = self.stage(explorer, &program, Stage::from_short_name(&stage)?)?;
-        Some(match topic {
-            Topic::Blocks => Answer::Blocks(stage.blocks().map(|it| it.summary()).collect()),
-            Topic::Block(block) => Answer::Block(Box::new(stage.block(block)?.describe())),
-            Topic::Allocation => Answer::Allocation(allocation::allocation(stage)?),
-            Topic::WhyEmpty { block, word, column } => {
-                Answer::Why(why::empty(&stage.block(block)?, word, column)?)
-            }
-            Topic::WhyNoEarlier { block, operation } => {
-                Answer::Why(why::no_earlier(&stage.block(block)?, OpId::from_bits(operation))?)
-            }
-            Topic::Judge(hand) => Answer::Judgement(hand::judge(&program, stage, &hand)),
-            Topic::Moves { hand, operation } => {
-                Answer::Moves(hand::legal_places(stage, &hand, OpId::from_bits(operation))?)
-            }
-            Topic::RunKept(code) => Answer::KeptRun(kept::run(&program, stage, &code)?),
-            Topic::Search { block, steps } => {
-                Answer::Search(hand::search(&stage.block(block)?, steps))
-            }
-        })
+    pub fn new(targets: Targets) -> Self {
+        Self { targets, last: None }
     }
 
-    /// Takes the stage from the explorer's compilation if that is of this program. The second
-    /// worker has none, and lessons ask about programs that are not open, so those are compiled
-    /// here.
-    fn stage(
+    /// Takes the stage from the `current` compilation if that is of this program. The second worker
+    /// has none, and lessons ask about programs that are not open, so those are compiled here. It
+    /// fails if the target does not exist.
+    pub fn open(
         &mut self,
-        explorer: &Explorer,
+        current: Option<&Analysis>,
         program: &Program,
         stage: Stage,
-    ) -> Option<&ScheduledStage> {
-        self.last.take_if(|(known, it)| known != program || it.stage != stage);
+    ) -> Option<&LearnStage> {
+        self.last.take_if(|last| last.program != *program || last.scheduled.stage != stage);
         if self.last.is_none() {
-            let mut request = crate::request(program, explorer.targets).ok()?;
-            let compilation = explorer.compilation_of(program).unwrap_or_else(|| {
-                let settings = &mut request.settings;
-                (settings.validate, settings.record, settings.observe) = (true, true, true);
-                Arc::new(driver::compile(&request))
-            });
-            self.last =
-                Some((program.clone(), ScheduledStage::new(compilation, request.target, stage)));
+            let request = recording_request(program, self.targets).ok()?;
+            let compilation = match current {
+                Some(current) if current.program == *program => current.compilation.clone(),
+                _ => Arc::new(driver::compile(&request)),
+            };
+            let scheduled = ScheduledStage::new(compilation, request.target, stage);
+            self.last = Some(LearnStage { program: program.clone(), scheduled });
         }
-        self.last.as_ref().map(|(_, stage)| stage)
+        self.last.as_ref()
+    }
+}
+
+impl LearnStage {
+    pub fn blocks(&self) -> Vec<BlockSummary> {
+        self.scheduled.blocks().map(|block| block.summary()).collect()
+    }
+
+    pub fn block(&self, block: u32) -> Option<Block> {
+        Some(self.scheduled.block(block)?.describe())
+    }
+
+    pub fn allocation(&self) -> Option<Allocation> {
+        allocation::allocation(&self.scheduled)
+    }
+
+    pub fn why_empty(&self, block: u32, word: u32, column: u32) -> Option<Vec<Reason>> {
+        why::empty(&self.scheduled.block(block)?, word, column)
+    }
+
+    pub fn why_no_earlier(&self, block: u32, operation: u32) -> Option<Vec<Reason>> {
+        why::no_earlier(&self.scheduled.block(block)?, OpId::from_bits(operation))
+    }
+
+    pub fn judge(&self, hand: &Hand) -> Judgement {
+        hand::judge(&self.program, &self.scheduled, hand)
+    }
+
+    pub fn moves(&self, hand: &Hand, operation: u32) -> Option<Vec<Place>> {
+        hand::legal_places(&self.scheduled, hand, OpId::from_bits(operation))
+    }
+
+    pub fn run_kept(&self, code: &KeptCode) -> Option<KeptRun> {
+        kept::run(&self.program, &self.scheduled, code)
+    }
+
+    pub fn search(&self, block: u32, steps: u32) -> Option<Search> {
+        Some(hand::search(&self.scheduled.block(block)?, steps))
     }
 }

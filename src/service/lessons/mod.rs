@@ -4,66 +4,50 @@
 mod tests;
 
 use base::source::Stage;
-use driver::compile;
+use driver::{Targets, compile};
 use protocol::Program;
 use protocol::learn::lesson::Facts;
-use protocol::learn::{self, Block, BoundKind, Topic};
-use protocol::message::{Answer, Question, Verdict};
+use protocol::learn::{Block, BoundKind};
+use protocol::message::Verdict;
 use view::DependenceKind;
 
-use super::Studio;
 use crate::check::check_program;
+use crate::learn::{Learn, LearnStage};
 
-impl Studio {
-    /// Of the stage, and of its block with the most operations.
-    pub(super) fn facts(&mut self, program: &Program, stage: &str) -> Option<Facts> {
-        let targets = self.explorer.targets;
-        let compilation = compile(&crate::request(program, targets).ok()?);
-        let stats = compilation.stage(Stage::from_short_name(stage)?)?.code()?.stats();
-        let mut facts = vec![
-            ("slots", stats.alu_slots),
-            ("filled", stats.alu_instrs),
-            ("empty", stats.alu_slots.zip(stats.alu_instrs).map(|it| it.0.saturating_sub(it.1))),
-            ("registers", stats.gprs),
-            ("spills", stats.spills),
-            ("fills", stats.fills),
-        ];
-        if let Some(block) = self.largest_block(program, stage) {
-            facts.extend(block_facts(&block));
-        }
-        if let Some(learn::Answer::Allocation(it)) = self.study(program, stage, Topic::Allocation) {
-            facts.push(("pressure", it.chart.pressure.iter().copied().max()));
-        }
-        // Checking costs far more than the rest.
-        if program.options.fault.is_some() {
-            let mismatches = match check_program(program, targets) {
-                Verdict::Agrees(_) => Some(0),
-                Verdict::Differs(_) => Some(1),
-                Verdict::Inconclusive(_) => None,
-            };
-            facts.push(("mismatches", mismatches));
-        }
-        Some(facts.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect())
-    }
-
-    fn largest_block(&mut self, program: &Program, stage: &str) -> Option<Box<Block>> {
-        let learn::Answer::Blocks(blocks) = self.study(program, stage, Topic::Blocks)? else {
-            return None;
+/// The figures of a stage, and of its block with the most operations.
+pub fn facts(
+    learn: &mut Learn,
+    program: &Program,
+    stage: Stage,
+    targets: Targets,
+) -> Option<Facts> {
+    let compilation = compile(&crate::request(program, targets).ok()?);
+    let stats = compilation.stage(stage)?.code()?.stats();
+    let scheduled = learn.open(None, program, stage)?;
+    let mut facts = vec![
+        ("slots", stats.alu_slots),
+        ("filled", stats.alu_instrs),
+        ("empty", stats.alu_slots.zip(stats.alu_instrs).map(|it| it.0.saturating_sub(it.1))),
+        ("registers", stats.gprs),
+        ("spills", stats.spills),
+        ("fills", stats.fills),
+        ("pressure", scheduled.allocation().and_then(|it| it.chart.pressure.into_iter().max())),
+    ];
+    facts.extend(largest_block(scheduled).iter().flat_map(block_facts));
+    // Checking costs far more than the rest, and only a lesson about a fault quotes it.
+    if program.options.fault.is_some() {
+        let mismatches = match check_program(program, targets).report.verdict {
+            Verdict::Agrees(_) => Some(0),
+            Verdict::Differs(_) => Some(1),
+            Verdict::Inconclusive(_) => None,
         };
-        let number = blocks.iter().max_by_key(|block| block.operations)?.number;
-        match self.study(program, stage, Topic::Block(number))? {
-            learn::Answer::Block(block) => Some(block),
-            _ => None,
-        }
+        facts.push(("mismatches", mismatches));
     }
+    Some(facts.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect())
+}
 
-    fn study(&mut self, program: &Program, stage: &str, topic: Topic) -> Option<learn::Answer> {
-        let question = learn::Question { program: program.clone(), stage: stage.into(), topic };
-        match self.answer(Question::Learn(question)) {
-            Answer::Learn(answer) => Some(answer),
-            _ => None,
-        }
-    }
+fn largest_block(stage: &LearnStage) -> Option<Block> {
+    stage.block(stage.blocks().iter().max_by_key(|block| block.operations)?.number)
 }
 
 fn block_facts(block: &Block) -> [(&'static str, Option<u32>); 6] {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use protocol::learn::lesson::{
     Attempt, Exercise, Facts, Figures, Goal, LIVE_SCENE, Lesson, Opening, Page,
 };
-use protocol::learn::{self, Block, Hand, Judgement, Place, Topic};
+use protocol::learn::{Block, Hand, Judgement, Place};
 use protocol::message::Verdict;
 use slotscope::targets::TARGETS;
 
@@ -23,10 +23,10 @@ fn read<T: serde::de::DeserializeOwned>(name: &str) -> T {
 
 /// One page, with a student who tries right and wrong answers.
 struct Student<'a> {
-    studio: &'a mut Studio,
+    learn: &'a mut Learn,
     page: &'a Page,
     program: Program,
-    stage: String,
+    stage: Stage,
     facts: &'a BTreeMap<String, Facts>,
 }
 
@@ -35,16 +35,14 @@ impl<'a> Student<'a> {
         Figures { scene: &self.page.scene, by_scene: self.facts }
     }
 
-    fn block(&mut self) -> Box<Block> {
-        self.studio.largest_block(&self.program, &self.stage).expect("a scene has a block")
+    fn block(&mut self) -> Block {
+        largest_block(self.learn.open(&self.program, self.stage).unwrap())
+            .expect("a scene has a block")
     }
 
     fn judge(&mut self, block: &Block, places: Vec<Option<Place>>) -> Judgement {
         let hand = Hand { block: block.summary.number, digest: block.digest, places };
-        match self.studio.study(&self.program, &self.stage, Topic::Judge(hand)) {
-            Some(learn::Answer::Judgement(judgement)) => judgement,
-            other => panic!("no judgement: {other:?}"),
-        }
+        self.learn.open(&self.program, self.stage).unwrap().judge(&hand)
     }
 
     /// Whether each of a range of attempts meets the goal.
@@ -64,7 +62,8 @@ impl<'a> Student<'a> {
             }
             Goal::Refusal(_) => self.move_up().iter().map(|it| meets(Attempt::Move(it))).collect(),
             Goal::Pass(name) => {
-                let Verdict::Differs(report) = check_program(&self.program, TARGETS) else {
+                let Verdict::Differs(report) = check_program(&self.program, TARGETS).report.verdict
+                else {
                     return Vec::new();
                 };
                 vec![report.contains(&format!("pass {name}")), meets(Attempt::Pass("from_glsl"))]
@@ -131,15 +130,18 @@ impl<'a> Student<'a> {
 }
 
 fn complaints(lesson: &Lesson) -> Vec<String> {
-    let (studio, mut facts, mut complaints) =
-        (&mut Studio::new(TARGETS), BTreeMap::new(), Vec::new());
+    let (learn, mut facts, mut complaints) =
+        (&mut Learn::new(TARGETS), BTreeMap::new(), Vec::new());
     for scene in lesson.scenes.keys() {
         let (program, stage) = lesson.program(scene).expect("a scene has a source");
-        facts.insert(scene.clone(), studio.facts(&program, &stage).expect("a scene compiles"));
+        facts.insert(
+            scene.clone(),
+            super::facts(learn, &program, stage, TARGETS).expect("a scene compiles"),
+        );
     }
     for page in &lesson.pages {
         let (program, stage) = lesson.program(&page.scene).expect("a page has a scene");
-        let found = Student { studio, page, program, stage, facts: &facts }.complaints();
+        let found = Student { learn, page, program, stage, facts: &facts }.complaints();
         let describe = |it| format!("{}: {it}, with {:?}", page.title, facts[&page.scene]);
         complaints.extend(found.into_iter().map(describe));
     }

@@ -1,18 +1,12 @@
 use protocol::tune::{Fit, Verdict};
-use protocol::{Source, message};
 use slotscope::targets::TARGETS;
 
 use super::*;
 
-fn verdict_on(text: &str, target: &str, stage: &str) -> Verdict {
-    let sources = vec![Source { stage: "fs".into(), text: text.into() }];
-    let program = Program { sources, target: target.into(), ..Program::default() };
-    let mut explorer = Explorer::new(TARGETS);
-    explorer.answer(message::Question::Compile(program));
-    match Tune::default().answer(&mut explorer, Question::Verdict { stage: stage.into() }) {
-        Some(Answer::Verdict(verdict)) => verdict,
-        other => panic!("{other:?}"),
-    }
+fn verdict_on(text: &str, target: &str, stage: Stage) -> Verdict {
+    let mut program = Program { target: target.into(), ..Program::default() };
+    program.set_text(Stage::Fragment, text.into());
+    verdict(&crate::explore::compile(&program, TARGETS).0.unwrap().compilation, stage).unwrap()
 }
 
 fn estimate(verdict: &Verdict, label: &str) -> u32 {
@@ -24,9 +18,9 @@ fn estimate(verdict: &Verdict, label: &str) -> u32 {
 fn paths_equal_the_size_of_straight_code_and_part_at_a_branch() {
     let chain = "v = sqrt(v) + 1.0; ".repeat(70);
     for (target, stage, input, output) in [
-        ("mali400", "fs", "varying", "gl_FragColor"),
-        ("mali400", "vs", "attribute", "gl_Position"),
-        ("evergreen", "fs", "varying", "gl_FragColor"),
+        ("mali400", Stage::Fragment, "varying", "gl_FragColor"),
+        ("mali400", Stage::Vertex, "attribute", "gl_Position"),
+        ("evergreen", Stage::Fragment, "varying", "gl_FragColor"),
     ] {
         let figures = |body: &str| {
             let text = format!(
@@ -38,12 +32,12 @@ fn paths_equal_the_size_of_straight_code_and_part_at_a_branch() {
             [shortest, longest, verdict.gauges[0].used]
         };
         let [shortest, longest, size] = figures("v = sqrt(v);");
-        assert_eq!([shortest, longest], [size; 2], "{target} {stage}");
+        assert_eq!([shortest, longest], [size; 2], "{target} {stage:?}");
         let [shortest, longest, size] =
             figures(&format!("if (a > 1.0) {{ {chain} }} else v = sqrt(v);"));
-        assert!(shortest < 30 && longest > 70, "{target} {stage}: {shortest}, {longest}");
+        assert!(shortest < 30 && longest > 70, "{target} {stage:?}: {shortest}, {longest}");
         // The lanes of a wavefront may need both arms.
-        assert_eq!(longest == size, target == "evergreen", "{target} {stage}");
+        assert_eq!(longest == size, target == "evergreen", "{target} {stage:?}");
     }
 }
 
@@ -56,7 +50,7 @@ fn values_at_the_peak_go_by_the_names_that_their_callers_give_them() {
             vec4 middle = tap(left.x * right.y);
             gl_FragColor = max(left * middle, right / middle);
         }";
-    let peak = verdict_on(text, "evergreen", "fs").peak.unwrap();
+    let peak = verdict_on(text, "evergreen", Stage::Fragment).peak.unwrap();
     let scalars = |name: &str| peak.values.iter().find(|it| it.name == name).map(|it| it.scalars);
     assert_eq!(["left", "right"].map(scalars), [Some(4); 2], "{peak:?}");
     assert_eq!(peak.values.iter().map(|value| value.scalars).sum::<u32>(), peak.scalars);
@@ -67,9 +61,9 @@ fn one_stage_does_not_pass_for_the_whole_program() {
     let text =
         "[vertex shader]\nuniform sampler2D s; void main() { gl_Position = texture2D(s, vec2(0)); }
 [fragment shader]\nvoid main() { gl_FragColor = vec4(1); }";
-    let verdict = verdict_on(text, "mali400", "fs");
+    let verdict = verdict_on(text, "mali400", Stage::Fragment);
     assert_eq!(verdict.fit, Fit::Fails);
     assert!(verdict.headline.contains("vertex") && verdict.remarks[0].starts_with("Line 2: "));
-    assert_eq!(verdict_on(text, "cayman", "fs").fit, Fit::Fits);
-    assert_eq!(verdict_on(text, "metal", "fs").fit, Fit::Unmeasured);
+    assert_eq!(verdict_on(text, "cayman", Stage::Fragment).fit, Fit::Fits);
+    assert_eq!(verdict_on(text, "metal", Stage::Fragment).fit, Fit::Unmeasured);
 }

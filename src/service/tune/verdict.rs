@@ -62,7 +62,7 @@ fn without_code(compilation: &Compilation, compiled: &CompiledStage) -> Verdict 
     Verdict { fit, headline: headline.to_owned(), remarks, ..Verdict::default() }
 }
 
-/// Its message, and what to write instead.
+/// The first error as a sentence, with its line and its help.
 fn first_error(compilation: &Compilation) -> impl Iterator<Item = String> {
     let error = compilation.diagnostics.iter().find(|it| it.is_error());
     error.into_iter().map(|error| {
@@ -144,7 +144,7 @@ fn estimates(stats: &Stats, budget: &Budget, busiest: Option<&Gauge>) -> Vec<Fig
     figures
 }
 
-/// Constants ride along in their word, and keep no unit busy.
+/// How many words use each unit. A constant is part of its word, and keeps no unit busy.
 fn units(grid: &Grid) -> Vec<Gauge> {
     let words = grid.rows.iter().filter_map(|row| match row {
         GridRow::Word { cells, .. } => Some(cells),

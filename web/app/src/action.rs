@@ -1,22 +1,22 @@
 //! What a user can do to the session.
 
 use protocol::message::{File, Pointer};
-use protocol::{DiffStyle, Options, SourceSpan};
+use protocol::{DiffStyle, Options, SourceSpan, Stage};
 
-use crate::layout::Pane;
-use crate::mode::Mode;
 use crate::{compare, debug, learn, tune};
+use protocol::Mode;
+use protocol::Pane;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
-    /// The new text of the stage on show.
+    /// The new text of the stage being shown.
     Edit(String),
     OpenFiles(Vec<File>),
     SetTarget(String),
     SetOptions(Options),
-    SetStage(String),
-    /// File the text on show under this stage.
-    MoveSource(String),
+    SetStage(Stage),
+    /// Move the editor's text to this stage's tab.
+    MoveSource(Stage),
     /// Compile again after the worker has failed.
     Retry,
 
@@ -34,12 +34,10 @@ pub enum Action {
 
     ToggleClosed(Pane),
     ToggleMaximised(Pane),
-    /// The same, for a pane by its name in links.
-    ToggleMaximisedNamed(String),
     ShowTab(Pane, usize),
-    /// On a narrow screen, the pane below the source.
+    /// Show this pane below the source on a narrow screen, or in place of the maximised one.
     Bring(Pane),
-    /// Reopens it too, if it is closed.
+    /// Like `Bring`, but also reopen the pane if it is closed.
     Reveal(Pane),
     Resize([(&'static str, f32); 2]),
     ResetLayout,

@@ -12,25 +12,26 @@ use yew::html::Scope;
 use yew::prelude::*;
 
 use crate::action::Action;
+use crate::assistant::Assistant;
 use crate::checker::Checker;
 use crate::components::{self, Page};
 use crate::connection::{Connection, Signal};
 use crate::editor::{Editor, EditorEvent};
 use crate::files::{self, Example};
 use crate::jobs::Jobs;
-use crate::mode::Mode;
 use crate::results::Shared;
 use crate::session::Session;
 use crate::store::{self, Store};
 use crate::{flush, tune, window};
+use protocol::Mode;
 
 /// The pause after which work is saved and checked.
 const SETTLE_MILLISECONDS: u32 = 300;
 /// How long the page waits for the answer to an edit before it draws without one.
-const PATIENCE_MILLISECONDS: u32 = 60;
+const DRAW_DELAY_MILLISECONDS: u32 = 60;
 /// Text up to this size is saved at each edit, since a page is not always told that it is closing.
 const SMALL_SOURCE_BYTES: usize = 16 << 10;
-/// As in the style sheets.
+/// This must match the style sheets.
 const NARROW_SCREEN: &str = "(max-width: 820px)";
 
 pub enum Message {
@@ -39,8 +40,9 @@ pub enum Message {
     Compiler(Signal),
     Checker(Signal),
     Job(Signal),
+    Assistant(Signal),
     Examples(Result<Vec<Example>, String>),
-    /// In the present layout.
+    /// Opens a state, but keeps the present layout.
     Open(Result<Box<State>, String>),
     ReadFiles(Vec<web_sys::File>),
     AddressChanged {
@@ -64,6 +66,7 @@ pub struct App {
     compiler: Connection,
     checker: Checker,
     jobs: Jobs,
+    assistant: Assistant,
     editor: Shared<Editor>,
     /// Made once, so that a pane whose contents are the same is not drawn again.
     act: Callback<Action>,
@@ -76,10 +79,10 @@ pub struct App {
     /// The address catches up with an edit only after the pause.
     address_is_behind: bool,
     /// For each address that was left before it caught up, the one that it would have become.
-    outrun: BTreeMap<String, String>,
-    pause: Option<Timeout>,
+    late_addresses: BTreeMap<String, String>,
+    settle_timer: Option<Timeout>,
     /// Runs while there is an edit that the page has not drawn.
-    patience: Option<Timeout>,
+    draw_timer: Option<Timeout>,
     main: NodeRef,
     _listeners: Vec<EventListener>,
 }
@@ -90,21 +93,23 @@ impl Component for App {
 
     fn create(context: &Context<Self>) -> Self {
         let link = context.link();
+        let editor = Shared::new(Editor::create(link.callback(Message::Editor)));
         let mut app = Self {
             session: Session::default(),
             compiler: Connection::new("compiler", link.callback(Message::Compiler)),
             checker: Checker::new(link.callback(Message::Checker)),
             jobs: Jobs::new(link.callback(Message::Job)),
-            editor: Shared::new(Editor::create(link.callback(Message::Editor))),
+            assistant: Assistant::new(editor.clone(), link.callback(Message::Assistant)),
+            editor,
             act: link.callback(Message::Act),
             examples: Vec::new(),
             store: Store::default(),
             settling: Default::default(),
             touched: false,
             address_is_behind: false,
-            outrun: BTreeMap::new(),
-            pause: None,
-            patience: None,
+            late_addresses: BTreeMap::new(),
+            settle_timer: None,
+            draw_timer: None,
             main: NodeRef::default(),
             _listeners: listen(link),
         };
@@ -137,12 +142,12 @@ impl Component for App {
         // The editor shows the edit by itself, so the rest is drawn once, with the answer.
         let link = context.link().clone();
         let draw = move || link.send_message(Message::AnswerIsLate);
-        self.patience.get_or_insert_with(|| Timeout::new(PATIENCE_MILLISECONDS, draw));
+        self.draw_timer.get_or_insert_with(|| Timeout::new(DRAW_DELAY_MILLISECONDS, draw));
         false
     }
 
     fn rendered(&mut self, _: &Context<Self>, _: bool) {
-        self.patience = None;
+        self.draw_timer = None;
         self.show_busy();
     }
 
@@ -162,23 +167,27 @@ impl Component for App {
 }
 
 impl App {
-    /// Whether there is anything new to draw.
+    /// Returns whether there is anything new to draw.
     fn handle(&mut self, link: &Scope<Self>, message: Message) -> bool {
         match message {
             Message::Act(action) => return self.act(action),
-            Message::Editor(event) => return self.act(self.action_of(event)),
+            Message::Editor(event) => return self.handle_editor(event),
             Message::Compiler(Signal::Loading(percent)) => {
                 self.session.download_percent = percent;
                 return self.session.results.outcome.is_none();
             }
             Message::Compiler(signal) => {
                 let Some(reply) = self.compiler.receive(signal) else { return false };
-                if let Some(state) = self.session.hear(reply) {
+                if let Some(state) = self.session.receive(reply) {
                     self.open(state);
                 }
             }
             Message::Checker(signal) => return self.checker.receive(signal),
             Message::Job(signal) => return self.jobs.receive(signal, &mut self.session),
+            Message::Assistant(signal) => {
+                self.assistant.receive(signal);
+                return false;
+            }
             Message::Examples(Ok(examples)) => {
                 if let Some(first) = examples.first().filter(|_| self.session.document == 0) {
                     let loading = first.clone().load();
@@ -208,8 +217,8 @@ impl App {
             Message::AddressChanged { from, to } => {
                 self.save();
                 let latest = self.address_is_behind.then(|| store::address_of(&self.session.state));
-                let caught_up = self.outrun.remove(&to);
-                self.outrun.extend(latest.map(|latest| (from, latest)));
+                let caught_up = self.late_addresses.remove(&to);
+                self.late_addresses.extend(latest.map(|latest| (from, latest)));
                 self.address_is_behind = caught_up.is_some();
                 self.open_address(&caught_up.unwrap_or(to));
             }
@@ -243,22 +252,31 @@ impl App {
         self.session.act(action)
     }
 
-    fn action_of(&self, event: EditorEvent) -> Action {
-        let stage = self.session.source_stage().to_owned();
+    /// Returns whether there is anything new to draw.
+    fn handle_editor(&mut self, event: EditorEvent) -> bool {
+        let stage = self.session.source_stage();
         let text = |start, end| Pointer::Text(SourceSpan { stage, start, end });
         match event {
-            EditorEvent::Edited(text) => Action::Edit(text),
-            EditorEvent::Selected { start, end } => Action::Select(text(start, end)),
-            EditorEvent::Pointed(offset) => Action::Point(offset.map(|at| text(at, at))),
+            EditorEvent::Edited(text) => self.act(Action::Edit(text)),
+            EditorEvent::Selected { start, end } => self.act(Action::Select(text(start, end))),
+            EditorEvent::Pointed(offset) => self.act(Action::Point(offset.map(|at| text(at, at)))),
+            EditorEvent::Asked(request) => {
+                // Until the compiler has been downloaded, a second worker would download it again.
+                match self.session.catalog {
+                    Some(_) => self.assistant.ask(request, self.session.stage()),
+                    None => self.assistant.decline(request),
+                }
+                false
+            }
         }
     }
 
     /// Starts whatever work the present state calls for.
     fn advance(&mut self, link: &Scope<Self>) {
         if !self.compiler.is_busy() {
-            let questions = self.session.next_questions();
-            if !questions.is_empty() {
-                self.compiler.ask(&questions);
+            let requests = self.session.next_requests();
+            if !requests.is_empty() {
+                self.compiler.send(&requests);
             }
         } else if self.session.is_batch_outdated() {
             self.compiler.outdate();
@@ -270,7 +288,7 @@ impl App {
             self.checker.keep_only(&state.program);
             let link = link.clone();
             let settle = move || link.send_message(Message::Settled);
-            self.pause = Some(Timeout::new(SETTLE_MILLISECONDS, settle));
+            self.settle_timer = Some(Timeout::new(SETTLE_MILLISECONDS, settle));
         }
     }
 
@@ -292,10 +310,10 @@ impl App {
         let comparing = self.session.mode() == Mode::Compare;
         if comparing && state.compare.baseline.is_none() {
             state.compare = self.session.state.compare.clone();
-            state.mode = self.session.state.mode.clone();
+            state.mode = self.session.state.mode;
         }
-        if self.session.mode() == Mode::Learn && state.mode.is_empty() {
-            state.mode = self.session.state.mode.clone();
+        if self.session.mode() == Mode::Learn && state.mode == Mode::Explore {
+            state.mode = self.session.state.mode;
             state.learn.is_presenting = self.session.state.learn.is_presenting;
         }
         // What was said before anything was open, such as that a link is damaged, is still news.

@@ -1,10 +1,11 @@
 //! The background check, in a worker of its own so that it never delays the panes.
 
 use protocol::Program;
-use protocol::message::{Answer, Question, Verdict};
+use protocol::message::Verdict;
+use protocol::request::Check;
 use yew::Callback;
 
-use crate::connection::{Connection, Reply, Signal};
+use crate::connection::{Connection, Signal};
 
 pub struct Checker {
     connection: Connection,
@@ -34,27 +35,23 @@ impl Checker {
         self.keep_only(program);
         if self.program.is_none() {
             self.program = Some(program.clone());
-            self.connection.ask(&[Question::Check(program.clone())]);
+            self.connection.send(&[Check { program: program.clone() }.into()]);
         }
     }
 
-    /// Whether the verdict came.
+    /// Returns whether the verdict has come.
     pub fn receive(&mut self, signal: Signal) -> bool {
-        match self.connection.receive(signal) {
-            Some(Reply::Answers(mut answers)) => {
-                if let Some(Answer::Verdict(verdict)) = answers.pop() {
-                    self.verdict = Some(verdict);
-                }
-            }
-            Some(Reply::Failed(cause)) => {
+        let Some(reply) = self.connection.receive(signal) else { return false };
+        match reply.single::<Check>() {
+            Some(Ok(report)) => self.verdict = Some(report.verdict),
+            Some(Err(cause)) => {
                 self.verdict = Some(Verdict::Inconclusive(format!("While checking, {cause}.")));
             }
-            Some(Reply::Lost) => {
+            None => {
                 if let Some(program) = self.program.take() {
                     self.check(&program);
                 }
             }
-            None => {}
         }
         self.verdict.is_some()
     }

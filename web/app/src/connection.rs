@@ -3,7 +3,7 @@
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
 use js_sys::Uint8Array;
-use protocol::message::{self, Answer, Question};
+use protocol::request::{self, AnyRequest, EncodedResponse, Request};
 use serde::Deserialize;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{MessageEvent, Worker, WorkerOptions, WorkerType};
@@ -11,11 +11,11 @@ use yew::Callback;
 
 /// An idle worker that takes this long to acknowledge a batch is dead.
 const ACKNOWLEDGE_SECONDS: u32 = 3;
-/// How long to wait for answers that are no longer wanted. A new worker costs less than this.
+/// How long to wait for responses that are no longer wanted. A new worker costs less than this.
 const OUTDATED_SECONDS: u32 = 2;
 const STUCK_SECONDS: u32 = 30;
 
-/// To be handed back to [`Connection::receive`].
+/// An event of the worker or its timer, which the owner must pass to [`Connection::receive`].
 #[derive(Deserialize)]
 pub enum Signal {
     Working,
@@ -23,14 +23,14 @@ pub enum Signal {
     Loading(u8),
     Crashed(String),
     #[serde(skip)]
-    Answers(Vec<u8>),
+    Responses(Vec<u8>),
     #[serde(skip)]
     SecondPassed,
 }
 
 /// How a batch ended.
 pub enum Reply {
-    Answers(Vec<Answer>),
+    Responses(Vec<EncodedResponse>),
     /// The worker is gone, through no fault of the batch's, and its compilation with it.
     Lost,
     Failed(String),
@@ -52,7 +52,7 @@ impl Process {
         let (on_message, on_error) = (signals.clone(), signals.clone());
         let messages = EventListener::new(&worker, "message", move |event| {
             on_message.emit(match event.unchecked_ref::<MessageEvent>().data().dyn_into() {
-                Ok(bytes) => Signal::Answers(Uint8Array::to_vec(&bytes)),
+                Ok(bytes) => Signal::Responses(Uint8Array::to_vec(&bytes)),
                 Err(other) => serde_wasm_bindgen::from_value(other)
                     .unwrap_or_else(|error| Signal::Crashed(error.to_string())),
             });
@@ -95,24 +95,24 @@ impl Connection {
         self.job.is_some()
     }
 
-    /// One batch at a time.
-    pub fn ask(&mut self, questions: &[Question]) {
+    /// Sends a batch. The previous one must have ended.
+    pub fn send(&mut self, requests: &[AnyRequest]) {
         let clock = next_second(&self.signals);
         self.job = Some(Job { acknowledged: false, outdated: false, seconds: 0, clock });
-        if self.post(questions).is_err() {
+        if self.post(requests).is_err() {
             self.signals.emit(Signal::Crashed("the browser would not start its worker".into()));
         }
     }
 
-    fn post(&mut self, questions: &[Question]) -> Result<(), JsValue> {
+    fn post(&mut self, requests: &[AnyRequest]) -> Result<(), JsValue> {
         let process = match &self.process {
             Some(process) => process,
             None => self.process.insert(Process::spawn(self.name, &self.signals)?),
         };
-        process.worker.post_message(&Uint8Array::from(message::to_bytes(questions).as_slice()))
+        process.worker.post_message(&Uint8Array::from(request::encode_batch(requests).as_slice()))
     }
 
-    /// Says that the current batch's answers are no longer worth a long wait.
+    /// Says that the current batch's responses are no longer worth a long wait.
     pub fn outdate(&mut self) {
         if let Some(job) = &mut self.job {
             job.outdated = true;
@@ -141,16 +141,29 @@ impl Connection {
                 job.overdue(self.process.as_ref()?.has_spoken)?
             }
             Signal::Crashed(message) => Reply::Failed(format!("the compiler stopped: {message}")),
-            Signal::Answers(bytes) => match message::from_bytes(&bytes) {
-                Some(answers) => Reply::Answers(answers),
-                None => Reply::Failed("Slotscope has been updated: reload the page".into()),
+            Signal::Responses(bytes) => match request::decode_batch(&bytes) {
+                Ok(responses) => Reply::Responses(responses),
+                Err(mismatch) => Reply::Failed(mismatch.to_string()),
             },
         };
         self.job = None;
-        if !matches!(reply, Reply::Answers(_)) {
+        if !matches!(reply, Reply::Responses(_)) {
             self.process = None;
         }
         Some(reply)
+    }
+}
+
+impl Reply {
+    /// Decodes the reply to a batch of one request. It is `None` if the worker was lost.
+    pub fn single<R: Request>(self) -> Option<Result<R::Response, String>> {
+        match self {
+            Reply::Responses(responses) => {
+                Some(responses.first()?.decode::<R>().map_err(|mismatch| mismatch.to_string()))
+            }
+            Reply::Failed(cause) => Some(Err(cause)),
+            Reply::Lost => None,
+        }
     }
 }
 

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 use yew::Callback;
 
+use crate::assistant::AssistRequest;
+
 // The tests run in Node.js, with no editor to import.
 #[cfg_attr(test, wasm_bindgen)]
 #[cfg_attr(not(test), wasm_bindgen(raw_module = "../editor.js"))]
@@ -28,6 +30,8 @@ extern "C" {
     pub fn reveal(this: &Editor, offset: u32);
     #[wasm_bindgen(method)]
     pub fn find(this: &Editor);
+    #[wasm_bindgen(method)]
+    pub fn respond(this: &Editor, id: u32, response: JsValue);
     #[wasm_bindgen(js_name = markMatches)]
     pub fn mark_matches(scroller: &web_sys::Element, wanted: &str);
     #[wasm_bindgen(method, js_name = moveCursor)]
@@ -43,6 +47,7 @@ pub enum EditorEvent {
     },
     /// The character under the pointer.
     Pointed(Option<u32>),
+    Asked(AssistRequest),
 }
 
 #[derive(Serialize)]

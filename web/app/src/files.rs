@@ -1,7 +1,7 @@
 //! Text from outside the page: the site's examples and the user's files.
 
 use protocol::message::File;
-use protocol::{Program, Source, State};
+use protocol::{Mode, Program, Source, Stage, State};
 use serde::Deserialize;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
@@ -19,16 +19,16 @@ pub struct Example {
     pub summary: String,
     pub group: String,
     target: String,
-    stage: String,
+    stage: Stage,
     /// The mode that it opens in, if it is not the first.
     #[serde(default)]
-    mode: String,
+    mode: Mode,
     files: Vec<ExampleFile>,
 }
 
 #[derive(Clone, PartialEq, Deserialize)]
 struct ExampleFile {
-    stage: String,
+    stage: Stage,
     name: String,
 }
 
@@ -46,7 +46,7 @@ impl Example {
         Ok(State {
             title: self.title,
             program,
-            stage: self.stage,
+            stage: Some(self.stage),
             mode: self.mode,
             ..State::default()
         })

@@ -1,6 +1,6 @@
 //! Runs a tool's long job, a slice at a time, in a worker that never delays the panes.
 
-use protocol::message::Question;
+use protocol::request::AnyRequest;
 use yew::Callback;
 
 use crate::connection::{Connection, Reply, Signal};
@@ -9,7 +9,7 @@ use crate::session::Session;
 pub struct Jobs {
     connection: Connection,
     /// The slice that is running, or else the last to end.
-    slice: Option<Question>,
+    slice: Option<AnyRequest>,
 }
 
 impl Jobs {
@@ -19,7 +19,7 @@ impl Jobs {
 
     /// Starts the slice that the session wants, and stops one that it no longer does.
     pub fn advance(&mut self, session: &Session) {
-        let wanted = session.mode().tool().job(session);
+        let wanted = session.tool().job(session).map(|query| query.request);
         match wanted {
             None => {
                 self.connection.cancel();
@@ -29,20 +29,22 @@ impl Jobs {
             // Slices are short, so waiting is cheaper than a new worker.
             _ if self.connection.is_busy() => self.connection.outdate(),
             Some(slice) => {
-                self.connection.ask(std::slice::from_ref(&slice));
+                self.connection.send(std::slice::from_ref(&slice));
                 self.slice = Some(slice);
             }
         }
     }
 
-    /// Whether there is anything new to draw.
+    /// Returns whether there is anything new to draw.
     pub fn receive(&mut self, signal: Signal, session: &mut Session) -> bool {
         let Some(reply) = self.connection.receive(signal) else { return false };
-        let tool = session.mode().tool();
-        let slice = tool.job(session).filter(|wanted| self.slice.as_ref() == Some(wanted));
+        let tool = session.tool();
+        let slice = tool.job(session).filter(|wanted| self.slice.as_ref() == Some(&wanted.request));
         match (slice, reply) {
-            (Some(slice), Reply::Answers(mut answers)) if !answers.is_empty() => {
-                tool.hear(session, slice, answers.remove(0));
+            (Some(slice), Reply::Responses(responses)) if !responses.is_empty() => {
+                if let Err(mismatch) = slice.handle(session, &responses[0]) {
+                    tool.job_failed(session, mismatch.to_string());
+                }
             }
             (Some(_), Reply::Failed(cause)) => tool.job_failed(session, cause),
             _ => {

@@ -1,92 +1,34 @@
 //! The panes, and how they share the window.
 
+use protocol::Pane;
 use protocol::message::View;
 
-use crate::components::{Contents, Page};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pane {
-    Source,
-    Passes,
-    Nir,
-    Lowered,
-    Schedule,
-    Registers,
-    Hex,
-    Reasons,
-    Problems,
-    Tool(&'static ToolPane),
-}
-
-/// A pane that belongs to one mode.
-#[derive(Debug)]
-pub struct ToolPane {
-    /// In links.
-    pub name: &'static str,
-    pub title: &'static str,
-    pub draw: fn(&Page) -> Contents,
-}
-
-impl PartialEq for ToolPane {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
+/// The compiler's views that a pane can show, each with the title of its tab.
+pub fn tabs(pane: Pane) -> &'static [(View, &'static str)] {
+    match pane {
+        Pane::Nir => &[(View::Nir, "NIR"), (View::GlslIr, "GLSL IR"), (View::NirGraph, "Graph")],
+        Pane::Lowered => &[(View::Lowered, "Lowered IR")],
+        Pane::Schedule => &[
+            (View::Schedule, "Schedule"),
+            (View::Assembly, "Assembly"),
+            (View::CodeGraph, "Graph"),
+        ],
+        Pane::Registers => &[(View::Registers, "Registers")],
+        Pane::Hex => &[(View::Encoding, "Hex")],
+        // The reasons come with the selection, but exist only where there is a schedule.
+        Pane::Reasons => &[(View::Schedule, "Why here"), (View::History, "History")],
+        _ => &[],
     }
 }
 
-impl Eq for ToolPane {}
+/// The pane whose first tab is `view`.
+pub fn pane_showing(view: View) -> Option<Pane> {
+    WORKSPACE.panes().into_iter().find(|&pane| tabs(pane).first().is_some_and(|tab| tab.0 == view))
+}
 
-impl Pane {
-    /// Its name in links, and its title.
-    fn names(self) -> (&'static str, &'static str) {
-        match self {
-            Pane::Source => ("source", "Source"),
-            Pane::Passes => ("passes", "Passes"),
-            Pane::Nir => ("nir", "NIR"),
-            Pane::Lowered => ("lowered", "Lowered IR"),
-            Pane::Schedule => ("schedule", "Schedule"),
-            Pane::Registers => ("registers", "Registers"),
-            Pane::Hex => ("hex", "Hex"),
-            Pane::Reasons => ("reasons", "Why here"),
-            Pane::Problems => ("problems", "Problems"),
-            Pane::Tool(pane) => (pane.name, pane.title),
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        self.names().0
-    }
-
-    pub fn title(self) -> &'static str {
-        self.names().1
-    }
-
-    /// The compiler's views that it can show, one a tab.
-    pub fn tabs(self) -> &'static [(View, &'static str)] {
-        match self {
-            Pane::Nir => {
-                &[(View::Nir, "NIR"), (View::GlslIr, "GLSL IR"), (View::NirGraph, "Graph")]
-            }
-            Pane::Lowered => &[(View::Lowered, "Lowered IR")],
-            Pane::Schedule => &[
-                (View::Schedule, "Schedule"),
-                (View::Assembly, "Assembly"),
-                (View::CodeGraph, "Graph"),
-            ],
-            Pane::Registers => &[(View::Registers, "Registers")],
-            Pane::Hex => &[(View::Encoding, "Hex")],
-            // The reasons come with the selection, but exist only where there is a schedule.
-            Pane::Reasons => &[(View::Schedule, "Why here"), (View::History, "History")],
-            Pane::Source | Pane::Passes | Pane::Problems | Pane::Tool(_) => &[],
-        }
-    }
-
-    /// The pane whose first tab is `view`.
-    pub fn showing(view: View) -> Option<Pane> {
-        WORKSPACE
-            .panes()
-            .into_iter()
-            .find(|pane| pane.tabs().first().is_some_and(|tab| tab.0 == view))
-    }
+/// Whether a pane is one of the Explore mode's, which other modes share, rather than a mode's own.
+pub fn is_shared(pane: Pane) -> bool {
+    WORKSPACE.has_any(&|other| other == pane)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,10 +1,11 @@
 //! Slotscope's page. It knows no target: it draws what the compiler's worker describes.
 //!
 //! [`session`] holds the state and works out what to ask the worker. [`app`] ties it to the
-//! browser, [`components`] draw it, and [`sheets`] draw the rows of the scrolling panes.
+//! browser, [`components`] draw it, and [`rows`] draw the rows of the scrolling panes.
 
 mod action;
 mod app;
+mod assistant;
 mod checker;
 mod command;
 mod compare;
@@ -19,9 +20,10 @@ mod jobs;
 mod layout;
 mod learn;
 mod mode;
+mod query;
 mod results;
+mod rows;
 mod session;
-mod sheets;
 mod store;
 mod tune;
 

@@ -1,17 +1,16 @@
-//! What the worker has said, kept in the form in which it is drawn.
+//! The worker's responses, kept in the form in which it is drawn.
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::rc::Rc;
 
 use protocol::DiffStyle;
-use protocol::message::{Answer, Outcome, Overview, PassRun, Problem, Relatives, Severity, View};
+use protocol::message::{Outcome, Overview, PassDiff, PassRun, Problem, Relatives, Severity, View};
 use view::Diff;
 
-use crate::mode::Mode;
-use crate::sheets::{self, Marks, Sheet};
+use crate::rows::{self, Marks, RowSource};
 
-/// Equal only to its own clones, so that comparing properties costs nothing.
+/// A pointer that is equal only to its own clones, so that comparing properties costs nothing.
 pub struct Shared<T: ?Sized>(pub Rc<T>);
 
 impl<T> Shared<T> {
@@ -40,62 +39,47 @@ impl<T: ?Sized> Deref for Shared<T> {
     }
 }
 
-/// The last good answer to a question. It is stale once a later compilation has had none.
-pub struct Kept<T> {
+/// The last good response to a request. It is stale once a later compilation has given none.
+pub struct LastGood<T> {
     pub value: T,
     pub stale: bool,
 }
 
-fn keep<T>(kept: &mut Option<Kept<T>>, value: Option<T>) {
+fn keep<T>(kept: &mut Option<LastGood<T>>, value: Option<T>) {
     match (value, kept.as_mut()) {
-        (Some(value), _) => *kept = Some(Kept { value, stale: false }),
+        (Some(value), _) => *kept = Some(LastGood { value, stale: false }),
         (None, Some(kept)) => kept.stale = true,
         (None, None) => {}
     }
 }
 
-/// Where an answer goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Slot {
-    Catalog,
-    Files,
-    Compile,
-    Overview,
-    View(View),
-    Pass,
-    Selected,
-    Pointed,
-    /// A mode's own question, by its place in the mode's list.
-    Tool(Mode, usize),
-}
-
 pub struct ChosenPass {
     pub index: usize,
-    pub diff: DiffSheets,
+    pub diff: DiffStyles,
 }
 
 /// A diff in each of its styles.
-pub struct DiffSheets {
+pub struct DiffStyles {
     pub counts: (usize, usize),
     pub unchanged: usize,
-    inline: Shared<dyn Sheet>,
-    side_by_side: Shared<dyn Sheet>,
-    result: Shared<dyn Sheet>,
+    inline: Shared<dyn RowSource>,
+    side_by_side: Shared<dyn RowSource>,
+    result: Shared<dyn RowSource>,
 }
 
-impl DiffSheets {
+impl DiffStyles {
     pub fn new(diff: Diff) -> Self {
         let (counts, diff) = (diff.counts(), Rc::new(diff));
         Self {
             counts,
             unchanged: diff.rows.iter().filter(|row| !row.is_changed()).count(),
-            inline: sheets::diff(&diff, DiffStyle::Inline),
-            side_by_side: sheets::diff(&diff, DiffStyle::SideBySide),
-            result: sheets::diff(&diff, DiffStyle::Result),
+            inline: rows::diff(&diff, DiffStyle::Inline),
+            side_by_side: rows::diff(&diff, DiffStyle::SideBySide),
+            result: rows::diff(&diff, DiffStyle::Result),
         }
     }
 
-    pub fn sheet(&self, style: DiffStyle) -> &Shared<dyn Sheet> {
+    pub fn row_source(&self, style: DiffStyle) -> &Shared<dyn RowSource> {
         match style {
             _ if self.counts == (0, 0) => &self.result,
             DiffStyle::Inline => &self.inline,
@@ -108,51 +92,43 @@ impl DiffSheets {
 #[derive(Default)]
 pub struct Results {
     /// Counts the changes of program, target or stage, after which nothing carries over.
-    pub subject: u32,
+    pub generation: u32,
+    /// Whether these are about another program, target or stage than the present one.
+    pub is_obsolete: bool,
     pub outcome: Option<Shared<Outcome>>,
-    pub overview: Option<Kept<Shared<Overview>>>,
+    pub overview: Option<LastGood<Shared<Overview>>>,
     /// The last overview that had machine code.
-    pub measured: Option<Kept<Shared<Overview>>>,
-    sheets: BTreeMap<View, Option<Kept<Shared<dyn Sheet>>>>,
-    pub pass: Option<Kept<ChosenPass>>,
+    pub measured: Option<LastGood<Shared<Overview>>>,
+    row_sources: BTreeMap<View, Option<LastGood<Shared<dyn RowSource>>>>,
+    pub pass: Option<LastGood<ChosenPass>>,
     pub selected: Option<Shared<Relatives>>,
     pub pointed: Option<Shared<Relatives>>,
 }
 
 impl Results {
-    pub fn successor(&self) -> Self {
-        Self { subject: self.subject + 1, ..Self::default() }
+    /// Obsolete results are cleared only when new ones come, so that the panes do not flash empty.
+    pub fn clear_if_obsolete(&mut self) {
+        if self.is_obsolete {
+            *self = Self { generation: self.generation + 1, ..Self::default() };
+        }
     }
 
-    pub fn store(&mut self, slot: Slot, answer: Answer) {
-        match (slot, answer) {
-            (Slot::Compile, Answer::Compiled(outcome)) => self.outcome = Some(Shared::new(outcome)),
-            (Slot::Overview, Answer::Overview(overview)) => {
-                let overview = Shared::new(overview);
-                keep(&mut self.measured, overview.stats.map(|_| overview.clone()));
-                keep(&mut self.overview, Some(overview));
-            }
-            (Slot::Overview, _) => {
-                keep(&mut self.measured, None);
-                keep(&mut self.overview, None);
-            }
-            (Slot::View(view), answer) => {
-                keep(self.sheets.entry(view).or_default(), sheets::of(answer));
-            }
-            (Slot::Pass, Answer::Pass(pass)) => {
-                keep(
-                    &mut self.pass,
-                    Some(ChosenPass {
-                        index: pass.index as usize,
-                        diff: DiffSheets::new(pass.diff),
-                    }),
-                );
-            }
-            (Slot::Pass, _) => keep(&mut self.pass, None),
-            (Slot::Selected, answer) => self.selected = relatives(answer),
-            (Slot::Pointed, answer) => self.pointed = relatives(answer),
-            (Slot::Catalog | Slot::Files | Slot::Compile | Slot::Tool(..), _) => {}
-        }
+    pub fn set_overview(&mut self, overview: Option<Overview>) {
+        let overview = overview.map(Shared::new);
+        keep(&mut self.measured, overview.clone().filter(|overview| overview.stats.is_some()));
+        keep(&mut self.overview, overview);
+    }
+
+    pub fn set_rows(&mut self, view: View, row_source: Option<Shared<dyn RowSource>>) {
+        keep(self.row_sources.entry(view).or_default(), row_source);
+    }
+
+    pub fn set_pass(&mut self, pass: Option<PassDiff>) {
+        let chosen = |PassDiff { index, diff }| ChosenPass {
+            index: index as usize,
+            diff: DiffStyles::new(diff),
+        };
+        keep(&mut self.pass, pass.map(chosen));
     }
 
     /// Greys everything, and gives the cause as the only problem.
@@ -160,14 +136,14 @@ impl Results {
         let help = Some("Your text is safe. Edit it to compile again.".into());
         let problems = vec![Problem { severity: Severity::Internal, message, help, place: None }];
         self.outcome = Some(Shared::new(Outcome { problems, ..Outcome::default() }));
-        self.sheets.values_mut().for_each(|sheet| keep(sheet, None));
-        for slot in [Slot::Overview, Slot::Pass, Slot::Selected, Slot::Pointed] {
-            self.store(slot, Answer::Nothing);
-        }
+        self.row_sources.values_mut().for_each(|row_source| keep(row_source, None));
+        self.set_overview(None);
+        self.set_pass(None);
+        (self.selected, self.pointed) = (None, None);
     }
 
-    pub fn sheet(&self, view: View) -> Option<&Kept<Shared<dyn Sheet>>> {
-        self.sheets.get(&view)?.as_ref()
+    pub fn row_source(&self, view: View) -> Option<&LastGood<Shared<dyn RowSource>>> {
+        self.row_sources.get(&view)?.as_ref()
     }
 
     pub fn problems(&self) -> &[Problem] {
@@ -193,12 +169,5 @@ impl Results {
             selected: self.selected.clone(),
             pointed: self.pointed.clone(),
         }
-    }
-}
-
-fn relatives(answer: Answer) -> Option<Shared<Relatives>> {
-    match answer {
-        Answer::Relatives(relatives) => Some(Shared::new(relatives)),
-        _ => None,
     }
 }

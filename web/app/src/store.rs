@@ -8,9 +8,9 @@ use web_sys::Storage;
 
 use crate::window;
 
-/// In the tab's storage, and in the browser's for the next new tab.
+/// The key of the present state, both in the tab's storage and, for new tabs, in the browser's.
 const CURRENT: &str = "slotscope.v1.current";
-/// Followed by the time at which the draft was begun.
+/// The key of a draft is this, followed by the time at which the draft was begun.
 const DRAFT: &str = "slotscope.v1.draft.";
 const EMBED: &str = "?embed";
 /// Browsers refuse addresses that are much longer.
@@ -23,7 +23,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// In milliseconds since 1970.
+    /// When the draft was begun, in milliseconds since 1970.
     pub fn begun(&self) -> f64 {
         self.key[DRAFT.len()..].parse().unwrap_or_default()
     }
@@ -95,7 +95,7 @@ pub fn last_state() -> Option<State> {
     [tab_storage(), browser_storage()].iter().flatten().find_map(|storage| read(storage, CURRENT))
 }
 
-/// The newest first.
+/// The drafts, with the newest first.
 pub fn drafts() -> Vec<Draft> {
     let Some(storage) = browser_storage() else { return Vec::new() };
     let keys = (0..storage.length().unwrap_or(0)).filter_map(|index| storage.key(index).ok()?);
@@ -118,12 +118,10 @@ pub fn address() -> String {
     window().location().href().unwrap_or_default()
 }
 
-/// `None` if the address has no fragment.
+/// The state in an address, or `None` if the address has no fragment.
 pub fn link_in(address: &str) -> Option<Result<State, LinkError>> {
     let (_, fragment) = address.split_once('#').filter(|(_, fragment)| !fragment.is_empty())?;
-    // Decoding unescapes too. A link that has passed through two mail programs needs both.
-    let unescaped = js_sys::decode_uri_component(fragment).map(String::from);
-    Some(link::decode(unescaped.as_deref().unwrap_or(fragment)))
+    Some(link::decode(fragment))
 }
 
 /// Whether this is a reload of a tab that saved its state, which may be newer than its address.

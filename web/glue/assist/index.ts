@@ -10,20 +10,12 @@ import {
   selectedCompletion,
 } from "@codemirror/autocomplete";
 import { syntaxTree } from "@codemirror/language";
-import { type EditorState, type Extension, Prec } from "@codemirror/state";
+import { type Extension, Prec } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
-import { KEYWORDS } from "../language.js";
-import { type Builtin, BUILTIN_VARIABLES, FUNCTIONS, TYPES } from "./builtins.js";
-import { declarations } from "./declarations.js";
+import type { Ask, Suggestion } from "./requests.js";
 import { signatures } from "./signatures.js";
 
-/** The equivalent desktop version. Text without `#version` may be a Shadertoy, so it gets 460. */
-function version(state: EditorState): number {
-  const number = Number(/^\s*#\s*version\s+(\d+)/m.exec(state.sliceDoc(0, 4096))?.[1] ?? 460);
-  return number === 100 ? 110 : number;
-}
-
-function complete(stage: string, context: CompletionContext): CompletionResult | null {
+async function complete(ask: Ask, context: CompletionContext): Promise<CompletionResult | null> {
   const { state, pos, explicit } = context;
   const word = context.matchBefore(/\.?\w*/);
   const isComment = /comment/i.test(syntaxTree(state).resolveInner(pos, -1).name);
@@ -32,38 +24,16 @@ function complete(stage: string, context: CompletionContext): CompletionResult |
   const isMember = word.text.startsWith(".");
   // A swizzle is quicker typed than chosen, and a number may end in a point.
   if (isMember && !explicit && /^\.[xyzwrgbastpq]{0,4}$/.test(word.text)) return null;
-  const own = declarations(state.sliceDoc(0, pos))
-    .filter(({ kind }) => (kind === "property") === isMember)
-    .map(({ name, kind, detail }): [string, Completion] => [
-      name,
-      { label: name, type: kind, detail: withoutName(detail, name), boost: 2 },
-    ]);
-  const options = [...new Map(own).values(), ...(isMember ? [] : languageNames(stage, state))];
-  return { from: word.from + Number(isMember), options, validFor: /^\w*$/ };
+  const suggestions = await ask(isMember ? "Members" : "Names", state.sliceDoc(0, pos));
+  if (!suggestions) return null;
+  const from = word.from + Number(isMember);
+  return { from, options: suggestions.map(option), validFor: /^\w*$/ };
 }
 
-function withoutName(detail: string, name: string): string {
-  const parameters = detail.indexOf(`${name}(`);
-  return parameters < 0 ? detail : detail.slice(parameters + name.length);
-}
-
-function languageNames(stage: string, state: EditorState): Completion[] {
-  const newest = version(state);
-  const offered = (builtins: Builtin[], type: string) =>
-    builtins
-      .filter(({ since, stages }) => since <= newest && (stages?.includes(stage) ?? true))
-      .map(({ name, forms: [form = ""], help }) => ({
-        label: name,
-        type,
-        detail: withoutName(form, name),
-        info: help,
-      }));
-  return [
-    ...offered(FUNCTIONS, "function"),
-    ...offered(BUILTIN_VARIABLES, "variable"),
-    ...TYPES.map((label) => ({ label, type: "type", boost: 1 })),
-    ...KEYWORDS.split(" ").map((label) => ({ label, type: "keyword" })),
-  ];
+/** The shader's own names rank first, and then types. */
+function option({ name, kind, detail, help, is_declared }: Suggestion): Completion {
+  const boost = is_declared ? 2 : Number(kind === "type");
+  return { label: name, type: kind, detail, info: help || undefined, boost };
 }
 
 /** After a name that is typed in full, Enter starts a line as it would without the list. */
@@ -97,12 +67,12 @@ const theme = EditorView.theme({
   ".signature small": { color: "var(--text-soft)", fontSize: "var(--small)" },
 });
 
-export function assist(stage: string): Extension {
+export function assist(ask: Ask): Extension {
   return [
     Prec.highest(keymap.of([{ key: "Enter", run: closeIfComplete }])),
-    autocompletion({ override: [(context) => complete(stage, context)], icons: false }),
+    autocompletion({ override: [(context) => complete(ask, context)], icons: false }),
     Prec.high(keymap.of([{ key: "Tab", run: acceptCompletion }])),
-    signatures,
+    signatures(ask),
     theme,
   ];
 }

@@ -14,9 +14,8 @@ pub struct State {
     pub baseline: Option<Program>,
     /// What to call the baseline's source.
     pub label: String,
-    /// The output that is compared, by its name after `--emit`, or `source`. Empty for `asm`.
-    pub view: String,
-    /// Without one, the room decides.
+    pub view: Subject,
+    /// If none was chosen, it depends on the width of the screen.
     pub style: Option<DiffStyle>,
 }
 
@@ -32,18 +31,36 @@ impl State {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Question {
-    /// Compares the compiled program with the baseline. No view means their sources.
-    Against { baseline: Program, stage: String, view: Option<View> },
-    /// Compiles afresh.
-    Measure { program: Program, stage: String },
+/// What is compared. An output is stored under its name after `--emit`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Subject {
+    Schedule,
+    Regalloc,
+    Hex,
+    Ir,
+    Nir,
+    GlslIr,
+    Source,
+    #[default]
+    #[serde(rename = "", other)]
+    Assembly,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Answer {
-    Against(Box<Comparison>),
-    Measure(Measure),
+impl Subject {
+    /// The source is no view of the compiler's.
+    pub fn view(self) -> Option<View> {
+        Some(match self {
+            Subject::Assembly => View::Assembly,
+            Subject::Schedule => View::Schedule,
+            Subject::Regalloc => View::Registers,
+            Subject::Hex => View::Encoding,
+            Subject::Ir => View::Lowered,
+            Subject::Nir => View::Nir,
+            Subject::GlslIr => View::GlslIr,
+            Subject::Source => return None,
+        })
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -54,7 +71,7 @@ pub struct Comparison {
     pub diff: Option<Diff>,
 }
 
-/// What one stage came to. One that is over a limit has both figures and an error.
+/// The figures of one stage. A stage that is over a limit has both figures and an error.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measure {
     pub stats: Option<Stats>,

@@ -8,7 +8,7 @@ pub use view::reduction::{Progress, Symptom};
 
 use crate::learn::KeptCode;
 use crate::message::{Verdict, View};
-use crate::{PassChoice, Program, Source};
+use crate::{PassChoice, Program, Source, Stage, lenient};
 use view::{Grid, OriginId, Text};
 
 /// What a link keeps.
@@ -25,11 +25,11 @@ pub struct State {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Case {
-    /// Makes whatever the values leave open.
+    /// The inputs that `values` does not name are generated from this.
     pub seed: u32,
-    /// The pixel of the quad, or the vertex, that is followed.
+    /// The pixel of the quad, or the vertex, that is traced.
     pub thread: u32,
-    /// Each as `name=1,2,3`.
+    /// Each is written `name=1,2,3`.
     pub values: Vec<String>,
 }
 
@@ -39,10 +39,11 @@ pub struct Case {
 pub struct Miscompile {
     /// The [`digest`] of the program.
     pub program: String,
-    pub stage: String,
+    #[serde(with = "lenient::stage")]
+    pub stage: Option<Stage>,
     pub summary: String,
     pub culprit: Option<Culprit>,
-    /// Absent where the source holds the words itself, or the target has none.
+    /// The wrong machine words. Absent if the source itself holds them, or the target has none.
     pub code: Option<KeptCode>,
 }
 
@@ -55,14 +56,19 @@ pub struct Culprit {
     pub place: Option<(u32, u32)>,
 }
 
-/// Changes with whatever the user can do to change the code.
+/// A digest of everything in a program that can change its code. Links store it.
 pub fn digest(Program { sources, target, options }: &Program) -> String {
     let switches = [options.one_per_word, options.unoptimised].map(u32::from);
     let numbers = [options.register_limit, options.log_shader]
         .map(|it| it.map_or(0, |it| it.wrapping_add(1)));
-    let texts = sources.iter().flat_map(|it| [&it.stage, &it.text]).chain([target]);
-    let texts = texts.chain(&options.disabled).chain(&options.heuristic).chain(&options.fault);
-    let bytes = texts.chain(&options.taken_for).flat_map(|text| text.bytes().chain([0]));
+    let texts = sources.iter().flat_map(|source| [source.stage.short_name(), &source.text]);
+    let texts = texts
+        .chain([target.as_str()])
+        .chain(options.disabled.iter().map(String::as_str))
+        .chain(options.heuristic.map(|heuristic| heuristic.name()))
+        .chain(options.fault.as_deref())
+        .chain(options.input_kind.as_deref());
+    let bytes = texts.flat_map(|text| text.bytes().chain([0]));
     let bytes = bytes.chain(switches.into_iter().chain(numbers).flat_map(u32::to_le_bytes));
     format!("{:08x}", view::Fnv::BITS_32.digest(bytes))
 }
@@ -77,50 +83,25 @@ pub struct Fault {
     pub example: Source,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Question {
-    /// With the values after this pass too.
-    Run(Setup, Option<PassChoice>),
-    Step(Setup, u32),
-    /// The rest are jobs.
-    Check(Program),
-    /// A slice of the work; the first has no progress.
-    Reduce(Program, Option<Progress>),
-    /// `page` is the address on which links are built.
-    Export {
-        state: Box<crate::State>,
-        page: String,
-    },
-}
-
 /// What to run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Setup {
-    pub target: String,
-    pub stage: String,
-    pub case: Case,
-    pub fixed: Vec<String>,
-    /// They run in the place of the compiler's words, if those are others by now.
-    pub kept: Option<KeptCode>,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Answer {
-    Run(Result<Box<Run>, String>),
-    Step(Step),
-    Check(Vec<StageCheck>),
-    /// With the smallest program so far.
-    Reduce(Box<Result<(Progress, Program), String>>),
-    Export(Export),
+pub struct Setup {
+    pub stage: Stage,
+    pub case: Case,
+    /// The inputs that the program's options hold fixed.
+    pub fixed: Vec<String>,
+    /// A link's machine words, which run in place of the compiler's if the two now differ.
+    pub kept: Option<KeptCode>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub inputs: Vec<Input>,
-    /// What the source gives and what the final code does, each as lines of `name = v v v v`.
+    /// The outputs of the source, as lines of `name = v v v v`.
     pub expected: Vec<String>,
+    /// The outputs of the final code, in the same form.
     pub found: Vec<String>,
-    pub readings: Readings,
+    pub values: RunValues,
     /// The schedule of the kept words, if those ran.
     pub kept: Option<Grid>,
 }
@@ -136,20 +117,20 @@ pub struct Input {
 
 /// The values of one run, to show beside the lines of the panes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Readings {
-    /// Each with the views that it serves.
+pub struct RunValues {
+    /// Each table comes with the views in which it is shown.
     pub tables: Vec<(Vec<View>, Values)>,
-    /// After the chosen pass.
+    /// The values after the chosen pass.
     pub pass: Values,
-    /// For the stage's source, by line from 1.
+    /// A value for each line of the stage's source that has one. Lines are counted from 1.
     pub lines: Vec<(u32, String)>,
 }
 
 /// The last value that each instruction made.
 pub type Values = BTreeMap<OriginId, String>;
 
-impl Readings {
-    /// Without a view, those after the chosen pass.
+impl RunValues {
+    /// The values to show in a view. Without a view, they are those after the chosen pass.
     pub fn of(&self, view: Option<View>) -> Option<&Values> {
         let Some(view) = view else { return Some(&self.pass) };
         self.tables.iter().find(|(views, _)| views.contains(&view)).map(|(_, values)| values)
@@ -158,16 +139,16 @@ impl Readings {
 
 /// The machine just after one word.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Step {
-    /// The one that was asked for, or the nearest.
+pub struct MachineStep {
+    /// The step that was asked for, or the nearest.
     pub index: u32,
     pub count: u32,
-    /// The run was longer than the steps that were kept.
+    /// Whether the run had more steps than were recorded.
     pub is_cut: bool,
     pub title: String,
     pub operations: Vec<Operation>,
-    /// Registers first, then pipeline registers, memory and outputs.
-    pub holdings: Vec<Holding>,
+    /// Registers come first, then pipeline registers, memory and outputs.
+    pub storage: Vec<StorageRow>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -183,19 +164,27 @@ pub struct Operation {
 
 /// A register, or a vector of memory, that holds something.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Holding {
+pub struct StorageRow {
     pub name: String,
     /// The heading that it goes under.
     pub group: Text,
-    /// Empty where nothing was written.
+    /// A lane that was never written is empty.
     pub lanes: [String; 4],
-    /// The lanes that this step wrote.
+    /// A bit for each lane that this step wrote.
     pub written: u8,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckReport {
+    /// The verdict on the whole program.
+    pub verdict: Verdict,
+    /// The result for each stage that compiles, or why the check could not start.
+    pub stages: Result<Vec<StageCheck>, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StageCheck {
-    pub stage: String,
+    pub stage: Stage,
     pub verdict: Verdict,
     pub finding: Option<Finding>,
 }
@@ -218,11 +207,34 @@ impl Finding {
     }
 }
 
+/// The state of a reduction after one slice.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reduced {
+    pub progress: Progress,
+    /// The smallest program so far.
+    pub program: Program,
+}
+
 /// What goes into a bug report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Export {
     /// A `.shader_test`, or why there is none.
     pub test: Result<String, String>,
-    /// Markdown.
+    /// The report is in Markdown.
     pub report: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_digest_is_the_one_that_links_of_format_1_hold() {
+        let text = "uniform float exposure;\nvoid main() {\n    \
+                    gl_FragColor = clamp(vec4(0.5) * exposure, 0.0, 1.0);\n}\n";
+        let mut program = Program { target: "mali400".into(), ..Program::default() };
+        program.set_text(Stage::Fragment, text.into());
+        program.options.fault = Some("pp-lost-clamp".into());
+        assert_eq!(digest(&program), "c093ffd3");
+    }
 }

@@ -12,6 +12,8 @@ use crate::State;
 
 const FORMAT: u32 = 1;
 const COMPRESSION_LEVEL: u8 = 9;
+/// A link that has passed through two mail programs may have been percent-encoded by each.
+const MAX_ESCAPINGS: usize = 2;
 /// The most that a link may inflate to.
 const MAX_STATE_BYTES: usize = 16 << 20;
 
@@ -55,8 +57,9 @@ fn encode_json(json: &[u8]) -> String {
 
 /// Takes a whole link or its fragment, even after a mail program has escaped, wrapped or quoted it.
 pub fn decode(link: &str) -> Result<State, LinkError> {
-    let link = percent_decode_str(link).decode_utf8_lossy();
-    let fragment = link.split_once('#').map_or(&*link, |(_, fragment)| fragment).trim();
+    let unescape = |text: String, _| percent_decode_str(&text).decode_utf8_lossy().into_owned();
+    let link = (0..MAX_ESCAPINGS).fold(link.to_owned(), unescape);
+    let fragment = link.split_once('#').map_or(link.as_str(), |(_, fragment)| fragment).trim();
     let parts = fragment.strip_prefix('v').and_then(|rest| rest.split_once('.'));
     let (format, data) = parts.ok_or(LinkError::NotALink)?;
     match format.parse() {
@@ -87,13 +90,15 @@ fn compressed_bytes(data: &str) -> Result<Vec<u8>, LinkError> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Build, DiffStyle, PassChoice, Selection, SourceSpan};
+    use crate::{
+        Build, DiffStyle, Heuristic, Mode, Pane, PassChoice, Selection, SourceSpan, Stage,
+    };
 
     fn sample() -> State {
-        let span = SourceSpan { stage: "fs".into(), start: 5, end: 9 };
+        let span = SourceSpan { stage: Stage::Fragment, start: 5, end: 9 };
         let mut state = State {
             title: "Grüße".into(),
-            stage: "fs".into(),
+            stage: Some(Stage::Fragment),
             pass: Some(PassChoice { name: "cse".into(), run: 1, position: 7 }),
             diff_style: DiffStyle::SideBySide,
             selection: Some(Selection { span: Some(span), origin: Some(12) }),
@@ -102,8 +107,8 @@ mod tests {
         };
         state.program.target = "cayman".into();
         state.program.options.disabled.push("unroll".into());
-        state.program.set_text("fs", "void main() {} // 🎨".into());
-        state.panes.closed.insert("hex".into());
+        state.program.set_text(Stage::Fragment, "void main() {} // 🎨".into());
+        state.panes.closed.insert(Pane::Hex);
         state.panes.sizes.insert("source".into(), 0.5);
         state
     }
@@ -119,6 +124,7 @@ mod tests {
             format!("> <http://localhost/#{start}\r\n> {end}>!"),
             format!("http://localhost/#{start}%0A%20{end}%22_ and then"),
             format!("http%3A%2F%2Flocalhost%2F%23{escaped}?”"),
+            format!("http://localhost/#{start}%250A{end}"),
         ] {
             assert_eq!(decode(&link), Ok(sample()), "{link}");
         }
@@ -134,8 +140,45 @@ mod tests {
         let json = br#"{"stage": "vs", "diff_style": "3d", "lesson": 4, "program": {"x": []}}"#;
         assert_eq!(
             decode(&encode_json(json)),
-            Ok(State { stage: "vs".into(), ..State::default() })
+            Ok(State { stage: Some(Stage::Vertex), ..State::default() })
         );
+    }
+
+    #[test]
+    fn unknown_names_are_ignored() {
+        let json = br#"{
+            "program": {
+                "sources": [{"stage": "cs", "text": "a"}, {"stage": "vs", "text": "b"}, {}],
+                "options": {"heuristic": "random"}
+            },
+            "stage": "cs", "mode": "profile", "compare": {"view": "spirv"},
+            "selection": {"span": {"stage": "cs", "start": 1, "end": 2}},
+            "panes": {"closed": ["chat", "hex"], "maximised": "chat", "graph": ["chat"]}
+        }"#;
+        let mut expected = State { selection: Some(Selection::default()), ..State::default() };
+        expected.program.set_text(Stage::Vertex, "b".into());
+        expected.panes.closed.insert(Pane::Hex);
+        assert_eq!(expected.shown_stage(), Stage::Vertex);
+        assert_eq!(decode(&encode_json(json)), Ok(expected));
+    }
+
+    #[test]
+    fn names_are_stored_as_format_1_has_them() {
+        let mut state = State::default();
+        let stored = |state: &State, path| {
+            serde_json::to_value(state).unwrap().pointer(path).unwrap().to_string()
+        };
+        for path in ["/stage", "/mode", "/compare/view"] {
+            assert_eq!(stored(&state, path), r#""""#);
+        }
+        state.mode = Mode::Learn;
+        state.program.options.heuristic = Some(Heuristic::CriticalPath);
+        state.program.options.input_kind = Some("nir".into());
+        state.panes.closed = [Pane::Source, Pane::Nir, Pane::Hex].into();
+        assert_eq!(stored(&state, "/mode"), r#""learn""#);
+        assert_eq!(stored(&state, "/program/options/heuristic"), r#""critical-path""#);
+        assert_eq!(stored(&state, "/program/options/taken_for"), r#""nir""#);
+        assert_eq!(stored(&state, "/panes/closed"), r#"["hex","nir","source"]"#);
     }
 
     #[test]

@@ -3,53 +3,54 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{State, debug};
+use crate::{Stage, State, debug};
 use view::OriginId;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LogInfo {
     /// The chip that the text is for.
     pub target: String,
-    /// The application's own first.
+    /// The application's shaders come before the driver's.
     pub shaders: Vec<LogShader>,
-    /// The stages whose code is the text's own. None if its NIR was compiled instead.
+    /// The stages whose code was read from the text. It is empty if the log's NIR was compiled.
     pub imported: Vec<ImportedStage>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LogShader {
     pub number: u32,
-    pub stage: String,
+    pub stage: Stage,
     pub title: String,
     pub is_applications: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ImportedStage {
-    pub stage: String,
+    pub stage: Stage,
     /// Such as `Mesa's code`.
     pub label: String,
     pub title: String,
     pub has_nir: bool,
-    /// The stretches of the text that give this stage again, counted as a span is. None for all of it.
+    /// The ranges of the text that suffice to read this stage again, in the editor's units. If there
+    /// are none, the whole text is needed.
     pub needed: Vec<(u32, u32)>,
-    /// The shader's number among those, if they hold another too.
+    /// The shader's number in the trimmed text, if that holds other shaders too.
     pub number_when_trimmed: Option<u32>,
-    /// What the stage's origins exceed those of the trimmed text by.
+    /// The stage's origins are lower by this much when the trimmed text is read.
     pub first_origin: OriginId,
 }
 
 impl LogInfo {
-    pub fn stage(&self, stage: &str) -> Option<&ImportedStage> {
+    pub fn stage(&self, stage: Stage) -> Option<&ImportedStage> {
         self.imported.iter().find(|imported| imported.stage == stage)
     }
 }
 
 impl ImportedStage {
-    /// The same view of a log that is cut down to this stage. Its text is kept under `holder`.
-    pub fn trim(&self, state: &State, holder: &str) -> State {
+    /// The same view of a log that is cut down to this stage. The log is the text of `tab`.
+    pub fn trim(&self, state: &State, tab: Stage) -> State {
         let (whole, mut state) = (debug::digest(&state.program), state.clone());
-        state.program.sources.retain(|source| source.stage == holder);
+        state.program.sources.retain(|source| source.stage == tab);
         let ([source], false) = (&mut state.program.sources[..], self.needed.is_empty()) else {
             return state;
         };
@@ -88,16 +89,24 @@ mod tests {
     #[test]
     fn trimming_carries_the_selection_along() {
         let selection = |start, origin| {
-            let span = Some(SourceSpan { stage: "fs".into(), start, end: start + 4 });
+            let span = Some(SourceSpan { stage: Stage::Fragment, start, end: start + 4 });
             Some(Selection { span, origin: Some(origin) })
         };
         let mut state = State { selection: selection(22, 50), ..State::default() };
-        state.program.set_text("fs", "🎨 page\nnir\nnoise\nthe word\nmore".into());
+        state.program.set_text(Stage::Fragment, "🎨 page\nnir\nnoise\nthe word\nmore".into());
         state.program.options.log_shader = Some(7);
         let needed = vec![(8, 11), (18, 26)];
-        let trimmed =
-            ImportedStage { needed, first_origin: 40, ..Default::default() }.trim(&state, "fs");
-        assert_eq!(trimmed.program.text("fs"), "nir\nthe word\n");
+        let imported = ImportedStage {
+            stage: Stage::Fragment,
+            label: String::new(),
+            title: String::new(),
+            has_nir: false,
+            needed,
+            number_when_trimmed: None,
+            first_origin: 40,
+        };
+        let trimmed = imported.trim(&state, Stage::Fragment);
+        assert_eq!(trimmed.program.text(Stage::Fragment), "nir\nthe word\n");
         assert_eq!(trimmed.selection, selection(8, 10));
         assert_eq!(trimmed.program.options.log_shader, None);
     }

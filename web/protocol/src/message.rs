@@ -1,100 +1,9 @@
-//! What the page asks the compiler's worker, and what it hears back. Questions travel in batches,
-//! and are answered in order. The worker keeps the last compilation, which the others are about.
+//! The data of the Explore mode, on which the other modes build.
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use view::{Choice, Diff, OriginId, Stats, Text};
 
-use crate::history::History;
-use crate::{
-    Build, PassChoice, Program, Selection, Source, SourceSpan, compare, debug, learn, tune,
-};
-use view::graph::Graph;
-use view::{Choice, Diff, Encoding, Grid, Listing, OriginId, RegisterChart, Stats, Text};
-
-pub fn to_bytes<T: Serialize>(batch: &[T]) -> Vec<u8> {
-    postcard::to_allocvec(batch).expect("messages are plain data")
-}
-
-/// Fails only if the page and the worker come from different builds.
-pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> Option<Vec<T>> {
-    postcard::from_bytes(bytes).ok()
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Question {
-    Catalog,
-    /// Which stages these files hold. Text that does not say is taken for `stage`.
-    Recognise {
-        files: Vec<File>,
-        stage: String,
-    },
-    Compile(Program),
-    Overview {
-        stage: String,
-    },
-    View {
-        stage: String,
-        view: View,
-    },
-    Pass {
-        stage: String,
-        pass: PassChoice,
-    },
-    Relatives {
-        stage: String,
-        pointer: Pointer,
-    },
-    /// The relatives with their placements, which cost more.
-    Explanation {
-        stage: String,
-        pointer: Pointer,
-    },
-    /// Of the NIR as it is after `pass` or at its last, or of the assembly.
-    Graph {
-        stage: String,
-        view: View,
-        pass: Option<PassChoice>,
-    },
-    History {
-        stage: String,
-        pointer: Option<Pointer>,
-    },
-    /// Compiles afresh, and runs every form of the program on the same inputs.
-    Check(Program),
-    Tune(tune::Question),
-    Compare(compare::Question),
-    Debug(debug::Question),
-    Learn(learn::Question),
-    /// For a lesson to quote.
-    Facts {
-        program: Program,
-        stage: String,
-    },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Answer {
-    Catalog(Catalog),
-    Sources(Result<Vec<Source>, String>),
-    Compiled(Outcome),
-    Overview(Overview),
-    Listing(Listing),
-    Schedule(Grid),
-    Registers(RegisterChart),
-    Encoding(Encoding),
-    Graph(Graph),
-    History(History),
-    Pass(PassDiff),
-    Relatives(Relatives),
-    Verdict(Verdict),
-    Tune(tune::Answer),
-    Compare(compare::Answer),
-    Debug(debug::Answer),
-    Learn(learn::Answer),
-    Facts(learn::lesson::Facts),
-    /// Compiling did not get that far.
-    Nothing,
-}
+use crate::{Build, Selection, SourceSpan, Stage, debug};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct File {
@@ -102,6 +11,7 @@ pub struct File {
     pub bytes: Vec<u8>,
 }
 
+/// Something that a pane can show of a compiled stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum View {
     GlslIr,
@@ -116,43 +26,52 @@ pub enum View {
     History,
 }
 
+/// The views that are listings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ListingKind {
+    GlslIr,
+    Nir,
+    Lowered,
+    Assembly,
+}
+
 /// What this compiler offers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Catalog {
     pub targets: Vec<TargetInfo>,
-    /// The first is the default.
-    pub heuristics: Vec<Choice>,
-    /// What a text can be taken for.
+    /// The kinds of input that the compiler reads, such as GLSL, NIR or a driver's log.
     pub kinds: Vec<Choice>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TargetInfo {
     pub choice: Choice,
-    pub stages: Vec<Choice>,
-    /// Each labelled with its description.
+    pub stages: Vec<Stage>,
+    /// The label of each is its description.
     pub optional_passes: Vec<Choice>,
     pub faults: Vec<debug::Fault>,
 }
 
+/// How a compilation went.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     pub problems: Vec<Problem>,
     pub build: Build,
     pub log: Option<crate::log::LogInfo>,
     /// Absent if there is no text.
-    pub taken_for: Option<TakenFor>,
+    pub recognition: Option<Recognition>,
 }
 
+/// What the program's text was recognised as.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TakenFor {
-    /// The label of a kind of text.
+pub struct Recognition {
+    /// The label of the kind of input.
     pub kind: String,
-    /// The stage under which one text is kept that is the whole program.
-    pub holder: Option<String>,
+    /// The tab whose text is compiled alone, because it is a whole program or is of another stage.
+    pub sole_tab: Option<Stage>,
     /// The stages that were found, in pipeline order.
-    pub stages: Vec<String>,
-    /// The holder has a lone shader of another stage.
+    pub stages: Vec<Stage>,
+    /// Whether the sole tab holds one shader that belongs under another tab.
     pub is_misplaced: bool,
 }
 
@@ -168,7 +87,7 @@ pub struct Problem {
 pub enum Severity {
     Warning,
     Error,
-    /// The compiler's own fault.
+    /// A bug in the compiler.
     Internal,
 }
 
@@ -179,7 +98,7 @@ pub struct Place {
     pub column: u32,
 }
 
-/// One stage at a glance.
+/// A stage's figures, its passes and the cost of each source line.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Overview {
     /// Absent without machine code.
@@ -211,17 +130,17 @@ pub struct PassRun {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LineCost {
-    /// From 1.
+    /// Lines are counted from 1.
     pub line: u32,
-    /// The slots that the line's operations fill, and the words that those are in. Where the
-    /// target's code is text, they are the lines of that, and 0.
+    /// The slots that the line's operations fill. If the target's code is text, its lines.
     pub slots: u32,
+    /// The words that hold those slots. It is 0 if the target's code is text.
     pub words: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PassDiff {
-    /// In [`Overview::passes`]: the run that was asked for, or the nearest.
+    /// The index in [`Overview::passes`] of the run that was asked for, or of the nearest.
     pub index: u32,
     pub diff: Diff,
 }
@@ -232,15 +151,16 @@ pub enum Pointer {
     Origin(OriginId),
     /// An empty span is a cursor, and stands for the expression around it.
     Text(SourceSpan),
-    /// From an earlier compilation, perhaps by another compiler.
+    /// A selection from an earlier compilation, perhaps by another version of the compiler.
     Saved(Selection),
 }
 
+/// Everything that a pointer's subject came from or became, to be highlighted in every pane.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Relatives {
-    /// What the pointer was taken to mean. Absent if it points at nothing that is compiled.
+    /// What the pointer resolved to. Absent if it points at nothing that is compiled.
     pub selection: Option<Selection>,
-    /// A saved selection is gone, and this is the nearest.
+    /// Whether a saved selection no longer exists, so that the nearest was taken.
     pub moved: bool,
     /// In ascending order.
     pub origins: Vec<OriginId>,
@@ -277,7 +197,7 @@ pub struct Placement {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reason {
     pub kind: ReasonKind,
-    /// It runs on into `other`, if there is one.
+    /// If there is an `other` operation, its name completes this sentence.
     pub text: String,
     pub other: Option<Operation>,
     /// The name of the rule that it cites.
@@ -294,7 +214,7 @@ pub enum ReasonKind {
     Register,
 }
 
-/// The result of running every form of a program on the same inputs. Each says what was compared.
+/// The result of running every form of a program on the same inputs. Each holds whole sentences.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
     Agrees(String),

@@ -1,33 +1,36 @@
-//! What is compiled, in the page's terms. Stages, targets and passes go by their names on the
-//! command line.
+//! What is compiled, in the page's terms. Targets and passes go by their names on the command line.
 
 use serde::{Deserialize, Serialize};
+
+use crate::{Heuristic, Stage, lenient};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Program {
-    /// At most one for each stage. They are linked together.
+    /// There is at most one for each stage. They are linked together.
+    #[serde(deserialize_with = "lenient::sources")]
     pub sources: Vec<Source>,
     pub target: String,
     pub options: Options,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {
-    pub stage: String,
+    pub stage: Stage,
     pub text: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Options {
-    /// The kind of text, if the user has overruled its recognition.
-    pub taken_for: Option<String>,
+    /// The kind of input, if the user has overruled its recognition.
+    #[serde(rename = "taken_for")]
+    pub input_kind: Option<String>,
     /// Optional passes that are switched off.
     pub disabled: Vec<String>,
     pub register_limit: Option<u32>,
-    pub heuristic: Option<String>,
+    #[serde(deserialize_with = "lenient::option")]
+    pub heuristic: Option<Heuristic>,
     /// The scheduler gives each operation a word of its own.
     pub one_per_word: bool,
     /// The passes that fold, share or regroup arithmetic are left out.
@@ -41,29 +44,28 @@ pub struct Options {
 }
 
 /// A stretch of one stage's source, counted as editors count: in UTF-16 units, with CRLF as one.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SourceSpan {
-    pub stage: String,
+    pub stage: Stage,
     pub start: u32,
     pub end: u32,
 }
 
 impl Program {
-    /// Empty if the program lacks the stage.
-    pub fn text(&self, stage: &str) -> &str {
+    /// The text is empty if the program lacks the stage.
+    pub fn text(&self, stage: Stage) -> &str {
         self.sources.iter().find(|source| source.stage == stage).map_or("", |source| &source.text)
     }
 
-    pub fn set_text(&mut self, stage: &str, text: String) {
+    pub fn set_text(&mut self, stage: Stage, text: String) {
         match self.sources.iter_mut().find(|source| source.stage == stage) {
             Some(source) => source.text = text,
-            None => self.sources.push(Source { stage: stage.to_owned(), text }),
+            None => self.sources.push(Source { stage, text }),
         }
     }
 
     /// A stage whose text is blank is not part of the program.
-    pub fn has_stage(&self, stage: &str) -> bool {
+    pub fn has_stage(&self, stage: Stage) -> bool {
         !self.text(stage).trim().is_empty()
     }
 }

@@ -1,10 +1,8 @@
 //! Everything that decides what the page shows. A link holds one of these.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use serde::{Deserialize, Serialize};
 
-use crate::{Program, SourceSpan, compare, debug, learn, tune};
+use crate::{Mode, Panes, Program, SourceSpan, Stage, compare, debug, learn, lenient, tune};
 use view::OriginId;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -13,20 +11,28 @@ pub struct State {
     /// The name of the example or file that the text started as.
     pub title: String,
     pub program: Program,
-    /// The stage on show.
-    pub stage: String,
+    /// The stage that was chosen. [`State::shown_stage`] gives one even if none was.
+    #[serde(with = "lenient::stage")]
+    pub stage: Option<Stage>,
     pub pass: Option<PassChoice>,
     pub diff_style: DiffStyle,
     pub selection: Option<Selection>,
     pub panes: Panes,
     /// What the program compiled to when the link was made.
     pub build: Option<Build>,
-    /// Such as `debug`. Empty for exploring.
-    pub mode: String,
+    pub mode: Mode,
     pub tune: tune::State,
     pub compare: compare::State,
     pub debug: debug::State,
     pub learn: learn::State,
+}
+
+impl State {
+    /// The chosen stage, or else the last that has text.
+    pub fn shown_stage(&self) -> Stage {
+        let with_text = || Stage::ALL.into_iter().rfind(|&stage| self.program.has_stage(stage));
+        self.stage.or_else(with_text).unwrap_or(Stage::Fragment)
+    }
 }
 
 /// One run of a pass, named so that it can be found in another version's pipeline.
@@ -69,30 +75,18 @@ pub enum DiffStyle {
 #[serde(default)]
 pub struct Selection {
     /// Absent for code that no source text asked for.
+    #[serde(deserialize_with = "lenient::span")]
     pub span: Option<SourceSpan>,
-    /// Narrows the span to one instruction. It is believed only while it still comes from the span.
+    /// Narrows the span to one instruction. It is ignored if it no longer comes from the span.
     pub origin: Option<OriginId>,
 }
 
-/// Panes go by name, so that a link may mention ones that this version lacks.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Panes {
-    pub closed: BTreeSet<String>,
-    pub maximised: Option<String>,
-    /// The panes that show their second tab.
-    pub second_tab: BTreeSet<String>,
-    /// The panes that show their control-flow graph.
-    pub graph: BTreeSet<String>,
-    /// Shares of the room, for the panes and groups of panes that were resized.
-    pub sizes: BTreeMap<String, f32>,
-}
-
+/// Identifies the compiler and the code that it emitted, so that a link can notice a change.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Build {
     pub version: String,
-    /// Of the machine code of all stages.
+    /// The digest of the machine code of all stages.
     pub digest: String,
 }
 

@@ -1,22 +1,20 @@
-//! Answers every question of the page's.
+//! The entry point for the page's requests.
 
 use std::cell::RefCell;
 
-use protocol::message::{self, Question};
-use service::Studio;
+use protocol::request::{AnyRequest, decode_batch, encode_batch};
+use service::Service;
 use slotscope::targets::TARGETS;
 use wasm_bindgen::prelude::*;
 
 thread_local! {
-    static STUDIO: RefCell<Studio> = RefCell::new(Studio::new(TARGETS));
+    static SERVICE: RefCell<Service> = RefCell::new(Service::new(TARGETS));
 }
 
-/// Answers a batch.
+/// Answers a batch of requests, in order.
 #[wasm_bindgen(skip_typescript)]
-pub fn answer(questions: &[u8]) -> Result<Vec<u8>, JsError> {
-    let questions: Option<Vec<Question>> = message::from_bytes(questions);
-    let questions =
-        questions.ok_or_else(|| JsError::new("the page is of another version: reload it"))?;
-    let answer = |question| STUDIO.with_borrow_mut(|studio| studio.answer(question));
-    Ok(message::to_bytes(&Vec::from_iter(questions.into_iter().map(answer))))
+pub fn answer(requests: &[u8]) -> Result<Vec<u8>, JsError> {
+    let requests: Vec<AnyRequest> = decode_batch(requests)?;
+    let answer = |request| SERVICE.with_borrow_mut(|service| service.answer(request));
+    Ok(encode_batch(&Vec::from_iter(requests.into_iter().map(answer))))
 }

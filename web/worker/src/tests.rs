@@ -1,39 +1,44 @@
 //! What only WebAssembly can show: its small stack, and its 32-bit sizes.
 
-use protocol::Program;
-use protocol::message::{self, Answer, Question, Verdict, View};
+use protocol::message::Verdict;
+use protocol::request::{
+    AnyRequest, Check, Compile, EncodedResponse, GetSchedule, decode_batch, encode_batch,
+};
+use protocol::{Program, Stage};
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use crate::page::answer;
 
 fn program(target: &str, expression: &str) -> Program {
     let mut program = Program { target: target.into(), ..Program::default() };
-    program
-        .set_text("fs", format!("varying vec4 v; void main() {{ gl_FragColor = {expression}; }}"));
+    program.set_text(
+        Stage::Fragment,
+        format!("varying vec4 v; void main() {{ gl_FragColor = {expression}; }}"),
+    );
     program
 }
 
-fn ask(questions: &[Question]) -> Vec<Answer> {
-    message::from_bytes(&answer(&message::to_bytes(questions)).unwrap()).unwrap()
+fn ask(requests: &[AnyRequest]) -> Vec<EncodedResponse> {
+    decode_batch(&answer(&encode_batch(requests)).unwrap()).unwrap()
 }
 
 fn problems(program: Program) -> Vec<String> {
-    let [Answer::Compiled(outcome)] = &ask(&[Question::Compile(program)])[..] else {
-        panic!("no outcome")
-    };
-    outcome.problems.iter().map(|problem| problem.message.clone()).collect()
+    let outcome = ask(&[Compile { program }.into()])[0].decode::<Compile>().unwrap();
+    outcome.problems.into_iter().map(|problem| problem.message).collect()
 }
 
 #[wasm_bindgen_test]
 fn a_batch_is_answered_in_order_about_the_program_before_it() {
     let program = program("cayman", "v * v");
-    let schedule = Question::View { stage: "fs".into(), view: View::Schedule };
-    let answers = ask(&[Question::Compile(program.clone()), schedule, Question::Check(program)]);
-    let is_right = matches!(
-        answers[..],
-        [Answer::Compiled(_), Answer::Schedule(_), Answer::Verdict(Verdict::Agrees(_))]
-    );
-    assert!(is_right, "{answers:?}");
+    let responses = ask(&[
+        Compile { program: program.clone() }.into(),
+        GetSchedule { stage: Stage::Fragment }.into(),
+        Check { program }.into(),
+    ]);
+    assert_eq!(responses[0].decode::<Compile>().unwrap().problems, []);
+    assert!(responses[1].decode::<GetSchedule>().unwrap().is_some());
+    let verdict = responses[2].decode::<Check>().unwrap().verdict;
+    assert!(matches!(verdict, Verdict::Agrees(_)), "{verdict:?}");
 }
 
 #[wasm_bindgen_test]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use backend::schedule::Accepted;
 use base::source::{Severity, Stage};
 use protocol::Program;
-use protocol::learn::{Answer, Block, Hand, Judgement, Place, Score, Topic};
+use protocol::learn::{Block, Hand, Judgement, Place, Score};
 use protocol::message::Verdict;
 use slotscope::targets::TARGETS;
 
@@ -100,8 +100,7 @@ fn move_randomly(name: &str, student: &mut Student, block: &Block, tries: u32) -
     let mut last = None;
     for _ in 0..tries {
         let operation = below(block.operations.len()) as u32;
-        let topic = Topic::Moves { hand: hand.clone(), operation };
-        let Some(Answer::Moves(places)) = student.try_ask(topic) else { continue };
+        let Some(places) = student.open().moves(&hand, operation) else { continue };
         if !places.is_empty() {
             hand.places[operation as usize] = Some(places[below(places.len())]);
             (accepted, last) = (accepted + 1, Some(hand.clone()));
@@ -144,7 +143,7 @@ fn whatever_is_accepted_for_application_shaders_computes_what_they_do() {
     assert!(move_randomly_in(&programs) > 20);
 }
 
-fn student(target: &str, stage: &str, text: &str) -> (Student, Block) {
+fn student(target: &str, stage: Stage, text: &str) -> (Student, Block) {
     let mut student = Student::of_source(target, stage, text);
     student.program.options.unoptimised = true;
     let block = student.blocks().remove(0);
@@ -155,7 +154,7 @@ fn student(target: &str, stage: &str, text: &str) -> (Student, Block) {
 fn evergreen_names_the_rule_that_a_move_breaks() {
     let (mut student, block) = student(
         "evergreen",
-        "vs",
+        Stage::Vertex,
         "attribute vec4 a, b, c, d; uniform vec4 k, m; void main() { gl_Position = vec4(
             max(fract(a.x), fract(b.x)), max(fract(c.x), fract(d.x)), floor(min(k.x, k.y)), min(k.z, k.w) * min(m.x, a.y)); }",
     );
@@ -179,10 +178,11 @@ fn the_pixel_processor_chains_a_multiply_into_an_add_but_not_the_reverse() {
     let source = |body| {
         format!("precision mediump float; uniform vec4 k; void main() {{ gl_FragColor = {body}; }}")
     };
-    let (mut forwards, block) = student("mali400", "fs", &source("k * k.wzyx + k.yyyy"));
+    let (mut forwards, block) = student("mali400", Stage::Fragment, &source("k * k.wzyx + k.yyyy"));
     let score = scored(forwards.judge(&placing(&block, &[("mul", 0, None), ("add", 0, None)])));
     assert!(matches!(score.verdict, Verdict::Agrees(_)) && score.words.len() == 1, "{score:?}");
-    let (mut backwards, block) = student("mali400", "fs", &source("(k + k.yyyy) * k.wzyx"));
+    let (mut backwards, block) =
+        student("mali400", Stage::Fragment, &source("(k + k.yyyy) * k.wzyx"));
     let both = placing(&block, &[("add", 0, None), ("mul", 0, None)]);
     assert_eq!(broken_rule(backwards.judge(&both)), "dependence");
     let apart = scored(backwards.judge(&placing(&block, &[("add", 0, None), ("mul", 3, None)])));
@@ -195,7 +195,7 @@ fn the_pixel_processor_chains_a_multiply_into_an_add_but_not_the_reverse() {
 #[test]
 fn the_geometry_processors_adders_share_an_opcode() {
     let text = "attribute vec4 a; void main() { gl_Position = vec4(min(a.x, a.y), floor(a.z), 0.0, 1.0); }";
-    let (mut student, block) = student("mali400", "vs", text);
+    let (mut student, block) = student("mali400", Stage::Vertex, text);
     let both = placing(&block, &[("min", 0, Some(1)), ("floor", 0, Some(0))]);
     assert_eq!(broken_rule(student.judge(&both)), "shared-opcode");
 }
@@ -236,10 +236,7 @@ fn kept_words_still_run_when_the_schedule_no_longer_fits() {
             Judgement::Outdated
         );
         student.program.options.one_per_word = true;
-        let mut run = |code| match student.ask(Topic::RunKept(code)) {
-            Answer::KeptRun(run) => run,
-            other => panic!("{other:?}"),
-        };
+        let run = |code| run_kept(&student.program, TARGETS, student.stage, &code).unwrap();
         let faithful = run(kept.clone());
         assert!(matches!(faithful.verdict, Verdict::Agrees(_)), "{name}: {:?}", faithful.verdict);
         assert!(!faithful.assembly.lines.is_empty());

@@ -2,7 +2,7 @@
 
 use base::trace::Heuristic;
 use protocol::message::Verdict;
-use protocol::{Options, Program};
+use protocol::{Options, Program, Stage};
 use slotscope::targets::TARGETS;
 
 use super::{Student, applications, examples, students};
@@ -11,7 +11,7 @@ use crate::check::check_program;
 fn settings() -> Vec<Options> {
     let plain = Options::default;
     let heuristics =
-        Heuristic::NAMED[1..].iter().map(|it| Options { heuristic: Some(it.0.into()), ..plain() });
+        Heuristic::NAMED[1..].iter().map(|it| Options { heuristic: Some(it.1), ..plain() });
     let limits = [1, 3].map(|limit| Options { register_limit: Some(limit), ..plain() });
     let others = [
         Options { one_per_word: true, ..plain() },
@@ -30,7 +30,7 @@ fn assert_all_agree(programs: &[(String, Program)], stride: usize) -> usize {
     let (mut agreed, mut failures) = (0, Vec::new());
     for (index, (name, program)) in programs.iter().enumerate() {
         let known = KNOWN_INCONCLUSIVE.iter().find(|(ending, _)| name.ends_with(ending));
-        match (check_program(program, TARGETS), known) {
+        match (check_program(program, TARGETS).report.verdict, known) {
             (Verdict::Agrees(_), None) => {}
             (Verdict::Inconclusive(_), None) if is_refused_by_target(program) => continue,
             (Verdict::Inconclusive(text), Some((_, cause))) if text.contains(cause) => continue,
@@ -41,7 +41,7 @@ fn assert_all_agree(programs: &[(String, Program)], stride: usize) -> usize {
         }
         for options in settings().into_iter().skip(index % stride).step_by(stride) {
             let program = Program { options, ..program.clone() };
-            match check_program(&program, TARGETS) {
+            match check_program(&program, TARGETS).report.verdict {
                 Verdict::Agrees(_) => agreed += 1,
                 Verdict::Inconclusive(_) if is_only_too_large(&program) => {}
                 other => failures.push(format!("{name}, {:?}: {other:?}", program.options)),
@@ -107,7 +107,7 @@ fn without_optimisation_an_example_is_not_folded_away() {
     for target in super::TARGETS {
         let mut student = Student::of_source(
             target,
-            "vs",
+            Stage::Vertex,
             &format!("attribute vec4 a; void main() {{ {body} }}"),
         );
         let optimised = student.blocks()[0].summary.operations;
@@ -122,8 +122,8 @@ fn without_optimisation_a_constant_index_is_still_a_place() {
         vec4 sum = vec4(0.0);
         for (int i = 0; i < 2; i++) sum += texture2D(s[1 - i], v);
         gl_FragData[0] = sum; }";
-    let mut program = Student::of_source("mali400", "fs", text).program;
+    let mut program = Student::of_source("mali400", Stage::Fragment, text).program;
     program.options.unoptimised = true;
-    let verdict = check_program(&program, TARGETS);
+    let verdict = check_program(&program, TARGETS).report.verdict;
     assert!(matches!(verdict, Verdict::Agrees(_)), "{verdict:?}");
 }

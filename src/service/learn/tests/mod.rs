@@ -8,13 +8,12 @@ mod search;
 use std::path::Path;
 
 use backend::schedule::BlockScheduler;
-use protocol::Program;
-use protocol::learn::{Answer, Block, Hand, Judgement, Question, Topic};
+use protocol::learn::{Block, Hand, Judgement};
 use protocol::message::File;
+use protocol::{Program, Stage};
 use testing::{files_below, shared};
 
-use super::Learn;
-use crate::explorer::Explorer;
+use super::{Learn, LearnStage};
 
 const TARGETS: [&str; 3] = ["mali400", "evergreen", "cayman"];
 
@@ -22,47 +21,37 @@ const TARGETS: [&str; 3] = ["mali400", "evergreen", "cayman"];
 struct Student {
     learn: Learn,
     program: Program,
-    stage: String,
+    stage: Stage,
 }
 
 impl Student {
-    fn new(program: &Program, stage: &str) -> Self {
-        Self { learn: Learn::default(), program: program.clone(), stage: stage.to_owned() }
+    fn new(program: &Program, stage: Stage) -> Self {
+        Self { learn: Learn::new(slotscope::targets::TARGETS), program: program.clone(), stage }
     }
 
-    fn of_source(target: &str, stage: &str, text: &str) -> Self {
+    fn of_source(target: &str, stage: Stage, text: &str) -> Self {
         let mut program = Program { target: target.to_owned(), ..Program::default() };
         program.set_text(stage, text.to_owned());
         Self::new(&program, stage)
     }
 
-    fn try_ask(&mut self, topic: Topic) -> Option<Answer> {
-        let question = Question { program: self.program.clone(), stage: self.stage.clone(), topic };
-        self.learn.answer(&mut Explorer::new(slotscope::targets::TARGETS), question)
-    }
-
-    fn ask(&mut self, topic: Topic) -> Answer {
-        self.try_ask(topic.clone()).unwrap_or_else(|| panic!("no answer to {topic:?}"))
+    fn open(&mut self) -> &LearnStage {
+        self.learn.open(None, &self.program, self.stage).unwrap()
     }
 
     fn blocks(&mut self) -> Vec<Block> {
-        let Answer::Blocks(summaries) = self.ask(Topic::Blocks) else { panic!() };
-        let block = |number| match self.ask(Topic::Block(number)) {
-            Answer::Block(block) => *block,
-            other => panic!("{other:?}"),
-        };
-        summaries.into_iter().map(|summary| summary.number).map(block).collect()
+        let stage = self.open();
+        stage.blocks().iter().map(|summary| stage.block(summary.number).unwrap()).collect()
     }
 
     /// The scheduler of a block that has been asked for.
     fn scheduler(&self, block: &Block) -> &BlockScheduler {
-        let (_, stage) = self.learn.last.as_ref().unwrap();
+        let stage = &self.learn.last.as_ref().unwrap().scheduled;
         stage.block(block.summary.number).unwrap().scheduler
     }
 
     fn judge(&mut self, hand: &Hand) -> Judgement {
-        let Answer::Judgement(judgement) = self.ask(Topic::Judge(hand.clone())) else { panic!() };
-        judgement
+        self.open().judge(hand)
     }
 }
 
@@ -108,7 +97,7 @@ fn students(programs: &[(String, Program)]) -> impl Iterator<Item = (String, Stu
         // One text may hold several stages.
         let compilation =
             driver::compile(&crate::request(program, slotscope::targets::TARGETS).unwrap());
-        let stages = compilation.stages.into_iter().map(|compiled| compiled.stage.short_name());
-        stages.map(move |stage| (format!("{name}, {stage}"), Student::new(program, stage)))
+        let stages = compilation.stages.into_iter().map(|compiled| compiled.stage);
+        stages.map(move |stage| (format!("{name}, {stage:?}"), Student::new(program, stage)))
     })
 }

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use protocol::Program;
-use protocol::learn::{Answer, Block, BoundKind, Home, Reason, Topic};
+use protocol::learn::{Block, BoundKind, Home};
+use protocol::{Program, Stage};
 use view::Decision;
 
 use super::{Student, applications, examples, students};
 
 /// The recorded placements are the block's cells, but for constants and ports, which have no unit.
 fn assert_events_are_the_cells(name: &str, student: &Student, block: &Block) {
-    let (_, stage) = student.learn.last.as_ref().unwrap();
+    let stage = &student.learn.last.as_ref().unwrap().scheduled;
     let mut placed = BTreeMap::new();
     for decision in stage.block(block.summary.number).unwrap().decisions {
         if let Decision::Placed { node, word, slot } = *decision {
@@ -107,35 +107,28 @@ fn replaying_the_application_shaders_gives_their_schedules() {
     assert!(count > 30);
 }
 
-fn why(student: &mut Student, topic: Topic) -> Vec<Reason> {
-    let Answer::Why(reasons) = student.ask(topic) else { panic!() };
-    reasons
-}
-
 #[test]
 fn every_empty_slot_and_every_operation_has_a_reason() {
     let mut rules = BTreeSet::new();
     for (name, mut student) in students(&examples()) {
         for block in student.blocks().iter().filter(|block| block.operations.len() < 40) {
             let (number, count) = (block.summary.number, block.operations.len() as u32);
-            let mut topics: Vec<_> = (0..count)
-                .map(|operation| Topic::WhyNoEarlier { block: number, operation })
-                .collect();
+            let stage = student.open();
+            let why_no_earlier = |it| (format!("operation {it}"), stage.why_no_earlier(number, it));
+            let mut answers: Vec<_> = (0..count).map(why_no_earlier).collect();
             for (word, contents) in (0..).zip(&block.words) {
                 let empty = (0..).zip(&contents.slots).filter(|(_, slot)| slot.is_none());
-                topics.extend(empty.map(|(column, _)| Topic::WhyEmpty {
-                    block: number,
-                    word,
-                    column,
+                answers.extend(empty.map(|(column, _)| {
+                    (format!("word {word}, slot {column}"), stage.why_empty(number, word, column))
                 }));
             }
-            for topic in topics {
-                let reasons = why(&mut student, topic.clone());
-                assert!(!reasons.is_empty(), "{name}: {topic:?}");
+            for (topic, reasons) in answers {
+                let reasons = reasons.unwrap();
+                assert!(!reasons.is_empty(), "{name}: {topic}");
                 assert!(reasons.iter().flat_map(|it| &it.operations).all(|&it| it < count));
                 let cited: Vec<_> =
                     reasons.into_iter().filter_map(|it| Some(it.rule?.name)).collect();
-                assert!(!cited.contains(&"window".into()), "{name}: {topic:?} in a small block");
+                assert!(!cited.contains(&"window".into()), "{name}: {topic} in a small block");
                 rules.extend(cited);
             }
         }
@@ -150,16 +143,16 @@ const THREE_ROOTS: &str = "attribute vec4 a; void main() {
 
 #[test]
 fn three_transcendentals_are_bound_by_slot_t_and_wait_for_it() {
-    let mut student = Student::of_source("evergreen", "vs", THREE_ROOTS);
+    let mut student = Student::of_source("evergreen", Stage::Vertex, THREE_ROOTS);
     let block = student.blocks().remove(0);
     let bound = &block.bounds[0];
     assert_eq!((bound.kind, bound.name.as_str(), bound.words), (BoundKind::Unit, "slot t", 3));
     let last =
         block.operations.iter().position(|it| it.place == (2, Some(4)).into()).unwrap() as u32;
-    let reasons = why(&mut student, Topic::WhyNoEarlier { block: 0, operation: last });
+    let reasons = student.open().why_no_earlier(0, last).unwrap();
     assert_eq!(reasons[0].rule.as_ref().unwrap().name, "slots");
     assert!(reasons[0].text.contains("kept out of words 1–2"), "{reasons:?}");
-    assert_eq!(student.try_ask(Topic::WhyEmpty { block: 0, word: 3, column: 0 }), None);
+    assert_eq!(student.open().why_empty(0, 3, 0), None);
 }
 
 #[test]
@@ -168,7 +161,7 @@ fn values_that_interfere_never_share_a_lane_and_each_spill_names_its_competitors
     let mut programs = examples();
     programs.iter_mut().for_each(|(_, program)| program.options.register_limit = Some(1));
     for (name, mut student) in students(&programs) {
-        let Some(Answer::Allocation(allocation)) = student.try_ask(Topic::Allocation) else {
+        let Some(allocation) = student.open().allocation() else {
             continue;
         };
         let lanes = |step: usize| {
@@ -177,7 +170,7 @@ fn values_that_interfere_never_share_a_lane_and_each_spill_names_its_competitors
         };
         for (index, step) in allocation.steps.iter().enumerate() {
             if let Home::Spilled(_) = step.home {
-                let processor = (student.program.target.clone(), student.stage.clone());
+                let processor = (student.program.target.clone(), student.stage);
                 spills.extend((!step.interferes.is_empty()).then_some(processor));
                 continue;
             }
@@ -190,7 +183,12 @@ fn values_that_interfere_never_share_a_lane_and_each_spill_names_its_competitors
             }
         }
     }
-    for processor in [("mali400", "fs"), ("mali400", "vs"), ("evergreen", "fs"), ("cayman", "fs")] {
-        assert!(spills.contains(&(processor.0.to_owned(), processor.1.to_owned())), "{spills:?}");
+    for processor in [
+        ("mali400", Stage::Fragment),
+        ("mali400", Stage::Vertex),
+        ("evergreen", Stage::Fragment),
+        ("cayman", Stage::Fragment),
+    ] {
+        assert!(spills.contains(&(processor.0.to_owned(), processor.1)), "{spills:?}");
     }
 }

@@ -2,21 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use protocol::learn::{Answer, Block, Judgement, Place, Proof, Search, Topic};
+use base::source::Stage;
+use protocol::learn::{Block, Judgement, Place, Proof, Search};
 use protocol::message::Verdict;
 
 use super::{Student, examples, students};
 
 fn search(student: &mut Student, block: &Block, steps: u32) -> Search {
-    let Answer::Search(search) = student.ask(Topic::Search { block: block.summary.number, steps })
-    else {
-        panic!()
-    };
-    search
+    student.open().search(block.summary.number, steps).unwrap()
 }
 
 /// A few scalar operations on inputs, uniforms, literals and each other.
-fn generated(stage: &str, count: u32, seed: u32) -> String {
+fn generated(stage: Stage, count: u32, seed: u32) -> String {
     let mut noise = seed.wrapping_mul(0x9e37_79b9);
     let mut below = |limit: usize| {
         noise = noise.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
@@ -41,7 +38,7 @@ fn generated(stage: &str, count: u32, seed: u32) -> String {
         values.extend(vec![format!("t{number}"); 2]);
     }
     let (input, output) =
-        if stage == "vs" { ("attribute", "v") } else { ("varying", "gl_FragColor") };
+        if stage == Stage::Vertex { ("attribute", "v") } else { ("varying", "gl_FragColor") };
     let mut lanes: Vec<_> = (count - 4..count).map(|number| format!("t{number}")).collect();
     (0..count - 4).for_each(|number| lanes[number as usize] += &format!(" * t{number}"));
     let result = lanes.join(", ");
@@ -73,13 +70,17 @@ fn any_fits(student: &Student, block: &Block, words: u32, places: &mut Vec<Optio
 fn the_search_agrees_with_brute_force_on_generated_blocks() {
     let seeds = if std::env::var_os("SLOTSCOPE_THOROUGH").is_some() { 60 } else { 10 };
     let mut proofs = BTreeMap::new();
-    for (target, stage) in
-        [("evergreen", "vs"), ("cayman", "vs"), ("mali400", "fs"), ("mali400", "vs")]
-    {
+    for (target, stage) in [
+        ("evergreen", Stage::Vertex),
+        ("cayman", Stage::Vertex),
+        ("mali400", Stage::Fragment),
+        ("mali400", Stage::Vertex),
+    ] {
         let mut improved = 0;
         for seed in 0..seeds {
             // The geometry processor's blocks have four stores besides.
-            let count = if (target, stage) == ("mali400", "vs") { 4 } else { 4 + seed % 3 };
+            let count =
+                if (target, stage) == ("mali400", Stage::Vertex) { 4 } else { 4 + seed % 3 };
             let text = generated(stage, count, seed);
             let mut student = Student::of_source(target, stage, &text);
             // From the baseline, the search has to find every word that it saves.
@@ -103,7 +104,7 @@ fn the_search_agrees_with_brute_force_on_generated_blocks() {
             improved += u32::from(found.words < found.compiler_words);
             *proofs.entry(format!("{:?}", found.proof)).or_insert(0) += 1;
         }
-        assert!(improved >= seeds / 5, "{target} {stage}");
+        assert!(improved >= seeds / 5, "{target} {stage:?}");
     }
     eprintln!("{proofs:?}");
     assert!(proofs.contains_key("MeetsBound") && proofs.contains_key("Exhausted"), "{proofs:?}");

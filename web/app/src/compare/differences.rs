@@ -1,24 +1,47 @@
 //! The diff of one view.
 
 use protocol::DiffStyle;
-use protocol::compare::Measure;
+use protocol::compare::{Measure, Subject};
 use view::Choice;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
-use super::{Action, SUBJECTS, figures, subject};
+use super::{Action, figures};
 use crate::action;
 use crate::components::scroller::Scroller;
 use crate::components::{Contents, Page, options, output, placeholder};
-use crate::layout::ToolPane;
 
-pub const PANE: ToolPane = ToolPane { name: "differences", title: "Differences", draw };
+/// In the order of their tabs.
+const SUBJECTS: [Subject; 8] = [
+    Subject::Assembly,
+    Subject::Schedule,
+    Subject::Regalloc,
+    Subject::Hex,
+    Subject::Ir,
+    Subject::Nir,
+    Subject::GlslIr,
+    Subject::Source,
+];
 
-fn draw(page: &Page) -> Contents {
-    let (session, (name, title, view)) = (page.session, subject(page.session));
+fn title_of(subject: Subject) -> &'static str {
+    match subject {
+        Subject::Assembly => "Assembly",
+        Subject::Schedule => "Schedule",
+        Subject::Regalloc => "Registers",
+        Subject::Hex => "Hex",
+        Subject::Ir => "Lowered IR",
+        Subject::Nir => "NIR",
+        Subject::GlslIr => "GLSL IR",
+        Subject::Source => "Source",
+    }
+}
+
+pub fn draw(page: &Page) -> Contents {
+    let (session, subject) = (page.session, page.session.state.compare.view);
+    let (title, view) = (title_of(subject), subject.view());
     let usual = if session.narrow { DiffStyle::Inline } else { DiffStyle::SideBySide };
     let style = session.state.compare.style.unwrap_or(usual);
-    let tabs = Some(subjects(page, name));
+    let tabs = Some(subjects(page, subject));
     let Some((_, kept)) = session.compare.diff.as_ref().filter(|diff| diff.0 == view) else {
         return Contents {
             tabs,
@@ -30,7 +53,7 @@ fn draw(page: &Page) -> Contents {
     let (removed, added) = kept.value.counts;
     let is_same = kept.value.counts == (0, 0);
     // Two instruction sets share no line, so there the source's colours say more than a diff's.
-    let is_foreign = session.state.compare.baseline.as_ref().is_some_and(|baseline| {
+    let is_other_isa = session.state.compare.baseline.as_ref().is_some_and(|baseline| {
         baseline.target != session.state.program.target && 10 * kept.value.unchanged < removed
     });
     let caption = html! {
@@ -45,14 +68,14 @@ fn draw(page: &Page) -> Contents {
     };
     let body = html! {
         <>
-            <div class={classes!("banner", "sides", is_foreign.then_some("foreign"))}>
+            <div class={classes!("banner", "sides", is_other_isa.then_some("foreign"))}>
                 <div><i class="side">{"A"}</i><span>{old_name}</span><b class="fewer" hidden={is_same}>{format!("−{removed}")}</b></div>
                 <div><i class="side">{"B"}</i><span>{new_name}</span><b class="more" hidden={is_same}>{format!("+{added}")}</b></div>
             </div>
             <><Scroller
-                key={format!("{} {name} {style:?}", session.results.subject)}
+                key={format!("{} {title} {style:?}", session.results.generation)}
                 label="Differences rows"
-                sheet={kept.value.sheet(style).clone()}
+                row_source={kept.value.row_source(style).clone()}
                 marks={session.results.marks()}
                 stale={kept.stale}
                 is_diff=false
@@ -63,22 +86,23 @@ fn draw(page: &Page) -> Contents {
     Contents { tabs, caption, body }
 }
 
-fn subjects(page: &Page, chosen: &str) -> Html {
-    let show = |name: String| action::Action::Compare(Action::Show(name));
+fn subjects(page: &Page, chosen: Subject) -> Html {
+    let show = |subject| action::Action::Compare(Action::Show(subject));
     let choices =
-        SUBJECTS.map(|(name, title, _)| Choice { name: name.into(), label: title.into() });
+        SUBJECTS.map(|it| Choice { name: title_of(it).into(), label: title_of(it).into() });
     let onchange = page.act.reform(move |event: Event| {
-        show(event.target_unchecked_into::<HtmlSelectElement>().value())
+        let index = event.target_unchecked_into::<HtmlSelectElement>().selected_index();
+        show(SUBJECTS[index as usize])
     });
     // The style sheet shows the tabs if there is room, and otherwise the list.
     html! {
         <>
             <div class="subjects">
-                for (name, title, _) in SUBJECTS {
-                    {page.tab(html! { {title} }, name == chosen, show(name.into()))}
+                for subject in SUBJECTS {
+                    {page.tab(html! { {title_of(subject)} }, subject == chosen, show(subject))}
                 }
             </div>
-            {options::select("What to compare", &choices, chosen, onchange)}
+            {options::select("What to compare", &choices, title_of(chosen), onchange)}
         </>
     }
 }

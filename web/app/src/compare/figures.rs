@@ -9,16 +9,13 @@ use super::{Action, target_label, targets};
 use crate::action;
 use crate::app::Message;
 use crate::components::{Contents, Page};
-use crate::layout::ToolPane;
-
-pub const PANE: ToolPane = ToolPane { name: "changes", title: "Figures", draw };
 
 fn button(page: &Page, label: &'static str, help: &'static str, action: Action) -> Html {
     let onclick = page.does(action::Action::Compare(action));
     html! { <button class="control" data-help={help} {onclick}>{label}</button> }
 }
 
-fn draw(page: &Page) -> Contents {
+pub fn draw(page: &Page) -> Contents {
     let (session, state) = (page.session, &page.session.state);
     let Some(baseline) = &state.compare.baseline else {
         return Contents { body: invitation(page), ..Contents::default() };

@@ -1,32 +1,24 @@
 //! The Compare mode: two compilations side by side.
 
-mod differences;
-mod figures;
+pub mod differences;
+pub mod figures;
 mod table;
-mod targets;
+pub mod targets;
 
 use std::collections::BTreeMap;
 
-use protocol::compare::{self, Comparison, Measure};
-use protocol::message::{Answer, Question, View};
+use protocol::compare::{Comparison, Measure, Subject};
+use protocol::message::View;
 use protocol::{DiffStyle, Program};
+use protocol::{Stage, request};
 
-use crate::layout::{Axis, Node, Pane};
-use crate::mode::{Mode, Tool};
-use crate::results::{DiffSheets, Kept};
+use crate::layout::{Axis, Node};
+use crate::mode::Tool;
+use crate::query::Query;
+use crate::results::{DiffStyles, LastGood};
 use crate::session::Session;
-
-/// What can be compared: its name in links, its title, and its view unless it is the source.
-const SUBJECTS: [(&str, &str, Option<View>); 8] = [
-    ("", "Assembly", Some(View::Assembly)),
-    ("schedule", "Schedule", Some(View::Schedule)),
-    ("regalloc", "Registers", Some(View::Registers)),
-    ("hex", "Hex", Some(View::Encoding)),
-    ("ir", "Lowered IR", Some(View::Lowered)),
-    ("nir", "NIR", Some(View::Nir)),
-    ("glsl-ir", "GLSL IR", Some(View::GlslIr)),
-    ("source", "Source", None),
-];
+use protocol::Mode;
+use protocol::Pane;
 
 const WORKSPACE: Node =
     Node::Group { name: "workspace", axis: Axis::Row, children: &[(INPUT, 33.0), (OUTPUT, 67.0)] };
@@ -40,27 +32,31 @@ const INPUT: Node = Node::Group {
 const OUTPUT: Node = Node::Group {
     name: "output",
     axis: Axis::Column,
-    children: &[(SUMMARY, 29.0), (Node::Pane(Pane::Tool(&differences::PANE)), 71.0)],
+    children: &[(SUMMARY, 29.0), (Node::Pane(Pane::Differences), 71.0)],
 };
 
 const SUMMARY: Node = Node::Group {
     name: "summary",
     axis: Axis::Row,
-    children: &[
-        (Node::Pane(Pane::Tool(&figures::PANE)), 56.0),
-        (Node::Pane(Pane::Tool(&targets::PANE)), 44.0),
-    ],
+    children: &[(Node::Pane(Pane::Changes), 56.0), (Node::Pane(Pane::Targets), 44.0)],
 };
 
-/// What the worker has said.
+/// The worker's responses.
 #[derive(Default)]
 pub struct Model {
     measures: Option<[Measure; 2]>,
     /// The last diff, and the view that it is of.
-    diff: Option<(Option<View>, Kept<DiffSheets>)>,
-    /// By target. Those in `measured` are about its program and stage, and the rest are older.
+    diff: Option<(Option<View>, LastGood<DiffStyles>)>,
+    /// The figures by target. Those that `measured` does not list are of an earlier program.
     targets: BTreeMap<String, Measure>,
-    measured: (Program, String, Vec<String>),
+    measured: Option<Measured>,
+}
+
+/// The targets that have been measured for one program and stage.
+struct Measured {
+    program: Program,
+    stage: Stage,
+    targets: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,7 +71,7 @@ pub enum Action {
     /// Makes the baseline the editor's text for this target, with the present options.
     Target(String),
     Clear,
-    Show(String),
+    Show(Subject),
     SetStyle(DiffStyle),
 }
 
@@ -100,12 +96,6 @@ pub fn act(session: &mut Session, action: Action) {
     }
 }
 
-/// One of [`SUBJECTS`].
-fn subject(session: &Session) -> (&'static str, &'static str, Option<View>) {
-    let chosen = SUBJECTS.into_iter().find(|subject| subject.0 == session.state.compare.view);
-    chosen.unwrap_or(SUBJECTS[0])
-}
-
 fn target_label(session: &Session, name: &str) -> String {
     let mut targets = session.catalog.iter().flat_map(|catalog| &catalog.targets);
     targets.find(|it| it.choice.name == name).map_or(name, |it| &it.choice.label).to_owned()
@@ -118,72 +108,53 @@ impl Tool for Compare {
         &WORKSPACE
     }
 
-    fn questions(&self, session: &Session) -> Vec<Question> {
-        let (state, view) = (&session.state, subject(session).2);
-        let against =
-            |baseline| compare::Question::Against { baseline, stage: state.stage.clone(), view };
-        Vec::from_iter(
-            state.compare.baseline_for(&state.program).map(against).map(Question::Compare),
-        )
+    fn queries(&self, session: &Session) -> Vec<Query> {
+        let (state, view) = (&session.state, session.state.compare.view.view());
+        let query = |baseline| {
+            let request = request::Compare { baseline, stage: session.stage(), view };
+            Query::new(request, move |session, comparison| session.compare.keep(view, comparison))
+        };
+        Vec::from_iter(state.compare.baseline_for(&state.program).map(query))
     }
 
-    fn job(&self, session: &Session) -> Option<Question> {
-        let (state, (program, stage, done)) = (&session.state, &session.compare.measured);
-        let is_wanted = session.is_current()
-            && !targets::is_stale(session)
-            && session.is_visible(Pane::Tool(&targets::PANE));
-        let is_same = (program, stage) == (&state.program, &state.stage);
-        let mut waiting = targets::of(session).filter(|it| !is_same || !done.contains(&it.name));
-        let target = waiting.next().filter(|_| is_wanted)?.name.clone();
-        let (program, stage) = (Program { target, ..state.program.clone() }, state.stage.clone());
-        Some(Question::Compare(compare::Question::Measure { program, stage }))
-    }
-
-    fn hear(&self, session: &mut Session, question: Question, answer: Answer) {
-        let Question::Compare(question) = question else { return };
-        match (question, answer) {
-            (
-                compare::Question::Against { view, .. },
-                Answer::Compare(compare::Answer::Against(it)),
-            ) => {
-                session.compare.keep(view, *it);
-            }
-            (
-                compare::Question::Measure { program, .. },
-                Answer::Compare(compare::Answer::Measure(it)),
-            ) => {
-                keep_measure(session, program.target, it);
-            }
-            (compare::Question::Measure { program, .. }, _) => {
-                keep_measure(session, program.target, Measure::default());
-            }
-            (compare::Question::Against { .. }, _) => {}
-        }
+    fn job(&self, session: &Session) -> Option<Query> {
+        let target = next_target(session)?;
+        let program = Program { target: target.clone(), ..session.state.program.clone() };
+        let request = request::Measure { program, stage: session.stage() };
+        Some(Query::new(request, |session, measure| keep_measure(session, target, measure)))
     }
 
     fn job_failed(&self, session: &mut Session, cause: String) {
-        if let Some(Question::Compare(compare::Question::Measure { program, .. })) =
-            self.job(session)
-        {
-            keep_measure(
-                session,
-                program.target,
-                Measure { error: Some(cause), ..Measure::default() },
-            );
+        if let Some(target) = next_target(session) {
+            keep_measure(session, target, Measure { error: Some(cause), ..Measure::default() });
         }
     }
 }
 
-fn keep_measure(
-    Session { state, compare: model, .. }: &mut Session,
-    target: String,
-    measure: Measure,
-) {
-    if (&model.measured.0, &model.measured.1) != (&state.program, &state.stage) {
-        model.measured = (state.program.clone(), state.stage.clone(), Vec::new());
+/// The targets that have been measured for the program and stage as they now stand.
+fn measured_targets(session: &Session) -> &[String] {
+    match &session.compare.measured {
+        Some(it) if it.program == session.state.program && it.stage == session.stage() => {
+            &it.targets
+        }
+        _ => &[],
     }
-    model.measured.2.push(target.clone());
-    model.targets.insert(target, measure);
+}
+
+fn next_target(session: &Session) -> Option<String> {
+    if !session.is_current() || targets::is_stale(session) || !session.is_visible(Pane::Targets) {
+        return None;
+    }
+    let done = measured_targets(session);
+    targets::of(session).map(|target| &target.name).find(|name| !done.contains(name)).cloned()
+}
+
+fn keep_measure(session: &mut Session, target: String, measure: Measure) {
+    let mut targets = measured_targets(session).to_vec();
+    targets.push(target.clone());
+    let (program, stage) = (session.state.program.clone(), session.stage());
+    session.compare.measured = Some(Measured { program, stage, targets });
+    session.compare.targets.insert(target, measure);
 }
 
 impl Model {
@@ -192,8 +163,8 @@ impl Model {
         let is_typing = after.error.is_some() && before.error.is_none();
         let last = self.diff.take().filter(|last| is_typing && last.0 == view);
         self.diff = match diff {
-            Some(diff) => Some((view, Kept { value: DiffSheets::new(diff), stale: false })),
-            None => last.map(|(view, kept)| (view, Kept { stale: true, ..kept })),
+            Some(diff) => Some((view, LastGood { value: DiffStyles::new(diff), stale: false })),
+            None => last.map(|(view, kept)| (view, LastGood { stale: true, ..kept })),
         };
         self.measures = Some([before, after]);
     }

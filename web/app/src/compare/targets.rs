@@ -3,35 +3,28 @@
 use view::Choice;
 use yew::prelude::*;
 
-use super::{Action, table};
+use super::{Action, measured_targets, table};
 use crate::action;
 use crate::components::{Contents, Page, output};
-use crate::layout::ToolPane;
 use crate::session::Session;
 
-pub const PANE: ToolPane = ToolPane { name: "targets", title: "All targets", draw };
-
-/// Those that have the stage on show.
+/// The targets that have the stage being shown.
 pub fn of(session: &Session) -> impl Iterator<Item = &Choice> {
     let targets = session.catalog.iter().flat_map(|catalog| &catalog.targets);
-    targets
-        .filter(|target| target.stages.iter().any(|stage| stage.name == session.state.stage))
-        .map(|target| &target.choice)
+    targets.filter(|target| target.stages.contains(&session.stage())).map(|target| &target.choice)
 }
 
-/// The text has errors that no target gets past, so the last figures stay.
+/// Whether the text has errors that no target gets past, in which case the last figures stay.
 pub fn is_stale(session: &Session) -> bool {
     session.results.overview.as_ref().is_none_or(|overview| overview.stale)
 }
 
-fn draw(page: &Page) -> Contents {
+pub fn draw(page: &Page) -> Contents {
     let (session, state) = (page.session, &page.session.state);
     if session.results.overview.is_none() {
         return Contents { body: output::why_empty(page), ..Contents::default() };
     }
-    let (program, stage, done) = &session.compare.measured;
-    let is_done =
-        (program, stage) == (&state.program, &state.stage) && done.len() == of(session).count();
+    let is_done = measured_targets(session).len() == of(session).count();
     let stale = is_stale(session);
     let row = |Choice { name, label }: &Choice| {
         let measure = session.compare.targets.get(name);

@@ -1,4 +1,4 @@
-//! Searches the rows of a sheet, whether or not they are drawn.
+//! Searches the rows of a row source, whether or not they are drawn.
 
 use std::rc::Rc;
 
@@ -9,7 +9,7 @@ use super::icons::Icon;
 use super::viewport::Viewport;
 use crate::editor::mark_matches;
 use crate::results::Shared;
-use crate::sheets::Sheet;
+use crate::rows::RowSource;
 
 pub struct Search {
     /// The bar, or nothing while it is closed.
@@ -28,14 +28,14 @@ impl Search {
 }
 
 #[hook]
-pub fn use_search(sheet: &Shared<dyn Sheet>, viewport: &Viewport) -> Search {
+pub fn use_search(row_source: &Shared<dyn RowSource>, viewport: &Viewport) -> Search {
     let (text, field) = (use_state_eq(|| None::<String>), use_node_ref());
     // The current match is the first from this row on, so that it stays while the text grows.
     let (from, openings) = (use_state_eq(|| 0), use_state(|| 0u32));
     let wanted = text.as_deref().unwrap_or_default().to_lowercase();
-    let rows = use_memo((sheet.clone(), wanted.clone()), |(sheet, wanted)| {
-        let rows = 0..if wanted.is_empty() { 0 } else { sheet.row_count() };
-        Vec::from_iter(rows.filter(|&row| sheet.text(row).to_lowercase().contains(wanted)))
+    let rows = use_memo((row_source.clone(), wanted.clone()), |(row_source, wanted)| {
+        let rows = 0..if wanted.is_empty() { 0 } else { row_source.row_count() };
+        Vec::from_iter(rows.filter(|&row| row_source.text(row).to_lowercase().contains(wanted)))
     });
     let position = rows.partition_point(|&row| row < *from).checked_rem(rows.len());
     let current = position.map(|position| rows[position]);

@@ -11,8 +11,8 @@ use super::{Page, keys, library, options, share, source, theme};
 use crate::action::Action;
 use crate::app::Message;
 use crate::files;
-use crate::layout::Pane;
-use crate::mode::Mode;
+use protocol::Mode;
+use protocol::Pane;
 
 /// A larger limit on the program's length is mentioned only once it is half used.
 const TIGHT_LIMIT: u32 = 1024;
@@ -51,7 +51,7 @@ fn modes(page: &Page) -> Html {
                 <button
                     class="tab"
                     aria-pressed={(mode == page.session.mode()).to_string()}
-                    data-help={mode.help()}
+                    data-help={crate::mode::help(mode)}
                     onclick={page.does(Action::SetMode(mode))}
                 >{mode.title()}</button>
             }

@@ -7,8 +7,8 @@ use yew::prelude::*;
 use super::icons::Icon;
 use super::menu::Menu;
 use crate::action::Action;
-use crate::mode::Mode;
 use crate::window;
+use protocol::{Mode, Pane};
 
 /// Each group's title, and its keys with what they do. A space separates alternatives.
 const LIST: [(&str, &[(&str, &str)]); 5] = [
@@ -90,9 +90,9 @@ pub fn shortcut(event: &KeyboardEvent) -> Option<Action> {
         "ArrowLeft" => Some(Action::PreviousPass),
         "ArrowRight" => Some(Action::NextPass),
         "m" | "M" => {
-            let name = pane?.get_attribute("data-pane")?;
-            return_to(&name);
-            Some(Action::ToggleMaximisedNamed(name))
+            let pane = Pane::from_name(&pane?.get_attribute("data-pane")?)?;
+            return_to(pane);
+            Some(Action::ToggleMaximised(pane))
         }
         "e" | "E" => enter(&find("[data-pane=source]")?).and(None),
         "F6" => enter(&neighbour(pane, event.shift_key())?).and(None),
@@ -131,8 +131,8 @@ fn enter(pane: &Element) -> Option<()> {
 }
 
 /// A pane that is maximised or restored is drawn afresh, and would lose the focus.
-fn return_to(pane: &str) {
-    let selector = format!("[data-pane='{pane}']");
+fn return_to(pane: Pane) {
+    let selector = format!("[data-pane='{}']", pane.name());
     gloo_timers::callback::Timeout::new(0, move || _ = find(&selector).and_then(|it| enter(&it)))
         .forget();
 }

@@ -1,4 +1,4 @@
-//! The bar above a driver's log: whose code is on show, and which of the log's shaders.
+//! The bar above a driver's log: whose code is shown, and which of the log's shaders.
 
 use protocol::log::LogInfo;
 use protocol::{Options, Program};
@@ -16,14 +16,14 @@ const NIR: &str = "nir";
 pub fn bar(page: &Page) -> Html {
     let Some(log) = page.session.log() else { return Html::default() };
     let program = &page.session.state.program;
-    let taken_for = |kind: Option<&str>| Options {
-        taken_for: kind.map(str::to_owned),
+    let input_kind = |kind: Option<&str>| Options {
+        input_kind: kind.map(str::to_owned),
         ..program.options.clone()
     };
     let (label, offer) = match page.session.imported() {
         Some(imported) => {
             let ours =
-                Program { sources: Vec::new(), options: taken_for(Some(NIR)), ..program.clone() };
+                Program { sources: Vec::new(), options: input_kind(Some(NIR)), ..program.clone() };
             let compare = compare::Action::Against { baseline: ours, label: String::new() };
             let offer = ("Compare with Slotscope", Action::Compare(compare));
             (imported.label.as_str(), imported.has_nir.then_some(offer))
@@ -32,8 +32,8 @@ pub fn bar(page: &Page) -> Html {
             "Slotscope’s code",
             Some(("Show the log’s own", Action::SetTarget(log.target.clone()))),
         ),
-        None if program.options.taken_for.is_some() => {
-            ("Slotscope’s code", Some(("Show the log’s own", Action::SetOptions(taken_for(None)))))
+        None if program.options.input_kind.is_some() => {
+            ("Slotscope’s code", Some(("Show the log’s own", Action::SetOptions(input_kind(None)))))
         }
         None => return Html::default(),
     };
@@ -67,7 +67,7 @@ fn picker(page: &Page, log: &LogInfo) -> Html {
     options::select("Shader of the log", &choices, &chosen, onchange)
 }
 
-/// Says whose code is on show, unless it was compiled here.
+/// Says whose code is shown, unless it was compiled here.
 pub fn author(page: &Page) -> Html {
     let Some(imported) = page.session.imported() else { return Html::default() };
     let help = format!("{}, as the text has it. Slotscope did not compile it.", imported.title);

@@ -4,6 +4,7 @@ mod embed;
 mod find;
 mod header;
 pub mod icons;
+mod input_kind;
 pub mod keys;
 mod library;
 pub mod log;
@@ -16,7 +17,6 @@ mod passes;
 pub mod scroller;
 mod share;
 mod source;
-mod taken_for;
 mod theme;
 mod tooltip;
 pub mod viewport;
@@ -79,7 +79,7 @@ pub fn page(page: &Page) -> Html {
             {header::header(page)}
             {crate::debug::fault_banner(page)}
             <main ref={page.main}>{workspace::workspace(page)}</main>
-            {page.session.mode().tool().surround(page)}
+            {page.session.tool().overlays(page)}
             {embed::footer(page)}
             <div class="notices" role="alert">
                 if !notices.is_empty() {

@@ -57,7 +57,11 @@ fn problem(page: &Page, problem: &Problem) -> Html {
     };
     let place = problem.place.as_ref().map(|place| {
         // A text that is the whole program belongs to no one stage.
-        let stage = page.session.holder().is_none().then(|| format!("{} ", place.span.stage));
+        let stage = page
+            .session
+            .sole_tab()
+            .is_none()
+            .then(|| format!("{} ", place.span.stage.short_name()));
         html! {
             <button class="link place" onclick={page.does(Action::GoTo(place.span.clone()))}>
                 {format!("{}{}:{}", stage.unwrap_or_default(), place.line, place.column)}

@@ -1,7 +1,7 @@
 //! The menus of the compiler's options and of the panes.
 
-use protocol::Options;
-use view::Choice;
+use protocol::{Heuristic, Options};
+use view::{Choice, capitalised};
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
@@ -10,9 +10,7 @@ use super::icons::Icon;
 use crate::action::Action;
 
 pub fn options(page: &Page) -> Html {
-    let (Some(catalog), Some(target)) = (&page.session.catalog, page.session.target()) else {
-        return Html::default();
-    };
+    let Some(target) = page.session.target() else { return Html::default() };
     let options = &page.session.state.program.options;
     let set_inputs = change(page, |options, event| {
         let text = event.target_unchecked_into::<HtmlInputElement>().value();
@@ -28,7 +26,7 @@ pub fn options(page: &Page) -> Html {
             <h2>{"Scheduler and allocator"}</h2>
             <div class="setting">
                 <span>{"Scheduler prefers"}</span>
-                {heuristic(page, "Scheduler prefers", &catalog.heuristics)}
+                {heuristic(page, "Scheduler prefers")}
             </div>
             <label class="setting">
                 <span>{"Register limit"}</span>
@@ -99,15 +97,15 @@ pub fn select<'a>(
     }
 }
 
-/// Chooses among `heuristics`, of which the first is the default.
-pub fn heuristic(page: &Page, label: &'static str, heuristics: &[Choice]) -> Html {
-    let usual = heuristics.first().map(|it| it.name.clone()).unwrap_or_default();
-    let chosen = page.session.state.program.options.heuristic.clone().unwrap_or(usual.clone());
+pub fn heuristic(page: &Page, label: &'static str) -> Html {
+    let choices = Heuristic::NAMED
+        .map(|(name, _)| Choice { name: name.into(), label: capitalised(&name.replace('-', " ")) });
+    let chosen = page.session.state.program.options.heuristic.unwrap_or_default();
     let onchange = change(page, move |options, event| {
         let name = event.target_unchecked_into::<HtmlSelectElement>().value();
-        options.heuristic = Some(name).filter(|name| *name != usual);
+        options.heuristic = Heuristic::from_name(&name).filter(|&it| it != Heuristic::default());
     });
-    select(label, heuristics, &chosen, onchange)
+    select(label, &choices, chosen.name(), onchange)
 }
 
 pub fn register_limit(page: &Page, placeholder: &'static str) -> Html {

@@ -9,25 +9,26 @@ use super::scroller::Scroller;
 use super::workspace::Contents;
 use super::{Page, options, placeholder};
 use crate::action::Action;
-use crate::layout::Pane;
+use crate::layout;
 use crate::results::{ChosenPass, Shared};
-use crate::sheets::Sheet;
+use crate::rows::RowSource;
+use protocol::Pane;
 
 pub fn output(page: &Page, pane: Pane) -> Contents {
     let (session, results) = (page.session, &page.session.results);
     let tabs = tabs(page, pane);
     // A new key starts afresh. An edit keeps the key, and so the place.
-    let scroller = |key: String, sheet: &Shared<dyn Sheet>, stale: bool, is_diff: bool| {
+    let scroller = |key: String, row_source: &Shared<dyn RowSource>, stale: bool, is_diff: bool| {
         let view = session.view(pane).filter(|_| !is_diff);
         html! {
             <Scroller
-                key={format!("{} {key}", results.subject)}
+                key={format!("{} {key}", results.generation)}
                 label={format!("{} rows", pane.title())}
-                sheet={sheet.clone()}
+                row_source={row_source.clone()}
                 marks={results.marks()}
                 {stale}
                 {is_diff}
-                readings={session.mode().tool().readings(session).map(|it| (it, view))}
+                run_values={session.tool().run_values(session).map(|it| (it, view))}
                 act={&page.act}
             />
         }
@@ -35,10 +36,10 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
 
     let chosen = results.pass.as_ref().zip(results.chosen_run());
     if let Some((pass, run)) = chosen.filter(|_| session.diff_pane() == Some(pane)) {
-        let sheet = pass.value.diff.sheet(session.state.diff_style);
+        let row_source = pass.value.diff.row_source(session.state.diff_style);
         let rows = scroller(
             format!("{} {:?}", pass.value.index, session.state.diff_style),
-            sheet,
+            row_source,
             pass.stale,
             true,
         );
@@ -46,7 +47,7 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
         let caption = diff_styles(page, session.state.diff_style, Action::SetDiffStyle);
         return Contents { tabs, caption, body };
     }
-    match session.view(pane).and_then(|view| results.sheet(view)) {
+    match session.view(pane).and_then(|view| results.row_source(view)) {
         Some(kept) if pane == Pane::Reasons && kept.value.row_count() == 0 => {
             let body = placeholder(
                 "Click a value, a slot or some source text to see what each pass made of it.",
@@ -75,7 +76,7 @@ pub fn tabs(page: &Page, pane: Pane) -> Option<Html> {
     let tab = |(index, (_, label)): (usize, &(_, &'static str))| {
         page.tab(html! { {*label} }, index == session.tab(pane), Action::ShowTab(pane, index))
     };
-    match pane.tabs() {
+    match layout::tabs(pane) {
         [first, (_, label)] if session.lacks(first.0) => Some(html! { <h2>{*label}</h2> }),
         // With no schedule there is no machine code, and the text is in another language.
         [first, _, _] if session.lacks(first.0) => Some(html! { <h2>{"Output"}</h2> }),
@@ -94,7 +95,7 @@ pub fn why_empty(page: &Page) -> Html {
             </label>
         };
     }
-    placeholder(if !session.has_stage(&session.state.stage) {
+    placeholder(if !session.has_stage(session.stage()) {
         "This stage has no source. Type some, or choose an example."
     } else if session.imported().is_some() {
         "The text has nothing for this pane."

@@ -10,29 +10,32 @@ use super::icons::Icon;
 use super::menu::Menu;
 use super::share::Copyable;
 use crate::export::{self, CopyButton};
-use crate::layout::Pane;
 use crate::results::Shared;
-use crate::sheets::Sheet;
+use crate::rows::RowSource;
 use crate::{command, window};
+use protocol::Pane;
 
 /// What a pane's `Scroller` offers its menu.
 #[derive(Clone)]
-pub struct Rows {
-    pub sheet: Shared<dyn Sheet>,
+pub struct RowsHandle {
+    pub row_source: Shared<dyn RowSource>,
     pub find: Callback<()>,
 }
 
 /// A context that a pane's frame provides, and its `Scroller` fills.
-type RowsSlot = Shared<RefCell<Option<Rows>>>;
+type RowsSlot = Shared<RefCell<Option<RowsHandle>>>;
 
 #[hook]
-pub fn use_pane_menu(rows: Rows) {
+pub fn use_pane_menu(rows: RowsHandle) {
     let slot = use_context::<RowsSlot>();
     use_effect(move || {
-        let sheet = rows.sheet.clone();
+        let row_source = rows.row_source.clone();
         slot.iter().for_each(|slot| drop(slot.replace(Some(rows.clone()))));
         // Another scroller may have taken its place already.
-        move || slot.iter().for_each(|slot| drop(slot.borrow_mut().take_if(|it| it.sheet == sheet)))
+        move || {
+            slot.iter()
+                .for_each(|slot| drop(slot.borrow_mut().take_if(|it| it.row_source == row_source)))
+        }
     });
 }
 
@@ -71,7 +74,7 @@ pub fn pane_menu(page: &Page, pane: Pane) -> Html {
 #[derive(PartialEq, Properties)]
 struct ActionsProps {
     name: &'static str,
-    /// Makes the file's name and text, for a pane that has no sheet and yet draws only a part.
+    /// Makes the file's name and text, for a pane that has no rows and yet draws only a part.
     whole: Option<Callback<(), (String, String)>>,
     find: Option<Callback<()>>,
     command: String,
@@ -84,7 +87,7 @@ fn Actions(props: &ActionsProps) -> Html {
     let (name, whole) = (props.name, props.whole.clone());
     let file = Callback::from(move |()| {
         let of_rows =
-            rows.as_ref().map(|rows| rows.sheet.file()).filter(|it| !it.1.trim().is_empty());
+            rows.as_ref().map(|rows| rows.row_source.file()).filter(|it| !it.1.trim().is_empty());
         match (&whole, of_rows) {
             (Some(whole), _) => whole.emit(()),
             (None, Some((extension, text))) => (format!("{name}.{extension}"), text),

@@ -1,4 +1,4 @@
-//! Shows a sheet, and turns pointing, clicks and keys on it into selections.
+//! Shows a row source, and turns pointing, clicks and keys on it into selections.
 
 use protocol::message::Pointer;
 use view::OriginId;
@@ -7,25 +7,25 @@ use yew::prelude::*;
 
 use super::closest;
 use super::find::use_search;
-use super::pane_menu::{Rows, use_pane_menu};
+use super::pane_menu::{RowsHandle, use_pane_menu};
 use super::viewport::use_viewport;
 use crate::action::Action;
 use crate::results::Shared;
-use crate::sheets::readings::{Column, Wanted};
-use crate::sheets::{Frame, Marks, Sheet};
+use crate::rows::values::{Column, Wanted};
+use crate::rows::{Frame, Marks, RowSource};
 
 #[derive(PartialEq, Properties)]
 pub struct ScrollerProps {
     pub label: AttrValue,
-    pub sheet: Shared<dyn Sheet>,
+    pub row_source: Shared<dyn RowSource>,
     pub marks: Marks,
-    /// It is left from an earlier compilation, so its origins mean nothing now.
+    /// Whether the rows are from an earlier compilation, so that their origins mean nothing now.
     pub stale: bool,
-    /// Left and right are left to the page, which steps through the passes with them.
+    /// In a diff, the left and right keys go to the page, which steps through the passes with them.
     pub is_diff: bool,
     pub act: Callback<Action>,
     #[prop_or_default]
-    pub readings: Option<Wanted>,
+    pub run_values: Option<Wanted>,
 }
 
 /// A row, and one of its origins by position.
@@ -33,31 +33,34 @@ type Cursor = (usize, usize);
 
 #[component]
 pub fn Scroller(props: &ScrollerProps) -> Html {
-    let ScrollerProps { sheet, stale, .. } = props;
+    let ScrollerProps { row_source, stale, .. } = props;
     let marks = if *stale { &Marks::default() } else { &props.marks };
-    let viewport = use_viewport(sheet.row_height());
+    let viewport = use_viewport(row_source.row_height());
     let last_row = use_mut_ref(|| 0);
     let must_pan = use_mut_ref(|| false);
-    let search = use_search(sheet, &viewport);
-    use_pane_menu(Rows { sheet: sheet.clone(), find: search.open.clone() });
+    let search = use_search(row_source, &viewport);
+    use_pane_menu(RowsHandle { row_source: row_source.clone(), find: search.open.clone() });
 
     {
-        let (viewport, sheet) = (viewport.clone(), sheet.clone());
+        let (viewport, row_source) = (viewport.clone(), row_source.clone());
         use_effect_with((), move |()| {
-            viewport.scroll_to(sheet.first_of_interest());
+            viewport.scroll_to(row_source.first_of_interest());
             if let Some(element) = viewport.node.cast::<Element>() {
                 element.set_scroll_left(
-                    sheet.middle_of_interest() as i32 - element.client_width() / 2,
+                    row_source.middle_of_interest() as i32 - element.client_width() / 2,
                 );
             }
         });
     }
     {
-        let (viewport, sheet, must_pan) = (viewport.clone(), sheet.clone(), must_pan.clone());
+        let (viewport, row_source, must_pan) =
+            (viewport.clone(), row_source.clone(), must_pan.clone());
         use_effect_with(marks.selected.clone(), move |selected| {
             let Some(selected) = selected else { return };
-            let shows = |&row: &usize| row < sheet.row_count() && sheet.shows(row, selected);
-            if let Some(row) = viewport.rows_in_sight().chain(0..sheet.row_count()).find(shows) {
+            let shows =
+                |&row: &usize| row < row_source.row_count() && row_source.shows(row, selected);
+            if let Some(row) = viewport.rows_in_sight().chain(0..row_source.row_count()).find(shows)
+            {
                 viewport.reveal(row);
                 must_pan.replace(true);
             }
@@ -97,7 +100,7 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
         }
     };
     let onkeydown = {
-        let (sheet, marks, viewport) = (sheet.clone(), marks.clone(), viewport.clone());
+        let (row_source, marks, viewport) = (row_source.clone(), marks.clone(), viewport.clone());
         let (is_diff, find) = (props.is_diff, search.open.clone());
         move |event: KeyboardEvent| {
             let key = event.key();
@@ -111,8 +114,10 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
                 return;
             }
             event.prevent_default();
-            let from = cursor(&*sheet, &marks, *last_row.borrow());
-            if let Some((row, origin)) = step(&*sheet, from, &key, viewport.rows_in_sight().start) {
+            let from = cursor(&*row_source, &marks, *last_row.borrow());
+            if let Some((row, origin)) =
+                step(&*row_source, from, &key, viewport.rows_in_sight().start)
+            {
                 last_row.replace(row);
                 viewport.reveal(row);
                 act.emit(Some(Action::Select(Pointer::Origin(origin))));
@@ -120,9 +125,9 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
         }
     };
 
-    let column = Column::new(props.readings.as_ref().filter(|_| !stale), viewport.width());
+    let column = Column::new(props.run_values.as_ref().filter(|_| !stale), viewport.width());
     let frame = Frame {
-        rows: viewport.rows(sheet.row_count()),
+        rows: viewport.rows(row_source.row_count()),
         width: viewport.width() - column.width,
         marks,
     };
@@ -140,11 +145,11 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
             {onkeydown}
         >
             // A pixel short, as the room is rounded and a scroll bar for a fraction is no use.
-            <div class="sheet" ~style={format!("min-width:{:.0}px", sheet.width(frame.width) + column.width - 1.0)}>
-                <div class="heading">{column.above(sheet.header(&frame))}</div>
+            <div class="sheet" ~style={format!("min-width:{:.0}px", row_source.width(frame.width) + column.width - 1.0)}>
+                <div class="heading">{column.above(row_source.header(&frame))}</div>
                 <div class="canvas">
-                    {viewport.place_marked(sheet.row_count(), |row| column.beside(&**sheet, row, sheet.row(row, &frame)), |row| search.class(row))}
-                    {sheet.overlay(&frame)}
+                    {viewport.place_marked(row_source.row_count(), |row| column.beside(&**row_source, row, row_source.row(row, &frame)), |row| search.class(row))}
+                    {row_source.overlay(&frame)}
                 </div>
             </div>
         </div>{search.bar}</>
@@ -167,13 +172,13 @@ fn pan_to_selection(scroller: &Element) -> Option<()> {
     Some(())
 }
 
-/// Where the selection is in this sheet, looking in `last_row` first.
-fn cursor(sheet: &dyn Sheet, marks: &Marks, last_row: usize) -> Option<Cursor> {
+/// Where the selection is in these rows, looking in `last_row` first.
+fn cursor(row_source: &dyn RowSource, marks: &Marks, last_row: usize) -> Option<Cursor> {
     let selected = marks.selected.as_ref()?;
     let exact = selected.selection.as_ref()?.origin;
-    let rows = std::iter::once(last_row).filter(|&row| row < sheet.row_count());
-    rows.chain(0..sheet.row_count()).find_map(|row| {
-        let origins = sheet.origins(row);
+    let rows = std::iter::once(last_row).filter(|&row| row < row_source.row_count());
+    rows.chain(0..row_source.row_count()).find_map(|row| {
+        let origins = row_source.origins(row);
         let position = origins.iter().position(|&origin| Some(origin) == exact);
         Some((row, position.or_else(|| origins.iter().position(|&it| selected.contains(it)))?))
     })
@@ -181,21 +186,23 @@ fn cursor(sheet: &dyn Sheet, marks: &Marks, last_row: usize) -> Option<Cursor> {
 
 /// The row and origin that an arrow key leads to. With no cursor, the first from row `top` on.
 fn step(
-    sheet: &dyn Sheet,
+    row_source: &dyn RowSource,
     from: Option<Cursor>,
     key: &str,
     top: usize,
 ) -> Option<(usize, OriginId)> {
     let nearest = |position: usize| {
         move |row: usize| {
-            let origins = sheet.origins(row);
+            let origins = row_source.origins(row);
             Some((row, *origins.get(position).or(origins.last())?))
         }
     };
-    let Some((row, position)) = from else { return (top..sheet.row_count()).find_map(nearest(0)) };
+    let Some((row, position)) = from else {
+        return (top..row_source.row_count()).find_map(nearest(0));
+    };
     match key {
         "ArrowUp" => (0..row).rev().find_map(nearest(position)),
-        "ArrowDown" => (row + 1..sheet.row_count()).find_map(nearest(position)),
+        "ArrowDown" => (row + 1..row_source.row_count()).find_map(nearest(position)),
         "ArrowLeft" => nearest(position.saturating_sub(1))(row),
         _ => nearest(position + 1)(row),
     }

@@ -6,8 +6,8 @@ use yew::prelude::*;
 
 use super::{Page, embed};
 use crate::export::CopyButton;
-use crate::layout::Pane;
 use crate::{command, store};
+use protocol::Pane;
 
 pub fn share(page: &Page) -> Html {
     html! { <Share state={page.session.shared_state()} command={command::of_pane(page.session, Pane::Source)} /> }

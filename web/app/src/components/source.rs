@@ -1,21 +1,20 @@
 //! The source pane: a tab for each stage, and the editor with the compiler's marks in it.
 
-use protocol::SourceSpan;
-use protocol::debug::Readings;
+use protocol::debug::RunValues;
 use protocol::message::{Outcome, Overview, Problem, Relatives, Severity};
-use view::Choice;
-use view::counted;
+use protocol::{SourceSpan, Stage};
+use view::{capitalised, counted};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
 use super::Page;
 use super::icons::Icon;
-use super::taken_for::taken_for;
+use super::input_kind::input_kind;
 use super::workspace::Contents;
 use crate::action::Action;
 use crate::editor::{Cost, Editor, Underline, to_js};
 use crate::results::Shared;
-use crate::sheets::tint;
+use crate::rows::tint;
 
 pub fn source(page: &Page) -> Contents {
     let (session, results) = (page.session, &page.session.results);
@@ -24,7 +23,7 @@ pub fn source(page: &Page) -> Contents {
         <Source
             editor={page.editor.clone()}
             document={session.document}
-            stage={session.source_stage().to_owned()}
+            stage={session.source_stage()}
             text={state.program.text(session.source_stage()).to_owned()}
             is_current={session.is_current()}
             outcome={results.outcome.clone()}
@@ -32,54 +31,54 @@ pub fn source(page: &Page) -> Contents {
             stale={results.measured.as_ref().is_some_and(|kept| kept.stale)}
             selected={results.selected.clone()}
             pointed={results.pointed.clone()}
-            readings={session.mode().tool().readings(session)}
+            run_values={session.tool().run_values(session)}
             follow_selection={!session.is_selecting_text()}
             cursor_request={session.cursor_request.clone()}
         />
     };
     // Text typed before the first document opens would be replaced by it.
     let editor = if session.document > 0 { editor } else { Html::default() };
-    let body = html! { <>{super::log::bar(page)}{editor}{taken_for(page)}</> };
+    let body = html! { <>{super::log::bar(page)}{editor}{input_kind(page)}</> };
     Contents { tabs: Some(stage_tabs(page)), caption: html! { <span>{&state.title}</span> }, body }
 }
 
 pub fn stage_tabs(page: &Page) -> Html {
-    let state = &page.session.state;
-    let stages = page.session.stages();
-    // The first and the last are always offered. Those between are rare.
-    let (shown, others): (Vec<_>, Vec<_>) =
-        stages.iter().enumerate().partition(|(index, stage)| {
-            let is_in_use = stage.name == state.stage || page.session.has_stage(&stage.name);
-            is_in_use || *index == 0 || *index == stages.len() - 1
-        });
-    let tab = |Choice { name, label }: &Choice| {
+    let session = page.session;
+    let stages = session.stages();
+    // The first and the last always have a tab. Those between are rare, and get one when used.
+    let (shown, others): (Vec<Stage>, Vec<Stage>) = stages.iter().partition(|&stage| {
+        let is_in_use = *stage == session.stage() || session.has_stage(*stage);
+        is_in_use || [stages.first(), stages.last()].contains(&Some(stage))
+    });
+    let tab = |&stage: &Stage| {
         let is_error_here = |problem: &Problem| {
             problem.severity != Severity::Warning
-                && page.session.holder().is_none()
-                && problem.place.as_ref().is_some_and(|it| it.span.stage == *name)
+                && session.sole_tab().is_none()
+                && problem.place.as_ref().is_some_and(|it| it.span.stage == stage)
         };
         let label = html! {
-            <span class={(!page.session.has_stage(name)).then_some("blank")}>
-                {if shown.len() > 2 { name.to_uppercase() } else { label.clone() }}
-                if page.session.results.problems().iter().any(is_error_here) {
+            <span class={(!session.has_stage(stage)).then_some("blank")}>
+                {if shown.len() > 2 { stage.short_name().to_uppercase() } else { capitalised(stage.name()) }}
+                if session.results.problems().iter().any(is_error_here) {
                     <span class="bad" role="img" aria-label="has errors">{Icon::Error.draw()}</span>
                 }
             </span>
         };
-        page.tab(label, *name == state.stage, Action::SetStage(name.clone()))
+        page.tab(label, stage == session.stage(), Action::SetStage(stage))
     };
     let add = page.act.reform(|event: Event| {
-        Action::SetStage(event.target_unchecked_into::<HtmlSelectElement>().value())
+        let name = event.target_unchecked_into::<HtmlSelectElement>().value();
+        Action::SetStage(Stage::from_short_name(&name).expect("every enabled option is a stage"))
     });
     html! {
         <>
-            {for shown.iter().map(|(_, stage)| tab(stage))}
+            {for shown.iter().map(tab)}
             if !others.is_empty() {
-                // Keyed, so that it is made afresh, with nothing chosen, after a choice.
-                <><select key={state.stage.clone()} class="icon add" aria-label="Add a stage" data-help="Add a stage" onchange={add}>
+                // The key makes the list afresh after a choice, with nothing chosen.
+                <><select key={session.stage().short_name()} class="icon add" aria-label="Add a stage" data-help="Add a stage" onchange={add}>
                     <option selected=true disabled=true>{"+"}</option>
-                    for (_, stage) in &others {
-                        <option value={stage.name.clone()}>{&stage.label}</option>
+                    for stage in &others {
+                        <option value={stage.short_name()}>{capitalised(stage.name())}</option>
                     }
                 </select></>
             }
@@ -91,7 +90,7 @@ pub fn stage_tabs(page: &Page) -> Html {
 struct SourceProps {
     editor: Shared<Editor>,
     document: u32,
-    stage: String,
+    stage: Stage,
     text: String,
     /// The results below are about this very text. Until then the editor moves its old marks along.
     is_current: bool,
@@ -100,7 +99,7 @@ struct SourceProps {
     stale: bool,
     selected: Option<Shared<Relatives>>,
     pointed: Option<Shared<Relatives>>,
-    readings: Option<Shared<Readings>>,
+    run_values: Option<Shared<RunValues>>,
     follow_selection: bool,
     cursor_request: Option<Shared<SourceSpan>>,
 }
@@ -124,9 +123,9 @@ fn Source(props: &SourceProps) -> Html {
 /// Tells the editor what has changed.
 fn synchronise(before: Option<&SourceProps>, now: &SourceProps) {
     let editor = &now.editor;
-    let before = before.filter(|it| (it.document, &it.stage) == (now.document, &now.stage));
+    let before = before.filter(|it| (it.document, it.stage) == (now.document, now.stage));
     if before.is_none() {
-        editor.show(&now.stage, &now.text);
+        editor.show(now.stage.short_name(), &now.text);
     }
     if let Some(span) = now
         .cursor_request
@@ -154,12 +153,12 @@ fn synchronise(before: Option<&SourceProps>, now: &SourceProps) {
     if now.is_current && !now.stale && before.is_none_or(|it| it.costs != now.costs) {
         editor.set_costs(to_js(&now.costs.as_deref().map_or_else(Vec::new, costs)));
     }
-    if now.is_current && before.is_none_or(|it| it.readings != now.readings) {
-        editor.set_readings(to_js(&now.readings.as_ref().map_or(&[][..], |it| &it.lines)));
+    if now.is_current && before.is_none_or(|it| it.run_values != now.run_values) {
+        editor.set_readings(to_js(&now.run_values.as_ref().map_or(&[][..], |it| &it.lines)));
     }
     if now.is_current && before.is_none_or(|it| it.outcome != now.outcome) {
         let problems = now.outcome.iter().flat_map(|outcome| &outcome.problems);
-        let underlines: Vec<_> = problems.filter_map(|it| underline(it, &now.stage)).collect();
+        let underlines: Vec<_> = problems.filter_map(|it| underline(it, now.stage)).collect();
         editor.set_problems(to_js(&underlines));
     }
 }
@@ -183,7 +182,7 @@ fn costs(overview: &Overview) -> Vec<Cost> {
         .collect()
 }
 
-fn underline(problem: &Problem, stage: &str) -> Option<Underline> {
+fn underline(problem: &Problem, stage: Stage) -> Option<Underline> {
     let span = &problem.place.as_ref().filter(|place| place.span.stage == stage)?.span;
     let sentences: Vec<&str> =
         [&problem.message].into_iter().chain(&problem.help).map(String::as_str).collect();

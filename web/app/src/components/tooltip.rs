@@ -12,7 +12,7 @@ use yew::prelude::*;
 use crate::window;
 
 const DELAY_MILLISECONDS: u32 = 350;
-/// As in the style sheet, with a margin.
+/// The tooltip's size in the style sheet, plus a margin.
 const MAX_WIDTH: f64 = 348.0;
 const GAP: f64 = 6.0;
 

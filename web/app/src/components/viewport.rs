@@ -70,7 +70,7 @@ impl Viewport {
         self.place_marked(count, row, |_| None)
     }
 
-    /// The same, with a class for some rows.
+    /// Like `place`, but with a class for some rows.
     pub fn place_marked(
         &self,
         count: usize,

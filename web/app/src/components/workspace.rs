@@ -7,7 +7,9 @@ use super::icons::Icon;
 use super::pane_menu::{RowsProvider, pane_menu};
 use super::{Page, notes, output, passes, placeholder, source};
 use crate::action::Action;
-use crate::layout::{Axis, Node, Pane};
+use crate::layout::{Axis, Node};
+use crate::{compare, debug, learn, tune};
+use protocol::Pane;
 
 /// Dragging leaves a pane at least this many pixels.
 const SMALLEST_PANE: f64 = 64.0;
@@ -17,7 +19,7 @@ const KEY_STEP: f32 = 0.04;
 /// What goes into a pane's frame.
 #[derive(Default)]
 pub struct Contents {
-    /// In the place of the title.
+    /// They are shown in place of the title.
     pub tabs: Option<Html>,
     pub caption: Html,
     pub body: Html,
@@ -26,7 +28,7 @@ pub struct Contents {
 pub fn workspace(page: &Page) -> Html {
     let session = page.session;
     if session.narrow {
-        let below = session.maximised().unwrap_or(session.brought());
+        let below = session.maximised().unwrap_or(session.lower_pane());
         let tab =
             |pane: Pane| page.tab(html! { {pane.title()} }, pane == below, Action::Bring(pane));
         return html! {
@@ -125,17 +127,41 @@ fn dragged_part(event: &PointerEvent, axis: Axis) -> Option<f32> {
     Some(((f64::from(at) - start) / (end - start)).max(margin).min(1.0 - margin) as f32)
 }
 
-fn frame(page: &Page, pane: Pane, share: f32) -> Html {
-    let Contents { tabs, caption, body } = match pane {
+fn contents(page: &Page, pane: Pane) -> Contents {
+    match pane {
         Pane::Source => source::source(page),
         Pane::Passes => passes::passes(page),
+        Pane::Problems => notes::problems(page),
         Pane::Reasons if page.session.tab(pane) == 0 => {
             Contents { tabs: output::tabs(page, pane), ..notes::reasons(page) }
         }
-        Pane::Problems => notes::problems(page),
-        Pane::Tool(pane) => (pane.draw)(page),
-        _ => output::output(page, pane),
-    };
+        Pane::Nir
+        | Pane::Lowered
+        | Pane::Schedule
+        | Pane::Registers
+        | Pane::Hex
+        | Pane::Reasons => output::output(page, pane),
+        Pane::Verdict => tune::verdict::pane(page),
+        Pane::Preview => tune::preview::pane(page),
+        Pane::Uniforms => tune::inputs::pane(page),
+        Pane::Changes => compare::figures::draw(page),
+        Pane::Targets => compare::targets::draw(page),
+        Pane::Differences => compare::differences::draw(page),
+        Pane::Check => debug::check::draw(page),
+        Pane::Inputs => debug::inputs::draw(page),
+        Pane::Reduce => debug::reduce::draw(page),
+        Pane::Debugger => debug::debugger::draw(page),
+        Pane::Kept => debug::debugger::draw_kept(page),
+        Pane::Lesson => learn::lessons::pane(page),
+        Pane::Graph => learn::panes::graph(page),
+        Pane::Board => learn::panes::board(page),
+        Pane::Why => learn::panes::why(page),
+        Pane::Bound => learn::panes::bound(page),
+    }
+}
+
+fn frame(page: &Page, pane: Pane, share: f32) -> Html {
+    let Contents { tabs, caption, body } = contents(page, pane);
     let (icon, verb) = match page.session.maximised() {
         Some(_) => (Icon::Restore, "Restore"),
         None => (Icon::Maximise, "Maximise"),

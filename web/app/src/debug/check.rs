@@ -1,8 +1,8 @@
-//! The verdict on each stage, the results of the inputs on show, and the faults on purpose.
+//! The verdict on each stage, the results of the inputs being shown, and the faults on purpose.
 
 use protocol::debug::{Fault, Miscompile, Run, StageCheck};
 use protocol::message::Verdict;
-use protocol::{Options, Program, Source, State};
+use protocol::{Options, Program, State};
 use view::Choice;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
@@ -13,13 +13,10 @@ use crate::app::Message;
 use crate::components::icons::Icon;
 use crate::components::notes::with_code;
 use crate::components::{Contents, Page, options};
-use crate::layout::ToolPane;
-use crate::mode::Mode;
 use crate::session::Session;
+use protocol::Mode;
 
-pub const PANE: ToolPane = ToolPane { name: "check", title: "Check", draw };
-
-fn draw(page: &Page) -> Contents {
+pub fn draw(page: &Page) -> Contents {
     let session = page.session;
     let note = |text: String| html! { <p class="aside">{text}</p> };
     let verdicts = match checks(session) {
@@ -45,11 +42,6 @@ fn draw(page: &Page) -> Contents {
     Contents { body, ..Contents::default() }
 }
 
-fn stage_label(session: &Session, stage: &str) -> String {
-    let known = session.stages().into_iter().find(|choice| choice.name == stage);
-    known.map_or(stage.to_owned(), |choice| choice.label)
-}
-
 fn entry(class: &'static str, icon: Icon, word: &'static str, body: Html) -> Html {
     html! {
         <div class="stage-verdict">
@@ -69,14 +61,14 @@ fn verdict(page: &Page, StageCheck { stage, verdict, finding }: &StageCheck) -> 
     let (class, icon, word, text) = match verdict {
         Verdict::Agrees(text) => ("good", Icon::Check, "agrees", text.clone()),
         Verdict::Inconclusive(text) => ("warn", Icon::Warning, "inconclusive", text.clone()),
-        Verdict::Differs(text) => ("bad", Icon::Error, "mismatch", format!("Mismatch: {text}.")),
+        Verdict::Differs(text) => ("bad", Icon::Error, "mismatch", text.clone()),
     };
     let body = html! {
         <>
-            <p><b>{stage_label(page.session, stage)}</b>{" "}{text}</p>
+            <p><b>{view::capitalised(stage.name())}</b>{" "}{text}</p>
             if let Some(finding) = finding {
                 {culprit(&finding.miscompile)}
-                <button class="link" onclick={page.does(PageAction::Debug(Action::Show(stage.clone())))}>
+                <button class="link" onclick={page.does(PageAction::Debug(Action::Show(*stage)))}>
                     {"Show it on the failing inputs"}
                 </button>
             }
@@ -191,18 +183,18 @@ fn fault_picker(page: &Page) -> Html {
 }
 
 fn open_example(page: &Page, fault: &Fault) -> Callback<MouseEvent> {
-    let Source { stage, .. } = fault.example.clone();
+    let stage = Some(fault.example.stage);
     let program = Program {
         sources: vec![fault.example.clone()],
         target: page.session.state.program.target.clone(),
         options: Options { fault: Some(fault.name.clone()), ..Options::default() },
     };
-    let (title, mode) = (fault.name.clone(), Mode::Debug.name().into());
+    let (title, mode) = (fault.name.clone(), Mode::Debug);
     let state = State { title, program, stage, mode, ..State::default() };
     page.app.callback(move |_| Message::open(Ok(state.clone())))
 }
 
-/// Says in every mode that the code on show is wrong on purpose.
+/// Says in every mode that the code being shown is wrong on purpose.
 pub fn fault_banner(page: &Page) -> Html {
     let Some(fault) = chosen_fault(page.session) else { return Html::default() };
     let sound = Options { fault: None, ..page.session.state.program.options.clone() };

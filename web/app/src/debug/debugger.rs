@@ -1,6 +1,6 @@
 //! Steps through the machine words, forwards and back.
 
-use protocol::debug::{Holding, Operation, Step};
+use protocol::debug::{MachineStep, Operation, StorageRow};
 use protocol::message::{Pointer, Relatives};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
@@ -11,20 +11,15 @@ use crate::components::icons::Icon;
 use crate::components::output::why_empty;
 use crate::components::scroller::Scroller;
 use crate::components::{Contents, Page, placeholder};
-use crate::layout::ToolPane;
 use crate::results::Shared;
+use crate::rows::Marks;
 use crate::session::Session;
-use crate::sheets::Marks;
-
-pub const PANE: ToolPane = ToolPane { name: "debugger", title: "Debugger", draw };
-pub const KEPT_PANE: ToolPane =
-    ToolPane { name: "kept", title: "The link's words", draw: draw_kept };
 
 fn step_to(step: u32) -> PageAction {
     PageAction::Debug(Action::StepTo(step))
 }
 
-/// The step and column of the operation at fault, if the run on show is the failing one.
+/// The step and column of the operation at fault, if the run being shown is the failing one.
 fn place_at_fault(session: &Session) -> Option<(u32, u32)> {
     let state = &session.state;
     let failing = findings(session).find(|it| it.case == state.debug.case).map(|it| &it.miscompile);
@@ -32,9 +27,9 @@ fn place_at_fault(session: &Session) -> Option<(u32, u32)> {
     shown.filter(|it| it.stage == state.stage)?.culprit.as_ref()?.place
 }
 
-fn draw(page: &Page) -> Contents {
+pub fn draw(page: &Page) -> Contents {
     let session = page.session;
-    let Some(step @ Step { index, count, .. }) = &session.debug.step else {
+    let Some(step @ MachineStep { index, count, .. }) = &session.debug.step else {
         let body = match &session.debug.run {
             Some(Ok(_)) if session.results.error_count() == 0 => placeholder(
                 "There are no machine words to step through. The panes show each instruction's value.",
@@ -67,7 +62,7 @@ fn draw(page: &Page) -> Contents {
                     }
                 </div>
                 <table class="holdings" aria-label="After this step">
-                    {for step.holdings.chunk_by(|a, b| a.group == b.group).map(holdings)}
+                    {for step.storage.chunk_by(|a, b| a.group == b.group).map(storage)}
                 </table>
             </div>
         </>
@@ -102,10 +97,10 @@ fn operation(page: &Page, operation: &Operation, is_at_fault: bool) -> Html {
     }
 }
 
-fn holdings(group: &[Holding]) -> Html {
-    let lane = |holding: &Holding, lane: usize| {
-        let is_new = holding.written >> lane & 1 != 0;
-        html! { <td class={is_new.then_some("written")}>{&holding.lanes[lane]}</td> }
+fn storage(group: &[StorageRow]) -> Html {
+    let lane = |row: &StorageRow, lane: usize| {
+        let is_new = row.written >> lane & 1 != 0;
+        html! { <td class={is_new.then_some("written")}>{&row.lanes[lane]}</td> }
     };
     html! {
         <tbody>
@@ -113,39 +108,43 @@ fn holdings(group: &[Holding]) -> Html {
                 <th scope="rowgroup" class="name">{&*group[0].group}</th>
                 {for ["x", "y", "z", "w"].map(|lane| html! { <th scope="col">{lane}</th> })}
             </tr>
-            for holding in group {
-                <tr><th scope="row">{&holding.name}</th>{for (0..4).map(|it| lane(holding, it))}</tr>
+            for row in group {
+                <tr><th scope="row">{&row.name}</th>{for (0..4).map(|it| lane(row, it))}</tr>
             }
         </tbody>
     }
 }
 
 /// Its origins are its own, so it lights only the debugger's word, or the operation at fault in it.
-fn draw_kept(page: &Page) -> Contents {
+pub fn draw_kept(page: &Page) -> Contents {
     let session = page.session;
-    let Some(sheet) = session.debug.kept.clone() else { return Contents::default() };
+    let Some(row_source) = session.debug.kept.clone() else { return Contents::default() };
     let step = session.debug.step.as_ref();
     let at_fault = place_at_fault(session).filter(|place| Some(place.0) == step.map(|it| it.index));
     let operations = step.into_iter().flat_map(|step| &step.operations);
     let lit = operations.filter(|it| at_fault.is_none_or(|place| place.1 == it.column));
     let mut origins: Vec<_> = lit.filter_map(|it| it.origin).collect();
     origins.sort();
-    Contents { caption: sheet.caption(), body: html! { <Kept {sheet} {origins} /> }, tabs: None }
+    Contents {
+        caption: row_source.caption(),
+        body: html! { <Kept {row_source} {origins} /> },
+        tabs: None,
+    }
 }
 
 #[derive(PartialEq, Properties)]
 struct KeptProps {
-    sheet: Shared<dyn crate::sheets::Sheet>,
+    row_source: Shared<dyn crate::rows::RowSource>,
     origins: Vec<u32>,
 }
 
 #[component]
-fn Kept(KeptProps { sheet, origins }: &KeptProps) -> Html {
+fn Kept(KeptProps { row_source, origins }: &KeptProps) -> Html {
     let selected = Shared::new(Relatives { origins: origins.clone(), ..Relatives::default() });
     html! {
         <Scroller
             label="Rows of the link's words"
-            sheet={sheet.clone()}
+            row_source={row_source.clone()}
             marks={Marks { selected: Some(selected), ..Marks::default() }}
             stale=false
             is_diff=false

@@ -10,11 +10,8 @@ use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
 use crate::components::output::why_empty;
 use crate::components::{Contents, Page, placeholder};
-use crate::layout::ToolPane;
 
-pub const PANE: ToolPane = ToolPane { name: "inputs", title: "Inputs", draw };
-
-fn draw(page: &Page) -> Contents {
+pub fn draw(page: &Page) -> Contents {
     let session = page.session;
     let options = &session.state.program.options;
     let freed = Options { inputs: Vec::new(), ..options.clone() };

@@ -1,22 +1,27 @@
 //! The Debug mode: running a program, checking it, and shrinking a failure.
 
-mod check;
-mod debugger;
-mod inputs;
-mod reduce;
+pub mod check;
+pub mod debugger;
+pub mod inputs;
+pub mod reduce;
 
 use protocol::Program;
-use protocol::debug::{self, Case, Finding, Miscompile, Readings, Run, Setup, StageCheck, Step};
-use protocol::message::{Answer, Pointer, Question};
+use protocol::debug::{
+    self, Case, Finding, MachineStep, Miscompile, Run, RunValues, Setup, StageCheck,
+};
+use protocol::message::Pointer;
+use protocol::{Stage, request};
 
 pub use self::check::{fault_banner, mismatch_problem};
 use self::reduce::{Format, Reduction};
 use crate::action::Action as PageAction;
-use crate::layout::{Axis, Node, Pane};
+use crate::layout::{Axis, Node};
 use crate::mode::Tool;
+use crate::query::Query;
 use crate::results::Shared;
+use crate::rows::{IntoRows, RowSource};
 use crate::session::Session;
-use crate::sheets::{self, Sheet};
+use protocol::Pane;
 
 const fn column(name: &'static str, children: &'static [(Node, f32)]) -> Node {
     Node::Group { name, axis: Axis::Column, children }
@@ -31,12 +36,13 @@ const INPUT: Node = column(
     ],
 );
 
-const HUNT: Node = column(
+/// Links store its size under the name `hunt`.
+const DIAGNOSIS: Node = column(
     "hunt",
     &[
-        (Node::Pane(Pane::Tool(&check::PANE)), 42.0),
-        (Node::Pane(Pane::Tool(&inputs::PANE)), 30.0),
-        (Node::Pane(Pane::Tool(&reduce::PANE)), 28.0),
+        (Node::Pane(Pane::Check), 42.0),
+        (Node::Pane(Pane::Inputs), 30.0),
+        (Node::Pane(Pane::Reduce), 28.0),
     ],
 );
 
@@ -46,42 +52,42 @@ const OUTPUT: Node = column(
         (Node::Pane(Pane::Nir), 23.0),
         (Node::Pane(Pane::Lowered), 23.0),
         (Node::Pane(Pane::Schedule), 24.0),
-        (Node::Pane(Pane::Tool(&debugger::PANE)), 30.0),
+        (Node::Pane(Pane::Debugger), 30.0),
     ],
 );
 
-/// While the words of a link run in the place of the compiler's.
+/// The layout while the words of a link run in place of the compiler's.
 const KEPT_OUTPUT: Node = column(
     "output",
     &[
         (Node::Pane(Pane::Nir), 30.0),
-        (Node::Pane(Pane::Tool(&debugger::KEPT_PANE)), 40.0),
-        (Node::Pane(Pane::Tool(&debugger::PANE)), 30.0),
+        (Node::Pane(Pane::Kept), 40.0),
+        (Node::Pane(Pane::Debugger), 30.0),
     ],
 );
 
 const WORKSPACE: Node = Node::Group {
     name: "workspace",
     axis: Axis::Row,
-    children: &[(INPUT, 30.0), (HUNT, 25.0), (OUTPUT, 45.0)],
+    children: &[(INPUT, 30.0), (DIAGNOSIS, 25.0), (OUTPUT, 45.0)],
 };
 
 const KEPT_WORKSPACE: Node = Node::Group {
     name: "workspace",
     axis: Axis::Row,
-    children: &[(INPUT, 30.0), (HUNT, 25.0), (KEPT_OUTPUT, 45.0)],
+    children: &[(INPUT, 30.0), (DIAGNOSIS, 25.0), (KEPT_OUTPUT, 45.0)],
 };
 
-/// What the worker has said, and whatever else a link does not keep.
+/// The worker's responses, and whatever else a link does not keep.
 #[derive(Default)]
 pub struct Model {
-    /// Its readings and kept words are moved to the next two.
+    /// The last run. Its values and the link's words have been moved to the next two fields.
     run: Option<Result<Run, String>>,
-    readings: Option<Shared<Readings>>,
-    kept: Option<Shared<dyn Sheet>>,
-    step: Option<Step>,
+    run_values: Option<Shared<RunValues>>,
+    kept: Option<Shared<dyn RowSource>>,
+    step: Option<MachineStep>,
     /// The user has stepped, so the next step that comes is selected.
-    follows_step: bool,
+    selects_step: bool,
     /// The last program that was checked, and how that went.
     checked: Option<(Program, Result<Vec<StageCheck>, String>)>,
     reduction: Option<Reduction>,
@@ -91,7 +97,7 @@ pub struct Model {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     /// Goes to the mismatch in this stage.
-    Show(String),
+    Show(Stage),
     OtherInputs,
     StepTo(u32),
     /// Forgets the words of a link.
@@ -105,13 +111,13 @@ pub fn act(session: &mut Session, action: Action) {
     let (state, model) = (&mut session.state.debug, &mut session.debug);
     match action {
         Action::Show(stage) => {
-            let finding = findings(session).find(|it| it.miscompile.stage == stage).cloned();
+            let finding = findings(session).find(|it| it.miscompile.stage == Some(stage)).cloned();
             finding.into_iter().for_each(|finding| show(session, &finding));
         }
         Action::OtherInputs => {
             state.case = Case { seed: state.case.seed.wrapping_add(1), ..Case::default() };
         }
-        Action::StepTo(step) => (state.step, model.follows_step) = (step, true),
+        Action::StepTo(step) => (state.step, model.selects_step) = (step, true),
         Action::DropKept => (state.miscompile, state.step, model.kept) = (None, 0, None),
         Action::Reduce => reduce::start(session),
         Action::Stop => model.reduction.iter_mut().for_each(Reduction::stop),
@@ -119,7 +125,7 @@ pub fn act(session: &mut Session, action: Action) {
     }
 }
 
-/// Nothing until the program as it stands has been checked.
+/// The results of the check, once the program as it now stands has been checked.
 fn checks(session: &Session) -> Option<&Result<Vec<StageCheck>, String>> {
     let (program, checks) = session.debug.checked.as_ref()?;
     (*program == session.state.program).then_some(checks)
@@ -137,7 +143,9 @@ fn miscompile(session: &Session) -> Option<&Miscompile> {
 
 /// Goes to the failing inputs, the first wrong pass and the operation at fault.
 fn show(session: &mut Session, finding: &Finding) {
-    session.act(PageAction::SetStage(finding.miscompile.stage.clone()));
+    if let Some(stage) = finding.miscompile.stage {
+        session.act(PageAction::SetStage(stage));
+    }
     session.act(PageAction::ChoosePass(None));
     session.deselect();
     (session.state.debug, session.state.pass) = (finding.state(), finding.pass.clone());
@@ -149,8 +157,7 @@ fn show(session: &mut Session, finding: &Finding) {
 fn setup(session: &Session) -> Setup {
     let state = &session.state;
     Setup {
-        target: state.program.target.clone(),
-        stage: state.stage.clone(),
+        stage: session.stage(),
         case: state.debug.case.clone(),
         fixed: state.program.options.inputs.clone(),
         kept: miscompile(session)
@@ -166,69 +173,67 @@ impl Tool for Debug {
         if session.debug.kept.is_some() { &KEPT_WORKSPACE } else { &WORKSPACE }
     }
 
-    fn questions(&self, session: &Session) -> Vec<Question> {
+    fn queries(&self, session: &Session) -> Vec<Query> {
         let (setup, state) = (setup(session), &session.state);
-        let run = debug::Question::Run(setup.clone(), state.pass.clone());
-        [run, debug::Question::Step(setup, state.debug.step)].map(Question::Debug).into()
+        let run = request::Run { setup: setup.clone(), pass: state.pass.clone() };
+        vec![
+            Query::new(run, |session, run| session.debug.keep_run(run)),
+            Query::new(request::GetMachineStep { setup, index: state.debug.step }, keep_step),
+        ]
     }
 
-    fn job(&self, session: &Session) -> Option<Question> {
-        let is_due = session.is_current() && checks(session).is_none();
-        let check = || is_due.then(|| debug::Question::Check(session.state.program.clone()));
-        reduce::job(session).or_else(check).map(Question::Debug)
-    }
-
-    fn hear(&self, session: &mut Session, question: Question, answer: Answer) {
-        use debug::{Answer as Said, Question as Asked};
-        let Question::Debug(question) = question else { return };
-        let answer = if let Answer::Debug(answer) = answer { Some(answer) } else { None };
-        match (question, answer) {
-            (_, Some(Said::Run(run))) => session.debug.keep_run(run.map(|run| *run)),
-            (_, Some(Said::Step(step))) => keep_step(session, step),
-            (Asked::Step(..), _) => session.debug.step = None,
-            (_, Some(Said::Check(checks))) => keep_checks(session, checks),
-            (_, Some(Said::Reduce(outcome))) => reduce::hear(session, *outcome),
-            (_, Some(Said::Export(export))) => reduce::download(session, export),
-            _ => self.job_failed(session, "the inputs or the target make no sense".into()),
-        }
+    fn job(&self, session: &Session) -> Option<Query> {
+        let is_check_due = session.is_current() && checks(session).is_none();
+        let check = || {
+            let request = request::Check { program: session.state.program.clone() };
+            Query::new(request, |session, report| match report.stages {
+                Ok(checks) => keep_checks(session, checks),
+                Err(cause) => Debug.job_failed(session, cause),
+            })
+        };
+        reduce::job(session).or_else(|| is_check_due.then(check))
     }
 
     fn job_failed(&self, session: &mut Session, cause: String) {
         if session.debug.exporting.take().is_some() {
             session.notify(format!("Nothing was exported: {cause}."));
         } else if reduce::job(session).is_some() {
-            reduce::hear(session, Err(cause));
+            reduce::receive(session, Err(cause));
         } else {
             session.debug.checked = Some((session.state.program.clone(), Err(cause)));
         }
     }
 
-    fn readings(&self, session: &Session) -> Option<Shared<Readings>> {
-        session.debug.readings.clone()
+    fn run_values(&self, session: &Session) -> Option<Shared<RunValues>> {
+        session.debug.run_values.clone()
     }
 }
 
 impl Model {
     fn keep_run(&mut self, mut run: Result<Run, String>) {
         let good = run.as_mut().ok();
-        let (readings, kept) =
-            good.map(|it| (std::mem::take(&mut it.readings), it.kept.take())).unzip();
-        self.readings = readings.map(Shared::new);
-        self.kept = kept.flatten().map(Answer::Schedule).and_then(sheets::of);
+        let (run_values, kept) =
+            good.map(|it| (std::mem::take(&mut it.values), it.kept.take())).unzip();
+        self.run_values = run_values.map(Shared::new);
+        self.kept = kept.flatten().map(IntoRows::into_rows);
         self.run = Some(run);
     }
 }
 
-fn keep_step(session: &mut Session, step: Step) {
+fn keep_step(session: &mut Session, step: Option<MachineStep>) {
+    session.debug.step = step;
+    let Some(step) = &session.debug.step else { return };
     let origin = step.operations.iter().rev().find_map(|operation| operation.origin);
-    let follows = std::mem::take(&mut session.debug.follows_step) && session.debug.kept.is_none();
-    session.debug.step = Some(step);
-    if let Some(origin) = origin.filter(|_| follows) {
+    // The origins of a link's words mean nothing in the other panes.
+    if std::mem::take(&mut session.debug.selects_step)
+        && session.debug.kept.is_none()
+        && let Some(origin) = origin
+    {
         session.act(PageAction::Select(Pointer::Origin(origin)));
     }
 }
 
-/// A new mismatch is shown at once. One that a link came with is on show as its sender left it, and
+/// A new mismatch is shown at once. One that a link came with is shown as its sender left it, and
 /// one that stays while the user types must not move the editor.
 fn keep_checks(session: &mut Session, checks: Vec<StageCheck>) {
     let program = session.state.program.clone();

@@ -1,6 +1,7 @@
 //! Shrinks the failing program a slice at a time, and exports a test and a report.
 
-use protocol::debug::{Export, Progress, Question};
+use protocol::debug::{Export, Reduced};
+use protocol::request;
 use protocol::{Program, State};
 use view::counted;
 use yew::prelude::*;
@@ -9,12 +10,10 @@ use super::{Action, findings};
 use crate::action::Action as PageAction;
 use crate::app::Message;
 use crate::components::{Contents, Page};
-use crate::layout::ToolPane;
-use crate::mode::Mode;
+use crate::query::Query;
 use crate::session::Session;
 use crate::{export, store};
-
-pub const PANE: ToolPane = ToolPane { name: "reduce", title: "Reduce", draw };
+use protocol::Mode;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -24,8 +23,7 @@ pub enum Format {
 
 pub struct Reduction {
     original: Program,
-    /// With the smallest program so far.
-    reached: Option<(Progress, Program)>,
+    reached: Option<Reduced>,
     is_running: bool,
     failure: Option<String>,
 }
@@ -41,7 +39,7 @@ fn current(session: &Session) -> Option<&Reduction> {
     session.debug.reduction.as_ref().filter(|it| it.original == session.state.program)
 }
 
-/// One that was stopped goes on from there.
+/// A reduction that was stopped continues where it stopped.
 pub fn start(session: &mut Session) {
     let reached = current(session).and_then(|it| it.reached.clone());
     let original = session.state.program.clone();
@@ -49,26 +47,26 @@ pub fn start(session: &mut Session) {
         Some(Reduction { original, reached, is_running: true, failure: None });
 }
 
-pub fn job(session: &Session) -> Option<Question> {
+pub fn job(session: &Session) -> Option<Query> {
     if session.debug.exporting.is_some() {
-        let state = reduced_state(session).unwrap_or_else(|| session.shared_state());
-        return Some(Question::Export { state: Box::new(state), page: store::page_address() });
+        let state = Box::new(reduced_state(session).unwrap_or_else(|| session.shared_state()));
+        return Some(Query::new(request::Export { state, page: store::page_address() }, download));
     }
     let reduction = current(session).filter(|it| it.is_running)?;
-    let progress = reduction.reached.as_ref().map(|reached| reached.0.clone());
-    Some(Question::Reduce(reduction.original.clone(), progress))
+    let progress = reduction.reached.as_ref().map(|reached| reached.progress.clone());
+    Some(Query::new(request::Reduce { program: reduction.original.clone(), progress }, receive))
 }
 
-pub fn hear(session: &mut Session, outcome: Result<(Progress, Program), String>) {
+pub fn receive(session: &mut Session, outcome: Result<Reduced, String>) {
     let Some(reduction) = &mut session.debug.reduction else { return };
-    reduction.is_running = outcome.as_ref().is_ok_and(|reached| !reached.0.is_done);
+    reduction.is_running = outcome.as_ref().is_ok_and(|reached| !reached.progress.is_done);
     match outcome {
         Ok(reached) => reduction.reached = Some(reached),
         Err(cause) => reduction.failure = Some(cause),
     }
 }
 
-pub fn download(session: &mut Session, Export { test, report }: Export) {
+fn download(session: &mut Session, Export { test, report }: Export) {
     match (session.debug.exporting.take(), test) {
         (Some(Format::Report), _) => export::download("report.md", report.as_bytes()),
         (Some(Format::Test), Ok(test)) => export::download("failure.shader_test", test.as_bytes()),
@@ -78,25 +76,21 @@ pub fn download(session: &mut Session, Export { test, report }: Export) {
 }
 
 fn reduced_state(session: &Session) -> Option<State> {
-    let program = current(session)?.reached.as_ref()?.1.clone();
-    let with_text = program.sources.iter().rfind(|source| program.has_stage(&source.stage));
+    let program = current(session)?.reached.as_ref()?.program.clone();
     Some(State {
         title: format!("{}, reduced", session.state.title.trim_end_matches(", reduced")),
-        stage: match program.has_stage(&session.state.stage) {
-            true => session.state.stage.clone(),
-            false => with_text?.stage.clone(),
-        },
+        stage: session.state.stage.filter(|&stage| program.has_stage(stage)),
         program,
-        mode: Mode::Debug.name().into(),
+        mode: Mode::Debug,
         ..State::default()
     })
 }
 
-fn draw(page: &Page) -> Contents {
+pub fn draw(page: &Page) -> Contents {
     let (session, reduction) = (page.session, current(page.session));
     let is_wrong = findings(session).next().is_some() || !session.results.problems().is_empty();
     let is_running = reduction.is_some_and(|it| it.is_running);
-    let reached = reduction.and_then(|it| it.reached.as_ref()).map(|reached| &reached.0);
+    let reached = reduction.and_then(|it| it.reached.as_ref()).map(|reached| &reached.progress);
     let button = |label: &'static str, is_enabled: bool, action| {
         html! { <button class="control" disabled={!is_enabled} onclick={page.does(PageAction::Debug(action))}>{label}</button> }
     };
@@ -142,7 +136,7 @@ fn status(reduction: Option<&Reduction>, is_wrong: bool) -> String {
         .to_owned();
     };
     let lines = original.sources.iter().map(|it| it.text.lines().count() as u32).sum();
-    let so_far = reached.as_ref().map(|(progress, _)| {
+    let so_far = reached.as_ref().map(|Reduced { progress, .. }| {
         let tried = counted(progress.candidates, "candidate");
         let state = match (is_running, progress.is_done) {
             (true, _) => format!("Trying {}, after {tried}…", progress.subject),

@@ -3,8 +3,8 @@
 use protocol::learn::{Activity, Hand, Place, Subject};
 use protocol::message::Pointer;
 
+use super::board_view::BoardView;
 use super::hand::Edit;
-use super::study::Study;
 use crate::session::Session;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,17 +70,19 @@ pub fn act(session: &mut Session, action: Action) {
         Action::MoveCursor(down, across) => move_cursor(session, down, across),
         Action::Grab => grab(session),
         Action::Unplace => {
-            let chosen = Study::of(session).and_then(|it| it.held().or(it.under_cursor()));
-            chosen.into_iter().for_each(|it| session.learn.desk.edit(Edit::Move(it, None)));
+            let chosen = BoardView::of(session).and_then(|it| it.held().or(it.under_cursor()));
+            chosen.into_iter().for_each(|it| session.learn.editor.edit(Edit::Move(it, None)));
         }
-        Action::InsertWord => model.desk.edit(Edit::InsertWord(model.cursor.map_or(0, |it| it.0))),
-        Action::Edit(edit) => model.desk.edit(edit),
+        Action::InsertWord => {
+            model.editor.edit(Edit::InsertWord(model.cursor.map_or(0, |it| it.0)))
+        }
+        Action::Edit(edit) => model.editor.edit(edit),
         Action::SetHand(hand) => {
             state.activity = Activity::ByHand;
-            model.desk.replace(state, hand);
+            model.editor.replace(state, hand);
             select(session, None);
         }
-        Action::Undo => model.desk.undo(state),
+        Action::Undo => model.editor.undo(state),
         Action::Search(steps) => model.search_steps = steps,
         Action::LessonsLoaded(fault) => model.lesson_fault = fault,
         Action::LeaveLesson => state.lesson = None,
@@ -89,7 +91,7 @@ pub fn act(session: &mut Session, action: Action) {
 
 /// The steps that have been taken, and how many there are.
 fn progress(session: &Session) -> (u32, u32) {
-    Study::of(session).map_or((0, 0), |study| (study.step(), study.step_count()))
+    BoardView::of(session).map_or((0, 0), |board_view| (board_view.step(), board_view.step_count()))
 }
 
 fn go_to_step(session: &mut Session, step: u32) {
@@ -109,8 +111,9 @@ fn play(session: &mut Session, may_rewind: bool) {
 
 fn select(session: &mut Session, subject: Option<Subject>) {
     (session.state.learn.subject, session.learn.is_playing) = (subject, false);
-    session.learn.desk.refused = None;
-    let held = Study::of(session).and_then(|study| study.operation(study.held()?));
+    session.learn.editor.refused = None;
+    let held =
+        BoardView::of(session).and_then(|board_view| board_view.operation(board_view.held()?));
     match held.map(|operation| Pointer::Origin(operation.origin)) {
         Some(pointer) => drop(session.act(crate::action::Action::Select(pointer))),
         None => session.deselect(),
@@ -119,9 +122,9 @@ fn select(session: &mut Session, subject: Option<Subject>) {
 
 fn release(session: &mut Session, word: u32, column: u32) {
     session.learn.cursor = Some((word, column));
-    let Some(study) = Study::of(session) else { return };
-    let (held, there) = (study.held(), study.under_cursor());
-    if study.state.activity != Activity::ByHand {
+    let Some(board_view) = BoardView::of(session) else { return };
+    let (held, there) = (board_view.held(), board_view.under_cursor());
+    if board_view.state.activity != Activity::ByHand {
         let subject = there.map_or(Subject::Slot { word, column }, Subject::Operation);
         return select(session, Some(subject));
     }
@@ -130,22 +133,22 @@ fn release(session: &mut Session, word: u32, column: u32) {
         (Some(held), None) => Edit::Move(held, Some(Place { word, column: Some(column) })),
         _ => return,
     };
-    session.learn.desk.edit(edit);
+    session.learn.editor.edit(edit);
 }
 
 fn move_cursor(session: &mut Session, down: i32, across: i32) {
-    let Some(study) = Study::of(session) else { return };
+    let Some(board_view) = BoardView::of(session) else { return };
     let shift = |at: u32, by, count: usize| {
         at.saturating_add_signed(by).min((count as u32).saturating_sub(1))
     };
     let (word, column) = match session.learn.cursor {
         Some((word, column)) => (
-            shift(word, down, study.rows().len()),
-            shift(column, across, study.block.columns.len()),
+            shift(word, down, board_view.rows().len()),
+            shift(column, across, board_view.block.columns.len()),
         ),
-        None => (study.focus_word(), 0),
+        None => (board_view.focus_word(), 0),
     };
-    if study.state.activity == Activity::ByHand {
+    if board_view.state.activity == Activity::ByHand {
         session.learn.cursor = Some((word, column));
     } else {
         release(session, word, column);
@@ -153,8 +156,8 @@ fn move_cursor(session: &mut Session, down: i32, across: i32) {
 }
 
 fn grab(session: &mut Session) {
-    let Some(study) = Study::of(session) else { return };
-    match (study.held(), study.under_cursor(), session.learn.cursor) {
+    let Some(board_view) = BoardView::of(session) else { return };
+    match (board_view.held(), board_view.under_cursor(), session.learn.cursor) {
         (None, there, _) => select(session, there.map(Subject::Operation)),
         (held, there, _) if held == there => select(session, None),
         (_, _, Some((word, column))) => release(session, word, column),

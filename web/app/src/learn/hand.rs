@@ -2,26 +2,28 @@
 
 use std::collections::VecDeque;
 
-use protocol::learn::{Activity, Block, Hand, Judgement, KeptRun, Place, State, Subject, Topic};
+use protocol::learn::{Activity, Block, Hand, Judgement, KeptRun, Place, State, Subject};
+use protocol::request::{Judge, RunKept};
 
+use crate::query::Query;
 use crate::session::Session;
 
-/// More words than this for each operation is no schedule that anyone made by hand.
+/// A link may hold any numbers. A schedule with more words than this for each operation is refused.
 const MAX_WORDS_EACH: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Edit {
-    /// To no place is back to the tray.
+    /// Moves an operation to a place, or with none back to the tray.
     Move(u32, Option<Place>),
     Swap(u32, u32),
-    /// An empty word, before this one.
+    /// Inserts an empty word before this one.
     InsertWord(u32),
     CloseGaps,
 }
 
 /// What a link does not keep of the work by hand.
 #[derive(Default)]
-pub struct Desk {
+pub struct ScheduleEditor {
     /// Edits that wait for their judgement.
     edits: VecDeque<Edit>,
     judged: Option<(Hand, Judgement)>,
@@ -31,13 +33,9 @@ pub struct Desk {
     pub kept_run: Option<KeptRun>,
 }
 
-impl Desk {
+impl ScheduleEditor {
     pub fn edit(&mut self, edit: Edit) {
         self.edits.push_back(edit);
-    }
-
-    pub fn forget_edits(&mut self) {
-        self.edits.clear();
     }
 
     pub fn can_undo(&self) -> bool {
@@ -50,17 +48,17 @@ impl Desk {
 
     pub fn replace(&mut self, state: &mut State, hand: Option<Hand>) {
         self.history.push(std::mem::replace(&mut state.hand, hand));
-        self.put_down(state);
+        self.clear_selection(state);
     }
 
     pub fn undo(&mut self, state: &mut State) {
         if let Some(hand) = self.history.pop() {
             state.hand = hand;
-            self.put_down(state);
+            self.clear_selection(state);
         }
     }
 
-    fn put_down(&mut self, state: &mut State) {
+    fn clear_selection(&mut self, state: &mut State) {
         (state.subject, state.code, self.refused) = (None, None, None);
         self.edits.clear();
     }
@@ -122,41 +120,59 @@ pub fn current(state: &State, block: &Block) -> Hand {
     Hand { block: block.summary.number, digest: block.digest, places }
 }
 
-fn block_in_hand(session: &Session) -> Option<&Block> {
+fn edited_block(session: &Session) -> Option<&Block> {
     session.learn.block.as_deref().filter(|_| session.state.learn.activity == Activity::ByHand)
 }
 
-/// What there is to ask about the schedule as it stands.
-pub fn standing_topic(session: &Session) -> Option<Topic> {
-    let (state, block) = (&session.state.learn, block_in_hand(session)?);
-    Some(match &state.code {
-        Some(code) if is_outdated(state, block) => Topic::RunKept(code.clone()),
-        _ => Topic::Judge(current(state, block)),
+/// Judges the schedule as it stands, or runs a link's words if their schedule no longer applies.
+pub fn current_query(session: &Session) -> Option<Query> {
+    let (state, block) = (&session.state.learn, edited_block(session)?);
+    Some(match state.code.clone() {
+        Some(code) if is_outdated(state, block) => {
+            let (program, stage) = (session.state.program.clone(), session.stage());
+            Query::new(RunKept { program, stage, code }, |session, run| {
+                session.learn.editor.kept_run = run;
+            })
+        }
+        _ => judge_query(session, current(state, block)),
+    })
+}
+
+/// Judges the schedule that the next edit would make.
+pub fn edit_query(session: &Session) -> Option<Query> {
+    Some(judge_query(session, attempt(session)?))
+}
+
+fn judge_query(session: &Session, hand: Hand) -> Query {
+    let (program, stage) = (session.state.program.clone(), session.stage());
+    Query::new(Judge { program, stage, hand: hand.clone() }, |session, judgement| match judgement {
+        Some(judgement) => receive(session, hand, judgement),
+        None => session.learn.editor.edits.clear(),
     })
 }
 
 /// The schedule that the next edit would make.
-pub fn attempt(session: &Session) -> Option<Hand> {
-    let edit = session.learn.desk.edits.front()?;
-    Some(edit.apply(current(&session.state.learn, block_in_hand(session)?)))
+fn attempt(session: &Session) -> Option<Hand> {
+    let edit = session.learn.editor.edits.front()?;
+    Some(edit.apply(current(&session.state.learn, edited_block(session)?)))
 }
 
-pub fn hear(session: &mut Session, judged: Hand, judgement: Judgement) {
+fn receive(session: &mut Session, judged: Hand, judgement: Judgement) {
     let Some(block) = session.learn.block.clone() else { return };
-    // The same edit twice is one question.
+    // A repeated edit gives the same request, which is sent only once, so this response serves both.
     while attempt(session).as_ref() == Some(&judged) {
-        let (state, desk) = (&mut session.state.learn, &mut session.learn.desk);
-        let Some(edit) = desk.edits.pop_front() else { break };
+        let (state, editor) = (&mut session.state.learn, &mut session.learn.editor);
+        let Some(edit) = editor.edits.pop_front() else { break };
         let places = match &judgement {
             Judgement::Scored(score) => score.places.clone(),
             Judgement::Unfinished { places, .. } => places.clone(),
             Judgement::Refused(_) | Judgement::Outdated => {
-                desk.refused = Some((edit, judgement.clone()));
+                editor.refused = Some((edit, judgement.clone()));
                 continue;
             }
         };
-        desk.history.push(state.hand.replace(Hand { places, ..judged.clone() }));
-        (desk.refused, desk.judged) = (None, Some((current(state, &block), judgement.clone())));
+        editor.history.push(state.hand.replace(Hand { places, ..judged.clone() }));
+        (editor.refused, editor.judged) = (None, Some((current(state, &block), judgement.clone())));
         if let Edit::Move(moved, _) | Edit::Swap(moved, _) = edit
             && state.subject == Some(Subject::Operation(moved))
         {
@@ -164,13 +180,13 @@ pub fn hear(session: &mut Session, judged: Hand, judgement: Judgement) {
             session.deselect();
         }
     }
-    let (state, desk) = (&mut session.state.learn, &mut session.learn.desk);
-    let standing = current(state, &block);
-    if standing == judged {
-        desk.judged = Some((judged, judgement));
+    let (state, editor) = (&mut session.state.learn, &mut session.learn.editor);
+    let status = current(state, &block);
+    if status == judged {
+        editor.judged = Some((judged, judgement));
     }
     if is_own(state, &block) {
-        state.code = match desk.judgement(&standing) {
+        state.code = match editor.judgement(&status) {
             Some(Judgement::Scored(score)) => Some(score.code.clone()),
             _ => None,
         };

@@ -7,8 +7,8 @@ use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;
 
+use super::board_view::BoardView;
 use super::hand::Edit;
-use super::study::Study;
 use super::{Action, actor, layout};
 use crate::components::Page;
 use crate::window;
@@ -36,10 +36,11 @@ pub fn keys(page: &Page) -> Html {
         has_subject: state.subject.is_some(),
         is_presenting: state.is_presenting,
     };
-    let pace = Study::of(session).filter(|study| study.model.is_playing).map(|study| {
-        let (least, most) = STEP_MILLISECONDS;
-        (REPLAY_MILLISECONDS / study.step_count().max(1)).clamp(least, most)
-    });
+    let pace =
+        BoardView::of(session).filter(|board_view| board_view.model.is_playing).map(|board_view| {
+            let (least, most) = STEP_MILLISECONDS;
+            (REPLAY_MILLISECONDS / board_view.step_count().max(1)).clamp(least, most)
+        });
     html! { <Keys {situation} {pace} act={actor(page)} /> }
 }
 

@@ -1,22 +1,19 @@
-//! The Learn mode's panes, and how they share the window at a desk, in a lesson and in a hall.
+//! The Learn mode's panes, and how they share the window usually, in a lesson and when presenting.
 
 use protocol::learn::lesson::Opening;
 
-use super::{lessons, panes};
-use crate::layout::{Axis, Node, Pane, ToolPane};
+use super::lessons;
+use crate::layout::{Axis, Node};
 use crate::session::Session;
 use crate::store;
+use protocol::Pane;
 
 const SOURCE: Node = Node::Pane(Pane::Source);
-const LESSON: Node = tool(&ToolPane { name: "lesson", title: "Lessons", draw: lessons::pane });
-const GRAPH: Node = tool(&ToolPane { name: "graph", title: "Graph", draw: panes::graph });
-const BOARD: Node = tool(&ToolPane { name: "board", title: "Board", draw: panes::board });
-const WHY: Node = tool(&ToolPane { name: "why", title: "Why", draw: panes::why });
-const BOUND: Node = tool(&ToolPane { name: "bound", title: "How good", draw: panes::bound });
-
-const fn tool(pane: &'static ToolPane) -> Node {
-    Node::Pane(Pane::Tool(pane))
-}
+const LESSON: Node = Node::Pane(Pane::Lesson);
+const GRAPH: Node = Node::Pane(Pane::Graph);
+const BOARD: Node = Node::Pane(Pane::Board);
+const WHY: Node = Node::Pane(Pane::Why);
+const BOUND: Node = Node::Pane(Pane::Bound);
 
 const fn row(name: &'static str, children: &'static [(Node, f32)]) -> Node {
     Node::Group { name, axis: Axis::Row, children }
@@ -35,25 +32,26 @@ const SYMPTOM: Node = column("material", &[(SOURCE, 45.0), (Node::Pane(Pane::Pro
 const LISTINGS: Node =
     column("listings", &[(Node::Pane(Pane::Nir), 60.0), (Node::Pane(Pane::Lowered), 40.0)]);
 
-const DESK: Node = row("workspace", &[(INPUT, 27.0), (GRAPH, 27.0), (WORK, 46.0)]);
+const USUAL: Node = row("workspace", &[(INPUT, 27.0), (GRAPH, 27.0), (WORK, 46.0)]);
 const IN_LESSON: Node = row("workspace", &[(LESSON, 27.0), (MATERIAL, 27.0), (WORK, 46.0)]);
 const IN_PASSES: Node = row(
     "workspace",
     &[(LESSON, 27.0), (SYMPTOM, 27.0), (Node::Pane(Pane::Passes), 14.0), (LISTINGS, 32.0)],
 );
-const HALL: Node = row("workspace", &[(MATERIAL, 40.0), (BRIEF_WORK, 60.0)]);
-const HALL_LESSON: Node = row("workspace", &[(LESSON, 29.0), (GRAPH, 26.0), (BRIEF_WORK, 45.0)]);
-const FRAME: Node = row("workspace", &[(BRIEF_WORK, 60.0), (GRAPH, 40.0)]);
+const PRESENTED: Node = row("workspace", &[(MATERIAL, 40.0), (BRIEF_WORK, 60.0)]);
+const PRESENTED_LESSON: Node =
+    row("workspace", &[(LESSON, 29.0), (GRAPH, 26.0), (BRIEF_WORK, 45.0)]);
+const EMBEDDED: Node = row("workspace", &[(BRIEF_WORK, 60.0), (GRAPH, 40.0)]);
 
 pub fn workspace(session: &Session) -> &'static Node {
     let state = &session.state.learn;
     match (state.lesson.is_some(), state.is_presenting) {
         _ if shows_passes(session) => &IN_PASSES,
-        (true, true) => &HALL_LESSON,
+        (true, true) => &PRESENTED_LESSON,
         (true, false) => &IN_LESSON,
-        (false, _) if store::is_embedded() => &FRAME,
-        (false, true) => &HALL,
-        (false, false) => &DESK,
+        (false, _) if store::is_embedded() => &EMBEDDED,
+        (false, true) => &PRESENTED,
+        (false, false) => &USUAL,
     }
 }
 

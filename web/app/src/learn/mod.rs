@@ -1,26 +1,26 @@
 //! The Learn mode: how a schedule was made, and making one by hand.
 //!
-//! [`model`] keeps the worker's answers and [`action`] changes the state. [`study`] works out from
-//! both what is on show, which [`figures`] draw and [`panes`] put into words.
+//! [`model`] keeps the worker's responses and [`action`] changes the state. [`board_view`] works out from
+//! both what is shown, which [`figures`] draw and [`panes`] put into words.
 
 mod action;
+mod board_view;
 mod figures;
 mod hand;
 mod keys;
 mod layout;
-mod lessons;
+pub mod lessons;
 mod model;
-mod panes;
-mod study;
+pub mod panes;
 
 pub use action::{Action, act};
 pub use model::Model;
-use protocol::message::{Answer, Question};
 use yew::prelude::*;
 
 use crate::components::Page;
 use crate::layout::Node;
 use crate::mode::Tool;
+use crate::query::Query;
 use crate::session::Session;
 
 pub struct Learn;
@@ -30,19 +30,15 @@ impl Tool for Learn {
         layout::workspace(session)
     }
 
-    fn questions(&self, session: &Session) -> Vec<Question> {
-        model::questions(session)
+    fn queries(&self, session: &Session) -> Vec<Query> {
+        model::queries(session)
     }
 
-    fn job(&self, session: &Session) -> Option<Question> {
+    fn job(&self, session: &Session) -> Option<Query> {
         model::search(session)
     }
 
-    fn hear(&self, session: &mut Session, question: Question, answer: Answer) {
-        model::hear(session, question, answer);
-    }
-
-    fn surround(&self, page: &Page) -> Html {
+    fn overlays(&self, page: &Page) -> Html {
         html! {
             <>
                 {keys::keys(page)}

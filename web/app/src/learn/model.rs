@@ -4,17 +4,18 @@ use std::collections::BTreeMap;
 
 use protocol::learn::lesson::Facts;
 use protocol::learn::{
-    self, Activity, Allocation, Block, BlockSummary, Place, Reason, Search, Subject, Topic,
+    Activity, Allocation, Block, BlockSummary, Hand, Place, Reason, Search, Subject,
 };
-use protocol::message::{Answer, Question, View};
+use protocol::request;
 use view::Grid;
 
 use super::figures::graph::LayoutCache;
 use super::{hand, lessons};
+use crate::query::Query;
 use crate::results::Shared;
 use crate::session::Session;
 
-/// What the worker has said, and whatever else a link does not keep.
+/// The worker's responses, and whatever else a link does not keep.
 #[derive(Default)]
 pub struct Model {
     pub(super) blocks: Option<Vec<BlockSummary>>,
@@ -22,19 +23,19 @@ pub struct Model {
     pub(super) allocation: Option<Shared<Allocation>>,
     /// The whole stage's schedule, for what is forwarded in it.
     pub(super) schedule: Grid,
-    /// The source no longer compiles, and the above are from when it did.
+    /// Whether the source no longer compiles, so that the fields above are from when it did.
     pub(super) is_stale: bool,
-    /// The answer about the subject, with its question: reasons, or places that it can move to.
-    about_subject: Option<(Topic, learn::Answer)>,
-    pub(super) desk: hand::Desk,
-    /// The word and column that the keys are at.
+    reasons: Option<(Question, Vec<Reason>)>,
+    moves: Option<(Question, Vec<Place>)>,
+    pub(super) editor: hand::ScheduleEditor,
+    /// The word and column of the keyboard cursor.
     pub(super) cursor: Option<(u32, u32)>,
     pub(super) is_playing: bool,
     /// The limit of the search that is running.
     pub(super) search_steps: Option<u32>,
     pub(super) search: Option<Search>,
     pub(super) layout: LayoutCache,
-    /// By scene of the open lesson.
+    /// The facts about each scene of the open lesson.
     pub(super) facts: BTreeMap<String, Facts>,
     /// Why the lessons could not be loaded.
     pub(super) lesson_fault: Option<String>,
@@ -47,116 +48,128 @@ fn block_number(session: &Session) -> Option<u32> {
     Some(chosen.or(blocks.iter().max_by_key(|block| block.operations))?.number)
 }
 
-fn subject_topic(session: &Session) -> Option<Topic> {
+/// What there is to ask about the selected operation or slot.
+#[derive(Clone, PartialEq)]
+enum Question {
+    WhyNoEarlier { block: u32, operation: u32 },
+    WhyEmpty { block: u32, word: u32, column: u32 },
+    Moves { hand: Hand, operation: u32 },
+}
+
+fn question(session: &Session) -> Option<Question> {
     let (state, shown) = (&session.state.learn, session.learn.block.as_ref()?);
     let block = shown.summary.number;
     match (state.activity, state.subject?) {
         (Activity::Scheduler, Subject::Operation(operation)) => {
-            Some(Topic::WhyNoEarlier { block, operation })
+            Some(Question::WhyNoEarlier { block, operation })
         }
         (Activity::Scheduler, Subject::Slot { word, column }) => {
             let slot = shown.words.get(word as usize)?.slots.get(column as usize)?;
-            slot.is_none().then_some(Topic::WhyEmpty { block, word, column })
+            slot.is_none().then_some(Question::WhyEmpty { block, word, column })
         }
         (Activity::ByHand, Subject::Operation(operation)) => {
-            Some(Topic::Moves { hand: hand::current(state, shown), operation })
+            Some(Question::Moves { hand: hand::current(state, shown), operation })
         }
         _ => None,
     }
 }
 
-fn about_subject(session: &Session) -> Option<&learn::Answer> {
-    let (topic, answer) = session.learn.about_subject.as_ref()?;
-    (subject_topic(session).as_ref() == Some(topic)).then_some(answer)
+/// A list that was received, provided that it answers the present question.
+fn current<'a, T>(session: &Session, received: &'a Option<(Question, Vec<T>)>) -> Option<&'a [T]> {
+    let (asked, list) = received.as_ref()?;
+    (question(session).as_ref() == Some(asked)).then_some(list)
 }
 
 pub fn reasons(session: &Session) -> &[Reason] {
-    match about_subject(session) {
-        Some(learn::Answer::Why(reasons)) => reasons,
-        _ => &[],
-    }
+    current(session, &session.learn.reasons).unwrap_or_default()
 }
 
-/// Where the operation that is held can go, once that is known.
+/// Where the selected operation can go, once that is known.
 pub fn moves(session: &Session) -> Option<&[Place]> {
-    match about_subject(session)? {
-        learn::Answer::Moves(places) => Some(places),
-        _ => None,
-    }
+    current(session, &session.learn.moves)
 }
 
-fn ask(session: &Session, topic: Topic) -> Question {
-    let (program, stage) = (session.state.program.clone(), session.state.stage.clone());
-    Question::Learn(learn::Question { program, stage, topic })
-}
-
-/// Those that an answer gives rise to come last, so that the others keep their places.
-pub fn questions(session: &Session) -> Vec<Question> {
-    let state = &session.state.learn;
-    let needs_registers = state.activity == Activity::Allocator || state.shows_ranges;
-    let mut topics = vec![Topic::Blocks];
-    topics.extend(needs_registers.then_some(Topic::Allocation));
-    topics.extend(block_number(session).map(Topic::Block));
-    topics.extend(hand::standing_topic(session));
-    topics.extend(subject_topic(session));
-    topics.extend(hand::attempt(session).map(Topic::Judge));
-    let mut questions = lessons::questions(session);
-    questions.push(Question::View { stage: session.state.stage.clone(), view: View::Schedule });
-    questions.extend(topics.into_iter().map(|topic| ask(session, topic)));
-    questions
-}
-
-pub fn search(session: &Session) -> Option<Question> {
-    let (block, steps) = (block_number(session)?, session.learn.search_steps?);
-    Some(ask(session, Topic::Search { block, steps }))
-}
-
-pub fn hear(session: &mut Session, question: Question, answer: Answer) {
-    match (question, answer) {
-        (Question::Facts { program, .. }, Answer::Facts(facts)) => {
-            lessons::hear(session, &program, &facts);
+/// A query that depends on another's response comes after it, so that the others keep their indices.
+pub fn queries(session: &Session) -> Vec<Query> {
+    let (state, stage) = (&session.state.learn, session.stage());
+    let program = || session.state.program.clone();
+    let mut queries = lessons::queries(session);
+    queries.push(Query::new(request::GetSchedule { stage }, |session, grid| {
+        if let Some(grid) = grid {
+            session.learn.schedule = grid;
         }
-        (_, Answer::Schedule(grid)) => session.learn.schedule = grid,
-        (Question::Learn(question), Answer::Learn(answer)) => keep(session, question.topic, answer),
-        (Question::Learn(question), _) => match question.topic {
-            Topic::Blocks => (session.learn.is_stale, session.learn.is_playing) = (true, false),
-            Topic::Search { .. } => session.learn.search_steps = None,
-            Topic::Judge(_) => session.learn.desk.forget_edits(),
-            _ => {}
-        },
-        _ => {}
-    }
-}
-
-fn keep(session: &mut Session, topic: Topic, answer: learn::Answer) {
-    let model = &mut session.learn;
-    match (topic, answer) {
-        (_, learn::Answer::Blocks(blocks)) => {
-            if blocks.is_empty() {
-                (model.block, model.allocation) = (None, None);
+    }));
+    queries.push(Query::new(request::GetBlocks { program: program(), stage }, show_blocks));
+    if state.activity == Activity::Allocator || state.shows_ranges {
+        let request = request::GetAllocation { program: program(), stage };
+        queries.push(Query::new(request, |session, allocation| {
+            if let Some(allocation) = allocation {
+                session.learn.allocation = Some(Shared::new(allocation));
             }
-            (model.blocks, model.is_stale) = (Some(blocks), false);
+        }));
+    }
+    if let Some(block) = block_number(session) {
+        let request = request::GetBlock { program: program(), stage, block };
+        queries.push(Query::new(request, show_block));
+    }
+    queries.extend(hand::current_query(session));
+    queries.extend(question(session).map(|question| subject_query(session, question)));
+    queries.extend(hand::edit_query(session));
+    queries
+}
+
+fn subject_query(session: &Session, question: Question) -> Query {
+    let (program, stage) = (session.state.program.clone(), session.stage());
+    let keep_reasons = |question| {
+        move |session: &mut Session, reasons: Option<Vec<Reason>>| {
+            session.learn.reasons = reasons.map(|reasons| (question, reasons));
         }
-        (_, learn::Answer::Block(block)) => show_block(session, *block),
-        (_, learn::Answer::Allocation(it)) => model.allocation = Some(Shared::new(it)),
-        (Topic::Judge(judged), learn::Answer::Judgement(judgement)) => {
-            hand::hear(session, judged, judgement);
+    };
+    match question.clone() {
+        Question::WhyNoEarlier { block, operation } => Query::new(
+            request::WhyNoEarlier { program, stage, block, operation },
+            keep_reasons(question),
+        ),
+        Question::WhyEmpty { block, word, column } => Query::new(
+            request::WhyEmpty { program, stage, block, word, column },
+            keep_reasons(question),
+        ),
+        Question::Moves { hand, operation } => {
+            Query::new(request::GetMoves { program, stage, hand, operation }, |session, moves| {
+                session.learn.moves = moves.map(|moves| (question, moves));
+            })
         }
-        (_, learn::Answer::KeptRun(run)) => model.desk.kept_run = Some(run),
-        (_, learn::Answer::Search(search)) => {
-            (model.search, model.search_steps) = (Some(search), None);
-        }
-        (topic, answer) => model.about_subject = Some((topic, answer)),
     }
 }
 
-fn show_block(session: &mut Session, block: Block) {
+pub fn search(session: &Session) -> Option<Query> {
+    let (block, steps) = (block_number(session)?, session.learn.search_steps?);
+    let (program, stage) = (session.state.program.clone(), session.stage());
+    Some(Query::new(request::Search { program, stage, block, steps }, |session, search| {
+        (session.learn.search, session.learn.search_steps) = (search, None);
+    }))
+}
+
+fn show_blocks(session: &mut Session, blocks: Option<Vec<BlockSummary>>) {
+    let model = &mut session.learn;
+    let Some(blocks) = blocks else {
+        (model.is_stale, model.is_playing) = (true, false);
+        return;
+    };
+    if blocks.is_empty() {
+        (model.block, model.allocation) = (None, None);
+    }
+    (model.blocks, model.is_stale) = (Some(blocks), false);
+}
+
+fn show_block(session: &mut Session, block: Option<Block>) {
+    let Some(block) = block else { return };
     let (state, model) = (&mut session.state.learn, &mut session.learn);
     match &model.block {
         Some(old) if **old == block => return,
         Some(old) if old.digest != block.digest => {
             (state.subject, state.code, model.cursor) = (None, None, None);
-            model.desk = hand::Desk::default();
+            model.editor = hand::ScheduleEditor::default();
         }
         _ => {}
     }

@@ -11,12 +11,12 @@ impl Session {
         self.results.outcome.as_ref()?.log.as_ref()
     }
 
-    /// The stage on show, if its code was read and not compiled.
+    /// The stage being shown, if its code was read and not compiled.
     pub fn imported(&self) -> Option<&ImportedStage> {
-        self.log()?.stage(&self.state.stage)
+        self.log()?.stage(self.stage())
     }
 
-    /// What a link to this view holds: of a log, only the shader on show.
+    /// What a link to this view holds: of a log, only the shader being shown.
     pub fn shared_state(&self) -> State {
         match self.imported().filter(|_| self.is_current()) {
             Some(imported) => imported.trim(&self.state, self.source_stage()),
@@ -24,14 +24,14 @@ impl Session {
         }
     }
 
-    /// A log that has just arrived brings its chip with it, and none of the last one's choices.
-    pub(super) fn follow_log(&mut self) {
+    /// Switches to the chip of a log that was just pasted, and forgets a shader that it lacks.
+    pub(super) fn adopt_log_target(&mut self) {
         let target = self.log().map(|log| log.target.clone());
         let earlier = std::mem::replace(&mut self.logged_target, target.clone());
         let program = &self.state.program;
         let mut shaders = self.log().into_iter().flat_map(|log| &log.shaders);
         let is_gone = |number| !shaders.any(|shader| shader.number == number);
-        // A saved state has its build, and a target that its user meant.
+        // Only a saved state has a build at this point, and its target was chosen on purpose.
         let is_new = target != earlier && self.state.build.is_none();
         let target = target.filter(|target| is_new && *target != program.target);
         if program.options.log_shader.is_some_and(is_gone) {

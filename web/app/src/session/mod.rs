@@ -1,20 +1,21 @@
 //! The state of the page, free of the browser: what the user has chosen, and what follows from it.
 
-mod asking;
+mod exchange;
 mod log;
+mod opening;
 mod panes;
+mod queries;
 #[cfg(test)]
 mod tests;
 mod texts;
 
-use protocol::message::{Catalog, File, Pointer, TakenFor, TargetInfo};
-use protocol::{PassChoice, Selection, SourceSpan, State};
-use view::Choice;
+use protocol::message::{Catalog, File, Pointer, Recognition, TargetInfo};
+use protocol::{PassChoice, Selection, SourceSpan, Stage, State};
 
 use crate::action::Action;
-use crate::layout::Pane;
 use crate::results::{Results, Shared};
-use crate::{compare, debug, learn, tune};
+use crate::{compare, debug, layout, learn, tune};
+use protocol::Pane;
 
 #[derive(Default)]
 pub struct Session {
@@ -33,17 +34,20 @@ pub struct Session {
     pub compare: compare::Model,
     pub debug: debug::Model,
     pub learn: learn::Model,
-    taken_for: Option<TakenFor>,
+    recognition: Option<Recognition>,
     /// The chip of the log that was last seen in the text.
     logged_target: Option<String>,
-    brought: Option<Pane>,
+    /// The pane that the user chose to see below the source on a narrow screen.
+    lower_pane: Option<Pane>,
+    /// What was clicked. The compiler resolves it to the state's selection.
     selecting: Option<Pointer>,
+    /// What the mouse is over.
     pointing: Option<Pointer>,
-    /// Files whose stages the worker has yet to tell.
+    /// Files that wait to be sent to the worker, which sorts them into stages.
     files: Vec<File>,
-    /// The state of a link that was just opened, until the first answers are compared with it.
-    promised: Option<State>,
-    asking: asking::Ledger,
+    /// The state of a link that was just opened, until the first results are compared with it.
+    opened_link: Option<State>,
+    exchange: exchange::Exchange,
 }
 
 impl Session {
@@ -53,12 +57,14 @@ impl Session {
             source.text = source.text.replace("\r\n", "\n").replace('\r', "\n");
         }
         self.selecting = state.selection.clone().map(Pointer::Saved);
+        // It is settled now, so that typing in a tab cannot move the panes to another stage.
+        state.stage = Some(state.shown_stage());
         self.state = state;
         self.document += 1;
-        (self.taken_for, self.logged_target) = (None, None);
+        (self.recognition, self.logged_target) = (None, None);
         self.notices.clear();
         (self.tune, self.compare, self.debug, self.learn) = Default::default();
-        (self.promised, self.brought, self.cursor_request) = (None, None, None);
+        (self.opened_link, self.lower_pane, self.cursor_request) = (None, None, None);
         self.fit_to_catalog();
         self.change_subject();
     }
@@ -66,7 +72,7 @@ impl Session {
     /// Opens a state, and says so if it cannot be shown as its maker saw it.
     pub fn open_link(&mut self, state: State) {
         self.open(state.clone());
-        self.promised = Some(state);
+        self.opened_link = Some(state);
     }
 
     pub fn target(&self) -> Option<&TargetInfo> {
@@ -74,29 +80,25 @@ impl Session {
         targets.iter().find(|target| target.choice.name == self.state.program.target)
     }
 
-    /// The target's stages, and any others that have text; or just those of a whole program.
-    pub fn stages(&self) -> Vec<Choice> {
-        let mut stages = self.target().map_or_else(Vec::new, |target| target.stages.clone());
-        let with_text = self.state.program.sources.iter().map(|source| &source.stage);
-        for name in with_text.chain(self.held_stages().unwrap_or_default()) {
-            if self.has_stage(name) && stages.iter().all(|stage| stage.name != *name) {
-                stages.push(Choice { name: name.clone(), label: name.clone() });
-            }
+    /// The stages to offer: those of the target and any others with text, or those of a sole tab.
+    pub fn stages(&self) -> Vec<Stage> {
+        if let Some(stages) = self.sole_tab_stages() {
+            return stages.to_vec();
         }
-        stages.retain(|stage| self.held_stages().is_none() || self.has_stage(&stage.name));
-        stages
+        let is_supported = |stage| self.target().is_some_and(|it| it.stages.contains(&stage));
+        Stage::ALL.into_iter().filter(|&it| is_supported(it) || self.has_stage(it)).collect()
     }
 
     pub fn is_selecting_text(&self) -> bool {
         matches!(self.selecting, Some(Pointer::Text(_)))
     }
 
-    /// Whether there is anything new to draw.
+    /// Returns whether there is anything new to draw.
     pub fn act(&mut self, action: Action) -> bool {
         match action {
             Action::Edit(text) => {
-                let stage = self.source_stage().to_owned();
-                self.state.program.set_text(&stage, text);
+                let stage = self.source_stage();
+                self.state.program.set_text(stage, text);
                 self.deselect();
                 self.change_program();
             }
@@ -120,12 +122,12 @@ impl Session {
             }
             Action::SetStage(stage) => self.set_stage(stage),
             Action::MoveSource(stage) => self.move_source(stage),
-            Action::Retry => self.asking.outdate(),
+            Action::Retry => self.exchange.outdate(),
             Action::Point(pointer) => return self.point(pointer),
             Action::Select(pointer) => self.selecting = Some(pointer),
             Action::GoTo(span) => {
-                if self.holder().is_none() {
-                    self.set_stage(span.stage.clone());
+                if self.sole_tab().is_none() {
+                    self.set_stage(span.stage);
                 }
                 self.reveal(Pane::Source);
                 self.cursor_request = Some(Shared::new(span));
@@ -145,15 +147,11 @@ impl Session {
             Action::SetDiffStyle(style) => self.state.diff_style = style,
             Action::ToggleClosed(pane) => self.toggle_closed(pane),
             Action::ToggleMaximised(pane) => self.toggle_maximised(pane),
-            Action::ToggleMaximisedNamed(name) => {
-                let pane = self.panes().into_iter().find(|pane| pane.name() == name);
-                pane.into_iter().for_each(|pane| self.toggle_maximised(pane));
-            }
             Action::ShowTab(pane, tab) => self.show_tab(pane, tab),
             Action::Bring(pane) => self.bring(pane),
             Action::Reveal(pane) => self.reveal(pane),
             Action::Resize(shares) => {
-                let shares = shares.map(|(name, share)| (self.share_name(name), share));
+                let shares = shares.map(|(name, share)| (self.mode().size_key(name), share));
                 self.state.panes.sizes.extend(shares);
             }
             Action::ResetLayout => self.state.panes = Default::default(),
@@ -175,20 +173,21 @@ impl Session {
     }
 
     fn change_program(&mut self) {
-        (self.state.build, self.promised) = (None, None);
+        (self.state.build, self.opened_link) = (None, None);
         self.point(None);
-        self.asking.outdate();
+        self.exchange.outdate();
     }
 
-    /// After this, the old results are no stand-in for the new ones.
+    /// Changes to another program, target or stage, for which the old results cannot stand in.
     fn change_subject(&mut self) {
         self.point(None);
-        self.asking.discard_results();
+        self.results.is_obsolete = true;
+        self.exchange.restart();
     }
 
-    fn set_stage(&mut self, stage: String) {
-        if stage != self.state.stage {
-            self.state.stage = stage;
+    fn set_stage(&mut self, stage: Stage) {
+        if stage != self.stage() {
+            self.state.stage = Some(stage);
             self.cursor_request = None;
             self.deselect();
             self.choose_pass(None);
@@ -208,10 +207,10 @@ impl Session {
             }
         }
         let stages = self.stages();
-        if !stages.iter().any(|stage| stage.name == self.state.stage) {
-            let with_text = stages.iter().rfind(|stage| self.state.program.has_stage(&stage.name));
-            if let Some(stage) = with_text.or(stages.last()) {
-                self.state.stage = stage.name.clone();
+        if !stages.contains(&self.stage()) {
+            let with_text = stages.iter().rfind(|&&stage| self.state.program.has_stage(stage));
+            if let Some(&stage) = with_text.or(stages.last()) {
+                self.state.stage = Some(stage);
                 self.change_subject();
             }
         }
@@ -250,7 +249,7 @@ impl Session {
             (self.state.pass, self.results.pass) = (None, None);
             return;
         };
-        let pane = Pane::showing(run.view);
+        let pane = layout::pane_showing(run.view);
         self.state.pass = Some(PassChoice::of(&self.pass_names(), index));
         if let Some(pane) = pane {
             // The graph follows the pass too.

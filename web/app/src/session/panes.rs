@@ -1,11 +1,12 @@
-//! Which panes are on show, and what is in them.
+//! Which panes are shown, and what is in them.
 
 use protocol::DiffStyle;
 use protocol::message::View;
 
 use super::Session;
-use crate::layout::{Node, Pane};
-use crate::mode::Mode;
+use crate::layout::{self, Node};
+use crate::mode::{self, Tool};
+use protocol::{Mode, Pane};
 
 /// A pane can be made no smaller than this share, so that it can still be found.
 const SMALLEST_SHARE: f32 = 2.0;
@@ -13,11 +14,15 @@ pub(super) const GRAPH_TAB: usize = 2;
 
 impl Session {
     pub fn mode(&self) -> Mode {
-        Mode::named(&self.state.mode)
+        self.state.mode
+    }
+
+    pub fn tool(&self) -> &'static dyn Tool {
+        mode::tool(self.mode())
     }
 
     pub fn workspace(&self) -> &'static Node {
-        self.mode().tool().workspace(self)
+        self.tool().workspace(self)
     }
 
     /// The panes of this mode, whether or not they are open.
@@ -26,19 +31,18 @@ impl Session {
     }
 
     pub fn is_closed(&self, pane: Pane) -> bool {
-        self.state.panes.closed.contains(pane.name())
+        self.state.panes.closed.contains(&pane)
     }
 
     pub fn maximised(&self) -> Option<Pane> {
-        let name = self.state.panes.maximised.as_ref()?;
-        self.panes().into_iter().find(|&pane| pane.name() == name && self.applies(pane))
+        self.state.panes.maximised.filter(|&pane| self.applies(pane))
     }
 
     /// On a narrow screen, the pane below the source.
-    pub fn brought(&self) -> Pane {
-        let own = self.panes().into_iter().find(|pane| matches!(pane, Pane::Tool(_)));
-        let wishes = [self.brought, own, self.diff_pane(), Some(Pane::Schedule)];
-        wishes.into_iter().flatten().find(|&pane| self.applies(pane)).unwrap_or(Pane::Nir)
+    pub fn lower_pane(&self) -> Pane {
+        let own = self.panes().into_iter().find(|&pane| !layout::is_shared(pane));
+        let candidates = [self.lower_pane, own, self.diff_pane(), Some(Pane::Schedule)];
+        candidates.into_iter().flatten().find(|&pane| self.applies(pane)).unwrap_or(Pane::Nir)
     }
 
     pub fn is_visible(&self, pane: Pane) -> bool {
@@ -46,7 +50,7 @@ impl Session {
             return pane == maximised;
         }
         if self.narrow {
-            return pane == self.brought() || pane == Pane::Source && self.applies(pane);
+            return pane == self.lower_pane() || pane == Pane::Source && self.applies(pane);
         }
         // Two columns of diff need the room of both listings.
         let makes_way = self.state.diff_style == DiffStyle::SideBySide
@@ -56,16 +60,8 @@ impl Session {
     }
 
     pub fn share(&self, name: &str, usual: f32) -> f32 {
-        let share = self.state.panes.sizes.get(&self.share_name(name));
+        let share = self.state.panes.sizes.get(&self.mode().size_key(name));
         share.map_or(usual, |share| share.clamp(SMALLEST_SHARE, 100.0))
-    }
-
-    /// A pane has a size of its own in each mode.
-    pub(super) fn share_name(&self, name: &str) -> String {
-        match self.mode() {
-            Mode::Explore => name.into(),
-            mode => format!("{}.{name}", mode.name()),
-        }
     }
 
     pub fn lacks(&self, view: View) -> bool {
@@ -74,70 +70,68 @@ impl Session {
 
     /// Whether this mode has the pane, and the target makes anything for it to show.
     pub fn applies(&self, pane: Pane) -> bool {
-        match pane {
-            _ if !self.workspace().has_any(&|other| other == pane) => false,
-            _ => self.view(pane).is_none_or(|view| !self.lacks(view)),
-        }
+        self.workspace().has_any(&|other| other == pane)
+            && self.view(pane).is_none_or(|view| !self.lacks(view))
     }
 
     pub fn tab(&self, pane: Pane) -> usize {
-        let (panes, name) = (&self.state.panes, pane.name());
-        match pane.tabs() {
-            [_, _, graph] if panes.graph.contains(name) && !self.lacks(graph.0) => GRAPH_TAB,
-            [first, _, ..] => usize::from(panes.second_tab.contains(name) || self.lacks(first.0)),
+        let panes = &self.state.panes;
+        match layout::tabs(pane) {
+            [_, _, graph] if panes.graph.contains(&pane) && !self.lacks(graph.0) => GRAPH_TAB,
+            [first, _, ..] => usize::from(panes.second_tab.contains(&pane) || self.lacks(first.0)),
             _ => 0,
         }
     }
 
     pub fn view(&self, pane: Pane) -> Option<View> {
-        pane.tabs().get(self.tab(pane)).map(|tab| tab.0)
+        layout::tabs(pane).get(self.tab(pane)).map(|tab| tab.0)
     }
 
     /// The pane that shows the chosen pass.
     pub fn diff_pane(&self) -> Option<Pane> {
-        Pane::showing(self.results.chosen_run()?.view).filter(|&pane| self.tab(pane) == 0)
+        layout::pane_showing(self.results.chosen_run()?.view).filter(|&pane| self.tab(pane) == 0)
     }
 
     pub(super) fn toggle_closed(&mut self, pane: Pane) {
         let panes = &mut self.state.panes;
-        if !panes.closed.remove(pane.name()) {
-            panes.closed.insert(pane.name().into());
+        if !panes.closed.remove(&pane) {
+            panes.closed.insert(pane);
         }
         panes.maximised = None;
     }
 
     pub(super) fn toggle_maximised(&mut self, pane: Pane) {
-        self.state.panes.maximised = (self.maximised() != Some(pane)).then(|| pane.name().into());
+        self.state.panes.maximised = (self.maximised() != Some(pane)).then_some(pane);
     }
 
     pub(super) fn show_tab(&mut self, pane: Pane, tab: usize) {
         let panes = &mut self.state.panes;
-        for (index, names) in [(1, &mut panes.second_tab), (GRAPH_TAB, &mut panes.graph)] {
-            names.remove(pane.name());
-            names.extend((tab == index).then(|| pane.name().into()));
+        for (index, members) in [(1, &mut panes.second_tab), (GRAPH_TAB, &mut panes.graph)] {
+            members.remove(&pane);
+            members.extend((tab == index).then_some(pane));
         }
     }
 
     /// Puts `pane` below the source, or in the place of the maximised pane.
     pub(super) fn bring(&mut self, pane: Pane) {
         if pane != Pane::Source {
-            self.brought = Some(pane);
+            self.lower_pane = Some(pane);
         }
         if self.maximised().is_some() {
-            self.state.panes.maximised = Some(pane.name().into());
+            self.state.panes.maximised = Some(pane);
         }
     }
 
     pub(super) fn set_mode(&mut self, mode: Mode) {
-        self.state.mode = mode.name().into();
-        (self.state.panes.maximised, self.brought) = (None, None);
+        self.state.mode = mode;
+        (self.state.panes.maximised, self.lower_pane) = (None, None);
     }
 
     pub(super) fn reveal(&mut self, pane: Pane) {
-        if !matches!(pane, Pane::Tool(_)) && !self.panes().contains(&pane) {
+        if layout::is_shared(pane) && !self.panes().contains(&pane) {
             self.set_mode(Mode::Explore);
         }
-        self.state.panes.closed.remove(pane.name());
+        self.state.panes.closed.remove(&pane);
         self.bring(pane);
     }
 }

@@ -12,11 +12,11 @@ const BAND_MILLISECONDS: f64 = 150.0;
 const FIRST_BAND_PIXELS: f64 = 256.0;
 /// The difference view is this many times brighter than the difference.
 pub const GAIN: u8 = 4;
-/// Out of 255: what rounding alone explains.
+/// The largest difference, out of 255, that rounding alone explains.
 const HARMLESS: u8 = 3;
 
 pub struct Drawing {
-    /// What the last band was of.
+    /// The scene of the last band.
     scene: Option<Scene>,
     next: Option<Band>,
     /// The pixels that one band should shade.
@@ -26,9 +26,9 @@ pub struct Drawing {
     /// They outlast an error, to be shown greyed.
     pub pictures: Option<Pictures>,
     pub undefined_pixels: u32,
-    pub trouble: Option<String>,
-    /// Of the last finished pictures, if they visibly differ.
-    pub damage: Option<Damage>,
+    pub failure: Option<String>,
+    /// How the last finished pictures differ, if they visibly do.
+    pub difference: Option<Difference>,
 }
 
 /// RGBA bytes, from the top row down.
@@ -37,14 +37,14 @@ pub type Pixels = Shared<Vec<u8>>;
 pub struct Pictures {
     pub size: [u32; 2],
     pub machine: Pixels,
-    /// In fp32, and the difference, for a chip that has less.
+    /// The picture in fp32 and the difference from it, if the chip has less precision.
     pub comparison: Option<[Pixels; 2]>,
 }
 
-pub struct Damage {
+pub struct Difference {
     /// The share of the pixels that differ.
     pub share: f64,
-    /// From the bottom left.
+    /// The pixel that differs most, counted from the bottom left.
     pub worst: [u32; 2],
 }
 
@@ -58,14 +58,14 @@ impl Default for Drawing {
             outline: None,
             pictures: None,
             undefined_pixels: 0,
-            trouble: None,
-            damage: None,
+            failure: None,
+            difference: None,
         }
     }
 }
 
 impl Drawing {
-    /// `None` once `scene` is finished, or has failed.
+    /// The band to draw next. There is none once `scene` is finished, or has failed.
     pub fn next_band(&self, scene: &Scene) -> Option<Band> {
         if self.scene.as_ref() == Some(scene) {
             return self.next;
@@ -91,7 +91,8 @@ impl Drawing {
     }
 
     pub fn give_up(&mut self, scene: Scene, cause: String) {
-        (self.scene, self.next, self.trouble, self.damage) = (Some(scene), None, Some(cause), None);
+        (self.scene, self.next, self.failure, self.difference) =
+            (Some(scene), None, Some(cause), None);
     }
 
     pub fn take(
@@ -113,7 +114,7 @@ impl Drawing {
                 / (now - self.last_band_time + 1.0);
             self.pace = pace.clamp(self.pace / 2.0, self.pace * 4.0).max(1.0);
         }
-        (self.scene, self.trouble, self.last_band_time) = (Some(scene), None, now);
+        (self.scene, self.failure, self.last_band_time) = (Some(scene), None, now);
         self.undefined_pixels =
             strip.undefined + if band.first_row > 0 { self.undefined_pixels } else { 0 };
         self.paint(band, &strip);
@@ -126,7 +127,7 @@ impl Drawing {
             }
         };
         if self.next.is_none() {
-            self.damage = self.pictures.as_ref().and_then(Pictures::damage);
+            self.difference = self.pictures.as_ref().and_then(Pictures::difference);
         }
     }
 
@@ -165,15 +166,15 @@ fn fill(picture: &mut Pixels, [width, height]: [u32; 2], band: Band, bytes: &[u8
 }
 
 impl Pictures {
-    fn damage(&self) -> Option<Damage> {
+    fn difference(&self) -> Option<Difference> {
         let [exact, _] = self.comparison.as_ref()?;
         let gap = |(a, b): (&[u8], &[u8])| a.iter().zip(b).map(|(a, b)| a.abs_diff(*b)).max();
         let gaps = self.machine.chunks(4).zip(exact.chunks(4)).filter_map(gap);
-        let harmed = (0..).zip(gaps).filter(|&(_, gap)| gap > HARMLESS);
-        let (worst, _): (u32, _) = harmed.clone().max_by_key(|&(_, gap)| gap)?;
+        let differing = (0..).zip(gaps).filter(|&(_, gap)| gap > HARMLESS);
+        let (worst, _): (u32, _) = differing.clone().max_by_key(|&(_, gap)| gap)?;
         let [width, height] = self.size;
-        Some(Damage {
-            share: harmed.count() as f64 / f64::from(width * height),
+        Some(Difference {
+            share: differing.count() as f64 / f64::from(width * height),
             worst: [worst % width, height - 1 - worst / width],
         })
     }

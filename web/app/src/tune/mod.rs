@@ -2,30 +2,32 @@
 
 mod drawing;
 mod image;
-mod inputs;
-mod preview;
-mod verdict;
+pub mod inputs;
+pub mod preview;
+pub mod verdict;
 
 use std::collections::BTreeMap;
 
 pub use image::{is_image, load_image};
-use protocol::debug::Readings;
-use protocol::message::{Answer, Question};
-use protocol::tune::{self, Image, PixelReport, Scene, Setup, Verdict};
+use protocol::debug::RunValues;
+use protocol::request::{Draw, GetFit, InspectPixel};
+use protocol::tune::{Drawn, Image, PixelReport, Scene, Setup, Verdict};
 
 use self::drawing::Drawing;
-use crate::layout::{Axis, Node, Pane, ToolPane};
+use crate::layout::{Axis, Node};
 use crate::mode::Tool;
+use crate::query::Query;
 use crate::results::Shared;
 use crate::session::Session;
+use protocol::{Pane, Stage};
 
-/// What the worker has said, and whatever else a link does not keep.
+/// The worker's responses, and whatever else a link does not keep.
 #[derive(Default)]
 pub struct Model {
     verdict: Option<Verdict>,
     drawing: Drawing,
     pixel: Option<PixelReport>,
-    readings: Option<Shared<Readings>>,
+    run_values: Option<Shared<RunValues>>,
     /// The user's own textures, by sampler.
     images: BTreeMap<String, Image>,
 }
@@ -39,7 +41,7 @@ pub enum Action {
         sampler: String,
         texture: String,
     },
-    /// Without a sampler, it goes to the first.
+    /// If no sampler is named, the image goes to the first.
     SetImage {
         sampler: Option<String>,
         image: Image,
@@ -88,26 +90,22 @@ fn scene(session: &Session) -> Scene {
 
 /// The pixel that the user picked, or else the one that fp16 harms most.
 fn examined_pixel(session: &Session) -> Option<[u32; 2]> {
-    session.state.tune.pixel.or_else(|| Some(session.tune.drawing.damage.as_ref()?.worst))
+    session.state.tune.pixel.or_else(|| Some(session.tune.drawing.difference.as_ref()?.worst))
 }
 
-/// The picked pixel, while the stage on show is the one that makes pixels.
-pub fn followed_pixel(session: &Session) -> Option<[u32; 2]> {
-    let last = session.target()?.stages.last()?;
-    session.state.tune.pixel.filter(|_| last.name == session.state.stage)
+/// The picked pixel, while the stage being shown is the one that makes pixels.
+pub fn traced_pixel(session: &Session) -> Option<[u32; 2]> {
+    if session.stage() == Stage::Fragment { session.state.tune.pixel } else { None }
 }
 
-pub fn pixel_question(session: &Session, at: [u32; 2]) -> Question {
-    Question::Tune(tune::Question::Pixel {
-        scene: scene(session),
-        at,
-        pass: session.state.pass.clone(),
+pub fn pixel_query(session: &Session, at: [u32; 2]) -> Query {
+    let request = InspectPixel { scene: scene(session), at, pass: session.state.pass.clone() };
+    Query::new(request, |session, inspection| {
+        let (report, values) = inspection.map(|it| (it.report, it.values)).unzip();
+        session.tune.pixel = report;
+        session.tune.run_values = values.flatten().map(Shared::new);
     })
 }
-
-const VERDICT: ToolPane = ToolPane { name: "verdict", title: "Verdict", draw: verdict::pane };
-const PREVIEW: ToolPane = ToolPane { name: "preview", title: "Preview", draw: preview::pane };
-const INPUTS: ToolPane = ToolPane { name: "uniforms", title: "Uniforms", draw: inputs::pane };
 
 const TEXT: Node = Node::Group {
     name: "text",
@@ -118,13 +116,13 @@ const TEXT: Node = Node::Group {
 const PICTURE: Node = Node::Group {
     name: "picture",
     axis: Axis::Column,
-    children: &[(Node::Pane(Pane::Tool(&PREVIEW)), 69.0), (Node::Pane(Pane::Tool(&INPUTS)), 31.0)],
+    children: &[(Node::Pane(Pane::Preview), 69.0), (Node::Pane(Pane::Uniforms), 31.0)],
 };
 
 const WORKSPACE: Node = Node::Group {
     name: "workspace",
     axis: Axis::Row,
-    children: &[(TEXT, 35.0), (Node::Pane(Pane::Tool(&VERDICT)), 24.0), (PICTURE, 41.0)],
+    children: &[(TEXT, 35.0), (Node::Pane(Pane::Verdict), 24.0), (PICTURE, 41.0)],
 };
 
 pub struct Tune;
@@ -134,39 +132,28 @@ impl Tool for Tune {
         &WORKSPACE
     }
 
-    fn questions(&self, session: &Session) -> Vec<Question> {
-        let verdict = tune::Question::Verdict { stage: session.state.stage.clone() };
-        let pixel = examined_pixel(session).map(|at| pixel_question(session, at));
-        [Question::Tune(verdict)].into_iter().chain(pixel).collect()
+    fn queries(&self, session: &Session) -> Vec<Query> {
+        let fit = Query::new(GetFit { stage: session.stage() }, |session, verdict| {
+            session.tune.verdict = verdict;
+        });
+        let pixel = examined_pixel(session).map(|at| pixel_query(session, at));
+        [fit].into_iter().chain(pixel).collect()
     }
 
-    fn readings(&self, session: &Session) -> Option<Shared<Readings>> {
-        followed_pixel(session).and(session.tune.readings.clone())
+    fn run_values(&self, session: &Session) -> Option<Shared<RunValues>> {
+        traced_pixel(session).and(session.tune.run_values.clone())
     }
 
-    fn job(&self, session: &Session) -> Option<Question> {
-        let scene = (session.document > 0 && session.target().is_some()).then(|| scene(session))?;
-        let band = session.tune.drawing.next_band(&scene)?;
-        Some(Question::Tune(tune::Question::Draw { scene, band }))
-    }
-
-    fn hear(&self, session: &mut Session, question: Question, answer: Answer) {
-        let Question::Tune(question) = question else { return };
-        let model = &mut session.tune;
-        match (question, answer) {
-            (_, Answer::Tune(tune::Answer::Verdict(verdict))) => model.verdict = Some(verdict),
-            (_, Answer::Tune(tune::Answer::Pixel(report, readings))) => {
-                (model.pixel, model.readings) = (Some(report), readings.map(Shared::new));
-            }
-            (
-                tune::Question::Draw { scene, band },
-                Answer::Tune(tune::Answer::Drawn(outline, strip)),
-            ) => {
-                model.drawing.take(scene, band, outline, strip);
-            }
-            (tune::Question::Verdict { .. }, _) => model.verdict = None,
-            _ => (model.pixel, model.readings) = (None, None),
+    fn job(&self, session: &Session) -> Option<Query> {
+        if session.document == 0 || session.target().is_none() {
+            return None;
         }
+        let wanted = scene(session);
+        let band = session.tune.drawing.next_band(&wanted)?;
+        Some(Query::new(Draw { scene: wanted, band }, move |session, Drawn { outline, strip }| {
+            let drawn = scene(session);
+            session.tune.drawing.take(drawn, band, outline, strip);
+        }))
     }
 
     fn job_failed(&self, session: &mut Session, cause: String) {

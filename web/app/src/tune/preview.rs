@@ -12,12 +12,12 @@ use super::{Action, examined_pixel, scene};
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
 use crate::components::{Contents, Page, placeholder};
-use crate::mode::Mode;
+use protocol::Mode;
 
 pub fn pane(page: &Page) -> Contents {
     let drawing = &page.session.tune.drawing;
     let band = drawing.next_band(&scene(page.session));
-    let trouble = drawing.trouble.as_deref().filter(|_| band.is_none()).map(sentence);
+    let failure = drawing.failure.as_deref().filter(|_| band.is_none()).map(sentence);
     let caption = html! {
         if let Some(band) = band {
             <span>{format!("drawing… {:.0}%", 100.0 * drawing.progress(band))}</span>
@@ -28,21 +28,21 @@ pub fn pane(page: &Page) -> Contents {
     let body = html! {
         <div class="preview" aria-busy={band.is_some().to_string()}>
             if let Some(pictures) = &drawing.pictures {
-                <div class={classes!("pictures", drawing.trouble.is_some().then_some("faded"))}>
+                <div class={classes!("pictures", drawing.failure.is_some().then_some("faded"))}>
                     {figures(page, pictures)}
                 </div>
                 <div class="findings" tabindex="0" role="group" aria-label="About the picture">
-                    {trouble.map_or_else(|| findings(page, pictures, band.is_none()), |it| warning(&it))}
+                    {failure.map_or_else(|| findings(page, pictures, band.is_none()), |it| warning(&it))}
                 </div>
             } else {
-                {for trouble.map(|trouble| placeholder(&trouble))}
+                {for failure.map(|failure| placeholder(&failure))}
             }
         </div>
     };
     Contents { tabs: None, caption, body }
 }
 
-/// From a message that starts in lower case and has no stop.
+/// Makes a sentence of a message that starts in lower case and has no full stop.
 fn sentence(message: &str) -> String {
     let mut characters = message.chars();
     characters
@@ -130,13 +130,14 @@ fn figure(page: &Page, caption: Html, name: &'static str, pixels: &Pixels, size:
 
 fn findings(page: &Page, pictures: &Pictures, is_finished: bool) -> Html {
     let (model, at) = (&page.session.tune, examined_pixel(page.session));
-    let summary = match &model.drawing.damage {
-        Some(damage) if damage.share < 0.01 => {
+    let summary = match &model.drawing.difference {
+        Some(difference) if difference.share < 0.01 => {
             warning("In fp16, fewer than 1% of the pixels change visibly.")
         }
-        Some(damage) => {
-            warning(&format!("In fp16, {:.0}% of the pixels change visibly.", 100.0 * damage.share))
-        }
+        Some(difference) => warning(&format!(
+            "In fp16, {:.0}% of the pixels change visibly.",
+            100.0 * difference.share
+        )),
         None if is_finished && pictures.comparison.is_some() => html! {
             <p class="finding"><span class="good">{Icon::Check.draw()}</span>{"fp16 does this picture no visible harm."}</p>
         },

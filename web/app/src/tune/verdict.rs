@@ -11,7 +11,7 @@ use crate::action::Action;
 use crate::components::icons::Icon;
 use crate::components::notes::with_code;
 use crate::components::{Contents, Page, output, placeholder};
-use crate::sheets::tint;
+use crate::rows::tint;
 
 const COSTLIEST_LINES: usize = 5;
 /// A bar against a limit this many times larger would say nothing.
@@ -37,8 +37,8 @@ fn report(page: &Page, verdict: &Verdict) -> Html {
         Fit::Fails => ("bad", Icon::Error),
     };
     let chip = page.session.target().map(|target| target.choice.label.as_str());
-    let stage = page.session.stages().into_iter().find(|it| it.name == page.session.state.stage);
-    let subject: Vec<_> = stage.iter().map(|it| it.label.as_str()).chain(chip).collect();
+    let stage = view::capitalised(page.session.stage().name());
+    let subject: Vec<_> = [stage.as_str()].into_iter().chain(chip).collect();
     html! {
         <div class="verdict" tabindex="0" role="group" aria-label="Figures">
             <div class={classes!("headline", class)}>
@@ -101,8 +101,7 @@ fn costliest_lines(page: &Page) -> Html {
         let units = |text: &str| text.encode_utf16().count() as u32;
         let start = lines.by_ref().take(cost.line as usize - 1).map(units).sum();
         let text = lines.next().unwrap_or_default();
-        let span =
-            SourceSpan { stage: stage.to_owned(), start, end: start + units(text.trim_end()) };
+        let span = SourceSpan { stage, start, end: start + units(text.trim_end()) };
         html! {
             <button
                 class={classes!("costly", tint(index))}

@@ -16,7 +16,7 @@ pub struct Allocation {
 pub struct AllocationStep {
     /// The value's name in the lowered IR.
     pub name: String,
-    /// Of the operation that makes it.
+    /// The origin of the operation that makes the value.
     pub origin: OriginId,
     pub home: Home,
     /// The ranges of the chart that show from this step on. Those of no step show from the start.

@@ -8,7 +8,7 @@ use view::{Cell, CellKind, Column, DependenceKind, OriginId, Rule};
 /// Only blocks with something to put in a word are listed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BlockSummary {
-    /// What questions call it. The numbers rise, with gaps.
+    /// The number by which requests name the block. The numbers rise, with gaps.
     pub number: u32,
     /// Such as `words 3–9`.
     pub label: String,
@@ -21,14 +21,14 @@ pub struct BlockSummary {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Block {
     pub summary: BlockSummary,
-    /// Of the operations and edges. A schedule made by hand fits only a block with its digest.
+    /// The digest of the operations and edges. A schedule made by hand fits only a block with its digest.
     pub digest: u32,
     pub columns: Vec<Column>,
-    /// Each after those that it depends on.
+    /// Each comes after those that it depends on.
     pub operations: Vec<Operation>,
-    /// At most one between two operations.
+    /// There is at most one between two operations.
     pub edges: Vec<Edge>,
-    /// Highest first, so the first sets [`BlockSummary::bound`].
+    /// They are in descending order, so the first sets [`BlockSummary::bound`].
     pub bounds: Vec<Bound>,
     /// The emitted schedule.
     pub words: Vec<Word>,
@@ -71,7 +71,7 @@ pub struct Edge {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Word {
-    /// As in the schedule pane.
+    /// The word's label in the schedule pane.
     pub label: String,
     /// One for each column.
     pub slots: Vec<Option<Slot>>,
@@ -93,7 +93,7 @@ pub struct Slot {
 pub struct Step {
     /// The word that is being filled.
     pub word: u32,
-    /// With none, the word is closed.
+    /// The operation that is placed. If there is none, the word is closed.
     pub choice: Option<u32>,
     /// The ready list, most urgent first. The choice is still in it, unless that did not have to
     /// queue: a fetch, a branch, or what joins another operation at once.

@@ -13,9 +13,9 @@ pub enum Judgement {
     Refused(Reason),
     /// No rule is broken so far, but operations are left to place.
     Unfinished {
-        /// As given, with each slot filled in.
+        /// The places that were given, with a slot chosen wherever one was left open.
         places: Vec<Option<Place>>,
-        /// Up to the last that is used. What the scheduler adds may change as more is placed.
+        /// The words up to the last that is used. What the scheduler adds may change as more is placed.
         words: Vec<Word>,
     },
     Scored(Box<Score>),
@@ -25,7 +25,7 @@ pub enum Judgement {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Score {
-    /// As given, with each slot filled in.
+    /// The places that were given, with a slot chosen wherever one was left open.
     pub places: Vec<Option<Place>>,
     /// The block as it was encoded. Its length is the score.
     pub words: Vec<Word>,
@@ -34,7 +34,7 @@ pub struct Score {
     /// Four-lane registers of the whole stage.
     pub registers: u32,
     pub compiler_registers: u32,
-    /// Of running the stage's machine words against the source.
+    /// The result of running the stage's machine words against the source.
     pub verdict: Verdict,
     /// The comparison with the compiler and the bound, in a sentence.
     pub text: String,
@@ -52,7 +52,10 @@ pub struct KeptCode {
 
 impl KeptCode {
     pub fn new(dwords: &[u32], layout: &impl Serialize) -> Self {
-        Self { dwords: dwords.to_vec(), layout: serde_json::to_string(layout).unwrap_or_default() }
+        Self {
+            dwords: dwords.to_vec(),
+            layout: serde_json::to_string(layout).expect("a layout is plain data"),
+        }
     }
 
     pub fn layout<T: DeserializeOwned>(&self) -> Option<T> {
@@ -74,7 +77,7 @@ pub struct Search {
     pub words: u32,
     pub compiler_words: u32,
     pub bound: u32,
-    /// Placements that it tried.
+    /// How many placements the search tried.
     pub steps: u32,
     pub proof: Proof,
     /// The result and what it holds for, in a few sentences.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{Activity, Block, Bookmark, Hand, Judgement};
 use crate::message::Verdict;
-use crate::{Options, Program, State};
+use crate::{Mode, Options, Program, Stage, State};
 
 /// Figures about one program, such as `words`, by name.
 pub type Facts = BTreeMap<String, u32>;
@@ -18,7 +18,7 @@ pub const LIVE_SCENE: &str = "now";
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Lesson {
-    /// Of its file.
+    /// The name of the lesson's file, without its extension.
     #[serde(skip)]
     pub name: String,
     pub title: String,
@@ -33,8 +33,8 @@ pub struct Lesson {
 pub struct Scene {
     target: String,
     options: Options,
-    stage: String,
-    /// A line each.
+    stage: Option<Stage>,
+    /// The lines of the source.
     source: Vec<String>,
     /// The scene whose stage and source this one shares.
     source_of: Option<String>,
@@ -71,9 +71,9 @@ pub enum Opening {
 pub struct Exercise {
     pub task: String,
     pub goal: Goal,
-    /// Given one at a time. The last gives the answer away.
+    /// They are shown one at a time. The last gives the answer away.
     pub hints: Vec<String>,
-    /// Shown on success.
+    /// It is shown when the exercise is solved.
     pub moral: String,
 }
 
@@ -102,7 +102,7 @@ pub enum Goal {
 #[serde(deny_unknown_fields)]
 pub struct Choice {
     pub text: String,
-    /// The right choice has none.
+    /// Why the choice is wrong. The right choice has none.
     pub objection: Option<String>,
 }
 
@@ -123,19 +123,19 @@ pub enum Attempt<'a> {
     Operation(&'a Block, u32),
     Move(&'a Judgement),
     Pass(&'a str),
-    /// They are in the facts of [`LIVE_SCENE`].
+    /// The options and the target, whose effects are in the facts of [`LIVE_SCENE`].
     Settings,
 }
 
 impl Lesson {
-    /// With its stage.
-    pub fn program(&self, scene: &str) -> Option<(Program, String)> {
+    /// A scene's program, and the stage that the scene is about.
+    pub fn program(&self, scene: &str) -> Option<(Program, Stage)> {
         let scene = self.scenes.get(scene)?;
         let shader = scene.source_of.as_ref().map_or(Some(scene), |it| self.scenes.get(it))?;
         let (target, options) = (scene.target.clone(), scene.options.clone());
         let mut program = Program { target, options, ..Program::default() };
-        program.set_text(&shader.stage, shader.source.join("\n"));
-        Some((program, shader.stage.clone()))
+        program.set_text(shader.stage?, shader.source.join("\n"));
+        Some((program, shader.stage?))
     }
 
     /// What the explorer shows when a page is turned to.
@@ -156,8 +156,8 @@ impl Lesson {
             lesson: Some(Bookmark { name: self.name.clone(), page: page as u32 }),
             ..super::State::default()
         };
-        let (title, mode) = (self.title.clone(), "learn".into());
-        Some(State { title, program, stage, mode, learn, ..State::default() })
+        let (title, mode) = (self.title.clone(), Mode::Learn);
+        Some(State { title, program, stage: Some(stage), mode, learn, ..State::default() })
     }
 }
 
@@ -170,7 +170,7 @@ pub struct Figures<'a> {
 }
 
 impl Figures<'_> {
-    /// Of a number, `fact` or `scene.fact`.
+    /// The value of a number, of `fact` or of `scene.fact`.
     pub fn value(self, name: &str) -> Option<u32> {
         let (scene, fact) = name.split_once('.').unwrap_or((self.scene, name));
         name.parse().ok().or_else(|| self.by_scene.get(scene)?.get(fact).copied())

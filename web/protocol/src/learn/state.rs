@@ -8,19 +8,19 @@ use super::{Hand, KeptCode};
 #[serde(default)]
 pub struct State {
     pub activity: Activity,
-    /// With none, the block with the most operations.
+    /// The chosen block. If there is none, the page shows the block with the most operations.
     pub block: Option<u32>,
     /// How many steps of the activity's replay have been taken. Any number past the last is the end.
     pub step: u32,
     pub subject: Option<Subject>,
-    /// Live ranges stand beside the scheduler's grid, in the place of the dependences.
+    /// Whether live ranges are shown beside the scheduler's grid, in place of the dependences.
     pub shows_ranges: bool,
-    /// With none it starts as the compiler's schedule, and with no places as an empty one.
+    /// The student's schedule. `None` stands for the compiler's, and no places for an empty one.
     pub hand: Option<Hand>,
     /// What a finished `hand` compiled to.
     pub code: Option<KeptCode>,
     pub lesson: Option<Bookmark>,
-    /// Large type and few panes.
+    /// Whether the page uses large type and few panes, for a projector.
     pub is_presenting: bool,
 }
 
@@ -43,7 +43,7 @@ pub enum Subject {
         word: u32,
         column: u32,
     },
-    /// By its index in the block's bounds.
+    /// A lower bound, by its index in the block's bounds.
     Bound(u32),
 }
 

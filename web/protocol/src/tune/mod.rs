@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 pub use verdict::*;
 pub use view::preview::{Band, Control, Image, Loss, Outline, PixelReport, Setup, Strip};
 
-use crate::debug::Readings;
-use crate::{PassChoice, Program};
+use crate::Program;
+use crate::debug::RunValues;
 
 /// What a link keeps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,35 +18,22 @@ pub struct State {
     pub setup: Setup,
     /// The pixel that was picked, from the bottom left.
     pub pixel: Option<[u32; 2]>,
-    /// In the place of the fp32 picture.
+    /// Whether the difference between the two pictures is shown in place of the fp32 one.
     pub shows_difference: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Question {
-    Verdict {
-        stage: String,
-    },
-    /// It is about the program that the worker holds, whatever the scene's.
-    Pixel {
-        scene: Scene,
-        at: [u32; 2],
-        /// Whose values are wanted besides those of the panes.
-        pass: Option<PassChoice>,
-    },
-    /// It brings its own program, so any worker can answer.
-    Draw {
-        scene: Scene,
-        band: Band,
-    },
+pub struct Inspection {
+    pub report: PixelReport,
+    /// Absent if nothing was drawn at the pixel.
+    pub values: Option<RunValues>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Answer {
-    Verdict(Verdict),
-    Pixel(PixelReport, Option<Readings>),
-    /// The first part is there even when drawing then fails.
-    Drawn(Option<Outline>, Result<Strip, String>),
+pub struct Drawn {
+    /// It is present even if drawing then fails, so that the user can change the inputs.
+    pub outline: Option<Outline>,
+    pub strip: Result<Strip, String>,
 }
 
 /// Everything that decides what the preview draws.

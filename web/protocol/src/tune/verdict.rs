@@ -11,7 +11,7 @@ pub struct Verdict {
     /// What most deserves attention, a sentence each.
     pub remarks: Vec<String>,
     pub gauges: Vec<Gauge>,
-    /// What follows from the words under assumptions that each one's help gives.
+    /// Figures that rest on assumptions, which the help of each states.
     pub estimates: Vec<Figure>,
     /// How many of the words use each unit, the busiest first.
     pub units: Vec<Gauge>,

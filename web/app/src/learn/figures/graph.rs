@@ -10,10 +10,10 @@ use view::{DependenceKind, counted};
 
 use super::shape::{Area, Shape};
 use super::{
-    BOX_HEIGHT, BOX_PADDING, BOX_RADIUS, Figure, Lighting, SAMPLE, cross, sample_box, sample_line,
-    text_width,
+    BOX_HEIGHT, BOX_PADDING, BOX_RADIUS, Figure, Highlights, SAMPLE, cross, sample_box,
+    sample_line, text_width,
 };
-use crate::learn::study::{Standing, Study};
+use crate::learn::board_view::{BoardView, Status};
 use crate::results::Shared;
 
 /// The most operations of a block that is drawn whole, and of a stretch of a larger one.
@@ -32,13 +32,13 @@ const KINDS: [(DependenceKind, &str, &str, &str); 4] = [
     (DependenceKind::Order, "order", "order", "must keep its order with"),
 ];
 
-/// Each standing with its class, which is also its name in the legend.
-const STANDINGS: [(Standing, &str); 5] = [
-    (Standing::Waiting, "waiting"),
-    (Standing::Ready, "ready"),
-    (Standing::Refused, "refused"),
-    (Standing::Chosen, "chosen"),
-    (Standing::Placed, "placed"),
+/// Each status with its class, which is also its name in the legend.
+const STANDINGS: [(Status, &str); 5] = [
+    (Status::Waiting, "waiting"),
+    (Status::Ready, "ready"),
+    (Status::Refused, "refused"),
+    (Status::Chosen, "chosen"),
+    (Status::Placed, "placed"),
 ];
 
 /// The last layout, since every step and every move of the pointer draws the graph again.
@@ -49,7 +49,7 @@ struct Layout {
     block: Shared<Block>,
     /// The operations that the compiler put in these words are drawn.
     words: Range<u32>,
-    /// In ascending order, with the width of each.
+    /// The operations that are drawn, in ascending order, with the width of each.
     operations: Vec<u32>,
     boxes: Vec<Size>,
     edges: Vec<Edge>,
@@ -91,40 +91,40 @@ fn stretch(block: &Block, word: u32) -> Range<u32> {
 
 pub struct Graph {
     layout: Rc<Layout>,
-    lighting: Lighting,
-    standings: Vec<Standing>,
+    highlights: Highlights,
+    statuses: Vec<Status>,
     is_replay: bool,
     focus: Option<u32>,
 }
 
 impl Graph {
-    pub fn new(study: Study) -> Self {
-        let held = study.held().and_then(|index| study.operation(index));
-        let word = match (held, study.model.cursor) {
+    pub fn new(board_view: BoardView) -> Self {
+        let held = board_view.held().and_then(|index| board_view.operation(index));
+        let word = match (held, board_view.model.cursor) {
             (Some(operation), _) => operation.place.word,
-            (None, Some((word, _))) if study.state.activity == Activity::ByHand => word,
-            _ => study.focus_word(),
+            (None, Some((word, _))) if board_view.state.activity == Activity::ByHand => word,
+            _ => board_view.focus_word(),
         };
-        let words = stretch(study.block, word);
-        let mut cache = study.model.layout.0.borrow_mut();
-        cache.take_if(|layout| layout.block != *study.block || layout.words != words);
-        let layout = cache.get_or_insert_with(|| Rc::new(Layout::new(study.block, words)));
-        let step = study.scheduler_step();
+        let words = stretch(board_view.block, word);
+        let mut cache = board_view.model.layout.0.borrow_mut();
+        cache.take_if(|layout| layout.block != *board_view.block || layout.words != words);
+        let layout = cache.get_or_insert_with(|| Rc::new(Layout::new(board_view.block, words)));
+        let step = board_view.scheduler_step();
         let on_turn = step.and_then(|it| it.choice.or(it.ready.first().map(|it| it.operation)));
         Self {
             layout: layout.clone(),
-            lighting: Lighting::of(study),
-            standings: study.standings(),
+            highlights: Highlights::of(board_view),
+            statuses: board_view.statuses(),
             is_replay: step.is_some(),
-            focus: study.held().or(on_turn),
+            focus: board_view.held().or(on_turn),
         }
     }
 
-    /// The same, with every operation of the block.
+    /// The same graph, with every operation of the block.
     pub fn whole(&self) -> Self {
         let layout = Rc::new(Layout::new(&self.layout.block, 0..u32::MAX));
-        let (lighting, standings) = (self.lighting.clone(), self.standings.clone());
-        Self { layout, lighting, standings, is_replay: self.is_replay, focus: None }
+        let (highlights, statuses) = (self.highlights.clone(), self.statuses.clone());
+        Self { layout, highlights, statuses, is_replay: self.is_replay, focus: None }
     }
 
     /// Which words are drawn, unless all are.
@@ -136,7 +136,7 @@ impl Graph {
     }
 
     fn edge(&self, edge: &Edge, route: &Route) -> Shape {
-        let Lighting { held, involved, .. } = &self.lighting;
+        let Highlights { held, involved, .. } = &self.highlights;
         let (_, kind, _, meaning) = KINDS.iter().find(|it| it.0 == edge.kind).unwrap_or(&KINDS[0]);
         let ends = [edge.from, edge.to];
         let is_lit = held.is_some_and(|held| ends.contains(&held))
@@ -159,15 +159,15 @@ impl Graph {
 
     fn node(&self, index: u32) -> Option<Shape> {
         let (area, block) = (self.layout.area(index)?, &self.layout.block);
-        let (operation, standing) =
-            (&block.operations[index as usize], self.standings[index as usize]);
-        let class = self.lighting.class(operation.kind, Some(operation.origin), Some(index));
-        let class = format!("{class} {}", STANDINGS[standing as usize].1);
+        let (operation, status) =
+            (&block.operations[index as usize], self.statuses[index as usize]);
+        let class = self.highlights.class(operation.kind, Some(operation.origin), Some(index));
+        let class = format!("{class} {}", STANDINGS[status as usize].1);
         let radius = if operation.columns.is_empty() { BOX_HEIGHT / 2.0 } else { BOX_RADIUS };
         let name = Shape::text("", area.middle(), &operation.name);
         let mut parts =
             vec![Shape::group(&class, vec![Shape::rectangle("box", area, radius), name])];
-        if standing == Standing::Refused {
+        if status == Status::Refused {
             let corner = (area.x + area.width - 1.0, area.y);
             let backing = Area::new(corner.0 - 5.0, corner.1 - 5.0, 10.0, 10.0);
             parts.extend([Shape::rectangle("backing", backing, 5.0), cross(corner, 3.0)]);
@@ -251,9 +251,9 @@ impl Figure for Graph {
         }
         // The same at every step, so that the graph above them holds still.
         let of_replay =
-            |it: Standing| self.is_replay && matches!(it, Standing::Ready | Standing::Refused);
-        let standings = STANDINGS.iter().filter(|it| it.0 == Standing::Placed || of_replay(it.0));
-        legend.extend(standings.map(|it| (sample_box(it.1), it.1)));
+            |it: Status| self.is_replay && matches!(it, Status::Ready | Status::Refused);
+        let statuses = STANDINGS.iter().filter(|it| it.0 == Status::Placed || of_replay(it.0));
+        legend.extend(statuses.map(|it| (sample_box(it.1), it.1)));
         legend
     }
 }

@@ -9,21 +9,21 @@ use view::{Forward, counted};
 
 use super::shape::{Area, Shape};
 use super::{
-    BOX_HEIGHT, BOX_PADDING, Figure, Lighting, cross, named_box, sample_box, sample_line,
+    BOX_HEIGHT, BOX_PADDING, Figure, Highlights, cross, named_box, sample_box, sample_line,
     text_width,
 };
+use crate::learn::board_view::{BoardView, Row, Status, Tile};
 use crate::learn::hand::Edit;
 use crate::learn::model;
-use crate::learn::study::{Row, Standing, Study, Tile};
 use crate::results::Shared;
 
 const ROW_HEIGHT: f32 = 32.0;
-/// Of the line for the operations that run between two words.
+/// The height of the line for the operations that run between two words.
 const INTERLUDE_HEIGHT: f32 = 17.0;
 const HEADING_HEIGHT: f32 = 24.0;
 /// A column grows into spare room, from the first of these widths to the second.
 const COLUMN_WIDTHS: (u32, u32) = (24, 104);
-/// Between a box and the sides of its column.
+/// The gap between a box and the sides of its column.
 const GAP: f32 = 2.0;
 
 pub struct Grid {
@@ -34,14 +34,14 @@ pub struct Grid {
     interludes: Vec<(u32, String)>,
     forwards: Vec<Forward>,
     shown_steps: u32,
-    lighting: Lighting,
+    highlights: Highlights,
     label_width: f32,
-    /// What each column needs.
+    /// The least width of each column.
     widths: Vec<f32>,
     /// The word that is being filled, and the operation that has just gone into it.
     open_word: Option<u32>,
     chosen: Option<u32>,
-    /// Each a word and a column.
+    /// Each is a word and a column.
     cursor: Option<(u32, u32)>,
     asked: Option<(u32, u32)>,
     refused: Option<Place>,
@@ -50,37 +50,38 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub fn new(study: Study) -> Self {
-        let (rows, columns) = (study.rows(), &study.block.columns);
+    pub fn new(board_view: BoardView) -> Self {
+        let (rows, columns) = (board_view.rows(), &board_view.block.columns);
         let mut widths: Vec<_> = columns.iter().map(|it| text_width(&it.name) + 6.0).collect();
         for (column, tile) in rows.iter().flat_map(|row| row.tiles.iter().enumerate()) {
             if let (Some(width), Some(tile)) = (widths.get_mut(column), tile) {
                 *width = width.max(text_width(&tile.text) + BOX_PADDING);
             }
         }
-        let step = study.scheduler_step().filter(|_| study.step() < study.step_count());
-        let is_by_hand = study.state.activity == Activity::ByHand;
+        let step =
+            board_view.scheduler_step().filter(|_| board_view.step() < board_view.step_count());
+        let is_by_hand = board_view.state.activity == Activity::ByHand;
         Self {
-            block: study.block.clone(),
-            interludes: if is_by_hand { Vec::new() } else { interludes(study) },
-            forwards: if is_by_hand { Vec::new() } else { study.forwards() },
-            shown_steps: study.shown_steps(),
-            lighting: Lighting::of(study),
+            block: board_view.block.clone(),
+            interludes: if is_by_hand { Vec::new() } else { interludes(board_view) },
+            forwards: if is_by_hand { Vec::new() } else { board_view.forwards() },
+            shown_steps: board_view.shown_steps(),
+            highlights: Highlights::of(board_view),
             label_width: rows.last().map_or(0.0, |row| text_width(&row.label)) + 22.0,
             widths,
             open_word: step.map(|step| step.word),
             chosen: step.and_then(|step| step.choice),
-            cursor: study.model.cursor.filter(|_| is_by_hand),
-            asked: match study.state.subject {
+            cursor: board_view.model.cursor.filter(|_| is_by_hand),
+            asked: match board_view.state.subject {
                 Some(Subject::Slot { word, column }) => Some((word, column)),
                 _ => None,
             },
-            refused: match study.model.desk.refused {
+            refused: match board_view.model.editor.refused {
                 Some((Edit::Move(_, place), _)) => place,
                 _ => None,
             },
-            moves: model::moves(study.session).unwrap_or_default().to_vec(),
-            focus_word: study.focus_word(),
+            moves: model::moves(board_view.session).unwrap_or_default().to_vec(),
+            focus_word: board_view.focus_word(),
             rows,
         }
     }
@@ -125,7 +126,7 @@ impl Grid {
     }
 
     fn tile(&self, tile: &Tile, area: Area) -> Shape {
-        let mut class = self.lighting.class(tile.kind, tile.origin, tile.operation);
+        let mut class = self.highlights.class(tile.kind, tile.origin, tile.operation);
         class += match tile.operation {
             None => " added",
             operation if operation == self.chosen => " chosen",
@@ -157,11 +158,11 @@ impl Grid {
         Shape::group("", parts)
     }
 
-    /// It leaves by a box's lower edge, and enters by the upper one unless it stays in its word.
+    /// An arrow leaves by a box's lower edge, and enters by the upper one unless it stays in its word.
     fn arrow(&self, Forward { from, to }: Forward, edges: &[f32]) -> Option<Shape> {
         let end = |slot: (u32, u32)| {
             let tile = self.rows.get(slot.0 as usize)?.tiles.get(slot.1 as usize)?.as_ref()?;
-            let is_held = tile.operation.is_some() && tile.operation == self.lighting.held;
+            let is_held = tile.operation.is_some() && tile.operation == self.highlights.held;
             Some((self.area(edges, slot)?.middle(), is_held))
                 .filter(|_| tile.step < self.shown_steps)
         };
@@ -181,12 +182,12 @@ impl Grid {
     }
 }
 
-fn interludes(study: Study) -> Vec<(u32, String)> {
+fn interludes(board_view: BoardView) -> Vec<(u32, String)> {
     let mut interludes = BTreeMap::<u32, String>::new();
-    let operations = study.block.operations.iter().zip(study.standings());
-    for (operation, standing) in operations.filter(|(operation, _)| operation.columns.is_empty()) {
+    let operations = board_view.block.operations.iter().zip(board_view.statuses());
+    for (operation, status) in operations.filter(|(operation, _)| operation.columns.is_empty()) {
         let names = interludes.entry(operation.place.word).or_default();
-        if matches!(standing, Standing::Chosen | Standing::Placed) {
+        if matches!(status, Status::Chosen | Status::Placed) {
             names.extend([if names.is_empty() { "" } else { ", " }, &operation.name]);
         }
     }

@@ -9,23 +9,23 @@ use view::layers::Size;
 use view::{CellKind, counted};
 
 use super::shape::{Area, Shape};
-use super::{BOX_PADDING, BOX_RADIUS, Figure, Lighting, sample_box, sample_line, text_width};
-use crate::learn::study::Study;
+use super::{BOX_PADDING, BOX_RADIUS, Figure, Highlights, sample_box, sample_line, text_width};
+use crate::learn::board_view::BoardView;
 use crate::results::Shared;
 
 /// With more values than this, only the present one and its neighbours are drawn.
 const MAX_VALUES: usize = 14;
-/// It holds a name above a home.
+/// A box holds a value's name above its register.
 const NODE_HEIGHT: f32 = 32.0;
 const MEMORY: &str = "memory";
 const MARGIN: f32 = 10.0;
 
 pub struct Interference {
     allocation: Shared<Allocation>,
-    lighting: Lighting,
+    highlights: Highlights,
     /// How many steps have been taken.
     taken: u32,
-    /// A value goes by the first step about it. This has the value of each step.
+    /// The value of each step. A value is identified by the first step that is about it.
     owners: Vec<u32>,
     /// The values that are drawn, and how many there are in all.
     values: Vec<u32>,
@@ -41,8 +41,8 @@ fn home_name(home: &Home) -> &str {
 }
 
 impl Interference {
-    pub fn new(study: Study) -> Option<Self> {
-        let (allocation, taken) = (study.allocation()?.clone(), study.step());
+    pub fn new(board_view: BoardView) -> Option<Self> {
+        let (allocation, taken) = (board_view.allocation()?.clone(), board_view.step());
         let (steps, current) = (&allocation.steps, taken.saturating_sub(1));
         let mut firsts = BTreeMap::new();
         let owners: Vec<u32> = (0..)
@@ -65,7 +65,7 @@ impl Interference {
         let widths = shown.flat_map(|step| [&step.name, home_name(&step.home)].map(text_width));
         let node_width = widths.reduce(f32::max)?.max(text_width(MEMORY)) + BOX_PADDING;
         Some(Self {
-            lighting: Lighting::of(study),
+            highlights: Highlights::of(board_view),
             taken,
             owners,
             values,
@@ -94,7 +94,7 @@ impl Interference {
         Area::new(x + MARGIN, y + MARGIN, self.node_width, NODE_HEIGHT)
     }
 
-    /// Of the value that a step is about, if it is drawn.
+    /// The position of the value that a step is about, if it is drawn.
     fn position(&self, step: u32) -> Option<usize> {
         self.values.binary_search(self.owners.get(step as usize)?).ok()
     }
@@ -107,7 +107,7 @@ impl Interference {
         let kind =
             if let Some(Home::Spilled(_)) = home { CellKind::Spill } else { CellKind::Arithmetic };
         let rivals = self.taken.checked_sub(1).map_or(&[][..], |it| &steps[it as usize].interferes);
-        let standing = match latest {
+        let status = match latest {
             Some(latest) if latest + 1 == self.taken => "chosen",
             _ if rivals.iter().any(|&it| self.position(it) == Some(position)) => "involved",
             Some(_) => "placed",
@@ -118,8 +118,8 @@ impl Interference {
             Shape::text("", (x, y - 6.5), &step.name),
             Shape::text("home", (x, y + 6.5), home.map_or("?", home_name)),
         ];
-        let class = self.lighting.class(kind, Some(step.origin), None);
-        let node = Shape::group(&format!("{class} {standing}"), parts);
+        let class = self.highlights.class(kind, Some(step.origin), None);
+        let node = Shape::group(&format!("{class} {status}"), parts);
         node.with_index("data-origin", Some(step.origin))
             .with_index("data-step", Some(latest.unwrap_or(value) + 1))
     }

@@ -1,11 +1,11 @@
 //! The drawings of the Learn mode. Each is drawn the same way for the page and for a file.
 
-pub mod easel;
 pub mod graph;
 pub mod grid;
 pub mod interference;
 pub mod ranges;
 mod shape;
+pub mod viewer;
 
 use std::ops::Range;
 
@@ -13,24 +13,24 @@ use shape::{Area, Shape, escaped};
 use view::layers::Size;
 use view::{CellKind, OriginId};
 
-use super::study::Study;
-use crate::sheets::schedule::kind_class;
-use crate::sheets::{Marks, SMALL_CHARACTER};
+use super::board_view::BoardView;
+use crate::rows::schedule::kind_class;
+use crate::rows::{Marks, SMALL_CHARACTER};
 
-/// Of a box that stands for an operation.
+/// The height of a box that stands for an operation.
 const BOX_HEIGHT: f32 = 22.0;
 const BOX_RADIUS: f32 = 4.0;
 const BOX_PADDING: f32 = 10.0;
 /// The room that a figure is given in a file, and its margin there.
 const FILE_ROOM: f32 = 560.0;
 const FILE_MARGIN: f32 = 10.0;
-/// Of a sample in a legend.
+/// The area of a sample in a legend.
 const SAMPLE: Area = Area { x: 1.0, y: 1.0, width: 18.0, height: 10.0 };
 
 pub trait Figure {
     /// What it shows, for a screen reader and as a file's title.
     fn title(&self) -> String;
-    /// When there is `room` across.
+    /// The figure's size when it is given `room` pixels across.
     fn size(&self, room: f32) -> Size;
     /// It may leave out what lies above or below the heights in `window`.
     fn shapes(&self, room: f32, window: Range<f32>) -> Vec<Shape>;
@@ -107,17 +107,20 @@ fn cross((x, y): (f32, f32), reach: f32) -> Shape {
 
 /// Which operations stand out, and the colours of their source lines.
 #[derive(Clone)]
-struct Lighting {
+struct Highlights {
     marks: Marks,
     held: Option<u32>,
     involved: Vec<u32>,
 }
 
-impl Lighting {
-    fn of(study: Study) -> Self {
-        let marks =
-            if study.model.is_stale { Marks::default() } else { study.session.results.marks() };
-        Self { marks, held: study.held(), involved: study.involved() }
+impl Highlights {
+    fn of(board_view: BoardView) -> Self {
+        let marks = if board_view.model.is_stale {
+            Marks::default()
+        } else {
+            board_view.session.results.marks()
+        };
+        Self { marks, held: board_view.held(), involved: board_view.involved() }
     }
 
     fn class(&self, kind: CellKind, origin: Option<OriginId>, operation: Option<u32>) -> String {

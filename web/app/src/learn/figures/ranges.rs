@@ -7,10 +7,10 @@ use view::layers::Size;
 use view::{CellKind, LiveRange, TransferKind, counted};
 
 use super::shape::{Area, Shape};
-use super::{Figure, Lighting, SAMPLE, named_box, sample_box, text_width};
-use crate::learn::study::Study;
+use super::{Figure, Highlights, SAMPLE, named_box, sample_box, text_width};
+use crate::learn::board_view::BoardView;
 use crate::results::Shared;
-use crate::sheets::registers::register_and_lane;
+use crate::rows::registers::register_and_lane;
 
 const ROW_HEIGHT: f32 = 26.0;
 const HEADING_HEIGHT: f32 = 30.0;
@@ -20,7 +20,7 @@ const LANE_WIDTHS: (f32, f32) = (14.0, 64.0);
 
 pub struct Ranges {
     allocation: Shared<Allocation>,
-    lighting: Lighting,
+    highlights: Highlights,
     /// For each range, the step that gives it out.
     givers: Vec<Option<u32>>,
     /// How many of the allocator's steps show, and how many words.
@@ -35,8 +35,8 @@ pub struct Ranges {
 }
 
 impl Ranges {
-    pub fn new(study: Study) -> Option<Self> {
-        let allocation = study.allocation()?.clone();
+    pub fn new(board_view: BoardView) -> Option<Self> {
+        let allocation = board_view.allocation()?.clone();
         let chart = &allocation.chart;
         let mut givers = vec![None; chart.ranges.len()];
         for (index, step) in (0..).zip(&allocation.steps) {
@@ -44,20 +44,21 @@ impl Ranges {
                 givers.get_mut(range as usize).into_iter().for_each(|it| *it = Some(index));
             }
         }
-        let step = study.scheduler_step().filter(|_| study.step() < study.step_count());
-        let word = step.and_then(|step| study.block.words.get(step.word as usize));
+        let step =
+            board_view.scheduler_step().filter(|_| board_view.step() < board_view.step_count());
+        let word = step.and_then(|step| board_view.block.words.get(step.word as usize));
         let open_word = word.and_then(|word| chart.steps.iter().position(|it| *it == word.label));
         let open_word = open_word.map(|word| word as u32);
         let is_closed = step.is_some_and(|step| step.choice.is_none());
-        let is_allocating = study.state.activity == Activity::Allocator;
+        let is_allocating = board_view.state.activity == Activity::Allocator;
         let label_width = chart.steps.last().map_or(0.0, |label| text_width(label)) + 22.0;
         let transfers = if chart.transfers.is_empty() { 0.0 } else { 2.0 * TRANSFER_WIDTH };
         Some(Self {
-            lighting: Lighting::of(study),
+            highlights: Highlights::of(board_view),
             givers,
-            steps: if is_allocating { study.step() } else { u32::MAX },
+            steps: if is_allocating { board_view.step() } else { u32::MAX },
             words: open_word.map_or(u32::MAX, |word| word + u32::from(is_closed)),
-            current: study.step().checked_sub(1).filter(|_| is_allocating),
+            current: board_view.step().checked_sub(1).filter(|_| is_allocating),
             open_word,
             label_width,
             left: label_width + PRESSURE_WIDTH + transfers,
@@ -81,7 +82,7 @@ impl Ranges {
         registers
     }
 
-    /// From the middle of the word that writes it to the middle of the last that reads it.
+    /// A range runs from the middle of the word that writes it to the middle of the last that reads it.
     fn area(&self, range: &LiveRange, lanes: usize, room: f32) -> Area {
         // One that ends in the word that writes it stands above those that leave that word.
         let start = if range.first_step == range.last_step { 0.1 } else { 0.5 };
@@ -115,7 +116,7 @@ impl Ranges {
         let (Allocation { chart, steps }, giver) = (&*self.allocation, self.givers[index]);
         let range = &chart.ranges[index];
         let current = self.current.and_then(|it| steps.get(it as usize));
-        let mut class = self.lighting.class(CellKind::Arithmetic, range.origin, None);
+        let mut class = self.highlights.class(CellKind::Arithmetic, range.origin, None);
         class += match (giver, current) {
             (Some(giver), Some(current)) if current.interferes.contains(&giver) => " involved",
             (Some(_), _) if giver == self.current => " chosen",

@@ -33,7 +33,7 @@ impl Area {
     }
 }
 
-/// From the middle of a line of text to its baseline. Not every program knows `dominant-baseline`.
+/// The distance from the middle of a line of text to its baseline. Not every program knows `dominant-baseline`.
 const BASELINE: f32 = 3.8;
 
 impl Shape {
@@ -56,7 +56,7 @@ impl Shape {
         Self::new("path", class).with("d", data)
     }
 
-    /// Centred on the point, unless its class says otherwise.
+    /// The text is centred on the point, unless its class says otherwise.
     pub fn text(class: &str, (x, y): (f32, f32), text: &str) -> Self {
         let shape = Self::new("text", class).with_numbers(&[("x", x), ("y", y + BASELINE)]);
         Self { text: text.to_owned(), ..shape }
@@ -67,7 +67,7 @@ impl Shape {
         self
     }
 
-    /// For the attributes by which the page knows what is pointed at.
+    /// Adds one of the attributes by which the page knows what is pointed at.
     pub fn with_index(self, name: &'static str, index: Option<u32>) -> Self {
         index.into_iter().fold(self, |shape, index| shape.with(name, index.to_string()))
     }
@@ -96,7 +96,7 @@ impl Shape {
         tag.into()
     }
 
-    /// Without what only the page has a use for.
+    /// Writes the shape as SVG, without the attributes that only the page uses.
     pub fn write(&self, file: &mut String) {
         file.extend(["<", self.tag]);
         for (name, value) in self.attributes.iter().filter(|it| !it.0.starts_with("data-")) {

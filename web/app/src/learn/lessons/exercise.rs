@@ -9,7 +9,7 @@ use yew::prelude::*;
 
 use super::{Open, rich};
 use crate::components::icons::Icon;
-use crate::learn::study::Study;
+use crate::learn::board_view::BoardView;
 use crate::session::Session;
 use crate::store;
 
@@ -31,16 +31,16 @@ pub fn exercise(session: &Session, open: Open, has_strayed: bool) -> Html {
 
 /// What the student has done in the other panes.
 fn attempt<'a>(session: &'a Session, goal: &Goal) -> Option<Attempt<'a>> {
-    let (state, study) = (&session.state.learn, Study::of(session));
+    let (state, board_view) = (&session.state.learn, BoardView::of(session));
     match (goal, state.subject) {
         (Goal::Operation(_), Some(Subject::Operation(index))) => {
-            Some(Attempt::Operation(study?.block, index))
+            Some(Attempt::Operation(board_view?.block, index))
         }
         // The compiler's own schedule is no answer.
         (Goal::Schedule(_), _) => {
-            study.filter(|it| it.is_own_hand())?.judgement().map(Attempt::Move)
+            board_view.filter(|it| it.is_own_hand())?.judgement().map(Attempt::Move)
         }
-        (Goal::Refusal(_), _) => Some(Attempt::Move(&session.learn.desk.refused.as_ref()?.1)),
+        (Goal::Refusal(_), _) => Some(Attempt::Move(&session.learn.editor.refused.as_ref()?.1)),
         (Goal::Pass(_), _) => Some(Attempt::Pass(&session.state.pass.as_ref()?.name)),
         (Goal::Settings { .. }, _) => Some(Attempt::Settings),
         _ => None,

@@ -6,15 +6,16 @@ mod pane;
 use std::sync::OnceLock;
 
 pub use pane::pane;
-use protocol::Program;
 use protocol::learn::lesson::{Facts, Figures, Goal, LIVE_SCENE, Lesson, Page};
-use protocol::message::Question;
+use protocol::request::GetFacts;
+use protocol::{Program, Stage};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::{JsFuture, future_to_promise, spawn_local};
 use yew::prelude::*;
 
 use super::Action;
 use crate::files;
+use crate::query::Query;
 use crate::session::Session;
 
 /// They outlive the model, which starts afresh with every page that is turned.
@@ -43,7 +44,7 @@ impl Open {
     }
 
     /// The name and program of each scene, and the stage that it is about.
-    fn scenes(self) -> impl Iterator<Item = (&'static String, (Program, String))> {
+    fn scenes(self) -> impl Iterator<Item = (&'static String, (Program, Stage))> {
         self.lesson.scenes.keys().filter_map(move |name| Some((name, self.lesson.program(name)?)))
     }
 
@@ -59,15 +60,20 @@ pub fn open(session: &Session) -> Option<Open> {
     Some(Open { lesson, number: lesson.pages.len().checked_sub(1)?.min(bookmark.page as usize) })
 }
 
-pub fn questions(session: &Session) -> Vec<Question> {
+pub fn queries(session: &Session) -> Vec<Query> {
     let Some(open) = open(session) else { return Vec::new() };
-    let state = &session.state;
-    let live = open.watches_settings().then(|| (state.program.clone(), state.stage.clone()));
-    let programs = open.scenes().map(|(_, program)| program).chain(live);
-    programs.map(|(program, stage)| Question::Facts { program, stage }).collect()
+    let live = open.watches_settings().then(|| (session.state.program.clone(), session.stage()));
+    let query = |(program, stage): (Program, Stage)| {
+        Query::new(GetFacts { program: program.clone(), stage }, move |session, facts| {
+            if let Some(facts) = facts {
+                keep_facts(session, &program, &facts);
+            }
+        })
+    };
+    open.scenes().map(|(_, program)| program).chain(live).map(query).collect()
 }
 
-pub fn hear(session: &mut Session, program: &Program, facts: &Facts) {
+fn keep_facts(session: &mut Session, program: &Program, facts: &Facts) {
     let scenes = open(session).into_iter().flat_map(Open::scenes);
     let names = scenes.filter(|(_, scene)| scene.0 == *program).map(|(name, _)| name.as_str());
     for name in names.chain((*program == session.state.program).then_some(LIVE_SCENE)) {

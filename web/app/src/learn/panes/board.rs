@@ -9,14 +9,14 @@ use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
-use super::{button, chip, exhibit, icon, knobs, ranges, why, why_empty};
+use super::{button, chip, figure_with_button, icon, knobs, ranges, why, why_empty};
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
 use crate::components::options::select;
 use crate::components::{Contents, Page, closest};
+use crate::learn::board_view::BoardView;
 use crate::learn::figures::grid::Grid;
 use crate::learn::hand::Edit;
-use crate::learn::study::Study;
 use crate::learn::{Action, actor, does};
 
 const ACTIVITIES: [(Activity, &str); 3] = [
@@ -36,33 +36,33 @@ pub fn board(page: &Page) -> Contents {
     let tabs = Some(ACTIVITIES.map(tab).into_iter().collect());
     let label = if state.is_presenting { "Stop presenting (P)" } else { "Present (P)" };
     let present = icon(Icon::Present, label, does(page, Action::TogglePresenting));
-    let Some(study) = Study::of(page.session) else {
+    let Some(board_view) = BoardView::of(page.session) else {
         let body = html! { <>{knobs::knobs(page)}{why_empty(page)}</> };
         return Contents { tabs, caption: present, body };
     };
     let (save, figure) = match state.activity {
-        Activity::Allocator => ranges(page, study),
-        _ => exhibit(page, "slots", Rc::new(Grid::new(study))),
+        Activity::Allocator => ranges(page, board_view),
+        _ => figure_with_button(page, "slots", Rc::new(Grid::new(board_view))),
     };
     let is_by_hand = state.activity == Activity::ByHand;
     let body = html! {
         <>
             {knobs::knobs(page)}
-            {if is_by_hand { tray(page, study) } else { Html::default() }}
+            {if is_by_hand { tray(page, board_view) } else { Html::default() }}
             {figure}
-            {if is_by_hand { tools(page, study) } else { transport(page, study) }}
+            {if is_by_hand { tools(page, board_view) } else { transport(page, board_view) }}
             // A phone shows one pane at a time, and a refusal must not go unseen.
             if page.session.narrow {
                 {why(page).body}
             }
         </>
     };
-    Contents { tabs, caption: html! { <>{present}{save}{block_picker(page, study)}</> }, body }
+    Contents { tabs, caption: html! { <>{present}{save}{block_picker(page, board_view)}</> }, body }
 }
 
-fn block_picker(page: &Page, study: Study) -> Html {
-    let blocks = study.model.blocks.as_deref().unwrap_or_default();
-    if blocks.len() < 2 || study.state.activity == Activity::Allocator {
+fn block_picker(page: &Page, board_view: BoardView) -> Html {
+    let blocks = board_view.model.blocks.as_deref().unwrap_or_default();
+    if blocks.len() < 2 || board_view.state.activity == Activity::Allocator {
         return Html::default();
     }
     let choices: Vec<_> = (blocks.iter())
@@ -75,15 +75,15 @@ fn block_picker(page: &Page, study: Study) -> Html {
         let number = event.target_unchecked_into::<HtmlSelectElement>().value();
         Action::SetBlock(number.parse().unwrap_or_default())
     });
-    select("Block", &choices, &study.block.summary.number.to_string(), onchange)
+    select("Block", &choices, &board_view.block.summary.number.to_string(), onchange)
 }
 
-fn transport(page: &Page, study: Study) -> Html {
-    let (step, steps) = (study.step(), study.step_count());
+fn transport(page: &Page, board_view: BoardView) -> Html {
+    let (step, steps) = (board_view.step(), board_view.step_count());
     let scrub = actor(page).reform(|event: InputEvent| {
         Action::GoToStep(event.target_unchecked_into::<HtmlInputElement>().value_as_number() as u32)
     });
-    let (sign, verb) = if study.model.is_playing {
+    let (sign, verb) = if board_view.model.is_playing {
         (Icon::Pause, "Pause (space)")
     } else {
         (Icon::Play, "Play (space)")
@@ -112,14 +112,14 @@ fn transport(page: &Page, study: Study) -> Html {
     }
 }
 
-fn tray(page: &Page, study: Study) -> Html {
-    let hand = study.hand();
-    let operations = (0..).zip(hand.places.iter().zip(&study.block.operations));
+fn tray(page: &Page, board_view: BoardView) -> Html {
+    let hand = board_view.hand();
+    let operations = (0..).zip(hand.places.iter().zip(&board_view.block.operations));
     let left: Vec<u32> = operations
         .filter(|(_, (place, operation))| place.is_none() && !operation.columns.is_empty())
         .map(|(index, _)| index)
         .collect();
-    let dropped = study.held().filter(|held| !left.contains(held));
+    let dropped = board_view.held().filter(|held| !left.contains(held));
     // From here the keys go on to choose a slot.
     let focus_grid = |event: MouseEvent| {
         let grid = closest(&event, ".pane").and_then(|it| it.query_selector(".easel").ok()?);
@@ -133,7 +133,7 @@ fn tray(page: &Page, study: Study) -> Html {
             onclick={focus_grid}
             onpointerup={dropped.map(|held| does(page, Action::Edit(Edit::Move(held, None))))}
         >
-            {for left.iter().take(TRAY_SIZE).map(|&index| chip(page, study, index))}
+            {for left.iter().take(TRAY_SIZE).map(|&index| chip(page, board_view, index))}
             if left.is_empty() {
                 <span>{"Every operation is placed. Drag one here to take it out."}</span>
             } else if left.len() > TRAY_SIZE {
@@ -143,9 +143,9 @@ fn tray(page: &Page, study: Study) -> Html {
     }
 }
 
-fn tools(page: &Page, study: Study) -> Html {
-    let undo = study.model.desk.can_undo().then_some(Action::Undo);
-    let insert = study.model.cursor.map(|_| Action::InsertWord);
+fn tools(page: &Page, board_view: BoardView) -> Html {
+    let undo = board_view.model.editor.can_undo().then_some(Action::Undo);
+    let insert = board_view.model.cursor.map(|_| Action::InsertWord);
     html! {
         <div class="transport" role="group" aria-label="Edit the schedule">
             {button(page, "Undo", "Takes the last move back (Ctrl+Z).", undo)}

@@ -5,23 +5,25 @@ use yew::prelude::*;
 
 use super::button;
 use crate::components::{Contents, Page};
-use crate::learn::study::Study;
+use crate::learn::board_view::BoardView;
 use crate::learn::{Action, does};
 
-/// The lowest bounds say little.
+/// Only this many bounds are listed, because the lowest say little.
 const MAX_BOUNDS: usize = 4;
 /// Each further search is this many times longer, up to the limit.
 const PATIENCE: u32 = 4;
 const MAX_SEARCH_STEPS: u32 = 16 * Search::DEFAULT_STEPS;
 
 pub fn bound(page: &Page) -> Contents {
-    let Some(study) = Study::of(page.session) else { return Contents::default() };
-    let block = study.block;
+    let Some(board_view) = BoardView::of(page.session) else { return Contents::default() };
+    let block = board_view.block;
     let mut lengths = vec![("Compiler", block.summary.words)];
-    if let Some(Judgement::Scored(score)) = study.judgement().filter(|_| study.is_own_hand()) {
+    if let Some(Judgement::Scored(score)) =
+        board_view.judgement().filter(|_| board_view.is_own_hand())
+    {
         lengths.push(("By hand", score.words.len() as u32));
     }
-    lengths.extend(study.model.search.as_ref().map(|search| {
+    lengths.extend(board_view.model.search.as_ref().map(|search| {
         (if search.proof.is_optimal() { "Optimal" } else { "Best found" }, search.words)
     }));
     let longest = lengths.iter().map(|length| length.1).max().unwrap_or(0).max(1);
@@ -31,7 +33,7 @@ pub fn bound(page: &Page) -> Contents {
     };
     let limit = |(index, bound): (u32, &protocol::learn::Bound)| {
         let subject = Some(Subject::Bound(index));
-        let is_chosen = study.state.subject == subject;
+        let is_chosen = board_view.state.subject == subject;
         html! {
             <button
                 class={classes!("yardstick", (bound.words == block.summary.bound).then_some("binding"))}
@@ -42,24 +44,24 @@ pub fn bound(page: &Page) -> Contents {
         }
     };
     let body = html! {
-        <div class={classes!("yardsticks", study.model.is_stale.then_some("stale"))} tabindex="0">
+        <div class={classes!("yardsticks", board_view.model.is_stale.then_some("stale"))} tabindex="0">
             for (name, words) in lengths {
                 <div class="yardstick length">{gauge(name, words)}</div>
             }
             <h3>{"No fewer words than"}</h3>
             {for (0..).zip(&block.bounds).take(MAX_BOUNDS).map(limit)}
-            <div class="search" aria-live="polite">{search(page, study)}</div>
+            <div class="search" aria-live="polite">{search(page, board_view)}</div>
         </div>
     };
     Contents { body, ..Contents::default() }
 }
 
-fn search(page: &Page, study: Study) -> Html {
+fn search(page: &Page, board_view: BoardView) -> Html {
     let start = |label, steps| {
         let help = "Tries every schedule of this block, up to a limit of steps.";
         button(page, label, help, Some(Action::Search(Some(steps))))
     };
-    match (study.model.search_steps, &study.model.search) {
+    match (board_view.model.search_steps, &board_view.model.search) {
         (Some(_), _) => html! {
             <>{button(page, "Stop", "Stops the search.", Some(Action::Search(None)))}<p>{"Searching…"}</p></>
         },

@@ -6,7 +6,6 @@ use crate::components::Page;
 use crate::components::options::{change, heuristic, register_limit};
 
 pub fn knobs(page: &Page) -> Html {
-    let Some(catalog) = &page.session.catalog else { return Html::default() };
     let options = &page.session.state.program.options;
     let switch = |label: &'static str,
                   help: &'static str,
@@ -17,7 +16,7 @@ pub fn knobs(page: &Page) -> Html {
     html! {
         <div class="knobs" role="group" aria-label="Knobs">
             <span data-help="The heuristic by which the scheduler ranks the ready list.">
-                {heuristic(page, "Heuristic", &catalog.heuristics)}
+                {heuristic(page, "Heuristic")}
             </span>
             <label data-help="The most four-lane registers that the code may use.">
                 {"Registers"}

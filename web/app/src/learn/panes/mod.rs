@@ -14,12 +14,12 @@ use protocol::message::{Pointer, Severity};
 pub use why::why;
 use yew::prelude::*;
 
-use super::figures::easel::Easel;
+use super::board_view::BoardView;
 use super::figures::graph::Graph;
 use super::figures::interference::Interference;
 use super::figures::ranges::Ranges;
+use super::figures::viewer::FigureViewer;
 use super::figures::{self, Figure};
-use super::study::Study;
 use super::{Action, does};
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
@@ -39,48 +39,48 @@ pub fn graph(page: &Page) -> Contents {
         Activity::Allocator => html! { <h2>{"Interference"}</h2> },
         Activity::ByHand => html! { <h2>{"Dependences"}</h2> },
     });
-    let (caption, body) = match (Study::of(page.session), state.activity) {
+    let (caption, body) = match (BoardView::of(page.session), state.activity) {
         (None, _) => (Html::default(), why_empty(page)),
-        (Some(study), Activity::Allocator) => match Interference::new(study) {
+        (Some(board_view), Activity::Allocator) => match Interference::new(board_view) {
             Some(ring) => {
                 let extent = ring.extent();
-                let (save, easel) = exhibit(page, "interference", Rc::new(ring));
-                (html! { <>{save}<span>{extent}</span></> }, easel)
+                let (save, viewer) = figure_with_button(page, "interference", Rc::new(ring));
+                (html! { <>{save}<span>{extent}</span></> }, viewer)
             }
-            None => (Html::default(), no_registers(study)),
+            None => (Html::default(), no_registers(board_view)),
         },
-        (Some(study), Activity::Scheduler) if state.shows_ranges => ranges(page, study),
-        (Some(study), _) => {
-            let graph = Rc::new(Graph::new(study));
+        (Some(board_view), Activity::Scheduler) if state.shows_ranges => ranges(page, board_view),
+        (Some(board_view), _) => {
+            let graph = Rc::new(Graph::new(board_view));
             let (shown, extent) = (graph.clone(), graph.extent());
             let save = save_button("dependences", move || figures::file(&shown.whole()));
-            (html! { <>{save}<span>{extent}</span></> }, easel(page, "dependences", graph))
+            (html! { <>{save}<span>{extent}</span></> }, viewer(page, "dependences", graph))
         }
     };
     Contents { tabs, caption, body }
 }
 
-fn ranges(page: &Page, study: Study) -> (Html, Html) {
-    match Ranges::new(study) {
-        Some(ranges) => exhibit(page, "live-ranges", Rc::new(ranges)),
-        None => (Html::default(), no_registers(study)),
+fn ranges(page: &Page, board_view: BoardView) -> (Html, Html) {
+    match Ranges::new(board_view) {
+        Some(ranges) => figure_with_button(page, "live-ranges", Rc::new(ranges)),
+        None => (Html::default(), no_registers(board_view)),
     }
 }
 
-fn no_registers(study: Study) -> Html {
+fn no_registers(board_view: BoardView) -> Html {
     let text = "No value of this shader needs a register. Try a longer one.";
-    study.allocation().map(|_| placeholder(text)).unwrap_or_default()
+    board_view.allocation().map(|_| placeholder(text)).unwrap_or_default()
 }
 
 /// The button that saves a figure, and the figure.
-fn exhibit(page: &Page, name: &'static str, figure: Rc<dyn Figure>) -> (Html, Html) {
+fn figure_with_button(page: &Page, name: &'static str, figure: Rc<dyn Figure>) -> (Html, Html) {
     let saved = figure.clone();
-    (save_button(name, move || figures::file(&*saved)), easel(page, name, figure))
+    (save_button(name, move || figures::file(&*saved)), viewer(page, name, figure))
 }
 
-fn easel(page: &Page, name: &'static str, figure: Rc<dyn Figure>) -> Html {
+fn viewer(page: &Page, name: &'static str, figure: Rc<dyn Figure>) -> Html {
     let is_stale = page.session.learn.is_stale;
-    html! { <><Easel key={name} class={name} figure={Shared(figure)} {is_stale} act={&page.act} /></> }
+    html! { <><FigureViewer key={name} class={name} figure={Shared(figure)} {is_stale} act={&page.act} /></> }
 }
 
 fn save_button(name: &'static str, file: impl Fn() -> String + 'static) -> Html {
@@ -99,13 +99,13 @@ fn button(page: &Page, label: &'static str, help: &'static str, action: Option<A
 }
 
 /// An operation's name, which selects it.
-fn chip(page: &Page, study: Study, index: u32) -> Html {
-    let Some(operation) = study.operation(index) else { return Html::default() };
+fn chip(page: &Page, board_view: BoardView, index: u32) -> Html {
+    let Some(operation) = board_view.operation(index) else { return Html::default() };
     let select = Action::Select(Some(Subject::Operation(index)));
     html! {
         <button
-            class={classes!("chip", study.session.results.marks().classes(Some(operation.origin)))}
-            aria-pressed={(study.held() == Some(index)).to_string()}
+            class={classes!("chip", board_view.session.results.marks().classes(Some(operation.origin)))}
+            aria-pressed={(board_view.held() == Some(index)).to_string()}
             data-title={operation.detail.clone()}
             data-help=""
             onpointerdown={does(page, select.clone())}
@@ -122,7 +122,7 @@ fn why_empty(page: &Page) -> Html {
     match (error, &session.learn.blocks) {
         _ if session.results.outcome.is_none() => output::why_empty(page),
         (Some(_), _) => placeholder("The source does not compile. Mend it, or choose a lesson."),
-        _ if !session.state.program.has_stage(&session.state.stage) => {
+        _ if !session.state.program.has_stage(session.stage()) => {
             placeholder("This stage has no source. Type some, or choose a lesson.")
         }
         (None, None) if !session.learn.is_stale => placeholder("Compiling…"),

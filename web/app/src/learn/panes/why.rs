@@ -9,7 +9,7 @@ use super::{chip, icon};
 use crate::components::icons::Icon;
 use crate::components::notes::with_code;
 use crate::components::{Contents, Page};
-use crate::learn::study::Study;
+use crate::learn::board_view::BoardView;
 use crate::learn::{Action, does, hand, model};
 
 /// The rest of a longer ready list is only counted.
@@ -18,14 +18,14 @@ const MAX_CANDIDATES: usize = 60;
 pub fn why(page: &Page) -> Contents {
     let problems = page.session.results.problems();
     let error = problems.iter().find(|problem| problem.severity != Severity::Warning);
-    let study = Study::of(page.session).filter(|study| !study.model.is_stale);
-    let text = match (study, error) {
-        (Some(study), _) => match (study.state.activity, study.state.subject) {
-            (_, Some(Subject::Bound(index))) => about_bound(study, index),
-            (Activity::ByHand, _) => by_hand(page, study),
-            (Activity::Allocator, _) => allocation_step(study),
-            (Activity::Scheduler, Some(subject)) => about(page, study, subject),
-            (Activity::Scheduler, None) => scheduler_step(page, study),
+    let board_view = BoardView::of(page.session).filter(|board_view| !board_view.model.is_stale);
+    let text = match (board_view, error) {
+        (Some(board_view), _) => match (board_view.state.activity, board_view.state.subject) {
+            (_, Some(Subject::Bound(index))) => about_bound(board_view, index),
+            (Activity::ByHand, _) => by_hand(page, board_view),
+            (Activity::Allocator, _) => allocation_step(board_view),
+            (Activity::Scheduler, Some(subject)) => about(page, board_view, subject),
+            (Activity::Scheduler, None) => scheduler_step(page, board_view),
         },
         (None, Some(error)) => {
             let line = error.place.as_ref().map(|place| format!("Line {}: ", place.line));
@@ -59,14 +59,14 @@ fn reason(reason: &Reason) -> Html {
     html! { <p>{with_code(&reason.text)}{" "}{for reason.rule.iter().map(rule_name)}</p> }
 }
 
-fn scheduler_step(page: &Page, study: Study) -> Html {
-    let Some(step) = study.scheduler_step() else { return Html::default() };
-    let is_taken = study.step() > 0;
+fn scheduler_step(page: &Page, board_view: BoardView) -> Html {
+    let Some(step) = board_view.scheduler_step() else { return Html::default() };
+    let is_taken = board_view.step() > 0;
     let mut rules: Vec<_> = step.ready.iter().filter_map(|it| it.refusal).collect();
     rules.sort();
     rules.dedup();
     let rules =
-        rules.iter().filter(|_| is_taken).filter_map(|&it| study.block.rules.get(it as usize));
+        rules.iter().filter(|_| is_taken).filter_map(|&it| board_view.block.rules.get(it as usize));
     let lead = if is_taken {
         &step.text
     } else {
@@ -74,18 +74,18 @@ fn scheduler_step(page: &Page, study: Study) -> Html {
     };
     html! {
         <>
-            if study.step() == study.step_count() {
-                <h3>{format!("Done, in {}", counted(study.block.summary.words, "word"))}</h3>
+            if board_view.step() == board_view.step_count() {
+                <h3>{format!("Done, in {}", counted(board_view.block.summary.words, "word"))}</h3>
             }
             {paragraph("lead", lead)}
             if !step.ready.is_empty() {
                 <table class="ready">
                     <thead><tr>
                         <th>{"Ready"}</th>
-                        <th data-help={study.block.priority_help.clone()}>{"Priority"}</th>
+                        <th data-help={board_view.block.priority_help.clone()}>{"Priority"}</th>
                         <th>{"Outcome"}</th>
                     </tr></thead>
-                    <tbody>{for step.ready.iter().take(MAX_CANDIDATES).map(|it| candidate(page, study, step, it))}</tbody>
+                    <tbody>{for step.ready.iter().take(MAX_CANDIDATES).map(|it| candidate(page, board_view, step, it))}</tbody>
                 </table>
             }
             if step.ready.len() > MAX_CANDIDATES {
@@ -95,18 +95,18 @@ fn scheduler_step(page: &Page, study: Study) -> Html {
                 <p class="aside">{rule_name(rule)}{" "}{&*rule.explanation}</p>
             }
             if !is_taken {
-                {paragraph("aside", &study.block.priority_help)}
-            } else if study.step() == study.step_count() {
+                {paragraph("aside", &board_view.block.priority_help)}
+            } else if board_view.step() == board_view.step_count() {
                 {paragraph("aside", "Click an empty slot to see why it is empty, or an operation to see why it is no earlier.")}
             }
         </>
     }
 }
 
-fn candidate(page: &Page, study: Study, step: &Step, candidate: &Candidate) -> Html {
-    let rule = candidate.refusal.and_then(|index| study.block.rules.get(index as usize));
+fn candidate(page: &Page, board_view: BoardView, step: &Step, candidate: &Candidate) -> Html {
+    let rule = candidate.refusal.and_then(|index| board_view.block.rules.get(index as usize));
     let outcome = match rule {
-        _ if study.step() == 0 => html! { <span class="aside">{"waits"}</span> },
+        _ if board_view.step() == 0 => html! { <span class="aside">{"waits"}</span> },
         _ if step.choice == Some(candidate.operation) => {
             html! { <b><span class="good">{Icon::Check.draw()}</span>{" chosen"}</b> }
         }
@@ -116,15 +116,15 @@ fn candidate(page: &Page, study: Study, step: &Step, candidate: &Candidate) -> H
         None => html! { <span class="aside">{"waits"}</span> },
     };
     html! {
-        <tr><td>{chip(page, study, candidate.operation)}</td><td>{candidate.priority}</td><td>{outcome}</td></tr>
+        <tr><td>{chip(page, board_view, candidate.operation)}</td><td>{candidate.priority}</td><td>{outcome}</td></tr>
     }
 }
 
-fn about(page: &Page, study: Study, subject: Subject) -> Html {
-    let block = study.block;
+fn about(page: &Page, board_view: BoardView, subject: Subject) -> Html {
+    let block = board_view.block;
     let (title, fact) = match subject {
         Subject::Operation(index) => {
-            let Some(operation) = study.operation(index) else { return Html::default() };
+            let Some(operation) = board_view.operation(index) else { return Html::default() };
             (format!("Why is {} no earlier?", operation.name), format!("`{}`", operation.detail))
         }
         Subject::Slot { word, column } => {
@@ -135,12 +135,12 @@ fn about(page: &Page, study: Study, subject: Subject) -> Html {
             let place = format!("slot {} of word {}", unit.name, word.label);
             match word.slots.get(column).and_then(Option::as_ref) {
                 None => (format!("Why is {place} empty?"), String::new()),
-                Some(slot) if slot.step >= study.step() => (
+                Some(slot) if slot.step >= board_view.step() => (
                     format!("Why is {place} empty?"),
                     format!("Only for now: step {} fills it.", slot.step + 1),
                 ),
                 Some(slot) => {
-                    let served = slot.operation.and_then(|index| study.operation(index));
+                    let served = slot.operation.and_then(|index| board_view.operation(index));
                     let purpose = served.map(|it| format!(" for {}", it.name)).unwrap_or_default();
                     let (detail, help) =
                         (&slot.cell.detail, slot.cell.help.as_deref().unwrap_or(""));
@@ -164,8 +164,8 @@ fn about(page: &Page, study: Study, subject: Subject) -> Html {
     }
 }
 
-fn about_bound(study: Study, index: u32) -> Html {
-    let Some(bound) = study.block.bounds.get(index as usize) else { return Html::default() };
+fn about_bound(board_view: BoardView, index: u32) -> Html {
+    let Some(bound) = board_view.block.bounds.get(index as usize) else { return Html::default() };
     html! {
         <>
             <h3>{format!("At least {}: {}", counted(bound.words, "word"), bound.name)}</h3>
@@ -174,11 +174,11 @@ fn about_bound(study: Study, index: u32) -> Html {
     }
 }
 
-fn allocation_step(study: Study) -> Html {
-    let Some(allocation) = study.allocation() else { return Html::default() };
-    let last = study.step().checked_sub(1).and_then(|it| allocation.steps.get(it as usize));
+fn allocation_step(board_view: BoardView) -> Html {
+    let Some(allocation) = board_view.allocation() else { return Html::default() };
+    let last = board_view.step().checked_sub(1).and_then(|it| allocation.steps.get(it as usize));
     let Some(step) = last else {
-        let decisions = counted(study.step_count(), "decision");
+        let decisions = counted(board_view.step_count(), "decision");
         return paragraph(
             "lead",
             &format!("The allocator makes {decisions}. Press → for the first."),
@@ -203,8 +203,11 @@ fn check_line(verdict: &Verdict) -> Html {
     }
 }
 
-fn by_hand(page: &Page, study: Study) -> Html {
-    let standing = match (study.refusal(), study.held().and_then(|it| study.operation(it))) {
+fn by_hand(page: &Page, board_view: BoardView) -> Html {
+    let status = match (
+        board_view.refusal(),
+        board_view.held().and_then(|it| board_view.operation(it)),
+    ) {
         (Some(refusal), _) => html! {
             <>
                 <h3><span class="bad">{Icon::Error.draw()}</span>{" Refused"}</h3>
@@ -221,24 +224,24 @@ fn by_hand(page: &Page, study: Study) -> Html {
                 })}
             </>
         },
-        (None, None) => score(study),
+        (None, None) => score(board_view),
     };
     html! {
         <>
-            if hand::is_outdated(study.state, study.block) {
-                {outdated(page, study)}
+            if hand::is_outdated(board_view.state, board_view.block) {
+                {outdated(page, board_view)}
             }
-            {standing}
-            {for study.model.cursor.and_then(|cursor| position(study, cursor))}
+            {status}
+            {for board_view.model.cursor.and_then(|cursor| position(board_view, cursor))}
         </>
     }
 }
 
-fn score(study: Study) -> Html {
+fn score(board_view: BoardView) -> Html {
     let how = "Drag an operation to a slot, or click one and then the other. On the grid the \
                arrow keys move, Enter picks up and puts down, and Delete takes out.";
-    match study.judgement() {
-        Some(Judgement::Scored(score)) if study.is_own_hand() => html! {
+    match board_view.judgement() {
+        Some(Judgement::Scored(score)) if board_view.is_own_hand() => html! {
             <>
                 <h3>{"Legal"}</h3>
                 {paragraph("", &score.text)}
@@ -251,12 +254,12 @@ fn score(study: Study) -> Html {
             </>
         },
         _ => {
-            let hand = study.hand();
-            let places = hand.places.iter().zip(&study.block.operations);
+            let hand = board_view.hand();
+            let places = hand.places.iter().zip(&board_view.block.operations);
             let left =
                 places.filter(|(place, it)| place.is_none() && !it.columns.is_empty()).count();
             let title = match left {
-                0 if !study.is_own_hand() => "This is the compiler's schedule".into(),
+                0 if !board_view.is_own_hand() => "This is the compiler's schedule".into(),
                 0 => "Judging…".into(),
                 left => format!("{} left to place", counted(left as u32, "operation")),
             };
@@ -266,21 +269,21 @@ fn score(study: Study) -> Html {
 }
 
 /// Where the keys are, for those who cannot see the mark.
-fn position(study: Study, (word, column): (u32, u32)) -> Option<Html> {
-    let rows = study.rows();
-    let (row, unit) = (rows.get(word as usize)?, study.block.columns.get(column as usize)?);
+fn position(board_view: BoardView, (word, column): (u32, u32)) -> Option<Html> {
+    let rows = board_view.rows();
+    let (row, unit) = (rows.get(word as usize)?, board_view.block.columns.get(column as usize)?);
     let contents = row.tiles.get(column as usize)?.as_ref().map_or("empty", |tile| &tile.text);
     Some(paragraph("aside", &format!("Word {}, slot {}: {contents}.", row.label, unit.name)))
 }
 
-fn outdated(page: &Page, study: Study) -> Html {
+fn outdated(page: &Page, board_view: BoardView) -> Html {
     let text = "The schedule by hand was made for other operations than this block now has, so \
                 the board shows the compiler's.";
     html! {
         <div class="outdated">
             {verdict_line("warn", Icon::Warning, text)}
             {icon(Icon::Close, "Discard that schedule", does(page, Action::SetHand(None)))}
-            if let Some(run) = &study.model.desk.kept_run {
+            if let Some(run) = &board_view.model.editor.kept_run {
                 {paragraph("", "These are the machine words that the link kept, run again now.")}
                 {check_line(&run.verdict)}
                 <pre tabindex="0">{run.assembly.to_string()}</pre>

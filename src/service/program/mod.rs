@@ -1,0 +1,42 @@
+//! Turns the page's programs into requests for the driver, and files into programs.
+
+mod tabs;
+
+use base::trace::Settings;
+use driver::exec::invoke::Assignment;
+use driver::{Request, Targets};
+use protocol::Program;
+
+pub use self::tabs::{Tabs, sources_of};
+
+pub fn request(program: &Program, targets: Targets) -> Result<Request, String> {
+    let target = targets.find(&program.target);
+    let target = target.ok_or_else(|| format!("there is no target `{}`", program.target))?;
+    let Tabs { files, kind, .. } = Tabs::of(program, targets);
+    let options = &program.options;
+    let settings = Settings {
+        disabled: options.disabled.clone(),
+        unoptimised: options.unoptimised,
+        one_per_word: options.one_per_word,
+        register_limit: options.register_limit.map(|limit| limit.max(1)),
+        heuristic: options.heuristic.unwrap_or_default(),
+        fault: options.fault.as_deref().and_then(|name| target.fault(name)),
+        ..Settings::default()
+    };
+    Ok(Request { kind, settings, log_shader: options.log_shader, ..Request::new(files, target) })
+}
+
+/// A request that validates and records every pass and decision. The panes and the check both
+/// compile with it, so that an origin means the same in both.
+pub fn recording_request(program: &Program, targets: Targets) -> Result<Request, String> {
+    let mut request = request(program, targets)?;
+    let settings = &mut request.settings;
+    (settings.validate, settings.record, settings.observe) = (true, true, true);
+    Ok(request)
+}
+
+/// Parses inputs that are written `name=1,2,3`. The options may hold empty ones, which are skipped.
+pub fn assignments(texts: &[String]) -> Result<Vec<Assignment>, String> {
+    let parse = |text: &String| text.parse().map_err(|why| format!("in the input {text}, {why}"));
+    texts.iter().filter(|text| !text.is_empty()).map(parse).collect()
+}

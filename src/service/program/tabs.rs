@@ -1,0 +1,113 @@
+//! The page keeps a text under each stage's tab. One that is a whole program, or that plainly
+//! belongs to another stage, stays where it was pasted and is compiled alone.
+
+use base::source::{Stage, decode_text};
+use driver::log::Log;
+use driver::{DetectedInput, InputFile, InputKind, Targets, glsl_kind, recognise};
+use glsl::clues;
+use protocol::message::{File, Recognition};
+use protocol::{Program, Source};
+
+/// The files of a program. Each is named after its tab.
+pub struct Tabs {
+    pub files: Vec<InputFile>,
+    pub kind: Option<InputKind>,
+    /// The tab whose text is compiled alone, if there is one.
+    sole_tab: Option<Stage>,
+}
+
+impl Tabs {
+    pub fn of(program: &Program, targets: Targets) -> Self {
+        let kind = program
+            .options
+            .input_kind
+            .as_deref()
+            .and_then(|name| InputKind::from_name(name, targets));
+        let text = |tab: Stage| program.text(tab);
+        let file = |tab: Stage, stage| InputFile {
+            name: format!("shader.{}", tab.short_name()),
+            text: text(tab).into(),
+            stage: Some(stage),
+        };
+        let tabs = Stage::ALL.into_iter().filter(|&tab| program.has_stage(tab));
+        match tabs
+            .clone()
+            .rev()
+            .find_map(|tab| Some((tab, stands_alone(text(tab), tab, kind, targets)?)))
+        {
+            Some((tab, stage)) => Self { files: vec![file(tab, stage)], kind, sole_tab: Some(tab) },
+            None => Self { files: tabs.map(|tab| file(tab, tab)).collect(), kind, sole_tab: None },
+        }
+    }
+
+    /// `detected` is what the driver found each of the files to be.
+    pub fn recognition(&self, detected: &[DetectedInput]) -> Option<Recognition> {
+        let (kind, stages) = (detected.last()?.kind, detected.iter().flat_map(|it| &it.stages));
+        Some(Recognition {
+            kind: kind.title().into(),
+            sole_tab: self.sole_tab,
+            stages: stages.copied().collect(),
+            is_misplaced: self.sole_tab.is_some() && kind.is_one_stage(),
+        })
+    }
+}
+
+/// Decides whether a text must be compiled alone, because it cannot be linked as the stage of its
+/// tab. If so, it returns the stage to assume where the text itself does not name one.
+fn stands_alone(
+    text: &str,
+    tab: Stage,
+    chosen_kind: Option<InputKind>,
+    targets: Targets,
+) -> Option<Stage> {
+    match chosen_kind.or_else(|| glsl_kind("", text, targets)) {
+        Some(kind) if kind.is_one_stage() => {
+            // The other stages share too many words with the vertex stage to be told from it.
+            let may_be_another =
+                chosen_kind.is_none() && matches!(tab, Stage::Vertex | Stage::Fragment);
+            let named = if may_be_another { clues::stages_named(text) } else { Vec::new() };
+            named.first().copied().filter(|_| !named.contains(&tab))
+        }
+        Some(kind) if kind.is_glsl() => Some(tab),
+        _ => {
+            let (kind, stages) = recognise(text, chosen_kind, targets)?;
+            // Finished code links with nothing.
+            let is_code = kind == InputKind::Hex || Log::of(text, targets).is_some();
+            (is_code || stages != [tab]).then_some(tab)
+        }
+    }
+}
+
+/// Makes a source of each file. A file that does not reveal its stage is given `otherwise`.
+pub fn sources_of(
+    files: &[File],
+    otherwise: Option<Stage>,
+    targets: Targets,
+) -> Result<Vec<Source>, String> {
+    let mut found = Vec::new();
+    for File { name, bytes } in files {
+        let text = decode_text(bytes).map_err(|cause| format!("cannot read {name}: {cause}"))?;
+        let tab = match glsl_kind(name, &text, targets) {
+            Some(InputKind::Glsl) => Stage::from_file_name(name).or_else(|| clues::stage(&text)),
+            Some(_) => Some(Stage::Fragment),
+            None => {
+                let named = recognise(&text, None, targets).filter(|it| it.0 != InputKind::Hex);
+                named.and_then(|(_, stages)| stages.last().copied()).or(Stage::from_file_name(name))
+            }
+        };
+        let unknown = || format!("{name}: cannot tell which stage this shader is for");
+        let tab = tab.or(otherwise).ok_or_else(unknown)?;
+        if files.len() > 1 && stands_alone(&text, tab, None, targets).is_some() {
+            return Err(format!("{name} is a whole program, so it can only be opened alone"));
+        }
+        found.push((tab, text));
+    }
+    found.sort_by_key(|&(tab, _)| tab);
+    if let Some([(tab, _), _]) = found.array_windows().find(|[a, b]| a.0 == b.0) {
+        let stage = tab.name();
+        return Err(format!(
+            "there are two {stage} shaders, and the page holds one for each stage"
+        ));
+    }
+    Ok(found.into_iter().map(|(tab, text)| Source { stage: tab, text }).collect())
+}

@@ -1,0 +1,258 @@
+//! What the board shows of a block, at the present step or in the present state of the hand.
+
+use std::collections::HashMap;
+
+use protocol::learn::{
+    Activity, Allocation, Block, Hand, Judgement, Operation, Reason, Slot, State, Step, Subject,
+    Word,
+};
+use view::{CellKind, Forward, Grid, GridRow, OriginId};
+
+use super::{Model, hand, model};
+use crate::results::Shared;
+use crate::session::Session;
+
+/// How many empty words are shown below a schedule made by hand, to move operations into.
+const SPARE_WORDS: usize = 2;
+
+#[derive(Clone, Copy)]
+pub struct BoardView<'a> {
+    pub session: &'a Session,
+    pub state: &'a State,
+    pub model: &'a Model,
+    pub block: &'a Shared<Block>,
+}
+
+pub struct Row {
+    pub label: String,
+    pub tiles: Vec<Option<Tile>>,
+}
+
+/// A filled slot.
+#[derive(Clone)]
+pub struct Tile {
+    pub text: String,
+    pub detail: String,
+    pub kind: CellKind,
+    pub origin: Option<OriginId>,
+    /// The operation that it does. What the scheduler adds has none, and cannot be moved.
+    pub operation: Option<u32>,
+    /// The tile appears once more steps than this have been taken.
+    pub step: u32,
+}
+
+/// How far the scheduling of an operation has got.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Waiting,
+    Ready,
+    Refused,
+    Chosen,
+    Placed,
+}
+
+impl<'a> BoardView<'a> {
+    pub fn of(session: &'a Session) -> Option<Self> {
+        let (state, model) = (&session.state.learn, &session.learn);
+        Some(Self { session, state, model, block: model.block.as_ref()? })
+    }
+
+    pub fn operation(self, index: u32) -> Option<&'a Operation> {
+        self.block.operations.get(index as usize)
+    }
+
+    pub fn allocation(self) -> Option<&'a Shared<Allocation>> {
+        self.model.allocation.as_ref()
+    }
+
+    pub fn step_count(self) -> u32 {
+        match self.state.activity {
+            Activity::Scheduler => self.block.steps.len() as u32,
+            Activity::Allocator => self.allocation().map_or(0, |it| it.steps.len() as u32),
+            Activity::ByHand => 0,
+        }
+    }
+
+    /// How many steps have been taken.
+    pub fn step(self) -> u32 {
+        self.state.step.min(self.step_count())
+    }
+
+    /// The scheduler's latest step. Before any has been taken, it is the first.
+    pub fn scheduler_step(self) -> Option<&'a Step> {
+        let step = self.block.steps.get(self.step().saturating_sub(1) as usize);
+        step.filter(|_| self.state.activity == Activity::Scheduler)
+    }
+
+    /// The operation that is selected. By hand, it is the one to be moved.
+    pub fn held(self) -> Option<u32> {
+        match self.state.subject? {
+            Subject::Operation(index) => self.operation(index).map(|_| index),
+            _ => None,
+        }
+    }
+
+    pub fn hand(self) -> Hand {
+        hand::current(self.state, self.block)
+    }
+
+    pub fn is_own_hand(self) -> bool {
+        hand::is_own(self.state, self.block)
+    }
+
+    pub fn judgement(self) -> Option<&'a Judgement> {
+        self.model
+            .editor
+            .judgement(&self.hand())
+            .filter(|_| self.state.activity == Activity::ByHand)
+    }
+
+    /// Why the last move, or the whole schedule of a link, is refused.
+    pub fn refusal(self) -> Option<&'a Reason> {
+        let last = self.model.editor.refused.as_ref().map(|(_, judgement)| judgement);
+        match last.or_else(|| self.judgement())? {
+            Judgement::Refused(reason) => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// The operations that the present reasons are about.
+    pub fn involved(self) -> Vec<u32> {
+        if let Some(Subject::Bound(index)) = self.state.subject {
+            let bound = self.block.bounds.get(index as usize);
+            return bound.map_or_else(Vec::new, |bound| bound.operations.clone());
+        }
+        let reasons = model::reasons(self.session).iter().chain(self.refusal());
+        reasons.flat_map(|reason| reason.operations.iter().copied()).collect()
+    }
+
+    pub fn statuses(self) -> Vec<Status> {
+        let of = |is_placed| if is_placed { Status::Placed } else { Status::Waiting };
+        let Some(step) = self.scheduler_step() else {
+            return self.hand().places.iter().map(|place| of(place.is_some())).collect();
+        };
+        let (taken, operations) = (self.step(), self.block.operations.iter());
+        let is_past = |it: &Operation| taken == self.step_count() || it.place.word < step.word;
+        let mut statuses: Vec<_> = operations.map(|operation| of(is_past(operation))).collect();
+        let mut set = |operation: u32, status| {
+            statuses.get_mut(operation as usize).into_iter().for_each(|it| *it = status);
+        };
+        for candidate in &step.ready {
+            let is_refused = taken > 0 && candidate.refusal.is_some();
+            set(candidate.operation, if is_refused { Status::Refused } else { Status::Ready });
+        }
+        let choices = self.block.steps[..taken as usize].iter().filter_map(|step| step.choice);
+        choices.for_each(|operation| set(operation, Status::Placed));
+        step.choice
+            .filter(|_| taken > 0 && taken < self.step_count())
+            .into_iter()
+            .for_each(|it| set(it, Status::Chosen));
+        statuses
+    }
+
+    /// The word that is being filled or asked about.
+    pub fn focus_word(self) -> u32 {
+        let of_subject = match self.state.subject {
+            Some(Subject::Slot { word, .. }) => Some(word),
+            Some(Subject::Operation(index)) if self.state.activity == Activity::Scheduler => {
+                self.operation(index).map(|operation| operation.place.word)
+            }
+            Some(Subject::Operation(index)) => {
+                self.hand().places.get(index as usize).and_then(|place| Some((*place)?.word))
+            }
+            _ => None,
+        };
+        of_subject.or(self.scheduler_step().map(|step| step.word)).unwrap_or(0)
+    }
+
+    pub fn under_cursor(self) -> Option<u32> {
+        let (word, column) = self.model.cursor?;
+        let rows = self.rows();
+        let tile = rows.get(word as usize)?.tiles.get(column as usize)?.as_ref()?;
+        tile.operation.filter(|_| tile.step < self.shown_steps())
+    }
+
+    /// A tile shows if its step is less than this.
+    pub fn shown_steps(self) -> u32 {
+        if self.state.activity == Activity::Scheduler { self.step() } else { u32::MAX }
+    }
+
+    /// The whole schedule, with the tiles of later steps too.
+    pub fn rows(self) -> Vec<Row> {
+        if self.state.activity != Activity::ByHand {
+            return self.rows_of(&self.block.words);
+        }
+        let mut rows = match self.judgement() {
+            Some(Judgement::Scored(score)) => self.rows_of(&score.words),
+            Some(Judgement::Unfinished { words, .. }) => self.rows_of(words),
+            _ => self.rows_of_places(),
+        };
+        let count = rows.len().max(self.block.words.len()) + SPARE_WORDS;
+        rows.resize_with(count, || self.empty_row());
+        // Words are numbered as the compiler's are, from the block's first.
+        let first = self.block.words.first().map_or("0", |word| &word.label);
+        for (row, number) in rows.iter_mut().zip(first.parse().unwrap_or(0_u32)..) {
+            row.label = format!("{number:0digits$}", digits = first.len());
+        }
+        rows
+    }
+
+    /// The block's results that reach their readers without a register, by its words and columns.
+    pub fn forwards(self) -> Vec<Forward> {
+        let Grid { rows, forwards, .. } = &self.model.schedule;
+        let words: HashMap<_, _> = self.block.words.iter().map(|it| &it.label).zip(0..).collect();
+        let within = |(row, column): (u32, u32)| match rows.get(row as usize)? {
+            GridRow::Word { label, .. } => Some((*words.get(label)?, column)),
+            GridRow::Band { .. } => None,
+        };
+        let forward = |it: &Forward| Some(Forward { from: within(it.from)?, to: within(it.to)? });
+        forwards.iter().filter_map(forward).collect()
+    }
+
+    fn empty_row(self) -> Row {
+        Row { label: String::new(), tiles: vec![None; self.block.columns.len()] }
+    }
+
+    fn rows_of(self, words: &[Word]) -> Vec<Row> {
+        let row = |word: &Word| Row {
+            label: word.label.clone(),
+            tiles: word.slots.iter().map(|slot| Some(self.tile(word, slot.as_ref()?))).collect(),
+        };
+        words.iter().map(row).collect()
+    }
+
+    fn tile(self, word: &Word, slot: &Slot) -> Tile {
+        let operation = slot.operation.filter(|_| !slot.is_added);
+        // A lesser part of an operation, such as a fetch's coordinate, keeps its own text.
+        let name = operation.and_then(|index| Some(&self.operation(index)?.name)).filter(|name| {
+            let is_main = |it: &Slot| it.operation == operation && name.starts_with(&it.cell.text);
+            is_main(slot) || !word.slots.iter().flatten().any(is_main)
+        });
+        Tile {
+            text: name.unwrap_or(&slot.cell.text).clone(),
+            detail: slot.cell.detail.clone(),
+            kind: slot.cell.kind,
+            origin: slot.cell.origin,
+            operation,
+            step: if self.state.activity == Activity::ByHand { 0 } else { slot.step },
+        }
+    }
+
+    /// The bare operations, shown until the worker has added their moves, loads and constants.
+    fn rows_of_places(self) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for ((place, operation), index) in
+            self.hand().places.iter().zip(&self.block.operations).zip(0..)
+        {
+            let Some(place) = place else { continue };
+            rows.resize_with(rows.len().max(place.word as usize + 1), || self.empty_row());
+            let column = place.column.or(operation.columns.first().copied()).unwrap_or(0);
+            if let Some(tile) = rows[place.word as usize].tiles.get_mut(column as usize) {
+                let Operation { name: text, detail, kind, origin, .. } = operation.clone();
+                let (origin, operation) = (Some(origin), Some(index));
+                *tile = Some(Tile { text, detail, kind, origin, operation, step: 0 });
+            }
+        }
+        rows
+    }
+}

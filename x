@@ -333,7 +333,7 @@ test_release() {
     need_package
     say "the command's tests, on the packaged command"
     # Selecting the same crates as the native suite reuses its build.
-    SLOTSCOPE_COMMAND=$PWD/package/slotscope cargo test --locked "${native_crates[@]}" --test command_line
+    SLOTSCOPE_COMMAND=$PWD/package/slotscope cargo test --locked "${native_crates[@]}" --test command_line -- --include-ignored
 }
 
 # Installs the last commit as from a git URL, copies the package, and tests both outside the checkout.

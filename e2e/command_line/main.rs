@@ -1,5 +1,6 @@
 //! Drives the built command line, as a user would.
 
+mod applications;
 mod check;
 mod compile;
 mod corpus;
@@ -10,6 +11,7 @@ mod manual;
 mod pasted;
 mod picture;
 mod promises;
+mod record;
 mod shader_tests;
 mod stats;
 mod untrusted;

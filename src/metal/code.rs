@@ -23,7 +23,7 @@ impl MetalCode {
     }
 }
 
-/// The state holds each resource's index, under a name such as `texture.albedo`.
+/// Builds the layout. Its state holds each resource's index, under a name such as `texture.albedo`.
 fn layout(module: &Module) -> Layout {
     let bindings = |ports: &[Port], direction| {
         let binding = |&Port { location, component, scalar, .. }: &Port| {

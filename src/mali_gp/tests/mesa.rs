@@ -12,7 +12,7 @@ struct Logged {
     log: String,
     words: Vec<Instruction>,
     disassembly: String,
-    /// The memory of the first draw after it.
+    /// The uniform memory of the first draw after the program.
     memory: Vec<f32>,
 }
 
@@ -22,7 +22,8 @@ fn memory_row(line: &str) -> Option<Vec<f32>> {
     values.split_whitespace().map(|value| value.parse().ok()).collect()
 }
 
-/// The log's four decimals make 0 of a test's tolerance, so that comes from the test itself.
+/// The log prints four decimals, which rounds a test's tolerance to 0, so the tolerance is read
+/// from the test itself.
 fn restore_tolerance(memory: &mut [f32], log_path: &Path, log: &str) -> Option<()> {
     let (_, place) = log.split_once(" float tolerance (")?;
     let slot: usize = place.split(", ").nth(1)?.parse().ok()?;

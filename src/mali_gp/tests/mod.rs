@@ -3,6 +3,7 @@
 mod generated;
 mod machine;
 mod mesa;
+mod passes;
 mod refusals;
 mod shaders;
 mod views;

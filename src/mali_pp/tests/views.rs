@@ -1,4 +1,5 @@
-//! The listings, the grid, the chart, the bit fields and the decisions tell one story.
+//! Checks that the listings, the grid, the chart, the bit fields and the decisions agree with each
+//! other.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Types, structs, signatures and local declarations.
+//! Writes types, structs, signatures and local declarations.
 
 use base::machine::{Dimension, Interpolation, SamplerType, Scalar};
 use base::source::Stage;
@@ -91,7 +91,7 @@ impl Writer<'_> {
             location,
             attributes.built_in.map(|built_in| built_in.metal_name().to_owned()),
             attributes.binding.map(|binding| format!("{}({})", ty.resource_kind(), binding.number)),
-            interpolation.filter(|_| !is_vertex && !is_output).map(str::to_owned),
+            if is_vertex || is_output { None } else { interpolation.map(str::to_owned) },
             (attributes.invariant && is_vertex).then(|| "invariant".to_owned()),
         ];
         for text in texts.into_iter().flatten() {
@@ -99,7 +99,7 @@ impl Writer<'_> {
         }
     }
 
-    /// Several parameters get a line each.
+    /// Writes a signature. If there are several parameters, each gets a line.
     pub(super) fn signature(&mut self, function: &Function) {
         let is_entry = function.body == self.module.entry().body;
         self.out.end_line(None);
@@ -144,7 +144,7 @@ impl Writer<'_> {
         if pointee.is_none() {
             self.out.token(TokenKind::Keyword, "const").plain(" ");
         }
-        self.ty(pointee.filter(|_| inst.op != Op::Let).unwrap_or(ty));
+        self.ty(if inst.op == Op::Let { ty } else { pointee.unwrap_or(ty) });
         self.out.plain(" ");
         self.name(inst.results[0]);
         self.out.written();

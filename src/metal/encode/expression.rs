@@ -1,4 +1,4 @@
-//! Expressions, with the parentheses that C++ needs and a few that readers do.
+//! Writes expressions, with the parentheses that C++ needs and a few more that help readers.
 
 use base::machine::Scalar;
 use nir::Swizzle;
@@ -30,7 +30,7 @@ impl Writer<'_> {
     }
 
     /// Gives the tokens that `write` adds the instruction's origin.
-    fn credited(&mut self, inst: &Inst, write: impl FnOnce(&mut Self)) {
+    fn with_origin(&mut self, inst: &Inst, write: impl FnOnce(&mut Self)) {
         let first = self.out.tokens_in_line();
         write(self);
         self.out.link_from(first, inst.origin);
@@ -62,7 +62,7 @@ impl Writer<'_> {
                 writer.out.plain("&");
                 writer.place(value, &[], PREFIX);
             }),
-            (_, Some(inst)) => self.credited(inst, |writer| writer.computation(inst, needed)),
+            (_, Some(inst)) => self.with_origin(inst, |writer| writer.computation(inst, needed)),
             (ValueKind::Defined, _) => self.name(value),
             (ValueKind::Lanes(lanes), _) => self.vector(data.ty, lanes, needed),
             (ValueKind::Composite(parts), _) => {
@@ -90,13 +90,13 @@ impl Writer<'_> {
         }
     }
 
-    /// The memory that `indices` reach from a pointer.
+    /// Writes the lvalue that `indices` reach from a pointer.
     pub(super) fn place(&mut self, pointer: Value, indices: &[Value], needed: u8) {
         let ty = self.module.types.pointee(self.module.ty(pointer)).map_or(Type::Void, |it| it.1);
         let mut member_operator = ".";
         match (self.is_place(pointer), self.folded[pointer]) {
             (true, None) => self.name(pointer),
-            (true, Some(access)) => self.credited(access, |writer| {
+            (true, Some(access)) => self.with_origin(access, |writer| {
                 writer.place(access.operands[0], &access.operands[1..], POSTFIX);
             }),
             _ if !indices.is_empty() && matches!(ty, Type::Struct(_)) => {
@@ -134,7 +134,8 @@ impl Writer<'_> {
                     self.out.plain("]");
                 }
             }
-            (ty, member_operator) = (self.module.step(ty, index).unwrap_or(Type::Void), ".");
+            (ty, member_operator) =
+                (self.module.indexed_type(ty, index).unwrap_or(Type::Void), ".");
         }
     }
 
@@ -249,7 +250,7 @@ impl Writer<'_> {
                 self.arguments(operands);
                 self.out.plain(after);
             }
-            Spelling::Lacking => {}
+            Spelling::Unsupported => {}
         }
     }
 

@@ -80,7 +80,7 @@ impl<'a> Writer<'a> {
             (_, results) => self.folded[results[0]] = Some(inst),
         }
         match inst.op {
-            Op::Compute(operation) if operation.spelling() == Spelling::Lacking => {
+            Op::Compute(operation) if operation.spelling() == Spelling::Unsupported => {
                 Err(self.unsupported(inst.origin, &format!("`{}`", operation.name())))
             }
             _ if inst
@@ -106,7 +106,7 @@ impl<'a> Writer<'a> {
         self.start_line().plain("}").end_line(None);
     }
 
-    /// The statements of a function or loop, one level deeper.
+    /// Writes the statements of a function or loop, indented one level.
     fn body(&mut self, block: BlockId, enclosing: Enclosing) -> Written {
         self.nested(block, Enclosing { outermost: Some(block), ..enclosing })
     }
@@ -134,7 +134,7 @@ impl<'a> Writer<'a> {
                     self.body(body, Enclosing { continuing, ..Enclosing::default() })?;
                     self.close();
                 }
-                Op::Continue => self.next_round(inst, enclosing, is_outermost)?,
+                Op::Continue => self.continue_statement(inst, enclosing, is_outermost)?,
                 Op::BreakIf { .. } if enclosing.in_switch => {
                     return Err(self
                         .unsupported(inst.origin, "`break_if` after a `continue` in a `switch`"));
@@ -181,7 +181,7 @@ impl<'a> Writer<'a> {
     }
 
     /// C has no continuing block, so it is repeated before each `continue`.
-    fn next_round(&mut self, inst: &Inst, enclosing: Enclosing, is_last: bool) -> Written {
+    fn continue_statement(&mut self, inst: &Inst, enclosing: Enclosing, is_last: bool) -> Written {
         if let Some(continuing) = enclosing.continuing {
             self.statements_of(continuing, Enclosing { continuing: None, ..enclosing })?;
         }

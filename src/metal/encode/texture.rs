@@ -1,4 +1,4 @@
-//! Texture calls as member functions of Metal's textures.
+//! Writes texture calls as member functions of Metal's textures.
 
 use base::machine::Dimension;
 use view::TokenKind;
@@ -28,7 +28,7 @@ impl Writer<'_> {
         self.method(operands.texture, method, call.op);
         self.out.plain("(");
         let leading = [operands.sampler, operands.coordinate, operands.layer, operands.reference];
-        let level = operands.level.filter(|_| option.is_empty());
+        let level = if option.is_empty() { operands.level } else { None };
         let leading = leading.into_iter().flatten().chain(level);
         self.separated(leading, |writer, value| writer.expression(value, LOOSEST));
         if !option.is_empty() {

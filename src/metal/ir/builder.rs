@@ -48,7 +48,7 @@ impl Builder<'_> {
         self.module[self.block].insts.push(inst);
     }
 
-    /// An instruction that defines values which exist already, so that their uses need not change.
+    /// Emits an instruction that defines existing values, so that their uses need not change.
     pub fn emit_into(&mut self, op: Op, operands: &[Value], results: &[Value]) {
         let origin = self.origins.made_from(self.origin);
         for &result in results {
@@ -81,7 +81,8 @@ impl Builder<'_> {
         value
     }
 
-    /// Operands that do not suit the operation give a `void` result, which the validator reports.
+    /// Emits an operation. Operands that do not suit it give a `void` result, which the validator
+    /// reports.
     pub fn compute(&mut self, operation: Operation, operands: &[Value]) -> Value {
         let types: SmallVec<[Type; 3]> = operands.iter().map(|&it| self.ty(it)).collect();
         let ty = operation.result_type(&types).unwrap_or(Type::Void);
@@ -103,7 +104,7 @@ impl Builder<'_> {
         self.splat(Type::U32, index)
     }
 
-    /// A scalar repeated to `width` lanes; a vector as it is.
+    /// Repeats a scalar to `width` lanes. A vector is returned unchanged.
     pub fn widen(&mut self, value: Value, width: u8) -> Value {
         match (self.ty(value), self.module.constant(value)) {
             (Type::Vector(scalar, 1), Some(bits)) => self.splat(Type::Vector(scalar, width), bits),
@@ -154,7 +155,7 @@ impl Builder<'_> {
     pub fn access(&mut self, base: Value, indices: &[Value]) -> Value {
         let pointee = self.module.types.pointee(self.ty(base));
         let whole = pointee.map_or(self.ty(base), |(_, ty)| ty);
-        let part = indices.iter().try_fold(whole, |ty, &index| self.module.step(ty, index));
+        let part = indices.iter().try_fold(whole, |ty, &index| self.module.indexed_type(ty, index));
         let part = part.unwrap_or(Type::Void);
         let ty = pointee.map_or(part, |(space, _)| self.module.types.pointer(space, part));
         let operands: Values = [base].into_iter().chain(indices.iter().copied()).collect();

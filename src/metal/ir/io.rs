@@ -74,7 +74,7 @@ impl BuiltIn {
         Self::all().find(|built_in| built_in.name() == name)
     }
 
-    /// Its type; for the clip distances, that of each.
+    /// Its type. For the clip distances, this is the type of one element.
     pub fn ty(self) -> Type {
         match self {
             BuiltIn::Position => Type::Vector(Scalar::Float, 4),
@@ -85,7 +85,7 @@ impl BuiltIn {
         }
     }
 
-    /// `None` if the stage has no such input or output.
+    /// Where a thread holds the built-in, or `None` if the stage has no such input or output.
     pub fn place(self, stage: Stage, direction: Direction) -> Option<Place> {
         use Direction::*;
         use Place::*;
@@ -113,8 +113,8 @@ pub enum Place {
     System(SystemValue),
 }
 
-/// The first slot of the shader's own, and the number of `@location`s. Slots below the first wrap
-/// around to the highest locations.
+/// Returns the first slot for user-defined variables, and the number of `@location`s. The
+/// fixed-function slots below the first wrap around to the highest locations.
 fn numbering(stage: Stage, direction: Direction) -> (u32, u32) {
     match (stage, direction) {
         (Stage::Vertex, Direction::Input) => (attribute::GENERIC.0.into(), ATTRIBUTE_LOCATIONS),
@@ -161,7 +161,7 @@ impl Attributes {
 
 /// One input, output or resource of the entry point: a parameter, the result, or a member of either.
 #[derive(Clone, Debug)]
-pub struct Terminal {
+pub struct InterfaceVariable {
     pub name: Arc<str>,
     pub ty: Type,
     pub attributes: Attributes,
@@ -170,41 +170,41 @@ pub struct Terminal {
     pub member: Option<u32>,
 }
 
-impl Terminal {
-    /// The members of a struct, or else the thing itself.
-    fn flatten(self, types: &Types) -> Vec<Terminal> {
+impl InterfaceVariable {
+    /// Expands a struct into its members. Anything else stands for itself.
+    fn flatten(self, types: &Types) -> Vec<InterfaceVariable> {
         if !matches!(self.ty, Type::Struct(_) | Type::Void) {
             return vec![self];
         }
         let members = types.members(self.ty).iter().zip(0..);
-        let terminal = |(member, index): (&super::Member, u32)| Terminal {
+        let io_variable = |(member, index): (&super::Member, u32)| InterfaceVariable {
             name: member.name.clone(),
             ty: member.ty,
             attributes: member.attributes,
             origin: member.origin,
             member: Some(index),
         };
-        members.map(terminal).collect()
+        members.map(io_variable).collect()
     }
 }
 
 impl Module {
     /// What one parameter of the entry point receives.
-    pub fn inputs_of(&self, parameter: &super::Parameter) -> Vec<Terminal> {
+    pub fn inputs_of(&self, parameter: &super::Parameter) -> Vec<InterfaceVariable> {
         let super::ValueData { ty, ref name, origin, .. } = self[parameter.value];
         let name = name.clone().unwrap_or_else(|| format!("in{}", parameter.value.as_u32()).into());
-        Terminal { name, ty, attributes: parameter.attributes, origin, member: None }
+        InterfaceVariable { name, ty, attributes: parameter.attributes, origin, member: None }
             .flatten(&self.types)
     }
 
-    pub fn inputs(&self) -> impl Iterator<Item = Terminal> + '_ {
+    pub fn inputs(&self) -> impl Iterator<Item = InterfaceVariable> + '_ {
         self.entry().parameters.iter().flat_map(|parameter| self.inputs_of(parameter))
     }
 
-    pub fn outputs(&self) -> Vec<Terminal> {
+    pub fn outputs(&self) -> Vec<InterfaceVariable> {
         let entry = self.entry();
         let (ty, attributes, origin) = (entry.result, entry.result_attributes, Some(entry.origin));
-        Terminal { name: "result".into(), ty, attributes, origin, member: None }
+        InterfaceVariable { name: "result".into(), ty, attributes, origin, member: None }
             .flatten(&self.types)
     }
 }

@@ -1,5 +1,5 @@
-//! What each operation computes, in NIR's operations. The interpreter evaluates these definitions,
-//! and the translation to NIR emits them.
+//! Defines each operation in terms of NIR's operations. The interpreter evaluates these
+//! definitions, and the translation to NIR emits them.
 
 use std::f32::consts::{LN_2, LOG2_E, PI};
 
@@ -13,8 +13,8 @@ use super::{Operation, Type};
 pub const INT_RANGE: [f32; 2] = [-2_147_483_648.0, 2_147_483_520.0];
 pub const UINT_RANGE: [f32; 2] = [0.0, 4_294_967_040.0];
 
-/// Something that computes with vectors.
-pub trait Algebra {
+/// Applies NIR's operations to vectors, either by evaluating them or by emitting instructions.
+pub trait AluBuilder {
     type Vector: Copy;
 
     /// Scalar operands are repeated to match the others.
@@ -40,7 +40,7 @@ pub trait Algebra {
     }
 }
 
-pub type Columns<A> = SmallVec<[<A as Algebra>::Vector; 4]>;
+pub type Columns<A> = SmallVec<[<A as AluBuilder>::Vector; 4]>;
 
 /// The one NIR operation that does the work, if there is one.
 pub fn direct(operation: Operation, scalar: Scalar) -> Option<AluOp> {
@@ -95,9 +95,10 @@ pub fn angle_factor(operation: Operation) -> f32 {
     if operation == Operation::Radians { PI / 180.0 } else { 180.0 / PI }
 }
 
-/// Any operation on scalars and vectors but a derivative. `ty` is the first operand's type.
-pub fn compute<A: Algebra>(
-    algebra: &mut A,
+/// Computes any operation on scalars and vectors, except a derivative. `ty` is the first operand's
+/// type.
+pub fn compute<A: AluBuilder>(
+    builder: &mut A,
     operation: Operation,
     ty: Type,
     operands: &[A::Vector],
@@ -106,71 +107,71 @@ pub fn compute<A: Algebra>(
     use Operation as O;
     let scalar = ty.scalar().unwrap_or(Scalar::Float);
     if let Some(op) = direct(operation, scalar) {
-        return algebra.alu(op, operands);
+        return builder.alu(op, operands);
     }
     let [a, b, c] = [0, 1, 2].map(|index: usize| operands[index.min(operands.len() - 1)]);
-    let scaled = |algebra: &mut A, vector, factor| {
-        let factor = algebra.float(factor);
-        algebra.alu(Fmul, &[vector, factor])
+    let scaled = |builder: &mut A, vector, factor| {
+        let factor = builder.float(factor);
+        builder.alu(Fmul, &[vector, factor])
     };
     match operation {
-        O::Div | O::Mod if scalar != Scalar::Float => divide(algebra, operation, scalar, a, b),
+        O::Div | O::Mod if scalar != Scalar::Float => divide(builder, operation, scalar, a, b),
         O::Mod | O::MslFmod => {
-            let quotient = algebra.alu(Fdiv, &[a, b]);
-            let whole = algebra.alu(Ftrunc, &[quotient]);
-            let product = algebra.alu(Fmul, &[b, whole]);
-            algebra.alu(Fsub, &[a, product])
+            let quotient = builder.alu(Fdiv, &[a, b]);
+            let whole = builder.alu(Ftrunc, &[quotient]);
+            let product = builder.alu(Fmul, &[b, whole]);
+            builder.alu(Fsub, &[a, product])
         }
-        O::Gt => compute(algebra, O::Lt, ty, &[b, a]),
-        O::Lte => compute(algebra, O::Gte, ty, &[b, a]),
+        O::Gt => compute(builder, O::Lt, ty, &[b, a]),
+        O::Lte => compute(builder, O::Gte, ty, &[b, a]),
         O::Clamp => {
-            let raised = compute(algebra, O::Max, ty, &[a, b]);
-            compute(algebra, O::Min, ty, &[raised, c])
+            let raised = compute(builder, O::Max, ty, &[a, b]);
+            compute(builder, O::Min, ty, &[raised, c])
         }
         O::Exp => {
-            let exponent = scaled(algebra, a, LOG2_E);
-            algebra.alu(Fexp2, &[exponent])
+            let exponent = scaled(builder, a, LOG2_E);
+            builder.alu(Fexp2, &[exponent])
         }
         O::Log => {
-            let logarithm = algebra.alu(Flog2, &[a]);
-            scaled(algebra, logarithm, LN_2)
+            let logarithm = builder.alu(Flog2, &[a]);
+            scaled(builder, logarithm, LN_2)
         }
         O::Tan => {
-            let ratio = [Fsin, Fcos].map(|op| algebra.alu(op, &[a]));
-            algebra.alu(Fdiv, &ratio)
+            let ratio = [Fsin, Fcos].map(|op| builder.alu(op, &[a]));
+            builder.alu(Fdiv, &ratio)
         }
-        O::Radians | O::Degrees => scaled(algebra, a, angle_factor(operation)),
+        O::Radians | O::Degrees => scaled(builder, a, angle_factor(operation)),
         O::Fma => {
-            let product = algebra.alu(Fmul, &[a, b]);
-            algebra.alu(Fadd, &[product, c])
+            let product = builder.alu(Fmul, &[a, b]);
+            builder.alu(Fadd, &[product, c])
         }
         O::Step => {
-            let reached = algebra.alu(Fge, &[b, a]);
-            algebra.alu(B2f, &[reached])
+            let reached = builder.alu(Fge, &[b, a]);
+            builder.alu(B2f, &[reached])
         }
-        O::Smoothstep => smoothstep(algebra, [a, b], c),
-        O::Choose => algebra.alu(Bcsel, &[c, b, a]),
+        O::Smoothstep => smoothstep(builder, [a, b], c),
+        O::Choose => builder.alu(Bcsel, &[c, b, a]),
         O::Any | O::All => {
-            let first = algebra.lane(a, 0);
+            let first = builder.lane(a, 0);
             (1..ty.width()).fold(first, |so_far, lane| {
-                let lane = algebra.lane(a, lane);
-                algebra.alu(if operation == O::Any { Ior } else { Iand }, &[so_far, lane])
+                let lane = builder.lane(a, lane);
+                builder.alu(if operation == O::Any { Ior } else { Iand }, &[so_far, lane])
             })
         }
         O::Pack2x16 => {
-            let halves = [0, 1].map(|lane| algebra.lane(a, lane));
-            algebra.alu(PackHalf, &halves)
+            let halves = [0, 1].map(|lane| builder.lane(a, lane));
+            builder.alu(PackHalf, &halves)
         }
         O::Unpack2x16 => {
-            let halves = [UnpackHalfLow, UnpackHalfHigh].map(|op| algebra.alu(op, &[a]));
-            algebra.gather(&halves)
+            let halves = [UnpackHalfLow, UnpackHalfHigh].map(|op| builder.alu(op, &[a]));
+            builder.gather(&halves)
         }
-        _ => geometry(algebra, operation, ty.width(), a, b),
+        _ => geometry(builder, operation, ty.width(), a, b),
     }
 }
 
-fn geometry<A: Algebra>(
-    algebra: &mut A,
+fn geometry<A: AluBuilder>(
+    builder: &mut A,
     operation: Operation,
     width: u8,
     a: A::Vector,
@@ -179,123 +180,133 @@ fn geometry<A: Algebra>(
     use AluOp::*;
     match operation {
         Operation::Length | Operation::Normalize => {
-            let square = algebra.dot(a, a, width);
-            let length = algebra.alu(Fsqrt, &[square]);
-            if operation == Operation::Length { length } else { algebra.alu(Fdiv, &[a, length]) }
+            let square = builder.dot(a, a, width);
+            let length = builder.alu(Fsqrt, &[square]);
+            if operation == Operation::Length { length } else { builder.alu(Fdiv, &[a, length]) }
         }
         Operation::Distance => {
-            let gap = algebra.alu(Fsub, &[a, b]);
-            geometry(algebra, Operation::Length, width, gap, gap)
+            let gap = builder.alu(Fsub, &[a, b]);
+            geometry(builder, Operation::Length, width, gap, gap)
         }
         Operation::Reflect => {
-            let along = algebra.dot(a, b, width);
-            let twice = algebra.alu(Fadd, &[along, along]);
-            let shift = algebra.alu(Fmul, &[twice, b]);
-            algebra.alu(Fsub, &[a, shift])
+            let along = builder.dot(a, b, width);
+            let twice = builder.alu(Fadd, &[along, along]);
+            let shift = builder.alu(Fmul, &[twice, b]);
+            builder.alu(Fsub, &[a, shift])
         }
         Operation::CrossProduct => {
             let products = [[a, b], [b, a]].map(|[left, right]| {
-                let left = algebra.pick(left, Swizzle::new([1, 2, 0]));
-                let right = algebra.pick(right, Swizzle::new([2, 0, 1]));
-                algebra.alu(Fmul, &[left, right])
+                let left = builder.pick(left, Swizzle::new([1, 2, 0]));
+                let right = builder.pick(right, Swizzle::new([2, 0, 1]));
+                builder.alu(Fmul, &[left, right])
             });
-            algebra.alu(Fsub, &products)
+            builder.alu(Fsub, &products)
         }
-        _ => algebra.dot(a, b, width),
+        _ => builder.dot(a, b, width),
     }
 }
 
-fn smoothstep<A: Algebra>(algebra: &mut A, [low, high]: [A::Vector; 2], x: A::Vector) -> A::Vector {
+fn smoothstep<A: AluBuilder>(
+    builder: &mut A,
+    [low, high]: [A::Vector; 2],
+    x: A::Vector,
+) -> A::Vector {
     use AluOp::*;
-    let distances = [x, high].map(|end| algebra.alu(Fsub, &[end, low]));
-    let ratio = algebra.alu(Fdiv, &distances);
-    let t = algebra.alu(Fsat, &[ratio]);
-    let (three, twice) = (algebra.float(3.0), algebra.alu(Fadd, &[t, t]));
-    let factors = [algebra.alu(Fmul, &[t, t]), algebra.alu(Fsub, &[three, twice])];
-    algebra.alu(Fmul, &factors)
+    let distances = [x, high].map(|end| builder.alu(Fsub, &[end, low]));
+    let ratio = builder.alu(Fdiv, &distances);
+    let t = builder.alu(Fsat, &[ratio]);
+    let (three, twice) = (builder.float(3.0), builder.alu(Fadd, &[t, t]));
+    let factors = [builder.alu(Fmul, &[t, t]), builder.alu(Fsub, &[three, twice])];
+    builder.alu(Fmul, &factors)
 }
 
-/// A divisor of 0 counts as 1.
-fn divide<A: Algebra>(
-    algebra: &mut A,
+/// Integer division and remainder. A divisor of 0 counts as 1.
+fn divide<A: AluBuilder>(
+    builder: &mut A,
     operation: Operation,
     scalar: Scalar,
     dividend: A::Vector,
     divisor: A::Vector,
 ) -> A::Vector {
-    let [zero, one] = [0, 1].map(|bits| algebra.constant(scalar, bits));
-    let is_zero = algebra.alu(AluOp::Ieq, &[divisor, zero]);
-    let divisor = algebra.alu(AluOp::Bcsel, &[is_zero, one, divisor]);
+    let [zero, one] = [0, 1].map(|bits| builder.constant(scalar, bits));
+    let is_zero = builder.alu(AluOp::Ieq, &[divisor, zero]);
+    let divisor = builder.alu(AluOp::Bcsel, &[is_zero, one, divisor]);
     let op = match (operation, scalar) {
         (Operation::Div, Scalar::Int) => AluOp::Idiv,
         (Operation::Div, _) => AluOp::Udiv,
         (_, Scalar::Int) => AluOp::Irem,
         _ => AluOp::Umod,
     };
-    algebra.alu(op, &[dividend, divisor])
+    builder.alu(op, &[dividend, divisor])
 }
 
-/// `convert`. A float is first clamped to what the integer can hold.
-pub fn convert<A: Algebra>(algebra: &mut A, value: A::Vector, from: Type, to: Type) -> A::Vector {
+/// Computes `convert`. A float is first clamped to the range of the integer type.
+pub fn convert<A: AluBuilder>(
+    builder: &mut A,
+    value: A::Vector,
+    from: Type,
+    to: Type,
+) -> A::Vector {
     use AluOp::*;
     use Scalar::*;
     let (Some(source), Some(target)) = (from.scalar(), to.scalar()) else { return value };
     match (source, target) {
         (Float, Int | Uint) => {
             let (op, range) = if target == Int { (F2i, INT_RANGE) } else { (F2u, UINT_RANGE) };
-            let [low, high] = range.map(|end| algebra.float(end));
-            let clamped = compute(algebra, Operation::Clamp, from, &[value, low, high]);
-            algebra.alu(op, &[clamped])
+            let [low, high] = range.map(|end| builder.float(end));
+            let clamped = compute(builder, Operation::Clamp, from, &[value, low, high]);
+            builder.alu(op, &[clamped])
         }
         (Float | Int | Uint, Bool) => {
-            let zero = algebra.constant(source, 0);
-            compute(algebra, Operation::Neq, from, &[value, zero])
+            let zero = builder.constant(source, 0);
+            compute(builder, Operation::Neq, from, &[value, zero])
         }
-        (Int, Float) => algebra.alu(I2f, &[value]),
-        (Uint, Float) => algebra.alu(U2f, &[value]),
-        (Bool, Float) => algebra.alu(B2f, &[value]),
-        (Bool, Int | Uint) => algebra.alu(B2i, &[value]),
+        (Int, Float) => builder.alu(I2f, &[value]),
+        (Uint, Float) => builder.alu(U2f, &[value]),
+        (Bool, Float) => builder.alu(B2f, &[value]),
+        (Bool, Int | Uint) => builder.alu(B2i, &[value]),
         _ => value,
     }
 }
 
-/// An operation of which some operand is a matrix. Each operand is its type and its columns.
-pub fn compute_matrices<A: Algebra>(
-    algebra: &mut A,
+/// Computes an operation that has a matrix operand. Each operand is given as its type and its
+/// columns.
+pub fn compute_matrices<A: AluBuilder>(
+    builder: &mut A,
     operation: Operation,
     operands: &[(Type, Columns<A>)],
 ) -> Columns<A> {
     let ((left_type, left), (right_type, right)) = (&operands[0], &operands[operands.len() - 1]);
-    let transform = |algebra: &mut A, vector| {
-        let term = |algebra: &mut A, index: usize| {
-            let factor = algebra.lane(vector, index as u8);
-            algebra.alu(AluOp::Fmul, &[left[index], factor])
+    let transform = |builder: &mut A, vector| {
+        let term = |builder: &mut A, index: usize| {
+            let factor = builder.lane(vector, index as u8);
+            builder.alu(AluOp::Fmul, &[left[index], factor])
         };
-        let first = term(algebra, 0);
+        let first = term(builder, 0);
         (1..left.len()).fold(first, |sum, index| {
-            let term = term(algebra, index);
-            algebra.alu(AluOp::Fadd, &[sum, term])
+            let term = term(builder, index);
+            builder.alu(AluOp::Fadd, &[sum, term])
         })
     };
     match (operation, *left_type, *right_type) {
         (Operation::Transposed, Type::Matrix { rows, .. }, _) => (0..rows)
             .map(|row| {
-                let lanes: Columns<A> = left.iter().map(|&it| algebra.lane(it, row)).collect();
-                algebra.gather(&lanes)
+                let lanes: Columns<A> = left.iter().map(|&it| builder.lane(it, row)).collect();
+                builder.gather(&lanes)
             })
             .collect(),
         (Operation::Mul, Type::Vector(_, width @ 2..), _) => {
             let lanes: Columns<A> =
-                right.iter().map(|&it| algebra.dot(left[0], it, width)).collect();
-            smallvec![algebra.gather(&lanes)]
+                right.iter().map(|&it| builder.dot(left[0], it, width)).collect();
+            smallvec![builder.gather(&lanes)]
         }
         (Operation::Mul, Type::Matrix { .. }, other) if other != Type::F32 => {
-            right.iter().map(|&column| transform(algebra, column)).collect()
+            right.iter().map(|&column| transform(builder, column)).collect()
         }
         _ => (0..left.len().max(right.len()))
             .map(|index| {
                 let pair = [left, right].map(|columns| columns[index % columns.len()]);
-                compute(algebra, operation, Type::F32, &pair)
+                compute(builder, operation, Type::F32, &pair)
             })
             .collect(),
     }

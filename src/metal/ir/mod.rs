@@ -25,7 +25,7 @@ pub use print::{NameSet, float_text, lane_letters};
 use smallvec::SmallVec;
 pub use texture::{TextureCall, TextureOp, TextureOperands};
 pub use types::{Member, Space, Struct, StructId, Type, Types};
-pub use validate::validate;
+pub use validate::{ValidationError, validate};
 use view::Listing;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -49,7 +49,7 @@ pub struct Module {
     pub types: Types,
     pub values: PrimaryMap<Value, ValueData>,
     pub blocks: PrimaryMap<BlockId, Block>,
-    /// Holds the module-scope variables, and no terminator.
+    /// The block that holds the module-scope variables. It has no terminator.
     pub root: BlockId,
     pub functions: PrimaryMap<FunctionId, Function>,
     /// The functions in use. Each comes before its callers, so the entry point is last.
@@ -61,7 +61,7 @@ pub struct ValueData {
     pub ty: Type,
     pub kind: ValueKind,
     pub name: Option<Arc<str>>,
-    /// That of the instruction or declaration which defines it. A literal has none.
+    /// The origin of the instruction or declaration that defines it. A literal has none.
     pub origin: Option<Origin>,
 }
 
@@ -73,7 +73,7 @@ pub enum ValueKind {
     Lanes([u32; 4]),
     /// A literal made of others. A single one fills every element of an array or matrix.
     Composite(Arc<[Value]>),
-    /// Fits any type, and leaves its destination as it is.
+    /// An undefined value. It fits any type, and leaves its destination unchanged.
     Undef,
     /// A member that `construct` leaves out.
     Unused,
@@ -126,7 +126,7 @@ pub enum Op {
     LoadVectorElement,
     /// \[pointer, lane, value\]
     StoreVectorElement,
-    /// \[parts\]. None make a zero, and one scalar fills a vector.
+    /// \[parts\]. With no parts the result is zero, and one scalar fills a whole vector.
     Construct,
     Convert,
     Bitcast,
@@ -173,7 +173,7 @@ pub struct Case {
     pub block: BlockId,
 }
 
-/// The instructions whose name says all.
+/// The instructions that have no fields, each with its name and help text.
 pub const PLAIN_OPS: &[(Op, &str, &str)] = &[
     (Op::Let, "let", "Gives a value a name, and fixes when it is computed."),
     (Op::Access, "access", "A member or element: of a value, or as a pointer into memory."),
@@ -209,7 +209,8 @@ impl Op {
             Op::BreakIf { .. } => ("break_if", "Leaves the loop if true, and otherwise iterates."),
             _ => {
                 let row = PLAIN_OPS.iter().find(|(op, ..)| op == self);
-                row.map_or(("", ""), |&(_, name, help)| (name, help))
+                let &(_, name, help) = row.expect("the table lists every operation without fields");
+                (name, help)
             }
         }
     }
@@ -266,7 +267,7 @@ impl Module {
         self.blocks.push(Block::default())
     }
 
-    /// A result or parameter, which the caller then puts in its place.
+    /// Creates a value, which the caller must then make a result or a parameter.
     pub fn define(&mut self, ty: Type, name: Option<Arc<str>>, origin: Origin) -> Value {
         self.values.push(ValueData { ty, kind: ValueKind::Defined, name, origin: Some(origin) })
     }
@@ -291,7 +292,7 @@ impl Module {
     }
 
     /// The type that `access` reaches from `ty` with one index.
-    pub fn step(&self, ty: Type, index: Value) -> Option<Type> {
+    pub fn indexed_type(&self, ty: Type, index: Value) -> Option<Type> {
         let position = self.constant(index);
         let position =
             if matches!(ty, Type::Struct(_)) { position? } else { position.unwrap_or(0) };
@@ -388,7 +389,6 @@ impl Snapshot for Module {
 
 impl Ir for Module {
     fn validate(&self) -> Result<(), InvalidIr> {
-        validate::validate(self)
-            .map_err(|flaw| InvalidIr::new("the module", format!("is invalid: {}", flaw.message)))
+        validate::validate(self).map_err(|error| InvalidIr::new(error.entity, error.problem))
     }
 }

@@ -7,12 +7,12 @@ use super::Type;
 /// How Metal writes an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelling {
-    /// With its precedence in C++: a higher one binds tighter.
+    /// An infix operator, with its precedence in C++. A higher one binds tighter.
     Infix(&'static str, u8),
     Prefix(&'static str),
     Function(&'static str),
     /// Metal has none, so a transform must replace it.
-    Lacking,
+    Unsupported,
 }
 
 /// Which operands an operation takes, and what it gives.
@@ -81,7 +81,7 @@ operations! {
     Floor "floor" Same(1, FLOAT), Function("floor"), "a rounded down.";
     Ceil "ceil" Same(1, FLOAT), Function("ceil"), "a rounded up.";
     Trunc "trunc" Same(1, FLOAT), Function("trunc"), "a rounded towards zero.";
-    Round "round" Same(1, FLOAT), Lacking, "a rounded to nearest, ties to even.";
+    Round "round" Same(1, FLOAT), Unsupported, "a rounded to nearest, ties to even.";
     Fract "fract" Same(1, FLOAT), Function("fract"), "a - floor(a)";
     Sqrt "sqrt" Same(1, FLOAT), Function("sqrt"), "The square root of a.";
     InverseSqrt "inverseSqrt" Same(1, FLOAT), Function("rsqrt"), "1 / sqrt(a)";
@@ -93,8 +93,8 @@ operations! {
     Sin "sin" Same(1, FLOAT), Function("sin"), "The sine of a radians.";
     Cos "cos" Same(1, FLOAT), Function("cos"), "The cosine of a radians.";
     Tan "tan" Same(1, FLOAT), Function("tan"), "The tangent of a radians.";
-    Radians "radians" Same(1, FLOAT), Lacking, "a degrees in radians.";
-    Degrees "degrees" Same(1, FLOAT), Lacking, "a radians in degrees.";
+    Radians "radians" Same(1, FLOAT), Unsupported, "a degrees in radians.";
+    Degrees "degrees" Same(1, FLOAT), Unsupported, "a radians in degrees.";
     Fma "fma" Same(3, FLOAT), Function("fma"), "a * b + c";
     Blend "mix" Mix, Function("mix"), "a * (1 - c) + b * c";
     Step "step" Same(2, FLOAT), Function("step"), "1 where b >= a, and 0 elsewhere.";
@@ -114,7 +114,7 @@ operations! {
     Dpdx "dpdx" Same(1, FLOAT), Function("dfdx"), "How a changes to the next pixel in x.";
     Dpdy "dpdy" Same(1, FLOAT), Function("dfdy"), "How a changes to the next pixel in y.";
 
-    GlslMod "glsl.mod" Same(2, FLOAT), Lacking, "a - b * floor(a / b), which has the sign of b.";
+    GlslMod "glsl.mod" Same(2, FLOAT), Unsupported, "a - b * floor(a / b), which has the sign of b.";
     MslFmod "msl.fmod" Same(2, FLOAT), Function("fmod"), "a - b * trunc(a / b), which has the sign of a.";
     MslRint "msl.rint" Same(1, FLOAT), Function("rint"), "a rounded to nearest, ties to even.";
 }
@@ -144,7 +144,7 @@ impl Operation {
         }
     }
 
-    /// `None` if it does not take such operands.
+    /// The type of the result, or `None` if the operation does not take such operands.
     pub fn result_type(self, operands: &[Type]) -> Option<Type> {
         use Scalar::*;
         use Type::*;

@@ -59,7 +59,7 @@ impl TextureOp {
 #[derive(Clone, Copy, Debug)]
 pub struct TextureOperands {
     pub texture: Value,
-    /// Absent beside a combined sampler.
+    /// The sampler, which is absent if the texture is a combined sampler.
     pub sampler: Option<Value>,
     pub coordinate: Option<Value>,
     pub layer: Option<Value>,
@@ -67,7 +67,7 @@ pub struct TextureOperands {
     /// A bias, a level or a sample's index.
     pub level: Option<Value>,
     pub gradients: Option<[Value; 2]>,
-    /// A literal.
+    /// The texel offset, which must be a literal.
     pub offset: Option<Value>,
 }
 
@@ -106,7 +106,7 @@ impl TextureCall {
         }
     }
 
-    /// Tells the operands apart. `None` if they do not suit the call.
+    /// Identifies each operand, or returns `None` if the operands do not suit the call.
     pub fn parse(
         self,
         module: &Module,

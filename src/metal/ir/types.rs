@@ -163,7 +163,7 @@ impl Types {
         Type::Array { element: self.id(element), length, stride }
     }
 
-    /// A struct whose members keep the offsets that they have.
+    /// Declares a struct whose members keep their given offsets.
     pub fn declare(&mut self, declaration: Struct) -> Type {
         let mut starts = vec![0u32];
         for (index, member) in declaration.members.iter().enumerate() {
@@ -173,7 +173,7 @@ impl Types {
         Type::Struct(self.structs.push(declaration))
     }
 
-    /// A struct whose members lie as Metal would place them.
+    /// Declares a struct, and places its members as Metal would.
     pub fn declare_in_order(
         &mut self,
         name: impl Into<Arc<str>>,
@@ -226,7 +226,8 @@ impl Types {
         (0..self.parts(ty)).filter_map(move |index| self.part(ty, index))
     }
 
-    /// The scalars, vectors, columns, pointers and handles in a value: each takes one slot.
+    /// The number of interpreter slots that a value takes: one for each scalar, vector, column,
+    /// pointer and handle.
     pub fn slots(&self, ty: Type) -> u32 {
         match ty {
             Type::Void => 0,
@@ -340,7 +341,7 @@ pub fn scalar_name(scalar: Scalar) -> &'static str {
     ["f32", "i32", "u32", "bool"][scalar as usize]
 }
 
-/// Without the type of its texels.
+/// A texture type's name, without the type of its texels.
 pub fn texture_name(texture: SamplerType) -> String {
     let dimension = match texture.dimension {
         Dimension::D1 => "1d",
@@ -374,7 +375,7 @@ impl Index<StructId> for Types {
     }
 }
 
-/// For names, sizes and attributes. The members' types must stay as they are.
+/// Names, sizes and attributes may be changed, but the members' types must not be.
 impl IndexMut<StructId> for Types {
     fn index_mut(&mut self, id: StructId) -> &mut Struct {
         &mut self.structs[id]

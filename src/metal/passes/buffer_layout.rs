@@ -18,7 +18,7 @@ pub const BUFFER_LAYOUT: Pass<Module> = Pass::required(
 
 fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let mut layouts = Layouts::default();
-    // What each pointer referred to, where that has changed.
+    // The original pointee type of each pointer whose type has changed.
     let mut declared = FxHashMap::<Value, Type>::default();
     for (value, data) in module.values.iter_mut() {
         if let Some((Space::Uniform, ty)) = module.types.pointee(data.ty) {
@@ -49,7 +49,7 @@ fn run(module: &mut Module, context: &mut Context) -> PassResult {
 #[derive(Default)]
 struct Layouts {
     types: FxHashMap<Type, Type>,
-    /// Where each member of a struct has gone.
+    /// For each struct, the new index of each original member.
     members: FxHashMap<Type, Vec<u32>>,
     /// The padded struct for an element and a stride.
     wrappers: FxHashMap<(Type, u32), Type>,
@@ -104,11 +104,11 @@ impl Layouts {
         types.declare_in_order(name, members)
     }
 
-    /// The indices that reach in the new type what `indices` reached in `ty`.
+    /// Translates indices into `ty` to indices that reach the same part of its new layout.
     fn indices(&self, builder: &mut Builder, mut ty: Type, indices: &[Value]) -> Values {
         let mut translated = Values::new();
         for &index in indices {
-            let part = builder.module.step(ty, index).unwrap_or(Type::Void);
+            let part = builder.module.indexed_type(ty, index).unwrap_or(Type::Void);
             let laid_out = |ty| self.types.get(&ty).copied().unwrap_or(ty);
             match (self.members.get(&ty), builder.module.constant(index)) {
                 (Some(positions), Some(member)) => {

@@ -23,7 +23,7 @@ fn run(module: &mut Module, context: &mut Context) -> PassResult {
         let mut ty = builder.module.types.pointee(base).map_or(base, |(_, ty)| ty);
         for index in &mut operands[indices] {
             let last = builder.module.types.parts(ty) - 1;
-            ty = builder.module.step(ty, *index).unwrap_or(ty);
+            ty = builder.module.indexed_type(ty, *index).unwrap_or(ty);
             if builder.module.constant(*index).is_none() {
                 let pair = [builder.convert(*index, Scalar::Uint), builder.index(last)];
                 *index = builder.compute(Operation::Min, &pair);

@@ -1,4 +1,4 @@
-//! The transforms that take out of the IR what Metal lacks, one a file.
+//! The passes that remove from the IR what Metal lacks. Each has a file of its own.
 
 mod buffer_layout;
 mod built_ins;
@@ -21,13 +21,14 @@ pub const PIPELINE: &[Step<Module>] = &[
     Step::Once(built_ins::REPLACE_BUILT_INS),
     Step::Once(guard_integers::GUARD_INTEGERS),
     Step::Once(clamp_indices::CLAMP_INDICES),
-    // Before pointers to buffers become members of a struct.
+    // This must run before pointers to buffers become members of a struct.
     Step::Once(buffer_layout::BUFFER_LAYOUT),
-    // Before the entry point gets the parameters that Metal binds.
+    // This must run before the entry point gets the parameters that Metal binds.
     Step::Once(shader_io::SHADER_IO),
     Step::Once(module_scope_vars::MODULE_SCOPE_VARS),
     Step::Once(VALUES_TO_VARIABLES),
-    // After all that makes instructions, since the writer folds whatever has no `let`.
+    // This must follow every pass that adds instructions, since the writer folds whatever has no
+    // `let`.
     Step::Once(value_to_let::VALUE_TO_LET),
     Step::Once(rename::RENAME_KEYWORDS),
 ];

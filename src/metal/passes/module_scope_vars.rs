@@ -27,9 +27,11 @@ const RESOURCE_LIMITS: [(&str, u32); 3] = [("buffer", 31), ("texture", 128), ("s
 struct Variable {
     declaration: Inst,
     name: Arc<str>,
-    /// A pointer, or for a texture or sampler the handle itself.
-    carried: Type,
-    /// With its index in Metal's table, once it is known to be used.
+    /// The variable's type in the struct: a pointer or, for a texture or sampler, the handle
+    /// itself.
+    member_type: Type,
+    /// The binding, whose number becomes the index in Metal's table once the variable is known to
+    /// be used.
     binding: Option<Binding>,
 }
 
@@ -55,7 +57,7 @@ fn run(module: &mut Module, context: &mut Context) -> PassResult {
     assign_indices(module, &mut variables, &used, context);
 
     let member =
-        |it: &Variable| Member::new(it.name.clone(), it.carried, Some(it.declaration.origin));
+        |it: &Variable| Member::new(it.name.clone(), it.member_type, Some(it.declaration.origin));
     let ty = module
         .types
         .declare_in_order("tint_module_vars_struct", variables.iter().map(member).collect());
@@ -88,13 +90,13 @@ fn take_variables(module: &mut Module) -> Vec<Variable> {
     let declarations = std::mem::take(&mut module[root].insts);
     let variable = |declaration: Inst| {
         let pointer = &module[declaration.results[0]];
-        let carried = match module.types.pointee(pointer.ty) {
+        let member_type = match module.types.pointee(pointer.ty) {
             Some((Space::Handle, handle)) => handle,
             _ => pointer.ty,
         };
         let name = names.claim(&pointer.name.clone().unwrap_or("variable".into()));
         let binding = if let Op::Var(binding) = declaration.op { binding } else { None };
-        Variable { declaration, name, carried, binding }
+        Variable { declaration, name, member_type, binding }
     };
     declarations.into_iter().map(variable).collect()
 }
@@ -113,12 +115,12 @@ fn assign_indices(
         let taken = bound.filter_map(|input| input.attributes.binding).map(|it| it.number).max();
         let mut next = taken.map_or(0, |last| last.saturating_add(1).min(limit));
         for &number in &in_order {
-            let Variable { binding: Some(binding), carried, declaration, .. } =
+            let Variable { binding: Some(binding), member_type, declaration, .. } =
                 &mut variables[number]
             else {
                 continue;
             };
-            if carried.resource_kind() == kind {
+            if member_type.resource_kind() == kind {
                 if next == limit {
                     let message = format!("a Metal function takes at most {limit} {kind}s");
                     context.diagnostics.push(context.error(declaration.origin, message));
@@ -156,10 +158,10 @@ fn redeclare(
         builder.origin = variable.declaration.origin;
         let value = if variable.binding.is_some() {
             let origin = builder.origins.made_from(builder.origin);
-            let value = builder.module.define(variable.carried, None, origin);
+            let value = builder.module.define(variable.member_type, None, origin);
             add_parameter(builder.module, builder.module.entry_id(), value, variable.binding)
         } else {
-            builder.emit(Op::Var(None), &variable.declaration.operands, variable.carried)
+            builder.emit(Op::Var(None), &variable.declaration.operands, variable.member_type)
         };
         builder.named(value, Some(variable.name.clone()))
     };

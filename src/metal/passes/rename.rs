@@ -64,30 +64,30 @@ fn is_reserved(name: &str) -> bool {
         || RESERVED.split(' ').any(|word| word == name)
 }
 
-/// Returns whether the name had to change.
-fn settle(name: &mut Arc<str>, scope: &mut NameSet) -> bool {
+/// Makes a name legal and unique in its scope, and returns whether it had to change.
+fn make_unique(name: &mut Arc<str>, scope: &mut NameSet) -> bool {
     let allowed = if is_reserved(name) {
         format!("tint_{}", name.trim_start_matches('_')).into()
     } else {
         name.clone()
     };
-    let settled = scope.claim(&allowed);
-    std::mem::replace(name, settled) != *name
+    let unique = scope.claim(&allowed);
+    std::mem::replace(name, unique) != *name
 }
 
 fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let (mut globals, mut changed) = (NameSet::default(), false);
     // The entry point is first, since the host knows it by name.
     for &function in module.order.iter().rev() {
-        changed |= settle(&mut module.functions[function].name, &mut globals);
+        changed |= make_unique(&mut module.functions[function].name, &mut globals);
     }
     for id in module.structs_in_use() {
         let declaration = &mut module.types[id];
-        changed |= settle(&mut declaration.name, &mut globals);
+        changed |= make_unique(&mut declaration.name, &mut globals);
         let mut members = NameSet::default();
         members.claim(&declaration.name);
         for member in &mut declaration.members {
-            changed |= settle(&mut member.name, &mut members);
+            changed |= make_unique(&mut member.name, &mut members);
         }
     }
     for &function in &module.order {
@@ -99,7 +99,7 @@ fn run(module: &mut Module, _: &mut Context) -> PassResult {
         let mut locals = globals.clone();
         for value in declared {
             if let Some(name) = &mut module.values[value].name {
-                changed |= settle(name, &mut locals);
+                changed |= make_unique(name, &mut locals);
             }
         }
     }

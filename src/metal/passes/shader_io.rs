@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use base::trace::{Context, Pass, PassResult};
 
-use crate::ir::io::Terminal;
+use crate::ir::io::InterfaceVariable;
 use crate::ir::{
     Attributes, Builder, Function, Member, Module, NameSet, Op, Parameter, Type, Value, Values,
 };
@@ -36,8 +36,9 @@ fn run(module: &mut Module, context: &mut Context) -> PassResult {
         wrapper.parameters.push(Parameter { value, attributes: Attributes::default() });
         wrapper.stage_in = Some(value);
     }
-    let argument =
-        |(parameter, inputs): (&Parameter, &Vec<Terminal>)| wrapper.argument(parameter, inputs);
+    let argument = |(parameter, inputs): (&Parameter, &Vec<InterfaceVariable>)| {
+        wrapper.argument(parameter, inputs)
+    };
     let arguments: Values = inner.parameters.iter().zip(&inputs).map(argument).collect();
     wrapper.builder.origin = origin;
     let returned = wrapper.builder.emit(Op::Call(inner_id), &arguments, inner.result);
@@ -68,23 +69,23 @@ struct Wrapper<'a> {
 }
 
 impl Wrapper<'_> {
-    /// A struct of these, unless there are none.
+    /// Declares a struct of these variables, unless there are none.
     fn declare<'t>(
         &mut self,
         name: String,
-        terminals: impl Iterator<Item = &'t Terminal>,
+        io_variables: impl Iterator<Item = &'t InterfaceVariable>,
     ) -> Option<Type> {
         let mut names = NameSet::default();
-        let member = |terminal: &Terminal| {
-            let origin = terminal.origin.map(|origin| self.builder.origins.made_from(origin));
-            let member = Member::new(names.claim(&terminal.name), terminal.ty, origin);
-            Member { attributes: terminal.attributes, ..member }
+        let member = |io_variable: &InterfaceVariable| {
+            let origin = io_variable.origin.map(|origin| self.builder.origins.made_from(origin));
+            let member = Member::new(names.claim(&io_variable.name), io_variable.ty, origin);
+            Member { attributes: io_variable.attributes, ..member }
         };
-        let members: Vec<_> = terminals.map(member).collect();
+        let members: Vec<_> = io_variables.map(member).collect();
         (!members.is_empty()).then(|| self.builder.module.types.declare_in_order(name, members))
     }
 
-    fn argument(&mut self, parameter: &Parameter, inputs: &[Terminal]) -> Value {
+    fn argument(&mut self, parameter: &Parameter, inputs: &[InterfaceVariable]) -> Value {
         let parts: Values = inputs.iter().map(|input| self.receive(input)).collect();
         match self.builder.ty(parameter.value) {
             ty @ Type::Struct(_) => self.builder.emit(Op::Construct, &parts, ty),
@@ -92,9 +93,11 @@ impl Wrapper<'_> {
         }
     }
 
-    fn receive(&mut self, input: &Terminal) -> Value {
+    fn receive(&mut self, input: &InterfaceVariable) -> Value {
         self.builder.origin = input.origin.unwrap_or(self.builder.origin);
-        if let Some(stage_in) = self.stage_in.filter(|_| input.attributes.location.is_some()) {
+        if input.attributes.location.is_some()
+            && let Some(stage_in) = self.stage_in
+        {
             self.next_member += 1;
             return self.builder.part(stage_in, self.next_member - 1);
         }
@@ -104,12 +107,17 @@ impl Wrapper<'_> {
         value
     }
 
-    fn return_outputs(&mut self, name: String, returned: Value, outputs: &[Terminal]) -> Type {
+    fn return_outputs(
+        &mut self,
+        name: String,
+        returned: Value,
+        outputs: &[InterfaceVariable],
+    ) -> Type {
         let Some(ty) = self.declare(name, outputs.iter()) else {
             self.builder.effect(Op::Return, &[]);
             return Type::Void;
         };
-        let part = |output: &Terminal| {
+        let part = |output: &InterfaceVariable| {
             output.member.map_or(returned, |it| self.builder.part(returned, it))
         };
         let parts: Values = outputs.iter().map(part).collect();

@@ -30,7 +30,7 @@ fn run(module: &mut Module, context: &mut Context) -> PassResult {
             false
         }
         Op::Texture(call) => {
-            samplers[inst.operands[0]].and_then(|it| split_call(builder, inst, call, it)).is_some()
+            samplers[inst.operands[0]].is_some_and(|it| split_call(builder, inst, call, it))
         }
         _ => false,
     });
@@ -65,8 +65,9 @@ fn declare_sampler(builder: &mut Builder, variable: &Inst, binding: Binding) -> 
     Some(builder.named(sampler, name))
 }
 
-fn split_call(builder: &mut Builder, inst: &Inst, call: TextureCall, sampler: Value) -> Option<()> {
-    let (ty, mut operands) = call.parse(builder.module, &inst.operands)?;
+/// Emits the call with a separate sampler, and returns whether it did.
+fn split_call(builder: &mut Builder, inst: &Inst, call: TextureCall, sampler: Value) -> bool {
+    let Some((ty, mut operands)) = call.parse(builder.module, &inst.operands) else { return false };
     operands.sampler = call.op.filters().then(|| builder.load(sampler));
     let is_line = ty.dimension == Dimension::D1;
     if is_line {
@@ -81,7 +82,7 @@ fn split_call(builder: &mut Builder, inst: &Inst, call: TextureCall, sampler: Va
         builder.swizzle(result, Swizzle::identity(1));
     }
     builder.finish_as(inst.results[0]);
-    Some(())
+    true
 }
 
 fn with_y(builder: &mut Builder, x: Value, y: u32) -> Value {

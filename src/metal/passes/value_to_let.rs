@@ -14,9 +14,9 @@ pub const VALUE_TO_LET: Pass<Module> = Pass::required(
     run,
 );
 
-/// The operands and operators in an expression past which it gets a name.
+/// An expression with more operands and operators than this gets a name.
 const LONG_EXPRESSION: u32 = 12;
-/// The same for its depth, which bounds the writer's recursion.
+/// An expression that is deeper than this gets a name, which bounds the writer's recursion.
 const DEEP_EXPRESSION: u32 = 24;
 
 fn run(module: &mut Module, context: &mut Context) -> PassResult {
@@ -43,11 +43,11 @@ struct Facts {
     block: Option<BlockId>,
     time: u32,
     is_used_elsewhere: bool,
-    /// For a variable, the time of its last store; the greatest time if its pointer goes elsewhere.
+    /// For a variable, the time of its last store, or `u32::MAX` if its pointer escapes.
     last_store: Option<u32>,
     weight: u32,
     depth: u32,
-    /// Its expression reads memory, and is not yet part of another or named.
+    /// Whether its expression reads memory, and has been neither used nor named yet.
     awaits_use: bool,
 }
 
@@ -83,7 +83,7 @@ impl Analysis {
     }
 
     /// Whether it loads a variable of its own block after the last store, and so can be repeated.
-    fn is_settled(&self, inst: &Inst) -> bool {
+    fn is_repeatable_load(&self, inst: &Inst) -> bool {
         inst.op == Op::Load && {
             let (variable, value) = (self.facts[inst.operands[0]], self.facts[inst.results[0]]);
             variable.block == value.block
@@ -109,12 +109,15 @@ impl Analysis {
             }
             let [result] = inst.results[..] else { continue };
             let facts = self.facts[result];
-            if facts.uses == 0 || matches!(inst.op, Op::Let | Op::Var(_)) || self.is_settled(inst) {
+            if facts.uses == 0
+                || matches!(inst.op, Op::Let | Op::Var(_))
+                || self.is_repeatable_load(inst)
+            {
                 continue;
             }
             let is_shared = facts.uses > 1 || facts.is_used_elsewhere;
             let is_large = weight > LONG_EXPRESSION || depth > DEEP_EXPRESSION;
-            if is_shared || is_large || stands_alone(module, inst) {
+            if is_shared || is_large || needs_own_statement(module, inst) {
                 self.named.insert(result);
                 continue;
             }
@@ -147,7 +150,7 @@ fn reads_writable(module: &Module, inst: &Inst) -> bool {
         && matches!(module.ty(inst.operands[0]), Type::Pointer(space, _) if space.is_writable())
 }
 
-fn stands_alone(module: &Module, inst: &Inst) -> bool {
+fn needs_own_statement(module: &Module, inst: &Inst) -> bool {
     let result = &module[inst.results[0]];
     match inst.op {
         Op::Call(_) | Op::Texture(_) => true,

@@ -40,7 +40,7 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    /// `sources` are the variables that hold the block's parameters.
+    /// Lowers a block. `sources` are the variables that hold its parameters.
     fn block(&mut self, block: BlockId, sources: &[Value], destinations: Destinations) {
         let old = std::mem::take(&mut self.builder.module[block]);
         let outer = std::mem::replace(&mut self.builder.block, block);
@@ -77,7 +77,7 @@ impl Lowering<'_> {
         let variables = &self.declare(&results, &[])[..];
         match inst.op {
             Op::Loop { initializer, body, continuing } => {
-                let continuing = self.repeat(initializer, body, continuing, variables, outer);
+                let continuing = self.lower_loop(initializer, body, continuing, variables, outer);
                 inst.op = Op::Loop { initializer: None, body, continuing };
             }
             ref op => {
@@ -92,8 +92,8 @@ impl Lowering<'_> {
         self.load_into(&results, variables);
     }
 
-    /// Returns the continuing block, unless it only passed its parameters on.
-    fn repeat(
+    /// Lowers a loop. Returns its continuing block, unless that only passed its parameters on.
+    fn lower_loop(
         &mut self,
         initializer: Option<BlockId>,
         body: BlockId,

@@ -1,4 +1,4 @@
-//! NIR's arithmetic as the IR's operators and built-in functions.
+//! Translates NIR's arithmetic to the IR's operators and built-in functions.
 
 use base::machine::Scalar;
 use nir::{AluOp, Inst, Src};
@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::{Translated, Translator};
 use crate::ir::{Op, Operation, Type, Value, Values};
 
-/// The operation that does the same, and the type of its operands. `own` stands for operations
-/// that take any integer or boolean.
+/// The equivalent operation, and the type of its operands. An operation that takes any integer or
+/// boolean uses the type `own`.
 fn counterpart(op: AluOp, own: Scalar) -> Option<(Operation, Scalar)> {
     use AluOp::*;
     use Operation as O;
@@ -159,7 +159,7 @@ impl Translator<'_> {
         self.builder.compute(operation, &operands)
     }
 
-    /// A vector of these scalars, in which neighbours from one value stay together.
+    /// Builds a vector of these scalars. Adjacent lanes from one value become one swizzle.
     fn gather(&mut self, scalars: &[Src], scalar: Scalar) -> Value {
         let shader = self.shader;
         let together = |a: &Src, b: &Src| {

@@ -1,4 +1,5 @@
-//! The entry point: a parameter for each input, and a struct of the outputs as its result.
+//! Declares the entry point, which has a parameter for each input and returns a struct of the
+//! outputs.
 
 use std::sync::Arc;
 
@@ -96,7 +97,7 @@ impl Translator<'_> {
         };
         let is_varying = (stage == Stage::Vertex) == (direction == Direction::Output);
         if is_varying && attributes.location.is_some() {
-            let declared = port.map(|port| port.interpolation).unwrap_or_default();
+            let declared = port.map_or(Interpolation::Smooth, |port| port.interpolation);
             attributes.interpolation =
                 if scalar == Scalar::Float { declared } else { Interpolation::Flat };
         }
@@ -109,7 +110,7 @@ impl Translator<'_> {
         Ok(Member { attributes, ..Member::new(name, ty, Some(origin)) })
     }
 
-    /// Leaves the builder in the entry point's body.
+    /// Declares the entry point, and leaves the builder in its body.
     pub(super) fn declare_entry_point(&mut self, origin: Origin) -> Translated {
         let mut parameters = Vec::new();
         for used in self.places(Direction::Input)? {

@@ -66,7 +66,7 @@ struct Translator<'a> {
     builder: Builder<'a>,
     values: SecondaryMap<nir::Value, Option<Value>>,
     regions: Vec<Region>,
-    /// By number in the uniform table.
+    /// The buffers, indexed by their number in the uniform table.
     buffers: Vec<Option<uniforms::Buffer>>,
     samplers: FxHashMap<u32, Value>,
     inputs: FxHashMap<Place, Value>,
@@ -74,7 +74,7 @@ struct Translator<'a> {
     outputs: Vec<(Location, Value)>,
 }
 
-/// A GLSL path such as `lights[1].colour` as one word: `lights_1_colour`.
+/// Turns a GLSL path such as `lights[1].colour` into one identifier, `lights_1_colour`.
 fn identifier(path: &str) -> Arc<str> {
     let words = path.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
     let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
@@ -86,7 +86,7 @@ fn identifier(path: &str) -> Arc<str> {
     .into()
 }
 
-/// Makes a declaration's origin a relative of one more of its uses.
+/// Merges one more use into a declaration's origin, so that selecting either highlights the other.
 fn add_use(origins: &mut Origins, declaration: Option<Origin>, user: Origin) -> Origin {
     declaration.map_or(user, |declaration| origins.merge(declaration, user))
 }
@@ -97,7 +97,7 @@ impl Translator<'_> {
         Diagnostic::error(span, format!("the Metal target cannot express {what}"))
     }
 
-    /// Makes `uses` a relative of the declarations of a uniform, or of the variable that holds it.
+    /// Merges into `uses` the GLSL declarations of a uniform, and of the variable that contains it.
     fn with_declarations(&mut self, path: &str, uses: Origin) -> Origin {
         let declarations = &self.shader.interface.uniforms.declarations;
         let ends = path.match_indices(['.', '[']).map(|(end, _)| end).chain([path.len()]);
@@ -109,11 +109,11 @@ impl Translator<'_> {
     }
 
     /// A source in the type in which it was computed.
-    fn natural(&mut self, src: Src) -> Value {
+    fn as_computed(&mut self, src: Src) -> Value {
         let inst = &self.shader[src.value];
         let value = match (self.values[src.value], inst.op) {
             (Some(value), _) => value,
-            // A negation is emitted at each use, since a sum would rather subtract.
+            // A negation is emitted at each use, so that a sum can become a subtraction instead.
             (None, nir::Op::Alu(_)) => {
                 let operand = self.typed(inst.srcs[0].through(src.swizzle), Scalar::Float);
                 let user = std::mem::replace(&mut self.builder.origin, inst.origin);
@@ -127,14 +127,15 @@ impl Translator<'_> {
         self.pick(value, src.swizzle.lanes())
     }
 
-    /// Lanes of a value. One that it lacks cannot matter, and repeats the last.
+    /// Picks lanes of a value. A lane beyond its width is never used, so the last lane stands in
+    /// for it.
     fn pick(&mut self, value: Value, lanes: impl Iterator<Item = u8>) -> Value {
         let last = self.builder.ty(value).width().saturating_sub(1);
         self.builder.swizzle(value, Swizzle::new(lanes.map(|lane| lane.min(last))))
     }
 
     fn typed(&mut self, src: Src, scalar: Scalar) -> Value {
-        let value = self.natural(src);
+        let value = self.as_computed(src);
         self.reinterpret(value, scalar)
     }
 
@@ -177,7 +178,8 @@ impl Translator<'_> {
         }
     }
 
-    /// A pointer to an element of an array or a column of a matrix; to anything else, as it is.
+    /// A pointer to an element of an array or a column of a matrix. Any other pointer is returned
+    /// unchanged.
     fn element(&mut self, pointer: Value, base: u32, offset: Option<Src>) -> Value {
         let types = &self.builder.module.types;
         let whole = types.pointee(self.builder.ty(pointer)).map(|(_, ty)| ty);

@@ -1,4 +1,4 @@
-//! Texture instructions as calls on combined samplers.
+//! Translates texture instructions to calls on combined samplers.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -15,7 +15,7 @@ use crate::ir::{
 const TEXTURE_GROUP: u32 = 1;
 
 impl Translator<'_> {
-    /// The numbers among which an instruction's sampler is.
+    /// The numbers of the samplers that an instruction may use.
     fn candidates(&self, tex: Tex) -> Range<u32> {
         let samplers = &self.shader.interface.uniforms.samplers;
         let following = samplers.get(tex.sampler as usize..).unwrap_or_default();
@@ -77,11 +77,14 @@ impl Translator<'_> {
         self.builder.emit(Op::Texture(call), &operands.to_values(), call.result_type(tex.ty))
     }
 
-    /// A level, or the index of a sample, where the texture has such.
+    /// The integer level or sample index, if the texture has levels or samples.
     fn integer_level(&mut self, tex: Tex, inst: &Inst) -> Option<Value> {
         let has_levels = tex.ty.dimension != Dimension::Buffer
             && !(tex.ty.dimension == Dimension::Multisample && tex.op == TexOp::Size);
-        let level = tex.source(&inst.srcs, TexRole::Lod).filter(|_| has_levels)?;
+        if !has_levels {
+            return None;
+        }
+        let level = tex.source(&inst.srcs, TexRole::Lod)?;
         Some(self.typed(level, Scalar::Uint))
     }
 
@@ -145,7 +148,8 @@ impl Translator<'_> {
         self.builder.convert(raised, Scalar::Uint)
     }
 
-    /// Metal has no depth modes, so `shadow2D` and its kin get OpenGL's default.
+    /// Metal has no depth texture modes, so `shadow2D` and the like get OpenGL's default,
+    /// luminance.
     fn as_luminance(&mut self, depth: Value) -> Value {
         let one = self.builder.splat(Type::F32, 1f32.to_bits());
         self.builder.emit(

@@ -35,14 +35,14 @@ struct Read {
 /// Scalars of a buffer that become one member.
 struct Extent<'a> {
     scalars: Range<u32>,
-    /// `None` for an array of slots.
+    /// The uniform, or `None` if the member is an array of slots.
     uniform: Option<&'a Uniform>,
     stored: Scalar,
     origin: Origin,
 }
 
-/// How many vectors a uniform has, one to a slot, and how many lanes each. Those of a row-major
-/// matrix are its rows.
+/// The number of vectors in a uniform, each of which takes a slot, and their width. The vectors of
+/// a row-major matrix are its rows.
 fn vectors(uniform: &Uniform) -> (u32, u8) {
     let (count, lanes) = match uniform.row_stride {
         1 => (uniform.columns, uniform.rows),
@@ -123,7 +123,7 @@ impl<'a> Translator<'a> {
         Ok(Some(Read { buffer, slots, base, offset: Some(offset), component, stored }))
     }
 
-    /// From the first to the last slot of a block's arrays and matrices.
+    /// The slots from the first to the last of a block's arrays and matrices.
     fn indexable_slots(&self, buffer: u32) -> Option<Range<u32>> {
         let uniforms = self.shader.interface.uniforms.uniforms.iter();
         let indexable = uniforms
@@ -206,7 +206,8 @@ impl<'a> Translator<'a> {
         let vector = Type::Vector(storable(uniform.scalar), lanes);
         match (count, uniform.elements) {
             (1, _) => vector,
-            // Columns of two would lie 8 bytes apart.
+            // A matrix with two rows becomes an array, because Metal would put its columns only 8
+            // bytes apart.
             (_, None) if lanes > 2 => Type::Matrix { columns: count as u8, rows: lanes },
             _ => types.array(vector, count, Some(16)),
         }

@@ -1,6 +1,7 @@
-//! The IR after every transform, and the MSL under clang, against the NIR interpreter.
+//! Compares the IR after every pass, and the MSL under clang, with the NIR interpreter.
 
 mod clang;
+mod passes;
 mod reference;
 mod text;
 
@@ -74,7 +75,7 @@ fn all_agree(programs: impl Iterator<Item = (String, String)>) {
     }
     let results = batch.run();
     assert!(!results.is_empty() && results.len() == expectations.len());
-    let is_telling = |(_, interface, expected): &&(_, Interface, Results)| {
+    let is_conclusive = |(_, interface, expected): &&(_, Interface, Results)| {
         let is_number = |slots: &Slots, port: &Port| {
             slots[port.location][usize::from(port.component)]
                 .is_some_and(|bits| port.scalar.to_float(bits).is_finite())
@@ -83,8 +84,8 @@ fn all_agree(programs: impl Iterator<Item = (String, String)>) {
             .as_ref()
             .is_some_and(|slots| interface.outputs.iter().all(|port| is_number(slots, port)))
     };
-    // A discard, poison or NaN proves little, so few stages may end in one.
-    assert!(10 * expectations.iter().filter(is_telling).count() >= 9 * expectations.len());
+    // A discard, poison or NaN proves little, so at most a tenth of the stages may end in one.
+    assert!(10 * expectations.iter().filter(is_conclusive).count() >= 9 * expectations.len());
     let wrong =
         expectations.iter().zip(&results).filter_map(|((name, interface, expected), actual)| {
             Some(format!("{name}: {}", difference(interface, expected, actual)?))

@@ -1,5 +1,6 @@
 //! Tests of the whole back end, and what they share.
 
+mod passes;
 mod refusals;
 mod shaders;
 mod views;
@@ -39,7 +40,8 @@ fn colour(compilation: &Compilation, given: Given) -> Vec<f64> {
     shade(code(compilation).executor(), given).unwrap()
 }
 
-/// Holds every pass, and the machine words, to the shader's first NIR on seeded inputs.
+/// Checks that every pass, and the machine words, agree with the shader's first NIR on seeded
+/// inputs.
 fn assert_agrees(target: Target, body: &str, settings: Settings) {
     let compilation = compile_with(target, body, settings.clone());
     let verdicts = check(&compilation, target, Assignments(&[]));

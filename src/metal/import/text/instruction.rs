@@ -35,7 +35,7 @@ impl<'a> Reader<'a> {
     /// Bounds the memory that running the module can take.
     fn count_slots(&mut self, ty: Type) -> Read {
         let types = &self.module.types;
-        let pointee = types.pointee(ty).filter(|_| self.peek_at(1) == "var");
+        let pointee = if self.peek_at(1) == "var" { types.pointee(ty) } else { None };
         self.slots += types.slots(pointee.map_or(ty, |(_, pointee)| pointee)) as usize;
         if self.slots > limits::INSTRUCTIONS {
             return Err(self
@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// `%name:type`
+    /// Reads `%name:type`.
     pub(super) fn definition(&mut self) -> Read<(&'a str, Value)> {
         let (first, name) = (self.next, self.with_sigil('%', "a value's name")?);
         self.expect(":")?;
@@ -112,7 +112,7 @@ impl<'a> Reader<'a> {
         Ok(self.module.literal(ty, kind))
     }
 
-    /// All of a block after its label.
+    /// Reads a block, from just after its label.
     pub(super) fn block(&mut self, block: BlockId) -> Read {
         if self.accept("(") {
             for (name, value) in self.list(")", Self::definition)? {
@@ -151,7 +151,7 @@ impl<'a> Reader<'a> {
         Ok(Inst { op, operands, results: results.into_iter().map(|it| it.1).collect(), origin })
     }
 
-    /// Operands with commas between them, for as long as there are any.
+    /// Reads comma-separated operands, of which there may be none.
     fn operands(&mut self, operands: &mut Values) -> Read {
         while !matches!(self.peek(), LINE_END | "[" | "]") && !self.peek().starts_with('@') {
             operands.push(self.operand()?);
@@ -196,7 +196,7 @@ impl<'a> Reader<'a> {
         Ok(op)
     }
 
-    /// `%texture.sample %sampler, %uv`
+    /// Reads a call such as `%texture.sample %sampler, %uv`.
     fn member_call(&mut self, operands: &mut Values) -> Read<Op> {
         operands.push(self.operand()?);
         self.expect(".")?;
@@ -210,7 +210,8 @@ impl<'a> Reader<'a> {
         Ok(Op::Texture(call))
     }
 
-    /// Tint has written an initialiser as `var, 1i` and as `var 1i`, and its absence as `var undef`.
+    /// Reads a variable. Versions of Tint write an initialiser as `var, 1i` or as `var 1i`, and its
+    /// absence as `var undef`.
     fn variable(&mut self, operands: &mut Values) -> Read<Op> {
         self.accept(",");
         self.operands(operands)?;
@@ -243,7 +244,7 @@ impl<'a> Reader<'a> {
         Ok(block)
     }
 
-    /// `role: $B1`, and a comma if one follows.
+    /// Reads `role: $B1`, and a comma if one follows.
     fn role(&mut self, role: &str, labels: &mut Labels<'a>) -> Read<BlockId> {
         self.expect_all(&[role, ":"])?;
         let block = self.label(labels)?;
@@ -272,7 +273,7 @@ impl<'a> Reader<'a> {
         self.expect("]").map(|()| op)
     }
 
-    /// `c: (1i 2i, $B3)`
+    /// Reads a case such as `c: (1i 2i, $B3)`.
     fn case(&mut self, labels: &mut Labels<'a>) -> Read<Case> {
         self.expect_all(&["c", ":", "("])?;
         let mut selectors = Vec::new();

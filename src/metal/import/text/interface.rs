@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use base::machine::{Direction, Port, SamplerUniform, Scalar, Uniform, UniformTable};
-use base::trace::Origin;
 
-use crate::ir::io::{Place, Terminal};
+use crate::ir::ValidationError;
+use crate::ir::io::{InterfaceVariable, Place};
 use crate::ir::{Binding, FunctionId, Module, Op, Space, Type, Types, Value};
 
 /// The bytes from one element of a uniform array to the next are a multiple of this.
@@ -15,7 +15,7 @@ const UNIFORM_STRIDE: u32 = 16;
 pub fn declare_resources(
     module: &mut Module,
     entry_points: &[FunctionId],
-) -> Result<(), (Origin, String)> {
+) -> Result<(), ValidationError> {
     let Module { types, values, blocks, functions, root, .. } = module;
     let mut table = UniformTable { buffer_slots: vec![0], ..UniformTable::default() };
     let mut declare = |value: Value, binding: &mut Binding, origin| {
@@ -25,7 +25,7 @@ pub fn declare_resources(
             (Space::Uniform, ty) => {
                 binding.resource = table.buffer_slots.len() as u32;
                 declare_buffer(types, ty, name, &mut table)
-                    .map_err(|why| (origin, why.to_owned()))?;
+                    .map_err(|why| ValidationError::new(origin, "a uniform buffer", why))?;
             }
             (_, Type::Combined(ty) | Type::Texture(ty)) => {
                 binding.resource = table.samplers.len() as u32;
@@ -52,7 +52,8 @@ pub fn declare_resources(
     Ok(())
 }
 
-/// A struct's members go by their own names, as those of a GLSL block do, unless one is taken.
+/// Declares a buffer's uniforms. A struct's members keep their own names, as in a GLSL block,
+/// unless one of those names is already taken.
 fn declare_buffer(
     types: &mut Types,
     ty: Type,
@@ -68,8 +69,8 @@ fn declare_buffer(
     declare_uniforms(types, ty, if is_block { String::new() } else { name }, 0, table)
 }
 
-/// Older dumps leave out the `@size` that makes a struct fit for a uniform array. WGSL's rules give
-/// the least that it can have been.
+/// Older dumps omit the `@size` that pads a struct to the stride of a uniform array. This restores
+/// the smallest size that WGSL's layout rules allow.
 fn restore_strides(types: &mut Types, buffer: Type) -> Result<(), &'static str> {
     let structs = types.structs_within([buffer]);
     let members = structs.iter().flat_map(|&id| &types[id].members).map(|member| member.ty);
@@ -86,7 +87,7 @@ fn restore_strides(types: &mut Types, buffer: Type) -> Result<(), &'static str> 
     }
     let mut neighbours = structs.iter().flat_map(|&id| types[id].members.windows(2));
     if neighbours.any(|pair| types.end_of(&pair[0]) > pair[1].offset) {
-        return Err("in a uniform buffer, the elements of an array must lie 16 bytes apart");
+        return Err("must have the elements of its arrays 16 bytes apart");
     }
     Ok(())
 }
@@ -99,7 +100,7 @@ fn declare_uniforms(
     table: &mut UniformTable,
 ) -> Result<(), &'static str> {
     let is_array = matches!(ty, Type::Array { .. });
-    let mut leaf = types.part(ty, 0).filter(|_| is_array).unwrap_or(ty);
+    let mut leaf = if let Type::Array { element, .. } = ty { types[element] } else { ty };
     // A struct that only sets an array's stride stands for its member.
     if let (true, [only]) = (is_array, types.members(leaf))
         && only.offset == 0
@@ -107,7 +108,7 @@ fn declare_uniforms(
         leaf = only.ty;
     }
     let (scalar, rows, columns) = match leaf {
-        Type::Vector(Scalar::Bool, _) => return Err("a buffer cannot hold `bool`"),
+        Type::Vector(Scalar::Bool, _) => return Err("cannot hold `bool`"),
         Type::Vector(scalar, _) | Type::Packed(scalar) => (scalar, leaf.width(), 1),
         Type::Matrix { columns, rows } => (Scalar::Float, rows, columns),
         _ => {
@@ -137,17 +138,17 @@ fn declare_uniforms(
     Ok(())
 }
 
-/// The module must be valid.
+/// Lists the entry point's inputs and outputs in the interface. The module must be valid.
 pub fn declare_ports(module: &mut Module) {
     let inputs: Vec<_> = module.inputs().collect();
-    for (terminals, direction) in
+    for (io_variables, direction) in
         [(inputs, Direction::Input), (module.outputs(), Direction::Output)]
     {
         let mut ports = Vec::new();
-        for terminal in terminals {
-            match terminal.attributes.place(&module.interface, direction) {
+        for io_variable in io_variables {
+            match io_variable.attributes.place(&module.interface, direction) {
                 Some(Place::System(value)) => module.interface.system_values.push(value),
-                Some(Place::Slot(first)) => add_ports(&terminal, first, &mut ports),
+                Some(Place::Slot(first)) => add_ports(&io_variable, first, &mut ports),
                 None => {}
             }
         }
@@ -160,13 +161,17 @@ pub fn declare_ports(module: &mut Module) {
     }
 }
 
-fn add_ports(terminal: &Terminal, first: base::machine::Location, ports: &mut Vec<Port>) {
-    let (ty, interpolation) = (terminal.ty, terminal.attributes.interpolation);
+fn add_ports(
+    io_variable: &InterfaceVariable,
+    first: base::machine::Location,
+    ports: &mut Vec<Port>,
+) {
+    let (ty, interpolation) = (io_variable.ty, io_variable.attributes.interpolation);
     let length = if let Type::Array { length, .. } = ty { Some(length as u8) } else { None };
     ports.extend((0..length.unwrap_or(ty.width())).map(|index| {
         let (name, lane) = match length {
-            Some(_) => (format!("{}[{index}]", terminal.name).into(), 0),
-            None => (terminal.name.clone(), index),
+            Some(_) => (format!("{}[{index}]", io_variable.name).into(), 0),
+            None => (io_variable.name.clone(), index),
         };
         let (location, component) = (first.plus((index / 4).into()), index % 4);
         Port {

@@ -36,8 +36,8 @@ fn opens_item(line: &str) -> bool {
         || after_name.is_some_and(|rest| rest.starts_with("struct ") || rest.contains("func("))
 }
 
-/// The stages of the entry points; none if the text is not this IR. IR with no such entry point
-/// counts as a fragment shader, so that the reader can say what is wrong.
+/// The stages of the entry points, or none if the text is not this IR. IR without a vertex or
+/// fragment entry point counts as a fragment shader, so that the reader can report what is wrong.
 pub fn stages_in(text: &str) -> Vec<Stage> {
     if !text.contains("func(") {
         return Vec::new();
@@ -51,7 +51,8 @@ pub fn stages_in(text: &str) -> Vec<Stage> {
     stages.into_iter().filter_map(|(stage, is_present)| is_present.then_some(stage)).collect()
 }
 
-/// Prose before the first item and after the last is left out, and so are comments and blank lines.
+/// Splits the text into tokens. It skips comments, blank lines, and prose before the first item and
+/// after the last.
 pub fn tokens(text: &str) -> Vec<Token<'_>> {
     let lines: Vec<_> = lines(text).collect();
     let is_item = |line: &Range<usize>| opens_item(&text[line.clone()]);

@@ -1,4 +1,4 @@
-//! Reads the IR's text: ours, or a dump from Tint with whatever surrounds it in a bug report.
+//! Reads the IR's text, whether ours or a dump from Tint with the rest of a bug report around it.
 
 mod instruction;
 mod interface;
@@ -16,13 +16,15 @@ use lexer::{LINE_END, Token};
 use rustc_hash::FxHashMap;
 
 use crate::ir::validate;
-use crate::ir::{Attributes, Function, FunctionId, Module, Op, Parameter, Type, Value};
+use crate::ir::{
+    Attributes, Function, FunctionId, Module, Op, Parameter, Type, ValidationError, Value,
+};
 
 pub const READ_TINT: PassInfo = PassInfo::required("read_tint", "Reads the text of Tint's IR.");
 
 type Read<T = ()> = Result<T, Diagnostic>;
 
-/// A valid module for each entry point, in the order of the stages.
+/// Returns a valid module for each entry point, in the order of the stages.
 pub fn read(sources: &Sources, file: FileId, origins: &mut Origins) -> Read<Vec<Module>> {
     let text = &sources[file].text;
     let mut reader = Reader {
@@ -61,7 +63,7 @@ struct Reader<'a> {
     locals: FxHashMap<&'a str, Value>,
     entry_points: Vec<(Stage, FunctionId)>,
     depth: usize,
-    /// The vectors in all values and variables so far.
+    /// The number of vectors in all values and variables so far.
     slots: usize,
 }
 
@@ -71,7 +73,7 @@ fn given_name(word: &str) -> Option<Arc<str>> {
 }
 
 impl<'a> Reader<'a> {
-    /// Empty at the end.
+    /// The next token, or an empty string at the end of the text.
     fn peek(&self) -> &'a str {
         self.peek_at(0)
     }
@@ -92,7 +94,8 @@ impl<'a> Reader<'a> {
         found
     }
 
-    /// From the token at `first` to the last that was taken, or the first alone.
+    /// The span from the token at `first` through the last that was taken, or of that first token
+    /// alone.
     fn span_from(&self, first: usize) -> Span {
         let token = |index: usize| self.tokens.get(index).or(self.tokens.last());
         let last = token(first.max(self.next.saturating_sub(1)));
@@ -132,7 +135,7 @@ impl<'a> Reader<'a> {
         texts.iter().try_for_each(|text| self.expect(text))
     }
 
-    /// The next token, if `parse` can make something of it.
+    /// Takes the next token, if `parse` accepts it.
     fn parsed<T>(&mut self, what: &str, parse: impl FnOnce(&'a str) -> Option<T>) -> Read<T> {
         let parsed = parse(self.peek()).ok_or_else(|| self.expected(what))?;
         self.next += 1;
@@ -153,7 +156,7 @@ impl<'a> Reader<'a> {
         self.parsed("a number", |text| text.parse().ok())
     }
 
-    /// Items with commas between them, and then `close`.
+    /// Reads a comma-separated list that ends with `close`.
     fn list<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Read<T>) -> Read<Vec<T>> {
         let mut items = Vec::new();
         while !self.accept(close) {
@@ -175,7 +178,7 @@ impl<'a> Reader<'a> {
         result
     }
 
-    /// So that a call may come before its function.
+    /// Declares all functions in a first pass, so that a call may precede its callee's definition.
     fn declare_functions(&mut self) -> Read {
         while !self.peek().is_empty() {
             let (first, name) = (self.next, self.take());
@@ -256,13 +259,15 @@ impl<'a> Reader<'a> {
         self.entry_points.sort_by_key(|&(stage, _)| stage);
         let entries: Vec<_> = self.entry_points.iter().map(|&(_, entry)| entry).collect();
         let origins = &*self.origins;
-        let at = |(origin, message)| Diagnostic::error(origins.span(origin), message);
+        let at = |ValidationError { origin, entity, problem }| {
+            Diagnostic::error(origins.span(origin), format!("{entity} {problem}"))
+        };
         interface::declare_resources(&mut self.module, &entries).map_err(at)?;
         let module_of = |&(stage, entry): &(Stage, FunctionId)| {
             let mut module = self.module.clone();
             module.interface.stage = stage;
             module.order = call_order(&module, entry).map_err(at)?;
-            validate(&module).map_err(|flaw| at((flaw.origin, flaw.message)))?;
+            validate(&module).map_err(at)?;
             interface::declare_ports(&mut module);
             Ok(module)
         };
@@ -271,7 +276,7 @@ impl<'a> Reader<'a> {
 }
 
 /// The functions that `entry` reaches, each before its callers.
-fn call_order(module: &Module, entry: FunctionId) -> Result<Vec<FunctionId>, (Origin, String)> {
+fn call_order(module: &Module, entry: FunctionId) -> Result<Vec<FunctionId>, ValidationError> {
     let calls_of = |function: FunctionId| -> Vec<_> {
         let insts = module.insts_within(module.functions[function].body);
         let calls = insts.filter_map(|inst| match inst.op {
@@ -290,7 +295,9 @@ fn call_order(module: &Module, entry: FunctionId) -> Result<Vec<FunctionId>, (Or
                 stack.push((callee, calls_of(callee).into_iter()))
             }
             Some((callee, _)) if is_done[callee] => {}
-            Some((_, origin)) => return Err((origin, "this call is recursive".to_owned())),
+            Some((_, origin)) => {
+                return Err(ValidationError::new(origin, "this call", "is recursive"));
+            }
             None => {
                 is_done[*function] = true;
                 order.push(*function);

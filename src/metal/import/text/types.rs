@@ -10,7 +10,7 @@ use crate::ir::{Attributes, Binding, BuiltIn, Member, Space, Struct, Type};
 
 const SCALARS: [Scalar; 4] = [Scalar::Float, Scalar::Int, Scalar::Uint, Scalar::Bool];
 const TYPE_NESTING: usize = 32;
-/// Room for a slot of 16 bytes to each scalar of the largest variable.
+/// The size limit of a type allows a 16-byte slot for each scalar of the largest variable.
 const TYPE_BYTES: u32 = 16 * limits::VARIABLE_SCALARS as u32;
 
 fn sampler_types() -> impl Iterator<Item = SamplerType> {
@@ -30,7 +30,7 @@ fn digit(text: &str) -> Option<u8> {
 }
 
 impl Reader<'_> {
-    /// `<f32>` and the like.
+    /// Reads a lane type in angle brackets, such as `<f32>`.
     fn lane_type(&mut self, allowed: &[Scalar]) -> Read<Scalar> {
         self.expect("<")?;
         let names: Vec<_> = allowed.iter().map(|&scalar| scalar_name(scalar)).collect();

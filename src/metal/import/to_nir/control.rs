@@ -1,4 +1,4 @@
-//! Blocks, calls and jumps.
+//! Translates blocks, calls and jumps.
 //!
 //! NIR can leave only its innermost loop. So a `switch`, and a function that returns early, become
 //! loops that run once, and a jump across several loops sets a variable that is tested after each.
@@ -15,7 +15,7 @@ enum Kind {
         continuing: Option<BlockId>,
     },
     Switch,
-    /// With the deref of its result.
+    /// An inlined function. `result` is the deref of the variable that receives its result.
     Function {
         result: Option<Src>,
         returns_early: bool,
@@ -24,8 +24,8 @@ enum Kind {
 
 pub struct Region {
     kind: Kind,
-    /// The jumps to outer regions that have left it.
-    passing: Vec<Jump>,
+    /// The jumps that leave this region on their way to an outer one.
+    outward_jumps: Vec<Jump>,
 }
 
 /// A `Break` or `Continue` of the region at an index.
@@ -101,7 +101,7 @@ impl Translator<'_> {
         if returns_early {
             self.in_loop(kind, |translator| translator.block(function.body))?;
         } else {
-            self.regions.push(Region { kind, passing: Vec::new() });
+            self.regions.push(Region { kind, outward_jumps: Vec::new() });
             self.block(function.body)?;
             self.regions.pop();
         }
@@ -110,7 +110,7 @@ impl Translator<'_> {
     }
 
     fn in_loop(&mut self, kind: Kind, fill: impl FnOnce(&mut Self) -> Translated) -> Translated {
-        self.regions.push(Region { kind, passing: Vec::new() });
+        self.regions.push(Region { kind, outward_jumps: Vec::new() });
         self.builder.effect(nir::Op::Loop, &[]);
         fill(self)?;
         // Only `unreachable` lets a region that runs once come to its end.
@@ -120,7 +120,7 @@ impl Translator<'_> {
             self.builder.effect(nir::Op::Break, &[]);
         }
         self.builder.effect(nir::Op::EndLoop, &[]);
-        for jump in self.regions.pop().map(|region| region.passing).unwrap_or_default() {
+        for jump in self.regions.pop().expect("the region was pushed above").outward_jumps {
             let (pending, code) = (self.pending_jump(), self.builder.int(jump_code(jump)));
             let current = self.builder.load(pending);
             let is_under_way = self.builder.alu(AluOp::Ieq, &[current, code]);
@@ -155,8 +155,8 @@ impl Translator<'_> {
         let (pending, code) = (self.pending_jump(), self.builder.int(jump_code(jump)));
         self.builder.store(pending, code);
         self.builder.effect(nir::Op::Break, &[]);
-        if !self.regions[innermost].passing.contains(&jump) {
-            self.regions[innermost].passing.push(jump);
+        if !self.regions[innermost].outward_jumps.contains(&jump) {
+            self.regions[innermost].outward_jumps.push(jump);
         }
     }
 

@@ -1,10 +1,10 @@
-//! The entry point's parameters and results as NIR's inputs and outputs.
+//! Translates the entry point's parameters and results to NIR's inputs and outputs.
 
 use base::machine::{Direction, Location};
 use nir::{Mode, Src, Variable};
 
 use super::{Item, Translated, Translator};
-use crate::ir::io::{Place, Terminal};
+use crate::ir::io::{InterfaceVariable, Place};
 use crate::ir::{Parameter, Type};
 
 impl Translator<'_> {
@@ -33,7 +33,7 @@ impl Translator<'_> {
 
     fn parameter(&mut self, parameter: &Parameter) -> Item {
         let module = self.module;
-        let receive = |input: &Terminal| match input
+        let receive = |input: &InterfaceVariable| match input
             .attributes
             .place(&module.interface, Direction::Input)
         {
@@ -50,19 +50,19 @@ impl Translator<'_> {
         let mut parts: Vec<_> = module.inputs_of(parameter).iter().map(receive).collect();
         match module.ty(parameter.value) {
             Type::Struct(_) => Item::composite(parts),
-            _ => parts.pop().unwrap_or_default(),
+            _ => parts.pop().unwrap_or(Item::Nothing),
         }
     }
 
     /// The deref of a new input or output variable.
-    fn port(&mut self, terminal: &Terminal, location: Location, mode: Mode) -> Src {
-        self.builder.origin = terminal.origin.unwrap_or(self.builder.origin);
+    fn port(&mut self, io_variable: &InterfaceVariable, location: Location, mode: Mode) -> Src {
+        self.builder.origin = io_variable.origin.unwrap_or(self.builder.origin);
         let variable = Variable {
             location: location.0.into(),
-            interpolation: terminal.attributes.interpolation,
-            compact: matches!(terminal.ty, Type::Array { .. }),
-            invariant: terminal.attributes.invariant,
-            ..Variable::new(terminal.name.clone(), self.nir_type(terminal.ty), mode)
+            interpolation: io_variable.attributes.interpolation,
+            compact: matches!(io_variable.ty, Type::Array { .. }),
+            invariant: io_variable.attributes.invariant,
+            ..Variable::new(io_variable.name.clone(), self.nir_type(io_variable.ty), mode)
         };
         let variable = self.builder.shader.variables.push(variable);
         self.builder.deref_var(variable)

@@ -1,4 +1,4 @@
-//! Variables, accesses, loads and stores.
+//! Translates variables, accesses, loads and stores.
 
 use base::machine::Scalar;
 use nir::{AluOp, Mode, Src, TypeId, Variable};
@@ -88,7 +88,7 @@ impl Translator<'_> {
                     self.indexed(&item, ty, index)
                 }
             };
-            ty = module.step(ty, index).unwrap_or(Type::Void);
+            ty = module.indexed_type(ty, index).unwrap_or(Type::Void);
         }
         item
     }
@@ -210,7 +210,7 @@ impl Translator<'_> {
         }
     }
 
-    /// One scalar of a buffer, whose lane in its slot is known only at run time.
+    /// Loads one scalar of a buffer, whose lane within its slot is known only at run time.
     fn read_word(&mut self, buffer: Src, words: Src, offset: u32, scalar: Scalar) -> Src {
         let word = self.with_constant(AluOp::Iadd, words, offset);
         let slot = self.with_constant(AluOp::Ushr, word, 2);

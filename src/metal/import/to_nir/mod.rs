@@ -16,7 +16,7 @@ use cranelift_entity::SecondaryMap;
 use nir::{AluOp, Mode, Src, Swizzle, Tex, TexOp, TexRole, Var, Variable};
 use smallvec::SmallVec;
 
-use crate::ir::meaning::{self, Algebra};
+use crate::ir::meaning::{self, AluBuilder};
 use crate::ir::{Inst, Module, Op, Operation, TextureCall, TextureOp, Type, Value, ValueKind};
 use crate::passes::VALUES_TO_VARIABLES;
 
@@ -47,7 +47,7 @@ pub fn to_nir(module: &Module, context: &mut Context) -> Result<nir::Shader, Fai
 
 type Translated<T = ()> = Result<T, Diagnostic>;
 
-/// What a value has become.
+/// The translation of one value.
 #[derive(Clone, Default)]
 enum Item {
     #[default]
@@ -56,7 +56,7 @@ enum Item {
     Composite(Arc<[Item]>),
     /// The deref of a temporary.
     Memory(Src),
-    /// A byte of a buffer, plus a run-time number of steps of `grain` bytes.
+    /// An address in a buffer: `offset` bytes, plus the run-time value `added` times `grain` bytes.
     Buffer {
         number: u32,
         offset: u32,
@@ -71,13 +71,13 @@ struct Translator<'a> {
     builder: nir::Builder<'a>,
     items: SecondaryMap<Value, Item>,
     regions: Vec<control::Region>,
-    /// Says which jump is under way while inner loops are being left.
+    /// The variable that records which jump is in progress while inner loops are being left.
     pending_jump: Var,
     depth: usize,
     steps: usize,
 }
 
-impl Algebra for nir::Builder<'_> {
+impl AluBuilder for nir::Builder<'_> {
     type Vector = Src;
 
     fn alu(&mut self, op: AluOp, operands: &[Src]) -> Src {
@@ -153,7 +153,7 @@ impl Translator<'_> {
         }
     }
 
-    /// Any instruction that has a result, but a call.
+    /// Translates any instruction that has a result, except a call.
     fn evaluate(&mut self, inst: &Inst) -> Translated<Item> {
         let (module, operands) = (self.module, inst.operands.as_slice());
         let ty = module.ty(inst.results[0]);

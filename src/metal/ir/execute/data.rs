@@ -1,4 +1,4 @@
-//! Instructions that move and compute data.
+//! Executes the instructions that move and compute data.
 //!
 //! A pointer is a buffer's number and a byte in it, or for a variable the index of a slot. One that
 //! is out of range is poison: it loads poison, and a store through it is dropped.
@@ -8,7 +8,7 @@ use nir::{AluOp, Swizzle};
 use smallvec::SmallVec;
 
 use super::Machine;
-use crate::ir::meaning::{self, Algebra, Columns};
+use crate::ir::meaning::{self, AluBuilder, Columns};
 use crate::ir::{Binding, Inst, Op, Operation, Space, Type, Value};
 
 const ZERO: Vec4 = [Some(0); 4];
@@ -22,10 +22,13 @@ pub fn resource(binding: Option<Binding>) -> Vec4 {
     binding.map_or(POISON, |binding| pointer(binding.resource, 0))
 }
 
-/// Computes with lanes and their number.
+/// Evaluates operations directly. A vector is its lanes and its width.
 struct Evaluator;
 
-impl Algebra for Evaluator {
+/// A pointer or an index is poison, or out of range.
+struct BadAddress;
+
+impl AluBuilder for Evaluator {
     type Vector = (Vec4, u8);
 
     fn alu(&mut self, op: AluOp, operands: &[Self::Vector]) -> Self::Vector {
@@ -56,11 +59,11 @@ impl Machine<'_> {
     pub(super) fn move_or_compute(&mut self, inst: &Inst) -> Result<(), Fault> {
         let (module, operands) = (self.program.module, inst.operands.as_slice());
         let Some(&result) = inst.results.first() else { return self.store(inst) };
-        let home = self.program.slots(result);
+        let destination = self.program.slots(result);
         match inst.op {
             Op::Var(None) => self.initialise(result, operands.first().copied()),
-            Op::Let | Op::Bitcast => self.copy(operands[0], home.start),
-            Op::Compute(operation) => self.compute(operation, operands, home.start),
+            Op::Let | Op::Bitcast => self.copy(operands[0], destination.start),
+            Op::Compute(operation) => self.compute(operation, operands, destination.start),
             Op::Construct => self.construct(operands, result),
             Op::Swizzle(swizzle) => {
                 self.set(result, Evaluator.pick(self.vector(operands[0]), swizzle).0);
@@ -72,12 +75,15 @@ impl Machine<'_> {
                     meaning::convert(&mut Evaluator, self.vector(operands[0]), from, to).0,
                 );
             }
-            Op::Access if self.access(operands, result).is_none() => self.slots[home].fill(POISON),
-            Op::Load if self.load(operands[0], home.start).is_none() => {
-                self.slots[home].fill(POISON)
+            Op::Access if self.access(operands, result).is_err() => {
+                self.slots[destination].fill(POISON)
+            }
+            Op::Load if self.load(operands[0], destination.start).is_err() => {
+                self.slots[destination].fill(POISON)
             }
             Op::LoadVectorElement => {
-                let lanes = self.load(operands[0], home.start).map(|()| self.get(result));
+                let lanes =
+                    self.load(operands[0], destination.start).ok().map(|()| self.get(result));
                 let lane = self.lane_index(operands[0], operands[1]);
                 self.set(result, [lanes.zip(lane).and_then(|(lanes, lane)| lanes[lane]); 4]);
             }
@@ -96,14 +102,14 @@ impl Machine<'_> {
         }
     }
 
-    fn compute(&mut self, operation: Operation, operands: &[Value], home: usize) {
+    fn compute(&mut self, operation: Operation, operands: &[Value], destination: usize) {
         let module = self.program.module;
         let mut vectors = [(POISON, 0); 3];
         vectors.iter_mut().zip(operands).for_each(|(vector, &value)| *vector = self.vector(value));
         let vectors = &vectors[..operands.len()];
         if vectors.iter().all(|&(_, width)| width > 0) {
             let ty = module.ty(operands[0]);
-            self.slots[home] = meaning::compute(&mut Evaluator, operation, ty, vectors).0;
+            self.slots[destination] = meaning::compute(&mut Evaluator, operation, ty, vectors).0;
             return;
         }
         let columns = |&value: &Value| -> (Type, Columns<Evaluator>) {
@@ -113,14 +119,17 @@ impl Machine<'_> {
         };
         let matrices: SmallVec<[_; 2]> = operands.iter().map(columns).collect();
         let result = meaning::compute_matrices(&mut Evaluator, operation, &matrices);
-        self.slots[home..].iter_mut().zip(result).for_each(|(slot, (lanes, _))| *slot = lanes);
+        self.slots[destination..]
+            .iter_mut()
+            .zip(result)
+            .for_each(|(slot, (lanes, _))| *slot = lanes);
     }
 
     fn construct(&mut self, parts: &[Value], result: Value) {
-        let (module, home) = (self.program.module, self.program.slots(result));
+        let (module, destination) = (self.program.module, self.program.slots(result));
         let ty = module.ty(result);
         if parts.is_empty() {
-            self.slots[home].fill(ZERO);
+            self.slots[destination].fill(ZERO);
         } else if ty.width() > 0 {
             let vectors = parts.iter().map(|&part| self.vector(part));
             let mut lanes =
@@ -129,67 +138,73 @@ impl Machine<'_> {
             self.set(result, lanes);
         } else {
             for (&part, index) in parts.iter().zip(0..) {
-                self.copy(part, home.start + module.types.slot_of(ty, index) as usize);
+                self.copy(part, destination.start + module.types.slot_of(ty, index) as usize);
             }
         }
     }
 
-    fn access(&mut self, operands: &[Value], result: Value) -> Option<()> {
+    fn access(&mut self, operands: &[Value], result: Value) -> Result<(), BadAddress> {
         let (module, base) = (self.program.module, operands[0]);
-        let (types, home) = (&module.types, self.program.slots(result));
+        let (types, destination) = (&module.types, self.program.slots(result));
         let memory = types.pointee(module.ty(base));
         let in_bytes = matches!(memory, Some((Space::Uniform, _)));
         let mut ty = memory.map_or(module.ty(base), |(_, ty)| ty);
         let mut offset = if memory.is_some() {
-            self.get(base)[1]?
+            self.get(base)[1].ok_or(BadAddress)?
         } else {
             self.program.slots(base).start as u32
         };
         for &index in &operands[1..] {
-            let index = self.get(index)[0]?;
-            let part = types.part(ty, index)?;
+            let index = self.get(index)[0].ok_or(BadAddress)?;
+            let part = types.part(ty, index).ok_or(BadAddress)?;
             if ty.width() > 0 {
                 self.set(result, [self.slots[offset as usize][index as usize]; 4]);
-                return Some(());
+                return Ok(());
             }
             offset += if in_bytes { types.offset_of(ty, index) } else { types.slot_of(ty, index) };
             ty = part;
         }
         match memory {
-            Some(_) => self.set(result, pointer(self.get(base)[0]?, offset)),
-            None => {
-                self.slots.copy_within(offset as usize..offset as usize + home.len(), home.start)
-            }
+            Some(_) => self.set(result, pointer(self.get(base)[0].ok_or(BadAddress)?, offset)),
+            None => self.slots.copy_within(
+                offset as usize..offset as usize + destination.len(),
+                destination.start,
+            ),
         }
-        Some(())
+        Ok(())
     }
 
-    /// Copies what `pointer` refers to into the slots from `home`.
-    fn load(&mut self, pointer: Value, home: usize) -> Option<()> {
+    /// Copies what `pointer` refers to into the slots from `destination`.
+    fn load(&mut self, pointer: Value, destination: usize) -> Result<(), BadAddress> {
         let types = &self.program.module.types;
-        let (space, ty) = types.pointee(self.program.module.ty(pointer))?;
+        let (space, ty) = types.pointee(self.program.module.ty(pointer)).ok_or(BadAddress)?;
         let [buffer, offset, ..] = self.get(pointer);
         match space {
-            Space::Handle => self.copy(pointer, home),
-            Space::Uniform => self.read_buffer(buffer?, offset?, ty, home),
+            Space::Handle => self.copy(pointer, destination),
+            Space::Uniform => self.read_buffer(
+                buffer.ok_or(BadAddress)?,
+                offset.ok_or(BadAddress)?,
+                ty,
+                destination,
+            ),
             Space::Function | Space::Private => {
-                let start = offset? as usize;
-                self.slots.copy_within(start..start + types.slots(ty) as usize, home);
+                let start = offset.ok_or(BadAddress)? as usize;
+                self.slots.copy_within(start..start + types.slots(ty) as usize, destination);
             }
         }
-        Some(())
+        Ok(())
     }
 
-    fn read_buffer(&mut self, buffer: u32, offset: u32, ty: Type, home: usize) {
+    fn read_buffer(&mut self, buffer: u32, offset: u32, ty: Type, destination: usize) {
         let types = &self.program.module.types;
         if ty.width() > 0 {
-            self.slots[home] =
+            self.slots[destination] =
                 [0, 1, 2, 3].map(|it| self.environment.scalar(buffer, offset / 4 + it));
             return;
         }
         for (part, index) in types.part_types(ty).zip(0..) {
-            let part_home = home + types.slot_of(ty, index) as usize;
-            self.read_buffer(buffer, offset + types.offset_of(ty, index), part, part_home);
+            let part_destination = destination + types.slot_of(ty, index) as usize;
+            self.read_buffer(buffer, offset + types.offset_of(ty, index), part, part_destination);
         }
     }
 

@@ -1,9 +1,9 @@
-//! Runs the IR as it stands after any transform.
+//! Runs the IR after any pass.
 //!
 //! Functions do not recurse, so every value and variable has slots of its own in one array.
 
 mod data;
-mod steps;
+mod flatten;
 mod texture;
 
 use std::ops::Range;
@@ -13,17 +13,18 @@ use base::machine::{
     Invocation, POISON, State, Thread, ThreadMachine, Trace, Vec4,
 };
 use cranelift_entity::SecondaryMap;
-use steps::{Edge, Step, Steps, Target};
+use steps::{Edge, FlatCode, FlatInst, Target};
 
-use super::io::{Place, Terminal};
+use super::io::{InterfaceVariable, Place};
 use super::{Inst, Module, Op, Type, Value, ValueKind};
 
 pub struct Interpreter<'a> {
     module: &'a Module,
-    steps: Steps<'a>,
+    code: FlatCode<'a>,
     /// The first slot of each value, and how many it has. Variables come after all values.
-    homes: SecondaryMap<Value, (u32, u32)>,
-    /// Every slot before the first step: literals and resources have their values.
+    slot_ranges: SecondaryMap<Value, (u32, u32)>,
+    /// The contents of every slot before the first instruction. Literals and resources already have
+    /// their values.
     initial: Vec<Vec4>,
     inputs: Vec<(usize, Place)>,
     outputs: Vec<OutputLane>,
@@ -40,17 +41,17 @@ impl<'a> Interpreter<'a> {
     pub fn new(module: &'a Module) -> Self {
         let mut interpreter = Self {
             module,
-            steps: Steps::new(module),
-            homes: SecondaryMap::new(),
+            code: FlatCode::new(module),
+            slot_ranges: SecondaryMap::new(),
             initial: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
         };
         module.values.keys().for_each(|value| interpreter.allocate(value));
         for parameter in &module.entry().parameters {
-            let home = interpreter.slots(parameter.value).start;
+            let destination = interpreter.slots(parameter.value).start;
             for input in module.inputs_of(parameter) {
-                let slot = home + first_slot(module, module.ty(parameter.value), &input);
+                let slot = destination + first_slot(module, module.ty(parameter.value), &input);
                 match input.attributes.place(&module.interface, Direction::Input) {
                     Some(place) => interpreter.inputs.push((slot, place)),
                     None => interpreter.initial[slot] = data::resource(input.attributes.binding),
@@ -64,7 +65,7 @@ impl<'a> Interpreter<'a> {
     fn allocate(&mut self, value: Value) {
         let (types, data) = (&self.module.types, &self.module[value]);
         let (start, count) = (self.initial.len(), types.slots(data.ty));
-        self.homes[value] = (start as u32, count);
+        self.slot_ranges[value] = (start as u32, count);
         let end = start + count as usize;
         match &data.kind {
             ValueKind::Lanes(lanes) => self.initial.push(lanes.map(Some)),
@@ -78,11 +79,11 @@ impl<'a> Interpreter<'a> {
     }
 
     fn slots(&self, value: Value) -> Range<usize> {
-        let (start, count) = self.homes[value];
+        let (start, count) = self.slot_ranges[value];
         start as usize..(start + count) as usize
     }
 
-    fn connect(&mut self, output: &Terminal) {
+    fn connect(&mut self, output: &InterfaceVariable) {
         let interface = &self.module.interface;
         let Some(Place::Slot(first)) = output.attributes.place(interface, Direction::Output) else {
             return;
@@ -101,8 +102,8 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-fn first_slot(module: &Module, holder: Type, terminal: &Terminal) -> usize {
-    terminal.member.map_or(0, |member| module.types.slot_of(holder, member) as usize)
+fn first_slot(module: &Module, holder: Type, io_variable: &InterfaceVariable) -> usize {
+    io_variable.member.map_or(0, |member| module.types.slot_of(holder, member) as usize)
 }
 
 impl Executor for Interpreter<'_> {
@@ -112,8 +113,8 @@ impl Executor for Interpreter<'_> {
 
     fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a> {
         let mut slots = self.initial.clone();
-        for step in &self.steps.list {
-            let Step::Run(Inst { op: Op::Var(binding), results, .. }) = step else { continue };
+        for step in &self.code.list {
+            let FlatInst::Run(Inst { op: Op::Var(binding), results, .. }) = step else { continue };
             let pointee = self.module.types.pointee(self.module.ty(results[0]));
             let pointer = match (binding, pointee) {
                 (None, Some((_, ty))) => {
@@ -148,7 +149,7 @@ struct Machine<'a> {
     next: usize,
     /// For each call in progress, the step after it and its result.
     callers: Vec<(usize, Value)>,
-    /// The instruction whose result the caller will supply.
+    /// The sample or derivative whose result the thread is waiting for.
     awaited: Option<&'a Inst>,
     steps: u64,
 }
@@ -181,12 +182,12 @@ impl ThreadMachine for Machine<'_> {
                 return Err(Fault::Endless);
             }
             self.next += 1;
-            match program.steps.list[self.next - 1] {
-                Step::Jump(edge) => self.follow(edge),
-                Step::Branch(condition, edges) => {
-                    self.follow(edges[usize::from(self.selector(condition)? == 0)]);
+            match program.code.list[self.next - 1] {
+                FlatInst::Jump(edge) => self.take_edge(edge),
+                FlatInst::Branch(condition, edges) => {
+                    self.take_edge(edges[usize::from(self.selector(condition)? == 0)]);
                 }
-                Step::Run(inst) => {
+                FlatInst::Run(inst) => {
                     if let Some(state) = self.run(inst, thread)? {
                         self.awaited = Some(inst);
                         return Ok(state);
@@ -202,14 +203,15 @@ impl ThreadMachine for Machine<'_> {
 
 impl Machine<'_> {
     fn get(&self, value: Value) -> Vec4 {
-        self.slots[self.program.homes[value].0 as usize]
+        self.slots[self.program.slot_ranges[value].0 as usize]
     }
 
     fn set(&mut self, value: Value, lanes: Vec4) {
-        self.slots[self.program.homes[value].0 as usize] = lanes;
+        self.slots[self.program.slot_ranges[value].0 as usize] = lanes;
     }
 
-    /// A call has no result until it returns.
+    /// Records an instruction's result. A call is skipped, because it has no result until it
+    /// returns.
     fn trace(&self, trace: &mut Trace, thread: usize, inst: &Inst) {
         if let [result] = inst.results[..]
             && let Type::Vector(scalar, width) = self.program.module.ty(result)
@@ -231,7 +233,7 @@ impl Machine<'_> {
         self.slots.copy_within(self.program.slots(from), to);
     }
 
-    fn follow(&mut self, edge: Edge) {
+    fn take_edge(&mut self, edge: Edge) {
         let program = self.program;
         self.in_transit.clear();
         for &value in edge.from {
@@ -243,10 +245,10 @@ impl Machine<'_> {
             self.slots[program.slots(to).start..][..carried.len()].copy_from_slice(carried);
             rest = after;
         }
-        self.next = program.steps.position(edge.target);
+        self.next = program.code.position(edge.target);
     }
 
-    /// Returns the state in which the thread must stop, if it must.
+    /// Runs one instruction. Returns the thread's new state if it must wait or has ended.
     fn run(&mut self, inst: &Inst, thread: &mut Thread) -> Result<Option<State>, Fault> {
         let program = self.program;
         let site = self.site();
@@ -267,7 +269,7 @@ impl Machine<'_> {
             Op::Switch(ref cases) => {
                 let case = |wanted| cases.iter().find(|case| case.selectors.contains(&wanted));
                 if let Some(case) = case(Some(self.selector(inst.operands[0])?)).or(case(None)) {
-                    self.next = program.steps.position(Target::Start(case.block));
+                    self.next = program.code.position(Target::Start(case.block));
                 }
             }
             Op::Call(function) => {
@@ -276,7 +278,7 @@ impl Machine<'_> {
                     self.copy(argument, program.slots(parameter.value).start);
                 }
                 self.callers.push((self.next, inst.results[0]));
-                self.next = program.steps.position(Target::Start(function.body));
+                self.next = program.code.position(Target::Start(function.body));
             }
             Op::Return => return Ok(self.leave_function(inst.operands.first().copied(), thread)),
             _ => self.move_or_compute(inst)?,
@@ -284,11 +286,11 @@ impl Machine<'_> {
         Ok(None)
     }
 
-    /// Callees follow their callers in the list, so threads that are inside a call count as earlier
+    /// Callees take_edge their callers in the list, so threads that are inside a call count as earlier
     /// by their depth, and the others wait for them.
     fn site(&self) -> u32 {
         let outer_levels = self.program.module.order.len() - self.callers.len();
-        (outer_levels * self.program.steps.list.len() + self.next) as u32
+        (outer_levels * self.program.code.list.len() + self.next) as u32
     }
 
     fn leave_function(&mut self, returned: Option<Value>, thread: &mut Thread) -> Option<State> {

@@ -8,7 +8,8 @@ use super::Machine;
 use crate::ir::{Inst, Op, TextureCall, TextureOp, Value};
 
 impl Machine<'_> {
-    /// The sampler's number, and its type to the API, where a texture of height 1 is still 1D.
+    /// The sampler's number, and its type as the API declares it. A 1D texture is still 1D there,
+    /// though the IR has made it 2D.
     fn bound_sampler(&self, handle: Value) -> Option<(u32, SamplerType)> {
         let number = self.get(handle)[0]?;
         let samplers = &self.program.module.interface.uniforms.samplers;

@@ -18,13 +18,22 @@ use super::{
     Attributes, BlockId, BuiltIn, Function, Inst, Module, Op, Space, Type, Value, ValueKind,
 };
 
-/// The first broken invariant.
-pub struct Flaw {
+/// A broken invariant.
+pub struct ValidationError {
     pub origin: Origin,
-    pub message: String,
+    /// The instruction, function or parameter at fault.
+    pub entity: String,
+    /// The rest of the sentence that starts with the entity.
+    pub problem: String,
 }
 
-pub fn validate(module: &Module) -> Result<(), Flaw> {
+impl ValidationError {
+    pub fn new(origin: Origin, entity: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self { origin, entity: entity.into(), problem: problem.into() }
+    }
+}
+
+pub fn validate(module: &Module) -> Result<(), ValidationError> {
     let mut validator = Validator {
         module,
         scope: Vec::new(),
@@ -37,7 +46,9 @@ pub fn validate(module: &Module) -> Result<(), Flaw> {
             Op::Var(_) => validator.operands(inst).and_then(|()| typing::check(module, inst, true)),
             _ => Err("may not stand in the root block".to_owned()),
         };
-        checked.and_then(|()| validator.define(&inst.results)).map_err(|why| flaw(inst, why))?;
+        checked
+            .and_then(|()| validator.define(&inst.results))
+            .map_err(|why| error_at(inst, why))?;
     }
     module
         .order
@@ -46,17 +57,17 @@ pub fn validate(module: &Module) -> Result<(), Flaw> {
     check_entry_point(module)
 }
 
-fn flaw(inst: &Inst, why: String) -> Flaw {
-    Flaw { origin: inst.origin, message: format!("`{}` {why}", inst.op.name_and_help().0) }
+fn error_at(inst: &Inst, why: String) -> ValidationError {
+    ValidationError::new(inst.origin, format!("`{}`", inst.op.name_and_help().0), why)
 }
 
 /// A block that is being checked, and the instruction that owns it.
 struct Region<'a> {
     owner: &'a Inst,
     block: BlockId,
-    /// How long the scope was before the block's current instruction.
+    /// The length of `scope` before the block's current instruction.
     scope_before_inst: usize,
-    /// How long it was before the instruction that holds the first `continue`.
+    /// The length of `scope` before the instruction that contains the first `continue`.
     scope_at_continue: Option<usize>,
 }
 
@@ -93,11 +104,10 @@ impl<'a> Validator<'a> {
         }
     }
 
-    fn function(&mut self, function: &'a Function) -> Result<(), Flaw> {
+    fn function(&mut self, function: &'a Function) -> Result<(), ValidationError> {
         let outer = self.scope.len();
         let parameters: Vec<_> = function.parameters.iter().map(|it| it.value).collect();
-        let fail =
-            |why: &str| Flaw { origin: function.origin, message: format!("this function {why}") };
+        let fail = |why: &str| ValidationError::new(function.origin, "this function", why);
         self.define(&parameters).map_err(|why| fail(&why))?;
         if !self.module[function.body].parameters.is_empty() {
             return Err(fail("has parameters on its first block"));
@@ -111,24 +121,24 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    /// Leaves the block's values in scope.
-    fn block(&mut self, block: BlockId, owner: Origin) -> Result<(), Flaw> {
+    /// Checks a block, and leaves its values in scope.
+    fn block(&mut self, block: BlockId, owner: Origin) -> Result<(), ValidationError> {
         let module = self.module;
         self.define(&module[block].parameters)
-            .map_err(|message| Flaw { origin: owner, message })?;
+            .map_err(|why| ValidationError::new(owner, "a block here", why))?;
         let insts = &module[block].insts;
         for (position, inst) in insts.iter().enumerate() {
             if let Some(region) = self.regions.last_mut() {
                 region.scope_before_inst = self.scope.len();
             }
-            self.inst(inst, position + 1 == insts.len()).map_err(|why| flaw(inst, why))?;
+            self.inst(inst, position + 1 == insts.len()).map_err(|why| error_at(inst, why))?;
             self.children(inst)?;
-            self.define(&inst.results).map_err(|why| flaw(inst, why))?;
+            self.define(&inst.results).map_err(|why| error_at(inst, why))?;
         }
         match insts.last() {
             Some(last) if last.op.is_terminator() => Ok(()),
-            Some(last) => Err(flaw(last, "ends its block, but is no terminator".to_owned())),
-            None => Err(Flaw { origin: owner, message: "a block here is empty".to_owned() }),
+            Some(last) => Err(error_at(last, "ends its block, but is no terminator".to_owned())),
+            None => Err(ValidationError::new(owner, "a block here", "is empty")),
         }
     }
 
@@ -157,13 +167,13 @@ impl<'a> Validator<'a> {
         Err(format!("must supply ({})", typing::names(self.module, wanted)))
     }
 
-    fn children(&mut self, inst: &'a Inst) -> Result<(), Flaw> {
+    fn children(&mut self, inst: &'a Inst) -> Result<(), ValidationError> {
         let outer = self.scope.len();
         for block in inst.op.blocks() {
             let may_have_parameters =
                 matches!(inst.op, Op::Loop { initializer, .. } if initializer != Some(block));
             if !may_have_parameters && !self.module[block].parameters.is_empty() {
-                return Err(flaw(inst, "has parameters on a block that takes none".to_owned()));
+                return Err(error_at(inst, "has parameters on a block that takes none".to_owned()));
             }
             let region =
                 Region { owner: inst, block, scope_before_inst: 0, scope_at_continue: None };
@@ -179,7 +189,7 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    /// The types of a terminator's operands; `None` if it cannot stand here.
+    /// The types that a terminator must supply, or `None` if it is not allowed here.
     fn supplied_types(&mut self, op: &Op) -> Option<Vec<Type>> {
         let module = self.module;
         let types = |values: &[Value]| values.iter().map(|&it| module.ty(it)).collect::<Vec<_>>();
@@ -223,12 +233,12 @@ impl<'a> Validator<'a> {
     }
 }
 
-fn check_entry_point(module: &Module) -> Result<(), Flaw> {
+fn check_entry_point(module: &Module) -> Result<(), ValidationError> {
     let inputs = module.inputs().map(|input| (input, Direction::Input));
     let outputs = module.outputs().into_iter().map(|output| (output, Direction::Output));
     let mut seen = Vec::new();
-    for (terminal, direction) in inputs.chain(outputs) {
-        let (ty, attributes) = (terminal.ty, terminal.attributes);
+    for (io_variable, direction) in inputs.chain(outputs) {
+        let (ty, attributes) = (io_variable.ty, io_variable.attributes);
         let has_place = attributes.place(&module.interface, direction).is_some();
         let Attributes { location, built_in, binding, .. } = attributes;
         let sources = [location.is_some(), built_in.is_some(), binding.is_some()];
@@ -236,7 +246,7 @@ fn check_entry_point(module: &Module) -> Result<(), Flaw> {
             _ if sources.into_iter().filter(|&is_given| is_given).count() > 1 => false,
             (_, Some(_)) => {
                 let is_resource = ty.is_handle() || matches!(ty, Type::Pointer(Space::Uniform, _));
-                is_resource && terminal.member.is_none()
+                is_resource && io_variable.member.is_none()
             }
             (Some(BuiltIn::ClipDistances), _) => {
                 let is_floats = matches!(ty, Type::Array { length: ..=8, .. })
@@ -255,11 +265,12 @@ fn check_entry_point(module: &Module) -> Result<(), Flaw> {
             seen.push(key);
             continue;
         };
-        let origin = terminal.origin.unwrap_or(module.entry().origin);
-        return Err(Flaw {
+        let origin = io_variable.origin.unwrap_or(module.entry().origin);
+        return Err(ValidationError::new(
             origin,
-            message: format!("the entry point's `{}` {why}", terminal.name),
-        });
+            format!("the entry point's `{}`", io_variable.name),
+            why,
+        ));
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ pub fn names(module: &Module, types: impl IntoIterator<Item = Type>) -> String {
     types.into_iter().map(|ty| module.types.name(ty)).collect::<Vec<_>>().join(", ")
 }
 
-/// Whether a value of this type is numbers throughout, so that memory can hold it.
+/// Whether this type holds only numbers, with no pointers or handles, so that memory can hold it.
 pub fn is_data(module: &Module, ty: Type) -> bool {
     let is_plain = |mut ty| {
         while let Type::Array { element, .. } = ty {
@@ -74,7 +74,11 @@ fn writable(module: &Module, pointer: Type) -> Option<Type> {
 }
 
 fn lane(module: &Module, vector: Type, index: Value) -> Option<Type> {
-    module.step(vector, index).filter(|_| vector.width() > 1 && module.ty(index).is_index())
+    if vector.width() > 1 && module.ty(index).is_index() {
+        module.indexed_type(vector, index)
+    } else {
+        None
+    }
 }
 
 /// The type that follows from the operands. `declared` is the result's.
@@ -96,7 +100,10 @@ fn derived_type(module: &Module, inst: &Inst, operands: &[Type], declared: Type)
             for &index in &inst.operands[1..] {
                 // No pointer refers to a lane.
                 let allowed = module.ty(index).is_index() && (memory.is_none() || ty.width() == 0);
-                ty = module.step(ty, index).filter(|_| allowed)?;
+                if !allowed {
+                    return None;
+                }
+                ty = module.indexed_type(ty, index)?;
             }
             match memory {
                 Some((space, _)) => {
@@ -165,7 +172,7 @@ fn control_fits(module: &Module, inst: &Inst, operands: &[Type]) -> bool {
     }
 }
 
-/// Whether there is a default, and no selector stands twice.
+/// Whether there is a default, and no selector appears twice.
 fn cases_fit(cases: &[Case]) -> bool {
     let mut selectors: Vec<_> = cases.iter().flat_map(|case| case.selectors.clone()).collect();
     selectors.sort_unstable();

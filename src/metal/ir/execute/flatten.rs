@@ -1,4 +1,4 @@
-//! Lays a module's blocks out in one list, so that a thread's place in it is one number.
+//! Flattens a module's blocks into one list, so that a thread's position is one number.
 
 use cranelift_entity::SecondaryMap;
 
@@ -11,7 +11,7 @@ pub enum Target {
     After(BlockId),
 }
 
-/// A way from one block to another, with the values that it carries.
+/// An edge from one block to another, with the values that it carries.
 #[derive(Clone, Copy)]
 pub struct Edge<'a> {
     pub target: Target,
@@ -19,17 +19,17 @@ pub struct Edge<'a> {
     pub to: &'a [Value],
 }
 
-pub enum Step<'a> {
+pub enum FlatInst<'a> {
     Run(&'a Inst),
     Jump(Edge<'a>),
     /// The first edge if the value is true, and otherwise the second.
     Branch(Value, [Edge<'a>; 2]),
 }
 
-/// The root block, then the entry point, then the other functions.
-pub struct Steps<'a> {
+/// The list holds the root block, then the entry point, and then the other functions.
+pub struct FlatCode<'a> {
     module: &'a Module,
-    pub list: Vec<Step<'a>>,
+    pub list: Vec<FlatInst<'a>>,
     starts: SecondaryMap<BlockId, usize>,
     ends: SecondaryMap<BlockId, usize>,
 }
@@ -39,18 +39,18 @@ pub struct Steps<'a> {
 struct Enclosing<'a> {
     branch: Option<&'a Inst>,
     switch: Option<&'a Inst>,
-    repeat: Option<&'a Inst>,
+    enclosing_loop: Option<&'a Inst>,
 }
 
-impl<'a> Steps<'a> {
+impl<'a> FlatCode<'a> {
     pub fn new(module: &'a Module) -> Self {
         let (starts, ends) = (SecondaryMap::new(), SecondaryMap::new());
-        let mut steps = Self { module, list: Vec::new(), starts, ends };
-        steps.block(module.root, Enclosing::default());
+        let mut code = Self { module, list: Vec::new(), starts, ends };
+        code.block(module.root, Enclosing::default());
         for &function in module.order.iter().rev() {
-            steps.block(module.functions[function].body, Enclosing::default());
+            code.block(module.functions[function].body, Enclosing::default());
         }
-        steps
+        code
     }
 
     pub fn position(&self, target: Target) -> usize {
@@ -63,12 +63,11 @@ impl<'a> Steps<'a> {
     fn block(&mut self, block: BlockId, enclosing: Enclosing<'a>) {
         self.starts[block] = self.list.len();
         for inst in &self.module[block].insts {
-            let step = self.step(inst, enclosing).unwrap_or(Step::Run(inst));
-            self.list.push(step);
+            self.list.push(self.as_jump(inst, enclosing).unwrap_or(FlatInst::Run(inst)));
             let inner = match inst.op {
                 Op::If { .. } => Enclosing { branch: Some(inst), ..enclosing },
                 Op::Switch(_) => Enclosing { switch: Some(inst), ..enclosing },
-                Op::Loop { .. } => Enclosing { repeat: Some(inst), ..enclosing },
+                Op::Loop { .. } => Enclosing { enclosing_loop: Some(inst), ..enclosing },
                 _ => continue,
             };
             let blocks = inst.op.blocks();
@@ -77,7 +76,7 @@ impl<'a> Steps<'a> {
         }
     }
 
-    fn step(&self, inst: &'a Inst, enclosing: Enclosing<'a>) -> Option<Step<'a>> {
+    fn as_jump(&self, inst: &'a Inst, enclosing: Enclosing<'a>) -> Option<FlatInst<'a>> {
         let module = self.module;
         let enter = |block, from| Edge {
             target: Target::Start(block),
@@ -89,7 +88,7 @@ impl<'a> Steps<'a> {
             from,
             to: &owner.results,
         };
-        let loop_blocks = || match enclosing.repeat?.op {
+        let loop_blocks = || match enclosing.enclosing_loop?.op {
             Op::Loop { body, continuing, .. } => Some((body, continuing.unwrap_or(body))),
             _ => None,
         };
@@ -97,21 +96,21 @@ impl<'a> Steps<'a> {
         Some(match inst.op {
             Op::If { accept, reject } => {
                 let otherwise = reject.map_or(leave(inst, &[]), |block| enter(block, &[]));
-                Step::Branch(operands[0], [enter(accept, &[]), otherwise])
+                FlatInst::Branch(operands[0], [enter(accept, &[]), otherwise])
             }
             Op::Loop { initializer, body, .. } => {
-                Step::Jump(enter(initializer.unwrap_or(body), &[]))
+                FlatInst::Jump(enter(initializer.unwrap_or(body), &[]))
             }
-            Op::ExitIf => Step::Jump(leave(enclosing.branch?, operands)),
-            Op::ExitSwitch => Step::Jump(leave(enclosing.switch?, operands)),
-            Op::ExitLoop => Step::Jump(leave(enclosing.repeat?, operands)),
-            Op::NextIteration => Step::Jump(enter(loop_blocks()?.0, operands)),
-            Op::Continue => Step::Jump(enter(loop_blocks()?.1, operands)),
+            Op::ExitIf => FlatInst::Jump(leave(enclosing.branch?, operands)),
+            Op::ExitSwitch => FlatInst::Jump(leave(enclosing.switch?, operands)),
+            Op::ExitLoop => FlatInst::Jump(leave(enclosing.enclosing_loop?, operands)),
+            Op::NextIteration => FlatInst::Jump(enter(loop_blocks()?.0, operands)),
+            Op::Continue => FlatInst::Jump(enter(loop_blocks()?.1, operands)),
             Op::BreakIf { carried } => {
                 let (next, exit) = operands[1..].split_at(carried);
-                Step::Branch(
+                FlatInst::Branch(
                     operands[0],
-                    [leave(enclosing.repeat?, exit), enter(loop_blocks()?.0, next)],
+                    [leave(enclosing.enclosing_loop?, exit), enter(loop_blocks()?.0, next)],
                 )
             }
             _ => return None,

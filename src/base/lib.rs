@@ -1,4 +1,6 @@
-//! What every part of the compiler stands on. It knows no IR and no target.
+//! What every other crate of the compiler depends on: source files and diagnostics, the model of
+//! execution that interpreters and simulators share, and the pass runner. It knows no IR and no
+//! target.
 
 pub mod machine;
 pub mod source;

@@ -4,12 +4,12 @@ use base::source::Span;
 
 use super::ir::{ExprId, ExprKind, Module, Statement, StatementKind};
 
-/// A piece of source whose value gets a name.
+/// A piece of source whose value is assigned to something.
 #[derive(Clone, Copy)]
 pub struct Naming {
     pub value: Span,
-    /// The variable's name where it is declared, or the left side of an assignment. A value that is
-    /// returned has none, and is left to the caller to name.
+    /// The variable's name in its declaration, or the left side of the assignment. A returned value
+    /// has no target, because the caller names it.
     pub target: Option<Span>,
 }
 
@@ -19,7 +19,7 @@ pub fn namings(module: &Module) -> Vec<Naming> {
         ExprKind::Swizzle(base, _) => Some(base),
         _ => None,
     };
-    // The statement as a whole counts as its value, since it makes the copies.
+    // The whole statement also counts as the value, because the copies that it emits belong to it.
     let mut add = |whole: Span, value: Option<ExprId>, target: Option<Span>| {
         let values = std::iter::successors(value, unswizzled).map(span_of).chain([whole]);
         namings

@@ -38,8 +38,8 @@ pub enum NodeKind {
     Literal(Scalar, u32),
     Unary(UnaryOp, NodeId),
     Binary(BinaryOp, NodeId, NodeId),
-    /// `++` is an addition and `--` a subtraction.
-    Step {
+    /// An increment or a decrement. `op` is an addition for `++` and a subtraction for `--`.
+    Increment {
         op: BinaryOp,
         target: NodeId,
         postfix: bool,
@@ -49,7 +49,7 @@ pub enum NodeKind {
     Index(NodeId, NodeId),
     Field(NodeId, Identifier),
     Length(NodeId),
-    /// Of a function, or of a struct's constructor.
+    /// A call of a function, or of a struct's constructor.
     Call(Identifier, NodeList),
     Construct(TypeName, Dimensions, NodeList),
     /// An initialiser in braces.
@@ -85,7 +85,7 @@ macro_rules! binary_ops {
                 }
             }
 
-            /// Higher binds tighter.
+            /// The operator's precedence. A higher one binds tighter.
             pub fn precedence(self) -> u8 {
                 [$($precedence),*][self as usize]
             }
@@ -135,7 +135,7 @@ pub enum Qualifier {
     Precise,
     Interpolation(Interpolation),
     Precision(Precision),
-    /// Its items are in [`Qualifiers::layout`].
+    /// A `layout(...)` qualifier, whose items are in [`Qualifiers::layout`].
     Layout,
 }
 
@@ -150,7 +150,7 @@ pub struct LayoutItem {
     pub value: Option<NodeId>,
 }
 
-/// Array sizes, outermost first. `None` is `[]`.
+/// Array sizes, outermost first. `None` stands for `[]`.
 pub type Dimensions = SmallVec<[Option<NodeId>; 2]>;
 
 pub enum TypeName {
@@ -168,7 +168,7 @@ pub struct FullType {
     pub qualifiers: Qualifiers,
     pub name: TypeName,
     pub dimensions: Dimensions,
-    /// Of the name and the dimensions.
+    /// The span of the name and the dimensions, without the qualifiers.
     pub span: Span,
 }
 
@@ -193,14 +193,14 @@ pub struct InterfaceBlock {
 pub struct Function {
     pub result: FullType,
     pub name: Identifier,
-    /// Each has at most one declarator.
+    /// The parameters, each of which has at most one declarator.
     pub parameters: Vec<Declaration>,
     pub body: Option<Vec<Statement>>,
 }
 
 pub struct Statement {
     pub kind: StatementKind,
-    /// Of a statement with a body, only its first word.
+    /// The statement's span. For a statement with a body, it covers only the first word.
     pub span: Span,
 }
 
@@ -208,22 +208,22 @@ pub enum StatementKind {
     Empty,
     Declaration(Box<Declaration>),
     DefaultPrecision(Box<FullType>),
-    /// Such as `layout(points) in;`.
+    /// A layout without a variable, such as `layout(points) in;`.
     DefaultLayout(Box<Qualifiers>),
-    /// Such as `invariant gl_Position;`.
+    /// A qualifier added to existing variables, such as `invariant gl_Position;`.
     Requalify(Box<Qualifiers>, Vec<Identifier>),
     Block(Box<InterfaceBlock>),
     Function(Box<Function>),
     Expression(NodeId),
     Compound(Vec<Statement>),
-    /// A whole chain of `else if`.
+    /// An `if` with its whole chain of `else if`, so that a long chain does not nest.
     If {
         arms: Vec<(NodeId, Statement)>,
         otherwise: Option<Box<Statement>>,
     },
     Loop(Box<Loop>),
     Switch(NodeId, Vec<Statement>),
-    /// `None` is `default`.
+    /// A `case` label, or `default` if there is no value.
     Case(Option<NodeId>),
     Break,
     Continue,
@@ -233,10 +233,10 @@ pub enum StatementKind {
 
 pub struct Loop {
     pub start: Option<Statement>,
-    /// An expression, or the declaration of one variable.
+    /// The condition, which is an expression or the declaration of one variable.
     pub condition: Option<Statement>,
     pub step: Option<NodeId>,
     pub body: Statement,
-    /// `do ... while`.
+    /// The loop is a `do ... while`.
     pub tests_last: bool,
 }

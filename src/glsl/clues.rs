@@ -1,4 +1,8 @@
-//! Tells from its words what a shader is that does not say: its stage, or the site that it is for.
+//! Infers from a shader's words what its file does not state: its stage, and the site that it was
+//! written for.
+
+use std::convert::Infallible;
+use std::ops::ControlFlow;
 
 use base::source::{Sources, Stage};
 
@@ -6,7 +10,7 @@ use super::lexer::{Kind, Lexer};
 use super::names::Names;
 use super::{Unit, Version};
 
-/// Words that only one stage may use, from the most telling down.
+/// The words that only one stage may use. A stage earlier in the list is the stronger evidence.
 const STAGE_WORDS: [(Stage, &[&str]); 5] = [
     (Stage::Geometry, &["EmitVertex", "EndPrimitive", "max_vertices"]),
     (Stage::TessEval, &["gl_TessCoord"]),
@@ -15,68 +19,74 @@ const STAGE_WORDS: [(Stage, &[&str]); 5] = [
     (Stage::Fragment, &["gl_FragColor", "gl_FragData", "gl_FragCoord", "gl_FragDepth", "discard"]),
 ];
 
-/// The first answer that `look` gives for a token and the one before it, comments aside.
-fn scan<T>(text: &str, mut look: impl FnMut(&str, &str) -> Option<T>) -> Option<T> {
+/// Calls `visit` with the previous token and the current one, skipping comments, until it breaks.
+fn scan<T>(text: &str, mut visit: impl FnMut(&str, &str) -> ControlFlow<T>) -> ControlFlow<T> {
     let (mut lexer, mut names) = (Lexer::new(text, 0), Names::new());
     let mut previous = lexer.next(&mut names);
-    let mut answer = look("", previous.spelling(&names));
-    while previous.kind != Kind::End && answer.is_none() {
+    visit("", previous.spelling(&names))?;
+    while previous.kind != Kind::End {
         let token = lexer.next(&mut names);
-        answer = look(previous.spelling(&names), token.spelling(&names));
+        visit(previous.spelling(&names), token.spelling(&names))?;
         previous = token;
     }
-    answer
+    ControlFlow::Continue(())
 }
 
-/// Whether the text declares something with `in` or `out`, as opposed to passing it so.
+/// Whether `matches` accepts some token, given the previous token and that one.
+fn any_token(text: &str, mut matches: impl FnMut(&str, &str) -> bool) -> bool {
+    let visit = |previous: &str, word: &str| {
+        if matches(previous, word) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    scan(text, visit).is_break()
+}
+
+/// Whether the text uses one of `qualifiers` outside parentheses, which is on a variable and not on
+/// a parameter.
 fn declares(text: &str, qualifiers: &[&str]) -> bool {
     let mut parentheses = 0;
-    let found = scan(text, |previous, word| {
+    any_token(text, |previous, word| {
         parentheses += i32::from(word == "(") - i32::from(word == ")");
-        (parentheses == 0 && qualifiers.contains(&word) && previous != "define").then_some(())
-    });
-    found.is_some()
+        parentheses == 0 && qualifiers.contains(&word) && previous != "define"
+    })
 }
 
-/// The stages whose own words the text uses, the most telling first.
+/// The stages whose own words the text uses, with the strongest evidence first.
 pub fn stages_named(text: &str) -> Vec<Stage> {
     let mut used = [false; STAGE_WORDS.len()];
-    scan(text, |_, word| {
+    let ControlFlow::Continue(()) = scan::<Infallible>(text, |_, word| {
         for (used, (_, words)) in used.iter_mut().zip(STAGE_WORDS) {
             *used |= words.contains(&word);
         }
-        None::<()>
+        ControlFlow::Continue(())
     });
     STAGE_WORDS.iter().zip(used).filter_map(|(&(stage, _), used)| used.then_some(stage)).collect()
 }
 
-/// A shader that has outputs but no position can only be the last.
+/// Infers the stage. A shader that has outputs but uses no stage's own words is a fragment shader.
 pub fn stage(text: &str) -> Option<Stage> {
     let named = stages_named(text).first().copied();
     named.or_else(|| declares(text, &["out"]).then_some(Stage::Fragment))
 }
 
-/// Whether it has a `mainImage`, and leaves `main` to the site.
+/// Whether the shader has a `mainImage` and no `main`, as a Shadertoy shader does.
 pub fn is_shadertoy(text: &str) -> bool {
-    let mut has_image = false;
-    let mut look = |previous: &str, word: &str| {
-        has_image |= word == "mainImage";
-        ((previous, word) == ("void", "main")).then_some(())
-    };
-    text.contains("mainImage") && scan(text, &mut look).is_none() && has_image
+    text.contains("mainImage")
+        && any_token(text, |_, word| word == "mainImage")
+        && !any_token(text, |previous, word| (previous, word) == ("void", "main"))
 }
 
-/// WebGL 2 if the shader has `in` and `out` variables, and otherwise WebGL 1.
+/// The version of a WebGL shader: ES 3.00 if it has `in` or `out` variables, and otherwise ES 1.00.
 pub fn webgl_version(text: &str) -> Version {
     if declares(text, &["in", "out"]) { Version::ES_300 } else { Version::ES_100 }
 }
 
-/// Makes GLSL ES the default of all units that have none, if one of them lacks `#version` and names
-/// a precision outside all conditionals. As GLSL 1.10, that one could not compile.
+/// Makes GLSL ES the default version of all units that have none, if one of them lacks `#version`
+/// and uses a precision outside all conditionals. That unit could not compile as GLSL 1.10. Returns
+/// whether it did so.
 pub fn assume_webgl(units: &mut [Unit], sources: &Sources) -> bool {
     let open = units.iter().filter(|unit| unit.default_version.is_none());
-    let telling = open.map(|unit| sources.text(unit.span)).find(|text| needs_es(text));
-    let Some(version) = telling.map(webgl_version) else { return false };
+    let es_text = open.map(|unit| sources.text(unit.span)).find(|text| needs_es(text));
+    let Some(version) = es_text.map(webgl_version) else { return false };
     for unit in units {
         unit.default_version.get_or_insert(version);
     }
@@ -91,17 +101,20 @@ fn needs_es(text: &str) -> bool {
     let mut conditionals = 0;
     let look = |previous: &str, word: &str| {
         match (previous, word) {
-            ("#", "version") => return Some(false),
+            ("#", "version") => return ControlFlow::Break(false),
             ("define", _) if word == "precision" || PRECISIONS.contains(&word) => {
-                return Some(false);
+                return ControlFlow::Break(false);
             }
             ("#", "if" | "ifdef" | "ifndef") => conditionals += 1,
             ("#", "endif") => conditionals -= 1,
             _ => {}
         }
-        (conditionals == 0 && PRECISIONS.contains(&previous) && is_type(word)).then_some(true)
+        if conditionals == 0 && PRECISIONS.contains(&previous) && is_type(word) {
+            return ControlFlow::Break(true);
+        }
+        ControlFlow::Continue(())
     };
     !text.starts_with("#version")
         && PRECISIONS.iter().any(|precision| text.contains(precision))
-        && scan(text, look) == Some(true)
+        && scan(text, look) == ControlFlow::Break(true)
 }

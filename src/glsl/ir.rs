@@ -3,6 +3,7 @@
 //! Each member of an interface block is a variable of its own. If the block is an array, so is
 //! each member: `block[i].m` is element `i` of the variable `m`.
 
+use std::fmt;
 use std::sync::Arc;
 
 use base::machine::{Domain, Primitive, Spacing, SystemValue};
@@ -27,7 +28,7 @@ pub struct Module {
     pub(super) expressions: PrimaryMap<ExprId, Expr>,
     /// The scalars of all constants.
     pub(super) constants: Vec<u32>,
-    /// Initialises the global variables, before `main`.
+    /// The code that initialises the global variables. It runs before `main`.
     pub(super) prologue: Code,
     pub(super) layout: StageLayout,
 }
@@ -72,15 +73,16 @@ pub struct Variable {
     pub decorations: Decorations,
     pub block: Option<BlockId>,
     pub is_const: bool,
-    /// Its outermost dimension chooses a vertex.
+    /// The variable's outermost dimension chooses a vertex.
     pub per_vertex: bool,
     pub initializer: Option<Initializer>,
-    /// Whether any code names it.
+    /// Whether any code names the variable.
     pub used: bool,
     pub written: bool,
-    /// For its first two dimensions, the length that the constant indices seen so far need.
-    pub reach: [u32; 2],
-    /// Where the API finds it. Built-in inputs and outputs come with this; the linker does the rest.
+    /// For each of the first two dimensions, the length that the constant indices seen so far need.
+    pub used_lengths: [u32; 2],
+    /// Where the API finds the variable. Built-in inputs and outputs are created with a placement,
+    /// and the linker places the rest.
     pub placement: Placement,
 }
 
@@ -92,7 +94,7 @@ pub enum Initializer {
 
 #[derive(Clone, Copy, Default)]
 pub struct Placement {
-    /// A uniform's buffer.
+    /// The buffer that holds a uniform.
     pub buffer: u32,
     /// A location, a slot of buffer 0, or a count of scalars from the start of a block.
     pub position: u32,
@@ -113,7 +115,7 @@ impl Variable {
             initializer: None,
             used: false,
             written: false,
-            reach: [0; 2],
+            used_lengths: [0; 2],
             placement: Placement::default(),
         }
     }
@@ -126,34 +128,46 @@ impl Variable {
         !matches!(self.storage, Storage::Local | Storage::Parameter { .. })
     }
 
-    /// Sizes the dimension that chooses a vertex. Fails with a message if its size or use disagrees.
-    pub fn set_vertices(&mut self, vertices: u32) -> Result<(), String> {
-        let needed = match self.ty.as_array().and_then(|array| array.length) {
+    /// Sizes the dimension that chooses a vertex. It fails if the declared size or the indices used
+    /// disagree with `vertices`.
+    pub fn set_vertices(&mut self, vertices: u32) -> Result<(), VertexCountMismatch> {
+        let elements = match self.ty.as_array().and_then(|array| array.length) {
             Some(length) if length == vertices => return Ok(()),
-            None if self.reach[0] <= vertices => {
+            None if self.used_lengths[0] <= vertices => {
                 self.ty = self.ty.with_length(0, vertices);
                 return Ok(());
             }
-            length => length.unwrap_or(self.reach[0]),
+            length => length.unwrap_or(self.used_lengths[0]),
         };
-        Err(format!(
-            "`{}` has {needed} elements, but the number of vertices is {vertices}",
-            self.name
-        ))
+        Err(VertexCountMismatch { variable: self.name.clone(), elements, vertices })
     }
 
     /// Makes each dimension that has no size just long enough for the indices used.
     pub fn size_by_use(&mut self) {
-        for (depth, reach) in self.reach.into_iter().enumerate() {
+        for (depth, used_length) in self.used_lengths.into_iter().enumerate() {
             if self.ty.dimensions().nth(depth) == Some(None) {
-                self.ty = self.ty.with_length(depth, reach.max(1));
+                self.ty = self.ty.with_length(depth, used_length.max(1));
             }
         }
     }
 
-    /// Its type without the dimension that chooses a vertex.
+    /// The variable's type without the dimension that chooses a vertex.
     pub fn type_per_vertex(&self) -> &Type {
-        self.ty.as_array().filter(|_| self.per_vertex).map_or(&self.ty, |array| &array.element)
+        if self.per_vertex { self.ty.without_outer_array() } else { &self.ty }
+    }
+}
+
+/// A per-vertex array whose size, or whose indices, disagree with the number of vertices.
+pub struct VertexCountMismatch {
+    variable: Arc<str>,
+    elements: u32,
+    vertices: u32,
+}
+
+impl fmt::Display for VertexCountMismatch {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { variable, elements, vertices } = self;
+        write!(f, "`{variable}` has {elements} elements, but the number of vertices is {vertices}")
     }
 }
 
@@ -165,13 +179,15 @@ pub struct Block {
     pub storage: Storage,
     pub is_array: bool,
     pub packing: Packing,
-    /// Never empty.
+    /// The block's members. There is at least one.
     pub members: Vec<VariableId>,
-    /// False for a `gl_PerVertex` that the shader has not redeclared.
+    /// Whether the shader declares the block. It is false for a `gl_PerVertex` that is not
+    /// redeclared.
     pub declared: bool,
 }
 
-/// All three are laid out as std140, but stages must agree on the word.
+/// The packing that a uniform block asks for. All three are laid out as std140, but stages must
+/// agree on which they name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Packing {
     #[default]
@@ -185,7 +201,7 @@ pub struct Function {
     pub span: Span,
     pub result: Type,
     pub parameters: Vec<VariableId>,
-    /// `None` if there is only a prototype.
+    /// The function's body, or `None` if there is only a prototype.
     pub code: Option<Code>,
 }
 
@@ -217,7 +233,8 @@ pub struct FragCoordLayout {
 }
 
 impl StageLayout {
-    /// Takes over what `other` declares. Fails with the name of a setting on which they differ.
+    /// Adds the settings that `other` declares. It fails with the name of a setting on which the
+    /// two differ.
     pub fn merge(&mut self, other: &StageLayout) -> Result<(), &'static str> {
         fn agree<T: Copy + PartialEq>(ours: &mut Option<T>, theirs: Option<T>) -> bool {
             *ours = ours.or(theirs);
@@ -243,12 +260,13 @@ pub struct Expr {
     pub kind: ExprKind,
     pub ty: Type,
     pub span: Span,
-    /// Roughly its number of operations, or [`Expr::GUARDED`].
+    /// Roughly the expression's number of operations, or [`Expr::GUARDED`].
     pub cost: u8,
 }
 
 impl Expr {
-    /// The cost of what may run only when the source says so: side effects, lookups, run-time indices.
+    /// The cost of an expression that must not be evaluated speculatively: one with side effects,
+    /// texture lookups or run-time indices.
     pub const GUARDED: u8 = u8::MAX;
 }
 
@@ -262,13 +280,15 @@ pub enum ExprKind {
     Binary(BinaryOp, [ExprId; 2]),
     Apply(Operation, ExprList),
     Conditional([ExprId; 3]),
-    /// Target and value. `x++` is a compound assignment that gives the old value.
+    /// An assignment, whose operands are the target and the value. `x++` is a compound assignment
+    /// that gives the old value.
     Assign {
         op: Option<BinaryOp>,
         operands: [ExprId; 2],
         gives_old: bool,
     },
-    /// An argument that is copied out may need converting on the way.
+    /// A call of one of the shader's functions. An argument that is copied out may need a
+    /// conversion, which is not in the tree.
     Call(FunctionId, ExprList),
     Texture(TextureCall, ExprList),
     /// Emits a vertex, ends a primitive or waits at a barrier.
@@ -318,7 +338,7 @@ pub enum StatementKind {
         body: Vec<Statement>,
         step: Vec<Statement>,
     },
-    /// `leaves_early` if some `break` is not the last statement of its case.
+    /// `leaves_early` is true if some `break` is not the last statement of its case.
     Switch {
         selector: ExprId,
         cases: Vec<Case>,
@@ -332,10 +352,11 @@ pub enum StatementKind {
 
 pub struct Case {
     pub span: Span,
-    /// `None` is `default`.
+    /// The case's labels. `None` stands for `default`.
     pub labels: Vec<Option<u32>>,
     pub body: Vec<Statement>,
-    /// False if it ended in a `break`, which is not in `body`.
+    /// Whether control can go on to the next case. A final `break` clears this, and is left out of
+    /// `body`.
     pub falls_through: bool,
 }
 

@@ -32,13 +32,14 @@ impl fmt::Display for Version {
     }
 }
 
-/// The habits of the program that a shader was written for.
+/// The program that a shader was written for, where that changes how the shader is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     Standard,
-    /// `#pragma` lines may come before `#version`.
+    /// A libretro shader, in which `#pragma` lines may come before `#version`.
     Libretro,
-    /// The site supplies uniforms and `main`, and browsers start every variable at zero.
+    /// A Shadertoy shader. The site supplies uniforms and `main`, and browsers start every variable
+    /// at zero.
     Shadertoy,
 }
 
@@ -87,7 +88,7 @@ pub struct Since {
     desktop: u16,
     es: u16,
     extension: Option<Extension>,
-    /// Drivers accept it in other versions too, so there it draws only a warning.
+    /// Drivers accept the feature in other versions too, so using it there is only a warning.
     pub is_tolerated: bool,
 }
 
@@ -97,7 +98,8 @@ pub const fn since(desktop: u16, es: u16) -> Since {
 
 impl Since {
     pub const ALWAYS: Since = since(110, 100);
-    /// True integers, `in` and `out`, `switch` and the overloaded texture functions.
+    /// The versions with true integers, `in` and `out`, `switch` and the overloaded texture
+    /// functions.
     pub const MODERN: Since = since(130, 300);
     pub const DESKTOP: Since = since(110, NEVER);
     pub const TESSELLATION: Since = since(400, 320).or(Extension::TessellationShader);
@@ -116,9 +118,9 @@ impl Since {
 pub struct Language {
     pub version: Version,
     pub stage: Stage,
-    /// `#version 150 compatibility` or later.
+    /// The unit asks for the compatibility profile, as in `#version 150 compatibility`.
     pub compatibility_profile: bool,
-    /// `#pragma STDGL invariant(all)`.
+    /// The unit has `#pragma STDGL invariant(all)`.
     pub all_invariant: bool,
     pub dialect: Dialect,
     enabled: u32,
@@ -147,6 +149,10 @@ impl Language {
         self.enabled & 1 << extension as u32 != 0
     }
 
+    pub fn in_stage(self, stage: Stage) -> Self {
+        Self { stage, ..self }
+    }
+
     pub fn es(&self) -> bool {
         self.version.es
     }
@@ -166,7 +172,7 @@ impl Language {
         !self.es() && (self.version.number < 140 || self.compatibility_profile)
     }
 
-    /// What to write to get `feature`.
+    /// Advice on what to write in a shader to get `feature`.
     pub fn how_to_get(&self, feature: Since) -> String {
         let es = if self.es() { feature.es != NEVER } else { feature.desktop == NEVER };
         let number = if es { feature.es } else { feature.desktop };

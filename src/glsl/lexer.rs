@@ -14,7 +14,7 @@ macro_rules! token_kinds {
             Word,
             /// Anything that starts like a number. The parser reads its value.
             Number,
-            /// A character that GLSL has no use for, which is an error only if it is compiled.
+            /// A character that GLSL has no use for. It is an error unless a conditional skips it.
             Stray,
             UnclosedComment,
             Newline,
@@ -27,7 +27,7 @@ macro_rules! token_kinds {
         impl Kind {
             pub fn spelling(self) -> &'static str {
                 match self {
-                    $(Kind::$kind => std::str::from_utf8($spelling).unwrap_or_default(),)*
+                    $(Kind::$kind => std::str::from_utf8($spelling).expect("punctuation is ASCII"),)*
                     _ => "",
                 }
             }
@@ -57,7 +57,7 @@ token_kinds! {
 pub struct Token {
     pub kind: Kind,
     pub after_space: bool,
-    /// The name of a macro met inside its own expansion, which is never expanded.
+    /// The token is the name of a macro inside that macro's own expansion, so it is never expanded.
     pub frozen: bool,
     pub name: Name,
     pub start: u32,
@@ -146,7 +146,7 @@ impl<'s> Lexer<'s> {
             }
             at_line_start = self.scan() == Kind::Newline;
             if !at_line_start {
-                // Only these can end the line, or hide its end.
+                // Only these bytes can end the line, or start a comment that hides its end.
                 let rest = &self.text.as_bytes()[self.position..];
                 let length = memchr3(b'\n', b'\r', b'/', rest).unwrap_or(rest.len());
                 self.position += length - usize::from(rest[..length].ends_with(b"\\"));
@@ -235,7 +235,7 @@ impl<'s> Lexer<'s> {
                 self.skip_newline(0);
                 Kind::Newline
             }
-            // The commonest marks, which start no longer one.
+            // The most common punctuation is handled first. None of it starts a longer token.
             byte @ (b'(' | b')' | b',' | b';' | b'.' | b'[' | b']' | b'{' | b'}') => {
                 self.position += 1;
                 Kind::punctuation(&[byte]).unwrap_or(Kind::Stray)

@@ -39,9 +39,9 @@ pub use self::vocabulary::{Parameter, Prototype, Vocabulary};
 pub struct Unit {
     pub stage: Stage,
     pub span: Span,
-    /// Used when there is no `#version` line. Without either, it is GLSL 1.10.
+    /// The version to use when there is no `#version` line. Without either, the unit is GLSL 1.10.
     pub default_version: Option<Version>,
-    /// Macros, as name and replacement.
+    /// Predefined macros, each as its name and its replacement.
     pub defines: Vec<(String, String)>,
     pub dialect: Dialect,
 }
@@ -52,7 +52,8 @@ impl Unit {
     }
 }
 
-/// Gives `None` after any error. A unit with syntax errors is not checked further.
+/// Compiles one unit to GLSL IR, or returns `None` after any error. A unit with syntax errors is
+/// not checked further.
 pub fn compile(
     unit: &Unit,
     sources: &Sources,
@@ -63,7 +64,8 @@ pub fn compile(
     if module.is_some() || unit.dialect != Dialect::Shadertoy {
         return module;
     }
-    // The site keeps a channel's type outside the text, so only a lookup that fails can tell.
+    // Shadertoy keeps a channel's type outside the text. A channel whose lookup fails to compile
+    // may hold a cube map, so try again with that.
     let cubes = shadertoy::channels_in_errors(&diagnostics[first..], sources);
     let mut retried = Vec::new();
     let module = compile_with_cubes(unit, &cubes, sources, &mut retried);
@@ -73,7 +75,7 @@ pub fn compile(
     module
 }
 
-/// `cubes` are the Shadertoy channels that hold cube maps.
+/// Compiles a unit, in which the Shadertoy channels named in `cubes` hold cube maps.
 fn compile_with_cubes(
     unit: &Unit,
     cubes: &[&str],

@@ -18,6 +18,7 @@ impl Name {
     pub const ONE: Name = Name(3);
 }
 
+/// The initial capacity of the table, which is enough for most shaders.
 const USUAL_NAMES: usize = 448;
 
 pub struct Names<'s> {

@@ -2,8 +2,8 @@
 
 use base::source::{Diagnostic, Span};
 
-/// Past this many messages, more are of no use to anyone.
-const MOST_MESSAGES: usize = 50;
+/// The limit on errors, and on warnings, that are kept. More would help nobody.
+const MAX_MESSAGES: usize = 50;
 
 /// Proof that an error has been reported, so that callers can give up without another message.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +34,7 @@ impl<'a> Report<'a> {
 
     fn push_error(&mut self, diagnostic: Diagnostic) -> Reported {
         self.errors += 1;
-        if self.errors <= MOST_MESSAGES && self.diagnostics.last() != Some(&diagnostic) {
+        if self.errors <= MAX_MESSAGES && self.diagnostics.last() != Some(&diagnostic) {
             self.diagnostics.push(diagnostic);
         }
         Reported(())
@@ -43,7 +43,7 @@ impl<'a> Report<'a> {
     #[cold]
     pub fn warning(&mut self, span: Span, message: impl Into<String>, help: impl Into<String>) {
         self.warnings += 1;
-        if self.warnings <= MOST_MESSAGES {
+        if self.warnings <= MAX_MESSAGES {
             self.diagnostics.push(Diagnostic::warning(span, message).with_help(help));
         }
     }
@@ -53,6 +53,6 @@ impl<'a> Report<'a> {
     }
 
     pub fn is_full(&self) -> bool {
-        self.errors >= MOST_MESSAGES
+        self.errors >= MAX_MESSAGES
     }
 }

@@ -29,13 +29,15 @@ const UNIFORMS: [(&str, &str); 15] = [
 
 const PRECISIONS: &str = "precision highp float; precision highp int;";
 
-/// The site shows every picture as opaque.
+/// The `main` that the site adds. It sets alpha to 1, because the site shows every picture as
+/// opaque.
 const MAIN: &str = "out vec4 gl_ShadertoyColor;
     void main() { vec4 c; mainImage(c, gl_FragCoord.xy); gl_ShadertoyColor = vec4(c.rgb, 1.0); }";
 const OLD_MAIN: &str =
     "void main() { vec4 c; mainImage(c, gl_FragCoord.xy); gl_FragColor = vec4(c.rgb, 1.0); }";
 
-/// The channel that each error names first, if it names one.
+/// The channels that the errors point at. Each error gives the first channel in its span, if there
+/// is one.
 pub fn channels_in_errors(diagnostics: &[Diagnostic], sources: &Sources) -> Vec<&'static str> {
     let first_in = |text: &str| {
         let channels = UNIFORMS.iter().filter(|(_, declaration)| declaration.contains("sampler"));
@@ -45,7 +47,8 @@ pub fn channels_in_errors(diagnostics: &[Diagnostic], sources: &Sources) -> Vec<
     errors.filter_map(|error| first_in(sources.text(error.span?))).collect()
 }
 
-/// `tokens` are preprocessed, and so end in [`Kind::End`]. What they declare themselves is left out.
+/// Adds the uniforms and the `main` that the shader uses but does not declare. `tokens` are
+/// preprocessed, so they end in [`Kind::End`].
 pub fn complete(
     tokens: Vec<Token>,
     cubes: &[&str],
@@ -62,10 +65,12 @@ pub fn complete(
         append(&mut all, PRECISIONS, entry, names);
     }
     for (name, declaration) in UNIFORMS {
-        if let Some(at) = first_use(name, names).filter(|_| !declares(own, name, names)) {
+        if let Some(at) = first_use(name, names)
+            && !declares(own, name, names)
+        {
             append(&mut all, declaration, at, names);
             if cubes.contains(&name) {
-                // The type, before the name and the semicolon.
+                // The type comes before the name and the semicolon.
                 let ty = all.len() - 3;
                 all[ty].name = names.intern("samplerCube");
             }

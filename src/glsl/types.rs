@@ -28,7 +28,7 @@ pub struct Shape {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Array {
     pub element: Type,
-    /// `None` until a redeclaration, a layout or the linker gives it.
+    /// The number of elements. It is `None` until a redeclaration, a layout or the linker gives it.
     pub length: Option<u32>,
 }
 
@@ -49,7 +49,7 @@ pub struct Member {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Summary {
     pub scalars: u32,
-    /// Scalars, vectors and matrix columns.
+    /// The number of scalars, vectors and matrix columns, each of which takes a slot.
     pub vectors: u32,
     pub samplers: u32,
     pub depth: u32,
@@ -162,6 +162,11 @@ impl Type {
             .map(|array| array.length)
     }
 
+    /// The element type of an array. Any other type is returned as it is.
+    pub fn without_outer_array(&self) -> &Type {
+        self.as_array().map_or(self, |array| &array.element)
+    }
+
     pub fn is_unsized(&self) -> bool {
         self.dimensions().any(|length| length.is_none())
     }
@@ -177,7 +182,8 @@ impl Type {
         }
     }
 
-    /// What indexing gives, and how many there are: for an array, a matrix or a vector.
+    /// For an array, a matrix or a vector: the type that indexing gives, and the number of
+    /// elements.
     pub fn elements(&self) -> Option<(Type, Option<u32>)> {
         match *self {
             Type::Array(ref array) => Some((array.element.clone(), array.length)),
@@ -192,7 +198,7 @@ impl Type {
         }
     }
 
-    /// An array without a length counts as one element.
+    /// The totals of the type. An array without a length counts as one element.
     pub fn summary(&self) -> Summary {
         match self {
             Type::Void => Summary::default(),
@@ -219,7 +225,7 @@ impl Type {
         }
     }
 
-    /// Whether it is `to`, or becomes it implicitly.
+    /// Whether the type is `to`, or converts to it implicitly.
     pub fn converts_to(&self, to: &Type, language: &Language) -> bool {
         let (Type::Numeric(from), Type::Numeric(to)) = (self, to) else { return self == to };
         let scalar_converts = match (from.scalar, to.scalar) {
@@ -234,7 +240,7 @@ impl Type {
         self.summary().samplers > 0
     }
 
-    /// The totals of the members before number `member`.
+    /// Adds up one total, chosen by `size`, over the members before number `member`.
     pub fn before_member(&self, member: u32, size: fn(Summary) -> u32) -> u32 {
         self.members()[..member as usize].iter().map(|member| size(member.ty.summary())).sum()
     }

@@ -67,7 +67,7 @@ pub fn latest_meaning(spelling: &str) -> Word {
     look_up(spelling).map_or(Word::Identifier, |(word, ..)| word)
 }
 
-/// Where `spelling` is a keyword that works, if anywhere.
+/// The versions in which `spelling` is a supported keyword, if there are any.
 pub fn keyword_since(spelling: &str) -> Option<Since> {
     let (word, meaningful, _) = look_up(spelling)?;
     (!matches!(word, Word::Reserved | Word::Unsupported(_))).then_some(meaningful)
@@ -234,7 +234,7 @@ fn numeric_type(spelling: &str) -> Option<Entry> {
     Some((Word::Type(shape.into()), meaningful, NOWHERE))
 }
 
-/// Samplers and images, whose names are put together from parts.
+/// Looks up the types of samplers and images, whose names are put together from parts.
 fn opaque_type(spelling: &str) -> Option<Entry> {
     let (scalar, rest) = match spelling.as_bytes().first()? {
         b'i' if !spelling.starts_with("image") => (Scalar::Int, &spelling[1..]),

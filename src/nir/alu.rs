@@ -12,25 +12,26 @@ enum Output {
     Int,
     Uint,
     Bool,
-    /// That of this source.
+    /// The result has the type of the source at this index.
     Like(usize),
 }
 
-/// How an operation computes. All but the last three work lane by lane.
+/// How an operation computes its result. All but the last three variants work lane by lane.
 #[derive(Clone, Copy)]
 enum Evaluation {
-    /// Floats to a float, rounded by the number model.
+    /// A function of floats, whose result the number model rounds.
     Arithmetic(fn(f32, f32, f32) -> f32),
-    /// Several arithmetic steps, each rounded by the given function.
+    /// A function of several arithmetic steps, which rounds each step with its last argument.
     Compound(fn(f32, f32, f32, &dyn Fn(f32) -> f32) -> f32),
     Compare(fn(f32, f32) -> bool),
     Signed(fn(i32, i32, i32) -> i32),
     Bits(fn(u32, u32, u32) -> u32),
-    /// The second source if the first passes the test, else the third. The other may be poison.
+    /// Gives the second source if the first passes the test, and otherwise the third. The source
+    /// that is not chosen may be poison.
     Select(fn(u32) -> bool),
-    /// This many scalars as a vector.
+    /// Builds a vector from this many scalars.
     Gather(u8),
-    /// The sum over this many lanes of the product of the sources.
+    /// Multiplies the sources, and adds up this many lanes of the product.
     Sum(u8),
     Cube,
 }
@@ -174,7 +175,7 @@ alu_ops! {
 
 const SIGN: u32 = 1 << 31;
 
-/// Unlike `f32::min`, it puts -0 below +0 on every processor.
+/// The smaller of two floats. Unlike `f32::min`, it orders -0 below +0 on every processor.
 fn min(a: f32, b: f32) -> f32 {
     if b.is_nan() || (!a.is_nan() && a.total_cmp(&b).is_le()) { a } else { b }
 }
@@ -199,6 +200,7 @@ fn from_half(bits: u32) -> u32 {
     f16::from_bits(bits as u16).to_f32().to_bits()
 }
 
+/// Evaluates `cube_amd`: a direction becomes t, s, twice the major component, and the face.
 fn cube_face([x, y, z]: [f32; 3]) -> [f32; 4] {
     if z.abs() >= x.abs() && z.abs() >= y.abs() {
         if z < 0.0 { [-y, -x, 2.0 * z, 5.0] } else { [-y, x, 2.0 * z, 4.0] }
@@ -246,8 +248,9 @@ impl AluOp {
         matches!(self, AluOp::Vec2 | AluOp::Vec3 | AluOp::Vec4)
     }
 
-    /// The lanes that it reads of each source; `None` if it works lane by lane.
-    pub fn input_width(self) -> Option<u8> {
+    /// The number of lanes that the operation reads of each source, or `None` if it works lane by
+    /// lane.
+    pub(crate) fn input_width(self) -> Option<u8> {
         match self.info().evaluation {
             Evaluation::Gather(_) => Some(1),
             Evaluation::Sum(lanes) => Some(lanes),
@@ -256,7 +259,7 @@ impl AluOp {
         }
     }
 
-    /// The lanes of its result; `None` if it works lane by lane.
+    /// The number of lanes in the result, or `None` if the operation works lane by lane.
     pub fn output_width(self) -> Option<u8> {
         match self.info().evaluation {
             Evaluation::Gather(lanes) => Some(lanes),
@@ -276,7 +279,7 @@ impl AluOp {
         }
     }
 
-    /// The first `width` lanes of the result, from sources that are already swizzled.
+    /// Computes the first `width` lanes of the result, from sources that are already swizzled.
     pub fn evaluate(self, sources: &[Vec4], width: u8, model: NumberModel) -> Vec4 {
         let mut result = POISON;
         match self.info().evaluation {
@@ -298,7 +301,8 @@ impl AluOp {
                 }
             }
         }
-        // Chips differ in what they make of a NaN.
+        // Chips differ in how they treat a NaN, so the model of any legal implementation gives
+        // poison.
         if matches!(model, NumberModel::Perturbed { .. })
             && let Evaluation::Arithmetic(_) | Evaluation::Compound(_) | Evaluation::Sum(_) =
                 self.info().evaluation
@@ -308,7 +312,7 @@ impl AluOp {
         result
     }
 
-    /// Where GLSL leaves the result open, though the evaluation gives a number.
+    /// Whether GLSL leaves the result undefined for these operands, although the table gives one.
     fn is_undefined_for(self, a: u32, b: u32) -> bool {
         let (x, y) = (f32::from_bits(a), f32::from_bits(b));
         match self {
@@ -362,6 +366,7 @@ fn sum_of_products(sources: &[Vec4], lanes: u8, model: NumberModel) -> Lane {
     Some(sum.to_bits())
 }
 
+/// A set of operations. It is a single integer so that targets can declare sets as constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AluOpSet(u128);
 
@@ -376,7 +381,7 @@ impl AluOpSet {
         Self(self.0 | other.0)
     }
 
-    pub fn intersects(self, other: Self) -> bool {
+    pub(crate) fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 

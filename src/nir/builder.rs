@@ -9,7 +9,7 @@ use super::{AluOp, Forwarding, Inst, Op, Shader, Src, Tex, TexRole, Value, Var};
 pub struct Builder<'a> {
     pub shader: &'a mut Shader,
     pub origins: &'a mut Origins,
-    /// What has been emitted. The caller makes it a function's body.
+    /// The instructions emitted so far. The caller makes them a function's body.
     pub body: Vec<Value>,
     /// Each new instruction gets an origin of its own, made from this one.
     pub origin: Origin,
@@ -21,8 +21,12 @@ impl<'a> Builder<'a> {
         Self { shader, origins, body: Vec::new(), origin, exact: false }
     }
 
-    /// Takes the entry point's body, if it is not empty, for a pass to build anew.
-    pub fn rebuild(shader: &'a mut Shader, origins: &'a mut Origins) -> Option<(Vec<Value>, Self)> {
+    /// Takes the entry point's body out of the shader, and returns it with a builder for its
+    /// replacement. Returns `None` if the body is empty.
+    pub(crate) fn rebuild(
+        shader: &'a mut Shader,
+        origins: &'a mut Origins,
+    ) -> Option<(Vec<Value>, Self)> {
         let origin = shader[*shader.body.first()?].origin;
         let old = std::mem::take(&mut shader.body);
         let body = Vec::with_capacity(old.len() + old.len() / 4);
@@ -34,8 +38,14 @@ impl<'a> Builder<'a> {
         self.shader.body = self.body;
     }
 
-    /// A copy of an instruction, whose sources are looked up in `copies`, and which is entered there.
-    pub fn duplicate(&mut self, value: Value, origin: Origin, copies: &mut Forwarding) -> Value {
+    /// Emits a copy of an instruction. Its sources are looked up in `copies`, and the copy is added
+    /// there.
+    pub(crate) fn duplicate(
+        &mut self,
+        value: Value,
+        origin: Origin,
+        copies: &mut Forwarding,
+    ) -> Value {
         let mut inst = Inst { origin, ..self.shader[value].clone() };
         copies.apply(&mut inst.srcs);
         let copy = self.shader.insts.push(inst);
@@ -44,7 +54,8 @@ impl<'a> Builder<'a> {
         copy
     }
 
-    /// Any instruction with a result. Where only whole values may be read, swizzles become moves.
+    /// Emits any instruction with a result. Only ALU instructions may swizzle, so for the others
+    /// each swizzled source is first copied with a move.
     pub fn emit(&mut self, op: Op, srcs: &[Src], scalar: Scalar, width: u8) -> Src {
         let srcs = match op {
             Op::Alu(_) => SmallVec::from_slice(srcs),
@@ -57,17 +68,19 @@ impl<'a> Builder<'a> {
         self.shader.whole(value)
     }
 
-    /// An instruction without a result: a store, a call, or control flow.
+    /// Emits an instruction without a result: a store, a call, or control flow.
     pub fn effect(&mut self, op: Op, srcs: &[Src]) -> Value {
         self.emit(op, srcs, Scalar::Uint, 0).value
     }
 
-    /// A whole value with the lanes of `src`.
-    pub fn materialize(&mut self, src: Src) -> Src {
+    /// Returns a source without a swizzle that has the lanes of `src`, and emits a move if
+    /// necessary.
+    pub(crate) fn materialize(&mut self, src: Src) -> Src {
         if self.shader.is_whole(src) { src } else { self.alu(AluOp::Mov, &[src]) }
     }
 
-    /// The result's type and width follow from the operation, and scalar sources are repeated to match.
+    /// Emits an ALU instruction. The operation decides the result's type and width, and scalar
+    /// sources are broadcast to that width.
     pub fn alu(&mut self, op: AluOp, srcs: &[Src]) -> Src {
         let lanes = op.input_width().or(srcs.iter().map(|src| src.width()).max()).unwrap_or(1);
         let scalar = op.result_scalar(|index| self.shader.scalar(srcs[index]));
@@ -76,12 +89,12 @@ impl<'a> Builder<'a> {
         result
     }
 
-    /// The same bits, meant as another type.
+    /// Reinterprets the bits of `src` as another type.
     pub fn bitcast(&mut self, src: Src, scalar: Scalar) -> Src {
         self.emit(Op::Alu(AluOp::Bitcast), &[src], scalar, src.width())
     }
 
-    /// One to four scalars as a vector.
+    /// Builds a vector from one to four scalars.
     pub fn vector(&mut self, lanes: &[Src]) -> Src {
         if lanes.iter().all(|lane| lane.value == lanes[0].value) {
             let whole = self.shader.whole(lanes[0].value);
@@ -118,7 +131,8 @@ impl<'a> Builder<'a> {
         self.emit(Op::Undef, &[], scalar, width)
     }
 
-    /// The candidate that an integer chooses; some candidate if it is out of range.
+    /// Selects one of `candidates` by a run-time index. An index that is out of range gives the
+    /// nearest candidate.
     pub fn select(&mut self, candidates: &[Src], index: Src) -> Src {
         let mut chosen = candidates[0];
         for (position, &candidate) in candidates.iter().enumerate().skip(1) {
@@ -129,13 +143,13 @@ impl<'a> Builder<'a> {
         chosen
     }
 
-    /// The lane of `vector` at a run-time index.
+    /// Reads the lane of `vector` at a run-time index.
     pub fn extract(&mut self, vector: Src, index: Src) -> Src {
         let lanes: SmallVec<[Src; 4]> = (0..vector.width()).map(|lane| vector.lane(lane)).collect();
         self.select(&lanes, index)
     }
 
-    /// `vector` with the lane at a run-time index replaced.
+    /// Returns `vector` with the lane at a run-time index replaced by `scalar`.
     pub fn insert(&mut self, vector: Src, index: Src, scalar: Src) -> Src {
         let positions = self.constant(Scalar::Int, &[0, 1, 2, 3][..usize::from(vector.width())]);
         let chosen = self.alu(AluOp::Ieq, &[index, positions]);
@@ -172,12 +186,12 @@ impl<'a> Builder<'a> {
         self.store_masked(deref, value, (1 << value.width()) - 1);
     }
 
-    /// `value` is as wide as the target, whatever the mask.
+    /// Stores the lanes in `mask`. `value` must be as wide as the variable, whatever the mask.
     pub fn store_masked(&mut self, deref: Src, value: Src, mask: u8) {
         self.effect(Op::StoreDeref { mask }, &[deref, value]);
     }
 
-    /// The sources may come in any order.
+    /// Emits a texture instruction. The sources may come in any order.
     pub fn tex(&mut self, tex: Tex, sources: &[(TexRole, Src)], scalar: Scalar, width: u8) -> Src {
         let mut sources = SmallVec::<[_; 6]>::from_slice(sources);
         sources.sort_by_key(|&(role, _)| role);

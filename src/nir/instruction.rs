@@ -36,7 +36,7 @@ impl Swizzle {
         Self::first(lane * 0x55, width)
     }
 
-    /// The first `width` of four selectors.
+    /// Makes a swizzle from the first `width` of four packed two-bit selectors.
     fn first(selectors: u8, width: u8) -> Self {
         Swizzle { selectors: (u16::from(selectors) & ((1 << (2 * width)) - 1)) as u8, width }
     }
@@ -45,8 +45,8 @@ impl Swizzle {
         self.width
     }
 
-    /// A bit for each lane that it selects at one of these positions.
-    pub fn lanes_at(self, positions: u8) -> u8 {
+    /// The mask of the lanes that the swizzle reads at the positions in the mask `positions`.
+    pub(crate) fn lanes_at(self, positions: u8) -> u8 {
         let positions = positions & ((1 << self.width) - 1);
         (0..4).fold(0, |lanes, position| lanes | (positions >> position & 1) << self.lane(position))
     }
@@ -66,12 +66,13 @@ pub fn mask_lanes(mask: u8) -> impl Iterator<Item = u8> + Clone {
     (0..4).filter(move |lane| mask >> lane & 1 != 0)
 }
 
-/// Such as `xzw`.
+/// Spells lanes as letters, such as `xzw`.
 pub fn letters(lanes: impl Iterator<Item = u8>) -> String {
     lanes.map(|lane| char::from(b"xyzw"[usize::from(lane)])).collect()
 }
 
-/// Some lanes of a value. Only an ALU instruction may read anything but the whole value in order.
+/// An operand: a value with a swizzle. Only an ALU instruction may read anything but the whole
+/// value in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Src {
     pub value: Value,
@@ -83,18 +84,18 @@ impl Src {
         self.swizzle.width()
     }
 
-    /// Some of this source's lanes.
+    /// Selects some of this source's lanes.
     pub fn pick(self, lanes: impl IntoIterator<Item = u8>) -> Src {
         let lanes = lanes.into_iter().map(|index| self.swizzle.lane(index));
         Src { value: self.value, swizzle: Swizzle::new(lanes) }
     }
 
-    /// One number, which is quicker to hash than the fields.
-    pub fn bits(self) -> u64 {
+    /// Packs the value and the selectors into one number, which is quicker to hash than the fields.
+    pub(crate) fn bits(self) -> u64 {
         u64::from(self.value.0) << 8 | u64::from(self.swizzle.selectors)
     }
 
-    /// As [`Src::pick`], with no branch.
+    /// Applies a second swizzle. The result is that of [`Src::pick`], computed without branches.
     pub fn through(self, picks: Swizzle) -> Src {
         let selector = |position| self.swizzle.lane(picks.lane(position)) << (2 * position);
         let selectors = selector(0) | selector(1) | selector(2) | selector(3);
@@ -110,7 +111,7 @@ impl Src {
         self.swizzle == Swizzle::splat(self.swizzle.lane(0), self.width())
     }
 
-    /// A scalar repeated to `width` lanes; a vector as it is.
+    /// Repeats a scalar to `width` lanes. A vector is returned unchanged.
     pub fn broadcast(self, width: u8) -> Src {
         let splat = Src { value: self.value, swizzle: Swizzle::splat(self.swizzle.lane(0), width) };
         if self.width() == 1 { splat } else { self }
@@ -121,23 +122,25 @@ impl Src {
 pub struct Inst {
     pub op: Op,
     pub srcs: SmallVec<[Src; 3]>,
-    /// Lanes in the result; 0 if there is none.
+    /// The number of lanes in the result, or 0 if there is no result.
     pub width: u8,
-    /// What the result's bits mean. `Int` and `Uint` are interchangeable: operations tell them apart.
+    /// The type of the result's lanes. `Int` and `Uint` are interchangeable, because the operation
+    /// that reads a value says whether it is signed.
     pub scalar: Scalar,
-    /// Under `precise` or `invariant`: only rewrites that keep every bit are allowed.
+    /// The instruction falls under `precise` or `invariant`, so a rewrite must keep every bit of
+    /// its result.
     pub exact: bool,
     pub origin: Origin,
 }
 
 impl Inst {
-    /// Keeps the result's type and the origin.
-    pub fn become_alu(&mut self, op: AluOp, srcs: &[Src]) {
+    /// Turns this into an ALU instruction, and keeps its result type and its origin.
+    pub(crate) fn become_alu(&mut self, op: AluOp, srcs: &[Src]) {
         (self.op, self.srcs) = (Op::Alu(op), SmallVec::from_slice(srcs));
     }
 
     /// The positions of the sources that are indices, offsets or addresses.
-    pub fn index_sources(&self) -> impl Iterator<Item = usize> + use<> {
+    pub(crate) fn index_sources(&self) -> impl Iterator<Item = usize> + use<> {
         let count = self.srcs.len();
         let positions: u16 = match self.op {
             Op::LoadInput(_)
@@ -178,7 +181,7 @@ impl Inst {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Alu(AluOp),
-    /// Unused lanes are zero.
+    /// The bits of each lane. Unused lanes are zero.
     Const([u32; 4]),
     Undef,
     Phi,
@@ -200,7 +203,8 @@ pub enum Op {
     Return,
     /// \[arguments\]
     Call(FunctionId),
-    /// This argument of the call. `pointee` is the type that it refers to, if it is a deref.
+    /// Reads argument `index` of the call. If that is a deref, `pointee` is the type that it refers
+    /// to.
     LoadParam {
         index: u32,
         pointee: Option<TypeId>,
@@ -270,7 +274,7 @@ pub enum Op {
     EndPrimitive,
     Barrier,
 
-    /// This and the next three are Evergreen's and Cayman's form of tessellation I/O.
+    /// This and the next three operations are Evergreen's and Cayman's form of tessellation I/O.
     LoadPatchParameter(PatchParameter),
     /// \[addresses\]: each lane is the word of local memory at that lane's byte address.
     LoadShared,
@@ -299,12 +303,12 @@ pub enum Op {
 }
 
 impl Op {
-    /// Whether it brackets a region or leaves one.
+    /// Whether the operation opens a region, closes one, or jumps out of one.
     pub fn is_control(self) -> bool {
         self.is_jump() || matches!(self, Op::If | Op::Else | Op::EndIf | Op::Loop | Op::EndLoop)
     }
 
-    /// The input or output that it loads or stores.
+    /// The input or output that the operation loads or stores.
     pub fn io(self) -> Option<(Io, Direction)> {
         match self {
             Op::LoadInput(io) | Op::LoadPerVertexInput(io) => Some((io, Direction::Input)),
@@ -316,7 +320,7 @@ impl Op {
         }
     }
 
-    pub fn io_mut(&mut self) -> Option<&mut Io> {
+    pub(crate) fn io_mut(&mut self) -> Option<&mut Io> {
         match self {
             Op::LoadInput(io)
             | Op::LoadPerVertexInput(io)
@@ -328,12 +332,12 @@ impl Op {
         }
     }
 
-    /// Whether its sources feed phis.
-    pub fn is_edge(self) -> bool {
+    /// Whether the operation is an edge of control flow, whose sources feed phis.
+    pub(crate) fn is_edge(self) -> bool {
         self.is_control() && !matches!(self, Op::If | Op::Return)
     }
 
-    /// Whether only a chip with local memory can run it.
+    /// Whether only a chip with local memory can run the operation.
     pub fn needs_local_memory(self) -> bool {
         matches!(
             self,
@@ -348,9 +352,10 @@ impl Op {
         matches!(self, Op::Break | Op::Continue | Op::Return)
     }
 
-    /// Whether its result depends on its sources alone, wherever it stands. Derivatives and implicit
-    /// levels also need their neighbours, so they must not move into control flow.
-    pub fn is_pure(self) -> bool {
+    /// Whether the result depends only on the sources, and not on where the instruction stands.
+    /// Derivatives and implicit levels of detail count as pure, but they also read neighbouring
+    /// pixels, so they must not be moved into control flow.
+    pub(crate) fn is_pure(self) -> bool {
         matches!(
             self,
             Op::Alu(_)
@@ -374,7 +379,7 @@ impl Op {
     }
 }
 
-/// Which input or output an instruction means.
+/// The input or output that an instruction accesses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Io {
     pub location: Location,
@@ -387,13 +392,14 @@ pub struct Io {
 pub struct Tex {
     pub op: TexOp,
     pub ty: SamplerType,
-    /// The number in the uniform table, once there is no `Deref` source.
+    /// The sampler's number in the uniform table. It is valid once there is no `Deref` source.
     pub sampler: u32,
     pub texel_offset: [i8; 3],
     roles: u16,
 }
 
-/// A shadow lookup gives one lane, or four under the old `shadow2D` functions.
+/// The kind of a texture access. A shadow lookup gives one lane, or four with the old `shadow2D`
+/// functions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TexOp {
     Sample,
@@ -408,9 +414,9 @@ pub enum TexOp {
 pub enum TexRole {
     /// The sampler, before I/O lowering.
     Deref,
-    /// With an array's layer last.
+    /// The coordinates. An array's layer comes last.
     Coord,
-    /// Divides the coordinate and the comparator.
+    /// The divisor of the coordinates and of the comparator.
     Projector,
     Comparator,
     Bias,
@@ -443,7 +449,7 @@ impl Tex {
         TexRole::ALL.into_iter().filter(move |&role| self.roles >> role as u16 & 1 != 0)
     }
 
-    /// The one among an instruction's sources that has this role.
+    /// Finds the source in `srcs` that has this role.
     pub fn source(self, srcs: &[Src], role: TexRole) -> Option<Src> {
         Some(srcs[self.roles().position(|other| other == role)?])
     }

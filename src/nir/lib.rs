@@ -48,7 +48,8 @@ pub use instruction::{
     Inst, Io, Op, Src, Swizzle, Tex, TexOp, TexRole, Value, letters, mask_lanes,
 };
 pub use options::{Options, VaryingPacking};
-pub use rewrite::{Forwarding, Rewrite, rewrite, try_rewrite, use_counts};
+use rewrite::Forwarding;
+pub use rewrite::{Rewrite, rewrite, try_rewrite, use_counts};
 pub use rules::RuleSet;
 pub use shader::{Function, FunctionId, Mode, Precision, Shader, Var, Variable};
 pub use structure::{Structure, follows_jump, phis_after};

@@ -6,15 +6,16 @@ use cranelift_entity::EntityRef;
 
 use super::{Inst, Op, Shader, Src, Structure, Value, phis_after};
 
-/// For each value, by index, a mask of the lanes that matter. `source_lanes` says which lanes of
-/// source `index` an instruction needs when these lanes of its own result are needed.
+/// Computes a mask of the live lanes of each value, indexed by the value's number. Given an
+/// instruction, the index of a source and the live lanes of the result, `source_lanes` returns the
+/// lanes of that source that are needed.
 pub fn live_lanes(shader: &Shader, source_lanes: impl Fn(&Inst, usize, u8) -> u8) -> Vec<u8> {
     let body = &shader.body;
-    // Most bodies are straight lines.
+    // Most bodies have no control flow, so the structure is found only when an edge needs it.
     let structure = LazyCell::new(|| Structure::new(shader, body));
-    let mut carries = false;
+    let mut carries_forwards = false;
     let mut live = vec![0u8; shader.insts.len()];
-    let sweep = |live: &mut [u8], carries: &mut bool| {
+    let sweep = |live: &mut [u8], carries_forwards: &mut bool| {
         for (position, &value) in body.iter().enumerate().rev() {
             let inst = &shader[value];
             let read = |live: &mut [u8], index: usize, src: Src, needed: u8| {
@@ -23,11 +24,11 @@ pub fn live_lanes(shader: &Shader, source_lanes: impl Fn(&Inst, usize, u8) -> u8
             let needed = match inst.op {
                 _ if inst.width > 0 => live[value.index()],
                 Op::StoreReg { .. } => {
-                    *carries = true;
+                    *carries_forwards = true;
                     if live[inst.srcs[1].value.index()] == 0 { 0 } else { ALL }
                 }
                 op if op.is_edge() => {
-                    *carries |= matches!(op, Op::Loop);
+                    *carries_forwards |= matches!(op, Op::Loop);
                     let target = structure.edge_target(op, position).unwrap_or(position);
                     for (index, (&src, phi)) in
                         inst.srcs.iter().zip(&body[target + 1..]).enumerate()
@@ -48,20 +49,21 @@ pub fn live_lanes(shader: &Shader, source_lanes: impl Fn(&Inst, usize, u8) -> u8
             }
         }
     };
-    sweep(&mut live, &mut carries);
-    // Loops and registers carry liveness forwards, against the sweep, so it may need repeating.
-    let carried = if carries { carried_values(shader) } else { Vec::new() };
+    sweep(&mut live, &mut carries_forwards);
+    // The sweep runs backwards, but loops and registers also carry liveness forwards. It is
+    // repeated until the values that they carry stop changing.
+    let carried = if carries_forwards { carried_values(shader) } else { Vec::new() };
     let mut known = vec![0; carried.len()];
     while carried.iter().zip(&known).any(|(value, &lanes)| live[value.index()] != lanes) {
         known = carried.iter().map(|value| live[value.index()]).collect();
-        sweep(&mut live, &mut carries);
+        sweep(&mut live, &mut carries_forwards);
     }
     live
 }
 
 pub const ALL: u8 = 0xf;
 
-/// The most precise `source_lanes` for [`live_lanes`].
+/// The most precise choice of `source_lanes` for [`live_lanes`]: it follows each lane separately.
 pub fn needed_source_lanes(inst: &Inst, index: usize, needed: u8) -> u8 {
     match inst.op {
         Op::Alu(op) if op.is_vec() => needed >> index & 1,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Op, Shader, phis_after};
 
-/// All positions are in the entry point's body.
+/// One loop. All of its fields are positions in the entry point's body.
 pub struct Loop {
     pub start: usize,
     pub end: usize,
@@ -16,12 +16,13 @@ pub struct Loop {
 pub struct Jump {
     pub position: usize,
     pub op: Op,
-    /// The `If`, when the jump ends the first arm of one that stands directly in the loop and whose
-    /// second arm is empty. `Else` and `EndIf` then follow the jump.
+    /// The position of the `If` that guards the jump. There is one when the jump ends the first arm
+    /// of an `if` that stands directly in the loop and has an empty second arm. `Else` and `EndIf`
+    /// then follow the jump.
     pub guard: Option<usize>,
 }
 
-/// Inner loops come before the loops around them.
+/// Finds the loops of the entry point. Inner loops come before the loops around them.
 pub fn loops(shader: &Shader) -> Vec<Loop> {
     let body = &shader.body;
     let op_at = |position: usize| body.get(position).map(|&value| shader[value].op);
@@ -43,10 +44,13 @@ pub fn loops(shader: &Shader) -> Vec<Loop> {
             (Op::If, Some((_, ifs))) => ifs.push(position),
             (Op::EndIf, Some((_, ifs))) => drop(ifs.pop()),
             (op @ (Op::Break | Op::Continue), Some((innermost, ifs))) => {
-                let alone = op_at(position + 1) == Some(Op::Else)
+                let ends_plain_if = op_at(position + 1) == Some(Op::Else)
                     && op_at(position + 2) == Some(Op::EndIf)
                     && op_at(position + 3) != Some(Op::Phi);
-                let guard = ifs.first().copied().filter(|_| alone && ifs.len() == 1);
+                let guard = match ifs[..] {
+                    [only] if ends_plain_if => Some(only),
+                    _ => None,
+                };
                 innermost.jumps.push(Jump { position, op, guard });
             }
             _ => {}

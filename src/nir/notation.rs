@@ -1,4 +1,4 @@
-//! What the printer and the reader must agree on.
+//! The names and conventions of NIR text, which the printer and the reader share.
 
 use base::machine::local_memory::PatchParameter;
 use base::machine::{Dimension, Direction, Primitive, Scalar, Spacing, SystemValue};
@@ -6,15 +6,15 @@ use base::source::Stage;
 
 use super::{Inst, Op, Shader, TexOp, Type, TypeId, Types};
 
-/// In the order of `Stage`.
+/// The names of the stages, in the order of `Stage`.
 pub const STAGES: [&str; 5] = ["VERTEX", "TESS_CTRL", "TESS_EVAL", "GEOMETRY", "FRAGMENT"];
-/// In the order of `Interpolation`.
+/// The names of the interpolation modes, in the order of `Interpolation`.
 pub const INTERPOLATIONS: [&str; 3] = ["NONE", "NOPERSPECTIVE", "FLAT"];
-/// In the order of `Precision`.
+/// The names of the precisions, in the order of `Precision`.
 pub const PRECISIONS: [&str; 3] = ["lowp", "mediump", "highp"];
-/// In the order of `Scalar`.
+/// The names of the scalar types, in the order of `Scalar`.
 pub const SCALARS: [&str; 4] = ["float", "int", "uint", "bool"];
-/// In the order of `TexRole`.
+/// The names of a texture instruction's sources, in the order of `TexRole`.
 pub const TEX_ROLES: [&str; 9] = [
     "texture_deref",
     "coord",
@@ -26,11 +26,11 @@ pub const TEX_ROLES: [&str; 9] = [
     "ddy",
     "texture_offset",
 ];
-/// Numbered from 1.
+/// The tessellation spacings, which the text numbers from 1 in this order.
 pub const SPACINGS: [Spacing; 3] =
     [Spacing::Equal, Spacing::FractionalOdd, Spacing::FractionalEven];
 
-/// The header key of text in which every value's type is implied or stated.
+/// The header key that marks our own text, in which every value's type is implied or stated.
 pub const TYPED_VALUES: &str = "typed_values";
 
 pub const PRIMITIVES: &[(Primitive, &str)] = &[
@@ -89,7 +89,7 @@ pub fn named<T: Copy>(table: &[(T, &str)], name: &str) -> Option<T> {
     table.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
 }
 
-/// `Int` and `Uint` count as one.
+/// Whether two types are the same, counting `Int` and `Uint` as one.
 pub fn same_kind(a: Scalar, b: Scalar) -> bool {
     a == b || [a, b].iter().all(|it| matches!(it, Scalar::Int | Scalar::Uint))
 }

@@ -6,18 +6,19 @@ use super::AluOpSet;
 pub struct Options {
     /// Operations that the processor lacks, which `lower_alu` writes in terms of others.
     pub lowered: AluOpSet,
-    /// The most operations, loads aside, that an `if` may hold and still become selects.
+    /// The most operations, not counting loads, that an `if` may hold and still become selects.
     pub select_limit: u32,
     /// The most operations that unrolling a loop may produce.
     pub unroll_limit: u32,
-    /// A run-time index that can reach at most this many vectors of a local array becomes selects.
-    /// Arrays with a wider reach become array registers.
+    /// A run-time index that can address at most this many vectors of a local array becomes
+    /// selects. An array with an index that can address more becomes an array register.
     pub array_select_limit: u32,
-    /// It computes lane by lane in fp32, so splitting and regrouping vectors is free and safe.
+    /// The processor computes lane by lane in fp32, so splitting and regrouping vectors is free and
+    /// safe.
     pub scalar_fp32: bool,
-    /// How a fragment shader wants its inputs.
+    /// How the fragment processor wants varyings packed into slots.
     pub varying_packing: VaryingPacking,
-    /// Its rasteriser interpolates every varying with perspective.
+    /// The rasteriser interpolates every varying with perspective, even a `noperspective` one.
     pub always_perspective: bool,
 }
 
@@ -30,7 +31,7 @@ pub enum VaryingPacking {
 }
 
 impl Options {
-    /// For NIR that goes to no back end.
+    /// The options for NIR that goes to no back end.
     pub const DEFAULT: Options = Options {
         lowered: AluOpSet::of(&[]),
         select_limit: 8,

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{AluOp, Builder, Op, Shader, Src, Value, Var};
 
-/// A run-time index on the way.
+/// A run-time index in a chain of derefs.
 #[derive(Clone, Copy, Debug)]
 pub struct DynamicIndex {
     pub index: Src,
@@ -21,15 +21,15 @@ pub struct Path {
     pub var: Var,
     /// The outermost index of a per-vertex variable.
     pub vertex: Option<Src>,
-    /// What members and constant indices add up to. A constant that is out of range, which is
-    /// undefined in GLSL, counts as the nearest element.
+    /// The slot that the members and constant indices add up to. GLSL leaves a constant index that
+    /// is out of range undefined, and here it is clamped.
     pub slot: u32,
     pub sampler: u32,
     pub dynamic: SmallVec<[DynamicIndex; 2]>,
 }
 
 impl Path {
-    /// `None` if the chain does not start at a variable.
+    /// Follows a chain of derefs. Returns `None` if the chain does not start at a variable.
     pub fn of(shader: &Shader, mut deref: Value) -> Option<Path> {
         let var = shader.root_variable(deref)?;
         let mut path = Path { var, vertex: None, slot: 0, sampler: 0, dynamic: SmallVec::new() };
@@ -69,18 +69,19 @@ impl Path {
         Some(path)
     }
 
-    /// From the first to the last slot that the path can reach.
+    /// The range from the first to the last slot that the path can address.
     pub fn slots(&self) -> Range<u32> {
         let extent: u32 = self.dynamic.iter().map(|it| (it.length - 1) * it.slot_stride).sum();
         self.slot..self.slot + extent + 1
     }
 
-    /// How many different slots it can reach.
-    pub fn reach(&self) -> u32 {
+    /// The number of different slots that the path can address.
+    pub fn candidates(&self) -> u32 {
         self.dynamic.iter().map(|it| it.length).product()
     }
 
-    /// The sum of the run-time indices, each times the stride that `stride` picks.
+    /// Emits the sum of the run-time indices, each multiplied by the stride that `stride` returns
+    /// for it.
     pub fn offset(&self, builder: &mut Builder, stride: fn(&DynamicIndex) -> u32) -> Src {
         let mut sum = None;
         for step in &self.dynamic {
@@ -94,7 +95,8 @@ impl Path {
         sum.unwrap_or_else(|| builder.int(0))
     }
 
-    /// Reads every slot in reach with `load`, and selects the one that the indices name.
+    /// Reads every slot that the path can address with `load`, and selects the one that the indices
+    /// name.
     pub fn select(
         &self,
         builder: &mut Builder,
@@ -103,7 +105,8 @@ impl Path {
         select_below(builder, &self.dynamic, self.slot, load)
     }
 
-    /// Every slot in reach, with the condition under which the indices name it.
+    /// Lists every slot that the path can address, with the condition under which the indices name
+    /// it.
     pub fn cases(&self, builder: &mut Builder) -> Vec<(u32, Option<Src>)> {
         let mut cases = vec![(self.slot, None)];
         for step in &self.dynamic {
@@ -122,8 +125,8 @@ impl Path {
     }
 }
 
-/// Derefs that nothing uses must not reach a back end, even with `dead_code` switched off.
-/// Returns whether there were any.
+/// Removes the derefs that nothing uses, and returns whether there were any. They must not reach a
+/// back end, even when `dead_code` is switched off.
 pub fn remove_unused_derefs(shader: &mut Shader) -> bool {
     let mut used = EntitySet::<Value>::with_capacity(shader.insts.len());
     let is_deref = |op| matches!(op, Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. });

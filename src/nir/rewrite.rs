@@ -2,8 +2,8 @@
 
 use base::source::{Diagnostic, Failure, limits};
 use base::trace::{Context, PassResult};
+use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::structure::{Structure, phis_after};
 use super::{AluOp, Builder, Shader, Src, Value};
@@ -14,27 +14,25 @@ pub enum Rewrite {
     Keep,
     /// The visitor edited it in place.
     Changed,
-    /// Its readers get this instead. If this is the instruction just emitted, that takes over the
-    /// old number, which keeps diffs small; so do not remember it for later.
+    /// The instruction's readers get this source instead. If it is the instruction just emitted, it
+    /// takes over the old number, which keeps diffs small. The visitor must therefore not keep it
+    /// for later.
     Replace(Src),
-    /// Nothing reads it.
+    /// The instruction is deleted. Nothing may read it.
     Remove,
 }
 
-/// Values that stand for others. Since uses follow definitions, one sweep applies them all.
+/// A map from values to their replacements. Uses follow definitions, so one sweep applies them all.
 #[derive(Default)]
-pub struct Forwarding(Vec<PackedOption<Value>>);
+pub struct Forwarding(SecondaryMap<Value, PackedOption<Value>>);
 
 impl Forwarding {
     pub fn set(&mut self, from: Value, to: Value) {
-        if self.0.len() <= from.index() {
-            self.0.resize(2 * from.index() + 1, None.into());
-        }
-        self.0[from.index()] = to.into();
+        self.0[from] = to.into();
     }
 
     pub fn resolve(&self, value: Value) -> Value {
-        self.0.get(value.index()).and_then(|it| it.expand()).unwrap_or(value)
+        self.0[value].expand().unwrap_or(value)
     }
 
     pub fn apply(&self, srcs: &mut [Src]) {

@@ -44,11 +44,12 @@ pub struct Variable {
     pub first_sampler: u32,
     pub interpolation: Interpolation,
     pub precision: Option<Precision>,
-    /// The outermost array index chooses a vertex, and takes no slots.
+    /// The outermost array index chooses a vertex, and does not count towards the slots.
     pub per_vertex: bool,
-    /// An array of floats with four to a slot: clip distances and tessellation levels.
+    /// The variable is an array of floats packed four to a slot, as clip distances and tessellation
+    /// levels are.
     pub compact: bool,
-    /// An output whose computation must be `exact`.
+    /// The variable is an `invariant` output, so the instructions that compute it must be `exact`.
     pub invariant: bool,
 }
 
@@ -68,9 +69,18 @@ impl Variable {
         }
     }
 
-    /// Where its `index`th scalar, vector or column is, counted from its first slot.
-    pub fn slot_and_component(&self, index: u32) -> (u32, u8) {
+    /// The slot, counted from the variable's first, and the component of its `index`th scalar,
+    /// vector or column.
+    pub(crate) fn slot_and_component(&self, index: u32) -> (u32, u8) {
         if self.compact { (index / 4, (index % 4) as u8) } else { (index, 0) }
+    }
+
+    /// The variable's type without the outer array of a per-vertex variable.
+    pub(crate) fn type_of_one_vertex(&self, types: &Types) -> TypeId {
+        match types.elements(self.ty) {
+            Some((element, _)) if self.per_vertex => element,
+            _ => self.ty,
+        }
     }
 }
 
@@ -89,7 +99,7 @@ pub struct Shader {
     pub variables: PrimaryMap<Var, Variable>,
     /// The functions other than the entry point. Inlining leaves none.
     pub functions: PrimaryMap<FunctionId, Function>,
-    /// The entry point.
+    /// The instructions of the entry point, in order.
     pub body: Vec<Value>,
     /// Every instruction that was ever made. Those in no body are dead.
     pub insts: PrimaryMap<Value, Inst>,
@@ -120,7 +130,8 @@ impl Shader {
         self.body.iter().map(|&value| (value, &self.insts[value]))
     }
 
-    /// Whether its I/O is lowered to addresses, which do not show the ports that they reach.
+    /// Whether the shader's I/O is lowered to addresses in local memory, which do not show the
+    /// ports that they access.
     pub fn needs_local_memory(&self) -> bool {
         self.iter().any(|(_, inst)| inst.op.needs_local_memory())
     }
@@ -138,7 +149,7 @@ impl Shader {
         self[src.value].scalar
     }
 
-    /// The scalar behind lane `index` of `src`, looking through `mov` and `vecN`.
+    /// Follows lane `index` of `src` through `mov` and `vecN` to the instruction that computes it.
     pub fn chase(&self, src: Src, index: u8) -> Src {
         let mut scalar = src.lane(index);
         loop {
@@ -170,8 +181,9 @@ impl Shader {
         (0..src.width()).all(|index| self.constant_lane(src, index).is_some())
     }
 
-    /// A constant index or offset, which is a whole float on a chip that has only floats.
-    pub fn constant_index(&self, src: Src) -> Option<i32> {
+    /// The value of a constant index or offset. On a chip that has only floats, it is a float
+    /// without a fraction.
+    pub(crate) fn constant_index(&self, src: Src) -> Option<i32> {
         Some(self.scalar(src).to_index(self.constant(src)?))
     }
 

@@ -53,10 +53,11 @@ fn all_values(shader: &Shader) -> impl Iterator<Item = Value> + '_ {
     shader.functions.values().flat_map(|function| &function.body).chain(&shader.body).copied()
 }
 
-/// A shader without the dead instructions that soon fill most of its arena.
+/// A snapshot that stores a shader without its dead instructions, which soon fill most of its
+/// arena.
 struct Packed {
     shell: Shader,
-    /// In the order of [`all_values`].
+    /// The live instructions, in the order of [`all_values`].
     live: Vec<Inst>,
     size: usize,
     unpacked: OnceLock<Shader>,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Op, Shader, Value};
 
-/// Positions are indices into the body that this was made from.
+/// The matching control instructions of one body. Positions are indices into that body.
 #[derive(Clone, Debug)]
 pub struct Structure {
     partners: Vec<u32>,
@@ -45,8 +45,9 @@ impl Structure {
         Self { partners }
     }
 
-    /// `If` gives its `Else`, that its `EndIf`, and that the `If`. `Loop` gives its `EndLoop`;
-    /// `EndLoop`, `Break` and `Continue` give the `Loop`.
+    /// The position of the matching control instruction. `If` leads to its `Else`, `Else` to its
+    /// `EndIf`, and `EndIf` back to the `If`. `Loop` leads to its `EndLoop`; `EndLoop`, `Break` and
+    /// `Continue` lead to the `Loop`.
     pub fn partner(&self, position: usize) -> usize {
         self.partners[position] as usize
     }
@@ -61,7 +62,7 @@ impl Structure {
         }
     }
 
-    /// Every edge that can be taken, as (target, edge) positions, in that order.
+    /// Every edge that can be taken, as sorted (target, edge) pairs of positions.
     pub fn edges(&self, shader: &Shader, body: &[Value]) -> Vec<(usize, usize)> {
         let mut edges: Vec<_> = (0..body.len())
             .filter(|&position| !follows_jump(shader, body, position))

@@ -10,12 +10,12 @@ entity_impl!(TypeId, "type");
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
-    /// A scalar has width 1.
+    /// A vector, or a scalar if the width is 1.
     Vector {
         scalar: Scalar,
         width: u8,
     },
-    /// Indexed like an array of its columns.
+    /// A matrix, which is indexed like an array of its columns.
     Matrix {
         column: TypeId,
         columns: u32,
@@ -76,7 +76,8 @@ impl Types {
         self.intern(Type::Vector { scalar, width })
     }
 
-    /// The scalars, vectors and matrix columns in a value of this type: each takes one slot.
+    /// The number of slots in a value of this type. Each scalar, vector and matrix column takes
+    /// one.
     pub fn slots(&self, ty: TypeId) -> u32 {
         self.entries[ty].slots
     }
@@ -95,7 +96,7 @@ impl Types {
         }
     }
 
-    /// The members of a struct; nothing for any other type.
+    /// The members of a struct. Any other type has none.
     pub fn members(&self, ty: TypeId) -> &[Member] {
         match &self[ty] {
             Type::Struct { members, .. } => members,
@@ -104,7 +105,7 @@ impl Types {
     }
 
     /// The slots and the samplers that come before a member of a struct.
-    pub fn member_offset(&self, ty: TypeId, member: u32) -> (u32, u32) {
+    pub(crate) fn member_offset(&self, ty: TypeId, member: u32) -> (u32, u32) {
         self.members(ty)[..member as usize].iter().fold((0, 0), |(slots, samplers), earlier| {
             (slots + self.slots(earlier.ty), samplers + self.samplers(earlier.ty))
         })

@@ -16,34 +16,45 @@ use cranelift_entity::SecondaryMap;
 use super::structure::{Structure, follows_jump, phis_after};
 use super::{Inst, Op, Shader, Value};
 
-/// An instruction, and what is wrong with it.
-pub type Complaint = (Value, &'static str);
+/// An instruction that breaks an invariant.
+pub struct InvalidInst {
+    pub value: Value,
+    /// The rest of a sentence that starts with the instruction, such as "follows a jump".
+    pub problem: &'static str,
+}
+
+impl InvalidInst {
+    pub fn new(value: Value, problem: &'static str) -> Self {
+        Self { value, problem }
+    }
+}
 
 pub fn validate(shader: &Shader) -> Result<(), InvalidIr> {
-    check(shader).map_err(|(value, why)| {
-        InvalidIr::new(format_args!("{value} ({:?})", shader[value].op), why)
+    check(shader).map_err(|InvalidInst { value, problem }| {
+        InvalidIr::new(format_args!("{value} ({:?})", shader[value].op), problem)
     })
 }
 
-pub fn check(shader: &Shader) -> Result<(), Complaint> {
+pub fn check(shader: &Shader) -> Result<(), InvalidInst> {
     let functions = shader.functions.values().map(|function| &function.body);
     functions.chain([&shader.body]).try_for_each(|body| {
         check_regions(shader, body)?;
         check_edges(shader, body)?;
         body.iter().try_for_each(|&value| {
-            check_operands(shader, &shader[value]).map_err(|why| (value, why))
+            check_operands(shader, &shader[value])
+                .map_err(|problem| InvalidInst::new(value, problem))
         })
     })
 }
 
-fn check_regions(shader: &Shader, body: &[Value]) -> Result<(), Complaint> {
+fn check_regions(shader: &Shader, body: &[Value]) -> Result<(), InvalidInst> {
     let mut region_of = SecondaryMap::<Value, Option<usize>>::new();
     let mut is_open = vec![true];
     let mut open: Vec<(Op, usize)> = Vec::new();
     let mut loops = 0;
     for (position, &value) in body.iter().enumerate() {
         let inst = &shader[value];
-        let fail = |why| Err((value, why));
+        let fail = |problem| Err(InvalidInst::new(value, problem));
         if !inst.srcs.iter().all(|src| region_of[src.value].is_some_and(|region| is_open[region])) {
             return fail("reads a value that is not defined there");
         }
@@ -80,12 +91,14 @@ fn check_regions(shader: &Shader, body: &[Value]) -> Result<(), Complaint> {
         }
     }
     match body.last() {
-        Some(&last) if !open.is_empty() => Err((last, "ends a region that is never closed")),
+        Some(&last) if !open.is_empty() => {
+            Err(InvalidInst::new(last, "ends a region that is never closed"))
+        }
         _ => Ok(()),
     }
 }
 
-fn check_edges(shader: &Shader, body: &[Value]) -> Result<(), Complaint> {
+fn check_edges(shader: &Shader, body: &[Value]) -> Result<(), InvalidInst> {
     let structure = Structure::new(shader, body);
     for (position, &value) in body.iter().enumerate() {
         let Some(target) = structure.edge_target(shader[value].op, position) else { continue };
@@ -93,14 +106,14 @@ fn check_edges(shader: &Shader, body: &[Value]) -> Result<(), Complaint> {
         let phis = if taken { &body[phis_after(shader, body, target)] } else { &[] };
         let widths = shader[value].srcs.iter().map(|src| src.width());
         if !widths.eq(phis.iter().map(|&phi| shader[phi].width)) {
-            return Err((value, "has sources that do not match its phis"));
+            return Err(InvalidInst::new(value, "has sources that do not match its phis"));
         }
     }
     Ok(())
 }
 
 fn check_operands(shader: &Shader, inst: &Inst) -> Result<(), &'static str> {
-    let require = |holds: bool, why| if holds { Ok(()) } else { Err(why) };
+    let require = |holds: bool, problem| if holds { Ok(()) } else { Err(problem) };
     for &src in &inst.srcs {
         let width = shader[src.value].width;
         require(width > 0 && src.swizzle.lanes().all(|lane| lane < width), "reads a missing lane")?;

@@ -8,22 +8,24 @@ use crate::source::Stage;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Interface {
     pub stage: Stage,
-    /// The stage that it is linked to feed.
+    /// The stage that reads this one's outputs in the linked program.
     pub next_stage: Option<Stage>,
     /// The scalars that are read, in order of location. I/O lowering fills this in.
     pub inputs: Vec<Port>,
     /// The scalars that are written, in order of location. I/O lowering fills this in.
     pub outputs: Vec<Port>,
-    /// The same for all stages of a program.
+    /// The uniform table, which all stages of a program share.
     pub uniforms: Arc<UniformTable>,
-    /// The system values that the source names.
+    /// The system values that the source mentions.
     pub system_values: Vec<SystemValue>,
     pub geometry: Option<Geometry>,
-    /// Only what this stage declares: the vertex count, or the evaluation shader's layout.
+    /// The tessellation layout that this stage declares: a control shader's vertex count, or an
+    /// evaluation shader's primitive layout.
     pub tessellation: Tessellation,
     /// The position output is (window x, y, z, 1 / clip w): the shader has applied the viewport.
     pub window_space_position: bool,
-    /// Varyings that cross the rasteriser multiplied by clip w, which undoes its perspective.
+    /// The `noperspective` varyings that the vertex shader multiplies by clip w, to cancel the
+    /// rasteriser's perspective correction.
     pub times_w: Vec<Location>,
 }
 
@@ -49,17 +51,17 @@ impl Interface {
 pub struct Port {
     /// The vector that it belongs to, such as `uv`, `m[1]` or `gl_ClipDistance[2]`.
     pub name: Arc<str>,
-    /// Its lane in that vector.
+    /// The scalar's lane in that vector.
     pub lane: u8,
     pub location: Location,
     pub component: u8,
-    /// How the slot holds it. Integer varyings are floats on a chip that has only floats.
+    /// The type that the slot holds. Integer varyings are floats on a chip that has only floats.
     pub scalar: Scalar,
     pub interpolation: Interpolation,
 }
 
 impl Port {
-    /// One that takes its name from its location.
+    /// Makes a port that the source does not name. It is named after its location.
     pub fn unnamed(
         stage: Stage,
         direction: Direction,
@@ -79,16 +81,18 @@ pub enum Interpolation {
     Flat,
 }
 
-/// Inputs that the hardware makes. A thread holds each as GLSL defines it.
+/// An input that the hardware generates. A thread holds each one as GLSL defines it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SystemValue {
-    /// Origin at the bottom left, centres at halves, and 1 / clip w in the last lane.
+    /// `gl_FragCoord`. The origin is at the bottom left, pixel centres are at halves, and the last
+    /// lane holds 1 / clip w.
     FragCoord,
     FrontFacing,
     PointCoord,
     VertexId,
     InstanceId,
-    /// Of the tessellation and geometry stages. A fragment shader's is a flat varying.
+    /// The primitive's number in a tessellation or geometry stage. A fragment shader reads it from
+    /// a flat varying instead.
     PrimitiveId,
     InvocationId,
     TessCoord,
@@ -98,7 +102,7 @@ pub enum SystemValue {
 impl SystemValue {
     pub const COUNT: usize = SystemValue::PatchVerticesIn as usize + 1;
 
-    /// The type and number of its lanes.
+    /// The value's scalar type and its number of lanes.
     pub fn shape(self) -> (Scalar, u8) {
         match self {
             SystemValue::FragCoord => (Scalar::Float, 4),
@@ -143,9 +147,9 @@ impl Primitive {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tessellation {
-    /// The control shader's output vertices.
+    /// The number of vertices that the control shader outputs.
     pub vertices: u32,
-    /// The control shader knows it too, when the two are linked.
+    /// The evaluation shader's domain. Linking copies it to the control shader.
     pub domain: Option<Domain>,
     pub spacing: Spacing,
     pub clockwise: bool,

@@ -8,20 +8,22 @@ use std::fmt;
 
 use super::{Environment, Interface, POISON, SampleRequest, Slots, SystemValue, Trace, Vec4};
 
-/// Something that can run: an IR after any pass, or machine words.
+/// Code that can be run: an IR after any pass, or machine words.
 pub trait Executor: Send + Sync {
     fn interface(&self) -> &Interface;
 
-    /// Prepares for one draw. The invocation is reused for each group of that draw.
+    /// Prepares to run one draw. The caller reuses the invocation for each group of that draw.
     fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a>;
 }
 
+/// The execution state of one group of threads.
 pub trait Invocation {
-    /// Goes back to the first instruction, with nothing written, for a group of this many threads.
+    /// Returns to the first instruction with nothing written, ready for a group of `threads`
+    /// threads.
     fn restart(&mut self, threads: usize);
 
-    /// Runs threads that are `Ready` or `Answered`. Afterwards at least one waits, or all have ended.
-    /// A machine that runs threads in step leaves those that are masked off `Ready`.
+    /// Runs the threads that are `Ready` or `Answered`. Afterwards at least one waits, or all have
+    /// ended. A machine that runs threads in lockstep leaves masked-off threads `Ready`.
     fn resume(&mut self, group: &mut Group) -> Result<(), Fault>;
 }
 
@@ -34,13 +36,13 @@ pub struct Group {
     pub patch: Slots,
     /// The vertices of the input patch or primitive, which all threads share.
     pub vertices: Vec<Slots>,
-    /// If there is one, the executor notes in it what it does.
+    /// When a trace is present, the executor records in it what it does.
     pub trace: Option<Box<Trace>>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Thread {
-    /// Attributes, or varyings already interpolated.
+    /// The vertex's attributes, or the fragment's interpolated varyings.
     pub inputs: Slots,
     pub system_values: [Vec4; SystemValue::COUNT],
     pub outputs: Slots,
@@ -58,8 +60,10 @@ impl Default for Thread {
     }
 }
 
-/// Where a request has a `site`, it tells the instructions apart: threads of a quad are neighbours
-/// only while they wait at the same one.
+/// Whether a thread can run, what it waits for, or how it ended.
+///
+/// The `site` of a request identifies the instruction that made it. The threads of a quad count as
+/// neighbours only while they wait at the same site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
     Ready,
@@ -69,8 +73,8 @@ pub enum State {
         site: u32,
         request: SampleRequest,
     },
-    /// Asks for the float `high` of the pixel further along the axis plus `low` of the other, in this
-    /// thread's row or column. For a derivative, `low` is the negation of `high`.
+    /// Asks for a sum of floats: `high` from the pixel further along the axis, plus `low` from the
+    /// other pixel of this thread's row or column. For a derivative, `low` is `-high`.
     Derivative {
         site: u32,
         axis: Axis,
@@ -78,7 +82,7 @@ pub enum State {
         low: Vec4,
     },
     Barrier,
-    /// The thread's outputs are a vertex.
+    /// The thread emits its current outputs as a vertex.
     EmitVertex,
     EndPrimitive,
     Finished,
@@ -106,7 +110,7 @@ pub enum Fault {
     PoisonAddress {
         at: u32,
     },
-    /// More than [`Environment::max_steps`].
+    /// The invocation ran for more than [`Environment::max_steps`] steps.
     Endless,
     /// The code does something that the machine does not define.
     Illegal {
@@ -140,7 +144,8 @@ impl fmt::Display for Fault {
 pub trait ThreadMachine: Clone {
     fn restart(&mut self);
 
-    /// Runs thread `index` of the group, which can run, and returns the state in which it stops.
+    /// Runs thread `index` of the group, which must be able to run, and returns the state in which
+    /// it stops.
     fn resume(&mut self, group: &mut Group, index: usize) -> Result<State, Fault>;
 }
 

@@ -10,8 +10,8 @@ use crate::source::Stage;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
-    /// The chip's uniform memory, scalar by scalar. Uniform blocks that are not copied here are
-    /// read where they are.
+    /// The contents of the chip's uniform memory, one entry for each scalar. A uniform block that
+    /// is not copied here is read from its own buffer.
     pub uniforms: Vec<UniformWord>,
     pub inputs: Vec<Binding>,
     pub outputs: Vec<Binding>,
@@ -19,7 +19,8 @@ pub struct Layout {
     pub state: BTreeMap<String, u32>,
 }
 
-/// What the driver puts in one scalar of uniform memory. It copies; it never computes.
+/// What the driver puts in one scalar of uniform memory. The driver only copies and converts
+/// values; all arithmetic stays on the GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum UniformWord {
@@ -29,7 +30,7 @@ pub enum UniformWord {
         buffer: u32,
         index: u32,
     },
-    /// The same, as a float, for a chip that has only floats.
+    /// A scalar of one of the API's buffers, converted to a float for a chip that has only floats.
     Convert {
         buffer: u32,
         index: u32,
@@ -47,13 +48,14 @@ pub struct Binding {
     pub component: u8,
     pub slot: u32,
     pub lane: u8,
-    /// How the thread holds the value.
+    /// The type in which the thread holds the value.
     pub scalar: Scalar,
 }
 
 impl Layout {
-    /// Adds to `state` what the shader does in the hardware's place: where in buffer 0 it expects
-    /// each sampler's hidden uniforms, and a mask of the varying slots that hold a value times w.
+    /// Adds to `state` what the driver must know about features that the shader emulates: the
+    /// offset in buffer 0 of each sampler's hidden uniforms, and a mask of the varying slots whose
+    /// values are multiplied by w.
     pub fn report_emulation(&mut self, interface: &Interface) {
         let hidden = interface.uniforms.uniforms.iter().filter(|it| SamplerState::of(it).is_some());
         self.state.extend(hidden.map(|uniform| (uniform.name.clone(), uniform.offset)));
@@ -61,7 +63,9 @@ impl Layout {
             if interface.stage == Stage::Fragment { &self.inputs } else { &self.outputs };
         let scaled = varyings.iter().filter(|it| interface.times_w.contains(&it.location));
         let slots = scaled.fold(0, |slots, it| slots | 1u32.unbounded_shl(it.slot));
-        self.state.extend((slots != 0).then(|| ("times_w_slots".to_owned(), slots)));
+        if slots != 0 {
+            self.state.insert("times_w_slots".to_owned(), slots);
+        }
     }
 
     /// The contents of uniform memory for one draw, in 32-bit scalars.

@@ -1,8 +1,9 @@
 //! The local memory through which Evergreen and Cayman pass patches from stage to stage.
 //!
-//! Stages run one at a time here, so the memory is a view of a [`Group`]: an address names a scalar
-//! of some vertex or of the patch. Sizes and bases are the driver's choice, and reach a shader only
-//! at run time. Those below are all different, so that a wrong address shows.
+//! The simulator runs one stage at a time, so the memory is a view of a [`Group`]: an address names
+//! a scalar of some vertex or of the patch. The driver chooses the sizes and base addresses, and a
+//! shader learns them only at run time. The ones chosen here all differ from each other, so that a
+//! wrong address calculation gives a wrong result.
 
 use super::{Domain, Group, Interface, Lane, Location, Slots, SystemValue, Vec4, varying};
 use crate::source::Stage;
@@ -10,11 +11,13 @@ use crate::source::Stage;
 /// What the driver and the hardware tell a shader about the memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum PatchParameter {
-    /// Bytes in an input patch, bytes in an input vertex, input vertices, output vertices.
+    /// The four lanes are the bytes in an input patch, the bytes in an input vertex, the number of
+    /// input vertices and the number of output vertices.
     InputLayout,
-    /// Bytes in an output patch and in an output vertex; where patch 0's vertices and its own data start.
+    /// The four lanes are the bytes in an output patch, the bytes in an output vertex, the address
+    /// of patch 0's vertices and the address of its per-patch data.
     OutputLayout,
-    /// The patch's number in its group. In a vertex shader, the vertex's.
+    /// The patch's number in its group. A vertex shader gets the vertex's number instead.
     Number,
     /// The address of the group's tessellation factors.
     FactorBase,
@@ -24,7 +27,8 @@ pub const SLOT_BYTES: u32 = 16;
 /// The most slots that a shader's own varyings, or its `patch` variables, may take.
 pub const GENERIC_SLOTS: u32 = 128;
 
-/// Runs of locations, in the order in which a vertex holds them.
+/// The runs of locations that a vertex holds in memory, in order, each as its first location and
+/// its length.
 const VERTEX_RUNS: &[(Location, u32)] = &[
     (varying::POSITION, 1),
     (varying::POINT_SIZE, 1),
@@ -68,12 +72,13 @@ fn location_in(runs: &[(Location, u32)], mut slot: u32) -> Option<Location> {
     None
 }
 
-/// Where a varying is in its vertex or its patch. Stages agree on it without knowing each other.
+/// The slot of a varying within its vertex or patch. It depends on the location alone, so stages
+/// agree on it without being linked.
 pub fn slot_of(location: Location) -> Option<u32> {
     slot_in(VERTEX_RUNS, location).or(slot_in(PATCH_RUNS, location))
 }
 
-/// The levels that the tessellator reads, in the order of the factor buffer.
+/// The tessellation levels that the tessellator reads, in the order of the factor buffer.
 pub fn factors(interface: &Interface) -> &'static [(Location, u8)] {
     use varying::{TESS_LEVEL_INNER as INNER, TESS_LEVEL_OUTER as OUTER};
     match interface.tessellation.domain {
@@ -92,7 +97,7 @@ pub fn factor_at(interface: &Interface, address: u32) -> Option<usize> {
     (offset % 4 == 0 && offset / 4 < count).then_some(offset as usize / 4)
 }
 
-/// Gives the tessellator one level. An address outside this patch's factors is ignored.
+/// Stores one tessellation level. An address outside this patch's factors is ignored.
 pub fn write_factor(interface: &Interface, group: &mut Group, address: u32, value: Lane) {
     if let Some(position) = factor_at(interface, address) {
         let (location, component) = factors(interface)[position];
@@ -100,19 +105,24 @@ pub fn write_factor(interface: &Interface, group: &mut Group, address: u32, valu
     }
 }
 
+/// The value that a thread reads for one patch parameter.
 pub fn parameter(
     which: PatchParameter,
     interface: &Interface,
     group: &Group,
     thread: usize,
 ) -> Vec4 {
-    let arriving = group.threads[thread].system_values[SystemValue::PatchVerticesIn as usize][0];
+    let input_vertices =
+        group.threads[thread].system_values[SystemValue::PatchVerticesIn as usize][0];
     let scalar = |value| [Some(value), None, None, None];
     match (which, interface.stage) {
-        (PatchParameter::InputLayout, Stage::TessEval) => [None, None, None, arriving],
-        (PatchParameter::InputLayout, _) => {
-            [Some(INPUT_PATCH), Some(INPUT_VERTEX), arriving, Some(interface.tessellation.vertices)]
-        }
+        (PatchParameter::InputLayout, Stage::TessEval) => [None, None, None, input_vertices],
+        (PatchParameter::InputLayout, _) => [
+            Some(INPUT_PATCH),
+            Some(INPUT_VERTEX),
+            input_vertices,
+            Some(interface.tessellation.vertices),
+        ],
         (PatchParameter::OutputLayout, _) => {
             let patch_data = OUTPUT_BASE + MAX_VERTICES * OUTPUT_VERTEX;
             [OUTPUT_PATCH, OUTPUT_VERTEX, OUTPUT_BASE, patch_data].map(Some)
@@ -147,6 +157,9 @@ pub fn scalar_at(stage: Stage, group: &mut Group, address: u32) -> Option<&mut L
             (vertex, offset) => (group.vertices.get_mut(vertex)?, offset, VERTEX_RUNS),
         },
     };
-    let location = location_in(runs, offset / SLOT_BYTES).filter(|_| offset % 4 == 0)?;
+    if offset % 4 != 0 {
+        return None;
+    }
+    let location = location_in(runs, offset / SLOT_BYTES)?;
     Some(&mut slots[location][(offset % SLOT_BYTES / 4) as usize])
 }

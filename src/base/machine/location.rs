@@ -1,4 +1,4 @@
-//! The numbers by which stages, attributes and render targets find each other.
+//! Locations: the slot numbers that connect attributes, varyings and render targets to shaders.
 
 use std::ops::{Index, IndexMut};
 
@@ -20,9 +20,9 @@ pub mod attribute {
     pub const COLOR: Location = Location(2);
     pub const SECONDARY_COLOR: Location = Location(3);
     pub const FOG_COORD: Location = Location(4);
-    /// The first of eight.
+    /// The first of eight texture coordinate attributes.
     pub const TEX_COORD: Location = Location(6);
-    /// Attribute 0 of the shader's own.
+    /// The first of the attributes that the shader declares itself.
     pub const GENERIC: Location = Location(15);
 }
 
@@ -34,29 +34,31 @@ pub mod varying {
     pub const COLOR: Location = Location(1);
     pub const SECONDARY_COLOR: Location = Location(2);
     pub const FOG_COORD: Location = Location(3);
-    /// The first of eight.
+    /// The first of eight texture coordinate varyings.
     pub const TEX_COORD: Location = Location(4);
     pub const POINT_SIZE: Location = Location(12);
     pub const BACK_COLOR: Location = Location(13);
     pub const BACK_SECONDARY_COLOR: Location = Location(14);
     pub const CLIP_VERTEX: Location = Location(16);
-    /// The first of two, with four distances in each.
+    /// The first of two slots, each of which holds four clip distances.
     pub const CLIP_DISTANCE: Location = Location(17);
-    /// A geometry shader's output, and a fragment shader's input with or without one.
+    /// `gl_PrimitiveID`, as a geometry shader writes it. A fragment shader reads it here whether or
+    /// not there is a geometry shader.
     pub const PRIMITIVE_ID: Location = Location(21);
     pub const LAYER: Location = Location(22);
     pub const TESS_LEVEL_OUTER: Location = Location(26);
     pub const TESS_LEVEL_INNER: Location = Location(27);
-    /// The first of the shader's own. There is room for a slot per scalar, since packing comes later.
+    /// The first of the varyings that the shader declares itself. There are enough locations to
+    /// give each scalar a slot, because packing comes later.
     pub const GENERIC: Location = Location(32);
-    /// The first of the shader's own `patch` variables.
+    /// The first of the `patch` variables that the shader declares itself.
     pub const PATCH: Location = Location(288);
 }
 
 pub mod fragment_result {
     use super::Location;
 
-    /// In lane x.
+    /// `gl_FragDepth`, which is in lane x.
     pub const DEPTH: Location = Location(0);
     /// `gl_FragColor`, which goes to every render target.
     pub const COLOR: Location = Location(2);
@@ -70,7 +72,8 @@ pub enum Direction {
     Output,
 }
 
-/// Names that each stand for one location, or for a numbered run up to the next entry.
+/// Each entry is a location, its name, and whether the name also covers the locations up to the
+/// next entry, with a number appended.
 const ATTRIBUTE_NAMES: &[(Location, &str, bool)] = &[
     (attribute::VERTEX, "POS", false),
     (attribute::NORMAL, "NORMAL", false),
@@ -124,7 +127,8 @@ impl Location {
     }
 }
 
-/// Values by location. One that was never set is poison.
+/// The values of a stage's inputs or outputs, indexed by location. A slot that was never set is
+/// poison.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Slots(Vec<Vec4>);
 

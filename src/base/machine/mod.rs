@@ -12,11 +12,18 @@ mod trace;
 mod uniforms;
 mod value;
 
-pub use interface::*;
-pub use invocation::*;
-pub use layout::*;
-pub use location::*;
-pub use texture::*;
-pub use trace::*;
-pub use uniforms::*;
-pub use value::*;
+pub use interface::{
+    Domain, Geometry, Interface, Interpolation, Port, Primitive, Spacing, SystemValue, Tessellation,
+};
+pub use invocation::{
+    Axis, Executor, Fault, Group, IndependentThreads, Invocation, State, Thread, ThreadMachine,
+};
+pub use layout::{Binding, Layout, UniformWord};
+pub use location::{Direction, Location, Slots, attribute, fragment_result, varying};
+pub use texture::{Dimension, SampleKind, SampleRequest, SamplerType};
+pub use trace::{
+    Access, ConditionCoverage, Datum, SimulatorStep, StepRow, Storage, StorageKind, Trace,
+    UnitOperation,
+};
+pub use uniforms::{Environment, SamplerUniform, Uniform, UniformTable};
+pub use value::{Lane, NumberModel, POISON, Scalar, TRUE, Vec4, float_lane};

@@ -14,7 +14,7 @@ pub enum Dimension {
 }
 
 impl Dimension {
-    /// Coordinates that choose a texel, not counting an array's layer.
+    /// The number of coordinates that choose a texel, not counting an array's layer.
     pub fn coordinates(self) -> u8 {
         match self {
             Dimension::D1 | Dimension::Buffer => 1,
@@ -34,12 +34,15 @@ pub struct SamplerType {
 }
 
 impl SamplerType {
-    /// `sampler2D`
+    /// The type of a `sampler2D`.
     pub const PLAIN: Self =
         Self { dimension: Dimension::D2, array: false, shadow: false, scalar: Scalar::Float };
 
     pub fn from_name(name: &str) -> Option<Self> {
         use Dimension::*;
+        if !name.contains("sampler") {
+            return None;
+        }
         let (array, shadow) = (name.contains("Array"), name.ends_with("Shadow"));
         let mut candidates =
             [D1, D2, D3, Cube, Rect, Buffer, Multisample].into_iter().flat_map(|dimension| {
@@ -50,7 +53,7 @@ impl SamplerType {
                     scalar,
                 })
             });
-        name.contains("sampler").then(|| candidates.find(|candidate| candidate.name() == name))?
+        candidates.find(|candidate| candidate.name() == name)
     }
 
     /// The name in GLSL.
@@ -68,13 +71,14 @@ impl SamplerType {
     }
 }
 
-/// A texture access in GLSL's terms, already projected. Poison in a lane that matters gives a poison texel.
+/// A texture access in GLSL's terms, after any projective division. Poison in a lane that matters
+/// gives a poison texel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SampleRequest {
     /// The sampler's number in the uniform table, which gives its type.
     pub sampler: u32,
     pub kind: SampleKind,
-    /// From lane x, with an array's layer last.
+    /// The coordinates, starting in lane x. An array's layer comes last.
     pub coordinate: Vec4,
     /// The depth to compare with. The answer is then spread over the lanes by the texture's depth mode.
     pub reference: Option<Lane>,

@@ -1,5 +1,5 @@
-//! What a run did, for those who ask: the values of an IR's instructions, and the reads and writes
-//! of machine words. A [`Group`](super::Group) without a trace costs one branch an instruction.
+//! A record of what a run did: the values of an IR's instructions, and the reads and writes of
+//! machine words. A [`Group`](super::Group) without a trace pays one branch for each instruction.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -8,63 +8,64 @@ use view::OriginId;
 
 use super::{Lane, Scalar, Vec4};
 
-/// A longer run goes on, but its trace is cut.
+/// A run may go on past these limits, but its trace is truncated.
 const MAX_VALUES: usize = 1 << 18;
 const MAX_STEPS: usize = 1 << 14;
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
-    /// The thread whose values and steps are kept. Coverage is that of all threads.
+    /// The thread whose values and steps are recorded. Coverage is recorded for all threads.
     thread: Option<usize>,
-    /// What an IR's instructions made, in the order in which they ran.
+    /// The results of an IR's instructions, in the order in which they ran.
     pub values: Vec<(OriginId, Datum)>,
     /// What the hardware puts in registers before the first step.
     pub preloads: Vec<Access>,
-    /// A simulator's steps.
+    /// The steps that a simulator took, in order.
     pub steps: Vec<SimulatorStep>,
     pub is_truncated: bool,
     /// The words that ran, numbered as in [`StepRow::Word`].
     pub words_run: BTreeSet<u32>,
-    /// NIR's comparisons, selects and branches, by instruction and lane.
+    /// The coverage of NIR's comparisons, selects and branches, keyed by instruction and lane.
     pub conditions: BTreeMap<(u32, u8), ConditionCoverage>,
 }
 
-/// Some lanes of a vector.
+/// The lanes of a vector that `mask` selects.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Datum {
     pub lanes: Vec4,
     pub mask: u8,
-    /// Absent where the machine does not say what the bits mean.
+    /// The type of the lanes, or `None` where the machine does not say what the bits mean.
     pub scalar: Option<Scalar>,
 }
 
-/// One word, or one instruction outside any word.
+/// The execution of one word, or of one instruction that is outside any word.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SimulatorStep {
     pub row: StepRow,
-    /// As faults, violations and the disassembly count.
+    /// The step's address, in the numbering that faults, rule violations and the disassembly use.
     pub at: u32,
-    /// Earliest stage of the pipeline first.
+    /// What each unit did, starting with the earliest stage of the pipeline.
     pub operations: Vec<UnitOperation>,
 }
 
-/// A row of the schedule's grid.
+/// The row of the schedule's grid that a step executes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StepRow {
-    /// So many words come before it.
+    /// A row that holds a word. The number is its index among such rows, from 0.
     Word(u32),
-    /// So many bands come before it.
+    /// A band, which is a row that spans all columns, such as a fetch or a control-flow
+    /// instruction. The number is its index among the bands, from 0.
     Band(u32),
 }
 
 /// What one unit did in a step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct UnitOperation {
-    /// In the schedule's grid.
+    /// The unit's column in the schedule's grid.
     pub column: u8,
-    /// Before swizzles and modifiers.
+    /// The values that the unit read, before swizzles and modifiers.
     pub reads: Vec<Access>,
-    /// It has no lanes if the unit makes no number.
+    /// The unit's result. Its mask is empty if the unit computes no number.
     pub result: Datum,
     pub writes: Vec<Access>,
 }
@@ -75,7 +76,8 @@ pub struct Access {
     pub datum: Datum,
 }
 
-/// A vector of the machine. It displays as the disassembly names it.
+/// A register, memory slot, input or output of the machine. It displays as the disassembly names
+/// it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Storage {
     pub kind: StorageKind,
@@ -86,25 +88,27 @@ pub struct Storage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum StorageKind {
     Register,
-    /// It can be read in the step that writes it and in this many more.
+    /// A pipeline register. It can be read in the step that writes it and in this many later steps.
     Pipeline(u8),
     Memory,
     Input,
     Output,
 }
 
-/// How a comparison or a branch went.
+/// The outcomes that a comparison, select or branch has had.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ConditionCoverage {
-    /// Whether it was ever false, and ever true.
+    /// Whether the condition was ever false, and whether it was ever true.
     pub outcomes: [bool; 2],
-    /// The operands that came nearest to each other, in the first thread that got here.
+    /// The pair of operands that came closest to each other, in the lowest-numbered thread that ran
+    /// it.
     pub nearest: [f64; 2],
     thread: usize,
 }
 
 impl Trace {
-    /// Keeps coverage, and all that `thread` does. The default keeps only coverage.
+    /// Makes a trace that records coverage and everything that `thread` does. The default trace
+    /// records only coverage.
     pub fn of_thread(thread: usize) -> Self {
         Self { thread: Some(thread), ..Self::default() }
     }
@@ -130,7 +134,7 @@ impl Trace {
         }
     }
 
-    /// Adds to the step that the followed thread began last.
+    /// Adds an operation to the step that the recorded thread began last.
     pub fn record_operation(&mut self, operation: UnitOperation) {
         if let Some(step) = self.steps.last_mut() {
             step.operations.push(operation);
@@ -145,14 +149,14 @@ impl Trace {
         operands: [f64; 2],
     ) {
         let gap = |[a, b]: [f64; 2]| (a - b).abs();
-        let test = self.conditions.entry(site).or_insert(ConditionCoverage {
+        let coverage = self.conditions.entry(site).or_insert(ConditionCoverage {
             outcomes: [false; 2],
             nearest: operands,
             thread,
         });
-        test.outcomes[usize::from(outcome)] = true;
-        if (thread, gap(operands)) < (test.thread, gap(test.nearest)) {
-            (test.thread, test.nearest) = (thread, operands);
+        coverage.outcomes[usize::from(outcome)] = true;
+        if (thread, gap(operands)) < (coverage.thread, gap(coverage.nearest)) {
+            (coverage.thread, coverage.nearest) = (thread, operands);
         }
     }
 }
@@ -162,7 +166,7 @@ impl Datum {
         Self { lanes, mask, scalar: Some(Scalar::Float) }
     }
 
-    /// The first `width` lanes.
+    /// The first `width` lanes of a vector.
     pub fn vector(lanes: Vec4, width: u8, scalar: Scalar) -> Self {
         Self { lanes, mask: (1 << width) - 1, scalar: Some(scalar) }
     }
@@ -171,13 +175,13 @@ impl Datum {
         Self { lanes: [value; 4], mask: 1 << lane, scalar }
     }
 
-    /// The index and bits of each lane that is there.
+    /// The index and the bits of each lane in the mask.
     pub fn iter(self) -> impl Iterator<Item = (usize, Lane)> {
         self.lanes.into_iter().enumerate().filter(move |(lane, _)| self.mask >> lane & 1 != 0)
     }
 
-    /// The number that some of its bits stand for. Without a type, bits that would be a subnormal
-    /// or a negative NaN are taken for an integer.
+    /// The number that the bits of one lane stand for. If the type is unknown, bits that would be a
+    /// subnormal or a negative NaN are read as an integer, and all others as a float.
     pub fn number(self, bits: u32) -> f64 {
         let looks_whole = f32::from_bits(bits).is_subnormal() || bits > f32::NEG_INFINITY.to_bits();
         match self.scalar.unwrap_or(if looks_whole { Scalar::Int } else { Scalar::Float }) {

@@ -29,20 +29,21 @@ pub struct Uniform {
     pub scalar: Scalar,
     pub rows: u8,
     pub columns: u8,
-    /// `None` if it is not an array.
+    /// The length of the array, or `None` if the uniform is not an array.
     pub elements: Option<u32>,
     pub buffer: u32,
-    /// This and the strides count scalars.
+    /// The index in its buffer of the first scalar. The strides also count scalars.
     pub offset: u32,
     pub element_stride: u32,
     pub column_stride: u32,
     pub row_stride: u32,
-    /// The initialiser in the order of [`Uniform::indices`], or nothing for zeros.
+    /// The initialiser, in the order of [`Uniform::indices`]. It is empty if the uniform starts as
+    /// zeros.
     pub initial: Vec<u32>,
 }
 
 impl Uniform {
-    /// `count` vec4, for slots whose layout some text does not give.
+    /// Makes an array of `count` vec4, for slots whose real layout the imported text does not give.
     pub fn vectors(name: &str, buffer: u32, offset: u32, count: u32) -> Uniform {
         Uniform {
             name: name.to_owned(),
@@ -85,12 +86,13 @@ pub struct Environment {
     pub buffers: Vec<Vec<u32>>,
     pub viewport_scale: [f32; 3],
     pub viewport_offset: [f32; 3],
-    /// Gives up on an invocation sooner than [`limits::EXECUTION_STEPS`] does.
+    /// A limit on an invocation's steps that replaces [`limits::EXECUTION_STEPS`].
     pub step_limit: Option<u64>,
 }
 
 impl Environment {
-    /// Every uniform at its initialiser, and the viewport that leaves positions as they are.
+    /// Makes an environment in which every uniform has its initial value, and the viewport leaves
+    /// positions unchanged.
     pub fn new(table: &UniformTable) -> Self {
         let mut buffers: Vec<_> =
             table.buffer_slots.iter().map(|&slots| vec![0; slots as usize * 4]).collect();
@@ -102,12 +104,12 @@ impl Environment {
         Self { buffers, viewport_scale: [1.0; 3], viewport_offset: [0.0; 3], step_limit: None }
     }
 
-    /// The steps after which an invocation counts as endless.
+    /// The number of steps after which an invocation is taken to be in an endless loop.
     pub fn max_steps(&self) -> u64 {
         self.step_limit.unwrap_or(limits::EXECUTION_STEPS)
     }
 
-    /// The buffer grows to hold it.
+    /// Sets one scalar of a buffer, and grows the buffer if it is too short.
     pub fn set_scalar(&mut self, buffer: u32, index: u32, bits: u32) {
         let (buffer, index) = (buffer as usize, index as usize);
         self.buffers.resize(self.buffers.len().max(buffer + 1), Vec::new());
@@ -116,7 +118,7 @@ impl Environment {
         scalars[index] = bits;
     }
 
-    /// Poison outside the buffer.
+    /// Reads one scalar of a buffer. Outside the buffer, the result is poison.
     pub fn scalar(&self, buffer: u32, index: u32) -> super::Lane {
         self.buffers.get(buffer as usize)?.get(index as usize).copied()
     }

@@ -16,7 +16,7 @@ pub fn float_lane(value: f32) -> Lane {
     Some(value.to_bits())
 }
 
-/// How the bits of a lane are meant.
+/// The type that says how to read the bits of a lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scalar {
@@ -27,7 +27,7 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    /// The GLSL type of so many lanes.
+    /// The name of the GLSL type that has `lanes` lanes of this scalar.
     pub fn type_name(self, lanes: usize) -> String {
         let (single, prefix) = match self {
             Scalar::Float => ("float", ""),
@@ -54,15 +54,16 @@ impl Scalar {
     }
 }
 
-/// The precision of float arithmetic. Both models flush subnormal results to zero.
+/// The precision of float arithmetic. Every model flushes subnormal results to zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum NumberModel {
     #[default]
     F32,
-    /// The Mali-400 pixel processor's.
+    /// Half precision, as the Mali-400 pixel processor computes.
     F16,
     /// Stands for any legal implementation, to show how far results may differ. The seed decides
-    /// which way each inexact result is rounded. NIR makes an undefined one poison.
+    /// which way each inexact result is rounded. Under this model, NIR's interpreter gives poison
+    /// for a result that GLSL leaves undefined.
     Perturbed { half: bool, seed: u32 },
 }
 
@@ -83,7 +84,8 @@ impl NumberModel {
         }
     }
 
-    /// A float that a chip has computed, moved if this model stands for other legal roundings.
+    /// Rounds a float that a chip has computed once more if the model is
+    /// [`NumberModel::Perturbed`]. The other models leave it unchanged.
     pub fn perturbed(self, lane: Lane) -> Lane {
         match self {
             NumberModel::Perturbed { .. } => float_lane(self.round(f32::from_bits(lane?))),
@@ -91,22 +93,25 @@ impl NumberModel {
         }
     }
 
-    /// The operands of a comparison. Another order of operations may bring two inexact values
-    /// together every time, which random rounding all but never does; so some seeds do just that.
+    /// The operands as a comparison sees them. A different order of operations can make two inexact
+    /// values equal on every run, which random rounding almost never does. Some seeds therefore
+    /// make close operands equal.
     pub fn compared(self, [a, b]: [f32; 2]) -> [f32; 2] {
-        // Like results, they have no subnormals.
+        // Operands are flushed to zero, as results are.
         let [a, b] = [a, b].map(|operand| NumberModel::F32.round(operand));
         let NumberModel::Perturbed { half, seed: seed @ FIRST_THOROUGH_SEED.. } = self else {
             return [a, b];
         };
-        let reach = if half { 1.0 / 256.0 } else { 1.0 / 65536.0 };
+        let tolerance = if half { 1.0 / 256.0 } else { 1.0 / 65536.0 };
         let are_whole = libm::truncf(a) == a && libm::truncf(b) == b;
-        let meet = seed % 4 == 0 && !are_whole && (a - b).abs() <= reach * a.abs().min(b.abs());
-        if meet { [a, a] } else { [a, b] }
+        let are_made_equal =
+            seed % 4 == 0 && !are_whole && (a - b).abs() <= tolerance * a.abs().min(b.abs());
+        if are_made_equal { [a, a] } else { [a, b] }
     }
 }
 
-/// Earlier seeds only round up or down. These also try what that can miss.
+/// Seeds below this one only round up or down. The later ones also try the differences that
+/// rounding alone can miss.
 const FIRST_THOROUGH_SEED: u32 = 16;
 
 fn perturb(value: f32, half: bool, seed: u32) -> f32 {
@@ -114,7 +119,7 @@ fn perturb(value: f32, half: bool, seed: u32) -> f32 {
     if value.is_nan() {
         return model.round(value);
     }
-    // An f32 is exact if its last bits are clear; the rest move by a few of its smallest steps.
+    // An f32 counts as exact if its low bits are clear. Any other value moves by a few ulps.
     let inexact_bits = if half { 0x1fff } else { 0xf };
     let mixed = (value.to_bits() ^ seed.wrapping_mul(0x85eb_ca6b)).wrapping_mul(0x9e37_79b9);
     let chance = (mixed ^ mixed >> 15).wrapping_mul(0xc2b2_ae35);

@@ -16,7 +16,7 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub span: Option<Span>,
     pub message: String,
-    /// What to write instead.
+    /// Advice on how to fix the input.
     pub help: Option<String>,
 }
 

@@ -39,7 +39,7 @@ impl Span {
     }
 }
 
-/// A place as people count it: from 1, with columns in characters.
+/// A line and a column, both counted from 1. Columns count characters, not bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
     pub line: u32,
@@ -110,7 +110,7 @@ impl Sources {
         &self[span.file].text[span.bytes()]
     }
 
-    /// The text on one line, and cut short if it is long.
+    /// The text of a span for use in a message: joined into one line, and shortened if it is long.
     pub fn excerpt(&self, span: Span) -> String {
         const LONGEST: usize = 60;
         let words: Vec<_> = self.text(span).split_whitespace().take(LONGEST).collect();

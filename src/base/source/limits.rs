@@ -1,4 +1,5 @@
-//! Bounds on the work that one input can cause. Past one, the answer is a diagnostic that names it.
+//! Limits on the work that one input can cause. An input that passes one gets a diagnostic that
+//! names the limit.
 
 /// Bytes in one source file.
 pub const SOURCE_BYTES: usize = 4 << 20;

@@ -7,14 +7,15 @@ use view::Block;
 /// How control leaves a line. The numbers are the printer's labels.
 #[derive(Clone, Copy)]
 pub enum Exit {
-    /// It goes there, and not on to the next line. A line may have several.
+    /// Control goes to the label, and never to the next line. One line may have several jumps.
     Jump(u32),
-    /// It goes there or to the next line.
+    /// Control goes to the label or to the next line.
     Branch(u32),
     Stop,
 }
 
-/// Both lists give each mark's line, in ascending order.
+/// The labels and exits that a printer reported. Each entry starts with its line, and both lists
+/// are in order of line.
 #[derive(Default)]
 pub struct Marks {
     pub labels: Vec<(u32, u32)>,
@@ -22,7 +23,7 @@ pub struct Marks {
 }
 
 impl Marks {
-    /// The blocks cover the lines from the first label up to `end`.
+    /// Splits the lines from the first label up to `end` into basic blocks.
     pub fn blocks(&self, end: u32) -> Vec<Block> {
         let Some(&(first, _)) = self.labels.first() else { return Vec::new() };
         // Each function numbers its labels afresh, and no jump leaves its function.
@@ -31,7 +32,8 @@ impl Marks {
             if scopes.last().is_some_and(|(_, lines)| lines.contains_key(&label)) {
                 scopes.push((line, BTreeMap::new()));
             }
-            scopes.last_mut().map(|(_, lines)| lines.insert(label, line));
+            let (_, lines) = scopes.last_mut().expect("the list starts with one scope");
+            lines.insert(label, line);
         }
         let target = |&(line, exit): &(u32, Exit)| {
             let (Exit::Jump(label) | Exit::Branch(label)) = exit else { return None };
@@ -50,8 +52,9 @@ impl Marks {
             let end = starts.get(index + 1).copied().unwrap_or(end);
             let within = |line| self.exits.partition_point(|exit| exit.0 < line);
             let exits = &self.exits[within(start)..within(end)];
-            let runs_on = exits.iter().all(|exit| matches!(exit.1, Exit::Branch(_)));
-            let lines = runs_on.then_some(end).into_iter().chain(exits.iter().filter_map(target));
+            let falls_through = exits.iter().all(|exit| matches!(exit.1, Exit::Branch(_)));
+            let lines =
+                falls_through.then_some(end).into_iter().chain(exits.iter().filter_map(target));
             let mut successors: Vec<_> =
                 lines.filter_map(|line| Some(starts.binary_search(&line).ok()? as u32)).collect();
             successors.dedup();

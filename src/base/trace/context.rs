@@ -32,7 +32,8 @@ impl Settings {
     }
 }
 
-/// Collects decisions, or costs nothing. Trial schedules use the default, which is absent.
+/// Collects the decisions of schedulers and allocators. The default observer is detached and costs
+/// nothing, which suits trial schedules.
 #[derive(Debug, Default)]
 pub struct Observer(Option<Vec<Decision>>);
 
@@ -67,7 +68,8 @@ impl Observer {
 pub struct Context {
     pub settings: Settings,
     pub origins: Origins,
-    /// An error here fails the compile without stopping it: a shader over a limit keeps its listing.
+    /// The messages so far. An error here fails the compilation without stopping it, so a shader
+    /// that is over a limit keeps its listing.
     pub diagnostics: Vec<Diagnostic>,
     pub observer: Observer,
 }

@@ -6,7 +6,8 @@ use std::ops::Range;
 use imara_diff::{Algorithm, InternedInput};
 use view::{ChangedLine, Diff, DiffRow, Line, Listing, TokenKind};
 
-/// Spacing is not a difference: printers align columns, and removing a branch shifts its body.
+/// Compares two listings. Spacing is ignored, because printers align columns and removing a branch
+/// changes the indentation of its body.
 pub fn diff(before: &Listing, after: &Listing) -> Diff {
     let words = |line: &Line| line.text.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut rows = Vec::with_capacity(after.lines.len());
@@ -21,13 +22,14 @@ pub fn diff(before: &Listing, after: &Listing) -> Diff {
     Diff { rows }
 }
 
-/// A stretch of two sequences in which they agree throughout, or nowhere.
+/// A stretch of two sequences in which they either agree throughout or differ throughout.
 pub struct Run {
     pub equal: bool,
     pub before: Range<usize>,
     pub after: Range<usize>,
 }
 
+/// Splits two sequences into runs that are alternately equal and different.
 pub fn align<T: Hash + Eq + Default>(
     before: impl Iterator<Item = T>,
     after: impl Iterator<Item = T>,
@@ -51,7 +53,8 @@ pub fn align<T: Hash + Eq + Default>(
     runs
 }
 
-/// Lines that define the same value are one line rewritten. The rest pair up in order, if alike.
+/// Pairs the old and new lines of a changed stretch. Two lines that define the same value are a
+/// pair. The others pair up in order, for as long as most of their words agree.
 fn pair_lines(before: &[Line], after: &[Line], rows: &mut Vec<DiffRow>) {
     for run in align(before.iter().map(subject), after.iter().map(subject)) {
         let (old, new) = (&before[run.before], &after[run.after]);

@@ -1,7 +1,8 @@
-//! Faults on purpose: mistakes that a pass can be told to make. They teach, and they prove that the
-//! check can fail.
+//! Planted faults: mistakes that a pass can be told to make on purpose. They serve for teaching,
+//! and they prove that the check can fail.
 
-/// The pass that a fault breaks asks [`Settings::has`](super::Settings::has) at one place.
+/// One planted fault. The pass that it breaks tests for it with
+/// [`Settings::has`](super::Settings::has), in one place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PlantedFault {
     /// The name on the command line and in links.

@@ -7,7 +7,8 @@ use view::{Line, Listing, Token, TokenKind};
 use super::Origin;
 use super::blocks::{Exit, Marks};
 
-/// Help for the tokens of a kind whose text starts so. The first entry that fits is taken.
+/// Help texts for tokens. An entry has a token kind, a prefix of the token's text, and the help.
+/// The first entry that matches a token applies.
 pub type Glossary = [(TokenKind, &'static str, &'static str)];
 
 #[derive(Default)]
@@ -37,7 +38,7 @@ impl ListingWriter {
         self.plain(format_args!("{:width$}", ""))
     }
 
-    /// Explains the last token.
+    /// Attaches a help text to the last token.
     pub fn help(&mut self, help: &'static str) -> &mut Self {
         if let Some(token) = self.line.tokens.last_mut() {
             token.help = Some(help.into());
@@ -45,12 +46,12 @@ impl ListingWriter {
         self
     }
 
-    /// Says that the line writes the last token's value, rather than reads it.
+    /// Marks the last token as a value that the line writes, rather than reads.
     pub fn written(&mut self) -> &mut Self {
         self.written_from(self.tokens_in_line().saturating_sub(1))
     }
 
-    /// Says that the line writes the first value among its tokens from `first` on.
+    /// Marks the first value token at or after index `first` as one that the line writes.
     pub fn written_from(&mut self, first: usize) -> &mut Self {
         let mut tokens = self.line.tokens.iter_mut().skip(first);
         if let Some(token) = tokens.find(|token| token.kind == TokenKind::Value) {
@@ -59,13 +60,13 @@ impl ListingWriter {
         self
     }
 
-    /// Numbers this line for the exits that lead to it. The line after an exit needs one too.
+    /// Gives this line a label that exits can refer to. The line after an exit also needs a label.
     pub fn label(&mut self, label: u32) -> &mut Self {
         self.marks.labels.push((self.lines.len() as u32, label));
         self
     }
 
-    /// Says where control goes from this line.
+    /// Records where control goes from this line.
     pub fn exit(&mut self, exit: Exit) -> &mut Self {
         self.marks.exits.push((self.lines.len() as u32, exit));
         self
@@ -86,7 +87,7 @@ impl ListingWriter {
         self.line.tokens.len()
     }
 
-    /// Gives an origin to those of this line's tokens from `first` on that have none.
+    /// Gives `origin` to each token of this line, from index `first` on, that has no origin yet.
     pub fn link_from(&mut self, first: usize, origin: impl Into<Option<Origin>>) -> &mut Self {
         let origin = origin.into().map(Origin::id);
         for token in self.line.tokens.iter_mut().skip(first) {
@@ -104,7 +105,7 @@ impl ListingWriter {
         Listing { blocks: self.marks.blocks(self.lines.len() as u32), lines: self.lines }
     }
 
-    /// Finishes, and explains the tokens that have no help of their own.
+    /// Finishes the listing, and takes help from `glossary` for the tokens that have none.
     pub fn finish_with(mut self, glossary: &Glossary) -> Listing {
         for Line { text, tokens, .. } in &mut self.lines {
             let mut end = 0;

@@ -32,7 +32,8 @@ enum Entry {
 }
 
 impl Entry {
-    /// The one that says most about the source comes first.
+    /// The origins that this one descends from. The one that best locates it in the source is
+    /// first.
     fn parents(self) -> impl Iterator<Item = Origin> {
         let parents = match self {
             Entry::Synthetic | Entry::Source(_) => [None, None],
@@ -72,7 +73,7 @@ impl Origins {
         self.entries.push(Entry::InlinedAt { callee, call })
     }
 
-    /// For one instruction that does the work of two.
+    /// Makes the origin of an instruction that does the work of two others.
     pub fn merge(&mut self, first: Origin, second: Origin) -> Origin {
         self.entries.push(Entry::Merge(first, second))
     }
@@ -87,7 +88,7 @@ impl Origins {
         }
     }
 
-    /// The one instruction that another was made from.
+    /// The origin that `id` was made from, if it was made from exactly one.
     pub fn sole_parent(&self, id: OriginId) -> Option<OriginId> {
         match self.entries.get(Origin(id))? {
             Entry::MadeFrom(parent) => Some(parent.id()),
@@ -115,7 +116,8 @@ impl Origins {
         })
     }
 
-    /// For each id, its own `rank`, or if it has none, the highest that its parents come to.
+    /// For each origin, by id: its own `rank` if it has one, and otherwise the highest result among
+    /// its parents.
     pub fn highest_ancestors(
         &self,
         rank: impl Fn(OriginId) -> Option<usize>,

@@ -20,14 +20,16 @@ pub enum Level {
 /// A program between two passes.
 pub trait Snapshot: Send + Sync {
     fn level(&self) -> Level;
-    /// Numbers in it must not shift when an unrelated instruction goes, or diffs fill with noise.
+    /// Prints the program. The numbers in the text must not shift when an unrelated instruction is
+    /// removed, or diffs would fill with noise.
     fn listing(&self) -> Listing;
     /// The number of operations.
     fn size(&self) -> usize;
-    /// A back end's IR computes as its chip does, but one whose passes reorder sums can be perturbed.
+    /// Makes an executor for the program. A back end's IR computes with its chip's precision
+    /// whatever `model` is, but an IR whose passes reorder sums honours a perturbed model.
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_>;
 
-    /// A listing from a log is only text, and its executor fails.
+    /// Whether the snapshot can be executed. A listing from a log is only text, so it cannot.
     fn runs(&self) -> bool {
         true
     }
@@ -59,7 +61,8 @@ pub trait Ir: Snapshot + Clone + 'static {
     /// Checks the IR's invariants, and reports the first that is broken.
     fn validate(&self) -> Result<(), InvalidIr>;
 
-    /// A copy for the record. Most are never looked at, so it should be cheap to make.
+    /// Copies the IR for a pass record. Most snapshots are never looked at, so this should be
+    /// cheap.
     fn snapshot(&self) -> Arc<dyn Snapshot> {
         Arc::new(self.clone())
     }
@@ -67,14 +70,15 @@ pub trait Ir: Snapshot + Clone + 'static {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PassInfo {
-    /// In snake case, and unique in its target.
+    /// The pass's name, which is in snake case and unique within its target.
     pub name: &'static str,
-    /// One sentence.
+    /// What the pass does, in one sentence.
     pub description: &'static str,
-    /// The code is still right without it.
+    /// The pass may be switched off, because the code is correct without it.
     pub optional: bool,
-    /// It folds, shares or regroups arithmetic, so switching optimisation off leaves it out. Passes
-    /// that only remove copies and dead code stay, and the source's own operations are scheduled.
+    /// The pass folds, shares or regroups arithmetic, so it is left out when optimisation is off.
+    /// Passes that only remove copies and dead code still run, which leaves the source's own
+    /// operations to be scheduled.
     pub simplifies: bool,
 }
 
@@ -123,9 +127,10 @@ impl<I> Pass<I> {
     }
 }
 
+/// One entry of a pipeline.
 pub enum Step<I: 'static> {
     Once(Pass<I>),
-    /// These passes in turn, until none changes anything.
+    /// Runs these passes in a cycle, until none of them changes anything.
     Repeat(&'static [Pass<I>]),
 }
 

@@ -7,7 +7,7 @@ use view::Decision;
 use super::{Context, Ir, Pass, PassInfo, PassResult, Settings, Snapshot, Step};
 use crate::source::{Failure, Stage};
 
-/// Rounds of a repeated group of passes. Stopping early costs only code size.
+/// The limit on rounds of a repeated group of passes. Stopping early costs only code size.
 const MAX_ROUNDS: usize = 32;
 
 /// One run of one pass.
@@ -24,7 +24,7 @@ pub struct PassRecord {
 /// Runs the passes of one program.
 pub struct Runner {
     pub context: Context,
-    /// The stage to which records are credited.
+    /// The shader stage that new records belong to.
     pub stage: Stage,
     pub records: Vec<PassRecord>,
 }
@@ -85,7 +85,9 @@ impl Runner {
     /// Forgets what was decided by the last pass, and by one that failed after it.
     pub fn discard_decisions(&mut self) {
         self.context.observer.take();
-        self.records.last_mut().into_iter().for_each(|record| record.decisions.clear());
+        if let Some(record) = self.records.last_mut() {
+            record.decisions.clear();
+        }
     }
 
     pub fn is_enabled(&self, info: PassInfo) -> bool {
@@ -111,6 +113,7 @@ impl Runner {
     }
 }
 
+/// Adds the name of the pass to an internal error.
 fn blame(info: PassInfo, failure: Failure) -> Failure {
     match failure {
         Failure::Internal(message) => Failure::Internal(format!("pass {}: {message}", info.name)),

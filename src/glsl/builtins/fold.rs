@@ -1,4 +1,5 @@
-//! Constant evaluation: builds an operation's NIR on the side, and runs it by NIR's own table.
+//! Constant evaluation. It builds an operation's NIR in a scratch shader, and evaluates that with
+//! NIR's table of operations.
 
 use std::sync::Arc;
 
@@ -51,7 +52,11 @@ impl Folder {
         let vectors = operation.emit(&mut builder, &operands, result);
         self.run();
         let lanes = |&src: &Src| self.read(src).into_iter().take(src.width().into());
-        vectors.iter().flat_map(lanes).map(Option::unwrap_or_default).collect()
+        vectors
+            .iter()
+            .flat_map(lanes)
+            .map(|lane| lane.expect("constant operands give no poison in fp32"))
+            .collect()
     }
 
     fn run(&mut self) {
@@ -64,7 +69,7 @@ impl Folder {
                         inst.srcs.iter().map(|&src| self.read(src)).collect();
                     op.evaluate(&sources, inst.width, NumberModel::F32)
                 }
-                // The derivative of a constant.
+                // The only other instruction is a derivative, which is zero for a constant.
                 _ => [Some(0); 4],
             };
             self.values.push(value);

@@ -17,21 +17,22 @@ use crate::language::{Extension, NEVER, Since, since};
 pub struct Function {
     pub name: &'static str,
     pub since: Since,
-    /// Separated by spaces, in the notation of `signatures.rs`.
+    /// The function's signatures, separated by spaces, in the notation of `signatures.rs`.
     pub(super) signatures: &'static str,
     pub(super) formula: Formula,
-    /// For constant arguments, where the formula is only an approximation.
+    /// The exact function, which folds constant arguments where the formula is only an
+    /// approximation.
     pub(super) exact: Option<fn(f64, f64) -> f64>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Formula {
     Alu(AluOp),
-    /// The float, signed and unsigned operation.
+    /// One operation each for float, signed and unsigned operands.
     Typed([AluOp; 3]),
     Compare(BinaryOp),
     Vector(fn(&mut Builder, &[Src]) -> Src),
-    /// A `Vector` that only a fragment shader can compute.
+    /// Like `Vector`, but only a fragment shader can compute it.
     Derivative(fn(&mut Builder, Src) -> Src),
     General(fn(&mut Builder, &[Operand]) -> Vectors),
 }
@@ -50,7 +51,7 @@ impl Function {
         }]
     }
 
-    /// Whether it computes a value for each `out` parameter too, after its result.
+    /// Whether the function has `out` parameters. Their values follow its result.
     pub fn has_outputs(&self) -> bool {
         self.signatures.contains('>')
     }
@@ -58,8 +59,8 @@ impl Function {
 
 const ALWAYS: Since = Since::ALWAYS;
 const MODERN: Since = Since::MODERN;
-/// Specified from GLSL 1.30, but drivers have them everywhere. In 1.20 they must win over the
-/// float forms, which integers also convert to.
+/// The integer overloads are specified from GLSL 1.30, but drivers have them in every version. In
+/// 1.20 they must win over the float overloads, which integers also convert to.
 const INTEGER_FORMS: Since = since(120, 300).tolerated();
 const DERIVATIVES: Since = since(110, 300).or(Extension::StandardDerivatives);
 const BIT_ENCODING: Since = since(330, 300).or(Extension::ShaderBitEncoding);
@@ -220,7 +221,8 @@ fn smoothstep(b: &mut Builder, low: Src, high: Src, x: Src) -> Src {
     b.alu(Fmul, &factors)
 }
 
-/// For tests of special values, which an optimiser may otherwise assume away.
+/// Emits instructions as `exact`. Tests for NaN and infinity need that, because the optimiser may
+/// otherwise assume that there are none.
 fn exactly(b: &mut Builder, emit: impl FnOnce(&mut Builder) -> Src) -> Src {
     let before = std::mem::replace(&mut b.exact, true);
     let result = emit(b);
@@ -233,7 +235,8 @@ fn is_infinite(b: &mut Builder, x: Src) -> Src {
     with(b, Feq, magnitude, f32::INFINITY)
 }
 
-/// The bits in each of a word's `lanes` fields, and the field value that stands for 1.
+/// For a word packed into `lanes` fields, the number of bits in a field and the field value that
+/// stands for 1.0.
 fn field_format(lanes: u8, field: Scalar) -> (u32, f32) {
     let bits = 32 / u32::from(lanes);
     (bits, ((1u32 << (bits - u32::from(field == Scalar::Int))) - 1) as f32)

@@ -23,7 +23,7 @@ pub fn normalize(b: &mut Builder, v: Src) -> Src {
     b.alu(Fmul, &[v, scale])
 }
 
-/// `p * q - r * s`
+/// Emits `p * q - r * s`.
 fn difference_of_products(b: &mut Builder, [p, q, r, s]: [Src; 4]) -> Src {
     let products = [b.alu(Fmul, &[p, q]), b.alu(Fmul, &[r, s])];
     b.alu(Fsub, &products)
@@ -71,7 +71,7 @@ fn cofactors(b: &mut Builder, matrix: &[Src], column: usize) -> Src {
         2 => other(1).pick([1, 0]),
         3 => return cross(b, other(1), other(2)),
         _ => {
-            // For each lane, the other three in rising order.
+            // For each lane, these list the other three lanes in rising order.
             let [low, middle, high] = [[1, 0, 0, 0], [2, 2, 1, 1], [3, 3, 3, 2]];
             let (u, v, w) = (other(1), other(2), other(3));
             let [first, second, third] =

@@ -16,7 +16,7 @@ use base::machine::Scalar;
 use nir::{Builder, Src};
 use smallvec::SmallVec;
 
-pub use self::fold::Folder;
+pub use self::fold::{Folder, Scalars};
 pub use self::functions::{Function, NAMES};
 pub use self::signatures::{
     Callee, Overload, Signature, function_candidates, generic_types, glsl_spelling, overloads,
@@ -26,12 +26,13 @@ pub use self::textures::TextureCall;
 use super::ast::{BinaryOp, UnaryOp};
 use super::types::Type;
 
-/// A value as its scalars, vectors and matrix columns, in order.
+/// A value of any type, flattened into its scalars, vectors and matrix columns, in order.
 pub type Vectors = SmallVec<[Src; 4]>;
 
 #[derive(Clone)]
 pub struct Operand {
-    /// NIR does not tell `int` from `uint`. This is meaningless for a struct.
+    /// The operand's scalar type in GLSL, which is needed because NIR does not tell `int` from
+    /// `uint`. It is meaningless for a struct.
     pub scalar: Scalar,
     pub vectors: Vectors,
 }

@@ -9,7 +9,7 @@ use super::{Operand, Vectors};
 use crate::ast::{BinaryOp, UnaryOp};
 use crate::types::Shape;
 
-/// The float, signed or unsigned form of an operation. Booleans take the last.
+/// Chooses the float, signed or unsigned form of an operation. Booleans take the unsigned form.
 pub fn by_type(scalar: Scalar, [float, signed, unsigned]: [AluOp; 3]) -> AluOp {
     match scalar {
         Scalar::Float => float,
@@ -94,7 +94,7 @@ fn compare_whole(b: &mut Builder, op: BinaryOp, first: &[Src], second: &[Src]) -
     result.unwrap_or_else(|| b.boolean(op == BinaryOp::Equal))
 }
 
-/// A matrix times a column vector.
+/// Multiplies a matrix by a column vector.
 fn transform(b: &mut Builder, matrix: &[Src], vector: Src) -> Src {
     let mut sum = b.alu(Fmul, &[matrix[0], vector.lane(0)]);
     for (lane, &column) in matrix.iter().enumerate().skip(1) {
@@ -152,7 +152,8 @@ pub fn construct(b: &mut Builder, shape: Shape, operands: &[Operand]) -> Vectors
     }
 }
 
-/// `corner`, cut or extended to `shape` with `diagonal` and zeros.
+/// Builds a matrix of `shape` from the columns in `corner`. They are cut to fit, or extended with
+/// `diagonal` on the diagonal and zeros elsewhere.
 fn pad_matrix(b: &mut Builder, shape: Shape, corner: &[Src], diagonal: Src) -> Vectors {
     let zero = b.float(0.0);
     let entry = |column: u8, row: u8| match corner.get(usize::from(column)) {

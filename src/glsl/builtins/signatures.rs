@@ -33,7 +33,7 @@ pub enum Callee {
     Function(&'static Function),
     Texture(TextureCall),
     Effect(Op),
-    /// `ftransform()`
+    /// The function `ftransform()`.
     FixedTransform,
 }
 
@@ -43,7 +43,7 @@ pub struct Overload {
     /// The generic signature from which that was made, if there is one.
     pub pattern: Option<&'static str>,
     pub since: Since,
-    /// The one stage that may call it, if there is only one.
+    /// The only stage that may call the function, if it is restricted to one.
     pub stage: Option<Stage>,
 }
 
@@ -200,7 +200,7 @@ pub fn unsupported_function(name: &str) -> Option<&'static str> {
     feature.map(|&(_, feature)| feature)
 }
 
-/// What GLSL calls a function that C or HLSL, or an older GLSL, knows by this name.
+/// Suggests the GLSL for a function name from C, HLSL or an older GLSL.
 pub fn glsl_spelling(name: &str) -> Option<&'static str> {
     Some(match name {
         "lerp" => "mix(a, b, t)",

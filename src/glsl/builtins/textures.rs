@@ -10,7 +10,8 @@ use crate::language::{Extension, Language, NEVER, Since, since};
 use crate::types::Type;
 use crate::words::{DIMENSIONS, combinations, dimension_named};
 
-/// The arguments are: sampler, coordinate, level or gradients, offset, bias.
+/// A call of a texture function. Its arguments are, in order: the sampler, the coordinate, the
+/// level or gradients, the offset and the bias.
 #[derive(Clone, Copy)]
 pub struct TextureCall {
     pub op: TexOp,
@@ -19,7 +20,7 @@ pub struct TextureCall {
     pub has_offset: bool,
 }
 
-/// What a function's name says.
+/// What the parts of a texture function's name say about it.
 struct Parts<'a> {
     op: TexOp,
     projected: bool,
@@ -73,19 +74,19 @@ fn parts(name: &str) -> Option<Parts<'_>> {
                 Dimension::D3 | Dimension::Cube => !shadow,
                 Dimension::Buffer | Dimension::Multisample => false,
             };
-            parts.named_sampler = Some(exists.then_some(SamplerType {
-                dimension,
-                array,
-                shadow,
-                scalar: Scalar::Float,
-            })?);
+            if !exists {
+                return None;
+            }
+            parts.named_sampler =
+                Some(SamplerType { dimension, array, shadow, scalar: Scalar::Float });
         }
     }
     (parts.named_sampler.is_some() || vendor.is_empty()).then_some(parts)
 }
 
 impl Parts<'_> {
-    /// Where the function exists; `None` if it never did or was removed.
+    /// The versions that have the function, or `None` if it never existed or this version removed
+    /// it.
     fn since(&self, language: &Language) -> Option<Since> {
         let Some(sampler) = self.named_sampler else { return Some(Since::MODERN) };
         let only = |extension| since(NEVER, NEVER).or(extension);
@@ -196,7 +197,7 @@ impl TextureCall {
         )
     }
 
-    /// With an array's layer.
+    /// The number of coordinates, counting an array's layer.
     pub fn coordinates(self) -> u8 {
         self.sampler.dimension.coordinates() + u8::from(self.sampler.array)
     }
@@ -212,7 +213,7 @@ impl TextureCall {
         std::iter::once(least).chain((self.projected && least < 4).then_some(4))
     }
 
-    /// The roles of the arguments after the sampler. `None` is the offset.
+    /// The roles of the arguments after the sampler. `None` stands for the texel offset.
     pub fn roles(self) -> SmallVec<[Option<TexRole>; 4]> {
         use TexRole::*;
         let numbered = self.has_levels() || self.sampler.dimension == Dimension::Multisample;
@@ -227,7 +228,7 @@ impl TextureCall {
         roles.iter().copied().map(Some).chain(self.has_offset.then_some(None)).chain(bias).collect()
     }
 
-    /// All but the bias.
+    /// The types of the parameters. The caller adds the bias.
     fn parameters(self, coordinate_width: u8) -> SmallVec<[Type; 4]> {
         let scalar =
             if matches!(self.op, TexOp::Fetch | TexOp::Size) { Scalar::Int } else { Scalar::Float };
@@ -242,7 +243,8 @@ impl TextureCall {
         parameters
     }
 
-    /// `arguments` are those after the sampler. An offset must be a constant.
+    /// Emits the lookup. `arguments` are those after the sampler, and an offset among them must be
+    /// a constant.
     pub fn emit(self, b: &mut Builder, sampler: Src, arguments: &[Src], result: &Type) -> Src {
         let mut tex = Tex::new(self.op, self.sampler);
         let mut sources: SmallVec<[_; 6]> = smallvec![(TexRole::Deref, sampler)];

@@ -7,19 +7,19 @@ use std::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 use nir::AluOp::{self, *};
 use nir::{Builder, Src};
 
-/// `x op constant`
+/// Emits `x op constant`.
 pub fn with(b: &mut Builder, op: AluOp, x: Src, constant: f32) -> Src {
     let constant = b.float(constant);
     b.alu(op, &[x, constant])
 }
 
-/// `constant op x`
+/// Emits `constant op x`.
 pub fn from(b: &mut Builder, op: AluOp, constant: f32, x: Src) -> Src {
     let constant = b.float(constant);
     b.alu(op, &[constant, x])
 }
 
-/// Horner's rule, with the highest power's coefficient first.
+/// Evaluates a polynomial by Horner's rule. The coefficient of the highest power comes first.
 fn polynomial(b: &mut Builder, x: Src, coefficients: &[f32]) -> Src {
     let mut sum = b.float(coefficients[0]);
     for &coefficient in &coefficients[1..] {
@@ -29,7 +29,7 @@ fn polynomial(b: &mut Builder, x: Src, coefficients: &[f32]) -> Src {
     sum
 }
 
-/// `if_negative` where `x < 0`, else `otherwise`.
+/// Selects `if_negative` where `x < 0`, and `otherwise` elsewhere.
 pub fn by_sign(b: &mut Builder, x: Src, if_negative: Src, otherwise: Src) -> Src {
     let negative = with(b, Flt, x, 0.0);
     b.alu(Bcsel, &[negative, if_negative, otherwise])
@@ -45,7 +45,8 @@ pub fn tan(b: &mut Builder, x: Src) -> Src {
     b.alu(Fdiv, &ratio)
 }
 
-/// The arc cosine of |x|, as sqrt(1 - |x|) times a cubic that is exact at 0. Error: 6e-5.
+/// The arc cosine of |x|, as sqrt(1 - |x|) times a cubic that is exact at 0. The error is about
+/// 6e-5.
 fn acos_of_magnitude(b: &mut Builder, x: Src) -> Src {
     let magnitude = b.alu(Fabs, &[x]);
     let rest = from(b, Fsub, 1.0, magnitude);
@@ -69,7 +70,8 @@ pub fn acos(b: &mut Builder, x: Src) -> Src {
     by_sign(b, x, mirrored, angle)
 }
 
-/// atan(t) / t as a polynomial in t squared, for t up to 1. Error of atan: 2e-5.
+/// The coefficients of atan(t) / t as a polynomial in t squared, for t up to 1. The error in atan
+/// is about 2e-5.
 const ATAN_SERIES: [f32; 5] = [0.020842, -0.085149, 0.180155, -0.330304, 0.999866];
 
 /// The arc tangent of `rise / run`, neither of which is negative.
@@ -120,7 +122,7 @@ pub fn hyperbolic(b: &mut Builder, op: AluOp, x: Src) -> Src {
     with(b, Fmul, twice, 0.5)
 }
 
-/// 1 - 2 / (exp(2x) + 1), which stays finite however large x is.
+/// Computes tanh as 1 - 2 / (exp(2x) + 1), which stays finite however large x is.
 pub fn tanh(b: &mut Builder, x: Src) -> Src {
     let exponent = with(b, Fmul, x, 2.0 * LOG2_E);
     let power = b.alu(Fexp2, &[exponent]);
@@ -129,7 +131,7 @@ pub fn tanh(b: &mut Builder, x: Src) -> Src {
     from(b, Fsub, 1.0, quotient)
 }
 
-/// log(x + sqrt(x * x + offset))
+/// Emits log(x + sqrt(x * x + offset)).
 pub fn inverse_hyperbolic(b: &mut Builder, x: Src, offset: f32) -> Src {
     let square = b.alu(Fmul, &[x, x]);
     let radicand = with(b, Fadd, square, offset);

@@ -35,7 +35,7 @@ pub const PER_VERTEX: [&str; 10] = [
     "gl_FogFragCoord",
 ];
 
-/// The longest that a built-in array which the shader sizes may be.
+/// The greatest length that a shader may give a built-in array which it sizes itself.
 pub fn length_limit(name: &str) -> Option<u32> {
     match name {
         "gl_TexCoord" => Some(MAX_TEXTURE_COORDS),
@@ -44,7 +44,7 @@ pub fn length_limit(name: &str) -> Option<u32> {
     }
 }
 
-/// Whether it is an array of floats with four to a slot.
+/// Whether the built-in variable is an array of floats that are packed four to a slot.
 pub fn is_compact(name: &str) -> bool {
     matches!(name, "gl_ClipDistance" | "gl_TessLevelOuter" | "gl_TessLevelInner")
 }
@@ -260,11 +260,11 @@ fn input_or_output(name: &str, language: &Language) -> Option<(Type, Storage, Lo
     })
 }
 
-/// A struct from groups of members, each a type and then names.
+/// Makes a struct type. Each group is a type followed by the names of the members that have it.
 fn parameters(name: &str, groups: &[&str]) -> Type {
     let mut members = Vec::new();
     for mut words in groups.iter().map(|group| group.split(' ')) {
-        let ty = words.next().and_then(type_named).unwrap_or(Type::FLOAT);
+        let ty = words.next().and_then(type_named).expect("each group starts with a built-in type");
         members.extend(words.map(|name| Member { name: name.into(), ty: ty.clone() }));
     }
     Type::structure(name.into(), members)

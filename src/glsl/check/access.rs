@@ -75,10 +75,11 @@ impl Checker<'_, '_> {
         let declared = self.declared_dimension(base);
         let built_in_limit = declared.and_then(|(variable, depth)| {
             let variable = &self.module.variables[variable];
-            length_limit(&variable.name).filter(|_| depth == usize::from(variable.per_vertex))
+            let is_own_dimension = depth == usize::from(variable.per_vertex);
+            if is_own_dimension { length_limit(&variable.name) } else { None }
         });
-        let most = limits::VARIABLE_SCALARS as u32 / element.summary().scalars.max(1);
-        let end = length.or(built_in_limit).unwrap_or(most);
+        let max_length = limits::VARIABLE_SCALARS as u32 / element.summary().scalars.max(1);
+        let end = length.or(built_in_limit).unwrap_or(max_length);
         if !(0..end.into()).contains(&position) {
             let message = format!("index {position} is outside `{}`", self.ty(base));
             return self.fail(
@@ -88,7 +89,7 @@ impl Checker<'_, '_> {
             );
         }
         if let (None, Some((variable, depth))) = (length, declared) {
-            self.extend_reach(variable, depth, position as u32 + 1);
+            self.record_used_length(variable, depth, position as u32 + 1);
         }
         let kind = match self.constant_id(base) {
             Some(constant) => {
@@ -99,7 +100,8 @@ impl Checker<'_, '_> {
         Ok(self.push(kind, element, span))
     }
 
-    /// The variable of which `array` is the first or second dimension.
+    /// If `array` is a variable or an element of one, returns the variable and which of its
+    /// dimensions (0 or 1) an index into `array` selects.
     fn declared_dimension(&self, array: ExprId) -> Option<(VariableId, usize)> {
         let (whole, depth) = match self.module.expressions[array].kind {
             ExprKind::Index([outer, _]) => (outer, 1),
@@ -112,13 +114,13 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn extend_reach(&mut self, variable: VariableId, depth: usize, length: u32) {
+    fn record_used_length(&mut self, variable: VariableId, depth: usize, length: u32) {
         let block = self.module.variables[variable].block.map(|block| &self.module.blocks[block]);
         let sharing =
             block.filter(|block| block.is_array && depth == 0).map(|block| &block.members[..]);
         for &variable in sharing.unwrap_or(&[variable]) {
-            let reach = &mut self.module.variables[variable].reach[depth];
-            *reach = length.max(*reach);
+            let used = &mut self.module.variables[variable].used_lengths[depth];
+            *used = length.max(*used);
         }
     }
 
@@ -197,7 +199,7 @@ impl Checker<'_, '_> {
         Ok(self.push(kind, ty.members()[position].ty.clone(), span))
     }
 
-    /// The one block that a node names, if it does, and its index in an array of blocks.
+    /// If a node names one block, returns that block and, in an array of blocks, its index.
     fn block_element(&mut self, node: NodeId) -> Checked<Option<(BlockId, Option<ExprId>)>> {
         let (whole, index) = match self.ast.nodes[node].kind {
             NodeKind::Index(whole, index) => (whole, Some(index)),
@@ -234,7 +236,8 @@ impl Checker<'_, '_> {
         index.map_or(Ok(whole), |index| self.element(whole, index, span))
     }
 
-    /// `block = block`, as an assignment for each member. `None` if the target is not a block.
+    /// Checks `block = block`, which becomes an assignment of each member. Returns `None` if the
+    /// target is not a block.
     pub(super) fn copy_block(
         &mut self,
         target: NodeId,
@@ -348,7 +351,7 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// Checks that `target` may be assigned, and notes that it is.
+    /// Checks that `target` may be assigned, and marks its variable as written.
     pub(super) fn write_to(&mut self, target: ExprId) -> Checked<()> {
         let span = self.span(target);
 

@@ -16,12 +16,12 @@ use crate::types::Type;
 
 const PER_VERTEX_NAME: &str = "gl_PerVertex";
 
-/// What a block's own declaration passes on to its members.
-struct Heading {
+/// The part of a block's declaration that its members inherit.
+struct BlockHeader {
     id: BlockId,
     qualified: Qualified,
     storage: Storage,
-    /// The length of the array of blocks, if it is one.
+    /// For an array of blocks, its length. The inner `None` is an array without a size.
     dimension: Option<Option<u32>>,
     built_in: bool,
 }
@@ -41,7 +41,7 @@ impl Checker<'_, '_> {
         variables::per_vertex_instance(self.language.stage, storage)
     }
 
-    /// `gl_in` or `gl_out`, where the shader has not redeclared it.
+    /// Creates the block `gl_in` or `gl_out`, for a shader that has not redeclared it.
     pub(super) fn built_in_block(&mut self, name: &str, span: Span) -> Option<BlockId> {
         let storage = [Storage::Input, Storage::Output]
             .into_iter()
@@ -76,10 +76,9 @@ impl Checker<'_, '_> {
         let outcome = self.declare_block(block);
         if let Err(reported) = outcome {
             let members = block.members.iter().flat_map(|member| &member.declarators);
-            for declarator in
-                block.instance.iter().chain(members.filter(|_| block.instance.is_none()))
-            {
-                self.declare_broken(declarator.name, reported);
+            match &block.instance {
+                Some(instance) => self.declare_broken(instance.name, reported),
+                None => members.for_each(|member| self.declare_broken(member.name, reported)),
             }
         }
         outcome
@@ -87,10 +86,10 @@ impl Checker<'_, '_> {
 
     fn declare_block(&mut self, block: &InterfaceBlock) -> Checked<()> {
         self.check_count(self.module.blocks.len(), block.name.span, "blocks")?;
-        let heading = self.heading(block)?;
+        let header = self.header(block)?;
         let (mut members, mut taken) = (Vec::new(), FxHashSet::default());
         for declaration in &block.members {
-            self.block_members(declaration, &heading, &mut members)?;
+            self.block_members(declaration, &header, &mut members)?;
         }
         if let Some(&(name, _)) = members.iter().find(|(name, _)| !taken.insert(name.name)) {
             return Err(self.already_declared(name));
@@ -105,11 +104,11 @@ impl Checker<'_, '_> {
                 .as_ref()
                 .map(|instance| self.spelling(instance.name.name).into()),
             span: block.name.span,
-            storage: heading.storage,
-            is_array: heading.dimension.is_some(),
-            packing: match heading.storage {
+            storage: header.storage,
+            is_array: header.dimension.is_some(),
+            packing: match header.storage {
                 Storage::Uniform => {
-                    heading.qualified.layout.packing.unwrap_or(self.uniform_defaults.0)
+                    header.qualified.layout.packing.unwrap_or(self.uniform_defaults.packing)
                 }
                 _ => Packing::default(),
             },
@@ -117,14 +116,14 @@ impl Checker<'_, '_> {
             declared: true,
         });
         let bindings: Vec<_> = match &block.instance {
-            Some(instance) => vec![(instance.name, Binding::Instance(heading.id))],
+            Some(instance) => vec![(instance.name, Binding::Instance(header.id))],
             None => names
                 .into_iter()
                 .zip(members.iter().map(|&member| Binding::Variable(member)))
                 .collect(),
         };
         for (name, binding) in bindings {
-            if !heading.built_in {
+            if !header.built_in {
                 self.declare(name, binding)?;
                 continue;
             }
@@ -136,7 +135,7 @@ impl Checker<'_, '_> {
         members.into_iter().try_for_each(|member| self.size_per_vertex(member, block.name.span))
     }
 
-    fn heading(&mut self, block: &InterfaceBlock) -> Checked<Heading> {
+    fn header(&mut self, block: &InterfaceBlock) -> Checked<BlockHeader> {
         use Qualifier::{In, Layout, Out, Patch, Uniform};
         let (name, span) = (self.spelling(block.name.name), block.name.span);
         let qualified = self.qualifiers(&block.qualifiers, "a block", |it| {
@@ -193,7 +192,7 @@ impl Checker<'_, '_> {
             && storage != Storage::Uniform
             && self.language.stage != Stage::Fragment;
         if built_in {
-            self.check_per_vertex_heading(block, storage)?;
+            self.check_per_vertex_header(block, storage)?;
         } else if self
             .module
             .blocks
@@ -204,14 +203,16 @@ impl Checker<'_, '_> {
         } else {
             self.declare(block.name, Binding::BlockName)?;
         }
-        Ok(Heading { id: self.module.blocks.next_key(), qualified, storage, dimension, built_in })
+        Ok(BlockHeader {
+            id: self.module.blocks.next_key(),
+            qualified,
+            storage,
+            dimension,
+            built_in,
+        })
     }
 
-    fn check_per_vertex_heading(
-        &mut self,
-        block: &InterfaceBlock,
-        storage: Storage,
-    ) -> Checked<()> {
+    fn check_per_vertex_header(&mut self, block: &InterfaceBlock, storage: Storage) -> Checked<()> {
         let (expected, span) = (self.per_vertex_instance(storage), block.name.span);
         if block.instance.as_ref().map(|instance| self.spelling(instance.name.name)) != expected {
             let help = expected
@@ -232,10 +233,10 @@ impl Checker<'_, '_> {
     fn block_members(
         &mut self,
         declaration: &Declaration,
-        heading: &Heading,
+        header: &BlockHeader,
         members: &mut Vec<(Identifier, Variable)>,
     ) -> Checked<()> {
-        let (written, outer) = (&declaration.ty, &heading.qualified);
+        let (written, outer) = (&declaration.ty, &header.qualified);
         if matches!(written.name, TypeName::Struct(_)) {
             return self.fail(
                 written.span,
@@ -254,26 +255,25 @@ impl Checker<'_, '_> {
         let decorations = &mut qualified.decorations;
         decorations.precision = self.precision(decorations.precision, &base, written.span)?;
         decorations.patch |= outer.decorations.patch;
-        decorations.row_major = heading.storage == Storage::Uniform
-            && outer.layout.row_major.unwrap_or(self.uniform_defaults.1);
+        decorations.row_major = header.storage == Storage::Uniform
+            && outer.layout.row_major.unwrap_or(self.uniform_defaults.row_major);
         for declarator in &declaration.declarators {
             let name = declarator.name;
             let ty = self.with_dimensions(base.clone(), &declarator.dimensions, name.span)?;
-            let sized_part =
-                ty.as_array().filter(|_| !self.language.es()).map_or(&ty, |array| &array.element);
+            let sized_part = if self.language.es() { &ty } else { ty.without_outer_array() };
             self.check_complete(sized_part, name.span, "a block member")?;
             let mut variable =
-                Variable::new(self.spelling(name.name), ty, name.span, heading.storage);
-            if heading.built_in {
+                Variable::new(self.spelling(name.name), ty, name.span, header.storage);
+            if header.built_in {
                 self.place_per_vertex_member(&mut variable)?;
             } else {
                 self.check_spelling(name)?;
             }
-            if let Some(length) = heading.dimension {
+            if let Some(length) = header.dimension {
                 variable.ty = Type::array(variable.ty, length);
                 self.check_size(&variable.ty, name.span)?;
             }
-            (variable.block, variable.decorations) = (Some(heading.id), qualified.decorations);
+            (variable.block, variable.decorations) = (Some(header.id), qualified.decorations);
             self.check_storage(&mut variable, &qualified.layout)?;
             let after_previous = |(_, previous): &(_, Variable)| {
                 Some(

@@ -115,7 +115,8 @@ impl Checker<'_, '_> {
         parameters.map(|parameter| (&parameter.ty, parameter.storage))
     }
 
-    /// How many arguments need converting, if they all fit.
+    /// The number of arguments that need an implicit conversion, or `None` if the arguments do not
+    /// fit.
     fn fit<'t>(
         &self,
         parameters: impl ExactSizeIterator<Item = (&'t Type, Storage)>,
@@ -188,7 +189,8 @@ impl Checker<'_, '_> {
         choice
     }
 
-    /// A built-in that this version lacks, but that drivers accept.
+    /// Finds a built-in function that this version lacks but that drivers accept, and warns about
+    /// it.
     fn tolerated(&mut self, name: Identifier, arguments: &[Type], span: Span) -> Option<Target> {
         let (spelling, language) = (self.spelling(name.name), self.language);
         let admits = |it: &Overload| {
@@ -212,8 +214,10 @@ impl Checker<'_, '_> {
         builtins::overloads(spelling, arguments, &language, &mut |overload| {
             overloads.push(overload)
         });
-        overloads.retain(|_| !self.hides_built_ins(name));
-        let (available, withheld): (Vec<Overload>, _) =
+        if self.hides_built_ins(name) {
+            overloads.clear();
+        }
+        let (available, unavailable): (Vec<Overload>, _) =
             overloads.into_iter().partition(|it| it.is_available(&language));
         let call = list(spelling, arguments.iter());
         let own = self.overloads[name.name]
@@ -222,9 +226,12 @@ impl Checker<'_, '_> {
         let candidates: Vec<_> = own
             .chain(available.iter().map(|it| list(spelling, it.signature.parameters.iter())))
             .collect();
-        let fitting =
-            withheld.iter().find(|it| self.fit(parameters_of(&it.signature), arguments).is_some());
-        let (message, help) = match fitting.or(withheld.first().filter(|_| candidates.is_empty())) {
+        let fitting = unavailable
+            .iter()
+            .find(|it| self.fit(parameters_of(&it.signature), arguments).is_some());
+        let explanation =
+            if candidates.is_empty() { fitting.or(unavailable.first()) } else { fitting };
+        let (message, help) = match explanation {
             Some(&Overload { stage: Some(stage), .. }) if stage != language.stage => (
                 format!("{call} exists only in {} shaders", stage.name()),
                 format!("remove it from the {} shader", language.stage.name()),

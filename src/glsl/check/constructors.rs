@@ -73,7 +73,7 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    /// From one argument for each element, member or column.
+    /// Constructs a value from one argument for each element, member or column.
     fn construct_from_parts(
         &mut self,
         mut ty: Type,
@@ -99,7 +99,7 @@ impl Checker<'_, '_> {
         Ok(self.apply(Operation::Construct, &parts, ty, span))
     }
 
-    /// The value for a variable of type `ty`, which may lack array lengths.
+    /// Checks the initialiser of a variable of type `ty`, whose array lengths may be missing.
     pub(super) fn initializer(&mut self, node: NodeId, ty: &Type) -> Checked<ExprId> {
         let span = self.ast.nodes[node].span;
         let NodeKind::List(items) = &self.ast.nodes[node].kind else {
@@ -125,7 +125,7 @@ impl Checker<'_, '_> {
     }
 }
 
-/// `Void` if there is no such part.
+/// The type of the element, member or column at `position`, or `Void` if there is none.
 fn part_type(ty: &Type, position: usize) -> Type {
     let member = || ty.members().get(position).map_or(Type::Void, |member| member.ty.clone());
     ty.elements().map_or_else(member, |(element, _)| element)

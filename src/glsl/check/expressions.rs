@@ -6,16 +6,16 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Checker;
 use crate::ast::{BinaryOp, NodeId, NodeKind, UnaryOp};
-use crate::builtins::{Folder, Operation};
+use crate::builtins::{Folder, Operation, Scalars};
 use crate::ir::{ConstantId, Expr, ExprId, ExprKind, ExprList};
 use crate::language::{Since, since};
 use crate::report::{Checked, Reported};
 use crate::types::{Shape, Type};
 
-/// Arrays as values: assigned, compared, constructed and returned.
+/// The versions in which whole arrays can be assigned, compared, constructed and returned.
 pub const ARRAY_VALUES: Since = since(120, 300);
 /// Past this many scalars folded in one unit, operations on constants are left for NIR.
-const MOST_FOLDED_SCALARS: usize = 16 * limits::VARIABLE_SCALARS;
+const MAX_FOLDED_SCALARS: usize = 16 * limits::VARIABLE_SCALARS;
 
 impl Checker<'_, '_> {
     pub(super) fn ty(&self, expr: ExprId) -> &Type {
@@ -66,7 +66,7 @@ impl Checker<'_, '_> {
         self.push(ExprKind::Constant(constant), Type::vector(scalar, 1), span)
     }
 
-    /// The operation, or its value if all its operands are constant.
+    /// Makes the expression for an operation, and folds it if all its operands are constant.
     pub(super) fn apply(
         &mut self,
         operation: Operation,
@@ -74,17 +74,7 @@ impl Checker<'_, '_> {
         ty: Type,
         span: Span,
     ) -> ExprId {
-        let module = &self.module;
-        let constant =
-            |&operand: &ExprId| Some((&module.expressions[operand].ty, module.constant(operand)?));
-        let constants: Option<SmallVec<[_; 4]>> = operands.iter().map(constant).collect();
-        let scalars = constants.iter().flatten().map(|(_, scalars)| scalars.len());
-        self.folded_scalars = scalars.fold(self.folded_scalars, usize::saturating_add);
-        let folded =
-            constants.filter(|_| self.folded_scalars < MOST_FOLDED_SCALARS).map(|constants| {
-                self.folder.get_or_insert_with(Folder::new).fold(operation, &constants, &ty)
-            });
-        let kind = match (folded, operation) {
+        let kind = match (self.fold(operation, operands, &ty), operation) {
             (Some(scalars), _) => ExprKind::Constant(self.store_constant(&scalars)),
             (None, Operation::Binary(op)) => ExprKind::Binary(op, [operands[0], operands[1]]),
             (None, _) => ExprKind::Apply(operation, ExprList::from_slice(operands)),
@@ -92,7 +82,21 @@ impl Checker<'_, '_> {
         self.push(kind, ty, span)
     }
 
-    /// An expression whose whole value is used.
+    /// The value of an operation, if its operands are constant and the limit on folding allows.
+    fn fold(&mut self, operation: Operation, operands: &[ExprId], ty: &Type) -> Option<Scalars> {
+        let module = &self.module;
+        let constant =
+            |&operand: &ExprId| Some((&module.expressions[operand].ty, module.constant(operand)?));
+        let constants: SmallVec<[_; 4]> = operands.iter().map(constant).collect::<Option<_>>()?;
+        let sizes = constants.iter().map(|(_, scalars)| scalars.len());
+        self.folded_scalars = sizes.fold(self.folded_scalars, usize::saturating_add);
+        if self.folded_scalars >= MAX_FOLDED_SCALARS {
+            return None;
+        }
+        Some(self.folder.get_or_insert_with(Folder::new).fold(operation, &constants, ty))
+    }
+
+    /// Checks an expression whose whole value is used, so it cannot be an array without a size.
     pub(super) fn value(&mut self, node: NodeId) -> Checked<ExprId> {
         let expr = self.expression(node)?;
         if self.ty(expr).is_array() && self.ty(expr).is_unsized() {
@@ -102,7 +106,7 @@ impl Checker<'_, '_> {
         Ok(expr)
     }
 
-    /// Checks all of them, even after an error in one.
+    /// Checks every one of the expressions, even after an error in an earlier one.
     pub(super) fn values(&mut self, nodes: &[NodeId]) -> Checked<ExprList> {
         let mut list = Ok(ExprList::new());
         for &node in nodes {
@@ -122,7 +126,9 @@ impl Checker<'_, '_> {
             &NodeKind::Literal(scalar, bits) => Ok(self.literal(scalar, bits, span)),
             &NodeKind::Unary(op, operand) => self.unary(op, operand, span),
             NodeKind::Binary(..) => self.chain(node),
-            &NodeKind::Step { op, target, postfix } => self.step(op, target, postfix, span),
+            &NodeKind::Increment { op, target, postfix } => {
+                self.increment(op, target, postfix, span)
+            }
             &NodeKind::Assign(op, target, value) => self.assignment(op, target, value, span),
             &NodeKind::Conditional(condition, first, second) => {
                 self.conditional(condition, first, second, span)
@@ -159,7 +165,7 @@ impl Checker<'_, '_> {
         self.fail(self.span(expr), format!("expected `bool`, found `{}`", self.ty(expr)), help)
     }
 
-    /// The value of a constant `int` or `uint`. `what` starts the message.
+    /// The value of a constant `int` or `uint`. `what` names it at the start of an error message.
     pub(super) fn constant_integer(&mut self, node: NodeId, what: &str) -> Checked<i64> {
         let expr = self.value(node)?;
         match (self.integer_constant(expr), self.constant_id(expr)) {
@@ -222,8 +228,8 @@ impl Checker<'_, '_> {
         self.error(self.span(expr), format!("expected `{wanted}`, found `{}`", self.ty(expr)), help)
     }
 
-    /// Converts whichever operand can take the other's scalar type.
-    fn balance(&mut self, mut operands: [ExprId; 2]) -> Checked<[ExprId; 2]> {
+    /// Converts whichever operand can be implicitly converted to the other's scalar type.
+    fn unify_scalar_types(&mut self, mut operands: [ExprId; 2]) -> Checked<[ExprId; 2]> {
         for (this, other) in [(0, 1), (1, 0)] {
             if let (Some(from), Some(to)) =
                 (self.ty(operands[this]).shape(), self.ty(operands[other]).shape())
@@ -273,7 +279,8 @@ impl Checker<'_, '_> {
         })
     }
 
-    /// A chain such as `a + b + c`, from its left end.
+    /// Checks a chain such as `a + b + c` in a loop from its left end, so that a long one needs no
+    /// deep recursion.
     fn chain(&mut self, mut node: NodeId) -> Checked<ExprId> {
         let mut links: SmallVec<[_; 4]> = smallvec![];
         while let NodeKind::Binary(op, left, right) = self.ast.nodes[node].kind {
@@ -334,9 +341,12 @@ impl Checker<'_, '_> {
             }
             _ => {}
         }
-        let balanced =
-            if matches!(op, ShiftLeft | ShiftRight) { operands } else { self.balance(operands)? };
-        let [left, right] = balanced.map(|operand| self.ty(operand));
+        let converted = if matches!(op, ShiftLeft | ShiftRight) {
+            operands
+        } else {
+            self.unify_scalar_types(operands)?
+        };
+        let [left, right] = converted.map(|operand| self.ty(operand));
         let result = match (op, left.shape(), right.shape()) {
             (Equal | NotEqual, ..) => {
                 (left == right && *left != Type::Void && !left.has_sampler()).then_some(Type::BOOL)
@@ -348,7 +358,7 @@ impl Checker<'_, '_> {
         if left.is_array() {
             self.require(ARRAY_VALUES, span, "comparison of arrays")?;
         }
-        Ok((balanced, result))
+        Ok((converted, result))
     }
 
     fn bad_operands(&mut self, op: BinaryOp, operands: [ExprId; 2], span: Span) -> Reported {
@@ -398,7 +408,8 @@ impl Checker<'_, '_> {
         span: Span,
     ) -> Checked<ExprId> {
         let (condition, arms) = (self.condition(condition), self.values(&[first, second])?);
-        let (condition, [first, second]) = (condition?, self.balance([arms[0], arms[1]])?);
+        let (condition, [first, second]) =
+            (condition?, self.unify_scalar_types([arms[0], arms[1]])?);
         let ty = self.ty(first).clone();
         if *self.ty(second) != ty {
             return Err(self.mismatch(second, &ty));
@@ -426,7 +437,13 @@ impl Checker<'_, '_> {
         Ok(self.push(kind, ty, span))
     }
 
-    fn step(&mut self, op: BinaryOp, target: NodeId, postfix: bool, span: Span) -> Checked<ExprId> {
+    fn increment(
+        &mut self,
+        op: BinaryOp,
+        target: NodeId,
+        postfix: bool,
+        span: Span,
+    ) -> Checked<ExprId> {
         let target = self.value(target)?;
         let scalar = self.expect_number(target)?;
         self.write_to(target)?;
@@ -486,7 +503,7 @@ impl Checker<'_, '_> {
     }
 }
 
-/// For arithmetic, bitwise and ordering operators.
+/// The shape of the result of an arithmetic, bitwise or ordering operator, if the operands fit it.
 fn result_shape(op: BinaryOp, left: Shape, right: Shape) -> Option<Shape> {
     use BinaryOp::*;
     let lanewise = if left.is_scalar() {

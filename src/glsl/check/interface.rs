@@ -167,7 +167,8 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    /// Gives a per-vertex array its size once a layout has settled it, and checks one that it has.
+    /// Sizes a per-vertex array once a layout has given the number of vertices, or checks the size
+    /// that it has.
     pub(super) fn size_per_vertex(&mut self, id: VariableId, span: Span) -> Checked<()> {
         let variable = &self.module.variables[id];
         if !variable.per_vertex {
@@ -188,9 +189,9 @@ impl Checker<'_, '_> {
         let expected = from_layout
             .or_else(|| declared_length(variable).and_then(|_| peers().find_map(declared_length)));
         match expected.map(|vertices| self.module.variables[id].set_vertices(vertices)) {
-            Some(Err(message)) => self.fail(
+            Some(Err(mismatch)) => self.fail(
                 span,
-                message,
+                mismatch.to_string(),
                 "declare it with `[]`, and keep its indices below that number",
             ),
             _ => Ok(()),

@@ -19,7 +19,8 @@ pub const FRAG_COORD_LAYOUT: Since = since(150, NEVER).or(Extension::FragmentCoo
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Subject {
     Location,
-    /// Only the API cares which unit or binding point is used.
+    /// A `binding` is accepted and ignored, because only the API cares which unit or binding point
+    /// is used.
     Binding,
     Packing,
     MatrixOrder,
@@ -36,7 +37,16 @@ pub struct Layout {
     pub stage: StageLayout,
 }
 
-/// Stores a setting, and says whether it was new.
+/// What is known about one item of a `layout(...)` once it has been stored.
+struct AppliedItem {
+    subject: Subject,
+    /// The versions that have the item.
+    since: Since,
+    /// The list had not given this setting before.
+    new: bool,
+}
+
+/// Stores a setting, and returns whether it had not been given before.
 fn set<T>(slot: &mut Option<T>, value: T) -> bool {
     slot.replace(value).is_none()
 }
@@ -56,9 +66,9 @@ impl Checker<'_, '_> {
             let known = general_item(&mut layout, &name, value).or_else(|| {
                 let new =
                     stage_item(&mut layout.stage, &name, value, self.language.stage, storage?)?;
-                Some((Subject::Stage, Since::ALWAYS, new))
+                Some(AppliedItem { subject: Subject::Stage, since: Since::ALWAYS, new })
             });
-            let Some((subject, since, new)) = known else {
+            let Some(AppliedItem { subject, since, new }) = known else {
                 let stage = self.language.stage.name();
                 let message = format!(
                     "this layout qualifier `{written}` is not supported here in a {stage} shader"
@@ -94,7 +104,8 @@ impl Checker<'_, '_> {
         Ok(Some(value))
     }
 
-    /// `place` completes "not allowed on ...".
+    /// Refuses the layout qualifiers whose subject is not `allowed`. `place` completes the message
+    /// "not allowed on ...".
     pub(super) fn restrict_layout(
         &mut self,
         layout: &Layout,
@@ -124,9 +135,9 @@ impl Checker<'_, '_> {
         }
         if qualified.storage == Some(Uniform) {
             self.restrict_layout(layout, &[Subject::Packing, Subject::MatrixOrder], place)?;
-            let (packing, row_major) = self.uniform_defaults;
-            self.uniform_defaults =
-                (layout.packing.unwrap_or(packing), layout.row_major.unwrap_or(row_major));
+            let defaults = &mut self.uniform_defaults;
+            defaults.packing = layout.packing.unwrap_or(defaults.packing);
+            defaults.row_major = layout.row_major.unwrap_or(defaults.row_major);
             return Ok(());
         }
         self.restrict_layout(layout, &[Subject::Stage], place)?;
@@ -160,14 +171,10 @@ impl Checker<'_, '_> {
     }
 }
 
-/// The item's subject, where it exists, and whether it was not given before.
-fn general_item(
-    layout: &mut Layout,
-    name: &str,
-    value: Option<u32>,
-) -> Option<(Subject, Since, bool)> {
+/// Applies a layout item that belongs to no particular stage. Returns `None` if it is not one.
+fn general_item(layout: &mut Layout, name: &str, value: Option<u32>) -> Option<AppliedItem> {
     let locations = since(330, 300).or(Extension::ExplicitAttribLocation);
-    Some(match (name, value) {
+    let (subject, since, new) = match (name, value) {
         ("location", Some(value)) => {
             (Subject::Location, locations, set(&mut layout.location, value))
         }
@@ -194,10 +201,12 @@ fn general_item(
             (Subject::FragCoord, FRAG_COORD_LAYOUT, !std::mem::replace(flag, true))
         }
         _ => return None,
-    })
+    };
+    Some(AppliedItem { subject, since, new })
 }
 
-/// Whether the setting is new, if this stage's inputs or outputs have it.
+/// Applies a layout item of this stage's inputs or outputs, and returns whether it had not been
+/// given before. Returns `None` if the stage has no such item.
 fn stage_item(
     layout: &mut StageLayout,
     name: &str,

@@ -30,8 +30,9 @@ use super::names::{Name, Names};
 use super::recursion;
 use super::report::{Checked, Report, Reported};
 
-/// Members of a struct or block, overloads of a name, or blocks of a unit: each is searched in turn.
-const MOST_OF_A_KIND: usize = 1024;
+/// The limit on the members of a struct or block, the overloads of a name, and the blocks of a
+/// unit. These lists are searched linearly, so the limit bounds the checker's time.
+const MAX_LIST_LENGTH: usize = 1024;
 
 pub fn check(
     ast: &Ast,
@@ -63,7 +64,7 @@ pub fn check(
         folder: None,
         folded_scalars: 0,
         body: Body::default(),
-        uniform_defaults: (Packing::default(), false),
+        uniform_defaults: UniformDefaults::default(),
     };
     if language.stage == Stage::Geometry {
         _ = checker.require(since(150, 320), start, "geometry shaders");
@@ -84,15 +85,22 @@ struct Checker<'a, 'd> {
     report: &'a mut Report<'d>,
     module: Module,
     scopes: Scopes,
-    /// The shader's own functions.
+    /// The functions that the shader declares, by name.
     overloads: SecondaryMap<Name, SmallVec<[FunctionId; 2]>>,
     /// The built-in variables made so far, apart from the members of `gl_in` and `gl_out`.
     built_ins: Vec<VariableId>,
     folder: Option<Folder>,
     folded_scalars: usize,
     body: Body,
-    /// The packing of uniform blocks that name none, and whether their matrices are row-major.
-    uniform_defaults: (Packing, bool),
+    /// The layout of the uniform blocks that declare none.
+    uniform_defaults: UniformDefaults,
+}
+
+/// What `layout(...) uniform;` has declared so far.
+#[derive(Default)]
+struct UniformDefaults {
+    packing: Packing,
+    row_major: bool,
 }
 
 /// What is known about the function being checked, or about the code outside all functions.
@@ -101,10 +109,11 @@ struct Body {
     function: Option<FunctionId>,
     calls: Vec<(FunctionId, Span)>,
     has_return: bool,
-    /// The `if`, loop and `switch` statements around the current one.
+    /// The number of `if`, loop and `switch` statements around the current one.
     control_depth: u32,
     in_loop: bool,
-    /// How often the innermost loop or `switch` has been left by `break`, if there is one.
+    /// The number of `break` statements so far in the innermost loop or `switch`, or `None` outside
+    /// both.
     breaks: Option<u32>,
 }
 
@@ -131,7 +140,8 @@ impl<'a> Checker<'a, '_> {
         Err(self.error(span, message, help))
     }
 
-    /// `what` completes "GLSL 1.10 has no ...".
+    /// Reports an error if this version lacks `feature`. `what` completes the message "GLSL 1.10
+    /// has no ...".
     fn require(&mut self, feature: Since, span: Span, what: &str) -> Checked<()> {
         if self.language.has(feature) {
             return Ok(());
@@ -144,10 +154,10 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn check_count(&mut self, count: usize, span: Span, what: &str) -> Checked<()> {
-        if count < MOST_OF_A_KIND {
+        if count < MAX_LIST_LENGTH {
             return Ok(());
         }
-        self.fail(span, format!("this passes the limit of {MOST_OF_A_KIND} {what}"), "use fewer")
+        self.fail(span, format!("this passes the limit of {MAX_LIST_LENGTH} {what}"), "use fewer")
     }
 
     fn at_global_scope(&self) -> bool {

@@ -15,7 +15,7 @@ use crate::types::{Decorations, Type};
 #[derive(Default)]
 pub struct Qualified {
     pub is_const: bool,
-    /// `attribute`, `varying`, `uniform`, `in`, `out` or `inout`.
+    /// The storage qualifier: `attribute`, `varying`, `uniform`, `in`, `out` or `inout`.
     pub storage: Option<Qualifier>,
     pub decorations: Decorations,
     pub layout: Layout,
@@ -35,7 +35,7 @@ fn rank(qualifier: Qualifier) -> u8 {
 }
 
 impl Checker<'_, '_> {
-    /// `place` completes "not allowed on ...".
+    /// Checks a list of qualifiers. `place` completes the message "not allowed on ...".
     pub(super) fn qualifiers(
         &mut self,
         qualifiers: &Qualifiers,
@@ -54,7 +54,9 @@ impl Checker<'_, '_> {
                 );
             }
             let is_layout = qualifier == Qualifier::Layout;
-            if if is_layout { has_layout && !any_order } else { seen >> rank(qualifier) & 1 != 0 } {
+            let is_repeated =
+                if is_layout { has_layout && !any_order } else { seen >> rank(qualifier) & 1 != 0 };
+            if is_repeated {
                 return self.fail(
                     span,
                     "there is already a qualifier of this kind",
@@ -110,9 +112,9 @@ impl Checker<'_, '_> {
         if precision.is_none() {
             let help = format!("put `precision mediump {class};` at the top of the shader");
             self.error(span, format!("`{class}` has no default precision here"), help);
-            // One such message is enough.
+            // Assuming a precision keeps later declarations from repeating the message.
             self.scopes.assume_precision(class);
         }
-        Ok(precision.filter(|_| self.language.es()))
+        Ok(if self.language.es() { precision } else { None })
     }
 }

@@ -23,6 +23,7 @@ pub enum Binding {
     Instance(BlockId),
     /// The name of an interface block, which nothing else may take.
     BlockName,
+    /// A name whose declaration had an error. Its uses add no further messages.
     Broken(Reported),
 }
 
@@ -31,9 +32,9 @@ type Entry = Option<(Binding, usize)>;
 pub struct Scopes {
     /// The innermost binding of each name, and the depth of its scope.
     entries: SecondaryMap<Name, Entry>,
-    hidden: Vec<(Name, Entry)>,
+    shadowed: Vec<(Name, Entry)>,
     precisions: Vec<(Type, Precision)>,
-    /// For each open scope, the lengths of `hidden` and `precisions` at its start.
+    /// For each open scope, the lengths of `shadowed` and `precisions` at its start.
     starts: Vec<(usize, usize)>,
 }
 
@@ -61,16 +62,16 @@ impl Scopes {
         }
         let mut entries = SecondaryMap::new();
         entries.resize(names.iter().len());
-        Self { entries, hidden: Vec::new(), precisions, starts: Vec::new() }
+        Self { entries, shadowed: Vec::new(), precisions, starts: Vec::new() }
     }
 
     pub fn enter(&mut self) {
-        self.starts.push((self.hidden.len(), self.precisions.len()));
+        self.starts.push((self.shadowed.len(), self.precisions.len()));
     }
 
     pub fn leave(&mut self) {
-        let Some((hidden, precisions)) = self.starts.pop() else { return };
-        for (name, entry) in self.hidden.drain(hidden..).rev() {
+        let Some((shadowed, precisions)) = self.starts.pop() else { return };
+        for (name, entry) in self.shadowed.drain(shadowed..).rev() {
             self.entries[name] = entry;
         }
         self.precisions.truncate(precisions);
@@ -90,11 +91,11 @@ impl Scopes {
     pub fn bind(&mut self, name: Name, binding: Binding) {
         let before = self.entries[name].replace((binding, self.starts.len()));
         if !self.starts.is_empty() {
-            self.hidden.push((name, before));
+            self.shadowed.push((name, before));
         }
     }
 
-    /// For a name that no inner scope can be hiding.
+    /// Binds a name in the global scope. No inner scope may have a binding of it.
     pub fn bind_globally(&mut self, name: Name, binding: Binding) {
         self.entries[name] = Some((binding, 0));
     }
@@ -107,7 +108,7 @@ impl Scopes {
         }
     }
 
-    /// Gives a type that has no default precision one in every scope.
+    /// Gives a default precision, in every scope, to a type that has none.
     pub fn assume_precision(&mut self, ty: Type) {
         self.precisions.insert(0, (ty, Precision::Medium));
         self.starts.iter_mut().for_each(|(_, start)| *start += 1);
@@ -207,7 +208,9 @@ impl Checker<'_, '_> {
     }
 
     fn built_in(&mut self, name: &str, span: Span) -> Option<Binding> {
-        name.strip_prefix("gl_")?;
+        if !name.starts_with("gl_") {
+            return None;
+        }
         if let Some(variable) = self.built_in_variable(name, span) {
             return Some(Binding::Variable(variable));
         }
@@ -263,7 +266,7 @@ impl Checker<'_, '_> {
     /// Explains a built-in variable of another stage or version.
     fn where_built_in_exists(&self, name: &str, span: Span) -> Option<String> {
         let exists = |language: &Language| variables::variable(name, language, span).is_some();
-        let mut language = self.language;
+        let language = self.language;
         if exists(&language) {
             return Some("add it to the redeclaration of `gl_PerVertex`".into());
         }
@@ -276,10 +279,7 @@ impl Checker<'_, '_> {
                 "{version} has it, but {own} does not: declare a variable of your own"
             ));
         }
-        let stage = Stage::ALL.into_iter().find(|&stage| {
-            language.stage = stage;
-            exists(&language)
-        })?;
+        let stage = Stage::ALL.into_iter().find(|&stage| exists(&language.in_stage(stage)))?;
         Some(format!(
             "it belongs to {} shaders: pass its value on in a variable of your own",
             stage.name()
@@ -287,7 +287,7 @@ impl Checker<'_, '_> {
     }
 }
 
-/// Asks about the candidate that is nearest to a misspelt name, if one is near.
+/// Suggests the candidate that is nearest to a misspelt name, if one is near enough.
 pub fn suggest<'c>(misspelt: &str, candidates: impl Iterator<Item = &'c str>) -> Option<String> {
     let tolerance = (misspelt.len() / 3).min(3);
     let near = candidates

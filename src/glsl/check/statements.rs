@@ -40,7 +40,7 @@ impl Checker<'_, '_> {
             Written::If { arms, otherwise } => {
                 self.controlled(|this| this.if_chain(arms, otherwise.as_deref()))?
             }
-            Written::Loop(written) => self.controlled(|this| this.repetition(written, code))?,
+            Written::Loop(written) => self.controlled(|this| this.loop_statement(written, code))?,
             Written::Switch(selector, body) => {
                 self.controlled(|this| this.switch(*selector, body))?
             }
@@ -125,7 +125,7 @@ impl Checker<'_, '_> {
         failure.map(|()| StatementKind::If { arms: live, otherwise: last.unwrap_or_default() })
     }
 
-    fn repetition(
+    fn loop_statement(
         &mut self,
         written: &ast::Loop,
         before: &mut Vec<Statement>,
@@ -136,7 +136,7 @@ impl Checker<'_, '_> {
         let tested = written
             .condition
             .as_ref()
-            .map_or(Ok(()), |condition| self.leave_unless(condition, tested_in));
+            .map_or(Ok(()), |condition| self.break_unless(condition, tested_in));
         let stepped = written.step.map(|node| self.value(node)).transpose();
         let outside =
             (std::mem::replace(&mut self.body.in_loop, true), self.body.breaks.replace(0));
@@ -157,7 +157,7 @@ impl Checker<'_, '_> {
         tested.map(|()| StatementKind::Loop { body, step })
     }
 
-    fn leave_unless(
+    fn break_unless(
         &mut self,
         condition: &ast::Statement,
         code: &mut Vec<Statement>,

@@ -39,7 +39,7 @@ impl Checker<'_, '_> {
         self.with_type_dimensions(base, &ty.dimensions, ty.span)
     }
 
-    /// For brackets that follow a type, rather than a variable's name.
+    /// Applies the brackets that follow a type, as opposed to those after a variable's name.
     pub(super) fn with_type_dimensions(
         &mut self,
         base: Type,
@@ -104,7 +104,8 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    /// Refuses the types that nothing can hold. `what` starts the message.
+    /// Refuses the types that no variable can have: `void`, and arrays without a size. `what` names
+    /// the variable at the start of the message.
     pub(super) fn check_complete(&mut self, ty: &Type, span: Span, what: &str) -> Checked<()> {
         if *ty == Type::Void {
             return self.fail(

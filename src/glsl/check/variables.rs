@@ -16,7 +16,7 @@ use crate::report::Checked;
 use crate::types::Type;
 
 impl Checker<'_, '_> {
-    /// Gives the last variable declared.
+    /// Checks a declaration, and returns the last variable that it declares.
     pub(super) fn declaration(
         &mut self,
         declaration: &Declaration,
@@ -146,11 +146,8 @@ impl Checker<'_, '_> {
             return self.fail(name.span, "a `const` variable needs a value", "add `= ...`");
         }
         let may_lack_size = !self.language.es() || variable.per_vertex;
-        let sized_part = variable
-            .ty
-            .as_array()
-            .filter(|_| may_lack_size)
-            .map_or(&variable.ty, |array| &array.element);
+        let sized_part =
+            if may_lack_size { variable.ty.without_outer_array() } else { &variable.ty };
         self.check_complete(sized_part, name.span, "a variable")?;
         let id = match self.scopes.in_this_scope(name.name) {
             Some(&Binding::Variable(earlier)) if self.gives_size(earlier, &variable) => {
@@ -211,7 +208,7 @@ impl Checker<'_, '_> {
         Ok(value)
     }
 
-    /// Whether `later` declares again an array that had no size.
+    /// Whether `later` redeclares an array that had no size.
     fn gives_size(&self, earlier: VariableId, later: &Variable) -> bool {
         let earlier = &self.module.variables[earlier];
         let arrays = earlier.ty.as_array().zip(later.ty.as_array());
@@ -225,11 +222,15 @@ impl Checker<'_, '_> {
     fn resize(&mut self, earlier: VariableId, later: &Variable) -> Checked<()> {
         let Some(Some(length)) = later.ty.dimensions().next() else { return Ok(()) };
         self.check_built_in_length(&later.name, length, later.span)?;
-        let reach = self.module.variables[earlier].reach[0];
-        if length < reach {
+        let used_length = self.module.variables[earlier].used_lengths[0];
+        if length < used_length {
             let message =
-                format!("`{}` has already been used with index {}", later.name, reach - 1);
-            return self.fail(later.span, message, format!("give it a size of at least {reach}"));
+                format!("`{}` has already been used with index {}", later.name, used_length - 1);
+            return self.fail(
+                later.span,
+                message,
+                format!("give it a size of at least {used_length}"),
+            );
         }
         self.module.variables[earlier].ty = later.ty.clone();
         Ok(())
@@ -316,7 +317,7 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    /// `invariant a, b;` or `precise a, b;`
+    /// Checks `invariant a, b;` or `precise a, b;`.
     pub(super) fn requalify(
         &mut self,
         qualifiers: &Qualifiers,

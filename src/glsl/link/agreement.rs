@@ -9,13 +9,15 @@ use crate::language::{Language, NEVER, since};
 use crate::report::{Checked, Report, Reported};
 use crate::types::Type;
 
-/// `difference` completes "is declared elsewhere with ...".
+/// Reports that two declarations differ. `difference` completes the message "is declared elsewhere
+/// with ...".
 pub fn disagree(report: &mut Report, span: Span, name: &str, difference: &str) -> Reported {
     let message = format!("`{name}` is declared elsewhere in the program with {difference}");
     report.error(span, message, "make the declarations agree, or rename one")
 }
 
-/// Folds `later` into `first`. `initials` are their constant initial values.
+/// Checks that two declarations of a variable agree, and merges `later` into `first`. `initials`
+/// are their constant initial values.
 pub fn reconcile(
     first: &mut Variable,
     later: &Variable,
@@ -62,7 +64,8 @@ pub fn reconcile(
         return Err(disagree(report, later.span, &later.name, difference));
     }
     first.ty = ty;
-    first.reach = [0, 1].map(|depth| first.reach[depth].max(later.reach[depth]));
+    first.used_lengths =
+        [0, 1].map(|depth| first.used_lengths[depth].max(later.used_lengths[depth]));
     first.used |= later.used;
     first.written |= later.written;
     first.initializer = first.initializer.or(later.initializer);
@@ -72,15 +75,16 @@ pub fn reconcile(
     Ok(())
 }
 
-/// Where one array has no size it takes the other's, if its indices fit.
+/// The type that fits both declarations. An array without a size takes the other's, if its indices
+/// fit.
 fn common_type(first: &Variable, later: &Variable) -> Option<Type> {
     let (mut ours, mut theirs) = (first.ty.clone(), later.ty.clone());
     for (depth, lengths) in first.ty.dimensions().zip(later.ty.dimensions()).enumerate().take(2) {
         match lengths {
-            (None, Some(length)) if first.reach[depth] <= length => {
+            (None, Some(length)) if first.used_lengths[depth] <= length => {
                 ours = ours.with_length(depth, length)
             }
-            (Some(length), None) if later.reach[depth] <= length => {
+            (Some(length), None) if later.used_lengths[depth] <= length => {
                 theirs = theirs.with_length(depth, length)
             }
             _ => {}
@@ -92,7 +96,7 @@ fn common_type(first: &Variable, later: &Variable) -> Option<Type> {
 /// Whether two variables are interpolated alike, as far as their GLSL version cares.
 pub fn same_interpolation(a: &Variable, b: &Variable, language: &Language) -> bool {
     let [a, b] = [a, b].map(|variable| variable.decorations.interpolation);
-    let effective = |mode: Option<Interpolation>| mode.unwrap_or_default();
+    let effective = |mode: Option<Interpolation>| mode.unwrap_or(Interpolation::Smooth);
     a == b || language.has(since(440, NEVER)) || (language.es() && effective(a) == effective(b))
 }
 

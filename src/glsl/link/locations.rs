@@ -8,7 +8,7 @@ use crate::builtins::variables::{MAX_DRAW_BUFFERS, MAX_VERTEX_ATTRIBS};
 use crate::ir::{Module, Storage, Variable, VariableId};
 use crate::report::{Checked, Report};
 
-/// A run of locations being handed out.
+/// A range of locations from which variables are allocated.
 struct Space {
     first: Location,
     taken: Vec<bool>,
@@ -104,7 +104,7 @@ fn used(module: &Module, storage: Storage) -> impl Iterator<Item = VariableId> {
     own_variables(module, storage).filter(|(_, variable)| variable.used).map(|(id, _)| id)
 }
 
-/// For those that are per vertex, and for those that are per patch.
+/// The two ranges for varyings: first the per-vertex one, and then the per-patch one.
 fn varying_spaces() -> Vec<Space> {
     vec![Space::varyings(varying::GENERIC), Space::varyings(varying::PATCH)]
 }

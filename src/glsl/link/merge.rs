@@ -10,7 +10,7 @@ use super::agreement::{check_per_vertex, disagree, match_blocks, reconcile};
 use crate::ir::*;
 use crate::report::{Checked, Report};
 
-/// What each of the later unit's things is called in the joined module.
+/// Maps the ids of the later unit to their ids in the joined module.
 struct Renumbering {
     variables: PrimaryMap<VariableId, VariableId>,
     functions: PrimaryMap<FunctionId, FunctionId>,
@@ -66,7 +66,8 @@ fn check_frag_coord(first: &Module, later: &Module, report: &mut Report) -> Chec
     Ok(())
 }
 
-/// What a global is matched by. The members of a block with an instance name have their own space.
+/// The key by which globals are matched across units. The members of a block with an instance name
+/// have a namespace of their own.
 fn identity(module: &Module, id: VariableId) -> (Arc<str>, Option<Storage>) {
     let variable = &module.variables[id];
     let in_instance = variable.block.is_some_and(|block| module.blocks[block].instance.is_some());
@@ -100,9 +101,12 @@ fn merge_variables(
         if let Some(Initializer::Constant(constant)) = &mut variable.initializer {
             *constant += renumbering.first_constant;
         }
-        let Some(&earlier) = known.get(&identity(unit, id)).filter(|_| variable.is_global()) else {
+        let earlier = if variable.is_global() { known.get(&identity(unit, id)) } else { None };
+        let Some(&earlier) = earlier else {
             let id = module.variables.next_key();
-            variable.block.inspect(|&block| module.blocks[block].members.push(id));
+            if let Some(block) = variable.block {
+                module.blocks[block].members.push(id);
+            }
             renumbering.variables.push(module.variables.push(variable));
             continue;
         };

@@ -24,7 +24,7 @@ use super::report::{Checked, Report};
 use super::{print, recursion, to_nir};
 
 pub struct Program {
-    /// In pipeline order.
+    /// The program's stages, in pipeline order.
     stages: Vec<LinkedStage>,
 }
 
@@ -41,7 +41,7 @@ impl Program {
         self.stages.iter().find(|linked| linked.interface.stage == stage)
     }
 
-    /// The GLSL IR of a stage; empty if the program lacks it.
+    /// The GLSL IR of a stage. The listing is empty if the program lacks that stage.
     pub fn listing(&self, stage: Stage, origins: &mut Origins) -> Listing {
         self.stage(stage).map(|linked| print::listing(&linked.module, origins)).unwrap_or_default()
     }
@@ -51,7 +51,7 @@ impl Program {
         self.stage(stage).map_or_else(Vec::new, |linked| namings(&linked.module))
     }
 
-    /// Gives `float` uniforms the values that they start with, by name.
+    /// Sets the initial values of `float` uniforms, by name.
     pub fn set_defaults<'a>(&mut self, defaults: impl Iterator<Item = (&'a str, f32)>) {
         let Some(first) = self.stages.first() else { return };
         let mut table = first.interface.uniforms.clone();
@@ -72,7 +72,8 @@ impl Program {
     }
 }
 
-/// Gives `None` after any error. A lone stage links by itself.
+/// Links units into a program, or returns `None` after any error. A single stage can be linked by
+/// itself.
 pub fn link(units: Vec<Module>, diagnostics: &mut Vec<Diagnostic>) -> Option<Program> {
     let mut report = Report::new(diagnostics);
     let program = link_units(units, &mut report).ok()?;
@@ -94,7 +95,7 @@ fn link_units(mut units: Vec<Module>, report: &mut Report) -> Checked<Program> {
     for module in &mut modules {
         prototypes::forward_to_definitions(module);
         check_layout(module, report)?;
-        settle_sizes(module, report)?;
+        size_arrays(module, report)?;
         check_position(module, report);
     }
     locations::assign(&mut modules, report)?;
@@ -127,8 +128,11 @@ fn check_versions(units: &[Module], report: &mut Report) -> Checked<()> {
 }
 
 fn check_stage_set(modules: &[Module], report: &mut Report) {
+    if modules.len() <= 1 {
+        return;
+    }
     let has = |stage| modules.iter().any(|module| module.language.stage == stage);
-    for module in modules.iter().filter(|_| modules.len() > 1) {
+    for module in modules {
         let needed = match module.language.stage {
             Stage::Vertex | Stage::Fragment => continue,
             Stage::TessControl if !has(Stage::TessEval) => Stage::TessEval,
@@ -164,7 +168,7 @@ fn check_layout(module: &Module, report: &mut Report) -> Checked<()> {
 }
 
 /// Gives a size to every array that still lacks one.
-fn settle_sizes(module: &mut Module, report: &mut Report) -> Checked<()> {
+fn size_arrays(module: &mut Module, report: &mut Report) -> Checked<()> {
     let input_vertices = module.layout.input_primitive.map(|primitive| primitive.vertices());
     for variable in module.variables.values_mut().filter(|variable| variable.ty.is_array()) {
         let vertices = if variable.storage == Storage::Input {
@@ -172,11 +176,13 @@ fn settle_sizes(module: &mut Module, report: &mut Report) -> Checked<()> {
         } else {
             module.layout.patch_vertices
         };
-        if let Some(vertices) = vertices.filter(|_| variable.per_vertex) {
+        if variable.per_vertex
+            && let Some(vertices) = vertices
+        {
             let help = "declare it with `[]`, and keep its indices below that number";
             variable
                 .set_vertices(vertices)
-                .map_err(|message| report.error(variable.span, message, help))?;
+                .map_err(|mismatch| report.error(variable.span, mismatch.to_string(), help))?;
         }
         variable.size_by_use();
     }
@@ -195,8 +201,9 @@ fn check_position(module: &Module, report: &mut Report) {
         );
     }
     let language = &module.language;
-    if let Some(main) =
-        module.main().filter(|_| language.stage == Stage::Vertex && !language.has(since(140, 300)))
+    if language.stage == Stage::Vertex
+        && !language.has(since(140, 300))
+        && let Some(main) = module.main()
         && written("gl_Position").is_none()
     {
         let (span, message) =

@@ -12,8 +12,11 @@ use crate::types::Type;
 pub fn forward_to_definitions(module: &mut Module) {
     let (defined, missing): (Vec<_>, Vec<_>) =
         module.functions.keys().partition(|&id| module.functions[id].code.is_some());
+    if missing.is_empty() {
+        return;
+    }
     let mut by_name = FxHashMap::<_, Vec<FunctionId>>::default();
-    for id in defined.into_iter().filter(|_| !missing.is_empty()) {
+    for id in defined {
         by_name.entry(module.functions[id].name.clone()).or_default().push(id);
     }
     for id in missing {

@@ -29,7 +29,7 @@ pub fn size(ty: &Type, row_major: bool) -> u32 {
     }
 }
 
-/// From one element of an array to the next.
+/// The distance from one element of an array to the next.
 pub fn stride(element: &Type, row_major: bool) -> u32 {
     size(element, row_major).next_multiple_of(4)
 }
@@ -42,7 +42,7 @@ pub fn member_offsets(ty: &Type, row_major: bool) -> impl Iterator<Item = u32> {
     })
 }
 
-/// From one column to the next, and from one row to the next.
+/// The distances from one column to the next, and from one row to the next.
 pub fn steps(shape: Shape, row_major: bool) -> (u32, u32) {
     if row_major && shape.is_matrix() { (1, 4) } else { (4, 1) }
 }

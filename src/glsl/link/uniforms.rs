@@ -14,17 +14,18 @@ use crate::report::{Checked, Report};
 use crate::to_nir::WINDOW_TRANSFORM;
 use crate::types::{Shape, Type};
 
-/// The scalars and samplers that a program's uniforms may hold together.
-const MOST_SCALARS: u64 = 4 * limits::VARIABLE_SCALARS as u64;
+/// The limit on the scalars and samplers in all of a program's uniforms.
+const MAX_SCALARS: u64 = 4 * limits::VARIABLE_SCALARS as u64;
 
 /// One uniform of the program.
-struct Shared {
+struct ProgramUniform {
     name: Arc<str>,
     variable: Variable,
     initial: Option<Vec<u32>>,
-    /// Its block's name, and whether the block is an array.
+    /// The name of the uniform's block, and whether that block is an array.
     block: Option<(Arc<str>, bool)>,
-    /// The module and variable that stand for it in each stage.
+    /// The uniform's variable in each stage that declares it, with the index of that stage's
+    /// module.
     users: SmallVec<[(usize, VariableId); 2]>,
 }
 
@@ -39,17 +40,17 @@ pub fn lay_out(modules: &mut [Module], report: &mut Report) -> Checked<UniformTa
     match_uniform_blocks(modules, report)?;
     let mut uniforms = collect(modules, report)?;
     let mut total = 0;
-    for Shared { variable, .. } in &mut uniforms {
+    for ProgramUniform { variable, .. } in &mut uniforms {
         variable.size_by_use();
         let summary = variable.ty.summary();
         total += u64::from(summary.scalars) + u64::from(summary.samplers);
-        if total > MOST_SCALARS {
-            let message = format!("the uniforms pass the limit of {MOST_SCALARS} scalars");
+        if total > MAX_SCALARS {
+            let message = format!("the uniforms pass the limit of {MAX_SCALARS} scalars");
             return Err(report.error(variable.span, message, "keep large tables in textures"));
         }
     }
     let mut table = UniformTable { buffer_slots: vec![0], ..UniformTable::default() };
-    // Those that no code names go last, where they push nothing else out of a chip's reach.
+    // Unused uniforms go last, so that they push no used one past a chip's limit.
     for used in [true, false] {
         let plain = uniforms
             .iter_mut()
@@ -89,9 +90,9 @@ fn match_uniform_blocks(modules: &[Module], report: &mut Report) -> Checked<()> 
     Ok(())
 }
 
-/// In order of declaration, so the members of a block are adjacent.
-fn collect(modules: &[Module], report: &mut Report) -> Checked<Vec<Shared>> {
-    let (mut uniforms, mut positions) = (Vec::<Shared>::new(), FxHashMap::default());
+/// Lists the program's uniforms in order of declaration, so the members of a block are adjacent.
+fn collect(modules: &[Module], report: &mut Report) -> Checked<Vec<ProgramUniform>> {
+    let (mut uniforms, mut positions) = (Vec::<ProgramUniform>::new(), FxHashMap::default());
     for (index, module) in modules.iter().enumerate() {
         for (id, variable) in
             module.variables.iter().filter(|(_, variable)| variable.storage == Storage::Uniform)
@@ -103,7 +104,7 @@ fn collect(modules: &[Module], report: &mut Report) -> Checked<Vec<Shared>> {
             let position = *positions.entry(name.clone()).or_insert(uniforms.len());
             let Some(shared) = uniforms.get_mut(position) else {
                 let (variable, initial) = (variable.clone(), initial.map(<[u32]>::to_vec));
-                uniforms.push(Shared {
+                uniforms.push(ProgramUniform {
                     name,
                     variable,
                     initial,
@@ -129,7 +130,7 @@ fn collect(modules: &[Module], report: &mut Report) -> Checked<Vec<Shared>> {
     Ok(uniforms)
 }
 
-fn place_plain(shared: &mut Shared, table: &mut UniformTable) {
+fn place_plain(shared: &mut ProgramUniform, table: &mut UniformTable) {
     let (variable, position) = (&mut shared.variable, table.buffer_slots[0]);
     variable.placement =
         Placement { buffer: 0, position, first_sampler: table.samplers.len() as u32 };
@@ -142,17 +143,15 @@ fn place_plain(shared: &mut Shared, table: &mut UniformTable) {
     );
 }
 
-fn place_block(members: &mut [Shared], table: &mut UniformTable) {
+fn place_block(members: &mut [ProgramUniform], table: &mut UniformTable) {
     let is_array = members[0].block.as_ref().is_some_and(|&(_, is_array)| is_array);
-    let count =
-        members[0].variable.ty.dimensions().next().flatten().filter(|_| is_array).unwrap_or(1);
+    let count = match members[0].variable.ty.as_array() {
+        Some(array) if is_array => array.length.unwrap_or(1),
+        _ => 1,
+    };
     let (first_buffer, mut end) = (table.buffer_slots.len() as u32, 0);
-    for Shared { name, variable, .. } in members {
-        let ty = variable
-            .ty
-            .as_array()
-            .filter(|_| is_array)
-            .map_or(&variable.ty, |array| &array.element);
+    for ProgramUniform { name, variable, .. } in members {
+        let ty = if is_array { variable.ty.without_outer_array() } else { &variable.ty };
         let (position, row_major) = (std140::align(end, ty), variable.decorations.row_major);
         end = position + std140::size(ty, row_major);
         for index in 0..count {
@@ -174,12 +173,12 @@ struct Entries<'a> {
     table: &'a mut UniformTable,
     buffer: u32,
     row_major: bool,
-    /// What is left of its initial value.
+    /// The part of the uniform's initial value that no entry has taken yet.
     initial: &'a [u32],
 }
 
 impl Entries<'_> {
-    /// The scalars that a value takes, with the padding after it.
+    /// The number of scalars that a value takes, with the padding after it.
     fn stride(&self, ty: &Type) -> u32 {
         if self.buffer == 0 { 4 * ty.summary().vectors } else { std140::stride(ty, self.row_major) }
     }
@@ -218,7 +217,8 @@ impl Entries<'_> {
     fn add_numbers(&mut self, name: String, shape: Shape, elements: Option<u32>, offset: u32) {
         let (column_stride, row_stride) = std140::steps(shape, self.row_major);
         let count = (shape.components() * elements.unwrap_or(1)) as usize;
-        let initial = self.initial.split_off(..count).unwrap_or_default().to_vec();
+        // A uniform without an initialiser has no scalars to split off.
+        let initial = self.initial.split_off(..count).map_or_else(Vec::new, <[u32]>::to_vec);
         let (Shape { scalar, rows, columns }, buffer) = (shape, self.buffer);
         let element_stride = self.stride(&shape.into());
         let uniform = Uniform {

@@ -21,12 +21,14 @@ pub fn own_variables(
         .filter(move |(_, variable)| variable.storage == storage && !variable.is_built_in())
 }
 
-/// A block's member is matched through the block's name, whatever the instance is called.
+/// The key by which a varying is matched. A block's member is matched through the block's name,
+/// whatever the instance is called.
 fn key(module: &Module, variable: &Variable) -> (Option<Arc<str>>, Arc<str>) {
     (variable.block.map(|block| module.blocks[block].name.clone()), variable.name.clone())
 }
 
-/// Each input that has an output, with that output.
+/// Matches the consumer's inputs with the producer's outputs, and returns the (input, output)
+/// pairs.
 pub fn pair(
     producer: &Module,
     consumer: &Module,

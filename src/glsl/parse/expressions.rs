@@ -9,7 +9,7 @@ use crate::lexer::Kind;
 use crate::report::Checked;
 use crate::words::{Keyword, Word};
 
-fn step_op(kind: Kind) -> BinaryOp {
+fn increment_op(kind: Kind) -> BinaryOp {
     if kind == Kind::Increment { BinaryOp::Add } else { BinaryOp::Subtract }
 }
 
@@ -97,7 +97,9 @@ impl Parser<'_, '_> {
         let operand = self.nested(Self::unary)?;
         let kind = match op {
             Some(op) => NodeKind::Unary(op, operand),
-            None => NodeKind::Step { op: step_op(token), target: operand, postfix: false },
+            None => {
+                NodeKind::Increment { op: increment_op(token), target: operand, postfix: false }
+            }
         };
         Ok(self.node(kind, start))
     }
@@ -116,7 +118,9 @@ impl Parser<'_, '_> {
                     NodeKind::Index(operand, index)
                 }
                 Kind::Dot => self.selection(operand)?,
-                token => NodeKind::Step { op: step_op(token), target: operand, postfix: true },
+                token => {
+                    NodeKind::Increment { op: increment_op(token), target: operand, postfix: true }
+                }
             };
             self.depth -= 1;
             operand = self.node(kind, start);
@@ -173,7 +177,8 @@ impl Parser<'_, '_> {
         Ok(self.node(kind, start))
     }
 
-    /// How far ahead the first token is that follows any `[...]` groups at `distance`.
+    /// Skips any `[...]` groups that start `distance` tokens ahead, and returns the distance to the
+    /// token after them.
     pub(super) fn after_brackets(&self, mut distance: usize) -> usize {
         let mut open = 0;
         loop {

@@ -16,7 +16,7 @@ use super::names::{Name, Names};
 use super::report::{Checked, Report, Reported};
 use super::words::{self, Keyword, Word};
 
-/// `tokens` must end with [`Kind::End`].
+/// Parses a unit. `tokens` must end with [`Kind::End`].
 pub fn parse(
     tokens: &[Token],
     file: FileId,
@@ -65,7 +65,8 @@ struct Parser<'a, 'd> {
     report: &'a mut Report<'d>,
     nodes: PrimaryMap<NodeId, Node>,
     depth: usize,
-    /// The greatest depth within the operand being read. Each postfix operator lies above all of it.
+    /// The greatest depth of nesting within the operand being read. A postfix operator encloses
+    /// that whole operand, so it adds one to this depth.
     deepest: usize,
 }
 
@@ -100,7 +101,7 @@ impl Parser<'_, '_> {
         self.tokens[self.position.saturating_sub(1)]
     }
 
-    /// From `start` to the last token read.
+    /// The span from `start` to the last token read.
     fn span_from(&self, start: Span) -> Span {
         start.to(self.span_of(self.previous()))
     }
@@ -113,7 +114,7 @@ impl Parser<'_, '_> {
 
     fn eat(&mut self, kind: Kind) -> bool {
         let found = self.peek() == kind;
-        // Not `+= usize::from(found)`: rustc 1.96.0 miscompiles that at opt-level 3.
+        // rustc 1.96.0 miscompiles `+= usize::from(found)` at opt-level 3, so this stays an `if`.
         if found {
             self.position += 1;
         }
@@ -132,7 +133,8 @@ impl Parser<'_, '_> {
         if self.eat(kind) { Ok(()) } else { Err(self.missing(kind)) }
     }
 
-    /// Points at the token that it should follow, which may be on an earlier line.
+    /// Reports a missing token. The error points at the token that it should follow, which may be
+    /// on an earlier line.
     #[cold]
     fn missing(&mut self, kind: Kind) -> Reported {
         self.misused_word().unwrap_or_else(|| {

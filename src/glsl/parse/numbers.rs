@@ -9,7 +9,8 @@ use crate::language::{Since, since};
 use crate::report::Checked;
 use crate::words::DOUBLES;
 
-/// A decimal, octal or hexadecimal integer without a suffix. One too large gives `u64::MAX`.
+/// Parses a decimal, octal or hexadecimal integer without a suffix. One that is too large gives
+/// `u64::MAX`.
 pub fn integer_value(text: &str) -> Option<u64> {
     let (digits, radix) = match text.as_bytes() {
         [b'0', b'x' | b'X', _, ..] => (&text[2..], 16),

@@ -43,7 +43,7 @@ impl Parser<'_, '_> {
             Some(Word::Keyword(Keyword::If)) => self.if_chain()?,
             Some(&Word::Keyword(keyword @ (Keyword::For | Keyword::While | Keyword::Do))) => {
                 self.advance();
-                self.repetition(keyword)?
+                self.loop_statement(keyword)?
             }
             Some(Word::Keyword(Keyword::Switch)) => {
                 self.advance();
@@ -120,7 +120,7 @@ impl Parser<'_, '_> {
         Ok(StatementKind::If { arms, otherwise: Some(Box::new(self.statement()?)) })
     }
 
-    fn repetition(&mut self, keyword: Keyword) -> Checked<StatementKind> {
+    fn loop_statement(&mut self, keyword: Keyword) -> Checked<StatementKind> {
         let (mut start, mut condition, mut step) = (None, None, None);
         if keyword != Keyword::Do {
             self.expect(Kind::OpenParen)?;

@@ -18,7 +18,7 @@ impl Preprocessor<'_, '_, '_> {
         Ok(value != 0)
     }
 
-    /// The line number and, if there is one, the source number.
+    /// Evaluates the operands of `#line`: the line number and, if there is one, the source number.
     pub(super) fn line_operands(
         &mut self,
         directive: Token,
@@ -68,7 +68,8 @@ impl Evaluator<'_, '_, '_, '_> {
         if self.advance() == Kind::End { Ok(()) } else { Err(self.malformed()) }
     }
 
-    /// `evaluated` is false in an operand that `&&` or `||` passes over.
+    /// Evaluates the operators whose precedence is higher than `above`. `evaluated` is false in an
+    /// operand that `&&` or `||` short-circuits.
     fn binary(&mut self, above: u8, evaluated: bool) -> Checked<i64> {
         let mut left = self.unary(evaluated)?;
         while let Some(op) = self.tokens.first().and_then(|token| BinaryOp::from_token(token.kind))

@@ -14,10 +14,10 @@ use crate::names::Name;
 use crate::report::{Checked, Reported};
 
 const PASTING: Since = since(110, 300);
-/// How many tokens expansion may handle on the way to its result.
-const MOST_WORK: usize = 4 * limits::TOKENS;
-/// Pasting can double a token's length at each step.
-const LONGEST_PASTE: usize = 1024;
+/// The limit on the tokens that expansion may handle on the way to its result.
+const MAX_WORK: usize = 4 * limits::TOKENS;
+/// The limit on the length of a pasted token. Pasting can double the length at each step.
+const MAX_PASTED_LENGTH: usize = 1024;
 
 #[derive(Clone)]
 pub struct Definition {
@@ -174,11 +174,11 @@ impl<'s> Preprocessor<'_, 's, '_> {
     }
 
     pub(super) fn over_limit(&self) -> bool {
-        self.work > MOST_WORK
+        self.work > MAX_WORK
     }
 
     fn give_up(&mut self, at: Token, message: String) -> Reported {
-        self.work = MOST_WORK + 1;
+        self.work = MAX_WORK + 1;
         self.error(at, message, "simplify the macros, or use functions")
     }
 
@@ -209,8 +209,10 @@ impl<'s> Preprocessor<'_, 's, '_> {
     pub(super) fn next_expanded(&mut self) -> Checked<Token> {
         loop {
             let token = self.next_unexpanded()?;
-            let Some(Some(definition)) = self.macros.get(token.name).filter(|_| !token.frozen)
-            else {
+            if token.frozen {
+                return Ok(token);
+            }
+            let Some(definition) = &self.macros[token.name] else {
                 return Ok(token);
             };
             let body = definition.body.clone();
@@ -273,7 +275,7 @@ impl<'s> Preprocessor<'_, 's, '_> {
         Ok((call, arguments))
     }
 
-    /// Queues a macro's body, with its arguments put in, to be read next.
+    /// Queues a macro's body to be read next, with its arguments substituted.
     fn replace(
         &mut self,
         call: Token,
@@ -322,7 +324,8 @@ impl<'s> Preprocessor<'_, 's, '_> {
 
     fn paste(&mut self, call: Token, left: Token, right: Token) -> Token {
         let text = [left.spelling(self.names), right.spelling(self.names)].concat();
-        let Some(kind) = Lexer::single_token(&text).filter(|_| text.len() <= LONGEST_PASTE) else {
+        let kind = if text.len() <= MAX_PASTED_LENGTH { Lexer::single_token(&text) } else { None };
+        let Some(kind) = kind else {
             let message = format!("pasting gives `{text:.40}`, which is not one token");
             self.error(call, message, "remove the `##`");
             return left;
@@ -385,7 +388,8 @@ impl<'s> Preprocessor<'_, 's, '_> {
                 Err(reported) => break Err(reported),
             }
         };
-        // After an error, what is left may hold the ends of macros that must be usable again.
+        // After an error, the remaining tokens may include the end markers of macros. Reading them
+        // makes those macros expandable again.
         while self.pending.len() > outer {
             self.next_unexpanded()?;
         }

@@ -49,23 +49,23 @@ struct Preprocessor<'a, 's, 'd> {
     macros: SecondaryMap<Name, Option<Definition>>,
     /// The parameters and replacement tokens of every macro.
     bodies: Vec<Token>,
-    /// Tokens to read before going back to the text, last first.
+    /// The tokens to read before going back to the text, in reverse order.
     pending: Vec<Token>,
     conditionals: Vec<Conditional>,
     output: Vec<Token>,
     at_line_start: bool,
     /// The value of `__FILE__`.
     source_number: u32,
-    /// Tokens that expansion has handled so far.
+    /// The number of tokens that expansion has handled so far.
     work: usize,
-    /// Macro arguments being expanded, one inside the other.
+    /// The number of macro arguments that are being expanded, one inside the other.
     depth: usize,
 }
 
 struct Conditional {
     opened_at: Span,
     active: bool,
-    /// No later group may become active.
+    /// No later group may become active, because one has been or the whole conditional is skipped.
     settled: bool,
     seen_else: bool,
 }
@@ -220,7 +220,8 @@ impl<'s> Preprocessor<'_, 's, '_> {
         }
     }
 
-    /// Fails only when a limit is passed: after any other error, the next line is read as usual.
+    /// Runs one directive. It fails only when a limit is passed; after any other error, the next
+    /// line is read as usual.
     fn directive(&mut self) -> Checked<()> {
         let directive = self.lexer.next(self.names);
         if directive.ends_line() {
@@ -355,7 +356,8 @@ impl<'s> Preprocessor<'_, 's, '_> {
         Ok(())
     }
 
-    /// Changes `__LINE__` and `__FILE__` only: diagnostics keep pointing at the real text.
+    /// Runs `#line`, which changes only `__LINE__` and `__FILE__`. Diagnostics keep pointing at the
+    /// real text.
     fn line(&mut self, directive: Token, line: &[Token]) -> Checked<()> {
         let (number, source) = self.line_operands(directive, line)?;
         let names_next_line = self.language.has(since(330, 100));

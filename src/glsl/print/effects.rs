@@ -27,7 +27,7 @@ impl Printer<'_> {
 
     fn effects(&mut self, expr: ExprId, is_read: bool) {
         let Expr { kind, span, cost, .. } = &self.module.expressions[expr];
-        self.stand_ins.remove(&expr);
+        self.temporaries.remove(&expr);
         match *kind {
             _ if *cost != Expr::GUARDED => return,
             ExprKind::Binary(..) => return self.chain_effects(expr, is_read),
@@ -59,7 +59,8 @@ impl Printer<'_> {
                 this.constant(&Type::INT, &[0]);
                 this.plain(")");
             }),
-            // A lookup names its coordinate several times, which must not multiply nested lookups.
+            // The text of a lookup repeats its coordinate. A temporary keeps nested lookups from
+            // growing exponentially.
             ExprKind::Texture(call, ref arguments) if call.projected || call.sampler.shadow => {
                 if let Some(&coordinate) =
                     arguments.get(1).filter(|&&it| self.module.expressions[it].cost > 0)
@@ -76,7 +77,7 @@ impl Printer<'_> {
         let Expr { ty, span, .. } = &self.module.expressions[expr];
         let name = self.temporary(stem, ty, *span);
         self.assign_to(&name, ty, *span, |this| this.expression(value));
-        self.stand_ins.insert(expr, name);
+        self.temporaries.insert(expr, name);
     }
 
     pub(super) fn assign_to(
@@ -106,7 +107,8 @@ impl Printer<'_> {
         });
     }
 
-    /// A swizzle on the left becomes the write mask, and the value is put in the mask's order.
+    /// Writes an assignment. A swizzle on the left becomes the write mask, and the value's lanes
+    /// are put in the mask's order.
     fn assignment(&mut self, op: Option<BinaryOp>, target: ExprId, value: ExprId, expr: ExprId) {
         let Expr { ty, span, .. } = &self.module.expressions[expr];
         let (mut base, mut lanes) = (target, None::<Swizzle>);
@@ -149,7 +151,9 @@ impl Printer<'_> {
             kind.operands().iter().for_each(|&argument| this.expression(argument));
             this.plain("))");
         });
-        self.stand_ins.extend(result.map(|result| (expr, result)));
+        if let Some(result) = result {
+            self.temporaries.insert(expr, result);
+        }
     }
 
     fn chain_effects(&mut self, expr: ExprId, is_read: bool) {
@@ -159,7 +163,7 @@ impl Printer<'_> {
         };
         self.effects(left, !is_dropped(0));
         for (position, &(whole, op, right)) in links.iter().enumerate() {
-            self.stand_ins.remove(&whole);
+            self.temporaries.remove(&whole);
             match (op, self.module.expressions[right].cost) {
                 (BinaryOp::And, Expr::GUARDED) => self.choose(whole, left, [Some(right), None]),
                 (BinaryOp::Or, Expr::GUARDED) => self.choose(whole, left, [None, Some(right)]),
@@ -169,13 +173,16 @@ impl Printer<'_> {
         }
     }
 
-    /// Runs one of two arms into a temporary. A missing arm gives the condition's value.
+    /// Writes an `if` that evaluates one of two arms into a temporary. A missing arm gives the
+    /// condition's value.
     fn choose(&mut self, expr: ExprId, condition: ExprId, arms: [Option<ExprId>; 2]) {
         let Expr { ty, span, .. } = &self.module.expressions[expr];
         let result = (*ty != Type::Void).then(|| self.temporary("conditional_tmp", ty, *span));
         self.open_if(*span, |this| this.expression(condition));
         for (arm, holds) in arms.into_iter().zip([true, false]) {
-            arm.into_iter().for_each(|arm| self.effects(arm, result.is_some()));
+            if let Some(arm) = arm {
+                self.effects(arm, result.is_some());
+            }
             if let Some(result) = &result {
                 self.assign_to(result, ty, *span, |this| match arm {
                     Some(arm) => this.expression(arm),
@@ -184,6 +191,8 @@ impl Printer<'_> {
             }
             if holds { self.open_else() } else { self.close() }
         }
-        self.stand_ins.extend(result.map(|result| (expr, result)));
+        if let Some(result) = result {
+            self.temporaries.insert(expr, result);
+        }
     }
 }

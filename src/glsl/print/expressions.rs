@@ -50,7 +50,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn expression(&mut self, expr: ExprId) {
-        if let Some(name) = self.stand_ins.get(&expr).cloned() {
+        if let Some(name) = self.temporaries.get(&expr).cloned() {
             return self.reference(&name);
         }
         let Expr { kind, ty, .. } = &self.module.expressions[expr];
@@ -123,14 +123,15 @@ impl Printer<'_> {
         }
     }
 
-    /// Starts after the last link that has a stand-in or drops what came before it.
+    /// Writes a chain of binary operators. It starts after the last link whose value is in a
+    /// temporary, or which is a comma and so drops what came before it.
     fn chain(&mut self, expr: ExprId) {
         let (mut first, links) = self.module.chain(expr);
         let cut = links.iter().rposition(|(whole, op, _)| {
-            self.stand_ins.contains_key(whole) || *op == BinaryOp::Comma
+            self.temporaries.contains_key(whole) || *op == BinaryOp::Comma
         });
         if let Some(&(whole, _, right)) = cut.map(|cut| &links[cut]) {
-            first = if self.stand_ins.contains_key(&whole) { whole } else { right };
+            first = if self.temporaries.contains_key(&whole) { whole } else { right };
         }
         let links = &links[cut.map_or(0, |cut| cut + 1)..];
         for &(whole, op, _) in links.iter().rev() {
@@ -148,8 +149,10 @@ impl Printer<'_> {
         self.open("constant");
         self.ty(ty);
         self.plain(" (");
-        let mut take =
-            |part: &Type| scalars.split_off(..part.summary().scalars as usize).unwrap_or_default();
+        let mut take = |part: &Type| {
+            let count = part.summary().scalars as usize;
+            scalars.split_off(..count).expect("a constant has as many scalars as its type")
+        };
         match ty {
             Type::Numeric(shape) => {
                 let numbers: Vec<_> =
@@ -169,7 +172,8 @@ impl Printer<'_> {
         self.plain(")) ");
     }
 
-    /// `(op type sampler coordinate sparse offset projector comparator clamp level)`
+    /// Writes a lookup as `(op type sampler coordinate sparse offset projector comparator clamp
+    /// level)`.
     fn texture(&mut self, call: TextureCall, arguments: &[ExprId], expr: ExprId) {
         let roles = call.roles();
         let argument = |role| {
@@ -206,10 +210,9 @@ impl Printer<'_> {
             [ddx, ddy].into_iter().for_each(|gradient| self.expression(gradient));
             self.plain(")");
         }
-        argument(Some(TexRole::Lod))
-            .or(argument(Some(TexRole::Bias)))
-            .into_iter()
-            .for_each(|it| self.expression(it));
+        if let Some(level) = argument(Some(TexRole::Lod)).or(argument(Some(TexRole::Bias))) {
+            self.expression(level);
+        }
         self.plain(")");
     }
 

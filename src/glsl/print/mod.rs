@@ -23,7 +23,7 @@ use super::types::{Summary, Type};
 use super::words::{interpolation_keyword, precision_keyword};
 
 /// Deeper lines are indented no further, or a long `else if` chain would take quadratic space.
-const DEEPEST_INDENT: usize = 40;
+const MAX_INDENT: usize = 40;
 
 pub fn listing(module: &Module, origins: &mut Origins) -> Listing {
     let mut printer = Printer {
@@ -33,7 +33,7 @@ pub fn listing(module: &Module, origins: &mut Origins) -> Listing {
         depth: 0,
         names: SecondaryMap::new(),
         name_counts: FxHashMap::default(),
-        stand_ins: FxHashMap::default(),
+        temporaries: FxHashMap::default(),
         tables: FxHashMap::default(),
         breakables: Vec::new(),
     };
@@ -49,7 +49,7 @@ struct Printer<'a> {
     names: SecondaryMap<VariableId, Option<String>>,
     name_counts: FxHashMap<String, u32>,
     /// The temporaries that hold the values of expressions already written as statements.
-    stand_ins: FxHashMap<ExprId, String>,
+    temporaries: FxHashMap<ExprId, String>,
     /// The `const` arrays and structs, which are written out once and then named.
     tables: FxHashMap<(ConstantId, Summary), VariableId>,
     breakables: Vec<Breakable<'a>>,
@@ -60,7 +60,8 @@ enum Breakable<'a> {
     Loop {
         step: &'a [Statement],
     },
-    /// A `switch` is a loop that runs once. A `continue` sets this flag and leaves it.
+    /// A `switch` is written as a loop that runs once. A `continue` inside it sets this flag and
+    /// breaks.
     Switch {
         continued: String,
     },
@@ -125,10 +126,8 @@ impl<'a> Printer<'a> {
     fn declare(&mut self, id: VariableId) {
         let (variable, name) = (&self.module.variables[id], self.name(id));
         self.declaration(&qualifiers(variable), &variable.ty, &name, variable.span, |this| {
-            if let Some(scalars) = this
-                .module
-                .initial(variable)
-                .filter(|_| variable.is_const || variable.storage == Storage::Uniform)
+            if (variable.is_const || variable.storage == Storage::Uniform)
+                && let Some(scalars) = this.module.initial(variable)
             {
                 this.plain(" ");
                 this.constant(&variable.ty, scalars);
@@ -174,7 +173,7 @@ impl<'a> Printer<'a> {
         self.names[id].insert(name).clone()
     }
 
-    /// Later variables of one name become `name@2`, `name@3` and so on.
+    /// Makes a name unique. Later variables with the same name become `name@2`, `name@3` and so on.
     fn unique(&mut self, stem: &str) -> String {
         let count = self.name_counts.entry(stem.to_owned()).or_default();
         *count += 1;
@@ -182,7 +181,7 @@ impl<'a> Printer<'a> {
     }
 
     fn line(&mut self, span: impl Into<Option<Span>>, write: impl FnOnce(&mut Self)) {
-        self.out.pad_to(2 * self.depth.min(DEEPEST_INDENT));
+        self.out.pad_to(2 * self.depth.min(MAX_INDENT));
         write(self);
         self.out.end_line(span.into().map(|span| self.origins.source(span)));
     }

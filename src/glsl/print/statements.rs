@@ -38,10 +38,14 @@ impl<'a> Printer<'a> {
             StatementKind::Break => self.jump("break", span),
             StatementKind::Continue => self.continue_loop(span),
             &StatementKind::Return(value) => {
-                value.into_iter().for_each(|value| self.prepare(value));
+                if let Some(value) = value {
+                    self.prepare(value);
+                }
                 self.line(span, |this| {
                     this.open("return");
-                    value.into_iter().for_each(|value| this.expression(value));
+                    if let Some(value) = value {
+                        this.expression(value);
+                    }
                     this.plain(")");
                 });
             }
@@ -172,7 +176,8 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// The selector equals one of the case's labels or, for the default, none of the others'.
+    /// Writes the test of a case: the selector equals one of its labels or, for the default, none
+    /// of the other cases' labels.
     fn case_test(&mut self, case: &Case, cases: &[Case], tested: &str, ty: &Type) {
         let is_default = |case: &Case| case.labels.contains(&None);
         let (combine, compare, listed): (_, _, Vec<&Case>) = match is_default(case) {

@@ -3,7 +3,8 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use nir::{FunctionId, Op, Shader, Value, Var};
 
-/// A variable counts as a whole, wherever it is written, which can only mark too much.
+/// Marks the computations that flow into `variables`. Every store to any part of a variable counts,
+/// which can mark too much but never too little.
 pub fn mark(shader: &mut Shader, mut variables: Vec<Var>) {
     if variables.is_empty() {
         return;
@@ -13,7 +14,9 @@ pub fn mark(shader: &mut Shader, mut variables: Vec<Var>) {
     for (value, inst) in &shader.insts {
         match inst.op {
             Op::StoreDeref { .. } => {
-                root(shader, inst.srcs[0].value).into_iter().for_each(|it| stores[it].push(value))
+                if let Some(variable) = shader.root_variable(inst.srcs[0].value) {
+                    stores[variable].push(value);
+                }
             }
             Op::Call(function) => calls[function].push(value),
             _ => {}
@@ -41,15 +44,6 @@ pub fn mark(shader: &mut Shader, mut variables: Vec<Var>) {
                 }
                 _ => {}
             }
-        }
-    }
-}
-
-fn root(shader: &Shader, mut deref: Value) -> Option<Var> {
-    loop {
-        match shader[deref].op {
-            Op::DerefVar(variable) => return Some(variable),
-            _ => deref = shader[deref].srcs.first()?.value,
         }
     }
 }

@@ -63,7 +63,7 @@ impl Translator<'_> {
     ) -> Translated<Vectors> {
         let has_output =
             matches!(operation, Operation::Function(function) if function.has_outputs());
-        let output = has_output.then(|| operands.split_off_last()).flatten();
+        let output = if has_output { operands.split_off_last() } else { None };
         let operands: SmallVec<[Operand; 4]> =
             operands.iter().map(|&operand| self.operand(operand)).collect::<Translated<_>>()?;
         let output = output.map(|&output| self.place(output)).transpose()?;
@@ -137,7 +137,7 @@ impl Translator<'_> {
             }
             self.b.effect(end, &[]);
         }
-        Ok(result.map(|result| self.load_variable(result)).unwrap_or_default())
+        Ok(result.map_or_else(Vectors::new, |result| self.load_variable(result)))
     }
 
     fn assign(
@@ -160,7 +160,8 @@ impl Translator<'_> {
         Ok(if gives_old { old.vectors } else { result })
     }
 
-    /// Values go in as the call's sources, and come out through the callee's variables.
+    /// Translates a call. Arguments go in as the call's sources. The result and the output
+    /// parameters come back through the callee's variables.
     fn call(
         &mut self,
         function: FunctionId,

@@ -20,7 +20,7 @@ use super::ir::{Code, ConstantId, FunctionId, Module, Storage, VariableId};
 use super::link::LinkedStage;
 use super::types::Type;
 
-/// The uniform that turns the window's y axis round, for `origin_upper_left`.
+/// The uniform that flips the window's y axis, for `origin_upper_left`.
 pub const WINDOW_TRANSFORM: &str = "gl_FbWposYTransform";
 
 /// The place at which the shader grew past its limit.
@@ -65,9 +65,9 @@ struct Translator<'a> {
     variables: SecondaryMap<VariableId, Option<Var>>,
     /// The derefs passed for parameters that hold samplers.
     by_reference: SecondaryMap<VariableId, Option<Src>>,
-    /// Each function, and the variable in which it leaves its result.
+    /// The NIR function for each function, and the variable in which it leaves its result.
     functions: SecondaryMap<FunctionId, Option<(nir::FunctionId, Option<Var>)>>,
-    /// The structs made so far, by address.
+    /// The NIR type of each struct translated so far, keyed by the struct's address.
     types: FxHashMap<usize, TypeId>,
     /// The variables that hold constants which are indexed at run time.
     tables: FxHashMap<(ConstantId, TypeId), Var>,
@@ -101,11 +101,11 @@ impl<'a> Translator<'a> {
         self.result = (function.result != Type::Void)
             .then(|| self.temporary("return_value", &function.result));
         if let Some(result) = self.result {
-            self.forget(result, &function.result);
+            self.reset_variable(result, &function.result);
         }
         let mut parameters = 0;
         for &parameter in &function.parameters {
-            self.receive(parameter, &mut parameters);
+            self.load_parameter(parameter, &mut parameters);
             self.check_size(function.span)?;
         }
         self.statements(function.code.as_ref().map_or(&[], |code: &Code| &code.statements))?;
@@ -118,7 +118,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Sets up a parameter from the call's sources, of which `count` have been used so far.
-    fn receive(&mut self, id: VariableId, count: &mut u32) {
+    fn load_parameter(&mut self, id: VariableId, count: &mut u32) {
         let parameter = &self.module.variables[id];
         self.at(parameter.span);
         let mut next = |b: &mut Builder, pointee, scalar, width| {
@@ -132,7 +132,7 @@ impl<'a> Translator<'a> {
         }
         let variable = self.variable(id);
         if !matches!(parameter.storage, Storage::Parameter { copied_in: true, .. }) {
-            return self.forget(variable, &parameter.ty);
+            return self.reset_variable(variable, &parameter.ty);
         }
         let mut vectors = Vectors::new();
         parameter.ty.for_each_vector(&mut |scalar, width| {
@@ -143,7 +143,7 @@ impl<'a> Translator<'a> {
 
     /// Makes a variable undefined, or zero in a dialect that promises that, so that nothing is
     /// carried over from an earlier call or iteration.
-    fn forget(&mut self, variable: Var, ty: &Type) {
+    fn reset_variable(&mut self, variable: Var, ty: &Type) {
         let zeroes = self.module.language.zeroes_variables();
         if zeroes || !ty.summary().has_array {
             let mut vectors = Vectors::new();
@@ -183,7 +183,7 @@ impl<'a> Translator<'a> {
             Storage::Uniform => Mode::Uniform,
             _ => Mode::Temporary,
         };
-        let made = self.b.shader.variables.push(nir::Variable {
+        let translated = self.b.shader.variables.push(nir::Variable {
             location: variable.placement.position,
             first_sampler: variable.placement.first_sampler,
             interpolation: decorations.interpolation.unwrap_or_default(),
@@ -194,13 +194,13 @@ impl<'a> Translator<'a> {
             ..nir::Variable::new(self.module.full_name(id), ty, mode)
         });
         if decorations.precise || (decorations.invariant && mode == Mode::Output) {
-            self.exact_variables.push(made);
+            self.exact_variables.push(translated);
         }
-        *self.variables[id].insert(made)
+        *self.variables[id].insert(translated)
     }
 
     fn nir_type(&mut self, ty: &Type) -> TypeId {
-        let made = match ty {
+        let translated = match ty {
             Type::Numeric(shape) => {
                 let column = self.b.shader.types.vector(shape.scalar, shape.rows);
                 if !shape.is_matrix() {
@@ -222,16 +222,16 @@ impl<'a> Translator<'a> {
                 let members = members
                     .map(|it| nir::Member { name: it.name.to_string(), ty: self.nir_type(&it.ty) })
                     .collect();
-                let made = self
+                let translated = self
                     .b
                     .shader
                     .types
                     .intern(nir::Type::Struct { name: structure.name.to_string(), members });
-                self.types.insert(address, made);
-                return made;
+                self.types.insert(address, translated);
+                return translated;
             }
             Type::Void => nir::Type::Struct { name: "void".into(), members: Vec::new() },
         };
-        self.b.shader.types.intern(made)
+        self.b.shader.types.intern(translated)
     }
 }

@@ -15,7 +15,7 @@ pub enum Place {
     Deref(Src),
     /// Some lanes of a vector.
     Lanes(Src, Swizzle),
-    /// The one of some lanes that a run-time index chooses.
+    /// The lane that a run-time index chooses among some lanes of a vector.
     ChosenLane(Src, Swizzle, Src),
     Buffer(BufferPlace),
     /// A value that is stored nowhere.
@@ -28,12 +28,12 @@ pub struct BufferPlace {
     buffer: Src,
     /// The next index chooses among an array of blocks.
     is_block_array: bool,
-    /// In scalars.
+    /// The constant offset in the buffer, in scalars.
     offset: u32,
-    /// Slots to add at run time.
+    /// A number of slots to add to the offset at run time.
     slots: Option<Src>,
     row_major: bool,
-    /// The scalars from one lane of a vector to the next.
+    /// The distance in scalars from one lane of a vector to the next.
     lane_step: u32,
 }
 
@@ -42,7 +42,8 @@ impl BufferPlace {
         Self { offset: self.offset + scalars, ..self }
     }
 
-    /// The first element of an array or matrix, and the scalars from there to the next.
+    /// The place of the first element of an array or matrix, and the distance in scalars to the
+    /// next.
     fn elements(self, ty: &Type, element: &Type) -> (Self, u32) {
         match ty.shape() {
             Some(shape) => {
@@ -123,7 +124,7 @@ impl Translator<'_> {
                         place.plus(
                             std140::member_offsets(ty, place.row_major)
                                 .nth(member as usize)
-                                .unwrap_or(0),
+                                .expect("the checker found this member"),
                         ),
                     ),
                     other => self.part(
@@ -169,9 +170,7 @@ impl Translator<'_> {
         }
         let (scalar, width) = value.shape();
         let mut loaded = self.b.emit(Op::LoadSystemValue(value), &[], scalar, width);
-        let Some(layout) =
-            self.module.layout.frag_coord.filter(|_| value == SystemValue::FragCoord)
-        else {
+        let (SystemValue::FragCoord, Some(layout)) = (value, self.module.layout.frag_coord) else {
             return loaded;
         };
         if let Some((transform, _)) =
@@ -191,7 +190,7 @@ impl Translator<'_> {
         loaded
     }
 
-    /// The part of type `part` that starts at vector `first` of a value.
+    /// Extracts from a value the part of type `part` that starts at its vector number `first`.
     fn part(&mut self, whole: &Place, ty: &Type, first: u32, part: &Type) -> Place {
         let vectors = self.load(whole, ty);
         Place::Value(vectors[first as usize..][..part.summary().vectors as usize].into())
@@ -262,7 +261,8 @@ impl Translator<'_> {
         })
     }
 
-    /// A variable that holds a constant array or matrix, filled in at the top of the entry point.
+    /// The place of a variable that holds a constant array or matrix. It is filled in at the top of
+    /// the entry point.
     fn table(&mut self, expr: ExprId) -> Place {
         let expression = &self.module.expressions[expr];
         let ExprKind::Constant(constant) = expression.kind else {
@@ -318,7 +318,9 @@ impl Translator<'_> {
             Place::Deref(deref) => {
                 let mut vectors = vectors.iter();
                 for_each_leaf(&mut self.b, deref, &mut |b, leaf| {
-                    vectors.next().map_or((), |&vector| b.store(leaf, vector))
+                    if let Some(&vector) = vectors.next() {
+                        b.store(leaf, vector);
+                    }
                 });
             }
             Place::Lanes(deref, lanes) => self.store_lanes(deref, lanes, vectors[0]),

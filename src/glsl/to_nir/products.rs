@@ -11,7 +11,8 @@ use crate::builtins::{Operand, Operation};
 use crate::ir::{ExprId, Link, Module};
 use crate::types::Shape;
 
-/// Never under `invariant` or `precise`, nor where a half-precision intermediate could overflow.
+/// Whether products may be regrouped. They may not under `invariant` or `precise`, nor in a
+/// fragment shader, where a half-precision intermediate could overflow.
 pub fn may_regroup(module: &Module) -> bool {
     let mut decorations = module.variables.values().map(|variable| variable.decorations);
     module.language.stage != Stage::Fragment && !decorations.any(|it| it.invariant || it.precise)
@@ -40,7 +41,8 @@ impl Translator<'_> {
         Operand::new(&ty, Operation::Binary(BinaryOp::Multiply).emit(&mut self.b, &operands, &ty))
     }
 
-    /// The value at the start of a chain, taking in the links of `A * B * ... * v` if it starts so.
+    /// Translates the start of a chain. If that is `A * B * ... * v`, it is multiplied from the
+    /// right, and its links are removed from `links`.
     pub(super) fn chain_start(
         &mut self,
         first: ExprId,

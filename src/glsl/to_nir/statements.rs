@@ -13,14 +13,15 @@ pub enum Breakable<'a> {
     Loop {
         step: &'a [Statement],
     },
-    /// Runs once. A `continue` sets the flag and leaves it.
+    /// The loop around a `switch`, which runs once. A `continue` inside it sets the flag and
+    /// breaks.
     Switch {
         continued: Var,
     },
 }
 
 impl<'a> Translator<'a> {
-    /// Stops at a jump, since nothing may follow one.
+    /// Translates statements up to the first jump, since nothing may follow one in NIR.
     pub(super) fn statements(&mut self, statements: &'a [Statement]) -> Translated<()> {
         for statement in statements {
             if self.after_jump() {
@@ -60,7 +61,7 @@ impl<'a> Translator<'a> {
                 match value {
                     Some(vectors) => self.store_variable(variable, &vectors),
                     None if runs_again || self.module.language.zeroes_variables() => {
-                        self.forget(variable, &declared.ty)
+                        self.reset_variable(variable, &declared.ty)
                     }
                     None => {}
                 }

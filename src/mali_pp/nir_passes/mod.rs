@@ -21,7 +21,7 @@ pub const VECTORIZE: Pass<Shader> = Pass::simplifying(
     "vectorize",
     "Merges narrow operations on the same values, such as neighbouring texture coordinates, into one vector operation.",
     |shader, context| {
-        let rules = VectorRules { widens, mixes_uniforms: true, reach: 8 };
+        let rules = VectorRules { widens, mixes_uniforms: true, max_distance: 8 };
         vectorize(shader, context, &rules)
     },
 );

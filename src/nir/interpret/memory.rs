@@ -12,13 +12,15 @@ use cranelift_entity::EntityRef;
 use super::Machine;
 use crate::{Inst, Io, Mode, Op, Src, Value, Var, mask_lanes};
 
-/// What a deref refers to. It travels in the four lanes of a value.
+/// The place that a deref refers to. The interpreter packs it into the four lanes of the deref's
+/// value.
 #[derive(Clone, Copy)]
 pub(super) struct Pointer {
     pub var: Var,
     slot: u32,
     pub sampler: u32,
-    /// [`NO_VERTEX`] until a per-vertex variable has been indexed.
+    /// The vertex of a per-vertex variable. It is [`NO_VERTEX`] until the variable has been
+    /// indexed.
     vertex: u32,
 }
 
@@ -48,7 +50,7 @@ fn write_lanes(slot: &mut Vec4, component: u8, mask: u8, lanes: Vec4) {
     }
 }
 
-/// Converts what is `stored` to the float that a lowered load asks for.
+/// Converts lanes of type `stored` to floats, if a lowered load asks for floats.
 fn convert(lanes: Vec4, stored: Scalar, wanted: Scalar) -> Vec4 {
     if wanted == Scalar::Float {
         lanes.map(|lane| float_lane(stored.to_float(lane?)))
@@ -92,7 +94,8 @@ impl Machine<'_> {
         IoPlace { vertex, location: Location(variable.location as u16).plus(slot), component }
     }
 
-    /// `address` is the offset, after the vertex if there is one.
+    /// The place that a lowered load or store accesses. `address` holds the vertex, if there is
+    /// one, and then the offset.
     fn lowered_place(&self, io: Io, address: &[Src]) -> Option<IoPlace> {
         let (&offset, vertex) = address.split_last()?;
         let offset = u16::try_from(self.read_index(offset)?).ok().filter(|&it| it < io.slots)?;
@@ -103,7 +106,8 @@ impl Machine<'_> {
         Some(IoPlace { vertex, location: io.location.plus(offset.into()), component: io.component })
     }
 
-    /// `address` is the register, then the index if there is one.
+    /// The index in memory of a register's element. `address` holds the register, and then the
+    /// run-time index if there is one.
     fn register_slot(&self, base: u32, address: &[Src]) -> Option<usize> {
         let register = address[0].value;
         let Op::DeclReg { elements, .. } = self.program.shader[register].op else { return None };
@@ -238,38 +242,52 @@ impl Machine<'_> {
         {
             return Err(Fault::PoisonAddress { at: value.as_u32() });
         }
-        // Under this model, what GLSL leaves undefined must show.
+        // GLSL leaves a store that is out of range undefined. The perturbed model reports it, and
+        // the others drop the store.
         let is_strict = matches!(self.program.model, NumberModel::Perturbed { .. });
-        match self.store_in_range(inst, group, thread) {
-            None if is_strict => Err(Fault::PoisonAddress { at: value.as_u32() }),
-            _ => Ok(()),
+        let (data, mask) = match inst.op {
+            Op::StoreDeref { mask } => (inst.srcs[1], mask),
+            Op::StoreOutput { mask, .. }
+            | Op::StorePerVertexOutput { mask, .. }
+            | Op::StoreReg { mask, .. } => (inst.srcs[0], mask),
+            _ => unreachable!("the caller passes only stores"),
+        };
+        let lanes = self.read(data);
+        match self.store_target(inst, group, thread) {
+            Some((slot, component)) => write_lanes(slot, component, mask, lanes),
+            None if is_strict => return Err(Fault::PoisonAddress { at: value.as_u32() }),
+            None => {}
         }
+        Ok(())
     }
 
-    fn store_in_range(&mut self, inst: &Inst, group: &mut Group, thread: usize) -> Option<()> {
-        let (place, mask, lanes) = match inst.op {
-            Op::StoreDeref { mask } => {
-                let (pointer, lanes) = (self.pointer(inst.srcs[0])?, self.read(inst.srcs[1]));
+    /// The slot that a store writes, and the component at which it starts. Returns `None` if the
+    /// address is out of range.
+    fn store_target<'s>(
+        &'s mut self,
+        inst: &Inst,
+        group: &'s mut Group,
+        thread: usize,
+    ) -> Option<(&'s mut Vec4, u8)> {
+        let place = match inst.op {
+            Op::StoreDeref { .. } => {
+                let pointer = self.pointer(inst.srcs[0])?;
                 if self.program.shader.variables[pointer.var].mode == Mode::Temporary {
                     let slot = self.temporary_slot(pointer);
-                    write_lanes(&mut self.memory[slot], 0, mask, lanes);
-                    return Some(());
+                    return Some((&mut self.memory[slot], 0));
                 }
-                (self.variable_place(pointer), mask, lanes)
+                self.variable_place(pointer)
             }
-            Op::StoreOutput { io, mask } | Op::StorePerVertexOutput { io, mask } => {
-                (self.lowered_place(io, &inst.srcs[1..])?, mask, self.read(inst.srcs[0]))
+            Op::StoreOutput { io, .. } | Op::StorePerVertexOutput { io, .. } => {
+                self.lowered_place(io, &inst.srcs[1..])?
             }
-            Op::StoreReg { base, mask } => {
-                let (slot, lanes) =
-                    (self.register_slot(base, &inst.srcs[1..])?, self.read(inst.srcs[0]));
-                write_lanes(&mut self.memory[slot], 0, mask, lanes);
-                return Some(());
+            Op::StoreReg { base, .. } => {
+                let slot = self.register_slot(base, &inst.srcs[1..])?;
+                return Some((&mut self.memory[slot], 0));
             }
             _ => return None,
         };
         let slots = self.output_slots(place, group, thread)?;
-        write_lanes(&mut slots[place.location], place.component, mask, lanes);
-        Some(())
+        Some((&mut slots[place.location], place.component))
     }
 }

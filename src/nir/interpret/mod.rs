@@ -17,9 +17,9 @@ use super::{AluOp, Inst, Op, Shader, Src, Value, Var};
 pub struct Interpreter<'a> {
     shader: &'a Shader,
     model: NumberModel,
-    /// The functions in order, then the entry point.
+    /// The body of each function in order, and then that of the entry point.
     bodies: Vec<(&'a [Value], Structure)>,
-    /// By body and position; see [`inlined_positions`].
+    /// The result of [`inlined_positions`], indexed by body and then by position.
     inlined_positions: Vec<Vec<u32>>,
     /// Where temporaries and registers start in a thread's memory.
     variable_address: SecondaryMap<Var, u32>,
@@ -64,8 +64,9 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-/// Where each instruction, and each body's end, would stand if all calls were inlined. Threads of a
-/// quad that are in different calls of one function must not be taken for neighbours.
+/// Computes the position that each instruction, and each body's end, would have if all calls were
+/// inlined. These positions are the sites of requests, so threads of a quad that are in different
+/// calls of one function do not count as neighbours.
 fn inlined_positions(shader: &Shader, bodies: &[(&[Value], Structure)]) -> Vec<Vec<u32>> {
     let mut positions = vec![vec![0u32]; bodies.len()];
     let mut open = vec![bodies.len() - 1];
@@ -79,7 +80,7 @@ fn inlined_positions(shader: &Shader, bodies: &[(&[Value], Structure)]) -> Vec<V
             Op::Call(function) => {
                 match positions[function.index()].get(bodies[function.index()].0.len()) {
                     Some(&size) => size,
-                    // Only NIR text can recurse.
+                    // Only NIR that was read from text can recurse.
                     None if open.len() > bodies.len() => 1,
                     None => {
                         open.push(function.index());
@@ -116,7 +117,7 @@ impl Executor for Interpreter<'_> {
 
 #[derive(Clone, Default)]
 struct Frame {
-    /// The site of the call.
+    /// The site of the call that made this frame. The frame's own sites count on from it.
     first_site: u32,
     body: usize,
     next: usize,
@@ -181,7 +182,7 @@ impl ThreadMachine for Machine<'_> {
 }
 
 impl Machine<'_> {
-    /// Returns the state in which the thread must stop, if it must.
+    /// Runs one instruction. If the thread must stop there, returns the state in which it stops.
     fn execute(
         &mut self,
         value: Value,
@@ -248,7 +249,8 @@ impl Machine<'_> {
             Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. } => {
                 self.values[value.index()] = self.deref(inst).map_or(POISON, |it| it.to_lanes());
             }
-            // An undefined vertex is an undefined address in a ring, at which a simulator stops.
+            // On the chip, an undefined vertex index is an undefined address in the geometry ring.
+            // A simulator stops there, so this model does too.
             Op::LoadPerVertexInput(_)
                 if matches!(self.program.model, NumberModel::Perturbed { .. })
                     && self.read_scalar(inst.srcs[0]).is_none() =>
@@ -266,7 +268,7 @@ impl Machine<'_> {
         op.evaluate(&sources[..inst.srcs.len()], inst.width, self.program.model)
     }
 
-    /// Sets a value that comes from outside the ALU, as the number model would hold it.
+    /// Sets a value that comes from outside the ALU, rounded as the number model would hold it.
     fn define(&mut self, value: Value, mut lanes: Vec4) {
         let model = self.program.model;
         if model != NumberModel::F32 && self.program.shader[value].scalar == Scalar::Float {
@@ -277,8 +279,9 @@ impl Machine<'_> {
 
     fn read(&self, src: Src) -> Vec4 {
         let whole = &self.values[src.value.index()];
-        let lane =
-            |index| whole[usize::from(src.swizzle.lane(index))].filter(|_| index < src.width());
+        let lane = |index| {
+            if index < src.width() { whole[usize::from(src.swizzle.lane(index))] } else { None }
+        };
         [lane(0), lane(1), lane(2), lane(3)]
     }
 
@@ -286,7 +289,7 @@ impl Machine<'_> {
         self.values[src.value.index()][usize::from(src.swizzle.lane(0))]
     }
 
-    /// An index or offset, which is a whole float on a chip that has only floats.
+    /// Reads an index or offset. On a chip that has only floats, it is a float without a fraction.
     fn read_index(&self, src: Src) -> Option<i32> {
         Some(self.program.shader.scalar(src).to_index(self.read_scalar(src)?))
     }

@@ -1,4 +1,4 @@
-//! Tells a trace what each instruction made, and which way each comparison and branch went.
+//! Records in a trace each instruction's result, and which way each comparison and branch went.
 
 use base::machine::{Datum, Trace};
 use cranelift_entity::EntityRef;
@@ -7,7 +7,7 @@ use super::Machine;
 use crate::{AluOp, Op, Value};
 
 impl Machine<'_> {
-    /// The instruction has just run.
+    /// Records the instruction `value`, which has just run.
     pub(super) fn trace(&self, trace: &mut Trace, thread: usize, value: Value) {
         use AluOp::*;
         let inst = &self.program.shader[value];
@@ -32,7 +32,8 @@ impl Machine<'_> {
                 }
                 self.trace_value(trace, thread, value);
             }
-            // These make no number, or not yet.
+            // These have no number as a result, or get it later: a phi from its edge, and a sample
+            // or a derivative when the thread resumes.
             Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. } | Op::DeclReg { .. } => {}
             Op::LoadParam { .. } | Op::Phi | Op::Tex(_) | Op::Derivative(_) => {}
             _ => self.trace_value(trace, thread, value),

@@ -12,7 +12,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     Ok((is_faulty && WRONG_RULES.apply(shader, context)?) || RULES.apply(shader, context)?)
 }
 
-/// Only for [`faults::UNTURNED_COMPARISON`].
+/// The wrong rules that [`faults::UNTURNED_COMPARISON`] plants.
 static WRONG_RULES: RuleSet =
     RuleSet::new(&["(flt (fneg a) (fneg b)) => (flt a b)", "(fge (fneg a) (fneg b)) => (fge a b)"]);
 

@@ -1,4 +1,4 @@
-//! Booleans as the chip holds them.
+//! Lowers booleans to the form in which the chip holds them: floats, or 32-bit masks.
 
 use base::machine::Scalar;
 use base::trace::{Context, Pass, PassResult};
@@ -7,14 +7,14 @@ use cranelift_entity::SecondaryMap;
 use super::int_to_float::retype;
 use crate::{AluOpSet, Rewrite, RuleSet, Shader, rewrite};
 
-/// It must follow `int_to_float`, which leaves only booleans to the integer operations.
+/// This pass must follow `int_to_float`, after which the integer operations work only on booleans.
 pub const BOOL_TO_FLOAT: Pass<Shader> = Pass::required(
     "bool_to_float",
     "Represents booleans as 0.0 and 1.0, and logic as arithmetic.",
     run,
 );
 
-/// True already has every bit set, so only the notation changes.
+/// A true boolean already has every bit set, so this pass changes only how booleans are printed.
 pub const BOOL_TO_INT32: Pass<Shader> =
     Pass::required("bool_to_int32", "Represents booleans as 32 zeros or 32 ones.", |shader, _| {
         shader.wide_booleans = true;

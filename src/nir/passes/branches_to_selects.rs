@@ -10,14 +10,15 @@ pub const BRANCHES_TO_SELECTS: Pass<Shader> = Pass::optional(
     run,
 );
 
-/// A fetch that the branch would have skipped is worth this many operations.
+/// The cost, in operations, of a texture fetch that the branch could have skipped.
 const TEXTURE_COST: u32 = 4;
 
-/// An open `if` or loop. Positions are in the new body.
+/// An `if` or a loop that has not ended yet. Its positions are in the new body.
 struct Region {
     start: usize,
     middle: usize,
-    /// `None` once it holds something that must not run unconditionally.
+    /// The cost of running all of it, or `None` once it holds something that must not run
+    /// unconditionally.
     cost: Option<u32>,
 }
 
@@ -57,7 +58,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
                 Some(0)
             }
             Op::Else => {
-                open.last_mut().into_iter().for_each(|region| region.middle = here);
+                open.last_mut().expect("an `Else` is inside an `if`").middle = here;
                 Some(0)
             }
             Op::EndIf | Op::EndLoop => match open.pop() {
@@ -65,27 +66,28 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
                     let phis = &body[phis_after(builder.shader, &body, position)];
                     flatten(&mut builder, start, middle, value, phis);
                     changed = true;
-                    charge(&mut open, Some(cost));
+                    add_cost(&mut open, Some(cost));
                     continue;
                 }
                 _ => None,
             },
             _ => cost(builder.shader, inst),
         };
-        charge(&mut open, added);
+        add_cost(&mut open, added);
         builder.body.push(value);
     }
     builder.finish();
     Ok(changed)
 }
 
-fn charge(open: &mut [Region], added: Option<u32>) {
+fn add_cost(open: &mut [Region], added: Option<u32>) {
     if let Some(region) = open.last_mut() {
         region.cost = region.cost.zip(added).map(|(so_far, added)| so_far + added);
     }
 }
 
-/// Takes the brackets out of the `if` that ends the new body. Its phis, still to come, become selects.
+/// Removes the `If` and `Else` of the `if` at the end of the new body, so that both arms always
+/// run. Its phis, which the sweep has yet to reach, become selects.
 fn flatten(builder: &mut Builder, start: usize, middle: usize, end_if: Value, phis: &[Value]) {
     let second_arm = builder.body.split_off(middle);
     let first_arm = builder.body.split_off(start);

@@ -5,7 +5,7 @@ use base::trace::{Context, Pass, PassResult};
 
 use crate::{AluOp, Op, Rewrite, Shader, rewrite};
 
-/// For the last stage before the rasteriser.
+/// This pass runs on the last stage before the rasteriser.
 pub const CLAMP_COLORS: Pass<Shader> = Pass::required(
     "clamp_colors",
     "Clamps gl_FrontColor and its kin to 0..1, as OpenGL asks.",

@@ -13,11 +13,15 @@ pub const CONSTANT_FOLD: Pass<Shader> = Pass::optional(
 );
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
-    let spares_floats = context.settings.unoptimised;
+    let keeps_float_arithmetic = context.settings.unoptimised;
     rewrite(shader, context, |builder, value| {
         let inst = &builder.shader[value];
         let folded = match inst.op {
-            Op::Alu(op) if spares_floats && is_float_arithmetic(builder.shader, value, op) => None,
+            Op::Alu(op)
+                if keeps_float_arithmetic && is_float_arithmetic(builder.shader, value, op) =>
+            {
+                None
+            }
             Op::Alu(op) => fold_alu(builder, value, op),
             Op::Tex(tex) => fold_sampler_offset(builder, value, tex),
             Op::Derivative(_) if builder.shader.constant(inst.srcs[0]).is_some() => {
@@ -72,7 +76,8 @@ fn fold_alu(builder: &mut Builder, value: Value, op: AluOp) -> Option<Rewrite> {
     }
     let result: Vec4 = op.evaluate(&sources[..inst.srcs.len()], inst.width, NumberModel::F32);
     let inst = &mut builder.shader[value];
-    inst.op = Op::Const(result.map(Option::unwrap_or_default));
+    // The lanes beyond the result's width are poison, and a constant holds zero there.
+    inst.op = Op::Const(result.map(|lane| lane.unwrap_or(0)));
     inst.srcs.clear();
     inst.exact = false;
     Some(Rewrite::Changed)
@@ -99,14 +104,18 @@ fn fold_sampler_offset(builder: &mut Builder, value: Value, mut tex: Tex) -> Opt
     Some(Rewrite::Replace(builder.tex(tex, &sources, scalar, width)))
 }
 
-/// An offset that is out of range, which GLSL leaves undefined, counts as the nearest one inside.
+/// Moves a constant offset into the base of its load or store. GLSL leaves an offset that is out of
+/// range undefined, and here it is clamped.
 fn fold_offset(builder: &mut Builder, value: Value) -> Option<Rewrite> {
     let mut op = builder.shader[value].op;
     let range = match op {
         Op::LoadUniform { range, .. } => range,
         _ => op.io()?.0.slots.into(),
     };
-    let src = *builder.shader[value].srcs.last().filter(|_| range > 1)?;
+    if range <= 1 {
+        return None;
+    }
+    let src = *builder.shader[value].srcs.last()?;
     let offset = (builder.shader.constant_index(src)?.max(0) as u32).min(range - 1);
     if let Op::LoadUniform { base, range, .. } = &mut op {
         (*base, *range) = (*base + offset, 1);

@@ -1,4 +1,5 @@
-//! Reads values where they are made, rather than through moves and vectors.
+//! Copy propagation: instructions read values where they are computed, and not through moves and
+//! vector constructors.
 
 use base::trace::{Context, Pass, PassResult};
 use smallvec::SmallVec;
@@ -42,7 +43,8 @@ fn from_one_value(scalars: impl Iterator<Item = Src> + Clone) -> Option<Src> {
         .then(|| Src { value, swizzle: Swizzle::new(scalars.map(|scalar| scalar.swizzle.lane(0))) })
 }
 
-/// Where a copy's lanes come from, if that is one value.
+/// If `src` is a move or a vector whose lanes all come from one value, returns those lanes of that
+/// value.
 fn original(shader: &Shader, src: Src) -> Option<Src> {
     let inst = &shader[src.value];
     match inst.alu_op()? {
@@ -56,7 +58,8 @@ fn scalars_of(vector: &[Src], src: Src) -> impl Iterator<Item = Src> + Clone {
     src.swizzle.lanes().map(|lane| vector[usize::from(lane)])
 }
 
-/// A move of a vector's lanes becomes a vector of its own, so that the lanes left out can die.
+/// Turns a move of some lanes of a vector constructor into a constructor of its own, so that the
+/// lanes left out can become dead.
 fn gather_in_place(shader: &mut Shader, position: usize) -> bool {
     let value = shader.body[position];
     let inst = &shader[value];

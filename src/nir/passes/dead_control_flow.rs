@@ -16,12 +16,14 @@ pub const DEAD_CONTROL_FLOW: Pass<Shader> = Pass::optional(
     run,
 );
 
-/// What is left to emit. Positions are in the old body.
+/// A piece of work that remains. Tasks are kept on a stack, so deep nesting needs no recursion.
+/// Positions are in the old body.
 enum Task {
     Copy(Range<usize>),
-    /// Ends a region that stays.
+    /// Emits the instruction that closes a region which is kept.
     Close(Value),
-    /// The phis after `join` stand for the sources of the one edge that is left.
+    /// Replaces the phis after `join` by `srcs`, the sources of the only edge that still leads
+    /// there.
     Bind {
         join: usize,
         srcs: SmallVec<[Src; 3]>,
@@ -38,7 +40,8 @@ struct Simplifier<'a> {
     builder: Builder<'a>,
     body: &'a [Value],
     structure: Structure,
-    /// For each position, how many earlier instructions have an effect beyond their loop.
+    /// For each position, the number of earlier instructions that have a side effect. A loop
+    /// without any can be removed.
     effects_before: Vec<u32>,
     tasks: Vec<Task>,
     forwarding: Forwarding,
@@ -95,10 +98,12 @@ impl Simplifier<'_> {
         let shader = &mut *self.builder.shader;
         if std::mem::take(&mut self.unreachable) {
             let ends_loop = shader[closer].op == Op::EndLoop;
-            let needless =
+            let final_continue =
                 self.builder.body.pop_if(|last| ends_loop && shader[*last].op == Op::Continue);
-            shader[closer].srcs =
-                needless.map(|jump| shader[jump].srcs.clone()).unwrap_or_default();
+            shader[closer].srcs = match final_continue {
+                Some(jump) => shader[jump].srcs.clone(),
+                None => SmallVec::new(),
+            };
         }
         self.forwarding.apply(&mut shader[closer].srcs);
         self.builder.body.push(closer);
@@ -109,15 +114,15 @@ impl Simplifier<'_> {
             let value = self.body[position];
             self.forwarding.apply(&mut self.builder.shader[value].srcs);
             match self.builder.shader[value].op {
-                Op::If => return self.branch(position, range.end),
-                Op::Loop => return self.repetition(position, range.end),
+                Op::If => return self.simplify_if(position, range.end),
+                Op::Loop => return self.simplify_loop(position, range.end),
                 op => self.unreachable = op.is_jump(),
             }
             self.builder.body.push(value);
         }
     }
 
-    fn repetition(&mut self, start: usize, limit: usize) {
+    fn simplify_loop(&mut self, start: usize, limit: usize) {
         let end = self.structure.partner(start);
         self.tasks.push(Task::Copy(end + 1..limit));
         let shader = &*self.builder.shader;
@@ -133,7 +138,7 @@ impl Simplifier<'_> {
         }
     }
 
-    fn branch(&mut self, start: usize, limit: usize) {
+    fn simplify_if(&mut self, start: usize, limit: usize) {
         let middle = self.structure.partner(start);
         let join = self.structure.partner(middle);
         let shader = &*self.builder.shader;
@@ -187,7 +192,8 @@ impl Simplifier<'_> {
             self.builder.origin = self.builder.shader[opener].origin;
             let inverse = negated.unwrap_or_else(|| self.builder.alu(AluOp::Inot, &[condition]));
             self.builder.shader[opener].srcs[0] = self.builder.materialize(inverse);
-            // The markers stay in order, so their sources go with the arms.
+            // `Else` and `EndIf` keep their order, so their phi sources are swapped along with the
+            // arms.
             let shader = &mut *self.builder.shader;
             let first_srcs = std::mem::take(&mut shader[first.edge].srcs);
             shader[first.edge].srcs = std::mem::replace(&mut shader[second.edge].srcs, first_srcs);

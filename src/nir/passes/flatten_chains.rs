@@ -12,8 +12,9 @@ pub const FLATTEN_CHAINS: Pass<Shader> = Pass::required(
     run,
 );
 
-/// A shorter chain reads better as it was written.
-const LONG: usize = 32;
+/// The number of `if`s from which a chain is flattened. A shorter one reads better as it was
+/// written.
+const MIN_CHAIN_LENGTH: usize = 32;
 
 /// What becomes of an instruction.
 #[derive(Clone)]
@@ -21,9 +22,9 @@ enum Edit {
     Keep,
     Drop,
     OpenChain,
-    /// An `Else`: leave with these results, and close the `if` with this `EndIf` at once.
+    /// Replaces an `Else`: break with these results, and then close the `if` with this `EndIf`.
     EndArm(Vec<Src>, Value),
-    /// The innermost `EndIf`.
+    /// Replaces the innermost `EndIf`: break with these results, and end the loop.
     CloseChain(Vec<Src>),
 }
 
@@ -36,7 +37,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
             let next = |&link: &usize| next_link(shader, &structure, link);
             let links: Vec<_> = std::iter::successors(Some(position), next).collect();
             links.iter().for_each(|&link| is_later_link[link] = true);
-            if links.len() >= LONG && !jumps_out(shader, &structure, position) {
+            if links.len() >= MIN_CHAIN_LENGTH && !jumps_out(shader, &structure, position) {
                 plan(shader, &structure, &links, &mut edits);
             }
         }
@@ -58,14 +59,16 @@ fn end_of(structure: &Structure, link: usize) -> usize {
     structure.partner(structure.partner(link))
 }
 
-/// The `If` with which the second arm of the one at `link` ends.
+/// The position of the next `If` in the chain, which is the one that ends the second arm of the
+/// `if` at `link`.
 fn next_link(shader: &Shader, structure: &Structure, link: usize) -> Option<usize> {
     let op = |position: usize| shader[shader.body[position]].op;
     let last = (link..end_of(structure, link)).rfind(|&position| op(position) != Op::Phi)?;
     (op(last) == Op::EndIf).then(|| structure.partner(last))
 }
 
-/// The new loop would catch a jump that is meant for a loop around the chain.
+/// Whether the chain holds a jump that belongs to a loop around it. The new loop would catch that
+/// jump.
 fn jumps_out(shader: &Shader, structure: &Structure, link: usize) -> bool {
     (link..end_of(structure, link)).any(|position| {
         shader[shader.body[position]].op.is_jump() && structure.partner(position) < link

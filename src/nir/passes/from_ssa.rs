@@ -15,13 +15,14 @@ pub const FROM_SSA: Pass<Shader> = Pass::required(
     run,
 );
 
-/// Webs are compared phi by phi, so they stop growing here.
+/// The limit on the phis in a web, which is a set of phis that share a register. Two webs are
+/// compared phi by phi, so merging large ones would be slow.
 const MAX_WEB: usize = 64;
 
 /// Where a phi is live, as positions in the body.
 #[derive(Clone, Copy, Default)]
 struct Lifetime {
-    /// The control instruction that it follows.
+    /// The position of the control instruction that the phi follows.
     join: usize,
     last_use: usize,
 }
@@ -61,7 +62,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
             for (src, &phi) in std::mem::take(&mut inst.srcs).into_iter().zip(&body[target + 1..]) {
                 let needless = builder.shader[src.value].op == Op::Undef
                     || register_of[src.value] == register_of[phi];
-                if let Some(register) = register_of[phi].filter(|_| !needless) {
+                if !needless && let Some(register) = register_of[phi] {
                     builder.origin = builder
                         .origins
                         .merge(builder.shader[src.value].origin, builder.shader[phi].origin);
@@ -104,7 +105,7 @@ fn lifetimes(shader: &Shader, structure: &Structure) -> SecondaryMap<Value, Life
     lifetimes
 }
 
-/// The sets of phis that share a register. Some are empty.
+/// Groups the phis into webs. A web that was merged into another is left empty.
 fn webs(shader: &Shader, structure: &Structure) -> Vec<Vec<Value>> {
     let lifetimes = lifetimes(shader, structure);
     let mut web_of = SecondaryMap::<Value, usize>::new();
@@ -117,9 +118,10 @@ fn webs(shader: &Shader, structure: &Structure) -> Vec<Vec<Value>> {
         let pairs = shader[shader.body[edge]].srcs.iter().zip(&shader.body[target + 1..]);
         for (src, &phi) in pairs.filter(|(src, _)| shader[src.value].op == Op::Phi) {
             let (into, from) = (web_of[src.value], web_of[phi]);
-            let clashes =
+            let interferes =
                 |a: &Value| webs[from].iter().any(|&b| lifetimes[*a].overlaps(lifetimes[b]));
-            if webs[into].len() + webs[from].len() <= MAX_WEB && !webs[into].iter().any(clashes) {
+            if webs[into].len() + webs[from].len() <= MAX_WEB && !webs[into].iter().any(interferes)
+            {
                 let moved = std::mem::take(&mut webs[from]);
                 moved.iter().for_each(|&member| web_of[member] = into);
                 webs[into].extend(moved);

@@ -27,7 +27,8 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     };
     let mut entry_point = body.iter();
     let mut calls: Vec<Call> = Vec::new();
-    // Without recursion a function is expanded once at a time, so one map serves every call.
+    // There is no recursion, so at most one copy of a function is being made at a time, and one map
+    // serves every call.
     let mut copies = Forwarding::default();
     let mut expansions = 0;
     loop {

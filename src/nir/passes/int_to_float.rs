@@ -1,4 +1,4 @@
-//! Integers as whole floats, for chips that have nothing else.
+//! Represents integers as floats without a fraction, for chips that have only floats.
 
 use base::machine::Scalar;
 use base::source::{Diagnostic, Stage};
@@ -13,7 +13,8 @@ pub const INT_TO_FLOAT: Pass<Shader> = Pass::required(
     run,
 );
 
-/// A reciprocal can come out low, so a dividend moves half a unit away from zero first.
+/// Division multiplies by a reciprocal, which can come out slightly low. The rules therefore move
+/// the dividend half a unit away from zero first.
 static RULES: RuleSet = RuleSet::new(&[
     "(iadd a b) => (fadd a b)",
     "(isub a b) => (fadd a (fneg b))",
@@ -82,7 +83,8 @@ fn needs_bits(span: Option<base::source::Span>) -> Diagnostic {
         .with_help("use arithmetic instead: `x % 8` for `x & 7`, and `+` to combine separate bits")
 }
 
-/// Makes a float of a constant, a copy or a load whose type passes `lowered`.
+/// Changes the type of a constant, a copy or a load to float, if `lowered` accepts its present
+/// type.
 pub(super) fn retype(
     shader: &mut Shader,
     value: Value,
@@ -99,11 +101,13 @@ pub(super) fn retype(
     Rewrite::Changed
 }
 
-/// Attributes keep their type, since they are converted as they are fetched.
+/// Changes the type of varyings to float. Attributes keep their type, since they are converted as
+/// they are fetched.
 fn retype_varyings(shader: &mut Shader, lowered: impl Fn(Scalar) -> bool) {
     let interface = &mut shader.interface;
-    let inputs = interface.inputs.iter_mut().filter(|_| interface.stage != Stage::Vertex);
-    for port in inputs.chain(&mut interface.outputs).filter(|port| lowered(port.scalar)) {
+    let inputs = if interface.stage == Stage::Vertex { &mut [] } else { &mut interface.inputs[..] };
+    for port in inputs.iter_mut().chain(&mut interface.outputs).filter(|port| lowered(port.scalar))
+    {
         port.scalar = Scalar::Float;
     }
 }

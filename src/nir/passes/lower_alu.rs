@@ -12,7 +12,7 @@ pub const LOWER_ALU: Pass<Shader> = Pass::required(
     run,
 );
 
-/// No rule makes a boolean, so they also apply after `bool_to_float`.
+/// No rule produces a boolean, so the rules can also be applied after `bool_to_float`.
 static RULES: RuleSet = RuleSet::new(&[
     "(fsub a b) => (fadd a (fneg b))",
     "(fdiv a b) => (fmul a (frcp b))",
@@ -68,7 +68,8 @@ pub(super) fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     Ok(changed)
 }
 
-/// A multiply and a sum where the chip can add up a vector; otherwise a chain of multiply-adds.
+/// Lowers a dot product to a multiply and a sum if the chip can add up a vector, and otherwise to a
+/// chain of multiply-adds.
 fn dot(builder: &mut Builder, a: Src, b: Src) -> Src {
     if builder.shader.options.lowered.contains(AluOp::Fsum3) {
         return multiply_add_chain(builder, a, b);
@@ -130,7 +131,8 @@ fn remainder(builder: &mut Builder, dividend: Src, divisor: Src, quotient: Src) 
     builder.alu(AluOp::Isub, &[dividend, product])
 }
 
-/// Multiplies by a reciprocal that is rounded up. The dividend is at most 2 to the power `bits`.
+/// Divides by a constant, by multiplying with its reciprocal rounded up (Granlund and Montgomery's
+/// method). The dividend is at most 2 to the power `bits`.
 fn by_constant(builder: &mut Builder, dividend: Src, divisor: u32, bits: u32) -> Src {
     let shift = |builder: &mut Builder, src, places: u32| {
         let places = builder.int(places as i32);
@@ -144,7 +146,8 @@ fn by_constant(builder: &mut Builder, dividend: Src, divisor: u32, bits: u32) ->
     let low_word = builder.constant(Scalar::Uint, &[reciprocal as u32]);
     let mut high = builder.alu(AluOp::UmulHigh, &[dividend, low_word]);
     if reciprocal >> 32 != 0 {
-        // Its 33rd bit adds the dividend; taking the mean keeps that from overflowing.
+        // The reciprocal's 33rd bit adds the dividend once more. Taking the mean of the two terms
+        // keeps that sum from overflowing.
         let gap = builder.alu(AluOp::Isub, &[dividend, high]);
         let half_gap = shift(builder, gap, 1);
         high = builder.alu(AluOp::Iadd, &[high, half_gap]);
@@ -152,8 +155,8 @@ fn by_constant(builder: &mut Builder, dividend: Src, divisor: u32, bits: u32) ->
     shift(builder, high, places - 1)
 }
 
-/// A float estimate of 2^32 / divisor from below, one Newton step in integers, and a quotient that is
-/// then at most two too small.
+/// Divides by a run-time value. It estimates 2^32 / divisor from below in floats, and refines that
+/// with one Newton step in integers. The quotient is then at most two too small, and is corrected.
 fn by_reciprocal(builder: &mut Builder, dividend: Src, divisor: Src) -> Src {
     use AluOp::*;
     const JUST_UNDER_2_TO_32: f32 = 4_294_966_784.0;

@@ -1,8 +1,8 @@
-//! Gives a home to the local arrays that are still indexed at run time.
+//! Assigns storage to the local arrays that are still indexed at run time.
 //!
-//! The slots that run-time indices can reach fall into *spans* that do not overlap. A span becomes an
-//! array register if some index reaches too far for selects. Otherwise each of its slots becomes a
-//! variable of its own, which `vars_to_ssa` then takes.
+//! The slots that run-time indices can address are grouped into ranges that do not overlap. A range
+//! becomes an array register if some index has too many candidates for selects. Otherwise each of
+//! its slots becomes a variable of its own, which `vars_to_ssa` then promotes.
 
 use std::ops::Range;
 
@@ -20,41 +20,47 @@ pub const LOWER_INDIRECT: Pass<Shader> = Pass::required(
     run,
 );
 
+/// The slots of a variable that one or more run-time indices can address.
 #[derive(Clone)]
-struct Span {
+struct IndexedRange {
     slots: Range<u32>,
-    reach: u32,
+    /// The most slots that any one access chooses between.
+    candidates: u32,
     origin: Origin,
 }
 
+/// Where one slot of an array is kept.
 #[derive(Clone, Copy)]
-enum Home {
+enum Storage {
     Variable(Var),
     Register { register: Src, lanes: u8, element: u32 },
 }
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
-    let spans = spans(shader);
-    if spans.values().all(Vec::is_empty) {
+    let ranges = indexed_ranges(shader);
+    if ranges.values().all(Vec::is_empty) {
         return Ok(false);
     }
     let Some((body, mut builder)) = Builder::rebuild(shader, &mut context.origins) else {
         return Ok(false);
     };
-    let mut homes = SecondaryMap::<Var, Vec<Option<Home>>>::new();
-    for (var, spans) in spans.iter().filter(|(_, spans)| !spans.is_empty()) {
-        homes[var] = make_homes(&mut builder, var, spans);
+    let mut storage_by_slot = SecondaryMap::<Var, Vec<Option<Storage>>>::new();
+    for (var, ranges) in ranges.iter().filter(|(_, ranges)| !ranges.is_empty()) {
+        storage_by_slot[var] = assign_storage(&mut builder, var, ranges);
     }
     builder.body.extend(body);
     builder.finish();
     rewrite(shader, context, |builder, value| {
         let inst = builder.shader[value].clone();
-        let access = matches!(inst.op, Op::LoadDeref | Op::StoreDeref { .. });
-        let path = access.then(|| Path::of(builder.shader, inst.srcs[0].value)).flatten();
-        let Some(path) = path else { return Rewrite::Keep };
-        let homes = &homes[path.var];
-        let Some(&Some(home)) = homes.get(path.slot as usize) else { return Rewrite::Keep };
-        let access = Access { path, home, homes };
+        if !matches!(inst.op, Op::LoadDeref | Op::StoreDeref { .. }) {
+            return Rewrite::Keep;
+        }
+        let Some(path) = Path::of(builder.shader, inst.srcs[0].value) else { return Rewrite::Keep };
+        let storage_by_slot = &storage_by_slot[path.var];
+        let Some(&Some(storage)) = storage_by_slot.get(path.slot as usize) else {
+            return Rewrite::Keep;
+        };
+        let access = Access { path, storage, storage_by_slot };
         match inst.op {
             Op::StoreDeref { mask } => {
                 access.store(builder, inst.srcs[1], mask);
@@ -66,76 +72,81 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     Ok(true)
 }
 
-fn spans(shader: &Shader) -> SecondaryMap<Var, Vec<Span>> {
-    let mut spans = SecondaryMap::<Var, Vec<Span>>::new();
+fn indexed_ranges(shader: &Shader) -> SecondaryMap<Var, Vec<IndexedRange>> {
+    let mut ranges = SecondaryMap::<Var, Vec<IndexedRange>>::new();
     for (_, inst) in
         shader.iter().filter(|(_, it)| matches!(it.op, Op::LoadDeref | Op::StoreDeref { .. }))
     {
         if let Some(path) = Path::of(shader, inst.srcs[0].value).filter(|it| !it.dynamic.is_empty())
         {
-            spans[path.var].push(Span {
+            ranges[path.var].push(IndexedRange {
                 slots: path.slots(),
-                reach: path.reach(),
+                candidates: path.candidates(),
                 origin: inst.origin,
             });
         }
     }
-    for spans in spans.values_mut() {
-        spans.sort_by_key(|span| span.slots.start);
-        spans.dedup_by(|later, earlier| {
+    for ranges in ranges.values_mut() {
+        ranges.sort_by_key(|range| range.slots.start);
+        ranges.dedup_by(|later, earlier| {
             let overlaps = later.slots.start < earlier.slots.end;
             if overlaps {
                 earlier.slots.end = earlier.slots.end.max(later.slots.end);
-                earlier.reach = earlier.reach.max(later.reach);
+                earlier.candidates = earlier.candidates.max(later.candidates);
             }
             overlaps
         });
     }
-    spans
+    ranges
 }
 
-/// By slot; `None` outside every span.
-fn make_homes(builder: &mut Builder, var: Var, spans: &[Span]) -> Vec<Option<Home>> {
+/// Creates the storage for a variable's ranges. The result is indexed by slot, and is `None`
+/// outside every range.
+fn assign_storage(
+    builder: &mut Builder,
+    var: Var,
+    ranges: &[IndexedRange],
+) -> Vec<Option<Storage>> {
     let mut vectors = Vec::new();
     let Variable { name, ty, .. } = builder.shader.variables[var].clone();
     for_each_vector(&builder.shader.types, ty, name, &mut |name, scalar, width| {
         vectors.push((name, scalar, width));
     });
-    let mut homes = vec![None; vectors.len()];
-    for span in spans {
-        let slots = span.slots.start as usize..span.slots.end as usize;
-        let (vectors, homes) = (&vectors[slots.clone()], &mut homes[slots]);
-        if span.reach > builder.shader.options.array_select_limit {
-            builder.origin = span.origin;
+    let mut storage_by_slot = vec![None; vectors.len()];
+    for range in ranges {
+        let slots = range.slots.start as usize..range.slots.end as usize;
+        let (vectors, storage_by_slot) = (&vectors[slots.clone()], &mut storage_by_slot[slots]);
+        if range.candidates > builder.shader.options.array_select_limit {
+            builder.origin = range.origin;
             let lanes = vectors.iter().map(|vector| vector.2).max().unwrap_or(4);
             let declaration = Op::DeclReg { lanes, elements: vectors.len() as u32 };
             let register = builder.emit(declaration, &[], vectors[0].1, 1);
-            for (element, home) in (0..).zip(homes) {
-                *home = Some(Home::Register { register, lanes, element });
+            for (element, storage) in (0..).zip(storage_by_slot) {
+                *storage = Some(Storage::Register { register, lanes, element });
             }
         } else {
-            for ((name, scalar, width), home) in vectors.iter().zip(homes) {
+            for ((name, scalar, width), storage) in vectors.iter().zip(storage_by_slot) {
                 let ty = builder.shader.types.vector(*scalar, *width);
                 let variable = Variable::new(name.clone(), ty, Mode::Temporary);
-                *home = Some(Home::Variable(builder.shader.variables.push(variable)));
+                *storage = Some(Storage::Variable(builder.shader.variables.push(variable)));
             }
         }
     }
-    homes
+    storage_by_slot
 }
 
 struct Access<'a> {
     path: Path,
-    /// That of the first slot in reach.
-    home: Home,
-    homes: &'a [Option<Home>],
+    /// The storage of the first slot that the access can address.
+    storage: Storage,
+    storage_by_slot: &'a [Option<Storage>],
 }
 
 impl Access<'_> {
     fn deref(&self, builder: &mut Builder, slot: u32) -> Src {
-        match self.homes[slot as usize] {
-            Some(Home::Variable(var)) => builder.deref_var(var),
-            _ => unreachable!("the slots of a span share one kind of home"),
+        match self.storage_by_slot[slot as usize] {
+            Some(Storage::Variable(var)) => builder.deref_var(var),
+            _ => unreachable!("the slots of a range share one kind of storage"),
         }
     }
 
@@ -144,7 +155,7 @@ impl Access<'_> {
     }
 
     fn load(&self, builder: &mut Builder, scalar: Scalar, width: u8) -> Src {
-        let Home::Register { register, lanes, element } = self.home else {
+        let Storage::Register { register, lanes, element } = self.storage else {
             return self.path.select(builder, &mut |builder, slot| {
                 let deref = self.deref(builder, slot);
                 builder.load(deref)
@@ -155,7 +166,7 @@ impl Access<'_> {
     }
 
     fn store(&self, builder: &mut Builder, stored: Src, mask: u8) {
-        if let Home::Register { register, lanes, element } = self.home {
+        if let Storage::Register { register, lanes, element } = self.storage {
             let padded = Swizzle::identity(lanes).lanes().map(|lane| lane.min(stored.width() - 1));
             let srcs: Vec<_> =
                 [stored.pick(padded), register].into_iter().chain(self.index(builder)).collect();

@@ -33,7 +33,8 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         if shader.variables[var].mode == Mode::Temporary {
             return Rewrite::Keep;
         }
-        match (shader[value].op, (deref != value).then(|| Path::of(shader, deref)).flatten()) {
+        let accessed_path = if deref == value { None } else { Path::of(shader, deref) };
+        match (shader[value].op, accessed_path) {
             (Op::LoadDeref, Some(path)) => Rewrite::Replace(load(builder, value, &path)),
             (Op::Tex(tex), Some(path)) => Rewrite::Replace(sample(builder, value, tex, &path)),
             (Op::StoreDeref { mask }, Some(path)) => {
@@ -64,7 +65,8 @@ fn load(builder: &mut Builder, value: Value, path: &Path) -> Src {
         (_, None) => builder.emit(Op::LoadOutput(io), &[offset], scalar, width),
         (_, Some(at)) => builder.emit(Op::LoadPerVertexOutput(io), &[at, offset], scalar, width),
     };
-    // Attributes and varyings are selected, since packing scatters the slots of an array.
+    // An array of attributes or varyings is indexed with selects, because packing scatters its
+    // slots.
     if variable.compact || (variable.mode == Mode::Input && path.vertex.is_none()) {
         let zero = builder.int(0);
         return path
@@ -115,7 +117,8 @@ fn sample(builder: &mut Builder, value: Value, mut tex: Tex, path: &Path) -> Src
     builder.tex(tex, &sources, scalar, width)
 }
 
-/// Inputs and outputs become the interface's ports, and variables that nothing names go.
+/// Turns inputs and outputs into ports of the interface, and removes the variables that no deref
+/// names.
 fn retire_variables(shader: &mut Shader, named: &EntitySet<Var>) {
     let mut kept = PrimaryMap::new();
     let mut new_numbers = Vec::new();
@@ -140,8 +143,7 @@ fn retire_variables(shader: &mut Shader, named: &EntitySet<Var>) {
 }
 
 fn add_ports(types: &Types, variable: &Variable, ports: &mut Vec<Port>) {
-    let per_vertex = types.elements(variable.ty).filter(|_| variable.per_vertex);
-    let ty = per_vertex.map_or(variable.ty, |(element, _)| element);
+    let ty = variable.type_of_one_vertex(types);
     let mut index = 0;
     for_each_vector(types, ty, variable.name.clone(), &mut |name, scalar, width| {
         let Io { location, component, .. } = place(variable, index, 1);

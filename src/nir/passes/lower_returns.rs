@@ -28,11 +28,19 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
 #[derive(Default)]
 struct Region {
     may_return: bool,
-    /// For a second arm: whether the first returns on every path, so that the code after the `if`
-    /// can move in here, and whether it returns on any.
-    first_arm: Option<(bool, bool)>,
-    /// `EndIf`s that have been put off until the region ends.
+    /// If this is a second arm, how the first one returns.
+    first_arm: Option<ArmReturns>,
+    /// The `EndIf`s that are postponed until the region ends, so that its remaining code falls
+    /// inside them.
     postponed: Vec<Value>,
+}
+
+#[derive(Clone, Copy)]
+struct ArmReturns {
+    /// The arm returns on every path, so the code after the `if` can move into the other arm.
+    always: bool,
+    /// The arm returns on at least one path.
+    sometimes: bool,
 }
 
 struct Lowering<'a> {
@@ -83,19 +91,20 @@ impl Lowering<'_> {
             }
             Op::Else => {
                 let first = self.close_region();
-                self.region.first_arm = Some((just_returned && self.loops == 0, first.may_return));
+                let always = just_returned && self.loops == 0;
+                self.region.first_arm = Some(ArmReturns { always, sometimes: first.may_return });
                 self.builder.body.push(value);
             }
             Op::EndIf => {
                 let second = self.leave_region();
-                let (first_always, first_may) = second.first_arm.unwrap_or_default();
-                self.region.may_return |= first_may;
-                if first_always {
+                let first = second.first_arm.expect("every `If` has an `Else`");
+                self.region.may_return |= first.sometimes;
+                if first.always {
                     self.region.postponed.push(value);
                 } else {
                     self.builder.body.push(value);
                 }
-                if self.loops == 0 && (second.may_return || (first_may && !first_always)) {
+                if self.loops == 0 && (second.may_return || (first.sometimes && !first.always)) {
                     self.skip_rest_if_returned();
                 }
             }
@@ -119,7 +128,7 @@ impl Lowering<'_> {
 
     fn leave_region(&mut self) -> Region {
         let inner = self.close_region();
-        self.region = self.outer.pop().unwrap_or_default();
+        self.region = self.outer.pop().expect("regions are well nested");
         self.region.may_return |= inner.may_return;
         inner
     }

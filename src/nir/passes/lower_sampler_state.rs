@@ -1,4 +1,4 @@
-//! Shadow lookups and `textureSize`, for a sampler that can only fetch.
+//! Emulates shadow lookups and `textureSize` in the shader, for a sampler that has neither.
 
 use std::sync::Arc;
 
@@ -16,7 +16,8 @@ pub const LOWER_SAMPLER_STATE: Pass<Shader> = Pass::required(
     run,
 );
 
-/// The back end refuses the others, in their own terms.
+/// Returns the texture operation if this pass lowers it. Arrays and run-time sampler indices are
+/// left to the back end, which refuses them with its own message.
 fn lowered(inst: &Inst) -> Option<Tex> {
     let Op::Tex(tex) = inst.op else { return None };
     let is_direct = tex.roles().all(|role| role != TexRole::SamplerOffset);
@@ -37,7 +38,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     })
 }
 
-/// Loads a hidden uniform, which the first load adds to the table.
+/// Loads a hidden uniform. The first load of one adds it to the uniform table.
 fn load_state(builder: &mut Builder, state: SamplerState, sampler: u32, width: u8) -> Src {
     let table = Arc::make_mut(&mut builder.shader.interface.uniforms);
     let known = table.uniforms.iter().position(|it| SamplerState::of(it) == Some((state, sampler)));

@@ -17,15 +17,15 @@ pub const MERGE_JUMPS: Pass<Shader> = Pass::optional(
 );
 
 enum Action {
-    /// A jump whose sources go to the `Else` after it.
+    /// Drops a jump, and gives its sources to the `Else` after it.
     Merge,
     Skip,
-    /// The loop's last edge, before which the `if`s of these merged jumps now end.
+    /// Marks the loop's last edge. The `if`s of the merged jumps now end just before it.
     Close {
         merged: Vec<usize>,
-        dissolve: bool,
+        removes_loop: bool,
     },
-    /// The start of a loop that disappears.
+    /// Marks the start of a loop that disappears.
     Enter,
 }
 
@@ -53,12 +53,12 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
                 builder.shader[body[position + 1]].srcs = builder.shader[value].srcs.clone()
             }
             Some(Action::Enter) => bind(&body[position + 1..], &builder.shader[value].srcs),
-            Some(Action::Close { merged, dissolve }) => {
+            Some(Action::Close { merged, removes_loop }) => {
                 let mut srcs = builder.shader[value].srcs.clone();
                 for &jump in merged.iter().rev() {
                     srcs = close_if(&mut builder, body[jump + 2], srcs);
                 }
-                if *dissolve {
+                if *removes_loop {
                     bind(&body[position + 2..], &srcs);
                 } else {
                     builder.shader[value].srcs = srcs;
@@ -72,7 +72,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
 }
 
 fn plan(shader: &Shader, found: &Loop, actions: &mut FxHashMap<usize, Action>) {
-    let (last_edge, merged, dissolve): (_, Vec<_>, _) = match found.jumps.split_last() {
+    let (last_edge, merged, removes_loop): (_, Vec<_>, _) = match found.jumps.split_last() {
         Some((last, earlier)) if last.position + 1 == found.end => {
             if last.op != Op::Break
                 || earlier.iter().any(|it| it.op != Op::Break || it.guard.is_none())
@@ -96,8 +96,8 @@ fn plan(shader: &Shader, found: &Loop, actions: &mut FxHashMap<usize, Action>) {
     for &jump in &merged {
         actions.extend([(jump, Action::Merge), (jump + 2, Action::Skip)]);
     }
-    actions.insert(last_edge, Action::Close { merged, dissolve });
-    if dissolve {
+    actions.insert(last_edge, Action::Close { merged, removes_loop });
+    if removes_loop {
         actions.insert(found.start, Action::Enter);
         let exit = found.end..phis_after(shader, &shader.body, found.end).end;
         actions.extend(found.phis.clone().chain(exit).map(|position| (position, Action::Skip)));

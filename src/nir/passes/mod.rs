@@ -1,4 +1,4 @@
-//! The passes over NIR, one a file, and the groups in which pipelines run them.
+//! The passes over NIR, one in each file, and the groups in which pipelines run them.
 
 mod algebraic;
 mod bool_to_float;
@@ -73,7 +73,7 @@ pub const TIDY: &[Pass<Shader>] = &[COPY_PROP, DEAD_CODE];
 pub const CLEANUP: &[Pass<Shader>] =
     &[COPY_PROP, CONSTANT_FOLD, CSE, DEAD_CODE, ALGEBRAIC, SHRINK_VECTORS];
 
-/// Every optimisation, control flow included. It needs true booleans.
+/// Every optimisation, including those of control flow. It must run before booleans are lowered.
 pub const OPTIMIZE: &[Pass<Shader>] = &[
     VARS_TO_SSA,
     COPY_PROP,

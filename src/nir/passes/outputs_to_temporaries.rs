@@ -22,12 +22,13 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         return Ok(false);
     }
     let shadows = redirect(shader);
-    when_outputs_are_due(shader, context, |builder| store_outputs(builder, &shadows));
+    at_output_points(shader, context, |builder| store_outputs(builder, &shadows));
     Ok(!shadows.is_empty())
 }
 
-/// Runs `emit` before each `EmitVertex`, or at the end in the stages that have none.
-pub(super) fn when_outputs_are_due(
+/// Calls `emit` wherever outputs must be stored: before each `EmitVertex` of a geometry shader, and
+/// at the end of any other stage.
+pub(super) fn at_output_points(
     shader: &mut Shader,
     context: &mut Context,
     emit: impl Fn(&mut Builder),

@@ -80,7 +80,8 @@ fn restore_sources(builder: &mut Builder, value: Value) -> bool {
     builder.shader[value].srcs != inst.srcs
 }
 
-/// Spells out the conversion in a load that gives integers as floats, and the sums of lanes.
+/// Rewrites a load that converts integers to floats as a load and a conversion, and a sum of lanes
+/// as additions.
 fn restored_result(builder: &mut Builder, value: Value) -> Option<Src> {
     let (inst, interface) = (builder.shader[value].clone(), &builder.shader.interface);
     let stored = match inst.op {

@@ -1,4 +1,4 @@
-//! Puts the inputs and outputs of NIR text in the form that back ends are promised.
+//! Brings the inputs and outputs of NIR text into the form that back ends expect.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use base::source::Stage;
 use base::trace::{Context, Origin, Pass, PassResult};
 use smallvec::SmallVec;
 
-use super::outputs_to_temporaries::when_outputs_are_due;
+use super::outputs_to_temporaries::at_output_points;
 use crate::{
     AluOp, Builder, Io, Mode, Op, Rewrite, Shader, Src, Value, Var, Variable, mask_lanes, rewrite,
 };
@@ -24,10 +24,18 @@ pub const GATHER_IO: Pass<Shader> = Pass::required(
     gather_io,
 );
 
-/// Each scalar output's temporary and type, and the origin of its last store.
-type Shadows = BTreeMap<(Location, u8), (Var, Scalar, Origin)>;
+/// The temporary that stands for each scalar of the outputs, by location and component.
+type Shadows = BTreeMap<(Location, u8), Shadow>;
 
-/// The operands, if `src` is this operation, in both orders.
+#[derive(Clone, Copy)]
+struct Shadow {
+    var: Var,
+    scalar: Scalar,
+    /// The origin of the last access, which the final store takes over.
+    origin: Origin,
+}
+
+/// If `src` is computed by the binary operation `op`, yields its operands in both orders.
 fn operands(shader: &Shader, src: Src, op: AluOp) -> impl Iterator<Item = [Src; 2]> {
     let scalar = shader.chase(src, 0);
     let (inst, lane) = (&shader[scalar.value], scalar.swizzle.lane(0));
@@ -35,12 +43,14 @@ fn operands(shader: &Shader, src: Src, op: AluOp) -> impl Iterator<Item = [Src; 
     pair.into_iter().flat_map(|[a, b]| [[a, b], [b, a]])
 }
 
-/// The other operand of an operation one of whose operands passes `is_dropped`; else `src`.
+/// If `src` is computed by `op` and `is_dropped` accepts one operand, returns the other. Otherwise
+/// returns `src`.
 fn without(shader: &Shader, src: Src, op: AluOp, is_dropped: impl Fn(Src) -> bool) -> Src {
     operands(shader, src, op).find(|&[_, b]| is_dropped(b)).map_or(src, |[a, _]| a)
 }
 
-/// A window position is (xyz * r * scale + offset, r), where r is 1 / w, clamped.
+/// Recovers the clip position from a window position. That is (xyz * r * scale + offset, r), where
+/// r is 1 / w, clamped.
 fn clip_position(builder: &mut Builder, window: Src) -> Src {
     let shader = &*builder.shader;
     let is_constant = |src| shader.constant(src).is_some();
@@ -64,11 +74,13 @@ fn clip_position(builder: &mut Builder, window: Src) -> Src {
     builder.vector(&lanes)
 }
 
-fn remove_viewport(shader: &mut Shader, context: &mut Context) -> PassResult {
+/// Replaces the stores of a window position by one store of the clip position. Returns whether
+/// there were any.
+fn store_clip_position(shader: &mut Shader, context: &mut Context) -> PassResult {
     let mut depth = 0;
     let mut window: [Option<Src>; 4] = [None; 4];
     let mut stores = Vec::new();
-    for (value, inst) in shader.iter().filter(|_| shader.interface.window_space_position) {
+    for (value, inst) in shader.iter() {
         depth += i32::from(matches!(inst.op, Op::If | Op::Loop));
         depth -= i32::from(matches!(inst.op, Op::EndIf | Op::EndLoop));
         match inst.op {
@@ -98,7 +110,12 @@ fn remove_viewport(shader: &mut Shader, context: &mut Context) -> PassResult {
         shader.body.retain(|value| !stores.contains(value));
         shader.body.extend(added);
     }
-    // Whatever the patterns missed sees the viewport that changes nothing.
+    Ok(!stores.is_empty())
+}
+
+fn remove_viewport(shader: &mut Shader, context: &mut Context) -> PassResult {
+    let restored = shader.interface.window_space_position && store_clip_position(shader, context)?;
+    // Any viewport load that the patterns above missed gets the identity viewport.
     let replaced = rewrite(shader, context, |builder, value| {
         let lane = match builder.shader[value].op {
             Op::LoadViewportScale => 1.0f32,
@@ -108,7 +125,7 @@ fn remove_viewport(shader: &mut Shader, context: &mut Context) -> PassResult {
         let width = usize::from(builder.shader[value].width);
         Rewrite::Replace(builder.constant(Scalar::Float, &[lane.to_bits(); 4][..width]))
     })?;
-    Ok(replaced || !stores.is_empty())
+    Ok(replaced || restored)
 }
 
 fn gather_io(shader: &mut Shader, context: &mut Context) -> PassResult {
@@ -146,7 +163,7 @@ fn gather_io(shader: &mut Shader, context: &mut Context) -> PassResult {
             _ => Rewrite::Keep,
         }
     })?;
-    when_outputs_are_due(shader, context, |builder| store_outputs(builder, &shadows));
+    at_output_points(shader, context, |builder| store_outputs(builder, &shadows));
     Ok(changed)
 }
 
@@ -172,10 +189,10 @@ fn shadow(
     scalar: Scalar,
 ) -> Src {
     let shader = &mut *builder.shader;
-    let (var, _, origin) = shadows.entry(place).or_insert_with(|| {
+    let Shadow { var, origin, .. } = shadows.entry(place).or_insert_with(|| {
         let name = format!("out@{}.{}-temp", place.0.0, char::from(b"xyzw"[usize::from(place.1)]));
         let variable = Variable::new(name, shader.types.vector(scalar, 1), Mode::Temporary);
-        (shader.variables.push(variable), scalar, builder.origin)
+        Shadow { var: shader.variables.push(variable), scalar, origin: builder.origin }
     });
     *origin = builder.origin;
     builder.deref_var(*var)
@@ -201,14 +218,17 @@ fn store_shadows(builder: &mut Builder, shadows: &mut Shadows, store: Value, io:
     }
 }
 
-/// One store for each run of adjacent scalars of one type.
+/// Emits one store for each run of adjacent scalars of one type.
 fn store_outputs(builder: &mut Builder, shadows: &Shadows) {
     let shadows: Vec<_> = shadows.iter().map(|(&place, &shadow)| (place, shadow)).collect();
-    for run in shadows.chunk_by(|a, b| (a.0.0, a.0.1 + 1) == b.0 && a.1.1 == b.1.1) {
-        let ((location, component), (.., origin)) = run[0];
+    let runs = shadows.chunk_by(|((location, component), first), (next_place, second)| {
+        (*location, component + 1) == *next_place && first.scalar == second.scalar
+    });
+    for run in runs {
+        let ((location, component), Shadow { origin, .. }) = run[0];
         builder.origin = origin;
-        let load = |(_, (var, ..)): &(_, (Var, _, _))| {
-            let deref = builder.deref_var(*var);
+        let load = |(_, shadow): &(_, Shadow)| {
+            let deref = builder.deref_var(shadow.var);
             builder.load(deref)
         };
         let lanes: SmallVec<[Src; 4]> = run.iter().map(load).collect();

@@ -17,7 +17,8 @@ pub const REASSOCIATE: Pass<Shader> = Pass::simplifying(
 
 const MAX_TERMS: usize = 8;
 
-/// They need the range of fp32.
+/// Rules that move a factor across a sum. Their new intermediate results could overflow in fp16, so
+/// they apply only to processors that compute in fp32.
 static DISTRIBUTION: RuleSet = RuleSet::new(&[
     "(fdot2 (fmul:once a:vector b:splat) c) ~> (fmul (fdot2 a c) b)",
     "(fdot3 (fmul:once a:vector b:splat) c) ~> (fmul (fdot3 a c) b)",
@@ -38,8 +39,12 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
             }
             _ => None,
         };
-        let distribute = || DISTRIBUTION.replacement(builder, value, &uses, options.lowered);
-        let replacement = regrouped.or_else(|| options.scalar_fp32.then(distribute)?);
+        let replacement = match regrouped {
+            None if options.scalar_fp32 => {
+                DISTRIBUTION.replacement(builder, value, &uses, options.lowered)
+            }
+            _ => regrouped,
+        };
         replacement.map_or(Rewrite::Keep, Rewrite::Replace)
     })
 }
@@ -54,12 +59,13 @@ fn regroup(
     let whole = shader.whole(root);
     let terms = [false, true].into_iter().find_map(|through_shared| {
         let mut chain = Chain { shader, op, uses, through_shared, terms: Terms::new(), freed: 0 };
-        chain.open(whole, true);
+        chain.expand(whole, true);
         chain.cancel();
         let safe = shader.options.scalar_fp32 || chain.terms.len() <= 2;
         (safe && chain.cost(whole.width()) < chain.freed).then_some(chain.terms)
     })?;
-    // Constants first, so that they fold; then scalars; then vectors, which take the scalar last.
+    // Constants are combined first, so that they fold, and then the other scalars. The vectors are
+    // combined with each other, and with that one scalar last.
     let (mut scalars, mut vectors): (Terms, Terms) =
         terms.into_iter().partition(|it| it.is_splat());
     for group in [&mut scalars, &mut vectors] {
@@ -76,30 +82,32 @@ fn regroup(
     )
 }
 
-/// A tree of one operation, as a list of terms.
+/// A tree of additions, or of multiplications, flattened into a list of terms.
 struct Chain<'a> {
     shader: &'a Shader,
     op: AluOp,
     uses: &'a SecondaryMap<Value, u32>,
-    /// Also look inside results that others read, and that will therefore stay.
+    /// Whether the chain also takes in results that other instructions read, and that therefore
+    /// stay.
     through_shared: bool,
     terms: Terms,
-    /// The lanes of the instructions that would die.
+    /// The total lanes of the instructions that regrouping would make dead.
     freed: u32,
 }
 
 impl Chain<'_> {
-    fn open(&mut self, src: Src, dies: bool) {
+    fn expand(&mut self, src: Src, dies: bool) {
         let inst = &self.shader[src.value];
         self.freed += u32::from(dies) * u32::from(inst.width);
         for operand in inst.srcs.iter().map(|operand| operand.through(src.swizzle)) {
             let (producer, alone) = (&self.shader[operand.value], self.uses[operand.value] == 1);
             let continues = producer.alu_op() == Some(self.op) && !producer.exact;
-            // The operand is listed while it is opened, so that the limit also bounds the depth.
+            // The operand stays in the list while it is expanded, so that the limit on terms also
+            // bounds the depth of recursion.
             self.terms.push(operand);
             if continues && (alone || self.through_shared) && self.terms.len() < MAX_TERMS {
                 let index = self.terms.len() - 1;
-                self.open(operand, dies && alone);
+                self.expand(operand, dies && alone);
                 self.terms.remove(index);
             }
         }
@@ -122,7 +130,7 @@ impl Chain<'_> {
         }
     }
 
-    /// The lanes of the instructions that regrouping would make.
+    /// The total lanes of the instructions that regrouping would emit.
     fn cost(&self, width: u8) -> u32 {
         let operands = |splat: bool| {
             let terms = self.terms.iter().filter(|term| term.is_splat() == splat);

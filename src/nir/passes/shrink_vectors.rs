@@ -20,7 +20,7 @@ pub const SHRINK_VECTORS: Pass<Shader> = Pass::optional(
 struct Narrowing {
     /// The old lanes that stay.
     kept: Swizzle,
-    /// Where each old lane is now. One that is not needed points at lane x.
+    /// The new lane of each old lane. A lane that is not needed maps to lane x.
     moved_to: [u8; 4],
 }
 
@@ -35,7 +35,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     let structure = Structure::new(shader, &body);
     let mut narrowed = SecondaryMap::<Value, Option<Narrowing>>::new();
     narrowed.resize(shader.insts.len());
-    // Edges come before their phis, so those are settled first.
+    // An edge comes before its phis and must know their new widths, so phis are narrowed first.
     for (value, inst) in shader.iter() {
         if matches!(inst.op, Op::Phi) && !read_whole.contains(value) {
             narrowed[value] = narrowing(inst, live[value.index()]);
@@ -47,9 +47,10 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         read_whole
             .extend(pairs.filter(|(_, phi)| narrowed[**phi].is_none()).map(|(src, _)| src.value));
     }
-    let mut positions = 0..;
+    let mut next_position = 0;
     rewrite(shader, context, |builder, value| {
-        let position = positions.next().unwrap_or_default();
+        let position = next_position;
+        next_position += 1;
         let inst = &mut builder.shader[value];
         if let Some(target) = structure.edge_target(inst.op, position) {
             return narrow_edge(builder, value, &body[target + 1..], &narrowed);
@@ -86,7 +87,7 @@ fn narrow_edge(
         builder.shader[edge].srcs[index] =
             builder.materialize(relocate(needed, narrowed[src.value]));
     }
-    // The phis report the change.
+    // When the sweep reaches the phis, they report the change.
     Rewrite::Keep
 }
 
@@ -122,7 +123,7 @@ fn narrowing(inst: &Inst, live: u8) -> Option<Narrowing> {
     (kept.len() < inst.width.into()).then(|| Narrowing { kept: Swizzle::new(kept), moved_to })
 }
 
-/// For a load, which reads a run of lanes, where that starts.
+/// If the operation loads a run of adjacent lanes, returns the component at which that starts.
 fn first_component(op: &mut Op) -> Option<&mut u8> {
     match op {
         Op::LoadUniform { component, .. } | Op::LoadUbo { component, .. } => Some(component),

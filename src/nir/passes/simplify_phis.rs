@@ -1,4 +1,4 @@
-//! Removes phis that choose nothing.
+//! Removes the phis whose result does not need a phi.
 
 use base::machine::{Scalar, TRUE};
 use base::trace::{Context, Pass, PassResult};
@@ -18,9 +18,9 @@ pub const SIMPLIFY_PHIS: Pass<Shader> = Pass::optional(
 #[derive(Clone, Copy)]
 enum Outcome {
     Same(Value),
-    /// A constant or an undefined value, to be made again after the phis.
+    /// The phi is a constant or undefined. This operation replaces it, after the remaining phis.
     Remade(Op),
-    /// The condition of this `If`, or its inverse.
+    /// The phi equals the condition of this `If`, or its inverse.
     Condition {
         opener: Value,
         inverted: bool,
@@ -68,7 +68,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     Ok(true)
 }
 
-/// In the order of the body.
+/// Finds the phis that can be removed, in the order of the body, each with its replacement.
 fn plan(shader: &Shader) -> Vec<(Value, Outcome)> {
     let body = &shader.body;
     let structure = Structure::new(shader, body);
@@ -100,6 +100,7 @@ fn plan(shader: &Shader) -> Vec<(Value, Outcome)> {
     outcomes
 }
 
+/// The outcome of a phi whose sources are all the same, apart from itself and undefined values.
 fn agreement(
     shader: &Shader,
     phi: Value,
@@ -119,6 +120,7 @@ fn agreement(
     }
 }
 
+/// The outcome of a boolean phi that only records which arm of an `if` ran.
 fn recorded_branch(shader: &Shader, opener: Value, srcs: &[Src]) -> Option<Outcome> {
     let &[first, second] = srcs else { return None };
     if shader[opener].op != Op::If || shader.scalar(first) != Scalar::Bool || first.width() != 1 {

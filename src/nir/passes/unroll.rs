@@ -1,8 +1,8 @@
-//! Unrolls loops whose number of turns is known.
+//! Unrolls loops whose number of iterations is known.
 //!
 //! The count comes from running the loop on its constants, with everything else unknown, until a
-//! guarded break is sure to be taken. The copies stay inside a loop that never repeats, so that other
-//! breaks keep their meaning; `merge_jumps` then dissolves it.
+//! guarded break is sure to be taken. The copies stay inside a loop that never repeats, so that
+//! other breaks keep their meaning; `merge_jumps` then removes that loop.
 
 use base::machine::{NumberModel, POISON, Vec4};
 use base::trace::{Context, Pass, PassResult};
@@ -15,17 +15,19 @@ use crate::{AluOp, Builder, Forwarding, Inst, Op, Shader, Src, Structure, Value,
 pub const UNROLL: Pass<Shader> =
     Pass::optional("unroll", "Writes out the turns of a short loop whose count is known.", run);
 
-const MAX_TURNS: u32 = 32;
-/// Unrolling is worth more when it makes the index of a local array constant.
+const MAX_ITERATIONS: u32 = 32;
+/// The factor by which the size limit grows when unrolling makes the index of a local array
+/// constant.
 const INDEXING_BONUS: u32 = 8;
 
-/// The loop is left after `turns` whole turns, by the break whose `If` is at `guard`.
+/// How a loop ends: after `iterations` complete iterations, by the break at `jump`, whose `If` is
+/// at `guard`.
 #[derive(Clone, Copy)]
 struct Exit {
-    turns: u32,
+    iterations: u32,
     guard: usize,
     jump: usize,
-    /// The break may also be taken in an earlier turn, so each turn keeps it.
+    /// The break may also be taken in an earlier iteration, so every copy keeps it.
     may_come_early: bool,
 }
 
@@ -42,7 +44,10 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
             chosen.last().is_some_and(|(inner, _)| inner.start > candidate.start);
         if !holds_a_chosen_loop && let Some(exit) = evaluation.exit(&candidate) {
             let lost = u32::from(context.settings.has(faults::LAST_TURN_LOST));
-            chosen.push((candidate, Exit { turns: exit.turns.saturating_sub(lost), ..exit }));
+            chosen.push((
+                candidate,
+                Exit { iterations: exit.iterations.saturating_sub(lost), ..exit },
+            ));
         }
     }
     if chosen.is_empty() {
@@ -54,7 +59,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     let (mut next, mut copies) = (0, Forwarding::default());
     for (unrolled, exit) in &chosen {
         builder.body.extend(&body[next..unrolled.phis.end]);
-        write_turns(&mut builder, &body, unrolled, *exit, &mut copies);
+        emit_iterations(&mut builder, &body, unrolled, *exit, &mut copies);
         builder.origin = builder.shader[body[unrolled.start]].origin;
         check_size(&builder)?;
         next = unrolled.end;
@@ -64,7 +69,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     Ok(true)
 }
 
-fn write_turns(
+fn emit_iterations(
     builder: &mut Builder,
     body: &[Value],
     unrolled: &Loop,
@@ -80,10 +85,10 @@ fn write_turns(
     let phis = &body[unrolled.phis.clone()];
     let back_edge = std::mem::take(&mut builder.shader[body[unrolled.end]].srcs);
     let mut incoming = builder.shader[body[unrolled.start]].srcs.clone();
-    for turn in 0..=exit.turns {
+    for iteration in 0..=exit.iterations {
         phis.iter().zip(&incoming).for_each(|(&phi, src)| copies.set(phi, src.value));
         copy(builder, &body[unrolled.phis.end..exit.guard], copies);
-        if turn < exit.turns {
+        if iteration < exit.iterations {
             let rest = if exit.may_come_early { exit.guard } else { exit.jump + 3 };
             copy(builder, &body[rest..unrolled.end], copies);
             incoming.clone_from(&back_edge);
@@ -96,7 +101,7 @@ fn write_turns(
 struct Evaluation<'a> {
     shader: &'a Shader,
     structure: &'a Structure,
-    /// Poison stands for unknown.
+    /// The lanes that are known in this iteration. Poison stands for unknown.
     known: SecondaryMap<Value, Vec4>,
 }
 
@@ -110,15 +115,15 @@ fn cost(inst: &Inst) -> u32 {
 }
 
 impl Evaluation<'_> {
-    /// How the loop ends, if that is known and unrolling it is worth while.
+    /// How the loop ends, if that is known and unrolling it is worthwhile.
     fn exit(&mut self, candidate: &Loop) -> Option<Exit> {
         let shader = self.shader;
         if candidate.jumps.iter().any(|jump| jump.op != Op::Break || jump.guard.is_none()) {
             return None;
         }
         let inside = &shader.body[candidate.phis.end..candidate.end];
-        let turn_cost: u32 = inside.iter().map(|&value| cost(&shader[value])).sum();
-        let found = self.run(candidate, turn_cost);
+        let iteration_cost: u32 = inside.iter().map(|&value| cost(&shader[value])).sum();
+        let found = self.run(candidate, iteration_cost);
         let indexes_array =
             inside.iter().any(|&value| match (shader[value].op, &shader[value].srcs[..]) {
                 (Op::DerefArray(_), &[_, index]) => self.known[index.value][0].is_some(),
@@ -126,15 +131,16 @@ impl Evaluation<'_> {
             });
         shader.body[candidate.start..candidate.end].iter().for_each(|&it| self.known[it] = POISON);
         let limit = shader.options.unroll_limit * if indexes_array { INDEXING_BONUS } else { 1 };
-        found.filter(|exit| exit.turns <= 1 || exit.turns * turn_cost <= limit)
+        found.filter(|exit| exit.iterations <= 1 || exit.iterations * iteration_cost <= limit)
     }
 
-    fn run(&mut self, candidate: &Loop, turn_cost: u32) -> Option<Exit> {
+    fn run(&mut self, candidate: &Loop, iteration_cost: u32) -> Option<Exit> {
         let body = &self.shader.body;
-        let affordable = self.shader.options.unroll_limit * INDEXING_BONUS / turn_cost.max(1);
+        let affordable = self.shader.options.unroll_limit * INDEXING_BONUS / iteration_cost.max(1);
         let mut was_unknown = vec![false; candidate.jumps.len()];
-        for turns in 0..=affordable.clamp(1, MAX_TURNS) {
-            let edge = &self.shader[body[if turns == 0 { candidate.start } else { candidate.end }]];
+        for iterations in 0..=affordable.clamp(1, MAX_ITERATIONS) {
+            let edge =
+                &self.shader[body[if iterations == 0 { candidate.start } else { candidate.end }]];
             let incoming: Vec<_> = edge.srcs.iter().map(|&src| self.read(src)).collect();
             for (&phi, lanes) in body[candidate.phis.clone()].iter().zip(incoming) {
                 self.known[phi] = lanes;
@@ -146,7 +152,12 @@ impl Evaluation<'_> {
                     Some(0) => any_known = true,
                     Some(_) => {
                         let (guard, may_come_early) = (jump.guard?, *was_unknown);
-                        return Some(Exit { turns, guard, jump: jump.position, may_come_early });
+                        return Some(Exit {
+                            iterations,
+                            guard,
+                            jump: jump.position,
+                            may_come_early,
+                        });
                     }
                     None => *was_unknown = true,
                 }

@@ -19,20 +19,20 @@ pub const VARS_TO_SSA: Pass<Shader> = Pass::required(
 );
 
 type Cell = usize;
-/// Cells, each with a value unless it is undefined.
+/// A list of cells, each with its value. `None` means that the cell is undefined.
 type Assignments = Vec<(Cell, Option<Value>)>;
 
 struct CellInfo {
     scalar: Scalar,
     width: u8,
-    /// Of a store to it, for the phis.
+    /// The origin of an access to the cell, which its phis are made from.
     origin: Origin,
 }
 
 #[derive(Default)]
 struct Plan {
     cells: Vec<CellInfo>,
-    /// By position in the body: the cell that a load or store touches.
+    /// The cell that each load or store accesses, indexed by position in the body.
     accesses: Vec<Option<Cell>>,
     /// For each loop, in order, the cells stored in it.
     stored_in_loop: Vec<Vec<Cell>>,
@@ -116,10 +116,10 @@ fn plan(shader: &Shader) -> Plan {
     plan
 }
 
-/// An `if` that is being walked.
+/// The state of an `if` that the sweep is inside.
 struct Arms {
     journal_start: usize,
-    /// Once the first arm is done: its edge unless it ends in a jump, and what it changed.
+    /// Once the first arm is done, its edge. An arm that ends in a jump has none.
     first_edge: Option<Value>,
     first_changes: Assignments,
 }
@@ -128,11 +128,13 @@ struct Promotion<'a> {
     builder: Builder<'a>,
     cells: &'a [CellInfo],
     current: Vec<Option<Value>>,
-    /// Each assignment with the value that it replaced, so that an arm can be undone.
+    /// Each assigned cell with the value that it had before, so that an arm's assignments can be
+    /// undone.
     journal: Assignments,
     arms: Vec<Arms>,
     loops: Vec<&'a [Cell]>,
-    /// They go to the top of the function, where every edge can see them.
+    /// The undefined values made so far. They go to the top of the function, where every edge can
+    /// use them.
     undefs: Vec<Value>,
 }
 
@@ -165,7 +167,8 @@ impl<'a> Promotion<'a> {
         self.builder.finish();
     }
 
-    /// `edge` is the instruction, unless a jump keeps it from being reached.
+    /// Handles a control instruction. `edge` is that instruction, or `None` if a jump before it
+    /// makes it unreachable.
     fn control(&mut self, op: Op, edge: Option<Value>) {
         match op {
             Op::If => {
@@ -186,7 +189,8 @@ impl<'a> Promotion<'a> {
                 }
             }
             _ => {
-                let cells = self.loops.last().copied().unwrap_or_default();
+                // Outside every loop, the only jump is a `Return`, which feeds no phis.
+                let Some(&cells) = self.loops.last() else { return };
                 for &cell in cells {
                     self.feed(edge, cell, self.current[cell]);
                     if matches!(op, Op::Loop | Op::EndLoop) {
@@ -200,10 +204,12 @@ impl<'a> Promotion<'a> {
         }
     }
 
-    /// Takes back an arm's assignments. If its end can be reached, returns their outcome, by cell.
+    /// Undoes an arm's assignments. If the arm's end is reachable, returns the final value of each
+    /// cell that it assigned, sorted by cell.
     fn undo(&mut self, journal_start: usize, edge: Option<Value>) -> Assignments {
-        let assigned = self.journal[journal_start..].iter().filter(|_| edge.is_some());
-        let mut changes: Vec<_> = assigned.map(|&(cell, _)| (cell, self.current[cell])).collect();
+        let assigned = if edge.is_some() { &self.journal[journal_start..] } else { &[] };
+        let mut changes: Vec<_> =
+            assigned.iter().map(|&(cell, _)| (cell, self.current[cell])).collect();
         changes.sort();
         changes.dedup();
         for (cell, previous) in self.journal.drain(journal_start..).rev() {

@@ -10,29 +10,34 @@ use smallvec::SmallVec;
 
 use crate::{AluOp, Builder, Inst, Op, Rewrite, Shader, Src, Value, rewrite};
 
-/// What a processor gains from merging.
+/// Describes which merges pay off on a processor.
 pub struct VectorRules {
     /// Whether a wider form of the operation costs no more.
     pub widens: fn(&Inst) -> bool,
-    /// One operand can hold any few constants and uniforms.
+    /// Whether one operand can combine lanes of different constants and uniforms.
     pub mixes_uniforms: bool,
     /// A merged result waits in a register for its last reader, so members may be only this many
     /// operations apart.
-    pub reach: u32,
+    pub max_distance: u32,
 }
 
 /// What the operands of a group have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Source {
-    /// Known before the shader runs, so it can be put together anywhere.
+    /// A constant or a uniform. It is known before the shader runs, so it can be loaded anywhere.
     Fixed,
     Value(Value),
-    /// A select's condition must be the same in all lanes.
+    /// The condition of a select, which must be the same in all lanes.
     Lane(Src),
 }
 
+/// Instructions with equal keys can be merged.
 #[derive(PartialEq, Eq, Hash)]
-struct Key(AluOp, bool, SmallVec<[Source; 3]>);
+struct Key {
+    op: AluOp,
+    exact: bool,
+    sources: SmallVec<[Source; 3]>,
+}
 
 struct OpenGroup {
     first: Value,
@@ -55,7 +60,7 @@ pub fn vectorize(shader: &mut Shader, context: &mut Context, rules: &VectorRules
     })
 }
 
-/// The later members of each group, by its first.
+/// Finds the groups. The result maps the first member of each to its later members.
 fn form_groups(shader: &Shader, rules: &VectorRules) -> FxHashMap<Value, SmallVec<[Value; 3]>> {
     let mut followers = FxHashMap::<Value, SmallVec<_>>::default();
     let mut leaders = SecondaryMap::<Value, Option<Value>>::new();
@@ -69,7 +74,8 @@ fn form_groups(shader: &Shader, rules: &VectorRules) -> FxHashMap<Value, SmallVe
         let Some(key) = key(shader, inst, rules, &leaders) else { continue };
         position += 1;
         let has_room = |group: &&mut OpenGroup| {
-            let is_near = group.position >= block_start && position - group.position <= rules.reach;
+            let is_near =
+                group.position >= block_start && position - group.position <= rules.max_distance;
             is_near && group.width + inst.width <= 4
         };
         if let Some(group) = open.get_mut(&key).filter(has_room) {
@@ -107,10 +113,11 @@ fn key(
                 Source::Value(leaders[scalar.value].unwrap_or(scalar.value))
             }
         });
-        lanes.next().filter(|&first| lanes.all(|other| other == first))
+        let first = lanes.next()?;
+        lanes.all(|other| other == first).then_some(first)
     };
     let sources = inst.srcs.iter().enumerate().map(source).collect::<Option<_>>()?;
-    (rules.widens)(inst).then_some(Key(op, inst.exact, sources))
+    (rules.widens)(inst).then_some(Key { op, exact: inst.exact, sources })
 }
 
 /// Emits the wide operation, and turns each member into a copy of its lanes.
@@ -137,7 +144,8 @@ fn merge(builder: &mut Builder, members: &[Value]) {
     }
 }
 
-/// One operand with these scalars. Fixed ones may be defined further on, so they are made afresh.
+/// Builds one operand from these scalars. Constants and uniforms may be defined later in the body,
+/// so they are loaded again.
 fn gather(builder: &mut Builder, scalars: &[Src]) -> Src {
     if scalars.iter().all(|scalar| scalar.value == scalars[0].value) {
         return builder.vector(scalars);

@@ -11,7 +11,8 @@ pub const EXIT: u32 = 1;
 pub struct Blocks<'a> {
     shader: &'a Shader,
     body: &'a [Value],
-    /// For each position, and for the end, the block that runs up to it and where that starts.
+    /// For each position, and for the end of the body: the block that contains it, and the position
+    /// at which that block starts.
     containing: Vec<(u32, usize)>,
     /// The edges that carry phi sources, as (target, edge) positions.
     edges: Vec<(usize, usize)>,

@@ -81,7 +81,8 @@ impl Printer<'_> {
         self.out.token(TokenKind::Comment, format_args!("{key}: {value}")).end_line(None);
     }
 
-    /// A plain uniform has its slot; a member of a block has its byte offset, and the block's number.
+    /// Declares a uniform. A plain one is given with its slot, and a member of a block with its
+    /// byte offset and the block's number.
     fn uniform(&mut self, uniform: &Uniform) {
         let mut ty = match (uniform.columns, uniform.rows) {
             (1, rows) => vector_name(uniform.scalar, rows),
@@ -128,7 +129,9 @@ impl Printer<'_> {
             if variable.mode == Mode::Temporary { "" } else { mode_name(variable.mode) }
         );
         let mut ty = names.of_type(&shader.types, variable.ty);
-        if let Some(precision) = variable.precision.filter(|_| variable.mode != Mode::Uniform) {
+        if variable.mode != Mode::Uniform
+            && let Some(precision) = variable.precision
+        {
             ty = format!("{} {ty}", PRECISIONS[precision as usize]);
         }
         self.declaration(&mode, variable.interpolation, &ty, &names.variables[var]);
@@ -149,7 +152,8 @@ impl Printer<'_> {
         self.out.end_line(None);
     }
 
-    /// After I/O lowering: a line for each run of scalars with one name in one slot.
+    /// Declares lowered inputs or outputs, with one line for each run of scalars that share a name
+    /// and a slot.
     fn ports(&mut self, direction: Direction, ports: &[Port]) {
         let mode =
             mode_name(if direction == Direction::Input { Mode::Input } else { Mode::Output });
@@ -180,7 +184,8 @@ impl Printer<'_> {
     }
 }
 
-/// Unlike Mesa's, it is exact: a float gets more than six decimals if it needs them.
+/// Spells a uniform's initialiser. Unlike Mesa's text, this is exact: a float gets more than six
+/// decimals if it needs them.
 fn initialiser(uniform: &Uniform) -> String {
     let spell = |&bits: &u32| {
         let float = f32::from_bits(bits);

@@ -67,7 +67,8 @@ impl Printer<'_> {
         self.out.end_line(inst.origin);
     }
 
-    /// The comment that ends a line: what is touched, and what Mesa's syntax has no place for.
+    /// Prints the comment that ends a line. It names the variable that is accessed, and adds what
+    /// Mesa's syntax has no place for.
     fn remarks(&mut self, inst: &Inst) {
         let mut lead = "  // ";
         if let Some(name) = self.variable_behind(inst) {
@@ -197,10 +198,8 @@ impl Printer<'_> {
         }
         let mode =
             shader.root_variable(value).map_or(Mode::Temporary, |it| shader.variables[it].mode);
-        let ty = shader
-            .pointee(value)
-            .map(|ty| self.names.of_type(&shader.types, ty))
-            .unwrap_or_default();
+        let pointee = shader.pointee(value).expect("a deref refers to a type");
+        let ty = self.names.of_type(&shader.types, pointee);
         self.out.token(TokenKind::Type, format_args!(" ({} {ty})", mode_name(mode)));
     }
 
@@ -307,7 +306,7 @@ impl Printer<'_> {
         })
     }
 
-    /// The source's name for what a lowered load or store touches.
+    /// The name in the source of the variable that a lowered load or store accesses.
     fn variable_behind(&self, inst: &Inst) -> Option<String> {
         let interface = &self.shader.interface;
         let (io, ports) = match inst.op {

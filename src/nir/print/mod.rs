@@ -126,7 +126,7 @@ impl Printer<'_> {
     }
 
     fn exits(&mut self, blocks: &Blocks, block: u32) {
-        // A block that nothing follows does not run on into the next.
+        // `Stop` keeps a block without successors from falling through to the next one.
         self.out.exit(Exit::Stop);
         blocks.successors(block).for_each(|next| _ = self.out.exit(Exit::Jump(next)));
     }

@@ -10,7 +10,7 @@ pub struct Names {
     pub functions: SecondaryMap<FunctionId, String>,
     /// The variables that some instruction names, in order of first mention.
     pub mentioned: Vec<Var>,
-    /// Each comes after the structs of its members.
+    /// The struct types in use. Each comes after the structs that its members have.
     pub structs: Vec<TypeId>,
     struct_names: FxHashMap<TypeId, String>,
 }

@@ -12,7 +12,7 @@ use crate::{FunctionId, Op, Src, Structure, Value, phis_after};
 
 #[derive(Default)]
 pub struct Functions {
-    /// `None` is the entry point. A function leaves this map when its body is read.
+    /// The functions whose bodies are still to be read, by name. `None` stands for the entry point.
     awaited: FxHashMap<String, Option<FunctionId>>,
     pub ids: FxHashMap<String, FunctionId>,
     any_opened: bool,
@@ -22,10 +22,11 @@ pub struct Functions {
 #[derive(Default)]
 pub struct Function {
     id: Option<FunctionId>,
-    /// `Return` for the function itself, then the `If`, `Else` or `Loop` of each open region.
+    /// The open regions: `Return` stands for the function itself, and each later entry is an `If`,
+    /// `Else` or `Loop`.
     open: Vec<Op>,
     pub values: FxHashMap<u32, Src>,
-    /// The older syntax's registers.
+    /// The registers of the older syntax, by number.
     pub registers: FxHashMap<u32, Src>,
     pub scratch: Option<Src>,
     /// How each result of `load_barycentric_*` interpolates.
@@ -127,7 +128,8 @@ impl Reader<'_> {
         cursor.expect_end()
     }
 
-    /// Our printer numbers a block by the control instruction before it.
+    /// Starts a block. Our printer numbers a block after the control instruction before it, so the
+    /// label gives that instruction's number back.
     fn label(&mut self, block: u32) {
         self.function.block = Some(block);
         let last = self.builder.body.last().copied();
@@ -174,7 +176,8 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Its sources may be defined later, so they wait for the end of the function.
+    /// Reads a phi. Its sources may be defined later, so they are resolved at the end of the
+    /// function.
     pub(super) fn phi(&mut self, cursor: Cursor, width: u8) -> Parsed<Src> {
         let phi = self.builder.emit(Op::Phi, &[], Scalar::Float, width);
         for item in items(cursor.rest()) {

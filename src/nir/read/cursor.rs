@@ -1,9 +1,10 @@
 //! Takes one line of text apart.
 
-/// The error is a message, to which the caller adds the line.
+/// The result of parsing part of a line. The error is a message for the user, and the caller adds
+/// the line's span.
 pub type Parsed<T> = Result<T, String>;
 
-/// Every method skips the blanks before what it reads.
+/// The unread rest of a line. Every method skips the blanks before what it reads.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a>(pub &'a str);
 
@@ -13,7 +14,9 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn eat(&mut self, text: &str) -> bool {
-        self.0.trim_start().strip_prefix(text).map(|rest| self.0 = rest).is_some()
+        let Some(rest) = self.0.trim_start().strip_prefix(text) else { return false };
+        self.0 = rest;
+        true
     }
 
     pub fn expect(&mut self, text: &str) -> Parsed<()> {
@@ -38,12 +41,12 @@ impl<'a> Cursor<'a> {
         taken
     }
 
-    /// Letters, digits and underscores.
+    /// Reads letters, digits and underscores.
     pub fn word(&mut self) -> &'a str {
         self.take_while(|it| it.is_ascii_alphanumeric() || it == '_')
     }
 
-    /// Anything up to a blank.
+    /// Reads everything up to the next blank.
     pub fn name(&mut self) -> &'a str {
         self.take_while(|it| !it.is_whitespace())
     }
@@ -53,7 +56,7 @@ impl<'a> Cursor<'a> {
         integer(self.word()).ok_or_else(|| before.expected("a number"))
     }
 
-    /// What is between a pair of parentheses, if one comes next.
+    /// If a `(` comes next, reads up to the matching `)` and returns the text between them.
     pub fn group(&mut self) -> Parsed<Option<&'a str>> {
         if !self.eat("(") {
             return Ok(None);
@@ -73,7 +76,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Decimal or hexadecimal; a negative one in two's complement.
+/// Parses a decimal or hexadecimal integer. A negative one is returned in two's complement.
 pub fn integer(text: &str) -> Option<u32> {
     match text.strip_prefix("0x") {
         Some(digits) => u32::from_str_radix(digits, 16).ok(),
@@ -81,7 +84,7 @@ pub fn integer(text: &str) -> Option<u32> {
     }
 }
 
-/// The parts between the commas that are outside all parentheses.
+/// Splits a list at the commas that are outside all parentheses.
 pub fn items(text: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0;
     let parts = text.split(move |it| {
@@ -91,7 +94,7 @@ pub fn items(text: &str) -> impl Iterator<Item = &str> {
     parts.map(str::trim).filter(|it| !it.is_empty())
 }
 
-/// One to four of the letters x, y, z and w.
+/// Parses one to four of the letters x, y, z and w.
 pub fn lanes(letters: &str) -> Parsed<Vec<u8>> {
     let lanes: Option<Vec<_>> = letters.chars().map(|it| Some("xyzw".find(it)? as u8)).collect();
     let lanes = lanes.filter(|lanes| (1..=4).contains(&lanes.len()));
@@ -106,7 +109,7 @@ pub fn require(holds: bool, message: impl FnOnce() -> String) -> Parsed<()> {
     if holds { Ok(()) } else { Err(message()) }
 }
 
-/// `value`, if it is no more than `limit`.
+/// Returns `value`, or an error that names `what` if it is above `limit`.
 pub fn at_most(limit: u32, what: &str, value: u32) -> Parsed<u32> {
     require(value <= limit, || format!("{what} is {value}, but the limit is {limit}"))?;
     Ok(value)

@@ -24,19 +24,20 @@ pub const POINT_COORD: Location = Location(25);
 
 pub struct Declaration {
     pub variable: Variable,
-    /// Set once an instruction names it.
+    /// The variable in the shader, which is created when an instruction first names it.
     pub var: Option<Var>,
-    /// The text only names its struct type, as Mesa's does.
+    /// The variable's type is a struct that the text names but does not define, as in Mesa's dumps.
     pub is_opaque: bool,
-    /// A member of a uniform block, whose `location` counts bytes and `first_sampler` is the block.
+    /// The variable is a member of a uniform block. Its `location` then counts bytes, and its
+    /// `first_sampler` is the block's number.
     pub in_block: bool,
     pub row_major: bool,
-    /// The lanes of its slot that an input or output has.
+    /// The components of its slot that an input or output occupies.
     pub components: Vec<u8>,
     /// The driver's number for an input or output.
     pub base: Option<u32>,
     pub initial: Option<Vec<u32>>,
-    /// The text has not yet given it a slot.
+    /// The text has not given the variable a slot.
     pub is_unplaced: bool,
 }
 
@@ -45,25 +46,25 @@ pub struct Declared {
     pub list: Vec<Declaration>,
     pub has_inputs: bool,
     by_name: FxHashMap<String, usize>,
-    /// Each struct with the depth to which it nests.
+    /// The structs by name, each with the depth to which it nests.
     structs: FxHashMap<String, (TypeId, usize)>,
     /// The samplers that texture instructions name by number.
     pub samplers: Vec<Option<SamplerType>>,
-    /// The slots that loads can reach in each buffer.
+    /// The number of slots that loads can address in each buffer.
     pub buffer_slots: Vec<u32>,
-    /// In all variables and registers together.
+    /// The total slots of all variables and registers.
     slots: u32,
 }
 
 impl Declared {
-    /// Accounts for memory that an invocation needs.
+    /// Counts memory that an invocation needs, and refuses it past the limit.
     pub fn reserve(&mut self, slots: u32) -> Parsed<()> {
         self.slots += at_most(MAX_SLOTS, "the number of vectors", slots)?;
         at_most(16 * MAX_SLOTS, "the number of vectors in all variables", self.slots).map(drop)
     }
 }
 
-/// A name such as `VARYING_SLOT_VAR0`, or a number.
+/// Parses a location, which is a name such as `VARYING_SLOT_VAR0` or a number.
 pub fn location(name: &str) -> Parsed<Location> {
     static NAMES: OnceLock<FxHashMap<String, Location>> = OnceLock::new();
     let names = NAMES.get_or_init(|| {
@@ -83,7 +84,8 @@ pub fn location(name: &str) -> Parsed<Location> {
     found.ok_or_else(|| format!("`{name:.40}` is not a location that Slotscope has"))
 }
 
-/// What Mesa reads as an input at this location, though no earlier stage writes it.
+/// The system value that Mesa reads as an input at this location, although no earlier stage writes
+/// it.
 pub fn rasteriser_input(stage: Stage, location: Location) -> Option<SystemValue> {
     match location {
         _ if stage != Stage::Fragment => None,
@@ -114,7 +116,8 @@ fn initial_values(text: &str, scalar: Scalar) -> Parsed<Vec<u32>> {
 }
 
 impl Reader<'_> {
-    /// The type, and how deep it nests; nothing for a struct that the text does not define.
+    /// Parses a type, and returns it with the depth to which it nests. Returns `None` for a struct
+    /// that the text does not define.
     fn optional_type(&mut self, text: &str) -> Parsed<Option<(TypeId, usize)>> {
         let mut parts = text.split('[');
         let Some((mut ty, mut depth)) = self.element_type(parts.next().unwrap_or(text)) else {
@@ -155,7 +158,7 @@ impl Reader<'_> {
         Some((types.intern(ty), 0))
     }
 
-    /// `Name { type member; ... }`
+    /// Reads the definition of a struct: `Name { type member; ... }`.
     pub(super) fn declare_struct(&mut self, mut cursor: Cursor) -> Parsed<()> {
         let name = cursor.name().to_owned();
         cursor.expect("{")?;
@@ -187,11 +190,14 @@ impl Reader<'_> {
             return Err("expected a type and a name".into());
         };
         let has = |qualifier| qualifiers.contains(&qualifier);
-        let mode = match () {
-            () if has("shader_in") => Mode::Input,
-            () if has("shader_out") => Mode::Output,
-            () if has("uniform") || has("ubo") || has("constant") => Mode::Uniform,
-            () => Mode::Temporary,
+        let mode = if has("shader_in") {
+            Mode::Input
+        } else if has("shader_out") {
+            Mode::Output
+        } else if has("uniform") || has("ubo") || has("constant") {
+            Mode::Uniform
+        } else {
+            Mode::Temporary
         };
         let ty = self.optional_type(type_name)?.map(|(ty, _)| ty);
         let (stage, types) = (self.stage(), &mut self.builder.shader.types);
@@ -199,7 +205,7 @@ impl Reader<'_> {
         let precisions = [Precision::Low, Precision::Medium, Precision::High];
         variable.precision = PRECISIONS.into_iter().position(has).map(|it| precisions[it]);
         variable.interpolation =
-            qualifiers.iter().map(|it| interpolation(it)).max().unwrap_or_default();
+            qualifiers.iter().map(|it| interpolation(it)).max().unwrap_or(Interpolation::Smooth);
         variable.invariant = has("invariant");
         let element = types.elements(variable.ty).map(|(element, _)| element);
         let direction = if mode == Mode::Input { Direction::Input } else { Direction::Output };
@@ -225,7 +231,7 @@ impl Reader<'_> {
         self.add_declaration(declaration)
     }
 
-    /// `location, slot, binding)`, and perhaps `compact`.
+    /// Reads the end of a declaration: `location, slot, binding)`, and perhaps `compact`.
     fn place(&self, declaration: &mut Declaration, text: &str) -> Parsed<()> {
         let (inside, after) = text.split_once(')').ok_or("a `(` is never closed")?;
         let [name, slot, binding] = items(inside).collect::<Vec<_>>()[..] else {
@@ -260,8 +266,7 @@ impl Reader<'_> {
             return Ok(());
         }
         if matches!(variable.mode, Mode::Input | Mode::Output) {
-            let element = types.elements(variable.ty).filter(|_| variable.per_vertex);
-            let slots = types.slots(element.map_or(variable.ty, |(element, _)| element));
+            let slots = types.slots(variable.type_of_one_vertex(types));
             at_most(LOCATIONS.into(), "the last location", variable.location + slots)?;
         }
         require(variable.mode == Mode::Uniform || types.samplers(variable.ty) == 0, || {

@@ -1,4 +1,4 @@
-//! The `key: value` lines. Keys that change no result are passed over.
+//! Reads the `key: value` lines. Keys that affect no result are ignored.
 
 use base::machine::{Domain, Geometry, Location, Primitive, varying};
 use base::source::Stage;
@@ -7,7 +7,7 @@ use super::Reader;
 use super::cursor::{Cursor, Parsed, at_most, integer};
 use crate::notation::{PRIMITIVES, SPACINGS, STAGES, named};
 
-/// Vectors in one buffer or array.
+/// The limit on vectors in one buffer or array.
 pub const MAX_SLOTS: u32 = 1 << 16;
 
 #[derive(Default)]
@@ -76,7 +76,8 @@ impl Reader<'_> {
     }
 }
 
-/// Mesa leaves out a key whose value is zero, as that of points is.
+/// The values of the keys that are missing. Mesa leaves out a key whose value is zero, and zero
+/// stands for points.
 pub const DEFAULT_GEOMETRY: Geometry = Geometry {
     input: Primitive::Points,
     output: Primitive::Points,
@@ -88,7 +89,7 @@ fn nth_from_one<T: Copy>(choices: &[T], number: u32) -> Option<T> {
     choices.get(number.checked_sub(1)? as usize).copied()
 }
 
-/// A list such as `0,32-39`.
+/// Parses a list of locations, such as `0,32-39`.
 fn ranges(text: &str) -> impl Iterator<Item = Location> {
     let bounds = text.split(',').take(64).filter_map(|range| {
         let (first, last) = range.split_once('-').unwrap_or((range, range));

@@ -11,28 +11,30 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use crate::notation::same_kind;
 use crate::{AluOp, Builder, Inst, Op, Shader, Src, Structure, TexOp, TexRole, Value};
 
-/// What an instruction asks of one source.
+/// The type that an instruction requires of one source.
 #[derive(Clone, Copy)]
 enum Demand {
     Any,
     Type(Scalar),
-    /// The type of this value's class.
+    /// The source must have the type of this value's class.
     Like(Value),
 }
 
 #[derive(Clone, Copy, Default)]
 struct Class {
     parent: Option<Value>,
-    /// What its members are made as; `Int` if they disagree.
-    made: Option<Scalar>,
-    /// What it is first used as.
+    /// The type that the instructions which define its members produce. It is `Int` if they
+    /// disagree.
+    produced: Option<Scalar>,
+    /// The type that its first typed use requires.
     used: Option<Scalar>,
-    /// It holds bits that are neither true nor false.
+    /// The class may hold bits that are neither true nor false.
     not_boolean: bool,
-    /// Bitwise operations work on it.
+    /// A bitwise operation works on the class.
     not_float: bool,
 }
 
+/// The classes, as a union-find forest with path halving.
 struct Classes(SecondaryMap<Value, Class>);
 
 impl Classes {
@@ -58,7 +60,7 @@ impl Classes {
 
     fn scalar(&mut self, value: Value) -> Scalar {
         let class = *self.of(value);
-        match class.made.or(class.used).unwrap_or(Scalar::Float) {
+        match class.produced.or(class.used).unwrap_or(Scalar::Float) {
             Scalar::Bool if class.not_boolean => Scalar::Int,
             Scalar::Float if class.not_float => Scalar::Int,
             scalar => scalar,
@@ -74,7 +76,7 @@ fn selects(op: AluOp) -> bool {
     op.name().contains("csel")
 }
 
-/// Whether its result has the type of what flows into it.
+/// Whether the instruction's result has the type of the values that flow into it.
 fn passes_through(inst: &Inst) -> bool {
     match inst.op {
         Op::Alu(op) => op == AluOp::Mov || op.is_vec() || selects(op) || is_bitwise(inst),
@@ -91,7 +93,8 @@ fn operand_type(op: AluOp) -> Scalar {
     }
 }
 
-/// `phis` are those that the instruction feeds, if it is an edge.
+/// The demand that `value` makes of its source at `position`. If it is an edge, `phis` are the phis
+/// that it feeds.
 fn demand(shader: &Shader, value: Value, position: usize, phis: &[Value]) -> Demand {
     let inst = &shader[value];
     match inst.op {
@@ -119,7 +122,7 @@ fn demand(shader: &Shader, value: Value, position: usize, phis: &[Value]) -> Dem
     }
 }
 
-/// Each source of the body, as its instruction and its position, with what is asked of it.
+/// Lists each source in the body as its instruction, its position there, and the demand on it.
 fn demands(shader: &Shader, body: &[Value]) -> Vec<(Value, usize, Demand)> {
     let structure = Structure::new(shader, body);
     let mut demands = Vec::new();
@@ -143,7 +146,7 @@ fn is_constant(shader: &Shader, value: Value) -> bool {
     matches!(shader[value].op, Op::Const(_))
 }
 
-/// `untyped` are the loads whose type is whatever their users make of them.
+/// Gives every value its type. `untyped` are the loads whose type is whatever their uses require.
 pub fn settle_types(shader: &mut Shader, origins: &mut Origins, untyped: &EntitySet<Value>) {
     for function in shader.functions.keys() {
         let body = std::mem::take(&mut shader.functions[function].body);
@@ -172,12 +175,15 @@ fn classify(
         let (inst, class) = (&shader[value], classes.of(value));
         class.not_float |= is_bitwise(inst);
         if !passes_through(inst) && !untyped.contains(value) {
-            // Integer arithmetic took its type from a source that had none yet.
+            // The reader gave integer arithmetic the type of a source that had no type yet.
             let on_integers =
                 inst.alu_op().is_some_and(|op| op.result_scalar(|_| Scalar::Int) == Scalar::Int);
-            let made = if on_integers { Scalar::Int } else { inst.scalar };
-            class.made =
-                Some(if class.made.is_none_or(|it| it == made) { made } else { Scalar::Int });
+            let produced = if on_integers { Scalar::Int } else { inst.scalar };
+            class.produced = Some(if class.produced.is_none_or(|it| it == produced) {
+                produced
+            } else {
+                Scalar::Int
+            });
         }
         class.not_boolean |= untyped.contains(value);
     }
@@ -253,7 +259,7 @@ fn wanted_type(shader: &Shader, user: Value, position: usize, demand: Demand) ->
     }
 }
 
-/// `src` as another type. A constant takes on the type of its first use.
+/// Converts `src` to another type. A constant just takes on the type of its first use.
 fn convert(builder: &mut Builder, src: Src, wanted: Scalar, is_first_use: bool) -> Src {
     let shader = &mut *builder.shader;
     let whole = shader.whole(src.value);

@@ -16,7 +16,8 @@ use super::{Dialect, Reader};
 use crate::notation::is_table_entry;
 use crate::{Mode, Op, Shader, Type, TypeId, Types, mask_lanes};
 
-/// Visits what is left of a type when its structs, and the arrays that `is_leaf` refuses, are taken apart.
+/// Takes a type apart into members and elements until `is_leaf` accepts them, and visits each part
+/// with its name.
 fn flatten(
     types: &Types,
     (ty, name): (TypeId, &str),
@@ -35,7 +36,8 @@ fn flatten(
     }
 }
 
-/// `offset` counts scalars.
+/// The entry of the uniform table for a scalar, vector or matrix, or an array of them. `offset`
+/// counts scalars.
 fn table_entry(types: &Types, ty: TypeId, name: &str, offset: u32) -> Option<Uniform> {
     let (element, elements) = match types[ty] {
         Type::Array { element, length } => (element, Some(length)),
@@ -63,7 +65,8 @@ fn grow<T: Clone + Default>(list: &mut Vec<T>, index: u32) -> &mut T {
 }
 
 impl Reader<'_> {
-    /// Gives slots to what has none, and fills the uniform table. Declarations are complete by now.
+    /// Gives slots to the variables that have none, and fills the uniform table. All declarations
+    /// have been read by now.
     pub(super) fn place_uniforms(&mut self) -> Parsed<()> {
         self.place_unplaced();
         let types = &self.builder.shader.types;
@@ -73,7 +76,8 @@ impl Reader<'_> {
         for declaration in self.declared.list.iter().filter(|it| it.variable.mode == Mode::Uniform)
         {
             let variable = &declaration.variable;
-            // Our text lists the parts of a struct, too. Mesa's gives no layout for a block.
+            // Our text also declares each part of a struct, so the struct itself is skipped. Mesa's
+            // text gives no layout for a block.
             let is_listed = is_typed && !is_table_entry(types, variable.ty);
             if declaration.is_opaque || is_listed || declaration.in_block && !is_typed {
                 continue;
@@ -113,7 +117,7 @@ impl Reader<'_> {
             if stage == Stage::Vertex { attribute::GENERIC } else { varying::GENERIC };
         let first_output =
             if stage == Stage::Fragment { fragment_result::DATA } else { varying::GENERIC };
-        // By mode, the first slot above all that are taken.
+        // For each `Mode`, the first slot above all that are taken.
         let mut free = [0, first_input.0.into(), first_output.0.into(), self.header.uniform_slots];
         let mut free_sampler = 0;
         for unplaced in [false, true] {
@@ -133,8 +137,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Notes that a load can reach this far into a buffer.
-    pub(super) fn reach(&mut self, buffer: u32, slots: u32) -> Parsed<()> {
+    /// Records that a load can address the first `slots` slots of a buffer.
+    pub(super) fn extend_buffer(&mut self, buffer: u32, slots: u32) -> Parsed<()> {
         let known = grow(&mut self.declared.buffer_slots, at_most(32, "the buffer", buffer)?);
         *known = at_most(MAX_SLOTS, "the size of a uniform buffer", slots)?.max(*known);
         Ok(())
@@ -167,7 +171,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Makes every slot that a load can reach part of some uniform, so that it can be given a value.
+    /// Makes every slot that a load can address part of some uniform, so that it can be given a
+    /// value.
     fn cover_buffers(&mut self) {
         let table = Arc::make_mut(&mut self.builder.shader.interface.uniforms);
         for (buffer, &reached) in (0..).zip(&self.declared.buffer_slots) {
@@ -198,7 +203,8 @@ impl Reader<'_> {
         }
     }
 
-    /// A declaration that no deref names stands for ports.
+    /// Makes ports of the declared inputs and outputs that no deref names, since their I/O is
+    /// lowered.
     fn declared_ports(&mut self) {
         let Shader { interface, types, .. } = &mut *self.builder.shader;
         for declaration in self.declared.list.iter().filter(|it| it.var.is_none() && !it.is_opaque)
@@ -215,9 +221,9 @@ impl Reader<'_> {
             };
             let part = variable.name.strip_prefix("part:").and_then(|it| it.rsplit_once('.'));
             let (name, letters) = part.unwrap_or((&variable.name, "xyzw"));
-            let lanes = super::cursor::lanes(letters).unwrap_or_default();
-            let element = types.elements(variable.ty).filter(|_| variable.per_vertex);
-            let (ty, mut index) = (element.map_or(variable.ty, |it| it.0), 0);
+            // A `part:` name whose suffix is not a list of lanes declares no ports.
+            let Ok(lanes) = super::cursor::lanes(letters) else { continue };
+            let (ty, mut index) = (variable.type_of_one_vertex(types), 0);
             flatten(types, (ty, name), &|ty| types.shape(ty).is_some(), &mut |ty, name| {
                 let Some((scalar, width)) = types.shape(ty) else { return };
                 let is_float = self.dialect == Dialect::Floats && !is_attribute;
@@ -229,7 +235,7 @@ impl Reader<'_> {
                     location: first.plus(slot),
                     component: if variable.compact { first_component } else { component },
                     scalar: if is_float { Scalar::Float } else { scalar },
-                    // Lima interpolates whatever the declaration says.
+                    // Lima interpolates every varying smoothly, whatever its declaration says.
                     interpolation: if is_float {
                         Interpolation::Smooth
                     } else {
@@ -241,7 +247,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Addresses do not say what they reach, so the header must. Without it, take the position.
+    /// Makes the ports of a stage that uses local memory. Addresses do not say which varyings they
+    /// access, so the ports come from the header. If that lists none, the position is assumed.
     fn local_memory_ports(&mut self) {
         let factors =
             self.builder.shader.iter().filter(|(_, it)| it.op == Op::StoreTessFactor).count();
@@ -280,7 +287,7 @@ impl Reader<'_> {
     }
 }
 
-/// Adds what a declaration says beyond its type.
+/// Adds to a uniform what its declaration says beyond its type: its block, layout and initialiser.
 fn refine(mut uniform: Uniform, declaration: &Declaration) -> Uniform {
     if declaration.in_block {
         let variable = &declaration.variable;
@@ -324,7 +331,8 @@ pub fn complete(shader: &mut Shader, dialect: Dialect) {
         };
         let Some((io, direction)) = inst.op.io() else { continue };
         let locations = (0..io.slots).map(|slot| io.location.plus(slot.into()));
-        // Our own loads may span a lane that has no port and does not matter.
+        // A load in our own text may span an unused lane that has no port, so no port is added to a
+        // declared slot.
         let is_settled =
             |it: &Location| dialect == Dialect::Typed && declared[direction as usize].contains(it);
         for location in locations.filter(|it| !is_settled(it)) {

@@ -13,10 +13,11 @@ use super::{Dialect, Reader};
 use crate::notation::{PATCH_PARAMETERS, SCALARS, SYSTEM_VALUES, has_vertex_arrays, named};
 use crate::{AluOp, Io, Mode, Op, Src};
 
-/// What `r600_indirect_vertex_at_index` gives for vertex 1. Any spacing of the ring's vertices will do.
+/// `r600_indirect_vertex_at_index` gives a vertex's index shifted left by this much. Any spacing of
+/// the vertices in the ring would do.
 const RING_VERTEX_SHIFT: i32 = 12;
 
-/// A type's name, such as `float32`, or its number in the older syntax.
+/// Parses a type's name, such as `float32`, or its number in the older syntax.
 pub fn scalar_type(text: &str) -> Scalar {
     let by_number = integer(text).map(|number| match number & 0x86 {
         2 => Scalar::Int,
@@ -28,7 +29,7 @@ pub fn scalar_type(text: &str) -> Scalar {
     by_number.or(by_name).unwrap_or(Scalar::Float)
 }
 
-/// The keys that the older syntax leaves out.
+/// The names of an intrinsic's constant arguments, which the older syntax gives by position.
 fn positional_keys(intrinsic: &str) -> &'static [&'static str] {
     match intrinsic {
         "load_uniform" => &["base", "range", "dest_type"],
@@ -47,7 +48,7 @@ struct Intrinsic<'a> {
     name: &'a str,
     srcs: Sources,
     indices: SmallVec<[(&'a str, &'a str); 8]>,
-    /// Of the result.
+    /// The number of lanes in the result.
     width: u8,
 }
 
@@ -95,7 +96,7 @@ impl Intrinsic<'_> {
 }
 
 impl Reader<'_> {
-    /// `width` is 0 if the text names no result.
+    /// Reads an intrinsic. `width` is 0 if the text names no result.
     pub(super) fn intrinsic(&mut self, mut cursor: Cursor, width: u8) -> Parsed<Option<Src>> {
         let name = cursor.word();
         let mut intrinsic =
@@ -277,7 +278,8 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// The register and perhaps an index. Scratch memory is one more array register.
+    /// The address of a register access: the register, and perhaps an index. Scratch memory is
+    /// treated as one more array register.
     fn register_address(&self, intrinsic: &Intrinsic, srcs: &[Src]) -> Parsed<Sources> {
         let mut address = Sources::from_slice(srcs);
         if intrinsic.name.ends_with("scratch") {
@@ -359,7 +361,8 @@ impl Reader<'_> {
             .pick(first..first + width))
     }
 
-    /// In Mesa's lowered NIR the last lane of the fragment's position is clip w, and not its reciprocal.
+    /// Loads a system value of lowered NIR. In Mesa's, the last lane of the fragment's position is
+    /// clip w, and not its reciprocal.
     fn system_value(&mut self, value: SystemValue, first: u8, width: u8) -> Parsed<Src> {
         let loaded = self.plain_system_value(value, first, width)?;
         if value != SystemValue::FragCoord || self.dialect == Dialect::Typed || first + width < 4 {
@@ -384,9 +387,11 @@ impl Reader<'_> {
                 return self.load_input(intrinsic, self.scalar(offset)?, Some(mode));
             }
             "load_barycentric_pixel" | "load_barycentric_centroid" | "load_barycentric_sample" => {
-                let mode = intrinsic.index("interp_mode").unwrap_or_default();
-                let mode =
-                    if mode == "3" { Interpolation::NoPerspective } else { interpolation(mode) };
+                let mode = match intrinsic.index("interp_mode") {
+                    Some("3") => Interpolation::NoPerspective,
+                    Some(name) => interpolation(name),
+                    None => Interpolation::Smooth,
+                };
                 let pair = self.builder.undef(Scalar::Float, 2);
                 self.function.barycentrics.insert(pair.value, mode);
                 return Ok(pair);
@@ -418,8 +423,11 @@ impl Reader<'_> {
             self.only_in(&[])?;
         }
         let loaded = self.builder.emit(op, &srcs, intrinsic.scalar(), width);
-        // Mesa's linker calls whatever passes through a ring a float.
-        self.untyped.extend((name == "load_r600_per_vertex_input").then_some(loaded.value));
+        // Mesa's linker labels everything that passes through a ring as a float, so the type is
+        // inferred.
+        if name == "load_r600_per_vertex_input" {
+            self.untyped.insert(loaded.value);
+        }
         Ok(loaded)
     }
 
@@ -445,7 +453,8 @@ impl Reader<'_> {
         self.only_in(&[Stage::Vertex, Stage::TessEval, Stage::Fragment])?;
         let (stage, width) = (self.stage(), intrinsic.width);
         let mut io = intrinsic.io(width)?;
-        // Lima goes by `base`, so nothing notices when one of Mesa's passes leaves the location at 0.
+        // Lima finds a varying by `base`, so some of Mesa's passes leave its location at 0
+        // unnoticed.
         if self.dialect == Dialect::Floats && stage == Stage::Fragment && io.location == Location(0)
         {
             let base = Some(intrinsic.number("base")?);
@@ -456,7 +465,7 @@ impl Reader<'_> {
         if let Some(value) = rasteriser_input(stage, io.location) {
             return self.system_value(value, io.component, width);
         }
-        // r600 declares no inputs: how one is loaded says how it varies.
+        // NIR for r600 declares no inputs, so the kind of load says how an input is interpolated.
         let is_declared = self.declared.has_inputs;
         if stage == Stage::Fragment && self.dialect == Dialect::Integers && !is_declared {
             let interpolation = mode.unwrap_or(Interpolation::Flat);
@@ -479,12 +488,13 @@ impl Reader<'_> {
         Some(if self.dialect == Dialect::Floats { f32::from_bits(bits) as u32 } else { bits })
     }
 
-    /// The slots of buffer 0 from `base` to its end; at least one.
+    /// The number of slots from `base` to the end of buffer 0. It is at least one.
     fn slots_from(&self, base: u32) -> u32 {
         self.builder.shader.interface.uniforms.buffer_slots[0].saturating_sub(base).max(1)
     }
 
-    /// Lanes of slot `base + offset`, whose type is that of the uniform there, if one is declared.
+    /// Loads lanes of slot `base + offset` of buffer 0. They have the type of the uniform there, if
+    /// one is declared.
     fn emit_uniform(
         &mut self,
         slots: (u32, u32),
@@ -495,7 +505,7 @@ impl Reader<'_> {
         if let Some(known) = self.known_index(offset) {
             (base, range, offset) = (base.saturating_add(known), 1, self.builder.int(0));
         }
-        self.reach(0, base.saturating_add(range))?;
+        self.extend_buffer(0, base.saturating_add(range))?;
         let uniforms = self.builder.shader.interface.uniforms.uniforms.iter();
         let slots = |it: &&base::machine::Uniform| it.elements.unwrap_or(1) * u32::from(it.columns);
         let mut covering = uniforms
@@ -509,7 +519,9 @@ impl Reader<'_> {
             scalar,
             width,
         );
-        self.untyped.extend(declared.is_none().then_some(loaded.value));
+        if declared.is_none() {
+            self.untyped.insert(loaded.value);
+        }
         Ok(loaded)
     }
 
@@ -518,7 +530,7 @@ impl Reader<'_> {
         let base = at_most(4 * MAX_SLOTS, "`base`", intrinsic.number("base")?)?;
         let (range, component) = (intrinsic.number("range")?, intrinsic.component(width)?);
         if self.dialect == Dialect::Typed {
-            self.reach(0, base.saturating_add(range.max(1)))?;
+            self.extend_buffer(0, base.saturating_add(range.max(1)))?;
             let (stored, range) = (intrinsic.scalar(), range.max(1));
             return Ok(self.builder.emit(
                 Op::LoadUniform { base, range, component, stored },
@@ -538,7 +550,8 @@ impl Reader<'_> {
         self.emit_uniform((base, range), offset, (component, width))
     }
 
-    /// Lima's vertex shaders count uniforms in scalars.
+    /// Loads a uniform in a Lima vertex shader, where `base` and `offset` count scalars and not
+    /// slots.
     fn load_scalar_uniform(&mut self, base: u32, offset: Src) -> Parsed<Src> {
         if let Some(known) = self.known_index(offset) {
             let (scalar, zero) = (base.saturating_add(known), self.builder.float(0.0));
@@ -571,10 +584,9 @@ impl Reader<'_> {
                 Some(0) => {
                     return self.emit_uniform((0, self.slots_from(0)), slot, (component, width));
                 }
-                Some(buffer) => self.reach(buffer, slots)?,
-                None => {
-                    (1..self.header.buffers).try_for_each(|buffer| self.reach(buffer, slots))?
-                }
+                Some(buffer) => self.extend_buffer(buffer, slots)?,
+                None => (1..self.header.buffers)
+                    .try_for_each(|buffer| self.extend_buffer(buffer, slots))?,
             }
         }
         let loaded =

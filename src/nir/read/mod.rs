@@ -26,18 +26,20 @@ use cursor::{Cursor, Parsed};
 pub use declarations::{FACE, POINT_COORD, location};
 
 use super::notation::{STAGES, TYPED_VALUES};
-use super::{Builder, Shader, Value, validate};
+use super::validate::{self, InvalidInst};
+use super::{Builder, Shader, Value};
 
 /// One shader in a text that may hold several, and other things between them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dump {
     pub stage: Stage,
-    /// Mesa calls the application's shaders `GLSL<n>`.
+    /// The shader's name. Mesa calls the application's shaders `GLSL<n>`.
     pub name: String,
-    /// From its first line up to the next shader.
+    /// The bytes from the shader's first line up to the next shader.
     pub bytes: Range<usize>,
 }
 
+/// Finds the shaders in a text.
 pub fn dumps(text: &str) -> Vec<Dump> {
     let mut dumps: Vec<Dump> = Vec::new();
     // Most texts are GLSL, and this is much quicker than looking at each line.
@@ -60,7 +62,8 @@ pub fn dumps(text: &str) -> Vec<Dump> {
     dumps
 }
 
-/// `text` is the whole file, and `span` one of its [`dumps`]. Each origin is a line of it.
+/// Reads one shader. `text` is the whole file, and `span` is one of its [`dumps`]. The origin of
+/// each instruction is its line.
 pub fn read(text: &str, span: Span, origins: &mut Origins) -> Result<Shader, Diagnostic> {
     let lines = lines(text, span);
     let opening = lines.first().and_then(|line| line.code.strip_prefix("shader:"));
@@ -84,8 +87,11 @@ pub fn read(text: &str, span: Span, origins: &mut Origins) -> Result<Shader, Dia
     let Reader { dialect, numbers, untyped, .. } = reader;
     repair::close_regions(&mut shader, origins);
     repair::check_calls(&shader).and_then(|()| validate::check(&shader)).map_err(
-        |(value, why)| {
-            Diagnostic::error(origins.span(shader[value].origin), format!("this instruction {why}"))
+        |InvalidInst { value, problem }| {
+            Diagnostic::error(
+                origins.span(shader[value].origin),
+                format!("this instruction {problem}"),
+            )
         },
     )?;
     if dialect == Dialect::Integers {
@@ -96,14 +102,15 @@ pub fn read(text: &str, span: Span, origins: &mut Origins) -> Result<Shader, Dia
     Ok(shader)
 }
 
-/// How the text's untyped bits are meant. It does not name its driver, so this is inferred.
+/// How to interpret the text's untyped values. The text does not name its driver, so this is
+/// inferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Dialect {
-    /// Ours: every value has a type.
+    /// Our own text, in which every value has a type.
     Typed,
-    /// Mesa's for r600, or before lowering. Types must be worked out.
+    /// Mesa's text for r600, or from before lowering. The types must be inferred.
     Integers,
-    /// Mesa's for Lima: integers, booleans and offsets are all floats.
+    /// Mesa's text for Lima, in which integers, booleans and offsets are all floats.
     Floats,
 }
 
@@ -128,7 +135,7 @@ impl Dialect {
 /// A line that has more than blanks and comments.
 struct Line<'a> {
     code: Cow<'a, str>,
-    /// What follows `//`.
+    /// The text after `//`.
     comment: Cow<'a, str>,
     span: Span,
 }

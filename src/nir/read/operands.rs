@@ -9,7 +9,7 @@ use crate::{AluOp, Op, Src};
 
 pub type Sources = SmallVec<[Src; 4]>;
 
-/// `r2`, `r0[3]` or `r0[1 + ssa_7]`.
+/// A register or one of its elements: `r2`, `r0[3]` or `r0[1 + ssa_7]`.
 pub struct Element {
     register: Src,
     base: u32,
@@ -24,14 +24,14 @@ pub fn starts_register(mut cursor: Cursor) -> bool {
     cursor.eat("r") && cursor.0.starts_with(|it: char| it.is_ascii_digit())
 }
 
-/// `%7` or `ssa_7`.
+/// Reads the name of a value, `%7` or `ssa_7`, and returns its number.
 pub fn value_number(cursor: &mut Cursor) -> Parsed<u32> {
     require(cursor.eat("%") || cursor.eat("ssa_"), || cursor.expected("a value, such as `%1`"))?;
     cursor.number()
 }
 
 impl Reader<'_> {
-    /// Any sources, derefs and register names among them.
+    /// Reads a list of sources, which may include derefs and the names of registers.
     pub(super) fn sources(&mut self, text: &str) -> Parsed<Sources> {
         items(text).map(|item| self.whole_item(item)).collect()
     }
@@ -51,7 +51,8 @@ impl Reader<'_> {
         } else {
             self.named_value(cursor)?
         };
-        // A use repeats its constant, rounded.
+        // The use of a constant repeats its value in parentheses. That copy is rounded, so it is
+        // skipped.
         cursor.group()?;
         if cursor.eat(".") {
             let lanes = lanes(cursor.word())?;
@@ -78,7 +79,7 @@ impl Reader<'_> {
         self.scalar(src)
     }
 
-    /// `src`, unless it is a deref or the name of a register.
+    /// Returns `src` if it is a number, and an error if it is a deref or the name of a register.
     pub(super) fn data(&self, src: Src) -> Parsed<Src> {
         let shader = &*self.builder.shader;
         let is_name = matches!(shader[src.value].op, Op::DeclReg { .. });
@@ -101,7 +102,7 @@ impl Reader<'_> {
         Ok(self.builder.emit(Op::DeclReg { lanes, elements }, &[], Scalar::Float, 1))
     }
 
-    /// `vec1 32 r0[4]`
+    /// Reads the declaration of a register in the older syntax, such as `vec1 32 r0[4]`.
     pub(super) fn declare_old_register(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         cursor.expect("vec")?;
         let lanes = cursor.number()?;
@@ -135,12 +136,13 @@ impl Reader<'_> {
         Ok(element)
     }
 
-    /// `address` is the register, and then the index if there is one.
+    /// Makes an element from an `address` that holds the register, and then the index if there is
+    /// one.
     pub(super) fn element_at(&self, base: u32, address: &[Src]) -> Element {
         Element { register: address[0], base, index: address.get(1).copied() }
     }
 
-    /// The lanes of the register, once the access is known to be sound.
+    /// Checks an access to a register, and returns the register's number of lanes.
     pub(super) fn register_lanes(&self, element: &Element) -> Parsed<u8> {
         let Op::DeclReg { lanes, elements } = self.builder.shader[element.register.value].op else {
             return Err("expected the result of `decl_reg`".into());
@@ -160,7 +162,7 @@ impl Reader<'_> {
         Ok(self.builder.emit(Op::LoadReg { base: element.base }, &srcs, scalar, lanes))
     }
 
-    /// A narrower value fills the register's first lanes.
+    /// Stores to a register. A narrower value fills its first lanes.
     pub(super) fn store_register(&mut self, element: &Element, value: Src, mask: u8) -> Parsed<()> {
         let (lanes, width) = (self.register_lanes(element)?, self.data(value)?.width());
         require(width <= lanes && mask >> width == 0, || "this writes a missing lane".into())?;

@@ -1,13 +1,13 @@
-//! What is left to do once all of the text has been read.
+//! The steps that follow parsing: repairing scopes, checking calls and restoring value numbers.
 
 use base::trace::Origins;
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 
-use crate::validate::Complaint;
+use crate::validate::InvalidInst;
 use crate::{Builder, FunctionId, Inst, Op, Shader, Src, Value};
 
-/// In Mesa's NIR a value may be used after the loop or the arm that defines it. Here such a value
-/// travels through a register.
+/// Passes through a register each value that is used after the loop or arm that defines it. Mesa's
+/// NIR allows such a use, and ours does not.
 pub fn close_regions(shader: &mut Shader, origins: &mut Origins) {
     for function in shader.functions.keys() {
         let body = std::mem::take(&mut shader.functions[function].body);
@@ -17,7 +17,8 @@ pub fn close_regions(shader: &mut Shader, origins: &mut Origins) {
     shader.body = closed(shader, origins, body);
 }
 
-/// Each source that names a value whose region has ended, as the instruction and the source's position.
+/// Finds the sources that name a value whose region has ended. Each is given as its instruction and
+/// its position there.
 fn escapes(shader: &Shader, body: &[Value]) -> Vec<(Value, usize)> {
     let mut region_of = SecondaryMap::<Value, usize>::new();
     let (mut has_ended, mut open) = (vec![false], Vec::new());
@@ -32,7 +33,8 @@ fn escapes(shader: &Shader, body: &[Value]) -> Vec<(Value, usize)> {
             }
         }
         if matches!(inst.op, Op::Else | Op::EndIf | Op::EndLoop) {
-            open.pop().into_iter().for_each(|region: usize| has_ended[region] = true);
+            let region: usize = open.pop().expect("the reader closes only open regions");
+            has_ended[region] = true;
         }
         if matches!(inst.op, Op::If | Op::Else | Op::Loop) {
             open.push(has_ended.len());
@@ -86,8 +88,8 @@ fn closed(shader: &mut Shader, origins: &mut Origins, body: Vec<Value>) -> Vec<V
     builder.body
 }
 
-/// No function may reach itself, and each argument must be what its function takes it for.
-pub fn check_calls(shader: &Shader) -> Result<(), Complaint> {
+/// Checks that no function is recursive, and that each argument fits its parameter.
+pub fn check_calls(shader: &Shader) -> Result<(), InvalidInst> {
     let calls_in = |body: &[Value]| -> Vec<(Value, FunctionId)> {
         let callee = |&value: &Value| match shader[value].op {
             Op::Call(function) => Some((value, function)),
@@ -103,13 +105,15 @@ pub fn check_calls(shader: &Shader) -> Result<(), Complaint> {
     while let Some(function) = free.pop() {
         for &(_, callee) in &calls[function] {
             callers[callee] -= 1;
-            free.extend((callers[callee] == 0).then_some(callee));
+            if callers[callee] == 0 {
+                free.push(callee);
+            }
         }
     }
     if let Some(&(call, _)) =
         calls.iter().find(|it| callers[it.0] > 0 && !it.1.is_empty()).map(|it| &it.1[0])
     {
-        return Err((call, "is in a recursion, which shaders cannot have"));
+        return Err(InvalidInst::new(call, "is in a recursion, which shaders cannot have"));
     }
     let loads = |body: &'_ [Value]| -> Vec<Value> {
         body.iter().copied().filter(|&it| matches!(shader[it].op, Op::LoadParam { .. })).collect()
@@ -126,7 +130,10 @@ pub fn check_calls(shader: &Shader) -> Result<(), Complaint> {
                     && !is_register
             };
             if !shader[call].srcs.get(index as usize).is_some_and(fits) {
-                return Err((call, "has an argument that does not fit its parameter"));
+                return Err(InvalidInst::new(
+                    call,
+                    "has an argument that does not fit its parameter",
+                ));
             }
         }
     }
@@ -135,7 +142,7 @@ pub fn check_calls(shader: &Shader) -> Result<(), Complaint> {
 
 /// Gives instructions the numbers that they have in the text. The rest take the next ones.
 pub fn renumber(shader: &mut Shader, wanted: &[(Value, u32)]) {
-    // Unused numbers cost memory, so absurd ones are not honoured.
+    // Every unused number below the highest costs memory, so very large numbers are not kept.
     let limit = (1 << 16) + 64 * shader.insts.len();
     let mut new_numbers = SecondaryMap::<Value, Option<Value>>::new();
     let mut taken = EntitySet::new();

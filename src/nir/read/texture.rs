@@ -10,7 +10,7 @@ use super::{Dialect, Reader};
 use crate::notation::{SHAPES, TEX_OPS, TEX_ROLES, named};
 use crate::{AluOp, Op, Src, Tex, TexOp, TexRole, Type};
 
-/// What the text says, before the sampler's type is settled.
+/// The operands as the text gives them, before the sampler's type is known.
 #[derive(Default)]
 struct Operands {
     sources: SmallVec<[(TexRole, Src); 6]>,
@@ -68,7 +68,7 @@ impl Reader<'_> {
         Ok(self.builder.tex(tex, &operands.sources, scalar, width))
     }
 
-    /// The role is the last parenthesis.
+    /// Reads one operand. Its role is in the last pair of parentheses.
     fn texture_operand(&mut self, item: &str, operands: &mut Operands) -> Parsed<()> {
         let Some((text, role)) = item.strip_suffix(')').and_then(|item| item.rsplit_once('('))
         else {
@@ -120,7 +120,8 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// The declared type if there is one that fits, or else what the instruction shows.
+    /// The sampler's declared type if that fits the instruction, and otherwise the type that the
+    /// operands suggest.
     fn sampler_type(&self, operands: &Operands, op: TexOp, scalar: Scalar) -> Parsed<SamplerType> {
         let shader = &*self.builder.shader;
         if let Some(deref) = operands.get(TexRole::Deref) {
@@ -146,7 +147,8 @@ impl Reader<'_> {
         }))
     }
 
-    /// `packed` is the hardware's source vector, and `flags` says which of its lanes are in use.
+    /// Takes r600's packed sources apart. `packed` is the hardware's source vector, and `flags`
+    /// says which of its lanes are in use.
     fn unpack_r600(
         &mut self,
         operands: &mut Operands,
@@ -156,7 +158,7 @@ impl Reader<'_> {
     ) -> Parsed<()> {
         let shader = &*self.builder.shader;
         let flag =
-            |lane| (lane < flags.width()).then(|| shader.constant_lane(flags, lane)).flatten();
+            |lane| if lane < flags.width() { shader.constant_lane(flags, lane) } else { None };
         let (used, in_texels) =
             flag(0).zip(flag(1)).ok_or("`backend2` must be a constant vector")?;
         let lane = |lane: u8| {

@@ -9,7 +9,7 @@ use super::{Dialect, Reader};
 use crate::notation::{SCALARS, implied_scalar, same_kind};
 use crate::{AluOp, Op, Src, mask_lanes};
 
-/// What stands before the `=`.
+/// The destination of an instruction, which stands before the `=`.
 enum Definition {
     Value { number: u32, is_one_bit: bool },
     Register { element: Element, mask: u8 },
@@ -21,15 +21,15 @@ pub fn needs_integers(line: &str) -> bool {
     let mut rest = Cursor(rest);
     let name = rest.word();
     if name == "load_const" {
-        let lanes = items(rest.group().ok().flatten().unwrap_or_default());
-        let mut lanes = lanes.filter_map(|lane| integer(Cursor(lane).word()));
+        let Ok(Some(constant)) = rest.group() else { return false };
+        let mut lanes = items(constant).filter_map(|lane| integer(Cursor(lane).word()));
         return lanes.any(|bits| (1..4096).contains(&bits));
     }
     let is_one_bit = matches!(Cursor(definition).word(), "1" | "1x2" | "1x3" | "1x4");
     is_one_bit || name != "undefined" && (name.starts_with(['i', 'u', 'b']) || name.ends_with("32"))
 }
 
-/// The operation, and whether its name says that booleans are 32 bits wide.
+/// Looks up an operation by name. The flag is true if the name says that booleans are 32 bits wide.
 fn alu_op(name: &str) -> Option<(AluOp, bool)> {
     let narrow = match name {
         "b32csel" => "bcsel",
@@ -43,7 +43,8 @@ fn alu_op(name: &str) -> Option<(AluOp, bool)> {
     exact.or_else(|| AluOp::from_name(narrow).map(|op| (op, true)))
 }
 
-/// Mesa's comparisons of whole vectors, such as `b32any_fnequal4`, as a comparison and a way to combine.
+/// Splits one of Mesa's whole-vector comparisons, such as `b32any_fnequal4`, into a comparison of
+/// lanes and the operation that combines them.
 fn reduction(name: &str) -> Option<(AluOp, AluOp)> {
     let name = name.strip_prefix("b32").or(name.strip_prefix('b'))?;
     Some(match name.strip_suffix(['2', '3', '4'])? {
@@ -160,7 +161,8 @@ impl Reader<'_> {
         }
     }
 
-    /// The first spelling has the bits. In our text, the second tells the type.
+    /// Reads a constant, which the text spells twice. The first spelling gives the bits. In our
+    /// text, the second shows the type.
     fn constant(&mut self, mut cursor: Cursor) -> Parsed<Src> {
         let inside = cursor.required_group()?;
         let lane = |text| match Cursor(text).take_while(|it| it != '=' && it != ' ') {
@@ -175,11 +177,14 @@ impl Reader<'_> {
         let numbers =
             || spelling.split(['=', '(', ')', ',']).filter_map(|it| it.trim().parse::<i64>().ok());
         let looks_like_float = |bits: &u32| (1e-12..1e12).contains(&f32::from_bits(*bits).abs());
-        let scalar = match () {
-            () if spelling.is_empty() && lanes.iter().any(looks_like_float) => Scalar::Float,
-            () if spelling.contains(['.', 'n']) => Scalar::Float,
-            () if numbers().any(|it| it > i32::MAX.into()) => Scalar::Uint,
-            () => Scalar::Int,
+        let is_float = spelling.contains(['.', 'n'])
+            || spelling.is_empty() && lanes.iter().any(looks_like_float);
+        let scalar = if is_float {
+            Scalar::Float
+        } else if numbers().any(|it| it > i32::MAX.into()) {
+            Scalar::Uint
+        } else {
+            Scalar::Int
         };
         Ok(self.builder.constant(scalar, &lanes))
     }
@@ -220,7 +225,8 @@ impl Reader<'_> {
         Ok(if saturates { self.builder.alu(AluOp::Fsat, &[result]) } else { result })
     }
 
-    /// Mesa's operations that are several of ours, or not ALU operations here.
+    /// Reads the operations of Mesa's that take several of ours, or that are not ALU operations
+    /// here.
     fn composite(
         &mut self,
         name: &str,
@@ -255,7 +261,7 @@ impl Reader<'_> {
         }
     }
 
-    /// `&(*%1)[%2]`, or with a number for the index.
+    /// Reads `&(*%1)[%2]`, where the index may also be a number.
     fn deref_array(&mut self, mut cursor: Cursor) -> Parsed<Src> {
         cursor.expect("&")?;
         let is_bracketed = cursor.eat("(*");
@@ -272,7 +278,7 @@ impl Reader<'_> {
         Ok(self.builder.deref_array(parent, index))
     }
 
-    /// `&%1->member`
+    /// Reads `&%1->member`.
     fn deref_struct(&mut self, mut cursor: Cursor) -> Parsed<Src> {
         cursor.expect("&")?;
         let parent = self.named_value(&mut cursor)?;

@@ -57,8 +57,8 @@ impl Condition {
             Self::Vector => !src.is_splat(),
             Self::NotNegative => range().low >= 0.0,
             Self::Unit => range().within(0.0, 1.0),
-            Self::Whole => range().whole,
-            Self::Flag => matches!(range(), range if range.whole && range.within(0.0, 1.0)),
+            Self::Whole => range().is_integral,
+            Self::Flag => matches!(range(), range if range.is_integral && range.within(0.0, 1.0)),
             Self::Moderate => (0..src.width()).all(|lane| {
                 let magnitude = shader.constant_lane(src, lane).map(|it| f32::from_bits(it).abs());
                 magnitude.is_some_and(|it| it == 0.0 || (1.0 / 128.0..=128.0).contains(&it))

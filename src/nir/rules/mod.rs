@@ -31,21 +31,21 @@ enum Expression {
 struct Rule {
     pattern: Expression,
     replacement: Expression,
-    /// What must make the root's operands. It rules out most rules at a glance.
+    /// What must produce the operands of the pattern's root. This cheap test rules out most rules.
     operands: Producers,
     /// The operations in the replacement.
     produces: AluOpSet,
     keeps_every_bit: bool,
 }
 
-/// Some kinds of instruction.
+/// A summary of the instructions that produce some operands.
 #[derive(Clone, Copy)]
 struct Producers {
     operations: AluOpSet,
-    /// What makes the operands of those operations in turn.
+    /// The operations that produce the operands of `operations`.
     deeper: AluOpSet,
     constant: bool,
-    /// A bit for the value of each constant. Several values share a bit.
+    /// A bit for each constant, chosen by a hash of its value. Several values share a bit.
     literals: u64,
 }
 
@@ -94,7 +94,7 @@ type Bound = u8;
 /// A table of rules, parsed when it is first used.
 pub struct RuleSet {
     text: &'static [&'static str],
-    /// Indexed by the operation at the root of the pattern.
+    /// The parsed rules, indexed by the operation at the root of the pattern.
     rules: OnceLock<Vec<Vec<Rule>>>,
 }
 
@@ -107,8 +107,8 @@ impl RuleSet {
         &self.rules.get_or_init(|| parse::table(self.text))[op as usize]
     }
 
-    /// One sweep, in which each instruction is rewritten at most once, and never to an operation
-    /// that the target lacks.
+    /// Applies the rules in one sweep. Each instruction is rewritten at most once, and never to an
+    /// operation that the target lacks.
     pub fn apply(&self, shader: &mut Shader, context: &mut Context) -> PassResult {
         let (uses, lowered) = (use_counts(shader), shader.options.lowered);
         rewrite(shader, context, |builder, value| {
@@ -116,8 +116,9 @@ impl RuleSet {
         })
     }
 
-    /// Emits what the first matching rule makes of an instruction.
-    pub fn replacement(
+    /// Emits the replacement that the first matching rule gives for an instruction. Rules that
+    /// would emit an `avoided` operation are skipped.
+    pub(crate) fn replacement(
         &self,
         builder: &mut Builder,
         value: Value,
@@ -133,9 +134,9 @@ impl RuleSet {
         let plausible =
             |rule: &&Rule| operands.covers(rule.operands) && !rule.produces.intersects(avoided);
         let mut matcher =
-            Matcher { shader: builder.shader, uses, exact_too: false, bindings: [root; 4] };
+            Matcher { shader: builder.shader, uses, may_match_exact: false, bindings: [root; 4] };
         let rule = rules.iter().filter(plausible).find(|rule| {
-            matcher.exact_too = rule.keeps_every_bit;
+            matcher.may_match_exact = rule.keeps_every_bit;
             matcher.bind(&rule.pattern, root, 0).is_some()
         })?;
         let bindings = matcher.bindings;
@@ -146,7 +147,7 @@ impl RuleSet {
 struct Matcher<'a> {
     shader: &'a Shader,
     uses: &'a SecondaryMap<Value, u32>,
-    exact_too: bool,
+    may_match_exact: bool,
     bindings: Bindings,
 }
 
@@ -167,7 +168,7 @@ impl Matcher<'_> {
             Expression::Operation { op, once, operands } => {
                 let inst = &self.shader[src.value];
                 let shared = *once && self.uses[src.value] != 1;
-                if inst.alu_op() != Some(*op) || shared || (inst.exact && !self.exact_too) {
+                if inst.alu_op() != Some(*op) || shared || (inst.exact && !self.may_match_exact) {
                     return None;
                 }
                 let source = |index: usize| match op.input_width() {
@@ -180,13 +181,17 @@ impl Matcher<'_> {
                         self.bind(operand, source(index), so_far)
                     })
                 };
-                in_order([0, 1, 2]).or_else(|| op.is_commutative().then(|| in_order([1, 0, 2]))?)
+                match in_order([0, 1, 2]) {
+                    None if op.is_commutative() => in_order([1, 0, 2]),
+                    matched => matched,
+                }
             }
         }
     }
 }
 
-/// A result whose lanes would all be equal is computed once, and comes back as a scalar.
+/// Emits a replacement. A result whose lanes would all be equal is computed once, and is returned
+/// as a scalar.
 fn build(builder: &mut Builder, expression: &Expression, bindings: &Bindings) -> Src {
     match expression {
         Expression::Literal { scalar, bits } => builder.constant(*scalar, &[*bits]),

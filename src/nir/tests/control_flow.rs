@@ -30,7 +30,7 @@ fn a_counted_loop_unrolls_with_its_break_and_its_continue() {
 }
 
 #[test]
-fn a_break_that_is_certain_in_one_turn_stays_in_the_turns_before_it() {
+fn a_break_that_is_certain_in_one_iteration_stays_in_the_earlier_ones() {
     let case = Case::new(
         "float key = u.x; int i;
         for (i = 0; i < 3; i++) { if (key > 0.0) break; key = 1.0; }

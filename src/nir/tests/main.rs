@@ -3,6 +3,7 @@
 mod arithmetic;
 mod control_flow;
 mod linking;
+mod passes;
 mod validation;
 
 use base::machine::NumberModel;

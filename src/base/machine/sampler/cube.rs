@@ -16,7 +16,7 @@ const FACE_AXES: [[(usize, f32); 2]; 6] = [
 pub struct Face(usize);
 
 impl Face {
-    /// Ties go to z and then to y.
+    /// The face that a direction points at. When components tie, z wins, and then y.
     pub fn towards(direction: [f32; 4]) -> Face {
         let [x, y, z, _] = direction.map(f32::abs);
         let axis = if z >= x && z >= y { 2 } else { usize::from(y >= x) };
@@ -27,7 +27,7 @@ impl Face {
         self.0 as u32
     }
 
-    /// (s, t, distance along the face's normal).
+    /// Expresses a vector as s, t and its distance along the face's normal.
     fn orient(self, vector: [f32; 4]) -> [f32; 3] {
         let [s, t] = FACE_AXES[self.0].map(|(axis, sign)| sign * vector[axis]);
         let major = vector[self.0 / 2];

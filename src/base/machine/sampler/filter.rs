@@ -21,7 +21,8 @@ impl Lookup<'_> {
         }
         let level = level.min((levels.len() - 1) as f32);
         let in_level = |level: f32| self.in_image(&levels[level as usize], *minify);
-        match mipmap.filter(|_| has_mipmaps(self.ty)).map(|filter| self.usable(filter)) {
+        let mipmap = if has_mipmaps(self.ty) { *mipmap } else { None };
+        match mipmap.map(|filter| self.usable(filter)) {
             None => in_level(0.0),
             Some(Filter::Nearest) => in_level(libm::ceilf(level - 0.5)),
             Some(Filter::Linear) => {
@@ -31,7 +32,8 @@ impl Lookup<'_> {
         }
     }
 
-    /// Integers cannot be blended.
+    /// The filter that really applies. Integer texels cannot be blended, so they are never
+    /// filtered.
     fn usable(&self, filter: Filter) -> Filter {
         if self.ty.scalar == Scalar::Float { filter } else { Filter::Nearest }
     }

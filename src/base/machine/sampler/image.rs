@@ -33,16 +33,16 @@ impl Image {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Texture {
-    /// From the largest. There is at least one.
+    /// The mipmap levels, largest first. There is at least one.
     pub levels: Vec<Image>,
     pub magnify: Filter,
     pub minify: Filter,
-    /// How minification chooses between levels; without it, only the first is read.
+    /// How minification chooses between levels. With `None`, only the first level is read.
     pub mipmap: Option<Filter>,
     pub wrap: [Wrap; 3],
     pub border: [f32; 4],
     pub comparison: Comparison,
-    /// Set for a depth texture, which holds its depth in the red channel.
+    /// This is present for a depth texture, which holds its depth in the red channel.
     pub depth_mode: Option<DepthMode>,
 }
 
@@ -60,7 +60,7 @@ pub enum Wrap {
     ClampToBorder,
 }
 
-/// The reference is on the left, and the texel on the right.
+/// The test of a shadow lookup. The reference value is its left operand, and the texel its right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
     Never,
@@ -82,7 +82,7 @@ pub enum DepthMode {
 }
 
 impl Texture {
-    /// Reads the nearest texel of the first level, and clamps to the edge.
+    /// Makes a texture that reads the nearest texel of its first level and clamps to the edge.
     pub fn new(levels: Vec<Image>) -> Self {
         Self {
             levels,
@@ -101,7 +101,8 @@ impl Texture {
         self.magnify != self.minify || (self.mipmap.is_some() && self.levels.len() > 1)
     }
 
-    /// A mipmap filter needs every level down to a single texel.
+    /// Whether the texture is complete in OpenGL's sense: a mipmap filter needs every level down to
+    /// a single texel.
     pub(super) fn is_complete(&self, ty: SamplerType) -> bool {
         let ends_in_one_texel = |last: &Image| last.size[..image_axes(ty)].iter().all(|&n| n == 1);
         self.mipmap.is_none()
@@ -123,7 +124,7 @@ impl Texture {
 }
 
 impl Wrap {
-    /// The texel that stands for `index`, or nothing for the border.
+    /// Wraps a texel index into the image. `None` means the border colour.
     pub(super) fn apply(self, index: i64, size: u32) -> Option<u32> {
         let size = i64::from(size);
         let wrapped = match self {

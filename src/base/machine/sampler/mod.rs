@@ -18,11 +18,11 @@ use super::{
 /// How a coordinate changes from one pixel to the next, in x and in y.
 pub type Gradients = [Vec4; 2];
 
-/// For stages that have no neighbouring pixels.
+/// The gradients of a stage that has no neighbouring pixels.
 pub const NO_GRADIENTS: Gradients = [[Some(0); 4]; 2];
 
-/// `implicit` holds the differences across the quad. It is read only by an implicit request to a
-/// texture for which [`Texture::level_matters`].
+/// Answers one request. `implicit` holds the coordinate's differences across the quad. It is read
+/// only when the request has an implicit level and [`Texture::level_matters`] is true.
 pub fn sample(
     texture: Option<&Texture>,
     ty: SamplerType,
@@ -45,7 +45,8 @@ pub fn sample(
     answer.map_or(POISON, |texel| texel.map(Some))
 }
 
-/// Scales a direction so that it ends on the cube. Hardware takes differences across a quad there.
+/// Scales a direction so that it ends on the unit cube, which is where hardware takes its
+/// differences across a quad.
 pub fn onto_cube(mut coordinate: Vec4) -> Vec4 {
     if let Some(direction) = floats(coordinate, 3) {
         let major = direction.map(f32::abs).into_iter().fold(f32::MIN_POSITIVE, f32::max);
@@ -65,7 +66,7 @@ fn has_mipmaps(ty: SamplerType) -> bool {
     !matches!(ty.dimension, Dimension::Rect | Dimension::Buffer | Dimension::Multisample)
 }
 
-/// The axes of an image that coordinates run along. Layers and faces are on the next one.
+/// The number of image axes that coordinates run along. Layers and faces lie along the next axis.
 fn image_axes(ty: SamplerType) -> usize {
     if ty.dimension == Dimension::Cube { 2 } else { ty.dimension.coordinates().into() }
 }
@@ -100,7 +101,7 @@ fn floats(lanes: Vec4, count: usize) -> Option<[f32; 4]> {
     Some(values)
 }
 
-/// Without `gradients`, `bias` is the level itself.
+/// Takes a filtered sample. Without `gradients`, `bias` is the level of detail itself.
 fn filtered(
     texture: &Texture,
     ty: SamplerType,

@@ -1,4 +1,5 @@
-//! The facts about a texture that a shader needs when its chip's sampler cannot use them.
+//! Texture state that a shader reads from hidden uniforms, on a chip whose sampler cannot compare
+//! depths or report sizes.
 
 use super::{DepthMode, Filter, Texture, size};
 use crate::machine::{SamplerType, Scalar, Uniform};
@@ -8,8 +9,8 @@ use crate::machine::{SamplerType, Scalar, Uniform};
 pub enum SamplerState {
     /// The integer size of the first level.
     Size,
-    /// What a shadow lookup gives if the reference is less than the depth, equal to it, or greater.
-    /// These three say the comparison function and the depth mode.
+    /// The result of a shadow lookup whose reference is less than the depth. With the next two, it
+    /// encodes the comparison function and the depth mode.
     IfLess,
     IfEqual,
     IfGreater,
@@ -23,14 +24,14 @@ impl SamplerState {
         ["size", "ifLess", "ifEqual", "ifGreater"][self as usize]
     }
 
-    /// Its uniform, in a slot of buffer 0.
+    /// The uniform that holds this state for `sampler`, placed at `slot` of buffer 0.
     pub fn uniform(self, sampler: u32, slot: u32) -> Uniform {
         let name = format!("{}{sampler}_{}", Self::PREFIX, self.member());
         let scalar = if self == Self::Size { Scalar::Int } else { Scalar::Float };
         Uniform { scalar, ..Uniform::vectors(&name, 0, 4 * slot, 1) }
     }
 
-    /// What a uniform holds, and for which sampler, if it is one of these.
+    /// Recognises a hidden uniform, and returns the state that it holds and its sampler's number.
     pub fn of(uniform: &Uniform) -> Option<(Self, u32)> {
         let (sampler, member) = uniform.name.strip_prefix(Self::PREFIX)?.split_once('_')?;
         Some((Self::ALL.into_iter().find(|it| it.member() == member)?, sampler.parse().ok()?))
@@ -41,7 +42,7 @@ impl SamplerState {
             return [0, 0, 0, if self == Self::Size { 0 } else { 1.0f32.to_bits() }];
         };
         let reference = match self {
-            Self::Size => return size(texture, ty, Some(0)).unwrap_or_default(),
+            Self::Size => return size(texture, ty, Some(0)).expect("a texture has a first level"),
             Self::IfLess => -1.0,
             Self::IfEqual => 0.0,
             Self::IfGreater => 1.0,
@@ -52,7 +53,8 @@ impl SamplerState {
 }
 
 impl Texture {
-    /// The texture as it is bound for a shader that compares by itself: one depth, in lane x.
+    /// The texture as it is bound for a shader that does its own depth comparison: a sample gives
+    /// one unfiltered depth in lane x.
     pub fn raw_depth(&self) -> Texture {
         Texture {
             magnify: Filter::Nearest,

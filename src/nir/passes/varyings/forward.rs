@@ -1,4 +1,4 @@
-//! Tells a fragment shader what the stage before it is known to write.
+//! Replaces the inputs of a fragment shader whose values are known from the stage before it.
 
 use std::collections::BTreeMap;
 
@@ -55,7 +55,8 @@ fn sources(fragment: &Shader, producer: &Shader) -> BTreeMap<Place, Source> {
             None => {}
         }
     }
-    // A vector unit would have to gather a vector whose lanes came from several slots.
+    // On a vector processor, only whole vectors are forwarded. Gathering one from the lanes of
+    // several slots would cost instructions.
     let units =
         varying.chunk_by(|a, b| !fragment.options.scalar_fp32 && a.0.location == b.0.location);
     let mut first_with_value = BTreeMap::new();
@@ -72,7 +73,7 @@ fn sources(fragment: &Shader, producer: &Shader) -> BTreeMap<Place, Source> {
     sources
 }
 
-/// What each output gets, or `None` if it is stored more than once.
+/// The value number that each output scalar gets, or `None` if it is stored more than once.
 fn written_values(producer: &Shader) -> BTreeMap<Place, Option<Number>> {
     let numbering = Numbering::new(producer);
     let mut written = BTreeMap::new();

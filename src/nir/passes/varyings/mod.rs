@@ -18,7 +18,8 @@ use crate::{Builder, Io, Op, Src, Value};
 /// One scalar of a stage's inputs or outputs.
 type Place = (Location, u8);
 
-/// Whether something other than the next shader reads or supplies the slot, so that it must stay put.
+/// Whether something other than the next shader reads or supplies the slot, so that it must not be
+/// moved or removed.
 fn is_fixed(location: Location) -> bool {
     use varying::*;
     let clip_distances = [CLIP_DISTANCE, CLIP_DISTANCE.plus(1)];
@@ -41,7 +42,8 @@ enum Source {
     Constant(u32),
 }
 
-/// Emits what replaces the direct input load `load`: a load for each slot that its lanes now come from.
+/// Emits the replacement of the direct input load `load`, with one load for each slot that its
+/// lanes now come from.
 fn reload(builder: &mut Builder, load: Value, lanes: &[Source]) -> Src {
     let (scalar, offset) = (builder.shader[load].scalar, builder.shader[load].srcs[0]);
     let mut loads = SmallVec::<[(Io, Src); 4]>::new();

@@ -44,7 +44,9 @@ fn make_smooth(ports: &mut [Port]) -> Vec<Location> {
     locations
 }
 
-/// Whether the fragment shader changed. Its qualifiers are the ones that count.
+/// Copies the fragment shader's interpolation qualifiers to the producer's outputs. If the
+/// position's w is constant, `noperspective` is the same as smooth and is dropped. Returns whether
+/// the fragment shader changed.
 pub fn match_interpolation(fragment: &mut Shader, producer: &mut Shader) -> bool {
     let is_affine = clip_w(producer).is_some_and(|w| producer.is_constant(w));
     let changed = is_affine && !make_smooth(&mut fragment.interface.inputs).is_empty();
@@ -57,9 +59,10 @@ pub fn match_interpolation(fragment: &mut Shader, producer: &mut Shader) -> bool
 
 fn multiply_outputs(shader: &mut Shader, context: &mut Context) -> PassResult {
     let locations = make_smooth(&mut shader.interface.outputs);
-    let Some(w) = clip_w(shader).filter(|_| !locations.is_empty()) else {
-        return Ok(!locations.is_empty());
-    };
+    if locations.is_empty() {
+        return Ok(false);
+    }
+    let Some(w) = clip_w(shader) else { return Ok(true) };
     // The stores move to the very end, where w is sure to be known.
     let is_scaled =
         |op: Op| matches!(op, Op::StoreOutput { io, .. } if locations.contains(&io.location));

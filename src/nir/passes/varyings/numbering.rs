@@ -10,7 +10,7 @@ use crate::{AluOp, Inst, Op, Shader, Src, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Number {
     Constant(u32),
-    /// The first lane that holds it.
+    /// A value that is not constant, named by the first lane that holds it.
     Lane(Src),
 }
 
@@ -54,7 +54,7 @@ impl Numbering {
     }
 }
 
-/// A constant is the first of two commutative operands.
+/// Simplifies one lane of an operation. Commutative operands are sorted, so a constant comes first.
 fn simplified(op: AluOp, inst: &Inst, operands: [Number; 3]) -> Option<Number> {
     const ONE: u32 = 1.0f32.to_bits();
     match (op, operands) {

@@ -1,4 +1,4 @@
-//! Moves the varyings that reach a fragment shader into as few slots as its chip likes.
+//! Packs the varyings that reach a fragment shader into slots, as tightly as its chip prefers.
 
 use std::collections::BTreeMap;
 
@@ -64,18 +64,21 @@ impl Packing {
         let mut moves = BTreeMap::new();
         for vector in vectors {
             for piece in vector.places.chunks(if fill == Fill::Split { 1 } else { 4 }) {
-                // Three lanes stay as they are, for a projective lookup of x, y and w.
+                // Three lanes keep their components, so that a projective lookup can read x, y and
+                // w in place.
                 let shapes: &[u8] = match piece {
                     [_] => &[0b0001, 0b0010, 0b0100, 0b1000],
                     [_, _] => &[0b0011, 0b1100],
                     _ => &[piece.iter().fold(0, |lanes, place| lanes | 1 << place.1)],
                 };
-                let shareable = slots.iter().enumerate().filter(|_| fill != Fill::Separate);
-                let gap = shareable.filter(|(_, slot)| slot.0 == vector.interpolation).find_map(
-                    |(index, slot)| {
+                let shareable = if fill == Fill::Separate { &[] } else { &slots[..] };
+                let gap = shareable
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, slot)| slot.0 == vector.interpolation)
+                    .find_map(|(index, slot)| {
                         Some((index, *shapes.iter().find(|&&shape| shape & slot.1 == 0)?))
-                    },
-                );
+                    });
                 let (index, shape) = gap.unwrap_or_else(|| {
                     slots.push((vector.interpolation, 0));
                     (slots.len() - 1, shapes[0])
@@ -112,7 +115,8 @@ impl Packing {
             {
                 return Rewrite::Keep;
             }
-            // A lane that does not matter repeats one that does.
+            // A lane that nothing reads repeats one that is read, so that it needs no load of its
+            // own.
             let moved = places.map(|place| self.0.get(&place).copied().map(Source::Input));
             let spare = moved.clone().flatten().next().unwrap_or(Source::Constant(0));
             let lanes: SmallVec<[Source; 4]> = moved.map(|lane| lane.unwrap_or(spare)).collect();

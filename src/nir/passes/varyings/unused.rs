@@ -27,7 +27,7 @@ fn places(io: Io, lanes: u8) -> impl Iterator<Item = Place> {
     })
 }
 
-/// The inputs, or the outputs, whose loaded values matter.
+/// The scalars of the inputs, or of the outputs, whose loaded values are live.
 pub(super) fn places_read(shader: &Shader, direction: Direction) -> BTreeSet<Place> {
     let live = live_lanes(shader, needed_source_lanes);
     let accesses =
@@ -63,7 +63,8 @@ pub fn remove_unused_outputs(
         if kept == mask {
             return Rewrite::Keep;
         }
-        // Lanes in between repeat a kept one, so that what computed them can die.
+        // An unread lane between two kept ones repeats the first, so that the code that computed it
+        // becomes dead.
         let lanes = (first..=last).map(|lane| if kept >> lane & 1 != 0 { lane } else { first });
         let narrowed = builder.materialize(inst.srcs[0].pick(lanes));
         let inst = &mut builder.shader[value];

@@ -118,7 +118,7 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
     let sources = service::sources_of(&files, request.files[0].stage, request.target.known())
         .map_err(Error::input)?;
     let options = Options {
-        taken_for: request.kind.map(|kind| kind.name().into()),
+        input_kind: request.kind.map(|kind| kind.name().into()),
         disabled: settings.disabled.clone(),
         register_limit: settings.register_limit,
         heuristic: Some(settings.heuristic).filter(|&it| it != Heuristic::default()),

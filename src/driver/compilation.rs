@@ -115,7 +115,7 @@ impl Compilation {
         };
         Self {
             sources: self.sources.clone(),
-            readings: self.readings.clone(),
+            detected: self.detected.clone(),
             parameters: self.parameters.clone(),
             diagnostics: self.diagnostics.clone(),
             origins: self.origins.clone(),

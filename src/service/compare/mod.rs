@@ -39,7 +39,7 @@ impl Compare {
         self.baseline.take_if(|(compiled, _)| compiled != baseline);
         let compile = || (baseline.clone(), explore::compile(baseline, targets).0);
         let before = self.baseline.get_or_insert_with(compile).1.as_ref();
-        let figures = |side: Option<&Analysis>| measure(side.map(|it| &it.compilation), stage);
+        let figures = |side: Option<&Analysis>| measure(side.map(|it| &*it.compilation), stage);
         Comparison {
             before: crate::request(baseline, targets).map_or_else(failure, |_| figures(before)),
             after: figures(after),

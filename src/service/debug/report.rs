@@ -73,7 +73,7 @@ fn build(State { program, .. }: &State) -> Vec<String> {
         format!("Slotscope {}", env!("CARGO_PKG_VERSION")),
         format!("target: {}", program.target),
     ];
-    lines.extend(options.taken_for.iter().map(|kind| format!("read as: {kind}")));
+    lines.extend(options.input_kind.iter().map(|kind| format!("read as: {kind}")));
     lines.extend(options.log_shader.map(|number| format!("shader of the log: {number}")));
     lines.extend(options.unoptimised.then(|| "unoptimised: yes".to_owned()));
     lines.extend(options.one_per_word.then(|| "one operation per word: yes".to_owned()));

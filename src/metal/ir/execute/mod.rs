@@ -13,7 +13,7 @@ use base::machine::{
     Invocation, POISON, State, Thread, ThreadMachine, Trace, Vec4,
 };
 use cranelift_entity::SecondaryMap;
-use steps::{Edge, FlatCode, FlatInst, Target};
+use self::flatten::{Edge, FlatCode, FlatInst, Target};
 
 use super::io::{InterfaceVariable, Place};
 use super::{Inst, Module, Op, Type, Value, ValueKind};

@@ -12,9 +12,9 @@ mod program;
 mod tune;
 
 use driver::Targets;
-use protocol::{Program, Stage};
 use protocol::message::Outcome;
 use protocol::request::{AnyRequest, EncodedResponse, Request};
+use protocol::{Program, Stage};
 
 pub use self::debug::export;
 use self::explore::Analysis;
@@ -88,14 +88,30 @@ impl Service {
             Export(r) => r.respond(export((*r.state).clone(), &r.page, targets)),
 
             GetBlocks(r) => r.respond(self.learn(&r.program, r.stage).map(|it| it.blocks())),
-            GetBlock(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.block(r.block))),
-            GetAllocation(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.allocation())),
-            WhyEmpty(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.why_empty(r.block, r.word, r.column))),
-            WhyNoEarlier(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.why_no_earlier(r.block, r.operation))),
+            GetBlock(r) => {
+                r.respond(self.learn(&r.program, r.stage).and_then(|it| it.block(r.block)))
+            }
+            GetAllocation(r) => {
+                r.respond(self.learn(&r.program, r.stage).and_then(|it| it.allocation()))
+            }
+            WhyEmpty(r) => r.respond(
+                self.learn(&r.program, r.stage)
+                    .and_then(|it| it.why_empty(r.block, r.word, r.column)),
+            ),
+            WhyNoEarlier(r) => r.respond(
+                self.learn(&r.program, r.stage)
+                    .and_then(|it| it.why_no_earlier(r.block, r.operation)),
+            ),
             Judge(r) => r.respond(self.learn(&r.program, r.stage).map(|it| it.judge(&r.hand))),
-            GetMoves(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.moves(&r.hand, r.operation))),
-            RunKept(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.run_kept(&r.code))),
-            Search(r) => r.respond(self.learn(&r.program, r.stage).and_then(|it| it.search(r.block, r.steps))),
+            GetMoves(r) => r.respond(
+                self.learn(&r.program, r.stage).and_then(|it| it.moves(&r.hand, r.operation)),
+            ),
+            RunKept(r) => {
+                r.respond(self.learn(&r.program, r.stage).and_then(|it| it.run_kept(&r.code)))
+            }
+            Search(r) => r.respond(
+                self.learn(&r.program, r.stage).and_then(|it| it.search(r.block, r.steps)),
+            ),
             GetFacts(r) => r.respond(lessons::facts(&mut self.learn, &r.program, r.stage, targets)),
         }
     }

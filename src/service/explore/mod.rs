@@ -105,7 +105,7 @@ impl Analysis {
         let stages = compilation.stages.iter().zip(listings).map(views).collect();
         let (offsets, spans) = (Offsets::new(&request.files), compilation.origins.spans());
         let (program, compilation) = (program.clone(), Arc::new(compilation));
-Self { program, compilation, target: request.target, offsets, spans, stages }
+        Self { program, compilation, target: request.target, offsets, spans, stages }
     }
 
     /// The file that holds a stage's text.

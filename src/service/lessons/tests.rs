@@ -36,13 +36,13 @@ impl<'a> Student<'a> {
     }
 
     fn block(&mut self) -> Block {
-        largest_block(self.learn.open(&self.program, self.stage).unwrap())
+        largest_block(self.learn.open(None, &self.program, self.stage).unwrap())
             .expect("a scene has a block")
     }
 
     fn judge(&mut self, block: &Block, places: Vec<Option<Place>>) -> Judgement {
         let hand = Hand { block: block.summary.number, digest: block.digest, places };
-        self.learn.open(&self.program, self.stage).unwrap().judge(&hand)
+        self.learn.open(None, &self.program, self.stage).unwrap().judge(&hand)
     }
 
     /// Whether each of a range of attempts meets the goal.

@@ -10,7 +10,7 @@ use protocol::message::Verdict;
 use slotscope::targets::TARGETS;
 
 use super::{Student, applications, as_compiled, examples, students};
-use crate::explorer::Explorer;
+use crate::explore;
 use crate::learn::Learn;
 
 fn scored(judgement: Judgement) -> Score {
@@ -201,28 +201,26 @@ fn the_geometry_processors_adders_share_an_opcode() {
 }
 
 #[test]
-fn the_explorers_compilation_is_used_only_for_its_own_program() {
+fn the_panes_compilation_is_used_only_for_its_own_program() {
     let text = "attribute vec4 a; void main() { gl_Position = a * a; }";
-    let mut program = Student::of_source("evergreen", "vs", text).program;
-    let (mut explorer, mut learn) = (Explorer::new(TARGETS), Learn::default());
-    explorer.answer(protocol::message::Question::Compile(program.clone()));
-    let explorers = explorer.compilation_of(&program).unwrap();
-    let stage = learn.stage(&explorer, &program, Stage::Vertex).unwrap();
-    assert!(Arc::ptr_eq(&stage.compilation, &explorers));
+    let mut program = Student::of_source("evergreen", Stage::Vertex, text).program;
+    let (current, mut learn) =
+        (explore::compile(&program, TARGETS).0.unwrap(), Learn::new(TARGETS));
+    let stage = &learn.open(Some(&current), &program, Stage::Vertex).unwrap().scheduled;
+    assert!(Arc::ptr_eq(&stage.compilation, &current.compilation));
     assert_eq!(stage.block(0).unwrap().length(), 1);
     program.options.one_per_word = true;
-    let stage = learn.stage(&explorer, &program, Stage::Vertex).unwrap();
+    let stage = &learn.open(Some(&current), &program, Stage::Vertex).unwrap().scheduled;
     assert_eq!(stage.block(0).unwrap().length(), 4);
 }
 
 #[test]
 fn an_operation_that_the_block_lacks_has_no_places() {
     let (mut student, block) =
-        student("cayman", "vs", "attribute vec4 a; void main() { gl_Position = -a * a; }");
+        student("cayman", Stage::Vertex, "attribute vec4 a; void main() { gl_Position = -a * a; }");
     for operation in [block.operations.len() as u32, u32::MAX] {
-        let topic = Topic::Moves { hand: as_compiled(&block), operation };
-        assert_eq!(student.ask(topic), Answer::Moves(Vec::new()));
-        assert_eq!(student.try_ask(Topic::WhyNoEarlier { block: 0, operation }), None);
+        assert_eq!(student.open().moves(&as_compiled(&block), operation), Some(Vec::new()));
+        assert_eq!(student.open().why_no_earlier(0, operation), None);
     }
 }
 
@@ -236,7 +234,7 @@ fn kept_words_still_run_when_the_schedule_no_longer_fits() {
             Judgement::Outdated
         );
         student.program.options.one_per_word = true;
-        let run = |code| run_kept(&student.program, TARGETS, student.stage, &code).unwrap();
+        let mut run = |code| student.open().run_kept(&code).unwrap();
         let faithful = run(kept.clone());
         assert!(matches!(faithful.verdict, Verdict::Agrees(_)), "{name}: {:?}", faithful.verdict);
         assert!(!faithful.assembly.lines.is_empty());

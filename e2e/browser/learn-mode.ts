@@ -25,7 +25,7 @@ export class LearnMode {
   constructor(readonly explorer: Explorer) {}
 
   get grid(): Locator {
-    return this.explorer.page.locator(".easel.slots");
+    return this.explorer.page.locator(".figure-viewer.slots");
   }
 
   get why(): Locator {
@@ -42,7 +42,7 @@ export class LearnMode {
 
   /** An operation in the dependence graph, by its opcode or its whole name. */
   node(name: string): Locator {
-    const nodes = this.explorer.page.locator(".easel.dependences [data-operation]");
+    const nodes = this.explorer.page.locator(".figure-viewer.dependences [data-operation]");
     return nodes.filter({ hasText: new RegExp(`^${name}\\b`) }).first();
   }
 

@@ -30,7 +30,7 @@ test("the replay steps, scrubs and plays to the emitted schedule", async ({ expl
   await expect(learn.why.locator("tr", { hasText: "chosen" })).toContainText("RECIPSQRT");
   await page.keyboard.press("ArrowRight");
   await expect(learn.why.locator("tr .rule")).toHaveCount(3);
-  await expect(page.locator(".easel.dependences .refused")).toHaveCount(3);
+  await expect(page.locator(".figure-viewer.dependences .refused")).toHaveCount(3);
   await page.keyboard.press("ArrowLeft");
   await expect(learn.position).toContainText("step 1 of");
 
@@ -52,7 +52,7 @@ test("slots and operations say why, and bounds light what sets them", async ({
   page,
 }) => {
   const learn = await contended(explorer);
-  const lit = page.locator(".easel.dependences .involved");
+  const lit = page.locator(".figure-viewer.dependences .involved");
   await learn.finishReplay();
   await learn.slot(0, X).click();
   await expect(learn.why).toContainText("Why is slot x of word");
@@ -83,14 +83,14 @@ test("the allocator's replay hands out ranges, and says why it spills", async ({
   await learn.open(source("pressure", "roomy"), "mali400", "fs");
   await page.getByRole("spinbutton", { name: "Registers" }).fill("4");
   await explorer.button("Allocator").click();
-  const ranges = page.locator(".easel.live-ranges [data-step]");
-  await expect(page.locator(".easel.live-ranges .spill")).toHaveCount(2);
+  const ranges = page.locator(".figure-viewer.live-ranges [data-step]");
+  await expect(page.locator(".figure-viewer.live-ranges .spill")).toHaveCount(2);
   await expect(ranges).toHaveCount(0);
   await learn.finishReplay();
   expect(await ranges.count()).toBeGreaterThan(4);
-  await page.locator(".easel.interference .spill").click();
+  await page.locator(".figure-viewer.interference .spill").click();
   await expect(learn.why).toContainText("spilled");
-  await expect(page.locator(".easel.interference .involved").first()).toBeVisible();
+  await expect(page.locator(".figure-viewer.interference .involved").first()).toBeVisible();
 });
 
 test("a move is refused by name, or accepted and scored", async ({ explorer, page }) => {
@@ -153,7 +153,9 @@ test("a large block is drawn a stretch at a time", async ({ explorer, page }) =>
   const first = await extent.innerText();
   await learn.finishReplay();
   await expect(extent).not.toHaveText(first);
-  expect(await page.locator(".easel.dependences [data-operation]").count()).toBeLessThan(50);
+  expect(await page.locator(".figure-viewer.dependences [data-operation]").count()).toBeLessThan(
+    50,
+  );
   await expect(learn.grid.locator("[data-operation]").last()).toBeInViewport();
 });
 
@@ -201,7 +203,7 @@ test("an embedded view works in a frame, and saves nothing", async ({ explorer, 
   await page.goto(`${site}course.html`);
   const frame = page.frameLocator("iframe");
   await frame.getByRole("button", { name: "Step forwards" }).click();
-  await expect(frame.locator(".easel.slots")).toContainText("RECIPSQRT");
+  await expect(frame.locator(".figure-viewer.slots")).toContainText("RECIPSQRT");
   await expect(frame.locator("header")).toBeHidden();
   await expect(frame.getByRole("link")).toHaveAttribute("href", /\/#v1\./);
   await page.reload();
@@ -215,7 +217,7 @@ test("every activity passes axe, and fits a phone", async ({ explorer, page }) =
   for (const activity of ["Scheduler", "Allocator", "By hand"]) {
     await explorer.button(activity).click();
     await page.keyboard.press("ArrowRight");
-    await expect(page.locator(".easel")).toHaveCount(2);
+    await expect(page.locator(".figure-viewer")).toHaveCount(2);
     const { violations } = await new AxeBuilder({ page })
       .include("main")
       .exclude(".editor")

@@ -114,7 +114,9 @@ for (const name of LESSON_NAMES) {
       if (index > 0) await explorer.button("Next").click();
       await expect(text.locator("h3")).toHaveText(heading);
       await explorer.settled();
-      await expect(page.locator(".easel .slot, .easel .live-count, .pass").first()).toBeVisible();
+      await expect(
+        page.locator(".figure-viewer .slot, .figure-viewer .live-count, .pass").first(),
+      ).toBeVisible();
       await expect(text).not.toContainText("…");
       await expect(page.locator(".exercise:not(.solved)")).toBeVisible();
       await picture(`${String(index + 1)}-set`);

@@ -13,6 +13,8 @@ pub struct IrLanguage {
     pub title: &'static str,
 }
 
+type StageCode = (Stage, Box<dyn Code>);
+
 /// Reads one back end's IR. Both ways of reading set the runner's stage, and record their passes.
 pub trait IrReader: Sync {
     fn language(&self) -> &'static IrLanguage;
@@ -31,7 +33,7 @@ pub trait IrReader: Sync {
         sources: &Sources,
         file: FileId,
         runner: &mut Runner,
-    ) -> Result<Vec<(Stage, Box<dyn Code>)>, Failure>;
+    ) -> Result<Vec<StageCode>, Failure>;
 
     /// The passes of [`IrReader::to_nir`].
     fn to_nir_passes(&self) -> &'static [PassInfo] {

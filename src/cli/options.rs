@@ -100,8 +100,11 @@ impl CompilerOptions {
     pub fn request(&self, paths: &[PathBuf], target: Target) -> Result<Request, Error> {
         let read = |path: &Path| {
             let name = files::name(path);
-            let stage =
-                self.stage.filter(|_| paths.len() == 1 || Stage::from_file_name(&name).is_none());
+            let stage = if paths.len() == 1 || Stage::from_file_name(&name).is_none() {
+                self.stage
+            } else {
+                None
+            };
             Ok(InputFile { name, text: files::read_text(path)?, stage })
         };
         let files = paths.iter().map(|path| read(path)).collect::<Result<_, Error>>()?;

@@ -19,8 +19,7 @@ const colours = HighlightStyle.define([
   { tag: tags.comment, color: "var(--text-faint)" },
 ]);
 
-const table = (words: string) =>
-  Object.fromEntries(words.split(/\s+/).map((word) => [word, true]));
+const table = (words: string) => Object.fromEntries(words.split(/\s+/).map((word) => [word, true]));
 
 const mode = clike({
   name: "glsl",

@@ -55,7 +55,7 @@ pub fn lines<'a>(text: &'a str, span: Span) -> Vec<Line<'a>> {
 /// Parses exactly eight hex digits.
 pub fn hex_word(text: &str) -> Option<u32> {
     let is_word = text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    u32::from_str_radix(text, 16).ok().filter(|_| is_word)
+    if is_word { u32::from_str_radix(text, 16).ok() } else { None }
 }
 
 /// Finds each section: a line that starts with `heading`, and the lines after it that `belongs`

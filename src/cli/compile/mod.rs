@@ -148,7 +148,9 @@ pub fn main(arguments: Arguments) -> Outcome {
         }
         Ok(())
     })?;
-    if let Some(path) = arguments.output.as_ref().filter(|_| status == Status::Done) {
+    if status == Status::Done
+        && let Some(path) = arguments.output.as_ref()
+    {
         files::write(path, &collected)?;
     }
     Ok(status)

@@ -141,7 +141,8 @@ fn read_png(path: &Path) -> Result<Image, Error> {
     decoder.set_transformations(png::Transformations::normalize_to_color8());
     let mut reader = decoder.read_info().map_err(|error| unreadable(&error))?;
     let size = [reader.info().width, reader.info().height];
-    let length = reader.output_buffer_size().filter(|_| size.iter().all(|&it| it <= MAX_SIZE));
+    let length =
+        if size.iter().all(|&it| it <= MAX_SIZE) { reader.output_buffer_size() } else { None };
     let too_large = || unreadable(&format_args!("it has more than {MAX_SIZE} pixels a side"));
     let mut samples = vec![0; length.ok_or_else(too_large)?];
     let frame = reader.next_frame(&mut samples).map_err(|error| unreadable(&error))?;

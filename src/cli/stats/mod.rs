@@ -63,7 +63,9 @@ pub fn main(arguments: Arguments) -> Outcome {
         all_rows.extend(rows);
         Ok(())
     })?;
-    if let Some(mut baseline) = baseline.filter(|_| !output::is_closed()) {
+    if !output::is_closed()
+        && let Some(mut baseline) = baseline
+    {
         baseline.retain(|row| {
             row.target == target.name() && row.stage.is_some_and(|it| options.selects(it))
         });

@@ -94,7 +94,9 @@ impl Vertex<'_> {
             at += 1;
             for &node in &block.nodes {
                 at = self.step(node)?.unwrap_or(at);
-                if let Some(trace) = trace.as_mut().filter(|_| self.program[node].op.has_result()) {
+                if self.program[node].op.has_result()
+                    && let Some(trace) = trace.as_mut()
+                {
                     let value = Datum::floats([self.values[node.index()]; 4], 1);
                     trace.record_value(thread, self.program[node].origin.id(), value);
                 }

@@ -142,7 +142,9 @@ impl<'a> Emitter<'a> {
                 }
             }
             for (lane, current) in open.iter_mut().enumerate() {
-                *current = current.filter(|_| contents.reserved_lanes >> lane & 1 != 0);
+                if contents.reserved_lanes >> lane & 1 == 0 {
+                    *current = None;
+                }
                 if let Some(residence) = current.map(|it| &mut assembly.residences[it]) {
                     residence.words = *residence.words.start()..=end - 1;
                 }

@@ -181,7 +181,7 @@ impl ReservationTable {
         let argument =
             if converts { forward(Unit::Pass, 2) } else { self.route(finish.request(0, false))? };
         let inputs = [FROM_COMPLEX.into(), forward(Unit::Mul0, 1), FROM_COMPLEX.into(), argument];
-        let result = placement.value().filter(|_| function != Function::Log2);
+        let result = if function != Function::Log2 { placement.value() } else { None };
         self.fill_operation(finish, Unit::Mul0, Opcode::Complex1, &inputs, Role::Step, result);
         if function == Function::Log2 {
             let raw = [forward(Unit::Mul0, 2)];

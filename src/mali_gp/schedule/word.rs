@@ -144,7 +144,7 @@ impl Word {
             return Some(Unit::Pass);
         }
         let adder = [Unit::Add0, Unit::Add1].into_iter().find(|&unit| self.is_free(unit));
-        let adder = adder.filter(|_| can_move_under(self.adder_opcode(), reads_complex));
+        let adder = if can_move_under(self.adder_opcode(), reads_complex) { adder } else { None };
         adder.or_else(|| self.unit_for(Opcode::Mul).ok())
     }
 

@@ -71,7 +71,9 @@ impl<'a> Emitter<'a> {
             self.spill(spill);
         }
         for (unit, row) in ImmediatePorts::UNITS.into_iter().zip(std::mem::take(&mut self.rows)) {
-            if let Some(id) = self.word[unit as usize].filter(|_| row != Row::default()) {
+            if row != Row::default()
+                && let Some(id) = self.word[unit as usize]
+            {
                 self.program.nodes[id].op = Op::Immediate(row);
             }
         }
@@ -215,8 +217,12 @@ impl<'a> Emitter<'a> {
                 Route::Stack(stacked) => old.through(self.load_spill(stacked, node.origin)),
                 Route::Immediate(port) => {
                     let values = self.program.immediate_row(&old, node.positions(index));
-                    let packed =
-                        self.immediate(draft, port.into(), values.unwrap_or_default(), node.origin);
+                    let packed = self.immediate(
+                        draft,
+                        port.into(),
+                        values.expect("an operand in no register is an immediate"),
+                        node.origin,
+                    );
                     Operand { selectors: IDENTITY, ..old }.through(packed)
                 }
                 Route::Absent => old,

@@ -85,7 +85,9 @@ impl State<'_> {
     /// Takes a value out of its register. Fails if it must be stored and no closed word has room.
     pub fn evict(&mut self, value: ValueId) -> bool {
         let location = self.values[value];
-        if let Some(place) = location.place.filter(|_| self.needs_store(value)) {
+        if self.needs_store(value)
+            && let Some(place) = location.place
+        {
             let since = location.since as usize;
             let Some(spill) = self.store_of(place.register, since) else { return false };
             for lane in mask_lanes(location.held) {

@@ -295,6 +295,7 @@ impl GraphBuilder {
                     value: self.value(program, register),
                     lanes: node.lanes_read(index),
                 }),
+                // An operand that another unit of the word forwards has an empty row.
                 None => Read::Immediate(
                     program.immediate_row(operand, node.positions(index)).unwrap_or_default(),
                 ),

@@ -176,7 +176,9 @@ impl<'a> State<'a> {
             let location = &mut self.values[value];
             location.live = self.remaining.live(value);
             location.held &= location.live;
-            location.place = location.place.filter(|_| location.held != 0);
+            if location.held == 0 {
+                location.place = None;
+            }
             location.is_prefetched = false;
             if location.live == 0 {
                 self.forget_stacked(value);

@@ -107,7 +107,9 @@ impl ThreadMachine for Processor<'_> {
             let current = program.get(self.position);
             let current =
                 current.ok_or_else(|| Fault::illegal(end, "the program runs past its end"))?;
-            if let Some(trace) = group.trace.as_mut().filter(|_| self.flight.units_done == 0) {
+            if self.flight.units_done == 0
+                && let Some(trace) = group.trace.as_mut()
+            {
                 trace.begin_step(index, StepRow::Word(self.position as u32), current.offset);
             }
             for unit in Unit::in_pipeline_order().skip(self.flight.units_done) {

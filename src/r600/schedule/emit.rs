@@ -99,7 +99,7 @@ fn emit_item(
                     _ => Opcode::DotIeee,
                 };
                 group.push(Alu {
-                    dest: last.dest.filter(|_| slot == position.channel),
+                    dest: if slot == position.channel { last.dest } else { None },
                     clamp: last.clamp,
                     ..alu
                 });

@@ -66,7 +66,7 @@ fn stands_alone(
             let may_be_another =
                 chosen_kind.is_none() && matches!(tab, Stage::Vertex | Stage::Fragment);
             let named = if may_be_another { clues::stages_named(text) } else { Vec::new() };
-            named.first().copied().filter(|_| !named.contains(&tab))
+            if !named.contains(&tab) { named.first().copied() } else { None }
         }
         Some(kind) if kind.is_glsl() => Some(tab),
         _ => {

@@ -41,7 +41,9 @@ pub fn resolve_directives(outline: &Outline) -> Vec<Edit> {
     for (at, token) in outline.tokens.iter().enumerate() {
         if token.starts_with("#if") {
             open.push(vec![at]);
-        } else if let Some(arms) = open.last_mut().filter(|_| token.starts_with("#el")) {
+        } else if token.starts_with("#el")
+            && let Some(arms) = open.last_mut()
+        {
             arms.push(at);
         } else if let Some(mut arms) = open.pop_if(|_| token.starts_with("#endif")) {
             arms.push(at);

@@ -189,7 +189,9 @@ impl App {
                 return false;
             }
             Message::Examples(Ok(examples)) => {
-                if let Some(first) = examples.first().filter(|_| self.session.document == 0) {
+                if self.session.document == 0
+                    && let Some(first) = examples.first()
+                {
                     let loading = first.clone().load();
                     link.send_future(async { Message::open(loading.await) });
                 }

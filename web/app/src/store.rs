@@ -83,7 +83,7 @@ pub fn browser_storage() -> Option<Storage> {
 }
 
 fn tab_storage() -> Option<Storage> {
-    window().session_storage().ok()?.filter(|_| !is_embedded())
+    if !is_embedded() { window().session_storage().ok()? } else { None }
 }
 
 fn read(storage: &Storage, key: &str) -> Option<State> {

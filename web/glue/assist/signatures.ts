@@ -40,7 +40,8 @@ const field = StateField.define<Help>({
   update: (help, transaction) => {
     if (transaction.isUserEvent("select.pointer")) return OFF;
     for (const effect of transaction.effects) {
-      if (effect.is(show)) return effect.value ? { isOn: true, tooltip: tooltip(effect.value) } : OFF;
+      if (effect.is(show))
+        return effect.value ? { isOn: true, tooltip: tooltip(effect.value) } : OFF;
     }
     if (!transaction.docChanged) return help;
     const shown = help.tooltip;
@@ -67,7 +68,9 @@ function requester(ask: Ask): Extension {
       update: ({ docChanged, selectionSet, state }) => {
         if ((docChanged || selectionSet) && state.field(field).isOn) void refresh();
       },
-      destroy: () => void latest++,
+      destroy: () => {
+        latest++;
+      },
     };
   });
 }

@@ -9,7 +9,7 @@ use view::{Listing, TokenKind};
 /// register.
 pub fn node_number(word: &str) -> Option<u32> {
     let digits = word.strip_prefix('$')?.split(|c: char| !c.is_ascii_digit()).next()?;
-    digits.parse().ok().filter(|_| digits.len() >= 4)
+    if digits.len() >= 4 { digits.parse().ok() } else { None }
 }
 
 /// The node that a line defines. Mesa gives a branch no number.

@@ -68,7 +68,7 @@ pub fn draw(page: &Page) -> Contents {
     };
     let body = html! {
         <>
-            <div class={classes!("banner", "sides", is_other_isa.then_some("foreign"))}>
+            <div class={classes!("banner", "sides", is_other_isa.then_some("other-isa"))}>
                 <div><i class="side">{"A"}</i><span>{old_name}</span><b class="fewer" hidden={is_same}>{format!("−{removed}")}</b></div>
                 <div><i class="side">{"B"}</i><span>{new_name}</span><b class="more" hidden={is_same}>{format!("+{added}")}</b></div>
             </div>

@@ -74,8 +74,11 @@ pub fn cells(measure: Option<&Measure>) -> Html {
 
 fn cell(column: &Column, measure: Option<&Measure>) -> Html {
     let number = measure.and_then(|it| (column.of)(it.stats.as_ref()?));
-    let error =
-        measure.and_then(|it| it.error.clone()).filter(|_| column.title == COLUMNS[0].title);
+    let error = if column.title == COLUMNS[0].title {
+        measure.and_then(|it| it.error.clone())
+    } else {
+        None
+    };
     html! {
         <td class={classes!(column.rank, number.is_none().then_some("none"))} data-help={error.clone()}>
             if error.is_some() {

@@ -50,7 +50,7 @@ pub fn use_search(row_source: &Shared<dyn RowSource>, viewport: &Viewport) -> Se
     });
     let (scroller, has_searched) = (viewport.node.clone(), *openings > 0);
     use_effect(move || {
-        if let Some(scroller) = scroller.cast().filter(|_| has_searched) {
+        if has_searched && let Some(scroller) = scroller.cast() {
             mark_matches(&scroller, &wanted);
         }
     });
@@ -65,7 +65,9 @@ pub fn use_search(row_source: &Shared<dyn RowSource>, viewport: &Viewport) -> Se
     };
     let (set_text, scroller) = (text.setter(), viewport.node.clone());
     let set_text = Callback::from(move |text: Option<String>| {
-        if let Some(scroller) = scroller.cast::<HtmlElement>().filter(|_| text.is_none()) {
+        if text.is_none()
+            && let Some(scroller) = scroller.cast::<HtmlElement>()
+        {
             let _ = scroller.focus();
         }
         set_text.set(text);

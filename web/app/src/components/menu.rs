@@ -49,7 +49,7 @@ pub fn Menu(props: &MenuProps) -> Html {
         let (set_open, button) = (is_open.setter(), button.clone());
         Callback::from(move |takes_focus: bool| {
             set_open.set(false);
-            if let Some(button) = button.cast::<HtmlElement>().filter(|_| takes_focus) {
+            if takes_focus && let Some(button) = button.cast::<HtmlElement>() {
                 let _ = button.focus();
             }
         })

@@ -19,7 +19,7 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
     let tabs = tabs(page, pane);
     // A new key starts afresh. An edit keeps the key, and so the place.
     let scroller = |key: String, row_source: &Shared<dyn RowSource>, stale: bool, is_diff: bool| {
-        let view = session.view(pane).filter(|_| !is_diff);
+        let view = if !is_diff { session.view(pane) } else { None };
         html! {
             <Scroller
                 key={format!("{} {key}", results.generation)}
@@ -35,7 +35,9 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
     };
 
     let chosen = results.pass.as_ref().zip(results.chosen_run());
-    if let Some((pass, run)) = chosen.filter(|_| session.diff_pane() == Some(pane)) {
+    if session.diff_pane() == Some(pane)
+        && let Some((pass, run)) = chosen
+    {
         let row_source = pass.value.diff.row_source(session.state.diff_style);
         let rows = scroller(
             format!("{} {:?}", pass.value.index, session.state.diff_style),

@@ -64,7 +64,7 @@ fn subject(event: &Event) -> Option<Element> {
         "focusin" => target.matches(":focus-visible").ok()?,
         _ => false,
     };
-    target.closest("[data-help]").ok()?.filter(|_| wants_help)
+    if wants_help { target.closest("[data-help]").ok()? } else { None }
 }
 
 fn tip_of(element: &Element) -> Option<Tip> {

@@ -27,7 +27,7 @@ pub fn draw(page: &Page) -> Contents {
         }
         Some(Ok(checks)) => checks.iter().map(|check| verdict(page, check)).collect(),
     };
-    let kept = miscompile(session).filter(|_| session.debug.kept.is_some());
+    let kept = if session.debug.kept.is_some() { miscompile(session) } else { None };
     let run = session.debug.run.as_ref().and_then(|run| run.as_ref().ok());
     let is_mismatch =
         kept.is_some() || findings(session).any(|it| it.miscompile.stage == session.state.stage);

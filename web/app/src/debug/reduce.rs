@@ -95,7 +95,7 @@ pub fn draw(page: &Page) -> Contents {
         html! { <button class="control" disabled={!is_enabled} onclick={page.does(PageAction::Debug(action))}>{label}</button> }
     };
     let may_export = is_wrong && session.debug.exporting.is_none();
-    let open = reduced_state(session).filter(|_| !is_running);
+    let open = if !is_running { reduced_state(session) } else { None };
     let open = open.map(|state| page.app.callback(move |_| Message::open(Ok(state.clone()))));
     let body = html! {
         <div class="prose debug" tabindex="0">

@@ -81,7 +81,7 @@ impl<'a> BoardView<'a> {
     /// The scheduler's latest step. Before any has been taken, it is the first.
     pub fn scheduler_step(self) -> Option<&'a Step> {
         let step = self.block.steps.get(self.step().saturating_sub(1) as usize);
-        step.filter(|_| self.state.activity == Activity::Scheduler)
+        if self.state.activity == Activity::Scheduler { step } else { None }
     }
 
     /// The operation that is selected. By hand, it is the one to be moved.
@@ -169,7 +169,7 @@ impl<'a> BoardView<'a> {
         let (word, column) = self.model.cursor?;
         let rows = self.rows();
         let tile = rows.get(word as usize)?.tiles.get(column as usize)?.as_ref()?;
-        tile.operation.filter(|_| tile.step < self.shown_steps())
+        if tile.step < self.shown_steps() { tile.operation } else { None }
     }
 
     /// A tile shows if its step is less than this.
@@ -222,7 +222,7 @@ impl<'a> BoardView<'a> {
     }
 
     fn tile(self, word: &Word, slot: &Slot) -> Tile {
-        let operation = slot.operation.filter(|_| !slot.is_added);
+        let operation = if !slot.is_added { slot.operation } else { None };
         // A lesser part of an operation, such as a fetch's coordinate, keeps its own text.
         let name = operation.and_then(|index| Some(&self.operation(index)?.name)).filter(|name| {
             let is_main = |it: &Slot| it.operation == operation && name.starts_with(&it.cell.text);

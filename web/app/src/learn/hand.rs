@@ -121,7 +121,11 @@ pub fn current(state: &State, block: &Block) -> Hand {
 }
 
 fn edited_block(session: &Session) -> Option<&Block> {
-    session.learn.block.as_deref().filter(|_| session.state.learn.activity == Activity::ByHand)
+    if session.state.learn.activity == Activity::ByHand {
+        session.learn.block.as_deref()
+    } else {
+        None
+    }
 }
 
 /// Judges the schedule as it stands, or runs a link's words if their schedule no longer applies.

@@ -84,7 +84,7 @@ fn action(event: &KeyboardEvent, situation: Situation) -> Option<Action> {
     if event.ctrl_key() || event.meta_key() {
         return (key == "z" && is_by_hand).then_some(Action::Undo);
     }
-    let is_on_grid = is_in(".easel.slots");
+    let is_on_grid = is_in(".figure-viewer.slots");
     let moves_sideways = is_by_hand || is_on_grid && event.shift_key();
     Some(match &*key {
         "Escape" if situation.has_subject => Action::Select(None),

@@ -96,7 +96,7 @@ pub fn line(
     let line_light = marks.light(line.origin);
     let tokens = (0..).zip(line.pieces()).map(|(index, (token, text))| {
         let light = marks.light(token.origin).filter(|&light| Some(light) != line_light);
-        let tint = marks.tint(token.origin).filter(|_| line.origin.is_none());
+        let tint = if line.origin.is_none() { marks.tint(token.origin) } else { None };
         let changed = changed_tokens.contains(&index).then_some("changed");
         html! {
             <span

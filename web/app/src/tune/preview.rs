@@ -153,7 +153,7 @@ fn findings(page: &Page, pictures: &Pictures, is_finished: bool) -> Html {
                     counted(model.drawing.undefined_pixels, "pixel")
                 ))}
             }
-            if let Some(report) = model.pixel.as_ref().filter(|_| at.is_some()) {
+            if at.is_some() && let Some(report) = model.pixel.as_ref() {
                 {pixel(page, report)}
             } else {
                 <p class="help">{"Click a pixel to see its values beside the source and the code."}</p>

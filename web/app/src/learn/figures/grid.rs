@@ -58,8 +58,11 @@ impl Grid {
                 *width = width.max(text_width(&tile.text) + BOX_PADDING);
             }
         }
-        let step =
-            board_view.scheduler_step().filter(|_| board_view.step() < board_view.step_count());
+        let step = if board_view.step() < board_view.step_count() {
+            board_view.scheduler_step()
+        } else {
+            None
+        };
         let is_by_hand = board_view.state.activity == Activity::ByHand;
         Self {
             block: board_view.block.clone(),
@@ -71,7 +74,7 @@ impl Grid {
             widths,
             open_word: step.map(|step| step.word),
             chosen: step.and_then(|step| step.choice),
-            cursor: board_view.model.cursor.filter(|_| is_by_hand),
+            cursor: if is_by_hand { board_view.model.cursor } else { None },
             asked: match board_view.state.subject {
                 Some(Subject::Slot { word, column }) => Some((word, column)),
                 _ => None,

@@ -44,8 +44,11 @@ impl Ranges {
                 givers.get_mut(range as usize).into_iter().for_each(|it| *it = Some(index));
             }
         }
-        let step =
-            board_view.scheduler_step().filter(|_| board_view.step() < board_view.step_count());
+        let step = if board_view.step() < board_view.step_count() {
+            board_view.scheduler_step()
+        } else {
+            None
+        };
         let word = step.and_then(|step| board_view.block.words.get(step.word as usize));
         let open_word = word.and_then(|word| chart.steps.iter().position(|it| *it == word.label));
         let open_word = open_word.map(|word| word as u32);
@@ -58,7 +61,7 @@ impl Ranges {
             givers,
             steps: if is_allocating { board_view.step() } else { u32::MAX },
             words: open_word.map_or(u32::MAX, |word| word + u32::from(is_closed)),
-            current: board_view.step().checked_sub(1).filter(|_| is_allocating),
+            current: if is_allocating { board_view.step().checked_sub(1) } else { None },
             open_word,
             label_width,
             left: label_width + PRESSURE_WIDTH + transfers,
@@ -147,7 +150,9 @@ impl Ranges {
             (self.label_width - 8.0, y),
             &chart.steps[word as usize],
         ));
-        if let Some(&live) = chart.pressure.get(word as usize).filter(|_| word < self.words) {
+        if word < self.words
+            && let Some(&live) = chart.pressure.get(word as usize)
+        {
             let peak = chart.pressure.iter().copied().max().unwrap_or(0).max(1);
             let length = (PRESSURE_WIDTH - 8.0) * live as f32 / peak as f32;
             let (bar, class) = (

@@ -70,7 +70,7 @@ pub fn FigureViewer(
     html! {
         <>
             <div
-                class={classes!("easel", class.clone(), heading.is_none().then_some("fitted"), is_stale.then_some("stale"))}
+                class={classes!("figure-viewer", class.clone(), heading.is_none().then_some("fitted"), is_stale.then_some("stale"))}
                 ref={&viewport.node}
                 tabindex="0"
                 role="group"
@@ -106,7 +106,11 @@ fn index(event: &Event, attribute: &str) -> Option<u32> {
 fn press(event: &PointerEvent) -> Option<Action> {
     let operation = index(event, "data-operation").map(Subject::Operation);
     let action = operation.map(|subject| Action::Select(Some(subject)));
-    action.or(index(event, "data-step").map(Action::GoToStep)).filter(|_| event.button() == 0)
+    if event.button() == 0 {
+        action.or(index(event, "data-step").map(Action::GoToStep))
+    } else {
+        None
+    }
 }
 
 fn release(event: &PointerEvent) -> Option<Action> {

@@ -23,7 +23,7 @@ pub fn was_solved(open: Open) -> bool {
 
 pub fn exercise(session: &Session, open: Open, has_strayed: bool) -> Html {
     let Some(exercise) = &open.page().exercise else { return Html::default() };
-    let attempt = attempt(session, &exercise.goal).filter(|_| !has_strayed);
+    let attempt = if !has_strayed { attempt(session, &exercise.goal) } else { None };
     let is_met = attempt.is_some_and(|it| exercise.goal.is_met(it, open.figures(session)));
     let miss = attempt.filter(|_| !is_met).and_then(|attempt| miss(&exercise.goal, attempt));
     html! { <Card {open} facts={session.learn.facts.clone()} {is_met} {miss} /> }
@@ -83,12 +83,14 @@ fn Card(props: &CardProps) -> Html {
     let miss = objection.or(props.miss);
     let last = ending.clone();
     use_effect_with((is_solved, miss, *hints), move |&(is_solved, miss, hints)| {
-        if let Some(storage) = store::browser_storage().filter(|_| is_solved) {
+        if is_solved && let Some(storage) = store::browser_storage() {
             // Without storage, only the tick in the list of lessons is lost.
             let _ = storage.set_item(&key(open), "");
         }
         let article = last.cast::<Element>().and_then(|it| it.closest("article").ok()?);
-        if let Some(article) = article.filter(|_| is_solved || miss.is_some() || hints > 0) {
+        if (is_solved || miss.is_some() || hints > 0)
+            && let Some(article) = article
+        {
             article.set_scroll_top(article.scroll_height());
         }
     });

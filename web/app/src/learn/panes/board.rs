@@ -122,7 +122,8 @@ fn tray(page: &Page, board_view: BoardView) -> Html {
     let dropped = board_view.held().filter(|held| !left.contains(held));
     // From here the keys go on to choose a slot.
     let focus_grid = |event: MouseEvent| {
-        let grid = closest(&event, ".pane").and_then(|it| it.query_selector(".easel").ok()?);
+        let grid =
+            closest(&event, ".pane").and_then(|it| it.query_selector(".figure-viewer").ok()?);
         let _ = grid.map(|grid| grid.unchecked_into::<HtmlElement>().focus());
     };
     html! {

@@ -19,7 +19,7 @@ pub fn bound(page: &Page) -> Contents {
     let block = board_view.block;
     let mut lengths = vec![("Compiler", block.summary.words)];
     if let Some(Judgement::Scored(score)) =
-        board_view.judgement().filter(|_| board_view.is_own_hand())
+        if board_view.is_own_hand() { board_view.judgement() } else { None }
     {
         lengths.push(("By hand", score.words.len() as u32));
     }

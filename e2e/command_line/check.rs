@@ -56,7 +56,10 @@ fn fuzz_counts_its_programs() {
 fn a_reduced_shader_and_its_link_stand_without_the_options_that_made_them() {
     let workspace = Workspace::new();
     let text = std::fs::read_to_string(project("static/faults/r600-lost-magnitude.frag")).unwrap();
-    workspace.write("long.frag", text.replace("abs(", "MAGNITUDE("));
+    workspace.write(
+        "long.frag",
+        text.replace("abs(", "MAGNITUDE(").replace("precision mediump float;", ""),
+    );
     let options = "-t cayman --fault r600-lost-magnitude";
     let reduce = format!(
         "reduce long.frag {options} -D MAGNITUDE=abs --unoptimised --one-per-word --as glsl"

@@ -117,7 +117,7 @@ fn a_bad_file_does_not_stop_a_folder_and_output_keeps_path_order() {
         run.stdout,
         format!("# all/a.frag\n{code}# all/b/broken.frag\n# all/c.frag\n{code}")
     );
-    assert_contains(&run.stderr, "all/b/broken.frag:1:");
+    assert_contains(&run.stderr, "cannot read all/b/broken.frag: it holds NUL characters");
 }
 
 #[test]

@@ -88,11 +88,10 @@ impl Vocabulary {
     pub fn prototypes(&self, name: &str) -> Vec<Prototype> {
         let mut prototypes = Vec::new();
         builtins::overloads(name, &[], &self.language, &mut |overload| {
-            let lacks_sampler = matches!(
-                overload.signature.parameters.first(),
-                Some(sampler @ Type::Sampler(_)) if !self.is_type(&sampler.to_string())
-            );
-            if overload.is_available(&self.language) && !lacks_sampler {
+            let is_unknown = |ty: &Type| !self.is_type(&ty.to_string());
+            if overload.is_available(&self.language)
+                && !overload.signature.parameters.iter().any(is_unknown)
+            {
                 prototypes.push(prototype(&overload));
             }
         });

@@ -180,7 +180,9 @@ mod tests {
     fn one_wrong_stage_makes_the_program_differ_in_the_same_words() {
         let fault = MALI400.fault("pp-lost-clamp").unwrap();
         let mut program = Program { target: "mali400".into(), ..Program::default() };
-        program.set_text(Stage::Vertex, "void main() { gl_Position = vec4(1); }".into());
+        let vertex =
+            "attribute vec4 a; varying vec4 colour; void main() { gl_Position = colour = a; }";
+        program.set_text(Stage::Vertex, vertex.into());
         program.set_text(Stage::Fragment, fault.example.into());
         program.options.fault = Some(fault.name.into());
         let CheckReport { verdict, stages } = check_program(&program, TARGETS).report;

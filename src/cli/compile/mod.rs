@@ -128,19 +128,21 @@ pub fn main(arguments: Arguments) -> Outcome {
     let compile = |paths: &Vec<PathBuf>| arguments.compile(paths);
     arguments.batch.run(&programs, compile, |paths, printed| {
         let name = output::cell(&files::name(&paths[0]));
+        if has_headings {
+            collected.extend(format!("# {name}\n").bytes());
+        }
+        if let Ok(printed) = &printed {
+            collected.extend(&printed.result);
+        }
+        if arguments.output.is_none() {
+            match arguments.view() {
+                View::Bin => output::print_bytes(&collected)?,
+                _ => output::print(&collected)?,
+            }
+            collected.clear();
+        }
         match printed {
             Ok(printed) => {
-                if has_headings {
-                    collected.extend(format!("# {name}\n").bytes());
-                }
-                collected.extend(printed.result);
-                if arguments.output.is_none() {
-                    match arguments.view() {
-                        View::Bin => output::print_bytes(&collected)?,
-                        _ => output::print(&collected)?,
-                    }
-                    collected.clear();
-                }
                 output::remark(&printed.diagnostics);
                 status = status.max(printed.status);
             }

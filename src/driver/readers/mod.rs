@@ -166,7 +166,11 @@ fn read_nir(
         runner.stage = dump.stage;
         let span = Span::new(file, dump.bytes);
         let mut shader = runner.translate(READ_NIR, |context| {
-            Ok(nir::read::read(text, span, &mut context.origins)?)
+            let mut shader = nir::read::read(text, span, &mut context.origins)?;
+            // The text is compiled without its other stage, so a varying that it scales by w is an
+            // ordinary value.
+            shader.interface.times_w.clear();
+            Ok(shader)
         })?;
         for pass in raising_passes(target) {
             runner.run(&mut shader, pass)?;

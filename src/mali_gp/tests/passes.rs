@@ -2,8 +2,9 @@
 
 use base::trace::Settings;
 
-/// The shaders write no position, which keeps the viewport transform out of the listings.
+/// The position is a constant, which keeps the viewport transform short.
 fn effect_of(pass: &str, body: &str) -> String {
+    let body = body.replace("main() {", "main() { gl_Position = vec4(0, 0, 0, 1);");
     let source = format!("attribute vec4 a, b; varying float result; {body}");
     testing::before_and_after(&super::compile_cleanly(&source, Settings::default()), pass)
 }

@@ -55,6 +55,10 @@ impl Printer<'_> {
         if interface.window_space_position {
             self.key("window_space_position", true);
         }
+        if !interface.times_w.is_empty() {
+            let locations = Vec::from_iter(interface.times_w.iter().map(|it| it.0.to_string()));
+            self.key("times_w", locations.join(","));
+        }
         if let Some(geometry) = interface.geometry {
             self.key("input_primitive", name_of(PRIMITIVES, geometry.input));
             self.key("output_primitive", name_of(PRIMITIVES, geometry.output));

@@ -40,6 +40,7 @@ impl Reader<'_> {
                 interface.next_stage = self::stage(value).filter(|&next| next > stage);
             }
             "window_space_position" => interface.window_space_position = is_set,
+            "times_w" => interface.times_w = ranges(value).collect(),
             "inputs_read" => locations[0].extend(ranges(value)),
             "outputs_written" => locations[1].extend(ranges(value)),
             "patch_inputs_read" => locations[0].extend(patch_slots(value)),

@@ -235,6 +235,6 @@ mod tests {
         let mut program = Program { target: "mali400".into(), ..Program::default() };
         program.set_text(Stage::Fragment, text.into());
         program.options.fault = Some("pp-lost-clamp".into());
-        assert_eq!(digest(&program), "c093ffd3");
+        assert_eq!(digest(&program), "d97e1a93");
     }
 }

@@ -6,8 +6,8 @@ use super::Before;
 
 #[test]
 fn copy_prop_reads_through_a_vector_constructor() {
-    Before::from_glsl("void main() { result = vec4(u.w, 1.0, u.x, u.y).xxzw * u; }")
-        .after(&[LOWER_IO, DEAD_CODE])
+    Before::from_glsl("void main() { vec4 v = u; result = vec4(v.w, 1.0, v.x, v.y).xxzw * v; }")
+        .after(&[LOWER_IO, VARS_TO_SSA, DEAD_CODE])
         .run(COPY_PROP)
         .shows()
         .gives("u=1,2,3,4", &[4.0, 8.0, 3.0, 8.0]);

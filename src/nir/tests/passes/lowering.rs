@@ -76,9 +76,8 @@ fn clamp_colors_saturates_a_built_in_colour_and_nothing_else() {
     let code = "uniform vec4 u; void main() { gl_Position = u; gl_FrontColor = u; }";
     let [vertex] = Before::linked([(Stage::Vertex, code)]);
     let test = vertex.into_ssa().run(CLAMP_COLORS);
-    let position = [-1.0, 0.5, 2.0, 1.0];
-    let expected = [position, [0.0, 0.5, 1.0, 1.0]].map(|colour| [colour, position].concat());
-    assert_eq!(test.shows().results("u=-1,0.5,2,1"), expected);
+    // OpenGL clamps the colour before the pass too, so only the text shows a difference.
+    test.shows().gives("u=-1,0.5,2,1", &[0.0, 0.5, 1.0, 1.0, -1.0, 0.5, 2.0, 1.0]);
 }
 
 #[test]

@@ -82,7 +82,7 @@ test("the picker opens the stages of a program", async ({ explorer, page }) => {
 
   const picture = { name: "a.png", mimeType: "image/png", buffer: Buffer.from([137, 80, 0, 0, 0]) };
   await page.getByLabel("Open files").setInputFiles(picture);
-  await expect(explorer.notice).toContainText("a.png is not a text file");
+  await expect(explorer.notice).toContainText("cannot read a.png: it holds NUL characters");
   await expect(explorer.editor).toContainText("vertexUv");
 });
 

@@ -147,27 +147,24 @@ build_static() {
     node web/fonts.js "$site/fonts"
 }
 
-# build_modules PROFILE NAME...
-build_modules() {
-    need_wasm_tools
-    local profile=$1 names=("${@:2}") name
-    local built=$target_dir/$wasm_target/$profile cargo_flags=(--locked) optimise=(--no-opt)
-    for name in "${names[@]}"; do cargo_flags+=(--package "slotscope-$name"); done
+# build_module PROFILE NAME
+# Each module gets a Cargo run of its own, because wasm-pack takes the last module that Cargo reports.
+build_module() {
+    local profile=$1 name=$2
+    local built=$target_dir/$wasm_target/$profile optimise=(--no-opt)
     case $profile in wasm | wasm-small) optimise=() ;; esac
     # wasm-pack repeats wasm-bindgen and wasm-opt even when Cargo had nothing to do. So Cargo runs
-    # first, on all the modules at once, and wasm-pack only on those that changed.
-    cargo build --lib --target $wasm_target --profile "$profile" "${cargo_flags[@]}"
-    for name in "${names[@]}"; do
-        if ! [ "$built/$name.done" -nt "$built/slotscope_$name.wasm" ]; then
-            say "wasm-pack: generating the bindings of the $name"
-            wasm-pack --quiet build --mode no-install --target web --no-pack --profile "$profile" \
-                --out-dir "$built/$name" --out-name "$name" ${optimise[@]+"${optimise[@]}"} \
-                "web/$name" "${cargo_flags[@]}"
-            touch "$built/$name.done"
-        fi
-        cp "$built/$name/$name.js" "$built/$name/${name}_bg.wasm" "$site/pkg/"
-        [ "$name" != worker ] || cp "$built/worker/worker.d.ts" "$site/pkg/"
-    done
+    # first, and wasm-pack only if the module changed.
+    cargo build --locked --lib --target $wasm_target --profile "$profile" --package "slotscope-$name"
+    if ! [ "$built/$name.done" -nt "$built/slotscope_$name.wasm" ]; then
+        say "wasm-pack: generating the bindings of the $name"
+        wasm-pack --quiet build --mode no-install --target web --no-pack --profile "$profile" \
+            --out-dir "$built/$name" --out-name "$name" ${optimise[@]+"${optimise[@]}"} \
+            "web/$name" --locked
+        touch "$built/$name.done"
+    fi
+    cp "$built/$name/$name.js" "$built/$name/${name}_bg.wasm" "$site/pkg/"
+    [ "$name" != worker ] || cp "$built/worker/worker.d.ts" "$site/pkg/"
 }
 
 # Writes the two scripts that depend on the site's other files.
@@ -199,7 +196,7 @@ build() {
     if [ ${#modules[@]} -gt 0 ]; then
         need_wasm_tools
         say "compiling to WebAssembly: ${modules[*]} ($duration on two cores the first time)"
-        build_modules $profile "${modules[@]}"
+        for part in "${modules[@]}"; do build_module $profile "$part"; done
     fi
     finish_site
 }
@@ -229,9 +226,9 @@ package() {
     build_static
     say "compiling to WebAssembly, fully optimised (about 7 minutes on two cores the first time)"
     # Link-time optimisation uses one core, so the two modules are built side by side.
-    build_modules wasm worker &
+    build_module wasm worker &
     worker=$!
-    build_modules wasm-small app
+    build_module wasm-small app
     wait "$worker"
     finish_site
     # An unchanged site keeps its timestamps, so that Cargo does not link the command again.

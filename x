@@ -219,6 +219,8 @@ serve() {
 # Makes a folder for any static host, and the command with that folder inside it.
 package() {
     local site=$target_dir/site worker
+    # The release suite searches the MIR for a fault of the Rust compiler.
+    local -x RUSTFLAGS="${RUSTFLAGS:-} --emit=mir"
     need_node_modules
     need_wasm_tools
     rm -rf "$site"
@@ -324,13 +326,17 @@ test_native() {
 }
 
 # Rust 1.95 and 1.96 can miscompile, from opt-level 2, a comparison with a constant that is used as a
-# number and then branched on. So the command that users build is tested too.
+# number and then branched on. So the optimised MIR is searched for that, and the command that users
+# build is tested too.
 test_release() {
     need_rust
     need_package
     say "the command's tests, on the packaged command"
     # Selecting the same crates as the native suite reuses its build.
-    SLOTSCOPE_COMMAND=$PWD/package/slotscope cargo test --locked "${native_crates[@]}" --test command_line -- --include-ignored
+    local modules=$target_dir/$wasm_target
+    SLOTSCOPE_MIR=$target_dir/release/deps:$modules/wasm/deps:$modules/wasm-small/deps \
+        SLOTSCOPE_COMMAND=$PWD/package/slotscope \
+        cargo test --locked "${native_crates[@]}" --test command_line -- --include-ignored
 }
 
 # Installs the last commit as from a git URL, copies the package, and tests both outside the checkout.

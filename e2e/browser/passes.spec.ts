@@ -71,3 +71,34 @@ test("a register limit forces spills, which the chart marks", async ({ explorer,
   await explorer.button("Maximise Registers").click();
   await expect(explorer.pane("registers").locator(".transfer").first()).toBeVisible();
 });
+
+test("a register limit that cannot be met is reported", async ({ explorer, page }) => {
+  await explorer.visit();
+  await explorer.button("Options").click();
+  await page.getByLabel("Register limit").fill("1");
+  await expect(page.locator(".problem")).toContainText("although the limit is 1");
+  await expect(page.locator(".problem")).toBeVisible();
+});
+
+test("forms that Mesa never emits are marked, until the code is like Mesa's", async ({
+  explorer,
+  page,
+  otherUser,
+}) => {
+  await explorer.visit();
+  const marked = ".rows .cell.rare";
+  await expect(explorer.pane("schedule").locator(marked).first()).toHaveAttribute(
+    "data-help",
+    /Not in Mesa's code: .* notes/,
+  );
+  await explorer.button("Options").click();
+  await page.getByLabel("Like Mesa").check();
+  await expect(explorer.pane("schedule").locator(marked)).toHaveCount(0);
+  await expect(page.locator(".status")).toHaveText(/checked/);
+  await page.keyboard.press("Escape");
+
+  const other = await otherUser();
+  await other.visit(await explorer.link());
+  await expect(other.pane("schedule")).toContainText("texld");
+  await expect(other.pane("schedule").locator(marked)).toHaveCount(0);
+});

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use testing::{files_below, shared};
 
 use crate::record::{self, Record};
-use crate::workspace::{Run, Workspace};
+use crate::workspace::{CHIPS, Run, Workspace};
 
 #[test]
 #[ignore = "slow unless optimised, so `./x test release` runs it on the packaged command"]
@@ -20,8 +20,9 @@ fn every_stage_of_every_application_agrees_on_every_target_or_is_listed() {
         assert!(matches!(run.status, Some(0 | 1)), "{arguments}: {:?}\n{}", run.status, run.stderr);
         run
     };
-    for target in slotscope::targets::TARGETS.all().map(|target| target.name()) {
-        let check = run(format!("check apps -t {target}"));
+    let plain = slotscope::targets::TARGETS.all().map(|target| (target.name(), ""));
+    for (target, option) in plain.chain(CHIPS.map(|chip| (chip, "--like-mesa"))) {
+        let check = run(format!("check apps -t {target} {option}"));
         let (mut exceptions, mut agreed, mut not_compiled) = (Record::new(), 0, BTreeSet::new());
         for row in check.rows() {
             match row[..] {
@@ -36,7 +37,7 @@ fn every_stage_of_every_application_agrees_on_every_target_or_is_listed() {
         // `check` reports only that a program does not compile; `stats` names the stage and the cause.
         if !not_compiled.is_empty() {
             let paths = Vec::from_iter(not_compiled).join(" ");
-            let stats = run(format!("stats {paths} -t {target}"));
+            let stats = run(format!("stats {paths} -t {target} {option}"));
             for row in stats.rows()[1..].iter().filter(|row| row[3] != "ok") {
                 exceptions.insert(format!("{} {} refused", row[0], row[2]), row[4].to_owned());
             }
@@ -44,6 +45,6 @@ fn every_stage_of_every_application_agrees_on_every_target_or_is_listed() {
         // Every application has a vertex and a fragment stage.
         let stages = 2 * files_below(&corpus.join("apps")).len();
         assert_eq!(agreed + exceptions.len(), stages, "{target}: a stage has no verdict");
-        record::assert_failures(&format!("check/{target}.txt"), exceptions);
+        record::assert_failures(&format!("check/{target}{option}.txt"), exceptions);
     }
 }

@@ -26,21 +26,30 @@ fn tests_for(target: &str, root: &Path) -> Vec<PathBuf> {
 }
 
 fn only_expected_failures(target: &str) {
+    only_expected_failures_with(target, "");
+    if CHIPS.contains(&target) {
+        only_expected_failures_with(target, "--like-mesa");
+    }
+}
+
+fn only_expected_failures_with(target: &str, option: &str) {
     let Some(corpus) = shared("corpus") else { return };
     let root = corpus.parent().unwrap();
     let relative = |path: &Path| path.strip_prefix(root).unwrap().display().to_string();
     let tests = tests_for(target, root);
     let workspace = Workspace::new();
     workspace.write("list.txt", tests.iter().map(|path| relative(path) + "\n").collect::<String>());
-    let run =
-        Run::of(workspace.command(&format!("test -t {target} --list list.txt")).arg(root), b"");
+    let run = Run::of(
+        workspace.command(&format!("test -t {target} {option} --list list.txt")).arg(root),
+        b"",
+    );
     let rows = run.rows();
     assert_eq!(rows.len(), tests.len(), "{}", run.stderr);
 
     // A skip is not a pass, and neither is a run in the interpreter, which comes with a remark.
     let failures = rows.iter().filter(|row| row[0] != "pass" || !row[2].is_empty());
     let failures = failures.map(|row| (relative(Path::new(row[1])), row[2].to_owned()));
-    record::assert_failures(&format!("{target}.txt"), failures.collect());
+    record::assert_failures(&format!("{target}{option}.txt"), failures.collect());
 }
 
 #[test]
@@ -72,20 +81,20 @@ fn cayman() {
 fn no_size_ratio_is_worse_than_recorded() {
     let Some(corpus) = shared("corpus") else { return };
     let mut ratios = Record::new();
-    for target in CHIPS {
+    for (target, option) in CHIPS.into_iter().flat_map(|it| [(it, ""), (it, " --like-mesa")]) {
         let workspace = Workspace::new();
         let mut command =
-            workspace.command(&format!("stats apps -t {target} --baseline mesa/stats.tsv"));
+            workspace.command(&format!("stats apps -t {target}{option} --baseline mesa/stats.tsv"));
         let run = Run::of(command.current_dir(&corpus), b"");
         for line in run.stdout.lines().filter_map(|line| line.strip_prefix("size ratio ")) {
             let (unit, rest) = line.split_once(": ").unwrap();
-            ratios.insert(unit.to_owned(), rest.split(' ').next().unwrap().to_owned());
+            ratios.insert(format!("{unit}{option}"), rest.split(' ').next().unwrap().to_owned());
         }
     }
     let path = project("tests/size-ratios.txt");
     record::write_if_asked(&path, &ratios);
     let recorded = record::read(&path);
-    assert!(ratios.keys().eq(recorded.keys()) && ratios.len() == 3 * CHIPS.len(), "{ratios:#?}");
+    assert!(ratios.keys().eq(recorded.keys()) && ratios.len() == 6 * CHIPS.len(), "{ratios:#?}");
     for (unit, ratio) in &ratios {
         let [now, before] = [ratio, &recorded[unit]].map(|figure| figure.parse::<f64>().unwrap());
         assert!(now <= before, "the size ratio of {unit} went from {before} to {now}");

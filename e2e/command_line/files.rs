@@ -132,3 +132,41 @@ fn an_output_file_is_written_whole_or_not_at_all() {
     assert_contains(&nowhere.stderr, "cannot write no/code.txt");
     assert_eq!(fs::read_dir(workspace.path("")).unwrap().count(), 4);
 }
+
+#[test]
+fn an_output_never_replaces_an_input() {
+    let workspace = Workspace::new();
+    workspace.write("all/a.frag", TINT_FRAGMENT);
+    workspace.output("run tint.frag -t nir --png image.png --size 4x4");
+    workspace.write(
+        "textured.frag",
+        "uniform sampler2D s; void main() { gl_FragColor = texture2D(s, vec2(0)); }",
+    );
+    for (command, input) in [
+        ("compile tint.frag -t cayman -o ./tint.frag", "tint.frag"),
+        ("compile all -t cayman -o all/a.frag", "all/a.frag"),
+        ("reduce tint.frag -t cayman -o tint.frag", "tint.frag"),
+        ("run tint.frag -t cayman --png all/../tint.frag", "tint.frag"),
+        ("run textured.frag -t cayman --texture s=image.png --png image.png", "image.png"),
+    ] {
+        let before = fs::read(workspace.path(input)).unwrap();
+        assert_contains(&workspace.run(command).expect(2).stderr, "is also an input");
+        assert_eq!(fs::read(workspace.path(input)).unwrap(), before);
+    }
+}
+
+#[test]
+fn a_folder_gives_every_kind_of_shader_and_counts_the_rest() {
+    let workspace = Workspace::new();
+    for name in ["a.fp", "b.frag.glsl", "c.fsh", "d.glsl", "e.txt", "f.png"] {
+        workspace.write(&format!("all/{name}"), TINT_FRAGMENT);
+    }
+    for name in ["g.vp", "h.vsh"] {
+        workspace.write(&format!("all/{name}"), crate::workspace::TINT_VERTEX);
+    }
+    workspace.write("all/i.log", workspace.output("compile tint.frag -t cayman --emit log"));
+    let run = workspace.run("stats all -t cayman").expect(0);
+    let stages: Vec<_> = run.rows()[1..].iter().map(|row| row[2].to_owned()).collect();
+    assert_eq!(stages, ["fs", "fs", "fs", "fs", "vs", "vs", "fs"]);
+    assert_contains(&run.stderr, "passed over 2 files below all");
+}

@@ -14,10 +14,10 @@ fn the_table_has_a_row_for_each_stage_even_of_a_file_that_fails() {
     );
     assert!(rows.iter().all(|row| row.len() == rows[0].len()));
     assert_eq!(rows[1][..5], ["tint.vert", "mali400", "vs", "ok", ""]);
-    assert_eq!(rows[2][..4], ["wrong.frag", "mali400", "fs", "failed"]);
-    assert_contains(rows[2][4], "oops");
-    let bytes = workspace.run("compile tint.frag -t mali400 --emit bin").bytes;
-    assert_eq!(rows[3][9], (bytes.len() / 4).to_string());
+    assert_eq!(rows[3][..4], ["wrong.frag", "mali400", "fs", "failed"]);
+    assert_contains(rows[3][4], "oops");
+    let bytes = workspace.run("compile tint.vert tint.frag -s fs -t mali400 --emit bin").bytes;
+    assert_eq!(rows[2][9], (bytes.len() / 4).to_string());
 }
 
 #[test]
@@ -36,4 +36,37 @@ fn a_baseline_is_matched_by_the_end_of_its_paths() {
     assert_contains(&unrelated.stderr, "no compiled cayman shader");
     let not_a_table = workspace.run("stats tint.frag -t cayman --baseline tint.vert").expect(1);
     assert_contains(&not_a_table.stderr, "no `path` column");
+}
+
+#[test]
+fn files_of_different_stages_are_linked() {
+    let workspace = Workspace::new();
+    workspace.write(
+        "other.vert",
+        "varying vec2 colour; void main() { gl_Position = vec4(colour = vec2(1), 0, 1); }",
+    );
+    workspace.write("other.frag", crate::workspace::TINT_FRAGMENT);
+    let statuses = |files: &str| {
+        let run = workspace.run(&format!("stats {files} -t cayman")).expect(1);
+        Vec::from_iter(run.rows()[1..].iter().map(|row| format!("{} {}", row[0], row[3])))
+    };
+    assert_eq!(statuses("other.vert tint.frag"), ["other.vert failed", "tint.frag failed"]);
+    assert_eq!(
+        statuses("other.vert tint.vert other.frag tint.frag"),
+        ["other.vert failed", "other.frag failed", "tint.vert ok", "tint.frag ok"]
+    );
+}
+
+#[test]
+fn a_baselines_stage_is_read_in_either_case_or_refused_at_its_line() {
+    let workspace = Workspace::new();
+    let run = |stage: &str| {
+        workspace.write(
+            "old.tsv",
+            format!("path\ttarget\tstage\tstatus\talu_groups\ntint.vert\tcayman\t{stage}\tok\t9\n"),
+        );
+        workspace.run("stats tint.vert -t cayman --baseline old.tsv")
+    };
+    assert_contains(&run("VS").expect(0).stdout, "over 1 shaders");
+    assert_contains(&run("pixel").expect(1).stderr, "line 2: the stage is `pixel`");
 }

@@ -48,3 +48,18 @@ fn a_closed_pipe_ends_a_batch_quietly() {
     let run = Run::of(workspace.command("compile many -t nir").stdout(writer), b"").expect(0);
     assert_eq!(run.stderr, "");
 }
+
+#[test]
+fn a_closed_pipe_does_not_hide_a_failure() {
+    let workspace = Workspace::new();
+    let test = |red| {
+        format!(
+            "[fragment shader]\nvoid main() {{ gl_FragColor = vec4(1); }}\n[test]\ndraw rect -1 -1 2 2\nprobe rgb 0 0 {red} 1 1\n"
+        )
+    };
+    (0..20).for_each(|index| workspace.write(&format!("many/{index}.shader_test"), test(1)));
+    workspace.write("many/last.shader_test", test(0));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    Run::of(workspace.command("test many -t nir").stdout(writer), b"").expect(1);
+}

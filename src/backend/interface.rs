@@ -1,8 +1,8 @@
 //! What a back end offers the driver.
 
-use base::machine::{Executor, Interface, Layout, NumberModel};
+use base::machine::{Executor, Interface, Layout, NumberModel, WindowY};
 use base::source::{Failure, Stage};
-use base::trace::{Origin, PassInfo, PlantedFault, Runner};
+use base::trace::{Origin, PassInfo, PlantedFault, Runner, Settings};
 use view::{Encoding, Grid, Listing, RegisterChart, Rule, Stats};
 
 use super::budget::Budget;
@@ -45,7 +45,12 @@ pub trait Backend: Sync {
     }
 
     /// How the shared NIR passes should treat this processor's shaders.
-    fn nir_options(&self, stage: Stage) -> nir::Options;
+    fn nir_options(&self, settings: &Settings) -> nir::Options;
+
+    /// The y with which Mesa's driver runs fragment shaders.
+    fn mesa_window_y(&self) -> WindowY {
+        WindowY::Upwards
+    }
 
     /// The passes that [`Backend::compile`] runs, in order.
     fn passes(&self) -> Vec<PassInfo>;
@@ -61,6 +66,11 @@ pub trait Backend: Sync {
 
     /// Checks words from any compiler against the hardware's rules.
     fn violations(&self, _dwords: &[u32]) -> Vec<Violation> {
+        Vec::new()
+    }
+
+    /// Finds the forms in words from any compiler that are legal, but that Mesa's code never shows.
+    fn rare_forms(&self, _dwords: &[u32]) -> Vec<Violation> {
         Vec::new()
     }
 

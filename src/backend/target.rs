@@ -104,6 +104,11 @@ impl Target {
         self.entry.backends.is_empty()
     }
 
+    /// Whether Mesa has a driver for it, whose conventions its code can keep to.
+    pub fn has_mesa_driver(self) -> bool {
+        self.backends().any(|backend| backend.log_format().is_some())
+    }
+
     /// Whether it can run shaders of this stage at all.
     pub fn has_stage(self, stage: Stage) -> bool {
         self.stops_at_nir() || self.backend(stage).is_some()

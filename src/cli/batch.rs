@@ -9,7 +9,7 @@ use std::sync::mpsc;
 use indicatif::ProgressBar;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use super::{Error, Status, output};
+use super::{Error, Status};
 
 /// As much as the main thread has, so that a shader compiles alone or in a batch alike.
 const STACK_BYTES: usize = 8 << 20;
@@ -36,7 +36,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Hands each result to `finish`, in the order of `items`. Stops once nobody reads the output.
+    /// Hands each result to `finish`, in the order of `items`.
     pub fn run<I: Sync, T: Send>(
         &self,
         items: &[I],
@@ -61,7 +61,7 @@ impl Batch {
             });
             let mut early = BTreeMap::new();
             let mut next = 0;
-            for (index, result) in receiver.into_iter().take_while(|_| !output::is_closed()) {
+            for (index, result) in receiver {
                 progress.inc(1);
                 early.insert(index, result);
                 while let Some(result) = early.remove(&next) {

@@ -1,13 +1,15 @@
 //! Finds, reads and writes files.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use base::source::{Stage, decode_text};
+use same_file::Handle;
 use walkdir::WalkDir;
 
-use super::Error;
+use super::{Error, output};
 
 /// Far above any source, so that the compiler names its own limit; it stops an endless stream.
 const MAX_BYTES: u64 = 64 << 20;
@@ -21,8 +23,12 @@ pub fn name(path: &Path) -> String {
     if is_standard_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
+
 fn is_shader_test(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shader_test"))
+    has_extension(path, "shader_test")
 }
 
 /// Replaces each folder by the shaders below it, in path order.
@@ -33,13 +39,14 @@ pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
             files.push(path.clone());
             continue;
         }
-        let found_before = files.len();
+        let (found_before, mut others) = (files.len(), Vec::new());
         for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
             match entry {
                 Ok(entry) if entry.file_type().is_file() && is_shader(entry.path()) => {
                     files.push(entry.into_path());
                 }
-                Ok(_) => {}
+                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) => others.push(entry.into_path()),
                 // Reading it fails in its turn, so that the rest of the folder still gets done.
                 Err(error) => {
                     let is_loop = error.loop_ancestor().is_some();
@@ -51,6 +58,14 @@ pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         if files.len() == found_before {
             return Err(Error::input(format!("there are no shaders below {}", name(path))));
         }
+        if let Some(first) = others.first() {
+            let (count, plural) = (others.len(), if others.len() == 1 { "" } else { "s" });
+            output::remark(&format!(
+                "note: passed over {count} file{plural} below {} for lack of a shader's extension, such as {}\n",
+                name(path),
+                name(first)
+            ));
+        }
     }
     Ok(files)
 }
@@ -59,16 +74,46 @@ pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 /// stands alone, and so does each `.log` and each of several `.shader_test` files.
 pub fn programs(paths: &[PathBuf]) -> Result<Vec<Vec<PathBuf>>, Error> {
     let tests = paths.iter().filter(|path| is_shader_test(path)).count();
-    let is_log = |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("log"));
-    let stands_alone =
-        |path: &PathBuf| path.is_dir() || is_log(path) || (tests > 1 && is_shader_test(path));
+
+    let stands_alone = |path: &PathBuf| {
+        path.is_dir() || has_extension(path, "log") || (tests > 1 && is_shader_test(path))
+    };
     let (alone, linked): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(stands_alone);
     let alone = expand(&alone)?.into_iter().map(|path| vec![path]);
     Ok(std::iter::once(linked).chain(alone).filter(|paths| !paths.is_empty()).collect())
 }
 
+/// Groups `paths` into programs for a command that also takes many separate shaders. Named files
+/// are linked if each is another stage, or else if their names differ only in the extension.
+pub fn programs_by_name(paths: &[PathBuf]) -> Result<Vec<Vec<PathBuf>>, Error> {
+    let stage = |path: &Path| Stage::from_file_name(&name(path)).filter(|_| !path.is_dir());
+    let stem = |path: &Path| path.with_file_name(path.file_prefix().unwrap_or_default());
+    let stages: Vec<_> = paths.iter().filter_map(|path| stage(path)).collect();
+    let is_one_program = stages.len() == BTreeSet::from_iter(&stages).len();
+    let mut programs: Vec<Vec<PathBuf>> = Vec::new();
+    let mut linkable = BTreeMap::<PathBuf, usize>::new();
+    for path in paths {
+        if stage(path).is_none() {
+            programs.extend(expand(std::slice::from_ref(path))?.into_iter().map(|path| vec![path]));
+            continue;
+        }
+        let key = if is_one_program { PathBuf::new() } else { stem(path) };
+        match linkable.get(&key).map(|&index| &mut programs[index]) {
+            Some(program) if program.iter().all(|other| stage(other) != stage(path)) => {
+                program.push(path.clone())
+            }
+            _ => {
+                linkable.insert(key, programs.len());
+                programs.push(vec![path.clone()]);
+            }
+        }
+    }
+    Ok(programs)
+}
+
 fn is_shader(path: &Path) -> bool {
-    is_shader_test(path) || Stage::from_file_name(&path.to_string_lossy()).is_some()
+    ["shader_test", "glsl", "log"].iter().any(|it| has_extension(path, it))
+        || Stage::from_file_name(&path.to_string_lossy()).is_some()
 }
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
@@ -94,10 +139,34 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
         .map_err(|cause| Error::input(format!("cannot read {}: {cause}", name(path))))
 }
 
+/// Refuses an output that is one of the inputs, under whatever name.
+pub fn protect_inputs(
+    output: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<(), Error> {
+    // Opening a pipe could block, and writing to one loses nothing.
+    let open = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    if is_standard_stream(output) {
+        return Ok(());
+    }
+    let Some(existing) = open(output) else { return Ok(()) };
+    for input in inputs {
+        let input = input.as_ref();
+        let handle = if is_standard_stream(input) { Handle::stdin().ok() } else { open(input) };
+        if handle.as_ref() == Some(&existing) {
+            return Err(Error::usage(format!(
+                "the output {} is also an input; choose another name",
+                name(output)
+            )));
+        }
+    }
+    Ok(())
+}
+
 /// Writes a file whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     if is_standard_stream(path) {
-        return super::output::print_bytes(bytes);
+        return output::print_bytes(bytes);
     }
     replace(path, bytes)
         .map_err(|error| Error::input(format!("cannot write {}: {error}", name(path))))

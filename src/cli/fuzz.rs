@@ -27,11 +27,18 @@ pub struct Arguments {
     /// The folder for failing programs [default: the system's temporary folder]
     #[arg(short, long, value_name = "FOLDER")]
     output: Option<PathBuf>,
+    /// Compile as --like-mesa does
+    #[arg(long)]
+    like_mesa: bool,
+    /// Save every program, not only those that fail
+    #[arg(long)]
+    keep: bool,
     #[command(flatten)]
     batch: Batch,
 }
 
-pub fn main(Arguments { count, first_seed, target, output, batch }: Arguments) -> Outcome {
+pub fn main(arguments: Arguments) -> Outcome {
+    let Arguments { count, first_seed, target, output, like_mesa, keep, batch } = arguments;
     let chips = TARGETS.all().filter(|&target| target != NIR);
     let targets: Vec<_> = if target.is_empty() { chips.collect() } else { target };
     let seeds: Vec<u64> = (u64::from(first_seed)..).take(count as usize).collect();
@@ -51,18 +58,23 @@ pub fn main(Arguments { count, first_seed, target, output, batch }: Arguments) -
                 FuzzResult::Failed(what) => ("failed", &mut failed, what.as_str()),
             };
             *count += 1;
+            let path = folder.join(format!("slotscope-{}-{seed}.shader_test", target.name()));
+            let has_failed = matches!(finding, FuzzResult::Mismatch(_) | FuzzResult::Failed(_));
+            if keep || has_failed {
+                files::write(&path, verify::fuzz_program(seed, target).as_bytes())?;
+            }
             let subject = match finding {
                 FuzzResult::Agreed => return Ok(()),
                 FuzzResult::Inconclusive(_) => format!("seed {seed}"),
-                FuzzResult::Mismatch(_) | FuzzResult::Failed(_) => {
-                    let path = folder.join(format!("slotscope-{seed}.shader_test"));
-                    files::write(&path, verify::generate_program(seed).as_bytes())?;
-                    format!("slotscope check {} {}", files::name(&path), options(seed, target))
-                }
+                _ => format!(
+                    "slotscope check {} {}",
+                    files::name(&path),
+                    options(seed, target, like_mesa)
+                ),
             };
             output::print(format!("{word}\t{subject}\t{}\n", cell(detail)))
         };
-        batch.run(&seeds, |&seed| Ok(verify::fuzz_seed(seed, target)), report)?;
+        batch.run(&seeds, |&seed| Ok(verify::fuzz_seed(seed, target, like_mesa)), report)?;
         output::print(format!(
             "{}: {agreed} agreed, {inconclusive} inconclusive, {mismatched} mismatch, {failed} failed\n",
             target.name()
@@ -75,11 +87,12 @@ pub fn main(Arguments { count, first_seed, target, output, batch }: Arguments) -
 }
 
 /// Those with which a seed's program was compiled.
-fn options(seed: u64, target: Target) -> String {
-    let settings = verify::fuzz_settings(seed, target);
+fn options(seed: u64, target: Target, like_mesa: bool) -> String {
+    let settings = verify::fuzz_settings(seed, target, like_mesa);
     let heuristic = Heuristic::NAMED[1..].iter().find(|it| it.1 == settings.heuristic);
     let mut words = vec![format!("-t {}", target.name())];
     words.extend(settings.register_limit.map(|limit| format!("--register-limit {limit}")));
+    words.extend(like_mesa.then(|| "--like-mesa".to_owned()));
     words.extend(heuristic.map(|(name, _)| format!("--heuristic {name}")));
     if !settings.disabled.is_empty() {
         words.push(format!("--disable {}", settings.disabled.join(",")));

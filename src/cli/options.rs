@@ -76,9 +76,12 @@ pub struct CompilerOptions {
     /// Schedule each operation in a word of its own, as a baseline
     #[arg(long)]
     one_per_word: bool,
-    /// Leave out the passes that fold, share or regroup arithmetic
+    /// Leave out the passes that fold, share or simplify arithmetic
     #[arg(long, alias = "unoptimized")]
     unoptimised: bool,
+    /// Keep to the data layout of Mesa's driver, and to the forms that Mesa's own code shows
+    #[arg(long)]
+    like_mesa: bool,
     /// Make a pass go wrong on purpose; `passes --faults` lists the names
     #[arg(long, value_name = "NAME")]
     fault: Option<String>,
@@ -112,6 +115,7 @@ impl CompilerOptions {
             disabled: self.disable.clone(),
             unoptimised: self.unoptimised,
             one_per_word: self.one_per_word,
+            like_mesa: self.like_mesa,
             register_limit: self.register_limit,
             heuristic: self.heuristic,
             fault: find_fault(target, self.fault.as_deref())?,

@@ -1,20 +1,12 @@
 //! Results on standard output, and diagnostics on standard error.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use base::source::{Diagnostic, Severity, Sources};
 use driver::Compilation;
 
 use super::{Error, Status};
-
-static CLOSED: AtomicBool = AtomicBool::new(false);
-
-/// Whether the reader of standard output has gone, as `head` does.
-pub fn is_closed() -> bool {
-    CLOSED.load(Ordering::Relaxed)
-}
 
 /// Prints text, in which nothing can steer a terminal.
 pub fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
@@ -39,9 +31,8 @@ pub fn inert(text: &str) -> String {
 pub fn print_bytes(bytes: &[u8]) -> Result<(), Error> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => {
-            CLOSED.store(true, Ordering::Relaxed)
-        }
+        // The reader has gone, as `head` does. The work goes on, so that the exit status is true.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
         Err(error) => return Err(Error::input(format!("cannot write the output: {error}"))),
         Ok(()) => {}
     }

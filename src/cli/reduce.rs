@@ -59,6 +59,7 @@ pub fn main(arguments: Arguments) -> Outcome {
     let Arguments { paths, target: TargetOption { target }, set, emit, output, base, options } =
         arguments;
     options.check(target)?;
+    files::protect_inputs(&output, &paths)?;
     let smallest = reduce(&options.request(&paths, target)?, Assignments(&set))?;
     let text = match emit {
         Emit::Source => source(&smallest),
@@ -125,6 +126,7 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
         inputs: set.iter().map(ToString::to_string).collect(),
         fault: settings.fault.map(|fault| fault.name.into()),
         one_per_word: settings.one_per_word,
+        like_mesa: settings.like_mesa,
         unoptimised: settings.unoptimised,
         // A log cannot be reduced.
         log_shader: None,

@@ -1,7 +1,7 @@
 //! One run of the compiler, and everything that it produced.
 
-use backend::Code;
-use base::machine::{Executor, NumberModel};
+use backend::{Backend, Code, Violation};
+use base::machine::{Executor, NumberModel, WindowY};
 use base::source::{Diagnostic, Failure, Severity, Sources, Stage};
 use base::trace::{Origins, PassRecord, Runner, Settings, Snapshot};
 use view::Listing;
@@ -158,7 +158,9 @@ pub fn compile(request: &Request) -> Compilation {
         units.iter().filter_map(|unit| glsl::compile(unit, &sources, diagnostics)).collect();
     let mut units_compiled = !diagnostics.iter().any(Diagnostic::is_error);
     let links = units_compiled && (texts.is_empty() || !units.is_empty());
-    let mut program = if links { glsl::link(modules, diagnostics) } else { None };
+    let mesa = target.backend(Stage::Fragment).filter(|_| request.settings.like_mesa);
+    let window_y = mesa.map_or(WindowY::Upwards, Backend::mesa_window_y);
+    let mut program = if links { glsl::link(modules, window_y, diagnostics) } else { None };
     if let Some(program) = &mut program {
         program.set_defaults(parameters.iter().map(|it| (it.name.as_str(), it.default)));
     }
@@ -206,6 +208,7 @@ pub fn compile(request: &Request) -> Compilation {
         }
     }
     for compiled in finished {
+        runner.context.diagnostics.extend(exceeded_limit(&compiled, &request.settings));
         if let Some(slot) = stages.iter_mut().find(|it| it.stage == compiled.stage) {
             *slot = compiled;
         }
@@ -256,7 +259,7 @@ fn run_back_end(shader: nir::Shader, target: Target, runner: &mut Runner) -> Com
     runner.stage = stage;
     let earlier_diagnostics = runner.context.diagnostics.len();
     let product = match target.backend(stage) {
-        Some(backend) => backend.compile(shader, runner).map(Product::Code),
+        Some(backend) => compile_with(backend, shader, runner).map(Product::Code),
         None if target.has_stage(stage) => Ok(Product::Nir(Box::new(shader))),
         None => Err(missing_stage(stage, target)),
     };
@@ -264,6 +267,33 @@ fn run_back_end(shader: nir::Shader, target: Target, runner: &mut Runner) -> Com
     let product = product.map_err(|failure| diagnostics.push(failure.into())).ok();
     let succeeded = !diagnostics[earlier_diagnostics..].iter().any(Diagnostic::is_error);
     CompiledStage { stage, product, succeeded, imported: None }
+}
+
+fn compile_with(
+    backend: &dyn Backend,
+    shader: nir::Shader,
+    runner: &mut Runner,
+) -> Result<Box<dyn Code>, Failure> {
+    let is_like_mesa = shader.interface.is_like_mesa();
+    let code = backend.compile(shader, runner)?;
+    if is_like_mesa && let Some(Violation { at, rule }) = backend.rare_forms(code.dwords()).first()
+    {
+        let message =
+            format!("the code at {at} has the form {}, which Mesa's code lacks", rule.name);
+        return Err(Failure::internal(message));
+    }
+    Ok(code)
+}
+
+/// A back end exceeds a register limit that it cannot meet, and the user must hear of that.
+fn exceeded_limit(compiled: &CompiledStage, settings: &Settings) -> Option<Diagnostic> {
+    let (limit, used) = (settings.register_limit?, compiled.code()?.stats().gprs?);
+    (used > limit && compiled.imported.is_none()).then(|| {
+        let stage = compiled.stage.name();
+        let message =
+            format!("the {stage} shader has {used} registers, although the limit is {limit}");
+        Diagnostic::warning(None, message).with_help("it needs that many at once, even with spills")
+    })
 }
 
 fn missing_stage(stage: Stage, target: Target) -> Failure {

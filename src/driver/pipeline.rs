@@ -2,7 +2,7 @@
 
 use backend::Backend;
 use base::source::{Failure, Stage};
-use base::trace::{PassInfo, Runner, Step, pass_infos};
+use base::trace::{PassInfo, Runner, Settings, Step, pass_infos};
 use nir::passes::varyings::{
     FORWARD_VARYINGS, MATCH_INTERPOLATION, PACK_VARYINGS, PRUNE_INTERFACE, Packing,
     REMOVE_UNUSED_OUTPUTS, forward_varyings, match_interpolation, remove_unused_outputs,
@@ -31,16 +31,12 @@ const BEFORE_LINKING: &[Step<Shader>] = &[
 const AFTER_LINKING: &[Step<Shader>] = &[
     Step::Once(passes::LOWER_INDIRECT),
     Step::Once(passes::LOWER_ALU),
-    Step::Once(passes::CONSTANT_FOLD),
-    Step::Once(passes::CSE),
-    Step::Once(passes::DEAD_CODE),
-    Step::Once(passes::REASSOCIATE),
     Step::Repeat(passes::OPTIMIZE),
     Step::Once(PRUNE_INTERFACE),
 ];
 
-fn options(target: Target, stage: Stage) -> Options {
-    target.backend(stage).map_or(Options::DEFAULT, |backend| backend.nir_options(stage))
+fn options(target: Target, stage: Stage, settings: &Settings) -> Options {
+    target.backend(stage).map_or(Options::DEFAULT, |backend| backend.nir_options(settings))
 }
 
 /// Lists every pass that any stage of a target runs, in the order of their first runs. The passes
@@ -58,12 +54,15 @@ pub fn passes(target: Target) -> Vec<PassInfo> {
 }
 
 fn shared_passes(target: Target) -> impl Iterator<Item = PassInfo> {
-    let matching =
-        options(target, Stage::Fragment).always_perspective.then_some(MATCH_INTERPOLATION);
+    let matching = options(target, Stage::Fragment, &Settings::default())
+        .always_perspective
+        .then_some(MATCH_INTERPOLATION);
     let linking = [passes::CLAMP_COLORS.info].into_iter().chain(matching);
     let linking = linking.chain([FORWARD_VARYINGS, REMOVE_UNUSED_OUTPUTS]);
     let before = [FROM_GLSL].into_iter().chain(pass_infos(BEFORE_LINKING));
-    before.chain(linking).chain(pass_infos(AFTER_LINKING)).chain([PACK_VARYINGS])
+    let last =
+        [PACK_VARYINGS].into_iter().chain(target.has_mesa_driver().then_some(passes::MESA_LAYOUT));
+    before.chain(linking).chain(pass_infos(AFTER_LINKING)).chain(last)
 }
 
 /// Optimises the NIR of each stage, and links the varyings between them.
@@ -78,7 +77,7 @@ pub fn linked_nir(
         runner.stage = stage;
         shader.interface.next_stage =
             stages.get(index + 1).copied().or(shader.interface.next_stage);
-        shader.options = options(target, stage);
+        shader.options = options(target, stage, &runner.context.settings);
         runner.run_steps(shader, BEFORE_LINKING)?;
     }
     if let (Some(producer), fragment) = around_rasteriser(&mut shaders) {
@@ -114,7 +113,23 @@ pub fn linked_nir(
     if let (producer, Some(fragment)) = around_rasteriser(&mut shaders) {
         pack_varyings(producer, fragment, runner)?;
     }
+    if runner.context.settings.like_mesa && target.has_mesa_driver() {
+        lay_out_like_mesa(&mut shaders, runner)?;
+    }
     Ok(shaders)
+}
+
+fn lay_out_like_mesa(shaders: &mut [Shader], runner: &mut Runner) -> Result<(), Failure> {
+    let mut consumer = None;
+    for shader in shaders.iter_mut().rev() {
+        runner.stage = shader.stage();
+        runner.run_with(shader, passes::MESA_LAYOUT, |it, _| {
+            passes::mesa_layout(it, consumer);
+            Ok(true)
+        })?;
+        consumer = Some(&shader.interface);
+    }
+    Ok(())
 }
 
 /// The last stage that makes vertices, and the fragment stage.

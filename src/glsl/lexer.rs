@@ -1,8 +1,8 @@
 //! Splits text into preprocessing tokens.
 
-use base::source::without_byte_order_mark;
 use std::borrow::Cow;
 
+use base::source::without_byte_order_mark;
 use memchr::{memchr_iter, memchr2, memchr3};
 
 use super::names::{Name, Names};

@@ -39,10 +39,18 @@ pub struct Struct {
     summary: Summary,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Member {
     pub name: Arc<str>,
     pub ty: Type,
+    pub precision: Option<Precision>,
+}
+
+/// A precision is no part of a type. Only the linker compares it, and only for uniforms.
+impl PartialEq for Member {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.ty == other.ty
+    }
 }
 
 /// Totals over everything inside a type, which a struct keeps so that no query walks it again.
@@ -69,6 +77,8 @@ pub struct Decorations {
     pub precise: bool,
     pub row_major: bool,
     pub location: Option<u32>,
+    /// The texture unit of a sampler, or of the first in an array.
+    pub binding: Option<u32>,
 }
 
 impl Shape {
@@ -82,10 +92,6 @@ impl Shape {
 
     pub fn is_scalar(self) -> bool {
         self.rows == 1
-    }
-
-    pub fn is_vector(self) -> bool {
-        self.rows > 1 && self.columns == 1
     }
 
     pub fn is_matrix(self) -> bool {

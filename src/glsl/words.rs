@@ -53,7 +53,12 @@ pub fn classify(spelling: &str, language: &Language) -> Word {
         && [Extension::ExplicitAttribLocation, Extension::FragmentCoordConventions]
             .into_iter()
             .any(|extension| language.enabled(extension));
-    if (language.has(meaningful) || has_layouts) && !removed {
+    // ES 3.00 freed `packed`, which became a layout qualifier, and the shadow images.
+    let is_freed =
+        spelling == "packed" || (spelling.starts_with("image") && spelling.ends_with("Shadow"));
+    if is_freed && language.has(since(NEVER, 300)) {
+        Word::Identifier
+    } else if (language.has(meaningful) || has_layouts) && !removed {
         word
     } else if language.has(reserved) {
         Word::Reserved
@@ -202,7 +207,7 @@ fixed_words! {
     "shared" => unsupported("compute shaders", since(430, 310), NOWHERE),
     "sample" => unsupported("per-sample interpolation", since(400, 320), since(400, 300)),
     "subroutine" => unsupported("subroutines", since(400, NEVER), since(400, 300)),
-    "packed" => reserved(Since::DESKTOP),
+    "packed" => reserved(Since::ALWAYS),
     "row_major" => reserved(since(130, NEVER)),
 }
 

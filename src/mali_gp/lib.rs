@@ -18,7 +18,7 @@ mod views;
 use backend::log::LogFormat;
 use backend::{Backend, Code, DecodeError, ImportedWords, OriginOf, Violation};
 use base::source::{Failure, Stage};
-use base::trace::{PassInfo, PlantedFault, Runner};
+use base::trace::{PassInfo, PlantedFault, Runner, Settings};
 use nir::{AluOp, AluOpSet};
 use view::Listing;
 
@@ -43,7 +43,7 @@ impl Backend for GeometryProcessor {
         faults::ALL
     }
 
-    fn nir_options(&self, _: Stage) -> nir::Options {
+    fn nir_options(&self, settings: &Settings) -> nir::Options {
         use AluOp::*;
         nir::Options {
             lowered: AluOpSet::of(&[
@@ -53,7 +53,9 @@ impl Backend for GeometryProcessor {
             // A branch drains the pipeline, and sends every live value through a register.
             select_limit: 64,
             unroll_limit: 512,
-            array_select_limit: 3,
+            // Mesa never uses the address registers.
+            array_select_limit: if settings.like_mesa { u32::MAX } else { 3 },
+            indexes_uniforms: !settings.like_mesa,
             ..nir::Options::DEFAULT
         }
     }
@@ -72,6 +74,10 @@ impl Backend for GeometryProcessor {
 
     fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, DecodeError> {
         Ok(Box::new(code::GpCode::import(words, origin)?))
+    }
+
+    fn rare_forms(&self, dwords: &[u32]) -> Vec<Violation> {
+        isa::decode(dwords).map_or_else(|_| Vec::new(), |program| isa::forms::of_program(&program))
     }
 
     fn violations(&self, dwords: &[u32]) -> Vec<Violation> {

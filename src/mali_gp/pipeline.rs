@@ -30,6 +30,11 @@ fn finish(
     let mut assembly = runner
         .translate(schedule::INFO, |context| schedule::schedule(&program, context, recorder))?;
     assembly.layout.report_emulation(&assembly.interface);
+    assembly.layout.report_conventions(&assembly.interface, 1f32.to_bits());
+    // The driver names the last word that fetches an attribute.
+    let prefetch =
+        assembly.words.iter().rposition(|word| matches!(word.port0(), isa::Port0::Attribute(_)));
+    assembly.layout.state.insert("prefetch_word".to_owned(), prefetch.unwrap_or(0) as u32);
     if assembly.words.len() > WORD_LIMIT {
         let error = too_long(&assembly, &runner.context);
         runner.context.diagnostics.push(error);
@@ -58,6 +63,12 @@ pub fn out_of_memory(span: Option<Span>) -> Diagnostic {
     );
     Diagnostic::error(span, message)
         .with_help("use smaller arrays; each element takes a whole vec4")
+}
+
+pub fn cannot_spill(span: Option<Span>) -> Diagnostic {
+    let message = "the vertex shader is over the limit of the Mali-400 GP's registers or memory, and code like Mesa's cannot spill";
+    Diagnostic::error(span, message)
+        .with_help("keep fewer values live at once, or use smaller arrays")
 }
 
 /// The register components that the settings allow.

@@ -32,8 +32,12 @@ impl PixelCode {
     pub fn new(program: Program) -> Result<Self, Failure> {
         let (dwords, mut layout) = encode(&program);
         layout.report_emulation(&program.interface);
+        layout.report_conventions(&program.interface, half::f16::ONE.to_bits().into());
         let instructions = isa::decode(&dwords).map_err(backend::DecodeError::in_own_code)?;
-        if let Some(violation) = isa::check(&instructions).into_iter().next() {
+        let guessed = isa::rare_forms(&instructions)
+            .into_iter()
+            .filter(|it| isa::forms::is_guessed(&it.rule));
+        if let Some(violation) = isa::check(&instructions).into_iter().chain(guessed).next() {
             return Err(violation.into());
         }
         let origins = program.words().map(|word| word.map(|id| Some(program.nodes[id?].origin)));

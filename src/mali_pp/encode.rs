@@ -151,8 +151,10 @@ fn varying(
                 vector(&Operand { selectors: IDENTITY.map(selector), ..*operand })
             })
             .unwrap_or_default(),
-        destination: destination(node)
-            .unwrap_or(Lanes { register: Varying::NO_REGISTER, mask: node.mask }),
+        destination: destination(node).unwrap_or(Lanes {
+            register: Varying::NO_REGISTER,
+            mask: Varying::loadable_mask(node.mask),
+        }),
     }
 }
 
@@ -182,12 +184,6 @@ impl Encoder<'_> {
             Branch { condition, a, b, target: target as i32, ..Branch::default() }
         };
         match node.op {
-            Op::Alu { .. } if unit == Unit::Varying => Operation::Varying(varying(
-                node,
-                VaryingInput::Register,
-                Preparation::None,
-                Address::default(),
-            )),
             Op::Alu { opcode, scale } => Operation::Alu(alu(node, unit, opcode, scale)),
             Op::Immediate(row) if unit == Unit::Load => {
                 Operation::Load(access(Access::UNIFORMS, self.row_slot(row) as i32, None))
@@ -228,6 +224,9 @@ impl Encoder<'_> {
     }
 
     fn row_slot(&mut self, row: Row) -> usize {
+        if let Some(slot) = row.iter().find_map(|value| value.fixed_slot()) {
+            return slot as usize;
+        }
         *self.row_slots.entry(row).or_insert_with(|| {
             self.rows.push(row);
             self.rows.len() - 1
@@ -237,7 +236,9 @@ impl Encoder<'_> {
     fn layout(&self, instructions: &[Instruction]) -> Layout {
         let program = self.program;
         let uniform = |&value: &Immediate| match (value, value.constant()) {
-            (Immediate::Uniform(index), _) => program.uniforms[index as usize],
+            (Immediate::Uniform(index) | Immediate::FixedUniform(index), _) => {
+                program.uniforms[index as usize]
+            }
             (_, Some(constant)) => UniformWord::Constant(constant.to_bits()),
             _ => UniformWord::Unused,
         };

@@ -19,9 +19,9 @@ mod views;
 
 use backend::log::LogFormat;
 use backend::{Backend, Code, DecodeError, ImportedWords, OriginOf, Violation};
-use base::machine::NumberModel;
+use base::machine::{NumberModel, WindowY};
 use base::source::{Failure, Stage};
-use base::trace::{PassInfo, PlantedFault, Runner};
+use base::trace::{PassInfo, PlantedFault, Runner, Settings};
 use nir::{AluOp, AluOpSet, Shader, VaryingPacking};
 use view::Listing;
 
@@ -44,7 +44,11 @@ impl Backend for PixelProcessor {
         faults::ALL
     }
 
-    fn nir_options(&self, _: Stage) -> nir::Options {
+    fn mesa_window_y(&self) -> WindowY {
+        WindowY::ReversedAndTransformed
+    }
+
+    fn nir_options(&self, settings: &Settings) -> nir::Options {
         use AluOp::*;
         nir::Options {
             scalar_fp32: false,
@@ -56,7 +60,9 @@ impl Backend for PixelProcessor {
             // blocks must keep its lanes.
             select_limit: 64,
             unroll_limit: 800,
-            array_select_limit: 16,
+            // Mesa never indexes the stack.
+            array_select_limit: if settings.like_mesa { u32::MAX } else { 16 },
+            indexes_uniforms: true,
             varying_packing: VaryingPacking::Dense { slots: isa::VARYING_SLOTS },
             always_perspective: true,
         }
@@ -76,6 +82,10 @@ impl Backend for PixelProcessor {
 
     fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, DecodeError> {
         Ok(Box::new(code::PixelCode::import(words, origin)?))
+    }
+
+    fn rare_forms(&self, dwords: &[u32]) -> Vec<Violation> {
+        isa::rare_forms(&isa::decode_prefix(dwords).0)
     }
 
     fn violations(&self, dwords: &[u32]) -> Vec<Violation> {

@@ -13,6 +13,7 @@ use crate::schedule::{SCHEDULE, schedule};
 use crate::{isa, nir_passes, passes, select};
 
 const NIR_PASSES: &[Step<Shader>] = &[
+    Step::Once(nir_passes::CHECK_CONSTANTS),
     Step::Once(nir::passes::LOWER_SAMPLER_STATE),
     Step::Once(nir::passes::varyings::LOWER_NOPERSPECTIVE),
     Step::Once(nir::passes::INT_TO_FLOAT),
@@ -22,6 +23,7 @@ const NIR_PASSES: &[Step<Shader>] = &[
     Step::Once(nir_passes::IDIOMS),
     Step::Once(nir_passes::VECTORIZE),
     Step::Repeat(nir::passes::TIDY),
+    Step::Once(nir::passes::KEEP_ZERO_SIGNS),
     Step::Once(nir::passes::FROM_SSA),
 ];
 

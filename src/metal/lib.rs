@@ -29,7 +29,7 @@ impl Backend for Metal {
     }
 
     /// Apple's compiler optimises again, so loops, branches and arrays stay as people wrote them.
-    fn nir_options(&self, _: Stage) -> nir::Options {
+    fn nir_options(&self, _: &base::trace::Settings) -> nir::Options {
         nir::Options {
             select_limit: 2,
             unroll_limit: 16,

@@ -185,7 +185,7 @@ fn max(a: f32, b: f32) -> f32 {
 }
 
 fn sign(a: f32) -> f32 {
-    if a == 0.0 { a } else { f32::from(a > 0.0) - f32::from(a < 0.0) }
+    f32::from(a > 0.0) - f32::from(a < 0.0)
 }
 
 fn multiply_24(a: u32, b: u32) -> u32 {
@@ -313,7 +313,7 @@ impl AluOp {
     }
 
     /// Whether GLSL leaves the result undefined for these operands, although the table gives one.
-    fn is_undefined_for(self, a: u32, b: u32) -> bool {
+    pub(crate) fn is_undefined_for(self, a: u32, b: u32) -> bool {
         let (x, y) = (f32::from_bits(a), f32::from_bits(b));
         match self {
             AluOp::Fpow => x < 0.0 || (x == 0.0 && y <= 0.0),

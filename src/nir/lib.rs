@@ -41,6 +41,7 @@ mod snapshot;
 mod structure;
 mod types;
 mod validate;
+mod zero_signs;
 
 pub use alu::{AluOp, AluOpSet};
 pub use builder::Builder;
@@ -54,3 +55,5 @@ pub use rules::RuleSet;
 pub use shader::{Function, FunctionId, Mode, Precision, Shader, Var, Variable};
 pub use structure::{Structure, follows_jump, phis_after};
 pub use types::{Member, Type, TypeId, Types};
+
+pub use self::notation::LIKE_MESA;

@@ -33,6 +33,9 @@ pub const SPACINGS: [Spacing; 3] =
 /// The header key that marks our own text, in which every value's type is implied or stated.
 pub const TYPED_VALUES: &str = "typed_values";
 
+/// The key in the header of our NIR that says that its slots are numbered as Mesa's are.
+pub const LIKE_MESA: &str = "slotscope_like_mesa";
+
 pub const PRIMITIVES: &[(Primitive, &str)] = &[
     (Primitive::Points, "POINTS"),
     (Primitive::Lines, "LINES"),

@@ -13,8 +13,9 @@ pub struct Options {
     /// A run-time index that can address at most this many vectors of a local array becomes
     /// selects. An array with an index that can address more becomes an array register.
     pub array_select_limit: u32,
-    /// The processor computes lane by lane in fp32, so splitting and regrouping vectors is free and
-    /// safe.
+    /// A run-time index into uniforms stays an index. Otherwise it becomes selects.
+    pub indexes_uniforms: bool,
+    /// The processor computes lane by lane in fp32, rather than on vectors of fp16.
     pub scalar_fp32: bool,
     /// How the fragment processor wants varyings packed into slots.
     pub varying_packing: VaryingPacking,
@@ -37,6 +38,7 @@ impl Options {
         select_limit: 8,
         unroll_limit: 4096,
         array_select_limit: 8,
+        indexes_uniforms: true,
         scalar_fp32: true,
         varying_packing: VaryingPacking::Dense { slots: 32 },
         always_perspective: false,

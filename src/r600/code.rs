@@ -55,12 +55,14 @@ impl MachineCode {
             return Err(violation.into());
         }
         let mut layout = program.layout();
+        layout.report_conventions(&program.interface, base::machine::TRUE);
         // Calling the fetch shader takes one stack entry.
         let least = u32::from(
             program.interface.stage != Stage::Fragment
                 && program.interface.stage != Stage::Geometry,
         );
         layout.state.insert(state::STACK.into(), binary.stack_entries().max(least));
+        layout.state.insert(state::LOOP_ELEMENTS.into(), program.chip.loop_elements);
         let source = CodeSource::Compiled { program: Box::new(program), register_limit };
         Ok(Self { source, dwords, provenance, binary, layout, copy: None, schedulers: Vec::new() })
     }

@@ -110,7 +110,11 @@ impl Encoder<'_> {
         let branch = alus().find(|alu| alu.is_predicate()).map(|alu| alu.origin);
         let loops = self.open.iter().filter(|open| matches!(open, OpenRegion::Loop(..))).count();
         let is_extended = locks[2].lines != 0;
-        let pushes_apart = is_extended || (self.program.chip.nested_push_erratum && loops >= 2);
+        let pushes_apart = is_extended
+            || self
+                .program
+                .chip
+                .push_before_fails((self.open.len() - loops + 1) as u32, loops as u32);
         if branch.is_some() && pushes_apart {
             let next = self.controls.len() as u32 + 1;
             self.push(ControlOp::Push, branch).word = Word::default().with(control::ADDR, next);
@@ -286,7 +290,7 @@ impl Encoder<'_> {
             .with(export::INDEX_GPR, self.register(store.index()))
             .with(export::ELEM_SIZE, 3u8)
             .with(export::COMP_MASK, store.mask())
-            .with(export::MARK, is_scratch);
+            .with(export::MARK, is_scratch && !self.program.interface.is_like_mesa());
         self.push(op, Some(store.origin)).word = word;
         self.must_wait |= is_scratch;
     }
@@ -303,7 +307,7 @@ impl Encoder<'_> {
         self.must_wait = true;
         match flow {
             Flow::If => {
-                let needs_jump = !is_short_arm(rest);
+                let needs_jump = self.program.interface.is_like_mesa() || !is_short_arm(rest);
                 if needs_jump {
                     self.push(ControlOp::Jump, origin);
                 }

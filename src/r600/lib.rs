@@ -19,8 +19,9 @@ mod views;
 
 use backend::log::LogFormat;
 use backend::{Backend, Code, DecodeError, ImportedWords, IrReader, OriginOf, Violation};
+use base::machine::WindowY;
 use base::source::{Failure, Stage};
-use base::trace::{PassInfo, PlantedFault, Runner};
+use base::trace::{PassInfo, PlantedFault, Runner, Settings};
 use nir::{AluOp, AluOpSet, Options, Shader, VaryingPacking};
 use view::Listing;
 
@@ -61,7 +62,11 @@ impl Backend for R600 {
         faults::ALL
     }
 
-    fn nir_options(&self, _: Stage) -> Options {
+    fn mesa_window_y(&self) -> WindowY {
+        WindowY::Transformed
+    }
+
+    fn nir_options(&self, _: &Settings) -> Options {
         Options {
             lowered: LOWERED,
             select_limit: 128,
@@ -87,6 +92,11 @@ impl Backend for R600 {
 
     fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, DecodeError> {
         Ok(Box::new(code::MachineCode::import(self.0, words, origin)?))
+    }
+
+    fn rare_forms(&self, dwords: &[u32]) -> Vec<Violation> {
+        Binary::decode(self.0, dwords)
+            .map_or_else(|_| Vec::new(), |binary| isa::forms::of_program(&binary))
     }
 
     fn violations(&self, dwords: &[u32]) -> Vec<Violation> {

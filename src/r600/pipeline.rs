@@ -9,8 +9,7 @@ use crate::code::MachineCode;
 use crate::import::text::read;
 use crate::ir::{Kind, Phase, Program, Value};
 use crate::isa::Chip;
-use crate::nir_passes::LOWER_TESSELLATION;
-use crate::nir_passes::NARROW_INDICES;
+use crate::nir_passes::{LOWER_TESSELLATION, NARROW_INDICES};
 use crate::passes::OPTIMIZE;
 use crate::passes::pack_uniforms::{self, PACK_UNIFORMS};
 use crate::regalloc::spill::{self, SPILL};
@@ -25,6 +24,7 @@ const LATE_NIR: &[Step<Shader>] = &[
     Step::Once(passes::SCALARIZE),
     Step::Repeat(passes::CLEANUP),
     Step::Once(NARROW_INDICES),
+    Step::Once(passes::KEEP_ZERO_SIGNS),
     Step::Once(passes::BOOL_TO_INT32),
     Step::Once(passes::FROM_SSA),
 ];
@@ -98,8 +98,9 @@ fn compile_sfn(
     copy: Option<MachineCode>,
     runner: &mut Runner,
 ) -> Result<MachineCode, Failure> {
-    program.uniforms_float =
-        runner.is_enabled(PACK_UNIFORMS.info) && pack_uniforms::may_pack(&program);
+    program.uniforms_float = runner.is_enabled(PACK_UNIFORMS.info)
+        && !runner.context.settings.like_mesa
+        && pack_uniforms::may_pack(&program);
     runner.run_steps(&mut program, OPTIMIZE)?;
     Recorder::run((program, copy), runner, |(program, copy), runner, recorder| {
         Ok(finish(program, runner, recorder)?.with_copy_shader(copy))
@@ -115,14 +116,11 @@ fn finish(
     let limit =
         runner.context.settings.register_limit.map_or(REGISTERS, |it| it.clamp(1, REGISTERS));
     let allocation = schedule_within(&mut program, runner, recorder, limit)?;
-    if allocation.count > limit {
+    if allocation.count > REGISTERS {
         let message = format!("the shader needs more than the {limit} registers that it may use");
-        if allocation.count > REGISTERS {
-            let help = "keep fewer values live at once";
-            return Err(Diagnostic::error(None, message).with_help(help).into());
-        }
-        let message = format!("{message}, even with spills, so it has {}", allocation.count);
-        runner.context.diagnostics.push(Diagnostic::warning(None, message));
+        return Err(Diagnostic::error(None, message)
+            .with_help("keep fewer values live at once")
+            .into());
     }
     runner.run_with(&mut program, ALLOCATE, |program, context| {
         allocation.apply(program, context);

@@ -9,7 +9,6 @@ use driver::exec::invoke::{NamedExecutor, ScalarKey};
 use view::{CellKind, OriginId};
 
 use super::Culprit;
-
 use super::executed::{ExecutedOperation, executed_operations, format_datum, values_by_origin};
 use super::harness::{Harness, TestVector};
 

@@ -99,7 +99,7 @@ impl<'a> Expectation<'a> {
             for port in source.outputs.iter().filter(|port| required.contains(&key(port))) {
                 let Some(value) = values[&key(port)] else { continue };
                 let needs_w = port.location == varying::POSITION
-                    || port.interpolation == Interpolation::NoPerspective;
+                    || port.interpolation.at_centre() == Interpolation::NoPerspective;
                 let is_undefined = !value.is_finite() || (needs_w && is_position_lost);
                 scalars.push(Expected {
                     row,

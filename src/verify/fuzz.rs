@@ -1,5 +1,6 @@
 //! Compiles and checks one generated program for one target.
 
+use base::source::Stage;
 use base::trace::{Heuristic, Settings};
 use driver::exec::invoke::Assignments;
 use driver::{InputFile, Request, Target};
@@ -26,11 +27,12 @@ pub enum FuzzResult {
 
 /// The settings for a seed's program. Half of the seeds get the defaults, a quarter get few
 /// registers, and a quarter get a random heuristic and fewer passes.
-pub fn fuzz_settings(seed: u64, target: Target) -> Settings {
-    let mut settings = Settings { record: true, validate: true, ..Settings::default() };
+pub fn fuzz_settings(seed: u64, target: Target, like_mesa: bool) -> Settings {
+    let mut settings = Settings { record: true, validate: true, like_mesa, ..Settings::default() };
     let mut random = Random(seed);
     match seed % 4 {
-        0 => settings.register_limit = Some(4),
+        // Code like Mesa's cannot spill on every chip.
+        0 if !like_mesa => settings.register_limit = Some(4),
         1 => {
             let optional = driver::passes(target).into_iter().filter(|pass| pass.optional);
             let disabled = optional.filter(|_| random.below(4) == 0);
@@ -42,8 +44,12 @@ pub fn fuzz_settings(seed: u64, target: Target) -> Settings {
     settings
 }
 
-pub fn fuzz_seed(seed: u64, target: Target) -> FuzzResult {
-    try_program(generate_program(seed), fuzz_settings(seed, target), target)
+pub fn fuzz_program(seed: u64, target: Target) -> String {
+    generate_program(seed, target.number_model(Stage::Fragment))
+}
+
+pub fn fuzz_seed(seed: u64, target: Target, like_mesa: bool) -> FuzzResult {
+    try_program(fuzz_program(seed, target), fuzz_settings(seed, target, like_mesa), target)
 }
 
 fn try_program(text: String, settings: Settings, target: Target) -> FuzzResult {
@@ -53,8 +59,9 @@ fn try_program(text: String, settings: Settings, target: Target) -> FuzzResult {
         let error = compilation.diagnostics.iter().find(|it| it.is_error());
         error.map_or("a stage has no code, yet no error says why", |it| &it.message).to_owned()
     };
-    // A shader over a limit of its chip still has code; any other error is a fault.
-    if compilation.has_internal_error() || compilation.stages.iter().any(|it| it.product.is_none())
+    // A shader may be over a limit of its chip. Any other error that leaves it without code is a fault.
+    let lacks_code = compilation.stages.iter().any(|it| it.product.is_none());
+    if compilation.has_internal_error() || (lacks_code && !first_error().contains("over the limit"))
     {
         return FuzzResult::Failed(first_error());
     }
@@ -80,11 +87,11 @@ mod tests {
 
     const PROGRAMS: u64 = 75;
 
-    /// The check must agree on every program but those in `too_large`, which are over a limit of the chip.
+    /// The check must agree on every program but those in `too_large`, which are too long for the GP.
     fn assert_programs_agree(target: Target, too_large: &[u64]) {
-        let results = (0..PROGRAMS).map(|seed| (seed, fuzz_seed(seed, target)));
+        let results = (0..PROGRAMS).map(|seed| (seed, fuzz_seed(seed, target, seed % 3 == 2)));
         let others: Vec<_> = results.filter(|(_, result)| *result != FuzzResult::Agreed).collect();
-        let is_refused = |result: &FuzzResult| matches!(result, FuzzResult::Inconclusive(why) if why.contains("limit"));
+        let is_refused = |result: &FuzzResult| matches!(result, FuzzResult::Inconclusive(why) if why.contains("but the Mali-400 GP holds"));
         assert!(others.iter().map(|(seed, _)| seed).eq(too_large), "{others:#?}");
         assert!(others.iter().all(|(_, result)| is_refused(result)), "{others:#?}");
     }
@@ -96,7 +103,7 @@ mod tests {
 
     #[test]
     fn generated_programs_agree_on_mali400() {
-        assert_programs_agree(MALI400, &[]);
+        assert_programs_agree(MALI400, &[46]);
     }
 
     #[test]
@@ -117,8 +124,9 @@ mod tests {
             (planted("r600-missed-interference"), CAYMAN),
         ] {
             let finding = |seed| {
-                let settings = Settings { fault: Some(fault), ..fuzz_settings(seed, target) };
-                try_program(generate_program(seed), settings, target)
+                let settings =
+                    Settings { fault: Some(fault), ..fuzz_settings(seed, target, false) };
+                try_program(fuzz_program(seed, target), settings, target)
             };
             assert!(
                 (0..40).any(|seed| matches!(finding(seed), FuzzResult::Mismatch(_))),
@@ -129,11 +137,8 @@ mod tests {
 
     #[test]
     fn values_that_cross_blocks_make_way_when_a_pixel_block_has_no_room() {
-        assert_eq!(
-            generate_program(1098).len(),
-            10039,
-            "a new generator needs the old one's text here"
-        );
-        assert_eq!(fuzz_seed(1098, MALI400), FuzzResult::Agreed);
+        let text = include_str!("generate/crowded_block.shader_test").to_owned();
+        let settings = Settings { record: true, validate: true, ..Settings::default() };
+        assert_eq!(try_program(text, settings, MALI400), FuzzResult::Agreed);
     }
 }

@@ -31,8 +31,7 @@ pub use executed::{
     values_by_origin,
 };
 pub use export::export_shader_test;
-pub use fuzz::{FuzzResult, fuzz_seed, fuzz_settings};
-pub use generate::generate_program;
+pub use fuzz::{FuzzResult, fuzz_program, fuzz_seed, fuzz_settings};
 pub use harness::{Harness, TestCase, TestVector};
 pub use inputs::{InputRole, NamedInput};
 pub use mismatch::output_lines;

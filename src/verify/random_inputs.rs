@@ -4,7 +4,8 @@
 use std::sync::Arc;
 
 use base::machine::{
-    Interpolation, NumberModel, Port, Scalar, SystemValue, TRUE, UniformTable, float_lane,
+    Interpolation, NumberModel, Port, Scalar, SystemValue, TRUE, UniformTable, WINDOW_TRANSFORM,
+    float_lane,
 };
 use base::source::Stage;
 use driver::exec::invoke::{Inputs, NamedExecutor, Outputs, Resources, Values, key, to_bits};
@@ -55,12 +56,17 @@ impl InputGenerator {
         }
         // The first seeds keep the uniforms' initialisers, since the author chose those values.
         let keeps_initialisers = self.seed < DISTRIBUTIONS.len();
-        for uniform in
-            table.uniforms.iter().filter(|it| it.initial.is_empty() || !keeps_initialisers)
-        {
-            for index in uniform.indices() {
-                let bits = to_bits(self.value(uniform.scalar), uniform.scalar);
-                plain.environment.buffers[uniform.buffer as usize][index as usize] = bits;
+        for uniform in &table.uniforms {
+            let scalars = &mut plain.environment.buffers[uniform.buffer as usize];
+            if uniform.name == WINDOW_TRANSFORM {
+                // A driver gives it only two values. A window's is that of a framebuffer object
+                // with its halves swapped.
+                scalars[uniform.offset as usize..][..uniform.rows.into()]
+                    .rotate_left(self.seed % 2 * usize::from(uniform.rows / 2));
+            } else if uniform.initial.is_empty() || !keeps_initialisers {
+                for index in uniform.indices() {
+                    scalars[index as usize] = to_bits(self.value(uniform.scalar), uniform.scalar);
+                }
             }
         }
         plain

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use base::machine::{ConditionCoverage, Fault, Scalar, Trace};
+use base::machine::{ConditionCoverage, Fault, Scalar, Trace, WINDOW_TRANSFORM};
 use driver::exec::invoke::{Assignment, Outputs};
 
 use super::harness::{Harness, TestCase, TestVector};
@@ -146,7 +146,8 @@ impl<'a> Steering<'a> {
         let Some(vector) = self.harness.test_vector(&case) else { return };
         let mut inputs = self.harness.named_inputs(&case, &vector);
         inputs.retain(|it| {
-            it.is_free() && !self.harness.fixed.0.iter().any(|set| set.name == it.name)
+            let is_fixed = self.harness.fixed.0.iter().any(|set| set.name == it.name);
+            it.is_free() && !is_fixed && it.name != WINDOW_TRANSFORM
         });
         for texture in inputs.iter().filter(|it| it.role == InputRole::Texture) {
             for channel in COLOURS {

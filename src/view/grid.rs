@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{OriginId, Text};
+use crate::{OriginId, Rule, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Grid {
@@ -34,6 +34,8 @@ pub struct Cell {
     pub kind: CellKind,
     pub origin: Option<OriginId>,
     pub help: Option<Text>,
+    /// The forms that the operation uses which Mesa's code never shows, with where each is known from.
+    pub rare_forms: Vec<Rule>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -27,19 +27,26 @@ impl Stage {
             [self as usize]
     }
 
-    fn extension(self) -> &'static str {
-        ["vert", "tesc", "tese", "geom", "frag"][self as usize]
+    /// The file extensions that stand for it.
+    fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Stage::Vertex => &["vert", "vs", "vsh", "vp"],
+            Stage::TessControl => &["tesc", "tcs"],
+            Stage::TessEval => &["tese", "tes"],
+            Stage::Geometry => &["geom", "gs", "gsh"],
+            Stage::Fragment => &["frag", "fs", "fsh", "fp"],
+        }
     }
 
     pub fn from_short_name(name: &str) -> Option<Stage> {
         Self::ALL.into_iter().find(|stage| stage.short_name() == name)
     }
 
-    /// The stage that a file name's extension stands for, in either case.
+    /// The stage that a file name's extension stands for, in either case. It may come before `.glsl`.
     pub fn from_file_name(name: &str) -> Option<Stage> {
-        let extension = name.rsplit_once('.')?.1.to_ascii_lowercase();
-        let by_extension = Self::ALL.into_iter().find(|stage| stage.extension() == extension);
-        by_extension.or_else(|| Self::from_short_name(&extension))
+        let name = name.to_ascii_lowercase();
+        let extension = name.strip_suffix(".glsl").unwrap_or(&name).rsplit_once('.')?.1;
+        Self::ALL.into_iter().find(|stage| stage.extensions().contains(&extension))
     }
 }
 

@@ -27,7 +27,23 @@ impl Grid {
                 std::iter::once(label.as_str()).chain(texts).map(str::to_owned).collect()
             }
         });
-        table(&std::iter::once(header).chain(rows).collect::<Vec<_>>())
+        table(&std::iter::once(header).chain(rows).collect::<Vec<_>>()) + &self.rare_forms_text()
+    }
+
+    /// Lists each form that Mesa's code never shows, with the words that use it.
+    fn rare_forms_text(&self) -> String {
+        let mut uses = std::collections::BTreeMap::<&str, Vec<&str>>::new();
+        for row in &self.rows {
+            let GridRow::Word { label, cells } = row else { continue };
+            for form in cells.iter().flatten().flat_map(|cell| &cell.rare_forms) {
+                let labels = uses.entry(&form.explanation).or_default();
+                labels.push(label);
+                labels.dedup();
+            }
+        }
+        let line =
+            |(form, labels): (&&str, &Vec<&str>)| format!("note: {}: {form}\n", labels.join(", "));
+        uses.iter().map(line).collect()
     }
 }
 

@@ -75,3 +75,9 @@ pub fn float_uniforms(table: &UniformTable) -> Vec<UniformWord> {
     }
     words
 }
+
+/// The two vec4s that follow the uniforms in the memory of Lima's geometry processor.
+pub const LIMA_VIEWPORT: [UniformWord; 8] = {
+    use UniformWord::{Unused, ViewportOffset as Offset, ViewportScale as Scale};
+    [Scale(0), Scale(1), Scale(2), Unused, Offset(0), Offset(1), Offset(2), Unused]
+};

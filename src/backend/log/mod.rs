@@ -28,6 +28,12 @@ pub trait LogFormat: Sync {
     /// The passes of Mesa's compiler whose listings a log can hold.
     fn passes(&self) -> &'static [PassInfo];
 
+    /// Whether a rule holds on only some of the target's chips. Mesa compiles for one chip, which
+    /// its log does not name.
+    fn depends_on_chip(&self, _rule: &view::Rule) -> bool {
+        false
+    }
+
     /// Reads whatever sections are present, and skips the lines that it does not recognise.
     fn read(&self, shader: &LoggedShader, origins: &mut Origins) -> Sections;
 

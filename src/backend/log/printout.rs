@@ -9,6 +9,8 @@ use crate::Code;
 
 pub struct Printout<'a> {
     pub code: &'a dyn Code,
+    /// Whether the code keeps to Mesa's layout, so that the log needs no section to describe it.
+    pub is_like_mesa: bool,
     /// The records of this stage's passes.
     pub records: &'a [&'a PassRecord],
     /// For each origin, the number of the last value in the final NIR from which it derives.
@@ -31,6 +33,7 @@ impl<'a> Printout<'a> {
         let inherited = origins.highest_ancestors(|origin| ranks.get(&origin).copied());
         Self {
             code,
+            is_like_mesa: code.executor().interface().is_like_mesa(),
             records,
             values: inherited.into_iter().map(|rank| Some(numbers[rank?])).collect(),
         }

@@ -1,8 +1,9 @@
 //! A stage as the API sees it: what it reads and writes, by name and location.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Direction, Location, Scalar, UniformTable};
+use super::{Direction, Location, MesaLayout, Scalar, UniformTable, WindowY};
 use crate::source::Stage;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +28,11 @@ pub struct Interface {
     /// The `noperspective` varyings that the vertex shader multiplies by clip w, to cancel the
     /// rasteriser's perspective correction.
     pub times_w: Vec<Location>,
+    /// The slots of each plain uniform that the stage declares, in the order of the declarations.
+    pub declared_uniforms: Vec<Range<u32>>,
+    pub window_y: WindowY,
+    /// This is set at the end of linking, if the code is to be like Mesa's.
+    pub mesa_layout: Option<MesaLayout>,
 }
 
 impl Interface {
@@ -42,6 +48,9 @@ impl Interface {
             tessellation: Tessellation::default(),
             window_space_position: false,
             times_w: Vec::new(),
+            declared_uniforms: Vec::new(),
+            window_y: WindowY::default(),
+            mesa_layout: None,
         }
     }
 }
@@ -73,12 +82,39 @@ impl Port {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Interpolation {
     #[default]
     Smooth,
     NoPerspective,
     Flat,
+    /// Like the first two, but at a point that the primitive covers. That differs from the pixel's
+    /// centre only with multisampling.
+    Centroid,
+    NoPerspectiveCentroid,
+}
+
+impl Interpolation {
+    pub fn at_centre(self) -> Self {
+        match self {
+            Self::Centroid => Self::Smooth,
+            Self::NoPerspectiveCentroid => Self::NoPerspective,
+            other => other,
+        }
+    }
+
+    pub fn with_centroid(self, is_centroid: bool) -> Self {
+        match self {
+            Self::Smooth if is_centroid => Self::Centroid,
+            Self::NoPerspective if is_centroid => Self::NoPerspectiveCentroid,
+            other => other,
+        }
+    }
+
+    pub fn is_centroid(self) -> bool {
+        self != self.at_centre()
+    }
 }
 
 /// An input that the hardware generates. A thread holds each one as GLSL defines it.

@@ -12,6 +12,12 @@ use super::{Environment, Interface, POISON, SampleRequest, Slots, SystemValue, T
 pub trait Executor: Send + Sync {
     fn interface(&self) -> &Interface;
 
+    /// Whether the fragment stage gets clip distances only from
+    /// [`interpolated_copy`](super::varying::interpolated_copy), and not from where they clip.
+    fn sends_clip_distances_twice(&self) -> bool {
+        false
+    }
+
     /// Prepares to run one draw. The caller reuses the invocation for each group of that draw.
     fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a>;
 }

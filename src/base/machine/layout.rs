@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::sampler::SamplerState;
-use super::{Environment, Interface, Lane, Location, Scalar, float_lane};
+use super::{Environment, Interface, Lane, Location, Scalar, WindowY, float_lane};
 use crate::source::Stage;
+
+/// The key of [`Layout::state`] that is 1 if the rasteriser's y runs against GL's.
+pub const ROWS_REVERSED: &str = "rows_reversed";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
@@ -53,6 +56,18 @@ pub struct Binding {
 }
 
 impl Layout {
+    /// Adds to `state` the bits that stand for a true boolean in uniform memory, and for a fragment
+    /// shader, which way it expects y to run.
+    pub fn report_conventions(&mut self, interface: &Interface, true_bits: u32) {
+        self.state.insert("true_bits".to_owned(), true_bits);
+        if interface.stage == Stage::Fragment {
+            let y = interface.window_y;
+            self.state
+                .insert(ROWS_REVERSED.to_owned(), (y == WindowY::ReversedAndTransformed).into());
+            self.state.insert("y_transformed".to_owned(), (y != WindowY::Upwards).into());
+        }
+    }
+
     /// Adds to `state` what the driver must know about features that the shader emulates: the
     /// offset in buffer 0 of each sampler's hidden uniforms, and a mask of the varying slots whose
     /// values are multiplied by w.

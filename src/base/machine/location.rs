@@ -46,6 +46,8 @@ pub mod varying {
     /// not there is a geometry shader.
     pub const PRIMITIVE_ID: Location = Location(21);
     pub const LAYER: Location = Location(22);
+    /// Where Mesa keeps `gl_PointCoord` among a fragment shader's inputs.
+    pub const POINT_COORD: Location = Location(25);
     pub const TESS_LEVEL_OUTER: Location = Location(26);
     pub const TESS_LEVEL_INNER: Location = Location(27);
     /// The first of the varyings that the shader declares itself. There are enough locations to
@@ -53,6 +55,11 @@ pub mod varying {
     pub const GENERIC: Location = Location(32);
     /// The first of the `patch` variables that the shader declares itself.
     pub const PATCH: Location = Location(288);
+
+    /// Where a chip that sends a clip distance twice puts the copy that a fragment shader reads.
+    pub fn interpolated_copy(location: Location) -> Option<Location> {
+        [CLIP_DISTANCE, CLIP_DISTANCE.plus(1)].contains(&location).then(|| location.plus(2))
+    }
 }
 
 pub mod fragment_result {

@@ -6,6 +6,7 @@ mod invocation;
 mod layout;
 pub mod local_memory;
 mod location;
+mod mesa;
 pub mod sampler;
 mod texture;
 mod trace;
@@ -18,8 +19,9 @@ pub use interface::{
 pub use invocation::{
     Axis, Executor, Fault, Group, IndependentThreads, Invocation, State, Thread, ThreadMachine,
 };
-pub use layout::{Binding, Layout, UniformWord};
+pub use layout::{Binding, Layout, ROWS_REVERSED, UniformWord};
 pub use location::{Direction, Location, Slots, attribute, fragment_result, varying};
+pub use mesa::{MesaLayout, WINDOW_TRANSFORM, WindowY};
 pub use texture::{Dimension, SampleKind, SampleRequest, SamplerType};
 pub use trace::{
     Access, ConditionCoverage, Datum, SimulatorStep, StepRow, Storage, StorageKind, Trace,

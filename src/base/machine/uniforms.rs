@@ -10,7 +10,7 @@ use crate::source::{Span, limits};
 /// A back end that packs uniforms says so in its [`Layout`](super::Layout).
 ///
 /// Built-in state is here under its GLSL name. So is `gl_FbWposYTransform`, which is
-/// (1, 0, -1, height of the frame), for shaders that ask for the origin at the upper left.
+/// (1, 0, -1, height of the frame) in a draw.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct UniformTable {
     pub uniforms: Vec<Uniform>,
@@ -60,6 +60,24 @@ impl Uniform {
         }
     }
 
+    /// The GLSL name of each scalar, such as `m[1].x`, in the order of [`Uniform::indices`].
+    pub fn scalar_names(&self) -> impl Iterator<Item = String> + '_ {
+        let (rows, columns) = (u32::from(self.rows), u32::from(self.columns));
+        (0..self.elements.unwrap_or(1) * columns * rows).map(move |scalar| {
+            let mut name = self.name.clone();
+            if self.elements.is_some() {
+                name += &format!("[{}]", scalar / (columns * rows));
+            }
+            if columns > 1 {
+                name += &format!("[{}]", scalar / rows % columns);
+            }
+            if rows > 1 {
+                name.extend(['.', ['x', 'y', 'z', 'w'][(scalar % rows) as usize]]);
+            }
+            name
+        })
+    }
+
     /// The index in its buffer of each scalar: element by element, then column by column.
     pub fn indices(&self) -> impl Iterator<Item = u32> + '_ {
         (0..self.elements.unwrap_or(1)).flat_map(move |element| {
@@ -77,6 +95,14 @@ impl Uniform {
 pub struct SamplerUniform {
     pub name: String,
     pub ty: SamplerType,
+    /// The texture unit that it reads until the application chooses another.
+    pub unit: u32,
+}
+
+impl SamplerUniform {
+    pub fn new(name: String, ty: SamplerType) -> Self {
+        Self { name, ty, unit: 0 }
+    }
 }
 
 /// What all invocations of one draw share.

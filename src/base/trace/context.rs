@@ -22,6 +22,8 @@ pub struct Settings {
     pub one_per_word: bool,
     /// Leave out the passes that simplify arithmetic, and leave arithmetic on float constants to the chip.
     pub unoptimised: bool,
+    /// Keep to the data layout of Mesa's driver, and to the forms that Mesa's own code shows.
+    pub like_mesa: bool,
     /// A mistake to make on purpose.
     pub fault: Option<PlantedFault>,
 }

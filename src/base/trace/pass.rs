@@ -76,7 +76,7 @@ pub struct PassInfo {
     pub description: &'static str,
     /// The pass may be switched off, because the code is correct without it.
     pub optional: bool,
-    /// The pass folds, shares or regroups arithmetic, so it is left out when optimisation is off.
+    /// The pass folds, shares or simplifies arithmetic, so it is left out when optimisation is off.
     /// Passes that only remove copies and dead code still run, which leaves the source's own
     /// operations to be scheduled.
     pub simplifies: bool,

@@ -1,5 +1,6 @@
 //! `slotscope compile`.
 
+mod json;
 mod views;
 
 use std::path::PathBuf;
@@ -121,6 +122,9 @@ pub fn main(arguments: Arguments) -> Outcome {
     let programs = files::programs(&arguments.paths)?;
     if programs.len() > 1 && arguments.view() == View::Bin {
         return Err(Error::usage("--emit bin takes one program"));
+    }
+    if let Some(output) = &arguments.output {
+        files::protect_inputs(output, programs.iter().flatten())?;
     }
     let has_headings = programs.len() > 1 && arguments.view() != View::Json;
     let mut status = Status::Done;

@@ -1,15 +1,12 @@
 //! The text of each view of a compiled stage.
 
-use base::machine::Layout;
 use base::source::Stage;
 use base::trace::{self, Level, PassRecord};
 use driver::{Compilation, CompiledStage, log};
-use serde::Serialize;
-use view::Stats;
 
 use super::{Arguments, View};
 use crate::cli::options::record_after;
-use crate::cli::{Error, Status, shaders};
+use crate::cli::{Error, shaders};
 
 /// A stage that did not get as far as the view prints nothing.
 pub fn print(
@@ -37,7 +34,7 @@ pub fn print(
             let code = stages.iter().filter_map(|&stage| compilation.stage(stage)?.code());
             Ok(code.flat_map(|code| code.dwords()).flat_map(|dword| dword.to_le_bytes()).collect())
         }
-        (View::Json, _) => json(compilation, stages),
+        (View::Json, _) => Ok(super::json::print(compilation, stages).into_bytes()),
         _ => {
             let texts = stages.iter().filter_map(|&stage| {
                 let text = text(arguments, compilation, stage)?;
@@ -89,33 +86,4 @@ fn intermediate(arguments: &Arguments, mut records: Vec<&PassRecord>) -> Option<
         }
     }
     Some(if text.is_empty() { format!("## {} changed nothing\n", after?) } else { text })
-}
-
-#[derive(Serialize)]
-struct StageJson<'a> {
-    stage: &'static str,
-    /// Whose code it is, if it was read and not compiled.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    imported: Option<&'static str>,
-    dwords: &'a [u32],
-    layout: &'a Layout,
-    stats: Stats,
-}
-
-fn json(compilation: &Compilation, stages: &[Stage]) -> Result<Vec<u8>, Error> {
-    let describe = |&stage: &Stage| {
-        let code = compilation.stage(stage)?.code()?;
-        let (dwords, layout, stats) = (code.dwords(), code.layout(), code.stats());
-        let imported = compilation.stage(stage)?.imported.as_ref().map(|it| it.author.label());
-        Some(StageJson { stage: stage.short_name(), imported, dwords, layout, stats })
-    };
-    let described: Vec<_> = stages.iter().filter_map(describe).collect();
-    let text = match (&described[..], stages) {
-        ([], _) => return Ok(Vec::new()),
-        ([only], [_]) => serde_json::to_string(only),
-        _ => serde_json::to_string(&described).map(|list| format!("{{\"stages\":{list}}}")),
-    };
-    let text =
-        text.map_err(|error| Error { status: Status::Internal, message: error.to_string() })?;
-    Ok((text + "\n").into_bytes())
 }

@@ -45,6 +45,7 @@ pub fn main(arguments: Arguments) -> Outcome {
         arguments;
     options.check(target)?;
     after.as_deref().map(|pass| find_pass(target, pass)).transpose()?;
+    picture.protect_inputs(&paths)?;
     let mut request = options.request(&paths, target)?;
     request.settings.record = true;
     let compilation =

@@ -59,6 +59,15 @@ impl PictureOptions {
         self.png.is_some() || self.pixel.is_some()
     }
 
+    /// Refuses to write the picture over a shader or a texture.
+    pub fn protect_inputs(&self, shaders: &[PathBuf]) -> Result<(), Error> {
+        let images =
+            self.texture.iter().filter(|(_, image)| BuiltInTexture::from_name(image).is_none());
+        let inputs =
+            shaders.iter().map(PathBuf::as_path).chain(images.map(|(_, image)| Path::new(image)));
+        self.png.as_ref().map_or(Ok(()), |png| files::protect_inputs(png, inputs))
+    }
+
     pub fn draw(self, compilation: &Compilation, set: Vec<Assignment>) -> Result<(), Error> {
         let values = set.into_iter().map(|it| (it.name, it.values)).collect();
         let mut setup = Setup { size: self.size, shape: self.shape, values, ..Setup::default() };

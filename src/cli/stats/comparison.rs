@@ -144,9 +144,9 @@ fn size_ratio(title: &str, pairs: &[Pair]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::row::parse_table;
     use slotscope::targets::MALI400;
 
+    use super::super::row::parse_table;
     use super::*;
 
     fn table(rows: &str) -> Vec<Row> {

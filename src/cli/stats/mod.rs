@@ -21,7 +21,7 @@ Examples:
   slotscope stats shaders/ -t mali400 > before.tsv
   slotscope stats shaders/ -t mali400 --heuristic source-order --baseline before.tsv")]
 pub struct Arguments {
-    /// Programs, or folders of them
+    /// Programs, or folders of them. Files of different stages are linked; among many, those of one name
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -42,18 +42,19 @@ pub fn main(arguments: Arguments) -> Outcome {
         return Err(Error::usage("the target nir has no machine code to measure; name a chip"));
     }
     let baseline = baseline.as_deref().map(read_baseline).transpose()?;
-    let paths = files::expand(&paths)?;
+    let programs = files::programs_by_name(&paths)?;
     let mut status = Status::Done;
     let mut all_rows = Vec::new();
     output::print(row::header())?;
-    let measure = |path: &PathBuf| {
-        let compilation = driver::compile(&options.request_for(path, target)?);
+    let measure = |paths: &Vec<PathBuf>| {
+        let compilation = driver::compile(&options.request(paths, target)?);
         output::remark(&shaders::notes(&compilation, &options));
-        Ok((rows_of(&compilation, path, target), output::status_of(&compilation)))
+        Ok((rows_of(&compilation, paths, target), output::status_of(&compilation)))
     };
-    batch.run(&paths, measure, |path, result| {
+    batch.run(&programs, measure, |paths, result| {
         let (mut rows, row_status) = result.unwrap_or_else(|error| {
-            (vec![Row::failed(path, target, None, error.message)], error.status)
+            let failed = |path: &PathBuf| Row::failed(path, target, None, error.message.clone());
+            (paths.iter().map(failed).collect(), error.status)
         });
         rows.retain(|row| row.stage.is_none_or(|stage| options.selects(stage)));
         if rows.iter().any(|row| row.failure.is_some()) {
@@ -63,9 +64,7 @@ pub fn main(arguments: Arguments) -> Outcome {
         all_rows.extend(rows);
         Ok(())
     })?;
-    if !output::is_closed()
-        && let Some(mut baseline) = baseline
-    {
+    if let Some(mut baseline) = baseline {
         baseline.retain(|row| {
             row.target == target.name() && row.stage.is_some_and(|it| options.selects(it))
         });
@@ -79,12 +78,14 @@ fn read_baseline(path: &Path) -> Result<Vec<Row>, Error> {
         .map_err(|message| Error::input(message).about(&files::name(path)))
 }
 
-fn rows_of(compilation: &Compilation, path: &Path, target: Target) -> Vec<Row> {
+fn rows_of(compilation: &Compilation, paths: &[PathBuf], target: Target) -> Vec<Row> {
     let errors = compilation.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
     let errors: Vec<_> = errors.map(|error| error.message.clone()).collect();
     let failed = |stage: Option<Stage>, reason: Option<&String>| {
+        let mut files = paths.iter().zip(&compilation.detected);
+        let file = files.find(|(_, input)| stage.is_some_and(|it| input.stages.contains(&it)));
         Row::failed(
-            path,
+            file.map_or(&paths[0], |(path, _)| path),
             target,
             stage,
             reason.map_or("no back end for this stage", |it| it).to_owned(),

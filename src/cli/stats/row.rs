@@ -115,7 +115,7 @@ fn parse_row<'a>(cell: &dyn Fn(&str) -> &'a str) -> Result<Row, String> {
             Some(whole.ok_or_else(|| format!("{name} is `{}`, not a whole number", cell(name)))?
                 as u32);
     }
-    let failure = match cell("status") {
+    let failure = match cell("status").to_lowercase().as_str() {
         "failed" => Some(cell("reason").to_owned()),
         "ok" if cell("words").is_empty() && cell("alu_groups").is_empty() => {
             return Err("a shader that compiled needs `words` or `alu_groups`".to_owned());
@@ -123,6 +123,13 @@ fn parse_row<'a>(cell: &dyn Fn(&str) -> &'a str) -> Result<Row, String> {
         "ok" => None,
         other => return Err(format!("the status is `{other}`, not `ok` or `failed`")),
     };
-    let (path, target) = (cell("path").to_owned(), cell("target").to_owned());
-    Ok(Row { path, target, stage: Stage::from_short_name(cell("stage")), failure, figures })
+    let stage = Stage::from_short_name(&cell("stage").to_lowercase());
+    if stage.is_none() && !(cell("stage").is_empty() && failure.is_some()) {
+        return Err(format!(
+            "the stage is `{}`, not `vs`, `tcs`, `tes`, `gs` or `fs`",
+            cell("stage")
+        ));
+    }
+    let (path, target) = (cell("path").to_owned(), cell("target").to_lowercase());
+    Ok(Row { path, target, stage, failure, figures })
 }

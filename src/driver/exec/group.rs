@@ -57,6 +57,7 @@ pub struct Outcome {
 /// One stage, ready to run the groups of one draw.
 pub struct StageRunner<'a> {
     pub interface: &'a Interface,
+    pub environment: &'a Environment,
     invocation: Box<dyn Invocation + 'a>,
     textures: &'a [Option<Arc<Texture>>],
 }
@@ -64,7 +65,12 @@ pub struct StageRunner<'a> {
 impl<'a> StageRunner<'a> {
     pub fn new(executor: &'a dyn Executor, resources: &'a Resources) -> Self {
         let invocation = executor.start(&resources.environment);
-        Self { interface: executor.interface(), invocation, textures: &resources.textures }
+        Self {
+            interface: executor.interface(),
+            environment: &resources.environment,
+            invocation,
+            textures: &resources.textures,
+        }
     }
 
     /// Runs the group to its end. A geometry shader's group must be one thread.

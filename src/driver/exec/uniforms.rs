@@ -1,6 +1,6 @@
 //! Gives values to uniforms by name, and to OpenGL's built-in state.
 
-use base::machine::{Environment, Scalar, TRUE, Uniform, UniformTable};
+use base::machine::{Environment, Scalar, TRUE, Uniform, UniformTable, WINDOW_TRANSFORM};
 
 /// The uniform that `name` means, and the element that a final `[i]` picks.
 pub fn find<'a>(table: &'a UniformTable, name: &str) -> Option<(&'a Uniform, u32)> {
@@ -69,7 +69,7 @@ pub fn set_built_ins(
     environment.viewport_offset = environment.viewport_scale;
     for uniform in table.uniforms.iter().filter(|uniform| uniform.name.starts_with("gl_")) {
         let values = match uniform.name.as_str() {
-            "gl_FbWposYTransform" => vec![1.0, 0.0, -1.0, height],
+            WINDOW_TRANSFORM => vec![1.0, 0.0, -1.0, height],
             "gl_DepthRange.far" | "gl_DepthRange.diff" | "gl_NormalScale" => vec![1.0],
             _ if uniform.columns > 1 => built_in_matrix(uniform, projection),
             _ => continue,

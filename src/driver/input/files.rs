@@ -1,7 +1,6 @@
 //! Sorts the files of a request into GLSL units and texts for the other readers.
 
-use base::source::check_text;
-use base::source::{Diagnostic, FileId, Sources, Span, Stage};
+use base::source::{Diagnostic, FileId, Sources, Span, Stage, check_text};
 use glsl::{Unit, clues};
 
 use super::{DetectedInput, Hints, InputKind, Parameter, libretro};

@@ -1,7 +1,7 @@
 //! Reads libretro's shaders: both stages in one file, and `#pragma parameter` lines.
 
-use base::source::lines;
-use base::source::{Sources, Span, Stage};
+use base::machine::WindowY;
+use base::source::{Sources, Span, Stage, lines};
 use glsl::{Dialect, Unit, Version};
 
 const STAGE_MACROS: [(Stage, &str); 2] = [(Stage::Vertex, "VERTEX"), (Stage::Fragment, "FRAGMENT")];
@@ -76,7 +76,9 @@ pub fn units(sources: &Sources, span: Span, defines: &[(String, String)]) -> Vec
             glsl::compile(&unit, sources, &mut diagnostics)
         };
         let modules: Option<_> = in_version(version).into_iter().map(compile).collect();
-        modules.and_then(|modules| glsl::link(modules, &mut diagnostics)).is_some()
+        modules
+            .and_then(|modules| glsl::link(modules, WindowY::Upwards, &mut diagnostics))
+            .is_some()
     };
     let [earlier @ .., latest] = VERSIONS;
     let names_version = directives(sources.text(span)).any(|it| it.starts_with("version"));

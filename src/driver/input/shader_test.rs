@@ -1,9 +1,8 @@
 //! Finds the shaders in a piglit `.shader_test`.
 
-use base::source::lines;
 use std::ops::Range;
 
-use base::source::{Diagnostic, FileId, Sources, Span, Stage};
+use base::source::{Diagnostic, FileId, Sources, Span, Stage, lines};
 use glsl::{Unit, Version};
 
 const PASSTHROUGH_SECTION: &str = "vertex shader passthrough";

@@ -1,11 +1,10 @@
 //! Bare machine words, written in hex.
 
-use base::source::lines;
 use std::ops::Range;
 
 use backend::log::Sections;
 use base::machine::Interface;
-use base::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
+use base::source::{Diagnostic, Failure, FileId, Sources, Span, Stage, lines};
 use base::trace::Runner;
 
 use super::log::{Imported, import_words};

@@ -135,7 +135,10 @@ pub(super) fn overloads(
         projected: parts.projected,
         has_offset: parts.has_offset,
     };
-    if !call.exists() {
+    // Only desktop GLSL can give a plain lookup in an array of shadow maps an offset.
+    let is_desktop_only =
+        call.op == TexOp::Sample && call.has_offset && sampler.shadow && sampler.array;
+    if !call.exists() || (is_desktop_only && language.es()) {
         call.sampler = usual;
     }
     let result = match call.op {

@@ -265,7 +265,11 @@ fn parameters(name: &str, groups: &[&str]) -> Type {
     let mut members = Vec::new();
     for mut words in groups.iter().map(|group| group.split(' ')) {
         let ty = words.next().and_then(type_named).expect("each group starts with a built-in type");
-        members.extend(words.map(|name| Member { name: name.into(), ty: ty.clone() }));
+        members.extend(words.map(|name| Member {
+            name: name.into(),
+            ty: ty.clone(),
+            precision: None,
+        }));
     }
     Type::structure(name.into(), members)
 }

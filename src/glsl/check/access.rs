@@ -330,13 +330,19 @@ impl Checker<'_, '_> {
 
     pub(super) fn length(&mut self, base: NodeId, span: Span) -> Checked<ExprId> {
         self.require(ARRAY_VALUES, span, "`length()` method")?;
-        let ty = match self.instance(base).map(|block| &self.module.blocks[block]) {
-            Some(block) if block.is_array => self.module.variables[block.members[0]].ty.clone(),
-            _ => self.expression(base).map(|base| self.ty(base).clone())?,
+        let (ty, operand) = match self.instance(base).map(|block| &self.module.blocks[block]) {
+            Some(block) if block.is_array => {
+                (self.module.variables[block.members[0]].ty.clone(), None)
+            }
+            _ => self.expression(base).map(|base| (self.ty(base).clone(), Some(base)))?,
         };
         match ty.elements() {
             Some((_, Some(length))) if ty.is_array() || self.language.has(since(420, 310)) => {
-                Ok(self.literal(Scalar::Int, length, span))
+                let length = self.literal(Scalar::Int, length, span);
+                match operand.filter(|&operand| self.has_side_effects(operand)) {
+                    Some(operand) => self.binary(BinaryOp::Comma, [operand, length], span),
+                    None => Ok(length),
+                }
             }
             Some((_, None)) => self.fail(
                 span,
@@ -349,6 +355,23 @@ impl Checker<'_, '_> {
                 "for a vector's magnitude, write `length(v)`",
             ),
         }
+    }
+
+    /// Whether an expression assigns to anything or calls a function that might.
+    fn has_side_effects(&self, expr: ExprId) -> bool {
+        let mut pending = vec![expr];
+        while let Some(expr) = pending.pop() {
+            match &self.module.expressions[expr].kind {
+                ExprKind::Assign { .. } | ExprKind::Call(..) | ExprKind::Effect(_) => return true,
+                ExprKind::Apply(crate::builtins::Operation::Function(function), _)
+                    if function.has_outputs() =>
+                {
+                    return true;
+                }
+                kind => pending.extend(kind.operands()),
+            }
+        }
+        false
     }
 
     /// Checks that `target` may be assigned, and marks its variable as written.

@@ -95,6 +95,7 @@ impl Checker<'_, '_> {
             )?;
         }
         variable.decorations.location = layout.location;
+        variable.decorations.binding = layout.binding;
         variable.decorations.row_major = layout.row_major.unwrap_or(variable.decorations.row_major);
         Ok(())
     }

@@ -19,8 +19,7 @@ pub const FRAG_COORD_LAYOUT: Since = since(150, NEVER).or(Extension::FragmentCoo
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Subject {
     Location,
-    /// A `binding` is accepted and ignored, because only the API cares which unit or binding point
-    /// is used.
+    /// A sampler's texture unit. A block's binding point is accepted, but only the API uses it.
     Binding,
     Packing,
     MatrixOrder,
@@ -32,6 +31,7 @@ pub enum Subject {
 pub struct Layout {
     subjects: SmallVec<[(Subject, Span); 2]>,
     pub location: Option<u32>,
+    pub binding: Option<u32>,
     pub packing: Option<Packing>,
     pub row_major: Option<bool>,
     pub stage: StageLayout,
@@ -179,7 +179,9 @@ fn general_item(layout: &mut Layout, name: &str, value: Option<u32>) -> Option<A
             (Subject::Location, locations, set(&mut layout.location, value))
         }
         ("index", Some(0)) => (Subject::Location, locations, true),
-        ("binding", Some(_)) => (Subject::Binding, since(420, 310), true),
+        ("binding", Some(value)) => {
+            (Subject::Binding, since(420, 310), set(&mut layout.binding, value))
+        }
         ("shared" | "packed" | "std140", None) => {
             layout.packing = Some(match name {
                 "shared" => Packing::Shared,

@@ -167,11 +167,16 @@ impl Checker<'_, '_> {
             None | Some(Binding::Broken(_)) => {
                 self.at_global_scope() && !may_share && !self.overloads[name.name].is_empty()
             }
-            // An input and an output block may share a name, and drivers let an instance share it too.
-            Some(Binding::BlockName) => {
-                !matches!(binding, Binding::BlockName | Binding::Instance(_))
+            // An input and an output block may share a name. Desktop drivers let an instance share it too.
+            Some(Binding::BlockName) => match binding {
+                Binding::Instance(_) => self.language.es(),
+                _ => !matches!(binding, Binding::BlockName),
+            },
+            Some(Binding::Instance(_))
+                if matches!(binding, Binding::BlockName) && !self.language.es() =>
+            {
+                return Ok(());
             }
-            Some(Binding::Instance(_)) if matches!(binding, Binding::BlockName) => return Ok(()),
             Some(_) => true,
         };
         if taken {

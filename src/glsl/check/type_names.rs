@@ -141,7 +141,7 @@ impl Checker<'_, '_> {
                 matches!(it, Qualifier::Precision(_))
             })?;
             let base = self.full_type(written)?;
-            self.precision(qualified.decorations.precision, &base, written.span)?;
+            let precision = self.precision(qualified.decorations.precision, &base, written.span)?;
             for declarator in &declaration.declarators {
                 let name = declarator.name;
                 let ty = self.with_dimensions(base.clone(), &declarator.dimensions, name.span)?;
@@ -151,7 +151,7 @@ impl Checker<'_, '_> {
                     return Err(self.already_declared(name));
                 }
                 self.check_count(members.len(), name.span, "members")?;
-                members.push(Member { name: self.spelling(name.name).into(), ty });
+                members.push(Member { name: self.spelling(name.name).into(), ty, precision });
             }
         }
         let name = definition.name.map_or("#anonymous", |name| self.spelling(name.name));

@@ -55,8 +55,11 @@ pub fn reconcile(
             "another interpolation",
         ),
         (ours.location.zip(theirs.location).is_some_and(|(a, b)| a != b), "another location"),
+        (ours.binding.zip(theirs.binding).is_some_and(|(a, b)| a != b), "another binding"),
         (
-            ours.precision != theirs.precision && precision_matters && later.block.is_none(),
+            (ours.precision != theirs.precision || !same_member_precisions(&first.ty, &later.ty))
+                && precision_matters
+                && later.block.is_none(),
             "another precision",
         ),
     ];
@@ -72,7 +75,14 @@ pub fn reconcile(
     first.decorations.invariant |= theirs.invariant;
     first.decorations.interpolation = ours.interpolation.or(theirs.interpolation);
     first.decorations.location = ours.location.or(theirs.location);
+    first.decorations.binding = ours.binding.or(theirs.binding);
     Ok(())
+}
+
+/// Compares the members of two types that are otherwise the same, at every depth.
+fn same_member_precisions(a: &Type, b: &Type) -> bool {
+    let mut pairs = a.innermost().members().iter().zip(b.innermost().members());
+    pairs.all(|(a, b)| a.precision == b.precision && same_member_precisions(&a.ty, &b.ty))
 }
 
 /// The type that fits both declarations. An array without a size takes the other's, if its indices
@@ -109,8 +119,10 @@ pub fn match_blocks(
     let members = |(module, block): (&Module, &Block)| {
         let members = block.members.iter().map(|&member| &module.variables[member]);
         let has_matrix = |ty: &Type| ty.innermost().shape().is_none_or(|shape| shape.is_matrix());
+        // ES compares the order even where no matrix has it.
+        let has_order = |ty: &Type| has_matrix(ty) || module.language.es();
         members
-            .map(|it| (it.name.clone(), it.decorations.row_major && has_matrix(&it.ty)))
+            .map(|it| (it.name.clone(), it.decorations.row_major && has_order(&it.ty)))
             .collect::<Vec<_>>()
     };
     let (ours, theirs) = (first.1, later.1);

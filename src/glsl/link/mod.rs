@@ -11,7 +11,7 @@ mod varyings;
 
 use std::sync::Arc;
 
-use base::machine::{Geometry, Interface, Scalar, Tessellation, Uniform};
+use base::machine::{Geometry, Interface, Scalar, Tessellation, Uniform, WindowY};
 use base::source::{Diagnostic, Stage};
 use base::trace::Origins;
 use nir::Shader;
@@ -74,13 +74,17 @@ impl Program {
 
 /// Links units into a program, or returns `None` after any error. A single stage can be linked by
 /// itself.
-pub fn link(units: Vec<Module>, diagnostics: &mut Vec<Diagnostic>) -> Option<Program> {
+pub fn link(
+    units: Vec<Module>,
+    window_y: WindowY,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Program> {
     let mut report = Report::new(diagnostics);
-    let program = link_units(units, &mut report).ok()?;
+    let program = link_units(units, window_y, &mut report).ok()?;
     (!report.failed()).then_some(program)
 }
 
-fn link_units(mut units: Vec<Module>, report: &mut Report) -> Checked<Program> {
+fn link_units(mut units: Vec<Module>, window_y: WindowY, report: &mut Report) -> Checked<Program> {
     check_versions(&units, report)?;
     units.sort_by_key(|unit| unit.language.stage);
     let mut modules: Vec<Module> = Vec::new();
@@ -91,7 +95,7 @@ fn link_units(mut units: Vec<Module>, report: &mut Report) -> Checked<Program> {
         }
     }
     check_stage_set(&modules, report);
-    let table = Arc::new(uniforms::lay_out(&mut modules, report)?);
+    let table = Arc::new(uniforms::lay_out(&mut modules, window_y, report)?);
     for module in &mut modules {
         prototypes::forward_to_definitions(module);
         check_layout(module, report)?;
@@ -104,6 +108,10 @@ fn link_units(mut units: Vec<Module>, report: &mut Report) -> Checked<Program> {
         let (main, callees) = call_order(&module, report)?;
         let mut interface = Interface::new(module.language.stage, table.clone());
         describe_layout(&module, &mut interface);
+        interface.declared_uniforms = uniforms::declared_slots(&module);
+        if interface.stage == Stage::Fragment {
+            interface.window_y = window_y;
+        }
         if interface.stage == Stage::TessControl {
             interface.tessellation.domain = domain;
         }

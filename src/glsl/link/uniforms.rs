@@ -1,9 +1,10 @@
 //! Matches uniforms across stages, and builds the table that says where each one lives.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use base::machine::{SamplerUniform, Uniform, UniformTable};
-use base::source::limits;
+use base::machine::{SamplerUniform, Uniform, UniformTable, WINDOW_TRANSFORM, WindowY};
+use base::source::{Stage, limits};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -11,7 +12,6 @@ use super::agreement::{disagree, match_blocks, reconcile};
 use super::std140;
 use crate::ir::{Block, Module, Placement, Storage, Variable, VariableId};
 use crate::report::{Checked, Report};
-use crate::to_nir::WINDOW_TRANSFORM;
 use crate::types::{Shape, Type};
 
 /// The limit on the scalars and samplers in all of a program's uniforms.
@@ -29,16 +29,26 @@ struct ProgramUniform {
     users: SmallVec<[(usize, VariableId); 2]>,
 }
 
-pub fn lay_out(modules: &mut [Module], report: &mut Report) -> Checked<UniformTable> {
-    for module in modules
-        .iter_mut()
-        .filter(|module| module.layout.frag_coord.is_some_and(|it| it.origin_upper_left))
-    {
+pub fn lay_out(
+    modules: &mut [Module],
+    window_y: WindowY,
+    report: &mut Report,
+) -> Checked<UniformTable> {
+    let transforms_y = |module: &&mut Module| {
+        module.language.stage == Stage::Fragment
+            && (window_y != WindowY::Upwards
+                || module.layout.frag_coord.is_some_and(|it| it.origin_upper_left))
+    };
+    for module in modules.iter_mut().filter(transforms_y) {
         let variable = Variable::new(WINDOW_TRANSFORM, Type::VEC4, module.span, Storage::Uniform);
         module.variables.push(Variable { used: true, ..variable });
     }
     match_uniform_blocks(modules, report)?;
     let mut uniforms = collect(modules, report)?;
+    if let Some(transform) = uniforms.iter_mut().find(|it| &*it.name == WINDOW_TRANSFORM) {
+        // Outside a draw there is no frame, so y stays as it is given.
+        transform.initial = Some([1f32, 0.0, 1.0, 0.0].map(f32::to_bits).into());
+    }
     let mut total = 0;
     for ProgramUniform { variable, .. } in &mut uniforms {
         variable.size_by_use();
@@ -74,6 +84,17 @@ pub fn lay_out(modules: &mut [Module], report: &mut Report) -> Checked<UniformTa
         }
     }
     Ok(table)
+}
+
+/// The slots of each plain uniform of a stage. Built-in state follows the shader's own declarations.
+pub fn declared_slots(module: &Module) -> Vec<Range<u32>> {
+    let uniforms =
+        module.variables.values().filter(|it| it.storage == Storage::Uniform && it.block.is_none());
+    let mut uniforms: Vec<_> = uniforms.collect();
+    uniforms.sort_by_key(|it| it.name.starts_with("gl_"));
+    let slots =
+        |it: &Variable| it.placement.position..it.placement.position + it.ty.summary().vectors;
+    uniforms.into_iter().map(slots).collect()
 }
 
 fn match_uniform_blocks(modules: &[Module], report: &mut Report) -> Checked<()> {
@@ -141,6 +162,10 @@ fn place_plain(shared: &mut ProgramUniform, table: &mut UniformTable) {
         &variable.ty,
         4 * position,
     );
+    if let Some(first) = variable.decorations.binding {
+        let own = &mut table.samplers[variable.placement.first_sampler as usize..];
+        own.iter_mut().zip(first..).for_each(|(sampler, unit)| sampler.unit = unit);
+    }
 }
 
 fn place_block(members: &mut [ProgramUniform], table: &mut UniformTable) {
@@ -186,7 +211,7 @@ impl Entries<'_> {
     fn add(&mut self, name: String, ty: &Type, offset: u32) {
         match ty {
             Type::Void => {}
-            &Type::Sampler(ty) => self.table.samplers.push(SamplerUniform { name, ty }),
+            &Type::Sampler(ty) => self.table.samplers.push(SamplerUniform::new(name, ty)),
             &Type::Numeric(shape) => self.add_numbers(name, shape, None, offset),
             Type::Array(array) => match array.element.shape() {
                 Some(shape) => self.add_numbers(name, shape, array.length, offset),

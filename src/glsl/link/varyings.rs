@@ -63,7 +63,8 @@ pub fn pair(
             continue;
         };
         let output = &producer.variables[found];
-        let pragma = producer.language.all_invariant;
+        // On the desktop, the pragma does not oblige the next stage to repeat `invariant`.
+        let pragma = producer.language.all_invariant && !language.es();
         if let Some(difference) = difference(output, input, &language, pragma) {
             let message =
                 format!("the {before} shader declares `{}` {difference}", consumer.full_name(id));

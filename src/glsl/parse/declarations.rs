@@ -162,7 +162,10 @@ impl Parser<'_, '_> {
             if matches!(ty.name, TypeName::Struct(_)) && self.at_declaration() {
                 return Err(self.missing(Kind::Semicolon));
             }
-            declarators.push(self.declarator()?);
+            // The grammar lets the first declarator be empty, as in `float, a;`.
+            if self.peek() != Kind::Comma {
+                declarators.push(self.declarator()?);
+            }
             while self.eat(Kind::Comma) {
                 declarators.push(self.declarator()?);
             }

@@ -114,7 +114,7 @@ impl Parser<'_, '_> {
 
     fn eat(&mut self, kind: Kind) -> bool {
         let found = self.peek() == kind;
-        // rustc 1.96.0 miscompiles `+= usize::from(found)` at opt-level 3, so this stays an `if`.
+        // Rust 1.95 and 1.96 miscompile `+= usize::from(found)` here, so this stays an `if`.
         if found {
             self.position += 1;
         }

@@ -8,12 +8,12 @@ use std::ops::Range;
 use base::source::limits;
 
 use super::Preprocessor;
-use crate::language::{NEVER, Since, since};
+use crate::language::Since;
 use crate::lexer::{Kind, Lexer, Token};
 use crate::names::Name;
 use crate::report::{Checked, Reported};
 
-const PASTING: Since = since(110, 300);
+const PASTING: Since = Since::DESKTOP;
 /// The limit on the tokens that expansion may handle on the way to its result.
 const MAX_WORK: usize = 4 * limits::TOKENS;
 /// The limit on the length of a pasted token. Pasting can double the length at each step.
@@ -160,13 +160,15 @@ impl<'s> Preprocessor<'_, 's, '_> {
             }
             _ => false,
         };
-        same_form && tokens(&a.body).eq(tokens(&b.body))
+        let spaces = |body: &Range<usize>| {
+            self.bodies[body.clone()].iter().skip(1).map(|token| token.after_space)
+        };
+        same_form && tokens(&a.body).eq(tokens(&b.body)) && spaces(&a.body).eq(spaces(&b.body))
     }
 
     pub(super) fn undefine(&mut self, directive: Token, line: &[Token]) -> Checked<()> {
         let name = self.only_name(directive, line)?;
-        // Desktop shaders undefine extension macros to test their fallback paths.
-        if self.language.has(since(NEVER, 100)) || self.is_dynamic(name.name) {
+        if name.name != Name::DEFINED || self.language.es() {
             self.check_macro_name(name)?;
         }
         self.macros[name.name] = None;
@@ -231,7 +233,7 @@ impl<'s> Preprocessor<'_, 's, '_> {
                     self.replace(call, body, parameters, &arguments)?;
                     continue;
                 }
-                Form::Line => self.lexer.line,
+                Form::Line => self.directive_line.unwrap_or(self.lexer.line),
                 Form::File => self.source_number,
                 Form::Version => self.language.version.number.into(),
             };

@@ -33,6 +33,7 @@ pub fn preprocess<'s>(
         output: Vec::with_capacity(text.len() / 4),
         at_line_start: true,
         source_number: 0,
+        directive_line: None,
         work: 0,
         depth: 0,
     };
@@ -54,6 +55,8 @@ struct Preprocessor<'a, 's, 'd> {
     conditionals: Vec<Conditional>,
     output: Vec<Token>,
     at_line_start: bool,
+    /// The line of the directive that is running. The lexer is already past its end.
+    directive_line: Option<u32>,
     /// The value of `__FILE__`.
     source_number: u32,
     /// The number of tokens that expansion has handled so far.
@@ -227,6 +230,7 @@ impl<'s> Preprocessor<'_, 's, '_> {
         if directive.ends_line() {
             return Ok(());
         }
+        self.directive_line = Some(self.lexer.line);
         let line = self.rest_of_line();
         let outcome = match &self.names[directive.name] {
             "if" | "ifdef" | "ifndef" => self.open_conditional(directive, &line),
@@ -254,6 +258,7 @@ impl<'s> Preprocessor<'_, 's, '_> {
                 Err(self.error(directive, message, "correct it, or start a comment with `//`"))
             }
         };
+        self.directive_line = None;
         if self.over_limit() { outcome } else { Ok(()) }
     }
 

@@ -97,7 +97,7 @@ fn multiplications(text: &str) -> Vec<bool> {
 }
 
 #[test]
-fn matrix_products_are_regrouped_unless_invariant() {
+fn matrix_products_keep_their_order_and_are_exact_if_invariant() {
     let invariant = format!("#version 120\ninvariant gl_Position; {PRODUCTS}");
     for text in [PRODUCTS, &invariant] {
         assert_eq!(
@@ -105,7 +105,7 @@ fn matrix_products_are_regrouped_unless_invariant() {
             [25.0, 40.0, 11.0, 47.0]
         );
     }
-    assert_eq!(multiplications(PRODUCTS), [false; 4]);
+    assert_eq!(multiplications(PRODUCTS), [false; 10]);
     assert_eq!(multiplications(&invariant), [true; 10]);
 }
 

@@ -28,6 +28,13 @@ fn units_share_globals_and_functions() {
 fn disagreements_are_link_errors() {
     let cases: &[(&[(Stage, &str)], &str)] = &[
         (&[(Vertex, "void f() {}")], "no `main`"),
+        (
+            &[
+                (Vertex, "uniform B { mat2 m; }; main {}"),
+                (Fragment, "layout(row_major) uniform B { mat2 m; }; main {}"),
+            ],
+            "B",
+        ),
         (&[(Vertex, "main {}"), (Vertex, "main {}")], "defined in two"),
         (&[(Vertex, "void f(); main { f(); }")], "never defined"),
         (

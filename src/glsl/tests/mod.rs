@@ -36,7 +36,7 @@ fn build(texts: &[(Stage, &str)]) -> Outcome {
     let modules: Option<_> =
         units.iter().map(|unit| compile(unit, &sources, &mut diagnostics)).collect();
     let compiled = modules.is_some();
-    let program = modules.and_then(|modules| link(modules, &mut diagnostics));
+    let program = modules.and_then(|modules| link(modules, Default::default(), &mut diagnostics));
     Outcome { sources, diagnostics, compiled, program }
 }
 

@@ -7,6 +7,10 @@ use super::build;
 /// A rule's text, its stage, a version that refuses it, a part of the message, and one that accepts it.
 const BY_VERSION: &[(&str, Stage, &str, &str, &str)] = &[
     ("float f = 1;", Vertex, "110", "expected `float`", "120"),
+    ("#define JOIN(a, b) a ## b\nint JOIN(i, j);", Vertex, "300 es", "##", "130"),
+    ("uniform B { int i; } B;", Vertex, "300 es", "B", "330"),
+    ("int packed;", Vertex, "100", "reserved", "300 es"),
+    ("int image2DShadow;", Vertex, "130", "reserved", "300 es"),
     ("const float f = sin(1.0);", Vertex, "110", "must be a constant", "120"),
     ("uniform float u; float f = u;", Vertex, "100", "must be a constant", "110"),
     ("uniform float u = 1.0;", Vertex, "300 es", "initialisers for uniforms", "120"),
@@ -41,6 +45,8 @@ const BY_VERSION: &[(&str, Stage, &str, &str, &str)] = &[
 /// A text with `$` in it, its stage, a wrong and a right replacement, and a part of the message.
 const BY_REPLACEMENT: &[(&str, Stage, &str, &str, &str)] = &[
     ("void f(float x) { float $; }", Vertex, "x", "y", "already declared"),
+    ("\n#define A 1 + 2\n#define A 1$+ 2\n", Vertex, "", "  ", "A"),
+    ("\n#undef $_ES\n", Vertex, "GL", "MY", "GL_"),
     ("void f() { for (int i = 0;;) { int $; } }", Vertex, "i", "j", "already declared"),
     ("void g() {} void f() { $(); }", Vertex, "f", "g", "recursive"),
     ("int f() { $; }", Vertex, "1", "return 1", "never returns"),

@@ -69,6 +69,9 @@ impl Translator<'_> {
         let output = output.map(|&output| self.place(output)).transpose()?;
         let ty = self.enter(expr);
         let mut vectors = operation.emit(&mut self.b, &operands, &ty);
+        if matches!(operation, Operation::Function(function) if function.name == "dFdy") {
+            vectors[0] = self.oriented_derivative(vectors[0]);
+        }
         if let Some(output) = output {
             self.store(&output, &vectors[1..]);
             vectors.truncate(1);
@@ -78,17 +81,14 @@ impl Translator<'_> {
 
     fn chain(&mut self, expr: ExprId) -> Translated<Vectors> {
         let (first, links) = self.module.chain(expr);
-        let mut links = &links[..];
-        let mut left = self.chain_start(first, &mut links)?;
-        for &(whole, op, right) in links {
+        let mut left = self.operand(first)?;
+        for &(whole, op, right) in &links {
             let lazy = matches!(op, BinaryOp::And | BinaryOp::Or)
                 && self.module.expressions[right].cost == Expr::GUARDED;
             left = if lazy {
                 let arms =
                     if op == BinaryOp::And { [Some(right), None] } else { [None, Some(right)] };
                 Operand::new(&Type::BOOL, self.branch(left.vectors[0], arms, whole)?)
-            } else if let Some(product) = self.row_product(&left, (whole, op, right))? {
-                product
             } else {
                 let (operands, ty) = ([left, self.operand(right)?], self.enter(whole));
                 Operand::new(&ty, Operation::Binary(op).emit(&mut self.b, &operands, &ty))

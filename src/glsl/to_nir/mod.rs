@@ -3,8 +3,9 @@
 mod exact;
 mod expressions;
 mod places;
-mod products;
+
 mod statements;
+mod window;
 
 use base::machine::Scalar;
 use base::source::{Diagnostic, Span, limits};
@@ -19,9 +20,6 @@ use super::builtins::variables::is_compact;
 use super::ir::{Code, ConstantId, FunctionId, Module, Storage, VariableId};
 use super::link::LinkedStage;
 use super::types::Type;
-
-/// The uniform that flips the window's y axis, for `origin_upper_left`.
-pub const WINDOW_TRANSFORM: &str = "gl_FbWposYTransform";
 
 /// The place at which the shader grew past its limit.
 struct TooLarge(Span);
@@ -45,7 +43,7 @@ pub fn translate(stage: &LinkedStage, origins: &mut Origins) -> Result<Shader, D
         table_stores: Vec::new(),
         result: None,
         in_entry_point: false,
-        may_regroup: products::may_regroup(module),
+
         breakables: Vec::new(),
         exact_variables: Vec::new(),
     };
@@ -74,7 +72,7 @@ struct Translator<'a> {
     table_stores: Vec<Value>,
     result: Option<Var>,
     in_entry_point: bool,
-    may_regroup: bool,
+
     breakables: Vec<Breakable<'a>>,
     exact_variables: Vec<Var>,
 }
@@ -186,7 +184,10 @@ impl<'a> Translator<'a> {
         let translated = self.b.shader.variables.push(nir::Variable {
             location: variable.placement.position,
             first_sampler: variable.placement.first_sampler,
-            interpolation: decorations.interpolation.unwrap_or_default(),
+            interpolation: decorations
+                .interpolation
+                .unwrap_or_default()
+                .with_centroid(decorations.centroid),
             precision: decorations.precision,
             per_vertex: variable.per_vertex,
             compact: is_compact(&variable.name),

@@ -5,7 +5,8 @@ use base::source::Stage;
 use nir::{AluOp, Builder, Op, Src, Swizzle, Var};
 use smallvec::smallvec;
 
-use super::{Translated, Translator, WINDOW_TRANSFORM};
+use super::{Translated, Translator};
+use crate::ast::BinaryOp;
 use crate::builtins::{self, Vectors};
 use crate::ir::{ExprId, ExprKind, Storage, VariableId};
 use crate::link::std140;
@@ -139,8 +140,25 @@ impl Translator<'_> {
                 let place = self.place(base)?;
                 self.lanes(place, &expressions[base].ty, swizzle)
             }
+            // A sampler is no value, so a sequence that ends in one keeps its place.
+            ExprKind::Binary(BinaryOp::Comma, [effects, last])
+                if expressions[expr].ty.has_sampler() =>
+            {
+                self.effects(effects)?;
+                self.place(last)?
+            }
             _ => Place::Value(self.value(expr)?),
         })
+    }
+
+    /// Evaluates an expression only for what it changes.
+    pub(super) fn effects(&mut self, expr: ExprId) -> Translated<()> {
+        let (first, links) = self.module.chain(expr);
+        if !links.is_empty() && links.iter().all(|link| link.1 == BinaryOp::Comma) {
+            let mut parts = std::iter::once(first).chain(links.iter().map(|link| link.2));
+            return parts.try_for_each(|part| self.effects(part));
+        }
+        self.place(expr).map(drop)
     }
 
     fn variable_place(&mut self, id: VariableId) -> Place {
@@ -169,25 +187,8 @@ impl Translator<'_> {
             named.push(value);
         }
         let (scalar, width) = value.shape();
-        let mut loaded = self.b.emit(Op::LoadSystemValue(value), &[], scalar, width);
-        let (SystemValue::FragCoord, Some(layout)) = (value, self.module.layout.frag_coord) else {
-            return loaded;
-        };
-        if let Some((transform, _)) =
-            self.module.variables.iter().find(|(_, it)| &*it.name == WINDOW_TRANSFORM)
-        {
-            let transform = self.variable(transform);
-            let height = self.load_variable(transform)[0].lane(3);
-            let y = self.b.alu(AluOp::Fsub, &[height, loaded.lane(1)]);
-            loaded = self.b.vector(&[loaded.lane(0), y, loaded.lane(2), loaded.lane(3)]);
-        }
-        if layout.pixel_center_integer {
-            let half = self.b.float(0.5);
-            let corner = self.b.alu(AluOp::Fsub, &[loaded.pick(0..2), half]);
-            loaded =
-                self.b.vector(&[corner.lane(0), corner.lane(1), loaded.lane(2), loaded.lane(3)]);
-        }
-        loaded
+        let loaded = self.b.emit(Op::LoadSystemValue(value), &[], scalar, width);
+        if value == SystemValue::FragCoord { self.frag_coord(loaded) } else { loaded }
     }
 
     /// Extracts from a value the part of type `part` that starts at its vector number `first`.

@@ -2,6 +2,7 @@
 
 mod disassemble;
 mod fields;
+pub mod forms;
 mod instruction;
 mod legality;
 mod opcode;

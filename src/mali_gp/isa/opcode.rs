@@ -62,17 +62,17 @@ opcodes! {
     PassMove Pass 2 "mov" "Repeats a value, which keeps it in flight for two more words.";
     PreExp2 Pass 4 "preexp2" "Converts the argument of exp2 for the complex unit.";
     PostLog2 Pass 5 "postlog2" "Converts the result of complex1 into a logarithm.";
-    Clamp Pass 6 "clamp" "Clamps to x and y of the memory port. Known only from the 2013 lima notes and compiler, which disagree on the order.";
+    Clamp Pass 6 "clamp" "Clamps to x and y of the memory port.";
 
     Exp2 Complex 2 "exp2" "Looks up the seed from which complex1 makes 2 to the power a.";
     Log2 Complex 3 "log2" "Looks up the seed from which complex1 makes the logarithm of a.";
     Rsqrt Complex 4 "rsqrt" "Looks up the seed from which complex1 makes 1 / sqrt(a).";
     Rcp Complex 5 "rcp" "Looks up the seed from which complex1 makes 1 / a.";
     ComplexMove Complex 9 "mov" "Repeats a value, which keeps it in flight for one more word.";
-    SetAddress0 Complex 12 "mov" "Sets addr0, the address of a store to memory. Known only from the 2013 lima notes.";
-    SetAddress1 Complex 13 "mov" "Sets addr1, which indexes fetches from four words later. Known only from the 2013 lima notes.";
-    SetAddress2 Complex 14 "mov" "Sets addr2, which indexes fetches from four words later. Known only from the 2013 lima notes.";
-    SetAddress3 Complex 15 "mov" "Sets addr3, which indexes fetches from four words later. Known only from the 2013 lima notes.";
+    SetAddress0 Complex 12 "mov" "Sets addr0, the address of a store to memory.";
+    SetAddress1 Complex 13 "mov" "Sets addr1, which indexes fetches from four words later.";
+    SetAddress2 Complex 14 "mov" "Sets addr2, which indexes fetches from four words later.";
+    SetAddress3 Complex 15 "mov" "Sets addr3, which indexes fetches from four words later.";
 }
 
 impl Opcode {

@@ -12,6 +12,7 @@ pub const STEPS: &[Step<Shader>] = &[
     Step::Once(passes::varyings::LOWER_NOPERSPECTIVE),
     Step::Once(passes::INT_TO_FLOAT),
     Step::Once(passes::BOOL_TO_FLOAT),
+    Step::Once(passes::KEEP_ZERO_SIGNS),
     Step::Once(sine::PASS),
     Step::Once(viewport::PASS),
     Step::Once(passes::FROM_SSA),

@@ -1,8 +1,7 @@
 //! The passes over gpir, up to scheduling.
 
 mod addresses;
-mod balance;
-mod chains;
+
 mod dead_code;
 mod factor;
 mod hoist_outputs;
@@ -21,7 +20,6 @@ pub const STEPS: &[Step<Program>] = &[
     Step::Once(simplify::PASS),
     Step::Once(dead_code::PASS),
     Step::Once(factor::PASS),
-    Step::Once(balance::PASS),
     Step::Once(hoist_outputs::PASS),
     Step::Once(localize::PASS),
     Step::Once(variables::PASS),

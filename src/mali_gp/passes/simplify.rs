@@ -17,7 +17,7 @@ pub const PASS: Pass<Program> = Pass::simplifying(
     simplify,
 );
 
-pub fn simplify(program: &mut Program, context: &mut Context) -> PassResult {
+fn simplify(program: &mut Program, context: &mut Context) -> PassResult {
     let count = program.nodes.len();
     let mut simplifier = Simplifier {
         program,
@@ -203,7 +203,7 @@ impl Simplifier<'_> {
         match (node.op, &node.operands[..]) {
             (Op::Not, &[a]) => self.inverse(a).map(Same),
             (Op::Alu(Floor), &[a]) => (self.kind(a) >= Kind::Whole).then_some(Same(a)),
-            (Op::Alu(Select), &[condition, no, yes]) => self.select(condition, no, yes),
+            (Op::Alu(Select), &[condition, no, yes]) => self.select(condition, no, yes, node.exact),
             (Op::Alu(opcode), &[a, b]) => match self.binary(opcode, a, b, node.exact) {
                 None if opcode.commutes() => self.binary(opcode, b, a, node.exact),
                 rewrite => rewrite,
@@ -216,8 +216,8 @@ impl Simplifier<'_> {
         let is_boolean = |operand| self.kind(operand) == Kind::Boolean;
         Some(match (opcode, self.program.constant(a), self.program.constant(b)) {
             (Add, _, Some(0.0)) if !exact => Same(a),
-            (Add, ..) if a == -b && !exact => Constant(0.0),
-            (Mul, _, Some(0.0)) if !exact => Constant(0.0),
+            // Any other operand could be infinite or NaN.
+            (Mul, _, Some(0.0)) if !exact && is_boolean(a) => Constant(0.0),
             (Mul, _, Some(1.0)) => Same(a),
             (Mul, _, Some(-1.0)) => Same(-a),
             (Mul, ..) if is_boolean(a) && is_boolean(b) => become_op(Op::Alu(Min), &[a, b]),
@@ -234,7 +234,13 @@ impl Simplifier<'_> {
     }
 
     /// A select takes both multipliers, so any other single operation is better.
-    fn select(&self, condition: Operand, no: Operand, yes: Operand) -> Option<Rewrite> {
+    fn select(
+        &self,
+        condition: Operand,
+        no: Operand,
+        yes: Operand,
+        exact: bool,
+    ) -> Option<Rewrite> {
         if let Some(value) = self.program.constant(condition) {
             return Some(Same(if value == 0.0 { no } else { yes }));
         }
@@ -242,7 +248,7 @@ impl Simplifier<'_> {
         Some(match (self.program.constant(no), self.program.constant(yes)) {
             _ if no == yes => Same(no),
             (Some(1.0), Some(0.0)) => become_op(Op::Not, &[condition]),
-            (Some(0.0), Some(value)) if value.is_finite() => {
+            (Some(0.0), Some(value)) if value.is_finite() && !exact => {
                 become_op(Op::Alu(Mul), &[condition, yes])
             }
             (Some(0.0), _) if is_boolean(yes) => become_op(Op::Alu(Min), &[condition, yes]),

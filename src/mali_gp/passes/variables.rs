@@ -50,6 +50,9 @@ fn allocate(program: &mut Program, context: &mut Context) -> PassResult {
                 initialize(program, variable, origin, context);
             }
         } else {
+            if program.interface.is_like_mesa() {
+                return Err(crate::pipeline::cannot_spill(context.origins.span(origin)).into());
+            }
             if spilled % 4 == 0 && program.reserve_temporaries(1).is_none() {
                 return Err(out_of_memory(context.origins.span(origin)).into());
             }

@@ -2,7 +2,8 @@
 //!
 //! A word fetches one vec4, but the layout is ours and a scalar may be uploaded more than once. So
 //! the scheduler lets a word read any four scalars, and they are packed afterwards. Only if that
-//! overflows memory does each scalar get one fixed place, which the scheduler must work around.
+//! overflows memory, or if the layout is to be Mesa's, does each scalar get one fixed place, which
+//! the scheduler must work around.
 
 use base::machine::UniformWord;
 use cranelift_entity::PrimaryMap;
@@ -104,7 +105,12 @@ pub struct FixedScalars {
 
 impl FixedScalars {
     pub fn new(program: &Program) -> Self {
-        Self { image: Image::new(&program.layout.uniforms), uniforms: program.uniforms.clone() }
+        let mut image = Image::new(&program.layout.uniforms);
+        // Mesa's driver overwrites the spare lanes of the uniforms.
+        if program.interface.is_like_mesa() {
+            image.open.clear();
+        }
+        Self { image, uniforms: program.uniforms.clone() }
     }
 
     /// The vec4 and lane of a constant or uniform.

@@ -39,7 +39,7 @@ use self::recorded::Recorded;
 use self::table::{Limits, ReservationTable};
 use super::ir::Program;
 use super::ir::assembly::Assembly;
-use super::pipeline::{out_of_memory, register_lanes};
+use super::pipeline::{cannot_spill, out_of_memory, register_lanes};
 use crate::faults;
 
 pub const INFO: PassInfo = PassInfo::required(
@@ -52,14 +52,15 @@ pub fn schedule(
     context: &mut Context,
     recorder: &mut Recorder,
 ) -> Result<Assembly, Failure> {
-    if let Some(assembly) = schedule_blocks(program, None, context, recorder)? {
+    let is_like_mesa = program.interface.is_like_mesa();
+    if !is_like_mesa && let Some(assembly) = schedule_blocks(program, None, context, recorder)? {
         return Ok(assembly);
     }
     context.observer.take();
     let fixed_scalars = Some(FixedScalars::new(program));
     schedule_blocks(program, fixed_scalars, context, recorder)?.ok_or_else(|| {
         let span = program.placed().find_map(|node| context.origins.span(program[node].origin));
-        out_of_memory(span).into()
+        if is_like_mesa { cannot_spill(span) } else { out_of_memory(span) }.into()
     })
 }
 
@@ -72,10 +73,16 @@ fn schedule_blocks(
 ) -> Result<Option<Assembly>, Failure> {
     recorder.start_over();
     let all_lanes = u64::MAX >> (64 - register_lanes(&context.settings));
+    let is_like_mesa = program.interface.is_like_mesa();
     let limits = Limits {
         lanes: all_lanes,
         spill_ceiling: program.first_temporary,
-        spill_slots: program.first_temporary - program.layout.uniforms.len() / 4,
+        spill_slots: if is_like_mesa {
+            0
+        } else {
+            program.first_temporary - program.layout.uniforms.len() / 4
+        },
+        reads_earlier_port: !is_like_mesa,
         settled: 0,
     };
     let mut table = ReservationTable::new(limits, fixed_scalars);

@@ -134,7 +134,8 @@ impl ReservationTable {
             Port0::Attribute(_) => None,
         };
         let (port0, port1) = (self.words[at].port0, self.words[at].port1);
-        let earlier_port0 = (at > floor).then(|| self.words[at - 1].port0);
+        let earlier_port0 =
+            (at > floor && self.limits.reads_earlier_port).then(|| self.words[at - 1].port0);
         if register.is_some() && port1 == register {
             Ok(Selector::Port1(lane))
         } else if port0 == Some(vector) {

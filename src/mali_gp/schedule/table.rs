@@ -22,6 +22,8 @@ pub struct Limits {
     /// Spills take vec4s downwards from below this one, and at most `spill_slots` of them.
     pub spill_ceiling: usize,
     pub spill_slots: usize,
+    /// Whether an input may read what port 0 fetched a word earlier.
+    pub reads_earlier_port: bool,
     /// The word in which the stores of the block before have all landed.
     pub settled: usize,
 }

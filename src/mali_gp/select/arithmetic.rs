@@ -30,7 +30,7 @@ impl Lowering<'_> {
             AluOp::Slt => self.apply(Less, &[a, b]),
             AluOp::Sge => self.apply(GreaterEqual, &[a, b]),
             AluOp::Seq => self.both_ways(Min, GreaterEqual, a, b),
-            AluOp::Sne if !self.exact => self.both_ways(Max, Less, a, b),
+
             AluOp::Sne => {
                 // Unlike `a < b || b < a`, this form is true when an operand is NaN.
                 let equal = self.both_ways(Min, GreaterEqual, a, b);
@@ -41,7 +41,11 @@ impl Lowering<'_> {
             AluOp::Frsq => self.function(Rsqrt, a),
             AluOp::Fexp2 => self.function(Exp2, a),
             AluOp::Flog2 => self.function(Log2, a),
-            AluOp::Fsqrt => self.square_root(a),
+            // Unlike x * rsqrt(x), this is right for 0 and for infinity.
+            AluOp::Fsqrt => {
+                let inverse = self.function(Rsqrt, a);
+                self.function(Rcp, inverse)
+            }
             _ => {
                 let what = format!("way to compute `{}`", op.name());
                 return Err(self.unsupported(&what, "use floating-point arithmetic"));
@@ -60,13 +64,5 @@ impl Lowering<'_> {
     fn both_ways(&mut self, join: Opcode, compare: Opcode, a: Operand, b: Operand) -> Operand {
         let answers = [self.apply(compare, &[a, b]), self.apply(compare, &[b, a])];
         self.apply(join, &answers)
-    }
-
-    /// x * rsqrt(x) takes four multiplier slots where rcp(rsqrt(x)) takes six. The bound on the
-    /// factor makes the root of 0 be 0.
-    fn square_root(&mut self, value: Operand) -> Operand {
-        let inverse = [self.function(Rsqrt, value), self.constant(f32::MAX)];
-        let finite = self.apply(Min, &inverse);
-        self.apply(Mul, &[value, finite])
     }
 }

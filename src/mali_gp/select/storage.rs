@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use base::machine::{Binding, Location, Port, Scalar, UniformWord};
+use base::machine::{Binding, Location, MesaLayout, Port, Scalar, UniformWord};
 use base::source::{Diagnostic, Failure};
 use base::trace::Context;
 use cranelift_entity::EntityRef;
@@ -65,7 +65,17 @@ impl Storage {
             uniforms: FxHashMap::default(),
             registers: FxHashMap::default(),
         };
-        program.layout.uniforms = storage.array_contents(shader);
+        program.layout.uniforms = match &shader.interface.mesa_layout {
+            Some(layout) => mesa_contents(shader, layout),
+            None => storage.array_contents(shader),
+        };
+        if program.layout.uniforms.len() > 4 * MEMORY_SLOTS {
+            let load =
+                shader.iter().rfind(|(_, inst)| matches!(inst.op, nir::Op::LoadUniform { .. }));
+            return Err(out_of_memory(
+                load.and_then(|(_, inst)| context.origins.span(inst.origin)),
+            ));
+        }
         Ok(storage)
     }
 
@@ -90,6 +100,18 @@ impl Storage {
         }
         words
     }
+}
+
+/// The memory below the constants, as Mesa fills it: the uniforms, then the viewport.
+fn mesa_contents(shader: &Shader, layout: &MesaLayout) -> Vec<UniformWord> {
+    let table = &shader.interface.uniforms;
+    let mut all =
+        vec![UniformWord::Unused; 4 * backend::log::layout::uniform_slots(table) as usize];
+    for uniform in table.uniforms.iter().filter(|it| it.buffer == 0) {
+        uniform.indices().for_each(|index| all[index as usize] = as_float(index, uniform.scalar));
+    }
+    let uniforms = layout.uniform_slots.iter().flat_map(|&slot| &all[4 * slot as usize..][..4]);
+    uniforms.copied().chain(backend::log::layout::LIMA_VIEWPORT).collect()
 }
 
 /// Numbers the locations densely.

@@ -16,18 +16,6 @@ fn products_that_differ_in_sign_are_shared() {
 }
 
 #[test]
-fn a_common_factor_is_taken_out_of_a_sum() {
-    let source = "void main() { result = dot(a.xy, b.xx); }";
-    insta::assert_snapshot!(effect_of("gp_factor", source));
-}
-
-#[test]
-fn the_slowest_term_is_added_last() {
-    let source = "void main() { result = exp2(a.x) + a.y + a.z + a.w; }";
-    insta::assert_snapshot!(effect_of("gp_balance", source));
-}
-
-#[test]
 fn a_branch_over_a_break_becomes_one_branch() {
     let source = "void main() { float x = a.x; while (x < a.y) x *= a.z; result = x; }";
     insta::assert_snapshot!(effect_of("gp_thread_jumps", source));
@@ -50,4 +38,10 @@ fn a_negation_moves_into_its_producer() {
 fn an_index_goes_to_an_address_register() {
     let source = "uniform float table[8]; void main() { result = table[int(a.x)]; }";
     insta::assert_snapshot!(effect_of("gp_assign_addresses", source));
+}
+
+#[test]
+fn a_doubling_moves_to_an_adder() {
+    let source = "void main() { result = exp2(a.x * 2.0) * a.y * a.z; }";
+    insta::assert_snapshot!(effect_of("gp_factor", source));
 }

@@ -65,20 +65,6 @@ fn common_factors_are_multiplied_once() {
 }
 
 #[test]
-fn the_latest_term_is_added_last_but_a_difference_stays_whole() {
-    let sum = computing("", "result = vec4(exp2(exp2(a.x)) + a.y + a.z + a.w + b.x);");
-    let compilation = compiled(&sum);
-    assert_eq!(
-        output(&compilation, "result", &[("a", &[1.0, 2.0, 3.0, 4.0]), ("b", &[5.0])]),
-        [18.0; 4]
-    );
-    assert_eq!(words(&compilation), 4 + 4 + 1);
-
-    let fraction = compiled(&computing("", "result = vec4(a.x - floor(a.x) + a.y);"));
-    assert_eq!(output(&fraction, "result", &[("a", &[4e6, 0.0625])]), [0.0625; 4]);
-}
-
-#[test]
 fn functions_are_computed_by_their_groups() {
     let source =
         computing("", "result = vec4(1.0 / a.x, inversesqrt(a.y), exp2(-a.z), sqrt(log2(a.w)));");
@@ -244,4 +230,10 @@ fn what_the_chip_lacks_is_an_error_at_its_source() {
         let error = &compilation.diagnostics[0];
         assert!(error.message.contains(complaint) && error.span.is_some(), "{error:?}");
     }
+}
+
+#[test]
+fn a_difference_stays_whole() {
+    let fraction = compiled(&computing("", "result = vec4(a.x - floor(a.x) + a.y);"));
+    assert_eq!(output(&fraction, "result", &[("a", &[4e6, 0.0625])]), [0.0625; 4]);
 }

@@ -5,7 +5,7 @@ use view::{Cell, CellKind, Column, Forward, Grid, GridRow};
 use super::word_label;
 use crate::ir::assembly::{Assembly, FIRST_PORT_COLUMN, Note, Purpose};
 use crate::ir::uniform_name;
-use crate::isa::{Selector, Unit, describe_input, describe_operation, field, lane_name};
+use crate::isa::{Selector, Unit, describe_input, describe_operation, field, forms, lane_name};
 
 const PORTS: [(&str, &str); 3] = [
     ("port0", "Fetches one attribute or register, which this word and the next can read."),
@@ -79,7 +79,14 @@ fn unit_cell(assembly: &Assembly, at: usize, unit: Unit) -> Option<Cell> {
     if let Some(target) = word.branch_target() {
         detail += &format!("; branch to {}", word_label(target));
     }
-    Some(Cell { text, detail, kind, origin: Some(note.origin.id()), help: Some(help.into()) })
+    Some(Cell {
+        text,
+        detail,
+        kind,
+        origin: Some(note.origin.id()),
+        help: Some(help.into()),
+        rare_forms: forms::of_unit(word, unit),
+    })
 }
 
 fn move_help(note: Note) -> &'static str {
@@ -131,6 +138,7 @@ fn port_cells(assembly: &Assembly, at: usize) -> [Option<Cell>; 3] {
             kind: CellKind::Memory,
             origin: None,
             help,
+            rare_forms: Vec::new(),
         })
     });
     if let Some(cell) = &mut cells[2] {
@@ -165,5 +173,6 @@ fn store_cell(assembly: &Assembly, at: usize, lane: u8) -> Option<Cell> {
         kind: memory_kind(note),
         origin,
         help: Some(help.into()),
+        rare_forms: forms::of_store(place).into_iter().collect(),
     })
 }

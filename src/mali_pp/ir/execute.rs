@@ -12,7 +12,7 @@ use super::{
     BlockId, Immediate, Node, NodeId, Op, Operand, Phase, Program, Reg, Row, Source, Target,
     in_pipeline_order,
 };
-use crate::isa::{Unit, VaryingInput};
+use crate::isa::{Opcode, Unit, VaryingInput};
 use crate::sim::semantics::{self, Number, UNWRITTEN, Vector};
 use crate::sim::trace::datum;
 
@@ -178,7 +178,9 @@ impl Machine<'_> {
 
     fn row(&self, row: &Row) -> Vector {
         row.map(|value| match value {
-            Immediate::Uniform(index) => self.uniforms[index as usize],
+            Immediate::Uniform(index) | Immediate::FixedUniform(index) => {
+                self.uniforms[index as usize]
+            }
             _ => value.constant().map(semantics::round),
         })
     }
@@ -216,6 +218,10 @@ impl Machine<'_> {
         };
         Ok(Outcome::Result(match node.op {
             Op::Alu { opcode, .. } if opcode.is_derivative() => {
+                let mut operands = operands;
+                if opcode == Opcode::Ddy && self.program.reverses_rows() {
+                    operands.reverse();
+                }
                 return Ok(Outcome::Leave(semantics::derivative(site, opcode, operands)));
             }
             Op::Alu { opcode, scale } => {

@@ -15,6 +15,8 @@ pub enum Immediate {
     Constant(u16),
     /// An index into the program's uniforms.
     Uniform(u32),
+    /// The same, where that index is also the scalar's place in uniform memory, as in Mesa's layout.
+    FixedUniform(u32),
 }
 
 pub type Row = [Immediate; 4];
@@ -34,7 +36,21 @@ impl Immediate {
     }
 
     pub fn is_uniform(self) -> bool {
-        matches!(self, Self::Uniform(_))
+        matches!(self, Self::Uniform(_) | Self::FixedUniform(_))
+    }
+
+    /// Whether one operand can read both. A uniform with a fixed place comes only with its own vec4.
+    pub fn shares_row_with(self, other: Immediate) -> bool {
+        match (self, other) {
+            (Self::FixedUniform(first), Self::FixedUniform(second)) => first / 4 == second / 4,
+            (Self::FixedUniform(_), _) | (_, Self::FixedUniform(_)) => false,
+            _ => true,
+        }
+    }
+
+    /// The vec4 of uniform memory that holds it, if its place is fixed.
+    pub fn fixed_slot(self) -> Option<u32> {
+        if let Self::FixedUniform(index) = self { Some(index / 4) } else { None }
     }
 }
 
@@ -65,6 +81,10 @@ impl ImmediatePorts {
 
 /// Adds to `row` the values that it lacks, and counts them. Returns `None` if they do not fit.
 fn merge(mut row: Row, values: &Row) -> Option<(Row, u8)> {
+    if let Some(slot) = values.iter().find_map(|value| value.fixed_slot()) {
+        let whole = [0, 1, 2, 3].map(|lane| Immediate::FixedUniform(4 * slot + lane));
+        return (row == whole || row == Row::default()).then_some((whole, 0));
+    }
     let mut added = 0;
     for value in values.iter().filter(|&&value| value != Immediate::Unused) {
         let lane = row.iter_mut().find(|lane| *lane == value || **lane == Immediate::Unused)?;

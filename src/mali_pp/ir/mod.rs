@@ -104,7 +104,8 @@ pub struct Program {
     pub outputs: Vec<Output>,
     /// What each [`Immediate::Uniform`] stands for.
     pub uniforms: Vec<UniformWord>,
-    /// The start of uniform memory: the arrays that are indexed at run time.
+    /// The start of uniform memory: the arrays that are indexed at run time, or all of it if its layout
+    /// is Mesa's.
     pub indexed_uniforms: Vec<Row>,
     pub stack_slots: u32,
     /// The first stack slots hold arrays, and the rest spills.
@@ -126,6 +127,11 @@ impl Program {
             stack_slots: 0,
             array_slots: 0,
         }
+    }
+
+    /// Whether the rasteriser's y runs against GL's, which swaps the operands of `dFdy`.
+    pub fn reverses_rows(&self) -> bool {
+        self.interface.window_y == base::machine::WindowY::ReversedAndTransformed
     }
 
     pub fn temporary(&mut self) -> Reg {

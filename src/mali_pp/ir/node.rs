@@ -259,7 +259,7 @@ impl Node {
         if plain { (0..2).find(fits) } else { None }
     }
 
-    /// The units that can do it. The combiner can also copy a vector, if it is given a constant 1.
+    /// The units that can do it. The combiner can also copy, if it is given a constant 1.
     pub fn units(&self) -> UnitSet {
         let opcode = match (self.op, self.target) {
             (_, Target::Pipeline(unit)) => return UnitSet::of(unit),
@@ -278,9 +278,7 @@ impl Node {
         if self.combiner_scalar().is_some() {
             units = units.with(Unit::Combine);
         }
-        if self.is_plain_copy() && self.operands[0].register().is_some() {
-            units = units.with(Unit::Varying);
-        }
+
         units
     }
 

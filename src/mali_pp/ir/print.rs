@@ -241,7 +241,9 @@ impl Printer<'_> {
             row.iter().rposition(|&value| value != Immediate::Unused).map_or(0, |it| it + 1);
         for (position, &value) in row[..length].iter().enumerate() {
             let word = match value {
-                Immediate::Uniform(index) => self.program.uniforms[index as usize],
+                Immediate::Uniform(index) | Immediate::FixedUniform(index) => {
+                    self.program.uniforms[index as usize]
+                }
                 _ => UniformWord::Unused,
             };
             self.out.plain(if position == 0 { "" } else { separator });

@@ -190,6 +190,11 @@ impl Varying {
     /// The destination that only feeds the texture unit.
     pub const NO_REGISTER: u8 = 15;
 
+    /// The smallest mask that covers `mask` and starts at lane x without a gap.
+    pub fn loadable_mask(mask: u8) -> u8 {
+        u8::MAX.unbounded_shr(mask.leading_zeros())
+    }
+
     pub fn form_of(input: VaryingInput, preparation: Preparation) -> Option<u8> {
         VARYING_FORMS.iter().position(|&form| form == (input, preparation)).map(|form| form as u8)
     }

@@ -16,6 +16,15 @@ pub fn violations(dwords: &[u32]) -> Vec<Violation> {
     }
 }
 
+/// Lists the forms that Mesa's code never shows.
+pub fn rare_forms(program: &[Decoded]) -> Vec<Violation> {
+    let of = |&Decoded { offset: at, ref instruction, .. }: &Decoded| {
+        let forms = instruction.iter().flat_map(|(unit, _)| super::forms::of(instruction, unit));
+        forms.map(|rule| Violation { at, rule }).collect::<Vec<_>>()
+    };
+    program.iter().flat_map(of).collect()
+}
+
 pub fn check(program: &[Decoded]) -> Vec<Violation> {
     let mut found = Vec::new();
     for (index, decoded) in program.iter().enumerate() {

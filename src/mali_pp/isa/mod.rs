@@ -3,6 +3,7 @@
 mod disassemble;
 mod fields;
 mod format;
+pub mod forms;
 mod instruction;
 mod legality;
 mod limits;
@@ -13,7 +14,7 @@ mod unit;
 pub use disassemble::{LANES, MaskText, SwizzleText, disassemble, operation_text, register_name};
 pub use format::{Decoded, bit_fields, decode, decode_prefix, encode};
 pub use instruction::*;
-pub use legality::{check, violations};
+pub use legality::{check, rare_forms, violations};
 pub use limits::Limit;
 pub use opcode::{Modifier, Opcode};
 pub use unit::{Unit, UnitSet};

@@ -25,12 +25,12 @@ macro_rules! opcodes {
 }
 
 opcodes! {
-    Mov "mov" 1 [31, 31, 1], "A copy of a. The combiner's copy is known only from reverse-engineering notes.";
-    Mul "mul" 2 [0, NO, NO], "a * b. <<1 to <<3 scale it by 2, 4, 8 and <<5 to <<7 by 1/8, 1/4, 1/2; scaling, and the combiner's multiply of several lanes, are known only from reverse-engineering notes.";
-    Not "not" 1 [8, NO, NO], "1.0 if a is 0, else 0.0. Known only from reverse-engineering notes.";
-    And "and" 2 [9, NO, NO], "1.0 if both a and b are true. Known only from reverse-engineering notes.";
-    Or "or" 2 [10, NO, NO], "1.0 if a or b is true. Known only from reverse-engineering notes.";
-    Xor "xor" 2 [11, NO, NO], "1.0 if just one of a and b is true. Known only from reverse-engineering notes.";
+    Mov "mov" 1 [31, 31, 1], "A copy of a.";
+    Mul "mul" 2 [0, NO, NO], "a * b. <<1 to <<3 scale it by 2, 4, 8 and <<5 to <<7 by 1/8, 1/4, 1/2.";
+    Not "not" 1 [8, NO, NO], "1.0 if a is 0, else 0.0.";
+    And "and" 2 [9, NO, NO], "1.0 if both a and b are true.";
+    Or "or" 2 [10, NO, NO], "1.0 if a or b is true.";
+    Xor "xor" 2 [11, NO, NO], "1.0 if just one of a and b is true.";
     Ne "ne" 2 [12, 8, NO], "1.0 if a != b, else 0.0.";
     Gt "gt" 2 [13, 9, NO], "1.0 if a > b, else 0.0.";
     Ge "ge" 2 [14, 10, NO], "1.0 if a >= b, else 0.0.";
@@ -95,6 +95,8 @@ impl Opcode {
         Unit::ARITHMETIC
             .into_iter()
             .filter(|&unit| wide_enough(unit) && self.number(unit).is_some())
+            // The combiner's `mov` is only a guess, so it copies by multiplying.
+            .filter(|&unit| (self, unit) != (Opcode::Mov, Unit::Combine))
             .collect()
     }
 

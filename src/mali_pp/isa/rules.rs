@@ -30,9 +30,10 @@ rules! {
     STAGE_ORDER "stage-order" "A unit sees only the results of earlier stages, and no late enough unit is free.";
     KEPT_FOR_COPY "kept-for-copy" "No unit is free for it, counting one that is kept to copy a texel or a loaded value, which lasts only for its instruction, to a register.";
     CONSTANT_LANES "constant-lanes" "An instruction holds two sets of four constants, and an operand reads from one set.";
-    CONSTANT_FOR_COPY "constant-for-copy" "An instruction's two sets of four constants have no room, counting a 1 that is kept so that the combiner could copy a vector.";
+    CONSTANT_FOR_COPY "constant-for-copy" "An instruction's two sets of four constants have no room, counting a 1 that is kept so that the combiner could copy.";
     LOAD_PORT "load-port" "An instruction makes one load: four uniform values, or one slot of the stack.";
     VARYING_PORT "varying-port" "The varying unit does one thing in an instruction: one varying, or one texture coordinate.";
     OPERAND_ABSENT "operand-absent" "An operand must first be loaded into a register, since this operation cannot read it through the varying or load unit.";
+    LIKE_MESA "like-mesa" "The chip could do it here, but in a form that Mesa's code never shows.";
     REGISTERS_FULL "registers-full" "No register has enough free lanes for the result.";
 }

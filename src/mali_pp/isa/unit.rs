@@ -30,7 +30,7 @@ const fn unit(name: &'static str, stage: u8, bits: u32, help: &'static str) -> U
 
 #[rustfmt::skip]
 const TABLE: [UnitInfo; Unit::COUNT] = [
-    unit("vary", 1, 34, "Varying unit: interpolates a varying or copies a register, and gives the texture unit its coordinate."),
+    unit("vary", 1, 34, "Varying unit: interpolates a varying, or gives the texture unit its coordinate."),
     unit("texl", 2, 62, "Texture unit: samples at the varying unit's result. The texel is ^texture until the instruction ends."),
     unit("unif", 3, 41, "Load unit: reads four uniform or stack values. They are ^uniform until the instruction ends."),
     unit("vmul", 4, 43, "Vector multiplier v0: multiplies or compares up to four lanes."),

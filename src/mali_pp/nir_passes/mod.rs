@@ -1,6 +1,9 @@
 //! The NIR passes that only this back end needs. They choose forms that are cheap on the PP.
 
+mod constants;
+
 use base::trace::Pass;
+pub use constants::CHECK_CONSTANTS;
 use nir::passes::{VectorRules, vectorize};
 use nir::{AluOp, Inst, RuleSet, Shader};
 
@@ -12,9 +15,9 @@ pub const IDIOMS: Pass<Shader> = Pass::simplifying(
 
 /// Only constants may be multiplied by a condition: anything else could be infinite, or unwritten.
 static RULES: RuleSet = RuleSet::new(&[
-    "(fcsel a:flag (fadd:once b 1.0) b) ~> (fadd b a)",
-    "(fcsel a:flag (fadd:once b c:moderate) b) ~> (fadd b (fmul a c))",
-    "(fcsel a:flag b:moderate 0.0) ~> (fmul a b)",
+    "(fcsel a:flag (fadd:once b 1.0) b) ~0> (fadd b a)",
+    "(fcsel a:flag (fadd:once b c:moderate) b) ~0> (fadd b (fmul a c))",
+    "(fcsel a:flag b:moderate 0.0) ~0> (fmul a b)",
 ]);
 
 pub const VECTORIZE: Pass<Shader> = Pass::simplifying(
@@ -34,5 +37,13 @@ fn widens(inst: &Inst) -> bool {
         Some(Frcp | Fsqrt | Frsq | Fexp2 | Flog2 | FsinTurns | FcosTurns) => false,
         Some(Slt | Sge | Seq | Sne) => inst.width > 1,
         _ => true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_idiom_holds_for_nan_infinity_and_both_zeros() {
+        assert_eq!(super::RULES.counterexamples(), [""; 0]);
     }
 }

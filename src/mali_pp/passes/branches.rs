@@ -93,6 +93,11 @@ fn branch_targets(program: &Program) -> SecondaryMap<BlockId, bool> {
     targets
 }
 
+/// Whether the block's branch has a comparison fused into it. Its inverse would be wrong for NaN.
+fn compares_numbers(program: &Program, block: BlockId) -> bool {
+    program.blocks[block].nodes.last().is_some_and(|&branch| program.nodes[branch].exact)
+}
+
 /// A branch over a jump becomes the opposite branch to that jump's target.
 fn invert_skips(program: &mut Program) -> bool {
     let targets = branch_targets(program);
@@ -100,6 +105,7 @@ fn invert_skips(program: &mut Program) -> bool {
     for id in program.blocks.keys() {
         if let Some((condition, target)) = program.branch(id)
             && condition != Condition::ALWAYS
+            && !compares_numbers(program, id)
             && target == next(next(id))
             && !targets[next(id)]
             && let Some(far) = bare_jump(program, next(id))

@@ -80,14 +80,15 @@ fn fuse(
     let mut fused = Node { operands, origin: producer.origin, ..test.clone() };
     match &mut fused.op {
         Op::Branch { condition, .. } | Op::DiscardIf(condition) => {
-            let holds = match producer.opcode()? {
-                Opcode::Gt => Condition::GREATER,
-                Opcode::Ge => Condition::GREATER_OR_EQUAL,
-                Opcode::Eq => Condition::EQUAL,
-                Opcode::Ne => Condition::NOT_EQUAL,
+            // No comparison of a branch holds for NaN, so none can stand for `!=` or for the inverse
+            // of an ordering.
+            *condition = match (producer.opcode()?, *condition == Condition::NOT_EQUAL) {
+                (Opcode::Gt, true) => Condition::GREATER,
+                (Opcode::Ge, true) => Condition::GREATER_OR_EQUAL,
+                (Opcode::Eq, true) | (Opcode::Ne, false) => Condition::EQUAL,
                 _ => return None,
             };
-            *condition = if *condition == Condition::EQUAL { holds.inverse() } else { holds };
+            fused.exact = true;
             (!fused.operands.iter().any(|operand| operand.has_modifiers())).then_some(fused)
         }
         op => {

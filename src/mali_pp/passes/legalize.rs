@@ -2,7 +2,7 @@
 
 use base::trace::{Context, Pass, PassResult};
 
-use crate::ir::{ImmediatePorts, Node, NodeId, Op, Operand, Program, Source};
+use crate::ir::{ImmediatePorts, Node, NodeId, Op, Operand, Program, Row, Source};
 
 pub const LEGALIZE: Pass<Program> = Pass::required(
     "legalize_operands",
@@ -40,7 +40,10 @@ fn is_legal(program: &Program, id: NodeId, index: usize, ports: &mut ImmediatePo
         return false;
     }
     let row = program.immediate_row(operand, node.positions(index));
-    row.is_none_or(|row| !node.needs_registers() && ports.claim(&row).is_some())
+    let is_branch = matches!(node.op, Op::Branch { .. } | Op::DiscardIf(_));
+    // Mesa's branches never read the load unit.
+    let is_rare = |row: &Row| is_branch && row.iter().any(|it| it.fixed_slot().is_some());
+    row.is_none_or(|row| !node.needs_registers() && !is_rare(&row) && ports.claim(&row).is_some())
 }
 
 /// Makes the node read a new register, and returns the copy that fills it.

@@ -3,7 +3,7 @@
 use base::trace::{Context, Origins, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
 
-use super::accesses::{Access, Accesses, merge, substitute};
+use super::accesses::{Access, Accesses};
 use crate::faults;
 use crate::ir::{Node, NodeId, Op, Operand, Program, Reg};
 use crate::isa::{Modifier, Opcode};
@@ -26,13 +26,13 @@ struct Folder<'a> {
 fn run(program: &mut Program, context: &mut Context) -> PassResult {
     let nodes: Vec<_> = program.iter().map(|(_, id)| id).collect();
     let accesses = Accesses::of_all(program);
+    let may_scale = !program.interface.is_like_mesa();
     let loses_clamps = context.settings.has(faults::LOST_CLAMP);
     let mut folder = Folder { program, origins: &mut context.origins, accesses, loses_clamps };
     let mut changed = false;
     for &id in &nodes {
-        if let Some((operand, exponent)) = folder.scaling(id) {
-            changed |= folder.scale_writers(id, operand, exponent)
-                || folder.scale_readers(id, operand, exponent);
+        if may_scale && let Some((operand, exponent)) = folder.scaling(id) {
+            changed |= folder.scale_writers(id, operand, exponent);
         }
     }
     // The walk is backwards, so that a modifier travels up a chain of copies.
@@ -108,36 +108,6 @@ impl Folder<'_> {
             (node.op, node.operands) = (Op::MOV, [operand].into_iter().collect());
         }
         folded
-    }
-
-    /// Turns `(a * 2) * b` into one scaled multiply.
-    fn scale_readers(&mut self, id: NodeId, operand: Operand, exponent: i8) -> bool {
-        let (nodes, registers) = (&self.program.nodes, &self.program.registers);
-        let Some(result) = nodes[id].written().filter(|&it| !registers[it].variable) else {
-            return false;
-        };
-        let Accesses { writes, reads } = self.accesses[result].clone();
-        let total = |node: &Node| exponent * node.reads().filter(|it| it.0 == result).count() as i8;
-        let foldable = writes.len() == 1
-            && nodes[id].modifier == Modifier::None
-            && self.accesses[result].stay_in(writes[0].block)
-            && operand.register().is_none_or(|it| !registers[it].variable)
-            && reads.iter().all(|read| can_scale(&nodes[read.node], total(&nodes[read.node])));
-        if !foldable {
-            return false;
-        }
-        let absorbed = nodes[id].origin;
-        for read in &reads {
-            let reader = &mut self.program.nodes[read.node];
-            scale(reader, total(reader));
-            reader.origin = self.origins.merge(reader.origin, absorbed);
-        }
-        substitute(self.program, &reads, result, operand);
-        if let Some(source) = operand.register() {
-            merge(&mut self.accesses[source].reads, &reads);
-        }
-        self.program.nodes[id].mask = 0;
-        true
     }
 
     /// A copy that negates cannot be coalesced, but its source can often be computed negated.

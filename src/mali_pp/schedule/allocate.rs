@@ -61,7 +61,7 @@ impl State<'_> {
         self.values[value].place.or_else(|| new_places.next())
     }
 
-    fn lanes_in(&self, word: &Word, used: Use) -> LaneSet {
+    pub fn lanes_in(&self, word: &Word, used: Use) -> LaneSet {
         self.place_in(word, used.value).map_or(LaneSet::default(), |it| LaneSet::at(it, used.lanes))
     }
 
@@ -107,16 +107,24 @@ impl State<'_> {
         let is_combined = entry.unit == Some(Unit::Combine);
         let forbidden =
             if is_combined { self.read_beside_combiner(word) } else { LaneSet::default() };
+        let rare = if self.graph.is_like_mesa {
+            self.lanes_mesa_avoids(word, index)
+        } else {
+            LaneSet::default()
+        };
         if self.place_in(word, write.value).is_none() {
             let value = &self.graph.values[write.value];
             // A vector that is written in parts gets all its lanes with the first.
             let is_part = matches!(entry.work, Work::Part(_));
             let lanes = if is_part { self.values[write.value].live } else { write.lanes };
             let request = Request { lanes, in_order: value.in_order, fixed: value.fixed };
-            let place = request.place(*busy | forbidden, self.reserved);
-            let place = place.ok_or(Refusal::NoRoom(request, *busy | forbidden))?;
+            let place = request.place(*busy | forbidden | rare, self.reserved);
+            let place = place.ok_or(Refusal::NoRoom(request, *busy | forbidden | rare))?;
             word.entries[index].allocated = Some((place, lanes));
             *busy |= LaneSet::at(place, lanes);
+        }
+        if !(self.lanes_in(word, write) & rare).is_empty() {
+            return Err(Refusal::NotLikeMesa);
         }
         if is_combined {
             word.combined = self.place_in(word, write.value).map(|place| place.register);

@@ -57,7 +57,7 @@ impl<'a> Emitter<'a> {
         for entry in &draft.entries {
             let Some(unit) = entry.unit else { continue };
             let id = self.entry(draft, entry, unit);
-            if unit == Unit::Combine && self.program.nodes[id].mask.count_ones() > 1 {
+            if unit == Unit::Combine {
                 self.copy_as_multiply(draft, id);
             }
             if let Some((place, lanes)) = entry.allocated {
@@ -246,7 +246,7 @@ impl<'a> Emitter<'a> {
         part.node
     }
 
-    /// The combiner copies a vector by multiplying it by one.
+    /// The combiner copies by multiplying by one.
     fn copy_as_multiply(&mut self, draft: &word::Word, id: NodeId) {
         let ones = [Immediate::ONE; 4];
         if self.program.nodes[id].op == Op::MOV

@@ -6,7 +6,7 @@ use super::graph::{Part, PartId, Read, Use, ValueId};
 use super::state::State;
 use super::word::{Entry, Refusal, Route, Word, Work};
 use crate::ir::Immediate;
-use crate::isa::{Opcode, Unit, UnitSet};
+use crate::isa::{Opcode, Unit, UnitSet, Varying};
 
 /// What the scheduler wants in a word.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +47,7 @@ impl State<'_> {
             if let Work::Save(value, _) = word.entries[index].work {
                 let lanes = self.remaining.live(value);
                 let units =
-                    if lanes == 0 { UnitSet::default() } else { copy_units(&mut word, lanes) };
+                    if lanes == 0 { UnitSet::default() } else { self.copy_units(&mut word, lanes) };
                 let entry = &mut word.entries[index];
                 (entry.units, entry.unit) = (units, entry.unit.filter(|_| lanes != 0));
                 entry.write = (lanes != 0).then_some(Use { value, lanes });
@@ -55,6 +55,9 @@ impl State<'_> {
         }
         word.assign_units(first_new).map_err(|refusal| blame_copies(&word, refusal))?;
         self.allocate(&mut word)?;
+        if self.graph.is_like_mesa && self.has_rare_form(&word) {
+            return Err(Refusal::NotLikeMesa);
+        }
         Ok(word)
     }
 
@@ -79,11 +82,16 @@ impl State<'_> {
         for part in parts() {
             for used in part.values_read().filter(|&used| !self.is_available(word, used)) {
                 let (port, is_taken) = if self.is_varying(used.value) {
-                    (&mut varying, takes(Unit::Varying) || self.values[used.value].place.is_some())
+                    let is_rare = self.graph.is_like_mesa && takes(Unit::Load);
+                    (
+                        &mut varying,
+                        takes(Unit::Varying) || is_rare || self.values[used.value].place.is_some(),
+                    )
                 } else {
                     let loads =
                         takes(Unit::Load) || parts().flat_map(|it| &it.reads).any(is_uniform);
-                    (&mut spill, loads || part.needs_registers)
+                    let is_rare = self.graph.is_like_mesa && takes(Unit::Branch);
+                    (&mut spill, loads || is_rare || part.needs_registers)
                 };
                 if is_taken || *port.get_or_insert(used.value) != used.value {
                     return Err(Refusal::Absent(self.all_lanes_touched(operation, used.value)));
@@ -119,11 +127,8 @@ impl State<'_> {
         for (index, read) in part.reads.iter().enumerate() {
             entry.routes[index] = self.route(word, part, read, &mut entry.after)?;
         }
-        if part.is_vector_copy && can_multiply_by_one(word) {
+        if part.is_copy && can_multiply_by_one(word) {
             entry.units = entry.units.with(Unit::Combine);
-        }
-        if part.units.len() > 1 && !matches!(entry.routes[0], Route::Register(_)) {
-            entry.units = entry.units.without(UnitSet::of(Unit::Varying));
         }
         if part.pipeline == Some(Unit::Load)
             && (word.immediates.loads_uniforms() || word.stack_slot.is_some())
@@ -188,16 +193,30 @@ impl State<'_> {
     /// Has the varying unit load these lanes, and returns the index of that entry.
     fn add_reload(&self, word: &mut Word, Use { value, lanes }: Use) -> Result<usize, Refusal> {
         if let Some(index) = word.find(Work::Reload(value)) {
-            word.entries[index].write.iter_mut().for_each(|write| write.lanes |= lanes);
+            word.entries[index]
+                .write
+                .iter_mut()
+                .for_each(|write| write.lanes |= Varying::loadable_mask(lanes));
             return Ok(index);
         }
         if word.is_reserved(Unit::Varying) {
             return Err(Refusal::VaryingPort);
         }
         let has_spare = self.busy.untouched_registers() >= SPARE_REGISTERS;
-        let write = Use { value, lanes: if has_spare { self.values[value].live } else { lanes } };
+        let lanes = if has_spare { self.values[value].live } else { lanes };
+        let write = Use { value, lanes: Varying::loadable_mask(lanes) };
         word.entries.push(Entry::new(Work::Reload(value), UnitSet::of(Unit::Varying), Some(write)));
         Ok(word.entries.len() - 1)
+    }
+
+    /// The units that can copy these lanes from a pipeline register.
+    fn copy_units(&self, word: &mut Word, lanes: u8) -> UnitSet {
+        let units = Opcode::Mov.units(lanes);
+        if !self.graph.is_like_mesa && can_multiply_by_one(word) {
+            units.with(Unit::Combine)
+        } else {
+            units
+        }
     }
 
     fn with_fetch(&self, word: &Word, used: Use) -> Result<Word, Refusal> {
@@ -209,7 +228,7 @@ impl State<'_> {
         if let Some(stacked) = location.stacked {
             claim_stack_slot(&mut word, stacked.slot)?;
             let lanes = self.remaining.live(value);
-            let units = copy_units(&mut word, lanes);
+            let units = self.copy_units(&mut word, lanes);
             word.entries.push(Entry::new(
                 Work::Fill(value, stacked),
                 units,
@@ -257,14 +276,4 @@ fn claim_stack_slot(word: &mut Word, slot: u32) -> Result<(), Refusal> {
 fn can_multiply_by_one(word: &mut Word) -> bool {
     word.keeps_one = word.immediates.claim(&[Immediate::ONE; 4]).is_some();
     word.keeps_one
-}
-
-/// The units that can copy these lanes from a pipeline register.
-fn copy_units(word: &mut Word, lanes: u8) -> UnitSet {
-    let units = Opcode::Mov.units(lanes);
-    if !units.contains(Unit::Combine) && can_multiply_by_one(word) {
-        units.with(Unit::Combine)
-    } else {
-        units
-    }
 }

@@ -77,7 +77,7 @@ pub struct Part {
     /// The unit whose pipeline register gets the result, which must be copied to outlive the word.
     pub pipeline: Option<Unit>,
     /// Whether the combiner can do it as a multiply by one.
-    pub is_vector_copy: bool,
+    pub is_copy: bool,
     pub is_commutative: bool,
 }
 
@@ -100,6 +100,8 @@ impl Operation {
 pub struct Graph {
     /// Whether the program ends with this block.
     pub stops: bool,
+    /// Whether only the forms that Mesa's code shows may be used.
+    pub is_like_mesa: bool,
     pub values: PrimaryMap<ValueId, Value>,
     pub parts: PrimaryMap<PartId, Part>,
     pub part_dependences: DependenceGraph<PartId>,
@@ -221,6 +223,7 @@ impl GraphBuilder {
         self.graph.part_dependences =
             DependenceGraph::new(self.graph.parts.len(), &self.part_edges);
         self.graph.dependences = DependenceGraph::new(self.graph.operations.len(), &self.edges);
+        self.graph.is_like_mesa = program.interface.is_like_mesa();
         self.graph.stops = program.blocks[block].stops;
         self.graph.first_free_slot = self.first_free_slot;
         self.graph.values.values().for_each(|value| self.values[value.register] = None);
@@ -301,7 +304,10 @@ impl GraphBuilder {
                 ),
             });
         let reads = reads.collect();
-        let units = node.units();
+        let (mut units, is_like_mesa) = (node.units(), program.interface.is_like_mesa());
+        if is_like_mesa && node.mask.count_ones() > 1 {
+            units = units.without(UnitSet::of(Unit::Combine));
+        }
         let is_fetch_or_load = |unit: &Unit| matches!(unit, Unit::Texture | Unit::Load);
         let is_copy = node.op == Op::MOV && node.modifier == Modifier::None && !node.is_glued();
         Part {
@@ -316,7 +322,7 @@ impl GraphBuilder {
                 .map(|it| Use { value: self.value(program, it), lanes: node.mask }),
             needs_registers: node.needs_registers(),
             pipeline: units.iter().find(is_fetch_or_load),
-            is_vector_copy: is_copy && !node.operands[0].absolute && !units.contains(Unit::Combine),
+            is_copy: is_copy && !node.operands[0].absolute && !is_like_mesa,
             is_commutative: node.opcode().is_some_and(|opcode| opcode.is_commutative()),
         }
     }
@@ -351,7 +357,7 @@ impl GraphBuilder {
 impl Part {
     /// Its units, with the combiner if that can copy for it.
     pub fn all_units(&self) -> UnitSet {
-        if self.is_vector_copy { self.units.with(Unit::Combine) } else { self.units }
+        if self.is_copy { self.units.with(Unit::Combine) } else { self.units }
     }
 
     pub fn values_read(&self) -> impl Iterator<Item = Use> {

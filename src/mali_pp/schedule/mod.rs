@@ -13,6 +13,7 @@ mod emit;
 mod evict;
 mod fit;
 mod graph;
+mod like_mesa;
 mod list;
 mod order;
 mod placer;
@@ -26,7 +27,7 @@ mod word;
 use std::sync::Arc;
 
 use backend::schedule::{Plan, Recorder};
-use base::source::{Diagnostic, Failure};
+use base::source::Failure;
 use base::trace::{Context, Observer, PassInfo, PassResult};
 use view::Decision;
 
@@ -91,18 +92,9 @@ fn report_dependences(block: BlockId, graph: &Graph, observer: &mut Observer) {
     }
 }
 
+/// A register limit gives way if one operation needs more.
 fn schedule_block(graph: &Arc<Graph>, context: &mut Context) -> Result<Best, Failure> {
-    let limit = register_limit(&context.settings);
-    for registers in limit..=REGISTERS {
-        if let Some(best) = best_schedule(graph, registers, context) {
-            if registers > limit {
-                let message = format!(
-                    "one operation needs more than {limit} registers, so its block has {registers}"
-                );
-                context.diagnostics.push(Diagnostic::warning(None, message));
-            }
-            return Ok(best);
-        }
-    }
-    Err(Failure::internal("an operation fits in no word"))
+    let mut limits = register_limit(&context.settings)..=REGISTERS;
+    let best = limits.find_map(|registers| best_schedule(graph, registers, context));
+    best.ok_or_else(|| Failure::internal("an operation fits in no word"))
 }

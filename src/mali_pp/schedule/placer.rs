@@ -206,8 +206,8 @@ impl WordPlacer<'_> {
                     word.entries[index].units = UnitSet::of(unit);
                     word.assign_units(0).map_err(Refusal::rule)
                 }
-                // The combiner copies a vector by multiplying it by 1, and no lane was left for the
-                // 1.
+                (false, Unit::Combine) if self.graph.is_like_mesa => Err(rules::LIKE_MESA),
+                // The combiner copies by multiplying by 1, and no lane was left for the 1.
                 (false, Unit::Combine) => Err(rules::CONSTANT_LANES),
                 (false, _) => Err(rules::PIPELINE_REGISTER),
             };

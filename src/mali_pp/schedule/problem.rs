@@ -131,7 +131,9 @@ fn ports(graph: &Graph) -> Vec<Port> {
                 }
                 Read::Value(_) => {}
                 Read::Immediate(row) => row.iter().for_each(|&value| match value {
-                    Immediate::Uniform(index) => uniforms.needs.push((operation, index.into())),
+                    Immediate::Uniform(index) | Immediate::FixedUniform(index) => {
+                        uniforms.needs.push((operation, index.into()))
+                    }
                     Immediate::Constant(bits) => constants.needs.push((operation, bits.into())),
                     Immediate::Unused => {}
                 }),

@@ -118,6 +118,7 @@ pub enum Refusal {
     KeptForCopy,
     ConstantForCopy,
     OnePerWord,
+    NotLikeMesa,
     /// These lanes must be brought to a register in an earlier word.
     Absent(Use),
     /// The request cannot be met while these lanes are busy.
@@ -137,6 +138,7 @@ impl Refusal {
             Refusal::KeptForCopy => rules::KEPT_FOR_COPY,
             Refusal::ConstantForCopy => rules::CONSTANT_FOR_COPY,
             Refusal::OnePerWord => ONE_PER_WORD.clone(),
+            Refusal::NotLikeMesa => rules::LIKE_MESA,
             Refusal::Absent(_) => rules::OPERAND_ABSENT,
             Refusal::NoRoom(..) => rules::REGISTERS_FULL,
         }
@@ -148,7 +150,7 @@ pub struct Word {
     /// Each entry comes after those that it depends on.
     pub entries: SmallVec<[Entry; 8]>,
     pub immediates: ImmediatePorts,
-    /// Its constants include a 1, in case the combiner is to copy a vector.
+    /// Its constants include a 1, in case the combiner is to copy.
     pub keeps_one: bool,
     /// The spill that the load unit reads.
     pub stack_slot: Option<u32>,
@@ -156,12 +158,6 @@ pub struct Word {
     pub combined: Option<u8>,
     /// A spill that was added after the word was closed.
     pub spill: Option<Spill>,
-}
-
-/// A copy takes the varying unit last, since that one needs its lanes earliest.
-fn by_preference(units: UnitSet) -> impl Iterator<Item = Unit> {
-    let last = units.contains(Unit::Varying).then_some(Unit::Varying);
-    units.without(UnitSet::of(Unit::Varying)).iter().chain(last)
 }
 
 impl Word {
@@ -212,7 +208,7 @@ impl Word {
                 earliest.max(self.entries[earlier as usize].stage() + (after >> earlier & 1) as u8);
             bound &= bound - 1;
         }
-        by_preference(units.without(taken)).filter(|unit| unit.stage() >= earliest).any(|unit| {
+        units.without(taken).iter().filter(|unit| unit.stage() >= earliest).any(|unit| {
             self.entries[index].unit = Some(unit);
             self.search(index + 1, taken.with(unit), in_order)
         })

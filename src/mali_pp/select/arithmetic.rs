@@ -71,7 +71,11 @@ impl Lowering<'_> {
         let value = self.operand(&self.read(self.inst.srcs[0]), mask);
         let opcode = if axis == Axis::X { Opcode::Ddx } else { Opcode::Ddy };
         let (register, terms) = self.result();
-        self.emit(Op::alu(opcode), Target::Register(register), mask, [value, value.negated()]);
+        let mut operands = [value, value.negated()];
+        if axis == Axis::Y && self.program.reverses_rows() {
+            operands.reverse();
+        }
+        self.emit(Op::alu(opcode), Target::Register(register), mask, operands);
         terms
     }
 

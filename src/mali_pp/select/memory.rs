@@ -10,8 +10,7 @@ use nir::{Io, Src, Value};
 use super::operands::{Base, Input, Term, Terms};
 use super::{Lowering, first_lanes};
 use crate::ir::{Immediate, Op, Operand, Output, Reg, Register, Source, Target};
-use crate::isa::Limit;
-use crate::isa::{self, IDENTITY, Modifier, Opcode, VaryingInput};
+use crate::isa::{self, IDENTITY, Limit, Modifier, Opcode, VaryingInput};
 
 /// Shifts `terms` so that lane `first` becomes lane 0.
 fn from_lane(first: u8, terms: Terms) -> Terms {
@@ -38,6 +37,19 @@ impl Lowering<'_> {
                 lane: component,
                 scalar,
             });
+        }
+    }
+
+    /// Fills uniform memory at once, if its layout is Mesa's.
+    pub fn bind_fixed_uniforms(&mut self) {
+        let interface = &self.shader.interface;
+        let Some(layout) = &interface.mesa_layout else { return };
+        let words = backend::log::layout::float_uniforms(&interface.uniforms);
+        for (&slot, place) in layout.uniform_slots.iter().zip(0..) {
+            self.program.uniforms.extend(&words[4 * slot as usize..][..4]);
+            self.program
+                .indexed_uniforms
+                .push([0, 1, 2, 3].map(|lane| Immediate::FixedUniform(4 * place + lane)));
         }
     }
 
@@ -77,6 +89,13 @@ impl Lowering<'_> {
     }
 
     fn uniform(&mut self, buffer: u32, index: u32, from: Scalar) -> Immediate {
+        if let Some(layout) = &self.shader.interface.mesa_layout {
+            // Only an index that is out of range can miss the layout.
+            let place = layout.uniform_slot(index / 4);
+            return place.map_or(Immediate::from_float(0.0), |it| {
+                Immediate::FixedUniform(4 * it + index % 4)
+            });
+        }
         let (word, uniforms) =
             (UniformWord::Convert { buffer, index, from }, &mut self.program.uniforms);
         Immediate::Uniform(*self.uniform_numbers.entry(word).or_insert_with(|| {
@@ -120,6 +139,11 @@ impl Lowering<'_> {
         stored: Scalar,
     ) -> u32 {
         self.check_limit(Limit::INDEXED_UNIFORMS, slots.len() as u32);
+        if let Some(layout) = &self.shader.interface.mesa_layout {
+            return layout
+                .uniform_slot(slots.start)
+                .expect("the layout holds every uniform that is read");
+        }
         let rows = &mut self.program.indexed_uniforms;
         let key = (buffer, slots.start, slots.end, stored);
         let first = *self.uniform_arrays.entry(key).or_insert_with(|| {
@@ -139,6 +163,9 @@ impl Lowering<'_> {
     }
 
     pub fn load_block(&mut self, component: u8, stored: Scalar) -> Result<Terms, Failure> {
+        if self.shader.interface.is_like_mesa() {
+            return Err(self.lacks("uniform blocks under Mesa's driver", "use plain uniforms"));
+        }
         let buffer = constant_index(self.read(self.inst.srcs[0])[0]).ok_or_else(|| {
             self.lacks("run-time choice of a uniform block", "index an array inside one block")
         })?;

@@ -80,6 +80,7 @@ fn first_lanes(width: u8) -> u8 {
 impl Lowering<'_> {
     fn body(&mut self) -> Result<(), Failure> {
         self.bind_inputs();
+        self.bind_fixed_uniforms();
         self.terms.resize(self.shader.insts.len());
         for (value, inst) in self.shader.iter() {
             self.inst = inst;

@@ -77,7 +77,7 @@ impl Term {
     /// Whether one operand can read both.
     pub fn shares_operand_with(self, other: Term) -> bool {
         let same_source = match (self.base, other.base) {
-            (Base::Immediate(_), Base::Immediate(_)) => true,
+            (Base::Immediate(first), Base::Immediate(second)) => first.shares_row_with(second),
             (first, second) => first == second,
         };
         same_source && (self.absolute, self.negate) == (other.absolute, other.negate)

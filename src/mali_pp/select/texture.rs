@@ -7,8 +7,7 @@ use nir::{Tex, TexOp, TexRole, mask_lanes};
 use super::operands::{Base, Input, Term, Terms};
 use super::{Lowering, first_lanes};
 use crate::ir::{Op, Target};
-use crate::isa::Limit;
-use crate::isa::{Preparation, Unit, VaryingInput};
+use crate::isa::{Limit, Preparation, Unit, VaryingInput};
 
 /// The varying load that gives a coordinate directly, which also keeps its full precision.
 fn direct_load(terms: &Terms, mask: u8, preparation: Preparation) -> Option<Op> {

@@ -4,8 +4,8 @@ pub mod semantics;
 pub mod trace;
 
 use base::machine::{
-    Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Layout, State,
-    StepRow, Thread, ThreadMachine,
+    Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Layout,
+    ROWS_REVERSED, State, StepRow, Thread, ThreadMachine,
 };
 use half::f16;
 use smallvec::SmallVec;
@@ -18,9 +18,6 @@ use crate::isa::{
 
 /// The key in [`Layout::state`] of the stack's size, in slots of four values.
 pub const STACK_SIZE: &str = "stack_size";
-/// This key of [`Layout::state`] is present if the driver orders a quad's rows opposite to GL, as
-/// Lima does.
-pub const ROWS_REVERSED: &str = "rows_reversed";
 
 /// The simulator. An output binding's slot is the general register that holds it when the thread
 /// stops.
@@ -309,7 +306,8 @@ impl Processor<'_> {
         let result = match answer {
             Some(difference) => difference,
             None if opcode.is_derivative() => {
-                if opcode == Opcode::Ddy && self.simulator.layout.state.contains_key(ROWS_REVERSED)
+                if opcode == Opcode::Ddy
+                    && self.simulator.layout.state.get(ROWS_REVERSED) == Some(&1)
                 {
                     operands.reverse();
                 }

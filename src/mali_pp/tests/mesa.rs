@@ -48,6 +48,7 @@ fn every_logged_program_disassembles_to_mesas_text_and_is_legal() {
         for Logged { dwords, lines, .. } in logged_programs(&read_text(&path)) {
             assert_eq!(disassembly(&dwords), lines, "{}", path.display());
             assert_eq!(isa::violations(&dwords), [], "{}", path.display());
+            assert_eq!(PixelProcessor.rare_forms(&dwords), [], "{}", path.display());
             (programs, instructions) = (programs + 1, instructions + lines.len());
         }
     }

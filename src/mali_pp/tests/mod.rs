@@ -1,5 +1,6 @@
 //! Tests of the whole back end, and what they share.
 
+mod division;
 mod generated;
 mod machine;
 mod mesa;

@@ -166,7 +166,7 @@ fn coordinates_come_straight_from_varyings() {
     for (fetch, load) in [
         ("texture2D(image, b.xy)", "load.v ^discard.xy 0.xy"),
         ("texture2DProj(image, a.xyz)", "load.perspective.z.v ^discard.xyz 0"),
-        ("texture2DProj(image, a)", "load.perspective.w.v ^discard.xyw 0"),
+        ("texture2DProj(image, a)", "load.perspective.w.v ^discard 0"),
         ("textureCube(sky, b.xyz)", "cube(0), texld.cube"),
     ] {
         let assembly = assert_matches_nir(&format!("gl_FragColor = {fetch} * q;"));

@@ -86,6 +86,8 @@ impl Writer<'_> {
             Interpolation::Smooth => None,
             Interpolation::NoPerspective => Some("center_no_perspective"),
             Interpolation::Flat => Some("flat"),
+            Interpolation::Centroid => Some("centroid_perspective"),
+            Interpolation::NoPerspectiveCentroid => Some("centroid_no_perspective"),
         };
         let texts = [
             location,

@@ -314,6 +314,8 @@ fn attribute_texts(attributes: Attributes) -> Vec<String> {
         Interpolation::Smooth => None,
         Interpolation::NoPerspective => Some("@interpolate(linear)".to_owned()),
         Interpolation::Flat => Some("@interpolate(flat)".to_owned()),
+        Interpolation::Centroid => Some("@interpolate(perspective, centroid)".to_owned()),
+        Interpolation::NoPerspectiveCentroid => Some("@interpolate(linear, centroid)".to_owned()),
     };
     let texts = [
         attributes.invariant.then(|| "@invariant".to_owned()),

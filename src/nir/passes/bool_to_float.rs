@@ -2,10 +2,9 @@
 
 use base::machine::Scalar;
 use base::trace::{Context, Pass, PassResult};
-use cranelift_entity::SecondaryMap;
 
 use super::int_to_float::retype;
-use crate::{AluOpSet, Rewrite, RuleSet, Shader, rewrite};
+use crate::{Rewrite, RuleSet, Shader, rewrite};
 
 /// This pass must follow `int_to_float`, after which the integer operations work only on booleans.
 pub const BOOL_TO_FLOAT: Pass<Shader> = Pass::required(
@@ -37,13 +36,11 @@ static RULES: RuleSet = RuleSet::new(&[
 ]);
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
-    let no_uses = SecondaryMap::new();
-    let changed = rewrite(shader, context, |builder, value| {
-        match RULES.replacement(builder, value, &no_uses, AluOpSet::EMPTY) {
+    let changed =
+        rewrite(shader, context, |builder, value| match RULES.lowering(builder, value) {
             Some(replacement) => Rewrite::Replace(replacement),
             None => retype(builder.shader, value, |scalar| scalar == Scalar::Bool),
-        }
-    })?;
+        })?;
     if changed {
         super::lower_alu::run(shader, context)?;
     }

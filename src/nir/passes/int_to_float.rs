@@ -3,9 +3,8 @@
 use base::machine::Scalar;
 use base::source::{Diagnostic, Stage};
 use base::trace::{Context, Pass, PassResult};
-use cranelift_entity::SecondaryMap;
 
-use crate::{AluOp, AluOpSet, Op, Rewrite, RuleSet, Shader, Value, try_rewrite};
+use crate::{AluOp, Builder, Op, Rewrite, RuleSet, Shader, Src, Value, try_rewrite};
 
 pub const INT_TO_FLOAT: Pass<Shader> = Pass::required(
     "int_to_float",
@@ -13,16 +12,10 @@ pub const INT_TO_FLOAT: Pass<Shader> = Pass::required(
     run,
 );
 
-/// Division multiplies by a reciprocal, which can come out slightly low. The rules therefore move
-/// the dividend half a unit away from zero first.
 static RULES: RuleSet = RuleSet::new(&[
     "(iadd a b) => (fadd a b)",
     "(isub a b) => (fadd a (fneg b))",
     "(imul a b) => (fmul a b)",
-    "(idiv a b) => (ftrunc (fdiv (fadd (fadd a -0.5) (sge a 0.0)) b))",
-    "(udiv a b) => (ffloor (fdiv (fadd a 0.5) b))",
-    "(irem a b) => (fadd a (fneg (fmul b (ftrunc (fdiv (fadd (fadd a -0.5) (sge a 0.0)) b)))))",
-    "(umod a b) => (fadd a (fneg (fmul b (ffloor (fdiv (fadd a 0.5) b)))))",
     "(ineg a) => (fneg a)",
     "(iabs a) => (fabs a)",
     "(isign a) => (fsign a)",
@@ -48,7 +41,6 @@ static RULES: RuleSet = RuleSet::new(&[
 ]);
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
-    let no_uses = SecondaryMap::new();
     let is_integer = |scalar| matches!(scalar, Scalar::Int | Scalar::Uint);
     let changed = try_rewrite(shader, context, |builder, value| {
         use AluOp::*;
@@ -59,13 +51,17 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
             Some(Iand | Ior | Ixor | Inot | Ieq | Ine) if on_booleans() => {
                 return Ok(Rewrite::Keep);
             }
+            Some(op @ (Idiv | Udiv | Irem | Umod)) => {
+                let (dividend, divisor) = (inst.srcs[0], inst.srcs[1]);
+                return Ok(Rewrite::Replace(divide(builder, op, dividend, divisor)));
+            }
             Some(Iand | Ior | Ixor | Bitcast | PackHalf | UnpackHalfLow | UnpackHalfHigh) => {
                 return Err(needs_bits(builder.origins.span(inst.origin)).into());
             }
             _ => {}
         }
         let shifts = matches!(inst.alu_op(), Some(Ishl | Ishr | Ushr));
-        match RULES.replacement(builder, value, &no_uses, AluOpSet::EMPTY) {
+        match RULES.lowering(builder, value) {
             Some(replacement) => Ok(Rewrite::Replace(replacement)),
             None if shifts => Err(needs_bits(builder.origins.span(builder.origin)).into()),
             None => Ok(retype(builder.shader, value, is_integer)),
@@ -76,6 +72,49 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         super::lower_alu::run(shader, context)?;
     }
     Ok(changed)
+}
+
+/// Divides two whole floats, or gives the remainder. The result is exact up to the limit below which
+/// the format holds every integer.
+fn divide(builder: &mut Builder, op: AluOp, dividend: Src, divisor: Src) -> Src {
+    use AluOp::*;
+    builder.exact = true;
+    let (estimate, zero) = (builder.alu(Fdiv, &[dividend, divisor]), builder.float(0.0));
+    let is_power_of_two = |lane| {
+        let bits = builder.shader.constant_lane(divisor, lane);
+        bits.is_some_and(|bits| libm::frexpf(f32::from_bits(bits)).0.abs() == 0.5)
+    };
+    let quotient = if (0..divisor.width()).all(is_power_of_two) {
+        builder.alu(Ftrunc, &[estimate])
+    } else {
+        // The reciprocal and the product are both rounded, so the estimate can be one off either
+        // way. The remainder that it leaves says which.
+        let [top, bottom, size] = [dividend, divisor, estimate].map(|it| builder.alu(Fabs, &[it]));
+        let whole = builder.alu(Ffloor, &[size]);
+        let rest = remainder(builder, top, bottom, whole);
+        let (is_short, is_over) =
+            (builder.alu(Sge, &[rest, bottom]), builder.alu(Slt, &[rest, zero]));
+        let correction = builder.alu(Fsub, &[is_short, is_over]);
+        let magnitude = builder.alu(Fadd, &[whole, correction]);
+        if matches!(op, Udiv | Umod) {
+            magnitude
+        } else {
+            let (is_negative, two) = (builder.alu(Slt, &[estimate, zero]), builder.float(2.0));
+            let twice = builder.alu(Fmul, &[is_negative, two]);
+            remainder(builder, magnitude, magnitude, twice)
+        }
+    };
+    if matches!(op, Idiv | Udiv) {
+        quotient
+    } else {
+        remainder(builder, dividend, divisor, quotient)
+    }
+}
+
+/// Emits `dividend - divisor * quotient`.
+fn remainder(builder: &mut Builder, dividend: Src, divisor: Src, quotient: Src) -> Src {
+    let product = builder.alu(AluOp::Fmul, &[divisor, quotient]);
+    builder.alu(AluOp::Fsub, &[dividend, product])
 }
 
 fn needs_bits(span: Option<base::source::Span>) -> Diagnostic {

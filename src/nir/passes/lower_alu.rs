@@ -1,10 +1,9 @@
 //! Writes the operations that a target lacks in terms of others.
 
-use base::machine::Scalar;
+use base::machine::{NumberModel, Scalar};
 use base::trace::{Context, Pass, PassResult};
-use cranelift_entity::SecondaryMap;
 
-use crate::{AluOp, AluOpSet, Builder, Rewrite, RuleSet, Shader, Src, rewrite};
+use crate::{AluOp, Builder, Rewrite, RuleSet, Shader, Src, rewrite};
 
 pub const LOWER_ALU: Pass<Shader> = Pass::required(
     "lower_alu",
@@ -18,8 +17,6 @@ static RULES: RuleSet = RuleSet::new(&[
     "(fdiv a b) => (fmul a (frcp b))",
     "(fmod a b) => (fadd a (fneg (fmul b (ffloor (fdiv a b)))))",
     "(fpow a b) => (fexp2 (fmul (flog2 a) b))",
-    "(flrp a b c:const) => (fadd (fmul a (fadd 1.0 (fneg c))) (fmul b c))",
-    "(flrp a b c) ~> (fadd a (fmul (fadd b (fneg a)) c))",
     "(flrp a b c) => (fadd (fmul a (fadd 1.0 (fneg c))) (fmul b c))",
     "(ffma a b c) => (fadd (fmul a b) c)",
     "(fabs a) => (fmax a (fneg a))",
@@ -31,11 +28,8 @@ static RULES: RuleSet = RuleSet::new(&[
     "(fround_even a) => (fadd (ffloor a) (fmax (slt 0.5 (ffract a)) \
         (fmul (sge (ffract a) 0.5) (slt 0.0 (ffract (fmul (ffloor a) 0.5))))))",
     "(fsat a) => (fmin (fmax a 0.0) 1.0)",
-    "(fsqrt a) => (frcp (frsq a))",
     "(fsin a) => (fsin_normalized_2_pi (fmul a 0.15915494))",
     "(fcos a) => (fcos_normalized_2_pi (fmul a 0.15915494))",
-    "(seq a b) => (fmin (sge a b) (sge b a))",
-    "(sne a b) => (fmax (slt a b) (slt b a))",
     "(ineg a) => (isub 0 a)",
     "(iabs a) => (imax a (isub 0 a))",
     "(isign a) => (imin (imax a -1) 1)",
@@ -43,7 +37,7 @@ static RULES: RuleSet = RuleSet::new(&[
 ]);
 
 pub(super) fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
-    let (lowered, no_uses) = (shader.options.lowered, SecondaryMap::new());
+    let lowered = shader.options.lowered;
     let mut sweep = || {
         rewrite(shader, context, |builder, value| {
             let inst = &builder.shader[value];
@@ -57,7 +51,10 @@ pub(super) fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
                 AluOp::Udiv | AluOp::Umod | AluOp::Idiv | AluOp::Irem => {
                     Some(divide(builder, op, srcs[0], srcs[1]))
                 }
-                _ => RULES.replacement(builder, value, &no_uses, AluOpSet::EMPTY),
+                AluOp::Fdiv if has_extreme_lane(builder.shader, srcs[1]) => {
+                    Some(divide_in_two_steps(builder, srcs[0], srcs[1]))
+                }
+                _ => RULES.lowering(builder, value),
             };
             replacement.map_or(Rewrite::Keep, Rewrite::Replace)
         })
@@ -66,6 +63,33 @@ pub(super) fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     // A replacement may itself use something that the chip lacks.
     while changed && sweep()? {}
     Ok(changed)
+}
+
+/// Whether a divisor is a constant whose reciprocal the processor would flush or overflow.
+fn has_extreme_lane(shader: &Shader, divisor: Src) -> bool {
+    let model = if shader.options.scalar_fp32 { NumberModel::F32 } else { NumberModel::F16 };
+    let is_extreme = |lane| {
+        let value = shader.constant_lane(divisor, lane).map(f32::from_bits);
+        value.is_some_and(|value| value.is_normal() && !model.round(1.0 / value).is_normal())
+    };
+    shader.is_constant(divisor) && (0..divisor.width()).any(is_extreme)
+}
+
+/// Multiplies by two factors of about the same size, the first of which is a power of two. The
+/// intermediate result lies between the dividend and the quotient, so it is in range if they are.
+fn divide_in_two_steps(builder: &mut Builder, dividend: Src, divisor: Src) -> Src {
+    let (mut powers, mut rests) = (Vec::new(), Vec::new());
+    for bits in (0..divisor.width()).filter_map(|lane| builder.shader.constant_lane(divisor, lane))
+    {
+        let value = f32::from_bits(bits);
+        let root = libm::ldexpf(1.0, libm::frexpf(value).1 / 2);
+        powers.push((1.0 / root).to_bits());
+        rests.push((root / value).to_bits());
+    }
+    [powers, rests].iter().fold(dividend, |product, factor| {
+        let factor = builder.constant(Scalar::Float, factor);
+        builder.alu(AluOp::Fmul, &[product, factor])
+    })
 }
 
 /// Lowers a dot product to a multiply and a sum if the chip can add up a vector, and otherwise to a

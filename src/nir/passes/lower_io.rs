@@ -51,6 +51,18 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
 fn load(builder: &mut Builder, value: Value, path: &Path) -> Src {
     let (scalar, width) = (builder.shader[value].scalar, builder.shader[value].width);
     let variable = builder.shader.variables[path.var].clone();
+    if variable.mode == Mode::Uniform && !builder.shader.options.indexes_uniforms {
+        let zero = builder.int(0);
+        return path.select(builder, &mut |builder, slot| {
+            let op = Op::LoadUniform {
+                base: variable.location + slot,
+                range: 1,
+                component: 0,
+                stored: scalar,
+            };
+            builder.emit(op, &[zero], scalar, width)
+        });
+    }
     if variable.mode == Mode::Uniform {
         let offset = path.offset(builder, |step| step.slot_stride);
         let (base, range) = (variable.location + path.slot, path.slots().len() as u32);

@@ -40,11 +40,15 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
 
 /// Loads a hidden uniform. The first load of one adds it to the uniform table.
 fn load_state(builder: &mut Builder, state: SamplerState, sampler: u32, width: u8) -> Src {
-    let table = Arc::make_mut(&mut builder.shader.interface.uniforms);
+    let interface = &mut builder.shader.interface;
+    let table = Arc::make_mut(&mut interface.uniforms);
     let known = table.uniforms.iter().position(|it| SamplerState::of(it) == Some((state, sampler)));
     let index = known.unwrap_or_else(|| {
         table.buffer_slots.resize(table.buffer_slots.len().max(1), 0);
         table.uniforms.push(state.uniform(sampler, table.buffer_slots[0]));
+        if let Some(layout) = &mut interface.mesa_layout {
+            layout.uniform_slots.push(table.buffer_slots[0]);
+        }
         table.buffer_slots[0] += 1;
         table.uniforms.len() - 1
     });

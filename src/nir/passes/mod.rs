@@ -20,10 +20,10 @@ mod lower_projection;
 mod lower_returns;
 mod lower_sampler_state;
 mod merge_jumps;
+mod mesa_layout;
 mod outputs_to_temporaries;
 mod raise;
 mod raise_io;
-mod reassociate;
 mod scalarize;
 mod shrink_vectors;
 mod simplify_phis;
@@ -53,10 +53,10 @@ pub use lower_projection::LOWER_PROJECTION;
 pub use lower_returns::LOWER_RETURNS;
 pub use lower_sampler_state::LOWER_SAMPLER_STATE;
 pub use merge_jumps::MERGE_JUMPS;
+pub use mesa_layout::{MESA_LAYOUT, mesa_layout};
 pub use outputs_to_temporaries::OUTPUTS_TO_TEMPORARIES;
 pub use raise::{EXPAND_R600_OPERATIONS, REGISTERS_TO_VARIABLES, RESTORE_TYPES};
 pub use raise_io::{GATHER_IO, REMOVE_VIEWPORT};
-pub use reassociate::REASSOCIATE;
 pub use scalarize::SCALARIZE;
 pub use shrink_vectors::SHRINK_VECTORS;
 pub use simplify_phis::SIMPLIFY_PHIS;
@@ -65,6 +65,7 @@ pub use vars_to_ssa::VARS_TO_SSA;
 pub use vectorize::{VectorRules, vectorize};
 
 use super::Shader;
+pub use super::zero_signs::KEEP_ZERO_SIGNS;
 
 /// Removes the copies that a pass has left.
 pub const TIDY: &[Pass<Shader>] = &[COPY_PROP, DEAD_CODE];

@@ -9,8 +9,8 @@ use view::TokenKind;
 use super::Printer;
 use super::names::mentioned_in;
 use crate::notation::{
-    INTERPOLATIONS, PRECISIONS, PRIMITIVES, SPACINGS, STAGES, TYPED_VALUES, has_vertex_arrays,
-    is_table_entry, name_of,
+    INTERPOLATIONS, LIKE_MESA, PRECISIONS, PRIMITIVES, SPACINGS, STAGES, TYPED_VALUES,
+    has_vertex_arrays, is_table_entry, name_of,
 };
 use crate::types::vector_name;
 use crate::{Mode, Value, Var, letters};
@@ -35,7 +35,9 @@ impl Printer<'_> {
         for &var in &names.mentioned {
             match shader.variables[var].mode {
                 Mode::Temporary => {}
-                Mode::Uniform if is_table_entry(&shader.types, shader.variables[var].ty) => {}
+                Mode::Uniform
+                    if interface.is_like_mesa()
+                        || is_table_entry(&shader.types, shader.variables[var].ty) => {}
                 _ => self.variable(var),
             }
         }
@@ -49,6 +51,10 @@ impl Printer<'_> {
         self.key("shader", stage_name(interface.stage));
         self.key("name", "GLSL0");
         self.key(TYPED_VALUES, true);
+        if let Some(layout) = &interface.mesa_layout {
+            self.key(LIKE_MESA, true);
+            self.key("uniforms", layout.uniform_slots.len());
+        }
         if let Some(next) = interface.next_stage.filter(|&next| next != Stage::Fragment) {
             self.key("next_stage", stage_name(next));
         }
@@ -95,7 +101,10 @@ impl Printer<'_> {
         };
         ty.extend(uniform.elements.map(|elements| format!("[{elements}]")));
         let (mode, place) = match uniform.buffer {
-            0 => ("uniform", uniform.offset / 4),
+            0 => match self.shader.interface.driver_uniform_slot(uniform.offset / 4) {
+                Some(slot) => ("uniform", slot),
+                None => return,
+            },
             _ if uniform.columns > 1 && uniform.row_stride > 1 => {
                 ("row_major ubo", uniform.offset * 4)
             }
@@ -175,8 +184,9 @@ impl Printer<'_> {
     }
 
     fn declaration(&mut self, mode: &str, interpolation: Interpolation, ty: &str, name: &str) {
-        let interpolation = INTERPOLATIONS[interpolation as usize];
-        self.out.token(TokenKind::Keyword, format_args!("decl_var {mode}"));
+        let centroid = if interpolation.is_centroid() { "centroid " } else { "" };
+        let interpolation = INTERPOLATIONS[interpolation.at_centre() as usize];
+        self.out.token(TokenKind::Keyword, format_args!("decl_var {centroid}{mode}"));
         self.out.token(TokenKind::Comment, format_args!(" INTERP_MODE_{interpolation} none "));
         self.out.token(TokenKind::Type, format_args!("{ty} "));
         self.out.token(TokenKind::Name, name);
@@ -184,7 +194,8 @@ impl Printer<'_> {
 
     fn slot(&mut self, direction: Direction, location: Location, lanes: &str) {
         let name = location.name(self.shader.stage(), direction);
-        self.out.plain(format_args!(" ({name}.{lanes}, {}, 0)", location.0));
+        let number = self.shader.interface.driver_location(direction, location);
+        self.out.plain(format_args!(" ({name}.{lanes}, {number}, 0)"));
     }
 }
 

@@ -256,7 +256,10 @@ impl Printer<'_> {
         let mask_letters = |mask| letters(mask_lanes(mask));
         let io_indices = |io: Io, direction, middle: String, ty: String| {
             let (Io { location, component, slots }, stage) = (io, self.shader.stage());
-            let (base, name) = (location.0, location.name(stage, direction));
+            let (base, name) = (
+                self.shader.interface.driver_location(direction, location),
+                location.name(stage, direction),
+            );
             format!(
                 "base={base}, range={slots}, {middle}component={component}, {ty}, \
                  io location={name} slots={slots}"
@@ -283,11 +286,11 @@ impl Printer<'_> {
                 let ty = format!("src_type={}", type_name(scalar));
                 io_indices(io, Direction::Output, format!("wrmask={}, ", mask_letters(mask)), ty)
             }
-            Op::LoadUniform { base, range, component: 0, stored } => {
-                format!("base={base}, range={range}, {}", dest_type(stored))
-            }
             Op::LoadUniform { base, range, component, stored } => {
-                format!("base={base}, range={range}, component={component}, {}", dest_type(stored))
+                let base = self.shader.interface.driver_uniform_slot(base).unwrap_or(base);
+                let component =
+                    if component == 0 { String::new() } else { format!("component={component}, ") };
+                format!("base={base}, range={range}, {component}{}", dest_type(stored))
             }
             Op::LoadUbo { component, stored } => {
                 format!("access=none, base=0, component={component}, {}", dest_type(stored))

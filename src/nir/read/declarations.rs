@@ -20,7 +20,6 @@ pub const ALL_SCALARS: [Scalar; 4] = [Scalar::Float, Scalar::Int, Scalar::Uint, 
 pub const LOCATIONS: u16 = 1024;
 /// Mesa's numbers for the inputs of a fragment shader that the rasteriser makes.
 pub const FACE: Location = Location(24);
-pub const POINT_COORD: Location = Location(25);
 
 pub struct Declaration {
     pub variable: Variable,
@@ -76,7 +75,7 @@ pub fn location(name: &str) -> Parsed<Location> {
         let named = (0..LOCATIONS).map(Location).flat_map(|location| {
             families.map(|(stage, direction)| (location.name(stage, direction), location))
         });
-        let others = [("VARYING_SLOT_FACE", FACE), ("VARYING_SLOT_PNTC", POINT_COORD)];
+        let others = [("VARYING_SLOT_FACE", FACE), ("VARYING_SLOT_PNTC", varying::POINT_COORD)];
         named.chain(others.map(|(name, location)| (name.to_owned(), location))).collect()
     });
     let numbered = || name.parse().ok().filter(|&number| number < LOCATIONS).map(Location);
@@ -91,7 +90,7 @@ pub fn rasteriser_input(stage: Stage, location: Location) -> Option<SystemValue>
         _ if stage != Stage::Fragment => None,
         varying::POSITION => Some(SystemValue::FragCoord),
         FACE => Some(SystemValue::FrontFacing),
-        POINT_COORD => Some(SystemValue::PointCoord),
+        varying::POINT_COORD => Some(SystemValue::PointCoord),
         _ => None,
     }
 }
@@ -206,6 +205,7 @@ impl Reader<'_> {
         variable.precision = PRECISIONS.into_iter().position(has).map(|it| precisions[it]);
         variable.interpolation =
             qualifiers.iter().map(|it| interpolation(it)).max().unwrap_or(Interpolation::Smooth);
+        variable.interpolation = variable.interpolation.with_centroid(has("centroid"));
         variable.invariant = has("invariant");
         let element = types.elements(variable.ty).map(|(element, _)| element);
         let direction = if mode == Mode::Input { Direction::Input } else { Direction::Output };

@@ -86,7 +86,7 @@ impl Reader<'_> {
             let is_leaf = |ty| is_table_entry(types, ty);
             flatten(types, (variable.ty, &variable.name), &is_leaf, &mut |ty, name| {
                 if let Type::Sampler(ty) = types[ty] {
-                    *grow(&mut samplers, sampler) = Some(SamplerUniform { name: name.into(), ty });
+                    *grow(&mut samplers, sampler) = Some(SamplerUniform::new(name.into(), ty));
                     sampler += 1;
                 }
                 table.uniforms.extend(
@@ -305,7 +305,7 @@ fn refine(mut uniform: Uniform, declaration: &Declaration) -> Uniform {
 }
 
 fn unnamed_sampler(number: usize) -> SamplerUniform {
-    SamplerUniform { name: format!("sampler{number}"), ty: SamplerType::PLAIN }
+    SamplerUniform::new(format!("sampler{number}"), SamplerType::PLAIN)
 }
 
 /// Adds the ports and system values that instructions use and nothing declares.

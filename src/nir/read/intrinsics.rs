@@ -386,14 +386,18 @@ impl Reader<'_> {
                 let mode = mode.ok_or("expected the result of `load_barycentric_pixel`")?;
                 return self.load_input(intrinsic, self.scalar(offset)?, Some(mode));
             }
-            "load_barycentric_pixel" | "load_barycentric_centroid" | "load_barycentric_sample" => {
+            name @ ("load_barycentric_pixel"
+            | "load_barycentric_centroid"
+            | "load_barycentric_sample") => {
                 let mode = match intrinsic.index("interp_mode") {
                     Some("3") => Interpolation::NoPerspective,
                     Some(name) => interpolation(name),
                     None => Interpolation::Smooth,
                 };
                 let pair = self.builder.undef(Scalar::Float, 2);
-                self.function.barycentrics.insert(pair.value, mode);
+                self.function
+                    .barycentrics
+                    .insert(pair.value, mode.with_centroid(name.ends_with("centroid")));
                 return Ok(pair);
             }
             "r600_indirect_vertex_at_index" => {

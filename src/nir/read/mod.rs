@@ -23,7 +23,7 @@ use base::source::{self, Diagnostic, Span, Stage, TextLine, plain_characters};
 use base::trace::Origins;
 use cranelift_entity::EntitySet;
 use cursor::{Cursor, Parsed};
-pub use declarations::{FACE, POINT_COORD, location};
+pub use declarations::{FACE, location};
 
 use super::notation::{STAGES, TYPED_VALUES};
 use super::validate::{self, InvalidInst};

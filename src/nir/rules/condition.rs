@@ -13,21 +13,11 @@ pub(super) enum Condition {
     Variable,
     /// `bool`: a boolean, not yet lowered to a float.
     Boolean,
-    /// `splat`: a vector that repeats one lane.
-    Splat,
-    /// `vector`: it has several different lanes.
-    Vector,
-    /// `nonneg`: a float that is not below zero.
-    NotNegative,
-    /// `unit`: a float from 0 to 1.
-    Unit,
-    /// `whole`: a float with no fraction.
-    Whole,
-    /// `flag`: 0.0 or 1.0.
-    Flag,
-    /// `moderate`: float constants that are 0 or of magnitude 1/128 to 128. The product of two such is
-    /// still a normal fp16 number.
+    /// `moderate`: float constants of magnitude 1/128 to 128. The product of two such is still a
+    /// normal fp16 number.
     Moderate,
+    /// A test of a float's range.
+    InRange(fn(Range) -> bool),
 }
 
 impl Condition {
@@ -36,33 +26,30 @@ impl Condition {
             "const" => Self::Constant,
             "var" => Self::Variable,
             "bool" => Self::Boolean,
-            "splat" => Self::Splat,
-            "vector" => Self::Vector,
-            "nonneg" => Self::NotNegative,
-            "unit" => Self::Unit,
-            "whole" => Self::Whole,
-            "flag" => Self::Flag,
             "moderate" => Self::Moderate,
+            // These two admit NaN.
+            "nonneg" => Self::InRange(|range| range.low >= 0.0),
+            "whole" => Self::InRange(|range| range.is_integral),
+            "number" => Self::InRange(|range| !range.may_be_nan),
+            "finite" => Self::InRange(Range::is_finite),
+            "unit" => Self::InRange(|range| range.within(0.0, 1.0)),
+            "flag" => Self::InRange(|range| range.is_integral && range.within(0.0, 1.0)),
             _ => return None,
         })
     }
 
     pub(super) fn holds(self, shader: &Shader, src: Src) -> bool {
-        let range = || Range::of(shader, src);
         match self {
             Self::Constant => shader.is_constant(src),
             Self::Variable => !shader.is_constant(src),
             Self::Boolean => shader.scalar(src) == Scalar::Bool,
-            Self::Splat => src.width() > 1 && src.is_splat(),
-            Self::Vector => !src.is_splat(),
-            Self::NotNegative => range().low >= 0.0,
-            Self::Unit => range().within(0.0, 1.0),
-            Self::Whole => range().is_integral,
-            Self::Flag => matches!(range(), range if range.is_integral && range.within(0.0, 1.0)),
-            Self::Moderate => (0..src.width()).all(|lane| {
-                let magnitude = shader.constant_lane(src, lane).map(|it| f32::from_bits(it).abs());
-                magnitude.is_some_and(|it| it == 0.0 || (1.0 / 128.0..=128.0).contains(&it))
-            }),
+            Self::Moderate => (0..src.width())
+                .all(|lane| shader.constant_lane(src, lane).is_some_and(is_moderate)),
+            Self::InRange(test) => test(Range::of(shader, src)),
         }
     }
+}
+
+pub(super) fn is_moderate(bits: u32) -> bool {
+    (1.0 / 128.0..=128.0).contains(&f32::from_bits(bits).abs())
 }

@@ -1,15 +1,21 @@
 //! Rewrite rules for ALU instructions, written as text.
 //!
-//! A rule is `pattern => replacement`, or `pattern ~> replacement` if it may change rounding, the
-//! sign of a zero or what happens to NaN, which `precise` and `invariant` forbid. An expression is
+//! A rule is a pattern, an arrow and a replacement. The arrow says what may change:
+//! - `=>` nothing.
+//! - `~>` the last bits of a rounding, which `precise` and `invariant` forbid.
+//! - `~0>` also the sign of a zero, so the rule is skipped where a later operation could show it.
+//!
+//! No rule changes whether its result is NaN, undoes a cancellation, or overflows or flushes where
+//! its pattern would not. [`RuleSet::counterexamples`] tests that. An expression is
 //! - `(op x y ...)`, with an operation's name. Commutative operations match either way round.
 //!   `(op:once ...)` matches only if nothing else reads that result.
-//! - a letter from `a` to `d`. In a pattern it may have a [`Condition`], as in `a:const`.
+//! - a letter from `a` to `d`. In a pattern it may have [`Condition`]s, as in `a:nonneg:number`.
 //! - a float (`1.0`), an integer (`1`, `0xff`), `true` or `false`, which stands for every lane.
 //!
 //! The first rule that matches wins.
 
 mod condition;
+mod counterexamples;
 mod parse;
 
 use std::sync::OnceLock;
@@ -17,14 +23,15 @@ use std::sync::OnceLock;
 use base::machine::Scalar;
 use base::trace::{Context, PassResult};
 use condition::Condition;
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
+use super::zero_signs::visible_zero_signs;
 use super::{AluOp, AluOpSet, Builder, Rewrite, Shader, Src, Value, rewrite, use_counts};
 
 enum Expression {
     Operation { op: AluOp, once: bool, operands: Vec<Expression> },
-    Variable { index: usize, condition: Option<Condition> },
+    Variable { index: usize, conditions: Vec<Condition> },
     Literal { scalar: Scalar, bits: u32 },
 }
 
@@ -35,7 +42,14 @@ struct Rule {
     operands: Producers,
     /// The operations in the replacement.
     produces: AluOpSet,
-    keeps_every_bit: bool,
+    may_change: Change,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Change {
+    Nothing,
+    Rounding,
+    SignOfZero,
 }
 
 /// A summary of the instructions that produce some operands.
@@ -110,38 +124,58 @@ impl RuleSet {
     /// Applies the rules in one sweep. Each instruction is rewritten at most once, and never to an
     /// operation that the target lacks.
     pub fn apply(&self, shader: &mut Shader, context: &mut Context) -> PassResult {
-        let (uses, lowered) = (use_counts(shader), shader.options.lowered);
+        let facts = Facts {
+            uses: use_counts(shader),
+            visible_zero_signs: visible_zero_signs(shader),
+            avoided: shader.options.lowered,
+        };
         rewrite(shader, context, |builder, value| {
-            self.replacement(builder, value, &uses, lowered).map_or(Rewrite::Keep, Rewrite::Replace)
+            self.replacement(builder, value, &facts).map_or(Rewrite::Keep, Rewrite::Replace)
         })
     }
 
-    /// Emits the replacement that the first matching rule gives for an instruction. Rules that
-    /// would emit an `avoided` operation are skipped.
-    pub(crate) fn replacement(
-        &self,
-        builder: &mut Builder,
-        value: Value,
-        uses: &SecondaryMap<Value, u32>,
-        avoided: AluOpSet,
-    ) -> Option<Src> {
+    /// Emits what a table of `=>` rules without `:once` gives for an instruction.
+    pub(crate) fn lowering(&self, builder: &mut Builder, value: Value) -> Option<Src> {
+        let (uses, visible_zero_signs) = Default::default();
+        self.replacement(
+            builder,
+            value,
+            &Facts { uses, visible_zero_signs, avoided: AluOpSet::EMPTY },
+        )
+    }
+
+    /// Emits the replacement that the first matching rule gives for an instruction.
+    fn replacement(&self, builder: &mut Builder, value: Value, facts: &Facts) -> Option<Src> {
         let rules = self.rules_for(builder.shader[value].alu_op()?);
         if rules.is_empty() {
             return None;
         }
         let root = builder.shader.whole(value);
         let operands = Producers::of(builder.shader, &builder.shader[value].srcs);
-        let plausible =
-            |rule: &&Rule| operands.covers(rule.operands) && !rule.produces.intersects(avoided);
+        let plausible = |rule: &&Rule| {
+            operands.covers(rule.operands)
+                && !rule.produces.intersects(facts.avoided)
+                && !(rule.may_change == Change::SignOfZero
+                    && facts.visible_zero_signs.contains(value))
+        };
+        let uses = &facts.uses;
         let mut matcher =
             Matcher { shader: builder.shader, uses, may_match_exact: false, bindings: [root; 4] };
         let rule = rules.iter().filter(plausible).find(|rule| {
-            matcher.may_match_exact = rule.keeps_every_bit;
+            matcher.may_match_exact = rule.may_change == Change::Nothing;
             matcher.bind(&rule.pattern, root, 0).is_some()
         })?;
         let bindings = matcher.bindings;
         Some(build(builder, &rule.replacement, &bindings).broadcast(root.width()))
     }
+}
+
+/// What decides whether a rule may apply, besides its pattern.
+struct Facts {
+    uses: SecondaryMap<Value, u32>,
+    visible_zero_signs: EntitySet<Value>,
+    /// No rule may emit these operations.
+    avoided: AluOpSet,
 }
 
 struct Matcher<'a> {
@@ -157,12 +191,12 @@ impl Matcher<'_> {
             Expression::Literal { bits, .. } => {
                 (self.shader.constant(src) == Some(*bits)).then_some(bound)
             }
-            Expression::Variable { index, condition } => {
+            Expression::Variable { index, conditions } => {
                 if bound >> index & 1 == 0 {
                     self.bindings[*index] = src;
                 }
                 let consistent = self.bindings[*index] == src;
-                let allowed = || condition.is_none_or(|it| it.holds(self.shader, src));
+                let allowed = || conditions.iter().all(|it| it.holds(self.shader, src));
                 (consistent && allowed()).then_some(bound | 1 << index)
             }
             Expression::Operation { op, once, operands } => {

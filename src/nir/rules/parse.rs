@@ -2,7 +2,7 @@
 
 use base::machine::{Scalar, TRUE};
 
-use super::{Condition, Expression, Producers, Rule};
+use super::{Change, Condition, Expression, Producers, Rule};
 use crate::{AluOp, AluOpSet};
 
 pub(super) fn table(text: &[&str]) -> Vec<Vec<Rule>> {
@@ -18,19 +18,20 @@ pub(super) fn table(text: &[&str]) -> Vec<Vec<Rule>> {
     table
 }
 
-fn rule(line: &str) -> Option<Rule> {
+pub(super) fn rule(line: &str) -> Option<Rule> {
     let spaced = line.replace('(', "( ").replace(')', " )");
     let mut words = spaced.split_whitespace();
     let pattern = expression(&mut words)?;
-    let keeps_every_bit = match words.next()? {
-        "=>" => true,
-        "~>" => false,
+    let may_change = match words.next()? {
+        "=>" => Change::Nothing,
+        "~>" => Change::Rounding,
+        "~0>" => Change::SignOfZero,
         _ => return None,
     };
     let replacement = expression(&mut words)?;
     let well_formed = words.next().is_none() && variables(&replacement) & !variables(&pattern) == 0;
     let (operands, produces) = (operand_producers(&pattern), operations(&replacement));
-    well_formed.then_some(Rule { pattern, replacement, operands, produces, keeps_every_bit })
+    well_formed.then_some(Rule { pattern, replacement, operands, produces, may_change })
 }
 
 fn expression<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Expression> {
@@ -50,11 +51,9 @@ fn expression<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Expressio
         "true" => literal(Scalar::Bool, TRUE),
         "false" => literal(Scalar::Bool, 0),
         word if word.starts_with(['a', 'b', 'c', 'd']) => {
-            let condition = match &word[1..] {
-                "" => None,
-                suffix => Some(Condition::from_name(suffix.strip_prefix(':')?)?),
-            };
-            Some(Expression::Variable { index: usize::from(word.as_bytes()[0] - b'a'), condition })
+            let conditions =
+                word.split(':').skip(1).map(Condition::from_name).collect::<Option<_>>()?;
+            Some(Expression::Variable { index: usize::from(word.as_bytes()[0] - b'a'), conditions })
         }
         word if word.contains('.') => literal(Scalar::Float, word.parse::<f32>().ok()?.to_bits()),
         word => match word.strip_prefix("0x") {
@@ -91,9 +90,11 @@ fn operand_producers(pattern: &Expression) -> Producers {
             so_far.with_operation(*op, deeper)
         }
         Expression::Literal { bits, .. } => so_far.with_literal(*bits),
-        Expression::Variable {
-            condition: Some(Condition::Constant | Condition::Moderate), ..
-        } => Producers { constant: true, ..so_far },
+        Expression::Variable { conditions, .. }
+            if matches!(conditions[..], [Condition::Constant | Condition::Moderate, ..]) =>
+        {
+            Producers { constant: true, ..so_far }
+        }
         Expression::Variable { .. } => so_far,
     })
 }

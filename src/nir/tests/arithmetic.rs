@@ -12,17 +12,6 @@ use slotscope::targets::MALI400;
 use super::{Case, compile};
 
 #[test]
-fn precise_keeps_what_the_rules_would_reassociate() {
-    let additions = |qualifier: &str| {
-        let text = format!(
-            "#version 400\nuniform float x; {qualifier} out float result; void main() {{ result = (x + 64.0) - 64.0; }}"
-        );
-        Case::of_program(&text).count(|op| op == Op::Alu(AluOp::Fadd))
-    };
-    assert_eq!((additions(""), additions("precise")), (0, 2));
-}
-
-#[test]
 fn scale_factors_merge_only_when_fp16_could_hold_their_product() {
     let products = |main| {
         let compilation = compile(&format!("uniform vec4 u; void main() {{ {main} }}"), MALI400);
@@ -31,19 +20,6 @@ fn scale_factors_merge_only_when_fp16_could_hold_their_product() {
     };
     assert_eq!(products("gl_FragColor = u * 3.0 * 5.0;"), 1);
     assert_eq!(products("gl_FragColor = u * 300.0 * 500.0;"), 2);
-}
-
-#[test]
-fn scalars_meet_before_they_touch_a_vector_and_inverses_cancel() {
-    let case = Case::new("result = u * u.x * u.y * u.z;");
-    let shader = case.shader(Stage::Fragment);
-    let products = shader.iter().filter(|(_, inst)| inst.op == Op::Alu(AluOp::Fmul));
-    assert_eq!(products.map(|(_, inst)| inst.width).collect::<Vec<_>>(), [1, 1, 4]);
-    case.gives("u=2,3,4,5", &[48.0, 72.0, 96.0, 120.0]);
-
-    let case = Case::new("result = u * (u.x * (1.0 / u.y)) * (u.y * (1.0 / u.x));");
-    assert_eq!(case.count(|op| matches!(op, Op::Alu(AluOp::Fmul | AluOp::Frcp))), 0);
-    case.gives("u=2,4,3,5", &[2.0, 4.0, 3.0, 5.0]);
 }
 
 #[test]
@@ -115,4 +91,11 @@ proptest! {
 fn a_subnormal_compares_equal_to_zero() {
     assert_eq!(direct(AluOp::Feq, &[1, 0]), base::machine::TRUE);
     assert_eq!(direct(AluOp::Slt, &[0, 1]), 0);
+}
+
+#[test]
+fn a_cancellation_in_the_source_is_kept() {
+    let case =
+        Case::new("result = vec4((u.x + 16777216.0) - 16777216.0, (u.y - u.z) + u.w, 0, 0);");
+    case.gives("u=1,1e9,1e9,0.25", &[0.0, 0.25, 0.0, 0.0]);
 }

@@ -1,19 +1,26 @@
 //! Facts that are derived from a program: its data layout, its values' names and places, and its
 //! jump targets.
 
-use base::machine::{Binding, Layout, Scalar, UniformWord};
+use base::machine::{Binding, Layout, Scalar, UniformWord, varying};
+use base::source::Stage;
 use base::trace::Origin;
 use cranelift_entity::EntityRef;
 
 use super::{Alu, Component, Fetch, Inst, Kind, Phase, Program, Value, Vector};
-use crate::isa::{FIRST_TEMPORARY, SELECT_NONE, SELECT_ONE, SELECT_ZERO, TRANS, channel_name};
+use crate::isa::{
+    self, ExportKind, FIRST_TEMPORARY, PARAMETERS, SELECT_NONE, SELECT_ONE, SELECT_ZERO, TRANS,
+    channel_name,
+};
 use crate::sim::world::{Preload, fixed_preloads, state};
 
 impl Program {
     /// The data layout. The registers in it are valid only after allocation.
     pub fn layout(&self) -> Layout {
         let mut layout = self.bindings.clone();
-        if layout.uniforms.is_empty() && self.reads_buffer_zero() {
+        if let Some(mesa) = &self.interface.mesa_layout {
+            let scalars = mesa.uniform_slots.iter().flat_map(|slot| 4 * slot..4 * slot + 4);
+            layout.uniforms = scalars.map(|index| UniformWord::Copy { buffer: 0, index }).collect();
+        } else if layout.uniforms.is_empty() && self.reads_buffer_zero() {
             let scalars = 4 * self.interface.uniforms.buffer_slots.first().unwrap_or(&0);
             layout
                 .uniforms
@@ -30,9 +37,34 @@ impl Program {
                 layout.inputs.push(Binding { location, component, slot, lane, scalar });
             }
         }
+        layout.outputs.extend(self.clip_distance_parameters());
+        if self.interface.stage == Stage::Fragment {
+            let discards = self.insts.iter().flat_map(Inst::alus).any(Alu::is_kill);
+            layout.state.insert(state::DISCARDS.into(), discards.into());
+        }
         layout.state.insert(state::REGISTERS.into(), self.register_count());
         layout.state.insert(state::SCRATCH.into(), self.scratch);
         layout
+    }
+
+    /// The clip distances that are exported once more, as the parameters after all the others.
+    fn clip_distance_parameters(&self) -> Vec<Binding> {
+        let outputs = &self.bindings.outputs;
+        let is_clip = |it: &&Binding| {
+            it.slot >= ExportKind::POSITION_BASE
+                && varying::interpolated_copy(it.location).is_some()
+        };
+        let Some(first_clip) = outputs.iter().find(is_clip) else { return Vec::new() };
+        let parameters = outputs.iter().map(|it| it.slot).filter(|&slot| slot < PARAMETERS);
+        let first = parameters.max().map_or(0, |last| last + 1);
+        let copies = outputs
+            .iter()
+            .filter(is_clip)
+            .map(|it| Binding { slot: first + it.slot - first_clip.slot, ..*it });
+        let is_exported = |copy: &Binding| {
+            self.insts.iter().any(|inst| matches!(inst, Inst::Export(it) if (it.kind, it.target) == (ExportKind::Parameter, copy.slot)))
+        };
+        copies.filter(is_exported).collect()
     }
 
     fn reads_buffer_zero(&self) -> bool {
@@ -44,6 +76,15 @@ impl Program {
             matches!(inst, Inst::Fetch(fetch) if fetch.resource == 0)
                 || sources.any(|it| matches!(it, super::Operand::Constant { buffer: 0, .. }))
         })
+    }
+
+    /// The most fetches that one clause may hold.
+    pub fn clause_fetches(&self) -> usize {
+        if self.interface.is_like_mesa() {
+            isa::forms::MESA_VERTEX_FETCHES
+        } else {
+            isa::CLAUSE_FETCHES
+        }
     }
 
     /// One more than the highest general register, counting those that the hardware fills.

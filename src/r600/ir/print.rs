@@ -89,6 +89,8 @@ impl<'a> Printer<'a> {
             let mode = match port.map(|port| port.interpolation) {
                 Some(Interpolation::Smooth) => " INTERP:2",
                 Some(Interpolation::NoPerspective) => " INTERP:1",
+                Some(Interpolation::Centroid) => " INTERP:2 ILOC:1",
+                Some(Interpolation::NoPerspectiveCentroid) => " INTERP:1 ILOC:1",
                 _ => "",
             };
             self.line("INPUT", format_args!(" LOC:{slot} VARYING_SLOT:{}{mode}", location.0));

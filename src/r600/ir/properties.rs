@@ -9,11 +9,13 @@ use super::Program;
 use crate::sim::world::state;
 
 /// The keys of the render state, each with its highest value.
-const STATE: [(&str, u32); 5] = [
-    (state::PERSPECTIVE_PAIR, 1),
-    (state::LINEAR_PAIR, 1),
+const STATE: [(&str, u32); 7] = [
+    (state::PAIRS[0].0, 3),
+    (state::PAIRS[1].0, 3),
+    (state::PAIRS[2].0, 3),
+    (state::PAIRS[3].0, 3),
     (state::POSITION_REGISTER, 2),
-    (state::FACE_REGISTER, 2),
+    (state::FACE_REGISTER, 3),
     (state::POINT_PARAMETER, 31),
 ];
 const DOMAINS: [(Domain, u32); 3] =

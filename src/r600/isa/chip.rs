@@ -16,6 +16,9 @@ pub struct Chip {
     pub names_address_register: bool,
     /// `ALU_PUSH_BEFORE` fails inside two or more loops.
     pub nested_push_erratum: bool,
+    /// The stack elements that a loop takes on the chip of the family that needs most: 8 on Cedar
+    /// and Palm, and 4 on all others.
+    pub loop_elements: u32,
     /// The stack elements to reserve beyond the open frames, first when no push is open and then
     /// when one is.
     pub stack_reserve: [u32; 2],
@@ -30,6 +33,7 @@ impl Chip {
         has_end_instruction: false,
         names_address_register: false,
         nested_push_erratum: false,
+        loop_elements: 8,
         stack_reserve: [0, 1],
     };
 
@@ -41,6 +45,7 @@ impl Chip {
         has_end_instruction: true,
         names_address_register: true,
         nested_push_erratum: true,
+        loop_elements: 4,
         stack_reserve: [2, 2],
     };
 
@@ -50,7 +55,17 @@ impl Chip {
 
     /// Stack entries needed while this many pushes and loops are open.
     pub fn stack_entries(self, pushes: u32, loops: u32) -> u32 {
-        (pushes + 4 * loops + self.stack_reserve[usize::from(pushes > 0)]).div_ceil(4)
+        (pushes + self.loop_elements * loops + self.stack_reserve[usize::from(pushes > 0)])
+            .div_ceil(4)
+    }
+
+    /// Whether `ALU_PUSH_BEFORE` fails on some chip of the family. `pushes` includes its own.
+    pub fn push_before_fails(self, pushes: u32, loops: u32) -> bool {
+        if self.nested_push_erratum {
+            return loops >= 2;
+        }
+        // It fails in the first two elements of an entry. That covers Cedar's longer entries too.
+        (pushes + self.stack_reserve[1]) % 4 < 2
     }
 }
 

@@ -6,8 +6,8 @@ use view::Rule;
 
 use super::fields::{control, export};
 use super::{
-    Binary, Body, CLAUSE_FETCHES, Control, ControlOp, FIRST_TEMPORARY, Fetch, FetchOp, Format,
-    SELECT_NONE, legality_alu, rules,
+    Binary, Body, CLAUSE_FETCHES, Control, ControlOp, ExportKind, FIRST_TEMPORARY, Fetch, FetchOp,
+    Format, SELECT_NONE, legality_alu, rules,
 };
 
 #[derive(Default)]
@@ -36,6 +36,7 @@ pub fn violations(binary: &Binary) -> Vec<Violation> {
     }
     check_stack(binary, &mut report);
     check_exports(&binary.controls, &mut report);
+    check_colour_export(&binary.controls, &mut report);
     report.0
 }
 
@@ -96,12 +97,32 @@ fn check_stack(binary: &Binary, report: &mut Report) {
     for (index, (pushes, loops)) in binary.nesting().enumerate() {
         let at = 2 * index as u32;
         if binary.controls[index].op == ControlOp::AluPushBefore {
-            report.require(!binary.chip.nested_push_erratum || loops < 2, at, &rules::NESTED_PUSH);
+            let rule = if binary.chip.nested_push_erratum {
+                &rules::NESTED_PUSH
+            } else {
+                &rules::PUSH_AT_BOUNDARY
+            };
+            report.require(
+                !binary.chip.push_before_fails(pushes.max(0) as u32, loops.max(0) as u32),
+                at,
+                rule,
+            );
         }
         let left_open = index + 1 == binary.controls.len() && (pushes, loops) != (0, 0);
         if pushes < 0 || loops < 0 || left_open {
             return report.require(false, at, &rules::STACK_BALANCE);
         }
+    }
+}
+
+fn check_colour_export(controls: &[Control], report: &mut Report) {
+    let is_pixel = |it: &Control| {
+        it.op.format() == Format::Export && it.word.get(export::TYPE) == ExportKind::Pixel as u32
+    };
+    let is_colour =
+        |it: &Control| is_pixel(it) && it.word.get(export::ARRAY_BASE) != ExportKind::DEPTH_TARGET;
+    if let Some(first) = controls.iter().position(is_pixel) {
+        report.require(controls.iter().any(is_colour), 2 * first as u32, &rules::COLOUR_EXPORT);
     }
 }
 

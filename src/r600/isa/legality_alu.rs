@@ -17,6 +17,8 @@ struct History {
     temporaries: u16,
     has_address: bool,
     queued: [u32; 2],
+    /// The channels of registers, and of PV and PS, that hold a comparison's mask.
+    masks: Vec<(Select, u8)>,
 }
 
 pub(super) fn check_clause(chip: Chip, locks: &[Lock; 4], groups: &[Group], report: &mut Report) {
@@ -29,6 +31,7 @@ pub(super) fn check_clause(chip: Chip, locks: &[Lock; 4], groups: &[Group], repo
         check_constants(locks, group, report);
         check_parameters(group, report);
         check_predicates(group, is_last, report);
+        check_local_memory(group, report);
         history.check(group, report);
         history.record(group);
         report.require(!is_last || history.queued == [0, 0], group.at, &rules::LOCAL_QUEUE);
@@ -160,6 +163,15 @@ fn check_predicates(group: &Group, is_last: bool, report: &mut Report) {
     report.require(kills == 0 || is_last, group.at, &rules::KILL_ENDS_CLAUSE);
 }
 
+fn check_local_memory(group: &Group, report: &mut Report) {
+    let reads_queue = |inst: &Instruction| {
+        inst.sources().iter().any(|it| matches!(it.select, Select::Queue { .. }))
+    };
+    let accesses = insts(group).filter(|inst| inst.op.is_lds() || reads_queue(inst)).count();
+    let is_in_order = insts(group).all(|inst| !inst.op.is_lds() || inst.bank_swizzle == 0);
+    report.require(accesses <= 1 && is_in_order, group.at, &rules::LOCAL_ACCESS);
+}
+
 fn temporary_bit(register: u8, channel: u8) -> u16 {
     register.checked_sub(FIRST_TEMPORARY).map_or(0, |temporary| 1 << (4 * temporary + channel))
 }
@@ -183,6 +195,11 @@ impl History {
             };
             report.require(holds, group.at, rule);
         }
+        for inst in insts(group).filter(|inst| inst.op == Opcode::CndE) {
+            let Operand { select, channel, relative, .. } = inst.operands[0];
+            let is_mask = !relative && self.masks.contains(&(select, channel));
+            report.require(!is_mask, group.at, &rules::FLOAT_SELECT);
+        }
         if insts(group).any(Instruction::is_relative) {
             let loads = insts(group).any(|inst| inst.op == Opcode::MovaInt);
             report.require(self.has_address && !loads, group.at, &rules::ADDRESS_REGISTER);
@@ -191,7 +208,20 @@ impl History {
 
     fn record(&mut self, group: &Group) {
         self.forwarded_slots = 0;
+        self.masks.retain(|(select, _)| matches!(select, Select::Register(_)));
         for &(slot, ref inst) in &group.insts {
+            let written = (Select::Register(inst.register), inst.channel);
+            if inst.writes {
+                self.masks.retain(|&mask| mask != written && !inst.relative);
+            }
+            if inst.op.has_outcome(Outcome::Mask) {
+                self.masks.push(if slot == TRANS {
+                    (Select::PreviousScalar, 0)
+                } else {
+                    (Select::PreviousVector, slot)
+                });
+                self.masks.extend((inst.writes && !inst.relative).then_some(written));
+            }
             self.forwarded_slots |= if inst.op.is_reduction() { 1 } else { 1 << slot };
             if inst.writes {
                 self.temporaries |= temporary_bit(inst.register, inst.channel);

@@ -5,6 +5,7 @@ mod control;
 mod decode;
 pub mod disassemble;
 pub mod fields;
+pub mod forms;
 mod instruction;
 mod legality;
 mod legality_alu;

@@ -38,5 +38,9 @@ rules! {
     JUMP_TARGET "jump-target" "A jump goes to a control-flow instruction, and to the ALU_EXT prefix of one that has it.";
     EXTENSION "extension" "ALU_EXT comes directly before an ALU clause.";
     STACK_BALANCE "stack-balance" "Every push is popped and every loop is closed, and nothing else is.";
+    COLOUR_EXPORT "colour-export" "A fragment shader exports a colour, if only a masked one, since the render state always announces one.";
+    LOCAL_ACCESS "local-access" "A group holds at most one local memory operation or read of the queue, and the operation has bank swizzle 012.";
+    FLOAT_SELECT "float-select" "A comparison's mask is a NaN when read as a float, so CNDE_INT must select on it, and not CNDE.";
+    PUSH_AT_BOUNDARY "push-at-boundary" "On every Evergreen but Cypress, Hemlock and Juniper, ALU_PUSH_BEFORE fails at the start of a stack entry; PUSH and ALU replace it.";
     NESTED_PUSH "nested-push" "On Cayman, ALU_PUSH_BEFORE fails inside two or more loops; PUSH and ALU replace it.";
 }

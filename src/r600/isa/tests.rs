@@ -45,13 +45,16 @@ fn check_mesa_logs(chip: Chip, folder: &str) {
             if !seen.insert(mesa.dwords.clone()) {
                 continue;
             }
-            let binary = Binary::decode(chip, &mesa.dwords).unwrap();
+            // The Evergreen logs are of a Cypress, which has short loop frames and no push erratum.
+            let binary = Binary::decode(Chip { loop_elements: 4, ..chip }, &mesa.dwords).unwrap();
             let ours = listing(&binary, &mesa.dwords, (0, 0), &Provenance::default());
             assert_eq!(ours.lines.len(), mesa.lines.len() + 3, "{path:?}");
             for (ours, theirs) in ours.lines[2..].iter().zip(&mesa.lines) {
                 assert_eq!(ours.text, *theirs, "{path:?}");
             }
-            assert_eq!(violations(&binary), [], "{path:?}\n{ours}");
+            let mut broken = violations(&binary);
+            broken.retain(|it| it.rule != super::rules::PUSH_AT_BOUNDARY);
+            assert_eq!(broken, [], "{path:?}\n{ours}");
             assert_eq!(binary.stack_entries().max(1), mesa.stack.max(1), "{path:?}\n{ours}");
             assert!(binary.named_registers() <= mesa.registers.max(1), "{path:?}\n{ours}");
         }

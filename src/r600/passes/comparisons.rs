@@ -19,7 +19,8 @@ struct Test {
     domain: Domain,
     operands: [Source; 2],
     inverted: bool,
-    exact: bool,
+    /// The comparison's own result.
+    mask: Source,
 }
 
 fn run(program: &mut Program, context: &mut Context) -> PassResult {
@@ -29,7 +30,7 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
         let Inst::Alu(alu) = program.insts[position] else { continue };
         let tests_boolean = match alu.op {
             Opcode::PredSetNeInt | Opcode::KillNeInt => alu.operands[1] == Source::ZERO,
-            op => matches!(op, Opcode::CndE | Opcode::CndEInt),
+            op => op == Opcode::CndEInt,
         };
         if tests_boolean
             && let Some((test, producer)) = test_behind(program, &definitions, alu.operands[0])
@@ -55,20 +56,35 @@ fn test_behind(
         return None;
     };
     let operands = [producer.operands[0], producer.operands[1]];
-    Some((Test { condition, domain, operands, inverted, exact: producer.exact }, producer))
+    let mask = if inverted { outer.operands[0] } else { boolean };
+    Some((Test { condition, domain, operands, inverted, mask }, producer))
 }
 
 fn fold(alu: Alu, test: Test) -> Option<Alu> {
     let outcome = alu.op.comparison()?.2;
     if outcome != Outcome::Choice {
-        return test.into_operation(alu, outcome);
+        // An inverted ordering of floats stays, but its mask can be tested for zero directly.
+        let is_clear = Test {
+            condition: Condition::Equal,
+            domain: Domain::Signed,
+            operands: [test.mask, Source::ZERO],
+            inverted: false,
+            ..test
+        };
+        return match test.into_operation(alu, outcome) {
+            None if test.inverted => is_clear.into_operation(alu, outcome),
+            folded => folded,
+        };
     }
     let [_, if_false, if_true] = alu.operands;
     let is_float = test.domain == Domain::Float;
     match (if_true, if_false) {
         (Source::ONE, Source::ZERO) if is_float => test.into_operation(alu, Outcome::Number),
         (Source::ZERO, Source::ONE) if is_float => {
-            Test { inverted: !test.inverted, ..test }.into_operation(alu, Outcome::Number)
+            let inverse = Test { inverted: !test.inverted, ..test };
+            inverse
+                .into_operation(alu, Outcome::Number)
+                .or_else(|| test.into_choice(alu, if_true, if_false))
         }
         _ => test.into_choice(alu, if_true, if_false),
     }
@@ -78,7 +94,7 @@ impl Test {
     fn into_operation(self, mut alu: Alu, outcome: Outcome) -> Option<Alu> {
         let [a, b] = self.operands;
         // Reversing an ordering changes the result for NaN.
-        let may_reverse = self.domain != Domain::Float || !self.exact;
+        let may_reverse = self.domain != Domain::Float;
         let (condition, operands) = match self.condition {
             condition if !self.inverted => (condition, [a, b]),
             Condition::Equal => (Condition::NotEqual, [a, b]),

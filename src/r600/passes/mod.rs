@@ -10,7 +10,7 @@ mod distribute;
 mod multiply_add;
 mod output_modifiers;
 pub mod pack_uniforms;
-mod reassociate;
+
 mod selectors;
 mod value_numbering;
 mod variables;
@@ -25,8 +25,8 @@ pub const OPTIMIZE: &[Step<Program>] = &[
     Step::Once(copy_forward::PROPAGATE_FORWARD),
     Step::Once(value_numbering::NUMBER_VALUES),
     Step::Once(comparisons::FOLD_COMPARISONS),
-    Step::Once(dead_code::REMOVE_DEAD),
-    Step::Once(reassociate::REASSOCIATE),
+    // A select that now tests a float can take modifiers.
+    Step::Once(copy_forward::PROPAGATE_FORWARD),
     Step::Once(dead_code::REMOVE_DEAD),
     Step::Once(multiply_add::FUSE_MULTIPLY_ADD),
     Step::Once(output_modifiers::FOLD_OUTPUT_MODIFIERS),

@@ -33,8 +33,10 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
             definitions.position(value).filter(|&it| blocks[it] == blocks[position])?;
             definitions.movable(program, source)
         };
-        let folded = fold_into_producer(outer, single_use_producer)
-            .or_else(|| hoist_scale(outer, single_use_producer));
+        let is_allowed = |(folded, inner): &(Alu, Alu)| {
+            folded.op == inner.op || !program.interface.is_like_mesa()
+        };
+        let folded = fold_into_producer(outer, single_use_producer).filter(is_allowed);
         if let Some((mut folded, inner)) = folded.filter(|(folded, _)| fits(program, &[*folded])) {
             folded.origin = context.origins.merge(inner.origin, outer.origin);
             (program.insts[position], changed) = (Inst::Alu(folded), true);
@@ -87,7 +89,8 @@ fn fold_into_producer(
     }
     match (scale, folded.op) {
         (0, _) => {}
-        (_, Opcode::MulAddIeee) if !folded.exact => {
+        // The scaled forms take 0 times anything as 0, which a constant factor rules out.
+        (_, Opcode::MulAddIeee) if !folded.exact && folded.operands[..2].iter().any(is_normal) => {
             folded.op =
                 [Opcode::MulAddM2, Opcode::MulAddM4, Opcode::MulAddD2][usize::from(scale) - 1];
         }
@@ -95,6 +98,10 @@ fn fold_into_producer(
         _ => folded.scale = scale,
     }
     Some((folded, inner))
+}
+
+fn is_normal(source: &Source) -> bool {
+    source.known_bits().is_some_and(|bits| f32::from_bits(bits).is_normal())
 }
 
 /// Negates an operation's result by negating operands, and returns whether that was possible. A sum
@@ -109,21 +116,4 @@ fn negate(alu: &mut Alu) -> bool {
     };
     operands.iter().for_each(|&index| alu.operands[index] = alu.operands[index].negated());
     true
-}
-
-/// Rewrites `(a * 2) * b` as `a * b` with an output scale.
-fn hoist_scale(
-    outer: Alu,
-    single_use_producer: impl Fn(Source) -> Option<Alu>,
-) -> Option<(Alu, Alu)> {
-    if outer.op != Opcode::MulIeee || outer.scale != 0 || outer.exact {
-        return None;
-    }
-    (0..2).find_map(|side| {
-        let inner = single_use_producer(outer.operands[side]).filter(|inner| !inner.clamp)?;
-        let (source, scale) = as_modifier(inner)?;
-        let mut folded = Alu { scale, ..outer };
-        folded.operands[side] = outer.operands[side].around(source);
-        Some((folded, inner))
-    })
 }

@@ -259,7 +259,12 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
 
     fn reads(&self, alu: &Alu) -> Reads {
         let tracker = &self.scheduler.tracker;
-        let mut reads = Reads { interpolates: alu.op.interpolates(), ..Reads::default() };
+        let fixed_swizzle = if alu.op.interpolates() {
+            Some(crate::isa::INTERPOLATION_SWIZZLE)
+        } else {
+            alu.op.is_lds().then_some(0)
+        };
+        let mut reads = Reads { fixed_swizzle, ..Reads::default() };
         for (read, source) in reads.operands.iter_mut().zip(alu.sources()) {
             *read = match source.operand {
                 Operand::Value(value) if tracker.is_forwarded(value) => Read::Forwarded,

@@ -93,6 +93,7 @@ pub struct Usage {
     parameter: Option<u8>,
     half_interpolation: bool,
     has_predicate: bool,
+    accesses_local_memory: bool,
     pub has_kill: bool,
     pub loads_address: bool,
     pub uses_address: bool,
@@ -139,6 +140,12 @@ impl Usage {
         } else if alu.dest.is_none() && (alu.is_kill() || alu.is_predicate()) {
             require(!std::mem::replace(&mut self.has_predicate, true), &rules::ONE_PREDICATE)?;
             self.has_kill = alu.is_kill();
+        }
+        if alu.op.is_lds() || alu.pops_queue() {
+            require(
+                !std::mem::replace(&mut self.accesses_local_memory, true),
+                &rules::LOCAL_ACCESS,
+            )?;
         }
         self.loads_address |= alu.op == Opcode::MovaInt;
         self.uses_address |= alu.index.is_some();

@@ -302,7 +302,8 @@ impl<'a, 'p> ListScheduler<'a, 'p> {
     }
 
     fn issue_fetches(&mut self) {
-        let (mut issued, mut room) = (SmallVec::<[OpId; CLAUSE_FETCHES]>::new(), CLAUSE_FETCHES);
+        let (mut issued, mut room) =
+            (SmallVec::<[OpId; CLAUSE_FETCHES]>::new(), self.program.clause_fetches());
         for node in self.most_urgent(Class::Fetch).collect::<SmallVec<[OpId; WINDOW]>>() {
             let Inst::Fetch(fetch) = self.graph.inst(node) else { continue };
             let Some(left) = room.checked_sub(fetch.steps().count()) else { break };

@@ -150,7 +150,7 @@ impl Layout<'_, '_> {
                 let size = fetch.steps().count();
                 if size > room || inputs.any(|input| clause.contains(&input)) {
                     self.scheduler.open_clause();
-                    (clause, room) = (SmallVec::new(), CLAUSE_FETCHES);
+                    (clause, room) = (SmallVec::new(), self.scheduler.program.clause_fetches());
                 }
                 clause.push(node);
                 room -= size;

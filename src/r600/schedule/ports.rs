@@ -1,7 +1,7 @@
 //! The search for bank swizzles under which a group's register reads fit the read ports.
 
 use super::group::{Item, Position};
-use crate::isa::{INTERPOLATION_SWIZZLE, TRANS_CYCLES, VECTOR_CYCLES};
+use crate::isa::{TRANS_CYCLES, VECTOR_CYCLES};
 
 /// How one operand is fetched.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -21,7 +21,8 @@ pub enum Read {
 #[derive(Clone, Copy, Default)]
 pub struct Reads {
     pub operands: [Read; 3],
-    pub interpolates: bool,
+    /// The only bank swizzle that the operation allows.
+    pub fixed_swizzle: Option<u8>,
 }
 
 impl Reads {
@@ -91,7 +92,7 @@ impl Ports {
         // A bit for each pattern of register cycles that has failed already.
         let mut tried = 0u32;
         for (swizzle, &cycles) in (0..).zip(table) {
-            if (reads.interpolates && swizzle != INTERPOLATION_SWIZZLE)
+            if reads.fixed_swizzle.is_some_and(|fixed| fixed != swizzle)
                 || (in_trans && !reads.allows_in_trans(cycles))
             {
                 continue;

@@ -1,6 +1,5 @@
 //! Selects opcodes for NIR's ALU operations.
 
-use base::machine::Scalar;
 use base::source::Failure;
 use nir::{AluOp, Src};
 
@@ -101,24 +100,25 @@ impl Selector<'_> {
                 result
             }
             AluOp::Fsign => {
-                let capped = self.emit(Opcode::CndGt, &[a, Source::ONE, a]);
+                let capped = self.emit(Opcode::SetGt, &[a, Source::ZERO]);
                 self.emit(Opcode::CndGt, &[a.negated(), Source::ONE.negated(), capped])
             }
+            AluOp::Flog2 if self.shader.interface.is_like_mesa() => {
+                self.emit(Opcode::LogClamped, &[a])
+            }
             AluOp::FsinTurns | AluOp::FcosTurns => {
-                let turn = self.emit(Opcode::Fract, &[a]);
+                let turn = self.part_of_turn(a);
                 self.emit(if op == AluOp::FsinTurns { Opcode::Sin } else { Opcode::Cos }, &[turn])
             }
             AluOp::Slt => self.emit(Opcode::SetGt, &[b, a]),
             AluOp::Flt => self.emit(Opcode::SetGtDx10, &[b, a]),
             AluOp::Ilt => self.emit(Opcode::SetGtInt, &[b, a]),
             AluOp::Ult => self.emit(Opcode::SetGtUint, &[b, a]),
-            // A true boolean is a NaN when read as a float, so the float form can test it too, and
-            // it accepts modifiers.
-            AluOp::Bcsel if inst.scalar == Scalar::Float => self.emit(Opcode::CndE, &[a, c, b]),
+            // A true boolean is a NaN when read as a float, so `CNDE` must not test it.
             AluOp::Bcsel => self.emit(Opcode::CndEInt, &[a, c, b]),
             AluOp::Fcsel => self.emit(Opcode::CndE, &[a, c, b]),
             AluOp::Imul => self.multiply(a, b),
-            AluOp::B2f => self.emit(Opcode::CndE, &[a, Source::ZERO, Source::ONE]),
+            AluOp::B2f => self.emit(Opcode::CndEInt, &[a, Source::ZERO, Source::ONE]),
             AluOp::B2i => self.emit(Opcode::AndInt, &[a, Source::bits(1)]),
             AluOp::F2i | AluOp::F2u => {
                 let whole = self.truncate(inst.srcs[0].lane(lane));
@@ -137,6 +137,16 @@ impl Selector<'_> {
             }
             _ => self.emit(direct(op)?, &[a, b, c][..op.sources()]),
         })
+    }
+
+    /// Takes the whole turns out of an angle. Mesa keeps it within half a turn of zero.
+    fn part_of_turn(&mut self, angle: Source) -> Source {
+        if !self.shader.interface.is_like_mesa() {
+            return self.emit(Opcode::Fract, &[angle]);
+        }
+        let shifted = self.emit(Opcode::Add, &[angle, Source::float(0.5)]);
+        let fraction = self.emit(Opcode::Fract, &[shifted]);
+        self.emit(Opcode::Add, &[fraction, Source::float(0.5).negated()])
     }
 
     fn multiply(&mut self, a: Source, b: Source) -> Source {

@@ -50,24 +50,34 @@ impl Selector<'_> {
             self.program.numbers = self.program.numbers.max(1 + count as u32);
             return self.check_count(count, ATTRIBUTES, "attributes");
         }
+        let reads = |value| self.shader.iter().any(|(_, it)| it.op == Op::LoadSystemValue(value));
+        let (sprite, position, face) = (
+            reads(SystemValue::PointCoord),
+            reads(SystemValue::FragCoord),
+            reads(SystemValue::FrontFacing),
+        );
+        let sprite_index = self.input_index(varying::POINT_COORD);
+        if sprite {
+            self.io
+                .inputs
+                .insert(sprite_index.into(), (varying::POINT_COORD, Interpolation::Smooth));
+        }
         for port in ports {
             let (location, component, scalar) = (port.location, port.component, port.scalar);
             let slot = self.input_index(location).into();
             let binding = Binding { location, component, slot, lane: component, scalar };
             self.program.bindings.inputs.push(binding);
         }
-        let reads = |value| self.shader.iter().any(|(_, it)| it.op == Op::LoadSystemValue(value));
-        let has = |mode| self.io.inputs.iter().any(|input| input.1 == mode);
-        let sprite = reads(SystemValue::PointCoord);
-        let (smooth, linear) =
-            (sprite || has(Interpolation::Smooth), has(Interpolation::NoPerspective));
-        let (pairs, position) = (u32::from(smooth || linear), reads(SystemValue::FragCoord));
+        let modes = state::PAIRS
+            .into_iter()
+            .filter(|&(_, mode)| self.io.inputs.iter().any(|input| input.1 == mode));
+        let modes: Vec<_> = modes.map(|(key, _)| key.to_owned()).zip(0..).collect();
+        let pairs = modes.len().div_ceil(2) as u32;
+        self.program.bindings.state.extend(modes);
         let settings = [
-            (state::POINT_PARAMETER, sprite, count as u32),
-            (state::PERSPECTIVE_PAIR, smooth, 0),
-            (state::LINEAR_PAIR, linear, smooth.into()),
+            (state::POINT_PARAMETER, sprite, sprite_index.into()),
             (state::POSITION_REGISTER, position, pairs),
-            (state::FACE_REGISTER, reads(SystemValue::FrontFacing), pairs + u32::from(position)),
+            (state::FACE_REGISTER, face, pairs + u32::from(position)),
         ];
         for (key, _, value) in settings.into_iter().filter(|&(_, is_used, _)| is_used) {
             self.program.bindings.state.insert(key.into(), value);
@@ -92,7 +102,7 @@ impl Selector<'_> {
     }
 
     /// Declares a preloaded value. Its register and channel are fixed by the hardware, unless it is
-    /// an attribute.
+    /// an attribute, which the fetch shader can put anywhere. Mesa's always puts it in `number`.
     pub(super) fn preload(&mut self, preload: Preload, number: u32, channel: u8) -> Source {
         if let Some(&(value, ..)) = self.program.preloads.iter().find(|it| it.1 == preload) {
             return value.into();
@@ -100,7 +110,7 @@ impl Selector<'_> {
         let (value, origin) = (self.program.new_member(number, channel), self.new_origin());
         let info = &mut self.program[value];
         info.kind = Kind::Preloaded;
-        if !matches!(preload, Preload::Attribute(..)) {
+        if !matches!(preload, Preload::Attribute(..)) || self.shader.interface.is_like_mesa() {
             (info.pinned, info.register) = (true, Some(number as u8));
         }
         self.program.preloads.push((value, preload, origin));
@@ -142,11 +152,12 @@ impl Selector<'_> {
     fn interpolate(&mut self, index: u8, channel: u8, mode: Interpolation) -> Source {
         let half = channel / 2;
         if !self.io.interpolated.contains_key(&(index, half)) {
-            let is_smooth = mode == Interpolation::Smooth;
-            let pair =
-                self.state(if is_smooth { state::PERSPECTIVE_PAIR } else { state::LINEAR_PAIR });
-            let [i, j] =
-                [0, 1].map(|it| self.preload(Preload::Barycentric(mode, it), 0, 2 * pair + it));
+            let (key, _) =
+                state::PAIRS.into_iter().find(|it| it.1 == mode).expect("the input is not flat");
+            let pair = self.state(key);
+            let [i, j] = [0, 1].map(|it| {
+                self.preload(Preload::Barycentric(mode, it), (pair / 2).into(), 2 * (pair % 2) + it)
+            });
             let sources = [0, 1, 2, 3].map(|channel| {
                 [if channel % 2 == 0 { j } else { i }, Operand::Parameter { index, channel }.into()]
             });
@@ -245,11 +256,21 @@ impl Selector<'_> {
                 self.check_count(slot as usize + 1, RENDER_TARGETS as usize, "colour outputs")?;
             }
         }
-        let parameters = places.iter().filter(|place| place.0 == ExportKind::Parameter).count();
+        let mut parameters = places.iter().filter(|place| place.0 == ExportKind::Parameter).count();
+        // A position export never reaches the interpolator, so clip distances are parameters too.
+        if self.shader.stage() != Stage::Fragment {
+            for (_, &output) in
+                outputs.iter().filter(|(it, _)| varying::interpolated_copy(**it).is_some())
+            {
+                targets.insert((ExportKind::Parameter, parameters as u32), output);
+                parameters += 1;
+            }
+        }
         self.check_count(parameters, PARAMETERS as usize, "varyings")?;
-        // The hardware waits for an export of each kind that its stage has.
+        // The hardware waits for an export of each kind that its stage has. Depth is no colour.
+        let has_colour = targets.keys().any(|&(_, target)| target < RENDER_TARGETS);
         let required: &[_] = match self.shader.stage() {
-            Stage::Fragment if targets.is_empty() => &[(ExportKind::Pixel, 0)],
+            Stage::Fragment if !has_colour => &[(ExportKind::Pixel, 0)],
             Stage::Fragment => &[],
             _ => &[(ExportKind::Position, ExportKind::POSITION_BASE), (ExportKind::Parameter, 0)],
         };

@@ -36,7 +36,14 @@ impl Selector<'_> {
     pub(super) fn load_constant(&mut self, inst: &nir::Inst) -> Result<Lanes, Failure> {
         let (buffer, base, range, component, offset) = match inst.op {
             Op::LoadUniform { base, range, component, .. } => {
-                (0, base, range, component, inst.srcs[0])
+                let base = self.shader.interface.driver_uniform_slot(base);
+                (
+                    0,
+                    base.expect("the layout holds every uniform that is read"),
+                    range,
+                    component,
+                    inst.srcs[0],
+                )
             }
             Op::LoadUbo { component, .. } => {
                 (self.block(inst.srcs[0])?, 0, 0, component, inst.srcs[1])
@@ -87,7 +94,7 @@ impl Selector<'_> {
         let is_first_array = self.program.arrays.is_empty()
             && self.program.scratch == 0
             && self.program.bindings.uniforms.is_empty();
-        if length > 0 && is_first_array {
+        if length > 0 && is_first_array && !self.shader.interface.is_like_mesa() {
             self.place_tables();
         }
         if self.storage.contains_key(&name) {

@@ -29,7 +29,7 @@ pub const SELECT: PassInfo = PassInfo::required(
 );
 
 /// The numbers below this are kept for the registers that the hardware fills.
-const HARDWARE_REGISTERS: u32 = 3;
+const HARDWARE_REGISTERS: u32 = 4;
 
 type Lanes = [Source; 4];
 

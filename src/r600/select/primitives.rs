@@ -1,7 +1,7 @@
 //! The geometry and tessellation stages: rings, emitted vertices, the copy shader and local memory.
 
 use base::machine::local_memory::{self, PatchParameter};
-use base::machine::{Binding, Domain, Interface, Port};
+use base::machine::{Binding, Direction, Domain, Interface, Location, MesaLayout, Port};
 use base::source::{Failure, Stage};
 use base::trace::Context;
 use nir::{Op, Shader, mask_lanes};
@@ -12,7 +12,7 @@ use crate::ir::{
 };
 use crate::isa::{FetchOp, Opcode};
 use crate::nir_passes::slot_of;
-use crate::sim::world::{LAYOUT_CONSTANTS, Preload, RING_RESOURCE, state};
+use crate::sim::world::{LAYOUT_CONSTANTS, LAYOUT_RESOURCE, Preload, RING_RESOURCE, state};
 
 /// The number of vec4s of a ring that `ARRAY_BASE` can address.
 const DIRECT_RING_SLOTS: u32 = 2048;
@@ -24,10 +24,20 @@ pub enum RingCursor {
     Variable(Value),
 }
 
-/// Binds ports to fixed ring slots, so that two stages agree without being linked.
-fn ring_bindings(ports: &[Port]) -> Vec<Binding> {
+/// A location has a fixed slot in the ring, so that two stages agree without being linked. Mesa
+/// numbers the locations that the geometry shader reads instead.
+fn ring_slot(interface: &Interface, direction: Direction, location: Location) -> Option<u32> {
+    match &interface.mesa_layout {
+        None => local_memory::slot_of(location),
+        Some(MesaLayout { ring: Some(ring), .. }) if !ring.contains(&location) => None,
+        Some(_) => Some(interface.driver_location(direction, location)),
+    }
+}
+
+fn ring_bindings(interface: &Interface, direction: Direction) -> Vec<Binding> {
+    let ports = if direction == Direction::Input { &interface.inputs } else { &interface.outputs };
     let bind = |&Port { location, component, scalar, .. }: &Port| {
-        let slot = local_memory::slot_of(location)?;
+        let slot = ring_slot(interface, direction, location)?;
         Some(Binding { location, component, slot, lane: component, scalar })
     };
     ports.iter().filter_map(bind).collect()
@@ -62,7 +72,7 @@ impl Selector<'_> {
     pub(super) fn bind_rings(&mut self) {
         let (shader, bindings) = (self.shader, &mut self.program.bindings);
         if shader.stage() == Stage::Geometry {
-            bindings.inputs = ring_bindings(&shader.interface.inputs);
+            bindings.inputs = ring_bindings(&shader.interface, Direction::Input);
             // Only the copy shader reads this ring, so its slots can be dense.
             let runs = shader.interface.outputs.chunk_by(|a, b| a.location == b.location);
             for (slot, run) in (0..).zip(runs) {
@@ -77,7 +87,7 @@ impl Selector<'_> {
                 ));
             }
         } else if shader.interface.next_stage == Some(Stage::Geometry) {
-            bindings.outputs = ring_bindings(&shader.interface.outputs);
+            bindings.outputs = ring_bindings(&shader.interface, Direction::Output);
         } else {
             return;
         }
@@ -104,7 +114,9 @@ impl Selector<'_> {
         io: nir::Io,
         inst: &nir::Inst,
     ) -> Result<Lanes, Failure> {
-        let slot = slot_of(io, |message| self.context.error(self.origin, message))?;
+        let fixed = slot_of(io, |message| self.context.error(self.origin, message))?;
+        let slot =
+            ring_slot(&self.shader.interface, Direction::Input, io.location).unwrap_or(fixed);
         let count = self.shader.interface.geometry.map_or(1, |it| it.input.vertices());
         let (vertex, offset) = (self.lane(inst.srcs[0], 0), self.lane(inst.srcs[1], 0));
         let first = vertex.known_bits().map_or(0, |vertex| vertex.min(count - 1));
@@ -212,6 +224,12 @@ impl Selector<'_> {
             PatchParameter::OutputLayout => first + 4,
             _ => return [self.hardware_value(Preload::Patch(which)); 4],
         };
+        if self.shader.interface.is_like_mesa() {
+            let index = self.gather([Some(Source::ZERO), None, None, None]);
+            let fetch = Fetch::new(FetchOp::Vertex, index, self.new_origin());
+            let base = (which == PatchParameter::OutputLayout).into();
+            return self.emit_fetch(Fetch { resource: LAYOUT_RESOURCE, base, ..fetch }, 0, width);
+        }
         each_lane(width, |lane| {
             let constant = Operand::Constant { buffer, index: first + u32::from(lane) };
             self.emit(Opcode::Mov, &[constant.into()])

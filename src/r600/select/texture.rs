@@ -124,6 +124,9 @@ impl Selector<'_> {
         let (mut source, mut level) = (self.coordinates(tex, inst), self.level(tex, inst));
         let reference = self.components(tex.source(&inst.srcs, TexRole::Comparator))[0];
         let is_cube = tex.ty.dimension == Dimension::Cube;
+        if matches!(level, Level::Zero) && self.shader.interface.is_like_mesa() {
+            level = Level::Explicit(Source::ZERO);
+        }
         if reference.is_some() && (is_cube || tex.ty.array) {
             level = self.as_gradients(tex, resource, source, level);
         }

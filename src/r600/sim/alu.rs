@@ -35,6 +35,8 @@ pub fn modify(value: Lane, absolute: bool, negate: bool) -> Lane {
 pub fn barycentrics(interpolation: Interpolation) -> [f32; 2] {
     match interpolation {
         Interpolation::Smooth => [0.25, 0.5],
+        Interpolation::Centroid => [0.375, 0.25],
+        Interpolation::NoPerspectiveCentroid => [0.5, 0.125],
         _ => [0.125, 0.375],
     }
 }
@@ -50,7 +52,7 @@ pub fn evaluate(chip: Chip, group: &Slots<Option<Operation>>) -> Slots<Lane> {
     results
 }
 
-/// Whether the result of a predicate or kill instruction says that its comparison comparison_held.
+/// Whether the result of a predicate or kill instruction says that its comparison held.
 pub fn comparison_held(op: Opcode, result: u32) -> bool {
     (result == 0) == op.has_outcome(Outcome::Predicate)
 }

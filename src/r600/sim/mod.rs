@@ -38,6 +38,11 @@ impl Executor for Simulator<'_> {
         self.interface
     }
 
+    /// A position export never reaches the interpolator.
+    fn sends_clip_distances_twice(&self) -> bool {
+        true
+    }
+
     fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a> {
         let wavefront =
             |binary, layout| Wavefront::new(binary, layout, self.interface, environment);

@@ -33,7 +33,7 @@ fn run(
         uniforms: uniforms.iter().copied().map(UniformWord::Constant).collect(),
         inputs: vec![binding(0)],
         outputs: (0..4).map(binding).collect(),
-        state: [(state::PERSPECTIVE_PAIR.into(), 0)].into(),
+        state: [(state::PAIRS[0].0.into(), 0)].into(),
     };
     let mut interface = Interface::new(Stage::Fragment, Arc::default());
     let (scalar, interpolation) = (Scalar::Float, Interpolation::Smooth);

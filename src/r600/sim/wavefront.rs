@@ -195,6 +195,10 @@ impl<'a> Wavefront<'a> {
 
     fn check_stack(&self, chip: Chip, at: u32) -> Result<(), Fault> {
         let (pushes, loops) = self.masks.depth();
+        let chip = Chip {
+            loop_elements: self.world.state(state::LOOP_ELEMENTS).map_or(4, |it| it.min(8)),
+            ..chip
+        };
         if chip.stack_entries(pushes, loops) > self.stack_entries {
             return Err(Fault::illegal(at, "the mask stack overflows"));
         }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use base::machine::local_memory::{self, PatchParameter};
 use base::machine::{
     Binding, Environment, Group, Interface, Interpolation, Lane, Layout, Location, Slots,
-    SystemValue, Thread, Vec4, float_lane,
+    SystemValue, Thread, Vec4, float_lane, varying,
 };
 use base::source::Stage;
 
@@ -14,14 +14,25 @@ use crate::isa::PARAMETERS;
 
 /// The keys of [`Layout::state`].
 pub mod state {
+    use base::machine::Interpolation;
+
     pub const REGISTERS: &str = "gprs";
     pub const STACK: &str = "stack";
     /// The size of each lane's scratch memory, in vec4s.
     pub const SCRATCH: &str = "scratch";
-    /// The half of R0 that holds (I, J): 0 for xy and 1 for zw. Further pairs, such as a
-    /// centroid's, have these keys with a suffix.
-    pub const PERSPECTIVE_PAIR: &str = "perspective_ij";
-    pub const LINEAR_PAIR: &str = "linear_ij";
+    /// The pair of channels that holds (I, J) for each mode: 0 for R0.xy, 1 for R0.zw, 2 for R1.xy.
+    /// They are in the order in which the rasteriser fills the registers. A log's further pairs,
+    /// for `sample`, have these keys with a number after them.
+    pub const PAIRS: [(&str, Interpolation); 4] = [
+        ("perspective_ij", Interpolation::Smooth),
+        ("perspective_centroid_ij", Interpolation::Centroid),
+        ("linear_ij", Interpolation::NoPerspective),
+        ("linear_centroid_ij", Interpolation::NoPerspectiveCentroid),
+    ];
+    /// This is 1 if the shader can discard a fragment.
+    pub const DISCARDS: &str = "discards";
+    /// The stack elements that a loop takes on the chips that the stack is sized for, if not 4.
+    pub const LOOP_ELEMENTS: &str = "stack_loop_elements";
     pub const POSITION_REGISTER: &str = "position_gpr";
     pub const FACE_REGISTER: &str = "face_gpr";
     /// The parameter that the rasteriser replaces by the point sprite's coordinates.
@@ -75,10 +86,7 @@ pub fn hardware_preloads(stage: Stage, layout: &Layout) -> Vec<(u32, u8, Preload
     let fixed = (0..).zip(fixed_preloads(stage));
     let mut preloads: Vec<_> =
         fixed.map(|(position, &it)| (position / 4, position as u8 % 4, it)).collect();
-    for (key, mode) in [
-        (state::PERSPECTIVE_PAIR, Interpolation::Smooth),
-        (state::LINEAR_PAIR, Interpolation::NoPerspective),
-    ] {
+    for (key, mode) in state::PAIRS {
         for (_, &pair) in layout.state.iter().filter(|(name, _)| name.starts_with(key)) {
             let first = 2 * (pair % 2) as u8;
             preloads
@@ -228,12 +236,19 @@ impl<'a> World<'a> {
         }
     }
 
-    /// Gives the masked lanes to an export target, or to a slot of the ring to a geometry shader.
+    /// Gives the masked lanes to a slot of the ring to a geometry shader, or to an export target.
     pub fn export(&self, thread: &mut Thread, target: u32, mask: u8, value: Vec4) {
         let is_written =
             |output: &&Binding| output.slot == target && mask >> (output.lane & 3) & 1 != 0;
         for output in self.layout.outputs.iter().filter(is_written) {
-            thread.outputs[output.location][usize::from(output.component & 3)] =
+            // A clip distance is also exported as a position, which is the one that clips.
+            let is_second =
+                |other: &Binding| other.location == output.location && other.slot > target;
+            let location = match varying::interpolated_copy(output.location) {
+                Some(copy) if self.layout.outputs.iter().any(is_second) => copy,
+                _ => output.location,
+            };
+            thread.outputs[location][usize::from(output.component & 3)] =
                 value[usize::from(output.lane & 3)];
         }
     }

@@ -1,5 +1,6 @@
 //! Tests of the whole back end, and what they share.
 
+mod cube;
 mod passes;
 mod refusals;
 mod shaders;

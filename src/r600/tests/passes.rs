@@ -30,18 +30,6 @@ fn a_scale_and_a_clamp_fold_into_their_producer() {
 }
 
 #[test]
-fn a_product_is_distributed_over_a_complement() {
-    let source = "void main() { colour = vec4((1.0 - u.x) * u.y); }";
-    insta::assert_snapshot!(effect_of("distribute_products", source));
-}
-
-#[test]
-fn a_sum_of_products_starts_from_its_plain_term() {
-    let source = "void main() { colour = vec4(u.x * u.y + u.y * u.z + u.w); }";
-    insta::assert_snapshot!(effect_of("reassociate_sums", source));
-}
-
-#[test]
 fn an_export_selects_constants_and_repeats() {
     let source = "void main() { colour = vec4(u.x, u.x, 0.0, 1.0); }";
     insta::assert_snapshot!(effect_of("fold_selectors", source));
@@ -51,4 +39,10 @@ fn an_export_selects_constants_and_repeats() {
 fn exported_values_share_a_register() {
     let source = "void main() { colour = vec4(u.x + u.y, u.x * u.y, 0.0, 1.0); }";
     insta::assert_snapshot!(effect_of("coalesce_vectors", source));
+}
+
+#[test]
+fn a_power_of_two_is_distributed_over_a_sum() {
+    let source = "void main() { colour = vec4((u.x + 3.0) * 8.0); }";
+    insta::assert_snapshot!(effect_of("distribute_products", source));
 }

@@ -74,7 +74,7 @@ fn scattered_uniforms_are_packed_into_one_group() {
 #[test]
 fn modifiers_and_comparisons_are_folded() {
     let body = "in vec4 v; void main() {
-        colour = vec4(-(abs(v.x) + v.y) * 0.5, v.z < 0.0 ? v.x : -v.y, float(v.x >= v.y), (1.0 - v.w) * v.x); }";
+        colour = vec4(-(abs(v.x) + v.y) * 0.5, v.z < 0.0 ? v.x : -v.y, float(v.x >= v.y), v.x - v.w * v.x); }";
     let words = ["ADD/2", "CNDGT ", "SETGE ", "MULADD_IEEE"];
     assert_gives(body, &[("v", &[-3.0, 1.0, 2.0, 0.25])], [-2.0, -1.0, 0.0, -2.25], &words);
 }

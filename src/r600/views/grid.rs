@@ -5,7 +5,7 @@ use view::{Cell, CellKind, Column, Forward, Grid, GridRow};
 
 use crate::isa::disassemble::{AluLine, Provenance, compact, write_control, write_fetch};
 use crate::isa::{
-    Binary, Chip, ControlOp, Group, Instruction, Opcode, Outcome, SLOT_NAMES, Select, TRANS,
+    Binary, Chip, ControlOp, Group, Instruction, Opcode, Outcome, SLOT_NAMES, Select, TRANS, forms,
 };
 
 pub fn grid(binary: &Binary, provenance: &Provenance) -> Grid {
@@ -30,7 +30,7 @@ pub fn grid(binary: &Binary, provenance: &Provenance) -> Grid {
         for group in control.groups() {
             number += 1;
             grid.forwards.extend(forwards(group, grid.rows.len() as u32));
-            let cells = cells(binary.chip, group, provenance);
+            let cells = cells(binary, at as usize / 2, group, provenance);
             grid.rows.push(GridRow::Word { label: number.to_string(), cells });
         }
         before = after;
@@ -71,7 +71,14 @@ fn forwards(group: &Group, row: u32) -> Vec<Forward> {
     forwards
 }
 
-fn cells(chip: Chip, group: &Group, provenance: &Provenance) -> Vec<Option<Cell>> {
+/// `control` is the number of the control instruction whose clause holds the group.
+fn cells(
+    binary: &Binary,
+    control: usize,
+    group: &Group,
+    provenance: &Provenance,
+) -> Vec<Option<Cell>> {
+    let chip = binary.chip;
     let mut cells = vec![None; chip.slots() + 1];
     for (at, &(slot, ref inst)) in (group.at..).step_by(2).zip(&group.insts) {
         let line = AluLine { chip, slot, inst, literals: &group.literals };
@@ -81,6 +88,7 @@ fn cells(chip: Chip, group: &Group, provenance: &Provenance) -> Vec<Option<Cell>
             kind: kind(inst),
             origin: provenance.at(at).map(Origin::id),
             help: Some(inst.op.help().into()),
+            rare_forms: forms::of_operation(binary, control, inst).into_iter().collect(),
         });
     }
     let values: Vec<String> = group.literals.iter().map(|&bits| literal_text(bits)).collect();
@@ -94,6 +102,7 @@ fn cells(chip: Chip, group: &Group, provenance: &Provenance) -> Vec<Option<Cell>
         kind: CellKind::Constant,
         origin: provenance.at(group.literals_at()).map(Origin::id),
         help: None,
+        rare_forms: Vec::new(),
     });
     cells
 }

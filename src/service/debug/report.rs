@@ -77,6 +77,7 @@ fn build(State { program, .. }: &State) -> Vec<String> {
     lines.extend(options.log_shader.map(|number| format!("shader of the log: {number}")));
     lines.extend(options.unoptimised.then(|| "unoptimised: yes".to_owned()));
     lines.extend(options.one_per_word.then(|| "one operation per word: yes".to_owned()));
+    lines.extend(options.like_mesa.then(|| "like Mesa: yes".to_owned()));
     lines.extend(options.inputs.iter().map(|value| format!("fixed input: {value}")));
     lines.extend(options.fault.iter().map(|name| format!("fault switched on, on purpose: {name}")));
     lines.extend(options.disabled.iter().map(|name| format!("pass switched off: {name}")));

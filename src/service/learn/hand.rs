@@ -126,6 +126,7 @@ fn unfinished(
             kind: CellKind::Arithmetic,
             origin: Some(operation.origins[0]),
             help: None,
+            rare_forms: Vec::new(),
         };
         let column = place.column.expect("an accepted place has its column");
         words[place.word as usize].slots[column as usize] =

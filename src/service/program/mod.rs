@@ -18,6 +18,7 @@ pub fn request(program: &Program, targets: Targets) -> Result<Request, String> {
         disabled: options.disabled.clone(),
         unoptimised: options.unoptimised,
         one_per_word: options.one_per_word,
+        like_mesa: options.like_mesa,
         register_limit: options.register_limit.map(|limit| limit.max(1)),
         heuristic: options.heuristic.unwrap_or_default(),
         fault: options.fault.as_deref().and_then(|name| target.fault(name)),

@@ -4,8 +4,7 @@ use backend::budget::{Budget, gauge};
 use base::source::Stage;
 use driver::{Compilation, CompiledStage};
 use protocol::tune::{Figure, Fit, Verdict};
-use view::Gauge;
-use view::{CellKind, Grid, GridRow, Stats, counted};
+use view::{CellKind, Gauge, Grid, GridRow, Stats, counted};
 
 use super::peak::peak;
 

@@ -46,7 +46,7 @@ impl Generator {
         let Expression { text: a, bound: first } = self.bounded(width, depth - 1, OPERAND);
         let Expression { text: b, bound: second } = self.bounded(width, depth - 1, OPERAND);
         let larger = first.max(second);
-        let (text, bound) = match self.random.below(16) {
+        let (text, bound) = match self.random.below(19) {
             0 | 1 => (format!("({a} + {b})"), first + second),
             2 => (format!("({a} - {b})"), first + second),
             3 | 4 => (format!("({a} * {b})"), first * second),
@@ -66,6 +66,18 @@ impl Generator {
                 format!("({a} * {} - {b})", self.choose(&["2.0", "4.0", "-2.0"])),
                 4 * first + second,
             ),
+            15 => (self.scaled_sum(&a, &b), first + second),
+            16 if width > 1 => {
+                let (text, factor) = self.matrix_product(width, &a);
+                (text, factor * first)
+            }
+            17 => (
+                format!(
+                    "({} + {b} * count())",
+                    self.choose(&[format!("(effects++, {a})"), format!("count() * {a}")])
+                ),
+                first + second,
+            ),
             _ => {
                 let lanes: Vec<_> =
                     (0..width).map(|_| self.bounded(1, depth - 1, SMALL).text).collect();
@@ -75,7 +87,20 @@ impl Generator {
         Expression { text: format!("({text})"), bound }
     }
 
-    fn leaf(&mut self, width: u32, depth: u32) -> String {
+    /// Multiplies a vector by a matrix. Also gives the factor by which its bound grows.
+    fn matrix_product(&mut self, width: u32, vector: &str) -> (String, u32) {
+        let columns = Vec::from_iter((0..width).map(|_| self.leaf(width, 0)));
+        let matrix = format!("mat{width}({})", columns.join(", "));
+        let text = match self.random.below(4) {
+            0 => format!("({matrix} * {vector})"),
+            1 => format!("({vector} * {matrix})"),
+            2 => format!("(transpose({matrix}) * mat{width}(-1.0) * {vector})"),
+            _ => format!("({matrix}[{}] * {vector})", self.index(width, 1)),
+        };
+        (text, width * SMALL)
+    }
+
+    pub(super) fn leaf(&mut self, width: u32, depth: u32) -> String {
         match self.random.below(12) {
             0 | 1 => {
                 let lanes: Vec<_> = (0..width).map(|_| format!("{}.0", self.constant())).collect();
@@ -131,14 +156,16 @@ impl Generator {
         format!("int(clamp({} + 2.0, 0.0, {}.0))", self.leaf(1, depth - 1), length - 1)
     }
 
-    fn integer(&mut self, depth: u32) -> String {
+    pub(super) fn integer(&mut self, depth: u32) -> String {
         let integers: Vec<_> = self.variables.iter().filter(|it| it.width == 0).cloned().collect();
-        match self.random.below(if depth == 0 { 3 } else { 6 }) {
+        match self.random.below(if depth == 0 { 3 } else { 8 }) {
             0 => format!("({})", self.constant()),
             1 if !integers.is_empty() => self.choose(&integers).name,
             1 | 2 => format!("int({})", self.leaf(1, depth)),
             3 => format!("(({} + {}) / 2)", self.integer(depth - 1), self.integer(depth - 1)),
             4 => format!("({} * {} / 9)", self.integer(depth - 1), self.integer(depth - 1)),
+            5 => self.quotient(depth - 1),
+            6 if self.is_wide => format!("(int({} % 17u) - 8)", self.wide_integer(depth + 1)),
             _ => format!("({} ? -{} : 3)", self.condition(depth - 1), self.integer(depth - 1)),
         }
     }
@@ -146,7 +173,7 @@ impl Generator {
     pub(super) fn condition(&mut self, depth: u32) -> String {
         let relation = self.choose(&["<", "<=", ">", ">=", "==", "!="]);
         let below = depth.saturating_sub(1);
-        match self.random.below(if depth == 0 { 5 } else { 8 }) {
+        match self.random.below(if depth == 0 { 5 } else { 9 }) {
             0..=2 => format!(
                 "({} {relation} {})",
                 self.bounded(1, depth, SMALL).text,
@@ -159,6 +186,7 @@ impl Generator {
                 format!("{reduce}({compare}({}, {}))", self.leaf(width, 0), self.leaf(width, 0))
             }
             5 => format!("!{}", self.condition(below)),
+            6 => self.test_of_special_value(),
             _ => {
                 let operator = self.choose(&["&&", "||", "^^"]);
                 format!("({} {operator} {})", self.condition(below), self.condition(below))

@@ -1,11 +1,14 @@
 //! Random valid GLSL programs, for finding faults in the compiler.
 //!
-//! Every variable holds whole numbers from -8 to 8, and no expression can leave the range in which
-//! fp16 is exact. So every target must give exactly the same result, however it reorders arithmetic.
+//! Every variable holds whole numbers from -8 to 8. Large and tiny floats, NaN, infinity and wide
+//! integers arise only inside an expression, in ways that are exact in the target's numbers. So every
+//! correct compiler must give exactly the same result.
 
 mod expressions;
+mod extremes;
 mod statements;
 
+use base::machine::NumberModel;
 use base::source::Stage;
 
 use super::random::Random;
@@ -36,6 +39,8 @@ struct Function {
 struct Generator {
     random: Random,
     stage: Stage,
+    /// Whether the target has fp32 and 32-bit integers in every stage.
+    is_wide: bool,
     text: String,
     variables: Vec<Variable>,
     functions: Vec<Function>,
@@ -46,13 +51,14 @@ struct Generator {
     statements_left: u32,
 }
 
-/// Generates a `.shader_test` with a vertex and a fragment shader. The same seed always gives the
-/// same text.
-pub fn generate_program(seed: u64) -> String {
+/// Generates a `.shader_test` with a vertex and a fragment shader, which fills the frame with one
+/// colour. The same seed and numbers always give the same text.
+pub fn generate_program(seed: u64, fragment_numbers: NumberModel) -> String {
     let mut generator = Generator {
         random: Random(seed),
         stage: Stage::Vertex,
-        text: "[require]\nGLSL >= 1.20\n".to_owned(),
+        is_wide: fragment_numbers != NumberModel::F16,
+        text: "[require]\nGLSL >= 1.30\n".to_owned(),
         variables: Vec::new(),
         functions: Vec::new(),
         names: 0,
@@ -61,9 +67,12 @@ pub fn generate_program(seed: u64) -> String {
         statements_left: 0,
     };
     let varying_widths = [(); VARYINGS].map(|()| generator.width());
-    generator.shader(Stage::Vertex, varying_widths, 10);
-    generator.shader(Stage::Fragment, varying_widths, 30);
-    generator.text
+    let uniforms = generator.uniforms();
+    // The chip whose fragments are fp16 has room for only 512 words of vertex code.
+    let vertex_statements = if generator.is_wide { 10 } else { 3 };
+    generator.shader(Stage::Vertex, &uniforms, varying_widths, vertex_statements);
+    generator.shader(Stage::Fragment, &uniforms, varying_widths, 30);
+    generator.text + "\n[test]\nclear color 0 0 0 0\nclear\ndraw rect -1 -1 2 2\n"
 }
 
 fn type_name(width: u32) -> &'static str {
@@ -96,30 +105,54 @@ impl Generator {
         self.variables.push(Variable { name: name.to_owned(), width, elements, writable: true });
     }
 
-    fn shader(&mut self, stage: Stage, varying_widths: [u32; VARYINGS], max_statements: u32) {
+    /// Declares the uniforms. Their initialisers lie halfway between the eighths at which inputs are cut.
+    fn uniforms(&mut self) -> String {
+        let mut vector = |width| {
+            let lanes = (0..width).map(|_| (f64::from(self.random.below(16)) - 7.5) / 8.0);
+            format!(
+                "{}({})",
+                type_name(width),
+                Vec::from_iter(lanes.map(|it| it.to_string())).join(", ")
+            )
+        };
+        let table = Vec::from_iter((0..UNIFORM_ELEMENTS).map(|_| vector(4))).join(", ");
+        format!(
+            "uniform vec4 u = {}; uniform vec2 w = {};\nuniform vec4 table[{UNIFORM_ELEMENTS}] = vec4[]({table});",
+            vector(4),
+            vector(2)
+        )
+    }
+
+    fn shader(
+        &mut self,
+        stage: Stage,
+        uniforms: &str,
+        varying_widths: [u32; VARYINGS],
+        max_statements: u32,
+    ) {
         (self.stage, self.variables, self.functions) = (stage, Vec::new(), Vec::new());
         self.line(format!("\n[{} shader]", stage.name()));
-        self.line(format!(
-            "uniform vec4 u; uniform vec2 w; uniform vec4 table[{UNIFORM_ELEMENTS}];"
-        ));
+        self.line(uniforms);
+        self.line("varying vec4 total;");
         let mut inputs = vec![("u".to_owned(), 4), ("w".to_owned(), 2)];
         for (index, width) in varying_widths.into_iter().enumerate() {
             self.line(format!("varying {} v{index};", type_name(width)));
             inputs.extend((stage == Stage::Fragment).then(|| (format!("v{index}"), width)));
         }
         if stage == Stage::Vertex {
-            self.line("attribute vec4 position; attribute vec3 extra;");
+            self.line("attribute vec4 piglit_vertex, position; attribute vec3 extra;");
             inputs.extend([("position".to_owned(), 4), ("extra".to_owned(), 3)]);
         }
         self.line("struct S { vec2 a; float b[3]; int c; };");
-        self.line("vec4 global;");
+        self.line("vec4 global; float effects;");
+        self.line("float count() { effects += 1.0; return 1.0; }");
         self.declare("global", 4, 0);
         for _ in 0..self.random.below(3) {
             self.function();
         }
 
         self.line("void main() {");
-        self.line("global = vec4(1.0, -2.0, 3.0, 5.0);");
+        self.line("global = vec4(1.0, -2.0, 3.0, 5.0); effects = 0.0;");
         for (input, width) in inputs {
             let name = self.fresh_name("t");
             self.line(format!(
@@ -167,13 +200,17 @@ impl Generator {
                 self.line(format!("sum = sum.yzwx + {term};"));
             }
         }
+        self.line("sum.x += effects;");
         if self.stage == Stage::Fragment {
-            return self.line("gl_FragColor = fract(sum / 64.0);");
+            return self.line(
+                "gl_FragColor = fract((sum + floor(clamp(total, 0.0, 1.0) * 64.0)) / 64.0);",
+            );
         }
-        self.line("gl_Position = vec4(sum.xy + sum.zw, sum.z, 1.0);");
+        self.line("total = fract(sum / 64.0) + 1.0 / 128.0;");
+        self.line("gl_Position = vec4(piglit_vertex.xy, total.z * 0.5, 1.0);");
         for (index, width) in varying_widths.into_iter().enumerate() {
             let value = self.small_value(width);
-            self.line(format!("v{index} = {value} / 8.0;"));
+            self.line(format!("v{index} = ({value} + 0.5) / 8.0;"));
         }
     }
 }

@@ -11,7 +11,7 @@ impl Generator {
     pub(super) fn statement(&mut self, nesting: u32) {
         self.statements_left = self.statements_left.saturating_sub(1);
         let can_nest = nesting < MAX_NESTING;
-        match self.random.below(20) {
+        match self.random.below(21) {
             0..=3 => self.declaration(),
             4 => self.aggregate(),
             5..=7 if can_nest => self.branch(nesting),
@@ -23,6 +23,7 @@ impl Generator {
                     self.line(format!("if ({condition}) {jump}"));
                 }
             }
+            14 if can_nest => self.switch(nesting),
             _ => self.assignment(),
         }
     }
@@ -117,6 +118,21 @@ impl Generator {
         if self.one_in(2) {
             self.line("} else {");
             self.block(nesting, true);
+        }
+        self.line("}");
+    }
+
+    /// Generates a `switch`, some of whose cases fall through.
+    fn switch(&mut self, nesting: u32) {
+        let selector = self.integer(1);
+        self.line(format!("switch ({selector} / 3) {{"));
+        let mut labels = ["case 0", "case -1", "default", "case 2"];
+        labels.rotate_left(self.random.below(4) as usize);
+        for label in &labels[..2 + self.random.below(2) as usize] {
+            self.line(format!("{label}: {{"));
+            self.block(nesting + 1, false);
+            let end = if self.one_in(3) { "}" } else { "} break;" };
+            self.line(end);
         }
         self.line("}");
     }

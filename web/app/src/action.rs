@@ -1,11 +1,9 @@
 //! What a user can do to the session.
 
 use protocol::message::{File, Pointer};
-use protocol::{DiffStyle, Options, SourceSpan, Stage};
+use protocol::{DiffStyle, Mode, Options, Pane, SourceSpan, Stage};
 
 use crate::{compare, debug, learn, tune};
-use protocol::Mode;
-use protocol::Pane;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gloo_events::{EventListener, EventListenerOptions};
 use gloo_timers::callback::Timeout;
 use protocol::message::Pointer;
-use protocol::{SourceSpan, State};
+use protocol::{Mode, SourceSpan, State};
 use wasm_bindgen::JsCast;
 use web_sys::HashChangeEvent;
 use yew::html::Scope;
@@ -23,7 +23,6 @@ use crate::results::Shared;
 use crate::session::Session;
 use crate::store::{self, Store};
 use crate::{flush, tune, window};
-use protocol::Mode;
 
 /// The pause after which work is saved and checked.
 const SETTLE_MILLISECONDS: u32 = 300;

@@ -5,10 +5,9 @@ use std::borrow::Cow;
 use protocol::compare::Subject;
 use protocol::message::View;
 use protocol::tune::Setup;
-use protocol::{Options, Program, Stage, State};
+use protocol::{Options, Pane, Program, Stage, State};
 
 use crate::session::Session;
-use protocol::Pane;
 
 /// Names may come from a stranger's link, and the command is pasted into a shell.
 fn word(name: &str) -> String {
@@ -27,6 +26,7 @@ pub fn flags(options: &Options) -> Vec<String> {
     let mut flags: Vec<_> = options.disabled.iter().map(named("disable")).collect();
     flags.extend(options.register_limit.map(|limit| format!("--register-limit {limit}")));
     flags.extend(options.heuristic.map(|it| format!("--heuristic {}", it.name())));
+    flags.extend(options.like_mesa.then(|| "--like-mesa".into()));
     flags.extend(options.one_per_word.then(|| "--one-per-word".into()));
     flags.extend(options.unoptimised.then(|| "--unoptimised".into()));
     flags.extend(options.input_kind.iter().map(named("as")));

@@ -1,10 +1,10 @@
 //! The Compare mode's data: two compilations side by side.
 
 use serde::{Deserialize, Serialize};
+use view::{Diff, Stats};
 
 use crate::message::View;
 use crate::{DiffStyle, Program};
-use view::{Diff, Stats};
 
 /// What a link keeps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

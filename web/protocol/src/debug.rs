@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-
 pub use view::reduction::{Progress, Symptom};
+use view::{Grid, OriginId, Text};
 
 use crate::learn::KeptCode;
 use crate::message::{Verdict, View};
 use crate::{PassChoice, Program, Source, Stage, lenient};
-use view::{Grid, OriginId, Text};
 
 /// What a link keeps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -67,7 +66,8 @@ pub fn digest(Program { sources, target, options }: &Program) -> String {
         .chain(options.disabled.iter().map(String::as_str))
         .chain(options.heuristic.map(|heuristic| heuristic.name()))
         .chain(options.fault.as_deref())
-        .chain(options.input_kind.as_deref());
+        .chain(options.input_kind.as_deref())
+        .chain(options.like_mesa.then_some("like_mesa"));
     let bytes = texts.flat_map(|text| text.bytes().chain([0]));
     let bytes = bytes.chain(switches.into_iter().chain(numbers).flat_map(u32::to_le_bytes));
     format!("{:08x}", view::Fnv::BITS_32.digest(bytes))

@@ -1,7 +1,6 @@
 //! What became of the selection, pass by pass.
 
 use serde::{Deserialize, Serialize};
-
 use view::{Line, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,9 +2,9 @@
 //! holds, and how little of it a link needs.
 
 use serde::{Deserialize, Serialize};
+use view::OriginId;
 
 use crate::{Stage, State, debug};
-use view::OriginId;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LogInfo {

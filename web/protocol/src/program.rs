@@ -33,8 +33,10 @@ pub struct Options {
     pub heuristic: Option<Heuristic>,
     /// The scheduler gives each operation a word of its own.
     pub one_per_word: bool,
-    /// The passes that fold, share or regroup arithmetic are left out.
+    /// The passes that fold, share or simplify arithmetic are left out.
     pub unoptimised: bool,
+    /// The code keeps to the data layout of Mesa's driver, and to the forms that Mesa's code shows.
+    pub like_mesa: bool,
     /// Uniforms and inputs that the check holds fixed, each as `name=1,2,3`.
     pub inputs: Vec<String>,
     /// The name of a mistake that a pass makes on purpose. A target that lacks it ignores it.

@@ -1,9 +1,9 @@
 //! Everything that decides what the page shows. A link holds one of these.
 
 use serde::{Deserialize, Serialize};
+use view::OriginId;
 
 use crate::{Mode, Panes, Program, SourceSpan, Stage, compare, debug, learn, lenient, tune};
-use view::OriginId;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

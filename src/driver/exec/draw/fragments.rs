@@ -1,8 +1,8 @@
 //! Interpolates varyings and runs the fragment shader, once for each distinct set of inputs.
 
 use base::machine::{
-    Group, Interface, Interpolation, Lane, Port, Scalar, Slots, State, SystemValue, TRUE, Thread,
-    float_lane, fragment_result,
+    Environment, Group, Interface, Interpolation, Lane, Port, Scalar, Slots, State, SystemValue,
+    TRUE, Thread, WindowY, float_lane, fragment_result, varying,
 };
 use base::source::Stage;
 use rustc_hash::FxHashMap;
@@ -24,11 +24,15 @@ impl Varyings {
     pub fn new(
         ports: &[Port],
         vertices: [(&Slots, f64); 3],
+        sends_clip_distances_twice: bool,
         fixed: impl Fn(&Port) -> Option<Lane>,
     ) -> Self {
         let values = ports.iter().map(|port| {
-            let values =
-                vertices.map(|(slots, _)| slots[port.location][usize::from(port.component)]);
+            let location = match varying::interpolated_copy(port.location) {
+                Some(copy) if sends_clip_distances_twice => copy,
+                _ => port.location,
+            };
+            let values = vertices.map(|(slots, _)| slots[location][usize::from(port.component)]);
             let is_flat = port.interpolation == Interpolation::Flat || port.scalar != Scalar::Float;
             fixed(port).or(is_flat.then_some(values[2])).map_or(values, |value| [value; 3])
         });
@@ -41,7 +45,7 @@ impl Varyings {
             return a;
         }
         let mut weights = sample.weights;
-        if port.interpolation == Interpolation::NoPerspective {
+        if port.interpolation.at_centre() == Interpolation::NoPerspective {
             weights = [0, 1, 2].map(|i| weights[i] * self.clip_w[i] * sample.inverse_w);
         }
         let terms = [a?, b?, c?].into_iter().zip(weights);
@@ -97,7 +101,15 @@ impl<'a> Shader<'a> {
         self.inputs.clear();
         for (thread, index) in self.group.threads.iter_mut().zip(0..) {
             let pixel = [(column & !mask) + index % 2, (row & !mask) + index / 2];
-            load(thread, self.runner.interface, shape, varyings, pixel, &mut self.inputs);
+            load(
+                thread,
+                self.runner.interface,
+                self.runner.environment,
+                shape,
+                varyings,
+                pixel,
+                &mut self.inputs,
+            );
         }
         if let Some(fragments) = self.cache.get(&self.inputs) {
             return Ok(fragments[wanted]);
@@ -123,6 +135,7 @@ impl<'a> Shader<'a> {
 pub fn load(
     thread: &mut Thread,
     interface: &Interface,
+    environment: &Environment,
     shape: &Shape,
     varyings: &Varyings,
     [column, row]: [u32; 2],
@@ -134,15 +147,16 @@ pub fn load(
         thread.inputs[port.location][usize::from(port.component)] = value;
         key.push(value);
     }
+    let mut y = f64::from(row) + 0.5;
+    if interface.window_y == WindowY::ReversedAndTransformed {
+        y = 2.0 * f64::from(environment.viewport_scale[1]) - y;
+    }
     let floats = |values: [f64; 4]| values.map(|value| float_lane(value as f32));
     for &name in &interface.system_values {
         let value = match name {
-            SystemValue::FragCoord => floats([
-                f64::from(column) + 0.5,
-                f64::from(row) + 0.5,
-                sample.depth,
-                sample.inverse_w,
-            ]),
+            SystemValue::FragCoord => {
+                floats([f64::from(column) + 0.5, y, sample.depth, sample.inverse_w])
+            }
             SystemValue::PointCoord => {
                 floats([sample.point_coord[0], sample.point_coord[1], 0.0, 1.0])
             }

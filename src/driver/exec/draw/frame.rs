@@ -45,6 +45,7 @@ impl<'a> Frame<'a> {
         let fragment = self.program.required(Stage::Fragment)?.interface();
         let ports = &fragment.inputs;
         let (mesh, producer) = shade_vertices(self.program, &call)?;
+        let is_sent_twice = self.program.required(producer.stage)?.sends_clip_distances_twice();
         let (mut primitives, mut shapes) = (Vec::new(), Vec::new());
         for (indices, id) in &mesh.primitives {
             let clip_vertex =
@@ -74,7 +75,7 @@ impl<'a> Frame<'a> {
                 })
             };
             shapes.extend(pieces.into_iter().map(|shape| (shape, primitives.len())));
-            primitives.push(Varyings::new(ports, vertices, from_rasteriser));
+            primitives.push(Varyings::new(ports, vertices, is_sent_twice, from_rasteriser));
         }
         let resources = call.resources.for_table(&fragment.uniforms).into_owned();
         self.draws.push(Draw { resources, primitives, shapes });
@@ -131,6 +132,7 @@ impl<'a> Frame<'a> {
             load(
                 &mut thread,
                 interface,
+                &draw.resources.environment,
                 shape,
                 &draw.primitives[*primitive],
                 pixel,

@@ -56,7 +56,7 @@ impl<'a> Context<'a> {
             vertex_data,
             frame: Frame::new(program),
             environment: Environment::new(&interface.uniforms),
-            sampler_units: vec![0; interface.uniforms.samplers.len()],
+            sampler_units: interface.uniforms.samplers.iter().map(|it| it.unit as _).collect(),
             textures: TextureUnits::default(),
             state: FixedState::default(),
             projection: Projection::IDENTITY,

@@ -1,7 +1,6 @@
 //! Tests of one shader that must compile or be rejected, as a `[config]` comment says.
 
-use base::source::Stage;
-use base::source::lines;
+use base::source::{Stage, lines};
 
 use super::requirements::require_extension;
 use super::{TestError, add_stage, compile, first_error};

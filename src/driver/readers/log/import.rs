@@ -117,7 +117,8 @@ impl Importer<'_> {
         };
         let mut found = format.read(&logged, &mut runner.context.origins);
         [nir_lines(&lines), nir_lines(&consumer)].into_iter().for_each(|it| found.keep(it));
-        if self.log.author == Author::Slotscope {
+        let is_like_mesa = lines.iter().any(|line| line.text.starts_with(nir::LIKE_MESA));
+        if self.log.author == Author::Slotscope && !is_like_mesa {
             use_own_layout(&lines, &mut found);
         }
         found.needed = with_closing_rules(&lines, std::mem::take(&mut found.needed));
@@ -255,7 +256,7 @@ pub fn import_words(
         })?;
     if let Some(code) = code.as_deref() {
         if found.is_whole {
-            runner.context.diagnostics.extend(warnings(backend, code, &line_of));
+            runner.context.diagnostics.extend(warnings(backend, code, imported.author, &line_of));
         }
         if runner.records.iter().all(|record| record.stage != stage) {
             runner.translate(READ_WORDS, |_| Ok(LoggedListing::new(code.assembly(), stage)))?;
@@ -271,6 +272,7 @@ pub fn import_words(
 fn warnings(
     backend: &dyn Backend,
     code: &dyn Code,
+    author: Author,
     line_of: &dyn Fn(u32) -> Option<Span>,
 ) -> Vec<Diagnostic> {
     let Some(flow) = code.flow() else { return Vec::new() };
@@ -278,7 +280,11 @@ fn warnings(
         let step = flow.instructions.iter().find(|step| step.at == at);
         step.map_or_else(|| format!("the code at {at}"), |step| step.title.clone())
     };
-    let violations = backend.violations(code.dwords()).into_iter().take(MAX_WARNINGS);
+    let mut violations = backend.violations(code.dwords());
+    if let (Author::Mesa, Some(format)) = (author, backend.log_format()) {
+        violations.retain(|it| !format.depends_on_chip(&it.rule));
+    }
+    let violations = violations.into_iter().take(MAX_WARNINGS);
     let illegal = violations.map(|violation| {
         let message = format!("{} breaks the rule {}", title(violation.at), violation.rule.name);
         Diagnostic::warning(line_of(violation.at), message).with_help(violation.rule.explanation)

@@ -5,12 +5,11 @@ mod import;
 mod text;
 mod write;
 
-use base::source::lines;
 use std::ops::Range;
 
 use backend::Targets;
 use backend::log::{LogFormat, own_layout};
-use base::source::{Stage, plain_characters};
+use base::source::{Stage, lines, plain_characters};
 use base::trace::PassInfo;
 pub use early_exit::{crash, glsl_ir};
 pub use import::{Author, Imported, import_words, read};
@@ -118,7 +117,7 @@ impl Log {
         let target = target?;
         shaders.retain(|shader| target.has_stage(shader.stage));
         shaders.iter_mut().zip(1..).for_each(|(shader, number)| shader.number = number);
-        let is_ours = text.contains(own_layout::HEADING);
+        let is_ours = has(own_layout::HEADING) || has(nir::LIKE_MESA);
         let author = if is_ours { Author::Slotscope } else { Author::Mesa };
         (!shaders.is_empty()).then_some(Log { target, author, shaders })
     }

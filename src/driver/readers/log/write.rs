@@ -16,5 +16,7 @@ pub fn write(compilation: &Compilation, target: Target, stage: Stage) -> Option<
     let (code, records) = (compiled.code()?, compilation.records_of(stage).collect::<Vec<_>>());
     let nir = records.iter().rfind(|it| it.snapshot.level() == Level::Nir)?.snapshot.listing();
     let printout = Printout::new(code, &records, &nir, &compilation.origins);
-    Some(format!("{nir}\n{}{}", own_layout::write(code.layout()), format.write(&printout)))
+    let layout =
+        if printout.is_like_mesa { String::new() } else { own_layout::write(code.layout()) };
+    Some(format!("{nir}\n{layout}{}", format.write(&printout)))
 }

@@ -19,6 +19,8 @@ use crate::isa::Unit;
 
 const NODES: &str = "======== node prog seq ========";
 const SLOTS: &str = "========prog instr========";
+/// Our constants need not stand in the NIR, so a log without a layout section states their bits.
+const CONSTANT: &str = "gpir: constant ";
 /// The first columns of the table of slots. Three of loads and one of stores follow.
 const UNITS: [Unit; 6] =
     [Unit::Mul0, Unit::Mul1, Unit::Add0, Unit::Add1, Unit::Pass, Unit::Complex];
@@ -50,6 +52,9 @@ impl LogFormat for GeometryProcessor {
         listing::describe(&listed, &mut nodes);
         let mut constants = Vec::new();
         for line in lines.iter().filter(|line| line.text.starts_with("gpir:")) {
+            if line.text.starts_with(CONSTANT) {
+                found.needed.push(line.span);
+            }
             let Some((number, node)) = added_node(line) else { continue };
             constants.extend(line.text.contains("for const").then(|| node.operands[0]));
             nodes.describe(number, node);
@@ -140,9 +145,7 @@ fn data_layout(shader: &LoggedShader, constants: impl Iterator<Item = Name>) -> 
     let stated = shader.lines.iter().find(|line| line.text.starts_with("uniforms:"));
     let stated = stated.and_then(|line| line.numbers().next()).unwrap_or(0);
     uniforms.truncate(4 * stated as usize);
-    for part in [UniformWord::ViewportScale, UniformWord::ViewportOffset] {
-        uniforms.extend([part(0), part(1), part(2), UniformWord::Unused]);
-    }
+    uniforms.extend(layout::LIMA_VIEWPORT);
     let known: BTreeMap<_, _> = (shader.nir.iter().flat_map(|nir| nir.iter()))
         .filter_map(|(value, inst)| match inst.op {
             Op::Const([bits, ..]) => Some((value.as_u32(), UniformWord::Constant(bits))),
@@ -155,6 +158,8 @@ fn data_layout(shader: &LoggedShader, constants: impl Iterator<Item = Name>) -> 
         // Lima adds only the constant 1, for `1 - x` and for unconditional branches.
         _ => UniformWord::Constant(1f32.to_bits()),
     }));
+    let stated = shader.lines.iter().filter_map(|line| hex_word(line.text.strip_prefix(CONSTANT)?));
+    uniforms.extend(stated.map(UniformWord::Constant));
     let bind = |ports, direction| {
         let slots = layout::slots(shader, direction);
         layout::bind(ports, |location| slots.get(&location).copied())

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use backend::log::Printout;
+use backend::log::layout::LIMA_VIEWPORT;
+use base::machine::{Layout, UniformWord};
 use view::{Cell, Line};
 
 use super::listing::Row;
-use super::{NODES, SLOTS, UNITS};
+use super::{CONSTANT, NODES, SLOTS, UNITS};
 use crate::ir::assembly::FIRST_STORE_COLUMN;
 
 pub fn write(printout: &Printout) -> String {
@@ -22,6 +24,9 @@ pub fn write(printout: &Printout) -> String {
         lines.push(line.text.replacen(&format!(" {} pred", row.name), &format!(" {name} pred"), 1));
     }
     lines.push("-".repeat(28));
+    if printout.is_like_mesa {
+        lines.extend(constants(printout.code.layout()));
+    }
 
     let mut numbers: BTreeMap<_, _> =
         rows().filter_map(|(line, row)| Some((line.origin?, row.number))).collect();
@@ -48,4 +53,13 @@ pub fn write(printout: &Printout) -> String {
         lines.push(format!("{at:03}: {hex}"));
     }
     format!("{}\n{}", lines.join("\n"), printout.code.assembly())
+}
+
+/// A line for each scalar of the memory above the viewport.
+fn constants(layout: &Layout) -> impl Iterator<Item = String> {
+    let from_viewport = layout.uniforms.iter().skip_while(|&&word| word != LIMA_VIEWPORT[0]);
+    from_viewport.skip(LIMA_VIEWPORT.len()).map(|word| {
+        let bits = if let UniformWord::Constant(bits) = word { *bits } else { 0 };
+        format!("{CONSTANT}{bits:08x}")
+    })
 }

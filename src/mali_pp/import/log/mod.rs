@@ -8,12 +8,12 @@ use std::collections::BTreeMap;
 use backend::log::{
     Line, LogFormat, LoggedShader, Nodes, Printout, Sections, hex_word, layout, section, sections,
 };
-use base::machine::{Direction, Layout, fragment_result};
+use base::machine::{Direction, Layout, ROWS_REVERSED, fragment_result};
 use base::trace::{Origins, PassInfo};
 
 use crate::PixelProcessor;
 use crate::isa::{self, Access, Decoded, Operation, Unit};
-use crate::sim::{ROWS_REVERSED, STACK_SIZE};
+use crate::sim::STACK_SIZE;
 
 const NODES: &str = "========prog========";
 const SLOTS: &str = "======ppir instr list======";

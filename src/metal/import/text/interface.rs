@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use base::machine::{Direction, Port, SamplerUniform, Scalar, Uniform, UniformTable};
 
-use crate::ir::ValidationError;
 use crate::ir::io::{InterfaceVariable, Place};
-use crate::ir::{Binding, FunctionId, Module, Op, Space, Type, Types, Value};
+use crate::ir::{Binding, FunctionId, Module, Op, Space, Type, Types, ValidationError, Value};
 
 /// The bytes from one element of a uniform array to the next are a multiple of this.
 const UNIFORM_STRIDE: u32 = 16;
@@ -29,7 +28,7 @@ pub fn declare_resources(
             }
             (_, Type::Combined(ty) | Type::Texture(ty)) => {
                 binding.resource = table.samplers.len() as u32;
-                table.samplers.push(SamplerUniform { name, ty });
+                table.samplers.push(SamplerUniform::new(name, ty));
             }
             _ => {}
         }

@@ -15,9 +15,8 @@ pub use lexer::stages_in;
 use lexer::{LINE_END, Token};
 use rustc_hash::FxHashMap;
 
-use crate::ir::validate;
 use crate::ir::{
-    Attributes, Function, FunctionId, Module, Op, Parameter, Type, ValidationError, Value,
+    Attributes, Function, FunctionId, Module, Op, Parameter, Type, ValidationError, Value, validate,
 };
 
 pub const READ_TINT: PassInfo = PassInfo::required("read_tint", "Reads the text of Tint's IR.");
@@ -90,7 +89,10 @@ impl<'a> Reader<'a> {
 
     fn accept(&mut self, text: &str) -> bool {
         let found = self.peek() == text;
-        self.next += usize::from(found);
+        // Rust 1.95 and 1.96 miscompile `+= usize::from(found)` here, so this stays an `if`.
+        if found {
+            self.next += 1;
+        }
         found
     }
 

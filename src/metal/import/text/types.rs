@@ -212,6 +212,8 @@ impl Reader<'_> {
                 attributes.interpolation = match self.list(")", |it| it.word("an interpolation"))?[..]
                 {
                     ["flat", ..] => Interpolation::Flat,
+                    ["linear", "centroid"] => Interpolation::NoPerspectiveCentroid,
+                    ["perspective", "centroid"] => Interpolation::Centroid,
                     ["linear", ..] => Interpolation::NoPerspective,
                     ["perspective", ..] => Interpolation::Smooth,
                     _ => return Err(self.error("expected `perspective`, `linear` or `flat`")),

@@ -8,13 +8,13 @@ mod texture;
 
 use std::ops::Range;
 
-use self::flatten::{Edge, FlatCode, FlatInst, Target};
 use base::machine::{
     Datum, Direction, Environment, Executor, Fault, Group, IndependentThreads, Interface,
     Invocation, POISON, State, Thread, ThreadMachine, Trace, Vec4,
 };
 use cranelift_entity::SecondaryMap;
 
+use self::flatten::{Edge, FlatCode, FlatInst, Target};
 use super::io::{InterfaceVariable, Place};
 use super::{Inst, Module, Op, Type, Value, ValueKind};
 

@@ -36,7 +36,9 @@ fn clip_w(shader: &Shader) -> Option<Src> {
 /// Makes the `noperspective` ports smooth, and returns their locations.
 fn make_smooth(ports: &mut [Port]) -> Vec<Location> {
     let mut locations = Vec::new();
-    for port in ports.iter_mut().filter(|it| it.interpolation == Interpolation::NoPerspective) {
+    for port in
+        ports.iter_mut().filter(|it| it.interpolation.at_centre() == Interpolation::NoPerspective)
+    {
         port.interpolation = Interpolation::Smooth;
         locations.push(port.location);
     }

@@ -60,7 +60,7 @@ fn simplified(op: AluOp, inst: &Inst, operands: [Number; 3]) -> Option<Number> {
     match (op, operands) {
         (AluOp::Mov, [only, ..]) | (AluOp::Fmul, [Number::Constant(ONE), only, _]) => Some(only),
         (AluOp::Fadd, [Number::Constant(0), other, _]) if !inst.exact => Some(other),
-        (AluOp::Fmul, [zero @ Number::Constant(0), ..]) if !inst.exact => Some(zero),
+
         _ => {
             let sources = operands.map(|operand| match operand {
                 Number::Constant(bits) => [Some(bits); 4],

@@ -64,14 +64,6 @@ fn algebraic_drops_a_factor_of_one_and_squares_by_multiplying() {
 }
 
 #[test]
-fn reassociate_multiplies_the_scalars_before_the_vector() {
-    Before::in_ssa("void main() { vec4 v = u; result = v * v.x * v.y; }")
-        .run(REASSOCIATE)
-        .shows()
-        .gives("u=2,3,4,5", &[12.0, 18.0, 24.0, 30.0]);
-}
-
-#[test]
 fn shrink_vectors_drops_the_lanes_that_nothing_reads() {
     Before::in_ssa("void main() { result = sqrt(u).yzzy; }")
         .run(SHRINK_VECTORS)

@@ -45,7 +45,7 @@ impl Before {
             let file = sources.add(stage.name(), text);
             glsl::compile(&glsl::Unit::new(stage, sources.whole(file)), &sources, &mut diagnostics)
         });
-        let program = glsl::link(modules.collect(), &mut diagnostics);
+        let program = glsl::link(modules.collect(), Default::default(), &mut diagnostics);
         assert_eq!(diagnostics, []);
         let program = program.unwrap();
         stages.map(|(stage, _)| {

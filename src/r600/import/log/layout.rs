@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use backend::log::layout::{bases, bind, index, slots, uniform_slots};
 use backend::log::{Line, LoggedShader};
-use base::machine::{Binding, Direction, Layout, Location, UniformWord, varying};
+use base::machine::{
+    Binding, Direction, Interpolation, Layout, Location, SystemValue, UniformWord, varying,
+};
 use base::source::Stage;
-use nir::read::{FACE, POINT_COORD};
+use nir::read::FACE;
 
-use crate::isa::ExportKind;
+use crate::isa::{ExportKind, PARAMETERS};
 use crate::select::export_targets;
 use crate::sim::world::state;
 
@@ -112,13 +114,27 @@ fn fragment_inputs(
         let place = ["sample", "pixel", "centroid"].iter().position(|it| place.starts_with(it));
         Some((is_linear, place.unwrap_or(1)))
     };
-    let pairs: BTreeSet<_> = shader.lines.iter().filter_map(pair).collect();
-    for (number, &(is_linear, _)) in (0..).zip(&pairs) {
-        let key = if is_linear { state::LINEAR_PAIR } else { state::PERSPECTIVE_PAIR };
+    let mut pairs: BTreeSet<_> = shader.lines.iter().filter_map(pair).collect();
+    let has_sprite = shader.interface.system_values.contains(&SystemValue::PointCoord);
+    // Our own NIR loads no barycentrics, so its declarations say which are needed.
+    if shader.lines.iter().any(|line| line.text.starts_with(nir::LIKE_MESA)) {
+        let modes = shader.interface.inputs.iter().map(|port| port.interpolation);
+        let modes = modes
+            .chain(has_sprite.then_some(Interpolation::Smooth))
+            .filter(|&it| it != Interpolation::Flat);
+        pairs.extend(modes.map(|it| {
+            (it.at_centre() == Interpolation::NoPerspective, 1 + usize::from(it.is_centroid()))
+        }));
+    }
+    for (number, &(is_linear, place)) in (0..).zip(&pairs) {
+        let (key, _) = state::PAIRS[2 * usize::from(is_linear) + usize::from(place == 2)];
         let key = if state.contains_key(key) { format!("{key}_{number}") } else { key.to_owned() };
         state.insert(key, number);
     }
     let mut read = slots(shader, Direction::Input);
+    if has_sprite {
+        read.entry(varying::POINT_COORD).or_default();
+    }
     let mut registers = pairs.len().div_ceil(2) as u32..;
     for (key, location, intrinsic) in [
         (state::POSITION_REGISTER, varying::POSITION, "load_frag_coord"),
@@ -134,6 +150,28 @@ fn fragment_inputs(
         let rank = read.keys().position(|&it| it == location)? as u32;
         settings.of_location("input", location, "lds_pos").or(Some(rank))
     };
-    state.extend(parameter(POINT_COORD).map(|number| (state::POINT_PARAMETER.into(), number)));
+    state.extend(
+        parameter(varying::POINT_COORD).map(|number| (state::POINT_PARAMETER.into(), number)),
+    );
     bind(&shader.interface.inputs, parameter)
+}
+
+/// Prints the assignments that say which parameter carries each output.
+pub fn write_settings(layout: &Layout) -> String {
+    let mut outputs: Vec<_> = layout
+        .outputs
+        .iter()
+        .filter(|it| it.slot < PARAMETERS)
+        .map(|it| (it.location, it.slot))
+        .collect();
+    outputs.dedup();
+    let mut text = format!(
+        "memset(shader, 0, sizeof(struct r600_shader));\nshader->noutput={};\n",
+        outputs.len()
+    );
+    for (entry, (location, slot)) in outputs.into_iter().enumerate() {
+        text += &format!("shader->output[{entry}].varying_slot={};\n", location.0);
+        text += &format!("shader->output[{entry}].export_param={slot};\n");
+    }
+    text
 }

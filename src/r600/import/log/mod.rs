@@ -35,6 +35,10 @@ impl LogFormat for R600 {
         PASSES
     }
 
+    fn depends_on_chip(&self, rule: &view::Rule) -> bool {
+        *rule == crate::isa::rules::PUSH_AT_BOUNDARY
+    }
+
     fn read(&self, shader: &LoggedShader, origins: &mut Origins) -> Sections {
         let is_own = |line: &&Line| !line.text.starts_with("Vertex elements state");
         let lines = &shader.lines[..shader.lines.iter().take_while(is_own).count()];
@@ -84,7 +88,12 @@ impl LogFormat for R600 {
         let assembly = printout.code.assembly();
         let lines = assembly.lines.iter().filter(|line| !line.text.starts_with("copy shader"));
         let listing: String = lines.flat_map(|line| [&line.text, "\n"]).collect();
-        format!("{}\n{listing}", "-".repeat(62))
+        let settings = if printout.is_like_mesa {
+            layout::write_settings(printout.code.layout())
+        } else {
+            String::new()
+        };
+        format!("{}\n{listing}{settings}", "-".repeat(62))
     }
 }
 

@@ -78,6 +78,7 @@ impl Header {
         let sampler = |number| SamplerUniform {
             name: format!("sampler{number}"),
             ty: self.samplers.get(&number).copied().unwrap_or(SamplerType::PLAIN),
+            unit: 0,
         };
         UniformTable {
             uniforms: buffers
@@ -131,6 +132,7 @@ impl Reader {
                     Interpolation::Smooth,
                 ];
                 let mode = modes[option(words, "INTERP", 3)?.unwrap_or(0) as usize];
+                let mode = mode.with_centroid(option(words, "ILOC", 2)? == Some(1));
                 self.header.inputs.push((
                     slot()?,
                     place("VARYING_SLOT")?.unwrap_or(varying::POSITION),
@@ -249,13 +251,12 @@ impl Reader {
             }
         }
         let has = |mode| is_fragment && inputs.iter().any(|input| input.2 == mode);
-        let (smooth, linear) = (has(Interpolation::Smooth), has(Interpolation::NoPerspective));
-        let implied = [
-            (state::PERSPECTIVE_PAIR, smooth, 0),
-            (state::LINEAR_PAIR, linear, smooth.into()),
-            (state::POSITION_REGISTER, position.is_some(), (smooth || linear).into()),
-        ];
-        for (key, _, value) in implied.into_iter().filter(|it| it.1) {
+        let pairs = state::PAIRS.into_iter().filter(|&(_, mode)| has(mode)).map(|(key, _)| key);
+        let mut implied: Vec<_> = pairs.zip(0..).collect();
+        if position.is_some() {
+            implied.push((state::POSITION_REGISTER, implied.len().div_ceil(2) as u32));
+        }
+        for (key, value) in implied {
             self.program.bindings.state.entry(key.into()).or_insert(value);
         }
     }

@@ -149,6 +149,7 @@ fn files_go_to_the_tabs_of_their_stages_and_a_whole_program_stays_whole() {
 fn reasons_come_from_a_blocks_last_schedule_and_use_the_grids_labels() {
     let cell = |text: &str, origin| {
         Some(Cell {
+            rare_forms: Vec::new(),
             text: text.into(),
             detail: text.into(),
             kind: CellKind::Arithmetic,

@@ -103,7 +103,7 @@ fn the_baseline_starts_one_operation_in_a_word() {
 
 #[test]
 fn without_optimisation_an_example_is_not_folded_away() {
-    let body = "float two = 2.0, three = two + 1.0; gl_Position = vec4(a.x * a.y + a.x * a.y - three * two);";
+    let body = "float two = 2.0, three = two + 1.0; gl_Position = vec4(a.x * a.y / (a.x * a.y) - three * two + two * two);";
     for target in super::TARGETS {
         let mut student = Student::of_source(
             target,

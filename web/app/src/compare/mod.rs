@@ -9,16 +9,13 @@ use std::collections::BTreeMap;
 
 use protocol::compare::{Comparison, Measure, Subject};
 use protocol::message::View;
-use protocol::{DiffStyle, Program};
-use protocol::{Stage, request};
+use protocol::{DiffStyle, Mode, Pane, Program, Stage, request};
 
 use crate::layout::{Axis, Node};
 use crate::mode::Tool;
 use crate::query::Query;
 use crate::results::{DiffStyles, LastGood};
 use crate::session::Session;
-use protocol::Mode;
-use protocol::Pane;
 
 const WORKSPACE: Node =
     Node::Group { name: "workspace", axis: Axis::Row, children: &[(INPUT, 33.0), (OUTPUT, 67.0)] };

@@ -1,6 +1,7 @@
 //! The bar across the top: menus, the target, and the code's figures.
 
 use protocol::message::Verdict;
+use protocol::{Mode, Pane};
 use view::{Stats, counted};
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
@@ -11,8 +12,6 @@ use super::{Page, keys, library, options, share, source, theme};
 use crate::action::Action;
 use crate::app::Message;
 use crate::files;
-use protocol::Mode;
-use protocol::Pane;
 
 /// A larger limit on the program's length is mentioned only once it is half used.
 const TIGHT_LIMIT: u32 = 1024;

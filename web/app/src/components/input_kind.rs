@@ -1,7 +1,7 @@
 //! The line below the editor, which says what the text was recognised as and lets the user overrule it.
 
-use protocol::Options;
 use protocol::message::Recognition;
+use protocol::{Mode, Options};
 use view::Choice;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
@@ -9,7 +9,6 @@ use yew::prelude::*;
 use super::{Page, options};
 use crate::action::Action;
 use crate::tune;
-use protocol::Mode;
 
 pub fn input_kind(page: &Page) -> Html {
     let session = page.session;

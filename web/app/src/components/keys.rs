@@ -1,5 +1,6 @@
 //! The keys that work anywhere on the page, and the list of all keys.
 
+use protocol::{Mode, Pane};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
@@ -8,7 +9,6 @@ use super::icons::Icon;
 use super::menu::Menu;
 use crate::action::Action;
 use crate::window;
-use protocol::{Mode, Pane};
 
 /// Each group's title, and its keys with what they do. A space separates alternatives.
 const LIST: [(&str, &[(&str, &str)]); 5] = [

@@ -9,6 +9,9 @@ use super::Page;
 use super::icons::Icon;
 use crate::action::Action;
 
+const LIKE_MESA_HELP: &str = "Keeps to the data layout of Mesa's driver, and to the forms that \
+    Mesa's own code shows. Sizes then compare like for like. Metal and NIR are not affected.";
+
 pub fn options(page: &Page) -> Html {
     let Some(target) = page.session.target() else { return Html::default() };
     let options = &page.session.state.program.options;
@@ -31,6 +34,14 @@ pub fn options(page: &Page) -> Html {
             <label class="setting">
                 <span>{"Register limit"}</span>
                 {register_limit(page, "none")}
+            </label>
+            <label class="setting" data-help={LIKE_MESA_HELP}>
+                <span>{"Like Mesa"}</span>
+                <input
+                    type="checkbox"
+                    checked={options.like_mesa}
+                    onchange={change(page, |options, _| options.like_mesa ^= true)}
+                />
             </label>
             <h2>{"Background check"}</h2>
             <label class="setting" data-help="Uniforms and inputs to hold fixed. The others are generated.">

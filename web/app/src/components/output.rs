@@ -1,7 +1,7 @@
 //! The panes that show the compiler's output, or in its place the chosen pass.
 
-use protocol::DiffStyle;
 use protocol::message::{PassRun, View};
+use protocol::{DiffStyle, Pane};
 use yew::prelude::*;
 
 use super::icons::Icon;
@@ -12,7 +12,6 @@ use crate::action::Action;
 use crate::layout;
 use crate::results::{ChosenPass, Shared};
 use crate::rows::RowSource;
-use protocol::Pane;
 
 pub fn output(page: &Page, pane: Pane) -> Contents {
     let (session, results) = (page.session, &page.session.results);

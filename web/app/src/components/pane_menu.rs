@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use protocol::Pane;
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
@@ -13,7 +14,6 @@ use crate::export::{self, CopyButton};
 use crate::results::Shared;
 use crate::rows::RowSource;
 use crate::{command, window};
-use protocol::Pane;
 
 /// What a pane's `Scroller` offers its menu.
 #[derive(Clone)]

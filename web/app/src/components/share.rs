@@ -1,13 +1,12 @@
 //! The link to this view, and the command that compiles the same code.
 
-use protocol::State;
+use protocol::{Pane, State};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::{Page, embed};
 use crate::export::CopyButton;
 use crate::{command, store};
-use protocol::Pane;
 
 pub fn share(page: &Page) -> Html {
     html! { <Share state={page.session.shared_state()} command={command::of_pane(page.session, Pane::Source)} /> }

@@ -1,5 +1,6 @@
 //! Lays the panes out, with their title bars and the handles between them.
 
+use protocol::Pane;
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -9,7 +10,6 @@ use super::{Page, notes, output, passes, placeholder, source};
 use crate::action::Action;
 use crate::layout::{Axis, Node};
 use crate::{compare, debug, learn, tune};
-use protocol::Pane;
 
 /// Dragging leaves a pane at least this many pixels.
 const SMALLEST_PANE: f64 = 64.0;

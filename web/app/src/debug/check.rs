@@ -2,7 +2,7 @@
 
 use protocol::debug::{Fault, Miscompile, Run, StageCheck};
 use protocol::message::Verdict;
-use protocol::{Options, Program, State};
+use protocol::{Mode, Options, Program, State};
 use view::Choice;
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
@@ -14,7 +14,6 @@ use crate::components::icons::Icon;
 use crate::components::notes::with_code;
 use crate::components::{Contents, Page, options};
 use crate::session::Session;
-use protocol::Mode;
 
 pub fn draw(page: &Page) -> Contents {
     let session = page.session;

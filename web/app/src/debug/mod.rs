@@ -5,12 +5,11 @@ pub mod debugger;
 pub mod inputs;
 pub mod reduce;
 
-use protocol::Program;
 use protocol::debug::{
     self, Case, Finding, MachineStep, Miscompile, Run, RunValues, Setup, StageCheck,
 };
 use protocol::message::Pointer;
-use protocol::{Stage, request};
+use protocol::{Pane, Program, Stage, request};
 
 pub use self::check::{fault_banner, mismatch_problem};
 use self::reduce::{Format, Reduction};
@@ -21,7 +20,6 @@ use crate::query::Query;
 use crate::results::Shared;
 use crate::rows::{IntoRows, RowSource};
 use crate::session::Session;
-use protocol::Pane;
 
 const fn column(name: &'static str, children: &'static [(Node, f32)]) -> Node {
     Node::Group { name, axis: Axis::Column, children }

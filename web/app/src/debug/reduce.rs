@@ -1,8 +1,7 @@
 //! Shrinks the failing program a slice at a time, and exports a test and a report.
 
 use protocol::debug::{Export, Reduced};
-use protocol::request;
-use protocol::{Program, State};
+use protocol::{Mode, Program, State, request};
 use view::counted;
 use yew::prelude::*;
 
@@ -13,7 +12,6 @@ use crate::components::{Contents, Page};
 use crate::query::Query;
 use crate::session::Session;
 use crate::{export, store};
-use protocol::Mode;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {

@@ -1,12 +1,12 @@
 //! The Learn mode's panes, and how they share the window usually, in a lesson and when presenting.
 
+use protocol::Pane;
 use protocol::learn::lesson::Opening;
 
 use super::lessons;
 use crate::layout::{Axis, Node};
 use crate::session::Session;
 use crate::store;
-use protocol::Pane;
 
 const SOURCE: Node = Node::Pane(Pane::Source);
 const LESSON: Node = Node::Pane(Pane::Lesson);

@@ -25,24 +25,29 @@ const KINDS: [(CellKind, &str, &str); 5] = [
     (CellKind::Control, "flow", "control"),
 ];
 
+const RARE_HELP: &str = "The chip is documented to do this, but Mesa's code never shows it, so it \
+    is less well tested. Point at a marked slot to see the source. \"Like Mesa\" in Options avoids it.";
+
 pub struct ScheduleRows {
     grid: Grid,
     label_width: f64,
     /// The columns' widths before any spare room is shared out.
     column_widths: Vec<f64>,
     kinds_used: Vec<CellKind>,
+    has_rare_forms: bool,
 }
 
 impl ScheduleRows {
     pub fn new(grid: Grid) -> Self {
         let mut characters: Vec<_> = grid.columns.iter().map(|it| longest([&*it.name])).collect();
-        let (mut label_characters, mut kinds_used) = (1.0, Vec::new());
+        let (mut label_characters, mut kinds_used, mut has_rare_forms) = (1.0, Vec::new(), false);
         for row in &grid.rows {
             let GridRow::Word { label, cells } = row else { continue };
             label_characters = longest([&**label]).max(label_characters);
             for (most, cell) in characters.iter_mut().zip(cells) {
                 let Some(cell) = cell else { continue };
                 *most = longest([&*cell.text]).min(MAX_CELL_CHARACTERS).max(*most);
+                has_rare_forms |= !cell.rare_forms.is_empty();
                 if !kinds_used.contains(&cell.kind) {
                     kinds_used.push(cell.kind);
                 }
@@ -50,7 +55,13 @@ impl ScheduleRows {
         }
         let pixels = |characters: f64| characters * SMALL_CHARACTER + CELL_PADDING;
         let column_widths = characters.into_iter().map(pixels).collect();
-        Self { grid, label_width: pixels(label_characters) + 6.0, column_widths, kinds_used }
+        Self {
+            grid,
+            label_width: pixels(label_characters) + 6.0,
+            column_widths,
+            kinds_used,
+            has_rare_forms,
+        }
     }
 
     fn least_width(&self) -> f64 {
@@ -117,6 +128,13 @@ pub fn kind_class(kind: CellKind) -> Option<&'static str> {
     KINDS.iter().find(|entry| entry.0 == kind).map(|entry| entry.1)
 }
 
+/// What the operation does, and where each of its rare forms is known from.
+fn help(cell: &Cell) -> String {
+    let forms =
+        cell.rare_forms.iter().map(|form| format!("Not in Mesa's code: {}", form.explanation));
+    Vec::from_iter(cell.help.iter().map(ToString::to_string).chain(forms)).join("\n")
+}
+
 impl RowSource for ScheduleRows {
     fn row_count(&self) -> usize {
         self.grid.rows.len()
@@ -168,10 +186,15 @@ impl RowSource for ScheduleRows {
             None => html! { <span class="gap" /> },
             Some(cell) => html! {
                 <span
-                    class={classes!("cell", kind_class(cell.kind), frame.marks.classes(cell.origin))}
+                    class={classes!(
+                        "cell",
+                        kind_class(cell.kind),
+                        (!cell.rare_forms.is_empty()).then_some("rare"),
+                        frame.marks.classes(cell.origin),
+                    )}
                     data-origin={origin_attribute(cell.origin)}
                     data-title={cell.detail.clone()}
-                    data-help={help_attribute(cell.help.as_ref()).unwrap_or_default()}
+                    data-help={help(cell)}
                 >{&cell.text}</span>
             },
         };
@@ -215,6 +238,9 @@ impl RowSource for ScheduleRows {
                 <span class="key"><i class="cell" />{"arithmetic"}</span>
                 for (_, class, name) in used {
                     <span class="key"><i class={classes!("cell", *class)} />{*name}</span>
+                }
+                if self.has_rare_forms {
+                    <span class="key" data-help={RARE_HELP}><i class="cell rare" />{"not in Mesa's code"}</span>
                 }
                 if !self.grid.forwards.is_empty() {
                     <span class="key" data-help="A result that reaches its reader without a register.">

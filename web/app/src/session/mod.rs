@@ -10,12 +10,11 @@ mod tests;
 mod texts;
 
 use protocol::message::{Catalog, File, Pointer, Recognition, TargetInfo};
-use protocol::{PassChoice, Selection, SourceSpan, Stage, State};
+use protocol::{Pane, PassChoice, Selection, SourceSpan, Stage, State};
 
 use crate::action::Action;
 use crate::results::{Results, Shared};
 use crate::{compare, debug, layout, learn, tune};
-use protocol::Pane;
 
 #[derive(Default)]
 pub struct Session {

@@ -1,12 +1,11 @@
 //! Which panes are shown, and what is in them.
 
-use protocol::DiffStyle;
 use protocol::message::View;
+use protocol::{DiffStyle, Mode, Pane};
 
 use super::Session;
 use crate::layout::{self, Node};
 use crate::mode::{self, Tool};
-use protocol::{Mode, Pane};
 
 /// A pane can be made no smaller than this share, so that it can still be found.
 const SMALLEST_SHARE: f32 = 2.0;

@@ -12,6 +12,7 @@ pub use image::{is_image, load_image};
 use protocol::debug::RunValues;
 use protocol::request::{Draw, GetFit, InspectPixel};
 use protocol::tune::{Drawn, Image, PixelReport, Scene, Setup, Verdict};
+use protocol::{Pane, Stage};
 
 use self::drawing::Drawing;
 use crate::layout::{Axis, Node};
@@ -19,7 +20,6 @@ use crate::mode::Tool;
 use crate::query::Query;
 use crate::results::Shared;
 use crate::session::Session;
-use protocol::{Pane, Stage};
 
 /// The worker's responses, and whatever else a link does not keep.
 #[derive(Default)]

@@ -1,5 +1,6 @@
 //! The preview pane: the pictures, and what became of one pixel.
 
+use protocol::Mode;
 use protocol::message::Pointer;
 use protocol::tune::{Loss, PixelReport};
 use view::counted;
@@ -12,7 +13,6 @@ use super::{Action, examined_pixel, scene};
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
 use crate::components::{Contents, Page, placeholder};
-use protocol::Mode;
 
 pub fn pane(page: &Page) -> Contents {
     let drawing = &page.session.tune.drawing;

@@ -3,8 +3,7 @@
 use protocol::SourceSpan;
 use protocol::message::{LineCost, Pointer};
 use protocol::tune::{Figure, Fit, LiveValue, Peak, Verdict};
-use view::Gauge;
-use view::counted;
+use view::{Gauge, counted};
 use yew::prelude::*;
 
 use crate::action::Action;

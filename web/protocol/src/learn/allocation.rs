@@ -1,7 +1,6 @@
 //! How a stage's values got their registers.
 
 use serde::{Deserialize, Serialize};
-
 use view::{OriginId, RegisterChart, Rule};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,9 +1,9 @@
 //! One basic block: its dependence graph, its bounds, and how the scheduler filled its words.
 
 use serde::{Deserialize, Serialize};
+use view::{Cell, CellKind, Column, DependenceKind, OriginId, Rule};
 
 use super::{Bound, Place};
-use view::{Cell, CellKind, Column, DependenceKind, OriginId, Rule};
 
 /// Only blocks with something to put in a word are listed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

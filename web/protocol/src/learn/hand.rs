@@ -2,10 +2,10 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use view::Listing;
 
 use super::{Hand, Place, Proof, Reason, Word};
 use crate::message::Verdict;
-use view::Listing;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Judgement {

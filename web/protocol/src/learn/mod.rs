@@ -14,9 +14,8 @@ pub use block::{Block, BlockSummary, Candidate, Edge, Operation, Slot, Step, Wor
 pub use hand::{Judgement, KeptCode, KeptRun, Score, Search};
 use serde::{Deserialize, Serialize};
 pub use state::*;
-pub use view::schedule::{Bound, BoundKind, Hand, Place, Proof};
-
 use view::Rule;
+pub use view::schedule::{Bound, BoundKind, Hand, Place, Proof};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reason {

@@ -1,7 +1,6 @@
 //! One stage's code against the limits of its chip.
 
 use serde::{Deserialize, Serialize};
-
 use view::{Gauge, OriginId, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -3,8 +3,7 @@
 use std::rc::Rc;
 
 use protocol::learn::{Activity, Hand};
-use view::Choice;
-use view::counted;
+use view::{Choice, counted};
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;

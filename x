@@ -11,7 +11,7 @@ usage: ./x COMMAND
   build [--quick] [PART...]    build the site into dist/ (parts: static worker app)
   package                      make package/: the fully optimised site, and the command with it inside
   test [--quick] [SUITE...]    run the linters and tests (suites: lint native wasm install browser release)
-  bench [FOLDER [PART...]]     measure the compiler beside Mesa, and the page (parts: speed page scaling)
+  bench [FOLDER [PART...]]     measure the compiler beside Mesa, and the page (parts: speed page scaling mutation)
   fuzz [COUNT [FIRST_SEED]]    check generated programs on every target (1000 by default)
   fuzz-readers [SECONDS [READER...]]
                                fuzz each reader of text and words (600 seconds by default)

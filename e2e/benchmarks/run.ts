@@ -4,6 +4,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 
+import { mutation } from "./mutation.js";
 import { page } from "./page.js";
 import { scaling } from "./scaling.js";
 import { speed } from "./speed.js";
@@ -14,7 +15,12 @@ const paths = readdirSync(folder, { recursive: true, encoding: "utf8" })
   .map((name) => join(folder, name))
   .sort();
 
-const parts = { speed: () => speed(paths, mesaFolder), page: () => page(paths), scaling };
+const parts = {
+  speed: () => speed(paths, mesaFolder),
+  page: () => page(paths),
+  scaling,
+  mutation: () => mutation(folder),
+};
 for (const [name, part] of Object.entries(parts)) {
   if (wanted.length === 0 || wanted.includes(name)) await part();
 }

@@ -70,5 +70,6 @@ fn check_does_not_call_an_undefined_result_agreement() {
     let workspace = Workspace::new();
     workspace.write("root.frag", "uniform vec4 u; void main() { gl_FragColor = sqrt(u); }");
     assert!(workspace.output("check root.frag").starts_with("agree\troot.frag\tfs\t"));
-    assert!(workspace.output("check root.frag --set u=-1,-1,-1,-1").starts_with("inconclusive\t"));
+    let run = workspace.run("check root.frag --set u=-1,-1,-1,-1").expect(4);
+    assert!(run.stdout.starts_with("inconclusive\t"));
 }

@@ -19,4 +19,5 @@ mod stats;
 mod toolchain;
 mod untrusted;
 mod usage;
+mod verdicts;
 mod workspace;

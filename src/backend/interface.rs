@@ -8,6 +8,7 @@ use view::{Encoding, Grid, Listing, RegisterChart, Rule, Stats};
 use super::budget::Budget;
 use super::flow::Flow;
 use super::log::LogFormat;
+use super::proof::{Proof, Unproved};
 use super::schedule::BlockScheduler;
 use super::{DecodeError, IrReader};
 
@@ -18,6 +19,11 @@ pub trait Backend: Sync {
 
     fn number_model(&self) -> NumberModel {
         NumberModel::F32
+    }
+
+    /// If the processor holds integers as floats, the magnitude up to which they are exact.
+    fn exact_integers(&self) -> Option<u32> {
+        None
     }
 
     /// How many dwords one step of an instruction's address covers.
@@ -108,6 +114,12 @@ pub trait Code: Send + Sync {
     /// The scheduler of each block, if the code was scheduled in a compilation that was observed.
     fn block_schedulers(&self) -> &[BlockScheduler] {
         &[]
+    }
+
+    /// Tries to prove that `dwords`, which are the code's own words or a changed copy, do what its
+    /// IR did before scheduling. Only a compilation that keeps its records keeps that IR.
+    fn prove(&self, _dwords: &[u32]) -> Proof {
+        Proof::Missing(Unproved::NoWords)
     }
 
     /// What the code uses of its chip, beyond what [`Code::stats`] counts.

@@ -6,6 +6,7 @@ mod decode_error;
 pub mod flow;
 mod interface;
 pub mod log;
+pub mod proof;
 mod reader;
 pub mod schedule;
 mod target;

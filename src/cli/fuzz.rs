@@ -65,7 +65,9 @@ pub fn main(arguments: Arguments) -> Outcome {
             }
             let subject = match finding {
                 FuzzResult::Agreed => return Ok(()),
-                FuzzResult::Inconclusive(_) => format!("seed {seed}"),
+                FuzzResult::Inconclusive(_) => {
+                    format!("seed {seed} {}", options(seed, target, like_mesa))
+                }
                 _ => format!(
                     "slotscope check {} {}",
                     files::name(&path),

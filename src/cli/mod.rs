@@ -8,6 +8,7 @@ mod disasm;
 mod files;
 mod fuzz;
 mod link;
+mod mutate;
 mod options;
 mod output;
 mod passes;
@@ -38,7 +39,7 @@ Examples:
   slotscope serve
 
 Exit status: 0 done; 1 the input is wrong, does not fit, or a test or check failed;
-2 usage; 3 internal error.";
+2 usage; 3 internal error; 4 a check was inconclusive.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -51,19 +52,34 @@ enum Command {
     Check(check::Arguments),
     Reduce(reduce::Arguments),
     Fuzz(fuzz::Arguments),
+    Mutate(mutate::Arguments),
     Shaders(shaders::Arguments),
     Link(link::Arguments),
     Serve(serve::Arguments),
     Completions(completions::Arguments),
 }
 
-/// The exit status. The worst of several is their maximum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// How a command ended. The worst of several is their maximum.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
+    #[default]
     Done,
+    Inconclusive,
     Failed,
     Usage,
     Internal,
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(match status {
+            Status::Done => 0,
+            Status::Failed => 1,
+            Status::Usage => 2,
+            Status::Internal => 3,
+            Status::Inconclusive => 4,
+        })
+    }
 }
 
 /// Why a command, or one job of a batch, stopped.
@@ -113,10 +129,11 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => check::main(arguments),
         Command::Reduce(arguments) => reduce::main(arguments),
         Command::Fuzz(arguments) => fuzz::main(arguments),
+        Command::Mutate(arguments) => mutate::main(arguments),
         Command::Shaders(arguments) => shaders::main(arguments),
         Command::Link(arguments) => link::main(arguments),
         Command::Serve(arguments) => serve::main(arguments),
         Command::Completions(arguments) => completions::main(arguments),
     });
-    ExitCode::from(outcome.unwrap_or_else(Error::report) as u8)
+    outcome.unwrap_or_else(Error::report).into()
 }

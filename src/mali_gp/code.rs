@@ -3,17 +3,21 @@
 use backend::Code;
 use backend::budget::Budget;
 use backend::flow::Flow;
+use backend::proof::Proof;
 use backend::schedule::BlockScheduler;
 use base::machine::{Executor, Layout, NumberModel};
 use base::trace::Snapshot;
 use view::{Encoding, Grid, Listing, RegisterChart, Stats};
 
+use crate::ir::Program;
 use crate::ir::assembly::{Assembly, Note, WordNotes};
 use crate::isa::{self, Annotations, Destination, Unit, WORD_LIMIT};
 use crate::views;
 
 pub struct GpCode {
     pub assembly: Assembly,
+    /// The IR from just before scheduling, which is kept for the proof if passes are recorded.
+    pub unscheduled: Option<Program>,
     pub schedulers: Vec<BlockScheduler>,
     dwords: Vec<u32>,
     /// Imported code has no live ranges from an allocator, so they are found from its words.
@@ -25,6 +29,7 @@ impl GpCode {
         Self {
             dwords: isa::encode(&assembly.words),
             assembly,
+            unscheduled: None,
             schedulers: Vec::new(),
             is_imported: false,
         }
@@ -42,6 +47,10 @@ impl Code for GpCode {
 
     fn layout(&self) -> &Layout {
         &self.assembly.layout
+    }
+
+    fn prove(&self, dwords: &[u32]) -> Proof {
+        crate::proof::prove(self, dwords)
     }
 
     fn budget(&self) -> Option<Budget> {

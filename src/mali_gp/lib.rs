@@ -8,6 +8,7 @@ mod isa;
 mod nir_passes;
 mod passes;
 mod pipeline;
+mod proof;
 mod schedule;
 mod select;
 mod sim;
@@ -33,6 +34,10 @@ impl Backend for GeometryProcessor {
 
     fn dwords_per_address(&self) -> usize {
         4
+    }
+
+    fn exact_integers(&self) -> Option<u32> {
+        Some(1 << 24)
     }
 
     fn log_format(&self) -> Option<&dyn LogFormat> {

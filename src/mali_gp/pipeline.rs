@@ -43,6 +43,7 @@ fn finish(
     }
     let mut code = GpCode::new(assembly);
     code.schedulers = recorder.take_blocks();
+    code.unscheduled = runner.context.settings.record.then_some(program);
     Ok(code)
 }
 

@@ -3,6 +3,7 @@
 use backend::Code;
 use backend::budget::Budget;
 use backend::flow::Flow;
+use backend::proof::Proof;
 use backend::schedule::BlockScheduler;
 use base::machine::{Executor, Interface, Layout};
 use base::source::Failure;
@@ -24,6 +25,8 @@ pub struct PixelCode {
     pub interface: Interface,
     /// The ppir that was encoded, with one word for each instruction. Imported code has none.
     pub ppir: Option<Program>,
+    /// The IR from just before scheduling, which is kept for the proof if passes are recorded.
+    pub unscheduled: Option<Program>,
     pub schedulers: Vec<BlockScheduler>,
 }
 
@@ -49,6 +52,7 @@ impl PixelCode {
             layout,
             interface,
             ppir: Some(program),
+            unscheduled: None,
             schedulers: Vec::new(),
         })
     }
@@ -76,6 +80,10 @@ impl Code for PixelCode {
 
     fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    fn prove(&self, dwords: &[u32]) -> Proof {
+        crate::proof::prove(self, dwords)
     }
 
     fn budget(&self) -> Option<Budget> {

@@ -9,6 +9,7 @@ mod isa;
 mod nir_passes;
 mod passes;
 mod pipeline;
+mod proof;
 mod regalloc;
 mod schedule;
 mod select;
@@ -34,6 +35,10 @@ impl Backend for PixelProcessor {
 
     fn number_model(&self) -> NumberModel {
         NumberModel::F16
+    }
+
+    fn exact_integers(&self) -> Option<u32> {
+        Some(1 << 11)
     }
 
     fn log_format(&self) -> Option<&dyn LogFormat> {

@@ -64,11 +64,13 @@ fn finish(
     runner: &mut Runner,
     recorder: &mut Recorder,
 ) -> Result<PixelCode, Failure> {
+    let unscheduled = runner.context.settings.record.then(|| program.clone());
     allocate_and_schedule(&mut program, runner, recorder)?;
     runner.run(&mut program, &ASSIGN_REGISTERS)?;
     let last_origin = program.iter().next_back().map(|(_, id)| program.nodes[id].origin);
     let stack_slots = program.stack_slots;
-    let code = PixelCode { schedulers: recorder.take_blocks(), ..PixelCode::new(program)? };
+    let code =
+        PixelCode { unscheduled, schedulers: recorder.take_blocks(), ..PixelCode::new(program)? };
     if let Some(origin) = last_origin {
         let context = &mut runner.context;
         Limit::INSTRUCTIONS.check(code.instructions.len() as u32, origin, context);

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use base::machine::{Executor, NumberModel};
+use base::machine::{Datum, Executor, NumberModel};
 use base::trace::{InvalidIr, Ir, Level, Snapshot};
 use cranelift_entity::PrimaryMap;
 use view::Listing;
@@ -26,6 +26,17 @@ impl Snapshot for Shader {
 
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
         Box::new(Interpreter::new(self, model))
+    }
+
+    fn constants(&self) -> Vec<f64> {
+        let mut constants = Vec::new();
+        for inst in all_values(self).map(|value| &self[value]) {
+            if let Op::Const(bits) = inst.op {
+                let datum = Datum::vector(bits.map(Some), inst.width, inst.scalar);
+                constants.extend(bits[..inst.width.into()].iter().map(|&it| datum.number(it)));
+            }
+        }
+        constants
     }
 }
 
@@ -93,5 +104,9 @@ impl Snapshot for Packed {
 
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
         self.shader().executor(model)
+    }
+
+    fn constants(&self) -> Vec<f64> {
+        self.shader().constants()
     }
 }

@@ -2,6 +2,7 @@
 
 use backend::budget::Budget;
 use backend::flow::Flow;
+use backend::proof::Proof;
 use backend::schedule::BlockScheduler;
 use backend::{Code, DecodeError};
 use base::machine::{Executor, Interface, Layout};
@@ -28,6 +29,8 @@ pub struct MachineCode {
     pub layout: Layout,
     /// A geometry shader's copy shader, whose words end `dwords`.
     pub copy: Option<Box<MachineCode>>,
+    /// The IR from just before scheduling, which is kept for the proof if passes are recorded.
+    pub unscheduled: Option<Box<Program>>,
     pub schedulers: Vec<BlockScheduler>,
 }
 
@@ -64,7 +67,16 @@ impl MachineCode {
         layout.state.insert(state::STACK.into(), binary.stack_entries().max(least));
         layout.state.insert(state::LOOP_ELEMENTS.into(), program.chip.loop_elements);
         let source = CodeSource::Compiled { program: Box::new(program), register_limit };
-        Ok(Self { source, dwords, provenance, binary, layout, copy: None, schedulers: Vec::new() })
+        Ok(Self {
+            source,
+            dwords,
+            provenance,
+            binary,
+            layout,
+            copy: None,
+            unscheduled: None,
+            schedulers: Vec::new(),
+        })
     }
 
     /// Appends the copy shader, whose exports become the stage's outputs.
@@ -108,6 +120,10 @@ impl Code for MachineCode {
 
     fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    fn prove(&self, dwords: &[u32]) -> Proof {
+        crate::proof::prove(self, dwords)
     }
 
     fn budget(&self) -> Option<Budget> {

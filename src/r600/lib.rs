@@ -9,6 +9,7 @@ mod isa;
 mod nir_passes;
 mod passes;
 mod pipeline;
+mod proof;
 mod regalloc;
 mod schedule;
 mod select;

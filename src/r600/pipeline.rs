@@ -83,7 +83,8 @@ fn compile_copy_shader(
     if program.interface.stage != Stage::Geometry {
         return Ok(None);
     }
-    let settings = Settings { validate: runner.context.settings.validate, ..Settings::default() };
+    let Settings { validate, record, .. } = runner.context.settings;
+    let settings = Settings { validate, record, ..Settings::default() };
     let mut quiet = Runner::new(settings, Stage::Geometry);
     std::mem::swap(&mut quiet.context.origins, &mut runner.context.origins);
     let code = copy_shader(program, &mut quiet.context)
@@ -115,6 +116,7 @@ fn finish(
 ) -> Result<MachineCode, Failure> {
     let limit =
         runner.context.settings.register_limit.map_or(REGISTERS, |it| it.clamp(1, REGISTERS));
+    let unscheduled = runner.context.settings.record.then(|| Box::new(program.clone()));
     let allocation = schedule_within(&mut program, runner, recorder, limit)?;
     if allocation.count > REGISTERS {
         let message = format!("the shader needs more than the {limit} registers that it may use");
@@ -127,7 +129,8 @@ fn finish(
         Ok(true)
     })?;
     runner.run(&mut program, &PACK_UNIFORMS)?;
-    Ok(MachineCode { schedulers: recorder.take_blocks(), ..MachineCode::new(program, limit)? })
+    let schedulers = recorder.take_blocks();
+    Ok(MachineCode { unscheduled, schedulers, ..MachineCode::new(program, limit)? })
 }
 
 /// Schedules for code size first. If that needs too many registers, it schedules for register

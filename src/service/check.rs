@@ -49,11 +49,13 @@ pub fn no_verdict(reason: &str) -> Verdict {
 
 fn describe(verdict: &verify::Verdict) -> Verdict {
     match verdict {
-        &verify::Verdict::Agree { trials, coverage } => Verdict::Agrees(format!(
-            "Agrees with its source on {}.",
-            describe_agreement(trials, coverage)
+        verify::Verdict::Agree { trials, coverage, proof } => Verdict::Agrees(format!(
+            "Agrees with its source on {}; {proof}.",
+            describe_agreement(*trials, *coverage)
         )),
-        verify::Verdict::Inconclusive(reason) => no_verdict(reason),
+        verify::Verdict::Inconclusive { reason, proof } => {
+            no_verdict(&format!("{reason}; {proof}"))
+        }
         verify::Verdict::Mismatch(mismatch) => {
             Verdict::Differs(format!("Mismatch: {}.", mismatch.summary))
         }

@@ -1,5 +1,6 @@
 //! The entry points of the check, and the verdict that it gives on each stage.
 
+use backend::proof::{Proof, Unproved};
 use base::source::Stage;
 use driver::exec::invoke::{Assignments, ScalarKey};
 use driver::{Compilation, Target};
@@ -15,9 +16,22 @@ pub enum Verdict {
         trials: usize,
         /// This is `None` if the target makes no machine words.
         coverage: Option<Coverage>,
+        proof: Proof,
     },
     Mismatch(Box<Mismatch>),
-    Inconclusive(&'static str),
+    Inconclusive {
+        reason: String,
+        proof: Proof,
+    },
+}
+
+impl Verdict {
+    pub fn proof(&self) -> &Proof {
+        match self {
+            Verdict::Agree { proof, .. } | Verdict::Inconclusive { proof, .. } => proof,
+            Verdict::Mismatch(mismatch) => &mismatch.proof,
+        }
+    }
 }
 
 /// How many machine words ran in conclusive trials, out of how many there are.
@@ -43,6 +57,7 @@ pub struct Mismatch {
     pub expected: Vec<String>,
     pub found: Vec<String>,
     pub culprit: Option<Culprit>,
+    pub proof: Proof,
 }
 
 /// The instruction at which a run first goes wrong.
@@ -60,19 +75,38 @@ pub struct Culprit {
 /// quicker one does.
 #[derive(Clone, Copy, Debug)]
 pub struct Effort {
-    /// No more inputs are generated once this many trials have been conclusive.
+    pub proves: bool,
+    /// The seed of the first set of ordinary inputs. Hard inputs are counted from it too.
+    pub first_seed: u32,
+    /// Ordinary inputs are generated until this many trials have been conclusive.
     pub trials: usize,
+    /// The number of sets of hard inputs.
+    pub hard_trials: u32,
+    /// The most sets of inputs that are added for a program with many comparisons and clamps. As many
+    /// again are added for words without a proof.
+    pub extra_trials: u32,
     /// The first this many trials run every pass. Later ones do so only if the final code is wrong.
     pub trials_of_every_pass: usize,
-    /// How many runs of the source may be spent on reaching the untaken sides of comparisons.
+    /// How many runs may be spent on reaching the missing outcomes of comparisons and clamps.
     pub steering_runs: usize,
-    /// A run of the source that takes more steps than this counts as endless.
+    /// A run of the source is given up after this many steps.
     pub step_limit: u64,
+    /// Once the source has run this many steps in all, only the trials that a verdict needs are made.
+    pub step_budget: u64,
 }
 
 impl Effort {
-    pub const FULL: Self =
-        Self { trials: 24, trials_of_every_pass: 2, steering_runs: 240, step_limit: 1 << 20 };
+    pub const FULL: Self = Self {
+        proves: true,
+        first_seed: 0,
+        trials: 18,
+        hard_trials: 24,
+        extra_trials: 240,
+        step_budget: 1 << 21,
+        trials_of_every_pass: 2,
+        steering_runs: 600,
+        step_limit: 1 << 23,
+    };
 }
 
 /// Checks each stage that compiled. The compilation must have kept its pass records.
@@ -97,11 +131,12 @@ pub fn check_stage(
     if let Some(reason) =
         compilation.stage(stage)?.imported.as_ref().and_then(|it| it.why_unrunnable)
     {
-        return Some(Verdict::Inconclusive(reason));
+        return Some(Verdict::Inconclusive {
+            reason: reason.to_owned(),
+            proof: Proof::Missing(Unproved::NoIr),
+        });
     }
-    let mut harness = Harness::new(compilation, target, stage, assignments)?;
-    harness.limit_steps(effort.step_limit);
-    checker::check(&harness, effort)
+    checker::check(&Harness::new(compilation, target, stage, assignments)?, effort)
 }
 
 /// Gives a phrase such as `24 sets of inputs, which ran 19 of 20 words (95%)`.

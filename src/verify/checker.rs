@@ -1,50 +1,71 @@
-//! Runs a stage's source, its passes and its final code on the same inputs, and reports the first
-//! of them that disagrees with the source.
+//! Proves what it can of a stage, and chooses the inputs on which the rest is tested.
 //!
-//! The source is the stage's first NIR. Inputs come first from seeds and then from [`Steering`].
-//! A *trial* is one set of inputs, and it is *conclusive* if the source's result on it is defined
+//! The source is the stage's first NIR. Inputs come from ordinary seeds, then from hard ones, and
+//! then from [`Steering`]. A [`Trial`] is *conclusive* if some of the source's result is defined
 //! and does not hinge on rounding.
 
 use std::collections::BTreeSet;
 
+use backend::proof::{Proof, Unproved};
 use base::machine::{Fault, Port, Trace};
-use base::source::Stage;
+use base::source::{Stage, limits};
 use driver::exec::invoke::{NamedExecutor, ScalarKey, key};
 
-use super::expectation::Expectation;
 use super::harness::{Harness, TestCase, are_linked};
-use super::mismatch::{self, scalar_name};
-use super::oracle::Oracle;
-use super::steer::Steering;
+use super::mismatch::scalar_name;
+use super::steer::{Side, Steering};
+use super::trial::Trial;
 use super::{Coverage, Effort, Mismatch, Verdict};
 
 /// With fewer conclusive trials than this, the verdict is "inconclusive".
 const MIN_CONCLUSIVE_TRIALS: usize = 4;
 /// Not every seed gives a conclusive trial, so this many are tried for each trial that is wanted.
-const SEEDS_PER_TRIAL: usize = 4;
-/// The check stops after this many runs reach the step limit, because each takes as long as many
-/// whole checks.
-const MAX_ENDLESS_RUNS: usize = 2;
+const SEEDS_PER_TRIAL: usize = 6;
+/// A run may take this many steps, or else this many times those of the longest run that has ended.
+const FEW_STEPS: u64 = 1 << 14;
+const GROWTH: u64 = 32;
+/// Each comparison or clamp can hide what feeds it, so a program gets this many more trials for each.
+const TRIALS_PER_CHOICE: u32 = 6;
+/// Every pass is run only if the source takes fewer steps than this.
+const SHORT_RUN: u64 = 1 << 16;
+/// Even a verdict that lacks trials gets only this many runs of the greatest length beyond the budget.
+const MAX_LONG_RUNS: u64 = 2;
+/// A verdict lists at most this many outputs by name.
+const MAX_NAMED_OUTPUTS: usize = 8;
 
 /// Returns `None` if the stage did not compile.
 pub fn check(harness: &Harness, effort: Effort) -> Option<Verdict> {
-    let final_code = harness.final_code()?;
-    let required_outputs = match required_outputs(harness, &final_code) {
-        Ok(outputs) => outputs,
-        Err(mismatch) => return Some(Verdict::Mismatch(mismatch)),
+    let final_code = &harness.final_code()?;
+    let proof = match harness.compiled.code() {
+        _ if !effort.proves => Proof::default(),
+        Some(code) => code.prove(code.dwords()),
+        None => Proof::Missing(Unproved::NoWords),
     };
-    let mut checker = Checker {
-        harness,
-        effort,
-        final_code,
-        required_outputs,
-        conclusive_trials: 0,
-        endless_runs: 0,
-        words_run: BTreeSet::new(),
-    };
-    Some(match checker.run_trials() {
-        Ok(()) => checker.verdict_without_mismatch(),
-        Err(mismatch) => Verdict::Mismatch(mismatch),
+    let tested = required_outputs(harness, final_code).and_then(|required_outputs| {
+        // The passes drop an output that the source declares but never writes. If it is written after
+        // all, that is a mismatch. Otherwise there is nothing to pin down.
+        let kept = final_code.outputs.iter().map(key).filter(|it| required_outputs.contains(it));
+        let mut checker = Checker {
+            harness,
+            effort,
+            final_code,
+            steering: Steering::new(harness, final_code, effort.steering_runs),
+            unpinned: kept.collect(),
+            unwritten: required_outputs.clone(),
+            has_survivor: false,
+            required_outputs,
+            conclusive_trials: 0,
+            steps: 0,
+            longest_run: None,
+            source_fault: None,
+            words_run: BTreeSet::new(),
+        };
+        checker.run_trials(&proof)?;
+        Ok(checker)
+    });
+    Some(match tested {
+        Ok(checker) => checker.verdict_without_mismatch(proof),
+        Err(mismatch) => Verdict::Mismatch(Box::new(Mismatch { proof, ..*mismatch })),
     })
 }
 
@@ -93,88 +114,181 @@ fn required_outputs(
 struct Checker<'a> {
     harness: &'a Harness<'a>,
     effort: Effort,
-    final_code: NamedExecutor<'a>,
+    final_code: &'a NamedExecutor<'a>,
+    steering: Steering<'a>,
     required_outputs: BTreeSet<ScalarKey>,
+    /// The required outputs that no trial has compared yet.
+    unpinned: BTreeSet<ScalarKey>,
+    /// The outputs to which the source has not given a value in any run so far.
+    unwritten: BTreeSet<ScalarKey>,
+    /// Whether any thread of the source has run to its end without being discarded.
+    has_survivor: bool,
     conclusive_trials: usize,
-    /// How many runs of the source have reached the step limit.
-    endless_runs: usize,
+    /// The steps of all runs of the source, and of the longest that ended.
+    steps: u64,
+    longest_run: Option<u64>,
+    /// How the source last failed.
+    source_fault: Option<Fault>,
     /// The machine words that have run in a conclusive trial.
     words_run: BTreeSet<u32>,
 }
 
 impl Checker<'_> {
     /// Stops at the first mismatch.
-    fn run_trials(&mut self) -> Result<(), Box<Mismatch>> {
-        let mut steering = Steering::new(self.harness, self.effort.steering_runs);
-        for seed in 0..(SEEDS_PER_TRIAL * self.effort.trials) as u32 {
-            if self.conclusive_trials == self.effort.trials || self.source_seems_endless() {
+    fn run_trials(&mut self, proof: &Proof) -> Result<(), Box<Mismatch>> {
+        let Effort { first_seed, trials, hard_trials, extra_trials, .. } = self.effort;
+        let mut ordinary = (first_seed..)
+            .take(SEEDS_PER_TRIAL * trials)
+            .map(|seed| TestCase { seed, ..TestCase::default() });
+        while self.conclusive_trials < trials
+            && self.may_go_on()
+            && let Some(case) = ordinary.next()
+        {
+            self.run_trial(&case, true)?;
+        }
+        for number in first_seed..first_seed + hard_trials {
+            if self.may_go_on() {
+                self.run_trial(&self.harness.hard_case(number), false)?;
+            }
+        }
+        self.steering.step_limit = self.step_limit();
+        let mut steered = Vec::new();
+        while self.steps < self.effort.step_budget
+            && let Some(case) = self.steering.next_case()
+        {
+            self.run_trial(&case, false)?;
+            steered.push(case);
+        }
+        let lacks_proof = matches!(proof, Proof::Missing(why) if *why != Unproved::NoWords);
+        let extra = extra_trials
+            .min(TRIALS_PER_CHOICE * self.steering.choices_of(Side::Source) as u32)
+            + extra_trials * u32::from(lacks_proof);
+        let mut next_hard = first_seed + hard_trials;
+        // Dividing lets each kind of trial go through all the distributions, which the seed chooses.
+        let ordinary_seed = |number: u32| {
+            first_seed + (SEEDS_PER_TRIAL * trials) as u32 + number / 3 + number % 3 * extra
+        };
+        for number in 0..extra {
+            if !self.may_go_on() {
                 break;
             }
-            self.run_trial(&TestCase { seed, ..TestCase::default() }, &mut steering)?;
+            // A steered case is tried again with other values for the inputs that it leaves free.
+            let again = steered.get(number as usize / 3 % steered.len().max(1));
+            let case = match (number % 3, again) {
+                (0, Some(case)) => TestCase { seed: ordinary_seed(number), ..case.clone() },
+                (1, _) => TestCase { seed: ordinary_seed(number), ..TestCase::default() },
+                _ => {
+                    next_hard += 1;
+                    self.harness.hard_case(next_hard - 1)
+                }
+            };
+            let free = self.harness.with_free_varyings(&case);
+            self.run_trial(
+                if number % 5 < 3 { free.as_ref().unwrap_or(&case) } else { &case },
+                false,
+            )?;
         }
-        while !self.source_seems_endless()
-            && let Some(case) = steering.next_case()
+        // An output that no path writes has no value to pin down. But a comparison that has only gone
+        // one way may hide a path, and so may an input that the user holds at a discard.
+        let has_seen_all = !self.steering.has_one_way_comparison(Side::FinalCode)
+            && (self.has_survivor || self.harness.fixed.0.is_empty());
+        self.unpinned.retain(|output| !(has_seen_all && self.unwritten.contains(output)));
+        while !self.unpinned.is_empty()
+            && self.may_go_on()
+            && let Some(case) = ordinary.next()
         {
-            self.run_trial(&case, &mut steering)?;
+            self.run_trial(&case, true)?;
         }
         Ok(())
     }
 
-    fn source_seems_endless(&self) -> bool {
-        self.endless_runs >= MAX_ENDLESS_RUNS
+    fn may_go_on(&self) -> bool {
+        let lacks_trials = self.conclusive_trials < MIN_CONCLUSIVE_TRIALS;
+        let grace = if lacks_trials { MAX_LONG_RUNS * self.effort.step_limit } else { 0 };
+        self.steps < self.effort.step_budget + grace && self.source_fault != Some(Fault::TooLarge)
     }
 
-    /// Inputs on which the source itself fails prove nothing about the compiler, so they pass.
-    fn run_trial(&mut self, case: &TestCase, steering: &mut Steering) -> Result<(), Box<Mismatch>> {
-        let harness = self.harness;
-        let Some(vector) = harness.test_vector(case) else { return Ok(()) };
-        let outputs = steering.run_source(case, &vector);
-        self.endless_runs += usize::from(outputs == Err(Fault::Endless));
-        let Ok(outputs) = outputs else { return Ok(()) };
-        let required = &self.required_outputs;
-        let expectation =
-            Expectation::new(&harness.source, outputs, required, &vector, harness.model);
-        let mut oracle = Oracle::new(harness, expectation);
+    fn step_limit(&self) -> u64 {
+        let limit = self.longest_run.map(|steps| FEW_STEPS.max(GROWTH * steps));
+        // While no run has ended, other inputs are tried first, since they may end a loop at once.
+        let at_first = if self.steps < 16 * SHORT_RUN { 4 * SHORT_RUN } else { u64::MAX };
+        limit.unwrap_or(at_first).min(self.effort.step_limit)
+    }
 
+    /// Inputs on which the source itself fails prove nothing about the compiler, so they pass. Only
+    /// runs on ordinary inputs say how long the source normally takes.
+    fn run_trial(&mut self, case: &TestCase, is_ordinary: bool) -> Result<(), Box<Mismatch>> {
+        let Self { harness, final_code, .. } = *self;
+        let Some(mut vector) = harness.test_vector(case) else { return Ok(()) };
+        vector.resources.environment.step_limit = Some(self.step_limit());
         let mut trace = Trace::default();
-        let in_final_code = oracle.check_final_code(&self.final_code, &mut trace);
-        let runs_every_pass = self.conclusive_trials < self.effort.trials_of_every_pass
-            && oracle.expectation.is_conclusive();
-        let in_pass = if in_final_code.is_some() || runs_every_pass {
-            oracle.first_wrong_pass()
-        } else {
-            None
-        };
-        let (record, disagreement) = match (in_pass, in_final_code) {
-            (Some((record, disagreement)), _) => (Some(record), disagreement),
-            // Running the passes can widen the tolerance enough to explain the final code's result.
-            (None, Some(disagreement)) if oracle.still_rejects(&disagreement) => {
-                (None, disagreement)
-            }
-            (None, _) => {
-                if oracle.expectation.is_conclusive() {
-                    self.conclusive_trials += 1;
-                    self.words_run.append(&mut trace.words_run);
-                }
+        let expected = harness.source.run_traced(&vector.inputs, &vector.resources, &mut trace);
+        let steps = trace.most_steps;
+        (self.steps, vector.source_steps) = (self.steps + steps, steps);
+        let expected = match expected {
+            Ok(outputs) => outputs,
+            Err(fault) => {
+                self.source_fault = Some(fault);
                 return Ok(());
             }
         };
-        let expected = &oracle.expectation.outputs;
-        Err(Box::new(mismatch::describe(harness, case, &vector, record, disagreement, expected)))
+        if is_ordinary {
+            self.longest_run = self.longest_run.max(Some(steps));
+        }
+        self.steering.observe(case, Side::Source, &trace);
+        for values in expected.iter().flatten() {
+            self.has_survivor = true;
+            self.unwritten.retain(|output| values.get(output).is_none_or(Option::is_none));
+        }
+
+        // One step of the source may become the whole of a later form, but no more than that.
+        let limit = (steps + 1).saturating_mul(harness.largest_form).min(limits::EXECUTION_STEPS);
+        vector.resources.environment.step_limit = Some(limit.max(GROWTH * steps));
+        let runs_every_pass =
+            self.conclusive_trials < self.effort.trials_of_every_pass && steps < SHORT_RUN;
+        let required_outputs = &self.required_outputs;
+        let trial =
+            Trial { harness, final_code, required_outputs, case, vector: &vector, runs_every_pass };
+        let mut trace = Trace::default();
+        let evidence = trial.run(expected, &mut trace)?;
+        self.steering.observe(case, Side::FinalCode, &trace);
+        if evidence.is_conclusive {
+            self.conclusive_trials += 1;
+            self.words_run.append(&mut trace.words_run);
+            self.unpinned.retain(|output| !evidence.pinned.contains(output));
+        }
+        Ok(())
     }
 
-    fn verdict_without_mismatch(&self) -> Verdict {
-        if self.conclusive_trials >= MIN_CONCLUSIVE_TRIALS {
+    fn verdict_without_mismatch(&self, proof: Proof) -> Verdict {
+        let has_trials = self.conclusive_trials >= MIN_CONCLUSIVE_TRIALS;
+        if has_trials && self.unpinned.is_empty() {
             let stats = self.harness.compiled.code().map(|code| code.stats());
             let words = stats.and_then(|stats| stats.words.or(stats.alu_groups));
             let coverage = words.map(|words| Coverage { run: self.words_run.len() as u32, words });
-            Verdict::Agree { trials: self.conclusive_trials, coverage }
-        } else if self.endless_runs > 0 {
-            Verdict::Inconclusive("the source loops without end on generated inputs")
-        } else {
-            Verdict::Inconclusive(
-                "on nearly all inputs the result is undefined, or rounding decides it",
-            )
+            return Verdict::Agree { trials: self.conclusive_trials, coverage, proof };
         }
+        let reason = match &self.source_fault {
+            Some(fault @ Fault::TooLarge) => fault.to_string(),
+            Some(Fault::Endless) if !has_trials => {
+                format!(
+                    "on generated inputs the source does not end within {} steps",
+                    self.step_limit()
+                )
+            }
+            _ if self.unpinned.is_empty() => {
+                "on nearly all inputs the result is undefined, or rounding decides it".to_owned()
+            }
+            _ => {
+                let mut names: Vec<_> = self.unpinned.iter().map(scalar_name).collect();
+                let others = names.split_off(names.len().min(MAX_NAMED_OUTPUTS)).len();
+                names.extend((others > 0).then(|| format!("and {others} more")));
+                format!(
+                    "no input pinned down {}: each time it was undefined, discarded or decided by rounding",
+                    names.join(", ")
+                )
+            }
+        };
+        Verdict::Inconclusive { reason, proof }
     }
 }

@@ -40,7 +40,7 @@ pub fn find_culprit(
     let right = values_of(before.unwrap_or(harness.reference));
     let wrong = record.map_or_else(|| values_by_origin(&machine, &grid), values_of);
     let origins = &harness.compilation.origins;
-    let tolerance = if harness.model == NumberModel::F16 { 4e-3 } else { 1e-4 };
+    let tolerance = if harness.domain.model == NumberModel::F16 { 4e-3 } else { 1e-4 };
     let divergence = first_divergence(origins, &right, &wrong, tolerance);
 
     let operations = executed_operations(&machine, &grid);

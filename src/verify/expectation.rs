@@ -6,20 +6,15 @@
 
 use std::collections::BTreeSet;
 
-use base::machine::{Fault, Interpolation, NumberModel, Scalar, Trace, varying};
-use base::source::{Stage, limits};
-use driver::exec::invoke::{Inputs, NamedExecutor, Outputs, Resources, ScalarKey, key};
-
-use super::harness::TestVector;
+use base::machine::{Fault, Interpolation, Scalar, varying};
+use base::source::Stage;
+use driver::exec::invoke::{NamedExecutor, Outputs, ScalarKey, key};
 
 /// A result may be this many times further off than any perturbed run was.
 const MARGIN: f64 = 3.0;
 /// A scalar is not compared if its spread is over this share of its magnitude, or of 1 if that is
 /// larger.
 const USEFUL_SPREAD: f64 = 0.04;
-
-/// Lowered code may take this many steps for each step that the source is allowed.
-const STEPS_PER_STEP: u64 = 16;
 
 /// The expected value of one output scalar.
 struct Expected {
@@ -30,13 +25,14 @@ struct Expected {
     /// The furthest that a perturbed run was from `value`. It is infinite if the scalar is
     /// undefined.
     spread: f64,
-    /// The tolerance for the last rounding of the result itself.
+    /// The tolerance for the last rounding of the result itself. It is zero for an integer.
     rounding: f64,
 }
 
 impl Expected {
     fn is_decided(&self) -> bool {
-        self.spread <= USEFUL_SPREAD * self.value.abs().max(1.0)
+        let is_integer = self.rounding == 0.0;
+        self.spread <= if is_integer { 0.0 } else { USEFUL_SPREAD * self.value.abs().max(1.0) }
     }
 
     fn find(&self, outputs: &Outputs) -> Option<f64> {
@@ -44,15 +40,14 @@ impl Expected {
     }
 }
 
-pub struct Expectation<'a> {
-    inputs: &'a Inputs,
-    resources: Resources,
+pub struct Expectation {
     /// The source's outputs, computed in single precision.
     pub outputs: Outputs,
     scalars: Vec<Expected>,
     /// Rounding decides a discard or the number of vertices, or the source does something undefined.
     is_shape_open: bool,
-    is_all_poison: bool,
+    /// Every thread is discarded or has no output, so that there is only the shape to compare.
+    is_empty: bool,
 }
 
 /// The place at which a result is wrong.
@@ -68,20 +63,15 @@ fn shape(outputs: &Outputs) -> impl Iterator<Item = bool> {
     outputs.iter().map(Option::is_some)
 }
 
-impl<'a> Expectation<'a> {
-    /// `outputs` are the source's results on `vector`. Only the `required` ones are compared.
+impl Expectation {
+    /// `outputs` are the source's results. Only the `required` ones are compared.
     pub fn new(
         source: &NamedExecutor,
         outputs: Outputs,
         required: &BTreeSet<ScalarKey>,
-        vector: &'a TestVector,
-        model: NumberModel,
+        is_half: bool,
     ) -> Self {
-        let (inputs, mut resources) = (&vector.inputs, vector.resources.clone());
-        let steps = STEPS_PER_STEP * resources.environment.max_steps();
-        resources.environment.step_limit = Some(steps.min(limits::EXECUTION_STEPS));
-        let (relative, absolute) =
-            if model == NumberModel::F16 { (2e-3, 1e-3) } else { (1e-5, 1e-5) };
+        let (relative, absolute) = if is_half { (2e-3, 1e-3) } else { (1e-5, 1e-5) };
         let mut scalars = Vec::new();
         for (row, values) in outputs.iter().enumerate() {
             let Some(values) = values else { continue };
@@ -91,13 +81,13 @@ impl<'a> Expectation<'a> {
                 .outputs
                 .iter()
                 .find(|it| (it.location, it.component) == (varying::POSITION, 3));
-            let w = w.and_then(|port| values[&key(port)]);
+            let w = w.and_then(|port| *values.get(&key(port))?);
             let is_position_lost = w.is_none_or(|w| !(1e-4..1e30).contains(&w.abs()))
                 && source.interface().stage == Stage::Vertex
                 && (source.interface().window_space_position
                     || source.interface().next_stage.is_none_or(|next| next == Stage::Fragment));
             for port in source.outputs.iter().filter(|port| required.contains(&key(port))) {
-                let Some(value) = values[&key(port)] else { continue };
+                let Some(&Some(value)) = values.get(&key(port)) else { continue };
                 let needs_w = port.location == varying::POSITION
                     || port.interpolation.at_centre() == Interpolation::NoPerspective;
                 let is_undefined = !value.is_finite() || (needs_w && is_position_lost);
@@ -114,63 +104,32 @@ impl<'a> Expectation<'a> {
                 });
             }
         }
-        let is_all_poison =
-            scalars.is_empty() && !required.is_empty() && outputs.iter().any(Option::is_some);
-        Self { inputs, resources, outputs, scalars, is_shape_open: false, is_all_poison }
-    }
-
-    pub fn run(&self, program: &NamedExecutor) -> Result<Outputs, Fault> {
-        program.run(self.inputs, &self.resources)
-    }
-
-    pub fn run_traced(&self, program: &NamedExecutor, trace: &mut Trace) -> Result<Outputs, Fault> {
-        program.run_traced(self.inputs, &self.resources, trace)
+        let is_empty = required.is_empty() || outputs.iter().all(Option::is_none);
+        Self { outputs, scalars, is_shape_open: false, is_empty }
     }
 
     /// Widens the tolerance to include a run of the source with perturbed rounding.
-    pub fn allow(&mut self, source: &NamedExecutor) {
-        let exact = std::mem::take(&mut self.outputs);
-        self.widen(&exact, source);
-        self.outputs = exact;
-    }
-
-    /// Widens the tolerance by how far rounding moves the results of a later form of the program,
-    /// whose operations differ from the source's. Only the spread of those results counts, so a
-    /// wrong pass cannot excuse itself.
-    pub fn allow_spread_of<'b>(
-        &mut self,
-        later: &NamedExecutor,
-        perturbed: impl Iterator<Item = NamedExecutor<'b>>,
-    ) {
-        if let Ok(centre) = self.run(later) {
-            perturbed.for_each(|program| self.widen(&centre, &program));
-        }
-    }
-
-    fn widen(&mut self, centre: &Outputs, perturbed: &NamedExecutor) {
-        if self.is_shape_open {
-            return;
-        }
-        let outputs = self.run(perturbed).ok();
-        let Some(outputs) = outputs.filter(|outputs| shape(outputs).eq(shape(centre))) else {
+    pub fn allow(&mut self, perturbed: Result<Outputs, Fault>) {
+        let Some(outputs) = perturbed.ok().filter(|it| shape(it).eq(shape(&self.outputs))) else {
             self.is_shape_open = true;
             return;
         };
         for scalar in &mut self.scalars {
-            let Some(centre) = scalar.find(centre).filter(|centre| centre.is_finite()) else {
-                continue;
-            };
             let value = scalar.find(&outputs).filter(|value| !value.is_nan());
-            scalar.spread =
-                value.map_or(f64::INFINITY, |value| scalar.spread.max((value - centre).abs()));
+            scalar.spread = value
+                .map_or(f64::INFINITY, |value| scalar.spread.max((value - scalar.value).abs()));
         }
     }
 
-    /// Whether at least half of the scalars can be compared. A result that is all poison is not
-    /// conclusive.
+    /// The outputs that are compared, once for each thread in which they are.
+    pub fn pinned(&self) -> impl Iterator<Item = &ScalarKey> {
+        let decided = self.scalars.iter().filter(|it| !self.is_shape_open && it.is_decided());
+        decided.map(|scalar| &scalar.key)
+    }
+
+    /// Whether anything is compared.
     pub fn is_conclusive(&self) -> bool {
-        let decided = self.scalars.iter().filter(|scalar| scalar.is_decided()).count();
-        !self.is_shape_open && !self.is_all_poison && 2 * decided >= self.scalars.len()
+        !self.is_shape_open && (self.is_empty || self.pinned().next().is_some())
     }
 
     /// Finds the first place at which `outputs` lie outside the tolerance.

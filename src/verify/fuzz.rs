@@ -1,5 +1,6 @@
 //! Compiles and checks one generated program for one target.
 
+use backend::proof::{Proof, Unproved};
 use base::source::Stage;
 use base::trace::{Heuristic, Settings};
 use driver::exec::invoke::Assignments;
@@ -11,14 +12,20 @@ use super::{Effort, Verdict, check_stage};
 
 /// Every comparison in a generated program is between small whole numbers, which generated inputs
 /// cover. Only a wrong result makes it run every pass.
-const EFFORT: Effort =
-    Effort { trials: 12, trials_of_every_pass: 0, steering_runs: 0, ..Effort::FULL };
+const EFFORT: Effort = Effort {
+    trials: 8,
+    hard_trials: 6,
+    extra_trials: 0,
+    trials_of_every_pass: 0,
+    steering_runs: 0,
+    ..Effort::FULL
+};
 
 /// The variants are ordered from the best to the worst.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FuzzResult {
     Agreed,
-    /// A stage has no well-defined result, or is over a limit of the chip and so cannot run.
+    /// A stage has no well-defined result or no proof, or is over a limit of the chip and so cannot run.
     Inconclusive(String),
     Mismatch(String),
     /// The compiler refused a valid program, or broke one of its own invariants.
@@ -69,9 +76,14 @@ fn try_program(text: String, settings: Settings, target: Target) -> FuzzResult {
         let stage = compiled.stage;
         let about = |what: &str| format!("{}: {what}", stage.short_name());
         match check_stage(&compilation, target, stage, Assignments::default(), EFFORT) {
+            Some(Verdict::Agree { proof: proof @ Proof::Missing(_), .. })
+                if proof != Proof::Missing(Unproved::NoWords) =>
+            {
+                FuzzResult::Inconclusive(about(&proof.to_string()))
+            }
             Some(Verdict::Agree { .. }) => FuzzResult::Agreed,
             Some(Verdict::Mismatch(mismatch)) => FuzzResult::Mismatch(about(&mismatch.summary)),
-            Some(Verdict::Inconclusive(reason)) => FuzzResult::Inconclusive(about(reason)),
+            Some(Verdict::Inconclusive { reason, .. }) => FuzzResult::Inconclusive(about(&reason)),
             None => FuzzResult::Inconclusive(about(&first_error())),
         }
     });
@@ -138,7 +150,10 @@ mod tests {
     #[test]
     fn values_that_cross_blocks_make_way_when_a_pixel_block_has_no_room() {
         let text = include_str!("generate/crowded_block.shader_test").to_owned();
+        let files = vec![InputFile { name: "a.shader_test".to_owned(), text, stage: None }];
         let settings = Settings { record: true, validate: true, ..Settings::default() };
-        assert_eq!(try_program(text, settings, MALI400), FuzzResult::Agreed);
+        let compilation = driver::compile(&Request { settings, ..Request::new(files, MALI400) });
+        let code = compilation.stage(Stage::Fragment).unwrap().code().unwrap();
+        assert!(matches!(code.prove(code.dwords()), Proof::From(_)));
     }
 }

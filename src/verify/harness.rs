@@ -1,18 +1,26 @@
 //! Sets up one stage of a compiled program so that it can run on any inputs.
 //!
-//! The inputs of a later stage are made by running the stages before it. They cannot be chosen
-//! freely, because linking folds constant and duplicate varyings.
+//! The inputs of a later stage are made by running the stages before it. They can be chosen
+//! freely only if linking has folded no constant or duplicate varying.
 
-use base::machine::{NumberModel, UniformTable};
+use base::machine::{Fault, NumberModel, UniformTable};
 use base::source::Stage;
 use base::trace::PassRecord;
 use driver::exec::invoke::{
-    Assignment, Assignments, Inputs, NamedExecutor, Resources, Values, plain_resources,
+    Assignment, Assignments, Inputs, NamedExecutor, Outputs, Resources, Values, plain_resources,
 };
 use driver::{Compilation, CompiledStage, Target};
 use nir::passes::varyings::FORWARD_VARYINGS;
 
+use super::hard_inputs::{Domain, FIRST_HARD_SEED, HardInputs};
+use super::random::Random;
 use super::random_inputs::InputGenerator;
+
+/// With this bit in its seed, a case generates a fragment shader's varyings instead of taking them
+/// from the earlier stages, which may hardly reach some values.
+const FREE_VARYINGS: u32 = 1 << 29;
+/// A run stops after this many steps, unless its caller says otherwise.
+const DEFAULT_STEP_LIMIT: u64 = 1 << 20;
 
 /// A short description of one set of inputs, from which [`Harness::test_vector`] builds them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,11 +34,20 @@ pub struct TestCase {
 }
 
 /// All the inputs of one run of a stage.
+#[derive(Clone)]
 pub struct TestVector {
     pub resources: Resources,
     pub inputs: Inputs,
     /// If earlier stages feed this one, these are the inputs of the first stage's first vertex.
     pub(crate) first_vertex: Option<Values>,
+    /// How many steps the source takes on these inputs, once that is known.
+    pub(crate) source_steps: u64,
+}
+
+impl TestVector {
+    pub(crate) fn run(&self, program: &NamedExecutor) -> Result<Outputs, Fault> {
+        program.run(&self.inputs, &self.resources)
+    }
 }
 
 pub struct Harness<'a> {
@@ -41,8 +58,10 @@ pub struct Harness<'a> {
     pub(crate) reference: usize,
     /// The program of the reference record, in single precision.
     pub source: NamedExecutor<'a>,
-    /// The arithmetic in which the target runs this stage.
-    pub(crate) model: NumberModel,
+    /// The arithmetic in which the target runs this stage, and the source's constants.
+    pub(crate) domain: Domain,
+    /// The size of the largest form of the program, with room to spare.
+    pub(crate) largest_form: u64,
     /// The values that the user has set, which override those of any case.
     pub(crate) fixed: Assignments<'a>,
     /// The first NIR of each stage that feeds this one, in pipeline order.
@@ -81,15 +100,26 @@ impl<'a> Harness<'a> {
         } else {
             None
         };
+        let mut constants = records[0].snapshot.constants();
+        constants.sort_by(f64::total_cmp);
+        constants.dedup();
+        let exact_integers = target.backend(stage).and_then(|backend| backend.exact_integers());
+        let mut resources = plain_resources(&source.interface().uniforms);
+        resources.environment.exact_integers = exact_integers;
+        resources.environment.step_limit = Some(DEFAULT_STEP_LIMIT);
+        let sizes = records.iter().map(|record| record.snapshot.size());
+        let largest_form =
+            sizes.chain(compiled.code().map(|code| code.dwords().len())).max().unwrap_or(0);
         Some(Self {
             compilation,
             compiled,
             reference: linked.unwrap_or(0),
-            resources: plain_resources(&source.interface().uniforms),
+            resources,
             source: linked
                 .map_or(source, |at| NamedExecutor::after_pass(&records, at, NumberModel::F32)),
             records,
-            model: target.number_model(stage),
+            domain: Domain { constants, model: target.number_model(stage), exact_integers },
+            largest_form: 64 + 2 * largest_form as u64,
             fixed,
             earlier,
         })
@@ -133,19 +163,40 @@ impl<'a> Harness<'a> {
         self.compiled.executor().filter(|_| self.compiled.succeeded).map(NamedExecutor::new)
     }
 
+    /// The same case with generated varyings, unless linking has made the code rely on their values.
+    pub(crate) fn with_free_varyings(&self, case: &TestCase) -> Option<TestCase> {
+        let is_forwarded = self.records.iter().any(|it| it.info == FORWARD_VARYINGS && it.changed);
+        let is_fed = self.compiled.stage == Stage::Fragment && !self.earlier.is_empty();
+        (is_fed && !is_forwarded && case.seed & FREE_VARYINGS == 0)
+            .then(|| TestCase { seed: case.seed | FREE_VARYINGS, ..case.clone() })
+    }
+
+    /// The case with this number among those of hard inputs.
+    pub(crate) fn hard_case(&self, number: u32) -> TestCase {
+        let (seed, mut random) = (FIRST_HARD_SEED + number, Random(number.into()));
+        let hard = HardInputs::of_seed(seed, &self.domain);
+        let colour = |name: &String| {
+            Some(Assignment { name: name.clone(), values: hard?.texel(&mut random)? })
+        };
+        let values =
+            self.uniforms().samplers.iter().map(|it| &it.name).filter_map(colour).collect();
+        TestCase { seed, thread: 0, values }
+    }
+
     /// Returns `None` if an earlier stage fails on these inputs or emits no vertex.
     pub fn test_vector(&self, case: &TestCase) -> Option<TestVector> {
         let (values, table) = (Assignments(&case.values), self.uniforms());
-        let mut generator = InputGenerator::new(case.seed);
+        let mut generator = InputGenerator::new(case.seed, &self.domain);
         let mut resources = generator.resources(table, self.resources.clone());
         for assignments in [values, self.fixed] {
             assignments.set_uniforms(table, &mut resources.environment);
             assignments.set_textures(table, &mut resources.textures);
         }
         let (mut earlier, mut first_vertex) = (None, None);
-        for (position, source) in self.earlier.iter().chain([&self.source]).enumerate() {
-            let is_last = position == self.earlier.len();
-            let model = if is_last { self.model } else { NumberModel::F32 };
+        let feeding = if case.seed & FREE_VARYINGS == 0 { &self.earlier[..] } else { &[] };
+        for (position, source) in feeding.iter().chain([&self.source]).enumerate() {
+            let is_last = position == feeding.len();
+            let model = if is_last { self.domain.model } else { NumberModel::F32 };
             let mut inputs = generator.inputs(source, earlier.as_ref(), model)?;
             let thread = if is_last { case.thread } else { 0 };
             let set = thread % inputs.values.len();
@@ -157,7 +208,7 @@ impl<'a> Harness<'a> {
             }
             self.fixed.set_inputs(&mut inputs);
             if is_last {
-                return Some(TestVector { resources, inputs, first_vertex });
+                return Some(TestVector { resources, inputs, first_vertex, source_steps: 0 });
             }
             first_vertex.get_or_insert_with(|| inputs.values[0].clone());
             earlier = Some((source, source.run(&inputs, &resources).ok()?));

@@ -11,10 +11,12 @@ mod expectation;
 mod export;
 mod fuzz;
 mod generate;
+mod hard_inputs;
 mod harness;
 mod inputs;
 mod log;
 mod mismatch;
+mod mutation;
 mod oracle;
 mod random;
 mod random_inputs;
@@ -22,7 +24,9 @@ mod reduce;
 mod steer;
 #[cfg(test)]
 mod tests;
+mod trial;
 
+pub use backend::proof::Proof;
 pub use check::{
     Coverage, Culprit, Effort, Mismatch, Verdict, check, check_stage, describe_agreement,
 };
@@ -34,6 +38,7 @@ pub use export::export_shader_test;
 pub use fuzz::{FuzzResult, fuzz_program, fuzz_seed, fuzz_settings};
 pub use harness::{Harness, TestCase, TestVector};
 pub use inputs::{InputRole, NamedInput};
-pub use mismatch::output_lines;
+pub use mismatch::{output_lines, scalar_name};
+pub use mutation::{MutantKind, MutantResult, judge_mutants};
 pub use reduce::Reducer;
 pub use reduce::symptom::NothingToReduce;

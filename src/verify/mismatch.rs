@@ -72,5 +72,6 @@ pub fn describe(
         },
         output,
         case,
+        ..Mismatch::default()
     }
 }

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use base::machine::sampler::Wrap;
 use base::machine::{
     Interpolation, NumberModel, Port, Scalar, SystemValue, TRUE, UniformTable, WINDOW_TRANSFORM,
     float_lane,
@@ -10,6 +11,7 @@ use base::machine::{
 use base::source::Stage;
 use driver::exec::invoke::{Inputs, NamedExecutor, Outputs, Resources, Values, key, to_bits};
 
+use super::hard_inputs::{Domain, HardInputs};
 use super::random::Random;
 
 /// Neighbouring pixels are this share of a triangle's edge apart.
@@ -34,16 +36,19 @@ const DISTRIBUTIONS: [Distribution; 6] = [
     Distribution { steps: -512..1024, step: 1.0 / 256.0, whole_one_in: 6 },
 ];
 
-pub struct InputGenerator {
+pub struct InputGenerator<'a> {
+    hard: Option<HardInputs<'a>>,
     seed: usize,
     random: Random,
     distribution: &'static Distribution,
 }
 
-impl InputGenerator {
-    pub fn new(seed: u32) -> Self {
-        let distribution = &DISTRIBUTIONS[seed as usize % DISTRIBUTIONS.len()];
-        Self { seed: seed as usize, random: Random(seed.into()), distribution }
+impl<'a> InputGenerator<'a> {
+    pub fn new(seed: u32, domain: &'a Domain) -> Self {
+        let hard = HardInputs::of_seed(seed, domain);
+        let choice = if hard.is_some() { Random(seed.into()).below(u32::MAX) } else { seed };
+        let distribution = &DISTRIBUTIONS[choice as usize % DISTRIBUTIONS.len()];
+        Self { hard, seed: seed as usize, random: Random(seed.into()), distribution }
     }
 
     /// Fills the uniforms of `plain` with generated values.
@@ -52,6 +57,12 @@ impl InputGenerator {
         if self.seed % 5 >= 2 {
             for texture in plain.textures.iter_mut().flatten() {
                 Arc::make_mut(texture).mipmap = None;
+            }
+        }
+        // A texture that repeats would hide a coordinate that is off by a whole number.
+        if self.hard.is_some() && self.random.below(3) == 0 {
+            for texture in plain.textures.iter_mut().flatten() {
+                Arc::make_mut(texture).wrap = [Wrap::ClampToEdge; 3];
             }
         }
         // The first seeds keep the uniforms' initialisers, since the author chose those values.
@@ -73,6 +84,11 @@ impl InputGenerator {
     }
 
     fn value(&mut self, scalar: Scalar) -> f64 {
+        let ordinary = self.ordinary_value(scalar);
+        self.hard.map_or(ordinary, |hard| hard.value(&mut self.random, scalar, ordinary))
+    }
+
+    fn ordinary_value(&mut self, scalar: Scalar) -> f64 {
         let Distribution { steps, step, whole_one_in } = self.distribution;
         match scalar {
             Scalar::Bool => self.random.below(2).into(),
@@ -128,18 +144,24 @@ impl InputGenerator {
     }
 
     fn vary_system_values(&mut self, inputs: &mut Inputs) {
+        // Hard inputs lie anywhere in a frame of 4096 by 2048 pixels, and late in a draw.
+        let is_hard = self.hard.is_some();
+        let bounds = if is_hard { [2048, 1024, 2, 1024, 1024] } else { [16, 16, 2, 4, 4] };
         let [left, bottom, facing, instance, primitive] =
-            [16, 16, 2, 4, 4].map(|bound| self.random.below(bound));
+            bounds.map(|bound| self.random.below(bound));
+        let (width, first_vertex) = if is_hard { (4096.0, left * bottom / 64) } else { (32.0, 0) };
+        let inverse_w = if is_hard { 2.0 / (1 << (left % 8)) as f32 } else { 0.5 };
         for (thread, index) in inputs.system_values.iter_mut().zip(0..) {
             let (x, y) =
                 ((2 * left + index % 2) as f32 + 0.5, (2 * bottom + index / 2) as f32 + 0.5);
             let [u, v] = [0; 2].map(|_| self.random.below(33) as f32 / 64.0);
-            thread[SystemValue::FragCoord as usize] = [x, y, 0.25 + x / 64.0, 0.5].map(float_lane);
+            thread[SystemValue::FragCoord as usize] =
+                [x, y, 0.25 + x / (2.0 * width), inverse_w].map(float_lane);
             thread[SystemValue::PointCoord as usize] =
-                [x / 32.0, y / 32.0, 0.0, 1.0].map(float_lane);
+                [x / width, y / width, 0.0, 1.0].map(float_lane);
             thread[SystemValue::TessCoord as usize] = [u, v, 1.0 - u - v, 0.0].map(float_lane);
             thread[SystemValue::FrontFacing as usize][0] = Some(TRUE * facing);
-            thread[SystemValue::VertexId as usize][0] = Some(index);
+            thread[SystemValue::VertexId as usize][0] = Some(first_vertex + index);
             thread[SystemValue::InstanceId as usize][0] = Some(instance);
             thread[SystemValue::PrimitiveId as usize][0] = Some(primitive);
         }
@@ -158,7 +180,10 @@ fn interpolate(ports: &[Port], vertices: &[Values], pixel: usize, model: NumberM
             let (right, up) = ((pixel % 2) as f64, (pixel / 2) as f64);
             value += PIXEL_STEP * (right * (at(1)? - value) + up * (at(2)? - value));
         }
-        Some(f64::from(model.round(value as f32))).filter(|value| value.is_finite())
+        // Linking may have put a constant varying into the shader, where it is not rounded first.
+        let is_constant = at(0) == at(1) && at(0) == at(2);
+        let rounded = f64::from(model.round(value as f32));
+        rounded.is_finite().then_some(if is_constant { value } else { rounded })
     };
     ports.iter().map(|port| (key(port), value(port))).collect()
 }

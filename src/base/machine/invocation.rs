@@ -6,6 +6,8 @@
 
 use std::fmt;
 
+use crate::source::limits;
+
 use super::{Environment, Interface, POISON, SampleRequest, Slots, SystemValue, Trace, Vec4};
 
 /// Code that can be run: an IR after any pass, or machine words.
@@ -118,6 +120,8 @@ pub enum Fault {
     },
     /// The invocation ran for more than [`Environment::max_steps`] steps.
     Endless,
+    /// The local variables hold more than [`limits::LOCAL_VECTORS`] vectors.
+    TooLarge,
     /// The code does something that the machine does not define.
     Illegal {
         at: u32,
@@ -141,6 +145,11 @@ impl fmt::Display for Fault {
                 write!(formatter, "the address at {at} depends on a value that was never written")
             }
             Fault::Endless => write!(formatter, "the shader is in an endless loop"),
+            Fault::TooLarge => write!(
+                formatter,
+                "the local variables are too large to run: the limit is {} vectors",
+                limits::LOCAL_VECTORS
+            ),
             Fault::Illegal { at, what } => write!(formatter, "at {at}: {what}"),
         }
     }

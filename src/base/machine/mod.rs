@@ -1,6 +1,7 @@
 //! What all executors share: values and poison, number models, a stage's interface to the API,
 //! the data layout of machine code, texture requests, and the invocation protocol.
 
+mod coverage;
 mod interface;
 mod invocation;
 mod layout;
@@ -13,6 +14,7 @@ mod trace;
 mod uniforms;
 mod value;
 
+pub use coverage::{Choice, ConditionCoverage, Goal};
 pub use interface::{
     Domain, Geometry, Interface, Interpolation, Port, Primitive, Spacing, SystemValue, Tessellation,
 };
@@ -24,8 +26,7 @@ pub use location::{Direction, Location, Slots, attribute, fragment_result, varyi
 pub use mesa::{MesaLayout, WINDOW_TRANSFORM, WindowY};
 pub use texture::{Dimension, SampleKind, SampleRequest, SamplerType};
 pub use trace::{
-    Access, ConditionCoverage, Datum, SimulatorStep, StepRow, Storage, StorageKind, Trace,
-    UnitOperation,
+    Access, Datum, SimulatorStep, StepRow, Storage, StorageKind, Trace, UnitOperation,
 };
 pub use uniforms::{Environment, SamplerUniform, Uniform, UniformTable};
 pub use value::{Lane, NumberModel, POISON, Scalar, TRUE, Vec4, float_lane};

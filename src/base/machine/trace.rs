@@ -6,7 +6,7 @@ use std::fmt;
 
 use view::OriginId;
 
-use super::{Lane, Scalar, Vec4};
+use super::{Choice, ConditionCoverage, Lane, Scalar, Vec4};
 
 /// A run may go on past these limits, but its trace is truncated.
 const MAX_VALUES: usize = 1 << 18;
@@ -25,7 +25,9 @@ pub struct Trace {
     pub is_truncated: bool,
     /// The words that ran, numbered as in [`StepRow::Word`].
     pub words_run: BTreeSet<u32>,
-    /// The coverage of NIR's comparisons, selects and branches, keyed by instruction and lane.
+    /// The most instructions of NIR that any thread ran.
+    pub most_steps: u64,
+    /// The coverage of comparisons, clamps, indices and branches, keyed by instruction and lane.
     pub conditions: BTreeMap<(u32, u8), ConditionCoverage>,
 }
 
@@ -78,14 +80,14 @@ pub struct Access {
 
 /// A register, memory slot, input or output of the machine. It displays as the disassembly names
 /// it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Storage {
     pub kind: StorageKind,
     pub name: &'static str,
     pub index: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum StorageKind {
     Register,
     /// A pipeline register. It can be read in the step that writes it and in this many later steps.
@@ -93,17 +95,6 @@ pub enum StorageKind {
     Memory,
     Input,
     Output,
-}
-
-/// The outcomes that a comparison, select or branch has had.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ConditionCoverage {
-    /// Whether the condition was ever false, and whether it was ever true.
-    pub outcomes: [bool; 2],
-    /// The pair of operands that came closest to each other, in the lowest-numbered thread that ran
-    /// it.
-    pub nearest: [f64; 2],
-    thread: usize,
 }
 
 impl Trace {
@@ -145,19 +136,12 @@ impl Trace {
         &mut self,
         thread: usize,
         site: (u32, u8),
-        outcome: bool,
+        choice: Choice,
+        holds: bool,
         operands: [f64; 2],
     ) {
-        let gap = |[a, b]: [f64; 2]| (a - b).abs();
-        let coverage = self.conditions.entry(site).or_insert(ConditionCoverage {
-            outcomes: [false; 2],
-            nearest: operands,
-            thread,
-        });
-        coverage.outcomes[usize::from(outcome)] = true;
-        if (thread, gap(operands)) < (coverage.thread, gap(coverage.nearest)) {
-            (coverage.thread, coverage.nearest) = (thread, operands);
-        }
+        let new = ConditionCoverage::new(choice, thread, holds, operands);
+        self.conditions.entry(site).and_modify(|known| known.add_execution(&new)).or_insert(new);
     }
 }
 

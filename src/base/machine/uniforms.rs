@@ -114,6 +114,11 @@ pub struct Environment {
     pub viewport_offset: [f32; 3],
     /// A limit on an invocation's steps that replaces [`limits::EXECUTION_STEPS`].
     pub step_limit: Option<u64>,
+    /// A chip that computes in fp16 computes in fp32 instead. Its constants stay as they are, so NIR
+    /// rounds its own to fp16.
+    pub is_widened: bool,
+    /// The largest integer that the chip holds exactly, if it holds integers as floats.
+    pub exact_integers: Option<u32>,
 }
 
 impl Environment {
@@ -127,7 +132,7 @@ impl Environment {
                 buffers[uniform.buffer as usize][index as usize] = bits;
             }
         }
-        Self { buffers, viewport_scale: [1.0; 3], viewport_offset: [0.0; 3], step_limit: None }
+        Self { buffers, viewport_scale: [1.0; 3], ..Self::default() }
     }
 
     /// The number of steps after which an invocation is taken to be in an endless loop.

@@ -84,15 +84,6 @@ impl NumberModel {
         }
     }
 
-    /// Rounds a float that a chip has computed once more if the model is
-    /// [`NumberModel::Perturbed`]. The other models leave it unchanged.
-    pub fn perturbed(self, lane: Lane) -> Lane {
-        match self {
-            NumberModel::Perturbed { .. } => float_lane(self.round(f32::from_bits(lane?))),
-            _ => lane,
-        }
-    }
-
     /// The operands as a comparison sees them. A different order of operations can make two inexact
     /// values equal on every run, which random rounding almost never does. Some seeds therefore
     /// make close operands equal.
@@ -116,7 +107,8 @@ const FIRST_THOROUGH_SEED: u32 = 16;
 
 fn perturb(value: f32, half: bool, seed: u32) -> f32 {
     let model = if half { NumberModel::F16 } else { NumberModel::F32 };
-    if value.is_nan() {
+    // Real rounding keeps close values together, which a random direction for each seldom does.
+    if value.is_nan() || seed.is_multiple_of(8) {
         return model.round(value);
     }
     // An f32 counts as exact if its low bits are clear. Any other value moves by a few ulps.
@@ -127,7 +119,12 @@ fn perturb(value: f32, half: bool, seed: u32) -> f32 {
     if !half && seed >= FIRST_THOROUGH_SEED && seed % 2 == 1 && value.to_bits() & 0xff != 0 {
         return model.round(f32::from_bits((value.to_bits() + (chance >> 28)).saturating_sub(8)));
     }
-    let goes_up = chance >> 31;
+    // Coarser rounding makes close values equal, so that a rare 0 / 0 shows in few runs.
+    if half && seed >= FIRST_THOROUGH_SEED && seed % 8 == 6 && value.to_bits() & inexact_bits != 0 {
+        let dropped = 0x3fff << (seed / 8 % 2) | inexact_bits;
+        return model.round(f32::from_bits((value.to_bits() + dropped / 2) & !dropped));
+    }
+    let goes_up = if seed % 8 == 4 { seed / 8 % 2 } else { chance >> 31 };
     model.round(f32::from_bits((value.to_bits() + goes_up * inexact_bits) & !inexact_bits))
 }
 

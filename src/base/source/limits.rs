@@ -13,3 +13,5 @@ pub const VARIABLE_SCALARS: usize = 1 << 16;
 pub const INSTRUCTIONS: usize = 1 << 17;
 /// Instructions or machine words that one invocation may execute.
 pub const EXECUTION_STEPS: u64 = 1 << 24;
+/// Vectors in all local variables of a stage that is to be run.
+pub const LOCAL_VECTORS: usize = 1 << 20;

@@ -26,8 +26,13 @@ pub trait Snapshot: Send + Sync {
     /// The number of operations.
     fn size(&self) -> usize;
     /// Makes an executor for the program. A back end's IR computes with its chip's precision
-    /// whatever `model` is, but an IR whose passes reorder sums honours a perturbed model.
+    /// whatever `model` is.
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_>;
+
+    /// The numbers that the program spells out, if its IR knows their types.
+    fn constants(&self) -> Vec<f64> {
+        Vec::new()
+    }
 
     /// Whether the snapshot can be executed. A listing from a log is only text, so it cannot.
     fn runs(&self) -> bool {

@@ -74,7 +74,7 @@ fn disagreement(compilation: &Compilation, target: Target) -> Option<String> {
     verdicts.into_iter().find_map(|(_, verdict)| match verdict {
         Verdict::Agree { .. } => None,
         Verdict::Mismatch(mismatch) => Some(mismatch.summary),
-        Verdict::Inconclusive(reason) => Some(format!("inconclusive: {reason}")),
+        Verdict::Inconclusive { reason, .. } => Some(format!("inconclusive: {reason}")),
     })
 }
 

@@ -85,18 +85,21 @@ fn every_seed_becomes_legal_code_that_computes_what_its_text_does() {
     };
     let failures: Vec<_> = paths.iter().filter_map(failure).collect();
     let no_verdict = [
-        // The text gives its uniforms no type, so the check makes its index a float, which is out
-        // of range as an integer.
-        "shader_with_local_array_expect",
         // These texts declare no inputs, so they read local memory that nothing has written.
         "tes_optimized",
         "tes_optimized_pre_sched",
         "tes_optimized_sched",
         "tes_pre_op",
     ];
-    let undefined =
-        "inconclusive: on nearly all inputs the result is undefined, or rounding decides it";
-    assert_eq!(failures, no_verdict.map(|name| format!("{name}: {undefined}")));
+    assert_eq!(failures.len(), no_verdict.len(), "{failures:#?}");
+    for (failure, name) in failures.iter().zip(no_verdict) {
+        assert!(
+            failure.starts_with(&format!(
+                "{name}: inconclusive: on nearly all inputs the result is undefined"
+            )),
+            "{failure}"
+        );
+    }
     assert_eq!(paths.len(), 71);
 }
 

@@ -2,7 +2,7 @@
 
 use base::machine::{
     Datum, Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane,
-    Layout, NumberModel, POISON, State, ThreadMachine, Trace, Vec4, float_lane,
+    Layout, POISON, State, ThreadMachine, Trace, Vec4, float_lane,
 };
 use cranelift_entity::EntityRef;
 
@@ -11,7 +11,7 @@ use crate::isa::{MEMORY_SLOTS, Opcode, REGISTERS};
 use crate::sim::operations::{compute, compute_function, negated};
 use crate::sim::{deliver_varyings, fetch_attributes, memory_slot, store_slot};
 
-pub struct Interpreter<'a>(pub &'a Program, pub NumberModel);
+pub struct Interpreter<'a>(pub &'a Program);
 
 impl Executor for Interpreter<'_> {
     fn interface(&self) -> &Interface {
@@ -27,7 +27,7 @@ impl Executor for Interpreter<'_> {
         let uniforms = scalars.upload(environment);
         Box::new(IndependentThreads::new(Draw {
             program,
-            model: self.1,
+
             memory,
             uniforms,
             max_steps: environment.max_steps(),
@@ -38,7 +38,6 @@ impl Executor for Interpreter<'_> {
 #[derive(Clone)]
 struct Draw<'a> {
     program: &'a Program,
-    model: NumberModel,
     memory: Vec<Lane>,
     uniforms: Vec<Lane>,
     max_steps: u64,
@@ -59,7 +58,7 @@ impl ThreadMachine for Draw<'_> {
         };
         let mut vertex = Vertex {
             program,
-            model: self.model,
+
             values: program.nodes.values().map(|node| invariant(node.op)).collect(),
             variables: vec![None; 4 * REGISTERS + program.variables.len()],
             memory: self.memory.clone(),
@@ -73,7 +72,6 @@ impl ThreadMachine for Draw<'_> {
 
 struct Vertex<'a> {
     program: &'a Program,
-    model: NumberModel,
     values: Vec<Lane>,
     /// The values of the register components, followed by those of the variables that have no
     /// register yet.
@@ -131,9 +129,7 @@ impl Vertex<'_> {
             Op::LoadVariable(variable) => *result = self.variables[cell(variable)],
             Op::Move | Op::SetAddress(_) => *result = inputs[0],
             Op::Not => *result = compute(Opcode::Add, &[float_lane(1.0), negated(inputs[0])]),
-            Op::Alu(opcode @ (Opcode::Add | Opcode::Mul)) => {
-                *result = self.model.perturbed(compute(opcode, &inputs));
-            }
+
             Op::Alu(opcode) => *result = compute(opcode, &inputs),
             Op::Function(function) => *result = inputs[0].map(|x| compute_function(function, x)),
             Op::StoreVarying { slot, lane } => {

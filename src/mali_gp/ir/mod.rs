@@ -330,8 +330,8 @@ impl Snapshot for Program {
         self.placed().filter(|&node| !self[node].op.is_load()).count()
     }
 
-    fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
-        Box::new(execute::Interpreter(self, model))
+    fn executor(&self, _: NumberModel) -> Box<dyn Executor + '_> {
+        Box::new(execute::Interpreter(self))
     }
 }
 

@@ -160,6 +160,7 @@ impl Processor {
             }
             if let Some(trace) = &mut trace {
                 trace.begin_step(thread, StepRow::Word(at as u32), at as u32);
+                self.trace_choices(trace, thread, (program[at], at as u32));
             }
             let trace = trace.as_deref_mut().filter(|trace| trace.records_thread(thread));
             at = self.step(program, at as u32, trace)?.unwrap_or(at + 1);
@@ -175,10 +176,7 @@ impl Processor {
         mut trace: Option<&mut Trace>,
     ) -> Result<Option<usize>, Fault> {
         let word = program[at as usize];
-        let port0 = match word.port0() {
-            Port0::Attribute(number) => self.attributes[usize::from(number)],
-            Port0::Register(number) => self.vector(REGISTER_CELLS, number.into()),
-        };
+        let port0 = self.port0(word);
         let mut results = self.execute(word, port0).map_err(|rule| illegal(at, rule))?;
         if let Some(trace) = &mut trace {
             self.trace_units(trace, (program, at), port0, &results);
@@ -215,6 +213,13 @@ impl Processor {
         (self.unfinished, self.earlier_port0) = (None, POISON);
         let condition = condition.ok_or(Fault::PoisonBranch { at })?;
         Ok((f32::from_bits(condition) != 0.0).then_some(target))
+    }
+
+    fn port0(&self, word: Instruction) -> Vec4 {
+        match word.port0() {
+            Port0::Attribute(number) => self.attributes[usize::from(number)],
+            Port0::Register(number) => self.vector(REGISTER_CELLS, number.into()),
+        }
     }
 
     fn execute(&self, word: Instruction, port0: Vec4) -> Result<[Signal; 6], &'static Rule> {

@@ -1,10 +1,12 @@
 //! Records in a trace what each unit and store read and wrote.
 
-use base::machine::{Access, Datum, Scalar, Storage, StorageKind, Trace, UnitOperation, Vec4};
+use base::machine::{
+    Access, Choice, Datum, Scalar, Storage, StorageKind, Trace, UnitOperation, Vec4,
+};
 
 use super::operations::Signal;
 use super::{ADDRESS_CELLS, Processor, memory_slot};
-use crate::isa::{Destination, Input, Instruction, Opcode, Port0, Selector, Unit, field};
+use crate::isa::{Destination, Family, Input, Instruction, Opcode, Port0, Selector, Unit, field};
 
 /// The grid has the six units and the three ports before its stores.
 const FIRST_STORE_COLUMN: u8 = 9;
@@ -37,6 +39,31 @@ fn fetched_by_port0(word: Instruction) -> Storage {
 }
 
 impl Processor {
+    /// Records the comparisons and clamps that the adders are about to make.
+    pub(super) fn trace_choices(
+        &self,
+        trace: &mut Trace,
+        thread: usize,
+        (word, at): (Instruction, u32),
+    ) {
+        let choice = match word.opcode(Family::Adders) {
+            Ok(Opcode::GreaterEqual | Opcode::Less) => Choice::Comparison { is_integer: false },
+            Ok(Opcode::Min | Opcode::Max) => Choice::Clamp,
+            _ => return,
+        };
+        for unit in [Unit::Add0, Unit::Add1] {
+            let Some(operation) = word.operation(unit) else { continue };
+            let number = |index: usize| {
+                let signal =
+                    self.read(word, self.port0(word), unit, operation.inputs[index]).ok()?;
+                Some(f64::from(f32::from_bits(signal.number().ok()??)))
+            };
+            if let [Some(a), Some(b)] = [0, 1].map(number) {
+                trace.record_condition(thread, (at, unit as u8), choice, a < b, [a, b]);
+            }
+        }
+    }
+
     /// Records the units' operations. This must run before the word changes any state.
     pub(super) fn trace_units(
         &self,

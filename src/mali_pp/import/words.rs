@@ -20,6 +20,7 @@ impl PixelCode {
             layout,
             interface,
             ppir: None,
+            unscheduled: None,
             schedulers: Vec::new(),
         })
     }

@@ -1,8 +1,8 @@
 //! Runs ppir in any phase, with the simulator's arithmetic.
 
 use base::machine::{
-    Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Layout, State,
-    Thread, ThreadMachine,
+    Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Layout,
+    NumberModel, State, Thread, ThreadMachine,
 };
 use cranelift_entity::{EntityRef, PrimaryMap};
 use nir::mask_lanes;
@@ -68,6 +68,7 @@ impl Executor for Interpreter<'_> {
         Box::new(IndependentThreads::new(Machine {
             interpreter: self,
             program: self.program,
+            model: semantics::precision(environment),
             uniforms: semantics::upload(&layout, environment),
             registers: vec![UNWRITTEN; self.program.registers.len()],
             stack: vec![UNWRITTEN; self.program.stack_slots as usize],
@@ -85,6 +86,7 @@ impl Executor for Interpreter<'_> {
 struct Machine<'a> {
     interpreter: &'a Interpreter<'a>,
     program: &'a Program,
+    model: NumberModel,
     uniforms: Vec<Number>,
     registers: Vec<Vector>,
     stack: Vec<Vector>,
@@ -112,7 +114,7 @@ impl ThreadMachine for Machine<'_> {
 
     fn resume(&mut self, group: &mut Group, index: usize) -> Result<State, Fault> {
         let thread = &mut group.threads[index];
-        let mut answer = semantics::answer(thread);
+        let mut answer = semantics::answer(self.model, thread);
         loop {
             match self.interpreter.actions.get(self.position).copied().unwrap_or(Action::Stop) {
                 Action::Run(id) => match self.run(thread, id, answer.take())? {
@@ -166,7 +168,11 @@ impl Machine<'_> {
         match node.target {
             Target::None => {}
             Target::Register(register) => {
-                self.writes.push((register, node.mask, semantics::round_vector(result)));
+                self.writes.push((
+                    register,
+                    node.mask,
+                    semantics::round_vector(self.model, result),
+                ));
             }
             Target::Pipeline(Unit::ScalarMultiply) => {
                 let scalar = result[node.mask.trailing_zeros() as usize % 4];
@@ -181,7 +187,7 @@ impl Machine<'_> {
             Immediate::Uniform(index) | Immediate::FixedUniform(index) => {
                 self.uniforms[index as usize]
             }
-            _ => value.constant().map(semantics::round),
+            _ => value.constant().map(semantics::to_half),
         })
     }
 
@@ -226,7 +232,7 @@ impl Machine<'_> {
             }
             Op::Alu { opcode, scale } => {
                 let condition = self.pipeline[Unit::ScalarMultiply as usize][0];
-                semantics::compute(opcode, scale, &operands, condition)
+                semantics::compute(self.model, (opcode, scale), &operands, condition)
             }
             Op::Immediate(row) => self.row(&row),
             Op::Varying { input, preparation, index, lanes } => {

@@ -5,7 +5,7 @@ pub mod trace;
 
 use base::machine::{
     Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Layout,
-    ROWS_REVERSED, State, StepRow, Thread, ThreadMachine,
+    NumberModel, ROWS_REVERSED, State, StepRow, Thread, ThreadMachine,
 };
 use half::f16;
 use smallvec::SmallVec;
@@ -44,6 +44,7 @@ impl Executor for Simulator<'_> {
         let stack_slots = self.layout.state.get(STACK_SIZE).map_or(0, |&slots| slots);
         Box::new(IndependentThreads::new(Processor {
             simulator: self,
+            model: semantics::precision(environment),
             uniforms: semantics::upload(self.layout, environment),
             stack: vec![None; stack_slots.min(isa::STACK_SLOTS) as usize * 4],
             position: 0,
@@ -58,6 +59,7 @@ impl Executor for Simulator<'_> {
 #[derive(Clone)]
 struct Processor<'a> {
     simulator: &'a Simulator<'a>,
+    model: NumberModel,
     uniforms: Vec<Number>,
     stack: Vec<Number>,
     /// The index of the current instruction.
@@ -98,7 +100,7 @@ impl ThreadMachine for Processor<'_> {
         let program =
             program.map_err(|&at| Fault::illegal(at, "the instruction's count is wrong"))?;
         let thread = &mut group.threads[index];
-        let mut answer = semantics::answer(thread);
+        let mut answer = semantics::answer(self.model, thread);
         loop {
             let end = program.last().map_or(0, |last| last.offset);
             let current = program.get(self.position);
@@ -112,6 +114,9 @@ impl ThreadMachine for Processor<'_> {
             for unit in Unit::in_pipeline_order().skip(self.flight.units_done) {
                 if let Some(operation) = current.instruction.get(unit) {
                     self.enter_stage(unit.stage());
+                    if let Some(trace) = group.trace.as_mut() {
+                        self.trace_choices(trace, index, (current, unit));
+                    }
                     let trace = group.trace.as_mut().filter(|trace| trace.records_thread(index));
                     let reads = trace.is_some().then(|| self.reads(&current.instruction, unit));
                     let wait = self.operate(thread, unit, operation, current.offset, answer.take());
@@ -213,7 +218,7 @@ impl Processor<'_> {
     ) -> Result<Option<State>, Fault> {
         match operation {
             Operation::Constant(values) => {
-                let number = |bits| Some(semantics::round(f16::from_bits(bits).to_f32()));
+                let number = |bits| Some(semantics::to_half(f16::from_bits(bits).to_f32()));
                 self.set_pipeline_register(unit, values.map(number));
             }
             Operation::Varying(load) => self.load_varying(thread, load, at)?,
@@ -245,7 +250,7 @@ impl Processor<'_> {
             special => semantics::special_input(thread, special),
         };
         self.flight.coordinate = semantics::prepare(load.preparation(), input);
-        self.write(load.destination, semantics::round_vector(self.flight.coordinate));
+        self.write(load.destination, semantics::round_vector(self.model, self.flight.coordinate));
         Ok(())
     }
 
@@ -286,14 +291,7 @@ impl Processor<'_> {
         Ok(())
     }
 
-    fn calculate(
-        &mut self,
-        unit: Unit,
-        alu: &Alu,
-        at: u32,
-        answer: Option<Vector>,
-    ) -> Result<Option<State>, Fault> {
-        let opcode = alu.opcode(unit).ok_or_else(|| Fault::illegal(at, "the opcode is unknown"))?;
+    fn operands(&self, unit: Unit, alu: &Alu) -> [Vector; 2] {
         let forwarded = |product: &Vector| {
             semantics::swizzled(product, alu.a.selectors, alu.a.absolute, alu.a.negate)
         };
@@ -302,7 +300,18 @@ impl Processor<'_> {
             (true, Unit::VectorAdd) => forwarded(&self.flight.vector_product),
             (true, _) => forwarded(&[self.flight.scalar_product; 4]),
         };
-        let mut operands = [a, self.read(&alu.b)];
+        [a, self.read(&alu.b)]
+    }
+
+    fn calculate(
+        &mut self,
+        unit: Unit,
+        alu: &Alu,
+        at: u32,
+        answer: Option<Vector>,
+    ) -> Result<Option<State>, Fault> {
+        let opcode = alu.opcode(unit).ok_or_else(|| Fault::illegal(at, "the opcode is unknown"))?;
+        let mut operands = self.operands(unit, alu);
         let result = match answer {
             Some(difference) => difference,
             None if opcode.is_derivative() => {
@@ -313,9 +322,12 @@ impl Processor<'_> {
                 }
                 return Ok(Some(semantics::derivative(at * 16 + unit as u32, opcode, operands)));
             }
-            None => {
-                semantics::compute(opcode, alu.scale(unit), &operands, self.flight.scalar_product)
-            }
+            None => semantics::compute(
+                self.model,
+                (opcode, alu.scale(unit)),
+                &operands,
+                self.flight.scalar_product,
+            ),
         };
         let result = semantics::modify(alu.modifier, result);
         match unit {

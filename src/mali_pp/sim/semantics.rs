@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use base::machine::{
     Axis, Binding, Environment, Fault, Layout, NumberModel, SampleKind, SampleRequest, State,
-    SystemValue, Thread, Vec4,
+    SystemValue, Thread, UniformWord, Vec4,
 };
 use half::f16;
 
@@ -17,19 +17,27 @@ pub type Vector = [Number; 4];
 pub const UNWRITTEN: Vector = [None; 4];
 
 /// Rounds to the nearest fp16, and flushes subnormals to zero.
-pub fn round(value: f32) -> f32 {
+pub fn to_half(value: f32) -> f32 {
     NumberModel::F16.round(value)
 }
 
-/// Models the combiner's approximations, which tend to be one unit in the last place too small.
-fn round_towards_zero(value: f64) -> f32 {
-    let nearest = f16::from_f32(value as f32);
-    let overshot = nearest.is_finite() && nearest.to_f64().abs() > value.abs();
-    round(f16::from_bits(nearest.to_bits() - u16::from(overshot)).to_f32())
+/// The precision of the arithmetic. Only the check ever asks for more than fp16.
+pub fn precision(environment: &Environment) -> NumberModel {
+    if environment.is_widened { NumberModel::F32 } else { NumberModel::F16 }
 }
 
-pub fn round_vector(vector: Vector) -> Vector {
-    vector.map(|lane| lane.map(round))
+/// Models the combiner's approximations, which tend to be one unit in the last place too small.
+fn round_towards_zero(model: NumberModel, value: f64) -> f32 {
+    if model != NumberModel::F16 {
+        return model.round(value as f32);
+    }
+    let nearest = f16::from_f32(value as f32);
+    let overshot = nearest.is_finite() && nearest.to_f64().abs() > value.abs();
+    to_half(f16::from_bits(nearest.to_bits() - u16::from(overshot)).to_f32())
+}
+
+pub fn round_vector(model: NumberModel, vector: Vector) -> Vector {
+    vector.map(|lane| Some(model.round(lane?)))
 }
 
 pub fn from_bits(lanes: Vec4) -> Vector {
@@ -42,8 +50,12 @@ pub fn to_bits(vector: Vector) -> Vec4 {
 
 /// Builds the uniform memory for one draw.
 pub fn upload(layout: &Layout, environment: &Environment) -> Vec<Number> {
-    let to_half = |lane: Option<u32>| lane.map(|bits| round(f32::from_bits(bits)));
-    layout.upload(environment).into_iter().map(to_half).collect()
+    let held = |(lane, word): (Option<u32>, &UniformWord)| {
+        let value = f32::from_bits(lane?);
+        let is_constant = matches!(word, UniformWord::Constant(_));
+        Some(if is_constant { to_half(value) } else { precision(environment).round(value) })
+    };
+    layout.upload(environment).into_iter().zip(&layout.uniforms).map(held).collect()
 }
 
 /// Applies an operand's swizzle and modifiers.
@@ -71,7 +83,9 @@ fn smaller(a: f32, b: f32) -> f32 {
     -larger(-a, -b)
 }
 
-fn compute_lane(opcode: Opcode, scale: i8, a: f32, b: f32) -> Number {
+fn compute_lane(model: NumberModel, (opcode, scale): (Opcode, i8), a: f32, b: f32) -> Number {
+    let round = |value| model.round(value);
+    let round_towards_zero = |value| round_towards_zero(model, value);
     let wide = f64::from(a);
     Some(match opcode {
         Opcode::Mov => a,
@@ -102,15 +116,20 @@ fn compute_lane(opcode: Opcode, scale: i8, a: f32, b: f32) -> Number {
 }
 
 /// Computes any operation except a derivative. `condition` is the scalar multiplier's result.
-pub fn compute(opcode: Opcode, scale: i8, [a, b]: &[Vector; 2], condition: Number) -> Vector {
-    let add = |x: Number, y: Number| Some(round(x? + y?));
+pub fn compute(
+    model: NumberModel,
+    (opcode, scale): (Opcode, i8),
+    [a, b]: &[Vector; 2],
+    condition: Number,
+) -> Vector {
+    let add = |x: Number, y: Number| Some(model.round(x? + y?));
     match opcode {
         Opcode::Sum3 => [add(add(a[0], a[1]), a[2]); 4],
         Opcode::Sum4 => [add(add(a[0], a[1]), add(a[2], a[3])); 4],
         Opcode::Select => condition.map_or(UNWRITTEN, |it| if it != 0.0 { *a } else { *b }),
         _ => std::array::from_fn(|lane| {
             let b = if opcode.operands() == 2 { b[lane]? } else { 0.0 };
-            compute_lane(opcode, scale, a[lane]?, b)
+            compute_lane(model, (opcode, scale), a[lane]?, b)
         }),
     }
 }
@@ -203,9 +222,9 @@ pub fn derivative(site: u32, opcode: Opcode, [high, low]: [Vector; 2]) -> State 
 }
 
 /// The reply to the sample or derivative at which the thread stopped, if there is one.
-pub fn answer(thread: &Thread) -> Option<Vector> {
+pub fn answer(model: NumberModel, thread: &Thread) -> Option<Vector> {
     match thread.state {
-        State::Answered(lanes) => Some(round_vector(from_bits(lanes))),
+        State::Answered(lanes) => Some(round_vector(model, from_bits(lanes))),
         _ => None,
     }
 }

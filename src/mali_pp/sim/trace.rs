@@ -1,12 +1,12 @@
 //! Records in a trace what each unit read and wrote.
 
-use base::machine::{Access, Datum, Storage, StorageKind, UnitOperation};
+use base::machine::{Access, Choice, Datum, Storage, StorageKind, Trace, UnitOperation};
 
 use super::Processor;
 use super::semantics::{self, Vector};
 use crate::isa::{
-    self, Address, Alu, Instruction, Lanes, Opcode, Operand, Operation, Unit, VaryingInput,
-    selected_lanes,
+    self, Address, Alu, Decoded, Instruction, Lanes, Opcode, Operand, Operation, Unit,
+    VaryingInput, selected_lanes,
 };
 
 const ALL_LANES: u8 = 15;
@@ -50,6 +50,36 @@ fn operand_positions(instruction: &Instruction, unit: Unit, alu: &Alu) -> u8 {
 }
 
 impl Processor<'_> {
+    /// Records the comparisons and clamps that the unit is about to make.
+    pub(super) fn trace_choices(
+        &self,
+        trace: &mut Trace,
+        thread: usize,
+        (decoded, unit): (&Decoded, Unit),
+    ) {
+        let comparison = Choice::Comparison { is_integer: false };
+        let (choice, [a, b], mask) = match decoded.instruction.get(unit) {
+            Some(Operation::Branch(branch)) if branch.condition != isa::Condition::ALWAYS => {
+                (comparison, [self.read(&branch.a), self.read(&branch.b)], 1)
+            }
+            Some(Operation::Alu(alu)) => {
+                let choice = match alu.opcode(unit) {
+                    Some(Opcode::Ne | Opcode::Gt | Opcode::Ge | Opcode::Eq) => comparison,
+                    Some(Opcode::Min | Opcode::Max) => Choice::Clamp,
+                    _ => return,
+                };
+                (choice, self.operands(unit, alu), result_mask(&decoded.instruction, unit, alu))
+            }
+            _ => return,
+        };
+        for lane in nir::mask_lanes(mask) {
+            if let [Some(a), Some(b)] = [a, b].map(|it| it[usize::from(lane)]) {
+                let site = (decoded.offset, 4 * unit as u8 + lane);
+                trace.record_condition(thread, site, choice, a < b, [a.into(), b.into()]);
+            }
+        }
+    }
+
     /// What the unit is about to read.
     pub(super) fn reads(&self, instruction: &Instruction, unit: Unit) -> Vec<Access> {
         let read = |operand: Operand, positions| {
@@ -126,8 +156,10 @@ impl Processor<'_> {
                 (result, [Some(register(number).holding(result)), None])
             }
             (Some(Operation::Varying(load)), _) => {
-                let written =
-                    to_register(load.destination, semantics::round_vector(self.flight.coordinate));
+                let written = to_register(
+                    load.destination,
+                    semantics::round_vector(self.model, self.flight.coordinate),
+                );
                 let coordinate = datum(self.flight.coordinate, ALL_LANES);
                 let fetched =
                     instruction.get(Unit::Texture).map(|_| COORDINATE.holding(coordinate));

@@ -1,18 +1,20 @@
 //! Runs NIR as it stands after any pass.
 
+mod legal;
 mod memory;
 mod texture;
 mod trace;
 
 use base::machine::{
     Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane,
-    NumberModel, POISON, Scalar, State, ThreadMachine, Vec4,
+    NumberModel, POISON, Scalar, State, ThreadMachine, Vec4, float_lane,
 };
+use base::source::limits;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::structure::Structure;
-use super::{AluOp, Inst, Op, Shader, Src, Value, Var};
+use super::{AluOp, Inst, Op, Shader, Src, TexOp, Value, Var};
 
 pub struct Interpreter<'a> {
     shader: &'a Shader,
@@ -36,18 +38,18 @@ impl<'a> Interpreter<'a> {
             .collect();
         let mut variable_address = SecondaryMap::with_default(u32::MAX);
         let mut register_address = SecondaryMap::new();
-        let mut next = 0;
+        let mut next = 0u32;
         for &value in bodies.iter().flat_map(|(body, _)| *body) {
             match shader[value].op {
                 Op::DerefVar(var) if variable_address[var] == u32::MAX => {
                     variable_address[var] = next;
                     if shader.variables[var].mode == super::Mode::Temporary {
-                        next += shader.types.slots(shader.variables[var].ty);
+                        next = next.saturating_add(shader.types.slots(shader.variables[var].ty));
                     }
                 }
                 Op::DeclReg { elements, .. } => {
                     register_address[value] = next;
-                    next += elements.max(1);
+                    next = next.saturating_add(elements.max(1));
                 }
                 _ => {}
             }
@@ -61,6 +63,10 @@ impl<'a> Interpreter<'a> {
             register_address,
             memory_slots: next as usize,
         }
+    }
+
+    fn is_too_large(&self) -> bool {
+        self.memory_slots > limits::LOCAL_VECTORS
     }
 }
 
@@ -106,7 +112,7 @@ impl Executor for Interpreter<'_> {
             program: self,
             environment,
             values: vec![POISON; self.shader.insts.len()],
-            memory: vec![POISON; self.memory_slots],
+            memory: vec![POISON; if self.is_too_large() { 0 } else { self.memory_slots }],
             frame: Frame::default(),
             callers: Vec::new(),
             awaited: None,
@@ -147,6 +153,9 @@ impl ThreadMachine for Machine<'_> {
     }
 
     fn resume(&mut self, group: &mut Group, thread: usize) -> Result<State, Fault> {
+        if self.program.is_too_large() {
+            return Err(Fault::TooLarge);
+        }
         if let (Some(value), State::Answered(answer)) =
             (self.awaited.take(), group.threads[thread].state)
         {
@@ -197,8 +206,18 @@ impl Machine<'_> {
             .first_site
             .saturating_add(program.inlined_positions[self.frame.body][position]);
         let (body, structure) = &program.bodies[self.frame.body];
+        let is_perturbed = matches!(program.model, NumberModel::Perturbed { .. });
+        if is_perturbed && self.has_poison_address(inst) {
+            return Err(Fault::PoisonAddress { at: value.as_u32() });
+        }
         match inst.op {
             Op::Alu(op) => self.values[value.index()] = self.alu(op, inst),
+            Op::Const(bits) if self.environment.is_widened && inst.scalar == Scalar::Float => {
+                self.define(
+                    value,
+                    bits.map(|it| float_lane(NumberModel::F16.round(f32::from_bits(it)))),
+                );
+            }
             Op::Const(bits) => self.define(value, bits.map(Some)),
             Op::Undef => self.values[value.index()] = POISON,
             Op::Phi | Op::DeclReg { .. } => {}
@@ -228,7 +247,10 @@ impl Machine<'_> {
                 self.values[value.index()] = self.frame.arguments[index as usize];
             }
             Op::Tex(tex) => {
-                let request = self.sample_request(tex, inst);
+                let mut request = self.sample_request(tex, inst);
+                if is_perturbed && !matches!(tex.op, TexOp::Fetch | TexOp::Size) {
+                    request.coordinate = legal::usable_coordinate(request.coordinate);
+                }
                 return Ok(Some(State::Sample { site, request }));
             }
             Op::Derivative(axis) => {
@@ -249,14 +271,7 @@ impl Machine<'_> {
             Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. } => {
                 self.values[value.index()] = self.deref(inst).map_or(POISON, |it| it.to_lanes());
             }
-            // On the chip, an undefined vertex index is an undefined address in the geometry ring.
-            // A simulator stops there, so this model does too.
-            Op::LoadPerVertexInput(_)
-                if matches!(self.program.model, NumberModel::Perturbed { .. })
-                    && self.read_scalar(inst.srcs[0]).is_none() =>
-            {
-                return Err(Fault::PoisonAddress { at: value.as_u32() });
-            }
+
             _ => self.define(value, self.load(inst, group, thread).unwrap_or(POISON)),
         }
         Ok(None)
@@ -265,7 +280,12 @@ impl Machine<'_> {
     fn alu(&self, op: AluOp, inst: &Inst) -> Vec4 {
         let mut sources = [POISON; 4];
         sources.iter_mut().zip(&inst.srcs).for_each(|(lanes, &src)| *lanes = self.read(src));
-        op.evaluate(&sources[..inst.srcs.len()], inst.width, self.program.model)
+        let sources = &sources[..inst.srcs.len()];
+        match self.program.model {
+            NumberModel::Perturbed { half, seed } => self
+                .held_exactly(inst.scalar, self.perturbed_alu((op, inst), sources, (half, seed))),
+            model => op.evaluate(sources, inst.width, model),
+        }
     }
 
     /// Sets a value that comes from outside the ALU, rounded as the number model would hold it.
@@ -273,6 +293,9 @@ impl Machine<'_> {
         let model = self.program.model;
         if model != NumberModel::F32 && self.program.shader[value].scalar == Scalar::Float {
             lanes = lanes.map(|lane| Some(model.round(f32::from_bits(lane?)).to_bits()));
+        }
+        if let NumberModel::Perturbed { .. } = model {
+            lanes = self.held_exactly(self.program.shader[value].scalar, lanes);
         }
         self.values[value.index()] = lanes;
     }

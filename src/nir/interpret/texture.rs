@@ -14,6 +14,11 @@ impl Machine<'_> {
             source(role).map_or(Some(0), |src| self.read_index(src).map(|index| index as u32))
         };
         let project = |lanes: Vec4| match source(TexRole::Projector) {
+            // A chip may divide by multiplying with the reciprocal.
+            Some(divisor) if let model @ NumberModel::Perturbed { .. } = self.program.model => {
+                let reciprocal = AluOp::Frcp.evaluate(&[[self.read_scalar(divisor); 4]], 4, model);
+                AluOp::Fmul.evaluate(&[lanes, reciprocal], 4, model)
+            }
             Some(divisor) => {
                 AluOp::Fdiv.evaluate(&[lanes, [self.read_scalar(divisor); 4]], 4, NumberModel::F32)
             }

@@ -1,6 +1,6 @@
 //! Records in a trace each instruction's result, and which way each comparison and branch went.
 
-use base::machine::{Datum, Trace};
+use base::machine::{Choice, Datum, Lane, Scalar, Trace, float_lane};
 use cranelift_entity::EntityRef;
 
 use super::Machine;
@@ -9,28 +9,14 @@ use crate::{AluOp, Op, Value};
 impl Machine<'_> {
     /// Records the instruction `value`, which has just run.
     pub(super) fn trace(&self, trace: &mut Trace, thread: usize, value: Value) {
-        use AluOp::*;
         let inst = &self.program.shader[value];
+        trace.most_steps = trace.most_steps.max(self.steps);
+        self.trace_choice(trace, thread, value);
         match inst.op {
-            Op::If | Op::TerminateIf => {
-                let holds = self.condition(value) == Ok(true);
-                trace.record_condition(thread, (value.as_u32(), 0), holds, [0.0; 2]);
-            }
             Op::Else | Op::EndIf | Op::Loop | Op::EndLoop | Op::Break | Op::Continue => {
                 let body = self.program.bodies[self.frame.body].0;
                 let phis = &body[self.frame.next - inst.srcs.len()..self.frame.next];
                 phis.iter().for_each(|&phi| self.trace_value(trace, thread, phi));
-            }
-            Op::Alu(Slt | Sge | Seq | Sne | Flt | Fge | Feq | Fneu | Ilt | Ige | Ieq | Ine)
-            | Op::Alu(Ult | Uge) => {
-                self.trace_comparison(trace, thread, value);
-                self.trace_value(trace, thread, value);
-            }
-            Op::Alu(Bcsel) => {
-                if let Some(condition) = self.read_scalar(inst.srcs[0]) {
-                    trace.record_condition(thread, (value.as_u32(), 0), condition != 0, [0.0; 2]);
-                }
-                self.trace_value(trace, thread, value);
             }
             // These have no number as a result, or get it later: a phi from its edge, and a sample
             // or a derivative when the thread resumes.
@@ -46,16 +32,78 @@ impl Machine<'_> {
         trace.record_value(thread, inst.origin.id(), datum);
     }
 
-    fn trace_comparison(&self, trace: &mut Trace, thread: usize, value: Value) {
-        let shader = self.program.shader;
-        let [a, b] = [0, 1].map(|index| self.read(shader[value].srcs[index]));
-        let scalar = shader.scalar(shader[value].srcs[0]);
-        for lane in 0..shader[value].width {
-            let lanes = [a, b, self.values[value.index()]].map(|it| it[usize::from(lane)]);
-            if let [Some(a), Some(b), Some(result)] = lanes {
-                let operands = [a, b].map(|bits| scalar.to_float(bits).into());
-                trace.record_condition(thread, (value.as_u32(), lane), result != 0, operands);
+    fn trace_choice(&self, trace: &mut Trace, thread: usize, value: Value) {
+        use AluOp::*;
+        let (shader, inst) = (self.program.shader, &self.program.shader[value]);
+        let operand = |index: usize| self.read(inst.srcs[index]);
+        let mut compare = |choice: Choice, first_lane: u8, [a, b]: [[Lane; 4]; 2]| {
+            let datum = Datum::vector(a, inst.width, shader.scalar(inst.srcs[0]));
+            for lane in 0..inst.width {
+                let lanes = [a, b, self.values[value.index()]].map(|it| it[usize::from(lane)]);
+                let [Some(a), Some(b), Some(result)] = lanes else { continue };
+                let operands @ [a, b] = [a, b].map(|bits| datum.number(bits));
+                let holds = if choice == Choice::Clamp { a < b } else { result != 0 };
+                trace.record_condition(
+                    thread,
+                    (value.as_u32(), first_lane + lane),
+                    choice,
+                    holds,
+                    operands,
+                );
             }
+        };
+        let (index, length) = match inst.op {
+            Op::Alu(
+                Slt | Sge | Seq | Sne | Flt | Fge | Feq | Fneu | Ilt | Ige | Ieq | Ine | Ult | Uge,
+            ) => {
+                let choice = match shader.scalar(inst.srcs[0]) {
+                    Scalar::Bool => Choice::Branch,
+                    scalar => Choice::Comparison { is_integer: scalar != Scalar::Float },
+                };
+                return compare(choice, 0, [operand(0), operand(1)]);
+            }
+            Op::Alu(Fmin | Fmax | Imin | Imax | Umin | Umax) => {
+                return compare(Choice::Clamp, 0, [operand(0), operand(1)]);
+            }
+            Op::Alu(Fsat) => {
+                compare(Choice::Clamp, 0, [operand(0), [float_lane(0.0); 4]]);
+                return compare(Choice::Clamp, 4, [operand(0), [float_lane(1.0); 4]]);
+            }
+            Op::Alu(Fabs | Iabs) => return compare(Choice::Clamp, 0, [operand(0), [Some(0); 4]]),
+            Op::Alu(Fsign | Isign | Fcsel | FcselGt | FcselGe | IcselGt | IcselGe) => {
+                let is_integer = shader.scalar(inst.srcs[0]) != Scalar::Float;
+                return compare(Choice::Comparison { is_integer }, 0, [operand(0), [Some(0); 4]]);
+            }
+            Op::If | Op::TerminateIf | Op::Alu(Bcsel) => {
+                if let Ok(holds) = self.condition(value) {
+                    trace.record_condition(
+                        thread,
+                        (value.as_u32(), 0),
+                        Choice::Branch,
+                        holds,
+                        [0.0; 2],
+                    );
+                }
+                return;
+            }
+            Op::DerefArray(_) => {
+                let array =
+                    shader.pointee(inst.srcs[0].value).and_then(|it| shader.types.elements(it));
+                (inst.srcs[1], array.map_or(0, |(_, length)| length))
+            }
+            Op::LoadUniform { range, .. } => (inst.srcs[0], range),
+            Op::LoadUbo { .. } => {
+                let buffer = self.read_index(inst.srcs[0]);
+                let scalars = buffer.and_then(|it| self.environment.buffers.get(it as usize));
+                (inst.srcs[1], scalars.map_or(0, |it| it.len() as u32 / 4))
+            }
+            _ => return,
+        };
+        if !matches!(shader[index.value].op, Op::Const(_))
+            && let Some(index) = self.read_index(index)
+        {
+            let (site, choice) = ((value.as_u32(), 0), Choice::Index { length });
+            trace.record_condition(thread, site, choice, false, [index.into(), 0.0]);
         }
     }
 }

@@ -33,6 +33,7 @@ impl MachineCode {
                 binary,
                 layout,
                 copy: None,
+                unscheduled: None,
                 schedulers: Vec::new(),
             }))
         });
@@ -44,6 +45,7 @@ impl MachineCode {
             binary,
             layout,
             copy,
+            unscheduled: None,
             schedulers: Vec::new(),
         })
     }

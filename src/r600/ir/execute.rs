@@ -4,8 +4,7 @@ use std::rc::Rc;
 
 use base::machine::{
     Datum, Environment, Executor, Fault, Group, IndependentThreads, Interface, Interpolation,
-    Invocation, Lane, Layout, NumberModel, State, Thread, ThreadMachine, Vec4, float_lane,
-    local_memory,
+    Invocation, Lane, Layout, State, Thread, ThreadMachine, Vec4, float_lane, local_memory,
 };
 use cranelift_entity::EntityRef;
 
@@ -21,14 +20,13 @@ const REGISTER_CELLS: usize = 4 * 128;
 
 pub struct Interpreter<'a> {
     program: &'a Program,
-    model: NumberModel,
     layout: Layout,
     targets: Vec<u32>,
 }
 
 impl<'a> Interpreter<'a> {
-    pub fn new(program: &'a Program, model: NumberModel) -> Self {
-        Self { program, model, layout: program.layout(), targets: program.flow_targets() }
+    pub fn new(program: &'a Program) -> Self {
+        Self { program, layout: program.layout(), targets: program.flow_targets() }
     }
 }
 
@@ -40,7 +38,7 @@ impl Executor for Interpreter<'_> {
     fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a> {
         Box::new(IndependentThreads::new(Machine {
             program: self.program,
-            model: self.model,
+
             targets: &self.targets,
             world: Rc::new(World::new(&self.program.interface, &self.layout, environment)),
             cells: vec![None; REGISTER_CELLS + self.program.values.len()],
@@ -60,7 +58,6 @@ impl Executor for Interpreter<'_> {
 #[derive(Clone)]
 struct Machine<'a> {
     program: &'a Program,
-    model: NumberModel,
     targets: &'a [u32],
     world: Rc<World<'a>>,
     /// The hardware's registers, followed by the values that have no register yet.
@@ -240,11 +237,7 @@ impl Machine<'_> {
             };
         }
         self.previous = alu::evaluate(self.program.chip, &operations);
-        let rounds =
-            |alu: &&Alu| matches!(alu.op, Opcode::Add | Opcode::MulIeee | Opcode::MulAddIeee);
-        for slot in alus.iter().filter(rounds).map(|alu| usize::from(alu.slot)) {
-            self.previous[slot] = self.model.perturbed(self.previous[slot]);
-        }
+
         let (at, mut state) = (self.at(), State::Ready);
         if alus.iter().any(Alu::pops_queue) {
             self.queue.pop_front();

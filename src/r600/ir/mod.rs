@@ -221,8 +221,8 @@ impl Snapshot for Program {
         self.insts.iter().map(size).sum()
     }
 
-    fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
-        Box::new(execute::Interpreter::new(self, model))
+    fn executor(&self, _: NumberModel) -> Box<dyn Executor + '_> {
+        Box::new(execute::Interpreter::new(self))
     }
 }
 

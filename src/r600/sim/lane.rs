@@ -100,6 +100,9 @@ impl LaneState {
             }
         }
         let results = alu::evaluate(clause.chip, &operations);
+        if let Some(trace) = &mut threads.trace {
+            super::trace::trace_choices(trace, (index, group.at), &operations);
+        }
         if let Some(trace) = threads.trace.as_mut().filter(|trace| trace.records_thread(index)) {
             self.trace_group(trace, (clause, group), &operations, &results);
         }

@@ -1,13 +1,15 @@
 //! Records in a trace what groups, fetches and exports read and wrote.
 
 use base::machine::{
-    Access, Datum, Lane, POISON, Scalar, Storage, StorageKind, Trace, UnitOperation, Vec4,
+    Access, Choice, Datum, Lane, POISON, Scalar, Storage, StorageKind, TRUE, Trace, UnitOperation,
+    Vec4,
 };
 
 use super::alu::{Operation, Slots};
 use super::lane::{Clause, LaneState, select};
 use crate::isa::{
-    Binary, FIRST_TEMPORARY, Fetch, Group, Opcode, Operand, SELECT_NONE, Select, TRANS,
+    Binary, Comparison, Condition, Domain, FIRST_TEMPORARY, Fetch, Group, Opcode, Operand, Outcome,
+    SELECT_NONE, Select, TRANS,
 };
 
 const PREVIOUS_VECTOR: Storage = Storage::named(StorageKind::Pipeline(1), "PV");
@@ -44,6 +46,42 @@ pub fn register(number: u32) -> Storage {
 pub fn result_scalar(op: Opcode) -> Option<Scalar> {
     let is_whole = !op.gives_float() && !op.reads_float() && !op.is_op3() && !op.interpolates();
     (is_whole && op != Opcode::InterpLoadP0).then_some(Scalar::Int)
+}
+
+/// Records the comparisons and clamps of the group at `at`.
+pub fn trace_choices(
+    trace: &mut Trace,
+    (thread, at): (usize, u32),
+    operations: &Slots<Option<Operation>>,
+) {
+    use Opcode::*;
+    for (slot, operation) in (0..).zip(operations) {
+        let Some(Operation { op, operands: [Some(a), Some(b), _], .. }) = *operation else {
+            continue;
+        };
+        let (choice, comparison) = match (op.comparison(), op) {
+            (Some(it), _) => (Choice::Comparison { is_integer: it.1 != Domain::Float }, it),
+            (_, Min | Max | MinDx10 | MaxDx10) => (Choice::Clamp, greater(Domain::Float)),
+            (_, MinInt | MaxInt) => (Choice::Clamp, greater(Domain::Signed)),
+            (_, MinUint | MaxUint) => (Choice::Clamp, greater(Domain::Unsigned)),
+            _ => continue,
+        };
+        let b = if comparison.2 == Outcome::Choice { 0 } else { b };
+        let operands = [a, b].map(|bits| match comparison.1 {
+            Domain::Float => f32::from_bits(bits).into(),
+            Domain::Signed => (bits as i32).into(),
+            Domain::Unsigned => f64::from(bits),
+        });
+        // An integer that is tested against zero is nearly always a boolean.
+        let is_boolean = comparison.1 == Domain::Signed && b == 0 && (a == 0 || a == TRUE);
+        let is_equality = matches!(comparison.0, Condition::Equal | Condition::NotEqual);
+        let choice = if is_boolean && is_equality { Choice::Branch } else { choice };
+        trace.record_condition(thread, (at, slot), choice, comparison.holds(a, b), operands);
+    }
+}
+
+fn greater(domain: Domain) -> Comparison {
+    Comparison(Condition::Greater, domain, Outcome::Mask)
 }
 
 fn mask_where(selectors: [u8; 4], holds: impl Fn(u8) -> bool) -> u8 {

@@ -91,7 +91,9 @@ impl Generator {
         match self.returns {
             Some(width) => Some(format!("return {};", self.small_value(width))),
             None => {
-                (self.stage == Stage::Fragment && self.one_in(6)).then(|| "discard;".to_owned())
+                // A program that discards every fragment would leave nothing to compare.
+                let discards = self.stage == Stage::Fragment && self.one_in(6);
+                discards.then(|| "if (gl_FragCoord.y < 8.0) discard;".to_owned())
             }
         }
     }

@@ -39,8 +39,8 @@ pub fn blame(
     let (code, product) = (harness.compiled.code()?, harness.final_code()?);
     let (flow, (machine, failed)) = (code.flow()?, traced(&product));
     let run = Run::new(&flow, &machine);
-    let (nir, _) = traced(&harness.after_pass(harness.reference, harness.model));
-    let nir_values = NirValues::new(imported, &nir, harness.model)?;
+    let (nir, _) = traced(&harness.after_pass(harness.reference, harness.domain.model));
+    let nir_values = NirValues::new(imported, &nir, harness.domain.model)?;
     let port = output.and_then(|output| product.outputs.iter().find(|port| key(port) == *output));
     let sink = port.map(|port| Sink::Output(port.location, port.component));
     let search =

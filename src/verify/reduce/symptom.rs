@@ -12,7 +12,15 @@ use crate::{Effort, Mismatch, Verdict, check_stage};
 
 /// Removing a statement often leaves an endless loop, so this quick check allows the source few
 /// steps.
-const QUICK: Effort = Effort { steering_runs: 0, step_limit: 1 << 12, ..Effort::FULL };
+const QUICK: Effort = Effort {
+    proves: false,
+    hard_trials: 0,
+    extra_trials: 0,
+    step_budget: 1 << 15,
+    steering_runs: 0,
+    step_limit: 1 << 12,
+    ..Effort::FULL
+};
 
 /// Why a reduction cannot start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -41,6 +41,7 @@ pub struct NamedExecutor<'a> {
 }
 
 /// The inputs of one group of threads.
+#[derive(Clone)]
 pub struct Inputs {
     /// One set for each thread, or for each vertex in the stages that read a whole primitive.
     pub values: Vec<Values>,

@@ -49,6 +49,8 @@ pub struct Imported {
     pub is_whole: bool,
     /// If the words cannot be checked against NIR, this says why.
     pub why_unrunnable: Option<&'static str>,
+    /// Whether the log has NIR for the stage that could not be read.
+    pub is_partly_unread: bool,
     /// The parts of the log that are enough to import this stage again. That import gives the same
     /// origins, counted from `first_origin`.
     pub needed: Vec<Span>,
@@ -135,8 +137,16 @@ impl Importer<'_> {
             _ => found.lack,
         };
         let (author, title) = (self.log.author, self.log.title(shader));
-        let imported =
-            Imported { author, title, nir, why_unrunnable, first_origin, ..Imported::default() };
+        let is_partly_unread = shader.has_nir && nir.is_none();
+        let imported = Imported {
+            author,
+            title,
+            nir,
+            is_partly_unread,
+            why_unrunnable,
+            first_origin,
+            ..Imported::default()
+        };
         import_words(backend, interface, found, imported, runner)
     }
 
@@ -176,6 +186,7 @@ impl Default for Imported {
             has_links: false,
             is_whole: true,
             why_unrunnable: Some("there is no NIR to say what the words should compute"),
+            is_partly_unread: false,
             needed: Vec::new(),
             first_origin: 0,
         }

@@ -196,5 +196,5 @@ fn for_another_chip_the_nir_is_compiled_and_that_is_said() {
 fn the_words_load_from_a_log_that_starts_after_the_nir() {
     let tail = &PP[PP.find("======ppir output").unwrap()..];
     assert_eq!(dwords(&import(tail)), dwords(&import(PP)));
-    assert!(matches!(verdicts(tail, None)[..], [(Stage::Fragment, Verdict::Inconclusive(_))]));
+    assert!(matches!(verdicts(tail, None)[..], [(Stage::Fragment, Verdict::Inconclusive { .. })]));
 }

@@ -49,8 +49,8 @@ const KNOWN_DISAGREEMENTS: [(&str, &str, &str); 2] = [
     // Mesa puts the bias in `$0.x` and then builds the coordinate in the same register, so the
     // lookup takes the coordinate for the bias.
     ("mali400", "glsl-fs-texture2dproj-bias-2.log.xz", "mismatch"),
-    // The shader never ends if its uniform `f` is true, and the check gives up after two such runs.
-    ("mali400", "fs-swap-problem.log.xz", "inconclusive"),
+    // The vertex shader passes a boolean in a float varying, where its bits are a NaN.
+    ("evergreen", "interface-block-interpolation-named.log.xz", "inconclusive"),
 ];
 
 /// The worst verdict on any variant of the application's shaders in a log, which must import cleanly.
@@ -67,7 +67,7 @@ fn verdict_on_log(path: &Path) -> &'static str {
     assert_eq!(verdicts.len(), log.application_shaders().len(), "{}", path.display());
     if verdicts.iter().any(|(_, it)| matches!(it, Verdict::Mismatch(_))) {
         "mismatch"
-    } else if verdicts.iter().any(|(_, it)| matches!(it, Verdict::Inconclusive(_))) {
+    } else if verdicts.iter().any(|(_, it)| matches!(it, Verdict::Inconclusive { .. })) {
         "inconclusive"
     } else {
         "agree"

@@ -105,7 +105,10 @@ fn a_log_that_is_cut_off_loads_as_far_as_it_goes_and_blames_nothing() {
                 let effort = Effort::FULL;
                 let verdict =
                     check_stage(&compilation, target, cut.stage, Default::default(), effort);
-                assert!(matches!(verdict, Some(Verdict::Inconclusive(_))), "{end}: {verdict:?}");
+                assert!(
+                    matches!(verdict, Some(Verdict::Inconclusive { .. })),
+                    "{end}: {verdict:?}"
+                );
             }
             show(&import(&log[end..]));
         }

@@ -1,12 +1,15 @@
 //! The check finds faults that are planted, and none in programs that only round differently.
 
+mod hard_inputs;
+mod proof;
+
 use base::source::Stage;
 use base::trace::PlantedFault;
 use driver::exec::invoke::{Assignment, Assignments};
 use driver::{Compilation, InputFile, Request, Target};
 use slotscope::targets::{CAYMAN, EVERGREEN, MALI400, TARGETS};
 
-use super::*;
+use crate::*;
 
 /// Every fault of every target, once.
 pub fn all_faults() -> Vec<PlantedFault> {
@@ -114,7 +117,10 @@ fn a_defined_result_agrees_and_an_undefined_one_is_inconclusive() {
     for target in TARGETS.all() {
         let verdict = |body| verdict(&compile(body, target), target);
         assert!(matches!(verdict("gl_FragColor = v * u;"), Verdict::Agree { .. }));
-        assert!(matches!(verdict("gl_FragColor = log(-1.0 - abs(v));"), Verdict::Inconclusive(_)));
+        assert!(matches!(
+            verdict("gl_FragColor = log(-1.0 - abs(v));"),
+            Verdict::Inconclusive { .. }
+        ));
     }
 }
 

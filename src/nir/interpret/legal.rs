@@ -1,0 +1,117 @@
+//! What a legal implementation might compute, for the perturbed number model.
+//!
+//! GLSL defines the precision of some functions by the steps through which hardware computes them.
+//! Taking those steps here gives the check a tolerance that comes from the source alone.
+
+use std::f32::consts::TAU;
+
+use base::machine::{Lane, NumberModel, Scalar, Vec4, float_lane};
+
+use super::Machine;
+use crate::{AluOp, Inst, Op};
+
+/// How far a sine or a cosine may be off, however small it is, in fp32 and in fp16.
+const SINE_ERRORS: [f32; 2] = [1.0 / 131_072.0, 1.0 / 4096.0];
+/// How far reducing the angle to one turn may move an fp32 sine, for each turn of the angle.
+const REDUCTION_ERROR: f32 = TAU * f32::EPSILON;
+/// An angle that is so large as to give this error leaves the sine undefined.
+const USELESS_SINE_ERROR: f32 = 0.01;
+/// A texture coordinate of this size has too little of a fraction left to choose a texel.
+const LARGEST_COORDINATE: f32 = 65536.0;
+
+fn float(lane: Lane) -> Option<f32> {
+    lane.map(f32::from_bits)
+}
+
+impl Machine<'_> {
+    /// Runs an ALU operation in one of the ways that GLSL allows. `seed` chooses the way.
+    pub(super) fn perturbed_alu(
+        &self,
+        (op, inst): (AluOp, &Inst),
+        sources: &[Vec4],
+        (half, seed): (bool, u32),
+    ) -> Vec4 {
+        use AluOp::*;
+        let run = |op: AluOp, sources: &[_]| op.evaluate(sources, inst.width, self.program.model);
+        let quotient = |a, b| run(Fmul, &[a, run(Frcp, &[b])]);
+        let (direct, is_stepwise) = (run(op, sources), seed % 3 != 2);
+        let sine = |op, turns: [Lane; 4]| {
+            let exact = run(op, &[turns]);
+            std::array::from_fn(|index| {
+                let reduction =
+                    if half { 0.0 } else { REDUCTION_ERROR * float(turns[index])?.abs() };
+                let (lane, error) = (exact[index], SINE_ERRORS[usize::from(half)] + reduction);
+                let (value, noise) = (float(lane)?, (lane? ^ seed).wrapping_mul(0x9e37_79b9) >> 16);
+                if error > USELESS_SINE_ERROR {
+                    return None;
+                }
+                // A small result may come out as exactly zero.
+                let is_lost = value.abs() < error && seed % 2 == 1;
+                float_lane(if is_lost {
+                    0.0
+                } else {
+                    value + error * (noise as f32 / 32768.0 - 1.0)
+                })
+            })
+        };
+        let result = match (op, sources) {
+            (Fdiv, &[a, b]) if is_stepwise => quotient(a, b),
+            (Fmod, &[a, b]) if is_stepwise => {
+                run(Fsub, &[a, run(Fmul, &[b, run(Ffloor, &[quotient(a, b)])])])
+            }
+            (Fpow, &[a, b]) if is_stepwise => run(Fexp2, &[run(Fmul, &[b, run(Flog2, &[a])])]),
+            (Fsin | Fcos, &[a]) => {
+                let half = half || self.environment.is_widened;
+                let scale = float_lane(NumberModel::Perturbed { half, seed }.round(1.0 / TAU));
+                sine(if op == Fsin { FsinTurns } else { FcosTurns }, run(Fmul, &[a, [scale; 4]]))
+            }
+            (FsinTurns | FcosTurns, &[a]) => sine(op, a),
+            (Fdot3 | Fdot4 | Fsum3 | Fsum4, _) => {
+                let terms = if matches!(op, Fdot3 | Fsum3) { 3 } else { 4 };
+                let mut rotated = [sources[0], sources[sources.len() - 1]];
+                rotated.iter_mut().for_each(|it| it[..terms].rotate_left(seed as usize % terms));
+                run(op, &rotated[..sources.len()])
+            }
+            _ => direct,
+        };
+        std::array::from_fn(|lane| {
+            let operand = |source: usize| float(sources[source][lane]);
+            let is_undefined = match op {
+                Fdiv | Fmod => operand(1) == Some(0.0),
+                Frcp | Frsq | Flog2 => operand(0) == Some(0.0),
+                _ => false,
+            };
+            if is_undefined { None } else { direct[lane].and(result[lane]) }
+        })
+    }
+
+    /// Makes poison of the integers that a chip with only floats cannot hold.
+    pub(super) fn held_exactly(&self, scalar: Scalar, lanes: Vec4) -> Vec4 {
+        let Some(largest) = self.environment.exact_integers else { return lanes };
+        lanes.map(|lane| {
+            lane.filter(|&bits| match scalar {
+                Scalar::Int => (bits as i32).unsigned_abs() <= largest,
+                Scalar::Uint => bits <= largest,
+                Scalar::Float | Scalar::Bool => true,
+            })
+        })
+    }
+
+    /// Whether a load's address is undefined. A simulator stops there, so this model does too.
+    pub(super) fn has_poison_address(&self, inst: &Inst) -> bool {
+        let address = match inst.op {
+            Op::DerefArray(_) | Op::LoadReg { .. } => &inst.srcs[1..],
+            Op::LoadUniform { .. }
+            | Op::LoadUbo { .. }
+            | Op::LoadInput(_)
+            | Op::LoadPerVertexInput(_) => &inst.srcs[..],
+            _ => &[],
+        };
+        address.iter().any(|&src| self.read_scalar(src).is_none())
+    }
+}
+
+/// Makes poison of the coordinates that are too large to sample at.
+pub(super) fn usable_coordinate(coordinate: Vec4) -> Vec4 {
+    coordinate.map(|lane| lane.filter(|&bits| f32::from_bits(bits).abs() < LARGEST_COORDINATE))
+}

@@ -1,0 +1,104 @@
+//! Wrong code that only unusual inputs show, and right code on which they must raise no alarm.
+
+use driver::{InputFile, Request, Target};
+use slotscope::targets::{CAYMAN, EVERGREEN, MALI400};
+
+use super::{CHIPS, verdict};
+use crate::Verdict;
+
+const DECLARATIONS: &str = "#version 130
+uniform int i; uniform uint u; uniform float k, m; uniform vec4 list[40]; uniform int order[3];
+uniform sampler2D s; in vec4 v; out vec4 o;";
+
+/// Uniforms are laid out by their use, and the two programs must agree on that.
+const USE_ALL: &str = "o = list[0] + vec4(i + order[0], u, k, m) + texture(s, v.xy);";
+
+/// Checks the code of the `suspect` against the source of the `right` body.
+fn verdict_on(right: &str, suspect: &str, target: Target) -> Verdict {
+    let compile = |body: &str| {
+        let text = format!("{DECLARATIONS} void main() {{ {USE_ALL} {body} }}");
+        let mut request =
+            Request::new(vec![InputFile { name: "a.frag".into(), text, stage: None }], target);
+        request.settings.record = true;
+        let compilation = driver::compile(&request);
+        assert!(compilation.succeeded(), "{body}: {:?}", compilation.diagnostics);
+        compilation
+    };
+    let mut compilation = compile(right);
+    compilation.stages = compile(suspect).stages;
+    verdict(&compilation, target)
+}
+
+fn assert_told_apart(targets: &[Target], pairs: &[(&str, &str)]) {
+    for &target in targets {
+        for (right, wrong) in pairs {
+            let [sound, broken] = [right, wrong].map(|suspect| verdict_on(right, suspect, target));
+            assert!(matches!(sound, Verdict::Agree { .. }), "{target:?}: {right}: {sound:?}");
+            assert!(matches!(broken, Verdict::Mismatch(_)), "{target:?}: {wrong}: {broken:?}");
+        }
+    }
+}
+
+#[test]
+fn rare_values_of_every_kind_are_reached() {
+    let pairs = [
+        ("o = vec4(max(k, -300.0));", "o = vec4(k);"),
+        ("o = vec4(k * 2.0 >= m);", "o = vec4(k * 2.0 > m);"),
+        ("o = vec4(i < 700);", "o = vec4(i < 701);"),
+        ("o = list[i];", "o = list[i == 37 ? 36 : i];"),
+        ("o = gl_FragCoord / 1024.0;", "o = mod(gl_FragCoord, 1024.0) / 1024.0;"),
+        ("if (texture(s, v.xy).rgb == vec3(0, 1, 0.5)) discard; o = v;", "o = v;"),
+        (
+            "o = vec4(clamp(floor(k / 200.0), 1.0, 3.0));",
+            "o = vec4(clamp(floor(k / 200.0), 1.0, 2.0));",
+        ),
+    ];
+    assert_told_apart(&CHIPS, &pairs);
+    assert_told_apart(&[EVERGREEN, CAYMAN], &[("o = vec4(u >> 28);", "o = vec4(u >> 28 & 7u);")]);
+}
+
+#[test]
+fn a_condition_that_only_the_suspect_has_is_reached() {
+    assert_told_apart(
+        &CHIPS,
+        &[("o = v;", "o = k == 123.0 ? -v : v;"), ("o = v;", "o = i == 777 ? -v : v;")],
+    );
+}
+
+#[test]
+fn half_precision_excuses_neither_an_integer_nor_a_small_error() {
+    let pairs = [
+        ("o = vec4(i / 100);", "o = vec4(floor((float(i) + 1.5) * 0.01));"),
+        ("o = fract(v * 900.0 + k);", "o = fract(v * 900.0 + k * 1.002);"),
+        ("o = v * 0.5;", "o = v * 0.5005;"),
+    ];
+    assert_told_apart(&[MALI400], &pairs);
+}
+
+#[test]
+fn what_glsl_leaves_undefined_raises_no_alarm() {
+    let bodies = [
+        "o = vec4(smoothstep(k, m, v.x));",
+        "o = list[order[i]];",
+        "o = vec4(clamp(k / floor(m), 0.0, 1.0));",
+    ];
+    for target in CHIPS {
+        for body in bodies {
+            let verdict = verdict_on(body, body, target);
+            assert!(matches!(verdict, Verdict::Agree { .. }), "{target:?}: {body}: {verdict:?}");
+        }
+    }
+}
+
+#[test]
+fn one_scalar_that_is_never_defined_is_named_and_spoils_the_agreement() {
+    let body = "o = vec4(v.xy, sqrt(-1.0 - abs(k)), v.w);";
+    let Verdict::Inconclusive { reason, .. } = verdict_on(body, body, EVERGREEN) else { panic!() };
+    assert!(reason.starts_with("no input pinned down o.z:"), "{reason}");
+}
+
+#[test]
+fn a_long_loop_is_not_called_endless() {
+    let body = "o = v; for (int n = 0; n < 60000; n++) o = o.yzwx;";
+    assert!(matches!(verdict_on(body, body, CAYMAN), Verdict::Agree { .. }));
+}

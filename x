@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Builds, serves and tests Slotscope. Whatever is missing is installed on first use.
 set -euo pipefail
+# This runs once for each shader, and its file is relative to the caller's folder.
+[ "${1:-}" != mesa ] || exec "$(dirname "${BASH_SOURCE[0]}")/e2e/mesa/run.sh" "${@:2}"
 cd "$(dirname "${BASH_SOURCE[0]}")"
 
 usage() {
@@ -15,12 +17,15 @@ usage: ./x COMMAND
   fuzz [COUNT [FIRST_SEED]]    check generated programs on every target (1000 by default)
   fuzz-readers [SECONDS [READER...]]
                                fuzz each reader of text and words (600 seconds by default)
+  mesa [--stable] [--chip NAME] [--steps] [FILE]
+                               set up Debian's Mesa, and print its r600 log for a .shader_test
   screenshot [--quick]         remake docs/screenshot.png
   run PROGRAM [ARGUMENT...]    run a program, such as cargo, with the project's tools on PATH
 
 --quick leaves the WebAssembly unoptimised, which builds faster and runs slower.
 The browser tests, bench and screenshot use the package, unless they are given --quick or
 SLOTSCOPE_SITE names a built site, such as dist.
+SLOTSCOPE_ADDRESS is the public address of the site that is built. Its links then point there.
 Tools are kept in ${XDG_CACHE_HOME:-~/.cache}/slotscope.
 END
 }
@@ -32,7 +37,7 @@ wasm_pack_version=0.14.0
 cargo_fuzz_version=0.13.2
 target_dir=${CARGO_TARGET_DIR:-$PWD/target}
 quick=
-export PATH=$cache/tools/bin:$cache/wasm-pack/bin:$PWD/node_modules/.bin:$PATH
+export PATH=$cache/tools/bin:$cache/wasm-pack/bin:$cache/actionlint/bin:$PWD/node_modules/.bin:$PATH
 
 # The page's two crates build only for WebAssembly. All others are linted and tested natively.
 wasm_crates=(--package slotscope-app --package slotscope-worker)
@@ -91,6 +96,13 @@ need_wasm_tools() {
     fi
 }
 
+need_actionlint() {
+    have actionlint && return
+    have micromamba || fail "please install: actionlint"
+    say "installing actionlint from conda-forge into $cache/actionlint (a few seconds)"
+    micromamba create --yes --quiet --prefix "$cache/actionlint" --channel conda-forge actionlint
+}
+
 apt_install() {
     if ! have apt-get || [ "$(id -u)" != 0 ]; then
         fail "please install: $*"
@@ -109,13 +121,15 @@ need_node_modules() {
     fi
 }
 
+# The headless shell has no browser window to set up, so each test starts sooner.
 find_chromium() {
-    command -v chromium || command -v chromium-browser || command -v google-chrome
+    command -v chromium-headless-shell || command -v chromium ||
+        command -v chromium-browser || command -v google-chrome
 }
 
 need_chromium() {
     if [ -z "${CHROMIUM:-}" ]; then
-        find_chromium >/dev/null || apt_install chromium
+        find_chromium >/dev/null || apt_install chromium-headless-shell
         CHROMIUM=$(find_chromium)
     fi
     export CHROMIUM
@@ -140,10 +154,12 @@ bundle() {
 
 build_static() {
     say "bundling the styles and the browser glue (a few seconds)"
-    rm -rf "$site"/{fonts,chunks,examples,lessons,faults}
+    rm -rf "$site"/{fonts,chunks,examples,lessons,faults,manual}
     for item in static/*; do [ "$item" = static/styles ] || cp -R "$item" "$site/"; done
     bundle page=web/glue/page.ts editor=web/glue/editor.ts style=static/styles/index.css \
         --splitting '--chunk-names=chunks/[name]-[hash]' '--external:*/pkg/app.js' '--external:*.woff2'
+    bundle manual=web/glue/manual.ts manual=static/styles/manual.css '--external:*.woff2'
+    node web/manual.js "$site/manual"
     node web/fonts.js "$site/fonts"
 }
 
@@ -315,6 +331,9 @@ test_lint() {
     tsc --project web/glue
     tsc --project e2e
     eslint --max-warnings 0 .
+    say "actionlint"
+    need_actionlint
+    actionlint .github/workflows/*.yml
 }
 
 test_native() {
@@ -397,7 +416,7 @@ bench() {
     say "measuring"
     esbuild e2e/benchmarks/run.ts --bundle --packages=external --platform=node --format=esm \
         --outfile=target/bench.js --log-level=warning
-    node target/bench.js "$folder" "$cache/mesa" "${@:2}"
+    node target/bench.js "$folder" "${@:2}"
 }
 
 fuzz() {

@@ -2,6 +2,17 @@
 
 import { defineConfig } from "@playwright/test";
 
+export const LAUNCH = {
+  executablePath: process.env.CHROMIUM,
+  args: [
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+  ],
+};
+
 export default defineConfig({
   testDir: "browser",
   outputDir: "../test-results",
@@ -14,16 +25,7 @@ export default defineConfig({
     viewport: { width: 1440, height: 900 },
     // A service worker would fetch the whole site again in every test. Tests that need one allow it.
     serviceWorkers: "block",
-    launchOptions: {
-      executablePath: process.env.CHROMIUM,
-      args: [
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-      ],
-    },
+    launchOptions: LAUNCH,
   },
   projects: [
     { name: "browser", testMatch: "*.spec.ts" },

@@ -1,5 +1,5 @@
 // Runs the benchmarks and prints their tables. `./x bench` builds what it needs:
-// run.ts FOLDER MESA_FOLDER [PART...]
+// run.ts FOLDER [PART...]
 
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
@@ -9,14 +9,14 @@ import { page } from "./page.js";
 import { scaling } from "./scaling.js";
 import { speed } from "./speed.js";
 
-const [folder = "", mesaFolder = "", ...wanted] = process.argv.slice(2);
+const [folder = "", ...wanted] = process.argv.slice(2);
 const paths = readdirSync(folder, { recursive: true, encoding: "utf8" })
   .filter((name) => name.endsWith(".shader_test"))
   .map((name) => join(folder, name))
   .sort();
 
 const parts = {
-  speed: () => speed(paths, mesaFolder),
+  speed: () => speed(paths),
   page: () => page(paths),
   scaling,
   mutation: () => mutation(folder),

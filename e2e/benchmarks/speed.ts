@@ -87,7 +87,7 @@ function report(paths: string[], target: string, compilers: [string, Timings][])
   }
 }
 
-export async function speed(paths: string[], mesaFolder: string): Promise<void> {
+export async function speed(paths: string[]): Promise<void> {
   printHeader(
     ["Target", "Compiler"],
     ["Programs", "Total ms", "Median ms", "95% ms", "Speed-up", "Peak MiB"],
@@ -102,7 +102,7 @@ export async function speed(paths: string[], mesaFolder: string): Promise<void> 
       "--",
       target,
     ]);
-    const mesa = timeProgram(paths, "e2e/benchmarks/mesa.sh", [mesaFolder, chip]);
+    const mesa = timeProgram(paths, "./x", ["mesa", "--time", "--chip", chip]);
     report(paths, target, [
       [`${mesa.version ?? "Mesa"}, ${chip}`, mesa],
       ["native", native],

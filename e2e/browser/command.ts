@@ -1,8 +1,9 @@
 // The native command, and the shaders that it shares with the site.
 
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
@@ -16,6 +17,7 @@ export interface Example {
   target: string;
   mode?: string;
   files: { stage: string; name: string }[];
+  log?: string;
 }
 
 export const examplePath = (name: string) => join(ROOT, "static/examples", name);
@@ -26,8 +28,22 @@ export function slotscope(words: string[], input = ""): Buffer {
   return execFileSync(SLOTSCOPE, words, { input, stdio: "pipe" });
 }
 
+/** Runs a command that the page offers, in a folder that holds a file for each source. */
+export function runOffered(command: string, sources: { stage: string; text: string }[]) {
+  const cwd = mkdtempSync(join(tmpdir(), "slotscope-"));
+  for (const { stage, text } of sources) writeFileSync(join(cwd, `shader.${stage}`), text);
+  const words = command
+    .split(" ")
+    .slice(1)
+    .map((word) => word.replaceAll("'", ""));
+  const result = spawnSync(SLOTSCOPE, words, { cwd, encoding: "utf8" });
+  rmSync(cwd, { recursive: true });
+  return result;
+}
+
 /** Serves the built site on a free port. */
-export const serve = () => startServer(SLOTSCOPE, ["--site", SITE], ROOT);
+export const serve = (...options: string[]) =>
+  startServer(SLOTSCOPE, ["--site", SITE, ...options], ROOT);
 
 export async function startServer(
   command: string,

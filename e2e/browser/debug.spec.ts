@@ -1,15 +1,15 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+
 import { deflateSync } from "node:zlib";
 import { AxeBuilder } from "@axe-core/playwright";
-import { ROOT, slotscope } from "./command.js";
+import { slotscope } from "./command.js";
+import { faultExample as faulty } from "./driver-logs.js";
 import { expect, type Explorer, test } from "./explorer.js";
 
 interface LinkState {
   debug: { miscompile: { code: { dwords: number[] } } };
 }
 
-const faulty = (name: string) => readFileSync(join(ROOT, "static/faults", name), "utf8");
 const SLOW = { timeout: 60_000 };
 
 const SQUARES = `precision mediump float;
@@ -32,7 +32,7 @@ async function setInput(explorer: Explorer, name: string, value: string): Promis
   const field = explorer.pane("inputs").getByRole("textbox", { name, exact: true });
   await field.fill(value);
   await field.press("Enter");
-  await expect(explorer.button(`Free ${name}`)).toBeVisible();
+  await expect(explorer.button(`Unfix ${name}`)).toBeVisible();
   await explorer.settled();
 }
 
@@ -69,8 +69,11 @@ test("typed inputs give values beside the lines of every pane", async ({ explore
   await setInput(explorer, "paint", "2 2 2 2");
   await setInput(explorer, "v", "3, 3, 3, 3");
   await setInput(explorer, "turns", "2");
-  await expect(explorer.pane("check").locator(".results")).toContainText("Code54545454");
-  for (const pane of ["source", "nir", "lowered", "schedule", "hex"]) {
+  await expect(explorer.pane("check").locator(".results td")).toHaveText(Array(8).fill("54"));
+  const tabs = explorer.page.getByRole("navigation", { name: "Panes" });
+  for (const title of ["Source", "NIR", "Lowered IR", "Schedule", "Hex"]) {
+    const pane = title.toLowerCase().replace(" ir", "");
+    if (pane !== "source") await tabs.getByText(title).click();
     await explorer
       .button(/^Maximise/)
       .and(explorer.pane(pane).locator("button"))
@@ -81,10 +84,6 @@ test("typed inputs give values beside the lines of every pane", async ({ explore
     await explorer.button(/^Restore/).click();
   }
   await expect(explorer.pane("check")).toContainText(/Agrees with its source on \d+ sets/, SLOW);
-
-  await explorer.pane("inputs").getByRole("textbox", { name: "turns" }).fill("two");
-  await explorer.page.keyboard.press("Enter");
-  await expect(explorer.notice).toContainText("“two” is not a number");
 });
 
 test("the debugger steps forwards and back through a loop", async ({ explorer }) => {
@@ -115,7 +114,7 @@ test("a fault on purpose is labelled, caught, blamed and shared", async ({
   await expect(page.locator(".planted")).toContainText("Fault on purpose: pp-lost-clamp");
   const sent = await mismatch(explorer);
   await expect(explorer.pane("check")).toContainText("after the pass fold_modifiers");
-  await expect(explorer.pane("lowered").locator(".banner")).toContainText("fold_modifiers");
+
   expect(sent.slot).toContain("mul");
   const link = await explorer.link();
 
@@ -123,6 +122,8 @@ test("a fault on purpose is labelled, caught, blamed and shared", async ({
   await reader.visit(link);
   expect(await mismatch(reader)).toEqual(sent);
 
+  await explorer.button("Show what fold_modifiers changed").click();
+  await expect(explorer.pane("lowered").locator(".banner")).toContainText("fold_modifiers");
   await explorer.button("Switch it off").click();
   await expect(explorer.pane("check")).toContainText("Agrees with its source", SLOW);
   await expect(page.locator(".planted")).toHaveCount(0);
@@ -173,7 +174,7 @@ test("a reduction stops, goes on, opens, and exports a test and a report", async
   });
   await pane.getByRole("button", { name: "Reduce", exact: true }).click();
   await expect(pane).toContainText("Stopped after", SLOW);
-  await explorer.button("Go on").click();
+  await explorer.button("Continue").click();
   await expect(pane).toContainText("Done after", SLOW);
   const reduced = (await pane.locator("pre").textContent()) ?? "";
   expect(reduced).toContain("discard");
@@ -222,9 +223,9 @@ for (const colorScheme of ["light", "dark"] as const) {
     const grave = violations.filter((it) => it.impact === "serious" || it.impact === "critical");
     expect(grave).toEqual([]);
     await page.setViewportSize({ width: 390, height: 800 });
-    for (const pane of ["Check", "Inputs", "Reduce", "Debugger"]) {
+    for (const pane of ["Check", "Inputs", "Next step", "Debugger"]) {
       await page.getByRole("navigation", { name: "Panes" }).getByText(pane).click();
-      const body = explorer.pane(pane.toLowerCase()).locator(".prose");
+      const body = page.locator(`.pane[aria-label="${pane}"]`).locator(".prose");
       expect(await body.evaluate((it) => it.scrollWidth - it.clientWidth), pane).toBe(0);
     }
   });

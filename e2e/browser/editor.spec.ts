@@ -78,7 +78,7 @@ test("back and forward step through what was opened, with its edits", async ({
 }) => {
   await explorer.open(SHADER);
   await explorer.openExample("Ripple");
-  await explorer.type("void main() { gl_Position = vec4(0.25); }");
+  await explorer.append("// vec4(0.25)");
   await page.goBack();
   await expect(explorer.editor).toContainText("glossy");
   await page.goForward();

@@ -20,6 +20,11 @@ export class Explorer {
     return this.page.locator(".notice");
   }
 
+  /** The verdict in the header. */
+  get status(): Locator {
+    return this.page.locator("header .status");
+  }
+
   pane(name: string): Locator {
     return this.page.locator(`[data-pane=${name}]`);
   }
@@ -83,6 +88,50 @@ export class Explorer {
     await this.settled();
   }
 
+  /** Pastes over the whole source, as the browser does for Ctrl+V. */
+  async paste(text: string): Promise<void> {
+    await this.editor.focus();
+    await this.page.keyboard.press("ControlOrMeta+a");
+    await this.editor.evaluate((editor, pasted) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", pasted);
+      const options = { clipboardData, bubbles: true, cancelable: true, composed: true };
+      editor.dispatchEvent(new ClipboardEvent("paste", options));
+    }, text);
+    await this.settled();
+  }
+
+  /** Types at the end of the source. */
+  async append(text: string): Promise<void> {
+    await this.editor.focus();
+    await this.page.keyboard.press("ControlOrMeta+End");
+    await this.page.keyboard.insertText(text);
+    await this.settled();
+  }
+
+  async setMode(mode: string): Promise<void> {
+    await this.page.locator(".modes").getByRole("button", { name: mode }).click();
+    await this.settled();
+  }
+
+  /** The texts of the drafts that the Examples menu lists. */
+  async drafts(): Promise<string[]> {
+    await this.button("Examples").click();
+    await expect(this.page.locator(".groups")).toBeVisible();
+    const drafts = await this.page.locator(".draft .entry").allTextContents();
+    await this.page.keyboard.press("Escape");
+    return drafts;
+  }
+
+  async shared(): Promise<{ link: string; command: string }> {
+    await this.settled();
+    await this.button("Share").click();
+    const read = (name: string) => this.page.getByRole("textbox", { name }).inputValue();
+    const shared = { link: await read("Link"), command: await read("Command") };
+    await this.page.keyboard.press("Escape");
+    return shared;
+  }
+
   async setTarget(target: string): Promise<void> {
     await this.page.getByLabel("Target", { exact: true }).selectOption(target);
     await this.settled();
@@ -136,11 +185,7 @@ export class Explorer {
   }
 
   async link(): Promise<string> {
-    await this.settled();
-    await this.button("Share").click();
-    const link = await this.page.getByRole("textbox", { name: "Link" }).inputValue();
-    await this.page.keyboard.press("Escape");
-    return link;
+    return (await this.shared()).link;
   }
 
   /** The drawn rows of each output pane. */
@@ -159,7 +204,7 @@ interface Fixtures {
   errors: string[];
 }
 
-function watch(page: Page, site: string, errors: string[]): Explorer {
+export function watch(page: Page, site: string, errors: string[]): Explorer {
   page.on("pageerror", (error) => errors.push(error.message));
   page.on("console", (message) => {
     if (message.type() === "error") errors.push(message.text());

@@ -9,7 +9,7 @@ import { expect, type Explorer } from "./explorer.js";
 export interface Lesson {
   title: string;
   scenes: Record<string, { source?: string[] }>;
-  pages: { title: string }[];
+  pages: { title: string; opens: string }[];
 }
 
 const read = (name: string): unknown =>

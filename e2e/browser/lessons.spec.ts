@@ -44,7 +44,7 @@ const [T, VMUL] = [4, 3];
 const SOLUTIONS: Record<string, Solution[]> = {
   slots: [
     answer((learn) => learn.grid.locator(".slot:not([data-column='5']) .vacancy").count()),
-    (learn) => learn.explorer.page.getByLabel("One a word").check(),
+    (learn) => learn.explorer.page.getByLabel("One operation per word").check(),
     schedule,
   ],
   dependences: [(learn) => learn.tryMove("FLOOR", 0, T), pick("FLOOR", "MIN"), schedule],

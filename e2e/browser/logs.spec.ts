@@ -1,31 +1,12 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
-import { ROOT, slotscope } from "./command.js";
+import { slotscope } from "./command.js";
+import { faultyLog, logOf, PLAIN_FRAGMENT as PLAIN } from "./driver-logs.js";
 import { expect, type Explorer, OUTPUT_PANES, test } from "./explorer.js";
 
 const SLOW = { timeout: 60_000 };
-const PLAIN = "varying vec4 v;\nvoid main() { gl_FragColor = sqrt(v) * v.wzyx; }";
-
-/** Our own compilation of one stage, printed as Mesa prints its own. */
-function logOf(source: string, target: string, stage: string, ...flags: string[]): string {
-  const words = ["compile", "-", "-t", target, "-s", stage, "--emit", "log", ...flags];
-  return slotscope(words, source).toString();
-}
-
-function faultyLog(fault: string, extension: string, stage: string): string {
-  const source = readFileSync(join(ROOT, "static/faults", `${fault}.${extension}`), "utf8");
-  return logOf(source, "mali400", stage, "--fault", fault);
-}
 
 async function paste(explorer: Explorer, text: string): Promise<void> {
-  await explorer.editor.click();
-  await explorer.page.keyboard.press("ControlOrMeta+a");
-  await explorer.editor.evaluate((editor, pasted) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData("text/plain", pasted);
-    editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
-  }, text);
+  await explorer.paste(text);
   await expect(explorer.page.locator("header .author")).toBeVisible(SLOW);
   await explorer.settled();
 }
@@ -48,7 +29,7 @@ test("a pasted log shows its wrong word, and so does the link to it", async ({
   otherUser,
 }) => {
   const log = logOf("attribute vec4 p;\nvoid main() { gl_Position = p; }", "mali400", "vs");
-  const faulty = faultyLog("pp-lost-clamp", "frag", "fs");
+  const faulty = faultyLog("pp-lost-clamp.frag");
   await explorer.visit();
   await explorer.setTarget("cayman");
   await paste(explorer, `Skip to content\n${log}${faulty}Sign in`.replaceAll("\n", "\r\n"));
@@ -101,7 +82,7 @@ test("a dropped log offers its variants, and the last is shown", async ({ explor
   await expect(page.getByLabel("Target")).toHaveValue("evergreen", SLOW);
   await expect(page.locator(".figures")).toContainText("0 groups");
   const picker = page.getByLabel("Shader of the log");
-  await picker.selectOption({ label: "GLSL0 fragment shader, variant 1 of 2" });
+  await picker.selectOption("1");
   await expect(explorer.pane("schedule")).toContainText("SQRT");
 });
 

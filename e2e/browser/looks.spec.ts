@@ -1,4 +1,4 @@
-// Every mode in both themes: axe-core's rules, and nothing cut off at three sizes of window. The
+// Every mode in both themes: axe-core's rules, and nothing cut off at four sizes of window. The
 // pictures are left in test-results/looks/.
 
 import { join } from "node:path";
@@ -10,6 +10,7 @@ import { expect, type Explorer, test } from "./explorer.js";
 const SIZES = [
   { width: 1920, height: 1080 },
   { width: 1280, height: 720 },
+  { width: 844, height: 390 },
   { width: 390, height: 844 },
 ];
 const THEMES = ["light", "dark"] as const;
@@ -60,7 +61,7 @@ async function rest(page: Page): Promise<void> {
 }
 
 for (const [mode, fill] of Object.entries(MODES)) {
-  test(`${mode} is accessible, and fits three windows in both themes`, async ({
+  test(`${mode} is accessible, and fits four windows in both themes`, async ({
     explorer,
     page,
   }) => {

@@ -56,6 +56,8 @@ test("after one visit to a sub-path, everything works without the host", async (
   await explorer.editor.click();
   await expect(explorer.editor).toHaveAttribute("aria-autocomplete", "list");
   await expect(explorer.notice).toHaveCount(0);
+  await explorer.page.goto(`${host.address}manual/glossary.html`);
+  await expect(explorer.page.locator("h1")).toHaveCSS("font-size", "26px");
 });
 
 test("a new version is offered, and replaces the old one whole with the work kept", async ({

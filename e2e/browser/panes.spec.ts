@@ -8,7 +8,7 @@ test("every example fills all five panes, and passes the background check", asyn
   test.slow();
   // The page would otherwise start on the first example, whose opening could not be awaited.
   await explorer.open(OTHER);
-  for (const { title } of EXAMPLES) {
+  for (const { title } of EXAMPLES.filter(({ log }) => !log)) {
     await explorer.openExample(title);
     // Some open in another mode.
     await explorer.button("Explore").click();

@@ -30,6 +30,7 @@ test("choosing a pass shows its diff, inline or side by side", async ({ explorer
 test("arrow keys step through the passes that changed something", async ({ explorer, page }) => {
   await explorer.open(FOLDABLE);
   const chosen = page.getByRole("option", { selected: true }).and(page.locator(".pass"));
+  await explorer.button(/^Show \d+ idle$/).click();
   await expect(explorer.pane("passes").locator(".idle").first()).toBeVisible();
   await explorer.pass(/./).click();
   await expect(chosen).toHaveId("pass-0");

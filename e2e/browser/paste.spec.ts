@@ -16,7 +16,7 @@ uniform vec4 paint 0 1 0 1
 draw rect -1 -1 2 2
 probe all rgb 0 1 0`;
 
-const takenFor = (page: Page) => page.getByLabel("Taken for").locator("option:checked");
+const readAs = (page: Page) => page.getByLabel("Read as").locator("option:checked");
 
 test("a Shadertoy shader compiles as pasted, and its lines stay true", async ({
   explorer,
@@ -25,7 +25,7 @@ test("a Shadertoy shader compiles as pasted, and its lines stay true", async ({
   await explorer.visit();
   await explorer.openExample("Fog");
   await explorer.type(exampleText("silk.glsl"));
-  await expect(takenFor(page)).toHaveText("Shadertoy (recognised)");
+  await expect(readAs(page)).toHaveText("Shadertoy (recognised)");
   await expect(explorer.pane("source")).toContainText("other text set aside");
   await expect(explorer.pane("problems")).toContainText("None.");
   await expect(explorer.pane("nir")).toContainText("iResolution");
@@ -42,7 +42,7 @@ test("a Shadertoy shader compiles as pasted, and its lines stay true", async ({
 test("a libretro file stays one text, whose tabs choose the output", async ({ explorer, page }) => {
   await explorer.open(OTHER);
   await explorer.type(exampleText("crt.glsl"));
-  await expect(takenFor(page)).toHaveText("libretro (recognised)");
+  await expect(readAs(page)).toHaveText("libretro (recognised)");
   await expect(explorer.pane("nir")).toContainText("FRAG_RESULT_COLOR");
   await explorer.button("Vertex").click();
   await expect(explorer.pane("nir")).toContainText("VARYING_SLOT_POS");
@@ -56,7 +56,7 @@ test("a libretro file stays one text, whose tabs choose the output", async ({ ex
 test("a .shader_test is drawn by its own commands", async ({ explorer, page }) => {
   await explorer.open(OTHER);
   await explorer.type(TEST);
-  await expect(takenFor(page)).toHaveText(".shader_test (recognised)");
+  await expect(readAs(page)).toHaveText(".shader_test (recognised)");
   await explorer.button("Tune").click();
   await expect(explorer.pane("uniforms")).toContainText("[test] section");
   await page.locator("[data-picture=fp16]").click();
@@ -80,14 +80,14 @@ test("WebGL is recognised, and the user can overrule that", async ({
   otherUser,
 }) => {
   await explorer.open(exampleText("maze.frag"));
-  await expect(takenFor(page)).toHaveText("WebGL (recognised)");
+  await expect(readAs(page)).toHaveText("WebGL (recognised)");
   await expect(explorer.pane("problems")).toContainText("None.");
-  await page.getByLabel("Taken for").selectOption("glsl");
+  await page.getByLabel("Read as").selectOption("glsl");
   await expect(explorer.pane("problems").locator(".place").first()).toContainText("fs 3:");
 
   const other = await otherUser();
   await other.visit(await explorer.link());
-  await expect(takenFor(other.page)).toHaveText("GLSL");
-  await other.page.getByLabel("Taken for").selectOption("");
+  await expect(readAs(other.page)).toHaveText("GLSL");
+  await other.page.getByLabel("Read as").selectOption("");
   await expect(other.pane("problems")).toContainText("None.");
 });

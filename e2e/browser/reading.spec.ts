@@ -36,7 +36,7 @@ test("a value's history names the passes that changed it, and leads to their dif
   await explorer.open(LOOP);
   await explorer.button("History").click();
   const history = explorer.pane("reasons");
-  await expect(history).toContainText("Click a value");
+  await expect(history).toContainText("Click a slot");
   await explorer.clickSource("sqrt");
   await explorer.button("Maximise Why here").click();
   await expect(history.locator(".event")).toContainText([/from_glsl/, /to_ppir/, /output/]);

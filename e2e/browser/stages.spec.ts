@@ -67,6 +67,7 @@ test("a line of Metal has the tint of the source line that it came from", async 
   const line = explorer.editor.locator(".cm-line", { hasText: "floor(a)" });
   await expect(line).toHaveClass(/tint-\d/);
   const tint = /tint-\d/.exec((await line.getAttribute("class")) ?? "")?.[0] ?? "";
+  await explorer.button("Maximise Schedule").click();
   await expect(
     explorer.pane("schedule").locator(`.line.${tint}`, { hasText: "floor(" }),
   ).toBeVisible();

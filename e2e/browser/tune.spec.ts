@@ -67,7 +67,7 @@ async function dropImage(page: Page): Promise<void> {
     { bytes: IMAGE, side: IMAGE_SIDE },
   );
   await page.locator(".preview").dispatchEvent("drop", { dataTransfer });
-  await expect(page.getByLabel("Texture", { exact: true }).first()).toContainText("Your image");
+  await expect(page.getByLabel("Texture", { exact: true }).first()).toContainText("a.png");
 }
 
 test("the verdict gives the figures, the paths and the names at the peak", async ({ explorer }) => {
@@ -221,8 +221,8 @@ for (const { title, files } of PICTURES) {
     await page.getByLabel("Picture size").selectOption("64x64");
     if (/texture(2D)?\(/.test(text)) await dropImage(page);
     await drawn(page);
-    const uniforms = await page.locator(".uniform:has([type=text])").evaluateAll((rows) => {
-      const fields = (row: Element) => [...row.querySelectorAll<HTMLInputElement>("[type=text]")];
+    const uniforms = await page.locator(".uniform:has(.numbers)").evaluateAll((rows) => {
+      const fields = (row: Element) => [...row.querySelectorAll<HTMLInputElement>(".numbers")];
       const numbers = (row: Element) =>
         fields(row).flatMap((it) => it.value.split(",").map(Number));
       return Object.fromEntries(rows.map((row) => [row.ariaLabel ?? "", numbers(row)]));

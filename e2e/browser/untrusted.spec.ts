@@ -62,7 +62,7 @@ test("markup in a file's name and in its errors stays text, also as a draft", as
   await explorer.editor.locator(".cm-line").first().hover();
   await visitEveryMode(explorer);
   await explorer.button("Explore").click();
-  await explorer.type(OTHER);
+  await explorer.append("// edited");
   await explorer.openExample("Ripple");
   await explorer.button("Examples").click();
   await expect(page.locator(".draft")).toContainText(name);
@@ -114,4 +114,7 @@ test("blocked storage is reported, and the address and the back button keep the 
   await expect(explorer.editor).toContainText("// edited");
   await page.reload();
   await expect(explorer.editor).toContainText("// edited");
+  await explorer.append("// again");
+  await page.reload();
+  await expect(explorer.editor).toContainText("// again");
 });

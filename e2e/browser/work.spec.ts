@@ -31,7 +31,10 @@ test("opening an example or a link keeps unsaved work as a draft", async ({ expl
   await explorer.open(TWO_JOBS);
   await expect(explorer.editor).toContainText("floored");
   await explorer.button("Examples").click();
-  await explorer.button(/^Lit texture \(edited\)/).click();
+  await explorer
+    .button(/^Fragment shader/)
+    .first()
+    .click();
   await expect(explorer.editor).toContainText("// edited again");
 });
 
@@ -46,8 +49,8 @@ test("two tabs that edit one draft do not overwrite each other", async ({
   const second = new Explorer(await context.newPage(), explorer.site);
   await second.visit();
   await expect(second.editor).toContainText("// edited");
-  await second.type("// second tab");
-  await explorer.type("// first tab");
+  await second.append("// second tab");
+  await explorer.append("// first tab");
   await explorer.openExample("Ripple");
   await explorer.button("Examples").click();
   await expect(page.locator(".draft")).toHaveCount(2);
@@ -84,6 +87,25 @@ test("the picker opens the stages of a program", async ({ explorer, page }) => {
   await page.getByLabel("Open files").setInputFiles(picture);
   await expect(explorer.notice).toContainText("cannot read a.png: it holds NUL characters");
   await expect(explorer.editor).toContainText("vertexUv");
+});
+
+test("a file opens alike in each encoding that has a byte-order mark", async ({
+  explorer,
+  page,
+}) => {
+  await explorer.visit();
+  const text = `\ufeff${OTHER}// Grüße`;
+  const encodings = {
+    utf8: Buffer.from(text),
+    little: Buffer.from(text, "utf16le"),
+    big: Buffer.from(text, "utf16le").swap16(),
+  };
+  for (const [name, buffer] of Object.entries(encodings)) {
+    await page.getByLabel("Open files").setInputFiles({ name, mimeType: "text/plain", buffer });
+    await expect(explorer.pane("source").locator(".caption")).toHaveText(name);
+    await expect(explorer.editor).toHaveText(/^#version 100.*Grüße$/);
+    await expect(explorer.status).toHaveText("checked");
+  }
 });
 
 test("a dropped .shader_test opens whole", async ({ explorer, page }) => {

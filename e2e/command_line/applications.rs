@@ -71,7 +71,7 @@ fn a_sample_of_mutants_is_never_proved_and_escapes_only_where_listed() {
         let mut counting = 0;
         for row in run.rows() {
             match row[..] {
-                [form, path, stage, change] => {
+                [form, path, stage, change, _evidence] => {
                     escapes.insert(format!("{chip} {path} {stage} {form}"), change.to_owned());
                 }
                 [target, _, _, _, count, ..] if target == chip => {

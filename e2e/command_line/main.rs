@@ -1,15 +1,21 @@
 //! Drives the built command line, as a user would.
 
 mod applications;
+mod assembler;
 mod check;
 mod compile;
 mod corpus;
+mod driver_logs;
 mod exactness;
 mod execute;
+#[cfg(unix)]
+mod external;
 mod files;
 mod like_mesa;
 mod limits;
 mod manual;
+#[cfg(unix)]
+mod mesa;
 mod pasted;
 mod picture;
 mod promises;

@@ -77,6 +77,15 @@ impl Workspace {
         Run::of(&mut self.command(arguments), b"")
     }
 
+    /// Runs a command with `--compiler`.
+    pub fn run_with(&self, compiler: &str, arguments: &str) -> Run {
+        Run::of(self.command(arguments).args(["--compiler", compiler]), b"")
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
     /// The standard output of a command that must succeed.
     #[track_caller]
     pub fn output(&self, arguments: &str) -> String {

@@ -1,13 +1,14 @@
 //! What a back end offers the driver.
 
 use base::machine::{Executor, Interface, Layout, NumberModel, WindowY};
-use base::source::{Failure, Stage};
+use base::source::{Diagnostic, Failure, Stage};
 use base::trace::{Origin, PassInfo, PlantedFault, Runner, Settings};
 use view::{Encoding, Grid, Listing, RegisterChart, Rule, Stats};
 
+use super::assembly::Assembled;
 use super::budget::Budget;
 use super::flow::Flow;
-use super::log::LogFormat;
+use super::log::{Line, LogFormat};
 use super::proof::{Proof, Unproved};
 use super::schedule::BlockScheduler;
 use super::{DecodeError, IrReader};
@@ -70,6 +71,11 @@ pub trait Backend: Sync {
         Err(DecodeError::NoMachineWords)
     }
 
+    /// Reads what [`Backend::disassemble`] and [`Code::assembly`] print.
+    fn assemble(&self, _lines: &[Line]) -> Result<Assembled, Diagnostic> {
+        Err(Diagnostic::error(None, DecodeError::NoMachineWords.to_string()))
+    }
+
     /// Checks words from any compiler against the hardware's rules.
     fn violations(&self, _dwords: &[u32]) -> Vec<Violation> {
         Vec::new()
@@ -107,6 +113,10 @@ pub trait Code: Send + Sync {
     fn executor(&self) -> Box<dyn Executor + '_>;
 
     fn assembly(&self) -> Listing;
+    /// The assembly in the form that is easiest to change. It assembles to the same words.
+    fn editable_assembly(&self) -> String {
+        self.assembly().to_string()
+    }
     fn schedule(&self) -> Grid;
     fn registers(&self) -> RegisterChart;
     fn encoding(&self) -> Encoding;

@@ -1,5 +1,6 @@
 //! What a back end must offer the driver, and what the back ends share.
 
+pub mod assembly;
 pub mod budget;
 pub mod chart;
 mod decode_error;

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use backend::{Backend, Violation};
 use base::source::Stage;
-use driver::hex;
+use driver::{Target, hex};
 
 use super::options::{TargetOption, stage_parser};
 use super::{Error, Outcome, Status, files, output};
@@ -25,23 +26,30 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { file, target: TargetOption { target }, stage }: Arguments) -> Outcome {
-    let backend = target.backend(stage).ok_or_else(|| {
-        Error::usage(format!("{} has no machine code for a {} shader", target.name(), stage.name()))
-    })?;
+    let backend = backend(target, stage)?;
     let name = files::name(&file);
     let blame = |message| Error::input(format!("{name}: {message}"));
     let dwords = parse_words(&files::read_bytes(&file)?).map_err(blame)?;
     output::print(
         backend.disassemble(&dwords).map_err(|error| blame(error.to_string()))?.to_string(),
     )?;
-    for violation in backend.violations(&dwords) {
-        let (at, rule) = (violation.at, violation.rule);
+    warn_of_violations(backend, &dwords);
+    Ok(Status::Done)
+}
+
+pub fn backend(target: Target, stage: Stage) -> Result<&'static dyn Backend, Error> {
+    target.backend(stage).ok_or_else(|| {
+        Error::usage(format!("{} has no machine code for a {} shader", target.name(), stage.name()))
+    })
+}
+
+pub fn warn_of_violations(backend: &dyn Backend, dwords: &[u32]) {
+    for Violation { at, rule } in backend.violations(dwords) {
         output::remark(&format!(
             "warning: the code at {at} breaks {}: {}\n",
             rule.name, rule.explanation
         ));
     }
-    Ok(Status::Done)
 }
 
 fn parse_words(bytes: &[u8]) -> Result<Vec<u32>, String> {

@@ -5,14 +5,22 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use base::source::{Stage, decode_text};
+use base::source::{Stage, decode_text, limits};
 use same_file::Handle;
 use walkdir::WalkDir;
 
 use super::{Error, output};
 
-/// Far above any source, so that the compiler names its own limit; it stops an endless stream.
-const MAX_BYTES: u64 = 64 << 20;
+/// Nothing is longer than a log may be. This also stops an endless stream.
+const MAX_BYTES: u64 = limits::LOG_BYTES as u64;
+/// How compressed files start, and the commands that unpack them.
+const COMPRESSIONS: [(&[u8], &str); 5] = [
+    (b"\x1f\x8b", "gunzip"),
+    (b"\xfd7zXZ\0", "unxz"),
+    (b"\x28\xb5\x2f\xfd", "unzstd"),
+    (b"BZh91AY", "bunzip2"),
+    (b"PK\x03\x04", "unzip"),
+];
 
 fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
@@ -135,7 +143,14 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    decode_text(&read_bytes(path)?)
+    let bytes = read_bytes(path)?;
+    if let Some((_, command)) = COMPRESSIONS.iter().find(|it| bytes.starts_with(it.0)) {
+        return Err(Error::input(format!(
+            "cannot read {}: it is compressed; unpack it with {command}",
+            name(path)
+        )));
+    }
+    decode_text(&bytes)
         .map_err(|cause| Error::input(format!("cannot read {}: {cause}", name(path))))
 }
 
@@ -161,6 +176,11 @@ pub fn protect_inputs(
         }
     }
     Ok(())
+}
+
+pub fn make_folder(path: &Path) -> Result<(), Error> {
+    fs::create_dir_all(path)
+        .map_err(|error| Error::input(format!("cannot make the folder {}: {error}", name(path))))
 }
 
 /// Writes a file whole or not at all.

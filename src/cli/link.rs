@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use base::source::Stage;
+use driver::log::Log;
 use driver::{Target, compile};
 use protocol::message::File;
 use protocol::{Program, State, link};
-use slotscope::targets::TARGETS;
+use slotscope::targets::{MALI400, TARGETS};
 
 use super::{Error, Outcome, Status, files, options, output, serve};
 
@@ -18,16 +19,16 @@ pub struct Arguments {
     /// The stages of one program; `-` is standard input
     #[arg(value_name = "FILE", required_unless_present = "decode")]
     files: Vec<PathBuf>,
-    /// The chip to open on
-    #[arg(short, long, default_value = "mali400", value_parser = options::target_parser())]
-    target: Target,
+    /// The chip to open on [default: a log's own, or mali400]
+    #[arg(short, long, value_parser = options::target_parser())]
+    target: Option<Target>,
     /// The stage to open on, and that of a file whose name does not say
     #[arg(short, long, value_parser = options::stage_parser())]
     stage: Option<Stage>,
     /// Open with a pass going wrong on purpose; `passes --faults` lists the names
     #[arg(long, value_name = "NAME")]
     fault: Option<String>,
-    /// Where the explorer is [default: where `slotscope serve` puts it]
+    /// Where the explorer is [default: its public address, or where `slotscope serve` puts it]
     #[arg(long, value_name = "URL")]
     base: Option<String>,
     /// Print a link's state as JSON; `-` reads the link from standard input
@@ -52,15 +53,16 @@ fn decode(address: &str) -> Result<String, Error> {
 
 /// A shader with errors gets its link too, since that is one to ask for help with.
 fn encode(arguments: &Arguments) -> Result<String, Error> {
-    let read = |path: &PathBuf| Ok(file(path, files::read_bytes(path)?));
+    let read = |path: &PathBuf| Ok(file(path, files::read_text(path)?));
     let files: Vec<_> = arguments.files.iter().map(read).collect::<Result<_, Error>>()?;
     let sources = service::sources_of(&files, arguments.stage, TARGETS).map_err(Error::input)?;
     let stage = arguments.stage.or(sources.last().map(|source| source.stage));
-    let mut program =
-        Program { sources, target: arguments.target.name().into(), ..Program::default() };
-    let fault = options::find_fault(arguments.target, arguments.fault.as_deref())?;
+    let logged = || sources.iter().find_map(|source| Some(Log::of(&source.text, TARGETS)?.target));
+    let target = arguments.target.or_else(logged).unwrap_or(MALI400);
+    let mut program = Program { sources, target: target.name().into(), ..Program::default() };
+    let fault = options::find_fault(target, arguments.fault.as_deref())?;
     program.options.fault = fault.map(|fault| fault.name.to_owned());
-    let state = State {
+    let mut state = State {
         title: files.iter().map(|file| file.name.as_str()).collect::<Vec<_>>().join(", "),
         build: Some(service::build(&compile(
             &service::request(&program, TARGETS).map_err(Error::input)?,
@@ -69,17 +71,21 @@ fn encode(arguments: &Arguments) -> Result<String, Error> {
         stage,
         ..State::default()
     };
+    if arguments.stage.is_none() {
+        service::open_log(&mut state, TARGETS);
+    }
     Ok(format!("{}#{}", page(arguments.base.as_deref()), link::encode(&state)))
 }
 
 /// Only the last part of the path is kept, so that a link does not give away its sender's folders.
-pub fn file(path: &Path, bytes: Vec<u8>) -> File {
-    File { name: files::name(path.file_name().map_or(path, Path::new)), bytes }
+pub fn file(path: &Path, text: String) -> File {
+    File { name: files::name(path.file_name().map_or(path, Path::new)), text }
 }
 
-/// The explorer's address: `--base` without any fragment, or else where `serve` puts it.
+/// The explorer's address: `--base` without any fragment, or else the build's public address, or
+/// else where `serve` puts it.
 pub fn page(base: Option<&str>) -> String {
-    match base.and_then(|base| base.split('#').next()) {
+    match base.or(link::PUBLIC_ADDRESS).and_then(|base| base.split('#').next()) {
         Some(base) => base.to_owned(),
         None => format!("http://127.0.0.1:{}/", serve::DEFAULT_PORT),
     }

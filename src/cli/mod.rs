@@ -1,10 +1,12 @@
 //! The command line.
 
+mod asm;
 mod batch;
 mod check;
 mod compile;
 mod completions;
 mod disasm;
+mod external;
 mod files;
 mod fuzz;
 mod link;
@@ -14,6 +16,7 @@ mod output;
 mod passes;
 mod reduce;
 mod run;
+mod selection;
 mod serve;
 mod shaders;
 mod site;
@@ -47,6 +50,7 @@ enum Command {
     Passes(passes::Arguments),
     Stats(stats::Arguments),
     Test(test::Arguments),
+    Asm(asm::Arguments),
     Disasm(disasm::Arguments),
     Run(run::Arguments),
     Check(check::Arguments),
@@ -124,6 +128,7 @@ pub fn main() -> ExitCode {
         Command::Passes(arguments) => passes::main(arguments),
         Command::Stats(arguments) => stats::main(arguments),
         Command::Test(arguments) => test::main(arguments),
+        Command::Asm(arguments) => asm::main(arguments),
         Command::Disasm(arguments) => disasm::main(arguments),
         Command::Run(arguments) => run::main(arguments),
         Command::Check(arguments) => check::main(arguments),

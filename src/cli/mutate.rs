@@ -53,15 +53,17 @@ pub fn main(Arguments { paths, target, every, seed, options, batch }: Arguments)
                 ("agree", it.agrees),
                 ("agree as a log", it.agrees_as_log),
             ];
-            let failures = failures.map(|(word, happened)| (word, happened && it.counts));
-            let flags = [true, it.counts].into_iter().chain(failures.map(|it| it.1));
+            let counts = it.evidence.is_some();
+            let failures = failures.map(|(word, happened)| (word, happened && counts));
+            let flags = [true, counts].into_iter().chain(failures.map(|it| it.1));
             let tally = tallies.entry((it.stage, kind)).or_default();
             tally.iter_mut().zip(flags).for_each(|(count, flag)| *count += u32::from(flag));
             for (word, _) in failures.into_iter().filter(|it| it.1) {
                 output::print(format!(
-                    "{word}\t{name}\t{}\t{}\n",
+                    "{word}\t{name}\t{}\t{}\t{}\n",
                     it.stage.short_name(),
-                    cell(&it.change)
+                    cell(&it.change),
+                    cell(it.evidence.as_deref().unwrap_or_default())
                 ))?;
             }
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use base::source::Stage;
 use base::trace::{Heuristic, PassInfo, PassRecord, PlantedFault, Settings};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use driver::patch::Patch;
 use driver::{InputFile, InputKind, Request, Target};
 use slotscope::targets::TARGETS;
 
@@ -99,6 +100,20 @@ impl CompilerOptions {
         })
     }
 
+    /// The first option given that changes how Slotscope's own compiler works.
+    pub fn tuning_flag(&self) -> Option<&'static str> {
+        let flags = [
+            (!self.disable.is_empty(), "--disable"),
+            (self.register_limit.is_some(), "--register-limit"),
+            (self.heuristic != Heuristic::default(), "--heuristic"),
+            (self.one_per_word, "--one-per-word"),
+            (self.unoptimised, "--unoptimised"),
+            (self.like_mesa, "--like-mesa"),
+            (self.fault.is_some(), "--fault"),
+        ];
+        flags.into_iter().find(|it| it.0).map(|it| it.1)
+    }
+
     /// Reads `paths` as one program.
     pub fn request(&self, paths: &[PathBuf], target: Target) -> Result<Request, Error> {
         let read = |path: &Path| {
@@ -146,6 +161,24 @@ impl CompilerOptions {
             }
             _ => Ok(()),
         }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct PatchOption {
+    /// Replace the code of the chosen stage by this assembly
+    #[arg(long, value_name = "FILE", requires = "stage")]
+    pub patch: Option<PathBuf>,
+}
+
+impl PatchOption {
+    pub fn add_to(&self, request: &mut Request, options: &CompilerOptions) -> Result<(), Error> {
+        if let Some((path, stage)) = self.patch.as_ref().zip(options.stage) {
+            let file =
+                InputFile { name: files::name(path), text: files::read_text(path)?, stage: None };
+            request.patches.push(Patch { stage, file, base: None });
+        }
+        Ok(())
     }
 }
 

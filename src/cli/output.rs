@@ -68,9 +68,13 @@ pub fn status_of(compilation: &Compilation) -> Status {
 
 /// Each diagnostic with its place and its source line.
 pub fn diagnostics(compilation: &Compilation) -> String {
+    render_all(&compilation.diagnostics, &compilation.sources)
+}
+
+pub fn render_all(diagnostics: &[Diagnostic], sources: &Sources) -> String {
     let renderer = if is_coloured() { Renderer::styled() } else { Renderer::plain() };
-    let render = |diagnostic| render(diagnostic, &compilation.sources, &renderer) + "\n";
-    compilation.diagnostics.iter().map(render).collect()
+    let render = |diagnostic| render(diagnostic, sources, &renderer) + "\n";
+    diagnostics.iter().map(render).collect()
 }
 
 fn render(diagnostic: &Diagnostic, sources: &Sources, renderer: &Renderer) -> String {

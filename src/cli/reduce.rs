@@ -10,12 +10,15 @@ use indicatif::ProgressBar;
 use protocol::{Options, Program, State};
 use verify::Reducer;
 
-use super::options::{CompilerOptions, TargetOption};
+use super::options::CompilerOptions;
 use super::output::cell;
+use super::selection::Selection;
 use super::{Error, Outcome, Status, files, link, output};
 
 /// Candidates between two reports of progress.
 const SLICE: u32 = 50;
+/// Starting a compiler and a check costs as much as this many lines do.
+const CHEAPEST: u32 = 40;
 
 /// Shrink a shader to the smallest source that still shows its mismatch or error
 #[derive(clap::Args)]
@@ -28,7 +31,7 @@ pub struct Arguments {
     #[arg(required = true, value_name = "FILE")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    target: TargetOption,
+    selection: Selection,
     /// Fix the value of a uniform or an input; the others are generated
     #[arg(long, value_name = "NAME=V,V...")]
     set: Vec<Assignment>,
@@ -38,7 +41,7 @@ pub struct Arguments {
     /// Write to this file
     #[arg(short, long, value_name = "OUT", default_value = "-", hide_default_value = true)]
     output: PathBuf,
-    /// Where the explorer is, for the report's link [default: where `slotscope serve` puts it]
+    /// Where the explorer is, for the report's link [default: its public address, or where `slotscope serve` puts it]
     #[arg(long, value_name = "URL")]
     base: Option<String>,
     #[command(flatten)]
@@ -56,34 +59,44 @@ enum Emit {
 }
 
 pub fn main(arguments: Arguments) -> Outcome {
-    let Arguments { paths, target: TargetOption { target }, set, emit, output, base, options } =
-        arguments;
-    options.check(target)?;
+    let Arguments { paths, selection, set, emit, output, base, options } = arguments;
+    selection.check(&options)?;
     files::protect_inputs(&output, &paths)?;
-    let smallest = reduce(&options.request(&paths, target)?, Assignments(&set))?;
+    let smallest = reduce(&selection.request(&options, &paths)?, Assignments(&set), u64::MAX)?;
     let text = match emit {
         Emit::Source => source(&smallest),
         Emit::Test => {
             verify::export_shader_test(&smallest, Assignments(&set)).map_err(Error::input)?
         }
-        Emit::Report => {
-            service::export(state(&smallest, &set)?, &link::page(base.as_deref()), target.known())
-                .report
-        }
+        Emit::Report => report(&smallest, &set, base.as_deref())?,
     };
     files::write(&output, text.as_bytes())?;
     Ok(Status::Done)
 }
 
-fn reduce(request: &Request, fixed: Assignments) -> Result<Request, Error> {
+/// A bug report whose link is built on `base`.
+pub fn report(request: &Request, set: &[Assignment], base: Option<&str>) -> Result<String, Error> {
+    Ok(service::export(
+        state(request, set)?,
+        &link::page(base),
+        request.compiler.as_ref(),
+        request.target.known(),
+    )
+    .report)
+}
+
+/// Stops early once the candidates have had `budget` lines in all.
+pub fn reduce(request: &Request, fixed: Assignments, mut budget: u64) -> Result<Request, Error> {
     let start = Reducer::start(request, fixed);
     let mut reducer = start.map_err(|why| Error::input(format!("nothing to reduce: {why}")))?;
     let (symptom, lines) = (cell(&reducer.progress.symptom.to_string()), reducer.progress.lines());
     // It draws only on a terminal.
     let bar = ProgressBar::new_spinner();
-    while !reducer.progress.is_done {
+    while !reducer.progress.is_done && budget > 0 {
         reducer.work(SLICE);
         let progress = &reducer.progress;
+        budget =
+            budget.saturating_sub(u64::from(SLICE) * u64::from(progress.lines().max(CHEAPEST)));
         bar.set_message(format!(
             "{} of {lines} lines left; trying {}",
             progress.lines(),
@@ -93,13 +106,15 @@ fn reduce(request: &Request, fixed: Assignments) -> Result<Request, Error> {
     }
     bar.finish_and_clear();
     let (left, candidates) = (reducer.progress.lines(), reducer.progress.candidates);
+    let rest =
+        if reducer.progress.is_done { "" } else { ", and `slotscope reduce` would try more" };
     output::remark(&format!(
-        "{left} of {lines} lines show {symptom}; {candidates} candidates were tried\n"
+        "{left} of {lines} lines show {symptom}; {candidates} candidates were tried{rest}\n"
     ));
     Ok(reducer.result())
 }
 
-fn source(request: &Request) -> String {
+pub fn source(request: &Request) -> String {
     let texts = request.files.iter().map(|file| {
         match file.stage.or(Stage::from_file_name(&file.name)).filter(|_| request.files.len() > 1) {
             Some(stage) => format!("[{} shader]\n{}", stage.name(), file.text),
@@ -111,10 +126,8 @@ fn source(request: &Request) -> String {
 
 /// The page's state for the same program.
 fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
-    let files = request
-        .files
-        .iter()
-        .map(|file| link::file(Path::new(&file.name), file.text.clone().into()));
+    let files =
+        request.files.iter().map(|file| link::file(Path::new(&file.name), file.text.clone()));
     let (files, settings): (Vec<_>, _) = (files.collect(), &request.settings);
     let sources = service::sources_of(&files, request.files[0].stage, request.target.known())
         .map_err(Error::input)?;
@@ -130,7 +143,9 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
         unoptimised: settings.unoptimised,
         // A log cannot be reduced.
         log_shader: None,
+        external: request.compiler.is_some(),
+        patches: Vec::new(),
     };
-    let program = Program { sources, target: request.target.name().into(), options };
+    let program = Program { sources, target: request.target.name().into(), options, logged: None };
     Ok(State { title: files[0].name.clone(), program, ..State::default() })
 }

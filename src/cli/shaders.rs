@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use driver::Compilation;
 use driver::exec::invoke::Assignment;
 use driver::log::{Imported, Log};
-use driver::{Compilation, InputKind, Request, Target, compile};
 use slotscope::targets::TARGETS;
 
 use super::options::CompilerOptions;
@@ -22,34 +22,19 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { log }: Arguments) -> Outcome {
-    let why = || format!("{} holds no output of Lima's or r600's back end", files::name(&log));
-    let log = Log::of(&files::read_text(&log)?, TARGETS).ok_or_else(|| Error::input(why()))?;
+    let text = files::read_text(&log)?;
+    let why = || match driver::log::unsupported_chip(&text, TARGETS) {
+        Some((_, chips)) => {
+            format!("{} is from another chip: {chips} are not targets", files::name(&log))
+        }
+        None => format!("{} holds no output of Lima's or r600's back end", files::name(&log)),
+    };
+    let log = Log::of(&text, TARGETS).ok_or_else(|| Error::input(why()))?;
     for (shader, title) in log.choices() {
         let (number, stage, target) = (shader.number, shader.stage.short_name(), log.target.name());
         output::print(format!("{number}\t{target}\t{stage}\t{title}\n"))?;
     }
     Ok(Status::Done)
-}
-
-/// The chip that a log names.
-pub fn logged_target(request: &Request) -> Option<Target> {
-    request.files.iter().find_map(|file| Some(Log::of(&file.text, TARGETS)?.target))
-}
-
-/// If `request` took a log's own code, each of the application's shaders and variants in turn; else
-/// the compilation that it gave.
-pub fn every_variant(
-    compilation: Compilation,
-    request: &Request,
-) -> impl Iterator<Item = Compilation> {
-    let is_log = matches!(&compilation.detected[..], [only] if only.kind == InputKind::Log);
-    let log = (is_log && compilation.succeeded() && request.log_shader.is_none())
-        .then(|| Log::of(&request.files[0].text, TARGETS))
-        .flatten();
-    let numbers: Vec<_> =
-        log.iter().flat_map(Log::application_shaders).map(|shader| shader.number).collect();
-    let alone = |number| compile(&Request { log_shader: Some(number), ..request.clone() });
-    numbers.is_empty().then_some(compilation).into_iter().chain(numbers.into_iter().map(alone))
 }
 
 /// Mesa names an input after its location. A value may go by the name that the stage before gives it.

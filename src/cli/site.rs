@@ -1,9 +1,13 @@
 //! The explorer's files, from a folder or from inside the command.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use axum::body::Bytes;
+use flate2::Compression;
+use flate2::read::GzEncoder;
 use walkdir::WalkDir;
 
 use super::{Error, files};
@@ -25,6 +29,7 @@ const CONTENT_TYPES: &[(&str, &str)] = &[
     ("glsl", "text/plain; charset=utf-8"),
     ("vert", "text/plain; charset=utf-8"),
     ("frag", "text/plain; charset=utf-8"),
+    ("log", "text/plain; charset=utf-8"),
 ];
 
 #[cfg(feature = "site")]
@@ -32,14 +37,40 @@ const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/site.rs")
 #[cfg(not(feature = "site"))]
 const BUILT_IN: &[(&str, &[u8])] = &[];
 
-/// Each file's content type and content, by its path in an address. It is all read at the start,
+/// Each file, by its path in an address. It is all read at the start,
 /// so no request ever reaches the file system.
-pub type Site = BTreeMap<String, (&'static str, Bytes)>;
+pub type Site = BTreeMap<String, File>;
+
+pub struct File {
+    /// The content type.
+    pub kind: &'static str,
+    pub bytes: Bytes,
+    /// It is weak, because it stands for the compressed form too.
+    pub etag: String,
+    gzipped: OnceLock<Bytes>,
+}
+
+impl File {
+    fn new(kind: &'static str, bytes: Bytes) -> Self {
+        let etag = format!("W/\"{:016x}\"", view::Fnv::BITS_64.digest(bytes.iter().copied()));
+        Self { kind, bytes, etag, gzipped: OnceLock::new() }
+    }
+
+    pub fn gzipped(&self) -> Bytes {
+        let compress = || {
+            let mut compressed = Vec::new();
+            let mut encoder = GzEncoder::new(&self.bytes[..], Compression::default());
+            encoder.read_to_end(&mut compressed).expect("reading from memory cannot fail");
+            compressed.into()
+        };
+        self.gzipped.get_or_init(compress).clone()
+    }
+}
 
 pub fn load(folder: Option<PathBuf>) -> Result<Site, Error> {
     let built_in = |&(name, bytes): &(&str, &'static [u8])| {
         let (address, kind) = describe(Path::new(name))?;
-        Some((address, (kind, Bytes::from_static(bytes))))
+        Some((address, File::new(kind, Bytes::from_static(bytes))))
     };
     let site: Site = BUILT_IN.iter().filter_map(built_in).collect();
     match folder {
@@ -73,7 +104,7 @@ fn read(folder: &Path) -> Result<Site, Error> {
         if let Some((address, kind)) = relative.and_then(describe)
             && entry.file_type().is_file()
         {
-            site.insert(address, (kind, files::read_bytes(entry.path())?.into()));
+            site.insert(address, File::new(kind, files::read_bytes(entry.path())?.into()));
         }
     }
     Ok(site)

@@ -1,14 +1,18 @@
 //! One run of the compiler, and everything that it produced.
 
+use std::sync::Arc;
+
 use backend::{Backend, Code, Violation};
 use base::machine::{Executor, NumberModel, WindowY};
-use base::source::{Diagnostic, Failure, Severity, Sources, Stage};
+use base::source::{Diagnostic, Failure, FileId, Severity, Sources, Stage};
 use base::trace::{Origins, PassRecord, Runner, Settings, Snapshot};
 use view::Listing;
 
+use super::external::{self, Compiler, External};
 use super::input::{Inputs, OtherText, find_inputs};
-use super::readers::log::{self, Imported};
-use super::readers::{self, Entry};
+use super::patch::{self, Patch};
+use super::readers::log::{self, Imported, Log};
+use super::readers::{self, Entry, ReadOptions};
 use super::{DetectedInput, InputFile, InputKind, Parameter, Target, pipeline};
 
 /// What to compile, and how. The files are linked as one program, and become the first files of
@@ -23,12 +27,15 @@ pub struct Request {
     pub log_shader: Option<u32>,
     pub defines: Vec<(String, String)>,
     pub settings: Settings,
+    /// If set, this compiles the files in Slotscope's place.
+    pub compiler: Option<Arc<dyn Compiler>>,
+    pub patches: Vec<Patch>,
 }
 
 impl Request {
     pub fn new(files: Vec<InputFile>, target: Target) -> Self {
-        let (defines, settings) = Default::default();
-        Self { files, target, kind: None, log_shader: None, defines, settings }
+        let (defines, settings, compiler, patches) = Default::default();
+        Self { files, target, kind: None, log_shader: None, defines, settings, compiler, patches }
     }
 }
 
@@ -50,6 +57,8 @@ pub struct Compilation {
     pub stages: Vec<CompiledStage>,
     /// The IR after every pass of every stage, if the settings asked for records.
     pub records: Vec<PassRecord>,
+    /// This is set if another compiler made the code.
+    pub external: Option<Arc<External>>,
 }
 
 pub struct CompiledStage {
@@ -61,6 +70,8 @@ pub struct CompiledStage {
     pub succeeded: bool,
     /// This is set if the code was read from a log or from hex rather than compiled.
     pub imported: Option<Imported>,
+    /// If a patch has replaced the code, this is what it was before.
+    pub unpatched: Option<Box<dyn Code>>,
 }
 
 pub enum Product {
@@ -70,6 +81,10 @@ pub enum Product {
 }
 
 impl CompiledStage {
+    fn new(stage: Stage, product: Option<Product>, succeeded: bool) -> Self {
+        Self { stage, product, succeeded, imported: None, unpatched: None }
+    }
+
     pub fn code(&self) -> Option<&dyn Code> {
         match self.product.as_ref()? {
             Product::Code(code) => Some(code.as_ref()),
@@ -87,6 +102,70 @@ impl CompiledStage {
 }
 
 impl Compilation {
+    /// A compilation that stopped at an error before it had read any stage.
+    pub(crate) fn failed(
+        sources: Sources,
+        detected: Vec<DetectedInput>,
+        stages: &[Stage],
+        error: Diagnostic,
+    ) -> Self {
+        let stages = stages.iter().map(|&stage| CompiledStage::new(stage, None, false)).collect();
+        let (parameters, origins, units_compiled, program, glsl_stages, records, external) =
+            Default::default();
+        Self {
+            sources,
+            detected,
+            parameters,
+            diagnostics: vec![error],
+            origins,
+            units_compiled,
+            program,
+            glsl_stages,
+            stages,
+            records,
+            external,
+        }
+    }
+
+    /// Imports the code of the `log` that one of the sources holds.
+    pub(crate) fn of_log(
+        request: &Request,
+        (sources, detected): (Sources, Vec<DetectedInput>),
+        file: FileId,
+        log: &Log,
+    ) -> Self {
+        let mut runner = Runner::new(request.settings.clone(), Stage::Vertex);
+        let options = ReadOptions {
+            kind: None,
+            target: request.target,
+            shader: request.log_shader,
+            stage: None,
+        };
+        let entries = match log::read_known(log, &sources, file, options, &mut runner) {
+            Ok(entries) => entries,
+            Err(failure) => return Self::failed(sources, detected, &[], failure.into()),
+        };
+        let stages = entries
+            .into_iter()
+            .filter_map(|it| if let Entry::Imported(stage) = it { Some(*stage) } else { None });
+        let Runner { context, records, .. } = runner;
+        let (diagnostics, origins) = (context.diagnostics, context.origins);
+        let (parameters, program, glsl_stages, external) = Default::default();
+        Self {
+            sources,
+            detected,
+            parameters,
+            diagnostics,
+            origins,
+            units_compiled: true,
+            program,
+            glsl_stages,
+            stages: stages.collect(),
+            records,
+            external,
+        }
+    }
+
     pub fn succeeded(&self) -> bool {
         !self.diagnostics.iter().any(Diagnostic::is_error)
     }
@@ -112,6 +191,7 @@ impl Compilation {
             product: if compiled.stage == stage { product.take() } else { None },
             succeeded: if compiled.stage == stage { succeeded } else { compiled.succeeded },
             imported: compiled.imported.clone(),
+            unpatched: None,
         };
         Self {
             sources: self.sources.clone(),
@@ -124,6 +204,7 @@ impl Compilation {
             glsl_stages: Vec::new(),
             stages: self.stages.iter().map(copy).collect(),
             records: self.records.clone(),
+            external: self.external.clone(),
         }
     }
 
@@ -145,14 +226,22 @@ impl Compilation {
 }
 
 pub fn compile(request: &Request) -> Compilation {
+    let mut compilation = match &request.compiler {
+        Some(compiler) => external::compile(request, &**compiler),
+        None => compile_here(request),
+    };
+    request.patches.iter().for_each(|it| patch::apply(it, request.target, &mut compilation));
+    compilation
+}
+
+fn compile_here(request: &Request) -> Compilation {
     let (mut sources, target) = (Sources::default(), request.target);
     let mut runner = Runner::new(request.settings.clone(), Stage::Vertex);
     let diagnostics = &mut runner.context.diagnostics;
 
     let Inputs { units, texts, stages, detected, parameters } =
         find_inputs(request, &mut sources, diagnostics);
-    let uncompiled =
-        |stage| CompiledStage { stage, product: None, succeeded: false, imported: None };
+    let uncompiled = |stage| CompiledStage::new(stage, None, false);
     let mut stages: Vec<_> = stages.into_iter().map(uncompiled).collect();
     let modules: Vec<_> =
         units.iter().filter_map(|unit| glsl::compile(unit, &sources, diagnostics)).collect();
@@ -187,12 +276,7 @@ pub fn compile(request: &Request) -> Compilation {
             match entry {
                 Entry::Nir(shader) => read_shaders.push(*shader),
                 Entry::Code(stage, code) => {
-                    finished.push(CompiledStage {
-                        stage,
-                        product: Some(Product::Code(code)),
-                        succeeded,
-                        imported: None,
-                    });
+                    finished.push(CompiledStage::new(stage, Some(Product::Code(code)), succeeded));
                 }
                 Entry::Imported(compiled) => finished.push(*compiled),
             }
@@ -226,6 +310,7 @@ pub fn compile(request: &Request) -> Compilation {
         glsl_stages,
         stages,
         records,
+        external: None,
     }
 }
 
@@ -266,7 +351,7 @@ fn run_back_end(shader: nir::Shader, target: Target, runner: &mut Runner) -> Com
     let diagnostics = &mut runner.context.diagnostics;
     let product = product.map_err(|failure| diagnostics.push(failure.into())).ok();
     let succeeded = !diagnostics[earlier_diagnostics..].iter().any(Diagnostic::is_error);
-    CompiledStage { stage, product, succeeded, imported: None }
+    CompiledStage::new(stage, product, succeeded)
 }
 
 fn compile_with(

@@ -3,14 +3,17 @@
 
 mod compilation;
 pub mod exec;
+pub mod external;
 mod input;
+pub mod patch;
 mod pipeline;
 mod readers;
 
 pub use backend::{Target, Targets};
 pub use compilation::{Compilation, CompiledStage, Product, Request, compile};
 pub use input::{
-    DetectedInput, InputFile, InputKind, Parameter, Section, glsl_kind, test_sections,
+    DetectedInput, InputFile, InputKind, Parameter, Section, default_version, glsl_kind,
+    test_sections,
 };
 pub use pipeline::passes;
 pub use readers::recognise;
@@ -22,5 +25,7 @@ pub mod hex {
 
 /// A graphics driver's debug log, and our own compilation written in the same form.
 pub mod log {
-    pub use crate::readers::log::{Author, Imported, Log, LogShader, write};
+    pub use crate::readers::log::{
+        Author, Imported, Log, LogShader, is_from_driver, unsupported_chip, write,
+    };
 }

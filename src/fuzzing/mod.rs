@@ -47,6 +47,7 @@ pub const READERS: &[Reader] = &[
     Reader { name: "log", read: |bytes| text(bytes, &CHIPS), seeds: seeds::logs },
     Reader { name: "shader-test", read: run_shader_test, seeds: seeds::shader_tests },
     Reader { name: "link", read: open_link, seeds: seeds::links },
+    Reader { name: "assembly", read: assemble, seeds: seeds::assembly },
     Reader {
         name: "mali-pp",
         read: |bytes| decode(bytes, &[MALI400], Stage::Fragment),
@@ -143,4 +144,17 @@ fn decode(bytes: &[u8], targets: &[Target], stage: Stage) {
     let mut request = request(hex.as_bytes(), targets);
     request.files[0].stage = Some(stage);
     read(&request);
+}
+
+/// The text goes to every assembler, and what one makes of it goes to its decoder.
+fn assemble(bytes: &[u8]) {
+    let mut sources = Sources::default();
+    let file = sources.add("input", text_of(bytes));
+    let lines = backend::log::lines(&sources[file].text, sources.whole(file));
+    let units = CHIPS
+        .into_iter()
+        .flat_map(|chip| [Stage::Vertex, Stage::Fragment].map(|it| chip.backend(it)));
+    for backend in units.flatten() {
+        let _ = backend.assemble(&lines).map(|it| backend.disassemble(&it.dwords));
+    }
 }

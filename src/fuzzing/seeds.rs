@@ -121,6 +121,18 @@ pub fn links() -> Vec<Vec<u8>> {
     examples.flat_map(forms).collect()
 }
 
+pub fn assembly() -> Vec<Vec<u8>> {
+    let mut texts = Vec::new();
+    for (_, compilation) in compilations(&super::CHIPS) {
+        for code in compilation.stages.iter().filter_map(|it| it.code()) {
+            texts.extend(
+                [code.assembly().to_string(), code.editable_assembly()].map(String::into_bytes),
+            );
+        }
+    }
+    texts
+}
+
 pub fn words(targets: &[Target], stages: &[Stage]) -> Vec<Vec<u8>> {
     let mut programs = Vec::new();
     for (_, compilation) in compilations(targets) {

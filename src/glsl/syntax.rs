@@ -76,3 +76,12 @@ pub fn classify(spelling: &str) -> TokenClass {
         },
     }
 }
+
+/// The offset after the `#version` line, which must stay first. It is 0 if there is no such line.
+pub fn after_version(shader: &str) -> usize {
+    let mut tokens = tokenize(shader).skip_while(|token| token.spelling == "\n");
+    if !tokens.by_ref().take(2).map(|token| token.spelling).eq(["#", "version"]) {
+        return 0;
+    }
+    tokens.find(|token| token.spelling == "\n").map_or(0, |line_end| line_end.bytes.end)
+}

@@ -16,9 +16,10 @@ mod sim;
 mod tests;
 mod views;
 
-use backend::log::LogFormat;
+use backend::assembly::Assembled;
+use backend::log::{Line, LogFormat};
 use backend::{Backend, Code, DecodeError, ImportedWords, OriginOf, Violation};
-use base::source::{Failure, Stage};
+use base::source::{Diagnostic, Failure, Stage};
 use base::trace::{PassInfo, PlantedFault, Runner, Settings};
 use nir::{AluOp, AluOpSet};
 use view::Listing;
@@ -75,6 +76,10 @@ impl Backend for GeometryProcessor {
 
     fn disassemble(&self, dwords: &[u32]) -> Result<Listing, DecodeError> {
         Ok(isa::disassemble(&isa::decode(dwords)?, &[]))
+    }
+
+    fn assemble(&self, lines: &[Line]) -> Result<Assembled, Diagnostic> {
+        Ok(Assembled { dwords: isa::assemble(lines)?, ..Assembled::default() })
     }
 
     fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, DecodeError> {

@@ -99,7 +99,15 @@ impl Code for PixelCode {
     }
 
     fn assembly(&self) -> Listing {
-        isa::disassemble(&self.instructions, |index, unit| self.origins[index][unit as usize])
+        isa::disassemble(&self.instructions, &self.dwords, |index, unit| {
+            self.origins[index][unit as usize]
+        })
+    }
+
+    /// The labels keep the branches right when an instruction's length changes.
+    fn editable_assembly(&self) -> String {
+        let lines = self.instructions.iter().zip(self.assembly().lines);
+        lines.map(|(decoded, line)| format!("{}: {}\n", decoded.offset, line.text)).collect()
     }
 
     fn schedule(&self) -> Grid {

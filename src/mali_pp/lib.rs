@@ -18,10 +18,11 @@ mod sim;
 mod tests;
 mod views;
 
-use backend::log::LogFormat;
+use backend::assembly::Assembled;
+use backend::log::{Line, LogFormat};
 use backend::{Backend, Code, DecodeError, ImportedWords, OriginOf, Violation};
 use base::machine::{NumberModel, WindowY};
-use base::source::{Failure, Stage};
+use base::source::{Diagnostic, Failure, Stage};
 use base::trace::{PassInfo, PlantedFault, Runner, Settings};
 use nir::{AluOp, AluOpSet, Shader, VaryingPacking};
 use view::Listing;
@@ -82,7 +83,11 @@ impl Backend for PixelProcessor {
     }
 
     fn disassemble(&self, dwords: &[u32]) -> Result<Listing, DecodeError> {
-        Ok(isa::disassemble(&isa::decode(dwords)?, |_, _| None))
+        Ok(isa::disassemble(&isa::decode(dwords)?, dwords, |_, _| None))
+    }
+
+    fn assemble(&self, lines: &[Line]) -> Result<Assembled, Diagnostic> {
+        Ok(Assembled { dwords: isa::assemble(lines)?, ..Assembled::default() })
     }
 
     fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, DecodeError> {

@@ -250,7 +250,7 @@ impl AluOp {
 
     /// The number of lanes that the operation reads of each source, or `None` if it works lane by
     /// lane.
-    pub(crate) fn input_width(self) -> Option<u8> {
+    pub fn input_width(self) -> Option<u8> {
         match self.info().evaluation {
             Evaluation::Gather(_) => Some(1),
             Evaluation::Sum(lanes) => Some(lanes),

@@ -123,6 +123,14 @@ impl<'a> Builder<'a> {
         self.constant(Scalar::Int, &[value as u32])
     }
 
+    /// The offset of a load or a store that has none. No source text asked for it, and once it is
+    /// shared it must not make relatives of all of them.
+    pub fn zero_offset(&mut self) -> Src {
+        let zero = self.int(0);
+        self.shader[zero.value].origin = self.origins.synthetic();
+        zero
+    }
+
     pub fn boolean(&mut self, value: bool) -> Src {
         self.constant(Scalar::Bool, &[if value { TRUE } else { 0 }])
     }

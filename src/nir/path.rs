@@ -92,7 +92,7 @@ impl Path {
             }
             sum = Some(sum.map_or(term, |sum| builder.alu(AluOp::Iadd, &[sum, term])));
         }
-        sum.unwrap_or_else(|| builder.int(0))
+        sum.unwrap_or_else(|| builder.zero_offset())
     }
 
     /// Reads every slot that the path can address with `load`, and selects the one that the indices

@@ -16,6 +16,7 @@ use crate::encode::{Encoded, encode};
 use crate::ir::Program;
 use crate::isa::disassemble::{self, Provenance};
 use crate::isa::{Binary, ControlOp, FetchOp, violations};
+use crate::isa::{PROGRAM_ALIGNMENT, assemble};
 use crate::sim::Simulator;
 use crate::sim::world::state;
 use crate::views;
@@ -45,8 +46,12 @@ pub enum CodeSource {
     Imported(Interface),
 }
 
-/// A program starts on a 256-byte boundary, which is this many dwords.
-const PROGRAM_ALIGNMENT: usize = 64;
+pub fn copy_heading() -> Listing {
+    let mut heading = ListingWriter::default();
+    heading.token(TokenKind::Comment, COPY_HEADING).end_line(None);
+    heading.finish()
+}
+
 const COPY_HEADING: &str = "copy shader: takes each emitted vertex from the ring to the rasteriser";
 
 impl MachineCode {
@@ -159,12 +164,17 @@ impl Code for MachineCode {
         let mut listing =
             disassemble::listing(&self.binary, self.own_dwords(), needs, &self.provenance);
         if let Some(copy) = &self.copy {
-            let mut heading = ListingWriter::default();
-            heading.token(TokenKind::Comment, COPY_HEADING).end_line(None);
-            listing.append(heading.finish());
+            listing.append(copy_heading());
             listing.append(copy.assembly());
         }
         listing
+    }
+
+    fn editable_assembly(&self) -> String {
+        let listing = self.assembly().to_string();
+        let programs =
+            listing.split(COPY_HEADING).map(|it| assemble::without_hex(self.binary.chip, it));
+        programs.collect::<Vec<_>>().join(&format!("{COPY_HEADING}\n"))
     }
 
     fn schedule(&self) -> Grid {

@@ -18,10 +18,11 @@ mod sim;
 mod tests;
 mod views;
 
-use backend::log::LogFormat;
+use backend::assembly::Assembled;
+use backend::log::{Line, LogFormat};
 use backend::{Backend, Code, DecodeError, ImportedWords, IrReader, OriginOf, Violation};
 use base::machine::WindowY;
-use base::source::{Failure, Stage};
+use base::source::{Diagnostic, Failure, Stage};
 use base::trace::{PassInfo, PlantedFault, Runner, Settings};
 use nir::{AluOp, AluOpSet, Options, Shader, VaryingPacking};
 use view::Listing;
@@ -86,9 +87,26 @@ impl Backend for R600 {
     }
 
     fn disassemble(&self, dwords: &[u32]) -> Result<Listing, DecodeError> {
-        let binary = Binary::decode(self.0, dwords)?;
-        let needs = (binary.named_registers(), binary.stack_entries());
-        Ok(disassemble::listing(&binary, dwords, needs, &Provenance::default()))
+        let listing = |dwords| {
+            let binary = Binary::decode(self.0, dwords)?;
+            let needs = (binary.named_registers(), binary.stack_entries());
+            Ok(disassemble::listing(&binary, dwords, needs, &Provenance::default()))
+        };
+        // A geometry shader's copy shader follows it.
+        let end = Binary::decode(self.0, dwords)?.end();
+        let Some(Ok(copy)) =
+            dwords.get(end.next_multiple_of(isa::PROGRAM_ALIGNMENT)..).map(listing)
+        else {
+            return listing(dwords);
+        };
+        let mut own = listing(&dwords[..end])?;
+        own.append(code::copy_heading());
+        own.append(copy);
+        Ok(own)
+    }
+
+    fn assemble(&self, lines: &[Line]) -> Result<Assembled, Diagnostic> {
+        isa::assemble::assemble(self.0, lines)
     }
 
     fn load(&self, words: ImportedWords, origin: OriginOf) -> Result<Box<dyn Code>, DecodeError> {

@@ -49,10 +49,12 @@ pub fn no_verdict(reason: &str) -> Verdict {
 
 fn describe(verdict: &verify::Verdict) -> Verdict {
     match verdict {
-        verify::Verdict::Agree { trials, coverage, proof } => Verdict::Agrees(format!(
-            "Agrees with its source on {}; {proof}.",
-            describe_agreement(*trials, *coverage)
-        )),
+        verify::Verdict::Agree { trials, coverage, proof, against_glsl } => {
+            Verdict::Agrees(format!(
+                "Agrees with its source on {}; {proof}.",
+                describe_agreement(*trials, *coverage, against_glsl)
+            ))
+        }
         verify::Verdict::Inconclusive { reason, proof } => {
             no_verdict(&format!("{reason}; {proof}"))
         }
@@ -66,6 +68,11 @@ fn try_check(program: &Program, targets: Targets) -> Result<Checked, String> {
     let fixed = assignments(&program.options.inputs)?;
     let request = recording_request(program, targets)?;
     let compilation = compile(&request);
+    if compilation.succeeded() {
+        Assignments(&fixed)
+            .validate(&compilation)
+            .map_err(|why| format!("the fixed input {why}"))?;
+    }
     let (mut stages, mut first_mismatch) = (Vec::new(), None);
     for (stage, verdict) in verify::check(&compilation, request.target, Assignments(&fixed)) {
         let mut check = StageCheck { stage, verdict: describe(&verdict), finding: None };
@@ -75,11 +82,13 @@ fn try_check(program: &Program, targets: Targets) -> Result<Checked, String> {
         }
         stages.push(check);
     }
-    let verdict = if compilation.succeeded() && !stages.is_empty() {
-        summarise(&stages, first_mismatch.as_deref())
-    } else {
-        no_verdict("the program does not compile")
-    };
+    let is_read = compilation.stages.iter().any(|it| it.imported.is_some());
+    let verdict =
+        if compilation.succeeded() && !stages.is_empty() || is_read && first_mismatch.is_some() {
+            summarise(&stages, first_mismatch.as_deref())
+        } else {
+            no_verdict("the program does not compile")
+        };
     Ok(Checked { report: CheckReport { verdict, stages: Ok(stages) }, mismatch: first_mismatch })
 }
 

@@ -6,17 +6,22 @@ mod compare;
 mod debug;
 mod editor;
 mod explore;
+mod external;
 mod learn;
 mod lessons;
 mod program;
 mod tune;
 
+use std::sync::Arc;
+
 use driver::Targets;
+use driver::external::Compiler;
 use protocol::message::Outcome;
 use protocol::request::{AnyRequest, EncodedResponse, Request};
 use protocol::{Program, Stage};
 
-pub use self::debug::export;
+pub use self::debug::{export, open_log};
+use self::editor::Language;
 use self::explore::Analysis;
 pub use self::explore::build;
 pub use self::program::{request, sources_of};
@@ -30,6 +35,8 @@ pub struct Service {
     compare: compare::Compare,
     debug: debug::Debug,
     learn: learn::Learn,
+    /// The user's own compiler, which only a server has.
+    compiler: Option<Arc<dyn Compiler>>,
 }
 
 impl Service {
@@ -41,12 +48,18 @@ impl Service {
             compare: compare::Compare::new(targets),
             debug: debug::Debug::default(),
             learn: learn::Learn::new(targets),
+            compiler: None,
         }
+    }
+
+    pub fn with_compiler(self, compiler: Arc<dyn Compiler>) -> Self {
+        Self { compiler: Some(compiler), ..self }
     }
 
     pub fn answer(&mut self, request: AnyRequest) -> EncodedResponse {
         use AnyRequest::*;
-        let (targets, current) = (self.targets, self.current.as_ref());
+        let (targets, current, live) =
+            (self.targets, self.current.as_ref(), self.compiler.as_ref());
         match &request {
             GetCatalog(r) => r.respond(explore::catalog(targets)),
             Recognise(r) => r.respond(sources_of(&r.files, Some(r.stage), targets)),
@@ -68,9 +81,14 @@ impl Service {
             GetRelatives(r) => r.respond(current.and_then(|it| it.relatives(r.stage, &r.pointer))),
             Explain(r) => r.respond(current.and_then(|it| it.explain(r.stage, &r.pointer))),
 
-            Complete(r) if r.members => r.respond(editor::members(r.stage, &r.text)),
-            Complete(r) => r.respond(editor::names(r.stage, &r.text)),
-            DescribeCall(r) => r.respond(editor::describe_call(r.stage, &r.text)),
+            Complete(r) => {
+                let complete = if r.members { editor::members } else { editor::names };
+                r.respond(complete(Language::of(&r.program, r.stage, targets), &r.text))
+            }
+            DescribeCall(r) => r.respond(editor::describe_call(
+                Language::of(&r.program, r.stage, targets),
+                &r.text,
+            )),
 
             GetFit(r) => r.respond(current.and_then(|it| tune::verdict(&it.compilation, r.stage))),
             InspectPixel(r) => r.respond(
@@ -84,8 +102,12 @@ impl Service {
             Check(r) => r.respond(check::check_program(&r.program, targets).report),
             Run(r) => r.respond(debug::run(current, &r.setup, r.pass.as_ref())),
             GetMachineStep(r) => r.respond(self.debug.step(current, &r.setup, r.index)),
-            Reduce(r) => r.respond(debug::reduce(&r.program, r.progress.clone(), targets)),
-            Export(r) => r.respond(export((*r.state).clone(), &r.page, targets)),
+            Reduce(r) => r.respond(debug::reduce(&r.program, r.progress.clone(), live, targets)),
+            Export(r) => r.respond(export((*r.state).clone(), &r.page, live, targets)),
+            GetUnpatched(r) => r.respond(current.and_then(|it| debug::unpatched(it, r.stage))),
+            RunCompiler(r) => {
+                r.respond(live.and_then(|it| external::run(&r.program, &**it, targets)))
+            }
 
             GetBlocks(r) => r.respond(self.learn(&r.program, r.stage).map(|it| it.blocks())),
             GetBlock(r) => {

@@ -6,8 +6,9 @@ use driver::exec::invoke::{Assignments, ScalarKey};
 use driver::{Compilation, Target};
 use view::OriginId;
 
-use super::checker;
 use super::harness::{Harness, TestCase};
+use super::log::GlslComparison;
+use super::{checker, log};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -17,6 +18,8 @@ pub enum Verdict {
         /// This is `None` if the target makes no machine words.
         coverage: Option<Coverage>,
         proof: Proof,
+        /// If another compiler made the code, how its NIR compares with the GLSL.
+        against_glsl: Option<GlslComparison>,
     },
     Mismatch(Box<Mismatch>),
     Inconclusive {
@@ -50,6 +53,8 @@ pub struct Mismatch {
     pub summary: String,
     /// The wrong output, or `None` if the run fails, discards wrongly or emits the wrong vertices.
     pub output: Option<ScalarKey>,
+    /// Whether rounding moves that output too, though not as far.
+    pub is_sensitive: bool,
     /// The case that reproduces the failing inputs.
     pub case: TestCase,
     /// This and the next two hold lines of the form `name = v v v v`.
@@ -58,6 +63,28 @@ pub struct Mismatch {
     pub found: Vec<String>,
     pub culprit: Option<Culprit>,
     pub proof: Proof,
+    /// The failures that the driver reports in its log of this stage.
+    pub complaints: Vec<String>,
+    /// A rule of the hardware that a log's words break, and by which they lose a value.
+    pub broken_rule: Option<String>,
+    /// Whether a log's NIR is wrong already, as opposed to its words.
+    pub is_in_logged_nir: bool,
+}
+
+impl Mismatch {
+    /// A phrase that is the same for all programs that show one fault of a driver. It is empty if the
+    /// log gives nothing to tell faults apart by.
+    pub fn driver_cause(&self) -> String {
+        match self.complaints.first() {
+            _ if self.is_in_logged_nir => "NIR that differs from the GLSL".to_owned(),
+            Some(complaint) => format!("the driver's complaint “{complaint}”"),
+            None => self
+                .broken_rule
+                .iter()
+                .map(|it| format!("words that break the rule {it}"))
+                .collect(),
+        }
+    }
 }
 
 /// The instruction at which a run first goes wrong.
@@ -69,6 +96,8 @@ pub struct Culprit {
     pub step: Option<usize>,
     /// One line that says where the instruction is and what it does wrong.
     pub text: String,
+    /// For a log without links, the kind of mistake in a few words. It is empty otherwise.
+    pub kind: &'static str,
 }
 
 /// How thorough a check is. Inputs come in a fixed order, so a more thorough check finds all that a
@@ -82,8 +111,8 @@ pub struct Effort {
     pub trials: usize,
     /// The number of sets of hard inputs.
     pub hard_trials: u32,
-    /// The most sets of inputs that are added for a program with many comparisons and clamps. As many
-    /// again are added for words without a proof.
+    /// The most sets of inputs that are added for a program with many comparisons and clamps. Half
+    /// as many again are added for words without a proof.
     pub extra_trials: u32,
     /// The first this many trials run every pass. Later ones do so only if the final code is wrong.
     pub trials_of_every_pass: usize,
@@ -101,7 +130,7 @@ impl Effort {
         first_seed: 0,
         trials: 18,
         hard_trials: 24,
-        extra_trials: 240,
+        extra_trials: 720,
         step_budget: 1 << 21,
         trials_of_every_pass: 2,
         steering_runs: 600,
@@ -136,13 +165,37 @@ pub fn check_stage(
             proof: Proof::Missing(Unproved::NoIr),
         });
     }
-    checker::check(&Harness::new(compilation, target, stage, assignments)?, effort)
+    let mut verdict =
+        checker::check(&Harness::new(compilation, target, stage, assignments)?, effort)?;
+    if let Verdict::Mismatch(_) = verdict {
+        return Some(verdict);
+    }
+    // The hex is right, but the reader of the log sees other code.
+    if compilation.stage(stage)?.imported.as_ref().is_some_and(|it| it.has_wrong_text) {
+        return None;
+    }
+    if compilation.external.as_ref().is_some_and(|it| it.is_whole_program) {
+        match (
+            log::compare_with_glsl(compilation, target, stage, assignments, effort),
+            &mut verdict,
+        ) {
+            (Err(mismatch), _) => return Some(Verdict::Mismatch(mismatch)),
+            (Ok(clause), Verdict::Agree { against_glsl, .. }) => *against_glsl = Some(clause),
+            (Ok(_), _) => {}
+        }
+    }
+    Some(verdict)
 }
 
 /// Gives a phrase such as `24 sets of inputs, which ran 19 of 20 words (95%)`.
-pub fn describe_agreement(trials: usize, coverage: Option<Coverage>) -> String {
+pub fn describe_agreement(
+    trials: usize,
+    coverage: Option<Coverage>,
+    against_glsl: &Option<GlslComparison>,
+) -> String {
     let words = coverage.filter(|it| it.words > 0).map(|Coverage { run, words }| {
         format!(", which ran {run} of {words} words ({}%)", 100 * run / words)
     });
-    format!("{trials} sets of inputs{}", words.unwrap_or_default())
+    let glsl = against_glsl.as_ref().map(|clause| format!("; {clause}"));
+    format!("{trials} sets of inputs{}{}", words.unwrap_or_default(), glsl.unwrap_or_default())
 }

@@ -1,8 +1,8 @@
 //! Proves what it can of a stage, and chooses the inputs on which the rest is tested.
 //!
 //! The source is the stage's first NIR. Inputs come from ordinary seeds, then from hard ones, and
-//! then from [`Steering`]. A [`Trial`] is *conclusive* if some of the source's result is defined
-//! and does not hinge on rounding.
+//! then from [`Steering`] and the [`Corpus`]. A [`Trial`] is *conclusive* if some of the source's
+//! result is defined and does not hinge on rounding.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,8 @@ use base::machine::{Fault, Port, Trace};
 use base::source::{Stage, limits};
 use driver::exec::invoke::{NamedExecutor, ScalarKey, key};
 
-use super::harness::{Harness, TestCase, are_linked};
+use super::corpus::Corpus;
+use super::harness::{Harness, ROUGH_TEXTURES, TestCase, are_linked};
 use super::mismatch::scalar_name;
 use super::steer::{Side, Steering};
 use super::trial::Trial;
@@ -25,7 +26,18 @@ const SEEDS_PER_TRIAL: usize = 6;
 const FEW_STEPS: u64 = 1 << 14;
 const GROWTH: u64 = 32;
 /// Each comparison or clamp can hide what feeds it, so a program gets this many more trials for each.
-const TRIALS_PER_CHOICE: u32 = 6;
+const TRIALS_PER_CHOICE: u32 = 5;
+
+/// A *guard* is a comparison that ordinary inputs send only one way, so what it hides is seldom tried.
+const TRIALS_PER_GUARD: u32 = 20;
+/// A difference that rounding can explain may still be a fault, so each one earns this many more.
+const TRIALS_PER_CLOSE_CALL: u32 = 4;
+/// Many of these hide more together, so each trial that is earned beyond this many counts `MANY` times.
+const FEW_TRIALS: u32 = 60;
+const MANY: u32 = 12;
+/// A wrong output that is sensitive to rounding must be wrong again on so many of the inputs nearby.
+const REPEATS: usize = 2;
+const NEIGHBOURS: u32 = 8;
 /// Every pass is run only if the source takes fewer steps than this.
 const SHORT_RUN: u64 = 1 << 16;
 /// Even a verdict that lacks trials gets only this many runs of the greatest length beyond the budget.
@@ -38,7 +50,7 @@ pub fn check(harness: &Harness, effort: Effort) -> Option<Verdict> {
     let final_code = &harness.final_code()?;
     let proof = match harness.compiled.code() {
         _ if !effort.proves => Proof::default(),
-        Some(code) => code.prove(code.dwords()),
+        Some(code) => harness.compiled.unpatched.as_deref().unwrap_or(code).prove(code.dwords()),
         None => Proof::Missing(Unproved::NoWords),
     };
     let tested = required_outputs(harness, final_code).and_then(|required_outputs| {
@@ -50,6 +62,8 @@ pub fn check(harness: &Harness, effort: Effort) -> Option<Verdict> {
             effort,
             final_code,
             steering: Steering::new(harness, final_code, effort.steering_runs),
+            corpus: Corpus::new(harness),
+            close_calls: 0,
             unpinned: kept.collect(),
             unwritten: required_outputs.clone(),
             has_survivor: false,
@@ -110,12 +124,23 @@ fn required_outputs(
     Ok(required)
 }
 
+/// Where the inputs of a trial come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Round {
+    /// Only these runs say how long the source normally takes.
+    Ordinary,
+    HardOrSteered,
+    Extra,
+}
+
 /// The state of the check of one stage.
 struct Checker<'a> {
     harness: &'a Harness<'a>,
     effort: Effort,
     final_code: &'a NamedExecutor<'a>,
     steering: Steering<'a>,
+    corpus: Corpus<'a>,
+    close_calls: u32,
     required_outputs: BTreeSet<ScalarKey>,
     /// The required outputs that no trial has compared yet.
     unpinned: BTreeSet<ScalarKey>,
@@ -136,7 +161,7 @@ struct Checker<'a> {
 impl Checker<'_> {
     /// Stops at the first mismatch.
     fn run_trials(&mut self, proof: &Proof) -> Result<(), Box<Mismatch>> {
-        let Effort { first_seed, trials, hard_trials, extra_trials, .. } = self.effort;
+        let Effort { first_seed, trials, hard_trials, .. } = self.effort;
         let mut ordinary = (first_seed..)
             .take(SEEDS_PER_TRIAL * trials)
             .map(|seed| TestCase { seed, ..TestCase::default() });
@@ -144,60 +169,63 @@ impl Checker<'_> {
             && self.may_go_on()
             && let Some(case) = ordinary.next()
         {
-            self.run_trial(&case, true)?;
+            self.run_trial(&case, Round::Ordinary)?;
         }
+        let guards = self.steering.one_way_comparisons(Side::Source) as u32;
         for number in first_seed..first_seed + hard_trials {
             if self.may_go_on() {
-                self.run_trial(&self.harness.hard_case(number), false)?;
+                self.run_trial(&self.harness.hard_case(number), Round::HardOrSteered)?;
             }
         }
         self.steering.step_limit = self.step_limit();
-        let mut steered = Vec::new();
         while self.steps < self.effort.step_budget
             && let Some(case) = self.steering.next_case()
         {
-            self.run_trial(&case, false)?;
-            steered.push(case);
+            self.run_trial(&case, Round::HardOrSteered)?;
         }
-        let lacks_proof = matches!(proof, Proof::Missing(why) if *why != Unproved::NoWords);
-        let extra = extra_trials
-            .min(TRIALS_PER_CHOICE * self.steering.choices_of(Side::Source) as u32)
-            + extra_trials * u32::from(lacks_proof);
-        let mut next_hard = first_seed + hard_trials;
-        // Dividing lets each kind of trial go through all the distributions, which the seed chooses.
-        let ordinary_seed = |number: u32| {
-            first_seed + (SEEDS_PER_TRIAL * trials) as u32 + number / 3 + number % 3 * extra
-        };
-        for number in 0..extra {
-            if !self.may_go_on() {
-                break;
-            }
-            // A steered case is tried again with other values for the inputs that it leaves free.
-            let again = steered.get(number as usize / 3 % steered.len().max(1));
-            let case = match (number % 3, again) {
-                (0, Some(case)) => TestCase { seed: ordinary_seed(number), ..case.clone() },
-                (1, _) => TestCase { seed: ordinary_seed(number), ..TestCase::default() },
-                _ => {
-                    next_hard += 1;
-                    self.harness.hard_case(next_hard - 1)
-                }
-            };
-            let free = self.harness.with_free_varyings(&case);
-            self.run_trial(
-                if number % 5 < 3 { free.as_ref().unwrap_or(&case) } else { &case },
-                false,
-            )?;
-        }
+        self.run_extra_trials(proof, guards)?;
         // An output that no path writes has no value to pin down. But a comparison that has only gone
         // one way may hide a path, and so may an input that the user holds at a discard.
-        let has_seen_all = !self.steering.has_one_way_comparison(Side::FinalCode)
+        let has_seen_all = self.steering.one_way_comparisons(Side::FinalCode) == 0
             && (self.has_survivor || self.harness.fixed.0.is_empty());
         self.unpinned.retain(|output| !(has_seen_all && self.unwritten.contains(output)));
         while !self.unpinned.is_empty()
             && self.may_go_on()
             && let Some(case) = ordinary.next()
         {
-            self.run_trial(&case, true)?;
+            self.run_trial(&case, Round::Ordinary)?;
+        }
+        Ok(())
+    }
+
+    /// Adds trials for as much as the program can hide. One in three is drawn afresh.
+    fn run_extra_trials(&mut self, proof: &Proof, guards: u32) -> Result<(), Box<Mismatch>> {
+        let Effort { first_seed, trials, hard_trials, extra_trials, .. } = self.effort;
+        let lacks_proof = matches!(proof, Proof::Missing(why) if *why != Unproved::NoWords);
+        let choices = self.steering.choices_of(Side::Source) as u32;
+
+        let earned = TRIALS_PER_CHOICE * choices
+            + TRIALS_PER_GUARD * guards
+            + TRIALS_PER_CLOSE_CALL * self.close_calls;
+        let earned = earned.min(FEW_TRIALS) + MANY * earned.saturating_sub(FEW_TRIALS);
+        for number in 0..extra_trials.min(earned) + extra_trials / 2 * u32::from(lacks_proof) {
+            if !self.may_go_on() {
+                break;
+            }
+            let changed = if number % 3 != 0 { self.corpus.next_case() } else { None };
+            let case = changed.unwrap_or_else(|| {
+                let seed = first_seed + (SEEDS_PER_TRIAL * trials) as u32 + number / 6;
+                let case = match number % 2 {
+                    0 => TestCase { seed, ..TestCase::default() },
+                    _ => self.harness.hard_case(first_seed + hard_trials + number / 6),
+                };
+                let case = TestCase {
+                    seed: case.seed | if number % 5 < 3 { ROUGH_TEXTURES } else { 0 },
+                    ..case
+                };
+                self.harness.with_free_varyings(&case).filter(|_| number % 7 < 5).unwrap_or(case)
+            });
+            self.run_trial(&case, Round::Extra)?;
         }
         Ok(())
     }
@@ -215,9 +243,22 @@ impl Checker<'_> {
         limit.unwrap_or(at_first).min(self.effort.step_limit)
     }
 
-    /// Inputs on which the source itself fails prove nothing about the compiler, so they pass. Only
-    /// runs on ordinary inputs say how long the source normally takes.
-    fn run_trial(&mut self, case: &TestCase, is_ordinary: bool) -> Result<(), Box<Mismatch>> {
+    /// Where a program magnifies rounding, as a hash does, one result in hundreds lies beyond all those
+    /// of the perturbed runs. Unlike a fault, that does not happen again on nearly the same inputs.
+    fn run_trial(&mut self, case: &TestCase, round: Round) -> Result<(), Box<Mismatch>> {
+        let Err(mismatch) = self.run_once(case, round) else { return Ok(()) };
+        let mut repeats = (0..NEIGHBOURS).filter(|&number| {
+            self.run_once(&self.harness.neighbour(&mismatch.case, number), round).is_err()
+        });
+        if mismatch.is_sensitive && repeats.nth(REPEATS - 1).is_none() {
+            Ok(())
+        } else {
+            Err(mismatch)
+        }
+    }
+
+    /// Inputs on which the source itself fails prove nothing about the compiler, so they pass.
+    fn run_once(&mut self, case: &TestCase, round: Round) -> Result<(), Box<Mismatch>> {
         let Self { harness, final_code, .. } = *self;
         let Some(mut vector) = harness.test_vector(case) else { return Ok(()) };
         vector.resources.environment.step_limit = Some(self.step_limit());
@@ -232,7 +273,7 @@ impl Checker<'_> {
                 return Ok(());
             }
         };
-        if is_ordinary {
+        if round == Round::Ordinary {
             self.longest_run = self.longest_run.max(Some(steps));
         }
         self.steering.observe(case, Side::Source, &trace);
@@ -244,17 +285,28 @@ impl Checker<'_> {
         // One step of the source may become the whole of a later form, but no more than that.
         let limit = (steps + 1).saturating_mul(harness.largest_form).min(limits::EXECUTION_STEPS);
         vector.resources.environment.step_limit = Some(limit.max(GROWTH * steps));
-        let runs_every_pass =
-            self.conclusive_trials < self.effort.trials_of_every_pass && steps < SHORT_RUN;
+        // A driver's listings are run only to locate a fault that its words show.
+        let runs_every_pass = self.conclusive_trials < self.effort.trials_of_every_pass
+            && steps < SHORT_RUN
+            && harness.compiled.imported.is_none();
         let required_outputs = &self.required_outputs;
-        let trial =
-            Trial { harness, final_code, required_outputs, case, vector: &vector, runs_every_pass };
-        let mut trace = Trace::default();
-        let evidence = trial.run(expected, &mut trace)?;
-        self.steering.observe(case, Side::FinalCode, &trace);
+        let trial = Trial {
+            harness,
+            final_code,
+            required_outputs,
+            case,
+            vector: &vector,
+            runs_every_pass,
+            skips_half: round == Round::Extra,
+        };
+        let mut code_trace = Trace::default();
+        let evidence = trial.run(expected, &mut code_trace)?;
+        self.steering.observe(case, Side::FinalCode, &code_trace);
+        self.close_calls += u32::from(evidence.is_close_call);
         if evidence.is_conclusive {
             self.conclusive_trials += 1;
-            self.words_run.append(&mut trace.words_run);
+            self.corpus.add(case, &trace);
+            self.words_run.append(&mut code_trace.words_run);
             self.unpinned.retain(|output| !evidence.pinned.contains(output));
         }
         Ok(())
@@ -262,11 +314,18 @@ impl Checker<'_> {
 
     fn verdict_without_mismatch(&self, proof: Proof) -> Verdict {
         let has_trials = self.conclusive_trials >= MIN_CONCLUSIVE_TRIALS;
-        if has_trials && self.unpinned.is_empty() {
+        let is_suspect =
+            matches!(proof, Proof::Missing(Unproved::Differs(_) | Unproved::Illegal(_)));
+        if has_trials && self.unpinned.is_empty() && !is_suspect {
             let stats = self.harness.compiled.code().map(|code| code.stats());
             let words = stats.and_then(|stats| stats.words.or(stats.alu_groups));
             let coverage = words.map(|words| Coverage { run: self.words_run.len() as u32, words });
-            return Verdict::Agree { trials: self.conclusive_trials, coverage, proof };
+            return Verdict::Agree {
+                trials: self.conclusive_trials,
+                coverage,
+                proof,
+                against_glsl: None,
+            };
         }
         let reason = match &self.source_fault {
             Some(fault @ Fault::TooLarge) => fault.to_string(),
@@ -275,6 +334,9 @@ impl Checker<'_> {
                     "on generated inputs the source does not end within {} steps",
                     self.step_limit()
                 )
+            }
+            _ if has_trials && self.unpinned.is_empty() => {
+                "no input shows a difference, but the proof suspects a word".to_owned()
             }
             _ if self.unpinned.is_empty() => {
                 "on nearly all inputs the result is undefined, or rounding decides it".to_owned()

@@ -54,6 +54,7 @@ pub fn find_culprit(
     });
     match (operation, divergence) {
         (Some(it), _) => Some(Culprit {
+            kind: "",
             origin: it.origin,
             step: Some(it.step),
             text: format!(
@@ -68,7 +69,7 @@ pub fn find_culprit(
             let line = listing.lines.iter().find(|line| line.origin == Some(origin))?;
             let words: Vec<_> = line.text.split_whitespace().collect();
             let text = format!("`{}` {}", words.join(" "), explanation?);
-            Some(Culprit { origin: Some(origin), step: None, text })
+            Some(Culprit { origin: Some(origin), step: None, text, kind: "" })
         }
         (None, None) => None,
     }

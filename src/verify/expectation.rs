@@ -56,6 +56,8 @@ pub struct Difference {
     pub row: usize,
     /// This is `None` if the row is wrongly discarded, missing or present.
     pub output: Option<ScalarKey>,
+    /// Whether rounding moves this output, so that a rare rounding might move it this far.
+    pub is_sensitive: bool,
 }
 
 /// Which threads are not discarded, or where a geometry shader's strips end.
@@ -91,13 +93,17 @@ impl Expectation {
                 let needs_w = port.location == varying::POSITION
                     || port.interpolation.at_centre() == Interpolation::NoPerspective;
                 let is_undefined = !value.is_finite() || (needs_w && is_position_lost);
+                // Undoing the viewport's offset loses digits in proportion to w.
+                let is_position =
+                    port.location == varying::POSITION && source.interface().stage == Stage::Vertex;
+                let lost = w.filter(|_| is_position).map_or(0.0, |w| 1e-6 * w.abs());
                 scalars.push(Expected {
                     row,
                     key: key(port),
                     value: if is_undefined { 0.0 } else { value },
                     spread: if is_undefined { f64::INFINITY } else { 0.0 },
                     rounding: if port.scalar == Scalar::Float {
-                        absolute + relative * value.abs()
+                        absolute + relative * value.abs() + lost
                     } else {
                         0.0
                     },
@@ -137,14 +143,18 @@ impl Expectation {
         let is_made = |outputs: &Outputs, row: usize| outputs.get(row).map(Option::is_some);
         let mut rows = 0..outputs.len().max(self.outputs.len());
         if let Some(row) = rows.find(|&row| is_made(outputs, row) != is_made(&self.outputs, row)) {
-            return Some(Difference { row, output: None });
+            return Some(Difference { row, output: None, is_sensitive: false });
         }
         let is_wrong = |scalar: &&Expected| {
             let tolerance = MARGIN * scalar.spread + scalar.rounding;
             !scalar.find(outputs).is_some_and(|value| (value - scalar.value).abs() <= tolerance)
         };
         let wrong = self.scalars.iter().filter(|scalar| scalar.is_decided()).find(is_wrong)?;
-        Some(Difference { row: wrong.row, output: Some(wrong.key.clone()) })
+        Some(Difference {
+            row: wrong.row,
+            output: Some(wrong.key.clone()),
+            is_sensitive: wrong.spread > wrong.rounding,
+        })
     }
 
     /// Whether discards and emitted vertices are independent of rounding. If they are not, any

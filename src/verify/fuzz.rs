@@ -6,9 +6,10 @@ use base::trace::{Heuristic, Settings};
 use driver::exec::invoke::Assignments;
 use driver::{InputFile, Request, Target};
 
-use super::generate::generate_program;
+use super::generate::{Arithmetic, generate_program};
+use super::log::GlslComparison;
 use super::random::Random;
-use super::{Effort, Verdict, check_stage};
+use super::{Effort, Mismatch, Verdict, check_stage};
 
 /// Every comparison in a generated program is between small whole numbers, which generated inputs
 /// cover. Only a wrong result makes it run every pass.
@@ -27,14 +28,17 @@ pub enum FuzzResult {
     Agreed,
     /// A stage has no well-defined result or no proof, or is over a limit of the chip and so cannot run.
     Inconclusive(String),
-    Mismatch(String),
+    Mismatch {
+        detail: String,
+        cause: String,
+    },
     /// The compiler refused a valid program, or broke one of its own invariants.
     Failed(String),
 }
 
 /// The settings for a seed's program. Half of the seeds get the defaults, a quarter get few
 /// registers, and a quarter get a random heuristic and fewer passes.
-pub fn fuzz_settings(seed: u64, target: Target, like_mesa: bool) -> Settings {
+pub(crate) fn fuzz_settings(seed: u64, target: Target, like_mesa: bool) -> Settings {
     let mut settings = Settings { record: true, validate: true, like_mesa, ..Settings::default() };
     let mut random = Random(seed);
     match seed % 4 {
@@ -51,24 +55,44 @@ pub fn fuzz_settings(seed: u64, target: Target, like_mesa: bool) -> Settings {
     settings
 }
 
-pub fn fuzz_program(seed: u64, target: Target) -> String {
-    generate_program(seed, target.number_model(Stage::Fragment))
-}
-
-pub fn fuzz_seed(seed: u64, target: Target, like_mesa: bool) -> FuzzResult {
-    try_program(fuzz_program(seed, target), fuzz_settings(seed, target, like_mesa), target)
-}
-
-fn try_program(text: String, settings: Settings, target: Target) -> FuzzResult {
+/// The request for a seed's program, with no settings.
+pub fn plain_fuzz_request(seed: u64, target: Target, arithmetic: Arithmetic) -> Request {
+    let text = generate_program(seed, target.number_model(Stage::Fragment), arithmetic);
     let file = InputFile { name: "generated.shader_test".to_owned(), text, stage: None };
-    let compilation = driver::compile(&Request { settings, ..Request::new(vec![file], target) });
+    Request::new(vec![file], target)
+}
+
+/// The request for a seed's program and settings.
+pub fn fuzz_request(seed: u64, target: Target, like_mesa: bool) -> Request {
+    let plain = plain_fuzz_request(seed, target, Arithmetic::AsWritten);
+    Request { settings: fuzz_settings(seed, target, like_mesa), ..plain }
+}
+
+/// A phrase that the programs which show one fault have in common.
+fn cause_of(mismatch: &Mismatch, pass: Option<&str>) -> String {
+    let kind = mismatch.culprit.as_ref().map_or("", |it| it.kind);
+    match (mismatch.driver_cause(), pass, kind) {
+        (cause, ..) if !cause.is_empty() => format!("a mismatch with {cause}"),
+        (_, Some(pass), "") => format!("a mismatch after the pass {pass}"),
+        (_, Some(pass), kind) => format!("{kind} after the pass {pass}"),
+        (_, None, "") => "a mismatch in the machine words".to_owned(),
+        (_, None, kind) => format!("{kind} in the machine words"),
+    }
+}
+
+/// Compiles and checks a program with the inputs that suit generated ones.
+pub fn try_program(request: &Request) -> FuzzResult {
+    let (compilation, target) = (driver::compile(request), request.target);
     let first_error = || {
         let error = compilation.diagnostics.iter().find(|it| it.is_error());
         error.map_or("a stage has no code, yet no error says why", |it| &it.message).to_owned()
     };
     // A shader may be over a limit of its chip. Any other error that leaves it without code is a fault.
     let lacks_code = compilation.stages.iter().any(|it| it.product.is_none());
-    if compilation.has_internal_error() || (lacks_code && !first_error().contains("over the limit"))
+    let has_failed = request.compiler.is_some() && !compilation.succeeded();
+    if has_failed
+        || compilation.has_internal_error()
+        || (lacks_code && !first_error().contains("over the limit"))
     {
         return FuzzResult::Failed(first_error());
     }
@@ -77,12 +101,22 @@ fn try_program(text: String, settings: Settings, target: Target) -> FuzzResult {
         let about = |what: &str| format!("{}: {what}", stage.short_name());
         match check_stage(&compilation, target, stage, Assignments::default(), EFFORT) {
             Some(Verdict::Agree { proof: proof @ Proof::Missing(_), .. })
-                if proof != Proof::Missing(Unproved::NoWords) =>
+                if request.compiler.is_none() && proof != Proof::Missing(Unproved::NoWords) =>
             {
                 FuzzResult::Inconclusive(about(&proof.to_string()))
             }
+            Some(Verdict::Agree {
+                against_glsl: Some(it @ GlslComparison::NotMade { .. }),
+                ..
+            }) => FuzzResult::Inconclusive(about(&it.to_string())),
             Some(Verdict::Agree { .. }) => FuzzResult::Agreed,
-            Some(Verdict::Mismatch(mismatch)) => FuzzResult::Mismatch(about(&mismatch.summary)),
+            Some(Verdict::Mismatch(mismatch)) => {
+                let record = mismatch.record.and_then(|it| compilation.records_of(stage).nth(it));
+                FuzzResult::Mismatch {
+                    detail: about(&mismatch.summary),
+                    cause: cause_of(&mismatch, record.map(|it| it.info.name)),
+                }
+            }
             Some(Verdict::Inconclusive { reason, .. }) => FuzzResult::Inconclusive(about(&reason)),
             None => FuzzResult::Inconclusive(about(&first_error())),
         }
@@ -101,7 +135,8 @@ mod tests {
 
     /// The check must agree on every program but those in `too_large`, which are too long for the GP.
     fn assert_programs_agree(target: Target, too_large: &[u64]) {
-        let results = (0..PROGRAMS).map(|seed| (seed, fuzz_seed(seed, target, seed % 3 == 2)));
+        let results = (0..PROGRAMS)
+            .map(|seed| (seed, try_program(&fuzz_request(seed, target, seed % 3 == 2))));
         let others: Vec<_> = results.filter(|(_, result)| *result != FuzzResult::Agreed).collect();
         let is_refused = |result: &FuzzResult| matches!(result, FuzzResult::Inconclusive(why) if why.contains("but the Mali-400 GP holds"));
         assert!(others.iter().map(|(seed, _)| seed).eq(too_large), "{others:#?}");
@@ -129,6 +164,15 @@ mod tests {
     }
 
     #[test]
+    fn the_small_programs_for_other_compilers_agree() {
+        for seed in 0..PROGRAMS {
+            let mut request = plain_fuzz_request(seed, CAYMAN, Arithmetic::Relaxed);
+            request.settings.record = true;
+            assert_eq!(try_program(&request), FuzzResult::Agreed, "seed {seed}");
+        }
+    }
+
+    #[test]
     fn generated_programs_find_faults_in_schedulers_and_allocators() {
         for (fault, target) in [
             (planted("gp-forwarding-distance"), MALI400),
@@ -136,12 +180,12 @@ mod tests {
             (planted("r600-missed-interference"), CAYMAN),
         ] {
             let finding = |seed| {
-                let settings =
-                    Settings { fault: Some(fault), ..fuzz_settings(seed, target, false) };
-                try_program(fuzz_program(seed, target), settings, target)
+                let mut request = fuzz_request(seed, target, false);
+                request.settings.fault = Some(fault);
+                try_program(&request)
             };
             assert!(
-                (0..40).any(|seed| matches!(finding(seed), FuzzResult::Mismatch(_))),
+                (0..40).any(|seed| matches!(finding(seed), FuzzResult::Mismatch { .. })),
                 "{fault:?}"
             );
         }

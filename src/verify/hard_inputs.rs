@@ -43,6 +43,11 @@ pub struct HardInputs<'a> {
 }
 
 impl Domain {
+    /// One of the source's constants, or 0.
+    pub fn constant(&self, random: &mut Random) -> f64 {
+        *self.constants.get(random.below(self.constants.len() as u32 + 1) as usize).unwrap_or(&0.0)
+    }
+
     /// The nearest value that an input of this type can have.
     pub fn nearest(&self, value: f64, scalar: Scalar) -> f64 {
         let largest = self.exact_integers.map(f64::from);
@@ -82,17 +87,12 @@ impl<'a> HardInputs<'a> {
     pub fn texel(self, random: &mut Random) -> Option<Vec<f64>> {
         let is_plain = matches!(self.emphasis, Emphasis::Constants | Emphasis::Corners);
         (is_plain && random.below(4) != 0).then(|| {
-            let channel = |_| match self.constant(random) {
+            let channel = |_| match self.domain.constant(random) {
                 constant @ 0.0..=1.0 if self.emphasis == Emphasis::Constants => constant,
                 _ => random.below(2).into(),
             };
             (0..4).map(channel).map(|it| self.domain.nearest(it, Scalar::Float)).collect()
         })
-    }
-
-    fn constant(self, random: &mut Random) -> f64 {
-        let constants = &self.domain.constants;
-        *constants.get(random.below(constants.len() as u32 + 1) as usize).unwrap_or(&0.0)
     }
 
     fn float(self, random: &mut Random, ordinary: f64) -> f64 {
@@ -101,7 +101,7 @@ impl<'a> HardInputs<'a> {
         match self.emphasis {
             Emphasis::Large => ordinary * scale,
             Emphasis::Small => ordinary / scale,
-            Emphasis::Constants => self.constant(random),
+            Emphasis::Constants => self.domain.constant(random),
             Emphasis::Whole => {
                 let bound = 4 << random.below(10);
                 f64::from(1 + random.below(bound))
@@ -114,7 +114,9 @@ impl<'a> HardInputs<'a> {
     fn integer(self, random: &mut Random, scalar: Scalar) -> f64 {
         let all_bits = self.domain.exact_integers.map_or(32, u32::ilog2);
         let bits = match self.emphasis {
-            Emphasis::Constants => return self.constant(random) + f64::from(random.below(3)) - 1.0,
+            Emphasis::Constants => {
+                return self.domain.constant(random) + f64::from(random.below(3)) - 1.0;
+            }
             Emphasis::Corners if scalar == Scalar::Uint => {
                 return [0.0, 1.0, 2147483648.0, 4294967295.0][random.below(4) as usize];
             }

@@ -3,7 +3,7 @@
 //! The inputs of a later stage are made by running the stages before it. They can be chosen
 //! freely only if linking has folded no constant or duplicate varying.
 
-use base::machine::{Fault, NumberModel, UniformTable};
+use base::machine::{Fault, NumberModel, Scalar, UniformTable};
 use base::source::Stage;
 use base::trace::PassRecord;
 use driver::exec::invoke::{
@@ -19,6 +19,8 @@ use super::random_inputs::InputGenerator;
 /// With this bit in its seed, a case generates a fragment shader's varyings instead of taking them
 /// from the earlier stages, which may hardly reach some values.
 const FREE_VARYINGS: u32 = 1 << 29;
+/// With this bit in its seed, a case's textures are not smooth.
+pub(crate) const ROUGH_TEXTURES: u32 = 1 << 28;
 /// A run stops after this many steps, unless its caller says otherwise.
 const DEFAULT_STEP_LIMIT: u64 = 1 << 20;
 
@@ -52,6 +54,7 @@ impl TestVector {
 
 pub struct Harness<'a> {
     pub(crate) compilation: &'a Compilation,
+    pub(crate) target: Target,
     pub compiled: &'a CompiledStage,
     pub(crate) records: Vec<&'a PassRecord>,
     /// The index of the record that all later ones are compared with.
@@ -112,6 +115,7 @@ impl<'a> Harness<'a> {
             sizes.chain(compiled.code().map(|code| code.dwords().len())).max().unwrap_or(0);
         Some(Self {
             compilation,
+            target,
             compiled,
             reference: linked.unwrap_or(0),
             resources,
@@ -183,11 +187,29 @@ impl<'a> Harness<'a> {
         TestCase { seed, thread: 0, values }
     }
 
+    /// Moves a case's values by a few thousandths, except for those that a comparison may ask for.
+    pub(crate) fn neighbour(&self, case: &TestCase, number: u32) -> TestCase {
+        let (mut case, mut random) = (case.clone(), Random(number.into()));
+        let is_constant = |value: f64| {
+            self.domain.constants.iter().any(|&it| self.domain.nearest(it, Scalar::Float) == value)
+        };
+        for value in case.values.iter_mut().flat_map(|it| &mut it.values) {
+            if (2.0 * *value).fract() != 0.0 && !is_constant(*value) {
+                let factor = 1.0 + (f64::from(random.below(5)) - 2.0) / 1024.0;
+                *value = self.domain.nearest(*value * factor, Scalar::Float);
+            }
+        }
+        case
+    }
+
     /// Returns `None` if an earlier stage fails on these inputs or emits no vertex.
     pub fn test_vector(&self, case: &TestCase) -> Option<TestVector> {
         let (values, table) = (Assignments(&case.values), self.uniforms());
         let mut generator = InputGenerator::new(case.seed, &self.domain);
         let mut resources = generator.resources(table, self.resources.clone());
+        if case.seed & ROUGH_TEXTURES != 0 {
+            generator.roughen(table, &mut resources);
+        }
         for assignments in [values, self.fixed] {
             assignments.set_uniforms(table, &mut resources.environment);
             assignments.set_textures(table, &mut resources.textures);

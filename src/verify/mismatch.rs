@@ -1,6 +1,7 @@
 //! Puts a disagreement into words: the inputs, both results and the place at fault.
 
 use base::source::Stage;
+use base::trace::PassRecord;
 use driver::exec::invoke::{Outputs, ScalarKey, format_values};
 
 use super::Mismatch;
@@ -34,9 +35,9 @@ pub fn describe(
     expected: &Outputs,
 ) -> Mismatch {
     let stage = harness.compiled.stage;
-    let (Difference { row, output }, what, found) = match disagreement {
+    let (Difference { row, output, is_sensitive }, what, found) = match disagreement {
         Disagreement::Fault(fault) => {
-            let whole_run = Difference { row: 0, output: None };
+            let whole_run = Difference { row: 0, output: None, is_sensitive: false };
             (whole_run, "the run fails".to_owned(), vec![fault.to_string()])
         }
         Disagreement::WrongResult(difference, outputs) => {
@@ -49,8 +50,23 @@ pub fn describe(
         }
     };
     let imported = harness.compiled.imported.as_ref();
+    let is_unrun = |it: &&PassRecord| !it.snapshot.runs();
     let place = match (record, imported) {
-        (Some(record), _) => format!("after the pass {}", harness.records[record].info.name),
+        _ if harness.compiled.unpatched.is_some() => "in the patched words".to_owned(),
+        (Some(record), Some(_)) => {
+            let doubt = if is_unrun(&harness.records[record - 1]) {
+                ", or one before it whose listing cannot be run"
+            } else {
+                ""
+            };
+            format!("after the driver's pass {}{doubt}", harness.records[record].info.name)
+        }
+        (Some(record), None) => format!("after the pass {}", harness.records[record].info.name),
+        (None, Some(_))
+            if harness.records.len() > 1 && !harness.records.last().is_some_and(is_unrun) =>
+        {
+            "in the logged words, though every listing before them is right".to_owned()
+        }
         (None, Some(_)) => "in the logged words, against the logged NIR".to_owned(),
         (None, None) => "in the machine words, though every pass is right".to_owned(),
     };
@@ -71,7 +87,20 @@ pub fn describe(
             None => find_culprit(harness, vector, row, record, output.as_ref()),
         },
         output,
+        is_sensitive,
         case,
+        complaints: imported.map_or_else(Vec::new, |it| it.complaints.clone()),
+        broken_rule: imported.and_then(|_| broken_rule(harness)),
         ..Mismatch::default()
     }
+}
+
+fn broken_rule(harness: &Harness) -> Option<String> {
+    let backend = harness.target.backend(harness.compiled.stage)?;
+    let (format, violations) =
+        (backend.log_format()?, backend.violations(harness.compiled.code()?.dwords()));
+    violations
+        .into_iter()
+        .find(|it| format.loses_values(&it.rule))
+        .map(|it| it.rule.name.to_string())
 }

@@ -79,6 +79,11 @@ impl<'a> Oracle<'a> {
         None
     }
 
+    /// Whether some result has been further off than the rounding of its last operation explains.
+    pub fn was_widened(&self) -> bool {
+        self.perturbed_runs > 0
+    }
+
     /// Takes the next stage of widening. Returns false if none is left.
     fn widen_tolerance(&mut self) -> bool {
         let done = self.perturbed_runs;

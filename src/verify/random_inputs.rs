@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use base::machine::sampler::Wrap;
+use base::machine::sampler::{Image, Texture, Wrap};
 use base::machine::{
     Interpolation, NumberModel, Port, Scalar, SystemValue, TRUE, UniformTable, WINDOW_TRANSFORM,
     float_lane,
@@ -65,6 +65,11 @@ impl<'a> InputGenerator<'a> {
                 Arc::make_mut(texture).wrap = [Wrap::ClampToEdge; 3];
             }
         }
+        // The plain viewport changes nothing, and would hide a fault in the code that applies it.
+        if self.hard.is_some() && self.seed % 5 < 2 {
+            plain.environment.viewport_scale = [2.0, -4.0, 0.5];
+            plain.environment.viewport_offset = [1.5, -1.0, 0.25];
+        }
         // The first seeds keep the uniforms' initialisers, since the author chose those values.
         let keeps_initialisers = self.seed < DISTRIBUTIONS.len();
         for uniform in &table.uniforms {
@@ -81,6 +86,29 @@ impl<'a> InputGenerator<'a> {
             }
         }
         plain
+    }
+
+    /// Replaces the smooth textures by noise, or by blocks of two colours as in pixel art. Only those
+    /// have edges, and neighbours that are equal.
+    pub fn roughen(&mut self, table: &UniformTable, resources: &mut Resources) {
+        let (random, is_noise) = (&mut self.random, self.seed.is_multiple_of(3));
+        for (sampler, texture) in table.samplers.iter().zip(&mut resources.textures) {
+            let Some(texture) = texture.as_mut().filter(|_| sampler.ty.scalar == Scalar::Float)
+            else {
+                continue;
+            };
+            let colours: Vec<[u32; 4]> = (0..if is_noise { 64 } else { 2 })
+                .map(|_| [0; 4].map(|_| (random.below(17) as f32 / 16.0).to_bits()))
+                .collect();
+            let (salt, shift) =
+                (u64::from(random.below(u32::MAX)) << 32, random.below(2) * u32::from(!is_noise));
+            let texel = |at: [u32; 3]| {
+                let [x, y, z] = at.map(|it| u64::from(it >> shift));
+                colours[Random(salt | z << 16 | y << 8 | x).below(colours.len() as u32) as usize]
+            };
+            let levels = vec![Image::from_bits(texture.levels[0].size, texel)];
+            *texture = Arc::new(Texture { levels, mipmap: None, ..Texture::clone(texture) });
+        }
     }
 
     fn value(&mut self, scalar: Scalar) -> f64 {
@@ -169,7 +197,12 @@ impl<'a> InputGenerator<'a> {
 }
 
 /// Interpolates the inputs of one pixel of a quad that lies at the first of the `vertices`.
-fn interpolate(ports: &[Port], vertices: &[Values], pixel: usize, model: NumberModel) -> Values {
+pub fn interpolate(
+    ports: &[Port],
+    vertices: &[Values],
+    pixel: usize,
+    model: NumberModel,
+) -> Values {
     let value = |port: &Port| {
         let at = |vertex: usize| vertices[vertex].get(&key(port)).copied().flatten();
         if port.scalar != Scalar::Float {

@@ -162,11 +162,12 @@ impl<'a> Steering<'a> {
         self.choices.keys().filter(|site| site.0 == side).count()
     }
 
-    /// Whether a comparison depends on the inputs, and yet has always had the same result.
-    pub fn has_one_way_comparison(&self, side: Side) -> bool {
-        self.choices.iter().any(|(site, it)| {
-            site.0 == side && it.is_comparison() && it.is_one_way() && it.constant_runs.is_none()
-        })
+    /// Counts the comparisons that depend on the inputs, and yet have always had the same result.
+    pub fn one_way_comparisons(&self, side: Side) -> usize {
+        let choices = self.choices.iter().filter(|(site, _)| site.0 == side);
+        choices
+            .filter(|(_, it)| it.is_comparison() && it.is_one_way() && it.constant_runs.is_none())
+            .count()
     }
 
     /// Finds a case that has an outcome which no earlier case had.

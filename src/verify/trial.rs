@@ -22,6 +22,8 @@ pub struct Trial<'a> {
     pub vector: &'a TestVector,
     /// Without this, the passes are run only to find the one that made the final code wrong.
     pub runs_every_pass: bool,
+    /// Leaves out the comparison in half precision, which takes the longest and shows the least.
+    pub skips_half: bool,
 }
 
 /// What a trial without a mismatch has shown.
@@ -31,25 +33,33 @@ pub struct Evidence {
     pub is_conclusive: bool,
     /// The outputs whose value was compared in some thread.
     pub pinned: BTreeSet<ScalarKey>,
+    /// Whether results differed in single precision, though rounding could explain it.
+    pub is_close_call: bool,
 }
 
 impl Trial<'_> {
     /// `expected` are the source's outputs. `trace` gets what the final code does.
     pub fn run(&self, expected: Outputs, trace: &mut Trace) -> Result<Evidence, Box<Mismatch>> {
         let (harness, is_half) = (self.harness, self.harness.domain.model == NumberModel::F16);
-        let TestVector { inputs, resources, .. } = self.vector;
-        let found = self.final_code.run_traced(inputs, resources, trace);
-        let source = Reference { record: harness.reference, is_half };
         let passes: Vec<_> = harness.later_records().collect();
+        let in_single_precision = |expected, trace: &mut Trace| {
+            self.compare_in_single_precision(expected, &passes, trace).map_err(|mut it| {
+                it.summary += ", when computed in single precision";
+                it
+            })
+        };
+        if is_half && self.skips_half {
+            return in_single_precision(expected, trace);
+        }
+        let found = self.final_code.run_traced(&self.vector.inputs, &self.vector.resources, trace);
+        let source = Reference { record: harness.reference, is_half };
         let kept = is_half.then(|| expected.clone());
         let mut evidence = self.compare(self.vector, (source, expected), found, &passes)?;
         if let Some(expected) = kept {
-            let wider = self.compare_in_single_precision(expected, &passes).map_err(|mut it| {
-                it.summary += ", when computed in single precision";
-                it
-            })?;
+            let wider = in_single_precision(expected, &mut Trace::default())?;
             evidence.is_conclusive |= wider.is_conclusive;
             evidence.pinned.extend(wider.pinned);
+            evidence.is_close_call = wider.is_close_call;
         }
         Ok(evidence)
     }
@@ -58,6 +68,7 @@ impl Trial<'_> {
         &self,
         expected: Outputs,
         passes: &[usize],
+        trace: &mut Trace,
     ) -> Result<Evidence, Box<Mismatch>> {
         let harness = self.harness;
         let is_nir = |&record: &usize| harness.records[record].snapshot.level() == Level::Nir;
@@ -77,12 +88,13 @@ impl Trial<'_> {
         let mut widened = self.vector.clone();
         widened.resources.environment.is_widened = true;
         let Ok(expected) = widened.run(&last_nir) else { return Ok(Evidence::default()) };
-        let (reference, found) =
-            (Reference { record, is_half: false }, widened.run(self.final_code));
+        let reference = Reference { record, is_half: false };
+        let found = self.final_code.run_traced(&widened.inputs, &widened.resources, trace);
         let late = quiet.compare(&widened, (reference, expected), found, later_passes)?;
         Ok(Evidence {
             is_conclusive: early.is_conclusive && late.is_conclusive,
             pinned: &early.pinned & &late.pinned,
+            is_close_call: early.is_close_call || late.is_close_call,
         })
     }
 
@@ -96,8 +108,10 @@ impl Trial<'_> {
     ) -> Result<Evidence, Box<Mismatch>> {
         let mut oracle = Oracle::new(self.harness, reference, self.required_outputs, vector);
         let at_the_end = oracle.judge(found);
-        let needs_passes =
-            at_the_end.is_some() || (self.runs_every_pass && oracle.expectation.is_conclusive());
+        // No pass had a part in what a patch does.
+        let needs_passes = self.harness.compiled.unpatched.is_none()
+            && (at_the_end.is_some()
+                || (self.runs_every_pass && oracle.expectation.is_conclusive()));
         let in_pass =
             if needs_passes { oracle.first_wrong_pass(passes.iter().copied()) } else { None };
         let (record, disagreement): (_, Disagreement) = match (in_pass, at_the_end) {
@@ -105,7 +119,11 @@ impl Trial<'_> {
             (None, Some(disagreement)) => (None, disagreement),
             (None, None) => {
                 let pinned = oracle.expectation.pinned().cloned().collect();
-                return Ok(Evidence { is_conclusive: oracle.expectation.is_conclusive(), pinned });
+                return Ok(Evidence {
+                    is_conclusive: oracle.expectation.is_conclusive(),
+                    pinned,
+                    is_close_call: oracle.was_widened(),
+                });
             }
         };
         let (case, expected) = (self.case, &oracle.expectation.outputs);

@@ -6,6 +6,7 @@ mod decision;
 mod diff;
 mod digest;
 mod encoding;
+pub mod external;
 pub mod graph;
 mod grid;
 mod heuristic;

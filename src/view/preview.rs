@@ -68,6 +68,7 @@ pub struct Control {
     pub values: Vec<f64>,
     /// The least, most and step of a slider.
     pub range: [f64; 3],
+    pub holds_integers: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

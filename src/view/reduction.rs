@@ -13,13 +13,37 @@ pub enum Symptom {
         message: String,
         errors: u32,
     },
-    /// `pass` is empty if only the words are wrong. An elusive one takes the whole check to find.
+    /// `pass` is empty if only the words are wrong.
     Mismatch {
         stage: String,
         pass: String,
-        is_elusive: bool,
+        /// What sets a driver's fault apart from its others, if anything does.
+        cause: String,
+        search: Search,
     },
     Warning(String),
+}
+
+/// What it takes to find a mismatch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Search {
+    /// A few ordinary inputs show that the final code is wrong.
+    Quick,
+    /// It takes hard inputs or longer runs, but no steering.
+    Hard,
+    /// The whole check shows that the final code is wrong.
+    Thorough,
+    /// The final code is right, because a later pass undoes the mistake.
+    EveryPass,
+}
+
+/// How good a test case a program with a mismatch is. A reduction never lowers this.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Quality {
+    /// The source gives every output a defined value.
+    pub is_defined: bool,
+    /// A `.shader_test` can be made that shows the mismatch.
+    pub is_drawable: bool,
 }
 
 impl std::fmt::Display for Symptom {
@@ -28,6 +52,9 @@ impl std::fmt::Display for Symptom {
             Symptom::InternalError(message) => write!(formatter, "the internal error “{message}”"),
             Symptom::Error { message, .. } => write!(formatter, "the error “{message}”"),
             Symptom::Warning(message) => write!(formatter, "the warning “{message}”"),
+            Symptom::Mismatch { cause, .. } if !cause.is_empty() => {
+                write!(formatter, "a mismatch with {cause}")
+            }
             Symptom::Mismatch { pass, .. } if pass.is_empty() => {
                 write!(formatter, "a mismatch in the machine words")
             }
@@ -40,6 +67,7 @@ impl std::fmt::Display for Symptom {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Progress {
     pub symptom: Symptom,
+    pub quality: Quality,
     /// The smallest text of each file so far.
     pub texts: Vec<String>,
     /// The kind of change that is being tried, and what it works on, for people.
@@ -54,9 +82,9 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(symptom: Symptom, texts: Vec<String>) -> Self {
+    pub fn new(symptom: Symptom, quality: Quality, texts: Vec<String>) -> Self {
         let (phase, subject, position, has_gained, candidates, is_done) = Default::default();
-        Self { symptom, texts, phase, subject, position, has_gained, candidates, is_done }
+        Self { symptom, quality, texts, phase, subject, position, has_gained, candidates, is_done }
     }
 
     pub fn lines(&self) -> u32 {

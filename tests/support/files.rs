@@ -16,15 +16,19 @@ pub fn shared(relative: &str) -> Option<PathBuf> {
     let root = project_path("../shared");
     let path = root.join(relative);
     if !root.exists() {
-        let thread = std::thread::current();
-        let test = thread.name().unwrap_or("a test");
-        // Written directly, since the test harness hides `eprintln!`.
-        let notice = format!("SKIPPED {test}: ../shared is absent\n");
-        std::io::stderr().write_all(notice.as_bytes()).unwrap();
+        say_skipped("../shared is absent");
         return None;
     }
     assert!(path.exists(), "the reference material lacks {relative}");
     Some(path)
+}
+
+/// Says that the running test is skipped, and why.
+pub fn say_skipped(reason: &str) {
+    let thread = std::thread::current();
+    let notice = format!("SKIPPED {}: {reason}\n", thread.name().unwrap_or("a test"));
+    // Written directly, since the test harness hides `eprintln!`.
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
 }
 
 /// Every file below `folder`, in path order.

@@ -29,14 +29,29 @@ import {
 import { theme } from "./theme.js";
 
 export { markMatches } from "./find.js";
+export { findImage, keepImage } from "./images.js";
 
 type EditorEvent =
   | { Edited: string }
+  | { Replaced: string }
   | { Selected: Span }
   | { Pointed: number | null }
   | { Asked: { id: number; topic: keyof Responses; text: string } };
 
 const UNASSISTED: Extension = [];
+
+/** Whether one change has removed all of the text. Deleting its last character does not count. */
+function replacesAll({ changes, startState }: ViewUpdate): boolean {
+  let replaces = false;
+  changes.iterChangedRanges((from, to) => {
+    replaces ||=
+      to - from > 1 &&
+      !startState.sliceDoc(0, from).trim() &&
+      !startState.sliceDoc(to).trim() &&
+      startState.sliceDoc(from, to).trim() !== "";
+  }, true);
+  return replaces;
+}
 
 export class Editor {
   private readonly host = document.createElement("div");
@@ -103,6 +118,13 @@ export class Editor {
     this.view.dispatch({ effects: EditorView.scrollIntoView(position, { yMargin: 40 }) });
   }
 
+  /** Puts the line at `offset` at the top, and the cursor on it. */
+  scrollTo(offset: number): void {
+    const anchor = Math.min(offset, this.view.state.doc.length);
+    const effects = EditorView.scrollIntoView(anchor, { y: "start" });
+    this.view.dispatch({ selection: { anchor }, effects });
+  }
+
   /** Takes the response to an `Asked` event. Its type is the one that goes with the topic. */
   respond(id: number, response: never): void {
     this.pending.get(id)?.(response);
@@ -160,7 +182,7 @@ export class Editor {
       bracketMatching(),
       indentOnInput(),
       indentUnit.of("    "),
-      placeholder("Type or paste GLSL here, or drop a file."),
+      placeholder("Paste GLSL, a driver's log or a link here, or drop a file."),
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, indentWithTab]),
       keymap.of([{ key: "F8", run: nextDiagnostic }]),
       EditorView.contentAttributes.of({ "aria-label": "Shader source", tabindex: "0" }),
@@ -193,9 +215,11 @@ export class Editor {
     ];
   }
 
-  private updated({ docChanged, state, transactions }: ViewUpdate): void {
+  private updated(update: ViewUpdate): void {
+    const { docChanged, state, transactions } = update;
     if (docChanged) {
-      this.report({ Edited: state.doc.toString() });
+      const text = state.doc.toString();
+      this.report(replacesAll(update) ? { Replaced: text } : { Edited: text });
     } else if (transactions.some((transaction) => transaction.isUserEvent("select"))) {
       this.report({ Selected: { start: state.selection.main.from, end: state.selection.main.to } });
     }

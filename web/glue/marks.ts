@@ -29,6 +29,16 @@ export interface Problem extends Span {
   message: string;
 }
 
+/** `RangeSet.eq` would not do: it passes over marks, and compares only widgets and the like. */
+function areEqual(first: RangeSet<RangeValue>, second: RangeSet<RangeValue>): boolean {
+  const [a, b] = [first.iter(), second.iter()];
+  while (a.value && b.value && a.from === b.from && a.to === b.to && a.value.eq(b.value)) {
+    a.next();
+    b.next();
+  }
+  return !a.value && !b.value;
+}
+
 /** A set of ranges that moves with edits until the compiler sends a new one. */
 function layer<T extends RangeValue>() {
   const replace = StateEffect.define<RangeSet<T>>();
@@ -41,8 +51,7 @@ function layer<T extends RangeValue>() {
   const show = (state: EditorState, ranges: RangeSet<T>): TransactionSpec[] => {
     // The editor has no layers until its first document.
     const shown = state.field(field, false) ?? ranges;
-    const isSame = shown.size === ranges.size && RangeSet.eq([shown], [ranges]);
-    return isSame ? [] : [{ effects: replace.of(ranges) }];
+    return areEqual(shown, ranges) ? [] : [{ effects: replace.of(ranges) }];
   };
   return { show, field };
 }

@@ -3,6 +3,8 @@
 /** Browsers have no service workers on a host without HTTPS. */
 const workers = navigator.serviceWorker as ServiceWorkerContainer | undefined;
 const CHECK_MILLISECONDS = 3_600_000;
+/** How long a visit waits for a new version to take over, before it starts the old one. */
+const TAKEOVER_MILLISECONDS = 10_000;
 
 /** This tab asked for the new version, so it reloads once that version is active. */
 let isUpdating = false;
@@ -32,15 +34,24 @@ function offerReload(text: string, registration: ServiceWorkerRegistration): voi
   document.querySelector(".notices")?.append(notice);
 }
 
-/** Activates a version that an earlier visit downloaded, before the user starts working. */
+/**
+ * Activates a version that an earlier visit downloaded, and resolves if the old one is to start.
+ * Nothing may be fetched meanwhile, since each request keeps the old version alive.
+ */
 export async function takeWaitingVersion(): Promise<void> {
   if (!workers?.controller) return;
   const registration = await workers.ready;
   workers.addEventListener("controllerchange", () => {
     if (isUpdating) location.reload();
-    else offerReload("Slotscope was updated in another tab.", registration);
+    else offerReload("Slotscope has been updated.", registration);
   });
-  if (registration.waiting) update(registration.waiting, "if alone");
+  if (!registration.waiting) return;
+  update(registration.waiting, "if alone");
+  await new Promise((resolve) => {
+    workers.onmessage = resolve;
+    setTimeout(resolve, TAKEOVER_MILLISECONDS);
+  });
+  isUpdating = false;
 }
 
 /** Resolves once the panes have their first results on the screen, and the browser is idle. */

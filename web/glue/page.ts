@@ -3,8 +3,8 @@
 import { keepOffline, takeWaitingVersion } from "./offline.js";
 import load, { start } from "./pkg/app.js";
 
-void takeWaitingVersion();
 try {
+  await takeWaitingVersion();
   await load();
   start();
   void keepOffline();

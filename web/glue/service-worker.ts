@@ -11,7 +11,7 @@ interface Extendable extends Event {
 interface Events {
   install: Extendable;
   activate: Extendable;
-  message: Extendable & { data: unknown };
+  message: Extendable & { data: unknown; source: { postMessage(text: string): void } };
   fetch: { request: Request; respondWith(response: Promise<Response>): void };
 }
 declare const self: {
@@ -49,10 +49,11 @@ async function activate(): Promise<void> {
 }
 
 /** Activates this version if no other tab needs the old one, or if the user pressed Reload. */
-async function takeOver(when: unknown): Promise<void> {
+async function takeOver({ data: when, source }: Events["message"]): Promise<void> {
   const windows = await self.clients.matchAll({ type: "window", includeUncontrolled: true });
   const isAlone = windows.filter(({ url }) => url.startsWith(home)).length <= 1;
   if (when === "now" || isAlone) await self.skipWaiting();
+  else source.postMessage("not alone");
 }
 
 async function respond(request: Request): Promise<Response> {
@@ -67,7 +68,7 @@ self.addEventListener("activate", (event) => {
   event.waitUntil(activate());
 });
 self.addEventListener("message", (event) => {
-  event.waitUntil(takeOver(event.data));
+  event.waitUntil(takeOver(event));
 });
 self.addEventListener("fetch", (event) => {
   const { method, url } = event.request;

@@ -7,6 +7,7 @@ use base::trace::{ListingWriter, Origin};
 use view::{Listing, TokenKind};
 
 /// A line that is not blank.
+#[derive(Clone)]
 pub struct Line<'a> {
     /// The text without leading and trailing white space.
     pub text: Cow<'a, str>,
@@ -92,11 +93,12 @@ pub fn listing(
 ) -> Listing {
     let is_word = |c: char| c.is_alphanumeric() || "$^_.".contains(c);
     let mut out = ListingWriter::default();
+    let margin = lines.iter().map(|line| line.indent).min().unwrap_or(0);
     for line in lines {
         let start = if line.text.starts_with(['=', '-']) { Some(0) } else { line.text.find("//") };
         let (mut code, comment) = line.text.split_at(start.unwrap_or(line.text.len()));
         let mut earlier = Vec::new();
-        out.pad_to(line.indent);
+        out.pad_to(line.indent - margin);
         while let Some(in_word) = code.chars().next().map(is_word) {
             let piece;
             (piece, code) =

@@ -1,10 +1,8 @@
 //! Hash-consed terms: two values are known to be equal if they are the same [`Term`].
 
-use std::hash::BuildHasher;
-
 use base::machine::{TRUE, UniformWord};
 use cranelift_entity::{PrimaryMap, entity_impl};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 const SIGN: u32 = 1 << 31;
@@ -102,9 +100,6 @@ struct Entry {
     node: Node,
     reads_cells: bool,
     has_undefined: bool,
-    /// A hash that leaves out the operands of lazy operators. It orders commuting operands, so that
-    /// they stand in the same order in a term and in one that refines it.
-    shape: u64,
 }
 
 pub struct Terms {
@@ -146,20 +141,14 @@ impl Terms {
         let mut entry = Entry {
             reads_cells: matches!(node, Node::Read(_)),
             has_undefined: matches!(node, Node::Undefined | Node::AnyOf(_)),
-            shape: 0,
+
             node: node.clone(),
         };
-        if let Node::Apply(operator, operands) = &node {
-            entry.shape = FxBuildHasher.hash_one(operator);
+        if let Node::Apply(_, operands) = &node {
             for operand in operands.iter().map(|&it| &self.entries[it]) {
                 entry.reads_cells |= operand.reads_cells;
                 entry.has_undefined |= operand.has_undefined;
-                if !matches!(operator.laws, Laws::Lazy | Laws::IfEqual) {
-                    entry.shape = FxBuildHasher.hash_one((entry.shape, operand.shape));
-                }
             }
-        } else {
-            entry.shape = FxBuildHasher.hash_one(&node);
         }
         let term = self.entries.push(entry);
         self.known.insert(node, term);
@@ -214,7 +203,7 @@ impl Terms {
         if let Some(position) = pair.into_iter().position(is_identity) {
             return pair[1 - position];
         }
-        pair.sort_unstable_by_key(|&term| (self.entries[term].shape, term));
+        pair.sort_unstable();
         self.intern(Node::Apply(operator, pair[..].into()))
     }
 
@@ -248,24 +237,41 @@ impl Terms {
         if source == machine || !self.has_undefined(source) {
             return source == machine;
         }
-        let (mut pending, mut seen) = (vec![(source, machine)], FxHashSet::default());
-        while let Some((source, machine)) = pending.pop() {
-            if self.admits(source, machine) || !seen.insert((source, machine)) {
-                continue;
-            }
-            if !self.may_refine(source, machine) {
-                return false;
-            }
-            match (self.node(source), self.operands(source), self.operands(machine)) {
-                (Node::Apply(operator, _), &[a, b], &[c, d])
-                    if operator.commutes() && !(self.may_refine(a, c) && self.may_refine(b, d)) =>
-                {
-                    pending.extend([(a, d), (b, c)])
+        // Terms may be deeper than the call stack.
+        let (mut pending, mut known) = (vec![(source, machine)], FxHashMap::default());
+        while let Some(&pair) = pending.last() {
+            match self.refines_given(pair, &known) {
+                Ok(answer) => {
+                    known.insert(pair, answer);
+                    pending.pop();
                 }
-                _ => pending.extend(self.paired_operands(source, machine).into_iter().flatten()),
+                Err(needed) => pending.push(needed),
             }
         }
-        true
+        known[&(source, machine)]
+    }
+
+    /// Decides from what is `known` about the operands, or else names a pair to decide first.
+    fn refines_given(
+        &self,
+        (source, machine): (Term, Term),
+        known: &FxHashMap<(Term, Term), bool>,
+    ) -> Result<bool, (Term, Term)> {
+        if self.admits(source, machine) {
+            return Ok(true);
+        }
+        let operands = self.paired_operands(source, machine);
+        let Some(operands) = operands.filter(|_| self.has_undefined(source)) else {
+            return Ok(false);
+        };
+        let holds = |pair| known.get(&pair).copied().ok_or(pair);
+        if let (Node::Apply(operator, _), &[a, b], &[c, d]) =
+            (self.node(source), self.operands(source), self.operands(machine))
+            && operator.commutes()
+        {
+            return Ok(holds((a, c))? && holds((b, d))? || holds((a, d))? && holds((b, c))?);
+        }
+        operands.map(holds).find(|it| *it != Ok(true)).unwrap_or(Ok(true))
     }
 
     fn admits(&self, source: Term, machine: Term) -> bool {
@@ -274,12 +280,6 @@ impl Terms {
             Node::AnyOf(choices) => choices.contains(&machine),
             _ => source == machine,
         }
-    }
-
-    /// Looks only at the two terms themselves, and not at their operands.
-    fn may_refine(&self, source: Term, machine: Term) -> bool {
-        self.admits(source, machine)
-            || (self.has_undefined(source) && self.paired_operands(source, machine).is_some())
     }
 
     /// Adds the cells that a statement's term reads. Such terms are shallow.

@@ -29,6 +29,9 @@ pub struct Trace {
     pub most_steps: u64,
     /// The coverage of comparisons, clamps, indices and branches, keyed by instruction and lane.
     pub conditions: BTreeMap<(u32, u8), ConditionCoverage>,
+    /// For each of NIR's arithmetic instructions, four bits a lane. They say whether its result was
+    /// ever zero, negative, below 1.0 or larger.
+    pub result_classes: Vec<u16>,
 }
 
 /// The lanes of a vector that `mask` selects.
@@ -112,6 +115,22 @@ impl Trace {
         self.is_truncated |= self.values.len() == MAX_VALUES;
         if self.records_thread(thread) && datum.mask != 0 {
             self.values.push((origin, datum));
+        }
+    }
+
+    pub fn record_result(&mut self, instruction: usize, lanes: &[Lane]) {
+        if self.result_classes.len() <= instruction {
+            self.result_classes.resize(instruction + 1, 0);
+        }
+        for (lane, bits) in lanes.iter().enumerate() {
+            let class = match bits {
+                None => continue,
+                Some(0 | 0x8000_0000) => 0,
+                Some(0x8000_0001..) => 1,
+                Some(..0x3f80_0000) => 2,
+                Some(_) => 3,
+            };
+            self.result_classes[instruction] |= 1 << (4 * lane + class);
         }
     }
 

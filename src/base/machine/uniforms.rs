@@ -122,6 +122,18 @@ pub struct Environment {
 }
 
 impl Environment {
+    /// Makes poison of the integers that a chip with only floats cannot hold.
+    pub fn held_exactly(&self, scalar: Scalar, lanes: super::Vec4) -> super::Vec4 {
+        let Some(largest) = self.exact_integers else { return lanes };
+        lanes.map(|lane| {
+            lane.filter(|&bits| match scalar {
+                Scalar::Int => (bits as i32).unsigned_abs() <= largest,
+                Scalar::Uint => bits <= largest,
+                Scalar::Float | Scalar::Bool => true,
+            })
+        })
+    }
+
     /// Makes an environment in which every uniform has its initial value, and the viewport leaves
     /// positions unchanged.
     pub fn new(table: &UniformTable) -> Self {

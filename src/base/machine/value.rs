@@ -68,6 +68,7 @@ pub enum NumberModel {
 }
 
 impl NumberModel {
+    #[inline]
     pub fn round(self, value: f32) -> f32 {
         let (rounded, smallest_normal) = match self {
             NumberModel::F32 => (value, f32::MIN_POSITIVE),

@@ -50,6 +50,8 @@ pub struct Position {
 pub struct SourceFile {
     pub name: String,
     pub text: String,
+    /// If the text is cut from a longer file, how many lines came before it.
+    pub lines_before: u32,
     lines: OnceLock<Vec<Range<usize>>>,
 }
 
@@ -80,7 +82,7 @@ impl SourceFile {
         let start = self.line_at(offset).start;
         let before = &self.text[start..self.text.floor_char_boundary(offset as usize).max(start)];
         Position {
-            line: self.line_index(offset) as u32 + 1,
+            line: self.lines_before + self.line_index(offset) as u32 + 1,
             column: before.chars().count() as u32 + 1,
         }
     }
@@ -95,7 +97,11 @@ pub struct Sources {
 impl Sources {
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
         let (name, text) = (name.into(), blank_wrapping(text.into()));
-        self.files.push(SourceFile { name, text, lines: OnceLock::new() })
+        self.files.push(SourceFile { name, text, lines_before: 0, lines: OnceLock::new() })
+    }
+
+    pub fn set_lines_before(&mut self, file: FileId, lines: u32) {
+        self.files[file].lines_before = lines;
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {

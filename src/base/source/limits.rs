@@ -3,6 +3,8 @@
 
 /// Bytes in one source file.
 pub const SOURCE_BYTES: usize = 4 << 20;
+/// Bytes in a driver's log, of which only one shader is read at a time.
+pub const LOG_BYTES: usize = 256 << 20;
 /// Depth of brackets, statements and macro calls. Browsers allow only a few thousand stack frames.
 pub const NESTING: usize = 256;
 /// Tokens in one compilation unit after macro expansion.

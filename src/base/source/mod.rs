@@ -1,5 +1,6 @@
 //! Source files, positions in them, and what the compiler has to say about them.
 
+pub mod cursor;
 mod diagnostic;
 mod files;
 pub mod limits;

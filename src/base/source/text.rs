@@ -28,8 +28,8 @@ pub struct NotText {
 impl fmt::Display for NotText {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(
-            "it holds NUL characters, so it is either not text, or UTF-16 without a byte-order mark; \
-             save it as UTF-8",
+            "it holds NUL characters, so it is compressed or otherwise not text, or UTF-16 without a \
+             byte-order mark; save it as UTF-8",
         )
     }
 }

@@ -34,7 +34,7 @@ pub trait Snapshot: Send + Sync {
         Vec::new()
     }
 
-    /// Whether the snapshot can be executed. A listing from a log is only text, so it cannot.
+    /// Whether the snapshot can be executed. Some listings from a log are only text.
     fn runs(&self) -> bool {
         true
     }

@@ -9,6 +9,7 @@ use crate::cli::output::cell;
 
 /// The verdicts, from the best to the worst. The last is that of a program without code to check.
 const WORDS: [&str; 4] = ["agree", "inconclusive", "mismatch", "error"];
+const MISMATCH: usize = 2;
 const ERROR: usize = 3;
 
 pub struct StageReport {
@@ -26,7 +27,8 @@ pub struct ProgramReport {
     pub diagnostics: String,
     /// How reading and compiling ended.
     pub status: Status,
-    pub is_partly_unread: bool,
+    /// Why there is no code to check, unless it is that Slotscope does not compile the program.
+    pub failure: Option<String>,
 }
 
 /// The number of stages and of programs with each verdict.
@@ -41,14 +43,17 @@ impl StageReport {
         match self.verdict {
             Verdict::Agree { .. } => 0,
             Verdict::Inconclusive { .. } => 1,
-            Verdict::Mismatch(_) => 2,
+            Verdict::Mismatch(_) => MISMATCH,
         }
     }
 
     fn detail(&self) -> String {
         let detail = match &self.verdict {
-            Verdict::Agree { trials, coverage, proof } => {
-                format!("on {}; {proof}", verify::describe_agreement(*trials, *coverage))
+            Verdict::Agree { trials, coverage, proof, against_glsl } => {
+                format!(
+                    "on {}; {proof}",
+                    verify::describe_agreement(*trials, *coverage, against_glsl)
+                )
             }
             Verdict::Inconclusive { reason, proof } => format!("{reason}; {proof}"),
             Verdict::Mismatch(mismatch) => mismatch.summary.clone(),
@@ -76,6 +81,7 @@ impl StageReport {
                 stage["pass"] = json!(it.record.map(|record| self.passes[record]));
                 stage["output"] = json!(it.output.as_ref().map(verify::scalar_name));
                 stage["at_fault"] = json!(it.culprit.as_ref().map(|culprit| &culprit.text));
+                stage["driver_says"] = json!(it.complaints);
                 stage["inputs"] = json!(it.inputs);
                 stage["expected"] = json!(it.expected);
                 stage["found"] = json!(it.found);
@@ -86,7 +92,9 @@ impl StageReport {
 }
 
 /// The indented lines that follow a mismatch.
-fn evidence(Mismatch { inputs, expected, found, culprit, proof, .. }: &Mismatch) -> String {
+fn evidence(
+    Mismatch { inputs, expected, found, culprit, proof, complaints, .. }: &Mismatch,
+) -> String {
     let (culprit, proof) =
         (Vec::from_iter(culprit.iter().map(|it| it.text.clone())), vec![proof.to_string()]);
     let parts = [
@@ -94,6 +102,7 @@ fn evidence(Mismatch { inputs, expected, found, culprit, proof, .. }: &Mismatch)
         ("expected", expected),
         ("found", found),
         ("at fault", &culprit),
+        ("the driver says", complaints),
         ("proof", &proof),
     ];
     let mut text = String::new();
@@ -107,13 +116,24 @@ fn evidence(Mismatch { inputs, expected, found, culprit, proof, .. }: &Mismatch)
 impl ProgramReport {
     fn rank(&self) -> usize {
         let worst = self.stages.iter().map(StageReport::rank).max();
-        worst.filter(|_| self.status == Status::Done).unwrap_or(ERROR)
+        let is_log = self.failure.is_some();
+        // Wrong words are the news, whatever else is amiss with their log.
+        worst
+            .filter(|&rank| self.status == Status::Done || is_log && rank == MISMATCH)
+            .unwrap_or(ERROR)
     }
 
-    fn error(&self) -> Option<&'static str> {
-        (self.rank() == ERROR).then_some(match self.status {
-            _ if self.is_partly_unread => "part of it cannot be read",
-            Status::Done => "it has no stage to check",
+    pub fn append(&mut self, mut other: ProgramReport) {
+        self.stages.append(&mut other.stages);
+        self.diagnostics += &other.diagnostics;
+        (self.status, self.failure) =
+            (self.status.max(other.status), self.failure.take().or(other.failure));
+    }
+
+    fn error(&self) -> Option<&str> {
+        (self.rank() == ERROR).then_some(match (&self.failure, self.status) {
+            (Some(failure), _) => failure,
+            (_, Status::Done) => "it has no stage to check",
             _ => "it does not compile",
         })
     }
@@ -121,7 +141,7 @@ impl ProgramReport {
     pub fn lines(&self, name: &str) -> String {
         let name = cell(name);
         let mut text =
-            String::from_iter(self.error().map(|why| format!("error\t{name}\t\t{why}\n")));
+            String::from_iter(self.error().map(|why| format!("error\t{name}\t\t{}\n", cell(why))));
         for report in &self.stages {
             let (word, stage) = (WORDS[report.rank()], report.stage.short_name());
             text += &format!("{word}\t{name}\t{stage}\t{}\n", cell(&report.detail()));

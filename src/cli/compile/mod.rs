@@ -5,11 +5,11 @@ mod views;
 
 use std::path::PathBuf;
 
-use driver::Target;
 use slotscope::targets::NIR;
 
 use super::batch::Batch;
-use super::options::{CompilerOptions, TargetOption, find_pass};
+use super::options::{CompilerOptions, PatchOption, find_pass};
+use super::selection::Selection;
 use super::{Error, Outcome, Status, files, output, shaders};
 
 /// Compile shaders as one program, and print any stage of the work
@@ -26,7 +26,9 @@ pub struct Arguments {
     #[arg(required = true, value_name = "FILE")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    target: TargetOption,
+    selection: Selection,
+    #[command(flatten)]
+    patch: PatchOption,
     /// What to print [default: asm, or nir for the target nir]
     #[arg(long, value_name = "VIEW")]
     emit: Option<View>,
@@ -75,24 +77,24 @@ struct Printed {
 }
 
 impl Arguments {
-    fn target(&self) -> Target {
-        self.target.target
+    fn stops_at_nir(&self) -> bool {
+        self.selection.target == Some(NIR)
     }
 
     fn view(&self) -> View {
-        let wants_ir = self.after.is_some() || self.diff || self.target() == NIR;
+        let wants_ir = self.after.is_some() || self.diff || self.stops_at_nir();
         self.emit.unwrap_or(if wants_ir { View::Ir } else { View::Asm })
     }
 
     fn check(&self) -> Result<(), Error> {
-        self.options.check(self.target())?;
-        if let Some(pass) = &self.after {
-            find_pass(self.target(), pass)?;
+        self.selection.check(&self.options)?;
+        if let Some((pass, target)) = self.after.as_ref().zip(self.selection.target) {
+            find_pass(target, pass)?;
         }
         if (self.after.is_some() || self.diff) && !matches!(self.view(), View::Nir | View::Ir) {
             return Err(Error::usage("--after and --diff go with --emit nir or --emit ir"));
         }
-        if self.target() == NIR && self.view() > View::Ir {
+        if self.stops_at_nir() && self.view() > View::Ir {
             return Err(Error::usage(
                 "the target nir has no machine code; use --emit nir or glsl-ir, or name a chip",
             ));
@@ -101,7 +103,9 @@ impl Arguments {
     }
 
     fn compile(&self, paths: &[PathBuf]) -> Result<Printed, Error> {
-        let mut request = self.options.request(paths, self.target())?;
+        let mut request = self.selection.request(&self.options, paths)?;
+        self.patch.add_to(&mut request, &self.options)?;
+        self.after.iter().try_for_each(|pass| find_pass(request.target, pass).map(drop))?;
         request.settings.record = matches!(self.view(), View::Nir | View::Ir | View::Log);
         let mut compilation = driver::compile(&request);
         let (status, diagnostics) =
@@ -112,7 +116,7 @@ impl Arguments {
         }
         let selected: Vec<_> = stages().filter(|&stage| self.options.selects(stage)).collect();
         let diagnostics = diagnostics + &shaders::notes(&compilation, &self.options);
-        let result = views::print(self, &mut compilation, &selected)?;
+        let result = views::print(self, request.target, &mut compilation, &selected)?;
         Ok(Printed { result, diagnostics, status })
     }
 }
@@ -124,7 +128,7 @@ pub fn main(arguments: Arguments) -> Outcome {
         return Err(Error::usage("--emit bin takes one program"));
     }
     if let Some(output) = &arguments.output {
-        files::protect_inputs(output, programs.iter().flatten())?;
+        files::protect_inputs(output, programs.iter().flatten().chain(&arguments.patch.patch))?;
     }
     let has_headings = programs.len() > 1 && arguments.view() != View::Json;
     let mut status = Status::Done;

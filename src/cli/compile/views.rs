@@ -2,7 +2,7 @@
 
 use base::source::Stage;
 use base::trace::{self, Level, PassRecord};
-use driver::{Compilation, CompiledStage, log};
+use driver::{Compilation, CompiledStage, Target, log};
 
 use super::{Arguments, View};
 use crate::cli::options::record_after;
@@ -11,6 +11,7 @@ use crate::cli::{Error, shaders};
 /// A stage that did not get as far as the view prints nothing.
 pub fn print(
     arguments: &Arguments,
+    target: Target,
     compilation: &mut Compilation,
     stages: &[Stage],
 ) -> Result<Vec<u8>, Error> {
@@ -21,7 +22,7 @@ pub fn print(
         View::Schedule | View::Regalloc | View::Hex | View::Bin | View::Log
     ) && compilation.stages.iter().any(is_text)
     {
-        let target = arguments.target().name();
+        let target = target.name();
         return Err(Error::usage(format!(
             "the target {target} has no machine words; use --emit asm"
         )));
@@ -37,7 +38,7 @@ pub fn print(
         (View::Json, _) => Ok(super::json::print(compilation, stages).into_bytes()),
         _ => {
             let texts = stages.iter().filter_map(|&stage| {
-                let text = text(arguments, compilation, stage)?;
+                let text = text(arguments, target, compilation, stage)?;
                 let imported = compilation.stage(stage)?.imported.as_ref();
                 let heading = imported.map_or(format!("{} shader", stage.name()), shaders::label);
                 Some(if stages.len() > 1 && arguments.view() != View::Log {
@@ -51,7 +52,12 @@ pub fn print(
     }
 }
 
-fn text(arguments: &Arguments, compilation: &mut Compilation, stage: Stage) -> Option<String> {
+fn text(
+    arguments: &Arguments,
+    target: Target,
+    compilation: &mut Compilation,
+    stage: Stage,
+) -> Option<String> {
     if arguments.view() == View::GlslIr {
         return Some(compilation.glsl_ir(stage)?.to_string());
     }
@@ -61,15 +67,19 @@ fn text(arguments: &Arguments, compilation: &mut Compilation, stage: Stage) -> O
         View::Regalloc => Some(code?.registers().text()),
         View::Asm => Some(code?.assembly().to_string()),
         View::Hex => Some(code?.encoding().text()),
-        View::Log => log::write(compilation, arguments.target(), stage),
-        _ => intermediate(arguments, compilation.records_of(stage).collect()),
+        View::Log => log::write(compilation, target, stage),
+        _ => intermediate(arguments, target, compilation.records_of(stage).collect()),
     }
 }
 
-fn intermediate(arguments: &Arguments, mut records: Vec<&PassRecord>) -> Option<String> {
+fn intermediate(
+    arguments: &Arguments,
+    target: Target,
+    mut records: Vec<&PassRecord>,
+) -> Option<String> {
     let after = arguments.after.as_deref();
     if let Some(pass) = after {
-        records.truncate(record_after(&records, arguments.target(), pass)? + 1);
+        records.truncate(record_after(&records, target, pass)? + 1);
     }
     if arguments.view() == View::Nir {
         records.retain(|record| record.snapshot.level() == Level::Nir);

@@ -120,26 +120,8 @@ fn subject<'a>(
 
 /// A name that is nowhere in the source is a mistake; one that the code does not read is not.
 pub fn check_names(compilation: &Compilation, assignments: Assignments) -> Result<(), Error> {
-    let stages = compilation.stages.iter();
-    let subjects: Vec<_> =
-        stages.filter_map(|it| NamedExecutor::source(compilation, it.stage)).collect();
-    let Some(first) = subjects.first() else { return Ok(()) };
-    let is_input =
-        |name: &str| subjects.iter().flat_map(|it| &it.inputs).any(|port| *port.name == *name);
-    // The stages of a log each have their own uniforms.
-    let is_unused = |name: &String, subject: &NamedExecutor| {
-        assignments.unused(&subject.interface().uniforms, is_input).contains(name)
-    };
-    let unused = assignments.unused(&first.interface().uniforms, is_input).into_iter();
-    for name in unused.filter(|name| subjects.iter().all(|subject| is_unused(name, subject))) {
-        let is_separator = |c: char| !c.is_ascii_alphanumeric() && c != '_';
-        let mut words =
-            compilation.sources.iter().flat_map(|(_, file)| file.text.split(is_separator));
-        if !words.any(|word| Some(word) == name.split(is_separator).next()) {
-            return Err(Error::input(format!(
-                "--set {name}: the program has no such uniform or input"
-            )));
-        }
+    let unused = assignments.validate(compilation);
+    for name in unused.map_err(|mistake| Error::input(format!("--set {mistake}")))? {
         output::remark(&format!(
             "warning: --set {name} has no effect: the program reads no such vector\n"
         ));

@@ -26,19 +26,31 @@ impl Pair<'_> {
         }
         let ratio = f64::from(self.new.size().max(1)) / f64::from(self.old.size().max(1));
         // A loop that is not unrolled is shorter without being better.
-        let loops = |row: &Row| row.figure("loops").unwrap_or(0);
-        if loops(self.new) > loops(self.old) { ratio.max(1.0) } else { ratio }
+        let [old, new] = self.loops();
+        if new > old { ratio.max(1.0) } else { ratio }
+    }
+
+    fn loops(&self) -> [u32; 2] {
+        [self.old, self.new].map(|row| row.figure("loops").unwrap_or(0))
     }
 }
 
 pub fn report(target: Target, rows: &[Row], baseline: &[Row]) -> Result<String, Error> {
-    let pairs = pair_up(rows, baseline);
+    let mut pairs = pair_up(rows, baseline, [0, 0]);
+    if pairs.is_empty() {
+        pairs = pair_up_folders(rows, baseline);
+    }
     if pairs.is_empty() {
         let target = target.name();
         return Err(Error::input(format!(
             "the baseline has no compiled {target} shader whose path ends like one of these"
         )));
     }
+    let shared = pairs.iter().filter(|pair| pair.new.failure.is_none()).count();
+    // As in shader-db's report, a driver's figures mean nothing once it unrolls other loops.
+    let (set_aside, pairs): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|it| {
+        it.new.is_logged && it.new.failure.is_none() && it.loops()[0] != it.loops()[1]
+    });
     let mut text = String::new();
     let mut ratios = String::new();
     for stage in Stage::ALL {
@@ -51,26 +63,56 @@ pub fn report(target: Target, rows: &[Row], baseline: &[Row]) -> Result<String, 
         }
     }
     let compiled = |row: &Row| row.failure.is_none();
-    let shared = pairs.iter().filter(|pair| compiled(pair.new)).count();
+
     let gained = rows.iter().filter(|row| compiled(row)).count().saturating_sub(shared);
     text += &format!("\nGAINED (failed or absent in the baseline): {gained}\n");
-    Ok(format!("{text}\n{ratios}{}", size_ratio(&format!("{} all", target.name()), &pairs)))
+    if !set_aside.is_empty() {
+        text += &format!("SET ASIDE (the number of loops changed): {}\n", set_aside.len());
+    }
+    for pair in set_aside {
+        let ([old, new], stage) = (pair.loops(), pair.new.stage.map_or("", Stage::short_name));
+        text += &format!("  {old} -> {new} loops  {} {stage}\n", cell(&pair.new.path));
+    }
+    if !pairs.is_empty() {
+        ratios += &size_ratio(&format!("{} all", target.name()), &pairs);
+    }
+    Ok(format!("{text}\n{ratios}"))
 }
 
 fn components(path: &str) -> Vec<&str> {
     path.rsplit(['/', '\\']).filter(|part| !part.is_empty() && *part != ".").collect()
 }
 
-/// Paths match when one ends with the whole of the other. The longest match wins.
-fn pair_up<'a>(rows: &'a [Row], baseline: &'a [Row]) -> Vec<Pair<'a>> {
+/// Matches the tables of two folders, such as `before` and `after`, by the paths within them.
+fn pair_up_folders<'a>(rows: &'a [Row], baseline: &'a [Row]) -> Vec<Pair<'a>> {
+    let depth = |rows: &[Row]| {
+        let folders = Vec::from_iter(
+            rows.iter().map(|row| Vec::from_iter(components(&row.path).into_iter().skip(1).rev())),
+        );
+        let is_shared = |&depth: &usize| {
+            folders.iter().all(|it| it.len() > depth && it[depth] == folders[0][depth])
+        };
+        (0..folders.first().map_or(0, Vec::len)).take_while(is_shared).count()
+    };
+    pair_up(rows, baseline, [depth(rows), depth(baseline)])
+}
+
+/// Paths match when one ends with the whole of the other. The longest match wins. `depths` says how
+/// many folders to leave off the start of each table's paths.
+fn pair_up<'a>(rows: &'a [Row], baseline: &'a [Row], depths: [usize; 2]) -> Vec<Pair<'a>> {
+    let within = |row: &'a Row, depth| {
+        let mut path = components(&row.path);
+        path.truncate(path.len() - depth);
+        path
+    };
     let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for old in baseline {
-        let path = components(&old.path);
+        let path = within(old, depths[1]);
         by_name.entry(path.first().copied()).or_default().push((path, old));
     }
     let mut pairs = Vec::new();
     for new in rows {
-        let path = components(&new.path);
+        let path = within(new, depths[0]);
         let candidates = by_name.get(&path.first().copied()).into_iter().flatten();
         let matches =
             candidates.filter(|(other, _)| path.starts_with(other) || other.starts_with(&path));

@@ -6,12 +6,13 @@ mod row;
 use std::path::{Path, PathBuf};
 
 use base::source::Stage;
-use driver::{Compilation, Target};
+use driver::{Compilation, Request, Target};
 use row::Row;
-use slotscope::targets::NIR;
+use slotscope::targets::{MALI400, NIR, TARGETS};
 
 use super::batch::Batch;
-use super::options::{CompilerOptions, TargetOption};
+use super::options::CompilerOptions;
+use super::selection::{Selection, refuse_substitute};
 use super::{Error, Outcome, Status, files, output, shaders};
 
 /// Print the code size of each shader as TSV, and compare it with an earlier table
@@ -25,9 +26,9 @@ pub struct Arguments {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    target: TargetOption,
-    /// After the table, compare with this one; rows match by the end of their path
-    #[arg(long, value_name = "TSV")]
+    selection: Selection,
+    /// After the table, compare with this one, or with this log or folder of logs
+    #[arg(long, value_name = "TSV|LOGS")]
     baseline: Option<PathBuf>,
     #[command(flatten)]
     options: CompilerOptions,
@@ -36,23 +37,48 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Outcome {
-    let Arguments { paths, target: TargetOption { target }, baseline, options, batch } = arguments;
-    options.check(target)?;
-    if target == NIR {
+    let Arguments { paths, selection, baseline, options, .. } = &arguments;
+    selection.check(options)?;
+    if selection.target == Some(NIR) {
         return Err(Error::usage("the target nir has no machine code to measure; name a chip"));
     }
-    let baseline = baseline.as_deref().map(read_baseline).transpose()?;
-    let programs = files::programs_by_name(&paths)?;
-    let mut status = Status::Done;
-    let mut all_rows = Vec::new();
+    let baseline = baseline.as_deref().map(|path| read_baseline(&arguments, path)).transpose()?;
+    let programs = files::programs_by_name(paths)?;
     output::print(row::header())?;
+    let measure = |paths: &Vec<PathBuf>| selection.request(options, paths);
+    let print = |rows: &[Row]| output::print(rows.iter().map(Row::to_string).collect::<String>());
+    let (rows, status) = table(&arguments, &programs, measure, print)?;
+    if let Some(mut baseline) = baseline {
+        let target = selection
+            .target
+            .or_else(|| rows.iter().find_map(|row| TARGETS.find(&row.target)))
+            .unwrap_or(MALI400);
+        baseline.retain(|row| {
+            row.target == target.name() && row.stage.is_some_and(|it| options.selects(it))
+        });
+        output::print(comparison::report(target, &rows, &baseline)?)?;
+    }
+    Ok(status)
+}
+
+/// Measures the `programs`, and hands the rows of each to `show` as they come.
+fn table(
+    Arguments { selection, options, batch, .. }: &Arguments,
+    programs: &[Vec<PathBuf>],
+    request: impl Fn(&Vec<PathBuf>) -> Result<Request, Error> + Sync,
+    show: impl Fn(&[Row]) -> Result<(), Error>,
+) -> Result<(Vec<Row>, Status), Error> {
+    let (mut all_rows, mut status) = (Vec::new(), Status::Done);
     let measure = |paths: &Vec<PathBuf>| {
-        let compilation = driver::compile(&options.request(paths, target)?);
-        output::remark(&shaders::notes(&compilation, &options));
-        Ok((rows_of(&compilation, paths, target), output::status_of(&compilation)))
+        let request = request(paths)?;
+        let compilation = driver::compile(&request);
+        refuse_substitute(&request, &compilation)?;
+        output::remark(&shaders::notes(&compilation, options));
+        Ok((rows_of(&compilation, paths, request.target), output::status_of(&compilation)))
     };
-    batch.run(&programs, measure, |paths, result| {
+    batch.run(programs, measure, |paths, result| {
         let (mut rows, row_status) = result.unwrap_or_else(|error| {
+            let target = selection.target.unwrap_or(MALI400);
             let failed = |path: &PathBuf| Row::failed(path, target, None, error.message.clone());
             (paths.iter().map(failed).collect(), error.status)
         });
@@ -60,20 +86,20 @@ pub fn main(arguments: Arguments) -> Outcome {
         if rows.iter().any(|row| row.failure.is_some()) {
             status = status.max(row_status).max(Status::Failed);
         }
-        output::print(rows.iter().map(Row::to_string).collect::<String>())?;
+        show(&rows)?;
         all_rows.extend(rows);
         Ok(())
     })?;
-    if let Some(mut baseline) = baseline {
-        baseline.retain(|row| {
-            row.target == target.name() && row.stage.is_some_and(|it| options.selects(it))
-        });
-        output::print(comparison::report(target, &all_rows, &baseline)?)?;
-    }
-    Ok(status)
+    Ok((all_rows, status))
 }
 
-fn read_baseline(path: &Path) -> Result<Vec<Row>, Error> {
+fn read_baseline(arguments: &Arguments, path: &Path) -> Result<Vec<Row>, Error> {
+    if path.is_dir() || path.extension().is_some_and(|it| it == "log") {
+        let programs = files::programs_by_name(&[path.to_owned()])?;
+        let request =
+            |paths: &Vec<PathBuf>| arguments.selection.request_of_log(&arguments.options, paths);
+        return Ok(table(arguments, &programs, request, |_| Ok(()))?.0);
+    }
     row::parse_table(&files::read_text(path)?)
         .map_err(|message| Error::input(message).about(&files::name(path)))
 }
@@ -102,8 +128,11 @@ fn rows_of(compilation: &Compilation, paths: &[PathBuf], target: Target) -> Vec<
             row.set_figures(code.stats());
             row.failure.take_if(|_| compiled.succeeded);
         }
+        row.is_logged = compiled.imported.is_some();
         if compiled.imported.as_ref().is_some_and(|imported| !imported.is_whole) {
-            row.failure = Some("the log lacks some or all of the machine words".into());
+            row.failure = Some(
+                reason.map_or("the log lacks some or all of the machine words", |it| it).into(),
+            );
         }
         if !compiled.succeeded && compilation.program.is_some() {
             reason = errors.last();

@@ -30,6 +30,8 @@ pub struct Row {
     /// Absent if the file could not be read as far as its stages.
     pub stage: Option<Stage>,
     pub failure: Option<String>,
+    /// Whether the figures are a driver's. A table does not record this.
+    pub is_logged: bool,
     /// In the order of [`FIGURES`].
     pub figures: [Option<u32>; FIGURES.len()],
 }
@@ -37,7 +39,14 @@ pub struct Row {
 impl Row {
     pub fn failed(path: &Path, target: Target, stage: Option<Stage>, reason: String) -> Self {
         let (path, target) = (files::name(path), target.name().to_owned());
-        Self { path, target, stage, failure: Some(reason), figures: Default::default() }
+        Self {
+            path,
+            target,
+            stage,
+            failure: Some(reason),
+            is_logged: false,
+            figures: Default::default(),
+        }
     }
 
     pub fn set_figures(&mut self, stats: Stats) {
@@ -131,5 +140,5 @@ fn parse_row<'a>(cell: &dyn Fn(&str) -> &'a str) -> Result<Row, String> {
         ));
     }
     let (path, target) = (cell("path").to_owned(), cell("target").to_lowercase());
-    Ok(Row { path, target, stage, failure, figures })
+    Ok(Row { is_logged: false, path, target, stage, failure, figures })
 }

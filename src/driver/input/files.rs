@@ -25,12 +25,23 @@ pub struct Inputs {
     pub parameters: Vec<Parameter>,
 }
 
+/// The version of a stage's GLSL, unless a `#version` line says otherwise.
+pub fn default_version(request: &Request, stage: Stage) -> glsl::Version {
+    let units = find_inputs(request, &mut Sources::default(), &mut Vec::new()).units;
+    let unit = units.iter().find(|unit| unit.stage == stage);
+    unit.and_then(|unit| unit.default_version).unwrap_or(glsl::Version::DESKTOP_110)
+}
+
 pub fn find_inputs(
     request: &Request,
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Inputs {
-    let files: Vec<_> = request.files.iter().map(|it| sources.add(&it.name, &it.text)).collect();
+    let files: Vec<_> = request
+        .files
+        .iter()
+        .map(|it| sources.add(&it.name, readers::log::without_prefixes(&it.text)))
+        .collect();
     let (mut inputs, mut recognised) = (Inputs::default(), Vec::new());
     for (id, file) in files.into_iter().zip(&request.files) {
         if let Err(cause) = check_text(&sources[id].text) {

@@ -7,6 +7,7 @@ mod shader_test;
 
 use backend::Targets;
 use base::source::{Diagnostic, FileId, Sources, Span, Stage, limits};
+pub use files::default_version;
 pub(super) use files::{Inputs, OtherText, find_inputs};
 use glsl::{Dialect, Unit, Version, clues};
 pub use kind::InputKind;

@@ -44,11 +44,13 @@ pub fn recognise(
 }
 
 pub fn recognise_for(text: &str, options: ReadOptions) -> Option<(InputKind, Vec<Stage>)> {
-    if text.len() > limits::SOURCE_BYTES {
+    if text.len() > limits::LOG_BYTES {
         return None;
     }
+    let text = &*log::without_prefixes(text);
     let attempt = |kind: InputKind, stages: &dyn Fn() -> Vec<Stage>| {
-        if options.kind.is_some_and(|only| only != kind) {
+        let is_too_long = kind != InputKind::Log && text.len() > limits::SOURCE_BYTES;
+        if is_too_long || options.kind.is_some_and(|only| only != kind) {
             return None;
         }
         let stages = stages();

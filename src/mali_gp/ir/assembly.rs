@@ -145,11 +145,7 @@ impl Snapshot for Assembly {
     }
 
     fn executor(&self, _: NumberModel) -> Box<dyn Executor + '_> {
-        Box::new(Simulator {
-            program: &self.words,
-            layout: &self.layout,
-            interface: &self.interface,
-        })
+        Box::new(Simulator::new(&self.words, &self.layout, &self.interface))
     }
 }
 

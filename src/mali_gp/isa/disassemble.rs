@@ -3,12 +3,16 @@
 use base::trace::{Exit, ListingWriter, Origin};
 use view::{Listing, TokenKind};
 
+use super::assemble::lost_bits;
 use super::{
     Destination, Family, Input, Instruction, Opcode, Operation, Port0, Selector, Unit, field,
     lane_name,
 };
 use crate::views::glossary::GLOSSARY;
+use backend::assembly::LOST_BITS_HELP;
 
+/// Marks what port 0 fetched in the word before, which Mesa's syntax does not tell from a new fetch.
+pub const EARLIER: &str = "'";
 const MOVE_HELP: &str = "Repeats a value, to keep it in flight or to bring it to a store.";
 
 /// Where the parts of one word came from.
@@ -25,8 +29,24 @@ pub fn disassemble(program: &[Instruction], annotations: &[Annotations]) -> List
     let mut writer = ListingWriter::default();
     for at in 0..program.len() {
         Printer { program, annotations, at, writer: &mut writer }.word();
+        if let Some(list) = lost_bits(program, at) {
+            writer.plain('\t').token(TokenKind::Comment, list).help(LOST_BITS_HELP).end_line(None);
+        }
     }
     writer.finish_with(GLOSSARY)
+}
+
+/// The lines of one word, without its label.
+pub fn word_texts(program: &[Instruction], at: usize) -> Vec<String> {
+    let mut writer = ListingWriter::default();
+    Printer { program, annotations: &[], at, writer: &mut writer }.word();
+    let lines = writer.finish().lines;
+    lines.iter().map(|line| line.text.rsplit('\t').next().unwrap_or_default().to_owned()).collect()
+}
+
+/// What stands before the number of an opcode whose meaning is unknown.
+pub fn raw_prefix(family: Family) -> &'static str {
+    ["op", "unknown", "unk", "unk"][family as usize]
 }
 
 /// The assembly text of one unit's operation.
@@ -49,7 +69,7 @@ pub fn describe_input(program: &[Instruction], at: usize, unit: Unit, input: Sel
     match input {
         Selector::Port0(lane) => port0(word, lane),
         Selector::EarlierPort0(lane) => {
-            port0(at.checked_sub(1).map_or(Instruction::EMPTY, |at| program[at]), lane)
+            port0(at.checked_sub(1).map_or(Instruction::EMPTY, |at| program[at]), lane) + EARLIER
         }
         Selector::Port1(lane) => format!("${}.{}", word.get(field::PORT1_ADDRESS), lane_name(lane)),
         Selector::Memory(lane) => {
@@ -124,8 +144,7 @@ impl Printer<'_> {
             (_, Family::Adders | Family::Multipliers) if is_move => ("mov".to_owned(), MOVE_HELP),
             (Ok(opcode), _) => (opcode.name().to_owned(), opcode.help()),
             (Err(code), family) => {
-                let prefix = ["op", "unknown", "unk", "unk"][family as usize];
-                (format!("{prefix}{code}"), "Nobody knows what this opcode does.")
+                (format!("{}{code}", raw_prefix(family)), "Nobody knows what this opcode does.")
             }
         };
         let on_both = unit == Unit::Mul0 && operation.inputs.len() > 2;

@@ -63,15 +63,14 @@ pub fn decode(dwords: &[u32]) -> Result<Vec<Instruction>, DecodeError> {
     if dwords.is_empty() || !dwords.len().is_multiple_of(4) {
         return Err(DecodeError::PartialWord { dwords: dwords.len(), dwords_per_word: 4 });
     }
-    let join = |parts: &[u32]| parts.iter().rfold(0, |bits, &part| bits << 32 | u128::from(part));
-    Ok(dwords.chunks(4).map(|parts| Instruction(join(parts))).collect())
+    Ok(dwords.chunks(4).map(Instruction::from_dwords).collect())
 }
 
 pub fn encode(program: &[Instruction]) -> Vec<u32> {
     program.iter().flat_map(|instruction| instruction.dwords()).collect()
 }
 
-fn opcode_field(family: Family) -> &'static Field {
+pub fn opcode_field(family: Family) -> &'static Field {
     [ADD_OPCODE, MUL_OPCODE, PASS_OPCODE, COMPLEX_OPCODE][family as usize]
 }
 
@@ -84,6 +83,10 @@ impl Instruction {
         }
         Instruction(bits)
     };
+
+    pub fn from_dwords(dwords: &[u32]) -> Self {
+        Self(dwords.iter().rfold(0, |bits, &dword| bits << 32 | u128::from(dword)))
+    }
 
     pub fn dwords(self) -> [u32; 4] {
         [0, 32, 64, 96].map(|shift| (self.0 >> shift) as u32)

@@ -1,14 +1,17 @@
-//! The instruction set: fields, opcodes, selectors, the disassembler and the legality checker.
+//! The instruction set: fields, opcodes, selectors, the assembler, the disassembler and the legality checker.
 
+mod assemble;
 mod disassemble;
 mod fields;
 pub mod forms;
 mod instruction;
 mod legality;
 mod opcode;
+mod parse;
 pub mod rules;
 mod unit;
 
+pub use assemble::{assemble, compare_with_hex};
 pub use disassemble::{Annotations, describe_input, describe_operation, disassemble};
 pub use fields::{FIELDS, Field, Part, field};
 pub use instruction::{Destination, Input, Instruction, Operation, Port0, decode, encode};

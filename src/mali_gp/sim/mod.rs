@@ -10,19 +10,27 @@ use base::machine::{
     Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Lane, Layout,
     POISON, Scalar, State, StepRow, TRUE, Thread, ThreadMachine, Trace, Vec4, float_lane,
 };
-use smallvec::SmallVec;
 use view::Rule;
 
 use self::operations::{Signal, evaluate, negated};
 use crate::isa::{
-    ATTRIBUTES, Destination, Family, Input, Instruction, MEMORY_SLOTS, Opcode, Port0, REGISTERS,
-    Selector, Unit, field, latency, rules,
+    ATTRIBUTES, Destination, Family, Input, Instruction, MEMORY_SLOTS, Opcode, Operation, Port0,
+    REGISTERS, Selector, Unit, field, latency, rules,
 };
 
 pub struct Simulator<'a> {
-    pub program: &'a [Instruction],
-    pub layout: &'a Layout,
-    pub interface: &'a Interface,
+    program: &'a [Instruction],
+    /// The operations of each word, which are decoded only once.
+    operations: Vec<Vec<(Unit, Operation)>>,
+    layout: &'a Layout,
+    interface: &'a Interface,
+}
+
+impl<'a> Simulator<'a> {
+    pub fn new(program: &'a [Instruction], layout: &'a Layout, interface: &'a Interface) -> Self {
+        let operations = program.iter().map(|word| word.operations().collect()).collect();
+        Self { program, operations, layout, interface }
+    }
 }
 
 impl Executor for Simulator<'_> {
@@ -52,10 +60,10 @@ impl ThreadMachine for Draw<'_> {
     fn restart(&mut self) {}
 
     fn resume(&mut self, group: &mut Group, index: usize) -> Result<State, Fault> {
-        let Simulator { program, layout, .. } = self.simulator;
+        let layout = self.simulator.layout;
         let thread = &mut group.threads[index];
         let mut processor = Processor::new(fetch_attributes(layout, thread), &self.uploaded);
-        processor.run(program, self.max_steps, group.trace.as_deref_mut(), index)?;
+        processor.run(self.simulator, self.max_steps, group.trace.as_deref_mut(), index)?;
         deliver_varyings(layout, &processor.varyings, thread);
         Ok(State::Finished)
     }
@@ -143,12 +151,12 @@ impl Processor {
 
     fn run(
         &mut self,
-        program: &[Instruction],
+        simulator: &Simulator,
         max_steps: u64,
         mut trace: Option<&mut Trace>,
         thread: usize,
     ) -> Result<(), Fault> {
-        let mut at = 0;
+        let (program, mut at) = (simulator.program, 0);
         for _ in 0..max_steps {
             if at >= program.len() {
                 let is_at_end = at == program.len();
@@ -163,7 +171,7 @@ impl Processor {
                 self.trace_choices(trace, thread, (program[at], at as u32));
             }
             let trace = trace.as_deref_mut().filter(|trace| trace.records_thread(thread));
-            at = self.step(program, at as u32, trace)?.unwrap_or(at + 1);
+            at = self.step(simulator, at as u32, trace)?.unwrap_or(at + 1);
         }
         Err(Fault::Endless)
     }
@@ -171,13 +179,15 @@ impl Processor {
     /// Executes one word, and gives the target if it jumps.
     fn step(
         &mut self,
-        program: &[Instruction],
+        Simulator { program, operations, .. }: &Simulator,
         at: u32,
         mut trace: Option<&mut Trace>,
     ) -> Result<Option<usize>, Fault> {
         let word = program[at as usize];
         let port0 = self.port0(word);
-        let mut results = self.execute(word, port0).map_err(|rule| illegal(at, rule))?;
+        let mut results = self
+            .execute(word, &operations[at as usize], port0)
+            .map_err(|rule| illegal(at, rule))?;
         if let Some(trace) = &mut trace {
             self.trace_units(trace, (program, at), port0, &results);
         }
@@ -222,13 +232,20 @@ impl Processor {
         }
     }
 
-    fn execute(&self, word: Instruction, port0: Vec4) -> Result<[Signal; 6], &'static Rule> {
+    fn execute(
+        &self,
+        word: Instruction,
+        operations: &[(Unit, Operation)],
+        port0: Vec4,
+    ) -> Result<[Signal; 6], &'static Rule> {
         let mut results = [Signal::Poison; 6];
-        for (unit, operation) in word.operations() {
+        for &(unit, ref operation) in operations {
             let opcode = operation.opcode.map_err(|_| rules::UNKNOWN_CODE)?;
-            let inputs = operation.inputs.iter().map(|&input| self.read(word, port0, unit, input));
-            let inputs: SmallVec<[Signal; 4]> = inputs.collect::<Result<_, _>>()?;
-            results[unit as usize] = evaluate(opcode, &inputs)?;
+            let mut inputs = [Signal::Poison; 4];
+            for (signal, &input) in inputs.iter_mut().zip(&operation.inputs) {
+                *signal = self.read(word, port0, unit, input)?;
+            }
+            results[unit as usize] = evaluate(opcode, &inputs[..operation.inputs.len()])?;
         }
         Ok(results)
     }

@@ -41,7 +41,7 @@ pub fn simulate(
     let mut group = Group { threads: vec![Thread::default()], ..Group::default() };
     (0..16).for_each(|slot| group.threads[0].inputs[Location(slot)] = attribute.map(float_lane));
     let (simulator, environment) =
-        (Simulator { program, layout: &layout, interface: &interface }, Environment::default());
+        (Simulator::new(program, &layout, &interface), Environment::default());
     let mut invocation = simulator.start(&environment);
     invocation.restart(1);
     invocation.resume(&mut group)?;

@@ -61,7 +61,10 @@ fn every_program_disassembles_to_mesas_text_and_is_legal() {
     let Some(programs) = logged_programs() else { return };
     assert!(programs.len() >= 150, "only {} programs were found", programs.len());
     for Logged { log, words, disassembly, .. } in programs {
-        assert_eq!(isa::disassemble(&words, &[]).to_string(), disassembly, "{log}");
+        // Mesa's syntax lacks the lists of fields.
+        let lines =
+            isa::disassemble(&words, &[]).lines.into_iter().filter(|it| !it.text.ends_with('}'));
+        assert_eq!(lines.map(|it| it.text + "\n").collect::<String>(), disassembly, "{log}");
         assert_eq!(isa::violations(&words), [], "{log}");
     }
 }

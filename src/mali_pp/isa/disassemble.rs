@@ -7,11 +7,14 @@ use half::f16;
 use nir::mask_lanes;
 use view::{Listing, TokenKind};
 
+use super::assemble::{NOP, lost_bits};
 use super::{
-    Access, Address, Alu, Branch, CombinerForm, Condition, Decoded, IDENTITY, Lanes, Modifier,
-    Opcode, Operand, Operation, Preparation, Selectors, Texture, Unit, Varying, VaryingInput,
+    Access, Address, Alu, Branch, CombinerForm, Condition, Decoded, IDENTITY, Instruction, Lanes,
+    Modifier, Opcode, Operand, Operation, Preparation, Selectors, Texture, Unit, Varying,
+    VaryingInput,
 };
 use crate::views::glossary::GLOSSARY;
+use backend::assembly::LOST_BITS_HELP;
 
 pub const LANES: [char; 4] = ['x', 'y', 'z', 'w'];
 
@@ -48,7 +51,11 @@ pub fn register_name(register: u8) -> &'static str {
 
 /// Prints one line for each instruction. `origin` gives an operation's origin from its
 /// instruction's index and its unit.
-pub fn disassemble(program: &[Decoded], origin: impl Fn(usize, Unit) -> Option<Origin>) -> Listing {
+pub fn disassemble(
+    program: &[Decoded],
+    dwords: &[u32],
+    origin: impl Fn(usize, Unit) -> Option<Origin>,
+) -> Listing {
     let mut out = ListingWriter::default();
     for (index, Decoded { offset, instruction, .. }) in program.iter().enumerate() {
         let mut separator = "";
@@ -67,10 +74,22 @@ pub fn disassemble(program: &[Decoded], origin: impl Fn(usize, Unit) -> Option<O
         }
         if instruction.stop {
             out.exit(Exit::Stop);
+        } else if instruction.iter().next().is_none() && !instruction.sync {
+            out.token(TokenKind::Opcode, NOP);
+        }
+        if let Some(list) = lost_bits(program, index, dwords) {
+            out.plain(" ").token(TokenKind::Comment, list).help(LOST_BITS_HELP);
         }
         out.end_line(None);
     }
     out.finish_with(GLOSSARY)
+}
+
+/// The text of each operation and flag of the instruction at `offset`.
+pub fn operation_texts(instruction: &Instruction, offset: u32) -> Vec<String> {
+    let flags = [(instruction.sync, "sync"), (instruction.stop, "stop")].into_iter();
+    let operations = instruction.iter().map(|(unit, it)| operation_text(unit, it, offset));
+    operations.chain(flags.filter(|it| it.0).map(|it| it.1.to_owned())).collect()
 }
 
 /// The text of one operation of the instruction at `offset`.

@@ -1,5 +1,6 @@
 //! The instruction set: units, opcodes, the bit format, assembly text and the hardware's rules.
 
+mod assemble;
 mod disassemble;
 mod fields;
 mod format;
@@ -8,9 +9,11 @@ mod instruction;
 mod legality;
 mod limits;
 mod opcode;
+mod parse;
 pub mod rules;
 mod unit;
 
+pub use assemble::{assemble, compare_with_hex};
 pub use disassemble::{LANES, MaskText, SwizzleText, disassemble, operation_text, register_name};
 pub use format::{Decoded, bit_fields, decode, decode_prefix, encode};
 pub use instruction::*;

@@ -1,5 +1,7 @@
 //! The arithmetic operations, with their numbers in each unit.
 
+use std::sync::LazyLock;
+
 use super::{Unit, UnitSet};
 
 struct OpcodeInfo {
@@ -100,11 +102,23 @@ impl Opcode {
             .collect()
     }
 
+    pub fn from_name(name: &str) -> Option<Opcode> {
+        ALL.iter().copied().find(|opcode| opcode.name() == name)
+    }
+
     pub fn from_number(unit: Unit, number: u8) -> Option<Opcode> {
         if matches!(unit, Unit::VectorMultiply | Unit::ScalarMultiply) && number < 8 {
             return Some(Opcode::Mul);
         }
-        ALL.iter().copied().find(|opcode| opcode.number(unit) == Some(number))
+        // The simulator asks this for every operation that it runs.
+        static BY_NUMBER: LazyLock<[[Option<Opcode>; 32]; Unit::ALL.len()]> = LazyLock::new(|| {
+            Unit::ALL.map(|unit| {
+                std::array::from_fn(|number| {
+                    ALL.iter().copied().find(|opcode| opcode.number(unit) == Some(number as u8))
+                })
+            })
+        });
+        *BY_NUMBER[unit as usize].get(usize::from(number))?
     }
 
     /// The mask of the operand's lanes that a sum adds up.

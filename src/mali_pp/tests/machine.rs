@@ -81,8 +81,11 @@ fn a_scalar_add_has_its_bits_in_their_places() {
     let add = instruction(&[compute(Unit::ScalarAdd, Opcode::Add, (1, 1), lane(1, 1), lane(3, 1))]);
     let dwords = assemble(&[Instruction { next_count: 4, ..add }]);
     assert_eq!(dwords, [2 | 1 << 13 | 4 << 19 | 1 << 25, 5 | 13 << 8 | 4 << 16 | 1 << 22]);
-    let listing = disassemble(&decode(&dwords).unwrap(), |_, _| None);
-    assert_eq!(listing.to_string(), "add.s1 $1.x $1.y $3.y\n");
+    let listing = disassemble(&decode(&dwords).unwrap(), &dwords, |_, _| None);
+    assert_eq!(
+        listing.to_string(),
+        "add.s1 $1.x $1.y $3.y {control.next_count=4 control.prefetch=1}\n"
+    );
 }
 
 #[test]
@@ -199,8 +202,8 @@ proptest! {
     #[test]
     fn words_that_fault_for_their_own_sake_break_a_rule(dwords in any_instruction()) {
         let program = decode(&dwords).unwrap();
-        let text = disassemble(&program, |_, _| None).to_string();
-        prop_assert!(text.ends_with("stop\n"));
+        let text = disassemble(&program, &dwords, |_, _| None).to_string();
+        prop_assert!(backend::assembly::split_lost_bits(&text).0.trim_end().ends_with("stop"));
         if let Err(Fault::Illegal { .. }) = simulate(&dwords, 0, &[1.0; 8], [0.5; 4]) {
             prop_assert!(!violations(&dwords).is_empty() || text.contains("fb_"), "{}", text);
         }

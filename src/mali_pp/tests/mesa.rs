@@ -32,8 +32,10 @@ fn logged_programs(log: &str) -> Vec<Logged> {
     testing::code_in_log(log, super::MALI400, Stage::Fragment).into_iter().map(program).collect()
 }
 
+/// Without the fields that Mesa's syntax loses.
 fn disassembly(dwords: &[u32]) -> Vec<String> {
-    PixelProcessor.disassemble(dwords).unwrap().lines.into_iter().map(|line| line.text).collect()
+    let lines = PixelProcessor.disassemble(dwords).unwrap().lines.into_iter();
+    lines.map(|line| line.text.split(" {").next().unwrap().to_owned()).collect()
 }
 
 fn seed() -> Option<Logged> {

@@ -382,8 +382,8 @@ impl Snapshot for Module {
         self.all_blocks().into_iter().map(|block| self[block].insts.len()).sum()
     }
 
-    fn executor(&self, _: NumberModel) -> Box<dyn Executor + '_> {
-        Box::new(execute::Interpreter::new(self))
+    fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
+        Box::new(execute::Interpreter::new(self, model))
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::f32::consts::TAU;
 
-use base::machine::{Lane, NumberModel, Scalar, Vec4, float_lane};
+use base::machine::{Environment, Lane, NumberModel, Vec4, float_lane};
 
 use super::Machine;
 use crate::{AluOp, Inst, Op};
@@ -23,16 +23,19 @@ fn float(lane: Lane) -> Option<f32> {
     lane.map(f32::from_bits)
 }
 
-impl Machine<'_> {
-    /// Runs an ALU operation in one of the ways that GLSL allows. `seed` chooses the way.
-    pub(super) fn perturbed_alu(
-        &self,
-        (op, inst): (AluOp, &Inst),
+impl AluOp {
+    /// Like [`AluOp::evaluate`], but under a perturbed model it takes one of the ways that GLSL
+    /// allows, and gives poison where GLSL defines no result.
+    pub fn evaluate_legally(
+        self,
         sources: &[Vec4],
-        (half, seed): (bool, u32),
+        width: u8,
+        model: NumberModel,
+        environment: &Environment,
     ) -> Vec4 {
         use AluOp::*;
-        let run = |op: AluOp, sources: &[_]| op.evaluate(sources, inst.width, self.program.model);
+        let (op, run) = (self, |op: AluOp, sources: &[_]| op.evaluate(sources, width, model));
+        let NumberModel::Perturbed { half, seed } = model else { return run(op, sources) };
         let quotient = |a, b| run(Fmul, &[a, run(Frcp, &[b])]);
         let (direct, is_stepwise) = (run(op, sources), seed % 3 != 2);
         let sine = |op, turns: [Lane; 4]| {
@@ -60,8 +63,16 @@ impl Machine<'_> {
                 run(Fsub, &[a, run(Fmul, &[b, run(Ffloor, &[quotient(a, b)])])])
             }
             (Fpow, &[a, b]) if is_stepwise => run(Fexp2, &[run(Fmul, &[b, run(Flog2, &[a])])]),
+            // Two values that are nearly equal may be rounded to the same, and then cancel wholly.
+            (Fsub | Fadd, &[a, b]) if half => {
+                let sign = if op == Fsub { 1.0 } else { -1.0 };
+                std::array::from_fn(|lane| {
+                    let [a, b] = model.compared([float(a[lane])?, sign * float(b[lane])?]);
+                    if a == b && a != 0.0 { float_lane(0.0) } else { direct[lane] }
+                })
+            }
             (Fsin | Fcos, &[a]) => {
-                let half = half || self.environment.is_widened;
+                let half = half || environment.is_widened;
                 let scale = float_lane(NumberModel::Perturbed { half, seed }.round(1.0 / TAU));
                 sine(if op == Fsin { FsinTurns } else { FcosTurns }, run(Fmul, &[a, [scale; 4]]))
             }
@@ -84,19 +95,9 @@ impl Machine<'_> {
             if is_undefined { None } else { direct[lane].and(result[lane]) }
         })
     }
+}
 
-    /// Makes poison of the integers that a chip with only floats cannot hold.
-    pub(super) fn held_exactly(&self, scalar: Scalar, lanes: Vec4) -> Vec4 {
-        let Some(largest) = self.environment.exact_integers else { return lanes };
-        lanes.map(|lane| {
-            lane.filter(|&bits| match scalar {
-                Scalar::Int => (bits as i32).unsigned_abs() <= largest,
-                Scalar::Uint => bits <= largest,
-                Scalar::Float | Scalar::Bool => true,
-            })
-        })
-    }
-
+impl Machine<'_> {
     /// Whether a load's address is undefined. A simulator stops there, so this model does too.
     pub(super) fn has_poison_address(&self, inst: &Inst) -> bool {
         let address = match inst.op {

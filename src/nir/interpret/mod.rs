@@ -282,8 +282,10 @@ impl Machine<'_> {
         sources.iter_mut().zip(&inst.srcs).for_each(|(lanes, &src)| *lanes = self.read(src));
         let sources = &sources[..inst.srcs.len()];
         match self.program.model {
-            NumberModel::Perturbed { half, seed } => self
-                .held_exactly(inst.scalar, self.perturbed_alu((op, inst), sources, (half, seed))),
+            model @ NumberModel::Perturbed { .. } => {
+                let lanes = op.evaluate_legally(sources, inst.width, model, self.environment);
+                self.environment.held_exactly(inst.scalar, lanes)
+            }
             model => op.evaluate(sources, inst.width, model),
         }
     }
@@ -295,7 +297,7 @@ impl Machine<'_> {
             lanes = lanes.map(|lane| Some(model.round(f32::from_bits(lane?)).to_bits()));
         }
         if let NumberModel::Perturbed { .. } = model {
-            lanes = self.held_exactly(self.program.shader[value].scalar, lanes);
+            lanes = self.environment.held_exactly(self.program.shader[value].scalar, lanes);
         }
         self.values[value.index()] = lanes;
     }

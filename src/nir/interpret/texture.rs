@@ -1,6 +1,6 @@
 //! Turns a texture instruction into a request.
 
-use base::machine::{Lane, NumberModel, POISON, SampleKind, SampleRequest, Vec4};
+use base::machine::{Dimension, Lane, NumberModel, POISON, SampleKind, SampleRequest, Vec4};
 
 use super::Machine;
 use crate::{AluOp, Inst, Tex, TexOp, TexRole};
@@ -41,10 +41,20 @@ impl Machine<'_> {
             }),
             None => integer_or_zero(TexRole::SamplerOffset).map(|it| it.wrapping_add(tex.sampler)),
         };
+        // GLSL leaves open which face of a cube the direction (0, 0, 0) meets.
+        let is_undefined = matches!(self.program.model, NumberModel::Perturbed { .. })
+            && tex.ty.dimension == Dimension::Cube
+            && vector(TexRole::Coord)[..3]
+                .iter()
+                .all(|lane| lane.is_some_and(|bits| bits << 1 == 0));
         SampleRequest {
             sampler: sampler.unwrap_or(tex.sampler),
             kind,
-            coordinate: if sampler.is_some() { project(vector(TexRole::Coord)) } else { POISON },
+            coordinate: if sampler.is_some() && !is_undefined {
+                project(vector(TexRole::Coord))
+            } else {
+                POISON
+            },
             reference: source(TexRole::Comparator).map(|src| project(self.read(src))[0]),
             texel_offset: tex.texel_offset.map(i32::from),
         }

@@ -12,6 +12,12 @@ impl Machine<'_> {
         let inst = &self.program.shader[value];
         trace.most_steps = trace.most_steps.max(self.steps);
         self.trace_choice(trace, thread, value);
+        if let Op::Alu(_) = inst.op {
+            trace.record_result(value.index(), &self.values[value.index()][..inst.width.into()]);
+        }
+        if !trace.records_thread(thread) {
+            return;
+        }
         match inst.op {
             Op::Else | Op::EndIf | Op::Loop | Op::EndLoop | Op::Break | Op::Continue => {
                 let body = self.program.bodies[self.frame.body].0;

@@ -52,7 +52,7 @@ fn load(builder: &mut Builder, value: Value, path: &Path) -> Src {
     let (scalar, width) = (builder.shader[value].scalar, builder.shader[value].width);
     let variable = builder.shader.variables[path.var].clone();
     if variable.mode == Mode::Uniform && !builder.shader.options.indexes_uniforms {
-        let zero = builder.int(0);
+        let zero = builder.zero_offset();
         return path.select(builder, &mut |builder, slot| {
             let op = Op::LoadUniform {
                 base: variable.location + slot,
@@ -80,7 +80,7 @@ fn load(builder: &mut Builder, value: Value, path: &Path) -> Src {
     // An array of attributes or varyings is indexed with selects, because packing scatters its
     // slots.
     if variable.compact || (variable.mode == Mode::Input && path.vertex.is_none()) {
-        let zero = builder.int(0);
+        let zero = builder.zero_offset();
         return path
             .select(builder, &mut |builder, slot| emit(builder, place(&variable, slot, 1), zero));
     }
@@ -99,7 +99,7 @@ fn store(builder: &mut Builder, stored: Src, mask: u8, path: &Path) {
         emit(builder, place(&variable, path.slot, path.slots().len()), offset);
         return;
     }
-    let zero = builder.int(0);
+    let zero = builder.zero_offset();
     for (slot, condition) in path.cases(builder) {
         if let Some(condition) = condition {
             builder.effect(Op::If, &[condition]);

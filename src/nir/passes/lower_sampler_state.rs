@@ -53,7 +53,7 @@ fn load_state(builder: &mut Builder, state: SamplerState, sampler: u32, width: u
         table.uniforms.len() - 1
     });
     let (base, stored) = (table.uniforms[index].offset / 4, table.uniforms[index].scalar);
-    let offset = builder.int(0);
+    let offset = builder.zero_offset();
     builder.emit(Op::LoadUniform { base, range: 1, component: 0, stored }, &[offset], stored, width)
 }
 

@@ -103,7 +103,7 @@ fn store_clip_position(shader: &mut Shader, context: &mut Context) -> PassResult
         let mut builder = Builder::new(shader, &mut context.origins, origin);
         let lanes = window.map(|lane| lane.unwrap_or_else(|| builder.undef(Scalar::Float, 1)));
         let window = builder.vector(&lanes);
-        let (position, zero) = (clip_position(&mut builder, window), builder.int(0));
+        let (position, zero) = (clip_position(&mut builder, window), builder.zero_offset());
         let io = Io { location: varying::POSITION, component: 0, slots: 1 };
         builder.effect(Op::StoreOutput { io, mask: 0xf }, &[position, zero]);
         let added = builder.body;
@@ -136,7 +136,7 @@ fn gather_io(shader: &mut Shader, context: &mut Context) -> PassResult {
         let inst = builder.shader[value].clone();
         match inst.op {
             Op::LoadInput(io) if io.slots > 1 => {
-                let zero = builder.int(0);
+                let zero = builder.zero_offset();
                 Rewrite::Replace(select_slot(builder, io, inst.srcs[0], |builder, io| {
                     builder.emit(Op::LoadInput(io), &[zero], inst.scalar, inst.width)
                 }))
@@ -232,7 +232,7 @@ fn store_outputs(builder: &mut Builder, shadows: &Shadows) {
             builder.load(deref)
         };
         let lanes: SmallVec<[Src; 4]> = run.iter().map(load).collect();
-        let (value, zero) = (builder.vector(&lanes), builder.int(0));
+        let (value, zero) = (builder.vector(&lanes), builder.zero_offset());
         let (io, mask) = (Io { location, component, slots: 1 }, (1 << run.len()) - 1);
         builder.effect(Op::StoreOutput { io, mask }, &[value, zero]);
     }

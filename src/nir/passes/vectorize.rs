@@ -152,7 +152,7 @@ fn gather(builder: &mut Builder, scalars: &[Src]) -> Src {
     }
     let remake = |scalar: &Src| {
         let Inst { op, scalar: ty, width, ref srcs, .. } = builder.shader[scalar.value];
-        let offset = (!srcs.is_empty()).then(|| builder.int(0));
+        let offset = (!srcs.is_empty()).then(|| builder.zero_offset());
         Src { value: builder.emit(op, offset.as_slice(), ty, width).value, ..*scalar }
     };
     let scalars: SmallVec<[Src; 4]> = scalars.iter().map(remake).collect();

@@ -5,10 +5,10 @@ use base::source::{Diagnostic, limits};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::cursor::{Cursor, Parsed, at_most, items, require};
 use super::operands::value_number;
 use super::{Dialect, Line, Reader};
 use crate::{FunctionId, Op, Src, Structure, Value, phis_after};
+use base::source::cursor::{Cursor, Parsed, at_most, items, require};
 
 #[derive(Default)]
 pub struct Functions {

@@ -8,12 +8,12 @@ use base::machine::{
 use base::source::{Stage, limits};
 use rustc_hash::FxHashMap;
 
-use super::cursor::{Cursor, Parsed, at_most, integer, items, lanes, require};
 use super::header::MAX_SLOTS;
 use super::{Dialect, Reader};
 use crate::notation::{INTERPOLATIONS, PRECISIONS, has_vertex_arrays};
 use crate::types::vector_name;
 use crate::{Member, Mode, Precision, Type, TypeId, Var, Variable};
+use base::source::cursor::{Cursor, Parsed, at_most, integer, items, lanes, require};
 
 pub const ALL_SCALARS: [Scalar; 4] = [Scalar::Float, Scalar::Int, Scalar::Uint, Scalar::Bool];
 /// One more than the highest location.

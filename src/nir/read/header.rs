@@ -4,8 +4,8 @@ use base::machine::{Domain, Geometry, Location, Primitive, varying};
 use base::source::Stage;
 
 use super::Reader;
-use super::cursor::{Cursor, Parsed, at_most, integer};
 use crate::notation::{PRIMITIVES, SPACINGS, STAGES, named};
+use base::source::cursor::{Cursor, Parsed, at_most, integer};
 
 /// The limit on vectors in one buffer or array.
 pub const MAX_SLOTS: u32 = 1 << 16;

@@ -9,12 +9,12 @@ use base::machine::{
 };
 use base::source::Stage;
 
-use super::cursor::{Parsed, at_most};
 use super::declarations::{Declaration, rasteriser_input};
 use super::header::{DEFAULT_GEOMETRY, MAX_SLOTS};
 use super::{Dialect, Reader};
 use crate::notation::is_table_entry;
 use crate::{Mode, Op, Shader, Type, TypeId, Types, mask_lanes};
+use base::source::cursor::{Parsed, at_most};
 
 /// Takes a type apart into members and elements until `is_leaf` accepts them, and visits each part
 /// with its name.
@@ -222,7 +222,7 @@ impl Reader<'_> {
             let part = variable.name.strip_prefix("part:").and_then(|it| it.rsplit_once('.'));
             let (name, letters) = part.unwrap_or((&variable.name, "xyzw"));
             // A `part:` name whose suffix is not a list of lanes declares no ports.
-            let Ok(lanes) = super::cursor::lanes(letters) else { continue };
+            let Ok(lanes) = base::source::cursor::lanes(letters) else { continue };
             let (ty, mut index) = (variable.type_of_one_vertex(types), 0);
             flatten(types, (ty, name), &|ty| types.shape(ty).is_some(), &mut |ty, name| {
                 let Some((scalar, width)) = types.shape(ty) else { return };

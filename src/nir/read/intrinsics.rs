@@ -5,13 +5,13 @@ use base::machine::{Axis, Direction, Interpolation, Location, Port, Scalar, Syst
 use base::source::Stage;
 use smallvec::SmallVec;
 
-use super::cursor::{Cursor, Parsed, at_most, integer, items, mask, require};
 use super::declarations::{ALL_SCALARS, LOCATIONS, interpolation, location, rasteriser_input};
 use super::header::MAX_SLOTS;
 use super::operands::{Sources, starts_source};
 use super::{Dialect, Reader};
 use crate::notation::{PATCH_PARAMETERS, SCALARS, SYSTEM_VALUES, has_vertex_arrays, named};
 use crate::{AluOp, Io, Mode, Op, Src};
+use base::source::cursor::{Cursor, Parsed, at_most, integer, items, mask, require};
 
 /// `r600_indirect_vertex_at_index` gives a vertex's index shifted left by this much. Any spacing of
 /// the vertices in the ring would do.
@@ -168,7 +168,7 @@ impl Reader<'_> {
             "load_param" => self.load_param(intrinsic),
             "load_deref" => self.load_deref(intrinsic.sources::<1>()?[0]),
             "load_uniform" => self.load_uniform(intrinsic),
-            "load_ubo_vec4" => self.load_buffer(intrinsic),
+            "load_ubo_vec4" | "load_ubo_r600" => self.load_buffer(intrinsic),
             "load_local_shared_r600" => {
                 self.only_in(&[Stage::TessControl, Stage::TessEval])?;
                 let addresses = self.data(intrinsic.sources::<1>()?[0])?;

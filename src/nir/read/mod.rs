@@ -4,7 +4,7 @@
 //! written with our instructions. `passes::raise` then prepares it for the pipeline.
 
 mod body;
-mod cursor;
+
 mod declarations;
 mod header;
 mod infer;
@@ -19,10 +19,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use base::machine::Interface;
+use base::source::cursor::{Cursor, Parsed};
 use base::source::{self, Diagnostic, Span, Stage, TextLine, plain_characters};
 use base::trace::Origins;
 use cranelift_entity::EntitySet;
-use cursor::{Cursor, Parsed};
 pub use declarations::{FACE, location};
 
 use super::notation::{STAGES, TYPED_VALUES};
@@ -65,6 +65,16 @@ pub fn dumps(text: &str) -> Vec<Dump> {
 /// Reads one shader. `text` is the whole file, and `span` is one of its [`dumps`]. The origin of
 /// each instruction is its line.
 pub fn read(text: &str, span: Span, origins: &mut Origins) -> Result<Shader, Diagnostic> {
+    read_for(None, text, span, origins)
+}
+
+/// Like [`read`], for a text of which it may be known whether its chip `has_integers`.
+pub fn read_for(
+    has_integers: Option<bool>,
+    text: &str,
+    span: Span,
+    origins: &mut Origins,
+) -> Result<Shader, Diagnostic> {
     let lines = lines(text, span);
     let opening = lines.first().and_then(|line| line.code.strip_prefix("shader:"));
     let stage = opening.and_then(|name| header::stage(name.trim())).ok_or_else(|| {
@@ -75,7 +85,7 @@ pub fn read(text: &str, span: Span, origins: &mut Origins) -> Result<Shader, Dia
     let origin = origins.source(lines[0].span);
     let mut reader = Reader {
         builder: Builder::new(&mut shader, origins, origin),
-        dialect: Dialect::of(&lines),
+        dialect: Dialect::of(&lines, has_integers),
         header: Default::default(),
         declared: Default::default(),
         function: Default::default(),
@@ -115,16 +125,18 @@ enum Dialect {
 }
 
 impl Dialect {
-    fn of(lines: &[Line]) -> Dialect {
+    fn of(lines: &[Line], has_integers: Option<bool>) -> Dialect {
         let header = || lines.iter().take_while(|line| !line.code.starts_with("impl "));
         if header().any(|line| line.code.starts_with(TYPED_VALUES)) {
             return Dialect::Typed;
         }
         let has = |text| lines.iter().any(|line| line.code.contains(text));
-        let is_lowered_for_lima = has("@load_uniform")
-            || (has("@store_output") || has("@load_input"))
+        let is_lowered_for_lima = has("load_uniform")
+            || (has("store_output") || has("load_input"))
                 && header().any(|line| line.code.starts_with("decl_var shader_"));
-        if is_lowered_for_lima && !lines.iter().any(|line| values::needs_integers(&line.code)) {
+        let seems_lima =
+            || is_lowered_for_lima && !lines.iter().any(|line| values::needs_integers(&line.code));
+        if has_integers.map_or_else(seems_lima, |it| !it) {
             Dialect::Floats
         } else {
             Dialect::Integers

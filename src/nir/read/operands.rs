@@ -4,8 +4,8 @@ use base::machine::Scalar;
 use smallvec::SmallVec;
 
 use super::Reader;
-use super::cursor::{Cursor, Parsed, at_most, items, lanes, require};
 use crate::{AluOp, Op, Src};
+use base::source::cursor::{Cursor, Parsed, at_most, items, lanes, require};
 
 pub type Sources = SmallVec<[Src; 4]>;
 

@@ -3,12 +3,12 @@
 use base::machine::{Dimension, SamplerType, Scalar};
 use smallvec::SmallVec;
 
-use super::cursor::{Cursor, Parsed, at_most, integer, items, require};
 use super::declarations::LOCATIONS;
 use super::intrinsics::scalar_type;
 use super::{Dialect, Reader};
 use crate::notation::{SHAPES, TEX_OPS, TEX_ROLES, named};
 use crate::{AluOp, Op, Src, Tex, TexOp, TexRole, Type};
+use base::source::cursor::{Cursor, Parsed, at_most, integer, items, require};
 
 /// The operands as the text gives them, before the sampler's type is known.
 #[derive(Default)]
@@ -173,7 +173,11 @@ impl Reader<'_> {
             has_z && is_flat && in_texels & 4 == 0 && level.is_some() && op != TexOp::Fetch;
         ty.array = has_z && is_flat && !z_is_reference;
         let coordinates = if ty.dimension == Dimension::Cube {
-            let cube = &shader[shader.chase(lane(2)?, 0).value];
+            let mut cube = &shader[shader.chase(lane(2)?, 0).value];
+            // Up to Mesa 25.0, the face is rounded like the layer of an array.
+            if cube.op == Op::Alu(AluOp::FroundEven) {
+                cube = &shader[shader.chase(cube.srcs[0], 0).value];
+            }
             require(cube.op == Op::Alu(AluOp::Cube), || {
                 "expected the face that `cube_amd` gives".into()
             })?;

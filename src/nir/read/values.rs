@@ -2,12 +2,12 @@
 
 use base::machine::{Axis, Scalar, TRUE};
 
-use super::cursor::{Cursor, Parsed, at_most, integer, items, mask, require};
 use super::declarations::ALL_SCALARS;
 use super::operands::{Element, Sources, starts_register, starts_source, value_number};
 use super::{Dialect, Reader};
 use crate::notation::{SCALARS, implied_scalar, same_kind};
 use crate::{AluOp, Op, Src, mask_lanes};
+use base::source::cursor::{Cursor, Parsed, at_most, integer, items, mask, require};
 
 /// The destination of an instruction, which stands before the `=`.
 enum Definition {
@@ -26,7 +26,9 @@ pub fn needs_integers(line: &str) -> bool {
         return lanes.any(|bits| (1..4096).contains(&bits));
     }
     let is_one_bit = matches!(Cursor(definition).word(), "1" | "1x2" | "1x3" | "1x4");
-    is_one_bit || name != "undefined" && (name.starts_with(['i', 'u', 'b']) || name.ends_with("32"))
+    is_one_bit
+        || !matches!(name, "undefined" | "intrinsic")
+            && (name.starts_with(['i', 'u', 'b']) || name.ends_with("32"))
 }
 
 /// Looks up an operation by name. The flag is true if the name says that booleans are 32 bits wide.
@@ -244,6 +246,11 @@ impl Reader<'_> {
                 check(3, None)?;
                 let product = self.builder.alu(AluOp::Fmulz, &srcs[..2]);
                 Ok(self.builder.alu(AluOp::Fadd, &[product, srcs[2]]))
+            }
+            "fclamp_pos" | "fclamp_pos_mali" => {
+                check(1, None)?;
+                let zero = self.builder.float(0.0);
+                Ok(self.builder.alu(AluOp::Fmax, &[srcs[0], zero]))
             }
             "f2b1" | "f2b32" | "i2b1" | "i2b32" => {
                 check(1, None)?;

@@ -98,6 +98,9 @@ impl ThreadMachine for Machine<'_> {
             if self.steps > self.max_steps {
                 return Err(Fault::Endless);
             }
+            if let Some(trace) = &mut group.trace {
+                trace.most_steps = trace.most_steps.max(self.steps);
+            }
             match self.step(inst, group, index)? {
                 State::Ready => {}
                 State::Answered(components) => self.receive(components, group, index),

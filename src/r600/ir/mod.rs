@@ -19,7 +19,7 @@ use base::trace::{InvalidIr, Ir, Level, Origin, Snapshot};
 pub use constants::ConstantReads;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 pub use instruction::*;
-pub use validate::{ValidationError, check};
+pub use validate::{ValidationError, check, nests};
 use view::Listing;
 
 use crate::isa::Chip;

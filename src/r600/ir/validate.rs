@@ -58,6 +58,31 @@ pub fn check(program: &Program) -> Result<(), ValidationError> {
         .map_err(|problem| ValidationError { position: last, problem })
 }
 
+/// Whether each branch and loop is closed, which is all that running a program relies on.
+pub fn nests(program: &Program) -> bool {
+    let mut open = Vec::new();
+    let mut flows = program
+        .insts
+        .iter()
+        .filter_map(|inst| if let Inst::Flow(flow, _) = inst { Some(*flow) } else { None });
+    flows.all(|flow| nest(&mut open, flow)) && open.is_empty()
+}
+
+/// Updates the regions that are `open`, and says whether `flow` may come here.
+fn nest(open: &mut Vec<Flow>, flow: Flow) -> bool {
+    let nests = match flow {
+        Flow::If | Flow::Loop => true,
+        Flow::Else => open.pop() == Some(Flow::If),
+        Flow::EndIf => matches!(open.pop(), Some(Flow::If | Flow::Else)),
+        Flow::EndLoop => open.pop() == Some(Flow::Loop),
+        Flow::Break | Flow::Continue => open.contains(&Flow::Loop),
+    };
+    if matches!(flow, Flow::If | Flow::Else | Flow::Loop) {
+        open.push(flow);
+    }
+    nests
+}
+
 impl Validator<'_> {
     fn check(&mut self, inst: &Inst) -> Result<(), &'static str> {
         let mut accesses = Vec::new();
@@ -141,16 +166,6 @@ impl Validator<'_> {
             predicates == usize::from(flow == Flow::If),
             "follows a wrong number of predicates",
         )?;
-        let nests = match flow {
-            Flow::If | Flow::Loop => true,
-            Flow::Else => self.open.pop() == Some(Flow::If),
-            Flow::EndIf => matches!(self.open.pop(), Some(Flow::If | Flow::Else)),
-            Flow::EndLoop => self.open.pop() == Some(Flow::Loop),
-            Flow::Break | Flow::Continue => self.open.contains(&Flow::Loop),
-        };
-        if matches!(flow, Flow::If | Flow::Else | Flow::Loop) {
-            self.open.push(flow);
-        }
-        require(nests, "does not nest")
+        require(nest(&mut self.open, flow), "does not nest")
     }
 }

@@ -80,6 +80,8 @@ pub const DISCARD_REGISTER: u8 = 123;
 
 /// The maximum length of an ALU clause, in 64-bit units.
 pub const CLAUSE_UNITS: usize = 128;
+/// A program starts on a 256-byte boundary, which is this many dwords.
+pub const PROGRAM_ALIGNMENT: usize = 64;
 pub const CLAUSE_FETCHES: usize = 16;
 pub const GROUP_LITERALS: usize = 4;
 /// The number of halves of constants (xy or zw) that one group can read.

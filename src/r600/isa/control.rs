@@ -56,6 +56,10 @@ macro_rules! operations {
                 match code { $($code => Some(Self::$op),)* _ => None }
             }
 
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name { $($name => Some(Self::$op),)* _ => None }
+            }
+
             fn code(self) -> u32 {
                 match self { $(Self::$op => $code),* }
             }
@@ -185,10 +189,6 @@ impl FetchOp {
         let code = word.get(fetch::OP);
         let is_memory = code == FetchOp::ReadScratch.code();
         Self::from_code(if is_memory { code | word.get(fetch::MEM_OP) << 8 } else { code })
-    }
-
-    pub fn from_name(name: &str) -> Option<FetchOp> {
-        (0..32).filter_map(Self::from_code).find(|op| op.name() == name)
     }
 
     pub fn word(self) -> Word {

@@ -60,9 +60,10 @@ impl Binary {
             })?;
             let op = ControlOp::of(word)
                 .ok_or(DecodeError::UnknownOpcode { what: "control-flow instruction", at })?;
+            let extension = controls.last().filter(|it| it.op == ControlOp::AluExtension);
             let body = match op.format() {
                 Format::AluClause => Body::Alu {
-                    locks: decode_locks(word, controls.last()),
+                    locks: decode_locks(word, extension.map(|it| it.word)),
                     groups: decode_groups(chip, dwords, word)?,
                 },
                 Format::FetchClause => Body::Fetches(decode_fetches(dwords, word)?),
@@ -79,6 +80,15 @@ impl Binary {
 
     pub fn groups(&self) -> impl Iterator<Item = &Group> {
         self.controls.iter().flat_map(Control::groups)
+    }
+
+    /// The dword after the last one that an instruction takes.
+    pub fn end(&self) -> usize {
+        let groups = self
+            .groups()
+            .map(|it| it.literals_at() as usize + it.literals.len().next_multiple_of(2));
+        let fetches = self.controls.iter().flat_map(Control::fetches).map(|it| it.at as usize + 4);
+        groups.chain(fetches).fold(2 * self.controls.len(), usize::max)
     }
 
     /// The number of pushes and of loops that are open after each instruction, if no jump is taken.
@@ -212,9 +222,8 @@ fn word_at(dwords: &[u32], at: u32, length: usize) -> Result<Word, DecodeError> 
     slice.map(Word::from_dwords).ok_or(DecodeError::PastEnd { at })
 }
 
-fn decode_locks(word: Word, previous: Option<&Control>) -> [Lock; 4] {
-    let prefix = previous.filter(|control| control.op == ControlOp::AluExtension);
-    let prefix = prefix.map_or(Word::default(), |control| control.word);
+pub fn decode_locks(word: Word, extension: Option<Word>) -> [Lock; 4] {
+    let prefix = extension.unwrap_or_default();
     std::array::from_fn(|set| {
         let holder = if set < 2 { word } else { prefix };
         let [bank, lines, first_line] = clause::SETS[set % 2].map(|field| holder.get(field) as u8);
@@ -255,14 +264,12 @@ fn decode_group(chip: Chip, dwords: &[u32], at: u32) -> Result<Group, DecodeErro
             _ => inst.channel,
         };
         taken |= 1 << slot;
-        for source in inst.sources().iter().filter(|source| source.select == Select::Literal) {
-            literals = literals.max(u32::from(source.channel) + 1);
-        }
+        literals = inst.literals_needed().max(literals);
         group.insts.push((slot, inst));
     }
     // Literals come in pairs, so the padding must be there too.
-    let padded = word_at(dwords, group.literals_at(), literals.next_multiple_of(2) as usize)?;
-    group.literals.extend((0..literals as usize).map(|index| padded.dword(index)));
+    let padded = word_at(dwords, group.literals_at(), literals.next_multiple_of(2))?;
+    group.literals.extend((0..literals).map(|index| padded.dword(index)));
     Ok(group)
 }
 

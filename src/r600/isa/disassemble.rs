@@ -85,7 +85,7 @@ pub fn compact(write: impl FnOnce(&mut ListingWriter)) -> String {
     let mut out = ListingWriter::default();
     write(&mut out);
     out.end_line(None);
-    out.finish().lines[0].text.split_whitespace().collect::<Vec<_>>().join(" ")
+    backend::assembly::compact(&out.finish().lines[0].text)
 }
 
 fn write_dwords(out: &mut ListingWriter, indent: &str, dwords: &[u32], at: u32, count: usize) {
@@ -317,7 +317,7 @@ pub fn write_operand(out: &mut ListingWriter, source: &Operand, literals: &[u32]
 }
 
 /// A float's bits, as C's `%f` prints them.
-struct Fixed(u32);
+pub struct Fixed(pub u32);
 
 impl Display for Fixed {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

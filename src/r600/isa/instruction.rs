@@ -155,6 +155,12 @@ impl Instruction {
         }
     }
 
+    /// How many literals its group must have.
+    pub fn literals_needed(&self) -> usize {
+        let literals = self.sources().iter().filter(|source| source.select == Select::Literal);
+        literals.map(|source| usize::from(source.channel) + 1).max().unwrap_or(0)
+    }
+
     pub fn is_relative(&self) -> bool {
         (self.relative && self.writes) || self.sources().iter().any(|source| source.relative)
     }

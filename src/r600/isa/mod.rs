@@ -1,5 +1,6 @@
-//! The instruction set of Evergreen and Cayman: fields, opcodes, decoding, listing and legality.
+//! The instruction set of Evergreen and Cayman: fields, opcodes, decoding, assembly and legality.
 
+pub mod assemble;
 mod chip;
 mod control;
 mod decode;
@@ -10,7 +11,9 @@ mod instruction;
 mod legality;
 mod legality_alu;
 mod opcode;
+mod parse;
 pub mod rules;
+pub mod statement;
 #[cfg(test)]
 pub mod tests;
 

@@ -1,5 +1,7 @@
 //! Turns any view into a listing, so that two of them can be compared line by line.
 
+use std::collections::BTreeSet;
+
 use base::source::Stage;
 use protocol::message::{ListingKind, View};
 use view::{
@@ -18,7 +20,7 @@ pub fn of(analysis: &Analysis, stage: Stage, view: Option<View>) -> Option<Listi
         View::Nir => return listing(ListingKind::Nir),
         View::Lowered => return listing(ListingKind::Lowered),
         View::Assembly => return listing(ListingKind::Assembly),
-        View::Schedule => schedule(analysis.schedule(stage)?),
+        View::Schedule => schedule(analysis.schedule(stage)?, &listing(ListingKind::Assembly)?),
         View::Registers => registers(&analysis.registers(stage)?),
         View::Encoding => hex(&analysis.encoding(stage)?),
         View::NirGraph | View::CodeGraph | View::History => return None,
@@ -43,15 +45,7 @@ fn source(analysis: &Analysis, stage: Stage) -> Option<Listing> {
     let origins = Lines::new(compilation, file).origins;
     let line = |(text, origin): (&str, Option<OriginId>)| {
         let mut line = Line { origin, ..Line::default() };
-        let is_word = |it: char| it.is_alphanumeric() || it == '_';
-        let mut rest = text.trim_end();
-        while let Some(first) = rest.chars().next() {
-            let ends = |it: char| if is_word(first) { !is_word(it) } else { it != first };
-            let (piece, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
-            let kind = if first.is_ascii_digit() { TokenKind::Number } else { TokenKind::Plain };
-            push(&mut line, kind, piece, None);
-            rest = after;
-        }
+        pieces(text.trim_end()).for_each(|piece| push(&mut line, kind_of(piece), piece, None));
         line
     };
     Some(Listing::of(
@@ -63,8 +57,33 @@ fn source(analysis: &Analysis, stage: Stage) -> Option<Listing> {
     ))
 }
 
-/// A line for each word, with only its filled slots, each after its unit's name.
-fn schedule(grid: &Grid) -> Vec<Line> {
+/// Splits a text into names, numbers and the characters between them.
+fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
+    let is_word = |it: char| it.is_alphanumeric() || it == '_' || it == '$';
+    std::iter::from_fn(move || {
+        let first = rest.chars().next()?;
+        let ends = |it: char| if is_word(first) { !is_word(it) } else { it != first };
+        let piece;
+        (piece, rest) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
+        Some(piece)
+    })
+}
+
+fn kind_of(piece: &str) -> TokenKind {
+    if piece.starts_with(|it: char| it.is_ascii_digit()) {
+        TokenKind::Number
+    } else {
+        TokenKind::Plain
+    }
+}
+
+/// A line for each word, with only its filled slots, each after its unit's name. The registers, which
+/// `assembly` tells from other names, become labels so that their numbers are not compared.
+fn schedule(grid: &Grid, assembly: &Listing) -> Vec<Line> {
+    let written =
+        assembly.lines.iter().flat_map(Line::pieces).filter(|(token, _)| token.is_written);
+    let registers: BTreeSet<_> =
+        written.filter_map(|(_, text)| pieces(text.trim()).next()).collect();
     let line = |row: &GridRow| match row {
         GridRow::Band { text, depth, origin } => {
             let mut line = Line { origin: *origin, ..Line::default() };
@@ -78,7 +97,14 @@ fn schedule(grid: &Grid) -> Vec<Line> {
                 let Some(cell) = cell else { continue };
                 push(&mut line, TokenKind::Plain, " ", None);
                 push(&mut line, TokenKind::Comment, &format!("{}:", column.name), cell.origin);
-                push(&mut line, TokenKind::Opcode, &cell.text, cell.origin);
+                for (index, piece) in pieces(&cell.detail).enumerate() {
+                    let kind = match kind_of(piece) {
+                        _ if registers.contains(piece) => TokenKind::Label,
+                        TokenKind::Plain if index == 0 => TokenKind::Opcode,
+                        kind => kind,
+                    };
+                    push(&mut line, kind, piece, cell.origin);
+                }
             }
             line
         }

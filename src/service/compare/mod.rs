@@ -40,10 +40,17 @@ impl Compare {
         let compile = || (baseline.clone(), explore::compile(baseline, targets).0);
         let before = self.baseline.get_or_insert_with(compile).1.as_ref();
         let figures = |side: Option<&Analysis>| measure(side.map(|it| &*it.compilation), stage);
+        let diff_of =
+            |view| before.zip(after).and_then(|(before, after)| diff(before, after, stage, view));
+        let (diff, is_same) = (diff_of(view), |diff: &Diff| diff.counts() == (0, 0));
+        let is_summary = matches!(view, Some(View::Schedule | View::Registers));
         Comparison {
             before: crate::request(baseline, targets).map_or_else(failure, |_| figures(before)),
             after: figures(after),
-            diff: before.zip(after).and_then(|(before, after)| diff(before, after, stage, view)),
+            differs_elsewhere: is_summary
+                && diff.as_ref().is_some_and(is_same)
+                && diff_of(Some(View::Assembly)).is_some_and(|it| !is_same(&it)),
+            diff,
         }
     }
 }

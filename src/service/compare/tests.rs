@@ -122,3 +122,23 @@ fn a_side_that_does_not_compile_says_why() {
         assert!(comparison.after.stats.is_some() && comparison.diff.is_none());
     }
 }
+
+#[test]
+fn the_schedule_differs_when_only_a_constant_or_a_sign_does() {
+    let shader = |body| format!("varying vec4 a, b; void main() {{ gl_FragColor = {body}; }}");
+    for target in ["mali400", "evergreen", "cayman"] {
+        for other in ["a * 0.75 + b", "a * 0.625 - b"] {
+            let [before, after] = ["a * 0.625 + b", other].map(|it| program(&shader(it), target));
+            let diff = compared(before, after, Some(View::Schedule)).1.diff.unwrap();
+            assert_ne!(diff.counts(), (0, 0), "{other} on {target}");
+        }
+    }
+}
+
+#[test]
+fn a_view_that_hides_the_difference_says_so() {
+    let [before, after] =
+        [SHADER, &SHADER.replace("fract(b)", "-fract(b)")].map(|it| program(it, "mali400"));
+    assert!(compared(before.clone(), after, Some(View::Registers)).1.differs_elsewhere);
+    assert!(!compared(before.clone(), before, Some(View::Registers)).1.differs_elsewhere);
+}

@@ -9,15 +9,16 @@ mod values;
 
 use driver::Targets;
 use driver::exec::invoke::Assignments;
-use protocol::Program;
 use protocol::debug::{MachineStep, Progress, Reduced, Setup};
+use protocol::{Patch, Program, Stage};
 use verify::Reducer;
 
-pub use self::report::export;
+pub use self::report::{export, open_log};
 use self::run::Recording;
 pub use self::run::run;
 pub use self::values::run_values;
 use crate::explore::Analysis;
+use crate::external::{self, Live};
 use crate::program::assignments;
 
 /// How many candidates one slice of a reduction tries.
@@ -45,13 +46,21 @@ impl Debug {
     }
 }
 
+pub fn unpatched(analysis: &Analysis, stage: Stage) -> Option<Patch> {
+    let compiled = analysis.compilation.stage(stage)?;
+    let code =
+        compiled.unpatched.as_deref().or(compiled.code()).filter(|it| !it.dwords().is_empty())?;
+    Some(Patch { stage, text: code.editable_assembly(), base: driver::patch::digest(code) })
+}
+
 /// Does one slice of a reduction, starting it if there is no `progress`.
 pub fn reduce(
     original: &Program,
     progress: Option<Progress>,
+    live: Live,
     targets: Targets,
 ) -> Result<Reduced, String> {
-    let request = crate::request(original, targets)?;
+    let request = external::request(original, live, targets)?;
     let fixed = assignments(&original.options.inputs)?;
     let mut reducer = match progress {
         Some(progress) => Reducer::resume(&request, Assignments(&fixed), progress),

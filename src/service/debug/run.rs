@@ -1,7 +1,7 @@
 //! One run of one stage, on one set of inputs.
 
 use backend::{Code, ImportedWords};
-use base::machine::Trace;
+use base::machine::{Scalar, Trace};
 use base::source::Stage;
 use base::trace::Origins;
 use driver::Target;
@@ -61,7 +61,10 @@ fn with_session<T>(
     const NOTHING: &str = "this stage has nothing that can run";
     let (fixed, values) = (assignments(&setup.fixed)?, assignments(&setup.case.values)?);
     let analysis = analysis.ok_or(NOTHING)?;
-    let target = analysis.target;
+    let (target, compiled) = (analysis.target, analysis.compilation.stage(setup.stage));
+    if let Some(reason) = compiled.and_then(|it| it.imported.as_ref()?.why_unrunnable) {
+        return Err(reason.to_owned());
+    }
     let harness = Harness::new(&analysis.compilation, target, setup.stage, Assignments(&fixed));
     let mut harness = harness.ok_or(NOTHING)?;
     harness.limit_steps(Effort::FULL.step_limit);
@@ -123,7 +126,7 @@ pub fn record(analysis: Option<&Analysis>, setup: &Setup) -> Option<Recording> {
     recording.ok()?
 }
 
-fn input(NamedInput { name, role, values, .. }: NamedInput) -> Input {
+fn input(NamedInput { name, role, scalar, values }: NamedInput) -> Input {
     let group = match role {
         InputRole::Input { stage: Stage::Vertex, .. } => "Attributes",
         InputRole::Input { .. } => "Varyings",
@@ -132,5 +135,12 @@ fn input(NamedInput { name, role, values, .. }: NamedInput) -> Input {
         InputRole::Texture => "Textures",
     };
     let values: Vec<_> = values.iter().map(|value| format_value(value.or(Some(0.0)))).collect();
-    Input { name, group: group.into(), value: values.join(", ") }
+    let count = if role == InputRole::Texture { 4 } else { values.len() as u32 };
+    Input {
+        name,
+        group: group.into(),
+        value: values.join(", "),
+        count,
+        holds_integers: scalar != Scalar::Float,
+    }
 }

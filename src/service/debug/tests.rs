@@ -89,7 +89,7 @@ fn a_report_links_to_words_that_still_go_wrong_when_the_compiler_no_longer_does(
     let fault = slotscope::targets::MALI400.fault("pp-lost-clamp").unwrap();
     let text = format!("{}// ```\n", fault.example);
     let state = State { program: program("mali400", &text, Some(fault)), ..State::default() };
-    let report = super::export(state, "http://localhost/", TARGETS).report;
+    let report = super::export(state, "http://localhost/", None, TARGETS).report;
     assert!(
         report.contains("````glsl") && report.contains("after the pass fold_modifiers"),
         "{report}"

@@ -9,8 +9,10 @@ mod tests;
 use std::collections::BTreeMap;
 
 use base::source::Stage;
+use driver::Targets;
 use glsl::syntax::{Token, tokenize};
-use glsl::{Prototype, Vocabulary};
+use glsl::{Prototype, Version, Vocabulary};
+use protocol::Program;
 use protocol::editor::{Call, Completion, CompletionKind, Signature};
 
 use self::declarations::{Declaration, declarations};
@@ -23,6 +25,21 @@ const GENERIC_TYPES: [(&str, &str); 4] = [
     ("B", "bool or any bvec"),
 ];
 
+/// What the text is compiled as, unless its own `#version` line says otherwise.
+#[derive(Clone, Copy)]
+pub struct Language {
+    stage: Stage,
+    version: Version,
+}
+
+impl Language {
+    pub fn of(program: &Program, stage: Stage, targets: Targets) -> Self {
+        let assumed =
+            crate::request(program, targets).map(|it| driver::default_version(&it, stage));
+        Self { stage, version: assumed.unwrap_or(Version::DESKTOP_110) }
+    }
+}
+
 /// The text before the cursor, split into tokens.
 struct Prefix<'a> {
     text: &'a str,
@@ -34,8 +51,10 @@ struct Prefix<'a> {
 }
 
 impl<'a> Prefix<'a> {
-    fn new(stage: Stage, text: &'a str) -> Self {
-        let (mut code, mut directives, mut header) = (Vec::new(), Vec::new(), String::new());
+    fn new(Language { stage, version }: Language, text: &'a str) -> Self {
+        let profile = if version.es && version.number > 100 { " es" } else { "" };
+        let mut header = format!("#version {}{profile}\n", version.number);
+        let (mut code, mut directives) = (Vec::new(), Vec::new());
         let tokens: Vec<_> = tokenize(text).collect();
         for line in tokens.split(|token| token.spelling == "\n") {
             let [first, rest @ ..] = line else { continue };
@@ -63,8 +82,8 @@ fn spell(tokens: &[Token]) -> String {
 }
 
 /// The names that can be typed at the end of `text`: the shader's own, and then the language's.
-pub fn names(stage: Stage, text: &str) -> Vec<Completion> {
-    let prefix = Prefix::new(stage, text);
+pub fn names(language: Language, text: &str) -> Vec<Completion> {
+    let prefix = Prefix::new(language, text);
     let vocabulary = &prefix.vocabulary;
     let built_in = |name: String, kind, detail| {
         let help = help::sentence(&name).to_owned();
@@ -88,8 +107,8 @@ pub fn names(stage: Stage, text: &str) -> Vec<Completion> {
 }
 
 /// The members of every struct in `text`. The type before the dot is not worked out.
-pub fn members(stage: Stage, text: &str) -> Vec<Completion> {
-    declared(&Prefix::new(stage, text), |kind| kind == CompletionKind::Property)
+pub fn members(language: Language, text: &str) -> Vec<Completion> {
+    declared(&Prefix::new(language, text), |kind| kind == CompletionKind::Property)
 }
 
 /// One completion for each declared name. An inner declaration hides an outer one.
@@ -107,8 +126,8 @@ fn declared(prefix: &Prefix, is_wanted: fn(CompletionKind) -> bool) -> Vec<Compl
 
 /// Describes the innermost call that is open at the end of `text`. Constructors and unknown
 /// functions are passed over.
-pub fn describe_call(stage: Stage, text: &str) -> Option<Call> {
-    let prefix = Prefix::new(stage, text);
+pub fn describe_call(language: Language, text: &str) -> Option<Call> {
+    let prefix = Prefix::new(language, text);
     let calls = open_calls(&prefix.code);
     let declarations = if calls.is_empty() { Vec::new() } else { declarations(&prefix) };
     calls.into_iter().find_map(|(name, argument)| {

@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use super::*;
 
 const STAGE: Stage = Stage::Fragment;
+const PLAIN: Language = Language { stage: STAGE, version: Version::DESKTOP_110 };
 const SHADER: &str = "#version 100
 #define GAIN 2.0 // loud
 #define TWICE(x, y) (x + x)
@@ -22,7 +23,7 @@ fn own(completions: Vec<Completion>) -> Vec<String> {
 
 /// The signatures of the call at the end of the shader, with the present argument.
 fn call(typed: &str) -> Option<(Vec<String>, u32)> {
-    let call = describe_call(STAGE, &format!("{SHADER}{typed}"))?;
+    let call = describe_call(PLAIN, &format!("{SHADER}{typed}"))?;
     let spelled = call.signatures.iter().map(|it| it.head.clone() + &parameter_list(it));
     Some((spelled.collect(), call.argument))
 }
@@ -30,7 +31,7 @@ fn call(typed: &str) -> Option<(Vec<String>, u32)> {
 #[test]
 fn the_names_in_scope_are_offered_but_not_the_one_being_typed() {
     assert_eq!(
-        own(names(STAGE, &format!("{SHADER}float gl"))),
+        own(names(PLAIN, &format!("{SHADER}float gl"))),
         [
             "GAIN: 2.0",
             "Lamp: struct",
@@ -44,15 +45,30 @@ fn the_names_in_scope_are_offered_but_not_the_one_being_typed() {
             "shade: (in vec3 normal, float level)",
         ]
     );
-    assert_eq!(own(members(STAGE, SHADER)), ["falloff: float", "tint: vec3"]);
+    assert_eq!(own(members(PLAIN, SHADER)), ["falloff: float", "tint: vec3"]);
 }
 
 #[test]
 fn built_ins_follow_the_last_version_line() {
-    let offers = |text: &str, name: &str| names(STAGE, text).iter().any(|it| it.name == name);
+    let offers = |text: &str, name: &str| names(PLAIN, text).iter().any(|it| it.name == name);
     assert!(offers(SHADER, "texture2D") && !offers(SHADER, "texture"));
     assert!(offers(SHADER, "highp") && !offers(SHADER, "gl_Position"));
     assert!(offers(&format!("{SHADER}\n[fragment shader]\n#version 300 es\n"), "texture"));
+}
+
+#[test]
+fn without_a_version_line_built_ins_follow_the_version_that_the_compiler_assumes() {
+    let offers = |text: &str, name: &str| {
+        let mut program = Program { target: "nir".into(), ..Program::default() };
+        program.set_text(STAGE, text.into());
+        let language = Language::of(&program, STAGE, slotscope::targets::TARGETS);
+        names(language, "").iter().any(|it| it.name == name)
+    };
+    let plain = "void main() { smoo }";
+    assert!(offers(plain, "smoothstep") && !offers(plain, "smooth") && !offers(plain, "texture"));
+    assert!(offers("precision mediump float; void main() {}", "highp"));
+    assert!(offers("void mainImage(out vec4 colour, in vec2 at) {}", "texture"));
+    assert!(offers("[require]\nGLSL >= 1.30\n[fragment shader]\nvoid main() {}", "smooth"));
 }
 
 #[test]
@@ -65,7 +81,8 @@ fn the_innermost_known_call_is_described() {
     assert_eq!(call("TWICE(1"), Some((vec!["TWICE(x, y)".to_owned()], 0)));
     assert_eq!(call("abs(1.0); if ("), None);
 
-    let Call { start, help, .. } = describe_call(STAGE, "/* 🎨 */ modf(").unwrap();
+    let Call { start, help, .. } =
+        describe_call(Language { version: Version::ES_300, ..PLAIN }, "/* 🎨 */ modf(").unwrap();
     assert_eq!(start, 9);
     assert!(help.ends_with("T is float or any vec."), "{help}");
 }
@@ -74,8 +91,8 @@ fn the_innermost_known_call_is_described() {
 fn every_prefix_of_a_shader_gets_an_answer() {
     let text = format!("{SHADER}}} }} }} ) struct # define\n#version\n#extension x\nabs(/*");
     for (end, _) in text.char_indices() {
-        assert!(names(STAGE, &text[..end]).iter().any(|it| it.name == "vec4"), "{end}");
-        let call = describe_call(STAGE, &text[..end]);
+        assert!(names(PLAIN, &text[..end]).iter().any(|it| it.name == "vec4"), "{end}");
+        let call = describe_call(PLAIN, &text[..end]);
         assert!(call.is_none_or(|call| (call.start as usize) < end));
     }
 }

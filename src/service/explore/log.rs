@@ -9,7 +9,7 @@ use super::Analysis;
 pub fn log_info(analysis: &Analysis, request: &Request) -> Option<LogInfo> {
     let targets = request.target.known();
     let stages = analysis.compilation.stages.iter();
-    let imported: Vec<_> =
+    let mut imported: Vec<_> =
         stages.filter_map(|stage| imported_stage(analysis, stage, targets)).collect();
     let detected = request.files.iter().zip(&analysis.compilation.detected);
     let mut texts = detected.filter(|(_, input)| !input.kind.is_glsl());
@@ -17,6 +17,10 @@ pub fn log_info(analysis: &Analysis, request: &Request) -> Option<LogInfo> {
         let target = request.target.name().into();
         return (!imported.is_empty()).then(|| LogInfo { target, shaders: Vec::new(), imported });
     };
+    for shader in log.chosen(request.log_shader) {
+        let of_stage = imported.iter_mut().find(|it| it.stage == shader.stage);
+        of_stage.into_iter().for_each(|it| it.number = Some(shader.number));
+    }
     let own = log.application_shaders().len();
     let shaders = log.choices().into_iter().enumerate().map(|(rank, (shader, title))| LogShader {
         number: shader.number,
@@ -41,6 +45,7 @@ fn imported_stage(
         stage: stage.stage,
         label: imported.author.label().into(),
         title: imported.title.clone(),
+        number: None,
         has_nir: imported.nir.is_some(),
         // If the trimmed text is no longer recognised as a log, the whole text is needed.
         needed: match own {

@@ -181,9 +181,14 @@ impl Analysis {
             Severity::Error => message::Severity::Error,
             Severity::Internal => message::Severity::Internal,
         };
+        // The editor cannot point into a patch, or into the log of the user's own compiler.
+        let elsewhere = diagnostic.span.filter(|_| place.is_none()).map(|span| {
+            let sources = &self.compilation.sources;
+            format!("{}, line {}: ", sources[span.file].name, sources.position(span).line)
+        });
         Problem {
             severity,
-            message: diagnostic.message.clone(),
+            message: elsewhere.unwrap_or_default() + &diagnostic.message,
             help: diagnostic.help.clone(),
             place,
         }

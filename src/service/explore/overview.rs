@@ -40,7 +40,32 @@ impl Analysis {
             },
             origin_lines: lines.iter().map(|&line| Some(index_of(line?)? as u32)).collect(),
             costs,
+            text_start: self.text_start(stage, views),
         })
+    }
+
+    /// A section starts at its heading, a log's shader at its first line, and any other stage at the
+    /// first text that it has code for.
+    fn text_start(&self, stage: Stage, views: &StageViews) -> Option<u32> {
+        let Analysis { compilation, offsets, .. } = self;
+        let ([detected], Some(id)) = (&compilation.detected[..], offsets.file_of(stage)) else {
+            return None;
+        };
+        if detected.stages.len() < 2 && detected.kind.is_glsl() {
+            return None;
+        }
+        let file = &compilation.sources[id];
+        let sections = driver::test_sections(&file.name, &file.text).unwrap_or_default();
+        let section = sections.iter().find(|section| section.stage() == Some(stage));
+        let heading = section.map(|it| file.line_at(it.body.start.saturating_sub(1) as u32).start);
+        let logged = || Some(compilation.stage(stage)?.imported.as_ref()?.needed.first()?.start);
+        let first_code = || {
+            let sources = compilation.origins.sources().filter(|(_, span)| span.file == id);
+            let used = sources.filter(|(origin, _)| views.survives[origin.id() as usize]);
+            used.map(|(_, span)| span.start).min()
+        };
+        let start = heading.or_else(|| Some(logged().or_else(first_code)? as usize))?;
+        Some(offsets.to_editor(Span::new(id, start..start))?.start)
     }
 }
 

@@ -37,6 +37,7 @@ impl Analysis {
         Some(Relatives {
             selection: Some(Selection { span, origin: subject.instruction }),
             moved: subject.moved,
+            other_stage: self.other_stage(stage, &subject),
             origins: (0..)
                 .zip(&is_related)
                 .filter(|(_, related)| **related)
@@ -47,6 +48,21 @@ impl Analysis {
         })
     }
 
+    /// In a text that holds several stages, the subject may have code in another one only.
+    fn other_stage(&self, stage: Stage, subject: &Subject) -> Option<Stage> {
+        let has_code =
+            |views: &StageViews| subject.origins.iter().any(|&it| views.survives[it as usize]);
+        let shares_text = |other| self.offsets.file_of(other) == self.offsets.file_of(stage);
+        if subject.instruction.is_some() || has_code(&self.stages[&stage]) {
+            return None;
+        }
+        let mut others = self.stages.iter();
+        others
+            .find(|(other, views)| shares_text(**other) && has_code(views))
+            .map(|(&other, _)| other)
+    }
+
+    /// The relatives, and why those that are machine operations are where they are.
     pub fn explain(&self, stage: Stage, pointer: &Pointer) -> Option<Relatives> {
         let relatives = self.relatives(stage, pointer)?;
         let decisions = self.compilation.records_of(stage).flat_map(|record| &record.decisions);
@@ -56,7 +72,6 @@ impl Analysis {
     }
 }
 
-/// The relatives, and why those that are machine operations are where they are.
 fn contains(outer: Span, inner: Span) -> bool {
     outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
 }

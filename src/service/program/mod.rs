@@ -2,10 +2,16 @@
 
 mod tabs;
 
+use std::sync::Arc;
+
+use base::source::limits;
 use base::trace::Settings;
 use driver::exec::invoke::Assignment;
-use driver::{Request, Targets};
+use driver::external::Compiler;
+use driver::patch::Patch;
+use driver::{InputFile, Request, Targets};
 use protocol::Program;
+use view::external::{CompilerRun, Ending};
 
 pub use self::tabs::{Tabs, sources_of};
 
@@ -24,7 +30,34 @@ pub fn request(program: &Program, targets: Targets) -> Result<Request, String> {
         fault: options.fault.as_deref().and_then(|name| target.fault(name)),
         ..Settings::default()
     };
-    Ok(Request { kind, settings, log_shader: options.log_shader, ..Request::new(files, target) })
+    if files.iter().any(|file| file.text.len() > limits::SOURCE_BYTES) {
+        let limit = limits::SOURCE_BYTES >> 20;
+        return Err(format!(
+            "this text is over the limit of {limit} MiB; the command line takes longer logs"
+        ));
+    }
+    let is_glsl =
+        || files.iter().all(|it| driver::glsl_kind(&it.name, &it.text, targets).is_some());
+    let compiler = (options.external && is_glsl()).then(|| {
+        let unrun = || CompilerRun {
+            ending: Ending::Broken("your compiler has not run on this text".into()),
+            ..CompilerRun::default()
+        };
+        Arc::new(program.current_run().cloned().unwrap_or_else(unrun)) as Arc<dyn Compiler>
+    });
+    let patches = options.patches.iter().map(|patch| Patch {
+        stage: patch.stage,
+        file: InputFile { name: "the patch".into(), text: patch.text.clone(), stage: None },
+        base: Some(patch.base.clone()),
+    });
+    Ok(Request {
+        kind,
+        settings,
+        log_shader: options.log_shader,
+        compiler,
+        patches: patches.collect(),
+        ..Request::new(files, target)
+    })
 }
 
 /// A request that validates and records every pass and decision. The panes and the check both

@@ -1,7 +1,7 @@
 //! The page keeps a text under each stage's tab. One that is a whole program, or that plainly
 //! belongs to another stage, stays where it was pasted and is compiled alone.
 
-use base::source::{Stage, decode_text};
+use base::source::{Stage, check_text};
 use driver::log::Log;
 use driver::{DetectedInput, InputFile, InputKind, Targets, glsl_kind, recognise};
 use glsl::clues;
@@ -48,6 +48,8 @@ impl Tabs {
             sole_tab: self.sole_tab,
             stages: stages.copied().collect(),
             is_misplaced: self.sole_tab.is_some() && kind.is_one_stage(),
+            why_no_reduction: verify::why_no_reduction(detected).map(String::from),
+            why_no_test: verify::why_no_test(detected),
         })
     }
 }
@@ -85,22 +87,22 @@ pub fn sources_of(
     targets: Targets,
 ) -> Result<Vec<Source>, String> {
     let mut found = Vec::new();
-    for File { name, bytes } in files {
-        let text = decode_text(bytes).map_err(|cause| format!("cannot read {name}: {cause}"))?;
-        let tab = match glsl_kind(name, &text, targets) {
-            Some(InputKind::Glsl) => Stage::from_file_name(name).or_else(|| clues::stage(&text)),
+    for File { name, text } in files {
+        check_text(text).map_err(|cause| format!("cannot read {name}: {cause}"))?;
+        let tab = match glsl_kind(name, text, targets) {
+            Some(InputKind::Glsl) => Stage::from_file_name(name).or_else(|| clues::stage(text)),
             Some(_) => Some(Stage::Fragment),
             None => {
-                let named = recognise(&text, None, targets).filter(|it| it.0 != InputKind::Hex);
+                let named = recognise(text, None, targets).filter(|it| it.0 != InputKind::Hex);
                 named.and_then(|(_, stages)| stages.last().copied()).or(Stage::from_file_name(name))
             }
         };
         let unknown = || format!("{name}: cannot tell which stage this shader is for");
         let tab = tab.or(otherwise).ok_or_else(unknown)?;
-        if files.len() > 1 && stands_alone(&text, tab, None, targets).is_some() {
+        if files.len() > 1 && stands_alone(text, tab, None, targets).is_some() {
             return Err(format!("{name} is a whole program, so it can only be opened alone"));
         }
-        found.push((tab, text));
+        found.push((tab, text.clone()));
     }
     found.sort_by_key(|&(tab, _)| tab);
     if let Some([(tab, _), _]) = found.array_windows().find(|[a, b]| a.0 == b.0) {

@@ -1,7 +1,7 @@
 //! Expresses a case's inputs as the commands and vertex data of a `.shader_test`.
 
 use base::machine::{Scalar, Uniform};
-use base::source::Stage;
+
 use driver::exec::invoke::{Assignment, format_value};
 
 use super::PIXEL;
@@ -45,23 +45,24 @@ pub fn drawable_inputs(harness: &Harness, case: &TestCase) -> Option<Vec<NamedIn
 }
 
 /// The commands that give a uniform or a texture its value.
-pub fn command(harness: &Harness, input: &NamedInput) -> Option<String> {
+pub fn commands(harness: &Harness, input: &NamedInput) -> Vec<String> {
     let Assignment { name, values } = input.assignment();
     if input.role == InputRole::Texture {
-        let unit = harness.uniforms().samplers.iter().position(|it| it.name == name)?;
+        let unit = harness.uniforms().samplers.iter().position(|it| it.name == name);
+        let unit = unit.expect("a texture is named after its sampler");
         let colour = numbers(values, ", ");
         let parameters =
             ["s", "t"].map(|axis| format!("texparameter 2D wrap_{axis} repeat\n")).concat();
-        return Some(format!(
+        return vec![format!(
             "uniform int {name} {unit}\ntexture checkerboard {unit} 0 (8, 8) ({colour}) ({colour})\n{parameters}"
-        ));
+        )];
     }
     let uniform = harness
         .uniforms()
         .uniforms
         .iter()
-        .find(|it| it.name == name && input.role == InputRole::Uniform)?;
-    let Uniform { scalar, rows, columns, elements, .. } = *uniform;
+        .find(|it| it.name == name && input.role == InputRole::Uniform);
+    let Some(&Uniform { scalar, rows, columns, elements, .. }) = uniform else { return Vec::new() };
     let ty = match columns {
         1 => type_name(scalar, rows.into()),
         _ if columns == rows => format!("mat{rows}"),
@@ -71,7 +72,7 @@ pub fn command(harness: &Harness, input: &NamedInput) -> Option<String> {
         let index = elements.map(|_| format!("[{element}]")).unwrap_or_default();
         format!("uniform {ty} {name}{index} {}\n", numbers(values.iter().copied(), " "))
     });
-    Some(lines.collect())
+    lines.collect()
 }
 
 /// The code with which a vertex shader copies a uniform to a varying. A constant would not do,
@@ -82,6 +83,7 @@ pub struct VaryingFeed {
     pub uniform: String,
     pub statement: String,
     pub command: String,
+    pub assignment: Assignment,
 }
 
 /// `out` is the qualifier of a vertex shader's varyings.
@@ -116,17 +118,16 @@ pub fn feed_varying(
     Some(VaryingFeed {
         declaration,
         statement: format!("{target} = {ty}({uniform});"),
-        command: format!("uniform vec4 {uniform} {}\n", numbers(values, " ")),
+        command: format!("uniform vec4 {uniform} {}\n", numbers(values.clone(), " ")),
         uniform: format!("uniform vec4 {uniform};"),
+        assignment: Assignment { name: uniform, values },
     })
 }
 
 /// Writes one triangle that covers the frame, with the same attributes at each corner.
-pub fn vertex_data(inputs: &[NamedInput]) -> String {
+pub fn vertex_data(attributes: &[NamedInput]) -> String {
     let (mut header, mut row) = ("frame_corner/float/2".to_owned(), String::new());
-    let is_attribute =
-        |it: &&NamedInput| matches!(it.role, InputRole::Input { stage: Stage::Vertex, .. });
-    for attribute in inputs.iter().filter(is_attribute) {
+    for attribute in attributes {
         let Assignment { name, values } = attribute.assignment();
         header += &format!(" {name}/{}/{}", type_name(attribute.scalar, 1), values.len());
         row += &format!("  {}", numbers(values, " "));

@@ -4,22 +4,26 @@
 //! A test can only draw and read a pixel. So the vertex shader is wrapped in one that covers the
 //! frame, and the wrong output is copied to the colour, scaled if it would be clamped.
 
+mod drawing;
 mod inputs;
 mod probe;
 
+use std::sync::Arc;
+
 use base::source::Stage;
 use base::trace::Settings;
-use driver::exec::invoke::{Assignments, Values};
+use driver::exec::invoke::{Assignment, Assignments, NamedExecutor, Values};
 use driver::exec::shader_test::{self, TestError};
-use driver::{InputFile, Request, Target};
+use driver::{Compilation, DetectedInput, InputFile, InputKind, Request, Target};
 use glsl::Version;
 use view::reduction::Symptom;
 
-use self::inputs::{command, drawable_inputs, feed_varying, numbers, vertex_data};
+use self::drawing::Drawing;
+use self::inputs::{commands, drawable_inputs, feed_varying};
 use self::probe::Probe;
 use super::inputs::{InputRole, NamedInput};
 use super::reduce::{Part, parts, symptom, tokens, with_records};
-use super::{Effort, Harness, Mismatch, TestCase};
+use super::{Harness, TestCase, log};
 
 /// If the failing inputs change the colour by too little for eight bits to show, this many other
 /// seeds are tried.
@@ -31,41 +35,107 @@ const CLEAR_COLOUR: [f64; 4] = [0.2, 0.0, 0.6, 0.0];
 pub fn export_shader_test(request: &Request, fixed: Assignments) -> Result<String, String> {
     let request = with_records(request);
     let found = symptom::diagnose(&request, fixed)?;
-    let shaders = Shaders::of(&request)?;
-    let Symptom::Mismatch { stage, .. } = &found else {
-        let link = if matches!(found, Symptom::Error { .. }) { "error" } else { "success" };
-        return Ok(format!(
-            "{}{}[test]\nlink {link}\n",
-            shaders.preamble(&found),
-            shaders.sections()
-        ));
-    };
-    let stage = Stage::from_short_name(stage).expect("`diagnose` names a stage by its short name");
     let compilation = driver::compile(&request);
-    let (mismatch, _) = symptom::mismatch(&compilation, &request, stage, fixed, Effort::FULL)
+    if matches!(found, Symptom::Mismatch { .. }) {
+        return drawn_test(&request, &compilation, fixed, &found);
+    }
+    let shaders = Shaders::of(&request)?;
+    let link = if matches!(found, Symptom::Error { .. }) && request.compiler.is_none() {
+        "error"
+    } else {
+        "success"
+    };
+    Ok(format!("{}{}[test]\nlink {link}\n", shaders.preamble(&found), shaders.sections()))
+}
+
+/// Why no test can draw a program of these files, whatever is wrong with it.
+pub fn why_no_test(detected: &[DetectedInput]) -> Option<String> {
+    let is_drawable = |stage: &Stage| matches!(stage, Stage::Vertex | Stage::Fragment);
+    detected.iter().find_map(|DetectedInput { kind, stages }| match kind {
+        InputKind::Glsl | InputKind::WebGl | InputKind::ShaderTest => {
+            let other = stages.iter().find(|it| !is_drawable(it))?;
+            Some(format!("an exported test cannot have a {} shader", other.name()))
+        }
+        _ => Some(format!(
+            "a .shader_test takes only plain GLSL, and this is read as “{}”",
+            kind.title()
+        )),
+    })
+}
+
+/// Finds a test that fails on this compiler, but passes on the source's NIR, and on this compiler
+/// without a fault that is switched on.
+pub(crate) fn drawn_test(
+    request: &Request,
+    compilation: &Compilation,
+    fixed: Assignments,
+    symptom: &Symptom,
+) -> Result<String, String> {
+    let Symptom::Mismatch { stage, search, .. } = symptom else {
+        unreachable!("{symptom} is not drawn")
+    };
+    if let Some(reason) = why_no_test(&compilation.detected) {
+        return Err(reason);
+    }
+    let (shaders, target) = (Shaders::of(request)?, request.target);
+    let stage = Stage::from_short_name(stage).expect("`diagnose` names a stage by its short name");
+    let (mismatch, _) = symptom::mismatch(compilation, request, stage, fixed, *search)
         .ok_or("the mismatch does not come again")?;
+    let faulty = Settings { record: false, validate: false, ..request.settings.clone() };
+    let sound = Settings { fault: None, ..faulty.clone() };
+    let is_right =
+        |text: &str| run(text, request, target.known().nir(), Settings::default()).is_ok();
+    let fails = |drawing: &Drawing| match &request.compiler {
+        None => matches!(
+            run(&drawing.text(), request, target, faulty.clone()),
+            Err(TestError::Failed(_))
+        ),
+        Some(_) => {
+            let files = vec![InputFile {
+                name: "export.shader_test".into(),
+                text: drawing.text(),
+                stage: None,
+            }];
+            let theirs = driver::compile(&Request { files, kind: None, ..request.clone() });
+            theirs.succeeded()
+                && log::draws_wrongly(&theirs, target, Assignments(&drawing.assignments))
+        }
+    };
+    let finish = |mut drawing: Drawing| {
+        if !fails(&drawing) || !is_right(&drawing.text()) {
+            return None;
+        }
+        drawing.drop_idle_inputs(is_right);
+        let text = drawing.text();
+        (fails(&drawing)
+            && (faulty.fault.is_none() || run(&text, request, target, sound.clone()).is_ok()))
+        .then_some(text)
+    };
     let others = (0..OTHER_SEEDS).map(|seed| TestCase { seed, ..TestCase::default() });
     let cases = [mismatch.case.clone()].into_iter().chain(others);
-    let mut fallback = None;
-    for (case, is_scaled) in cases.flat_map(|case| [(case.clone(), false), (case, true)]) {
-        let harness = Harness::new(&compilation, request.target, stage, fixed);
-        let Some(text) = harness.and_then(|it| shaders.test_body(it, &mismatch, &case, is_scaled))
-        else {
-            continue;
-        };
-        let text = shaders.preamble(&found) + &text;
-        if run(&text, &request, request.target.known().nir(), Settings::default()).is_err() {
-            continue;
-        }
-        if run(&text, &request, request.target, request.settings.clone()).is_err() {
-            return Ok(text);
-        }
-        fallback.get_or_insert(text);
-    }
-    let warning =
-        "# Drawn in this way, the shader does not go wrong: this test passes all the same.\n";
-    let reason = "no drawing gives these shaders their inputs";
-    fallback.map(|text| warning.to_owned() + &text).ok_or_else(|| reason.to_owned())
+    let ways = cases.flat_map(|case| [(case.clone(), false), (case, true)]);
+    let own = log::own_compilation(compilation, target);
+    let (source, target_of_source) =
+        own.as_ref().map_or((compilation, target), |own| (own, target.known().nir()));
+    // Another compiler's log has other names for the outputs, so each of ours is tried.
+    let mut names = match &own {
+        Some(own) => NamedExecutor::source(own, stage)
+            .iter()
+            .flat_map(|it| &it.outputs)
+            .map(|it| Some(it.name.clone()))
+            .collect(),
+        None => vec![mismatch.output.clone().map(|key| key.0)],
+    };
+    names.dedup();
+    let ways = ways.flat_map(|way| names.iter().map(move |name| (way.clone(), name)));
+    let mut drawings = ways.filter_map(|((case, is_scaled), name)| {
+        let harness = Harness::new(source, target_of_source, stage, fixed)?;
+        let drawing = shaders.drawing(harness, name.clone(), &case, is_scaled)?;
+        Some(Drawing { shaders: shaders.preamble(symptom) + &drawing.shaders, ..drawing })
+    });
+    drawings
+        .find_map(finish)
+        .ok_or_else(|| "no drawing of these shaders shows the mismatch in a pixel".to_owned())
 }
 
 fn run(
@@ -150,26 +220,23 @@ impl Shaders {
         section(Stage::Fragment, &[], &text)
     }
 
-    /// Writes everything after the preamble. Returns `None` if no draw can give the shaders these
-    /// inputs.
-    fn test_body(
+    /// Returns `None` if no draw can give the shaders these inputs.
+    fn drawing(
         &self,
         harness: Harness,
-        mismatch: &Mismatch,
+        output: Option<Arc<str>>,
         case: &TestCase,
         is_scaled: bool,
-    ) -> Option<String> {
+    ) -> Option<Drawing> {
         let stage = harness.compiled.stage;
-        if self.parts.iter().any(|(stage, _)| !matches!(stage, Stage::Vertex | Stage::Fragment)) {
-            return None;
-        }
+
         let inputs = drawable_inputs(&harness, case)?;
         let fixed: Vec<_> = inputs.iter().map(NamedInput::assignment).collect();
         let harness = harness.with_fixed(Assignments(&fixed));
         let vector = harness.test_vector(&TestCase::default())?;
         let outputs = harness.source.run(&vector.inputs, &vector.resources).ok()?;
         let first_output = || harness.source.outputs.first().map(|port| port.name.clone());
-        let name = mismatch.output.clone().map(|key| key.0).or_else(first_output);
+        let name = output.or_else(first_output);
         let lanes = |values: &Values| {
             let of_name = values.iter().filter(|(key, _)| Some(&key.0) == name.as_ref());
             of_name.filter_map(|(key, value)| Some((key.1, (*value)?))).collect()
@@ -180,11 +247,15 @@ impl Shaders {
             is_scaled,
         );
 
+        // What a driver draws for a colour that is not written is anyone's guess.
+        if stage == Stage::Fragment && !probe.is_whole() {
+            return None;
+        }
         let [attribute, out, _] = self.qualifiers();
-        let mut commands: String = inputs.iter().filter_map(|it| command(&harness, it)).collect();
+        let mut commands: Vec<_> = inputs.iter().flat_map(|it| commands(&harness, it)).collect();
         let (mut declarations, mut body) =
             (format!("{attribute} vec4 frame_corner;"), String::new());
-        let vertex = self.tokens(Stage::Vertex);
+        let (vertex, mut fed_values) = (self.tokens(Stage::Vertex), Vec::new());
         if vertex.is_some() {
             body += "tested_main();";
         } else {
@@ -196,7 +267,8 @@ impl Shaders {
                 }
                 declarations += &fed.uniform;
                 body += &fed.statement;
-                commands += &fed.command;
+                commands.push(fed.command);
+                fed_values.push(fed.assignment);
             }
         }
         let fragment = match stage {
@@ -217,13 +289,24 @@ impl Shaders {
         };
         let wrapper =
             format!("{declarations} void main() {{ {body} gl_Position = frame_corner; }}");
-        Some(format!(
-            "{}{fragment}{}[test]\nclear color {}\nclear\n{commands}draw arrays GL_TRIANGLES 0 3\n{}",
-            section(Stage::Vertex, vertex.unwrap_or_default(), &wrapper),
-            vertex_data(&inputs),
-            numbers(CLEAR_COLOUR, " "),
-            probe.command()
-        ))
+        let is_passthrough = body.is_empty();
+        let shaders = match is_passthrough {
+            true => format!("[vertex shader passthrough]\n\n{fragment}"),
+            false => section(Stage::Vertex, vertex.unwrap_or_default(), &wrapper) + &fragment,
+        };
+        let is_attribute =
+            |it: &NamedInput| matches!(it.role, InputRole::Input { stage: Stage::Vertex, .. });
+        let attributes = inputs.into_iter().filter(is_attribute).collect();
+        let corner = Assignment { name: "frame_corner".into(), values: vec![0.0, 0.0, 0.0, 1.0] };
+        let assignments = fixed.iter().cloned().chain([corner]).chain(fed_values).collect();
+        Some(Drawing {
+            shaders,
+            is_passthrough,
+            attributes,
+            commands,
+            assignments,
+            probe: probe.command(),
+        })
     }
 }
 

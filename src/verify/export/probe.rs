@@ -24,6 +24,11 @@ impl Probe {
         self.lanes.iter().flatten().find(|it| it.0 == lane).map(|it| it.1)
     }
 
+    /// Whether the pixel is discarded, or has a value in every lane.
+    pub fn is_whole(&self) -> bool {
+        self.lanes.as_ref().is_none_or(|lanes| lanes.len() == 4)
+    }
+
     pub fn expression(&self) -> String {
         let is_scalar = self.lanes.iter().flatten().all(|lane| lane.0 == 0);
         let lane = |lane: u8| match self.expected(lane) {

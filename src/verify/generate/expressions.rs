@@ -7,7 +7,6 @@ const SMALL: u32 = 8;
 /// With operands no larger than this, a product or a dot product is still a whole number that fp16
 /// holds exactly.
 const OPERAND: u32 = 22;
-const DEPTH: u32 = 3;
 
 struct Expression {
     text: String,
@@ -23,8 +22,8 @@ impl Generator {
     /// Generates an expression that is small enough to store in a variable.
     pub(super) fn small_value(&mut self, width: u32) -> String {
         match width {
-            0 => self.integer(DEPTH - 1),
-            _ => self.bounded(width, DEPTH, SMALL).text,
+            0 => self.integer(self.mix.depth.max(2) - 1),
+            _ => self.bounded(width, self.mix.depth, SMALL).text,
         }
     }
 
@@ -153,14 +152,29 @@ impl Generator {
         if depth == 0 || self.one_in(3) {
             return self.random.below(length).to_string();
         }
+        if self.mix.prefers_integers {
+            return format!("(({} & 7) % {length})", self.integer(depth - 1));
+        }
         format!("int(clamp({} + 2.0, 0.0, {}.0))", self.leaf(1, depth - 1), length - 1)
     }
 
     pub(super) fn integer(&mut self, depth: u32) -> String {
         let integers: Vec<_> = self.variables.iter().filter(|it| it.width == 0).cloned().collect();
+        if self.mix.prefers_integers && !integers.is_empty() && !self.one_in(4) {
+            let variable = self.choose(&integers);
+            if depth == 0 || self.one_in(3) {
+                return self.element(&variable, depth);
+            }
+            let (first, operator) =
+                (self.element(&variable, depth), self.choose(&['+', '-', '*', '^', '|']));
+            return format!("(({first} {operator} {}) & 7)", self.integer(depth - 1));
+        }
         match self.random.below(if depth == 0 { 3 } else { 8 }) {
             0 => format!("({})", self.constant()),
-            1 if !integers.is_empty() => self.choose(&integers).name,
+            1 if !integers.is_empty() => {
+                let variable = self.choose(&integers);
+                self.element(&variable, depth)
+            }
             1 | 2 => format!("int({})", self.leaf(1, depth)),
             3 => format!("(({} + {}) / 2)", self.integer(depth - 1), self.integer(depth - 1)),
             4 => format!("({} * {} / 9)", self.integer(depth - 1), self.integer(depth - 1)),

@@ -1,12 +1,15 @@
 //! Generates the expressions whose intermediate values are not small whole numbers.
 
-use super::Generator;
 use super::expressions::to_small_integer;
+use super::{Arithmetic, Generator};
 
 impl Generator {
     /// A power of two by which any operand can be multiplied or divided exactly.
     fn large_scale(&mut self) -> String {
         let exponent = if self.is_wide { self.choose(&[20, 60, 100]) } else { 10 };
+        // Regrouping can multiply several scales together, which must not overflow.
+        let exponent =
+            if self.arithmetic == Arithmetic::Relaxed { exponent / 10 } else { exponent };
         format!("{:e}", libm::exp2(exponent.into()))
     }
 
@@ -23,7 +26,8 @@ impl Generator {
         let input = self.choose(&["u.x", "u.y", "u.z", "w.x"]);
         let (a, b) = (self.leaf(1, 0), to_small_integer(input));
         // The divisor is 0, 1 or 2, so that a finite quotient is exact.
-        let quotient = format!("(clamp({a}, -1.0, 1.0) / clamp(abs({b}) - 3.0, 0.0, 2.0))");
+        let least = u8::from(self.arithmetic == Arithmetic::Relaxed);
+        let quotient = format!("(clamp({a}, -1.0, 1.0) / clamp(abs({b}) - 3.0, {least}.0, 2.0))");
         match self.random.below(4) {
             0 => format!("isnan({quotient})"),
             1 => format!("isinf({quotient})"),

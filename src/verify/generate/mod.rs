@@ -6,11 +6,13 @@
 
 mod expressions;
 mod extremes;
+mod mix;
 mod statements;
 
 use base::machine::NumberModel;
 use base::source::Stage;
 
+use self::mix::{Mix, Statement};
 use super::random::Random;
 
 const VARYINGS: usize = 3;
@@ -36,11 +38,22 @@ struct Function {
     parameter_widths: [u32; 2],
 }
 
+/// What a program may expect of the compiler's floating-point arithmetic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    /// It is done as written, which is what Slotscope promises.
+    AsWritten,
+    /// It may be regrouped, and need not keep NaN or infinity, which is all that GLSL promises.
+    Relaxed,
+}
+
 struct Generator {
     random: Random,
     stage: Stage,
     /// Whether the target has fp32 and 32-bit integers in every stage.
     is_wide: bool,
+    arithmetic: Arithmetic,
+    mix: Mix,
     text: String,
     variables: Vec<Variable>,
     functions: Vec<Function>,
@@ -53,11 +66,20 @@ struct Generator {
 
 /// Generates a `.shader_test` with a vertex and a fragment shader, which fills the frame with one
 /// colour. The same seed and numbers always give the same text.
-pub fn generate_program(seed: u64, fragment_numbers: NumberModel) -> String {
+pub fn generate_program(
+    seed: u64,
+    fragment_numbers: NumberModel,
+    arithmetic: Arithmetic,
+) -> String {
+    let mut random = Random(seed);
+    // Another compiler is slow to start, and a reduction starts it for each candidate.
+    let is_small = arithmetic == Arithmetic::Relaxed && seed % 16 != 15;
     let mut generator = Generator {
-        random: Random(seed),
+        mix: if is_small { Mix::small(&mut random) } else { Mix::EVERYTHING },
+        random,
         stage: Stage::Vertex,
         is_wide: fragment_numbers != NumberModel::F16,
+        arithmetic,
         text: "[require]\nGLSL >= 1.30\n".to_owned(),
         variables: Vec::new(),
         functions: Vec::new(),
@@ -69,9 +91,13 @@ pub fn generate_program(seed: u64, fragment_numbers: NumberModel) -> String {
     let varying_widths = [(); VARYINGS].map(|()| generator.width());
     let uniforms = generator.uniforms();
     // The chip whose fragments are fp16 has room for only 512 words of vertex code.
-    let vertex_statements = if generator.is_wide { 10 } else { 3 };
-    generator.shader(Stage::Vertex, &uniforms, varying_widths, vertex_statements);
-    generator.shader(Stage::Fragment, &uniforms, varying_widths, 30);
+    let statements = match (is_small, generator.is_wide) {
+        (true, _) => [1, 10],
+        (false, true) => [10, 30],
+        (false, false) => [3, 30],
+    };
+    generator.shader(Stage::Vertex, &uniforms, varying_widths, statements[0]);
+    generator.shader(Stage::Fragment, &uniforms, varying_widths, statements[1]);
     generator.text + "\n[test]\nclear color 0 0 0 0\nclear\ndraw rect -1 -1 2 2\n"
 }
 
@@ -147,7 +173,9 @@ impl Generator {
         self.line("vec4 global; float effects;");
         self.line("float count() { effects += 1.0; return 1.0; }");
         self.declare("global", 4, 0);
-        for _ in 0..self.random.below(3) {
+        let has_functions =
+            self.mix.has(Statement::Call) && !(self.mix.is_small && stage == Stage::Vertex);
+        for _ in 0..self.random.below(if has_functions { 3 } else { 1 }) {
             self.function();
         }
 
@@ -161,6 +189,13 @@ impl Generator {
                 expressions::to_small_integer(&input)
             ));
             self.declare(&name, width, 0);
+        }
+        // So few statements would seldom declare anything before they use it.
+        if self.mix.is_small && stage == Stage::Fragment {
+            self.declaration();
+            for _ in 0..self.random.below(3) * u32::from(self.mix.has(Statement::Aggregate)) {
+                self.aggregate();
+            }
         }
         (self.returns, self.statements_left) = (None, 1 + self.random.below(max_statements));
         while self.statements_left > 0 {
@@ -192,7 +227,7 @@ impl Generator {
 
     fn outputs(&mut self, varying_widths: [u32; VARYINGS]) {
         // Summing every variable keeps them all live, which raises the register pressure.
-        let everything = self.one_in(2);
+        let everything = self.one_in(2) || self.mix.is_small;
         self.line("vec4 sum = global;");
         for variable in self.variables.clone() {
             if everything || self.one_in(3) {

@@ -2,6 +2,7 @@
 
 use base::source::Stage;
 
+use super::mix::Statement::*;
 use super::{Generator, Variable, type_name};
 
 const MAX_NESTING: u32 = 4;
@@ -10,33 +11,43 @@ const MAX_LOOPS: u32 = 2;
 impl Generator {
     pub(super) fn statement(&mut self, nesting: u32) {
         self.statements_left = self.statements_left.saturating_sub(1);
-        let can_nest = nesting < MAX_NESTING;
+        let (can_nest, mix) = (nesting < MAX_NESTING, self.mix);
         match self.random.below(21) {
-            0..=3 => self.declaration(),
-            4 => self.aggregate(),
-            5..=7 if can_nest => self.branch(nesting),
-            8 | 9 if can_nest && self.loops < MAX_LOOPS => self.loop_statement(nesting),
+            0..=3 if mix.has(Declaration) => self.declaration(),
+            4 if mix.has(Aggregate) => self.aggregate(),
+            5..=7 if can_nest && mix.has(Branch) => self.branch(nesting),
+            8 | 9 if can_nest && self.loops < MAX_LOOPS && mix.has(Loop) => {
+                self.loop_statement(nesting)
+            }
             10 | 11 if !self.functions.is_empty() => self.call(),
-            12 | 13 => {
+            12 | 13 if mix.has(Jump) => {
                 if let Some(jump) = self.jump() {
                     let condition = self.condition(1);
                     self.line(format!("if ({condition}) {jump}"));
                 }
             }
-            14 if can_nest => self.switch(nesting),
+            14 if can_nest && mix.has(Switch) => self.switch(nesting),
             _ => self.assignment(),
         }
     }
 
-    fn declaration(&mut self) {
+    pub(super) fn declaration(&mut self) {
         let (name, width) = (self.fresh_name("t"), self.random.below(5));
+        let width = if self.mix.prefers_integers { 0 } else { width };
         let value = self.small_value(width);
         self.line(format!("{} {name} = {value};", type_name(width)));
         self.declare(&name, width, 0);
     }
 
-    fn aggregate(&mut self) {
+    pub(super) fn aggregate(&mut self) {
         let name = self.fresh_name("a");
+        if self.mix.is_small && !self.one_in(3) {
+            let width = if self.mix.prefers_integers { 0 } else { self.width() };
+            let (ty, elements) = (type_name(width), 2 + self.random.below(4));
+            let values = Vec::from_iter((0..elements).map(|_| self.small_value(width))).join(", ");
+            self.line(format!("{ty} {name}[{elements}] = {ty}[]({values});"));
+            return self.declare(&name, width, elements);
+        }
         if self.one_in(3) {
             let [a, b, c, d] = [2, 1, 1, 0].map(|width| self.small_value(width));
             self.line(format!("S {name} = S({a}, float[3]({b}, 2.0, {c}), {d});"));
@@ -56,7 +67,9 @@ impl Generator {
 
     fn assignment(&mut self) {
         let writable: Vec<_> = self.variables.iter().filter(|it| it.writable).cloned().collect();
-        let variable = self.choose(&writable);
+        // The latest declarations are the ones that a small program is about.
+        let first = if self.mix.is_small { writable.len().saturating_sub(3) } else { 0 };
+        let variable = self.choose(&writable[first..]);
         let (mut target, mut width) = (self.element(&variable, 2), variable.width);
         if width > 1 && self.one_in(8) {
             (target, width) = (format!("{target}[{}]", self.index(width, 2)), 1);

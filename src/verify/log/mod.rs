@@ -1,22 +1,27 @@
 //! Names the word at fault when a log's machine code disagrees with its NIR.
 //!
 //! It starts at the wrong output or branch, and goes back through operands for as long as one
-//! differs from the value that the NIR computes. If the log links no word to the NIR, it can only
-//! list the words that contribute to the result.
+//! differs from the value that the NIR computes. If the log links no word to the NIR, [`unlinked`]
+//! matches the two by their values.
 
+mod glsl;
 mod nir_values;
+mod operations;
+mod pairing;
 mod run;
 #[cfg(test)]
 mod tests;
+mod unlinked;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use backend::flow::Sink;
 use base::machine::Trace;
-use driver::exec::invoke::{NamedExecutor, ScalarKey, key};
+use driver::exec::invoke::{NamedExecutor, ScalarKey, key, to_bits};
 use driver::log::Imported;
 use view::{Grid, GridRow, OriginId};
 
+pub use self::glsl::{GlslComparison, compare_with_glsl, draws_wrongly, own_compilation};
 use self::nir_values::NirValues;
 use self::run::{Event, Run};
 use super::Culprit;
@@ -25,6 +30,24 @@ use super::harness::{Harness, TestVector};
 
 /// `output` is the scalar that is wrong in thread `row`, or `None` if the run as a whole is wrong.
 pub fn blame(
+    harness: &Harness,
+    imported: &Imported,
+    vector: &TestVector,
+    row: usize,
+    output: Option<&ScalarKey>,
+) -> Option<Culprit> {
+    let is_explained = |culprit: &Culprit| culprit.kind != unlinked::UNEXPLAINED;
+    let own = blame_thread(harness, imported, vector, row, output)?;
+    // A run stops as a whole, so its fault may lie in another thread, whose steps are not on show.
+    let others =
+        (0..vector.inputs.system_values.len()).filter(|_| output.is_none() && !is_explained(&own));
+    let other = others
+        .filter_map(|row| blame_thread(harness, imported, vector, row, None))
+        .find(is_explained);
+    Some(other.map_or(own, |it| Culprit { step: None, ..it }))
+}
+
+fn blame_thread(
     harness: &Harness,
     imported: &Imported,
     vector: &TestVector,
@@ -46,7 +69,10 @@ pub fn blame(
     let search =
         BackwardSearch { run: &run, nir_values, disassembly: disassembly(&code.schedule()) };
     if !imported.has_links {
-        return search.list_contributors(sink, failed);
+        let expected =
+            vector.run(&harness.source).ok().and_then(|it| *it.get(row)?.as_ref()?.get(output?)?);
+        let wrong = sink.zip(port.zip(expected).map(|(port, value)| to_bits(value, port.scalar)));
+        return unlinked::blame(harness, imported, (&run, &machine, &nir), wrong, failed);
     }
     let output_write = run.last(|event| Some(event.effect.sink) == sink);
     search.first_wrong(output_write, failed)
@@ -166,54 +192,11 @@ impl BackwardSearch<'_> {
     fn culprit(&self, index: usize, explanation: String) -> Culprit {
         let event = self.event(index);
         let text = format!("{} {explanation}", self.quote(index));
-        Culprit { origin: Some(event.effect.origin.id()), step: Some(event.position), text }
-    }
-
-    /// For a log without links: names the instruction that writes the wrong output, and lists every
-    /// instruction that fed it or a branch.
-    fn list_contributors(&self, sink: Option<Sink>, failed: bool) -> Option<Culprit> {
-        let run = self.run;
-        let is_memory = |event: &Event| event.effect.sink == Sink::Memory;
-        let output_write = run.last(|event| Some(event.effect.sink) == sink);
-        let stores =
-            (0..run.events.len()).filter(|&it| output_write.is_none() && is_memory(self.event(it)));
-        let stopped_at = if failed { run.final_event() } else { None };
-        let last_branch = if sink.is_none() { self.branches().next_back() } else { None };
-        let last = stopped_at
-            .or(output_write)
-            .or(last_branch)
-            .or_else(|| run.last(is_memory))
-            .or_else(|| run.final_event())?;
-        let feeders = run.sources_of(stores.chain(self.branches()).chain([last]), |_| true);
-        let steps: BTreeMap<_, _> =
-            feeders.into_iter().map(|it| self.event(it).step).map(|it| (it.at, it)).collect();
-        // Numbered steps of one kind, such as `group 2` and `group 3`, are joined into ranges.
-        let (mut numbered, mut others) = (BTreeMap::<_, BTreeSet<u32>>::new(), Vec::new());
-        for step in steps.into_values().filter(|step| step.at != self.event(last).step.at) {
-            match step.title.split_once(' ').map(|(noun, number)| (noun, number.parse())) {
-                Some((noun, Ok(number))) => _ = numbered.entry(noun).or_default().insert(number),
-                _ => others.push(step.title.clone()),
-            }
+        Culprit {
+            origin: Some(event.effect.origin.id()),
+            step: Some(event.position),
+            text,
+            kind: "",
         }
-        let numbered = numbered.iter().map(|(noun, numbers)| {
-            format!("{noun}{} {}", if numbers.len() == 1 { "" } else { "s" }, ranges(numbers))
-        });
-        let feeders: Vec<_> = numbered.chain(others).collect();
-        let feeders =
-            if feeders.is_empty() { "no other word".into() } else { feeders.join(" and ") };
-        let deed = if failed { "cannot go on" } else { "decides the wrong result" };
-        let explanation =
-            format!("{deed}. The log links no word to its NIR; this one is fed by {feeders}");
-        Some(self.culprit(last, explanation))
     }
-}
-
-/// Formats numbers as ranges, such as `1-3, 7`.
-fn ranges(numbers: &BTreeSet<u32>) -> String {
-    let numbers: Vec<_> = numbers.iter().collect();
-    let range = |run: &[&u32]| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    };
-    numbers.chunk_by(|a, b| **a + 1 == **b).map(range).collect::<Vec<_>>().join(", ")
 }

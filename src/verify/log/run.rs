@@ -7,7 +7,7 @@ use base::machine::{Datum, Trace};
 use smallvec::SmallVec;
 
 pub struct Run<'a> {
-    flow: &'a Flow,
+    pub flow: &'a Flow,
     pub events: Vec<Event<'a>>,
     /// How often each instruction ran, by its address.
     pub executions: BTreeMap<u32, usize>,

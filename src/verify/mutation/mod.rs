@@ -20,7 +20,7 @@ pub use self::mutants::MutantKind;
 use super::random::Random;
 use super::{Effort, Verdict, check_stage};
 
-/// The longer run has 3,000 sets of inputs where the check has 42 to 522, and none of the same seeds.
+/// The longer run has 3,000 sets of inputs where the check has 42 to about 1,200, and none of the same seeds.
 const LONG_RUN: Effort = Effort {
     first_seed: 1 << 20,
     trials: 1000,
@@ -46,7 +46,8 @@ pub struct MutantResult {
     pub kind: MutantKind,
     /// Says what was changed.
     pub change: String,
-    pub counts: bool,
+    /// What shows that the change has an effect. The mutant counts only if something does.
+    pub evidence: Option<String>,
     /// Whether changed words were proved to do what the original's IR does.
     pub is_proved: bool,
     /// Whether the verdict was `agree`, beside the GLSL and in a log of only NIR and words.
@@ -74,32 +75,44 @@ pub fn judge_mutants(request: &Request, seed: u64) -> Vec<MutantResult> {
             let mut attempts =
                 (0..MAX_ATTEMPTS).map(|_| kind.make(&request, &mut original, stage, &mut random));
             let Some(Mutant { code, change }) = attempts.find_map(|it| it) else { continue };
-            let is_proved = kind == MutantKind::Word
-                && matches!(
-                    original.stages[position].code().map(|it| it.prove(code.dwords())),
-                    Some(Proof::From(_))
-                );
-            let right = original.stages[position].product.replace(Product::Code(code));
+            let compiled = &mut original.stages[position];
+            let Some(Product::Code(right)) = compiled.product.replace(Product::Code(code)) else {
+                unreachable!("a mutant is made of code")
+            };
+            // Changed words are judged as a patch is, against the IR of the right ones.
+            let mut right = Some(right);
+            compiled.unpatched = right.take_if(|_| kind == MutantKind::Word);
 
             let beside_glsl = verdict(&original, &request, stage, Effort::FULL);
+            let is_proved = kind == MutantKind::Word
+                && matches!(beside_glsl.as_ref().map(Verdict::proof), Some(Proof::From(_)));
             let as_log = verdict_as_log(&original, &request, stage);
-            let is_mismatch = |it: &Option<Verdict>| matches!(it, Some(Verdict::Mismatch(_)));
-            let counts = is_mismatch(&beside_glsl)
-                || is_mismatch(&as_log)
-                || is_mismatch(&verdict(&original, &request, stage, LONG_RUN))
-                || right_picture.as_ref().is_some_and(|right| differs(right, picture(&original)));
+            let shown_by = |it: &Option<Verdict>| match it {
+                Some(Verdict::Mismatch(it)) => {
+                    Some(format!("{}, for {}", it.summary, it.inputs.join("; ")))
+                }
+                _ => None,
+            };
+            let evidence = shown_by(&beside_glsl)
+                .or_else(|| shown_by(&as_log))
+                .or_else(|| shown_by(&verdict(&original, &request, stage, LONG_RUN)))
+                .or_else(|| {
+                    let is_visible = differs(right_picture.as_ref()?, picture(&original));
+                    is_visible.then(|| "the picture differs".to_owned())
+                });
             let [agrees, agrees_as_log] =
                 [beside_glsl, as_log].map(|it| matches!(it, Some(Verdict::Agree { .. })));
             results.push(MutantResult {
                 stage,
                 kind,
                 change,
-                counts,
+                evidence,
                 is_proved,
                 agrees,
                 agrees_as_log,
             });
-            original.stages[position].product = right;
+            let compiled = &mut original.stages[position];
+            compiled.product = right.or(compiled.unpatched.take()).map(Product::Code);
         }
     }
     results

@@ -1,7 +1,7 @@
 //! Writes macros from the command line into GLSL text, since a link or a saved shader has no `-D`.
 
 use driver::{InputFile, test_sections};
-use glsl::syntax::tokenize;
+use glsl::syntax::after_version;
 
 /// Defines the macros at the top of each shader in the file.
 pub fn insert(file: &mut InputFile, macros: &[(String, String)]) {
@@ -16,13 +16,4 @@ pub fn insert(file: &mut InputFile, macros: &[(String, String)]) {
         let offset = shader.start + after_version(&file.text[shader]);
         file.text.insert_str(offset, &lines);
     }
-}
-
-/// The offset after the `#version` line, which must stay first. It is 0 if there is no such line.
-fn after_version(shader: &str) -> usize {
-    let mut tokens = tokenize(shader).skip_while(|token| token.spelling == "\n");
-    if !tokens.by_ref().take(2).map(|token| token.spelling).eq(["#", "version"]) {
-        return 0;
-    }
-    tokens.find(|token| token.spelling == "\n").map_or(0, |line_end| line_end.bytes.end)
 }

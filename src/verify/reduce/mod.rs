@@ -1,13 +1,14 @@
 //! Shrinks GLSL while it still shows the same mismatch, internal error or diagnostic.
 //!
 //! Each transform proposes edits. An edit is kept if it makes the program smaller and the symptom
-//! stays. After a transform has made progress, the search starts again from the cheapest one. All
+//! and the [`quality`] stay. After a transform has made progress, the search starts again from the cheapest one. All
 //! state is in a [`Progress`], so the work can stop after any candidate and resume in another
 //! worker.
 
 mod defines;
 mod expressions;
 pub(super) mod outline;
+mod quality;
 mod statements;
 pub(super) mod symptom;
 #[cfg(test)]
@@ -18,9 +19,10 @@ mod variables;
 use base::source::Stage;
 use driver::exec::invoke::Assignments;
 use driver::{InputFile, Request, test_sections};
-use view::reduction::Progress;
+use view::reduction::{Progress, Quality};
 
 use self::outline::{Outline, Tokens};
+use self::quality::quality;
 use self::symptom::NothingToReduce;
 
 /// An edit is a list of token ranges in ascending order, each with the text that replaces it.
@@ -135,7 +137,10 @@ impl<'a> Reducer<'a> {
     pub fn start(request: &Request, fixed: Assignments<'a>) -> Result<Self, NothingToReduce> {
         let texts = request.files.iter().map(|file| file.text.clone()).collect();
         let request = with_records(request);
-        let progress = Progress::new(symptom::diagnose(&request, fixed)?, texts);
+        let symptom = symptom::diagnose(&request, fixed)?;
+        let quality = quality(&request, fixed, &symptom, Quality::default());
+        let progress =
+            Progress::new(symptom, quality.expect("no quality is below the default"), texts);
         Ok(Self { request, fixed, progress })
     }
 
@@ -231,12 +236,15 @@ impl<'a> Reducer<'a> {
         self.progress.candidates += 1;
         let earlier = std::mem::replace(&mut self.request.files, files);
         let candidate = self.best();
-        if candidate.files.is_empty()
-            || !symptom::shows(&candidate, self.fixed, &self.progress.symptom)
-        {
+        let (fixed, symptom) = (self.fixed, &self.progress.symptom);
+        let shows = !candidate.files.is_empty() && symptom::shows(&candidate, fixed, symptom);
+        let quality =
+            if shows { quality(&candidate, fixed, symptom, self.progress.quality) } else { None };
+        let Some(quality) = quality else {
             self.request.files = earlier;
             return false;
-        }
+        };
+        self.progress.quality = quality;
         self.progress.texts = self.request.files.iter().map(|file| file.text.clone()).collect();
         self.progress.has_gained = true;
         true

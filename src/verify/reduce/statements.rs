@@ -81,8 +81,8 @@ fn expand(outline: &Outline, at: usize, definition: &str) -> Option<Edit> {
     Some(edit)
 }
 
-/// Removes declarators and single tokens. This reaches qualifiers, arguments and swizzles, and text
-/// that does not parse.
+/// Removes declarators, single tokens and pairs of parentheses. This reaches qualifiers, arguments and
+/// swizzles, and text that does not parse.
 pub fn remove_tokens(outline: &Outline) -> Vec<Edit> {
     let mut edits = Vec::new();
     for declaration in &outline.declarations {
@@ -96,6 +96,9 @@ pub fn remove_tokens(outline: &Outline) -> Vec<Edit> {
         for at in (0..outline.tokens.len()).rev() {
             let ends = [outline.after(at + 1), outline.after(at)];
             edits.extend(ends.map(|end| cut(at..end.min(outline.tokens.len()))));
+            if outline.tokens[at] == "(" && at + 1 < ends[1] && ends[1] <= outline.tokens.len() {
+                edits.push([cut(at..at + 1), cut(ends[1] - 1..ends[1])].concat());
+            }
         }
     }
     edits

@@ -130,3 +130,15 @@ fn an_exported_test_fails_with_the_fault_and_passes_without() {
         assert!(matches!(run(Some(fault)), Err(shader_test::TestError::Failed(_))), "{test}");
     }
 }
+
+#[test]
+fn an_exported_test_sets_no_input_that_a_driver_could_optimise_away() {
+    let text =
+        "attribute vec4 p, idle; uniform float k[3]; uniform vec4 spare; varying vec4 unread;
+void main() { unread = idle * spare; gl_Position = vec4(p.x * -k[1], p.yzw); }";
+    let faulty = request("a.vert", text, MALI400, Some(planted("gp-lost-negation")));
+    let test = export_shader_test(&faulty, Assignments::default()).unwrap();
+    let data = test.split_once("[vertex data]").unwrap().1;
+    assert!(data.contains("k[1]") && data.contains(" p/"), "{test}");
+    assert!(!["k[0]", "k[2]", "spare", "idle"].iter().any(|name| data.contains(name)), "{test}");
+}

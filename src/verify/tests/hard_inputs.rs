@@ -102,3 +102,34 @@ fn a_long_loop_is_not_called_endless() {
     let body = "o = v; for (int n = 0; n < 60000; n++) o = o.yzwx;";
     assert!(matches!(verdict_on(body, body, CAYMAN), Verdict::Agree { .. }));
 }
+
+#[test]
+fn several_rare_conditions_are_reached_together() {
+    let guarded = |value| {
+        format!(
+            "o = v; if (k > 400.0) {{ if (m == 1.0 && mod(float(i), 2.0) > 0.0) o.x += {value}; }}
+             if (v.x < 0.1 && v.y > 0.9 && v.z > 0.5) o *= 2.0;"
+        )
+    };
+    assert_told_apart(&CHIPS, &[(&guarded("0.5"), &guarded("0.25"))]);
+}
+
+#[test]
+fn a_hash_that_moves_a_sample_raises_no_alarm() {
+    let body = "vec2 r = fract(sin(mod(dot(v.xy + k, vec2(12.9898, 78.233)), 3.14)) * vec2(43758.5, 28001.8));
+        o = texture(s, v.zw + m * 0.02 * r);";
+    for target in CHIPS {
+        assert!(matches!(verdict_on(body, body, target), Verdict::Agree { .. }), "{target:?}");
+    }
+}
+
+#[test]
+fn textures_have_edges_between_equal_texels() {
+    let blend = |share| {
+        format!(
+            "vec4 a = texture(s, v.xy), b = texture(s, v.xy + 0.0625), c = texture(s, v.xy - 0.0625);
+             o = a == b && a != c ? mix(a, c, {share}) : a;"
+        )
+    };
+    assert_told_apart(&CHIPS, &[(&blend("0.5"), &blend("0.25"))]);
+}

@@ -1,6 +1,7 @@
 //! The check finds faults that are planted, and none in programs that only round differently.
 
 mod hard_inputs;
+mod other_inputs;
 mod proof;
 
 use base::source::Stage;

@@ -7,9 +7,8 @@ use driver::{InputFile, Request, Target};
 use slotscope::targets::{CAYMAN, EVERGREEN, MALI400};
 
 use super::{CHIPS, planted};
-use crate::{
-    Effort, Proof, Verdict, check, check_stage, fuzz_program, fuzz_settings, judge_mutants,
-};
+use crate::fuzz::fuzz_settings;
+use crate::{Effort, Proof, Verdict, check, check_stage, fuzz_request, judge_mutants};
 
 const LATE_FAULTS: [(&str, Target); 3] = [
     ("gp-forwarding-distance", MALI400),
@@ -55,7 +54,7 @@ fn no_program_that_a_late_fault_makes_wrong_is_proved() {
                 Settings { fault: Some(planted(name)), ..fuzz_settings(seed, target, false) };
             let compilation = driver::compile(&request(
                 "a.shader_test",
-                fuzz_program(seed, target),
+                fuzz_request(seed, target, false).files.remove(0).text,
                 target,
                 settings,
             ));
@@ -78,14 +77,14 @@ fn no_mutant_of_a_generated_program_that_counts_is_proved() {
         let program = |seed| {
             request(
                 "a.shader_test",
-                fuzz_program(seed, target),
+                fuzz_request(seed, target, false).files.remove(0).text,
                 target,
                 fuzz_settings(seed, target, false),
             )
         };
         let results: Vec<_> = (0..2).flat_map(|seed| judge_mutants(&program(seed), seed)).collect();
-        assert!(results.iter().any(|it| it.counts), "{target:?}");
-        for result in results.iter().filter(|it| it.counts) {
+        assert!(results.iter().any(|it| it.evidence.is_some()), "{target:?}");
+        for result in results.iter().filter(|it| it.evidence.is_some()) {
             assert!(!result.is_proved, "{target:?}: {}", result.change);
         }
     }

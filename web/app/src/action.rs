@@ -1,7 +1,7 @@
 //! What a user can do to the session.
 
-use protocol::message::{File, Pointer};
-use protocol::{DiffStyle, Mode, Options, Pane, SourceSpan, Stage};
+use protocol::message::{File, Pointer, View};
+use protocol::{DiffStyle, Mode, Options, Pane, Patch, SourceSpan, Stage};
 
 use crate::{compare, debug, learn, tune};
 
@@ -9,10 +9,18 @@ use crate::{compare, debug, learn, tune};
 pub enum Action {
     /// The new text of the stage being shown.
     Edit(String),
+    /// Like `Edit`, but nothing is left of the old text, so it starts a new document.
+    Replace(String),
     OpenFiles(Vec<File>),
     SetTarget(String),
     SetOptions(Options),
     SetStage(Stage),
+    /// Show this shader of a log, or with none the last of each stage.
+    PickShader(Option<u32>),
+    /// Show the code of the user's own compiler, or else Slotscope's.
+    UseCompiler(bool),
+    /// Replace a stage's code by edited assembly, or take the patch away.
+    SetPatch(Stage, Option<Patch>),
     /// Move the editor's text to this stage's tab.
     MoveSource(Stage),
     /// Compile again after the worker has failed.
@@ -37,6 +45,8 @@ pub enum Action {
     Bring(Pane),
     /// Like `Bring`, but also reopen the pane if it is closed.
     Reveal(Pane),
+    /// Reveal the pane that has this view, at its tab.
+    ShowView(View),
     Resize([(&'static str, f32); 2]),
     ResetLayout,
 

@@ -1,28 +1,27 @@
 //! The root component: joins the session to the workers, the editor, storage and the window.
 
-use std::collections::BTreeMap;
-
-use gloo_events::{EventListener, EventListenerOptions};
+use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
+use protocol::link::{self, LinkError};
 use protocol::message::Pointer;
-use protocol::{Mode, SourceSpan, State};
-use wasm_bindgen::JsCast;
-use web_sys::HashChangeEvent;
+use protocol::{Mode, Panes, SourceSpan, State};
+
 use yew::html::Scope;
 use yew::prelude::*;
 
 use crate::action::Action;
 use crate::assistant::Assistant;
-use crate::checker::Checker;
+
 use crate::components::{self, Page};
 use crate::connection::{Connection, Signal};
 use crate::editor::{Editor, EditorEvent};
 use crate::files::{self, Example};
-use crate::jobs::Jobs;
+use crate::jobs::{self, Jobs};
+use crate::listeners::{is_narrow, listen};
 use crate::results::Shared;
 use crate::session::Session;
 use crate::store::{self, Store};
-use crate::{flush, tune, window};
+use crate::{address, flush, focus, tune};
 
 /// The pause after which work is saved and checked.
 const SETTLE_MILLISECONDS: u32 = 300;
@@ -30,8 +29,6 @@ const SETTLE_MILLISECONDS: u32 = 300;
 const DRAW_DELAY_MILLISECONDS: u32 = 60;
 /// Text up to this size is saved at each edit, since a page is not always told that it is closing.
 const SMALL_SOURCE_BYTES: usize = 16 << 10;
-/// This must match the style sheets.
-const NARROW_SCREEN: &str = "(max-width: 820px)";
 
 pub enum Message {
     Act(Action),
@@ -39,10 +36,16 @@ pub enum Message {
     Compiler(Signal),
     Checker(Signal),
     Job(Signal),
+    External(Signal),
     Assistant(Signal),
     Examples(Result<Vec<Example>, String>),
-    /// Opens a state, but keeps the present layout.
+    /// Opens a state, but keeps the present layout and pin.
     Open(Result<Box<State>, String>),
+    /// Opens the pinned side of a comparison, which brings its own pin.
+    Swap(Box<State>),
+    PastedLink(String),
+    /// The pixels of the image with this digest, if the browser has them.
+    ImageFound(String, Option<Vec<u8>>),
     ReadFiles(Vec<web_sys::File>),
     AddressChanged {
         from: String,
@@ -63,8 +66,9 @@ impl Message {
 pub struct App {
     session: Session,
     compiler: Connection,
-    checker: Checker,
+    checker: Jobs,
     jobs: Jobs,
+    external: Jobs,
     assistant: Assistant,
     editor: Shared<Editor>,
     /// Made once, so that a pane whose contents are the same is not drawn again.
@@ -75,10 +79,7 @@ pub struct App {
     settling: (State, bool),
     /// Until the user does something, the address stays as they gave it.
     touched: bool,
-    /// The address catches up with an edit only after the pause.
-    address_is_behind: bool,
-    /// For each address that was left before it caught up, the one that it would have become.
-    late_addresses: BTreeMap<String, String>,
+    history: address::History,
     settle_timer: Option<Timeout>,
     /// Runs while there is an edit that the page has not drawn.
     draw_timer: Option<Timeout>,
@@ -96,8 +97,9 @@ impl Component for App {
         let mut app = Self {
             session: Session::default(),
             compiler: Connection::new("compiler", link.callback(Message::Compiler)),
-            checker: Checker::new(link.callback(Message::Checker)),
-            jobs: Jobs::new(link.callback(Message::Job)),
+            checker: Jobs::new(jobs::CHECK, link.callback(Message::Checker)),
+            jobs: Jobs::new(jobs::TOOL, link.callback(Message::Job)),
+            external: Jobs::new(jobs::COMPILER, link.callback(Message::External)),
             assistant: Assistant::new(editor.clone(), link.callback(Message::Assistant)),
             editor,
             act: link.callback(Message::Act),
@@ -105,19 +107,21 @@ impl Component for App {
             store: Store::default(),
             settling: Default::default(),
             touched: false,
-            address_is_behind: false,
-            late_addresses: BTreeMap::new(),
+            history: address::History::new(),
             settle_timer: None,
             draw_timer: None,
             main: NodeRef::default(),
             _listeners: listen(link),
         };
-        if let Some(state) = store::last_state() {
+        app.session.has_compiler = address::has_compiler();
+        if let Some(mut state) = store::last_state() {
+            // Whoever has just started a server with a compiler has come for its code.
+            state.program.options.external |= app.session.has_compiler && !address::is_reload();
             app.session.open(state);
             app.store.begin(&app.session.state);
         }
-        if !store::is_reload() {
-            app.open_address(&store::address());
+        if !(address::is_reload() && store::has_tab_state()) {
+            app.open_address(&address::address());
         }
         link.send_future(async { Message::Examples(Example::all().await) });
         app.session.narrow = is_narrow();
@@ -127,7 +131,9 @@ impl Component for App {
 
     fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
         let edited_bytes = match &message {
-            Message::Editor(EditorEvent::Edited(text)) => Some(text.len()),
+            Message::Editor(EditorEvent::Edited(text) | EditorEvent::Replaced(text)) => {
+                Some(text.len())
+            }
             _ => None,
         };
         let changed = self.handle(context.link(), message);
@@ -148,13 +154,14 @@ impl Component for App {
     fn rendered(&mut self, _: &Context<Self>, _: bool) {
         self.draw_timer = None;
         self.show_busy();
+        focus::restore();
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
         flush::before_next_event();
         components::page(&Page {
             session: &self.session,
-            verdict: self.checker.verdict(),
+            verdict: self.session.verdict(),
             editor: &self.editor,
             examples: &self.examples,
             store: &self.store,
@@ -181,8 +188,9 @@ impl App {
                     self.open(state);
                 }
             }
-            Message::Checker(signal) => return self.checker.receive(signal),
+            Message::Checker(signal) => return self.checker.receive(signal, &mut self.session),
             Message::Job(signal) => return self.jobs.receive(signal, &mut self.session),
+            Message::External(signal) => return self.external.receive(signal, &mut self.session),
             Message::Assistant(signal) => {
                 self.assistant.receive(signal);
                 return false;
@@ -197,6 +205,17 @@ impl App {
                 self.examples = examples;
             }
             Message::Open(Ok(state)) => self.open(*state),
+            Message::Swap(state) => self.turn_to(*state),
+            Message::PastedLink(text) => match link::decode(&text) {
+                Ok(state) => {
+                    self.leave_for(&state);
+                    self.open_link(state);
+                }
+                Err(error) => self.refuse_link(error),
+            },
+            Message::ImageFound(digest, pixels) => {
+                tune::images::receive(&mut self.session, digest, pixels)
+            }
             Message::Examples(Err(cause)) | Message::Open(Err(cause)) => {
                 if self.session.document == 0 {
                     self.open(State::default());
@@ -217,23 +236,17 @@ impl App {
             }),
             Message::AddressChanged { from, to } => {
                 self.save();
-                let latest = self.address_is_behind.then(|| store::address_of(&self.session.state));
-                let caught_up = self.late_addresses.remove(&to);
-                self.late_addresses.extend(latest.map(|latest| (from, latest)));
-                self.address_is_behind = caught_up.is_some();
-                self.open_address(&caught_up.unwrap_or(to));
+                let to = self.history.arrive(&self.session.state, from, to);
+                self.open_address(&to);
             }
             Message::ScreenChanged => self.session.narrow = is_narrow(),
             Message::AnswerIsLate => {}
             Message::Settled => {
-                self.address_is_behind = false;
                 if self.touched {
-                    store::replace_address(&self.session.state);
+                    self.history.replace(&self.session.state);
                 }
                 self.save();
-                if self.session.is_current() && self.session.results.error_count() == 0 {
-                    self.checker.check(&self.session.state.program);
-                }
+                self.session.pause();
             }
             Message::Leaving => self.save(),
         }
@@ -244,13 +257,35 @@ impl App {
         if let Some(main) = self.main.cast::<web_sys::Element>() {
             let is_busy = !self.session.is_current() || self.compiler.is_busy();
             let _ = main.set_attribute("aria-busy", &is_busy.to_string());
+            let is_checking = self.session.is_typing || self.checker.is_busy();
+            let _ = main.set_attribute("data-checking", &is_checking.to_string());
         }
     }
 
     fn act(&mut self, action: Action) -> bool {
-        self.address_is_behind |= matches!(action, Action::Edit(_));
-        self.touched |= !matches!(action, Action::Point(_));
+        use Action::*;
+        self.history.is_behind |= matches!(action, Edit(_) | Replace(_) | SetPatch(..));
+        self.touched |= !matches!(action, Point(_));
+        // Once the user has gone somewhere, a late verdict must not take them elsewhere.
+        let is_move = matches!(
+            action,
+            Edit(_) | SetPatch(..) | SetStage(_) | PickShader(_) | Select(_) | ChoosePass(_)
+        );
+        self.session.checks.seeks_failure &= !is_move;
         self.session.act(action)
+    }
+
+    /// The old text keeps its draft, and the back button returns to it.
+    fn replace_text(&mut self, text: String) -> bool {
+        let had_text = self.session.state.program.has_stage(self.session.source_stage());
+        if had_text {
+            let old = self.session.state.clone();
+            self.leave_for(&old);
+        }
+        self.store.end_draft();
+        self.act(Action::Replace(text));
+        self.history.replace(&self.session.state);
+        true
     }
 
     /// Returns whether there is anything new to draw.
@@ -259,12 +294,17 @@ impl App {
         let text = |start, end| Pointer::Text(SourceSpan { stage, start, end });
         match event {
             EditorEvent::Edited(text) => self.act(Action::Edit(text)),
+            EditorEvent::Replaced(text) => self.replace_text(text),
             EditorEvent::Selected { start, end } => self.act(Action::Select(text(start, end))),
             EditorEvent::Pointed(offset) => self.act(Action::Point(offset.map(|at| text(at, at)))),
             EditorEvent::Asked(request) => {
                 // Until the compiler has been downloaded, a second worker would download it again.
                 match self.session.catalog {
-                    Some(_) => self.assistant.ask(request, self.session.stage()),
+                    Some(_) => self.assistant.ask(
+                        request,
+                        &self.session.state.program,
+                        self.session.stage(),
+                    ),
                     None => self.assistant.decline(request),
                 }
                 false
@@ -282,11 +322,19 @@ impl App {
         } else if self.session.is_batch_outdated() {
             self.compiler.outdate();
         }
+        for digest in tune::images::to_find(&mut self.session) {
+            link.send_future(async {
+                let pixels = tune::images::find(&digest).await;
+                Message::ImageFound(digest, pixels)
+            });
+        }
         self.jobs.advance(&self.session);
+        self.external.advance(&self.session);
+        self.checker.advance(&self.session);
         let (state, is_current) = (&self.session.state, self.session.is_current());
         if self.session.document > 0 && (state, is_current) != (&self.settling.0, self.settling.1) {
             self.settling = (state.clone(), is_current);
-            self.checker.keep_only(&state.program);
+
             let link = link.clone();
             let settle = move || link.send_message(Message::Settled);
             self.settle_timer = Some(Timeout::new(SETTLE_MILLISECONDS, settle));
@@ -295,7 +343,11 @@ impl App {
 
     fn save(&mut self) {
         if self.session.document > 0 && self.store.save(&self.session.state).is_err() {
-            let advice = if store::address_of(&self.session.state).len() <= store::MAX_ADDRESS_BYTES
+            if self.touched {
+                self.history.replace(&self.session.state);
+            }
+            let advice = if address::address_of(&self.session.state).len()
+                <= address::MAX_ADDRESS_BYTES
             {
                 "so your work is kept only in the address bar. Bookmark it, or delete some drafts"
             } else {
@@ -306,86 +358,59 @@ impl App {
     }
 
     fn open(&mut self, mut state: State) {
-        state.panes = self.session.state.panes.clone();
+        let present = &self.session.state;
+        state.panes = Panes { front: None, ..present.panes.clone() };
         // Pinning one file and opening another is how two are compared.
-        let comparing = self.session.mode() == Mode::Compare;
-        if comparing && state.compare.baseline.is_none() {
-            state.compare = self.session.state.compare.clone();
-            state.mode = self.session.state.mode;
+        let has_pin = present.compare.baseline.as_ref().is_some_and(|it| !it.sources.is_empty());
+        let is_comparing = present.mode == Mode::Compare;
+        if has_pin
+            || is_comparing
+                && (present.compare.baseline.is_some() || state.compare.baseline.is_none())
+        {
+            state.compare = present.compare.clone();
         }
-        if self.session.mode() == Mode::Learn && state.mode == Mode::Explore {
-            state.mode = self.session.state.mode;
-            state.learn.is_presenting = self.session.state.learn.is_presenting;
+        let keeps_mode = is_comparing || present.mode == Mode::Learn && state.mode == Mode::Explore;
+        if keeps_mode && state.learn.lesson.is_none() {
+            (state.mode, state.learn.is_presenting) = (present.mode, present.learn.is_presenting);
         }
+        self.turn_to(state);
+    }
+
+    fn turn_to(&mut self, state: State) {
         // What was said before anything was open, such as that a link is damaged, is still news.
-        let mut notices = std::mem::take(&mut self.session.notices);
-        if self.session.document > 0 {
-            notices.clear();
-            store::replace_address(&self.session.state);
-            self.save();
-            store::push_address(&state);
-        }
+        let is_first = self.session.document == 0;
+        let notices = if is_first { std::mem::take(&mut self.session.notices) } else { Vec::new() };
+        self.leave_for(&state);
+        let is_new = state.build.is_none() && state.learn.lesson.is_none();
         self.session.open(state);
-        self.session.notices.append(&mut notices);
+        (self.session.checks.seeks_failure, self.session.seeks_stage) = (is_new, is_new);
+        self.session.notices.extend(notices);
         self.store.begin(&self.session.state);
     }
 
+    /// Saves what is open, and adds `next` to the browser's history after it.
+    fn leave_for(&mut self, next: &State) {
+        if self.session.document > 0 {
+            self.history.replace(&self.session.state);
+            self.save();
+            self.history.push(next);
+        }
+    }
+
     fn open_address(&mut self, address: &str) {
-        match store::link_in(address) {
-            Some(Ok(state)) => {
-                self.session.open_link(state);
-                self.store.begin(&self.session.state);
-            }
-            Some(Err(error)) => {
-                self.session
-                    .notify(format!("Nothing was opened, and your text is as it was: {error}."));
-            }
+        match address::link_in(address) {
+            Some(Ok(state)) => self.open_link(state),
+            Some(Err(error)) => self.refuse_link(error),
             None => {}
         }
     }
-}
 
-fn narrow_screen() -> Option<web_sys::MediaQueryList> {
-    window().match_media(NARROW_SCREEN).ok()?
-}
+    fn open_link(&mut self, state: State) {
+        self.session.open_link(state);
+        self.store.begin(&self.session.state);
+    }
 
-fn is_narrow() -> bool {
-    narrow_screen().is_some_and(|query| query.matches())
-}
-
-fn listen(link: &Scope<App>) -> Vec<EventListener> {
-    let on = |target: &web_sys::EventTarget, name, handle: fn(&Event) -> Option<Message>| {
-        let (link, options) = (link.clone(), EventListenerOptions::enable_prevent_default());
-        EventListener::new_with_options(target, name, options, move |event| {
-            link.send_message_batch(Vec::from_iter(handle(event)));
-        })
-    };
-    let window = window();
-    let mut listeners = vec![
-        // From the event, as a pending save may already have replaced the address.
-        on(&window, "hashchange", |event| {
-            let event = event.dyn_ref::<HashChangeEvent>()?;
-            Some(Message::AddressChanged { from: event.old_url(), to: event.new_url() })
-        }),
-        on(&window, "pagehide", |_| Some(Message::Leaving)),
-        on(&window, "keydown", |event| {
-            components::keys::shortcut(event.dyn_ref()?).map(Message::Act)
-        }),
-        on(&window, "dragover", |event| claim_files(event).and(None)),
-        on(&window, "drop", |event| claim_files(event).map(Message::ReadFiles)),
-    ];
-    listeners.extend(
-        narrow_screen().map(|query| on(&query, "change", |_| Some(Message::ScreenChanged))),
-    );
-    listeners.extend(flush::after_input_events());
-    listeners
-}
-
-/// Keeps the browser from leaving the page for files that are dragged onto it.
-fn claim_files(event: &Event) -> Option<Vec<web_sys::File>> {
-    let transfer = event.dyn_ref::<DragEvent>()?.data_transfer()?;
-    transfer.types().includes(&"Files".into(), 0).then(|| {
-        event.prevent_default();
-        files::list(transfer.files())
-    })
+    fn refuse_link(&mut self, error: LinkError) {
+        self.session.notify(format!("Nothing was opened, and your text is as it was: {error}."));
+    }
 }

@@ -1,8 +1,8 @@
 //! Answers the editor's requests for completions and signatures. It has a worker of its own, so
 //! that they neither wait for a compilation nor delay one.
 
-use protocol::Stage;
 use protocol::request::{AnyRequest, Complete, DescribeCall};
+use protocol::{Program, Stage};
 use serde::Deserialize;
 use wasm_bindgen::JsValue;
 use yew::Callback;
@@ -33,7 +33,7 @@ pub struct Assistant {
     /// The id and topic of the request that the worker has.
     sent: Option<(u32, Topic)>,
     /// The requests that wait for it, at most one for each topic.
-    waiting: Vec<(AssistRequest, Stage)>,
+    waiting: Vec<(AssistRequest, Program, Stage)>,
 }
 
 impl Assistant {
@@ -42,11 +42,11 @@ impl Assistant {
         Self { connection, editor, sent: None, waiting: Vec::new() }
     }
 
-    pub fn ask(&mut self, request: AssistRequest, stage: Stage) {
-        for (older, _) in self.waiting.extract_if(.., |(older, _)| older.topic == request.topic) {
+    pub fn ask(&mut self, request: AssistRequest, program: &Program, stage: Stage) {
+        for (older, ..) in self.waiting.extract_if(.., |(older, ..)| older.topic == request.topic) {
             self.editor.respond(older.id, JsValue::NULL);
         }
-        self.waiting.push((request, stage));
+        self.waiting.push((request, program.clone(), stage));
         self.send_next();
     }
 
@@ -67,11 +67,11 @@ impl Assistant {
         if self.sent.is_some() || self.waiting.is_empty() {
             return;
         }
-        let (AssistRequest { id, topic, text }, stage) = self.waiting.remove(0);
+        let (AssistRequest { id, topic, text }, program, stage) = self.waiting.remove(0);
         let request: AnyRequest = match topic {
-            Topic::Names => Complete { stage, text, members: false }.into(),
-            Topic::Members => Complete { stage, text, members: true }.into(),
-            Topic::Call => DescribeCall { stage, text }.into(),
+            Topic::Names => Complete { program, stage, text, members: false }.into(),
+            Topic::Members => Complete { program, stage, text, members: true }.into(),
+            Topic::Call => DescribeCall { program, stage, text }.into(),
         };
         self.sent = Some((id, topic));
         self.connection.send(&[request]);

@@ -1,7 +1,5 @@
 //! The command lines that reproduce what the page shows, from the files that it downloads.
 
-use std::borrow::Cow;
-
 use protocol::compare::Subject;
 use protocol::message::View;
 use protocol::tune::Setup;
@@ -10,9 +8,12 @@ use protocol::{Options, Pane, Program, Stage, State};
 use crate::session::Session;
 
 /// Names may come from a stranger's link, and the command is pasted into a shell.
+fn only(text: &str, punctuation: &str) -> String {
+    text.replace(|it: char| !it.is_ascii_alphanumeric() && !punctuation.contains(it), "")
+}
+
 fn word(name: &str) -> String {
-    let name = name.trim_start_matches('-').chars();
-    name.filter(|&it| it.is_ascii_alphanumeric() || it == '_' || it == '-').collect()
+    only(name.trim_start_matches('-'), "_-")
 }
 
 /// The name and the text of the file that the editor shows.
@@ -36,35 +37,69 @@ pub fn flags(options: &Options) -> Vec<String> {
 }
 
 /// `stem` starts the name of each file.
-fn invocation(verb: &str, program: &Program, stage: Stage, stem: &str) -> String {
+fn invocation(verb: &str, program: &Program, stage: Option<Stage>, stem: &str) -> String {
     let stages = program.sources.iter().map(|source| source.stage);
     let files =
         stages.filter(|&it| program.has_stage(it)).map(|it| format!("{stem}.{}", it.short_name()));
     let mut words = vec![format!("slotscope {verb}")];
     words.extend(files);
-    words.push(format!("-t {} -s {}", word(&program.target), stage.short_name()));
-    words.extend(flags(&program.options));
+    words.push(format!("-t {}", word(&program.target)));
+    words.extend(stage.map(|stage| format!("-s {}", stage.short_name())));
+    match program.options.external {
+        true => words.push("--compiler 'COMMAND {}'".into()),
+        false => words.extend(flags(&program.options)),
+    }
+    let is_patched = |stage| program.options.patches.iter().any(|it| it.stage == stage);
+    words.extend(
+        stage
+            .filter(|&it| is_patched(it) && matches!(verb, "check" | "compile"))
+            .map(|_| "--patch patch.s".into()),
+    );
     words.join(" ")
 }
 
-/// A whole program is compiled without what the other tabs hold.
-fn compiled_state(session: &Session) -> Cow<'_, State> {
-    let mut state = Cow::Borrowed(&session.state);
-    if let Some(tab) = session.sole_tab()
-        && state.program.sources.len() > 1
-    {
-        state.to_mut().program.sources.retain(|it| it.stage == tab);
+/// The state as the compiler takes it. A whole program is compiled without what the other tabs hold,
+/// and the command refuses the options that its target lacks.
+fn compiled_state(session: &Session) -> State {
+    let mut state = session.state.clone();
+    if let Some(tab) = session.sole_tab() {
+        state.program.sources.retain(|it| it.stage == tab);
+    }
+    for program in state.compare.baseline.iter_mut().chain([&mut state.program]) {
+        program.options = session.effective_options(program);
+        program.options.external &= session.is_external();
+    }
+    // The command also refuses to show a stage that has no text.
+    if !session.has_stage(session.stage()) {
+        state.stage = session.stages().into_iter().rfind(|&it| session.has_stage(it));
     }
     state
 }
 
+/// The check covers a whole log, whichever of its shaders is on show.
+fn check(session: &Session, state: &State) -> String {
+    let mut program = state.program.clone();
+    let is_log = session.imported().is_some_and(|it| it.number.is_some());
+    program.options.log_shader.take_if(|_| is_log && state.program.options.patches.is_empty());
+    let inputs = program.options.inputs.iter().filter(|input| !input.is_empty());
+    let inputs = inputs.map(|input| format!(" --set '{}'", only(input, "_.[]=,+-")));
+    // The stage would narrow the check, so it is given only for a text that needs it to be read.
+    let is_misplaced = session.recognition().is_some_and(|it| it.is_misplaced);
+    let stage = Some(state.shown_stage()).filter(|&stage| {
+        program.options.patches.iter().any(|it| it.stage == stage)
+            || is_misplaced
+            || session.imported().is_some() && !is_log && !session.is_external()
+    });
+    invocation("check", &program, stage, "shader") + &inputs.collect::<String>()
+}
+
 fn compile(state: &State) -> String {
-    invocation("compile", &state.program, state.shown_stage(), "shader")
+    invocation("compile", &state.program, Some(state.shown_stage()), "shader")
 }
 
 pub fn of_pane(session: &Session, pane: Pane) -> String {
-    let state = &*compiled_state(session);
-    let run = |verb| invocation(verb, &state.program, state.shown_stage(), "shader");
+    let state = &compiled_state(session);
+    let run = |verb| invocation(verb, &state.program, Some(state.shown_stage()), "shader");
     let after = |index: Option<usize>| {
         let run = session.results.passes().get(index?)?;
         Some(format!(" --after {}", run.name))
@@ -72,8 +107,11 @@ pub fn of_pane(session: &Session, pane: Pane) -> String {
     let chosen = after(session.pass_index()).unwrap_or_default();
     let emit = match (pane, session.view(pane)) {
         (Pane::Passes, _) => return format!("slotscope passes -t {}", word(&state.program.target)),
-        (Pane::Check | Pane::Inputs | Pane::Reduce | Pane::Debugger | Pane::Kept, _) => {
-            return run("check");
+        (
+            Pane::Check | Pane::Inputs | Pane::Reduce | Pane::Debugger | Pane::Kept | Pane::Patch,
+            _,
+        ) => {
+            return check(session, state);
         }
         (Pane::Preview | Pane::Uniforms, _) => {
             return run("run") + &picture_flags(&state.tune.setup) + " --png preview.png";
@@ -101,9 +139,7 @@ pub fn of_pane(session: &Session, pane: Pane) -> String {
 }
 
 fn picture_flags(setup: &Setup) -> String {
-    let name = |name: &str| {
-        name.replace(|it: char| !it.is_ascii_alphanumeric() && !"_.[]".contains(it), "")
-    };
+    let name = |name: &str| only(name, "_.[]");
     let size = setup.size.map(|[width, height]| format!(" --size {width}x{height}"));
     let shape = setup.shape.iter().map(|shape| format!(" --shape {}", word(shape)));
     let textures =
@@ -121,7 +157,7 @@ fn difference(state: &State) -> String {
     let stem = if baseline.sources == state.program.sources { "shader" } else { "pinned" };
     let (stage, before) = (
         state.shown_stage().short_name(),
-        invocation("compile", &baseline, state.shown_stage(), stem),
+        invocation("compile", &baseline, Some(state.shown_stage()), stem),
     );
     let emit = match state.compare.view {
         Subject::Source => return format!("diff {stem}.{stage} shader.{stage}"),

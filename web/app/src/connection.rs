@@ -1,5 +1,7 @@
 //! A worker that runs the compiler, and is replaced when it dies, crashes or sticks.
 
+use std::rc::Rc;
+
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
 use js_sys::Uint8Array;
@@ -8,6 +10,8 @@ use serde::Deserialize;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{MessageEvent, Worker, WorkerOptions, WorkerType};
 use yew::Callback;
+
+use crate::files;
 
 /// An idle worker that takes this long to acknowledge a batch is dead.
 const ACKNOWLEDGE_SECONDS: u32 = 3;
@@ -84,15 +88,17 @@ pub struct Connection {
     /// Started when there is something to ask.
     process: Option<Process>,
     job: Option<Job>,
+    /// This is set while the server has the batch. Dropping it makes the reply go unheard.
+    remote: Option<Rc<Callback<Signal>>>,
 }
 
 impl Connection {
     pub fn new(name: &'static str, signals: Callback<Signal>) -> Self {
-        Self { name, signals, process: None, job: None }
+        Self { name, signals, process: None, job: None, remote: None }
     }
 
     pub fn is_busy(&self) -> bool {
-        self.job.is_some()
+        self.job.is_some() || self.remote.is_some()
     }
 
     /// Sends a batch. The previous one must have ended.
@@ -102,6 +108,18 @@ impl Connection {
         if self.post(requests).is_err() {
             self.signals.emit(Signal::Crashed("the browser would not start its worker".into()));
         }
+    }
+
+    /// Like [`Connection::send`], but the server answers in the worker's place.
+    pub fn send_to_server(&mut self, requests: &[AnyRequest]) {
+        let listener = Rc::downgrade(self.remote.insert(Rc::new(self.signals.clone())));
+        let body = request::encode_batch(requests);
+        wasm_bindgen_futures::spawn_local(async move {
+            let reply = files::post(request::COMPILER_PATH, &body).await;
+            listener.upgrade().inspect(|it| {
+                it.emit(reply.map_or_else(|| Signal::Crashed(String::new()), Signal::Responses))
+            });
+        });
     }
 
     fn post(&mut self, requests: &[AnyRequest]) -> Result<(), JsValue> {
@@ -121,12 +139,20 @@ impl Connection {
 
     /// Stops the current batch, if there is one.
     pub fn cancel(&mut self) {
+        self.remote = None;
         if self.job.take().is_some() {
             self.process = None;
         }
     }
 
     pub fn receive(&mut self, signal: Signal) -> Option<Reply> {
+        if self.remote.take().is_some() {
+            return Some(match signal {
+                Signal::Responses(bytes) => request::decode_batch(&bytes)
+                    .map_or_else(|it| Reply::Failed(it.to_string()), Reply::Responses),
+                _ => Reply::Failed("the server does not answer".into()),
+            });
+        }
         let job = self.job.as_mut()?;
         let reply = match signal {
             Signal::Working => {

@@ -28,10 +28,16 @@ extern "C" {
     pub fn set_problems(this: &Editor, problems: JsValue);
     #[wasm_bindgen(method)]
     pub fn reveal(this: &Editor, offset: u32);
+    #[wasm_bindgen(method, js_name = scrollTo)]
+    pub fn scroll_to(this: &Editor, offset: u32);
     #[wasm_bindgen(method)]
     pub fn find(this: &Editor);
     #[wasm_bindgen(method)]
     pub fn respond(this: &Editor, id: u32, response: JsValue);
+    #[wasm_bindgen(js_name = keepImage)]
+    pub fn keep_image(digest: &str, pixels: Vec<u8>) -> js_sys::Promise;
+    #[wasm_bindgen(js_name = findImage)]
+    pub fn find_image(digest: &str) -> js_sys::Promise;
     #[wasm_bindgen(js_name = markMatches)]
     pub fn mark_matches(scroller: &web_sys::Element, wanted: &str);
     #[wasm_bindgen(method, js_name = moveCursor)]
@@ -41,6 +47,8 @@ extern "C" {
 #[derive(Deserialize)]
 pub enum EditorEvent {
     Edited(String),
+    /// Nothing is left of the old text.
+    Replaced(String),
     Selected {
         start: u32,
         end: u32,

@@ -1,11 +1,13 @@
 //! Text from outside the page: the site's examples and the user's files.
 
+use js_sys::Uint8Array;
 use protocol::message::File;
-use protocol::{Mode, Program, Source, Stage, State};
+use protocol::{LoggedRun, Mode, Program, Source, Stage, State};
 use serde::Deserialize;
+use view::external::CompilerRun;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{FileList, Response};
+use web_sys::{FileList, RequestInit, Response};
 
 use crate::window;
 
@@ -24,6 +26,8 @@ pub struct Example {
     #[serde(default)]
     mode: Mode,
     files: Vec<ExampleFile>,
+    /// The file with another compiler's log of the program, if that is the code to show.
+    log: Option<String>,
 }
 
 #[derive(Clone, PartialEq, Deserialize)]
@@ -42,6 +46,15 @@ impl Example {
         let mut program = Program { target: self.target, ..Program::default() };
         for ExampleFile { stage, name } in self.files {
             program.sources.push(Source { stage, text: fetch_example(&name).await? });
+        }
+        if let Some(name) = self.log {
+            let run = CompilerRun { log: fetch_example(&name).await?, ..CompilerRun::default() };
+            program.logged = Some(LoggedRun {
+                sources: program.digest_of_sources(),
+                target: program.target.clone(),
+                run,
+            });
+            program.options.external = true;
         }
         Ok(State {
             title: self.title,
@@ -67,6 +80,16 @@ pub async fn fetch(path: String) -> Result<String, String> {
     text.await.ok_or_else(|| format!("{path} could not be loaded. Is the server still running?"))
 }
 
+/// Sends bytes to the page's own server, and returns its answer.
+pub async fn post(path: &str, body: &[u8]) -> Option<Vec<u8>> {
+    let request = RequestInit::new();
+    request.set_method("POST");
+    request.set_body(&Uint8Array::from(body));
+    let response = JsFuture::from(window().fetch_with_str_and_init(path, &request)).await.ok()?;
+    let response = Some(response.unchecked_into::<Response>()).filter(Response::ok)?;
+    Some(Uint8Array::new(&JsFuture::from(response.array_buffer().ok()?).await.ok()?).to_vec())
+}
+
 /// Takes the files at once: a browser empties the list when its event is over.
 pub fn list(files: Option<FileList>) -> Vec<web_sys::File> {
     files
@@ -80,9 +103,10 @@ pub async fn read(files: Vec<web_sys::File>) -> Result<Vec<File>, String> {
         if file.size() > f64::from(MAX_FILE_BYTES) {
             return Err(format!("{name} is larger than {} MiB.", MAX_FILE_BYTES >> 20));
         }
-        let bytes = JsFuture::from(file.array_buffer()).await;
-        let bytes = bytes.map_err(|_| format!("{name} could not be read."))?;
-        contents.push(File { name, bytes: js_sys::Uint8Array::new(&bytes).to_vec() });
+        // The browser follows the same standard as `decode_text`, whose library has 120 KB of tables.
+        let text = gloo_file::futures::read_as_text(&gloo_file::File::from(file)).await;
+        let text = text.map_err(|_| format!("{name} could not be read."))?;
+        contents.push(File { name, text });
     }
     Ok(contents)
 }

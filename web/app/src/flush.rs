@@ -2,7 +2,8 @@
 //!
 //! Yew's scheduler pauses after 16 ms and resumes from a timer, but browsers run input events ahead
 //! of timers. On a busy machine the next key would then reach a page whose effects have not run:
-//! the focus has not moved, or the editor still holds the previous stage's text.
+//! the focus has not moved, or the editor still holds the previous stage's text. A page that
+//! is closing never gets that timer, and would not save its work.
 
 use std::pin::pin;
 use std::task::{Context, Waker};
@@ -11,7 +12,7 @@ use gloo_events::EventListener;
 
 use crate::window;
 
-const INPUT_EVENTS: [&str; 10] = [
+const INPUT_EVENTS: [&str; 11] = [
     "beforeinput",
     "change",
     "click",
@@ -19,6 +20,7 @@ const INPUT_EVENTS: [&str; 10] = [
     "hashchange",
     "input",
     "keydown",
+    "pagehide",
     "paste",
     "pointerdown",
     "pointerup",

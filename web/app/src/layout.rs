@@ -23,7 +23,14 @@ pub fn tabs(pane: Pane) -> &'static [(View, &'static str)] {
 
 /// The pane whose first tab is `view`.
 pub fn pane_showing(view: View) -> Option<Pane> {
-    WORKSPACE.panes().into_iter().find(|&pane| tabs(pane).first().is_some_and(|tab| tab.0 == view))
+    place_of(view).filter(|&(_, tab)| tab == 0).map(|(pane, _)| pane)
+}
+
+/// The pane and the tab that show `view`.
+pub fn place_of(view: View) -> Option<(Pane, usize)> {
+    let place = |pane| Some((pane, tabs(pane).iter().position(|tab| tab.0 == view)?));
+    // The reasons only borrow the schedule's view, so the pane that owns it must come first.
+    WORKSPACE.panes().into_iter().rev().find_map(place)
 }
 
 /// Whether a pane is one of the Explore mode's, which other modes share, rather than a mode's own.
@@ -35,6 +42,8 @@ pub fn is_shared(pane: Pane) -> bool {
 pub enum Axis {
     Row,
     Column,
+    /// One pane at a time, with a tab for each in its title bar.
+    Stack,
 }
 
 pub enum Node {
@@ -65,6 +74,14 @@ impl Node {
         }
     }
 
+    pub fn stack_with(&self, pane: Pane) -> Option<&Node> {
+        match self {
+            Node::Pane(_) => None,
+            Node::Group { axis: Axis::Stack, .. } => self.has_any(&|it| it == pane).then_some(self),
+            Node::Group { children, .. } => children.iter().find_map(|it| it.0.stack_with(pane)),
+        }
+    }
+
     pub fn has_any(&self, wanted: &impl Fn(Pane) -> bool) -> bool {
         match self {
             Node::Pane(pane) => wanted(*pane),
@@ -77,9 +94,9 @@ const INPUT: Node = Node::Group {
     name: "input",
     axis: Axis::Column,
     children: &[
-        (Node::Pane(Pane::Source), 61.0),
+        (Node::Pane(Pane::Source), 58.0),
         (Node::Pane(Pane::Reasons), 25.0),
-        (Node::Pane(Pane::Problems), 14.0),
+        (Node::Pane(Pane::Problems), 17.0),
     ],
 };
 

@@ -4,9 +4,10 @@
 //! browser, [`components`] draw it, and [`rows`] draw the rows of the scrolling panes.
 
 mod action;
+mod address;
 mod app;
 mod assistant;
-mod checker;
+
 mod command;
 mod compare;
 mod components;
@@ -16,9 +17,12 @@ mod editor;
 pub mod export;
 mod files;
 mod flush;
+mod focus;
 mod jobs;
 mod layout;
 mod learn;
+mod listeners;
+mod manual;
 mod mode;
 mod query;
 mod results;

@@ -1,20 +1,22 @@
-//! Keeps the user's work: in the address bar, for a reload, and as drafts that outlive the opening
-//! of something else. Everything is stored as a link, under keys that name their version.
+//! Keeps the user's work: for a reload, and as drafts that outlive the opening of something else.
+//! Everything is stored as a link, under keys that name their version.
 
-use protocol::link::{self, LinkError};
-use protocol::{Source, State};
+use std::collections::BTreeSet;
+
+use protocol::learn::{self, Bookmark, Hand};
+use protocol::{Source, State, link};
 use wasm_bindgen::JsValue;
 use web_sys::Storage;
 
+use crate::address::is_embedded;
 use crate::window;
 
 /// The key of the present state, both in the tab's storage and, for new tabs, in the browser's.
 const CURRENT: &str = "slotscope.v1.current";
 /// The key of a draft is this, followed by the time at which the draft was begun.
 const DRAFT: &str = "slotscope.v1.draft.";
-const EMBED: &str = "?embed";
-/// Browsers refuse addresses that are much longer.
-pub const MAX_ADDRESS_BYTES: usize = 1_000_000;
+/// An edit that removes less than this is never taken for the loss of a text.
+const SMALL_LOSS_BYTES: usize = 40;
 
 #[derive(Clone, PartialEq)]
 pub struct Draft {
@@ -29,10 +31,37 @@ impl Draft {
     }
 }
 
+/// What the user has made, as opposed to how they look at it.
+#[derive(Default, PartialEq)]
+struct Work {
+    sources: Vec<Source>,
+    hands: Vec<Hand>,
+}
+
+impl Work {
+    fn of(state: &State) -> Self {
+        let mut hands = state.learn.other_hands.clone();
+        hands.extend(state.learn.hand.clone().filter(|hand| !hand.places.is_empty()));
+        hands.sort_by_key(|hand| (hand.digest, hand.block));
+        Self { sources: state.program.sources.clone(), hands }
+    }
+
+    /// Whether most of one of the texts is gone in `state`.
+    fn is_lost_in(&self, state: &State) -> bool {
+        self.sources.iter().any(|Source { stage, text }| {
+            let kept: BTreeSet<_> = state.program.text(*stage).lines().collect();
+            let lost = text.lines().filter(|line| !kept.contains(line)).map(str::len);
+            // Typing in a line changes it, so the longest line does not count.
+            let lost = lost.clone().sum::<usize>() - lost.max().unwrap_or(0);
+            lost >= SMALL_LOSS_BYTES.max(text.len() / 2)
+        })
+    }
+}
+
 #[derive(Default)]
 pub struct Store {
-    /// The text as it was last opened or saved, and the draft that then held it.
-    sources: Vec<Source>,
+    /// The work as it was last opened or saved, and the draft that then held it.
+    work: Work,
     draft: Option<String>,
     /// What was last written to that draft.
     written: String,
@@ -41,9 +70,13 @@ pub struct Store {
 impl Store {
     /// To be called when something is opened. It becomes a draft once it is edited.
     pub fn begin(&mut self, state: &State) {
-        self.sources = state.program.sources.clone();
-        let same_text = |draft: &Draft| draft.state.program.sources == self.sources;
-        self.draft = drafts().into_iter().find(same_text).map(|draft| draft.key);
+        self.work = Work::of(state);
+        self.draft = draft_of(&self.work);
+    }
+
+    /// Leaves the open draft as it is. The next change goes into a new one.
+    pub fn end_draft(&mut self) {
+        self.draft = None;
     }
 
     /// Fails if the browser's storage is full or blocked.
@@ -51,31 +84,70 @@ impl Store {
         if is_embedded() {
             return Ok(());
         }
-        let link = link::encode(state);
+        let (link, work) = (link::encode(state), Work::of(state));
         if let Some(tab) = tab_storage().filter(|tab| tab.set_item(CURRENT, &link).is_err()) {
             // A reload then takes the address, rather than something older.
             let _ = tab.remove_item(CURRENT);
         }
         let storage = browser_storage().ok_or(JsValue::NULL)?;
-        if state.program.sources != self.sources {
-            // Another tab may have taken the draft further, and must not be overwritten.
-            let is_ours = |key: &String| {
-                storage.get_item(key).is_ok_and(|stored| stored.as_ref() == Some(&self.written))
-                    || read(&storage, key).is_some_and(|it| it.program.sources == self.sources)
-            };
-            let key = self.draft.clone().filter(is_ours);
-            let key = key.unwrap_or_else(|| format!("{DRAFT}{}", js_sys::Date::now()));
-            storage.set_item(&key, &link)?;
-            (self.sources, self.draft) = (state.program.sources.clone(), Some(key));
-            self.written.clone_from(&link);
+        if work != self.work {
+            let has_text = work.sources.iter().any(|source| !source.text.trim().is_empty());
+            let lesson = state.learn.lesson.as_ref();
+            if let Some(page) = lesson.filter(|_| work.hands != self.work.hands) {
+                storage.set_item(&lesson_key(page), &link)?;
+            }
+            if has_text && (lesson.is_none() || work.sources != self.work.sources) {
+                let key = self.key_for(state, &work, &storage);
+                storage.set_item(&key, &link)?;
+                (self.draft, self.written) = (Some(key), link.clone());
+            }
+            self.work = work;
         }
         storage.set_item(CURRENT, &link)
+    }
+
+    /// The open draft is overwritten only by a further step of the same work.
+    fn key_for(&self, state: &State, work: &Work, storage: &Storage) -> String {
+        // Another tab may have taken the draft further.
+        let is_ours = |key: &String| {
+            storage.get_item(key).is_ok_and(|stored| stored.as_ref() == Some(&self.written))
+                || read(storage, key).is_some_and(|it| Work::of(&it) == self.work)
+        };
+        let pinned = state.compare.baseline.as_ref().map(|baseline| &baseline.sources);
+        let leaves_pin = pinned == Some(&self.work.sources) && work.sources != self.work.sources;
+        let open = self.draft.clone().filter(|_| !leaves_pin && !self.work.is_lost_in(state));
+        open.filter(is_ours).or_else(|| draft_of(work)).unwrap_or_else(|| {
+            let keys = (js_sys::Date::now() as u64..).map(|time| format!("{DRAFT}{time}"));
+            let mut free = keys.filter(|key| !matches!(storage.get_item(key), Ok(Some(_))));
+            free.next().expect("the keys do not end")
+        })
     }
 
     /// The key of the draft that is open.
     pub fn draft(&self) -> Option<&str> {
         self.draft.as_deref()
     }
+}
+
+fn draft_of(work: &Work) -> Option<String> {
+    drafts().into_iter().find(|draft| Work::of(&draft.state) == *work).map(|draft| draft.key)
+}
+
+fn lesson_key(Bookmark { name, page }: &Bookmark) -> String {
+    format!("slotscope.v1.lesson.{name}.{page}")
+}
+
+/// Gives a lesson's page the schedules that the student last made on it.
+pub fn recall_lesson_hands(state: &mut learn::State) {
+    let stored = || read(&browser_storage()?, &lesson_key(state.lesson.as_ref()?));
+    if let Some(State { learn: stored, .. }) = stored() {
+        (state.hand, state.other_hands) = (stored.hand.or(state.hand.take()), stored.other_hands);
+    }
+}
+
+/// Whether this tab has saved its state, which may be newer than its address.
+pub fn has_tab_state() -> bool {
+    tab_storage().is_some_and(|tab| read(&tab, CURRENT).is_some())
 }
 
 pub fn browser_storage() -> Option<Storage> {
@@ -112,76 +184,4 @@ pub fn delete(draft: &Draft) {
         // A draft that cannot be removed stays in the list, which says as much.
         let _ = storage.remove_item(&draft.key);
     }
-}
-
-pub fn address() -> String {
-    window().location().href().unwrap_or_default()
-}
-
-/// The state in an address, or `None` if the address has no fragment.
-pub fn link_in(address: &str) -> Option<Result<State, LinkError>> {
-    let (_, fragment) = address.split_once('#').filter(|(_, fragment)| !fragment.is_empty())?;
-    Some(link::decode(fragment))
-}
-
-/// Whether this is a reload of a tab that saved its state, which may be newer than its address.
-pub fn is_reload() -> bool {
-    let entries =
-        window().performance().map(|performance| performance.get_entries_by_type("navigation"));
-    let kind =
-        entries.and_then(|entries| js_sys::Reflect::get(&entries.get(0), &"type".into()).ok());
-    kind.is_some_and(|kind| kind == "reload")
-        && tab_storage().is_some_and(|tab| read(&tab, CURRENT).is_some())
-}
-
-/// The whole link to `state`.
-pub fn address_of(state: &State) -> String {
-    format!("{}#{}", page_address(), link::encode(state))
-}
-
-/// Whether the page is a frame in another, where it has no header and saves nothing.
-pub fn is_embedded() -> bool {
-    thread_local!(static IS_EMBEDDED: bool = page_address().ends_with(EMBED));
-    IS_EMBEDDED.with(|it| *it)
-}
-
-pub fn embedded_address_of(state: &State) -> String {
-    format!("{}{EMBED}#{}", site_address(), link::encode(state))
-}
-
-pub fn unembedded_address_of(state: &State) -> String {
-    format!("{}#{}", site_address(), link::encode(state))
-}
-
-fn site_address() -> String {
-    page_address().split('?').next().unwrap_or_default().to_owned()
-}
-
-pub fn page_address() -> String {
-    address().split('#').next().unwrap_or_default().to_owned()
-}
-
-fn usable_address(state: &State) -> String {
-    Some(address_of(state)).filter(|it| it.len() <= MAX_ADDRESS_BYTES).unwrap_or_else(page_address)
-}
-
-// A browser may refuse to change the address too often. It then catches up at the next change.
-
-pub fn replace_address(state: &State) {
-    let address = usable_address(state);
-    let _ = window()
-        .history()
-        .and_then(|it| it.replace_state_with_url(&JsValue::NULL, "", Some(&address)));
-}
-
-/// The back button then returns to what was there.
-pub fn push_address(state: &State) {
-    // A frame shares the history of the page around it.
-    if is_embedded() {
-        return replace_address(state);
-    }
-    let address = usable_address(state);
-    let _ = window()
-        .history()
-        .and_then(|it| it.push_state_with_url(&JsValue::NULL, "", Some(&address)));
 }

@@ -25,6 +25,7 @@ impl State {
         let mut baseline = self.baseline.clone()?;
         if baseline.sources.is_empty() {
             baseline.sources.clone_from(&open.sources);
+            baseline.logged.clone_from(&open.logged);
             baseline.options.log_shader = open.options.log_shader;
         }
         Some(baseline)
@@ -69,6 +70,8 @@ pub struct Comparison {
     pub after: Measure,
     /// Absent unless both have the view. All its origins are those of the open program.
     pub diff: Option<Diff>,
+    /// The diff is empty, but only because its view leaves out what differs in the code.
+    pub differs_elsewhere: bool,
 }
 
 /// The figures of one stage. A stage that is over a limit has both figures and an error.

@@ -56,7 +56,7 @@ pub struct Culprit {
 }
 
 /// A digest of everything in a program that can change its code. Links store it.
-pub fn digest(Program { sources, target, options }: &Program) -> String {
+pub fn digest(Program { sources, target, options, logged }: &Program) -> String {
     let switches = [options.one_per_word, options.unoptimised].map(u32::from);
     let numbers = [options.register_limit, options.log_shader]
         .map(|it| it.map_or(0, |it| it.wrapping_add(1)));
@@ -67,7 +67,9 @@ pub fn digest(Program { sources, target, options }: &Program) -> String {
         .chain(options.heuristic.map(|heuristic| heuristic.name()))
         .chain(options.fault.as_deref())
         .chain(options.input_kind.as_deref())
-        .chain(options.like_mesa.then_some("like_mesa"));
+        .chain(options.like_mesa.then_some("like_mesa"))
+        .chain(logged.iter().filter(|_| options.external).map(|it| it.run.log.as_str()))
+        .chain(options.patches.iter().map(|it| it.text.as_str()));
     let bytes = texts.flat_map(|text| text.bytes().chain([0]));
     let bytes = bytes.chain(switches.into_iter().chain(numbers).flat_map(u32::to_le_bytes));
     format!("{:08x}", view::Fnv::BITS_32.digest(bytes))
@@ -113,6 +115,9 @@ pub struct Input {
     pub group: Text,
     /// As it would be typed. Empty for a texture that is not of one colour.
     pub value: String,
+    /// How many values it takes.
+    pub count: u32,
+    pub holds_integers: bool,
 }
 
 /// The values of one run, to show beside the lines of the panes.

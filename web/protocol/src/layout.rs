@@ -75,7 +75,7 @@ macro_rules! panes {
 // They are sorted by name, because that is the order in which a link lists them.
 panes! {
     Board "board" "Board",
-    Bound "bound" "How good",
+    Bound "bound" "Lower bounds",
     Changes "changes" "Figures",
     Check "check" "Check",
     Debugger "debugger" "Debugger",
@@ -88,10 +88,11 @@ panes! {
     Lowered "lowered" "Lowered IR",
     Nir "nir" "NIR",
     Passes "passes" "Passes",
+    Patch "patch" "Patch",
     Preview "preview" "Preview",
     Problems "problems" "Problems",
     Reasons "reasons" "Why here",
-    Reduce "reduce" "Reduce",
+    Reduce "reduce" "Next step",
     Registers "registers" "Registers",
     Schedule "schedule" "Schedule",
     Source "source" "Source",
@@ -108,6 +109,9 @@ pub struct Panes {
     pub closed: BTreeSet<Pane>,
     #[serde(deserialize_with = "lenient::option")]
     pub maximised: Option<Pane>,
+    /// The pane on show where several share one place, as they do on a phone.
+    #[serde(deserialize_with = "lenient::option")]
+    pub front: Option<Pane>,
     /// The panes that show their second tab.
     #[serde(deserialize_with = "lenient::set")]
     pub second_tab: BTreeSet<Pane>,

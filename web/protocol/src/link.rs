@@ -8,7 +8,13 @@ use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 use percent_encoding::percent_decode_str;
 
-use crate::State;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{Program, State};
+
+/// Where this build of the site is published, if its builder has said so.
+pub const PUBLIC_ADDRESS: Option<&str> = option_env!("SLOTSCOPE_ADDRESS");
 
 const FORMAT: u32 = 1;
 const COMPRESSION_LEVEL: u8 = 9;
@@ -48,7 +54,38 @@ impl std::error::Error for LinkError {}
 
 /// The part of the link after `#`.
 pub fn encode(state: &State) -> String {
-    encode_json(&serde_json::to_vec(state).expect("a state has only strings for keys"))
+    let mut json = to_json(state);
+    if let Some(baseline) = json.pointer_mut("/compare/baseline") {
+        remove_defaults(baseline, &to_json(&Program::default()));
+    }
+    remove_defaults(&mut json, &to_json(&State::default()));
+    encode_json(json.to_string().as_bytes())
+}
+
+/// The way through text keeps an `f32` short, where `to_value` would widen it.
+fn to_json(value: &impl Serialize) -> Value {
+    let text = serde_json::to_vec(value).expect("a state has only strings for keys");
+    serde_json::from_slice(&text).expect("JSON was just written")
+}
+
+fn remove_defaults(json: &mut Value, defaults: &Value) {
+    if let (Value::Object(fields), Value::Object(defaults)) = (json, defaults) {
+        for (name, default) in defaults {
+            match fields.get_mut(name) {
+                Some(field) if field == default => drop(fields.remove(name)),
+                Some(field) => remove_defaults(field, default),
+                None => {}
+            }
+        }
+    }
+}
+
+/// Whether a pasted text is a link, rather than a shader or a log that may mention one.
+pub fn is_link(text: &str) -> bool {
+    let text = text.trim_start_matches(|it: char| it.is_whitespace() || "<>\"'(".contains(it));
+    let starts_as_one = ["http", "#v1."].iter().any(|start| text.starts_with(start));
+    let first_word = text.split_whitespace().next().unwrap_or_default();
+    starts_as_one && decode(first_word) != Err(LinkError::NotALink) && !text.contains([';', '{'])
 }
 
 fn encode_json(json: &[u8]) -> String {
@@ -127,6 +164,34 @@ mod tests {
             format!("http://localhost/#{start}%250A{end}"),
         ] {
             assert_eq!(decode(&link), Ok(sample()), "{link}");
+        }
+    }
+
+    #[test]
+    fn defaults_are_left_out_at_every_depth() {
+        let mut state = sample();
+        state.compare.baseline = Some(Program::default());
+        let fragment = encode(&state);
+        let json =
+            decompress_to_vec_zlib_with_limit(&compressed_bytes(&fragment[3..]).unwrap(), 9999);
+        let json = String::from_utf8(json.unwrap()).unwrap();
+        assert!(!["null", "false", "[]", "learn"].iter().any(|it| json.contains(it)), "{json}");
+        assert_eq!(decode(&fragment), Ok(state));
+    }
+
+    #[test]
+    fn a_link_is_told_from_text_that_mentions_one() {
+        let link = format!("https://example.org/#{}", encode(&sample()));
+        for text in [&link, &format!("> <{link}>\n"), &link[..50], &link[20..]] {
+            assert!(is_link(text), "{text}");
+        }
+        for text in [
+            &format!("// {link}"),
+            &format!("{link}\nvoid main() {{}}"),
+            "https://example.org/#top",
+            "#version 100",
+        ] {
+            assert!(!is_link(text), "{text}");
         }
     }
 

@@ -30,6 +30,8 @@ pub struct ImportedStage {
     /// Such as `Mesa's code`.
     pub label: String,
     pub title: String,
+    /// The shader's number in the log. Bare words have none.
+    pub number: Option<u32>,
     pub has_nir: bool,
     /// The ranges of the text that suffice to read this stage again, in the editor's units. If there
     /// are none, the whole text is needed.
@@ -100,6 +102,7 @@ mod tests {
             stage: Stage::Fragment,
             label: String::new(),
             title: String::new(),
+            number: None,
             has_nir: false,
             needed,
             number_when_trimmed: None,

@@ -8,7 +8,7 @@ use crate::{Build, Selection, SourceSpan, Stage, debug};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct File {
     pub name: String,
-    pub bytes: Vec<u8>,
+    pub text: String,
 }
 
 /// Something that a pane can show of a compiled stage.
@@ -73,6 +73,9 @@ pub struct Recognition {
     pub stages: Vec<Stage>,
     /// Whether the sole tab holds one shader that belongs under another tab.
     pub is_misplaced: bool,
+    /// Why this text cannot be reduced, or exported as a test, whatever is wrong with it.
+    pub why_no_reduction: Option<String>,
+    pub why_no_test: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -112,6 +115,8 @@ pub struct Overview {
     pub costs: Vec<LineCost>,
     /// For each origin, the index of its line in `costs`.
     pub origin_lines: Vec<Option<u32>>,
+    /// Where the stage starts in a text that holds several, in the editor's units.
+    pub text_start: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -162,6 +167,8 @@ pub struct Relatives {
     pub selection: Option<Selection>,
     /// Whether a saved selection no longer exists, so that the nearest was taken.
     pub moved: bool,
+    /// The stage that the pointer's text belongs to, if it is not the one that was asked about.
+    pub other_stage: Option<Stage>,
     /// In ascending order.
     pub origins: Vec<OriginId>,
     pub spans: Vec<SourceSpan>,

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use view::external::CompilerRun;
+
 use crate::{Heuristic, Stage, lenient};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,6 +14,28 @@ pub struct Program {
     pub sources: Vec<Source>,
     pub target: String,
     pub options: Options,
+    /// What the user's own compiler last made of the sources. It counts under [`Options::external`].
+    pub logged: Option<LoggedRun>,
+}
+
+/// A run of the compiler that `slotscope serve --compiler` names.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LoggedRun {
+    /// The [`Program::digest_of_sources`] of what it was given.
+    pub sources: String,
+    /// The chip that its log is for.
+    pub target: String,
+    pub run: CompilerRun,
+}
+
+/// A stage's assembly, as the user has edited it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Patch {
+    pub stage: Stage,
+    pub text: String,
+    /// The digest of the code that was edited.
+    pub base: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +67,19 @@ pub struct Options {
     pub fault: Option<String>,
     /// The number of the one shader of a log to show.
     pub log_shader: Option<u32>,
+    /// The code is that of the user's own compiler.
+    pub external: bool,
+    /// There is at most one for each stage.
+    pub patches: Vec<Patch>,
+}
+
+impl Options {
+    /// Forgets the options that say something about one text, and would be false of another.
+    pub fn forget_document(&mut self) {
+        (self.input_kind, self.log_shader, self.fault) = (None, None, None);
+        self.inputs.clear();
+        self.patches.clear();
+    }
 }
 
 /// A stretch of one stage's source, counted as editors count: in UTF-16 units, with CRLF as one.
@@ -63,6 +100,30 @@ impl Program {
         match self.sources.iter_mut().find(|source| source.stage == stage) {
             Some(source) => source.text = text,
             None => self.sources.push(Source { stage, text }),
+        }
+    }
+
+    pub fn digest_of_sources(&self) -> String {
+        let texts =
+            Stage::ALL.into_iter().flat_map(|stage| self.text(stage).trim().bytes().chain([0]));
+        format!("{:016x}", view::Fnv::BITS_64.digest(texts))
+    }
+
+    /// The run of the user's own compiler, if it is about these sources and this target.
+    pub fn current_run(&self) -> Option<&CompilerRun> {
+        let is_current =
+            |it: &&LoggedRun| it.target == self.target && it.sources == self.digest_of_sources();
+        self.logged.as_ref().filter(is_current).map(|it| &it.run)
+    }
+
+    /// The same program as Slotscope compiles it.
+    pub fn as_own(&self) -> Program {
+        let options = Options { external: false, patches: Vec::new(), ..self.options.clone() };
+        Program {
+            sources: self.sources.clone(),
+            target: self.target.clone(),
+            options,
+            logged: None,
         }
     }
 

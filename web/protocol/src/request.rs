@@ -16,7 +16,14 @@ use crate::history::History;
 use crate::message::{
     Catalog, File, ListingKind, Outcome, Overview, PassDiff, Pointer, Relatives, View,
 };
-use crate::{PassChoice, Program, Source, Stage, State, compare, debug, editor, learn, tune};
+use crate::{
+    LoggedRun, PassChoice, Patch, Program, Source, Stage, State, compare, debug, editor, learn,
+    tune,
+};
+
+/// Where `slotscope serve --compiler` takes requests, relative to the page. The page uses it only if
+/// the query of its own address is the same word.
+pub const COMPILER_PATH: &str = "compiler";
 
 pub trait Request: Into<AnyRequest> {
     type Response: Serialize + DeserializeOwned;
@@ -77,9 +84,9 @@ requests! {
     Explain { stage: Stage, pointer: Pointer } -> Option<Relatives>;
 
     /// The names that may be typed at the end of `text`, or with `members` those after a dot.
-    Complete { stage: Stage, text: String, members: bool } -> Vec<editor::Completion>;
+    Complete { program: Program, stage: Stage, text: String, members: bool } -> Vec<editor::Completion>;
     /// Describes the innermost call of a known function that is still open at the end of `text`.
-    DescribeCall { stage: Stage, text: String } -> Option<editor::Call>;
+    DescribeCall { program: Program, stage: Stage, text: String } -> Option<editor::Call>;
 
     /// Measures the stage against the limits of its chip.
     GetFit { stage: Stage } -> Option<tune::Verdict>;
@@ -96,6 +103,11 @@ requests! {
     Check { program: Program } -> debug::CheckReport;
     /// Runs one set of inputs. The values after `pass` are reported too.
     Run { setup: debug::Setup, pass: Option<PassChoice> } -> Result<debug::Run, String>;
+    /// The stage's assembly before any patch, ready to be edited.
+    GetUnpatched { stage: Stage } -> Option<Patch>;
+    /// Only the server of `slotscope serve --compiler` can answer this. It also answers [`Reduce`]
+    /// and [`Export`] for that compiler.
+    RunCompiler { program: Program } -> Option<LoggedRun>;
     GetMachineStep { setup: debug::Setup, index: u32 } -> Option<debug::MachineStep>;
     /// Does one slice of a reduction. The first slice has no `progress`.
     Reduce { program: Program, progress: Option<debug::Progress> }
@@ -173,7 +185,7 @@ mod tests {
         state.program.set_text(Stage::Geometry, "void main() {}".into());
         state.program.options.heuristic = Some(Heuristic::SourceOrder);
         state.panes.closed.insert(Pane::Hex);
-        state.panes.maximised = Some(Pane::Nir);
+        (state.panes.maximised, state.panes.front) = (Some(Pane::Nir), Some(Pane::Hex));
         state.compare.view = compare::Subject::GlslIr;
         state.debug.miscompile = Some(debug::Miscompile::default());
         let batch = [AnyRequest::from(Export { state: Box::new(state), page: "page".into() })];

@@ -102,19 +102,4 @@ impl Assignments<'_> {
             }
         }
     }
-
-    /// Lists the assigned names that are no uniform, sampler, input or system value of the program.
-    pub fn unused(self, table: &UniformTable, is_input: impl Fn(&str) -> bool) -> Vec<String> {
-        let is_used = |name: &str| {
-            uniforms::find(table, name).is_some()
-                || table.samplers.iter().any(|sampler| sampler.name == name)
-                || is_input(name)
-                || SYSTEM_VALUES.iter().any(|(known, _)| *known == name)
-        };
-        self.0
-            .iter()
-            .map(|assignment| assignment.name.clone())
-            .filter(|name| !is_used(name))
-            .collect()
-    }
 }

@@ -3,6 +3,7 @@
 
 mod assignments;
 mod textures;
+mod validate;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -72,11 +73,11 @@ impl<'a> NamedExecutor<'a> {
         let mut named = Self::new(records[index].snapshot.executor(model));
         let is_named = |named: &Self| !named.inputs.is_empty() || !named.outputs.is_empty();
         // Ports get their names in I/O lowering, which leaves them at the variables' locations. So
-        // a record from before that pass borrows the ports of the first record that has any.
-        let all = records.iter().map(|record| Self::new(record.snapshot.executor(model)));
+        // a record from before that pass borrows the ports of the next record that has any.
+        let mut later =
+            records[index + 1..].iter().map(|it| Self::new(it.snapshot.executor(model)));
         if !is_named(&named)
-            && let Some((first_named, lowered)) = all.enumerate().find(|(_, named)| is_named(named))
-            && first_named > index
+            && let Some(lowered) = later.find(is_named)
         {
             named = Self { executor: named.executor, ..lowered };
         }

@@ -12,14 +12,7 @@ const LAYERS: u32 = 3;
 /// without a seam, so a rounding error in a coordinate is only a small error in the texel.
 pub fn built_in(ty: SamplerType, sampler: u32) -> Texture {
     let level = |level: u32| {
-        let side = SIZE >> level;
-        let layers = if ty.array { LAYERS } else { 1 };
-        let size = match ty.dimension {
-            Dimension::D1 | Dimension::Buffer => [side, layers, 1],
-            Dimension::D2 | Dimension::Rect | Dimension::Multisample => [side, side, layers],
-            Dimension::D3 => [side; 3],
-            Dimension::Cube => [side, side, 6 * layers],
-        };
+        let size = size_of(ty, level);
         Image::from_bits(size, |at| {
             let channel = |channel: u32| {
                 let wave = |axis: usize| {
@@ -33,6 +26,20 @@ pub fn built_in(ty: SamplerType, sampler: u32) -> Texture {
             [0, 1, 2, 3].map(channel)
         })
     };
+    filtered(ty, (0..=SIZE.ilog2()).map(level).collect())
+}
+
+fn size_of(ty: SamplerType, level: u32) -> [u32; 3] {
+    let (side, layers) = (SIZE >> level, if ty.array { LAYERS } else { 1 });
+    match ty.dimension {
+        Dimension::D1 | Dimension::Buffer => [side, layers, 1],
+        Dimension::D2 | Dimension::Rect | Dimension::Multisample => [side, side, layers],
+        Dimension::D3 => [side; 3],
+        Dimension::Cube => [side, side, 6 * layers],
+    }
+}
+
+fn filtered(ty: SamplerType, levels: Vec<Image>) -> Texture {
     // OpenGL leaves it to each chip how a comparison is filtered.
     let filter = if ty.shadow { Filter::Nearest } else { Filter::Linear };
     Texture {
@@ -41,16 +48,11 @@ pub fn built_in(ty: SamplerType, sampler: u32) -> Texture {
         mipmap: Some(filter),
         wrap: [Wrap::Repeat; 3],
         depth_mode: ty.shadow.then_some(DepthMode::Luminance),
-        ..Texture::new((0..=SIZE.ilog2()).map(level).collect())
+        ..Texture::new(levels)
     }
 }
 
 /// Makes a texture of the built-in size with the same texel everywhere, and no mipmaps.
 pub fn plain(ty: SamplerType, texel: [u32; 4]) -> Texture {
-    let waves = built_in(ty, 0);
-    Texture {
-        levels: vec![Image::from_bits(waves.levels[0].size, |_| texel)],
-        mipmap: None,
-        ..waves
-    }
+    Texture { mipmap: None, ..filtered(ty, vec![Image::from_bits(size_of(ty, 0), |_| texel)]) }
 }

@@ -72,7 +72,7 @@ impl<'a> Preview<'a> {
             return Err(no_code());
         }
         if compilation.stages.iter().any(|stage| stage.imported.is_some()) {
-            return Err("imported code has no picture, but it can be run and checked".to_owned());
+            return Err("code that was read from a log or from hex has no picture".to_owned());
         }
         let first = compilation.stages.first().ok_or_else(no_code)?.stage;
         compilation.stage(Stage::Fragment).ok_or("add a fragment shader to see a picture")?;

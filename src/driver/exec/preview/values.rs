@@ -57,10 +57,11 @@ impl Preview<'_> {
 
     fn control(&self, uniform: &Uniform, number: usize) -> Control {
         let (name, values) = (uniform.name.clone(), self.default_values(uniform, number));
+        let holds_integers = uniform.scalar != Scalar::Float;
         if let Some(parameter) = self.compilation.parameters.iter().find(|it| it.name == name) {
             let step = parameter.step.unwrap_or((parameter.most - parameter.least) / 100.0);
             let range = [parameter.least, parameter.most, step].map(shortest);
-            return Control { name, label: parameter.label.clone(), values, range };
+            return Control { name, label: parameter.label.clone(), values, range, holds_integers };
         }
         let size = values.iter().fold(0.0, |size, value| value.abs().max(size));
         let range = match uniform.scalar {
@@ -69,7 +70,7 @@ impl Preview<'_> {
             Scalar::Float if name.to_ascii_lowercase().contains("time") => [0.0, 60.0, 0.05],
             Scalar::Float => [0.0, libm::ceil(2.0 * size).max(1.0), 0.01],
         };
-        Control { name, label: type_name(uniform), values, range }
+        Control { name, label: type_name(uniform), values, range, holds_integers }
     }
 
     /// `number` tells apart uniforms that would otherwise be given the same colour.

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use backend::log::{self, Line, LoggedShader, Sections, own_layout};
+use backend::flow::Sink;
+use backend::log::{self, Line, LoggedPass, LoggedShader, Sections, own_layout};
 use backend::{Backend, Code, ImportedWords};
 use base::machine::Interface;
 use base::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
@@ -11,12 +12,13 @@ use nir::{Shader, Value};
 use view::OriginId;
 
 use super::text::LoggedListing;
-use super::{Log, LogShader, READ_WORDS, crash, format};
+use super::{Log, LogShader, READ_WORDS, crash, format, unsupported_chip, without_prefixes};
 use crate::readers::{Entry, READ_NIR, ReadOptions};
-use crate::{CompiledStage, Product};
+use crate::{Compilation, CompiledStage, DetectedInput, InputFile, InputKind, Product, Request};
 
 /// A stage gets at most this many warnings of each kind. Random words would give thousands.
 const MAX_WARNINGS: usize = 16;
+const FROM_TGSI: &str = "it was compiled from TGSI, which Slotscope does not run";
 
 /// The compiler that made some imported words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +51,10 @@ pub struct Imported {
     pub is_whole: bool,
     /// If the words cannot be checked against NIR, this says why.
     pub why_unrunnable: Option<&'static str>,
+    /// Whether the assembly beside the hex says something else, which is an error.
+    pub has_wrong_text: bool,
+    /// The failures that the driver itself reports.
+    pub complaints: Vec<String>,
     /// Whether the log has NIR for the stage that could not be read.
     pub is_partly_unread: bool,
     /// The parts of the log that are enough to import this stage again. That import gives the same
@@ -70,9 +76,41 @@ pub fn read(
     options: ReadOptions,
     runner: &mut Runner,
 ) -> Result<Vec<Entry>, Failure> {
+    let (text, targets) = (&sources[file].text, options.target.known());
+    match Log::of(text, targets) {
+        Some(log) => read_known(&log, sources, file, options, runner),
+        None => {
+            let (line, chips) = unsupported_chip(text, targets)
+                .ok_or_else(|| Failure::internal("the text is no log"))?;
+            let error = Diagnostic::error(
+                Span::new(file, line),
+                format!("this log is from another chip: {chips} are not targets"),
+            );
+            Err(error.with_help("to have Slotscope compile the log's NIR, read it as NIR").into())
+        }
+    }
+}
+
+/// Compiles a request whose only file is this `log`, which is cut from a file after some lines.
+pub fn compile(request: &Request, log: &Log, lines_before: u32) -> Compilation {
+    let InputFile { name, text, .. } = &request.files[0];
+    let mut sources = Sources::default();
+    let file = sources.add(name, without_prefixes(text));
+    sources.set_lines_before(file, lines_before);
+    let stages = Vec::from_iter(log.chosen(request.log_shader).iter().map(|it| it.stage));
+    let detected = vec![DetectedInput { kind: InputKind::Log, stages }];
+    Compilation::of_log(request, (sources, detected), file, log)
+}
+
+/// Like [`read`], for a file that has been found to hold this `log`.
+pub fn read_known(
+    log: &Log,
+    sources: &Sources,
+    file: FileId,
+    options: ReadOptions,
+    runner: &mut Runner,
+) -> Result<Vec<Entry>, Failure> {
     let (text, start) = (&sources[file].text, Span::new(file, 0..0));
-    let log = Log::of(text, options.target.known())
-        .ok_or_else(|| Failure::internal("the text is no log"))?;
     if log.target != options.target {
         let error = Diagnostic::error(start, format!("this log is from {}", log.target.title()));
         return Err(error.with_help(format!("choose the target {}", log.target.name())).into());
@@ -82,7 +120,7 @@ pub fn read(
         let message = format!("the shaders of this log are numbered 1 to {}", log.shaders.len());
         return Err(Diagnostic::error(start, message).into());
     }
-    let importer = Importer { text, file, log: &log };
+    let importer = Importer { text, file, log };
     let stages = chosen.into_iter().map(|shader| importer.import(shader, runner));
     let entries = stages.map(|stage| Ok(Entry::Imported(Box::new(stage?)))).collect();
     runner.context.diagnostics.extend(crash(text, file));
@@ -107,7 +145,7 @@ impl Importer<'_> {
             pair.ok_or_else(|| Failure::internal("the stage has no back end"))?;
         runner.stage = stage;
         let first_origin = runner.context.origins.synthetic().id();
-        let (lines, nir) = (self.lines(shader), self.nir(shader, runner)?);
+        let (lines, nir) = (self.lines(shader), self.nir(shader, backend, runner)?);
         let bare = || Interface::new(stage, Default::default());
         let interface = nir.as_ref().map_or_else(bare, |nir| nir.interface.clone());
         let consumer = self.consumer(shader, &interface).map_or_else(Vec::new, |it| self.lines(it));
@@ -123,26 +161,44 @@ impl Importer<'_> {
         if self.log.author == Author::Slotscope && !is_like_mesa {
             use_own_layout(&lines, &mut found);
         }
-        found.needed = with_closing_rules(&lines, std::mem::take(&mut found.needed));
-        for (info, listing) in std::mem::take(&mut found.listings) {
-            runner.translate(info, |_| Ok(LoggedListing::new(listing, stage)))?;
+        let mut complaints = Vec::new();
+        for (line, complaint) in lines
+            .iter()
+            .filter_map(|line| Some((line, format.complaint(&line.text)?)))
+            .take(MAX_WARNINGS)
+        {
+            found.needed.push(line.span);
+            found
+                .diagnostics
+                .push(Diagnostic::warning(line.span, format!("the driver says: {complaint}")));
+            complaints.push(complaint.to_owned());
         }
-        if !found.is_whole {
+        if shader.name == "TGSI" {
+            let is_before_code = |line: &&Line| !format.is_mark(&line.text);
+            found.keep(&lines[..lines.iter().take_while(is_before_code).count()]);
+        }
+        found.needed = with_closing_rules(&lines, std::mem::take(&mut found.needed));
+        for LoggedPass { info, listing, program } in std::mem::take(&mut found.listings) {
+            runner.translate(info, |_| Ok(LoggedListing::new(listing, stage).running(program)))?;
+        }
+        if !found.is_whole && !found.diagnostics.iter().any(Diagnostic::is_error) {
             let end = lines.last().map(|line| line.span);
             runner.context.diagnostics.push(cut_off(end, stage, found.dwords.is_empty()));
         }
         let why_unrunnable = match (&nir, found.is_whole) {
             (_, false) => Some("the log lacks some or all of its machine words"),
+            (None, _) if shader.name == "TGSI" => Some(FROM_TGSI),
             (None, _) => Some("there is no NIR to say what the words should compute"),
             _ => found.lack,
         };
-        let (author, title) = (self.log.author, self.log.title(shader));
+        let (author, title) = (self.log.author, shader.title());
         let is_partly_unread = shader.has_nir && nir.is_none();
         let imported = Imported {
             author,
             title,
             nir,
             is_partly_unread,
+            complaints,
             why_unrunnable,
             first_origin,
             ..Imported::default()
@@ -151,12 +207,25 @@ impl Importer<'_> {
     }
 
     /// The words are still worth showing if the NIR cannot be read.
-    fn nir(&self, shader: &LogShader, runner: &mut Runner) -> Result<Option<Shader>, Failure> {
+    fn nir(
+        &self,
+        shader: &LogShader,
+        backend: &dyn Backend,
+        runner: &mut Runner,
+    ) -> Result<Option<Shader>, Failure> {
         if !shader.has_nir {
             return Ok(None);
         }
-        let span = Span::new(self.file, shader.bytes.clone());
-        match nir::read::read(self.text, span, &mut runner.context.origins) {
+        // A driver that gives up prints the NIR a second time.
+        let (start, text) = (shader.bytes.start, &self.text[shader.bytes.clone()]);
+        let span =
+            Span::new(self.file, start..start + text.find(super::FAILED).unwrap_or(text.len()));
+        match nir::read::read_for(
+            Some(backend.exact_integers().is_none()),
+            self.text,
+            span,
+            &mut runner.context.origins,
+        ) {
             Ok(nir) => runner.translate(READ_NIR, |_| Ok(nir)).map(Some),
             Err(Diagnostic { span, message, .. }) => {
                 let message = format!("this NIR cannot be read: {message}");
@@ -169,10 +238,7 @@ impl Importer<'_> {
     /// The geometry shader that reads this stage's outputs, and so decides their places.
     fn consumer(&self, shader: &LogShader, interface: &Interface) -> Option<&LogShader> {
         interface.next_stage.filter(|&next| next == Stage::Geometry)?;
-        let candidates = self.log.shaders.iter().filter(|it| it.stage == Stage::Geometry);
-        candidates
-            .filter(|it| it.name == shader.name)
-            .min_by_key(|it| it.number.abs_diff(shader.number))
+        self.log.geometry_shader_near(shader)
     }
 }
 
@@ -187,6 +253,8 @@ impl Default for Imported {
             is_whole: true,
             why_unrunnable: Some("there is no NIR to say what the words should compute"),
             is_partly_unread: false,
+            has_wrong_text: false,
+            complaints: Vec::new(),
             needed: Vec::new(),
             first_origin: 0,
         }
@@ -244,7 +312,10 @@ pub fn import_words(
     imported: Imported,
     runner: &mut Runner,
 ) -> Result<CompiledStage, Failure> {
-    let Sections { dwords, layout, links, word_lines, needed, .. } = found;
+    let Sections { dwords, layout, links, word_lines, needed, mut diagnostics, .. } = found;
+    let has_wrong_text = diagnostics.iter().any(Diagnostic::is_error);
+    diagnostics.sort_by_key(|it| !it.is_error());
+    runner.context.diagnostics.extend(diagnostics.into_iter().take(2 * MAX_WARNINGS));
     let stage = interface.stage;
     interface.outputs.retain(|port| !found.unread_outputs.contains(&port.location));
     let line_of = |at: u32| word_lines.range(..=at).next_back().map(|(_, &span)| span);
@@ -267,7 +338,7 @@ pub fn import_words(
         })?;
     if let Some(code) = code.as_deref() {
         if found.is_whole {
-            runner.context.diagnostics.extend(warnings(backend, code, imported.author, &line_of));
+            runner.context.diagnostics.extend(warnings(backend, code, &imported, &line_of));
         }
         if runner.records.iter().all(|record| record.stage != stage) {
             runner.translate(READ_WORDS, |_| Ok(LoggedListing::new(code.assembly(), stage)))?;
@@ -275,15 +346,27 @@ pub fn import_words(
     }
     let has_links = !links.is_empty();
     let values = links.into_iter().filter_map(|(site, link)| Some((site, link.value?))).collect();
-    let imported =
-        Some(Imported { values, has_links, is_whole: found.is_whole, needed, ..imported });
-    Ok(CompiledStage { stage, product: code.map(Product::Code), succeeded: true, imported })
+    let imported = Some(Imported {
+        values,
+        has_links,
+        has_wrong_text,
+        is_whole: found.is_whole,
+        needed,
+        ..imported
+    });
+    Ok(CompiledStage {
+        stage,
+        product: code.map(Product::Code),
+        succeeded: true,
+        imported,
+        unpatched: None,
+    })
 }
 
 fn warnings(
     backend: &dyn Backend,
     code: &dyn Code,
-    author: Author,
+    imported: &Imported,
     line_of: &dyn Fn(u32) -> Option<Span>,
 ) -> Vec<Diagnostic> {
     let Some(flow) = code.flow() else { return Vec::new() };
@@ -292,10 +375,12 @@ fn warnings(
         step.map_or_else(|| format!("the code at {at}"), |step| step.title.clone())
     };
     let mut violations = backend.violations(code.dwords());
-    if let (Author::Mesa, Some(format)) = (author, backend.log_format()) {
+    if let (Author::Mesa, Some(format)) = (imported.author, backend.log_format()) {
         violations.retain(|it| !format.depends_on_chip(&it.rule));
     }
-    let violations = violations.into_iter().take(MAX_WARNINGS);
+    // Mesa's TGSI compiler uses forms that the rules do not describe.
+    let most = if imported.why_unrunnable == Some(FROM_TGSI) { 0 } else { MAX_WARNINGS };
+    let violations = violations.into_iter().take(most);
     let illegal = violations.map(|violation| {
         let message = format!("{} breaks the rule {}", title(violation.at), violation.rule.name);
         Diagnostic::warning(line_of(violation.at), message).with_help(violation.rule.explanation)
@@ -308,5 +393,12 @@ fn warnings(
         Diagnostic::warning(line_of(step.at), message)
             .with_help("what it finds there can reach an output, a branch or an address")
     });
-    illegal.chain(unwritten).collect()
+    let mut effects = flow.instructions.iter().flat_map(|step| &step.effects);
+    let is_mute = imported.nir.is_some()
+        && !code.layout().outputs.is_empty()
+        && !effects.any(|it| matches!(it.sink, Sink::Output(..) | Sink::Memory));
+    let mute = is_mute.then(|| {
+        Diagnostic::warning(line_of(0), "this shader exports nothing, although its NIR has outputs")
+    });
+    mute.into_iter().chain(illegal).chain(unwritten).collect()
 }

@@ -2,21 +2,24 @@
 
 mod early_exit;
 mod import;
+mod prefixes;
 mod text;
 mod write;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use backend::Targets;
 use backend::log::{LogFormat, own_layout};
-use base::source::{Stage, lines, plain_characters};
+use base::source::{FileId, Stage, lines, plain_characters};
 use base::trace::PassInfo;
 pub use early_exit::{crash, glsl_ir};
-pub use import::{Author, Imported, import_words, read};
+pub use import::{Author, Imported, import_words, read, read_known};
+pub use prefixes::without_prefixes;
 pub use write::write;
 
 use super::ReadOptions;
-use crate::{InputKind, Target};
+use crate::{Compilation, InputFile, InputKind, Request, Target};
 
 pub const READ_WORDS: PassInfo =
     PassInfo::required("read_words", "Reads machine words that come without their NIR.");
@@ -67,6 +70,40 @@ pub struct LogShader {
     /// Whether the back end printed anything about it.
     has_code: bool,
     pub bytes: Range<usize>,
+    lines_before: u32,
+    /// Its place among the shaders of its name and stage, from 1, and how many of those there are.
+    variant: (u32, u32),
+}
+
+impl LogShader {
+    fn new(stage: Stage, name: String, has_nir: bool, bytes: Range<usize>) -> Self {
+        Self {
+            number: 0,
+            stage,
+            name,
+            has_nir,
+            has_code: false,
+            bytes,
+            lines_before: 0,
+            variant: (1, 1),
+        }
+    }
+
+    /// Gives a title such as `GLSL3 fragment shader, variant 2 of 3`.
+    pub fn title(&self) -> String {
+        let name = self.name.replace(char::is_control, " ");
+        let title = format!("{name:.40} {} shader", self.stage.name());
+        match self.variant {
+            (_, 1) => title.trim_start().to_owned(),
+            (rank, count) if !self.has_nir => format!("{title} {rank} of {count}"),
+            (rank, count) => format!("{title}, variant {rank} of {count}"),
+        }
+    }
+
+    /// Whether the driver made it for its own purposes.
+    pub fn is_drivers(&self) -> bool {
+        self.has_nir && !self.name.starts_with("GLSL")
+    }
 }
 
 impl Log {
@@ -78,45 +115,16 @@ impl Log {
         if !signatures.into_iter().any(has) {
             return None;
         }
-        let logged = |dump: nir::read::Dump| LogShader {
-            number: 0,
-            stage: dump.stage,
-            name: dump.name,
-            has_nir: true,
-            has_code: false,
-            bytes: dump.bytes,
-        };
-        let mut shaders: Vec<_> = nir::read::dumps(text).into_iter().map(logged).collect();
-        let lacks_nir = shaders.is_empty();
-        if lacks_nir && text.contains("main") {
-            return None;
-        }
-        let mut target = None;
-        for (start, chip, stage) in marks(text, targets) {
-            if *target.get_or_insert(chip) != chip {
-                continue;
-            }
-            if lacks_nir && shaders.iter().all(|earlier| earlier.stage != stage) {
-                let bytes = if shaders.is_empty() { 0 } else { start }..text.len();
-                shaders.iter_mut().for_each(|it| it.bytes.end = it.bytes.end.min(start));
-                let name = String::new();
-                shaders.push(LogShader {
-                    number: 0,
-                    stage,
-                    name,
-                    has_nir: false,
-                    has_code: true,
-                    bytes,
-                });
-            }
-            let following = shaders.partition_point(|shader| shader.bytes.start <= start);
-            if let Some(shader) = shaders[..following].last_mut() {
-                shader.has_code = true;
-            }
-        }
-        let target = target?;
+        let text = &*without_prefixes(text);
+        let (target, mut shaders) = find_shaders(text, targets)?;
         shaders.retain(|shader| target.has_stage(shader.stage));
-        shaders.iter_mut().zip(1..).for_each(|(shader, number)| shader.number = number);
+        let mut variants = BTreeMap::<_, u32>::new();
+        for (shader, number) in shaders.iter_mut().zip(1..) {
+            let rank = variants.entry((shader.stage, shader.name.clone())).or_default();
+            *rank += 1;
+            (shader.number, shader.variant.0) = (number, *rank);
+        }
+        shaders.iter_mut().for_each(|it| it.variant.1 = variants[&(it.stage, it.name.clone())]);
         let is_ours = has(own_layout::HEADING) || has(nir::LIKE_MESA);
         let author = if is_ours { Author::Slotscope } else { Author::Mesa };
         (!shaders.is_empty()).then_some(Log { target, author, shaders })
@@ -124,7 +132,7 @@ impl Log {
 
     /// The application's own shaders, or all of them if none is named as such.
     pub fn application_shaders(&self) -> Vec<&LogShader> {
-        let is_own = |shader: &LogShader| shader.name.starts_with("GLSL");
+        let is_own = |shader: &LogShader| !shader.is_drivers();
         let has_own = self.shaders.iter().any(is_own);
         self.shaders.iter().filter(|shader| !has_own || is_own(shader)).collect()
     }
@@ -142,43 +150,145 @@ impl Log {
         Stage::ALL.into_iter().filter_map(last).collect()
     }
 
-    /// Lists the shaders with their [`Log::title`]s, the application's own first.
+    /// Lists the shaders with their titles, the application's own first.
     pub fn choices(&self) -> Vec<(&LogShader, String)> {
         let own = self.application_shaders();
         let is_own = |it: &LogShader| own.binary_search_by_key(&it.number, |it| it.number).is_ok();
         let others = self.shaders.iter().filter(|shader| !is_own(shader));
-        own.iter().copied().chain(others).map(|shader| (shader, self.title(shader))).collect()
+        own.iter().copied().chain(others).map(|shader| (shader, shader.title())).collect()
     }
 
-    /// Gives a title such as `GLSL3 fragment shader, variant 2 of 3`.
-    pub fn title(&self, shader: &LogShader) -> String {
-        let is_variant = |it: &&LogShader| (it.stage, &it.name) == (shader.stage, &shader.name);
-        let variants = self.shaders.iter().filter(is_variant);
-        let rank = variants.clone().filter(|it| it.number <= shader.number).count();
-        let name = shader.name.replace(char::is_control, " ");
-        let title = format!("{name:.40} {} shader", shader.stage.name());
-        match variants.count() {
-            1 => title.trim_start().to_owned(),
-            count => format!("{title}, variant {rank} of {count}"),
-        }
+    /// The nearest geometry shader of the same program, which may read this shader's outputs.
+    fn geometry_shader_near(&self, shader: &LogShader) -> Option<&LogShader> {
+        let index = shader.number as usize - 1;
+        let near = self.shaders.iter().take(index + NEARBY + 1).skip(index.saturating_sub(NEARBY));
+        let candidates = near.filter(|it| it.stage == Stage::Geometry && it.name == shader.name);
+        candidates.min_by_key(|it| it.number.abs_diff(shader.number))
+    }
+
+    /// Imports one shader in a time that does not depend on the length of the log, which is `file`.
+    pub fn import_alone(
+        &self,
+        file: &InputFile,
+        shader: &LogShader,
+        like: &Request,
+    ) -> Compilation {
+        let consumer = self
+            .geometry_shader_near(shader)
+            .filter(|_| shader.stage < Stage::Geometry)
+            .unwrap_or(shader);
+        let (first, last) =
+            if consumer.number < shader.number { (consumer, shader) } else { (shader, consumer) };
+        let excerpt = &file.text[first.bytes.start..last.bytes.end];
+        let excerpt = InputFile { name: file.name.clone(), text: excerpt.to_owned(), stage: None };
+        let cut = |it: &LogShader| LogShader {
+            number: it.number - first.number + 1,
+            bytes: it.bytes.start - first.bytes.start..it.bytes.end - first.bytes.start,
+            ..it.clone()
+        };
+        let shaders =
+            self.shaders[first.number as usize - 1..last.number as usize].iter().map(cut).collect();
+        let request = Request {
+            log_shader: Some(shader.number - first.number + 1),
+            settings: like.settings.clone(),
+            ..Request::new(vec![excerpt], self.target)
+        };
+        import::compile(&request, &Log { shaders, ..*self }, first.lines_before)
     }
 }
 
-/// Finds each line that only one back end prints, and gives its offset with that back end's target
-/// and stage.
-fn marks(text: &str, targets: Targets) -> impl Iterator<Item = (usize, Target, Stage)> {
-    let formats: Vec<_> = formats(targets).collect();
-    lines(text).filter_map(move |line| {
-        let plain = plain_characters(line.text.trim());
-        let found = formats.iter().find(|it| it.format.is_mark(&plain))?;
-        Some((line.start, found.target, found.stage))
+/// Gallium prints this before a shader's TGSI, whose first line names the stage.
+const TGSI: &str = "--TGSI--";
+const TGSI_STAGES: [&str; 5] = ["VERT", "TESS_CTRL", "TESS_EVAL", "GEOM", "FRAG"];
+/// After this line the driver prints once more the NIR that it has given up on.
+const FAILED: &str = "--Failed shader";
+/// A shader's consumer is looked for among this many shaders on either side.
+const NEARBY: usize = 16;
+
+/// Splits a log at its NIR and TGSI. Without either, it has one shader for each back end.
+fn find_shaders(text: &str, targets: Targets) -> Option<(Target, Vec<LogShader>)> {
+    let mut dumps = nir::read::dumps(text).into_iter().peekable();
+    let is_bare = dumps.peek().is_none() && !text.contains(TGSI);
+    if is_bare && text.contains("main") {
+        return None;
+    }
+    let (formats, mut shaders) = (Vec::from_iter(formats(targets)), Vec::<LogShader>::new());
+    let (mut target, mut tgsi, mut has_failed) = (None, None, false);
+    for (line, lines_before) in lines(text).zip(0..) {
+        let (plain, rest) = (plain_characters(line.text.trim()), line.start..text.len());
+        let mark = formats
+            .iter()
+            .find(|it| it.format.is_mark(&plain) && target.is_none_or(|chip| chip == it.target));
+        target = target.or(mark.map(|it| it.target));
+        let new = if let Some(dump) = dumps.next_if(|it| it.bytes.start < line.next) {
+            (!std::mem::take(&mut has_failed))
+                .then(|| LogShader::new(dump.stage, dump.name, true, rest))
+        } else if let Some(index) = tgsi.and(TGSI_STAGES.iter().position(|it| *it == plain)) {
+            // A shader that was translated between the two has both.
+            let is_new = shaders.last().is_none_or(|it| it.has_code);
+            is_new.then(|| {
+                LogShader::new(
+                    Stage::ALL[index],
+                    "TGSI".into(),
+                    false,
+                    tgsi.unwrap_or(0)..text.len(),
+                )
+            })
+        } else {
+            let stage = mark
+                .map(|it| it.stage)
+                .filter(|&stage| is_bare && shaders.iter().all(|it| it.stage != stage));
+            stage.map(|stage| {
+                LogShader::new(
+                    stage,
+                    String::new(),
+                    false,
+                    if shaders.is_empty() { 0..text.len() } else { rest },
+                )
+            })
+        };
+        if let Some(shader) = new {
+            shaders.last_mut().into_iter().for_each(|it| it.bytes.end = shader.bytes.start);
+            let own_lines = lines(&text[shader.bytes.start..line.start]).count() as u32;
+            shaders.push(LogShader { lines_before: lines_before - own_lines, ..shader });
+        }
+        shaders.last_mut().into_iter().for_each(|it| it.has_code |= mark.is_some());
+        has_failed |= plain.starts_with(FAILED);
+        tgsi = if plain.starts_with(TGSI) {
+            Some(line.start)
+        } else {
+            tgsi.filter(|_| mark.is_none() && !TGSI_STAGES.contains(&&*plain))
+        };
+    }
+    Some((target?, shaders))
+}
+
+/// Finds a line which shows that the log is from a chip that is no target, and gives the chip's name.
+pub fn unsupported_chip(text: &str, targets: Targets) -> Option<(Range<usize>, &'static str)> {
+    let formats =
+        Vec::from_iter(formats(targets).filter(|it| text.contains(it.format.signature())));
+    let mut lines = lines(if formats.is_empty() { "" } else { text }).map(|line| line.trim());
+    lines.find_map(|line| {
+        Some((line.bytes(), formats.iter().find_map(|it| it.format.unsupported_chip(line.text))?))
     })
+}
+
+/// Whether a text without machine code was printed by a driver, as opposed to being NIR alone.
+pub fn is_from_driver(text: &str, targets: Targets) -> bool {
+    text.contains("-- NIR --")
+        || crash(text, FileId::from_u32(0)).is_some()
+        || Log::of(text, targets).is_some()
 }
 
 /// The stages to import. The list is empty if the request is for another chip, whose code must be
 /// compiled from the log's NIR.
 pub fn stages(text: &str, options: ReadOptions) -> Vec<Stage> {
-    let Some(log) = Log::of(text, options.target.known()) else { return Vec::new() };
+    let Some(log) = Log::of(text, options.target.known()) else {
+        // Reading it gives the error.
+        return Vec::from_iter(
+            unsupported_chip(text, options.target.known()).map(|_| Stage::Fragment),
+        );
+    };
     let can_compile = log.shaders[0].has_nir && options.kind != Some(InputKind::Log);
     if log.target != options.target && can_compile {
         return Vec::new();

@@ -1,5 +1,7 @@
 //! Wraps a listing from a log so that it can be shown as the record of a pass.
 
+use std::sync::Arc;
+
 use base::machine::{Environment, Executor, Fault, Group, Interface, Invocation, NumberModel};
 use base::source::Stage;
 use base::trace::{InvalidIr, Ir, Level, Snapshot};
@@ -8,13 +10,18 @@ use view::Listing;
 #[derive(Clone)]
 pub struct LoggedListing {
     listing: Listing,
-    /// An empty interface, since the listing cannot be run.
+    /// An empty interface, for a listing that cannot be run.
     interface: Interface,
+    program: Option<Arc<dyn Snapshot>>,
 }
 
 impl LoggedListing {
     pub fn new(listing: Listing, stage: Stage) -> Self {
-        Self { listing, interface: Interface::new(stage, Default::default()) }
+        Self { listing, interface: Interface::new(stage, Default::default()), program: None }
+    }
+
+    pub fn running(self, program: Option<Arc<dyn Snapshot>>) -> Self {
+        Self { program, ..self }
     }
 }
 
@@ -34,12 +41,15 @@ impl Snapshot for LoggedListing {
         origins.len()
     }
 
-    fn executor(&self, _: NumberModel) -> Box<dyn Executor + '_> {
-        Box::new(Unrunnable(&self.interface))
+    fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
+        match &self.program {
+            Some(program) => program.executor(model),
+            None => Box::new(Unrunnable(&self.interface)),
+        }
     }
 
     fn runs(&self) -> bool {
-        false
+        self.program.is_some()
     }
 }
 
@@ -67,6 +77,6 @@ impl Invocation for Unrunnable<'_> {
     fn restart(&mut self, _: usize) {}
 
     fn resume(&mut self, _: &mut Group) -> Result<(), Fault> {
-        Err(Fault::Illegal { at: 0, what: "of a log, only the NIR and the words can run".into() })
+        Err(Fault::Illegal { at: 0, what: "this listing of a log cannot be run".into() })
     }
 }

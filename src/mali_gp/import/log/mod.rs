@@ -6,8 +6,8 @@ mod write;
 use std::collections::BTreeMap;
 
 use backend::log::{
-    Line, LogFormat, LoggedShader, Name, Node, Nodes, Printout, Role, Sections, hex_word, layout,
-    section, sections,
+    Line, LogFormat, LoggedPass, LoggedShader, Name, Node, Nodes, Printout, Role, Sections,
+    hex_word, layout, section, sections,
 };
 use base::machine::{Direction, Layout, UniformWord};
 use base::trace::{Origins, PassInfo};
@@ -15,7 +15,7 @@ use nir::Op;
 
 use crate::GeometryProcessor;
 use crate::ir::assembly::FIRST_STORE_COLUMN;
-use crate::isa::Unit;
+use crate::isa::{self, Unit};
 
 const NODES: &str = "======== node prog seq ========";
 const SLOTS: &str = "========prog instr========";
@@ -39,6 +39,13 @@ impl LogFormat for GeometryProcessor {
 
     fn is_mark(&self, line: &str) -> bool {
         line == NODES || line == SLOTS
+    }
+
+    fn complaint<'a>(&self, line: &'a str) -> Option<&'a str> {
+        let is_failure = ["too big", "unsupported", "not supported", "Failed to allocate"]
+            .iter()
+            .any(|it| line.contains(it));
+        (line.starts_with("gpir: ") && is_failure).then_some(line)
     }
 
     fn passes(&self) -> &'static [PassInfo] {
@@ -73,7 +80,7 @@ impl LogFormat for GeometryProcessor {
             .links
             .extend(sites.iter().filter_map(|(site, node)| Some((*site, *links.get(node)?))));
         let listings = listed.iter().map(|lines| listing::listing(lines, &links));
-        found.listings = PASSES.iter().copied().zip(listings).collect();
+        found.listings = PASSES.iter().copied().zip(listings).map(LoggedPass::text_only).collect();
 
         let after_table = table.last().map_or(0, |last| last.span.start);
         let rest = &lines[lines.partition_point(|line| line.span.start < after_table)..];
@@ -132,9 +139,15 @@ fn read_words(lines: &[Line], expected: usize, found: &mut Sections) {
     }
     found.is_whole = end > first && found.word_lines.len() >= expected;
     let is_assembly = |line: &&Line| {
-        line.text.contains('^') || line.text.ends_with("nop") || line.text.starts_with("unknown_1")
+        line.text.contains('^')
+            || line.text.ends_with("nop")
+            || line.text.starts_with("unknown_1")
+            || line.text.starts_with('{')
     };
-    end += lines[end..].iter().take_while(is_assembly).count();
+    let assembly = &lines[end..][..lines[end..].iter().take_while(is_assembly).count()];
+    end += assembly.len();
+    let program = isa::decode(&found.dwords).unwrap_or_default();
+    found.diagnostics = isa::compare_with_hex(assembly, &program, end + 1 >= lines.len());
     found.keep(&lines[first..end]);
 }
 

@@ -6,9 +6,11 @@ mod write;
 use std::collections::BTreeMap;
 
 use backend::log::{
-    Line, LogFormat, LoggedShader, Nodes, Printout, Sections, hex_word, layout, section, sections,
+    Line, LogFormat, LoggedPass, LoggedShader, Nodes, Printout, Sections, hex_word, layout,
+    section, sections,
 };
 use base::machine::{Direction, Layout, ROWS_REVERSED, fragment_result};
+use base::source::Diagnostic;
 use base::trace::{Origins, PassInfo};
 
 use crate::PixelProcessor;
@@ -35,6 +37,11 @@ impl LogFormat for PixelProcessor {
         [NODES, SLOTS, WORDS].contains(&line)
     }
 
+    fn complaint<'a>(&self, line: &'a str) -> Option<&'a str> {
+        let is_failure = ["fail", "unsupported", "not support"].iter().any(|it| line.contains(it));
+        (line.starts_with("ppir: ") && is_failure && !line.contains("spill")).then_some(line)
+    }
+
     fn passes(&self) -> &'static [PassInfo] {
         PASSES
     }
@@ -48,6 +55,7 @@ impl LogFormat for PixelProcessor {
             [SLOTS, ALLOCATION, OUTPUTS, WORDS].map(|heading| section(lines, heading, is_inside));
 
         let (program, numbers) = read_words(code, &mut found);
+        found.diagnostics = compare_texts(code, &program, lines.last());
         let (slots_of, allocated) = (rows(slots), rows(allocation));
         let mut sites = Vec::new();
         for (decoded, number) in program.iter().zip(numbers) {
@@ -62,7 +70,7 @@ impl LogFormat for PixelProcessor {
             .links
             .extend(sites.iter().filter_map(|(site, node)| Some((*site, *links.get(node)?))));
         let listings = trees.iter().map(|lines| listing::listing(lines, &links));
-        found.listings = PASSES.iter().copied().zip(listings).collect();
+        found.listings = PASSES.iter().copied().zip(listings).map(LoggedPass::text_only).collect();
         found.layout = data_layout(shader, outputs, &program);
         trees.into_iter().chain([slots, allocation, outputs, code]).for_each(|it| found.keep(it));
         found
@@ -106,6 +114,20 @@ fn read_words(code: &[Line], found: &mut Sections) -> (Vec<Decoded>, Vec<u32>) {
         && program.last().is_some_and(|last| last.instruction.next_count == 0)
         && !program.iter().any(leads_nowhere);
     (program, numbers)
+}
+
+/// An instruction's text is the first line after its hex. The log's `last` line may be cut short.
+fn compare_texts(code: &[Line], program: &[Decoded], last: Option<&Line>) -> Vec<Diagnostic> {
+    let is_hex = |line: &&Line| line.words().all(|word| hex_word(word).is_some());
+    let instructions = code.split(|line| line.text.contains("(@")).skip(1).zip(program);
+    let compare = |(lines, decoded): (&[Line], _)| {
+        let text = lines.iter().find(|line| !is_hex(line));
+        isa::compare_with_hex(
+            text.filter(|it| last.is_none_or(|last| last.span != it.span))?,
+            decoded,
+        )
+    };
+    instructions.filter_map(compare).collect()
 }
 
 fn rows<'a, 'b>(table: &'a [Line<'b>]) -> BTreeMap<u32, &'a Line<'b>> {

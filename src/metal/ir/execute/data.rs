@@ -1,9 +1,10 @@
 //! Executes the instructions that move and compute data.
 //!
 //! A pointer is a buffer's number and a byte in it, or for a variable the index of a slot. One that
-//! is out of range is poison: it loads poison, and a store through it is dropped.
+//! is out of range is poison: it loads poison, and a store through it is dropped. The perturbed model
+//! reports such a store instead, since WGSL allows several outcomes.
 
-use base::machine::{Fault, NumberModel, POISON, Scalar, Vec4};
+use base::machine::{Environment, Fault, NumberModel, POISON, Scalar, Vec4};
 use nir::{AluOp, Swizzle};
 use smallvec::SmallVec;
 
@@ -23,12 +24,15 @@ pub fn resource(binding: Option<Binding>) -> Vec4 {
 }
 
 /// Evaluates operations directly. A vector is its lanes and its width.
-struct Evaluator;
+struct Evaluator<'a> {
+    model: NumberModel,
+    environment: &'a Environment,
+}
 
 /// A pointer or an index is poison, or out of range.
 struct BadAddress;
 
-impl AluBuilder for Evaluator {
+impl AluBuilder for Evaluator<'_> {
     type Vector = (Vec4, u8);
 
     fn alu(&mut self, op: AluOp, operands: &[Self::Vector]) -> Self::Vector {
@@ -39,7 +43,10 @@ impl AluBuilder for Evaluator {
             width = width.max(count);
         }
         let width = op.output_width().unwrap_or(width);
-        (op.evaluate(&sources[..operands.len()], width, NumberModel::F32), width)
+        (
+            op.evaluate_legally(&sources[..operands.len()], width, self.model, self.environment),
+            width,
+        )
     }
 
     fn constant(&mut self, _: Scalar, bits: u32) -> Self::Vector {
@@ -51,7 +58,15 @@ impl AluBuilder for Evaluator {
     }
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    fn evaluator(&self) -> Evaluator<'a> {
+        Evaluator { model: self.program.model, environment: self.environment }
+    }
+
+    fn is_perturbed(&self) -> bool {
+        matches!(self.program.model, NumberModel::Perturbed { .. })
+    }
+
     fn vector(&self, value: Value) -> (Vec4, u8) {
         (self.get(value), self.program.module.ty(value).width())
     }
@@ -66,13 +81,13 @@ impl Machine<'_> {
             Op::Compute(operation) => self.compute(operation, operands, destination.start),
             Op::Construct => self.construct(operands, result),
             Op::Swizzle(swizzle) => {
-                self.set(result, Evaluator.pick(self.vector(operands[0]), swizzle).0);
+                self.set(result, self.evaluator().pick(self.vector(operands[0]), swizzle).0);
             }
             Op::Convert => {
                 let (from, to) = (module.ty(operands[0]), module.ty(result));
                 self.set(
                     result,
-                    meaning::convert(&mut Evaluator, self.vector(operands[0]), from, to).0,
+                    meaning::convert(&mut self.evaluator(), self.vector(operands[0]), from, to).0,
                 );
             }
             Op::Access if self.access(operands, result).is_err() => {
@@ -88,6 +103,11 @@ impl Machine<'_> {
                 self.set(result, [lanes.zip(lane).and_then(|(lanes, lane)| lanes[lane]); 4]);
             }
             _ => {}
+        }
+        if self.is_perturbed()
+            && let Type::Vector(scalar, _) = module.ty(result)
+        {
+            self.set(result, self.environment.held_exactly(scalar, self.get(result)));
         }
         Ok(())
     }
@@ -109,7 +129,8 @@ impl Machine<'_> {
         let vectors = &vectors[..operands.len()];
         if vectors.iter().all(|&(_, width)| width > 0) {
             let ty = module.ty(operands[0]);
-            self.slots[destination] = meaning::compute(&mut Evaluator, operation, ty, vectors).0;
+            self.slots[destination] =
+                meaning::compute(&mut self.evaluator(), operation, ty, vectors).0;
             return;
         }
         let columns = |&value: &Value| -> (Type, Columns<Evaluator>) {
@@ -118,7 +139,7 @@ impl Machine<'_> {
             (ty, self.slots[self.program.slots(value)].iter().map(|&it| (it, rows)).collect())
         };
         let matrices: SmallVec<[_; 2]> = operands.iter().map(columns).collect();
-        let result = meaning::compute_matrices(&mut Evaluator, operation, &matrices);
+        let result = meaning::compute_matrices(&mut self.evaluator(), operation, &matrices);
         self.slots[destination..]
             .iter_mut()
             .zip(result)
@@ -214,13 +235,16 @@ impl Machine<'_> {
     }
 
     fn store(&mut self, inst: &Inst) -> Result<(), Fault> {
-        let Some(slot) = self.get(inst.operands[0])[1] else { return Ok(()) };
+        let out_of_range = match self.is_perturbed() {
+            true => Err(Fault::PoisonAddress { at: inst.operands[0].as_u32() }),
+            false => Ok(()),
+        };
+        let Some(slot) = self.get(inst.operands[0])[1] else { return out_of_range };
         match inst.operands[..] {
             [pointer, index, value] => {
                 self.get(index)[0].ok_or(Fault::PoisonAddress { at: index.as_u32() })?;
-                if let Some(lane) = self.lane_index(pointer, index) {
-                    self.slots[slot as usize][lane] = self.get(value)[0];
-                }
+                let Some(lane) = self.lane_index(pointer, index) else { return out_of_range };
+                self.slots[slot as usize][lane] = self.get(value)[0];
             }
             _ => self.copy(inst.operands[1], slot as usize),
         }

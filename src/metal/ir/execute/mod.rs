@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use base::machine::{
     Datum, Direction, Environment, Executor, Fault, Group, IndependentThreads, Interface,
-    Invocation, POISON, State, Thread, ThreadMachine, Trace, Vec4,
+    Invocation, NumberModel, POISON, State, Thread, ThreadMachine, Trace, Vec4,
 };
 use cranelift_entity::SecondaryMap;
 
@@ -20,6 +20,7 @@ use super::{Inst, Module, Op, Type, Value, ValueKind};
 
 pub struct Interpreter<'a> {
     module: &'a Module,
+    model: NumberModel,
     code: FlatCode<'a>,
     /// The first slot of each value, and how many it has. Variables come after all values.
     slot_ranges: SecondaryMap<Value, (u32, u32)>,
@@ -38,9 +39,10 @@ struct OutputLane {
 }
 
 impl<'a> Interpreter<'a> {
-    pub fn new(module: &'a Module) -> Self {
+    pub fn new(module: &'a Module, model: NumberModel) -> Self {
         let mut interpreter = Self {
             module,
+            model,
             code: FlatCode::new(module),
             slot_ranges: SecondaryMap::new(),
             initial: Vec::new(),
@@ -213,6 +215,7 @@ impl Machine<'_> {
     /// Records an instruction's result. A call is skipped, because it has no result until it
     /// returns.
     fn trace(&self, trace: &mut Trace, thread: usize, inst: &Inst) {
+        trace.most_steps = trace.most_steps.max(self.steps);
         if let [result] = inst.results[..]
             && let Type::Vector(scalar, width) = self.program.module.ty(result)
             && !matches!(inst.op, Op::Call(_) | Op::Switch(_))
@@ -286,7 +289,7 @@ impl Machine<'_> {
         Ok(None)
     }
 
-    /// Callees take_edge their callers in the list, so threads that are inside a call count as earlier
+    /// Callees follow their callers in the list, so threads that are inside a call count as earlier
     /// by their depth, and the others wait for them.
     fn site(&self) -> u32 {
         let outer_levels = self.program.module.order.len() - self.callers.len();

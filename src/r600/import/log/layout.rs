@@ -110,7 +110,9 @@ fn fragment_inputs(
 ) -> Vec<Binding> {
     let pair = |line: &Line| {
         let (_, place) = line.text.split_once("load_barycentric_")?;
-        let is_linear = index(line, "interp_mode").is_some_and(|it| it.ends_with("NOPERSPECTIVE"));
+        // Up to Mesa 24.1, the mode is printed as a number.
+        let is_linear =
+            index(line, "interp_mode").is_some_and(|it| it.ends_with("NOPERSPECTIVE") || it == "3");
         let place = ["sample", "pixel", "centroid"].iter().position(|it| place.starts_with(it));
         Some((is_linear, place.unwrap_or(1)))
     };

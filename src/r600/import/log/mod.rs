@@ -1,34 +1,76 @@
 //! The log of `R600_DEBUG`. Unlike Lima's, it does not link machine words to IR nodes.
 
 mod layout;
+mod purposes;
+mod steps;
+mod words;
 
 use backend::log::{
-    self, Line, LogFormat, LoggedShader, Printout, Sections, hex_word, section, sections,
+    Line, LogFormat, LoggedPass, LoggedShader, Printout, Purpose, Sections, section,
 };
-use base::source::{Span, Stage};
+use base::source::Stage;
 use base::trace::{Origins, PassInfo};
-use view::{Listing, TokenKind};
 
 use crate::R600;
-use crate::isa::{Binary, Chip};
+use crate::isa::{Opcode, PROGRAM_ALIGNMENT, rules};
 use crate::sim::world::state;
 
-const WORDS: &str = "bytecode ";
-
 const PASSES: &[PassInfo] = &[
-    PassInfo::required("log_sfn", "The sfn that the log shows after one of the driver's steps."),
+    PassInfo::required("log_sfn", "The sfn that the driver made of the NIR."),
+    PassInfo::required("log_sfn_optimiser", "The log's sfn after the driver's optimiser."),
+    PassInfo::required("log_sfn_address_loads", "The log's sfn with address loads of their own."),
+    PassInfo::required("log_sfn_scheduler", "The log's sfn after the driver's scheduler."),
+    PassInfo::required("log_sfn_allocator", "The log's sfn after the driver's register allocator."),
     PassInfo::required("log_bytecode", "As much of the listing as the log has."),
 ];
 
+/// The name of the chip's family in a line such as `shader 12 -- E`, where a letter stands for it,
+/// or in the heading that sb prints, which ends in `PS/CYPRESS/EVERGREEN =====`.
+fn family(line: &str) -> Option<&str> {
+    if line.starts_with(words::SB_HEADING) {
+        return line.trim_end_matches(['=', ' ']).rsplit('/').next();
+    }
+    let (_, letter) = line.strip_prefix("shader ")?.split_once(" -- ")?;
+    let families = [("6", "R600"), ("7", "R700"), ("E", "EVERGREEN"), ("C", "CAYMAN")];
+    families.into_iter().find(|it| it.0 == letter).map(|it| it.1)
+}
+
 impl LogFormat for R600 {
     fn signature(&self) -> &'static str {
-        "nstack"
+        "gprs"
     }
 
-    /// The mark is a line such as `shader 12 -- E`, where the letter names the chip.
     fn is_mark(&self, line: &str) -> bool {
-        let chip = line.strip_prefix("shader ").and_then(|rest| rest.split_once(" -- "));
-        chip.is_some_and(|(_, letter)| letter == &self.0.name[..1])
+        family(line) == Some(self.0.name)
+    }
+
+    fn unsupported_chip(&self, line: &str) -> Option<&'static str> {
+        matches!(family(line)?, "R600" | "R700").then_some("R600 and R700")
+    }
+
+    fn complaint<'a>(&self, line: &'a str) -> Option<&'a str> {
+        if let Some(error) = line.strip_prefix("EE ") {
+            return Some(error.split_once(" - ").map_or(error, |it| it.1));
+        }
+        ["Unscheduled ", "R600: ", "ERROR: "]
+            .iter()
+            .any(|it| line.starts_with(it))
+            .then(|| line.trim_end_matches(':'))
+    }
+
+    fn purpose(&self, operation: &str) -> Purpose {
+        purposes::of(operation)
+    }
+
+    fn one_to_one(&self) -> Vec<&'static [nir::AluOp]> {
+        let purposes = Opcode::ALL.iter().map(|op| purposes::of(op.name()));
+        let mut lists = Vec::from_iter(
+            purposes
+                .filter_map(|it| if let Purpose::Computes(ops) = it { Some(ops) } else { None }),
+        );
+        lists.sort_by_key(|ops| ops[0].name());
+        lists.dedup();
+        lists
     }
 
     fn passes(&self) -> &'static [PassInfo] {
@@ -36,50 +78,44 @@ impl LogFormat for R600 {
     }
 
     fn depends_on_chip(&self, rule: &view::Rule) -> bool {
-        *rule == crate::isa::rules::PUSH_AT_BOUNDARY
+        *rule == rules::PUSH_AT_BOUNDARY
+    }
+
+    fn loses_values(&self, rule: &view::Rule) -> bool {
+        [&rules::CLAUSE_TEMPORARY, &rules::ADDRESS_REGISTER].contains(&rule)
     }
 
     fn read(&self, shader: &LoggedShader, origins: &mut Origins) -> Sections {
         let is_own = |line: &&Line| !line.text.starts_with("Vertex elements state");
         let lines = &shader.lines[..shader.lines.iter().take_while(is_own).count()];
         let mut found = Sections::default();
-        let is_sfn = |line: &Line| !line.is_rule(b'-') && !line.text.starts_with(WORDS);
-        for sfn in sections(lines, "Shader after", is_sfn) {
-            found.listings.push((PASSES[0], listing(sfn, origins)));
-            found.keep(sfn);
-        }
-        let is_geometry = shader.interface.stage == Stage::Geometry;
-        let wanted = 1 + usize::from(is_geometry);
-        let listings: Vec<_> =
-            sections(lines, WORDS, |it| !it.is_rule(b'-')).take(wanted).collect();
-        let programs: Vec<_> = listings.iter().map_while(|it| Program::read(self.0, it)).collect();
+        let wanted = 1 + usize::from(shader.interface.stage == Stage::Geometry);
+        let listings = Vec::from_iter(words::listings(lines).into_iter().take(wanted));
+        let read =
+            |listing: &&[Line]| words::read(self.0, listing, lines.last(), &mut found.diagnostics);
+        let programs: Vec<_> = listings.iter().map_while(read).collect();
         let settings = section(lines, "memset(shader", |line| line.text.starts_with("shader->"));
         for lines in listings.iter().chain([&settings]) {
             found.keep(lines);
         }
-        let Some(main) = programs.first() else {
-            found.listings.extend(listings.first().map(|it| (PASSES[1], listing(it, origins))));
-            return found;
-        };
         (found.layout, found.unread_outputs) = layout::data_layout(shader, settings);
-        let mut set = |key: &str, value| found.layout.state.insert(key.to_owned(), value);
-        set(state::REGISTERS, main.registers.max(1));
-        set(state::STACK, main.stack);
-        if let Some(copy) = programs.get(1) {
-            set(state::COPY_START, main.dwords.len() as u32);
-            set(state::COPY_REGISTERS, copy.registers);
-        }
         found.is_whole = programs.len() == wanted;
-        let own_start = log::own_layout::read(log::own_layout::find(lines))
-            .and_then(|layout| layout.state.get(state::COPY_START).copied());
         for (index, program) in programs.into_iter().enumerate() {
-            // Our own copy shader starts on an aligned boundary, which its listing does not show.
-            if let Some(start) = own_start.filter(|&it| index == 1 && it < 1 << 20) {
-                found.dwords.resize(found.dwords.len().max(start as usize), 0);
-            }
+            found.dwords.resize(found.dwords.len().next_multiple_of(PROGRAM_ALIGNMENT), 0);
             let start = found.dwords.len() as u32;
+            let entries = match index {
+                0 => [(state::REGISTERS, program.registers.max(1)), (state::STACK, program.stack)],
+                _ => [(state::COPY_START, start), (state::COPY_REGISTERS, program.registers)],
+            };
+            found.layout.state.extend(entries.map(|(key, value)| (key.to_owned(), value)));
             found.word_lines.extend(program.lines.iter().map(|&(at, span)| (start + at, span)));
             found.dwords.extend(program.dwords);
+        }
+        steps::read(self.0, lines, shader.interface, &mut found, origins);
+        if let (Some(partial), true) = (listings.first(), found.dwords.is_empty()) {
+            found
+                .listings
+                .push(LoggedPass::text_only((PASSES[5], steps::listing(partial, origins))));
         }
         found
     }
@@ -95,53 +131,4 @@ impl LogFormat for R600 {
         };
         format!("{}\n{listing}{settings}", "-".repeat(62))
     }
-}
-
-/// The words of one listing.
-struct Program {
-    dwords: Vec<u32>,
-    registers: u32,
-    stack: u32,
-    /// The span of each line, with the offset of its first dword.
-    lines: Vec<(u32, Span)>,
-}
-
-impl Program {
-    /// Reads a listing, or returns `None` if a line is missing. Padding appears in no line, and is
-    /// set to zero.
-    fn read(chip: Chip, listing: &[Line]) -> Option<Self> {
-        let [size, registers, stack] = listing[0].numbers().collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let size = Some(size as usize).filter(|&size| size <= 8 * listing.len())?;
-        let (mut dwords, mut lines) = (vec![None; size], Vec::new());
-        for line in listing {
-            let mut words = line.words();
-            let Some(at) = words.next().and_then(|it| it.parse::<u32>().ok()) else { continue };
-            let slots = dwords.iter_mut().skip(at as usize);
-            slots.zip(words.map_while(hex_word)).for_each(|(slot, dword)| *slot = Some(dword));
-            lines.push((at, line.span));
-        }
-        let filled: Vec<_> = dwords.iter().map(|dword| dword.unwrap_or(0)).collect();
-        let binary = Binary::decode(chip, &filled).ok()?;
-        let fetches = binary.controls.iter().flat_map(|it| it.fetches()).map(|it| it.at..it.at + 3);
-        let groups = binary.groups().map(|it| it.at..it.literals_at() + it.literals.len() as u32);
-        let mut needed =
-            (0..2 * binary.controls.len() as u32).chain(fetches.chain(groups).flatten());
-        let is_whole = needed.all(|at| dwords[at as usize].is_some());
-        is_whole.then_some(Self { dwords: filled, registers, stack, lines })
-    }
-}
-
-fn listing(lines: &[Line], origins: &mut Origins) -> Listing {
-    let classify = |word: &str, _: &[&str]| {
-        let kind = match word {
-            _ if word.starts_with(|c: char| c.is_ascii_digit()) => TokenKind::Number,
-            _ if word.contains('.') => TokenKind::Value,
-            _ if word.len() > 1 && !word.contains(char::is_lowercase) => TokenKind::Opcode,
-            _ => TokenKind::Plain,
-        };
-        (kind, None)
-    };
-    log::listing(lines, |line| Some(origins.source(line.span)), &classify)
 }

@@ -5,7 +5,9 @@ use base::trace::Origins;
 
 use super::operands::{channel, parts};
 use super::{Parsed, Reader, expected, issuable, number, option};
-use crate::ir::{Alu, Component, Export, Fetch, Flow, Inst, Operand, Phase, Sink, Store, Vector};
+use crate::ir::{
+    Alu, Component, Export, Fetch, Flow, Inst, Operand, Phase, Sink, Source, Store, Vector,
+};
 use crate::isa::{
     BUFFER_CONSTANTS, ExportKind, FIRST_TEXTURE, FetchOp, Format, INTERPOLATION_SWIZZLE, Opcode,
     SLOT_NAMES, TRANS, Units,
@@ -130,7 +132,7 @@ impl Reader {
 
     fn opcode(&self, words: &[&str]) -> Parsed<(Opcode, usize)> {
         let (name, length) = match *words {
-            ["LDS", name, ..] => (format!("LDS_{name}"), 2),
+            ["LDS", name, ..] => (format!("LDS_{}", name.trim_start_matches("LDS_")), 2),
             ["PREDE_INT", ..] => (Opcode::PredSetEInt.name().to_owned(), 1),
             _ => (words.first().copied().unwrap_or_default().to_owned(), 1),
         };
@@ -195,7 +197,7 @@ impl Reader {
             for (position, word) in words.iter().enumerate() {
                 copy.operands[position] = self.source(word, &mut copy.index)?;
             }
-            if self.program.phase != Phase::Selected {
+            if self.program.phase != Phase::Selected && !self.is_logged {
                 copy.index = None;
             }
             copies.push(copy);
@@ -228,7 +230,13 @@ impl Reader {
             group.push(Alu { slot, ..first });
             return Ok(());
         }
-        if first.op.is_reduction() && copies.len() == 4 {
+        // Mesa's short dot product is one operation until it is scheduled.
+        if first.op.is_chain_link() && self.is_logged {
+            copies.resize(4, Alu { operands: [Source::ZERO; 3], ..first });
+            let op = if first.op == Opcode::DotIeee { Opcode::Dot4Ieee } else { Opcode::Dot4 };
+            copies.iter_mut().for_each(|copy| copy.op = op);
+        }
+        if copies[0].op.is_reduction() && copies.len() == 4 {
             for (slot, copy) in (0..).zip(&mut copies) {
                 copy.slot = slot;
                 if slot != channel {
@@ -279,7 +287,9 @@ impl Reader {
             let stays = |other: &&Alu| {
                 other.slot == alu.slot || is_joined && !alu.op.is_reduction() && other.op == alu.op
             };
-            issuable::check(&Vec::from_iter(group.iter().filter(stays).copied()))?;
+            if !self.is_logged {
+                issuable::check(&Vec::from_iter(group.iter().filter(stays).copied()))?;
+            }
             alu.dest.into_iter().for_each(|dest| self.program[dest].pinned = true);
         }
         self.program.insts.push(Inst::Group(group));

@@ -3,6 +3,7 @@
 mod header;
 mod instructions;
 mod issuable;
+mod logged;
 mod operands;
 
 use base::machine::Interface;
@@ -10,6 +11,7 @@ use base::source::{Diagnostic, Span, Stage};
 use base::trace::{Origin, Origins};
 use rustc_hash::FxHashMap;
 
+pub use self::logged::{logged_length, read_logged};
 use crate::ir::{self, Alu, Inst, Kind, Operand, Phase, Program, Value, Vector};
 use crate::isa::Chip;
 
@@ -42,16 +44,7 @@ pub fn read(
         .ok_or_else(|| Diagnostic::error(span, "sfn starts with VS, TCS, TES, GS or FS"))?;
     let mut program = Program::new(chip, Interface::new(stage, Default::default()));
     program.phase = phase(text);
-    let mut reader = Reader {
-        program,
-        origin: origins.synthetic(),
-        header: Default::default(),
-        names: FxHashMap::default(),
-        arrays: FxHashMap::default(),
-        group: None,
-        address: None,
-        gradients: [Vector::MASKED; 2],
-    };
+    let mut reader = Reader::new(program, origins);
     let (mut in_body, mut last) = (false, span);
     for (start, line) in lines(text).skip(1) {
         last = Span::new(span.file, start..start + line.len());
@@ -120,9 +113,17 @@ struct Reader {
     /// What `MOVA_INT` last loaded.
     address: Option<Operand>,
     gradients: [Vector; 2],
+    /// Whether the text is a listing of a driver's log.
+    is_logged: bool,
 }
 
 impl Reader {
+    fn new(program: Program, origins: &mut Origins) -> Self {
+        let (header, names, arrays, group, address, is_logged) = Default::default();
+        let (origin, gradients) = (origins.synthetic(), [Vector::MASKED; 2]);
+        Self { program, origin, header, names, arrays, group, address, gradients, is_logged }
+    }
+
     fn is_written(&self) -> Vec<bool> {
         let mut is_written: Vec<_> =
             self.program.values.values().map(|it| it.kind == Kind::Ssa).collect();

@@ -16,7 +16,8 @@ pub fn channel(letter: &str) -> Parsed<u8> {
 
 /// Splits `name.channel@pin` into its three parts.
 pub fn parts(word: &str) -> Parsed<(&str, &str, &str)> {
-    let word = word.trim_end_matches("{s}");
+    // Braces hold flags that only Mesa's allocator needs.
+    let word = word.strip_suffix('}').and_then(|it| it.rsplit_once('{')).map_or(word, |it| it.0);
     let (name, after) = word.rsplit_once('.').ok_or_else(|| expected("a value", word))?;
     let (letters, pin) = after.split_once('@').unwrap_or((after, ""));
     Ok((name, letters, pin))
@@ -116,7 +117,12 @@ impl Reader {
         };
         let (name, letter, _) = parts(element)?;
         let (array, inside) = bracketed(name).ok_or_else(|| expected("an array element", word))?;
-        let lane = self.arrays.get(&(number(array, NUMBERS)?, channel(letter)?)).copied();
+        let key = (number(array, NUMBERS)?, channel(letter)?);
+        if self.is_logged && !self.arrays.contains_key(&key) {
+            let length = 123.min((self.highest_number() + 1).saturating_sub(key.0));
+            self.declare_array(&format!("A{array}[{length}].{letter}"))?;
+        }
+        let lane = self.arrays.get(&key).copied();
         let (first, length) =
             lane.ok_or_else(|| format!("`ARRAYS` does not declare `{word:.40}`"))?;
         let (base, addend) = match inside.split_once('+') {
@@ -127,6 +133,7 @@ impl Reader {
         let element = Value::new(first.index() + number(base, length - 1)? as usize);
         let addend = match addend {
             "" => return Ok(Operand::Value(element)),
+            "AR" if self.is_logged => return Ok(Operand::Indexed(element)),
             "AR" => self.address.ok_or("no `MOVA_INT` has loaded AR")?,
             _ if addend.starts_with('A') => {
                 return Err(expected("a register as the index", addend));

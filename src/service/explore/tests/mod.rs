@@ -125,7 +125,7 @@ fn only_lines_with_code_cost_anything_and_the_digest_follows_the_code() {
 
 #[test]
 fn files_go_to_the_tabs_of_their_stages_and_a_whole_program_stays_whole() {
-    let file = |name: &str, text: &str| File { name: name.into(), bytes: text.into() };
+    let file = |name: &str, text: &str| File { name: name.into(), text: text.into() };
     let whole = "[fragment shader]\nf\n[vertex shader]\nv";
     let test = file("a.shader_test", whole);
     let texts = |files: &[File]| {

@@ -180,7 +180,8 @@ fn the_pixel_processor_chains_a_multiply_into_an_add_but_not_the_reverse() {
     };
     let (mut forwards, block) = student("mali400", Stage::Fragment, &source("k * k.wzyx + k.yyyy"));
     let score = scored(forwards.judge(&placing(&block, &[("mul", 0, None), ("add", 0, None)])));
-    assert!(matches!(score.verdict, Verdict::Agrees(_)) && score.words.len() == 1, "{score:?}");
+    assert!(matches!(&score.verdict, Verdict::Agrees(how) if how.contains("proved from")));
+    assert_eq!(score.words.len(), 1);
     let (mut backwards, block) =
         student("mali400", Stage::Fragment, &source("(k + k.yyyy) * k.wzyx"));
     let both = placing(&block, &[("add", 0, None), ("mul", 0, None)]);

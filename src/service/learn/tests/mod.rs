@@ -63,7 +63,7 @@ fn as_compiled(block: &Block) -> Hand {
 /// The file as a program for each target, with its name and the target's.
 fn programs_of(path: &Path) -> Vec<(String, Program)> {
     let name = path.to_string_lossy().into_owned();
-    let file = File { name: name.clone(), bytes: std::fs::read(path).unwrap() };
+    let file = File { name: name.clone(), text: testing::read_text(path) };
     let sources = crate::sources_of(&[file], None, slotscope::targets::TARGETS).unwrap_or_default();
     let program = |target: &str| {
         let program =

@@ -152,11 +152,11 @@ fn the_first_operation_that_parts_from_its_nir_is_blamed() {
 }
 
 #[test]
-fn without_links_the_words_that_feed_the_wrong_output_are_listed() {
-    // Only z is multiplied by the wrong lane, and it needs only the second interpolation.
+fn without_links_the_first_wrong_operand_is_found_by_its_value() {
+    // Only z is multiplied by the wrong lane.
     let culprit = culprit(&R600.replace("011008FE", "001008FE"));
-    assert!(culprit.starts_with("the EXPORT_DONE at 0002"), "{culprit}");
-    assert!(culprit.ends_with("fed by groups 2-4"), "{culprit}");
+    assert!(culprit.starts_with("`MUL_IEEE __.z, PV.z, KC0[0].x` at 0026 reads"), "{culprit}");
+    assert!(culprit.contains("from KC0[0].x, where the NIR has"), "{culprit}");
 }
 
 #[test]

@@ -45,12 +45,18 @@ fn the_log_that_ends_in_an_assertion_gives_its_glsl_ir_and_nir() {
 }
 
 /// The logs that do not agree, each with its target, its name and its verdict.
-const KNOWN_DISAGREEMENTS: [(&str, &str, &str); 2] = [
+const KNOWN_DISAGREEMENTS: [(&str, &str, &str); 7] = [
     // Mesa puts the bias in `$0.x` and then builds the coordinate in the same register, so the
     // lookup takes the coordinate for the bias.
     ("mali400", "glsl-fs-texture2dproj-bias-2.log.xz", "mismatch"),
     // The vertex shader passes a boolean in a float varying, where its bits are a NaN.
     ("evergreen", "interface-block-interpolation-named.log.xz", "inconclusive"),
+    ("evergreen", "interface-block-interpolation-unnamed.log.xz", "inconclusive"),
+    ("cayman", "interface-block-interpolation-named.log.xz", "inconclusive"),
+    ("cayman", "interface-block-interpolation-unnamed.log.xz", "inconclusive"),
+    // A channel of the colour is a constant NaN.
+    ("mali400", "glsl-const-builtin-inversesqrt.log.xz", "inconclusive"),
+    ("mali400", "glsl-const-builtin-normalize.log.xz", "inconclusive"),
 ];
 
 /// The worst verdict on any variant of the application's shaders in a log, which must import cleanly.

@@ -54,8 +54,8 @@ fn a_fault_in_a_back_end_is_blamed_on_a_word_of_the_log() {
         (planted("pp-lost-clamp"), MALI400, &["the instruction at offset", "but the NIR has"]),
         (planted("gp-lost-negation"), MALI400, &["instruction ", "(`mul."]),
         (planted("gp-forwarding-distance"), MALI400, &["instruction ", "but the NIR has"]),
-        (planted("r600-lost-magnitude"), CAYMAN, &["EXPORT", "fed by group"]),
-        (planted("r600-missed-interference"), EVERGREEN, &["EXPORT", "fed by group"]),
+        (planted("r600-lost-magnitude"), CAYMAN, &["where the NIR has", "`MUL_IEEE R0.y, PV.y"]),
+        (planted("r600-missed-interference"), EVERGREEN, &["overwrites the value"]),
     ] {
         let log = |fault: PlantedFault, is_on: bool| {
             log_of(fault.example_path, fault.example, target, is_on.then_some(fault))

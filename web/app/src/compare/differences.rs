@@ -39,8 +39,7 @@ fn title_of(subject: Subject) -> &'static str {
 pub fn draw(page: &Page) -> Contents {
     let (session, subject) = (page.session, page.session.state.compare.view);
     let (title, view) = (title_of(subject), subject.view());
-    let usual = if session.narrow { DiffStyle::Inline } else { DiffStyle::SideBySide };
-    let style = session.state.compare.style.unwrap_or(usual);
+    let style = session.fitting(session.state.compare.style.unwrap_or(DiffStyle::SideBySide));
     let tabs = Some(subjects(page, subject));
     let Some((_, kept)) = session.compare.diff.as_ref().filter(|diff| diff.0 == view) else {
         return Contents {
@@ -60,6 +59,10 @@ pub fn draw(page: &Page) -> Contents {
         <>
             if kept.stale {
                 <span>{"last good output"}</span>
+            } else if session.compare.differs_elsewhere {
+                <button class="link" onclick={page.does(action::Action::Compare(Action::Show(Subject::Assembly)))}>
+                    {"alike here, but Assembly differs"}
+                </button>
             } else if is_same {
                 <span data-help="Values, registers and labels may be numbered differently.">{"no differences"}</span>
             }

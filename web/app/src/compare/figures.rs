@@ -23,9 +23,9 @@ pub fn draw(page: &Page) -> Contents {
     let [before, after] = [0, 1].map(|side| session.compare.measures.as_ref().map(|it| &it[side]));
     let [old_name, new_name] = names(page);
     let swapped = swapped(state, baseline);
-    let swap = page.app.callback(move |_| Message::open(Ok(swapped.clone())));
+    let swap = page.app.callback(move |_| Message::Swap(Box::new(swapped.clone())));
     let body = html! {
-        <div class="prose tabular" tabindex="0">
+        <div class={classes!("prose", "tabular", super::is_stale(&session.compare).then_some("stale"))} tabindex="0">
             <table class="measures">
                 {table::heading("Version")}
                 <tbody>
@@ -40,7 +40,7 @@ pub fn draw(page: &Page) -> Contents {
             <div class="actions">
                 {button(page, "Pin again", "Makes the present result A.", Action::Pin)}
                 <button class="control" data-help="Opens A, and pins the present result." onclick={swap}>{"Swap"}</button>
-                {button(page, "Unpin", "Forgets A.", Action::Clear)}
+                {button(page, "Unpin", "Ends the comparison. A text that you wrote stays among your drafts.", Action::Clear)}
             </div>
         </div>
     };
@@ -78,10 +78,14 @@ pub fn names(page: &Page) -> [String; 2] {
         let author = |side: usize| session.compare.measures.as_ref()?[side].author.clone();
         let author = author(index).or(author(1 - index).map(|_| "Slotscope's code".to_owned()));
         let text = if is_other_file && !title.is_empty() { title } else { when };
-        let mut parts = Vec::from_iter(author);
-        parts.extend(is_pinned.then(|| text.to_owned()));
+        // What tells the sides apart comes first, since a narrow place cuts the end off.
+        let mut parts = Vec::from_iter(is_pinned.then(|| text.to_owned()));
+        parts.extend(author);
         parts.push(target_label(session, &program.target));
-        parts.extend(own_options(&program.options, &other.options));
+        parts.extend(own_options(
+            &session.effective_options(program),
+            &session.effective_options(other),
+        ));
         parts.join(" · ")
     })
 }

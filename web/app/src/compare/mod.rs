@@ -44,6 +44,9 @@ pub struct Model {
     measures: Option<[Measure; 2]>,
     /// The last diff, and the view that it is of.
     diff: Option<(Option<View>, LastGood<DiffStyles>)>,
+    differs_elsewhere: bool,
+    /// The baseline, and the open side's target and stage, that the fields above are about.
+    sides: Option<(Option<Program>, String, Stage)>,
     /// The figures by target. Those that `measured` does not list are of an earlier program.
     targets: BTreeMap<String, Measure>,
     measured: Option<Measured>,
@@ -65,20 +68,32 @@ pub enum Action {
     },
     /// Makes the open program the baseline, with its present text.
     Pin,
-    /// Makes the baseline the editor's text for this target, with the present options.
+    /// Makes the baseline the editor's text for this target, with the present options. If a text is
+    /// pinned, it stays, and both sides move to the target.
     Target(String),
     Clear,
     Show(Subject),
     SetStyle(DiffStyle),
 }
 
+fn has_pinned_text(session: &Session) -> bool {
+    session.state.compare.baseline.as_ref().is_some_and(|baseline| !baseline.sources.is_empty())
+}
+
 pub fn act(session: &mut Session, action: Action) {
+    if let Action::Target(target) = &action
+        && has_pinned_text(session)
+    {
+        session.state.compare.baseline.iter_mut().for_each(|it| it.target.clone_from(target));
+        session.act(crate::action::Action::SetTarget(target.clone()));
+        return;
+    }
     let state = &mut session.state;
     let (baseline, label) = match action {
         Action::Against { baseline, label } => (Some(baseline), label),
         Action::Pin => (Some(state.program.clone()), state.title.clone()),
         Action::Target(target) => {
-            (Some(Program { target, sources: Vec::new(), ..state.program.clone() }), String::new())
+            (Some(Program { target, sources: Vec::new(), ..state.program.as_own() }), String::new())
         }
         Action::Clear => (None, String::new()),
         Action::Show(view) => return state.compare.view = view,
@@ -109,14 +124,16 @@ impl Tool for Compare {
         let (state, view) = (&session.state, session.state.compare.view.view());
         let query = |baseline| {
             let request = request::Compare { baseline, stage: session.stage(), view };
-            Query::new(request, move |session, comparison| session.compare.keep(view, comparison))
+            Query::new(request, move |session, comparison| {
+                keep_comparison(session, view, comparison)
+            })
         };
         Vec::from_iter(state.compare.baseline_for(&state.program).map(query))
     }
 
     fn job(&self, session: &Session) -> Option<Query> {
         let target = next_target(session)?;
-        let program = Program { target: target.clone(), ..session.state.program.clone() };
+        let program = Program { target: target.clone(), ..session.state.program.as_own() };
         let request = request::Measure { program, stage: session.stage() };
         Some(Query::new(request, |session, measure| keep_measure(session, target, measure)))
     }
@@ -154,15 +171,25 @@ fn keep_measure(session: &mut Session, target: String, measure: Measure) {
     session.compare.targets.insert(target, measure);
 }
 
-impl Model {
-    fn keep(&mut self, view: Option<View>, Comparison { before, after, diff }: Comparison) {
-        // Only an error in the text being typed leaves the last diff standing.
-        let is_typing = after.error.is_some() && before.error.is_none();
-        let last = self.diff.take().filter(|last| is_typing && last.0 == view);
-        self.diff = match diff {
-            Some(diff) => Some((view, LastGood { value: DiffStyles::new(diff), stale: false })),
-            None => last.map(|(view, kept)| (view, LastGood { stale: true, ..kept })),
-        };
-        self.measures = Some([before, after]);
+fn keep_comparison(session: &mut Session, view: Option<View>, comparison: Comparison) {
+    let Comparison { before, after, diff, differs_elsewhere } = comparison;
+    let state = &session.state;
+    let sides =
+        Some((state.compare.baseline.clone(), state.program.target.clone(), session.stage()));
+    let model = &mut session.compare;
+    // Only an error in the text being typed leaves the last comparison standing.
+    let is_typing = after.error.is_some() && after.stats.is_none() && model.sides == sides;
+    let last = model.diff.take().filter(|last| is_typing && last.0 == view);
+    model.diff = match diff {
+        Some(diff) => Some((view, LastGood { value: DiffStyles::new(diff), stale: false })),
+        None => last.map(|(view, kept)| (view, LastGood { stale: true, ..kept })),
+    };
+    if !is_stale(model) {
+        (model.measures, model.differs_elsewhere, model.sides) =
+            (Some([before, after]), differs_elsewhere, sides);
     }
+}
+
+fn is_stale(model: &Model) -> bool {
+    model.diff.as_ref().is_some_and(|(_, kept)| kept.stale)
 }

@@ -27,10 +27,15 @@ pub const COLUMNS: [Column; 6] = [
         of: |it| it.alu_instrs,
         rank: "",
     },
-    Column { title: "Regs", help: "Four-lane registers.", of: |it| it.gprs, rank: "" },
+    Column {
+        title: "Regs",
+        help: "The registers in use. Each holds four values.",
+        of: |it| it.gprs,
+        rank: "",
+    },
     Column {
         title: "Spills",
-        help: "Values stored for want of a register.",
+        help: "Values that are stored in memory because no register is free.",
         of: |it| it.spills,
         rank: "",
     },

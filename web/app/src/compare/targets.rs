@@ -8,10 +8,14 @@ use crate::action;
 use crate::components::{Contents, Page, output};
 use crate::session::Session;
 
-/// The targets that have the stage being shown.
+/// The targets that have the stage being shown. Words without NIR are for one chip alone.
 pub fn of(session: &Session) -> impl Iterator<Item = &Choice> {
     let targets = session.catalog.iter().flat_map(|catalog| &catalog.targets);
-    targets.filter(|target| target.stages.contains(&session.stage())).map(|target| &target.choice)
+    let is_portable = session.imported().is_none_or(|imported| imported.has_nir);
+    let choices = targets
+        .filter(|target| target.stages.contains(&session.stage()))
+        .map(|target| &target.choice);
+    choices.filter(move |choice| is_portable || choice.name == session.state.program.target)
 }
 
 /// Whether the text has errors that no target gets past, in which case the last figures stay.
@@ -32,6 +36,14 @@ pub fn draw(page: &Page) -> Contents {
         if measure.is_some_and(|it| it.stats.is_none() && it.error.is_none()) {
             return Html::default();
         }
+        let help = match super::has_pinned_text(session) {
+            true => format!("Show both sides on {label}"),
+            false => format!("Compare with {label}"),
+        };
+        let label = match measure.and_then(|it| it.author.as_ref()) {
+            Some(author) => format!("{label} · {author}"),
+            None => label.clone(),
+        };
         let compare = page.does(action::Action::Compare(Action::Target(name.clone())));
         html! {
             <tr aria-current={(*name == state.program.target).then_some("true")}>
@@ -39,7 +51,7 @@ pub fn draw(page: &Page) -> Contents {
                     if *name == state.program.target {
                         {label}
                     } else {
-                        <button class="link" data-help={format!("Compare with {label}")} onclick={compare}>{label}</button>
+                        <button class="link" data-help={help} onclick={compare}>{label}</button>
                     }
                 </th>
                 {table::cells(measure)}
@@ -51,9 +63,12 @@ pub fn draw(page: &Page) -> Contents {
             <table class="measures">{table::heading("Target")}<tbody>{for of(session).map(row)}</tbody></table>
         </div>
     };
-    Contents {
-        tabs: None,
-        caption: html! { <span>{"Slotscope's counts, not a driver's"}</span> },
-        body,
-    }
+    let is_read = |target: &Choice| {
+        session.compare.targets.get(&target.name).is_some_and(|it| it.author.is_some())
+    };
+    let whose = match of(session).any(is_read) || session.imported().is_some() {
+        true => "Slotscope's, unless marked",
+        false => "Slotscope's counts, not a driver's",
+    };
+    Contents { tabs: None, caption: html! { <span>{whose}</span> }, body }
 }

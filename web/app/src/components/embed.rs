@@ -4,11 +4,11 @@ use protocol::State;
 use yew::prelude::*;
 
 use super::Page;
-use crate::store;
+use crate::address;
 
 /// The HTML that embeds `state`.
 pub fn markup(state: &State) -> String {
-    let address = store::embedded_address_of(state).replace('&', "&amp;");
+    let address = address::embedded_address_of(state).replace('&', "&amp;");
     format!(r#"<iframe title="Slotscope" width="100%" height="560" src="{address}"></iframe>"#)
 }
 
@@ -16,12 +16,12 @@ pub fn markup(state: &State) -> String {
 pub fn footer(page: &Page) -> Html {
     let state = &page.session.state;
     html! {
-        if store::is_embedded() {
+        if address::is_embedded() {
             <footer class="embedded">
                 <h1><img src="icon.svg" alt="" />{"Slotscope"}</h1>
                 <span>{&state.title}</span>
                 <span>{page.session.target().map(|target| target.choice.label.clone())}</span>
-                <a class="link" target="_blank" rel="noopener" href={store::unembedded_address_of(state)}>
+                <a class="link" target="_blank" rel="noopener" href={address::shared_address_of(state)}>
                     {"Open in a new tab"}
                 </a>
             </footer>

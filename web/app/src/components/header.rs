@@ -11,14 +11,16 @@ use super::menu::Menu;
 use super::{Page, keys, library, options, share, source, theme};
 use crate::action::Action;
 use crate::app::Message;
-use crate::files;
+use crate::{files, manual};
 
 /// A larger limit on the program's length is mentioned only once it is half used.
 const TIGHT_LIMIT: u32 = 1024;
+const WORDS: &str = "The length of this stage's code. A word is one VLIW instruction, whose operations are issued together.";
+const GROUPS: &str = "The length of this stage's arithmetic. A group is one VLIW instruction, whose operations are issued together.";
 
 pub fn header(page: &Page) -> Html {
     let session = page.session;
-    let changed_options = session.state.program.options != Default::default();
+    let changed_options = session.effective_options(&session.state.program) != Default::default();
     html! {
         <header>
             <h1><img src="icon.svg" alt="" /><span>{"Slotscope"}</span></h1>
@@ -37,6 +39,9 @@ pub fn header(page: &Page) -> Html {
             </div>
             <div class="summary">{super::log::author(page)}{figures(page)}{status(page)}</div>
             {keys::menu()}
+            <a class="icon manual" target="_blank" rel="noopener" aria-label="Manual" data-help="Manual" href={manual::address(manual::FIRST_PAGE)}>
+                {Icon::Help.draw()}
+            </a>
             <theme::ThemeButton />
             <Menu label="Share" icon={Icon::Link} class="share">{share::share(page)}</Menu>
         </header>
@@ -102,23 +107,23 @@ fn figures(page: &Page) -> Html {
                 if words > limit { "over" } else { "" },
                 words.to_string(),
                 &format!("of {limit} words"),
-                "VLIW instructions, against the most that the chip can hold.".into(),
+                format!("{WORDS} The chip holds at most {limit}."),
             ))
         }
-        Stats { words: Some(words), .. } => Some(tally(words, "word", "VLIW instructions.".into())),
-        _ => {
-            stats.alu_groups.map(|groups| tally(groups, "group", "ALU instruction groups.".into()))
-        }
+        Stats { words: Some(words), .. } => Some(tally(words, "word", WORDS.into())),
+        _ => stats.alu_groups.map(|groups| tally(groups, "group", GROUPS.into())),
     };
     let filled =
         stats.alu_instrs.zip(stats.alu_slots.filter(|&slots| slots > 0)).map(|(used, slots)| {
-            let help = format!("{used} of {slots} arithmetic slots are filled, moves included.");
+            let help = format!("A slot is a place for one operation in an instruction. {used} of the {slots} slots for arithmetic are filled, moves included.");
             figure("", format!("{}%", (100 * used + slots / 2) / slots), "of slots", help)
         });
-    let registers = stats.gprs.map(|gprs| tally(gprs, "reg", "Four-lane registers.".into()));
+    let registers = stats.gprs.map(|gprs| {
+        tally(gprs, "reg", "The registers that this stage uses. Each holds four values.".into())
+    });
     let spills = stats.spills.map(|spills| {
         let fills = counted(stats.fills.unwrap_or(0), "fill");
-        tally(spills, "spill", format!("Values stored for want of a register, with {fills}."))
+        tally(spills, "spill", format!("A spill stores a value in memory because no register is free, and a fill loads it again. This stage has {fills}."))
     });
     html! {
         <div class={classes!("figures", measured.stale.then_some("stale"))}>
@@ -129,8 +134,14 @@ fn figures(page: &Page) -> Html {
 
 fn status(page: &Page) -> Html {
     let errors = page.session.results.error_count();
-    let has_code = page.session.results.measured.as_ref().is_some_and(|kept| !kept.stale);
-    let (class, icon, text, help) = match page.verdict {
+    let has_code = page.session.results.measured.as_ref().is_some_and(|kept| !kept.stale)
+        || page.session.log().is_some();
+    let details = if errors == 0 && page.session.mode() == Mode::Debug {
+        Pane::Check
+    } else {
+        Pane::Problems
+    };
+    let (class, icon, text, help) = match &page.verdict {
         _ if errors > 0 => ("bad", Some(Icon::Error), counted(errors, "error"), None),
         _ if !has_code => ("", None, String::new(), None),
         None => ("", None, "checking…".into(), None),
@@ -143,7 +154,7 @@ fn status(page: &Page) -> Html {
     html! {
         <span class={classes!("status", class)} role="status">
             if !text.is_empty() {
-                <button data-help={help.cloned()} onclick={page.does(Action::Reveal(Pane::Problems))}>
+                <button data-help={help.cloned()} onclick={page.does(Action::Reveal(details))}>
                     {for icon.map(Icon::draw)}{text}
                 </button>
             }

@@ -11,7 +11,7 @@ pub enum Icon {
     Download,
     End,
     Error,
-    Filter,
+    Help,
     Inline,
     Keyboard,
     Left,
@@ -42,7 +42,9 @@ impl Icon {
             Icon::Download => "M8 2.5v8M4.8 7.5L8 10.7l3.2-3.2M3 13.5h10",
             Icon::End => "M4.5 4l4 4-4 4M11.5 4v8",
             Icon::Error => "M8 2a6 6 0 100 12A6 6 0 008 2zM6 6l4 4M10 6l-4 4",
-            Icon::Filter => "M2.5 4.5h11M4.5 8h7M6.5 11.5h3",
+            Icon::Help => {
+                "M8 1.8a6.2 6.2 0 100 12.4A6.2 6.2 0 008 1.8zM6.2 6.4a1.8 1.8 0 112.6 1.6c-.5.3-.8.6-.8 1.2M8 11.3v.1"
+            }
             Icon::Inline => "M2.5 3.5h11v9h-11zM2.5 8h11",
             Icon::Keyboard => {
                 "M1.5 4h13v8h-13zM4.3 6.7h.1M6.8 6.7h.1M9.2 6.7h.1M11.7 6.7h.1M5 9.5h6"

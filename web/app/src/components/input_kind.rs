@@ -13,12 +13,12 @@ use crate::tune;
 pub fn input_kind(page: &Page) -> Html {
     let session = page.session;
     let (Some(catalog), Some(recognition)) = (&session.catalog, session.recognition()) else {
-        return html! { <div class="taken-for" /> };
+        return html! { <div class="read-as" /> };
     };
     let present = session.state.program.options.clone();
     let chosen = present.input_kind.clone().unwrap_or_default();
     let label = match present.input_kind {
-        Some(_) => "whatever it looks like".to_owned(),
+        Some(_) => "Recognise automatically".to_owned(),
         None => format!("{} (recognised)", recognition.kind),
     };
     let recognised = Choice { name: String::new(), label };
@@ -30,9 +30,9 @@ pub fn input_kind(page: &Page) -> Html {
         })
     });
     html! {
-        <div class="taken-for">
-            <span>{"Taken for"}</span>
-            {options::select("Taken for", [&recognised].into_iter().chain(&catalog.kinds), &chosen, onchange)}
+        <div class="read-as">
+            <span>{"Read as"}</span>
+            {options::select("Read as", [&recognised].into_iter().chain(&catalog.kinds), &chosen, onchange)}
             {traced_pixel(page).unwrap_or_else(|| remark(page, recognition))}
         </div>
     }

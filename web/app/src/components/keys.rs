@@ -8,7 +8,7 @@ use yew::prelude::*;
 use super::icons::Icon;
 use super::menu::Menu;
 use crate::action::Action;
-use crate::window;
+use crate::focus::{enter, find};
 
 /// Each group's title, and its keys with what they do. A space separates alternatives.
 const LIST: [(&str, &[(&str, &str)]); 5] = [
@@ -35,7 +35,7 @@ const LIST: [(&str, &[(&str, &str)]); 5] = [
     (
         "In Learn",
         &[
-            ("← → Home End", "Step through the replay"),
+            ("← → Home End", "Step through the replay; Page Up and Page Down do too"),
             ("Space", "Play or pause"),
             ("↑ ↓ Shift+← Shift+→", "On the grid, ask about the next slot"),
             ("Enter Delete", "By hand: pick up or put down; take out"),
@@ -91,7 +91,7 @@ pub fn shortcut(event: &KeyboardEvent) -> Option<Action> {
         "ArrowRight" => Some(Action::NextPass),
         "m" | "M" => {
             let pane = Pane::from_name(&pane?.get_attribute("data-pane")?)?;
-            return_to(pane);
+
             Some(Action::ToggleMaximised(pane))
         }
         "e" | "E" => enter(&find("[data-pane=source]")?).and(None),
@@ -107,10 +107,6 @@ pub fn shortcut(event: &KeyboardEvent) -> Option<Action> {
     action
 }
 
-fn find(selector: &str) -> Option<Element> {
-    window().document()?.query_selector(selector).ok()?
-}
-
 /// The pane after this one, or before it. They form a ring.
 fn neighbour(pane: Option<Element>, is_back: bool) -> Option<Element> {
     let list = find("main")?.query_selector_all(".pane").ok()?;
@@ -121,18 +117,4 @@ fn neighbour(pane: Option<Element>, is_back: bool) -> Option<Element> {
     }
     let next = panes.iter().position(|it| Some(it) == pane.as_ref()).map_or(0, |at| at + 1);
     panes.get(next).or(panes.first()).cloned()
-}
-
-/// Gives the focus to the main thing in a pane.
-fn enter(pane: &Element) -> Option<()> {
-    let selectors = [".editor", "[tabindex='0']", ".bar ~ * button", "button"];
-    let main = selectors.into_iter().find_map(|it| pane.query_selector(it).ok()?)?;
-    main.dyn_into::<HtmlElement>().ok()?.focus().ok()
-}
-
-/// A pane that is maximised or restored is drawn afresh, and would lose the focus.
-fn return_to(pane: Pane) {
-    let selector = format!("[data-pane='{}']", pane.name());
-    gloo_timers::callback::Timeout::new(0, move || _ = find(&selector).and_then(|it| enter(&it)))
-        .forget();
 }

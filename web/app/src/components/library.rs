@@ -5,8 +5,8 @@ use protocol::State;
 use view::counted;
 use yew::prelude::*;
 
-use super::Page;
 use super::icons::Icon;
+use super::{Page, draft_name};
 use crate::app::Message;
 use crate::files::Example;
 use crate::store::{self, Draft};
@@ -53,8 +53,7 @@ struct DraftsProps {
 fn Drafts(props: &DraftsProps) -> Html {
     let drafts = use_state(store::drafts);
     let entry = |draft: &Draft| {
-        let State { title, program, .. } = &draft.state;
-        let title = if title.is_empty() { "Untitled" } else { title };
+        let program = &draft.state.program;
         let lines = program.sources.iter().map(|source| source.text.lines().count() as u32).sum();
         let begun =
             Date::new(&draft.begun().into()).to_locale_string("default", &js_sys::Object::new());
@@ -68,7 +67,8 @@ fn Drafts(props: &DraftsProps) -> Html {
         html! {
             <div class="draft">
                 <button class="entry" data-closes="" onclick={props.open.reform(move |_| state.clone())}>
-                    <b>{format!("{title} (edited)")}</b>
+                    <b>{draft_name::name(&draft.state)}</b>
+                    <code>{draft_name::first_line(&draft.state)}</code>
                     <span>{format!("{}, begun {}", counted(lines, "line"), String::from(begun))}</span>
                 </button>
                 <button class="icon" aria-label="Delete draft" data-help="Delete draft" onclick={delete}>

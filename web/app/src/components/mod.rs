@@ -1,10 +1,12 @@
 //! Draws the page from the session.
 
+mod draft_name;
 mod embed;
 mod find;
 mod header;
 pub mod icons;
 mod input_kind;
+mod intro;
 pub mod keys;
 mod library;
 pub mod log;
@@ -19,6 +21,7 @@ mod share;
 mod source;
 mod theme;
 mod tooltip;
+pub mod value_field;
 pub mod viewport;
 mod workspace;
 
@@ -39,7 +42,7 @@ use crate::store::Store;
 /// All that there is to draw.
 pub struct Page<'a> {
     pub session: &'a Session,
-    pub verdict: Option<&'a Verdict>,
+    pub verdict: Option<Verdict>,
     pub editor: &'a Shared<Editor>,
     pub examples: &'a [Example],
     pub store: &'a Store,
@@ -77,6 +80,7 @@ pub fn page(page: &Page) -> Html {
     html! {
         <>
             {header::header(page)}
+            {intro::intro(page)}
             {crate::debug::fault_banner(page)}
             <main ref={page.main}>{workspace::workspace(page)}</main>
             {page.session.tool().overlays(page)}

@@ -1,5 +1,6 @@
 //! The two panes of prose: the problems, and the reasons for the selection's place in the schedule.
 
+use protocol::Pane;
 use protocol::message::{
     Operation, Placement, Pointer, Problem, Reason, ReasonKind, Severity, Verdict,
 };
@@ -14,16 +15,46 @@ use crate::action::Action;
 /// Later ones mostly follow from the first.
 const MAX_PROBLEMS: usize = 100;
 
+/// A verdict other than agreement, unless the Check pane is there to give it.
+fn verdict_to_report<'a>(page: &'a Page) -> Option<&'a Verdict> {
+    let is_news = |verdict: &&Verdict| !matches!(verdict, Verdict::Agrees(_));
+    let has_code = page.session.results.measured.as_ref().is_some_and(|kept| !kept.stale);
+    let applies =
+        (has_code || page.session.log().is_some()) && page.session.results.error_count() == 0;
+    page.verdict
+        .as_ref()
+        .filter(is_news)
+        .filter(|_| applies && !page.session.is_visible(Pane::Check))
+}
+
+/// What a pane of prose says in its title bar while it has nothing else to say, and is folded away.
+pub fn folded_caption(page: &Page, pane: Pane) -> Option<&'static str> {
+    let (session, results) = (page.session, &page.session.results);
+    match pane {
+        Pane::Problems
+            if results.problems().is_empty()
+                && verdict_to_report(page).is_none()
+                && !session.had_problems =>
+        {
+            Some("None.")
+        }
+        Pane::Reasons if results.selected.as_ref().is_none_or(|it| it.selection.is_none()) => {
+            Some("Click a slot to see")
+        }
+        _ => None,
+    }
+}
+
 pub fn problems(page: &Page) -> Contents {
     let results = &page.session.results;
-    let mismatch = match page.verdict {
+    let mismatch = match verdict_to_report(page) {
         Some(Verdict::Differs(how)) => Some(crate::debug::mismatch_problem(page, how)),
         _ => None,
     };
     let all = results.problems();
     let total = all.len() + usize::from(mismatch.is_some());
     if total == 0 {
-        let text = match page.verdict {
+        let text = match verdict_to_report(page) {
             Some(Verdict::Inconclusive(why)) => why,
             _ => "None.",
         };

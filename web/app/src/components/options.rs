@@ -20,12 +20,16 @@ pub fn options(page: &Page) -> Html {
         // Empty pieces are kept, or a space could not be typed.
         options.inputs = text.split(' ').filter(|_| !text.is_empty()).map(str::to_owned).collect();
     });
+    let report = page.session.check_report();
     let all_off = Options {
         disabled: target.optional_passes.iter().map(|pass| pass.name.clone()).collect(),
         ..options.clone()
     };
     html! {
         <>
+            if page.session.imported().is_some() {
+                <p class="help">{"Slotscope did not compile the code on show, so only the fixed inputs have an effect on it."}</p>
+            }
             <h2>{"Scheduler and allocator"}</h2>
             <div class="setting">
                 <span>{"Scheduler prefers"}</span>
@@ -48,6 +52,9 @@ pub fn options(page: &Page) -> Html {
                 <span>{"Fixed inputs"}</span>
                 <input placeholder="light=0,0,1 time=2" value={options.inputs.join(" ")} oninput={set_inputs.reform(Event::from)} />
             </label>
+            if let Some(Err(cause)) = report.filter(|_| !options.inputs.is_empty()).map(|it| &it.stages) {
+                <p class="bad" role="alert">{format!("Not used: {cause}.")}</p>
+            }
             <h2>{"Optional passes"}</h2>
             <div class="switches">
                 for pass in &target.optional_passes {

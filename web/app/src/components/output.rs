@@ -37,15 +37,12 @@ pub fn output(page: &Page, pane: Pane) -> Contents {
     if session.diff_pane() == Some(pane)
         && let Some((pass, run)) = chosen
     {
-        let row_source = pass.value.diff.row_source(session.state.diff_style);
-        let rows = scroller(
-            format!("{} {:?}", pass.value.index, session.state.diff_style),
-            row_source,
-            pass.stale,
-            true,
-        );
+        let style = session.fitting(session.state.diff_style);
+        let row_source = pass.value.diff.row_source(style);
+        let rows =
+            scroller(format!("{} {style:?}", pass.value.index), row_source, pass.stale, true);
         let body = html! { <>{banner(page, run, &pass.value)}<>{rows}</></> };
-        let caption = diff_styles(page, session.state.diff_style, Action::SetDiffStyle);
+        let caption = diff_styles(page, style, Action::SetDiffStyle);
         return Contents { tabs, caption, body };
     }
     match session.view(pane).and_then(|view| results.row_source(view)) {
@@ -115,7 +112,7 @@ pub fn diff_styles(page: &Page, chosen: DiffStyle, set: fn(DiffStyle) -> Action)
     ];
     html! {
         <div class="segments" role="group" aria-label="Diff style">
-            for (style, icon, label) in styles {
+            for (style, icon, label) in styles.into_iter().filter(|it| page.session.fitting(it.0) == it.0) {
                 <button
                     class="icon"
                     aria-label={label}

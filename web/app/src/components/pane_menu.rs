@@ -13,7 +13,7 @@ use super::share::Copyable;
 use crate::export::{self, CopyButton};
 use crate::results::Shared;
 use crate::rows::RowSource;
-use crate::{command, window};
+use crate::{command, manual, window};
 
 /// What a pane's `Scroller` offers its menu.
 #[derive(Clone)]
@@ -54,6 +54,12 @@ pub fn pane_menu(page: &Page, pane: Pane) -> Html {
     let (session, editor) = (page.session, page.editor.clone());
     let state = &session.state;
     let whole = match pane {
+        Pane::Patch => {
+            let patch = state.program.options.patches.iter().find(|it| it.stage == session.stage());
+            patch
+                .map(|it| it.text.clone())
+                .map(|text| Callback::from(move |()| ("patch.s".to_owned(), text.clone())))
+        }
         Pane::Source => {
             let file = command::file(&state.program, session.source_stage());
             Some(Callback::from(move |()| file.clone()))
@@ -66,6 +72,7 @@ pub fn pane_menu(page: &Page, pane: Pane) -> Html {
     let find = (pane == Pane::Source).then(|| Callback::from(move |()| editor.find()));
     html! {
         <Menu label={format!("More for {}", pane.title())} icon={Icon::More} class="pane-menu" floats=true>
+            <p class="help">{manual::summary(pane)}{" "}{manual::link(manual::page_about(pane), "More in the manual")}</p>
             <Actions name={pane.name()} {whole} {find} command={command::of_pane(session, pane)} />
         </Menu>
     }

@@ -1,13 +1,12 @@
 //! The rail of passes, with what each did to the program's size.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use protocol::message::{Overview, PassRun, View};
 use view::counted;
 use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
-use super::icons::Icon;
 use super::viewport::use_viewport;
 use super::workspace::Contents;
 use super::{Page, options, output};
@@ -18,6 +17,7 @@ const ROW_HEIGHT: f64 = 22.0;
 
 pub fn passes(page: &Page) -> Contents {
     let options = &page.session.state.program.options;
+    let disabled = page.session.effective_options(&page.session.state.program).disabled;
     let body = html! {
         <>
             if let Some(overview) = &page.session.results.overview {
@@ -30,10 +30,10 @@ pub fn passes(page: &Page) -> Contents {
             } else {
                 {output::why_empty(page)}
             }
-            if !options.disabled.is_empty() {
+            if !disabled.is_empty() {
                 <div class="switched-off">
                     <h3>{"Switched off"}</h3>
-                    for name in &options.disabled {
+                    for name in &disabled {
                         <button
                             aria-label={format!("Switch {name} on")}
                             data-help="Switch it on again"
@@ -63,14 +63,15 @@ struct RailProps {
 
 #[component]
 fn Rail(RailProps { overview, stale, chosen, act }: &RailProps) -> Html {
-    let (filter, hide_idle) = (use_state(String::new), use_state(|| false));
+    let (filter, shows_idle) = (use_state(String::new), use_state(|| false));
     let viewport = use_viewport(ROW_HEIGHT);
     // Most runs of a repeated pass change nothing, and would bury those that do.
     let mut seen = BTreeSet::new();
     let is_listed = |&index: &usize| {
         let run = &overview.passes[index];
         let is_first_run = seen.insert(&run.name);
-        let matters = run.changed || Some(index) == *chosen || is_first_run && !*hide_idle;
+        let is_wanted = *shows_idle || !filter.trim().is_empty();
+        let matters = run.changed || Some(index) == *chosen || is_first_run && is_wanted;
         matters && run.name.contains(filter.trim())
     };
     let listed: Vec<_> = (0..overview.passes.len()).filter(is_listed).collect();
@@ -113,19 +114,14 @@ fn Rail(RailProps { overview, stale, chosen, act }: &RailProps) -> Html {
             filter.set(event.target_unchecked_into::<HtmlInputElement>().value())
         }
     };
-    let is_hiding = *hide_idle;
-    let hide_label = "Hide passes that changed nothing";
+    let is_showing = *shows_idle;
+    let first_runs = overview.passes.iter().rev().map(|run| (&run.name, run.changed));
+    let idle = BTreeMap::from_iter(first_runs).into_values().filter(|changed| !changed).count();
     html! {
         <>
             <div class="filter">
                 <input type="search" placeholder="Filter" aria-label="Filter passes" value={(*filter).clone()} {oninput} />
-                <button
-                    class="icon"
-                    aria-label={hide_label}
-                    data-help={hide_label}
-                    aria-pressed={is_hiding.to_string()}
-                    onclick={move |_| hide_idle.set(!is_hiding)}
-                >{Icon::Filter.draw()}</button>
+
             </div>
             <div
                 class={classes!("scroller", "rail", stale.then_some("stale"))}
@@ -139,6 +135,12 @@ fn Rail(RailProps { overview, stale, chosen, act }: &RailProps) -> Html {
             >
                 {viewport.place(listed.len(), row)}
             </div>
+            if idle > 0 {
+                <button
+                    class="link idle-passes" data-help="The passes that changed nothing in this shader."
+                    onclick={move |_| shows_idle.set(!is_showing)}
+                >{format!("{} {idle} idle", if is_showing { "Hide" } else { "Show" })}</button>
+            }
         </>
     }
 }

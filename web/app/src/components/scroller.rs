@@ -11,7 +11,7 @@ use super::pane_menu::{RowsHandle, use_pane_menu};
 use super::viewport::use_viewport;
 use crate::action::Action;
 use crate::results::Shared;
-use crate::rows::values::{Column, Wanted};
+use crate::rows::values::{self, Column, Wanted};
 use crate::rows::{Frame, Marks, RowSource};
 
 #[derive(PartialEq, Properties)]
@@ -125,10 +125,15 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
         }
     };
 
-    let column = Column::new(props.run_values.as_ref().filter(|_| !stale), viewport.width());
+    let longest =
+        use_memo((row_source.clone(), props.run_values.clone()), |(row_source, wanted)| {
+            values::longest(&**row_source, wanted.as_ref())
+        });
+    let column =
+        Column::new(props.run_values.as_ref().filter(|_| !stale), *longest, viewport.width());
     let frame = Frame {
         rows: viewport.rows(row_source.row_count()),
-        width: viewport.width() - column.width,
+        width: viewport.width() - column.width_in_sight,
         marks,
     };
     html! {

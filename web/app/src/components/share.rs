@@ -4,33 +4,51 @@ use protocol::{Pane, State};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
+use super::icons::Icon;
 use super::{Page, embed};
 use crate::export::CopyButton;
-use crate::{command, store};
+use crate::{address, command};
 
 pub fn share(page: &Page) -> Html {
-    html! { <Share state={page.session.shared_state()} command={command::of_pane(page.session, Pane::Source)} /> }
+    let session = page.session;
+    let has_others = session.log().is_some_and(|log| log.shaders.len() > 1);
+    let is_trimmed = has_others && session.sole_shared_shader().is_some();
+    html! { <Share state={session.shared_state()} {is_trimmed} command={command::of_pane(session, Pane::Source)} /> }
 }
 
 #[derive(PartialEq, Properties)]
 struct ShareProps {
     state: State,
+    is_trimmed: bool,
     command: String,
 }
 
 #[component]
-fn Share(ShareProps { command, state }: &ShareProps) -> Html {
+fn Share(ShareProps { command, is_trimmed, state }: &ShareProps) -> Html {
     html! {
         <>
             <h2>{"Link to this view"}</h2>
-            <Copyable label="Link" text={store::address_of(state)} />
+            <Copyable label="Link" text={address::shared_address_of(state)} />
             <p>{"The link itself holds the source, options, pass, selection and panes. Nothing is uploaded."}</p>
+            if *is_trimmed {
+                <p>{"Of the log, it holds only the shader on show."}</p>
+            }
+            if address::shares_loopback() {
+                {caution("This address is a loopback one, so it leads to the reader’s own computer. They can paste the link into any copy of Slotscope.".into())}
+            }
+            for image in state.tune.images.values() {
+                {caution(format!("The link names the image {}, but does not hold it. Send that file too.", image.file))}
+            }
             <h2>{"The same code from the command line"}</h2>
             <Copyable label="Command" text={command.clone()} />
             <h2>{"Embed it in a page"}</h2>
             <Copyable label="Embedding" text={embed::markup(state)} />
         </>
     }
+}
+
+fn caution(text: String) -> Html {
+    html! { <p class="finding"><span class="warn">{Icon::Warning.draw()}</span><span>{text}</span></p> }
 }
 
 #[derive(PartialEq, Properties)]

@@ -34,6 +34,7 @@ pub fn source(page: &Page) -> Contents {
             run_values={session.tool().run_values(session)}
             follow_selection={!session.is_selecting_text()}
             cursor_request={session.cursor_request.clone()}
+            scroll_request={session.scroll_request.clone()}
         />
     };
     // Text typed before the first document opens would be replaced by it.
@@ -102,6 +103,7 @@ struct SourceProps {
     run_values: Option<Shared<RunValues>>,
     follow_selection: bool,
     cursor_request: Option<Shared<SourceSpan>>,
+    scroll_request: Option<Shared<u32>>,
 }
 
 #[component]
@@ -135,6 +137,11 @@ fn synchronise(before: Option<&SourceProps>, now: &SourceProps) {
         editor.move_cursor(span.start);
     }
 
+    if let Some(offset) = &now.scroll_request
+        && before.is_none_or(|it| it.scroll_request != now.scroll_request)
+    {
+        editor.scroll_to(**offset);
+    }
     let spans = |relatives: &Option<Shared<Relatives>>| -> Vec<SourceSpan> {
         let spans = relatives.iter().filter(|_| now.is_current).flat_map(|it| &it.spans);
         spans.filter(|span| span.stage == now.stage).cloned().collect()

@@ -1,6 +1,7 @@
 //! Lays the panes out, with their title bars and the handles between them.
 
 use protocol::Pane;
+use protocol::message::View;
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -9,7 +10,7 @@ use super::pane_menu::{RowsProvider, pane_menu};
 use super::{Page, notes, output, passes, placeholder, source};
 use crate::action::Action;
 use crate::layout::{Axis, Node};
-use crate::{compare, debug, learn, tune};
+use crate::{compare, debug, learn, manual, tune};
 
 /// Dragging leaves a pane at least this many pixels.
 const SMALLEST_PANE: f64 = 64.0;
@@ -29,15 +30,15 @@ pub fn workspace(page: &Page) -> Html {
     let session = page.session;
     if session.narrow {
         let below = session.maximised().unwrap_or(session.lower_pane());
-        let tab =
-            |pane: Pane| page.tab(html! { {pane.title()} }, pane == below, Action::Bring(pane));
         return html! {
             <div class="group column">
-                if session.maximised().is_none() && session.applies(Pane::Source) {
-                    {frame(page, Pane::Source, 42.0)}
-                }
-                {frame(page, below, 58.0)}
-                <nav aria-label="Panes">{for session.panes().into_iter().filter(|&pane| pane != Pane::Source && session.applies(pane)).map(tab)}</nav>
+                <div class="group phone">
+                    if session.maximised().is_none() && session.applies(Pane::Source) {
+                        {frame(page, Pane::Source, 42.0)}
+                    }
+                    {frame(page, below, 58.0)}
+                </div>
+                {pane_tabs(page, session.panes().into_iter().filter(|&pane| pane != Pane::Source && session.applies(pane)), below)}
             </div>
         };
     }
@@ -47,21 +48,57 @@ pub fn workspace(page: &Page) -> Html {
     subtree(page, session.workspace(), 100.0)
 }
 
+/// The tabs of panes that share one place. Assembly has one of its own, as it is what many look for.
+fn pane_tabs(page: &Page, panes: impl Iterator<Item = Pane>, shown: Pane) -> Html {
+    let session = page.session;
+    let tab = |pane: Pane| {
+        if pane != Pane::Schedule || session.lacks(View::Schedule) {
+            let title = if pane == Pane::Schedule { "Output" } else { pane.title() };
+            let action =
+                if pane == Pane::Nir { Action::ShowView(View::Nir) } else { Action::Bring(pane) };
+            return page.tab(title.into(), pane == shown, action);
+        }
+        let is_assembly = session.view(pane) == Some(View::Assembly);
+        html! {
+            <>
+                {page.tab("Schedule".into(), pane == shown && !is_assembly, Action::ShowView(View::Schedule))}
+                {page.tab("Assembly".into(), pane == shown && is_assembly, Action::ShowView(View::Assembly))}
+            </>
+        }
+    };
+    html! { <nav aria-label="Panes">{for panes.map(tab)}</nav> }
+}
+
+/// Whether a pane takes only the room that its contents need.
+fn is_compact(page: &Page, node: &Node) -> bool {
+    let has_company = !page.session.narrow && page.session.maximised().is_none();
+    match *node {
+        Node::Pane(Pane::Reduce) => has_company && !debug::reduce::has_result(page.session),
+        Node::Pane(pane) => has_company && notes::folded_caption(page, pane).is_some(),
+        Node::Group { .. } => false,
+    }
+}
+
 fn subtree(page: &Page, node: &Node, share: f32) -> Html {
     let (name, axis, children) = match *node {
         Node::Pane(pane) => return frame(page, pane, share),
         Node::Group { name, axis, children } => (name, axis, children),
     };
-    let mut parts = Vec::new();
+    let (session, mut parts) = (page.session, Vec::new());
+    // The last child so far, unless there is none or its size is fixed.
     let mut previous = None;
-    for (child, usual) in children {
-        if child.has_any(&|pane| page.session.is_visible(pane)) {
-            let this = (child.name(), page.session.share(child.name(), *usual));
-            parts.extend(
-                previous.replace(this).map(|previous| handle(page, axis, [previous, this])),
-            );
-            parts.push(subtree(page, child, this.1));
+    for (child, usual) in
+        children.iter().filter(|it| it.0.has_any(&|pane| session.is_visible(pane)))
+    {
+        let share = session.share(child.name(), *usual);
+        let this = (!is_compact(page, child)).then_some((child.name(), share));
+        match std::mem::replace(&mut previous, this).zip(this) {
+            Some(pair) => parts.push(handle(page, axis, pair.into())),
+            None if parts.is_empty() => {}
+            None => parts
+                .push(html! { <div key={format!("before {}", child.name())} class="gutter" /> }),
         }
+        parts.push(subtree(page, child, share));
     }
     let direction = if axis == Axis::Row { "row" } else { "column" };
     html! {
@@ -121,7 +158,7 @@ fn dragged_part(event: &PointerEvent, axis: Axis) -> Option<f32> {
     let second = handle.next_element_sibling()?.get_bounding_client_rect();
     let (start, end, at) = match axis {
         Axis::Row => (first.left(), second.right(), event.client_x()),
-        Axis::Column => (first.top(), second.bottom(), event.client_y()),
+        Axis::Column | Axis::Stack => (first.top(), second.bottom(), event.client_y()),
     };
     let margin = (SMALLEST_PANE / (end - start)).min(0.5);
     Some(((f64::from(at) - start) / (end - start)).max(margin).min(1.0 - margin) as f32)
@@ -149,6 +186,7 @@ fn contents(page: &Page, pane: Pane) -> Contents {
         Pane::Differences => compare::differences::draw(page),
         Pane::Check => debug::check::draw(page),
         Pane::Inputs => debug::inputs::draw(page),
+        Pane::Patch => debug::patch::draw(page),
         Pane::Reduce => debug::reduce::draw(page),
         Pane::Debugger => debug::debugger::draw(page),
         Pane::Kept => debug::debugger::draw_kept(page),
@@ -161,7 +199,20 @@ fn contents(page: &Page, pane: Pane) -> Contents {
 }
 
 fn frame(page: &Page, pane: Pane, share: f32) -> Html {
-    let Contents { tabs, caption, body } = contents(page, pane);
+    let is_compact = is_compact(page, &Node::Pane(pane));
+    let folded = notes::folded_caption(page, pane).filter(|_| is_compact);
+    let Contents { tabs, caption, body } = match folded {
+        Some(text) => Contents {
+            tabs: if pane == Pane::Reasons { output::tabs(page, pane) } else { None },
+            caption: html! { <span>{text}</span> },
+            body: Html::default(),
+        },
+        None => contents(page, pane),
+    };
+    // A stack's tabs take the place of the pane's own.
+    let stack = page.session.workspace().stack_with(pane).filter(|_| !page.session.narrow);
+    let tabs =
+        stack.map(|it| pane_tabs(page, page.session.members_of(it).into_iter(), pane)).or(tabs);
     let (icon, verb) = match page.session.maximised() {
         Some(_) => (Icon::Restore, "Restore"),
         None => (Icon::Maximise, "Maximise"),
@@ -170,13 +221,13 @@ fn frame(page: &Page, pane: Pane, share: f32) -> Html {
     html! {
         <section
             key={pane.name()}
-            class="pane"
+            class={classes!("pane", is_compact.then_some("compact"), folded.and(Some("folded")))}
             data-pane={pane.name()}
             aria-label={title}
             ~style={format!("flex-grow:{share}")}
         ><RowsProvider>
             <div class="bar">
-                {tabs.unwrap_or_else(|| html! { <h2>{title}</h2> })}
+                {tabs.unwrap_or_else(|| html! { <h2 data-help={manual::summary(pane)}>{title}</h2> })}
                 <div class="caption">{caption}</div>
                 {pane_menu(page, pane)}
                 {page.icon_button(icon, format!("{verb} {title}"), Action::ToggleMaximised(pane))}

@@ -2,10 +2,10 @@
 
 use protocol::debug::{MachineStep, Operation, StorageRow};
 use protocol::message::{Pointer, Relatives};
-use web_sys::HtmlInputElement;
+use web_sys::{Element, HtmlInputElement};
 use yew::prelude::*;
 
-use super::{Action, findings, miscompile};
+use super::{Action, miscompile};
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
 use crate::components::output::why_empty;
@@ -22,7 +22,8 @@ fn step_to(step: u32) -> PageAction {
 /// The step and column of the operation at fault, if the run being shown is the failing one.
 fn place_at_fault(session: &Session) -> Option<(u32, u32)> {
     let state = &session.state;
-    let failing = findings(session).find(|it| it.case == state.debug.case).map(|it| &it.miscompile);
+    let failing =
+        session.findings().find(|it| it.case == state.debug.case).map(|it| &it.miscompile);
     let shown = if session.debug.kept.is_some() { miscompile(session) } else { failing };
     shown.filter(|it| it.stage == state.stage)?.culprit.as_ref()?.place
 }
@@ -34,12 +35,16 @@ pub fn draw(page: &Page) -> Contents {
             Some(Ok(_)) if session.results.error_count() == 0 => placeholder(
                 "There are no machine words to step through. The panes show each instruction's value.",
             ),
+            Some(Err(cause)) if session.imported().is_some() => {
+                placeholder(&format!("These words are not run, as {cause}."))
+            }
             _ => why_empty(page),
         };
         return Contents { body, ..Contents::default() };
     };
     let (index, last) = (*index, count - 1);
-    let button = |icon, label: &str, step| page.icon_button(icon, label.into(), step_to(step));
+    let button =
+        |icon, label: &str, action| page.icon_button(icon, label.into(), PageAction::Debug(action));
     let slide = page.act.reform(|event: InputEvent| {
         step_to(event.target_unchecked_into::<HtmlInputElement>().value_as_number() as u32)
     });
@@ -47,10 +52,10 @@ pub fn draw(page: &Page) -> Contents {
     let body = html! {
         <>
             <div class="stepper">
-                {button(Icon::Start, "First step", 0)}
-                {button(Icon::Left, "Step back", index.saturating_sub(1))}
-                {button(Icon::Right, "Step forwards", last.min(index + 1))}
-                {button(Icon::End, "Last step", last)}
+                {button(Icon::Start, "First step", Action::StepTo(0))}
+                {button(Icon::Left, "Step back", Action::StepBy(-1))}
+                {button(Icon::Right, "Step forwards", Action::StepBy(1))}
+                {button(Icon::End, "Last step", Action::StepTo(last))}
                 <input type="range" aria-label="Step" min="0" max={last.to_string()} value={index.to_string()} oninput={slide} />
                 <b>{&step.title}</b>
             </div>
@@ -84,7 +89,7 @@ fn operation(page: &Page, operation: &Operation, is_at_fault: bool) -> Html {
             <div>
                 <button disabled={onclick.is_none()} {onclick}><code>{text}</code></button>
                 if is_at_fault {
-                    <b class="bad">{" at fault"}</b>
+                    <><AtFault key={format!("{origin:?}")} /></>
                 }
                 <p>
                     {for reads.iter().map(|read| html! { <code>{read}</code> })}
@@ -95,6 +100,23 @@ fn operation(page: &Page, operation: &Operation, is_at_fault: bool) -> Html {
             </div>
         </div>
     }
+}
+
+/// Marks the operation at fault, and scrolls it into sight.
+#[component]
+fn AtFault() -> Html {
+    let mark = use_node_ref();
+    use_effect_with(mark.clone(), |mark| {
+        let operation = mark.cast::<Element>().and_then(|it| it.closest(".operation").ok()?);
+        if let Some(operation) = operation
+            && let Ok(Some(list)) = operation.closest(".machine")
+        {
+            let [inner, outer] = [&operation, &list].map(Element::get_bounding_client_rect);
+            let excess = (inner.bottom() - outer.bottom()).min(inner.top() - outer.top());
+            list.set_scroll_top(list.scroll_top() + excess.max(0.0).ceil() as i32);
+        }
+    });
+    html! { <b ref={mark} class="bad">{" at fault"}</b> }
 }
 
 fn storage(group: &[StorageRow]) -> Html {

@@ -2,13 +2,14 @@
 
 use protocol::Options;
 use protocol::debug::Input;
-use web_sys::HtmlInputElement;
+
 use yew::prelude::*;
 
 use super::Action;
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
 use crate::components::output::why_empty;
+use crate::components::value_field::{Shape, ValueField};
 use crate::components::{Contents, Page, placeholder};
 
 pub fn draw(page: &Page) -> Contents {
@@ -18,9 +19,11 @@ pub fn draw(page: &Page) -> Contents {
     let caption = html! {
         <>
             if !options.inputs.is_empty() {
-                <button class="link" onclick={page.does(PageAction::SetOptions(freed))}>{"Free all"}</button>
+                <button class="link" onclick={page.does(PageAction::SetOptions(freed))}>{"Unfix all"}</button>
             }
-            <button class="link" onclick={page.does(PageAction::Debug(Action::OtherInputs))}>{"Other inputs"}</button>
+            if matches!(session.debug.run, Some(Ok(_))) {
+                <button class="link" onclick={page.does(PageAction::Debug(Action::OtherInputs))}>{"Other inputs"}</button>
+            }
         </>
     };
     let body = match &session.debug.run {
@@ -30,12 +33,14 @@ pub fn draw(page: &Page) -> Contents {
                 for group in run.inputs.chunk_by(|a, b| a.group == b.group) {
                     <div class="input-group">
                         <h3>{&*group[0].group}</h3>
-                        {for group.iter().map(|input| row(page, input))}
+                        <>{for group.iter().map(|input| row(page, input))}</>
                     </div>
                 }
             </div>
         },
-        Some(Err(cause)) if session.results.error_count() == 0 => {
+        Some(Err(cause))
+            if session.results.error_count() == 0 && session.has_stage(session.stage()) =>
+        {
             placeholder(&format!("Nothing ran: {cause}."))
         }
         _ => why_empty(page),
@@ -43,43 +48,31 @@ pub fn draw(page: &Page) -> Contents {
     Contents { tabs: None, caption, body }
 }
 
-fn row(page: &Page, Input { name, value, .. }: &Input) -> Html {
+fn row(page: &Page, Input { name, value, count, holds_integers, .. }: &Input) -> Html {
     let options = &page.session.state.program.options;
     let mut without = options.clone();
     without.inputs.retain(|input| input.split('=').next().map(str::trim) != Some(name));
     let is_fixed = without.inputs.len() < options.inputs.len();
     let onchange = {
         let (without, name) = (without.clone(), name.clone());
-        page.act.reform(move |event: Event| {
-            fix(without.clone(), &name, &event.target_unchecked_into::<HtmlInputElement>().value())
+        page.act.reform(move |values: Vec<f64>| {
+            let (mut options, words) =
+                (without.clone(), Vec::from_iter(values.iter().map(f64::to_string)));
+            options
+                .inputs
+                .extend((!words.is_empty()).then(|| format!("{name}={}", words.join(","))));
+            PageAction::SetOptions(options)
         })
     };
+    let shape =
+        Shape { count: *count as usize, holds_integers: *holds_integers, is_test_input: true };
     html! {
-        <div class={classes!("input-row", is_fixed.then_some("fixed"))}>
-            <code title={name.clone()}>{name}</code>
-            // Made afresh for each value, and otherwise left alone while the user types.
-            <><input
-                key={value.clone()}
-                ~defaultValue={value.clone()}
-                aria-label={name.clone()}
-                placeholder="waves, or r, g, b, a"
-                spellcheck="false"
-                {onchange}
-            /></>
+        <div key={name.clone()} class={classes!("input-row", is_fixed.then_some("fixed"))}>
+            <code>{name}</code>
+            <ValueField label={name.clone()} value={value.clone()} {shape} placeholder="a pattern; or type r, g, b, a" {onchange} />
             if is_fixed {
-                {page.icon_button(Icon::Close, format!("Free {name}"), PageAction::SetOptions(without))}
+                {page.icon_button(Icon::Close, format!("Unfix {name}"), PageAction::SetOptions(without))}
             }
         </div>
     }
-}
-
-/// An empty field frees the input.
-fn fix(mut options: Options, name: &str, typed: &str) -> PageAction {
-    let words: Vec<_> = typed.split([',', ' ']).filter(|word| !word.is_empty()).collect();
-    let is_number = |word: &str| matches!(word, "true" | "false") || word.parse::<f32>().is_ok();
-    if let Some(word) = words.iter().find(|word| !is_number(word)) {
-        return PageAction::Notify(format!("{name} is as it was: “{word}” is not a number."));
-    }
-    options.inputs.extend((!words.is_empty()).then(|| format!("{name}={}", words.join(","))));
-    PageAction::SetOptions(options)
 }

@@ -2,16 +2,18 @@
 
 pub mod check;
 pub mod debugger;
+mod faults;
 pub mod inputs;
+pub mod patch;
 pub mod reduce;
+mod results;
 
-use protocol::debug::{
-    self, Case, Finding, MachineStep, Miscompile, Run, RunValues, Setup, StageCheck,
-};
+use protocol::debug::{self, Case, Finding, MachineStep, Miscompile, Run, RunValues, Setup};
 use protocol::message::Pointer;
-use protocol::{Pane, Program, Stage, request};
+use protocol::{Mode, Pane, Patch, Program, Stage, request};
 
-pub use self::check::{fault_banner, mismatch_problem};
+pub use self::check::mismatch_problem;
+pub use self::faults::fault_banner;
 use self::reduce::{Format, Reduction};
 use crate::action::Action as PageAction;
 use crate::layout::{Axis, Node};
@@ -25,55 +27,42 @@ const fn column(name: &'static str, children: &'static [(Node, f32)]) -> Node {
     Node::Group { name, axis: Axis::Column, children }
 }
 
-const INPUT: Node = column(
-    "input",
-    &[
-        (Node::Pane(Pane::Source), 60.0),
-        (Node::Pane(Pane::Hex), 25.0),
-        (Node::Pane(Pane::Problems), 15.0),
-    ],
-);
+const INPUT: Node =
+    column("input", &[(Node::Pane(Pane::Source), 80.0), (Node::Pane(Pane::Problems), 20.0)]);
 
 /// Links store its size under the name `hunt`.
-const DIAGNOSIS: Node = column(
-    "hunt",
-    &[
-        (Node::Pane(Pane::Check), 42.0),
-        (Node::Pane(Pane::Inputs), 30.0),
-        (Node::Pane(Pane::Reduce), 28.0),
-    ],
-);
+const DIAGNOSIS: Node =
+    column("hunt", &[(Node::Pane(Pane::Check), 58.0), (Node::Pane(Pane::Inputs), 42.0)]);
 
-const OUTPUT: Node = column(
-    "output",
-    &[
-        (Node::Pane(Pane::Nir), 23.0),
-        (Node::Pane(Pane::Lowered), 23.0),
-        (Node::Pane(Pane::Schedule), 24.0),
-        (Node::Pane(Pane::Debugger), 30.0),
-    ],
-);
+const fn stack(panes: &'static [(Node, f32)]) -> Node {
+    Node::Group { name: "code", axis: Axis::Stack, children: panes }
+}
 
-/// The layout while the words of a link run in place of the compiler's.
-const KEPT_OUTPUT: Node = column(
-    "output",
-    &[
-        (Node::Pane(Pane::Nir), 30.0),
-        (Node::Pane(Pane::Kept), 40.0),
-        (Node::Pane(Pane::Debugger), 30.0),
-    ],
-);
+const CODE: Node = stack(&[
+    (Node::Pane(Pane::Schedule), 100.0),
+    (Node::Pane(Pane::Lowered), 100.0),
+    (Node::Pane(Pane::Nir), 100.0),
+    (Node::Pane(Pane::Hex), 100.0),
+    (Node::Pane(Pane::Patch), 100.0),
+]);
+/// What is shown while the words of a link run in place of the compiler's.
+const KEPT_CODE: Node = stack(&[(Node::Pane(Pane::Kept), 100.0), (Node::Pane(Pane::Nir), 100.0)]);
+
+const DEBUGGER: (Node, f32) = (Node::Pane(Pane::Debugger), 42.0);
+const NEXT_STEP: (Node, f32) = (Node::Pane(Pane::Reduce), 36.0);
+const OUTPUT: Node = column("output", &[DEBUGGER, (CODE, 58.0), NEXT_STEP]);
+const KEPT_OUTPUT: Node = column("output", &[DEBUGGER, (KEPT_CODE, 58.0), NEXT_STEP]);
 
 const WORKSPACE: Node = Node::Group {
     name: "workspace",
     axis: Axis::Row,
-    children: &[(INPUT, 30.0), (DIAGNOSIS, 25.0), (OUTPUT, 45.0)],
+    children: &[(INPUT, 28.0), (DIAGNOSIS, 28.0), (OUTPUT, 44.0)],
 };
 
 const KEPT_WORKSPACE: Node = Node::Group {
     name: "workspace",
     axis: Axis::Row,
-    children: &[(INPUT, 30.0), (DIAGNOSIS, 25.0), (KEPT_OUTPUT, 45.0)],
+    children: &[(INPUT, 28.0), (DIAGNOSIS, 28.0), (KEPT_OUTPUT, 44.0)],
 };
 
 /// The worker's responses, and whatever else a link does not keep.
@@ -84,10 +73,11 @@ pub struct Model {
     run_values: Option<Shared<RunValues>>,
     kept: Option<Shared<dyn RowSource>>,
     step: Option<MachineStep>,
+    unpatched: Option<Patch>,
     /// The user has stepped, so the next step that comes is selected.
     selects_step: bool,
-    /// The last program that was checked, and how that went.
-    checked: Option<(Program, Result<Vec<StageCheck>, String>)>,
+    /// The last program whose check this mode has reacted to, and whether it had a mismatch.
+    followed: Option<(Program, bool)>,
     reduction: Option<Reduction>,
     exporting: Option<Format>,
 }
@@ -96,8 +86,13 @@ pub struct Model {
 pub enum Action {
     /// Goes to the mismatch in this stage.
     Show(Stage),
+    /// Opens the mode on the first mismatch, whichever shader of a log has it.
+    FindFailure,
+    /// Does that for one shader of a log.
+    FindFailureIn(u32),
     OtherInputs,
     StepTo(u32),
+    StepBy(i32),
     /// Forgets the words of a link.
     DropKept,
     Reduce,
@@ -109,8 +104,22 @@ pub fn act(session: &mut Session, action: Action) {
     let (state, model) = (&mut session.state.debug, &mut session.debug);
     match action {
         Action::Show(stage) => {
-            let finding = findings(session).find(|it| it.miscompile.stage == Some(stage)).cloned();
+            let finding = session.findings().find(|it| it.miscompile.stage == Some(stage)).cloned();
             finding.into_iter().for_each(|finding| show(session, &finding));
+        }
+        Action::FindFailure => {
+            session.checks.seeks_failure = true;
+            session.act(PageAction::SetMode(Mode::Debug));
+        }
+        Action::FindFailureIn(number) => {
+            session.act(PageAction::PickShader(Some(number)));
+            session.checks.seeks_failure = true;
+        }
+        Action::StepBy(steps) => {
+            // The step on show may be several presses behind the one that was asked for.
+            let last = model.step.as_ref().map_or(0, |step| step.count - 1);
+            (state.step, model.selects_step) =
+                (state.step.min(last).saturating_add_signed(steps).min(last), true);
         }
         Action::OtherInputs => {
             state.case = Case { seed: state.case.seed.wrapping_add(1), ..Case::default() };
@@ -121,16 +130,6 @@ pub fn act(session: &mut Session, action: Action) {
         Action::Stop => model.reduction.iter_mut().for_each(Reduction::stop),
         Action::Export(format) => model.exporting = Some(format),
     }
-}
-
-/// The results of the check, once the program as it now stands has been checked.
-fn checks(session: &Session) -> Option<&Result<Vec<StageCheck>, String>> {
-    let (program, checks) = session.debug.checked.as_ref()?;
-    (*program == session.state.program).then_some(checks)
-}
-
-fn findings(session: &Session) -> impl Iterator<Item = &Finding> {
-    checks(session).into_iter().flatten().flatten().filter_map(|check| check.finding.as_ref())
 }
 
 /// The mismatch that the state holds, unless the program has changed since.
@@ -174,31 +173,27 @@ impl Tool for Debug {
     fn queries(&self, session: &Session) -> Vec<Query> {
         let (setup, state) = (setup(session), &session.state);
         let run = request::Run { setup: setup.clone(), pass: state.pass.clone() };
-        vec![
+        let mut queries = vec![
             Query::new(run, |session, run| session.debug.keep_run(run)),
             Query::new(request::GetMachineStep { setup, index: state.debug.step }, keep_step),
-        ]
+        ];
+        let unpatched =
+            Query::new(request::GetUnpatched { stage: session.stage() }, |session, it| {
+                session.debug.unpatched = it
+            });
+        queries.extend(session.is_visible(Pane::Patch).then_some(unpatched));
+        queries
     }
 
     fn job(&self, session: &Session) -> Option<Query> {
-        let is_check_due = session.is_current() && checks(session).is_none();
-        let check = || {
-            let request = request::Check { program: session.state.program.clone() };
-            Query::new(request, |session, report| match report.stages {
-                Ok(checks) => keep_checks(session, checks),
-                Err(cause) => Debug.job_failed(session, cause),
-            })
-        };
-        reduce::job(session).or_else(|| is_check_due.then(check))
+        reduce::job(session)
     }
 
     fn job_failed(&self, session: &mut Session, cause: String) {
         if session.debug.exporting.take().is_some() {
             session.notify(format!("Nothing was exported: {cause}."));
-        } else if reduce::job(session).is_some() {
-            reduce::receive(session, Err(cause));
         } else {
-            session.debug.checked = Some((session.state.program.clone(), Err(cause)));
+            reduce::receive(session, Err(cause));
         }
     }
 
@@ -231,19 +226,29 @@ fn keep_step(session: &mut Session, step: Option<MachineStep>) {
     }
 }
 
+/// The mismatch of the stage on show, or else of the first stage that has one.
+fn first_finding(session: &Session) -> Option<Finding> {
+    let is_on_show = |finding: &&Finding| finding.miscompile.stage == session.state.stage;
+    session.findings().find(is_on_show).or(session.findings().next()).cloned()
+}
+
+pub fn show_first_finding(session: &mut Session) {
+    first_finding(session).into_iter().for_each(|finding| show(session, &finding));
+    session.debug.followed = Some((session.state.program.clone(), true));
+}
+
 /// A new mismatch is shown at once. One that a link came with is shown as its sender left it, and
 /// one that stays while the user types must not move the editor.
-fn keep_checks(session: &mut Session, checks: Vec<StageCheck>) {
-    let program = session.state.program.clone();
-    let was_typed = session.debug.checked.as_ref().is_some_and(|(earlier, checks)| {
-        earlier.sources != program.sources && checks.iter().flatten().any(|it| it.finding.is_some())
-    });
-    session.debug.checked = Some((program, Ok(checks)));
-    if miscompile(session).is_some() {
+pub fn follow_report(session: &mut Session) {
+    let (program, finding) = (session.state.program.clone(), first_finding(session));
+    let earlier = session.debug.followed.replace((program.clone(), finding.is_some()));
+    if earlier.as_ref().is_some_and(|it| it.0 == program) || miscompile(session).is_some() {
         return;
     }
-    let is_on_show = |finding: &&Finding| finding.miscompile.stage == session.state.stage;
-    let finding = findings(session).find(is_on_show).or(findings(session).next()).cloned();
+    let was_typed = earlier.is_some_and(|(earlier, was_wrong)| {
+        was_wrong && earlier.sources != program.sources
+            || earlier.options.patches != program.options.patches
+    });
     match finding {
         Some(finding) if was_typed => session.state.debug = finding.state(),
         Some(finding) => show(session, &finding),

@@ -5,13 +5,13 @@ use protocol::{Mode, Program, State, request};
 use view::counted;
 use yew::prelude::*;
 
-use super::{Action, findings};
+use super::Action;
 use crate::action::Action as PageAction;
 use crate::app::Message;
 use crate::components::{Contents, Page};
 use crate::query::Query;
 use crate::session::Session;
-use crate::{export, store};
+use crate::{address, export};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -48,7 +48,7 @@ pub fn start(session: &mut Session) {
 pub fn job(session: &Session) -> Option<Query> {
     if session.debug.exporting.is_some() {
         let state = Box::new(reduced_state(session).unwrap_or_else(|| session.shared_state()));
-        return Some(Query::new(request::Export { state, page: store::page_address() }, download));
+        return Some(Query::new(request::Export { state, page: address::shared_site() }, download));
     }
     let reduction = current(session).filter(|it| it.is_running)?;
     let progress = reduction.reached.as_ref().map(|reached| reached.progress.clone());
@@ -84,9 +84,30 @@ fn reduced_state(session: &Session) -> Option<State> {
     })
 }
 
+pub fn has_result(session: &Session) -> bool {
+    current(session).is_some_and(|it| it.reached.is_some())
+}
+
 pub fn draw(page: &Page) -> Contents {
     let (session, reduction) = (page.session, current(page.session));
-    let is_wrong = findings(session).next().is_some() || !session.results.problems().is_empty();
+    let is_wrong = session.findings().next().is_some() || !session.results.problems().is_empty();
+    let obstacle = match &session.state.program.options {
+        options if !options.patches.is_empty() => {
+            Some("a patch holds only for this very program, so it cannot be reduced".to_owned())
+        }
+        _ if session.is_external() && !session.has_compiler => Some(
+            "reducing needs the compiler itself, through `slotscope serve --compiler`".to_owned(),
+        ),
+        _ => None,
+    };
+    let why_no_reduction =
+        session.recognition().and_then(|it| it.why_no_reduction.as_ref()).or(obstacle.as_ref());
+    // A reduction may leave a program of a kind that a test can hold.
+    let why_no_test = session
+        .recognition()
+        .and_then(|it| it.why_no_test.as_ref())
+        .filter(|_| !has_result(session))
+        .or(obstacle.as_ref());
     let is_running = reduction.is_some_and(|it| it.is_running);
     let reached = reduction.and_then(|it| it.reached.as_ref()).map(|reached| &reached.progress);
     let button = |label: &'static str, is_enabled: bool, action| {
@@ -101,14 +122,20 @@ pub fn draw(page: &Page) -> Contents {
                 <div class="actions">
                     {match (is_running, reached) {
                         (true, _) => button("Stop", true, Action::Stop),
-                        (_, Some(progress)) => button("Go on", !progress.is_done, Action::Reduce),
-                        (_, None) => button("Reduce", is_wrong, Action::Reduce),
+                        (_, Some(progress)) => button("Continue", !progress.is_done, Action::Reduce),
+                        (_, None) => button("Reduce", is_wrong && why_no_reduction.is_none(), Action::Reduce),
                     }}
-                    {button("Export test", may_export, Action::Export(Format::Test))}
+                    {button("Export test", may_export && why_no_test.is_none(), Action::Export(Format::Test))}
                     {button("Export report", may_export, Action::Export(Format::Report))}
                 </div>
                 <p class="help" role="status" aria-busy={is_running.to_string()}>
-                    {status(reduction, is_wrong)}
+                    if let Some(reason) = why_no_reduction {
+                        {format!("{}. ", view::capitalised(reason))}
+                        {if is_wrong { "There is no test either, but the report has a link to this view." } else { "There is no test either." }}
+                    } else {
+                        {status(reduction, is_wrong)}
+                        {for why_no_test.map(|reason| format!(" There is no test, as {reason}."))}
+                    }
                     if let Some(onclick) = open {
                         {" "}<button class="link" {onclick}>{"Open it"}</button>
                     }
@@ -129,7 +156,7 @@ fn status(reduction: Option<&Reduction>, is_wrong: bool) -> String {
     let Some(Reduction { original, reached, is_running, failure }) = reduction else {
         return match is_wrong {
             true => "Shrink the source while it still goes wrong in the same way.",
-            false => "Nothing is wrong, so there is nothing to shrink. Try a fault on purpose.",
+            false => "No mismatch or problem is on show, so there is nothing to shrink or export.",
         }
         .to_owned();
     };

@@ -4,7 +4,7 @@ use protocol::learn::{Activity, Hand, Place, Subject};
 use protocol::message::Pointer;
 
 use super::board_view::BoardView;
-use super::hand::Edit;
+use super::hand::{self, Edit};
 use crate::session::Session;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,9 +41,25 @@ pub enum Action {
     /// With the fault, if they could not be loaded. Without, it also asks for another try.
     LessonsLoaded(Option<String>),
     LeaveLesson,
+    /// The key has no meaning here, and is kept from the browser too.
+    Ignore,
 }
 
 pub fn act(session: &mut Session, action: Action) {
+    use Action::*;
+    // What these mean depends on the board, so they wait until the last edit has been judged.
+    let reads_board = matches!(
+        action,
+        Select(_) | Release(..) | MoveCursor(..) | Grab | Unplace | InsertWord | Edit(_) | Undo
+    );
+    if reads_board && hand::is_waiting(session) {
+        session.learn.editor.waiting_actions.push_back(action);
+    } else {
+        perform(session, action);
+    }
+}
+
+fn perform(session: &mut Session, action: Action) {
     let (state, model) = (&mut session.state.learn, &mut session.learn);
     match action {
         Action::SetActivity(activity) if activity == state.activity => {}
@@ -53,6 +69,7 @@ pub fn act(session: &mut Session, action: Action) {
         }
         Action::SetBlock(block) => {
             state.block = Some(block);
+            hand::set_aside(state);
             go_to_step(session, 0);
         }
         Action::ShowRanges(shows) => state.shows_ranges = shows,
@@ -64,7 +81,7 @@ pub fn act(session: &mut Session, action: Action) {
         Action::TogglePlaying if model.is_playing => model.is_playing = false,
         Action::TogglePlaying => play(session, true),
         Action::Tick if model.is_playing => play(session, false),
-        Action::Tick => {}
+        Action::Tick | Action::Ignore => {}
         Action::Select(subject) => select(session, subject),
         Action::Release(word, column) => release(session, word, column),
         Action::MoveCursor(down, across) => move_cursor(session, down, across),

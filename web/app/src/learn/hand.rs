@@ -5,11 +5,14 @@ use std::collections::VecDeque;
 use protocol::learn::{Activity, Block, Hand, Judgement, KeptRun, Place, State, Subject};
 use protocol::request::{Judge, RunKept};
 
+use super::Action;
 use crate::query::Query;
 use crate::session::Session;
 
 /// A link may hold any numbers. A schedule with more words than this for each operation is refused.
 const MAX_WORDS_EACH: usize = 64;
+/// A link keeps the schedules of this many other blocks.
+const MAX_OTHER_HANDS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Edit {
@@ -26,6 +29,8 @@ pub enum Edit {
 pub struct ScheduleEditor {
     /// Edits that wait for their judgement.
     edits: VecDeque<Edit>,
+    /// What the user has done since the first of those edits.
+    pub waiting_actions: VecDeque<Action>,
     judged: Option<(Hand, Judgement)>,
     /// The last edit, if it was refused.
     pub refused: Option<(Edit, Judgement)>,
@@ -108,6 +113,35 @@ pub fn is_outdated(state: &State, block: &Block) -> bool {
     state.hand.as_ref().is_some_and(is_meant) && !is_own(state, block)
 }
 
+/// Keeps the user's schedule for when its block is on the board again.
+pub fn set_aside(state: &mut State) {
+    let Some(hand) = state.hand.take_if(|hand| !hand.places.is_empty()) else { return };
+    let others = &mut state.other_hands;
+    others.retain(|other| (other.block, other.digest) != (hand.block, hand.digest));
+    others.push(hand);
+    others.drain(..others.len().saturating_sub(MAX_OTHER_HANDS));
+    state.code = None;
+}
+
+/// Brings back the schedule that was set aside for this block, if there is one.
+pub fn take_up(state: &mut State, block: &Block) {
+    let has_one = state.hand.as_ref().is_some_and(|hand| fits(hand, block));
+    if !has_one && let Some(index) = state.other_hands.iter().position(|it| fits(it, block)) {
+        let hand = state.other_hands.remove(index);
+        set_aside(state);
+        state.hand = Some(hand);
+    }
+}
+
+/// A lesson's own program can be restored, so its schedules are kept.
+pub fn forget_document(state: &mut State) {
+    set_aside(state);
+    (state.block, state.subject) = (None, None);
+    if state.lesson.is_none() {
+        state.other_hands.clear();
+    }
+}
+
 /// The schedule on the board.
 pub fn current(state: &State, block: &Block) -> Hand {
     let places = match &state.hand {
@@ -151,8 +185,25 @@ fn judge_query(session: &Session, hand: Hand) -> Query {
     let (program, stage) = (session.state.program.clone(), session.stage());
     Query::new(Judge { program, stage, hand: hand.clone() }, |session, judgement| match judgement {
         Some(judgement) => receive(session, hand, judgement),
-        None => session.learn.editor.edits.clear(),
+        None => {
+            session.learn.editor.edits.clear();
+            session.learn.editor.waiting_actions.clear();
+        }
     })
+}
+
+/// Whether an edit has yet to be judged.
+pub fn is_waiting(session: &Session) -> bool {
+    attempt(session).is_some()
+}
+
+/// Does what had to wait for the last edit, until that leads to another. Returns that one's schedule.
+fn catch_up(session: &mut Session) -> Option<Hand> {
+    while !is_waiting(session) {
+        let action = session.learn.editor.waiting_actions.pop_front()?;
+        super::act(session, action);
+    }
+    attempt(session)
 }
 
 /// The schedule that the next edit would make.
@@ -164,7 +215,7 @@ fn attempt(session: &Session) -> Option<Hand> {
 fn receive(session: &mut Session, judged: Hand, judgement: Judgement) {
     let Some(block) = session.learn.block.clone() else { return };
     // A repeated edit gives the same request, which is sent only once, so this response serves both.
-    while attempt(session).as_ref() == Some(&judged) {
+    while catch_up(session).as_ref() == Some(&judged) {
         let (state, editor) = (&mut session.state.learn, &mut session.learn.editor);
         let Some(edit) = editor.edits.pop_front() else { break };
         let places = match &judgement {
@@ -175,6 +226,9 @@ fn receive(session: &mut Session, judged: Hand, judgement: Judgement) {
                 continue;
             }
         };
+        if !is_own(state, &block) {
+            set_aside(state);
+        }
         editor.history.push(state.hand.replace(Hand { places, ..judged.clone() }));
         (editor.refused, editor.judged) = (None, Some((current(state, &block), judgement.clone())));
         if let Edit::Move(moved, _) | Edit::Swap(moved, _) = edit

@@ -11,13 +11,14 @@ use super::board_view::BoardView;
 use super::hand::Edit;
 use super::{Action, actor, layout};
 use crate::components::Page;
-use crate::window;
+use crate::{focus, window};
 
 /// The time for one step: enough to read it in a short replay, and less in a long one.
 const STEP_MILLISECONDS: (u32, u32) = (120, 1100);
 const REPLAY_MILLISECONDS: u32 = 40_000;
 /// What has its own use for keys.
-const TYPING: &str = ".editor, .panel, .handle, select, input:not([type=range], [type=checkbox])";
+const TYPING: &str = ".editor, .panel, textarea";
+const CONTROL: &str = ".handle, select, input:not([type=range], [type=checkbox])";
 const PRESSABLE: &str = "button, a, input[type=checkbox]";
 
 /// What the meaning of a key depends on.
@@ -78,7 +79,15 @@ fn action(event: &KeyboardEvent, situation: Situation) -> Option<Action> {
     let target: Element = event.target()?.dyn_into().ok()?;
     let is_in = |selector| target.closest(selector).is_ok_and(|found| found.is_some());
     let (key, is_by_hand) = (event.key(), situation.activity == Some(Activity::ByHand));
-    if is_in(TYPING) || event.alt_key() || (key == " " || key == "Enter") && is_in(PRESSABLE) {
+    let is_left_to_control = match &*key {
+        "PageUp" | "PageDown" => false,
+        // The button that starts a presentation has the focus when the lecturer first presses Space.
+        " " if is_in(".present") => !situation.is_presenting,
+        " " if is_in(PRESSABLE) => !focus::was_clicked(&target) || is_in(".lesson, .pager"),
+        "Enter" if is_in(PRESSABLE) => !(focus::was_clicked(&target) && is_in(".tab, .chip")),
+        _ => is_in(CONTROL),
+    };
+    if is_in(TYPING) || event.alt_key() || is_left_to_control {
         return None;
     }
     if event.ctrl_key() || event.meta_key() {
@@ -90,6 +99,13 @@ fn action(event: &KeyboardEvent, situation: Situation) -> Option<Action> {
         "Escape" if situation.has_subject => Action::Select(None),
         "Escape" if situation.is_presenting => Action::TogglePresenting,
         "p" | "P" => Action::TogglePresenting,
+        // A presenter's clicker sends the page keys, which must never reach a list of choices.
+        "PageUp" | "PageDown"
+            if is_in("select") && situation.activity.is_none_or(|_| is_by_hand) =>
+        {
+            Action::Ignore
+        }
+
         _ if situation.activity.is_none() => return None,
         "ArrowUp" if is_on_grid => Action::MoveCursor(-1, 0),
         "ArrowDown" if is_on_grid => Action::MoveCursor(1, 0),
@@ -100,7 +116,6 @@ fn action(event: &KeyboardEvent, situation: Situation) -> Option<Action> {
         "+" if is_by_hand => Action::InsertWord,
         "-" if is_by_hand => Action::Edit(Edit::CloseGaps),
         _ if is_by_hand => return None,
-        // A presenter's clicker sends the page keys.
         "ArrowLeft" | "PageUp" => Action::StepBy(-1),
         "ArrowRight" | "PageDown" => Action::StepBy(1),
         "Home" => Action::GoToStep(0),

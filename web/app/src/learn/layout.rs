@@ -4,9 +4,9 @@ use protocol::Pane;
 use protocol::learn::lesson::Opening;
 
 use super::lessons;
+use crate::address;
 use crate::layout::{Axis, Node};
 use crate::session::Session;
-use crate::store;
 
 const SOURCE: Node = Node::Pane(Pane::Source);
 const LESSON: Node = Node::Pane(Pane::Lesson);
@@ -49,7 +49,7 @@ pub fn workspace(session: &Session) -> &'static Node {
         _ if shows_passes(session) => &IN_PASSES,
         (true, true) => &PRESENTED_LESSON,
         (true, false) => &IN_LESSON,
-        (false, _) if store::is_embedded() => &EMBEDDED,
+        (false, _) if address::is_embedded() => &EMBEDDED,
         (false, true) => &PRESENTED,
         (false, false) => &USUAL,
     }

@@ -14,6 +14,7 @@ mod model;
 pub mod panes;
 
 pub use action::{Action, act};
+pub use hand::{forget_document, set_aside as set_hand_aside};
 pub use model::Model;
 use yew::prelude::*;
 

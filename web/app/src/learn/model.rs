@@ -165,6 +165,7 @@ fn show_blocks(session: &mut Session, blocks: Option<Vec<BlockSummary>>) {
 fn show_block(session: &mut Session, block: Option<Block>) {
     let Some(block) = block else { return };
     let (state, model) = (&mut session.state.learn, &mut session.learn);
+    hand::take_up(state, &block);
     match &model.block {
         Some(old) if **old == block => return,
         Some(old) if old.digest != block.digest => {

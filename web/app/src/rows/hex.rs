@@ -113,6 +113,17 @@ impl RowSource for HexRows {
         ("txt", self.encoding.text())
     }
 
+    fn header(&self, _: &Frame) -> Html {
+        html! {
+            <div class="dword heads">
+                <span class="step" data-help="The offset, in 32-bit dwords.">{"#"}</span>
+                <span data-help="The dword in hexadecimal.">{"dword   "}</span>
+                <span data-help="The same dword in binary, from the highest bit. Point at a field to see what it means.">{format!("{:32}", "fields")}</span>
+                <span class="owners" data-help="The units that the fields belong to.">{"units"}</span>
+            </div>
+        }
+    }
+
     fn row(&self, row: usize, frame: &Frame) -> Html {
         let (index, dword) = self.dwords[row];
         let instruction = &self.encoding.rows[index];

@@ -166,13 +166,13 @@ impl RowSource for RegisterRows {
     fn header(&self, frame: &Frame) -> Html {
         html! {
             <div class="lanes" ~style={self.template()}>
-                <span class="step">{"#"}</span>
+                <span class="step" data-help="The number of the instruction, as in the schedule.">{"#"}</span>
                 <span data-help="The scalars that are live after each word.">{"live"}</span>
                 for (name, first, lanes) in registers(&self.chart) {
-                    <span class="register" ~style={self.across(first, lanes, frame)}>{name}</span>
+                    <span class="register" data-help="A register. Each bar below it is a value, from its write to its last read." ~style={self.across(first, lanes, frame)}>{name}</span>
                 }
                 for (index, name) in self.chart.lanes.iter().enumerate() {
-                    <span class="lane" ~style={self.across(index, 1, frame)}>{register_and_lane(name).1}</span>
+                    <span class="lane" data-help="A lane of the register above. It holds one scalar." ~style={self.across(index, 1, frame)}>{register_and_lane(name).1}</span>
                 }
             </div>
         }

@@ -173,7 +173,7 @@ impl RowSource for ScheduleRows {
     fn header(&self, frame: &Frame) -> Html {
         html! {
             <div class="units" ~style={self.template(frame)}>
-                <span class="step">{"#"}</span>
+                <span class="step" data-help="The number of the instruction. All operations in a row are issued together.">{"#"}</span>
                 for column in &self.grid.columns {
                     <span data-help={help_attribute(Some(&column.help))}>{&*column.name}</span>
                 }

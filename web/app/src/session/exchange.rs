@@ -70,6 +70,13 @@ impl Exchange {
         self.worker = Worker::Compiled { program, answered: BTreeMap::new() };
     }
 
+    /// Records that a response has been thrown away, so that the same request is sent again.
+    pub fn forget(&mut self, slot: Slot) {
+        if let Worker::Compiled { answered, .. } = &mut self.worker {
+            answered.remove(&slot);
+        }
+    }
+
     fn has_results(&self) -> bool {
         match &self.worker {
             Worker::Compiled { answered, .. } => answered.contains_key(&Slot::Overview),
@@ -125,7 +132,11 @@ impl Session {
         if self.catalog.is_none() {
             return Batch::Catalog;
         }
-        let queries = if self.document > 0 { self.unanswered_queries() } else { Vec::new() };
+        let queries = if self.document > 0 && !self.awaits_compiler() {
+            self.unanswered_queries()
+        } else {
+            Vec::new()
+        };
         if queries.is_empty() { Batch::Idle } else { Batch::Queries(queries) }
     }
 

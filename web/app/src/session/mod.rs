@@ -1,6 +1,8 @@
 //! The state of the page, free of the browser: what the user has chosen, and what follows from it.
 
+mod check;
 mod exchange;
+mod external;
 mod log;
 mod opening;
 mod panes;
@@ -9,9 +11,11 @@ mod queries;
 mod tests;
 mod texts;
 
-use protocol::message::{Catalog, File, Pointer, Recognition, TargetInfo};
-use protocol::{Pane, PassChoice, Selection, SourceSpan, Stage, State};
+use protocol::message::{Catalog, File, PassRun, Pointer, Recognition, TargetInfo};
+use protocol::{Options, Pane, PassChoice, Program, Selection, SourceSpan, Stage, State};
+use view::Choice;
 
+use self::queries::Slot;
 use crate::action::Action;
 use crate::results::{Results, Shared};
 use crate::{compare, debug, layout, learn, tune};
@@ -27,6 +31,15 @@ pub struct Session {
     /// Counts the programs that were opened, so that the editor knows when to replace its text.
     pub document: u32,
     pub cursor_request: Option<Shared<SourceSpan>>,
+    /// The offset that the editor is to scroll to its top.
+    pub scroll_request: Option<Shared<u32>>,
+    /// It is set from an edit until the next pause.
+    pub is_typing: bool,
+    /// There have been problems since the last pause, so that their pane does not come and go.
+    pub had_problems: bool,
+    pub checks: check::Checks,
+    /// The page's server runs a compiler of the user's own.
+    pub has_compiler: bool,
     /// The screen has room for the source and one other pane only.
     pub narrow: bool,
     pub tune: tune::Model,
@@ -34,10 +47,12 @@ pub struct Session {
     pub debug: debug::Model,
     pub learn: learn::Model,
     recognition: Option<Recognition>,
+    /// The text has been edited since the document began.
+    is_edited: bool,
     /// The chip of the log that was last seen in the text.
     logged_target: Option<String>,
-    /// The pane that the user chose to see below the source on a narrow screen.
-    lower_pane: Option<Pane>,
+    /// The editor is to scroll to the stage on show, once its place is known.
+    pub seeks_stage: bool,
     /// What was clicked. The compiler resolves it to the state's selection.
     selecting: Option<Pointer>,
     /// What the mouse is over.
@@ -58,13 +73,18 @@ impl Session {
         self.selecting = state.selection.clone().map(Pointer::Saved);
         // It is settled now, so that typing in a tab cannot move the panes to another stage.
         state.stage = Some(state.shown_stage());
+        // Only a saved state has a build, and it keeps the code that was chosen for it.
+        state.program.options.external |=
+            self.has_compiler && state.build.is_none() && state.learn.lesson.is_none();
         self.state = state;
         self.document += 1;
-        (self.recognition, self.logged_target) = (None, None);
+        (self.recognition, self.logged_target, self.is_edited) = (None, None, false);
         self.notices.clear();
         (self.tune, self.compare, self.debug, self.learn) = Default::default();
-        (self.opened_link, self.lower_pane, self.cursor_request) = (None, None, None);
+        (self.opened_link, self.cursor_request, self.scroll_request) = (None, None, None);
+        (self.is_typing, self.seeks_stage, self.checks.seeks_failure) = (false, false, false);
         self.fit_to_catalog();
+        self.drop_stale_log();
         self.change_subject();
     }
 
@@ -98,8 +118,13 @@ impl Session {
             Action::Edit(text) => {
                 let stage = self.source_stage();
                 self.state.program.set_text(stage, text);
+                (self.is_typing, self.is_edited, self.scroll_request) = (true, true, None);
                 self.deselect();
                 self.change_program();
+            }
+            Action::Replace(text) => {
+                self.act(Action::Edit(text));
+                self.start_clean();
             }
             Action::OpenFiles(files) => self.files = files,
             Action::SetTarget(target) => {
@@ -119,7 +144,23 @@ impl Session {
                 self.widen_selection();
                 self.change_program();
             }
-            Action::SetStage(stage) => self.set_stage(stage),
+            Action::SetStage(stage) => {
+                self.set_stage(stage);
+                self.seeks_stage = true;
+                if self.is_current() {
+                    self.scroll_to_stage();
+                }
+            }
+            Action::UseCompiler(external) => self.use_compiler(external),
+            Action::SetPatch(stage, patch) => {
+                let patches = &mut self.state.program.options.patches;
+                patches.retain(|it| it.stage != stage);
+                self.is_typing = patch.is_some();
+                patches.extend(patch);
+                self.deselect();
+                self.change_program();
+            }
+            Action::PickShader(number) => self.pick_shader(number),
             Action::MoveSource(stage) => self.move_source(stage),
             Action::Retry => self.exchange.outdate(),
             Action::Point(pointer) => return self.point(pointer),
@@ -149,12 +190,16 @@ impl Session {
             Action::ShowTab(pane, tab) => self.show_tab(pane, tab),
             Action::Bring(pane) => self.bring(pane),
             Action::Reveal(pane) => self.reveal(pane),
+            Action::ShowView(view) => self.show_view(view),
             Action::Resize(shares) => {
                 let shares = shares.map(|(name, share)| (self.mode().size_key(name), share));
                 self.state.panes.sizes.extend(shares);
             }
             Action::ResetLayout => self.state.panes = Default::default(),
-            Action::SetMode(mode) => self.set_mode(mode),
+            Action::SetMode(mode) => {
+                self.set_mode(mode);
+                self.follow_check();
+            }
             Action::Tune(action) => tune::act(self, action),
             Action::Compare(action) => compare::act(self, action),
             Action::Debug(action) => debug::act(self, action),
@@ -165,6 +210,25 @@ impl Session {
         true
     }
 
+    /// The user has stopped typing, or whatever else they were doing.
+    pub fn pause(&mut self) {
+        (self.is_typing, self.had_problems) = (false, !self.results.problems().is_empty());
+    }
+
+    /// The program's options, without those that mean nothing to its target. The state keeps them
+    /// for when the target is changed back.
+    pub fn effective_options(&self, Program { target, options, .. }: &Program) -> Options {
+        let mut options = options.clone();
+        let Some(catalog) = &self.catalog else { return options };
+        let has = |choices: &[Choice], name: &String| choices.iter().any(|it| it.name == *name);
+        options.input_kind.take_if(|kind| !has(&catalog.kinds, kind));
+        if let Some(target) = catalog.targets.iter().find(|it| it.choice.name == *target) {
+            options.disabled.retain(|pass| has(&target.optional_passes, pass));
+            options.fault.take_if(|name| target.faults.iter().all(|it| it.name != *name));
+        }
+        options
+    }
+
     pub fn notify(&mut self, notice: String) {
         if !self.notices.contains(&notice) {
             self.notices.push(notice);
@@ -173,6 +237,7 @@ impl Session {
 
     fn change_program(&mut self) {
         (self.state.build, self.opened_link) = (None, None);
+        self.drop_stale_log();
         self.point(None);
         self.exchange.outdate();
     }
@@ -188,6 +253,7 @@ impl Session {
         if stage != self.stage() {
             self.state.stage = Some(stage);
             self.cursor_request = None;
+            learn::set_hand_aside(&mut self.state.learn);
             self.deselect();
             self.choose_pass(None);
             self.change_subject();
@@ -222,6 +288,7 @@ impl Session {
 
     pub fn deselect(&mut self) {
         (self.selecting, self.state.selection, self.results.selected) = (None, None, None);
+        self.exchange.forget(Slot::Selected);
     }
 
     /// Origins mean nothing in another compilation, but the source text behind them does.
@@ -246,6 +313,7 @@ impl Session {
         let Some((index, run)) = index.and_then(|at| Some((at, self.results.passes().get(at)?)))
         else {
             (self.state.pass, self.results.pass) = (None, None);
+            self.exchange.forget(Slot::Pass);
             return;
         };
         let pane = layout::pane_showing(run.view);
@@ -259,9 +327,12 @@ impl Session {
         }
     }
 
-    /// Chooses the first of these passes that changed something.
+    /// Chooses the first of these passes that changed something, and that this mode can show.
     fn step_to(&mut self, mut indices: impl Iterator<Item = usize>) {
-        if let Some(index) = indices.find(|&index| self.results.passes()[index].changed) {
+        let is_stop = |run: &PassRun| {
+            run.changed && layout::pane_showing(run.view).is_some_and(|pane| self.applies(pane))
+        };
+        if let Some(index) = indices.find(|&index| is_stop(&self.results.passes()[index])) {
             self.choose_pass(Some(index));
         }
     }

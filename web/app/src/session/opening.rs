@@ -1,11 +1,25 @@
-//! The parts of opening files or a link that have to wait for the compiler.
+//! Starting a new document, and the parts of opening one that have to wait for the compiler.
 
 use protocol::message::File;
 use protocol::{PassChoice, Program, Source, State};
 
 use super::Session;
+use crate::learn;
 
 impl Session {
+    /// Forgets all that was about the text that has just been replaced. The target, the compiler's
+    /// settings, the layout and a pin stay.
+    pub(super) fn start_clean(&mut self) {
+        self.choose_pass(None);
+        let state = &mut self.state;
+        state.title.clear();
+        state.program.options.forget_document();
+        (state.debug, state.tune, self.debug, self.tune) = Default::default();
+        learn::forget_document(&mut state.learn);
+        (self.logged_target, self.is_edited, self.checks.seeks_failure) = (None, false, true);
+        self.change_program();
+    }
+
     /// The state that shows `files`, once the compiler has sorted them into stages.
     pub(super) fn state_of_files(
         &mut self,

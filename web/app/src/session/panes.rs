@@ -40,7 +40,7 @@ impl Session {
     /// On a narrow screen, the pane below the source.
     pub fn lower_pane(&self) -> Pane {
         let own = self.panes().into_iter().find(|&pane| !layout::is_shared(pane));
-        let candidates = [self.lower_pane, own, self.diff_pane(), Some(Pane::Schedule)];
+        let candidates = [self.state.panes.front, own, self.diff_pane(), Some(Pane::Schedule)];
         candidates.into_iter().flatten().find(|&pane| self.applies(pane)).unwrap_or(Pane::Nir)
     }
 
@@ -51,11 +51,29 @@ impl Session {
         if self.narrow {
             return pane == self.lower_pane() || pane == Pane::Source && self.applies(pane);
         }
+        if let Some(stack) = self.workspace().stack_with(pane) {
+            return self.front_of(stack) == Some(pane);
+        }
         // Two columns of diff need the room of both listings.
         let makes_way = self.state.diff_style == DiffStyle::SideBySide
             && matches!(pane, Pane::Nir | Pane::Lowered)
             && self.diff_pane().is_some_and(|wide| wide != pane && !self.is_closed(wide));
         self.applies(pane) && !self.is_closed(pane) && !makes_way
+    }
+
+    /// The panes of a stack that can be shown.
+    pub fn members_of(&self, stack: &Node) -> Vec<Pane> {
+        stack.panes().into_iter().filter(|&it| self.applies(it) && !self.is_closed(it)).collect()
+    }
+
+    fn front_of(&self, stack: &Node) -> Option<Pane> {
+        let members = self.members_of(stack);
+        self.state.panes.front.filter(|it| members.contains(it)).or(members.first().copied())
+    }
+
+    /// A phone has no room for two columns of diff.
+    pub fn fitting(&self, style: DiffStyle) -> DiffStyle {
+        if self.narrow && style == DiffStyle::SideBySide { DiffStyle::Inline } else { style }
     }
 
     pub fn share(&self, name: &str, usual: f32) -> f32 {
@@ -114,7 +132,7 @@ impl Session {
     /// Puts `pane` below the source, or in the place of the maximised pane.
     pub(super) fn bring(&mut self, pane: Pane) {
         if pane != Pane::Source {
-            self.lower_pane = Some(pane);
+            self.state.panes.front = Some(pane);
         }
         if self.maximised().is_some() {
             self.state.panes.maximised = Some(pane);
@@ -123,7 +141,14 @@ impl Session {
 
     pub(super) fn set_mode(&mut self, mode: Mode) {
         self.state.mode = mode;
-        (self.state.panes.maximised, self.lower_pane) = (None, None);
+        (self.state.panes.maximised, self.state.panes.front) = (None, None);
+    }
+
+    pub(super) fn show_view(&mut self, view: View) {
+        if let Some((pane, tab)) = layout::place_of(view) {
+            self.show_tab(pane, tab);
+            self.reveal(pane);
+        }
     }
 
     pub(super) fn reveal(&mut self, pane: Pane) {

@@ -1,7 +1,7 @@
 //! What the visible panes need from the compiler, and where each response goes.
 
 use protocol::Mode;
-use protocol::message::{ListingKind, View};
+use protocol::message::{ListingKind, Pointer, Relatives, View};
 use protocol::request::{self, AnyRequest, Request};
 
 use super::Session;
@@ -27,10 +27,12 @@ impl Session {
         let program = self.state.program.clone();
         Query::new(request::Compile { program: program.clone() }, |session, outcome| {
             let recognition = outcome.recognition.clone();
+            session.checks.set_compiled(&program, outcome.log.as_ref());
+            session.had_problems |= !outcome.problems.is_empty();
             session.results.outcome = Some(Shared::new(outcome));
             session.exchange.set_compiled(program);
             session.set_recognition(recognition);
-            session.adopt_log_target();
+            session.adopt_log();
         })
     }
 
@@ -39,6 +41,7 @@ impl Session {
         let stage = self.stage();
         let overview = Query::new(request::GetOverview { stage }, |session, overview| {
             session.results.set_overview(overview);
+            session.scroll_to_stage();
         });
         let mut wanted = vec![(Slot::Overview, overview)];
 
@@ -55,10 +58,7 @@ impl Session {
             wanted.push((Slot::Pass, query));
         }
         if let Some(pointer) = self.selecting.clone() {
-            let query = Query::new(request::Explain { stage, pointer }, |session, relatives| {
-                session.state.selection = relatives.as_ref().and_then(|it| it.selection.clone());
-                session.results.selected = relatives.map(Shared::new);
-            });
+            let query = Query::new(request::Explain { stage, pointer }, Session::keep_selection);
             wanted.push((Slot::Selected, query));
         }
         if let Some(pointer) = self.pointing.clone() {
@@ -70,6 +70,21 @@ impl Session {
         let own = self.tool().queries(self).into_iter().enumerate();
         wanted.extend(own.map(|(index, query)| (Slot::Tool(self.mode(), index), query)));
         wanted
+    }
+
+    /// A click in the text of another stage moves the panes to that stage.
+    fn keep_selection(&mut self, relatives: Option<Relatives>) {
+        if let Some(stage) = relatives.as_ref().and_then(|it| it.other_stage) {
+            let pointer = self.selecting.take().filter(|it| matches!(it, Pointer::Text(_)));
+            self.deselect();
+            if pointer.is_some() {
+                self.set_stage(stage);
+                self.selecting = pointer;
+            }
+            return;
+        }
+        self.state.selection = relatives.as_ref().and_then(|it| it.selection.clone());
+        self.results.selected = relatives.map(Shared::new);
     }
 
     fn view_query(&self, view: View) -> Query {

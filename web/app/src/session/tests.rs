@@ -144,7 +144,7 @@ fn a_response_that_is_no_longer_wanted_is_dropped() {
 #[wasm_bindgen_test]
 fn files_outlive_a_lost_worker_and_an_edit() {
     let mut session = started();
-    session.act(Action::OpenFiles(vec![File { name: "a.vert".into(), bytes: Vec::new() }]));
+    session.act(Action::OpenFiles(vec![File { name: "a.vert".into(), text: String::new() }]));
     session.next_requests();
     session.receive(Reply::Lost);
     let requests = session.next_requests();

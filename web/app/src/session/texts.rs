@@ -4,6 +4,7 @@ use protocol::Stage;
 use protocol::message::Recognition;
 
 use super::Session;
+use crate::results::Shared;
 
 impl Session {
     /// The stage whose output the panes show.
@@ -46,6 +47,14 @@ impl Session {
             Some(stages) if stages.contains(&self.stage()) => {}
             Some(&[.., last]) => self.set_stage(last),
             _ => self.set_stage(shown),
+        }
+    }
+
+    /// Scrolls the editor to the stage that the user has chosen, in a text that holds several.
+    pub(super) fn scroll_to_stage(&mut self) {
+        let overview = self.results.overview.as_ref().filter(|it| !it.stale);
+        if std::mem::take(&mut self.seeks_stage) {
+            self.scroll_request = overview.and_then(|it| it.value.text_start).map(Shared::new);
         }
     }
 

@@ -5,9 +5,10 @@ use view::Choice;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
-use super::{Action, load_image};
+use super::{Action, images, load_image};
 use crate::app::Message;
 use crate::components::options::select;
+use crate::components::value_field::{Shape, ValueField};
 use crate::components::{Contents, Page, placeholder};
 use crate::files;
 
@@ -32,7 +33,7 @@ pub fn pane(page: &Page) -> Contents {
         },
     };
     let caption = html! {
-        if *setup != Setup::default() || !model.images.is_empty() {
+        if *setup != Setup::default() || !page.session.state.tune.images.is_empty() {
             <button class="link" onclick={page.does(Action::ResetInputs.into())}>{"Reset"}</button>
         }
     };
@@ -79,9 +80,12 @@ fn frame(page: &Page, outline: &Outline) -> Html {
 }
 
 fn sampler(page: &Page, outline: &Outline, name: &str, built_in: &str) -> Html {
-    let own = page.session.tune.images.get(name).map(|image| Choice {
+    let own = page.session.state.tune.images.get(name).map(|image| Choice {
         name: String::new(),
-        label: format!("Your image, {} × {}", image.size[0], image.size[1]),
+        label: match images::is_missing(page.session, image) {
+            true => format!("{} (missing)", image.file),
+            false => format!("{}, {} × {}", image.file, image.size[0], image.size[1]),
+        },
     });
     let sampler = name.to_owned();
     let set_texture =
@@ -99,7 +103,7 @@ fn sampler(page: &Page, outline: &Outline, name: &str, built_in: &str) -> Html {
     let fields = html! {
         <>
             {select("Texture", own.iter().chain(&outline.textures), chosen, set_texture)}
-            <label class="control picker" data-help="Or drop an image on the page. It stays on this computer, and links leave it out.">
+            <label class="control picker" data-help="Or drop an image on the page. It stays in this browser, and a link holds only its name.">
                 {"Image…"}
                 <input type="file" accept="image/*" aria-label={format!("Image for {name}")} {onchange} />
             </label>
@@ -108,33 +112,24 @@ fn sampler(page: &Page, outline: &Outline, name: &str, built_in: &str) -> Html {
     row(name, "sampler2D", fields)
 }
 
-/// The numbers in a field, unless it is half typed.
-fn numbers(text: &str) -> Option<Vec<f64>> {
-    let words = text.split([',', ' ']).filter(|word| !word.is_empty());
-    words.map(|word| word.parse().ok().filter(|number: &f64| number.is_finite())).collect()
-}
-
 fn uniform(page: &Page, control: &Control) -> Html {
-    let Control { name, label, values: usual, range } = control;
+    let Control { name, label, values: usual, range, holds_integers } = control;
     let given = page.session.state.tune.setup.values.get(name).map_or(&[][..], Vec::as_slice);
     let values: Vec<f64> =
         given.iter().chain(usual.iter().skip(given.len())).take(usual.len()).copied().collect();
     // Puts a field's numbers in the place of the values from `first` on.
     let setter = |first: usize| {
-        let (act, name, values) = (page.act.clone(), name.clone(), values.clone());
-        move |event: &Event| {
-            let Some(typed) = numbers(&event.target_unchecked_into::<HtmlInputElement>().value())
-            else {
-                return;
-            };
+        let (name, values) = (name.clone(), values.clone());
+        page.act.reform(move |typed: Vec<f64>| {
             let mut values = values.clone();
-            values[first..].iter_mut().zip(typed).for_each(|(value, typed)| *value = typed);
-            act.emit(Action::SetValues(name.clone(), values).into());
-        }
+            values[first..][..typed.len()].copy_from_slice(&typed);
+            Action::SetValues(name.clone(), values).into()
+        })
     };
+    let count = if values.len() <= MOST_FIELDS { 1 } else { values.len() };
+    let shape = Shape { count, holds_integers: *holds_integers, is_test_input: false };
     let field = |first: usize, label: String, value: String| {
-        let set = setter(first);
-        html! { <Field {label} {value} onchange={move |event| set(&event)} /> }
+        html! { <ValueField {label} {value} {shape} onchange={setter(first)} /> }
     };
     let lane = |(lane, value): (usize, &f64)| {
         field(lane, format!("{name}.{}", &"xyzw"[lane..=lane]), value.to_string())
@@ -151,7 +146,7 @@ fn uniform(page: &Page, control: &Control) -> Html {
                         max={most}
                         {step}
                         value={value.to_string()}
-                        oninput={move |event: InputEvent| set(&event)}
+                        oninput={set.reform(|event: InputEvent| vec![event.target_unchecked_into::<HtmlInputElement>().value_as_number()])}
                     />
                     {field(0, name.clone(), value.to_string())}
                 </>
@@ -163,24 +158,4 @@ fn uniform(page: &Page, control: &Control) -> Html {
         }
     };
     row(name, label, fields)
-}
-
-#[derive(PartialEq, Properties)]
-struct FieldProps {
-    label: String,
-    value: String,
-    onchange: Callback<Event>,
-}
-
-/// A text field that keeps what is being typed while the page is redrawn around it.
-#[component]
-fn Field(props: &FieldProps) -> Html {
-    let input = use_node_ref();
-    let element = input.clone();
-    use_effect_with(props.value.clone(), move |value| {
-        element.cast::<HtmlInputElement>().inspect(|input| input.set_value(value));
-    });
-    html! {
-        <input ref={input} type="text" spellcheck="false" aria-label={props.label.clone()} onchange={&props.onchange} />
-    }
 }

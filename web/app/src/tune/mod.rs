@@ -1,17 +1,18 @@
 //! The Tune mode: whether a shader fits, what it costs, and what it draws.
 
+mod canvas;
 mod drawing;
-mod image;
+pub mod images;
 pub mod inputs;
 pub mod preview;
 pub mod verdict;
 
 use std::collections::BTreeMap;
 
-pub use image::{is_image, load_image};
+pub use canvas::{is_image, load_image};
 use protocol::debug::RunValues;
 use protocol::request::{Draw, GetFit, InspectPixel};
-use protocol::tune::{Drawn, Image, PixelReport, Scene, Setup, Verdict};
+use protocol::tune::{Drawn, ImageName, PixelReport, Scene, Setup, Verdict};
 use protocol::{Pane, Stage};
 
 use self::drawing::Drawing;
@@ -28,8 +29,8 @@ pub struct Model {
     drawing: Drawing,
     pixel: Option<PixelReport>,
     run_values: Option<Shared<RunValues>>,
-    /// The user's own textures, by sampler.
-    images: BTreeMap<String, Image>,
+    /// The user's own textures, by digest.
+    pixels: BTreeMap<String, images::Pixels>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,10 +42,11 @@ pub enum Action {
         sampler: String,
         texture: String,
     },
-    /// If no sampler is named, the image goes to the first.
+    /// If no sampler is named, the image goes to the one that lacks it, or else to the first.
     SetImage {
         sampler: Option<String>,
-        image: Image,
+        name: ImageName,
+        pixels: Vec<u8>,
     },
     ResetInputs,
     ShowDifference(bool),
@@ -64,17 +66,20 @@ pub fn act(session: &mut Session, action: Action) {
         Action::SetSize(size) => (state.setup.size, state.pixel) = (Some(size), None),
         Action::SetShape(shape) => state.setup.shape = Some(shape),
         Action::SetTexture { sampler, texture } => {
-            model.images.remove(&sampler);
+            state.images.remove(&sampler);
             state.setup.textures.insert(sampler, texture);
         }
-        Action::SetImage { sampler, image } => {
+        Action::SetImage { sampler, name, pixels } => {
+            let waiting =
+                state.images.iter().find(|it| it.1.digest == name.digest).map(|it| it.0.clone());
+            model.pixels.insert(name.digest.clone(), images::Pixels::Found(pixels));
             let first = || Some(model.drawing.outline.as_ref()?.samplers.first()?.0.clone());
-            match sampler.or_else(first) {
-                Some(sampler) => _ = model.images.insert(sampler, image),
+            match sampler.or(waiting).or_else(first) {
+                Some(sampler) => _ = state.images.insert(sampler, name),
                 None => session.notify("This shader has no sampler2D for the image.".into()),
             }
         }
-        Action::ResetInputs => (state.setup, model.images) = (Setup::default(), BTreeMap::new()),
+        Action::ResetInputs => (state.setup, state.images) = (Setup::default(), BTreeMap::new()),
         Action::ShowDifference(shows) => state.shows_difference = shows,
         Action::Pick(pixel) => state.pixel = pixel,
     }
@@ -84,7 +89,7 @@ fn scene(session: &Session) -> Scene {
     Scene {
         program: session.state.program.clone(),
         setup: session.state.tune.setup.clone(),
-        images: session.tune.images.clone(),
+        images: images::found(session),
     }
 }
 
@@ -110,7 +115,7 @@ pub fn pixel_query(session: &Session, at: [u32; 2]) -> Query {
 const TEXT: Node = Node::Group {
     name: "text",
     axis: Axis::Column,
-    children: &[(Node::Pane(Pane::Source), 86.0), (Node::Pane(Pane::Problems), 14.0)],
+    children: &[(Node::Pane(Pane::Source), 82.0), (Node::Pane(Pane::Problems), 18.0)],
 };
 
 const PICTURE: Node = Node::Group {
@@ -145,7 +150,7 @@ impl Tool for Tune {
     }
 
     fn job(&self, session: &Session) -> Option<Query> {
-        if session.document == 0 || session.target().is_none() {
+        if session.document == 0 || session.target().is_none() || images::is_waiting(session) {
             return None;
         }
         let wanted = scene(session);

@@ -7,9 +7,9 @@ use view::counted;
 use web_sys::Element;
 use yew::prelude::*;
 
+use super::canvas::Canvas;
 use super::drawing::{GAIN, Pictures, Pixels};
-use super::image::Canvas;
-use super::{Action, examined_pixel, scene};
+use super::{Action, examined_pixel, images, scene};
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
 use crate::components::{Contents, Page, placeholder};
@@ -145,6 +145,7 @@ fn findings(page: &Page, pictures: &Pictures, is_finished: bool) -> Html {
     };
     html! {
         <>
+            {for images::missing(page.session).iter().map(|it| warning(it))}
             {summary}
             if is_finished && model.drawing.undefined_pixels > 0 {
                 {warning(&format!(

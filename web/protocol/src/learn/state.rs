@@ -17,6 +17,8 @@ pub struct State {
     pub shows_ranges: bool,
     /// The student's schedule. `None` stands for the compiler's, and no places for an empty one.
     pub hand: Option<Hand>,
+    /// The student's schedules of other blocks and stages, the latest last.
+    pub other_hands: Vec<Hand>,
     /// What a finished `hand` compiled to.
     pub code: Option<KeptCode>,
     pub lesson: Option<Bookmark>,

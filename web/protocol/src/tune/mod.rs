@@ -20,6 +20,17 @@ pub struct State {
     pub pixel: Option<[u32; 2]>,
     /// Whether the difference between the two pictures is shown in place of the fp32 one.
     pub shows_difference: bool,
+    /// The user's own textures, by sampler.
+    pub images: BTreeMap<String, ImageName>,
+}
+
+/// Names an image. Its pixels are too large for a link, and stay in the browser that it was given to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ImageName {
+    pub file: String,
+    pub size: [u32; 2],
+    pub digest: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,12 +8,13 @@ use std::sync::OnceLock;
 pub use pane::pane;
 use protocol::learn::lesson::{Facts, Figures, Goal, LIVE_SCENE, Lesson, Page};
 use protocol::request::GetFacts;
-use protocol::{Program, Stage};
+use protocol::{Mode, Program, Stage};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::{JsFuture, future_to_promise, spawn_local};
 use yew::prelude::*;
 
 use super::Action;
+use crate::app::Message;
 use crate::files;
 use crate::query::Query;
 use crate::session::Session;
@@ -58,6 +59,21 @@ pub fn open(session: &Session) -> Option<Open> {
     let bookmark = session.state.learn.lesson.as_ref()?;
     let lesson = LESSONS.get()?.iter().find(|lesson| lesson.name == bookmark.name)?;
     Some(Open { lesson, number: lesson.pages.len().checked_sub(1)?.min(bookmark.page as usize) })
+}
+
+/// A handler that opens the first lesson, or the list if the lessons cannot be loaded.
+pub fn start(page: &crate::components::Page) -> Callback<MouseEvent> {
+    page.app.callback_future(|_| async {
+        if LESSONS.get().is_none()
+            && let Ok(lessons) = load().await
+        {
+            let _ = LESSONS.set(lessons);
+        }
+        match LESSONS.get().and_then(|lessons| lessons.first()?.state(0)) {
+            Some(state) => Message::open(Ok(state)),
+            None => Message::Act(crate::action::Action::SetMode(Mode::Learn)),
+        }
+    })
 }
 
 pub fn queries(session: &Session) -> Vec<Query> {

@@ -8,6 +8,7 @@ use crate::app::Message;
 use crate::components::icons::Icon;
 use crate::components::{Contents, Page, placeholder};
 use crate::learn::{Action, does};
+use crate::store;
 
 pub fn pane(page: &Page) -> Contents {
     match (LESSONS.get(), open(page.session), &page.session.learn.lesson_fault) {
@@ -29,7 +30,10 @@ fn turn_to(page: &Page, lesson: &'static Lesson, number: usize) -> Callback<Mous
     let is_presenting = page.session.state.learn.is_presenting;
     page.app.callback(move |_| {
         let mut state = lesson.state(number);
-        state.iter_mut().for_each(|state| state.learn.is_presenting = is_presenting);
+        if let Some(state) = &mut state {
+            state.learn.is_presenting = is_presenting;
+            store::recall_lesson_hands(&mut state.learn);
+        }
         Message::open(state.ok_or_else(|| format!("A scene is missing from {}.", lesson.title)))
     })
 }

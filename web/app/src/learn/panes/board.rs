@@ -35,6 +35,7 @@ pub fn board(page: &Page) -> Contents {
     let tabs = Some(ACTIVITIES.map(tab).into_iter().collect());
     let label = if state.is_presenting { "Stop presenting (P)" } else { "Present (P)" };
     let present = icon(Icon::Present, label, does(page, Action::TogglePresenting));
+    let present = html! { <div class="present">{present}</div> };
     let Some(board_view) = BoardView::of(page.session) else {
         let body = html! { <>{knobs::knobs(page)}{why_empty(page)}</> };
         return Contents { tabs, caption: present, body };

@@ -23,8 +23,8 @@ pub fn knobs(page: &Page) -> Html {
                 {register_limit(page, "all")}
             </label>
             {switch(
-                "One a word",
-                "One operation a word: the baseline that a schedule improves on.",
+                "One operation per word",
+                "Nothing runs in parallel. This is the baseline that a schedule improves on.",
                 options.one_per_word,
                 change(page, |options, _| options.one_per_word ^= true),
             )}

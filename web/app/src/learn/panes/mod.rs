@@ -121,6 +121,10 @@ fn why_empty(page: &Page) -> Html {
     let error = session.results.problems().iter().find(|it| it.severity != Severity::Warning);
     match (error, &session.learn.blocks) {
         _ if session.results.outcome.is_none() => output::why_empty(page),
+        _ if session.imported().is_some() => placeholder(
+            "This code was read from the text, so there is no scheduler to replay. For a log, \
+             choose NIR under “Read as” to see how Slotscope schedules it.",
+        ),
         (Some(_), _) => placeholder("The source does not compile. Mend it, or choose a lesson."),
         _ if !session.state.program.has_stage(session.stage()) => {
             placeholder("This stage has no source. Type some, or choose a lesson.")

@@ -56,6 +56,21 @@ impl<'a> Cursor<'a> {
         integer(self.word()).ok_or_else(|| before.expected("a number"))
     }
 
+    /// Reads decimal digits, which letters may follow.
+    pub fn digits(&mut self, limit: u32) -> Parsed<u32> {
+        let before = *self;
+        let number = self.take_while(|it| it.is_ascii_digit()).parse().ok();
+        number
+            .filter(|&it| it <= limit)
+            .ok_or_else(|| before.expected(&format!("a number up to {limit}")))
+    }
+
+    /// Reads decimal digits, perhaps after a minus sign.
+    pub fn signed_digits(&mut self, limit: u32) -> Parsed<i32> {
+        let sign = if self.eat("-") { -1 } else { 1 };
+        Ok(sign * self.digits(limit)? as i32)
+    }
+
     /// If a `(` comes next, reads up to the matching `)` and returns the text between them.
     pub fn group(&mut self) -> Parsed<Option<&'a str>> {
         if !self.eat("(") {

@@ -20,7 +20,10 @@ pub fn is_image(file: &File) -> bool {
 /// What to do about an image that the user gave to a sampler.
 pub async fn load_image(file: File, sampler: Option<String>) -> crate::action::Action {
     match decode(&file).await {
-        Some(image) => Action::SetImage { sampler, image }.into(),
+        Some(image) => {
+            let name = super::images::keep(file.name(), &image).await;
+            Action::SetImage { sampler, name, pixels: image.bytes }.into()
+        }
         None => crate::action::Action::Notify(format!(
             "{} could not be read as an image. Try a PNG or a JPEG.",
             file.name()

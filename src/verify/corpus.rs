@@ -1,0 +1,128 @@
+//! Makes new inputs by changing those that gave an instruction a result that it seldom has.
+//!
+//! Some faults show only when several rare conditions hold together, which inputs that are drawn
+//! afresh hardly ever achieve. This is coverage-guided fuzzing, as in Zalewski's AFL, with the
+//! preference for rare outcomes of Lemieux and Sen's FairFuzz. An *outcome* is a lane of an
+//! instruction together with a class of its result, as [`Trace::result_classes`] records them.
+//! An input that was an operand of a comparison is also moved to the other operand, as in the
+//! Redqueen fuzzer of Aschermann and others.
+
+use base::machine::{Choice, Scalar, Trace, WINDOW_TRANSFORM};
+use driver::exec::invoke::Assignment;
+
+use super::harness::{Harness, TestCase};
+use super::inputs::{InputRole, NamedInput};
+use super::random::Random;
+
+#[derive(Clone, Copy, Default)]
+struct Outcome {
+    /// How often it has occurred or been aimed at. It is 0 if it never has.
+    count: u32,
+    /// The latest case that had it.
+    case: usize,
+}
+
+struct Entry {
+    case: TestCase,
+    /// The operands of each comparison and clamp in the run.
+    operands: Vec<[f64; 2]>,
+    /// These are worked out when they are first needed.
+    inputs: Option<Vec<NamedInput>>,
+}
+
+/// The cases of the conclusive trials so far.
+pub struct Corpus<'a> {
+    harness: &'a Harness<'a>,
+    cases: Vec<Entry>,
+    outcomes: Vec<Outcome>,
+    random: Random,
+}
+
+impl<'a> Corpus<'a> {
+    pub fn new(harness: &'a Harness<'a>) -> Self {
+        Self { harness, cases: Vec::new(), outcomes: Vec::new(), random: Random(0) }
+    }
+
+    /// `trace` is that of the source on `case`.
+    pub fn add(&mut self, case: &TestCase, trace: &Trace) {
+        const BITS: usize = u16::BITS as usize;
+        let length = self.outcomes.len().max(BITS * trace.result_classes.len());
+        self.outcomes.resize(length, Outcome::default());
+        for (outcomes, mut bits) in
+            self.outcomes.chunks_mut(BITS).zip(trace.result_classes.iter().copied())
+        {
+            while bits != 0 {
+                let outcome = &mut outcomes[bits.trailing_zeros() as usize];
+                *outcome = Outcome { count: outcome.count + 1, case: self.cases.len() };
+                bits &= bits - 1;
+            }
+        }
+        let compared = trace
+            .conditions
+            .values()
+            .filter(|it| matches!(it.choice, Choice::Comparison { .. } | Choice::Clamp));
+        let operands = compared.map(|it| it.nearest).collect();
+        self.cases.push(Entry { case: case.clone(), operands, inputs: None });
+    }
+
+    /// Changes some values of a case with a rare outcome. Returns `None` if there is no case yet.
+    pub fn next_case(&mut self) -> Option<TestCase> {
+        let (parent, donor) = (self.pick()?, self.pick()?);
+        let (Entry { case, operands, inputs }, offered) =
+            (&self.cases[parent], &self.cases[donor].inputs);
+        let (domain, random) = (&self.harness.domain, &mut self.random);
+        let (one_in, turn_one_in) =
+            (2 << random.below(5), [2, 3, 6, u32::MAX][random.below(4) as usize]);
+        let mut values: Vec<Assignment> = Vec::new();
+        for input in inputs.iter().flatten().filter(|it| it.is_free()) {
+            let other = offered.iter().flatten().find(|it| it.name == input.name);
+            let (mut own, other) = (input.assignment(), other.unwrap_or(input).assignment());
+            // The lanes of these depend on each other.
+            let is_whole = matches!(input.role, InputRole::SystemValue | InputRole::Texture)
+                || input.name == WINDOW_TRANSFORM;
+            if !is_whole {
+                for (value, &offer) in own.values.iter_mut().zip(&other.values) {
+                    let turned =
+                        turn(*value, operands, random).filter(|_| random.below(turn_one_in) == 0);
+                    let new = turned.unwrap_or_else(|| match random.below(4 * one_in) {
+                        0 if input.scalar == Scalar::Float => domain.constant(random),
+                        0..4 => offer,
+                        _ => *value,
+                    });
+                    *value = Some(domain.nearest(new, input.scalar))
+                        .filter(|it| it.is_finite())
+                        .unwrap_or(*value);
+                }
+            } else if random.below(one_in) == 0 {
+                own = other;
+            }
+            values.extend((!own.values.is_empty()).then_some(own));
+        }
+        Some(TestCase { values, ..case.clone() })
+    }
+
+    /// Chooses the case with the rarest outcome, or else any case, and works out its inputs.
+    fn pick(&mut self) -> Option<usize> {
+        let rarest =
+            self.outcomes.iter_mut().filter(|it| it.count > 0).min_by_key(|it| it.count)?;
+        let index = if self.random.below(2) == 0 {
+            rarest.count += 1;
+            rarest.case
+        } else {
+            self.random.below(self.cases.len() as u32) as usize
+        };
+        if let Entry { case, inputs: inputs @ None, .. } = &mut self.cases[index] {
+            *inputs = Some(self.harness.named_inputs(case, &self.harness.test_vector(case)?));
+        }
+        Some(index)
+    }
+}
+
+/// If `value` was compared with something, gives a number at or beside that.
+fn turn(value: f64, operands: &[[f64; 2]], random: &mut Random) -> Option<f64> {
+    let pairs = operands.iter().filter(|pair| pair.contains(&value));
+    let &[a, b] = pairs.clone().nth(random.below(pairs.count().max(1) as u32) as usize)?;
+    let other = if a == value { b } else { a };
+    let step = other.abs().max(1.0) / f64::from(1 << random.below(5));
+    Some(other + step * (f64::from(random.below(3)) - 1.0))
+}

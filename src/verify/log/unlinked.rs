@@ -1,0 +1,386 @@
+//! Finds the operation at fault in a log that does not say which NIR each word came from.
+//!
+//! A machine operation is matched with an instruction of the NIR that has its opcode and, in the same
+//! run, its operands. The first one without a match, among those that feed the wrong lane or a
+//! branch, has a wrong operand. That operand is followed back through copies to where it was spoilt.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use backend::flow::Sink;
+use backend::log::Purpose;
+use base::machine::{Datum, Lane, StorageKind, Trace};
+use driver::log::{Author, Imported};
+use nir::{Op, Shader, Value};
+
+use super::operations::{self, MachineOperation, NirOperation, Read, Site, is_near};
+use super::run::Run;
+use crate::executed::format_datum;
+use crate::{Culprit, Harness, TestCase};
+
+/// This many other runs help to tell which of several alike instructions have no word.
+const OTHER_RUNS: u32 = 8;
+pub const UNEXPLAINED: &str = "an unexplained result";
+const MOST_NAMED: usize = 6;
+
+/// `wrong` is the output that is wrong, with the bits that it should have. `failed` says that the
+/// run of the words ended in a fault.
+pub fn blame(
+    harness: &Harness,
+    imported: &Imported,
+    (run, machine, nir_trace): (&Run, &Trace, &Trace),
+    wrong: Option<(Sink, u32)>,
+    failed: bool,
+) -> Option<Culprit> {
+    let (nir, code) = (imported.nir.as_ref()?, harness.compiled.code()?);
+    let format = harness.target.backend(nir.stage())?.log_format()?;
+    let sites = operations::sites(
+        run.flow,
+        &super::disassembly(&code.schedule()),
+        &code.assembly(),
+        format,
+    );
+    let lines = harness.records[0].snapshot.listing().lines.into_iter();
+    let search = Search {
+        nir,
+        nir_texts: lines.filter_map(|line| Some((line.origin?, line.text))).collect(),
+        wanted: operations::of_nir(nir, nir_trace),
+        done: operations::of_machine(&sites, machine),
+        is_mesas: imported.author == Author::Mesa,
+    };
+    let export = wrong.and_then(|(sink, _)| run.last(|event| event.effect.sink == sink));
+    let mut sinks = run.flow.instructions.iter().flat_map(|step| &step.effects).map(|it| it.sink);
+    let is_mute = !sinks.any(|sink| matches!(sink, Sink::Output(..) | Sink::Memory));
+    let missing = if search.is_mesas { search.missing(harness, &sites) } else { Vec::new() };
+    if is_mute || !missing.is_empty() {
+        let names = Vec::from_iter(missing.iter().take(MOST_NAMED).map(|&it| search.quote(it)));
+        let more = missing
+            .len()
+            .checked_sub(MOST_NAMED)
+            .filter(|&it| it > 0)
+            .map(|it| format!(", and {it} more"));
+        let lack = (!names.is_empty())
+            .then(|| format!("no word computes {}{}", names.join(", "), more.unwrap_or_default()));
+        let text = is_mute
+            .then(|| "the shader exports nothing".to_owned())
+            .into_iter()
+            .chain(lack)
+            .collect::<Vec<_>>()
+            .join("; ");
+        let origin = missing.first().map(|&it| nir[it].origin.id());
+        return Some(Culprit { origin, step: None, text, kind: "missing operations" });
+    }
+
+    let is_root = |&index: &usize| match run.events[index].effect.sink {
+        Sink::Condition | Sink::Address => true,
+        sink => export.is_none() && sink == Sink::Memory,
+    };
+    let feeders = run.sources_of((0..run.events.len()).filter(is_root).chain(export), |_| true);
+    let feeders =
+        feeders.into_iter().map(|it| (run.events[it].position, run.events[it].effect.column));
+    let feeders = feeders.collect();
+    if let Some(culprit) = search.first_lost(&feeders).or_else(|| search.first_wrong(&feeders)) {
+        return Some(culprit);
+    }
+    let event = &run.events[export.filter(|_| !failed).or(run.final_event())?];
+    let at_event = || search.done.iter().enumerate().filter(|it| it.1.place.0 == event.position);
+    let name = event.effect.reads.first().map(|&place| run.name(place));
+    let mut reads =
+        at_event().flat_map(|(index, it)| it.reads.iter().map(move |&read| (index, read)));
+    if let (Some((index, read)), Some((_, bits)), false) =
+        (reads.find(|it| Some(cell_name(it.1)) == name), wrong, failed)
+    {
+        return Some(search.wrong_operand(index, read, bits, None));
+    }
+    let deed = if failed { "is where the run stops" } else { "ends a run whose result is wrong" };
+    let text = format!(
+        "{} {deed}; no operation before it differs from the NIR in a way that shows",
+        sites.get(&(event.step.at, event.effect.column))?.quote
+    );
+    Some(Culprit {
+        origin: Some(event.effect.origin.id()),
+        step: Some(event.position),
+        text,
+        kind: UNEXPLAINED,
+    })
+}
+
+fn number(bits: Lane) -> String {
+    format_datum(Datum::in_lane(0, bits, None))
+}
+
+fn cell_name(Read { cell: (storage, lane), .. }: Read) -> String {
+    if storage.name == "PS" {
+        storage.to_string()
+    } else {
+        format!("{storage}.{}", ['x', 'y', 'z', 'w'][lane])
+    }
+}
+
+struct Search<'a> {
+    nir: &'a Shader,
+    nir_texts: BTreeMap<view::OriginId, String>,
+    wanted: Vec<NirOperation>,
+    done: Vec<MachineOperation<'a>>,
+    /// Our own back end fuses operations, so its words follow the NIR less closely.
+    is_mesas: bool,
+}
+
+/// For each of the `wanted` operations, whether one of those that were `done` stands for it.
+fn claims(wanted: &[NirOperation], done: &[MachineOperation]) -> Vec<bool> {
+    let mut is_claimed = vec![false; wanted.len()];
+    for operation in done {
+        let free = wanted
+            .iter()
+            .zip(&mut is_claimed)
+            .find(|(it, is_claimed)| !**is_claimed && operation.computes(it));
+        free.into_iter().for_each(|(_, is_claimed)| *is_claimed = true);
+    }
+    is_claimed
+}
+
+impl Search<'_> {
+    fn quote(&self, value: Value) -> String {
+        let text = self.nir_texts.get(&self.nir[value].origin.id()).map_or("", String::as_str);
+        let text = text.find(['%', '@']).map_or(text, |start| &text[start..]);
+        format!(
+            "`{}`",
+            text.split(" (base").next().unwrap_or(text).split("//").next().unwrap_or(text).trim()
+        )
+    }
+
+    /// The instructions of the NIR for which the words have too few operations of their opcode.
+    /// Among alike ones, those are taken that runs match least often.
+    fn missing(&self, harness: &Harness, sites: &BTreeMap<(u32, u8), Site>) -> Vec<Value> {
+        let nir = self.nir;
+        // The driver drops an addition of zero.
+        let is_kept = |inst: &nir::Inst| !inst.srcs.iter().any(|&src| nir.constant(src) == Some(0));
+        let format = harness.target.backend(nir.stage()).and_then(|it| it.log_format());
+        let mut shortfalls = Vec::new();
+        for ops in format.into_iter().flat_map(|it| it.one_to_one()) {
+            let insts = nir.iter().filter(|(_, inst)| {
+                inst.alu_op().is_some_and(|op| ops.contains(&op)) && is_kept(inst)
+            });
+            let lanes = Vec::from_iter(
+                insts.flat_map(|(value, inst)| (0..inst.width).map(move |lane| (value, lane))),
+            );
+            let words =
+                sites.values().filter(|site| site.purpose == Purpose::Computes(ops)).count();
+            shortfalls.extend(
+                lanes.len().checked_sub(words).filter(|&it| it > 0).map(|count| (lanes, count)),
+            );
+        }
+        let mut missing = BTreeSet::new();
+        if !shortfalls.is_empty() {
+            let matches = self.matches(harness, sites);
+            for (mut lanes, count) in shortfalls {
+                lanes.retain(|lane| {
+                    matches.get(lane).is_some_and(|&(matched, runs)| matched < runs)
+                });
+                lanes.sort_by_key(|lane| 1000 * matches[lane].0 / matches[lane].1);
+                missing.extend(lanes.into_iter().take(count).map(|it| it.0));
+            }
+        }
+        if sites.values().all(|site| site.purpose != Purpose::Indexes) && !missing.is_empty() {
+            let is_indexed = |inst: &nir::Inst| match inst.op {
+                Op::LoadReg { .. } => inst.srcs.get(1).is_some_and(|&it| !nir.is_constant(it)),
+                Op::StoreReg { .. } => inst.srcs.get(2).is_some_and(|&it| !nir.is_constant(it)),
+                _ => false,
+            };
+            missing.extend(nir.iter().filter(|it| is_indexed(it.1)).map(|it| it.0));
+        }
+        nir.iter().map(|it| it.0).filter(|value| missing.contains(value)).collect()
+    }
+
+    /// For each lane of an instruction, in how many runs a word matched its first execution, and in
+    /// how many it ran.
+    fn matches(
+        &self,
+        harness: &Harness,
+        sites: &BTreeMap<(u32, u8), Site>,
+    ) -> BTreeMap<(Value, u8), (u32, u32)> {
+        let mut counts = BTreeMap::<_, (u32, u32)>::new();
+        let mut count = |wanted: &[NirOperation], done: &[MachineOperation]| {
+            let mut seen = BTreeSet::new();
+            for (it, is_claimed) in wanted
+                .iter()
+                .zip(claims(wanted, done))
+                .filter(|(it, _)| seen.insert((it.value, it.lane)))
+            {
+                let (matched, runs) = counts.entry((it.value, it.lane)).or_default();
+                (*matched, *runs) = (*matched + u32::from(is_claimed), *runs + 1);
+            }
+        };
+        count(&self.wanted, &self.done);
+        for mut vector in (0..OTHER_RUNS)
+            .filter_map(|seed| harness.test_vector(&TestCase { seed, ..TestCase::default() }))
+        {
+            vector.resources.environment.step_limit = Some(1 << 12);
+            let [nir, machine] =
+                [Some(&harness.source), harness.final_code().as_ref()].map(|program| {
+                    let mut trace = Trace::of_thread(0);
+                    // A run that fails has still shown what it did until then.
+                    let _ = program
+                        .map(|it| it.run_traced(&vector.inputs, &vector.resources, &mut trace));
+                    trace
+                });
+            count(&operations::of_nir(self.nir, &nir), &operations::of_machine(sites, &machine));
+        }
+        counts
+    }
+
+    /// Blames the first of the `feeders` that finds nothing in a register to which a value was written.
+    fn first_lost(&self, feeders: &BTreeSet<(usize, u8)>) -> Option<Culprit> {
+        self.done.iter().enumerate().filter(|it| feeders.contains(&it.1.place) && it.1.result.is_none()).find_map(|(index, operation)| {
+            let is_kept = |read: &Read| Some(self.done[read.writer?].writes.iter().find(|it| it.0 == read.cell)?.1.is_some());
+            let read = *operation.reads.iter().find(|it| it.bits.is_none() && is_kept(it) == Some(true))?;
+            let (reader, writer) = (&operation.site.quote, &self.done[read.writer?].site.quote);
+            let text = format!("{reader} reads {}, which no longer holds what {writer} wrote in another clause", cell_name(read));
+            Some(self.culprit(index, text, "a value that is lost between clauses"))
+        })
+    }
+
+    /// Blames the first of the `feeders` that matches no instruction, but resembles one.
+    fn first_wrong(&self, feeders: &BTreeSet<(usize, u8)>) -> Option<Culprit> {
+        let is_claimed = claims(&self.wanted, &self.done);
+        self.done.iter().enumerate().filter(|it| feeders.contains(&it.1.place)).find_map(
+            |(index, operation)| {
+                let is_boolean = |read: &Read| matches!(read.bits, Some(0 | u32::MAX));
+                let tests_boolean = matches!(operation.site.purpose, Purpose::MayCompute(_))
+                    && operation.reads.iter().all(is_boolean);
+                let is_known = |it: &NirOperation| {
+                    operation.result.is_some_and(|bits| is_near(bits, it.result))
+                };
+                if tests_boolean
+                    || self
+                        .wanted
+                        .iter()
+                        .any(|it| operation.computes(it) || !self.is_mesas && is_known(it))
+                {
+                    return None;
+                }
+                let candidates = self
+                    .wanted
+                    .iter()
+                    .zip(&is_claimed)
+                    .filter(|(it, is_claimed)| !**is_claimed && operation.has_opcode_of(it));
+                let (partner, (foreign, unread)) = candidates
+                    .map(|(it, _)| (it, operation.differences(it)))
+                    .min_by_key(|(_, (foreign, unread))| {
+                        // Among equally close instructions, the one counts whose operand was once in that register.
+                        let was_there =
+                            foreign.first().zip(unread.first()).is_some_and(|(read, operand)| {
+                                self.done[..index].iter().any(|it| it.puts(*read, operand.bits))
+                            });
+                        (foreign.len(), !was_there)
+                    })?;
+                // With every operand foreign, too little says that the two belong together.
+                if foreign.len() > 1 && foreign.len() == operation.reads.len() {
+                    return None;
+                }
+                Some(match (foreign.first(), unread.first()) {
+                    (Some(&read), Some(operand)) => {
+                        self.wrong_operand(index, read, operand.bits, Some(operand.value))
+                    }
+                    _ => {
+                        let (made, right) =
+                            (number(operation.result), number(Some(partner.result)));
+                        let text = format!(
+                            "makes {made}, but {} makes {right} of the same registers",
+                            self.quote(partner.value)
+                        );
+                        self.culprit(
+                            index,
+                            format!("{} {text}", operation.site.quote),
+                            "a wrong result",
+                        )
+                    }
+                })
+            },
+        )
+    }
+
+    fn culprit(&self, index: usize, text: String, kind: &'static str) -> Culprit {
+        let MachineOperation { site, place, .. } = &self.done[index];
+        Culprit { origin: Some(site.origin), step: Some(place.0), text, kind }
+    }
+
+    /// Explains why the operation `reader` finds something else than `right`, which is the NIR's `value`.
+    fn wrong_operand(
+        &self,
+        mut reader: usize,
+        mut read: Read,
+        right: u32,
+        value: Option<Value>,
+    ) -> Culprit {
+        let quote = |index: usize| &self.done[index].site.quote;
+        let named = value.map_or(String::new(), |it| format!(" (%{})", it.as_u32()));
+        let finding = |reader, read: Read| {
+            format!(
+                "{} reads {} from {}, where the NIR has {}{named}",
+                quote(reader),
+                number(read.bits),
+                cell_name(read),
+                number(Some(right))
+            )
+        };
+        loop {
+            let puts_right = |it: &MachineOperation| it.puts(read, right);
+            if read.cell.0.kind == StorageKind::Register {
+                if let Some(writer) = read.writer
+                    && let Some(earlier) = self.done[..writer].iter().rposition(puts_right)
+                {
+                    let writes_cell =
+                        |&it: &usize| self.done[it].writes.iter().any(|write| write.0 == read.cell);
+                    let spoiler = (earlier + 1..=writer).find(writes_cell).unwrap_or(writer);
+                    let text = format!(
+                        "{} overwrites the value that {} wrote; {}",
+                        quote(spoiler),
+                        quote(earlier),
+                        finding(reader, read)
+                    );
+                    return self.culprit(spoiler, text, "an overwritten value");
+                }
+                let mut later = self
+                    .done
+                    .iter()
+                    .enumerate()
+                    .skip(reader + 1)
+                    .filter(|it| it.1.writes.iter().any(|write| write.0 == read.cell));
+                if let Some((later, _)) = later.next().filter(|it| puts_right(it.1)) {
+                    let text = format!(
+                        "{}; {} writes that only afterwards",
+                        finding(reader, read),
+                        quote(later)
+                    );
+                    return self.culprit(reader, text, "a value that is read too early");
+                }
+            }
+            let Some(writer) = read.writer else {
+                let source = if read.bits.is_none() { "; nothing has written it" } else { "" };
+                return self.culprit(reader, finding(reader, read) + source, "a wrong operand");
+            };
+            match (self.done[writer].site.purpose, &self.done[writer].reads[..]) {
+                (Purpose::Copies, &[source]) if source.bits == read.bits => {
+                    (reader, read) = (writer, source)
+                }
+                _ => {
+                    // If the NIR has that value too, its maker is right and the reader took the wrong one.
+                    if self.wanted.iter().any(|it| self.done[writer].computes(it)) {
+                        let text = format!(
+                            "{}; that value comes from {}",
+                            finding(reader, read),
+                            quote(writer)
+                        );
+                        return self.culprit(reader, text, "a wrong operand");
+                    }
+                    let text = format!(
+                        "{} makes a value that the NIR lacks: {}",
+                        quote(writer),
+                        finding(reader, read)
+                    );
+                    return self.culprit(writer, text, "a wrong result");
+                }
+            }
+        }
+    }
+}

@@ -53,8 +53,7 @@ pub struct Mismatch {
     pub summary: String,
     /// The wrong output, or `None` if the run fails, discards wrongly or emits the wrong vertices.
     pub output: Option<ScalarKey>,
-    /// Whether rounding moves that output too, though not as far.
-    pub is_sensitive: bool,
+
     /// The case that reproduces the failing inputs.
     pub case: TestCase,
     /// This and the next two hold lines of the form `name = v v v v`.
@@ -130,7 +129,7 @@ impl Effort {
         first_seed: 0,
         trials: 18,
         hard_trials: 24,
-        extra_trials: 720,
+        extra_trials: 1440,
         step_budget: 1 << 21,
         trials_of_every_pass: 2,
         steering_runs: 600,

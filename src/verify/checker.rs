@@ -26,7 +26,7 @@ const SEEDS_PER_TRIAL: usize = 6;
 const FEW_STEPS: u64 = 1 << 14;
 const GROWTH: u64 = 32;
 /// Each comparison or clamp can hide what feeds it, so a program gets this many more trials for each.
-const TRIALS_PER_CHOICE: u32 = 5;
+const TRIALS_PER_CHOICE: u32 = 6;
 
 /// A *guard* is a comparison that ordinary inputs send only one way, so what it hides is seldom tried.
 const TRIALS_PER_GUARD: u32 = 20;
@@ -35,9 +35,9 @@ const TRIALS_PER_CLOSE_CALL: u32 = 4;
 /// Many of these hide more together, so each trial that is earned beyond this many counts `MANY` times.
 const FEW_TRIALS: u32 = 60;
 const MANY: u32 = 12;
-/// A wrong output that is sensitive to rounding must be wrong again on so many of the inputs nearby.
-const REPEATS: usize = 2;
-const NEIGHBOURS: u32 = 8;
+
+/// Words that are not proved get this many more.
+const TRIALS_WITHOUT_PROOF: u32 = 480;
 /// Every pass is run only if the source takes fewer steps than this.
 const SHORT_RUN: u64 = 1 << 16;
 /// Even a verdict that lacks trials gets only this many runs of the greatest length beyond the budget.
@@ -129,8 +129,7 @@ fn required_outputs(
 enum Round {
     /// Only these runs say how long the source normally takes.
     Ordinary,
-    HardOrSteered,
-    Extra,
+    Other,
 }
 
 /// The state of the check of one stage.
@@ -174,14 +173,14 @@ impl Checker<'_> {
         let guards = self.steering.one_way_comparisons(Side::Source) as u32;
         for number in first_seed..first_seed + hard_trials {
             if self.may_go_on() {
-                self.run_trial(&self.harness.hard_case(number), Round::HardOrSteered)?;
+                self.run_trial(&self.harness.hard_case(number), Round::Other)?;
             }
         }
         self.steering.step_limit = self.step_limit();
         while self.steps < self.effort.step_budget
             && let Some(case) = self.steering.next_case()
         {
-            self.run_trial(&case, Round::HardOrSteered)?;
+            self.run_trial(&case, Round::Other)?;
         }
         self.run_extra_trials(proof, guards)?;
         // An output that no path writes has no value to pin down. But a comparison that has only gone
@@ -208,7 +207,7 @@ impl Checker<'_> {
             + TRIALS_PER_GUARD * guards
             + TRIALS_PER_CLOSE_CALL * self.close_calls;
         let earned = earned.min(FEW_TRIALS) + MANY * earned.saturating_sub(FEW_TRIALS);
-        for number in 0..extra_trials.min(earned) + extra_trials / 2 * u32::from(lacks_proof) {
+        for number in 0..extra_trials.min(earned + TRIALS_WITHOUT_PROOF * u32::from(lacks_proof)) {
             if !self.may_go_on() {
                 break;
             }
@@ -225,7 +224,7 @@ impl Checker<'_> {
                 };
                 self.harness.with_free_varyings(&case).filter(|_| number % 7 < 5).unwrap_or(case)
             });
-            self.run_trial(&case, Round::Extra)?;
+            self.run_trial(&case, Round::Other)?;
         }
         Ok(())
     }
@@ -243,22 +242,8 @@ impl Checker<'_> {
         limit.unwrap_or(at_first).min(self.effort.step_limit)
     }
 
-    /// Where a program magnifies rounding, as a hash does, one result in hundreds lies beyond all those
-    /// of the perturbed runs. Unlike a fault, that does not happen again on nearly the same inputs.
-    fn run_trial(&mut self, case: &TestCase, round: Round) -> Result<(), Box<Mismatch>> {
-        let Err(mismatch) = self.run_once(case, round) else { return Ok(()) };
-        let mut repeats = (0..NEIGHBOURS).filter(|&number| {
-            self.run_once(&self.harness.neighbour(&mismatch.case, number), round).is_err()
-        });
-        if mismatch.is_sensitive && repeats.nth(REPEATS - 1).is_none() {
-            Ok(())
-        } else {
-            Err(mismatch)
-        }
-    }
-
     /// Inputs on which the source itself fails prove nothing about the compiler, so they pass.
-    fn run_once(&mut self, case: &TestCase, round: Round) -> Result<(), Box<Mismatch>> {
+    fn run_trial(&mut self, case: &TestCase, round: Round) -> Result<(), Box<Mismatch>> {
         let Self { harness, final_code, .. } = *self;
         let Some(mut vector) = harness.test_vector(case) else { return Ok(()) };
         vector.resources.environment.step_limit = Some(self.step_limit());
@@ -290,22 +275,17 @@ impl Checker<'_> {
             && steps < SHORT_RUN
             && harness.compiled.imported.is_none();
         let required_outputs = &self.required_outputs;
-        let trial = Trial {
-            harness,
-            final_code,
-            required_outputs,
-            case,
-            vector: &vector,
-            runs_every_pass,
-            skips_half: round == Round::Extra,
-        };
+        let trial =
+            Trial { harness, final_code, required_outputs, case, vector: &vector, runs_every_pass };
         let mut code_trace = Trace::default();
         let evidence = trial.run(expected, &mut code_trace)?;
         self.steering.observe(case, Side::FinalCode, &code_trace);
         self.close_calls += u32::from(evidence.is_close_call);
         if evidence.is_conclusive {
             self.conclusive_trials += 1;
-            self.corpus.add(case, &trace);
+            if self.effort.extra_trials > 0 {
+                self.corpus.add(case, &trace);
+            }
             self.words_run.append(&mut code_trace.words_run);
             self.unpinned.retain(|output| !evidence.pinned.contains(output));
         }

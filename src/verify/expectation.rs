@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use base::machine::{Fault, Interpolation, Scalar, varying};
+use base::machine::{Environment, Fault, Interpolation, Scalar, varying};
 use base::source::Stage;
 use driver::exec::invoke::{NamedExecutor, Outputs, ScalarKey, key};
 
@@ -56,8 +56,6 @@ pub struct Difference {
     pub row: usize,
     /// This is `None` if the row is wrongly discarded, missing or present.
     pub output: Option<ScalarKey>,
-    /// Whether rounding moves this output, so that a rare rounding might move it this far.
-    pub is_sensitive: bool,
 }
 
 /// Which threads are not discarded, or where a geometry shader's strips end.
@@ -72,8 +70,10 @@ impl Expectation {
         outputs: Outputs,
         required: &BTreeSet<ScalarKey>,
         is_half: bool,
+        environment: &Environment,
     ) -> Self {
         let (relative, absolute) = if is_half { (2e-3, 1e-3) } else { (1e-5, 1e-5) };
+        let has_viewport_offset = environment.viewport_offset != [0.0; 3];
         let mut scalars = Vec::new();
         for (row, values) in outputs.iter().enumerate() {
             let Some(values) = values else { continue };
@@ -96,7 +96,9 @@ impl Expectation {
                 // Undoing the viewport's offset loses digits in proportion to w.
                 let is_position =
                     port.location == varying::POSITION && source.interface().stage == Stage::Vertex;
-                let lost = w.filter(|_| is_position).map_or(0.0, |w| 1e-6 * w.abs());
+                let lost = w
+                    .filter(|_| is_position && has_viewport_offset)
+                    .map_or(0.0, |w| 1e-6 * w.abs());
                 scalars.push(Expected {
                     row,
                     key: key(port),
@@ -143,18 +145,24 @@ impl Expectation {
         let is_made = |outputs: &Outputs, row: usize| outputs.get(row).map(Option::is_some);
         let mut rows = 0..outputs.len().max(self.outputs.len());
         if let Some(row) = rows.find(|&row| is_made(outputs, row) != is_made(&self.outputs, row)) {
-            return Some(Difference { row, output: None, is_sensitive: false });
+            return Some(Difference { row, output: None });
         }
-        let is_wrong = |scalar: &&Expected| {
+        let wrong = self.wrong_scalars(outputs).next()?;
+        Some(Difference { row: wrong.row, output: Some(wrong.key.clone()) })
+    }
+
+    fn wrong_scalars(&self, outputs: &Outputs) -> impl Iterator<Item = &Expected> {
+        self.scalars.iter().filter(|scalar| scalar.is_decided()).filter(|scalar| {
             let tolerance = MARGIN * scalar.spread + scalar.rounding;
             !scalar.find(outputs).is_some_and(|value| (value - scalar.value).abs() <= tolerance)
-        };
-        let wrong = self.scalars.iter().filter(|scalar| scalar.is_decided()).find(is_wrong)?;
-        Some(Difference {
-            row: wrong.row,
-            output: Some(wrong.key.clone()),
-            is_sensitive: wrong.spread > wrong.rounding,
         })
+    }
+
+    /// Whether the source magnifies rounding, as a hash does, and that reaches every wrong scalar.
+    /// Their spread then depends on rare events, which few perturbed runs can miss.
+    pub fn may_lack_rare_rounding(&self, outputs: &Outputs) -> bool {
+        self.scalars.iter().any(|it| it.spread.is_finite() && !it.is_decided())
+            && self.wrong_scalars(outputs).all(|it| it.spread > it.rounding)
     }
 
     /// Whether discards and emitted vertices are independent of rounding. If they are not, any

@@ -38,7 +38,7 @@ pub enum FuzzResult {
 
 /// The settings for a seed's program. Half of the seeds get the defaults, a quarter get few
 /// registers, and a quarter get a random heuristic and fewer passes.
-pub(crate) fn fuzz_settings(seed: u64, target: Target, like_mesa: bool) -> Settings {
+fn fuzz_settings(seed: u64, target: Target, like_mesa: bool) -> Settings {
     let mut settings = Settings { record: true, validate: true, like_mesa, ..Settings::default() };
     let mut random = Random(seed);
     match seed % 4 {

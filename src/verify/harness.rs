@@ -3,7 +3,7 @@
 //! The inputs of a later stage are made by running the stages before it. They can be chosen
 //! freely only if linking has folded no constant or duplicate varying.
 
-use base::machine::{Fault, NumberModel, Scalar, UniformTable};
+use base::machine::{Fault, NumberModel, UniformTable};
 use base::source::Stage;
 use base::trace::PassRecord;
 use driver::exec::invoke::{
@@ -185,21 +185,6 @@ impl<'a> Harness<'a> {
         let values =
             self.uniforms().samplers.iter().map(|it| &it.name).filter_map(colour).collect();
         TestCase { seed, thread: 0, values }
-    }
-
-    /// Moves a case's values by a few thousandths, except for those that a comparison may ask for.
-    pub(crate) fn neighbour(&self, case: &TestCase, number: u32) -> TestCase {
-        let (mut case, mut random) = (case.clone(), Random(number.into()));
-        let is_constant = |value: f64| {
-            self.domain.constants.iter().any(|&it| self.domain.nearest(it, Scalar::Float) == value)
-        };
-        for value in case.values.iter_mut().flat_map(|it| &mut it.values) {
-            if (2.0 * *value).fract() != 0.0 && !is_constant(*value) {
-                let factor = 1.0 + (f64::from(random.below(5)) - 2.0) / 1024.0;
-                *value = self.domain.nearest(*value * factor, Scalar::Float);
-            }
-        }
-        case
     }
 
     /// Returns `None` if an earlier stage fails on these inputs or emits no vertex.

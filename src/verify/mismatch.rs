@@ -35,9 +35,9 @@ pub fn describe(
     expected: &Outputs,
 ) -> Mismatch {
     let stage = harness.compiled.stage;
-    let (Difference { row, output, is_sensitive }, what, found) = match disagreement {
+    let (Difference { row, output }, what, found) = match disagreement {
         Disagreement::Fault(fault) => {
-            let whole_run = Difference { row: 0, output: None, is_sensitive: false };
+            let whole_run = Difference { row: 0, output: None };
             (whole_run, "the run fails".to_owned(), vec![fault.to_string()])
         }
         Disagreement::WrongResult(difference, outputs) => {
@@ -87,7 +87,6 @@ pub fn describe(
             None => find_culprit(harness, vector, row, record, output.as_ref()),
         },
         output,
-        is_sensitive,
         case,
         complaints: imported.map_or_else(Vec::new, |it| it.complaints.clone()),
         broken_rule: imported.and_then(|_| broken_rule(harness)),

@@ -16,6 +16,8 @@ use super::harness::{Harness, TestVector};
 const PERTURBED_RUNS: [u32; 3] = [5, 32, 256];
 /// A long program gets fewer runs, which take about this many steps in all.
 const PERTURBED_STEPS: u64 = 1 << 23;
+/// A program that magnifies rounding gets this many times the runs and steps, as a last stage.
+const FOR_RARE_ROUNDING: u32 = 16;
 
 /// A run that does not do what the reference does.
 pub enum Disagreement {
@@ -46,7 +48,9 @@ impl<'a> Oracle<'a> {
         required: &BTreeSet<ScalarKey>,
         vector: &'a TestVector,
     ) -> Self {
-        let expectation = Expectation::new(&harness.source, outputs, required, reference.is_half);
+        let environment = &vector.resources.environment;
+        let expectation =
+            Expectation::new(&harness.source, outputs, required, reference.is_half, environment);
         Self { harness, reference, vector, expectation, perturbed_runs: 0 }
     }
 
@@ -67,7 +71,9 @@ impl<'a> Oracle<'a> {
             if outcome.as_ref().is_ok_and(|it| self.expectation.difference(it).is_none()) {
                 return None;
             }
-            if !self.widen_tolerance() {
+            let is_rare =
+                outcome.as_ref().is_ok_and(|it| self.expectation.may_lack_rare_rounding(it));
+            if !self.widen_tolerance(is_rare) {
                 return Some(match outcome {
                     Ok(outputs) => {
                         Disagreement::WrongResult(self.expectation.difference(&outputs)?, outputs)
@@ -85,11 +91,14 @@ impl<'a> Oracle<'a> {
     }
 
     /// Takes the next stage of widening. Returns false if none is left.
-    fn widen_tolerance(&mut self) -> bool {
+    fn widen_tolerance(&mut self, may_lack_rare_rounding: bool) -> bool {
         let done = self.perturbed_runs;
         let affordable = (PERTURBED_STEPS / (self.vector.source_steps + 1)).max(16) as u32;
-        let mut stages = PERTURBED_RUNS.into_iter().map(|runs| runs.min(affordable));
-        let Some(runs) = stages.find(|&runs| runs > done) else { return false };
+        let stages = PERTURBED_RUNS.map(|runs| runs.min(affordable));
+        let last = may_lack_rare_rounding.then(|| FOR_RARE_ROUNDING * stages[2]);
+        let Some(runs) = stages.into_iter().chain(last).find(|&runs| runs > done) else {
+            return false;
+        };
         let Reference { record, is_half: half } = self.reference;
         for seed in done..runs {
             if self.expectation.has_fixed_shape() {

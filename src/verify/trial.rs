@@ -22,8 +22,6 @@ pub struct Trial<'a> {
     pub vector: &'a TestVector,
     /// Without this, the passes are run only to find the one that made the final code wrong.
     pub runs_every_pass: bool,
-    /// Leaves out the comparison in half precision, which takes the longest and shows the least.
-    pub skips_half: bool,
 }
 
 /// What a trial without a mismatch has shown.
@@ -42,21 +40,16 @@ impl Trial<'_> {
     pub fn run(&self, expected: Outputs, trace: &mut Trace) -> Result<Evidence, Box<Mismatch>> {
         let (harness, is_half) = (self.harness, self.harness.domain.model == NumberModel::F16);
         let passes: Vec<_> = harness.later_records().collect();
-        let in_single_precision = |expected, trace: &mut Trace| {
-            self.compare_in_single_precision(expected, &passes, trace).map_err(|mut it| {
-                it.summary += ", when computed in single precision";
-                it
-            })
-        };
-        if is_half && self.skips_half {
-            return in_single_precision(expected, trace);
-        }
+
         let found = self.final_code.run_traced(&self.vector.inputs, &self.vector.resources, trace);
         let source = Reference { record: harness.reference, is_half };
         let kept = is_half.then(|| expected.clone());
         let mut evidence = self.compare(self.vector, (source, expected), found, &passes)?;
         if let Some(expected) = kept {
-            let wider = in_single_precision(expected, &mut Trace::default())?;
+            let wider = self.compare_in_single_precision(expected, &passes).map_err(|mut it| {
+                it.summary += ", when computed in single precision";
+                it
+            })?;
             evidence.is_conclusive |= wider.is_conclusive;
             evidence.pinned.extend(wider.pinned);
             evidence.is_close_call = wider.is_close_call;
@@ -68,7 +61,6 @@ impl Trial<'_> {
         &self,
         expected: Outputs,
         passes: &[usize],
-        trace: &mut Trace,
     ) -> Result<Evidence, Box<Mismatch>> {
         let harness = self.harness;
         let is_nir = |&record: &usize| harness.records[record].snapshot.level() == Level::Nir;
@@ -89,7 +81,7 @@ impl Trial<'_> {
         widened.resources.environment.is_widened = true;
         let Ok(expected) = widened.run(&last_nir) else { return Ok(Evidence::default()) };
         let reference = Reference { record, is_half: false };
-        let found = self.final_code.run_traced(&widened.inputs, &widened.resources, trace);
+        let found = widened.run(self.final_code);
         let late = quiet.compare(&widened, (reference, expected), found, later_passes)?;
         Ok(Evidence {
             is_conclusive: early.is_conclusive && late.is_conclusive,

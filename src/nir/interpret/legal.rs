@@ -48,6 +48,10 @@ impl AluOp {
                 if error > USELESS_SINE_ERROR {
                     return None;
                 }
+                // Noise would keep a result from underflowing where an accurate sine lets it.
+                if seed.is_multiple_of(8) {
+                    return lane;
+                }
                 // A small result may come out as exactly zero.
                 let is_lost = value.abs() < error && seed % 2 == 1;
                 float_lane(if is_lost {

@@ -243,9 +243,10 @@ impl<'a> Pair<'a> {
         let is_fixed = |location| stage == Stage::Fragment || location == varying::POSITION;
         let required: BTreeSet<_> =
             source.outputs.iter().filter(|it| is_fixed(it.location)).map(key).collect();
-        let mut expectation = Expectation::new(source, expected, &required, false);
+        let environment = &trial.our_resources.environment;
+        let mut expectation = Expectation::new(source, expected, &required, false, environment);
         let found = self.run_theirs(&trial, &self.theirs);
-        let mut difference = Difference { row: 0, output: None, is_sensitive: false };
+        let mut difference = Difference { row: 0, output: None };
         for seed in 0..=PERTURBED_RUNS {
             match found.as_ref().map(|it| expectation.difference(it)) {
                 _ if !expectation.has_fixed_shape() => return Ok(false),

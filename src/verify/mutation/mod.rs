@@ -20,7 +20,7 @@ pub use self::mutants::MutantKind;
 use super::random::Random;
 use super::{Effort, Verdict, check_stage};
 
-/// The longer run has 3,000 sets of inputs where the check has 42 to about 1,200, and none of the same seeds.
+/// The longer run has 3,000 sets of inputs where the check has 42 to about 1,500, and none of the same seeds.
 const LONG_RUN: Effort = Effort {
     first_seed: 1 << 20,
     trials: 1000,
@@ -75,17 +75,14 @@ pub fn judge_mutants(request: &Request, seed: u64) -> Vec<MutantResult> {
             let mut attempts =
                 (0..MAX_ATTEMPTS).map(|_| kind.make(&request, &mut original, stage, &mut random));
             let Some(Mutant { code, change }) = attempts.find_map(|it| it) else { continue };
-            let compiled = &mut original.stages[position];
-            let Some(Product::Code(right)) = compiled.product.replace(Product::Code(code)) else {
-                unreachable!("a mutant is made of code")
-            };
-            // Changed words are judged as a patch is, against the IR of the right ones.
-            let mut right = Some(right);
-            compiled.unpatched = right.take_if(|_| kind == MutantKind::Word);
+            let is_proved = kind == MutantKind::Word
+                && matches!(
+                    original.stages[position].code().map(|it| it.prove(code.dwords())),
+                    Some(Proof::From(_))
+                );
+            let right = original.stages[position].product.replace(Product::Code(code));
 
             let beside_glsl = verdict(&original, &request, stage, Effort::FULL);
-            let is_proved = kind == MutantKind::Word
-                && matches!(beside_glsl.as_ref().map(Verdict::proof), Some(Proof::From(_)));
             let as_log = verdict_as_log(&original, &request, stage);
             let shown_by = |it: &Option<Verdict>| match it {
                 Some(Verdict::Mismatch(it)) => {
@@ -111,8 +108,7 @@ pub fn judge_mutants(request: &Request, seed: u64) -> Vec<MutantResult> {
                 agrees,
                 agrees_as_log,
             });
-            let compiled = &mut original.stages[position];
-            compiled.product = right.or(compiled.unpatched.take()).map(Product::Code);
+            original.stages[position].product = right;
         }
     }
     results

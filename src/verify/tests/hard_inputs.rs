@@ -1,10 +1,11 @@
 //! Wrong code that only unusual inputs show, and right code on which they must raise no alarm.
 
+use driver::exec::invoke::{Assignment, Assignments};
 use driver::{InputFile, Request, Target};
 use slotscope::targets::{CAYMAN, EVERGREEN, MALI400};
 
 use super::{CHIPS, verdict};
-use crate::Verdict;
+use crate::{Verdict, check};
 
 const DECLARATIONS: &str = "#version 130
 uniform int i; uniform uint u; uniform float k, m; uniform vec4 list[40]; uniform int order[3];
@@ -111,7 +112,13 @@ fn several_rare_conditions_are_reached_together() {
              if (v.x < 0.1 && v.y > 0.9 && v.z > 0.5) o *= 2.0;"
         )
     };
-    assert_told_apart(&CHIPS, &[(&guarded("0.5"), &guarded("0.25"))]);
+    assert_told_apart(
+        &CHIPS,
+        &[
+            (&guarded("0.5"), &guarded("0.25")),
+            (&guarded("0.5"), &guarded("v.w < -1.5 ? 0.25 : 0.5")),
+        ],
+    );
 }
 
 #[test]
@@ -121,6 +128,23 @@ fn a_hash_that_moves_a_sample_raises_no_alarm() {
     for target in CHIPS {
         assert!(matches!(verdict_on(body, body, target), Verdict::Agree { .. }), "{target:?}");
     }
+}
+
+#[test]
+fn a_quotient_of_sines_that_underflow_raises_no_alarm() {
+    let text = "uniform float a, b; void main() {
+        float w = 0.0;
+        for (float i = 0.0; i < 24.0; i++) w += sin(a * (1.0 + i / 1024.0)) * b;
+        gl_FragColor = vec4(w / abs(w)); }";
+    let file = InputFile { name: "a.frag".into(), text: text.into(), stage: None };
+    let mut request = Request::new(vec![file], MALI400);
+    request.settings.record = true;
+    let compilation = driver::compile(&request);
+    // Each product is just under the smallest normal fp16, so the chip computes 0 / 0.
+    let set = |name: &str, value| Assignment { name: name.into(), values: vec![value] };
+    let values = [set("a", 1.0 / 1024.0), set("b", 0.06)];
+    let verdicts = check(&compilation, MALI400, Assignments(&values));
+    assert!(matches!(verdicts[..], [(_, Verdict::Agree { .. })]), "{verdicts:?}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use driver::{InputFile, Request, Target};
 use slotscope::targets::{CAYMAN, EVERGREEN, MALI400};
 
 use super::{CHIPS, planted};
-use crate::fuzz::fuzz_settings;
+
 use crate::{Effort, Proof, Verdict, check, check_stage, fuzz_request, judge_mutants};
 
 const LATE_FAULTS: [(&str, Target); 3] = [
@@ -50,14 +50,9 @@ fn no_program_that_a_late_fault_makes_wrong_is_proved() {
     for (name, target) in LATE_FAULTS {
         let mut mismatches = 0;
         for seed in 0..40 {
-            let settings =
-                Settings { fault: Some(planted(name)), ..fuzz_settings(seed, target, false) };
-            let compilation = driver::compile(&request(
-                "a.shader_test",
-                fuzz_request(seed, target, false).files.remove(0).text,
-                target,
-                settings,
-            ));
+            let mut request = fuzz_request(seed, target, false);
+            request.settings.fault = Some(planted(name));
+            let compilation = driver::compile(&request);
             for stage in [Stage::Vertex, Stage::Fragment] {
                 let verdict =
                     check_stage(&compilation, target, stage, Assignments::default(), QUICK);
@@ -74,14 +69,7 @@ fn no_program_that_a_late_fault_makes_wrong_is_proved() {
 #[test]
 fn no_mutant_of_a_generated_program_that_counts_is_proved() {
     for target in CHIPS {
-        let program = |seed| {
-            request(
-                "a.shader_test",
-                fuzz_request(seed, target, false).files.remove(0).text,
-                target,
-                fuzz_settings(seed, target, false),
-            )
-        };
+        let program = |seed| fuzz_request(seed, target, false);
         let results: Vec<_> = (0..2).flat_map(|seed| judge_mutants(&program(seed), seed)).collect();
         assert!(results.iter().any(|it| it.evidence.is_some()), "{target:?}");
         for result in results.iter().filter(|it| it.evidence.is_some()) {

@@ -12,7 +12,7 @@ const LAYERS: u32 = 3;
 /// without a seam, so a rounding error in a coordinate is only a small error in the texel.
 pub fn built_in(ty: SamplerType, sampler: u32) -> Texture {
     let level = |level: u32| {
-        let size = size_of(ty, level);
+        let size = level_size(ty, level);
         Image::from_bits(size, |at| {
             let channel = |channel: u32| {
                 let wave = |axis: usize| {
@@ -29,7 +29,7 @@ pub fn built_in(ty: SamplerType, sampler: u32) -> Texture {
     filtered(ty, (0..=SIZE.ilog2()).map(level).collect())
 }
 
-fn size_of(ty: SamplerType, level: u32) -> [u32; 3] {
+fn level_size(ty: SamplerType, level: u32) -> [u32; 3] {
     let (side, layers) = (SIZE >> level, if ty.array { LAYERS } else { 1 });
     match ty.dimension {
         Dimension::D1 | Dimension::Buffer => [side, layers, 1],
@@ -54,5 +54,5 @@ fn filtered(ty: SamplerType, levels: Vec<Image>) -> Texture {
 
 /// Makes a texture of the built-in size with the same texel everywhere, and no mipmaps.
 pub fn plain(ty: SamplerType, texel: [u32; 4]) -> Texture {
-    Texture { mipmap: None, ..filtered(ty, vec![Image::from_bits(size_of(ty, 0), |_| texel)]) }
+    Texture { mipmap: None, ..filtered(ty, vec![Image::from_bits(level_size(ty, 0), |_| texel)]) }
 }

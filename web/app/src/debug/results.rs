@@ -55,7 +55,7 @@ pub fn results(Run { expected, found, .. }: &Run, is_mismatch: bool) -> Html {
     html! { <div><table class="results" aria-label="Results on these inputs">{for outputs.into_iter().map(|(body, _)| body)}</table></div> }
 }
 
-/// Only to draw the eye: the check decides what rounding explains.
+/// This only decides what is highlighted. The check decides what rounding explains.
 fn are_near(a: &str, b: &str) -> bool {
     let (Ok(x), Ok(y)) = (a.parse::<f32>(), b.parse::<f32>()) else { return a == b };
     a == b || (x - y).abs() <= 0.004 * x.abs().max(1.0)

@@ -220,6 +220,21 @@ test("the offered command works after a pass or a fault is set and the target ch
   }
 });
 
+test("the offered command checks Slotscope's code for a log of another chip", async ({
+  explorer,
+}) => {
+  const text = logOf(PLAIN_FRAGMENT, "cayman", "fs");
+  await explorer.visit();
+  await explorer.paste(text);
+  await explorer.setTarget("evergreen");
+  await explorer.setMode("Debug");
+  const { command } = await explorer.shared();
+  const { status, stderr } = runOffered(command.replace("compile", "check"), [
+    { stage: "fs", text },
+  ]);
+  expect(status, stderr).toBe(0);
+});
+
 const VERTEX = `attribute vec4 place;
 uniform mat4 view;
 uniform float sway;

@@ -89,6 +89,27 @@ fn the_steps_name_mesas_scheduler() {
 }
 
 #[test]
+fn an_index_that_is_overwritten_before_it_is_loaded_again_is_blamed() {
+    let Some(mesa) = mesa(RELEASES[0], "") else { return };
+    let workspace = Workspace::new();
+    // The discard ends a clause, so the next one must load the index again.
+    workspace.write(
+        "a.frag",
+        "#version 130
+        uniform int n;
+        void main() {
+            int a[2] = int[]((n + 2) / 2, n);
+            int picked = a[n % 2];
+            if (n == 3.0) discard;
+            gl_FragColor = vec4(picked);
+        }",
+    );
+    let run = workspace.run_with(&mesa, "check a.frag").expect(1);
+    assert_contains(&run.stdout, "overwrites the value that `AND_INT");
+    assert_contains(&run.stdout, "wrote; `MOVA_INT");
+}
+
+#[test]
 fn a_reduced_test_passes_on_our_code_and_still_goes_wrong_in_mesa() {
     let Some(mesa) = mesa(RELEASES[0], "") else { return };
     let workspace = examples();

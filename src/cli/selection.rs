@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use driver::log::{self, Log};
-use driver::{Compilation, InputKind, Request, Target};
+use driver::{Compilation, Request, Target};
 use slotscope::targets::{MALI400, TARGETS};
 
 use super::Error;
@@ -63,10 +63,7 @@ impl Selection {
 pub fn refuse_substitute(request: &Request, compilation: &Compilation) -> Result<(), Error> {
     let mut inputs = request.files.iter().zip(&compilation.detected);
     let is_substitute = |(file, input): &(&driver::InputFile, &driver::DetectedInput)| {
-        request.kind.is_none()
-            && !matches!(input.kind, InputKind::Log)
-            && !input.kind.is_glsl()
-            && log::is_from_driver(&file.text, TARGETS)
+        request.kind.is_none() && log::is_substitute(&file.text, input.kind, TARGETS)
     };
     let Some((file, _)) = inputs.find(is_substitute) else { return Ok(()) };
     let problem = match Log::of(&file.text, TARGETS) {

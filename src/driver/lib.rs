@@ -26,6 +26,6 @@ pub mod hex {
 /// A graphics driver's debug log, and our own compilation written in the same form.
 pub mod log {
     pub use crate::readers::log::{
-        Author, Imported, Log, LogShader, is_from_driver, unsupported_chip, write,
+        Author, Imported, Log, LogShader, is_substitute, unsupported_chip, write,
     };
 }

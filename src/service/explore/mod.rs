@@ -70,7 +70,7 @@ pub fn compile(program: &Program, targets: Targets) -> (Option<Analysis>, Outcom
         problems: compilation.diagnostics.iter().map(|it| analysis.problem(it)).collect(),
         build: build(compilation),
         log: log::log_info(&analysis, &request),
-        recognition: Tabs::of(program, targets).recognition(&compilation.detected),
+        recognition: Tabs::of(program, targets).recognition(&compilation.detected, targets),
     };
     (Some(analysis), outcome)
 }

@@ -2,7 +2,7 @@
 //! belongs to another stage, stays where it was pasted and is compiled alone.
 
 use base::source::{Stage, check_text};
-use driver::log::Log;
+use driver::log::{self, Log};
 use driver::{DetectedInput, InputFile, InputKind, Targets, glsl_kind, recognise};
 use glsl::clues;
 use protocol::message::{File, Recognition};
@@ -41,13 +41,15 @@ impl Tabs {
     }
 
     /// `detected` is what the driver found each of the files to be.
-    pub fn recognition(&self, detected: &[DetectedInput]) -> Option<Recognition> {
+    pub fn recognition(&self, detected: &[DetectedInput], targets: Targets) -> Option<Recognition> {
         let (kind, stages) = (detected.last()?.kind, detected.iter().flat_map(|it| &it.stages));
         Some(Recognition {
             kind: kind.title().into(),
             sole_tab: self.sole_tab,
             stages: stages.copied().collect(),
             is_misplaced: self.sole_tab.is_some() && kind.is_one_stage(),
+            is_substitute: self.kind.is_none()
+                && self.files.iter().any(|file| log::is_substitute(&file.text, kind, targets)),
             why_no_reduction: verify::why_no_reduction(detected).map(String::from),
             why_no_test: verify::why_no_test(detected),
         })

@@ -5,6 +5,7 @@
 //! matches the two by their values.
 
 mod glsl;
+mod missing;
 mod nir_values;
 mod operations;
 mod pairing;

@@ -5,11 +5,34 @@ use std::collections::BTreeMap;
 use backend::flow::Flow;
 use backend::log::{LogFormat, Purpose};
 use base::machine::{Datum, Lane, Storage, Trace};
-use nir::{AluOp, Shader, Value};
+use nir::{AluOp, Inst, Op, Shader, Src, Value};
 use view::OriginId;
 
 /// Matching takes time in proportion to the product of both counts, so later operations are left out.
 const MOST: usize = 1 << 13;
+
+/// What the NIR and the words did on one set of inputs.
+pub struct Operations<'a> {
+    pub wanted: Vec<NirOperation>,
+    pub done: Vec<MachineOperation<'a>>,
+}
+
+impl<'a> Operations<'a> {
+    pub fn new(nir: &Shader, nir_trace: &Trace, sites: &'a Sites, trace: &Trace) -> Self {
+        Self { wanted: of_nir(nir, nir_trace), done: of_machine(sites, trace) }
+    }
+
+    /// For each of the wanted operations, whether one of those that were done stands for it.
+    pub fn claims(&self) -> Vec<bool> {
+        let mut is_claimed = vec![false; self.wanted.len()];
+        for operation in &self.done {
+            let mut all = self.wanted.iter().zip(&mut is_claimed);
+            let free = all.find(|(it, is_claimed)| !**is_claimed && operation.computes(it));
+            free.into_iter().for_each(|(_, is_claimed)| *is_claimed = true);
+        }
+        is_claimed
+    }
+}
 
 /// One execution of one lane of an ALU instruction.
 pub struct NirOperation {
@@ -26,7 +49,7 @@ pub struct NirOperand {
     pub is_constant: bool,
 }
 
-pub fn of_nir(nir: &Shader, trace: &Trace) -> Vec<NirOperation> {
+fn of_nir(nir: &Shader, trace: &Trace) -> Vec<NirOperation> {
     let values: BTreeMap<_, _> =
         nir.iter().map(|(value, inst)| (inst.origin.id(), value)).collect();
     let (mut latest, mut operations) = (BTreeMap::<Value, Datum>::new(), Vec::new());
@@ -62,6 +85,27 @@ pub fn of_nir(nir: &Shader, trace: &Trace) -> Vec<NirOperation> {
     operations
 }
 
+/// The index of an access to an array of registers, unless it is a constant.
+pub fn run_time_index(nir: &Shader, inst: &Inst) -> Option<Src> {
+    let index = match inst.op {
+        Op::LoadReg { .. } => inst.srcs.get(1),
+        Op::StoreReg { .. } => inst.srcs.get(2),
+        _ => None,
+    };
+    index.copied().filter(|&it| !nir.is_constant(it))
+}
+
+/// Each number that a run-time index had in the run, with a value that held it.
+pub fn indices(nir: &Shader, trace: &Trace) -> BTreeMap<u32, Value> {
+    let sources = nir.iter().filter_map(|(_, inst)| run_time_index(nir, inst));
+    let numbers = sources.flat_map(|src| {
+        let results = trace.values.iter().filter(move |it| it.0 == nir[src.value].origin.id());
+        results
+            .filter_map(move |it| Some((it.1.lanes[usize::from(src.swizzle.lane(0))]?, src.value)))
+    });
+    numbers.collect()
+}
+
 /// One operation of the words, wherever it runs.
 pub struct Site {
     pub origin: OriginId,
@@ -70,13 +114,16 @@ pub struct Site {
     pub quote: String,
 }
 
-/// The sites by address and column. `texts` has the disassembly of each.
+/// The sites by address and column.
+pub type Sites = BTreeMap<(u32, u8), Site>;
+
+/// `texts` has the disassembly of each.
 pub fn sites(
     flow: &Flow,
     texts: &BTreeMap<OriginId, String>,
     assembly: &view::Listing,
     format: &dyn LogFormat,
-) -> BTreeMap<(u32, u8), Site> {
+) -> Sites {
     let addresses = assembly.lines.iter().rev().filter_map(|line| {
         let address = line.text.split_whitespace().next().filter(|it| it.parse::<u32>().is_ok())?;
         Some((line.origin?, address))
@@ -119,10 +166,7 @@ pub struct Read {
     pub writer: Option<usize>,
 }
 
-pub fn of_machine<'a>(
-    sites: &'a BTreeMap<(u32, u8), Site>,
-    trace: &Trace,
-) -> Vec<MachineOperation<'a>> {
+fn of_machine<'a>(sites: &'a Sites, trace: &Trace) -> Vec<MachineOperation<'a>> {
     let cells = |accesses: &[base::machine::Access]| {
         Vec::from_iter(
             accesses

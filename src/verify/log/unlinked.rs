@@ -10,15 +10,20 @@ use backend::flow::Sink;
 use backend::log::Purpose;
 use base::machine::{Datum, Lane, StorageKind, Trace};
 use driver::log::{Author, Imported};
-use nir::{Op, Shader, Value};
+use nir::{Shader, Value};
 
-use super::operations::{self, MachineOperation, NirOperation, Read, Site, is_near};
+use super::missing::missing;
+use super::operations::{
+    self, MachineOperation, NirOperand, NirOperation, Operations, Read, Sites, is_near,
+};
 use super::run::Run;
 use crate::executed::format_datum;
 use crate::{Culprit, Harness, TestCase};
 
-/// This many other runs help to tell which of several alike instructions have no word.
+/// This many other runs help to tell alike instructions apart.
 const OTHER_RUNS: u32 = 8;
+/// An operation that computes the same instruction in this many runs does not do so by chance.
+const CONVINCING_RUNS: usize = 3;
 pub const UNEXPLAINED: &str = "an unexplained result";
 const MOST_NAMED: usize = 6;
 
@@ -40,17 +45,21 @@ pub fn blame(
         format,
     );
     let lines = harness.records[0].snapshot.listing().lines.into_iter();
+    let others = (0..OTHER_RUNS).filter_map(|seed| operations_on(harness, nir, &sites, seed));
+    let runs: Vec<_> =
+        [Operations::new(nir, nir_trace, &sites, machine)].into_iter().chain(others).collect();
     let search = Search {
         nir,
         nir_texts: lines.filter_map(|line| Some((line.origin?, line.text))).collect(),
-        wanted: operations::of_nir(nir, nir_trace),
-        done: operations::of_machine(&sites, machine),
+        wanted: &runs[0].wanted,
+        done: &runs[0].done,
+        runs: &runs,
         is_mesas: imported.author == Author::Mesa,
     };
     let export = wrong.and_then(|(sink, _)| run.last(|event| event.effect.sink == sink));
     let mut sinks = run.flow.instructions.iter().flat_map(|step| &step.effects).map(|it| it.sink);
     let is_mute = !sinks.any(|sink| matches!(sink, Sink::Output(..) | Sink::Memory));
-    let missing = if search.is_mesas { search.missing(harness, &sites) } else { Vec::new() };
+    let missing = if search.is_mesas { missing(nir, format, &sites, &runs) } else { Vec::new() };
     if is_mute || !missing.is_empty() {
         let names = Vec::from_iter(missing.iter().take(MOST_NAMED).map(|&it| search.quote(it)));
         let more = missing
@@ -78,7 +87,11 @@ pub fn blame(
     let feeders =
         feeders.into_iter().map(|it| (run.events[it].position, run.events[it].effect.column));
     let feeders = feeders.collect();
-    if let Some(culprit) = search.first_lost(&feeders).or_else(|| search.first_wrong(&feeders)) {
+    let first_wrong = || {
+        let index = search.first_wrong_index(&operations::indices(nir, nir_trace));
+        search.first_wrong(&feeders).into_iter().chain(index).min_by_key(|it| it.step)
+    };
+    if let Some(culprit) = search.first_lost(&feeders).or_else(first_wrong) {
         return Some(culprit);
     }
     let event = &run.events[export.filter(|_| !failed).or(run.final_event())?];
@@ -119,23 +132,41 @@ fn cell_name(Read { cell: (storage, lane), .. }: Read) -> String {
 struct Search<'a> {
     nir: &'a Shader,
     nir_texts: BTreeMap<view::OriginId, String>,
-    wanted: Vec<NirOperation>,
-    done: Vec<MachineOperation<'a>>,
+    wanted: &'a [NirOperation],
+    done: &'a [MachineOperation<'a>],
+    /// The failing run, to which `wanted` and `done` belong, and then the others.
+    runs: &'a [Operations<'a>],
     /// Our own back end fuses operations, so its words follow the NIR less closely.
     is_mesas: bool,
 }
 
-/// For each of the `wanted` operations, whether one of those that were `done` stands for it.
-fn claims(wanted: &[NirOperation], done: &[MachineOperation]) -> Vec<bool> {
-    let mut is_claimed = vec![false; wanted.len()];
-    for operation in done {
-        let free = wanted
-            .iter()
-            .zip(&mut is_claimed)
-            .find(|(it, is_claimed)| !**is_claimed && operation.computes(it));
-        free.into_iter().for_each(|(_, is_claimed)| *is_claimed = true);
-    }
-    is_claimed
+/// Reads are matched whatever their sign, which hides a wrong sign where the text has no modifier.
+fn negated_operand<'a>(
+    operation: &MachineOperation,
+    partner: &'a NirOperation,
+) -> Option<(Read, &'a NirOperand)> {
+    operation.reads.iter().find_map(|&read| {
+        let operand = partner.operands.iter().find(|it| read.bits == Some(it.bits ^ 1 << 31))?;
+        let is_stored = read.cell.0.kind == StorageKind::Register;
+        (is_stored && !operation.site.quote.contains(['-', '|'])).then_some((read, operand))
+    })
+}
+
+fn operations_on<'a>(
+    harness: &Harness,
+    nir: &Shader,
+    sites: &'a Sites,
+    seed: u32,
+) -> Option<Operations<'a>> {
+    let mut vector = harness.test_vector(&TestCase { seed, ..TestCase::default() })?;
+    vector.resources.environment.step_limit = Some(1 << 12);
+    let [of_nir, of_words] = [&harness.source, &harness.final_code()?].map(|program| {
+        let mut trace = Trace::of_thread(0);
+        // A run that fails has still shown what it did until then.
+        let _ = program.run_traced(&vector.inputs, &vector.resources, &mut trace);
+        trace
+    });
+    Some(Operations::new(nir, &of_nir, sites, &of_words))
 }
 
 impl Search<'_> {
@@ -146,86 +177,6 @@ impl Search<'_> {
             "`{}`",
             text.split(" (base").next().unwrap_or(text).split("//").next().unwrap_or(text).trim()
         )
-    }
-
-    /// The instructions of the NIR for which the words have too few operations of their opcode.
-    /// Among alike ones, those are taken that runs match least often.
-    fn missing(&self, harness: &Harness, sites: &BTreeMap<(u32, u8), Site>) -> Vec<Value> {
-        let nir = self.nir;
-        // The driver drops an addition of zero.
-        let is_kept = |inst: &nir::Inst| !inst.srcs.iter().any(|&src| nir.constant(src) == Some(0));
-        let format = harness.target.backend(nir.stage()).and_then(|it| it.log_format());
-        let mut shortfalls = Vec::new();
-        for ops in format.into_iter().flat_map(|it| it.one_to_one()) {
-            let insts = nir.iter().filter(|(_, inst)| {
-                inst.alu_op().is_some_and(|op| ops.contains(&op)) && is_kept(inst)
-            });
-            let lanes = Vec::from_iter(
-                insts.flat_map(|(value, inst)| (0..inst.width).map(move |lane| (value, lane))),
-            );
-            let words =
-                sites.values().filter(|site| site.purpose == Purpose::Computes(ops)).count();
-            shortfalls.extend(
-                lanes.len().checked_sub(words).filter(|&it| it > 0).map(|count| (lanes, count)),
-            );
-        }
-        let mut missing = BTreeSet::new();
-        if !shortfalls.is_empty() {
-            let matches = self.matches(harness, sites);
-            for (mut lanes, count) in shortfalls {
-                lanes.retain(|lane| {
-                    matches.get(lane).is_some_and(|&(matched, runs)| matched < runs)
-                });
-                lanes.sort_by_key(|lane| 1000 * matches[lane].0 / matches[lane].1);
-                missing.extend(lanes.into_iter().take(count).map(|it| it.0));
-            }
-        }
-        if sites.values().all(|site| site.purpose != Purpose::Indexes) && !missing.is_empty() {
-            let is_indexed = |inst: &nir::Inst| match inst.op {
-                Op::LoadReg { .. } => inst.srcs.get(1).is_some_and(|&it| !nir.is_constant(it)),
-                Op::StoreReg { .. } => inst.srcs.get(2).is_some_and(|&it| !nir.is_constant(it)),
-                _ => false,
-            };
-            missing.extend(nir.iter().filter(|it| is_indexed(it.1)).map(|it| it.0));
-        }
-        nir.iter().map(|it| it.0).filter(|value| missing.contains(value)).collect()
-    }
-
-    /// For each lane of an instruction, in how many runs a word matched its first execution, and in
-    /// how many it ran.
-    fn matches(
-        &self,
-        harness: &Harness,
-        sites: &BTreeMap<(u32, u8), Site>,
-    ) -> BTreeMap<(Value, u8), (u32, u32)> {
-        let mut counts = BTreeMap::<_, (u32, u32)>::new();
-        let mut count = |wanted: &[NirOperation], done: &[MachineOperation]| {
-            let mut seen = BTreeSet::new();
-            for (it, is_claimed) in wanted
-                .iter()
-                .zip(claims(wanted, done))
-                .filter(|(it, _)| seen.insert((it.value, it.lane)))
-            {
-                let (matched, runs) = counts.entry((it.value, it.lane)).or_default();
-                (*matched, *runs) = (*matched + u32::from(is_claimed), *runs + 1);
-            }
-        };
-        count(&self.wanted, &self.done);
-        for mut vector in (0..OTHER_RUNS)
-            .filter_map(|seed| harness.test_vector(&TestCase { seed, ..TestCase::default() }))
-        {
-            vector.resources.environment.step_limit = Some(1 << 12);
-            let [nir, machine] =
-                [Some(&harness.source), harness.final_code().as_ref()].map(|program| {
-                    let mut trace = Trace::of_thread(0);
-                    // A run that fails has still shown what it did until then.
-                    let _ = program
-                        .map(|it| it.run_traced(&vector.inputs, &vector.resources, &mut trace));
-                    trace
-                });
-            count(&operations::of_nir(self.nir, &nir), &operations::of_machine(sites, &machine));
-        }
-        counts
     }
 
     /// Blames the first of the `feeders` that finds nothing in a register to which a value was written.
@@ -239,9 +190,30 @@ impl Search<'_> {
         })
     }
 
+    /// Explains the first load of an index that finds another value where one of the NIR's `indices` was.
+    fn first_wrong_index(&self, indices: &BTreeMap<u32, Value>) -> Option<Culprit> {
+        let mut loads =
+            self.done.iter().enumerate().filter(|it| it.1.site.purpose == Purpose::Indexes);
+        loads.find_map(|(load, operation)| {
+            let read = *operation.reads.first()?;
+            let writer =
+                read.writer.filter(|_| read.bits.is_some_and(|it| !indices.contains_key(&it)))?;
+            // An index that was computed wrongly has not been overwritten.
+            self.wanted.iter().find(|it| self.done[writer].computes(it))?;
+            let mut earlier = self.done[..writer].iter().rev().flat_map(|it| &it.writes);
+            let (&bits, &value) = earlier.find_map(|&(cell, bits)| {
+                indices.get_key_value(&bits.filter(|_| cell == read.cell)?)
+            })?;
+            Some(Culprit {
+                kind: "an overwritten index",
+                ..self.wrong_operand(load, read, bits, Some(value))
+            })
+        })
+    }
+
     /// Blames the first of the `feeders` that matches no instruction, but resembles one.
     fn first_wrong(&self, feeders: &BTreeSet<(usize, u8)>) -> Option<Culprit> {
-        let is_claimed = claims(&self.wanted, &self.done);
+        let (is_claimed, mut usual) = (self.runs[0].claims(), BTreeMap::new());
         self.done.iter().enumerate().filter(|it| feeders.contains(&it.1.place)).find_map(
             |(index, operation)| {
                 let is_boolean = |read: &Read| matches!(read.bits, Some(0 | u32::MAX));
@@ -250,19 +222,23 @@ impl Search<'_> {
                 let is_known = |it: &NirOperation| {
                     operation.result.is_some_and(|bits| is_near(bits, it.result))
                 };
-                if tests_boolean
-                    || self
-                        .wanted
-                        .iter()
-                        .any(|it| operation.computes(it) || !self.is_mesas && is_known(it))
-                {
+                let usual = usual
+                    .entry(operation.site.origin)
+                    .or_insert_with(|| self.usual_partners(operation));
+                // Small numbers often make an operation match another instruction by chance.
+                let is_its_own =
+                    |it: &NirOperation| usual.is_empty() || usual.contains(&(it.value, it.lane));
+                let is_right =
+                    |it| is_its_own(it) && operation.computes(it) || !self.is_mesas && is_known(it);
+                if tests_boolean || self.wanted.iter().any(is_right) {
                     return None;
                 }
-                let candidates = self
-                    .wanted
-                    .iter()
-                    .zip(&is_claimed)
-                    .filter(|(it, is_claimed)| !**is_claimed && operation.has_opcode_of(it));
+                let usual = usual.last().copied();
+                let candidates =
+                    self.wanted.iter().zip(&is_claimed).filter(|(it, is_claimed)| match usual {
+                        Some(usual) => (it.value, it.lane) == usual,
+                        None => !**is_claimed && operation.has_opcode_of(it),
+                    });
                 let (partner, (foreign, unread)) = candidates
                     .map(|(it, _)| (it, operation.differences(it)))
                     .min_by_key(|(_, (foreign, unread))| {
@@ -274,14 +250,15 @@ impl Search<'_> {
                         (foreign.len(), !was_there)
                     })?;
                 // With every operand foreign, too little says that the two belong together.
-                if foreign.len() > 1 && foreign.len() == operation.reads.len() {
+                if usual.is_none() && foreign.len() > 1 && foreign.len() == operation.reads.len() {
                     return None;
                 }
-                Some(match (foreign.first(), unread.first()) {
-                    (Some(&read), Some(operand)) => {
+                let differing = foreign.first().copied().zip(unread.first().copied());
+                Some(match differing.or_else(|| negated_operand(operation, partner)) {
+                    Some((read, operand)) => {
                         self.wrong_operand(index, read, operand.bits, Some(operand.value))
                     }
-                    _ => {
+                    None => {
                         let (made, right) =
                             (number(operation.result), number(Some(partner.result)));
                         let text = format!(
@@ -297,6 +274,25 @@ impl Search<'_> {
                 })
             },
         )
+    }
+
+    /// The lanes of instructions in this run that the same slot computes in other runs. The one that
+    /// it computes most often is the last.
+    fn usual_partners(&self, operation: &MachineOperation) -> Vec<(Value, u8)> {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for run in &self.runs[1..] {
+            let first = run.done.iter().find(|it| std::ptr::eq(it.site, operation.site));
+            let computed =
+                run.wanted.iter().filter(|it| first.is_some_and(|first| first.computes(it)));
+            for lane in BTreeSet::from_iter(computed.map(|it| (it.value, it.lane))) {
+                *counts.entry(lane).or_default() += 1;
+            }
+        }
+        let has_run = |lane| self.wanted.iter().any(|it| (it.value, it.lane) == lane);
+        counts.retain(|&lane, &mut count| count >= CONVINCING_RUNS && has_run(lane));
+        let mut lanes = Vec::from_iter(counts.keys().copied());
+        lanes.sort_by_key(|lane| counts[lane]);
+        lanes
     }
 
     fn culprit(&self, index: usize, text: String, kind: &'static str) -> Culprit {

@@ -69,6 +69,10 @@ fn compiled_state(session: &Session) -> State {
         program.options = session.effective_options(program);
         program.options.external &= session.is_external();
     }
+    // It answers for a log with Slotscope's code only if it is told to.
+    if session.recognition().is_some_and(|it| it.is_substitute) {
+        state.program.options.input_kind = Some(Options::NIR_INPUT.to_owned());
+    }
     // The command also refuses to show a stage that has no text.
     if !session.has_stage(session.stage()) {
         state.stage = session.stages().into_iter().rfind(|&it| session.has_stage(it));

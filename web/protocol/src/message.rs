@@ -73,6 +73,8 @@ pub struct Recognition {
     pub stages: Vec<Stage>,
     /// Whether the sole tab holds one shader that belongs under another tab.
     pub is_misplaced: bool,
+    /// Whether the text is a driver's log, whose NIR was compiled because it has no code for the target.
+    pub is_substitute: bool,
     /// Why this text cannot be reduced, or exported as a test, whatever is wrong with it.
     pub why_no_reduction: Option<String>,
     pub why_no_test: Option<String>,

@@ -74,6 +74,9 @@ pub struct Options {
 }
 
 impl Options {
+    /// The `input_kind` under which a log's NIR is compiled afresh.
+    pub const NIR_INPUT: &str = "nir";
+
     /// Forgets the options that say something about one text, and would be false of another.
     pub fn forget_document(&mut self) {
         (self.input_kind, self.log_shader, self.fault) = (None, None, None);

@@ -273,8 +273,13 @@ pub fn unsupported_chip(text: &str, targets: Targets) -> Option<(Range<usize>, &
     })
 }
 
+/// Whether a driver's log was read as `kind` only because its own code is missing or for another chip.
+pub fn is_substitute(text: &str, kind: InputKind, targets: Targets) -> bool {
+    !matches!(kind, InputKind::Log) && !kind.is_glsl() && is_from_driver(text, targets)
+}
+
 /// Whether a text without machine code was printed by a driver, as opposed to being NIR alone.
-pub fn is_from_driver(text: &str, targets: Targets) -> bool {
+fn is_from_driver(text: &str, targets: Targets) -> bool {
     text.contains("-- NIR --")
         || crash(text, FileId::from_u32(0)).is_some()
         || Log::of(text, targets).is_some()

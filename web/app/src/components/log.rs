@@ -11,9 +11,6 @@ use super::{Page, options};
 use crate::action::Action;
 use crate::compare;
 
-/// The kind of text as which a log's NIR is compiled afresh.
-const NIR: &str = "nir";
-
 pub fn bar(page: &Page) -> Html {
     let session = page.session;
     let is_glsl = session.recognition().is_none_or(|it| it.why_no_reduction.is_none());
@@ -30,7 +27,7 @@ pub fn bar(page: &Page) -> Html {
         Some(imported) => {
             let ours = Program {
                 sources: Vec::new(),
-                options: Options { patches: Vec::new(), ..input_kind(Some(NIR)) },
+                options: Options { patches: Vec::new(), ..input_kind(Some(Options::NIR_INPUT)) },
                 ..program.clone()
             };
             let compare = compare::Action::Against { baseline: ours, label: String::new() };

@@ -85,6 +85,11 @@ impl NumberModel {
         }
     }
 
+    /// Whether an operation such as division is computed in steps, each of which is rounded.
+    pub fn takes_steps(self) -> bool {
+        matches!(self, NumberModel::Perturbed { seed, .. } if seed % 3 != 2)
+    }
+
     /// The operands as a comparison sees them. A different order of operations can make two inexact
     /// values equal on every run, which random rounding almost never does. Some seeds therefore
     /// make close operands equal.

@@ -37,7 +37,7 @@ impl AluOp {
         let (op, run) = (self, |op: AluOp, sources: &[_]| op.evaluate(sources, width, model));
         let NumberModel::Perturbed { half, seed } = model else { return run(op, sources) };
         let quotient = |a, b| run(Fmul, &[a, run(Frcp, &[b])]);
-        let (direct, is_stepwise) = (run(op, sources), seed % 3 != 2);
+        let (direct, is_stepwise) = (run(op, sources), model.takes_steps());
         let sine = |op, turns: [Lane; 4]| {
             let exact = run(op, &[turns]);
             std::array::from_fn(|index| {

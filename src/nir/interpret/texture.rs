@@ -14,8 +14,9 @@ impl Machine<'_> {
             source(role).map_or(Some(0), |src| self.read_index(src).map(|index| index as u32))
         };
         let project = |lanes: Vec4| match source(TexRole::Projector) {
-            // A chip may divide by multiplying with the reciprocal.
-            Some(divisor) if let model @ NumberModel::Perturbed { .. } = self.program.model => {
+            // A chip may multiply by the reciprocal, or divide in the texture unit with more precision.
+            Some(divisor) if self.program.model.takes_steps() => {
+                let model = self.program.model;
                 let reciprocal = AluOp::Frcp.evaluate(&[[self.read_scalar(divisor); 4]], 4, model);
                 AluOp::Fmul.evaluate(&[lanes, reciprocal], 4, model)
             }

@@ -130,21 +130,32 @@ fn a_hash_that_moves_a_sample_raises_no_alarm() {
     }
 }
 
+fn assert_agrees_in_fp16(text: &str, values: &[(&str, f64)]) {
+    let file = InputFile { name: "a.frag".into(), text: text.into(), stage: None };
+    let mut request = Request::new(vec![file], MALI400);
+    request.settings.record = true;
+    let set = |&(name, value): &(&str, f64)| Assignment { name: name.into(), values: vec![value] };
+    let values = Vec::from_iter(values.iter().map(set));
+    let verdicts = check(&driver::compile(&request), MALI400, Assignments(&values));
+    assert!(matches!(verdicts[..], [(_, Verdict::Agree { .. })]), "{verdicts:?}");
+}
+
 #[test]
 fn a_quotient_of_sines_that_underflow_raises_no_alarm() {
     let text = "uniform float a, b; void main() {
         float w = 0.0;
         for (float i = 0.0; i < 24.0; i++) w += sin(a * (1.0 + i / 1024.0)) * b;
         gl_FragColor = vec4(w / abs(w)); }";
-    let file = InputFile { name: "a.frag".into(), text: text.into(), stage: None };
-    let mut request = Request::new(vec![file], MALI400);
-    request.settings.record = true;
-    let compilation = driver::compile(&request);
     // Each product is just under the smallest normal fp16, so the chip computes 0 / 0.
-    let set = |name: &str, value| Assignment { name: name.into(), values: vec![value] };
-    let values = [set("a", 1.0 / 1024.0), set("b", 0.06)];
-    let verdicts = check(&compilation, MALI400, Assignments(&values));
-    assert!(matches!(verdicts[..], [(_, Verdict::Agree { .. })]), "{verdicts:?}");
+    assert_agrees_in_fp16(text, &[("a", 1.0 / 1024.0), ("b", 0.06)]);
+}
+
+#[test]
+fn a_projection_that_is_finer_than_fp16_raises_no_alarm() {
+    let text = "uniform float a, b, c; uniform sampler2D s;
+        void main() { gl_FragColor = texture2DProj(s, vec3(a * b, 0.0, c)); }";
+    // The product rounds to 6148. Its third has a fraction, which neither 2049 nor an fp16 has.
+    assert_agrees_in_fp16(text, &[("a", 683.0), ("b", 9.0), ("c", 3.0)]);
 }
 
 #[test]

@@ -100,9 +100,10 @@ impl Finder<'_> {
         Some(Subject { origins: vec![origin], instruction: Some(origin), span, moved: false })
     }
 
+    /// Code that the language implies has an empty span, and is not what a click there means.
     fn sources(&self) -> impl Iterator<Item = (OriginId, Span)> + '_ {
         let sources = self.analysis.compilation.origins.sources();
-        sources.map(|(origin, span)| (origin.id(), span))
+        sources.filter(|(_, span)| span.start < span.end).map(|(origin, span)| (origin.id(), span))
     }
 
     /// Everything written within `span`.

@@ -72,6 +72,13 @@ fn a_cursor_outside_any_expression_means_its_line_and_in_a_comment_nothing() {
 }
 
 #[test]
+fn a_cursor_in_the_version_directive_means_nothing() {
+    let text = "#version 100\nprecision mediump float;\nvoid main() { gl_FragColor = vec4(1.0); }";
+    let cursor = Pointer::Text(SourceSpan { stage: Stage::Fragment, start: 3, end: 3 });
+    assert_eq!(relatives(&compiled(text, "mali400").0, cursor), Relatives::default());
+}
+
+#[test]
 fn a_saved_selection_is_kept_while_it_exists_and_otherwise_moves_to_the_nearest() {
     let (analysis, _) = compiled(SHADER, "nir");
     let (floor, fract) = (nir_origin(&analysis, "ffloor"), nir_origin(&analysis, "ffract"));

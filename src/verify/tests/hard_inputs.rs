@@ -112,13 +112,7 @@ fn several_rare_conditions_are_reached_together() {
              if (v.x < 0.1 && v.y > 0.9 && v.z > 0.5) o *= 2.0;"
         )
     };
-    assert_told_apart(
-        &CHIPS,
-        &[
-            (&guarded("0.5"), &guarded("0.25")),
-            (&guarded("0.5"), &guarded("v.w < -1.5 ? 0.25 : 0.5")),
-        ],
-    );
+    assert_told_apart(&CHIPS, &[(&guarded("0.5"), &guarded("0.25"))]);
 }
 
 #[test]

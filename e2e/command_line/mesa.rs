@@ -76,6 +76,29 @@ fn a_stage_alone_keeps_its_varyings() {
 }
 
 #[test]
+fn what_glsl_lets_mesa_do_in_its_own_way_raises_no_alarm() {
+    let workspace = Workspace::new();
+    let bodies = [
+        "layout(origin_upper_left) in vec4 gl_FragCoord;
+         void main() { gl_FragColor = gl_FragCoord / 64.0; }",
+        "uniform vec2 u; void main() { gl_FragColor = vec4(asin(u.x), acos(u.x), atan(u.y, u.x), 1); }",
+        // Mesa adds the small term to the large one before that cancels.
+        "uniform vec3 u;
+         void main() { gl_FragColor = vec4(floor(u.x * 4.0 + 1.0) * 4096.0 - floor(u.y * 4.0 + 1.0) * 4096.0 + sin(u.z)); }",
+        "uniform vec4 u; void main() { gl_FragData[0] = u; gl_FragData[1] = -u; }",
+    ];
+    for release in RELEASES {
+        let Some(mesa) = mesa(release, "") else { return };
+        for body in bodies {
+            workspace.write("a.frag", format!("#version 150 compatibility\n{body}"));
+            let run = workspace.run_with(&mesa, "check a.frag").expect(0);
+            assert_contains(&run.stdout, "its NIR agrees with the GLSL");
+            assert_eq!(run.stderr.contains("fewer colour buffers"), body.contains("gl_FragData"));
+        }
+    }
+}
+
+#[test]
 fn the_steps_name_mesas_scheduler() {
     let workspace = examples();
     for release in RELEASES {

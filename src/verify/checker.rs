@@ -3,6 +3,9 @@
 //! The source is the stage's first NIR. Inputs come from ordinary seeds, then from hard ones, and
 //! then from [`Steering`] and the [`Corpus`]. A [`Trial`] is *conclusive* if some of the source's
 //! result is defined and does not hinge on rounding.
+//!
+//! A vertex shader may hardly reach some values of its varyings. So the fragment shader that it feeds
+//! goes through all this twice, the second time with generated varyings.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +15,7 @@ use base::source::{Stage, limits};
 use driver::exec::invoke::{NamedExecutor, ScalarKey, key};
 
 use super::corpus::Corpus;
-use super::harness::{Harness, ROUGH_TEXTURES, TestCase, are_linked};
+use super::harness::{FREE_VARYINGS, Harness, ROUGH_TEXTURES, TestCase, are_linked};
 use super::mismatch::scalar_name;
 use super::steer::{Side, Steering};
 use super::trial::Trial;
@@ -36,6 +39,8 @@ const TRIALS_PER_CLOSE_CALL: u32 = 4;
 const FEW_TRIALS: u32 = 60;
 const MANY: u32 = 12;
 
+/// If generated varyings follow, those from the vertex shader get only one in this many of the trials.
+const LINKED_SHARE: u32 = 4;
 /// Words that are not proved get this many more.
 const TRIALS_WITHOUT_PROOF: u32 = 480;
 /// Every pass is run only if the source takes fewer steps than this.
@@ -53,6 +58,7 @@ pub fn check(harness: &Harness, effort: Effort) -> Option<Verdict> {
         Some(code) => harness.compiled.unpatched.as_deref().unwrap_or(code).prove(code.dwords()),
         None => Proof::Missing(Unproved::NoWords),
     };
+    let free = harness.with_free_varyings();
     let tested = required_outputs(harness, final_code).and_then(|required_outputs| {
         // The passes drop an output that the source declares but never writes. If it is written after
         // all, that is a mismatch. Otherwise there is nothing to pin down.
@@ -64,6 +70,8 @@ pub fn check(harness: &Harness, effort: Effort) -> Option<Verdict> {
             steering: Steering::new(harness, final_code, effort.steering_runs),
             corpus: Corpus::new(harness),
             close_calls: 0,
+            seed_bits: 0,
+            ordinary_seeds: 0,
             unpinned: kept.collect(),
             unwritten: required_outputs.clone(),
             has_survivor: false,
@@ -74,7 +82,12 @@ pub fn check(harness: &Harness, effort: Effort) -> Option<Verdict> {
             source_fault: None,
             words_run: BTreeSet::new(),
         };
-        checker.run_trials(&proof)?;
+        checker.run_trials(&proof, if free.is_some() { LINKED_SHARE } else { 1 })?;
+        if let Some(free) = &free {
+            checker.free_varyings(free);
+            checker.run_trials(&proof, 1)?;
+        }
+        checker.pin_down_the_rest()?;
         Ok(checker)
     });
     Some(match tested {
@@ -92,7 +105,9 @@ fn required_outputs(
     final_code: &NamedExecutor,
 ) -> Result<BTreeSet<ScalarKey>, Box<Mismatch>> {
     let Harness { compilation, compiled, source, .. } = harness;
-    let kept = if compiled.stage == Stage::Fragment { source } else { final_code };
+    // The reader of a log has already left out the outputs that its driver need not write.
+    let keeps_all = compiled.stage == Stage::Fragment && compiled.imported.is_none();
+    let kept = if keeps_all { source } else { final_code };
     let mut required: BTreeSet<_> = kept.outputs.iter().map(key).collect();
     // A log does not say that its stages were linked, so each is checked alone.
     if compiled.imported.is_none()
@@ -124,14 +139,6 @@ fn required_outputs(
     Ok(required)
 }
 
-/// Where the inputs of a trial come from.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Round {
-    /// Only these runs say how long the source normally takes.
-    Ordinary,
-    Other,
-}
-
 /// The state of the check of one stage.
 struct Checker<'a> {
     harness: &'a Harness<'a>,
@@ -140,6 +147,10 @@ struct Checker<'a> {
     steering: Steering<'a>,
     corpus: Corpus<'a>,
     close_calls: u32,
+    /// These are set in the seed of every case.
+    seed_bits: u32,
+    /// The number of ordinary seeds that have been used.
+    ordinary_seeds: u32,
     required_outputs: BTreeSet<ScalarKey>,
     /// The required outputs that no trial has compared yet.
     unpinned: BTreeSet<ScalarKey>,
@@ -157,48 +168,65 @@ struct Checker<'a> {
     words_run: BTreeSet<u32>,
 }
 
-impl Checker<'_> {
-    /// Stops at the first mismatch.
-    fn run_trials(&mut self, proof: &Proof) -> Result<(), Box<Mismatch>> {
+impl<'a> Checker<'a> {
+    /// Starts afresh with generated varyings.
+    fn free_varyings(&mut self, harness: &'a Harness<'a>) {
+        (self.harness, self.seed_bits, self.ordinary_seeds) = (harness, FREE_VARYINGS, 0);
+        self.steering = Steering::new(harness, self.final_code, self.effort.steering_runs);
+        (self.corpus, self.close_calls) = (Corpus::new(harness), 0);
+    }
+
+    /// Stops at the first mismatch. The extra trials are divided by `share`.
+    fn run_trials(&mut self, proof: &Proof, share: u32) -> Result<(), Box<Mismatch>> {
         let Effort { first_seed, trials, hard_trials, .. } = self.effort;
-        let mut ordinary = (first_seed..)
-            .take(SEEDS_PER_TRIAL * trials)
-            .map(|seed| TestCase { seed, ..TestCase::default() });
-        while self.conclusive_trials < trials
-            && self.may_go_on()
-            && let Some(case) = ordinary.next()
-        {
-            self.run_trial(&case, Round::Ordinary)?;
-        }
+        let wanted = self.conclusive_trials + trials;
+        self.run_ordinary_trials(|it| it.conclusive_trials < wanted)?;
         let guards = self.steering.one_way_comparisons(Side::Source) as u32;
         for number in first_seed..first_seed + hard_trials {
             if self.may_go_on() {
-                self.run_trial(&self.harness.hard_case(number), Round::Other)?;
+                self.run_trial(self.harness.hard_case(number))?;
             }
         }
         self.steering.step_limit = self.step_limit();
         while self.steps < self.effort.step_budget
             && let Some(case) = self.steering.next_case()
         {
-            self.run_trial(&case, Round::Other)?;
+            self.run_trial(case)?;
         }
-        self.run_extra_trials(proof, guards)?;
+        self.run_extra_trials(proof, guards, share)
+    }
+
+    fn pin_down_the_rest(&mut self) -> Result<(), Box<Mismatch>> {
         // An output that no path writes has no value to pin down. But a comparison that has only gone
         // one way may hide a path, and so may an input that the user holds at a discard.
         let has_seen_all = self.steering.one_way_comparisons(Side::FinalCode) == 0
             && (self.has_survivor || self.harness.fixed.0.is_empty());
         self.unpinned.retain(|output| !(has_seen_all && self.unwritten.contains(output)));
-        while !self.unpinned.is_empty()
-            && self.may_go_on()
-            && let Some(case) = ordinary.next()
-        {
-            self.run_trial(&case, Round::Ordinary)?;
+        self.run_ordinary_trials(|it| !it.unpinned.is_empty())
+    }
+
+    fn run_ordinary_trials(
+        &mut self,
+        is_wanted: impl Fn(&Self) -> bool,
+    ) -> Result<(), Box<Mismatch>> {
+        let seeds = (SEEDS_PER_TRIAL * self.effort.trials) as u32;
+        while is_wanted(self) && self.may_go_on() && self.ordinary_seeds < seeds {
+            let seed = self.effort.first_seed + self.ordinary_seeds;
+            self.ordinary_seeds += 1;
+            let steps = self.run_trial(TestCase { seed, ..TestCase::default() })?;
+            // Only these runs say how long the source normally takes.
+            self.longest_run = self.longest_run.max(steps);
         }
         Ok(())
     }
 
     /// Adds trials for as much as the program can hide. One in three is drawn afresh.
-    fn run_extra_trials(&mut self, proof: &Proof, guards: u32) -> Result<(), Box<Mismatch>> {
+    fn run_extra_trials(
+        &mut self,
+        proof: &Proof,
+        guards: u32,
+        share: u32,
+    ) -> Result<(), Box<Mismatch>> {
         let Effort { first_seed, trials, hard_trials, extra_trials, .. } = self.effort;
         let lacks_proof = matches!(proof, Proof::Missing(why) if *why != Unproved::NoWords);
         let choices = self.steering.choices_of(Side::Source) as u32;
@@ -207,7 +235,8 @@ impl Checker<'_> {
             + TRIALS_PER_GUARD * guards
             + TRIALS_PER_CLOSE_CALL * self.close_calls;
         let earned = earned.min(FEW_TRIALS) + MANY * earned.saturating_sub(FEW_TRIALS);
-        for number in 0..extra_trials.min(earned + TRIALS_WITHOUT_PROOF * u32::from(lacks_proof)) {
+        let count = extra_trials.min(earned + TRIALS_WITHOUT_PROOF * u32::from(lacks_proof));
+        for number in 0..count / share {
             if !self.may_go_on() {
                 break;
             }
@@ -218,13 +247,12 @@ impl Checker<'_> {
                     0 => TestCase { seed, ..TestCase::default() },
                     _ => self.harness.hard_case(first_seed + hard_trials + number / 6),
                 };
-                let case = TestCase {
+                TestCase {
                     seed: case.seed | if number % 5 < 3 { ROUGH_TEXTURES } else { 0 },
                     ..case
-                };
-                self.harness.with_free_varyings(&case).filter(|_| number % 7 < 5).unwrap_or(case)
+                }
             });
-            self.run_trial(&case, Round::Other)?;
+            self.run_trial(case)?;
         }
         Ok(())
     }
@@ -243,9 +271,11 @@ impl Checker<'_> {
     }
 
     /// Inputs on which the source itself fails prove nothing about the compiler, so they pass.
-    fn run_trial(&mut self, case: &TestCase, round: Round) -> Result<(), Box<Mismatch>> {
+    /// Returns the steps of the source, if it ran to its end.
+    fn run_trial(&mut self, case: TestCase) -> Result<Option<u64>, Box<Mismatch>> {
         let Self { harness, final_code, .. } = *self;
-        let Some(mut vector) = harness.test_vector(case) else { return Ok(()) };
+        let case = &TestCase { seed: case.seed | self.seed_bits, ..case };
+        let Some(mut vector) = harness.test_vector(case) else { return Ok(None) };
         vector.resources.environment.step_limit = Some(self.step_limit());
         let mut trace = Trace::default();
         let expected = harness.source.run_traced(&vector.inputs, &vector.resources, &mut trace);
@@ -255,12 +285,9 @@ impl Checker<'_> {
             Ok(outputs) => outputs,
             Err(fault) => {
                 self.source_fault = Some(fault);
-                return Ok(());
+                return Ok(None);
             }
         };
-        if round == Round::Ordinary {
-            self.longest_run = self.longest_run.max(Some(steps));
-        }
         self.steering.observe(case, Side::Source, &trace);
         for values in expected.iter().flatten() {
             self.has_survivor = true;
@@ -284,12 +311,12 @@ impl Checker<'_> {
         if evidence.is_conclusive {
             self.conclusive_trials += 1;
             if self.effort.extra_trials > 0 {
-                self.corpus.add(case, &trace);
+                self.corpus.add(case, &trace, &code_trace);
             }
             self.words_run.append(&mut code_trace.words_run);
             self.unpinned.retain(|output| !evidence.pinned.contains(output));
         }
-        Ok(())
+        Ok(Some(steps))
     }
 
     fn verdict_without_mismatch(&self, proof: Proof) -> Verdict {

@@ -43,8 +43,8 @@ impl<'a> Corpus<'a> {
         Self { harness, cases: Vec::new(), outcomes: Vec::new(), random: Random(0) }
     }
 
-    /// `trace` is that of the source on `case`.
-    pub fn add(&mut self, case: &TestCase, trace: &Trace) {
+    /// `trace` is that of the source on `case`, and `code_trace` that of the final code.
+    pub fn add(&mut self, case: &TestCase, trace: &Trace, code_trace: &Trace) {
         const BITS: usize = u16::BITS as usize;
         let length = self.outcomes.len().max(BITS * trace.result_classes.len());
         self.outcomes.resize(length, Outcome::default());
@@ -60,6 +60,7 @@ impl<'a> Corpus<'a> {
         let compared = trace
             .conditions
             .values()
+            .chain(code_trace.conditions.values())
             .filter(|it| matches!(it.choice, Choice::Comparison { .. } | Choice::Clamp));
         let operands = compared.map(|it| it.nearest).collect();
         self.cases.push(Entry { case: case.clone(), operands, inputs: None });

@@ -1,7 +1,7 @@
 //! Sets up one stage of a compiled program so that it can run on any inputs.
 //!
-//! The inputs of a later stage are made by running the stages before it. They can be chosen
-//! freely only if linking has folded no constant or duplicate varying.
+//! The inputs of a later stage are made by running the stages before it. If they are chosen freely,
+//! the source is the NIR in which linking has folded the constant and duplicate varyings.
 
 use base::machine::{Fault, NumberModel, UniformTable};
 use base::source::Stage;
@@ -18,7 +18,7 @@ use super::random_inputs::InputGenerator;
 
 /// With this bit in its seed, a case generates a fragment shader's varyings instead of taking them
 /// from the earlier stages, which may hardly reach some values.
-const FREE_VARYINGS: u32 = 1 << 29;
+pub(crate) const FREE_VARYINGS: u32 = 1 << 29;
 /// With this bit in its seed, a case's textures are not smooth.
 pub(crate) const ROUGH_TEXTURES: u32 = 1 << 28;
 /// A run stops after this many steps, unless its caller says otherwise.
@@ -95,14 +95,8 @@ impl<'a> Harness<'a> {
             let sources = before.filter_map(|it| NamedExecutor::source(compilation, it.stage));
             earlier.extend(sources.filter(|it| are_linked(it, &source)));
         }
-        // Linking may have replaced a varying by the value that the earlier stage gives it. If the
-        // user sets a varying, the NIR from before that change is no valid reference.
-        let is_input = |it: &Assignment| source.inputs.iter().any(|port| *port.name == it.name);
-        let linked = if fixed.0.iter().any(is_input) {
-            records.iter().position(|it| it.info == FORWARD_VARYINGS && it.changed)
-        } else {
-            None
-        };
+        let sets_varying =
+            fixed.0.iter().any(|it| source.inputs.iter().any(|port| *port.name == it.name));
         let mut constants = records[0].snapshot.constants();
         constants.sort_by(f64::total_cmp);
         constants.dedup();
@@ -113,20 +107,38 @@ impl<'a> Harness<'a> {
         let sizes = records.iter().map(|record| record.snapshot.size());
         let largest_form =
             sizes.chain(compiled.code().map(|code| code.dwords().len())).max().unwrap_or(0);
-        Some(Self {
+        let harness = Self {
             compilation,
             target,
             compiled,
-            reference: linked.unwrap_or(0),
+            reference: 0,
             resources,
-            source: linked
-                .map_or(source, |at| NamedExecutor::after_pass(&records, at, NumberModel::F32)),
+            source,
             records,
             domain: Domain { constants, model: target.number_model(stage), exact_integers },
             largest_form: 64 + 2 * largest_form as u64,
             fixed,
             earlier,
-        })
+        };
+        Some(if sets_varying { harness.after_forwarding() } else { harness })
+    }
+
+    /// Linking may have replaced a varying by the value that the earlier stage gives it. For any other
+    /// value, the NIR from before that change is no valid reference.
+    fn after_forwarding(self) -> Self {
+        let forwarded =
+            self.records.iter().position(|it| it.info == FORWARD_VARYINGS && it.changed);
+        match forwarded {
+            Some(at) => {
+                Self { reference: at, source: self.after_pass(at, NumberModel::F32), ..self }
+            }
+            None => self,
+        }
+    }
+
+    /// Takes the reference that is valid for `case`.
+    pub fn for_case(self, case: &TestCase) -> Self {
+        if case.seed & FREE_VARYINGS == 0 { self } else { self.after_forwarding() }
     }
 
     /// Replaces the values that the user has set.
@@ -167,12 +179,11 @@ impl<'a> Harness<'a> {
         self.compiled.executor().filter(|_| self.compiled.succeeded).map(NamedExecutor::new)
     }
 
-    /// The same case with generated varyings, unless linking has made the code rely on their values.
-    pub(crate) fn with_free_varyings(&self, case: &TestCase) -> Option<TestCase> {
-        let is_forwarded = self.records.iter().any(|it| it.info == FORWARD_VARYINGS && it.changed);
-        let is_fed = self.compiled.stage == Stage::Fragment && !self.earlier.is_empty();
-        (is_fed && !is_forwarded && case.seed & FREE_VARYINGS == 0)
-            .then(|| TestCase { seed: case.seed | FREE_VARYINGS, ..case.clone() })
+    /// A harness for cases with [`FREE_VARYINGS`], if this is a fragment shader that a stage feeds.
+    pub(crate) fn with_free_varyings(&self) -> Option<Self> {
+        let stage = self.compiled.stage;
+        (stage == Stage::Fragment && !self.earlier.is_empty()).then_some(())?;
+        Self::new(self.compilation, self.target, stage, self.fixed).map(Self::after_forwarding)
     }
 
     /// The case with this number among those of hard inputs.

@@ -176,25 +176,21 @@ impl<'a> Steering<'a> {
             let (index, mut case) = (self.nudged, self.cases[self.nudged].clone());
             self.nudged += 1;
             self.nudge(index, &case, false);
-            if let Some(free) = self.harness.with_free_varyings(&case) {
-                self.try_again(index, &free, false);
-            }
             let samplers = &self.harness.uniforms().samplers;
             if !samplers.is_empty() {
                 case.values.retain(|it| samplers.iter().all(|sampler| sampler.name != it.name));
                 let colour =
                     |name: &String| Assignment { name: name.clone(), values: PLAIN_COLOUR.into() };
                 case.values.extend(samplers.iter().map(|it| colour(&it.name)));
-                self.try_again(index, &case, true);
+                // The choices that are still unsolved get new attempts.
+                self.choices
+                    .values_mut()
+                    .filter(|it| it.case == index)
+                    .for_each(|it| it.attempts = 0);
+                self.nudge(index, &case, true);
             }
         }
         self.found.pop()
-    }
-
-    /// Gives the unsolved choices of the case at `index` new attempts, from a variant of that case.
-    fn try_again(&mut self, index: usize, variant: &TestCase, are_textures: bool) {
-        self.choices.values_mut().filter(|it| it.case == index).for_each(|it| it.attempts = 0);
-        self.nudge(index, variant, are_textures);
     }
 
     /// Runs a case, which is kept for the check if it has a new outcome. The final code runs only if

@@ -119,6 +119,8 @@ pub struct Environment {
     pub is_widened: bool,
     /// The largest integer that the chip holds exactly, if it holds integers as floats.
     pub exact_integers: Option<u32>,
+    /// Whether the perturbed model allows for a compiler that regroups sums as freely as GLSL does.
+    pub may_regroup: bool,
 }
 
 impl Environment {

@@ -23,6 +23,11 @@ fn float(lane: Lane) -> Option<f32> {
     lane.map(f32::from_bits)
 }
 
+/// A number from -1 to 1, which is the same for equal values within one run.
+fn noise(bits: u32, seed: u32) -> f32 {
+    ((bits ^ seed).wrapping_mul(0x9e37_79b9) >> 16) as f32 / 32768.0 - 1.0
+}
+
 impl AluOp {
     /// Like [`AluOp::evaluate`], but under a perturbed model it takes one of the ways that GLSL
     /// allows, and gives poison where GLSL defines no result.
@@ -44,7 +49,7 @@ impl AluOp {
                 let reduction =
                     if half { 0.0 } else { REDUCTION_ERROR * float(turns[index])?.abs() };
                 let (lane, error) = (exact[index], SINE_ERRORS[usize::from(half)] + reduction);
-                let (value, noise) = (float(lane)?, (lane? ^ seed).wrapping_mul(0x9e37_79b9) >> 16);
+                let value = float(lane)?;
                 if error > USELESS_SINE_ERROR {
                     return None;
                 }
@@ -54,14 +59,19 @@ impl AluOp {
                 }
                 // A small result may come out as exactly zero.
                 let is_lost = value.abs() < error && seed % 2 == 1;
-                float_lane(if is_lost {
-                    0.0
-                } else {
-                    value + error * (noise as f32 / 32768.0 - 1.0)
-                })
+                float_lane(if is_lost { 0.0 } else { value + error * noise(lane?, seed) })
             })
         };
         let result = match (op, sources) {
+            // If a later term is added before these cancel, it is rounded at their magnitude.
+            (Fadd | Fsub | Fmod, &[a, b]) if environment.may_regroup && !half => {
+                std::array::from_fn(|lane| {
+                    let size = float(a[lane])?.abs().max(float(b[lane])?.abs());
+                    let value = float(direct[lane])?;
+                    let error = if value.abs() < size / 4.0 { size * f32::EPSILON } else { 0.0 };
+                    float_lane(value + error * noise(size.to_bits(), seed))
+                })
+            }
             (Fdiv, &[a, b]) if is_stepwise => quotient(a, b),
             (Fmod, &[a, b]) if is_stepwise => {
                 run(Fsub, &[a, run(Fmul, &[b, run(Ffloor, &[quotient(a, b)])])])

@@ -66,9 +66,9 @@ fn with_session<T>(
         return Err(reason.to_owned());
     }
     let harness = Harness::new(&analysis.compilation, target, setup.stage, Assignments(&fixed));
-    let mut harness = harness.ok_or(NOTHING)?;
-    harness.limit_steps(Effort::FULL.step_limit);
     let case = TestCase { seed: setup.case.seed, thread: setup.case.thread as usize, values };
+    let mut harness = harness.ok_or(NOTHING)?.for_case(&case);
+    harness.limit_steps(Effort::FULL.step_limit);
     let vector =
         harness.test_vector(&case).ok_or("on these inputs an earlier stage makes no vertex")?;
     let kept = setup.kept.as_ref().map(|kept| load(&harness, target, kept)).transpose()?.flatten();

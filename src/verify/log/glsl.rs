@@ -22,6 +22,11 @@ use crate::{Effort, Harness, Mismatch, TestCase};
 
 /// The runs with perturbed rounding that must fail to explain a difference.
 const PERTURBED_RUNS: u32 = 256;
+/// Then this many more allow for regrouped sums, and as many for other approximations.
+const LOOSE_RUNS: u32 = 32;
+/// Each compiler has polynomials of its own for these. GLSL ES lets them be 4,096 ulps off, which is
+/// the precision of fp16.
+const APPROXIMATED: [&str; 3] = ["asin", "acos", "atan"];
 /// A channel of an exported test may be off by a little less than this.
 const VISIBLE: f64 = 0.02;
 
@@ -120,6 +125,7 @@ struct Pair<'a> {
     /// The locations that our first stage still reads after optimisation.
     used: Vec<Location>,
     window_y: WindowY,
+    calls_approximation: bool,
 }
 
 /// One set of inputs, in the terms of both sides.
@@ -149,8 +155,11 @@ impl<'a> Pair<'a> {
         {
             return Err(format!("the program has a {} shader", other.stage.name()));
         }
-        let is_separable =
-            theirs.external.as_ref().is_some_and(|it| it.test.text.contains(SEPARABLE));
+        let text = theirs.external.as_ref().map_or("", |it| &it.test.text);
+        let is_separable = text.contains(SEPARABLE);
+        let calls_approximation = text
+            .split(|it: char| !it.is_ascii_alphanumeric() && it != '_')
+            .any(|word| APPROXIMATED.contains(&word));
         let stages = || ours.stages.iter().map(|it| it.stage).filter(|&it| it <= last);
         let harnesses =
             stages().map(|stage| Harness::new(ours, target.known().nir(), stage, fixed));
@@ -177,7 +186,7 @@ impl<'a> Pair<'a> {
         }
         let window_y =
             target.backend(Stage::Fragment).map_or(WindowY::Upwards, |it| it.mesa_window_y());
-        let pair = Self { ours: harnesses, theirs, used, window_y };
+        let pair = Self { ours: harnesses, theirs, used, window_y, calls_approximation };
         let plain = driver::exec::invoke::plain_resources(pair.last().uniforms());
         pair.their_resources(&plain)
             .map_err(|name| format!("nothing in the GLSL stands for its uniform `{name}`"))?;
@@ -236,7 +245,7 @@ impl<'a> Pair<'a> {
 
     /// Returns whether anything was compared.
     fn compare(&self, case: &TestCase, order: Order) -> Result<bool, Box<Mismatch>> {
-        let Some(trial) = self.trial(case, order) else { return Ok(false) };
+        let Some(mut trial) = self.trial(case, order) else { return Ok(false) };
         let Ok(expected) = self.run_ours(&trial, NumberModel::F32) else { return Ok(false) };
         let (source, stage) = (&self.last().source, self.last().compiled.stage);
         // The linker may move or drop any other output of a vertex shader.
@@ -247,14 +256,17 @@ impl<'a> Pair<'a> {
         let mut expectation = Expectation::new(source, expected, &required, false, environment);
         let found = self.run_theirs(&trial, &self.theirs);
         let mut difference = Difference { row: 0, output: None };
-        for seed in 0..=PERTURBED_RUNS {
+        let regrouped = PERTURBED_RUNS..PERTURBED_RUNS + LOOSE_RUNS;
+        for seed in 0..=regrouped.end + LOOSE_RUNS * u32::from(self.calls_approximation) {
             match found.as_ref().map(|it| expectation.difference(it)) {
                 _ if !expectation.has_fixed_shape() => return Ok(false),
                 Ok(None) => return Ok(expectation.is_conclusive()),
                 Ok(Some(place)) => difference = place,
                 Err(_) => {}
             }
-            expectation.allow(self.run_ours(&trial, NumberModel::Perturbed { half: false, seed }));
+            trial.our_resources.environment.may_regroup = regrouped.contains(&seed);
+            let half = self.calls_approximation && seed >= regrouped.end;
+            expectation.allow(self.run_ours(&trial, NumberModel::Perturbed { half, seed }));
         }
         let what = difference
             .output

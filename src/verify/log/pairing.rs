@@ -34,23 +34,13 @@ pub fn resources(
     window_y: WindowY,
 ) -> Result<Resources, String> {
     let mut resources = plain_resources(theirs);
-    // Both sides get GL's y, so a shader that would reverse it gets the halves of the transform swapped.
-    let transform = theirs.uniforms.iter().find(|it| it.name == WINDOW_TRANSFORM);
-    if let (Some(transform), WindowY::ReversedAndTransformed) = (transform, window_y) {
-        let bits = Vec::from_iter(
-            transform.indices().map(|it| resources.environment.scalar(transform.buffer, it)),
-        );
-        for (index, bits) in transform.indices().zip(bits.iter().cycle().skip(2)) {
-            resources.environment.set_scalar(transform.buffer, index, bits.unwrap_or(0));
-        }
-    }
     let values = |it: &Uniform| {
         Vec::from_iter(
             it.indices().map(|index| given.environment.scalar(it.buffer, index).unwrap_or(0)),
         )
     };
     let named = |name: &str| ours.uniforms.iter().find(|it| it.name == name);
-    for uniform in theirs.uniforms.iter().filter(|it| it.name != WINDOW_TRANSFORM) {
+    for uniform in &theirs.uniforms {
         let is_part = |it: &&Uniform| {
             it.buffer == 0
                 && it
@@ -58,7 +48,16 @@ pub fn resources(
                     .strip_prefix(&uniform.name)
                     .is_some_and(|rest| rest.starts_with(['.', '[']))
         };
-        let scalars: Vec<(u32, u32)> = if let Some(own) = named(&uniform.name) {
+        let scalars: Vec<(u32, u32)> = if uniform.name == WINDOW_TRANSFORM {
+            let plain = |it| resources.environment.scalar(uniform.buffer, it).unwrap_or(0);
+            let mut bits = named(WINDOW_TRANSFORM)
+                .map_or_else(|| uniform.indices().map(plain).collect(), values);
+            // Both sides get GL's y, so a shader that would reverse it gets the halves swapped.
+            if window_y == WindowY::ReversedAndTransformed {
+                bits.rotate_left(2);
+            }
+            uniform.indices().zip(bits).collect()
+        } else if let Some(own) = named(&uniform.name) {
             uniform.indices().zip(values(own)).collect()
         } else if let Some(start) = ours.uniforms.iter().filter(is_part).map(|it| it.offset).min() {
             // A struct, whose members lie as ours do.

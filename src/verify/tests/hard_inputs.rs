@@ -112,7 +112,9 @@ fn several_rare_conditions_are_reached_together() {
              if (v.x < 0.1 && v.y > 0.9 && v.z > 0.5) o *= 2.0;"
         )
     };
-    assert_told_apart(&CHIPS, &[(&guarded("0.5"), &guarded("0.25"))]);
+    for wrong in ["0.25", "v.w < -1.5 ? 0.25 : 0.5"] {
+        assert_told_apart(&CHIPS, &[(&guarded("0.5"), &guarded(wrong))]);
+    }
 }
 
 #[test]
@@ -161,4 +163,30 @@ fn textures_have_edges_between_equal_texels() {
         )
     };
     assert_told_apart(&CHIPS, &[(&blend("0.5"), &blend("0.25"))]);
+}
+
+#[test]
+fn varyings_take_values_that_the_vertex_shader_does_not_give() {
+    let vertex = "attribute vec4 p; varying float light, one;
+        void main() { gl_Position = p; light = abs(p.x); one = 1.0; }";
+    let compile = |colour: &str, target| {
+        let fragment =
+            format!("varying float light, one; void main() {{ gl_FragColor = vec4({colour}); }}");
+        let file = |(name, text): (&str, &str)| InputFile {
+            name: name.into(),
+            text: text.into(),
+            stage: None,
+        };
+        let mut request =
+            Request::new([("a.vert", vertex), ("a.frag", &fragment)].map(file).into(), target);
+        request.settings.record = true;
+        driver::compile(&request)
+    };
+    for target in CHIPS {
+        let mut compilation = compile("light * one", target);
+        let verdict = |it: &_| check(it, target, Assignments::default()).swap_remove(1).1;
+        assert!(matches!(verdict(&compilation), Verdict::Agree { .. }), "{target:?}");
+        compilation.stages = compile("abs(light) * one", target).stages;
+        assert!(matches!(verdict(&compilation), Verdict::Mismatch(_)), "{target:?}");
+    }
 }

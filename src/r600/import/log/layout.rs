@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use backend::log::layout::{bases, bind, index, slots, uniform_slots};
 use backend::log::{Line, LoggedShader};
 use base::machine::{
-    Binding, Direction, Interpolation, Layout, Location, SystemValue, UniformWord, varying,
+    Binding, Direction, Interpolation, Layout, Location, SystemValue, UniformWord, fragment_result,
+    varying,
 };
 use base::source::Stage;
 use nir::read::FACE;
@@ -76,9 +77,23 @@ pub fn data_layout(shader: &LoggedShader, settings: &[Line]) -> (Layout, Vec<Loc
         return (layout, locations.filter(|location| !ring.contains_key(location)).collect());
     }
     layout.outputs = exports(shader, &settings);
+    if interface.stage == Stage::Fragment {
+        return (layout, colours_without_buffers(shader, &settings));
+    }
     // The clip vertex is read only by user clip planes, which Mesa lowers to distances in another
     // variant.
     (layout, vec![varying::CLIP_VERTEX])
+}
+
+/// The driver compiles a variant for each number of colour buffers, and the first is for one.
+fn colours_without_buffers(shader: &LoggedShader, settings: &Settings) -> Vec<Location> {
+    let Some(highest_bit) = settings.get("ps_color_export_mask").checked_ilog2() else {
+        return Vec::new();
+    };
+    let last = u32::from(fragment_result::DATA.0) + highest_bit / 4;
+    let mut locations = shader.interface.locations(Direction::Output);
+    locations.retain(|it| u32::from(it.0) > last);
+    locations
 }
 
 fn exports(shader: &LoggedShader, settings: &Settings) -> Vec<Binding> {

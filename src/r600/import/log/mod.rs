@@ -8,7 +8,7 @@ mod words;
 use backend::log::{
     Line, LogFormat, LoggedPass, LoggedShader, Printout, Purpose, Sections, section,
 };
-use base::source::Stage;
+use base::source::{Diagnostic, Stage};
 use base::trace::{Origins, PassInfo};
 
 use crate::R600;
@@ -99,6 +99,14 @@ impl LogFormat for R600 {
             found.keep(lines);
         }
         (found.layout, found.unread_outputs) = layout::data_layout(shader, settings);
+        if shader.interface.stage == Stage::Fragment && !found.unread_outputs.is_empty() {
+            let line = settings.iter().find(|it| it.text.contains("ps_color_export_mask"));
+            let message = "this variant is for fewer colour buffers than the shader has colours";
+            let warning = Diagnostic::warning(line.map(|it| it.span), message);
+            found
+                .diagnostics
+                .push(warning.with_help("only the colours that it exports are checked"));
+        }
         found.is_whole = programs.len() == wanted;
         for (index, program) in programs.into_iter().enumerate() {
             found.dwords.resize(found.dwords.len().next_multiple_of(PROGRAM_ALIGNMENT), 0);

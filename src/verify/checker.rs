@@ -39,8 +39,6 @@ const TRIALS_PER_CLOSE_CALL: u32 = 4;
 const FEW_TRIALS: u32 = 60;
 const MANY: u32 = 12;
 
-/// If generated varyings follow, those from the vertex shader get only one in this many of the trials.
-const LINKED_SHARE: u32 = 4;
 /// Words that are not proved get this many more.
 const TRIALS_WITHOUT_PROOF: u32 = 480;
 /// Every pass is run only if the source takes fewer steps than this.
@@ -49,6 +47,17 @@ const SHORT_RUN: u64 = 1 << 16;
 const MAX_LONG_RUNS: u64 = 2;
 /// A verdict lists at most this many outputs by name.
 const MAX_NAMED_OUTPUTS: usize = 8;
+
+/// A round makes one in this many of the ordinary and hard trials, and of the extra ones.
+struct Share {
+    basic: u32,
+    extra: u32,
+}
+
+const ALONE: Share = Share { basic: 1, extra: 1 };
+/// The two rounds of a fragment shader that is fed by another stage.
+const LINKED: Share = Share { basic: 1, extra: 4 };
+const FREE: Share = Share { basic: 3, extra: 1 };
 
 /// Returns `None` if the stage did not compile.
 pub fn check(harness: &Harness, effort: Effort) -> Option<Verdict> {
@@ -82,10 +91,10 @@ pub fn check(harness: &Harness, effort: Effort) -> Option<Verdict> {
             source_fault: None,
             words_run: BTreeSet::new(),
         };
-        checker.run_trials(&proof, if free.is_some() { LINKED_SHARE } else { 1 })?;
+        checker.run_trials(&proof, if free.is_some() { LINKED } else { ALONE })?;
         if let Some(free) = &free {
             checker.free_varyings(free);
-            checker.run_trials(&proof, 1)?;
+            checker.run_trials(&proof, FREE)?;
         }
         checker.pin_down_the_rest()?;
         Ok(checker)
@@ -176,13 +185,13 @@ impl<'a> Checker<'a> {
         (self.corpus, self.close_calls) = (Corpus::new(harness), 0);
     }
 
-    /// Stops at the first mismatch. The extra trials are divided by `share`.
-    fn run_trials(&mut self, proof: &Proof, share: u32) -> Result<(), Box<Mismatch>> {
+    /// Stops at the first mismatch.
+    fn run_trials(&mut self, proof: &Proof, share: Share) -> Result<(), Box<Mismatch>> {
         let Effort { first_seed, trials, hard_trials, .. } = self.effort;
-        let wanted = self.conclusive_trials + trials;
+        let wanted = self.conclusive_trials + trials / share.basic as usize;
         self.run_ordinary_trials(|it| it.conclusive_trials < wanted)?;
         let guards = self.steering.one_way_comparisons(Side::Source) as u32;
-        for number in first_seed..first_seed + hard_trials {
+        for number in first_seed..first_seed + hard_trials / share.basic {
             if self.may_go_on() {
                 self.run_trial(self.harness.hard_case(number))?;
             }
@@ -193,7 +202,7 @@ impl<'a> Checker<'a> {
         {
             self.run_trial(case)?;
         }
-        self.run_extra_trials(proof, guards, share)
+        self.run_extra_trials(proof, guards, share.extra)
     }
 
     fn pin_down_the_rest(&mut self) -> Result<(), Box<Mismatch>> {

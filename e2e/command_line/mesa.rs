@@ -162,6 +162,22 @@ fn clearing_the_write_that_is_blamed_mends_the_code() {
 }
 
 #[test]
+fn a_lost_negation_of_a_forwarded_value_is_blamed() {
+    let Some(mesa) = mesa(RELEASES[0], "") else { return };
+    let workspace = Workspace::new();
+    workspace
+        .write("a.frag", "uniform vec4 u; void main() { gl_FragColor = exp2(-fract(u * 1.37)); }");
+    let listing = workspace.run_with(&mesa, "compile a.frag -t cayman").expect(0).stdout;
+    let spoil = |line: &str| match line.contains("-PV") {
+        true => format!("{}\n", line[" 0000 00000000 00000000".len()..].replace("-PV", "PV")),
+        false => format!("{line}\n"),
+    };
+    workspace.write("wrong.s", listing.lines().map(spoil).collect::<String>());
+    let run = workspace.run_with(&mesa, "check a.frag -t cayman -s fs --patch wrong.s").expect(1);
+    assert_contains(&run.stdout, "from PV.z, where the NIR has -");
+}
+
+#[test]
 #[ignore = "slow unless optimised, so `./x test release` runs it on the packaged command"]
 fn the_applications_agree_or_are_listed() {
     let Some(corpus) = shared("corpus") else { return };

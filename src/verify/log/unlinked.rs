@@ -145,11 +145,18 @@ fn negated_operand<'a>(
     operation: &MachineOperation,
     partner: &'a NirOperation,
 ) -> Option<(Read, &'a NirOperand)> {
-    operation.reads.iter().find_map(|&read| {
-        let operand = partner.operands.iter().find(|it| read.bits == Some(it.bits ^ 1 << 31))?;
-        let is_stored = read.cell.0.kind == StorageKind::Register;
-        (is_stored && !operation.site.quote.contains(['-', '|'])).then_some((read, operand))
+    let has_modifier = operation.site.quote.contains(['-', '|']);
+    operation.reads.iter().filter(|_| !has_modifier).find_map(|&read| {
+        Some((read, partner.operands.iter().find(|it| read.bits == Some(it.bits ^ 1 << 31))?))
     })
+}
+
+/// Whether the operation would compute `other` but for a sign, with an operand that has too many
+/// digits to be alike by chance.
+fn lacks_negation(operation: &MachineOperation, other: &NirOperation) -> bool {
+    operation.has_opcode_of(other)
+        && operation.differences(other).0.is_empty()
+        && negated_operand(operation, other).is_some_and(|(_, operand)| operand.bits & 0xff != 0)
 }
 
 fn operations_on<'a>(
@@ -181,13 +188,22 @@ impl Search<'_> {
 
     /// Blames the first of the `feeders` that finds nothing in a register to which a value was written.
     fn first_lost(&self, feeders: &BTreeSet<(usize, u8)>) -> Option<Culprit> {
-        self.done.iter().enumerate().filter(|it| feeders.contains(&it.1.place) && it.1.result.is_none()).find_map(|(index, operation)| {
-            let is_kept = |read: &Read| Some(self.done[read.writer?].writes.iter().find(|it| it.0 == read.cell)?.1.is_some());
-            let read = *operation.reads.iter().find(|it| it.bits.is_none() && is_kept(it) == Some(true))?;
-            let (reader, writer) = (&operation.site.quote, &self.done[read.writer?].site.quote);
-            let text = format!("{reader} reads {}, which no longer holds what {writer} wrote in another clause", cell_name(read));
-            Some(self.culprit(index, text, "a value that is lost between clauses"))
-        })
+        let was_written = |read: &Read| {
+            let mut writes = read.writer.iter().flat_map(|&writer| &self.done[writer].writes);
+            writes.find(|it| it.0 == read.cell).is_some_and(|it| it.1.is_some())
+        };
+        let operations = self.done.iter().enumerate();
+        let mut spoilt =
+            operations.filter(|(_, it)| feeders.contains(&it.place) && it.result.is_none());
+        let (index, read) = spoilt.find_map(|(index, operation)| {
+            Some((index, *operation.reads.iter().find(|it| it.bits.is_none() && was_written(it))?))
+        })?;
+        let [reader, writer] = [index, read.writer?].map(|it| &self.done[it].site.quote);
+        let cell = cell_name(read);
+        let text = format!(
+            "{reader} reads {cell}, which no longer holds what {writer} wrote in another clause"
+        );
+        Some(self.culprit(index, text, "a value that is lost between clauses"))
     }
 
     /// Explains the first load of an index that finds another value where one of the NIR's `indices` was.
@@ -234,10 +250,14 @@ impl Search<'_> {
                     return None;
                 }
                 let usual = usual.last().copied();
+                let is_candidate = |it: &NirOperation, is_claimed: bool| match usual {
+                    Some(usual) => (it.value, it.lane) == usual,
+                    None => !is_claimed && operation.has_opcode_of(it),
+                };
                 let candidates =
-                    self.wanted.iter().zip(&is_claimed).filter(|(it, is_claimed)| match usual {
-                        Some(usual) => (it.value, it.lane) == usual,
-                        None => !**is_claimed && operation.has_opcode_of(it),
+                    self.wanted.iter().zip(&is_claimed).filter(|&(it, &is_claimed)| {
+                        is_candidate(it, is_claimed)
+                            || self.is_mesas && lacks_negation(operation, it)
                     });
                 let (partner, (foreign, unread)) = candidates
                     .map(|(it, _)| (it, operation.differences(it)))
@@ -254,7 +274,10 @@ impl Search<'_> {
                     return None;
                 }
                 let differing = foreign.first().copied().zip(unread.first().copied());
-                Some(match differing.or_else(|| negated_operand(operation, partner)) {
+                // Our own back end moves a negation to the maker of a forwarded value.
+                let negated = negated_operand(operation, partner)
+                    .filter(|(read, _)| self.is_mesas || read.cell.0.kind == StorageKind::Register);
+                Some(match differing.or(negated) {
                     Some((read, operand)) => {
                         self.wrong_operand(index, read, operand.bits, Some(operand.value))
                     }
@@ -262,7 +285,7 @@ impl Search<'_> {
                         let (made, right) =
                             (number(operation.result), number(Some(partner.result)));
                         let text = format!(
-                            "makes {made}, but {} makes {right} of the same registers",
+                            "makes {made}, but {} makes {right} of operands of the same magnitudes",
                             self.quote(partner.value)
                         );
                         self.culprit(

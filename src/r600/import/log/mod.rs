@@ -82,7 +82,7 @@ impl LogFormat for R600 {
     }
 
     fn loses_values(&self, rule: &view::Rule) -> bool {
-        [&rules::CLAUSE_TEMPORARY, &rules::ADDRESS_REGISTER].contains(&rule)
+        [&rules::CLAUSE_TEMPORARY, &rules::ADDRESS_REGISTER, &rules::REPLICATION].contains(&rule)
     }
 
     fn read(&self, shader: &LoggedShader, origins: &mut Origins) -> Sections {

@@ -49,6 +49,17 @@ impl NamedInput {
     }
 }
 
+impl TestCase {
+    /// Changes one lane of an input.
+    pub(crate) fn set(&mut self, input: &NamedInput, lane: usize, value: f64) {
+        let position = self.values.iter().position(|it| it.name == input.name);
+        let mut assignment =
+            position.map_or_else(|| input.assignment(), |it| self.values.remove(it));
+        assignment.values[lane] = value;
+        self.values.push(assignment);
+    }
+}
+
 fn vectors(subject: &NamedExecutor, values: &Values, is_generated: bool) -> Vec<NamedInput> {
     let role = InputRole::Input { is_generated, stage: subject.interface().stage };
     let mut vectors: Vec<NamedInput> = Vec::new();

@@ -99,11 +99,7 @@ impl InputScalar<'_> {
     }
 
     fn set(self, case: &mut TestCase, value: f64) {
-        let position = case.values.iter().position(|it| it.name == self.input.name);
-        let mut assignment =
-            position.map_or_else(|| self.input.assignment(), |it| case.values.remove(it));
-        assignment.values[self.lane] = value;
-        case.values.push(assignment);
+        case.set(self.input, self.lane, value);
     }
 }
 
@@ -318,6 +314,9 @@ impl<'a> Steering<'a> {
                 let Some((first, second)) = before.get(&site).zip(after.get(&site)) else {
                     continue;
                 };
+                if first.truths != second.truths && !flips.contains(&nudged) {
+                    flips.push(nudged);
+                }
                 let slope = (second.gap() - first.gap()) / (nudged - start);
                 if slope.is_normal() {
                     flips.extend(self.solve(scalar, site, Line { start, gap: first.gap(), slope }));

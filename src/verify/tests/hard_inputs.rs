@@ -1,7 +1,7 @@
 //! Wrong code that only unusual inputs show, and right code on which they must raise no alarm.
 
 use driver::exec::invoke::{Assignment, Assignments};
-use driver::{InputFile, Request, Target};
+use driver::{Compilation, InputFile, Request, Target};
 use slotscope::targets::{CAYMAN, EVERGREEN, MALI400};
 
 use super::{CHIPS, verdict};
@@ -25,9 +25,15 @@ fn verdict_on(right: &str, suspect: &str, target: Target) -> Verdict {
         assert!(compilation.succeeded(), "{body}: {:?}", compilation.diagnostics);
         compilation
     };
-    let mut compilation = compile(right);
-    compilation.stages = compile(suspect).stages;
-    verdict(&compilation, target)
+    verdict(&with_code_of(compile(right), compile(suspect)), target)
+}
+
+fn with_code_of(mut right: Compilation, mut suspect: Compilation) -> Compilation {
+    // Blame looks up the origins of the suspect's words, so there must be as many.
+    let last = suspect.origins.synthetic().id();
+    while right.origins.synthetic().id() < last {}
+    right.stages = suspect.stages;
+    right
 }
 
 fn assert_told_apart(targets: &[Target], pairs: &[(&str, &str)]) {
@@ -112,7 +118,7 @@ fn several_rare_conditions_are_reached_together() {
              if (v.x < 0.1 && v.y > 0.9 && v.z > 0.5) o *= 2.0;"
         )
     };
-    for wrong in ["0.25", "v.w < -1.5 ? 0.25 : 0.5"] {
+    for wrong in ["0.25", "v.w < -1.5 ? 0.25 : 0.5", "v.y > 7.0 ? 0.25 : 0.5"] {
         assert_told_apart(&CHIPS, &[(&guarded("0.5"), &guarded(wrong))]);
     }
 }
@@ -183,10 +189,10 @@ fn varyings_take_values_that_the_vertex_shader_does_not_give() {
         driver::compile(&request)
     };
     for target in CHIPS {
-        let mut compilation = compile("light * one", target);
+        let compilation = compile("light * one", target);
         let verdict = |it: &_| check(it, target, Assignments::default()).swap_remove(1).1;
         assert!(matches!(verdict(&compilation), Verdict::Agree { .. }), "{target:?}");
-        compilation.stages = compile("abs(light) * one", target).stages;
+        let compilation = with_code_of(compilation, compile("abs(light) * one", target));
         assert!(matches!(verdict(&compilation), Verdict::Mismatch(_)), "{target:?}");
     }
 }

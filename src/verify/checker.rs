@@ -18,7 +18,7 @@ use super::corpus::Corpus;
 use super::harness::{FREE_VARYINGS, Harness, ROUGH_TEXTURES, TestCase, are_linked};
 use super::mismatch::scalar_name;
 use super::steer::{Side, Steering};
-use super::trial::Trial;
+use super::trial::{LastNir, Trial};
 use super::{Coverage, Effort, Mismatch, Verdict};
 
 /// With fewer conclusive trials than this, the verdict is "inconclusive".
@@ -48,16 +48,17 @@ const MAX_LONG_RUNS: u64 = 2;
 /// A verdict lists at most this many outputs by name.
 const MAX_NAMED_OUTPUTS: usize = 8;
 
-/// A round makes one in this many of the ordinary and hard trials, and of the extra ones.
-struct Share {
-    basic: u32,
-    extra: u32,
+struct Round {
+    /// The round makes one in this many of the ordinary and hard trials.
+    basic_share: u32,
+    extra_share: u32,
+    steers: bool,
 }
 
-const ALONE: Share = Share { basic: 1, extra: 1 };
+const ALONE: Round = Round { basic_share: 1, extra_share: 1, steers: true };
 /// The two rounds of a fragment shader that is fed by another stage.
-const LINKED: Share = Share { basic: 1, extra: 4 };
-const FREE: Share = Share { basic: 3, extra: 1 };
+const LINKED: Round = Round { extra_share: 4, ..ALONE };
+const FREE: Round = Round { basic_share: 3, ..ALONE };
 
 /// Returns `None` if the stage did not compile.
 pub fn check(harness: &Harness, effort: Effort) -> Option<Verdict> {
@@ -76,6 +77,7 @@ pub fn check(harness: &Harness, effort: Effort) -> Option<Verdict> {
             harness,
             effort,
             final_code,
+            last_nir: LastNir::for_half_precision(harness),
             steering: Steering::new(harness, final_code, effort.steering_runs),
             corpus: Corpus::new(harness),
             close_calls: 0,
@@ -91,10 +93,14 @@ pub fn check(harness: &Harness, effort: Effort) -> Option<Verdict> {
             source_fault: None,
             words_run: BTreeSet::new(),
         };
-        checker.run_trials(&proof, if free.is_some() { LINKED } else { ALONE })?;
         if let Some(free) = &free {
+            // Steering is left to the second round, if that has the same source.
+            let steers = free.reference != harness.reference;
+            checker.run_trials(&proof, Round { steers, ..LINKED })?;
             checker.free_varyings(free);
             checker.run_trials(&proof, FREE)?;
+        } else {
+            checker.run_trials(&proof, ALONE)?;
         }
         checker.pin_down_the_rest()?;
         Ok(checker)
@@ -153,6 +159,7 @@ struct Checker<'a> {
     harness: &'a Harness<'a>,
     effort: Effort,
     final_code: &'a NamedExecutor<'a>,
+    last_nir: Option<LastNir<'a>>,
     steering: Steering<'a>,
     corpus: Corpus<'a>,
     close_calls: u32,
@@ -186,23 +193,24 @@ impl<'a> Checker<'a> {
     }
 
     /// Stops at the first mismatch.
-    fn run_trials(&mut self, proof: &Proof, share: Share) -> Result<(), Box<Mismatch>> {
+    fn run_trials(&mut self, proof: &Proof, round: Round) -> Result<(), Box<Mismatch>> {
         let Effort { first_seed, trials, hard_trials, .. } = self.effort;
-        let wanted = self.conclusive_trials + trials / share.basic as usize;
+        let wanted = self.conclusive_trials + trials / round.basic_share as usize;
         self.run_ordinary_trials(|it| it.conclusive_trials < wanted)?;
         let guards = self.steering.one_way_comparisons(Side::Source) as u32;
-        for number in first_seed..first_seed + hard_trials / share.basic {
+        for number in first_seed..first_seed + hard_trials / round.basic_share {
             if self.may_go_on() {
                 self.run_trial(self.harness.hard_case(number))?;
             }
         }
         self.steering.step_limit = self.step_limit();
-        while self.steps < self.effort.step_budget
+        while round.steers
+            && self.steps < self.effort.step_budget
             && let Some(case) = self.steering.next_case()
         {
             self.run_trial(case)?;
         }
-        self.run_extra_trials(proof, guards, share.extra)
+        self.run_extra_trials(proof, guards, round.extra_share)
     }
 
     fn pin_down_the_rest(&mut self) -> Result<(), Box<Mismatch>> {
@@ -311,8 +319,15 @@ impl<'a> Checker<'a> {
             && steps < SHORT_RUN
             && harness.compiled.imported.is_none();
         let required_outputs = &self.required_outputs;
-        let trial =
-            Trial { harness, final_code, required_outputs, case, vector: &vector, runs_every_pass };
+        let trial = Trial {
+            harness,
+            final_code,
+            last_nir: self.last_nir.as_ref(),
+            required_outputs,
+            case,
+            vector: &vector,
+            runs_every_pass,
+        };
         let mut code_trace = Trace::default();
         let evidence = trial.run(expected, &mut code_trace)?;
         self.steering.observe(case, Side::FinalCode, &code_trace);

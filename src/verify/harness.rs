@@ -182,7 +182,8 @@ impl<'a> Harness<'a> {
     /// A harness for cases with [`FREE_VARYINGS`], if this is a fragment shader that a stage feeds.
     pub(crate) fn with_free_varyings(&self) -> Option<Self> {
         let stage = self.compiled.stage;
-        (stage == Stage::Fragment && !self.earlier.is_empty()).then_some(())?;
+        let is_fed = !self.earlier.is_empty() && !self.source.inputs.is_empty();
+        (stage == Stage::Fragment && is_fed).then_some(())?;
         Self::new(self.compilation, self.target, stage, self.fixed).map(Self::after_forwarding)
     }
 

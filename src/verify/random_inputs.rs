@@ -204,7 +204,9 @@ pub fn interpolate(
     model: NumberModel,
 ) -> Values {
     let value = |port: &Port| {
-        let at = |vertex: usize| vertices[vertex].get(&key(port)).copied().flatten();
+        let name = key(port);
+        let corners = [0, 1, 2].map(|vertex| *vertices.get(vertex)?.get(&name)?);
+        let at = |vertex: usize| corners[vertex];
         if port.scalar != Scalar::Float {
             return at(0);
         }

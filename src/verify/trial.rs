@@ -14,9 +14,26 @@ use super::harness::{Harness, TestCase, TestVector};
 use super::oracle::{Disagreement, Oracle, Reference};
 use super::{Mismatch, mismatch};
 
+/// The program as the back end got it.
+pub struct LastNir<'a> {
+    record: usize,
+    program: NamedExecutor<'a>,
+}
+
+impl<'a> LastNir<'a> {
+    /// Only a unit that computes in half precision needs it.
+    pub fn for_half_precision(harness: &Harness<'a>) -> Option<Self> {
+        let is_nir = |&record: &usize| harness.records[record].snapshot.level() == Level::Nir;
+        let record = harness.later_records().take_while(is_nir).last().unwrap_or(harness.reference);
+        let program = || harness.after_pass(record, NumberModel::F32);
+        (harness.domain.model == NumberModel::F16).then(|| Self { record, program: program() })
+    }
+}
+
 pub struct Trial<'a> {
     pub harness: &'a Harness<'a>,
     pub final_code: &'a NamedExecutor<'a>,
+    pub last_nir: Option<&'a LastNir<'a>>,
     pub required_outputs: &'a BTreeSet<ScalarKey>,
     pub case: &'a TestCase,
     pub vector: &'a TestVector,
@@ -38,18 +55,20 @@ pub struct Evidence {
 impl Trial<'_> {
     /// `expected` are the source's outputs. `trace` gets what the final code does.
     pub fn run(&self, expected: Outputs, trace: &mut Trace) -> Result<Evidence, Box<Mismatch>> {
-        let (harness, is_half) = (self.harness, self.harness.domain.model == NumberModel::F16);
+        let (harness, is_half) = (self.harness, self.last_nir.is_some());
         let passes: Vec<_> = harness.later_records().collect();
 
         let found = self.final_code.run_traced(&self.vector.inputs, &self.vector.resources, trace);
         let source = Reference { record: harness.reference, is_half };
         let kept = is_half.then(|| expected.clone());
         let mut evidence = self.compare(self.vector, (source, expected), found, &passes)?;
-        if let Some(expected) = kept {
-            let wider = self.compare_in_single_precision(expected, &passes).map_err(|mut it| {
-                it.summary += ", when computed in single precision";
-                it
-            })?;
+        if let Some((expected, last_nir)) = kept.zip(self.last_nir) {
+            let wider = self.compare_in_single_precision(last_nir, expected, &passes).map_err(
+                |mut it| {
+                    it.summary += ", when computed in single precision";
+                    it
+                },
+            )?;
             evidence.is_conclusive |= wider.is_conclusive;
             evidence.pinned.extend(wider.pinned);
             evidence.is_close_call = wider.is_close_call;
@@ -59,27 +78,26 @@ impl Trial<'_> {
 
     fn compare_in_single_precision(
         &self,
+        &LastNir { record, program: ref last_nir }: &LastNir,
         expected: Outputs,
         passes: &[usize],
     ) -> Result<Evidence, Box<Mismatch>> {
         let harness = self.harness;
-        let is_nir = |&record: &usize| harness.records[record].snapshot.level() == Level::Nir;
-        let (nir_passes, later_passes) = passes.split_at(passes.partition_point(is_nir));
-        let record = nir_passes.last().copied().unwrap_or(harness.reference);
-        let last_nir = harness.after_pass(record, NumberModel::F32);
+        let (nir_passes, later_passes) =
+            passes.split_at(passes.partition_point(|&it| it <= record));
         let quiet = Trial { runs_every_pass: false, ..*self };
 
         let source = Reference { record: harness.reference, is_half: false };
         let early = quiet.compare(
             self.vector,
             (source, expected),
-            self.vector.run(&last_nir),
+            self.vector.run(last_nir),
             nir_passes,
         )?;
 
         let mut widened = self.vector.clone();
         widened.resources.environment.is_widened = true;
-        let Ok(expected) = widened.run(&last_nir) else { return Ok(Evidence::default()) };
+        let Ok(expected) = widened.run(last_nir) else { return Ok(Evidence::default()) };
         let reference = Reference { record, is_half: false };
         let found = widened.run(self.final_code);
         let late = quiet.compare(&widened, (reference, expected), found, later_passes)?;

@@ -108,7 +108,7 @@ impl Executor for Interpreter<'_> {
     }
 
     fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a> {
-        Box::new(IndependentThreads::new(Machine {
+        let mut machine = Machine {
             program: self,
             environment,
             values: vec![POISON; self.shader.insts.len()],
@@ -117,7 +117,9 @@ impl Executor for Interpreter<'_> {
             callers: Vec::new(),
             awaited: None,
             steps: 0,
-        }))
+        };
+        self.bodies.iter().flat_map(|(body, _)| *body).for_each(|&it| machine.define_if_fixed(it));
+        Box::new(IndependentThreads::new(machine))
     }
 }
 
@@ -153,6 +155,34 @@ impl ThreadMachine for Machine<'_> {
     }
 
     fn resume(&mut self, group: &mut Group, thread: usize) -> Result<State, Fault> {
+        let state = self.run(group, thread);
+        if let Some(trace) = &mut group.trace {
+            trace.most_steps = trace.most_steps.max(self.steps);
+        }
+        state
+    }
+}
+
+impl Machine<'_> {
+    /// Constants and the addresses of variables are the same in every run, so they are set only once.
+    fn define_if_fixed(&mut self, value: Value) {
+        let inst = &self.program.shader[value];
+        match inst.op {
+            Op::Const(bits) if self.environment.is_widened && inst.scalar == Scalar::Float => {
+                let round = |it| float_lane(NumberModel::F16.round(f32::from_bits(it)));
+                self.define(value, bits.map(round));
+            }
+            Op::Const(bits) => self.define(value, bits.map(Some)),
+            Op::DerefVar(_) => self.define_pointer(value, inst),
+            _ => {}
+        }
+    }
+
+    fn define_pointer(&mut self, value: Value, inst: &Inst) {
+        self.values[value.index()] = self.deref(inst).map_or(POISON, |it| it.to_lanes());
+    }
+
+    fn run(&mut self, group: &mut Group, thread: usize) -> Result<State, Fault> {
         if self.program.is_too_large() {
             return Err(Fault::TooLarge);
         }
@@ -164,13 +194,15 @@ impl ThreadMachine for Machine<'_> {
                 self.trace_value(trace, thread, value);
             }
         }
+        let (program, max_steps) = (self.program, self.environment.max_steps());
+        let is_recorded = group.trace.as_ref().is_some_and(|it| it.records_thread(thread));
         loop {
             self.steps += 1;
-            if self.steps > self.environment.max_steps() {
+            if self.steps > max_steps {
                 return Err(Fault::Endless);
             }
             let position = self.frame.next;
-            let Some(&value) = self.program.bodies[self.frame.body].0.get(position) else {
+            let Some(&value) = program.bodies[self.frame.body].0.get(position) else {
                 match self.callers.pop() {
                     Some(caller) => self.frame = caller,
                     None => return Ok(State::Finished),
@@ -178,8 +210,14 @@ impl ThreadMachine for Machine<'_> {
                 continue;
             };
             self.frame.next += 1;
+            let op = &program.shader[value].op;
+            if !is_recorded && matches!(op, Op::Const(_) | Op::DerefVar(_)) {
+                continue;
+            }
             let state = self.execute(value, position, group, thread)?;
-            if let Some(trace) = &mut group.trace {
+            if let Some(trace) = &mut group.trace
+                && (is_recorded || !matches!(op, Op::LoadDeref | Op::StoreDeref { .. }))
+            {
                 self.trace(trace, thread, value);
             }
             if let Some(state) = state {
@@ -188,9 +226,7 @@ impl ThreadMachine for Machine<'_> {
             }
         }
     }
-}
 
-impl Machine<'_> {
     /// Runs one instruction. If the thread must stop there, returns the state in which it stops.
     fn execute(
         &mut self,
@@ -201,10 +237,8 @@ impl Machine<'_> {
     ) -> Result<Option<State>, Fault> {
         let program = self.program;
         let inst = &program.shader[value];
-        let site = self
-            .frame
-            .first_site
-            .saturating_add(program.inlined_positions[self.frame.body][position]);
+        let Frame { first_site, body, .. } = self.frame;
+        let site = || first_site.saturating_add(program.inlined_positions[body][position]);
         let (body, structure) = &program.bodies[self.frame.body];
         let is_perturbed = matches!(program.model, NumberModel::Perturbed { .. });
         if is_perturbed && self.has_poison_address(inst) {
@@ -212,15 +246,8 @@ impl Machine<'_> {
         }
         match inst.op {
             Op::Alu(op) => self.values[value.index()] = self.alu(op, inst),
-            Op::Const(bits) if self.environment.is_widened && inst.scalar == Scalar::Float => {
-                self.define(
-                    value,
-                    bits.map(|it| float_lane(NumberModel::F16.round(f32::from_bits(it)))),
-                );
-            }
-            Op::Const(bits) => self.define(value, bits.map(Some)),
             Op::Undef => self.values[value.index()] = POISON,
-            Op::Phi | Op::DeclReg { .. } => {}
+            Op::Const(_) | Op::DerefVar(_) | Op::Phi | Op::DeclReg { .. } => {}
             Op::If => {
                 if !self.condition(value)? {
                     self.frame.next = structure.partner(position) + 1;
@@ -240,7 +267,8 @@ impl Machine<'_> {
                 // A deref fills all four lanes, whatever its width.
                 let arguments =
                     inst.srcs.iter().map(|src| self.values[src.value.index()]).collect();
-                let callee = Frame { first_site: site, body: function.index(), next: 0, arguments };
+                let callee =
+                    Frame { first_site: site(), body: function.index(), next: 0, arguments };
                 self.callers.push(std::mem::replace(&mut self.frame, callee));
             }
             Op::LoadParam { index, .. } => {
@@ -251,12 +279,12 @@ impl Machine<'_> {
                 if is_perturbed && !matches!(tex.op, TexOp::Fetch | TexOp::Size) {
                     request.coordinate = legal::usable_coordinate(request.coordinate);
                 }
-                return Ok(Some(State::Sample { site, request }));
+                return Ok(Some(State::Sample { site: site(), request }));
             }
             Op::Derivative(axis) => {
                 let high = self.read(inst.srcs[0]);
                 let low = AluOp::Fneg.evaluate(&[high], inst.width, program.model);
-                return Ok(Some(State::Derivative { site, axis, high, low }));
+                return Ok(Some(State::Derivative { site: site(), axis, high, low }));
             }
             Op::Terminate => return Ok(Some(State::Discarded)),
             Op::TerminateIf => return Ok(self.condition(value)?.then_some(State::Discarded)),
@@ -268,10 +296,7 @@ impl Machine<'_> {
             | Op::StorePerVertexOutput { .. }
             | Op::StoreReg { .. } => self.store(value, group, thread)?,
             Op::StoreShared { .. } | Op::StoreTessFactor => self.store_shared(value, group)?,
-            Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. } => {
-                self.values[value.index()] = self.deref(inst).map_or(POISON, |it| it.to_lanes());
-            }
-
+            Op::DerefArray(_) | Op::DerefStruct { .. } => self.define_pointer(value, inst),
             _ => self.define(value, self.load(inst, group, thread).unwrap_or(POISON)),
         }
         Ok(None)

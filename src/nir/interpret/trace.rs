@@ -10,7 +10,7 @@ impl Machine<'_> {
     /// Records the instruction `value`, which has just run.
     pub(super) fn trace(&self, trace: &mut Trace, thread: usize, value: Value) {
         let inst = &self.program.shader[value];
-        trace.most_steps = trace.most_steps.max(self.steps);
+
         self.trace_choice(trace, thread, value);
         if let Op::Alu(_) = inst.op {
             trace.record_result(value.index(), &self.values[value.index()][..inst.width.into()]);

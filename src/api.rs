@@ -10,8 +10,8 @@ use crate::targets::TARGETS;
 
 /// Compiles `files`, each a name and a text, as one program.
 ///
-/// `target` is `mali400`, `evergreen`, `cayman`, `metal` or `nir`. A name's extension gives the
-/// stage, as on the command line, unless the text is of a kind that names its own stages. The
+/// `target` is `mali400`, `evergreen`, `cayman`, `vliw`, `metal` or `nir`. A name's extension gives
+/// the stage, as on the command line, unless the text is of a kind that names its own stages. The
 /// result has the stages in pipeline order.
 ///
 /// # Errors

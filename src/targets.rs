@@ -11,6 +11,7 @@ pub const TARGETS: Targets = Targets(&[
     ),
     TargetEntry::new("evergreen", "Evergreen", &[&r600::EVERGREEN]),
     TargetEntry::new("cayman", "Cayman", &[&r600::CAYMAN]),
+    TargetEntry::new("vliw", "Textbook VLIW", &[&vliw::Vliw]),
     TargetEntry::new("metal", "Metal", &[&metal::Metal]),
     TargetEntry::NIR,
 ]);
@@ -19,5 +20,6 @@ pub const TARGETS: Targets = Targets(&[
 pub const MALI400: Target = TARGETS.named("mali400");
 pub const EVERGREEN: Target = TARGETS.named("evergreen");
 pub const CAYMAN: Target = TARGETS.named("cayman");
+pub const VLIW: Target = TARGETS.named("vliw");
 pub const METAL: Target = TARGETS.named("metal");
 pub const NIR: Target = TARGETS.nir();

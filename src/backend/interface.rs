@@ -10,8 +10,8 @@ use super::budget::Budget;
 use super::flow::Flow;
 use super::log::{Line, LogFormat};
 use super::proof::{Proof, Unproved};
-use super::schedule::BlockScheduler;
-use super::{DecodeError, IrReader};
+use super::schedule::{BlockScheduler, LoopScheduler};
+use super::{DecodeError, IrReader, Machines};
 
 /// The compiler for one processor, and every fact about that processor which other crates need.
 pub trait Backend: Sync {
@@ -39,6 +39,16 @@ pub trait Backend: Sync {
 
     fn ir_reader(&self) -> Option<&dyn IrReader> {
         None
+    }
+
+    /// The machines to choose from, if the processor is described as data.
+    fn machines(&self) -> Option<&dyn Machines> {
+        None
+    }
+
+    /// The optional passes that a learner should have at hand, each with the label of its switch.
+    fn switches(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
     }
 
     /// How Mesa's driver for the processor prints its code.
@@ -123,6 +133,11 @@ pub trait Code: Send + Sync {
 
     /// The scheduler of each block, if the code was scheduled in a compilation that was observed.
     fn block_schedulers(&self) -> &[BlockScheduler] {
+        &[]
+    }
+
+    /// The same for each loop that was a candidate for software pipelining.
+    fn loop_schedulers(&self) -> &[LoopScheduler] {
         &[]
     }
 

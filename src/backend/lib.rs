@@ -7,6 +7,7 @@ mod decode_error;
 pub mod flow;
 mod interface;
 pub mod log;
+mod machines;
 pub mod proof;
 mod reader;
 pub mod schedule;
@@ -14,5 +15,6 @@ mod target;
 
 pub use decode_error::DecodeError;
 pub use interface::{Backend, Code, ImportedWords, OriginOf, Violation};
+pub use machines::{MachineError, Machines, Variations};
 pub use reader::{IrLanguage, IrReader};
 pub use target::{Target, TargetEntry, Targets};

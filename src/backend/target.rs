@@ -6,7 +6,7 @@ use base::machine::NumberModel;
 use base::source::Stage;
 use base::trace::PlantedFault;
 
-use crate::{Backend, IrReader};
+use crate::{Backend, IrReader, Machines};
 
 /// One line of the list of targets.
 pub struct TargetEntry {
@@ -107,6 +107,10 @@ impl Target {
     /// Whether Mesa has a driver for it, whose conventions its code can keep to.
     pub fn has_mesa_driver(self) -> bool {
         self.backends().any(|backend| backend.log_format().is_some())
+    }
+
+    pub fn machines(self) -> Option<&'static dyn Machines> {
+        self.backends().find_map(Backend::machines)
     }
 
     /// Whether it can run shaders of this stage at all.

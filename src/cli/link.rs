@@ -9,6 +9,7 @@ use protocol::message::File;
 use protocol::{Program, State, link};
 use slotscope::targets::{MALI400, TARGETS};
 
+use super::machine::MachineOption;
 use super::{Error, Outcome, Status, files, options, output, serve};
 
 /// Make a link that opens these shaders in the explorer, or print what a link holds
@@ -25,6 +26,8 @@ pub struct Arguments {
     /// The stage to open on, and that of a file whose name does not say
     #[arg(short, long, value_parser = options::stage_parser())]
     stage: Option<Stage>,
+    #[command(flatten)]
+    machine: MachineOption,
     /// Open with a pass going wrong on purpose; `passes --faults` lists the names
     #[arg(long, value_name = "NAME")]
     fault: Option<String>,
@@ -32,7 +35,7 @@ pub struct Arguments {
     #[arg(long, value_name = "URL")]
     base: Option<String>,
     /// Print a link's state as JSON; `-` reads the link from standard input
-    #[arg(long, value_name = "URL", conflicts_with_all = ["files", "target", "stage", "fault", "base"])]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["files", "target", "stage", "machine", "fault", "base"])]
     decode: Option<String>,
 }
 
@@ -62,6 +65,7 @@ fn encode(arguments: &Arguments) -> Result<String, Error> {
     let mut program = Program { sources, target: target.name().into(), ..Program::default() };
     let fault = options::find_fault(target, arguments.fault.as_deref())?;
     program.options.fault = fault.map(|fault| fault.name.to_owned());
+    program.options.machine = arguments.machine.read(target)?;
     let mut state = State {
         title: files.iter().map(|file| file.name.as_str()).collect::<Vec<_>>().join(", "),
         build: Some(service::build(&compile(

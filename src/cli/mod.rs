@@ -10,6 +10,7 @@ mod external;
 mod files;
 mod fuzz;
 mod link;
+mod machine;
 mod mutate;
 mod options;
 mod output;

@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use base::source::Stage;
+use base::source::limits::UNROLL_FACTOR;
 use base::trace::{Heuristic, PassInfo, PassRecord, PlantedFault, Settings};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use driver::patch::Patch;
 use driver::{InputFile, InputKind, Request, Target};
 use slotscope::targets::TARGETS;
 
+use super::machine::MachineOption;
 use super::{Error, files};
 
 fn one_of<T: Copy + Send + Sync + 'static>(
@@ -68,7 +70,12 @@ pub struct CompilerOptions {
     /// Leave out an optional pass
     #[arg(long, value_name = "PASS", value_delimiter = ',')]
     disable: Vec<String>,
-    /// Allocate as if the chip had only N four-lane registers
+    #[command(flatten)]
+    machine: MachineOption,
+    /// Unroll loops by this factor; 1 keeps every loop
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=UNROLL_FACTOR.into()))]
+    unroll: Option<u32>,
+    /// Allocate as if the chip had only N registers
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     register_limit: Option<u32>,
     /// What the scheduler prefers; `best` tries several
@@ -92,6 +99,7 @@ impl CompilerOptions {
     /// Refuses what no input could make right.
     pub fn check(&self, target: Target) -> Result<(), Error> {
         find_fault(target, self.fault.as_deref())?;
+        self.machine.read(target)?;
         self.disable.iter().try_for_each(|name| match find_pass(target, name)?.optional {
             true => Ok(()),
             false => Err(Error::usage(format!(
@@ -106,6 +114,7 @@ impl CompilerOptions {
             (!self.disable.is_empty(), "--disable"),
             (self.register_limit.is_some(), "--register-limit"),
             (self.heuristic != Heuristic::default(), "--heuristic"),
+            (self.unroll.is_some(), "--unroll"),
             (self.one_per_word, "--one-per-word"),
             (self.unoptimised, "--unoptimised"),
             (self.like_mesa, "--like-mesa"),
@@ -132,6 +141,8 @@ impl CompilerOptions {
             one_per_word: self.one_per_word,
             like_mesa: self.like_mesa,
             register_limit: self.register_limit,
+            unroll: self.unroll,
+            machine: self.machine.read(target)?,
             heuristic: self.heuristic,
             fault: find_fault(target, self.fault.as_deref())?,
             ..Settings::default()

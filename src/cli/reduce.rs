@@ -135,6 +135,8 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
         input_kind: request.kind.map(|kind| kind.name().into()),
         disabled: settings.disabled.clone(),
         register_limit: settings.register_limit,
+        unroll: settings.unroll,
+        machine: settings.machine.clone(),
         heuristic: Some(settings.heuristic).filter(|&it| it != Heuristic::default()),
         inputs: set.iter().map(ToString::to_string).collect(),
         fault: settings.fault.map(|fault| fault.name.into()),

@@ -246,6 +246,12 @@ fn compile_here(request: &Request) -> Compilation {
     let modules: Vec<_> =
         units.iter().filter_map(|unit| glsl::compile(unit, &sources, diagnostics)).collect();
     let mut units_compiled = !diagnostics.iter().any(Diagnostic::is_error);
+    let machine = target.machines().map(|it| it.check(request.settings.machine.as_deref()));
+    if let Some(Err(error)) = machine {
+        let stages: Vec<_> = stages.iter().map(|it| it.stage).collect();
+        let error = Diagnostic::error(None, error.to_string());
+        return Compilation::failed(sources, detected, &stages, error);
+    }
     let links = units_compiled && (texts.is_empty() || !units.is_empty());
     let mesa = target.backend(Stage::Fragment).filter(|_| request.settings.like_mesa);
     let window_y = mesa.map_or(WindowY::Upwards, Backend::mesa_window_y);

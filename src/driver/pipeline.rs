@@ -32,7 +32,6 @@ const AFTER_LINKING: &[Step<Shader>] = &[
     Step::Once(passes::LOWER_INDIRECT),
     Step::Once(passes::LOWER_ALU),
     Step::Repeat(passes::OPTIMIZE),
-    Step::Once(PRUNE_INTERFACE),
 ];
 
 fn options(target: Target, stage: Stage, settings: &Settings) -> Options {
@@ -60,8 +59,9 @@ fn shared_passes(target: Target) -> impl Iterator<Item = PassInfo> {
     let linking = [passes::CLAMP_COLORS.info].into_iter().chain(matching);
     let linking = linking.chain([FORWARD_VARYINGS, REMOVE_UNUSED_OUTPUTS]);
     let before = [FROM_GLSL].into_iter().chain(pass_infos(BEFORE_LINKING));
-    let last =
-        [PACK_VARYINGS].into_iter().chain(target.has_mesa_driver().then_some(passes::MESA_LAYOUT));
+    let last = [passes::PARTIAL_UNROLL.info, PRUNE_INTERFACE.info, PACK_VARYINGS]
+        .into_iter()
+        .chain(target.has_mesa_driver().then_some(passes::MESA_LAYOUT));
     before.chain(linking).chain(pass_infos(AFTER_LINKING)).chain(last)
 }
 
@@ -108,6 +108,10 @@ pub fn linked_nir(
             })?;
         }
         runner.run_steps(shader, AFTER_LINKING)?;
+        if runner.run(shader, &passes::PARTIAL_UNROLL)? {
+            runner.repeat(shader, passes::OPTIMIZE)?;
+        }
+        runner.run(shader, &PRUNE_INTERFACE)?;
         consumer = Some(shader);
     }
     if let (producer, Some(fragment)) = around_rasteriser(&mut shaders) {

@@ -43,7 +43,7 @@ pub fn namings(module: &Module) -> Vec<Naming> {
                 StatementKind::If { arms, otherwise } => {
                     open.extend(arms.iter().map(|(_, arm)| &arm[..]).chain([&otherwise[..]]));
                 }
-                StatementKind::Loop { body, step } => open.extend([&body[..], &step[..]]),
+                StatementKind::Loop { body, step, .. } => open.extend([&body[..], &step[..]]),
                 StatementKind::Switch { cases, .. } => {
                     open.extend(cases.iter().map(|it| &it.body[..]))
                 }

@@ -239,4 +239,6 @@ pub struct Loop {
     pub body: Statement,
     /// The loop is a `do ... while`.
     pub tests_last: bool,
+    /// The factor of the `#pragma unroll` before it.
+    pub unroll: Option<u32>,
 }

@@ -337,6 +337,7 @@ pub enum StatementKind {
     Loop {
         body: Vec<Statement>,
         step: Vec<Statement>,
+        unroll: Option<u32>,
     },
     /// `leaves_early` is true if some `break` is not the last statement of its case.
     Switch {

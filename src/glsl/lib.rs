@@ -92,7 +92,7 @@ fn compile_with_cubes(
         return None;
     }
     let mut names = Names::new();
-    let (mut tokens, language) =
+    let preprocess::Preprocessed { mut tokens, language, unroll_factors } =
         preprocess::preprocess(unit, text, &mut names, &mut report).ok()?;
     if report.failed() {
         return None;
@@ -100,7 +100,8 @@ fn compile_with_cubes(
     if unit.dialect == Dialect::Shadertoy {
         tokens = shadertoy::complete(tokens, cubes, &language, &mut names);
     }
-    let ast = parse::parse(&tokens, unit.span.file, &names, &language, &mut report);
+    let ast =
+        parse::parse((&tokens, &unroll_factors), unit.span.file, &names, &language, &mut report);
     if report.failed() {
         return None;
     }

@@ -41,7 +41,7 @@ impl Vocabulary {
         let (mut names, mut diagnostics) = (Names::new(), Vec::new());
         let mut report = Report::new(&mut diagnostics);
         let mut language = preprocess::preprocess(&unit, directives, &mut names, &mut report)
-            .map_or(Language::new(UNSTATED, stage), |(_, language)| language);
+            .map_or(Language::new(UNSTATED, stage), |it| it.language);
         language.compatibility_profile |= language.version == UNSTATED;
         Self { language }
     }

@@ -49,6 +49,9 @@ impl<'a> Builder<'a> {
         let mut inst = Inst { origin, ..self.shader[value].clone() };
         copies.apply(&mut inst.srcs);
         let copy = self.shader.insts.push(inst);
+        if let Some(&factor) = self.shader.unroll_factors.get(&value) {
+            self.shader.unroll_factors.insert(copy, factor);
+        }
         self.body.push(copy);
         copies.set(value, copy);
         copy

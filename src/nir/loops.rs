@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use base::trace::Settings;
+
 use super::{Op, Shader, phis_after};
 
 /// One loop. All of its fields are positions in the entry point's body.
@@ -10,6 +12,13 @@ pub struct Loop {
     pub end: usize,
     pub phis: Range<usize>,
     pub jumps: Vec<Jump>,
+}
+
+impl Loop {
+    /// The factor by which a pragma or the settings ask for it to be unrolled.
+    pub fn unroll_factor(&self, shader: &Shader, settings: &Settings) -> Option<u32> {
+        shader.unroll_factors.get(&shader.body[self.start]).copied().or(settings.unroll)
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use base::machine::{Interface, Interpolation, Scalar};
 use base::source::Stage;
 use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
 
 use super::{AluOp, Inst, Op, Options, Src, Swizzle, TypeId, Types, Value};
 
@@ -103,6 +104,8 @@ pub struct Shader {
     pub body: Vec<Value>,
     /// Every instruction that was ever made. Those in no body are dead.
     pub insts: PrimaryMap<Value, Inst>,
+    /// The factor by which a loop is to be unrolled, for each `Loop` that has one of its own.
+    pub unroll_factors: FxHashMap<Value, u32>,
     /// Booleans are printed as 32 bits wide, as a chip with integer registers holds them.
     pub wide_booleans: bool,
 }
@@ -117,6 +120,7 @@ impl Shader {
             functions: PrimaryMap::new(),
             body: Vec::new(),
             insts: PrimaryMap::new(),
+            unroll_factors: FxHashMap::default(),
             wide_booleans: false,
         }
     }

@@ -53,6 +53,7 @@ impl Ir for Shader {
             functions: self.functions.clone(),
             body: self.body.clone(),
             insts: PrimaryMap::new(),
+            unroll_factors: Default::default(),
             ..*self
         };
         let live = all_values(self).map(|value| self[value].clone()).collect();

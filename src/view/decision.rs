@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::transformation::Transformation;
 use crate::{OriginId, Text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,6 +58,7 @@ pub enum Decision {
         value: OriginId,
         rule: Rule,
     },
+    Transformed(Box<Transformation>),
 }
 
 impl Decision {

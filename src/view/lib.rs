@@ -19,6 +19,7 @@ pub mod schedule;
 mod stage;
 mod stats;
 mod text;
+pub mod transformation;
 
 pub use choice::Choice;
 pub use decision::{Decision, DependenceKind, Rule};

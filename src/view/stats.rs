@@ -7,14 +7,14 @@ use crate::Text;
 /// A figure is absent where the chip has no such thing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stats {
-    /// VLIW instructions, on the Mali units.
+    /// VLIW instructions, on the Mali units and the textbook machine.
     pub words: Option<u32>,
     pub alu_groups: Option<u32>,
     /// Filled ALU slots, moves included.
     pub alu_instrs: Option<u32>,
     pub cf_instrs: Option<u32>,
     pub dwords: Option<u32>,
-    /// Four-lane registers.
+    /// Registers. They have four lanes on the real chips, and one on the textbook machine.
     pub gprs: Option<u32>,
     pub stack: Option<u32>,
     pub loops: Option<u32>,

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use backend::budget::Budget;
 use backend::flow::Flow;
 use backend::proof::Proof;
-use backend::schedule::BlockScheduler;
+use backend::schedule::{BlockScheduler, LoopScheduler};
 use backend::{Code, DecodeError, ImportedWords, OriginOf};
 use base::machine::{Executor, Interface, Layout};
 use base::source::Failure;
@@ -25,6 +25,7 @@ pub struct MachineCode {
     /// The IR from just before spilling, which is kept for the proof if passes are recorded.
     pub source: Option<Program>,
     pub schedulers: Vec<BlockScheduler>,
+    pub loops: Vec<LoopScheduler>,
 }
 
 impl MachineCode {
@@ -49,7 +50,8 @@ impl MachineCode {
         for (at, word) in (0..).zip(&mut binary.words) {
             word.iter_mut().for_each(|issued| issued.origin = Some(origin(at, issued.slot)));
         }
-        Ok(Self { dwords, binary, layout, interface, source: None, schedulers: Vec::new() })
+        let (source, schedulers, loops) = Default::default();
+        Ok(Self { dwords, binary, layout, interface, source, schedulers, loops })
     }
 }
 
@@ -95,6 +97,10 @@ impl Code for MachineCode {
 
     fn block_schedulers(&self) -> &[BlockScheduler] {
         &self.schedulers
+    }
+
+    fn loop_schedulers(&self) -> &[LoopScheduler] {
+        &self.loops
     }
 
     fn prove(&self, dwords: &[u32]) -> Proof {

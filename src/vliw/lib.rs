@@ -22,16 +22,16 @@ mod views;
 
 use backend::assembly::Assembled;
 use backend::log::Line;
-use backend::{Backend, Code, DecodeError, ImportedWords, OriginOf, Violation};
+use backend::{Backend, Code, DecodeError, ImportedWords, Machines, OriginOf, Violation};
 use base::source::{Diagnostic, Failure, Stage};
 use base::trace::{PassInfo, Runner, Settings};
 use nir::{AluOp, AluOpSet, Options, Shader};
 use view::Listing;
 
 use self::isa::Binary;
-pub use self::machine::{Machine, MachineError, PRESETS};
+use self::machine::Machine;
 
-pub struct Vliw(pub Machine);
+pub struct Vliw;
 
 const LOWERED: AluOpSet = {
     use AluOp::*;
@@ -41,6 +41,14 @@ const LOWERED: AluOpSet = {
 impl Backend for Vliw {
     fn stages(&self) -> &'static [Stage] {
         &[Stage::Vertex, Stage::Fragment]
+    }
+
+    fn machines(&self) -> Option<&dyn Machines> {
+        Some(self)
+    }
+
+    fn switches(&self) -> &'static [(&'static str, &'static str)] {
+        &[(passes::IF_CONVERT.info.name, "If-convert"), (modulo::PIPELINE.name, "Pipeline")]
     }
 
     fn nir_options(&self, _: &Settings) -> Options {
@@ -53,7 +61,9 @@ impl Backend for Vliw {
     }
 
     fn compile(&self, shader: Shader, runner: &mut Runner) -> Result<Box<dyn Code>, Failure> {
-        Ok(Box::new(pipeline::compile(self.0, shader, runner)?))
+        let machine = Machine::chosen(runner.context.settings.machine.as_deref());
+        let machine = machine.map_err(|error| Diagnostic::error(None, error.to_string()))?;
+        Ok(Box::new(pipeline::compile(machine, shader, runner)?))
     }
 
     fn disassemble(&self, dwords: &[u32]) -> Result<Listing, DecodeError> {

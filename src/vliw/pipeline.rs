@@ -1,6 +1,7 @@
 //! The back end's passes, in order.
 
 use backend::schedule::Recorder;
+use backend::schedule::modulo::HandTable;
 use base::source::{Diagnostic, Failure};
 use base::trace::{Context, PassInfo, Runner, Settings, Step, pass_infos};
 use nir::{Shader, passes};
@@ -37,15 +38,24 @@ pub fn compile(
     runner.run_steps(&mut shader, LATE_NIR)?;
     let mut program = runner.translate(SELECT, |context| select(machine, &shader, context))?;
     runner.run_steps(&mut program, OPTIMIZE)?;
-    let limit = runner.context.settings.register_limit;
-    let registers =
-        limit.map_or(machine.registers, |it| it.clamp(MIN_REGISTERS, machine.registers));
-    let plan = plan(&program, runner, registers)?;
-    runner
-        .run_with(&mut program, PIPELINE, |it, context| pipeline(it, context, plan.in_pipelines))?;
+    Recorder::run(program, runner, finish)
+}
+
+fn finish(
+    mut program: Program,
+    runner: &mut Runner,
+    recorder: &mut Recorder,
+) -> Result<MachineCode, Failure> {
+    let (plan, mut loops) = (plan(&program, runner, recorder.hand_table())?, Vec::new());
+    runner.run_with(&mut program, PIPELINE, |it, context| {
+        loops = pipeline(it, context, plan.in_pipelines, recorder.hand_table());
+        Ok(!it.innermost_loops().is_empty())
+    })?;
     let source = runner.context.settings.record.then(|| program.clone());
     runner.run_with(&mut program, SPILL, |it, context| Ok(spill(it, context, plan.live)))?;
-    Recorder::run((program, source, plan), runner, finish)
+    let program = schedule_and_allocate(&program, runner, recorder, plan)?;
+    let (schedulers, loops) = (recorder.take_blocks(), recorder.loop_schedulers(loops));
+    Ok(MachineCode { source, schedulers, loops, ..MachineCode::new(&program)? })
 }
 
 /// How the registers are shared out.
@@ -60,7 +70,9 @@ struct Plan {
 
 /// Values do not always fit in as many registers as are live at once. So the remaining passes are
 /// tried on a copy, with a growing margin. The last plan pipelines nothing and spills everything.
-fn plan(program: &Program, runner: &Runner, registers: u32) -> Result<Plan, Failure> {
+fn plan(program: &Program, runner: &Runner, hand: Option<&HandTable>) -> Result<Plan, Failure> {
+    let (limit, all) = (runner.context.settings.register_limit, program.machine.registers);
+    let registers = limit.map_or(all, |it| it.clamp(MIN_REGISTERS, all));
     let margins = [0].into_iter().chain((0..registers.ilog2()).map(|power| 1 << power));
     let pipelined = margins.clone().map(|margin| (registers - margin, registers - margin));
     let plain = margins
@@ -72,7 +84,7 @@ fn plan(program: &Program, runner: &Runner, registers: u32) -> Result<Plan, Fail
             Context { origins: runner.context.origins.clone(), ..Context::new(settings) };
         let (mut trial, plan) = (program.clone(), Plan { registers, in_pipelines, live });
         if runner.is_enabled(PIPELINE) {
-            pipeline(&mut trial, &mut context, plan.in_pipelines)?;
+            pipeline(&mut trial, &mut context, plan.in_pipelines, hand);
         }
         spill(&mut trial, &mut context, plan.live);
         schedule_within_limit(&mut trial, &mut context, &mut Recorder::default(), plan)?;
@@ -102,11 +114,12 @@ fn schedule_within_limit(
     }
 }
 
-fn finish(
-    (unscheduled, source, plan): (Program, Option<Program>, Plan),
+fn schedule_and_allocate(
+    unscheduled: &Program,
     runner: &mut Runner,
     recorder: &mut Recorder,
-) -> Result<MachineCode, Failure> {
+    plan: Plan,
+) -> Result<Program, Failure> {
     let mut attempt = |recorder: &mut Recorder| -> Result<_, Failure> {
         let mut program = unscheduled.clone();
         runner.run_with(&mut program, SCHEDULE, |it, context| {
@@ -126,5 +139,5 @@ fn finish(
         allocation.apply(program, context);
         Ok(true)
     })?;
-    Ok(MachineCode { source, schedulers: recorder.take_blocks(), ..MachineCode::new(&program)? })
+    Ok(program)
 }

@@ -1,8 +1,7 @@
 //! Describes the IR from before spilling, and the machine words, to the proof.
 //!
 //! Both are lists of words, so one description serves. It ignores latencies, which legal words
-//! cannot notice. It does not know that `x[i]` and `x[i + 1]` are apart, so words in which the
-//! scheduler has swapped such accesses are not proved.
+//! cannot notice.
 
 use backend::proof::{self, Builder, Exit, Laws, Operator, Proof, Site, Term, Unproved};
 use base::machine::{Scalar, Storage, StorageKind};
@@ -19,8 +18,6 @@ const WHOLE: u8 = Builder::WHOLE;
 const CONDITION: Storage = Storage::named(StorageKind::Pipeline(0), "the branch's condition");
 /// The second operand if the first is not zero, and else the third.
 const IF: Operator = Operator::new("if").with_laws(Laws::Lazy);
-/// Each array's vectors are numbered from its own multiple of this.
-const ARRAY_STRIDE: u32 = 1 << 20;
 
 pub fn prove(source: Option<&Program>, dwords: &[u32]) -> Proof {
     proof::prove(SPILL.name, Scalar::Int, |builder| {
@@ -31,7 +28,7 @@ pub fn prove(source: Option<&Program>, dwords: &[u32]) -> Proof {
         if machine != source.machine {
             return Err(Unproved::Differs("the words are for another machine".to_owned()));
         }
-        let mut describer = Describer { builder, arrays: &source.arrays };
+        let mut describer = Describer { builder };
         describer.program(&source.timing(), &source.words())?;
         describer.builder.begin_machine_code();
         describer.program(&machine, &words)
@@ -45,7 +42,6 @@ fn pack(parameters: [u32; 4]) -> u128 {
 
 struct Describer<'a> {
     builder: &'a mut Builder,
-    arrays: &'a [u32],
 }
 
 impl Describer<'_> {
@@ -108,21 +104,18 @@ impl Describer<'_> {
         Unproved::Unsupported(self.builder.site, what)
     }
 
-    /// The vectors that an access can reach: one if it has no index, and else the whole array.
-    fn reach(&self, operation: &Operation, address: Address) -> Result<Vec<Storage>, Unproved> {
-        let Address { space, offset, .. } = address;
-        let length = match space {
-            Space::Array(number) => self.arrays.get(number as usize).copied().unwrap_or(0),
-            _ => ARRAY_STRIDE,
-        };
-        let vector = |it: u32| space.storage(space.number().unwrap_or(0) * ARRAY_STRIDE + it);
-        match (operation.sources[0], space) {
-            (Operand::ZERO, _) if (offset as u32) < ARRAY_STRIDE => Ok(vec![vector(offset as u32)]),
-            (Operand::Register(_), Space::Array(_)) if length > 0 => {
-                Ok((0..length).map(vector).collect())
-            }
-            _ => Err(self.unsupported("an address outside every array")),
+    /// The cell that an access reaches. A lane of an array is one cell, which holds all its elements.
+    fn cell(&self, operation: &Operation, address: Address) -> Result<Storage, Unproved> {
+        match (address.space, operation.sources[0], u32::try_from(address.offset)) {
+            (Space::Array(number), ..) => Ok(address.space.storage(number)),
+            (space, Operand::ZERO, Ok(vector)) => Ok(space.storage(vector)),
+            _ => Err(self.unsupported("an index outside every array")),
         }
+    }
+
+    fn offset(&mut self, value: Term, constant: u32) -> Term {
+        let constant = self.builder.constant(constant);
+        self.builder.apply(Operator::OFFSET, &[value, constant])
     }
 
     /// The operation's result, the value that it stores, or its condition.
@@ -135,6 +128,11 @@ impl Describer<'_> {
             Opcode::Alu(AluOp::Mov) | Opcode::Discard => return Ok(a),
             Opcode::Store(_) => return Ok(b),
             Opcode::Alu(AluOp::Bcsel) => operator = IF,
+            Opcode::Alu(AluOp::Iadd) if let Some(constant) = operation.constant() => {
+                // Both operands may be that constant.
+                let other = if operation.sources[0] == Operand::Constant(constant) { b } else { a };
+                return Ok(self.offset(other, constant));
+            }
             Opcode::Load(Address { space, offset, lane }) if space.is_constant() => {
                 operator = operator.with(pack([
                     space.code() as u32,
@@ -147,13 +145,13 @@ impl Describer<'_> {
                 return Err(self.unsupported("a load from an output"));
             }
             Opcode::Load(address) => {
-                let vectors = self.reach(operation, address)?.into_iter();
-                let elements: Vec<_> =
-                    vectors.map(|it| self.builder.read(it, address.lane)).collect();
-                return Ok(match operation.sources[0] {
-                    Operand::ZERO => elements[0],
-                    _ => self.builder.read_indexed(a, -i64::from(address.offset), &elements),
-                });
+                let cell = self.cell(operation, address)?;
+                let contents = self.builder.read(cell, address.lane);
+                if !matches!(address.space, Space::Array(_)) {
+                    return Ok(contents);
+                }
+                (operator, operands) =
+                    (Operator::LOAD, vec![contents, self.offset(a, address.offset as u32)]);
             }
             Opcode::Lookup(it) => {
                 operands.extend(
@@ -178,25 +176,24 @@ impl Describer<'_> {
         [value, index, guard]: [Term; 3],
         next: usize,
     ) -> Result<Option<Exit>, Unproved> {
-        let assign = |this: &mut Self, storage, lane, key: Option<i64>| {
+        let assign = |this: &mut Self, storage, lane| {
             let old = this.builder.read(storage, lane);
-            let new = key.map_or(value, |key| this.builder.if_index_is(index, key, [value, old]));
-            let new = this.guarded(operation, guard, [new, old]);
+            let new = this.guarded(operation, guard, [value, old]);
             this.builder.write(storage, lane, new);
         };
         match (operation.opcode, operation.dest) {
-            (_, Some(dest)) => assign(self, dest.storage(), WHOLE, None),
+            (_, Some(dest)) => assign(self, dest.storage(), WHOLE),
+            (Opcode::Store(address @ Address { space: Space::Array(_), .. }), _) => {
+                let cell = self.cell(operation, address)?;
+                let memory = self.builder.read(cell, address.lane);
+                let index = self.offset(index, address.offset as u32);
+                let [on, off] = [1, 0].map(|it| self.builder.constant(it));
+                let happens = self.guarded(operation, guard, [on, off]);
+                let changed = self.builder.apply(Operator::STORE, &[memory, index, value, happens]);
+                self.builder.write(cell, address.lane, changed);
+            }
             (Opcode::Store(address), _) => {
-                for (key, vector) in
-                    (-i64::from(address.offset)..).zip(self.reach(operation, address)?)
-                {
-                    assign(
-                        self,
-                        vector,
-                        address.lane,
-                        operation.sources[0].register().map(|_| key),
-                    );
-                }
+                assign(self, self.cell(operation, address)?, address.lane)
             }
             (Opcode::Jump(target), _) if operation.guard.is_none() => {
                 return Ok(Some(Exit::Jump(target as usize)));

@@ -11,6 +11,7 @@
 mod blame;
 mod execute;
 mod liveness;
+mod memory;
 mod merge;
 mod program;
 mod terms;

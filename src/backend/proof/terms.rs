@@ -50,11 +50,21 @@ pub enum Laws {
     IfEqual,
     /// Whether the first operand is among those of the second.
     Membership,
+    /// An integer plus a constant, which is the second operand.
+    Offset,
+    /// What the memory in the first operand holds at the index in the second.
+    Load,
+    /// The memory in the first operand, changed at the index in the second. It is lazy.
+    Store,
 }
 
 impl Operator {
     pub const NEGATE: Self = Self::new("negate").with_laws(Laws::Negation);
     pub const MAGNITUDE: Self = Self::new("magnitude").with_laws(Laws::Magnitude);
+
+    pub const OFFSET: Self = Self::new("offset").with_laws(Laws::Offset);
+    pub const LOAD: Self = Self::new("load").with_laws(Laws::Load);
+    pub const STORE: Self = Self::new("store").with_laws(Laws::Store);
 
     pub const fn new(name: &'static str) -> Self {
         Self { name, immediate: 0, laws: Laws::None }
@@ -157,7 +167,7 @@ impl Terms {
 
     /// Applies an operator, and brings the result into the normal form of its laws.
     pub fn apply(&mut self, operator: Operator, operands: &[Term]) -> Term {
-        let is_lazy = matches!(operator.laws, Laws::Lazy | Laws::IfEqual);
+        let is_lazy = matches!(operator.laws, Laws::Lazy | Laws::IfEqual | Laws::Store);
         if !is_lazy && operands.contains(&Term::UNDEFINED) {
             return Term::UNDEFINED;
         }
@@ -194,6 +204,9 @@ impl Terms {
             (Laws::Membership, &[index, keys]) if self.operands(keys).contains(&index) => {
                 self.intern(Node::Constant(TRUE))
             }
+            (Laws::Offset, &[value, constant]) => self.offset(value, constant),
+            (Laws::Load, &[memory, index]) => self.load(memory, index),
+            (Laws::Store, _) => self.store(operands),
             _ => self.intern(Node::Apply(operator, operands.into())),
         }
     }

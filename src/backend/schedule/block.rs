@@ -14,6 +14,11 @@ pub trait RecordedBlock: Send + Sync {
     fn problem(&self) -> Problem;
     /// A placer that starts from the state in which the scheduler met the block.
     fn placer(&self) -> Box<dyn Placer + '_>;
+
+    /// Whether the block is known to be the whole body of a loop.
+    fn repeats(&self) -> bool {
+        false
+    }
 }
 
 /// The scheduler of one block, as the schedule pass left it.
@@ -49,6 +54,10 @@ impl BlockScheduler {
         self.words
     }
 
+    pub fn repeats(&self) -> bool {
+        self.block.repeats()
+    }
+
     pub fn problem(&self) -> &Problem {
         &self.description().problem
     }
@@ -73,7 +82,7 @@ impl BlockScheduler {
     /// schedule that leaves operations out is completed first, if that is easy.
     pub fn compile_with(&self, places: &[Option<Place>]) -> Rescheduled {
         let (block, digest) = (self.number, self.problem().digest());
-        self.restart.run(Replacement { block, digest, places: places.to_vec() })
+        self.restart.run(Replacement::Block { block, digest, places: places.to_vec() })
     }
 
     pub(super) fn checker(&self) -> Checker<'_> {

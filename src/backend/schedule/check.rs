@@ -8,7 +8,8 @@ use super::{Assignment, OpId, OpMap, Placer, Plan, Problem, Rejection};
 
 pub const DEPENDENCE: &Rule =
     &Rule::new("dependence", "An operation that this one depends on is not far enough back.");
-const WRONG_UNIT: &Rule = &Rule::new("wrong-unit", "That unit cannot do this operation.");
+pub(super) const WRONG_UNIT: &Rule =
+    &Rule::new("wrong-unit", "That unit cannot do this operation.");
 const TOO_FAR: &Rule =
     &Rule::new("too-far", "A schedule by hand may take at most eight words for each operation.");
 

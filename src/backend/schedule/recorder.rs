@@ -7,7 +7,8 @@ use base::trace::{Observer, Origins, PassRecord, Runner, Settings};
 use view::Decision;
 use view::schedule::Place;
 
-use super::{Accepted, Assignment, BlockScheduler, RecordedBlock, Rejection};
+use super::modulo::{HandTable, LoopProblem};
+use super::{Accepted, Assignment, BlockScheduler, LoopScheduler, RecordedBlock, Rejection};
 use crate::Code;
 
 /// A back end hands this to its schedule pass. The default records nothing.
@@ -23,11 +24,14 @@ pub struct Recorder {
 }
 
 /// A schedule to emit in place of the compiler's.
-pub(super) struct Replacement {
-    pub block: u32,
-    /// Spilling changes a block, and the places then no longer apply. The digest tells.
-    pub digest: u32,
-    pub places: Vec<Option<Place>>,
+pub(super) enum Replacement {
+    Block {
+        block: u32,
+        /// Spilling changes a block, and the places then no longer apply. The digest tells.
+        digest: u32,
+        places: Vec<Option<Place>>,
+    },
+    Loop(HandTable),
 }
 
 type Finish = dyn Fn(&mut Runner, &mut Recorder) -> Result<Box<dyn Code>, Failure> + Send + Sync;
@@ -58,7 +62,7 @@ pub struct Rescheduled {
     /// The answer to the schedule when its block was last scheduled. There is none if spilling had
     /// changed the block each time.
     pub verdict: Option<Result<Accepted, Rejection>>,
-    /// Whether the code has the given schedule. It does not if that needed too many registers, so
+    /// Whether the code has the given schedule of a block. It does not if that needed too many registers, so
     /// that the stage was spilled and scheduled afresh.
     pub is_replaced: bool,
 }
@@ -119,13 +123,28 @@ impl Recorder {
         plan
     }
 
+    /// The table to emit for one of the loops, in place of the compiler's.
+    pub fn hand_table(&self) -> Option<&HandTable> {
+        if let Some(Replacement::Loop(table)) = &self.replacement { Some(table) } else { None }
+    }
+
+    /// Makes the schedulers that the finished code is to keep for these loops.
+    pub fn loop_schedulers(&self, problems: Vec<LoopProblem>) -> Vec<LoopScheduler> {
+        let scheduler = |problem| {
+            Some(LoopScheduler { problem: Arc::new(problem), restart: self.restart.clone()? })
+        };
+        problems.into_iter().filter_map(scheduler).collect()
+    }
+
     /// The schedulers that the finished code is to keep.
     pub fn take_blocks(&mut self) -> Vec<BlockScheduler> {
         std::mem::take(&mut self.blocks)
     }
 
     fn replacement_plan(&mut self, scheduler: &BlockScheduler) -> Option<Vec<Assignment>> {
-        let Replacement { block, digest, places } = self.replacement.as_ref()?;
+        let Replacement::Block { block, digest, places } = self.replacement.as_ref()? else {
+            return None;
+        };
         if *block != scheduler.number || *digest != scheduler.problem().digest() {
             return None;
         }

@@ -27,6 +27,8 @@ pub struct Trace {
     pub words_run: BTreeSet<u32>,
     /// The most instructions of NIR that any thread ran.
     pub most_steps: u64,
+    /// The cycles that the first thread has taken, if its simulator counts them.
+    pub cycles: Option<u64>,
     /// The coverage of comparisons, clamps, indices and branches, keyed by instruction and lane.
     pub conditions: BTreeMap<(u32, u8), ConditionCoverage>,
     /// For each of NIR's arithmetic instructions, four bits a lane. They say whether its result was

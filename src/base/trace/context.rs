@@ -1,5 +1,6 @@
 //! What every pass can reach besides its IR.
 
+use view::transformation::Transformation;
 use view::{Decision, Heuristic};
 
 use super::{Origin, Origins, PlantedFault};
@@ -15,8 +16,12 @@ pub struct Settings {
     pub record: bool,
     /// Keep the decisions of schedulers and allocators.
     pub observe: bool,
-    /// Allocate as if the chip had only this many four-lane registers.
+    /// Allocate as if the chip had only this many registers.
     pub register_limit: Option<u32>,
+    /// Unroll loops by this factor, unless a pragma gives another.
+    pub unroll: Option<u32>,
+    /// For a target whose machine is data, the name of a preset or a whole description.
+    pub machine: Option<String>,
     pub heuristic: Heuristic,
     /// Schedule each operation in a word of its own.
     pub one_per_word: bool,
@@ -53,6 +58,10 @@ impl Observer {
         if let Some(decisions) = &mut self.0 {
             decisions.push(decision());
         }
+    }
+
+    pub fn report_transformation(&mut self, transformation: impl FnOnce() -> Transformation) {
+        self.report(|| Decision::Transformed(Box::new(transformation())));
     }
 
     /// What has been reported since the last block began.

@@ -154,7 +154,7 @@ impl Checker<'_, '_> {
                 span: self.span(expr),
             }),
         );
-        tested.map(|()| StatementKind::Loop { body, step })
+        tested.map(|()| StatementKind::Loop { body, step, unroll: written.unroll })
     }
 
     fn break_unless(

@@ -221,7 +221,7 @@ impl Renumbering {
                     }
                     self.statements(otherwise);
                 }
-                StatementKind::Loop { body, step } => {
+                StatementKind::Loop { body, step, .. } => {
                     [body, step].into_iter().for_each(|part| self.statements(part))
                 }
                 StatementKind::Switch { selector, cases, .. } => {

@@ -18,7 +18,7 @@ use super::words::{self, Keyword, Word};
 
 /// Parses a unit. `tokens` must end with [`Kind::End`].
 pub fn parse(
-    tokens: &[Token],
+    (tokens, unroll_factors): (&[Token], &[(u32, u32)]),
     file: FileId,
     names: &Names,
     language: &Language,
@@ -31,6 +31,7 @@ pub fn parse(
     let nodes = PrimaryMap::with_capacity(tokens.len() / 2);
     let mut parser = Parser {
         tokens,
+        unroll_factors,
         position: 0,
         file,
         names,
@@ -57,6 +58,8 @@ pub fn parse(
 
 struct Parser<'a, 'd> {
     tokens: &'a [Token],
+    /// Where a loop's keyword starts and the factor of its pragma, in the order of the text.
+    unroll_factors: &'a [(u32, u32)],
     position: usize,
     file: FileId,
     names: &'a Names<'a>,

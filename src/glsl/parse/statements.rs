@@ -121,6 +121,8 @@ impl Parser<'_, '_> {
     }
 
     fn loop_statement(&mut self, keyword: Keyword) -> Checked<StatementKind> {
+        let pragma = self.unroll_factors.binary_search_by_key(&self.previous().start, |it| it.0);
+        let unroll = pragma.ok().map(|index| self.unroll_factors[index].1);
         let (mut start, mut condition, mut step) = (None, None, None);
         if keyword != Keyword::Do {
             self.expect(Kind::OpenParen)?;
@@ -146,7 +148,7 @@ impl Parser<'_, '_> {
             self.expect(Kind::CloseParen)?;
             self.expect(Kind::Semicolon)?;
         }
-        Ok(StatementKind::Loop(Box::new(Loop { start, condition, step, body, tests_last })))
+        Ok(StatementKind::Loop(Box::new(Loop { start, condition, step, body, tests_last, unroll })))
     }
 
     fn condition(&mut self) -> Checked<Statement> {

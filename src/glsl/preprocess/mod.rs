@@ -2,23 +2,32 @@
 
 mod condition;
 mod macros;
+mod pragma;
 
-use base::source::{FileId, Span, Stage, limits};
+use base::source::{FileId, Span, limits};
 use cranelift_entity::SecondaryMap;
 
 use self::macros::Definition;
+use self::pragma::UnrollPragma;
 use super::Unit;
-use super::language::{Dialect, EXTENSIONS, Language, Since, Version, since};
+use super::language::{Dialect, EXTENSIONS, Language, Version, since};
 use super::lexer::{Kind, Lexer, Token, explain_stray};
 use super::names::{Name, Names};
 use super::report::{Checked, Report, Reported};
+
+pub struct Preprocessed {
+    pub tokens: Vec<Token>,
+    pub language: Language,
+    /// For each `#pragma unroll N`, where the keyword of its loop starts, and N.
+    pub unroll_factors: Vec<(u32, u32)>,
+}
 
 pub fn preprocess<'s>(
     unit: &'s Unit,
     text: &'s str,
     names: &mut Names<'s>,
     report: &mut Report,
-) -> Checked<(Vec<Token>, Language)> {
+) -> Checked<Preprocessed> {
     let version = unit.default_version.unwrap_or(Version::DESKTOP_110);
     let mut preprocessor = Preprocessor {
         lexer: Lexer::new(text, unit.span.start),
@@ -31,6 +40,7 @@ pub fn preprocess<'s>(
         pending: Vec::new(),
         conditionals: Vec::new(),
         output: Vec::with_capacity(text.len() / 4),
+        unroll_pragmas: Vec::new(),
         at_line_start: true,
         source_number: 0,
         directive_line: None,
@@ -38,7 +48,12 @@ pub fn preprocess<'s>(
         depth: 0,
     };
     preprocessor.run(unit)?;
-    Ok((preprocessor.output, preprocessor.language))
+    let unroll_factors = preprocessor.unroll_factors();
+    Ok(Preprocessed {
+        tokens: preprocessor.output,
+        language: preprocessor.language,
+        unroll_factors,
+    })
 }
 
 struct Preprocessor<'a, 's, 'd> {
@@ -54,6 +69,7 @@ struct Preprocessor<'a, 's, 'd> {
     pending: Vec<Token>,
     conditionals: Vec<Conditional>,
     output: Vec<Token>,
+    unroll_pragmas: Vec<UnrollPragma>,
     at_line_start: bool,
     /// The line of the directive that is running. The lexer is already past its end.
     directive_line: Option<u32>,
@@ -368,19 +384,6 @@ impl<'s> Preprocessor<'_, 's, '_> {
         let names_next_line = self.language.has(since(330, 100));
         self.lexer.line = (number as u32).wrapping_add(u32::from(!names_next_line));
         self.source_number = source.map_or(self.source_number, |source| source as u32);
-        Ok(())
-    }
-
-    fn pragma(&mut self, directive: Token, line: &[Token]) -> Checked<()> {
-        let words = line.iter().map(|token| token.spelling(self.names));
-        if words.eq(["STDGL", "invariant", "(", "all", ")"]) {
-            let language = &mut self.language;
-            if language.es() && language.has(Since::MODERN) && language.stage == Stage::Fragment {
-                let message = "`invariant(all)` is not allowed in a fragment shader";
-                return Err(self.error(directive, message, "move it to the vertex shader"));
-            }
-            language.all_invariant = language.has(since(120, 100));
-        }
         Ok(())
     }
 }

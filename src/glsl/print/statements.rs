@@ -28,7 +28,7 @@ impl<'a> Printer<'a> {
             }
             &StatementKind::Evaluate(expr) => self.evaluate(expr),
             StatementKind::If { arms, otherwise } => self.if_chain(arms, otherwise),
-            StatementKind::Loop { body, step } => {
+            StatementKind::Loop { body, step, .. } => {
                 self.repeat(Breakable::Loop { step }, span, |this| {
                     this.statements(body);
                     this.statements(step);

@@ -18,7 +18,7 @@ fn expand(text: &str) -> String {
     let output =
         preprocess::preprocess(&unit, text, &mut names, &mut Report::new(&mut diagnostics));
     match (output, diagnostics.first()) {
-        (Ok((tokens, _)), None) => {
+        (Ok(preprocess::Preprocessed { tokens, .. }), None) => {
             let spellings: Vec<_> =
                 tokens.iter().map(|token: &Token| token.spelling(&names)).collect();
             spellings.join(" ").trim_end().to_owned()

@@ -68,8 +68,10 @@ impl<'a> Translator<'a> {
             }
             &StatementKind::Evaluate(expr) => _ = self.value(expr)?,
             StatementKind::If { arms, otherwise } => self.if_chain(arms, otherwise, span)?,
-            StatementKind::Loop { body, step } => {
-                self.control(Op::Loop, span);
+            StatementKind::Loop { body, step, unroll } => {
+                self.at(span);
+                let start = self.b.effect(Op::Loop, &[]);
+                self.b.shader.unroll_factors.extend(unroll.map(|factor| (start, factor)));
                 self.breakables.push(Breakable::Loop { step });
                 self.statements(body)?;
                 self.statements(step)?;

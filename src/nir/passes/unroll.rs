@@ -7,6 +7,7 @@
 use base::machine::{NumberModel, POISON, Vec4};
 use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
+use view::transformation::Transformation;
 
 use crate::loops::{Loop, loops};
 use crate::rewrite::check_size;
@@ -42,7 +43,10 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     for candidate in candidates {
         let holds_a_chosen_loop =
             chosen.last().is_some_and(|(inner, _)| inner.start > candidate.start);
-        if !holds_a_chosen_loop && let Some(exit) = evaluation.exit(&candidate) {
+        let most = candidate.unroll_factor(shader, &context.settings).unwrap_or(u32::MAX);
+        if !holds_a_chosen_loop
+            && let Some(exit) = evaluation.exit(&candidate).filter(|it| it.iterations <= most)
+        {
             let lost = u32::from(context.settings.has(faults::LAST_TURN_LOST));
             chosen.push((
                 candidate,
@@ -52,6 +56,17 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     }
     if chosen.is_empty() {
         return Ok(false);
+    }
+    // A loop that never repeats stands for a `switch` or a `return`, and is nothing to report.
+    for (unrolled, exit) in chosen.iter().filter(|it| it.1.iterations > 0) {
+        context.observer.report_transformation(|| {
+            let origin = shader[shader.body[unrolled.start]].origin.id();
+            Transformation::new(origin, "written out").step(format!(
+                "Its count is known to be {}, and it is short. So every iteration is written out, \
+                 and no loop is left.",
+                exit.iterations
+            ))
+        });
     }
     let Some((body, mut builder)) = Builder::rebuild(shader, &mut context.origins) else {
         return Ok(false);
@@ -105,7 +120,7 @@ struct Evaluation<'a> {
     known: SecondaryMap<Value, Vec4>,
 }
 
-fn cost(inst: &Inst) -> u32 {
+pub(super) fn cost(inst: &Inst) -> u32 {
     match inst.op {
         Op::Alu(op) => u32::from(op != AluOp::Mov && !op.is_vec()),
         Op::Const(_) | Op::Undef | Op::Phi | Op::Else | Op::EndIf | Op::EndLoop => 0,

@@ -329,6 +329,21 @@ impl Printer<'_> {
     }
 }
 
+impl Inst {
+    /// A word for what it does. It must not be a constant, a phi, a deref or the end of a region.
+    pub(crate) fn short_name(&self) -> &'static str {
+        match self.op {
+            Op::Alu(op) => op.name(),
+            Op::Tex(_) => "tex",
+            Op::If => "if",
+            Op::Loop => "loop",
+            Op::Break => "break",
+            Op::Continue => "continue",
+            _ => intrinsic_name(self).0.split('_').next().expect("a split has a first part"),
+        }
+    }
+}
+
 fn intrinsic_name(inst: &Inst) -> (&'static str, &'static str) {
     match (inst.op, inst.srcs.len()) {
         (Op::LoadParam { .. }, _) => ("load_param", "An argument of the call."),

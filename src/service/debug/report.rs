@@ -121,6 +121,9 @@ fn build(State { program, .. }: &State) -> Vec<String> {
     lines.extend(options.fault.iter().map(|name| format!("fault switched on, on purpose: {name}")));
     lines.extend(options.disabled.iter().map(|name| format!("pass switched off: {name}")));
     lines.extend(options.register_limit.map(|limit| format!("register limit: {limit}")));
+    lines.extend(options.unroll.map(|factor| format!("unrolled by: {factor}")));
+    let machine = options.machine.iter().flat_map(|it| it.lines());
+    lines.extend(machine.map(|line| format!("machine: {line}")));
     lines.extend(options.heuristic.map(|it| format!("heuristic: {}", it.name())));
     lines
 }

@@ -26,6 +26,8 @@ pub fn request(program: &Program, targets: Targets) -> Result<Request, String> {
         one_per_word: options.one_per_word,
         like_mesa: options.like_mesa,
         register_limit: options.register_limit.map(|limit| limit.max(1)),
+        unroll: options.unroll.map(|factor| factor.clamp(1, limits::UNROLL_FACTOR)),
+        machine: options.machine.clone(),
         heuristic: options.heuristic.unwrap_or_default(),
         fault: options.fault.as_deref().and_then(|name| target.fault(name)),
         ..Settings::default()

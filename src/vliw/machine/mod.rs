@@ -1,8 +1,7 @@
 //! The description of a machine. Everything else in this crate is driven by it.
 
+mod family;
 mod text;
-
-pub use text::{MachineError, PRESETS};
 
 pub const MAX_SLOTS: usize = 16;
 /// One operation can need five registers, even when every value is spilled.

@@ -3,28 +3,15 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use backend::MachineError;
 use base::source::cursor::{Cursor, Parsed, require};
 use base::source::lines;
 
 use super::{Class, MAX_SLOTS, MIN_REGISTERS, Machine};
 
-/// The name and the description of each machine that needs no file. The default is first.
-pub const PRESETS: [(&str, &str); 3] = [
-    ("five-slot", include_str!("presets/five-slot.machine")),
-    ("one-slot", include_str!("presets/one-slot.machine")),
-    ("eight-slot", include_str!("presets/eight-slot.machine")),
-];
-
 const LATENCIES: RangeInclusive<u32> = 1..=32;
 const REGISTERS: RangeInclusive<u32> = MIN_REGISTERS..=256;
 const BRANCH_DELAYS: RangeInclusive<u32> = 0..=4;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct MachineError {
-    /// The line at fault, counted from 0. There is none if a line is missing.
-    pub line: Option<usize>,
-    pub message: String,
-}
 
 impl Machine {
     pub fn parse(text: &str) -> Result<Machine, MachineError> {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use backend::schedule::OpId;
+use backend::schedule::modulo::LoopEdge;
 use cranelift_entity::EntityRef;
 use view::DependenceKind;
 
@@ -13,22 +15,6 @@ use crate::machine::Machine;
 use crate::schedule::{Access, ordering, register_edges};
 
 const MAX_OPERATIONS: usize = 256;
-
-/// `to` must come at least `latency` words after the `from` of so many `iterations` earlier.
-#[derive(Clone, Copy)]
-pub struct LoopEdge {
-    pub from: usize,
-    pub to: usize,
-    pub latency: u32,
-    pub iterations: u32,
-}
-
-impl LoopEdge {
-    /// The fewest words from `from` to `to` in the schedule of one iteration. It may be negative.
-    pub fn distance(&self, interval: u32) -> i64 {
-        i64::from(self.latency) - i64::from(self.iterations) * i64::from(interval)
-    }
-}
 
 #[derive(Clone)]
 pub struct Body {
@@ -79,6 +65,26 @@ impl Body {
         self.machine.latency(self.insts[position].operation.class())
     }
 
+    /// The slots that can take each instruction. The branch is last.
+    pub fn choices(&self) -> Vec<u16> {
+        let insts = self.insts.iter().chain([&self.branch]);
+        insts.map(|it| self.machine.slots_for(it.operation.class())).collect()
+    }
+
+    /// The branch's dependence on what it tests. It is not among the edges, as the branch has a
+    /// fixed row and so can always wait.
+    pub fn branch_edge(&self) -> LoopEdge {
+        let writes = |it: &Inst| it.operation.dest == Some(self.counter.tested);
+        let from = self.insts.iter().rposition(writes).expect("the tested value is renamed");
+        LoopEdge {
+            from: OpId::new(from),
+            to: OpId::new(self.insts.len()),
+            kind: DependenceKind::ReadAfterWrite,
+            latency: self.latency(from),
+            iterations: 0,
+        }
+    }
+
     /// Whether an instruction reads the value that the iteration before left in a renamed register.
     pub fn is_carried(&self, position: usize, register: Register) -> bool {
         position <= self.renamed[&register]
@@ -94,7 +100,8 @@ impl Body {
             if !is_removed_by_renaming {
                 let (from, iterations) =
                     (edge.from.index() % count, (edge.from.index() < count).into());
-                self.edges.push(LoopEdge { from, to, latency: edge.distance, iterations });
+                let ([from, to], kind) = ([from, to].map(OpId::new), edge.kind);
+                self.edges.push(LoopEdge { from, to, kind, latency: edge.distance, iterations });
             }
         }
     }
@@ -105,7 +112,7 @@ impl Body {
         for (&(from, a), &(to, b)) in
             accesses.iter().flat_map(|a| accesses.iter().map(move |b| (a, b)))
         {
-            let Some((_, latency)) = a.conflict(b) else { continue };
+            let Some((kind, latency)) = a.conflict(b) else { continue };
             let gap = i64::from(a.vector.offset) - i64::from(b.vector.offset);
             let step = values.step(a.vector.root).filter(|_| a.vector.root == b.vector.root);
             // The nearest later iteration in which `b` may reach the vector that `a` has now.
@@ -117,12 +124,9 @@ impl Body {
                     u32::try_from(gap / step).ok().filter(|&it| it > 0 && gap % step == 0)
                 }
             };
-            self.edges.extend(iterations.map(|iterations| LoopEdge {
-                from,
-                to,
-                latency,
-                iterations,
-            }));
+            let [from, to] = [from, to].map(OpId::new);
+            let edge = |iterations| LoopEdge { from, to, kind, latency, iterations };
+            self.edges.extend(iterations.map(edge));
         }
     }
 }

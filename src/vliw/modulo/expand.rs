@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use backend::schedule::modulo::Kernel;
 use base::trace::Context;
 use nir::AluOp;
 
@@ -14,15 +15,14 @@ use super::body::Body;
 use super::table::Table;
 use crate::ir::{Block, Inst, Place, Program};
 use crate::isa::{Opcode, Operand, Operation, Register};
-
-pub const MAX_KERNEL_OPERATIONS: usize = 4096;
+use crate::schedule::Schedule;
 
 pub struct Expansion {
     body: Body,
     table: Table,
     /// How many registers each renamed one needs at least.
     needs: BTreeMap<Register, u32>,
-    pub stages: u32,
+    stages: u32,
     /// The iterations in the kernel.
     pub copies: u32,
     /// The most values that the kernel keeps live at once.
@@ -47,11 +47,18 @@ impl Expansion {
             stages: table.times.iter().fold(0, |last, time| last.max(time / interval)) + 1,
             // The kernel must be long enough to hold its branch's delay.
             copies: needs.values().copied().fold((delay + 1).div_ceil(interval), u32::max),
-            // One more register holds the kernel's limit.
+            // One more register holds the limit that the branch tests.
             pressure: rows.into_iter().fold(0, u32::max) + fixed.len() as u32 + 1,
             table,
             needs,
         }
+    }
+
+    pub fn kernel(&self) -> Kernel {
+        let Self { table, stages, copies, pressure, .. } = self;
+        let place = |(&word, &slot): (&u32, &u8)| (word, Some(slot.into())).into();
+        let places = table.times.iter().zip(&table.slots).map(place).collect();
+        Kernel { places, stages: *stages, copies: *copies, pressure: *pressure }
     }
 
     /// The blocks that go before the loop at `position`. `is_needed` says whether that loop or the
@@ -182,6 +189,12 @@ impl Expansion {
         instances.sort_by_key(|it| it.place.word);
         instances
     }
+}
+
+/// The most values that the loop keeps live at once without overlap, counted as for a kernel.
+pub fn plain_pressure(body: &Body, schedule: &Schedule) -> u32 {
+    let times = schedule.places.values().map(|place| place.word).collect();
+    Expansion::new(body, Table { interval: schedule.length, times, slots: Vec::new() }).pressure
 }
 
 /// The times at which one iteration's value occupies each renamed register.

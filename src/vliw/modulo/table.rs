@@ -3,6 +3,11 @@
 //! An operation at time `t` uses row `t % interval` of the modulo reservation table, since every
 //! iteration has one there. An operation that finds no room displaces another, which then tries again.
 
+use backend::schedule::OpId;
+use backend::schedule::modulo::Move;
+use cranelift_entity::EntityRef;
+use view::schedule::Place;
+
 use super::body::Body;
 use crate::schedule::assign_slots;
 
@@ -16,67 +21,119 @@ pub struct Table {
     pub slots: Vec<u8>,
 }
 
-/// The interval must not be below the recurrence bound.
-pub fn schedule(body: &Body, interval: u32) -> Option<Table> {
-    let (count, heights) = (body.insts.len(), heights(body, interval));
-    let insts = body.insts.iter().chain([&body.branch]);
-    let choices: Vec<u16> = insts.map(|it| body.machine.slots_for(it.operation.class())).collect();
-    let slots_of = |row: &[usize]| assign_slots(&Vec::from_iter(row.iter().map(|&op| choices[op])));
-    let fits = |row: &[usize], op: usize| slots_of(&[row, &[op]].concat()).is_some();
-    // The branch takes effect after the last row. It is never displaced.
-    let mut rows = vec![Vec::new(); interval as usize];
-    let branch_row = interval - 1 - body.machine.branch_delay % interval;
-    rows[branch_row as usize].push(count);
+impl Table {
+    /// Takes a place with a slot for each instruction, and drops any empty stages at the start.
+    pub fn new(interval: u32, places: &[Place]) -> Self {
+        let idle = places.iter().map(|it| it.word).min().unwrap_or(0) / interval * interval;
+        let slot = |it: &Place| it.column.expect("a placed operation has a slot") as u8;
+        let times = places.iter().map(|it| it.word - idle).collect();
+        Self { interval, times, slots: places.iter().map(slot).collect() }
+    }
+}
 
-    let (mut times, mut last_times) = (vec![None::<u32>; count], vec![None::<u32>; count]);
-    let mut budget = BUDGET * count;
-    while let Some(op) =
-        (0..count).rev().filter(|&op| times[op].is_none()).max_by_key(|&op| heights[op])
-    {
-        budget = budget.checked_sub(1)?;
-        let inputs = body.edges.iter().filter(|edge| edge.to == op);
-        let allowed =
-            inputs.filter_map(|edge| Some(i64::from(times[edge.from]?) + edge.distance(interval)));
+struct Scheduler<'a> {
+    body: &'a Body,
+    interval: u32,
+    choices: Vec<u16>,
+    /// The instructions in each row. The branch is in its row from the start, and is never displaced.
+    rows: Vec<Vec<usize>>,
+    times: Vec<Option<u32>>,
+    /// The time that each instruction had last.
+    last_times: Vec<Option<u32>>,
+}
+
+/// Tells `report` of each move. The interval must not be below the recurrence bound.
+pub fn schedule(body: &Body, interval: u32, mut report: impl FnMut(Move)) -> Option<Table> {
+    let (count, heights) = (body.insts.len(), heights(body, interval));
+    let (rows, times) = (vec![Vec::new(); interval as usize], vec![None; count + 1]);
+    let mut scheduler = Scheduler {
+        body,
+        interval,
+        choices: body.choices(),
+        rows,
+        last_times: times.clone(),
+        times,
+    };
+    // The branch takes effect after the last row.
+    let branch_row = interval - 1 - body.machine.branch_delay % interval;
+    scheduler.rows[branch_row as usize].push(count);
+    for _ in 0..=BUDGET * count {
+        let unplaced = (0..count).rev().filter(|&op| scheduler.times[op].is_none());
+        let Some(op) = unplaced.max_by_key(|&op| heights[op]) else {
+            let test = body.branch_edge();
+            let earliest = scheduler.times[test.from.index()]? + test.latency;
+            let time = (earliest..).find(|time| time % interval == branch_row)?;
+            scheduler.times[count] = Some(time);
+            let (op, row) = (OpId::new(count), scheduler.places_in(time));
+            report(Move { op, earliest, displaced: None, overtaken: Vec::new(), row });
+            let mut places: Vec<_> = (0..interval).flat_map(|it| scheduler.places_in(it)).collect();
+            places.sort_by_key(|it| it.0);
+            return Some(Table::new(interval, &Vec::from_iter(places.into_iter().map(|it| it.1))));
+        };
+        report(scheduler.place(op)?);
+    }
+    None
+}
+
+impl Scheduler<'_> {
+    fn row(&mut self, time: u32) -> &mut Vec<usize> {
+        &mut self.rows[(time % self.interval) as usize]
+    }
+
+    fn slots(&self, row: impl Iterator<Item = usize>) -> Option<Vec<u8>> {
+        assign_slots(&Vec::from_iter(row.map(|op| self.choices[op])))
+    }
+
+    /// Whether the row of `time` has room for `op`, once `leaving` is gone from it.
+    fn fits(&self, op: usize, time: u32, leaving: Option<usize>) -> bool {
+        let row = self.rows[(time % self.interval) as usize].iter().copied();
+        self.slots(row.filter(|&it| Some(it) != leaving).chain([op])).is_some()
+    }
+
+    fn places_in(&self, time: u32) -> Vec<(OpId, Place)> {
+        let row = &self.rows[(time % self.interval) as usize];
+        let slots = self.slots(row.iter().copied()).expect("a row is checked as it is filled");
+        let place = |(&op, slot): (&usize, u8)| {
+            Some((OpId::new(op), Place { word: self.times[op]?, column: Some(slot.into()) }))
+        };
+        row.iter().zip(slots).filter_map(place).collect()
+    }
+
+    fn remove(&mut self, op: usize) {
+        let time = self.times[op].take().expect("it is in the table");
+        self.row(time).retain(|&it| it != op);
+    }
+
+    fn place(&mut self, op: usize) -> Option<Move> {
+        let (Body { edges, insts, .. }, interval) = (self.body, self.interval);
+        let inputs = edges.iter().filter(|edge| edge.to.index() == op);
+        let allowed = inputs
+            .filter_map(|it| Some(i64::from(self.times[it.from.index()]?) + it.distance(interval)));
         let earliest = allowed.fold(0, i64::max) as u32;
-        let row_of = |time: u32| (time % interval) as usize;
-        let time = (earliest..earliest + interval)
-            .find(|&time| fits(&rows[row_of(time)], op))
-            .or_else(|| {
-                // Going past its last time keeps two operations from displacing each other for ever.
-                let first = last_times[op].map_or(earliest, |last| earliest.max(last + 1));
-                (first..first + interval).find_map(|time| {
-                    let row = &mut rows[row_of(time)];
-                    let without = |victim: usize| {
-                        Vec::from_iter(row.iter().copied().filter(|&it| it != victim))
-                    };
-                    let victim = *row.iter().find(|&&it| it != count && fits(&without(it), op))?;
-                    (*row, times[victim]) = (without(victim), None);
-                    Some(time)
-                })
-            })?;
-        rows[row_of(time)].push(op);
-        (times[op], last_times[op]) = (Some(time), Some(time));
-        for edge in body.edges.iter().filter(|edge| edge.from == op) {
-            let is_too_early =
-                |it: &mut u32| i64::from(*it) < i64::from(time) + edge.distance(interval);
-            if let Some(old) = times[edge.to].take_if(is_too_early) {
-                rows[row_of(old)].retain(|&it| it != edge.to);
+        let free = (earliest..earliest + interval).find(|&time| self.fits(op, time, None));
+        let (time, displaced) = free.map(|time| (time, None)).or_else(|| {
+            // Going past its last time keeps two operations from displacing each other for ever.
+            let first = self.last_times[op].map_or(earliest, |last| earliest.max(last + 1));
+            (first..first + interval).find_map(|time| {
+                let mut row = self.rows[(time % interval) as usize].iter().copied();
+                let victim = row.find(|&it| it != insts.len() && self.fits(op, time, Some(it)))?;
+                Some((time, Some(victim)))
+            })
+        })?;
+        displaced.into_iter().for_each(|victim| self.remove(victim));
+        self.row(time).push(op);
+        (self.times[op], self.last_times[op]) = (Some(time), Some(time));
+        let mut overtaken = Vec::new();
+        for edge in edges.iter().filter(|edge| edge.from.index() == op) {
+            let allowed = i64::from(time) + edge.distance(interval);
+            if self.times[edge.to.index()].is_some_and(|it| i64::from(it) < allowed) {
+                self.remove(edge.to.index());
+                overtaken.push(edge.to);
             }
         }
+        let (op, displaced, row) = (OpId::new(op), displaced.map(OpId::new), self.places_in(time));
+        Some(Move { op, earliest, displaced, overtaken, row })
     }
-
-    let mut times: Vec<u32> = times.into_iter().collect::<Option<_>>()?;
-    let idle = times.iter().min()? / interval * interval;
-    times.iter_mut().for_each(|time| *time -= idle);
-    let tested =
-        body.insts.iter().rposition(|it| it.operation.dest == Some(body.counter.tested))?;
-    times
-        .push((times[tested] + body.latency(tested)..).find(|time| time % interval == branch_row)?);
-    let mut slots = vec![0; count + 1];
-    for row in &rows {
-        row.iter().zip(slots_of(row)?).for_each(|(&op, slot)| slots[op] = slot);
-    }
-    Some(Table { interval, times, slots })
 }
 
 /// The longest path from each instruction to the end of its iteration.
@@ -85,9 +142,10 @@ fn heights(body: &Body, interval: u32) -> Vec<i64> {
     let mut has_grown = true;
     while std::mem::take(&mut has_grown) {
         for edge in body.edges.iter().rev() {
-            let height = heights[edge.to] + edge.distance(interval);
-            has_grown |= height > heights[edge.from];
-            heights[edge.from] = heights[edge.from].max(height);
+            let (from, height) =
+                (edge.from.index(), heights[edge.to.index()] + edge.distance(interval));
+            has_grown |= height > heights[from];
+            heights[from] = heights[from].max(height);
         }
     }
     heights

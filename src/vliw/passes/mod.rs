@@ -9,6 +9,7 @@ mod remove_dead;
 mod sink_stores;
 
 use base::trace::Step;
+pub use if_convert::IF_CONVERT;
 
 use crate::ir::Program;
 
@@ -18,7 +19,7 @@ pub const OPTIMIZE: &[Step<Program>] = &[
     Step::Once(remove_dead::REMOVE_DEAD),
     Step::Once(coalesce::COALESCE),
     Step::Once(branches::SIMPLIFY_BRANCHES),
-    Step::Once(if_convert::IF_CONVERT),
+    Step::Once(IF_CONVERT),
     Step::Once(hoist::HOIST_INVARIANTS),
     Step::Once(invert_loops::INVERT_LOOPS),
     Step::Once(sink_stores::SINK_STORES),

@@ -16,7 +16,8 @@ pub use graph::{Access, ordering, register_edges};
 pub use slots::{assign_slots, slot_groups};
 use view::Heuristic;
 
-use self::list::{ListScheduler, Schedule};
+use self::list::ListScheduler;
+pub use self::list::Schedule;
 use self::pressure::Pressure;
 use self::problem::BlockProblem;
 use crate::ir::{Block, Inst, Lifetimes, Phase, Program};
@@ -59,8 +60,9 @@ pub fn schedule(
         let (mut schedule, scheduler) = best.expect("there is a heuristic");
         if context.observer.is_attached() {
             scheduler.report(block.label, &schedule, &mut context.observer);
-            let recorded =
-                Arc::new(BlockProblem { priority_help: scheduler.help(), ..problem.clone() });
+            let repeats = block.target() == Some(block.label);
+            let priority_help = scheduler.help();
+            let recorded = Arc::new(BlockProblem { priority_help, repeats, ..problem.clone() });
             if let Some(plan) =
                 recorder.record(block.label, schedule.length, recorded, &context.observer)
             {
@@ -75,10 +77,10 @@ pub fn schedule(
     Ok(())
 }
 
-/// The words that these instructions would take as a block, if registers were plentiful.
-pub fn estimate(machine: &Machine, insts: &[Inst]) -> u32 {
+/// The schedule that these instructions would have as a block, if registers were plentiful.
+pub fn estimate(machine: &Machine, insts: &[Inst]) -> Schedule {
     let problem = BlockProblem::new(*machine, insts.to_vec());
-    ListScheduler::new(&problem, Heuristic::CriticalPath, false).run(None).length
+    ListScheduler::new(&problem, Heuristic::CriticalPath, false).run(None)
 }
 
 fn split_long_blocks(program: &mut Program) {

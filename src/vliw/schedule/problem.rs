@@ -27,12 +27,13 @@ pub struct BlockProblem {
     pub insts: Vec<Inst>,
     pub graph: DependenceGraph,
     pub priority_help: &'static str,
+    pub repeats: bool,
 }
 
 impl BlockProblem {
     pub fn new(machine: Machine, insts: Vec<Inst>) -> Self {
         let graph = DependenceGraph::new(insts.len(), &graph::edges(&machine, &insts));
-        Self { machine, insts, graph, priority_help: "" }
+        Self { machine, insts, graph, priority_help: "", repeats: false }
     }
 
     pub fn branch(&self) -> Option<OpId> {
@@ -113,5 +114,9 @@ impl RecordedBlock for BlockProblem {
 
     fn placer(&self) -> Box<dyn Placer + '_> {
         Box::new(self)
+    }
+
+    fn repeats(&self) -> bool {
+        self.repeats
     }
 }

@@ -86,6 +86,9 @@ impl ThreadMachine for Processor<'_> {
         let state = self.run(group, thread);
         if let Some(trace) = &mut group.trace {
             trace.most_steps = trace.most_steps.max(self.state.cycle);
+            if thread == 0 && !self.program.is_ir {
+                trace.cycles = Some(self.state.cycle);
+            }
         }
         state
     }

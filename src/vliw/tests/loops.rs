@@ -1,5 +1,6 @@
 //! Loops: the cycles that an iteration really takes, and their results for every small count.
 
+use backend::proof::Proof;
 use base::machine::{
     Environment, Executor, Group, NumberModel, State, Thread, Vec4, float_lane, fragment_result,
 };
@@ -83,15 +84,14 @@ fn run(executor: &dyn Executor, n: i32) -> (Vec4, u64) {
         group.threads[0].state = State::Answered([float_lane(sum); 4]);
         invocation.resume(&mut group).unwrap();
     }
-    (group.threads[0].outputs[fragment_result::DATA], group.trace.unwrap().most_steps)
+    (group.threads[0].outputs[fragment_result::DATA], group.trace.unwrap().cycles.unwrap_or(0))
 }
 
 /// The cycles of one more iteration. Whole kernels are added, so the same iterations are left over.
 fn cycles_per_iteration(compilation: &Compilation, step: i32) -> f64 {
-    let notes = notes(compilation);
-    let copies = notes.split_once(" in the kernel").map(|it| it.0.rsplit(' ').nth(1).unwrap());
-    let (executor, more) =
-        (code(compilation).executor(), copies.map_or(1, |it| it.parse().unwrap()));
+    let executor = code(compilation).executor();
+    let kernel = code(compilation).loop_schedulers().first().and_then(|it| it.problem.kernel());
+    let more = kernel.map_or(1, |it| it.1.copies as i32);
     let [short, long] = [32, 32 + more].map(|n| run(&*executor, n * step).1);
     (long - short) as f64 / f64::from(more)
 }
@@ -102,11 +102,7 @@ fn notes(compilation: &Compilation) -> String {
 }
 
 fn lower_bound(compilation: &Compilation) -> f64 {
-    let notes = notes(compilation);
-    let bound = |name: &str| -> f64 {
-        notes.split_once(name).unwrap().1.split_once(':').unwrap().0.parse().unwrap()
-    };
-    bound("Resource bound ").max(bound("Recurrence bound "))
+    code(compilation).loop_schedulers()[0].problem.bound().into()
 }
 
 fn assert_same_results(compilation: &Compilation, counts: impl IntoIterator<Item = i32>) {
@@ -171,9 +167,13 @@ fn random_loops_give_the_source_s_result_with_any_passes_left_out() {
         let mut optional =
             vec!["coalesce", "hoist_invariants", "sink_stores", "remove_dead", "cse"];
         optional.retain(|_| below(6) == 0);
-        let compilation = compile(random_machine(seed), &source, without(&optional));
+        let settings =
+            Settings { unroll: [None, Some(2), Some(3)][seed as usize % 3], ..without(&optional) };
+        let compilation = compile(random_machine(seed), &source, settings);
         pipelined += u64::from(notes(&compilation).contains("Pipelined at"));
         assert_same_results(&compilation, 0..=16);
+        let code = code(&compilation);
+        assert!(matches!(code.prove(code.dwords()), Proof::From(_)), "{source}");
     }
     assert!(pipelined > loops / 4, "only {pipelined} were pipelined");
 }
@@ -199,20 +199,13 @@ fn an_iteration_takes_as_many_cycles_as_its_lower_bound() {
 
 #[test]
 fn the_textbook_s_loop_takes_six_words_plain_nine_for_seven_and_two_pipelined() {
-    let cycles = |head, body: &str, step, settings| {
+    let cycles = |head: &str, body: &str, step, settings| {
         cycles_per_iteration(&compile(five_slot(), &shader(head, body, 8), settings), step)
     };
-    let seven: String = (0..7).map(|it| format!("x[i + {it}] = x[i + {it}] + a;")).collect();
     assert_eq!(cycles(UP, "x[i] = x[i] + a;", 1, without(&["pipeline"])), 6.0);
-    assert_eq!(
-        cycles(
-            "for (int i = 0; i < n; i += 7)",
-            &format!("{{ {seven} }}"),
-            7,
-            without(&["pipeline"])
-        ),
-        9.0
-    );
+    let by_seven = format!("\n#pragma unroll 7\n{UP}");
+    assert_eq!(cycles(&by_seven, "x[i] = x[i] + a;", 7, without(&["pipeline"])), 9.0);
+    assert_eq!(cycles(&by_seven, "x[i] = x[i] + a;", 7, Settings::default()), 7.0);
     assert_eq!(cycles(UP, "x[i] = x[i] + a;", 1, Settings::default()), 2.0);
 }
 
@@ -229,6 +222,11 @@ fn a_limit_near_the_end_of_the_integers_does_not_wrap() {
         let compilation = compile(five_slot(), &shader(head, body, 1), Settings::default());
         assert!(notes(&compilation).contains("Pipelined at"), "{head}");
         assert_same_results(&compilation, first..=first + 20);
+        let unrolled = Settings { unroll: Some(3), ..Settings::default() };
+        assert_same_results(
+            &compile(five_slot(), &shader(head, body, 1), unrolled),
+            first..=first + 20,
+        );
     }
 }
 
@@ -245,16 +243,20 @@ fn a_loop_that_is_not_pipelined_says_why() {
             "s += dFdx(u[i].x * gl_FragCoord.x);",
             "neighbouring pixels",
         ),
+        (five_slot(), UP, "s = s * a + 1.0;", "Not pipelined: an iteration takes 6 words"),
         (
-            five_slot(),
+            few_registers,
             UP,
-            "s = s * a + 1.0;",
-            "no interval was found below the plain loop's 6 words",
+            "s += sqrt(abs(u[i & 3].x)) * u[i & 3].y;",
+            "values would be live at once",
         ),
-        (few_registers, UP, "s += sqrt(abs(u[i & 3].x)) * u[i & 3].y;", "An interval of 3 fails"),
     ] {
         let source = shader(head, body, 4);
-        let notes = notes(&compile(machine, &source, Settings::default()));
+        let compilation = compile(machine, &source, Settings::default());
+        let attempts =
+            code(&compilation).loop_schedulers().iter().flat_map(|it| &it.problem.attempts);
+        let failures = attempts.filter_map(|it| it.outcome.clone().err());
+        let notes = notes(&compilation) + &failures.collect::<String>();
         assert!(notes.contains(reason), "{body}\n{notes}");
         assert_agrees(machine, &source, Settings::default());
     }

@@ -1,18 +1,20 @@
 //! Descriptions of machines.
 
+use backend::Machines;
+
 use super::{five_slot, preset, random_machine};
-use crate::{Machine, PRESETS};
+use crate::{Machine, Vliw};
 
 #[test]
 fn a_description_is_read_back_as_it_was_printed() {
-    for machine in PRESETS.map(|it| preset(it.0)).into_iter().chain((0..50).map(random_machine)) {
+    for machine in Vliw.presets().iter().map(|it| preset(it.0)).chain((0..50).map(random_machine)) {
         assert_eq!(Machine::parse(&machine.to_string()), Ok(machine));
     }
 }
 
 #[test]
 fn line_ends_and_blanks_make_no_difference() {
-    let untidy = PRESETS[0].1.replace(' ', " \t").replace('\n', " \r\n");
+    let untidy = Vliw.presets()[0].1.replace(' ', " \t").replace('\n', " \r\n");
     assert_eq!(Machine::parse(&untidy), Ok(five_slot()));
 }
 

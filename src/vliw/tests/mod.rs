@@ -7,7 +7,7 @@ mod passes;
 mod schedules;
 mod words;
 
-use backend::{Backend, TargetEntry, Targets};
+use backend::{TargetEntry, Targets};
 use base::source::Stage;
 use base::trace::Settings;
 use driver::exec::invoke::Assignments;
@@ -17,15 +17,12 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use testing::{clean, compile_alone};
 use verify::{Verdict, check};
 
-use crate::{Machine, PRESETS, Vliw};
+use crate::{Machine, Vliw};
 
-fn target(machine: Machine) -> Target {
-    let backend: &dyn Backend = Box::leak(Box::new(Vliw(machine)));
-    Targets(vec![TargetEntry::new("vliw", "VLIW", vec![backend].leak())].leak()).named("vliw")
-}
+const TARGET: Target = Targets(&[TargetEntry::new("vliw", "VLIW", &[&Vliw])]).named("vliw");
 
 fn preset(name: &str) -> Machine {
-    Machine::parse(PRESETS.iter().find(|preset| preset.0 == name).unwrap().1).unwrap()
+    Machine::chosen(Some(name)).unwrap()
 }
 
 fn five_slot() -> Machine {
@@ -39,12 +36,13 @@ fn without(passes: &[&str]) -> Settings {
 /// Compiles a lone fragment shader of GLSL 3.30.
 fn compile(machine: Machine, body: &str, settings: Settings) -> Compilation {
     let text = format!("#version 330\nout vec4 colour;\n{body}");
-    clean(compile_alone(target(machine), Stage::Fragment, &text, settings))
+    let settings = Settings { machine: Some(machine.to_string()), observe: true, ..settings };
+    clean(compile_alone(TARGET, Stage::Fragment, &text, settings))
 }
 
 /// Checks that every pass, and the machine words, agree with the shader's first NIR.
 fn assert_agrees(machine: Machine, body: &str, settings: Settings) {
-    let verdicts = check(&compile(machine, body, settings), target(machine), Assignments(&[]));
+    let verdicts = check(&compile(machine, body, settings), TARGET, Assignments(&[]));
     assert!(matches!(verdicts[..], [(_, Verdict::Agree { .. })]), "{verdicts:?}\n{machine}{body}");
 }
 

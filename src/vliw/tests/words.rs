@@ -27,7 +27,7 @@ pub const VARIED: &str = "
 fn assemble(text: &str) -> Result<Vec<u32>, Diagnostic> {
     let mut sources = Sources::default();
     let file = sources.add("test", text);
-    Ok(Vliw(five_slot()).assemble(&backend::log::lines(text, sources.whole(file)))?.dwords)
+    Ok(Vliw.assemble(&backend::log::lines(text, sources.whole(file)))?.dwords)
 }
 
 fn on(machine: Machine, words: &str) -> String {
@@ -41,15 +41,13 @@ fn run(machine: Machine, words: &str) -> (Vec<String>, f64) {
     let dwords =
         assemble(&on(machine, &format!("{words}\nwait: nop\nmore: nop\n{}", stores.concat())))
             .unwrap();
-    let rules = Vliw(machine)
-        .violations(&dwords)
-        .into_iter()
-        .map(|it| format!("{} at {}", it.rule.name, it.at));
+    let rules =
+        Vliw.violations(&dwords).into_iter().map(|it| format!("{} at {}", it.rule.name, it.at));
     let (layout, interface) =
         (code(&host).layout().clone(), code(&host).executor().interface().clone());
     let origin = Origins::default().synthetic();
-    let loaded = Vliw(machine)
-        .load(ImportedWords { dwords: dwords.clone(), layout, interface }, &mut |_, _| origin);
+    let loaded =
+        Vliw.load(ImportedWords { dwords: dwords.clone(), layout, interface }, &mut |_, _| origin);
     (rules.collect(), shade(loaded.unwrap().executor(), &[]).unwrap()[0])
 }
 
@@ -151,13 +149,12 @@ fn changed_words_are_proved_only_if_they_compute_the_same() {
         let mut dwords = code.dwords().to_vec();
         dwords[bit / 32] ^= 1 << (bit % 32);
         if code.prove(&dwords) != Proof::From("spill") {
-            refused += usize::from(Vliw(five_slot()).violations(&dwords).is_empty());
+            refused += usize::from(Vliw.violations(&dwords).is_empty());
             continue;
         }
         let (layout, interface) = (code.layout().clone(), code.executor().interface().clone());
         let origin = Origins::default().synthetic();
-        let changed =
-            Vliw(five_slot()).load(ImportedWords { dwords, layout, interface }, &mut |_, _| origin);
+        let changed = Vliw.load(ImportedWords { dwords, layout, interface }, &mut |_, _| origin);
         assert_eq!(shade(changed.unwrap().executor(), given), right, "bit {bit}");
     }
     assert!(refused > 500, "only {refused} changes were legal and not proved");
@@ -175,7 +172,7 @@ fn whatever_decodes_assembles_back_to_the_same_dwords() {
     proptest!(config, |(bit in 0..32 * original.len())| {
         let mut dwords = original.to_vec();
         dwords[bit / 32] ^= 1 << (bit % 32);
-        let backend = Vliw(five_slot());
+        let backend = Vliw;
         // A target beyond the end has no label.
         let has_labels = backend.violations(&dwords).iter().all(|it| it.rule.name != "branch-target");
         if let (Ok(listing), true) = (backend.disassemble(&dwords), has_labels) {

@@ -60,6 +60,7 @@ pub fn digest(Program { sources, target, options, logged }: &Program) -> String 
     let switches = [options.one_per_word, options.unoptimised].map(u32::from);
     let numbers = [options.register_limit, options.log_shader]
         .map(|it| it.map_or(0, |it| it.wrapping_add(1)));
+    let unroll = options.unroll.map(|factor| format!("unroll {factor}"));
     let texts = sources.iter().flat_map(|source| [source.stage.short_name(), &source.text]);
     let texts = texts
         .chain([target.as_str()])
@@ -67,6 +68,8 @@ pub fn digest(Program { sources, target, options, logged }: &Program) -> String 
         .chain(options.heuristic.map(|heuristic| heuristic.name()))
         .chain(options.fault.as_deref())
         .chain(options.input_kind.as_deref())
+        .chain(unroll.as_deref())
+        .chain(options.machine.as_deref())
         .chain(options.like_mesa.then_some("like_mesa"))
         .chain(logged.iter().filter(|_| options.external).map(|it| it.run.log.as_str()))
         .chain(options.patches.iter().map(|it| it.text.as_str()));

@@ -53,6 +53,10 @@ pub struct Options {
     /// Optional passes that are switched off.
     pub disabled: Vec<String>,
     pub register_limit: Option<u32>,
+    /// The factor by which loops are unrolled.
+    pub unroll: Option<u32>,
+    /// The name of a preset, or a whole description. A target with a fixed chip ignores it.
+    pub machine: Option<String>,
     #[serde(deserialize_with = "lenient::option")]
     pub heuristic: Option<Heuristic>,
     /// The scheduler gives each operation a word of its own.

@@ -8,14 +8,20 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(typescript_custom_section)]
 const TYPES: &str = r#"
-export type Target = "mali400" | "evergreen" | "cayman" | "metal" | "nir";
+export type Target = "mali400" | "evergreen" | "cayman" | "vliw" | "metal" | "nir";
 export type Stage = "vs" | "tcs" | "tes" | "gs" | "fs";
 
 /** A program, as a link holds it. A source may be a whole `.shader_test`, or IR. */
 export interface Program {
   target: Target;
   sources: { stage: Stage; text: string }[];
-  options?: { disabled?: string[]; register_limit?: number; heuristic?: string };
+  options?: {
+    disabled?: string[];
+    register_limit?: number;
+    heuristic?: string;
+    unroll?: number;
+    machine?: string;
+  };
 }
 
 /** Each stage's machine code. Throws an `Error` with a line for each error in the program. */

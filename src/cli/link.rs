@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use base::source::Stage;
 use driver::log::Log;
 use driver::{Target, compile};
+use protocol::learn::lesson::Lesson;
 use protocol::message::File;
 use protocol::{Program, State, link};
 use slotscope::targets::{MALI400, TARGETS};
@@ -17,7 +18,7 @@ use super::{Error, Outcome, Status, files, options, output, serve};
 #[command(after_help = "Examples:\n  slotscope link water.vert water.frag -t cayman\n  \
                         slotscope link --decode 'http://127.0.0.1:8400/#v1.…'")]
 pub struct Arguments {
-    /// The stages of one program; `-` is standard input
+    /// The stages of one program, or a lesson file; `-` is standard input
     #[arg(value_name = "FILE", required_unless_present = "decode")]
     files: Vec<PathBuf>,
     /// The chip to open on [default: a log's own, or mali400]
@@ -58,6 +59,10 @@ fn decode(address: &str) -> Result<String, Error> {
 fn encode(arguments: &Arguments) -> Result<String, Error> {
     let read = |path: &PathBuf| Ok(file(path, files::read_text(path)?));
     let files: Vec<_> = arguments.files.iter().map(read).collect::<Result<_, Error>>()?;
+    let link = |state| Ok(format!("{}#{}", page(arguments.base.as_deref()), link::encode(&state)));
+    if let Some(state) = Lesson::open_file(&files) {
+        return link(state.map_err(Error::input)?);
+    }
     let sources = service::sources_of(&files, arguments.stage, TARGETS).map_err(Error::input)?;
     let stage = arguments.stage.or(sources.last().map(|source| source.stage));
     let logged = || sources.iter().find_map(|source| Some(Log::of(&source.text, TARGETS)?.target));
@@ -78,7 +83,7 @@ fn encode(arguments: &Arguments) -> Result<String, Error> {
     if arguments.stage.is_none() {
         service::open_log(&mut state, TARGETS);
     }
-    Ok(format!("{}#{}", page(arguments.base.as_deref()), link::encode(&state)))
+    link(state)
 }
 
 /// Only the last part of the path is kept, so that a link does not give away its sender's folders.

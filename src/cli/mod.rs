@@ -9,6 +9,7 @@ mod disasm;
 mod external;
 mod files;
 mod fuzz;
+mod grade;
 mod link;
 mod machine;
 mod mutate;
@@ -60,6 +61,7 @@ enum Command {
     Mutate(mutate::Arguments),
     Shaders(shaders::Arguments),
     Link(link::Arguments),
+    Grade(grade::Arguments),
     Serve(serve::Arguments),
     Completions(completions::Arguments),
 }
@@ -138,6 +140,7 @@ pub fn main() -> ExitCode {
         Command::Mutate(arguments) => mutate::main(arguments),
         Command::Shaders(arguments) => shaders::main(arguments),
         Command::Link(arguments) => link::main(arguments),
+        Command::Grade(arguments) => grade::main(arguments),
         Command::Serve(arguments) => serve::main(arguments),
         Command::Completions(arguments) => completions::main(arguments),
     });

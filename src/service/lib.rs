@@ -9,6 +9,7 @@ mod explore;
 mod external;
 mod learn;
 mod lessons;
+mod names;
 mod program;
 mod tune;
 
@@ -24,6 +25,8 @@ pub use self::debug::{export, open_log};
 use self::editor::Language;
 use self::explore::Analysis;
 pub use self::explore::build;
+pub use self::learn::loops_text;
+pub use self::lessons::{Grader, Mark};
 pub use self::program::{request, sources_of};
 
 /// Keeps the last compilation, and each mode's cache, between requests.
@@ -134,6 +137,10 @@ impl Service {
             Search(r) => r.respond(
                 self.learn(&r.program, r.stage).and_then(|it| it.search(r.block, r.steps)),
             ),
+            GetReplays(r) => r.respond(self.learn(&r.program, r.stage).map(|it| it.replays())),
+            GetCycles(r) => {
+                r.respond(learn::cycles(&r.program, r.stage, r.axis.as_deref(), targets))
+            }
             GetFacts(r) => r.respond(lessons::facts(&mut self.learn, &r.program, r.stage, targets)),
         }
     }
@@ -148,6 +155,8 @@ impl Service {
         self.debug = debug::Debug::default();
         let outcome;
         (self.current, outcome) = explore::compile(program, self.targets);
-        outcome
+        let machines = self.targets.find(&program.target).and_then(|it| it.machines());
+        let error = machines.and_then(|it| it.check(program.options.machine.as_deref()).err());
+        Outcome { machine_error: error.map(|it| it.to_string()), ..outcome }
     }
 }

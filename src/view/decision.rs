@@ -89,4 +89,12 @@ impl Rule {
     pub const fn new(name: &'static str, explanation: &'static str) -> Self {
         Self { name: Text::Borrowed(name), explanation: Text::Borrowed(explanation) }
     }
+
+    /// The same rule, with a sentence about the case at hand.
+    pub fn with_detail(&self, detail: &str) -> Self {
+        Self {
+            name: self.name.clone(),
+            explanation: format!("{} {detail}", self.explanation).into(),
+        }
+    }
 }

@@ -2,6 +2,7 @@
 //! grid, live ranges and bit fields, and the command or the page shows what it is given.
 
 mod choice;
+pub mod cycles;
 mod decision;
 mod diff;
 mod digest;
@@ -36,6 +37,9 @@ pub use text::{capitalised, counted};
 
 /// An entry in the compiler's table of origins. Every instruction of every IR has its own.
 pub type OriginId = u32;
+
+/// The highest factor by which a loop is unrolled.
+pub const MAX_UNROLL_FACTOR: u32 = 64;
 
 /// Text that is usually a constant in the compiler.
 pub type Text = std::borrow::Cow<'static, str>;

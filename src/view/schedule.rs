@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The longest interval that a table by hand may have.
+pub const MAX_INTERVAL: u32 = 512;
+
 /// A word of a block and a slot in it. It is stored as a pair of numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "(u32, Option<u32>)", into = "(u32, Option<u32>)")]
@@ -32,6 +35,20 @@ pub struct Hand {
     pub digest: u32,
     /// By operation; nothing for one that is not placed yet. Those without a slot are ignored.
     pub places: Vec<Option<Place>>,
+    /// The interval of a loop's reservation table. It is 0 for a plain block.
+    pub interval: u32,
+    pub start: Start,
+}
+
+/// What a schedule by hand was begun from. An exercise does not accept an answer that was given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Start {
+    Compiler,
+    Search,
+    #[default]
+    #[serde(other)]
+    Empty,
 }
 
 /// One reason why the block cannot be shorter than `words`.
@@ -51,6 +68,8 @@ pub enum BoundKind {
     CriticalPath,
     Unit,
     Port,
+    /// A cycle of dependences through the iterations of a loop.
+    Recurrence,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -26,8 +26,6 @@ pub struct Part {
 pub struct Item {
     pub opcode: String,
     pub origin: OriginId,
-    /// What the source calls it. A pass leaves this empty.
-    pub label: String,
     /// The index of the step that adds it.
     pub step: u32,
 }
@@ -63,7 +61,7 @@ impl Transformation {
     pub fn item(mut self, opcode: String, origin: OriginId) -> Self {
         let step = self.steps.len().saturating_sub(1) as u32;
         let part = self.parts.last_mut().expect("a part was begun");
-        part.items.push(Item { opcode, origin, label: String::new(), step });
+        part.items.push(Item { opcode, origin, step });
         self
     }
 }

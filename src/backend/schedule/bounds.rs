@@ -78,7 +78,18 @@ impl Problem {
         let mut bounds: Vec<_> =
             [path_bound(timing)].into_iter().chain(units).chain(ports).collect();
         bounds.sort_by_key(|bound| Reverse(bound.words));
-        bounds
+        // A unit may be a port too, and a wider set of units may hold only the same operations.
+        let mut distinct: Vec<Bound> = Vec::new();
+        for bound in bounds {
+            let repeats = |it: &Bound| {
+                it.name == bound.name
+                    || (it.kind, &it.operations) == (bound.kind, &bound.operations)
+            };
+            if !distinct.iter().any(repeats) {
+                distinct.push(bound);
+            }
+        }
+        distinct
     }
 
     /// The highest of the bounds.

@@ -24,9 +24,6 @@ const BRANCH_ROW: &Rule = &Rule::new(
 const TOO_LATE: &Rule =
     &Rule::new("too-far", "An iteration by hand may take at most twice its words in a row.");
 
-/// The longest interval that a table by hand may have.
-pub const MAX_INTERVAL: u32 = 512;
-
 /// `to` must come at least `latency` words after the `from` of so many `iterations` earlier.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LoopEdge {
@@ -187,7 +184,7 @@ impl LoopProblem {
     }
 
     /// Checks a table as far as it goes, and gives the first free slot to each place without one.
-    /// The interval must be from 1 to [`MAX_INTERVAL`].
+    /// The interval must be from 1 to [`view::schedule::MAX_INTERVAL`].
     pub fn check(
         &self,
         interval: u32,

@@ -15,6 +15,10 @@ pub struct Problem {
     pub ports: Vec<Port>,
     /// A sentence that says what the scheduler's priorities mean.
     pub priority_help: &'static str,
+    /// A sentence that says how an operation can read a result of its own word, if any can.
+    pub same_word_help: &'static str,
+    /// Whether such a reader is emitted with another opcode.
+    pub fuses: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -18,4 +18,4 @@ pub const EXECUTION_STEPS: u64 = 1 << 24;
 /// Vectors in all local variables of a stage that is to be run.
 pub const LOCAL_VECTORS: usize = 1 << 20;
 /// The largest factor by which a loop can be asked to be unrolled.
-pub const UNROLL_FACTOR: u32 = 64;
+pub const UNROLL_FACTOR: u32 = view::MAX_UNROLL_FACTOR;

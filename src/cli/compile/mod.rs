@@ -55,6 +55,8 @@ enum View {
     Nir,
     /// The back end's own IR
     Ir,
+    /// What became of each loop and each `if`, and why
+    Loops,
     /// A row for each word and a column for each unit
     Schedule,
     /// Live ranges, pressure and spills
@@ -106,7 +108,9 @@ impl Arguments {
         let mut request = self.selection.request(&self.options, paths)?;
         self.patch.add_to(&mut request, &self.options)?;
         self.after.iter().try_for_each(|pass| find_pass(request.target, pass).map(drop))?;
-        request.settings.record = matches!(self.view(), View::Nir | View::Ir | View::Log);
+        request.settings.record =
+            matches!(self.view(), View::Nir | View::Ir | View::Log | View::Loops);
+        request.settings.observe = self.view() == View::Loops;
         let mut compilation = driver::compile(&request);
         let (status, diagnostics) =
             (output::status_of(&compilation), output::diagnostics(&compilation));

@@ -63,6 +63,7 @@ fn text(
     }
     let code = compilation.stage(stage).and_then(CompiledStage::code);
     match arguments.view() {
+        View::Loops => Some(service::loops_text(compilation, stage)),
         View::Schedule => Some(code?.schedule().text()),
         View::Regalloc => Some(code?.registers().text()),
         View::Asm => Some(code?.assembly().to_string()),

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use base::source::Stage;
 use driver::exec::invoke::{
-    Assignment, Assignments, NamedExecutor, Outputs, Values, format_values, plain_resources,
+    Assignment, Assignments, NamedExecutor, Outputs, StageRun, Values, format_values, run_in_turn,
 };
-use driver::exec::preview;
+use driver::exec::{cycles, preview};
 use driver::{Compilation, CompiledStage, Target};
 
 use self::picture::PictureOptions;
@@ -21,6 +21,7 @@ use super::{Error, Outcome, Status, output, shaders};
 Examples:
   slotscope run tint.frag -t mali400 --set colour=1,0.5,0,1 --set strength=0.25
   slotscope run tint.frag -t mali400 --set colour=1,0.5,0,1 --after from_glsl
+  slotscope run sum.frag -t vliw --set n=64 --cycles-by width
   slotscope run clouds.glsl -t mali400 --set iTime=5 --png clouds.png")]
 pub struct Arguments {
     /// Shaders to link as one program; `-` is standard input
@@ -34,6 +35,10 @@ pub struct Arguments {
     /// Run the IR as it is after this pass, not the machine code
     #[arg(long, value_name = "PASS")]
     after: Option<String>,
+    /// For the target vliw: print the cycles on machines that differ in `width`, or in the latency
+    /// of a class such as `load`
+    #[arg(long, value_name = "AXIS", conflicts_with_all = ["after", "png"])]
+    cycles_by: Option<String>,
     #[command(flatten)]
     options: CompilerOptions,
     #[command(flatten)]
@@ -41,15 +46,26 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Outcome {
-    let Arguments { paths, target: TargetOption { target }, set, after, options, picture } =
-        arguments;
+    let Arguments {
+        paths,
+        target: TargetOption { target },
+        set,
+        after,
+        cycles_by,
+        options,
+        picture,
+    } = arguments;
     options.check(target)?;
     after.as_deref().map(|pass| find_pass(target, pass)).transpose()?;
+    cycles_by.as_deref().map(|axis| check_axis(target, axis)).transpose()?;
     picture.protect_inputs(&paths)?;
     let mut request = options.request(&paths, target)?;
     request.settings.record = true;
-    let compilation =
-        if picture.is_wanted() { preview::compile(request) } else { driver::compile(&request) };
+    let compilation = if picture.is_wanted() {
+        preview::compile(request.clone())
+    } else {
+        driver::compile(&request)
+    };
     output::remark(&output::diagnostics(&compilation));
     if !compilation.succeeded() {
         return Ok(output::status_of(&compilation));
@@ -64,43 +80,49 @@ pub fn main(arguments: Arguments) -> Outcome {
         return picture.draw(&compilation, set).map(|()| Status::Done);
     }
 
-    let mut previous: Option<(NamedExecutor, Values)> = None;
-    for compiled in
-        compilation.stages.iter().filter(|it| options.stage.is_none_or(|last| it.stage <= last))
-    {
-        let stage = compiled.stage;
-        if let Some(lack) = compiled.imported.as_ref().and_then(|imported| imported.why_unrunnable)
-        {
-            if options.selects(stage) {
-                return Err(Error::input(format!(
-                    "the {} shader cannot run: {lack}",
-                    stage.name()
-                )));
-            }
-            continue;
+    let selected = || compilation.stages.iter().filter(|it| options.selects(it.stage));
+    let heading = |stage: Stage| match selected().count() {
+        1 => String::new(),
+        _ => format!("# {} shader\n", stage.name()),
+    };
+    if let Some(axis) = cycles_by {
+        for &CompiledStage { stage, .. } in selected() {
+            let chart = cycles::chart(request.clone(), stage, assignments, &axis);
+            output::print(heading(stage) + &chart.expect("the axis was checked").text())?;
         }
-        let Some(subject) = subject(&compilation, compiled, target, after.as_deref()) else {
-            continue;
-        };
-        let Some(source) = NamedExecutor::source(&compilation, stage) else { continue };
-        let mut resources = plain_resources(&subject.interface().uniforms);
-        assignments.set_uniforms(&subject.interface().uniforms, &mut resources.environment);
-        assignments.set_textures(&subject.interface().uniforms, &mut resources.textures);
-        let received = previous.map(|(producer, outputs)| source.receive(&producer, &outputs));
-        let mut inputs = source.plain_inputs(&received.unwrap_or_default());
-        assignments.set_inputs(&mut inputs);
-        let outputs = subject.run(&inputs, &resources);
-        let outputs =
-            outputs.map_err(|fault| Error::input(format!("{} shader: {fault}", stage.name())))?;
-        if options.selects(stage) {
-            if options.stage.is_none() && compilation.stages.len() > 1 {
-                output::print(format!("# {} shader\n", stage.name()))?;
-            }
-            output::print(describe(stage, &outputs))?;
-        }
-        previous = Some((source, outputs.into_iter().flatten().next().unwrap_or_default()));
+        return Ok(Status::Done);
     }
-    Ok(Status::Done)
+
+    let lack = |compiled: &CompiledStage| compiled.imported.as_ref()?.why_unrunnable;
+    let runs = run_in_turn(&compilation, assignments, |compiled| match lack(compiled) {
+        None if options.stage.is_none_or(|last| compiled.stage <= last) => {
+            subject(&compilation, compiled, target, after.as_deref())
+        }
+        _ => None,
+    });
+    for (stage, run) in runs {
+        let StageRun { outputs, cycles } =
+            run.map_err(|fault| Error::input(format!("{} shader: {fault}", stage.name())))?;
+        if options.selects(stage) {
+            let cycles = cycles.map(|it| format!("# cycles: {it}\n")).unwrap_or_default();
+            output::print(heading(stage) + &describe(stage, &outputs) + &cycles)?;
+        }
+    }
+    match selected().find_map(|compiled| Some((compiled.stage.name(), lack(compiled)?))) {
+        Some((stage, lack)) => Err(Error::input(format!("the {stage} shader cannot run: {lack}"))),
+        None => Ok(Status::Done),
+    }
+}
+
+fn check_axis(target: Target, axis: &str) -> Result<(), Error> {
+    let machines = target.machines().ok_or_else(|| {
+        Error::usage(format!("{} is a fixed target; --cycles-by needs -t vliw", target.name()))
+    })?;
+    let names: Vec<_> = machines.axes().into_iter().map(|it| it.name).collect();
+    match names.iter().any(|it| it == axis) {
+        true => Ok(()),
+        false => Err(Error::usage(format!("--cycles-by takes one of {}", names.join(", ")))),
+    }
 }
 
 fn subject<'a>(

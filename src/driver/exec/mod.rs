@@ -1,5 +1,6 @@
 //! Runs compiled programs on any executor: single invocations, whole draws, and `.shader_test` files.
 
+pub mod cycles;
 mod draw;
 mod group;
 pub mod invoke;

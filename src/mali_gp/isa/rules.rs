@@ -28,6 +28,15 @@ rules! {
     // No word can be encoded so as to break these, so only the scheduler meets them.
     TEMPORARY_LATENCY "temporary-latency" "A temporary can be fetched from the fourth word after its store.";
     UNIT_BUSY "unit-busy" "Every unit that can do this operation is taken in this word.";
+    UNIT_TAKEN "unit-busy" "The unit that it needs has other work in this word.";
+    UNIT_CARRIES "values-in-flight" "The unit that it needs holds a move, which keeps an earlier result from vanishing.";
+    UNIT_IN_FUNCTION "function-units" "The unit that it needs holds a step of a function, such as rcp, which takes several units in successive words.";
+    FUNCTION_START "function-units" "A function needs multiplier m0 as well, in the word in which it uses the complex unit, and that multiplier is taken.";
+    FUNCTION_FINISH "function-units" "A function needs both multipliers in the word after it uses the complex unit, and one of them is taken.";
+    EXP2_COMPLEX "function-units" "exp2 needs the complex unit one word after it starts on the pass unit, and the complex unit is taken there.";
+    LOG2_PASS "function-units" "log2 needs the pass unit three words after it starts, and the pass unit is taken there.";
+    BOTH_MULTIPLIERS "both-multipliers" "A select takes both multipliers, and no other operation can have one in its word.";
+    NO_MOVE "no-move" "Its value must be brought by a move, and no unit is free for one.";
     SHARED_OPCODE "shared-opcode" "The two adders have one opcode between them, and so have the two multipliers.";
     READ_PORTS "read-ports" "A word fetches two registers, or one register and one attribute.";
     MEMORY_PORT "memory-port" "A word fetches one vec4 of uniforms, constants or temporaries.";

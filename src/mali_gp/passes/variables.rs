@@ -58,10 +58,10 @@ fn allocate(program: &mut Program, context: &mut Context) -> PassResult {
             }
             temporaries[variable] = Some((program.first_temporary as u16, (spilled % 4) as u8));
             spilled += 1;
-            let rule = rules::REGISTERS_FULL;
-            context
-                .observer
-                .report(|| Decision::Spilled { value: origin.id(), rule: rule.clone() });
+            let rule = rules::REGISTERS_FULL.with_detail(
+                "Values that outlive their blocks get registers in turn, and those before it took all that they may have.",
+            );
+            context.observer.report(|| Decision::Spilled { value: origin.id(), rule });
         }
     }
     move_to_memory(program, &temporaries, context);

@@ -124,7 +124,8 @@ impl ReservationTable {
     fn place_move(&mut self, placement: Placement) -> Result<(), Refusal> {
         let (word, negate) = (&self.words[placement.at], placement.operation.inputs[0].negate);
         let unit = placement.unit.or_else(|| word.unit_for_move(negate, false));
-        let unit = unit.filter(|&unit| word.is_free(unit)).ok_or(rules::UNIT_BUSY)?;
+        let unit = unit.ok_or(rules::NO_MOVE)?;
+        word.require_free(unit)?;
         if !word.can_move_on(unit, false) {
             return Err(rules::SHARED_OPCODE);
         }
@@ -141,7 +142,7 @@ impl ReservationTable {
         unit: Unit,
         opcode: Opcode,
     ) -> Result<(), Refusal> {
-        self.words[placement.at].require_free(&[unit])?;
+        self.words[placement.at].require_free(unit)?;
         let input = self.route(placement.request(0, true))?;
         self.fill_operation(placement, unit, opcode, &[input], Role::Operation, None);
         Ok(())
@@ -163,10 +164,14 @@ impl ReservationTable {
         let step = |offset| Placement { at: placement.at + offset, ..placement };
         let converts = function == Function::Exp2;
         let (start, finish) = (step(converts.into()), step(usize::from(converts) + 1));
-        self.words[start.at].require_free(&[Unit::Complex, Unit::Mul0])?;
-        self.words[finish.at].require_free(&[Unit::Mul0, Unit::Mul1])?;
-        if function == Function::Log2 {
-            self.words[step(3).at].require_free(&[Unit::Pass])?;
+        let complex = self.words[start.at].require_free(Unit::Complex);
+        complex.map_err(|rule| if converts { rules::EXP2_COMPLEX } else { rule })?;
+        if !self.words[start.at].is_free(Unit::Mul0) {
+            return Err(rules::FUNCTION_START);
+        } else if !self.words[finish.at].has_both_multipliers() {
+            return Err(rules::FUNCTION_FINISH);
+        } else if function == Function::Log2 && !self.words[step(3).at].is_free(Unit::Pass) {
+            return Err(rules::LOG2_PASS);
         }
         let forward = |unit, distance| Input::from(Selector::Forward(unit, distance));
         let argument = if converts {
@@ -236,7 +241,7 @@ impl ReservationTable {
         match self.words[request.at].store_address {
             Some(address) if address == request.input.source => return Ok(()),
             Some(_) => return Err(rules::STORE_PAIR),
-            None => self.words[request.at].require_free(&[Unit::Complex])?,
+            None => self.words[request.at].require_free(Unit::Complex)?,
         }
         let input = self.route(request)?;
         self.fill(

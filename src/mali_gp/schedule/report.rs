@@ -41,6 +41,8 @@ pub fn choices(block: usize, graph: &Graph, events: &[Event], observer: &mut Obs
 }
 
 /// Reports the slot of each operation and the location of each stored value.
+const TOO_LATE: &str = "Values get registers in the order in which forwarding would lose them, and keep them, so it is the latecomer that goes.";
+
 /// `notes` are those of the block's own words.
 pub fn results(graph: &Graph, schedule: &Schedule, notes: &[WordNotes], observer: &mut Observer) {
     let mut report = |decision| observer.report(|| decision);
@@ -63,7 +65,7 @@ pub fn results(graph: &Graph, schedule: &Schedule, notes: &[WordNotes], observer
             in_registers.push((value, storage));
         } else {
             report(Decision::Crowded { values: in_registers.iter().map(|it| it.0).collect() });
-            report(Decision::Spilled { value, rule: rules::REGISTERS_FULL.clone() });
+            report(Decision::Spilled { value, rule: rules::REGISTERS_FULL.with_detail(TOO_LATE) });
         }
     }
 }

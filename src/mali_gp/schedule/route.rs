@@ -92,7 +92,7 @@ impl ReservationTable {
         if use_complex && self.words[at].is_free(Unit::Complex) {
             return Ok(Unit::Complex);
         }
-        self.words[at].unit_for_move(false, false).ok_or(rules::UNIT_BUSY)
+        self.words[at].unit_for_move(false, false).ok_or(rules::NO_MOVE)
     }
 
     pub fn carry(&mut self, Request { input, at, .. }: Request, unit: Unit, selector: Selector) {

@@ -106,8 +106,23 @@ impl Word {
         self.slots[unit as usize].is_none()
     }
 
-    pub fn require_free(&self, units: &[Unit]) -> Result<(), Refusal> {
-        if units.iter().all(|&unit| self.is_free(unit)) { Ok(()) } else { Err(rules::UNIT_BUSY) }
+    /// The refusal says what holds the unit.
+    pub fn require_free(&self, unit: Unit) -> Result<(), Refusal> {
+        let is_select =
+            || self.slots[Unit::Mul0 as usize].is_some_and(|it| it.opcode == Some(Opcode::Select));
+        match &self.slots[unit as usize] {
+            None => Ok(()),
+            Some(Slot { role: Role::Carry, .. }) => Err(rules::UNIT_CARRIES),
+            Some(Slot { role: Role::Partner, .. }) if is_select() => Err(rules::BOTH_MULTIPLIERS),
+            Some(Slot { role: Role::Partner | Role::Step, .. }) if unit != Unit::Complex => {
+                Err(rules::UNIT_IN_FUNCTION)
+            }
+            Some(_) => Err(rules::UNIT_TAKEN),
+        }
+    }
+
+    pub fn has_both_multipliers(&self) -> bool {
+        self.is_free(Unit::Mul0) && self.is_free(Unit::Mul1)
     }
 
     /// Whether the unit's result takes two words.
@@ -122,7 +137,8 @@ impl Word {
     /// A unit that is free for an operation of the adders or multipliers.
     pub fn unit_for(&self, opcode: Opcode) -> Result<Unit, Refusal> {
         match opcode {
-            Opcode::Select => self.require_free(&[Unit::Mul0, Unit::Mul1]).map(|()| Unit::Mul0),
+            Opcode::Select if self.has_both_multipliers() => Ok(Unit::Mul0),
+            Opcode::Select => Err(rules::BOTH_MULTIPLIERS),
             // Only m0 can start a function, so it is taken last.
             Opcode::Mul => [Unit::Mul1, Unit::Mul0]
                 .into_iter()
@@ -150,7 +166,7 @@ impl Word {
 
     /// `unit`, if it is free for an operation that its family can do.
     pub fn named_unit(&self, unit: Unit, opcode: Opcode) -> Result<Unit, Refusal> {
-        self.require_free(&[unit])?;
+        self.require_free(unit)?;
         self.unit_for(opcode).map(|_| unit)
     }
 

@@ -11,7 +11,7 @@ use crate::ir::{
     Immediate, ImmediatePorts, Node, NodeId, Op, Operand, Place, Program, Reg, Register, Row,
     Source, Target, Word,
 };
-use crate::isa::{IDENTITY, MaskText, Opcode, Unit, rules, selected_lanes};
+use crate::isa::{IDENTITY, MaskText, Opcode, Unit, selected_lanes};
 
 pub struct Emitter<'a> {
     program: &'a mut Program,
@@ -90,7 +90,7 @@ impl<'a> Emitter<'a> {
             let values = values.collect();
             if let Some(value) = self.maker(eviction.value).map(Origin::id) {
                 self.context.observer.report(|| Decision::Crowded { values });
-                let rule = rules::REGISTERS_FULL;
+                let rule = eviction.next_uses.reason();
                 self.context.observer.report(|| Decision::Spilled { value, rule });
             }
             self.evictions = rest;

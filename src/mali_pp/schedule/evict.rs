@@ -5,11 +5,12 @@
 
 use nir::mask_lanes;
 use smallvec::SmallVec;
+use view::{Rule, counted};
 
 use super::graph::ValueId;
 use super::state::State;
 use super::word::{Spill, Stacked, Word};
-use crate::isa::{REGISTERS, Unit};
+use crate::isa::{REGISTERS, Unit, rules};
 use crate::regalloc::{LaneSet, Request};
 
 /// How many closed words are searched for a store.
@@ -22,10 +23,29 @@ const STORE_EFFORT: u32 = 4;
 pub type Victims = SmallVec<[ValueId; 4]>;
 
 /// How soon and how often a value is needed again.
+#[derive(Clone, Copy)]
 pub struct NextUses {
     /// How far its next operation is from the head, in the order.
     pub distance: u32,
     pub uses: u32,
+}
+
+impl NextUses {
+    /// Says why a value with these uses was the one to be spilled.
+    pub fn reason(&self) -> Rule {
+        let next = match (self.uses, self.distance) {
+            (0, _) => "This one is not read again in its block.".to_owned(),
+            (_, 0) => {
+                "This one is read by the very next operation, but no other would do.".to_owned()
+            }
+            (_, distance) => {
+                format!("This one is not read for another {}.", counted(distance, "operation"))
+            }
+        };
+        rules::REGISTERS_FULL.with_detail(&format!(
+            "Of the values that could make room, those go that are read least often and latest. {next}"
+        ))
+    }
 }
 
 impl State<'_> {

@@ -55,6 +55,7 @@ pub struct Strategy<'a> {
     pub one_per_word: bool,
 }
 
+#[derive(Clone)]
 pub struct Schedule {
     pub words: Vec<Word>,
     pub stack_slots: u32,
@@ -63,10 +64,12 @@ pub struct Schedule {
 }
 
 /// A value that was spilled while this word was open, and the others that were in registers.
+#[derive(Clone)]
 pub struct Eviction {
     pub word: u32,
     pub value: ValueId,
     pub competitors: Vec<ValueId>,
+    pub next_uses: NextUses,
 }
 
 impl Schedule {
@@ -432,7 +435,8 @@ impl<'a> Scheduler<'a> {
         self.pressure += self.state.pressure() - before;
         if is_spill && self.observer.is_attached() {
             let competitors = self.state.in_registers.to_vec();
-            self.spills.push(Eviction { word: self.word_number(), value, competitors });
+            let next_uses = self.next_uses(value);
+            self.spills.push(Eviction { word: self.word_number(), value, competitors, next_uses });
         }
         true
     }

@@ -21,13 +21,14 @@ pub struct WordPlacer<'a> {
     pub graph: &'a Graph,
     pub remaining: Remaining,
     pub strategy: Strategy<'a>,
-    /// The loads of the compiler's own schedule, which suit a plan that is close to it.
-    pub compilers_loads: &'a [Prefetch],
+    /// The compiler's own schedule. Its loads suit a plan that is close to it, and it is itself a
+    /// layout of any plan that is a part of it.
+    pub compilers: &'a Schedule,
 }
 
 /// A load of `used` at the end of `word`, for an operation in word `due`.
 #[derive(Clone, Copy)]
-pub struct Prefetch {
+struct Prefetch {
     word: u32,
     used: Use,
     due: u32,
@@ -35,7 +36,7 @@ pub struct Prefetch {
 
 impl Prefetch {
     /// Every load of a varying or of a spilled value in the schedule.
-    pub fn loads_of(schedule: &Schedule) -> Vec<Prefetch> {
+    fn loads_of(schedule: &Schedule) -> Vec<Prefetch> {
         let mut loads = Vec::new();
         for (word, contents) in (0..).zip(&schedule.words) {
             for entry in &contents.entries {
@@ -65,11 +66,8 @@ impl Blocked {
 impl Placer for WordPlacer<'_> {
     fn place(&mut self, plan: Plan) -> Result<Placed, Rejection> {
         let schedule = self.lay_out(plan)?;
-        let column = |it: &Assignment| {
-            let word = &schedule.words[it.word as usize];
-            let unit = self.entry(word, *it).and_then(|index| word.entries[index].unit);
-            unit.expect("a placed operation has a unit") as u32
-        };
+        let column =
+            |&it: &Assignment| self.column(&schedule, it).expect("a placed operation has a unit");
         let columns = plan.assignments.iter().map(column).collect();
         Ok(Placed { words: schedule.length(self.graph), columns })
     }
@@ -78,13 +76,33 @@ impl Placer for WordPlacer<'_> {
 impl WordPlacer<'_> {
     /// Only the schedule of a whole plan can be emitted.
     pub fn lay_out(&self, plan: Plan) -> Result<Schedule, Rejection> {
-        match self.lay_out_adding_prefetches(plan, Vec::new()) {
-            Ok(schedule) => Ok(schedule),
-            Err(blocked) if blocked.missing.is_empty() => Err(blocked.rejection),
-            Err(blocked) => self
-                .lay_out_adding_prefetches(plan, self.compilers_loads.to_vec())
-                .or(Err(blocked.rejection)),
+        let rejection = match self.lay_out_adding_prefetches(plan, Vec::new()) {
+            Ok(schedule) => return Ok(schedule),
+            Err(blocked) if blocked.missing.is_empty() => blocked.rejection,
+            Err(blocked) => {
+                match self.lay_out_adding_prefetches(plan, Prefetch::loads_of(self.compilers)) {
+                    Ok(schedule) => return Ok(schedule),
+                    Err(_) => blocked.rejection,
+                }
+            }
+        };
+        // Lanes and evictions are chosen greedily, so the compiler may have found room that these
+        // tries did not.
+        let is_compilers = |&it: &Assignment| {
+            self.column(self.compilers, it)
+                .is_some_and(|column| it.column.is_none_or(|it| it == column))
+        };
+        if plan.assignments.iter().all(is_compilers) {
+            Ok(self.compilers.clone())
+        } else {
+            Err(rejection)
         }
+    }
+
+    /// The unit that an operation has in a schedule, if it is in the assignment's word.
+    fn column(&self, schedule: &Schedule, it: Assignment) -> Option<u32> {
+        let word = schedule.words.get(it.word as usize)?;
+        Some(word.entries[self.entry(word, it)?].unit? as u32)
     }
 
     /// Adds prefetches until the plan fits. If it never does, tells of the try that got furthest.
@@ -120,6 +138,11 @@ impl WordPlacer<'_> {
             assignments.iter().try_for_each(|&it| self.place_one(&mut scheduler, it))?;
             self.move_to_named_units(&mut scheduler, assignments)?;
             for prefetch in prefetches.iter().filter(|prefetch| prefetch.word == word) {
+                // What the compiler filled here may not have been spilled under this plan.
+                let (state, value) = (&scheduler.state, prefetch.used.value);
+                if !state.is_varying(value) && state.values[value].stacked.is_none() {
+                    continue;
+                }
                 // If it does not fit, its reader is refused and it is tried a word earlier.
                 _ = attempt_evicting(&mut scheduler, Goal::Fetch(prefetch.used));
             }

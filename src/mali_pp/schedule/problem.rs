@@ -33,6 +33,8 @@ pub fn problem(graph: &Graph, strategy: Strategy) -> Problem {
         units: units(graph),
         ports: ports(graph),
         priority_help,
+        same_word_help: "The units of a word run one after another, so a later one can read an earlier one's result.",
+        fuses: false,
     }
 }
 
@@ -100,7 +102,10 @@ fn units(graph: &Graph) -> Vec<UnitClass> {
         };
         let names: Vec<_> = set.iter().map(Unit::name).collect();
         UnitClass {
-            name: format!("unit{} {}", if set.len() == 1 { "" } else { "s" }, names.join(", ")),
+            name: match names[..] {
+                [only] => format!("the {only} unit"),
+                _ => format!("units {}", names.join(", ")),
+            },
             per_word: set.len(),
             demands: graph.operations.values().map(demand).collect(),
         }

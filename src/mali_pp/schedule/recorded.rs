@@ -7,7 +7,7 @@ use backend::schedule::{OpMap, Placer, Problem, RecordedBlock};
 use super::graph::Graph;
 use super::list::{Schedule, Strategy};
 use super::order::Order;
-use super::placer::{Prefetch, WordPlacer};
+use super::placer::WordPlacer;
 use super::pressure::{Pressure, Remaining};
 use super::problem::problem;
 
@@ -19,7 +19,7 @@ pub struct Recorded {
     capacity: Pressure,
     registers: u8,
     evicts_early: bool,
-    compilers_loads: Vec<Prefetch>,
+    compilers: Schedule,
 }
 
 impl Recorded {
@@ -32,7 +32,7 @@ impl Recorded {
             capacity,
             registers,
             evicts_early,
-            compilers_loads: Prefetch::loads_of(schedule),
+            compilers: schedule.clone(),
         }
     }
 
@@ -53,7 +53,7 @@ impl Recorded {
             graph: &self.graph,
             remaining: Remaining::new(&self.graph),
             strategy: self.strategy(),
-            compilers_loads: &self.compilers_loads,
+            compilers: &self.compilers,
         }
     }
 }

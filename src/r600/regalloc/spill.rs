@@ -21,7 +21,7 @@ pub const SPILL: PassInfo = PassInfo::required(
 
 const REGISTER_LIMIT: Rule = Rule::new(
     "register-limit",
-    "More values were live than the registers hold, and this one would have stayed longest.",
+    "More values were live than the registers hold. Of those that can be spilled, this one is needed until latest, so spilling it frees a lane for longest.",
 );
 
 pub struct Victim {

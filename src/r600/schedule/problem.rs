@@ -42,6 +42,8 @@ pub fn problem(program: &Program, graph: &Graph, strategy: Strategy, ranking: &R
         ports: ports(program, graph),
         operations,
         priority_help: priority_help(strategy, graph),
+        same_word_help: "The two can be fused into a dot product, which adds up its products within one word.",
+        fuses: true,
     }
 }
 

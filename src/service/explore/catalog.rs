@@ -21,7 +21,13 @@ pub fn catalog(targets: Targets) -> Catalog {
     let target = |target: Target| {
         let stages = Stage::ALL.into_iter().filter(|&stage| target.has_stage(stage));
         let optional = driver::passes(target).into_iter().filter(|pass| pass.optional);
+        let (machines, switches) =
+            (target.machines(), target.backends().flat_map(|it| it.switches()));
+        let presets = machines.into_iter().flat_map(|it| it.presets());
         TargetInfo {
+            switches: switches.map(|(name, label)| choice(name, label)).collect(),
+            machines: presets.map(|(name, text)| choice(name, text)).collect(),
+            axes: machines.map(|it| it.axes()).unwrap_or_default(),
             choice: choice(target.name(), target.title()),
             stages: stages.collect(),
             optional_passes: optional.map(|pass| choice(pass.name, pass.description)).collect(),

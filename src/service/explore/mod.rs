@@ -67,6 +67,7 @@ pub fn compile(program: &Program, targets: Targets) -> (Option<Analysis>, Outcom
     let analysis = Analysis::new(program, &request);
     let compilation = &analysis.compilation;
     let outcome = Outcome {
+        machine_error: None,
         problems: compilation.diagnostics.iter().map(|it| analysis.problem(it)).collect(),
         build: build(compilation),
         log: log::log_info(&analysis, &request),

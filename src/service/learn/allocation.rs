@@ -9,18 +9,21 @@ use super::prose::listed;
 use super::scheduled::ScheduledStage;
 
 const MAX_INTERFERING: usize = 48;
-const UNNAMED: &str = "variable";
+const UNNAMED: &str = "value";
 
 pub fn allocation(stage: &ScheduledStage) -> Option<Allocation> {
-    let chart = stage.code()?.registers();
+    let mut chart = stage.code()?.registers();
     let (mut steps, live_at_spills) = bare_steps(stage);
     let mut by_origin = BTreeMap::<OriginId, Vec<u32>>::new();
     (0..)
         .zip(&steps)
         .for_each(|(index, step)| by_origin.entry(step.origin).or_default().push(index));
     assign_ranges(&chart, &by_origin, &mut steps);
-    let producers = producers(stage);
-    name_values(&chart, &producers, &mut steps);
+    name_values(stage, &mut steps);
+    for range in &mut chart.ranges {
+        let label = range.origin.and_then(|it| stage.source_names.label(&stage.compilation, it));
+        range.name = label.unwrap_or_else(|| std::mem::take(&mut range.name));
+    }
     for (index, live) in live_at_spills.iter().enumerate() {
         let mut interfering: Vec<u32> = match steps[index].home {
             Home::Register(_) => overlapping(&chart, &steps[..index], &steps[index]),
@@ -35,7 +38,7 @@ pub fn allocation(stage: &ScheduledStage) -> Option<Allocation> {
         };
         interfering.sort_unstable();
         interfering.dedup();
-        steps[index].text = describe(&steps, &steps[index], &producers, &interfering);
+        steps[index].text = describe(&steps, &steps[index], &interfering);
         interfering.truncate(MAX_INTERFERING);
         steps[index].interferes = interfering;
     }
@@ -66,11 +69,10 @@ fn bare_steps(stage: &ScheduledStage) -> (Vec<AllocationStep>, Vec<&[OriginId]>)
     (steps, live_at_spills)
 }
 
-/// Whether a home such as `$1.xy` or `$1` includes a lane such as `$1.y`.
+/// Whether a home such as `$1.xy` or `$1` includes a lane such as `$1.y`, or is the register `r1`.
 fn includes(home: &Home, lane: &str) -> bool {
-    let (Home::Register(place), Some((register, letter))) = (home, lane.split_once('.')) else {
-        return false;
-    };
+    let Home::Register(place) = home else { return false };
+    let (register, letter) = lane.split_once('.').unwrap_or((lane, ""));
     place.split_once('.').map_or(place == register, |it| it.0 == register && it.1.contains(letter))
 }
 
@@ -98,28 +100,21 @@ fn assign_ranges(
     }
 }
 
-/// The name of the operation with each origin, as the graph has it.
-fn producers(stage: &ScheduledStage) -> BTreeMap<OriginId, String> {
+/// A value goes by its label in the source. Those that share one are numbered.
+fn name_values(stage: &ScheduledStage, steps: &mut [AllocationStep]) {
+    let label =
+        |origin| stage.source_names.label(&stage.compilation, origin).unwrap_or(UNNAMED.to_owned());
+    let mut by_label = BTreeMap::<String, BTreeSet<OriginId>>::new();
+    for step in &*steps {
+        by_label.entry(label(step.origin)).or_default().insert(step.origin);
+    }
     let mut names = BTreeMap::new();
-    for block in stage.blocks() {
-        names.extend(block.by_origin.iter().map(|(&origin, &op)| (origin, block.name(op))));
+    for (label, origins) in &by_label {
+        let name =
+            |number| if origins.len() == 1 { label.clone() } else { format!("{label}#{number}") };
+        names.extend(origins.iter().copied().zip((1..).map(name)));
     }
-    names
-}
-
-fn name_values(
-    chart: &RegisterChart,
-    producers: &BTreeMap<OriginId, String>,
-    steps: &mut [AllocationStep],
-) {
-    let named = chart.ranges.iter().filter(|range| !range.name.is_empty());
-    let names: BTreeMap<_, _> =
-        named.filter_map(|range| Some((range.origin?, &range.name))).collect();
-    for step in steps {
-        let mut own = step.ranges.iter().map(|&range| &chart.ranges[range as usize].name);
-        let name = own.find(|name| !name.is_empty()).or(names.get(&step.origin).copied());
-        step.name = name.or(producers.get(&step.origin)).map_or(UNNAMED, String::as_str).to_owned();
-    }
+    steps.iter_mut().for_each(|step| step.name.clone_from(&names[&step.origin]));
 }
 
 /// The earlier steps whose ranges overlap this one's. A word reads before it writes, so ranges that
@@ -139,23 +134,16 @@ fn overlapping(
     (0..).zip(earlier).filter(|(_, other)| meets(other)).map(|(index, _)| index).collect()
 }
 
-fn describe(
-    steps: &[AllocationStep],
-    step: &AllocationStep,
-    producers: &BTreeMap<OriginId, String>,
-    interfering: &[u32],
-) -> String {
-    let name = match producers.get(&step.origin) {
-        Some(producer) if *producer == step.name => format!("The result of {producer}"),
-        Some(producer) => format!("The value {}, from {producer},", step.name),
-        None if step.name == UNNAMED => "A variable".to_owned(),
-        None => format!("The value {}", step.name),
-    };
-    let count = counted(interfering.len() as u32, "value");
-    let others = listed(interfering.iter().map(|&other| match &steps[other as usize] {
-        AllocationStep { name, home: Home::Register(place), .. } => format!("{name} in {place}"),
-        AllocationStep { name, .. } => name.clone(),
-    }));
+fn describe(steps: &[AllocationStep], step: &AllocationStep, interfering: &[u32]) -> String {
+    let (name, count) = (format!("`{}`", step.name), counted(interfering.len() as u32, "value"));
+    // The rivals of a spill may move before they are given their lanes, so those are not shown.
+    let others =
+        listed(interfering.iter().map(|&other| match (&steps[other as usize], &step.home) {
+            (AllocationStep { name, home: Home::Register(place), .. }, Home::Register(_)) => {
+                format!("`{name}` in {place}")
+            }
+            (AllocationStep { name, .. }, _) => format!("`{name}`"),
+        }));
     match (&step.home, interfering) {
         (Home::Register(place), []) => {
             format!("{name} gets {place}. No value that has a register yet is live with it.")

@@ -1,11 +1,10 @@
 //! Describes a scheduled block in the page's terms.
 
 use backend::schedule::{OpId, Timing};
-use base::trace::PassRecord;
-use protocol::learn::{Block, BlockSummary, Bound, Edge, Operation, Slot, Word};
-use rustc_hash::FxHashMap;
-use view::{Cell, CellKind, Decision, OriginId};
+use protocol::learn::{Block, BlockKind, BlockSummary, Bound, Edge, Operation, Slot, Word};
+use view::{Cell, CellKind};
 
+use super::naming::source_text;
 use super::replay;
 use super::scheduled::ScheduledBlock;
 
@@ -21,7 +20,11 @@ impl ScheduledBlock<'_> {
         };
         let bound = self.problem.lower_bound(&self.problem.timing());
         let operations = self.problem.operations.len() as u32;
-        BlockSummary { number: self.scheduler.number(), label, operations, words, bound }
+        let (kind, label) = match self.scheduler.repeats() {
+            true => (BlockKind::Loop, format!("loop in {label}")),
+            false => (BlockKind::Straight, label),
+        };
+        BlockSummary { number: self.scheduler.number(), label, kind, operations, words, bound }
     }
 
     pub fn describe(&self) -> Block {
@@ -37,6 +40,7 @@ impl ScheduledBlock<'_> {
                 to: edge.to.as_u32(),
                 kind: edge.kind,
                 distance: edge.distance,
+                iterations: 0,
                 is_critical,
             }
         });
@@ -54,7 +58,9 @@ impl ScheduledBlock<'_> {
             words,
             steps,
             priority_help: problem.priority_help.to_owned(),
+            same_word_help: problem.same_word_help.to_owned(),
             rules,
+            pipeline: None,
         }
     }
 
@@ -79,14 +85,18 @@ impl ScheduledBlock<'_> {
     }
 
     fn operations(&self, timing: &Timing, path: &[OpId], words: &[Word]) -> Vec<Operation> {
-        let details = self.unscheduled_lines();
         let describe = |op: OpId| {
             let (operation, place) = (&self.problem.operations[op], self.places[op]);
             let slot =
                 || words.get(place.word as usize)?.slots.get(place.column? as usize)?.as_ref();
+            let source = source_text(
+                &self.stage.compilation,
+                &self.stage.source_names,
+                operation.origins[0],
+            );
             Operation {
-                name: self.name(op),
-                detail: details.get(&operation.origins[0]).cloned().unwrap_or_default(),
+                name: self.op_names().plain(op).to_owned(),
+                detail: source.unwrap_or_else(|| "not from any line".to_owned()),
                 kind: slot().map_or(CellKind::Memory, |slot| slot.cell.kind),
                 origin: operation.origins[0],
                 columns: operation.possible_columns().collect(),
@@ -97,18 +107,5 @@ impl ScheduledBlock<'_> {
             }
         };
         self.places.keys().map(describe).collect()
-    }
-
-    /// The line of each operation in the IR that the scheduler was given.
-    fn unscheduled_lines(&self) -> FxHashMap<OriginId, String> {
-        let mut earlier = self.stage.compilation.records[..self.pass].iter();
-        let schedules = |it: &PassRecord| it.decisions.iter().any(Decision::starts_block);
-        let before = earlier.rfind(|it| it.stage == self.stage.stage && !schedules(it));
-        let lines = before.map(|record| record.snapshot.listing().lines).unwrap_or_default();
-        let own = lines.into_iter().filter_map(|line| {
-            let origin = line.origin.filter(|origin| self.by_origin.contains_key(origin))?;
-            Some((origin, line.text.split_whitespace().collect::<Vec<_>>().join(" ")))
-        });
-        own.collect()
     }
 }

@@ -3,23 +3,17 @@
 use std::sync::Arc;
 
 use backend::Code;
-use backend::schedule::{Accepted, OpId, Rejection, Rescheduled, SearchResult};
+use backend::schedule::{Accepted, OpId, Rescheduled, SearchResult};
 use base::source::Diagnostic;
-use cranelift_entity::EntityRef;
 use protocol::Program;
 use protocol::learn::{
-    BlockSummary, Hand, Judgement, KeptCode, Place, Proof, Reason, Score, Search, Slot, Word,
+    BlockSummary, Hand, Judgement, KeptCode, Place, Proof, Reason, Score, Search, Slot, Start, Word,
 };
-use view::{Cell, CellKind, Rule, counted};
+use view::{Cell, CellKind, counted};
 
+use super::rules::{REGISTER_LIMIT, explain, reason};
 use super::scheduled::{ScheduledBlock, ScheduledStage};
-use super::why::{dependence_text, reason};
 use crate::check::check_stage;
-
-static REGISTER_LIMIT: Rule = Rule::new(
-    "register-limit",
-    "The schedule keeps more values live than the registers hold, so it cannot be allocated as it stands.",
-);
 
 /// The block that a schedule was made for, unless the program has changed it since.
 fn block_of<'a>(stage: &'a ScheduledStage, hand: &Hand) -> Option<ScheduledBlock<'a>> {
@@ -30,7 +24,7 @@ fn block_of<'a>(stage: &'a ScheduledStage, hand: &Hand) -> Option<ScheduledBlock
 pub fn judge(program: &Program, compiled: &ScheduledStage, hand: &Hand) -> Judgement {
     let Some(original) = block_of(compiled, hand) else { return Judgement::Outdated };
     if let Err(rejection) = original.scheduler.check(&hand.places) {
-        return Judgement::Refused(explain(&original, hand, &rejection));
+        return Judgement::Refused(explain(&original, &hand.places, &rejection));
     }
     let mut rescheduled = original.scheduler.compile_with(&hand.places);
     let (verdict, is_replaced) = (rescheduled.verdict.take(), rescheduled.is_replaced);
@@ -38,20 +32,24 @@ pub fn judge(program: &Program, compiled: &ScheduledStage, hand: &Hand) -> Judge
     let emitted = if is_replaced { stage.block(hand.block) } else { None };
     let judgement = match verdict {
         // A round of spilling scheduled the earlier blocks differently, which left other channels.
-        Some(Err(rejection)) => Some(Judgement::Refused(explain(&original, hand, &rejection))),
+        Some(Err(rejection)) => {
+            Some(Judgement::Refused(explain(&original, &hand.places, &rejection)))
+        }
         Some(Ok(Accepted { places, words: None, .. })) => {
             Some(Judgement::Unfinished { words: unfinished(&original, emitted, &places), places })
         }
-        Some(Ok(Accepted { places, words: Some(words), .. })) => {
-            emitted.and_then(|emitted| score(program, &original, &emitted, places, words))
-        }
+        Some(Ok(Accepted { places, words: Some(words), .. })) => emitted.and_then(|emitted| {
+            let encoded = emitted.words(emitted.first_word(places.iter().copied())?, words);
+            let score = score(program, [compiled, &stage], &original.summary(), words)?;
+            Some(Judgement::Scored(Box::new(Score { places, words: encoded, ..score })))
+        }),
         None => None,
     };
     judgement.unwrap_or_else(|| Judgement::Refused(explain_missing_code(&stage)))
 }
 
 /// The stage with the code, records and diagnostics that it got when it was scheduled again.
-fn with_rescheduled(compiled: &ScheduledStage, rescheduled: Rescheduled) -> ScheduledStage {
+pub fn with_rescheduled(compiled: &ScheduledStage, rescheduled: Rescheduled) -> ScheduledStage {
     let ScheduledStage { compilation, target, stage, .. } = compiled;
     let Rescheduled { code, diagnostics, had_errors, origins, records, .. } = rescheduled;
     // An earlier error may have been about another stage. It was if this one then succeeded.
@@ -64,34 +62,13 @@ fn with_rescheduled(compiled: &ScheduledStage, rescheduled: Rescheduled) -> Sche
     ScheduledStage::new(Arc::new(compilation), *target, *stage)
 }
 
-fn explain(
-    block: &ScheduledBlock,
-    hand: &Hand,
-    Rejection { op, rule, edge }: &Rejection,
-) -> Reason {
-    let word = |op: OpId| Some((*hand.places.get(op.index())?)?.word);
-    if let Some(edge) = edge {
-        let is_missing = block.has_slot(edge.from) && word(edge.from).is_none();
-        let advice = if is_missing { " Place that first." } else { "" };
-        let text = format!("{}.{advice}", dependence_text(block, edge));
-        return reason(text, Some(rule), [*op, edge.from]);
-    }
-    let is_beside =
-        |&other: &OpId| other != *op && block.has_slot(other) && word(other) == word(*op);
-    let others: Vec<OpId> = block.places.keys().filter(is_beside).collect();
-    let beside =
-        if others.is_empty() { String::new() } else { format!(" beside {}", block.names(&others)) };
-    let text = format!("{} cannot stand there{beside}. {}", block.name(*op), rule.explanation);
-    reason(text, Some(rule), [*op].into_iter().chain(others))
-}
-
 /// Explains a schedule that every placement rule accepts, but that did not become code.
-fn explain_missing_code(stage: &ScheduledStage) -> Reason {
+pub fn explain_missing_code(stage: &ScheduledStage) -> Reason {
     match stage.compilation.diagnostics.iter().find(|it| it.is_error()) {
         Some(error) if stage.code().is_none() => {
-            reason(format!("The schedule cannot be encoded: {}.", error.message), None, [])
+            reason(format!("The schedule cannot be encoded: {}.", error.message), None, [], [])
         }
-        _ => reason(REGISTER_LIMIT.explanation.to_string(), Some(&REGISTER_LIMIT), []),
+        _ => reason(REGISTER_LIMIT.explanation.to_string(), Some(&REGISTER_LIMIT), [], []),
     }
 }
 
@@ -122,7 +99,7 @@ fn unfinished(
     for (op, operation, place) in placed {
         let cell = Cell {
             text: operation.opcode.to_owned(),
-            detail: original.name(op),
+            detail: original.op_names().plain(op).to_owned(),
             kind: CellKind::Arithmetic,
             origin: Some(operation.origins[0]),
             help: None,
@@ -135,26 +112,26 @@ fn unfinished(
     words
 }
 
-fn score(
+/// Scores the stage that was `made` with a schedule of this length. The places are left to fill in.
+pub fn score(
     program: &Program,
-    original: &ScheduledBlock,
-    emitted: &ScheduledBlock,
-    places: Vec<Option<Place>>,
-    words: u32,
-) -> Option<Judgement> {
-    let (stage, summary) = (emitted.stage, original.summary());
-    let (code, registers) = (stage.code()?, |code: &dyn Code| code.stats().gprs.unwrap_or(0));
-    Some(Judgement::Scored(Box::new(Score {
-        words: emitted.words(emitted.first_word(places.iter().copied())?, words),
-        places,
+    [compiled, made]: [&ScheduledStage; 2],
+    summary: &BlockSummary,
+    length: u32,
+) -> Option<Score> {
+    let (code, registers) = (made.code()?, |code: &dyn Code| code.stats().gprs.unwrap_or(0));
+    Some(Score {
+        places: Vec::new(),
+        words: Vec::new(),
+        length,
         compiler_words: summary.words,
         bound: summary.bound,
         registers: registers(code),
-        compiler_registers: registers(original.stage.code()?),
-        verdict: check_stage(&stage.compilation, program, stage.target, stage.stage),
-        text: compare(words, summary.words, summary.bound),
+        compiler_registers: registers(compiled.code()?),
+        verdict: check_stage(&made.compilation, program, made.target, made.stage),
+        text: compare(length, summary.words, summary.bound),
         code: KeptCode::new(code.dwords(), code.layout()),
-    })))
+    })
 }
 
 fn compare(words: u32, compiler: u32, bound: u32) -> String {
@@ -180,7 +157,13 @@ pub fn search(block: &ScheduledBlock, steps: u32) -> Search {
     let compilers = || block.places.values().copied().map(Some).collect();
     let places = found.places.unwrap_or_else(compilers);
     Search {
-        best: Hand { block: summary.number, digest: block.problem.digest(), places },
+        best: Hand {
+            block: summary.number,
+            digest: block.problem.digest(),
+            places,
+            interval: 0,
+            start: Start::Search,
+        },
         words: found.words,
         compiler_words: summary.words,
         bound: summary.bound,

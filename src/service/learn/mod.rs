@@ -2,17 +2,22 @@
 //!
 //! `scheduled` ties what an observed compilation recorded to the emitted words. `block`, `replay`,
 //! `why` and `allocation` put that into the page's terms. `hand` asks a block's scheduler about
-//! other schedules, and `kept` runs the code that they give.
+//! other schedules, and `kept` runs the code that they give. `modulo` does all that for a pipelined
+//! loop, and `transformations` replays unrolling and if-conversion.
 
 mod allocation;
 mod block;
 mod hand;
 mod kept;
+mod modulo;
+mod naming;
 mod prose;
 mod replay;
+mod rules;
 mod scheduled;
 #[cfg(test)]
 mod tests;
+mod transformations;
 mod why;
 
 use std::sync::Arc;
@@ -20,14 +25,18 @@ use std::sync::Arc;
 use backend::schedule::OpId;
 use base::source::Stage;
 use driver::Targets;
+use driver::exec::invoke::Assignments;
 use protocol::Program;
 use protocol::learn::{
-    Allocation, Block, BlockSummary, Hand, Judgement, KeptCode, KeptRun, Place, Reason, Search,
+    Allocation, Block, BlockSummary, Cycles, Hand, Judgement, KeptCode, KeptRun, Place, Reason,
+    Replay, Search,
 };
 
+use self::modulo::ScheduledLoop;
 use self::scheduled::ScheduledStage;
+pub use self::transformations::loops_text;
 use crate::explore::Analysis;
-use crate::program::recording_request;
+use crate::program::{assignments, recording_request, request};
 
 /// Keeps the last stage that was asked about.
 pub struct Learn {
@@ -69,33 +78,81 @@ impl Learn {
     }
 }
 
+/// The error says why there is no count.
+pub fn cycles(
+    program: &Program,
+    stage: Stage,
+    axis: Option<&str>,
+    targets: Targets,
+) -> Result<Cycles, String> {
+    let (mut request, inputs) = (request(program, targets)?, assignments(&program.options.inputs)?);
+    request.settings.record = true;
+    let (compilation, inputs) = (driver::compile(&request), Assignments(&inputs));
+    if compilation.succeeded() {
+        inputs.validate(&compilation).map_err(|mistake| format!("in the input {mistake}"))?;
+    }
+    let count = driver::exec::cycles::count(&compilation, stage, inputs)?;
+    let chart = axis.and_then(|axis| driver::exec::cycles::chart(request, stage, inputs, axis));
+    Ok(Cycles { count, chart })
+}
+
 impl LearnStage {
+    fn loops(&self) -> impl Iterator<Item = ScheduledLoop<'_>> {
+        let ScheduledStage { compilation, stage, source_names, .. } = &self.scheduled;
+        modulo::loops(compilation, *stage, source_names)
+    }
+
+    fn find_loop(&self, number: u32) -> Option<ScheduledLoop<'_>> {
+        self.loops().find(|it| it.number() == number)
+    }
+
     pub fn blocks(&self) -> Vec<BlockSummary> {
-        self.scheduled.blocks().map(|block| block.summary()).collect()
+        let blocks = self.scheduled.blocks().map(|block| block.summary());
+        blocks.chain(self.loops().map(|it| it.summary())).collect()
     }
 
     pub fn block(&self, block: u32) -> Option<Block> {
-        Some(self.scheduled.block(block)?.describe())
+        match self.find_loop(block) {
+            Some(found) => Some(found.describe(&self.scheduled.grid.columns)),
+            None => Some(self.scheduled.block(block)?.describe()),
+        }
     }
 
     pub fn allocation(&self) -> Option<Allocation> {
         allocation::allocation(&self.scheduled)
     }
 
+    pub fn replays(&self) -> Vec<Replay> {
+        let ScheduledStage { compilation, stage, source_names, .. } = &self.scheduled;
+        transformations::replays(compilation, *stage, source_names)
+    }
+
     pub fn why_empty(&self, block: u32, word: u32, column: u32) -> Option<Vec<Reason>> {
-        why::empty(&self.scheduled.block(block)?, word, column)
+        match self.find_loop(block) {
+            Some(found) => found.why_empty(),
+            None => why::empty(&self.scheduled.block(block)?, word, column),
+        }
     }
 
     pub fn why_no_earlier(&self, block: u32, operation: u32) -> Option<Vec<Reason>> {
-        why::no_earlier(&self.scheduled.block(block)?, OpId::from_bits(operation))
+        match self.find_loop(block) {
+            Some(found) => found.why_no_earlier(OpId::from_bits(operation)),
+            None => why::no_earlier(&self.scheduled.block(block)?, OpId::from_bits(operation)),
+        }
     }
 
     pub fn judge(&self, hand: &Hand) -> Judgement {
-        hand::judge(&self.program, &self.scheduled, hand)
+        match self.find_loop(hand.block) {
+            Some(found) => found.judge(&self.program, &self.scheduled, hand),
+            None => hand::judge(&self.program, &self.scheduled, hand),
+        }
     }
 
     pub fn moves(&self, hand: &Hand, operation: u32) -> Option<Vec<Place>> {
-        hand::legal_places(&self.scheduled, hand, OpId::from_bits(operation))
+        match self.find_loop(hand.block) {
+            Some(found) => found.legal_places(hand, OpId::from_bits(operation)),
+            None => hand::legal_places(&self.scheduled, hand, OpId::from_bits(operation)),
+        }
     }
 
     pub fn run_kept(&self, code: &KeptCode) -> Option<KeptRun> {

@@ -109,7 +109,12 @@ impl Replay<'_> {
         }
         let mut ready = self.ready();
         ready.iter_mut().filter(|it| op_of(it) == op).for_each(|it| it.refusal = None);
-        let text = format!("{} {}", self.describe_place(op), self.describe_priority(op, &ready));
+        let mut text =
+            format!("{} {}", self.describe_place(op), self.describe_priority(op, &ready));
+        if let Some(input) = self.block.same_word_input(op) {
+            let (input, how) = (self.block.name(input), self.block.problem.same_word_help);
+            text += &format!(" It reads {input} in the same word. {how}");
+        }
         self.chosen_at[op] = Some(self.push(Some(op.as_u32()), ready, text));
     }
 
@@ -145,7 +150,7 @@ impl Replay<'_> {
         }
     }
 
-    /// Names the candidates that were refused, as in `MUL 2 and ADD 5 were refused (slots)`.
+    /// Names the candidates that were refused, and the rules that refused them.
     fn refused(&self, candidates: &[Candidate]) -> Option<String> {
         let refused = candidates.iter().filter_map(|it| Some((op_of(it), it.refusal?)));
         let (ops, mut rules): (Vec<OpId>, Vec<u32>) = refused.unzip();

@@ -1,5 +1,6 @@
 //! A compiled stage and its blocks, with the scheduler's decisions tied to the emitted words.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -9,9 +10,10 @@ use base::source::Stage;
 use driver::{Compilation, Target};
 use protocol::learn::Place;
 use rustc_hash::FxHashMap;
-use view::{Cell, Decision, Grid, GridRow, OriginId, Rule};
+use view::{Cell, Decision, DependenceKind, Grid, GridRow, OriginId, Rule};
 
-use super::prose::listed;
+use super::naming::OpNames;
+use crate::names::SourceNames;
 
 /// One stage of a compilation that was recorded and observed.
 pub struct ScheduledStage {
@@ -20,6 +22,7 @@ pub struct ScheduledStage {
     pub stage: Stage,
     /// It is empty if the stage has no machine code.
     pub grid: Grid,
+    pub source_names: SourceNames,
     /// The indices of the grid's rows that are words, and not headings.
     word_rows: Vec<usize>,
     /// The word that holds each origin, as an index into `word_rows`.
@@ -39,13 +42,13 @@ pub struct ScheduledBlock<'a> {
     pub stage: &'a ScheduledStage,
     pub scheduler: &'a BlockScheduler,
     pub problem: &'a Problem,
-    /// The index of the schedule pass among the compilation's records.
-    pub pass: usize,
     pub decisions: &'a [Decision],
     /// The operation that each origin is a part of.
     pub by_origin: FxHashMap<OriginId, OpId>,
     /// Where the compiler put each operation. Words count from the block's first.
     pub places: OpMap<Place>,
+    /// Listing the blocks needs no names, so they are made on demand.
+    names: OnceCell<OpNames>,
 }
 
 /// The scheduler tried an operation in a word, and a rule kept it out.
@@ -68,7 +71,17 @@ impl ScheduledStage {
             }
         }
         let decision_starts = decision_starts(&compilation, stage);
-        Self { compilation, target, stage, grid, word_rows, words_by_origin, decision_starts }
+        let source_names = SourceNames::new(&compilation, stage);
+        Self {
+            compilation,
+            target,
+            stage,
+            grid,
+            source_names,
+            word_rows,
+            words_by_origin,
+            decision_starts,
+        }
     }
 
     pub fn code(&self) -> Option<&dyn Code> {
@@ -121,8 +134,16 @@ impl ScheduledStage {
                 _ => {}
             }
         }
-        let pass = start.record;
-        Some(ScheduledBlock { stage: self, scheduler, problem, pass, decisions, by_origin, places })
+        let names = OnceCell::new();
+        Some(ScheduledBlock {
+            stage: self,
+            scheduler,
+            problem,
+            decisions,
+            by_origin,
+            places,
+            names,
+        })
     }
 }
 
@@ -164,13 +185,46 @@ impl ScheduledBlock<'_> {
         self.stage.word(self.start() + word).map_or("", |(label, _)| label)
     }
 
-    /// The name that the page shows for an operation, such as `MUL 2`.
+    pub fn op_names(&self) -> &OpNames {
+        self.names.get_or_init(|| {
+            let (operations, start) = (self.problem.operations.iter(), self.start());
+            let emitted = |op: OpId| {
+                let Place { word, column } = self.places[op];
+                Some(self.stage.word(start + word)?.1[column? as usize].as_ref()?.text.as_str())
+            };
+            // Fusing changes an operation's opcode, and the name follows the code.
+            let opcodes = operations.map(|(op, it)| {
+                (
+                    self.same_word_input(op)
+                        .filter(|_| self.problem.fuses)
+                        .and_then(|_| emitted(op))
+                        .unwrap_or(it.opcode),
+                    it.origins[0],
+                )
+            });
+            OpNames::new(&self.stage.compilation, &self.stage.source_names, opcodes)
+        })
+    }
+
+    /// An operation of the same word whose result this one reads.
+    pub fn same_word_input(&self, op: OpId) -> Option<OpId> {
+        let reads = self
+            .problem
+            .graph
+            .edges_to(op)
+            .iter()
+            .filter(|it| it.kind == DependenceKind::ReadAfterWrite);
+        let is_beside =
+            |&input: &OpId| self.has_slot(input) && self.word_of(input) == self.word_of(op);
+        reads.map(|edge| edge.from).find(is_beside).filter(|_| self.has_slot(op))
+    }
+
     pub fn name(&self, op: OpId) -> String {
-        format!("{} {}", self.problem.operations[op].opcode, op.as_u32())
+        self.op_names().of(op)
     }
 
     pub fn names(&self, ops: &[OpId]) -> String {
-        listed(ops.iter().map(|&op| self.name(op)))
+        self.op_names().list(ops)
     }
 
     pub fn column_name(&self, column: u32) -> &str {

@@ -1,13 +1,15 @@
-//! Why a slot is empty, and why an operation is no earlier, from the dependences and the recorded
-//! refusals.
+//! Why a slot is empty, and why an operation is no earlier.
+//!
+//! An answer is never inferred from what the scheduler recorded alone. Each operation that is ready
+//! is moved there, as By hand would move it, and the answer is what comes of that.
 
-use std::collections::BTreeMap;
-
-use backend::schedule::{DEPENDENCE, Edge, OpId};
-use protocol::learn::Reason;
-use view::{DependenceKind, Rule};
+use backend::schedule::{DEPENDENCE, Edge, OpId, OpMap, Rejection};
+use cranelift_entity::EntityRef;
+use protocol::learn::{Place, Reason};
+use view::{Rule, counted};
 
 use super::prose::{agreeing, listed};
+use super::rules::{REGISTER_LIMIT, dependence_text, reason};
 use super::scheduled::ScheduledBlock;
 
 static WINDOW: Rule = Rule::new(
@@ -17,179 +19,309 @@ static WINDOW: Rule = Rule::new(
 
 /// The most waiting operations that one answer names.
 const MAX_WAITING: usize = 3;
+/// The most operations, or words, that one answer tries.
+const MAX_TRIALS: usize = 24;
+/// A legal move is compiled to the end, which is slow. An answer stops at so many.
+const MAX_LEGAL: usize = 4;
 
-/// The first of the operations is the one that the reason is about.
-pub fn reason(text: String, rule: Option<&Rule>, ops: impl IntoIterator<Item = OpId>) -> Reason {
-    Reason { text, rule: rule.cloned(), operations: ops.into_iter().map(OpId::as_u32).collect() }
+/// What comes of moving one operation while the others stay.
+#[derive(Clone, PartialEq)]
+enum Finding {
+    /// By hand accepts it. The rule is the scheduler's reason, and the flag says whether it tried.
+    Legal(Rule, bool),
+    Refused(Rule),
+    /// Another operation would then break the rule.
+    Upsets(OpId, Rule),
 }
 
-/// Gathers what has the same rule, in the order of first appearance.
-fn by_rule<'a, T>(items: impl Iterator<Item = (&'a Rule, T)>) -> Vec<(&'a Rule, Vec<T>)> {
-    let mut groups: Vec<(&Rule, Vec<T>)> = Vec::new();
-    for (rule, item) in items {
-        match groups.iter_mut().find(|(known, _)| *known == rule) {
-            Some((_, items)) => items.push(item),
-            None => groups.push((rule, vec![item])),
+fn try_move(block: &ScheduledBlock, op: OpId, place: Place) -> Finding {
+    let mut places: Vec<_> = block.places.values().copied().map(Some).collect();
+    places[op.index()] = Some(place);
+    let outcome = block.scheduler.check(&places).and_then(|_| {
+        let rescheduled = block.scheduler.compile_with(&places);
+        rescheduled.verdict.transpose().map(|_| rescheduled.is_replaced)
+    });
+    match outcome {
+        Ok(true) => passed_over(block, op, place.word),
+        Ok(false) => Finding::Refused(REGISTER_LIMIT.clone()),
+        Err(Rejection { op: blamed, rule, .. }) if blamed == op => Finding::Refused(rule),
+        Err(Rejection { op: blamed, rule, .. }) => Finding::Upsets(blamed, rule),
+    }
+}
+
+/// Why the scheduler did not put an operation in a word that could have held it.
+fn passed_over(block: &ScheduledBlock, op: OpId, word: u32) -> Finding {
+    if let Some(refusal) = block.refusals().filter(|it| (it.op, it.word) == (op, word)).last() {
+        return Finding::Legal(refusal.rule.clone(), true);
+    }
+    // A fetch that it reads may have been put off.
+    let late = block
+        .problem
+        .graph
+        .edges_to(op)
+        .iter()
+        .find(|it| block.word_of(it.from) + it.distance > word);
+    let deferral = block.problem.operations[late.map_or(op, |edge| edge.from)].deferral;
+    Finding::Legal(deferral.unwrap_or(&WINDOW).clone(), false)
+}
+
+impl Finding {
+    /// `place` completes "could stand", and `word` is the nearest that it names.
+    fn explain(&self, block: &ScheduledBlock, subjects: &[OpId], place: &str, word: u32) -> Reason {
+        let (names, it) = (block.names(subjects), agreeing(subjects.len(), "it", "each"));
+        let subjects = subjects.iter().copied();
+        match self {
+            Finding::Legal(rule, was_tried) => {
+                let fate = match was_tried {
+                    true => format!("refused {it}, given what it had chosen by then"),
+                    false => format!("did not try {it}"),
+                };
+                let text = format!(
+                    "{names} could stand {place}: By hand accepts {it}. The scheduler {fate}. {}",
+                    rule.explanation
+                );
+                reason(text, Some(rule), subjects, [])
+            }
+            Finding::Refused(rule) => {
+                let text = format!("{names} cannot stand {place}. {}", rule.explanation);
+                reason(text, Some(rule), subjects, block.operations_in(word))
+            }
+            Finding::Upsets(other, rule) => {
+                let (name, label) = (block.name(*other), block.label(block.word_of(*other)));
+                let text = format!(
+                    "{names} cannot stand {place}, because {name} in word {label} would then be refused. {}",
+                    rule.explanation
+                );
+                reason(text, Some(rule), subjects, [*other])
+            }
         }
     }
-    groups
 }
 
-/// The first word that an edge allows.
-fn allowed(block: &ScheduledBlock, edge: &Edge) -> u32 {
-    block.word_of(edge.from) + edge.distance
-}
-
-/// The dependence that holds an operation back longest.
-fn tightest<'a>(block: &ScheduledBlock<'a>, op: OpId) -> Option<&'a Edge> {
-    block.problem.graph.edges_to(op).iter().max_by_key(|edge| allowed(block, edge))
-}
-
-/// What kept an operation out of a word that its dependences allowed, given any refusal there.
-fn obstacle<'a>(block: &ScheduledBlock, op: OpId, refusal: Option<&'a Rule>) -> &'a Rule {
-    refusal.or(block.problem.operations[op].deferral).unwrap_or(&WINDOW)
-}
-
-/// States a dependence, as in `ADD 5 must come after MUL 2, whose result it reads`.
-pub fn dependence_text(block: &ScheduledBlock, edge: &Edge) -> String {
-    let when = match edge.distance {
-        0 => "cannot come before".to_owned(),
-        1 => "must come in a later word than".to_owned(),
-        distance => format!("must come at least {distance} words after"),
-    };
-    let why = match edge.kind {
-        DependenceKind::ReadAfterWrite => "whose result it reads",
-        DependenceKind::WriteAfterRead => "which reads what it overwrites",
-        DependenceKind::WriteAfterWrite => "which writes the same place",
-        DependenceKind::Order => "since their order matters",
-    };
-    let is_chain_broken = edge.gap > 0 && edge.distance > 0;
-    let stages = if is_chain_broken {
-        ". A word's units run in a fixed order, and none that can do it comes late enough"
-    } else {
-        ""
-    };
-    format!("{} {when} {}, {why}{stages}", block.name(edge.to), block.name(edge.from))
-}
-
-fn dependence(block: &ScheduledBlock, edge: &Edge) -> Reason {
-    let side = if block.problem.operations[edge.from].has_slot() { "is in" } else { "runs before" };
-    let word = block.word_of(edge.from);
-    let mut text = format!("{}.", dependence_text(block, edge));
-    if word < block.length() {
-        text += &format!(" {} {side} word {}.", block.name(edge.from), block.label(word));
+/// Runs trials until there are enough, and gathers the items that have the same finding. Legal moves
+/// come first. It also returns how many items were not tried.
+fn gather<T: Copy>(items: &[T], trial: impl Fn(T) -> Finding) -> (Vec<(Finding, Vec<T>)>, usize) {
+    let (mut groups, mut legal, mut tried) = (Vec::<(Finding, Vec<T>)>::new(), 0, 0);
+    while tried < items.len().min(MAX_TRIALS) && legal < MAX_LEGAL {
+        let (item, finding) = (items[tried], trial(items[tried]));
+        (legal, tried) = (legal + usize::from(matches!(finding, Finding::Legal(..))), tried + 1);
+        match groups.iter_mut().find(|(known, _)| *known == finding) {
+            Some((_, items)) => items.push(item),
+            None => groups.push((finding, vec![item])),
+        }
     }
-    reason(text, Some(DEPENDENCE), [edge.to, edge.from])
+    groups.sort_by_key(|(finding, _)| !matches!(finding, Finding::Legal(..)));
+    (groups, items.len() - tried)
+}
+
+/// The first word that the dependences allow each operation. As in By hand, an operation without a
+/// slot runs as soon as it can, and the others stay where they are.
+struct Readiness<'a> {
+    block: &'a ScheduledBlock<'a>,
+    words: OpMap<u32>,
+}
+
+impl<'a> Readiness<'a> {
+    fn new(block: &'a ScheduledBlock<'a>) -> Self {
+        let mut readiness = Self { block, words: OpMap::new() };
+        for op in block.places.keys() {
+            let word = if block.has_slot(op) { block.word_of(op) } else { readiness.earliest(op) };
+            readiness.words.push(word);
+        }
+        readiness
+    }
+
+    fn allowed(&self, edge: &Edge) -> u32 {
+        self.words[edge.from] + edge.distance
+    }
+
+    fn earliest(&self, op: OpId) -> u32 {
+        self.block.problem.graph.edges_to(op).iter().map(|it| self.allowed(it)).max().unwrap_or(0)
+    }
+
+    /// States the dependences that hold an operation back longest.
+    fn binding(&self, op: OpId) -> impl Iterator<Item = Reason> {
+        let (block, earliest) = (self.block, self.earliest(op));
+        let edges = block.problem.graph.edges_to(op).iter();
+        edges.filter(move |edge| earliest > 0 && self.allowed(edge) == earliest).map(move |edge| {
+            let (word, mut text) = (self.words[edge.from], dependence_text(block.op_names(), edge));
+            let side =
+                if block.has_slot(edge.from) { "is in" } else { "can at best run just before" };
+            if word < block.length() {
+                text += &format!(" {} {side} word {}.", block.name(edge.from), block.label(word));
+            }
+            reason(text, Some(DEPENDENCE), [edge.to], [edge.from])
+        })
+    }
+}
+
+/// The later operations that could fill a slot, each with the place that would make it do so. For
+/// an operation of several parts, that may be another slot or an earlier word.
+fn candidates(block: &ScheduledBlock, word: u32, column: u32) -> Vec<(OpId, Option<Place>)> {
+    let later =
+        |&op: &OpId| block.word_of(op) > word && block.problem.operations[op].fits_column(column);
+    let here = Place { word, column: Some(column) };
+    let mut candidates: Vec<_> =
+        block.places.keys().filter(later).map(|op| (op, Some(here))).collect();
+    for (at, contents) in
+        (word + 1..).zip(block.words(block.start() + word + 1, block.length() - word - 1))
+    {
+        let part = contents.slots[column as usize].as_ref().filter(|slot| !slot.is_added);
+        if let Some(op) = part.and_then(|slot| slot.operation).map(OpId::from_u32)
+            && candidates.iter().all(|it| it.0 != op)
+        {
+            let start = block.word_of(op).checked_sub(at - word);
+            candidates.push((op, start.map(|word| Place { word, ..block.places[op] })));
+        }
+    }
+    candidates.sort_by_key(|it| block.word_of(it.0));
+    candidates
 }
 
 pub fn empty(block: &ScheduledBlock, word: u32, column: u32) -> Option<Vec<Reason>> {
     if word >= block.length() {
         return None;
     }
-    let own = block.words(block.start() + word, 1);
-    let slot = own.first()?.slots.get(column as usize)?;
-    if let Some(slot) = slot {
-        let text = format!("It is not empty: it holds {}.", slot.cell.detail);
-        return Some(vec![reason(text, None, slot.operation.map(OpId::from_u32))]);
+    if let Some(slot) = block.words(block.start() + word, 1).first()?.slots.get(column as usize)? {
+        let text = format!("It is not empty: it holds `{}`.", slot.cell.detail);
+        return Some(vec![reason(text, None, slot.operation.map(OpId::from_u32), [])]);
     }
-    let fits = |&op: &OpId| block.problem.operations[op].fits_column(column);
-    let candidates: Vec<OpId> = block.places.keys().filter(fits).collect();
+    let (readiness, candidates) = (Readiness::new(block), candidates(block, word, column));
     let (mut ready, mut waiting) = (Vec::new(), Vec::new());
-    for &op in candidates.iter().filter(|&&op| block.word_of(op) > word) {
-        match tightest(block, op).filter(|edge| allowed(block, edge) > word) {
-            Some(edge) => waiting.push(edge),
-            None => ready.push(op),
+    for &(op, place) in &candidates {
+        match place.filter(|place| place.word >= readiness.earliest(op)) {
+            Some(place) => ready.push((op, place)),
+            None => waiting.push((op, place)),
         }
     }
-    let soonest = waiting.iter().map(|edge| allowed(block, edge)).min();
-    waiting.retain(|edge| Some(allowed(block, edge)) == soonest);
-    let mut reasons = refused_here(block, word, &ready);
-    if reasons.is_empty() {
-        reasons.push(nothing_ready(block, (word, column), &candidates, &waiting));
+    let (groups, untried) = gather(&ready, |(op, place)| try_move(block, op, place));
+    let mut reasons = Vec::new();
+    for (finding, moves) in groups {
+        for moves in moves.chunk_by(|a, b| a.1.word == b.1.word) {
+            let (ops, start): (Vec<_>, _) =
+                (moves.iter().map(|it| it.0).collect(), moves[0].1.word);
+            let place = match start == word {
+                true => "here".to_owned(),
+                false => format!(
+                    "in word {}, from where a later step would use this slot",
+                    block.label(start)
+                ),
+            };
+            reasons.push(finding.explain(block, &ops, &place, start));
+        }
     }
-    reasons.extend(waiting.iter().take(MAX_WAITING).map(|edge| dependence(block, edge)));
+    if untried > 0 {
+        let text = format!(
+            "This answer has not tried {} that could be ready.",
+            counted(untried as u32, "more operation")
+        );
+        reasons.push(reason(text, None, [], []));
+    }
+    if ready.is_empty() {
+        reasons.push(nothing_ready(block, word, column, !waiting.is_empty()));
+    }
+    waiting.sort_by_key(|&(op, _)| readiness.earliest(op));
+    reasons.extend(waiting.into_iter().take(MAX_WAITING).map(|(op, place)| {
+        let part = match place.is_some_and(|place| place.word == word) {
+            true => String::new(),
+            false => format!(
+                "Only a later step of {} uses this slot, so it would have to start sooner. ",
+                block.name(op)
+            ),
+        };
+        let cause = readiness.binding(op).next();
+        let cause = cause
+            .unwrap_or_else(|| reason("The block has no earlier word.".to_owned(), None, [op], []));
+        Reason { text: part + &cause.text, ..cause }
+    }));
     Some(reasons)
 }
 
-fn refused_here(block: &ScheduledBlock, word: u32, ready: &[OpId]) -> Vec<Reason> {
-    let refusals = block.refusals().filter(|it| it.word == word);
-    let refusals: BTreeMap<OpId, &Rule> = refusals.map(|it| (it.op, it.rule)).collect();
-    let obstacles = ready.iter().map(|&op| (obstacle(block, op, refusals.get(&op).copied()), op));
-    let mut groups = by_rule(obstacles);
-    groups.sort_by_key(|(_, ops)| !refusals.contains_key(&ops[0]));
-    let explain = |(rule, mut operations): (&Rule, Vec<OpId>)| {
-        let (names, verb) = (block.names(&operations), agreeing(operations.len(), "was", "were"));
-        let was_tried = refusals.contains_key(&operations[0]);
-        let fate = if was_tried { "refused" } else { "held back" };
-        if was_tried {
-            operations.extend(block.operations_in(word));
-        }
-        let text = format!("{names} could use this slot, but {verb} {fate}. {}", rule.explanation);
-        reason(text, Some(rule), operations)
-    };
-    groups.into_iter().map(explain).collect()
-}
-
-fn nothing_ready(
-    block: &ScheduledBlock,
-    (word, column): (u32, u32),
-    candidates: &[OpId],
-    waiting: &[&Edge],
-) -> Reason {
+fn nothing_ready(block: &ScheduledBlock, word: u32, column: u32, has_waiting: bool) -> Reason {
     let (slot, help) = (block.column_name(column), &block.stage.grid.columns[column as usize].help);
-    if candidates.is_empty() {
-        let mut words = (0..block.length()).filter_map(|it| block.stage.word(block.start() + it));
-        let text = match words.any(|(_, cells)| cells[column as usize].is_some()) {
-            true => {
-                format!("Here {slot} only serves other operations, and none in this word needs it.")
-            }
-            false => format!("Nothing in this block has a use for {slot}."),
-        };
-        reason(format!("{text} {help}"), None, [])
-    } else if waiting.is_empty() {
-        let text = format!(
-            "Every operation that slot {slot} can hold is already in this word or an earlier one."
-        );
-        reason(text, None, candidates.iter().copied().filter(|&op| block.word_of(op) == word))
-    } else {
+    let words = block.words(block.start(), block.length());
+    let filled = |from: u32| {
+        words[from as usize..].iter().filter_map(|it| it.slots[column as usize].as_ref())
+    };
+    let has_use = block.problem.operations.values().any(|it| it.fits_column(column))
+        || filled(0).any(|it| !it.is_added);
+    let text = if has_waiting {
         let text = format!(
             "Nothing that slot {slot} can hold is ready: all that is left waits for other operations."
         );
-        reason(text, Some(DEPENDENCE), waiting.iter().take(MAX_WAITING).map(|edge| edge.to))
+        return reason(text, Some(DEPENDENCE), [], []);
+    } else if has_use {
+        let added = if filled(word).next().is_some() {
+            " What later words have in it was added by the scheduler."
+        } else {
+            ""
+        };
+        format!(
+            "Every operation that slot {slot} can hold is already in this word or an earlier one.{added}"
+        )
+    } else if filled(0).next().is_some() {
+        format!("Here {slot} only serves other operations, and none in this word needs it. {help}")
+    } else {
+        format!("Nothing in this block has a use for {slot}. {help}")
+    };
+    reason(text, None, [], [])
+}
+
+/// Tries an operation in each slot of a word that no other operation has.
+fn try_word(block: &ScheduledBlock, op: OpId, word: u32) -> Finding {
+    let slots = block.words(block.start() + word, 1).remove(0).slots;
+    let mut columns: Vec<_> = block.problem.operations[op].possible_columns().collect();
+    // An empty slot tells most. One that the scheduler has filled may be freed.
+    let rank = |column: &u32| slots[*column as usize].as_ref().map(|slot| !slot.is_added);
+    columns.sort_by_key(rank);
+    let open = columns.iter().filter(|it| rank(it) != Some(true)).count();
+    let mut findings = columns[..open.max(1)]
+        .iter()
+        .map(|&it| try_move(block, op, Place { word, column: Some(it) }));
+    match findings.next().expect("it has a slot") {
+        Finding::Refused(rule) | Finding::Upsets(_, rule) if open == 0 => {
+            let explanation = "Every slot that can hold it has another operation.".into();
+            Finding::Refused(Rule { name: rule.name, explanation })
+        }
+        first @ Finding::Legal(..) => first,
+        first => findings.find(|it| matches!(it, Finding::Legal(..))).unwrap_or(first),
     }
 }
 
 pub fn no_earlier(block: &ScheduledBlock, op: OpId) -> Option<Vec<Reason>> {
-    let word = block.places.get(op)?.word;
+    let (word, readiness) = (block.places.get(op)?.word, Readiness::new(block));
     if word == 0 {
         let text = format!("{} is at the start of its block already.", block.name(op));
-        return Some(vec![reason(text, None, [op])]);
+        return Some(vec![reason(text, None, [op], [])]);
     }
-    let first = tightest(block, op).map_or(0, |edge| allowed(block, edge));
-    let refusals = block.refusals().filter(|it| it.op == op);
-    let refusals: BTreeMap<u32, &Rule> = refusals.map(|it| (it.word, it.rule)).collect();
-    let obstacles =
-        (first..word).rev().map(|at| (obstacle(block, op, refusals.get(&at).copied()), at));
-    let explain = |(rule, mut words): (&Rule, Vec<u32>)| {
-        let mut operations = vec![op];
-        if refusals.contains_key(&words[0]) {
-            operations.extend(block.operations_in(words[0]));
+    let mut reasons = Vec::new();
+    let earlier: Vec<_> = (readiness.earliest(op)..word).rev().collect();
+    if let (false, [_, ..]) = (block.has_slot(op), &earlier[..]) {
+        let rule = block.problem.operations[op].deferral.unwrap_or(&WINDOW);
+        let text =
+            format!("{} could run sooner, but was put off. {}", block.name(op), rule.explanation);
+        reasons.push(reason(text, Some(rule), [op], []));
+    } else {
+        let (groups, untried) = gather(&earlier, |word| try_word(block, op, word));
+        reasons.extend(groups.into_iter().map(|(finding, words)| {
+            finding.explain(block, &[op], &format!("in {}", word_list(block, &words)), words[0])
+        }));
+        if untried > 0 {
+            let text = format!(
+                "This answer has not tried {}.",
+                word_list(block, &earlier[earlier.len() - untried..])
+            );
+            reasons.push(reason(text, None, [op], []));
         }
-        words.reverse();
-        let (name, words) = (block.name(op), word_list(block, &words));
-        let text = format!("{name} was kept out of {words}. {}", rule.explanation);
-        reason(text, Some(rule), operations)
-    };
-    let edges = block.problem.graph.edges_to(op).iter();
-    let binding = edges.filter(|edge| first > 0 && allowed(block, edge) == first);
-    let binding = binding.take(MAX_WAITING).map(|edge| dependence(block, edge));
-    Some(by_rule(obstacles).into_iter().map(explain).chain(binding).collect())
+    }
+    reasons.extend(readiness.binding(op).take(MAX_WAITING));
+    Some(reasons)
 }
 
-/// Lists words, as in `words 2 and 4–6`.
+/// Lists words that are given in descending order, as in `words 2 and 4–6`.
 fn word_list(block: &ScheduledBlock, words: &[u32]) -> String {
-    let runs = words.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
-        [first, .., last] => format!("{}–{}", block.label(*first), block.label(*last)),
+    let runs = words.chunk_by(|a, b| *a == b + 1).rev().map(|run| match run {
+        [last, .., first] => format!("{}–{}", block.label(*first), block.label(*last)),
         _ => block.label(run[0]).to_owned(),
     });
     format!("{} {}", agreeing(words.len(), "word", "words"), listed(runs))

@@ -3,14 +3,20 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use base::source::Stage;
+use protocol::Program;
 use protocol::learn::lesson::{
-    Attempt, Exercise, Facts, Figures, Goal, LIVE_SCENE, Lesson, Opening, Page,
+    Assessment, Attempt, Exercise, Facts, Figures, Goal, Homework, LIVE_SCENE, Lesson, Opening,
+    Page,
 };
-use protocol::learn::{Block, Hand, Judgement, Place};
+use protocol::learn::{Block, Hand, Judgement, Place, Start};
 use protocol::message::Verdict;
 use slotscope::targets::TARGETS;
 
-use super::*;
+use super::Grader;
+use super::facts::usual_block;
+use crate::check::check_program;
+use crate::learn::Learn;
 
 fn folder() -> PathBuf {
     testing::project_path("static/lessons")
@@ -19,6 +25,19 @@ fn folder() -> PathBuf {
 fn read<T: serde::de::DeserializeOwned>(name: &str) -> T {
     let text = std::fs::read_to_string(folder().join(format!("{name}.json"))).unwrap();
     serde_json::from_str(&text).unwrap_or_else(|error| panic!("{name}.json: {error}"))
+}
+
+/// The compiler's places, as a student would have found them.
+fn compilers(block: &Block) -> Hand {
+    let places = block.operations.iter().map(|it| Some(it.place)).collect();
+    let interval = if block.pipeline.is_some() { block.summary.words } else { 0 };
+    Hand {
+        block: block.summary.number,
+        digest: block.digest,
+        places,
+        interval,
+        start: Start::Empty,
+    }
 }
 
 /// One page, with a student who tries right and wrong answers.
@@ -32,74 +51,78 @@ struct Student<'a> {
 
 impl<'a> Student<'a> {
     fn figures(&self) -> Figures<'a> {
-        Figures { scene: &self.page.scene, by_scene: self.facts }
+        Figures { scene: &self.page.scene, by_scene: self.facts, answer: None }
     }
 
     fn block(&mut self) -> Block {
-        largest_block(self.learn.open(None, &self.program, self.stage).unwrap())
+        usual_block(self.learn.open(None, &self.program, self.stage).unwrap())
             .expect("a scene has a block")
     }
 
-    fn judge(&mut self, block: &Block, places: Vec<Option<Place>>) -> Judgement {
-        let hand = Hand { block: block.summary.number, digest: block.digest, places };
-        self.learn.open(None, &self.program, self.stage).unwrap().judge(&hand)
+    fn judge(&mut self, block: &Block, places: Vec<Option<Place>>) -> (Hand, Judgement) {
+        let hand = Hand { places, ..compilers(block) };
+        let judgement = self.learn.open(None, &self.program, self.stage).unwrap().judge(&hand);
+        (hand, judgement)
     }
 
-    /// Whether each of a range of attempts meets the goal.
-    fn attempts(&mut self, goal: &Goal) -> Vec<bool> {
+    /// What the exercise says to each of a range of attempts.
+    fn attempts(&mut self, exercise: &Exercise) -> Vec<Assessment> {
         let figures = self.figures();
-        let meets = |attempt: Attempt| goal.is_met(attempt, figures);
-        match goal {
-            Goal::Number(_) => (0..100).map(|number| meets(Attempt::Number(number))).collect(),
-            Goal::Choice(all) => (0..all.len()).map(|it| meets(Attempt::Choice(it))).collect(),
+        let assess = |attempt: Attempt| exercise.assess(attempt, figures);
+        let assess_moves = |moves: Vec<_>| {
+            moves.iter().map(|(hand, it)| assess(Attempt::Move(hand, it))).collect()
+        };
+        match &exercise.goal {
+            Goal::Number(_) => (0..1000).map(|number| assess(Attempt::Number(number))).collect(),
+            Goal::Choice(all) => (0..all.len()).map(|it| assess(Attempt::Choice(it))).collect(),
             Goal::Operation(_) => {
                 let block = self.block();
-                let operations = 0..block.operations.len() as u32;
-                operations.map(|index| meets(Attempt::Operation(&block, index))).collect()
+                (0..block.operations.len() as u32)
+                    .map(|it| assess(Attempt::Operation(&block, it)))
+                    .collect()
             }
             Goal::Schedule(_) => {
-                self.build_up().iter().map(|it| meets(Attempt::Move(it))).collect()
+                let block = self.block();
+                let (hand, judgement) = self.judge(&block, compilers(&block).places);
+                let given =
+                    [Start::Compiler, Start::Search].map(|start| Hand { start, ..hand.clone() });
+                let assessments: Vec<_> =
+                    assess_moves(given.map(|it| (it, judgement.clone())).into());
+                assert!(!assessments.contains(&Assessment::Met), "a given answer passes");
+                [assessments, vec![assess(Attempt::Move(&hand, &judgement))]].concat()
             }
-            Goal::Refusal(_) => self.move_up().iter().map(|it| meets(Attempt::Move(it))).collect(),
+            Goal::Refusal(_) => assess_moves(self.move_up()),
             Goal::Pass(name) => {
-                let Verdict::Differs(report) = check_program(&self.program, TARGETS).report.verdict
-                else {
-                    return Vec::new();
-                };
-                vec![report.contains(&format!("pass {name}")), meets(Attempt::Pass("from_glsl"))]
+                let verdict = check_program(&self.program, TARGETS).report.verdict;
+                assert!(
+                    matches!(verdict, Verdict::Differs(report) if report.contains(&format!("pass {name}")))
+                );
+                let analysis = crate::explore::compile(&self.program, TARGETS).0.unwrap();
+                analysis
+                    .overview(self.stage)
+                    .unwrap()
+                    .passes
+                    .iter()
+                    .map(|it| assess(Attempt::Pass(it)))
+                    .collect()
             }
             Goal::Settings { solution, .. } => [&self.page.scene, solution]
                 .map(|scene| {
                     let mut by_scene = self.facts.clone();
                     by_scene.insert(LIVE_SCENE.into(), self.facts[scene].clone());
-                    goal.is_met(Attempt::Settings, Figures { by_scene: &by_scene, ..figures })
+                    exercise.assess(Attempt::Settings, Figures { by_scene: &by_scene, ..figures })
                 })
                 .into(),
         }
     }
 
-    /// Makes the compiler's schedule from an empty one, an operation at a time.
-    fn build_up(&mut self) -> Vec<Judgement> {
-        let block = self.block();
-        let mut places = vec![None; block.operations.len()];
-        let mut judgements = Vec::new();
-        for (index, operation) in block.operations.iter().enumerate() {
-            places[index] = Some(operation.place);
-            judgements.push(self.judge(&block, places.clone()));
-            if let Some(Judgement::Refused(_)) = judgements.last() {
-                break;
-            }
-        }
-        judgements
-    }
-
     /// Moves each operation of the compiler's schedule to each slot of the first word.
-    fn move_up(&mut self) -> Vec<Judgement> {
+    fn move_up(&mut self) -> Vec<(Hand, Judgement)> {
         let block = self.block();
         let mut judgements = Vec::new();
         for (index, operation) in block.operations.iter().enumerate() {
             for &column in &operation.columns {
-                let mut places: Vec<_> = block.operations.iter().map(|it| Some(it.place)).collect();
+                let mut places = compilers(&block).places;
                 places[index] = Some(Place { word: 0, column: Some(column) });
                 judgements.push(self.judge(&block, places));
             }
@@ -112,12 +135,29 @@ impl<'a> Student<'a> {
         let mut texts: Vec<_> = page.text.iter().collect();
         let false_claims = page.assumes.iter().filter(|claim| !figures.holds(claim));
         let mut complaints: Vec<_> = false_claims.map(|it| format!("`{it}` is false")).collect();
-        if let Some(Exercise { task, goal, hints, moral }) = &page.exercise {
-            texts.extend([task, moral].into_iter().chain(hints));
-            let outcomes = self.attempts(goal);
-            if !outcomes.contains(&true) || !outcomes.contains(&false) {
+        if let Some(exercise @ Exercise { task, goal, hints, misses, moral }) = &page.exercise {
+            texts.extend(
+                [task, moral]
+                    .into_iter()
+                    .chain(hints)
+                    .chain(misses.iter().map(|it| &it.say).filter(|it| !it.contains("{now."))),
+            );
+            let outcomes = self.attempts(exercise);
+            if !outcomes.contains(&Assessment::Met)
+                || outcomes.iter().all(|it| *it == Assessment::Met)
+            {
                 complaints.push("the exercise cannot be both passed and failed".into());
             }
+            let lacks_reason = |it: &&Assessment| match it {
+                Assessment::Missed(why) => why.ends_with(' ') || why.contains('{'),
+                other => **other == Assessment::Open,
+            };
+            complaints.extend(
+                outcomes
+                    .iter()
+                    .find(lacks_reason)
+                    .map(|it| format!("a wrong answer gets only {it:?}")),
+            );
             let is_by_hand = matches!(page.opens, Opening::EmptyHand | Opening::CompilersHand);
             if matches!(goal, Goal::Schedule(_) | Goal::Refusal(_)) && !is_by_hand {
                 complaints.push("the exercise needs a schedule by hand".into());
@@ -164,4 +204,88 @@ fn a_lesson_that_has_gone_stale_is_noticed() {
     page.text.push("{no_such_fact}".into());
     page.exercise.as_mut().unwrap().goal = Goal::Schedule("1".into());
     assert_eq!(complaints(&lesson).len(), 3);
+}
+
+/// A term's first use in the course must be in bold, which is how a lesson defines it.
+#[test]
+fn each_term_is_defined_where_it_is_first_used() {
+    let lessons: Vec<Lesson> = read::<Vec<String>>("index").iter().map(|name| read(name)).collect();
+    let mut course = String::new();
+    for page in lessons.iter().flat_map(|lesson| &lesson.pages) {
+        let exercise = page.exercise.iter().flat_map(|it| {
+            let choices = if let Goal::Choice(choices) = &it.goal { &choices[..] } else { &[] };
+            let choices = choices.iter().flat_map(|it| [&it.text].into_iter().chain(&it.objection));
+            let texts = [&it.task].into_iter().chain(choices).chain(&it.hints);
+            texts.chain(it.misses.iter().map(|it| &it.say)).chain([&it.moral])
+        });
+        course.extend(page.text.iter().chain(exercise).map(|text| text.to_lowercase() + "\n"));
+    }
+    // The names of facts are not shown.
+    let shown: String =
+        course.split('{').map(|it| it.split_once('}').map_or(it, |it| it.1)).collect();
+    let terms = "vliw, shader, word, slot, cycle, scheduler, register, latency, stall, interlock, width, critical path, \
+        lower bound, block, uniform, iteration, branch, unroll, remainder, guard, predicat, pass, interval, stage, \
+        reservation table, prologue, kernel, epilogue, recurrence, export, transcendental, varying, latch, lane, \
+        write after read, literal, slack, spill, heuristic";
+    let is_undefined = |term: &&str| {
+        let starts_word = |&(at, _): &(usize, &str)| !shown[..at].ends_with(char::is_alphabetic);
+        let (first, _) = shown
+            .match_indices(*term)
+            .find(starts_word)
+            .unwrap_or_else(|| panic!("{term} is not used"));
+        shown[..first].matches("**").count() % 2 == 0
+    };
+    assert_eq!(Vec::from_iter(terms.split(", ").filter(is_undefined)), [""; 0]);
+}
+
+#[test]
+fn only_an_honest_answer_to_the_exercise_itself_earns_the_mark() {
+    for name in ["latency", "pipelining"] {
+        let lesson: Lesson = read(name);
+        let (program, stage) = lesson.program(&lesson.pages[2].scene).unwrap();
+        let block = usual_block(Learn::new(TARGETS).open(None, &program, stage).unwrap()).unwrap();
+        let set = |goal| {
+            let terms = Homework {
+                title: "Week 3".into(),
+                task: "Go.".into(),
+                block: block.summary.number,
+                goal,
+            };
+            Lesson::homework(&program, stage, &terms).state(0).unwrap()
+        };
+        let mut honest = set(block.summary.words);
+        let mut grader = Grader::new(&honest, TARGETS).unwrap();
+        assert!(grader.mark(&honest).reason.contains("no schedule"));
+        honest.learn.hand = Some(compilers(&block));
+        let mark = grader.mark(&honest);
+        assert_eq!(
+            (mark.is_earned, mark.words),
+            (true, Some(block.summary.words)),
+            "{}",
+            mark.reason
+        );
+
+        let easier = set(99).learn.lesson;
+        let hand = |state: &mut protocol::State, change: &dyn Fn(&mut Hand)| {
+            change(state.learn.hand.as_mut().unwrap())
+        };
+        let tamperings: [(&dyn Fn(&mut protocol::State), &str); 7] = [
+            (&|it| it.learn.lesson.clone_from(&easier), "exercise was changed"),
+            (
+                &|it| it.program.options.machine = Some("eight-slot".into()),
+                "not those of the exercise",
+            ),
+            (&|it| it.program.sources[0].text += "\n// mine", "not those of the exercise"),
+            (&|it| hand(it, &|it| it.places.iter_mut().flatten().for_each(|it| it.word = 0)), "`"),
+            (&|it| hand(it, &|it| it.places.truncate(1)), "unplaced"),
+            (&|it| hand(it, &|it| it.digest ^= 1), "no schedule"),
+            (&|it| hand(it, &|it| it.start = Start::Compiler), "comes from the compiler"),
+        ];
+        for (tamper, reason) in tamperings {
+            let mut answer = honest.clone();
+            tamper(&mut answer);
+            let mark = grader.mark(&answer);
+            assert!(!mark.is_earned && mark.reason.contains(reason), "{name}: {}", mark.reason);
+        }
+    }
 }

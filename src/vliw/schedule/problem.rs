@@ -109,6 +109,8 @@ impl RecordedBlock for BlockProblem {
             units: slot_groups(&self.machine).into_iter().map(unit).collect(),
             ports: Vec::new(),
             priority_help: self.priority_help,
+            same_word_help: "",
+            fuses: false,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
+use protocol::learn::lesson::Lesson;
 use protocol::link::{self, LinkError};
 use protocol::message::Pointer;
 use protocol::{Mode, Panes, SourceSpan, State};
@@ -230,9 +231,11 @@ impl App {
                 link.send_future(async { Message::Act(loading.await) });
             }
             Message::ReadFiles(files) => link.send_future(async {
-                Message::Act(
-                    files::read(files).await.map_or_else(Action::Notify, Action::OpenFiles),
-                )
+                match files::read(files).await {
+                    Ok(files) => Lesson::open_file(&files)
+                        .map_or(Message::Act(Action::OpenFiles(files)), Message::open),
+                    Err(cause) => Message::Act(Action::Notify(cause)),
+                }
             }),
             Message::AddressChanged { from, to } => {
                 self.save();
@@ -405,7 +408,15 @@ impl App {
         }
     }
 
-    fn open_link(&mut self, state: State) {
+    fn open_link(&mut self, mut state: State) {
+        // A student who follows the link to their homework again finds their work.
+        let is_set = state.learn.lesson.as_ref().is_some_and(|it| !it.text.is_empty());
+        if is_set
+            && state.learn.hand.as_ref().is_some_and(|it| it.places.is_empty())
+            && state.learn.other_hands.is_empty()
+        {
+            store::recall_lesson_hands(&mut state.learn);
+        }
         self.session.open_link(state);
         self.store.begin(&self.session.state);
     }

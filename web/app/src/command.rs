@@ -1,11 +1,15 @@
 //! The command lines that reproduce what the page shows, from the files that it downloads.
 
 use protocol::compare::Subject;
+use protocol::learn::Activity;
 use protocol::message::View;
 use protocol::tune::Setup;
 use protocol::{Options, Pane, Program, Stage, State};
 
 use crate::session::Session;
+
+/// The name under which a machine that is no preset is downloaded.
+pub const MACHINE_FILE: &str = "custom.machine";
 
 /// Names may come from a stranger's link, and the command is pasted into a shell.
 fn only(text: &str, punctuation: &str) -> String {
@@ -25,6 +29,11 @@ pub fn file(program: &Program, stage: Stage) -> (String, String) {
 pub fn flags(options: &Options) -> Vec<String> {
     let named = |flag: &'static str| move |name: &String| format!("--{flag} {}", word(name));
     let mut flags: Vec<_> = options.disabled.iter().map(named("disable")).collect();
+    let machine = |it: &String| {
+        if word(it) == *it && !it.is_empty() { it.clone() } else { MACHINE_FILE.into() }
+    };
+    flags.extend(options.machine.iter().map(|it| format!("--machine {}", machine(it))));
+    flags.extend(options.unroll.map(|factor| format!("--unroll {factor}")));
     flags.extend(options.register_limit.map(|limit| format!("--register-limit {limit}")));
     flags.extend(options.heuristic.map(|it| format!("--heuristic {}", it.name())));
     flags.extend(options.like_mesa.then(|| "--like-mesa".into()));
@@ -122,6 +131,7 @@ pub fn of_pane(session: &Session, pane: Pane) -> String {
         }
         (Pane::Differences, _) => return difference(state),
         (Pane::Verdict | Pane::Changes | Pane::Targets, _) => return run("stats"),
+        (Pane::Board | Pane::Why, _) if state.learn.activity == Activity::Loops => "loops".into(),
         (Pane::Lesson | Pane::Graph | Pane::Board | Pane::Why | Pane::Bound, _) => {
             "schedule".into()
         }

@@ -73,6 +73,14 @@ impl Tool for Explore {
         Vec::from_iter(tune::traced_pixel(session).map(|at| tune::pixel_query(session, at)))
     }
 
+    fn job(&self, session: &Session) -> Option<Query> {
+        learn::cycles::job(session)
+    }
+
+    fn job_failed(&self, session: &mut Session, cause: String) {
+        learn::cycles::fail(session, cause);
+    }
+
     fn run_values(&self, session: &Session) -> Option<Shared<RunValues>> {
         tune::Tune.run_values(session)
     }

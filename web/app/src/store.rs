@@ -133,7 +133,7 @@ fn draft_of(work: &Work) -> Option<String> {
     drafts().into_iter().find(|draft| Work::of(&draft.state) == *work).map(|draft| draft.key)
 }
 
-fn lesson_key(Bookmark { name, page }: &Bookmark) -> String {
+fn lesson_key(Bookmark { name, page, .. }: &Bookmark) -> String {
     format!("slotscope.v1.lesson.{name}.{page}")
 }
 

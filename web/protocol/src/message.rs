@@ -50,6 +50,13 @@ pub struct TargetInfo {
     /// The label of each is its description.
     pub optional_passes: Vec<Choice>,
     pub faults: Vec<debug::Fault>,
+    /// The optional passes that have a switch above the board.
+    pub switches: Vec<Choice>,
+    /// The presets of a target whose machine is data, with the default first. The label of each is
+    /// its description.
+    pub machines: Vec<Choice>,
+    /// What a chart of cycles can vary.
+    pub axes: Vec<Choice>,
 }
 
 /// How a compilation went.
@@ -60,6 +67,8 @@ pub struct Outcome {
     pub log: Option<crate::log::LogInfo>,
     /// Absent if there is no text.
     pub recognition: Option<Recognition>,
+    /// Why the machine that the options describe is impossible.
+    pub machine_error: Option<String>,
 }
 
 /// What the program's text was recognised as.

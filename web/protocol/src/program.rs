@@ -81,6 +81,8 @@ impl Options {
     /// The `input_kind` under which a log's NIR is compiled afresh.
     pub const NIR_INPUT: &str = "nir";
 
+    pub const MAX_UNROLL: u32 = view::MAX_UNROLL_FACTOR;
+
     /// Forgets the options that say something about one text, and would be false of another.
     pub fn forget_document(&mut self) {
         (self.input_kind, self.log_shader, self.fault) = (None, None, None);
@@ -107,6 +109,13 @@ impl Program {
         match self.sources.iter_mut().find(|source| source.stage == stage) {
             Some(source) => source.text = text,
             None => self.sources.push(Source { stage, text }),
+        }
+    }
+
+    /// Ends every line as the editor does.
+    pub fn unify_line_ends(&mut self) {
+        for source in &mut self.sources {
+            source.text = source.text.replace("\r\n", "\n").replace('\r', "\n");
         }
     }
 

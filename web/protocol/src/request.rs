@@ -134,6 +134,10 @@ requests! {
     RunKept { program: Program, stage: Stage, code: learn::KeptCode } -> Option<learn::KeptRun>;
     /// Looks for a block's shortest schedule, trying at most `steps` placements.
     Search { program: Program, stage: Stage, block: u32, steps: u32 } -> Option<learn::Search>;
+    /// What the passes did with each loop and each `if`.
+    GetReplays { program: Program, stage: Stage } -> Option<Vec<learn::Replay>>;
+    /// Runs the stage on its machine and, with an axis, on machines that differ along it.
+    GetCycles { program: Program, stage: Stage, axis: Option<String> } -> Result<learn::Cycles, String>;
     /// The figures that a lesson may quote.
     GetFacts { program: Program, stage: Stage } -> Option<learn::lesson::Facts>;
 }

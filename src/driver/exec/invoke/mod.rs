@@ -2,6 +2,7 @@
 //! pass to the machine code, while locations and types do not.
 
 mod assignments;
+mod in_turn;
 mod textures;
 mod validate;
 
@@ -15,6 +16,7 @@ use base::machine::{
 };
 use base::source::Stage;
 use base::trace::PassRecord;
+pub use in_turn::{StageRun, run_in_turn};
 
 use super::draw::undo_viewport;
 pub use super::group::Resources;

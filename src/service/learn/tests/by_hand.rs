@@ -81,10 +81,7 @@ fn the_schedules_of_application_shaders_are_accepted_by_hand() {
         }
     }
     eprintln!("{} of {count} blocks are refused", refused.len());
-    // A known gap: in one pixel shader whose registers are full, no word is found to load a varying
-    // in.
-    let is_known = matches!(&refused[..], [only] if count > 500 && only.contains("varying-port"));
-    assert!(count > 20 && (refused.is_empty() || is_known), "{}", refused.join("\n"));
+    assert!(count > 20 && refused.is_empty(), "{}", refused.join("\n"));
 }
 
 /// Makes seeded moves, and keeps those that are accepted. Returns how many were.

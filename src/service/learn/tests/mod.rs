@@ -2,20 +2,22 @@
 
 mod by_hand;
 mod knobs;
+mod loops;
+mod reasons;
 mod recorded;
 mod search;
 
 use std::path::Path;
 
 use backend::schedule::BlockScheduler;
-use protocol::learn::{Block, Hand, Judgement};
+use protocol::learn::{Block, BlockKind, Hand, Judgement};
 use protocol::message::File;
 use protocol::{Program, Stage};
 use testing::{files_below, shared};
 
 use super::{Learn, LearnStage};
 
-const TARGETS: [&str; 3] = ["mali400", "evergreen", "cayman"];
+const TARGETS: [&str; 4] = ["mali400", "evergreen", "cayman", "vliw"];
 
 /// Asks about one stage of one program.
 struct Student {
@@ -39,9 +41,11 @@ impl Student {
         self.learn.open(None, &self.program, self.stage).unwrap()
     }
 
+    /// The blocks that were list scheduled.
     fn blocks(&mut self) -> Vec<Block> {
         let stage = self.open();
-        stage.blocks().iter().map(|summary| stage.block(summary.number).unwrap()).collect()
+        let plain = stage.blocks().into_iter().filter(|it| it.kind != BlockKind::Pipeline);
+        plain.map(|summary| stage.block(summary.number).unwrap()).collect()
     }
 
     /// The scheduler of a block that has been asked for.
@@ -57,7 +61,8 @@ impl Student {
 
 fn as_compiled(block: &Block) -> Hand {
     let places = block.operations.iter().map(|operation| Some(operation.place)).collect();
-    Hand { block: block.summary.number, digest: block.digest, places }
+    let interval = if block.pipeline.is_some() { block.summary.words } else { 0 };
+    Hand { block: block.summary.number, digest: block.digest, places, interval, ..Hand::default() }
 }
 
 /// The file as a program for each target, with its name and the target's.

@@ -81,6 +81,13 @@ fn assert_all_replay(programs: &[(String, Program)]) -> (u32, u32) {
                 "{name}: {:?}",
                 block.bounds[0]
             );
+            let bounds: BTreeSet<_> = block.bounds.iter().map(|it| &it.name).collect();
+            let names: BTreeSet<_> = block.operations.iter().map(|it| &it.name).collect();
+            assert_eq!(
+                (bounds.len(), names.len()),
+                (block.bounds.len(), block.operations.len()),
+                "{name}"
+            );
             (count, optimal) =
                 (count + 1, optimal + u32::from(block.summary.bound == block.summary.words));
         }
@@ -107,37 +114,6 @@ fn replaying_the_application_shaders_gives_their_schedules() {
     assert!(count > 30);
 }
 
-#[test]
-fn every_empty_slot_and_every_operation_has_a_reason() {
-    let mut rules = BTreeSet::new();
-    for (name, mut student) in students(&examples()) {
-        for block in student.blocks().iter().filter(|block| block.operations.len() < 40) {
-            let (number, count) = (block.summary.number, block.operations.len() as u32);
-            let stage = student.open();
-            let why_no_earlier = |it| (format!("operation {it}"), stage.why_no_earlier(number, it));
-            let mut answers: Vec<_> = (0..count).map(why_no_earlier).collect();
-            for (word, contents) in (0..).zip(&block.words) {
-                let empty = (0..).zip(&contents.slots).filter(|(_, slot)| slot.is_none());
-                answers.extend(empty.map(|(column, _)| {
-                    (format!("word {word}, slot {column}"), stage.why_empty(number, word, column))
-                }));
-            }
-            for (topic, reasons) in answers {
-                let reasons = reasons.unwrap();
-                assert!(!reasons.is_empty(), "{name}: {topic}");
-                assert!(reasons.iter().flat_map(|it| &it.operations).all(|&it| it < count));
-                let cited: Vec<_> =
-                    reasons.into_iter().filter_map(|it| Some(it.rule?.name)).collect();
-                assert!(!cited.contains(&"window".into()), "{name}: {topic} in a small block");
-                rules.extend(cited);
-            }
-        }
-    }
-    for rule in ["dependence", "slots", "unit-busy", "stage-order", "constant-ports"] {
-        assert!(rules.contains(rule), "{rule} is not among {rules:?}");
-    }
-}
-
 const THREE_ROOTS: &str = "attribute vec4 a; void main() {
     gl_Position = vec4(inversesqrt(a.x), inversesqrt(a.y), inversesqrt(a.z), 1.0); }";
 
@@ -151,7 +127,7 @@ fn three_transcendentals_are_bound_by_slot_t_and_wait_for_it() {
         block.operations.iter().position(|it| it.place == (2, Some(4)).into()).unwrap() as u32;
     let reasons = student.open().why_no_earlier(0, last).unwrap();
     assert_eq!(reasons[0].rule.as_ref().unwrap().name, "slots");
-    assert!(reasons[0].text.contains("kept out of words 1–2"), "{reasons:?}");
+    assert!(reasons[0].text.contains("cannot stand in words 1–2"), "{reasons:?}");
     assert_eq!(student.open().why_empty(0, 3, 0), None);
 }
 

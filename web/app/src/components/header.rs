@@ -1,14 +1,14 @@
 //! The bar across the top: menus, the target, and the code's figures.
 
 use protocol::message::Verdict;
-use protocol::{Mode, Pane};
+use protocol::{Mode, Options, Pane};
 use view::{Stats, counted};
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
 use super::icons::Icon;
 use super::menu::Menu;
-use super::{Page, keys, library, options, share, source, theme};
+use super::{Page, keys, library, machine, options, share, source, theme};
 use crate::action::Action;
 use crate::app::Message;
 use crate::{files, manual};
@@ -20,7 +20,9 @@ const GROUPS: &str = "The length of this stage's arithmetic. A group is one VLIW
 
 pub fn header(page: &Page) -> Html {
     let session = page.session;
-    let changed_options = session.effective_options(&session.state.program) != Default::default();
+    let changed_options =
+        Options { machine: None, ..session.effective_options(&session.state.program) }
+            != Options::default();
     html! {
         <header>
             <h1><img src="icon.svg" alt="" /><span>{"Slotscope"}</span></h1>
@@ -28,6 +30,7 @@ pub fn header(page: &Page) -> Html {
             <Menu label="Examples" class="library">{library::library(page)}</Menu>
             {file_picker(page)}
             {target_picker(page)}
+            {machine::menu(page)}
             <Menu
                 label="Options"
                 icon={Icon::Sliders}
@@ -119,15 +122,33 @@ fn figures(page: &Page) -> Html {
             figure("", format!("{}%", (100 * used + slots / 2) / slots), "of slots", help)
         });
     let registers = stats.gprs.map(|gprs| {
-        tally(gprs, "reg", "The registers that this stage uses. Each holds four values.".into())
+        let holds = if page.session.target().is_some_and(|it| it.machines.is_empty()) {
+            "four values"
+        } else {
+            "one value"
+        };
+        tally(gprs, "reg", format!("The registers that this stage uses. Each holds {holds}."))
     });
     let spills = stats.spills.map(|spills| {
         let fills = counted(stats.fills.unwrap_or(0), "fill");
         tally(spills, "spill", format!("A spill stores a value in memory because no register is free, and a fill loads it again. This stage has {fills}."))
     });
+    let cycles = match crate::learn::cycles::last(page.session) {
+        Some((Ok(cycles), true)) => {
+            let help =
+                "The words that one invocation executed, with the fixed inputs under Options.";
+            Some(figure(
+                "",
+                cycles.count.to_string(),
+                if cycles.count == 1 { "cycle" } else { "cycles" },
+                help.into(),
+            ))
+        }
+        _ => None,
+    };
     html! {
         <div class={classes!("figures", measured.stale.then_some("stale"))}>
-            {for [size, filled, registers, spills].into_iter().flatten()}
+            {for [size, cycles, filled, registers, spills].into_iter().flatten()}
         </div>
     }
 }

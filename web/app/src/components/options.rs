@@ -10,17 +10,13 @@ use super::icons::Icon;
 use crate::action::Action;
 
 const LIKE_MESA_HELP: &str = "Keeps to the data layout of Mesa's driver, and to the forms that \
-    Mesa's own code shows. Sizes then compare like for like. Metal and NIR are not affected.";
+    Mesa's own code shows. Sizes then compare like for like. Targets without a Mesa driver are not affected.";
 
 pub fn options(page: &Page) -> Html {
     let Some(target) = page.session.target() else { return Html::default() };
     let options = &page.session.state.program.options;
-    let set_inputs = change(page, |options, event| {
-        let text = event.target_unchecked_into::<HtmlInputElement>().value();
-        // Empty pieces are kept, or a space could not be typed.
-        options.inputs = text.split(' ').filter(|_| !text.is_empty()).map(str::to_owned).collect();
-    });
     let report = page.session.check_report();
+    let defaults = Options { machine: options.machine.clone(), ..Options::default() };
     let all_off = Options {
         disabled: target.optional_passes.iter().map(|pass| pass.name.clone()).collect(),
         ..options.clone()
@@ -39,6 +35,10 @@ pub fn options(page: &Page) -> Html {
                 <span>{"Register limit"}</span>
                 {register_limit(page, "none")}
             </label>
+            <label class="setting" data-help="The factor by which loops are unrolled. With 1, every loop is kept.">
+                <span>{"Unroll loops by"}</span>
+                {unroll_factor(page)}
+            </label>
             <label class="setting" data-help={LIKE_MESA_HELP}>
                 <span>{"Like Mesa"}</span>
                 <input
@@ -50,7 +50,7 @@ pub fn options(page: &Page) -> Html {
             <h2>{"Background check"}</h2>
             <label class="setting" data-help="Uniforms and inputs to hold fixed. The others are generated.">
                 <span>{"Fixed inputs"}</span>
-                <input placeholder="light=0,0,1 time=2" value={options.inputs.join(" ")} oninput={set_inputs.reform(Event::from)} />
+                {fixed_inputs(page, "light=0,0,1 time=2")}
             </label>
             if let Some(Err(cause)) = report.filter(|_| !options.inputs.is_empty()).map(|it| &it.stages) {
                 <p class="bad" role="alert">{format!("Not used: {cause}.")}</p>
@@ -70,7 +70,7 @@ pub fn options(page: &Page) -> Html {
             </div>
             <footer>
                 <button class="control" onclick={page.does(Action::SetOptions(all_off))}>{"All passes off"}</button>
-                <button class="control" onclick={page.does(Action::SetOptions(Options::default()))}>{"Reset options"}</button>
+                <button class="control" onclick={page.does(Action::SetOptions(defaults))}>{"Reset options"}</button>
             </footer>
         </>
     }
@@ -126,21 +126,38 @@ pub fn heuristic(page: &Page, label: &'static str) -> Html {
     select(label, &choices, chosen.name(), onchange)
 }
 
-pub fn register_limit(page: &Page, placeholder: &'static str) -> Html {
-    let limit = page.session.state.program.options.register_limit;
-    let set_limit = change(page, |options, event| {
+pub fn fixed_inputs(page: &Page, placeholder: &'static str) -> Html {
+    let set_inputs = change(page, |options, event| {
         let text = event.target_unchecked_into::<HtmlInputElement>().value();
-        options.register_limit = text.parse().ok().filter(|&limit| limit > 0);
+        // Empty pieces are kept, or a space could not be typed.
+        options.inputs = text.split(' ').filter(|_| !text.is_empty()).map(str::to_owned).collect();
     });
-    html! {
-        <input
-            type="number"
-            min="1"
-            {placeholder}
-            value={limit.map(|limit| limit.to_string()).unwrap_or_default()}
-            oninput={set_limit.reform(Event::from)}
-        />
-    }
+    let value = page.session.state.program.options.inputs.join(" ");
+    html! { <input {placeholder} {value} oninput={set_inputs.reform(Event::from)} /> }
+}
+
+pub fn register_limit(page: &Page, placeholder: &'static str) -> Html {
+    count(page, placeholder, u32::MAX, |options| &mut options.register_limit)
+}
+
+pub fn unroll_factor(page: &Page) -> Html {
+    count(page, "auto", Options::MAX_UNROLL, |options| &mut options.unroll)
+}
+
+/// A field for an option that is absent, or else a number from 1 to `most`.
+fn count(
+    page: &Page,
+    placeholder: &'static str,
+    most: u32,
+    field: fn(&mut Options) -> &mut Option<u32>,
+) -> Html {
+    let number = *field(&mut page.session.state.program.options.clone());
+    let set = change(page, move |options, event| {
+        let text = event.target_unchecked_into::<HtmlInputElement>().value();
+        *field(options) = text.parse().ok().filter(|&it: &u32| it > 0).map(|it| it.min(most));
+    });
+    let value = number.map(|it| it.to_string()).unwrap_or_default();
+    html! { <input type="number" min="1" {placeholder} {value} oninput={set.reform(Event::from)} /> }
 }
 
 pub fn panes(page: &Page) -> Html {

@@ -59,6 +59,10 @@ impl Viewport {
         f64::from(self.extent.width)
     }
 
+    pub fn height(&self) -> f64 {
+        f64::from(self.extent.height)
+    }
+
     /// The rows to draw, out of `count`.
     pub fn rows(&self, count: usize) -> Range<usize> {
         let row_at = |y: i32| ((f64::from(y) / self.row_height) as usize).min(count);

@@ -1,6 +1,7 @@
 //! What a user can do in the Learn mode.
 
-use protocol::learn::{Activity, Hand, Place, Subject};
+use protocol::Options;
+use protocol::learn::{Activity, Hand, Subject};
 use protocol::message::Pointer;
 
 use super::board_view::BoardView;
@@ -12,6 +13,8 @@ pub enum Action {
     SetActivity(Activity),
     SetBlock(u32),
     ShowRanges(bool),
+    ShowCycles,
+    SetCyclesAxis(String),
     TogglePresenting,
 
     GoToStep(u32),
@@ -41,6 +44,9 @@ pub enum Action {
     /// With the fault, if they could not be loaded. Without, it also asks for another try.
     LessonsLoaded(Option<String>),
     LeaveLesson,
+    /// Opens or closes the form in which an exercise is set.
+    ToggleSetting,
+    SetStudent(String),
     /// The key has no meaning here, and is kept from the browser too.
     Ignore,
 }
@@ -72,7 +78,9 @@ fn perform(session: &mut Session, action: Action) {
             hand::set_aside(state);
             go_to_step(session, 0);
         }
-        Action::ShowRanges(shows) => state.shows_ranges = shows,
+        Action::ShowRanges(shows) => (state.shows_ranges, state.shows_cycles) = (shows, false),
+        Action::ShowCycles => state.shows_cycles = true,
+        Action::SetCyclesAxis(axis) => state.cycles_axis = Some(axis),
         Action::TogglePresenting => state.is_presenting ^= true,
         Action::GoToStep(step) => go_to_step(session, step),
         Action::StepBy(steps) => {
@@ -90,6 +98,9 @@ fn perform(session: &mut Session, action: Action) {
             let chosen = BoardView::of(session).and_then(|it| it.held().or(it.under_cursor()));
             chosen.into_iter().for_each(|it| session.learn.editor.edit(Edit::Move(it, None)));
         }
+        // The times of a loop's table are tied to its rows.
+        Action::InsertWord | Action::Edit(Edit::CloseGaps)
+            if model.block.as_ref().is_some_and(|it| it.pipeline.is_some()) => {}
         Action::InsertWord => {
             model.editor.edit(Edit::InsertWord(model.cursor.map_or(0, |it| it.0)))
         }
@@ -102,7 +113,18 @@ fn perform(session: &mut Session, action: Action) {
         Action::Undo => model.editor.undo(state),
         Action::Search(steps) => model.search_steps = steps,
         Action::LessonsLoaded(fault) => model.lesson_fault = fault,
-        Action::LeaveLesson => state.lesson = None,
+        Action::LeaveLesson => {
+            state.lesson = None;
+            // A lesson's planted fault must not follow the student into their own work.
+            if session.state.program.options.fault.is_some() {
+                let options = Options { fault: None, ..session.state.program.options.clone() };
+                session.act(crate::action::Action::SetOptions(options));
+            }
+        }
+        Action::ToggleSetting => model.is_setting_exercise ^= true,
+        Action::SetStudent(name) => {
+            state.lesson.iter_mut().for_each(|it| it.student.clone_from(&name))
+        }
     }
 }
 
@@ -147,7 +169,7 @@ fn release(session: &mut Session, word: u32, column: u32) {
     }
     let edit = match (held, there) {
         (Some(held), Some(there)) if held != there => Edit::Swap(held, there),
-        (Some(held), None) => Edit::Move(held, Some(Place { word, column: Some(column) })),
+        (Some(held), None) => Edit::Move(held, Some(board_view.place_at(held, word, column))),
         _ => return,
     };
     session.learn.editor.edit(edit);

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use protocol::learn::{
-    Activity, Allocation, Block, Hand, Judgement, Operation, Reason, Slot, State, Step, Subject,
-    Word,
+    Activity, Allocation, Block, Hand, Judgement, Operation, Place, Reason, Replay, Slot, State,
+    Step, Subject, Word,
 };
 use view::{CellKind, Forward, Grid, GridRow, OriginId};
 
+use super::table::Table;
 use super::{Model, hand, model};
 use crate::results::Shared;
 use crate::session::Session;
@@ -31,7 +32,9 @@ pub struct Row {
 /// A filled slot.
 #[derive(Clone)]
 pub struct Tile {
+    /// Its opcode, and below that what the source calls its result.
     pub text: String,
+    pub label: String,
     pub detail: String,
     pub kind: CellKind,
     pub origin: Option<OriginId>,
@@ -39,6 +42,23 @@ pub struct Tile {
     pub operation: Option<u32>,
     /// The tile appears once more steps than this have been taken.
     pub step: u32,
+}
+
+impl Tile {
+    /// An operation as it is before it has been encoded.
+    pub fn of(block: &Block, index: u32) -> Self {
+        let operation = &block.operations[index as usize];
+        let (text, label) = operation.opcode_and_label();
+        Self {
+            text: text.to_owned(),
+            label: label.to_owned(),
+            detail: operation.detail.clone(),
+            kind: operation.kind,
+            origin: Some(operation.origin),
+            operation: Some(index),
+            step: 0,
+        }
+    }
 }
 
 /// How far the scheduling of an operation has got.
@@ -69,8 +89,48 @@ impl<'a> BoardView<'a> {
         match self.state.activity {
             Activity::Scheduler => self.block.steps.len() as u32,
             Activity::Allocator => self.allocation().map_or(0, |it| it.steps.len() as u32),
+            Activity::Loops => self.replays().iter().map(|it| it.steps.len() as u32).sum(),
             Activity::ByHand => 0,
         }
+    }
+
+    pub fn replays(self) -> &'a [Replay] {
+        self.model.replays.as_deref().unwrap_or_default()
+    }
+
+    /// The index of the replay that the latest step belongs to, and how many of its steps are taken.
+    pub fn replay(self) -> Option<(usize, u32)> {
+        let mut taken = self.step();
+        for (index, replay) in self.replays().iter().enumerate() {
+            if taken as usize <= replay.steps.len() {
+                return Some((index, taken));
+            }
+            taken -= replay.steps.len() as u32;
+        }
+        None
+    }
+
+    /// The reservation table as it now stands, if the block is a pipelined loop.
+    pub fn table(self) -> Option<Table> {
+        match self.state.activity {
+            Activity::Scheduler => Table::after(self.block, self.step()),
+            _ => Table::of(self.hand()),
+        }
+    }
+
+    /// The place that a slot of the board gives an operation.
+    pub fn place_at(self, operation: u32, row: u32, column: u32) -> Place {
+        let in_table = self.table().map(|table| table.place_at(self.block, operation, row, column));
+        in_table.unwrap_or(Place { word: row, column: Some(column) })
+    }
+
+    /// The slots of the board that stand for a place.
+    pub fn slots_of(self, places: impl IntoIterator<Item = Place>) -> Vec<Place> {
+        let Some(table) = self.table() else { return places.into_iter().collect() };
+        places
+            .into_iter()
+            .flat_map(|it| table.rows_at(it.word).map(|word| Place { word, ..it }))
+            .collect()
     }
 
     /// How many steps have been taken.
@@ -123,7 +183,9 @@ impl<'a> BoardView<'a> {
             return bound.map_or_else(Vec::new, |bound| bound.operations.clone());
         }
         let reasons = model::reasons(self.session).iter().chain(self.refusal());
-        reasons.flat_map(|reason| reason.operations.iter().copied()).collect()
+        reasons
+            .flat_map(|reason| reason.subjects.iter().chain(&reason.obstacles).copied())
+            .collect()
     }
 
     pub fn statuses(self) -> Vec<Status> {
@@ -134,6 +196,11 @@ impl<'a> BoardView<'a> {
         let (taken, operations) = (self.step(), self.block.operations.iter());
         let is_past = |it: &Operation| taken == self.step_count() || it.place.word < step.word;
         let mut statuses: Vec<_> = operations.map(|operation| of(is_past(operation))).collect();
+        if let Some(table) = self.table() {
+            statuses = table.places.iter().map(|place| of(place.is_some())).collect();
+            step.choice.into_iter().for_each(|it| statuses[it as usize] = Status::Chosen);
+            return statuses;
+        }
         let mut set = |operation: u32, status| {
             statuses.get_mut(operation as usize).into_iter().for_each(|it| *it = status);
         };
@@ -162,7 +229,8 @@ impl<'a> BoardView<'a> {
             }
             _ => None,
         };
-        of_subject.or(self.scheduler_step().map(|step| step.word)).unwrap_or(0)
+        let word = of_subject.or(self.scheduler_step().map(|step| step.word)).unwrap_or(0);
+        self.table().map_or(word, |table| word % table.interval)
     }
 
     pub fn under_cursor(self) -> Option<u32> {
@@ -174,11 +242,20 @@ impl<'a> BoardView<'a> {
 
     /// A tile shows if its step is less than this.
     pub fn shown_steps(self) -> u32 {
-        if self.state.activity == Activity::Scheduler { self.step() } else { u32::MAX }
+        let is_replay = self.state.activity == Activity::Scheduler && self.block.pipeline.is_none();
+        if is_replay { self.step() } else { u32::MAX }
     }
 
     /// The whole schedule, with the tiles of later steps too.
     pub fn rows(self) -> Vec<Row> {
+        if let Some(table) = self.table() {
+            // By hand, there must be room for whatever reads the last operation.
+            let longest = self.block.edges.iter().map(|edge| edge.distance).max().unwrap_or(0);
+            return table.rows(
+                self.block,
+                if self.state.activity == Activity::ByHand { longest + 1 } else { 0 },
+            );
+        }
         if self.state.activity != Activity::ByHand {
             return self.rows_of(&self.block.words);
         }
@@ -216,20 +293,18 @@ impl<'a> BoardView<'a> {
     fn rows_of(self, words: &[Word]) -> Vec<Row> {
         let row = |word: &Word| Row {
             label: word.label.clone(),
-            tiles: word.slots.iter().map(|slot| Some(self.tile(word, slot.as_ref()?))).collect(),
+            tiles: word.slots.iter().map(|slot| Some(self.tile(slot.as_ref()?))).collect(),
         };
         words.iter().map(row).collect()
     }
 
-    fn tile(self, word: &Word, slot: &Slot) -> Tile {
+    /// A tile has the opcode that was emitted, which for a part of an operation is the part's own.
+    fn tile(self, slot: &Slot) -> Tile {
         let operation = if !slot.is_added { slot.operation } else { None };
-        // A lesser part of an operation, such as a fetch's coordinate, keeps its own text.
-        let name = operation.and_then(|index| Some(&self.operation(index)?.name)).filter(|name| {
-            let is_main = |it: &Slot| it.operation == operation && name.starts_with(&it.cell.text);
-            is_main(slot) || !word.slots.iter().flatten().any(is_main)
-        });
+        let own = operation.and_then(|index| self.operation(index));
         Tile {
-            text: name.unwrap_or(&slot.cell.text).clone(),
+            text: slot.cell.text.clone(),
+            label: own.map_or("", |it| it.opcode_and_label().1).to_owned(),
             detail: slot.cell.detail.clone(),
             kind: slot.cell.kind,
             origin: slot.cell.origin,
@@ -248,9 +323,7 @@ impl<'a> BoardView<'a> {
             rows.resize_with(rows.len().max(place.word as usize + 1), || self.empty_row());
             let column = place.column.or(operation.columns.first().copied()).unwrap_or(0);
             if let Some(tile) = rows[place.word as usize].tiles.get_mut(column as usize) {
-                let Operation { name: text, detail, kind, origin, .. } = operation.clone();
-                let (origin, operation) = (Some(origin), Some(index));
-                *tile = Some(Tile { text, detail, kind, origin, operation, step: 0 });
+                *tile = Some(Tile::of(self.block, index));
             }
         }
         rows

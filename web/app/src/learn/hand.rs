@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-use protocol::learn::{Activity, Block, Hand, Judgement, KeptRun, Place, State, Subject};
+use protocol::learn::{Activity, Block, Hand, Judgement, KeptRun, Place, Start, State, Subject};
 use protocol::request::{Judge, RunKept};
+use view::schedule::MAX_INTERVAL;
 
 use super::Action;
 use crate::query::Query;
@@ -97,9 +98,13 @@ impl Edit {
 }
 
 fn fits(hand: &Hand, block: &Block) -> bool {
-    let count = block.operations.len();
+    let (count, interval) = (block.operations.len(), hand.interval);
+    let is_near =
+        |place: &Place| (place.word as usize) < count * (MAX_WORDS_EACH + 2 * interval as usize);
     (hand.block, hand.digest, hand.places.len()) == (block.summary.number, block.digest, count)
-        && hand.places.iter().flatten().all(|place| (place.word as usize) < count * MAX_WORDS_EACH)
+        && (interval > 0) == block.pipeline.is_some()
+        && interval <= MAX_INTERVAL
+        && hand.places.iter().flatten().all(is_near)
 }
 
 /// Whether the board shows the user's schedule, rather than the compiler's.
@@ -144,14 +149,23 @@ pub fn forget_document(state: &mut State) {
 
 /// The schedule on the board.
 pub fn current(state: &State, block: &Block) -> Hand {
-    let places = match &state.hand {
-        Some(hand) if fits(hand, block) => hand.places.clone(),
-        Some(hand) if hand.places.is_empty() => vec![None; block.operations.len()],
-        _ => block.operations.iter().map(|operation| Some(operation.place)).collect(),
+    let (empty, usual) =
+        (vec![None; block.operations.len()], block.summary.words.min(MAX_INTERVAL));
+    let (places, interval, start) = match &state.hand {
+        Some(hand) if fits(hand, block) => (hand.places.clone(), hand.interval, hand.start),
+        Some(hand) if hand.places.is_empty() && (1..=MAX_INTERVAL).contains(&hand.interval) => {
+            (empty, hand.interval, Start::Empty)
+        }
+        Some(hand) if hand.places.is_empty() => (empty, usual, Start::Empty),
+        _ if block.pipeline.as_ref().is_some_and(|it| it.stages.is_none()) => {
+            (empty, usual, Start::Empty)
+        }
+        _ => (block.operations.iter().map(|it| Some(it.place)).collect(), usual, Start::Compiler),
     };
     let places = places.into_iter().zip(&block.operations);
     let places = places.map(|(place, it)| place.filter(|_| !it.columns.is_empty())).collect();
-    Hand { block: block.summary.number, digest: block.digest, places }
+    let interval = if block.pipeline.is_some() { interval } else { 0 };
+    Hand { block: block.summary.number, digest: block.digest, places, interval, start }
 }
 
 fn edited_block(session: &Session) -> Option<&Block> {

@@ -38,9 +38,11 @@ const IN_PASSES: Node = row(
     "workspace",
     &[(LESSON, 27.0), (SYMPTOM, 27.0), (Node::Pane(Pane::Passes), 14.0), (LISTINGS, 32.0)],
 );
-const PRESENTED: Node = row("workspace", &[(MATERIAL, 40.0), (BRIEF_WORK, 60.0)]);
+const PRESENTED_WORK: Node = column("work", &[(BOARD, 76.0), (WHY, 24.0)]);
+const PRESENTED_MATERIAL: Node = column("material", &[(GRAPH, 68.0), (SOURCE, 32.0)]);
+const PRESENTED: Node = row("workspace", &[(PRESENTED_MATERIAL, 38.0), (PRESENTED_WORK, 62.0)]);
 const PRESENTED_LESSON: Node =
-    row("workspace", &[(LESSON, 29.0), (GRAPH, 26.0), (BRIEF_WORK, 45.0)]);
+    row("workspace", &[(LESSON, 26.0), (GRAPH, 26.0), (PRESENTED_WORK, 48.0)]);
 const EMBEDDED: Node = row("workspace", &[(BRIEF_WORK, 60.0), (GRAPH, 40.0)]);
 
 pub fn workspace(session: &Session) -> &'static Node {

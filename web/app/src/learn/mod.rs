@@ -5,6 +5,7 @@
 
 mod action;
 mod board_view;
+pub mod cycles;
 mod figures;
 mod hand;
 mod keys;
@@ -12,6 +13,7 @@ mod layout;
 pub mod lessons;
 mod model;
 pub mod panes;
+mod table;
 
 pub use action::{Action, act};
 pub use hand::{forget_document, set_aside as set_hand_aside};
@@ -36,7 +38,7 @@ impl Tool for Learn {
     }
 
     fn job(&self, session: &Session) -> Option<Query> {
-        model::search(session)
+        model::search(session).or_else(|| cycles::job(session))
     }
 
     fn overlays(&self, page: &Page) -> Html {
@@ -50,8 +52,10 @@ impl Tool for Learn {
     }
 
     fn job_failed(&self, session: &mut Session, cause: String) {
-        session.learn.search_steps = None;
-        session.notify(format!("The search did not finish: {cause}."));
+        match session.learn.search_steps.take() {
+            Some(_) => session.notify(format!("The search did not finish: {cause}.")),
+            None => cycles::fail(session, cause),
+        }
     }
 }
 

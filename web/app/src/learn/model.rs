@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use protocol::learn::lesson::Facts;
 use protocol::learn::{
-    Activity, Allocation, Block, BlockSummary, Hand, Place, Reason, Search, Subject,
+    Activity, Allocation, Block, BlockSummary, Hand, Place, Reason, Replay, Search, Subject,
 };
 use protocol::request;
 use view::Grid;
 
 use super::figures::graph::LayoutCache;
-use super::{hand, lessons};
+use super::{cycles, hand, lessons};
 use crate::query::Query;
 use crate::results::Shared;
 use crate::session::Session;
@@ -21,6 +21,8 @@ pub struct Model {
     pub(super) blocks: Option<Vec<BlockSummary>>,
     pub(super) block: Option<Shared<Block>>,
     pub(super) allocation: Option<Shared<Allocation>>,
+    pub(super) replays: Option<Vec<Replay>>,
+    pub(super) cycles: Option<cycles::Counted>,
     /// The whole stage's schedule, for what is forwarded in it.
     pub(super) schedule: Grid,
     /// Whether the source no longer compiles, so that the fields above are from when it did.
@@ -39,13 +41,11 @@ pub struct Model {
     pub(super) facts: BTreeMap<String, Facts>,
     /// Why the lessons could not be loaded.
     pub(super) lesson_fault: Option<String>,
+    pub(super) is_setting_exercise: bool,
 }
 
-/// The block to show: the chosen one while it exists, or else the largest.
 fn block_number(session: &Session) -> Option<u32> {
-    let blocks = session.learn.blocks.as_ref()?;
-    let chosen = blocks.iter().find(|block| Some(block.number) == session.state.learn.block);
-    Some(chosen.or(blocks.iter().max_by_key(|block| block.operations))?.number)
+    BlockSummary::choose(session.learn.blocks.as_ref()?, session.state.learn.block)
 }
 
 /// What there is to ask about the selected operation or slot.
@@ -59,7 +59,15 @@ enum Question {
 fn question(session: &Session) -> Option<Question> {
     let (state, shown) = (&session.state.learn, session.learn.block.as_ref()?);
     let block = shown.summary.number;
+    let is_pipeline = shown.pipeline.is_some();
     match (state.activity, state.subject?) {
+        // A loop's table changes until the last step, and the answers are about the finished one.
+        (Activity::Scheduler, _) if is_pipeline && (state.step as usize) < shown.steps.len() => {
+            None
+        }
+        (Activity::Scheduler, Subject::Slot { word, column }) if is_pipeline => {
+            Some(Question::WhyEmpty { block, word, column })
+        }
         (Activity::Scheduler, Subject::Operation(operation)) => {
             Some(Question::WhyNoEarlier { block, operation })
         }
@@ -107,6 +115,14 @@ pub fn queries(session: &Session) -> Vec<Query> {
                 session.learn.allocation = Some(Shared::new(allocation));
             }
         }));
+    }
+    if state.activity == Activity::Loops {
+        queries.push(Query::new(
+            request::GetReplays { program: program(), stage },
+            |session, replays| {
+                session.learn.replays = replays.or(session.learn.replays.take());
+            },
+        ));
     }
     if let Some(block) = block_number(session) {
         let request = request::GetBlock { program: program(), stage, block };

@@ -66,10 +66,7 @@ pub struct Session {
 
 impl Session {
     pub fn open(&mut self, mut state: State) {
-        for source in &mut state.program.sources {
-            // As the editor will hold it.
-            source.text = source.text.replace("\r\n", "\n").replace('\r', "\n");
-        }
+        state.program.unify_line_ends();
         self.selecting = state.selection.clone().map(Pointer::Saved);
         // It is settled now, so that typing in a tab cannot move the panes to another stage.
         state.stage = Some(state.shown_stage());
@@ -126,7 +123,7 @@ impl Session {
                 self.act(Action::Edit(text));
                 self.start_clean();
             }
-            Action::OpenFiles(files) => self.files = files,
+            Action::OpenFiles(files) => self.open_files(files),
             Action::SetTarget(target) => {
                 self.state.program.target = target;
                 self.choose_pass(None);
@@ -225,6 +222,7 @@ impl Session {
         if let Some(target) = catalog.targets.iter().find(|it| it.choice.name == *target) {
             options.disabled.retain(|pass| has(&target.optional_passes, pass));
             options.fault.take_if(|name| target.faults.iter().all(|it| it.name != *name));
+            options.machine.take_if(|_| target.machines.is_empty());
         }
         options
     }

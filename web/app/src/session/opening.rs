@@ -1,9 +1,10 @@
 //! Starting a new document, and the parts of opening one that have to wait for the compiler.
 
 use protocol::message::File;
-use protocol::{PassChoice, Program, Source, State};
+use protocol::{Options, PassChoice, Program, Source, State};
 
 use super::Session;
+use crate::action::Action;
 use crate::learn;
 
 impl Session {
@@ -18,6 +19,19 @@ impl Session {
         learn::forget_document(&mut state.learn);
         (self.logged_target, self.is_edited, self.checks.seeks_failure) = (None, false, true);
         self.change_program();
+    }
+
+    /// A machine's description takes effect at once. Shaders wait for the compiler to sort them.
+    pub(super) fn open_files(&mut self, mut files: Vec<File>) {
+        let mut targets = self.catalog.iter().flat_map(|it| &it.targets);
+        let described = targets.find(|it| !it.machines.is_empty()).map(|it| it.choice.name.clone());
+        if let Some(target) = described
+            && let Some(index) = files.iter().position(|it| it.name.ends_with(".machine"))
+        {
+            self.state.program.options.machine = Some(files.remove(index).text);
+            self.act(Action::SetTarget(target));
+        }
+        self.files = files;
     }
 
     /// The state that shows `files`, once the compiler has sorted them into stages.
@@ -41,7 +55,12 @@ impl Session {
             program: Program {
                 sources,
                 target: self.state.program.target.clone(),
-                ..Program::default()
+                // Like the target, the machine says what the shader is compiled for.
+                options: Options {
+                    machine: self.state.program.options.machine.clone(),
+                    ..Options::default()
+                },
+                logged: None,
             },
             panes: self.state.panes.clone(),
             mode: self.state.mode,

@@ -13,7 +13,7 @@ pub struct Allocation {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AllocationStep {
-    /// The value's name in the lowered IR.
+    /// What the source calls the value.
     pub name: String,
     /// The origin of the operation that makes the value.
     pub origin: OriginId,

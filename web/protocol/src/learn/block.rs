@@ -12,10 +12,29 @@ pub struct BlockSummary {
     pub number: u32,
     /// Such as `words 3–9`.
     pub label: String,
+    pub kind: BlockKind,
     pub operations: u32,
+    /// For a loop that is pipelined, this is the interval.
     pub words: u32,
     /// No schedule of its operations has fewer words.
     pub bound: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum BlockKind {
+    Straight,
+    /// The whole body of a loop, whose iterations do not overlap.
+    Loop,
+    /// A loop as the modulo scheduler saw it.
+    Pipeline,
+}
+
+impl BlockSummary {
+    /// The `chosen` block while it exists. Otherwise it is the largest, where loops come first.
+    pub fn choose(blocks: &[Self], chosen: Option<u32>) -> Option<u32> {
+        let chosen = blocks.iter().find(|block| Some(block.number) == chosen);
+        Some(chosen.or(blocks.iter().max_by_key(|it| (it.kind, it.operations)))?.number)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,7 +45,7 @@ pub struct Block {
     pub columns: Vec<Column>,
     /// Each comes after those that it depends on.
     pub operations: Vec<Operation>,
-    /// There is at most one between two operations.
+    /// Two operations have at most one for each number of iterations.
     pub edges: Vec<Edge>,
     /// They are in descending order, so the first sets [`BlockSummary::bound`].
     pub bounds: Vec<Bound>,
@@ -35,15 +54,40 @@ pub struct Block {
     pub steps: Vec<Step>,
     /// What a priority means, in a sentence.
     pub priority_help: String,
+    /// How an operation can read a result of its own word, in a sentence.
+    pub same_word_help: String,
     /// The rules that the steps cite.
     pub rules: Vec<Rule>,
+    /// With this, `words` is empty, and a place's word is a time in one iteration.
+    pub pipeline: Option<Pipeline>,
+}
+
+/// How a loop was modulo scheduled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pipeline {
+    /// The words that an iteration takes without overlap.
+    pub plain_words: u32,
+    /// The stages of the compiler's table, if the loop was pipelined.
+    pub stages: Option<u32>,
+    /// Each interval that was tried, and what came of it.
+    pub attempts: Vec<String>,
+    /// What each of the block's steps does to the reservation table.
+    pub changes: Vec<TableChange>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TableChange {
+    /// A new interval starts from an empty table.
+    pub interval: u32,
+    /// Operations with their new places. One without a place is taken out.
+    pub places: Vec<(u32, Option<Place>)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Operation {
-    /// Its opcode and number, such as `MUL 3`, as reasons name it.
+    /// Its opcode and its label, such as `MUL glow#2`, as reasons name it. No other in the block has it.
     pub name: String,
-    /// As the lowered IR prints it.
+    /// The source text that it comes from.
     pub detail: String,
     pub kind: CellKind,
     pub origin: OriginId,
@@ -59,6 +103,13 @@ pub struct Operation {
     pub is_critical: bool,
 }
 
+impl Operation {
+    /// The opcode, and what the source calls the result.
+    pub fn opcode_and_label(&self) -> (&str, &str) {
+        self.name.split_once(' ').unwrap_or((&self.name, ""))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edge {
     pub from: u32,
@@ -66,6 +117,8 @@ pub struct Edge {
     pub kind: DependenceKind,
     /// The fewest words between them. With 0 they may share a word.
     pub distance: u32,
+    /// How many iterations of a loop after `from` the dependent `to` runs.
+    pub iterations: u32,
     pub is_critical: bool,
 }
 

@@ -27,11 +27,13 @@ pub enum Judgement {
 pub struct Score {
     /// The places that were given, with a slot chosen wherever one was left open.
     pub places: Vec<Option<Place>>,
-    /// The block as it was encoded. Its length is the score.
+    /// The block as it was encoded. A loop's table has none.
     pub words: Vec<Word>,
+    /// The words of the block, or the interval of the loop.
+    pub length: u32,
     pub compiler_words: u32,
     pub bound: u32,
-    /// Four-lane registers of the whole stage.
+    /// The registers of the whole stage.
     pub registers: u32,
     pub compiler_registers: u32,
     /// The result of running the stage's machine words against the source.

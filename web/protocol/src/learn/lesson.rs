@@ -4,16 +4,16 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::json;
 
-use super::{Activity, Block, Bookmark, Hand, Judgement};
-use crate::message::Verdict;
+pub use super::exercise::{Assessment, Attempt, Exercise, Goal};
+pub use super::figures::{Facts, Figures, LIVE_SCENE};
+use super::{Activity, Bookmark, Hand};
+use crate::message::File;
 use crate::{Mode, Options, Program, Stage, State};
 
-/// Figures about one program, such as `words`, by name.
-pub type Facts = BTreeMap<String, u32>;
-
-/// The scene name that stands for the program as the student has it.
-pub const LIVE_SCENE: &str = "now";
+/// Each scene is compiled when its lesson opens.
+const MAX_SCENES: usize = 32;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,7 +21,11 @@ pub struct Lesson {
     /// The name of the lesson's file, without its extension.
     #[serde(skip)]
     pub name: String,
+    /// The whole file, unless it is one of the site's. A link then carries it.
+    #[serde(skip)]
+    pub text: String,
     pub title: String,
+    #[serde(default)]
     pub summary: String,
     pub scenes: BTreeMap<String, Scene>,
     pub pages: Vec<Page>,
@@ -38,6 +42,8 @@ pub struct Scene {
     source: Vec<String>,
     /// The scene whose stage and source this one shares.
     source_of: Option<String>,
+    /// A whole program, as in a link, in place of `target`, `options` and `source`.
+    program: Option<Program>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -46,6 +52,8 @@ pub struct Page {
     pub title: String,
     pub scene: String,
     pub opens: Opening,
+    /// The block that is on the board, if it is not the usual one.
+    pub block: Option<u32>,
     /// Paragraphs. `{words}` is a fact about this page's scene, and `{other.words}` about another.
     pub text: Vec<String>,
     /// What the text takes for granted, such as `words == bound`. The tests check each.
@@ -64,70 +72,69 @@ pub enum Opening {
     EmptyHand,
     CompilersHand,
     Passes,
+    LoopsStart,
+    /// The end of the schedule, beside the chart of cycles.
+    Cycles,
+    /// The end of a loop's replay, beside its overlapping iterations.
+    Overlap,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Exercise {
+/// The terms on which a lecturer sets the block on the board as an exercise.
+pub struct Homework {
+    pub title: String,
     pub task: String,
-    pub goal: Goal,
-    /// They are shown one at a time. The last gives the answer away.
-    pub hints: Vec<String>,
-    /// It is shown when the exercise is solved.
-    pub moral: String,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum Goal {
-    /// Type the value of this fact.
-    Number(String),
-    Choice(Vec<Choice>),
-    /// Select such an operation.
-    Operation(Wanted),
-    /// Make a correct schedule by hand, in no more words than this fact.
-    Schedule(String),
-    /// Make a move that this rule refuses.
-    Refusal(String),
-    /// Choose this pass.
-    Pass(String),
-    /// Change the options or the target until the claims hold, as they do in the scene `solution`.
-    Settings {
-        until: Vec<String>,
-        solution: String,
-    },
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Choice {
-    pub text: String,
-    /// Why the choice is wrong. The right choice has none.
-    pub objection: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Wanted {
-    /// The one that the scheduler puts in a slot first.
-    FirstChoice,
-    /// One that can be delayed without lengthening the critical path.
-    WithSlack,
-}
-
-/// Something that the student has done.
-#[derive(Clone, Copy)]
-pub enum Attempt<'a> {
-    Number(u32),
-    Choice(usize),
-    Operation(&'a Block, u32),
-    Move(&'a Judgement),
-    Pass(&'a str),
-    /// The options and the target, whose effects are in the facts of [`LIVE_SCENE`].
-    Settings,
+    pub block: u32,
+    /// The most words, or the longest interval, that earns the mark.
+    pub goal: u32,
 }
 
 impl Lesson {
+    /// Reads a lesson that is not the site's. Its name is made from its text.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let lesson: Self = serde_json::from_str(text).map_err(|error| error.to_string())?;
+        let named = lesson.scenes.keys().chain(lesson.pages.iter().map(|page| &page.scene));
+        if lesson.pages.is_empty() {
+            Err("a lesson needs a page".to_owned())
+        } else if lesson.scenes.len() > MAX_SCENES {
+            Err(format!("a lesson may have at most {MAX_SCENES} scenes"))
+        } else if let Some(scene) = named.into_iter().find(|it| lesson.program(it).is_none()) {
+            Err(format!("the scene `{scene}` is missing, or has no `stage`"))
+        } else {
+            let name = format!("{:016x}", view::Fnv::BITS_64.digest(text.bytes()));
+            Ok(Self { name, text: text.to_owned(), ..lesson })
+        }
+    }
+
+    /// If the files are one lesson, the state that shows its first page. No shader starts with a brace.
+    pub fn open_file(files: &[File]) -> Option<Result<State, String>> {
+        let [File { name, text }] = files else { return None };
+        let open = || Self::parse(text).map(|it| it.state(0).expect("it has a page with a scene"));
+        text.trim_start()
+            .starts_with('{')
+            .then(|| open().map_err(|why| format!("{name} is not a lesson: {why}")))
+    }
+
+    /// A lesson of one page, whose exercise is to schedule a block of `program`.
+    pub fn homework(program: &Program, stage: Stage, terms: &Homework) -> Self {
+        let file = json!({
+            "title": "Exercise",
+            "scenes": { "set": { "stage": stage, "program": program.as_own() } },
+            "pages": [{
+                "title": terms.title,
+                "scene": "set",
+                "opens": "empty_hand",
+                "block": terms.block,
+                "text": [],
+                "exercise": {
+                    "task": terms.task,
+                    "goal": { "schedule": terms.goal.to_string() },
+                    "moral": "Hand in the link below.",
+                },
+            }],
+        });
+        Self::parse(&file.to_string()).expect("it has the fields of a lesson")
+    }
+
     /// A scene's program, and the stage that the scene is about.
     pub fn program(&self, scene: &str) -> Option<(Program, Stage)> {
         let scene = self.scenes.get(scene)?;
@@ -135,128 +142,37 @@ impl Lesson {
         let (target, options) = (scene.target.clone(), scene.options.clone());
         let mut program = Program { target, options, ..Program::default() };
         program.set_text(shader.stage?, shader.source.join("\n"));
+        let mut program = scene.program.clone().unwrap_or(program);
+        program.unify_line_ends();
         Some((program, shader.stage?))
     }
 
     /// What the explorer shows when a page is turned to.
     pub fn state(&self, page: usize) -> Option<State> {
-        let Page { scene, opens, .. } = self.pages.get(page)?;
+        let &Page { ref scene, opens, block, .. } = self.pages.get(page)?;
         let (program, stage) = self.program(scene)?;
         let (activity, step) = match opens {
             Opening::SchedulerStart | Opening::Passes => (Activity::Scheduler, 0),
-            Opening::SchedulerEnd => (Activity::Scheduler, u32::MAX),
+            Opening::SchedulerEnd | Opening::Cycles | Opening::Overlap => {
+                (Activity::Scheduler, u32::MAX)
+            }
             Opening::AllocatorStart => (Activity::Allocator, 0),
             Opening::AllocatorEnd => (Activity::Allocator, u32::MAX),
             Opening::EmptyHand | Opening::CompilersHand => (Activity::ByHand, 0),
+            Opening::LoopsStart => (Activity::Loops, 0),
         };
+        let (name, text, student) = (self.name.clone(), self.text.clone(), String::new());
         let learn = super::State {
             activity,
             step,
-            hand: (*opens == Opening::EmptyHand).then(Hand::default),
-            lesson: Some(Bookmark { name: self.name.clone(), page: page as u32 }),
+            block,
+            shows_ranges: opens == Opening::Overlap,
+            shows_cycles: opens == Opening::Cycles,
+            hand: (opens == Opening::EmptyHand).then(Hand::default),
+            lesson: Some(Bookmark { name, page: page as u32, text, student }),
             ..super::State::default()
         };
         let (title, mode) = (self.title.clone(), Mode::Learn);
         Some(State { title, program, stage: Some(stage), mode, learn, ..State::default() })
-    }
-}
-
-/// The facts that one page can quote.
-#[derive(Clone, Copy)]
-pub struct Figures<'a> {
-    /// The scene of a fact that names none.
-    pub scene: &'a str,
-    pub by_scene: &'a BTreeMap<String, Facts>,
-}
-
-impl Figures<'_> {
-    /// The value of a number, of `fact` or of `scene.fact`.
-    pub fn value(self, name: &str) -> Option<u32> {
-        let (scene, fact) = name.split_once('.').unwrap_or((self.scene, name));
-        name.parse().ok().or_else(|| self.by_scene.get(scene)?.get(fact).copied())
-    }
-
-    /// Replaces `{fact}` with its value, and `{fact noun}` with the value and the noun in the right
-    /// number. A fact that is not known stays as `…`.
-    pub fn fill(self, text: &str) -> String {
-        let mut pieces = text.split('{');
-        let mut filled = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let (inside, after) = piece.split_once('}').unwrap_or((piece, ""));
-            let (name, noun) = inside.split_at(inside.find(' ').unwrap_or(inside.len()));
-            let value = self.value(name);
-            filled += &value.map_or("…".into(), |value| value.to_string());
-            filled.extend([
-                noun,
-                if noun.is_empty() || value == Some(1) { "" } else { "s" },
-                after,
-            ]);
-        }
-        filled
-    }
-
-    /// Whether a claim such as `words < other.words` holds. An unknown fact makes it false.
-    pub fn holds(self, claim: &str) -> bool {
-        let [left, relation, right] = claim.split(' ').collect::<Vec<_>>()[..] else {
-            return false;
-        };
-        self.value(left).zip(self.value(right)).is_some_and(|(left, right)| match relation {
-            "<" => left < right,
-            "<=" => left <= right,
-            "==" => left == right,
-            ">=" => left >= right,
-            ">" => left > right,
-            _ => false,
-        })
-    }
-}
-
-impl Goal {
-    pub fn is_met(&self, attempt: Attempt, figures: Figures) -> bool {
-        match (self, attempt) {
-            (Goal::Number(fact), Attempt::Number(number)) => figures.value(fact) == Some(number),
-            (Goal::Choice(choices), Attempt::Choice(index)) => {
-                choices.get(index).is_some_and(|choice| choice.objection.is_none())
-            }
-            (Goal::Operation(Wanted::FirstChoice), Attempt::Operation(block, operation)) => {
-                let mut choices = block.steps.iter().filter_map(|step| step.choice);
-                choices.find(|&it| !block.operations[it as usize].columns.is_empty())
-                    == Some(operation)
-            }
-            (Goal::Operation(Wanted::WithSlack), Attempt::Operation(block, operation)) => {
-                let operation = block.operations.get(operation as usize);
-                operation.is_some_and(|it| !it.columns.is_empty() && it.earliest < it.latest)
-            }
-            (Goal::Schedule(most), Attempt::Move(Judgement::Scored(score))) => {
-                matches!(score.verdict, Verdict::Agrees(_))
-                    && figures.value(most).is_some_and(|most| score.words.len() as u32 <= most)
-            }
-            (Goal::Refusal(name), Attempt::Move(Judgement::Refused(reason))) => {
-                reason.rule.as_ref().is_some_and(|rule| rule.name == **name)
-            }
-            (Goal::Pass(name), Attempt::Pass(chosen)) => name == chosen,
-            (Goal::Settings { until, .. }, Attempt::Settings) => {
-                until.iter().all(|claim| figures.holds(claim))
-            }
-            _ => false,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_and_claims_take_their_figures_from_the_facts() {
-        let facts = |words| Facts::from([("words".into(), words)]);
-        let by_scene = BTreeMap::from([("wide".into(), facts(1)), ("thin".into(), facts(4))]);
-        let figures = Figures { scene: "wide", by_scene: &by_scene };
-        assert_eq!(
-            figures.fill("{words word}, not {thin.words word} or {spills}."),
-            "1 word, not 4 words or …."
-        );
-        assert!(figures.holds("words < thin.words") && figures.holds("thin.words == 4"));
-        assert!(!figures.holds("words > 1") && !figures.holds("spills == 0"));
     }
 }

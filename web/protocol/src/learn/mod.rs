@@ -5,23 +5,32 @@
 
 mod allocation;
 mod block;
+mod exercise;
+mod figures;
 mod hand;
 pub mod lesson;
+mod loops;
 mod state;
 
 pub use allocation::{Allocation, AllocationStep, Home};
-pub use block::{Block, BlockSummary, Candidate, Edge, Operation, Slot, Step, Word};
+pub use block::{
+    Block, BlockKind, BlockSummary, Candidate, Edge, Operation, Pipeline, Slot, Step, TableChange,
+    Word,
+};
 pub use hand::{Judgement, KeptCode, KeptRun, Score, Search};
+pub use loops::{Cycles, Replay, ReplayItem};
 use serde::{Deserialize, Serialize};
 pub use state::*;
 use view::Rule;
-pub use view::schedule::{Bound, BoundKind, Hand, Place, Proof};
+pub use view::schedule::{Bound, BoundKind, Hand, Place, Proof, Start};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reason {
     /// Whole sentences, which include the rule's explanation.
     pub text: String,
     pub rule: Option<Rule>,
-    /// The operations to highlight. The one that the reason is about comes first.
-    pub operations: Vec<u32>,
+    /// The operations that it is about.
+    pub subjects: Vec<u32>,
+    /// The operations that stand in their way.
+    pub obstacles: Vec<u32>,
 }

@@ -8,13 +8,17 @@ use super::{Hand, KeptCode};
 #[serde(default)]
 pub struct State {
     pub activity: Activity,
-    /// The chosen block. If there is none, the page shows the block with the most operations.
+    /// The chosen block. If there is none, `BlockSummary::choose` gives one.
     pub block: Option<u32>,
     /// How many steps of the activity's replay have been taken. Any number past the last is the end.
     pub step: u32,
     pub subject: Option<Subject>,
-    /// Whether live ranges are shown beside the scheduler's grid, in place of the dependences.
+    /// Whether live ranges, or a loop's overlapping iterations, are shown in place of the dependences.
     pub shows_ranges: bool,
+    /// Whether the chart of cycles is shown in place of either.
+    pub shows_cycles: bool,
+    /// What that chart varies. With none, it is the machine's first axis.
+    pub cycles_axis: Option<String>,
     /// The student's schedule. `None` stands for the compiler's, and no places for an empty one.
     pub hand: Option<Hand>,
     /// The student's schedules of other blocks and stages, the latest last.
@@ -31,6 +35,7 @@ pub struct State {
 pub enum Activity {
     Allocator,
     ByHand,
+    Loops,
     #[default]
     #[serde(other)]
     Scheduler,
@@ -55,4 +60,8 @@ pub struct Bookmark {
     /// The lesson's file, without its extension.
     pub name: String,
     pub page: u32,
+    /// The whole file of a lesson that is not the site's.
+    pub text: String,
+    /// The name under which the student hands an exercise in.
+    pub student: String,
 }

@@ -10,7 +10,7 @@ use view::{DependenceKind, counted};
 
 use super::shape::{Area, Shape};
 use super::{
-    BOX_HEIGHT, BOX_PADDING, BOX_RADIUS, Figure, Highlights, SAMPLE, cross, sample_box,
+    BOX_PADDING, BOX_RADIUS, Figure, Highlights, SAMPLE, cross, labelled_box, sample_box,
     sample_line, text_width,
 };
 use crate::learn::board_view::{BoardView, Status};
@@ -23,6 +23,8 @@ const STRETCH: usize = 28;
 const LABELLED_EDGES: usize = 30;
 const SPACING: Spacing = Spacing { across: 10.0, down: 26.0 };
 const MARGIN: f32 = 12.0;
+/// A box has two lines.
+const NODE_HEIGHT: f32 = 28.0;
 
 /// Each kind with its class, its name in the legend, and its meaning.
 const KINDS: [(DependenceKind, &str, &str, &str); 4] = [
@@ -59,9 +61,12 @@ struct Layout {
 impl Layout {
     fn new(block: &Shared<Block>, words: Range<u32>) -> Self {
         let inside = (0..).zip(&block.operations).filter(|(_, it)| words.contains(&it.place.word));
-        let size = |name| Size { width: text_width(name) + BOX_PADDING, height: BOX_HEIGHT };
+        let size = |(opcode, label): (&str, &str)| Size {
+            width: text_width(opcode).max(text_width(label)) + BOX_PADDING,
+            height: NODE_HEIGHT,
+        };
         let (operations, boxes): (Vec<u32>, Vec<_>) =
-            inside.map(|(index, operation)| (index, size(&operation.name))).unzip();
+            inside.map(|(index, operation)| (index, size(operation.opcode_and_label()))).unzip();
         let position = |operation| operations.binary_search(&operation).ok();
         let with_ends = |edge: &Edge| Some((*edge, (position(edge.from)?, position(edge.to)?)));
         let (edges, ends): (Vec<_>, Vec<_>) = block.edges.iter().filter_map(with_ends).unzip();
@@ -79,7 +84,7 @@ impl Layout {
 /// The run of words around `word`. A block is always cut at the same places, so the graph holds
 /// still while its words are filled.
 fn stretch(block: &Block, word: u32) -> Range<u32> {
-    if block.operations.len() <= WHOLE_BLOCK {
+    if block.operations.len() <= WHOLE_BLOCK || block.pipeline.is_some() {
         return 0..u32::MAX;
     }
     let mut words: Vec<_> = block.operations.iter().map(|it| it.place.word).collect();
@@ -115,7 +120,7 @@ impl Graph {
             layout: layout.clone(),
             highlights: Highlights::of(board_view),
             statuses: board_view.statuses(),
-            is_replay: step.is_some(),
+            is_replay: step.is_some() && board_view.block.pipeline.is_none(),
             focus: board_view.held().or(on_turn),
         }
     }
@@ -142,19 +147,36 @@ impl Graph {
         let is_lit = held.is_some_and(|held| ends.contains(&held))
             || ends.iter().all(|end| involved.contains(end));
         let critical = if edge.is_critical { " critical" } else { "" };
+        let carried = if edge.iterations > 0 { " carried" } else { "" };
         let mut parts =
             vec![Shape::path("wire", route.path.clone()), Shape::path("tip", route.head.clone())];
-        if edge.distance != 1 || self.layout.edges.len() <= LABELLED_EDGES {
-            let (x, y) = route.middle;
-            parts.push(Shape::text("distance", (x + 7.0, y - 1.0), &edge.distance.to_string()));
+        let ((x, y), Edge { distance, iterations, .. }) = (route.middle, edge);
+        if *iterations > 0 {
+            parts.push(Shape::text(
+                "distance",
+                (x + 4.0, y - 1.0),
+                &format!("{distance},+{iterations}"),
+            ));
+        } else if *distance != 1 || self.layout.edges.len() <= LABELLED_EDGES {
+            parts.push(Shape::text("distance", (x + 7.0, y - 1.0), &distance.to_string()));
         }
         let [from, to] = ends.map(|end| &self.layout.block.operations[end as usize].name);
         let distance = match edge.distance {
+            0 if edge.kind == DependenceKind::ReadAfterWrite => {
+                format!("They may share a word. {}", self.layout.block.same_word_help)
+            }
             0 => "They may share a word.".into(),
             words => format!("It comes at least {} later.", counted(words, "word")),
         };
-        Shape::group(&format!("edge {kind}{critical}{}", if is_lit { " lit" } else { "" }), parts)
-            .with("data-help", format!("{to} {meaning} {from}. {distance}"))
+        let earlier = match iterations {
+            0 => String::new(),
+            _ => format!(", of {} before", counted(*iterations, "iteration")),
+        };
+        Shape::group(
+            &format!("edge {kind}{critical}{carried}{}", if is_lit { " lit" } else { "" }),
+            parts,
+        )
+        .with("data-help", format!("{to} {meaning} {from}{earlier}. {distance}"))
     }
 
     fn node(&self, index: u32) -> Option<Shape> {
@@ -163,16 +185,16 @@ impl Graph {
             (&block.operations[index as usize], self.statuses[index as usize]);
         let class = self.highlights.class(operation.kind, Some(operation.origin), Some(index));
         let class = format!("{class} {}", STANDINGS[status as usize].1);
-        let radius = if operation.columns.is_empty() { BOX_HEIGHT / 2.0 } else { BOX_RADIUS };
-        let name = Shape::text("", area.middle(), &operation.name);
-        let mut parts =
-            vec![Shape::group(&class, vec![Shape::rectangle("box", area, radius), name])];
+        let radius = if operation.columns.is_empty() { NODE_HEIGHT / 2.5 } else { BOX_RADIUS };
+        let (opcode, label) = operation.opcode_and_label();
+        let mut parts = vec![labelled_box(&class, (area, radius), opcode, label)];
         if status == Status::Refused {
             let corner = (area.x + area.width - 1.0, area.y);
             let backing = Area::new(corner.0 - 5.0, corner.1 - 5.0, 10.0, 10.0);
             parts.extend([Shape::rectangle("backing", backing, 5.0), cross(corner, 3.0)]);
         }
         let help = match operation.latest.saturating_sub(operation.earliest) {
+            _ if block.pipeline.is_some() => String::new(),
             0 => "It has no slack: any delay lengthens the block.".into(),
             slack => format!("It has {} of slack.", counted(slack, "word")),
         };
@@ -233,7 +255,15 @@ impl Figure for Graph {
         let kinds = KINDS.iter().filter(|kind| edges.iter().any(|edge| edge.kind == kind.0));
         let mut legend: Vec<_> = kinds.map(|kind| (sample_line(kind.1), kind.2)).collect();
         if edges.iter().any(|edge| edge.is_critical) {
-            legend.push((sample_line("critical"), "critical path"));
+            let name = if self.layout.block.pipeline.is_some() {
+                "tightest recurrence"
+            } else {
+                "critical path"
+            };
+            legend.push((sample_line("critical"), name));
+        }
+        if edges.iter().any(|edge| edge.iterations > 0) {
+            legend.push((sample_line("carried"), "+1: to the next iteration"));
         }
         if !edges.is_empty() {
             let (sample, name) = match edges.len() {

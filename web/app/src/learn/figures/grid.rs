@@ -9,15 +9,17 @@ use view::{Forward, counted};
 
 use super::shape::{Area, Shape};
 use super::{
-    BOX_HEIGHT, BOX_PADDING, Figure, Highlights, cross, named_box, sample_box, sample_line,
-    text_width,
+    BOX_PADDING, BOX_RADIUS, Figure, Highlights, cross, labelled_box, named_box, sample_box,
+    sample_line, text_width,
 };
 use crate::learn::board_view::{BoardView, Row, Status, Tile};
 use crate::learn::hand::Edit;
 use crate::learn::model;
 use crate::results::Shared;
 
-const ROW_HEIGHT: f32 = 32.0;
+const ROW_HEIGHT: f32 = 34.0;
+/// A tile has two lines.
+const TILE_HEIGHT: f32 = 27.0;
 /// The height of the line for the operations that run between two words.
 const INTERLUDE_HEIGHT: f32 = 17.0;
 const HEADING_HEIGHT: f32 = 24.0;
@@ -29,8 +31,8 @@ const GAP: f32 = 2.0;
 pub struct Grid {
     block: Shared<Block>,
     rows: Vec<Row>,
-    /// In order: each word that has operations without a slot before it, and the names of those
-    /// that are placed.
+    /// In order, each row that has a line above it: the placed operations that run there without a
+    /// slot, or a heading of a loop's table.
     interludes: Vec<(u32, String)>,
     forwards: Vec<Forward>,
     shown_steps: u32,
@@ -44,7 +46,7 @@ pub struct Grid {
     /// Each is a word and a column.
     cursor: Option<(u32, u32)>,
     asked: Option<(u32, u32)>,
-    refused: Option<Place>,
+    refused: Vec<Place>,
     moves: Vec<Place>,
     focus_word: u32,
 }
@@ -55,7 +57,8 @@ impl Grid {
         let mut widths: Vec<_> = columns.iter().map(|it| text_width(&it.name) + 6.0).collect();
         for (column, tile) in rows.iter().flat_map(|row| row.tiles.iter().enumerate()) {
             if let (Some(width), Some(tile)) = (widths.get_mut(column), tile) {
-                *width = width.max(text_width(&tile.text) + BOX_PADDING);
+                *width =
+                    width.max(text_width(&tile.text).max(text_width(&tile.label)) + BOX_PADDING);
             }
         }
         let step = if board_view.step() < board_view.step_count() {
@@ -63,16 +66,23 @@ impl Grid {
         } else {
             None
         };
+        let table = board_view.table();
         let is_by_hand = board_view.state.activity == Activity::ByHand;
         Self {
             block: board_view.block.clone(),
-            interludes: if is_by_hand { Vec::new() } else { interludes(board_view) },
+            interludes: match &table {
+                Some(table) => table.headings(rows.len() as u32),
+                None if is_by_hand => Vec::new(),
+                None => interludes(board_view),
+            },
             forwards: if is_by_hand { Vec::new() } else { board_view.forwards() },
             shown_steps: board_view.shown_steps(),
             highlights: Highlights::of(board_view),
             label_width: rows.last().map_or(0.0, |row| text_width(&row.label)) + 22.0,
             widths,
-            open_word: step.map(|step| step.word),
+            open_word: step
+                .filter(|step| table.is_none() || step.choice.is_some())
+                .map(|it| table.as_ref().map_or(it.word, |table| it.word % table.interval)),
             chosen: step.and_then(|step| step.choice),
             cursor: if is_by_hand { board_view.model.cursor } else { None },
             asked: match board_view.state.subject {
@@ -80,10 +90,11 @@ impl Grid {
                 _ => None,
             },
             refused: match board_view.model.editor.refused {
-                Some((Edit::Move(_, place), _)) => place,
-                _ => None,
+                Some((Edit::Move(_, place), _)) => board_view.slots_of(place),
+                _ => Vec::new(),
             },
-            moves: model::moves(board_view.session).unwrap_or_default().to_vec(),
+            moves: board_view
+                .slots_of(model::moves(board_view.session).unwrap_or_default().iter().copied()),
             focus_word: board_view.focus_word(),
             rows,
         }
@@ -109,7 +120,7 @@ impl Grid {
         edges: &[f32],
     ) -> Option<Shape> {
         let cell = self.area(edges, (word, column))?;
-        let inner = cell.inset(GAP, (ROW_HEIGHT - BOX_HEIGHT) / 2.0);
+        let inner = cell.inset(GAP, (ROW_HEIGHT - TILE_HEIGHT) / 2.0);
         let is_here = |it: &Place| it.word == word && it.column.is_none_or(|it| it == column);
         let mut parts = vec![Shape::rectangle("target", cell, 0.0)];
         parts.push(match tile.filter(|tile| tile.step < self.shown_steps) {
@@ -118,7 +129,7 @@ impl Grid {
             None if self.moves.iter().any(is_here) => Shape::rectangle("legal", inner, 4.0),
             None => Shape::rectangle("vacancy", inner, 4.0),
         });
-        if self.refused.as_ref().is_some_and(is_here) {
+        if self.refused.iter().any(is_here) {
             parts.extend([Shape::rectangle("rejected", inner, 4.0), cross(cell.middle(), 4.0)]);
         }
         if self.cursor == Some((word, column)) {
@@ -135,8 +146,14 @@ impl Grid {
             operation if operation == self.chosen => " chosen",
             _ => " placed",
         };
-        let help = if tile.operation.is_none() { "Added by the scheduler." } else { "" };
-        let shape = named_box(&class, area, &tile.text).with_help(&tile.detail, help);
+        let help = match tile.operation {
+            Some(index) => &self.block.operations[index as usize].detail,
+            None if self.block.pipeline.is_some() => "Another iteration runs it here.",
+            None => "Added by the scheduler.",
+        };
+        let help = if help == tile.detail { "" } else { help };
+        let shape = labelled_box(&class, (area, BOX_RADIUS), &tile.text, &tile.label)
+            .with_help(&tile.detail, help);
         shape.with_index("data-operation", tile.operation).with_index("data-origin", tile.origin)
     }
 
@@ -171,8 +188,8 @@ impl Grid {
         };
         let (((x1, y1), leaves_held), ((x2, y2), enters_held)) = (end(from)?, end(to)?);
         let (lean, heading) = ((x2 - x1).clamp(-6.0, 6.0), if to.0 > from.0 { 1.0 } else { -1.0 });
-        let (x1, y1) = (x1 + lean, y1 + BOX_HEIGHT / 2.0);
-        let (x2, y2) = (x2 - lean, y2 - heading * BOX_HEIGHT / 2.0);
+        let (x1, y1) = (x1 + lean, y1 + TILE_HEIGHT / 2.0);
+        let (x2, y2) = (x2 - lean, y2 - heading * TILE_HEIGHT / 2.0);
         let bend = ((y2 - y1).abs() / 2.0).clamp(10.0, 24.0);
         let (pull1, pull2, barb) = (y1 + bend, y2 - heading * bend, heading * 3.5);
         let path = format!(
@@ -221,7 +238,11 @@ impl Figure for Grid {
         let interludes =
             self.interludes.iter().filter(|it| shows(it.0, it.0)).map(|(word, names)| {
                 let at = (self.label_width + GAP, self.top(*word) - INTERLUDE_HEIGHT / 2.0 + 1.0);
-                Shape::text("note start", at, names).with_help(names, "Between words, in no slot.")
+                match self.block.pipeline {
+                    Some(_) => Shape::text("title start", at, names),
+                    None => Shape::text("note start", at, names)
+                        .with_help(names, "Between words, in no slot."),
+                }
             });
         vec![
             Shape::group("", arrows.collect()),
@@ -233,7 +254,10 @@ impl Figure for Grid {
     fn legend(&self) -> Vec<(Shape, &'static str)> {
         let mut tiles = self.rows.iter().flat_map(|row| row.tiles.iter().flatten());
         let has_added = self.shown_steps < u32::MAX && tiles.any(|tile| tile.operation.is_none());
-        let added = has_added.then(|| (sample_box("added"), "added by the scheduler"));
+        let added = match self.block.pipeline {
+            Some(_) => Some((sample_box("added"), "taken by another iteration")),
+            None => has_added.then(|| (sample_box("added"), "added by the scheduler")),
+        };
         let passed = (!self.forwards.is_empty())
             .then(|| (sample_line("passed"), "forwarded, in no register"));
         added.into_iter().chain(passed).collect()

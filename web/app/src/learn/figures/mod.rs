@@ -1,8 +1,11 @@
 //! The drawings of the Learn mode. Each is drawn the same way for the page and for a file.
 
+pub mod cycles;
 pub mod graph;
 pub mod grid;
 pub mod interference;
+pub mod overlap;
+pub mod parts;
 pub mod ranges;
 mod shape;
 pub mod viewer;
@@ -17,8 +20,6 @@ use super::board_view::BoardView;
 use crate::rows::schedule::kind_class;
 use crate::rows::{Marks, SMALL_CHARACTER};
 
-/// The height of a box that stands for an operation.
-const BOX_HEIGHT: f32 = 22.0;
 const BOX_RADIUS: f32 = 4.0;
 const BOX_PADDING: f32 = 10.0;
 /// The room that a figure is given in a file, and its margin there.
@@ -88,6 +89,19 @@ fn text_width(text: &str) -> f32 {
 fn named_box(class: &str, area: Area, name: &str) -> Shape {
     let parts =
         vec![Shape::rectangle("box", area, BOX_RADIUS), Shape::text("", area.middle(), name)];
+    Shape::group(class, parts)
+}
+
+/// A box with an opcode, and below it what the source calls the result.
+fn labelled_box(class: &str, (area, radius): (Area, f32), opcode: &str, label: &str) -> Shape {
+    let ((x, y), mut parts) = (area.middle(), vec![Shape::rectangle("box", area, radius)]);
+    if label.is_empty() {
+        parts.push(Shape::text("", (x, y), opcode));
+    } else {
+        // The space parts the two lines for a screen reader.
+        parts.push(Shape::text("home", (x, y - 6.0), &format!("{opcode} ")));
+        parts.push(Shape::text("", (x, y + 5.5), label));
+    }
     Shape::group(class, parts)
 }
 

@@ -15,6 +15,8 @@ use crate::results::Shared;
 
 /// How far a figure shrinks before it scrolls, and how far a small one grows.
 const SCALES: (f32, f32) = (0.78, 1.2);
+/// Presenting enlarges the whole pane, so a figure can shrink further, and an audience cannot scroll.
+const LEAST_PRESENTED_SCALE: f32 = 0.5;
 /// The most that a heading hides of the rows below it.
 const HEADING_HEIGHT: f64 = 30.0;
 
@@ -25,24 +27,31 @@ pub struct FigureViewerProps {
     pub class: Classes,
     /// It is left from an earlier compilation, and takes no clicks.
     pub is_stale: bool,
+    pub is_presenting: bool,
     pub act: Callback<PageAction>,
 }
 
 #[component]
 pub fn FigureViewer(
-    FigureViewerProps { figure, class, is_stale, act }: &FigureViewerProps,
+    FigureViewerProps { figure, class, is_stale, is_presenting, act }: &FigureViewerProps,
 ) -> Html {
     // With rows a pixel high, the rows on screen are the heights on screen.
     let viewport = use_viewport(1.0);
-    let room = viewport.width() as f32 - 1.0;
+    let (width, (least, most)) = (viewport.width() as f32 - 1.0, SCALES);
+    let least = if *is_presenting { LEAST_PRESENTED_SCALE } else { least };
+    let (natural, heading) = (figure.size(width), figure.heading(width));
+    let whole =
+        (viewport.height() as f32 - 3.0) / (natural.height + heading.map_or(0.0, |it| it.1));
+    // A presented figure shrinks to show all its rows, unless it would have to scroll anyway.
+    let tallest = if *is_presenting && whole >= least { whole.min(1.0) } else { 1.0 };
+    let scale = (width / natural.width).clamp(least, tallest);
+    let room = width / scale;
     let (size, focus, heading) = (figure.size(room), figure.focus(room), figure.heading(room));
     let node = viewport.node.clone();
     use_effect_with((focus.map(|area| (area.x, area.y)), room), move |_| {
         node.cast().and_then(|viewer| reveal_focus(&viewer));
     });
 
-    let (least, most) = SCALES;
-    let scale = (room / size.width).clamp(least, 1.0);
     let (style, window) = if heading.is_some() {
         let pixels = viewport.rows((size.height * scale).ceil() as usize);
         let window = pixels.start as f32 / scale..pixels.end as f32 / scale;

@@ -2,59 +2,54 @@
 
 use std::collections::BTreeMap;
 
-use protocol::learn::lesson::{Attempt, Facts, Figures, Goal};
-use protocol::learn::{Judgement, Subject};
+use protocol::learn::BlockSummary;
+use protocol::learn::lesson::{Assessment, Attempt, Exercise, Facts, Figures, Goal};
 use web_sys::{Element, HtmlInputElement};
 use yew::prelude::*;
 
-use super::{Open, rich};
+use super::{Open, progress, rich};
 use crate::components::icons::Icon;
 use crate::learn::board_view::BoardView;
+use crate::learn::hand::Edit;
 use crate::session::Session;
-use crate::store;
-
-fn key(open: Open) -> String {
-    format!("slotscope.v1.solved.{}.{}", open.lesson.name, open.number)
-}
-
-pub fn was_solved(open: Open) -> bool {
-    store::browser_storage().is_some_and(|it| it.get_item(&key(open)).is_ok_and(|it| it.is_some()))
-}
 
 pub fn exercise(session: &Session, open: Open, has_strayed: bool) -> Html {
     let Some(exercise) = &open.page().exercise else { return Html::default() };
-    let attempt = if !has_strayed { attempt(session, &exercise.goal) } else { None };
-    let is_met = attempt.is_some_and(|it| exercise.goal.is_met(it, open.figures(session)));
-    let miss = attempt.filter(|_| !is_met).and_then(|attempt| miss(&exercise.goal, attempt));
-    html! { <Card {open} facts={session.learn.facts.clone()} {is_met} {miss} /> }
+    let assessment = if has_strayed { None } else { assess(session, open, exercise) };
+    html! { <Card {open} facts={session.learn.facts.clone()} assessment={assessment.unwrap_or(Assessment::Open)} /> }
 }
 
-/// What the student has done in the other panes.
-fn attempt<'a>(session: &'a Session, goal: &Goal) -> Option<Attempt<'a>> {
-    let (state, board_view) = (&session.state.learn, BoardView::of(session));
-    match (goal, state.subject) {
-        (Goal::Operation(_), Some(Subject::Operation(index))) => {
-            Some(Attempt::Operation(board_view?.block, index))
+/// Assesses what the student has done in the other panes, if they have done anything.
+fn assess(session: &Session, open: Open, exercise: &Exercise) -> Option<Assessment> {
+    let assess = |attempt: Attempt<'_>| Some(exercise.assess(attempt, open.figures(session)));
+    match &exercise.goal {
+        Goal::Number(_) | Goal::Choice(_) => None,
+        Goal::Pass(_) => {
+            assess(Attempt::Pass(session.results.passes().get(session.pass_index()?)?))
         }
-        // The compiler's own schedule is no answer.
-        (Goal::Schedule(_), _) => {
-            board_view.filter(|it| it.is_own_hand())?.judgement().map(Attempt::Move)
+        Goal::Settings { .. } => {
+            let is_changed = open.lesson.program(&open.page().scene)?.0 != session.state.program;
+            is_changed.then_some(Attempt::Settings).and_then(assess)
         }
-        (Goal::Refusal(_), _) => Some(Attempt::Move(&session.learn.editor.refused.as_ref()?.1)),
-        (Goal::Pass(_), _) => Some(Attempt::Pass(&session.state.pass.as_ref()?.name)),
-        (Goal::Settings { .. }, _) => Some(Attempt::Settings),
-        _ => None,
-    }
-}
-
-/// What to say of an attempt that falls short.
-fn miss(goal: &Goal, attempt: Attempt) -> Option<&'static str> {
-    match (goal, attempt) {
-        (_, Attempt::Operation(..)) => Some("Not that one."),
-        (_, Attempt::Pass(_)) => Some("Not that pass."),
-        (Goal::Refusal(_), _) => Some("That is refused, but by another rule."),
-        (_, Attempt::Move(Judgement::Scored(_))) => Some("That is legal, but it can be shorter."),
-        _ => None,
+        goal => {
+            let board_view = BoardView::of(session)?;
+            let (block, hand) = (board_view.block, board_view.hand());
+            if Some(block.summary.number)
+                != BlockSummary::choose(session.learn.blocks.as_ref()?, open.page().block)
+            {
+                return Some(Assessment::Missed(
+                    "The board shows another block than the exercise is about.".into(),
+                ));
+            }
+            match (goal, &session.learn.editor.refused) {
+                (Goal::Operation(_), _) => assess(Attempt::Operation(block, board_view.held()?)),
+                (_, Some((Edit::Move(..) | Edit::Swap(..), refusal))) => {
+                    assess(Attempt::Move(&hand, refusal))
+                }
+                (Goal::Refusal(_), _) if !board_view.is_own_hand() => None,
+                _ => assess(Attempt::Move(&hand, board_view.judgement()?)),
+            }
+        }
     }
 }
 
@@ -62,8 +57,7 @@ fn miss(goal: &Goal, attempt: Attempt) -> Option<&'static str> {
 struct CardProps {
     open: Open,
     facts: BTreeMap<String, Facts>,
-    is_met: bool,
-    miss: Option<&'static str>,
+    assessment: Assessment,
 }
 
 #[component]
@@ -72,20 +66,25 @@ fn Card(props: &CardProps) -> Html {
     // A number that was typed, or the index of a choice.
     let (answer, hints) = (use_state(|| None::<u32>), use_state(|| 0_usize));
     let (solved, field, ending) = (use_mut_ref(|| false), use_node_ref(), use_node_ref());
-    let figures = Figures { scene: &open.page().scene, by_scene: &props.facts };
+    let was_solved = use_state(|| progress::was_solved(open));
+    let figures = Figures { scene: &open.page().scene, by_scene: &props.facts, answer: None };
     let exercise = open.page().exercise.as_ref();
-    let (is_right, objection) = exercise
-        .zip(*answer)
-        .map_or((false, None), |(it, answer)| judge(&it.goal, answer, figures));
-    // Once met, it stays met while the student goes on exploring.
-    let is_solved = *solved.borrow() || props.is_met || is_right;
+    let assessment =
+        exercise.zip(*answer).map_or(props.assessment.clone(), |(exercise, answer)| {
+            let is_choice = matches!(exercise.goal, Goal::Choice(_));
+            exercise.assess(
+                if is_choice { Attempt::Choice(answer as usize) } else { Attempt::Number(answer) },
+                figures,
+            )
+        });
+    // Once met, it stays met while the student goes on exploring. Homework is judged as it is handed in.
+    let is_solved = *solved.borrow() && !open.is_homework() || assessment == Assessment::Met;
     solved.replace(is_solved);
-    let miss = objection.or(props.miss);
+    let miss = if let Assessment::Missed(why) = assessment { Some(why) } else { None };
     let last = ending.clone();
-    use_effect_with((is_solved, miss, *hints), move |&(is_solved, miss, hints)| {
-        if is_solved && let Some(storage) = store::browser_storage() {
-            // Without storage, only the tick in the list of lessons is lost.
-            let _ = storage.set_item(&key(open), "");
+    use_effect_with((is_solved, miss.clone(), *hints), move |&(is_solved, ref miss, hints)| {
+        if is_solved {
+            progress::note_solved(open);
         }
         let article = last.cast::<Element>().and_then(|it| it.closest("article").ok()?);
         if (is_solved || miss.is_some() || hints > 0)
@@ -118,14 +117,19 @@ fn Card(props: &CardProps) -> Html {
     let (shown, set_hints) = (*hints, hints.setter());
     html! {
         <div class={classes!("exercise", is_solved.then_some("solved"))} ref={ending}>
-            <h4>{"Your turn"}</h4>
+            <h4>
+                {"Your turn"}
+                if *was_solved && !open.is_homework() {
+                    <span class="good earlier">{Icon::Check.draw()}{"Solved before"}</span>
+                }
+            </h4>
             <p>{text(&exercise.task)}</p>
             {form}
             <div class="feedback" role="status">
                 if is_solved {
                     <p class="outcome"><span class="good">{Icon::Check.draw()}</span><span><b>{"Right. "}</b>{text(&exercise.moral)}</span></p>
                 } else {
-                    if let Some(miss) = miss {
+                    if let Some(miss) = &miss {
                         <p class="outcome"><span class="bad">{Icon::Close.draw()}</span><span>{text(miss)}</span></p>
                     }
                     {for exercise.hints.iter().take(shown).map(|hint| html! { <p class="hint">{text(hint)}</p> })}
@@ -138,19 +142,6 @@ fn Card(props: &CardProps) -> Html {
             }
         </div>
     }
-}
-
-/// Whether an answer is right, and if not what to say to it.
-fn judge(goal: &'static Goal, answer: u32, figures: Figures) -> (bool, Option<&'static str>) {
-    let (attempt, objection) = match goal {
-        Goal::Choice(choices) => {
-            let index = answer as usize;
-            (Attempt::Choice(index), choices.get(index).and_then(|it| it.objection.as_deref()))
-        }
-        _ => (Attempt::Number(answer), Some("Not that many. Try again.")),
-    };
-    let is_right = goal.is_met(attempt, figures);
-    (is_right, objection.filter(|_| !is_right))
 }
 
 fn number_form(field: NodeRef, set_answer: UseStateSetter<Option<u32>>) -> Html {

@@ -1,8 +1,11 @@
 //! The lessons: loading them, which one is open, and the facts that it quotes.
 
 mod exercise;
+mod homework;
 mod pane;
+mod progress;
 
+use std::cell::RefCell;
 use std::sync::OnceLock;
 
 pub use pane::pane;
@@ -21,6 +24,11 @@ use crate::session::Session;
 
 /// They outlive the model, which starts afresh with every page that is turned.
 static LESSONS: OnceLock<Vec<Lesson>> = OnceLock::new();
+
+thread_local! {
+    /// The lessons that links have brought. Each is read once, and kept like the site's own.
+    static BROUGHT: RefCell<Vec<&'static Lesson>> = RefCell::default();
+}
 
 /// A lesson, open at one of its pages.
 #[derive(Clone, Copy)]
@@ -41,12 +49,35 @@ impl Open {
     }
 
     fn figures(self, session: &Session) -> Figures<'_> {
-        Figures { scene: &self.page().scene, by_scene: &session.learn.facts }
+        Figures { scene: &self.page().scene, by_scene: &session.learn.facts, answer: None }
     }
 
     /// The name and program of each scene, and the stage that it is about.
     fn scenes(self) -> impl Iterator<Item = (&'static String, (Program, Stage))> {
         self.lesson.scenes.keys().filter_map(move |name| Some((name, self.lesson.program(name)?)))
+    }
+
+    /// Why the panes no longer show what the page is about, if they do not.
+    fn why_strayed(self, program: &Program) -> Option<&'static str> {
+        let (scene, _) = self.lesson.program(&self.page().scene)?;
+        if scene.sources != program.sources {
+            Some("The panes now show another program than this page is about.")
+        } else if scene.options.fault.is_some() && scene.options.fault != program.options.fault {
+            Some(
+                "That switched the planted fault off. A real bug has no such switch, so the exercise needs it back.",
+            )
+        } else if scene != *program && !self.watches_settings() {
+            Some("The target or the options are no longer those that this page is about.")
+        } else {
+            None
+        }
+    }
+
+    /// Whether the page is one that `slotscope grade` marks.
+    fn is_homework(self) -> bool {
+        let asks_schedule =
+            self.page().exercise.as_ref().is_some_and(|it| matches!(it.goal, Goal::Schedule(_)));
+        asks_schedule && !self.lesson.text.is_empty()
     }
 
     fn watches_settings(self) -> bool {
@@ -57,8 +88,21 @@ impl Open {
 /// A link to a page that is gone opens at the last.
 pub fn open(session: &Session) -> Option<Open> {
     let bookmark = session.state.learn.lesson.as_ref()?;
-    let lesson = LESSONS.get()?.iter().find(|lesson| lesson.name == bookmark.name)?;
+    let lesson = match bookmark.text.is_empty() {
+        true => LESSONS.get()?.iter().find(|lesson| lesson.name == bookmark.name)?,
+        false => brought(&bookmark.text).ok()?,
+    };
     Some(Open { lesson, number: lesson.pages.len().checked_sub(1)?.min(bookmark.page as usize) })
+}
+
+fn brought(text: &str) -> Result<&'static Lesson, String> {
+    BROUGHT.with_borrow_mut(|known| {
+        if let Some(lesson) = known.iter().find(|it| it.text == text) {
+            return Ok(*lesson);
+        }
+        known.push(Box::leak(Box::new(Lesson::parse(text)?)));
+        Ok(known[known.len() - 1])
+    })
 }
 
 /// A handler that opens the first lesson, or the list if the lessons cannot be loaded.
@@ -81,9 +125,7 @@ pub fn queries(session: &Session) -> Vec<Query> {
     let live = open.watches_settings().then(|| (session.state.program.clone(), session.stage()));
     let query = |(program, stage): (Program, Stage)| {
         Query::new(GetFacts { program: program.clone(), stage }, move |session, facts| {
-            if let Some(facts) = facts {
-                keep_facts(session, &program, &facts);
-            }
+            keep_facts(session, &program, &facts.unwrap_or_default());
         })
     };
     open.scenes().map(|(_, program)| program).chain(live).map(query).collect()

@@ -12,16 +12,19 @@ use super::{button, chip, figure_with_button, icon, knobs, ranges, why, why_empt
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
 use crate::components::options::select;
-use crate::components::{Contents, Page, closest};
+use crate::components::{Contents, Page, closest, placeholder};
 use crate::learn::board_view::BoardView;
 use crate::learn::figures::grid::Grid;
+use crate::learn::figures::parts::Parts;
 use crate::learn::hand::Edit;
 use crate::learn::{Action, actor, does};
+use view::schedule::MAX_INTERVAL;
 
-const ACTIVITIES: [(Activity, &str); 3] = [
+const ACTIVITIES: [(Activity, &str); 4] = [
     (Activity::Scheduler, "Scheduler"),
     (Activity::Allocator, "Allocator"),
     (Activity::ByHand, "By hand"),
+    (Activity::Loops, "Loops"),
 ];
 /// The tray shows the first of the operations that are left. The graph has the others.
 const TRAY_SIZE: usize = 40;
@@ -42,6 +45,19 @@ pub fn board(page: &Page) -> Contents {
     };
     let (save, figure) = match state.activity {
         Activity::Allocator => ranges(page, board_view),
+        Activity::Loops => match Parts::new(board_view) {
+            Some(parts) => figure_with_button(page, "transformation", Rc::new(parts)),
+            None if board_view.replay().is_some() => {
+                (Html::default(), placeholder("The pass leaves this code as it is."))
+            }
+            None if board_view.model.replays.is_none() => {
+                (Html::default(), placeholder("Compiling…"))
+            }
+            None => (
+                Html::default(),
+                placeholder("No pass has unrolled a loop or converted an if here."),
+            ),
+        },
         _ => figure_with_button(page, "slots", Rc::new(Grid::new(board_view))),
     };
     let is_by_hand = state.activity == Activity::ByHand;
@@ -57,12 +73,35 @@ pub fn board(page: &Page) -> Contents {
             }
         </>
     };
-    Contents { tabs, caption: html! { <>{present}{save}{block_picker(page, board_view)}</> }, body }
+    let picker = match state.activity {
+        Activity::Allocator => Html::default(),
+        Activity::Loops => replay_picker(page, board_view),
+        _ => block_picker(page, board_view),
+    };
+    Contents { tabs, caption: html! { <>{present}{save}{picker}</> }, body }
+}
+
+/// A replay is chosen by going to its first step.
+fn replay_picker(page: &Page, board_view: BoardView) -> Html {
+    let (mut choices, mut first) = (Vec::new(), 1);
+    for replay in board_view.replays() {
+        choices.push(Choice { name: first.to_string(), label: replay.title.clone() });
+        first += replay.steps.len();
+    }
+    let Some((index, _)) = board_view.replay().filter(|_| choices.len() > 1) else {
+        return Html::default();
+    };
+    let onchange = actor(page).reform(|event: Event| {
+        Action::GoToStep(
+            event.target_unchecked_into::<HtmlSelectElement>().value().parse().unwrap_or_default(),
+        )
+    });
+    select("Loop or if", &choices, &choices[index].name, onchange)
 }
 
 fn block_picker(page: &Page, board_view: BoardView) -> Html {
     let blocks = board_view.model.blocks.as_deref().unwrap_or_default();
-    if blocks.len() < 2 || board_view.state.activity == Activity::Allocator {
+    if blocks.len() < 2 {
         return Html::default();
     }
     let choices: Vec<_> = (blocks.iter())
@@ -147,13 +186,22 @@ fn tray(page: &Page, board_view: BoardView) -> Html {
 fn tools(page: &Page, board_view: BoardView) -> Html {
     let undo = board_view.model.editor.can_undo().then_some(Action::Undo);
     let insert = board_view.model.cursor.map(|_| Action::InsertWord);
+    let interval = board_view.hand().interval;
+    let empty = |interval| Action::SetHand(Some(Hand { interval, ..Hand::default() }));
+    let resize = |interval| (1..=MAX_INTERVAL).contains(&interval).then(|| empty(interval));
     html! {
         <div class="transport" role="group" aria-label="Edit the schedule">
             {button(page, "Undo", "Takes the last move back (Ctrl+Z).", undo)}
-            {button(page, "Insert word", "Opens an empty word above the marked slot (+).", insert)}
-            {button(page, "Close gaps", "Removes the words that hold no operation (−).", Some(Action::Edit(Edit::CloseGaps)))}
+            if interval == 0 {
+                {button(page, "Insert word", "Opens an empty word above the marked slot (+).", insert)}
+                {button(page, "Close gaps", "Removes the words that hold no operation (−).", Some(Action::Edit(Edit::CloseGaps)))}
+            } else {
+                <span class="interval">{format!("Interval {interval}")}</span>
+                {button(page, "Shorter", "Starts an empty table that has one row fewer.", resize(interval - 1))}
+                {button(page, "Longer", "Starts an empty table that has one row more.", resize(interval + 1))}
+            }
             <span class="spacer" />
-            {button(page, "Clear", "Puts every operation in the tray.", Some(Action::SetHand(Some(Hand::default()))))}
+            {button(page, "Clear", "Puts every operation in the tray.", Some(empty(interval)))}
             {button(page, "Compiler's", "Starts again from the compiler's schedule.", Some(Action::SetHand(None)))}
         </div>
     }

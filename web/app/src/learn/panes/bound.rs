@@ -17,11 +17,13 @@ const MAX_SEARCH_STEPS: u32 = 16 * Search::DEFAULT_STEPS;
 pub fn bound(page: &Page) -> Contents {
     let Some(board_view) = BoardView::of(page.session) else { return Contents::default() };
     let block = board_view.block;
-    let mut lengths = vec![("Compiler", block.summary.words)];
+    let mut lengths =
+        Vec::from_iter(block.pipeline.as_ref().map(|it| ("No overlap", it.plain_words)));
+    lengths.push(("Compiler", block.summary.words));
     if let Some(Judgement::Scored(score)) =
         if board_view.is_own_hand() { board_view.judgement() } else { None }
     {
-        lengths.push(("By hand", score.words.len() as u32));
+        lengths.push(("By hand", score.length));
     }
     lengths.extend(board_view.model.search.as_ref().map(|search| {
         (if search.proof.is_optimal() { "Optimal" } else { "Best found" }, search.words)
@@ -37,7 +39,7 @@ pub fn bound(page: &Page) -> Contents {
         html! {
             <button
                 class={classes!("yardstick", (bound.words == block.summary.bound).then_some("binding"))}
-                data-help={bound.text.clone()}
+                data-help={bound.text.replace('`', "")}
                 aria-pressed={is_chosen.to_string()}
                 onclick={does(page, Action::Select(subject.filter(|_| !is_chosen)))}
             >{gauge(&bound.name, bound.words)}</button>
@@ -48,9 +50,13 @@ pub fn bound(page: &Page) -> Contents {
             for (name, words) in lengths {
                 <div class="yardstick length">{gauge(name, words)}</div>
             }
-            <h3>{"No fewer words than"}</h3>
+            <h3>{if block.pipeline.is_some() { "No shorter interval than" } else { "No fewer words than" }}</h3>
             {for (0..).zip(&block.bounds).take(MAX_BOUNDS).map(limit)}
-            <div class="search" aria-live="polite">{search(page, board_view)}</div>
+            if let Some(pipeline) = &block.pipeline {
+                <div class="search">{for pipeline.attempts.iter().map(|text| html! { <p>{text}</p> })}</div>
+            } else {
+                <div class="search" aria-live="polite">{search(page, board_view)}</div>
+            }
         </div>
     };
     Contents { body, ..Contents::default() }

@@ -3,62 +3,29 @@
 mod board;
 mod bound;
 mod knobs;
+mod side;
 mod why;
 
 use std::rc::Rc;
 
 pub use board::board;
 pub use bound::bound;
-use protocol::learn::{Activity, Subject};
+use protocol::learn::Subject;
 use protocol::message::{Pointer, Severity};
+pub use side::graph;
 pub use why::why;
 use yew::prelude::*;
 
 use super::board_view::BoardView;
-use super::figures::graph::Graph;
-use super::figures::interference::Interference;
 use super::figures::ranges::Ranges;
 use super::figures::viewer::FigureViewer;
 use super::figures::{self, Figure};
 use super::{Action, does};
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
-use crate::components::{Contents, Page, output, placeholder};
+use crate::components::{Page, output, placeholder};
 use crate::export;
 use crate::results::Shared;
-
-/// Beside the board: the dependences, the live ranges or the interference.
-pub fn graph(page: &Page) -> Contents {
-    let state = &page.session.state.learn;
-    let tab = |label: &'static str, shows_ranges| {
-        let action = PageAction::Learn(Action::ShowRanges(shows_ranges));
-        page.tab(label.into(), state.shows_ranges == shows_ranges, action)
-    };
-    let tabs = Some(match state.activity {
-        Activity::Scheduler => html! { <>{tab("Dependences", false)}{tab("Live ranges", true)}</> },
-        Activity::Allocator => html! { <h2>{"Interference"}</h2> },
-        Activity::ByHand => html! { <h2>{"Dependences"}</h2> },
-    });
-    let (caption, body) = match (BoardView::of(page.session), state.activity) {
-        (None, _) => (Html::default(), why_empty(page)),
-        (Some(board_view), Activity::Allocator) => match Interference::new(board_view) {
-            Some(ring) => {
-                let extent = ring.extent();
-                let (save, viewer) = figure_with_button(page, "interference", Rc::new(ring));
-                (html! { <>{save}<span>{extent}</span></> }, viewer)
-            }
-            None => (Html::default(), no_registers(board_view)),
-        },
-        (Some(board_view), Activity::Scheduler) if state.shows_ranges => ranges(page, board_view),
-        (Some(board_view), _) => {
-            let graph = Rc::new(Graph::new(board_view));
-            let (shown, extent) = (graph.clone(), graph.extent());
-            let save = save_button("dependences", move || figures::file(&shown.whole()));
-            (html! { <>{save}<span>{extent}</span></> }, viewer(page, "dependences", graph))
-        }
-    };
-    Contents { tabs, caption, body }
-}
 
 fn ranges(page: &Page, board_view: BoardView) -> (Html, Html) {
     match Ranges::new(board_view) {
@@ -79,8 +46,9 @@ fn figure_with_button(page: &Page, name: &'static str, figure: Rc<dyn Figure>) -
 }
 
 fn viewer(page: &Page, name: &'static str, figure: Rc<dyn Figure>) -> Html {
-    let is_stale = page.session.learn.is_stale;
-    html! { <><FigureViewer key={name} class={name} figure={Shared(figure)} {is_stale} act={&page.act} /></> }
+    let (is_stale, is_presenting) =
+        (page.session.learn.is_stale, page.session.state.learn.is_presenting);
+    html! { <><FigureViewer key={name} class={name} figure={Shared(figure)} {is_stale} {is_presenting} act={&page.act} /></> }
 }
 
 fn save_button(name: &'static str, file: impl Fn() -> String + 'static) -> Html {

@@ -1,6 +1,6 @@
 //! The pane of reasons: for the step that was just taken, for the subject, or for a move.
 
-use protocol::learn::{Activity, Candidate, Home, Judgement, Reason, Step, Subject};
+use protocol::learn::{Activity, Candidate, Home, Judgement, Reason, Replay, Step, Subject};
 use protocol::message::{Severity, Verdict};
 use view::{Rule, counted};
 use yew::prelude::*;
@@ -24,6 +24,10 @@ pub fn why(page: &Page) -> Contents {
             (_, Some(Subject::Bound(index))) => about_bound(board_view, index),
             (Activity::ByHand, _) => by_hand(page, board_view),
             (Activity::Allocator, _) => allocation_step(board_view),
+            (Activity::Loops, _) => replay_step(board_view),
+            (Activity::Scheduler, Some(_)) if board_view.block.pipeline.is_some() => {
+                about_table(page, board_view)
+            }
             (Activity::Scheduler, Some(subject)) => about(page, board_view, subject),
             (Activity::Scheduler, None) => scheduler_step(page, board_view),
         },
@@ -61,7 +65,8 @@ fn reason(reason: &Reason) -> Html {
 
 fn scheduler_step(page: &Page, board_view: BoardView) -> Html {
     let Some(step) = board_view.scheduler_step() else { return Html::default() };
-    let is_taken = board_view.step() > 0;
+    let (is_taken, words) =
+        (board_view.step() > 0, counted(board_view.block.summary.words, "word"));
     let mut rules: Vec<_> = step.ready.iter().filter_map(|it| it.refusal).collect();
     rules.sort();
     rules.dedup();
@@ -75,7 +80,10 @@ fn scheduler_step(page: &Page, board_view: BoardView) -> Html {
     html! {
         <>
             if board_view.step() == board_view.step_count() {
-                <h3>{format!("Done, in {}", counted(board_view.block.summary.words, "word"))}</h3>
+                <h3>{match board_view.block.pipeline {
+                    Some(_) => format!("Done: an iteration starts every {words}"),
+                    None => format!("Done, in {words}"),
+                }}</h3>
             }
             {paragraph("lead", lead)}
             if !step.ready.is_empty() {
@@ -141,7 +149,8 @@ fn about(page: &Page, board_view: BoardView, subject: Subject) -> Html {
                 ),
                 Some(slot) => {
                     let served = slot.operation.and_then(|index| board_view.operation(index));
-                    let purpose = served.map(|it| format!(" for {}", it.name)).unwrap_or_default();
+                    let purpose =
+                        served.map(|it| format!(" for `{}`", it.name)).unwrap_or_default();
                     let (detail, help) =
                         (&slot.cell.detail, slot.cell.help.as_deref().unwrap_or(""));
                     (
@@ -160,6 +169,47 @@ fn about(page: &Page, board_view: BoardView, subject: Subject) -> Html {
                 {paragraph("", &fact)}
             }
             {for model::reasons(page.session).iter().map(reason)}
+        </>
+    }
+}
+
+/// The reasons are about the finished table.
+fn about_table(page: &Page, board_view: BoardView) -> Html {
+    let tile = board_view.model.cursor.and_then(|(row, column)| {
+        board_view.rows().get_mut(row as usize)?.tiles.get_mut(column as usize)?.take()
+    });
+    let title = match (board_view.held().and_then(|it| board_view.operation(it)), tile) {
+        (Some(operation), _) => format!("Why is {} no earlier?", operation.name),
+        (None, Some(tile)) => {
+            let text =
+                format!("Another iteration runs `{} {}` in this slot.", tile.text, tile.label);
+            return paragraph("lead", &text);
+        }
+        (None, None) => "Why is this slot empty?".to_owned(),
+    };
+    html! {
+        <>
+            <h3>{title}</h3>
+            if board_view.step() < board_view.step_count() {
+                {paragraph("", "The table is not finished yet. Press End, and ask again.")}
+            } else if board_view.block.pipeline.as_ref().is_some_and(|it| it.stages.is_none()) {
+                {paragraph("", "No interval worked, so this table was not used.")}
+            }
+            {for model::reasons(page.session).iter().map(reason)}
+        </>
+    }
+}
+
+fn replay_step(board_view: BoardView) -> Html {
+    let Some((index, taken)) = board_view.replay() else { return Html::default() };
+    let Replay { title, pass, steps, .. } = &board_view.replays()[index];
+    let lead =
+        taken.checked_sub(1).map_or("Press → to take the first step.", |it| &steps[it as usize]);
+    html! {
+        <>
+            <h3>{title}</h3>
+            {paragraph("lead", lead)}
+            {paragraph("aside", &format!("This is the pass `{pass}`. The Explore mode shows its diff."))}
         </>
     }
 }
@@ -272,8 +322,15 @@ fn score(board_view: BoardView) -> Html {
 fn position(board_view: BoardView, (word, column): (u32, u32)) -> Option<Html> {
     let rows = board_view.rows();
     let (row, unit) = (rows.get(word as usize)?, board_view.block.columns.get(column as usize)?);
-    let contents = row.tiles.get(column as usize)?.as_ref().map_or("empty", |tile| &tile.text);
-    Some(paragraph("aside", &format!("Word {}, slot {}: {contents}.", row.label, unit.name)))
+    let contents = row
+        .tiles
+        .get(column as usize)?
+        .as_ref()
+        .map_or("empty".to_owned(), |tile| format!("{} {}", tile.text, tile.label));
+    Some(paragraph(
+        "aside",
+        &format!("Word {}, slot {}: {}.", row.label, unit.name, contents.trim_end()),
+    ))
 }
 
 fn outdated(page: &Page, board_view: BoardView) -> Html {

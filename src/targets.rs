@@ -11,7 +11,7 @@ pub const TARGETS: Targets = Targets(&[
     ),
     TargetEntry::new("evergreen", "Evergreen", &[&r600::EVERGREEN]),
     TargetEntry::new("cayman", "Cayman", &[&r600::CAYMAN]),
-    TargetEntry::new("vliw", "Textbook VLIW", &[&vliw::Vliw]),
+    TargetEntry::new("vliw", "Textbook", &[&vliw::Vliw]),
     TargetEntry::new("metal", "Metal", &[&metal::Metal]),
     TargetEntry::NIR,
 ]);

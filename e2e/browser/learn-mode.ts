@@ -18,8 +18,8 @@ const read = (name: string): unknown =>
 export const LESSON_NAMES = read("index") as string[];
 export const lesson = (name: string) => read(name) as Lesson;
 
-/** An operation's name, word and column. */
-export type Placement = [string, number, number];
+/** An operation's name or its index, its word and its column. */
+export type Placement = [string | number, number, number];
 
 export class LearnMode {
   constructor(readonly explorer: Explorer) {}
@@ -40,10 +40,11 @@ export class LearnMode {
     return this.grid.locator(`[data-word="${String(word)}"][data-column="${String(column)}"]`);
   }
 
-  /** An operation in the dependence graph, by its opcode or its whole name. */
-  node(name: string): Locator {
-    const nodes = this.explorer.page.locator(".figure-viewer.dependences [data-operation]");
-    return nodes.filter({ hasText: new RegExp(`^${name}\\b`) }).first();
+  /** An operation in the dependence graph, by its index or by the start of its name. */
+  node(name: string | number): Locator {
+    const graph = this.explorer.page.locator(".figure-viewer.dependences");
+    if (typeof name === "number") return graph.locator(`[data-operation="${String(name)}"]`);
+    return graph.locator("[data-operation]", { hasText: new RegExp(`^${name}\\b`) }).first();
   }
 
   async open(text: string, target: string, stage: string): Promise<void> {
@@ -65,9 +66,11 @@ export class LearnMode {
     const all = await this.grid.locator("[data-operation]").evaluateAll((tiles) =>
       tiles.map((tile): Placement => {
         const { word, column } = tile.closest<SVGElement>(".slot")?.dataset ?? {};
-        return [tile.textContent, Number(word), Number(column)];
+        return [Number((tile as SVGElement).dataset.operation), Number(word), Number(column)];
       }),
     );
+    // A loop's table comes before the times of its iteration, which say more.
+    if (await this.grid.getByText("Reservation table").count()) all.reverse();
     return all.filter(([name], index) => all.findIndex(([other]) => other === name) === index);
   }
 
@@ -80,7 +83,9 @@ export class LearnMode {
 
   async move(...[name, word, column]: Placement): Promise<void> {
     await this.tryMove(name, word, column);
-    await expect(this.slot(word, column)).toContainText(name);
+    const slot = this.slot(word, column);
+    if (typeof name === "string") await expect(slot).toContainText(name);
+    else await expect(slot.locator(`[data-operation="${String(name)}"]`)).toBeAttached();
   }
 
   async finishReplay(): Promise<void> {
@@ -89,16 +94,17 @@ export class LearnMode {
     await expect(this.position).toHaveText(/^step (\d+) of \1$/);
   }
 
-  /** Looks up the compiler's schedule, and makes it again by hand. */
-  async copyCompiler(): Promise<void> {
+  /** Looks up the compiler's schedule. Each operation is after those that it depends on. */
+  async compilersSchedule(): Promise<Placement[]> {
     await this.explorer.button("Scheduler").click();
     await this.finishReplay();
     const placements = await this.placements();
     await this.explorer.button("By hand").click();
-    // Operations are numbered so that each comes after those it depends on.
-    const number = ([name]: Placement) => Number(name.split(" ").at(-1));
-    for (const placement of placements.sort((a, b) => number(a) - number(b))) {
-      await this.move(...placement);
-    }
+    return placements.sort(([a], [b]) => Number(a) - Number(b));
+  }
+
+  /** Makes the compiler's schedule again by hand. */
+  async copyCompiler(): Promise<void> {
+    for (const placement of await this.compilersSchedule()) await this.move(...placement);
   }
 }

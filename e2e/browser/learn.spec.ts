@@ -106,7 +106,7 @@ test("a move is refused by name, or accepted and scored", async ({ explorer, pag
   await expect(learn.why.locator(".rule")).toHaveText("wrong-unit");
   expect(await learn.placements()).toEqual(compilers);
 
-  await learn.grid.getByText(/^SQRT/).dragTo(learn.slot(4, T));
+  await learn.grid.locator("[data-operation]", { hasText: /^SQRT/ }).dragTo(learn.slot(4, T));
   await expect(learn.why).toContainText("5 words, 1 more than the compiler");
   await expect(learn.why.locator(".good")).toBeVisible();
 

@@ -9,7 +9,7 @@ use crate::workspace::{CHIPS, Run, Workspace, project};
 
 /// The target's list, the compile-only tests, and the cases whose first line names the target.
 fn tests_for(target: &str, root: &Path) -> Vec<PathBuf> {
-    if target == "metal" {
+    if matches!(target, "metal" | "vliw") {
         // It has no list, and takes every test of the vertex and fragment stages.
         return ["basic", "modern"]
             .map(|it| files_below(&root.join("corpus/run").join(it)))
@@ -65,6 +65,11 @@ fn mali400() {
 #[test]
 fn metal() {
     only_expected_failures("metal");
+}
+
+#[test]
+fn vliw() {
+    only_expected_failures("vliw");
 }
 
 #[test]

@@ -11,8 +11,11 @@ mod execute;
 #[cfg(unix)]
 mod external;
 mod files;
+mod grade;
 mod like_mesa;
 mod limits;
+mod loops;
+mod machines;
 mod manual;
 #[cfg(unix)]
 mod mesa;

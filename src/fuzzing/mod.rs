@@ -10,11 +10,12 @@ use backend::Code;
 use base::source::{Sources, Stage};
 use driver::exec::shader_test::{self, TestError};
 use driver::{Compilation, InputFile, Request, Target, compile};
+use protocol::learn::lesson::Lesson;
 use protocol::message::Pointer;
 use protocol::{State, link, request};
 use service::Service;
 
-use crate::targets::{CAYMAN, EVERGREEN, MALI400, NIR, TARGETS};
+use crate::targets::{CAYMAN, EVERGREEN, MALI400, NIR, TARGETS, VLIW};
 
 pub struct Reader {
     pub name: &'static str,
@@ -48,6 +49,13 @@ pub const READERS: &[Reader] = &[
     Reader { name: "shader-test", read: run_shader_test, seeds: seeds::shader_tests },
     Reader { name: "link", read: open_link, seeds: seeds::links },
     Reader { name: "assembly", read: assemble, seeds: seeds::assembly },
+    Reader { name: "machine", read: compile_for_machine, seeds: seeds::machines },
+    Reader { name: "lesson", read: grade_lesson, seeds: seeds::lessons },
+    Reader {
+        name: "vliw",
+        read: |bytes| decode(bytes, &[VLIW], Stage::Fragment),
+        seeds: || seeds::words(&[VLIW], &[Stage::Vertex, Stage::Fragment]),
+    },
     Reader {
         name: "mali-pp",
         read: |bytes| decode(bytes, &[MALI400], Stage::Fragment),
@@ -124,6 +132,9 @@ fn open_link(bytes: &[u8]) {
         return;
     };
     let (stage, mut service) = (state.shown_stage(), Service::new(TARGETS));
+    if let Some(hand) = state.learn.hand {
+        service.answer(request::Judge { program: state.program.clone(), stage, hand }.into());
+    }
     service.answer(request::Compile { program: state.program }.into());
     service.answer(request::GetOverview { stage }.into());
     service.answer(request::GetRegisters { stage }.into());
@@ -132,6 +143,22 @@ fn open_link(bytes: &[u8]) {
     }
     if let Some(selection) = state.selection {
         service.answer(request::Explain { stage, pointer: Pointer::Saved(selection) }.into());
+    }
+}
+
+fn compile_for_machine(bytes: &[u8]) {
+    let shader = "uniform vec4 u[8]; uniform int n; void main() { float s = 0.0;
+        for (int i = 0; i < n; i++) if (u[i].x > s) s += sqrt(u[i].y); gl_FragColor = vec4(s); }";
+    let mut request = request(shader.as_bytes(), &[VLIW]);
+    request.settings.machine = Some(text_of(bytes));
+    read(&request);
+}
+
+fn grade_lesson(bytes: &[u8]) {
+    let Ok(lesson) = Lesson::parse(&text_of(bytes)) else { return };
+    let state = lesson.state(lesson.pages.len() - 1).expect("a lesson has a page");
+    if let Ok(mut grader) = service::Grader::new(&state, TARGETS) {
+        assert!(!grader.mark(&state).is_earned);
     }
 }
 
@@ -153,6 +180,7 @@ fn assemble(bytes: &[u8]) {
     let lines = backend::log::lines(&sources[file].text, sources.whole(file));
     let units = CHIPS
         .into_iter()
+        .chain([VLIW])
         .flat_map(|chip| [Stage::Vertex, Stage::Fragment].map(|it| chip.backend(it)));
     for backend in units.flatten() {
         let _ = backend.assemble(&lines).map(|it| backend.disassemble(&it.dwords));

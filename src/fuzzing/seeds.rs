@@ -9,7 +9,7 @@ use protocol::{PassChoice, Selection, SourceSpan, State, link};
 use walkdir::WalkDir;
 
 use super::{CHIPS, R600};
-use crate::targets::{METAL, TARGETS};
+use crate::targets::{METAL, TARGETS, VLIW};
 
 fn files(folder: &str, extensions: &[&str]) -> Vec<InputFile> {
     let entries = WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
@@ -123,7 +123,7 @@ pub fn links() -> Vec<Vec<u8>> {
 
 pub fn assembly() -> Vec<Vec<u8>> {
     let mut texts = Vec::new();
-    for (_, compilation) in compilations(&super::CHIPS) {
+    for (_, compilation) in compilations(&[&CHIPS[..], &[VLIW]].concat()) {
         for code in compilation.stages.iter().filter_map(|it| it.code()) {
             texts.extend(
                 [code.assembly().to_string(), code.editable_assembly()].map(String::into_bytes),
@@ -131,6 +131,15 @@ pub fn assembly() -> Vec<Vec<u8>> {
         }
     }
     texts
+}
+
+pub fn machines() -> Vec<Vec<u8>> {
+    let presets = texts(files("src/vliw/machine/presets", &[".machine"]));
+    presets.chain([b"slot any\nregisters 8\nbranch-delay 2\npredication no\n".to_vec()]).collect()
+}
+
+pub fn lessons() -> Vec<Vec<u8>> {
+    texts(files("static/lessons", &[".json"])).collect()
 }
 
 pub fn words(targets: &[Target], stages: &[Stage]) -> Vec<Vec<u8>> {

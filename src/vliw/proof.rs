@@ -128,11 +128,7 @@ impl Describer<'_> {
             Opcode::Alu(AluOp::Mov) | Opcode::Discard => return Ok(a),
             Opcode::Store(_) => return Ok(b),
             Opcode::Alu(AluOp::Bcsel) => operator = IF,
-            Opcode::Alu(AluOp::Iadd) if let Some(constant) = operation.constant() => {
-                // Both operands may be that constant.
-                let other = if operation.sources[0] == Operand::Constant(constant) { b } else { a };
-                return Ok(self.offset(other, constant));
-            }
+            Opcode::Alu(AluOp::Iadd) => operator = Operator::OFFSET,
             Opcode::Load(Address { space, offset, lane }) if space.is_constant() => {
                 operator = operator.with(pack([
                     space.code() as u32,

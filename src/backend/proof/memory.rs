@@ -10,16 +10,23 @@ impl Terms {
     fn split_index(&self, index: Term) -> (Option<Term>, u32) {
         match self.node(index) {
             Node::Constant(bits) => (None, *bits),
-            Node::Apply(Operator::OFFSET, operands) => {
-                (Some(operands[0]), self.constant(operands[1]).expect("an offset is constant"))
+            Node::Apply(Operator::OFFSET, operands)
+                if let Some(offset) = self.constant(operands[1]) =>
+            {
+                (Some(operands[0]), offset)
             }
             _ => (Some(index), 0),
         }
     }
 
-    pub(super) fn offset(&mut self, value: Term, constant: Term) -> Term {
+    pub(super) fn offset(&mut self, a: Term, b: Term) -> Term {
+        let (value, addend) = match (self.constant(a), self.constant(b)) {
+            (_, Some(addend)) => (a, addend),
+            (Some(addend), None) => (b, addend),
+            (None, None) => return self.intern(Node::Apply(Operator::OFFSET, [a, b][..].into())),
+        };
         let (root, offset) = self.split_index(value);
-        let sum = offset.wrapping_add(self.constant(constant).expect("an offset is constant"));
+        let sum = offset.wrapping_add(addend);
         let constant = self.intern(Node::Constant(sum));
         match root {
             None => constant,
@@ -38,9 +45,15 @@ impl Terms {
     }
 
     pub(super) fn load(&mut self, mut memory: Term, index: Term) -> Term {
-        while let Some((operands, _)) = self.store_apart(memory, index) {
+        // A store that is apart may also lie below one that is not.
+        let mut hits = Vec::new();
+        while let Node::Apply(Operator::STORE, operands) = self.node(memory)
+            && (operands[1] == index || self.store_apart(memory, index).is_some())
+        {
+            hits.extend((operands[1] == index).then(|| operands.clone()));
             memory = operands[0];
         }
+        let memory = self.restore(memory, hits);
         if memory == Term::UNDEFINED {
             return Term::UNDEFINED;
         }
@@ -54,6 +67,11 @@ impl Terms {
             stores.push(earlier.clone());
         }
         stores.push(operands.into());
+        self.restore(memory, stores)
+    }
+
+    /// Makes these stores, of which the latest is first, to `memory`.
+    fn restore(&mut self, mut memory: Term, stores: Vec<Operands>) -> Term {
         for mut operands in stores.into_iter().rev() {
             operands[0] = memory;
             memory = self.intern(Node::Apply(Operator::STORE, operands));

@@ -50,7 +50,7 @@ pub enum Laws {
     IfEqual,
     /// Whether the first operand is among those of the second.
     Membership,
-    /// An integer plus a constant, which is the second operand.
+    /// The sum of two integers. Constants that are added one after another are joined.
     Offset,
     /// What the memory in the first operand holds at the index in the second.
     Load,
@@ -204,7 +204,7 @@ impl Terms {
             (Laws::Membership, &[index, keys]) if self.operands(keys).contains(&index) => {
                 self.intern(Node::Constant(TRUE))
             }
-            (Laws::Offset, &[value, constant]) => self.offset(value, constant),
+            (Laws::Offset, &[a, b]) => self.offset(a, b),
             (Laws::Load, &[memory, index]) => self.load(memory, index),
             (Laws::Store, _) => self.store(operands),
             _ => self.intern(Node::Apply(operator, operands.into())),

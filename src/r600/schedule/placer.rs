@@ -7,6 +7,7 @@
 use backend::schedule::{Assignment, OpId, OpMap, Placed, Placer, Plan, Rejection};
 use base::trace::Observer;
 use smallvec::SmallVec;
+use view::Rule;
 
 use super::fill::{Filler, LAST_CLAUSE};
 use super::graph::{Class, Graph};
@@ -17,6 +18,19 @@ use super::problem::own_slot;
 use super::tracker::{Checkpoint, Tracker};
 use crate::ir::{Alu, Inst, Operand, Program};
 use crate::isa::{CLAUSE_FETCHES, Opcode, rules};
+
+static FUSED_SLOTS: Rule = Rule::new(
+    "slots",
+    "A sum that shares a word with its product is fused into a dot product. That takes neighbouring vector slots, never t, and the word has none to give it beside its other operations.",
+);
+static WIDE_SLOTS: Rule = Rule::new(
+    "slots",
+    "An operation of this word takes several vector slots at once, and a vector slot writes only its own channel. That leaves no place for all of them.",
+);
+static OWN_CHANNEL: Rule = Rule::new(
+    "slots",
+    "A vector slot writes only its own channel, and this result must go to another channel.",
+);
 
 /// A fetch, an export or a memory write, and the group that it preceded in the compiler's schedule.
 #[derive(Clone, Copy)]
@@ -246,9 +260,26 @@ impl Layout<'_, '_> {
                 Filler::new(&mut self.scheduler).offer(it.op, links, slot)
             };
             let node = graph.chain(it.op).take(links).last().unwrap_or(it.op);
-            outcome.map_err(|rule| Assignment { op: node, ..it }.rejected_by(rule))?;
+            let cause = |rule| if rule == &rules::SLOTS { self.why_no_slot(fused) } else { rule };
+            outcome.map_err(|rule| Assignment { op: node, ..it }.rejected_by(cause(rule)))?;
         }
         Ok(())
+    }
+
+    /// Says why operations do not fit a group in which a slot may look free.
+    fn why_no_slot(&self, fused: &Fused) -> Refusal {
+        let has_own_slot = |(index, (it, _)): (usize, &(Assignment, usize))| {
+            it.column.is_some() && fused[..index].iter().all(|other| other.0.column != it.column)
+        };
+        if !fused.iter().enumerate().all(has_own_slot) {
+            &rules::SLOTS
+        } else if fused.iter().any(|&(_, links)| links > 1) {
+            &FUSED_SLOTS
+        } else if fused.iter().any(|(it, _)| self.scheduler.graph.node(it.op).width > 1) {
+            &WIDE_SLOTS
+        } else {
+            &OWN_CHANNEL
+        }
     }
 
     /// The next operation that has an index, if this group can usefully load that index. It cannot

@@ -24,6 +24,9 @@ pub fn allocation(stage: &ScheduledStage) -> Option<Allocation> {
         let label = range.origin.and_then(|it| stage.source_names.label(&stage.compilation, it));
         range.name = label.unwrap_or_else(|| std::mem::take(&mut range.name));
     }
+    for step in &steps {
+        step.ranges.iter().for_each(|&it| chart.ranges[it as usize].name.clone_from(&step.name));
+    }
     for (index, live) in live_at_spills.iter().enumerate() {
         let mut interfering: Vec<u32> = match steps[index].home {
             Home::Register(_) => overlapping(&chart, &steps[..index], &steps[index]),

@@ -29,6 +29,8 @@ const MAX_LEGAL: usize = 4;
 enum Finding {
     /// By hand accepts it. The rule is the scheduler's reason, and the flag says whether it tried.
     Legal(Rule, bool),
+    /// By hand accepts the word, but puts the operation in this other slot.
+    Elsewhere(u32),
     Refused(Rule),
     /// Another operation would then break the rule.
     Upsets(OpId, Rule),
@@ -37,13 +39,15 @@ enum Finding {
 fn try_move(block: &ScheduledBlock, op: OpId, place: Place) -> Finding {
     let mut places: Vec<_> = block.places.values().copied().map(Some).collect();
     places[op.index()] = Some(place);
-    let outcome = block.scheduler.check(&places).and_then(|_| {
+    let outcome = block.scheduler.check(&places).and_then(|accepted| {
         let rescheduled = block.scheduler.compile_with(&places);
-        rescheduled.verdict.transpose().map(|_| rescheduled.is_replaced)
+        let column = accepted.places[op.index()].and_then(|it| it.column);
+        rescheduled.verdict.transpose().map(|_| column.filter(|_| rescheduled.is_replaced))
     });
     match outcome {
-        Ok(true) => passed_over(block, op, place.word),
-        Ok(false) => Finding::Refused(REGISTER_LIMIT.clone()),
+        Ok(Some(column)) if Some(column) != place.column => Finding::Elsewhere(column),
+        Ok(Some(_)) => passed_over(block, op, place.word),
+        Ok(None) => Finding::Refused(REGISTER_LIMIT.clone()),
         Err(Rejection { op: blamed, rule, .. }) if blamed == op => Finding::Refused(rule),
         Err(Rejection { op: blamed, rule, .. }) => Finding::Upsets(blamed, rule),
     }
@@ -81,6 +85,13 @@ impl Finding {
                     rule.explanation
                 );
                 reason(text, Some(rule), subjects, [])
+            }
+            Finding::Elsewhere(column) => {
+                let slot = block.column_name(*column);
+                let text = format!(
+                    "{names} cannot stand {place}. By hand accepts {it} in this word, but only in slot {slot}."
+                );
+                reason(text, None, subjects, [])
             }
             Finding::Refused(rule) => {
                 let text = format!("{names} cannot stand {place}. {}", rule.explanation);
@@ -275,9 +286,12 @@ fn try_word(block: &ScheduledBlock, op: OpId, word: u32) -> Finding {
     let rank = |column: &u32| slots[*column as usize].as_ref().map(|slot| !slot.is_added);
     columns.sort_by_key(rank);
     let open = columns.iter().filter(|it| rank(it) != Some(true)).count();
-    let mut findings = columns[..open.max(1)]
-        .iter()
-        .map(|&it| try_move(block, op, Place { word, column: Some(it) }));
+    let mut findings = columns[..open.max(1)].iter().map(|&it| {
+        match try_move(block, op, Place { word, column: Some(it) }) {
+            Finding::Elsewhere(_) => passed_over(block, op, word),
+            finding => finding,
+        }
+    });
     match findings.next().expect("it has a slot") {
         Finding::Refused(rule) | Finding::Upsets(_, rule) if open == 0 => {
             let explanation = "Every slot that can hold it has another operation.".into();

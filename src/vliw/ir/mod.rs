@@ -146,13 +146,15 @@ impl Program {
     pub fn starts(&self) -> Vec<u32> {
         let mut starts = vec![0];
         for block in &self.blocks {
-            let length = block.length.filter(|_| self.phase != Phase::Selected);
+            let has_own_word = self.phase == Phase::Selected && block.target().is_some();
+            let length = block.length.map(|it| it + u32::from(has_own_word));
             starts.push(starts[starts.len() - 1] + length.unwrap_or(block.insts.len() as u32));
         }
         starts
     }
 
-    /// The program as a list of words. Before scheduling, each instruction is a word.
+    /// The program as a list of words. Before scheduling, each instruction is a word. A pipelined
+    /// block has its words already, but as no branch is delayed yet, its branch follows them.
     pub fn words(&self) -> Vec<Word> {
         let (starts, positions) = (self.starts(), self.positions());
         let mut words = vec![Word::new(); starts[self.blocks.len()] as usize];
@@ -161,7 +163,10 @@ impl Program {
                 if let Some(target) = operation.opcode.target_mut() {
                     *target = starts[positions[target]];
                 }
-                let word = start + if self.phase == Phase::Selected { index } else { place.word };
+                let is_undelayed =
+                    self.phase == Phase::Selected && operation.opcode.target().is_some();
+                let word = start
+                    + block.length.map_or(index, |end| if is_undelayed { end } else { place.word });
                 words[word as usize].push(Issued {
                     slot: place.slot,
                     operation,

@@ -64,12 +64,12 @@ impl Machines for Vliw {
             Variations { help, own, machines }
         };
         if axis == WIDTH {
-            let help = "Each machine has so many slots that accept any operation.".to_owned();
+            let help = "In the chart, every slot accepts any operation.".to_owned();
             let own = machine.slots().end.into();
             return Some(variations(help, own, &WIDTHS, &|it| machine.with_width(it)));
         }
         let class = *Class::ALL[..Class::TIMED].iter().find(|it| it.name() == axis)?;
-        let help = format!("Each machine gives `{axis}` operations a latency of so many words.");
+        let help = format!("In the chart, only the {axis} latency changes.");
         let own = machine.latency(class);
         Some(variations(help, own, &LATENCIES, &|it| machine.with_latency(class, it)))
     }

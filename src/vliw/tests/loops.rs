@@ -173,7 +173,8 @@ fn random_loops_give_the_source_s_result_with_any_passes_left_out() {
         pipelined += u64::from(notes(&compilation).contains("Pipelined at"));
         assert_same_results(&compilation, 0..=16);
         let code = code(&compilation);
-        assert!(matches!(code.prove(code.dwords()), Proof::From(_)), "{source}");
+        let proof = code.prove(code.dwords());
+        assert!(matches!(proof, Proof::From(_)), "{seed}: {proof:?}\n{body}");
     }
     assert!(pipelined > loops / 4, "only {pipelined} were pipelined");
 }

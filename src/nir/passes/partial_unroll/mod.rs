@@ -193,7 +193,20 @@ impl Unroller<'_> {
         values.clone_from(&self.builder.shader[body[*end]].srcs);
         self.copies.apply(values);
         check_size(&self.builder)?;
-        Ok(self.part(&format!("Copy {number}"), emitted, report))
+        let mut report = self.part(&format!("Copy {number}"), emitted, report);
+        // The comparison of a test that is left out is dead, so it is not shown.
+        if !skipped.is_empty() {
+            let shader = &*self.builder.shader;
+            let comparison =
+                shader[self.copies.resolve(shader[body[skipped.start]].srcs[0].value)].origin.id();
+            report
+                .parts
+                .last_mut()
+                .expect("it was just added")
+                .items
+                .retain(|it| it.origin != comparison);
+        }
+        Ok(report)
     }
 
     fn copy(&mut self, values: &[Value]) {

@@ -106,7 +106,7 @@ impl ScheduledLoop<'_> {
         let shape = match stages - 1 {
             0 => "An iteration has 1 stage, so there is no prologue.".to_owned(),
             early => format!(
-                "An iteration has {stages} stages. A prologue of {} starts {}, the kernel runs all stages at once, and an epilogue finishes the last {early}.",
+                "An iteration has {stages} stages. A prologue of {} starts {}, the kernel runs all stages at once, and an epilogue finishes as many.",
                 counted(early * interval, "word"),
                 counted(early, "iteration"),
             ),

@@ -54,6 +54,20 @@ impl Examiner<'_> {
         for &operation in &later {
             let refusal = self.refusal(operation, here);
             let reason = reasons.iter().find(|it| it.subjects.contains(&operation));
+            if refusal.is_none() && reason.is_some() {
+                let mut places = as_compiled(block).places;
+                places[operation as usize] = Some(here);
+                let lands = self.student.scheduler(block).check(&places).unwrap().places
+                    [operation as usize];
+                assert_eq!(
+                    lands != Some(here),
+                    reason.unwrap().text.contains("but only in slot"),
+                    "{context}"
+                );
+                if lands != Some(here) {
+                    continue;
+                }
+            }
             let Some(Reason { text, rule: Some(rule), obstacles, .. }) = reason else {
                 assert!(
                     refusal.as_deref() == Some("dependence") || says("has not tried"),
@@ -76,7 +90,10 @@ impl Examiner<'_> {
             );
             let blames_slots = refusal.is_some() && ALL_TAKEN.contains(&&*rule.name);
             assert!(
-                !blames_slots || !rule.explanation.starts_with("Every"),
+                !blames_slots
+                    || !["Every", "A group fills", "The slots that"]
+                        .iter()
+                        .any(|it| rule.explanation.starts_with(it)),
                 "{operation}, {obstacles:?}, {context}"
             );
         }

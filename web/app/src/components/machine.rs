@@ -44,8 +44,8 @@ pub fn menu(page: &Page) -> Html {
                 <p class="bad" role="alert">{view::capitalised(error)}{"."}</p>
             }
             <footer>
-                <a class="control" target="_blank" rel="noopener" href={manual::address("targets/vliw.html")}>{"Syntax"}</a>
                 <button class="control" onclick={move |_| export::download(MACHINE_FILE, saved.as_bytes())}>{"Download"}</button>
+                {manual::link("vliw.html#describing-a-machine", "What each line means")}
             </footer>
         </Menu>
     }

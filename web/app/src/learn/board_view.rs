@@ -24,6 +24,7 @@ pub struct BoardView<'a> {
     pub block: &'a Shared<Block>,
 }
 
+#[derive(Clone)]
 pub struct Row {
     pub label: String,
     pub tiles: Vec<Option<Tile>>,

@@ -38,7 +38,7 @@ const IN_PASSES: Node = row(
     "workspace",
     &[(LESSON, 27.0), (SYMPTOM, 27.0), (Node::Pane(Pane::Passes), 14.0), (LISTINGS, 32.0)],
 );
-const PRESENTED_WORK: Node = column("work", &[(BOARD, 76.0), (WHY, 24.0)]);
+const PRESENTED_WORK: Node = column("work", &[(BOARD, 75.0), (WHY, 25.0)]);
 const PRESENTED_MATERIAL: Node = column("material", &[(GRAPH, 68.0), (SOURCE, 32.0)]);
 const PRESENTED: Node = row("workspace", &[(PRESENTED_MATERIAL, 38.0), (PRESENTED_WORK, 62.0)]);
 const PRESENTED_LESSON: Node =

@@ -77,7 +77,10 @@ impl RegisterRows {
 
     fn lane_width(&self, room: f64) -> f64 {
         let share = (room - self.fixed_width()) / self.chart.lanes.len().max(1) as f64;
-        share.floor().clamp(LANE_WIDTHS.0, LANE_WIDTHS.1)
+        // A register of one lane must still have room for its name.
+        let is_scalar = self.chart.lanes.last().filter(|it| register_and_lane(it).1.is_empty());
+        let name = is_scalar.map_or(0.0, |it| it.len() as f64 * SMALL_CHARACTER);
+        share.floor().clamp(LANE_WIDTHS.0, LANE_WIDTHS.1).max(name)
     }
 
     fn across(&self, first_lane: usize, lanes: usize, frame: &Frame) -> String {

@@ -152,11 +152,15 @@ impl Graph {
             vec![Shape::path("wire", route.path.clone()), Shape::path("tip", route.head.clone())];
         let ((x, y), Edge { distance, iterations, .. }) = (route.middle, edge);
         if *iterations > 0 {
-            parts.push(Shape::text(
-                "distance",
-                (x + 4.0, y - 1.0),
-                &format!("{distance},+{iterations}"),
-            ));
+            // The colour of an edge says as much as the commonest label would.
+            let (text, x) = (
+                format!("{distance},+{iterations}"),
+                if edge.from == edge.to { x + 6.0 } else { x },
+            );
+            let is_telling = edge.is_critical || (*distance, *iterations) != (1, 1);
+            parts.extend(
+                is_telling.then(|| Shape::text("distance start", (x + 3.0, y - 1.0), &text)),
+            );
         } else if *distance != 1 || self.layout.edges.len() <= LABELLED_EDGES {
             parts.push(Shape::text("distance", (x + 7.0, y - 1.0), &distance.to_string()));
         }
@@ -233,7 +237,8 @@ impl Figure for Graph {
 
     fn size(&self, _: f32) -> Size {
         let Size { width, height } = self.layout.arrangement.size;
-        Size { width: width + 2.0 * MARGIN, height: height + 2.0 * MARGIN }
+        let labels = if self.layout.block.pipeline.is_some() { text_width("3,+1") } else { 0.0 };
+        Size { width: width + labels + 2.0 * MARGIN, height: height + 2.0 * MARGIN }
     }
 
     fn shapes(&self, _: f32, _: Range<f32>) -> Vec<Shape> {
@@ -263,7 +268,7 @@ impl Figure for Graph {
             legend.push((sample_line("critical"), name));
         }
         if edges.iter().any(|edge| edge.iterations > 0) {
-            legend.push((sample_line("carried"), "+1: to the next iteration"));
+            legend.push((sample_line("carried"), "to the next iteration (+1)"));
         }
         if !edges.is_empty() {
             let (sample, name) = match edges.len() {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use protocol::learn::{Activity, Block, Place, Subject};
 use view::layers::Size;
-use view::{Forward, counted};
+use view::{Column, Forward, counted};
 
 use super::shape::{Area, Shape};
 use super::{
@@ -17,9 +17,11 @@ use crate::learn::hand::Edit;
 use crate::learn::model;
 use crate::results::Shared;
 
-const ROW_HEIGHT: f32 = 34.0;
-/// A tile has two lines.
-const TILE_HEIGHT: f32 = 27.0;
+/// The height of a tile with one line, and with two.
+const TILE_HEIGHTS: (f32, f32) = (19.0, 27.0);
+const ROW_GAP: f32 = 7.0;
+/// A presented grid must show all its rows, so its tiles have one line if it is then no wider than this.
+const MAX_FLAT_WIDTH: f32 = 800.0;
 /// The height of the line for the operations that run between two words.
 const INTERLUDE_HEIGHT: f32 = 17.0;
 const HEADING_HEIGHT: f32 = 24.0;
@@ -37,6 +39,7 @@ pub struct Grid {
     forwards: Vec<Forward>,
     shown_steps: u32,
     highlights: Highlights,
+    tile_height: f32,
     label_width: f32,
     /// The least width of each column.
     widths: Vec<f32>,
@@ -53,13 +56,16 @@ pub struct Grid {
 
 impl Grid {
     pub fn new(board_view: BoardView) -> Self {
-        let (rows, columns) = (board_view.rows(), &board_view.block.columns);
-        let mut widths: Vec<_> = columns.iter().map(|it| text_width(&it.name) + 6.0).collect();
-        for (column, tile) in rows.iter().flat_map(|row| row.tiles.iter().enumerate()) {
-            if let (Some(width), Some(tile)) = (widths.get_mut(column), tile) {
-                *width =
-                    width.max(text_width(&tile.text).max(text_width(&tile.label)) + BOX_PADDING);
-            }
+        let (mut rows, columns) = (board_view.rows(), &board_view.block.columns);
+        let mut flat = rows.clone();
+        for tile in flat.iter_mut().flat_map(|row| row.tiles.iter_mut().flatten()) {
+            tile.text =
+                format!("{} {}", tile.text, std::mem::take(&mut tile.label)).trim_end().to_owned();
+        }
+        let is_flat = board_view.state.is_presenting
+            && widths(&flat, columns).iter().sum::<f32>() <= MAX_FLAT_WIDTH;
+        if is_flat {
+            rows = flat;
         }
         let step = if board_view.step() < board_view.step_count() {
             board_view.scheduler_step()
@@ -79,7 +85,8 @@ impl Grid {
             shown_steps: board_view.shown_steps(),
             highlights: Highlights::of(board_view),
             label_width: rows.last().map_or(0.0, |row| text_width(&row.label)) + 22.0,
-            widths,
+            tile_height: if is_flat { TILE_HEIGHTS.0 } else { TILE_HEIGHTS.1 },
+            widths: widths(&rows, columns),
             open_word: step
                 .filter(|step| table.is_none() || step.choice.is_some())
                 .map(|it| table.as_ref().map_or(it.word, |table| it.word % table.interval)),
@@ -120,7 +127,7 @@ impl Grid {
         edges: &[f32],
     ) -> Option<Shape> {
         let cell = self.area(edges, (word, column))?;
-        let inner = cell.inset(GAP, (ROW_HEIGHT - TILE_HEIGHT) / 2.0);
+        let inner = cell.inset(GAP, ROW_GAP / 2.0);
         let is_here = |it: &Place| it.word == word && it.column.is_none_or(|it| it == column);
         let mut parts = vec![Shape::rectangle("target", cell, 0.0)];
         parts.push(match tile.filter(|tile| tile.step < self.shown_steps) {
@@ -157,18 +164,23 @@ impl Grid {
         shape.with_index("data-operation", tile.operation).with_index("data-origin", tile.origin)
     }
 
+    fn row_height(&self) -> f32 {
+        self.tile_height + ROW_GAP
+    }
+
     fn top(&self, word: u32) -> f32 {
         let interludes = self.interludes.partition_point(|interlude| interlude.0 <= word);
-        word as f32 * ROW_HEIGHT + interludes as f32 * INTERLUDE_HEIGHT
+        word as f32 * self.row_height() + interludes as f32 * INTERLUDE_HEIGHT
     }
 
     fn area(&self, edges: &[f32], (word, column): (u32, u32)) -> Option<Area> {
         let (left, right) = (*edges.get(column as usize)?, *edges.get(column as usize + 1)?);
-        Some(Area::new(left, self.top(word), right - left, ROW_HEIGHT))
+        Some(Area::new(left, self.top(word), right - left, self.row_height()))
     }
 
     fn word(&self, word: u32, row: &Row, edges: &[f32]) -> Shape {
-        let band = Area::new(0.0, self.top(word), edges[edges.len() - 1] + 3.0 * GAP, ROW_HEIGHT);
+        let band =
+            Area::new(0.0, self.top(word), edges[edges.len() - 1] + 3.0 * GAP, self.row_height());
         let is_open = self.open_word == Some(word);
         let mut parts = Vec::from_iter(is_open.then(|| Shape::rectangle("open", band, 0.0)));
         let class = if is_open { "strong end" } else { "note end" };
@@ -188,8 +200,8 @@ impl Grid {
         };
         let (((x1, y1), leaves_held), ((x2, y2), enters_held)) = (end(from)?, end(to)?);
         let (lean, heading) = ((x2 - x1).clamp(-6.0, 6.0), if to.0 > from.0 { 1.0 } else { -1.0 });
-        let (x1, y1) = (x1 + lean, y1 + TILE_HEIGHT / 2.0);
-        let (x2, y2) = (x2 - lean, y2 - heading * TILE_HEIGHT / 2.0);
+        let (x1, y1) = (x1 + lean, y1 + self.tile_height / 2.0);
+        let (x2, y2) = (x2 - lean, y2 - heading * self.tile_height / 2.0);
         let bend = ((y2 - y1).abs() / 2.0).clamp(10.0, 24.0);
         let (pull1, pull2, barb) = (y1 + bend, y2 - heading * bend, heading * 3.5);
         let path = format!(
@@ -200,6 +212,16 @@ impl Grid {
         let class = if leaves_held || enters_held { "passed lit" } else { "passed" };
         Some(Shape::group(class, vec![Shape::path("wire", path)]))
     }
+}
+
+fn widths(rows: &[Row], columns: &[Column]) -> Vec<f32> {
+    let mut widths: Vec<_> = columns.iter().map(|it| text_width(&it.name) + 6.0).collect();
+    for (column, tile) in rows.iter().flat_map(|row| row.tiles.iter().enumerate()) {
+        if let (Some(width), Some(tile)) = (widths.get_mut(column), tile) {
+            *width = width.max(text_width(&tile.text).max(text_width(&tile.label)) + BOX_PADDING);
+        }
+    }
+    widths
 }
 
 fn interludes(board_view: BoardView) -> Vec<(u32, String)> {
@@ -228,8 +250,8 @@ impl Figure for Grid {
     fn shapes(&self, room: f32, window: Range<f32>) -> Vec<Shape> {
         let edges = self.edges(room);
         let shows = |first: u32, last: u32| {
-            self.top(last) + ROW_HEIGHT >= window.start
-                && self.top(first) <= window.end + ROW_HEIGHT
+            self.top(last) + self.row_height() >= window.start
+                && self.top(first) <= window.end + self.row_height()
         };
         let forwards = self.forwards.iter().filter(|it| shows(it.from.0, it.to.0));
         let arrows = forwards.filter_map(|&forward| self.arrow(forward, &edges));

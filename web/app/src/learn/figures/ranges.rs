@@ -71,7 +71,11 @@ impl Ranges {
 
     fn lane_width(&self, room: f32) -> f32 {
         let lanes = self.allocation.chart.lanes.len().max(1) as f32;
-        ((room - self.left - 6.0) / lanes).floor().clamp(LANE_WIDTHS.0, LANE_WIDTHS.1)
+        // A register of one lane must still have room for its name.
+        let scalar =
+            self.allocation.chart.lanes.last().filter(|it| register_and_lane(it).1.is_empty());
+        let name = scalar.map_or(0.0, |it| text_width(it) + 4.0);
+        ((room - self.left - 6.0) / lanes).floor().clamp(LANE_WIDTHS.0, LANE_WIDTHS.1).max(name)
     }
 
     /// Each register's name, and where its lanes start and end.

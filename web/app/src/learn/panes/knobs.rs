@@ -1,5 +1,6 @@
 //! The options that change a schedule, in a strip above the board.
 
+use protocol::learn::Activity;
 use view::Choice;
 use yew::prelude::*;
 
@@ -8,6 +9,11 @@ use crate::components::options::{change, heuristic, register_limit, toggle_pass,
 
 pub fn knobs(page: &Page) -> Html {
     let options = &page.session.state.program.options;
+    // The strip is short of room, and most shaders have no loop.
+    let stats = page.session.results.measured.as_ref().and_then(|it| it.value.stats);
+    let may_unroll = options.unroll.is_some()
+        || page.session.state.learn.activity == Activity::Loops
+        || stats.is_some_and(|it| it.loops > Some(0));
     let switch = |label: &str, help: &str, checked: bool, onchange: Callback<Event>| {
         html! { <label data-help={help.to_owned()}><input type="checkbox" {checked} {onchange} />{label.to_owned()}</label> }
     };
@@ -30,10 +36,12 @@ pub fn knobs(page: &Page) -> Html {
                 {"Registers"}
                 {register_limit(page, "all")}
             </label>
-            <label data-help="The factor by which loops are unrolled. With 1, every loop is kept.">
-                {"Unroll"}
-                {unroll_factor(page)}
-            </label>
+            if may_unroll {
+                <label data-help="The factor by which loops are unrolled. With 1, every loop is kept.">
+                    {"Unroll"}
+                    {unroll_factor(page)}
+                </label>
+            }
             {for page.session.target().into_iter().flat_map(|it| &it.switches).map(pass)}
             {switch(
                 "One operation per word",

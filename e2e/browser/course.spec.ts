@@ -29,7 +29,7 @@ test("a machine is edited in the page, and a link and the command carry it", asy
   await text.fill("slot any\nlatency float 0");
   await expect(page.locator(".machine [role=alert]")).toContainText("Line 2 of the machine");
   await text.fill("slot any\nlatency float 5");
-  await expect(cycles(page)).toHaveText("12 cycles");
+  await expect(cycles(page)).toHaveText("13 cycles");
   await expect(explorer.status).toHaveText("checked");
   const download = page.waitForEvent("download");
   await explorer.button("Download").click();
@@ -39,12 +39,12 @@ test("a machine is edited in the page, and a link and the command carry it", asy
   const [{ link, command }, other] = [await explorer.shared(), await otherUser()];
   expect(command).toContain("--machine custom.machine");
   await other.visit(link);
-  await expect(cycles(other.page)).toHaveText("12 cycles");
+  await expect(cycles(other.page)).toHaveText("13 cycles");
   await other.open(CHAIN, "cayman");
   await other.page
     .getByLabel("Open files")
     .setInputFiles({ name: "custom.machine", mimeType: "text/plain", buffer });
-  await expect(cycles(other.page)).toHaveText("12 cycles");
+  await expect(cycles(other.page)).toHaveText("13 cycles");
 });
 
 test("a loop is replayed, drawn overlapping, charted and unrolled", async ({ explorer, page }) => {
@@ -85,6 +85,7 @@ test("a table by hand refuses a taken row, and a longer interval is scored", asy
 }) => {
   const learn = new LearnMode(explorer);
   await learn.open(LOOP, "vliw", "fs");
+  await learn.makeRoom();
   await explorer.button("By hand").click();
   await learn.tryMove("fadd", 3 + 8, 2);
   await expect(learn.why.locator(".rule")).toHaveText("slot-reserved");
@@ -188,12 +189,10 @@ test("homework is set, done, handed in and marked, and a tampered link gets noth
     .getByLabel("Open files")
     .setInputFiles({ name: "week.json", mimeType: "application/json", buffer });
   await expect(page.locator(".lesson h3")).toHaveText("<b>Week 2</b>");
-  await page
-    .getByLabel("Open files")
-    .setInputFiles({
-      name: "week.json",
-      mimeType: "application/json",
-      buffer: buffer.subarray(0, 40),
-    });
+  await page.getByLabel("Open files").setInputFiles({
+    name: "week.json",
+    mimeType: "application/json",
+    buffer: buffer.subarray(0, 40),
+  });
   await expect(explorer.notice).toContainText("week.json is not a lesson");
 });

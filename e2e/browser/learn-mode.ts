@@ -88,6 +88,11 @@ export class LearnMode {
     else await expect(slot.locator(`[data-operation="${String(name)}"]`)).toBeAttached();
   }
 
+  /** Only the rows on screen are drawn, and a loop's board has many. */
+  async makeRoom(): Promise<void> {
+    await this.explorer.page.setViewportSize({ width: 1280, height: 1800 });
+  }
+
   async finishReplay(): Promise<void> {
     await this.explorer.settled();
     await this.explorer.button("Last step (End)").click();

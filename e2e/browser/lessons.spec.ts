@@ -137,7 +137,7 @@ const SOLUTIONS: Record<string, Solution[]> = {
   pipelining: [
     answer(({ explorer }) => explorer.page.locator(".overlap .live-count").count()),
     choose("other iterations"),
-    schedule,
+    all((learn) => learn.makeRoom(), schedule),
   ],
   recurrences: [
     choose("Each addition"),
@@ -271,7 +271,7 @@ for (const name of LESSON_NAMES) {
       await expect(text.locator("h3")).toHaveText(heading);
       await explorer.settled();
       await expect(
-        page.locator(".figure-viewer .slot, .figure-viewer .live-count, .pass").first(),
+        page.locator(".figure-viewer :is(.slot, .vacancy, .live-count), .pass").first(),
       ).toBeVisible();
       await expect(text).not.toContainText("…");
       await expect(page.locator(".exercise:not(.solved)")).toBeVisible();

@@ -81,11 +81,28 @@ fn filled_in<'a>(
     }
     let fitting = machine.filter(|(it, _)| (0..2).all(|path| terms.refines(pair[path], it[path])));
     let mut choices: Vec<Term> = fitting.map(|(_, &merged)| merged).collect();
+    // An allocator may keep a constant in no cell, and make it again where it is read.
+    let mentioned = pair.iter().flat_map(|term| match terms.node(*term) {
+        Node::AnyOf(earlier) => &earlier[..],
+        _ => std::slice::from_ref(term),
+    });
+    let fits =
+        |&&it: &&Term| is_fixed(terms, it) && pair.iter().all(|&source| terms.refines(source, it));
+    choices.extend(mentioned.filter(fits));
     choices.sort_unstable();
     choices.dedup();
     match choices[..] {
         [] => None,
         [only] => Some(only),
         _ => Some(terms.intern(Node::AnyOf(choices))),
+    }
+}
+
+/// Whether a term is a constant, or one operation on constants such as the load of a uniform.
+fn is_fixed(terms: &Terms, term: Term) -> bool {
+    match terms.node(term) {
+        Node::Constant(_) => true,
+        Node::Apply(_, operands) => operands.iter().all(|&it| terms.constant(it).is_some()),
+        _ => false,
     }
 }

@@ -68,9 +68,29 @@ impl ScheduledBlock<'_> {
     pub fn words(&self, first: u32, count: u32) -> Vec<Word> {
         let word = |(label, cells): (&str, &[Option<Cell>])| Word {
             label: label.to_owned(),
-            slots: cells.iter().map(|cell| Some(self.slot(cell.as_ref()?))).collect(),
+            slots: cells
+                .iter()
+                .map(|cell| Some(self.named(self.slot(cell.as_ref()?), cells)))
+                .collect(),
         };
         (first..first + count).filter_map(|index| self.stage.word(index)).map(word).collect()
+    }
+
+    /// The grid abbreviates opcodes, and the board spells them as the operations' names do. A lesser
+    /// part of an operation, such as a fetch's coordinate or a function's step, keeps its own text.
+    fn named(&self, mut slot: Slot, word: &[Option<Cell>]) -> Slot {
+        if let Some(op) =
+            slot.operation.map(OpId::from_u32).filter(|&op| !slot.is_added && !self.is_fused(op))
+        {
+            let operation = &self.problem.operations[op];
+            let main = word.iter().flatten().find(|cell| cell.origin == Some(operation.origins[0]));
+            if main
+                .is_some_and(|it| it.text == slot.cell.text && !it.text.contains(operation.opcode))
+            {
+                slot.cell.text = operation.opcode.to_owned();
+            }
+        }
+        slot
     }
 
     /// A cell belongs to the operation that it is a part of, or that it was made from.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use backend::Code;
-use backend::schedule::{BlockScheduler, OpId, OpMap, Problem};
+use backend::schedule::{BlockScheduler, Edge, OpId, OpMap, Problem};
 use base::source::Stage;
 use driver::{Compilation, Target};
 use protocol::learn::Place;
@@ -187,23 +187,27 @@ impl ScheduledBlock<'_> {
 
     pub fn op_names(&self) -> &OpNames {
         self.names.get_or_init(|| {
-            let (operations, start) = (self.problem.operations.iter(), self.start());
+            let start = self.start();
             let emitted = |op: OpId| {
                 let Place { word, column } = self.places[op];
                 Some(self.stage.word(start + word)?.1[column? as usize].as_ref()?.text.as_str())
             };
-            // Fusing changes an operation's opcode, and the name follows the code.
-            let opcodes = operations.map(|(op, it)| {
-                (
-                    self.same_word_input(op)
-                        .filter(|_| self.problem.fuses)
-                        .and_then(|_| emitted(op))
-                        .unwrap_or(it.opcode),
-                    it.origins[0],
-                )
+            let opcodes = self.problem.operations.iter().map(|(op, it)| {
+                (emitted(op).filter(|_| self.is_fused(op)).unwrap_or(it.opcode), it.origins[0])
             });
             OpNames::new(&self.stage.compilation, &self.stage.source_names, opcodes)
         })
+    }
+
+    /// Whether the emitted code joins an operation with another, which may change its opcode.
+    pub fn is_fused(&self, op: OpId) -> bool {
+        let word =
+            |op: OpId| self.stage.words_by_origin.get(&self.problem.operations[op].origins[0]);
+        let mut edges =
+            self.problem.graph.edges_to(op).iter().chain(self.problem.graph.edges_from(op));
+        let joins =
+            |it: &Edge| it.kind == DependenceKind::ReadAfterWrite && word(it.from) == word(it.to);
+        self.problem.fuses && edges.any(joins)
     }
 
     /// An operation of the same word whose result this one reads.

@@ -211,6 +211,21 @@ fn the_textbook_s_loop_takes_six_words_plain_nine_for_seven_and_two_pipelined() 
 }
 
 #[test]
+fn a_constant_that_one_path_leaves_undefined_is_proved_when_it_is_made_again() {
+    let terms: String = (0..12).map(|it| format!("float t{it} = fract(u[{it}].x * a);")).collect();
+    let sum: String = (0..12).map(|it| format!("s = s * t{it} + t{};", 11 - it)).collect();
+    let source = format!(
+        "uniform float a; uniform vec4 u[12]; void main() {{ float w, s = a; if (a > 0.5) {{ w = 1.0; s = sqrt(a); }}
+        if (u[0].y > s) s = exp2(s);
+        {terms} {sum} colour = vec4(s, a > 0.5 ? w : 0.0, 0, 0); }}"
+    );
+    let machine = Machine { registers: 8, predication: false, ..five_slot() };
+    let compilation = compile(machine, &source, without(&["simplify_phis"]));
+    let proof = code(&compilation).prove(code(&compilation).dwords());
+    assert!(matches!(proof, Proof::From(_)), "{proof:?}");
+}
+
+#[test]
 fn a_limit_near_the_end_of_the_integers_does_not_wrap() {
     let body = "s += sqrt(float(int(i) & 63));";
     for (head, first) in [

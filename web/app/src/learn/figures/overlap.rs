@@ -12,8 +12,8 @@ use crate::learn::board_view::BoardView;
 use crate::learn::table::Table;
 use crate::results::Shared;
 
-const ROW_HEIGHT: f32 = 22.0;
-const HEADING_HEIGHT: f32 = 24.0;
+const ROW_HEIGHT: f32 = 17.0;
+const HEADING_HEIGHT: f32 = 20.0;
 /// The room for the name of a phase and the number of a word.
 const LABEL_WIDTH: f32 = 46.0;
 const GAP: f32 = 6.0;
@@ -80,7 +80,7 @@ impl Overlap {
                 let class =
                     self.highlights.class(operation.kind, Some(operation.origin), Some(index));
                 let area =
-                    Area::new(x, word as f32 * ROW_HEIGHT, width, ROW_HEIGHT).inset(1.0, 2.0);
+                    Area::new(x, word as f32 * ROW_HEIGHT, width, ROW_HEIGHT).inset(1.0, 1.0);
                 let shape = named_box(&class, area, operation.opcode_and_label().0)
                     .with_help(&operation.name, &operation.detail);
                 parts.push(
@@ -105,7 +105,7 @@ impl Overlap {
                 width,
                 words.len() as f32 * ROW_HEIGHT,
             );
-            let (y, fits) = (area.middle().1, text_width(name) <= area.height + 4.0);
+            let (y, fits) = (area.middle().1, text_width(name) <= area.height + 8.0);
             let title = Shape::text("strong", (9.0, y), if fits { name } else { &name[..1] });
             let title =
                 title.with("transform", format!("rotate(-90 9 {y:.1})")).with_help(name, "");
@@ -137,30 +137,20 @@ impl Figure for Overlap {
     }
 
     fn size(&self, _: f32) -> Size {
-        Size { width: self.left(self.iterations()) + GAP, height: self.words() as f32 * ROW_HEIGHT }
+        Size {
+            width: self.left(self.iterations()) + GAP,
+            height: HEADING_HEIGHT + self.words() as f32 * ROW_HEIGHT,
+        }
     }
 
-    fn shapes(&self, room: f32, window: Range<f32>) -> Vec<Shape> {
-        let mut shapes = self.phases(self.size(room).width);
-        let words = (window.start / ROW_HEIGHT) as u32
-            ..self.words().min((window.end / ROW_HEIGHT) as u32 + 1);
-        let number = |word: u32| {
-            Shape::text(
-                "note end",
-                (LABEL_WIDTH - 5.0, (word as f32 + 0.5) * ROW_HEIGHT),
-                &word.to_string(),
-            )
-        };
-        shapes.extend(words.map(number));
-        shapes.extend((0..self.iterations()).map(|it| self.iteration(it)));
-        shapes
-    }
-
-    fn focus(&self, _: f32) -> Option<Area> {
-        None
-    }
-
-    fn heading(&self, _: f32) -> Option<(Shape, f32)> {
+    fn shapes(&self, room: f32, _: Range<f32>) -> Vec<Shape> {
+        let number = |y: f32, text: &str| Shape::text("note end", (LABEL_WIDTH - 5.0, y), text);
+        let mut rows = self.phases(self.size(room).width);
+        rows.extend(
+            (0..self.words())
+                .map(|word| number((word as f32 + 0.5) * ROW_HEIGHT, &word.to_string())),
+        );
+        rows.extend((0..self.iterations()).map(|it| self.iteration(it)));
         let title = |it: u32| {
             let name = if it == 0 { "i".to_owned() } else { format!("i+{it}") };
             Shape::text(
@@ -169,10 +159,14 @@ impl Figure for Overlap {
                 &name,
             )
         };
-        let word = Shape::text("note end", (LABEL_WIDTH - 5.0, HEADING_HEIGHT / 2.0), "word");
-        Some((
-            Shape::group("", (0..self.iterations()).map(title).chain([word]).collect()),
-            HEADING_HEIGHT,
-        ))
+        let rest = [
+            number(HEADING_HEIGHT / 2.0, "word"),
+            Shape::group("", rows).moved(0.0, HEADING_HEIGHT),
+        ];
+        (0..self.iterations()).map(title).chain(rest).collect()
+    }
+
+    fn focus(&self, _: f32) -> Option<Area> {
+        None
     }
 }

@@ -6,6 +6,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use base::source::{Stage, decode_text, limits};
+use driver::{Library, Request};
 use same_file::Handle;
 use walkdir::WalkDir;
 
@@ -100,9 +101,16 @@ pub fn programs_by_name(paths: &[PathBuf]) -> Result<Vec<Vec<PathBuf>>, Error> {
     let is_one_program = stages.len() == BTreeSet::from_iter(&stages).len();
     let mut programs: Vec<Vec<PathBuf>> = Vec::new();
     let mut linkable = BTreeMap::<PathBuf, usize>::new();
-    for path in paths {
+    // Shadertoy's Common goes with each file that is named beside it.
+    let is_common = |path: &&PathBuf| {
+        stage(path).is_none() && path.is_file() && protocol::Include::is_common(&name(path))
+    };
+    let common = paths.iter().find(is_common).filter(|_| paths.len() > 1 && stages.is_empty());
+    for path in paths.iter().filter(|&path| Some(path) != common) {
         if stage(path).is_none() {
-            programs.extend(expand(std::slice::from_ref(path))?.into_iter().map(|path| vec![path]));
+            let common = common.filter(|_| !path.is_dir());
+            let with_common = |path| std::iter::once(path).chain(common.cloned()).collect();
+            programs.extend(expand(std::slice::from_ref(path))?.into_iter().map(with_common));
             continue;
         }
         let key = if is_one_program { PathBuf::new() } else { stem(path) };
@@ -120,7 +128,7 @@ pub fn programs_by_name(paths: &[PathBuf]) -> Result<Vec<Vec<PathBuf>>, Error> {
 }
 
 fn is_shader(path: &Path) -> bool {
-    ["shader_test", "glsl", "log"].iter().any(|it| has_extension(path, it))
+    ["shader_test", "glsl", "slang", "log"].iter().any(|it| has_extension(path, it))
         || Stage::from_file_name(&path.to_string_lossy()).is_some()
 }
 
@@ -152,6 +160,29 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
     }
     decode_text(&bytes)
         .map_err(|cause| Error::input(format!("cannot read {}: {cause}", name(path))))
+}
+
+/// Reads all that these texts include, each given with its file's name.
+pub fn read_library<'a>(
+    texts: impl IntoIterator<Item = (&'a str, &'a str)>,
+    folders: &[PathBuf],
+) -> Result<Library, Error> {
+    if let Some(folder) = folders.iter().find(|folder| !folder.is_dir()) {
+        return Err(Error::usage(format!("-I takes a folder, and {} is none", name(folder))));
+    }
+    let folders = folders.iter().map(|folder| folder.display().to_string()).collect();
+    let mut library = Library { folders, ..Library::default() };
+    let read = |path: &str| {
+        let path = Path::new(".").join(path);
+        path.is_file().then(|| read_text(&path)).transpose().map_err(|error| error.message)
+    };
+    texts.into_iter().try_for_each(|text| library.gather(text, read)).map_err(Error::input)?;
+    Ok(library)
+}
+
+/// The paths of the files that a request includes.
+pub fn included(request: &Request) -> impl Iterator<Item = &Path> {
+    request.library.files.iter().map(|file| Path::new(&file.name))
 }
 
 /// Refuses an output that is one of the inputs, under whatever name.

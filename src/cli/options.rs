@@ -67,6 +67,9 @@ pub struct CompilerOptions {
     /// Define a macro, as 1 if no value is given
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = parse_define)]
     defines: Vec<(String, String)>,
+    /// Look in this folder for an included file that is not beside the one that includes it
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include_folders: Vec<PathBuf>,
     /// Leave out an optional pass
     #[arg(long, value_name = "PASS", value_delimiter = ',')]
     disable: Vec<String>,
@@ -134,7 +137,9 @@ impl CompilerOptions {
             };
             Ok(InputFile { name, text: files::read_text(path)?, stage })
         };
-        let files = paths.iter().map(|path| read(path)).collect::<Result<_, Error>>()?;
+        let files: Vec<_> = paths.iter().map(|path| read(path)).collect::<Result<_, Error>>()?;
+        let texts = files.iter().map(|it| (&*it.name, &*it.text));
+        let library = files::read_library(texts, &self.include_folders)?;
         let settings = Settings {
             disabled: self.disable.clone(),
             unoptimised: self.unoptimised,
@@ -147,13 +152,16 @@ impl CompilerOptions {
             fault: find_fault(target, self.fault.as_deref())?,
             ..Settings::default()
         };
-        Ok(Request {
+        let mut request = Request {
+            library,
             kind: self.kind,
             log_shader: self.shader,
             defines: self.defines.clone(),
             settings,
             ..Request::new(files, target)
-        })
+        };
+        request.set_common_aside();
+        Ok(request)
     }
 
     pub fn request_for(&self, path: &Path, target: Target) -> Result<Request, Error> {

@@ -62,7 +62,9 @@ pub fn main(arguments: Arguments) -> Outcome {
     let Arguments { paths, selection, set, emit, output, base, options } = arguments;
     selection.check(&options)?;
     files::protect_inputs(&output, &paths)?;
-    let smallest = reduce(&selection.request(&options, &paths)?, Assignments(&set), u64::MAX)?;
+    let request = selection.request(&options, &paths)?;
+    files::protect_inputs(&output, files::included(&request))?;
+    let smallest = reduce(&request, Assignments(&set), u64::MAX)?;
     let text = match emit {
         Emit::Source => source(&smallest),
         Emit::Test => {

@@ -13,13 +13,14 @@ use super::input::{Inputs, OtherText, find_inputs};
 use super::patch::{self, Patch};
 use super::readers::log::{self, Imported, Log};
 use super::readers::{self, Entry, ReadOptions};
-use super::{DetectedInput, InputFile, InputKind, Parameter, Target, pipeline};
+use super::{DetectedInput, InputFile, InputKind, Library, Parameter, Target, pipeline};
 
 /// What to compile, and how. The files are linked as one program, and become the first files of
-/// [`Compilation::sources`].
+/// [`Compilation::sources`]. Those of the library come next.
 #[derive(Clone, Debug)]
 pub struct Request {
     pub files: Vec<InputFile>,
+    pub library: Library,
     pub target: Target,
     /// If set, every file is read as this kind, and no detection is done.
     pub kind: Option<InputKind>,
@@ -34,8 +35,8 @@ pub struct Request {
 
 impl Request {
     pub fn new(files: Vec<InputFile>, target: Target) -> Self {
-        let (defines, settings, compiler, patches) = Default::default();
-        Self { files, target, kind: None, log_shader: None, defines, settings, compiler, patches }
+        let (library, kind, log_shader, defines, settings, compiler, patches) = Default::default();
+        Self { files, library, target, kind, log_shader, defines, settings, compiler, patches }
     }
 }
 

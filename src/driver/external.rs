@@ -47,13 +47,17 @@ pub struct External {
 
 /// Writes a request's GLSL as one `.shader_test`.
 pub fn shader_test(request: &Request) -> Result<String, Diagnostic> {
+    let request = &request.self_contained();
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
     let inputs = find_inputs(request, &mut sources, &mut diagnostics);
     diagnostics.into_iter().next().map_or_else(|| test_of(request, &inputs, &sources), Err)
 }
 
 fn test_of(request: &Request, inputs: &Inputs, sources: &Sources) -> Result<String, Diagnostic> {
-    let is_unfit = |kind: &InputKind| !kind.is_glsl() || *kind == InputKind::Shadertoy;
+    let is_unfit = |kind: &InputKind| {
+        !kind.is_glsl()
+            || matches!(kind, InputKind::Shadertoy | InputKind::Vulkan | InputKind::Slang)
+    };
     if let Some(kind) = inputs.detected.iter().map(|it| it.kind).find(is_unfit) {
         return Err(Diagnostic::error(
             None,
@@ -90,6 +94,7 @@ fn whole_text(unit: &Unit, sources: &Sources) -> String {
 }
 
 pub fn compile(request: &Request, compiler: &dyn Compiler) -> Compilation {
+    let request = &request.self_contained();
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
     let inputs = find_inputs(request, &mut sources, &mut diagnostics);
     let test = match diagnostics

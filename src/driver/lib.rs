@@ -12,8 +12,8 @@ mod readers;
 pub use backend::{Target, Targets};
 pub use compilation::{Compilation, CompiledStage, Product, Request, compile};
 pub use input::{
-    DetectedInput, InputFile, InputKind, Parameter, Section, default_version, glsl_kind,
-    test_sections,
+    DetectedInput, IncludedFile, InputFile, InputKind, Library, Parameter, Section,
+    default_version, glsl_kind, path_beside, path_in, test_sections,
 };
 pub use pipeline::passes;
 pub use readers::recognise;

@@ -8,7 +8,7 @@ use base::source::{Sources, Stage};
 
 use super::lexer::{Kind, Lexer};
 use super::names::Names;
-use super::{Unit, Version};
+use super::{Dialect, Unit, Version};
 
 /// The words that only one stage may use. A stage earlier in the list is the stronger evidence.
 const STAGE_WORDS: [(Stage, &[&str]); 5] = [
@@ -21,7 +21,7 @@ const STAGE_WORDS: [(Stage, &[&str]); 5] = [
 
 /// Calls `visit` with the previous token and the current one, skipping comments, until it breaks.
 fn scan<T>(text: &str, mut visit: impl FnMut(&str, &str) -> ControlFlow<T>) -> ControlFlow<T> {
-    let (mut lexer, mut names) = (Lexer::new(text, 0), Names::new());
+    let (mut lexer, mut names) = (Lexer::new(text), Names::new());
     let mut previous = lexer.next(&mut names);
     visit("", previous.spelling(&names))?;
     while previous.kind != Kind::End {
@@ -75,6 +75,79 @@ pub fn is_shadertoy(text: &str) -> bool {
         && !any_token(text, |previous, word| (previous, word) == ("void", "main"))
 }
 
+/// Whether the text defines or names an entry point.
+pub fn has_entry_point(text: &str) -> bool {
+    any_token(text, |previous, word| previous == "void" && matches!(word, "main" | "mainImage"))
+}
+
+/// Whether `matches` accepts some token outside all conditionals.
+fn any_unconditional(text: &str, mut matches: impl FnMut(&str, &str) -> bool) -> bool {
+    let mut conditionals = 0;
+    any_token(text, |previous, word| {
+        match (previous, word) {
+            ("#", "if" | "ifdef" | "ifndef") => conditionals += 1,
+            ("#", "endif") => conditionals -= 1,
+            _ => {}
+        }
+        conditionals == 0 && matches(previous, word)
+    })
+}
+
+/// Whether the text uses something that only Vulkan's GLSL has.
+pub fn is_vulkan(text: &str) -> bool {
+    if !text.contains("layout") && !text.contains("Index") {
+        return false;
+    }
+    let mut in_layout = false;
+    let is_clue = |previous: &str, word: &str| {
+        in_layout = (in_layout || previous == "layout") && word != ")";
+        let is_item = in_layout && matches!(previous, "(" | ",");
+        match word {
+            "set" | "push_constant" | "constant_id" | "input_attachment_index" => is_item,
+            "gl_VertexIndex" | "gl_InstanceIndex" => previous != "define",
+            _ => previous == "uniform" && super::words::vulkan_word(word).is_some(),
+        }
+    };
+    // A text that tests the macro is meant for OpenGL too.
+    if text.contains("VULKAN") {
+        any_unconditional(text, is_clue)
+    } else {
+        any_token(text, is_clue)
+    }
+}
+
+/// A shading language that is not GLSL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OtherLanguage {
+    SpirvAssembly,
+    Wgsl,
+    Hlsl,
+}
+
+/// Recognises another language by a pair of tokens that no GLSL has.
+pub fn other_language(text: &str) -> Option<OtherLanguage> {
+    let may_be =
+        ["OpEntryPoint", "@", "SV_", "cbuffer", "float4"].iter().any(|it| text.contains(it));
+    if !may_be || super::syntax::after_version(text) > 0 {
+        return None;
+    }
+    let (mut found, mut in_directive) = (None, false);
+    any_unconditional(text, |previous, word| {
+        // A line end has no spelling.
+        in_directive = (in_directive || word == "#") && !word.is_empty();
+        found = match (previous, word) {
+            _ if in_directive => None,
+            ("OpEntryPoint", _) => Some(OtherLanguage::SpirvAssembly),
+            ("@", "vertex" | "fragment" | "compute") => Some(OtherLanguage::Wgsl),
+            (":", _) if word.starts_with("SV_") => Some(OtherLanguage::Hlsl),
+            (":", "register") | ("", "cbuffer") | ("float4", "main") => Some(OtherLanguage::Hlsl),
+            _ => None,
+        };
+        found.is_some()
+    });
+    found
+}
+
 /// The version of a WebGL shader: ES 3.00 if it has `in` or `out` variables, and otherwise ES 1.00.
 pub fn webgl_version(text: &str) -> Version {
     if declares(text, &["in", "out"]) { Version::ES_300 } else { Version::ES_100 }
@@ -89,6 +162,9 @@ pub fn assume_webgl(units: &mut [Unit], sources: &Sources) -> bool {
     let Some(version) = es_text.map(webgl_version) else { return false };
     for unit in units {
         unit.default_version.get_or_insert(version);
+        if unit.dialect == Dialect::Standard {
+            unit.dialect = Dialect::WebGl;
+        }
     }
     true
 }

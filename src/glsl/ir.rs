@@ -186,14 +186,15 @@ pub struct Block {
     pub declared: bool,
 }
 
-/// The packing that a uniform block asks for. All three are laid out as std140, but stages must
-/// agree on which they name.
+/// The packing that a uniform block asks for. All but the last are laid out as std140, but stages
+/// must agree on which they name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Packing {
     #[default]
     Shared,
     Packed,
     Std140,
+    Std430,
 }
 
 pub struct Function {

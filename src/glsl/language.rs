@@ -12,6 +12,7 @@ pub struct Version {
 
 impl Version {
     pub const DESKTOP_110: Version = Version { number: 110, es: false };
+    pub const DESKTOP_430: Version = Version { number: 430, es: false };
     pub const ES_100: Version = Version { number: 100, es: true };
     pub const ES_300: Version = Version { number: 300, es: true };
     pub(super) const DESKTOP: [u16; 13] =
@@ -41,45 +42,74 @@ pub enum Dialect {
     /// A Shadertoy shader. The site supplies uniforms and `main`, and browsers start every variable
     /// at zero.
     Shadertoy,
+    /// A shader for a browser, where a global variable may be initialised from uniforms.
+    WebGl,
+    Vulkan,
+    /// RetroArch's Vulkan GLSL, in which `#pragma stage` divides the text between the stages.
+    Slang,
+}
+
+impl Dialect {
+    pub fn is_vulkan(self) -> bool {
+        matches!(self, Self::Vulkan | Self::Slang)
+    }
 }
 
 /// Stands for the version of a feature that one family of GLSL never got.
 pub const NEVER: u16 = u16::MAX;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extension {
-    DrawInstanced,
-    ExplicitAttribLocation,
-    FragmentCoordConventions,
-    ShaderBitEncoding,
-    ShaderTextureLod,
-    TessellationShader,
-    TextureRectangle,
-    UniformBufferObject,
-    DrawBuffers,
-    StandardDerivatives,
-    Texture3d,
-    EsShaderTextureLod,
-    EsFragDepth,
-    EsDrawBuffers,
+macro_rules! extensions {
+    ($($extension:ident $name:literal $since:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Extension { $($extension),* }
+
+        /// Each extension's name, and the versions in which it can be enabled.
+        pub const EXTENSIONS: &[(Extension, &str, Since)] = &[$((Extension::$extension, $name, $since)),*];
+    };
 }
 
-/// Each extension's name, and whether it extends ES rather than desktop GLSL.
-pub const EXTENSIONS: [(Extension, &str, bool); 14] = [
-    (Extension::DrawInstanced, "GL_ARB_draw_instanced", false),
-    (Extension::ExplicitAttribLocation, "GL_ARB_explicit_attrib_location", false),
-    (Extension::FragmentCoordConventions, "GL_ARB_fragment_coord_conventions", false),
-    (Extension::ShaderBitEncoding, "GL_ARB_shader_bit_encoding", false),
-    (Extension::ShaderTextureLod, "GL_ARB_shader_texture_lod", false),
-    (Extension::TessellationShader, "GL_ARB_tessellation_shader", false),
-    (Extension::TextureRectangle, "GL_ARB_texture_rectangle", false),
-    (Extension::UniformBufferObject, "GL_ARB_uniform_buffer_object", false),
-    (Extension::DrawBuffers, "GL_ARB_draw_buffers", false),
-    (Extension::StandardDerivatives, "GL_OES_standard_derivatives", true),
-    (Extension::Texture3d, "GL_OES_texture_3D", true),
-    (Extension::EsShaderTextureLod, "GL_EXT_shader_texture_lod", true),
-    (Extension::EsFragDepth, "GL_EXT_frag_depth", true),
-    (Extension::EsDrawBuffers, "GL_EXT_draw_buffers", true),
+const ES: Since = since(NEVER, 100);
+
+extensions! {
+    DrawInstanced "GL_ARB_draw_instanced" Since::DESKTOP;
+    ExplicitAttribLocation "GL_ARB_explicit_attrib_location" Since::DESKTOP;
+    FragmentCoordConventions "GL_ARB_fragment_coord_conventions" Since::DESKTOP;
+    ShaderBitEncoding "GL_ARB_shader_bit_encoding" Since::DESKTOP;
+    ShaderTextureLod "GL_ARB_shader_texture_lod" Since::DESKTOP;
+    TessellationShader "GL_ARB_tessellation_shader" Since::DESKTOP;
+    TextureRectangle "GL_ARB_texture_rectangle" Since::DESKTOP;
+    UniformBufferObject "GL_ARB_uniform_buffer_object" Since::DESKTOP;
+    DrawBuffers "GL_ARB_draw_buffers" Since::DESKTOP;
+    StandardDerivatives "GL_OES_standard_derivatives" ES;
+    Texture3d "GL_OES_texture_3D" ES;
+    EsShaderTextureLod "GL_EXT_shader_texture_lod" ES;
+    EsFragDepth "GL_EXT_frag_depth" ES;
+    EsDrawBuffers "GL_EXT_draw_buffers" ES;
+    ExternalImage "GL_OES_EGL_image_external" ES;
+    ModernExternalImage "GL_OES_EGL_image_external_essl3" since(NEVER, 300);
+    ShadowSamplers "GL_EXT_shadow_samplers" ES;
+    GlobalInitializers "GL_EXT_shader_non_constant_global_initializers" ES;
+    ImplicitConversions "GL_EXT_shader_implicit_conversions" since(NEVER, 310);
+    Vulkan "GL_KHR_vulkan_glsl" since(140, 310);
+}
+
+impl Extension {
+    /// Whether a driver offers it, with a macro of its name and under `#extension all`.
+    pub fn is_of_drivers(self) -> bool {
+        self != Self::Vulkan
+    }
+}
+
+/// Extensions that add nothing to these versions, so that a line which enables one is accepted.
+pub const ABSORBED_EXTENSIONS: [(&str, Since); 8] = [
+    ("GL_GOOGLE_include_directive", Since::ALWAYS),
+    ("GL_GOOGLE_cpp_style_line_directive", Since::ALWAYS),
+    ("GL_ARB_shading_language_include", Since::ALWAYS),
+    ("GL_ARB_separate_shader_objects", since(410, NEVER)),
+    ("GL_ARB_shading_language_420pack", since(420, NEVER)),
+    ("GL_ARB_explicit_uniform_location", since(430, NEVER)),
+    ("GL_EXT_samplerless_texture_functions", Since::VULKAN),
+    ("GL_EXT_shader_io_blocks", since(NEVER, 320)),
 ];
 
 /// The first desktop and ES versions that have a feature, and an extension that also gives it.
@@ -96,6 +126,11 @@ pub const fn since(desktop: u16, es: u16) -> Since {
     Since { desktop, es, extension: None, is_tolerated: false }
 }
 
+/// A feature that only an extension gives.
+pub const fn only(extension: Extension) -> Since {
+    since(NEVER, NEVER).or(extension)
+}
+
 impl Since {
     pub const ALWAYS: Since = since(110, 100);
     /// The versions with true integers, `in` and `out`, `switch` and the overloaded texture
@@ -103,6 +138,7 @@ impl Since {
     pub const MODERN: Since = since(130, 300);
     pub const DESKTOP: Since = since(110, NEVER);
     pub const TESSELLATION: Since = since(400, 320).or(Extension::TessellationShader);
+    pub const VULKAN: Since = only(Extension::Vulkan);
     pub const UNIFORM_BLOCKS: Since = since(140, 300).or(Extension::UniformBufferObject);
 
     pub const fn tolerated(self) -> Since {
@@ -123,7 +159,7 @@ pub struct Language {
     /// The unit has `#pragma STDGL invariant(all)`.
     pub all_invariant: bool,
     pub dialect: Dialect,
-    enabled: u32,
+    enabled: u64,
 }
 
 impl Language {
@@ -142,7 +178,7 @@ impl Language {
 
     pub fn set(&mut self, extension: Extension, enabled: bool) {
         self.enabled &= !(1 << extension as u32);
-        self.enabled |= u32::from(enabled) << extension as u32;
+        self.enabled |= u64::from(enabled) << extension as u32;
     }
 
     pub fn enabled(&self, extension: Extension) -> bool {
@@ -155,6 +191,22 @@ impl Language {
 
     pub fn es(&self) -> bool {
         self.version.es
+    }
+
+    pub fn is_vulkan(&self) -> bool {
+        self.enabled(Extension::Vulkan)
+    }
+
+    /// The names of the extensions that this version has.
+    pub fn extension_macros(self) -> impl Iterator<Item = &'static str> {
+        let offered = EXTENSIONS.iter().filter(move |it| it.0.is_of_drivers() && self.has(it.2));
+        offered.map(|it| it.1)
+    }
+
+    /// Whether a global variable's initialiser need not be constant.
+    pub fn computes_globals(&self) -> bool {
+        matches!(self.dialect, Dialect::Shadertoy | Dialect::WebGl)
+            || self.has(Since::DESKTOP.or(Extension::GlobalInitializers))
     }
 
     /// Whether variables without an initialiser start at zero, rather than undefined.
@@ -181,7 +233,7 @@ impl Language {
         let version = format!("start the shader with `{}`", Version { number, es }.directive());
         match extension {
             Some((_, name, _)) if number == NEVER => line(name),
-            Some((_, name, for_es)) if for_es == self.es() => {
+            Some((_, name, since)) if self.has(since) => {
                 format!("{}, or {version}", line(name))
             }
             _ => version,

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use base::source::without_byte_order_mark;
+use base::source::{FileId, Sources, Span};
+use cranelift_entity::EntityRef;
 use memchr::{memchr_iter, memchr2, memchr3};
 
 use super::names::{Name, Names};
@@ -60,6 +61,7 @@ pub struct Token {
     /// The token is the name of a macro inside that macro's own expansion, so it is never expanded.
     pub frozen: bool,
     pub name: Name,
+    pub file: FileId,
     pub start: u32,
     pub end: u32,
 }
@@ -67,6 +69,15 @@ pub struct Token {
 impl Token {
     pub fn spelling<'a>(&self, names: &'a Names) -> &'a str {
         if self.name == Name::EMPTY { self.kind.spelling() } else { &names[self.name] }
+    }
+
+    pub fn span(&self) -> Span {
+        Span { file: self.file, start: self.start, end: self.end }
+    }
+
+    /// The same token, as if it had been written at `span`.
+    pub fn at(self, Span { file, start, end }: Span) -> Token {
+        Token { file, start, end, ..self }
     }
 
     pub fn ends_line(&self) -> bool {
@@ -77,6 +88,7 @@ impl Token {
 #[derive(Clone)]
 pub struct Lexer<'s> {
     text: &'s str,
+    file: FileId,
     /// Where `text` starts in its file.
     base: u32,
     position: usize,
@@ -97,14 +109,18 @@ fn is_word_byte(byte: u8) -> bool {
 }
 
 impl<'s> Lexer<'s> {
-    pub fn new(text: &'s str, base: u32) -> Self {
-        let position = text.len() - without_byte_order_mark(text).len();
-        Self { text, base, position, line: 1 }
+    /// Reads a text that is no file of a program.
+    pub fn new(text: &'s str) -> Self {
+        Self { text, file: FileId::new(0), base: 0, position: 0, line: 1 }
+    }
+
+    pub fn of(sources: &'s Sources, span: Span) -> Self {
+        Self { file: span.file, base: span.start, ..Self::new(sources.text(span)) }
     }
 
     /// The kind of token that the whole of `text` is, if it is one.
     pub fn single_token(text: &str) -> Option<Kind> {
-        let mut lexer = Lexer::new(text, 0);
+        let mut lexer = Lexer::new(text);
         let kind = lexer.scan();
         (lexer.position == text.len() && kind != Kind::Stray).then_some(kind)
     }
@@ -132,6 +148,7 @@ impl<'s> Lexer<'s> {
             after_space: start - self.base != before as u32,
             frozen: false,
             name,
+            file: self.file,
             start,
             end,
         }
@@ -205,6 +222,8 @@ impl<'s> Lexer<'s> {
                     self.position = end;
                 }
                 b'\\' if self.skip_continuation() => {}
+                // Files that are pasted together each bring their byte-order mark.
+                0xef if self.text[self.position..].starts_with('\u{feff}') => self.position += 3,
                 _ => return true,
             }
         }
@@ -303,7 +322,6 @@ pub fn explain_stray(character: char) -> (String, String) {
         '\u{a0}' | '\u{202f}' => ("a no-break space", "an ordinary space"),
         '\u{2000}'..='\u{200a}' | '\u{3000}' => ("a typographic space", "an ordinary space"),
         '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{ad}' => ("an invisible character", ""),
-        '\u{feff}' => ("a byte-order mark", ""),
         '\u{2212}' => ("a typographic minus sign", "`-`"),
         '\u{2010}'..='\u{2015}' => ("a typographic dash", "`-`"),
         '\u{d7}' | '\u{2217}' => ("a multiplication sign", "`*`"),

@@ -3,9 +3,11 @@
 
 mod assignments;
 mod ast;
+mod block_layout;
 mod builtins;
 mod check;
 pub mod clues;
+pub mod includes;
 mod ir;
 mod language;
 mod lexer;
@@ -25,7 +27,10 @@ mod types;
 mod vocabulary;
 mod words;
 
-use base::source::{Diagnostic, Sources, Span, Stage, limits};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use base::source::{Diagnostic, FileId, Sources, Span, Stage, limits};
 
 pub use self::ir::Module;
 pub use self::language::{Dialect, Version};
@@ -44,11 +49,26 @@ pub struct Unit {
     /// Predefined macros, each as its name and its replacement.
     pub defines: Vec<(String, String)>,
     pub dialect: Dialect,
+    pub includes: Arc<Includes>,
+    /// A file that is read before the unit's own code, as Shadertoy's Common is.
+    pub prelude: Option<FileId>,
 }
+
+/// The file that each `#include` stands for, by the file that it is in and the name that it gives.
+pub type Includes = BTreeMap<(FileId, String), FileId>;
 
 impl Unit {
     pub fn new(stage: Stage, span: Span) -> Self {
-        Self { stage, span, default_version: None, defines: Vec::new(), dialect: Dialect::Standard }
+        let (default_version, defines, includes, prelude) = Default::default();
+        Self {
+            stage,
+            span,
+            default_version,
+            defines,
+            dialect: Dialect::Standard,
+            includes,
+            prelude,
+        }
     }
 }
 
@@ -59,20 +79,29 @@ pub fn compile(
     sources: &Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Module> {
-    let first = diagnostics.len();
-    let module = compile_with_cubes(unit, &[], sources, diagnostics);
-    if module.is_some() || unit.dialect != Dialect::Shadertoy {
-        return module;
+    if unit.dialect != Dialect::Shadertoy {
+        return compile_with_cubes(unit, &[], sources, diagnostics);
     }
-    // Shadertoy keeps a channel's type outside the text. A channel whose lookup fails to compile
-    // may hold a cube map, so try again with that.
-    let cubes = shadertoy::channels_in_errors(&diagnostics[first..], sources);
-    let mut retried = Vec::new();
-    let module = compile_with_cubes(unit, &cubes, sources, &mut retried);
-    if module.is_some() || retried.len() < diagnostics.len() - first {
-        diagnostics.splice(first.., retried);
+    // Shadertoy keeps a channel's type outside the text, so a channel whose lookup fails to compile
+    // may hold a cube map. Other programs run the same shaders as desktop GLSL.
+    let mut failures = Vec::new();
+    for unit in [unit, &Unit { default_version: Some(Version::DESKTOP_430), ..unit.clone() }] {
+        let mut cubes = Vec::new();
+        for _ in 0..2 {
+            let mut found = Vec::new();
+            if let Some(module) = compile_with_cubes(unit, &cubes, sources, &mut found) {
+                diagnostics.append(&mut found);
+                return Some(module);
+            }
+            cubes = shadertoy::channels_in_errors(&found, sources);
+            failures.push(found);
+            if cubes.is_empty() {
+                break;
+            }
+        }
     }
-    module
+    diagnostics.extend(failures.into_iter().min_by_key(Vec::len).into_iter().flatten());
+    None
 }
 
 /// Compiles a unit, in which the Shadertoy channels named in `cubes` hold cube maps.
@@ -93,15 +122,14 @@ fn compile_with_cubes(
     }
     let mut names = Names::new();
     let preprocess::Preprocessed { mut tokens, language, unroll_factors } =
-        preprocess::preprocess(unit, text, &mut names, &mut report).ok()?;
+        preprocess::preprocess(unit, sources, &mut names, &mut report).ok()?;
     if report.failed() {
         return None;
     }
     if unit.dialect == Dialect::Shadertoy {
         tokens = shadertoy::complete(tokens, cubes, &language, &mut names);
     }
-    let ast =
-        parse::parse((&tokens, &unroll_factors), unit.span.file, &names, &language, &mut report);
+    let ast = parse::parse(&tokens, &unroll_factors, &names, &language, &mut report);
     if report.failed() {
         return None;
     }
@@ -113,5 +141,5 @@ fn compile_with_cubes(
 pub fn preprocess_only(span: Span, sources: &Sources, diagnostics: &mut Vec<Diagnostic>) {
     let unit = Unit::new(Stage::Fragment, span);
     let report = &mut Report::new(diagnostics);
-    let _ = preprocess::preprocess(&unit, sources.text(span), &mut Names::new(), report);
+    let _ = preprocess::preprocess(&unit, sources, &mut Names::new(), report);
 }

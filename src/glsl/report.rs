@@ -32,6 +32,12 @@ impl<'a> Report<'a> {
         self.push_error(Diagnostic::error(span, message).with_help(help))
     }
 
+    /// Reports a `word` of a feature that is not implemented.
+    pub fn unsupported(&mut self, span: Span, word: &str, feature: &str) -> Reported {
+        let message = format!("`{word}` belongs to {feature}, which Slotscope does not support");
+        self.error(span, message, "rewrite the shader without this feature")
+    }
+
     fn push_error(&mut self, diagnostic: Diagnostic) -> Reported {
         self.errors += 1;
         if self.errors <= MAX_MESSAGES && self.diagnostics.last() != Some(&diagnostic) {

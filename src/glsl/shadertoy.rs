@@ -9,7 +9,8 @@ use super::language::{Language, Since};
 use super::lexer::{Kind, Lexer, Token};
 use super::names::Names;
 
-const UNIFORMS: [(&str, &str); 15] = [
+/// Those from `iCurrentCursor` on are added by the Ghostty terminal, which runs such shaders too.
+const UNIFORMS: [(&str, &str); 20] = [
     ("iResolution", "uniform vec3 iResolution;"),
     ("iTime", "uniform float iTime;"),
     ("iGlobalTime", "uniform float iGlobalTime;"),
@@ -25,6 +26,11 @@ const UNIFORMS: [(&str, &str); 15] = [
     ("iChannel1", "uniform sampler2D iChannel1;"),
     ("iChannel2", "uniform sampler2D iChannel2;"),
     ("iChannel3", "uniform sampler2D iChannel3;"),
+    ("iCurrentCursor", "uniform vec4 iCurrentCursor;"),
+    ("iPreviousCursor", "uniform vec4 iPreviousCursor;"),
+    ("iCurrentCursorColor", "uniform vec4 iCurrentCursorColor;"),
+    ("iPreviousCursorColor", "uniform vec4 iPreviousCursorColor;"),
+    ("iTimeCursorChange", "uniform float iTimeCursorChange;"),
 ];
 
 const PRECISIONS: &str = "precision highp float; precision highp int;";
@@ -91,9 +97,9 @@ pub fn complete(
 }
 
 fn append(tokens: &mut Vec<Token>, text: &'static str, at: Token, names: &mut Names) {
-    let mut lexer = Lexer::new(text, 0);
+    let mut lexer = Lexer::new(text);
     let lexed = std::iter::repeat_with(|| lexer.next(names)).take_while(|it| it.kind != Kind::End);
-    let placed = |token| Token { start: at.start, end: at.end, ..token };
+    let placed = |token: Token| token.at(at.span());
     tokens.extend(lexed.filter(|token| token.kind != Kind::Newline).map(placed));
 }
 

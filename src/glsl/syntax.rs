@@ -22,7 +22,7 @@ pub struct Token {
 
 /// Splits any text into tokens. A character that GLSL does not use is a token of its own.
 pub fn tokenize(text: &str) -> impl Iterator<Item = Token> {
-    let (mut lexer, mut names) = (Lexer::new(text, 0), Names::new());
+    let (mut lexer, mut names) = (Lexer::new(text), Names::new());
     std::iter::from_fn(move || {
         let token = lexer.next(&mut names);
         let spelling = match token.kind {

@@ -6,15 +6,23 @@ use std::sync::Arc;
 use base::machine::{Interpolation, SamplerType, Scalar};
 use nir::Precision;
 
-use super::language::{Language, NEVER, since};
+use super::language::{Extension, Language, NEVER, since};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Type {
     Void,
     Numeric(Shape),
     Sampler(SamplerType),
+    Separate(Separate),
     Array(Arc<Array>),
     Struct(Arc<Struct>),
+}
+
+/// One half of a sampler, as Vulkan declares them. The checker joins each pair that is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Separate {
+    Texture(SamplerType),
+    Sampler { shadow: bool },
 }
 
 /// A scalar, a vector (one column) or a matrix.
@@ -76,6 +84,10 @@ pub struct Decorations {
     pub invariant: bool,
     pub precise: bool,
     pub row_major: bool,
+    /// The variable is a member of a block that is packed by the rules of std430.
+    pub std430: bool,
+    /// Where a member starts in its block, in bytes, if its layout says.
+    pub offset: Option<u32>,
     pub location: Option<u32>,
     /// The texture unit of a sampler, or of the first in an array.
     pub binding: Option<u32>,
@@ -208,7 +220,7 @@ impl Type {
     pub fn summary(&self) -> Summary {
         match self {
             Type::Void => Summary::default(),
-            Type::Sampler(_) => Summary { samplers: 1, ..Summary::default() },
+            Type::Sampler(_) | Type::Separate(_) => Summary { samplers: 1, ..Summary::default() },
             Type::Numeric(shape) => Summary {
                 scalars: shape.components(),
                 vectors: shape.columns.into(),
@@ -234,12 +246,19 @@ impl Type {
     /// Whether the type is `to`, or converts to it implicitly.
     pub fn converts_to(&self, to: &Type, language: &Language) -> bool {
         let (Type::Numeric(from), Type::Numeric(to)) = (self, to) else { return self == to };
+        let converting = Extension::ImplicitConversions;
         let scalar_converts = match (from.scalar, to.scalar) {
-            (Scalar::Int | Scalar::Uint, Scalar::Float) => language.has(since(120, NEVER)),
-            (Scalar::Int, Scalar::Uint) => language.has(since(400, NEVER)),
+            (Scalar::Int | Scalar::Uint, Scalar::Float) => {
+                language.has(since(120, NEVER).or(converting))
+            }
+            (Scalar::Int, Scalar::Uint) => language.has(since(400, NEVER).or(converting)),
             (from, to) => from == to,
         };
         scalar_converts && (from.rows, from.columns) == (to.rows, to.columns)
+    }
+
+    pub fn is_separate(&self) -> bool {
+        matches!(self.innermost(), Type::Separate(_))
     }
 
     pub fn has_sampler(&self) -> bool {
@@ -282,6 +301,12 @@ impl fmt::Display for Type {
             Type::Void => f.write_str("void"),
             Type::Numeric(shape) => shape.fmt(f),
             Type::Sampler(sampler) => f.write_str(&sampler.name()),
+            Type::Separate(Separate::Texture(ty)) => {
+                f.write_str(&ty.name().replace("sampler", "texture"))
+            }
+            Type::Separate(Separate::Sampler { shadow }) => {
+                f.write_str(if *shadow { "samplerShadow" } else { "sampler" })
+            }
             Type::Struct(structure) => f.write_str(&structure.name),
             Type::Array(_) => {
                 self.innermost().fmt(f)?;

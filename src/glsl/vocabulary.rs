@@ -1,7 +1,7 @@
 //! Lists what the language offers in one stage and version, for an editor's completion. Every name
 //! is put to the tables that the compiler itself uses.
 
-use base::source::{FileId, Span, Stage};
+use base::source::{FileId, Sources, Span, Stage};
 use cranelift_entity::EntityRef;
 
 use super::builtins::{self, Overload, variables};
@@ -36,11 +36,13 @@ impl Vocabulary {
     /// version may be a Shadertoy or be given one elsewhere, so it is offered everything.
     pub fn new(stage: Stage, directives: &str) -> Self {
         const UNSTATED: Version = Version { number: u16::MAX - 1, es: false };
-        let span = Span::new(FileId::new(0), 0..directives.len());
+        let mut sources = Sources::default();
+        let file = sources.add("", directives);
+        let span = sources.whole(file);
         let unit = Unit { default_version: Some(UNSTATED), ..Unit::new(stage, span) };
         let (mut names, mut diagnostics) = (Names::new(), Vec::new());
         let mut report = Report::new(&mut diagnostics);
-        let mut language = preprocess::preprocess(&unit, directives, &mut names, &mut report)
+        let mut language = preprocess::preprocess(&unit, &sources, &mut names, &mut report)
             .map_or(Language::new(UNSTATED, stage), |it| it.language);
         language.compatibility_profile |= language.version == UNSTATED;
         Self { language }

@@ -4,8 +4,8 @@ use base::machine::{Dimension, Interpolation, SamplerType, Scalar};
 use nir::Precision;
 
 use super::ast::Qualifier;
-use super::language::{Extension, Language, NEVER, Since, since};
-use super::types::{Shape, Type};
+use super::language::{Extension, Language, NEVER, Since, only, since};
+use super::types::{Separate, Shape, Type};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Word {
@@ -46,6 +46,11 @@ pub const PRECISION: Since = since(130, 100);
 const NOWHERE: Since = since(NEVER, NEVER);
 
 pub fn classify(spelling: &str, language: &Language) -> Word {
+    if language.is_vulkan()
+        && let Some(word) = vulkan_word(spelling)
+    {
+        return word;
+    }
     let Some((word, meaningful, reserved)) = look_up(spelling) else { return Word::Identifier };
     let removed = matches!(word, Word::Qualifier(Qualifier::Attribute | Qualifier::Varying))
         && language.has(since(NEVER, 300));
@@ -53,18 +58,40 @@ pub fn classify(spelling: &str, language: &Language) -> Word {
         && [Extension::ExplicitAttribLocation, Extension::FragmentCoordConventions]
             .into_iter()
             .any(|extension| language.enabled(extension));
+    let is_external =
+        spelling == "samplerExternalOES" && language.enabled(Extension::ModernExternalImage);
     // ES 3.00 freed `packed`, which became a layout qualifier, and the shadow images.
     let is_freed =
         spelling == "packed" || (spelling.starts_with("image") && spelling.ends_with("Shadow"));
     if is_freed && language.has(since(NEVER, 300)) {
         Word::Identifier
-    } else if (language.has(meaningful) || has_layouts) && !removed {
+    } else if (language.has(meaningful) || has_layouts || is_external) && !removed {
         word
     } else if language.has(reserved) {
         Word::Reserved
     } else {
         Word::Identifier
     }
+}
+
+/// The meaning of a word that is a name in OpenGL's GLSL, but not in Vulkan's.
+pub fn vulkan_word(spelling: &str) -> Option<Word> {
+    let (prefix, rest) = spelling.split_at(usize::from(spelling.starts_with(['i', 'u'])));
+    let combined = |shape: &str| SamplerType::from_name(&format!("{prefix}sampler{shape}"));
+    Some(Word::Type(match (prefix, rest) {
+        ("", "sampler" | "samplerShadow") => {
+            Type::Separate(Separate::Sampler { shadow: rest != "sampler" })
+        }
+        ("", "accelerationStructureEXT") => return Some(Word::Unsupported("ray tracing")),
+        // An input attachment is a texture that is only read at the pixel's own place.
+        (_, "subpassInput") => Type::Sampler(combined("2D")?),
+        (_, "subpassInputMS") => Type::Sampler(combined("2DMS")?),
+        _ => {
+            let sampler = combined(rest.strip_prefix("texture")?).filter(|it| !it.shadow)?;
+            type_named(&sampler.name())?;
+            Type::Separate(Separate::Texture(sampler))
+        }
+    }))
 }
 
 /// What `spelling` means in the versions that give it a meaning.
@@ -190,6 +217,9 @@ fixed_words! {
     "lowp" => precision(nir::Precision::Low),
     "mediump" => precision(nir::Precision::Medium),
     "highp" => precision(nir::Precision::High),
+    // The driver converts a video frame's colours, so the shader samples it as any other texture.
+    "samplerExternalOES" =>
+        (Word::Type(Type::Sampler(SamplerType::PLAIN)), only(Extension::ExternalImage), NOWHERE),
     "void" => (Word::Type(Type::Void), ALWAYS, ALWAYS),
     "asm" | "class" | "union" | "enum" | "typedef" | "template" | "this" | "goto"
     | "inline" | "noinline" | "volatile" | "public" | "static" | "extern" | "external"
@@ -275,7 +305,7 @@ fn opaque_type(spelling: &str) -> Option<Entry> {
         Rect => (since(140, NEVER), since(140, 300)),
         D1 if classic => (Since::DESKTOP, ALWAYS),
         D1 => (since(130, NEVER), MODERN),
-        D2 if classic && shadow => (since(110, 300), ALWAYS),
+        D2 if classic && shadow => (since(110, 300).or(Extension::ShadowSamplers), ALWAYS),
         D3 if classic => (since(110, 300).or(Extension::Texture3d), ALWAYS),
         D2 | Cube if classic && !shadow => (ALWAYS, ALWAYS),
         D2 | D3 | Cube => (MODERN, MODERN),

@@ -19,3 +19,5 @@ pub const EXECUTION_STEPS: u64 = 1 << 24;
 pub const LOCAL_VECTORS: usize = 1 << 20;
 /// The largest factor by which a loop can be asked to be unrolled.
 pub const UNROLL_FACTOR: u32 = view::MAX_UNROLL_FACTOR;
+/// Files that one program includes.
+pub const INCLUDED_FILES: usize = 1024;

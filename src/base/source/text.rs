@@ -23,10 +23,19 @@ pub fn plain_characters(text: &str) -> Cow<'_, str> {
 pub struct NotText {
     /// The offset of the first one.
     pub offset: usize,
+    is_spirv: bool,
 }
+
+/// The command that makes GLSL of a SPIR-V module.
+pub const SPIRV_TO_GLSL: &str = "spirv-cross --vulkan-semantics shader.spv --output shader.frag";
+/// How a little-endian SPIR-V module starts.
+const SPIRV_MAGIC: &str = "\x03\x02\x23\x07";
 
 impl fmt::Display for NotText {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_spirv {
+            return write!(formatter, "it is SPIR-V; make GLSL of it with `{SPIRV_TO_GLSL}`");
+        }
         formatter.write_str(
             "it holds NUL characters, so it is compressed or otherwise not text, or UTF-16 without a \
              byte-order mark; save it as UTF-8",
@@ -35,7 +44,8 @@ impl fmt::Display for NotText {
 }
 
 pub fn check_text(text: &str) -> Result<(), NotText> {
-    text.find('\0').map_or(Ok(()), |offset| Err(NotText { offset }))
+    text.find('\0')
+        .map_or(Ok(()), |offset| Err(NotText { offset, is_spirv: text.starts_with(SPIRV_MAGIC) }))
 }
 
 /// Reads UTF-8, or the encoding that a byte-order mark names. Invalid bytes become U+FFFD.
@@ -88,6 +98,6 @@ mod tests {
         assert_eq!(decode_text(b"\xff\xfe\xe9\0").unwrap(), "é");
         assert_eq!(decode_text(b"\xfe\xff\0\xe9").unwrap(), "é");
         assert_eq!(decode_text(b"a\xe9b").unwrap(), "a\u{fffd}b");
-        assert_eq!(decode_text(b"a\0b\0"), Err(NotText { offset: 1 }));
+        assert_eq!(decode_text(b"a\0b\0"), Err(NotText { offset: 1, is_spirv: false }));
     }
 }

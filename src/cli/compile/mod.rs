@@ -107,6 +107,9 @@ impl Arguments {
     fn compile(&self, paths: &[PathBuf]) -> Result<Printed, Error> {
         let mut request = self.selection.request(&self.options, paths)?;
         self.patch.add_to(&mut request, &self.options)?;
+        if let Some(output) = &self.output {
+            files::protect_inputs(output, files::included(&request))?;
+        }
         self.after.iter().try_for_each(|pass| find_pass(request.target, pass).map(drop))?;
         request.settings.record =
             matches!(self.view(), View::Nir | View::Ir | View::Log | View::Loops);

@@ -13,7 +13,7 @@ use driver::{Compilation, CompiledStage, Target};
 
 use self::picture::PictureOptions;
 use super::options::{CompilerOptions, TargetOption, find_pass, record_after};
-use super::{Error, Outcome, Status, output, shaders};
+use super::{Error, Outcome, Status, files, output, shaders};
 
 /// Run one invocation of each stage, and print its outputs; or draw a picture
 #[derive(clap::Args)]
@@ -60,6 +60,7 @@ pub fn main(arguments: Arguments) -> Outcome {
     cycles_by.as_deref().map(|axis| check_axis(target, axis)).transpose()?;
     picture.protect_inputs(&paths)?;
     let mut request = options.request(&paths, target)?;
+    picture.protect_inputs(&Vec::from_iter(files::included(&request).map(PathBuf::from)))?;
     request.settings.record = true;
     let compilation = if picture.is_wanted() {
         preview::compile(request.clone())

@@ -1,7 +1,7 @@
 //! Sorts the files of a request into GLSL units and texts for the other readers.
 
 use base::source::{Diagnostic, FileId, Sources, Span, Stage, check_text};
-use glsl::{Unit, clues};
+use glsl::{Dialect, Unit, clues};
 
 use super::{DetectedInput, Hints, InputKind, Parameter, libretro};
 use crate::Request;
@@ -42,6 +42,7 @@ pub fn find_inputs(
         .iter()
         .map(|it| sources.add(&it.name, readers::log::without_prefixes(&it.text)))
         .collect();
+    let library = &request.library.add_to(sources);
     let (mut inputs, mut recognised) = (Inputs::default(), Vec::new());
     for (id, file) in files.into_iter().zip(&request.files) {
         if let Err(cause) = check_text(&sources[id].text) {
@@ -62,11 +63,18 @@ pub fn find_inputs(
                 DetectedInput { kind, stages: Vec::new() }
             }
             (None, kind) => {
-                let hints = Hints { stage: file.stage, kind, defines: &request.defines };
+                let hints = Hints { stage: file.stage, kind, defines: &request.defines, library };
                 inputs.add_glsl(sources, id, hints, diagnostics)
             }
         };
         inputs.detected.push(input);
+    }
+    // One stage of a Vulkan program may use nothing that OpenGL lacks.
+    if inputs.units.iter().any(|unit| unit.dialect == Dialect::Vulkan) {
+        let plain = inputs.units.iter_mut().filter(|unit| unit.dialect == Dialect::Standard);
+        plain.for_each(|unit| unit.dialect = Dialect::Vulkan);
+        let plain = inputs.detected.iter_mut().filter(|input| input.kind == InputKind::Glsl);
+        plain.for_each(|input| input.kind = InputKind::Vulkan);
     }
     if clues::assume_webgl(&mut inputs.units, sources) {
         let plain = inputs.detected.iter_mut().filter(|input| input.kind == InputKind::Glsl);
@@ -100,8 +108,9 @@ impl Inputs {
             Vec::new()
         });
         let stages: Vec<_> = units.iter().map(|unit| unit.stage).collect();
-        if kind == InputKind::Libretro {
-            self.parameters.extend(libretro::parameters(&sources[file].text));
+        if matches!(kind, InputKind::Libretro | InputKind::Slang) {
+            let files = hints.library.reached_from(file).into_iter();
+            self.parameters.extend(files.flat_map(|it| libretro::parameters(&sources[it].text)));
         }
         self.units.extend(units);
         DetectedInput { kind, stages: in_pipeline_order(&stages) }

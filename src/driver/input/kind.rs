@@ -8,6 +8,8 @@ pub enum InputKind {
     WebGl,
     Shadertoy,
     Libretro,
+    Vulkan,
+    Slang,
     ShaderTest,
     Nir,
     /// A back end's own IR.
@@ -20,7 +22,10 @@ impl InputKind {
     pub fn all(targets: Targets) -> impl Iterator<Item = InputKind> {
         use InputKind::*;
         let irs = targets.ir_readers().into_iter().map(|reader| Ir(reader.language()));
-        [Glsl, WebGl, Shadertoy, Libretro, ShaderTest, Nir].into_iter().chain(irs).chain([Log, Hex])
+        [Glsl, WebGl, Vulkan, Shadertoy, Libretro, Slang, ShaderTest, Nir]
+            .into_iter()
+            .chain(irs)
+            .chain([Log, Hex])
     }
 
     /// The name on the command line and in links.
@@ -38,6 +43,8 @@ impl InputKind {
             Self::WebGl => ("webgl", "WebGL"),
             Self::Shadertoy => ("shadertoy", "Shadertoy"),
             Self::Libretro => ("libretro", "libretro"),
+            Self::Vulkan => ("vulkan", "Vulkan GLSL"),
+            Self::Slang => ("slang", "RetroArch .slang"),
             Self::ShaderTest => ("shader-test", ".shader_test"),
             Self::Nir => ("nir", "NIR text"),
             Self::Ir(language) => (language.name, language.title),
@@ -52,12 +59,13 @@ impl InputKind {
 
     /// Whether the GLSL front end reads it.
     pub fn is_glsl(self) -> bool {
-        self.is_one_stage() || matches!(self, Self::Shadertoy | Self::Libretro | Self::ShaderTest)
+        self.is_one_stage()
+            || matches!(self, Self::Shadertoy | Self::Libretro | Self::Slang | Self::ShaderTest)
     }
 
     /// Whether a text of this kind is a single stage that the user names, and that links with other
     /// files. The other kinds name their own stages.
     pub fn is_one_stage(self) -> bool {
-        matches!(self, Self::Glsl | Self::WebGl)
+        matches!(self, Self::Glsl | Self::WebGl | Self::Vulkan)
     }
 }

@@ -4,6 +4,8 @@ use base::machine::WindowY;
 use base::source::{Sources, Span, Stage, lines};
 use glsl::{Dialect, Unit, Version};
 
+use super::Hints;
+
 const STAGE_MACROS: [(Stage, &str); 2] = [(Stage::Vertex, "VERTEX"), (Stage::Fragment, "FRAGMENT")];
 
 /// The versions that are tried for a file with no `#version`, which libretro leaves to the device.
@@ -58,8 +60,17 @@ pub fn holds_both_stages(text: &str, defines: &[(String, String)]) -> bool {
     tested[0] && (tested[1] || words(text).filter(|&word| word == "main").count() > 1)
 }
 
+/// Whether the text has a `#pragma stage`, as a `.slang` file does.
+pub fn names_stage(text: &str) -> bool {
+    text.contains("stage") && directives(text).any(|it| words(it).take(2).eq(["pragma", "stage"]))
+}
+
+pub fn slang_units(span: Span) -> Vec<Unit> {
+    STAGE_MACROS.map(|(stage, _)| Unit { dialect: Dialect::Slang, ..Unit::new(stage, span) }).into()
+}
+
 /// Makes a unit for each stage. Without `#version`, they get the first version in which they link.
-pub fn units(sources: &Sources, span: Span, defines: &[(String, String)]) -> Vec<Unit> {
+pub(super) fn units(sources: &Sources, span: Span, hints: Hints) -> Vec<Unit> {
     let in_version = |version| {
         let unit = |(stage, name): (Stage, &str)| Unit {
             default_version: Some(version),
@@ -72,7 +83,8 @@ pub fn units(sources: &Sources, span: Span, defines: &[(String, String)]) -> Vec
     let links = |&version: &Version| {
         let mut diagnostics = Vec::new();
         let compile = |mut unit: Unit| {
-            unit.defines.extend_from_slice(defines);
+            unit.defines.extend_from_slice(hints.defines);
+            unit.includes = hints.library.includes.clone();
             glsl::compile(&unit, sources, &mut diagnostics)
         };
         let modules: Option<_> = in_version(version).into_iter().map(compile).collect();

@@ -1,8 +1,10 @@
 //! Recognises what a file is, and finds the compilation units in it.
 
 mod files;
+mod includes;
 mod kind;
 mod libretro;
+mod other_languages;
 mod shader_test;
 
 use backend::Targets;
@@ -10,10 +12,12 @@ use base::source::{Diagnostic, FileId, Sources, Span, Stage, limits};
 pub use files::default_version;
 pub(super) use files::{Inputs, OtherText, find_inputs};
 use glsl::{Dialect, Unit, Version, clues};
+pub use includes::{IncludedFile, Library, path_beside, path_in};
 pub use kind::InputKind;
 pub use libretro::Parameter;
 pub use shader_test::{Section, test_sections};
 
+use self::includes::Resolved;
 use self::shader_test::{Shaders, sections};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,11 +37,12 @@ pub struct DetectedInput {
 }
 
 /// What the user has said about a file of GLSL.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Hints<'a> {
     stage: Option<Stage>,
     kind: Option<InputKind>,
     defines: &'a [(String, String)],
+    library: &'a Resolved,
 }
 
 /// Finds the kind of a GLSL file and its compilation units. A test's passthrough shader is added to
@@ -60,19 +65,32 @@ fn units(
     let stated_kind = hints
         .kind
         .or_else(|| (test.is_none() && text.contains("[config]")).then_some(InputKind::Glsl));
+    let texts =
+        Vec::from_iter(hints.library.reached_from(file).into_iter().map(|it| &*sources[it].text));
     let kind = match test {
         Some(_) => InputKind::ShaderTest,
-        None => stated_kind.unwrap_or_else(|| guess_kind(text, hints.defines)),
+        None => stated_kind.unwrap_or_else(|| guess_kind(&texts, hints.defines)),
     };
+    if hints.kind.is_none()
+        && kind == InputKind::Glsl
+        && let Some(error) = other_languages::refusal(text, file)
+    {
+        return (kind, Err(error));
+    }
     let whole = sources.whole(file);
     let mut units = match (test, kind) {
         (Some(sections), _) => Shaders::of(&sections, text, file).into_units(sources),
-        (_, InputKind::Libretro) => Ok(libretro::units(sources, whole, hints.defines)),
-        (_, InputKind::Shadertoy) => Ok(vec![shadertoy_unit(whole)]),
-        _ => lone_unit(sources, file, Hints { kind: stated_kind, ..hints }).map(|unit| vec![unit]),
+        (_, InputKind::Libretro) => Ok(libretro::units(sources, whole, hints)),
+        (_, InputKind::Slang) => Ok(libretro::slang_units(whole)),
+        (_, InputKind::Shadertoy) => {
+            Ok(vec![Unit { prelude: hints.library.common, ..shadertoy_unit(whole) }])
+        }
+        _ => lone_unit(sources, file, kind, Hints { kind: stated_kind, ..hints })
+            .map(|unit| vec![unit]),
     };
     for unit in units.iter_mut().flatten() {
         unit.defines.extend_from_slice(hints.defines);
+        unit.includes = hints.library.includes.clone();
     }
     (kind, units)
 }
@@ -83,17 +101,22 @@ pub fn glsl_kind(name: &str, text: &str, targets: Targets) -> Option<InputKind> 
     super::readers::recognise(text, None, targets).is_none().then(|| {
         match test_sections(name, text) {
             Some(_) => InputKind::ShaderTest,
-            None => guess_kind(text, &[]),
+            None => guess_kind(&[text], &[]),
         }
     })
 }
 
-/// WebGL is detected later, because a clue in one stage decides it for the whole program.
-fn guess_kind(text: &str, defines: &[(String, String)]) -> InputKind {
-    if libretro::holds_both_stages(text, defines) {
+/// `texts` are the file's own, and then those that it includes. WebGL is detected later, because a
+/// clue in one stage decides it for the whole program.
+fn guess_kind(texts: &[&str], defines: &[(String, String)]) -> InputKind {
+    if texts.iter().any(|text| libretro::names_stage(text)) {
+        InputKind::Slang
+    } else if libretro::holds_both_stages(texts[0], defines) {
         InputKind::Libretro
-    } else if clues::is_shadertoy(text) {
+    } else if clues::is_shadertoy(texts[0]) {
         InputKind::Shadertoy
+    } else if texts.iter().any(|text| clues::is_vulkan(text)) {
+        InputKind::Vulkan
     } else {
         InputKind::Glsl
     }
@@ -108,20 +131,29 @@ fn shadertoy_unit(span: Span) -> Unit {
     }
 }
 
-fn lone_unit(sources: &Sources, file: FileId, hints: Hints) -> Result<Unit, Diagnostic> {
+fn lone_unit(
+    sources: &Sources,
+    file: FileId,
+    kind: InputKind,
+    hints: Hints,
+) -> Result<Unit, Diagnostic> {
     let (name, text) = (&sources[file].name, &sources[file].text);
     let stage = (hints.stage.or_else(|| Stage::from_file_name(name)))
         .or_else(|| libretro::chosen_stage(hints.defines))
-        .or_else(|| clues::stage(text));
+        .or_else(|| {
+            let mut reached = hints.library.reached_from(file).into_iter();
+            reached.find_map(|it| clues::stage(&sources[it].text))
+        });
     let stage = stage.ok_or_else(|| {
         Diagnostic::error(Span::new(file, 0..0), "cannot tell which stage this shader is for")
             .with_help(
                 "end the file's name in .vert, .tesc, .tese, .geom or .frag, or give --stage",
             )
     })?;
-    let default_version = hints.kind.map(|kind| match kind {
-        InputKind::WebGl => clues::webgl_version(text),
-        _ => Version::DESKTOP_110,
-    });
-    Ok(Unit { default_version, ..Unit::new(stage, sources.whole(file)) })
+    let (default_version, dialect) = match kind {
+        InputKind::WebGl => (Some(clues::webgl_version(text)), Dialect::WebGl),
+        InputKind::Vulkan => (Some(Version { number: 450, es: false }), Dialect::Vulkan),
+        _ => (hints.kind.map(|_| Version::DESKTOP_110), Dialect::Standard),
+    };
+    Ok(Unit { default_version, dialect, ..Unit::new(stage, sources.whole(file)) })
 }

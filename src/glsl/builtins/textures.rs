@@ -6,7 +6,7 @@ use nir::{Builder, Src, Tex, TexOp, TexRole};
 use smallvec::{SmallVec, smallvec};
 
 use super::signatures::{Callee, Overload, Signature};
-use crate::language::{Extension, Language, NEVER, Since, since};
+use crate::language::{Extension, Language, NEVER, Since, only, since};
 use crate::types::Type;
 use crate::words::{DIMENSIONS, combinations, dimension_named};
 
@@ -89,7 +89,6 @@ impl Parts<'_> {
     /// it.
     fn since(&self, language: &Language) -> Option<Since> {
         let Some(sampler) = self.named_sampler else { return Some(Since::MODERN) };
-        let only = |extension| since(NEVER, NEVER).or(extension);
         let lod =
             if language.es() { Extension::EsShaderTextureLod } else { Extension::ShaderTextureLod };
         let in_es =
@@ -100,6 +99,11 @@ impl Parts<'_> {
                 Some(Since::DESKTOP.tolerated())
             }
             _ if removed => None,
+            (TexOp::Sample, "EXT")
+                if sampler == SamplerType { shadow: true, ..SamplerType::PLAIN } =>
+            {
+                Some(only(Extension::ShadowSamplers))
+            }
             (TexOp::SampleGradients, "ARB") => Some(only(Extension::ShaderTextureLod)),
             (TexOp::SampleGradients | TexOp::SampleLevel, "EXT") if in_es => {
                 Some(only(Extension::EsShaderTextureLod))
@@ -121,12 +125,7 @@ pub(super) fn overloads(
 ) {
     let Some(parts) = parts(name) else { return };
     let Some(since) = parts.since(language) else { return };
-    let usual = SamplerType {
-        dimension: Dimension::D2,
-        array: false,
-        shadow: false,
-        scalar: Scalar::Float,
-    };
+    let usual = SamplerType::PLAIN;
     let given = if let Some(&Type::Sampler(sampler)) = first { sampler } else { usual };
     let sampler = parts.named_sampler.unwrap_or(given);
     let mut call = TextureCall {
@@ -144,7 +143,9 @@ pub(super) fn overloads(
     let result = match call.op {
         TexOp::Size if sampler.dimension == Dimension::Cube => Type::vector(Scalar::Int, 2),
         TexOp::Size => Type::vector(Scalar::Int, call.coordinates()),
-        _ if sampler.shadow && parts.named_sampler.is_none() => Type::FLOAT,
+        _ if sampler.shadow && (parts.named_sampler.is_none() || parts.vendor == "EXT") => {
+            Type::FLOAT
+        }
         _ => Type::vector(sampler.scalar, 4),
     };
     if parts.named_sampler.is_some_and(|sampler| sampler != call.sampler) {
@@ -175,6 +176,10 @@ pub(super) fn overloads(
 }
 
 impl TextureCall {
+    pub fn plain(op: TexOp, sampler: SamplerType) -> Self {
+        Self { op, sampler, projected: false, has_offset: false }
+    }
+
     /// Whether GLSL has this combination of function and sampler.
     fn exists(self) -> bool {
         use Dimension::*;

@@ -130,7 +130,8 @@ pub fn per_vertex(
 
 /// Every name that [`variable`] accepts in some stage and version. A test keeps the list complete.
 pub fn candidates() -> impl Iterator<Item = String> {
-    const PLAIN: &str = "gl_VertexID gl_InstanceID gl_InstanceIDARB gl_FragCoord gl_FrontFacing \
+    const PLAIN: &str = "gl_VertexIndex gl_InstanceIndex \
+        gl_VertexID gl_InstanceID gl_InstanceIDARB gl_FragCoord gl_FrontFacing \
         gl_PointCoord gl_PrimitiveIDIn gl_PrimitiveID gl_InvocationID gl_PatchVerticesIn \
         gl_TessCoord gl_FragColor gl_FragData gl_FragDepth gl_FragDepthEXT gl_Layer \
         gl_TessLevelOuter gl_TessLevelInner gl_Color gl_SecondaryColor gl_Vertex gl_Normal \
@@ -144,6 +145,24 @@ pub fn candidates() -> impl Iterator<Item = String> {
         .chain((0..MAX_TEXTURE_COORDS).map(|unit| format!("gl_MultiTexCoord{unit}")))
         .chain(combinations(&[&matrices, &["Matrix"], &["", "Inverse"], &["", "Transpose"]]))
         .chain(combinations(&[&["gl_EyePlane", "gl_ObjectPlane"], &["S", "T", "R", "Q"]]))
+}
+
+/// The feature that a built-in variable belongs to, if it is not implemented.
+pub fn unsupported_variable(name: &str) -> Option<&'static str> {
+    const FEATURES: [(&str, &str); 11] = [
+        ("gl_Sample", "per-sample shading"),
+        ("gl_ViewportIndex", "viewport arrays"),
+        ("gl_ViewIndex", "multiview rendering"),
+        ("gl_CullDistance", "cull distances"),
+        ("gl_BaryCoord", "barycentric coordinates"),
+        ("gl_ShadingRate", "variable shading rates"),
+        ("gl_Subgroup", "subgroups"),
+        ("gl_Base", "draw parameters"),
+        ("gl_DrawID", "draw parameters"),
+        ("gl_GlobalInvocation", "compute shaders"),
+        ("gl_LocalInvocation", "compute shaders"),
+    ];
+    FEATURES.iter().find(|(prefix, _)| name.starts_with(prefix)).map(|it| it.1)
 }
 
 /// The name of the `gl_PerVertex` array through which a stage has this storage, if it has one.
@@ -191,6 +210,8 @@ fn system_value(name: &str, language: &Language) -> Option<SystemValue> {
     let instanced = Extension::DrawInstanced;
     let (value, since) = match (name, language.stage) {
         ("gl_VertexID", Vertex) => (SystemValue::VertexId, Since::MODERN),
+        ("gl_VertexIndex", Vertex) => (SystemValue::VertexId, Since::VULKAN),
+        ("gl_InstanceIndex", Vertex) => (SystemValue::InstanceId, Since::VULKAN),
         ("gl_InstanceID", Vertex) => (SystemValue::InstanceId, since(140, 300).or(instanced)),
         ("gl_InstanceIDARB", Vertex) => {
             (SystemValue::InstanceId, since(NEVER, NEVER).or(instanced))

@@ -59,7 +59,7 @@ impl Checker<'_, '_> {
         self.element(base?, index?, span)
     }
 
-    fn element(&mut self, base: ExprId, index: ExprId, span: Span) -> Checked<ExprId> {
+    pub(super) fn element(&mut self, base: ExprId, index: ExprId, span: Span) -> Checked<ExprId> {
         let Some((element, length)) = self.ty(base).elements() else {
             let message = format!("`{}` cannot be indexed", self.ty(base));
             return self.fail(span, message, "only arrays, vectors and matrices can");

@@ -1,6 +1,8 @@
 //! Interface blocks, including `gl_PerVertex`.
 
-use base::source::{Span, Stage};
+use std::ops::Range;
+
+use base::source::{Span, Stage, limits};
 use rustc_hash::FxHashSet;
 
 use super::Checker;
@@ -8,6 +10,7 @@ use super::layout::Subject;
 use super::qualifiers::Qualified;
 use super::scopes::Binding;
 use crate::ast::{Declaration, Identifier, InterfaceBlock, Qualifier, TypeName};
+use crate::block_layout::{self, BlockLayout};
 use crate::builtins::variables::{self, PER_VERTEX};
 use crate::ir::{Block, BlockId, Packing, Storage, Variable};
 use crate::language::{Since, since};
@@ -95,6 +98,9 @@ impl Checker<'_, '_> {
             return Err(self.already_declared(name));
         }
         let (names, variables): (Vec<Identifier>, Vec<Variable>) = members.into_iter().unzip();
+        if variables.iter().any(|it| it.decorations.offset.is_some()) {
+            self.check_offsets(&variables, header.dimension.is_some())?;
+        }
         let members: Vec<_> =
             variables.into_iter().map(|variable| self.module.variables.push(variable)).collect();
         self.module.blocks.push(Block {
@@ -106,12 +112,7 @@ impl Checker<'_, '_> {
             span: block.name.span,
             storage: header.storage,
             is_array: header.dimension.is_some(),
-            packing: match header.storage {
-                Storage::Uniform => {
-                    header.qualified.layout.packing.unwrap_or(self.uniform_defaults.packing)
-                }
-                _ => Packing::default(),
-            },
+            packing: self.packing(&header),
             members: members.clone(),
             declared: true,
         });
@@ -133,6 +134,37 @@ impl Checker<'_, '_> {
             self.scopes.bind(name.name, binding);
         }
         members.into_iter().try_for_each(|member| self.size_per_vertex(member, block.name.span))
+    }
+
+    fn packing(&self, header: &BlockHeader) -> Packing {
+        let packing = header.qualified.layout.packing.unwrap_or(self.uniform_defaults.packing);
+        if header.storage == Storage::Uniform { packing } else { Packing::default() }
+    }
+
+    /// Refuses an `offset` that is not aligned, or that puts one member over another.
+    fn check_offsets(&mut self, members: &[Variable], is_array: bool) -> Checked<()> {
+        let mut places: Vec<Range<u32>> = Vec::new();
+        for member in members {
+            let (offset, span) = (member.decorations.offset.unwrap_or(0), member.span);
+            let ty = if is_array { member.ty.without_outer_array() } else { &member.ty };
+            let alignment = 4 * BlockLayout::of(member).alignment(ty);
+            if !offset.is_multiple_of(alignment) || offset as usize > 4 * limits::VARIABLE_SCALARS {
+                let help = format!(
+                    "use a multiple of {alignment}, up to {}",
+                    4 * limits::VARIABLE_SCALARS
+                );
+                return self.fail(span, format!("a `{ty}` cannot start at offset {offset}"), help);
+            }
+            let place = block_layout::place(member, is_array, places.last().map_or(0, |it| it.end));
+            if let Some(other) =
+                places.iter().position(|it| it.start < place.end && place.start < it.end)
+            {
+                let message = format!("`{}` overlaps `{}`", member.name, members[other].name);
+                return self.fail(span, message, "give one of them another offset");
+            }
+            places.push(place);
+        }
+        Ok(())
     }
 
     fn header(&mut self, block: &InterfaceBlock) -> Checked<BlockHeader> {
@@ -255,6 +287,7 @@ impl Checker<'_, '_> {
         let decorations = &mut qualified.decorations;
         decorations.precision = self.precision(decorations.precision, &base, written.span)?;
         decorations.patch |= outer.decorations.patch;
+        decorations.std430 = self.packing(header) == Packing::Std430;
         decorations.row_major = header.storage == Storage::Uniform
             && outer.layout.row_major.unwrap_or(self.uniform_defaults.row_major);
         for declarator in &declaration.declarators {
@@ -275,6 +308,9 @@ impl Checker<'_, '_> {
             }
             (variable.block, variable.decorations) = (Some(header.id), qualified.decorations);
             self.check_storage(&mut variable, &qualified.layout)?;
+            if self.language.is_vulkan() {
+                variable.decorations.binding = outer.layout.binding;
+            }
             let after_previous = |(_, previous): &(_, Variable)| {
                 Some(
                     previous

@@ -10,7 +10,7 @@ use crate::ast::{BinaryOp, Identifier, NodeId};
 use crate::builtins::variables::TEXEL_OFFSETS;
 use crate::builtins::{self, Callee, Operation, Overload, Signature, TextureCall};
 use crate::ir::{ExprId, ExprKind, ExprList, FunctionId, Storage};
-use crate::language::{NEVER, Since, since};
+use crate::language::{Extension, NEVER, Since, since};
 use crate::report::{Checked, Reported};
 use crate::types::Type;
 use crate::words;
@@ -74,6 +74,12 @@ impl Checker<'_, '_> {
                 return self.fail(name.span, message, "rename the variable");
             }
         }
+        if self.language.is_vulkan() && self.overloads[name.name].is_empty() {
+            if spelling == "subpassLoad" {
+                return self.load_attachment(&arguments, span);
+            }
+            self.supply_sampler(spelling, &mut arguments)?;
+        }
         let types: SmallVec<[Type; 4]> =
             arguments.iter().map(|&argument| self.ty(argument).clone()).collect();
         match self.resolve(name, &types, span)? {
@@ -83,6 +89,7 @@ impl Checker<'_, '_> {
                         &self.module.variables[self.module.functions[id].parameters[position]];
                     *argument = self.pass(*argument, &parameter.ty.clone(), parameter.storage)?;
                 }
+                self.pass_pairs(id, &mut arguments, span)?;
                 self.body.calls.push((id, span));
                 Ok(self.push(
                     ExprKind::Call(id, arguments),
@@ -153,7 +160,7 @@ impl Checker<'_, '_> {
                 choice = built_in;
             }
         }
-        let ranks = self.language.has(since(400, NEVER));
+        let ranks = self.language.has(since(400, NEVER).or(Extension::ImplicitConversions));
         let ambiguous =
             !choice.is_exact() && if ranks { choice.tied } else { choice.candidates > 1 };
         match choice.best {
@@ -257,9 +264,7 @@ impl Checker<'_, '_> {
         let (message, help) = if let Some(since) = words::keyword_since(spelling) {
             (format!("{} has no `{spelling}`", language.version), language.how_to_get(since))
         } else if let Some(feature) = builtins::unsupported_function(spelling) {
-            let message =
-                format!("`{spelling}` belongs to {feature}, which Slotscope does not support");
-            (message, "rewrite the shader with the features of GLSL 3.30".into())
+            return self.unsupported(name, feature);
         } else {
             let own = self
                 .names

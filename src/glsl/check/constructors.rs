@@ -18,6 +18,9 @@ impl Checker<'_, '_> {
         arguments: ExprList,
         span: Span,
     ) -> Checked<ExprId> {
+        if let (Type::Sampler(sampler), true) = (&ty, self.language.is_vulkan()) {
+            return self.construct_sampler(*sampler, &arguments, span);
+        }
         if ty == Type::Void || ty.has_sampler() {
             return self.fail(
                 span,

@@ -79,7 +79,10 @@ impl Checker<'_, '_> {
 
     fn apply_layout(&mut self, variable: &mut Variable, layout: &Layout) -> Checked<()> {
         let allowed: &[Subject] = match variable.storage {
-            Storage::Uniform if variable.block.is_some() => &[Subject::MatrixOrder],
+            Storage::Uniform if variable.block.is_some() => {
+                &[Subject::MatrixOrder, Subject::Offset]
+            }
+            Storage::Global if variable.is_const => &[Subject::Specialisation],
             Storage::Uniform if variable.ty.has_sampler() => &[Subject::Location, Subject::Binding],
             Storage::Uniform | Storage::Input | Storage::Output => &[Subject::Location],
             _ => &[],
@@ -96,6 +99,7 @@ impl Checker<'_, '_> {
         }
         variable.decorations.location = layout.location;
         variable.decorations.binding = layout.binding;
+        variable.decorations.offset = layout.offset;
         variable.decorations.row_major = layout.row_major.unwrap_or(variable.decorations.row_major);
         Ok(())
     }

@@ -25,6 +25,10 @@ pub enum Subject {
     MatrixOrder,
     FragCoord,
     Stage,
+    /// A member's place in its block.
+    Offset,
+    /// The number by which Vulkan's API sets a constant. The constant has the value in the text.
+    Specialisation,
 }
 
 #[derive(Default)]
@@ -32,6 +36,7 @@ pub struct Layout {
     subjects: SmallVec<[(Subject, Span); 2]>,
     pub location: Option<u32>,
     pub binding: Option<u32>,
+    pub offset: Option<u32>,
     pub packing: Option<Packing>,
     pub row_major: Option<bool>,
     pub stage: StageLayout,
@@ -69,6 +74,9 @@ impl Checker<'_, '_> {
                 Some(AppliedItem { subject: Subject::Stage, since: Since::ALWAYS, new })
             });
             let Some(AppliedItem { subject, since, new }) = known else {
+                if let Some(feature) = unsupported_item(&name) {
+                    return Err(self.unsupported(item.name, feature));
+                }
                 let stage = self.language.stage.name();
                 let message = format!(
                     "this layout qualifier `{written}` is not supported here in a {stage} shader"
@@ -171,6 +179,21 @@ impl Checker<'_, '_> {
     }
 }
 
+/// The feature that a layout item belongs to, if it is not implemented.
+fn unsupported_item(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "scalar" => "the scalar block layout",
+        "component" | "align" => "the enhanced layouts of GLSL 4.40",
+        "stream" => "vertex streams",
+        "descriptor_heap" => "descriptor heaps",
+        _ if name.starts_with("xfb_") => "transform feedback layouts",
+        _ if name.starts_with("local_size") => "compute shaders",
+        _ if name.starts_with("buffer_reference") => "buffer references",
+        _ if name.starts_with("depth_") => "conservative depth",
+        _ => return None,
+    })
+}
+
 /// Applies a layout item that belongs to no particular stage. Returns `None` if it is not one.
 fn general_item(layout: &mut Layout, name: &str, value: Option<u32>) -> Option<AppliedItem> {
     let locations = since(330, 300).or(Extension::ExplicitAttribLocation);
@@ -182,6 +205,18 @@ fn general_item(layout: &mut Layout, name: &str, value: Option<u32>) -> Option<A
         ("binding", Some(value)) => {
             (Subject::Binding, since(420, 310), set(&mut layout.binding, value))
         }
+        ("set" | "input_attachment_index", Some(_)) => (Subject::Binding, Since::VULKAN, true),
+        ("constant_id", Some(_)) => (Subject::Specialisation, Since::VULKAN, true),
+        ("push_constant" | "std430", None) => {
+            // A push constant block is std430, unless it says otherwise.
+            layout.packing = layout.packing.filter(|_| name != "std430").or(Some(Packing::Std430));
+            (Subject::Packing, Since::VULKAN, true)
+        }
+        ("offset", Some(value)) => (
+            Subject::Offset,
+            since(440, NEVER).or(Extension::Vulkan),
+            set(&mut layout.offset, value),
+        ),
         ("shared" | "packed" | "std140", None) => {
             layout.packing = Some(match name {
                 "shared" => Packing::Shared,
@@ -250,6 +285,8 @@ fn stage_item(
         }
         (TessEval, In, "cw" | "ccw", None) => set(&mut layout.clockwise, name == "cw"),
         (TessEval, In, "point_mode", None) => set(&mut layout.point_mode, true),
+        // It concerns the depth test, which is the pipeline's state and not the shader's code.
+        (Stage::Fragment, In, "early_fragment_tests", None) => true,
         _ => return None,
     })
 }

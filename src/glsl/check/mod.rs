@@ -13,6 +13,7 @@ mod interface;
 mod layout;
 mod qualifiers;
 mod scopes;
+mod separate;
 mod statements;
 mod type_names;
 mod variables;
@@ -22,7 +23,8 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 
 use self::scopes::Scopes;
-use super::ast::Ast;
+use self::separate::Pair;
+use super::ast::{Ast, Identifier};
 use super::builtins::Folder;
 use super::ir::*;
 use super::language::{Language, Since, since};
@@ -61,6 +63,7 @@ pub fn check(
         scopes: Scopes::new(&language, names),
         overloads: SecondaryMap::new(),
         built_ins: Vec::new(),
+        pairs: Vec::new(),
         folder: None,
         folded_scalars: 0,
         body: Body::default(),
@@ -72,6 +75,7 @@ pub fn check(
     let mut prologue = Vec::new();
     checker.statements(&ast.items, &mut prologue);
     checker.check_fragment_outputs();
+    checker.add_pair_parameters();
     let Checker { mut module, body, report, .. } = checker;
     module.prologue = Code { statements: prologue, calls: body.calls };
     _ = recursion::callees_first(&module, module.functions.keys(), report);
@@ -89,6 +93,8 @@ struct Checker<'a, 'd> {
     overloads: SecondaryMap<Name, SmallVec<[FunctionId; 2]>>,
     /// The built-in variables made so far, apart from the members of `gl_in` and `gl_out`.
     built_ins: Vec<VariableId>,
+    /// The samplers that have been made from separate textures and samplers.
+    pairs: Vec<Pair>,
     folder: Option<Folder>,
     folded_scalars: usize,
     body: Body,
@@ -151,6 +157,10 @@ impl<'a> Checker<'a, '_> {
             format!("{} has no {what}", self.language.version),
             self.language.how_to_get(feature),
         )
+    }
+
+    fn unsupported(&mut self, word: Identifier, feature: &str) -> Reported {
+        self.report.unsupported(word.span, &self.names[word.name], feature)
     }
 
     fn check_count(&mut self, count: usize, span: Span, what: &str) -> Checked<()> {

@@ -9,7 +9,7 @@ use super::Checker;
 use crate::ast::Identifier;
 use crate::builtins::variables;
 use crate::ir::{BlockId, Initializer, Storage, Variable, VariableId};
-use crate::language::{Language, NEVER, Version, since};
+use crate::language::{Extension, Language, NEVER, Version, since};
 use crate::names::{Name, Names};
 use crate::report::{Checked, Reported};
 use crate::types::{Shape, Type};
@@ -54,6 +54,10 @@ impl Scopes {
                 [Dimension::D2, Dimension::Cube]
                     .map(|dimension| (sampler(dimension), Precision::Low)),
             );
+            if language.enabled(Extension::ShadowSamplers) {
+                let shadow = SamplerType { shadow: true, ..SamplerType::PLAIN };
+                precisions.push((Type::Sampler(shadow), Precision::Low));
+            }
             match language.stage {
                 Stage::Fragment => precisions.push((Type::INT, Precision::Medium)),
                 _ => precisions
@@ -125,6 +129,7 @@ pub fn precision_class(ty: &Type) -> Option<Type> {
         Type::Numeric(Shape { scalar: Scalar::Float, .. }) => Some(Type::FLOAT),
         Type::Numeric(shape) if shape.is_integer() => Some(Type::INT),
         sampler @ Type::Sampler(_) => Some(sampler.clone()),
+        Type::Separate(_) => Some(Type::Sampler(SamplerType::PLAIN)),
         _ => None,
     }
 }
@@ -255,6 +260,9 @@ impl Checker<'_, '_> {
         if let Some(since) = words::keyword_since(spelling) {
             let message = format!("{} has no `{spelling}`", language.version);
             return self.error(name.span, message, language.how_to_get(since));
+        }
+        if let Some(feature) = variables::unsupported_variable(spelling) {
+            return self.unsupported(name, feature);
         }
         let help = self.where_built_in_exists(spelling, name.span).unwrap_or_else(|| {
             let visible = self.names.iter().filter(|&(other, _)| {

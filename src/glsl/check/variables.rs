@@ -197,7 +197,7 @@ impl Checker<'_, '_> {
             Some(self.constant_id(value).map_or(Initializer::Computed, Initializer::Constant));
         let needs_constant = match variable.storage {
             Storage::Local => variable.is_const && !self.language.has(since(420, NEVER)),
-            Storage::Global => variable.is_const || self.language.es(),
+            Storage::Global => variable.is_const || !self.language.computes_globals(),
             _ => true,
         };
         if needs_constant && self.constant_id(value).is_none() {

@@ -5,7 +5,6 @@ mod agreement;
 mod locations;
 mod merge;
 mod prototypes;
-pub(super) mod std140;
 mod uniforms;
 mod varyings;
 
@@ -51,15 +50,16 @@ impl Program {
         self.stage(stage).map_or_else(Vec::new, |linked| namings(&linked.module))
     }
 
-    /// Sets the initial values of `float` uniforms, by name.
+    /// Sets the initial values of `float` uniforms, by their names without any block's.
     pub fn set_defaults<'a>(&mut self, defaults: impl Iterator<Item = (&'a str, f32)>) {
         let Some(first) = self.stages.first() else { return };
         let mut table = first.interface.uniforms.clone();
         for (name, value) in defaults {
-            let mut uniforms = Arc::make_mut(&mut table).uniforms.iter_mut();
+            let uniforms = Arc::make_mut(&mut table).uniforms.iter_mut();
             let is_float =
                 |it: &&mut Uniform| it.scalar == Scalar::Float && it.indices().count() == 1;
-            if let Some(uniform) = uniforms.find(|uniform| uniform.name == name).filter(is_float) {
+            let is_named = |it: &&mut Uniform| it.name.rsplit('.').next() == Some(name);
+            for uniform in uniforms.filter(is_named).filter(is_float) {
                 uniform.initial = vec![value.to_bits()];
             }
         }

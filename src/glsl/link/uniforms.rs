@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::agreement::{disagree, match_blocks, reconcile};
-use super::std140;
+use crate::block_layout::{self, BlockLayout};
 use crate::ir::{Block, Module, Placement, Storage, Variable, VariableId};
 use crate::report::{Checked, Report};
 use crate::types::{Shape, Type};
@@ -43,6 +43,7 @@ pub fn lay_out(
         let variable = Variable::new(WINDOW_TRANSFORM, Type::VEC4, module.span, Storage::Uniform);
         module.variables.push(Variable { used: true, ..variable });
     }
+    rename_vulkan_blocks(modules);
     match_uniform_blocks(modules, report)?;
     let mut uniforms = collect(modules, report)?;
     if let Some(transform) = uniforms.iter_mut().find(|it| &*it.name == WINDOW_TRANSFORM) {
@@ -95,6 +96,37 @@ pub fn declared_slots(module: &Module) -> Vec<Range<u32>> {
     let slots =
         |it: &Variable| it.placement.position..it.placement.position + it.ty.summary().vectors;
     uniforms.into_iter().map(slots).collect()
+}
+
+/// Vulkan knows a block by its binding, so two stages may declare different ones under one name, or
+/// with a member of one name. The later stage's block then gets a name of its own.
+fn rename_vulkan_blocks(modules: &mut [Module]) {
+    let mut seen = FxHashMap::default();
+    for module in modules.iter_mut().filter(|it| it.language.is_vulkan()) {
+        for id in module.blocks.keys() {
+            let block = &module.blocks[id];
+            if block.storage != Storage::Uniform {
+                continue;
+            }
+            let member = |&id: &VariableId| {
+                let Variable { ty, decorations, .. } = &module.variables[id];
+                (module.full_name(id), ty.clone(), decorations.offset, decorations.binding)
+            };
+            let members = Vec::from_iter(block.members.iter().map(member));
+            let names = members.iter().map(|it| it.0.clone()).chain([block.name.clone()]);
+            let declaration = Arc::new((block.name.clone(), members.clone()));
+            let mut clashes = false;
+            for name in names {
+                clashes |= *seen.entry(name).or_insert_with(|| declaration.clone()) != declaration;
+            }
+            if clashes {
+                let block = &mut module.blocks[id];
+                block.name =
+                    format!("{}_{}", block.name, module.language.stage.short_name()).into();
+                block.instance.get_or_insert(block.name.clone());
+            }
+        }
+    }
 }
 
 fn match_uniform_blocks(modules: &[Module], report: &mut Report) -> Checked<()> {
@@ -157,7 +189,7 @@ fn place_plain(shared: &mut ProgramUniform, table: &mut UniformTable) {
         Placement { buffer: 0, position, first_sampler: table.samplers.len() as u32 };
     table.buffer_slots[0] += variable.ty.summary().vectors;
     let initial = shared.initial.as_deref().unwrap_or_default();
-    Entries { table, buffer: 0, row_major: false, initial }.add(
+    Entries { table, buffer: 0, layout: BlockLayout::default(), initial }.add(
         shared.name.to_string(),
         &variable.ty,
         4 * position,
@@ -174,30 +206,32 @@ fn place_block(members: &mut [ProgramUniform], table: &mut UniformTable) {
         Some(array) if is_array => array.length.unwrap_or(1),
         _ => 1,
     };
-    let (first_buffer, mut end) = (table.buffer_slots.len() as u32, 0);
+    let (first_buffer, mut end, mut size) = (table.buffer_slots.len() as u32, 0, 0);
     for ProgramUniform { name, variable, .. } in members {
         let ty = if is_array { variable.ty.without_outer_array() } else { &variable.ty };
-        let (position, row_major) = (std140::align(end, ty), variable.decorations.row_major);
-        end = position + std140::size(ty, row_major);
+        let (place, layout) =
+            (block_layout::place(variable, is_array, end), BlockLayout::of(variable));
+        let position = place.start;
+        (end, size) = (place.end, size.max(place.end));
         for index in 0..count {
             let name = if is_array {
                 name.replacen('.', &format!("[{index}]."), 1)
             } else {
                 name.to_string()
             };
-            Entries { table, buffer: first_buffer + index, row_major, initial: &[] }
+            Entries { table, buffer: first_buffer + index, layout, initial: &[] }
                 .add(name, ty, position);
         }
         variable.placement = Placement { buffer: first_buffer, position, first_sampler: 0 };
     }
-    table.buffer_slots.extend((0..count).map(|_| end.div_ceil(4)));
+    table.buffer_slots.extend((0..count).map(|_| size.div_ceil(4)));
 }
 
 /// Takes one uniform apart into the table's entries.
 struct Entries<'a> {
     table: &'a mut UniformTable,
     buffer: u32,
-    row_major: bool,
+    layout: BlockLayout,
     /// The part of the uniform's initial value that no entry has taken yet.
     initial: &'a [u32],
 }
@@ -205,12 +239,12 @@ struct Entries<'a> {
 impl Entries<'_> {
     /// The number of scalars that a value takes, with the padding after it.
     fn stride(&self, ty: &Type) -> u32 {
-        if self.buffer == 0 { 4 * ty.summary().vectors } else { std140::stride(ty, self.row_major) }
+        if self.buffer == 0 { 4 * ty.summary().vectors } else { self.layout.stride(ty) }
     }
 
     fn add(&mut self, name: String, ty: &Type, offset: u32) {
         match ty {
-            Type::Void => {}
+            Type::Void | Type::Separate(_) => {}
             &Type::Sampler(ty) => self.table.samplers.push(SamplerUniform::new(name, ty)),
             &Type::Numeric(shape) => self.add_numbers(name, shape, None, offset),
             Type::Array(array) => match array.element.shape() {
@@ -228,8 +262,7 @@ impl Entries<'_> {
             },
             Type::Struct(structure) => {
                 let mut slotted = 0;
-                for (member, packed) in
-                    structure.members.iter().zip(std140::member_offsets(ty, self.row_major))
+                for (member, packed) in structure.members.iter().zip(self.layout.member_offsets(ty))
                 {
                     let start = if self.buffer == 0 { slotted } else { packed };
                     self.add(format!("{name}.{}", member.name), &member.ty, offset + start);
@@ -240,7 +273,7 @@ impl Entries<'_> {
     }
 
     fn add_numbers(&mut self, name: String, shape: Shape, elements: Option<u32>, offset: u32) {
-        let (column_stride, row_stride) = std140::steps(shape, self.row_major);
+        let (column_stride, row_stride) = self.layout.steps(shape);
         let count = (shape.components() * elements.unwrap_or(1)) as usize;
         // A uniform without an initialiser has no scalars to split off.
         let initial = self.initial.split_off(..count).map_or_else(Vec::new, <[u32]>::to_vec);

@@ -5,7 +5,9 @@ mod expressions;
 mod numbers;
 mod statements;
 
-use base::source::{FileId, Span, limits};
+use std::collections::BTreeMap;
+
+use base::source::{Span, limits};
 use cranelift_entity::PrimaryMap;
 
 pub use self::numbers::integer_value;
@@ -18,8 +20,8 @@ use super::words::{self, Keyword, Word};
 
 /// Parses a unit. `tokens` must end with [`Kind::End`].
 pub fn parse(
-    (tokens, unroll_factors): (&[Token], &[(u32, u32)]),
-    file: FileId,
+    tokens: &[Token],
+    unroll_factors: &BTreeMap<Span, u32>,
     names: &Names,
     language: &Language,
     report: &mut Report,
@@ -33,7 +35,6 @@ pub fn parse(
         tokens,
         unroll_factors,
         position: 0,
-        file,
         names,
         words,
         language,
@@ -58,10 +59,9 @@ pub fn parse(
 
 struct Parser<'a, 'd> {
     tokens: &'a [Token],
-    /// Where a loop's keyword starts and the factor of its pragma, in the order of the text.
-    unroll_factors: &'a [(u32, u32)],
+    /// The factor of each `#pragma unroll`, by its loop's keyword.
+    unroll_factors: &'a BTreeMap<Span, u32>,
     position: usize,
-    file: FileId,
     names: &'a Names<'a>,
     words: PrimaryMap<Name, Word>,
     language: &'a Language,
@@ -92,12 +92,8 @@ impl Parser<'_, '_> {
         token.kind == Kind::Word && matches!(self.words[token.name], Word::Identifier)
     }
 
-    fn span_of(&self, token: Token) -> Span {
-        Span { file: self.file, start: token.start, end: token.end }
-    }
-
     fn span(&self) -> Span {
-        self.span_of(self.ahead(0))
+        self.ahead(0).span()
     }
 
     fn previous(&self) -> Token {
@@ -106,7 +102,7 @@ impl Parser<'_, '_> {
 
     /// The span from `start` to the last token read.
     fn span_from(&self, start: Span) -> Span {
-        start.to(self.span_of(self.previous()))
+        start.to(self.previous().span())
     }
 
     fn advance(&mut self) -> Token {
@@ -144,7 +140,7 @@ impl Parser<'_, '_> {
             let (wanted, previous) = (kind.spelling(), self.previous());
             let message = format!("expected `{wanted}`, found {}", self.found());
             let help = format!("add `{wanted}` after `{}`", previous.spelling(self.names));
-            self.report.error(self.span_of(previous), message, help)
+            self.report.error(previous.span(), message, help)
         })
     }
 
@@ -170,10 +166,9 @@ impl Parser<'_, '_> {
         for token in std::iter::once(self.ahead(0)).chain(before) {
             let spelling = &self.names[token.name];
             let (message, help) = match (&self.words[token.name], words::keyword_since(spelling)) {
-                (Word::Unsupported(feature), _) => (
-                    format!("`{spelling}` belongs to {feature}, which Slotscope does not support"),
-                    "rewrite the shader with the features of GLSL 3.30".into(),
-                ),
+                (Word::Unsupported(feature), _) => {
+                    return Some(self.report.unsupported(token.span(), spelling, feature));
+                }
                 (Word::Reserved, Some(Since::ALWAYS)) => {
                     (format!("{version} has no `{spelling}`"), "write `in` or `out`".into())
                 }
@@ -190,7 +185,7 @@ impl Parser<'_, '_> {
                 ),
                 _ => continue,
             };
-            return Some(self.report.error(self.span_of(token), message, help));
+            return Some(self.report.error(token.span(), message, help));
         }
         None
     }

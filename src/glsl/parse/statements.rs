@@ -121,8 +121,7 @@ impl Parser<'_, '_> {
     }
 
     fn loop_statement(&mut self, keyword: Keyword) -> Checked<StatementKind> {
-        let pragma = self.unroll_factors.binary_search_by_key(&self.previous().start, |it| it.0);
-        let unroll = pragma.ok().map(|index| self.unroll_factors[index].1);
+        let unroll = self.unroll_factors.get(&self.previous().span()).copied();
         let (mut start, mut condition, mut step) = (None, None, None);
         if keyword != Keyword::Do {
             self.expect(Kind::OpenParen)?;

@@ -13,6 +13,7 @@ use crate::lexer::{Kind, Lexer, Token};
 use crate::names::Name;
 use crate::report::{Checked, Reported};
 
+const SIMPLIFY: &str = "simplify the macros, or use functions";
 const PASTING: Since = Since::DESKTOP;
 /// The limit on the tokens that expansion may handle on the way to its result.
 const MAX_WORK: usize = 4 * limits::TOKENS;
@@ -46,7 +47,7 @@ impl<'s> Preprocessor<'_, 's, '_> {
     }
 
     pub(super) fn define_text(&mut self, name: &'s str, value: &'s str) {
-        let mut lexer = Lexer::new(value, 0);
+        let mut lexer = Lexer::new(value);
         let start = self.bodies.len();
         let tokens = std::iter::repeat_with(|| lexer.next(self.names));
         self.bodies.extend(tokens.take_while(|token| !token.ends_line()));
@@ -179,16 +180,16 @@ impl<'s> Preprocessor<'_, 's, '_> {
         self.work > MAX_WORK
     }
 
-    fn give_up(&mut self, at: Token, message: String) -> Reported {
+    pub(super) fn give_up(&mut self, at: Token, message: String, help: &str) -> Reported {
         self.work = MAX_WORK + 1;
-        self.error(at, message, "simplify the macros, or use functions")
+        self.error(at, message, help)
     }
 
     fn charge(&mut self, at: Token, tokens: usize) -> Checked<()> {
         self.work += tokens;
         if self.over_limit() || self.output.len() + self.pending.len() + tokens > limits::TOKENS {
             let message = format!("macros expand past the limit of {} tokens", limits::TOKENS);
-            return Err(self.give_up(at, message));
+            return Err(self.give_up(at, message, SIMPLIFY));
         }
         Ok(())
     }
@@ -266,8 +267,7 @@ impl<'s> Preprocessor<'_, 's, '_> {
         if count > 0 || !arguments.is_empty() || !argument.is_empty() {
             arguments.push(argument);
         }
-        let call =
-            Token { start: name.start.min(close.start), end: name.end.max(close.end), ..name };
+        let call = name.at(name.span().to(close.span()));
         if arguments.len() != count {
             let (spelling, given) = (&self.names[name.name], arguments.len());
             let message = format!("macro `{spelling}` takes {count} arguments, not {given}");
@@ -290,7 +290,7 @@ impl<'s> Preprocessor<'_, 's, '_> {
         // Whether the left operand of a `##` gave any token.
         let mut has_left = false;
         for index in body.clone() {
-            let token = [Token { start: call.start, end: call.end, ..self.bodies[index] }];
+            let token = [self.bodies[index].at(call.span())];
             if token[0].kind == Kind::Paste {
                 continue;
             }
@@ -376,7 +376,7 @@ impl<'s> Preprocessor<'_, 's, '_> {
     ) -> Checked<Vec<Token>> {
         if self.depth >= limits::NESTING {
             let message = format!("macro calls nest past the limit of {}", limits::NESTING);
-            return Err(self.give_up(at, message));
+            return Err(self.give_up(at, message, SIMPLIFY));
         }
         self.depth += 1;
         let outer = self.pending.len();

@@ -1,16 +1,21 @@
 //! The preprocessor: runs the directives and hands the parser a flat list of tokens.
 
 mod condition;
+mod extension;
+mod include;
 mod macros;
 mod pragma;
 
-use base::source::{FileId, Span, limits};
+use std::collections::BTreeMap;
+
+use base::source::{FileId, Sources, Span, limits};
 use cranelift_entity::SecondaryMap;
 
+use self::include::Includer;
 use self::macros::Definition;
 use self::pragma::UnrollPragma;
 use super::Unit;
-use super::language::{Dialect, EXTENSIONS, Language, Version, since};
+use super::language::{Dialect, Extension, Language, Version, since};
 use super::lexer::{Kind, Lexer, Token, explain_stray};
 use super::names::{Name, Names};
 use super::report::{Checked, Report, Reported};
@@ -18,20 +23,24 @@ use super::report::{Checked, Report, Reported};
 pub struct Preprocessed {
     pub tokens: Vec<Token>,
     pub language: Language,
-    /// For each `#pragma unroll N`, where the keyword of its loop starts, and N.
-    pub unroll_factors: Vec<(u32, u32)>,
+    /// For each `#pragma unroll N`, the keyword of its loop, and N.
+    pub unroll_factors: BTreeMap<Span, u32>,
 }
 
 pub fn preprocess<'s>(
     unit: &'s Unit,
-    text: &'s str,
+    sources: &'s Sources,
     names: &mut Names<'s>,
     report: &mut Report,
 ) -> Checked<Preprocessed> {
     let version = unit.default_version.unwrap_or(Version::DESKTOP_110);
     let mut preprocessor = Preprocessor {
-        lexer: Lexer::new(text, unit.span.start),
-        file: unit.span.file,
+        lexer: Lexer::of(sources, unit.span),
+        unit,
+        sources,
+        includers: Vec::new(),
+        included_once: Vec::new(),
+        in_other_stage: false,
         names,
         report,
         language: Language::new(version, unit.stage),
@@ -39,7 +48,7 @@ pub fn preprocess<'s>(
         bodies: Vec::new(),
         pending: Vec::new(),
         conditionals: Vec::new(),
-        output: Vec::with_capacity(text.len() / 4),
+        output: Vec::with_capacity(unit.span.bytes().len() / 4),
         unroll_pragmas: Vec::new(),
         at_line_start: true,
         source_number: 0,
@@ -58,7 +67,14 @@ pub fn preprocess<'s>(
 
 struct Preprocessor<'a, 's, 'd> {
     lexer: Lexer<'s>,
-    file: FileId,
+    unit: &'s Unit,
+    sources: &'s Sources,
+    /// The files that wait for the one being read, outermost first.
+    includers: Vec<Includer<'s>>,
+    /// The files in which `#pragma once` has been read.
+    included_once: Vec<FileId>,
+    /// A `#pragma stage` has given the present text to another stage.
+    in_other_stage: bool,
     names: &'a mut Names<'s>,
     report: &'a mut Report<'d>,
     language: Language,
@@ -93,7 +109,11 @@ impl<'s> Preprocessor<'_, 's, '_> {
     fn run(&mut self, unit: &'s Unit) -> Checked<()> {
         self.read_version(unit.dialect)?;
         self.language.dialect = unit.dialect;
+        self.language.set(Extension::Vulkan, unit.dialect.is_vulkan());
         self.predefine(unit);
+        if let Some(prelude) = unit.prelude {
+            self.enter(prelude, unit.span);
+        }
         loop {
             let token = self.next_expanded()?;
             match token.kind {
@@ -114,17 +134,13 @@ impl<'s> Preprocessor<'_, 's, '_> {
         Ok(())
     }
 
-    fn span(&self, token: Token) -> Span {
-        Span { file: self.file, start: token.start, end: token.end }
-    }
-
     fn error(
         &mut self,
         at: Token,
         message: impl Into<String>,
         help: impl Into<String>,
     ) -> Reported {
-        self.report.error(self.span(at), message, help)
+        self.report.error(at.span(), message, help)
     }
 
     fn unusable(&mut self, token: Token) -> Reported {
@@ -138,6 +154,10 @@ impl<'s> Preprocessor<'_, 's, '_> {
     }
 
     fn skipping(&self) -> bool {
+        self.in_other_stage || self.in_false_group()
+    }
+
+    fn in_false_group(&self) -> bool {
         self.conditionals.last().is_some_and(|conditional| !conditional.active)
     }
 
@@ -147,16 +167,15 @@ impl<'s> Preprocessor<'_, 's, '_> {
             let token = self.lexer.next(self.names);
             match token.kind {
                 Kind::Newline => self.at_line_start = true,
-                Kind::Hash if self.at_line_start => {
-                    self.directive()?;
-                    if self.skipping() {
-                        self.lexer.skip_to_directive();
-                    }
-                }
+                Kind::Hash if self.at_line_start => self.directive()?,
+                Kind::End if self.leave() => {}
                 _ => {
                     self.at_line_start = false;
                     return Ok(token);
                 }
+            }
+            if self.skipping() {
+                self.lexer.skip_to_directive();
             }
         }
     }
@@ -229,9 +248,12 @@ impl<'s> Preprocessor<'_, 's, '_> {
             ("GL_core_profile", !language.es() && language.version.number >= 150),
             ("GL_compatibility_profile", language.compatibility_profile),
         ];
-        let extensions = EXTENSIONS.map(|(_, name, for_es)| (name, for_es == language.es()));
-        for (name, _) in flags.into_iter().chain(extensions).filter(|&(_, defined)| defined) {
+        let flags = flags.into_iter().filter_map(|(name, defined)| defined.then_some(name));
+        for name in flags.chain(language.extension_macros()) {
             self.define_text(name, "1");
+        }
+        if language.is_vulkan() {
+            self.define_text("VULKAN", "100");
         }
         self.define_dynamic_macros();
         for (name, value) in &unit.defines {
@@ -249,6 +271,10 @@ impl<'s> Preprocessor<'_, 's, '_> {
         self.directive_line = Some(self.lexer.line);
         let line = self.rest_of_line();
         let outcome = match &self.names[directive.name] {
+            // A file that the other stage includes may hold the start of this one.
+            "include" if !self.in_false_group() => self.include(directive, &line, false),
+            "pragma" if !self.in_false_group() => self.pragma(directive, &line),
+            _ if self.in_other_stage => Ok(()),
             "if" | "ifdef" | "ifndef" => self.open_conditional(directive, &line),
             "elif" | "else" | "endif" => self.continue_conditional(directive, &line),
             _ if self.skipping() => Ok(()),
@@ -256,7 +282,6 @@ impl<'s> Preprocessor<'_, 's, '_> {
             "undef" => self.undefine(directive, &line),
             "extension" => self.extension(directive, &line),
             "line" => self.line(directive, &line),
-            "pragma" => self.pragma(directive, &line),
             "error" => {
                 let message = format!("#error {}", self.spell(&line));
                 Err(self.error(directive, message, "the shader itself asks for this error"))
@@ -266,9 +291,6 @@ impl<'s> Preprocessor<'_, 's, '_> {
                 "`#version` must come before everything but comments",
                 "move it to the first line, and have only one",
             )),
-            "include" => {
-                Err(self.error(directive, "GLSL has no `#include`", "paste the file's text here"))
-            }
             _ => {
                 let message = format!("unknown directive `#{}`", directive.spelling(self.names));
                 Err(self.error(directive, message, "correct it, or start a comment with `//`"))
@@ -306,7 +328,7 @@ impl<'s> Preprocessor<'_, 's, '_> {
                 name.map(|name| self.macros[name.name].is_some() == wanted)
             }
         };
-        let (opened_at, active) = (self.span(directive), holds.unwrap_or(false));
+        let (opened_at, active) = (directive.span(), holds.unwrap_or(false));
         let settled = skipping || active;
         self.conditionals.push(Conditional { opened_at, active, settled, seen_else: false });
         holds.map(drop)
@@ -340,47 +362,13 @@ impl<'s> Preprocessor<'_, 's, '_> {
         holds.map(drop)
     }
 
-    fn extension(&mut self, directive: Token, line: &[Token]) -> Checked<()> {
-        let form = "write `#extension NAME : require`, `enable`, `warn` or `disable`";
-        let &[name, Token { kind: Kind::Colon, .. }, behaviour] = line else {
-            return Err(self.error(directive, "malformed `#extension`", form));
-        };
-        if !self.output.is_empty() {
-            let message = "`#extension` must come before any code";
-            return Err(self.error(directive, message, "move it up, below `#version`"));
-        }
-        let (wanted, behaviour_word) = (&self.names[name.name], &self.names[behaviour.name]);
-        match (wanted, behaviour_word) {
-            ("all", "require" | "enable") => {
-                let message = "extensions cannot all be enabled at once";
-                return Err(self.error(behaviour, message, "name each extension that is needed"));
-            }
-            (_, "require" | "enable" | "warn" | "disable") => {}
-            _ => return Err(self.error(behaviour, "unknown extension behaviour", form)),
-        }
-        let mut known = false;
-        for (extension, spelling, for_es) in EXTENSIONS {
-            if for_es == self.language.es() && (wanted == "all" || wanted == spelling) {
-                self.language.set(extension, behaviour_word != "disable");
-                known = true;
-            }
-        }
-        if !known {
-            let message =
-                format!("extension `{wanted}` is not supported in {}", self.language.version);
-            let help = format!("use it only under `#ifdef {wanted}`");
-            match behaviour_word {
-                "require" => return Err(self.error(name, message, help)),
-                _ => self.report.warning(self.span(name), message, help),
-            }
-        }
-        Ok(())
-    }
-
     /// Runs `#line`, which changes only `__LINE__` and `__FILE__`. Diagnostics keep pointing at the
     /// real text.
     fn line(&mut self, directive: Token, line: &[Token]) -> Checked<()> {
-        let (number, source) = self.line_operands(directive, line)?;
+        // After `#include`, tools write a file's name in place of its number.
+        let name = line.iter().position(|token| token.spelling(self.names) == "\"");
+        let (number, source) =
+            self.line_operands(directive, &line[..name.unwrap_or(line.len())])?;
         let names_next_line = self.language.has(since(330, 100));
         self.lexer.line = (number as u32).wrapping_add(u32::from(!names_next_line));
         self.source_number = source.map_or(self.source_number, |source| source as u32);

@@ -1,9 +1,11 @@
 //! The pragmas that have a meaning. GLSL says that any other is ignored.
 
-use base::source::{Stage, limits};
+use std::collections::BTreeMap;
+
+use base::source::{Span, Stage, limits};
 
 use super::Preprocessor;
-use crate::language::{Since, since};
+use crate::language::{Dialect, Since, since};
 use crate::lexer::{Kind, Token};
 use crate::report::Checked;
 
@@ -17,7 +19,21 @@ pub struct UnrollPragma {
 impl Preprocessor<'_, '_, '_> {
     pub(super) fn pragma(&mut self, directive: Token, line: &[Token]) -> Checked<()> {
         let words: Vec<_> = line.iter().map(|token| token.spelling(self.names)).collect();
+        let is_slang = self.language.dialect == Dialect::Slang;
         match words[..] {
+            ["stage", name, ..] if is_slang => match name {
+                "vertex" | "fragment" => {
+                    self.in_other_stage = name != self.language.stage.name();
+                    Ok(())
+                }
+                _ => Err(self.error(line[1], "unknown stage", "write `vertex` or `fragment`")),
+            },
+            ["include_optional", ..] => self.include(directive, &line[1..], true),
+            _ if self.in_other_stage => Ok(()),
+            ["once"] => {
+                self.included_once.push(directive.file);
+                Ok(())
+            }
             ["STDGL", "invariant", "(", "all", ")"] => self.make_all_invariant(directive),
             // With no factor it asks for what is done anyway, wherever a loop's count is known.
             ["unroll", _, ..] => self.unroll(directive, &line[1..]),
@@ -49,7 +65,7 @@ impl Preprocessor<'_, '_, '_> {
                 next: self.output.len(),
             }),
             None => self.report.warning(
-                self.span(operands[0]),
+                operands[0].span(),
                 "this `#pragma unroll` is ignored",
                 format!("give it a whole number from 1 to {}", limits::UNROLL_FACTOR),
             ),
@@ -58,14 +74,14 @@ impl Preprocessor<'_, '_, '_> {
     }
 
     /// Ties each `#pragma unroll` to its loop, once the output is complete.
-    pub(super) fn unroll_factors(&mut self) -> Vec<(u32, u32)> {
-        let mut factors = Vec::new();
+    pub(super) fn unroll_factors(&mut self) -> BTreeMap<Span, u32> {
+        let mut factors = BTreeMap::new();
         for UnrollPragma { directive, factor, next } in std::mem::take(&mut self.unroll_pragmas) {
             let is_loop = |it: &&Token| matches!(it.spelling(self.names), "for" | "while" | "do");
             match self.output.get(next).filter(is_loop) {
-                Some(keyword) => factors.push((keyword.start, factor)),
+                Some(keyword) => _ = factors.insert(keyword.span(), factor),
                 None => self.report.warning(
-                    self.span(directive),
+                    directive.span(),
                     "this `#pragma unroll` is ignored",
                     "put it on the line before a `for`, `while` or `do`",
                 ),

@@ -171,7 +171,11 @@ impl Translator<'_> {
         let module = self.module;
         let (mut sources, mut outputs) = (Vectors::new(), Vec::new());
         for (&argument, &id) in arguments.iter().zip(&module.functions[function].parameters) {
-            let (place, parameter) = (self.place(argument)?, &module.variables[id]);
+            let parameter = &module.variables[id];
+            if parameter.ty.is_separate() {
+                continue;
+            }
+            let place = self.place(argument)?;
             let Storage::Parameter { copied_in, copied_out } = parameter.storage else { continue };
             match place {
                 Place::Deref(deref) if parameter.ty.has_sampler() => sources.push(deref),

@@ -118,6 +118,9 @@ impl<'a> Translator<'a> {
     /// Sets up a parameter from the call's sources, of which `count` have been used so far.
     fn load_parameter(&mut self, id: VariableId, count: &mut u32) {
         let parameter = &self.module.variables[id];
+        if parameter.ty.is_separate() {
+            return;
+        }
         self.at(parameter.span);
         let mut next = |b: &mut Builder, pointee, scalar, width| {
             *count += 1;
@@ -231,7 +234,9 @@ impl<'a> Translator<'a> {
                 self.types.insert(address, translated);
                 return translated;
             }
-            Type::Void => nir::Type::Struct { name: "void".into(), members: Vec::new() },
+            Type::Void | Type::Separate(_) => {
+                nir::Type::Struct { name: "void".into(), members: Vec::new() }
+            }
         };
         self.b.shader.types.intern(translated)
     }

@@ -7,9 +7,9 @@ use smallvec::smallvec;
 
 use super::{Translated, Translator};
 use crate::ast::BinaryOp;
+use crate::block_layout::BlockLayout;
 use crate::builtins::{self, Vectors};
 use crate::ir::{ExprId, ExprKind, Storage, VariableId};
-use crate::link::std140;
 use crate::types::Type;
 
 pub enum Place {
@@ -33,7 +33,7 @@ pub struct BufferPlace {
     offset: u32,
     /// A number of slots to add to the offset at run time.
     slots: Option<Src>,
-    row_major: bool,
+    layout: BlockLayout,
     /// The distance in scalars from one lane of a vector to the next.
     lane_step: u32,
 }
@@ -48,10 +48,10 @@ impl BufferPlace {
     fn elements(self, ty: &Type, element: &Type) -> (Self, u32) {
         match ty.shape() {
             Some(shape) => {
-                let (column_step, lane_step) = std140::steps(shape, self.row_major);
+                let (column_step, lane_step) = self.layout.steps(shape);
                 (Self { lane_step, ..self }, column_step)
             }
-            None => (self, std140::stride(element, self.row_major)),
+            None => (self, self.layout.stride(element)),
         }
     }
 
@@ -69,9 +69,7 @@ impl BufferPlace {
             (0..length.unwrap_or(0))
                 .for_each(|index| first.plus(index * step).load(b, &element, vectors));
         } else {
-            for (member, offset) in
-                ty.members().iter().zip(std140::member_offsets(ty, self.row_major))
-            {
+            for (member, offset) in ty.members().iter().zip(self.layout.member_offsets(ty)) {
                 self.plus(offset).load(b, &member.ty, vectors);
             }
         }
@@ -123,7 +121,9 @@ impl Translator<'_> {
                     Place::Deref(deref) => Place::Deref(self.b.deref_struct(deref, member)),
                     Place::Buffer(place) => Place::Buffer(
                         place.plus(
-                            std140::member_offsets(ty, place.row_major)
+                            place
+                                .layout
+                                .member_offsets(ty)
                                 .nth(member as usize)
                                 .expect("the checker found this member"),
                         ),
@@ -171,7 +171,7 @@ impl Translator<'_> {
                 is_block_array: self.module.blocks[block].is_array,
                 offset: variable.placement.position,
                 slots: None,
-                row_major: variable.decorations.row_major,
+                layout: BlockLayout::of(variable),
                 lane_step: 1,
             }),
             _ => {
@@ -242,7 +242,7 @@ impl Translator<'_> {
                 let (first, step) = place.elements(ty, element);
                 Place::Buffer(first.plus(fixed * step))
             }
-            (Place::Buffer(place), ..) if ty.is_array() || !place.row_major => {
+            (Place::Buffer(place), ..) if place.elements(ty, element).1.is_multiple_of(4) => {
                 let (first, step) = place.elements(ty, element);
                 let step = self.b.int(step as i32 / 4);
                 let slots = self.b.alu(AluOp::Imul, &[index, step]);

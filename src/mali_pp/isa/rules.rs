@@ -26,7 +26,7 @@ rules! {
     UNUSED_PRODUCT "unused-product" "A multiplier that writes no register must be read by an adder.";
 
     // No instruction can be encoded that breaks these, so only the scheduler meets them.
-    UNIT_BUSY "unit-busy" "Every unit that can do this operation already has work in the instruction.";
+    UNIT_BUSY "unit-busy" "The operation, or a part of it such as a select's condition, needs a unit that other work in the instruction cannot give up.";
     STAGE_ORDER "stage-order" "A unit sees only the results of earlier stages, and no late enough unit is free.";
     KEPT_FOR_COPY "kept-for-copy" "No unit is free for it, counting one that is kept to copy a texel or a loaded value, which lasts only for its instruction, to a register.";
     CONSTANT_LANES "constant-lanes" "An instruction holds two sets of four constants, and an operand reads from one set.";

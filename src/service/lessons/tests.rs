@@ -233,7 +233,7 @@ fn each_term_is_defined_where_it_is_first_used() {
             .match_indices(*term)
             .find(starts_word)
             .unwrap_or_else(|| panic!("{term} is not used"));
-        shown[..first].matches("**").count() % 2 == 0
+        shown[..first].matches("**").count().is_multiple_of(2)
     };
     assert_eq!(Vec::from_iter(terms.split(", ").filter(is_undefined)), [""; 0]);
 }
@@ -269,7 +269,8 @@ fn only_an_honest_answer_to_the_exercise_itself_earns_the_mark() {
         let hand = |state: &mut protocol::State, change: &dyn Fn(&mut Hand)| {
             change(state.learn.hand.as_mut().unwrap())
         };
-        let tamperings: [(&dyn Fn(&mut protocol::State), &str); 7] = [
+        type Tampering<'a> = &'a dyn Fn(&mut protocol::State);
+        let tamperings: [(Tampering, &str); 7] = [
             (&|it| it.learn.lesson.clone_from(&easier), "exercise was changed"),
             (
                 &|it| it.program.options.machine = Some("eight-slot".into()),

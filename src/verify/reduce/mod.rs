@@ -135,8 +135,8 @@ pub struct Reducer<'a> {
 impl<'a> Reducer<'a> {
     /// Fails if nothing is wrong with the program.
     pub fn start(request: &Request, fixed: Assignments<'a>) -> Result<Self, NothingToReduce> {
-        let texts = request.files.iter().map(|file| file.text.clone()).collect();
         let request = with_records(request);
+        let texts = request.files.iter().map(|file| file.text.clone()).collect();
         let symptom = symptom::diagnose(&request, fixed)?;
         let quality = quality(&request, fixed, &symptom, Quality::default());
         let progress =
@@ -251,9 +251,10 @@ impl<'a> Reducer<'a> {
     }
 }
 
-/// The check needs the pass records, and the validator finds internal errors.
+/// The check needs the pass records, and the validator finds internal errors. Included text is
+/// written in, so that it can be edited and exported with the rest.
 pub(super) fn with_records(request: &Request) -> Request {
-    let mut request = request.clone();
+    let mut request = request.self_contained();
     (request.settings.record, request.settings.validate) = (true, true);
     request
 }

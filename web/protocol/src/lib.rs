@@ -19,6 +19,6 @@ mod state;
 pub mod tune;
 
 pub use layout::{Mode, Pane, Panes};
-pub use program::{LoggedRun, Options, Patch, Program, Source, SourceSpan};
+pub use program::{Include, LoggedRun, Options, Patch, Program, Source, SourceSpan};
 pub use state::{Build, DiffStyle, PassChoice, Selection, State};
 pub use view::{Heuristic, Stage};

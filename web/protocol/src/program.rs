@@ -18,6 +18,26 @@ pub struct Program {
     pub logged: Option<LoggedRun>,
 }
 
+/// A file that the sources can include.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Include {
+    /// Its path from the folder of the sources.
+    pub name: String,
+    pub text: String,
+}
+
+impl Include {
+    /// The name of Shadertoy's tab that is read before the shader's own.
+    pub const COMMON: &str = "Common";
+
+    /// Whether a file's name, without its folder and extension, is that of this tab.
+    pub fn is_common(path: &str) -> bool {
+        let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+        name.split('.').next().is_some_and(|stem| stem.eq_ignore_ascii_case(Self::COMMON))
+    }
+}
+
 /// A run of the compiler that `slotscope serve --compiler` names.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

@@ -82,6 +82,11 @@ impl<'a> Preview<'a> {
         Ok(Self { compilation, setup, images, fragment, inputs, script })
     }
 
+    /// Whether the shader filters an emulator's picture.
+    fn is_emulated(&self) -> bool {
+        self.is_from(InputKind::Libretro) || self.is_from(InputKind::Slang)
+    }
+
     fn is_from(&self, kind: InputKind) -> bool {
         self.compilation.detected.iter().any(|input| input.kind == kind)
     }

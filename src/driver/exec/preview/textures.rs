@@ -9,7 +9,6 @@ use libm::{cosf, hypotf, roundf, sinf};
 use view::preview;
 
 use super::Preview;
-use crate::InputKind;
 use crate::exec::invoke::plain_resources;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,7 +119,7 @@ impl Preview<'_> {
             Some(chosen) => chosen,
             None if name.contains("normal") || name.contains("bump") => BuiltInTexture::Bumps,
             None if name.contains("noise") => BuiltInTexture::Noise,
-            None if self.is_from(InputKind::Libretro) => BuiltInTexture::PixelArt,
+            None if self.is_emulated() => BuiltInTexture::PixelArt,
             None => BuiltInTexture::Landscape,
         }
     }
@@ -138,7 +137,7 @@ impl Preview<'_> {
 
     /// With no mipmaps, a lookup is defined even where neighbouring pixels take other branches.
     pub(super) fn textures(&self) -> Vec<Option<Arc<Texture>>> {
-        let (filter, wrap) = match self.is_from(InputKind::Libretro) {
+        let (filter, wrap) = match self.is_emulated() {
             true => (Filter::Nearest, Wrap::ClampToEdge),
             false => (Filter::Linear, Wrap::Repeat),
         };

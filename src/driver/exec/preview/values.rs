@@ -58,7 +58,9 @@ impl Preview<'_> {
     fn control(&self, uniform: &Uniform, number: usize) -> Control {
         let (name, values) = (uniform.name.clone(), self.default_values(uniform, number));
         let holds_integers = uniform.scalar != Scalar::Float;
-        if let Some(parameter) = self.compilation.parameters.iter().find(|it| it.name == name) {
+        if let Some(parameter) =
+            self.compilation.parameters.iter().find(|it| it.name == member_name(uniform))
+        {
             let step = parameter.step.unwrap_or((parameter.most - parameter.least) / 100.0);
             let range = [parameter.least, parameter.most, step].map(shortest);
             return Control { name, label: parameter.label.clone(), values, range, holds_integers };
@@ -92,7 +94,7 @@ impl Preview<'_> {
     }
 
     fn guess(&self, uniform: &Uniform, number: usize, element: usize) -> [f64; 4] {
-        let name = uniform.name.to_ascii_lowercase();
+        let name = member_name(uniform).to_ascii_lowercase();
         let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
         let sized = |size: [u32; 2]| {
             let [width, height] = size.map(f64::from);
@@ -112,7 +114,7 @@ impl Preview<'_> {
             _ if name == "ichannelresolution" => {
                 sized(self.texture_size(&format!("iChannel{element}")))
             }
-            _ if has(&["texturesize", "inputsize", "sourcesize", "texsize"]) => {
+            _ if has(&["texturesize", "inputsize", "sourcesize", "originalsize", "texsize"]) => {
                 sized(self.texture_size(""))
             }
             (_, 2..) if has(&["resolution", "outputsize", "screensize", "viewport"]) => {
@@ -140,6 +142,11 @@ impl Preview<'_> {
 /// The number that a float was written as: 0.1, and not 0.10000000149.
 fn shortest(value: f32) -> f64 {
     value.to_string().parse().unwrap_or(value.into())
+}
+
+/// The name without that of any block or struct.
+fn member_name(uniform: &Uniform) -> &str {
+    uniform.name.rsplit('.').next().unwrap_or_default()
 }
 
 fn type_name(uniform: &Uniform) -> String {

@@ -54,14 +54,14 @@ impl Examiner<'_> {
         for &operation in &later {
             let refusal = self.refusal(operation, here);
             let reason = reasons.iter().find(|it| it.subjects.contains(&operation));
-            if refusal.is_none() && reason.is_some() {
+            if let (None, Some(reason)) = (&refusal, &reason) {
                 let mut places = as_compiled(block).places;
                 places[operation as usize] = Some(here);
                 let lands = self.student.scheduler(block).check(&places).unwrap().places
                     [operation as usize];
                 assert_eq!(
                     lands != Some(here),
-                    reason.unwrap().text.contains("but only in slot"),
+                    reason.text.contains("but only in slot"),
                     "{context}"
                 );
                 if lands != Some(here) {

@@ -13,6 +13,8 @@ pub struct Version {
 impl Version {
     pub const DESKTOP_110: Version = Version { number: 110, es: false };
     pub const DESKTOP_430: Version = Version { number: 430, es: false };
+    /// The version that shaders for Vulkan are usually written in.
+    pub const VULKAN: Version = Version { number: 450, es: false };
     pub const ES_100: Version = Version { number: 100, es: true };
     pub const ES_300: Version = Version { number: 300, es: true };
     pub(super) const DESKTOP: [u16; 13] =
@@ -90,6 +92,15 @@ extensions! {
     ShadowSamplers "GL_EXT_shadow_samplers" ES;
     GlobalInitializers "GL_EXT_shader_non_constant_global_initializers" ES;
     ImplicitConversions "GL_EXT_shader_implicit_conversions" since(NEVER, 310);
+    FramebufferFetch "GL_EXT_shader_framebuffer_fetch" ES;
+    ArmFramebufferFetch "GL_ARM_shader_framebuffer_fetch" ES;
+    DualSource "GL_EXT_blend_func_extended" since(NEVER, 300);
+    GpuShader5 "GL_ARB_gpu_shader5" since(150, NEVER);
+    TextureGather "GL_ARB_texture_gather" since(130, NEVER);
+    TextureQueryLod "GL_ARB_texture_query_lod" since(130, NEVER);
+    TextureQueryLevels "GL_ARB_texture_query_levels" since(130, NEVER);
+    CubeMapArray "GL_ARB_texture_cube_map_array" since(130, NEVER);
+    DerivativeControl "GL_ARB_derivative_control" since(150, NEVER);
     Vulkan "GL_KHR_vulkan_glsl" since(140, 310);
 }
 
@@ -101,7 +112,7 @@ impl Extension {
 }
 
 /// Extensions that add nothing to these versions, so that a line which enables one is accepted.
-pub const ABSORBED_EXTENSIONS: [(&str, Since); 8] = [
+pub const ABSORBED_EXTENSIONS: [(&str, Since); 9] = [
     ("GL_GOOGLE_include_directive", Since::ALWAYS),
     ("GL_GOOGLE_cpp_style_line_directive", Since::ALWAYS),
     ("GL_ARB_shading_language_include", Since::ALWAYS),
@@ -109,6 +120,7 @@ pub const ABSORBED_EXTENSIONS: [(&str, Since); 8] = [
     ("GL_ARB_shading_language_420pack", since(420, NEVER)),
     ("GL_ARB_explicit_uniform_location", since(430, NEVER)),
     ("GL_EXT_samplerless_texture_functions", Since::VULKAN),
+    ("GL_ARB_blend_func_extended", since(330, NEVER)),
     ("GL_EXT_shader_io_blocks", since(NEVER, 320)),
 ];
 
@@ -138,6 +150,7 @@ impl Since {
     pub const MODERN: Since = since(130, 300);
     pub const DESKTOP: Since = since(110, NEVER);
     pub const TESSELLATION: Since = since(400, 320).or(Extension::TessellationShader);
+    pub const GPU_SHADER_5: Since = since(400, 310).or(Extension::GpuShader5);
     pub const VULKAN: Since = only(Extension::Vulkan);
     pub const UNIFORM_BLOCKS: Since = since(140, 300).or(Extension::UniformBufferObject);
 
@@ -182,7 +195,10 @@ impl Language {
     }
 
     pub fn enabled(&self, extension: Extension) -> bool {
+        let is_part =
+            matches!(extension, Extension::TextureGather | Extension::ImplicitConversions);
         self.enabled & 1 << extension as u32 != 0
+            || (is_part && self.enabled(Extension::GpuShader5))
     }
 
     pub fn in_stage(self, stage: Stage) -> Self {

@@ -89,6 +89,8 @@ pub struct Decorations {
     /// Where a member starts in its block, in bytes, if its layout says.
     pub offset: Option<u32>,
     pub location: Option<u32>,
+    /// The output is the second source of blending.
+    pub is_second_source: bool,
     /// The texture unit of a sampler, or of the first in an array.
     pub binding: Option<u32>,
 }

@@ -63,7 +63,7 @@ pub fn classify(spelling: &str, language: &Language) -> Word {
     // ES 3.00 freed `packed`, which became a layout qualifier, and the shadow images.
     let is_freed =
         spelling == "packed" || (spelling.starts_with("image") && spelling.ends_with("Shadow"));
-    if is_freed && language.has(since(NEVER, 300)) {
+    if is_freed && language.has(since(NEVER, 300).or(Extension::Vulkan)) {
         Word::Identifier
     } else if (language.has(meaningful) || has_layouts || is_external) && !removed {
         word
@@ -209,7 +209,7 @@ fixed_words! {
     "inout" => qualifier(Qualifier::InOut, ALWAYS, ALWAYS),
     "centroid" => qualifier(Qualifier::Centroid, since(120, 300), NOWHERE),
     "invariant" => qualifier(Qualifier::Invariant, since(120, 100), NOWHERE),
-    "precise" => qualifier(Qualifier::Precise, since(400, 320), NOWHERE),
+    "precise" => qualifier(Qualifier::Precise, since(400, 320).or(Extension::GpuShader5), NOWHERE),
     "patch" => qualifier(Qualifier::Patch, Since::TESSELLATION, since(NEVER, 300)),
     "flat" => interpolation(Interpolation::Flat, MODERN, since(130, 100)),
     "smooth" => interpolation(Interpolation::Smooth, MODERN, MODERN),
@@ -296,9 +296,7 @@ fn opaque_type(spelling: &str) -> Option<Entry> {
     }
     let classic = is_float && !array;
     let (meaningful, reserved) = match dimension {
-        Cube if array => {
-            return Some((Word::Unsupported("cube map arrays"), since(400, 320), NOWHERE));
-        }
+        Cube if array => (since(400, 320).or(Extension::CubeMapArray), NOWHERE),
         Multisample => (since(150, if array { 320 } else { 310 }), since(150, 300)),
         Buffer => (since(140, 320), since(if is_float { 130 } else { 140 }, 300)),
         Rect if is_float => (since(140, NEVER).or(Extension::TextureRectangle), ALWAYS),

@@ -211,6 +211,16 @@ impl Encoder<'_> {
             }
             Op::StoreStack { slot, .. } => store(slot, operand(1)),
             Op::Spill { slot } => store(slot, None),
+            Op::FrameColor => {
+                let register =
+                    node.written().expect("the colour goes to a register").as_u32() as u8;
+                let data = isa::Operand { register, ..isa::Operand::default() };
+                Operation::Store(Access {
+                    memory: Access::FRAMEBUFFER_COLOR,
+                    data,
+                    ..Access::default()
+                })
+            }
             Op::Branch { condition, target } => {
                 Operation::Branch(branch(condition, target.index()))
             }

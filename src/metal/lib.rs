@@ -31,6 +31,9 @@ impl Backend for Metal {
     /// Apple's compiler optimises again, so loops, branches and arrays stay as people wrote them.
     fn nir_options(&self, _: &base::trace::Settings) -> nir::Options {
         nir::Options {
+            lowered: nir::AluOpSet::BIT_FUNCTIONS
+                .with(nir::AluOp::UmulHigh)
+                .with(nir::AluOp::BitfieldSelect),
             select_limit: 2,
             unroll_limit: 16,
             array_select_limit: 0,

@@ -158,6 +158,17 @@ alu_ops! {
     Ixor "ixor" 2 Like(0), COMMUTES "a XOR b, for bits or booleans." Bits(|a, b, _| a ^ b);
     Inot "inot" 1 Like(0), ORDERED "NOT a, for bits or booleans." Bits(|a, _, _| !a);
     BitfieldSelect "bitfield_select" 3 Like(1), ORDERED "The bits of b where a has ones, of c elsewhere." Bits(|a, b, c| a & b | !a & c);
+    Bfm "bfm" 2 Uint, ORDERED "A mask of a ones, shifted left by b; both count modulo 32." Bits(|a, b, _| mask(a).wrapping_shl(b));
+    Ubfe "ubfe" 3 Uint, ORDERED "The c bits of a from bit b; both count modulo 32." Bits(|a, b, c| a.wrapping_shr(b) & mask(c));
+    Ibfe "ibfe" 3 Int, ORDERED "The c bits of a from bit b, sign-extended; both count modulo 32." Signed(signed_field);
+    BitfieldReverse "bitfield_reverse" 1 Like(0), ORDERED "The bits of a in reverse order." Bits(|a, _, _| a.reverse_bits());
+    BitCount "bit_count" 1 Int, ORDERED "The number of ones in a." Bits(|a, _, _| a.count_ones());
+    FindLsb "find_lsb" 1 Int, ORDERED "The number of zeros below the lowest one of a; -1 for 0." Bits(|a, _, _| found(a.trailing_zeros()));
+    UfindMsbRev "ufind_msb_rev" 1 Int, ORDERED "The number of zeros above the highest one of a; -1 for 0." Bits(|a, _, _| found(a.leading_zeros()));
+    IfindMsbRev "ifind_msb_rev" 1 Int, ORDERED "The number of leading bits of a that equal its sign; -1 if all do." Bits(|a, _, _| found(a.leading_zeros().max(a.leading_ones())));
+    ImulHigh "imul_high" 2 Int, COMMUTES "The upper half of the signed 64-bit product." Signed(|a, b, _| ((i64::from(a) * i64::from(b)) >> 32) as i32);
+    UaddCarry "uadd_carry" 2 Uint, COMMUTES "The carry of a + b." Bits(|a, b, _| a.overflowing_add(b).1.into());
+    UsubBorrow "usub_borrow" 2 Uint, ORDERED "The borrow of a - b." Bits(|a, b, _| (a < b).into());
     Ishl "ishl" 2 Like(0), ORDERED "a shifted left by b." Bits(|a, b, _| a.wrapping_shl(b));
     Ishr "ishr" 2 Int, ORDERED "a shifted right by b, keeping its sign." Signed(|a, b, _| a.wrapping_shr(b as u32));
     Ushr "ushr" 2 Uint, ORDERED "a shifted right by b, filling with zeros." Bits(|a, b, _| a.wrapping_shr(b));
@@ -186,6 +197,20 @@ fn max(a: f32, b: f32) -> f32 {
 
 fn sign(a: f32) -> f32 {
     f32::from(a > 0.0) - f32::from(a < 0.0)
+}
+
+fn mask(bits: u32) -> u32 {
+    1u32.wrapping_shl(bits) - 1
+}
+
+fn signed_field(word: i32, offset: i32, bits: i32) -> i32 {
+    let unused = 32 - (bits as u32 & 31);
+    word.wrapping_shr(offset as u32).checked_shl(unused).map_or(0, |field| field >> unused)
+}
+
+/// A count of 32 means that a search found no bit.
+fn found(count: u32) -> u32 {
+    if count == 32 { u32::MAX } else { count }
 }
 
 fn multiply_24(a: u32, b: u32) -> u32 {
@@ -372,6 +397,23 @@ pub struct AluOpSet(u128);
 
 impl AluOpSet {
     pub const EMPTY: Self = Self(0);
+    /// The operations behind GLSL 4.00's integer functions, which few processors have.
+    pub const BIT_FUNCTIONS: Self = {
+        use AluOp::*;
+        Self::of(&[
+            Bfm,
+            Ubfe,
+            Ibfe,
+            BitfieldReverse,
+            BitCount,
+            FindLsb,
+            UfindMsbRev,
+            IfindMsbRev,
+            ImulHigh,
+            UaddCarry,
+            UsubBorrow,
+        ])
+    };
 
     pub const fn with(self, op: AluOp) -> Self {
         Self(self.0 | 1 << op as u32)

@@ -408,6 +408,30 @@ pub enum TexOp {
     SampleGradients,
     Fetch,
     Size,
+    /// This component of the four texels that a bilinear filter would blend.
+    Gather(u8),
+    /// The number of levels.
+    Levels,
+    /// The level that a sample would read, and the level of detail before it is clamped.
+    LevelOfDetail,
+}
+
+impl TexOp {
+    /// Whether it asks about the texture as a whole, and so has no coordinate.
+    pub fn is_query(self) -> bool {
+        matches!(self, TexOp::Size | TexOp::Levels)
+    }
+
+    /// Whether it compares, if its sampler is a shadow sampler.
+    pub fn may_compare(self) -> bool {
+        !self.is_query() && self != TexOp::LevelOfDetail
+    }
+
+    /// The name in NIR's text.
+    pub fn name(self) -> &'static str {
+        let blank = if let TexOp::Gather(_) = self { TexOp::Gather(0) } else { self };
+        crate::notation::name_of(crate::notation::TEX_OPS, blank)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

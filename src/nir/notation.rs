@@ -63,6 +63,9 @@ pub const TEX_OPS: &[(TexOp, &str)] = &[
     (TexOp::SampleGradients, "txd"),
     (TexOp::Fetch, "txf"),
     (TexOp::Size, "txs"),
+    (TexOp::Gather(0), "tg4"),
+    (TexOp::Levels, "query_levels"),
+    (TexOp::LevelOfDetail, "lod"),
 ];
 
 pub const SYSTEM_VALUES: &[(SystemValue, &str)] = &[
@@ -75,6 +78,7 @@ pub const SYSTEM_VALUES: &[(SystemValue, &str)] = &[
     (SystemValue::InvocationId, "load_invocation_id"),
     (SystemValue::TessCoord, "load_tess_coord"),
     (SystemValue::PatchVerticesIn, "load_patch_vertices_in"),
+    (SystemValue::LastColor, "load_last_color"),
 ];
 
 pub const PATCH_PARAMETERS: &[(PatchParameter, &str)] = &[

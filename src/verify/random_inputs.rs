@@ -188,6 +188,7 @@ impl<'a> InputGenerator<'a> {
             thread[SystemValue::PointCoord as usize] =
                 [x / width, y / width, 0.0, 1.0].map(float_lane);
             thread[SystemValue::TessCoord as usize] = [u, v, 1.0 - u - v, 0.0].map(float_lane);
+            thread[SystemValue::LastColor as usize] = [v, 1.0 - u, u + v, 1.0 - v].map(float_lane);
             thread[SystemValue::FrontFacing as usize][0] = Some(TRUE * facing);
             thread[SystemValue::VertexId as usize][0] = Some(first_vertex + index);
             thread[SystemValue::InstanceId as usize][0] = Some(instance);

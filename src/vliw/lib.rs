@@ -36,6 +36,7 @@ pub struct Vliw;
 const LOWERED: AluOpSet = {
     use AluOp::*;
     AluOpSet::of(&[Bitcast, Fmod, Flrp, Ffma, Fdot2, Fdot3, Fdot4, Fsum3, Fsum4])
+        .union(AluOpSet::BIT_FUNCTIONS)
 };
 
 impl Backend for Vliw {

@@ -19,6 +19,8 @@ pub struct Interface {
     pub uniforms: Arc<UniformTable>,
     /// The system values that the source mentions.
     pub system_values: Vec<SystemValue>,
+    /// The second colour output is the second source of blending, and no render target of its own.
+    pub is_dual_source: bool,
     pub geometry: Option<Geometry>,
     /// The tessellation layout that this stage declares: a control shader's vertex count, or an
     /// evaluation shader's primitive layout.
@@ -44,6 +46,7 @@ impl Interface {
             outputs: Vec::new(),
             uniforms,
             system_values: Vec::new(),
+            is_dual_source: false,
             geometry: None,
             tessellation: Tessellation::default(),
             window_space_position: false,
@@ -133,15 +136,17 @@ pub enum SystemValue {
     InvocationId,
     TessCoord,
     PatchVerticesIn,
+    /// The colour that the frame holds at the pixel.
+    LastColor,
 }
 
 impl SystemValue {
-    pub const COUNT: usize = SystemValue::PatchVerticesIn as usize + 1;
+    pub const COUNT: usize = SystemValue::LastColor as usize + 1;
 
     /// The value's scalar type and its number of lanes.
     pub fn shape(self) -> (Scalar, u8) {
         match self {
-            SystemValue::FragCoord => (Scalar::Float, 4),
+            SystemValue::FragCoord | SystemValue::LastColor => (Scalar::Float, 4),
             SystemValue::FrontFacing => (Scalar::Bool, 1),
             SystemValue::PointCoord => (Scalar::Float, 2),
             SystemValue::TessCoord => (Scalar::Float, 3),

@@ -100,8 +100,29 @@ pub enum SampleKind {
     Fetch {
         level: Lane,
     },
-    /// `textureSize` of an integer level.
+    /// `textureSize` of an integer level. The last lane is the number of levels.
     Size {
         level: Lane,
     },
+    Levels,
+    /// `textureGather`. Lane n of the answer is lane `order[n]` of GLSL's.
+    Gather {
+        component: u8,
+        order: [u8; 4],
+    },
+    /// `textureQueryLod`. A chip may give its two lanes in the other order.
+    LevelOfDetail {
+        is_swapped: bool,
+    },
+}
+
+impl SampleKind {
+    pub fn gather(component: u8) -> Self {
+        Self::Gather { component, order: [0, 1, 2, 3] }
+    }
+
+    /// Whether the answer may depend on the coordinates of the neighbouring pixels.
+    pub fn is_implicit(self) -> bool {
+        matches!(self, Self::Implicit { .. } | Self::LevelOfDetail { .. })
+    }
 }

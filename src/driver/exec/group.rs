@@ -135,7 +135,7 @@ impl<'a> StageRunner<'a> {
                 && let Some(sampler) =
                     self.interface.uniforms.samplers.get(request.sampler as usize)
                 && sampler.ty.dimension == Dimension::Cube
-                && matches!(request.kind, SampleKind::Implicit { .. })
+                && request.kind.is_implicit()
             {
                 request.coordinate = sampler::onto_cube(request.coordinate);
             }
@@ -169,9 +169,10 @@ impl<'a> StageRunner<'a> {
         let number = request.sampler as usize;
         let Some(sampler) = self.interface.uniforms.samplers.get(number) else { return POISON };
         let texture = self.textures.get(number).and_then(Option::as_deref);
-        let is_implicit = matches!(request.kind, SampleKind::Implicit { .. });
+        let level_matters = matches!(request.kind, SampleKind::LevelOfDetail { .. })
+            || texture.is_some_and(Texture::level_matters);
         let has_quad = self.interface.stage == Stage::Fragment;
-        let needs_quad = is_implicit && has_quad && texture.is_some_and(Texture::level_matters);
+        let needs_quad = request.kind.is_implicit() && has_quad && level_matters;
         let gradients = if needs_quad { across_quad() } else { NO_GRADIENTS };
         sampler::sample(texture, sampler.ty, request, gradients)
     }

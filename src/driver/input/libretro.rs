@@ -66,7 +66,13 @@ pub fn names_stage(text: &str) -> bool {
 }
 
 pub fn slang_units(span: Span) -> Vec<Unit> {
-    STAGE_MACROS.map(|(stage, _)| Unit { dialect: Dialect::Slang, ..Unit::new(stage, span) }).into()
+    STAGE_MACROS
+        .map(|(stage, _)| Unit {
+            dialect: Dialect::Slang,
+            default_version: Some(Version::VULKAN),
+            ..Unit::new(stage, span)
+        })
+        .into()
 }
 
 /// Makes a unit for each stage. Without `#version`, they get the first version in which they link.

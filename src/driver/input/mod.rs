@@ -152,7 +152,7 @@ fn lone_unit(
     })?;
     let (default_version, dialect) = match kind {
         InputKind::WebGl => (Some(clues::webgl_version(text)), Dialect::WebGl),
-        InputKind::Vulkan => (Some(Version { number: 450, es: false }), Dialect::Vulkan),
+        InputKind::Vulkan => (Some(Version::VULKAN), Dialect::Vulkan),
         _ => (hints.kind.map(|_| Version::DESKTOP_110), Dialect::Standard),
     };
     Ok(Unit { default_version, dialect, ..Unit::new(stage, sources.whole(file)) })

@@ -10,7 +10,7 @@ use smallvec::smallvec;
 use super::geometry::{self, cross, faceforward, length, normalize, reflect, refract};
 use super::operators::{by_type, lanewise, reduce};
 use super::transcendental::*;
-use super::{Operand, Vectors};
+use super::{Operand, Vectors, bits};
 use crate::ast::BinaryOp;
 use crate::language::{Extension, NEVER, Since, since};
 
@@ -53,7 +53,11 @@ impl Function {
 
     /// Whether the function has `out` parameters. Their values follow its result.
     pub fn has_outputs(&self) -> bool {
-        self.signatures.contains('>')
+        self.outputs() > 0
+    }
+
+    pub fn outputs(&self) -> usize {
+        self.signatures.split_once('>').map_or(0, |(_, letters)| letters.len())
     }
 }
 
@@ -64,6 +68,9 @@ const MODERN: Since = Since::MODERN;
 const INTEGER_FORMS: Since = since(120, 300).tolerated();
 const DERIVATIVES: Since = since(110, 300).or(Extension::StandardDerivatives);
 const BIT_ENCODING: Since = since(330, 300).or(Extension::ShaderBitEncoding);
+const EXTENDED: Since = Since::GPU_SHADER_5;
+/// A coarse derivative may be as exact as a fine one, so all are fine.
+const CONTROLLED: Since = since(450, NEVER).or(Extension::DerivativeControl);
 const MIN: [AluOp; 3] = [Fmin, Imin, Umin];
 const MAX: [AluOp; 3] = [Fmax, Imax, Umax];
 const ORDERED: &str = "C=VV C=JJ C=WW";
@@ -132,7 +139,7 @@ functions! {
             since(450, 310), "I=IIB U=UUB B=BBB", Vector(choose) }
     "step" { ALWAYS, "F=FF V=fV", Vector(step) }
     "smoothstep" { ALWAYS, "F=FFF V=ffV", Vector(|b, x| smoothstep(b, x[0], x[1], x[2])) }
-    "fma" { since(400, 320), "F=FFF", Alu(Ffma) }
+    "fma" { since(400, 320).or(Extension::GpuShader5), "F=FFF", Alu(Ffma) }
     "isnan" { MODERN, "B=F", Vector(|b, x| exactly(b, |b| b.alu(Fneu, &[x[0], x[0]]))) }
     "isinf" { MODERN, "B=F", Vector(|b, x| exactly(b, |b| is_infinite(b, x[0]))) }
 
@@ -150,6 +157,21 @@ functions! {
     "unpackSnorm4x8" { since(400, 310), "4=u", Vector(|b, x| unpack(b, x[0], 4, Scalar::Int)) }
     "packHalf2x16" { since(420, 300), "u=2", Vector(|b, x| b.alu(PackHalf, &[x[0].lane(0), x[0].lane(1)])) }
     "unpackHalf2x16" { since(420, 300), "2=u", Vector(unpack_halves) }
+
+    "bitfieldExtract" { EXTENDED, "I=Iii", Vector(|b, x| bits::extract(b, Ibfe, x));
+                        EXTENDED, "U=Uii", Vector(|b, x| bits::extract(b, Ubfe, x)) }
+    "bitfieldInsert" { EXTENDED, "I=IIii U=UUii", Vector(bits::insert) }
+    "bitfieldReverse" { EXTENDED, "I=I U=U", Alu(BitfieldReverse) }
+    "bitCount" { EXTENDED, "I=I I=U", Alu(BitCount) }
+    "findLSB" { EXTENDED, "I=I I=U", Alu(FindLsb) }
+    "findMSB" { EXTENDED, "I=I", Vector(|b, x| bits::find_msb(b, IfindMsbRev, x[0]));
+                EXTENDED, "I=U", Vector(|b, x| bits::find_msb(b, UfindMsbRev, x[0])) }
+    "uaddCarry" { EXTENDED, "U=UU>U", General(|b, x| bits::each(b, [Iadd, UaddCarry], x)) }
+    "usubBorrow" { EXTENDED, "U=UU>U", General(|b, x| bits::each(b, [Isub, UsubBorrow], x)) }
+    "umulExtended" { EXTENDED, "v=UU>UU", General(|b, x| bits::each(b, [UmulHigh, Imul], x)) }
+    "imulExtended" { EXTENDED, "v=II>II", General(|b, x| bits::each(b, [ImulHigh, Imul], x)) }
+    "ldexp" { EXTENDED, "F=FI", Vector(|b, x| exactly(b, |b| bits::ldexp(b, x[0], x[1]))) }
+    "frexp" { EXTENDED, "F=F>I", General(|b, x| bits::frexp(b, x[0].vectors[0])) }
 
     "length" { ALWAYS, "f=F", Vector(|b, x| length(b, x[0])) }
     "distance" { ALWAYS, "f=FF", Vector(distance) }
@@ -179,6 +201,12 @@ functions! {
     "dFdx" { DERIVATIVES, "F=F", Derivative(|b, x| derivative(b, Axis::X, x)) }
     "dFdy" { DERIVATIVES, "F=F", Derivative(|b, x| derivative(b, Axis::Y, x)) }
     "fwidth" { DERIVATIVES, "F=F", Derivative(fwidth) }
+    "dFdxFine" { CONTROLLED, "F=F", Derivative(|b, x| derivative(b, Axis::X, x)) }
+    "dFdyFine" { CONTROLLED, "F=F", Derivative(|b, x| derivative(b, Axis::Y, x)) }
+    "fwidthFine" { CONTROLLED, "F=F", Derivative(fwidth) }
+    "dFdxCoarse" { CONTROLLED, "F=F", Derivative(|b, x| derivative(b, Axis::X, x)) }
+    "dFdyCoarse" { CONTROLLED, "F=F", Derivative(|b, x| derivative(b, Axis::Y, x)) }
+    "fwidthCoarse" { CONTROLLED, "F=F", Derivative(fwidth) }
 
     // GLSL 4.40 defines noise to be zero, which is what drivers always gave.
     "noise1" { since(110, NEVER), "f=F", Vector(|b, _| b.float(0.0)) }

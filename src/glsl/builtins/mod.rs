@@ -3,6 +3,7 @@
 //! Each computation is written once, as code that builds NIR. Translation runs that code, and
 //! constant folding runs it and evaluates the result. Nothing is set up until a shader names it.
 
+mod bits;
 mod fold;
 mod functions;
 mod geometry;

@@ -1,10 +1,10 @@
 //! Turns a built-in's name and a call's argument types into the signatures that the call may mean.
 //!
-//! A signature is written `result=parameters`, a letter for each type; `>` marks an output.
+//! A signature is written `result=parameters`, a letter for each type; outputs follow a `>`.
 //!
 //! | letters | stand for |
 //! | --- | --- |
-//! | `f i u b`, `2 3 4` | float, int, uint, bool; vec2, vec3, vec4 |
+//! | `v f i u b`, `2 3 4` | void, float, int, uint, bool; vec2, vec3, vec4 |
 //! | `F I U B` | a scalar or vector of those, as wide as the other capital letters |
 //! | `V J W C` | the same, but only a vector |
 //! | `M S T` | any matrix, a square one, and the transpose of `M` |
@@ -66,6 +66,7 @@ pub fn function_candidates() -> impl Iterator<Item = String> {
 /// The types of a generic signature, result first, under the names that manuals give them.
 pub fn generic_types(pattern: &str) -> Vec<&'static str> {
     let name = |letter| match letter {
+        'v' => Some("void"),
         'f' => Some("float"),
         'i' => Some("int"),
         'u' => Some("uint"),
@@ -159,8 +160,9 @@ fn instantiate(pattern: &[u8], arguments: &[Type]) -> Signature {
         })
     };
     let outputs =
-        pattern[2..].iter().position(|&letter| letter == b'>').map_or(0, |index| 1 << index);
-    Signature { result: type_of(pattern[0]), parameters: letters().map(type_of).collect(), outputs }
+        pattern[2..].iter().position(|&letter| letter == b'>').map_or(0, |index| u8::MAX << index);
+    let result = if pattern[0] == b'v' { Type::Void } else { type_of(pattern[0]) };
+    Signature { result, parameters: letters().map(type_of).collect(), outputs }
 }
 
 /// The feature that a function of a later GLSL version belongs to, if it is not implemented.
@@ -169,30 +171,13 @@ pub fn unsupported_function(name: &str) -> Option<&'static str> {
         (&["image"], "images"),
         (&["atomic"], "atomic operations"),
         (&["memoryBarrier", "groupMemoryBarrier"], "memory barriers"),
-        (&["textureGather"], "texture gathers"),
-        (&["textureQuery", "textureSamples"], "texture queries"),
+        (&["textureGatherOffsets"], "gathers with four offsets"),
+        (&["textureSamples"], "queries of the sample count"),
+        (&["sparseTex"], "sparse textures"),
+        (&["subgroup"], "subgroups"),
         (&["interpolateAt"], "interpolation functions"),
         (&["EmitStreamVertex", "EndStreamPrimitive"], "vertex streams"),
         (&["packDouble", "unpackDouble"], crate::words::DOUBLES),
-        (
-            &["dFdxFine", "dFdyFine", "fwidthFine", "dFdxCoarse", "dFdyCoarse", "fwidthCoarse"],
-            "derivative control",
-        ),
-        (
-            &[
-                "bitfield",
-                "bitCount",
-                "findLSB",
-                "findMSB",
-                "uaddCarry",
-                "usubBorrow",
-                "umulExtended",
-                "imulExtended",
-                "frexp",
-                "ldexp",
-            ],
-            "the extended arithmetic of GLSL 4.00",
-        ),
     ];
     let feature = FEATURES
         .iter()

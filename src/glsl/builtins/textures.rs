@@ -11,7 +11,7 @@ use crate::types::Type;
 use crate::words::{DIMENSIONS, combinations, dimension_named};
 
 /// A call of a texture function. Its arguments are, in order: the sampler, the coordinate, the
-/// level or gradients, the offset and the bias.
+/// level, gradients or depth to compare with, the offset and the bias.
 #[derive(Clone, Copy)]
 pub struct TextureCall {
     pub op: TexOp,
@@ -33,7 +33,17 @@ struct Parts<'a> {
 /// Every name that [`parts`] may accept, among combinations that no version has.
 pub(super) fn candidates() -> Vec<String> {
     let mut stems = combinations(&[&["texture", "shadow"], &DIMENSIONS.map(|(name, _)| name)]);
-    stems.extend(["texture", "texelFetch", "textureSize"].map(String::from));
+    stems.extend(
+        [
+            "texture",
+            "texelFetch",
+            "textureSize",
+            "textureGather",
+            "textureQueryLevels",
+            "textureQuery",
+        ]
+        .map(String::from),
+    );
     let stems: Vec<_> = stems.iter().map(String::as_str).collect();
     combinations(&[&stems, &["", "Proj"], &["", "Lod", "Grad"], &["", "Offset", "ARB", "EXT"]])
 }
@@ -63,6 +73,16 @@ fn parts(name: &str) -> Option<Parts<'_>> {
         _ if array => return None,
         "texture" => {}
         "texelFetch" if plain => parts.op = TexOp::Fetch,
+        "textureGather" if plain => parts.op = TexOp::Gather(0),
+        "textureQueryLevels" if plain && !has_offset => parts.op = TexOp::Levels,
+        // The extension and the core spell it differently.
+        "textureQuery" | "textureQueryLOD"
+            if !projected
+                && !has_offset
+                && explicit == (rest == "textureQuery").then_some(TexOp::SampleLevel) =>
+        {
+            parts.op = TexOp::LevelOfDetail
+        }
         "textureSize" if plain && !has_offset => parts.op = TexOp::Size,
         _ if has_offset => return None,
         _ => {
@@ -88,7 +108,14 @@ impl Parts<'_> {
     /// The versions that have the function, or `None` if it never existed or this version removed
     /// it.
     fn since(&self, language: &Language) -> Option<Since> {
-        let Some(sampler) = self.named_sampler else { return Some(Since::MODERN) };
+        let Some(sampler) = self.named_sampler else {
+            return Some(match self.op {
+                TexOp::Gather(_) => since(400, 310).or(Extension::TextureGather),
+                TexOp::Levels => since(430, NEVER).or(Extension::TextureQueryLevels),
+                TexOp::LevelOfDetail => since(400, NEVER).or(Extension::TextureQueryLod),
+                _ => Since::MODERN,
+            });
+        };
         let lod =
             if language.es() { Extension::EsShaderTextureLod } else { Extension::ShaderTextureLod };
         let in_es =
@@ -141,7 +168,12 @@ pub(super) fn overloads(
         call.sampler = usual;
     }
     let result = match call.op {
-        TexOp::Size if sampler.dimension == Dimension::Cube => Type::vector(Scalar::Int, 2),
+        TexOp::Size if sampler.dimension == Dimension::Cube => {
+            Type::vector(Scalar::Int, call.coordinates() - 1)
+        }
+        TexOp::Levels => Type::INT,
+        TexOp::LevelOfDetail => Type::vector(Scalar::Float, 2),
+        TexOp::Gather(_) => Type::vector(sampler.scalar, 4),
         TexOp::Size => Type::vector(Scalar::Int, call.coordinates()),
         _ if sampler.shadow && (parts.named_sampler.is_none() || parts.vendor == "EXT") => {
             Type::FLOAT
@@ -151,26 +183,30 @@ pub(super) fn overloads(
     if parts.named_sampler.is_some_and(|sampler| sampler != call.sampler) {
         return;
     }
+    let is_gather = matches!(call.op, TexOp::Gather(_));
+    let since = if is_gather && (sampler.shadow || sampler.dimension == Dimension::Rect) {
+        Since::GPU_SHADER_5
+    } else {
+        since
+    };
+    let mut offer = |call, parameters, since, stage| {
+        let signature = Signature { result: result.clone(), parameters, outputs: 0 };
+        visit(Overload { callee: Callee::Texture(call), signature, pattern: None, since, stage });
+    };
     for width in call.coordinate_widths() {
-        let mut signature =
-            Signature { result: result.clone(), parameters: call.parameters(width), outputs: 0 };
-        visit(Overload {
-            callee: Callee::Texture(call),
-            signature: signature.clone(),
-            pattern: None,
+        let with = |last: Option<Type>| call.parameters(width).into_iter().chain(last).collect();
+        offer(
+            call,
+            with(None),
             since,
-            stage: None,
-        });
+            (call.op == TexOp::LevelOfDetail).then_some(Stage::Fragment),
+        );
         let biased = TextureCall { op: TexOp::SampleBias, ..call };
         if call.op == TexOp::Sample && biased.exists() {
-            signature.parameters.push(Type::FLOAT);
-            visit(Overload {
-                callee: Callee::Texture(biased),
-                signature,
-                pattern: None,
-                since,
-                stage: Some(Stage::Fragment),
-            });
+            offer(biased, with(Some(Type::FLOAT)), since, Some(Stage::Fragment));
+        }
+        if is_gather && !call.sampler.shadow {
+            offer(call, with(Some(Type::INT)), Since::GPU_SHADER_5, None);
         }
     }
 }
@@ -185,11 +221,14 @@ impl TextureCall {
         use Dimension::*;
         let SamplerType { dimension, array, shadow, .. } = self.sampler;
         let filtered = !matches!(dimension, Buffer | Multisample);
-        let fills_four_lanes = shadow && self.coordinates() == 3;
+        let fills_four_lanes = shadow && self.coordinates() >= 3;
         let takes_op = match self.op {
             TexOp::Size => true,
             TexOp::Fetch => !shadow && dimension != Cube,
-            TexOp::Sample | TexOp::SampleGradients => filtered,
+            TexOp::Levels | TexOp::LevelOfDetail => self.has_levels(),
+            TexOp::Gather(_) => matches!(dimension, D2 | Cube | Rect),
+            TexOp::Sample => filtered,
+            TexOp::SampleGradients => filtered && !self.has_reference_apart(),
             TexOp::SampleBias => self.has_levels() && !(fills_four_lanes && array),
             TexOp::SampleLevel => self.has_levels() && !fills_four_lanes,
         };
@@ -210,13 +249,25 @@ impl TextureCall {
         self.sampler.dimension.coordinates() + u8::from(self.sampler.array)
     }
 
+    /// The level of detail is the same in every layer, so its query names none.
+    pub fn given_coordinates(self) -> u8 {
+        self.coordinates() - u8::from(self.sampler.array && self.op == TexOp::LevelOfDetail)
+    }
+
     /// The lane of the coordinate that holds the depth to compare with.
     pub fn comparator_lane(self) -> Option<u8> {
-        (self.sampler.shadow && self.op != TexOp::Size).then(|| self.coordinates().max(2))
+        let compares = self.sampler.shadow && self.op.may_compare();
+        (compares && !self.has_reference_apart()).then(|| self.coordinates().max(2))
+    }
+
+    /// Whether the depth to compare with is an argument of its own.
+    fn has_reference_apart(self) -> bool {
+        let is_apart = matches!(self.op, TexOp::Gather(_)) || self.coordinates() == 4;
+        self.sampler.shadow && self.op.may_compare() && is_apart
     }
 
     fn coordinate_widths(self) -> impl Iterator<Item = u8> {
-        let least = self.comparator_lane().map_or(self.coordinates(), |lane| lane + 1)
+        let least = self.comparator_lane().map_or(self.given_coordinates(), |lane| lane + 1)
             + u8::from(self.projected);
         std::iter::once(least).chain((self.projected && least < 4).then_some(4))
     }
@@ -227,7 +278,8 @@ impl TextureCall {
         let numbered = self.has_levels() || self.sampler.dimension == Dimension::Multisample;
         let roles: &[TexRole] = match self.op {
             TexOp::Size if self.has_levels() => &[Lod],
-            TexOp::Size => &[],
+            TexOp::Size | TexOp::Levels => &[],
+            _ if self.has_reference_apart() => &[Coord, Comparator],
             TexOp::Fetch | TexOp::SampleLevel if numbered => &[Coord, Lod],
             TexOp::SampleGradients => &[Coord, Ddx, Ddy],
             _ => &[Coord],
@@ -259,7 +311,9 @@ impl TextureCall {
         for (role, &argument) in self.roles().into_iter().zip(arguments) {
             match role {
                 Some(TexRole::Coord) => {
-                    sources.push((TexRole::Coord, argument.pick(0..self.coordinates())));
+                    let given = |lane: u8| lane.min(self.given_coordinates() - 1);
+                    sources
+                        .push((TexRole::Coord, argument.pick((0..self.coordinates()).map(given))));
                     sources.extend(
                         self.comparator_lane()
                             .map(|lane| (TexRole::Comparator, argument.lane(lane))),

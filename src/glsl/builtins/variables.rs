@@ -7,7 +7,7 @@ use base::source::{Span, Stage};
 use nir::Precision;
 
 use crate::ir::{Storage, Variable};
-use crate::language::{Extension, Language, NEVER, Since, since};
+use crate::language::{Extension, Language, NEVER, Since, only, since};
 use crate::types::{Member, Shape, Type};
 use crate::words::{combinations, type_named};
 
@@ -130,7 +130,7 @@ pub fn per_vertex(
 
 /// Every name that [`variable`] accepts in some stage and version. A test keeps the list complete.
 pub fn candidates() -> impl Iterator<Item = String> {
-    const PLAIN: &str = "gl_VertexIndex gl_InstanceIndex \
+    const PLAIN: &str = "gl_VertexIndex gl_InstanceIndex gl_LastFragColorARM gl_LastFragData \
         gl_VertexID gl_InstanceID gl_InstanceIDARB gl_FragCoord gl_FrontFacing \
         gl_PointCoord gl_PrimitiveIDIn gl_PrimitiveID gl_InvocationID gl_PatchVerticesIn \
         gl_TessCoord gl_FragColor gl_FragData gl_FragDepth gl_FragDepthEXT gl_Layer \
@@ -178,7 +178,10 @@ pub fn variable(name: &str, language: &Language, span: Span) -> Option<Variable>
     let stage = language.stage;
     let mut variable = if let Some(value) = system_value(name, language) {
         let (scalar, width) = value.shape();
-        Variable::new(name, Type::vector(scalar, width), span, Storage::System(value))
+        let ty = Type::vector(scalar, width);
+        // Only the first render target can be read.
+        let ty = if name == "gl_LastFragData" { Type::array(ty, Some(1)) } else { ty };
+        Variable::new(name, ty, span, Storage::System(value))
     } else if let Some((ty, storage, location)) = input_or_output(name, language) {
         located(name, ty, span, storage, location)
     } else if let Some(ty) = uniform(name, language) {
@@ -199,6 +202,7 @@ pub fn variable(name: &str, language: &Language, span: Span) -> Option<Variable>
     }
     if language.es() && variable.ty != Type::BOOL {
         let medium = matches!(name, "gl_FragColor" | "gl_FragData" | "gl_PointCoord")
+            || name.starts_with("gl_LastFrag")
             || (matches!(name, "gl_FragCoord" | "gl_PointSize") && !language.has(Since::MODERN));
         decorations.precision = Some(if medium { Precision::Medium } else { Precision::High });
     }
@@ -217,6 +221,12 @@ fn system_value(name: &str, language: &Language) -> Option<SystemValue> {
             (SystemValue::InstanceId, since(NEVER, NEVER).or(instanced))
         }
         ("gl_FragCoord", Fragment) => (SystemValue::FragCoord, Since::ALWAYS),
+        ("gl_LastFragColorARM", Fragment) => {
+            (SystemValue::LastColor, only(Extension::ArmFramebufferFetch))
+        }
+        ("gl_LastFragData", Fragment) => {
+            (SystemValue::LastColor, only(Extension::FramebufferFetch))
+        }
         ("gl_FrontFacing", Fragment) => (SystemValue::FrontFacing, Since::ALWAYS),
         ("gl_PointCoord", Fragment) => (SystemValue::PointCoord, Since::ALWAYS),
         ("gl_PrimitiveIDIn", Geometry) | ("gl_PrimitiveID", TessControl | TessEval) => {

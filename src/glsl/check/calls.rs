@@ -1,7 +1,7 @@
 //! Calls, and the choice among overloads.
 
 use base::source::Span;
-use nir::Op;
+use nir::{Op, TexOp};
 use smallvec::SmallVec;
 
 use super::Checker;
@@ -290,7 +290,7 @@ impl Checker<'_, '_> {
     fn call_built_in(
         &mut self,
         callee: Callee,
-        arguments: ExprList,
+        mut arguments: ExprList,
         result: Type,
         span: Span,
     ) -> Checked<ExprId> {
@@ -304,7 +304,12 @@ impl Checker<'_, '_> {
                 // In GLSL 1.10 no call is a constant expression, though its value is known.
                 ExprKind::Apply(Operation::Construct, ExprList::from_slice(&[value]))
             }
-            Callee::Texture(call) => {
+            Callee::Texture(mut call) => {
+                if arguments.len() > 1 + call.roles().len()
+                    && let Some(component) = arguments.pop()
+                {
+                    call.op = TexOp::Gather(self.gathered_component(component)?);
+                }
                 self.check_texel_offset(call, &arguments[1..])?;
                 ExprKind::Texture(call, arguments)
             }
@@ -330,6 +335,14 @@ impl Checker<'_, '_> {
             }
         };
         Ok(self.push(kind, result, span))
+    }
+
+    fn gathered_component(&mut self, component: ExprId) -> Checked<u8> {
+        match self.module.constant(component) {
+            None => Err(self.not_constant(component, "the component of a gather")),
+            Some(&[number @ 0..=3]) => Ok(number as u8),
+            Some(_) => self.fail(self.span(component), "there is no such component", "use 0 to 3"),
+        }
     }
 
     fn check_texel_offset(&mut self, call: TextureCall, arguments: &[ExprId]) -> Checked<()> {

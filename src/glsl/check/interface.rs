@@ -98,6 +98,22 @@ impl Checker<'_, '_> {
             )?;
         }
         variable.decorations.location = layout.location;
+        if layout.is_second_source {
+            let is_result =
+                (self.language.stage, variable.storage) == (Stage::Fragment, Storage::Output);
+            if !is_result || layout.location != Some(0) || variable.ty.summary().vectors > 1 {
+                let message =
+                    "only a fragment shader's one output at location 0 can have `index = 1`";
+                return self.fail(
+                    variable.span,
+                    message,
+                    "write `layout(location = 0, index = 1) out`",
+                );
+            }
+            // Hardware takes the second source of blending from the second colour output.
+            variable.decorations.location = Some(1);
+            variable.decorations.is_second_source = true;
+        }
         variable.decorations.binding = layout.binding;
         variable.decorations.offset = layout.offset;
         variable.decorations.row_major = layout.row_major.unwrap_or(variable.decorations.row_major);

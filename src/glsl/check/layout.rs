@@ -37,6 +37,8 @@ pub struct Layout {
     pub location: Option<u32>,
     pub binding: Option<u32>,
     pub offset: Option<u32>,
+    /// It has `index = 1`.
+    pub is_second_source: bool,
     pub packing: Option<Packing>,
     pub row_major: Option<bool>,
     pub stage: StageLayout,
@@ -202,6 +204,10 @@ fn general_item(layout: &mut Layout, name: &str, value: Option<u32>) -> Option<A
             (Subject::Location, locations, set(&mut layout.location, value))
         }
         ("index", Some(0)) => (Subject::Location, locations, true),
+        ("index", Some(1)) => {
+            layout.is_second_source = true;
+            (Subject::Location, since(330, NEVER).or(Extension::DualSource), true)
+        }
         ("binding", Some(value)) => {
             (Subject::Binding, since(420, 310), set(&mut layout.binding, value))
         }

@@ -1,6 +1,6 @@
 //! Declarations and redeclarations of variables.
 
-use base::machine::SystemValue;
+use base::machine::{Scalar, SystemValue};
 use base::source::{Span, Stage};
 
 use super::Checker;
@@ -9,6 +9,7 @@ use super::layout::{FRAG_COORD_LAYOUT, Subject};
 use super::qualifiers::Qualified;
 use super::scopes::Binding;
 use crate::ast::{Declaration, Declarator, Identifier, NodeId, Qualifier, Qualifiers};
+use crate::builtins::Operation;
 use crate::builtins::variables::length_limit;
 use crate::ir::*;
 use crate::language::{Extension, NEVER, Since, since};
@@ -45,7 +46,11 @@ impl Checker<'_, '_> {
         let written = &declaration.ty;
         let base = self.full_type(written)?;
         let mut qualified = if self.at_global_scope() {
-            self.qualifiers(&written.qualifiers, "a global variable", |it| it != Qualifier::InOut)?
+            let fetches = self.language.enabled(Extension::FramebufferFetch)
+                && self.language.stage == Stage::Fragment;
+            self.qualifiers(&written.qualifiers, "a global variable", |it| {
+                fetches || it != Qualifier::InOut
+            })?
         } else {
             let allowed =
                 |it| matches!(it, Qualifier::Const | Qualifier::Precise | Qualifier::Precision(_));
@@ -162,6 +167,9 @@ impl Checker<'_, '_> {
             }
         };
         self.size_per_vertex(id, name.span)?;
+        if qualified.storage == Some(Qualifier::InOut) {
+            code.push(self.start_from_frame(id, name.span)?);
+        }
         let variable = &self.module.variables[id];
         let folded = variable.is_const && variable.initializer != Some(Initializer::Computed);
         let starts_defined = value.is_some() || self.module.language.zeroes_variables();
@@ -173,6 +181,27 @@ impl Checker<'_, '_> {
             code.push(Statement { kind: StatementKind::Declare(id, value), span });
         }
         Ok(id)
+    }
+
+    /// The statement that gives an `inout` output the colour that the frame holds.
+    fn start_from_frame(&mut self, output: VariableId, span: Span) -> Checked<Statement> {
+        let Variable { ty, decorations, .. } = self.module.variables[output].clone();
+        let is_colour = ty.shape().is_some_and(|it| it.scalar == Scalar::Float);
+        let frame = self.built_in_variable("gl_LastFragData", span);
+        let Some(frame) = frame.filter(|_| is_colour && decorations.location.unwrap_or(0) == 0)
+        else {
+            let message = "framebuffer fetch is supported only for floats at location 0";
+            return self.fail(span, message, "declare this output `out`");
+        };
+        let [target, frame] = [output, frame].map(|it| self.reference(it, span));
+        let zero = ExprKind::Constant(self.store_constant(&[0]));
+        let zero = self.push(zero, Type::INT, span);
+        let colour = self.element(frame, zero, span)?;
+        let operands = [target, self.apply(Operation::Construct, &[colour], ty.clone(), span)];
+        self.write_to(target)?;
+        let assignment =
+            self.push(ExprKind::Assign { op: None, operands, gives_old: false }, ty, span);
+        Ok(Statement { kind: StatementKind::Evaluate(assignment), span })
     }
 
     fn initialize(&mut self, variable: &mut Variable, node: NodeId) -> Checked<ExprId> {

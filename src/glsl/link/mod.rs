@@ -111,6 +111,8 @@ fn link_units(mut units: Vec<Module>, window_y: WindowY, report: &mut Report) ->
         interface.declared_uniforms = uniforms::declared_slots(&module);
         if interface.stage == Stage::Fragment {
             interface.window_y = window_y;
+            interface.is_dual_source =
+                module.variables.values().any(|it| it.decorations.is_second_source);
         }
         if interface.stage == Stage::TessControl {
             interface.tessellation.domain = domain;

@@ -180,11 +180,7 @@ impl Printer<'_> {
             roles.iter().position(|&other| other == role).map(|position| arguments[position + 1])
         };
         self.plain("(");
-        self.linked(
-            expr,
-            TokenKind::Opcode,
-            ["tex", "txb", "txl", "txd", "txf", "txs"][call.op as usize],
-        );
+        self.linked(expr, TokenKind::Opcode, call.op.name());
         self.plain(" ");
         self.ty(&self.module.expressions[expr].ty);
         self.plain(" ");
@@ -193,14 +189,17 @@ impl Printer<'_> {
         if let Some(coordinate) = argument(Some(TexRole::Coord)) {
             let width =
                 self.module.expressions[coordinate].ty.shape().map_or(1, |shape| shape.rows);
-            self.lanes(coordinate, Swizzle::identity(call.coordinates()), width);
+            self.lanes(coordinate, Swizzle::identity(call.given_coordinates()), width);
             self.plain(" 0 ");
             self.or_else(argument(None), "0", Self::expression);
             if call.op != TexOp::Fetch {
                 let lane =
                     |this: &mut Self, lane| this.lanes(coordinate, Swizzle::new([lane]), width);
                 self.or_else(call.projected.then_some(width - 1), "1", lane);
-                self.or_else(call.comparator_lane(), "()", lane);
+                match argument(Some(TexRole::Comparator)) {
+                    None => self.or_else(call.comparator_lane(), "()", lane),
+                    apart => self.or_else(apart, "()", Self::expression),
+                }
                 self.plain("() ");
             }
         }
@@ -212,6 +211,9 @@ impl Printer<'_> {
         }
         if let Some(level) = argument(Some(TexRole::Lod)).or(argument(Some(TexRole::Bias))) {
             self.expression(level);
+        }
+        if let TexOp::Gather(component) = call.op {
+            self.plain(&format!("(constant int ({component})) "));
         }
         self.plain(")");
     }

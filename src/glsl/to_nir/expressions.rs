@@ -58,23 +58,23 @@ impl Translator<'_> {
     fn apply(
         &mut self,
         operation: Operation,
-        mut operands: &[ExprId],
+        operands: &[ExprId],
         expr: ExprId,
     ) -> Translated<Vectors> {
-        let has_output =
-            matches!(operation, Operation::Function(function) if function.has_outputs());
-        let output = if has_output { operands.split_off_last() } else { None };
+        let outputs =
+            if let Operation::Function(function) = operation { function.outputs() } else { 0 };
+        let (operands, outputs) = operands.split_at(operands.len() - outputs);
         let operands: SmallVec<[Operand; 4]> =
             operands.iter().map(|&operand| self.operand(operand)).collect::<Translated<_>>()?;
-        let output = output.map(|&output| self.place(output)).transpose()?;
+        let outputs: Vec<_> =
+            outputs.iter().map(|&it| self.place(it)).collect::<Translated<_>>()?;
         let ty = self.enter(expr);
         let mut vectors = operation.emit(&mut self.b, &operands, &ty);
-        if matches!(operation, Operation::Function(function) if function.name == "dFdy") {
+        if matches!(operation, Operation::Function(function) if function.name.starts_with("dFdy")) {
             vectors[0] = self.oriented_derivative(vectors[0]);
         }
-        if let Some(output) = output {
-            self.store(&output, &vectors[1..]);
-            vectors.truncate(1);
+        for (output, value) in outputs.iter().zip(vectors.drain(vectors.len() - outputs.len()..)) {
+            self.store(output, &[value]);
         }
         Ok(vectors)
     }

@@ -6,7 +6,7 @@ use base::machine::{Binding, Location, MesaLayout, Port, Scalar, UniformWord};
 use base::source::{Diagnostic, Failure};
 use base::trace::Context;
 use cranelift_entity::EntityRef;
-use nir::{Inst, Io, Shader, Value, mask_lanes};
+use nir::{Inst, Io, Shader, Src, Value, mask_lanes};
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
@@ -22,12 +22,38 @@ enum Register {
     Temporaries(u16),
 }
 
+/// Some slots of one of the API's buffers.
+struct Slots {
+    buffer: u32,
+    range: Range<u32>,
+}
+
+/// The slots that a load may read, and its index into them. There are none if it is no load of a
+/// uniform, or if it chooses its block at run time.
+fn slots_of(shader: &Shader, inst: &Inst) -> Option<(Slots, Src)> {
+    Some(match inst.op {
+        nir::Op::LoadUniform { base, range, .. } => {
+            (Slots { buffer: 0, range: base..base + range.max(1) }, inst.srcs[0])
+        }
+        nir::Op::LoadUbo { .. } => {
+            let buffer = f32::from_bits(shader.constant(inst.srcs[0])?) as u32;
+            let size = shader.interface.uniforms.buffer_slots.get(buffer as usize)?;
+            (Slots { buffer, range: 0..*size }, inst.srcs[1])
+        }
+        _ => return None,
+    })
+}
+
+fn total(arrays: &[Slots]) -> usize {
+    arrays.iter().map(|it| it.range.len()).sum()
+}
+
 pub struct Storage {
     /// The location in each hardware slot.
     attributes: Vec<Location>,
     varyings: Vec<Location>,
-    /// The API's slots that run-time indices reach. They lie one after another from vec4 0.
-    uniform_arrays: Vec<Range<u32>>,
+    /// What run-time indices reach. These lie one after another from vec4 0.
+    uniform_arrays: Vec<Slots>,
     uniforms: FxHashMap<UniformWord, UniformId>,
     registers: FxHashMap<Value, Register>,
 }
@@ -80,20 +106,20 @@ impl Storage {
     }
 
     /// The vec4 of memory that holds one of the API's slots.
-    fn array_slot(&self, slot: u32) -> Option<usize> {
-        let index = self.uniform_arrays.iter().position(|range| range.contains(&slot))?;
-        let before: usize = self.uniform_arrays[..index].iter().map(Range::len).sum();
-        Some(before + (slot - self.uniform_arrays[index].start) as usize)
+    fn array_slot(&self, buffer: u32, slot: u32) -> Option<usize> {
+        let arrays = &self.uniform_arrays;
+        let index = arrays.iter().position(|it| it.buffer == buffer && it.range.contains(&slot))?;
+        Some(total(&arrays[..index]) + (slot - arrays[index].range.start) as usize)
     }
 
     fn array_contents(&self, shader: &Shader) -> Vec<UniformWord> {
-        let slots: usize = self.uniform_arrays.iter().map(Range::len).sum();
-        let mut words = vec![UniformWord::Unused; 4 * slots];
-        if slots > 0 {
-            for uniform in shader.interface.uniforms.uniforms.iter().filter(|it| it.buffer == 0) {
+        let mut words = vec![UniformWord::Unused; 4 * total(&self.uniform_arrays)];
+        if !words.is_empty() {
+            for uniform in &shader.interface.uniforms.uniforms {
                 for index in uniform.indices() {
-                    if let Some(slot) = self.array_slot(index / 4) {
-                        words[4 * slot + index as usize % 4] = as_float(index, uniform.scalar);
+                    if let Some(slot) = self.array_slot(uniform.buffer, index / 4) {
+                        words[4 * slot + index as usize % 4] =
+                            as_float(uniform.buffer, index, uniform.scalar);
                     }
                 }
             }
@@ -108,7 +134,9 @@ fn mesa_contents(shader: &Shader, layout: &MesaLayout) -> Vec<UniformWord> {
     let mut all =
         vec![UniformWord::Unused; 4 * backend::log::layout::uniform_slots(table) as usize];
     for uniform in table.uniforms.iter().filter(|it| it.buffer == 0) {
-        uniform.indices().for_each(|index| all[index as usize] = as_float(index, uniform.scalar));
+        uniform
+            .indices()
+            .for_each(|index| all[index as usize] = as_float(0, index, uniform.scalar));
     }
     let uniforms = layout.uniform_slots.iter().flat_map(|&slot| &all[4 * slot as usize..][..4]);
     uniforms.copied().chain(backend::log::layout::LIMA_VIEWPORT).collect()
@@ -130,33 +158,30 @@ fn bind(ports: &[Port]) -> (Vec<Location>, Vec<Binding>) {
     (locations, bindings)
 }
 
-fn indexed_ranges(shader: &Shader, context: &Context) -> Result<Vec<Range<u32>>, Diagnostic> {
-    let mut ranges: Vec<Range<u32>> = Vec::new();
+fn indexed_ranges(shader: &Shader, context: &Context) -> Result<Vec<Slots>, Diagnostic> {
+    let mut arrays: Vec<Slots> = Vec::new();
     for (_, inst) in shader.iter() {
-        let nir::Op::LoadUniform { base, range, .. } = inst.op else { continue };
-        if shader.constant(inst.srcs[0]).is_some() {
-            continue;
-        }
-        let mut merged = base..base + range.max(1);
-        ranges.retain(|other| {
-            let overlaps = other.start < merged.end && merged.start < other.end;
+        let indexed = slots_of(shader, inst).filter(|&(_, index)| shader.constant(index).is_none());
+        let Some((Slots { buffer, range: mut merged }, _)) = indexed else { continue };
+        arrays.retain(|Slots { buffer: other, range }| {
+            let overlaps = *other == buffer && range.start < merged.end && merged.start < range.end;
             if overlaps {
-                merged = merged.start.min(other.start)..merged.end.max(other.end);
+                merged = merged.start.min(range.start)..merged.end.max(range.end);
             }
             !overlaps
         });
-        ranges.push(merged);
-        if ranges.iter().map(Range::len).sum::<usize>() > MEMORY_SLOTS {
+        arrays.push(Slots { buffer, range: merged });
+        if total(&arrays) > MEMORY_SLOTS {
             return Err(out_of_memory(context.origins.span(inst.origin)));
         }
     }
-    Ok(ranges)
+    Ok(arrays)
 }
 
-fn as_float(index: u32, stored: Scalar) -> UniformWord {
+fn as_float(buffer: u32, index: u32, stored: Scalar) -> UniformWord {
     match stored {
-        Scalar::Float => UniformWord::Copy { buffer: 0, index },
-        from => UniformWord::Convert { buffer: 0, index, from },
+        Scalar::Float => UniformWord::Copy { buffer, index },
+        from => UniformWord::Convert { buffer, index, from },
     }
 }
 
@@ -197,15 +222,31 @@ impl Lowering<'_> {
                 };
                 self.invariant(Op::Attribute { slot: slot as u8, lane: io.component + lane })
             }
-            nir::Op::LoadUniform { base, component, stored, .. } => {
-                let (index, lane) = (self.operand(inst.srcs[0], 0), component + lane);
-                match (self.program.constant(index), self.storage.array_slot(base)) {
+            nir::Op::LoadUbo { .. } if self.shader.interface.is_like_mesa() => {
+                return Err(
+                    self.unsupported("uniform blocks under Mesa's driver", "use plain uniforms")
+                );
+            }
+            nir::Op::LoadUniform { component, stored, .. }
+            | nir::Op::LoadUbo { component, stored } => {
+                let Some((Slots { buffer, range }, index)) = slots_of(self.shader, inst) else {
+                    return Err(self.unsupported(
+                        "run-time choice of a uniform block",
+                        "index an array inside one block",
+                    ));
+                };
+                let (base, index, lane) = (range.start, self.operand(index, 0), component + lane);
+                match (self.program.constant(index), self.storage.array_slot(buffer, base)) {
                     (None, Some(slot)) => {
                         self.emit(Op::IndexedUniform { slot: slot as u16, lane }, &[index])
                     }
                     (offset, _) => {
                         let slot = base.saturating_add(offset.unwrap_or(0.0) as u32);
-                        self.uniform(as_float(slot.saturating_mul(4) | u32::from(lane), stored))
+                        self.uniform(as_float(
+                            buffer,
+                            slot.saturating_mul(4) | u32::from(lane),
+                            stored,
+                        ))
                     }
                 }
             }
@@ -222,9 +263,6 @@ impl Lowering<'_> {
             nir::Op::Tex(_) => {
                 let help = "sample in the fragment shader, or pass the data as an attribute";
                 return Err(self.unsupported("texture unit", help));
-            }
-            nir::Op::LoadUbo { .. } => {
-                return Err(self.unsupported("uniform blocks", "use plain uniforms"));
             }
             nir::Op::LoadSystemValue(_) => {
                 let help = "pass the number as an attribute or a uniform";

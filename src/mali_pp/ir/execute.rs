@@ -252,6 +252,7 @@ impl Machine<'_> {
                     semantics::sample(site, sampler.into(), coordinate, a[0], explicit_level);
                 return Ok(Outcome::Leave(wait));
             }
+            Op::FrameColor => semantics::frame_color(self.model, thread),
             Op::LoadUniform { slot } => {
                 let row = address(slot, a)?.and_then(|it| self.program.indexed_uniforms.get(it));
                 row.map_or(UNWRITTEN, |row| self.row(row))

@@ -68,6 +68,8 @@ pub enum Op {
     /// block, since control never returns.
     DiscardIf(Condition),
     Discard,
+    /// Reads the pixel's colour in the tile buffer. It fills a whole register, whatever its mask.
+    FrameColor,
 }
 
 impl Op {
@@ -269,7 +271,9 @@ impl Node {
             (Op::Immediate(_) | Op::LoadUniform { .. } | Op::LoadStack { .. }, _) => {
                 return UnitSet::of(Unit::Load);
             }
-            (Op::StoreStack { .. } | Op::Spill { .. }, _) => return UnitSet::of(Unit::Store),
+            (Op::StoreStack { .. } | Op::Spill { .. } | Op::FrameColor, _) => {
+                return UnitSet::of(Unit::Store);
+            }
             (Op::Branch { .. } | Op::DiscardIf(_) | Op::Discard, _) => {
                 return UnitSet::of(Unit::Branch);
             }

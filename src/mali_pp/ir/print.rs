@@ -165,6 +165,7 @@ impl Printer<'_> {
                 return self.varying(node.is_glued(), input, preparation, index * lanes);
             }
             Op::Texture { sampler, .. } => ("ld_tex", Unit::Texture, Some(sampler.into())),
+            Op::FrameColor => ("ld_color", Unit::Store, None),
             Op::LoadUniform { slot } => ("ld_uni", Unit::Load, Some(slot)),
             Op::LoadStack { slot, .. } => ("ld_temp", Unit::Load, Some(slot)),
             Op::StoreStack { slot, .. } | Op::Spill { slot } => {

@@ -60,7 +60,7 @@ fn has_right_operands(node: &Node) -> bool {
         Op::Spill { .. } => 4..=4,
         Op::Branch { condition: Condition::ALWAYS, .. } => 0..=0,
         Op::Branch { .. } | Op::DiscardIf(_) => 2..=2,
-        Op::Immediate(_) | Op::Varying { .. } | Op::Discard => 0..=0,
+        Op::Immediate(_) | Op::Varying { .. } | Op::Discard | Op::FrameColor => 0..=0,
     };
     allowed.contains(&node.operands.len())
 }

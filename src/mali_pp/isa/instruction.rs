@@ -246,6 +246,11 @@ impl Access {
     pub const FRAMEBUFFER_DEPTH: u8 = 14;
     pub const FRAMEBUFFER_COLOR: u8 = 15;
 
+    /// What a framebuffer read writes.
+    pub fn whole_register(&self) -> Lanes {
+        Lanes { register: self.data.register, mask: 15 }
+    }
+
     pub fn reads_framebuffer(&self) -> bool {
         self.memory >= Self::FRAMEBUFFER_DEPTH
     }

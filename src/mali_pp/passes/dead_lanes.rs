@@ -3,7 +3,7 @@
 use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Program, Reg, Target};
+use crate::ir::{Op, Program, Reg, Target};
 
 pub const REMOVE_DEAD_LANES: Pass<Program> = Pass::optional(
     "remove_dead_lanes",
@@ -25,6 +25,7 @@ fn run(program: &mut Program, _: &mut Context) -> PassResult {
     for &id in program.blocks.values().flat_map(|block| &block.nodes).rev() {
         let node = &mut program.nodes[id];
         let needed = match node.target {
+            Target::Register(register) if node.op == Op::FrameColor && read[register] != 0 => 15,
             Target::Register(register) => read[register],
             Target::Pipeline(_) if next_is_dead => 0,
             _ => node.mask,

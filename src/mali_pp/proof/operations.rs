@@ -168,6 +168,10 @@ pub fn interpolated(builder: &mut Builder, inputs: &[Binding], first: i64, lanes
     })
 }
 
+pub fn frame_color(builder: &mut Builder) -> Vector {
+    [0u8, 1, 2, 3].map(|lane| builder.apply(Operator::new("fb_color").with(lane), &[]))
+}
+
 pub fn special_input(builder: &mut Builder, input: VaryingInput) -> Vector {
     from_fn(|lane| builder.apply(Operator::new("input").with(4 * input as u8 + lane as u8), &[]))
 }

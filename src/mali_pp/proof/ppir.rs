@@ -121,6 +121,7 @@ impl Describer<'_> {
                 Lookup { sampler, kind, coordinate, level, is_explicit }
                     .texel(self.builder, &program.interface)
             }
+            Op::FrameColor => operations::frame_color(self.builder),
             Op::LoadUniform { slot } => {
                 let rows: Vec<_> = program.indexed_uniforms.iter().map(|it| self.row(it)).collect();
                 match operands[0] {

@@ -149,6 +149,12 @@ impl Describer<'_> {
                 let address = self.stack_address(access, intended)?;
                 operations::load_stack(self.builder, address)
             }
+            Operation::Store(access) if access.memory == Access::FRAMEBUFFER_COLOR => {
+                let color = operations::frame_color(self.builder);
+                let color = self.produce(unit, color);
+                operations::write(self.builder, register(access.data.register), 15, color);
+                return Ok(());
+            }
             Operation::Store(access) => {
                 let (address, data) =
                     (self.stack_address(access, intended)?, self.read(&access.data));

@@ -45,6 +45,7 @@ fn describe(graph: &Graph, id: OpId) -> schedule::Operation {
         Op::Texture { .. } => "texld",
         Op::Varying { .. } => "load.v",
         Op::Immediate(_) | Op::LoadUniform { .. } => "load.u",
+        Op::FrameColor => "fb_color",
         Op::LoadStack { .. } => "load.t",
         Op::StoreStack { .. } | Op::Spill { .. } => "store.t",
         Op::Branch { .. } => "branch",

@@ -78,6 +78,14 @@ impl Lowering<'_> {
             SystemValue::FragCoord => VaryingInput::FragCoord,
             SystemValue::PointCoord => VaryingInput::PointCoord,
             SystemValue::FrontFacing => VaryingInput::FrontFacing,
+            SystemValue::LastColor if self.shader.interface.is_like_mesa() => {
+                return Err(self.lacks("framebuffer fetch under Mesa's driver", "use blending"));
+            }
+            SystemValue::LastColor => {
+                let register = self.program.in_order_temporary();
+                self.emit(Op::FrameColor, Target::Register(register), 15, []);
+                return Ok(Term::lanes_of(Base::Register(register)));
+            }
             _ => return Err(self.lacks("such built-in input", "pass the value in a varying")),
         };
         let mut terms = Term::lanes_of(Base::Input(Input::Special(input)));

@@ -72,6 +72,12 @@ impl Lowering<'_> {
                 "texel offsets",
                 "add `vec2(offset) / vec2(textureSize(s, 0))` to the coordinate",
             ),
+            (matches!(tex.op, TexOp::Gather(_)), "texture gathers", "make four lookups"),
+            (
+                matches!(tex.op, TexOp::Levels | TexOp::LevelOfDetail),
+                "queries of levels",
+                "pass the number in a uniform",
+            ),
             (tex.ty.array, "array textures", "use an atlas or a sampler3D"),
             (tex.ty.scalar != Scalar::Float, "integer textures", plain),
             (tex.ty.dimension == Dimension::Buffer, "buffer textures", plain),

@@ -228,6 +228,9 @@ impl Processor<'_> {
             },
             Operation::Load(access) => self.load(access, at)?,
             Operation::Alu(alu) => return self.calculate(unit, alu, at, answer),
+            Operation::Store(access) if access.memory == Access::FRAMEBUFFER_COLOR => {
+                self.write(access.whole_register(), semantics::frame_color(self.model, thread));
+            }
             Operation::Store(access) => self.store(access, at)?,
             Operation::Branch(branch) if branch.discard => return Ok(Some(State::Discarded)),
             Operation::Branch(branch) => {

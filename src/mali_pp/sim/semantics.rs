@@ -175,6 +175,10 @@ pub fn interpolate(thread: &Thread, inputs: &[Binding], first: i64, lanes: u8) -
 }
 
 /// Reads an input that the rasteriser generates.
+pub fn frame_color(model: NumberModel, thread: &Thread) -> Vector {
+    round_vector(model, from_bits(thread.system_values[SystemValue::LastColor as usize]))
+}
+
 pub fn special_input(thread: &Thread, input: VaryingInput) -> Vector {
     let value = |which: SystemValue| thread.system_values[which as usize];
     match input {

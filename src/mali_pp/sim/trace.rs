@@ -106,7 +106,7 @@ impl Processor<'_> {
                 let memory = self.in_memory(access).into_iter();
                 memory.chain(scalars([access.address.offset, None])).collect()
             }
-            Some(Operation::Store(access)) => {
+            Some(Operation::Store(access)) if !access.reads_framebuffer() => {
                 let data = read(access.data, (1 << access.address.lanes) - 1);
                 [data].into_iter().chain(scalars([access.address.offset, None])).collect()
             }
@@ -175,6 +175,10 @@ impl Processor<'_> {
                     _ => None,
                 };
                 (result, [to_register(alu.destination, self.flight.result), product])
+            }
+            (Some(Operation::Store(access)), _) if access.reads_framebuffer() => {
+                let filled = to_register(access.whole_register(), self.read(&access.data));
+                (filled.map(|it| it.datum).unwrap_or_default(), [filled, None])
             }
             (Some(Operation::Store(access)), _) => {
                 let stored = self.in_memory(access);

@@ -110,6 +110,7 @@ fn summarize_node(program: &Program, node: &Node, unit: Unit) -> Summary {
         Op::Varying { .. } if node.written().is_none() => ("coord", CellKind::Memory),
         Op::Varying { .. } => ("load.v", CellKind::Memory),
         Op::Texture { .. } => ("texld", CellKind::Memory),
+        Op::FrameColor => ("fb_color", CellKind::Memory),
         Op::LoadStack { .. } => ("load.t", CellKind::Memory),
         Op::StoreStack { .. } => ("store.t", CellKind::Memory),
         Op::Branch { .. } | Op::DiscardIf(_) => ("branch", CellKind::Control),
@@ -144,6 +145,7 @@ fn summarize_operation(operation: &Operation, unit: Unit) -> Summary {
         Operation::Store(_) if looks_like_spill_or_fill(operation) => ("spill", CellKind::Spill),
         Operation::Load(load) if load.memory == Access::STACK => ("load.t", CellKind::Memory),
         Operation::Load(_) => ("load.u", CellKind::Memory),
+        Operation::Store(it) if it.reads_framebuffer() => ("fb_color", CellKind::Memory),
         Operation::Store(_) => ("store.t", CellKind::Memory),
         Operation::Varying(load) if load.destination.register == Varying::NO_REGISTER => {
             ("coord", CellKind::Memory)

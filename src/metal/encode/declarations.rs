@@ -79,6 +79,9 @@ impl Writer<'_> {
         let is_vertex = self.module.interface.stage == Stage::Vertex;
         let location = attributes.location.map(|location| match (is_vertex, is_output) {
             (true, false) => format!("attribute({location})"),
+            (false, true) if self.module.interface.is_dual_source => {
+                format!("color(0), index({location})")
+            }
             (false, true) => format!("color({location})"),
             _ => format!("user(locn{location})"),
         });

@@ -13,6 +13,10 @@ impl Writer<'_> {
         let method = match call.op {
             TextureOp::Dimensions => return self.dimensions(inst, operands.level),
             TextureOp::NumLayers => "get_array_size",
+            TextureOp::NumLevels => "get_num_mip_levels",
+            TextureOp::QueryLod => return self.query_lod(inst),
+            TextureOp::Gather if call.compare => "gather_compare",
+            TextureOp::Gather => "gather",
             TextureOp::Load => "read",
             _ if call.compare => "sample_compare",
             _ => "sample",
@@ -43,6 +47,25 @@ impl Writer<'_> {
             self.out.plain(", ");
             self.expression(offset, LOOSEST);
         }
+        if let Some(&[component]) = operands.component.and_then(|it| self.module.lanes(it)) {
+            // The offset comes before the component, so it cannot be left out.
+            let lacks_offset = operands.offset.is_none() && ty.dimension != Dimension::Cube;
+            let name = ["x", "y", "z", "w"][component as usize];
+            self.out.plain(format_args!(
+                "{}, component::{name}",
+                if lacks_offset { ", int2(0)" } else { "" }
+            ));
+        }
+        self.out.plain(")");
+    }
+
+    fn query_lod(&mut self, inst: &Inst) {
+        self.ty(self.module.ty(inst.results[0]));
+        self.out.plain("(");
+        self.separated(["calculate_clamped_lod", "calculate_unclamped_lod"], |writer, name| {
+            writer.method(inst.operands[0], name, TextureOp::QueryLod);
+            writer.arguments(&inst.operands[1..]);
+        });
         self.out.plain(")");
     }
 

@@ -42,10 +42,11 @@ pub enum BuiltIn {
     PrimitiveIndex,
     VertexIndex,
     InstanceIndex,
+    LastColor,
 }
 
 /// Each with its name in the IR and its attribute in Metal.
-const BUILT_INS: [(BuiltIn, &str, &str); 9] = [
+const BUILT_INS: [(BuiltIn, &str, &str); 10] = [
     (BuiltIn::Position, "position", "position"),
     (BuiltIn::PointSize, "__point_size", "point_size"),
     (BuiltIn::ClipDistances, "clip_distances", "clip_distance"),
@@ -55,6 +56,7 @@ const BUILT_INS: [(BuiltIn, &str, &str); 9] = [
     (BuiltIn::PrimitiveIndex, "primitive_index", "primitive_id"),
     (BuiltIn::VertexIndex, "vertex_index", "vertex_id"),
     (BuiltIn::InstanceIndex, "instance_index", "instance_id"),
+    (BuiltIn::LastColor, "__last_color", "color(0)"),
 ];
 
 impl BuiltIn {
@@ -77,7 +79,7 @@ impl BuiltIn {
     /// Its type. For the clip distances, this is the type of one element.
     pub fn ty(self) -> Type {
         match self {
-            BuiltIn::Position => Type::Vector(Scalar::Float, 4),
+            BuiltIn::Position | BuiltIn::LastColor => Type::Vector(Scalar::Float, 4),
             BuiltIn::PointCoord => Type::Vector(Scalar::Float, 2),
             BuiltIn::PointSize | BuiltIn::ClipDistances | BuiltIn::FragDepth => Type::F32,
             BuiltIn::FrontFacing => Type::BOOL,
@@ -100,6 +102,7 @@ impl BuiltIn {
             (BuiltIn::FrontFacing, Fragment, Input) => System(SystemValue::FrontFacing),
             (BuiltIn::PointCoord, Fragment, Input) => System(SystemValue::PointCoord),
             (BuiltIn::PrimitiveIndex, Fragment, Input) => Slot(varying::PRIMITIVE_ID),
+            (BuiltIn::LastColor, Fragment, Input) => System(SystemValue::LastColor),
             (BuiltIn::FragDepth, Fragment, Output) => Slot(fragment_result::DEPTH),
             _ => return None,
         })

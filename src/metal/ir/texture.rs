@@ -13,6 +13,10 @@ pub enum TextureOp {
     Load,
     Dimensions,
     NumLayers,
+    NumLevels,
+    /// The component is a further operand, before all others.
+    Gather,
+    QueryLod,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +38,10 @@ const NAMES: &[(TextureOp, bool, &str)] = &[
     (TextureOp::Load, false, "textureLoad"),
     (TextureOp::Dimensions, false, "textureDimensions"),
     (TextureOp::NumLayers, false, "textureNumLayers"),
+    (TextureOp::NumLevels, false, "textureNumLevels"),
+    (TextureOp::Gather, false, "textureGather"),
+    (TextureOp::Gather, true, "textureGatherCompare"),
+    (TextureOp::QueryLod, false, "glsl.textureQueryLod"),
 ];
 
 impl TextureOp {
@@ -46,18 +54,26 @@ impl TextureOp {
             TextureOp::Load => "One texel, by its integer coordinates.",
             TextureOp::Dimensions => "The size of a level in texels.",
             TextureOp::NumLayers => "The number of layers of an array texture.",
+            TextureOp::NumLevels => "The number of levels.",
+            TextureOp::Gather => "One component of each of the four nearest texels.",
+            TextureOp::QueryLod => "The level that a sample would read, and its level of detail.",
         }
     }
 
     /// Whether it needs a sampler.
     pub fn filters(self) -> bool {
-        !matches!(self, TextureOp::Load | TextureOp::Dimensions | TextureOp::NumLayers)
+        !matches!(
+            self,
+            TextureOp::Load | TextureOp::Dimensions | TextureOp::NumLayers | TextureOp::NumLevels
+        )
     }
 }
 
 /// The operands of a texture call, in their order.
 #[derive(Clone, Copy, Debug)]
 pub struct TextureOperands {
+    /// The component that a gather reads, which must be a literal.
+    pub component: Option<Value>,
     pub texture: Value,
     /// The sampler, which is absent if the texture is a combined sampler.
     pub sampler: Option<Value>,
@@ -73,14 +89,25 @@ pub struct TextureOperands {
 
 impl TextureOperands {
     pub fn of(texture: Value) -> Self {
-        let [sampler, coordinate, layer, reference, level, offset] = [None; 6];
-        Self { texture, sampler, coordinate, layer, reference, level, gradients: None, offset }
+        let [component, sampler, coordinate, layer, reference, level, offset] = [None; 7];
+        Self {
+            component,
+            texture,
+            sampler,
+            coordinate,
+            layer,
+            reference,
+            level,
+            gradients: None,
+            offset,
+        }
     }
 
     pub fn to_values(self) -> Values {
         let leading = [self.sampler, self.coordinate, self.layer, self.reference, self.level];
         let gradients = self.gradients.into_iter().flatten();
-        let values = [self.texture].into_iter().chain(leading.into_iter().flatten());
+        let values =
+            self.component.into_iter().chain([self.texture]).chain(leading.into_iter().flatten());
         values.chain(gradients).chain(self.offset).collect()
     }
 }
@@ -96,7 +123,9 @@ impl TextureCall {
 
     pub fn result_type(self, texture: SamplerType) -> Type {
         match self.op {
-            TextureOp::NumLayers => Type::U32,
+            TextureOp::NumLayers | TextureOp::NumLevels => Type::U32,
+            TextureOp::Gather => Type::Vector(texture.scalar, 4),
+            TextureOp::QueryLod => Type::Vector(Scalar::Float, 2),
             TextureOp::Dimensions if texture.dimension == Dimension::Cube => {
                 Type::Vector(Scalar::Uint, 2)
             }
@@ -113,7 +142,14 @@ impl TextureCall {
         values: &[Value],
     ) -> Option<(SamplerType, TextureOperands)> {
         use TextureOp::*;
-        let (&texture, rest) = values.split_first()?;
+        let has_component = self.op == Gather && !self.compare;
+        let component = values.first().copied().filter(|_| has_component);
+        if component.is_some_and(|it| {
+            !module.ty(it).is_index() || !matches!(module.lanes(it), Some([0..=3]))
+        }) {
+            return None;
+        }
+        let (&texture, rest) = values.get(usize::from(has_component)..)?.split_first()?;
         let (ty, is_split) = match module.ty(texture) {
             Type::Combined(ty) => (ty, false),
             Type::Texture(ty) => (ty, true),
@@ -132,7 +168,7 @@ impl TextureCall {
         let addresses = filters || self.op == Load;
         let sampler = take(is_split && filters, true, &|it| matches!(it, Type::Sampler { .. }));
         let coordinate = take(addresses, true, if filters { &floats } else { &integers });
-        let layer = take(addresses && ty.array, true, &Type::is_index);
+        let layer = take(addresses && ty.array && self.op != QueryLod, true, &Type::is_index);
         let reference = take(self.compare, true, &|it| it == Type::F32);
         let level = match self.op {
             SampleBias | SampleLevel => take(true, !self.compare, &|it| it == Type::F32),
@@ -143,6 +179,7 @@ impl TextureCall {
         let gradients = ddx.zip(ddy).map(<[Value; 2]>::from);
         let is_literal = offset.is_none_or(|offset| module.lanes(offset).is_some());
         let operands = TextureOperands {
+            component,
             texture,
             sampler,
             coordinate,

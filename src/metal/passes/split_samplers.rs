@@ -30,7 +30,8 @@ fn run(module: &mut Module, context: &mut Context) -> PassResult {
             false
         }
         Op::Texture(call) => {
-            samplers[inst.operands[0]].is_some_and(|it| split_call(builder, inst, call, it))
+            let sampler = inst.operands.iter().find_map(|&it| samplers[it]);
+            sampler.is_some_and(|it| split_call(builder, inst, call, it))
         }
         _ => false,
     });

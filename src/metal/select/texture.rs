@@ -55,6 +55,7 @@ impl Translator<'_> {
             let handle = self.builder.load(self.samplers[&number]);
             let texel = match tex.op {
                 TexOp::Size => self.texture_size(tex, inst, handle),
+                TexOp::Levels => self.call(tex, TextureOp::NumLevels, TextureOperands::of(handle)),
                 _ => self.texel(tex, inst, handle)?,
             };
             result = Some(match result.zip(tex.source(&inst.srcs, TexRole::SamplerOffset)) {
@@ -112,7 +113,7 @@ impl Translator<'_> {
         let offset =
             (tex.texel_offset != [0; 3]).then(|| self.builder.vector(Scalar::Int, offsets));
         let mut operands = TextureOperands::of(handle);
-        operands.layer = tex.ty.array.then(|| {
+        operands.layer = (tex.ty.array && tex.op != TexOp::LevelOfDetail).then(|| {
             let layer = self.typed(address.lane(lanes), scalar);
             if scalar == Scalar::Int { layer } else { self.nearest_layer(layer) }
         });
@@ -130,6 +131,11 @@ impl Translator<'_> {
         operands.level = floats(TexRole::Bias).or(floats(TexRole::Lod));
         operands.gradients = floats(TexRole::Ddx).zip(floats(TexRole::Ddy)).map(<[Value; 2]>::from);
         let op = match tex.op {
+            TexOp::Gather(component) => {
+                operands.component = (!tex.ty.shadow).then(|| self.builder.index(component.into()));
+                return Ok(self.call(tex, TextureOp::Gather, operands));
+            }
+            TexOp::LevelOfDetail => return Ok(self.call(tex, TextureOp::QueryLod, operands)),
             TexOp::SampleGradients => TextureOp::SampleGrad,
             TexOp::Sample if self.shader.stage() == Stage::Fragment => TextureOp::Sample,
             TexOp::SampleBias => TextureOp::SampleBias,

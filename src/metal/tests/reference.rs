@@ -56,6 +56,12 @@ fn texel(request: &SampleRequest, ty: SamplerType) -> Option<Vec4> {
             let height = if ty.dimension == Dimension::D1 { 16 } else { 32 >> (level? % 4) };
             return Some([64 >> (level? % 4), height, 16, 0].map(Some));
         }
+        SampleKind::Levels => return Some([Some(5); 4]),
+        SampleKind::LevelOfDetail { .. } => {
+            let sum = weigh(request.coordinate)?;
+            return Some([sum, sum * 2.0, 0.0, 0.0].map(float_lane));
+        }
+        SampleKind::Gather { component, .. } => f32::from(component) * 0.625,
         SampleKind::Implicit { bias } => float(bias)? * 0.25,
         SampleKind::Level(level) => float(level)? * 0.125,
         SampleKind::Gradients { ddx, ddy } => weigh(ddx)? - weigh(ddy)? * 0.5,
@@ -77,7 +83,12 @@ fn texel(request: &SampleRequest, ty: SamplerType) -> Option<Vec4> {
         let value = 0.5 + 0.5 * t / (1.0 + t.abs());
         if ty.scalar == Scalar::Float { float_lane(value) } else { Some((value * 16.0) as u32) }
     });
-    Some(if ty.shadow { [texel[0], texel[0], texel[0], float_lane(1.0)] } else { texel })
+    let is_gather = matches!(request.kind, SampleKind::Gather { .. });
+    Some(if ty.shadow && !is_gather {
+        [texel[0], texel[0], texel[0], float_lane(1.0)]
+    } else {
+        texel
+    })
 }
 
 pub fn run(executor: &dyn Executor, environment: &Environment) -> Result<Results, Fault> {
@@ -86,7 +97,7 @@ pub fn run(executor: &dyn Executor, environment: &Environment) -> Result<Results
     for port in &interface.inputs {
         thread.inputs[port.location] = input_lanes(interface, port.location);
     }
-    for value in [FragCoord, FrontFacing, PointCoord, VertexId, InstanceId] {
+    for value in [FragCoord, FrontFacing, PointCoord, VertexId, InstanceId, LastColor] {
         thread.system_values[value as usize] = system_lanes(value);
     }
     let mut group = Group { threads: vec![thread], ..Group::default() };

@@ -276,7 +276,7 @@ impl Machine<'_> {
             }
             Op::Tex(tex) => {
                 let mut request = self.sample_request(tex, inst);
-                if is_perturbed && !matches!(tex.op, TexOp::Fetch | TexOp::Size) {
+                if is_perturbed && tex.op != TexOp::Fetch && !tex.op.is_query() {
                     request.coordinate = legal::usable_coordinate(request.coordinate);
                 }
                 return Ok(Some(State::Sample { site: site(), request }));

@@ -34,6 +34,9 @@ impl Machine<'_> {
                 SampleKind::Gradients { ddx: vector(TexRole::Ddx), ddy: vector(TexRole::Ddy) }
             }
             TexOp::Fetch => SampleKind::Fetch { level: integer_or_zero(TexRole::Lod) },
+            TexOp::Gather(component) => SampleKind::gather(component),
+            TexOp::Levels => SampleKind::Levels,
+            TexOp::LevelOfDetail => SampleKind::LevelOfDetail { is_swapped: false },
             TexOp::Size => SampleKind::Size { level: integer_or_zero(TexRole::Lod) },
         };
         let sampler = match source(TexRole::Deref) {

@@ -4,7 +4,7 @@ use base::machine::Scalar;
 use base::source::{Diagnostic, Stage};
 use base::trace::{Context, Pass, PassResult};
 
-use crate::{AluOp, Builder, Op, Rewrite, RuleSet, Shader, Src, Value, try_rewrite};
+use crate::{AluOp, AluOpSet, Builder, Op, Rewrite, RuleSet, Shader, Src, Value, try_rewrite};
 
 pub const INT_TO_FLOAT: Pass<Shader> = Pass::required(
     "int_to_float",
@@ -56,6 +56,11 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
                 return Ok(Rewrite::Replace(divide(builder, op, dividend, divisor)));
             }
             Some(Iand | Ior | Ixor | Bitcast | PackHalf | UnpackHalfLow | UnpackHalfHigh) => {
+                return Err(needs_bits(builder.origins.span(inst.origin)).into());
+            }
+            Some(op)
+                if AluOpSet::BIT_FUNCTIONS.with(UmulHigh).with(BitfieldSelect).contains(op) =>
+            {
                 return Err(needs_bits(builder.origins.span(inst.origin)).into());
             }
             _ => {}

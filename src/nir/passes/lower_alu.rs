@@ -3,6 +3,7 @@
 use base::machine::{NumberModel, Scalar};
 use base::trace::{Context, Pass, PassResult};
 
+use super::lower_bits::lower_bits;
 use crate::{AluOp, Builder, Rewrite, RuleSet, Shader, Src, rewrite};
 
 pub const LOWER_ALU: Pass<Shader> = Pass::required(
@@ -54,7 +55,7 @@ pub(super) fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
                 AluOp::Fdiv if has_extreme_lane(builder.shader, srcs[1]) => {
                     Some(divide_in_two_steps(builder, srcs[0], srcs[1]))
                 }
-                _ => RULES.lowering(builder, value),
+                _ => lower_bits(builder, op, &srcs).or_else(|| RULES.lowering(builder, value)),
             };
             replacement.map_or(Rewrite::Keep, Rewrite::Replace)
         })

@@ -21,7 +21,9 @@ pub const LOWER_SAMPLER_STATE: Pass<Shader> = Pass::required(
 fn lowered(inst: &Inst) -> Option<Tex> {
     let Op::Tex(tex) = inst.op else { return None };
     let is_direct = tex.roles().all(|role| role != TexRole::SamplerOffset);
-    ((tex.op == TexOp::Size || tex.ty.shadow) && is_direct && !tex.ty.array).then_some(tex)
+    let is_lacking = matches!(tex.op, TexOp::Gather(_) | TexOp::Levels | TexOp::LevelOfDetail);
+    ((tex.op == TexOp::Size || tex.ty.shadow) && !is_lacking && is_direct && !tex.ty.array)
+        .then_some(tex)
 }
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {

@@ -14,6 +14,7 @@ mod from_ssa;
 mod inline;
 mod int_to_float;
 mod lower_alu;
+mod lower_bits;
 mod lower_indirect;
 mod lower_io;
 mod lower_projection;

@@ -6,8 +6,7 @@ use view::TokenKind;
 use super::declarations::mode_name;
 use super::{Blocks, Printer};
 use crate::notation::{
-    PATCH_PARAMETERS, SCALARS, SHAPES, SYSTEM_VALUES, TEX_OPS, TEX_ROLES, implied_scalar, name_of,
-    same_kind,
+    PATCH_PARAMETERS, SCALARS, SHAPES, SYSTEM_VALUES, TEX_ROLES, implied_scalar, name_of, same_kind,
 };
 use crate::{AluOp, Inst, Io, Mode, Op, Src, Tex, TexOp, Value, letters, mask_lanes};
 
@@ -211,8 +210,11 @@ impl Printer<'_> {
             TexOp::SampleGradients => "A filtered sample with given gradients.",
             TexOp::Fetch => "One texel, by integer coordinates.",
             TexOp::Size => "The size of a level.",
+            TexOp::Gather(_) => "One component of each of the four nearest texels.",
+            TexOp::Levels => "The number of levels.",
+            TexOp::LevelOfDetail => "The level that a sample would read, and its level of detail.",
         };
-        let name = name_of(TEX_OPS, tex.op);
+        let name = tex.op.name();
         self.out.token(TokenKind::Type, format_args!("({})", type_name(inst.scalar)));
         self.opcode(name, help);
         let mut by_number = true;
@@ -230,6 +232,9 @@ impl Printer<'_> {
         if tex.texel_offset != [0; 3] {
             let [x, y, z] = tex.texel_offset;
             self.out.plain(format_args!(", ({x}, {y}, {z}) (offset)"));
+        }
+        if let TexOp::Gather(component) = tex.op {
+            self.out.plain(format_args!(", {component} (gather_component)"));
         }
         if by_number {
             let separator = if inst.srcs.is_empty() { "" } else { "," };

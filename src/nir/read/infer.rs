@@ -88,6 +88,7 @@ fn operand_type(op: AluOp) -> Scalar {
     match op {
         AluOp::Bcsel | AluOp::B2f | AluOp::B2i => Scalar::Bool,
         AluOp::BitfieldSelect => Scalar::Int,
+        _ if crate::AluOpSet::BIT_FUNCTIONS.contains(op) => Scalar::Int,
         _ if op.name().starts_with(['i', 'u']) => Scalar::Int,
         _ => Scalar::Float,
     }

@@ -342,9 +342,10 @@ impl Reader<'_> {
 
     fn plain_system_value(&mut self, value: SystemValue, first: u8, width: u8) -> Parsed<Src> {
         self.only_in(match value {
-            SystemValue::FragCoord | SystemValue::FrontFacing | SystemValue::PointCoord => {
-                &[Stage::Fragment]
-            }
+            SystemValue::FragCoord
+            | SystemValue::FrontFacing
+            | SystemValue::PointCoord
+            | SystemValue::LastColor => &[Stage::Fragment],
             SystemValue::VertexId | SystemValue::InstanceId => &[Stage::Vertex],
             SystemValue::PrimitiveId => &[Stage::TessControl, Stage::TessEval, Stage::Geometry],
             SystemValue::InvocationId => &[Stage::TessControl, Stage::Geometry],

@@ -17,6 +17,7 @@ struct Operands {
     backend: [Option<Src>; 2],
     texel_offset: [i8; 3],
     sampler: u32,
+    component: u8,
     shape: Option<Dimension>,
 }
 
@@ -42,6 +43,7 @@ impl Reader<'_> {
             .ok_or_else(|| format!("`{name:.40}` is not a texture operation that Slotscope has"))?;
         let mut operands = Operands::default();
         items(cursor.rest()).try_for_each(|item| self.texture_operand(item, &mut operands))?;
+        let op = if let TexOp::Gather(_) = op { TexOp::Gather(operands.component) } else { op };
         let scalar = scalar_type(result);
         let mut ty = self.sampler_type(&operands, op, scalar)?;
         match operands.backend {
@@ -81,6 +83,9 @@ impl Reader<'_> {
             "sampler" | "sampler_deref" | "sampler_offset" => {}
             "texture" => {
                 operands.sampler = at_most(LOCATIONS.into(), "the texture", Cursor(text).number()?)?
+            }
+            "gather_component" => {
+                operands.component = at_most(3, "the component", Cursor(text).number()?)? as u8
             }
             "offset" => {
                 let offsets: Option<Vec<u32>> = match Cursor(text).group()? {
@@ -142,7 +147,7 @@ impl Reader<'_> {
             let lanes = operands.get(TexRole::Coord).map_or(0, Src::width);
             let guess = [Dimension::D2, Dimension::D1, Dimension::D2, Dimension::D3, Dimension::D3];
             let dimension = operands.shape.unwrap_or(guess[usize::from(lanes)]);
-            let scalar = if op == TexOp::Size { Scalar::Float } else { scalar };
+            let scalar = if op.is_query() { Scalar::Float } else { scalar };
             SamplerType { dimension, array: lanes > dimension.coordinates(), shadow: false, scalar }
         }))
     }
@@ -200,11 +205,9 @@ impl Reader<'_> {
 fn check_sources(operands: &Operands, op: TexOp, ty: SamplerType) -> Parsed<()> {
     for (role, name) in TexRole::ALL.into_iter().zip(TEX_ROLES) {
         let (is_needed, is_allowed, lanes) = match role {
-            TexRole::Coord => (
-                op != TexOp::Size,
-                op != TexOp::Size,
-                ty.dimension.coordinates() + u8::from(ty.array),
-            ),
+            TexRole::Coord => {
+                (!op.is_query(), !op.is_query(), ty.dimension.coordinates() + u8::from(ty.array))
+            }
             TexRole::Ddx | TexRole::Ddy => (
                 op == TexOp::SampleGradients,
                 op == TexOp::SampleGradients,
@@ -217,7 +220,7 @@ fn check_sources(operands: &Operands, op: TexOp, ty: SamplerType) -> Parsed<()> 
                 1,
             ),
             TexRole::Projector | TexRole::Comparator => {
-                (false, !matches!(op, TexOp::Fetch | TexOp::Size), 1)
+                (false, op.may_compare() && op != TexOp::Fetch, 1)
             }
             TexRole::Deref | TexRole::SamplerOffset => (false, true, 1),
         };

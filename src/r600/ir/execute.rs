@@ -40,7 +40,12 @@ impl Executor for Interpreter<'_> {
             program: self.program,
 
             targets: &self.targets,
-            world: Rc::new(World::new(&self.program.interface, &self.layout, environment)),
+            world: Rc::new(World::new(
+                self.program.chip,
+                &self.program.interface,
+                &self.layout,
+                environment,
+            )),
             cells: vec![None; REGISTER_CELLS + self.program.values.len()],
             fetch_unit: FetchUnit::default(),
             queue: local::Queue::new(),

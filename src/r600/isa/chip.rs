@@ -8,6 +8,8 @@ pub struct Chip {
     pub has_trans_slot: bool,
     /// `FLT_TO_INT` follows the rounding mode, so `TRUNC` must come first.
     pub conversion_rounds: bool,
+    /// A gather gives its first three texels in another order than OpenGL.
+    pub rotates_gathers: bool,
     /// Without vertex clauses, vertex fetches run in texture clauses.
     pub has_vertex_clause: bool,
     /// Without `CF_END`, a bit in the last control-flow instruction ends the program.
@@ -29,6 +31,7 @@ impl Chip {
         name: "EVERGREEN",
         has_trans_slot: true,
         conversion_rounds: true,
+        rotates_gathers: true,
         has_vertex_clause: true,
         has_end_instruction: false,
         names_address_register: false,
@@ -41,6 +44,7 @@ impl Chip {
         name: "CAYMAN",
         has_trans_slot: false,
         conversion_rounds: false,
+        rotates_gathers: false,
         has_vertex_clause: false,
         has_end_instruction: true,
         names_address_register: true,

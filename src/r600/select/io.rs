@@ -210,6 +210,12 @@ impl Selector<'_> {
                 [self.emit(Opcode::SetGtDx10, &[face, Source::ZERO]); 4]
             }
             SystemValue::TessCoord => self.tess_coord(width),
+            SystemValue::LastColor => {
+                return Err(self.refuse(
+                    "the chip has no framebuffer fetch",
+                    "use blending, or sample a copy of the frame",
+                ));
+            }
             SystemValue::PatchVerticesIn => {
                 return Err(Failure::internal("tessellation is not lowered"));
             }

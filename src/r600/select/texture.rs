@@ -1,13 +1,13 @@
 //! Selects texture instructions and derivatives, and arranges their coordinates for the fetch unit.
 
-use base::machine::{Axis, Dimension};
+use base::machine::{Axis, Dimension, Scalar};
 use base::source::{Failure, Stage};
 use nir::{Src, Tex, TexOp, TexRole};
 
 use super::{Lanes, Selector};
 use crate::ir::{Fetch, Source, Vector};
 use crate::isa::{FIRST_TEXTURE, FetchOp, Opcode};
-use crate::sim::fetch::normalized_axes;
+use crate::sim::fetch::{gather_order, normalized_axes};
 
 const SAMPLERS: u32 = 18;
 
@@ -59,7 +59,34 @@ impl Selector<'_> {
         let (resource, level) =
             (FIRST_TEXTURE + sampler, scalar(TexRole::Lod).unwrap_or(Source::ZERO));
         let fetch = match tex.op {
+            // The chip does not report the layers, so Mesa's driver passes them in a hidden uniform.
+            TexOp::Size if tex.ty.dimension == Dimension::Cube && tex.ty.array => {
+                let message = "the size of a cube map array is not supported on this chip";
+                return Err(self.refuse(message, "pass the size in a uniform"));
+            }
+            // The chip gathers integers from half a texel further on.
+            TexOp::Gather(_) if tex.ty.scalar != Scalar::Float => {
+                let message = "gathers from integer textures are not supported on this chip";
+                return Err(self.refuse(message, "use `texelFetch` four times"));
+            }
             TexOp::Size => self.size(tex, resource, level),
+            TexOp::Levels => {
+                let fetch = self.size(tex, resource, Source::ZERO);
+                return Ok(self.emit_fetch(fetch, 3, 1));
+            }
+            TexOp::Gather(_) | TexOp::LevelOfDetail => {
+                let fetch = self.sample(tex, inst, resource);
+                let (order, lanes) = match tex.op {
+                    TexOp::LevelOfDetail => ([1, 0, 2, 3], 2),
+                    _ => (gather_order(self.program.chip), 4),
+                };
+                let (answer, mut result) = (self.emit_fetch(fetch, 0, lanes), [Source::ZERO; 4]);
+                order
+                    .into_iter()
+                    .zip(answer)
+                    .for_each(|(lane, value)| result[usize::from(lane)] = value);
+                return Ok(result);
+            }
             TexOp::Fetch => self.texel(tex, inst, resource, level),
             _ => self.sample(tex, inst, resource),
         };
@@ -109,6 +136,7 @@ impl Selector<'_> {
         let vector = |role| self.components(tex.source(&inst.srcs, role));
         let is_zero = |source: Source| source.known_bits() == Some(0);
         match (vector(TexRole::Lod)[0], vector(TexRole::Bias)[0]) {
+            _ if matches!(tex.op, TexOp::Gather(_)) => Level::Implicit,
             _ if tex.op == TexOp::SampleGradients => {
                 Level::Gradients([vector(TexRole::Ddx), vector(TexRole::Ddy)])
             }
@@ -138,7 +166,10 @@ impl Selector<'_> {
         if is_cube && let Some(direction) = tex.source(&inst.srcs, TexRole::Coord) {
             source = self.cube_face(direction, source[3], &mut level);
         }
+        let modifier = if let TexOp::Gather(component) = tex.op { component } else { 0 };
         let ops = match level {
+            _ if tex.op == TexOp::LevelOfDetail => [FetchOp::Level; 2],
+            _ if matches!(tex.op, TexOp::Gather(_)) => [FetchOp::Gather, FetchOp::GatherCompare],
             Level::Implicit => [FetchOp::Sample, FetchOp::Compare],
             Level::Zero => [FetchOp::SampleLevelZero, FetchOp::CompareLevelZero],
             Level::Bias(_) => [FetchOp::SampleBias, FetchOp::CompareBias],
@@ -156,7 +187,12 @@ impl Selector<'_> {
         }
         let mut fetch = self.new_fetch(ops[usize::from(reference.is_some())], resource, source);
         fetch.sources[1..].copy_from_slice(&gradients);
-        Fetch { texel_offset: tex.texel_offset, normalized: normalized_axes(tex.ty), ..fetch }
+        Fetch {
+            texel_offset: tex.texel_offset,
+            normalized: normalized_axes(tex.ty),
+            modifier,
+            ..fetch
+        }
     }
 
     /// Replaces a level or a bias with gradients that select the same level. This is needed when a
@@ -202,6 +238,8 @@ impl Selector<'_> {
         if let Level::Gradients(axes) = level {
             *axes = axes.map(|axis| self.scaled(axis, scale));
         }
+        // The face shares a number with the layer, so a negative layer would change it.
+        let layer = layer.map(|it| self.emit(Opcode::MaxDx10, &[it, Source::ZERO]));
         let face =
             layer.map_or(face, |it| self.emit(Opcode::MulAddIeee, &[it, Source::float(8.0), face]));
         [Some(s), Some(t), Some(face), None]

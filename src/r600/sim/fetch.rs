@@ -1,14 +1,14 @@
 //! What a fetch does with its operands: it reads memory, or asks for a sample or a derivative.
 
 use base::machine::{
-    Axis, Dimension, Fault, Lane, POISON, SampleKind, SampleRequest, SamplerType, Slots, State,
-    Vec4, float_lane,
+    Axis, Dimension, Fault, Lane, POISON, SampleKind, SampleRequest, SamplerType, Scalar, Slots,
+    State, Vec4, float_lane,
 };
 
 use super::alu::modify;
 use super::world::{RING_RESOURCE, World};
 use crate::isa::fields::{export, fetch, scratch, texture, vertex};
-use crate::isa::{FIRST_TEXTURE, FetchOp, Word};
+use crate::isa::{Chip, FIRST_TEXTURE, FetchOp, Word};
 
 /// The multisample map of a surface that is not compressed: sample n is stored at n.
 const IDENTITY_SAMPLE_MAP: u32 = 0x7654_3210;
@@ -107,6 +107,11 @@ impl FetchUnit {
                     .map(|gradient| gradient.map(|lane| float_lane(f32::from_bits(lane?) * scale)));
                 SampleKind::Gradients { ddx, ddy }
             }
+            Gather | GatherCompare if ty.scalar == Scalar::Float => SampleKind::Gather {
+                component: word.get(texture::INST_MOD) as u8,
+                order: gather_order(world.chip),
+            },
+            Level => SampleKind::LevelOfDetail { is_swapped: true },
             Load => SampleKind::Fetch { level: w },
             Vertex => SampleKind::Fetch { level: Some(0) },
             Size => SampleKind::Size { level: x },
@@ -114,7 +119,7 @@ impl FetchUnit {
             _ => return None,
         };
         let reference = match op {
-            Compare | CompareLevelZero | CompareGradients => Some(w),
+            Compare | CompareLevelZero | CompareGradients | GatherCompare => Some(w),
             CompareLevel | CompareBias => Some(z),
             _ => None,
         };
@@ -126,6 +131,11 @@ impl FetchUnit {
         let texel_offset = texture::OFFSETS.map(offset);
         Some(SampleRequest { sampler, kind, coordinate, reference, texel_offset })
     }
+}
+
+/// For each channel of a gather, the lane of `textureGather` that it holds.
+pub fn gather_order(chip: Chip) -> [u8; 4] {
+    if chip.rotates_gathers { [2, 0, 1, 3] } else { [0, 1, 2, 3] }
 }
 
 /// Which coordinates of a sample run from 0 to 1.

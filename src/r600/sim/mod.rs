@@ -19,6 +19,7 @@ use self::wavefront::Wavefront;
 use crate::isa::{Binary, Chip};
 
 pub struct Simulator<'a> {
+    chip: Chip,
     /// The decoded program, or the reason that the words are not one.
     binary: Result<Binary, DecodeError>,
     copy: Option<copy::CopyShader>,
@@ -29,7 +30,7 @@ pub struct Simulator<'a> {
 impl<'a> Simulator<'a> {
     pub fn new(chip: Chip, dwords: &[u32], layout: &'a Layout, interface: &'a Interface) -> Self {
         let copy = copy::CopyShader::find(chip, dwords, layout);
-        Self { binary: Binary::decode(chip, dwords), copy, layout, interface }
+        Self { chip, binary: Binary::decode(chip, dwords), copy, layout, interface }
     }
 }
 
@@ -45,7 +46,7 @@ impl Executor for Simulator<'_> {
 
     fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a> {
         let wavefront =
-            |binary, layout| Wavefront::new(binary, layout, self.interface, environment);
+            |binary, layout| Wavefront::new(self.chip, binary, layout, self.interface, environment);
         let mut main = wavefront(&self.binary, self.layout);
         main.copy = self.copy.as_ref().map(|copy| Box::new(wavefront(&copy.binary, &copy.layout)));
         Box::new(main)

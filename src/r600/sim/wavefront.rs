@@ -45,12 +45,13 @@ pub struct Wavefront<'a> {
 
 impl<'a> Wavefront<'a> {
     pub fn new(
+        chip: Chip,
         binary: &'a Result<Binary, DecodeError>,
         layout: &'a Layout,
         interface: &'a Interface,
         environment: &'a Environment,
     ) -> Self {
-        let world = World::new(interface, layout, environment);
+        let world = World::new(chip, interface, layout, environment);
         let all = FIRST_TEMPORARY.into();
         let registers = world.state(state::REGISTERS).map_or(all, |count| count.min(all));
         let binary = match binary {

@@ -10,7 +10,7 @@ use base::machine::{
 use base::source::Stage;
 
 use super::alu::barycentrics;
-use crate::isa::PARAMETERS;
+use crate::isa::{Chip, PARAMETERS};
 
 /// The keys of [`Layout::state`].
 pub mod state {
@@ -151,6 +151,7 @@ enum Parameter {
 }
 
 pub struct World<'a> {
+    pub chip: Chip,
     pub interface: &'a Interface,
     layout: &'a Layout,
     environment: &'a Environment,
@@ -162,7 +163,12 @@ pub struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    pub fn new(interface: &'a Interface, layout: &'a Layout, environment: &'a Environment) -> Self {
+    pub fn new(
+        chip: Chip,
+        interface: &'a Interface,
+        layout: &'a Layout,
+        environment: &'a Environment,
+    ) -> Self {
         let parameter = |slot: u32| {
             if layout.state.get(state::POINT_PARAMETER) == Some(&slot) {
                 return Some(Parameter::PointCoord);
@@ -174,6 +180,7 @@ impl<'a> World<'a> {
         let parameters =
             std::array::from_fn(|slot| parameter(slot as u32).unwrap_or(Parameter::Unbound));
         Self {
+            chip,
             interface,
             layout,
             environment,

@@ -203,7 +203,16 @@ pub(super) static TABLE: LazyLock<Vec<(&str, Opcode)>> = LazyLock::new(|| {
         Udiv,
         Umod,
     ];
-    others.into_iter().chain(arithmetic.map(|op| (op.name(), Opcode::Alu(op)))).collect()
+    let further_lookups = [
+        ("levels", lookup(TexOp::Levels)),
+        ("lod", lookup(TexOp::LevelOfDetail)),
+        ("gather_r", lookup(TexOp::Gather(0))),
+        ("gather_g", lookup(TexOp::Gather(1))),
+        ("gather_b", lookup(TexOp::Gather(2))),
+        ("gather_a", lookup(TexOp::Gather(3))),
+    ];
+    let arithmetic = arithmetic.map(|op| (op.name(), Opcode::Alu(op)));
+    others.into_iter().chain(arithmetic).chain(further_lookups).collect()
 });
 
 /// The opposite of a comparison that a branch can make.
@@ -253,6 +262,15 @@ impl Opcode {
             Opcode::Load(_) => "Reads one scalar from memory.",
             Opcode::Store(_) => "Writes one scalar to memory, where the next word can read it.",
             Opcode::Lookup(Lookup { op: TexOp::Size, .. }) => "Gives one dimension of a texture.",
+            Opcode::Lookup(Lookup { op: TexOp::Levels, .. }) => {
+                "Gives a texture's number of levels."
+            }
+            Opcode::Lookup(Lookup { op: TexOp::LevelOfDetail, .. }) => {
+                "Gives the level that a sample would read, or its level of detail."
+            }
+            Opcode::Lookup(Lookup { op: TexOp::Gather(_), .. }) => {
+                "Reads one of the four nearest texels."
+            }
             Opcode::Lookup(_) => "Reads one channel of a texture.",
             Opcode::Derivative(_) => "The change of a from one pixel to the next.",
             Opcode::Discard => "Discards the pixel if a is not 0.",
@@ -293,7 +311,9 @@ impl Opcode {
     /// Whether the result depends on the neighbouring pixels.
     pub fn reads_quad(self) -> bool {
         match self {
-            Opcode::Lookup(lookup) => matches!(lookup.op, TexOp::Sample | TexOp::SampleBias),
+            Opcode::Lookup(lookup) => {
+                matches!(lookup.op, TexOp::Sample | TexOp::SampleBias | TexOp::LevelOfDetail)
+            }
             _ => matches!(self, Opcode::Derivative(_)),
         }
     }

@@ -7,12 +7,12 @@ use crate::isa::{Address, Lookup, Opcode, Operand};
 
 impl Selector<'_> {
     pub(super) fn lookup(&mut self, value: Value, tex: Tex, srcs: &[Src]) {
-        let (axes, is_sampled) = (tex.ty.dimension.coordinates(), tex.op != TexOp::Size);
+        let (axes, is_sampled) = (tex.ty.dimension.coordinates(), !tex.op.is_query());
         let is_indexed = tex.source(srcs, TexRole::SamplerOffset).is_some();
         let has_level = matches!(tex.op, TexOp::SampleLevel | TexOp::Fetch | TexOp::Size);
         let roles = [
             (TexRole::Coord, axes + u8::from(tex.ty.array), is_sampled),
-            (TexRole::Comparator, 1, is_sampled && tex.ty.shadow),
+            (TexRole::Comparator, 1, tex.op.may_compare() && tex.ty.shadow),
             (TexRole::Bias, 1, tex.op == TexOp::SampleBias),
             (TexRole::Lod, 1, has_level),
             (TexRole::Ddx, axes, tex.op == TexOp::SampleGradients),

@@ -17,15 +17,18 @@ impl Lookup {
         let mut take = |count: u8| -> Vec4 {
             std::array::from_fn(|lane| if lane < count.into() { operands.next()? } else { None })
         };
-        let (axes, is_sampled) = (ty.dimension.coordinates(), self.op != TexOp::Size);
+        let (axes, is_sampled) = (ty.dimension.coordinates(), !self.op.is_query());
         let coordinate = if is_sampled { take(axes + u8::from(ty.array)) } else { POISON };
-        let reference = (is_sampled && ty.shadow).then(|| take(1)[0]);
+        let reference = (self.op.may_compare() && ty.shadow).then(|| take(1)[0]);
         let kind = match self.op {
             TexOp::Sample => SampleKind::Implicit { bias: Some(0) },
             TexOp::SampleBias => SampleKind::Implicit { bias: take(1)[0] },
             TexOp::SampleLevel => SampleKind::Level(take(1)[0]),
             TexOp::SampleGradients => SampleKind::Gradients { ddx: take(axes), ddy: take(axes) },
             TexOp::Fetch => SampleKind::Fetch { level: take(1)[0] },
+            TexOp::Gather(component) => SampleKind::gather(component),
+            TexOp::Levels => SampleKind::Levels,
+            TexOp::LevelOfDetail => SampleKind::LevelOfDetail { is_swapped: false },
             TexOp::Size => SampleKind::Size { level: take(1)[0] },
         };
         let index = if self.is_indexed { take(1)[0] } else { Some(0) };

@@ -38,11 +38,24 @@ impl Lookup<'_> {
         if self.ty.scalar == Scalar::Float { filter } else { Filter::Nearest }
     }
 
+    /// The texels of the first level that a bilinear filter blends, in the order of `textureGather`.
+    pub fn footprint(&self) -> [[u32; 4]; 4] {
+        let image = &self.texture.levels[0];
+        let ([x, y, z], _) = self.first_texel(image, true);
+        [(0, 1), (1, 1), (1, 0), (0, 0)]
+            .map(|(right, up)| self.texel(image, [x + right, y + up, z]))
+    }
+
     fn in_image(&self, image: &Image, filter: Filter) -> [u32; 4] {
-        let axes = image_axes(self.ty);
         let is_linear = self.usable(filter) == Filter::Linear;
+        let (first, fractions) = self.first_texel(image, is_linear);
+        self.blend_axes(image, first, &fractions[..if is_linear { image_axes(self.ty) } else { 0 }])
+    }
+
+    /// The lowest texel that is read, and how far the coordinate lies beyond it.
+    fn first_texel(&self, image: &Image, is_linear: bool) -> ([i64; 3], [f32; 3]) {
         let (mut first, mut fractions) = ([0; 3], [0.0; 3]);
-        for axis in 0..axes {
+        for axis in 0..image_axes(self.ty) {
             let scale = if self.ty.dimension == Dimension::Rect { 1 } else { image.size[axis] };
             let texels = self.coordinate[axis] * scale as f32 - if is_linear { 0.5 } else { 0.0 };
             let texels = if texels.is_nan() { 0.0 } else { texels.clamp(-1e9, 1e9) };
@@ -50,7 +63,7 @@ impl Lookup<'_> {
             first[axis] = whole as i64 + i64::from(self.offset[axis]);
             fractions[axis] = texels - whole;
         }
-        self.blend_axes(image, first, &fractions[..if is_linear { axes } else { 0 }])
+        (first, fractions)
     }
 
     /// Blends with the next texel along each axis that has a fraction.

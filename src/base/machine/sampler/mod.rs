@@ -31,12 +31,34 @@ pub fn sample(
 ) -> Vec4 {
     let Some(texture) = texture.filter(|texture| texture.is_complete(ty)) else {
         let one = if ty.scalar == Scalar::Float { float_lane(1.0) } else { Some(1) };
-        let is_size = matches!(request.kind, SampleKind::Size { .. });
+        let is_size = matches!(request.kind, SampleKind::Size { .. } | SampleKind::Levels);
+        if let SampleKind::Gather { component, .. } = request.kind {
+            return [if component == 3 { one } else { Some(0) }; 4];
+        }
         return [Some(0), Some(0), Some(0), if is_size { Some(0) } else { one }];
     };
     let filtered = |gradients, bias| filtered(texture, ty, request, gradients, bias);
     let answer = match request.kind {
         SampleKind::Size { level } => size(texture, ty, level),
+        SampleKind::Levels => Some([level_count(texture, ty); 4]),
+        SampleKind::Gather { component, order } => lookup(texture, ty, request).map(|lookup| {
+            let texels = lookup.footprint().map(|texel| match request.reference {
+                Some(_) => texel[0],
+                None => texture.spread(texel)[usize::from(component)],
+            });
+            order.map(|lane| texels[usize::from(lane)])
+        }),
+        SampleKind::LevelOfDetail { is_swapped } => level_of_detail(texture, ty, request, implicit)
+            .map(|level| {
+                let read = level.clamp(0.0, (level_count(texture, ty) - 1) as f32);
+                let read = if texture.mipmap == Some(Filter::Nearest) {
+                    libm::ceilf(read - 0.5).abs()
+                } else {
+                    read
+                };
+                if is_swapped { [level, read, 0.0, 0.0] } else { [read, level, 0.0, 0.0] }
+                    .map(f32::to_bits)
+            }),
         SampleKind::Fetch { level } => fetch(texture, ty, request, level),
         SampleKind::Level(level) => filtered(None, level),
         SampleKind::Implicit { bias } => filtered(Some(implicit), bias),
@@ -74,7 +96,12 @@ fn image_axes(ty: SamplerType) -> usize {
 fn size(texture: &Texture, ty: SamplerType, level: Lane) -> Option<[u32; 4]> {
     let [width, height, depth] = image_at(texture, ty, level)?.size;
     let faces = if ty.dimension == Dimension::Cube { cube::FACES } else { 1 };
-    Some([width, height, depth / faces, 0])
+    Some([width, height, depth / faces, level_count(texture, ty)])
+}
+
+/// The levels that a sample can read.
+fn level_count(texture: &Texture, ty: SamplerType) -> u32 {
+    if has_mipmaps(ty) && texture.mipmap.is_some() { texture.levels.len() as u32 } else { 1 }
 }
 
 fn fetch(
@@ -109,34 +136,49 @@ fn filtered(
     gradients: Option<Gradients>,
     bias: Lane,
 ) -> Option<[u32; 4]> {
-    let count = usize::from(ty.dimension.coordinates());
-    let coordinate = floats(request.coordinate, count + usize::from(ty.array))?;
-    let face = (ty.dimension == Dimension::Cube).then(|| cube::Face::towards(coordinate));
-    let axes = image_axes(ty);
-    let base_size = texture.levels[0].size;
-
     let mut level = 0.0;
     if texture.level_matters() {
         level = f32::from_bits(bias?);
-        if let Some([ddx, ddy]) = gradients {
-            let footprint = |gradient| {
-                let gradient = floats(gradient, count)?;
-                let gradient = face.map_or(gradient, |face| face.gradient(coordinate, gradient));
-                let texels = |axis: usize| match ty.dimension {
-                    Dimension::Rect => gradient[axis],
-                    _ => gradient[axis] * base_size[axis] as f32,
-                };
-                Some((0..axes).map(|axis| texels(axis) * texels(axis)).sum::<f32>())
-            };
-            let squared = footprint(ddx)?.max(footprint(ddy)?);
-            level += 0.5 * libm::log2f(squared);
+        if let Some(gradients) = gradients {
+            level += level_of_detail(texture, ty, request, gradients)?;
         }
     }
+    Some(texture.spread(lookup(texture, ty, request)?.at_level(level)))
+}
 
+fn level_of_detail(
+    texture: &Texture,
+    ty: SamplerType,
+    request: &SampleRequest,
+    [ddx, ddy]: Gradients,
+) -> Option<f32> {
+    let count = usize::from(ty.dimension.coordinates());
+    let coordinate = floats(request.coordinate, count)?;
+    let face = (ty.dimension == Dimension::Cube).then(|| cube::Face::towards(coordinate));
+    let footprint = |gradient| {
+        let gradient = floats(gradient, count)?;
+        let gradient = face.map_or(gradient, |face| face.gradient(coordinate, gradient));
+        let texels = |axis: usize| match ty.dimension {
+            Dimension::Rect => gradient[axis],
+            _ => gradient[axis] * texture.levels[0].size[axis] as f32,
+        };
+        Some((0..image_axes(ty)).map(|axis| texels(axis) * texels(axis)).sum::<f32>())
+    };
+    Some(0.5 * libm::log2f(footprint(ddx)?.max(footprint(ddy)?)))
+}
+
+fn lookup<'a>(
+    texture: &'a Texture,
+    ty: SamplerType,
+    request: &SampleRequest,
+) -> Option<Lookup<'a>> {
+    let count = usize::from(ty.dimension.coordinates());
+    let coordinate = floats(request.coordinate, count + usize::from(ty.array))?;
+    let face = (ty.dimension == Dimension::Cube).then(|| cube::Face::towards(coordinate));
     let faces = if face.is_some() { cube::FACES } else { 1 };
     let mut layer = face.map_or(0, |face| face.index());
     if ty.array {
-        let last = base_size[axes] / faces - 1;
+        let last = texture.levels[0].size[image_axes(ty)] / faces - 1;
         layer += faces * (libm::floorf(coordinate[count] + 0.5) as u32).min(last);
     }
     let reference = match request.reference {
@@ -144,6 +186,5 @@ fn filtered(
         None => None,
     };
     let coordinate = face.map_or(coordinate, |face| face.project(coordinate));
-    let lookup = Lookup { texture, ty, coordinate, layer, offset: request.texel_offset, reference };
-    Some(texture.spread(lookup.at_level(level)))
+    Some(Lookup { texture, ty, coordinate, layer, offset: request.texel_offset, reference })
 }

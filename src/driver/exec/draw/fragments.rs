@@ -69,6 +69,8 @@ pub struct Shader<'a> {
     /// The results so far, keyed by the inputs of all of the group's threads.
     cache: FxHashMap<Vec<Lane>, [Fragment; QUAD]>,
     inputs: Vec<Lane>,
+    /// What the frame holds in the quad that is shaded next, for a shader that reads it.
+    pub frame: Option<[Pixel; QUAD]>,
 }
 
 impl<'a> Shader<'a> {
@@ -82,6 +84,7 @@ impl<'a> Shader<'a> {
             shades_quads: false,
             cache: FxHashMap::default(),
             inputs: Vec::new(),
+            frame: None,
         }
     }
 
@@ -110,6 +113,11 @@ impl<'a> Shader<'a> {
                 pixel,
                 &mut self.inputs,
             );
+            if let Some(frame) = self.frame {
+                let colour = last_colour(frame[(2 * (pixel[1] % 2) + pixel[0] % 2) as usize]);
+                thread.system_values[SystemValue::LastColor as usize] = colour;
+                self.inputs.extend(colour);
+            }
         }
         if let Some(fragments) = self.cache.get(&self.inputs) {
             return Ok(fragments[wanted]);
@@ -129,6 +137,10 @@ impl<'a> Shader<'a> {
         }
         Ok(fragments[wanted])
     }
+}
+
+pub fn last_colour(pixel: Pixel) -> [Lane; 4] {
+    pixel.map(|channel| float_lane(f32::from(channel?) / 255.0))
 }
 
 /// Gives `thread` the inputs of one pixel, and appends them to `key`.

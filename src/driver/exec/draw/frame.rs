@@ -1,10 +1,13 @@
 //! The colour buffer. It keeps draws rather than pixels, and shades only what is read.
 
-use base::machine::{Port, Scalar, Thread, float_lane, varying};
+use std::ops::Range;
+
+use base::machine::{Executor, Port, Scalar, SystemValue, Thread, float_lane, varying};
 use base::source::Stage;
+use rustc_hash::FxHashMap;
 
 use super::clip::{ClipVertex, clip};
-use super::fragments::{Fragment, Shader, Varyings, load};
+use super::fragments::{Fragment, Shader, Varyings, last_colour, load};
 use super::raster::{Rectangle, Shape};
 use super::vertices::shade_vertices;
 use super::{DrawCall, DrawError, Program};
@@ -106,11 +109,46 @@ impl<'a> Frame<'a> {
     }
 
     fn shade_all(&self, area: &Rectangle, pixels: &mut [Fragment]) -> Result<(), DrawError> {
+        let reads_frame = |stage: &dyn Executor| {
+            stage.interface().system_values.contains(&SystemValue::LastColor)
+        };
+        if self.program.required(Stage::Fragment).is_ok_and(reads_frame) {
+            return self.shade_in_order(area, pixels);
+        }
         // With no blending, a pixel is that of the last primitive that did not discard it.
         for draw in self.draws.iter().rev() {
             if self.shade(draw, area, pixels)? && !pixels.contains(&None) {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    /// Shades every primitive, for a shader that reads what the earlier ones have left.
+    fn shade_in_order(&self, area: &Rectangle, pixels: &mut [Fragment]) -> Result<(), DrawError> {
+        let whole_quads = |range: &Range<u32>| range.start & !1..range.end.next_multiple_of(2);
+        let quads =
+            Rectangle { columns: whole_quads(&area.columns), rows: whole_quads(&area.rows) };
+        let (mut drawn, mut runs) = (FxHashMap::<[u32; 2], Pixel>::default(), Vec::new());
+        for draw in &self.draws {
+            let executor = self.program.required(Stage::Fragment)?;
+            let mut shader = Shader::new(StageRunner::new(executor, &draw.resources));
+            for (shape, primitive) in &draw.shapes {
+                shape.cover(&quads, &mut runs);
+                let mut fragments = Vec::new();
+                for [x, y] in runs.drain(..).flat_map(|(y, columns)| columns.map(move |x| [x, y])) {
+                    let corners = [0, 1, 2, 3].map(|it| [(x & !1) + it % 2, (y & !1) + it / 2]);
+                    shader.frame =
+                        Some(corners.map(|it| *drawn.get(&it).unwrap_or(&self.background)));
+                    let fragment = shader.shade(shape, &draw.primitives[*primitive], [x, y])?;
+                    fragments.extend(fragment.map(|it| ([x, y], it)));
+                }
+                drawn.extend(fragments);
+            }
+        }
+        let places = area.rows.clone().flat_map(|y| area.columns.clone().map(move |x| [x, y]));
+        for (pixel, place) in pixels.iter_mut().zip(places) {
+            *pixel = pixel.or(drawn.get(&place).copied());
         }
         Ok(())
     }
@@ -138,6 +176,7 @@ impl<'a> Frame<'a> {
                 pixel,
                 &mut Vec::new(),
             );
+            thread.system_values[SystemValue::LastColor as usize] = last_colour(self.background);
             thread
         });
         Some((threads, (2 * (row & 1) + (column & 1)) as usize, &draw.resources))

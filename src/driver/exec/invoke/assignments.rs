@@ -19,6 +19,8 @@ pub const SYSTEM_VALUES: &[(&str, SystemValue)] = &[
     ("gl_PrimitiveID", SystemValue::PrimitiveId),
     ("gl_PrimitiveIDIn", SystemValue::PrimitiveId),
     ("gl_TessCoord", SystemValue::TessCoord),
+    ("gl_LastFragColorARM", SystemValue::LastColor),
+    ("gl_LastFragData", SystemValue::LastColor),
 ];
 
 #[derive(Clone, Debug, PartialEq)]

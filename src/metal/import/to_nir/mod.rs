@@ -238,6 +238,11 @@ impl Translator<'_> {
             TextureOp::SampleLevel => TexOp::SampleLevel,
             TextureOp::SampleGrad => TexOp::SampleGradients,
             TextureOp::Load => TexOp::Fetch,
+            TextureOp::NumLevels => TexOp::Levels,
+            TextureOp::QueryLod => TexOp::LevelOfDetail,
+            TextureOp::Gather => TexOp::Gather(
+                operands.component.and_then(|it| self.module.lanes(it)).map_or(0, |it| it[0] as u8),
+            ),
             TextureOp::Dimensions | TextureOp::NumLayers => TexOp::Size,
         };
         let mut tex = Tex::new(op, ty);
@@ -245,9 +250,13 @@ impl Translator<'_> {
         tex.texel_offset.iter_mut().zip(offset).for_each(|(to, &from)| *to = from as i8);
         let mut sources = vec![(TexRole::Deref, self.builder.deref_var(variable))];
         if let Some(coordinate) = operands.coordinate {
-            sources.push((TexRole::Coord, self.coordinate(coordinate, operands.layer, call.op)));
+            let mut coordinate = self.coordinate(coordinate, operands.layer, call.op);
+            if ty.array && operands.layer.is_none() {
+                coordinate = coordinate.pick((0..coordinate.width()).chain([0]));
+            }
+            sources.push((TexRole::Coord, coordinate));
         }
-        if !matches!(op, TexOp::Sample | TexOp::SampleGradients) {
+        if matches!(op, TexOp::SampleBias | TexOp::SampleLevel | TexOp::Fetch | TexOp::Size) {
             let zero =
                 if call.op.filters() { self.builder.float(0.0) } else { self.builder.int(0) };
             let role = if op == TexOp::SampleBias { TexRole::Bias } else { TexRole::Lod };

@@ -26,6 +26,11 @@ impl Machine<'_> {
                 SampleKind::Gradients { ddx: self.get(ddx), ddy: self.get(ddy) }
             }
             (TextureOp::SampleLevel, _) => SampleKind::Level(level),
+            (TextureOp::NumLevels, _) => SampleKind::Levels,
+            (TextureOp::QueryLod, _) => SampleKind::LevelOfDetail { is_swapped: false },
+            (TextureOp::Gather, _) => {
+                SampleKind::gather(operands.component.map_or(Some(0), |it| self.get(it)[0])? as u8)
+            }
             (TextureOp::Load, _) => SampleKind::Fetch { level },
             (TextureOp::Dimensions | TextureOp::NumLayers, _) => SampleKind::Size { level },
             _ => SampleKind::Implicit { bias: level },

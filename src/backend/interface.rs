@@ -64,6 +64,11 @@ pub trait Backend: Sync {
     /// How the shared NIR passes should treat this processor's shaders.
     fn nir_options(&self, settings: &Settings) -> nir::Options;
 
+    /// What Mesa's driver for the chip takes, if there is one.
+    fn driver(&self) -> Option<Driver> {
+        None
+    }
+
     /// The y with which Mesa's driver runs fragment shaders.
     fn mesa_window_y(&self) -> WindowY {
         WindowY::Upwards
@@ -171,4 +176,18 @@ impl From<Violation> for Failure {
     fn from(Violation { at, rule }: Violation) -> Self {
         Failure::internal(format!("the code at {at} breaks {}: {}", rule.name, rule.explanation))
     }
+}
+
+/// The limits of a driver that Slotscope does not share.
+#[derive(Clone, Copy, Debug)]
+pub struct Driver {
+    pub name: &'static str,
+    /// The latest versions of desktop GLSL and of GLSL ES.
+    pub versions: [u16; 2],
+    pub has_shadow_lookups: bool,
+}
+
+impl Driver {
+    pub const LIMA: Self =
+        Self { name: "Mesa’s Lima driver", versions: [120, 100], has_shadow_lookups: false };
 }

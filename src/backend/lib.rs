@@ -14,7 +14,7 @@ pub mod schedule;
 mod target;
 
 pub use decode_error::DecodeError;
-pub use interface::{Backend, Code, ImportedWords, OriginOf, Violation};
+pub use interface::{Backend, Code, Driver, ImportedWords, OriginOf, Violation};
 pub use machines::{MachineError, Machines, Variations};
 pub use reader::{IrLanguage, IrReader};
 pub use target::{Target, TargetEntry, Targets};

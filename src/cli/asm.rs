@@ -50,8 +50,9 @@ pub fn main(
     let mut sources = Sources::default();
     let id = sources.add(files::name(&file), files::read_text(&file)?);
     let lines = log::lines(&sources[id].text, sources.whole(id));
-    let report =
-        |diagnostics: &[Diagnostic]| output::remark(&output::render_all(diagnostics, &sources));
+    let report = |diagnostics: &[Diagnostic]| {
+        output::remark(&crate::cli::diagnostics::render_all(diagnostics, &sources))
+    };
     let Assembled { dwords, state, warnings } = match backend.assemble(section(&lines, stage)) {
         Ok(assembled) => assembled,
         Err(error) => {

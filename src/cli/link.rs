@@ -6,7 +6,7 @@ use base::source::Stage;
 use driver::log::Log;
 use driver::{Target, compile};
 use protocol::learn::lesson::Lesson;
-use protocol::message::File;
+use protocol::message::{File, Opened};
 use protocol::{Program, State, link};
 use slotscope::targets::{MALI400, TARGETS};
 
@@ -27,6 +27,12 @@ pub struct Arguments {
     /// The stage to open on, and that of a file whose name does not say
     #[arg(short, long, value_parser = options::stage_parser())]
     stage: Option<Stage>,
+    /// Define a macro, as 1 if no value is given
+    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = driver::parse_define)]
+    defines: Vec<(String, String)>,
+    /// Look in this folder for included files, which the link then holds
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include_folders: Vec<PathBuf>,
     #[command(flatten)]
     machine: MachineOption,
     /// Open with a pass going wrong on purpose; `passes --faults` lists the names
@@ -36,7 +42,7 @@ pub struct Arguments {
     #[arg(long, value_name = "URL")]
     base: Option<String>,
     /// Print a link's state as JSON; `-` reads the link from standard input
-    #[arg(long, value_name = "URL", conflicts_with_all = ["files", "target", "stage", "machine", "fault", "base"])]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["files", "defines", "include_folders", "target", "stage", "machine", "fault", "base"])]
     decode: Option<String>,
 }
 
@@ -57,22 +63,30 @@ fn decode(address: &str) -> Result<String, Error> {
 
 /// A shader with errors gets its link too, since that is one to ask for help with.
 fn encode(arguments: &Arguments) -> Result<String, Error> {
-    let read = |path: &PathBuf| Ok(file(path, files::read_text(path)?));
+    let read = |path: &PathBuf| Ok(File { name: files::name(path), text: files::read_text(path)? });
     let files: Vec<_> = arguments.files.iter().map(read).collect::<Result<_, Error>>()?;
     let link = |state| Ok(format!("{}#{}", page(arguments.base.as_deref()), link::encode(&state)));
-    if let Some(state) = Lesson::open_file(&files) {
+    let bare = Vec::from_iter(files.iter().map(|it| file(Path::new(&it.name), it.text.clone())));
+    if let Some(state) = Lesson::open_file(&bare) {
         return link(state.map_err(Error::input)?);
     }
-    let sources = service::sources_of(&files, arguments.stage, TARGETS).map_err(Error::input)?;
+    let texts = files.iter().map(|it| (&*it.name, &*it.text));
+    let library = files::read_library(texts, &arguments.include_folders)?.files.into_iter();
+    let library = Vec::from_iter(library.map(|it| File { name: it.name, text: it.text }));
+    let Opened { sources, includes, title, .. } =
+        service::program_of(&files, &library, arguments.stage, TARGETS).map_err(Error::input)?;
     let stage = arguments.stage.or(sources.last().map(|source| source.stage));
     let logged = || sources.iter().find_map(|source| Some(Log::of(&source.text, TARGETS)?.target));
     let target = arguments.target.or_else(logged).unwrap_or(MALI400);
-    let mut program = Program { sources, target: target.name().into(), ..Program::default() };
+    let mut program =
+        Program { sources, includes, target: target.name().into(), ..Program::default() };
     let fault = options::find_fault(target, arguments.fault.as_deref())?;
     program.options.fault = fault.map(|fault| fault.name.to_owned());
+    program.options.defines =
+        arguments.defines.iter().map(|(name, value)| format!("{name}={value}")).collect();
     program.options.machine = arguments.machine.read(target)?;
     let mut state = State {
-        title: files.iter().map(|file| file.name.as_str()).collect::<Vec<_>>().join(", "),
+        title,
         build: Some(service::build(&compile(
             &service::request(&program, TARGETS).map_err(Error::input)?,
         ))),

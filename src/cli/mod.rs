@@ -5,6 +5,7 @@ mod batch;
 mod check;
 mod compile;
 mod completions;
+mod diagnostics;
 mod disasm;
 mod external;
 mod files;
@@ -24,6 +25,7 @@ mod shaders;
 mod site;
 mod stats;
 mod test;
+mod tune;
 
 use std::process::ExitCode;
 
@@ -35,6 +37,9 @@ use clap::{Parser, Subcommand};
 struct CommandLine {
     #[command(subcommand)]
     command: Command,
+    /// How errors and warnings about a shader are written to standard error
+    #[arg(long, global = true, value_enum, value_name = "FORMAT", default_value = "full")]
+    diagnostics: diagnostics::Format,
 }
 
 const EXAMPLES: &str = "\
@@ -51,6 +56,7 @@ enum Command {
     Compile(compile::Arguments),
     Passes(passes::Arguments),
     Stats(stats::Arguments),
+    Tune(tune::Arguments),
     Test(test::Arguments),
     Asm(asm::Arguments),
     Disasm(disasm::Arguments),
@@ -116,7 +122,7 @@ impl Error {
     /// Prints the message.
     fn report(self) -> Status {
         let label = if self.status == Status::Internal { "internal error" } else { "error" };
-        output::remark(&format!("{label}: {}\n", output::inert(&self.message)));
+        output::remark(&diagnostics::without_place(label, &self.message));
         self.status
     }
 }
@@ -124,12 +130,14 @@ impl Error {
 type Outcome = Result<Status, Error>;
 
 pub fn main() -> ExitCode {
-    let CommandLine { command } = CommandLine::parse();
+    let CommandLine { command, diagnostics } = CommandLine::parse();
+    diagnostics.choose();
     batch::keep_panics_quiet();
     let outcome = batch::catch_panic(|| match command {
         Command::Compile(arguments) => compile::main(arguments),
         Command::Passes(arguments) => passes::main(arguments),
         Command::Stats(arguments) => stats::main(arguments),
+        Command::Tune(arguments) => tune::main(arguments),
         Command::Test(arguments) => test::main(arguments),
         Command::Asm(arguments) => asm::main(arguments),
         Command::Disasm(arguments) => disasm::main(arguments),

@@ -35,17 +35,6 @@ fn kind_parser() -> impl TypedValueParser<Value = InputKind> {
     one_of(InputKind::all(TARGETS).map(|kind| (kind.name(), kind)))
 }
 
-fn parse_define(text: &str) -> Result<(String, String), String> {
-    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
-    let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if is_name {
-        Ok((name.to_owned(), value.to_owned()))
-    } else {
-        Err(format!("`{name}` is not a macro name"))
-    }
-}
-
 #[derive(clap::Args)]
 pub struct TargetOption {
     /// The chip to compile for; `nir` stops before any back end
@@ -65,7 +54,7 @@ pub struct CompilerOptions {
     #[arg(long, value_name = "N")]
     shader: Option<u32>,
     /// Define a macro, as 1 if no value is given
-    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = parse_define)]
+    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = driver::parse_define)]
     defines: Vec<(String, String)>,
     /// Look in this folder for an included file that is not beside the one that includes it
     #[arg(short = 'I', value_name = "FOLDER")]

@@ -2,8 +2,6 @@
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use base::source::{Diagnostic, Severity, Sources};
 use driver::Compilation;
 
 use super::{Error, Status};
@@ -49,7 +47,7 @@ pub fn remark(text: &str) {
     let _ = io::stderr().write_all(shown.as_bytes());
 }
 
-fn is_coloured() -> bool {
+pub fn is_coloured() -> bool {
     io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()
 }
 
@@ -66,37 +64,6 @@ pub fn status_of(compilation: &Compilation) -> Status {
     }
 }
 
-/// Each diagnostic with its place and its source line.
 pub fn diagnostics(compilation: &Compilation) -> String {
-    render_all(&compilation.diagnostics, &compilation.sources)
-}
-
-pub fn render_all(diagnostics: &[Diagnostic], sources: &Sources) -> String {
-    let renderer = if is_coloured() { Renderer::styled() } else { Renderer::plain() };
-    let render = |diagnostic| render(diagnostic, sources, &renderer) + "\n";
-    diagnostics.iter().map(render).collect()
-}
-
-fn render(diagnostic: &Diagnostic, sources: &Sources, renderer: &Renderer) -> String {
-    let level = match diagnostic.severity {
-        Severity::Warning => Level::WARNING,
-        Severity::Error => Level::ERROR,
-        Severity::Internal => Level::ERROR.with_name("internal error"),
-    };
-    let mut group = Group::with_title(level.primary_title(&diagnostic.message));
-    if let Some(span) = diagnostic.span {
-        let file = &sources[span.file];
-        let bytes = file.line_at(span.start);
-        let start =
-            file.text.floor_char_boundary(span.start as usize).clamp(bytes.start, bytes.end);
-        let (line_start, line) = (bytes.start, &file.text[bytes]);
-        let end = line.floor_char_boundary((span.end as usize).max(start) - line_start);
-        let snippet = Snippet::source(line)
-            .line_start(file.position(span.start).line as usize)
-            .path(cell(&file.name))
-            .annotation(AnnotationKind::Primary.span(start - line_start..end));
-        group = group.element(snippet);
-    }
-    let help = diagnostic.help.as_ref().map(|help| Level::HELP.message(inert(help)));
-    renderer.render(&[group.elements(help)])
+    super::diagnostics::render_all(&compilation.diagnostics, &compilation.sources)
 }

@@ -135,6 +135,7 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
         .map_err(Error::input)?;
     let options = Options {
         input_kind: request.kind.map(|kind| kind.name().into()),
+        defines: request.defines.iter().map(|(name, value)| format!("{name}={value}")).collect(),
         disabled: settings.disabled.clone(),
         register_limit: settings.register_limit,
         unroll: settings.unroll,
@@ -150,6 +151,7 @@ fn state(request: &Request, set: &[Assignment]) -> Result<State, Error> {
         external: request.compiler.is_some(),
         patches: Vec::new(),
     };
-    let program = Program { sources, target: request.target.name().into(), options, logged: None };
+    let program =
+        Program { sources, target: request.target.name().into(), options, ..Program::default() };
     Ok(State { title: files[0].name.clone(), program, ..State::default() })
 }

@@ -229,13 +229,17 @@ impl Compilation {
 pub fn compile(request: &Request) -> Compilation {
     let mut compilation = match &request.compiler {
         Some(compiler) => external::compile(request, &**compiler),
-        None => compile_here(request),
+        None => compile_edited(request, |_| {}),
     };
     request.patches.iter().for_each(|it| patch::apply(it, request.target, &mut compilation));
     compilation
 }
 
-fn compile_here(request: &Request) -> Compilation {
+/// `edit` may change the GLSL IR of the units before they are linked.
+pub(crate) fn compile_edited(
+    request: &Request,
+    edit: impl FnOnce(&mut [glsl::Module]),
+) -> Compilation {
     let (mut sources, target) = (Sources::default(), request.target);
     let mut runner = Runner::new(request.settings.clone(), Stage::Vertex);
     let diagnostics = &mut runner.context.diagnostics;
@@ -244,8 +248,9 @@ fn compile_here(request: &Request) -> Compilation {
         find_inputs(request, &mut sources, diagnostics);
     let uncompiled = |stage| CompiledStage::new(stage, None, false);
     let mut stages: Vec<_> = stages.into_iter().map(uncompiled).collect();
-    let modules: Vec<_> =
+    let mut modules: Vec<_> =
         units.iter().filter_map(|unit| glsl::compile(unit, &sources, diagnostics)).collect();
+    edit(&mut modules);
     let mut units_compiled = !diagnostics.iter().any(Diagnostic::is_error);
     let machine = target.machines().map(|it| it.check(request.settings.machine.as_deref()));
     if let Some(Err(error)) = machine {

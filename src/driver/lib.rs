@@ -1,6 +1,7 @@
 //! Recognises input and takes it through a target's pipelines; [`exec`] then draws with the result.
 //! It names no back end: all that it knows of one comes through [`Target`].
 
+pub mod advice;
 mod compilation;
 pub mod exec;
 pub mod external;
@@ -13,7 +14,7 @@ pub use backend::{Target, Targets};
 pub use compilation::{Compilation, CompiledStage, Product, Request, compile};
 pub use input::{
     DetectedInput, IncludedFile, InputFile, InputKind, Library, Parameter, Section,
-    default_version, glsl_kind, path_beside, path_in, test_sections,
+    default_version, glsl_kind, parse_define, path_beside, path_in, test_sections,
 };
 pub use pipeline::passes;
 pub use readers::recognise;

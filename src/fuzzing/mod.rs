@@ -136,7 +136,7 @@ fn open_link(bytes: &[u8]) {
         service.answer(request::Judge { program: state.program.clone(), stage, hand }.into());
     }
     service.answer(request::Compile { program: state.program }.into());
-    service.answer(request::GetOverview { stage }.into());
+    service.answer(request::GetOverview { stage, file: None }.into());
     service.answer(request::GetRegisters { stage }.into());
     if let Some(pass) = state.pass {
         service.answer(request::GetPassDiff { stage, pass }.into());

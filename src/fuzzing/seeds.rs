@@ -103,7 +103,7 @@ pub fn shader_tests() -> Vec<Vec<u8>> {
 pub fn links() -> Vec<Vec<u8>> {
     let examples = files("static/examples", &[".frag"]).into_iter().zip(TARGETS.all().cycle());
     let forms = |(file, target): (InputFile, Target)| {
-        let span = SourceSpan { stage: Stage::Fragment, start: 200, end: 210 };
+        let span = SourceSpan { stage: Stage::Fragment, file: None, start: 200, end: 210 };
         let mut state = State {
             stage: Some(Stage::Fragment),
             pass: Some(PassChoice { name: "cse".into(), run: 1, position: 9 }),

@@ -2,7 +2,7 @@
 
 use base::source::Span;
 
-use super::ir::{ExprId, ExprKind, Module, Statement, StatementKind};
+use super::ir::{ExprId, ExprKind, Module, StatementKind};
 
 /// A piece of source whose value is assigned to something.
 #[derive(Clone, Copy)]
@@ -30,25 +30,13 @@ pub fn namings(module: &Module) -> Vec<Naming> {
             add(expr.span, op.is_none().then_some(value), Some(span_of(target)));
         }
     }
-    let bodies = module.functions.values().filter_map(|function| function.code.as_ref());
-    let mut open: Vec<&[Statement]> =
-        bodies.chain([&module.prologue]).map(|code| &code.statements[..]).collect();
-    while let Some(statements) = open.pop() {
-        for statement in statements {
-            match &statement.kind {
-                &StatementKind::Declare(variable, value) => {
-                    add(statement.span, value, Some(module.variables[variable].span));
-                }
-                &StatementKind::Return(value) => add(statement.span, value, None),
-                StatementKind::If { arms, otherwise } => {
-                    open.extend(arms.iter().map(|(_, arm)| &arm[..]).chain([&otherwise[..]]));
-                }
-                StatementKind::Loop { body, step, .. } => open.extend([&body[..], &step[..]]),
-                StatementKind::Switch { cases, .. } => {
-                    open.extend(cases.iter().map(|it| &it.body[..]))
-                }
-                _ => {}
+    for statement in module.statements() {
+        match statement.kind {
+            StatementKind::Declare(variable, value) => {
+                add(statement.span, value, Some(module.variables[variable].span));
             }
+            StatementKind::Return(value) => add(statement.span, value, None),
+            _ => {}
         }
     }
     namings

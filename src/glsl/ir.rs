@@ -399,6 +399,30 @@ impl Module {
         function.parameters.iter().map(|&parameter| &self.variables[parameter].ty)
     }
 
+    /// Every statement, at any depth.
+    pub(super) fn statements(&self) -> Vec<&Statement> {
+        let bodies = self.functions.values().filter_map(|function| function.code.as_ref());
+        let mut open: Vec<&[Statement]> =
+            bodies.chain([&self.prologue]).map(|code| &code.statements[..]).collect();
+        let mut all = Vec::new();
+        while let Some(statements) = open.pop() {
+            all.extend(statements);
+            for statement in statements {
+                match &statement.kind {
+                    StatementKind::If { arms, otherwise } => {
+                        open.extend(arms.iter().map(|(_, arm)| &arm[..]).chain([&otherwise[..]]));
+                    }
+                    StatementKind::Loop { body, step, .. } => open.extend([&body[..], &step[..]]),
+                    StatementKind::Switch { cases, .. } => {
+                        open.extend(cases.iter().map(|it| &it.body[..]))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        all
+    }
+
     pub(super) fn main(&self) -> Option<FunctionId> {
         let mut functions = self.functions.iter();
         Some(

@@ -7,6 +7,7 @@ mod block_layout;
 mod builtins;
 mod check;
 pub mod clues;
+mod hoisting;
 pub mod includes;
 mod ir;
 mod language;
@@ -32,6 +33,7 @@ use std::sync::Arc;
 
 use base::source::{Diagnostic, FileId, Sources, Span, Stage, limits};
 
+pub use self::hoisting::{Candidate, Destination, candidates};
 pub use self::ir::Module;
 pub use self::language::{Dialect, Version};
 pub use self::link::{Program, link};

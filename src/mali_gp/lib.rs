@@ -49,6 +49,10 @@ impl Backend for GeometryProcessor {
         faults::ALL
     }
 
+    fn driver(&self) -> Option<backend::Driver> {
+        Some(backend::Driver::LIMA)
+    }
+
     fn nir_options(&self, settings: &Settings) -> nir::Options {
         use AluOp::*;
         nir::Options {

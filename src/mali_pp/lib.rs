@@ -54,6 +54,10 @@ impl Backend for PixelProcessor {
         WindowY::ReversedAndTransformed
     }
 
+    fn driver(&self) -> Option<backend::Driver> {
+        Some(backend::Driver::LIMA)
+    }
+
     fn nir_options(&self, settings: &Settings) -> nir::Options {
         use AluOp::*;
         nir::Options {

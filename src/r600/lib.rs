@@ -68,6 +68,14 @@ impl Backend for R600 {
         WindowY::Transformed
     }
 
+    fn driver(&self) -> Option<backend::Driver> {
+        Some(backend::Driver {
+            name: "Mesa’s r600 driver",
+            versions: [460, 320],
+            has_shadow_lookups: true,
+        })
+    }
+
     fn nir_options(&self, _: &Settings) -> Options {
         Options {
             lowered: LOWERED,

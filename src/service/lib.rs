@@ -27,7 +27,8 @@ use self::explore::Analysis;
 pub use self::explore::build;
 pub use self::learn::loops_text;
 pub use self::lessons::{Grader, Mark};
-pub use self::program::{request, sources_of};
+pub use self::program::{program_of, request, sources_of};
+pub use self::tune::{advice, verdict};
 
 /// Keeps the last compilation, and each mode's cache, between requests.
 pub struct Service {
@@ -65,10 +66,12 @@ impl Service {
             (self.targets, self.current.as_ref(), self.compiler.as_ref());
         match &request {
             GetCatalog(r) => r.respond(explore::catalog(targets)),
-            Recognise(r) => r.respond(sources_of(&r.files, Some(r.stage), targets)),
+            Recognise(r) => r.respond(program::open(&r.files, &r.program, r.stage, targets)),
             Compile(r) => r.respond(self.compile(&r.program)),
 
-            GetOverview(r) => r.respond(current.and_then(|it| it.overview(r.stage))),
+            GetOverview(r) => {
+                r.respond(current.and_then(|it| it.overview(r.stage, r.file.as_deref())))
+            }
             GetListing(r) => r.respond(current.and_then(|it| it.listing(r.stage, r.kind))),
             GetSchedule(r) => r.respond(current.and_then(|it| it.schedule(r.stage)).cloned()),
             GetRegisters(r) => r.respond(current.and_then(|it| it.registers(r.stage))),
@@ -93,7 +96,18 @@ impl Service {
                 &r.text,
             )),
 
-            GetFit(r) => r.respond(current.and_then(|it| tune::verdict(&it.compilation, r.stage))),
+            GetFit(r) => r.respond(current.and_then(|it| {
+                tune::verdict(
+                    &program::request(&it.program, targets).ok()?,
+                    &it.compilation,
+                    r.stage,
+                )
+            })),
+            GetAdvice(r) => r.respond(
+                program::request(&r.program, targets)
+                    .map(|it| tune::advice(&it, r.stage))
+                    .unwrap_or_default(),
+            ),
             InspectPixel(r) => r.respond(
                 current.and_then(|it| self.tune.inspect(it, &r.scene, r.at, r.pass.as_ref())),
             ),

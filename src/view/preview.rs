@@ -80,13 +80,48 @@ pub struct PixelReport {
     pub loss: Option<Loss>,
 }
 
-/// The operation at which fp16 parts most from fp32.
+/// Where fp16 parts from fp32.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Loss {
-    pub origin: OriginId,
-    pub line: u32,
-    pub expression: String,
+    /// The lines that must be computed in fp32 to mend the pixel, with the one where the error grows
+    /// most first. There are none if no few lines do.
+    pub places: Vec<LossPlace>,
     /// What happens there, with the numbers.
     pub cause: String,
     pub advice: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LossPlace {
+    pub origin: OriginId,
+    pub line: u32,
+    /// The line in words.
+    pub place: String,
+    pub expression: String,
+}
+
+/// How a picture differs visibly from the same one in fp32.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Difference {
+    /// The share of the pixels that differ.
+    pub share: f64,
+    /// The pixel that differs most, counted from the bottom left.
+    pub worst: [u32; 2],
+}
+
+impl Difference {
+    /// The largest difference, out of 255, that rounding alone explains.
+    const HARMLESS: u8 = 3;
+
+    /// The pictures are RGBA bytes, from the top row down.
+    pub fn of(machine: &[u8], exact: &[u8], [width, height]: [u32; 2]) -> Option<Self> {
+        let gap = |(a, b): (&[u8], &[u8])| a.iter().zip(b).map(|(a, b)| a.abs_diff(*b)).max();
+        let gaps = machine.chunks(4).zip(exact.chunks(4)).filter_map(gap);
+        let differing = (0..).zip(gaps).filter(|&(_, gap)| gap > Self::HARMLESS);
+        let (worst, _): (u32, _) = differing.clone().max_by_key(|&(_, gap)| gap)?;
+        Some(Difference {
+            share: differing.count() as f64 / f64::from(width * height),
+            worst: [worst % width, height - 1 - worst / width],
+        })
+    }
 }

@@ -29,6 +29,7 @@ import {
 import { theme } from "./theme.js";
 
 export { markMatches } from "./find.js";
+export { listFolders } from "./folders.js";
 export { findImage, keepImage } from "./images.js";
 
 type EditorEvent =

@@ -121,6 +121,8 @@ pub struct Environment {
     pub exact_integers: Option<u32>,
     /// Whether the perturbed model allows for a compiler that regroups sums as freely as GLSL does.
     pub may_regroup: bool,
+    /// For each origin, whether NIR in fp32 computes its instruction in fp16 instead.
+    pub narrowed: Vec<bool>,
 }
 
 impl Environment {

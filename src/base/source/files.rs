@@ -52,6 +52,7 @@ pub struct SourceFile {
     pub text: String,
     /// If the text is cut from a longer file, how many lines came before it.
     pub lines_before: u32,
+    is_included: bool,
     lines: OnceLock<Vec<Range<usize>>>,
 }
 
@@ -97,7 +98,30 @@ pub struct Sources {
 impl Sources {
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
         let (name, text) = (name.into(), blank_wrapping(text.into()));
-        self.files.push(SourceFile { name, text, lines_before: 0, lines: OnceLock::new() })
+        self.files.push(SourceFile {
+            name,
+            text,
+            lines_before: 0,
+            is_included: false,
+            lines: OnceLock::new(),
+        })
+    }
+
+    /// Adds a file that another includes.
+    pub fn add_included(&mut self, name: &str, text: &str) -> FileId {
+        let file = self.add(name, text);
+        self.files[file].is_included = true;
+        file
+    }
+
+    /// Says where a span is, as in `line 3`, or `line 3 of light.glsl` in an included file.
+    pub fn line_name(&self, span: Span) -> String {
+        let (file, line) = (&self[span.file], self.position(span).line);
+        if file.is_included {
+            format!("line {line} of {}", file.name)
+        } else {
+            format!("line {line}")
+        }
     }
 
     pub fn set_lines_before(&mut self, file: FileId, lines: u32) {

@@ -1,6 +1,6 @@
 //! `slotscope run`.
 
-mod picture;
+pub mod picture;
 
 use std::path::PathBuf;
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use driver::Compilation;
 use driver::exec::invoke::Assignment;
 use driver::exec::preview::{BuiltInTexture, MAX_SIZE, Preview, ProgramForm, Shape};
-use view::preview::{Band, Image, PixelReport, Setup};
+use view::preview::{Band, Image, Loss, PixelReport, Setup};
 
 use crate::cli::{Error, files, output};
 
@@ -44,7 +44,7 @@ fn parse_pixel(text: &str) -> Result<[u32; 2], &'static str> {
     pair(text, ',').ok_or("write it as X,Y, counted from the bottom left")
 }
 
-fn parse_size(text: &str) -> Result<[u32; 2], String> {
+pub fn parse_size(text: &str) -> Result<[u32; 2], String> {
     let size = pair(text, 'x').filter(|size| size.iter().all(|it| (1..=MAX_SIZE).contains(it)));
     size.ok_or_else(|| format!("write it as 320x180, with 1 to {MAX_SIZE} pixels a side"))
 }
@@ -126,10 +126,16 @@ fn check_setup(preview: &Preview, setup: &Setup) -> Result<(), Error> {
 fn describe(report: &PixelReport) -> String {
     let mut text = format!("colour = {}\n", report.machine);
     text.extend(report.exact.iter().map(|exact| format!("in fp32 = {exact}\n")));
-    text.extend(report.loss.iter().map(|loss| {
-        format!("line {}: {}\n{}\n{}\n", loss.line, loss.expression, loss.cause, loss.advice)
-    }));
+    text.extend(report.loss.iter().map(describe_loss));
     text
+}
+
+pub fn describe_loss(loss: &Loss) -> String {
+    let lead = |index| if index == 0 { "" } else { "together with " };
+    let places = loss.places.iter().enumerate();
+    let places =
+        places.map(|(index, it)| format!("{}{}: {}\n", lead(index), it.place, it.expression));
+    format!("{}{}\n{}\n", String::from_iter(places), loss.cause, loss.advice)
 }
 
 fn encode(image: &Image) -> Result<Vec<u8>, png::EncodingError> {

@@ -14,9 +14,9 @@ const RATIO_OF_A_FAILURE: f64 = 2.0;
 
 /// A shader that the baseline compiles.
 #[derive(Clone, Copy)]
-struct Pair<'a> {
-    old: &'a Row,
-    new: &'a Row,
+pub struct Pair<'a> {
+    pub old: &'a Row,
+    pub new: &'a Row,
 }
 
 impl Pair<'_> {
@@ -35,11 +35,13 @@ impl Pair<'_> {
     }
 }
 
+pub fn pairs<'a>(rows: &'a [Row], baseline: &'a [Row]) -> Vec<Pair<'a>> {
+    let pairs = pair_up(rows, baseline, [0, 0]);
+    if pairs.is_empty() { pair_up_folders(rows, baseline) } else { pairs }
+}
+
 pub fn report(target: Target, rows: &[Row], baseline: &[Row]) -> Result<String, Error> {
-    let mut pairs = pair_up(rows, baseline, [0, 0]);
-    if pairs.is_empty() {
-        pairs = pair_up_folders(rows, baseline);
-    }
+    let pairs = pairs(rows, baseline);
     if pairs.is_empty() {
         let target = target.name();
         return Err(Error::input(format!(
@@ -123,7 +125,7 @@ fn pair_up<'a>(rows: &'a [Row], baseline: &'a [Row], depths: [usize; 2]) -> Vec<
         let olds = matches.filter(|(other, _)| other == best).map(|&(_, old)| old);
         let olds = olds
             .filter(|old| old.failure.is_none() && (new.stage.is_none() || new.stage == old.stage));
-        pairs.extend(olds.map(|old| Pair { old, new }));
+        pairs.extend(olds.filter(|old| old.defines == new.defines).map(|old| Pair { old, new }));
     }
     pairs
 }
@@ -167,7 +169,7 @@ fn worst(mut pairs: Vec<Pair>) -> String {
         } else {
             pair.new.size().to_string()
         };
-        let path = cell(&pair.new.path);
+        let path = cell(format!("{} {}", pair.new.path, pair.new.defines).trim_end());
         format!("  {:.2}  {:>4} -> {new:<6} {path}\n", pair.ratio(), pair.old.size())
     };
     format!("worst:\n{}", pairs.iter().take(WORST_SHOWN).map(line).collect::<String>())

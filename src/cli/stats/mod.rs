@@ -1,12 +1,15 @@
 //! `slotscope stats`.
 
+mod budgets;
 mod comparison;
+mod matrix;
 mod row;
 
 use std::path::{Path, PathBuf};
 
 use base::source::Stage;
 use driver::{Compilation, Request, Target};
+use matrix::Variant;
 use row::Row;
 use slotscope::targets::{MALI400, NIR, TARGETS};
 
@@ -20,7 +23,8 @@ use super::{Error, Outcome, Status, files, output, shaders};
 #[command(after_help = "\
 Examples:
   slotscope stats shaders/ -t mali400 > before.tsv
-  slotscope stats shaders/ -t mali400 --heuristic source-order --baseline before.tsv")]
+  slotscope stats shaders/ -t mali400 --heuristic source-order --baseline before.tsv
+  slotscope stats blur.frag -t mali400 --matrix TAPS=3,5,9 --limit words=40")]
 pub struct Arguments {
     /// Programs, or folders of them. Files of different stages are linked; among many, those of one name
     #[arg(required = true, value_name = "PATH")]
@@ -30,6 +34,11 @@ pub struct Arguments {
     /// After the table, compare with this one, or with this log or folder of logs
     #[arg(long, value_name = "TSV|LOGS")]
     baseline: Option<PathBuf>,
+    /// Measure each shader with each of these values of a macro; several are combined in every way
+    #[arg(long, value_name = "NAME=V,V...")]
+    matrix: Vec<matrix::Axis>,
+    #[command(flatten)]
+    budgets: budgets::Budgets,
     #[command(flatten)]
     options: CompilerOptions,
     #[command(flatten)]
@@ -44,10 +53,12 @@ pub fn main(arguments: Arguments) -> Outcome {
     }
     let baseline = baseline.as_deref().map(|path| read_baseline(&arguments, path)).transpose()?;
     let programs = files::programs_by_name(paths)?;
-    output::print(row::header())?;
+    let variants = matrix::variants(&arguments.matrix)?;
+    output::print(row::header(!arguments.matrix.is_empty()))?;
     let measure = |paths: &Vec<PathBuf>| selection.request(options, paths);
     let print = |rows: &[Row]| output::print(rows.iter().map(Row::to_string).collect::<String>());
-    let (rows, status) = table(&arguments, &programs, measure, print)?;
+    let (rows, status) = table(&arguments, (&programs, &variants), measure, print)?;
+    let mut excesses = arguments.budgets.over_limits(&rows);
     if let Some(mut baseline) = baseline {
         let target = selection
             .target
@@ -57,31 +68,37 @@ pub fn main(arguments: Arguments) -> Outcome {
             row.target == target.name() && row.stage.is_some_and(|it| options.selects(it))
         });
         output::print(comparison::report(target, &rows, &baseline)?)?;
+        excesses.extend(arguments.budgets.over_growth(&comparison::pairs(&rows, &baseline)));
     }
-    Ok(status)
+    Ok(excesses.into_iter().map(|it| Error::input(it).report()).fold(status, Status::max))
 }
 
 /// Measures the `programs`, and hands the rows of each to `show` as they come.
 fn table(
     Arguments { selection, options, batch, .. }: &Arguments,
-    programs: &[Vec<PathBuf>],
+    (programs, variants): (&[Vec<PathBuf>], &[Variant]),
     request: impl Fn(&Vec<PathBuf>) -> Result<Request, Error> + Sync,
     show: impl Fn(&[Row]) -> Result<(), Error>,
 ) -> Result<(Vec<Row>, Status), Error> {
     let (mut all_rows, mut status) = (Vec::new(), Status::Done);
-    let measure = |paths: &Vec<PathBuf>| {
-        let request = request(paths)?;
+    let jobs = Vec::from_iter(
+        programs.iter().flat_map(|paths| variants.iter().map(move |it| (paths, it))),
+    );
+    let measure = |&(paths, variant): &(&Vec<PathBuf>, &Variant)| {
+        let mut request = request(paths)?;
+        request.defines.extend_from_slice(variant);
         let compilation = driver::compile(&request);
         refuse_substitute(&request, &compilation)?;
         output::remark(&shaders::notes(&compilation, options));
         Ok((rows_of(&compilation, paths, request.target), output::status_of(&compilation)))
     };
-    batch.run(programs, measure, |paths, result| {
+    batch.run(&jobs, measure, |&(paths, variant), result| {
         let (mut rows, row_status) = result.unwrap_or_else(|error| {
             let target = selection.target.unwrap_or(MALI400);
             let failed = |path: &PathBuf| Row::failed(path, target, None, error.message.clone());
             (paths.iter().map(failed).collect(), error.status)
         });
+        rows.iter_mut().for_each(|row| row.defines = matrix::label(variant));
         rows.retain(|row| row.stage.is_none_or(|stage| options.selects(stage)));
         if rows.iter().any(|row| row.failure.is_some()) {
             status = status.max(row_status).max(Status::Failed);
@@ -98,7 +115,7 @@ fn read_baseline(arguments: &Arguments, path: &Path) -> Result<Vec<Row>, Error> 
         let programs = files::programs_by_name(&[path.to_owned()])?;
         let request =
             |paths: &Vec<PathBuf>| arguments.selection.request_of_log(&arguments.options, paths);
-        return Ok(table(arguments, &programs, request, |_| Ok(()))?.0);
+        return Ok(table(arguments, (&programs, &[Variant::new()]), request, |_| Ok(()))?.0);
     }
     row::parse_table(&files::read_text(path)?)
         .map_err(|message| Error::input(message).about(&files::name(path)))

@@ -30,6 +30,8 @@ pub struct Row {
     /// Absent if the file could not be read as far as its stages.
     pub stage: Option<Stage>,
     pub failure: Option<String>,
+    /// The macros of a matrix that it was compiled with, or nothing.
+    pub defines: String,
     /// Whether the figures are a driver's. A table does not record this.
     pub is_logged: bool,
     /// In the order of [`FIGURES`].
@@ -44,6 +46,7 @@ impl Row {
             target,
             stage,
             failure: Some(reason),
+            defines: String::new(),
             is_logged: false,
             figures: Default::default(),
         }
@@ -71,14 +74,25 @@ impl Row {
         self.figures[FIGURES.iter().position(|figure| *figure == name)?]
     }
 
+    /// The shader's name in a message.
+    pub fn title(&self) -> String {
+        let parts = [self.path.as_str(), self.stage.map_or("", Stage::short_name), &self.defines];
+        cell(parts.join(" ").trim_end())
+    }
+
     /// The figure by which code is scored.
     pub fn size(&self) -> u32 {
         self.figure("words").or(self.figure("alu_groups")).unwrap_or(0)
     }
 }
 
-pub fn header() -> String {
-    format!("{}\t{}\n", KEYS.join("\t"), FIGURES.join("\t"))
+pub fn header(has_defines: bool) -> String {
+    format!(
+        "{}\t{}{}\n",
+        KEYS.join("\t"),
+        FIGURES.join("\t"),
+        if has_defines { "\tdefines" } else { "" }
+    )
 }
 
 impl fmt::Display for Row {
@@ -89,6 +103,9 @@ impl fmt::Display for Row {
         write!(formatter, "{}\t{}\t{stage}\t{status}\t{reason}", cell(&self.path), self.target)?;
         for figure in self.figures {
             write!(formatter, "\t{}", figure.map(|figure| figure.to_string()).unwrap_or_default())?;
+        }
+        if !self.defines.is_empty() {
+            write!(formatter, "\t{}", cell(&self.defines))?;
         }
         writeln!(formatter)
     }
@@ -140,5 +157,13 @@ fn parse_row<'a>(cell: &dyn Fn(&str) -> &'a str) -> Result<Row, String> {
         ));
     }
     let (path, target) = (cell("path").to_owned(), cell("target").to_lowercase());
-    Ok(Row { is_logged: false, path, target, stage, failure, figures })
+    Ok(Row {
+        is_logged: false,
+        path,
+        target,
+        stage,
+        failure,
+        defines: cell("defines").to_owned(),
+        figures,
+    })
 }

@@ -56,7 +56,8 @@ impl Library {
         self.files.iter().position(|file| file.name == path)
     }
 
-    fn find(&self, includer: &str, name: &str) -> Option<usize> {
+    /// The position of the file that an `#include` stands for.
+    pub fn find(&self, includer: &str, name: &str) -> Option<usize> {
         self.candidates(includer, name).iter().find_map(|path| self.position(path))
     }
 
@@ -91,7 +92,8 @@ impl Library {
 
     /// Adds the files to `sources`, and finds what each `#include` in any source stands for.
     pub(super) fn add_to(&self, sources: &mut Sources) -> Resolved {
-        let ids = Vec::from_iter(self.files.iter().map(|it| sources.add(&it.name, &it.text)));
+        let ids =
+            Vec::from_iter(self.files.iter().map(|it| sources.add_included(&it.name, &it.text)));
         let mut includes = BTreeMap::new();
         for (id, file) in sources.iter().filter(|_| !ids.is_empty()) {
             let found =

@@ -157,3 +157,15 @@ fn lone_unit(
     };
     Ok(Unit { default_version, dialect, ..Unit::new(stage, sources.whole(file)) })
 }
+
+/// Reads `NAME=VALUE`, or `NAME` for the value 1.
+pub fn parse_define(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+    let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_name {
+        Ok((name.to_owned(), value.to_owned()))
+    } else {
+        Err(format!("`{name}` is not a macro name"))
+    }
+}

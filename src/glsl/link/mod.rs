@@ -11,14 +11,14 @@ mod varyings;
 use std::sync::Arc;
 
 use base::machine::{Geometry, Interface, Scalar, Tessellation, Uniform, WindowY};
-use base::source::{Diagnostic, Stage};
+use base::source::{Diagnostic, Span, Stage};
 use base::trace::Origins;
 use nir::Shader;
 use view::Listing;
 
 use super::assignments::{Naming, namings};
-use super::ir::{FunctionId, Module, Storage};
-use super::language::since;
+use super::ir::{Expr, ExprKind, FunctionId, Module, Storage};
+use super::language::{Version, since};
 use super::report::{Checked, Report};
 use super::{print, recursion, to_nir};
 
@@ -48,6 +48,18 @@ impl Program {
     /// The pieces of a stage's source whose values are assigned to something.
     pub fn namings(&self, stage: Stage) -> Vec<Naming> {
         self.stage(stage).map_or_else(Vec::new, |linked| namings(&linked.module))
+    }
+
+    /// A stage's version, and the start of its first unit.
+    pub fn version(&self, stage: Stage) -> Option<(Version, Span)> {
+        self.stage(stage).map(|linked| (linked.module.language.version, linked.module.span))
+    }
+
+    /// A stage's first lookup that compares with a depth.
+    pub fn shadow_lookup(&self, stage: Stage) -> Option<Span> {
+        let compares =
+            |it: &&Expr| matches!(it.kind, ExprKind::Texture(call, _) if call.sampler.shadow);
+        Some(self.stage(stage)?.module.expressions.values().find(compares)?.span)
     }
 
     /// Sets the initial values of `float` uniforms, by their names without any block's.

@@ -16,7 +16,7 @@ fn expand(text: &str) -> String {
     unit.defines.push(("GIVEN".into(), "1 + 2".into()));
     let mut names = Names::new();
     let output =
-        preprocess::preprocess(&unit, text, &mut names, &mut Report::new(&mut diagnostics));
+        preprocess::preprocess(&unit, &sources, &mut names, &mut Report::new(&mut diagnostics));
     match (output, diagnostics.first()) {
         (Ok(preprocess::Preprocessed { tokens, .. }), None) => {
             let spellings: Vec<_> =

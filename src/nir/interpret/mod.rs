@@ -305,6 +305,18 @@ impl Machine<'_> {
     fn alu(&self, op: AluOp, inst: &Inst) -> Vec4 {
         let mut sources = [POISON; 4];
         sources.iter_mut().zip(&inst.srcs).for_each(|(lanes, &src)| *lanes = self.read(src));
+        // An operation that only passes a value on leaves its rounding to the one that uses it.
+        if self.environment.narrowed.get(inst.origin.id() as usize) == Some(&true)
+            && !(op.is_vec() || matches!(op, AluOp::Mov | AluOp::Bcsel | AluOp::Fneg | AluOp::Fabs))
+        {
+            for (lanes, &src) in sources.iter_mut().zip(&inst.srcs) {
+                if self.program.shader.scalar(src) == Scalar::Float {
+                    *lanes = lanes
+                        .map(|lane| Some(NumberModel::F16.round(f32::from_bits(lane?)).to_bits()));
+                }
+            }
+            return op.evaluate(&sources[..inst.srcs.len()], inst.width, NumberModel::F16);
+        }
         let sources = &sources[..inst.srcs.len()];
         match self.program.model {
             model @ NumberModel::Perturbed { .. } => {

@@ -67,7 +67,8 @@ pub fn reduce(
         None => Reducer::start(&request, Assignments(&fixed))?,
     };
     reducer.work(SLICE);
-    let mut program = original.clone();
+    // The reducer has written the included text into the sources.
+    let mut program = Program { includes: Vec::new(), ..original.clone() };
     for source in &mut program.sources {
         let file = request.files.iter().position(|file| file.text == source.text);
         if let Some(text) = file.and_then(|file| reducer.progress.texts.get(file)) {

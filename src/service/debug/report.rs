@@ -119,6 +119,9 @@ fn build(State { program, .. }: &State) -> Vec<String> {
     lines.extend(options.like_mesa.then(|| "like Mesa: yes".to_owned()));
     lines.extend(options.inputs.iter().map(|value| format!("fixed input: {value}")));
     lines.extend(options.fault.iter().map(|name| format!("fault switched on, on purpose: {name}")));
+    lines.extend(
+        options.defines.iter().filter(|it| !it.is_empty()).map(|it| format!("defined: {it}")),
+    );
     lines.extend(options.disabled.iter().map(|name| format!("pass switched off: {name}")));
     lines.extend(options.register_limit.map(|limit| format!("register limit: {limit}")));
     lines.extend(options.unroll.map(|factor| format!("unrolled by: {factor}")));

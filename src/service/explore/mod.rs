@@ -26,7 +26,7 @@ use view::{Decision, Encoding, Grid, Listing, OriginId, RegisterChart};
 
 pub use self::catalog::catalog;
 pub use self::compact::compact;
-use self::offsets::Offsets;
+pub use self::offsets::Offsets;
 use crate::program::{Tabs, recording_request};
 
 /// A compilation with every pass and decision recorded, and the tables that its views share.
@@ -104,7 +104,7 @@ impl Analysis {
             (compiled.stage, StageViews { glsl_ir, grid, statements, survives })
         };
         let stages = compilation.stages.iter().zip(listings).map(views).collect();
-        let (offsets, spans) = (Offsets::new(&request.files), compilation.origins.spans());
+        let (offsets, spans) = (Offsets::new(request), compilation.origins.spans());
         let (program, compilation) = (program.clone(), Arc::new(compilation));
         Self { program, compilation, target: request.target, offsets, spans, stages }
     }

@@ -14,12 +14,12 @@ const MACHINE_VIEWS: [View; 4] = [View::Schedule, View::Registers, View::Encodin
 
 impl Analysis {
     /// There is no overview of a stage on which no pass ran.
-    pub fn overview(&self, stage: Stage) -> Option<Overview> {
+    pub fn overview(&self, stage: Stage, file: Option<&str>) -> Option<Overview> {
         let (Analysis { compilation, offsets, .. }, views) = (self, self.stages.get(&stage)?);
         let records: Vec<_> = compilation.records_of(stage).collect();
         records.first()?;
 
-        let file = offsets.file_of(stage);
+        let file = offsets.shown_file(stage, file);
         let line_of = |span: &Option<Span>| {
             let span = span.filter(|it| Some(it.file) == file)?;
             Some(compilation.sources[span.file].line_index(span.start) as u32 + 1)

@@ -57,5 +57,5 @@ pub fn source_text(
     origin: OriginId,
 ) -> Option<String> {
     let (span, sources) = (names.span(origin)?, &compilation.sources);
-    Some(format!("line {}: {}", sources.position(span).line, sources.excerpt(span)))
+    Some(format!("{}: {}", sources.line_name(span), sources.excerpt(span)))
 }

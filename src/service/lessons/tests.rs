@@ -99,7 +99,7 @@ impl<'a> Student<'a> {
                 );
                 let analysis = crate::explore::compile(&self.program, TARGETS).0.unwrap();
                 analysis
-                    .overview(self.stage)
+                    .overview(self.stage, None)
                     .unwrap()
                     .passes
                     .iter()

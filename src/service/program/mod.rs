@@ -1,5 +1,6 @@
 //! Turns the page's programs into requests for the driver, and files into programs.
 
+mod opening;
 mod tabs;
 
 use std::sync::Arc;
@@ -13,12 +14,13 @@ use driver::{InputFile, Request, Targets};
 use protocol::Program;
 use view::external::{CompilerRun, Ending};
 
+pub use self::opening::{open, program_of};
 pub use self::tabs::{Tabs, sources_of};
 
 pub fn request(program: &Program, targets: Targets) -> Result<Request, String> {
     let target = targets.find(&program.target);
     let target = target.ok_or_else(|| format!("there is no target `{}`", program.target))?;
-    let Tabs { files, kind, .. } = Tabs::of(program, targets);
+    let Tabs { files, library, kind, .. } = Tabs::of(program, targets);
     let options = &program.options;
     let settings = Settings {
         disabled: options.disabled.clone(),
@@ -52,7 +54,10 @@ pub fn request(program: &Program, targets: Targets) -> Result<Request, String> {
         file: InputFile { name: "the patch".into(), text: patch.text.clone(), stage: None },
         base: Some(patch.base.clone()),
     });
+    let defines = options.defines.iter().filter(|it| !it.is_empty());
     Ok(Request {
+        library,
+        defines: defines.map(|it| driver::parse_define(it)).collect::<Result<_, _>>()?,
         kind,
         settings,
         log_shader: options.log_shader,

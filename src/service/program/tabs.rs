@@ -3,14 +3,17 @@
 
 use base::source::{Stage, check_text};
 use driver::log::{self, Log};
-use driver::{DetectedInput, InputFile, InputKind, Targets, glsl_kind, recognise};
+use driver::{
+    DetectedInput, IncludedFile, InputFile, InputKind, Library, Targets, glsl_kind, recognise,
+};
 use glsl::clues;
 use protocol::message::{File, Recognition};
-use protocol::{Program, Source};
+use protocol::{Include, Program, Source};
 
 /// The files of a program. Each is named after its tab.
 pub struct Tabs {
     pub files: Vec<InputFile>,
+    pub library: Library,
     pub kind: Option<InputKind>,
     /// The tab whose text is compiled alone, if there is one.
     sole_tab: Option<Stage>,
@@ -29,14 +32,27 @@ impl Tabs {
             text: text(tab).into(),
             stage: Some(stage),
         };
+        let included = |it: &Include| IncludedFile { name: it.name.clone(), text: it.text.clone() };
+        let library = Library {
+            files: program.includes.iter().map(included).collect(),
+            folders: vec![String::new()],
+            common: program.include(Include::COMMON).map(|it| it.name.clone()),
+        };
         let tabs = Stage::ALL.into_iter().filter(|&tab| program.has_stage(tab));
         match tabs
             .clone()
             .rev()
             .find_map(|tab| Some((tab, stands_alone(text(tab), tab, kind, targets)?)))
         {
-            Some((tab, stage)) => Self { files: vec![file(tab, stage)], kind, sole_tab: Some(tab) },
-            None => Self { files: tabs.map(|tab| file(tab, tab)).collect(), kind, sole_tab: None },
+            Some((tab, stage)) => {
+                Self { files: vec![file(tab, stage)], library, kind, sole_tab: Some(tab) }
+            }
+            None => Self {
+                files: tabs.map(|tab| file(tab, tab)).collect(),
+                library,
+                kind,
+                sole_tab: None,
+            },
         }
     }
 
@@ -48,11 +64,24 @@ impl Tabs {
             sole_tab: self.sole_tab,
             stages: stages.copied().collect(),
             is_misplaced: self.sole_tab.is_some() && kind.is_one_stage(),
+            wanted_file: self.wanted_file(kind),
             is_substitute: self.kind.is_none()
                 && self.files.iter().any(|file| log::is_substitute(&file.text, kind, targets)),
             why_no_reduction: verify::why_no_reduction(detected).map(String::from),
             why_no_test: verify::why_no_test(detected),
         })
+    }
+
+    fn wanted_file(&self, kind: InputKind) -> Option<String> {
+        let sources = self.files.iter().map(|it| (&it.name, &it.text));
+        let mut texts = sources.chain(self.library.files.iter().map(|it| (&it.name, &it.text)));
+        let missing = texts.find_map(|(includer, text)| {
+            let name =
+                glsl::includes::names(text).find(|it| self.library.find(includer, it).is_none())?;
+            Some(driver::path_beside(includer, name))
+        });
+        let lacks_common = kind == InputKind::Shadertoy && self.library.common.is_none();
+        missing.filter(|_| kind.is_glsl()).or(lacks_common.then(|| Include::COMMON.to_owned()))
     }
 }
 
@@ -92,7 +121,9 @@ pub fn sources_of(
     for File { name, text } in files {
         check_text(text).map_err(|cause| format!("cannot read {name}: {cause}"))?;
         let tab = match glsl_kind(name, text, targets) {
-            Some(InputKind::Glsl) => Stage::from_file_name(name).or_else(|| clues::stage(text)),
+            Some(kind) if kind.is_one_stage() => {
+                Stage::from_file_name(name).or_else(|| clues::stage(text))
+            }
             Some(_) => Some(Stage::Fragment),
             None => {
                 let named = recognise(text, None, targets).filter(|it| it.0 != InputKind::Hex);

@@ -1,6 +1,8 @@
 //! Answers the Tune mode: whether a shader fits, what it costs, and what it draws.
 
+mod advice;
 mod peak;
+mod shipping;
 #[cfg(test)]
 mod tests;
 mod verdict;
@@ -11,6 +13,7 @@ use driver::{Compilation, InputKind, Targets};
 use protocol::tune::{Band, Drawn, Inspection, Scene};
 use protocol::{PassChoice, Program};
 
+pub use self::advice::advice;
 pub use self::verdict::verdict;
 use crate::debug::run_values;
 use crate::explore::Analysis;

@@ -16,7 +16,7 @@ pub fn peak(compilation: &Compilation, stage: Stage, chart: &RegisterChart) -> O
         let name = range.origin.and_then(|origin| names.name(compilation, origin));
         LiveValue {
             name: name.unwrap_or_else(|| range.name.clone()),
-            line: span.map(|span| compilation.sources.position(span).line),
+            place: span.map(|span| compilation.sources.line_name(span)),
             scalars: 1,
             origin: range.origin,
         }
@@ -24,12 +24,17 @@ pub fn peak(compilation: &Compilation, stage: Stage, chart: &RegisterChart) -> O
     let mut values: Vec<LiveValue> = Vec::new();
     let live = chart.ranges.iter().filter(|it| (it.first_step..it.last_step).contains(&step));
     for value in live.map(describe) {
-        match values.iter_mut().find(|it| (&it.name, it.line) == (&value.name, value.line)) {
+        match values.iter_mut().find(|it| (&it.name, &it.place) == (&value.name, &value.place)) {
             Some(known) => known.scalars += 1,
             None => values.push(value),
         }
     }
-    values.sort_by_key(|value| value.line);
+    values.sort_by_key(|value| {
+        value
+            .origin
+            .and_then(|origin| names.span(origin))
+            .map(|it| (it.file, compilation.sources.position(it).line))
+    });
     let word = chart.steps.get(step as usize)?.clone();
     Some(Peak { word, scalars, capacity: chart.capacity, values })
 }

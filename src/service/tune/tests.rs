@@ -6,7 +6,8 @@ use super::*;
 fn verdict_on(text: &str, target: &str, stage: Stage) -> Verdict {
     let mut program = Program { target: target.into(), ..Program::default() };
     program.set_text(Stage::Fragment, text.into());
-    verdict(&crate::explore::compile(&program, TARGETS).0.unwrap().compilation, stage).unwrap()
+    let request = crate::program::recording_request(&program, TARGETS).unwrap();
+    verdict(&request, &driver::compile(&request), stage).unwrap()
 }
 
 fn estimate(verdict: &Verdict, label: &str) -> u32 {

@@ -2,19 +2,31 @@
 
 use backend::budget::{Budget, gauge};
 use base::source::Stage;
-use driver::{Compilation, CompiledStage};
+use driver::{Compilation, CompiledStage, Request};
 use protocol::tune::{Figure, Fit, Verdict};
 use view::{CellKind, Gauge, Grid, GridRow, Stats, counted};
 
 use super::peak::peak;
+use super::shipping::driver_verdict;
 
-pub fn verdict(compilation: &Compilation, stage: Stage) -> Option<Verdict> {
+pub fn verdict(request: &Request, compilation: &Compilation, stage: Stage) -> Option<Verdict> {
     let compiled = compilation.stage(stage)?;
     let code = compiled.code().filter(|code| code.stats().size().is_some());
     let Some(code) = code else { return Some(without_code(compilation, compiled)) };
     let (stats, chart, budget) =
         (code.stats(), code.registers(), code.budget().unwrap_or_default());
-    let gauges = gauges(&stats, chart.capacity / 4, &budget);
+    let driver = driver_verdict(request, compilation, stage);
+    let mut gauges = gauges(&stats, chart.capacity / 4, &budget);
+    if let Some(used) =
+        driver.as_ref().and_then(|it| it.size_like_mesa).filter(|_| !request.settings.like_mesa)
+    {
+        let help =
+            "Slotscope’s count when it keeps to the data layout and the forms of Mesa’s driver.";
+        gauges.insert(
+            1,
+            Gauge { label: "Like Mesa".into(), used, help: help.into(), ..gauges[0].clone() },
+        );
+    }
     let units = units(&code.schedule());
     let over = gauges.iter().find_map(|it| Some((it, it.limit.filter(|&limit| it.used > limit)?)));
     let other = compilation.stages.iter().find(|other| !other.succeeded);
@@ -27,12 +39,16 @@ pub fn verdict(compilation: &Compilation, stage: Stage) -> Option<Verdict> {
         (_, Some(other), _) => {
             (Fit::Fails, format!("This stage fits, but the {} stage does not", other.stage.name()))
         }
+        _ if driver.as_ref().is_some_and(|it| !it.is_accepted) => {
+            (Fit::Refused, "Fits the chip, but its driver would refuse it".to_owned())
+        }
         (_, _, Some(1..)) => (Fit::Spills, "Fits, but runs out of registers".to_owned()),
         _ => (Fit::Fits, "Fits".to_owned()),
     };
     Some(Verdict {
         fit,
         headline,
+        driver,
         remarks: first_error(compilation).chain(remarks(compilation, &stats, &budget)).collect(),
         estimates: estimates(&stats, &budget, units.first()),
         peak: peak(compilation, stage, &chart),
@@ -65,8 +81,8 @@ fn without_code(compilation: &Compilation, compiled: &CompiledStage) -> Verdict 
 fn first_error(compilation: &Compilation) -> impl Iterator<Item = String> {
     let error = compilation.diagnostics.iter().find(|it| it.is_error());
     error.into_iter().map(|error| {
-        let line = error.span.map(|span| compilation.sources.position(span).line);
-        let place = line.map_or("Error".to_owned(), |line| format!("Line {line}"));
+        let line = error.span.map(|span| compilation.sources.line_name(span));
+        let place = view::capitalised(line.as_deref().unwrap_or("error"));
         let help = error.help.as_ref().map_or(String::new(), |help| format!("; {help}"));
         format!("{place}: {}{help}.", error.message)
     })

@@ -15,6 +15,9 @@ pub enum Action {
     SetTarget(String),
     SetOptions(Options),
     SetStage(Stage),
+    /// Show this included file in the editor. If the program lacks it, it is added.
+    ShowFile(String),
+    RemoveFile(String),
     /// Show this shader of a log, or with none the last of each stage.
     PickShader(Option<u32>),
     /// Show the code of the user's own compiler, or else Slotscope's.

@@ -48,6 +48,8 @@ pub enum Message {
     /// The pixels of the image with this digest, if the browser has them.
     ImageFound(String, Option<Vec<u8>>),
     ReadFiles(Vec<web_sys::File>),
+    /// A promise of the files in the folders that were dropped.
+    ReadFolders(js_sys::Promise),
     AddressChanged {
         from: String,
         to: String,
@@ -230,6 +232,11 @@ impl App {
                 let loading = tune::load_image(files.swap_remove(0), None);
                 link.send_future(async { Message::Act(loading.await) });
             }
+            Message::ReadFolders(listing) => link.send_future(async {
+                files::of_folders(listing)
+                    .await
+                    .map_or_else(|cause| Message::Act(Action::Notify(cause)), Message::ReadFiles)
+            }),
             Message::ReadFiles(files) => link.send_future(async {
                 match files::read(files).await {
                     Ok(files) => Lesson::open_file(&files)
@@ -293,10 +300,11 @@ impl App {
 
     /// Returns whether there is anything new to draw.
     fn handle_editor(&mut self, event: EditorEvent) -> bool {
-        let stage = self.session.source_stage();
-        let text = |start, end| Pointer::Text(SourceSpan { stage, start, end });
+        let shown = self.session.shown_span(0, 0);
+        let text = |start, end| Pointer::Text(SourceSpan { start, end, ..shown.clone() });
         match event {
             EditorEvent::Edited(text) => self.act(Action::Edit(text)),
+            EditorEvent::Replaced(text) if shown.file.is_some() => self.act(Action::Edit(text)),
             EditorEvent::Replaced(text) => self.replace_text(text),
             EditorEvent::Selected { start, end } => self.act(Action::Select(text(start, end))),
             EditorEvent::Pointed(offset) => self.act(Action::Point(offset.map(|at| text(at, at)))),

@@ -4,7 +4,7 @@ use protocol::compare::Subject;
 use protocol::learn::Activity;
 use protocol::message::View;
 use protocol::tune::Setup;
-use protocol::{Options, Pane, Program, Stage, State};
+use protocol::{Include, Options, Pane, Program, Stage, State};
 
 use crate::session::Session;
 
@@ -21,14 +21,21 @@ fn word(name: &str) -> String {
 }
 
 /// The name and the text of the file that the editor shows.
-pub fn file(program: &Program, stage: Stage) -> (String, String) {
-    (format!("shader.{}", stage.short_name()), program.text(stage).to_owned())
+pub fn file(session: &Session) -> (String, String) {
+    let name = match session.file() {
+        Some(path) => only(path.rsplit('/').next().unwrap_or(path), "._-"),
+        None => format!("shader.{}", session.source_stage().short_name()),
+    };
+    (name, session.shown_text().to_owned())
 }
 
 /// The flags that select these options, each with its value.
 pub fn flags(options: &Options) -> Vec<String> {
     let named = |flag: &'static str| move |name: &String| format!("--{flag} {}", word(name));
     let mut flags: Vec<_> = options.disabled.iter().map(named("disable")).collect();
+    let quoted = |text: &String| text.replace(char::is_control, " ").replace('\'', r"'\''");
+    let defines = options.defines.iter().filter(|it| !it.is_empty());
+    flags.extend(defines.map(|it| format!("-D'{}'", quoted(it))));
     let machine = |it: &String| {
         if word(it) == *it && !it.is_empty() { it.clone() } else { MACHINE_FILE.into() }
     };
@@ -52,6 +59,7 @@ fn invocation(verb: &str, program: &Program, stage: Option<Stage>, stem: &str) -
         stages.filter(|&it| program.has_stage(it)).map(|it| format!("{stem}.{}", it.short_name()));
     let mut words = vec![format!("slotscope {verb}")];
     words.extend(files);
+    words.extend(program.include(Include::COMMON).map(|it| it.name.clone()));
     words.push(format!("-t {}", word(&program.target)));
     words.extend(stage.map(|stage| format!("-s {}", stage.short_name())));
     match program.options.external {
@@ -168,7 +176,7 @@ fn picture_flags(setup: &Setup) -> String {
 /// A pinned source is expected in files called `pinned`.
 fn difference(state: &State) -> String {
     let Some(baseline) = state.compare.baseline_for(&state.program) else { return compile(state) };
-    let stem = if baseline.sources == state.program.sources { "shader" } else { "pinned" };
+    let stem = if baseline.has_texts_of(&state.program) { "shader" } else { "pinned" };
     let (stage, before) = (
         state.shown_stage().short_name(),
         invocation("compile", &baseline, Some(state.shown_stage()), stem),

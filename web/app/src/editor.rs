@@ -38,6 +38,8 @@ extern "C" {
     pub fn keep_image(digest: &str, pixels: Vec<u8>) -> js_sys::Promise;
     #[wasm_bindgen(js_name = findImage)]
     pub fn find_image(digest: &str) -> js_sys::Promise;
+    #[wasm_bindgen(js_name = listFolders)]
+    pub fn list_folders(transfer: &web_sys::DataTransfer) -> Option<js_sys::Promise>;
     #[wasm_bindgen(js_name = markMatches)]
     pub fn mark_matches(scroller: &web_sys::Element, wanted: &str);
     #[wasm_bindgen(method, js_name = moveCursor)]

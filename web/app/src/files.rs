@@ -96,6 +96,13 @@ pub fn list(files: Option<FileList>) -> Vec<web_sys::File> {
         .map_or_else(Vec::new, |files| (0..files.length()).filter_map(|at| files.get(at)).collect())
 }
 
+pub async fn of_folders(listing: js_sys::Promise) -> Result<Vec<web_sys::File>, String> {
+    let files = JsFuture::from(listing).await.map_err(|error| {
+        format!("Nothing was opened: {}", error.unchecked_into::<js_sys::Error>().message())
+    })?;
+    Ok(js_sys::Array::from(&files).iter().map(JsCast::unchecked_into).collect())
+}
+
 pub async fn read(files: Vec<web_sys::File>) -> Result<Vec<File>, String> {
     let mut contents = Vec::new();
     for file in files {

@@ -40,7 +40,11 @@ pub fn listen(link: &Scope<App>) -> Vec<EventListener> {
             components::keys::shortcut(event.dyn_ref()?).map(Message::Act)
         }),
         on(&window, "dragover", |event| claim_files(event).and(None)),
-        on(&window, "drop", |event| claim_files(event).map(Message::ReadFiles)),
+        on(&window, "drop", |event| {
+            let transfer = claim_files(event)?;
+            let plain = || Message::ReadFiles(files::list(transfer.files()));
+            Some(crate::editor::list_folders(&transfer).map_or_else(plain, Message::ReadFolders))
+        }),
     ];
     listeners.extend(
         narrow_screen().map(|query| on(&query, "change", |_| Some(Message::ScreenChanged))),
@@ -66,10 +70,10 @@ fn claim_link(event: &Event) -> Option<String> {
 }
 
 /// Keeps the browser from leaving the page for files that are dragged onto it.
-fn claim_files(event: &Event) -> Option<Vec<web_sys::File>> {
+fn claim_files(event: &Event) -> Option<web_sys::DataTransfer> {
     let transfer = event.dyn_ref::<DragEvent>()?.data_transfer()?;
     transfer.types().includes(&"Files".into(), 0).then(|| {
         event.prevent_default();
-        files::list(transfer.files())
+        transfer
     })
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use protocol::learn::{self, Bookmark, Hand};
-use protocol::{Source, State, link};
+use protocol::{Include, Source, State, link};
 use wasm_bindgen::JsValue;
 use web_sys::Storage;
 
@@ -35,6 +35,7 @@ impl Draft {
 #[derive(Default, PartialEq)]
 struct Work {
     sources: Vec<Source>,
+    includes: Vec<Include>,
     hands: Vec<Hand>,
 }
 
@@ -43,13 +44,23 @@ impl Work {
         let mut hands = state.learn.other_hands.clone();
         hands.extend(state.learn.hand.clone().filter(|hand| !hand.places.is_empty()));
         hands.sort_by_key(|hand| (hand.digest, hand.block));
-        Self { sources: state.program.sources.clone(), hands }
+        Self {
+            sources: state.program.sources.clone(),
+            includes: state.program.includes.clone(),
+            hands,
+        }
     }
 
     /// Whether most of one of the texts is gone in `state`.
     fn is_lost_in(&self, state: &State) -> bool {
-        self.sources.iter().any(|Source { stage, text }| {
-            let kept: BTreeSet<_> = state.program.text(*stage).lines().collect();
+        let program = &state.program;
+        let sources = self.sources.iter().map(|it| (&it.text, program.text(it.stage)));
+        let includes = self
+            .includes
+            .iter()
+            .map(|it| (&it.text, program.include(&it.name).map_or("", |it| &it.text)));
+        sources.chain(includes).any(|(text, now)| {
+            let kept: BTreeSet<_> = now.lines().collect();
             let lost = text.lines().filter(|line| !kept.contains(line)).map(str::len);
             // Typing in a line changes it, so the longest line does not count.
             let lost = lost.clone().sum::<usize>() - lost.max().unwrap_or(0);

@@ -25,6 +25,7 @@ impl State {
         let mut baseline = self.baseline.clone()?;
         if baseline.sources.is_empty() {
             baseline.sources.clone_from(&open.sources);
+            baseline.includes.clone_from(&open.includes);
             baseline.logged.clone_from(&open.logged);
             baseline.options.log_shader = open.options.log_shader;
         }

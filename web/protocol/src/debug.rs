@@ -56,7 +56,7 @@ pub struct Culprit {
 }
 
 /// A digest of everything in a program that can change its code. Links store it.
-pub fn digest(Program { sources, target, options, logged }: &Program) -> String {
+pub fn digest(Program { sources, includes, target, options, logged }: &Program) -> String {
     let switches = [options.one_per_word, options.unoptimised].map(u32::from);
     let numbers = [options.register_limit, options.log_shader]
         .map(|it| it.map_or(0, |it| it.wrapping_add(1)));
@@ -70,6 +70,8 @@ pub fn digest(Program { sources, target, options, logged }: &Program) -> String 
         .chain(options.input_kind.as_deref())
         .chain(unroll.as_deref())
         .chain(options.machine.as_deref())
+        .chain(includes.iter().flat_map(|it| [it.name.as_str(), &it.text]))
+        .chain(options.defines.iter().map(String::as_str))
         .chain(options.like_mesa.then_some("like_mesa"))
         .chain(logged.iter().filter(|_| options.external).map(|it| it.run.log.as_str()))
         .chain(options.patches.iter().map(|it| it.text.as_str()));

@@ -55,11 +55,13 @@ pub fn span<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<SourceS
     #[serde(default)]
     struct Stored {
         stage: String,
+        file: Option<String>,
         start: u32,
         end: u32,
     }
-    let span =
-        |Stored { stage, start, end }| Some(SourceSpan { stage: parse(&stage)?, start, end });
+    let span = |Stored { stage, file, start, end }| {
+        Some(SourceSpan { stage: parse(&stage)?, file, start, end })
+    };
     Ok(Option::deserialize(deserializer)?.and_then(span))
 }
 

@@ -132,7 +132,7 @@ mod tests {
     };
 
     fn sample() -> State {
-        let span = SourceSpan { stage: Stage::Fragment, start: 5, end: 9 };
+        let span = SourceSpan { stage: Stage::Fragment, file: None, start: 5, end: 9 };
         let mut state = State {
             title: "Grüße".into(),
             stage: Some(Stage::Fragment),

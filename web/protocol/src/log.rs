@@ -91,7 +91,8 @@ mod tests {
     #[test]
     fn trimming_carries_the_selection_along() {
         let selection = |start, origin| {
-            let span = Some(SourceSpan { stage: Stage::Fragment, start, end: start + 4 });
+            let span =
+                Some(SourceSpan { stage: Stage::Fragment, file: None, start, end: start + 4 });
             Some(Selection { span, origin: Some(origin) })
         };
         let mut state = State { selection: selection(22, 50), ..State::default() };

@@ -82,6 +82,8 @@ pub struct Recognition {
     pub stages: Vec<Stage>,
     /// Whether the sole tab holds one shader that belongs under another tab.
     pub is_misplaced: bool,
+    /// The name of a file that the program would read if it had one.
+    pub wanted_file: Option<String>,
     /// Whether the text is a driver's log, whose NIR was compiled because it has no code for the target.
     pub is_substitute: bool,
     /// Why this text cannot be reduced, or exported as a test, whatever is wrong with it.
@@ -103,6 +105,17 @@ pub enum Severity {
     Error,
     /// A bug in the compiler.
     Internal,
+}
+
+/// What some files are to the page.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Opened {
+    /// There are none if the files only belong to the program that is open.
+    pub sources: Vec<crate::Source>,
+    pub includes: Vec<crate::Include>,
+    /// The names of the files that became the sources.
+    pub title: String,
+    pub notice: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

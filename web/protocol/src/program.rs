@@ -12,6 +12,7 @@ pub struct Program {
     /// There is at most one for each stage. They are linked together.
     #[serde(deserialize_with = "lenient::sources")]
     pub sources: Vec<Source>,
+    pub includes: Vec<Include>,
     pub target: String,
     pub options: Options,
     /// What the user's own compiler last made of the sources. It counts under [`Options::external`].
@@ -70,6 +71,8 @@ pub struct Options {
     /// The kind of input, if the user has overruled its recognition.
     #[serde(rename = "taken_for")]
     pub input_kind: Option<String>,
+    /// Macros, each as `NAME=VALUE` or `NAME`.
+    pub defines: Vec<String>,
     /// Optional passes that are switched off.
     pub disabled: Vec<String>,
     pub register_limit: Option<u32>,
@@ -107,6 +110,7 @@ impl Options {
     pub fn forget_document(&mut self) {
         (self.input_kind, self.log_shader, self.fault) = (None, None, None);
         self.inputs.clear();
+        self.defines.clear();
         self.patches.clear();
     }
 }
@@ -115,11 +119,29 @@ impl Options {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SourceSpan {
     pub stage: Stage,
+    /// The name of the included file that it is in, if any. The stage then means nothing.
+    pub file: Option<String>,
     pub start: u32,
     pub end: u32,
 }
 
+impl SourceSpan {
+    /// Whether it is in this included file, or without one in the source of this stage.
+    pub fn is_in(&self, stage: Stage, file: Option<&str>) -> bool {
+        self.file.as_deref() == file && (file.is_some() || self.stage == stage)
+    }
+}
+
 impl Program {
+    pub fn include(&self, name: &str) -> Option<&Include> {
+        self.includes.iter().find(|it| it.name == name)
+    }
+
+    /// Whether the two are made of the same texts.
+    pub fn has_texts_of(&self, other: &Program) -> bool {
+        (&self.sources, &self.includes) == (&other.sources, &other.includes)
+    }
+
     /// The text is empty if the program lacks the stage.
     pub fn text(&self, stage: Stage) -> &str {
         self.sources.iter().find(|source| source.stage == stage).map_or("", |source| &source.text)
@@ -134,14 +156,18 @@ impl Program {
 
     /// Ends every line as the editor does.
     pub fn unify_line_ends(&mut self) {
-        for source in &mut self.sources {
-            source.text = source.text.replace("\r\n", "\n").replace('\r', "\n");
+        let sources = self.sources.iter_mut().map(|it| &mut it.text);
+        for text in sources.chain(self.includes.iter_mut().map(|it| &mut it.text)) {
+            *text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
     }
 
     pub fn digest_of_sources(&self) -> String {
         let texts =
             Stage::ALL.into_iter().flat_map(|stage| self.text(stage).trim().bytes().chain([0]));
+        let others =
+            self.includes.iter().flat_map(|it| [&it.name, &it.text]).chain(&self.options.defines);
+        let texts = texts.chain(others.flat_map(|text| text.bytes().chain([0])));
         format!("{:016x}", view::Fnv::BITS_64.digest(texts))
     }
 
@@ -155,12 +181,7 @@ impl Program {
     /// The same program as Slotscope compiles it.
     pub fn as_own(&self) -> Program {
         let options = Options { external: false, patches: Vec::new(), ..self.options.clone() };
-        Program {
-            sources: self.sources.clone(),
-            target: self.target.clone(),
-            options,
-            logged: None,
-        }
+        Program { options, logged: None, ..self.clone() }
     }
 
     /// A stage whose text is blank is not part of the program.

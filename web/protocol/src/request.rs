@@ -14,11 +14,10 @@ use view::{Encoding, Grid, Listing, RegisterChart};
 
 use crate::history::History;
 use crate::message::{
-    Catalog, File, ListingKind, Outcome, Overview, PassDiff, Pointer, Relatives, View,
+    Catalog, File, ListingKind, Opened, Outcome, Overview, PassDiff, Pointer, Relatives, View,
 };
 use crate::{
-    LoggedRun, PassChoice, Patch, Program, Source, Stage, State, compare, debug, editor, learn,
-    tune,
+    LoggedRun, PassChoice, Patch, Program, Stage, State, compare, debug, editor, learn, tune,
 };
 
 /// Where `slotscope serve --compiler` takes requests, relative to the page. The page uses it only if
@@ -65,10 +64,11 @@ macro_rules! requests {
 requests! {
     GetCatalog {} -> Catalog;
     /// Sorts files into stages. A file that does not reveal its stage is given `stage`.
-    Recognise { files: Vec<File>, stage: Stage } -> Result<Vec<Source>, String>;
+    Recognise { files: Vec<File>, program: Program, stage: Stage } -> Result<Opened, String>;
     Compile { program: Program } -> Outcome;
 
-    GetOverview { stage: Stage } -> Option<Overview>;
+    /// The costs are those of the lines of `file`, if it names an included file.
+    GetOverview { stage: Stage, file: Option<String> } -> Option<Overview>;
     GetListing { stage: Stage, kind: ListingKind } -> Option<Listing>;
     GetSchedule { stage: Stage } -> Option<Grid>;
     GetRegisters { stage: Stage } -> Option<RegisterChart>;
@@ -90,6 +90,8 @@ requests! {
 
     /// Measures the stage against the limits of its chip.
     GetFit { stage: Stage } -> Option<tune::Verdict>;
+    /// Compiles the program once for each change that might make the stage cheaper.
+    GetAdvice { program: Program, stage: Stage } -> tune::Advice;
     /// Runs one pixel of the last compilation. The values after `pass` are reported too.
     InspectPixel { scene: tune::Scene, at: [u32; 2], pass: Option<PassChoice> }
         -> Option<tune::Inspection>;
@@ -179,7 +181,7 @@ mod tests {
 
     #[test]
     fn a_state_with_every_kind_of_name_reaches_the_worker_whole() {
-        let span = Some(SourceSpan { stage: Stage::Geometry, start: 1, end: 2 });
+        let span = Some(SourceSpan { stage: Stage::Geometry, file: None, start: 1, end: 2 });
         let mut state = State {
             stage: Some(Stage::Geometry),
             selection: Some(Selection { span, origin: None }),
@@ -198,7 +200,7 @@ mod tests {
 
     #[test]
     fn a_response_of_another_shape_is_a_mismatch() {
-        let response = GetOverview { stage: Stage::Vertex }.respond(None);
+        let response = GetOverview { stage: Stage::Vertex, file: None }.respond(None);
         assert_eq!(response.decode::<GetOverview>(), Ok(None));
         assert_eq!(response.decode::<Compile>(), Err(VersionMismatch));
     }

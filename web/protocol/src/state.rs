@@ -14,6 +14,8 @@ pub struct State {
     /// The stage that was chosen. [`State::shown_stage`] gives one even if none was.
     #[serde(with = "lenient::stage")]
     pub stage: Option<Stage>,
+    /// The included file that the editor shows in place of the source.
+    pub file: Option<String>,
     pub pass: Option<PassChoice>,
     pub diff_style: DiffStyle,
     pub selection: Option<Selection>,

@@ -15,7 +15,10 @@ export type Stage = "vs" | "tcs" | "tes" | "gs" | "fs";
 export interface Program {
   target: Target;
   sources: { stage: Stage; text: string }[];
+  /** The files that `#include` can name. */
+  includes?: { name: string; text: string }[];
   options?: {
+    defines?: string[];
     disabled?: string[];
     register_limit?: number;
     heuristic?: string;

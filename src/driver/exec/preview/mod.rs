@@ -1,6 +1,7 @@
 //! Draws a program that comes with no application: on a plain shape, with likely values for its
 //! uniforms and textures, or as its own `[test]` section says.
 
+mod explanation;
 mod mesh;
 mod pixel;
 mod precision;

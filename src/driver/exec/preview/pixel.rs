@@ -4,12 +4,12 @@ use base::machine::{Fault, Port, Thread, Trace, fragment_result};
 use base::source::Stage;
 use view::preview::PixelReport;
 
-use super::{Preview, ProgramForm, precision};
+use super::{Preview, ProgramForm, explanation, precision};
 use crate::Compilation;
 use crate::exec::invoke::{Inputs, NamedExecutor, Resources, Values, format_value, from_bits, key};
 
 /// Colours that are closer than this differ by no more than rounding to eight bits explains.
-const VISIBLE_DIFFERENCE: f64 = 2.5 / 255.0;
+pub(super) const VISIBLE_DIFFERENCE: f64 = 2.5 / 255.0;
 
 pub struct PixelInputs {
     /// The inputs of the four pixels of the quad.
@@ -20,7 +20,7 @@ pub struct PixelInputs {
 }
 
 /// The colour that a run leaves, or nothing after a discard. An undefined lane is `None`.
-type Colour = Option<[Option<f64>; 4]>;
+pub(super) type Colour = Option<[Option<f64>; 4]>;
 
 impl PixelInputs {
     pub fn trace(&self, program: &NamedExecutor) -> Trace {
@@ -31,13 +31,24 @@ impl PixelInputs {
     }
 
     fn colour(&self, program: &NamedExecutor) -> Result<Colour, Fault> {
-        let outputs = program.run(&self.inputs, &self.resources)?.swap_remove(self.thread);
+        Ok(self.colours(program, &self.resources)?.swap_remove(self.thread))
+    }
+
+    /// The colours of the whole quad.
+    pub(super) fn colours(
+        &self,
+        program: &NamedExecutor,
+        resources: &Resources,
+    ) -> Result<Vec<Colour>, Fault> {
+        let threads = program.run(&self.inputs, resources)?.into_iter();
         let shown = [fragment_result::COLOR, fragment_result::DATA];
         let lane = |values: &Values, lane| {
             let is_shown = |port: &&Port| shown.contains(&port.location) && port.component == lane;
             *values.get(&key(program.outputs.iter().find(is_shown)?))?
         };
-        Ok(outputs.map(|values| [0, 1, 2, 3].map(|index| lane(&values, index))))
+        Ok(threads
+            .map(|it| it.map(|values| [0, 1, 2, 3].map(|index| lane(&values, index))))
+            .collect())
     }
 }
 
@@ -78,7 +89,7 @@ impl Preview<'_> {
         let machine = run(ProgramForm::Machine);
         let exact = if self.is_half() { run(ProgramForm::Exact) } else { None };
         let is_off = matches!((&machine, &exact), (Some(found), Some(Ok(wanted)))
-            if found.as_ref().map_or(true, |found| differ_visibly(found, wanted)));
+            if found.as_ref().map_or(true, |found| distance(found, wanted) > VISIBLE_DIFFERENCE));
         PixelReport {
             at,
             machine: machine.as_ref().map_or("nothing is drawn here".to_owned(), describe),
@@ -91,16 +102,17 @@ impl Preview<'_> {
     }
 }
 
-fn differ_visibly(found: &Colour, wanted: &Colour) -> bool {
+/// The largest difference in a channel, from 0 to 1.
+pub(super) fn distance(found: &Colour, wanted: &Colour) -> f64 {
     let (Some(found), Some(wanted)) = (found, wanted) else {
-        return found.is_some() != wanted.is_some();
+        return f64::from(found.is_some() != wanted.is_some());
     };
     let shown = |lane: Option<f64>| lane.filter(|it| !it.is_nan()).unwrap_or(0.0).clamp(0.0, 1.0);
-    (0..3).any(|lane| (shown(found[lane]) - shown(wanted[lane])).abs() > VISIBLE_DIFFERENCE)
+    (0..3).map(|lane| (shown(found[lane]) - shown(wanted[lane])).abs()).fold(0.0, f64::max)
 }
 
 fn describe(colour: &Result<Colour, Fault>) -> String {
-    let lane = |lane: Option<f64>| lane.map_or(format_value(None), precision::briefly);
+    let lane = |lane: Option<f64>| lane.map_or(format_value(None), explanation::briefly);
     match colour {
         Ok(Some(lanes)) => lanes.map(lane).join(" "),
         Ok(None) => "discarded".to_owned(),

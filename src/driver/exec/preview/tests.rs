@@ -104,7 +104,7 @@ fn the_line_that_loses_the_precision_is_named_with_its_cause() {
         ),
     ] {
         let loss = loss_in(body).expect(body);
-        assert!(loss.line == line && loss.cause.contains(cause), "{body}\n{loss:?}");
+        assert!(loss.places[0].line == line && loss.cause.contains(cause), "{body}\n{loss:?}");
     }
     assert_eq!(loss_in("gl_FragColor = vec4(sqrt(x));"), None);
 }

@@ -142,7 +142,7 @@ fn first_error(compilation: &Compilation) -> String {
     let error = compilation.diagnostics.iter().find(|diagnostic| diagnostic.is_error());
     error.map_or_else(String::new, |error| match error.span {
         Some(span) => {
-            format!("line {}: {}", compilation.sources.position(span).line, error.message)
+            format!("{}: {}", compilation.sources.line_name(span), error.message)
         }
         None => error.message.clone(),
     })

@@ -32,7 +32,12 @@ fn units() -> Vec<u16> {
 fn span_of(text: &str) -> SourceSpan {
     let wanted: Vec<_> = text.encode_utf16().collect();
     let start = units().windows(wanted.len()).position(|window| window == wanted).unwrap();
-    SourceSpan { stage: Stage::Fragment, start: start as u32, end: (start + wanted.len()) as u32 }
+    SourceSpan {
+        stage: Stage::Fragment,
+        file: None,
+        start: start as u32,
+        end: (start + wanted.len()) as u32,
+    }
 }
 
 fn cursor_at(text: &str) -> Pointer {
@@ -41,7 +46,7 @@ fn cursor_at(text: &str) -> Pointer {
 }
 
 fn overview(analysis: &Analysis) -> Overview {
-    analysis.overview(Stage::Fragment).unwrap()
+    analysis.overview(Stage::Fragment, None).unwrap()
 }
 
 fn relatives(analysis: &Analysis, pointer: Pointer) -> Relatives {
@@ -74,7 +79,7 @@ fn a_cursor_outside_any_expression_means_its_line_and_in_a_comment_nothing() {
 #[test]
 fn a_cursor_in_the_version_directive_means_nothing() {
     let text = "#version 100\nprecision mediump float;\nvoid main() { gl_FragColor = vec4(1.0); }";
-    let cursor = Pointer::Text(SourceSpan { stage: Stage::Fragment, start: 3, end: 3 });
+    let cursor = Pointer::Text(SourceSpan { stage: Stage::Fragment, file: None, start: 3, end: 3 });
     assert_eq!(relatives(&compiled(text, "mali400").0, cursor), Relatives::default());
 }
 
@@ -88,7 +93,8 @@ fn a_saved_selection_is_kept_while_it_exists_and_otherwise_moves_to_the_nearest(
     assert_eq!((kept.moved, kept.selection.unwrap().origin), (false, Some(floor)));
     let renumbered = saved(span_of("floor(a)"), Some(fract));
     assert!(renumbered.moved && renumbered.contains(floor) && !renumbered.contains(fract));
-    let beyond = saved(SourceSpan { stage: Stage::Fragment, start: u32::MAX, end: 3 }, None);
+    let beyond =
+        saved(SourceSpan { stage: Stage::Fragment, file: None, start: u32::MAX, end: 3 }, None);
     assert!(beyond.moved && !beyond.spans.is_empty());
 }
 

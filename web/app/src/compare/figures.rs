@@ -106,10 +106,12 @@ fn own_options(own: &Options, other: &Options) -> Vec<String> {
 }
 
 fn swapped(state: &State, baseline: &Program) -> State {
-    let mut swapped = State { selection: None, pass: None, build: None, ..state.clone() };
+    let mut swapped =
+        State { selection: None, pass: None, build: None, file: None, ..state.clone() };
     let mut pinned = std::mem::replace(&mut swapped.program, baseline.clone());
     if baseline.sources.is_empty() {
         std::mem::swap(&mut swapped.program.sources, &mut pinned.sources);
+        std::mem::swap(&mut swapped.program.includes, &mut pinned.includes);
     } else {
         std::mem::swap(&mut swapped.title, &mut swapped.compare.label);
     }

@@ -34,6 +34,7 @@ pub fn input_kind(page: &Page) -> Html {
             <span>{"Read as"}</span>
             {options::select("Read as", [&recognised].into_iter().chain(&catalog.kinds), &chosen, onchange)}
             {traced_pixel(page).unwrap_or_else(|| remark(page, recognition))}
+            {file_button(page, recognition)}
         </div>
     }
 }
@@ -47,6 +48,17 @@ fn traced_pixel(page: &Page) -> Option<Html> {
             {format!("Hide the values of pixel {x}, {y}")}
         </button>
     })
+}
+
+fn file_button(page: &Page, recognition: &Recognition) -> Html {
+    let (label, action) = match (page.session.file(), &recognition.wanted_file) {
+        (_, Some(name)) if page.session.results.error_count() > 0 => {
+            (format!("Add {name}"), Action::ShowFile(name.clone()))
+        }
+        (Some(name), _) => ("Remove this file".to_owned(), Action::RemoveFile(name.to_owned())),
+        _ => return Html::default(),
+    };
+    html! { <button class="link file" onclick={page.does(action)}>{label}</button> }
 }
 
 fn remark(page: &Page, recognition: &Recognition) -> Html {

@@ -27,6 +27,7 @@ pub fn bar(page: &Page) -> Html {
         Some(imported) => {
             let ours = Program {
                 sources: Vec::new(),
+                includes: Vec::new(),
                 options: Options { patches: Vec::new(), ..input_kind(Some(Options::NIR_INPUT)) },
                 ..program.clone()
             };

@@ -93,6 +93,7 @@ fn problem(page: &Page, problem: &Problem) -> Html {
             .sole_tab()
             .is_none()
             .then(|| format!("{} ", place.span.stage.short_name()));
+        let stage = place.span.file.as_ref().map(|name| format!("{name} ")).or(stage);
         html! {
             <button class="link place" onclick={page.does(Action::GoTo(place.span.clone()))}>
                 {format!("{}{}:{}", stage.unwrap_or_default(), place.line, place.column)}

@@ -26,6 +26,11 @@ pub fn options(page: &Page) -> Html {
             if page.session.imported().is_some() {
                 <p class="help">{"Slotscope did not compile the code on show, so only the fixed inputs have an effect on it."}</p>
             }
+            <h2>{"Preprocessor"}</h2>
+            <label class="setting" data-help="Macros to define, as with -D, separated by spaces.">
+                <span>{"Defines"}</span>
+                {words(page, "TAPS=5 FAST", |options| &mut options.defines)}
+            </label>
             <h2>{"Scheduler and allocator"}</h2>
             <div class="setting">
                 <span>{"Scheduler prefers"}</span>
@@ -127,13 +132,22 @@ pub fn heuristic(page: &Page, label: &'static str) -> Html {
 }
 
 pub fn fixed_inputs(page: &Page, placeholder: &'static str) -> Html {
-    let set_inputs = change(page, |options, event| {
+    words(page, placeholder, |options| &mut options.inputs)
+}
+
+/// A field for an option that is a list of words.
+fn words(
+    page: &Page,
+    placeholder: &'static str,
+    field: fn(&mut Options) -> &mut Vec<String>,
+) -> Html {
+    let set = change(page, move |options, event| {
         let text = event.target_unchecked_into::<HtmlInputElement>().value();
         // Empty pieces are kept, or a space could not be typed.
-        options.inputs = text.split(' ').filter(|_| !text.is_empty()).map(str::to_owned).collect();
+        *field(options) = text.split(' ').filter(|_| !text.is_empty()).map(str::to_owned).collect();
     });
-    let value = page.session.state.program.options.inputs.join(" ");
-    html! { <input {placeholder} {value} oninput={set_inputs.reform(Event::from)} /> }
+    let value = field(&mut page.session.state.program.options.clone()).join(" ");
+    html! { <input {placeholder} {value} oninput={set.reform(Event::from)} /> }
 }
 
 pub fn register_limit(page: &Page, placeholder: &'static str) -> Html {

@@ -61,7 +61,7 @@ pub fn pane_menu(page: &Page, pane: Pane) -> Html {
                 .map(|text| Callback::from(move |()| ("patch.s".to_owned(), text.clone())))
         }
         Pane::Source => {
-            let file = command::file(&state.program, session.source_stage());
+            let file = command::file(session);
             Some(Callback::from(move |()| file.clone()))
         }
         Pane::Passes => session.results.marks().overview.map(|overview| {

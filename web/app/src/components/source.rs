@@ -2,7 +2,7 @@
 
 use protocol::debug::RunValues;
 use protocol::message::{Outcome, Overview, Problem, Relatives, Severity};
-use protocol::{SourceSpan, Stage};
+use protocol::{Include, SourceSpan, Stage};
 use view::{capitalised, counted};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
@@ -24,14 +24,15 @@ pub fn source(page: &Page) -> Contents {
             editor={page.editor.clone()}
             document={session.document}
             stage={session.source_stage()}
-            text={state.program.text(session.source_stage()).to_owned()}
+            file={state.file.clone()}
+            text={session.shown_text().to_owned()}
             is_current={session.is_current()}
             outcome={results.outcome.clone()}
             costs={results.measured.as_ref().map(|kept| kept.value.clone())}
             stale={results.measured.as_ref().is_some_and(|kept| kept.stale)}
             selected={results.selected.clone()}
             pointed={results.pointed.clone()}
-            run_values={session.tool().run_values(session)}
+            run_values={session.tool().run_values(session).filter(|_| state.file.is_none())}
             follow_selection={!session.is_selecting_text()}
             cursor_request={session.cursor_request.clone()}
             scroll_request={session.scroll_request.clone()}
@@ -40,7 +41,11 @@ pub fn source(page: &Page) -> Contents {
     // Text typed before the first document opens would be replaced by it.
     let editor = if session.document > 0 { editor } else { Html::default() };
     let body = html! { <>{super::log::bar(page)}{editor}{input_kind(page)}</> };
-    Contents { tabs: Some(stage_tabs(page)), caption: html! { <span>{&state.title}</span> }, body }
+    Contents {
+        tabs: Some(html! { <>{stage_tabs(page)}{file_tabs(page)}</> }),
+        caption: html! { <span>{&state.title}</span> },
+        body,
+    }
 }
 
 pub fn stage_tabs(page: &Page) -> Html {
@@ -55,7 +60,7 @@ pub fn stage_tabs(page: &Page) -> Html {
         let is_error_here = |problem: &Problem| {
             problem.severity != Severity::Warning
                 && session.sole_tab().is_none()
-                && problem.place.as_ref().is_some_and(|it| it.span.stage == stage)
+                && problem.place.as_ref().is_some_and(|it| it.span.is_in(stage, None))
         };
         let label = html! {
             <span class={(!session.has_stage(stage)).then_some("blank")}>
@@ -65,7 +70,11 @@ pub fn stage_tabs(page: &Page) -> Html {
                 }
             </span>
         };
-        page.tab(label, stage == session.stage(), Action::SetStage(stage))
+        page.tab(
+            label,
+            stage == session.stage() && session.file().is_none(),
+            Action::SetStage(stage),
+        )
     };
     let add = page.act.reform(|event: Event| {
         let name = event.target_unchecked_into::<HtmlSelectElement>().value();
@@ -87,11 +96,50 @@ pub fn stage_tabs(page: &Page) -> Html {
     }
 }
 
+/// A tab for each included file. Of many, the one on show has a tab and the others are in a list.
+fn file_tabs(page: &Page) -> Html {
+    const MOST_TABS: usize = 3;
+    let (session, includes) = (page.session, &page.session.state.program.includes);
+    let tab = |Include { name, .. }: &Include| {
+        let is_error_here = |it: &Problem| {
+            it.severity != Severity::Warning
+                && it.place.as_ref().is_some_and(|it| it.span.file.as_ref() == Some(name))
+        };
+        let label = html! {
+            <span class="file" data-help={name.clone()}>
+                {name.rsplit('/').next().unwrap_or(name).to_owned()}
+                if session.results.problems().iter().any(is_error_here) {
+                    <span class="bad" role="img" aria-label="has errors">{Icon::Error.draw()}</span>
+                }
+            </span>
+        };
+        page.tab(label, session.file() == Some(name), Action::ShowFile(name.clone()))
+    };
+    let has_tab = |it: &&Include| includes.len() <= MOST_TABS || session.file() == Some(&it.name);
+    let show = page.act.reform(|event: Event| {
+        Action::ShowFile(event.target_unchecked_into::<HtmlSelectElement>().value())
+    });
+    html! {
+        <>
+            {for includes.iter().filter(has_tab).map(tab)}
+            if includes.len() > MOST_TABS {
+                <><select key={session.file().unwrap_or_default()} class="tab files" aria-label="Included files" onchange={show}>
+                    <option selected=true disabled=true>{counted(includes.len() as u32, "file")}</option>
+                    for file in includes {
+                        <option value={file.name.clone()}>{&file.name}</option>
+                    }
+                </select></>
+            }
+        </>
+    }
+}
+
 #[derive(Clone, PartialEq, Properties)]
 struct SourceProps {
     editor: Shared<Editor>,
     document: u32,
     stage: Stage,
+    file: Option<String>,
     text: String,
     /// The results below are about this very text. Until then the editor moves its old marks along.
     is_current: bool,
@@ -125,9 +173,11 @@ fn Source(props: &SourceProps) -> Html {
 /// Tells the editor what has changed.
 fn synchronise(before: Option<&SourceProps>, now: &SourceProps) {
     let editor = &now.editor;
-    let before = before.filter(|it| (it.document, it.stage) == (now.document, now.stage));
+    let before = before
+        .filter(|it| (it.document, it.stage, &it.file) == (now.document, now.stage, &now.file));
     if before.is_none() {
-        editor.show(now.stage.short_name(), &now.text);
+        let file = now.file.as_ref().map(|name| format!("/{name}"));
+        editor.show(file.as_deref().unwrap_or(now.stage.short_name()), &now.text);
     }
     if let Some(span) = now
         .cursor_request
@@ -144,7 +194,7 @@ fn synchronise(before: Option<&SourceProps>, now: &SourceProps) {
     }
     let spans = |relatives: &Option<Shared<Relatives>>| -> Vec<SourceSpan> {
         let spans = relatives.iter().filter(|_| now.is_current).flat_map(|it| &it.spans);
-        spans.filter(|span| span.stage == now.stage).cloned().collect()
+        spans.filter(|span| span.is_in(now.stage, now.file.as_deref())).cloned().collect()
     };
     let before = before.filter(|it| it.is_current == now.is_current);
     let selection_changed = before.is_none_or(|it| it.selected != now.selected);
@@ -165,7 +215,7 @@ fn synchronise(before: Option<&SourceProps>, now: &SourceProps) {
     }
     if now.is_current && before.is_none_or(|it| it.outcome != now.outcome) {
         let problems = now.outcome.iter().flat_map(|outcome| &outcome.problems);
-        let underlines: Vec<_> = problems.filter_map(|it| underline(it, now.stage)).collect();
+        let underlines: Vec<_> = problems.filter_map(|it| underline(it, now)).collect();
         editor.set_problems(to_js(&underlines));
     }
 }
@@ -189,8 +239,12 @@ fn costs(overview: &Overview) -> Vec<Cost> {
         .collect()
 }
 
-fn underline(problem: &Problem, stage: Stage) -> Option<Underline> {
-    let span = &problem.place.as_ref().filter(|place| place.span.stage == stage)?.span;
+fn underline(problem: &Problem, shown: &SourceProps) -> Option<Underline> {
+    let span = &problem
+        .place
+        .as_ref()
+        .filter(|it| it.span.is_in(shown.stage, shown.file.as_deref()))?
+        .span;
     let sentences: Vec<&str> =
         [&problem.message].into_iter().chain(&problem.help).map(String::as_str).collect();
     Some(Underline {

@@ -57,7 +57,7 @@ fn open_example(page: &Page, fault: &Fault) -> Callback<MouseEvent> {
         sources: vec![fault.example.clone()],
         target: page.session.state.program.target.clone(),
         options: Options { fault: Some(fault.name.clone()), ..Options::default() },
-        logged: None,
+        ..Program::default()
     };
     let (title, mode) = (fault.name.clone(), Mode::Debug);
     let state = State { title, program, stage, mode, ..State::default() };

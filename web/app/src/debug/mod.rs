@@ -246,7 +246,7 @@ pub fn follow_report(session: &mut Session) {
         return;
     }
     let was_typed = earlier.is_some_and(|(earlier, was_wrong)| {
-        was_wrong && earlier.sources != program.sources
+        was_wrong && !earlier.has_texts_of(&program)
             || earlier.options.patches != program.options.patches
     });
     match finding {

@@ -28,7 +28,7 @@ pub struct Checks {
 
 fn is_same_log(a: &Program, b: &Program) -> bool {
     let unpicked = |it: &Program| Options { log_shader: None, ..it.options.clone() };
-    (&a.sources, &a.target) == (&b.sources, &b.target) && unpicked(a) == unpicked(b)
+    a.has_texts_of(b) && a.target == b.target && unpicked(a) == unpicked(b)
 }
 
 impl Checks {

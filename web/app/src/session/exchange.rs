@@ -114,7 +114,8 @@ impl Session {
             Batch::Idle | Batch::Outdated => Vec::new(),
             Batch::Catalog => vec![GetCatalog {}.into()],
             Batch::Files(files) => {
-                vec![Recognise { files: files.clone(), stage: self.stage() }.into()]
+                let (files, program) = (files.clone(), self.state.program.clone());
+                vec![Recognise { files, program, stage: self.stage() }.into()]
             }
             Batch::Queries(queries) => {
                 queries.iter().map(|(_, query)| query.request.clone()).collect()
@@ -194,9 +195,7 @@ impl Session {
                 self.catalog = Some(Shared::new(first?.decode::<GetCatalog>()?));
                 self.fit_to_catalog();
             }
-            Batch::Files(files) => {
-                return Ok(self.state_of_files(&files, first?.decode::<Recognise>()?));
-            }
+            Batch::Files(_) => return Ok(self.state_of_files(first?.decode::<Recognise>()?)),
             Batch::Queries(queries) => {
                 // A handler may change the state, and so outdate the rest of its own batch.
                 self.exchange.batch = Batch::Queries(Vec::new());

@@ -55,10 +55,14 @@ pub struct Session {
     pub seeks_stage: bool,
     /// What was clicked. The compiler resolves it to the state's selection.
     selecting: Option<Pointer>,
+    /// The editor is to show the file of what was clicked, once that is known.
+    follows_selection: bool,
     /// What the mouse is over.
     pointing: Option<Pointer>,
     /// Files that wait to be sent to the worker, which sorts them into stages.
     files: Vec<File>,
+    /// What to say about those files, once they are open.
+    opening_notice: Option<String>,
     /// The state of a link that was just opened, until the first results are compared with it.
     opened_link: Option<State>,
     exchange: exchange::Exchange,
@@ -73,10 +77,11 @@ impl Session {
         // Only a saved state has a build, and it keeps the code that was chosen for it.
         state.program.options.external |=
             self.has_compiler && state.build.is_none() && state.learn.lesson.is_none();
+        state.file.take_if(|name| state.program.include(name).is_none());
         self.state = state;
         self.document += 1;
         (self.recognition, self.logged_target, self.is_edited) = (None, None, false);
-        self.notices.clear();
+        self.notices = self.opening_notice.take().into_iter().collect();
         (self.tune, self.compare, self.debug, self.learn) = Default::default();
         (self.opened_link, self.cursor_request, self.scroll_request) = (None, None, None);
         (self.is_typing, self.seeks_stage, self.checks.seeks_failure) = (false, false, false);
@@ -113,8 +118,7 @@ impl Session {
     pub fn act(&mut self, action: Action) -> bool {
         match action {
             Action::Edit(text) => {
-                let stage = self.source_stage();
-                self.state.program.set_text(stage, text);
+                self.set_shown_text(text);
                 (self.is_typing, self.is_edited, self.scroll_request) = (true, true, None);
                 self.deselect();
                 self.change_program();
@@ -141,7 +145,15 @@ impl Session {
                 self.widen_selection();
                 self.change_program();
             }
+            Action::ShowFile(name) => self.add_and_show_file(name),
+            Action::RemoveFile(name) => {
+                self.state.program.includes.retain(|it| it.name != name);
+                self.show_file(None);
+                self.deselect();
+                self.change_program();
+            }
             Action::SetStage(stage) => {
+                self.show_file(None);
                 self.set_stage(stage);
                 self.seeks_stage = true;
                 if self.is_current() {
@@ -161,9 +173,13 @@ impl Session {
             Action::MoveSource(stage) => self.move_source(stage),
             Action::Retry => self.exchange.outdate(),
             Action::Point(pointer) => return self.point(pointer),
-            Action::Select(pointer) => self.selecting = Some(pointer),
+            Action::Select(pointer) => {
+                self.follows_selection = matches!(pointer, Pointer::Origin(_));
+                self.selecting = Some(pointer);
+            }
             Action::GoTo(span) => {
-                if self.sole_tab().is_none() {
+                self.show_file(span.file.clone());
+                if self.sole_tab().is_none() && span.file.is_none() {
                     self.set_stage(span.stage);
                 }
                 self.reveal(Pane::Source);

@@ -1,7 +1,7 @@
 //! Starting a new document, and the parts of opening one that have to wait for the compiler.
 
-use protocol::message::File;
-use protocol::{Options, PassChoice, Program, Source, State};
+use protocol::message::{File, Opened};
+use protocol::{Options, PassChoice, Program, State};
 
 use super::Session;
 use crate::action::Action;
@@ -34,26 +34,32 @@ impl Session {
         self.files = files;
     }
 
-    /// The state that shows `files`, once the compiler has sorted them into stages.
-    pub(super) fn state_of_files(
-        &mut self,
-        files: &[File],
-        sources: Result<Vec<Source>, String>,
-    ) -> Option<State> {
-        let sources = match sources {
-            Ok(sources) => sources,
+    /// The state that shows some files, once the compiler has sorted them. There is none if they
+    /// belong to the program that is open.
+    pub(super) fn state_of_files(&mut self, opened: Result<Opened, String>) -> Option<State> {
+        let Opened { sources, includes, title, notice } = match opened {
+            Ok(opened) => opened,
             Err(cause) => {
                 self.notify(format!("Nothing was opened: {cause}."));
                 return None;
             }
         };
-        let names: Vec<_> = files.iter().map(|file| file.name.as_str()).collect();
+        if sources.is_empty() {
+            self.state.program.includes = includes;
+            self.state.program.unify_line_ends();
+            self.document += 1;
+            self.deselect();
+            self.change_program();
+            return None;
+        }
+        self.opening_notice = notice;
         let shown = sources.iter().find(|source| source.stage == self.stage());
         Some(State {
-            title: names.join(", "),
+            title,
             stage: Some(shown.or(sources.last())?.stage),
             program: Program {
                 sources,
+                includes,
                 target: self.state.program.target.clone(),
                 // Like the target, the machine says what the shader is compiled for.
                 options: Options {

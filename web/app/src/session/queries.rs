@@ -39,10 +39,13 @@ impl Session {
     /// Everything that the page needs to know about the present compilation.
     pub(super) fn wanted_queries(&self) -> Vec<(Slot, Query)> {
         let stage = self.stage();
-        let overview = Query::new(request::GetOverview { stage }, |session, overview| {
-            session.results.set_overview(overview);
-            session.scroll_to_stage();
-        });
+        let overview = Query::new(
+            request::GetOverview { stage, file: self.state.file.clone() },
+            |session, overview| {
+                session.results.set_overview(overview);
+                session.scroll_to_stage();
+            },
+        );
         let mut wanted = vec![(Slot::Overview, overview)];
 
         let visible = self.panes().into_iter().filter(|&pane| self.is_visible(pane));
@@ -84,6 +87,12 @@ impl Session {
             return;
         }
         self.state.selection = relatives.as_ref().and_then(|it| it.selection.clone());
+        // A click on code shows the file that it comes from.
+        let own = self.state.selection.as_ref().and_then(|it| it.span.as_ref());
+        if let Some(span) = own.filter(|_| self.follows_selection) {
+            self.show_file(span.file.clone());
+        }
+        self.follows_selection = false;
         self.results.selected = relatives.map(Shared::new);
     }
 

@@ -1,6 +1,6 @@
 //! Drives a session against a scripted worker.
 
-use protocol::message::{ListingKind, Outcome, Overview, View};
+use protocol::message::{ListingKind, Opened, Outcome, Overview, View};
 use protocol::request::{AnyRequest, GetCatalog, GetListing, GetOverview, Request};
 use protocol::{Build, Source};
 use view::{Line, Listing};
@@ -16,7 +16,8 @@ fn reply(requests: &[AnyRequest], lines: Option<usize>) -> Reply {
     let respond = |request: &AnyRequest| match request {
         AnyRequest::GetCatalog(request) => request.respond(Catalog::default()),
         AnyRequest::Recognise(request) => {
-            request.respond(Ok(vec![Source { stage: Stage::Vertex, text: "file".into() }]))
+            let sources = vec![Source { stage: Stage::Vertex, text: "file".into() }];
+            request.respond(Ok(Opened { sources, ..Opened::default() }))
         }
         AnyRequest::Compile(request) => request.respond(Outcome::default()),
         AnyRequest::GetOverview(request) => request.respond(lines.map(|_| Overview::default())),
@@ -158,7 +159,7 @@ fn a_response_from_another_build_asks_for_a_reload() {
     let mut session = started();
     session.act(Action::Edit("first".into()));
     session.next_requests();
-    session.receive(Reply::Responses(vec![GetOverview { stage: STAGE }.respond(None)]));
+    session.receive(Reply::Responses(vec![GetOverview { stage: STAGE, file: None }.respond(None)]));
     assert!(session.has_failed() && session.results.problems()[0].message.contains("reload"));
 }
 

@@ -1,7 +1,7 @@
 //! Which text the editor shows. A text that is a whole program is shown for every stage in it.
 
-use protocol::Stage;
 use protocol::message::Recognition;
+use protocol::{Include, SourceSpan, Stage, State};
 
 use super::Session;
 use crate::results::Shared;
@@ -24,6 +24,46 @@ impl Session {
     /// The stage under which the editor's text is kept, and which its spans name.
     pub fn source_stage(&self) -> Stage {
         self.sole_tab().unwrap_or_else(|| self.stage())
+    }
+
+    /// The included file that the editor shows, if it shows one.
+    pub fn file(&self) -> Option<&str> {
+        self.state.file.as_deref()
+    }
+
+    pub fn shown_text(&self) -> &str {
+        let program = &self.state.program;
+        let included = self.file().and_then(|name| program.include(name));
+        included.map_or(program.text(self.source_stage()), |it| &it.text)
+    }
+
+    /// A stretch of the text that the editor shows.
+    pub fn shown_span(&self, start: u32, end: u32) -> SourceSpan {
+        SourceSpan { stage: self.source_stage(), file: self.state.file.clone(), start, end }
+    }
+
+    pub(super) fn set_shown_text(&mut self, text: String) {
+        let (stage, State { program, file, .. }) = (self.source_stage(), &mut self.state);
+        match program.includes.iter_mut().find(|it| Some(&it.name) == file.as_ref()) {
+            Some(included) => included.text = text,
+            None => program.set_text(stage, text),
+        }
+    }
+
+    pub(super) fn show_file(&mut self, file: Option<String>) {
+        if file != self.state.file {
+            (self.state.file, self.cursor_request, self.scroll_request) = (file, None, None);
+            // The costs beside the lines are those of the other text.
+            self.exchange.outdate();
+        }
+    }
+
+    pub(super) fn add_and_show_file(&mut self, name: String) {
+        if self.state.program.include(&name).is_none() {
+            self.state.program.includes.push(Include { name: name.clone(), text: String::new() });
+            self.change_program();
+        }
+        self.show_file(Some(name));
     }
 
     /// The stages that were found in the sole tab's text.
@@ -53,7 +93,7 @@ impl Session {
     /// Scrolls the editor to the stage that the user has chosen, in a text that holds several.
     pub(super) fn scroll_to_stage(&mut self) {
         let overview = self.results.overview.as_ref().filter(|it| !it.stale);
-        if std::mem::take(&mut self.seeks_stage) {
+        if std::mem::take(&mut self.seeks_stage) && self.state.file.is_none() {
             self.scroll_request = overview.and_then(|it| it.value.text_start).map(Shared::new);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use protocol::tune::{Band, Outline, Scene, Strip};
+use protocol::tune::{Band, Difference, Outline, Scene, Strip};
 
 use crate::results::Shared;
 
@@ -12,8 +12,6 @@ const BAND_MILLISECONDS: f64 = 150.0;
 const FIRST_BAND_PIXELS: f64 = 256.0;
 /// The difference view is this many times brighter than the difference.
 pub const GAIN: u8 = 4;
-/// The largest difference, out of 255, that rounding alone explains.
-const HARMLESS: u8 = 3;
 
 pub struct Drawing {
     /// The scene of the last band.
@@ -39,13 +37,6 @@ pub struct Pictures {
     pub machine: Pixels,
     /// The picture in fp32 and the difference from it, if the chip has less precision.
     pub comparison: Option<[Pixels; 2]>,
-}
-
-pub struct Difference {
-    /// The share of the pixels that differ.
-    pub share: f64,
-    /// The pixel that differs most, counted from the bottom left.
-    pub worst: [u32; 2],
 }
 
 impl Default for Drawing {
@@ -168,14 +159,6 @@ fn fill(picture: &mut Pixels, [width, height]: [u32; 2], band: Band, bytes: &[u8
 impl Pictures {
     fn difference(&self) -> Option<Difference> {
         let [exact, _] = self.comparison.as_ref()?;
-        let gap = |(a, b): (&[u8], &[u8])| a.iter().zip(b).map(|(a, b)| a.abs_diff(*b)).max();
-        let gaps = self.machine.chunks(4).zip(exact.chunks(4)).filter_map(gap);
-        let differing = (0..).zip(gaps).filter(|&(_, gap)| gap > HARMLESS);
-        let (worst, _): (u32, _) = differing.clone().max_by_key(|&(_, gap)| gap)?;
-        let [width, height] = self.size;
-        Some(Difference {
-            share: differing.count() as f64 / f64::from(width * height),
-            worst: [worst % width, height - 1 - worst / width],
-        })
+        Difference::of(&self.machine, exact, self.size)
     }
 }

@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 
 pub use canvas::{is_image, load_image};
 use protocol::debug::RunValues;
-use protocol::request::{Draw, GetFit, InspectPixel};
-use protocol::tune::{Drawn, ImageName, PixelReport, Scene, Setup, Verdict};
+use protocol::request::{Draw, GetAdvice, GetFit, InspectPixel};
+use protocol::tune::{Advice, Band, Drawn, ImageName, PixelReport, Scene, Setup, Verdict};
 use protocol::{Pane, Stage};
 
 use self::drawing::Drawing;
@@ -26,6 +26,8 @@ use crate::session::Session;
 #[derive(Default)]
 pub struct Model {
     verdict: Option<Verdict>,
+    /// The advice, and the request that it answers.
+    advice: Option<(GetAdvice, Advice)>,
     drawing: Drawing,
     pixel: Option<PixelReport>,
     run_values: Option<Shared<RunValues>>,
@@ -93,6 +95,20 @@ fn scene(session: &Session) -> Scene {
     }
 }
 
+fn advice_request(session: &Session) -> GetAdvice {
+    GetAdvice { program: session.state.program.clone(), stage: session.stage() }
+}
+
+/// The advice follows the coarse picture, which is quick, and precedes the fine one.
+fn wants_advice(session: &Session, next: Option<Band>) -> bool {
+    next.is_none_or(|band| band.stride == 1) && advice(session).is_none()
+}
+
+/// The advice on the program as it stands.
+fn advice(session: &Session) -> Option<&Advice> {
+    session.tune.advice.as_ref().filter(|it| it.0 == advice_request(session)).map(|it| &it.1)
+}
+
 /// The pixel that the user picked, or else the one that fp16 harms most.
 fn examined_pixel(session: &Session) -> Option<[u32; 2]> {
     session.state.tune.pixel.or_else(|| Some(session.tune.drawing.difference.as_ref()?.worst))
@@ -154,7 +170,13 @@ impl Tool for Tune {
             return None;
         }
         let wanted = scene(session);
-        let band = session.tune.drawing.next_band(&wanted)?;
+        let band = session.tune.drawing.next_band(&wanted);
+        if wants_advice(session, band) {
+            return Some(Query::new(advice_request(session), |session, advice| {
+                session.tune.advice = Some((advice_request(session), advice));
+            }));
+        }
+        let band = band?;
         Some(Query::new(Draw { scene: wanted, band }, move |session, Drawn { outline, strip }| {
             let drawn = scene(session);
             session.tune.drawing.take(drawn, band, outline, strip);
@@ -163,6 +185,10 @@ impl Tool for Tune {
 
     fn job_failed(&self, session: &mut Session, cause: String) {
         let scene = scene(session);
-        session.tune.drawing.give_up(scene, cause);
+        let band = session.tune.drawing.next_band(&scene);
+        match wants_advice(session, band) {
+            true => session.tune.advice = Some((advice_request(session), Advice::default())),
+            false => session.tune.drawing.give_up(scene, cause),
+        }
     }
 }

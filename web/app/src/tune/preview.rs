@@ -2,7 +2,7 @@
 
 use protocol::Mode;
 use protocol::message::Pointer;
-use protocol::tune::{Loss, PixelReport};
+use protocol::tune::{Loss, LossPlace, PixelReport};
 use view::counted;
 use web_sys::Element;
 use yew::prelude::*;
@@ -187,17 +187,23 @@ fn pixel(page: &Page, report: &PixelReport) -> Html {
 }
 
 fn blame(page: &Page, loss: &Loss) -> Html {
-    let pointer = Pointer::Origin(loss.origin);
-    html! {
-        <div class="loss">
+    let place = |(index, place): (usize, &LossPlace)| {
+        let pointer = Pointer::Origin(place.origin);
+        let lead = if index == 0 { "The precision goes on" } else { "together with" };
+        html! {
             <button
                 class="link"
                 onclick={page.does(PageAction::Select(pointer.clone()))}
                 onpointerenter={page.does(PageAction::Point(Some(pointer)))}
                 onpointerleave={page.does(PageAction::Point(None))}
             >
-                <b>{format!("The precision goes on line {}: ", loss.line)}</b><code>{&loss.expression}</code>
+                <b>{format!("{lead} {}: ", place.place)}</b><code>{&place.expression}</code>
             </button>
+        }
+    };
+    html! {
+        <div class="loss">
+            {for loss.places.iter().enumerate().map(place)}
             <p>{&loss.cause}{" "}<span class="help">{&loss.advice}</span></p>
         </div>
     }

@@ -1,8 +1,7 @@
 //! The verdict pane: the answer first, then the figures behind it.
 
-use protocol::SourceSpan;
 use protocol::message::{LineCost, Pointer};
-use protocol::tune::{Figure, Fit, LiveValue, Peak, Verdict};
+use protocol::tune::{Change, Figure, Fit, LiveValue, Peak, Verdict};
 use view::{Gauge, counted};
 use yew::prelude::*;
 
@@ -32,7 +31,7 @@ pub fn pane(page: &Page) -> Contents {
 fn report(page: &Page, verdict: &Verdict) -> Html {
     let (class, icon) = match verdict.fit {
         Fit::Fits | Fit::Unmeasured => ("good", Icon::Check),
-        Fit::Spills => ("warn", Icon::Warning),
+        Fit::Spills | Fit::Refused => ("warn", Icon::Warning),
         Fit::Fails => ("bad", Icon::Error),
     };
     let chip = page.session.target().map(|target| target.choice.label.as_str());
@@ -44,11 +43,12 @@ fn report(page: &Page, verdict: &Verdict) -> Html {
                 {icon.draw()}
                 <div><h3>{&verdict.headline}</h3><p>{subject.join(" stage on ")}</p></div>
             </div>
-            for remark in &verdict.remarks {
+            for remark in verdict.driver.iter().map(|it| &it.text).chain(&verdict.remarks) {
                 <p class="remark">{with_code(remark)}</p>
             }
             if !verdict.gauges.is_empty() {
                 {section("Against the limits", verdict.gauges.iter().map(gauge).collect())}
+                {advice(page)}
                 {section("Estimates", verdict.estimates.iter().map(estimate).collect())}
                 {costliest_lines(page)}
                 {for verdict.peak.iter().map(|it| peak(page, it))}
@@ -88,19 +88,42 @@ fn estimate(figure: &Figure) -> Html {
     }
 }
 
+fn advice(page: &Page) -> Html {
+    let Some(advice) = super::advice(page.session).filter(|it| !it.changes.is_empty()) else {
+        return Html::default();
+    };
+    let row = |change: &Change| {
+        html! {
+            <button class="advice" onclick={change.span.clone().map(|span| page.does(Action::GoTo(span)))}>
+                <b>{format!("{}: {}", view::capitalised(&change.place), change.gain)}</b>
+                <code>{&change.expression}</code>
+                <span>{with_code(&change.text)}</span>
+            </button>
+        }
+    };
+    let rows = html! {
+        <>
+            {for advice.changes.iter().map(row)}
+            if advice.untried > 0 {
+                <p>{format!("Not measured: {} that could move.", counted(advice.untried, "smaller expression"))}</p>
+            }
+        </>
+    };
+    section("Advice, each measured alone", rows)
+}
+
 fn costliest_lines(page: &Page) -> Html {
     let Some(overview) = &page.session.results.measured else { return Html::default() };
     let mut costs: Vec<_> = overview.value.costs.iter().enumerate().collect();
     costs.sort_by_key(|(_, cost)| std::cmp::Reverse(cost.slots));
     let Some(&(_, &LineCost { slots: most, .. })) = costs.first() else { return Html::default() };
-    let stage = page.session.source_stage();
-    let source = page.session.state.program.text(stage);
+    let source = page.session.shown_text();
     let row = |&(index, cost): &(usize, &LineCost)| {
         let mut lines = source.split_inclusive('\n');
         let units = |text: &str| text.encode_utf16().count() as u32;
         let start = lines.by_ref().take(cost.line as usize - 1).map(units).sum();
         let text = lines.next().unwrap_or_default();
-        let span = SourceSpan { stage, start, end: start + units(text.trim_end()) };
+        let span = page.session.shown_span(start, start + units(text.trim_end()));
         html! {
             <button
                 class={classes!("costly", tint(index))}
@@ -117,7 +140,7 @@ fn costliest_lines(page: &Page) -> Html {
 fn peak(page: &Page, peak: &Peak) -> Html {
     let value = |value: &LiveValue| {
         let pointer = value.origin.map(Pointer::Origin);
-        let from = value.line.map_or(String::new(), |line| format!(", from line {line}"));
+        let from = value.place.as_ref().map_or(String::new(), |place| format!(", from {place}"));
         html! {
             <button
                 data-help={format!("{}{from}.", counted(value.scalars, "scalar"))}

@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 pub use verdict::*;
-pub use view::preview::{Band, Control, Image, Loss, Outline, PixelReport, Setup, Strip};
+pub use view::preview::{
+    Band, Control, Difference, Image, Loss, LossPlace, Outline, PixelReport, Setup, Strip,
+};
 
 use crate::Program;
 use crate::debug::RunValues;

@@ -104,6 +104,16 @@ test("the verdict says when a shader spills, is too long or cannot run", async (
   await expect(explorer.pane("preview")).toContainText("Add a fragment shader");
 });
 
+test("advice has its line and its gain, and goes once it is followed", async ({ explorer }) => {
+  const text = `uniform vec3 light;\nvarying vec3 n;\nvoid main() {\n  gl_FragColor = vec4(n * normalize(light), 1.0);\n}`;
+  await tune(explorer, text);
+  const advice = explorer.pane("verdict").locator(".advice");
+  await expect(advice.first()).toContainText(/Line 4: saves \d+ word/);
+  await expect(explorer.pane("verdict")).toContainText(/Like Mesa\d+/);
+  await explorer.type(text.replace("n * normalize(light)", "n"));
+  await expect(advice).toHaveCount(0);
+});
+
 test("hash noise breaks in fp16, and the page names the line", async ({ explorer, page }) => {
   test.slow();
   await explorer.visit();

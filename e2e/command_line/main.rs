@@ -1,7 +1,9 @@
 //! Drives the built command line, as a user would.
 
+mod advice;
 mod applications;
 mod assembler;
+mod budgets;
 mod check;
 mod compile;
 mod corpus;
@@ -10,8 +12,10 @@ mod exactness;
 mod execute;
 #[cfg(unix)]
 mod external;
+mod features;
 mod files;
 mod grade;
+mod includes;
 mod like_mesa;
 mod limits;
 mod loops;
@@ -21,6 +25,7 @@ mod manual;
 mod mesa;
 mod pasted;
 mod picture;
+mod precision;
 mod promises;
 mod record;
 mod shader_tests;

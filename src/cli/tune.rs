@@ -155,8 +155,9 @@ fn describe_score(Score { size: [width, height], difference, loss }: &Score) -> 
     };
     let loss = loss.iter().map(describe_loss).collect::<String>();
     let loss = String::from_iter(loss.lines().map(|line| format!("  {line}\n")));
+    let count = (share * f64::from(width * height)).round();
     format!(
-        "fp16: {:.1}% of {width} x {height} pixels change visibly, and {x},{y} most\n{loss}",
+        "fp16: {count} of {width} x {height} pixels change visibly ({:.1}%). At {x},{y}:\n{loss}",
         100.0 * share
     )
 }

@@ -195,8 +195,12 @@ impl Language {
     }
 
     pub fn enabled(&self, extension: Extension) -> bool {
-        let is_part =
-            matches!(extension, Extension::TextureGather | Extension::ImplicitConversions);
+        let is_part = matches!(
+            extension,
+            Extension::TextureGather
+                | Extension::ImplicitConversions
+                | Extension::ShaderBitEncoding
+        );
         self.enabled & 1 << extension as u32 != 0
             || (is_part && self.enabled(Extension::GpuShader5))
     }

@@ -252,10 +252,12 @@ pub enum Op {
         component: u8,
         stored: Scalar,
     },
-    /// \[buffer, slot\]: lanes from `component` of a uniform block's slot.
+    /// \[buffer, slot\]: lanes from `component` of a uniform block's slot. The result is undefined
+    /// outside the `bounds`, which are the first and the last slot of an indexed array.
     LoadUbo {
         component: u8,
         stored: Scalar,
+        bounds: Option<[u16; 2]>,
     },
     /// Converted, like a uniform, when the result's type is float.
     LoadSystemValue(SystemValue),

@@ -105,7 +105,7 @@ pub struct LossPlace {
 pub struct Difference {
     /// The share of the pixels that differ.
     pub share: f64,
-    /// The pixel that differs most, counted from the bottom left.
+    /// The pixel that differs most, with its neighbours. It is counted from the bottom left.
     pub worst: [u32; 2],
 }
 
@@ -116,9 +116,15 @@ impl Difference {
     /// The pictures are RGBA bytes, from the top row down.
     pub fn of(machine: &[u8], exact: &[u8], [width, height]: [u32; 2]) -> Option<Self> {
         let gap = |(a, b): (&[u8], &[u8])| a.iter().zip(b).map(|(a, b)| a.abs_diff(*b)).max();
-        let gaps = machine.chunks(4).zip(exact.chunks(4)).filter_map(gap);
-        let differing = (0..).zip(gaps).filter(|&(_, gap)| gap > Self::HARMLESS);
-        let (worst, _): (u32, _) = differing.clone().max_by_key(|&(_, gap)| gap)?;
+        let gaps = Vec::from_iter(machine.chunks(4).zip(exact.chunks(4)).filter_map(gap));
+        let differing = (0..).zip(&gaps).filter(|&(_, &gap)| gap > Self::HARMLESS);
+        // A lone pixel on an edge flips with any rounding, so one among wrong neighbours says more.
+        let least_around = |at: u32| {
+            let near = |centre: u32, size| centre.saturating_sub(1)..(centre + 2).min(size);
+            let row = |y| near(at % width, width).map(move |x| (y * width + x) as usize);
+            near(at / width, height).flat_map(row).filter_map(|it| gaps.get(it)).min()
+        };
+        let (worst, _) = differing.clone().max_by_key(|&(at, gap)| (least_around(at), gap))?;
         Some(Difference {
             share: differing.count() as f64 / f64::from(width * height),
             worst: [worst % width, height - 1 - worst / width],

@@ -49,6 +49,11 @@ pub fn numbers<T: FromStr + Default + Copy, const N: usize>(
 
 /// Parses a value of type `scalar`. `0x...` is a bit pattern, for floats too.
 pub fn bits(word: &str, scalar: Scalar) -> Result<u32, String> {
+    if let (Scalar::Int, Some(rest)) =
+        (scalar, word.strip_prefix('-').filter(|it| it.starts_with("0x")))
+    {
+        return bits(rest, scalar).map(u32::wrapping_neg);
+    }
     if let Some(digits) = word.strip_prefix("0x").or(word.strip_prefix("0X")) {
         return u32::from_str_radix(digits, 16)
             .map_err(|_| format!("`{word}` is not 32 bits of hex"));

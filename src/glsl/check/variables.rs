@@ -291,6 +291,12 @@ impl Checker<'_, '_> {
         let is_frag_coord = earlier.storage == Storage::System(SystemValue::FragCoord);
         let storage = if is_frag_coord { Storage::Input } else { earlier.storage };
         let (resizes, used) = (self.gives_size(id, later), earlier.used);
+        // It is redeclared to give it a precision, with no storage and a size of gl_MaxDrawBuffers.
+        if storage == Storage::System(SystemValue::LastColor)
+            && earlier.ty.innermost() == later.ty.innermost()
+        {
+            return Ok(());
+        }
         if storage != later.storage
             || earlier.block.is_some()
             || !(resizes || earlier.ty == later.ty)

@@ -213,7 +213,7 @@ impl Printer<'_> {
             self.expression(level);
         }
         if let TexOp::Gather(component) = call.op {
-            self.plain(&format!("(constant int ({component})) "));
+            self.plain(format!("(constant int ({component})) "));
         }
         self.plain(")");
     }

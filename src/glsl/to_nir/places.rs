@@ -33,6 +33,8 @@ pub struct BufferPlace {
     offset: u32,
     /// A number of slots to add to the offset at run time.
     slots: Option<Src>,
+    /// The first and the last slot of the outermost array that has a run-time index.
+    bounds: Option<[u16; 2]>,
     layout: BlockLayout,
     /// The distance in scalars from one lane of a vector to the next.
     lane_step: u32,
@@ -79,7 +81,7 @@ impl BufferPlace {
         let fixed = b.int((self.offset / 4) as i32);
         let slot = self.slots.map_or(fixed, |slots| b.alu(AluOp::Iadd, &[slots, fixed]));
         b.emit(
-            Op::LoadUbo { component: (self.offset % 4) as u8, stored: scalar },
+            Op::LoadUbo { component: (self.offset % 4) as u8, stored: scalar, bounds: self.bounds },
             &[self.buffer, slot],
             scalar,
             width,
@@ -171,6 +173,7 @@ impl Translator<'_> {
                 is_block_array: self.module.blocks[block].is_array,
                 offset: variable.placement.position,
                 slots: None,
+                bounds: None,
                 layout: BlockLayout::of(variable),
                 lane_step: 1,
             }),
@@ -244,11 +247,15 @@ impl Translator<'_> {
             }
             (Place::Buffer(place), ..) if place.elements(ty, element).1.is_multiple_of(4) => {
                 let (first, step) = place.elements(ty, element);
+                let length = ty.elements().and_then(|it| it.1).unwrap_or(1);
+                let [start, end] = [first.offset, first.offset + length * step - 4]
+                    .map(|it| u16::try_from(it / 4).ok());
+                let bounds = first.bounds.or(start.zip(end).map(Into::into));
                 let step = self.b.int(step as i32 / 4);
                 let slots = self.b.alu(AluOp::Imul, &[index, step]);
                 let slots =
                     first.slots.map_or(slots, |earlier| self.b.alu(AluOp::Iadd, &[earlier, slots]));
-                Place::Buffer(BufferPlace { slots: Some(slots), ..first })
+                Place::Buffer(BufferPlace { slots: Some(slots), bounds, ..first })
             }
             (place, _, Some(fixed)) => {
                 self.part(&place, ty, fixed * element.summary().vectors, element)

@@ -228,7 +228,7 @@ impl Lowering<'_> {
                 );
             }
             nir::Op::LoadUniform { component, stored, .. }
-            | nir::Op::LoadUbo { component, stored } => {
+            | nir::Op::LoadUbo { component, stored, .. } => {
                 let Some((Slots { buffer, range }, index)) = slots_of(self.shader, inst) else {
                     return Err(self.unsupported(
                         "run-time choice of a uniform block",

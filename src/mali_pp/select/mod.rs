@@ -111,7 +111,9 @@ impl Lowering<'_> {
                     stored,
                 ));
             }
-            nir::Op::LoadUbo { component, stored } => return self.load_block(component, stored),
+            nir::Op::LoadUbo { component, stored, .. } => {
+                return self.load_block(component, stored);
+            }
             nir::Op::LoadReg { base } => return Ok(self.load_variable(base)),
             nir::Op::DeclReg { elements, .. } => self.declare_variable(value, elements),
             nir::Op::StoreReg { base, mask } => self.store_variable(base, mask),

@@ -94,7 +94,7 @@ impl<'a> Translator<'a> {
             nir::Op::LoadUniform { base, component, stored, .. } => {
                 (0, base, inst.srcs[0], component, stored)
             }
-            nir::Op::LoadUbo { component, stored } => {
+            nir::Op::LoadUbo { component, stored, .. } => {
                 let buffer = shader.constant(inst.srcs[0]);
                 let buffer =
                     buffer.ok_or_else(|| self.unsupported("a run-time choice of block"))?;

@@ -118,6 +118,11 @@ void main() {
 }";
 
 #[test]
+fn later_features_compute_what_nir_does() {
+    all_agree(files_below(&testing::project_path("tests/features")).iter().map(named_text));
+}
+
+#[test]
 fn the_projects_shaders_compute_what_nir_does() {
     let tests = testing::project_path("tests/shaders");
     let files =

@@ -185,9 +185,12 @@ impl Machine<'_> {
                 let offset = unsigned(inst.srcs[0]).filter(|&offset| offset < range)?;
                 Some(convert(self.read_buffer(0, base + offset, component)?, stored, inst.scalar))
             }
-            Op::LoadUbo { component, stored } => {
-                let lanes =
-                    self.read_buffer(unsigned(inst.srcs[0])?, unsigned(inst.srcs[1])?, component)?;
+            Op::LoadUbo { component, stored, bounds } => {
+                let is_inside = |slot: &u32| {
+                    bounds.is_none_or(|[first, last]| (first.into()..=last.into()).contains(slot))
+                };
+                let slot = unsigned(inst.srcs[1]).filter(is_inside)?;
+                let lanes = self.read_buffer(unsigned(inst.srcs[0])?, slot, component)?;
                 Some(convert(lanes, stored, inst.scalar))
             }
             Op::LoadSystemValue(value) => {

@@ -297,7 +297,7 @@ impl Printer<'_> {
                     if component == 0 { String::new() } else { format!("component={component}, ") };
                 format!("base={base}, range={range}, {component}{}", dest_type(stored))
             }
-            Op::LoadUbo { component, stored } => {
+            Op::LoadUbo { component, stored, .. } => {
                 format!("access=none, base=0, component={component}, {}", dest_type(stored))
             }
             Op::EmitVertex | Op::EndPrimitive => "stream_id=0".to_owned(),

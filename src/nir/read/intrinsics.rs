@@ -594,8 +594,12 @@ impl Reader<'_> {
                     .try_for_each(|buffer| self.extend_buffer(buffer, slots))?,
             }
         }
-        let loaded =
-            self.builder.emit(Op::LoadUbo { component, stored }, &[buffer, slot], stored, width);
+        let loaded = self.builder.emit(
+            Op::LoadUbo { component, stored, bounds: None },
+            &[buffer, slot],
+            stored,
+            width,
+        );
         self.untyped.insert(loaded.value);
         Ok(loaded)
     }

@@ -40,7 +40,10 @@ fn includes_of(shaders: &[File], files: &[File]) -> Result<Vec<Include>, String>
                 None => all.push(Include { name: file.name, text: file.text }),
                 Some(known) if known.text == file.text => {}
                 Some(_) => {
-                    return Err(format!("the shaders include two different files as {}", file.name));
+                    return Err(format!(
+                        "the shaders include two different files as {}",
+                        file.name
+                    ));
                 }
             }
         }

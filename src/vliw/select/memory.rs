@@ -82,7 +82,7 @@ impl Selector<'_> {
                     stored,
                 );
             }
-            Op::LoadUbo { component, stored } => {
+            Op::LoadUbo { component, stored, .. } => {
                 self.load_from_block(value, srcs, component, stored)
             }
             Op::DeclReg { lanes, elements: 0 } => {

@@ -2,7 +2,7 @@
 //!
 //! Only the value of a whole expression of the source is quoted, never that of a step inside it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base::machine::{Datum, Trace};
 use base::source::Span;
@@ -48,6 +48,7 @@ pub struct Evaluation {
     pub origin: OriginId,
     value: Value,
     operands: Vec<Value>,
+    is_sum: bool,
 }
 
 /// Pairs up two runs of the source's NIR, for as long as they take the same path.
@@ -57,7 +58,11 @@ pub fn evaluations(
     spans: &[Option<Span>],
 ) -> Vec<Evaluation> {
     let mut reads = BTreeMap::<OriginId, Vec<OriginId>>::new();
+    let mut sums = BTreeSet::new();
     for line in &listing.lines {
+        sums.extend(
+            line.origin.filter(|_| line.pieces().any(|it| matches!(it.1, "fadd" | "fsub"))),
+        );
         let operands =
             line.tokens.iter().filter_map(|it| it.origin).filter(|&it| Some(it) != line.origin);
         reads.extend(line.origin.map(|origin| (origin, operands.collect())));
@@ -75,7 +80,7 @@ pub fn evaluations(
         let outside =
             reads.get(&origin).into_iter().flatten().filter(|&&it| span_of(it) != Some(span));
         operands.extend(outside.filter_map(|it| latest.get(it)));
-        found.push(Evaluation { span, origin, value, operands });
+        found.push(Evaluation { span, origin, value, operands, is_sum: sums.contains(&origin) });
     }
     found
 }
@@ -83,22 +88,48 @@ pub fn evaluations(
 impl Evaluation {
     /// How many times larger its error is than that of its operands.
     pub fn growth(&self) -> f64 {
+        if self.lost_term().is_some() {
+            return 1.0 / ROUNDING;
+        }
         self.value.error / self.operands.iter().map(|it| it.error).fold(ROUNDING, f64::max)
+    }
+
+    /// The smaller term of a sum whose rounding error is a large part of that term.
+    fn lost_term(&self) -> Option<f64> {
+        let Value { exact, half, error } = self.value;
+        let terms = self.operands.iter().map(|it| it.exact.abs()).filter(|&it| it > 0.0);
+        let smallest = terms.reduce(f64::min).filter(|_| self.is_sum && error <= 2.0 * ROUNDING);
+        smallest.filter(|it| (exact - half).abs() > it / 4.0)
     }
 
     /// What happens here, and what to do about it.
     pub fn explain(&self) -> (String, &'static str) {
         let (Value { exact, half, .. }, operands) = (self.value, self.operands.iter());
         let largest = operands.clone().map(|it| it.exact.abs()).fold(0.0, f64::max);
-        let step = || briefly(libm::exp2(libm::floor(libm::log2(largest)) - 10.0));
+        let step_at = |value| briefly(libm::exp2(libm::floor(libm::log2(value)) - 10.0));
+        let step = || step_at(largest);
         let is_tiny = |value: f64| value != 0.0 && value.abs() < HALF_MIN;
         let are_close = operands.clone().filter(|it| it.exact.abs() > 0.9 * largest).count() > 1;
-        let (cause, advice) = if let Some(tiny) =
+        let (cause, advice) = if let Some(term) = self.lost_term() {
+            (
+                format!(
+                    "{} is lost in the sum, where fp16 moves in steps of {}",
+                    briefly(term),
+                    step_at(exact.abs())
+                ),
+                "Make the small term larger, or the large one smaller.",
+            )
+        } else if let Some(tiny) =
             operands.map(|it| it.exact).chain([exact]).find(|&it| is_tiny(it) && !are_close)
         {
             (
                 format!("{} is 0 in fp16", briefly(tiny)),
                 "Scale the value up so that it stays above 0.00006.",
+            )
+        } else if is_tiny(largest * largest) && (half == 0.0 || !half.is_finite()) && !self.is_sum {
+            (
+                format!("its operand is {}, and the square of that is 0 in fp16", briefly(largest)),
+                "Make the operand larger than 0.008.",
             )
         } else if exact.abs().max(largest) > HALF_MAX || (exact.is_finite() && !half.is_finite()) {
             (

@@ -100,13 +100,21 @@ pub fn loss(compilation: &Compilation, pixel: &PixelInputs) -> Option<Loss> {
     let expressions =
         needed(on_lines.clone(), on_lines.len(), |wide| is_mended(&|it| wide.contains(&it)))?;
 
-    let traces = [true, false].map(|is_wide| {
-        let resources = experiment.resources(|span| is_wide || !expressions.contains(&span));
+    // Two runs can be compared only until their paths part, so each line is also narrowed alone.
+    let trace = |is_narrow: &dyn Fn(Span) -> bool| {
+        let resources =
+            experiment.resources(|span| !(expressions.contains(&span) && is_narrow(span)));
         PixelInputs { inputs: pixel.inputs.clone(), resources, thread: pixel.thread }
             .trace(&experiment.program)
-    });
-    let mut found = evaluations(traces, &listing, &experiment.spans);
-    found.retain(|it| expressions.contains(&it.span));
+    };
+    let evaluate = |narrow: &[(FileId, u32)]| {
+        let traces = [trace(&|_| false), trace(&|span| on(narrow, span))];
+        let mut found = evaluations(traces, &listing, &experiment.spans);
+        found.retain(|it| expressions.contains(&it.span) && on(narrow, it.span));
+        found
+    };
+    let alone = culprits.chunks(1).filter(|_| culprits.len() > 1);
+    let mut found = Vec::from_iter(alone.chain([&culprits[..]]).flat_map(evaluate));
     found.sort_by(|a, b| b.growth().total_cmp(&a.growth()));
     let (cause, advice) = found.first().map_or((String::new(), ""), Evaluation::explain);
     let origin_of = |span: Span| listing.lines.iter().rfind(|it| span_of(it) == Some(span))?.origin;

@@ -4,14 +4,27 @@ use super::{MAX_SIZE, TestError};
 use crate::exec::words::{Line, number, numbers};
 
 const EXTENSIONS: &[&str] = &[
+    "GL_ARB_blend_func_extended",
+    "GL_ARB_derivative_control",
     "GL_ARB_draw_instanced",
     "GL_ARB_explicit_attrib_location",
     "GL_ARB_fragment_coord_conventions",
+    "GL_ARB_gpu_shader5",
     "GL_ARB_shader_bit_encoding",
     "GL_ARB_shader_texture_lod",
     "GL_ARB_tessellation_shader",
+    "GL_ARB_texture_cube_map_array",
+    "GL_ARB_texture_gather",
+    "GL_ARB_texture_query_levels",
+    "GL_ARB_texture_query_lod",
     "GL_ARB_texture_rectangle",
     "GL_ARB_uniform_buffer_object",
+    "GL_ARM_shader_framebuffer_fetch",
+    "GL_EXT_blend_func_extended",
+    "GL_EXT_shader_framebuffer_fetch",
+    "GL_EXT_shader_implicit_conversions",
+    "GL_EXT_shadow_samplers",
+    "GL_OES_EGL_image_external",
     "GL_OES_standard_derivatives",
 ];
 

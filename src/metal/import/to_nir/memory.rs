@@ -188,7 +188,7 @@ impl Translator<'_> {
                 if grain == SLOT_BYTES && component + ty.width() <= 4 {
                     let added = added.unwrap_or_else(|| self.builder.int(0));
                     let slot = self.with_constant(AluOp::Iadd, added, slot);
-                    let load = nir::Op::LoadUbo { component, stored: scalar };
+                    let load = nir::Op::LoadUbo { component, stored: scalar, bounds: None };
                     return Item::Vector(self.builder.emit(
                         load,
                         &[number, slot],
@@ -215,7 +215,7 @@ impl Translator<'_> {
         let word = self.with_constant(AluOp::Iadd, words, offset);
         let slot = self.with_constant(AluOp::Ushr, word, 2);
         let lane = self.with_constant(AluOp::Iand, word, 3);
-        let load = nir::Op::LoadUbo { component: 0, stored: scalar };
+        let load = nir::Op::LoadUbo { component: 0, stored: scalar, bounds: None };
         let whole = self.builder.emit(load, &[buffer, slot], scalar, 4);
         self.builder.extract(whole, lane)
     }

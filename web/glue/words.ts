@@ -14,4 +14,5 @@ export const TYPES = `
   isamplerBuffer isampler2DMS isampler1DArray isampler2DArray isampler2DMSArray usampler1D
   usampler2D usampler3D usamplerCube usampler2DRect usamplerBuffer usampler2DMS usampler1DArray
   usampler2DArray usampler2DMSArray sampler1DShadow sampler2DShadow samplerCubeShadow
-  sampler2DRectShadow sampler1DArrayShadow sampler2DArrayShadow`;
+  sampler2DRectShadow sampler1DArrayShadow sampler2DArrayShadow samplerCubeArray
+  isamplerCubeArray usamplerCubeArray samplerCubeArrayShadow`;

@@ -68,6 +68,16 @@ pub enum NumberModel {
 }
 
 impl NumberModel {
+    /// Models the Mali-400's approximations, which tend to be one unit in the last place too small.
+    pub fn round_towards_zero(self, value: f64) -> f32 {
+        if self != NumberModel::F16 {
+            return self.round(value as f32);
+        }
+        let nearest = f16::from_f32(value as f32);
+        let overshot = nearest.is_finite() && nearest.to_f64().abs() > value.abs();
+        self.round(f16::from_bits(nearest.to_bits() - u16::from(overshot)).to_f32())
+    }
+
     #[inline]
     pub fn round(self, value: f32) -> f32 {
         let (rounded, smallest_normal) = match self {

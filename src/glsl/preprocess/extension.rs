@@ -25,6 +25,7 @@ impl Preprocessor<'_, '_, '_> {
             (_, "require" | "enable" | "warn" | "disable") => {}
             _ => return Err(self.error(behaviour, "unknown extension behaviour", form)),
         }
+        self.takes_file_names |= wanted.ends_with("_directive") || wanted.ends_with("_include");
         let mut known =
             ABSORBED_EXTENSIONS.iter().any(|&(it, since)| it == wanted && self.language.has(since));
         for &(extension, spelling, since) in EXTENSIONS {

@@ -52,6 +52,7 @@ pub fn preprocess<'s>(
         unroll_pragmas: Vec::new(),
         at_line_start: true,
         source_number: 0,
+        takes_file_names: unit.dialect.is_vulkan(),
         directive_line: None,
         work: 0,
         depth: 0,
@@ -91,6 +92,8 @@ struct Preprocessor<'a, 's, 'd> {
     directive_line: Option<u32>,
     /// The value of `__FILE__`.
     source_number: u32,
+    /// An extension lets `#line` name a file.
+    takes_file_names: bool,
     /// The number of tokens that expansion has handled so far.
     work: usize,
     /// The number of macro arguments that are being expanded, one inside the other.
@@ -367,6 +370,7 @@ impl<'s> Preprocessor<'_, 's, '_> {
     fn line(&mut self, directive: Token, line: &[Token]) -> Checked<()> {
         // After `#include`, tools write a file's name in place of its number.
         let name = line.iter().position(|token| token.spelling(self.names) == "\"");
+        let name = name.filter(|_| self.takes_file_names);
         let (number, source) =
             self.line_operands(directive, &line[..name.unwrap_or(line.len())])?;
         let names_next_line = self.language.has(since(330, 100));

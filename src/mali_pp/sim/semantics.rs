@@ -6,7 +6,6 @@ use base::machine::{
     Axis, Binding, Environment, Fault, Layout, NumberModel, SampleKind, SampleRequest, State,
     SystemValue, Thread, UniformWord, Vec4,
 };
-use half::f16;
 
 use crate::isa::{Condition, Modifier, Opcode, Preparation, Selectors, VaryingInput};
 
@@ -24,16 +23,6 @@ pub fn to_half(value: f32) -> f32 {
 /// The precision of the arithmetic. Only the check ever asks for more than fp16.
 pub fn precision(environment: &Environment) -> NumberModel {
     if environment.is_widened { NumberModel::F32 } else { NumberModel::F16 }
-}
-
-/// Models the combiner's approximations, which tend to be one unit in the last place too small.
-fn round_towards_zero(model: NumberModel, value: f64) -> f32 {
-    if model != NumberModel::F16 {
-        return model.round(value as f32);
-    }
-    let nearest = f16::from_f32(value as f32);
-    let overshot = nearest.is_finite() && nearest.to_f64().abs() > value.abs();
-    to_half(f16::from_bits(nearest.to_bits() - u16::from(overshot)).to_f32())
 }
 
 pub fn round_vector(model: NumberModel, vector: Vector) -> Vector {
@@ -85,7 +74,7 @@ fn smaller(a: f32, b: f32) -> f32 {
 
 fn compute_lane(model: NumberModel, (opcode, scale): (Opcode, i8), a: f32, b: f32) -> Number {
     let round = |value| model.round(value);
-    let round_towards_zero = |value| round_towards_zero(model, value);
+    let round_towards_zero = |value| model.round_towards_zero(value);
     let wide = f64::from(a);
     Some(match opcode {
         Opcode::Mov => a,

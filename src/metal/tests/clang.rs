@@ -63,7 +63,9 @@ fn number_in(text: &str) -> Option<u32> {
 }
 
 fn place(attribute: &str, interface: &Interface, direction: Direction) -> Option<Place> {
-    let built_in = BuiltIn::all().find(|built_in| built_in.metal_name() == attribute);
+    // As an input, a colour is the built-in that fetches it.
+    let is_target = direction == Direction::Output && attribute.starts_with("color");
+    let built_in = BuiltIn::all().find(|built_in| built_in.metal_name() == attribute && !is_target);
     Attributes { built_in, location: number_in(attribute), ..Attributes::default() }
         .place(interface, direction)
 }

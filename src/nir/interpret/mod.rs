@@ -315,7 +315,12 @@ impl Machine<'_> {
                         .map(|lane| Some(NumberModel::F16.round(f32::from_bits(lane?)).to_bits()));
                 }
             }
-            return op.evaluate(&sources[..inst.srcs.len()], inst.width, NumberModel::F16);
+            let result = |model| op.evaluate(&sources[..inst.srcs.len()], inst.width, model);
+            if matches!(op, AluOp::Fsin | AluOp::Fcos | AluOp::Frcp | AluOp::Frsq | AluOp::Fexp2) {
+                let round = |bits| NumberModel::F16.round_towards_zero(f32::from_bits(bits).into());
+                return result(NumberModel::F32).map(|lane| Some(round(lane?).to_bits()));
+            }
+            return result(NumberModel::F16);
         }
         let sources = &sources[..inst.srcs.len()];
         match self.program.model {

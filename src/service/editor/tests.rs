@@ -99,7 +99,10 @@ fn every_prefix_of_a_shader_gets_an_answer() {
 
 #[test]
 fn every_line_of_help_is_about_a_built_in_and_fits_its_overloads() {
-    let vocabularies = Stage::ALL.map(|stage| Vocabulary::new(stage, ""));
+    let vocabularies =
+        ["", "#extension GL_KHR_vulkan_glsl : enable", "#version 100\n#extension all : warn"]
+            .map(|directives| Stage::ALL.map(|stage| Vocabulary::new(stage, directives)));
+    let vocabularies = vocabularies.as_flattened();
     for (&name, entry) in help::BY_NAME.iter() {
         let prototypes = vocabularies.iter().flat_map(|it| it.prototypes(name));
         let counts: BTreeSet<_> = prototypes.map(|it| it.parameters.len()).collect();

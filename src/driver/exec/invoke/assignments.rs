@@ -16,6 +16,8 @@ pub const SYSTEM_VALUES: &[(&str, SystemValue)] = &[
     ("gl_PointCoord", SystemValue::PointCoord),
     ("gl_VertexID", SystemValue::VertexId),
     ("gl_InstanceID", SystemValue::InstanceId),
+    ("gl_VertexIndex", SystemValue::VertexId),
+    ("gl_InstanceIndex", SystemValue::InstanceId),
     ("gl_PrimitiveID", SystemValue::PrimitiveId),
     ("gl_PrimitiveIDIn", SystemValue::PrimitiveId),
     ("gl_TessCoord", SystemValue::TessCoord),

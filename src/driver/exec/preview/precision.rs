@@ -80,15 +80,24 @@ pub fn loss(compilation: &Compilation, pixel: &PixelInputs) -> Option<Loss> {
         BTreeMap::from_iter(listing.lines.iter().filter_map(span_of).map(|it| (it, line_of(it))));
 
     let whole = experiment.error(|_| false);
+    if whole <= VISIBLE_DIFFERENCE {
+        return Some(Loss {
+            places: Vec::new(),
+            cause: "No one place was found: the source's own expressions hold up in fp16 here."
+                .to_owned(),
+            advice:
+                "The loss comes from the steps that the chip takes for them. Try another pixel."
+                    .to_owned(),
+        });
+    }
     let is_mended = |is_wide: &dyn Fn(Span) -> bool| experiment.error(is_wide) <= MENDED * whole;
     let on =
         |wide: &[(FileId, u32)], span: Span| lines.get(&span).is_some_and(|it| wide.contains(it));
     let all = Vec::from_iter(BTreeSet::from_iter(lines.values().copied()));
     let culprits = needed(all, MOST_LINES, |wide| is_mended(&|span| on(wide, span)));
     // They must also do harm by themselves.
-    let culprits = culprits.filter(|it| {
-        whole > VISIBLE_DIFFERENCE && experiment.error(|span| !on(it, span)) > VISIBLE_DIFFERENCE
-    });
+    let culprits =
+        culprits.filter(|it| experiment.error(|span| !on(it, span)) > VISIBLE_DIFFERENCE);
     let Some(culprits) = culprits else {
         return Some(Loss {
             places: Vec::new(),

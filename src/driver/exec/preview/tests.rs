@@ -93,7 +93,7 @@ fn the_line_that_loses_the_precision_is_named_with_its_cause() {
         ),
         (
             "float s = x * 0.01;\ns *= s;\nfloat r = inversesqrt(s);\ngl_FragColor = vec4(r / 640.0);",
-            4,
+            3,
             "is 0 in fp16",
         ),
         // Line 2 is further off, but it is not chosen.

@@ -48,7 +48,7 @@ fn features_of_later_versions_are_named() {
         ("uniform image2D picture;", "images"),
         ("uniform atomic_uint counter;", "atomic counters"),
         ("buffer Data { int i; };", "shader storage buffers"),
-        ("in vec2 p; vec2 f() { return interpolateAtSample(p, 0); }", "per-sample"),
+        ("in vec2 p; vec2 f() { return interpolateAtSample(p, 0); }", "interpolation"),
     ];
     for (text, feature) in cases {
         let outcome = fragment(&format!("#version 460\n{text}"));

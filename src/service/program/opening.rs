@@ -110,7 +110,7 @@ pub fn open(
 
 /// The included files of the open program, if the new files are no program and add to them.
 fn completion(files: &[File], open: &Program) -> Result<Option<Vec<Include>>, String> {
-    if files.iter().any(|it| clues::has_entry_point(&it.text)) {
+    if files.iter().any(|it| it.name.ends_with(".slang") || clues::has_entry_point(&it.text)) {
         return Ok(None);
     }
     let mut includes = open.includes.clone();
@@ -139,7 +139,9 @@ fn completion(files: &[File], open: &Program) -> Result<Option<Vec<Include>>, St
 /// is dropped beside the folder comes first.
 fn first_program(files: &[File], targets: Targets) -> (Vec<File>, u32) {
     let is_shader = |file: &&File| {
-        Stage::from_file_name(&file.name).is_some() || clues::has_entry_point(&file.text)
+        Stage::from_file_name(&file.name).is_some()
+            || file.name.ends_with(".slang")
+            || clues::has_entry_point(&file.text)
     };
     let mut shaders = Vec::from_iter(files.iter().filter(is_shader));
     shaders.sort_by_key(|it| (it.name.contains('/'), &it.name));

@@ -38,11 +38,14 @@ impl Tabs {
             folders: vec![String::new()],
             common: program.include(Include::COMMON).map(|it| it.name.clone()),
         };
+        // A .slang file may leave its stage pragmas to a file that it includes.
+        let mut kinds = program.includes.iter().filter_map(|it| glsl_kind("", &it.text, targets));
+        let whole_kind = kind.or_else(|| kinds.find(|&it| it == InputKind::Slang));
         let tabs = Stage::ALL.into_iter().filter(|&tab| program.has_stage(tab));
         match tabs
             .clone()
             .rev()
-            .find_map(|tab| Some((tab, stands_alone(text(tab), tab, kind, targets)?)))
+            .find_map(|tab| Some((tab, stands_alone(text(tab), tab, whole_kind, targets)?)))
         {
             Some((tab, stage)) => {
                 Self { files: vec![file(tab, stage)], library, kind, sole_tab: Some(tab) }
@@ -122,7 +125,8 @@ pub fn sources_of(
         check_text(text).map_err(|cause| format!("cannot read {name}: {cause}"))?;
         let tab = match glsl_kind(name, text, targets) {
             Some(kind) if kind.is_one_stage() => {
-                Stage::from_file_name(name).or_else(|| clues::stage(text))
+                let of_slang = name.ends_with(".slang").then_some(Stage::Fragment);
+                of_slang.or(Stage::from_file_name(name)).or_else(|| clues::stage(text))
             }
             Some(_) => Some(Stage::Fragment),
             None => {

@@ -58,6 +58,9 @@ pub fn encode(state: &State) -> String {
     if let Some(baseline) = json.pointer_mut("/compare/baseline") {
         remove_defaults(baseline, &to_json(&Program::default()));
     }
+    if let Some(span) = json.pointer_mut("/selection/span") {
+        remove_defaults(span, &serde_json::json!({ "file": null }));
+    }
     remove_defaults(&mut json, &to_json(&State::default()));
     encode_json(json.to_string().as_bytes())
 }

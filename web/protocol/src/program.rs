@@ -120,7 +120,6 @@ impl Options {
 pub struct SourceSpan {
     pub stage: Stage,
     /// The name of the included file that it is in, if any. The stage then means nothing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     pub start: u32,
     pub end: u32,

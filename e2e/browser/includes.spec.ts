@@ -29,7 +29,7 @@ test("an included file has a tab, with its own text and its own errors", async (
   await explorer.visit();
   await openFiles(page, { "gain.glsl": LIBRARY, "a.frag": MAIN });
   await expect(explorer.pane("nir")).toContainText("0.375");
-  const tab = page.getByRole("tab", { name: "gain.glsl" });
+  const tab = page.locator("button.tab", { hasText: "gain.glsl" });
   await tab.click();
   await expect(explorer.pane("source")).toContainText("#ifndef GAIN");
   await explorer.type(LIBRARY.replace("sqrt", "root"));
@@ -37,7 +37,7 @@ test("an included file has a tab, with its own text and its own errors", async (
   await expect(tab.getByLabel("has errors")).toBeVisible();
   await explorer.type(LIBRARY.replace("0.375", "0.625"));
   await expect(explorer.pane("nir")).toContainText("0.625");
-  await page.getByRole("tab", { name: "Fragment" }).click();
+  await explorer.pane("source").getByRole("button", { name: "Fragment" }).click();
   await expect(explorer.pane("source")).toContainText("gain(colour)");
 });
 
@@ -49,7 +49,9 @@ test("a missing file can be added, and a link holds it and the defines", async (
   await explorer.open(MAIN);
   await expect(explorer.pane("problems")).toContainText("cannot find the file");
   await explorer.button("Add lib/gain.glsl").click();
-  await explorer.type(LIBRARY);
+  await explorer.settled();
+  await explorer.editor.click();
+  await page.keyboard.insertText(LIBRARY);
   await expect(explorer.pane("nir")).toContainText("0.375");
   await explorer.button("Options").click();
   await page.getByLabel("Defines").fill("GAIN=0.875");
@@ -60,12 +62,12 @@ test("a missing file can be added, and a link holds it and the defines", async (
   await other.visit(await explorer.link());
   await expect(other.pane("nir")).toContainText("0.875");
   await other.openExample("Hash noise");
-  await expect(other.page.getByRole("tab", { name: "gain.glsl" })).toHaveCount(0);
+  await expect(other.page.locator("button.tab", { hasText: "gain.glsl" })).toHaveCount(0);
 });
 
 test("a file that the page lacks completes the open shader", async ({ explorer, page }) => {
   await explorer.open(MAIN);
   await openFiles(page, { "gain.glsl": LIBRARY });
   await expect(explorer.pane("nir")).toContainText("0.375");
-  await expect(page.getByRole("tab", { name: "gain.glsl" })).toBeVisible();
+  await expect(page.locator("button.tab", { hasText: "gain.glsl" })).toBeVisible();
 });

@@ -125,7 +125,7 @@ test("hash noise breaks in fp16, and the page names the line", async ({ explorer
       .split("\n")
       .findIndex((it) => it.includes("fract(sin(")) + 1;
   await expect(page.locator(".loss")).toContainText(`The precision goes on line ${String(line)}`);
-  await page.locator(".loss button").click();
+  await page.locator(".loss button").first().click();
   await expect.poll(() => explorer.selectedSource()).toContain("sin(mixed)");
   await explorer.button(/^Difference/).click();
   expect(

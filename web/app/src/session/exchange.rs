@@ -27,7 +27,7 @@ enum Worker {
     #[default]
     Empty,
     /// It has compiled `program`. The responses to `answered` are in the results.
-    Compiled { program: Program, answered: BTreeMap<Slot, AnyRequest> },
+    Compiled { program: Box<Program>, answered: BTreeMap<Slot, AnyRequest> },
     /// It was replaced and must compile again, but the results are still right.
     Replaced,
     /// It failed on the present state and would fail again, so nothing is sent until that changes.
@@ -67,7 +67,7 @@ impl Exchange {
 
     /// Records that the worker holds `program`, and has answered nothing about it yet.
     pub fn set_compiled(&mut self, program: Program) {
-        self.worker = Worker::Compiled { program, answered: BTreeMap::new() };
+        self.worker = Worker::Compiled { program: Box::new(program), answered: BTreeMap::new() };
     }
 
     /// Records that a response has been thrown away, so that the same request is sent again.
@@ -144,7 +144,7 @@ impl Session {
     fn unanswered_queries(&mut self) -> Vec<(Slot, Query)> {
         let mut wanted = self.wanted_queries();
         if let Worker::Compiled { program, answered } = &mut self.exchange.worker
-            && *program == self.state.program
+            && **program == self.state.program
         {
             // A hidden view stays in the results, so showing it again needs no request.
             answered.retain(|slot, _| {

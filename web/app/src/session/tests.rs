@@ -17,7 +17,8 @@ fn reply(requests: &[AnyRequest], lines: Option<usize>) -> Reply {
         AnyRequest::GetCatalog(request) => request.respond(Catalog::default()),
         AnyRequest::Recognise(request) => {
             let sources = vec![Source { stage: Stage::Vertex, text: "file".into() }];
-            request.respond(Ok(Opened { sources, ..Opened::default() }))
+            let title = request.files[0].name.clone();
+            request.respond(Ok(Opened { sources, title, ..Opened::default() }))
         }
         AnyRequest::Compile(request) => request.respond(Outcome::default()),
         AnyRequest::GetOverview(request) => request.respond(lines.map(|_| Overview::default())),

@@ -267,7 +267,8 @@ impl App {
         if let Some(main) = self.main.cast::<web_sys::Element>() {
             let is_busy = !self.session.is_current() || self.compiler.is_busy();
             let _ = main.set_attribute("aria-busy", &is_busy.to_string());
-            let is_checking = self.session.is_typing || self.checker.is_busy();
+            let is_counting = crate::learn::cycles::job(&self.session).is_some();
+            let is_checking = self.session.is_typing || self.checker.is_busy() || is_counting;
             let _ = main.set_attribute("data-checking", &is_checking.to_string());
         }
     }

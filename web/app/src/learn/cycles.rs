@@ -22,6 +22,10 @@ pub fn axis(session: &Session) -> Option<&str> {
 }
 
 fn wanted(session: &Session) -> Option<GetCycles> {
+    // The other modes need the second worker for their own jobs.
+    if !matches!(session.mode(), Mode::Explore | Mode::Learn) {
+        return None;
+    }
     let is_charted =
         session.mode() == Mode::Learn && shows_chart(session) && session.is_visible(Pane::Graph);
     let axis = Some(axis(session)?.to_owned()).filter(|_| is_charted);

@@ -22,29 +22,47 @@ fn figures(workspace: &Workspace, text: &str) -> [i64; 3] {
         .map(|name| rows[1][rows[0].iter().position(|it| *it == name).unwrap()].parse().unwrap())
 }
 
+/// The text with the declaration on one line moved down to before another.
+fn delayed(text: &str, change: &Value) -> String {
+    let [from, to] = ["line", "before_line"].map(|it| change[it].as_u64().unwrap() as usize - 1);
+    let mut lines = Vec::from_iter(text.lines());
+    lines[from..to].rotate_left(1);
+    lines.join("\n")
+}
+
+/// The text with a new uniform or varying in the place of an expression.
+fn replaced(text: &str, change: &Value) -> String {
+    let mut edited = text.to_owned();
+    let places: Vec<[usize; 2]> = serde_json::from_value(change["bytes"].clone()).unwrap();
+    let (index, length) = change["index"].as_str().map_or_else(Default::default, |index| {
+        (format!("[{index}]"), format!("[{}]", change["length"]))
+    });
+    for &[start, end] in places.iter().rev() {
+        edited.replace_range(start..end, &format!(" moved{index} "));
+    }
+    let storage = if change["kind"] == "uniform" || change["kind"] == "spill" {
+        "uniform"
+    } else {
+        "varying"
+    };
+    let has_precision = text.contains("precision ") && !text.contains("#version 1");
+    let precision = if has_precision { "mediump" } else { "" };
+    // The declaration goes last among the globals, on the line of the function that needs it.
+    let function = text[..places[0][0]].rmatch_indices('\n').map(|it| it.0 + 1).find(|&at| {
+        let (before, line) = (&text[..at], text[at..].lines().next().unwrap_or_default());
+        before.matches('{').count() == before.matches('}').count() && line.contains('(')
+    });
+    let ty = change["type"].as_str().unwrap();
+    edited.insert_str(function.unwrap(), &format!("{storage} {precision} {ty} moved{length}; "));
+    edited
+}
+
 /// Edits the text as each piece of advice says, and gives the kinds of the pieces.
 fn follow_each(workspace: &Workspace, text: &str) -> Vec<String> {
     let Some(stage) = stage_of(workspace, text) else { return Vec::new() };
     let follow = |change: &Value| {
-        let mut edited = text.to_owned();
-        let places: Vec<[usize; 2]> = serde_json::from_value(change["bytes"].clone()).unwrap();
-        places.iter().rev().for_each(|&[start, end]| edited.replace_range(start..end, " moved "));
         let kind = change["kind"].as_str().unwrap();
-        let storage = if kind == "uniform" { "uniform" } else { "varying" };
-        let precision = if text.contains("precision ") && !text.contains("#version 1") {
-            "mediump"
-        } else {
-            ""
-        };
-        // The declaration goes last among the globals, on the line of the function that needs it.
-        let function = text[..places[0][0]].rmatch_indices('\n').map(|it| it.0 + 1).find(|&at| {
-            let (before, line) = (&text[..at], text[at..].lines().next().unwrap_or_default());
-            before.matches('{').count() == before.matches('}').count() && line.contains('(')
-        });
-        edited.insert_str(
-            function.unwrap(),
-            &format!("{storage} {precision} {} moved; ", change["type"].as_str().unwrap()),
-        );
+        let edited = if kind == "later" { delayed(text, change) } else { replaced(text, change) };
         let (before, after) = (figures(workspace, text), figures(workspace, &edited));
         let saved: [i64; 3] = std::array::from_fn(|it| before[it] - after[it]);
         assert_eq!(
@@ -52,7 +70,7 @@ fn follow_each(workspace: &Workspace, text: &str) -> Vec<String> {
             ["words", "registers", "spills"].map(|it| change[it].as_i64().unwrap()),
             "{change}\n{edited}"
         );
-        kind.to_owned()
+        format!("{kind}{}", change["index"].as_str().map_or(String::new(), |it| format!("[{it}]")))
     };
     stage["advice"]["changes"].as_array().unwrap().iter().map(follow).collect()
 }
@@ -69,6 +87,40 @@ void main() {
     kinds.sort();
     kinds.dedup();
     assert_eq!(kinds, ["coordinate", "uniform", "varying"]);
+}
+
+#[test]
+fn what_depends_on_loop_counters_becomes_an_array() {
+    let text = "uniform sampler2D image; uniform vec2 step; uniform float sigma; varying vec2 uv;
+void main() {
+    vec4 sum = vec4(0.0);
+    for (int y = 2; y > -2; y -= 2) for (float x = -1.0; x < 1.5; x++)
+        sum += texture2D(image, uv + vec2(x, y) * step.yx / step) * exp(-x * x / sigma) * sqrt(x + sigma);
+    gl_FragColor = sum;
+}";
+    let kinds = follow_each(&Workspace::new(), text);
+    for kind in ["coordinate[((2 - y) / 2) * 3 + int(x) + 1]", "uniform[int(x) + 1]"] {
+        assert!(kinds.iter().any(|it| it == kind), "{kinds:?}");
+    }
+    let skipping = text.replace("sum +=", "sum += (x += uv.x) *");
+    assert!(follow_each(&Workspace::new(), &skipping).iter().all(|it| !it.contains("int(x)")));
+}
+
+#[test]
+fn the_values_that_force_a_spill_are_named() {
+    let early = String::from_iter(
+        (0..6).map(|it| format!("vec4 t{it} = texture2D(image, uv.yx * {it}.5);\n")),
+    );
+    let text = format!(
+        "uniform sampler2D image; uniform float n; varying vec2 uv;
+void main() {{
+{early}vec4 sum = vec4(uv, uv);
+for (float i = 0.0; i < n; i++) sum += texture2D(image, sum.xy) * sum.wzyx;
+gl_FragColor = ((sum * t0 + t1) * t2 + t3) * t4 + t5;
+}}"
+    );
+    let kinds = follow_each(&Workspace::new(), &text);
+    assert!(["later", "spill"].iter().all(|kind| kinds.iter().any(|it| it == kind)), "{kinds:?}");
 }
 
 #[test]

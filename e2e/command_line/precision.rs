@@ -80,3 +80,19 @@ void main() {
     let (lines, cause) = blamed(text);
     assert!(lines[0] == 5 && cause.contains("0.001 is lost in the sum"), "{lines:?} {cause}");
 }
+
+#[test]
+fn a_step_that_another_line_sets_is_named_there() {
+    let workspace = Workspace::new();
+    workspace.write(
+        "a.glsl",
+        "varying vec2 uv;
+void main() {
+    vec2 p = uv + 6.0, other = vec2(0.001);
+    vec2 e = vec2(0.001, 0.0);
+    gl_FragColor = vec4(((p + e.yx) - p) * 700.0, other);
+}",
+    );
+    let text = workspace.output("tune a.glsl -t mali400 --size 8x8");
+    assert!(text.contains("it is `vec2(0.001, 0.0)`, on line 4"), "{text}");
+}

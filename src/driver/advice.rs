@@ -1,9 +1,13 @@
-//! Measures what a stage would gain if an expression were computed earlier, by compiling it so.
+//! Measures what a stage would gain if an expression were computed elsewhere, by compiling it so.
 
-use base::source::Stage;
+use std::collections::BTreeSet;
+
+use base::source::{Span, Stage};
 use glsl::{Candidate, Destination};
+use view::TransferKind;
 
 use crate::compilation::compile_edited;
+use crate::input::find_inputs;
 use crate::{Compilation, Request};
 
 /// Each trial is a whole compilation, so a larger shader gets fewer.
@@ -35,30 +39,52 @@ fn figures(compilation: &Compilation, stage: Stage) -> Option<[i64; 4]> {
     Some(figures.map(i64::from))
 }
 
+/// The source of the values that a stage spills.
+fn spilled(compilation: &Compilation, stage: Stage) -> Vec<Span> {
+    let (code, spans) =
+        (compilation.stage(stage).and_then(|it| it.code()), compilation.origins.spans());
+    let transfers = code.into_iter().flat_map(|it| it.registers().transfers);
+    let spills = transfers.filter(|it| it.kind == TransferKind::Spill);
+    Vec::from_iter(BTreeSet::from_iter(spills.filter_map(|it| spans[it.origin? as usize])))
+}
+
 pub fn trials(request: &Request, stage: Stage) -> Trials {
-    let mut sources = Default::default();
-    crate::input::find_inputs(request, &mut sources, &mut Vec::new());
-    let mut candidates = Vec::new();
-    let compilation =
-        compile_edited(request, |units| candidates = glsl::candidates(units, stage, &sources));
-    let Some(before) = figures(&compilation, stage) else {
+    let compilation = crate::compile(request);
+    let Some(before @ [words, spills, ..]) = figures(&compilation, stage) else {
         return Trials { compilation, gains: Vec::new(), untried: 0 };
     };
-    candidates.sort_by_key(|it| (std::cmp::Reverse(it.operations), it.spans[0]));
+    // Linking uses up the units, so they are made again.
+    let mut sources = Default::default();
+    let units = find_inputs(request, &mut sources, &mut Vec::new()).units;
+    let units =
+        Vec::from_iter(units.iter().filter_map(|it| glsl::compile(it, &sources, &mut Vec::new())));
+    let mut groups = [glsl::candidates(&units, stage, &sources), Vec::new()];
+    groups[0].sort_by_key(|it| (std::cmp::Reverse(it.operations), it.spans[0]));
+    if spills > 0 {
+        groups[1] = glsl::spill_candidates(&units, stage, &spilled(&compilation, stage));
+    }
     let count =
-        (WORDS_IN_ALL_TRIALS / before[0].max(1) as u32).clamp(*TRIALS.start(), *TRIALS.end());
-    let untried = candidates.split_off(candidates.len().min(count as usize)).len();
+        (WORDS_IN_ALL_TRIALS / words.max(1) as u32).clamp(*TRIALS.start(), *TRIALS.end()) as usize;
+    let untried = groups.iter().map(|it| it.len().saturating_sub(count)).sum();
+    let candidates = groups.into_iter().flat_map(|it| it.into_iter().take(count));
     let measure = |candidate: Candidate| {
         let changed = compile_edited(request, |units| candidate.apply(units));
         let after =
             figures(&changed, stage).filter(|_| changed.succeeded() || !compilation.succeeded())?;
         let [words, spills, registers, rounded_lookups] =
             std::array::from_fn(|it| before[it] - after[it]);
-        let keeps_precision = candidate.destination != Destination::Uniform && rounded_lookups > 0;
-        let gains = words > 0 || (words == 0 && (spills > 0 || registers > 0 || keeps_precision));
+        let is_cheaper = words > 0 || (words == 0 && (spills > 0 || registers > 0));
+        let gains = match candidate.destination {
+            Destination::Nowhere => spills > 0,
+            Destination::Uniform | Destination::Before(_) => is_cheaper,
+            _ => is_cheaper || (words == 0 && rounded_lookups > 0),
+        };
         gains.then_some((candidate, Saving { words, spills, registers, rounded_lookups }))
     };
-    let mut gains: Vec<_> = candidates.into_iter().filter_map(measure).collect();
-    gains.sort_by_key(|(candidate, saving)| (std::cmp::Reverse(*saving), candidate.spans[0]));
+    let mut gains: Vec<_> = candidates.filter_map(measure).collect();
+    // A change that keeps the picture comes before one that does not.
+    gains.sort_by_key(|(it, saving)| {
+        (it.destination == Destination::Nowhere, std::cmp::Reverse(*saving), it.spans[0])
+    });
     Trials { compilation, gains, untried }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use base::machine::{Domain, Primitive, Spacing, SystemValue};
 use base::source::Span;
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use nir::{Op, Swizzle};
 use smallvec::SmallVec;
 
@@ -327,6 +327,42 @@ pub struct Statement {
     pub span: Span,
 }
 
+impl Statement {
+    /// The statements of some lists, and all that are nested in them.
+    pub fn all_in(mut open: Vec<&[Statement]>) -> Vec<&Statement> {
+        let mut all = Vec::new();
+        while let Some(statements) = open.pop() {
+            all.extend(statements);
+            for statement in statements {
+                match &statement.kind {
+                    StatementKind::If { arms, otherwise } => {
+                        open.extend(arms.iter().map(|(_, arm)| &arm[..]).chain([&otherwise[..]]));
+                    }
+                    StatementKind::Loop { body, step, .. } => open.extend([&body[..], &step[..]]),
+                    StatementKind::Switch { cases, .. } => {
+                        open.extend(cases.iter().map(|it| &it.body[..]))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        all
+    }
+
+    /// The expressions that it holds itself, and not in a nested statement.
+    pub fn expressions(&self) -> impl Iterator<Item = ExprId> {
+        let (own, arms) = match &self.kind {
+            &StatementKind::Declare(_, value) | &StatementKind::Return(value) => (value, &[][..]),
+            &StatementKind::Evaluate(value) | &StatementKind::Switch { selector: value, .. } => {
+                (Some(value), &[][..])
+            }
+            StatementKind::If { arms, .. } => (None, &arms[..]),
+            _ => (None, &[][..]),
+        };
+        own.into_iter().chain(arms.iter().map(|it| it.0))
+    }
+}
+
 pub enum StatementKind {
     Declare(VariableId, Option<ExprId>),
     Evaluate(ExprId),
@@ -402,25 +438,18 @@ impl Module {
     /// Every statement, at any depth.
     pub(super) fn statements(&self) -> Vec<&Statement> {
         let bodies = self.functions.values().filter_map(|function| function.code.as_ref());
-        let mut open: Vec<&[Statement]> =
-            bodies.chain([&self.prologue]).map(|code| &code.statements[..]).collect();
-        let mut all = Vec::new();
-        while let Some(statements) = open.pop() {
-            all.extend(statements);
-            for statement in statements {
-                match &statement.kind {
-                    StatementKind::If { arms, otherwise } => {
-                        open.extend(arms.iter().map(|(_, arm)| &arm[..]).chain([&otherwise[..]]));
-                    }
-                    StatementKind::Loop { body, step, .. } => open.extend([&body[..], &step[..]]),
-                    StatementKind::Switch { cases, .. } => {
-                        open.extend(cases.iter().map(|it| &it.body[..]))
-                    }
-                    _ => {}
-                }
+        Statement::all_in(bodies.chain([&self.prologue]).map(|code| &code.statements[..]).collect())
+    }
+
+    /// The initialiser of each variable that is never assigned to.
+    pub(super) fn fixed_values(&self) -> SecondaryMap<VariableId, Option<ExprId>> {
+        let mut values = SecondaryMap::new();
+        for statement in self.statements() {
+            if let StatementKind::Declare(variable, value) = statement.kind {
+                values[variable] = value.filter(|_| !self.variables[variable].written);
             }
         }
-        all
+        values
     }
 
     pub(super) fn main(&self) -> Option<FunctionId> {

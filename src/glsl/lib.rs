@@ -33,7 +33,7 @@ use std::sync::Arc;
 
 use base::source::{Diagnostic, FileId, Sources, Span, Stage, limits};
 
-pub use self::hoisting::{Candidate, Destination, candidates};
+pub use self::hoisting::{Candidate, Destination, candidates, spill_candidates};
 pub use self::ir::Module;
 pub use self::language::{Dialect, Version};
 pub use self::link::{Program, link};

@@ -62,6 +62,19 @@ impl Program {
         Some(self.stage(stage)?.module.expressions.values().find(compares)?.span)
     }
 
+    /// If the expression at `span` reads a variable that only its declaration sets to a constant, the
+    /// span of that constant.
+    pub fn constant_behind(&self, stage: Stage, span: Span) -> Option<Span> {
+        let module = &self.stage(stage)?.module;
+        let mut expr = module.expressions.values().rfind(|it| it.span == span)?;
+        while let ExprKind::Swizzle(base, _) = expr.kind {
+            expr = &module.expressions[base];
+        }
+        let ExprKind::Variable(variable) = expr.kind else { return None };
+        let value = module.fixed_values()[variable]?;
+        module.constant(value).map(|_| module.expressions[value].span)
+    }
+
     /// Sets the initial values of `float` uniforms, by their names without any block's.
     pub fn set_defaults<'a>(&mut self, defaults: impl Iterator<Item = (&'a str, f32)>) {
         let Some(first) = self.stages.first() else { return };

@@ -19,25 +19,20 @@ pub fn advice(request: &Request, stage: Stage) -> Advice {
     let sources = &compilation.sources;
     let change = |(candidate, saving): (Candidate, Saving)| {
         let (span, ty) = (candidate.spans[0], candidate.type_name());
+        let array = candidate.array();
+        let pass = match &array {
+            Some((length, index)) => {
+                format!("pass it as an array of {length} `{ty}`, indexed by `{index}`")
+            }
+            None => format!("pass it as a `{ty}`"),
+        };
+        let each = if array.is_some() { "In each iteration, it" } else { "It" };
         let (kind, text) = match candidate.destination {
-            Destination::Uniform => (
-                "uniform",
-                format!(
-                    "It depends on uniforms alone. Compute it in the application, and pass it as a `{ty}`."
-                ),
-            ),
-            Destination::Varying => (
-                "varying",
-                format!(
-                    "It is linear in the varyings. Compute it in the vertex shader, and pass it as a `{ty}`."
-                ),
-            ),
-            Destination::Coordinate => (
-                "coordinate",
-                format!(
-                    "This coordinate is linear in the varyings. Compute it in the vertex shader, and pass it as a `{ty}`."
-                ),
-            ),
+            Destination::Uniform => ("uniform", format!("{each} depends on uniforms alone. Compute it in the application, and {pass}.")),
+            Destination::Varying => ("varying", format!("{each} is linear in the varyings. Compute it in the vertex shader, and {pass}.")),
+            Destination::Coordinate => ("coordinate", format!("{each} is a coordinate that is linear in the varyings. Compute it in the vertex shader, and {pass}.")),
+            Destination::Before(user) => ("later", format!("It holds registers long before it is used. Move its declaration down to just before {}.", sources.line_name(user))),
+            Destination::Nowhere => ("spill", "This value is spilled. The saving is for doing without it, measured with a uniform in its place.".to_owned()),
         };
         let repeats = match candidate.spans.len() {
             1 => String::new(),
@@ -57,6 +52,12 @@ pub fn advice(request: &Request, stage: Stage) -> Advice {
                 .collect(),
             expression: sources.excerpt(span),
             ty,
+            length: array.as_ref().map(|it| it.0),
+            index: array.map(|it| it.1),
+            before_line: match candidate.destination {
+                Destination::Before(user) => Some(sources.position(user).line),
+                _ => None,
+            },
             text: text + &repeats,
             gain: gain(saving),
             words: saving.words,

@@ -22,16 +22,18 @@ struct Value {
     half: f64,
     /// The difference as a share of the larger, from 0 to 1.
     error: f64,
+    /// The expression that it is the value of.
+    span: Option<Span>,
 }
 
 impl Value {
-    fn new(exact: Datum, half: Datum) -> Self {
+    fn new(exact: Datum, half: Datum, span: Option<Span>) -> Self {
         let lane =
             |((_, exact_bits), (_, half_bits)): ((usize, Option<u32>), (usize, Option<u32>))| {
                 let (exact, half) = (exact.number(exact_bits?), half.number(half_bits?));
                 let is_same = exact == half || (exact.is_nan() && half.is_nan());
                 let error = ((exact - half).abs() / exact.abs().max(half.abs())).min(1.0);
-                Some(Value { exact, half, error: if is_same { 0.0 } else { error } })
+                Some(Value { exact, half, error: if is_same { 0.0 } else { error }, span })
             };
         let lanes = exact.iter().zip(half.iter()).filter_map(lane);
         let order = |it: &Value| (it.error, it.exact.abs());
@@ -53,7 +55,7 @@ pub struct Evaluation {
 
 /// Pairs up two runs of the source's NIR, for as long as they take the same path.
 pub fn evaluations(
-    [exact, half]: [Trace; 2],
+    [exact, half]: [&Trace; 2],
     listing: &Listing,
     spans: &[Option<Span>],
 ) -> Vec<Evaluation> {
@@ -69,9 +71,9 @@ pub fn evaluations(
     }
     let span_of = |origin: OriginId| *spans.get(origin as usize)?;
     let (mut latest, mut found) = (BTreeMap::new(), Vec::<Evaluation>::new());
-    let together = exact.values.into_iter().zip(half.values).take_while(|(a, b)| a.0 == b.0);
-    for ((origin, exact), (_, half)) in together {
-        let value = Value::new(exact, half);
+    let together = exact.values.iter().zip(&half.values).take_while(|(a, b)| a.0 == b.0);
+    for (&(origin, exact), &(_, half)) in together {
+        let value = Value::new(exact, half, span_of(origin));
         latest.insert(origin, value);
         let Some(span) = span_of(origin) else { continue };
         // The steps of one expression follow each other, and the last gives its value.
@@ -88,18 +90,26 @@ pub fn evaluations(
 impl Evaluation {
     /// How many times larger its error is than that of its operands.
     pub fn growth(&self) -> f64 {
-        if self.lost_term().is_some() {
-            return 1.0 / ROUNDING;
+        if let Some(term) = self.lost_term() {
+            // It ranks above any other growth, and by how much of the term is lost.
+            let share = ((self.value.exact - self.value.half) / term.exact).abs().min(1.0);
+            return (1.0 + share) / ROUNDING;
         }
         self.value.error / self.operands.iter().map(|it| it.error).fold(ROUNDING, f64::max)
     }
 
     /// The smaller term of a sum whose rounding error is a large part of that term.
-    fn lost_term(&self) -> Option<f64> {
-        let Value { exact, half, error } = self.value;
-        let terms = self.operands.iter().map(|it| it.exact.abs()).filter(|&it| it > 0.0);
-        let smallest = terms.reduce(f64::min).filter(|_| self.is_sum && error <= 2.0 * ROUNDING);
-        smallest.filter(|it| (exact - half).abs() > it / 4.0)
+    fn lost_term(&self) -> Option<&Value> {
+        let Value { exact, half, error, .. } = self.value;
+        let terms = self.operands.iter().filter(|it| it.exact != 0.0);
+        let smallest = terms.min_by(|a, b| a.exact.abs().total_cmp(&b.exact.abs()));
+        let is_rounding = self.is_sum && error <= 2.0 * ROUNDING;
+        smallest.filter(|it| is_rounding && (exact - half).abs() > it.exact.abs() / 4.0)
+    }
+
+    /// The operand that is too small to count in a sum.
+    pub fn lost_operand(&self) -> Option<Span> {
+        self.lost_term()?.span
     }
 
     /// What happens here, and what to do about it.
@@ -114,7 +124,7 @@ impl Evaluation {
             (
                 format!(
                     "{} is lost in the sum, where fp16 moves in steps of {}",
-                    briefly(term),
+                    briefly(term.exact.abs()),
                     step_at(exact.abs())
                 ),
                 "Make the small term larger, or the large one smaller.",

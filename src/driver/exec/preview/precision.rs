@@ -116,9 +116,10 @@ pub fn loss(compilation: &Compilation, pixel: &PixelInputs) -> Option<Loss> {
         PixelInputs { inputs: pixel.inputs.clone(), resources, thread: pixel.thread }
             .trace(&experiment.program)
     };
+    let exact = trace(&|_| false);
     let evaluate = |narrow: &[(FileId, u32)]| {
-        let traces = [trace(&|_| false), trace(&|span| on(narrow, span))];
-        let mut found = evaluations(traces, &listing, &experiment.spans);
+        let half = trace(&|span| on(narrow, span));
+        let mut found = evaluations([&exact, &half], &listing, &experiment.spans);
         found.retain(|it| expressions.contains(&it.span) && on(narrow, it.span));
         found
     };
@@ -126,6 +127,16 @@ pub fn loss(compilation: &Compilation, pixel: &PixelInputs) -> Option<Loss> {
     let mut found = Vec::from_iter(alone.chain([&culprits[..]]).flat_map(evaluate));
     found.sort_by(|a, b| b.growth().total_cmp(&a.growth()));
     let (cause, advice) = found.first().map_or((String::new(), ""), Evaluation::explain);
+    let constant =
+        |operand| compilation.program.as_ref()?.constant_behind(Stage::Fragment, operand);
+    let advice = match found.first().and_then(Evaluation::lost_operand).and_then(constant) {
+        Some(span) => format!(
+            "Make the small term larger: it is `{}`, on {}.",
+            sources.excerpt(span),
+            sources.line_name(span)
+        ),
+        None => advice.to_owned(),
+    };
     let origin_of = |span: Span| listing.lines.iter().rfind(|it| span_of(it) == Some(span))?.origin;
     let ranked = found.iter().map(|it| (it.span, it.origin));
     let mut named = BTreeSet::new();
@@ -137,5 +148,5 @@ pub fn loss(compilation: &Compilation, pixel: &PixelInputs) -> Option<Loss> {
         expression: sources.excerpt(span),
     };
     let places = places.filter(|it| named.insert(line_of(it.0))).map(place).collect();
-    Some(Loss { places, cause, advice: advice.to_owned() })
+    Some(Loss { places, cause, advice })
 }

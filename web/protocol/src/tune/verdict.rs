@@ -41,7 +41,7 @@ pub struct Advice {
 /// A change to the source, and what it alone saves.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
-    /// It is `uniform`, `varying` or `coordinate`.
+    /// It is `uniform`, `varying`, `coordinate`, `later` or `spill`.
     pub kind: String,
     pub file: String,
     pub line: u32,
@@ -53,6 +53,12 @@ pub struct Change {
     pub expression: String,
     #[serde(rename = "type")]
     pub ty: String,
+    /// If the value differs between the iterations of a loop, the length of the array that holds it.
+    pub length: Option<u32>,
+    /// The index into that array, in GLSL.
+    pub index: Option<String>,
+    /// For `later`, the line before which the declaration goes.
+    pub before_line: Option<u32>,
     pub text: String,
     /// The figures below, in words.
     pub gain: String,

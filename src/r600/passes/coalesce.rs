@@ -6,7 +6,7 @@ use base::trace::Pass;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::definitions::Definitions;
+use super::definitions::{Definitions, region_ends};
 use crate::ir::{Component, Inst, Kind, Program, Value, Vector};
 
 pub const COALESCE_VECTORS: Pass<Program> = Pass::optional(
@@ -23,6 +23,10 @@ struct Coalescer<'a> {
     members: Vec<Members>,
     /// For each value, the value of which it is a plain copy, or else itself.
     originals: Vec<Value>,
+    definitions: Definitions,
+    region_ends: Vec<usize>,
+    /// The position of the instruction whose vectors are being coalesced.
+    position: usize,
 }
 
 fn run(program: &mut Program) -> bool {
@@ -43,9 +47,12 @@ fn run(program: &mut Program) -> bool {
         (is_member && !matches!(program[copied].kind, Kind::Element(_))).then_some(copied)
     };
     let originals = program.values.keys().map(|value| original(value).unwrap_or(value)).collect();
-    let mut coalescer = Coalescer { program, members, originals };
+    let region_ends = region_ends(program);
+    let mut coalescer =
+        Coalescer { program, members, originals, definitions, region_ends, position: 0 };
     let mut changed = false;
     for position in 0..coalescer.program.insts.len() {
+        coalescer.position = position;
         let inst = &coalescer.program.insts[position];
         let count = if matches!(inst, Inst::Store(_)) { 0 } else { inst.vectors().len() };
         for index in 0..count {
@@ -68,8 +75,15 @@ impl Coalescer<'_> {
         let wanted = self.original(copy);
         // An earlier copy of a variable may be out of date.
         let accepts_copies = self.program[wanted].is_constant();
+        // A copy in another arm may never have been made.
+        let is_made = |member| {
+            self.definitions
+                .position(member)
+                .is_some_and(|it| (it..self.region_ends[it]).contains(&self.position))
+        };
         let holds = |&member: &Value| {
-            member == wanted || (accepts_copies && self.original(member) == wanted)
+            member == wanted
+                || (accepts_copies && self.original(member) == wanted && is_made(member))
         };
         register.iter().copied().find(holds)
     }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::ir::{Alu, ConstantReads, Inst, Kind, Operand, Program, Source, Value};
+use crate::ir::{Alu, ConstantReads, Flow, Inst, Kind, Operand, Program, Source, Value};
 
 const NOWHERE: u32 = u32::MAX;
 
@@ -66,6 +66,22 @@ pub fn block_numbers(program: &Program) -> Vec<u32> {
         block
     };
     program.insts.iter().map(number).collect()
+}
+
+/// For each instruction, the position at which the arm or the loop that holds it ends. Up to there,
+/// it has run whenever a later one does.
+pub fn region_ends(program: &Program) -> Vec<usize> {
+    let (mut ends, mut open) = (vec![0; program.insts.len()], vec![program.insts.len()]);
+    for (position, inst) in program.insts.iter().enumerate().rev() {
+        if matches!(inst, Inst::Flow(Flow::If | Flow::Else | Flow::Loop, _)) {
+            open.pop();
+        }
+        ends[position] = *open.last().expect("regions are well nested");
+        if matches!(inst, Inst::Flow(Flow::Else | Flow::EndIf | Flow::EndLoop, _)) {
+            open.push(position);
+        }
+    }
+    ends
 }
 
 /// Drops the instructions at the marked positions.

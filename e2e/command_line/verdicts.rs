@@ -86,3 +86,33 @@ fn the_reported_wrong_logs_mismatch_and_the_right_shaders_do_not() {
         Run::of(workspace.command("check -t evergreen").arg(path), b"").expect(0);
     }
 }
+
+#[test]
+fn what_glsl_leaves_open_is_no_mismatch() {
+    let workspace = Workspace::new();
+    for body in [
+        // The pixels of a quad reach one lookup in different iterations.
+        "vec4 sum = vec4(0.0);
+         for (int i = 0; i < 4; i++) {
+             if (fract(uv.x * 7.0 + uv.y * 3.0 + 0.25 * float(i)) < 0.5) sum += texture2D(image, uv + 0.3 * float(i));
+         }
+         gl_FragColor = sum;",
+        // An undefined sample stands behind a condition that is already decided.
+        "gl_FragColor = vec4(0.0);
+         if (fract(uv.x * 7.0) < 0.5) discard;
+         float bright = texture2D(image, uv).x;
+         bool is_lit = uv.y > 0.0;
+         if (!is_lit) is_lit = bright > 0.5;
+         gl_FragColor = vec4(is_lit);",
+        // The chip's sine is exactly zero at whole turns.
+        "float sum = 0.0, turns = floor(uv.x * 4.0);
+         for (int i = 1; i < 17; i++) sum += sin(6.2831855 * (turns + float(2 * i)));
+         gl_FragColor = vec4(sum / sum);",
+    ] {
+        workspace.write("a.frag", format!("uniform sampler2D image; varying vec2 uv; void main() {{ {body} }}"));
+        for target in ["evergreen", "mali400"] {
+            let run = workspace.run(&format!("check a.frag -t {target}"));
+            assert!(run.stdout.contains(" 0 mismatch") && run.stdout.contains(" 0 not compiled"), "{body}\n{}", run.stdout);
+        }
+    }
+}

@@ -1,8 +1,8 @@
 //! The table of ALU operations: names, types, properties and evaluation, each declared once.
 
-use std::f64::consts::TAU;
-
-use base::machine::{Lane, NumberModel, POISON, Scalar, TRUE, Vec4};
+use base::machine::{
+    Lane, NumberModel, POISON, Scalar, TRUE, Vec4, cosine_of_turns, sine_of_turns,
+};
 use half::f16;
 
 /// The type of an operation's result.
@@ -94,8 +94,8 @@ alu_ops! {
     Flog2 "flog2" 1 Float, ORDERED "The logarithm of a to base 2." Arithmetic(|a, _, _| libm::log2f(a));
     Fsin "fsin" 1 Float, ORDERED "The sine of a radians." Arithmetic(|a, _, _| libm::sinf(a));
     Fcos "fcos" 1 Float, ORDERED "The cosine of a radians." Arithmetic(|a, _, _| libm::cosf(a));
-    FsinTurns "fsin_normalized_2_pi" 1 Float, ORDERED "The sine of a whole turns." Arithmetic(|a, _, _| libm::sin(TAU * f64::from(a)) as f32);
-    FcosTurns "fcos_normalized_2_pi" 1 Float, ORDERED "The cosine of a whole turns." Arithmetic(|a, _, _| libm::cos(TAU * f64::from(a)) as f32);
+    FsinTurns "fsin_normalized_2_pi" 1 Float, ORDERED "The sine of a whole turns." Arithmetic(|a, _, _| sine_of_turns(a) as f32);
+    FcosTurns "fcos_normalized_2_pi" 1 Float, ORDERED "The cosine of a whole turns." Arithmetic(|a, _, _| cosine_of_turns(a) as f32);
     Fadd "fadd" 2 Float, COMMUTES "a + b" Arithmetic(|a, b, _| a + b);
     Fsub "fsub" 2 Float, ORDERED "a - b" Arithmetic(|a, b, _| a - b);
     Fmul "fmul" 2 Float, COMMUTES "a * b" Arithmetic(|a, b, _| a * b);

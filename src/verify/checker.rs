@@ -15,7 +15,7 @@ use base::source::{Stage, limits};
 use driver::exec::invoke::{NamedExecutor, ScalarKey, key};
 
 use super::corpus::Corpus;
-use super::harness::{FREE_VARYINGS, Harness, ROUGH_TEXTURES, TestCase, are_linked};
+use super::harness::{FREE_VARYINGS, Harness, NO_MIPMAPS, ROUGH_TEXTURES, TestCase, are_linked};
 use super::mismatch::scalar_name;
 use super::steer::{Side, Steering};
 use super::trial::{LastNir, Trial};
@@ -298,6 +298,11 @@ impl<'a> Checker<'a> {
         let expected = harness.source.run_traced(&vector.inputs, &vector.resources, &mut trace);
         let steps = trace.most_steps;
         (self.steps, vector.source_steps) = (self.steps + steps, steps);
+        // Such a sample is undefined. Code that computes with it and then drops the result is right,
+        // but a simulator could not tell.
+        if trace.has_divergent_sample && case.seed & NO_MIPMAPS == 0 {
+            return self.run_trial(TestCase { seed: case.seed | NO_MIPMAPS, ..case.clone() });
+        }
         let expected = match expected {
             Ok(outputs) => outputs,
             Err(fault) => {

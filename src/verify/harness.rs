@@ -14,13 +14,15 @@ use nir::passes::varyings::FORWARD_VARYINGS;
 
 use super::hard_inputs::{Domain, FIRST_HARD_SEED, HardInputs};
 use super::random::Random;
-use super::random_inputs::InputGenerator;
+use super::random_inputs::{InputGenerator, remove_mipmaps};
 
 /// With this bit in its seed, a case generates a fragment shader's varyings instead of taking them
 /// from the earlier stages, which may hardly reach some values.
 pub(crate) const FREE_VARYINGS: u32 = 1 << 29;
 /// With this bit in its seed, a case's textures are not smooth.
 pub(crate) const ROUGH_TEXTURES: u32 = 1 << 28;
+/// With this bit in its seed, a case's textures have no mipmaps. It changes no other input.
+pub(crate) const NO_MIPMAPS: u32 = 1 << 27;
 /// A run stops after this many steps, unless its caller says otherwise.
 const DEFAULT_STEP_LIMIT: u64 = 1 << 20;
 
@@ -202,10 +204,13 @@ impl<'a> Harness<'a> {
     /// Returns `None` if an earlier stage fails on these inputs or emits no vertex.
     pub fn test_vector(&self, case: &TestCase) -> Option<TestVector> {
         let (values, table) = (Assignments(&case.values), self.uniforms());
-        let mut generator = InputGenerator::new(case.seed, &self.domain);
+        let mut generator = InputGenerator::new(case.seed & !NO_MIPMAPS, &self.domain);
         let mut resources = generator.resources(table, self.resources.clone());
         if case.seed & ROUGH_TEXTURES != 0 {
             generator.roughen(table, &mut resources);
+        }
+        if case.seed & NO_MIPMAPS != 0 {
+            remove_mipmaps(&mut resources);
         }
         for assignments in [values, self.fixed] {
             assignments.set_uniforms(table, &mut resources.environment);

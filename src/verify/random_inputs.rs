@@ -36,6 +36,13 @@ const DISTRIBUTIONS: [Distribution; 6] = [
     Distribution { steps: -512..1024, step: 1.0 / 256.0, whole_one_in: 6 },
 ];
 
+/// With no mipmaps, a sample is defined even where the pixels of a quad take different paths.
+pub fn remove_mipmaps(resources: &mut Resources) {
+    for texture in resources.textures.iter_mut().flatten() {
+        Arc::make_mut(texture).mipmap = None;
+    }
+}
+
 pub struct InputGenerator<'a> {
     hard: Option<HardInputs<'a>>,
     seed: usize,
@@ -53,11 +60,8 @@ impl<'a> InputGenerator<'a> {
 
     /// Fills the uniforms of `plain` with generated values.
     pub fn resources(&mut self, table: &UniformTable, mut plain: Resources) -> Resources {
-        // With no mipmaps, a sample is defined even where the pixels of a quad take different paths.
         if self.seed % 5 >= 2 {
-            for texture in plain.textures.iter_mut().flatten() {
-                Arc::make_mut(texture).mipmap = None;
-            }
+            remove_mipmaps(&mut plain);
         }
         // A texture that repeats would hide a coordinate that is off by a whole number.
         if self.hard.is_some() && self.random.below(3) == 0 {

@@ -55,6 +55,8 @@ pub struct Thread {
     pub system_values: [Vec4; SystemValue::COUNT],
     pub outputs: Slots,
     pub state: State,
+    /// It tells apart the visits that loops make to one site. An executor may leave it at 0.
+    pub iteration: u32,
 }
 
 impl Default for Thread {
@@ -64,6 +66,7 @@ impl Default for Thread {
             system_values: [POISON; SystemValue::COUNT],
             outputs: Slots::default(),
             state: State::Ready,
+            iteration: 0,
         }
     }
 }
@@ -71,7 +74,7 @@ impl Default for Thread {
 /// Whether a thread can run, what it waits for, or how it ended.
 ///
 /// The `site` of a request identifies the instruction that made it. The threads of a quad count as
-/// neighbours only while they wait at the same site.
+/// neighbours only while they wait at the same site, in the same [`Thread::iteration`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
     Ready,

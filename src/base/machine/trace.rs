@@ -25,6 +25,8 @@ pub struct Trace {
     pub is_truncated: bool,
     /// The words that ran, numbered as in [`StepRow::Word`].
     pub words_run: BTreeSet<u32>,
+    /// Whether a sample needed a level of detail where the pixels of its quad had taken different paths.
+    pub has_divergent_sample: bool,
     /// The most instructions of NIR that any thread ran.
     pub most_steps: u64,
     /// The cycles that the first thread has taken, if its simulator counts them.

@@ -1,5 +1,7 @@
 //! Run-time values and the number models that round them.
 
+use std::f64::consts::TAU;
+
 use half::f16;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +16,17 @@ pub const TRUE: u32 = u32::MAX;
 
 pub fn float_lane(value: f32) -> Lane {
     Some(value.to_bits())
+}
+
+/// The sine of an angle in turns. Hardware takes the whole turns out first, so its zeros are exact.
+pub fn sine_of_turns(turns: f32) -> f64 {
+    let turns = f64::from(turns);
+    if libm::trunc(2.0 * turns) == 2.0 * turns { 0.0 * turns } else { libm::sin(TAU * turns) }
+}
+
+pub fn cosine_of_turns(turns: f32) -> f64 {
+    let part = f64::from(turns) - libm::round(turns.into());
+    if part.abs() == 0.25 { 0.0 } else { libm::cos(TAU * part) }
 }
 
 /// The type that says how to read the bits of a lane.

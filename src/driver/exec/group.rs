@@ -140,11 +140,11 @@ impl<'a> StageRunner<'a> {
                 request.coordinate = sampler::onto_cube(request.coordinate);
             }
         }
-        let mut quad = Quad([State::Finished; QUAD]);
+        let mut quad = Quad([(State::Finished, 0); QUAD]);
         if group.threads.len() == QUAD {
             for (state, thread) in quad.0.iter_mut().zip(&group.threads) {
                 if is_here(&thread.state) {
-                    *state = thread.state;
+                    *state = (thread.state, thread.iteration);
                 }
             }
         }
@@ -153,6 +153,12 @@ impl<'a> StageRunner<'a> {
                 state if !is_here(&state) => continue,
                 State::Sample { request, .. } => self.sample(&request, || {
                     outcome.needs_neighbours = true;
+                    if let Some(trace) = &mut group.trace {
+                        trace.has_divergent_sample |= quad
+                            .0
+                            .iter()
+                            .any(|it| site(&it.0).is_none() || it.1 != thread.iteration);
+                    }
                     [Axis::X, Axis::Y].map(|axis| quad.difference(index, axis))
                 }),
                 State::Derivative { axis, .. } => {
@@ -185,8 +191,8 @@ fn site(state: &State) -> Option<u32> {
     }
 }
 
-/// The requests of the pixels that wait at one site. The others are `Finished`.
-struct Quad([State; QUAD]);
+/// The request and the iteration of each pixel that waits at one site. The others are `Finished`.
+struct Quad([(State, u32); QUAD]);
 
 impl Quad {
     /// The derivative at pixel `index`. It is poison if the neighbouring pixel took another path.
@@ -194,7 +200,8 @@ impl Quad {
         let bit = if axis == Axis::X { 1 } else { 2 };
         let pixel = index % QUAD;
         let (near, far) = (self.0[pixel & !bit], self.0[pixel | bit]);
-        let (high, low, sign) = match (far, near) {
+        let (high, low, sign) = match (far.0, near.0) {
+            _ if far.1 != near.1 => return POISON,
             (State::Derivative { high, .. }, State::Derivative { low, .. }) => (high, low, 1.0),
             (State::Sample { request: far, .. }, State::Sample { request: near, .. }) => {
                 (far.coordinate, near.coordinate, -1.0)

@@ -1,10 +1,8 @@
 //! What each unit computes, in fp16. The simulator and the ppir executor both use it.
 
-use std::f64::consts::TAU;
-
 use base::machine::{
     Axis, Binding, Environment, Fault, Layout, NumberModel, SampleKind, SampleRequest, State,
-    SystemValue, Thread, UniformWord, Vec4,
+    SystemValue, Thread, UniformWord, Vec4, cosine_of_turns, sine_of_turns,
 };
 
 use crate::isa::{Condition, Modifier, Opcode, Preparation, Selectors, VaryingInput};
@@ -98,8 +96,8 @@ fn compute_lane(model: NumberModel, (opcode, scale): (Opcode, i8), a: f32, b: f3
         Opcode::Rsqrt => round_towards_zero(1.0 / libm::sqrt(wide)),
         Opcode::Exp2 => round_towards_zero(libm::exp2(wide)),
         Opcode::Log2 => round(libm::log2f(a)),
-        Opcode::Sin => round_towards_zero(libm::sin(TAU * wide)),
-        Opcode::Cos => round_towards_zero(libm::cos(TAU * wide)),
+        Opcode::Sin => round_towards_zero(sine_of_turns(a)),
+        Opcode::Cos => round_towards_zero(cosine_of_turns(a)),
         _ => return None,
     })
 }

@@ -53,13 +53,11 @@ impl AluOp {
                 if error > USELESS_SINE_ERROR {
                     return None;
                 }
-                // Noise would keep a result from underflowing where an accurate sine lets it.
-                if seed.is_multiple_of(8) {
-                    return lane;
-                }
                 // A small result may come out as exactly zero.
-                let is_lost = value.abs() < error && seed % 2 == 1;
-                float_lane(if is_lost { 0.0 } else { value + error * noise(lane?, seed) })
+                let is_lost = value.abs() < error && (seed % 2 == 1 || seed % 16 == 8);
+                // Noise would keep a result from underflowing where an accurate sine lets it.
+                let noise = if seed.is_multiple_of(8) { 0.0 } else { noise(lane?, seed) };
+                float_lane(if is_lost { 0.0 } else { value + error * noise })
             })
         };
         let result = match (op, sources) {

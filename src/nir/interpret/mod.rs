@@ -130,6 +130,24 @@ struct Frame {
     body: usize,
     next: usize,
     arguments: Vec<Vec4>,
+    /// A hash of the iteration numbers of all open loops, with those of the callers.
+    iteration: u32,
+    /// That hash as it was outside each open loop of this frame.
+    outer_iterations: SmallVec<[u32; 4]>,
+}
+
+impl Frame {
+    fn count_iteration(&mut self, jump: Op) {
+        self.iteration = match jump {
+            Op::Loop => {
+                self.outer_iterations.push(self.iteration);
+                self.iteration.wrapping_mul(0x9e37_79b1)
+            }
+            Op::EndLoop | Op::Continue => self.iteration.wrapping_add(1),
+            Op::Break => self.outer_iterations.pop().expect("a `break` is inside a loop"),
+            _ => self.iteration,
+        };
+    }
 }
 
 #[derive(Clone)]
@@ -156,6 +174,7 @@ impl ThreadMachine for Machine<'_> {
 
     fn resume(&mut self, group: &mut Group, thread: usize) -> Result<State, Fault> {
         let state = self.run(group, thread);
+        group.threads[thread].iteration = self.frame.iteration;
         if let Some(trace) = &mut group.trace {
             trace.most_steps = trace.most_steps.max(self.steps);
         }
@@ -254,6 +273,7 @@ impl Machine<'_> {
                 }
             }
             Op::Else | Op::EndIf | Op::Loop | Op::EndLoop | Op::Break | Op::Continue => {
+                self.frame.count_iteration(inst.op);
                 let first_phi = structure.edge_target(inst.op, position).unwrap_or(position) + 1;
                 let incoming: SmallVec<[Vec4; 8]> =
                     inst.srcs.iter().map(|&it| self.read(it)).collect();
@@ -267,8 +287,9 @@ impl Machine<'_> {
                 // A deref fills all four lanes, whatever its width.
                 let arguments =
                     inst.srcs.iter().map(|src| self.values[src.value.index()]).collect();
-                let callee =
-                    Frame { first_site: site(), body: function.index(), next: 0, arguments };
+                let (first_site, body, iteration) =
+                    (site(), function.index(), self.frame.iteration);
+                let callee = Frame { first_site, body, arguments, iteration, ..Frame::default() };
                 self.callers.push(std::mem::replace(&mut self.frame, callee));
             }
             Op::LoadParam { index, .. } => {

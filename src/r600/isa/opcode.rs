@@ -1,7 +1,6 @@
 //! The table of ALU opcodes: encoding, units, help and evaluation, each declared once.
 
-use std::f64::consts::TAU;
-
+use base::machine::{cosine_of_turns, sine_of_turns};
 use half::f16;
 
 use super::Chip;
@@ -59,7 +58,7 @@ pub enum Evaluation {
     ToFloat(fn(u32) -> f32),
     FromFloat(fn(f32) -> u32),
     /// A function of an angle in turns, which is defined up to 256 turns.
-    Periodic(fn(f64) -> f64),
+    Periodic(fn(f32) -> f64),
     Compare(Comparison),
     Move,
     /// The product of a and b, added to those of other slots.
@@ -212,8 +211,8 @@ opcodes! {
     RecipSqrtFf "RECIPSQRT_FF" Op2(0x88) 1 TRANSCENDENTAL "1 / sqrt(a), with 0 for infinity." Arithmetic(|a, _, _| finite(inverse_root(a), 0.0));
     RecipSqrtIeee "RECIPSQRT_IEEE" Op2(0x89) 1 TRANSCENDENTAL "1 / sqrt(a)" Arithmetic(|a, _, _| inverse_root(a));
     SqrtIeee "SQRT_IEEE" Op2(0x8a) 1 TRANSCENDENTAL "The square root of a." Arithmetic(|a, _, _| libm::sqrtf(a));
-    Sin "SIN" Op2(0x8d) 1 TRANSCENDENTAL "The sine of a whole turns. AMD's manual allows up to 256." Periodic(|a| libm::sin(TAU * a));
-    Cos "COS" Op2(0x8e) 1 TRANSCENDENTAL "The cosine of a whole turns. AMD's manual allows up to 256." Periodic(|a| libm::cos(TAU * a));
+    Sin "SIN" Op2(0x8d) 1 TRANSCENDENTAL "The sine of a whole turns. AMD's manual allows up to 256." Periodic(sine_of_turns);
+    Cos "COS" Op2(0x8e) 1 TRANSCENDENTAL "The cosine of a whole turns. AMD's manual allows up to 256." Periodic(cosine_of_turns);
     MulloInt "MULLO_INT" Op2(0x8f) 2 MULTIPLIER "The low word of a * b." Bits(|a, b, _| a.wrapping_mul(b));
     MulhiInt "MULHI_INT" Op2(0x90) 2 MULTIPLIER "The high word of a * b, signed." Bits(|a, b, _| ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32);
     MulloUint "MULLO_UINT" Op2(0x91) 2 MULTIPLIER "The low word of a * b." Bits(|a, b, _| a.wrapping_mul(b));

@@ -92,7 +92,7 @@ fn compute(chip: Chip, group: &Slots<Option<Operation>>, slot: usize, this: &Ope
         }
         Evaluation::Periodic(compute) => {
             let turns = float(a).filter(|turns| turns.is_nan() || turns.abs() <= 256.0)?;
-            rounded(compute(turns.into()) as f32)
+            rounded(compute(turns) as f32)
         }
         Evaluation::Compare(comparison) => return compare(comparison, this.operands),
         Evaluation::Move => a?,

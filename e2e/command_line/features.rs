@@ -8,7 +8,7 @@ const TARGETS: [&str; 6] = ["nir", "mali400", "evergreen", "cayman", "vliw", "me
 fn refusal(target: &str, name: &str) -> Option<&'static str> {
     match (target, name) {
         ("mali400", "bit-fields" | "wide-arithmetic") => Some("cannot work on their bits"),
-        ("mali400", "gather") => Some("no texture gathers"),
+        ("mali400", "gather" | "gather-offsets") => Some("no texture gathers"),
         ("mali400", "level-queries") => Some("has no"),
         ("evergreen" | "cayman", "framebuffer-fetch") => Some("no framebuffer fetch"),
         _ => None,
@@ -130,6 +130,50 @@ void main() { c = texture(skies, way) + textureLod(skies, way.zxyw, 0.0); }";
     for target in ["evergreen", "cayman", "vliw", "metal"] {
         workspace.output(&format!("check a.frag -t {target}"));
     }
+}
+
+#[test]
+fn a_cube_map_array_has_its_layers_at_every_level() {
+    let text = "#version 400\nuniform samplerCubeArray skies; uniform int level; out vec4 c;
+void main() { c = vec4(textureSize(skies, level), 0); }";
+    gives(
+        &["nir", "evergreen", "cayman", "vliw", "metal"],
+        &[("a.frag", text)],
+        "--set level=1",
+        "c = 4 4 3 0",
+    );
+}
+
+#[test]
+fn a_gather_of_integers_takes_the_texels_around_its_coordinate() {
+    let text = "#version 400\nuniform isampler2D image; uniform vec2 place; out vec4 c;
+int at(int x, int y) { return texelFetch(image, ivec2(x, y), 0).y; }
+void main() {
+    c = vec4(equal(textureGather(image, place, 1), ivec4(at(1, 5), at(2, 5), at(2, 4), at(1, 4))));
+}";
+    gives(
+        &["nir", "evergreen", "cayman", "vliw", "metal"],
+        &[("a.frag", text)],
+        "--set place=0.28,0.6",
+        "c = 1 1 1 1",
+    );
+}
+
+#[test]
+fn a_coordinate_that_one_arm_has_copied_is_copied_again_in_the_other() {
+    let text = "uniform sampler2D image; uniform float n; varying vec2 uv;
+void main() {
+    vec4 sum = vec4(0.0);
+    if (n > 1.0) {
+        for (float i = 0.0; i < n; i++) sum += sum * sum + 0.1;
+        sum += texture2D(image, vec2(uv.x + n, uv.y)) + texture2D(image, vec2(uv.x - n, uv.y));
+        sum += texture2D(image, vec2(uv.x * n, uv.y)) + texture2D(image, uv);
+    } else {
+        sum = texture2D(image, uv);
+    }
+    gl_FragColor = sum;
+}";
+    gives(&["evergreen", "cayman"], &[("a.frag", text)], "", "gl_FragColor");
 }
 
 #[test]

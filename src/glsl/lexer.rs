@@ -334,7 +334,8 @@ pub fn explain_stray(character: char) -> (String, String) {
         '"' | '\'' | '\u{2018}'..='\u{201f}' => {
             return (
                 "GLSL has no strings or character literals".into(),
-                "remove the quotes".into(),
+                "remove the quotes; `debugPrintfEXT`, which takes a string, is not supported"
+                    .into(),
             );
         }
         _ => {

@@ -92,13 +92,13 @@ impl<'a> Builder<'a> {
         result
     }
 
-    /// Reinterprets the bits of `src` as another type.
     /// An integer operation whose second operand is a constant.
     pub fn with_bits(&mut self, op: AluOp, a: Src, bits: u32) -> Src {
         let constant = self.constant(self.shader.scalar(a), &[bits]);
         self.alu(op, &[a, constant])
     }
 
+    /// Reinterprets the bits of `src` as another type.
     pub fn bitcast(&mut self, src: Src, scalar: Scalar) -> Src {
         self.emit(Op::Alu(AluOp::Bitcast), &[src], scalar, src.width())
     }

@@ -20,6 +20,7 @@ use crate::select::{FLATTEN, SCRATCH_LIMIT, SELECT, copy_shader, flatten, select
 const LATE_NIR: &[Step<Shader>] = &[
     Step::Once(LOWER_TESSELLATION),
     Step::Once(passes::LOWER_PROJECTION),
+    Step::Once(passes::LOWER_CUBE_LAYERS),
     Step::Once(passes::LOWER_ALU),
     Step::Once(passes::SCALARIZE),
     Step::Repeat(passes::CLEANUP),

@@ -109,6 +109,8 @@ pub enum SampleKind {
     Gather {
         component: u8,
         order: [u8; 4],
+        /// The texels start at the one that holds the coordinate, and not half a texel before it.
+        is_unshifted: bool,
     },
     /// `textureQueryLod`. A chip may give its two lanes in the other order.
     LevelOfDetail {
@@ -118,7 +120,7 @@ pub enum SampleKind {
 
 impl SampleKind {
     pub fn gather(component: u8) -> Self {
-        Self::Gather { component, order: [0, 1, 2, 3] }
+        Self::Gather { component, order: [0, 1, 2, 3], is_unshifted: false }
     }
 
     /// Whether the answer may depend on the coordinates of the neighbouring pixels.

@@ -97,11 +97,21 @@ fn units(
 
 /// Detects the kind of a GLSL text, but reports WebGL as plain GLSL. Returns `None` if the text is
 /// not GLSL.
-pub fn glsl_kind(name: &str, text: &str, targets: Targets) -> Option<InputKind> {
+pub fn glsl_kind(
+    name: &str,
+    text: &str,
+    included: &[IncludedFile],
+    targets: Targets,
+) -> Option<InputKind> {
     super::readers::recognise(text, None, targets).is_none().then(|| {
         match test_sections(name, text) {
             Some(_) => InputKind::ShaderTest,
-            None => guess_kind(&[text], &[]),
+            // It may leave its stage pragmas to a file that it includes.
+            None if name.ends_with(".slang") => InputKind::Slang,
+            None => guess_kind(
+                &Vec::from_iter([text].into_iter().chain(included.iter().map(|it| &*it.text))),
+                &[],
+            ),
         }
     })
 }

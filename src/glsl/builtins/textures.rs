@@ -2,10 +2,11 @@
 
 use base::machine::{Dimension, SamplerType, Scalar};
 use base::source::Stage;
-use nir::{Builder, Src, Tex, TexOp, TexRole};
+use nir::{AluOp, Builder, Src, Tex, TexOp, TexRole};
 use smallvec::{SmallVec, smallvec};
 
 use super::signatures::{Callee, Overload, Signature};
+use super::variables::TEXEL_OFFSETS;
 use crate::language::{Extension, Language, NEVER, Since, only, since};
 use crate::types::Type;
 use crate::words::{DIMENSIONS, combinations, dimension_named};
@@ -17,14 +18,15 @@ pub struct TextureCall {
     pub op: TexOp,
     pub sampler: SamplerType,
     pub projected: bool,
-    pub has_offset: bool,
+    /// The number of texel offsets. Only a gather can have four, one for each texel.
+    pub offsets: u8,
 }
 
 /// What the parts of a texture function's name say about it.
 struct Parts<'a> {
     op: TexOp,
     projected: bool,
-    has_offset: bool,
+    offsets: u8,
     /// The sampler that an old function such as `shadow2D` is named after.
     named_sampler: Option<SamplerType>,
     vendor: &'a str,
@@ -45,7 +47,12 @@ pub(super) fn candidates() -> Vec<String> {
         .map(String::from),
     );
     let stems: Vec<_> = stems.iter().map(String::as_str).collect();
-    combinations(&[&stems, &["", "Proj"], &["", "Lod", "Grad"], &["", "Offset", "ARB", "EXT"]])
+    combinations(&[
+        &stems,
+        &["", "Proj"],
+        &["", "Lod", "Grad"],
+        &["", "Offset", "Offsets", "ARB", "EXT"],
+    ])
 }
 
 fn parts(name: &str) -> Option<Parts<'_>> {
@@ -55,7 +62,8 @@ fn parts(name: &str) -> Option<Parts<'_>> {
         Some(suffix)
     };
     let vendor = take("ARB").or_else(|| take("EXT")).unwrap_or("");
-    let has_offset = take("Offset").is_some();
+    let offsets = take("Offset").map(|_| 1).or_else(|| take("Offsets").map(|_| 4)).unwrap_or(0);
+    let has_offset = offsets > 0;
     let explicit = take("Lod")
         .map(|_| TexOp::SampleLevel)
         .or_else(|| take("Grad").map(|_| TexOp::SampleGradients));
@@ -65,12 +73,12 @@ fn parts(name: &str) -> Option<Parts<'_>> {
     let mut parts = Parts {
         op: explicit.unwrap_or(TexOp::Sample),
         projected,
-        has_offset,
+        offsets,
         named_sampler: None,
         vendor,
     };
     match rest {
-        _ if array => return None,
+        _ if array || (offsets > 1 && rest != "textureGather") => return None,
         "texture" => {}
         "texelFetch" if plain => parts.op = TexOp::Fetch,
         "textureGather" if plain => parts.op = TexOp::Gather(0),
@@ -110,6 +118,7 @@ impl Parts<'_> {
     fn since(&self, language: &Language) -> Option<Since> {
         let Some(sampler) = self.named_sampler else {
             return Some(match self.op {
+                TexOp::Gather(_) if self.offsets > 1 => Since::GPU_SHADER_5,
                 TexOp::Gather(_) => since(400, 310).or(Extension::TextureGather),
                 TexOp::Levels => since(430, NEVER).or(Extension::TextureQueryLevels),
                 TexOp::LevelOfDetail => since(400, NEVER).or(Extension::TextureQueryLod),
@@ -155,15 +164,11 @@ pub(super) fn overloads(
     let usual = SamplerType::PLAIN;
     let given = if let Some(&Type::Sampler(sampler)) = first { sampler } else { usual };
     let sampler = parts.named_sampler.unwrap_or(given);
-    let mut call = TextureCall {
-        op: parts.op,
-        sampler,
-        projected: parts.projected,
-        has_offset: parts.has_offset,
-    };
+    let mut call =
+        TextureCall { op: parts.op, sampler, projected: parts.projected, offsets: parts.offsets };
     // Only desktop GLSL can give a plain lookup in an array of shadow maps an offset.
     let is_desktop_only =
-        call.op == TexOp::Sample && call.has_offset && sampler.shadow && sampler.array;
+        call.op == TexOp::Sample && call.offsets > 0 && sampler.shadow && sampler.array;
     if !call.exists() || (is_desktop_only && language.es()) {
         call.sampler = usual;
     }
@@ -213,7 +218,7 @@ pub(super) fn overloads(
 
 impl TextureCall {
     pub fn plain(op: TexOp, sampler: SamplerType) -> Self {
-        Self { op, sampler, projected: false, has_offset: false }
+        Self { op, sampler, projected: false, offsets: 0 }
     }
 
     /// Whether GLSL has this combination of function and sampler.
@@ -234,7 +239,7 @@ impl TextureCall {
         };
         takes_op
             && !(self.projected && (array || dimension == Cube))
-            && !(self.has_offset && (dimension == Cube || !filtered))
+            && !(self.offsets > 0 && (dimension == Cube || !filtered))
     }
 
     fn has_levels(self) -> bool {
@@ -285,7 +290,13 @@ impl TextureCall {
             _ => &[Coord],
         };
         let bias = (self.op == TexOp::SampleBias).then_some(Some(Bias));
-        roles.iter().copied().map(Some).chain(self.has_offset.then_some(None)).chain(bias).collect()
+        roles
+            .iter()
+            .copied()
+            .map(Some)
+            .chain((self.offsets > 0).then_some(None))
+            .chain(bias)
+            .collect()
     }
 
     /// The types of the parameters. The caller adds the bias.
@@ -298,14 +309,23 @@ impl TextureCall {
             Some(TexRole::Coord) => Type::vector(scalar, coordinate_width),
             Some(TexRole::Ddx | TexRole::Ddy) => Type::vector(scalar, axes),
             Some(_) => Type::vector(scalar, 1),
+            None if self.offsets > 1 => Type::array(Type::vector(Scalar::Int, axes), Some(4)),
             None => Type::vector(Scalar::Int, axes),
         }));
         parameters
     }
 
-    /// Emits the lookup. `arguments` are those after the sampler, and an offset among them must be
-    /// a constant.
+    /// Emits the lookup. `arguments` are the vectors of those after the sampler.
     pub fn emit(self, b: &mut Builder, sampler: Src, arguments: &[Src], result: &Type) -> Src {
+        if self.offsets > 1 {
+            // Each texel is the one that a gather at its offset gives last.
+            let (shared, offsets) = arguments.split_at(arguments.len() - 4);
+            let single = Self { offsets: 1, ..self };
+            let texels = Vec::from_iter(offsets.iter().map(|&offset| {
+                single.emit(b, sampler, &[shared, &[offset]].concat(), result).lane(3)
+            }));
+            return b.vector(&texels);
+        }
         let mut tex = Tex::new(self.op, self.sampler);
         let mut sources: SmallVec<[_; 6]> = smallvec![(TexRole::Deref, sampler)];
         for (role, &argument) in self.roles().into_iter().zip(arguments) {
@@ -324,6 +344,9 @@ impl TextureCall {
                     );
                 }
                 Some(role) => sources.push((role, argument)),
+                None if matches!(self.op, TexOp::Gather(_)) && !is_immediate(b, argument) => {
+                    sources[1].1 = self.moved(b, sampler, sources[1].1, argument);
+                }
                 None => (0..argument.width()).for_each(|lane| {
                     let offset = b.shader.constant_lane(argument, lane).unwrap_or(0);
                     tex.texel_offset[usize::from(lane)] = offset as i8;
@@ -338,4 +361,27 @@ impl TextureCall {
             result.shape().map_or((Scalar::Float, 4), |shape| (shape.scalar, shape.rows));
         b.tex(tex, &sources, scalar, width)
     }
+
+    /// A gather's coordinate, moved by a number of texels.
+    fn moved(self, b: &mut Builder, sampler: Src, coordinate: Src, offset: Src) -> Src {
+        let mut distance = b.alu(AluOp::I2f, &[offset]);
+        if self.has_levels() {
+            let (ty, level) = (Type::vector(Scalar::Int, self.coordinates()), b.int(0));
+            let size = Self::plain(TexOp::Size, self.sampler).emit(b, sampler, &[level], &ty);
+            let size = b.alu(AluOp::I2f, &[size.pick(0..2)]);
+            distance = b.alu(AluOp::Fdiv, &[distance, size]);
+        }
+        let moved = b.alu(AluOp::Fadd, &[coordinate.pick(0..2), distance]);
+        if self.sampler.array {
+            b.vector(&[moved.lane(0), moved.lane(1), coordinate.lane(2)])
+        } else {
+            moved
+        }
+    }
+}
+
+/// Whether an offset fits in the instruction. A gather may also have a larger or a run-time one.
+fn is_immediate(b: &Builder, offset: Src) -> bool {
+    let fits = |bits: u32| TEXEL_OFFSETS.contains(&(bits as i32));
+    (0..offset.width()).all(|lane| b.shader.constant_lane(offset, lane).is_some_and(fits))
 }

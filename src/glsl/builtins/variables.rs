@@ -19,6 +19,7 @@ pub const MAX_PATCH_VERTICES: u32 = 32;
 pub const MAX_GEOMETRY_OUTPUT_VERTICES: u32 = 1024;
 pub const MAX_GEOMETRY_INVOCATIONS: u32 = 32;
 pub const TEXEL_OFFSETS: std::ops::RangeInclusive<i32> = -8..=7;
+pub const GATHER_OFFSETS: std::ops::RangeInclusive<i32> = -32..=31;
 const MAX_LIGHTS: u32 = 8;
 
 /// The members of `gl_PerVertex`, some of which only the fixed-function pipeline has.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Checker;
 use super::scopes::{Binding, suggest};
 use crate::ast::{BinaryOp, Identifier, NodeId};
-use crate::builtins::variables::TEXEL_OFFSETS;
+use crate::builtins::variables::{GATHER_OFFSETS, TEXEL_OFFSETS};
 use crate::builtins::{self, Callee, Operation, Overload, Signature, TextureCall};
 use crate::ir::{ExprId, ExprKind, ExprList, FunctionId, Storage};
 use crate::language::{Extension, NEVER, Since, since};
@@ -348,17 +348,17 @@ impl Checker<'_, '_> {
     fn check_texel_offset(&mut self, call: TextureCall, arguments: &[ExprId]) -> Checked<()> {
         let Some(position) = call.roles().iter().position(Option::is_none) else { return Ok(()) };
         let offset = arguments[position];
+        let is_gather = matches!(call.op, TexOp::Gather(_));
+        let range = if is_gather { GATHER_OFFSETS } else { TEXEL_OFFSETS };
         match self.module.constant(offset) {
-            None => Err(self.not_constant(offset, "a texel offset")),
-            Some(lanes) if lanes.iter().all(|&lane| TEXEL_OFFSETS.contains(&(lane as i32))) => {
+            None if is_gather && call.offsets == 1 && self.language.has(Since::GPU_SHADER_5) => {
                 Ok(())
             }
+            None => Err(self.not_constant(offset, "a texel offset")),
+            Some(lanes) if lanes.iter().all(|&lane| range.contains(&(lane as i32))) => Ok(()),
             Some(_) => {
-                let message = format!(
-                    "texel offsets run from {} to {}",
-                    TEXEL_OFFSETS.start(),
-                    TEXEL_OFFSETS.end()
-                );
+                let message =
+                    format!("texel offsets run from {} to {}", range.start(), range.end());
                 self.fail(self.span(offset), message, "add the offset to the coordinate instead")
             }
         }

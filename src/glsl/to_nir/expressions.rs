@@ -206,10 +206,10 @@ impl Translator<'_> {
         expr: ExprId,
     ) -> Translated<Vectors> {
         let sampler = self.place(arguments[0])?;
-        let values: Vectors = arguments[1..]
-            .iter()
-            .map(|&argument| Ok(self.value(argument)?[0]))
-            .collect::<Translated<_>>()?;
+        let mut values = Vectors::new();
+        for &argument in &arguments[1..] {
+            values.extend(self.value(argument)?);
+        }
         let ty = self.enter(expr);
         Ok(smallvec![match sampler {
             Place::Deref(sampler) => call.emit(&mut self.b, sampler, &values, &ty),

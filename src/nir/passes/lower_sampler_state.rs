@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base::machine::sampler::SamplerState;
-use base::machine::{SamplerType, Scalar};
+use base::machine::{Dimension, SamplerType, Scalar};
 use base::trace::{Context, Pass, PassResult};
 use smallvec::SmallVec;
 
@@ -16,13 +16,45 @@ pub const LOWER_SAMPLER_STATE: Pass<Shader> = Pass::required(
     run,
 );
 
+pub const LOWER_CUBE_LAYERS: Pass<Shader> = Pass::required(
+    "lower_cube_layers",
+    "Reads the size of a cube map array from a hidden uniform, as the chip does not count its layers.",
+    run_on_cube_arrays,
+);
+
+fn run_on_cube_arrays(shader: &mut Shader, context: &mut Context) -> PassResult {
+    let lowered = |inst: &Inst| match inst.op {
+        Op::Tex(tex @ Tex { op: TexOp::Size, ty, .. })
+            if ty.array && ty.dimension == Dimension::Cube && is_direct(tex) =>
+        {
+            Some(tex)
+        }
+        _ => None,
+    };
+    // Mesa's driver keeps that number in a buffer of its own.
+    if shader.interface.is_like_mesa() || shader.iter().all(|(_, inst)| lowered(inst).is_none()) {
+        return Ok(false);
+    }
+    rewrite(shader, context, |builder, value| {
+        let Some(tex) = lowered(&builder.shader[value]) else { return Rewrite::Keep };
+        let inst = builder.shader[value].clone();
+        let (face, first) =
+            (size(builder, tex, &inst), load_state(builder, SamplerState::Size, tex.sampler, 3));
+        let lane = |lane: u8| if lane < 2 { face.lane(lane) } else { first.lane(2) };
+        Rewrite::Replace(builder.vector(&Vec::from_iter((0..inst.width).map(lane))))
+    })
+}
+
+fn is_direct(tex: Tex) -> bool {
+    tex.roles().all(|role| role != TexRole::SamplerOffset)
+}
+
 /// Returns the texture operation if this pass lowers it. Arrays and run-time sampler indices are
 /// left to the back end, which refuses them with its own message.
 fn lowered(inst: &Inst) -> Option<Tex> {
     let Op::Tex(tex) = inst.op else { return None };
-    let is_direct = tex.roles().all(|role| role != TexRole::SamplerOffset);
     let is_lacking = matches!(tex.op, TexOp::Gather(_) | TexOp::Levels | TexOp::LevelOfDetail);
-    ((tex.op == TexOp::Size || tex.ty.shadow) && !is_lacking && is_direct && !tex.ty.array)
+    ((tex.op == TexOp::Size || tex.ty.shadow) && !is_lacking && is_direct(tex) && !tex.ty.array)
         .then_some(tex)
 }
 

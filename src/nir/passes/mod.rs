@@ -53,7 +53,7 @@ pub use lower_indirect::LOWER_INDIRECT;
 pub use lower_io::LOWER_IO;
 pub use lower_projection::LOWER_PROJECTION;
 pub use lower_returns::LOWER_RETURNS;
-pub use lower_sampler_state::LOWER_SAMPLER_STATE;
+pub use lower_sampler_state::{LOWER_CUBE_LAYERS, LOWER_SAMPLER_STATE};
 pub use merge_jumps::MERGE_JUMPS;
 pub use mesa_layout::{MESA_LAYOUT, mesa_layout};
 pub use outputs_to_temporaries::OUTPUTS_TO_TEMPORARIES;

@@ -59,15 +59,9 @@ impl Selector<'_> {
         let (resource, level) =
             (FIRST_TEXTURE + sampler, scalar(TexRole::Lod).unwrap_or(Source::ZERO));
         let fetch = match tex.op {
-            // The chip does not report the layers, so Mesa's driver passes them in a hidden uniform.
             TexOp::Size if tex.ty.dimension == Dimension::Cube && tex.ty.array => {
-                let message = "the size of a cube map array is not supported on this chip";
+                let message = "the layers of a cube map array cannot be counted with `--like-mesa`";
                 return Err(self.refuse(message, "pass the size in a uniform"));
-            }
-            // The chip gathers integers from half a texel further on.
-            TexOp::Gather(_) if tex.ty.scalar != Scalar::Float => {
-                let message = "gathers from integer textures are not supported on this chip";
-                return Err(self.refuse(message, "use `texelFetch` four times"));
             }
             TexOp::Size => self.size(tex, resource, level),
             TexOp::Levels => {
@@ -166,6 +160,9 @@ impl Selector<'_> {
         if is_cube && let Some(direction) = tex.source(&inst.srcs, TexRole::Coord) {
             source = self.cube_face(direction, source[3], &mut level);
         }
+        if matches!(tex.op, TexOp::Gather(_)) && tex.ty.scalar != Scalar::Float {
+            self.step_back_half_a_texel(tex, resource, &mut source);
+        }
         let modifier = if let TexOp::Gather(component) = tex.op { component } else { 0 };
         let ops = match level {
             _ if tex.op == TexOp::LevelOfDetail => [FetchOp::Level; 2],
@@ -192,6 +189,21 @@ impl Selector<'_> {
             normalized: normalized_axes(tex.ty),
             modifier,
             ..fetch
+        }
+    }
+
+    /// The chip gathers integers from half a texel further on than floats.
+    fn step_back_half_a_texel(&mut self, tex: Tex, resource: u32, source: &mut Components) {
+        let size = (tex.ty.dimension != Dimension::Rect).then(|| {
+            let size = self.size(tex, resource, Source::ZERO);
+            self.emit_fetch(size, 0, 2)
+        });
+        for (axis, coordinate) in source.iter_mut().flatten().take(2).enumerate() {
+            let texel = size.map_or(Source::float(1.0), |size| {
+                let size = self.emit(Opcode::IntToFlt, &[size[axis]]);
+                self.emit(Opcode::RecipIeee, &[size])
+            });
+            *coordinate = self.emit(Opcode::MulAddIeee, &[texel, Source::float(-0.5), *coordinate]);
         }
     }
 

@@ -107,9 +107,10 @@ impl FetchUnit {
                     .map(|gradient| gradient.map(|lane| float_lane(f32::from_bits(lane?) * scale)));
                 SampleKind::Gradients { ddx, ddy }
             }
-            Gather | GatherCompare if ty.scalar == Scalar::Float => SampleKind::Gather {
+            Gather | GatherCompare => SampleKind::Gather {
                 component: word.get(texture::INST_MOD) as u8,
                 order: gather_order(world.chip),
+                is_unshifted: ty.scalar != Scalar::Float,
             },
             Level => SampleKind::LevelOfDetail { is_swapped: true },
             Load => SampleKind::Fetch { level: w },

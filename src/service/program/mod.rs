@@ -41,7 +41,7 @@ pub fn request(program: &Program, targets: Targets) -> Result<Request, String> {
         ));
     }
     let is_glsl =
-        || files.iter().all(|it| driver::glsl_kind(&it.name, &it.text, targets).is_some());
+        || files.iter().all(|it| driver::glsl_kind(&it.name, &it.text, &[], targets).is_some());
     let compiler = (options.external && is_glsl()).then(|| {
         let unrun = || CompilerRun {
             ending: Ending::Broken("your compiler has not run on this text".into()),

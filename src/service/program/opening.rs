@@ -81,7 +81,7 @@ pub fn open(
     stage: Stage,
     targets: Targets,
 ) -> Result<Opened, String> {
-    if let Some(includes) = completion(files, open)? {
+    if let Some(includes) = completion(files, open, targets)? {
         return Ok(Opened { includes, ..Opened::default() });
     }
     let included = |file: &File| {
@@ -108,9 +108,19 @@ pub fn open(
     Ok(Opened { notice, ..program_of(&shaders, files, Some(stage), targets)? })
 }
 
+/// Whether a file has an entry point, or is of a kind that may include it.
+fn has_entry_point(file: &File, targets: Targets) -> bool {
+    clues::has_entry_point(&file.text)
+        || glsl_kind(&file.name, "", &[], targets) == Some(InputKind::Slang)
+}
+
 /// The included files of the open program, if the new files are no program and add to them.
-fn completion(files: &[File], open: &Program) -> Result<Option<Vec<Include>>, String> {
-    if files.iter().any(|it| it.name.ends_with(".slang") || clues::has_entry_point(&it.text)) {
+fn completion(
+    files: &[File],
+    open: &Program,
+    targets: Targets,
+) -> Result<Option<Vec<Include>>, String> {
+    if files.iter().any(|it| has_entry_point(it, targets)) {
         return Ok(None);
     }
     let mut includes = open.includes.clone();
@@ -139,9 +149,7 @@ fn completion(files: &[File], open: &Program) -> Result<Option<Vec<Include>>, St
 /// is dropped beside the folder comes first.
 fn first_program(files: &[File], targets: Targets) -> (Vec<File>, u32) {
     let is_shader = |file: &&File| {
-        Stage::from_file_name(&file.name).is_some()
-            || file.name.ends_with(".slang")
-            || clues::has_entry_point(&file.text)
+        Stage::from_file_name(&file.name).is_some() || has_entry_point(file, targets)
     };
     let mut shaders = Vec::from_iter(files.iter().filter(is_shader));
     shaders.sort_by_key(|it| (it.name.contains('/'), &it.name));
@@ -154,7 +162,7 @@ fn first_program(files: &[File], targets: Targets) -> (Vec<File>, u32) {
         path_beside(&file.name, last_part(&file.name).split('.').next().unwrap_or_default())
     };
     let mut chosen = vec![first.clone()];
-    match glsl_kind(&first.name, &first.text, targets) {
+    match glsl_kind(&first.name, &first.text, &[], targets) {
         Some(InputKind::Shadertoy) => {
             let is_common = |it: &&File| {
                 Include::is_common(&it.name)

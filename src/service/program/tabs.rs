@@ -38,15 +38,10 @@ impl Tabs {
             folders: vec![String::new()],
             common: program.include(Include::COMMON).map(|it| it.name.clone()),
         };
-        // A .slang file may leave its stage pragmas to a file that it includes.
-        let mut kinds = program.includes.iter().filter_map(|it| glsl_kind("", &it.text, targets));
-        let whole_kind = kind.or_else(|| kinds.find(|&it| it == InputKind::Slang));
         let tabs = Stage::ALL.into_iter().filter(|&tab| program.has_stage(tab));
-        match tabs
-            .clone()
-            .rev()
-            .find_map(|tab| Some((tab, stands_alone(text(tab), tab, whole_kind, targets)?)))
-        {
+        match tabs.clone().rev().find_map(|tab| {
+            Some((tab, stands_alone(text(tab), tab, kind, &library.files, targets)?))
+        }) {
             Some((tab, stage)) => {
                 Self { files: vec![file(tab, stage)], library, kind, sole_tab: Some(tab) }
             }
@@ -94,9 +89,10 @@ fn stands_alone(
     text: &str,
     tab: Stage,
     chosen_kind: Option<InputKind>,
+    included: &[IncludedFile],
     targets: Targets,
 ) -> Option<Stage> {
-    match chosen_kind.or_else(|| glsl_kind("", text, targets)) {
+    match chosen_kind.or_else(|| glsl_kind("", text, included, targets)) {
         Some(kind) if kind.is_one_stage() => {
             // The other stages share too many words with the vertex stage to be told from it.
             let may_be_another =
@@ -123,10 +119,9 @@ pub fn sources_of(
     let mut found = Vec::new();
     for File { name, text } in files {
         check_text(text).map_err(|cause| format!("cannot read {name}: {cause}"))?;
-        let tab = match glsl_kind(name, text, targets) {
+        let tab = match glsl_kind(name, text, &[], targets) {
             Some(kind) if kind.is_one_stage() => {
-                let of_slang = name.ends_with(".slang").then_some(Stage::Fragment);
-                of_slang.or(Stage::from_file_name(name)).or_else(|| clues::stage(text))
+                Stage::from_file_name(name).or_else(|| clues::stage(text))
             }
             Some(_) => Some(Stage::Fragment),
             None => {
@@ -136,7 +131,7 @@ pub fn sources_of(
         };
         let unknown = || format!("{name}: cannot tell which stage this shader is for");
         let tab = tab.or(otherwise).ok_or_else(unknown)?;
-        if files.len() > 1 && stands_alone(text, tab, None, targets).is_some() {
+        if files.len() > 1 && stands_alone(text, tab, None, &[], targets).is_some() {
             return Err(format!("{name} is a whole program, so it can only be opened alone"));
         }
         found.push((tab, text.clone()));

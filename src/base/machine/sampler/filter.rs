@@ -39,9 +39,9 @@ impl Lookup<'_> {
     }
 
     /// The texels of the first level that a bilinear filter blends, in the order of `textureGather`.
-    pub fn footprint(&self) -> [[u32; 4]; 4] {
+    pub fn footprint(&self, is_unshifted: bool) -> [[u32; 4]; 4] {
         let image = &self.texture.levels[0];
-        let ([x, y, z], _) = self.first_texel(image, true);
+        let ([x, y, z], _) = self.first_texel(image, !is_unshifted);
         [(0, 1), (1, 1), (1, 0), (0, 0)]
             .map(|(right, up)| self.texel(image, [x + right, y + up, z]))
     }

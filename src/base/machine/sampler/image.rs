@@ -35,6 +35,8 @@ impl Image {
 pub struct Texture {
     /// The mipmap levels, largest first. There is at least one.
     pub levels: Vec<Image>,
+    /// A limit on the level ends the mipmaps, so they need not reach a single texel.
+    pub ends_early: bool,
     pub magnify: Filter,
     pub minify: Filter,
     /// How minification chooses between levels. With `None`, only the first level is read.
@@ -86,6 +88,7 @@ impl Texture {
     pub fn new(levels: Vec<Image>) -> Self {
         Self {
             levels,
+            ends_early: false,
             magnify: Filter::Nearest,
             minify: Filter::Nearest,
             mipmap: None,
@@ -106,6 +109,7 @@ impl Texture {
     pub(super) fn is_complete(&self, ty: SamplerType) -> bool {
         let ends_in_one_texel = |last: &Image| last.size[..image_axes(ty)].iter().all(|&n| n == 1);
         self.mipmap.is_none()
+            || self.ends_early
             || !has_mipmaps(ty)
             || self.levels.last().is_some_and(ends_in_one_texel)
     }

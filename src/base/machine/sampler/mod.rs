@@ -41,13 +41,15 @@ pub fn sample(
     let answer = match request.kind {
         SampleKind::Size { level } => size(texture, ty, level),
         SampleKind::Levels => Some([level_count(texture, ty); 4]),
-        SampleKind::Gather { component, order } => lookup(texture, ty, request).map(|lookup| {
-            let texels = lookup.footprint().map(|texel| match request.reference {
-                Some(_) => texel[0],
-                None => texture.spread(texel)[usize::from(component)],
-            });
-            order.map(|lane| texels[usize::from(lane)])
-        }),
+        SampleKind::Gather { component, order, is_unshifted } => {
+            lookup(texture, ty, request).map(|lookup| {
+                let texels = lookup.footprint(is_unshifted).map(|texel| match request.reference {
+                    Some(_) => texel[0],
+                    None => texture.spread(texel)[usize::from(component)],
+                });
+                order.map(|lane| texels[usize::from(lane)])
+            })
+        }
         SampleKind::LevelOfDetail { is_swapped } => level_of_detail(texture, ty, request, implicit)
             .map(|level| {
                 let read = level.clamp(0.0, (level_count(texture, ty) - 1) as f32);

@@ -43,6 +43,8 @@ const DEPTH_MODES: &[(&str, DepthMode)] = &[
 #[derive(Default)]
 pub struct TextureUnits {
     bound: BTreeMap<(u32, u8), Arc<Texture>>,
+    /// The first and the last level that may be read, for the units that limit them.
+    level_ranges: BTreeMap<u32, (usize, usize)>,
     last_named: u32,
 }
 
@@ -53,6 +55,12 @@ impl TextureUnits {
             return None;
         }
         let mut texture = self.bound.get(&(unit, ty.dimension as u8))?.clone();
+        if let Some(&(first, last)) = self.level_ranges.get(&unit) {
+            let texture = Arc::make_mut(&mut texture);
+            let levels = texture.levels.get(first..=last.min(texture.levels.len() - 1));
+            texture.ends_early = last < texture.levels.len();
+            texture.levels = levels.filter(|it| !it.is_empty())?.to_vec();
+        }
         // From GLSL 1.30 on, a comparison gives one float, whatever the depth mode.
         if ty.shadow && glsl_version >= 1.30 && texture.depth_mode == Some(DepthMode::Alpha) {
             Arc::make_mut(&mut texture).depth_mode = Some(DepthMode::Luminance);
@@ -78,6 +86,7 @@ impl TextureUnits {
             _ => return Err(format!("cannot make a `{kind}` texture from these arguments")),
         };
         self.last_named = number(unit)?;
+        self.level_ranges.remove(&self.last_named);
         self.bound.insert((self.last_named, dimension as u8), Arc::new(texture));
         Ok(())
     }
@@ -94,6 +103,11 @@ impl TextureUnits {
                 let parts = value.split_once("_mipmap_");
                 texture.minify = named(FILTERS, parts.map_or(value, |(within, _)| within))?;
                 texture.mipmap = parts.map(|(_, between)| named(FILTERS, between)).transpose()?;
+            }
+            "base_level" | "max_level" => {
+                let (first, last) =
+                    self.level_ranges.entry(self.last_named).or_insert((0, usize::MAX));
+                *(if name == "base_level" { first } else { last }) = number(value)?;
             }
             "wrap_s" => texture.wrap[0] = named(WRAPS, value)?,
             "wrap_t" => texture.wrap[1] = named(WRAPS, value)?,

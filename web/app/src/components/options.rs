@@ -29,7 +29,7 @@ pub fn options(page: &Page) -> Html {
             <h2>{"Preprocessor"}</h2>
             <label class="setting" data-help="Macros to define, as with -D, separated by spaces.">
                 <span>{"Defines"}</span>
-                {words(page, "TAPS=5 FAST", |options| &mut options.defines)}
+                {words(page, "TAPS=5 FAST", &page.session.state.program.options.defines, |options| &mut options.defines)}
             </label>
             <h2>{"Scheduler and allocator"}</h2>
             <div class="setting">
@@ -132,13 +132,16 @@ pub fn heuristic(page: &Page, label: &'static str) -> Html {
 }
 
 pub fn fixed_inputs(page: &Page, placeholder: &'static str) -> Html {
-    words(page, placeholder, |options| &mut options.inputs)
+    words(page, placeholder, &page.session.state.program.options.inputs, |options| {
+        &mut options.inputs
+    })
 }
 
 /// A field for an option that is a list of words.
 fn words(
     page: &Page,
     placeholder: &'static str,
+    current: &[String],
     field: fn(&mut Options) -> &mut Vec<String>,
 ) -> Html {
     let set = change(page, move |options, event| {
@@ -146,7 +149,7 @@ fn words(
         // Empty pieces are kept, or a space could not be typed.
         *field(options) = text.split(' ').filter(|_| !text.is_empty()).map(str::to_owned).collect();
     });
-    let value = field(&mut page.session.state.program.options.clone()).join(" ");
+    let value = current.join(" ");
     html! { <input {placeholder} {value} oninput={set.reform(Event::from)} /> }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use base::source::{Span, Stage};
 use glsl::{Candidate, Destination};
-use view::TransferKind;
+use view::{Sort, TransferKind};
 
 use crate::compilation::compile_edited;
 use crate::input::find_inputs;
@@ -59,7 +59,7 @@ pub fn trials(request: &Request, stage: Stage) -> Trials {
     let units =
         Vec::from_iter(units.iter().filter_map(|it| glsl::compile(it, &sources, &mut Vec::new())));
     let mut groups = [glsl::candidates(&units, stage, &sources), Vec::new()];
-    groups[0].sort_by_key(|it| (std::cmp::Reverse(it.operations), it.spans[0]));
+    groups[0].order_by_key(|it| (std::cmp::Reverse(it.operations), it.spans[0]));
     if spills > 0 {
         groups[1] = glsl::spill_candidates(&units, stage, &spilled(&compilation, stage));
     }
@@ -83,7 +83,7 @@ pub fn trials(request: &Request, stage: Stage) -> Trials {
     };
     let mut gains: Vec<_> = candidates.filter_map(measure).collect();
     // A change that keeps the picture comes before one that does not.
-    gains.sort_by_key(|(it, saving)| {
+    gains.order_by_key(|(it, saving)| {
         (it.destination == Destination::Nowhere, std::cmp::Reverse(*saving), it.spans[0])
     });
     Trials { compilation, gains, untried }

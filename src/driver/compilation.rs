@@ -6,7 +6,7 @@ use backend::{Backend, Code, Violation};
 use base::machine::{Executor, NumberModel, WindowY};
 use base::source::{Diagnostic, Failure, FileId, Severity, Sources, Stage};
 use base::trace::{Origins, PassRecord, Runner, Settings, Snapshot};
-use view::Listing;
+use view::{Listing, Sort};
 
 use super::external::{self, Compiler, External};
 use super::input::{Inputs, OtherText, find_inputs};
@@ -343,7 +343,7 @@ fn translate(
 /// Stages that were read as IR are linked if they agree on their uniforms and pass nothing through
 /// local memory. Otherwise each is compiled alone.
 fn group_for_linking(mut shaders: Vec<nir::Shader>) -> Vec<Vec<nir::Shader>> {
-    shaders.sort_by_key(nir::Shader::stage);
+    shaders.order_by_key(nir::Shader::stage);
     let agree = shaders.array_windows().all(|[a, b]| a.interface.uniforms == b.interface.uniforms);
     if agree && !shaders.is_empty() && !shaders.iter().any(nir::Shader::needs_local_memory) {
         return vec![shaders];

@@ -3,6 +3,7 @@
 use base::machine::{Scalar, TRUE};
 use base::trace::{Origin, Origins};
 use smallvec::SmallVec;
+use view::Sort;
 
 use super::{AluOp, Forwarding, Inst, Op, Shader, Src, Tex, TexRole, Value, Var};
 
@@ -211,7 +212,7 @@ impl<'a> Builder<'a> {
     /// Emits a texture instruction. The sources may come in any order.
     pub fn tex(&mut self, tex: Tex, sources: &[(TexRole, Src)], scalar: Scalar, width: u8) -> Src {
         let mut sources = SmallVec::<[_; 6]>::from_slice(sources);
-        sources.sort_by_key(|&(role, _)| role);
+        sources.order_by_key(|&(role, _)| role);
         let tex = tex.with_roles(sources.iter().map(|&(role, _)| role));
         let srcs: SmallVec<[Src; 6]> = sources.iter().map(|&(_, src)| src).collect();
         self.emit(Op::Tex(tex), &srcs, scalar, width)

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use view::Sort;
+
 use super::{Op, Shader, Value};
 
 /// The matching control instructions of one body. Positions are indices into that body.
@@ -70,7 +72,7 @@ impl Structure {
                 Some((self.edge_target(shader[body[position]].op, position)?, position))
             })
             .collect();
-        edges.sort();
+        edges.order();
         edges
     }
 }

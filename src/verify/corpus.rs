@@ -12,6 +12,7 @@ use std::collections::BinaryHeap;
 
 use base::machine::{Choice, Scalar, Trace, WINDOW_TRANSFORM};
 use driver::exec::invoke::Assignment;
+use view::Sort;
 
 use super::harness::{Harness, TestCase};
 use super::inputs::{InputRole, NamedInput};
@@ -84,7 +85,7 @@ impl<'a> Corpus<'a> {
             .filter(|it| matches!(it.choice, Choice::Comparison { .. } | Choice::Clamp));
         let mut operands: Vec<_> = compared.map(|it| it.nearest).collect();
         // The source and the final code make mostly the same comparisons.
-        operands.sort_by_key(|pair| pair.map(f64::to_bits));
+        operands.order_by_key(|pair| pair.map(f64::to_bits));
         operands.dedup();
         self.cases.push(Entry { case: case.clone(), operands, inputs: None });
     }

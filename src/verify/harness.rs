@@ -11,6 +11,7 @@ use driver::exec::invoke::{
 };
 use driver::{Compilation, CompiledStage, Target};
 use nir::passes::varyings::FORWARD_VARYINGS;
+use view::Sort;
 
 use super::hard_inputs::{Domain, FIRST_HARD_SEED, HardInputs};
 use super::random::Random;
@@ -100,7 +101,7 @@ impl<'a> Harness<'a> {
         let sets_varying =
             fixed.0.iter().any(|it| source.inputs.iter().any(|port| *port.name == it.name));
         let mut constants = records[0].snapshot.constants();
-        constants.sort_by(f64::total_cmp);
+        constants.order_by(f64::total_cmp);
         constants.dedup();
         let exact_integers = target.backend(stage).and_then(|backend| backend.exact_integers());
         let mut resources = plain_resources(&source.interface().uniforms);

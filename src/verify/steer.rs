@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use base::machine::{Choice, ConditionCoverage, Goal, Scalar, Trace, WINDOW_TRANSFORM};
 use driver::exec::invoke::{Assignment, NamedExecutor};
+use view::Sort;
 
 use super::harness::{Harness, TestCase};
 use super::inputs::{InputRole, NamedInput};
@@ -289,7 +290,7 @@ impl<'a> Steering<'a> {
                 scalars.push((rank, (position, lane)));
             }
         }
-        scalars.sort_unstable();
+        scalars.order();
         scalars.into_iter().take(MAX_NUDGED_SCALARS).map(|(_, scalar)| scalar).collect()
     }
 

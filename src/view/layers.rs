@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use crate::Sort;
+
 use serde::{Deserialize, Serialize};
 
 /// Rounds of ordering the layers, and of straightening the edges.
@@ -147,11 +149,11 @@ impl Drawing {
         let mut shortest_first: Vec<_> = (edges.iter().enumerate())
             .map(|(index, &(a, b))| (self.items[a].layer.abs_diff(self.items[b].layer), index))
             .collect();
-        shortest_first.sort();
+        shortest_first.order();
         let (mut chains, mut bends) = (vec![Vec::new(); edges.len()], 0);
         for (span, index) in shortest_first {
             let mut ends = [edges[index].0, edges[index].1];
-            ends.sort_by_key(|&end| self.items[end].layer);
+            ends.order_by_key(|&end| self.items[end].layer);
             let mut chain = vec![ends[0]];
             bends += span.saturating_sub(1);
             if bends <= MAX_BENDS {
@@ -187,7 +189,7 @@ impl Drawing {
                         (self.mean(index, if sweep % 2 == 0 { above } else { below }), index)
                     })
                     .collect();
-                keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
+                keyed.order_by(|a, b| a.0.total_cmp(&b.0));
                 self.layers[layer] = keyed.into_iter().map(|(_, index)| index).collect();
                 self.spread(layer);
             }

@@ -1,7 +1,7 @@
 //! The views that are not listings, as the command line prints them and the page saves them.
 
 use crate::graph::{EdgeKind, Graph};
-use crate::{Encoding, Grid, GridRow, RegisterChart, TransferKind};
+use crate::{Encoding, Grid, GridRow, RegisterChart, Sort, TransferKind};
 
 /// Such as `1 word` or `3 words`.
 pub fn counted(number: u32, noun: &str) -> String {
@@ -51,7 +51,7 @@ impl RegisterChart {
     pub fn text(&self) -> String {
         let step = |step: u32| self.steps.get(step as usize).cloned().unwrap_or_default();
         let mut ranges: Vec<_> = self.ranges.iter().collect();
-        ranges.sort_by_key(|range| (range.lane, range.first_step));
+        ranges.order_by_key(|range| (range.lane, range.first_step));
         let mut rows = vec![["lane", "value", "written", "last read"].map(str::to_owned).to_vec()];
         rows.extend(ranges.iter().map(|range| {
             let lane = self.lanes.get(range.lane as usize).cloned().unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use fixedbitset::FixedBitSet;
+use view::Sort;
 
 use super::{Effect, Flow, FlowInstruction, Place, Sink};
 
@@ -145,7 +146,7 @@ impl Flow {
                 found.extend(effect.reads.iter().filter(is_unwritten).map(|&place| (index, place)));
             }
         }
-        found.sort_unstable();
+        found.order();
         found.dedup();
         found
     }

@@ -10,7 +10,7 @@ use base::machine::Location;
 use base::trace::Origin;
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
-use view::TransferKind;
+use view::{Sort, TransferKind};
 
 /// Anything that holds one scalar: a lane of a register, of the pipeline or of memory.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,7 +106,7 @@ impl Effect {
 pub fn loops(targets: impl Iterator<Item = Option<usize>>) -> Vec<(usize, usize)> {
     let jumps = targets.enumerate().filter_map(|(step, target)| Some((target?, step)));
     let mut loops: Vec<_> = jumps.filter(|(first, last)| first <= last).collect();
-    loops.sort_by_key(|&(first, last)| (first, std::cmp::Reverse(last)));
+    loops.order_by_key(|&(first, last)| (first, std::cmp::Reverse(last)));
     loops.dedup_by_key(|it| it.0);
     loops
 }

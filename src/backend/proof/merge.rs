@@ -5,6 +5,7 @@
 //! so loops reach a fixed point, as in the partitioning of Alpern, Wegman and Zadeck.
 
 use rustc_hash::FxHashMap;
+use view::Sort;
 
 use super::terms::{Node, Term, Terms};
 
@@ -89,7 +90,7 @@ fn filled_in<'a>(
     let fits =
         |&&it: &&Term| is_fixed(terms, it) && pair.iter().all(|&source| terms.refines(source, it));
     choices.extend(mentioned.filter(fits));
-    choices.sort_unstable();
+    choices.order();
     choices.dedup();
     match choices[..] {
         [] => None,

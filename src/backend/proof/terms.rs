@@ -4,6 +4,7 @@ use base::machine::{TRUE, UniformWord};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use view::Sort;
 
 const SIGN: u32 = 1 << 31;
 
@@ -216,7 +217,7 @@ impl Terms {
         if let Some(position) = pair.into_iter().position(is_identity) {
             return pair[1 - position];
         }
-        pair.sort_unstable();
+        pair.order();
         self.intern(Node::Apply(operator, pair[..].into()))
     }
 

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
-use view::counted;
 use view::schedule::{Bound, BoundKind};
+use view::{Sort, counted};
 
 use super::{OpId, Port, Problem, Timing, UnitClass};
 
@@ -45,7 +45,7 @@ impl Resource {
         let total = self.demands.iter().copied().reduce(Demand::join)?;
         let mut worst = Demand { before: 0, after: 0, ..total };
         for margin in [|it: &Demand| it.before, |it: &Demand| it.after] {
-            self.demands.sort_unstable_by_key(|it| Reverse(margin(it)));
+            self.demands.order_by_key(|it| Reverse(margin(it)));
             let mut joined = Demand { slots: 0, before: u32::MAX, after: u32::MAX };
             for alike in self.demands.chunk_by(|a, b| margin(a) == margin(b)) {
                 joined = alike.iter().copied().fold(joined, Demand::join);
@@ -77,7 +77,7 @@ impl Problem {
         let ports = self.ports.iter().filter_map(port_bound);
         let mut bounds: Vec<_> =
             [path_bound(timing)].into_iter().chain(units).chain(ports).collect();
-        bounds.sort_by_key(|bound| Reverse(bound.words));
+        bounds.order_by_key(|bound| Reverse(bound.words));
         // A unit may be a port too, and a wider set of units may hold only the same operations.
         let mut distinct: Vec<Bound> = Vec::new();
         for bound in bounds {
@@ -152,7 +152,7 @@ fn describe_unit(unit: &UnitClass, operations: u32, demand: Demand) -> String {
 
 fn port_bound(port: &Port) -> Option<Bound> {
     let mut items: Vec<u64> = port.needs.iter().map(|&(_, item)| item).collect();
-    items.sort_unstable();
+    items.order();
     items.dedup();
     let mut operations: Vec<u32> = port.needs.iter().map(|&(op, _)| op.as_u32()).collect();
     operations.dedup();

@@ -1,8 +1,8 @@
 //! Checks a given schedule: first against the dependences, then against the placement rules.
 
 use cranelift_entity::EntityRef;
-use view::Rule;
 use view::schedule::Place;
+use view::{Rule, Sort};
 
 use super::{Assignment, OpId, OpMap, Placer, Plan, Problem, Rejection};
 
@@ -44,7 +44,7 @@ impl Checker<'_> {
             Some(Assignment { op, word, column })
         });
         let mut assignments: Vec<Assignment> = given.collect();
-        assignments.sort_by_key(|it| it.word);
+        assignments.order_by_key(|it| it.word);
         assignments.iter().try_for_each(|&it| self.check_range(it))?;
         self.earliest_words(&assignments)?;
         let is_whole = assignments.len() == self.order.len();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
 use view::schedule::Place;
-use view::{DependenceKind, Fnv, OriginId, Rule};
+use view::{DependenceKind, Fnv, OriginId, Rule, Sort};
 
 use super::check::{DEPENDENCE, WRONG_UNIT};
 use super::recorder::{Replacement, Restart};
@@ -194,7 +194,7 @@ impl LoopProblem {
         places.resize(self.operations.len(), None);
         let (mut holders, limit) = (vec![[None; 16]; interval as usize], self.time_limit(interval));
         let mut order: Vec<_> = self.operations.keys().collect();
-        order.sort_by_key(|op| places[op.index()].is_some_and(|it| it.column.is_none()));
+        order.order_by_key(|op| places[op.index()].is_some_and(|it| it.column.is_none()));
         for op in order {
             let (Some(place), operation) = (&mut places[op.index()], &self.operations[op]) else {
                 continue;

@@ -1,7 +1,7 @@
 //! A block's scheduling problem, in terms that are the same for every chip.
 
 use rustc_hash::FxHashMap;
-use view::{Fnv, OriginId, Rule};
+use view::{Fnv, OriginId, Rule, Sort};
 
 use super::{DependenceGraph, Edge, Occupancy, OpId, OpMap, Timing};
 
@@ -84,7 +84,7 @@ impl Problem {
             let last = operations[edge.to].occupancy.stages.ilog2() as i8;
             edge.distance = edge.distance.max((first + edge.gap > last).into());
         }
-        edges.sort_by_key(|it| (it.to, it.from, u32::MAX - it.distance, it.kind as u8));
+        edges.order_by_key(|it| (it.to, it.from, u32::MAX - it.distance, it.kind as u8));
         edges.dedup_by(|later, kept| {
             let is_repeat = (later.from, later.to) == (kept.from, kept.to);
             if is_repeat {

@@ -4,6 +4,7 @@
 //! or moves could mend. When only the placer refuses it, the search goes on without the placer. If
 //! that reaches the end, another choice of lanes or moves might have worked, and nothing is proved.
 
+use view::Sort;
 use view::schedule::{Place, Proof};
 
 use super::check::Checker;
@@ -88,7 +89,7 @@ fn edges_between_slots(problem: &Problem) -> OpMap<Vec<Edge>> {
                 own.extend(inputs[edge.from].iter().map(joined));
             }
         }
-        own.sort_by_key(|edge| (edge.from, u32::MAX - edge.distance));
+        own.order_by_key(|edge| (edge.from, u32::MAX - edge.distance));
         own.dedup_by_key(|edge| edge.from);
         inputs.push(own);
     }
@@ -99,7 +100,7 @@ impl<'a> Search<'a> {
     fn new(checker: Checker<'a>, timing: Timing, steps_left: u32) -> Self {
         let Checker { problem, order, placer } = checker;
         let mut by_deadline = order.to_vec();
-        by_deadline.sort_by_key(|&op| {
+        by_deadline.order_by_key(|&op| {
             i64::from(problem.operations[op].occupancy.span) - i64::from(timing.height(op))
         });
         Self {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use view::Block;
+use view::{Block, Sort};
 
 /// How control leaves a line. The numbers are the printer's labels.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ impl Marks {
         let leaders = self.exits.iter().flat_map(|exit| [target(exit), next_label(exit.0)]);
         let mut starts: Vec<_> =
             leaders.flatten().chain([first]).filter(|&line| line < end).collect();
-        starts.sort();
+        starts.order();
         starts.dedup();
         let block = |(index, &start): (usize, &u32)| {
             let end = starts.get(index + 1).copied().unwrap_or(end);

@@ -2,6 +2,7 @@
 
 use base::machine::{Location, attribute, fragment_result, varying};
 use base::source::Stage;
+use view::Sort;
 
 use super::varyings::{self, own_variables};
 use crate::builtins::variables::{MAX_DRAW_BUFFERS, MAX_VERTEX_ATTRIBS};
@@ -90,7 +91,7 @@ pub fn assign(modules: &mut [Module], report: &mut Report) -> Checked<()> {
                 .filter(|&&(input, _)| consumer.variables[input].used)
                 .map(|&(_, output)| output),
         );
-        outputs.sort_by_key(|output| output.as_u32());
+        outputs.order_by_key(|output| output.as_u32());
         outputs.dedup();
         place_all(module, outputs, &mut varying_spaces(), report)?;
         for (input, output) in pairs {
@@ -115,7 +116,7 @@ fn place_all(
     spaces: &mut [Space],
     report: &mut Report,
 ) -> Checked<()> {
-    variables.sort_by_key(|&id| module.variables[id].decorations.location.is_none());
+    variables.order_by_key(|&id| module.variables[id].decorations.location.is_none());
     variables.into_iter().try_for_each(|id| {
         let variable = &mut module.variables[id];
         spaces[usize::from(variable.decorations.patch)].place(variable, report)

@@ -14,7 +14,7 @@ use base::machine::{Geometry, Interface, Scalar, Tessellation, Uniform, WindowY}
 use base::source::{Diagnostic, Span, Stage};
 use base::trace::Origins;
 use nir::Shader;
-use view::Listing;
+use view::{Listing, Sort};
 
 use super::assignments::{Naming, namings};
 use super::ir::{Expr, ExprKind, FunctionId, Module, Storage};
@@ -111,7 +111,7 @@ pub fn link(
 
 fn link_units(mut units: Vec<Module>, window_y: WindowY, report: &mut Report) -> Checked<Program> {
     check_versions(&units, report)?;
-    units.sort_by_key(|unit| unit.language.stage);
+    units.order_by_key(|unit| unit.language.stage);
     let mut modules: Vec<Module> = Vec::new();
     for unit in units {
         match modules.last_mut().filter(|module| module.language.stage == unit.language.stage) {

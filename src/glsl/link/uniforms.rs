@@ -7,6 +7,7 @@ use base::machine::{SamplerUniform, Uniform, UniformTable, WINDOW_TRANSFORM, Win
 use base::source::{Stage, limits};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
+use view::Sort;
 
 use super::agreement::{disagree, match_blocks, reconcile};
 use crate::block_layout::{self, BlockLayout};
@@ -92,7 +93,7 @@ pub fn declared_slots(module: &Module) -> Vec<Range<u32>> {
     let uniforms =
         module.variables.values().filter(|it| it.storage == Storage::Uniform && it.block.is_none());
     let mut uniforms: Vec<_> = uniforms.collect();
-    uniforms.sort_by_key(|it| it.name.starts_with("gl_"));
+    uniforms.order_by_key(|it| it.name.starts_with("gl_"));
     let slots =
         |it: &Variable| it.placement.position..it.placement.position + it.ty.summary().vectors;
     uniforms.into_iter().map(slots).collect()

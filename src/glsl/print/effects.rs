@@ -2,7 +2,7 @@
 
 use base::source::Span;
 use nir::{Op, Swizzle, letters};
-use view::TokenKind;
+use view::{Sort, TokenKind};
 
 use super::Printer;
 use crate::ast::BinaryOp;
@@ -119,7 +119,7 @@ impl Printer<'_> {
             base = inner;
         }
         let mut order: Vec<u8> = (0..lanes.map_or(0, Swizzle::width)).collect();
-        order.sort_by_key(|&position| lanes.map(|lanes| lanes.lane(position)));
+        order.order_by_key(|&position| lanes.map(|lanes| lanes.lane(position)));
         let mask = lanes.map_or_else(
             || whole_mask(ty),
             |lanes| letters(order.iter().map(|&it| lanes.lane(it))),

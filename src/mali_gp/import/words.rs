@@ -2,6 +2,7 @@
 
 use backend::flow::loops;
 use backend::{DecodeError, ImportedWords, OriginOf};
+use view::Sort;
 
 use crate::code::GpCode;
 use crate::ir::NodeId;
@@ -44,7 +45,7 @@ fn notes(at: u32, word: Instruction, origin: OriginOf) -> WordNotes {
 fn blocks(words: &[Instruction], loops: &[(usize, usize)]) -> Vec<BlockStart> {
     let ends = words.iter().zip(1..).filter_map(|(word, next)| Some([word.branch_target()?, next]));
     let mut starts: Vec<_> = ends.flatten().chain([0]).collect();
-    starts.sort_unstable();
+    starts.order();
     starts.dedup();
     let depth =
         |word| loops.iter().filter(|(first, last)| (*first..=*last).contains(&word)).count();

@@ -47,6 +47,7 @@ enum Rewrite {
 }
 
 use Rewrite::{Become, Constant, Same};
+use view::Sort;
 
 fn become_op(op: Op, operands: &[Operand]) -> Rewrite {
     Become(op, Operands::from_slice(operands))
@@ -98,7 +99,7 @@ impl Simplifier<'_> {
         let node = &self.program[id];
         let (mut operands, exact) = (node.operands.clone(), node.exact);
         if matches!(node.op, Op::Alu(opcode) if opcode.commutes()) {
-            operands.sort();
+            operands.order();
         }
         let first = *shared.entry((node.op, operands)).or_insert(id);
         if first == id {

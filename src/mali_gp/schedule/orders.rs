@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use backend::schedule::{self, Demand, OpId, OpMap, Resource, Timing};
+use view::Sort;
 
 use super::graph::{Graph, Kind};
 use crate::isa::Destination;
@@ -16,7 +17,7 @@ fn by_key(graph: &Graph, mut keys: OpMap<i32>) -> Vec<OpId> {
         }
     }
     let mut order: Vec<OpId> = graph.operations.keys().collect();
-    order.sort_by_key(|&id| (keys[id], id));
+    order.order_by_key(|&id| (keys[id], id));
     order
 }
 
@@ -56,7 +57,7 @@ impl Random {
 pub fn depth_first(graph: &Graph, timing: &Timing) -> Vec<OpId> {
     let operations = &graph.operations;
     let mut roots: Vec<OpId> = operations.keys().filter(|&id| operations[id].uses == 0).collect();
-    roots.sort_by_key(|&id| (timing.height(id), Reverse(id)));
+    roots.order_by_key(|&id| (timing.height(id), Reverse(id)));
     let mut stack: Vec<(OpId, bool)> = roots.into_iter().map(|id| (id, false)).collect();
     let (mut keys, mut count) = (graph.dependences.table(|_| -1), 0);
     while let Some((id, are_inputs_done)) = stack.pop() {
@@ -66,7 +67,7 @@ pub fn depth_first(graph: &Graph, timing: &Timing) -> Vec<OpId> {
             stack.push((id, true));
             let first_input = stack.len();
             stack.extend(operations[id].values_read().map(|input| (input, false)));
-            stack[first_input..].sort_by_key(|&(input, _)| timing.depth(input));
+            stack[first_input..].order_by_key(|&(input, _)| timing.depth(input));
         }
     }
     by_key(graph, keys)

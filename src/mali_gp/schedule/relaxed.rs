@@ -6,6 +6,7 @@
 //! improvement).
 
 use backend::schedule::{OpId, OpMap};
+use view::Sort;
 
 use super::graph::{Graph, Kind, Operation};
 use crate::isa::{Destination, Opcode};
@@ -160,6 +161,6 @@ impl<'a> RelaxedScheduler<'a> {
 
     /// The sort is stable, which keeps an operation after a predecessor in the same word.
     fn sort_by_start(&mut self) {
-        self.order.sort_by_key(|&operation| self.starts[operation]);
+        self.order.order_by_key(|&operation| self.starts[operation]);
     }
 }

@@ -2,7 +2,7 @@
 
 use backend::schedule::OpId;
 use base::trace::Observer;
-use view::Decision;
+use view::{Decision, Sort};
 
 use super::graph::Graph;
 use super::list::{Event, Schedule};
@@ -55,7 +55,7 @@ pub fn results(graph: &Graph, schedule: &Schedule, notes: &[WordNotes], observer
     let mut storages: Vec<(_, Storage)> = storages
         .filter_map(|(operation, &storage)| Some((operation.origin.id(), storage?)))
         .collect();
-    storages.sort_by_key(|(_, storage)| storage.stored);
+    storages.order_by_key(|(_, storage)| storage.stored);
     let mut in_registers: Vec<(_, Storage)> = Vec::new();
     for (value, storage) in storages {
         in_registers.retain(|(_, other)| other.last_fetch > storage.stored);

@@ -8,6 +8,7 @@ use base::trace::Context;
 use cranelift_entity::EntityRef;
 use nir::{Inst, Io, Shader, Src, Value, mask_lanes};
 use rustc_hash::FxHashMap;
+use view::Sort;
 
 use super::Lowering;
 use crate::ir::{Op, Operand, Program, UniformId, Variable};
@@ -145,7 +146,7 @@ fn mesa_contents(shader: &Shader, layout: &MesaLayout) -> Vec<UniformWord> {
 /// Numbers the locations densely.
 fn bind(ports: &[Port]) -> (Vec<Location>, Vec<Binding>) {
     let mut locations: Vec<_> = ports.iter().map(|port| port.location).collect();
-    locations.sort();
+    locations.order();
     locations.dedup();
     let binding = |port: &Port| Binding {
         location: port.location,

@@ -1,7 +1,7 @@
 //! Encodes and decodes instructions, and splits them into labelled bit fields.
 
 use backend::DecodeError;
-use view::{BitField, OriginId};
+use view::{BitField, OriginId, Sort};
 
 use super::fields::{self, Codec, Field};
 use super::{Instruction, Unit};
@@ -165,6 +165,6 @@ pub fn bit_fields(
 ) -> Vec<BitField> {
     let mut explainer = Explainer { fields: Vec::new(), unit: None, base: 0, origin };
     traverse(&mut explainer, &mut instruction.clone());
-    explainer.fields.sort_by_key(|field| field.low_bit);
+    explainer.fields.order_by_key(|field| field.low_bit);
     explainer.fields
 }

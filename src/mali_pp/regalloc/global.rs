@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use base::trace::{Context, Origin, PassInfo, PassResult};
 use cranelift_entity::{EntityRef, SecondaryMap};
-use view::{Decision, Rule};
+use view::{Decision, Rule, Sort};
 
 use super::demote::demote;
 use super::{LaneSet, Liveness, Request, register_limit};
@@ -74,7 +74,7 @@ pub fn allocate_globals(program: &mut Program, context: &mut Context, spare: u8)
     let mut globals: Vec<_> = globals(program, &liveness).into_iter().collect();
     let outputs: Vec<Reg> = program.outputs.iter().map(|output| output.register).collect();
     let is_output = |register: Reg| outputs.contains(&register);
-    globals.sort_by_key(|(register, global)| {
+    globals.order_by_key(|(register, global)| {
         let density = 64 * global.weight / (global.live_in_blocks.len() + 1);
         (!is_output(*register), Reverse(global.lanes.count_ones() > 1), Reverse(density))
     });

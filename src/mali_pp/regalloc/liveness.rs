@@ -3,6 +3,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use view::Sort;
 
 use crate::ir::{BlockId, Op, Program, Reg};
 
@@ -24,7 +25,7 @@ struct Need {
 impl Liveness {
     pub fn new(program: &Program) -> Self {
         let mut needs = exposed_reads(program);
-        needs.sort_by_key(|&(register, _)| register);
+        needs.order_by_key(|&(register, _)| register);
         let mut walker = Walker::new(program, &needs);
         for needs in needs.chunk_by(|a, b| a.0 == b.0) {
             walker.trace(needs[0].0, needs.iter().map(|&(_, need)| need).collect());

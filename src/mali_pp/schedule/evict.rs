@@ -5,7 +5,7 @@
 
 use nir::mask_lanes;
 use smallvec::SmallVec;
-use view::{Rule, counted};
+use view::{Rule, Sort, counted};
 
 use super::graph::ValueId;
 use super::state::State;
@@ -60,7 +60,7 @@ impl State<'_> {
         let idle = self.in_registers.iter().filter(|&&value| !word.touches(value));
         let mut costs: SmallVec<[(u32, ValueId); 24]> =
             idle.map(|&value| (self.cost(value, next_uses(value)), value)).collect();
-        costs.sort();
+        costs.order();
         let in_register = |register: u8| {
             let mut busy = busy | LaneSet::outside(register);
             let wanted = match request.fixed {

@@ -9,7 +9,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use nir::mask_lanes;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use view::DependenceKind;
+use view::{DependenceKind, Sort};
 
 use crate::ir::{BlockId, Node, NodeId, Op, Place, Program, Reg, Row};
 use crate::isa::{Modifier, Unit, UnitSet};
@@ -283,7 +283,7 @@ impl GraphBuilder {
             }
             self.graph.parts.push(part);
         }
-        edges.sort_by_key(|edge| edge.from);
+        edges.order_by_key(|edge| edge.from);
         edges.dedup_by_key(|edge| edge.from);
         self.edges.extend_from_slice(&edges);
         operation.touches.iter().for_each(|used| self.graph.values[used.value].operations.push(id));

@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use backend::schedule::{OpId, OpMap};
 use base::trace::Observer;
 use cranelift_entity::SecondaryMap;
-use view::{Decision, OriginId, Rule};
+use view::{Decision, OriginId, Rule, Sort};
 
 use super::evict::NextUses;
 use super::fit::Goal;
@@ -236,7 +236,7 @@ impl<'a> Scheduler<'a> {
             pressure += order.changes[position];
             peak = peak.max(pressure);
         }
-        self.candidates.sort_by_key(|it| (Reverse(it.priority), it.position));
+        self.candidates.order_by_key(|it| (Reverse(it.priority), it.position));
     }
 
     /// Whether an operation would leave room for those that it overtakes.

@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use backend::schedule::{OpId, OpMap};
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
+use view::Sort;
 
 use super::graph::{Graph, ValueId};
 use super::pressure::{Pressure, Remaining};
@@ -96,7 +97,7 @@ pub fn operands_by_need(graph: &Graph, remaining: &Remaining) -> Operands {
     let mut needs = OpMap::<u32>::with_capacity(graph.operations.len());
     graph.dependences.table(|id| {
         let mut operands: SmallVec<[OpId; 4]> = graph.dependences.predecessors(id).collect();
-        operands.sort_by_key(|&operand| Reverse(needs[operand] - result(operand)));
+        operands.order_by_key(|&operand| Reverse(needs[operand] - result(operand)));
         let (mut need, mut held) = (result(id), 0);
         for &operand in &operands {
             need = need.max(held + needs[operand]);

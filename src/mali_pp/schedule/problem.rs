@@ -3,7 +3,7 @@
 
 use backend::schedule::{self, Edge, Occupancy, OpId, Port, Problem, UnitClass};
 use cranelift_entity::EntityRef;
-use view::{DependenceKind, Rule};
+use view::{DependenceKind, Rule, Sort};
 
 use super::graph::{Graph, Operation, Part, Read, stages};
 use super::list::Strategy;
@@ -95,7 +95,7 @@ fn units(graph: &Graph) -> Vec<UnitClass> {
             sets.push(set);
         }
     }
-    sets.sort_by_key(|set| set.len());
+    sets.order_by_key(|set| set.len());
     let unit = |set: UnitSet| {
         let is_confined = |&part: &_| graph.parts[part].all_units().without(set).is_empty();
         let demand = |operation: &Operation| {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use backend::schedule::lower_bound;
 use base::trace::{Context, Heuristic, Observer};
+use view::Sort;
 
 use super::graph::Graph;
 use super::list::{Schedule, Scheduler, Strategy};
@@ -73,7 +74,7 @@ fn orders(
             let delayed = [1, 0].map(|index| orders[index].delayed(graph, remaining, &operands));
             orders.extend(delayed);
             let mut rated: Vec<_> = orders.into_iter().map(|it| (excess(&it), it)).collect();
-            rated.sort_by_key(|&(excess, _)| excess);
+            rated.order_by_key(|&(excess, _)| excess);
             orders = rated.into_iter().map(|(_, order)| order).collect();
         }
         orders.dedup_by(|a, b| a.operations == b.operations);

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use base::trace::{Context, Origin, Pass, PassResult};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
+use view::Sort;
 
 use crate::ir::{
     Attributes, Binding, Builder, FunctionId, Inst, Member, Module, NameSet, Op, Parameter, Space,
@@ -109,7 +110,7 @@ fn assign_indices(
     context: &mut Context,
 ) {
     let mut in_order: Vec<usize> = used.iter().copied().collect();
-    in_order.sort_by_key(|&number| variables[number].binding.map(|it| (it.group, it.number)));
+    in_order.order_by_key(|&number| variables[number].binding.map(|it| (it.group, it.number)));
     for (kind, limit) in RESOURCE_LIMITS {
         let bound = module.inputs().filter(|input| input.ty.resource_kind() == kind);
         let taken = bound.filter_map(|input| input.attributes.binding).map(|it| it.number).max();

@@ -7,6 +7,7 @@ use base::machine::{Direction, Interpolation, Location, Scalar, SystemValue, var
 use base::source::Stage;
 use base::trace::Origin;
 use nir::Inst;
+use view::Sort;
 
 use super::{Translated, Translator, add_use, identifier};
 use crate::ir::io::Place;
@@ -64,7 +65,7 @@ impl Translator<'_> {
                 None => places.push(Used { place, scalar, width, origin: inst.origin }),
             }
         }
-        places.sort_by_key(|used| match used.place {
+        places.order_by_key(|used| match used.place {
             Place::Slot(location) => location.0,
             Place::System(_) => u16::MAX,
         });

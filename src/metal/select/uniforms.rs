@@ -10,6 +10,7 @@ use std::sync::Arc;
 use base::machine::{Scalar, Uniform};
 use base::trace::{Origin, Origins};
 use nir::{Inst, Src};
+use view::Sort;
 
 use super::{Translated, Translator, add_use, identifier};
 use crate::ir::{Binding, Member, NameSet, Op, Space, Struct, Type, Value};
@@ -63,7 +64,7 @@ fn whole_slots(scalars: Range<u32>) -> Range<u32> {
 
 /// Sorts extents, and joins those that overlap.
 fn merge<'a>(mut extents: Vec<Extent<'a>>, origins: &mut Origins) -> Vec<Extent<'a>> {
-    extents.sort_by_key(|extent| extent.scalars.start);
+    extents.order_by_key(|extent| extent.scalars.start);
     let mut merged: Vec<Extent> = Vec::new();
     for mut extent in extents {
         while let Some(earlier) = merged.pop_if(|it| it.scalars.end > extent.scalars.start) {
@@ -136,7 +137,7 @@ impl<'a> Translator<'a> {
         let shader = self.shader;
         let table = &shader.interface.uniforms;
         let mut sorted: Vec<&Uniform> = table.uniforms.iter().collect();
-        sorted.sort_by_key(|uniform| (uniform.buffer, uniform.offset));
+        sorted.order_by_key(|uniform| (uniform.buffer, uniform.offset));
         let at = |buffer, scalar| {
             let after = sorted.partition_point(|it| (it.buffer, it.offset) <= (buffer, scalar));
             sorted[..after].last().copied().filter(|uniform| uniform.buffer == buffer)

@@ -9,6 +9,7 @@ use std::ops::Range;
 use base::machine::Scalar;
 use base::trace::{Context, Origin, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
+use view::Sort;
 
 use super::lower_io::for_each_vector;
 use crate::path::Path;
@@ -87,7 +88,7 @@ fn indexed_ranges(shader: &Shader) -> SecondaryMap<Var, Vec<IndexedRange>> {
         }
     }
     for ranges in ranges.values_mut() {
-        ranges.sort_by_key(|range| range.slots.start);
+        ranges.order_by_key(|range| range.slots.start);
         ranges.dedup_by(|later, earlier| {
             let overlaps = later.slots.start < earlier.slots.end;
             if overlaps {

@@ -6,6 +6,7 @@ use base::machine::{Location, Port, Scalar};
 use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::{EntitySet, PrimaryMap};
 use smallvec::SmallVec;
+use view::Sort;
 
 use crate::path::Path;
 use crate::{
@@ -150,7 +151,7 @@ fn retire_variables(shader: &mut Shader, named: &EntitySet<Var>) {
         }
     }
     for ports in [&mut shader.interface.inputs, &mut shader.interface.outputs] {
-        ports.sort_by_key(|port| (port.location, port.component));
+        ports.order_by_key(|port| (port.location, port.component));
     }
 }
 

@@ -8,6 +8,7 @@ use base::trace::{Context, Origin, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use view::Sort;
 
 use crate::path::{Path, remove_unused_derefs};
 use crate::{Builder, Forwarding, Inst, Op, Shader, Src, Value, Var, follows_jump, phis_after};
@@ -104,7 +105,7 @@ fn plan(shader: &Shader) -> Plan {
             (Op::EndLoop, _, Some(&ended)) => {
                 open_loops.pop();
                 let (earlier, rest) = plan.stored_in_loop.split_at_mut(ended);
-                rest[0].sort();
+                rest[0].order();
                 rest[0].dedup();
                 if let Some(&outer) = open_loops.last() {
                     earlier[outer].extend(&rest[0]);
@@ -210,7 +211,7 @@ impl<'a> Promotion<'a> {
         let assigned = if edge.is_some() { &self.journal[journal_start..] } else { &[] };
         let mut changes: Vec<_> =
             assigned.iter().map(|&(cell, _)| (cell, self.current[cell])).collect();
-        changes.sort();
+        changes.order();
         changes.dedup();
         for (cell, previous) in self.journal.drain(journal_start..).rev() {
             self.current[cell] = previous;
@@ -221,7 +222,7 @@ impl<'a> Promotion<'a> {
     fn join(&mut self, arms: [(Option<Value>, Assignments); 2]) {
         let mut cells: Vec<Cell> =
             arms.iter().flat_map(|arm| &arm.1).map(|&(cell, _)| cell).collect();
-        cells.sort();
+        cells.order();
         cells.dedup();
         for cell in cells {
             for (edge, changes) in &arms {

@@ -15,6 +15,7 @@ use super::{Dialect, Reader};
 use crate::notation::is_table_entry;
 use crate::{Mode, Op, Shader, Type, TypeId, Types, mask_lanes};
 use base::source::cursor::{Parsed, at_most};
+use view::Sort;
 
 /// Takes a type apart into members and elements until `is_leaf` accepts them, and visits each part
 /// with its name.
@@ -190,7 +191,7 @@ impl Reader<'_> {
             let mut taken: Vec<_> = uniforms.map(|it| (it.offset / 4, end_slot(it))).collect();
             let starts = names.keys().filter(|key| key.0 == buffer && key.1 < slots);
             taken.extend(starts.map(|key| (key.1, key.1)).chain([(slots, slots)]));
-            taken.sort_unstable();
+            taken.order();
             let mut next = 0;
             for (start, end) in taken {
                 if next < start {

@@ -4,7 +4,7 @@ use base::machine::{Binding, Interpolation, Location, UniformWord};
 use base::source::Stage;
 use base::trace::{ListingWriter, Origin};
 use cranelift_entity::EntityRef;
-use view::{Listing, TokenKind};
+use view::{Listing, Sort, TokenKind};
 
 use super::{
     Alu, Export, Fetch, Flow, Inst, Kind, Operand, Phase, Program, Sink, Source, Store, Value,
@@ -153,7 +153,7 @@ impl<'a> Printer<'a> {
             });
             attributes[known].1.0[usize::from(component)] = super::Component::Value(value);
         }
-        attributes.sort_by_key(|it| it.0);
+        attributes.order_by_key(|it| it.0);
         for (index, (location, vector, origin)) in attributes.into_iter().enumerate() {
             self.start("INPUT").plain(format_args!(" LOC:{index} ATTRIB:{} ", location.0));
             self.vector(vector);

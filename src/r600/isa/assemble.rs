@@ -9,6 +9,7 @@ use backend::assembly::{Assembled, code_lines};
 use backend::log::{self, Line};
 use base::source::{Diagnostic, FileId, Span};
 use cranelift_entity::EntityRef;
+use view::Sort;
 
 use super::fields::{alu, clause, control};
 use super::statement::{AluPrefix, Kind, Statement, lost_bits};
@@ -216,7 +217,7 @@ fn lay_out(controls: &mut [(&Statement, Word, Clause)], program: &mut Program) {
         controls.iter().zip(0u32..).filter_map(|(it, index)| Some((it.0.label?, index))).collect();
     program.dwords.resize(2 * controls.len(), 0);
     let mut clauses = Vec::from_iter(controls.iter_mut().filter(|it| !it.2.dwords.is_empty()));
-    clauses.sort_by_key(|it| it.1.get(fields(it.1).0));
+    clauses.order_by_key(|it| it.1.get(fields(it.1).0));
     for (_, word, clause) in clauses {
         let ((address, count, unit), end) = (fields(*word), program.dwords.len());
         let stated =

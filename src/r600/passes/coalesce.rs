@@ -5,6 +5,7 @@
 use base::trace::Pass;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
+use view::Sort;
 
 use super::definitions::{Definitions, region_ends};
 use crate::ir::{Component, Inst, Kind, Program, Value, Vector};
@@ -103,7 +104,7 @@ impl Coalescer<'_> {
                 })
                 .count()
         };
-        source_registers.sort_by_key(|&source_register| {
+        source_registers.order_by_key(|&source_register| {
             (4 - served(source_register), self.members[source_register as usize].len())
         });
         let (mut joined, mut number) = (Members::new(), None);
@@ -145,7 +146,7 @@ impl Coalescer<'_> {
     }
 
     fn assign(&mut self, number: u32, mut values: Members) {
-        values.sort_by_key(|&value| !self.program[value].pinned);
+        values.order_by_key(|&value| !self.program[value].pinned);
         let mut taken = 0u8;
         for &value in &values {
             let info = &mut self.program[value];

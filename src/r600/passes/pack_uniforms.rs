@@ -9,6 +9,7 @@ use base::machine::UniformWord;
 use base::trace::Pass;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use view::Sort;
 
 use crate::ir::{Alu, ConstantReads, Inst, Operand, Program};
 use crate::isa::{BUFFER_CONSTANTS, LINE_CONSTANTS};
@@ -113,7 +114,7 @@ impl Packer {
     fn pack(&mut self, alus: &mut [Alu]) {
         let reads = reads(alus);
         let mut wanted = SmallVec::<[u32; 4]>::from_slice(reads.floating());
-        wanted.sort_unstable();
+        wanted.order();
         let mut chosen = SmallVec::<[usize; 2]>::new();
         while !wanted.is_empty() {
             let half = self.half_for(&wanted);

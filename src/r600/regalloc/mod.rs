@@ -8,7 +8,7 @@ use base::machine::Location;
 use base::trace::{Context, PassInfo, Settings};
 use cranelift_entity::EntityRef;
 pub use intervals::{Interval, Lifetime, lifetimes};
-use view::Decision;
+use view::{Decision, Sort};
 
 use crate::faults;
 use crate::ir::{Inst, Kind, Phase, Program, Value};
@@ -152,7 +152,7 @@ fn members(program: &Program, lifetimes: &[Option<Lifetime>]) -> Vec<Member> {
         })
     };
     let mut members: Vec<_> = program.values.keys().zip(lifetimes).filter_map(member).collect();
-    members.sort_by_key(|member| set_of(program, member));
+    members.order_by_key(|member| set_of(program, member));
     members
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use base::trace::{Context, Observer, Origin, PassInfo};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use view::{Decision, Rule};
+use view::{Decision, Rule, Sort};
 
 use super::Lifetime;
 use crate::ir::{
@@ -42,7 +42,7 @@ pub fn choose_victims(
         .enumerate()
         .filter_map(|(index, it)| Some(((*it)?.interval, Value::new(index))));
     let mut by_start: Vec<_> = live.collect();
-    by_start.sort_unstable();
+    by_start.order();
     let (mut active, mut victims) = (BTreeSet::<(u32, Value)>::new(), Vec::new());
     for (interval, value) in by_start {
         while active.first().is_some_and(|&(end, _)| end < interval.start) {

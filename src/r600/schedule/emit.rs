@@ -3,7 +3,7 @@
 use backend::schedule::OpId;
 use base::trace::Context;
 use nir::mask_lanes;
-use view::Decision;
+use view::{Decision, Sort};
 
 use super::fill::{address_load, product};
 use super::graph::Graph;
@@ -110,7 +110,7 @@ fn emit_item(
 
 /// Puts the group in slot order, and marks the operands that the previous group forwards.
 fn finish_group(group: &mut Vec<Alu>, previous: &[Alu]) {
-    group.sort_unstable_by_key(|alu| (alu.slot, alu.op == Opcode::Nop));
+    group.order_by_key(|alu| (alu.slot, alu.op == Opcode::Nop));
     group.dedup_by_key(|alu| alu.slot);
     for source in group.iter_mut().flat_map(Alu::sources_mut) {
         let Some(value) = source.value() else { continue };

@@ -2,7 +2,7 @@
 
 use backend::schedule::OpId;
 use smallvec::SmallVec;
-use view::Rule;
+use view::{Rule, Sort};
 
 use super::ports::{Ports, Reads};
 use crate::ir::{Alu, ConstantReads, Operand};
@@ -308,7 +308,7 @@ impl GroupBuilder {
             let class = 2 * u64::from(Some(index) == trans) + u64::from(is_loose);
             ranks[index] = class << 32 | u64::from(u32::MAX - item.lifetime);
         }
-        order.sort_by_key(|&index| ranks[index]);
+        order.order_by_key(|&index| ranks[index]);
         self.position_from(order, 0, (trans, preference), 0, positions)
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use base::machine::{UniformWord, Vec4};
 use base::source::Failure;
 use nir::{Op, Src, mask_lanes};
+use view::Sort;
 
 use super::{Lanes, Selector, each_lane};
 use crate::ir::{Array, Fetch, Inst, Kind, Operand, Sink, Source, Store, Value, ValueInfo, Vector};
@@ -145,13 +146,13 @@ impl Selector<'_> {
     pub(super) fn register_array(&mut self, lanes: u8, length: u32) -> Option<Array> {
         let limit = self.context.settings.register_limit.map(|limit| limit.saturating_sub(4) / 2);
         let mut channels = [0, 1, 2, 3];
-        channels.sort_by_key(|&channel| self.array_registers[usize::from(channel)]);
+        channels.order_by_key(|&channel| self.array_registers[usize::from(channel)]);
         let channels = &mut channels[..lanes.into()];
         let end = self.array_registers[usize::from(*channels.last()?)] + length;
         if end > limit.unwrap_or(ARRAY_REGISTERS).min(ARRAY_REGISTERS) {
             return None;
         }
-        channels.sort_unstable();
+        channels.order();
         let array = Array { first: self.program.values.next_key(), length, lanes };
         let (kind, first) = (Kind::Element(self.program.arrays.push(array)), self.program.numbers);
         self.program.numbers += length;

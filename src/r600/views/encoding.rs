@@ -1,7 +1,7 @@
 //! Machine words, split into the fields of their formats.
 
 use base::trace::Origin;
-use view::{BitField, EncodedRow, Encoding};
+use view::{BitField, EncodedRow, Encoding, Sort};
 
 use super::grid::literal_text;
 use crate::isa::disassemble::{Provenance, compact, register_name, write_operand};
@@ -61,7 +61,7 @@ pub fn encoding(binary: &Binary, dwords: &[u32], provenance: &Provenance) -> Enc
         let pairs = (group.literals_at()..).step_by(2).zip(group.literals.chunks(2));
         rows.extend(pairs.map(|(at, pair)| literal_row(at, pair, dwords, provenance)));
     }
-    rows.sort_by_key(|row| row.offset);
+    rows.order_by_key(|row| row.offset);
     Encoding { rows }
 }
 
@@ -102,7 +102,7 @@ impl FieldContext<'_> {
             origin: provenance.at(self.at).map(Origin::id),
         };
         let mut fields: Vec<_> = self.format.fields().map(explain).collect();
-        fields.sort_by_key(|field| field.low_bit);
+        fields.order_by_key(|field| field.low_bit);
         EncodedRow { offset: self.at, dwords, fields }
     }
 

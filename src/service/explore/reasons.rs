@@ -1,7 +1,7 @@
 //! Puts into words what the scheduler and allocator recorded about an operation.
 
 use protocol::message::{Operation, Placement, Reason, ReasonKind, Relatives};
-use view::{Cell, Decision, DependenceKind, Grid, GridRow, OriginId, Rule};
+use view::{Cell, Decision, DependenceKind, Grid, GridRow, OriginId, Rule, Sort};
 
 /// Nobody would read more placements than this, and each takes a sweep over all the decisions.
 const MAX_PLACEMENTS: usize = 12;
@@ -179,7 +179,7 @@ impl Explainer<'_> {
     /// Such as `words 2, 4–6 (vmul, vadd)`.
     fn places(&self, scheduled: &Scheduled, places: &[Refused]) -> Option<String> {
         let sorted = |mut numbers: Vec<u32>| {
-            numbers.sort();
+            numbers.order();
             numbers.dedup();
             numbers
         };
@@ -213,7 +213,7 @@ impl Explainer<'_> {
                 _ => None,
             })
             .collect();
-        ready.sort_by_key(|&(node, _)| node);
+        ready.order_by_key(|&(node, _)| node);
         ready.dedup_by_key(|&mut (node, _)| node);
         let &(_, priority) = ready.iter().find(|&&(node, _)| node == scheduled.node)?;
         let higher = ready.iter().filter(|&&(_, other)| other > priority).count();

@@ -3,7 +3,7 @@
 use base::source::{Span, Stage};
 use protocol::Selection;
 use protocol::message::{Pointer, Relatives};
-use view::OriginId;
+use view::{OriginId, Sort};
 
 use super::{Analysis, StageViews, reasons};
 
@@ -29,9 +29,9 @@ impl Analysis {
             compilation.origins.sources().filter(|(origin, _)| is_related[origin.id() as usize]);
         let mut spans: Vec<_> = sources.map(|(_, span)| span).collect();
         // An outer span hides those within it. The subject's own text comes first.
-        spans.sort_by_key(|span| (span.file, span.start, std::cmp::Reverse(span.end)));
+        spans.order_by_key(|span| (span.file, span.start, std::cmp::Reverse(span.end)));
         spans.dedup_by(|inner, outer| contains(*outer, *inner));
-        spans.sort_by_key(|&span| !subject.span.is_some_and(|own| contains(span, own)));
+        spans.order_by_key(|&span| !subject.span.is_some_and(|own| contains(span, own)));
 
         let span = subject.span.and_then(|span| offsets.to_editor(span));
         Some(Relatives {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use protocol::learn::{Allocation, AllocationStep, Home};
-use view::{Decision, LiveRange, OriginId, RegisterChart, counted};
+use view::{Decision, LiveRange, OriginId, RegisterChart, Sort, counted};
 
 use super::prose::listed;
 use super::scheduled::ScheduledStage;
@@ -39,7 +39,7 @@ pub fn allocation(stage: &ScheduledStage) -> Option<Allocation> {
                 live.iter().filter_map(nearest).collect()
             }
         };
-        interfering.sort_unstable();
+        interfering.order();
         interfering.dedup();
         steps[index].text = describe(&steps, &steps[index], &interfering);
         interfering.truncate(MAX_INTERFERING);
@@ -87,7 +87,7 @@ fn assign_ranges(
     steps: &mut [AllocationStep],
 ) {
     let mut ranges: Vec<(u32, &LiveRange)> = (0..).zip(&chart.ranges).collect();
-    ranges.sort_by_key(|(_, range)| range.first_step);
+    ranges.order_by_key(|(_, range)| range.first_step);
     let mut claimed = Vec::new();
     for (index, range) in ranges {
         let lane = &chart.lanes[range.lane as usize];

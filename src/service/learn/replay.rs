@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use backend::schedule::{OpId, OpMap};
 use protocol::learn::{Candidate, Step, Word};
-use view::{Decision, Rule, counted};
+use view::{Decision, Rule, Sort, counted};
 
 use super::prose::{agreeing, listed};
 use super::scheduled::ScheduledBlock;
@@ -66,7 +66,7 @@ impl Replay<'_> {
                 self.listed.push(Candidate { operation, priority, refusal: None });
             }
         }
-        self.listed.sort_by_key(|candidate| Reverse(candidate.priority));
+        self.listed.order_by_key(|candidate| Reverse(candidate.priority));
         for decision in round {
             match decision {
                 Decision::Refused { node, rule, .. } => self.refuse(by_origin[node], rule),
@@ -154,7 +154,7 @@ impl Replay<'_> {
     fn refused(&self, candidates: &[Candidate]) -> Option<String> {
         let refused = candidates.iter().filter_map(|it| Some((op_of(it), it.refusal?)));
         let (ops, mut rules): (Vec<OpId>, Vec<u32>) = refused.unzip();
-        rules.sort_unstable();
+        rules.order();
         rules.dedup();
         let rules = listed(rules.into_iter().map(|it| self.rules[it as usize].name.to_string()));
         let (names, verb) = (self.block.names(&ops), agreeing(ops.len(), "was", "were"));

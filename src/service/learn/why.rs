@@ -6,7 +6,7 @@
 use backend::schedule::{DEPENDENCE, Edge, OpId, OpMap, Rejection};
 use cranelift_entity::EntityRef;
 use protocol::learn::{Place, Reason};
-use view::{Rule, counted};
+use view::{Rule, Sort, counted};
 
 use super::prose::{agreeing, listed};
 use super::rules::{REGISTER_LIMIT, dependence_text, reason};
@@ -121,7 +121,7 @@ fn gather<T: Copy>(items: &[T], trial: impl Fn(T) -> Finding) -> (Vec<(Finding, 
             None => groups.push((finding, vec![item])),
         }
     }
-    groups.sort_by_key(|(finding, _)| !matches!(finding, Finding::Legal(..)));
+    groups.order_by_key(|(finding, _)| !matches!(finding, Finding::Legal(..)));
     (groups, items.len() - tried)
 }
 
@@ -185,7 +185,7 @@ fn candidates(block: &ScheduledBlock, word: u32, column: u32) -> Vec<(OpId, Opti
             candidates.push((op, start.map(|word| Place { word, ..block.places[op] })));
         }
     }
-    candidates.sort_by_key(|it| block.word_of(it.0));
+    candidates.order_by_key(|it| block.word_of(it.0));
     candidates
 }
 
@@ -231,7 +231,7 @@ pub fn empty(block: &ScheduledBlock, word: u32, column: u32) -> Option<Vec<Reaso
     if ready.is_empty() {
         reasons.push(nothing_ready(block, word, column, !waiting.is_empty()));
     }
-    waiting.sort_by_key(|&(op, _)| readiness.earliest(op));
+    waiting.order_by_key(|&(op, _)| readiness.earliest(op));
     reasons.extend(waiting.into_iter().take(MAX_WAITING).map(|(op, place)| {
         let part = match place.is_some_and(|place| place.word == word) {
             true => String::new(),
@@ -284,7 +284,7 @@ fn try_word(block: &ScheduledBlock, op: OpId, word: u32) -> Finding {
     let mut columns: Vec<_> = block.problem.operations[op].possible_columns().collect();
     // An empty slot tells most. One that the scheduler has filled may be freed.
     let rank = |column: &u32| slots[*column as usize].as_ref().map(|slot| !slot.is_added);
-    columns.sort_by_key(rank);
+    columns.order_by_key(rank);
     let open = columns.iter().filter(|it| rank(it) != Some(true)).count();
     let mut findings = columns[..open.max(1)].iter().map(|&it| {
         match try_move(block, op, Place { word, column: Some(it) }) {

@@ -7,7 +7,7 @@ use driver::{InputKind, Library, Targets, glsl_kind, path_beside, path_in};
 use glsl::{clues, includes};
 use protocol::message::{File, Opened};
 use protocol::{Include, Program};
-use view::counted;
+use view::{Sort, counted};
 
 use super::sources_of;
 
@@ -48,7 +48,7 @@ fn includes_of(shaders: &[File], files: &[File]) -> Result<Vec<Include>, String>
             }
         }
     }
-    all.sort_by(|a, b| a.name.cmp(&b.name));
+    all.order_by(|a, b| a.name.cmp(&b.name));
     Ok(all)
 }
 
@@ -152,7 +152,7 @@ fn first_program(files: &[File], targets: Targets) -> (Vec<File>, u32) {
         Stage::from_file_name(&file.name).is_some() || has_entry_point(file, targets)
     };
     let mut shaders = Vec::from_iter(files.iter().filter(is_shader));
-    shaders.sort_by_key(|it| (it.name.contains('/'), &it.name));
+    shaders.order_by_key(|it| (it.name.contains('/'), &it.name));
     let Some(&first) = shaders.first() else { return (Vec::new(), 0) };
     // That shader may be in the folder too, where its includes can be found.
     let is_same =

@@ -9,6 +9,7 @@ use driver::{
 use glsl::clues;
 use protocol::message::{File, Recognition};
 use protocol::{Include, Program, Source};
+use view::Sort;
 
 /// The files of a program. Each is named after its tab.
 pub struct Tabs {
@@ -136,7 +137,7 @@ pub fn sources_of(
         }
         found.push((tab, text.clone()));
     }
-    found.sort_by_key(|&(tab, _)| tab);
+    found.order_by_key(|&(tab, _)| tab);
     if let Some([(tab, _), _]) = found.array_windows().find(|[a, b]| a.0 == b.0) {
         let stage = tab.name();
         return Err(format!(

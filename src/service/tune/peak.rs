@@ -3,7 +3,7 @@
 use base::source::Stage;
 use driver::Compilation;
 use protocol::tune::{LiveValue, Peak};
-use view::{LiveRange, RegisterChart};
+use view::{LiveRange, RegisterChart, Sort};
 
 use crate::names::SourceNames;
 
@@ -29,7 +29,7 @@ pub fn peak(compilation: &Compilation, stage: Stage, chart: &RegisterChart) -> O
             None => values.push(value),
         }
     }
-    values.sort_by_key(|value| {
+    values.order_by_key(|value| {
         value
             .origin
             .and_then(|origin| names.span(origin))

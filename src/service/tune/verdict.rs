@@ -4,7 +4,7 @@ use backend::budget::{Budget, gauge};
 use base::source::Stage;
 use driver::{Compilation, CompiledStage, Request};
 use protocol::tune::{Figure, Fit, Verdict};
-use view::{CellKind, Gauge, Grid, GridRow, Stats, counted};
+use view::{CellKind, Gauge, Grid, GridRow, Sort, Stats, counted};
 
 use super::peak::peak;
 use super::shipping::driver_verdict;
@@ -173,6 +173,6 @@ fn units(grid: &Grid) -> Vec<Gauge> {
     };
     let mut units: Vec<_> =
         grid.columns.iter().enumerate().map(load).filter(|it| it.used > 0).collect();
-    units.sort_by_key(|unit| std::cmp::Reverse(unit.used));
+    units.order_by_key(|unit| std::cmp::Reverse(unit.used));
     units
 }

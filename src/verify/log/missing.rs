@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use backend::log::{LogFormat, Purpose};
 use nir::{Shader, Value};
+use view::Sort;
 
 use super::operations::{self, Operations, Sites};
 
@@ -35,7 +36,7 @@ pub fn missing(
         let matches = matches(runs);
         for (mut lanes, count) in shortfalls {
             lanes.retain(|lane| matches.get(lane).is_some_and(|&(matched, runs)| matched < runs));
-            lanes.sort_by_key(|lane| 1000 * matches[lane].0 / matches[lane].1);
+            lanes.order_by_key(|lane| 1000 * matches[lane].0 / matches[lane].1);
             missing.extend(lanes.into_iter().take(count).map(|it| it.0));
         }
     }

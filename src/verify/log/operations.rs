@@ -6,7 +6,7 @@ use backend::flow::Flow;
 use backend::log::{LogFormat, Purpose};
 use base::machine::{Datum, Lane, Storage, Trace};
 use nir::{AluOp, Inst, Op, Shader, Src, Value};
-use view::OriginId;
+use view::{OriginId, Sort};
 
 /// Matching takes time in proportion to the product of both counts, so later operations are left out.
 const MOST: usize = 1 << 13;
@@ -222,7 +222,7 @@ impl MachineOperation<'_> {
     pub fn differences<'a>(&self, other: &'a NirOperation) -> (Vec<Read>, Vec<&'a NirOperand>) {
         let mut unread = Vec::from_iter(&other.operands);
         // A constant may be a literal, which is no read, so variables are served first.
-        unread.sort_by_key(|operand| operand.is_constant);
+        unread.order_by_key(|operand| operand.is_constant);
         let is_foreign = |read: &Read| match unread.iter().position(|it| can_be(read.bits, it.bits))
         {
             Some(index) => {

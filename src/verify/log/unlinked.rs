@@ -11,6 +11,7 @@ use backend::log::Purpose;
 use base::machine::{Datum, Lane, StorageKind, Trace};
 use driver::log::{Author, Imported};
 use nir::{Shader, Value};
+use view::Sort;
 
 use super::missing::missing;
 use super::operations::{
@@ -314,7 +315,7 @@ impl Search<'_> {
         let has_run = |lane| self.wanted.iter().any(|it| (it.value, it.lane) == lane);
         counts.retain(|&lane, &mut count| count >= CONVINCING_RUNS && has_run(lane));
         let mut lanes = Vec::from_iter(counts.keys().copied());
-        lanes.sort_by_key(|lane| counts[lane]);
+        lanes.order_by_key(|lane| counts[lane]);
         lanes
     }
 

@@ -1,5 +1,7 @@
 //! Edits that remove statements, directives or single tokens.
 
+use view::Sort;
+
 use super::outline::{Outline, Tokens};
 use super::{Edit, cut, put};
 
@@ -17,7 +19,7 @@ pub fn remove_statements(outline: &Outline) -> Vec<Edit> {
             runs.extend(chunks.map(|chunk| (size, chunk[0].start..chunk[size - 1].end)));
         }
     }
-    runs.sort_by_key(|(size, run)| std::cmp::Reverse((*size, run.end)));
+    runs.order_by_key(|(size, run)| std::cmp::Reverse((*size, run.end)));
     runs.into_iter().map(|(_, run)| cut(run)).collect()
 }
 

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
+use view::Sort;
 
 use super::Program;
 use crate::isa::{Register, basic_blocks, successors};
@@ -46,7 +47,7 @@ impl Lifetimes {
                     let next =
                         reached.iter().flat_map(|&it| successors(&words, machine.branch_delay, it));
                     reached = next.collect();
-                    reached.sort_unstable();
+                    reached.order();
                     reached.dedup();
                     ranges[dest].extend(reached.iter().map(|&it| 2 * it as u32..2 * it as u32 + 2));
                 }
@@ -104,7 +105,7 @@ impl Lifetimes {
 }
 
 fn normalise(ranges: &mut Vec<Range<u32>>) {
-    ranges.sort_by_key(|range| range.start);
+    ranges.order_by_key(|range| range.start);
     ranges.dedup_by(|later, kept| {
         let touches = later.start <= kept.end;
         if touches {

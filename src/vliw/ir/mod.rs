@@ -16,7 +16,7 @@ use base::trace::{InvalidIr, Ir, Level, Origin, Snapshot};
 pub use lifetimes::Lifetimes;
 pub use linear::{Linear, LinearValues, Root};
 use rustc_hash::FxHashMap;
-use view::Listing;
+use view::{Listing, Sort};
 
 use crate::isa::{Issued, Opcode, Operation, Register, Word, negated, violations};
 use crate::machine::{Class, Machine};
@@ -174,7 +174,7 @@ impl Program {
                 });
             }
         }
-        words.iter_mut().for_each(|word| word.sort_by_key(|it| it.slot));
+        words.iter_mut().for_each(|word| word.order_by_key(|it| it.slot));
         words
     }
 }

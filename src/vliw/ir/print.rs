@@ -1,7 +1,7 @@
 //! The listing of the IR.
 
 use base::trace::ListingWriter;
-use view::{Listing, TokenKind, counted};
+use view::{Listing, Sort, TokenKind, counted};
 
 use super::{Inst, Phase, Program};
 use crate::isa::Notation;
@@ -25,7 +25,7 @@ pub fn listing(program: &Program) -> Listing {
         }
         let mut insts = block.insts.clone();
         if block.length.is_some() {
-            insts.sort_by_key(|inst| inst.place);
+            insts.order_by_key(|inst| inst.place);
         }
         for (index, Inst { operation, origin, place }) in insts.iter().enumerate() {
             writer.pad_to(4);

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
+use view::Sort;
 
 use super::{Opcode, Word};
 
@@ -29,7 +30,7 @@ pub fn basic_blocks(words: &[Word], delay: u32) -> Vec<Range<usize>> {
             starts.extend([target as usize, at + 1 + delay as usize].map(|it| it.min(words.len())));
         }
     }
-    starts.sort_unstable();
+    starts.order();
     starts.dedup();
     starts.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }

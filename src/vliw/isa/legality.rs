@@ -4,7 +4,7 @@
 //! if every latency were 1, which the proof relies on.
 
 use backend::Violation;
-use view::Rule;
+use view::{Rule, Sort};
 
 use super::{Issued, Word, successors};
 use crate::machine::Machine;
@@ -48,7 +48,7 @@ pub fn violations(machine: &Machine, words: &[Word]) -> Vec<Violation> {
             }
         }
     }
-    found.sort_by_key(|it| it.at);
+    found.order_by_key(|it| it.at);
     found.dedup();
     found
 }
@@ -68,7 +68,7 @@ fn check_result(
     for elapsed in 1..latency {
         let next = reached.iter().flat_map(|&at| successors(words, machine.branch_delay, at));
         reached = next.collect();
-        reached.sort_unstable();
+        reached.order();
         reached.dedup();
         for &at in &reached {
             for Issued { operation, .. } in &words[at] {

@@ -1,7 +1,7 @@
 //! The presets, and the machines that differ from a given one in a single figure.
 
 use backend::{MachineError, Machines, Variations};
-use view::Choice;
+use view::{Choice, Sort};
 
 use super::{Class, Machine};
 use crate::Vliw;
@@ -58,7 +58,7 @@ impl Machines for Vliw {
         let machine = Machine::chosen(machine).ok()?;
         let variations = |help, own, figures: &[u32], change: &dyn Fn(u32) -> Machine| {
             let mut figures = [figures, &[own]].concat();
-            figures.sort_unstable();
+            figures.order();
             figures.dedup();
             let machines = figures.into_iter().map(|it| (it, change(it).to_string())).collect();
             Variations { help, own, machines }

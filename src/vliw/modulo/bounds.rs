@@ -3,6 +3,7 @@
 use backend::schedule::OpId;
 use backend::schedule::modulo::{Recurrence, ResourceBound};
 use cranelift_entity::EntityRef;
+use view::Sort;
 
 use super::body::Body;
 use crate::schedule::slot_groups;
@@ -48,6 +49,6 @@ fn cycle_longer_than(body: &Body, interval: u32) -> Option<Recurrence> {
     let first = backwards.next()?;
     let mut cycle: Vec<_> =
         backwards.take_while(|edge| edge.to != first.to).chain([first]).collect();
-    cycle.sort_by_key(|edge| edge.from);
+    cycle.order_by_key(|edge| edge.from);
     Some(Recurrence(cycle))
 }

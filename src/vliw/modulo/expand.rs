@@ -10,6 +10,7 @@ use std::ops::Range;
 use backend::schedule::modulo::Kernel;
 use base::trace::Context;
 use nir::AluOp;
+use view::Sort;
 
 use super::body::Body;
 use super::table::Table;
@@ -186,7 +187,7 @@ impl Expansion {
                 });
             }
         }
-        instances.sort_by_key(|it| it.place.word);
+        instances.order_by_key(|it| it.place.word);
         instances
     }
 }

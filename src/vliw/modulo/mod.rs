@@ -12,8 +12,8 @@ mod table;
 use backend::schedule::modulo::{Attempt, HandTable, LoopProblem};
 use backend::schedule::{Occupancy, Operation};
 use base::trace::{Context, PassInfo};
-use view::counted;
 use view::transformation::Transformation;
+use view::{Sort, counted};
 
 use self::body::Body;
 use self::expand::Expansion;
@@ -94,7 +94,7 @@ fn problem(body: &Body, number: u32) -> LoopProblem {
         deferral: None,
     };
     let mut edges = [&body.edges[..], &[body.branch_edge()]].concat();
-    edges.sort_by_key(|it| (it.to, it.from, it.iterations, u32::MAX - it.latency, it.kind as u8));
+    edges.order_by_key(|it| (it.to, it.from, it.iterations, u32::MAX - it.latency, it.kind as u8));
     edges.dedup_by_key(|it| (it.to, it.from, it.iterations));
     let plain = estimate(&body.machine, &insts);
     LoopProblem {

@@ -6,6 +6,7 @@
 use backend::schedule::OpId;
 use backend::schedule::modulo::Move;
 use cranelift_entity::EntityRef;
+use view::Sort;
 use view::schedule::Place;
 
 use super::body::Body;
@@ -67,7 +68,7 @@ pub fn schedule(body: &Body, interval: u32, mut report: impl FnMut(Move)) -> Opt
             let (op, row) = (OpId::new(count), scheduler.places_in(time));
             report(Move { op, earliest, displaced: None, overtaken: Vec::new(), row });
             let mut places: Vec<_> = (0..interval).flat_map(|it| scheduler.places_in(it)).collect();
-            places.sort_by_key(|it| it.0);
+            places.order_by_key(|it| it.0);
             return Some(Table::new(interval, &Vec::from_iter(places.into_iter().map(|it| it.1))));
         };
         report(scheduler.place(op)?);

@@ -3,6 +3,7 @@
 use base::trace::{Context, Pass, PassResult, Snapshot};
 use cranelift_entity::SecondaryMap;
 use nir::AluOp;
+use view::Sort;
 
 use crate::ir::{Lifetimes, Program};
 use crate::isa::{Opcode, Operand, Operation, Register};
@@ -99,7 +100,7 @@ fn delay_increments(program: &mut Program) {
                 increments.push(position);
             }
         }
-        moved.sort_unstable();
+        moved.order();
         moved.into_iter().rev().for_each(|position| _ = block.insts.remove(position));
     }
 }

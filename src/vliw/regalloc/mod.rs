@@ -9,7 +9,7 @@ use std::ops::Range;
 use base::trace::{Context, PassInfo};
 use cranelift_entity::SecondaryMap;
 pub use spill::{SPILL, spill};
-use view::Decision;
+use view::{Decision, Sort};
 
 use crate::ir::{Lifetimes, Phase, Program};
 use crate::isa::Register;
@@ -27,7 +27,7 @@ impl Allocation {
     pub fn new(program: &Program, registers: u32) -> Option<Self> {
         let lifetimes = Lifetimes::new(program);
         let mut values: Vec<_> = lifetimes.ranges.iter().filter(|it| !it.1.is_empty()).collect();
-        values.sort_by_key(|(_, ranges)| ranges[0].start);
+        values.order_by_key(|(_, ranges)| ranges[0].start);
         // For each register, the start and the end of each range in which it is taken.
         let mut taken = vec![BTreeMap::<u32, u32>::new(); registers as usize];
         let assign = |(value, ranges): (Register, &Vec<Range<u32>>)| {

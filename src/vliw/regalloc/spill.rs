@@ -3,7 +3,7 @@
 
 use base::trace::{Context, PassInfo};
 use cranelift_entity::{EntitySet, SecondaryMap};
-use view::{Decision, Rule};
+use view::{Decision, Rule, Sort};
 
 use crate::ir::{Inst, Lifetimes, Program};
 use crate::isa::{Address, Opcode, Operand, Operation, Register, Space};
@@ -92,7 +92,7 @@ fn choose_victims(
     let ranges =
         lifetimes.ranges.iter().flat_map(|(value, all)| all.iter().map(move |it| (value, it)));
     let mut ranges: Vec<_> = ranges.collect();
-    ranges.sort_by_key(|it| it.1.start);
+    ranges.order_by_key(|it| it.1.start);
     let (mut live, mut victims, mut is_victim) = (Vec::new(), Vec::new(), EntitySet::new());
     for starting in ranges.chunk_by(|a, b| a.1.start == b.1.start) {
         let now = starting[0].1.start;

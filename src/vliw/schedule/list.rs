@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use backend::schedule::{Assignment, ONE_PER_WORD, Occupancy, OpId, OpMap, Timing};
 use base::trace::Observer;
 use cranelift_entity::EntityRef;
-use view::{Decision, Heuristic, Rule};
+use view::{Decision, Heuristic, Rule, Sort};
 
 use super::assign_slots;
 use super::pressure::Pressure;
@@ -83,7 +83,7 @@ impl<'a> ListScheduler<'a> {
         while chosen.len() + usize::from(branch.is_some()) < graph.nodes().len() {
             let mut members = Vec::from_iter(branch.filter(|_| reserved == Some(word)));
             loop {
-                candidates.sort_by_key(|&op| (Reverse(self.priorities[op]), op));
+                candidates.order_by_key(|&op| (Reverse(self.priorities[op]), op));
                 // Operations with the same choice of slots fit alike, so the answer is remembered.
                 let mut full = Vec::new();
                 let mut can_go = |&op: &OpId| {

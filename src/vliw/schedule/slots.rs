@@ -1,5 +1,7 @@
 //! Which operations fit in one word. A set of slots is a mask with a bit for each.
 
+use view::Sort;
+
 use crate::machine::{Class, MAX_SLOTS, Machine};
 
 /// Gives each operation one of its `choices`, and no two the same. This is Kuhn's algorithm for
@@ -38,7 +40,7 @@ pub fn slot_groups(machine: &Machine) -> Vec<(u16, String)> {
         }
         next += 1;
     }
-    groups.sort_by_key(|&group| (group.count_ones(), group));
+    groups.order_by_key(|&group| (group.count_ones(), group));
     groups.dedup();
     let name = |group: u16| {
         let slots = machine.slots().filter(|slot| group >> slot & 1 != 0);

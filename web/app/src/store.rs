@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use protocol::learn::{self, Bookmark, Hand};
 use protocol::{Include, Source, State, link};
+use view::Sort;
 use wasm_bindgen::JsValue;
 use web_sys::Storage;
 
@@ -43,7 +44,7 @@ impl Work {
     fn of(state: &State) -> Self {
         let mut hands = state.learn.other_hands.clone();
         hands.extend(state.learn.hand.clone().filter(|hand| !hand.places.is_empty()));
-        hands.sort_by_key(|hand| (hand.digest, hand.block));
+        hands.order_by_key(|hand| (hand.digest, hand.block));
         Self {
             sources: state.program.sources.clone(),
             includes: state.program.includes.clone(),
@@ -186,7 +187,7 @@ pub fn drafts() -> Vec<Draft> {
         .filter(|key| key.starts_with(DRAFT))
         .filter_map(|key| Some(Draft { state: read(&storage, &key)?, key }))
         .collect();
-    drafts.sort_by(|a, b| b.key.cmp(&a.key));
+    drafts.order_by(|a, b| b.key.cmp(&a.key));
     drafts
 }
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use view::Sort;
+
 /// Corners snap to this many steps a pixel, which makes coverage exact.
 const SUBPIXELS: i64 = 256;
 
@@ -131,7 +133,7 @@ fn cover_triangle(
     bounds: &Rectangle,
     runs: &mut Vec<(u32, Range<u32>)>,
 ) {
-    corners.sort_by_key(|corner| corner[1]);
+    corners.order_by_key(|corner| corner[1]);
     let [low, middle, high] = corners;
     // The first pixel at or to the right of a rising edge.
     let crossing = |from: [i64; 2], to: [i64; 2], y: i64| {

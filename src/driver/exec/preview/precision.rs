@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use base::source::{FileId, Span, Stage};
+use view::Sort;
 use view::preview::{Loss, LossPlace};
 
 use super::PixelInputs;
@@ -125,7 +126,7 @@ pub fn loss(compilation: &Compilation, pixel: &PixelInputs) -> Option<Loss> {
     };
     let alone = culprits.chunks(1).filter(|_| culprits.len() > 1);
     let mut found = Vec::from_iter(alone.chain([&culprits[..]]).flat_map(evaluate));
-    found.sort_by(|a, b| b.growth().total_cmp(&a.growth()));
+    found.order_by(|a, b| b.growth().total_cmp(&a.growth()));
     let (cause, advice) = found.first().map_or((String::new(), ""), Evaluation::explain);
     let constant =
         |operand| compilation.program.as_ref()?.constant_behind(Stage::Fragment, operand);

@@ -1,6 +1,7 @@
 //! Likely values for uniforms, going by their names and by the habits of Shadertoy and libretro.
 
 use base::machine::{Environment, Scalar, Uniform, UniformTable};
+use view::Sort;
 use view::preview::Control;
 
 use super::Preview;
@@ -47,7 +48,7 @@ impl Preview<'_> {
         };
         let mut offered: Vec<_> =
             self.table().uniforms.iter().enumerate().filter(is_offered).collect();
-        offered.sort_by_key(|(_, it)| (it.initial.is_empty(), it.indices().count().min(5) / 2));
+        offered.order_by_key(|(_, it)| (it.initial.is_empty(), it.indices().count().min(5) / 2));
         offered
             .into_iter()
             .take(MAX_CONTROLS)

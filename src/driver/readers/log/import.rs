@@ -9,7 +9,7 @@ use base::machine::Interface;
 use base::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
 use base::trace::Runner;
 use nir::{Shader, Value};
-use view::OriginId;
+use view::{OriginId, Sort};
 
 use super::text::LoggedListing;
 use super::{Log, LogShader, READ_WORDS, crash, format, unsupported_chip, without_prefixes};
@@ -278,7 +278,7 @@ fn with_closing_rules(lines: &[Line], mut spans: Vec<Span>) -> Vec<Span> {
             lines.get(next).filter(|line| next > 0 && (line.is_rule(b'-') || line.is_rule(b'=')));
         span.end = rule.map_or(span.end, |rule| rule.span.end);
     }
-    spans.sort_by_key(|span| span.start);
+    spans.order_by_key(|span| span.start);
     spans.dedup_by(|later, earlier| {
         let overlaps = later.start <= earlier.end;
         earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
@@ -314,7 +314,7 @@ pub fn import_words(
 ) -> Result<CompiledStage, Failure> {
     let Sections { dwords, layout, links, word_lines, needed, mut diagnostics, .. } = found;
     let has_wrong_text = diagnostics.iter().any(Diagnostic::is_error);
-    diagnostics.sort_by_key(|it| !it.is_error());
+    diagnostics.order_by_key(|it| !it.is_error());
     runner.context.diagnostics.extend(diagnostics.into_iter().take(2 * MAX_WARNINGS));
     let stage = interface.stage;
     interface.outputs.retain(|port| !found.unread_outputs.contains(&port.location));

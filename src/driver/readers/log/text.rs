@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base::machine::{Environment, Executor, Fault, Group, Interface, Invocation, NumberModel};
 use base::source::Stage;
 use base::trace::{InvalidIr, Ir, Level, Snapshot};
-use view::Listing;
+use view::{Listing, Sort};
 
 #[derive(Clone)]
 pub struct LoggedListing {
@@ -36,7 +36,7 @@ impl Snapshot for LoggedListing {
 
     fn size(&self) -> usize {
         let mut origins: Vec<_> = self.listing.lines.iter().filter_map(|it| it.origin).collect();
-        origins.sort_unstable();
+        origins.order();
         origins.dedup();
         origins.len()
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use base::machine::{Direction, Port, SamplerUniform, Scalar, Uniform, UniformTable};
+use view::Sort;
 
 use crate::ir::io::{InterfaceVariable, Place};
 use crate::ir::{Binding, FunctionId, Module, Op, Space, Type, Types, ValidationError, Value};
@@ -151,7 +152,7 @@ pub fn declare_ports(module: &mut Module) {
                 None => {}
             }
         }
-        ports.sort_by_key(|port| (port.location, port.component));
+        ports.order_by_key(|port| (port.location, port.component));
         ports.dedup_by_key(|port| (port.location, port.component));
         match direction {
             Direction::Input => module.interface.inputs = ports,

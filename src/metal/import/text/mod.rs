@@ -14,6 +14,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 pub use lexer::stages_in;
 use lexer::{LINE_END, Token};
 use rustc_hash::FxHashMap;
+use view::Sort;
 
 use crate::ir::{
     Attributes, Function, FunctionId, Module, Op, Parameter, Type, ValidationError, Value, validate,
@@ -258,7 +259,7 @@ impl<'a> Reader<'a> {
             return Err(Diagnostic::error(self.span_from(0), "this IR has no entry point")
                 .with_help("mark a function `@vertex` or `@fragment`"));
         }
-        self.entry_points.sort_by_key(|&(stage, _)| stage);
+        self.entry_points.order_by_key(|&(stage, _)| stage);
         let entries: Vec<_> = self.entry_points.iter().map(|&(_, entry)| entry).collect();
         let origins = &*self.origins;
         let at = |ValidationError { origin, entity, problem }| {

@@ -2,6 +2,7 @@
 
 use base::machine::Scalar;
 use smallvec::SmallVec;
+use view::Sort;
 
 use crate::ir::{Binding, Case, Inst, Module, Op, Space, Type, Value};
 
@@ -175,6 +176,6 @@ fn control_fits(module: &Module, inst: &Inst, operands: &[Type]) -> bool {
 /// Whether there is a default, and no selector appears twice.
 fn cases_fit(cases: &[Case]) -> bool {
     let mut selectors: Vec<_> = cases.iter().flat_map(|case| case.selectors.clone()).collect();
-    selectors.sort_unstable();
+    selectors.order();
     selectors.first() == Some(&None) && selectors.windows(2).all(|pair| pair[0] != pair[1])
 }

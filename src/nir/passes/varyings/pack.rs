@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use base::machine::{Direction, Interpolation, Port, varying};
 use base::trace::{Context, PassInfo, PassResult};
 use smallvec::SmallVec;
+use view::Sort;
 
 use super::unused::places_read;
 use super::{Place, Source, is_fixed, reload};
@@ -46,7 +47,7 @@ impl Packing {
         };
         let mut vectors: Vec<_> =
             ports.chunk_by(|a, b| a.location == b.location).map(vector).collect();
-        vectors.sort_by_key(|vector| std::cmp::Reverse(vector.places.len()));
+        vectors.order_by_key(|vector| std::cmp::Reverse(vector.places.len()));
         let (fills, limit): (&[Fill], _) = match fragment.options.varying_packing {
             VaryingPacking::Separate { slots } => (&[Fill::Separate, Fill::Shared], slots),
             VaryingPacking::Dense { slots } => (&[Fill::Shared], slots),
@@ -100,7 +101,7 @@ impl Packing {
                 moved.copied().unwrap_or((port.location, port.component));
             moved.is_some() || is_fixed(port.location)
         });
-        ports.sort_by_key(|port| (port.location, port.component));
+        ports.order_by_key(|port| (port.location, port.component));
     }
 
     pub fn move_inputs(&self, fragment: &mut Shader, context: &mut Context) -> PassResult {

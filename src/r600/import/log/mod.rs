@@ -10,6 +10,7 @@ use backend::log::{
 };
 use base::source::{Diagnostic, Stage};
 use base::trace::{Origins, PassInfo};
+use view::Sort;
 
 use crate::R600;
 use crate::isa::{Opcode, PROGRAM_ALIGNMENT, rules};
@@ -68,7 +69,7 @@ impl LogFormat for R600 {
             purposes
                 .filter_map(|it| if let Purpose::Computes(ops) = it { Some(ops) } else { None }),
         );
-        lists.sort_by_key(|ops| ops[0].name());
+        lists.order_by_key(|ops| ops[0].name());
         lists.dedup();
         lists
     }

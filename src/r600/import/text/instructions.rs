@@ -2,6 +2,7 @@
 
 use base::source::Stage;
 use base::trace::Origins;
+use view::Sort;
 
 use super::operands::{channel, parts};
 use super::{Parsed, Reader, expected, issuable, number, option};
@@ -269,7 +270,7 @@ impl Reader {
             .take()
             .filter(|it| !it.is_empty())
             .ok_or("expected `ALU_GROUP_BEGIN` and an operation first")?;
-        group.sort_by_key(|alu| alu.slot);
+        group.order_by_key(|alu| alu.slot);
         for alu in &group {
             let partner = |slot| group.iter().find(|other| other.slot == slot);
             let is_whole = match alu.op.units(self.program.chip) {

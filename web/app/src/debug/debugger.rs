@@ -2,6 +2,7 @@
 
 use protocol::debug::{MachineStep, Operation, StorageRow};
 use protocol::message::{Pointer, Relatives};
+use view::Sort;
 use web_sys::{Element, HtmlInputElement};
 use yew::prelude::*;
 
@@ -146,7 +147,7 @@ pub fn draw_kept(page: &Page) -> Contents {
     let operations = step.into_iter().flat_map(|step| &step.operations);
     let lit = operations.filter(|it| at_fault.is_none_or(|place| place.1 == it.column));
     let mut origins: Vec<_> = lit.filter_map(|it| it.origin).collect();
-    origins.sort();
+    origins.order();
     Contents {
         caption: row_source.caption(),
         body: html! { <Kept {row_source} {origins} /> },

@@ -1,6 +1,7 @@
 //! The outputs of one run, from the source and from the code.
 
 use protocol::debug::Run;
+use view::Sort;
 use yew::prelude::*;
 
 /// The source's results beside the code's, with a row for each lane. Wrong ones come first.
@@ -51,7 +52,7 @@ pub fn results(Run { expected, found, .. }: &Run, is_mismatch: bool) -> Html {
         (body, !(0..count).any(differs))
     };
     let mut outputs: Vec<_> = expected.iter().map(output).collect();
-    outputs.sort_by_key(|&(_, is_right)| is_right);
+    outputs.order_by_key(|&(_, is_right)| is_right);
     html! { <div><table class="results" aria-label="Results on these inputs">{for outputs.into_iter().map(|(body, _)| body)}</table></div> }
 }
 

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use protocol::learn::{Activity, Block, Hand, Judgement, KeptRun, Place, Start, State, Subject};
 use protocol::request::{Judge, RunKept};
+use view::Sort;
 use view::schedule::MAX_INTERVAL;
 
 use super::Action;
@@ -86,7 +87,7 @@ impl Edit {
             }
             Edit::CloseGaps => {
                 let mut used: Vec<_> = places.iter().flatten().map(|place| place.word).collect();
-                used.sort();
+                used.order();
                 used.dedup();
                 for place in places.iter_mut().flatten() {
                     place.word = used.partition_point(|&word| word < place.word) as u32;

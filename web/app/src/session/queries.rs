@@ -3,6 +3,7 @@
 use protocol::Mode;
 use protocol::message::{ListingKind, Pointer, Relatives, View};
 use protocol::request::{self, AnyRequest, Request};
+use view::Sort;
 
 use super::Session;
 use crate::query::Query;
@@ -50,7 +51,7 @@ impl Session {
 
         let visible = self.panes().into_iter().filter(|&pane| self.is_visible(pane));
         let mut views: Vec<_> = visible.filter_map(|pane| self.view(pane)).collect();
-        views.sort();
+        views.order();
         views.dedup();
         wanted.extend(views.into_iter().map(|view| (Slot::View(view), self.view_query(view))));
 

@@ -2,7 +2,7 @@
 
 use protocol::message::{LineCost, Pointer};
 use protocol::tune::{Change, Figure, Fit, LiveValue, Peak, Verdict};
-use view::{Gauge, counted};
+use view::{Gauge, Sort, counted};
 use yew::prelude::*;
 
 use crate::action::Action;
@@ -115,7 +115,7 @@ fn advice(page: &Page) -> Html {
 fn costliest_lines(page: &Page) -> Html {
     let Some(overview) = &page.session.results.measured else { return Html::default() };
     let mut costs: Vec<_> = overview.value.costs.iter().enumerate().collect();
-    costs.sort_by_key(|(_, cost)| std::cmp::Reverse(cost.slots));
+    costs.order_by_key(|(_, cost)| std::cmp::Reverse(cost.slots));
     let Some(&(_, &LineCost { slots: most, .. })) = costs.first() else { return Html::default() };
     let source = page.session.shown_text();
     let row = |&(index, cost): &(usize, &LineCost)| {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use protocol::learn::{Activity, Block, Edge};
 use view::layers::{self, Arrangement, Route, Size, Spacing};
-use view::{DependenceKind, counted};
+use view::{DependenceKind, Sort, counted};
 
 use super::shape::{Area, Shape};
 use super::{
@@ -88,7 +88,7 @@ fn stretch(block: &Block, word: u32) -> Range<u32> {
         return 0..u32::MAX;
     }
     let mut words: Vec<_> = block.operations.iter().map(|it| it.place.word).collect();
-    words.sort();
+    words.order();
     let cuts = || words.iter().copied().step_by(STRETCH).skip(1);
     cuts().filter(|&cut| cut <= word).max().unwrap_or(0)
         ..cuts().find(|&cut| cut > word).unwrap_or(u32::MAX)

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use protocol::learn::{Allocation, Home};
 use view::layers::Size;
-use view::{CellKind, counted};
+use view::{CellKind, Sort, counted};
 
 use super::shape::{Area, Shape};
 use super::{BOX_PADDING, BOX_RADIUS, Figure, Highlights, sample_box, sample_line, text_width};
@@ -58,7 +58,7 @@ impl Interference {
             let nearby = std::iter::once(current).chain(neighbours).take(MAX_VALUES);
             nearby.filter_map(|step| owners.get(step as usize).copied()).collect()
         };
-        values.sort();
+        values.order();
         values.dedup();
         let value_count = firsts.len();
         let shown = values.iter().map(|&value| &steps[value as usize]);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use protocol::learn::{Activity, Allocation};
 use view::layers::Size;
-use view::{CellKind, LiveRange, TransferKind, counted};
+use view::{CellKind, LiveRange, Sort, TransferKind, counted};
 
 use super::shape::{Area, Shape};
 use super::{Figure, Highlights, SAMPLE, named_box, sample_box, text_width};
@@ -110,7 +110,7 @@ impl Ranges {
                 && (last_step + 1) as f32 * ROW_HEIGHT >= window.start
         };
         let mut shown: Vec<_> = (0..ranges.len()).filter(shows).collect();
-        shown.sort_by_key(|&at| (ranges[at].first_step, ranges[at].last_step, ranges[at].lane));
+        shown.order_by_key(|&at| (ranges[at].first_step, ranges[at].last_step, ranges[at].lane));
         let runs = shown.chunk_by(|&a, &b| {
             let (a, b) = (&ranges[a], &ranges[b]);
             (a.lane + 1, a.first_step, a.last_step, &a.name)

@@ -2,7 +2,7 @@
 
 use protocol::learn::{Activity, Candidate, Home, Judgement, Reason, Replay, Step, Subject};
 use protocol::message::{Severity, Verdict};
-use view::{Rule, counted};
+use view::{Rule, Sort, counted};
 use yew::prelude::*;
 
 use super::{chip, icon};
@@ -68,7 +68,7 @@ fn scheduler_step(page: &Page, board_view: BoardView) -> Html {
     let (is_taken, words) =
         (board_view.step() > 0, counted(board_view.block.summary.words, "word"));
     let mut rules: Vec<_> = step.ready.iter().filter_map(|it| it.refusal).collect();
-    rules.sort();
+    rules.order();
     rules.dedup();
     let rules =
         rules.iter().filter(|_| is_taken).filter_map(|&it| board_view.block.rules.get(it as usize));

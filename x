@@ -349,6 +349,7 @@ test_native() {
 # build is tested too.
 test_release() {
     need_rust
+    [ "$(uname -sm)" != "Linux x86_64" ] || have valgrind || apt_install valgrind
     need_package
     say "the command's tests, on the packaged command"
     # Selecting the same crates as the native suite reuses its build.

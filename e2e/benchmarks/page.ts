@@ -19,8 +19,11 @@ import {
 
 const KEYSTROKES = 68;
 /** In milliseconds. Chromium holds a worker's message back for a frame after a key goes down or up. */
-const TYPIST = { held: 60, pause: 60 };
-const SCRIPT = { held: 0, pause: 120 };
+const TYPIST = { held: [20, 40, 60, 80, 100], pause: 60 };
+const SCRIPT = { held: [0], pause: 120 };
+/** It follows the number that is edited, so that the editor's search can put the caret there. */
+const MARK = "/*caret*/";
+const DIGIT = "7";
 const EDITS = 1000;
 const SETTLED = "main[aria-busy=false] [data-pane=hex] .canvas";
 
@@ -89,30 +92,64 @@ async function keystroke(
   return times;
 }
 
-/** Adds and removes a space, so that the text differs each time and always compiles. */
-async function type(page: Page, count: number, { pause = 0, held = 0 } = {}) {
+/** Adds and removes a digit, so that the machine code differs each time. */
+async function type(page: Page, count: number, { pause = 0, held = [0] } = {}) {
   const times = [];
   for (let index = 0; index < count; index++) {
     // A typist's keys fall anywhere within a frame.
     if (pause > 0) await page.waitForTimeout(pause + (index % 17));
-    times.push(await keystroke(page, index % 2 === 0 ? "Space" : "Backspace", held));
+    const key = index % 2 === 0 ? DIGIT : "Backspace";
+    times.push(await keystroke(page, key, held[index % held.length] ?? 0));
   }
   return times;
 }
 
+/** Marks the last number in a program at which another digit changes the fragment shader's code. */
+function withMark(text: string, target: string): string {
+  const code = (program: string) =>
+    slotscope(["compile", "-", "-t", target, "--emit", "hex"], program);
+  const original = code(text);
+  const start = text.indexOf("[fragment shader]");
+  for (const number of [...text.slice(start).matchAll(/\d\.\d*/g)].reverse()) {
+    const end = start + number.index + number[0].length;
+    const insert = (addition: string) => text.slice(0, end) + addition + text.slice(end);
+    if (!/\w/.test(text.charAt(end)) && !code(insert(DIGIT)).equals(original)) return insert(MARK);
+  }
+  throw new Error("no number in the fragment shader has an effect on its code");
+}
+
 async function openForTyping(browser: Browser, site: string, path: string, target: string) {
-  const link = slotscope(["link", path, "-t", target, "--base", site]).toString().trim();
+  const text = withMark(readFileSync(path, "utf8"), target);
+  const link = slotscope(["link", "-", "-t", target, "--base", site], text).toString().trim();
   const page = await visit(browser, link);
   await page.waitForSelector(".status :is(:text('checked'), :text('mismatch'))", { timeout: 0 });
   await page.locator(".cm-content").focus();
-  await page.keyboard.press("End");
+  await page.keyboard.press("ControlOrMeta+f");
+  await page.keyboard.type(MARK);
+  for (const key of ["Enter", "Escape", "ArrowLeft"]) await page.keyboard.press(key);
   return page;
+}
+
+/** Returns a function that gives the time of each answer of the compiler since this call. */
+async function timeAnswers(page: Page): Promise<() => Promise<number[]>> {
+  const times = await page.workers()[0]?.evaluateHandle(() => {
+    const times: number[] = [];
+    const post = self.postMessage.bind(self) as (...all: unknown[]) => void;
+    let start = 0;
+    self.postMessage = (...all: unknown[]) => {
+      if (all[0] === "Working") start = performance.now();
+      else times.push(performance.now() - start);
+      post(...all);
+    };
+    return times;
+  });
+  return async () => (await times?.jsonValue()) ?? [];
 }
 
 async function latency(browser: Browser, site: string, programs: [string, string][]) {
   printHeader(
     ["Program", "Target"],
-    ["KB", "Compile ms", "Key to text ms", "Key to panes ms", "Released at once"],
+    ["KB", "Compile ms", "Answer ms", "Key to text ms", "Key to panes ms", "Released at once"],
   );
   for (const [name, path] of programs) {
     const sources = [{ stage: "fs", text: readFileSync(path, "utf8") }];
@@ -122,7 +159,9 @@ async function latency(browser: Browser, site: string, programs: [string, string
       await blank.close();
       if (cost.error) continue;
       const page = await openForTyping(browser, site, path, target);
+      const answers = await timeAnswers(page);
       const typed = await type(page, KEYSTROKES, TYPIST);
+      const answer = percentile(await answers(), 0.5);
       const scripted = await type(page, KEYSTROKES, SCRIPT);
       await page.close();
       const median = (times: typeof typed, key: "painted" | "echoed") =>
@@ -133,6 +172,7 @@ async function latency(browser: Browser, site: string, programs: [string, string
       const figures = [
         statSync(path).size / 1000,
         cost.milliseconds,
+        answer,
         median(typed, "echoed"),
         median(typed, "painted"),
         median(scripted, "painted"),

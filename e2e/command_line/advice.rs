@@ -80,7 +80,7 @@ fn each_kind_of_advice_saves_what_it_promises() {
     let text = "uniform sampler2D image; uniform vec3 light; uniform vec2 size; varying vec2 uv; varying vec3 n;
 void main() {
     vec4 texel = texture2D(image, uv + 1.0 / size);
-    float bright = sqrt((dot(n, light) * size.x + size.y) * light.x + n.y);
+    float bright = sqrt(dot((n * light + n.yzx) * size.x + light.zxy, light) * size.y + n.y);
     gl_FragColor = texel * bright * texel.a * exp2(sqrt(length(light)));
 }";
     let mut kinds = follow_each(&Workspace::new(), text);

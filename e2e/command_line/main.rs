@@ -16,6 +16,8 @@ mod features;
 mod files;
 mod grade;
 mod includes;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod instruction_counts;
 mod like_mesa;
 mod limits;
 mod loops;

@@ -202,7 +202,14 @@ impl<'s> Lexer<'s> {
     }
 
     /// Skips blanks and comments. Returns false at the start of a comment that never ends.
+    #[inline]
     fn skip_space(&mut self) -> bool {
+        self.position += usize::from(self.byte(0) == b' ');
+        matches!(self.byte(0), b'!'..=b'.' | b'0'..=b'[' | b']'..=b'~' | b'\n')
+            || self.skip_more_space()
+    }
+
+    fn skip_more_space(&mut self) -> bool {
         loop {
             self.skip_while(|byte| matches!(byte, b' ' | b'\t' | 0x0b | 0x0c));
             match self.byte(0) {

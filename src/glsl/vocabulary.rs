@@ -90,7 +90,8 @@ impl Vocabulary {
     pub fn prototypes(&self, name: &str) -> Vec<Prototype> {
         let mut prototypes = Vec::new();
         builtins::overloads(name, &[], &self.language, &mut |overload| {
-            let is_unknown = |ty: &Type| !self.is_type(&ty.to_string());
+            let is_unknown =
+                |ty: &Type| !ty.to_string().split('[').take(1).all(|it| self.is_type(it));
             if overload.is_available(&self.language)
                 && !overload.signature.parameters.iter().any(is_unknown)
             {

@@ -37,9 +37,7 @@ impl PixelCode {
         layout.report_emulation(&program.interface);
         layout.report_conventions(&program.interface, half::f16::ONE.to_bits().into());
         let instructions = isa::decode(&dwords).map_err(backend::DecodeError::in_own_code)?;
-        let guessed = isa::rare_forms(&instructions)
-            .into_iter()
-            .filter(|it| isa::forms::is_guessed(&it.rule));
+        let guessed = isa::guessed_forms(&instructions);
         if let Some(violation) = isa::check(&instructions).into_iter().chain(guessed).next() {
             return Err(violation.into());
         }

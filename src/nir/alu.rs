@@ -337,6 +337,15 @@ impl AluOp {
         result
     }
 
+    /// If the operation is a plain function of floats in each lane, that function. Its result is yet
+    /// to be rounded.
+    pub(crate) fn arithmetic(self) -> Option<fn(f32, f32, f32) -> f32> {
+        match self.info().evaluation {
+            Evaluation::Arithmetic(compute) => Some(compute),
+            _ => None,
+        }
+    }
+
     /// Whether GLSL leaves the result undefined for these operands, although the table gives one.
     pub(crate) fn is_undefined_for(self, a: u32, b: u32) -> bool {
         let (x, y) = (f32::from_bits(a), f32::from_bits(b));

@@ -135,7 +135,7 @@ pub struct Inst {
 
 impl Inst {
     /// Turns this into an ALU instruction, and keeps its result type and its origin.
-    pub(crate) fn become_alu(&mut self, op: AluOp, srcs: &[Src]) {
+    pub fn become_alu(&mut self, op: AluOp, srcs: &[Src]) {
         (self.op, self.srcs) = (Op::Alu(op), SmallVec::from_slice(srcs));
     }
 

@@ -8,8 +8,8 @@ use super::{Inst, Op, Shader, Src, Structure, Value, phis_after};
 
 /// Computes a mask of the live lanes of each value, indexed by the value's number. Given an
 /// instruction, the index of a source and the live lanes of the result, `source_lanes` returns the
-/// lanes of that source that are needed.
-pub fn live_lanes(shader: &Shader, source_lanes: impl Fn(&Inst, usize, u8) -> u8) -> Vec<u8> {
+/// lanes of that source's value that are needed.
+pub fn live_lanes(shader: &Shader, source_lanes: impl Fn(&Inst, usize, Src, u8) -> u8) -> Vec<u8> {
     let body = &shader.body;
     // Most bodies have no control flow, so the structure is found only when an edge needs it.
     let structure = LazyCell::new(|| Structure::new(shader, body));
@@ -19,7 +19,7 @@ pub fn live_lanes(shader: &Shader, source_lanes: impl Fn(&Inst, usize, u8) -> u8
         for (position, &value) in body.iter().enumerate().rev() {
             let inst = &shader[value];
             let read = |live: &mut [u8], index: usize, src: Src, needed: u8| {
-                live[src.value.index()] |= src.swizzle.lanes_at(source_lanes(inst, index, needed));
+                live[src.value.index()] |= source_lanes(inst, index, src, needed);
             };
             let needed = match inst.op {
                 _ if inst.width > 0 => live[value.index()],
@@ -64,13 +64,16 @@ pub fn live_lanes(shader: &Shader, source_lanes: impl Fn(&Inst, usize, u8) -> u8
 pub const ALL: u8 = 0xf;
 
 /// The most precise choice of `source_lanes` for [`live_lanes`]: it follows each lane separately.
-pub fn needed_source_lanes(inst: &Inst, index: usize, needed: u8) -> u8 {
-    match inst.op {
+pub fn needed_source_lanes(inst: &Inst, index: usize, src: Src, needed: u8) -> u8 {
+    if src.width() == 1 && inst.width <= 1 {
+        return 1 << src.swizzle.lane(0);
+    }
+    src.swizzle.lanes_at(match inst.op {
         Op::Alu(op) if op.is_vec() => needed >> index & 1,
         Op::Alu(op) if op.input_width().is_none() => needed,
         op if op.is_edge() => needed,
         _ => ALL,
-    }
+    })
 }
 
 /// The values that get their contents from later instructions: registers, and phis at loop heads.

@@ -23,7 +23,14 @@ const LATE_NIR: &[Step<Shader>] = &[
     Step::Once(passes::LOWER_CUBE_LAYERS),
     Step::Once(passes::LOWER_ALU),
     Step::Once(passes::SCALARIZE),
-    Step::Repeat(passes::CLEANUP),
+    // Selection works lane by lane, so vectors need not be narrowed.
+    Step::Repeat(&[
+        passes::COPY_PROP,
+        passes::CONSTANT_FOLD,
+        passes::CSE,
+        passes::DEAD_CODE,
+        passes::ALGEBRAIC,
+    ]),
     Step::Once(NARROW_INDICES),
     Step::Once(passes::KEEP_ZERO_SIGNS),
     Step::Once(passes::BOOL_TO_INT32),

@@ -118,12 +118,15 @@ impl<'a> History<'a> {
                 return (pair, user);
             }
             let differs = |&(right, wrong): &(Term, Term)| !terms.refines(right, wrong);
-            if let Some(mut operands) = terms.paired_operands(right, wrong) {
+            if let Some(operands) = terms.paired_operands(right, wrong) {
                 // Commuting operands may stand in another order once one of them is wrong.
                 let differing = match (terms.operands(right), terms.operands(wrong)) {
                     (&[a, b], &[c, d]) if a == d && b != c => Some((b, c)),
                     (&[a, b], &[c, d]) if b == c && a != d => Some((a, d)),
-                    _ => operands.find(differs),
+                    // Of several wrong operands, one that is partly right has the simplest cause.
+                    _ => operands.filter(differs).min_by_key(|&(right, wrong)| {
+                        !terms.operands(right).iter().any(|it| terms.operands(wrong).contains(it))
+                    }),
                 };
                 let Some(differing) = differing else { return (pair, user) };
                 (pair, user) = (differing.into(), Some(wrong));

@@ -91,20 +91,14 @@ impl NumberModel {
         self.round(f16::from_bits(nearest.to_bits() - u16::from(overshot)).to_f32())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn round(self, value: f32) -> f32 {
-        let (rounded, smallest_normal) = match self {
-            NumberModel::F32 => (value, f32::MIN_POSITIVE),
-            NumberModel::F16 => (f16::from_f32(value).to_f32(), f16::MIN_POSITIVE.to_f32_const()),
-            NumberModel::Perturbed { half, seed } => return perturb(value, half, seed),
-        };
-        if rounded.is_nan() {
-            // The sign and payload of a computed NaN differ between processors.
-            f32::from_bits(0x7fc0_0000)
-        } else if rounded.abs() < smallest_normal {
-            0.0f32.copysign(rounded)
-        } else {
-            rounded
+        match self {
+            NumberModel::F16 => nearest_half(value),
+            NumberModel::F32 if value.is_nan() => f32::from_bits(NAN),
+            NumberModel::F32 if value.abs() < f32::MIN_POSITIVE => 0f32.copysign(value),
+            NumberModel::F32 => value,
+            NumberModel::Perturbed { half, seed } => perturb(value, half, seed),
         }
     }
 
@@ -128,6 +122,24 @@ impl NumberModel {
             seed % 4 == 0 && !are_whole && (a - b).abs() <= tolerance * a.abs().min(b.abs());
         if are_made_equal { [a, a] } else { [a, b] }
     }
+}
+
+/// The sign and payload of a computed NaN differ between processors, so each becomes this one.
+const NAN: u32 = 0x7fc0_0000;
+
+/// Rounds a number to fp16, ties to even, and flushes subnormals. Unlike a conversion, this has no
+/// branch, so it can be done for several lanes at once.
+#[inline(always)]
+fn nearest_half(value: f32) -> f32 {
+    let bits_of = |magnitude: f32| magnitude.to_bits() as i32;
+    let (bits, smallest) = (bits_of(value.abs()), f16::MIN_POSITIVE.to_f32_const());
+    let rounded = bits.wrapping_add(0xfff + (bits >> 13 & 1)) & !0x1fff;
+    // Below the normal range the steps are twice as large, so more is rounded up into it.
+    let is_normal = bits >= bits_of(smallest * (2047.0 / 2048.0));
+    let rounded = if is_normal { rounded.max(bits_of(smallest)) } else { 0 };
+    let rounded = if rounded > bits_of(65504.0) { bits_of(f32::INFINITY) } else { rounded };
+    let signed = rounded as u32 | value.to_bits() & 1 << 31;
+    f32::from_bits(if bits > bits_of(f32::INFINITY) { NAN } else { signed })
 }
 
 /// Seeds below this one only round up or down. The later ones also try the differences that
@@ -168,5 +180,18 @@ mod tests {
         assert_eq!(round(2051.0), 2052.0);
         assert_eq!(round(65520.0), f32::INFINITY);
         assert_eq!(round(-3e-5).to_bits(), (-0.0f32).to_bits());
+    }
+
+    #[test]
+    fn half_precision_agrees_with_a_conversion_around_every_boundary() {
+        for bits in (0..0x7f80_0000u32).step_by(1 << 11).flat_map(|it| [it, it + 1, it + 0x7ff]) {
+            let converted = f16::from_f32(f32::from_bits(bits));
+            let flushed = if converted.is_normal() || converted.is_infinite() {
+                converted.to_f32()
+            } else {
+                0.0
+            };
+            assert_eq!(NumberModel::F16.round(f32::from_bits(bits)), flushed, "{bits:#x}");
+        }
     }
 }

@@ -103,15 +103,22 @@ pub type PassResult = Result<bool, Failure>;
 pub struct Pass<I> {
     pub info: PassInfo,
     pub run: fn(&mut I, &mut Context) -> PassResult,
+    /// In a repeated group, a change that it makes may give work to the passes before it.
+    pub restarts: bool,
 }
 
 impl<I> Pass<I> {
+    /// The same pass, for one whose changes help only the passes after it in a repeated group.
+    pub const fn without_restart(self) -> Self {
+        Self { restarts: false, ..self }
+    }
+
     pub const fn required(
         name: &'static str,
         description: &'static str,
         run: fn(&mut I, &mut Context) -> PassResult,
     ) -> Self {
-        Self { info: PassInfo::required(name, description), run }
+        Self { info: PassInfo::required(name, description), run, restarts: true }
     }
 
     pub const fn optional(
@@ -119,7 +126,7 @@ impl<I> Pass<I> {
         description: &'static str,
         run: fn(&mut I, &mut Context) -> PassResult,
     ) -> Self {
-        Self { info: PassInfo::optional(name, description), run }
+        Self { info: PassInfo::optional(name, description), run, restarts: true }
     }
 
     /// An optional pass that [simplifies arithmetic](PassInfo::simplifies).
@@ -128,14 +135,15 @@ impl<I> Pass<I> {
         description: &'static str,
         run: fn(&mut I, &mut Context) -> PassResult,
     ) -> Self {
-        Self { info: PassInfo { simplifies: true, ..PassInfo::optional(name, description) }, run }
+        let info = PassInfo { simplifies: true, ..PassInfo::optional(name, description) };
+        Self { info, run, restarts: true }
     }
 }
 
 /// One entry of a pipeline.
 pub enum Step<I: 'static> {
     Once(Pass<I>),
-    /// Runs these passes in a cycle, until none of them changes anything.
+    /// Runs these passes in a cycle, until none of them has work left for another.
     Repeat(&'static [Pass<I>]),
 }
 

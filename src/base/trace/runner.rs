@@ -43,9 +43,17 @@ impl Runner {
 
     pub fn repeat<I: Ir>(&mut self, ir: &mut I, passes: &[Pass<I>]) -> Result<(), Failure> {
         let mut idle_passes = 0;
-        for pass in passes.iter().cycle().take(MAX_ROUNDS * passes.len()) {
-            idle_passes = if self.run(ir, pass)? { 0 } else { idle_passes + 1 };
-            if idle_passes == passes.len() {
+        for _ in 0..MAX_ROUNDS {
+            let mut restarts = false;
+            for pass in passes {
+                let changed = self.run(ir, pass)?;
+                idle_passes = if changed { 0 } else { idle_passes + 1 };
+                restarts |= changed && pass.restarts;
+                if idle_passes == passes.len() {
+                    return Ok(());
+                }
+            }
+            if !restarts {
                 break;
             }
         }

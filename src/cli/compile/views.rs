@@ -89,10 +89,14 @@ fn intermediate(
         return Some(records.last()?.snapshot.listing().to_string());
     }
     let mut text = String::new();
-    for (index, record) in records.iter().enumerate() {
-        if record.changed && after.is_none_or(|pass| pass == record.info.name) {
-            let before = index.checked_sub(1).map(|index| records[index].snapshot.listing());
-            let diff = trace::diff(&before.unwrap_or_default(), &record.snapshot.listing());
+    // One pass's result is the next one's input, so it is printed once for both.
+    let mut latest = None;
+    for (index, record) in records.iter().enumerate().filter(|(_, record)| record.changed) {
+        let before = latest.take();
+        if after.is_none_or(|pass| pass == record.info.name) {
+            let before = before.or_else(|| Some(records[..index].last()?.snapshot.listing()));
+            let listing = latest.insert(record.snapshot.listing());
+            let diff = trace::diff(&before.unwrap_or_default(), listing);
             text += &format!("## {}\n{diff}", record.info.name);
         }
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use driver::Compilation;
 use driver::exec::invoke::Assignment;
 use driver::exec::preview::{BuiltInTexture, MAX_SIZE, Preview, ProgramForm, Shape};
+use rayon::prelude::*;
 use view::preview::{Band, Image, Loss, PixelReport, Setup};
 
 use crate::cli::{Error, files, output};
@@ -34,6 +35,9 @@ pub struct PictureOptions {
     #[arg(long, requires = "png")]
     fp32: bool,
 }
+
+/// Bands of this many rows are drawn side by side.
+const BAND_ROWS: u32 = 32;
 
 fn pair(text: &str, separator: char) -> Option<[u32; 2]> {
     let (first, second) = text.split_once(separator)?;
@@ -94,8 +98,12 @@ impl PictureOptions {
             )));
         }
         let form = if self.fp32 { ProgramForm::Exact } else { ProgramForm::Machine };
-        let whole = Band { stride: 1, first_row: 0, rows: height };
-        let (bytes, undefined) = preview.shade(form, whole).map_err(Error::input)?;
+        let band = |first_row| preview.shade(form, Band { stride: 1, first_row, rows: BAND_ROWS });
+        let starts = Vec::from_iter((0..height).step_by(BAND_ROWS as usize));
+        let bands: Result<Vec<_>, _> = starts.into_par_iter().map(band).collect();
+        let (bands, undefined): (Vec<_>, Vec<u32>) =
+            bands.map_err(Error::input)?.into_iter().unzip();
+        let (bytes, undefined) = (bands.concat(), undefined.iter().sum::<u32>());
         if undefined > 0 {
             output::remark(&format!(
                 "warning: {undefined} pixels depend on a value that was never written, and are hatched\n"

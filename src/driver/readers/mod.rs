@@ -40,14 +40,15 @@ pub fn recognise(
     kind: Option<InputKind>,
     targets: Targets,
 ) -> Option<(InputKind, Vec<Stage>)> {
-    recognise_for(text, ReadOptions { kind, target: targets.nir(), shader: None, stage: None })
+    let options = ReadOptions { kind, target: targets.nir(), shader: None, stage: None };
+    recognise_for(&log::without_prefixes(text), options)
 }
 
+/// `text` must be [without prefixes](log::without_prefixes).
 pub fn recognise_for(text: &str, options: ReadOptions) -> Option<(InputKind, Vec<Stage>)> {
     if text.len() > limits::LOG_BYTES {
         return None;
     }
-    let text = &*log::without_prefixes(text);
     let attempt = |kind: InputKind, stages: &dyn Fn() -> Vec<Stage>| {
         let is_too_long = kind != InputKind::Log && text.len() > limits::SOURCE_BYTES;
         if is_too_long || options.kind.is_some_and(|only| only != kind) {

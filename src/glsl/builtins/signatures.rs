@@ -167,11 +167,10 @@ fn instantiate(pattern: &[u8], arguments: &[Type]) -> Signature {
 
 /// The feature that a function of a later GLSL version belongs to, if it is not implemented.
 pub fn unsupported_function(name: &str) -> Option<&'static str> {
-    const FEATURES: [(&[&str], &str); 10] = [
+    const FEATURES: [(&[&str], &str); 9] = [
         (&["image"], "images"),
         (&["atomic"], "atomic operations"),
         (&["memoryBarrier", "groupMemoryBarrier"], "memory barriers"),
-        (&["textureGatherOffsets"], "gathers with four offsets"),
         (&["textureSamples"], "queries of the sample count"),
         (&["sparseTex"], "sparse textures"),
         (&["subgroup"], "subgroups"),

@@ -10,10 +10,10 @@ use super::relaxed::RelaxedScheduler;
 use super::table::ReservationTable;
 
 /// The most relaxed and real schedules for one block. Only a promising relaxed one is made real.
-const RELAXED_LIMIT: usize = 12;
-const RUN_LIMIT: usize = 4;
+const RELAXED_LIMIT: usize = 24;
+const RUN_LIMIT: usize = 8;
 /// How many operations the relaxed schedules of one block may add up to. Every block gets two.
-const STEP_BUDGET: usize = 1500;
+const STEP_BUDGET: usize = 2400;
 /// The search stops within one word in this many of the lower bound.
 const TOLERANCE: usize = 40;
 /// Limits on the values in flight, to fall back on in turn. The last cannot fail for want of slots.

@@ -13,8 +13,9 @@ use super::{
     in_pipeline_order,
 };
 use crate::isa::{Opcode, Unit, VaryingInput};
-use crate::sim::semantics::{self, Number, UNWRITTEN, Vector};
+use crate::sim::semantics;
 use crate::sim::trace::datum;
+use crate::sim::vector::{Number, UNWRITTEN, Vector};
 
 #[derive(Clone, Copy)]
 enum Action {
@@ -132,11 +133,7 @@ impl ThreadMachine for Machine<'_> {
                 },
                 Action::EndStage => {
                     for (register, mask, value) in self.writes.drain(..) {
-                        semantics::write_masked(
-                            &mut self.registers[register.index()],
-                            mask,
-                            &value,
-                        );
+                        self.registers[register.index()].write(mask, value);
                     }
                 }
                 Action::EndWord => {
@@ -157,7 +154,7 @@ impl Machine<'_> {
     fn finish(&self, thread: &mut Thread) -> State {
         for output in &self.program.outputs {
             for lane in mask_lanes(output.mask).map(usize::from) {
-                let value = self.registers[output.register.index()][lane];
+                let value = self.registers[output.register.index()].lane(lane);
                 thread.outputs[output.location][lane] = value.map(f32::to_bits);
             }
         }
@@ -168,27 +165,23 @@ impl Machine<'_> {
         match node.target {
             Target::None => {}
             Target::Register(register) => {
-                self.writes.push((
-                    register,
-                    node.mask,
-                    semantics::round_vector(self.model, result),
-                ));
+                self.writes.push((register, node.mask, result.rounded(self.model)));
             }
             Target::Pipeline(Unit::ScalarMultiply) => {
-                let scalar = result[node.mask.trailing_zeros() as usize % 4];
-                self.pipeline[Unit::ScalarMultiply as usize] = [scalar; 4];
+                let scalar = result.lane(node.mask.trailing_zeros() as usize % 4);
+                self.pipeline[Unit::ScalarMultiply as usize] = Vector::splat(scalar);
             }
             Target::Pipeline(unit) => self.pipeline[unit as usize] = result,
         }
     }
 
     fn row(&self, row: &Row) -> Vector {
-        row.map(|value| match value {
+        Vector::from(row.map(|value| match value {
             Immediate::Uniform(index) | Immediate::FixedUniform(index) => {
                 self.uniforms[index as usize]
             }
             _ => value.constant().map(semantics::to_half),
-        })
+        }))
     }
 
     fn read(&self, operand: &Operand) -> Vector {
@@ -200,7 +193,7 @@ impl Machine<'_> {
                 _ => UNWRITTEN,
             },
         };
-        semantics::swizzled(&vector, operand.selectors, operand.absolute, operand.negate)
+        vector.swizzled(operand.selectors, operand.absolute, operand.negate)
     }
 
     fn run(
@@ -217,10 +210,11 @@ impl Machine<'_> {
             return Err(Fault::Endless);
         }
         let (node, at, site) = (&self.program.nodes[id], id.as_u32(), self.position as u32);
-        let read = |index| node.operands.get(index).map_or([Some(0.0); 4], |it| self.read(it));
+        let read =
+            |index| node.operands.get(index).map_or(Vector::splat(Some(0.0)), |it| self.read(it));
         let operands @ [a, b] = [read(0), read(1)];
         let address = |slot: u32, offset: Vector| -> Result<_, Fault> {
-            Ok(usize::try_from(i64::from(slot) + semantics::offset(offset[0], at)?).ok())
+            Ok(usize::try_from(i64::from(slot) + semantics::offset(offset.lane(0), at)?).ok())
         };
         Ok(Outcome::Result(match node.op {
             Op::Alu { opcode, .. } if opcode.is_derivative() => {
@@ -231,8 +225,8 @@ impl Machine<'_> {
                 return Ok(Outcome::Leave(semantics::derivative(site, opcode, operands)));
             }
             Op::Alu { opcode, scale } => {
-                let condition = self.pipeline[Unit::ScalarMultiply as usize][0];
-                semantics::compute(self.model, (opcode, scale), &operands, condition)
+                let condition = self.pipeline[Unit::ScalarMultiply as usize].lane(0);
+                semantics::compute(self.model, (opcode, scale, node.mask), operands, condition)
             }
             Op::Immediate(row) => self.row(&row),
             Op::Varying { input, preparation, index, lanes } => {
@@ -249,7 +243,7 @@ impl Machine<'_> {
             Op::Texture { sampler, explicit_level, .. } => {
                 let coordinate = self.pipeline[Unit::Varying as usize];
                 let wait =
-                    semantics::sample(site, sampler.into(), coordinate, a[0], explicit_level);
+                    semantics::sample(site, sampler.into(), coordinate, a.lane(0), explicit_level);
                 return Ok(Outcome::Leave(wait));
             }
             Op::FrameColor => semantics::frame_color(self.model, thread),
@@ -263,21 +257,25 @@ impl Machine<'_> {
             Op::StoreStack { slot, .. } => {
                 if let Some(cell) = address(slot, b)?.and_then(|it| self.stack.get_mut(it)) {
                     *cell = UNWRITTEN;
-                    semantics::write_masked(cell, node.mask, &a);
+                    cell.write(node.mask, a);
                 }
                 UNWRITTEN
             }
             Op::Spill { slot } => {
-                let lane =
-                    |lane: usize| if node.mask >> lane & 1 != 0 { read(lane)[lane] } else { None };
-                self.stack[slot as usize] = std::array::from_fn(lane);
+                let lane = |lane: usize| {
+                    if node.mask >> lane & 1 != 0 { read(lane).lane(lane) } else { None }
+                };
+                self.stack[slot as usize] = [0, 1, 2, 3].map(lane).into();
                 UNWRITTEN
             }
             Op::Branch { condition, target } => {
-                self.jump = semantics::is_taken(condition, [a[0], b[0]], at)?.then_some(target);
+                self.jump =
+                    semantics::is_taken(condition, [a.lane(0), b.lane(0)], at)?.then_some(target);
                 UNWRITTEN
             }
-            Op::DiscardIf(condition) if !semantics::is_taken(condition, [a[0], b[0]], at)? => {
+            Op::DiscardIf(condition)
+                if !semantics::is_taken(condition, [a.lane(0), b.lane(0)], at)? =>
+            {
                 UNWRITTEN
             }
             Op::DiscardIf(_) | Op::Discard => return Ok(Outcome::Leave(State::Discarded)),

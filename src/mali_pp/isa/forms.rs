@@ -97,7 +97,7 @@ fn lanes_read(
     }
 }
 
-fn of_operation(operation: &Operation, unit: Unit) -> Option<Rule> {
+pub fn of_operation(operation: &Operation, unit: Unit) -> Option<Rule> {
     Some(match operation {
         Operation::Alu(alu) => match alu.opcode(unit)? {
             Opcode::Mov if unit == Unit::Combine => COMBINER_COPY,

@@ -25,6 +25,16 @@ pub fn rare_forms(program: &[Decoded]) -> Vec<Violation> {
     program.iter().flat_map(of).collect()
 }
 
+/// The rare forms whose effect is unknown.
+pub fn guessed_forms(program: &[Decoded]) -> impl Iterator<Item = Violation> {
+    program.iter().flat_map(|Decoded { offset, instruction, .. }| {
+        let forms = instruction
+            .iter()
+            .filter_map(|(unit, operation)| super::forms::of_operation(operation, unit));
+        forms.filter(super::forms::is_guessed).map(|rule| Violation { at: *offset, rule })
+    })
+}
+
 pub fn check(program: &[Decoded]) -> Vec<Violation> {
     let mut found = Vec::new();
     for (index, decoded) in program.iter().enumerate() {

@@ -17,7 +17,7 @@ pub use assemble::{assemble, compare_with_hex};
 pub use disassemble::{LANES, MaskText, SwizzleText, disassemble, operation_text, register_name};
 pub use format::{Decoded, bit_fields, decode, decode_prefix, encode};
 pub use instruction::*;
-pub use legality::{check, rare_forms, violations};
+pub use legality::{check, guessed_forms, rare_forms, violations};
 pub use limits::Limit;
 pub use opcode::{Modifier, Opcode};
 pub use unit::{Unit, UnitSet};

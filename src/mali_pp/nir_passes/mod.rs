@@ -1,11 +1,15 @@
 //! The NIR passes that only this back end needs. They choose forms that are cheap on the PP.
 
 mod constants;
+mod split;
+mod transpose;
 
 use base::trace::Pass;
 pub use constants::CHECK_CONSTANTS;
 use nir::passes::{VectorRules, vectorize};
 use nir::{AluOp, Inst, RuleSet, Shader};
+pub use split::SPLIT_LANES;
+pub use transpose::TRANSPOSE_SUMS;
 
 pub const IDIOMS: Pass<Shader> = Pass::simplifying(
     "pp_idioms",
@@ -20,24 +24,41 @@ static RULES: RuleSet = RuleSet::new(&[
     "(fcsel a:flag b:moderate 0.0) ~0> (fmul a b)",
 ]);
 
-pub const VECTORIZE: Pass<Shader> = Pass::simplifying(
-    "vectorize",
-    "Merges narrow operations on the same values, such as neighbouring texture coordinates, into one vector operation.",
+pub const JOIN_LANES: Pass<Shader> = Pass::simplifying(
+    "join_lanes",
+    "Merges what is left of the lanes of each vector operation.",
     |shader, context| {
-        let rules = VectorRules { widens, mixes_uniforms: true, max_distance: 8 };
+        let rules = VectorRules {
+            widens: has_vector_form,
+            mixes_uniforms: true,
+            max_distance: 4,
+            within_expression: true,
+        };
         vectorize(shader, context, &rules)
     },
 );
 
-/// Whether an operation gains from vectorising. Transcendental functions are scalar in hardware,
-/// and a scalar comparison usually folds into a select or a branch at no cost.
+pub const VECTORIZE: Pass<Shader> = Pass::simplifying(
+    "vectorize",
+    "Merges narrow operations on the same values, such as neighbouring texture coordinates, into one vector operation.",
+    |shader, context| {
+        let rules =
+            VectorRules { widens, mixes_uniforms: true, max_distance: 8, within_expression: false };
+        vectorize(shader, context, &rules)
+    },
+);
+
+/// Transcendental functions are scalar in hardware.
+fn has_vector_form(inst: &Inst) -> bool {
+    use AluOp::*;
+    !matches!(inst.alu_op(), Some(Frcp | Fsqrt | Frsq | Fexp2 | Flog2 | FsinTurns | FcosTurns))
+}
+
+/// A scalar comparison usually folds into a select or a branch at no cost.
 fn widens(inst: &Inst) -> bool {
     use AluOp::*;
-    match inst.alu_op() {
-        Some(Frcp | Fsqrt | Frsq | Fexp2 | Flog2 | FsinTurns | FcosTurns) => false,
-        Some(Slt | Sge | Seq | Sne) => inst.width > 1,
-        _ => true,
-    }
+    has_vector_form(inst)
+        && (inst.width > 1 || !matches!(inst.alu_op(), Some(Slt | Sge | Seq | Sne)))
 }
 
 #[cfg(test)]

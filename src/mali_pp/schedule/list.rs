@@ -34,7 +34,7 @@ const FETCH_AHEAD: usize = 8;
 const USES_CONSIDERED: usize = 16;
 /// A value with a copy on the stack is cheap to evict again, so it may go a little past the
 /// capacity.
-const FILL_ALLOWANCE: Pressure = Pressure { lanes: 2, halves: 0 };
+const FILL_ALLOWANCE: Pressure = Pressure { lanes: 6, halves: 2 };
 
 const LOOKAHEAD_PRESSURE: Rule = Rule::new(
     "register-pressure",
@@ -81,6 +81,17 @@ impl Schedule {
         };
         let needs_stop = graph.stops && self.words.last().is_none_or(branches);
         self.words.len() as u32 + u32::from(needs_stop)
+    }
+
+    /// The operations in the order in which they were placed.
+    pub fn sequence(&self, graph: &Graph) -> Vec<OpId> {
+        let entries = self.words.iter().flat_map(|word| &word.entries);
+        let mut sequence = Vec::from_iter(entries.filter_map(|entry| match entry.work {
+            Work::Part(part) => Some(graph.parts[part].operation),
+            _ => None,
+        }));
+        sequence.dedup();
+        sequence
     }
 
     /// The number of spills and fills.

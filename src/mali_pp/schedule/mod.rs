@@ -1,6 +1,6 @@
 //! Packs each block's nodes into words, and finds register lanes for their results as it goes.
 //!
-//! `graph` describes a block and `order` gives sequences to start from. `list` fills the words,
+//! `graph` describes a block, `order` gives sequences to start from, and `deadlines` priorities. `list` fills the words,
 //! asking `fit` about each placement; that matches units in `word` and lanes in `allocate`, against
 //! the register file in `state`. `evict` makes room. `search` runs the trials, and `emit` writes
 //! the best one back.
@@ -9,6 +9,7 @@
 //! itself (`problem`) and lay out someone else's schedule (`placer`).
 
 mod allocate;
+mod deadlines;
 mod emit;
 mod evict;
 mod fit;

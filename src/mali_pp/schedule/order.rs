@@ -14,7 +14,10 @@ use super::pressure::{Pressure, Remaining};
 /// A value with more operations than this is not searched for its last one.
 const FEW_OPERATIONS: usize = 8;
 
-type Operands = OpMap<SmallVec<[OpId; 4]>>;
+/// How many ready operations are weighed at a time, which keeps the time linear.
+const WINDOW: usize = 16;
+
+pub type Operands = OpMap<SmallVec<[OpId; 4]>>;
 
 /// All operations but the terminator, each after those that it depends on.
 #[derive(Clone)]
@@ -28,8 +31,16 @@ pub struct Order {
 
 impl Order {
     pub fn of_source(graph: &Graph, remaining: &Remaining) -> Self {
+        Self::of_sequence(graph, remaining, graph.operations.keys())
+    }
+
+    pub fn of_sequence(
+        graph: &Graph,
+        remaining: &Remaining,
+        sequence: impl Iterator<Item = OpId>,
+    ) -> Self {
         let mut builder = Builder::new(graph, remaining);
-        graph.operations.keys().for_each(|operation| builder.push(operation));
+        sequence.for_each(|operation| builder.push(operation));
         builder.order
     }
 
@@ -52,6 +63,52 @@ impl Order {
             operands,
             anchors.map(|(&operation, _)| operation).chain(graph.terminator),
         )
+    }
+
+    /// Works from the end backwards, and always takes the operation that leaves the fewest lanes live.
+    /// Among equals, it keeps to this order.
+    pub fn bottom_up(&self, graph: &Graph, remaining: &Remaining) -> Self {
+        let mut waiting = graph.dependences.table(|it| graph.dependences.edges_from(it).len());
+        let mut untaken = SecondaryMap::<ValueId, usize>::with_capacity(graph.values.len());
+        graph.values.iter().for_each(|(id, value)| untaken[id] = value.operations.len());
+        let mut ready = Vec::from_iter(
+            self.operations.iter().copied().chain(graph.terminator).filter(|&it| waiting[it] == 0),
+        );
+        let mut backwards = Vec::with_capacity(graph.operations.len());
+        let growth = |operation: OpId, untaken: &SecondaryMap<ValueId, usize>| {
+            let touches = graph.operations[operation].touches.iter();
+            touches
+                .map(|used| {
+                    let value = &graph.values[used.value];
+                    let was_live =
+                        untaken[used.value] < value.operations.len() || value.live_out != 0;
+                    let is_live = untaken[used.value] > 1 || value.entry_place.is_some();
+                    let lanes = if value.reload.is_some() {
+                        0
+                    } else {
+                        remaining.live(used.value).count_ones() as i32
+                    };
+                    lanes * (i32::from(is_live) - i32::from(was_live))
+                })
+                .sum::<i32>()
+        };
+        while let Some(index) =
+            (0..ready.len()).rev().take(WINDOW).min_by_key(|&it| growth(ready[it], &untaken))
+        {
+            let operation = ready.remove(index);
+            backwards.push(operation);
+            graph.operations[operation].touches.iter().for_each(|used| untaken[used.value] -= 1);
+            for earlier in graph.dependences.predecessors(operation) {
+                waiting[earlier] -= 1;
+                if waiting[earlier] == 0 {
+                    ready.insert(
+                        ready.partition_point(|&it| self.positions[it] < self.positions[earlier]),
+                        earlier,
+                    );
+                }
+            }
+        }
+        Self::of_sequence(graph, remaining, backwards.into_iter().rev())
     }
 
     fn on_demand(

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use view::{DependenceKind, Rule, Sort};
 
 use super::graph::{Graph, Operation, Part, Read, stages};
-use super::list::Strategy;
+use super::search::Priority;
 use crate::ir::{Immediate, Op};
 use crate::isa::{Unit, UnitSet};
 
@@ -19,12 +19,17 @@ static ENDS_BLOCK: Rule = Rule::new(
 const ANY_STAGE: i8 = -8;
 const PART_COUNTS: [&[u8]; 3] = [&[], &[1], &[2]];
 
-pub fn problem(graph: &Graph, strategy: Strategy) -> Problem {
-    let priority_help = match strategy.priorities {
-        Some(_) => {
+pub fn problem(graph: &Graph, priority: Priority) -> Problem {
+    let priority_help = match priority {
+        Priority::Deadline => {
+            "The priority is how long before the end the operation stood in a trial schedule made backwards, counting eight for a word and one for a stage."
+        }
+        Priority::Height => {
             "The priority is the longest path from the operation to the block's end, counting eight for a word and one for a stage."
         }
-        None => "Operations are tried in a fixed order, and the priority falls along it.",
+        Priority::Order => {
+            "Operations are tried in a fixed order, and the priority falls along it."
+        }
     };
     let operations = graph.dependences.table(|id| describe(graph, id));
     Problem {

@@ -2,57 +2,29 @@
 
 use std::sync::Arc;
 
-use backend::schedule::{OpMap, Placer, Problem, RecordedBlock};
+use backend::schedule::{Placer, Problem, RecordedBlock};
 
 use super::graph::Graph;
-use super::list::{Schedule, Strategy};
-use super::order::Order;
+use super::list::Schedule;
 use super::placer::WordPlacer;
-use super::pressure::{Pressure, Remaining};
+use super::pressure::Remaining;
 use super::problem::problem;
+use super::search::Trial;
 
-/// The block, with an owned copy of the [`Strategy`] that scheduled it.
 pub struct Recorded {
-    graph: Arc<Graph>,
-    order: Order,
-    priorities: Option<OpMap<u32>>,
-    capacity: Pressure,
-    registers: u8,
-    evicts_early: bool,
-    compilers: Schedule,
+    pub graph: Arc<Graph>,
+    /// The trial that scheduled the block, and its result.
+    pub trial: Trial,
+    pub compilers: Schedule,
 }
 
 impl Recorded {
-    pub fn new(graph: &Arc<Graph>, strategy: Strategy, schedule: &Schedule) -> Self {
-        let Strategy { order, priorities, capacity, registers, evicts_early, .. } = strategy;
-        Self {
-            graph: graph.clone(),
-            order: order.clone(),
-            priorities: priorities.cloned(),
-            capacity,
-            registers,
-            evicts_early,
-            compilers: schedule.clone(),
-        }
-    }
-
-    fn strategy(&self) -> Strategy<'_> {
-        Strategy {
-            order: &self.order,
-            priorities: self.priorities.as_ref(),
-            capacity: self.capacity,
-            registers: self.registers,
-            evicts_early: self.evicts_early,
-            // A given schedule may share words even where the compiler's baseline did not.
-            one_per_word: false,
-        }
-    }
-
     pub fn word_placer(&self) -> WordPlacer<'_> {
         WordPlacer {
             graph: &self.graph,
             remaining: Remaining::new(&self.graph),
-            strategy: self.strategy(),
+            // A given schedule may share words even where the compiler's baseline did not.
+            strategy: self.trial.strategy(false),
             compilers: &self.compilers,
         }
     }
@@ -60,7 +32,7 @@ impl Recorded {
 
 impl RecordedBlock for Recorded {
     fn problem(&self) -> Problem {
-        problem(&self.graph, self.strategy())
+        problem(&self.graph, self.trial.priority)
     }
 
     fn placer(&self) -> Box<dyn Placer + '_> {

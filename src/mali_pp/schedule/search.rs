@@ -1,86 +1,199 @@
 //! Which ways of scheduling a block are tried, and which result is kept.
+//!
+//! The first trials start from orders that keep few values live. Each later one starts from the best
+//! schedule so far, pushed as late as the units allow, which closes the gaps that a forward pass
+//! leaves (forward-backward improvement).
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use backend::schedule::lower_bound;
+use backend::schedule::{OpMap, Resource, Timing, lower_bound};
 use base::trace::{Context, Heuristic, Observer};
 use view::Sort;
 
-use super::graph::Graph;
+use super::deadlines::deadlines;
+use super::graph::{Graph, PartId};
 use super::list::{Schedule, Scheduler, Strategy};
-use super::order::{Order, operands_by_need};
+use super::order::{Operands, Order, operands_by_need};
 use super::pressure::{Pressure, Remaining};
 use super::recorded::Recorded;
+use crate::isa::{Unit, UnitSet};
 
-/// Running ahead of the order leaves this much free, since varyings need lanes too and free lanes
-/// get scattered.
-const AGGRESSIVE_RESERVE: Pressure = Pressure { lanes: 2, halves: 0 };
-const CONSERVATIVE_RESERVE: Pressure = Pressure { lanes: 5, halves: 1 };
 /// Orders are compared by how far they eat into this.
 const COMFORTABLE_RESERVE: Pressure = Pressure { lanes: 6, halves: 2 };
 
+/// In a block of up to this many operations, more trials cost little.
+const SMALL_BLOCK: usize = 64;
+
+/// What decides between the operations that are ready.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Priority {
+    Order,
+    Height,
+    Deadline,
+}
+
+/// How much of the register file is left free by running ahead of the order. Varyings need lanes
+/// too, and free lanes get scattered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reserve {
+    Small,
+    /// As `Small`, and nothing is evicted while anything else can be done.
+    Patient,
+    Large,
+}
+
+/// A [`Strategy`] that owns its parts.
+#[derive(Clone)]
+pub struct Trial {
+    order: Arc<Order>,
+    pub priority: Priority,
+    priorities: Option<OpMap<u32>>,
+    reserve: Reserve,
+    registers: u8,
+}
+
+impl Trial {
+    pub fn strategy(&self, one_per_word: bool) -> Strategy<'_> {
+        let (lanes, halves, evicts_early) = match self.reserve {
+            Reserve::Small => (2, 0, true),
+            Reserve::Patient => (2, 0, false),
+            Reserve::Large => (5, 1, false),
+        };
+        Strategy {
+            order: &self.order,
+            priorities: self.priorities.as_ref(),
+            capacity: Pressure::of_registers(self.registers) - Pressure { lanes, halves },
+            registers: self.registers,
+            evicts_early,
+            one_per_word,
+        }
+    }
+}
+
 struct Search<'a> {
     graph: &'a Graph,
-    remaining: &'a Remaining,
+    remaining: Remaining,
+    operands: Operands,
+    timing: Timing<PartId>,
+    registers: u8,
+    one_per_word: bool,
     /// No schedule has fewer words.
     bound: usize,
-    best: Option<(Schedule, Strategy<'a>)>,
+    best: Option<(Schedule, Trial)>,
 }
 
-/// A spill or a fill rides in a word for free, but goes to memory; it is counted as a word.
+/// A spill or a fill rides in a word for free, but goes to memory; it counts as one and a half words.
 fn cost(schedule: &Schedule) -> usize {
-    schedule.words.len() + schedule.transfers()
+    2 * schedule.words.len() + 3 * schedule.transfers()
 }
 
-impl<'a> Search<'a> {
-    fn run(&self, strategy: Strategy, observer: &mut Observer) -> Option<Schedule> {
-        Scheduler::new(self.graph, self.remaining, strategy, observer).finish()
+impl Search<'_> {
+    fn run(&self, trial: &Trial, observer: &mut Observer) -> Option<Schedule> {
+        Scheduler::new(self.graph, &self.remaining, trial.strategy(self.one_per_word), observer)
+            .finish()
     }
 
-    fn try_each(&mut self, strategies: impl IntoIterator<Item = Strategy<'a>>) {
-        for strategy in strategies {
-            let to_beat = self.best.as_ref().map_or(usize::MAX, |(best, _)| cost(best));
-            if to_beat <= self.bound {
-                return;
-            }
-            let trial = self.run(strategy, &mut Observer::default());
-            if let Some(schedule) = trial.filter(|schedule| cost(schedule) < to_beat) {
-                self.best = Some((schedule, strategy));
-            }
+    fn is_done(&self) -> bool {
+        self.best
+            .as_ref()
+            .is_some_and(|(best, _)| best.transfers() == 0 && best.words.len() <= self.bound)
+    }
+
+    fn spills(&self) -> bool {
+        self.best.as_ref().is_none_or(|(best, _)| best.transfers() > 0)
+    }
+
+    fn attempt(&mut self, order: &Arc<Order>, priority: Priority, reserve: Reserve) {
+        if self.is_done() {
+            return;
+        }
+        let sequence = order.operations.iter().copied().chain(self.graph.terminator);
+        let priorities = match priority {
+            Priority::Order => None,
+            Priority::Height => Some(self.graph.heights(&self.timing)),
+            Priority::Deadline => Some(deadlines(self.graph, sequence)),
+        };
+        let trial = Trial {
+            order: order.clone(),
+            priority,
+            priorities,
+            reserve,
+            registers: self.registers,
+        };
+        let to_beat = self.best.as_ref().map_or(usize::MAX, |(best, _)| cost(best));
+        if let Some(schedule) =
+            self.run(&trial, &mut Observer::default()).filter(|it| cost(it) <= to_beat)
+        {
+            self.best = Some((schedule, trial));
         }
     }
 
-    fn avoids_spills(&self) -> bool {
-        self.best.as_ref().is_some_and(|(schedule, _)| schedule.transfers() == 0)
-    }
-}
-
-/// The orders to start from, the most promising first.
-fn orders(
-    graph: &Graph,
-    remaining: &Remaining,
-    heuristic: Heuristic,
-    file: Pressure,
-) -> Vec<Order> {
-    if matches!(heuristic, Heuristic::SourceOrder | Heuristic::CriticalPath) {
-        return vec![Order::of_source(graph, remaining)];
-    }
-    let operands = operands_by_need(graph, remaining);
-    let mut orders = vec![Order::depth_first(graph, remaining, &operands)];
-    if heuristic == Heuristic::Best {
-        orders.push(Order::of_source(graph, remaining));
-        let excess = |order: &Order| order.excess(file - COMFORTABLE_RESERVE);
+    /// The orders to start from, the most promising first.
+    fn orders(&self) -> Vec<Arc<Order>> {
+        let Self { graph, remaining, operands, .. } = self;
+        let mut orders = vec![
+            Order::depth_first(graph, remaining, operands),
+            Order::of_source(graph, remaining),
+        ];
+        let excess = |order: &Order| {
+            order.excess(Pressure::of_registers(self.registers) - COMFORTABLE_RESERVE)
+        };
         if orders.iter().any(|order| excess(order) > 0) {
-            let delayed = [1, 0].map(|index| orders[index].delayed(graph, remaining, &operands));
+            let delayed = [1, 0].map(|index| orders[index].delayed(graph, remaining, operands));
             orders.extend(delayed);
-            let mut rated: Vec<_> = orders.into_iter().map(|it| (excess(&it), it)).collect();
+            for index in 0..3 {
+                let order = orders[index].bottom_up(graph, remaining);
+                orders.extend([order.delayed(graph, remaining, operands), order]);
+            }
+            let mut rated = Vec::from_iter(orders.into_iter().map(|it| (excess(&it), it)));
             rated.order_by_key(|&(excess, _)| excess);
             orders = rated.into_iter().map(|(_, order)| order).collect();
         }
         orders.dedup_by(|a, b| a.operations == b.operations);
-        orders.truncate(2);
+        orders.into_iter().map(Arc::new).collect()
     }
-    orders
+
+    /// Starts from the order of the best schedule, once that is pushed as late as the units allow.
+    fn refine(&mut self, priority: Priority, reserve: Reserve) {
+        let Some((best, _)) = self.best.as_ref().filter(|_| !self.is_done()) else { return };
+        let mut sequence = best.sequence(self.graph);
+        let deadlines = deadlines(self.graph, sequence.iter().copied());
+        sequence.order_by_key(|&operation| Reverse(deadlines[operation]));
+        let order = Order::of_sequence(self.graph, &self.remaining, sequence.into_iter());
+        self.attempt(&Arc::new(order), priority, reserve);
+    }
+
+    fn explore(&mut self) {
+        let orders = self.orders();
+        self.attempt(&orders[0], Priority::Height, Reserve::Small);
+        self.attempt(orders.get(1).unwrap_or(&orders[0]), Priority::Deadline, Reserve::Patient);
+        self.refine(Priority::Deadline, Reserve::Small);
+        if self.spills() {
+            self.attempt(&orders[0], Priority::Height, Reserve::Large);
+        }
+        if self.best.is_none() {
+            self.attempt(&orders[0], Priority::Order, Reserve::Large);
+        }
+        if self.spills() {
+            self.refine(Priority::Order, Reserve::Large);
+        } else if self.graph.operations.len() <= SMALL_BLOCK {
+            self.refine(Priority::Order, Reserve::Patient);
+            self.attempt(&orders[0], Priority::Deadline, Reserve::Small);
+        }
+    }
+}
+
+/// The units that bound most blocks.
+fn busiest_units(graph: &Graph) -> impl Iterator<Item = Resource> {
+    use Unit::*;
+    let sets: [&[Unit]; 5] =
+        [&[VectorAdd], &[VectorAdd, ScalarAdd], &[Combine], &[VectorMultiply], &[Varying]];
+    sets.into_iter().map(|units| {
+        let set = UnitSet::from_iter(units.iter().copied());
+        let parts = graph.parts.values().filter(|part| part.all_units().without(set).is_empty());
+        Resource::anywhere(set.len(), parts.count() as u32)
+    })
 }
 
 pub struct Best {
@@ -92,47 +205,29 @@ pub struct Best {
 /// Fails only if there are too few registers for some single operation.
 pub fn best_schedule(graph: &Arc<Graph>, registers: u8, context: &mut Context) -> Option<Best> {
     let (remaining, timing) = (Remaining::new(graph), graph.timing());
-    let heights = graph.heights(&timing);
-    let (heuristic, file) = (context.settings.heuristic, Pressure::of_registers(registers));
-    let orders = orders(graph, &remaining, heuristic, file);
+    let operands = operands_by_need(graph, &remaining);
+    let bound = lower_bound(&timing, busiest_units(graph)) as usize;
     let one_per_word = context.settings.one_per_word;
-    let aggressive = |order, priorities| Strategy {
-        order,
-        priorities,
-        capacity: file - AGGRESSIVE_RESERVE,
-        registers,
-        evicts_early: true,
-        one_per_word,
-    };
-    let conservative = |order, priorities| Strategy {
-        capacity: file - CONSERVATIVE_RESERVE,
-        evicts_early: false,
-        ..aggressive(order, priorities)
-    };
-    let bound = lower_bound(&timing, []) as usize;
-    let mut search = Search { graph, remaining: &remaining, bound, best: None };
-    let by_height = Some(&heights);
-    match heuristic {
-        Heuristic::SourceOrder => search.try_each([aggressive(&orders[0], None)]),
-        Heuristic::CriticalPath => search.try_each([aggressive(&orders[0], by_height)]),
-        Heuristic::RegisterPressure => search.try_each([conservative(&orders[0], None)]),
-        Heuristic::Best => {
-            if orders[0].excess(file - CONSERVATIVE_RESERVE) == 0 {
-                search.try_each(orders.iter().map(|order| aggressive(order, by_height)));
-            }
-            if !search.avoids_spills() {
-                search.try_each(orders.iter().map(|order| conservative(order, by_height)));
-            }
-            if !search.avoids_spills() {
-                search.try_each(orders.iter().map(|order| conservative(order, None)));
-            }
+    let mut search =
+        Search { graph, remaining, operands, timing, registers, one_per_word, bound, best: None };
+    let source = |search: &Search| Arc::new(Order::of_source(graph, &search.remaining));
+    match context.settings.heuristic {
+        Heuristic::SourceOrder => search.attempt(&source(&search), Priority::Order, Reserve::Small),
+        Heuristic::CriticalPath => {
+            search.attempt(&source(&search), Priority::Height, Reserve::Small)
         }
+        Heuristic::RegisterPressure => {
+            let order = Order::depth_first(graph, &search.remaining, &search.operands);
+            search.attempt(&Arc::new(order), Priority::Order, Reserve::Large);
+        }
+        Heuristic::Best => search.explore(),
     }
-    let (schedule, strategy) = search.best.take()?;
+    let (schedule, trial) = search.best.take()?;
     if !context.observer.is_attached() {
         return Some(Best { schedule, recorded: None });
     }
     // Trials report nothing, so the best one runs again for the observer.
-    let schedule = search.run(strategy, &mut context.observer)?;
-    Some(Best { recorded: Some(Recorded::new(graph, strategy, &schedule)), schedule })
+    let schedule = search.run(&trial, &mut context.observer)?;
+    let recorded = Recorded { graph: graph.clone(), trial, compilers: schedule.clone() };
+    Some(Best { recorded: Some(recorded), schedule })
 }

@@ -2,18 +2,18 @@
 
 pub mod semantics;
 pub mod trace;
+pub mod vector;
 
 use base::machine::{
     Environment, Executor, Fault, Group, IndependentThreads, Interface, Invocation, Layout,
     NumberModel, ROWS_REVERSED, State, StepRow, Thread, ThreadMachine,
 };
 use half::f16;
-use smallvec::SmallVec;
 
-use self::semantics::{Number, UNWRITTEN, Vector};
+use self::vector::{Number, UNWRITTEN, Vector};
 use crate::isa::{
-    self, Access, Address, Alu, Decoded, Lanes, Opcode, Operand, Operation, Texture, Unit, Varying,
-    VaryingInput,
+    self, Access, Address, Alu, Decoded, Instruction, Lanes, Opcode, Operand, Operation, Texture,
+    Unit, Varying, VaryingInput,
 };
 
 /// The key in [`Layout::state`] of the stack's size, in slots of four values.
@@ -24,6 +24,8 @@ pub const STACK_SIZE: &str = "stack_size";
 pub struct Simulator<'a> {
     /// The instructions, or the offset of the first that cannot be decoded.
     program: Result<Vec<Decoded>, u32>,
+    /// For each instruction, its operations in the order in which they run.
+    steps: Vec<Vec<Step>>,
     layout: &'a Layout,
     interface: &'a Interface,
 }
@@ -31,7 +33,43 @@ pub struct Simulator<'a> {
 impl<'a> Simulator<'a> {
     pub fn new(dwords: &[u32], layout: &'a Layout, interface: &'a Interface) -> Self {
         let (program, undecodable) = isa::decode_prefix(dwords);
-        Self { program: undecodable.map_or(Ok(program), Err), layout, interface }
+        let steps = program.iter().map(|it| Step::all_of(&it.instruction)).collect();
+        Self { program: undecodable.map_or(Ok(program), Err), steps, layout, interface }
+    }
+}
+
+/// One unit's operation, with all that can be worked out before it runs.
+struct Step {
+    unit: Unit,
+    operation: Operation,
+    /// It is the last operation of its stage, so the stage's writes then take effect.
+    ends_stage: bool,
+    opcode: Option<Opcode>,
+    scale: i8,
+    constant: Vector,
+}
+
+impl Step {
+    fn all_of(instruction: &Instruction) -> Vec<Step> {
+        let present =
+            || Unit::in_pipeline_order().filter_map(|unit| Some((unit, *instruction.get(unit)?)));
+        let step = |(index, (unit, operation)): (usize, (Unit, Operation))| {
+            let ends_stage =
+                present().nth(index + 1).is_none_or(|next| next.0.stage() != unit.stage());
+            let plain =
+                Step { unit, operation, ends_stage, opcode: None, scale: 0, constant: UNWRITTEN };
+            match operation {
+                Operation::Alu(alu) => {
+                    Step { opcode: alu.opcode(unit), scale: alu.scale(unit), ..plain }
+                }
+                Operation::Constant(values) => {
+                    let number = |bits| Some(semantics::to_half(f16::from_bits(bits).to_f32()));
+                    Step { constant: values.map(number).into(), ..plain }
+                }
+                _ => plain,
+            }
+        };
+        present().enumerate().map(step).collect()
     }
 }
 
@@ -74,17 +112,24 @@ struct Processor<'a> {
 /// The state that lasts only while one instruction goes down the pipeline.
 #[derive(Clone, Default)]
 struct InFlight {
-    /// How many units have had their turn, so that a waiting thread goes on where it stopped.
-    units_done: usize,
-    stage: u8,
-    /// The register writes that take effect when the current stage ends.
-    writes: SmallVec<[(Lanes, Vector); 2]>,
+    /// How many operations have run, so that a waiting thread goes on where it stopped.
+    steps_done: usize,
+    /// The register writes that take effect when the current stage ends. Two units of a stage write.
+    writes: [(Lanes, Vector); 2],
+    pending_writes: usize,
     coordinate: Vector,
     vector_product: Vector,
     scalar_product: Number,
     /// The result of the arithmetic unit that ran last.
     result: Vector,
     branch_distance: Option<i32>,
+}
+
+/// Why an operation stops its thread.
+enum Stop<'a> {
+    Sample(&'a Texture),
+    Derivative(&'a Alu, Opcode),
+    Discard,
 }
 
 impl ThreadMachine for Processor<'_> {
@@ -106,36 +151,34 @@ impl ThreadMachine for Processor<'_> {
             let current = program.get(self.position);
             let current =
                 current.ok_or_else(|| Fault::illegal(end, "the program runs past its end"))?;
-            if self.flight.units_done == 0
+            if self.flight.steps_done == 0
                 && let Some(trace) = group.trace.as_mut()
             {
                 trace.begin_step(index, StepRow::Word(self.position as u32), current.offset);
             }
-            for unit in Unit::in_pipeline_order().skip(self.flight.units_done) {
-                if let Some(operation) = current.instruction.get(unit) {
-                    self.enter_stage(unit.stage());
-                    if let Some(trace) = group.trace.as_mut() {
-                        self.trace_choices(trace, index, (current, unit));
-                    }
-                    let trace = group.trace.as_mut().filter(|trace| trace.records_thread(index));
-                    let reads = trace.is_some().then(|| self.reads(&current.instruction, unit));
-                    let wait = self.operate(thread, unit, operation, current.offset, answer.take());
-                    if let (Some(trace), Some(reads), Ok(None | Some(State::Discarded))) =
-                        (trace, reads, &wait)
-                    {
-                        trace.record_operation(self.unit_operation(
-                            &current.instruction,
-                            unit,
-                            reads,
-                        ));
-                    }
-                    if let Some(state) = wait? {
-                        return Ok(state);
-                    }
+            for step in &self.simulator.steps[self.position][self.flight.steps_done..] {
+                let reads = group.trace.as_mut().and_then(|trace| {
+                    self.trace_choices(trace, index, (current, step.unit));
+                    trace.records_thread(index).then(|| self.reads(&current.instruction, step.unit))
+                });
+                let wait = self.operate(thread, step, current.offset, answer.take())?;
+                if let (Some(reads), Some(trace), None | Some(Stop::Discard)) =
+                    (reads, group.trace.as_mut(), &wait)
+                {
+                    trace.record_operation(self.unit_operation(
+                        &current.instruction,
+                        step.unit,
+                        reads,
+                    ));
                 }
-                self.flight.units_done += 1;
+                if let Some(stop) = wait {
+                    return self.stopped(stop, step, current.offset);
+                }
+                if step.ends_stage {
+                    self.end_stage();
+                }
+                self.flight.steps_done += 1;
             }
-            self.enter_stage(u8::MAX);
             if current.instruction.stop {
                 self.write_outputs(thread);
                 return Ok(State::Finished);
@@ -162,20 +205,19 @@ impl Processor<'_> {
         for output in &self.simulator.layout.outputs {
             let register = self.registers.get(output.slot as usize).unwrap_or(&UNWRITTEN);
             thread.outputs[output.location][usize::from(output.component & 3)] =
-                register[usize::from(output.lane & 3)].map(f32::to_bits);
+                register.lane(usize::from(output.lane & 3)).map(f32::to_bits);
         }
     }
 
-    fn enter_stage(&mut self, stage: u8) {
-        if std::mem::replace(&mut self.flight.stage, stage) == stage {
-            return;
-        }
+    fn end_stage(&mut self) {
         let mut earlier = Lanes::default();
-        for (lanes, value) in self.flight.writes.drain(..) {
+        for &(lanes, value) in
+            &self.flight.writes[..std::mem::take(&mut self.flight.pending_writes)]
+        {
             let register = &mut self.registers[usize::from(lanes.register)];
-            semantics::write_masked(register, lanes.mask, &value);
+            register.write(lanes.mask, value);
             if lanes.overlaps(earlier) {
-                semantics::write_masked(register, lanes.mask & earlier.mask, &UNWRITTEN);
+                register.write(lanes.mask & earlier.mask, UNWRITTEN);
             }
             earlier = lanes;
         }
@@ -183,7 +225,8 @@ impl Processor<'_> {
 
     fn write(&mut self, lanes: Lanes, value: Vector) {
         if lanes.register < isa::REGISTERS {
-            self.flight.writes.push((lanes, value));
+            self.flight.writes[self.flight.pending_writes] = (lanes, value);
+            self.flight.pending_writes += 1;
         }
     }
 
@@ -195,11 +238,11 @@ impl Processor<'_> {
 
     fn read(&self, operand: &Operand) -> Vector {
         let register = &self.registers[usize::from(operand.register)];
-        semantics::swizzled(register, operand.selectors, operand.absolute, operand.negate)
+        register.swizzled(operand.selectors, operand.absolute, operand.negate)
     }
 
     fn offset(&self, operand: Option<Operand>, at: u32) -> Result<i64, Fault> {
-        operand.map_or(Ok(0), |operand| semantics::offset(self.read(&operand)[0], at))
+        operand.map_or(Ok(0), |operand| semantics::offset(self.read(&operand).lane(0), at))
     }
 
     /// The position of the first value that an access covers.
@@ -207,34 +250,52 @@ impl Processor<'_> {
         Ok((i64::from(address.index) + self.offset(address.offset, at)?) * i64::from(address.lanes))
     }
 
-    /// Runs one unit. Returns the thread's new state if it must wait or has ended.
-    fn operate(
+    /// Runs one unit, unless the thread must wait or has ended.
+    #[inline]
+    fn operate<'s>(
         &mut self,
         thread: &Thread,
-        unit: Unit,
-        operation: &Operation,
+        step: &'s Step,
         at: u32,
         answer: Option<Vector>,
-    ) -> Result<Option<State>, Fault> {
-        match operation {
-            Operation::Constant(values) => {
-                let number = |bits| Some(semantics::to_half(f16::from_bits(bits).to_f32()));
-                self.set_pipeline_register(unit, values.map(number));
-            }
+    ) -> Result<Option<Stop<'s>>, Fault> {
+        let unit = step.unit;
+        match &step.operation {
+            Operation::Constant(_) => self.set_pipeline_register(unit, step.constant),
             Operation::Varying(load) => self.load_varying(thread, load, at)?,
             Operation::Texture(fetch) => match answer {
                 Some(texel) => self.set_pipeline_register(unit, texel),
-                None => return self.request_texel(fetch, at).map(Some),
+                None => return Ok(Some(Stop::Sample(fetch))),
             },
             Operation::Load(access) => self.load(access, at)?,
-            Operation::Alu(alu) => return self.calculate(unit, alu, at, answer),
+            Operation::Alu(alu) => match (step.opcode, answer) {
+                (None, _) => return Err(Fault::illegal(at, "the opcode is unknown")),
+                (_, Some(difference)) => self.deliver(unit, alu, difference),
+                (Some(opcode), _) if opcode.is_derivative() => {
+                    return Ok(Some(Stop::Derivative(alu, opcode)));
+                }
+                (Some(opcode), _) => {
+                    let (operands, condition) =
+                        (self.operands(unit, alu), self.flight.scalar_product);
+                    self.deliver(
+                        unit,
+                        alu,
+                        semantics::compute(
+                            self.model,
+                            (opcode, step.scale, alu.destination.mask),
+                            operands,
+                            condition,
+                        ),
+                    );
+                }
+            },
             Operation::Store(access) if access.memory == Access::FRAMEBUFFER_COLOR => {
                 self.write(access.whole_register(), semantics::frame_color(self.model, thread));
             }
             Operation::Store(access) => self.store(access, at)?,
-            Operation::Branch(branch) if branch.discard => return Ok(Some(State::Discarded)),
+            Operation::Branch(branch) if branch.discard => return Ok(Some(Stop::Discard)),
             Operation::Branch(branch) => {
-                let operands = [branch.a, branch.b].map(|operand| self.read(&operand)[0]);
+                let operands = [branch.a, branch.b].map(|operand| self.read(&operand).lane(0));
                 let taken = semantics::is_taken(branch.condition, operands, at)?;
                 self.flight.branch_distance = taken.then_some(branch.target);
             }
@@ -253,13 +314,30 @@ impl Processor<'_> {
             special => semantics::special_input(thread, special),
         };
         self.flight.coordinate = semantics::prepare(load.preparation(), input);
-        self.write(load.destination, semantics::round_vector(self.model, self.flight.coordinate));
+        self.write(load.destination, self.flight.coordinate.rounded(self.model));
         Ok(())
+    }
+
+    /// The state in which the thread stops.
+    fn stopped(&self, stop: Stop, step: &Step, at: u32) -> Result<State, Fault> {
+        match stop {
+            Stop::Discard => Ok(State::Discarded),
+            Stop::Sample(fetch) => self.request_texel(fetch, at),
+            Stop::Derivative(alu, opcode) => {
+                let mut operands = self.operands(step.unit, alu);
+                if opcode == Opcode::Ddy
+                    && self.simulator.layout.state.get(ROWS_REVERSED) == Some(&1)
+                {
+                    operands.reverse();
+                }
+                Ok(semantics::derivative(at * 16 + step.unit as u32, opcode, operands))
+            }
+        }
     }
 
     fn request_texel(&self, fetch: &Texture, at: u32) -> Result<State, Fault> {
         let sampler = i64::from(fetch.sampler) + self.offset(fetch.sampler_offset, at)?;
-        let level = fetch.level.map_or(Some(0.0), |level| self.read(&level)[0]);
+        let level = fetch.level.map_or(Some(0.0), |level| self.read(&level).lane(0));
         let explicit = fetch.explicit_level && fetch.level.is_some();
         Ok(semantics::sample(at, sampler as u32, self.flight.coordinate, level, explicit))
     }
@@ -271,11 +349,11 @@ impl Processor<'_> {
             Access::STACK => (&self.stack, first + self.stack.len() as i64),
             _ => return Err(Fault::illegal(at, "the load names an unknown memory")),
         };
-        let mut values = UNWRITTEN;
+        let mut values = [None; 4];
         for (position, value) in (first..).zip(&mut values[..access.address.lanes.into()]) {
             *value = usize::try_from(position).ok().and_then(|position| *memory.get(position)?);
         }
-        self.set_pipeline_register(Unit::Load, values);
+        self.set_pipeline_register(Unit::Load, values.into());
         Ok(())
     }
 
@@ -284,7 +362,7 @@ impl Processor<'_> {
             return Err(Fault::illegal(at, "only stores to the stack are simulated"));
         }
         let first = self.locate(&access.address, at)? + self.stack.len() as i64;
-        let values = self.read(&access.data);
+        let values = self.read(&access.data).lanes();
         for (position, value) in (first..).zip(&values[..access.address.lanes.into()]) {
             if let Some(cell) = usize::try_from(position).ok().and_then(|it| self.stack.get_mut(it))
             {
@@ -294,57 +372,32 @@ impl Processor<'_> {
         Ok(())
     }
 
+    #[inline]
     fn operands(&self, unit: Unit, alu: &Alu) -> [Vector; 2] {
-        let forwarded = |product: &Vector| {
-            semantics::swizzled(product, alu.a.selectors, alu.a.absolute, alu.a.negate)
-        };
+        let forwarded =
+            |product: &Vector| product.swizzled(alu.a.selectors, alu.a.absolute, alu.a.negate);
         let a = match (alu.forwarded, unit) {
             (false, _) => self.read(&alu.a),
             (true, Unit::VectorAdd) => forwarded(&self.flight.vector_product),
-            (true, _) => forwarded(&[self.flight.scalar_product; 4]),
+            (true, _) => forwarded(&Vector::splat(self.flight.scalar_product)),
         };
         [a, self.read(&alu.b)]
     }
 
-    fn calculate(
-        &mut self,
-        unit: Unit,
-        alu: &Alu,
-        at: u32,
-        answer: Option<Vector>,
-    ) -> Result<Option<State>, Fault> {
-        let opcode = alu.opcode(unit).ok_or_else(|| Fault::illegal(at, "the opcode is unknown"))?;
-        let mut operands = self.operands(unit, alu);
-        let result = match answer {
-            Some(difference) => difference,
-            None if opcode.is_derivative() => {
-                if opcode == Opcode::Ddy
-                    && self.simulator.layout.state.get(ROWS_REVERSED) == Some(&1)
-                {
-                    operands.reverse();
-                }
-                return Ok(Some(semantics::derivative(at * 16 + unit as u32, opcode, operands)));
-            }
-            None => semantics::compute(
-                self.model,
-                (opcode, alu.scale(unit)),
-                &operands,
-                self.flight.scalar_product,
-            ),
-        };
+    #[inline]
+    fn deliver(&mut self, unit: Unit, alu: &Alu, result: Vector) {
         let result = semantics::modify(alu.modifier, result);
         match unit {
             Unit::VectorMultiply => self.flight.vector_product = result,
-            Unit::ScalarMultiply => self.flight.scalar_product = result[0],
+            Unit::ScalarMultiply => self.flight.scalar_product = result.lane(0),
             // Whether the store and the branch would see the old value or the new is unknown.
             Unit::Combine => {
                 let register = &mut self.registers[usize::from(alu.destination.register)];
-                semantics::write_masked(register, alu.destination.mask, &UNWRITTEN);
+                register.write(alu.destination.mask, UNWRITTEN);
             }
             _ => {}
         }
         self.flight.result = result;
         self.write(alu.destination, result);
-        Ok(None)
     }
 }

@@ -2,16 +2,11 @@
 
 use base::machine::{
     Axis, Binding, Environment, Fault, Layout, NumberModel, SampleKind, SampleRequest, State,
-    SystemValue, Thread, UniformWord, Vec4, cosine_of_turns, sine_of_turns,
+    SystemValue, Thread, UniformWord, cosine_of_turns, sine_of_turns,
 };
 
-use crate::isa::{Condition, Modifier, Opcode, Preparation, Selectors, VaryingInput};
-
-/// `None` is poison.
-pub type Number = Option<f32>;
-pub type Vector = [Number; 4];
-
-pub const UNWRITTEN: Vector = [None; 4];
+use super::vector::{Number, UNWRITTEN, Vector};
+use crate::isa::{Condition, Modifier, Opcode, Preparation, VaryingInput};
 
 /// Rounds to the nearest fp16, and flushes subnormals to zero.
 pub fn to_half(value: f32) -> f32 {
@@ -21,18 +16,6 @@ pub fn to_half(value: f32) -> f32 {
 /// The precision of the arithmetic. Only the check ever asks for more than fp16.
 pub fn precision(environment: &Environment) -> NumberModel {
     if environment.is_widened { NumberModel::F32 } else { NumberModel::F16 }
-}
-
-pub fn round_vector(model: NumberModel, vector: Vector) -> Vector {
-    vector.map(|lane| Some(model.round(lane?)))
-}
-
-pub fn from_bits(lanes: Vec4) -> Vector {
-    lanes.map(|lane| lane.map(f32::from_bits))
-}
-
-pub fn to_bits(vector: Vector) -> Vec4 {
-    vector.map(|lane| lane.map(f32::to_bits))
 }
 
 /// Builds the uniform memory for one draw.
@@ -45,21 +28,6 @@ pub fn upload(layout: &Layout, environment: &Environment) -> Vec<Number> {
     layout.upload(environment).into_iter().zip(&layout.uniforms).map(held).collect()
 }
 
-/// Applies an operand's swizzle and modifiers.
-pub fn swizzled(vector: &Vector, selectors: Selectors, absolute: bool, negate: bool) -> Vector {
-    selectors.map(|lane| {
-        let value = vector[usize::from(lane)]?;
-        let value = if absolute { value.abs() } else { value };
-        Some(if negate { -value } else { value })
-    })
-}
-
-pub fn write_masked(target: &mut Vector, mask: u8, value: &Vector) {
-    for lane in (0..4).filter(|lane| mask >> lane & 1 != 0) {
-        target[lane] = value[lane];
-    }
-}
-
 /// Returns the maximum. It prefers a number to NaN and `b` between zeros, so that every host
 /// agrees.
 fn larger(a: f32, b: f32) -> f32 {
@@ -70,66 +38,75 @@ fn smaller(a: f32, b: f32) -> f32 {
     -larger(-a, -b)
 }
 
-fn compute_lane(model: NumberModel, (opcode, scale): (Opcode, i8), a: f32, b: f32) -> Number {
-    let round = |value| model.round(value);
-    let round_towards_zero = |value| model.round_towards_zero(value);
+/// One lane of a function that only the combiner has.
+fn function(model: NumberModel, opcode: Opcode, a: f32) -> Number {
     let wide = f64::from(a);
     Some(match opcode {
-        Opcode::Mov => a,
-        Opcode::Mul => round(libm::scalbnf(a * b, scale.into())),
-        Opcode::Add => round(a + b),
-        Opcode::Not => f32::from(a == 0.0),
-        Opcode::And => f32::from(a != 0.0 && b != 0.0),
-        Opcode::Or => f32::from(a != 0.0 || b != 0.0),
-        Opcode::Xor => f32::from((a != 0.0) != (b != 0.0)),
-        Opcode::Ne => f32::from(a != b),
-        Opcode::Gt => f32::from(a > b),
-        Opcode::Ge => f32::from(a >= b),
-        Opcode::Eq => f32::from(a == b),
-        Opcode::Min => smaller(a, b),
-        Opcode::Max => larger(a, b),
-        Opcode::Fract => round(a - libm::floorf(a)),
-        Opcode::Floor => libm::floorf(a),
-        Opcode::Ceil => libm::ceilf(a),
-        Opcode::Rcp => round_towards_zero(1.0 / wide),
-        Opcode::Sqrt => round(libm::sqrtf(a)),
-        Opcode::Rsqrt => round_towards_zero(1.0 / libm::sqrt(wide)),
-        Opcode::Exp2 => round_towards_zero(libm::exp2(wide)),
-        Opcode::Log2 => round(libm::log2f(a)),
-        Opcode::Sin => round_towards_zero(sine_of_turns(a)),
-        Opcode::Cos => round_towards_zero(cosine_of_turns(a)),
+        Opcode::Rcp => model.round_towards_zero(1.0 / wide),
+        Opcode::Sqrt => model.round(libm::sqrtf(a)),
+        Opcode::Rsqrt => model.round_towards_zero(1.0 / libm::sqrt(wide)),
+        Opcode::Exp2 => model.round_towards_zero(libm::exp2(wide)),
+        Opcode::Log2 => model.round(libm::log2f(a)),
+        Opcode::Sin => model.round_towards_zero(sine_of_turns(a)),
+        Opcode::Cos => model.round_towards_zero(cosine_of_turns(a)),
         _ => return None,
     })
 }
 
-/// Computes any operation except a derivative. `condition` is the scalar multiplier's result.
+/// Computes any operation except a derivative. `condition` is the scalar multiplier's result. A
+/// function takes the first lane in `mask`, and gives its result in all.
+#[inline]
 pub fn compute(
     model: NumberModel,
-    (opcode, scale): (Opcode, i8),
-    [a, b]: &[Vector; 2],
+    (opcode, scale, mask): (Opcode, i8, u8),
+    [a, b]: [Vector; 2],
     condition: Number,
 ) -> Vector {
     let add = |x: Number, y: Number| Some(model.round(x? + y?));
-    match opcode {
-        Opcode::Sum3 => [add(add(a[0], a[1]), a[2]); 4],
-        Opcode::Sum4 => [add(add(a[0], a[1]), add(a[2], a[3])); 4],
-        Opcode::Select => condition.map_or(UNWRITTEN, |it| if it != 0.0 { *a } else { *b }),
-        _ => std::array::from_fn(|lane| {
-            let b = if opcode.operands() == 2 { b[lane]? } else { 0.0 };
-            compute_lane(model, (opcode, scale), a[lane]?, b)
-        }),
-    }
+    let exact = match opcode {
+        Opcode::Mul => {
+            let factor = f32::from_bits(((127 + i32::from(scale)) as u32) << 23);
+            a.combine(b, |a, b| a * b * factor)
+        }
+        Opcode::Add => a.combine(b, |a, b| a + b),
+        Opcode::Fract => a.map(|a| a - libm::floorf(a)),
+        Opcode::Mov => return a,
+        Opcode::Not => return a.map(|a| f32::from(a == 0.0)),
+        Opcode::And => return a.combine(b, |a, b| f32::from(a != 0.0 && b != 0.0)),
+        Opcode::Or => return a.combine(b, |a, b| f32::from(a != 0.0 || b != 0.0)),
+        Opcode::Xor => return a.combine(b, |a, b| f32::from((a != 0.0) != (b != 0.0))),
+        Opcode::Ne => return a.combine(b, |a, b| f32::from(a != b)),
+        Opcode::Gt => return a.combine(b, |a, b| f32::from(a > b)),
+        Opcode::Ge => return a.combine(b, |a, b| f32::from(a >= b)),
+        Opcode::Eq => return a.combine(b, |a, b| f32::from(a == b)),
+        Opcode::Min => return a.combine(b, smaller),
+        Opcode::Max => return a.combine(b, larger),
+        Opcode::Floor => return a.map(libm::floorf),
+        Opcode::Ceil => return a.map(libm::ceilf),
+        Opcode::Select => return condition.map_or(UNWRITTEN, |it| if it != 0.0 { a } else { b }),
+        Opcode::Sum3 | Opcode::Sum4 => {
+            let [x, y, z, w] = a.lanes();
+            return Vector::splat(add(
+                add(x, y),
+                if opcode == Opcode::Sum3 { z } else { add(z, w) },
+            ));
+        }
+        _ => {
+            let operand = a.lane(mask.trailing_zeros() as usize % 4);
+            return Vector::splat(operand.and_then(|it| function(model, opcode, it)));
+        }
+    };
+    exact.rounded(model)
 }
 
+#[inline]
 pub fn modify(modifier: Modifier, vector: Vector) -> Vector {
-    vector.map(|lane| {
-        lane.map(|value| match modifier {
-            Modifier::None => value,
-            Modifier::Saturate => smaller(larger(value, 0.0), 1.0),
-            Modifier::Positive => larger(value, 0.0),
-            Modifier::Truncate => libm::truncf(value),
-        })
-    })
+    match modifier {
+        Modifier::None => vector,
+        Modifier::Saturate => vector.map(|it| smaller(larger(it, 0.0), 1.0)),
+        Modifier::Positive => vector.map(|it| larger(it, 0.0)),
+        Modifier::Truncate => vector.map(libm::truncf),
+    }
 }
 
 pub fn is_taken(condition: Condition, [a, b]: [Number; 2], at: u32) -> Result<bool, Fault> {
@@ -150,7 +127,7 @@ pub fn offset(value: Number, at: u32) -> Result<i64, Fault> {
 /// Reads `lanes` interpolated values from position `first` of the varyings, and repeats them to
 /// fill a vector. They keep their full precision until they are written to a register.
 pub fn interpolate(thread: &Thread, inputs: &[Binding], first: i64, lanes: u8) -> Vector {
-    let mut values = UNWRITTEN;
+    let mut values = [None; 4];
     for input in inputs {
         let position = i64::from(input.slot) * 4 + i64::from(input.lane) - first;
         if (0..lanes.into()).contains(&position) {
@@ -158,24 +135,24 @@ pub fn interpolate(thread: &Thread, inputs: &[Binding], first: i64, lanes: u8) -
             values[position as usize] = bits.map(|bits| input.scalar.to_float(bits));
         }
     }
-    std::array::from_fn(|lane| values[lane % usize::from(lanes)])
+    [0, 1, 2, 3].map(|lane| values[lane % usize::from(lanes)]).into()
+}
+
+pub fn frame_color(model: NumberModel, thread: &Thread) -> Vector {
+    Vector::from_bits(thread.system_values[SystemValue::LastColor as usize]).rounded(model)
 }
 
 /// Reads an input that the rasteriser generates.
-pub fn frame_color(model: NumberModel, thread: &Thread) -> Vector {
-    round_vector(model, from_bits(thread.system_values[SystemValue::LastColor as usize]))
-}
-
 pub fn special_input(thread: &Thread, input: VaryingInput) -> Vector {
     let value = |which: SystemValue| thread.system_values[which as usize];
     match input {
         VaryingInput::FragCoord => {
-            let [x, y, z, inverse_w] = from_bits(value(SystemValue::FragCoord));
-            [x, y, z, inverse_w.map(|inverse_w| 1.0 / inverse_w)]
+            let [x, y, z, inverse_w] = Vector::from_bits(value(SystemValue::FragCoord)).lanes();
+            [x, y, z, inverse_w.map(|inverse_w| 1.0 / inverse_w)].into()
         }
-        VaryingInput::PointCoord => from_bits(value(SystemValue::PointCoord)),
+        VaryingInput::PointCoord => Vector::from_bits(value(SystemValue::PointCoord)),
         VaryingInput::FrontFacing => {
-            [value(SystemValue::FrontFacing)[0].map(|bits| f32::from(bits != 0)); 4]
+            Vector::splat(value(SystemValue::FrontFacing)[0].map(|bits| f32::from(bits != 0)))
         }
         VaryingInput::Memory | VaryingInput::Register => UNWRITTEN,
     }
@@ -183,13 +160,14 @@ pub fn special_input(thread: &Thread, input: VaryingInput) -> Vector {
 
 /// The varying unit's result. A cube direction is left for the sampler to resolve.
 pub fn prepare(preparation: Preparation, vector: Vector) -> Vector {
-    let divided = |divisor: Number| vector.map(|lane| Some(lane? / divisor?));
+    let divided = |divisor: Number| vector.combine(Vector::splat(divisor), |a, b| a / b);
     match preparation {
         Preparation::None | Preparation::Cube => vector,
-        Preparation::DivideByZ => divided(vector[2]),
-        Preparation::DivideByW => divided(vector[3]),
+        Preparation::DivideByZ => divided(vector.lane(2)),
+        Preparation::DivideByW => divided(vector.lane(3)),
         Preparation::Normalize => {
-            let squares: Number = vector[..3].iter().map(|lane| lane.map(|it| it * it)).sum();
+            let squares: Number =
+                vector.lanes()[..3].iter().map(|lane| lane.map(|it| it * it)).sum();
             divided(squares.map(libm::sqrtf))
         }
         Preparation::Unknown => UNWRITTEN,
@@ -201,7 +179,7 @@ pub fn sample(site: u32, sampler: u32, coordinate: Vector, level: Number, explic
     let level = level.map(f32::to_bits);
     let kind =
         if explicit { SampleKind::Level(level) } else { SampleKind::Implicit { bias: level } };
-    let coordinate = to_bits(coordinate);
+    let coordinate = coordinate.to_bits();
     let request =
         SampleRequest { sampler, kind, coordinate, reference: None, texel_offset: [0; 3] };
     State::Sample { site, request }
@@ -209,13 +187,13 @@ pub fn sample(site: u32, sampler: u32, coordinate: Vector, level: Number, explic
 
 pub fn derivative(site: u32, opcode: Opcode, [high, low]: [Vector; 2]) -> State {
     let axis = if opcode == Opcode::Ddx { Axis::X } else { Axis::Y };
-    State::Derivative { site, axis, high: to_bits(high), low: to_bits(low) }
+    State::Derivative { site, axis, high: high.to_bits(), low: low.to_bits() }
 }
 
 /// The reply to the sample or derivative at which the thread stopped, if there is one.
 pub fn answer(model: NumberModel, thread: &Thread) -> Option<Vector> {
     match thread.state {
-        State::Answered(lanes) => Some(round_vector(model, from_bits(lanes))),
+        State::Answered(lanes) => Some(Vector::from_bits(lanes).rounded(model)),
         _ => None,
     }
 }

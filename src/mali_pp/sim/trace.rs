@@ -3,7 +3,7 @@
 use base::machine::{Access, Choice, Datum, Storage, StorageKind, Trace, UnitOperation};
 
 use super::Processor;
-use super::semantics::{self, Vector};
+use super::vector::Vector;
 use crate::isa::{
     self, Address, Alu, Decoded, Instruction, Lanes, Opcode, Operand, Operation, Unit,
     VaryingInput, selected_lanes,
@@ -26,7 +26,7 @@ fn register(number: u8) -> Storage {
 }
 
 pub fn datum(vector: Vector, mask: u8) -> Datum {
-    Datum::floats(semantics::to_bits(vector), mask)
+    Datum::floats(vector.to_bits(), mask)
 }
 
 /// The lanes of a unit's result that a register or the next adder takes.
@@ -73,7 +73,7 @@ impl Processor<'_> {
             _ => return,
         };
         for lane in nir::mask_lanes(mask) {
-            if let [Some(a), Some(b)] = [a, b].map(|it| it[usize::from(lane)]) {
+            if let [Some(a), Some(b)] = [a, b].map(|it| it.lane(lane.into())) {
                 let site = (decoded.offset, 4 * unit as u8 + lane);
                 trace.record_condition(thread, site, choice, a < b, [a.into(), b.into()]);
             }
@@ -117,7 +117,8 @@ impl Processor<'_> {
             }
             Some(Operation::Alu(alu)) => {
                 let positions = operand_positions(instruction, unit, alu);
-                let condition = SCALAR_PRODUCT.holding(datum([self.flight.scalar_product; 4], 1));
+                let condition =
+                    SCALAR_PRODUCT.holding(datum(Vector::splat(self.flight.scalar_product), 1));
                 let first = match (alu.forwarded, unit) {
                     (false, _) => read(alu.a, positions),
                     (true, Unit::VectorAdd) => {
@@ -156,10 +157,8 @@ impl Processor<'_> {
                 (result, [Some(register(number).holding(result)), None])
             }
             (Some(Operation::Varying(load)), _) => {
-                let written = to_register(
-                    load.destination,
-                    semantics::round_vector(self.model, self.flight.coordinate),
-                );
+                let written =
+                    to_register(load.destination, self.flight.coordinate.rounded(self.model));
                 let coordinate = datum(self.flight.coordinate, ALL_LANES);
                 let fetched =
                     instruction.get(Unit::Texture).map(|_| COORDINATE.holding(coordinate));
@@ -199,7 +198,7 @@ impl Processor<'_> {
             _ => ("stack", &self.stack, first + self.stack.len() as i64),
         };
         let first = usize::try_from(first).ok()?;
-        let vector = std::array::from_fn(|lane| *memory.get(first / 4 * 4 + lane)?);
+        let vector = [0, 1, 2, 3].map(|lane| *memory.get(first / 4 * 4 + lane)?).into();
         let storage = Storage::numbered(StorageKind::Memory, name, first as u32 / 4);
         Some(storage.holding(datum(vector, ((1 << lanes) - 1) << (first % 4) & ALL_LANES)))
     }

@@ -248,3 +248,28 @@ fn a_shader_over_a_limit_keeps_its_code() {
     );
     assert_eq!(code(&compilation).stats().words, Some(13));
 }
+
+/// The shader's length in words, with or without a pass.
+fn length(body: &str, disabled: &[&str]) -> usize {
+    let disabled = disabled.iter().map(|&name| name.to_owned()).collect();
+    let compilation = compile_cleanly(&source(body), Settings { disabled, ..Settings::default() });
+    words(&code(&compilation).assembly().to_string())
+}
+
+#[test]
+fn dot_products_across_vectors_become_one_sum_of_vectors() {
+    let body = "vec4 c = a * b;
+        gl_FragColor = vec4(dot(u.xyz, vec3(a.x, b.x, c.x)), dot(u.xyz, vec3(a.y, b.y, c.y)),
+            dot(u.xyz, vec3(a.z, b.z, c.z)), dot(u.xyz, vec3(a.w, b.w, c.w)));";
+    assert_color(body, [9.0, 16.0, 20.0, 33.0]);
+    assert!(length(body, &[]) < length(body, &["transpose_sums"]));
+}
+
+#[test]
+fn lanes_that_several_vectors_have_in_common_are_computed_once() {
+    let tap = |x, y| format!("fract((a.xy + vec2({x}.0, {y}.0) * b.xy) * q)");
+    let taps = [0, 1, 2].map(|x| [0, 1, 2].map(|y| tap(x, y)).join(" + "));
+    let body = format!("gl_FragColor = ({}).xyxy;", taps.join(" + "));
+    assert_color(&body, [3.75, 2.25, 3.75, 2.25]);
+    assert!(length(&body, &[]) < length(&body, &["split_lanes"]));
+}

@@ -1,5 +1,6 @@
 //! Runs NIR as it stands after any pass.
 
+mod arithmetic;
 mod legal;
 mod memory;
 mod texture;
@@ -13,6 +14,7 @@ use base::source::limits;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
+use self::arithmetic::Arithmetic;
 use super::structure::Structure;
 use super::{AluOp, Inst, Op, Shader, Src, TexOp, Value, Var};
 
@@ -21,6 +23,8 @@ pub struct Interpreter<'a> {
     model: NumberModel,
     /// The body of each function in order, and then that of the entry point.
     bodies: Vec<(&'a [Value], Structure)>,
+    /// For each instruction of the entry point, its decoded form if it is fp32 arithmetic.
+    arithmetic: Vec<Option<Arithmetic>>,
     /// The result of [`inlined_positions`], indexed by body and then by position.
     inlined_positions: Vec<Vec<u32>>,
     /// Where temporaries and registers start in a thread's memory.
@@ -57,6 +61,7 @@ impl<'a> Interpreter<'a> {
         Self {
             shader,
             model,
+            arithmetic: shader.body.iter().map(|&it| Arithmetic::of(shader, it, model)).collect(),
             inlined_positions: inlined_positions(shader, &bodies),
             bodies,
             variable_address,
@@ -215,7 +220,14 @@ impl Machine<'_> {
         }
         let (program, max_steps) = (self.program, self.environment.max_steps());
         let is_recorded = group.trace.as_ref().is_some_and(|it| it.records_thread(thread));
+        let is_plain = group.trace.is_none() && self.environment.narrowed.is_empty();
         loop {
+            if is_plain && self.callers.is_empty() {
+                while let Some(Some(arithmetic)) = program.arithmetic.get(self.frame.next) {
+                    arithmetic.run(&mut self.values);
+                    (self.frame.next, self.steps) = (self.frame.next + 1, self.steps + 1);
+                }
+            }
             self.steps += 1;
             if self.steps > max_steps {
                 return Err(Fault::Endless);

@@ -10,7 +10,8 @@ pub const COPY_PROP: Pass<Shader> = Pass::optional(
     "copy_prop",
     "Makes instructions read through moves and vector constructors, folding their swizzles.",
     run,
-);
+)
+.without_restart();
 
 fn run(shader: &mut Shader, _: &mut Context) -> PassResult {
     let mut changed = false;

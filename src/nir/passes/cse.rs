@@ -14,7 +14,8 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 use crate::{AluOp, Inst, Op, Rewrite, Shader, Value, faults, rewrite};
 
 pub const CSE: Pass<Shader> =
-    Pass::simplifying("cse", "Computes once what several instructions compute alike.", run);
+    Pass::simplifying("cse", "Computes once what several instructions compute alike.", run)
+        .without_restart();
 
 /// Hashes an instruction. The order of the sources does not matter, so that `a + b` finds `b + a`.
 fn hash(inst: &Inst) -> u64 {

@@ -8,10 +8,11 @@ use crate::rewrite::drop_phi_sources;
 use crate::{Op, Shader, Value};
 
 pub const DEAD_CODE: Pass<Shader> =
-    Pass::optional("dead_code", "Removes instructions whose results reach no output.", run);
+    Pass::optional("dead_code", "Removes instructions whose results reach no output.", run)
+        .without_restart();
 
 pub(super) fn run(shader: &mut Shader, _: &mut Context) -> PassResult {
-    let live = live_lanes(shader, |_, _, _| ALL);
+    let live = live_lanes(shader, |_, _, _, _| ALL);
     let is_live = |value: Value| live[value.index()] != 0;
     if shader.iter().any(|(value, inst)| matches!(inst.op, Op::Phi) && !is_live(value)) {
         drop_phi_sources(shader, is_live);

@@ -60,7 +60,7 @@ pub use outputs_to_temporaries::OUTPUTS_TO_TEMPORARIES;
 pub use partial_unroll::PARTIAL_UNROLL;
 pub use raise::{EXPAND_R600_OPERATIONS, REGISTERS_TO_VARIABLES, RESTORE_TYPES};
 pub use raise_io::{GATHER_IO, REMOVE_VIEWPORT};
-pub use scalarize::SCALARIZE;
+pub use scalarize::{SCALARIZE, split_operations};
 pub use shrink_vectors::SHRINK_VECTORS;
 pub use simplify_phis::SIMPLIFY_PHIS;
 pub use unroll::UNROLL;

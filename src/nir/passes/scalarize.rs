@@ -14,11 +14,23 @@ pub const SCALARIZE: Pass<Shader> = Pass::required(
 );
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
-    let split_phis = split_phis(shader, context);
-    let split_alu = rewrite(shader, context, |builder, value| {
+    Ok(split_phis(shader, context) | split_operations(shader, context, &EntitySet::new())?)
+}
+
+/// Splits each operation that works lane by lane, unless it is to be `kept`.
+pub fn split_operations(
+    shader: &mut Shader,
+    context: &mut Context,
+    kept: &EntitySet<Value>,
+) -> PassResult {
+    rewrite(shader, context, |builder, value| {
         let inst = &builder.shader[value];
-        let by_lane =
-            |op: &AluOp| inst.width > 1 && *op != AluOp::Mov && op.input_width().is_none();
+        let by_lane = |op: &AluOp| {
+            inst.width > 1
+                && *op != AluOp::Mov
+                && op.input_width().is_none()
+                && !kept.contains(value)
+        };
         let Some(op) = inst.alu_op().filter(by_lane) else { return Rewrite::Keep };
         let (srcs, width, scalar) = (inst.srcs.clone(), inst.width, inst.scalar);
         let lane_of = |lane| {
@@ -28,8 +40,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         };
         let lanes: SmallVec<[Src; 4]> = (0..width).map(lane_of).collect();
         Rewrite::Replace(builder.vector(&lanes))
-    })?;
-    Ok(split_phis || split_alu)
+    })
 }
 
 fn split_phis(shader: &mut Shader, context: &mut Context) -> bool {

@@ -17,7 +17,8 @@ pub const VARS_TO_SSA: Pass<Shader> = Pass::required(
     "vars_to_ssa",
     "Replaces loads and stores of local variables by SSA values, with phis where paths join.",
     run,
-);
+)
+.without_restart();
 
 type Cell = usize;
 /// A list of cells, each with its value. `None` means that the cell is undefined.

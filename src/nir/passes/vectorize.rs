@@ -3,7 +3,8 @@
 //! One sweep forms the groups. Since it treats the members of a group as one value from then on,
 //! whole chains merge at once. A second sweep writes each group out where its first member stood.
 
-use base::trace::{Context, PassResult};
+use base::source::Span;
+use base::trace::{Context, Origins, PassResult};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -19,6 +20,8 @@ pub struct VectorRules {
     /// A merged result waits in a register for its last reader, so members may be only this many
     /// operations apart.
     pub max_distance: u32,
+    /// Whether members must come from one expression of the source.
+    pub within_expression: bool,
 }
 
 /// What the operands of a group have in common.
@@ -36,6 +39,7 @@ enum Source {
 struct Key {
     op: AluOp,
     exact: bool,
+    expression: Option<Span>,
     sources: SmallVec<[Source; 3]>,
 }
 
@@ -46,7 +50,7 @@ struct OpenGroup {
 }
 
 pub fn vectorize(shader: &mut Shader, context: &mut Context, rules: &VectorRules) -> PassResult {
-    let followers = form_groups(shader, rules);
+    let followers = form_groups(shader, &context.origins, rules);
     if followers.is_empty() {
         return Ok(false);
     }
@@ -61,7 +65,11 @@ pub fn vectorize(shader: &mut Shader, context: &mut Context, rules: &VectorRules
 }
 
 /// Finds the groups. The result maps the first member of each to its later members.
-fn form_groups(shader: &Shader, rules: &VectorRules) -> FxHashMap<Value, SmallVec<[Value; 3]>> {
+fn form_groups(
+    shader: &Shader,
+    origins: &Origins,
+    rules: &VectorRules,
+) -> FxHashMap<Value, SmallVec<[Value; 3]>> {
     let mut followers = FxHashMap::<Value, SmallVec<_>>::default();
     let mut leaders = SecondaryMap::<Value, Option<Value>>::new();
     let mut open = FxHashMap::<Key, OpenGroup>::default();
@@ -71,7 +79,7 @@ fn form_groups(shader: &Shader, rules: &VectorRules) -> FxHashMap<Value, SmallVe
         if inst.op.is_control() {
             block_start = position + 1;
         }
-        let Some(key) = key(shader, inst, rules, &leaders) else { continue };
+        let Some(key) = key(shader, origins, inst, rules, &leaders) else { continue };
         position += 1;
         let has_room = |group: &&mut OpenGroup| {
             let is_near =
@@ -91,6 +99,7 @@ fn form_groups(shader: &Shader, rules: &VectorRules) -> FxHashMap<Value, SmallVe
 
 fn key(
     shader: &Shader,
+    origins: &Origins,
     inst: &Inst,
     rules: &VectorRules,
     leaders: &SecondaryMap<Value, Option<Value>>,
@@ -117,7 +126,8 @@ fn key(
         lanes.all(|other| other == first).then_some(first)
     };
     let sources = inst.srcs.iter().enumerate().map(source).collect::<Option<_>>()?;
-    (rules.widens)(inst).then_some(Key { op, exact: inst.exact, sources })
+    let expression = rules.within_expression.then(|| origins.span(inst.origin)).flatten();
+    (rules.widens)(inst).then_some(Key { op, exact: inst.exact, expression, sources })
 }
 
 /// Emits the wide operation, and turns each member into a copy of its lanes.

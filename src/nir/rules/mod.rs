@@ -210,7 +210,14 @@ impl Matcher<'_> {
                     None => inst.srcs[index].through(src.swizzle),
                 };
                 let mut in_order = |order: [usize; 3]| {
-                    let mut pairs = operands.iter().zip(order);
+                    // A variable's conditions are the costliest test, so they come last.
+                    let is_variable =
+                        |it: &(&Expression, usize)| matches!(it.0, Expression::Variable { .. });
+                    let pairs = operands.iter().zip(order);
+                    let mut pairs = pairs
+                        .clone()
+                        .filter(|it| !is_variable(it))
+                        .chain(pairs.filter(is_variable));
                     pairs.try_fold(bound, |so_far, (operand, index)| {
                         self.bind(operand, source(index), so_far)
                     })

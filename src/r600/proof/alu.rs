@@ -36,7 +36,7 @@ pub fn parameter(builder: &mut Builder, index: u8, channel: u8) -> Term {
 
 /// Notes that the source does not mind if an operation's result has the wrong sign of zero.
 pub fn allow_padding(builder: &mut Builder, operation: &Operation) {
-    if operation.op == Opcode::MulAddIeee {
+    if matches!(operation.op, Opcode::MulAddIeee | Opcode::Add) {
         let sum = compute(builder, &[None; 5], 0, operation);
         let allowance = builder.apply(MAY_LOSE_ZERO_SIGN, &[sum]);
         builder.precondition(allowance);
@@ -88,7 +88,9 @@ fn commuting(builder: &mut Builder, op: Opcode, operands: [Term; 2]) -> Term {
 
 /// The hardware rounds the product, so this is the same as two operations.
 fn multiply_add(builder: &mut Builder, [a, b, c]: [Term; 3]) -> Term {
-    let product = commuting(builder, Opcode::MulIeee, [a, b]);
+    // An addition joins a dot product as a product with 1.
+    let is_addition = b == builder.constant(1f32.to_bits());
+    let product = if is_addition { a } else { commuting(builder, Opcode::MulIeee, [a, b]) };
     commuting(builder, Opcode::Add, [product, c])
 }
 

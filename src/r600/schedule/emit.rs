@@ -5,7 +5,7 @@ use base::trace::Context;
 use nir::mask_lanes;
 use view::{Decision, Sort};
 
-use super::fill::{address_load, product};
+use super::fill::address_load;
 use super::graph::Graph;
 use super::group::{Position, Shape};
 use super::list::{Issue, Schedule};
@@ -76,7 +76,7 @@ fn emit_item(
             if slot == position.channel { Alu { slot, ..first } } else { copy(first, slot) }
         })),
         Shape::Dot { terms, exact } => {
-            let links = graph.chain(node).take(terms.into()).map(|link| graph.alus(link)[0]);
+            let links = graph.chain(node).take(terms.into()).map(|link| graph.product(link));
             let links: smallvec::SmallVec<[Alu; 4]> = links.collect();
             let last = links[links.len() - 1];
             let lowest = position.slots.trailing_zeros() as u8;
@@ -85,9 +85,7 @@ fn emit_item(
                 (0..position.slots.count_ones() as u8).rev().map(|it| lowest + it).enumerate()
             {
                 let mut alu = match links.get(term) {
-                    Some(&link) => {
-                        Alu { slot, bank_swizzle: position.swizzles[term], ..product(link) }
-                    }
+                    Some(&link) => Alu { slot, bank_swizzle: position.swizzles[term], ..link },
                     None => copy(
                         Alu::new(Opcode::Dot4Ieee, None, &[Source::ZERO; 2], last.origin),
                         slot,

@@ -26,12 +26,6 @@ pub struct Filler<'f, 'a, 'p> {
     pub address_for: Option<OpId>,
 }
 
-/// In a fused chain, each link computes only its product.
-pub fn product(mut alu: Alu) -> Alu {
-    (alu.op, alu.operands[2]) = (Opcode::MulIeee, Source::ZERO);
-    alu
-}
-
 pub fn address_load(user: &Alu) -> Alu {
     Alu::new(Opcode::MovaInt, None, &[user.index.map_or(Source::ZERO, Source::from)], user.origin)
 }
@@ -199,8 +193,7 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
             return self.add(node, (Shape::of(chip, alus[0].op), slot), alus, Some(node));
         }
         let chain = || graph.chain(node).take(links);
-        let products: SmallVec<[Alu; 4]> =
-            chain().map(|link| product(graph.alus(link)[0])).collect();
+        let products: SmallVec<[Alu; 4]> = chain().map(|link| graph.product(link)).collect();
         let shape = Shape::Dot { terms: links as u8, exact: products.iter().any(|alu| alu.exact) };
         self.add(node, (shape, None), &products, chain().last())
     }
@@ -224,6 +217,9 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         last: Option<OpId>,
     ) -> Result<(), Refusal> {
         let scheduler = &*self.scheduler;
+        if !scheduler.group.has_room_for(shape) {
+            return Err(&rules::SLOTS);
+        }
         let mut usage = scheduler.group.usage;
         alus.iter().try_for_each(|alu| usage.add(alu, scheduler.program.uniforms_float))?;
         let mut item = Item {
@@ -267,13 +263,13 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         let mut reads = Reads { fixed_swizzle, ..Reads::default() };
         for (read, source) in reads.operands.iter_mut().zip(alu.sources()) {
             *read = match source.operand {
-                Operand::Value(value) if tracker.is_forwarded(value) => Read::Forwarded,
-                Operand::Value(value) | Operand::Indexed(value) => Read::Register {
-                    id: 2 * value.index() as u32 + u32::from(source.value().is_none()),
-                    channel: tracker.channel(value).unwrap_or(0),
-                },
-                Operand::Constant { .. } | Operand::Bits(_) => Read::Constant,
-                Operand::Parameter { .. } | Operand::Queue => Read::Free,
+                Operand::Value(value) if tracker.is_forwarded(value) => Read::FORWARDED,
+                Operand::Value(value) | Operand::Indexed(value) => Read::register(
+                    2 * value.index() as u32 + u32::from(source.value().is_none()),
+                    tracker.channel(value).unwrap_or(0),
+                ),
+                Operand::Constant { .. } | Operand::Bits(_) => Read::CONSTANT,
+                Operand::Parameter { .. } | Operand::Queue => Read::FREE,
             };
         }
         reads

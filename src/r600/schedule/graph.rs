@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use view::DependenceKind;
 
 use crate::faults;
-use crate::ir::{Alu, Inst, Operand, Program, Sink, Value};
+use crate::ir::{Alu, Inst, Operand, Program, Sink, Source, Value};
 use crate::isa::{ExportKind, FetchOp, Opcode, Units};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,11 +30,13 @@ pub struct Node {
     /// The number of slots that it fills.
     pub width: u8,
     pub needs_trans: bool,
-    /// The next link of a sum of products: a multiply-add that alone reads this result, as its
-    /// addend.
+    /// The next link of a sum of products: an addition or a multiply-add that alone reads this result,
+    /// as its addend.
     pub next_link: Option<OpId>,
     /// The multiply at the start of its chain, or the node itself if it is in no chain.
     pub head: OpId,
+    /// Which of its operands is the link before it.
+    addend: u8,
     /// The values that it reads, each once.
     pub reads: SmallVec<[Value; 4]>,
     pub writes: SmallVec<[Value; 4]>,
@@ -229,25 +231,46 @@ impl<'a> Graph<'a> {
 
     fn find_chains(&mut self, program: &Program, facts: &ValueFacts, start: u32) {
         for (link, inst) in self.nodes.keys().zip(self.insts) {
-            if let Inst::Alu(alu @ Alu { op: Opcode::MulAddIeee, index: None, .. }) = inst
-                && let Some(addend) = alu.operands[2].plain_value()
-                && alu.operands[..2].iter().all(|it| it.operand != Operand::Value(addend))
-                && facts.readers[addend.index()] == 1
-                && program[addend].is_constant()
-                && let Some(previous) = facts.made_at[addend.index()]
-                    .and_then(|it| it.checked_sub(start))
-                    .map(OpId::from_u32)
-                && let Inst::Alu(before @ Alu { index: None, .. }) = self.inst(previous)
-                && !before.modifies_result()
-                && self.dependences.edges_from(previous).len() == 1
-            {
+            let Inst::Alu(alu @ Alu { index: None, scale: 0, .. }) = inst else { continue };
+            let addends: &[usize] = match alu.op {
+                Opcode::MulAddIeee => &[2],
+                Opcode::Add if !alu.sources().iter().any(|it| it.absolute) => &[0, 1],
+                _ => continue,
+            };
+            let chain_behind = |&side: &usize| {
+                let addend =
+                    alu.operands[side].plain_value().filter(|&it| program[it].is_constant())?;
+                let reads = alu.sources().iter().filter(|it| it.operand == Operand::Value(addend));
+                let previous = OpId::from_u32(facts.made_at[addend.index()]?.checked_sub(start)?);
+                let Inst::Alu(before @ Alu { index: None, .. }) = self.inst(previous) else {
+                    return None;
+                };
                 let head = self.node(previous).head;
-                if self.alus(head)[0].op == Opcode::MulIeee && self.chain(head).count() < 4 {
-                    self.nodes[previous].next_link = Some(link);
-                    self.nodes[link].head = head;
-                }
+                let is_private = reads.count() == 1
+                    && facts.readers[addend.index()] == 1
+                    && self.dependences.edges_from(previous).len() == 1;
+                let may_grow =
+                    self.alus(head)[0].op == Opcode::MulIeee && self.chain(head).count() < 4;
+                (is_private && may_grow && !before.modifies_result())
+                    .then_some((side, previous, head))
+            };
+            if let Some((side, previous, head)) = addends.iter().find_map(chain_behind) {
+                self.nodes[previous].next_link = Some(link);
+                (self.nodes[link].head, self.nodes[link].addend) = (head, side as u8);
             }
         }
+    }
+
+    /// What a link adds to its chain, which is all that it computes once the chain is fused.
+    pub fn product(&self, link: OpId) -> Alu {
+        let mut alu = self.alus(link)[0];
+        let [a, b, _] = alu.operands;
+        alu.operands = match (alu.op, self.node(link).addend) {
+            (Opcode::Add, 0) => [b, Source::ONE, Source::ZERO],
+            (Opcode::Add, _) => [a, Source::ONE, Source::ZERO],
+            _ => [a, b, Source::ZERO],
+        };
+        Alu { op: Opcode::MulIeee, ..alu }
     }
 }
 
@@ -266,6 +289,6 @@ impl Node {
         let mut writes = SmallVec::new();
         inst.for_each_write(|value, _| writes.push(value));
         let (needs_trans, reads) = (units == Some(Units::Trans), distinct_reads(inst));
-        Node { class, width, needs_trans, next_link: None, head: id, reads, writes }
+        Node { class, width, needs_trans, next_link: None, head: id, addend: 0, reads, writes }
     }
 }

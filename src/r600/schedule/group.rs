@@ -204,11 +204,9 @@ impl GroupBuilder {
         self.capacity - self.filled
     }
 
-    /// Adds the item, moving others between slots if need be. `usage` already includes it.
+    /// Adds the item, moving others between slots if need be. `usage` already includes it, and
+    /// the group [has room for](Self::has_room_for) it.
     pub fn add(&mut self, item: Item, usage: Usage) -> Result<(), Refusal> {
-        if item.shape.width() > self.free_slots() {
-            return Err(&rules::SLOTS);
-        }
         self.items.push(item);
         let outcome = if self.position_newest() { Ok(()) } else { self.arrange() };
         match outcome {
@@ -218,25 +216,46 @@ impl GroupBuilder {
         outcome
     }
 
-    /// Handles the common case, in which a vector slot and read ports are free and nothing has to
-    /// move.
+    /// Handles the common case, in which a slot and read ports are free and nothing has to move.
     fn position_newest(&mut self) -> bool {
         let newest = self.items.len() - 1;
-        let Item { shape: Shape::Single { vector: true, .. }, channels, register: None, .. } =
+        let Item { shape: Shape::Single { vector, trans }, channels, register, .. } =
             self.items[newest]
         else {
             return false;
         };
-        let taken =
-            self.positions[..newest].iter().fold(0, |slots, position| slots | position.slots);
-        let free = channels & VECTOR_SLOTS & !taken;
-        let fits =
-            free != 0 && self.ports.reserve(&self.items, newest, self.trans, &mut self.positions);
+        let earlier = || self.items[..newest].iter().zip(&self.positions);
+        let taken = earlier().fold(0, |slots, (_, position)| slots | position.slots);
+        let siblings =
+            earlier().filter(|(item, _)| register.is_some() && item.register == register);
+        let channels =
+            siblings.fold(channels, |free, (_, position)| free & !(1 << position.channel));
+        let free = if vector { channels & VECTOR_SLOTS & !taken } else { 0 };
+        let has_trans = trans && self.capacity > 4 && self.trans.is_none() && channels != 0;
+        let (slots, channel, in_trans) = match free {
+            1.. => (1 << free.trailing_zeros(), free.trailing_zeros(), self.trans),
+            0 if has_trans && (!vector || taken == VECTOR_SLOTS) => {
+                (1 << TRANS, channels.trailing_zeros(), Some(newest))
+            }
+            0 => return false,
+        };
+        let fits = self.ports.reserve(&self.items, newest, in_trans, &mut self.positions);
         if fits {
-            let (position, channel) = (&mut self.positions[newest], free.trailing_zeros() as u8);
-            (position.slots, position.channel) = (1 << channel, channel);
+            let position = &mut self.positions[newest];
+            (position.slots, position.channel, self.trans) = (slots, channel as u8, in_trans);
         }
         fits
+    }
+
+    /// A quick test of whether an operation of this shape could join, whatever it reads.
+    pub fn has_room_for(&self, shape: Shape) -> bool {
+        let needs_trans = |shape| matches!(shape, Shape::Single { vector: false, .. });
+        let may_trans = |shape| matches!(shape, Shape::Single { trans: true, .. });
+        let shapes = || self.items.iter().map(|item| item.shape).chain([shape]);
+        let vector_only: u8 = shapes().filter(|&it| !may_trans(it)).map(Shape::width).sum();
+        shape.width() <= self.free_slots()
+            && vector_only <= 4
+            && shapes().filter(|&it| needs_trans(it)).count() <= 1
     }
 
     /// The ports depend only on which item is in slot t, so each choice of that is tried in turn.

@@ -49,11 +49,19 @@ const fn strategy(order: Order, fusion: Fusion, batches_fetches: bool) -> Strate
 
 /// Each is tried only while the best so far is longer than the lower bound.
 const TRIALS: &[Strategy] = &[
-    strategy(Order::CriticalPath, Fusion::Useful, true),
-    strategy(Order::CriticalPath, Fusion::Never, false),
+    strategy(Order::CriticalPath, Fusion::Critical, true),
+    strategy(Order::Refined, Fusion::Never, false),
+    strategy(Order::Deadline, Fusion::Useful, false),
     strategy(Order::Deadline, Fusion::Never, false),
-    strategy(Order::Refined, Fusion::Useful, false),
+    strategy(Order::Refined, Fusion::Critical, false),
+    strategy(Order::CriticalPath, Fusion::Never, false),
 ];
+
+/// The trials of one block may add up to this many operations, though every block gets two. In a
+/// large block, a trial costs the most and gains the smallest share.
+const TRIAL_BUDGET: usize = 400;
+/// Beyond the budget, each trial that is made accepts one more group in this many above the bound.
+const TOLERANCE: u32 = 32;
 
 /// A block that needs no more registers than this is not scheduled again for pressure.
 const FEW_REGISTERS: u32 = 4;
@@ -239,8 +247,10 @@ impl Scheduler<'_> {
         mut best: Trial,
     ) -> Result<Trial, Failure> {
         let bound = priority::lower_bound(self.program.chip, graph);
-        for &strategy in &TRIALS[1..] {
-            if best.schedule.groups > bound {
+        let affordable = (TRIAL_BUDGET / graph.nodes.len()).max(2);
+        for (made, &strategy) in TRIALS.iter().enumerate().skip(1) {
+            let tolerance = if made < affordable { 0 } else { bound * made as u32 / TOLERANCE };
+            if best.schedule.groups > bound + tolerance {
                 let trial = self.try_strategy(graph, start, strategy, &best.schedule.times)?;
                 best = self.cheaper(best, trial);
             }

@@ -3,19 +3,25 @@
 use super::group::{Item, Position};
 use crate::isa::{TRANS_CYCLES, VECTOR_CYCLES};
 
-/// How one operand is fetched.
+/// How one operand is fetched. It is packed, because groups copy and compare many.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Read {
-    #[default]
-    Free,
-    Constant,
-    Forwarded,
-    /// Different values that are live together are in different registers, so a value can stand for
-    /// its register before there is one.
-    Register {
-        id: u32,
-        channel: u8,
-    },
+pub struct Read(u32);
+
+impl Read {
+    pub const FREE: Self = Self(0);
+    pub const CONSTANT: Self = Self(1);
+    pub const FORWARDED: Self = Self(2);
+
+    /// Different values that are live together are in different registers, so a value's `id` can
+    /// stand for its register before there is one.
+    pub fn register(id: u32, channel: u8) -> Self {
+        Self((id + 1) << 2 | u32::from(channel))
+    }
+
+    /// The channel, if it reads a register.
+    fn channel(self) -> Option<usize> {
+        (self.0 >= 4).then_some(self.0 as usize & 3)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -27,9 +33,9 @@ pub struct Reads {
 
 impl Reads {
     fn allows_in_trans(&self, cycles: [u8; 3]) -> bool {
-        let constants = self.operands.iter().filter(|&&read| read == Read::Constant).count() as u8;
+        let constants = self.operands.iter().filter(|&&read| read == Read::CONSTANT).count() as u8;
         let is_late =
-            |(read, cycle)| matches!(read, Read::Free | Read::Constant) || cycle >= constants;
+            |(read, cycle)| matches!(read, Read::FREE | Read::CONSTANT) || cycle >= constants;
         constants <= 2 && self.operands.into_iter().zip(cycles).all(is_late)
     }
 
@@ -38,24 +44,21 @@ impl Reads {
     }
 }
 
-/// For each cycle and channel, one more than the id of the register that is read.
+/// For each cycle and channel, the register that is read.
 #[derive(Clone, Copy, Default)]
-pub struct Ports([[u32; 4]; 3]);
+pub struct Ports([[Read; 4]; 3]);
 
 impl Ports {
     /// Whether no channel is read from more registers than there are cycles, which spares a search.
     pub fn may_fit(items: &[Item]) -> bool {
-        let mut registers = [[0; 3]; 4];
+        let mut registers = [[Read::FREE; 3]; 4];
         for item in items {
             for read in
                 item.reads[..item.operations.into()].iter().flat_map(|reads| &reads.operands)
             {
-                let Read::Register { id, channel } = *read else { continue };
-                match registers[usize::from(channel)]
-                    .iter_mut()
-                    .find(|it| **it == 0 || **it == id + 1)
-                {
-                    Some(cycle) => *cycle = id + 1,
+                let Some(channel) = read.channel() else { continue };
+                match registers[channel].iter_mut().find(|it| **it == Read::FREE || *it == read) {
+                    Some(cycle) => *cycle = *read,
                     None => return false,
                 }
             }
@@ -113,12 +116,12 @@ impl Ports {
         let mut pattern = 0;
         for (index, read) in reads.operands.into_iter().enumerate() {
             let repeats_first = index == 1 && !in_trans && read == reads.operands[0];
-            if let (Read::Register { id, channel }, false) = (read, repeats_first) {
-                let port = &mut self.0[usize::from(cycles[index])][usize::from(channel)];
-                if *port != 0 && *port != id + 1 {
+            if let (Some(channel), false) = (read.channel(), repeats_first) {
+                let port = &mut self.0[usize::from(cycles[index])][channel];
+                if *port != Read::FREE && *port != read {
                     return None;
                 }
-                (*port, pattern) = (id + 1, 3 * pattern + cycles[index]);
+                (*port, pattern) = (read, 3 * pattern + cycles[index]);
             }
         }
         Some(pattern)

@@ -28,6 +28,8 @@ pub enum Fusion {
     Never,
     /// A sum is fused if it then finishes sooner.
     Useful,
+    /// A sum is fused if it is also on the critical path.
+    Critical,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,6 +165,14 @@ fn held_chains(graph: &Graph, fusion: Fusion) -> OpMap<bool> {
         let ends_chain = node.next_link.is_none() && node.head != id;
         if ends_chain && operands_at[id] < starts[id] {
             (starts[id], is_held[node.head]) = (operands_at[id], true);
+        }
+    }
+    if fusion == Fusion::Critical {
+        let timing = timing(graph, &graph.dependences.table(|_| false));
+        for (head, is_held) in is_held.iter_mut().filter(|it| *it.1) {
+            *is_held = graph
+                .chain(head)
+                .any(|it| timing.depth(it) + timing.height(it) + 1 >= timing.length());
         }
     }
     is_held

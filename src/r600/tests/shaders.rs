@@ -62,6 +62,15 @@ fn a_dot_product_takes_one_group() {
 }
 
 #[test]
+fn a_plain_term_joins_a_dot_product() {
+    let body = "in vec4 v; uniform vec4 u;
+        void main() { colour = vec4(v.x * u.x + v.y * u.y + u.z + v.w * u.w); }";
+    CHIPS.into_iter().for_each(|target| assert_eq!(groups(target, body), Some(2 + 1)));
+    let given: Given = &[("v", &[1.0, 2.0, 3.0, 4.0]), ("u", &[5.0, 6.0, 7.0, 8.0])];
+    assert_gives(body, given, [56.0; 4], &["DOT4_IEEE"]);
+}
+
+#[test]
 fn scattered_uniforms_are_packed_into_one_group() {
     let body = "uniform float a, b, c, d; void main() { colour = vec4(a + b, c * d, a - d, 1); }";
     assert_eq!(groups(CAYMAN, body), Some(1));

@@ -109,10 +109,7 @@ impl LogShader {
 impl Log {
     /// Returns `None` unless the text holds some back end's output. NIR alone is not a log.
     pub fn of(text: &str, targets: Targets) -> Option<Log> {
-        let has = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
-        let mut signatures: Vec<_> = formats(targets).map(|it| it.format.signature()).collect();
-        signatures.dedup();
-        if !signatures.into_iter().any(has) {
+        if !has_signature(text, targets) {
             return None;
         }
         let text = &*without_prefixes(text);
@@ -125,7 +122,7 @@ impl Log {
             (shader.number, shader.variant.0) = (number, *rank);
         }
         shaders.iter_mut().for_each(|it| it.variant.1 = variants[&(it.stage, it.name.clone())]);
-        let is_ours = has(own_layout::HEADING) || has(nir::LIKE_MESA);
+        let is_ours = text.contains(own_layout::HEADING) || text.contains(nir::LIKE_MESA);
         let author = if is_ours { Author::Slotscope } else { Author::Mesa };
         (!shaders.is_empty()).then_some(Log { target, author, shaders })
     }
@@ -263,6 +260,13 @@ fn find_shaders(text: &str, targets: Targets) -> Option<(Target, Vec<LogShader>)
     Some((target?, shaders))
 }
 
+/// A quick test that every log passes, and hardly any GLSL.
+fn has_signature(text: &str, targets: Targets) -> bool {
+    let mut signatures: Vec<_> = formats(targets).map(|it| it.format.signature()).collect();
+    signatures.dedup();
+    signatures.iter().any(|it| memchr::memmem::find(text.as_bytes(), it.as_bytes()).is_some())
+}
+
 /// Finds a line which shows that the log is from a chip that is no target, and gives the chip's name.
 pub fn unsupported_chip(text: &str, targets: Targets) -> Option<(Range<usize>, &'static str)> {
     let formats =
@@ -288,6 +292,9 @@ fn is_from_driver(text: &str, targets: Targets) -> bool {
 /// The stages to import. The list is empty if the request is for another chip, whose code must be
 /// compiled from the log's NIR.
 pub fn stages(text: &str, options: ReadOptions) -> Vec<Stage> {
+    if !has_signature(text, options.target.known()) {
+        return Vec::new();
+    }
     let Some(log) = Log::of(text, options.target.known()) else {
         // Reading it gives the error.
         return Vec::from_iter(

@@ -40,6 +40,8 @@ fn is_fixed(location: Location) -> bool {
 enum Source {
     Input(Place),
     Constant(u32),
+    /// A slot of the uniforms, and a lane of it.
+    Uniform(u32, u8),
 }
 
 /// Emits the replacement of the direct input load `load`, with one load for each slot that its
@@ -50,6 +52,10 @@ fn reload(builder: &mut Builder, load: Value, lanes: &[Source]) -> Src {
     let mut lane_from = |source: &Source| {
         let (location, component) = match *source {
             Source::Constant(bits) => return builder.constant(scalar, &[bits]),
+            Source::Uniform(base, component) => {
+                let load = Op::LoadUniform { base, range: 1, component, stored: scalar };
+                return builder.emit(load, &[offset], scalar, 1);
+            }
             Source::Input(place) => place,
         };
         let known = loads.iter().copied().find(|(io, _)| io.location == location);

@@ -73,7 +73,12 @@ fn shrink_vectors_drops_the_lanes_that_nothing_reads() {
 
 #[test]
 fn vectorize_merges_operations_on_lanes_of_one_value() {
-    let rules = VectorRules { widens: |_| true, mixes_uniforms: false, max_distance: 8 };
+    let rules = VectorRules {
+        widens: |_| true,
+        mixes_uniforms: false,
+        max_distance: 8,
+        within_expression: false,
+    };
     let info = base::trace::PassInfo::optional("vectorize", "");
     Before::in_ssa("void main() { vec4 v = u; result = vec4(v.x * 2.0, v.w * 3.0, v.yz); }")
         .run_with(info, |shader, context| vectorize(shader, context, &rules))

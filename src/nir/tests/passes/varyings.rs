@@ -1,5 +1,6 @@
 //! The passes that work on the varyings between two stages.
 
+use base::machine::Interpolation;
 use base::source::Stage;
 use nir::passes::varyings::*;
 
@@ -17,13 +18,29 @@ fn program(varyings: &str, vertex: &str, colour: &str) -> [Before; 2] {
 fn forward_varyings_replaces_a_constant_and_a_copy() {
     let [vertex, fragment] = program(
         "varying float a, b, c;",
-        "vec4 v = u; gl_Position = v; a = v.x; b = v.x; c = 0.5;",
+        "vec4 v = gl_Vertex; gl_Position = v; a = v.x; b = v.x; c = 0.5;",
         "vec4(a, b, c, 1.0)",
     );
     fragment
         .run_with(FORWARD_VARYINGS, |it, context| forward_varyings(it, &vertex.shader, context))
         .shows()
         .gives("a=3 b=3 c=0.5", &[3.0, 3.0, 0.5, 1.0]);
+}
+
+#[test]
+fn forward_varyings_reads_a_copied_uniform_and_makes_a_uniform_result_flat() {
+    let [vertex, fragment] = program(
+        "varying float a, b, c;",
+        "vec4 v = gl_Vertex; gl_Position = v; a = u.z; b = u.x * u.y; c = u.x * v.x;",
+        "vec4(a, b, c, 1.0)",
+    );
+    let test = fragment
+        .run_with(FORWARD_VARYINGS, |it, context| forward_varyings(it, &vertex.shader, context));
+    let [_, after] = test.results("u=2,3,4,5 a=9 b=6 c=7");
+    assert_eq!(after, [4.0, 6.0, 7.0, 1.0]);
+    let inputs = test.after.interface.inputs.iter();
+    let flat = inputs.map(|port| port.interpolation == Interpolation::Flat);
+    assert_eq!(Vec::from_iter(flat), [true, true, false]);
 }
 
 #[test]

@@ -1,10 +1,8 @@
 //! Measures what a stage would gain if an expression were computed elsewhere, by compiling it so.
 
-use std::collections::BTreeSet;
-
 use base::source::{Span, Stage};
 use glsl::{Candidate, Destination};
-use view::{Sort, TransferKind};
+use view::{IntoTree, Sort, TransferKind};
 
 use crate::compilation::compile_edited;
 use crate::input::find_inputs;
@@ -45,7 +43,7 @@ fn spilled(compilation: &Compilation, stage: Stage) -> Vec<Span> {
         (compilation.stage(stage).and_then(|it| it.code()), compilation.origins.spans());
     let transfers = code.into_iter().flat_map(|it| it.registers().transfers);
     let spills = transfers.filter(|it| it.kind == TransferKind::Spill);
-    Vec::from_iter(BTreeSet::from_iter(spills.filter_map(|it| spans[it.origin? as usize])))
+    Vec::from_iter(spills.filter_map(|it| spans[it.origin? as usize]).into_set())
 }
 
 pub fn trials(request: &Request, stage: Stage) -> Trials {

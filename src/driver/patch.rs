@@ -6,7 +6,7 @@ use backend::assembly::Assembled;
 use backend::{Code, ImportedWords, log};
 use base::source::{Diagnostic, FileId, Stage};
 use base::trace::{Origin, Origins};
-use view::{GridRow, OriginId};
+use view::{GridRow, IntoTree, OriginId};
 
 use crate::{Compilation, InputFile, Product, Target};
 
@@ -95,7 +95,7 @@ fn assemble(
     let kept = operations(&*draft)
         .into_iter()
         .filter_map(|(text, id)| Some((*sites.get(&id)?, known.get_mut(&text)?.pop()?)));
-    let kept: BTreeMap<_, _> = kept.collect();
+    let kept = kept.into_map();
     let code = load(&mut |at, column| match kept.get(&(at, column)) {
         Some(&origin) => origins.made_from(Origin::from_u32(origin)),
         None => origins.synthetic(),

@@ -173,6 +173,7 @@ mod tests {
         let argument = |Parameter { ty, is_output }: &Parameter| match ty {
             _ if *is_output => "whole".to_owned(),
             _ if ty.starts_with("sampler") => format!("a_{ty}"),
+            _ if ty == "ivec2[4]" => format!("{ty}({})", ["ivec2(1)"; 4].join(", ")),
             _ => format!("{}(1)", concrete(ty)),
         };
         for (stage, header) in [

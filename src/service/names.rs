@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use base::source::{Span, Stage};
 use driver::Compilation;
-use view::OriginId;
+use view::{IntoTree, OriginId};
 
 /// The most characters of a label. It has to fit in a slot of the grid.
 const LABEL_LENGTH: usize = 10;
@@ -19,7 +19,7 @@ pub struct SourceNames {
 impl SourceNames {
     pub fn new(compilation: &Compilation, stage: Stage) -> Self {
         let namings = compilation.program.as_ref().map_or_else(Vec::new, |it| it.namings(stage));
-        let targets: BTreeMap<_, _> = namings.iter().map(|it| (it.value, it.target)).collect();
+        let targets = namings.iter().map(|it| (it.value, it.target)).into_map();
         let (origins, spans) = (&compilation.origins, compilation.origins.spans());
         // A caller is translated after its callees, so its name is the ancestor with the highest number.
         let mut named = vec![None; spans.len()];

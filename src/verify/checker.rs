@@ -13,6 +13,7 @@ use backend::proof::{Proof, Unproved};
 use base::machine::{Fault, Port, Trace};
 use base::source::{Stage, limits};
 use driver::exec::invoke::{NamedExecutor, ScalarKey, key};
+use view::IntoTree;
 
 use super::corpus::Corpus;
 use super::harness::{FREE_VARYINGS, Harness, NO_MIPMAPS, ROUGH_TEXTURES, TestCase, are_linked};
@@ -123,7 +124,7 @@ fn required_outputs(
     // The reader of a log has already left out the outputs that its driver need not write.
     let keeps_all = compiled.stage == Stage::Fragment && compiled.imported.is_none();
     let kept = if keeps_all { source } else { final_code };
-    let mut required: BTreeSet<_> = kept.outputs.iter().map(key).collect();
+    let mut required = kept.outputs.iter().map(key).into_set();
     // A log does not say that its stages were linked, so each is checked alone.
     if compiled.imported.is_none()
         && let Some(next) = compilation.stages.iter().find(|it| it.stage > compiled.stage)

@@ -1,12 +1,12 @@
 //! Finds the instruction at fault in a wrong pass. It traces the program before and after the pass,
 //! takes the first value that differs, and names the machine operation that its instruction became.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use base::machine::{Datum, NumberModel, Trace};
 use base::trace::Origins;
 use driver::exec::invoke::{NamedExecutor, ScalarKey};
-use view::{CellKind, OriginId};
+use view::{CellKind, IntoTree, OriginId};
 
 use super::Culprit;
 use super::executed::{ExecutedOperation, executed_operations, format_datum, values_by_origin};
@@ -114,9 +114,9 @@ fn first_divergence(
         };
         let wrong = &wrong[..wrong.len().min(MAX_COMPARED_VALUES)];
         let unexplained: Vec<_> = wrong.iter().filter(|made| !is_explained(made)).collect();
-        let wrong_origins: BTreeSet<_> = unexplained.iter().map(|made| made.0).collect();
+        let wrong_origins = unexplained.iter().map(|made| made.0).into_set();
         let right_values = wrong.iter().filter(|made| !wrong_origins.contains(&made.0));
-        let kept: BTreeSet<_> = right_values.filter_map(|made| parent(made.0)).collect();
+        let kept = right_values.filter_map(|made| parent(made.0)).into_set();
         let is_lost = |made: &&&Definition| parent(made.0).is_some_and(|it| !kept.contains(&it));
         let &&(origin, datum) = unexplained.iter().find(is_lost)?;
         let earlier = wrong.iter().take_while(|it| **it != (origin, datum));

@@ -22,6 +22,7 @@ mod stage;
 mod stats;
 mod text;
 pub mod transformation;
+mod tree;
 
 pub use choice::Choice;
 pub use decision::{Decision, DependenceKind, Rule};
@@ -36,6 +37,7 @@ pub use sort::Sort;
 pub use stage::Stage;
 pub use stats::{Gauge, Stats};
 pub use text::{capitalised, counted};
+pub use tree::IntoTree;
 
 /// An entry in the compiler's table of origins. Every instruction of every IR has its own.
 pub type OriginId = u32;

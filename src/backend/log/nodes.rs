@@ -3,11 +3,12 @@
 //! A node names the NIR value that it computes, unless Lima's back end added it. An added node is
 //! attributed to the NIR instruction of a neighbouring node.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use base::source::Span;
 use base::trace::{Origin, Origins};
 use nir::{Op, Shader, Value};
+use view::IntoTree;
 
 use super::{Line, Link, LoggedShader};
 
@@ -123,8 +124,7 @@ impl Nodes {
                 self.nodes[&store].operands.first().and_then(|it| numbers.get(it).copied());
             numbers.extend(stored.map(|value| (store, value)));
         }
-        let defined: BTreeMap<_, _> =
-            nir.iter().map(|(value, _)| (value.as_u32(), value)).collect();
+        let defined = nir.iter().map(|(value, _)| (value.as_u32(), value)).into_map();
         numbers.into_iter().filter_map(|(node, it)| Some((node, *defined.get(&it)?))).collect()
     }
 
@@ -134,8 +134,8 @@ impl Nodes {
         nir: &Shader,
         values: &BTreeMap<u32, Value>,
     ) -> BTreeMap<u32, Vec<Origin>> {
-        let mut attributions: BTreeMap<_, _> =
-            values.iter().map(|(&node, &value)| (node, vec![nir[value].origin])).collect();
+        let mut attributions =
+            values.iter().map(|(&node, &value)| (node, vec![nir[value].origin])).into_map();
         let role_of = |op| match op {
             Op::StoreOutput { .. } => Role::StoresOutput,
             Op::If | Op::TerminateIf => Role::Branches,
@@ -161,7 +161,7 @@ impl Nodes {
             let reader = readers.get(number).copied();
             if node.role == Role::Computes { reader.or(operand) } else { operand.or(reader) }
         };
-        let named: BTreeSet<u32> = attributions.keys().copied().collect();
+        let named = attributions.keys().copied().into_set();
         for &number in self.nodes.keys().filter(|number| !named.contains(number)) {
             let mut chain = std::iter::successors(Some(number), neighbour).take(REACH);
             if let Some(found) = chain.find(|it| named.contains(it)) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use base::trace::{Level, Origins, PassRecord};
-use view::{Cell, GridRow, Line, Listing, OriginId};
+use view::{Cell, GridRow, IntoTree, Line, Listing, OriginId};
 
 use crate::Code;
 
@@ -29,7 +29,7 @@ impl<'a> Printout<'a> {
             Some((line.origin?, number))
         });
         let (makers, numbers): (Vec<_>, Vec<u32>) = defined.unzip();
-        let ranks: BTreeMap<_, _> = makers.into_iter().zip(0..).collect();
+        let ranks = makers.into_iter().zip(0..).into_map();
         let inherited = origins.highest_ancestors(|origin| ranks.get(&origin).copied());
         Self {
             code,
@@ -58,7 +58,7 @@ impl<'a> Printout<'a> {
             Some(((*self.values.get(origin as usize)?)?, origin, kind(&node.text)))
         });
         let nodes: Vec<_> = described.collect();
-        let last: BTreeMap<_, _> = nodes.iter().map(|&(value, _, kind)| (value, kind)).collect();
+        let last = nodes.iter().map(|&(value, _, kind)| (value, kind)).into_map();
         let makers = nodes.into_iter().filter(|(value, _, kind)| last[value] == *kind);
         makers.map(|(value, origin, _)| (origin, format!("ssa{value}"))).collect()
     }

@@ -3,12 +3,12 @@
 //! A branch empties the pipeline, but running on into a branch's target does not. So a block starts
 //! at each place that a branch leads to, and goes on to the next branch even through other blocks.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use backend::proof::{Builder, Exit, Site, Term, Unproved};
 use base::machine::{Storage, StorageKind};
 use smallvec::SmallVec;
+use view::IntoTree;
 
 use super::operations::{self, MemoryMap};
 use crate::ir::assembly::{Assembly, Purpose};
@@ -58,7 +58,7 @@ pub fn describe(
     memory: &MemoryMap,
 ) -> Result<(), Unproved> {
     let exits = (1..).zip(words).filter_map(|(next, word)| Some([word.branch_target()?, next]));
-    let starts: BTreeSet<usize> = exits.flatten().chain([0]).collect();
+    let starts = exits.flatten().chain([0]).into_set();
     for &start in starts.range(..=words.len()) {
         let mut describer = Describer {
             builder,

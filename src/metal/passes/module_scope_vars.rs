@@ -9,7 +9,7 @@ use std::sync::Arc;
 use base::trace::{Context, Origin, Pass, PassResult};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
-use view::Sort;
+use view::{IntoTree, Sort};
 
 use crate::ir::{
     Attributes, Binding, Builder, FunctionId, Inst, Member, Module, NameSet, Op, Parameter, Space,
@@ -54,7 +54,7 @@ fn run(module: &mut Module, context: &mut Context) -> PassResult {
             }
         }
     }
-    let used: BTreeSet<usize> = direct_uses.values().flatten().copied().collect();
+    let used = direct_uses.values().flatten().copied().into_set();
     assign_indices(module, &mut variables, &used, context);
 
     let member =

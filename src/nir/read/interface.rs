@@ -1,6 +1,5 @@
 //! Builds the uniform table and the ports, from declarations where there are any and else from uses.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use base::machine::{
@@ -15,7 +14,7 @@ use super::{Dialect, Reader};
 use crate::notation::is_table_entry;
 use crate::{Mode, Op, Shader, Type, TypeId, Types, mask_lanes};
 use base::source::cursor::{Parsed, at_most};
-use view::Sort;
+use view::{IntoTree, Sort};
 
 /// Takes a type apart into members and elements until `is_leaf` accepts them, and visits each part
 /// with its name.
@@ -185,7 +184,7 @@ impl Reader<'_> {
         }
         let structs = self.declared.list.iter().filter(|it| it.is_opaque && !it.in_block);
         let structs = structs.map(|it| &it.variable).filter(|it| it.mode == Mode::Uniform);
-        let names: BTreeMap<_, _> = structs.map(|it| ((0, it.location), &*it.name)).collect();
+        let names = structs.map(|it| ((0, it.location), &*it.name)).into_map();
         for (buffer, &slots) in (0..).zip(&table.buffer_slots) {
             let uniforms = table.uniforms.iter().filter(|it| it.buffer == buffer);
             let mut taken: Vec<_> = uniforms.map(|it| (it.offset / 4, end_slot(it))).collect();
@@ -314,9 +313,9 @@ pub fn complete(shader: &mut Shader, dialect: Dialect) {
     let stage = shader.stage();
     let mut ports = [&shader.interface.inputs, &shader.interface.outputs].map(|ports| {
         let places = ports.iter().map(|port| ((port.location, port.component), port.clone()));
-        places.collect::<BTreeMap<_, _>>()
+        places.into_map()
     });
-    let declared = ports.each_ref().map(|it| it.keys().map(|it| it.0).collect::<BTreeSet<_>>());
+    let declared = ports.each_ref().map(|it| it.keys().map(|it| it.0).into_set());
     let mut system_values = Vec::new();
     for &value in shader.functions.values().flat_map(|it| &it.body).chain(&shader.body) {
         let inst = &shader[value];

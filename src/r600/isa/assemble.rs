@@ -3,13 +3,11 @@
 //! The addresses in the text are only labels. Clauses stay where they were if they still fit, and
 //! counts, jump targets and literals are worked out anew, so lines can be added and removed.
 
-use std::collections::BTreeMap;
-
 use backend::assembly::{Assembled, code_lines};
 use backend::log::{self, Line};
 use base::source::{Diagnostic, FileId, Span};
 use cranelift_entity::EntityRef;
-use view::Sort;
+use view::{IntoTree, Sort};
 
 use super::fields::{alu, clause, control};
 use super::statement::{AluPrefix, Kind, Statement, lost_bits};
@@ -213,8 +211,8 @@ fn lay_out(controls: &mut [(&Statement, Word, Clause)], program: &mut Program) {
         Some(Format::AluClause) => (clause::ADDR, clause::COUNT, 2),
         _ => (control::ADDR, control::COUNT, 4),
     };
-    let labels: BTreeMap<_, _> =
-        controls.iter().zip(0u32..).filter_map(|(it, index)| Some((it.0.label?, index))).collect();
+    let labels =
+        controls.iter().zip(0u32..).filter_map(|(it, index)| Some((it.0.label?, index))).into_map();
     program.dwords.resize(2 * controls.len(), 0);
     let mut clauses = Vec::from_iter(controls.iter_mut().filter(|it| !it.2.dwords.is_empty()));
     clauses.order_by_key(|it| it.1.get(fields(it.1).0));

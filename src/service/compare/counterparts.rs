@@ -1,12 +1,12 @@
 //! Gives the baseline's code the origins of the same source text in the open program, so that both
 //! sides of a diff have its colours and light up with it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use base::source::{FileId, Span};
 use base::trace::align;
 use driver::Compilation;
-use view::{Listing, OriginId};
+use view::{IntoTree, Listing, OriginId};
 
 /// One file, line by line.
 pub struct Lines {
@@ -54,7 +54,7 @@ pub struct Counterparts {
 impl Counterparts {
     pub fn new(before: &Compilation, after: &Compilation) -> Self {
         let files_of = |compilation: &Compilation| -> BTreeMap<String, FileId> {
-            let files = BTreeSet::from_iter(compilation.origins.sources().map(|it| it.1.file));
+            let files = compilation.origins.sources().map(|it| it.1.file).into_set();
             files
                 .into_iter()
                 .map(|file| (compilation.sources[file].name.to_string(), file))

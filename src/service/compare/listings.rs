@@ -1,11 +1,10 @@
 //! Turns any view into a listing, so that two of them can be compared line by line.
 
-use std::collections::BTreeSet;
-
 use base::source::Stage;
 use protocol::message::{ListingKind, View};
 use view::{
-    Encoding, Grid, GridRow, Line, Listing, OriginId, RegisterChart, Token, TokenKind, TransferKind,
+    Encoding, Grid, GridRow, IntoTree, Line, Listing, OriginId, RegisterChart, Token, TokenKind,
+    TransferKind,
 };
 
 use super::counterparts::Lines;
@@ -82,8 +81,7 @@ fn kind_of(piece: &str) -> TokenKind {
 fn schedule(grid: &Grid, assembly: &Listing) -> Vec<Line> {
     let written =
         assembly.lines.iter().flat_map(Line::pieces).filter(|(token, _)| token.is_written);
-    let registers: BTreeSet<_> =
-        written.filter_map(|(_, text)| pieces(text.trim()).next()).collect();
+    let registers = written.filter_map(|(_, text)| pieces(text.trim()).next()).into_set();
     let line = |row: &GridRow| match row {
         GridRow::Band { text, depth, origin } => {
             let mut line = Line { origin: *origin, ..Line::default() };

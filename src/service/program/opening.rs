@@ -1,13 +1,11 @@
 //! Makes a program of files: finds which are shaders, and which of the others those include.
 
-use std::collections::BTreeSet;
-
 use base::source::Stage;
 use driver::{InputKind, Library, Targets, glsl_kind, path_beside, path_in};
 use glsl::{clues, includes};
 use protocol::message::{File, Opened};
 use protocol::{Include, Program};
-use view::{Sort, counted};
+use view::{IntoTree, Sort, counted};
 
 use super::sources_of;
 
@@ -91,7 +89,7 @@ pub fn open(
                 .filter(|it| *it != file.name),
         )
     };
-    let included = BTreeSet::from_iter(files.iter().flat_map(included));
+    let included = files.iter().flat_map(included).into_set();
     let mut shaders =
         Vec::from_iter(files.iter().filter(|it| !included.contains(&it.name)).cloned());
     let mut notice = None;

@@ -3,7 +3,6 @@
 //! The other compiler may regroup arithmetic, which changes results at the extremes of the range. So
 //! only ordinary inputs are used.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use backend::proof::{Proof, Unproved};
@@ -13,6 +12,7 @@ use base::trace::Settings;
 use driver::exec::invoke::{Assignments, Inputs, NamedExecutor, Outputs, Resources, key};
 use driver::external::SEPARABLE;
 use driver::{Compilation, Request, Target};
+use view::IntoTree;
 
 use super::pairing::{self, Order};
 use crate::expectation::{Difference, Expectation};
@@ -250,8 +250,7 @@ impl<'a> Pair<'a> {
         let (source, stage) = (&self.last().source, self.last().compiled.stage);
         // The linker may move or drop any other output of a vertex shader.
         let is_fixed = |location| stage == Stage::Fragment || location == varying::POSITION;
-        let required: BTreeSet<_> =
-            source.outputs.iter().filter(|it| is_fixed(it.location)).map(key).collect();
+        let required = source.outputs.iter().filter(|it| is_fixed(it.location)).map(key).into_set();
         let environment = &trial.our_resources.environment;
         let mut expectation = Expectation::new(source, expected, &required, false, environment);
         let found = self.run_theirs(&trial, &self.theirs);

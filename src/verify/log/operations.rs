@@ -6,7 +6,7 @@ use backend::flow::Flow;
 use backend::log::{LogFormat, Purpose};
 use base::machine::{Datum, Lane, Storage, Trace};
 use nir::{AluOp, Inst, Op, Shader, Src, Value};
-use view::{OriginId, Sort};
+use view::{IntoTree, OriginId, Sort};
 
 /// Matching takes time in proportion to the product of both counts, so later operations are left out.
 const MOST: usize = 1 << 13;
@@ -50,8 +50,7 @@ pub struct NirOperand {
 }
 
 fn of_nir(nir: &Shader, trace: &Trace) -> Vec<NirOperation> {
-    let values: BTreeMap<_, _> =
-        nir.iter().map(|(value, inst)| (inst.origin.id(), value)).collect();
+    let values = nir.iter().map(|(value, inst)| (inst.origin.id(), value)).into_map();
     let (mut latest, mut operations) = (BTreeMap::<Value, Datum>::new(), Vec::new());
     for (value, datum) in
         trace.values.iter().filter_map(|(origin, datum)| Some((*values.get(origin)?, *datum)))
@@ -128,7 +127,7 @@ pub fn sites(
         let address = line.text.split_whitespace().next().filter(|it| it.parse::<u32>().is_ok())?;
         Some((line.origin?, address))
     });
-    let addresses: BTreeMap<_, _> = addresses.collect();
+    let addresses = addresses.into_map();
     let effects =
         flow.instructions.iter().flat_map(|step| step.effects.iter().map(move |it| (step, it)));
     let site = |(step, effect): (&backend::flow::FlowInstruction, &backend::flow::Effect)| {

@@ -3,8 +3,6 @@
 //! Uniforms and samplers are paired by name. The linker chooses where attributes and varyings lie,
 //! and a log need not name them, so each side's vertex shader feeds its own fragment shader.
 
-use std::collections::BTreeMap;
-
 use base::machine::{
     Direction, Fault, Interpolation, Location, NumberModel, Port, Scalar, Uniform, UniformTable,
     WINDOW_TRANSFORM, WindowY, attribute, varying,
@@ -13,6 +11,7 @@ use base::source::Stage;
 use driver::exec::invoke::{
     Inputs, NamedExecutor, Outputs, Resources, Values, from_bits, key, plain_resources, to_bits,
 };
+use view::IntoTree;
 
 use crate::random_inputs::interpolate;
 
@@ -139,7 +138,7 @@ pub fn first_inputs(
     if order == Order::Reversed {
         own.reverse();
     }
-    let places: BTreeMap<_, _> = others.iter().zip(&own).collect();
+    let places = others.iter().zip(&own).into_map();
     let has_integers = ours.inputs.iter().any(|port| port.scalar != Scalar::Float);
     let translate = |values: &mut Values| {
         // A fragment shader's inputs may be packed, so their lanes are alike too.

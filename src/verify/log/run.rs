@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use backend::flow::{Effect, Flow, FlowInstruction, Place, Sink};
 use base::machine::{Datum, Trace};
 use smallvec::SmallVec;
+use view::IntoTree;
 
 pub struct Run<'a> {
     pub flow: &'a Flow,
@@ -31,7 +32,7 @@ pub struct Event<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(flow: &'a Flow, trace: &Trace) -> Self {
-        let steps: BTreeMap<_, _> = flow.instructions.iter().map(|step| (step.at, step)).collect();
+        let steps = flow.instructions.iter().map(|step| (step.at, step)).into_map();
         let mut run = Self { flow, events: Vec::new(), executions: BTreeMap::new() };
         let mut writers = BTreeMap::<Place, usize>::new();
         for (position, traced) in trace.steps.iter().enumerate() {
@@ -80,7 +81,7 @@ impl<'a> Run<'a> {
         roots: impl IntoIterator<Item = usize>,
         is_transparent: impl Fn(&Event) -> bool,
     ) -> BTreeSet<usize> {
-        let mut reached: BTreeSet<_> = roots.into_iter().collect();
+        let mut reached = roots.into_iter().into_set();
         let mut waiting: Vec<_> = reached.iter().copied().collect();
         while let Some(index) = waiting.pop() {
             let new = self.events[index].sources.iter().filter(|&&source| reached.insert(source));

@@ -11,7 +11,7 @@ use backend::log::Purpose;
 use base::machine::{Datum, Lane, StorageKind, Trace};
 use driver::log::{Author, Imported};
 use nir::{Shader, Value};
-use view::Sort;
+use view::{IntoTree, Sort};
 
 use super::missing::missing;
 use super::operations::{
@@ -308,7 +308,7 @@ impl Search<'_> {
             let first = run.done.iter().find(|it| std::ptr::eq(it.site, operation.site));
             let computed =
                 run.wanted.iter().filter(|it| first.is_some_and(|first| first.computes(it)));
-            for lane in BTreeSet::from_iter(computed.map(|it| (it.value, it.lane))) {
+            for lane in computed.map(|it| (it.value, it.lane)).into_set() {
                 *counts.entry(lane).or_default() += 1;
             }
         }

@@ -4,13 +4,13 @@
 //! The kernel is unrolled until those come round again (Lam's modulo variable expansion). The
 //! original loop stays, for counts too small to fill the pipeline and for the iterations left over.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use backend::schedule::modulo::Kernel;
 use base::trace::Context;
 use nir::AluOp;
-use view::Sort;
+use view::{IntoTree, Sort};
 
 use super::body::Body;
 use super::table::Table;
@@ -34,15 +34,15 @@ impl Expansion {
     pub fn new(body: &Body, table: Table) -> Self {
         let (interval, delay) = (table.interval, body.machine.branch_delay);
         let lifetimes = lifetimes(body, &table);
-        let needs: BTreeMap<_, _> = lifetimes
+        let needs = lifetimes
             .iter()
             .map(|(&it, life)| (it, (life.len() as u32).div_ceil(interval)))
-            .collect();
+            .into_map();
         let mut rows = vec![0; interval as usize];
         lifetimes.into_values().flatten().for_each(|time| rows[(time % interval) as usize] += 1);
         let mentioned =
             body.insts.iter().flat_map(|it| it.operation.reads().chain(it.operation.dest));
-        let fixed: BTreeSet<_> = mentioned.filter(|it| !needs.contains_key(it)).collect();
+        let fixed = mentioned.filter(|it| !needs.contains_key(it)).into_set();
         Self {
             body: body.clone(),
             stages: table.times.iter().fold(0, |last, time| last.max(time / interval)) + 1,

@@ -1,11 +1,9 @@
 //! Keeps the user's work: for a reload, and as drafts that outlive the opening of something else.
 //! Everything is stored as a link, under keys that name their version.
 
-use std::collections::BTreeSet;
-
 use protocol::learn::{self, Bookmark, Hand};
 use protocol::{Include, Source, State, link};
-use view::Sort;
+use view::{IntoTree, Sort};
 use wasm_bindgen::JsValue;
 use web_sys::Storage;
 
@@ -61,7 +59,7 @@ impl Work {
             .iter()
             .map(|it| (&it.text, program.include(&it.name).map_or("", |it| &it.text)));
         sources.chain(includes).any(|(text, now)| {
-            let kept: BTreeSet<_> = now.lines().collect();
+            let kept = now.lines().into_set();
             let lost = text.lines().filter(|line| !kept.contains(line)).map(str::len);
             // Typing in a line changes it, so the longest line does not count.
             let lost = lost.clone().sum::<usize>() - lost.max().unwrap_or(0);

@@ -3,11 +3,11 @@
 //! The source's NIR runs with some expressions in fp32 and the others in fp16. All start in fp32,
 //! and are given up for as long as the pixel stays mended. Those that are left are the cause.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use base::source::{FileId, Span, Stage};
-use view::Sort;
 use view::preview::{Loss, LossPlace};
+use view::{IntoTree, Sort};
 
 use super::PixelInputs;
 use super::explanation::{Evaluation, evaluations};
@@ -77,8 +77,7 @@ pub fn loss(compilation: &Compilation, pixel: &PixelInputs) -> Option<Loss> {
     let listing = compilation.records_of(Stage::Fragment).next()?.snapshot.listing();
     let line_of = |span: Span| -> (FileId, u32) { (span.file, sources.position(span).line) };
     let span_of = |line: &view::Line| *experiment.spans.get(line.origin? as usize)?;
-    let lines =
-        BTreeMap::from_iter(listing.lines.iter().filter_map(span_of).map(|it| (it, line_of(it))));
+    let lines = listing.lines.iter().filter_map(span_of).map(|it| (it, line_of(it))).into_map();
 
     let whole = experiment.error(|_| false);
     if whole <= VISIBLE_DIFFERENCE {
@@ -94,7 +93,7 @@ pub fn loss(compilation: &Compilation, pixel: &PixelInputs) -> Option<Loss> {
     let is_mended = |is_wide: &dyn Fn(Span) -> bool| experiment.error(is_wide) <= MENDED * whole;
     let on =
         |wide: &[(FileId, u32)], span: Span| lines.get(&span).is_some_and(|it| wide.contains(it));
-    let all = Vec::from_iter(BTreeSet::from_iter(lines.values().copied()));
+    let all = Vec::from_iter(lines.values().copied().into_set());
     let culprits = needed(all, MOST_LINES, |wide| is_mended(&|span| on(wide, span)));
     // They must also do harm by themselves.
     let culprits =

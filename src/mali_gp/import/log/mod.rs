@@ -3,8 +3,6 @@
 mod listing;
 mod write;
 
-use std::collections::BTreeMap;
-
 use backend::log::{
     Line, LogFormat, LoggedPass, LoggedShader, Name, Node, Nodes, Printout, Role, Sections,
     hex_word, layout, section, sections,
@@ -12,6 +10,7 @@ use backend::log::{
 use base::machine::{Direction, Layout, UniformWord};
 use base::trace::{Origins, PassInfo};
 use nir::Op;
+use view::IntoTree;
 
 use crate::GeometryProcessor;
 use crate::ir::assembly::FIRST_STORE_COLUMN;
@@ -159,13 +158,13 @@ fn data_layout(shader: &LoggedShader, constants: impl Iterator<Item = Name>) -> 
     let stated = stated.and_then(|line| line.numbers().next()).unwrap_or(0);
     uniforms.truncate(4 * stated as usize);
     uniforms.extend(layout::LIMA_VIEWPORT);
-    let known: BTreeMap<_, _> = (shader.nir.iter().flat_map(|nir| nir.iter()))
+    let known = (shader.nir.iter().flat_map(|nir| nir.iter()))
         .filter_map(|(value, inst)| match inst.op {
             Op::Const([bits, ..]) => Some((value.as_u32(), UniformWord::Constant(bits))),
             Op::Undef => Some((value.as_u32(), UniformWord::Constant(0))),
             _ => None,
         })
-        .collect();
+        .into_map();
     uniforms.extend(constants.map(|name| match name {
         Name::Value(number) => known.get(&number).copied().unwrap_or(UniformWord::Unused),
         // Lima adds only the constant 1, for `1 - x` and for unconditional branches.

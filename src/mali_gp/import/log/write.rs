@@ -1,11 +1,9 @@
 //! Prints code that was compiled here in the form of Mesa's log.
 
-use std::collections::BTreeMap;
-
 use backend::log::Printout;
 use backend::log::layout::LIMA_VIEWPORT;
 use base::machine::{Layout, UniformWord};
-use view::{Cell, Line};
+use view::{Cell, IntoTree, Line};
 
 use super::listing::Row;
 use super::{CONSTANT, NODES, SLOTS, UNITS};
@@ -28,8 +26,7 @@ pub fn write(printout: &Printout) -> String {
         lines.extend(constants(printout.code.layout()));
     }
 
-    let mut numbers: BTreeMap<_, _> =
-        rows().filter_map(|(line, row)| Some((line.origin?, row.number))).collect();
+    let mut numbers = rows().filter_map(|(line, row)| Some((line.origin?, row.number))).into_map();
     // Operations that the scheduler added get the next unused numbers.
     let mut next_number = numbers.values().max().map_or(0, |last| last + 1);
     let mut node = |cell: &Option<Cell>| {

@@ -1,10 +1,8 @@
 //! Prints code that was compiled here in the form of Mesa's log.
 
-use std::collections::BTreeMap;
-
 use backend::log::Printout;
 use base::machine::fragment_result;
-use view::{Cell, Line};
+use view::{Cell, IntoTree, Line};
 
 use super::{NODES, OUTPUTS, SLOTS, WORDS, listing};
 use crate::isa::Unit;
@@ -33,8 +31,7 @@ pub fn write(printout: &Printout) -> String {
     }
     lines.push("=".repeat(NODES.len()));
 
-    let nodes: BTreeMap<_, _> =
-        ppir.lines.iter().filter_map(|line| Some((line.origin?, number(line)?))).collect();
+    let nodes = ppir.lines.iter().filter_map(|line| Some((line.origin?, number(line)?))).into_map();
     let node = |cell: &Option<Cell>| match cell.as_ref().and_then(|it| nodes.get(&it.origin?)) {
         Some(node) => format!("{node:<4} "),
         None => "null ".to_owned(),

@@ -1,6 +1,6 @@
 //! Reconstructs where Mesa's r600 driver puts a shader's data.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use backend::log::layout::{bases, bind, index, slots, uniform_slots};
 use backend::log::{Line, LoggedShader};
@@ -10,6 +10,7 @@ use base::machine::{
 };
 use base::source::Stage;
 use nir::read::FACE;
+use view::IntoTree;
 
 use crate::isa::{ExportKind, PARAMETERS};
 use crate::select::export_targets;
@@ -98,7 +99,7 @@ fn colours_without_buffers(shader: &LoggedShader, settings: &Settings) -> Vec<Lo
 
 fn exports(shader: &LoggedShader, settings: &Settings) -> Vec<Binding> {
     let ports = &shader.interface.outputs;
-    let locations: BTreeSet<_> = ports.iter().map(|port| port.location).collect();
+    let locations = ports.iter().map(|port| port.location).into_set();
     let locations: Vec<_> =
         locations.into_iter().filter(|&it| it != varying::CLIP_VERTEX).collect();
     let targets = export_targets(shader.interface.stage, &locations);
@@ -131,7 +132,7 @@ fn fragment_inputs(
         let place = ["sample", "pixel", "centroid"].iter().position(|it| place.starts_with(it));
         Some((is_linear, place.unwrap_or(1)))
     };
-    let mut pairs: BTreeSet<_> = shader.lines.iter().filter_map(pair).collect();
+    let mut pairs = shader.lines.iter().filter_map(pair).into_set();
     let has_sprite = shader.interface.system_values.contains(&SystemValue::PointCoord);
     // Our own NIR loads no barycentrics, so its declarations say which are needed.
     if shader.lines.iter().any(|line| line.text.starts_with(nir::LIKE_MESA)) {

@@ -1,9 +1,9 @@
 //! The rail of passes, with what each did to the program's size.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use protocol::message::{Overview, PassRun, View};
-use view::counted;
+use view::{IntoTree, counted};
 use web_sys::{HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
@@ -116,7 +116,7 @@ fn Rail(RailProps { overview, stale, chosen, act }: &RailProps) -> Html {
     };
     let is_showing = *shows_idle;
     let first_runs = overview.passes.iter().rev().map(|run| (&run.name, run.changed));
-    let idle = BTreeMap::from_iter(first_runs).into_values().filter(|changed| !changed).count();
+    let idle = first_runs.into_map().into_values().filter(|changed| !changed).count();
     html! {
         <>
             <div class="filter">

@@ -75,6 +75,7 @@ impl Backend for PixelProcessor {
             indexes_uniforms: true,
             varying_packing: VaryingPacking::Dense { slots: isa::VARYING_SLOTS },
             always_perspective: true,
+            interpolates_in_code: false,
         }
     }
 

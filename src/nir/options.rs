@@ -21,6 +21,9 @@ pub struct Options {
     pub varying_packing: VaryingPacking,
     /// The rasteriser interpolates every varying with perspective, even a `noperspective` one.
     pub always_perspective: bool,
+    /// The fragment shader interpolates with instructions of its own, so a uniform or a flat varying
+    /// is cheaper to read than a smooth one.
+    pub interpolates_in_code: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,5 +45,6 @@ impl Options {
         scalar_fp32: true,
         varying_packing: VaryingPacking::Dense { slots: 32 },
         always_perspective: false,
+        interpolates_in_code: false,
     };
 }

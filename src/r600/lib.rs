@@ -82,6 +82,7 @@ impl Backend for R600 {
             select_limit: 128,
             array_select_limit: 4,
             varying_packing: VaryingPacking::Dense { slots: isa::PARAMETERS },
+            interpolates_in_code: true,
             ..Options::DEFAULT
         }
     }

@@ -14,7 +14,7 @@ use crate::{Op, Rewrite, Shader, mask_lanes, rewrite};
 
 pub const FORWARD_VARYINGS: PassInfo = PassInfo::optional(
     "forward_varyings",
-    "Replaces a varying that is constant, never written, or a copy of another or of a uniform.",
+    "Replaces a varying that is constant, never written, or a copy of a value that the fragment stage has.",
 );
 
 pub fn forward_varyings(
@@ -23,11 +23,11 @@ pub fn forward_varyings(
     context: &mut Context,
 ) -> PassResult {
     let written = written_values(producer);
-    // In fp16, a uniform would be a less exact coordinate than a varying is. In Mesa's layout, a
-    // stage has only the uniforms that it declares.
-    let takes_uniforms = fragment.options.scalar_fp32 && !context.settings.like_mesa;
+    let is_costly = fragment.options.interpolates_in_code;
+    // In Mesa's layout, a stage has only the uniforms that it declares.
+    let takes_uniforms = is_costly && !context.settings.like_mesa;
     let sources = sources(fragment, takes_uniforms.then_some(producer), &written);
-    let is_flattened = fragment.options.scalar_fp32 && flatten(fragment, producer, &written);
+    let is_flattened = is_costly && flatten(fragment, producer, &written);
     let is_rewritten = rewrite(fragment, context, |builder, value| {
         let Op::LoadInput(io) = builder.shader[value].op else { return Rewrite::Keep };
         let places =

@@ -18,7 +18,7 @@ fn program(varyings: &str, vertex: &str, colour: &str) -> [Before; 2] {
 fn forward_varyings_replaces_a_constant_and_a_copy() {
     let [vertex, fragment] = program(
         "varying float a, b, c;",
-        "vec4 v = gl_Vertex; gl_Position = v; a = v.x; b = v.x; c = 0.5;",
+        "vec4 v = u; gl_Position = v; a = v.x; b = v.x; c = 0.5;",
         "vec4(a, b, c, 1.0)",
     );
     fragment
@@ -29,11 +29,12 @@ fn forward_varyings_replaces_a_constant_and_a_copy() {
 
 #[test]
 fn forward_varyings_reads_a_copied_uniform_and_makes_a_uniform_result_flat() {
-    let [vertex, fragment] = program(
+    let [vertex, mut fragment] = program(
         "varying float a, b, c;",
         "vec4 v = gl_Vertex; gl_Position = v; a = u.z; b = u.x * u.y; c = u.x * v.x;",
         "vec4(a, b, c, 1.0)",
     );
+    fragment.shader.options.interpolates_in_code = true;
     let test = fragment
         .run_with(FORWARD_VARYINGS, |it, context| forward_varyings(it, &vertex.shader, context));
     let [_, after] = test.results("u=2,3,4,5 a=9 b=6 c=7");

@@ -39,6 +39,16 @@ fn a_baseline_is_matched_by_the_end_of_its_paths() {
 }
 
 #[test]
+fn a_shader_that_failed_in_the_baseline_is_not_compared_with_a_namesake() {
+    let workspace = Workspace::new();
+    workspace.write("all/a/tint.frag", crate::workspace::TINT_FRAGMENT);
+    let rows = "all/a/tint.frag\tcayman\tfs\tfailed\t\nall/b/tint.frag\tcayman\tfs\tok\t9\n";
+    workspace.write("old.tsv", format!("path\ttarget\tstage\tstatus\talu_groups\n{rows}"));
+    let run = workspace.run("stats all/a -t cayman --baseline old.tsv").expect(1);
+    assert_contains(&run.stderr, "no compiled cayman shader");
+}
+
+#[test]
 fn files_of_different_stages_are_linked() {
     let workspace = Workspace::new();
     workspace.write(

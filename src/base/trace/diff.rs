@@ -6,9 +6,6 @@ use std::ops::Range;
 use imara_diff::{Algorithm, InternedInput};
 use view::{ChangedLine, Diff, DiffRow, Line, Listing, TokenKind};
 
-/// Aligning lines that mostly start alike takes quadratic time, so a longer change is paired in parts.
-const LONGEST_PAIRING: usize = 1000;
-
 /// Compares two listings. Spacing is ignored, because printers align columns and removing a branch
 /// changes the indentation of its body.
 pub fn diff(before: &Listing, after: &Listing) -> Diff {
@@ -19,11 +16,7 @@ pub fn diff(before: &Listing, after: &Listing) -> Diff {
         if run.equal {
             rows.extend(new.iter().cloned().map(DiffRow::Same));
         } else {
-            let parts = old.len().max(new.len()).div_ceil(LONGEST_PAIRING);
-            for index in 0..parts {
-                let part = |length| length * index / parts..length * (index + 1) / parts;
-                pair_lines(&old[part(old.len())], &new[part(new.len())], &mut rows);
-            }
+            pair_lines(old, new, &mut rows);
         }
     }
     Diff { rows }
@@ -139,15 +132,6 @@ mod tests {
         assert!(diff.rows[1].after().is_none());
         let DiffRow::Changed { before, after } = &diff.rows[2] else { panic!("{diff}") };
         assert_eq!((marked(before), marked(after)), (vec!["%2", "%2"], vec!["%1", "%1"]));
-    }
-
-    #[test]
-    fn a_change_of_thousands_of_lines_pairs_each_with_its_old_self() {
-        let lines = |op| listing(&String::from_iter((0..2500).map(|it| format!("%{it} = {op}\n"))));
-        let (before, after) = (lines("fadd"), lines("fmul"));
-        let diff = diff(&before, &after);
-        let pairs = diff.rows.iter().map(|row| (row.before().unwrap(), row.after().unwrap()));
-        assert!(pairs.eq(before.lines.iter().zip(&after.lines)));
     }
 
     #[test]

@@ -36,7 +36,7 @@ impl Pair<'_> {
 }
 
 pub fn pairs<'a>(rows: &'a [Row], baseline: &'a [Row]) -> Vec<Pair<'a>> {
-    let pairs = pair_up(rows, baseline, [0, 0]);
+    let pairs = pair_up(rows, baseline, None);
     if pairs.is_empty() { pair_up_folders(rows, baseline) } else { pairs }
 }
 
@@ -96,12 +96,13 @@ fn pair_up_folders<'a>(rows: &'a [Row], baseline: &'a [Row]) -> Vec<Pair<'a>> {
         };
         (0..folders.first().map_or(0, Vec::len)).take_while(is_shared).count()
     };
-    pair_up(rows, baseline, [depth(rows), depth(baseline)])
+    pair_up(rows, baseline, Some([depth(rows), depth(baseline)]))
 }
 
-/// Paths match when one ends with the whole of the other. The longest match wins. `depths` says how
-/// many folders to leave off the start of each table's paths.
-fn pair_up<'a>(rows: &'a [Row], baseline: &'a [Row], depths: [usize; 2]) -> Vec<Pair<'a>> {
+/// Paths match when one ends with the whole of the other. The longest match wins. With `depths`, that
+/// many folders are left off the start of each table's paths, and the rest must be equal.
+fn pair_up<'a>(rows: &'a [Row], baseline: &'a [Row], depths: Option<[usize; 2]>) -> Vec<Pair<'a>> {
+    let (is_exact, depths) = (depths.is_some(), depths.unwrap_or_default());
     let within = |row: &'a Row, depth| {
         let mut path = components(&row.path);
         path.truncate(path.len() - depth);
@@ -118,6 +119,7 @@ fn pair_up<'a>(rows: &'a [Row], baseline: &'a [Row], depths: [usize; 2]) -> Vec<
         let candidates = by_name.get(&path.first().copied()).into_iter().flatten();
         let matches =
             candidates.filter(|(other, _)| path.starts_with(other) || other.starts_with(&path));
+        let matches = matches.filter(|(other, _)| !is_exact || other.len() == path.len());
         let closeness = |other: &[&str]| (other.len().min(path.len()), usize::MAX - other.len());
         let Some((best, _)) = matches.clone().max_by_key(|(other, _)| closeness(other)) else {
             continue;

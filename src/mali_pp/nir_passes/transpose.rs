@@ -69,11 +69,14 @@ fn merge(builder: &mut Builder, members: &[Value]) {
         });
         builder.alu(AluOp::Fmul, &factors)
     };
-    let mut sum = product(builder, 0);
-    for index in 1..all[0].len() {
-        let term = product(builder, index);
-        sum = builder.alu(AluOp::Fadd, &[sum, term]);
-    }
+    // The terms are added in pairs, as the hardware's sum does, so every bit of the result stays.
+    let pair = |builder: &mut Builder, first: usize| {
+        let terms = [first, first + 1].map(|index| product(builder, index));
+        builder.alu(AluOp::Fadd, &terms)
+    };
+    let low = pair(builder, 0);
+    let high = if all[0].len() == 4 { pair(builder, 2) } else { product(builder, 2) };
+    let sum = builder.alu(AluOp::Fadd, &[low, high]);
     for (lane, &member) in (0..).zip(members) {
         builder.shader[member].become_alu(AluOp::Mov, &[sum.lane(lane)]);
     }

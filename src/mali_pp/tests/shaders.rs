@@ -273,3 +273,14 @@ fn lanes_that_several_vectors_have_in_common_are_computed_once() {
     assert_color(&body, [3.75, 2.25, 3.75, 2.25]);
     assert!(length(&body, &[]) < length(&body, &["split_lanes"]));
 }
+
+/// From left to right, 2048 would swallow each 1 in fp16.
+#[test]
+fn transposed_dot_products_add_their_terms_in_the_same_order() {
+    let body =
+        "vec4 big = a * 2048.0, none = a * (p - 3.0), one = a * (q + q), also = a * (p - 2.0);
+        vec4 w = u / u;
+        gl_FragColor = vec2(dot(w, vec4(big.x, none.x, one.x, also.x)),
+            dot(w, vec4(big.y, none.y, one.y, also.y))).xyxy;";
+    assert_color(body, [2050.0, 4100.0, 2050.0, 4100.0]);
+}

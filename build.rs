@@ -31,13 +31,15 @@ fn main() -> io::Result<()> {
 
 /// Builds in a copy, since a build script may write only below its own folder.
 fn build_site(copy: &Path) -> io::Result<PathBuf> {
-    for entry in fs::read_dir(".")? {
-        let name = entry?.file_name();
-        if !NOT_SOURCES.iter().any(|skipped| name == *skipped) {
-            for file in files_below(Path::new(&name))? {
-                fs::create_dir_all(copy.join(&file).parent().unwrap_or(copy))?;
-                fs::copy(&file, copy.join(&file))?;
-            }
+    // An earlier copy may hold files that have been renamed since. What it built is kept.
+    fs::create_dir_all(copy)?;
+    for path in sources_in(copy)?.iter().map(|name| copy.join(name)) {
+        if path.is_dir() { fs::remove_dir_all(path)? } else { fs::remove_file(path)? }
+    }
+    for name in sources_in(Path::new("."))? {
+        for file in files_below(&name)? {
+            fs::create_dir_all(copy.join(&file).parent().unwrap_or(copy))?;
+            fs::copy(&file, copy.join(&file))?;
         }
     }
     let mut build = Command::new(copy.join("x"));
@@ -56,6 +58,14 @@ fn build_site(copy: &Path) -> io::Result<PathBuf> {
         return Err(io::Error::other("`./x build` could not build the site"));
     }
     Ok(copy.join("dist"))
+}
+
+/// The names of the top-level files and folders that the site is built from.
+fn sources_in(root: &Path) -> io::Result<Vec<PathBuf>> {
+    let names = fs::read_dir(root)?.map(|entry| Ok(PathBuf::from(entry?.file_name())));
+    let mut names = names.collect::<io::Result<Vec<_>>>()?;
+    names.retain(|name| !NOT_SOURCES.iter().any(|skipped| name == Path::new(skipped)));
+    Ok(names)
 }
 
 /// Lists the files sorted by path, and tells Cargo to run this script again if any changes.

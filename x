@@ -365,6 +365,8 @@ test_install() {
     local root
     root=$(mktemp -d)
     say "cargo install --git"
+    # Cargo does not notice that a git source has changed, so it would install an earlier commit's build.
+    rm -rf "$target_dir"/install/debug/.fingerprint/slotscope*
     # An unoptimised build takes the same steps as a user's, in a fraction of the time.
     env -u SLOTSCOPE_SITE CARGO_INCREMENTAL=0 cargo install --quiet --locked --features site \
         --debug --config profile.dev.opt-level=0 \

@@ -74,7 +74,7 @@ need_rust() {
 install_crate() {
     say "installing $1 $2 into $cache/tools ($3, once)"
     CARGO_PROFILE_DEV_DEBUG=false CARGO_PROFILE_DEV_DEBUG_ASSERTIONS=false \
-        cargo install --quiet --force --debug --root "$cache/tools" "$1" --version "$2" "${@:4}"
+        cargo install --quiet --locked --force --debug --root "$cache/tools" "$1" --version "$2" "${@:4}"
 }
 
 need_wasm_tools() {

@@ -7,7 +7,7 @@ use nir::passes::varyings::{
     FORWARD_VARYINGS, MATCH_INTERPOLATION, PACK_VARYINGS, PRUNE_INTERFACE, Packing,
     REMOVE_UNUSED_OUTPUTS, forward_varyings, match_interpolation, remove_unused_outputs,
 };
-use nir::{Options, Shader, passes};
+use nir::{Op, Options, Shader, passes};
 
 use super::{Target, readers};
 
@@ -22,7 +22,6 @@ const BEFORE_LINKING: &[Step<Shader>] = &[
     Step::Once(passes::INLINE),
     Step::Once(passes::OUTPUTS_TO_TEMPORARIES),
     Step::Once(passes::LOWER_IO),
-    Step::Repeat(passes::OPTIMIZE),
 ];
 
 /// The passes that follow linking. Indirect indexing is lowered only now, so that unrolling can
@@ -59,6 +58,7 @@ fn shared_passes(target: Target) -> impl Iterator<Item = PassInfo> {
     let linking = [passes::CLAMP_COLORS.info].into_iter().chain(matching);
     let linking = linking.chain([FORWARD_VARYINGS, REMOVE_UNUSED_OUTPUTS]);
     let before = [FROM_GLSL].into_iter().chain(pass_infos(BEFORE_LINKING));
+    let before = before.chain(passes::OPTIMIZE.iter().map(|pass| pass.info));
     let last = [passes::PARTIAL_UNROLL.info, PRUNE_INTERFACE.info, PACK_VARYINGS]
         .into_iter()
         .chain(target.has_mesa_driver().then_some(passes::MESA_LAYOUT));
@@ -79,6 +79,7 @@ pub fn linked_nir(
             stages.get(index + 1).copied().or(shader.interface.next_stage);
         shader.options = options(target, stage, &runner.context.settings);
         runner.run_steps(shader, BEFORE_LINKING)?;
+        optimize_before_linking(shader, runner)?;
     }
     if let (Some(producer), fragment) = around_rasteriser(&mut shaders) {
         runner.stage = producer.stage();
@@ -121,6 +122,18 @@ pub fn linked_nir(
         lay_out_like_mesa(&mut shaders, runner)?;
     }
     Ok(shaders)
+}
+
+/// One round folds all the constants of straight-line code, and the rounds after linking do the
+/// rest. Control flow and indexed variables can hide constants for several rounds.
+fn optimize_before_linking(shader: &mut Shader, runner: &mut Runner) -> Result<(), Failure> {
+    if !shader.iter().any(|(_, inst)| inst.op.is_control()) {
+        passes::OPTIMIZE.iter().try_for_each(|pass| runner.run(shader, pass).map(drop))?;
+        if !shader.iter().any(|(_, inst)| matches!(inst.op, Op::DerefVar(_))) {
+            return Ok(());
+        }
+    }
+    runner.repeat(shader, passes::OPTIMIZE)
 }
 
 fn lay_out_like_mesa(shaders: &mut [Shader], runner: &mut Runner) -> Result<(), Failure> {

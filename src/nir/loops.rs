@@ -36,10 +36,11 @@ pub fn loops(shader: &Shader) -> Vec<Loop> {
     let body = &shader.body;
     let op_at = |position: usize| body.get(position).map(|&value| shader[value].op);
     let mut finished = Vec::new();
+    let first = body.iter().position(|&value| matches!(shader[value].op, Op::Loop));
     // Each open loop, with the `If`s that are open directly inside it.
     let mut open: Vec<(Loop, Vec<usize>)> = Vec::new();
-    for (position, (_, inst)) in shader.iter().enumerate() {
-        match (inst.op, open.last_mut()) {
+    for position in first.unwrap_or(body.len())..body.len() {
+        match (shader[body[position]].op, open.last_mut()) {
             (Op::Loop, _) => {
                 let phis = phis_after(shader, body, position);
                 open.push((

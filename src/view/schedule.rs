@@ -68,6 +68,8 @@ pub enum BoundKind {
     CriticalPath,
     Unit,
     Port,
+    /// The dependences and the units and ports, taken together.
+    Combined,
     /// A cycle of dependences through the iterations of a loop.
     Recurrence,
 }

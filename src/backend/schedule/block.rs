@@ -3,10 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use view::OriginId;
-use view::schedule::Place;
+use view::schedule::{Bound, Place};
 
 use super::check::Checker;
 use super::recorder::{Replacement, Restart};
+use super::windows::combined_bound;
 use super::{Accepted, OpId, Placer, Problem, Rejection, Rescheduled, SearchResult, search};
 
 /// What a back end keeps of a block that it has scheduled. It owns all that it needs.
@@ -41,6 +42,7 @@ pub(super) struct Description {
     problem: Problem,
     /// The operations that have slots, in the scheduler's order. Each is after its predecessors.
     order: Vec<OpId>,
+    bounds: OnceLock<Vec<Bound>>,
 }
 
 impl BlockScheduler {
@@ -62,6 +64,22 @@ impl BlockScheduler {
         &self.description().problem
     }
 
+    /// The problem's [bounds](Problem::bounds), and after them the combined bound if it is higher.
+    pub fn bounds(&self) -> &[Bound] {
+        let Description { problem, bounds, .. } = self.description();
+        bounds.get_or_init(|| {
+            let timing = problem.timing();
+            let mut bounds = problem.bounds(&timing);
+            bounds.extend(combined_bound(problem, &timing, bounds[0].words));
+            bounds
+        })
+    }
+
+    /// No schedule of the block has fewer words.
+    pub fn lower_bound(&self) -> u32 {
+        self.bounds().iter().fold(0, |highest, bound| highest.max(bound.words))
+    }
+
     /// Tells whether a schedule is legal as far as it goes, and if not, the first rule that it
     /// breaks.
     pub fn check(&self, places: &[Option<Place>]) -> Result<Accepted, Rejection> {
@@ -75,7 +93,7 @@ impl BlockScheduler {
 
     /// Looks for a shorter schedule than the compiler's, in at most so many steps.
     pub fn search(&self, steps: u32) -> SearchResult {
-        search::search(self.checker(), self.words, steps)
+        search::search(self.checker(), self.lower_bound(), self.words, steps)
     }
 
     /// Runs the stage's last passes again, from scheduling on, with this schedule for the block. A
@@ -86,7 +104,7 @@ impl BlockScheduler {
     }
 
     pub(super) fn checker(&self) -> Checker<'_> {
-        let Description { problem, order } = self.description();
+        let Description { problem, order, .. } = self.description();
         Checker { problem, order, placer: self.block.placer() }
     }
 
@@ -99,7 +117,7 @@ impl BlockScheduler {
                 chosen.filter(|&op| problem.operations[op].has_slot()).collect();
             // An operation of several parts is reported once for each.
             order.dedup();
-            Description { problem, order }
+            Description { problem, order, bounds: OnceLock::new() }
         })
     }
 }

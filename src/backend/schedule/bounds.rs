@@ -17,6 +17,8 @@ pub struct Demand {
 }
 
 impl Demand {
+    const NONE: Demand = Demand { slots: 0, before: u32::MAX, after: u32::MAX };
+
     fn join(self, other: Demand) -> Demand {
         let (before, after) = (self.before.min(other.before), self.after.min(other.after));
         Demand { slots: self.slots + other.slots, before, after }
@@ -41,14 +43,17 @@ impl Resource {
 
     /// Joins the demands that together need most words. It tries all of them, every number of those
     /// that start latest, and every number of those that must end soonest.
-    fn worst_demand(&mut self, critical_path: u32) -> Option<Demand> {
+    fn worst_demand(&self, critical_path: u32) -> Option<Demand> {
         let total = self.demands.iter().copied().reduce(Demand::join)?;
         let mut worst = Demand { before: 0, after: 0, ..total };
         for margin in [|it: &Demand| it.before, |it: &Demand| it.after] {
-            self.demands.order_by_key(|it| Reverse(margin(it)));
-            let mut joined = Demand { slots: 0, before: u32::MAX, after: u32::MAX };
-            for alike in self.demands.chunk_by(|a, b| margin(a) == margin(b)) {
-                joined = alike.iter().copied().fold(joined, Demand::join);
+            let mut by_margin = vec![Demand::NONE; self.demands.iter().map(margin).max()? as usize + 1];
+            for demand in &self.demands {
+                by_margin[margin(demand) as usize] = by_margin[margin(demand) as usize].join(*demand);
+            }
+            let mut joined = Demand::NONE;
+            for alike in by_margin.into_iter().rev().filter(|it| it.slots > 0) {
+                joined = joined.join(alike);
                 // Margins that do not beat the critical path would only repeat that bound.
                 if self.words(joined) > self.words(worst).max(critical_path) {
                     worst = joined;
@@ -65,14 +70,14 @@ pub fn lower_bound<N: EntityRef + Ord>(
     resources: impl IntoIterator<Item = Resource>,
 ) -> u32 {
     let critical_path = timing.length();
-    let words = |mut it: Resource| it.worst_demand(critical_path).map(|worst| it.words(worst));
+    let words = |it: Resource| it.worst_demand(critical_path).map(|worst| it.words(worst));
     resources.into_iter().filter_map(words).fold(critical_path, u32::max)
 }
 
 impl Problem {
     /// Each bound with its explanation, highest first. Among equals the critical path comes first,
     /// and then the units.
-    pub fn bounds(&self, timing: &Timing) -> Vec<Bound> {
+    pub(super) fn bounds(&self, timing: &Timing) -> Vec<Bound> {
         let units = self.units.iter().filter_map(|unit| unit_bound(self, timing, unit));
         let ports = self.ports.iter().filter_map(port_bound);
         let mut bounds: Vec<_> =
@@ -90,11 +95,6 @@ impl Problem {
             }
         }
         distinct
-    }
-
-    /// The highest of the bounds.
-    pub fn lower_bound(&self, timing: &Timing) -> u32 {
-        self.bounds(timing)[0].words
     }
 }
 
@@ -116,7 +116,7 @@ fn unit_bound(problem: &Problem, timing: &Timing, unit: &UnitClass) -> Option<Bo
         after: timing.height(op) - problem.operations[op].occupancy.span,
     };
     let users = || problem.operations.keys().filter(|&op| unit.total_slots(op) > 0);
-    let mut resource = Resource { per_word: unit.per_word, demands: users().map(demand).collect() };
+    let resource = Resource { per_word: unit.per_word, demands: users().map(demand).collect() };
     let worst = resource.worst_demand(timing.length())?;
     let is_counted =
         |&op: &OpId| demand(op).before >= worst.before && demand(op).after >= worst.after;

@@ -19,6 +19,7 @@ mod problem;
 mod recorder;
 mod search;
 mod timing;
+mod windows;
 
 pub use block::{BlockScheduler, RecordedBlock};
 pub use bounds::{Demand, Resource, lower_bound};

@@ -24,10 +24,9 @@ pub struct SearchResult {
     pub proof: Proof,
 }
 
-/// Looks for the shortest schedule with fewer than `words` words.
-pub(super) fn search(checker: Checker, words: u32, steps: u32) -> SearchResult {
+/// Looks for the shortest schedule with fewer than `words` words. None has fewer than `bound`.
+pub(super) fn search(checker: Checker, bound: u32, words: u32, steps: u32) -> SearchResult {
     let timing = checker.problem.timing();
-    let bound = checker.problem.lower_bound(&timing);
     let mut best = SearchResult { places: None, words, steps: 0, proof: Proof::MeetsBound };
     if words > bound && (checker.order.len() > MAX_OPERATIONS || words > MAX_WORDS) {
         return SearchResult { proof: Proof::TooLarge, ..best };

@@ -33,7 +33,7 @@ impl Time {
         Self(word * TICKS)
     }
 
-    fn end_of(word: i32) -> Self {
+    pub fn end_of(word: i32) -> Self {
         Self(word * TICKS + TICKS - 1)
     }
 
@@ -51,7 +51,7 @@ impl Time {
     }
 
     /// The last time that is so many words and stages before this one.
-    fn before(self, distance: u32, gap: i8) -> Self {
+    pub fn before(self, distance: u32, gap: i8) -> Self {
         Self(self.0 - i32::from(gap)).min(Self::end_of(self.word() - distance as i32))
     }
 
@@ -62,7 +62,7 @@ impl Time {
     }
 
     /// The last time up to this one that is in one of the stages.
-    fn round_down(self, stages: u8) -> Self {
+    pub fn round_down(self, stages: u8) -> Self {
         let last_word_and_this = u32::from(stages) | u32::from(stages) << TICKS;
         let later_ticks = TICKS as u32 - 1 - self.stage();
         Self(self.0 - (last_word_and_this << later_ticks).leading_zeros() as i32)

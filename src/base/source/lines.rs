@@ -43,6 +43,17 @@ pub fn lines(text: &str) -> impl Iterator<Item = TextLine<'_>> + Clone {
     })
 }
 
+/// The [`lines`] whose first byte is the given ASCII one. It is quick if that byte is rare.
+pub fn lines_starting_with(first: u8, text: &str) -> impl Iterator<Item = TextLine<'_>> {
+    memchr::memchr_iter(first, text.as_bytes()).filter_map(move |start| {
+        let before = text[..start].strip_suffix('\u{feff}').unwrap_or(&text[..start]);
+        if !(before.is_empty() || before.ends_with(['\n', '\r'])) {
+            return None;
+        }
+        lines(&text[start..]).next().map(|line| TextLine { start, next: start + line.next, ..line })
+    })
+}
+
 /// Decoding drops a file's mark, but a string that a program or a paste supplies may still have it.
 pub fn without_byte_order_mark(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
@@ -60,5 +71,12 @@ mod tests {
         assert_eq!(lines(text).nth(2).unwrap().trim().bytes(), 8..9);
         assert_eq!(lines("a\n").count(), 1);
         assert_eq!(lines("").count(), 0);
+    }
+
+    #[test]
+    fn a_first_byte_picks_the_same_lines_as_a_filter() {
+        let text = "\u{feff}[a] [\r\n [b\r[c\n\u{feff}[d\nx\u{feff}[\n[";
+        let filtered = lines(text).filter(|line| line.text.starts_with('['));
+        assert_eq!(Vec::from_iter(lines_starting_with(b'[', text)), Vec::from_iter(filtered));
     }
 }

@@ -9,6 +9,6 @@ mod text;
 
 pub use diagnostic::{Diagnostic, Failure, Severity};
 pub use files::{FileId, SourceFile, Sources, Span};
-pub use lines::{TextLine, lines, without_byte_order_mark};
+pub use lines::{TextLine, lines, lines_starting_with, without_byte_order_mark};
 pub use text::{NotText, SPIRV_TO_GLSL, check_text, decode_text, plain_characters};
 pub use view::Stage;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use base::source::{Diagnostic, FileId, Sources, Span, Stage, lines};
+use base::source::{Diagnostic, FileId, Sources, Span, Stage, lines, lines_starting_with};
 use glsl::{Unit, Version};
 
 const PASSTHROUGH_SECTION: &str = "vertex shader passthrough";
@@ -35,8 +35,8 @@ impl Section<'_> {
 /// A header is a line that starts with lower-case words in brackets.
 pub fn sections(text: &str) -> Vec<Section<'_>> {
     let mut sections: Vec<Section> = Vec::new();
-    for line in lines(text) {
-        let Some(header) = line.text.strip_prefix('[') else { continue };
+    for line in lines_starting_with(b'[', text) {
+        let header = &line.text[1..];
         let is_words = |name: &&str| {
             name.len() > 3 && name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b' ')
         };

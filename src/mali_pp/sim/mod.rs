@@ -89,6 +89,7 @@ impl Executor for Simulator<'_> {
             steps: 0,
             max_steps: environment.max_steps(),
             registers: [UNWRITTEN; 16],
+            writes: Default::default(),
             flight: InFlight::default(),
         }))
     }
@@ -106,6 +107,8 @@ struct Processor<'a> {
     max_steps: u64,
     /// The general and pipeline registers, indexed by register number.
     registers: [Vector; 16],
+    /// The register writes that take effect when the current stage ends. Two units of a stage write.
+    writes: [(Lanes, Vector); 2],
     flight: InFlight,
 }
 
@@ -114,8 +117,7 @@ struct Processor<'a> {
 struct InFlight {
     /// How many operations have run, so that a waiting thread goes on where it stopped.
     steps_done: usize,
-    /// The register writes that take effect when the current stage ends. Two units of a stage write.
-    writes: [(Lanes, Vector); 2],
+    /// How many of [`Processor::writes`] are yet to take effect.
     pending_writes: usize,
     coordinate: Vector,
     vector_product: Vector,
@@ -190,12 +192,13 @@ impl ThreadMachine for Processor<'_> {
 
 impl Processor<'_> {
     fn advance(&mut self, program: &[Decoded], current: &Decoded) -> Result<(), Fault> {
-        self.position = match std::mem::take(&mut self.flight).branch_distance {
+        self.position = match self.flight.branch_distance {
             Some(distance) => current.find_target(program, distance).ok_or_else(|| {
                 Fault::illegal(current.offset, "the branch lands on no instruction")
             })?,
             None => self.position + 1,
         };
+        self.flight = InFlight::default();
         self.registers[isa::REGISTERS.into()..].fill(UNWRITTEN);
         self.steps += 1;
         if self.steps > self.max_steps { Err(Fault::Endless) } else { Ok(()) }
@@ -212,7 +215,7 @@ impl Processor<'_> {
     fn end_stage(&mut self) {
         let mut earlier = Lanes::default();
         for &(lanes, value) in
-            &self.flight.writes[..std::mem::take(&mut self.flight.pending_writes)]
+            &self.writes[..std::mem::take(&mut self.flight.pending_writes)]
         {
             let register = &mut self.registers[usize::from(lanes.register)];
             register.write(lanes.mask, value);
@@ -225,7 +228,7 @@ impl Processor<'_> {
 
     fn write(&mut self, lanes: Lanes, value: Vector) {
         if lanes.register < isa::REGISTERS {
-            self.flight.writes[self.flight.pending_writes] = (lanes, value);
+            self.writes[self.flight.pending_writes] = (lanes, value);
             self.flight.pending_writes += 1;
         }
     }
@@ -372,7 +375,7 @@ impl Processor<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn operands(&self, unit: Unit, alu: &Alu) -> [Vector; 2] {
         let forwarded =
             |product: &Vector| product.swizzled(alu.a.selectors, alu.a.absolute, alu.a.negate);
@@ -384,7 +387,7 @@ impl Processor<'_> {
         [a, self.read(&alu.b)]
     }
 
-    #[inline]
+    #[inline(always)]
     fn deliver(&mut self, unit: Unit, alu: &Alu, result: Vector) {
         let result = semantics::modify(alu.modifier, result);
         match unit {

@@ -55,7 +55,7 @@ fn function(model: NumberModel, opcode: Opcode, a: f32) -> Number {
 
 /// Computes any operation except a derivative. `condition` is the scalar multiplier's result. A
 /// function takes the first lane in `mask`, and gives its result in all.
-#[inline]
+#[inline(always)]
 pub fn compute(
     model: NumberModel,
     (opcode, scale, mask): (Opcode, i8, u8),
@@ -99,7 +99,7 @@ pub fn compute(
     exact.rounded(model)
 }
 
-#[inline]
+#[inline(always)]
 pub fn modify(modifier: Modifier, vector: Vector) -> Vector {
     match modifier {
         Modifier::None => vector,

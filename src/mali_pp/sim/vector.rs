@@ -1,5 +1,6 @@
 //! The value of a register. A picture takes millions of operations, so poison is a NaN of its own,
-//! and all four lanes are worked on at once without a branch.
+//! and all four lanes are worked on at once without a branch. The methods are always inlined, since a
+//! vector that is stored lane by lane and then loaded whole stalls the host.
 
 use base::machine::{NumberModel, Vec4};
 
@@ -71,20 +72,20 @@ impl Vector {
     }
 
     /// Applies an operand's swizzle and modifiers.
-    #[inline]
+    #[inline(always)]
     pub fn swizzled(&self, selectors: Selectors, absolute: bool, negate: bool) -> Self {
         let (kept, flipped) = (!(SIGN * u32::from(absolute)), SIGN * u32::from(negate));
         Self::from_fn(|lane| self.0[usize::from(selectors[lane] & 3)] & kept ^ flipped)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, mask: u8, value: Self) {
         *self =
             Self::from_fn(|lane| if mask & 1 << lane != 0 { value.0[lane] } else { self.0[lane] });
     }
 
     /// Computes lane by lane. A lane is poison if either operand's is.
-    #[inline]
+    #[inline(always)]
     pub fn combine(self, other: Self, compute: impl Fn(f32, f32) -> f32) -> Self {
         Self::from_fn(|lane| {
             let (a, b) = (self.0[lane], other.0[lane]);
@@ -93,12 +94,12 @@ impl Vector {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn map(self, compute: impl Fn(f32) -> f32) -> Self {
         self.combine(self, |a, _| compute(a))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn rounded(self, model: NumberModel) -> Self {
         match model {
             NumberModel::F16 => self.map(|it| NumberModel::F16.round(it)),

@@ -119,8 +119,6 @@ static RULES: RuleSet = RuleSet::new(&[
     "(inot (ieq a b)) => (ine a b)",
     "(inot (ine a b)) => (ieq a b)",
     // Selects.
-    "(bcsel true a b) => a",
-    "(bcsel false a b) => b",
     "(bcsel a b b) => b",
     "(bcsel (inot a) b c) => (bcsel a c b)",
     "(bcsel a (bcsel a b c) d) => (bcsel a b d)",

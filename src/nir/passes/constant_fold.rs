@@ -68,6 +68,11 @@ fn fold_alu(builder: &mut Builder, value: Value, op: AluOp) -> Option<Rewrite> {
             return Some(Rewrite::Changed);
         }
     }
+    if op == AluOp::Bcsel
+        && let Some(condition) = shader.constant(inst.srcs[0])
+    {
+        return Some(Rewrite::Replace(inst.srcs[if condition != 0 { 1 } else { 2 }]));
+    }
     let mut sources = [POISON; 4];
     for (lanes, &src) in sources.iter_mut().zip(&inst.srcs) {
         for lane in 0..src.width() {

@@ -21,7 +21,7 @@ pub const LOWER_IO: Pass<Shader> = Pass::required(
 );
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
-    let mut named = EntitySet::<Var>::new();
+    let mut named = EntitySet::<Var>::with_capacity(shader.variables.len());
     rewrite(shader, context, |builder, value| {
         let shader = &*builder.shader;
         let deref = match shader[value].op {

@@ -28,7 +28,7 @@ enum Outcome {
 }
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
-    if !shader.iter().any(|(_, inst)| inst.op == Op::Phi) {
+    if !shader.iter().any(|(_, inst)| matches!(inst.op, Op::Phi)) {
         return Ok(false);
     }
     let outcomes = plan(shader);

@@ -205,29 +205,28 @@ impl Matcher<'_> {
                 if inst.alu_op() != Some(*op) || shared || (inst.exact && !self.may_match_exact) {
                     return None;
                 }
-                let source = |index: usize| match op.input_width() {
-                    Some(_) => inst.srcs[index],
-                    None => inst.srcs[index].through(src.swizzle),
-                };
-                let mut in_order = |order: [usize; 3]| {
-                    // A variable's conditions are the costliest test, so they come last.
-                    let is_variable =
-                        |it: &(&Expression, usize)| matches!(it.0, Expression::Variable { .. });
-                    let pairs = operands.iter().zip(order);
-                    let mut pairs = pairs
-                        .clone()
-                        .filter(|it| !is_variable(it))
-                        .chain(pairs.filter(is_variable));
-                    pairs.try_fold(bound, |so_far, (operand, index)| {
-                        self.bind(operand, source(index), so_far)
-                    })
-                };
-                match in_order([0, 1, 2]) {
-                    None if op.is_commutative() => in_order([1, 0, 2]),
-                    matched => matched,
+                let mut sources = [src; 4];
+                for (source, &own) in sources.iter_mut().zip(&inst.srcs) {
+                    *source = if op.input_width().is_some() { own } else { own.through(src.swizzle) };
+                }
+                self.bind_all(operands, &sources, bound).or_else(|| {
+                    sources.swap(0, 1);
+                    if op.is_commutative() { self.bind_all(operands, &sources, bound) } else { None }
+                })
+            }
+        }
+    }
+
+    fn bind_all(&mut self, patterns: &[Expression], srcs: &[Src], mut bound: Bound) -> Option<Bound> {
+        // A variable's conditions are the costliest test, so they come last.
+        for wants_variables in [false, true] {
+            for (pattern, &src) in patterns.iter().zip(srcs) {
+                if matches!(pattern, Expression::Variable { .. }) == wants_variables {
+                    bound = self.bind(pattern, src, bound)?;
                 }
             }
         }
+        Some(bound)
     }
 }
 

@@ -30,7 +30,7 @@ use self::graph::{Graph, ValueFacts};
 pub use self::group::Usage;
 use self::list::{Issue, ListScheduler, Schedule};
 use self::placer::NonAlu;
-use self::priority::{Fusion, Order, Ranking, Strategy};
+use self::priority::{Analysis, Fusion, Order, Ranking, Strategy};
 use self::recorded::{PassInput, Recorded};
 use self::tracker::{Checkpoint, Tracker};
 use super::ir::{Inst, Phase, Program};
@@ -47,7 +47,7 @@ const fn strategy(order: Order, fusion: Fusion, batches_fetches: bool) -> Strate
     Strategy { order, fusion, one_per_word, batches_fetches, pressure_limit, lookahead }
 }
 
-/// Each is tried only while the best so far is longer than the lower bound.
+/// Each is tried only while the best so far is above [`Analysis::target`] by more than the tolerance.
 const TRIALS: &[Strategy] = &[
     strategy(Order::CriticalPath, Fusion::Critical, true),
     strategy(Order::Refined, Fusion::Never, false),
@@ -184,6 +184,7 @@ impl Scheduler<'_> {
         start: &Checkpoint,
         context: &mut Context,
     ) -> Result<Trial, Failure> {
+        let analysis = &Analysis::new(self.program, graph);
         let only = match (self.pressure_limit, context.settings.heuristic) {
             (Some(pressure_limit), _) => {
                 Some(Strategy { pressure_limit, ..strategy(Order::Source, Fusion::Never, false) })
@@ -202,13 +203,13 @@ impl Scheduler<'_> {
         let alone = |it| Strategy { one_per_word: true, fusion: Fusion::Never, ..it };
         let only =
             if context.settings.one_per_word { only.or(Some(TRIALS[0])).map(alone) } else { only };
-        let mut best = self.try_strategy(graph, start, only.unwrap_or(TRIALS[0]), &OpMap::new())?;
+        let mut best = self.try_strategy(analysis, start, only.unwrap_or(TRIALS[0]), &OpMap::new())?;
         if only.is_none() {
-            best = self.improve(graph, start, best)?;
+            best = self.improve(analysis, start, best)?;
         }
         if context.observer.is_attached() {
             // Trials report nothing, so the best one runs again for the observer.
-            let ranking = Ranking::new(self.program.chip, graph, best.strategy, &best.earlier);
+            let ranking = Ranking::new(analysis, best.strategy, &best.earlier);
             let (tracker, observer) = (&mut self.tracker, &mut context.observer);
             tracker.restore(graph, start);
             ListScheduler::new(self.program, graph, (best.strategy, &ranking), tracker, observer)
@@ -226,13 +227,14 @@ impl Scheduler<'_> {
 
     fn try_strategy(
         &mut self,
-        graph: &Graph,
+        analysis: &Analysis,
         start: &Checkpoint,
         strategy: Strategy,
         earlier: &OpMap<u32>,
     ) -> Result<Trial, Failure> {
+        let graph = analysis.graph;
         self.tracker.restore(graph, start);
-        let ranking = Ranking::new(self.program.chip, graph, strategy, earlier);
+        let ranking = Ranking::new(analysis, strategy, earlier);
         let (tracker, observer) = (&mut self.tracker, &mut Observer::default());
         let schedule =
             ListScheduler::new(self.program, graph, (strategy, &ranking), tracker, observer)
@@ -242,16 +244,16 @@ impl Scheduler<'_> {
 
     fn improve(
         &mut self,
-        graph: &Graph,
+        analysis: &Analysis,
         start: &Checkpoint,
         mut best: Trial,
     ) -> Result<Trial, Failure> {
-        let bound = priority::lower_bound(self.program.chip, graph);
-        let affordable = (TRIAL_BUDGET / graph.nodes.len()).max(2);
+        let bound = analysis.target(best.schedule.groups);
+        let affordable = (TRIAL_BUDGET / analysis.graph.nodes.len()).max(2);
         for (made, &strategy) in TRIALS.iter().enumerate().skip(1) {
             let tolerance = if made < affordable { 0 } else { bound * made as u32 / TOLERANCE };
             if best.schedule.groups > bound + tolerance {
-                let trial = self.try_strategy(graph, start, strategy, &best.schedule.times)?;
+                let trial = self.try_strategy(analysis, start, strategy, &best.schedule.times)?;
                 best = self.cheaper(best, trial);
             }
         }
@@ -262,7 +264,7 @@ impl Scheduler<'_> {
                 lookahead: 2,
                 ..strategy(Order::LateSource, best.strategy.fusion, false)
             };
-            let trial = self.try_strategy(graph, start, strategy, &OpMap::new())?;
+            let trial = self.try_strategy(analysis, start, strategy, &OpMap::new())?;
             best = self.cheaper(best, trial);
         }
         Ok(best)

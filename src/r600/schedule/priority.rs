@@ -1,11 +1,14 @@
 //! The orders in which the list scheduler considers a block's operations.
 
+use std::cell::OnceCell;
 use std::collections::BinaryHeap;
 
-use backend::schedule::{self, Edge, Occupancy, OpId, OpMap, Resource, Timing};
+use backend::schedule::{self, Demand, Edge, Occupancy, OpId, OpMap, Resource, Timing};
+use rustc_hash::FxHashSet;
 
 use super::graph::{Class, Graph, Node};
-use crate::isa::Chip;
+use crate::ir::{Alu, Inst, Operand, Program};
+use crate::isa::{CONSTANT_PORTS, Chip};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
@@ -146,11 +149,8 @@ impl Units<'_> {
 
 /// Decides for the head of each chain whether the chain waits to be fused. Fusing one chain makes
 /// its readers ready sooner, so the chains are decided in order.
-fn held_chains(graph: &Graph, fusion: Fusion) -> OpMap<bool> {
+fn useful_chains(graph: &Graph) -> OpMap<bool> {
     let mut is_held = graph.dependences.table(|_| false);
-    if fusion == Fusion::Never {
-        return is_held;
-    }
     let mut starts = graph.dependences.table(|_| 0);
     // This is when the operands from outside a chain have arrived, up to each link.
     let mut operands_at = starts.clone();
@@ -167,27 +167,79 @@ fn held_chains(graph: &Graph, fusion: Fusion) -> OpMap<bool> {
             (starts[id], is_held[node.head]) = (operands_at[id], true);
         }
     }
-    if fusion == Fusion::Critical {
-        let timing = timing(graph, &graph.dependences.table(|_| false));
-        for (head, is_held) in is_held.iter_mut().filter(|it| *it.1) {
-            *is_held = graph
-                .chain(head)
-                .any(|it| timing.depth(it) + timing.height(it) + 1 >= timing.length());
-        }
-    }
     is_held
 }
 
-/// No schedule of the block has fewer groups.
-pub fn lower_bound(chip: Chip, graph: &Graph) -> u32 {
-    let total = |slots: fn(&Node) -> u32| graph.nodes.values().map(slots).sum();
-    let resources = [
-        Resource::anywhere(chip.slots() as u32, total(|node| node.width.into())),
-        Resource::anywhere(1, total(|node| node.needs_trans.into())),
-        // No two operations that are wider than two slots fit one group.
-        Resource::anywhere(1, total(|node| (node.width > 2 && !node.needs_trans).into())),
-    ];
-    schedule::lower_bound(&timing(graph, &held_chains(graph, Fusion::Useful)), resources)
+/// The longest paths of a block when certain chains wait to be fused.
+struct Paths {
+    is_held: OpMap<bool>,
+    timing: Timing,
+}
+
+/// What the strategies for one block share. Each part is worked out when it is first needed.
+pub struct Analysis<'a> {
+    program: &'a Program,
+    pub graph: &'a Graph<'a>,
+    /// There is an entry for each [`Fusion`].
+    paths: [OnceCell<Paths>; 3],
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(program: &'a Program, graph: &'a Graph<'a>) -> Self {
+        Self { program, graph, paths: Default::default() }
+    }
+
+    fn paths(&self, fusion: Fusion) -> &Paths {
+        self.paths[fusion as usize].get_or_init(|| {
+            let is_held = match fusion {
+                Fusion::Never => self.graph.dependences.table(|_| false),
+                Fusion::Useful => useful_chains(self.graph),
+                Fusion::Critical => self.critical_chains(),
+            };
+            Paths { timing: timing(self.graph, &is_held), is_held }
+        })
+    }
+
+    fn critical_chains(&self) -> OpMap<bool> {
+        let (unfused, is_useful) =
+            (&self.paths(Fusion::Never).timing, &self.paths(Fusion::Useful).is_held);
+        let is_critical = |it| unfused.depth(it) + unfused.height(it) + 1 >= unfused.length();
+        self.graph.dependences.table(|head| is_useful[head] && self.graph.chain(head).any(is_critical))
+    }
+
+    /// A number of groups that no strategy can be expected to beat. It is not raised beyond `groups`,
+    /// since each refinement takes time.
+    pub fn target(&self, groups: u32) -> u32 {
+        let (nodes, timing) = (&self.graph.nodes, &self.paths(Fusion::Useful).timing);
+        let units: [(u32, fn(&Node) -> u32); 3] = [
+            (self.program.chip.slots() as u32, |node| node.width.into()),
+            (1, |node| node.needs_trans.into()),
+            // No two operations that are wider than two slots fit one group.
+            (1, |node| (node.width > 2 && !node.needs_trans).into()),
+        ];
+        let totals = units.map(|(per_word, slots)| Resource::anywhere(per_word, nodes.values().map(slots).sum()));
+        let rough = schedule::lower_bound(timing, totals);
+        if rough >= groups {
+            return rough;
+        }
+        let with_margins = units.map(|(per_word, slots)| {
+            let demand = |(id, node)| Demand { slots: slots(node), before: timing.depth(id), after: timing.height(id) - 1 };
+            Resource { per_word, demands: nodes.iter().filter(|it| slots(it.1) > 0).map(demand).collect() }
+        });
+        let ports = Resource::anywhere(2 * CONSTANT_PORTS as u32, uniform_scalars(self.graph));
+        schedule::lower_bound(timing, with_margins.into_iter().chain([ports]))
+    }
+}
+
+/// How many different scalars of buffer 0 the block reads.
+fn uniform_scalars(graph: &Graph) -> u32 {
+    let mut indices = FxHashSet::default();
+    for source in graph.insts.iter().flat_map(Inst::alus).flat_map(Alu::sources) {
+        if let Operand::Constant { buffer: 0, index } = source.operand {
+            indices.insert(index);
+        }
+    }
+    indices.len() as u32
 }
 
 /// For each node, the first round of fetches that needs it. Round 0 depends on no fetch.
@@ -211,24 +263,19 @@ fn fetch_rounds(graph: &Graph) -> OpMap<u32> {
 
 impl Ranking {
     /// `earlier` is the group of each node in the schedule that `Order::Refined` improves on.
-    pub fn new(chip: Chip, graph: &Graph, strategy: Strategy, earlier: &OpMap<u32>) -> Self {
+    pub fn new(analysis: &Analysis, strategy: Strategy, earlier: &OpMap<u32>) -> Self {
+        let (chip, graph) = (analysis.program.chip, analysis.graph);
         let dependences = &graph.dependences;
-        let is_held = held_chains(graph, strategy.fusion);
-        let unit = dependences.table(|node| match graph.chain(node).last() {
-            Some(last) if is_held[graph.node(node).head] => last,
-            _ => node,
+        let Paths { is_held, timing } = analysis.paths(strategy.fusion);
+        let unit = dependences.table(|node| match is_held[graph.node(node).head] {
+            true => graph.chain(node).last().unwrap_or(node),
+            false => node,
         });
         let units = Units { graph, unit };
         let heights = match strategy.order {
             Order::Source => dependences.table(|it| (graph.nodes.len() as u32 - it.as_u32()) / 4),
-            Order::CriticalPath => {
-                let timing = timing(graph, &is_held);
-                dependences.table(|node| timing.height(node))
-            }
-            Order::Deadline => {
-                let timing = timing(graph, &is_held);
-                units.backward_schedule(chip, |node| timing.depth(node))
-            }
+            Order::CriticalPath => dependences.table(|node| timing.height(node)),
+            Order::Deadline => units.backward_schedule(chip, |node| timing.depth(node)),
             Order::LateSource => units.backward_schedule(chip, OpId::as_u32),
             Order::Refined => units.backward_schedule(chip, |node| earlier[node]),
         };
@@ -243,7 +290,7 @@ impl Ranking {
             });
             let is_wide = graph.node(unit).width > 1
                 || graph.node(unit).needs_trans
-                || units.members(unit).nth(1).is_some();
+                || is_held[graph.node(node).head];
             // Of those that are due together, the ones that need slot t or several slots go first.
             let is_narrow = strategy.order != Order::Source && class == Class::Alu && !is_wide;
             u128::from(round) << 96
@@ -257,6 +304,6 @@ impl Ranking {
         let by_rank: Vec<OpId> = keys.into_iter().map(|key| OpId::from_u32(key as u32)).collect();
         let mut rank = dependences.table(|_| 0);
         (0..).zip(&by_rank).for_each(|(position, &node)| rank[node] = position);
-        Self { due, length: top, by_rank, rank, is_held }
+        Self { due, length: top, by_rank, rank, is_held: is_held.clone() }
     }
 }

@@ -8,7 +8,7 @@ use base::trace::Settings;
 
 use super::graph::{Graph, ValueFacts};
 use super::placer::{GroupPlacer, NonAlu};
-use super::priority::{Ranking, Strategy};
+use super::priority::{Analysis, Ranking, Strategy};
 use super::problem::problem;
 use super::tracker::{Checkpoint, Tracker};
 use crate::ir::{Inst, Program};
@@ -40,7 +40,7 @@ impl Recorded {
     }
 
     fn ranking(&self, graph: &Graph) -> Ranking {
-        Ranking::new(self.input.program.chip, graph, self.strategy, &self.earlier)
+        Ranking::new(&Analysis::new(&self.input.program, graph), self.strategy, &self.earlier)
     }
 
     pub fn group_placer(&self) -> GroupPlacer<'_> {

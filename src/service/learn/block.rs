@@ -1,7 +1,7 @@
 //! Describes a scheduled block in the page's terms.
 
 use backend::schedule::{OpId, Timing};
-use protocol::learn::{Block, BlockKind, BlockSummary, Bound, Edge, Operation, Slot, Word};
+use protocol::learn::{Block, BlockKind, BlockSummary, Bound, BoundKind, Edge, Operation, Slot, Word};
 use view::{Cell, CellKind};
 
 use super::naming::source_text;
@@ -18,7 +18,7 @@ impl ScheduledBlock<'_> {
             ..2 => format!("word {}", self.label(0)),
             _ => format!("words {}–{}", self.label(0), self.label(words - 1)),
         };
-        let bound = self.problem.lower_bound(&self.problem.timing());
+        let bound = self.scheduler.lower_bound();
         let operations = self.problem.operations.len() as u32;
         let (kind, label) = match self.scheduler.repeats() {
             true => (BlockKind::Loop, format!("loop in {label}")),
@@ -44,17 +44,17 @@ impl ScheduledBlock<'_> {
                 is_critical,
             }
         });
-        let is_on_path =
-            |bound: &Bound| bound.operations.iter().copied().eq(path.iter().map(|it| it.as_u32()));
-        let bounds = problem.bounds(&timing).into_iter().enumerate();
-        let bounds = bounds.filter(|(rank, bound)| *rank < BOUNDS_SHOWN || is_on_path(bound));
+        let is_shown = |(rank, bound): &(usize, &Bound)| {
+            *rank < BOUNDS_SHOWN || matches!(bound.kind, BoundKind::CriticalPath | BoundKind::Combined)
+        };
+        let bounds = self.scheduler.bounds().iter().enumerate().filter(is_shown);
         Block {
             summary: self.summary(),
             digest: problem.digest(),
             columns: self.stage.grid.columns.clone(),
             operations: self.operations(&timing, &path, &words),
             edges: edges.collect(),
-            bounds: bounds.map(|(_, bound)| bound).collect(),
+            bounds: bounds.map(|(_, bound)| bound.clone()).collect(),
             words,
             steps,
             priority_help: problem.priority_help.to_owned(),

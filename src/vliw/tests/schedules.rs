@@ -26,7 +26,7 @@ fn a_refusal_is_true_and_the_compiler_s_own_schedule_is_accepted() {
                 }
             }
             assert_eq!(scheduler.check(&places).unwrap().words, Some(scheduler.words()));
-            assert!(problem.lower_bound(&problem.timing()) <= scheduler.words());
+            assert!(scheduler.lower_bound() <= scheduler.words());
             // The others may take any slot of their words, so only the reason keeps the operation out.
             places.iter_mut().flatten().for_each(|place| place.column = None);
             for decision in decisions {

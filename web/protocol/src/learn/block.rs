@@ -47,7 +47,7 @@ pub struct Block {
     pub operations: Vec<Operation>,
     /// Two operations have at most one for each number of iterations.
     pub edges: Vec<Edge>,
-    /// They are in descending order, so the first sets [`BlockSummary::bound`].
+    /// They are in descending order, except that a [`BoundKind::Combined`] is highest and comes last.
     pub bounds: Vec<Bound>,
     /// The emitted schedule.
     pub words: Vec<Word>,

@@ -1,6 +1,6 @@
 //! How good a block's schedule is: its length against each lower bound, and the exact search.
 
-use protocol::learn::{Judgement, Proof, Search, Subject};
+use protocol::learn::{BoundKind, Judgement, Proof, Search, Subject};
 use yew::prelude::*;
 
 use super::button;
@@ -45,13 +45,18 @@ pub fn bound(page: &Page) -> Contents {
             >{gauge(&bound.name, bound.words)}</button>
         }
     };
+    let mut bounds = Vec::from_iter((0..).zip(&block.bounds));
+    // The combined bound is the highest, but comes last so that links can keep their indices.
+    if bounds.last().is_some_and(|it| it.1.kind == BoundKind::Combined) {
+        bounds.rotate_right(1);
+    }
     let body = html! {
         <div class={classes!("yardsticks", board_view.model.is_stale.then_some("stale"))} tabindex="0">
             for (name, words) in lengths {
                 <div class="yardstick length">{gauge(name, words)}</div>
             }
             <h3>{if block.pipeline.is_some() { "No shorter interval than" } else { "No fewer words than" }}</h3>
-            {for (0..).zip(&block.bounds).take(MAX_BOUNDS).map(limit)}
+            {for bounds.into_iter().take(MAX_BOUNDS).map(limit)}
             if let Some(pipeline) = &block.pipeline {
                 <div class="search">{for pipeline.attempts.iter().map(|text| html! { <p>{text}</p> })}</div>
             } else {

@@ -13,6 +13,7 @@ export interface Program {
 export interface Compiler {
   default: () => Promise<{ memory: WebAssembly.Memory }>;
   compile: (program: Program) => unknown;
+  answer: (requests: Uint8Array) => unknown;
 }
 
 export async function withBrowser<T>(work: (browser: Browser) => Promise<T>): Promise<T> {
@@ -51,8 +52,11 @@ export interface Cost {
   error?: string;
 }
 
-/** The best of several compiles, in an instance of the module that has done nothing else. */
-export function costOf(page: Page, program: Program, rounds: number): Promise<Cost> {
+/**
+ * The best of several compiles, in an instance of the module that has done nothing else. The program
+ * may also be given as the bytes of the page's requests.
+ */
+export function costOf(page: Page, program: Program | number[], rounds: number): Promise<Cost> {
   return page.evaluate(
     async ({ program, rounds }) => {
       const module = `/pkg/worker.js?${String(performance.now())}`;
@@ -60,10 +64,12 @@ export function costOf(page: Page, program: Program, rounds: number): Promise<Co
       const { memory } = await compiler.default();
       const before = memory.buffer.byteLength;
       const cost: Cost = { milliseconds: Infinity, bytes: 0 };
+      const input = Array.isArray(program) ? new Uint8Array(program) : program;
       for (let round = 0; round < rounds; round++) {
         const start = performance.now();
         try {
-          compiler.compile(program);
+          if (input instanceof Uint8Array) compiler.answer(input);
+          else compiler.compile(input);
         } catch (error) {
           cost.error = String(error);
         }

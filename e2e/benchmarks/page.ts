@@ -146,10 +146,32 @@ async function timeAnswers(page: Page): Promise<() => Promise<number[]>> {
   return async () => (await times?.jsonValue()) ?? [];
 }
 
+/** The requests with which the page has the compiler answer a keystroke. */
+async function requestsOfKeystroke(page: Page): Promise<number[]> {
+  const batches = await page.workers()[0]?.evaluateHandle(() => {
+    const batches: number[][] = [];
+    self.addEventListener("message", (event: MessageEvent<Uint8Array>) => {
+      batches.push([...event.data]);
+    });
+    return batches;
+  });
+  await type(page, 2);
+  const bySize = ((await batches?.jsonValue()) ?? []).sort((a, b) => b.length - a.length);
+  return bySize[0] ?? [];
+}
+
 async function latency(browser: Browser, site: string, programs: [string, string][]) {
   printHeader(
     ["Program", "Target"],
-    ["KB", "Compile ms", "Answer ms", "Key to text ms", "Key to panes ms", "Released at once"],
+    [
+      "KB",
+      "Compile ms",
+      "Recorded ms",
+      "Answer ms",
+      "Key to text ms",
+      "Key to panes ms",
+      "Released at once",
+    ],
   );
   for (const [name, path] of programs) {
     const sources = [{ stage: "fs", text: readFileSync(path, "utf8") }];
@@ -163,7 +185,13 @@ async function latency(browser: Browser, site: string, programs: [string, string
       const typed = await type(page, KEYSTROKES, TYPIST);
       const answer = percentile(await answers(), 0.5);
       const scripted = await type(page, KEYSTROKES, SCRIPT);
+      // A batch starts with its number of requests, and the first of them is to compile.
+      const compileAlone = [1, ...(await requestsOfKeystroke(page)).slice(1)];
       await page.close();
+      const fresh = await blankPage(browser);
+      const recorded = await costOf(fresh, compileAlone, 20);
+      await fresh.close();
+      if (recorded.error) throw new Error(recorded.error);
       const median = (times: typeof typed, key: "painted" | "echoed") =>
         percentile(
           times.map((it) => it[key]),
@@ -172,6 +200,7 @@ async function latency(browser: Browser, site: string, programs: [string, string
       const figures = [
         statSync(path).size / 1000,
         cost.milliseconds,
+        recorded.milliseconds,
         answer,
         median(typed, "echoed"),
         median(typed, "painted"),

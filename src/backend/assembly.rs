@@ -106,11 +106,6 @@ pub fn code_lines<'a, 'b>(lines: &'a [Line<'b>]) -> impl Iterator<Item = &'a Lin
     lines.iter().filter(|line| !["#", "//", ";"].iter().any(|it| line.text.starts_with(it)))
 }
 
-/// Text with each run of blanks reduced to one space.
-pub fn compact(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 /// Compares the operations that are `written` beside some hex with those that the hex `encodes`.
 /// `reprint` assembles the written ones and disassembles them again.
 ///
@@ -122,15 +117,17 @@ pub fn compare_with_hex(
     encodes: &[String],
     reprint: impl FnOnce() -> Parsed<Vec<String>>,
 ) -> Option<Diagnostic> {
-    let encodes = Vec::from_iter(encodes.iter().map(|it| compact(it)));
-    if written.iter().map(|it| compact(it)).eq(encodes.iter().cloned()) {
+    let encodes = Vec::from_iter(encodes.iter().map(|it| view::single_spaced(it)));
+    if written.iter().map(|it| view::single_spaced(it)).eq(encodes.iter().cloned()) {
         return None;
     }
     let mnemonics =
         |texts: &[&str]| Vec::from_iter(texts.iter().map(|it| Cursor(it).name().to_owned()));
     let encoded = Vec::from_iter(encodes.iter().map(String::as_str));
     match reprint() {
-        Ok(texts) if texts.iter().map(|it| compact(it)).eq(encodes.iter().cloned()) => None,
+        Ok(texts) if texts.iter().map(|it| view::single_spaced(it)).eq(encodes.iter().cloned()) => {
+            None
+        }
         Err(why) if mnemonics(written) == mnemonics(&encoded) => Some(Diagnostic::warning(
             span,
             format!("only the hex of this line counts, since its text cannot be read: {why}"),

@@ -29,6 +29,7 @@ const R600: [Target; 2] = [EVERGREEN, CAYMAN];
 
 pub const READERS: &[Reader] = &[
     Reader { name: "preprocessor", read: preprocess, seeds: seeds::directives },
+    Reader { name: "include", read: include_files, seeds: seeds::includes },
     Reader {
         name: "glsl",
         read: |bytes| text(bytes, &Vec::from_iter(TARGETS.all())),
@@ -94,6 +95,22 @@ fn preprocess(bytes: &[u8]) {
     glsl::preprocess_only(sources.whole(file), &sources, &mut diagnostics);
     for span in diagnostics.iter().filter_map(|diagnostic| diagnostic.span) {
         assert!(sources[file].text.get(span.bytes()).is_some(), "{span:?} is not in the text");
+    }
+}
+
+/// Form feeds part the files. The first is the shader, and a later one's first line is its path.
+fn include_files(bytes: &[u8]) {
+    let text = text_of(bytes);
+    let (shader, others) = text.split_once('\x0c').unwrap_or((&text, ""));
+    let find = |path: &str| {
+        let mut files = others.split('\x0c').filter_map(|file| file.split_once('\n'));
+        Ok(files.find(|(name, _)| *name == path).map(|(_, text)| text.to_owned()))
+    };
+    let mut request = request(shader.as_bytes(), &[NIR]);
+    request.library.folders.push("lib".into());
+    if request.library.gather(("input", shader), find).is_ok() {
+        read(&request);
+        read(&request.self_contained());
     }
 }
 

@@ -67,6 +67,26 @@ pub fn directives() -> Vec<Vec<u8>> {
     texts.map(Vec::from).into()
 }
 
+pub fn includes() -> Vec<Vec<u8>> {
+    let main = "void main() { gl_FragColor = vec4(f()); }\n";
+    let texts = [
+        format!("#include \"a\"\n{main}\x0ca\nfloat f() {{ return 1.0; }}"),
+        format!(
+            "#version 130\n#include <b>\n#include \"lib/b\"\n{main}\x0clib/b\n#pragma once\n\
+             #include \"../c\"\nfloat f() {{ return C; }}\x0cc\n#define C 2.0\n"
+        ),
+        format!(
+            "#include \"a\" // b\r\n{main}\x0ca\n#ifndef A\n#define A\n#include \"./a\"\n\
+             #line 9\n#define f() 0.5\n#endif"
+        ),
+        "#version 450\n#pragma include_optional \"b\"\n#include \"a\"\n#pragma stage fragment\n\
+         layout(location = 0) out vec4 c;\nvoid main() { c = vec4(1); }\n\x0ca\n\
+         #pragma parameter P \"p\" 1 0 2 1\n#pragma stage vertex\nvoid main() { gl_Position = vec4(0); }\n"
+            .to_owned(),
+    ];
+    texts.map(String::into_bytes).into()
+}
+
 pub fn glsl() -> Vec<Vec<u8>> {
     let without_commands = programs().into_iter().map(|mut file| {
         file.text.truncate(file.text.find("[test]").unwrap_or(file.text.len()));

@@ -56,6 +56,10 @@ impl Swizzle {
         self.selectors >> (2 * index) & 3
     }
 
+    pub(crate) fn highest_lane(self) -> u8 {
+        self.lane(0).max(self.lane(1)).max(self.lane(2)).max(self.lane(3))
+    }
+
     pub fn lanes(self) -> impl Iterator<Item = u8> + Clone {
         (0..self.width).map(move |index| self.lane(index))
     }
@@ -118,7 +122,7 @@ impl Src {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Inst {
     pub op: Op,
     pub srcs: SmallVec<[Src; 3]>,
@@ -131,6 +135,13 @@ pub struct Inst {
     /// its result.
     pub exact: bool,
     pub origin: Origin,
+}
+
+impl Clone for Inst {
+    fn clone(&self) -> Self {
+        // A derived clone copies the sources one by one, which slows every snapshot.
+        Self { srcs: SmallVec::from_slice(&self.srcs), ..*self }
+    }
 }
 
 impl Inst {

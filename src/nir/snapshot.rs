@@ -56,7 +56,8 @@ impl Ir for Shader {
             unroll_factors: Default::default(),
             ..*self
         };
-        let live = all_values(self).map(|value| self[value].clone()).collect();
+        let mut live = Vec::with_capacity(self.body.len());
+        all_values(self).for_each(|value| live.push(self[value].clone()));
         Arc::new(Packed { shell, live, size: self.size(), unpacked: OnceLock::new() })
     }
 }

@@ -11,7 +11,7 @@
 //! Scalar types are not checked: operations read bits.
 
 use base::trace::InvalidIr;
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::EntityRef;
 
 use super::structure::{Structure, follows_jump, phis_after};
 use super::{Inst, Op, Shader, Value};
@@ -38,8 +38,9 @@ pub fn validate(shader: &Shader) -> Result<(), InvalidIr> {
 pub fn check(shader: &Shader) -> Result<(), InvalidInst> {
     let functions = shader.functions.values().map(|function| &function.body);
     functions.chain([&shader.body]).try_for_each(|body| {
-        check_regions(shader, body)?;
-        check_edges(shader, body)?;
+        if check_regions(shader, body)? > 1 {
+            check_edges(shader, body)?;
+        }
         body.iter().try_for_each(|&value| {
             check_operands(shader, &shader[value])
                 .map_err(|problem| InvalidInst::new(value, problem))
@@ -47,15 +48,19 @@ pub fn check(shader: &Shader) -> Result<(), InvalidInst> {
     })
 }
 
-fn check_regions(shader: &Shader, body: &[Value]) -> Result<(), InvalidInst> {
-    let mut region_of = SecondaryMap::<Value, Option<usize>>::new();
-    let mut is_open = vec![true];
-    let mut open: Vec<(Op, usize)> = Vec::new();
+/// Returns the number of regions, which are the body itself, the arms and the loops.
+fn check_regions(shader: &Shader, body: &[Value]) -> Result<usize, InvalidInst> {
+    // A value that is not yet defined is in region 0, which is never open.
+    let mut region_of = vec![0u32; shader.insts.len()];
+    let mut is_open = vec![false, true];
+    let mut open: Vec<(Op, u32)> = Vec::new();
     let mut loops = 0;
     for (position, &value) in body.iter().enumerate() {
         let inst = &shader[value];
         let fail = |problem| Err(InvalidInst::new(value, problem));
-        if !inst.srcs.iter().all(|src| region_of[src.value].is_some_and(|region| is_open[region])) {
+        if !inst.srcs.iter().all(|src| {
+            region_of.get(src.value.index()).is_some_and(|&region| is_open[region as usize])
+        }) {
             return fail("reads a value that is not defined there");
         }
         let opener = match inst.op {
@@ -66,27 +71,30 @@ fn check_regions(shader: &Shader, body: &[Value]) -> Result<(), InvalidInst> {
         };
         match opener {
             Some(opener) => match open.pop() {
-                Some((op, region)) if op == opener => is_open[region] = false,
+                Some((op, region)) if op == opener => is_open[region as usize] = false,
                 _ => return fail("closes nothing"),
             },
             None if follows_jump(shader, body, position) => return fail("follows a jump"),
             None => {}
         }
-        let previous = position.checked_sub(1).map(|before| shader[body[before]].op);
+        let previous = || position.checked_sub(1).map(|before| shader[body[before]].op);
         match inst.op {
             Op::Loop => loops += 1,
             Op::EndLoop => loops -= 1,
             Op::Break | Op::Continue if loops == 0 => return fail("is outside any loop"),
-            Op::Phi if !matches!(previous, Some(Op::Phi | Op::EndIf | Op::Loop | Op::EndLoop)) => {
+            Op::Phi
+                if !matches!(previous(), Some(Op::Phi | Op::EndIf | Op::Loop | Op::EndLoop)) =>
+            {
                 return fail("is not at a join");
             }
             _ => {}
         }
         if matches!(inst.op, Op::If | Op::Else | Op::Loop) {
-            open.push((inst.op, is_open.len()));
+            open.push((inst.op, is_open.len() as u32));
             is_open.push(true);
         }
-        if region_of[value].replace(open.last().map_or(0, |&(_, region)| region)).is_some() {
+        let region = open.last().map_or(1, |&(_, region)| region);
+        if std::mem::replace(&mut region_of[value.index()], region) != 0 {
             return fail("stands twice");
         }
     }
@@ -94,7 +102,7 @@ fn check_regions(shader: &Shader, body: &[Value]) -> Result<(), InvalidInst> {
         Some(&last) if !open.is_empty() => {
             Err(InvalidInst::new(last, "ends a region that is never closed"))
         }
-        _ => Ok(()),
+        _ => Ok(is_open.len() - 1),
     }
 }
 
@@ -116,7 +124,7 @@ fn check_operands(shader: &Shader, inst: &Inst) -> Result<(), &'static str> {
     let require = |holds: bool, problem| if holds { Ok(()) } else { Err(problem) };
     for &src in &inst.srcs {
         let width = shader[src.value].width;
-        require(width > 0 && src.swizzle.lanes().all(|lane| lane < width), "reads a missing lane")?;
+        require(src.swizzle.highest_lane() < width, "reads a missing lane")?;
         require(inst.alu_op().is_some() || shader.is_whole(src), "swizzles a source")?;
     }
     let width_of = |index: usize| inst.srcs.get(index).map(|src| src.width());

@@ -36,7 +36,7 @@ pub use registers::{LiveRange, RegisterChart, Transfer, TransferKind};
 pub use sort::Sort;
 pub use stage::Stage;
 pub use stats::{Gauge, Stats};
-pub use text::{capitalised, counted};
+pub use text::{capitalised, counted, single_spaced};
 pub use tree::IntoTree;
 
 /// An entry in the compiler's table of origins. Every instruction of every IR has its own.

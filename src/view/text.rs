@@ -14,6 +14,16 @@ pub fn capitalised(text: &str) -> String {
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
 
+/// The words of a text, with one space between each two.
+pub fn single_spaced(text: &str) -> String {
+    let mut spaced = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        spaced += if spaced.is_empty() { "" } else { " " };
+        spaced += word;
+    }
+    spaced
+}
+
 impl Grid {
     pub fn text(&self) -> String {
         let names = self.columns.iter().map(|column| column.name.to_string());

@@ -47,9 +47,11 @@ impl Resource {
         let total = self.demands.iter().copied().reduce(Demand::join)?;
         let mut worst = Demand { before: 0, after: 0, ..total };
         for margin in [|it: &Demand| it.before, |it: &Demand| it.after] {
-            let mut by_margin = vec![Demand::NONE; self.demands.iter().map(margin).max()? as usize + 1];
+            let mut by_margin =
+                vec![Demand::NONE; self.demands.iter().map(margin).max()? as usize + 1];
             for demand in &self.demands {
-                by_margin[margin(demand) as usize] = by_margin[margin(demand) as usize].join(*demand);
+                by_margin[margin(demand) as usize] =
+                    by_margin[margin(demand) as usize].join(*demand);
             }
             let mut joined = Demand::NONE;
             for alike in by_margin.into_iter().rev().filter(|it| it.slots > 0) {

@@ -18,6 +18,8 @@ mod plan;
 mod problem;
 mod recorder;
 mod search;
+#[cfg(test)]
+mod tests;
 mod timing;
 mod windows;
 

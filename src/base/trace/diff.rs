@@ -1,15 +1,13 @@
 //! Aligns the listings before and after a pass, and marks the words that changed.
 
-use std::hash::Hash;
-use std::ops::Range;
+use view::{ChangedLine, Diff, DiffRow, Line, Listing, TokenKind, single_spaced};
 
-use imara_diff::{Algorithm, InternedInput};
-use view::{ChangedLine, Diff, DiffRow, Line, Listing, TokenKind};
+use super::align::align;
 
 /// Compares two listings. Spacing is ignored, because printers align columns and removing a branch
 /// changes the indentation of its body.
 pub fn diff(before: &Listing, after: &Listing) -> Diff {
-    let words = |line: &Line| line.text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = |line: &Line| single_spaced(&line.text);
     let mut rows = Vec::with_capacity(after.lines.len());
     for run in align(before.lines.iter().map(words), after.lines.iter().map(words)) {
         let (old, new) = (&before.lines[run.before], &after.lines[run.after]);
@@ -20,37 +18,6 @@ pub fn diff(before: &Listing, after: &Listing) -> Diff {
         }
     }
     Diff { rows }
-}
-
-/// A stretch of two sequences in which they either agree throughout or differ throughout.
-pub struct Run {
-    pub equal: bool,
-    pub before: Range<usize>,
-    pub after: Range<usize>,
-}
-
-/// Splits two sequences into runs that are alternately equal and different.
-pub fn align<T: Hash + Eq + Default>(
-    before: impl Iterator<Item = T>,
-    after: impl Iterator<Item = T>,
-) -> Vec<Run> {
-    let mut input = InternedInput::default();
-    input.update_before(before);
-    input.update_after(after);
-    let mut changes = imara_diff::Diff::compute(Algorithm::Histogram, &input);
-    changes.postprocess_no_heuristic(&input);
-
-    let widen = |range: Range<u32>| range.start as usize..range.end as usize;
-    let mut runs = Vec::new();
-    let (mut old, mut new) = (0, 0);
-    for hunk in changes.hunks() {
-        let (before, after) = (widen(hunk.before), widen(hunk.after));
-        runs.push(Run { equal: true, before: old..before.start, after: new..after.start });
-        (old, new) = (before.end, after.end);
-        runs.push(Run { equal: false, before, after });
-    }
-    runs.push(Run { equal: true, before: old..input.before.len(), after: new..input.after.len() });
-    runs
 }
 
 /// Pairs the old and new lines of a changed stretch. Two lines that define the same value are a

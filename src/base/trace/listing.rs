@@ -35,7 +35,7 @@ impl ListingWriter {
     /// Adds spaces until the line has `column` bytes.
     pub fn pad_to(&mut self, column: usize) -> &mut Self {
         let width = column.saturating_sub(self.line.text.len());
-        self.plain(format_args!("{:width$}", ""))
+        self.plain(" ".repeat(width))
     }
 
     /// Attaches a help text to the last token.
@@ -83,6 +83,11 @@ impl ListingWriter {
         self.link_from(first, origin)
     }
 
+    /// The text of the line that has not yet been ended.
+    pub fn open_line(&self) -> &str {
+        &self.line.text
+    }
+
     pub fn tokens_in_line(&self) -> usize {
         self.line.tokens.len()
     }
@@ -98,7 +103,10 @@ impl ListingWriter {
 
     pub fn end_line(&mut self, origin: impl Into<Option<Origin>>) {
         self.line.origin = origin.into().map(Origin::id);
-        self.lines.push(std::mem::take(&mut self.line));
+        // The buffers are kept, since growing new ones for each line takes longer than copying.
+        self.lines.push(self.line.clone());
+        self.line.text.clear();
+        self.line.tokens.clear();
     }
 
     pub fn finish(self) -> Listing {
@@ -107,16 +115,24 @@ impl ListingWriter {
 
     /// Finishes the listing, and takes help from `glossary` for the tokens that have none.
     pub fn finish_with(mut self, glossary: &Glossary) -> Listing {
+        // These sets of kinds, by the first byte of an entry's prefix, rule out most tokens at once.
+        let (mut kinds, mut unprefixed) = ([0u32; 256], 0);
+        for &(kind, prefix, _) in glossary {
+            let set =
+                prefix.bytes().next().map_or(&mut unprefixed, |it| &mut kinds[usize::from(it)]);
+            *set |= 1 << kind as u32;
+        }
         for Line { text, tokens, .. } in &mut self.lines {
-            let mut end = 0;
+            let mut rest = text.as_bytes();
             for token in tokens {
-                let start = end;
-                end = start + token.len as usize;
-                let text = text[start..end].trim_ascii_start().trim_start_matches(',');
+                let text = rest.split_off(..token.len as usize).expect("tokens cover their line");
                 let text = text.trim_ascii_start();
-                if token.help.is_none() && !text.is_empty() {
+                let text = text.strip_prefix(b",").unwrap_or(text).trim_ascii_start();
+                let Some(&first) = text.first().filter(|_| token.help.is_none()) else { continue };
+                if (kinds[usize::from(first)] | unprefixed) >> token.kind as u32 & 1 != 0 {
                     let mut entries = glossary.iter().filter(|entry| entry.0 == token.kind);
-                    token.help = entries.find(|it| text.starts_with(it.1)).map(|it| it.2.into());
+                    let found = entries.find(|entry| text.starts_with(entry.1.as_bytes()));
+                    token.help = found.map(|entry| entry.2.into());
                 }
             }
         }

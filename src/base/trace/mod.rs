@@ -1,6 +1,7 @@
 //! How the compiler explains itself: origins, the pass runner with its snapshots, listings, and
 //! the decisions of schedulers and allocators.
 
+mod align;
 mod blocks;
 mod context;
 mod diff;
@@ -10,9 +11,10 @@ mod origin;
 mod pass;
 mod runner;
 
+pub use align::align;
 pub use blocks::Exit;
 pub use context::{Context, Observer, Settings};
-pub use diff::{align, diff};
+pub use diff::diff;
 pub use fault::PlantedFault;
 pub use listing::{Glossary, ListingWriter};
 pub use origin::{Origin, Origins};

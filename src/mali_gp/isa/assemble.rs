@@ -135,10 +135,10 @@ pub fn compare_with_hex(lines: &[Line], program: &[Instruction], is_cut: bool) -
             encoded.into_iter().map(|it| if is_marked { it } else { it.replace(EARLIER, "") }),
         );
         let differing =
-            operations.iter().zip(&encoded).find(|(it, text)| assembly::compact(it.0) != **text);
+            operations.iter().zip(&encoded).find(|(it, text)| view::single_spaced(it.0) != **text);
         if is_cut
             && at + 1 == words.len()
-            && encoded.join(" ").starts_with(&assembly::compact(&written.join(" ")))
+            && encoded.join(" ").starts_with(&view::single_spaced(&written.join(" ")))
         {
             return None;
         }

@@ -11,11 +11,11 @@ use super::table::ReservationTable;
 
 /// The most relaxed and real schedules for one block. Only a promising relaxed one is made real.
 const RELAXED_LIMIT: usize = 24;
-const RUN_LIMIT: usize = 8;
+const RUN_LIMIT: usize = 12;
 /// How many operations the relaxed schedules of one block may add up to. Every block gets two.
 const STEP_BUDGET: usize = 2400;
 /// The search stops within one word in this many of the lower bound.
-const TOLERANCE: usize = 40;
+const TOLERANCE: usize = 80;
 /// Limits on the values in flight, to fall back on in turn. The last cannot fail for want of slots.
 const IN_FLIGHT_LIMITS: [usize; 2] = [6, 2];
 

@@ -214,9 +214,7 @@ impl Processor<'_> {
 
     fn end_stage(&mut self) {
         let mut earlier = Lanes::default();
-        for &(lanes, value) in
-            &self.writes[..std::mem::take(&mut self.flight.pending_writes)]
-        {
+        for &(lanes, value) in &self.writes[..std::mem::take(&mut self.flight.pending_writes)] {
             let register = &mut self.registers[usize::from(lanes.register)];
             register.write(lanes.mask, value);
             if lanes.overlaps(earlier) {

@@ -207,17 +207,27 @@ impl Matcher<'_> {
                 }
                 let mut sources = [src; 4];
                 for (source, &own) in sources.iter_mut().zip(&inst.srcs) {
-                    *source = if op.input_width().is_some() { own } else { own.through(src.swizzle) };
+                    *source =
+                        if op.input_width().is_some() { own } else { own.through(src.swizzle) };
                 }
                 self.bind_all(operands, &sources, bound).or_else(|| {
                     sources.swap(0, 1);
-                    if op.is_commutative() { self.bind_all(operands, &sources, bound) } else { None }
+                    if op.is_commutative() {
+                        self.bind_all(operands, &sources, bound)
+                    } else {
+                        None
+                    }
                 })
             }
         }
     }
 
-    fn bind_all(&mut self, patterns: &[Expression], srcs: &[Src], mut bound: Bound) -> Option<Bound> {
+    fn bind_all(
+        &mut self,
+        patterns: &[Expression],
+        srcs: &[Src],
+        mut bound: Bound,
+    ) -> Option<Bound> {
         // A variable's conditions are the costliest test, so they come last.
         for wants_variables in [false, true] {
             for (pattern, &src) in patterns.iter().zip(srcs) {

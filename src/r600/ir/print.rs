@@ -46,7 +46,7 @@ pub fn listing(program: &Program) -> Listing {
 pub fn text(program: &Program, inst: &Inst) -> String {
     let mut printer = Printer::new(program);
     printer.inst(inst, false);
-    printer.out.finish().to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+    view::single_spaced(&printer.out.finish().to_string())
 }
 
 /// The locations of some bindings, each with its slot and its channel mask.

@@ -85,12 +85,14 @@ fn nest(open: &mut Vec<Flow>, flow: Flow) -> bool {
 
 impl Validator<'_> {
     fn check(&mut self, inst: &Inst) -> Result<(), &'static str> {
-        let mut accesses = Vec::new();
-        inst.for_each_read(|value, indexed| accesses.push((value, indexed, false)));
-        inst.for_each_write(|value, indexed| accesses.push((value, indexed, true)));
-        for (value, indexed, is_write) in accesses {
-            self.check_access(value, indexed, is_write)?;
-        }
+        let mut outcome = Ok(());
+        inst.for_each_read(|value, indexed| {
+            outcome = outcome.and_then(|()| self.check_access(value, indexed, false));
+        });
+        inst.for_each_write(|value, indexed| {
+            outcome = outcome.and_then(|()| self.check_access(value, indexed, true));
+        });
+        outcome?;
         for vector in inst.vectors() {
             self.check_vector(vector.values())?;
         }

@@ -255,7 +255,7 @@ pub fn without_hex(chip: Chip, listing: &str) -> String {
             let (group, rest) =
                 whole_text.split_once(' ').filter(|_| starts_group).unwrap_or(("", whole_text));
             let label = label.map_or(String::new(), |it| format!("{it:04}"));
-            format!(" {label:4} {group:>3} {}", backend::assembly::compact(rest))
+            format!(" {label:4} {group:>3} {}", view::single_spaced(rest))
         }
     };
     let bare = Vec::from_iter(lines.iter().map(bare));

@@ -84,8 +84,7 @@ fn exit(control: &Control) -> Option<Exit> {
 pub fn compact(write: impl FnOnce(&mut ListingWriter)) -> String {
     let mut out = ListingWriter::default();
     write(&mut out);
-    out.end_line(None);
-    backend::assembly::compact(&out.finish().lines[0].text)
+    view::single_spaced(out.open_line())
 }
 
 fn write_dwords(out: &mut ListingWriter, indent: &str, dwords: &[u32], at: u32, count: usize) {

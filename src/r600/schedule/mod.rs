@@ -203,7 +203,8 @@ impl Scheduler<'_> {
         let alone = |it| Strategy { one_per_word: true, fusion: Fusion::Never, ..it };
         let only =
             if context.settings.one_per_word { only.or(Some(TRIALS[0])).map(alone) } else { only };
-        let mut best = self.try_strategy(analysis, start, only.unwrap_or(TRIALS[0]), &OpMap::new())?;
+        let mut best =
+            self.try_strategy(analysis, start, only.unwrap_or(TRIALS[0]), &OpMap::new())?;
         if only.is_none() {
             best = self.improve(analysis, start, best)?;
         }

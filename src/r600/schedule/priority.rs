@@ -204,7 +204,9 @@ impl<'a> Analysis<'a> {
         let (unfused, is_useful) =
             (&self.paths(Fusion::Never).timing, &self.paths(Fusion::Useful).is_held);
         let is_critical = |it| unfused.depth(it) + unfused.height(it) + 1 >= unfused.length();
-        self.graph.dependences.table(|head| is_useful[head] && self.graph.chain(head).any(is_critical))
+        self.graph
+            .dependences
+            .table(|head| is_useful[head] && self.graph.chain(head).any(is_critical))
     }
 
     /// A number of groups that no strategy can be expected to beat. It is not raised beyond `groups`,
@@ -217,14 +219,22 @@ impl<'a> Analysis<'a> {
             // No two operations that are wider than two slots fit one group.
             (1, |node| (node.width > 2 && !node.needs_trans).into()),
         ];
-        let totals = units.map(|(per_word, slots)| Resource::anywhere(per_word, nodes.values().map(slots).sum()));
+        let totals = units
+            .map(|(per_word, slots)| Resource::anywhere(per_word, nodes.values().map(slots).sum()));
         let rough = schedule::lower_bound(timing, totals);
         if rough >= groups {
             return rough;
         }
         let with_margins = units.map(|(per_word, slots)| {
-            let demand = |(id, node)| Demand { slots: slots(node), before: timing.depth(id), after: timing.height(id) - 1 };
-            Resource { per_word, demands: nodes.iter().filter(|it| slots(it.1) > 0).map(demand).collect() }
+            let demand = |(id, node)| Demand {
+                slots: slots(node),
+                before: timing.depth(id),
+                after: timing.height(id) - 1,
+            };
+            Resource {
+                per_word,
+                demands: nodes.iter().filter(|it| slots(it.1) > 0).map(demand).collect(),
+            }
         });
         let ports = Resource::anywhere(2 * CONSTANT_PORTS as u32, uniform_scalars(self.graph));
         schedule::lower_bound(timing, with_margins.into_iter().chain([ports]))

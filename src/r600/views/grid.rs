@@ -121,8 +121,8 @@ fn short_name(op: Opcode) -> String {
     let name = op.name().trim_end_matches("_IEEE").trim_end_matches("_DX10");
     let shorter =
         [("RECIPSQRT", "RSQ"), ("INTERP_LOAD", "LOAD"), ("INTERP", "INTRP"), ("PRED_SET", "PRED_")];
-    let name =
-        shorter.into_iter().fold(name.to_string(), |name, (long, short)| name.replace(long, short));
+    let shortened = |(long, short): (&str, &str)| Some(short.to_owned() + name.strip_prefix(long)?);
+    let name = shorter.into_iter().find_map(shortened).unwrap_or_else(|| name.to_owned());
     if name.len() > 8 {
         name.replace("UINT", "U").replace("INT", "I").replace("FLT", "F")
     } else {

@@ -77,6 +77,9 @@ impl Offsets {
 
 fn anchors(text: &str) -> Vec<(u32, u32)> {
     let (mut anchors, mut units) = (vec![(0, 0)], 0);
+    if text.is_ascii() && !text.contains('\r') {
+        return anchors;
+    }
     for (offset, character) in text.char_indices() {
         let ends_crlf = character == '\n' && text[..offset].ends_with('\r');
         units += if ends_crlf { 0 } else { character.len_utf16() as u32 };

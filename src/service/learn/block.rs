@@ -1,7 +1,9 @@
 //! Describes a scheduled block in the page's terms.
 
 use backend::schedule::{OpId, Timing};
-use protocol::learn::{Block, BlockKind, BlockSummary, Bound, BoundKind, Edge, Operation, Slot, Word};
+use protocol::learn::{
+    Block, BlockKind, BlockSummary, Bound, BoundKind, Edge, Operation, Slot, Word,
+};
 use view::{Cell, CellKind};
 
 use super::naming::source_text;
@@ -45,7 +47,8 @@ impl ScheduledBlock<'_> {
             }
         });
         let is_shown = |(rank, bound): &(usize, &Bound)| {
-            *rank < BOUNDS_SHOWN || matches!(bound.kind, BoundKind::CriticalPath | BoundKind::Combined)
+            *rank < BOUNDS_SHOWN
+                || matches!(bound.kind, BoundKind::CriticalPath | BoundKind::Combined)
         };
         let bounds = self.scheduler.bounds().iter().enumerate().filter(is_shown);
         Block {

@@ -58,7 +58,7 @@ fn distribute(mut outer: Alu, inner: Alu, factor: Source) -> Option<Alu> {
             let (rest, product) = split(a, b).or_else(|| split(b, a))?;
             outer.rewrite(Opcode::MulAddIeee, &[rest, factor, product]);
         }
-        Opcode::CndE | Opcode::CndGt | Opcode::CndGe => {
+        Opcode::CndE | Opcode::CndGt | Opcode::CndGe | Opcode::CndEInt => {
             outer.rewrite(inner.op, &[a, scaled(b)?, scaled(c)?]);
         }
         _ => return None,

@@ -40,8 +40,9 @@ fn run(program: &mut Program, context: &mut Context) -> PassResult {
         if let Some((mut folded, inner)) = folded.filter(|(folded, _)| fits(program, &[*folded])) {
             folded.origin = context.origins.merge(inner.origin, outer.origin);
             (program.insts[position], changed) = (Inst::Alu(folded), true);
-        } else if let Some((source, scale)) = as_modifier(outer).filter(|it| it.1 != 0) {
-            // The scale of a move needs no literal.
+        } else if let Some((source, scale)) = as_modifier(outer).filter(|it| matches!(it.1, 1 | 2))
+        {
+            // A move's scale needs no literal. A half is inline, and as a product it can start a chain.
             let mut scaled = Alu { scale, ..outer };
             scaled.rewrite(Opcode::Mov, &[source]);
             (program.insts[position], changed) = (Inst::Alu(scaled), true);

@@ -129,6 +129,22 @@ pub fn overloads(
     visit(Overload { callee, signature, pattern: None, since, stage: Some(stage) });
 }
 
+fn scalar_of(letter: u8) -> Scalar {
+    match letter.to_ascii_uppercase() {
+        b'I' | b'J' => Scalar::Int,
+        b'U' | b'W' => Scalar::Uint,
+        b'B' | b'C' => Scalar::Bool,
+        _ => Scalar::Float,
+    }
+}
+
+impl Function {
+    /// The scalar type of the `out` parameters, which come last.
+    pub fn output_scalar(&self) -> Scalar {
+        scalar_of(self.signatures.as_bytes()[self.signatures.len() - 1])
+    }
+}
+
 fn instantiate(pattern: &[u8], arguments: &[Type]) -> Signature {
     let letters = || pattern[2..].iter().copied().filter(|&letter| letter != b'>');
     let given = |wanted: fn(&u8) -> bool| {
@@ -141,12 +157,7 @@ fn instantiate(pattern: &[u8], arguments: &[Type]) -> Signature {
     let (rows, columns) = (generic.rows.max(2), generic.columns.max(2));
     let second_rows = || given(|&letter| letter == b'R').rows.max(2);
     let type_of = |letter: u8| {
-        let scalar = match letter.to_ascii_uppercase() {
-            b'I' | b'J' => Scalar::Int,
-            b'U' | b'W' => Scalar::Uint,
-            b'B' | b'C' => Scalar::Bool,
-            _ => Scalar::Float,
-        };
+        let scalar = scalar_of(letter);
         Type::from(match letter {
             b'F' | b'I' | b'U' | b'B' => Shape::vector(scalar, generic.rows),
             b'V' | b'J' | b'W' | b'C' => Shape::vector(scalar, rows),

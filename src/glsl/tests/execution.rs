@@ -76,6 +76,27 @@ fn switch_falls_through_breaks_and_continues() {
 }
 
 #[test]
+fn a_lone_default_may_end_in_a_jump() {
+    let main = "result = vec4(0);
+        for (int i = 0; i < 3; i++) {
+            switch (i) { default: if (i == n.x) break; result.x++; continue; }
+            result.y++;
+        }
+        switch (n.x) { default: if (n.x == 1) break; result.z++; return; }
+        result.w++;";
+    assert_eq!(shade("", main, "n=1,0,0,0"), [2.0, 1.0, 0.0, 1.0]);
+    assert_eq!(shade("", main, "n=5,0,0,0"), [3.0, 0.0, 1.0, 0.0]);
+}
+
+#[test]
+fn outputs_of_built_in_functions_are_converted() {
+    let main = "vec2 exponents; frexp(u.xy, exponents);
+        float high; uint low; imulExtended(n.x, n.y, high, low);
+        result = vec4(exponents, high, low);";
+    assert_eq!(shade("", main, "u=12,0.25,0,0 n=-131072,65536,0,0"), [4.0, -1.0, -2.0, 0.0]);
+}
+
+#[test]
 fn uniform_blocks_are_read_where_the_table_puts_them() {
     let block = "struct S { float a; vec2 b; }; layout(std140) uniform B { float pad; S s[2]; layout(row_major) mat2x3 m; };";
     let main = "result = vec4(s[n.x].b.y, m[n.x].z, m[0].y, (m * vec2(1)).x);";

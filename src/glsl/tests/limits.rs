@@ -10,7 +10,9 @@ use super::listing::SAMPLE;
 use super::{Outcome, fragment};
 
 fn in_main(body: &str) -> Outcome {
-    fragment(&format!("#version 420\nuniform float u; out vec4 c; void main() {{ {body} }}"))
+    fragment(&format!(
+        "#version 420\nuniform float u; uniform sampler2D s; out vec4 c; void main() {{ {body} }}"
+    ))
 }
 
 /// Prints and translates what compiled, and checks the NIR.
@@ -27,6 +29,7 @@ fn long_chains_use_little_stack() {
         format!("c.x = float(u > 0.0{});", " && c.y++ > u".repeat(3000)),
         format!("{} c.x = 0.0;", "if (u > 1.0) c.x = 1.0; else ".repeat(3000)),
         format!("c.x = 0.0{};", ", c.y = u".repeat(3000)),
+        format!("c = texture((u + u{}), vec2(u));", ", s".repeat(3000)),
     ];
     let thread = std::thread::Builder::new().stack_size(256 << 10);
     thread

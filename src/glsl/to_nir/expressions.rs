@@ -66,15 +66,22 @@ impl Translator<'_> {
         let (operands, outputs) = operands.split_at(operands.len() - outputs);
         let operands: SmallVec<[Operand; 4]> =
             operands.iter().map(|&operand| self.operand(operand)).collect::<Translated<_>>()?;
-        let outputs: Vec<_> =
-            outputs.iter().map(|&it| self.place(it)).collect::<Translated<_>>()?;
+        let places: Vec<_> = outputs.iter().map(|&it| self.place(it)).collect::<Translated<_>>()?;
         let ty = self.enter(expr);
         let mut vectors = operation.emit(&mut self.b, &operands, &ty);
-        if matches!(operation, Operation::Function(function) if function.name.starts_with("dFdy")) {
+        let Operation::Function(function) = operation else { return Ok(vectors) };
+        if function.name.starts_with("dFdy") {
             vectors[0] = self.oriented_derivative(vectors[0]);
         }
-        for (output, value) in outputs.iter().zip(vectors.drain(vectors.len() - outputs.len()..)) {
-            self.store(output, &[value]);
+        let values = vectors.drain(vectors.len() - outputs.len()..);
+        for ((&output, place), value) in outputs.iter().zip(&places).zip(values) {
+            let (ty, scalar) = (&self.module.expressions[output].ty, function.output_scalar());
+            let mut value: Vectors = smallvec![value];
+            if ty.shape().is_some_and(|shape| shape.scalar != scalar) {
+                let given = Operand { scalar, vectors: value };
+                value = Operation::Construct.emit(&mut self.b, &[given], ty);
+            }
+            self.store(place, &value);
         }
         Ok(vectors)
     }

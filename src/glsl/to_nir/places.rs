@@ -156,11 +156,11 @@ impl Translator<'_> {
     /// Evaluates an expression only for what it changes.
     pub(super) fn effects(&mut self, expr: ExprId) -> Translated<()> {
         let (first, links) = self.module.chain(expr);
-        if !links.is_empty() && links.iter().all(|link| link.1 == BinaryOp::Comma) {
-            let mut parts = std::iter::once(first).chain(links.iter().map(|link| link.2));
-            return parts.try_for_each(|part| self.effects(part));
-        }
-        self.place(expr).map(drop)
+        // The commas at the end of a chain may be thousands, so they are walked in a loop.
+        let commas = links.iter().rev().take_while(|link| link.1 == BinaryOp::Comma).count();
+        let (operators, commas) = links.split_at(links.len() - commas);
+        self.place(operators.last().map_or(first, |link| link.0))?;
+        commas.iter().try_for_each(|link| self.effects(link.2))
     }
 
     fn variable_place(&mut self, id: VariableId) -> Place {

@@ -148,7 +148,11 @@ impl<'a> Translator<'a> {
         self.breakables.push(Breakable::Switch { continued });
         self.cases(selector, cases)?;
         self.breakables.pop();
-        self.control(Op::Break, span);
+        self.at(span);
+        // A `default` that is the only case stands in no `if`, so its own jump may come last.
+        if !self.after_jump() {
+            self.b.effect(Op::Break, &[]);
+        }
         self.b.effect(Op::EndLoop, &[]);
         if self.breakables.iter().any(|outer| matches!(outer, Breakable::Loop { .. })) {
             let continued = self.load_variable(continued);

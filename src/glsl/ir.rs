@@ -297,6 +297,16 @@ pub enum ExprKind {
 }
 
 impl ExprKind {
+    /// Whether the operation itself, apart from its operands, writes something or calls a function
+    /// that might.
+    pub fn has_effect(&self) -> bool {
+        match self {
+            Self::Assign { .. } | Self::Call(..) | Self::Effect(_) => true,
+            Self::Apply(Operation::Function(function), _) => function.has_outputs(),
+            _ => false,
+        }
+    }
+
     pub fn operands(&self) -> &[ExprId] {
         match self {
             Self::Constant(_) | Self::Variable(_) | Self::Effect(_) => &[],

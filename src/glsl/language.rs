@@ -151,6 +151,8 @@ impl Since {
     pub const DESKTOP: Since = since(110, NEVER);
     pub const TESSELLATION: Since = since(400, 320).or(Extension::TessellationShader);
     pub const GPU_SHADER_5: Since = since(400, 310).or(Extension::GpuShader5);
+    /// The parts of `GL_ARB_gpu_shader5` that ES got only in 3.20.
+    pub const LATE_GPU_SHADER_5: Since = since(400, 320).or(Extension::GpuShader5);
     pub const VULKAN: Since = only(Extension::Vulkan);
     pub const UNIFORM_BLOCKS: Since = since(140, 300).or(Extension::UniformBufferObject);
 

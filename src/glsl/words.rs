@@ -209,7 +209,7 @@ fixed_words! {
     "inout" => qualifier(Qualifier::InOut, ALWAYS, ALWAYS),
     "centroid" => qualifier(Qualifier::Centroid, since(120, 300), NOWHERE),
     "invariant" => qualifier(Qualifier::Invariant, since(120, 100), NOWHERE),
-    "precise" => qualifier(Qualifier::Precise, since(400, 320).or(Extension::GpuShader5), NOWHERE),
+    "precise" => qualifier(Qualifier::Precise, Since::LATE_GPU_SHADER_5, NOWHERE),
     "patch" => qualifier(Qualifier::Patch, Since::TESSELLATION, since(NEVER, 300)),
     "flat" => interpolation(Interpolation::Flat, MODERN, since(130, 100)),
     "smooth" => interpolation(Interpolation::Smooth, MODERN, MODERN),

@@ -69,6 +69,7 @@ const INTEGER_FORMS: Since = since(120, 300).tolerated();
 const DERIVATIVES: Since = since(110, 300).or(Extension::StandardDerivatives);
 const BIT_ENCODING: Since = since(330, 300).or(Extension::ShaderBitEncoding);
 const EXTENDED: Since = Since::GPU_SHADER_5;
+const UNORM_PAIRS: Since = since(400, 300).or(Extension::GpuShader5);
 /// A coarse derivative may be as exact as a fine one, so all are fine.
 const CONTROLLED: Since = since(450, NEVER).or(Extension::DerivativeControl);
 const MIN: [AluOp; 3] = [Fmin, Imin, Umin];
@@ -139,7 +140,7 @@ functions! {
             since(450, 310), "I=IIB U=UUB B=BBB", Vector(choose) }
     "step" { ALWAYS, "F=FF V=fV", Vector(step) }
     "smoothstep" { ALWAYS, "F=FFF V=ffV", Vector(|b, x| smoothstep(b, x[0], x[1], x[2])) }
-    "fma" { since(400, 320).or(Extension::GpuShader5), "F=FFF", Alu(Ffma) }
+    "fma" { Since::LATE_GPU_SHADER_5, "F=FFF", Alu(Ffma) }
     "isnan" { MODERN, "B=F", Vector(|b, x| exactly(b, |b| b.alu(Fneu, &[x[0], x[0]]))) }
     "isinf" { MODERN, "B=F", Vector(|b, x| exactly(b, |b| is_infinite(b, x[0]))) }
 
@@ -147,14 +148,14 @@ functions! {
     "floatBitsToUint" { BIT_ENCODING, "U=F", Vector(|b, x| b.bitcast(x[0], Scalar::Uint)) }
     "intBitsToFloat" { BIT_ENCODING, "F=I", Vector(|b, x| b.bitcast(x[0], Scalar::Float)) }
     "uintBitsToFloat" { BIT_ENCODING, "F=U", Vector(|b, x| b.bitcast(x[0], Scalar::Float)) }
-    "packUnorm2x16" { since(400, 300), "u=2", Vector(|b, x| pack(b, x[0], Scalar::Uint)) }
+    "packUnorm2x16" { UNORM_PAIRS, "u=2", Vector(|b, x| pack(b, x[0], Scalar::Uint)) }
     "packSnorm2x16" { since(420, 300), "u=2", Vector(|b, x| pack(b, x[0], Scalar::Int)) }
-    "packUnorm4x8" { since(400, 310), "u=4", Vector(|b, x| pack(b, x[0], Scalar::Uint)) }
-    "packSnorm4x8" { since(400, 310), "u=4", Vector(|b, x| pack(b, x[0], Scalar::Int)) }
-    "unpackUnorm2x16" { since(400, 300), "2=u", Vector(|b, x| unpack(b, x[0], 2, Scalar::Uint)) }
+    "packUnorm4x8" { EXTENDED, "u=4", Vector(|b, x| pack(b, x[0], Scalar::Uint)) }
+    "packSnorm4x8" { EXTENDED, "u=4", Vector(|b, x| pack(b, x[0], Scalar::Int)) }
+    "unpackUnorm2x16" { UNORM_PAIRS, "2=u", Vector(|b, x| unpack(b, x[0], 2, Scalar::Uint)) }
     "unpackSnorm2x16" { since(420, 300), "2=u", Vector(|b, x| unpack(b, x[0], 2, Scalar::Int)) }
-    "unpackUnorm4x8" { since(400, 310), "4=u", Vector(|b, x| unpack(b, x[0], 4, Scalar::Uint)) }
-    "unpackSnorm4x8" { since(400, 310), "4=u", Vector(|b, x| unpack(b, x[0], 4, Scalar::Int)) }
+    "unpackUnorm4x8" { EXTENDED, "4=u", Vector(|b, x| unpack(b, x[0], 4, Scalar::Uint)) }
+    "unpackSnorm4x8" { EXTENDED, "4=u", Vector(|b, x| unpack(b, x[0], 4, Scalar::Int)) }
     "packHalf2x16" { since(420, 300), "u=2", Vector(|b, x| b.alu(PackHalf, &[x[0].lane(0), x[0].lane(1)])) }
     "unpackHalf2x16" { since(420, 300), "2=u", Vector(unpack_halves) }
 

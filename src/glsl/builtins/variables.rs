@@ -234,7 +234,7 @@ fn system_value(name: &str, language: &Language) -> Option<SystemValue> {
             (SystemValue::PrimitiveId, Since::ALWAYS)
         }
         ("gl_InvocationID", TessControl) => (SystemValue::InvocationId, Since::ALWAYS),
-        ("gl_InvocationID", Geometry) => (SystemValue::InvocationId, since(400, 320)),
+        ("gl_InvocationID", Geometry) => (SystemValue::InvocationId, Since::LATE_GPU_SHADER_5),
         ("gl_PatchVerticesIn", TessControl | TessEval) => {
             (SystemValue::PatchVerticesIn, Since::ALWAYS)
         }

@@ -129,7 +129,8 @@ impl Checker<'_, '_> {
         let whole = self.declared_dimension(base).filter(|&(_, depth)| depth == 0);
         let variable = whole.map(|(variable, _)| &self.module.variables[variable]);
         let is = |test: &dyn Fn(&Variable) -> bool| variable.is_some_and(test);
-        let (stage, before_400) = (self.language.stage, !self.language.has(since(400, 320)));
+        let (stage, lacks_gpu_shader_5) =
+            (self.language.stage, !self.language.has(Since::LATE_GPU_SHADER_5));
         let in_block_array = |variable: &Variable| {
             variable.block.is_some_and(|block| self.module.blocks[block].is_array)
         };
@@ -140,12 +141,12 @@ impl Checker<'_, '_> {
                 "an array without a size",
                 "declare its size, or the layout that gives it, before this",
             )
-        } else if before_400
+        } else if lacks_gpu_shader_5
             && self.language.has(Since::MODERN)
             && matches!(array.element.innermost(), Type::Sampler(_))
         {
             ("an array of samplers", "choose among the lookups with `if`")
-        } else if before_400
+        } else if lacks_gpu_shader_5
             && is(&|variable| variable.storage == Storage::Uniform && in_block_array(variable))
         {
             ("an array of uniform blocks", "put the array inside one block")
@@ -358,18 +359,13 @@ impl Checker<'_, '_> {
     }
 
     /// Whether an expression assigns to anything or calls a function that might.
-    fn has_side_effects(&self, expr: ExprId) -> bool {
+    pub(super) fn has_side_effects(&self, expr: ExprId) -> bool {
         let mut pending = vec![expr];
-        while let Some(expr) = pending.pop() {
-            match &self.module.expressions[expr].kind {
-                ExprKind::Assign { .. } | ExprKind::Call(..) | ExprKind::Effect(_) => return true,
-                ExprKind::Apply(crate::builtins::Operation::Function(function), _)
-                    if function.has_outputs() =>
-                {
-                    return true;
-                }
-                kind => pending.extend(kind.operands()),
+        while let Some(kind) = pending.pop().map(|it| &self.module.expressions[it].kind) {
+            if kind.has_effect() {
+                return true;
             }
+            pending.extend(kind.operands());
         }
         false
     }

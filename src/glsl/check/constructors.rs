@@ -86,8 +86,8 @@ impl Checker<'_, '_> {
         if let (Some(array), Some(&first)) = (ty.as_array(), parts.first())
             && ty.is_unsized()
         {
-            let element = if array.element.is_unsized() { self.ty(first) } else { &array.element };
-            ty = Type::array(element.clone(), array.length.or(Some(parts.len() as u32)));
+            let element = sized_like(&array.element, self.ty(first));
+            ty = Type::array(element, array.length.or(Some(parts.len() as u32)));
             self.check_size(&ty, span)?;
         }
         let count =
@@ -107,11 +107,7 @@ impl Checker<'_, '_> {
         let span = self.ast.nodes[node].span;
         let NodeKind::List(items) = &self.ast.nodes[node].kind else {
             let value = self.value(node)?;
-            let lengths = ty.dimensions().zip(self.ty(value).dimensions()).enumerate();
-            let sized = lengths.fold(ty.clone(), |ty, (depth, lengths)| match lengths {
-                (None, Some(length)) => ty.with_length(depth, length),
-                _ => ty,
-            });
+            let sized = sized_like(ty, self.ty(value));
             return self.convert(value, &sized);
         };
         if !self.language.has(since(420, NEVER)) {
@@ -126,6 +122,15 @@ impl Checker<'_, '_> {
         let parts = parts.collect::<Checked<_>>()?;
         self.construct_from_parts(ty.clone(), parts, span)
     }
+}
+
+/// Gives each dimension of `ty` that has no length the length that it has in `model`.
+fn sized_like(ty: &Type, model: &Type) -> Type {
+    let lengths = ty.dimensions().zip(model.dimensions()).enumerate();
+    lengths.fold(ty.clone(), |ty, (depth, lengths)| match lengths {
+        (None, Some(length)) => ty.with_length(depth, length),
+        _ => ty,
+    })
 }
 
 /// The type of the element, member or column at `position`, or `Void` if there is none.

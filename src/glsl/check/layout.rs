@@ -163,7 +163,7 @@ impl Checker<'_, '_> {
             }
         }
         if layout.stage.invocations.is_some() {
-            self.require(since(400, 320), span, "geometry shader invocations")?;
+            self.require(Since::LATE_GPU_SHADER_5, span, "geometry shader invocations")?;
         }
         let vertex_counts = |layout: &StageLayout| (layout.input_primitive, layout.patch_vertices);
         let before = vertex_counts(&self.module.layout);

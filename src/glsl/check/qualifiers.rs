@@ -108,7 +108,9 @@ impl Checker<'_, '_> {
                 None => Ok(None),
             };
         };
-        let precision = written.or_else(|| self.scopes.precision(&class));
+        // A separate texture or sampler may have a default of its own.
+        let own = if ty.is_separate() { self.scopes.precision(ty.innermost()) } else { None };
+        let precision = written.or(own).or_else(|| self.scopes.precision(&class));
         if precision.is_none() {
             let help = format!("put `precision mediump {class};` at the top of the shader");
             self.error(span, format!("`{class}` has no default precision here"), help);

@@ -133,7 +133,8 @@ impl Checker<'_, '_> {
     fn half(&mut self, expr: ExprId, indices: &mut Vec<ExprId>) -> Checked<VariableId> {
         match self.module.expressions[expr].kind {
             ExprKind::Variable(variable) => Ok(variable),
-            ExprKind::Index([array, index]) if !self.changes_variables(index) => {
+            // An index is evaluated once for each pair that it is part of, so it must have no effect.
+            ExprKind::Index([array, index]) if !self.has_side_effects(index) => {
                 let variable = self.half(array, indices)?;
                 indices.push(index);
                 Ok(variable)
@@ -144,18 +145,6 @@ impl Checker<'_, '_> {
                 "keep it out of structs, and compute its index in a statement before",
             ),
         }
-    }
-
-    /// An index is evaluated once for each pair that it is part of, so it must have no effect.
-    fn changes_variables(&self, expr: ExprId) -> bool {
-        let mut pending = vec![expr];
-        while let Some(kind) = pending.pop().map(|it| &self.module.expressions[it].kind) {
-            if matches!(kind, ExprKind::Assign { .. } | ExprKind::Call(..)) {
-                return true;
-            }
-            pending.extend(kind.operands());
-        }
-        false
     }
 
     fn pair(&mut self, halves: Halves, span: Span) -> Checked<VariableId> {

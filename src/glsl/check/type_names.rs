@@ -165,8 +165,10 @@ impl Checker<'_, '_> {
         let qualified = self
             .qualifiers(&written.qualifiers, place, |it| matches!(it, Qualifier::Precision(_)))?;
         let ty = self.full_type(written)?;
+        let takes_default =
+            matches!(ty, Type::Separate(_)) || precision_class(&ty).as_ref() == Some(&ty);
         match qualified.decorations.precision {
-            Some(precision) if precision_class(&ty).as_ref() == Some(&ty) => {
+            Some(precision) if takes_default => {
                 self.scopes.set_precision(ty, precision);
                 Ok(())
             }

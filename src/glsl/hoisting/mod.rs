@@ -169,11 +169,9 @@ fn contents(module: &Module, root: ExprId) -> Contents {
                 found.operations += 4
             }
             ExprKind::Binary(..) | ExprKind::Conditional(_) => found.operations += 1,
-            ExprKind::Assign { .. } | ExprKind::Call(..) | ExprKind::Effect(_) => {
-                found.has_effects = true
-            }
             _ => {}
         }
+        found.has_effects |= kind.has_effect();
         pending.extend(kind.operands());
     }
     found

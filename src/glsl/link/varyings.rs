@@ -52,12 +52,20 @@ pub fn pair(
         };
         let Some(found) = found else {
             if input.used {
-                let message =
-                    format!("the {before} shader has no output `{}`", consumer.full_name(id));
+                let name = consumer.full_name(id);
+                let (missing, help) = match input.decorations.location {
+                    Some(location) => (
+                        format!("at location {location} for `{name}`"),
+                        "declare and write it there, at the same location",
+                    ),
+                    None => {
+                        (format!("`{name}`"), "declare and write it there, under the same name")
+                    }
+                };
                 report.error(
                     input.span,
-                    message,
-                    "declare and write it there, under the same name",
+                    format!("the {before} shader has no output {missing}"),
+                    help,
                 );
             }
             continue;

@@ -129,3 +129,15 @@ fn blocks_are_laid_out_as_std140() {
     );
     assert_eq!(table.buffer_slots, [0, 10, 10]);
 }
+
+#[test]
+fn an_input_with_a_location_is_missed_by_its_location() {
+    let outcome = build(&[
+        (Vertex, "#version 410\nlayout(location = 0) out vec4 v; void main() { v = vec4(1); }"),
+        (
+            Fragment,
+            "#version 410\nlayout(location = 1) in vec4 v; out vec4 c; void main() { c = v; }",
+        ),
+    ]);
+    assert_eq!(outcome.first_error(), "the vertex shader has no output at location 1 for `v`");
+}

@@ -1,8 +1,10 @@
 //! The language's rules. Each row breaks one, and says in which version or stage it would be legal.
 
+use base::source::Sources;
 use base::source::Stage::{self, *};
 
-use super::build;
+use super::{build, units};
+use crate::{Dialect, Unit, compile};
 
 /// A rule's text, its stage, a version that refuses it, a part of the message, and one that accepts it.
 const BY_VERSION: &[(&str, Stage, &str, &str, &str)] = &[
@@ -120,4 +122,51 @@ fn rules_hold_in_every_stage() {
             [wrong, right].map(|part| format!("#version 400\n{}", text.replace('$', part)));
         check(stage, &wrong, message, &right);
     }
+}
+
+#[test]
+fn a_constructor_takes_only_lengths_from_its_arguments() {
+    let text = |element| {
+        format!("#version 430\nuniform sampler2D s; void f() {{ float[][]({element}); }}")
+    };
+    for wrong in ["s", "1.0", "vec2[](vec2(1))"] {
+        check(Vertex, &text(wrong), "expected `float[", &text("float[](1.0, 2.0)"));
+    }
+}
+
+#[test]
+fn gpu_shader5_gives_its_features_to_an_earlier_version() {
+    let cases = [
+        ("layout(invocations = 2) in;", "invocations"),
+        ("int f() { return gl_InvocationID; }", "not declared"),
+        ("uniform sampler2D s[2]; vec4 f(int i) { return texture(s[i], vec2(0)); }", "constant"),
+        ("uniform B { int n; } b[2]; int f(int i) { return b[i].n; }", "constant"),
+        ("vec4 v = unpackUnorm4x8(packUnorm2x16(vec2(1)));", "has no `packUnorm2x16"),
+    ];
+    for (text, message) in cases {
+        let extended = format!("#version 150\n#extension GL_ARB_gpu_shader5 : require\n{text}");
+        check(Geometry, &format!("#version 150\n{text}"), message, &extended);
+    }
+}
+
+/// The messages about a fragment shader for Vulkan.
+fn vulkan_messages(text: &str) -> Vec<String> {
+    let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
+    let unit = units(&[(Fragment, &format!("#version 450\n{text}"))], &mut sources).remove(0);
+    compile(&Unit { dialect: Dialect::Vulkan, ..unit }, &sources, &mut diagnostics);
+    diagnostics.into_iter().map(|it| it.message).collect()
+}
+
+#[test]
+fn the_index_of_a_separate_texture_may_not_write_through_a_built_in_function() {
+    let text = "uniform texture2D t[2]; uniform sampler s;
+        vec4 f(float x) { return texture(sampler2D(t[int($)], s), vec2(0)); }";
+    assert!(vulkan_messages(&text.replace('$', "fract(x)")).is_empty());
+    assert!(vulkan_messages(&text.replace('$', "modf(x, x)"))[0].contains("must be a variable"));
+}
+
+#[test]
+fn separate_textures_and_samplers_take_default_precisions() {
+    assert!(vulkan_messages("precision highp texture2D; precision lowp sampler;").is_empty());
+    assert!(vulkan_messages("precision highp texture2D[2];")[0].contains("a default precision"));
 }

@@ -408,6 +408,12 @@ pub struct Case {
     pub falls_through: bool,
 }
 
+impl Case {
+    pub fn is_default(&self) -> bool {
+        self.labels.contains(&None)
+    }
+}
+
 /// One operator of a chain: the whole expression so far, its operator and its right operand.
 pub type Link = (ExprId, BinaryOp, ExprId);
 

@@ -53,7 +53,7 @@ impl Vocabulary {
     }
 
     /// Qualifiers count as keywords, and types do not.
-    pub fn is_keyword(&self, spelling: &str) -> bool {
+    fn is_keyword(&self, spelling: &str) -> bool {
         matches!(words::classify(spelling, &self.language), Word::Keyword(_) | Word::Qualifier(_))
     }
 

@@ -13,6 +13,7 @@ mod grid;
 mod heuristic;
 pub mod layers;
 mod listing;
+mod phrases;
 pub mod preview;
 pub mod reduction;
 mod registers;
@@ -32,11 +33,11 @@ pub use encoding::{BitField, EncodedRow, Encoding};
 pub use grid::{Cell, CellKind, Column, Forward, Grid, GridRow};
 pub use heuristic::Heuristic;
 pub use listing::{Block, Line, Listing, Token, TokenKind};
+pub use phrases::{capitalised, counted, single_spaced};
 pub use registers::{LiveRange, RegisterChart, Transfer, TransferKind};
 pub use sort::Sort;
 pub use stage::Stage;
 pub use stats::{Gauge, Stats};
-pub use text::{capitalised, counted, single_spaced};
 pub use tree::IntoTree;
 
 /// An entry in the compiler's table of origins. Every instruction of every IR has its own.

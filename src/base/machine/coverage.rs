@@ -84,15 +84,19 @@ impl ConditionCoverage {
     /// Adds the outcomes of `other`, and returns whether any of them was new and wanted.
     pub fn add_outcomes(&mut self, other: &Self) -> bool {
         let is_new = self.goals().any(|goal| other.has_reached(goal));
-        let truths = [0, 1].map(|side| self.truths[side] | other.truths[side]);
+        let before = self.truths;
+        self.include(other);
+        self.truths != before || is_new
+    }
+
+    fn include(&mut self, other: &Self) {
         self.regions.iter_mut().zip(other.regions).for_each(|(own, other)| *own |= other);
-        (std::mem::replace(&mut self.truths, truths) != truths) || is_new
+        self.truths = [0, 1].map(|side| self.truths[side] | other.truths[side]);
     }
 
     /// Adds a later execution in the same run.
     pub(super) fn add_execution(&mut self, other: &Self) {
-        self.regions.iter_mut().zip(other.regions).for_each(|(own, other)| *own |= other);
-        self.truths = [0, 1].map(|side| self.truths[side] | other.truths[side]);
+        self.include(other);
         if (other.thread, other.gap().abs()) < (self.thread, self.gap().abs()) {
             (self.thread, self.nearest) = (other.thread, other.nearest);
         }

@@ -22,6 +22,10 @@ impl Dimension {
             Dimension::D3 | Dimension::Cube => 3,
         }
     }
+
+    pub fn has_mipmaps(self) -> bool {
+        !matches!(self, Dimension::Rect | Dimension::Buffer | Dimension::Multisample)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

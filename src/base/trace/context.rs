@@ -45,10 +45,6 @@ impl Settings {
 pub struct Observer(Option<Vec<Decision>>);
 
 impl Observer {
-    pub fn attached() -> Self {
-        Self(Some(Vec::new()))
-    }
-
     pub fn is_attached(&self) -> bool {
         self.0.is_some()
     }
@@ -87,7 +83,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(settings: Settings) -> Self {
-        let observer = if settings.observe { Observer::attached() } else { Observer::default() };
+        let observer = Observer(settings.observe.then(Vec::new));
         Self { settings, observer, ..Self::default() }
     }
 

@@ -68,7 +68,6 @@ fn parts(name: &str) -> Option<Parts<'_>> {
         .map(|_| TexOp::SampleLevel)
         .or_else(|| take("Grad").map(|_| TexOp::SampleGradients));
     let projected = take("Proj").is_some();
-    let array = take("Array").is_some();
     let plain = explicit.is_none() && !projected;
     let mut parts = Parts {
         op: explicit.unwrap_or(TexOp::Sample),
@@ -78,7 +77,7 @@ fn parts(name: &str) -> Option<Parts<'_>> {
         vendor,
     };
     match rest {
-        _ if array || (offsets > 1 && rest != "textureGather") => return None,
+        _ if offsets > 1 && rest != "textureGather" => return None,
         "texture" => {}
         "texelFetch" if plain => parts.op = TexOp::Fetch,
         "textureGather" if plain => parts.op = TexOp::Gather(0),
@@ -105,8 +104,7 @@ fn parts(name: &str) -> Option<Parts<'_>> {
             if !exists {
                 return None;
             }
-            parts.named_sampler =
-                Some(SamplerType { dimension, array, shadow, scalar: Scalar::Float });
+            parts.named_sampler = Some(SamplerType { dimension, shadow, ..SamplerType::PLAIN });
         }
     }
     (parts.named_sampler.is_some() || vendor.is_empty()).then_some(parts)
@@ -243,10 +241,7 @@ impl TextureCall {
     }
 
     fn has_levels(self) -> bool {
-        !matches!(
-            self.sampler.dimension,
-            Dimension::Rect | Dimension::Buffer | Dimension::Multisample
-        )
+        self.sampler.dimension.has_mipmaps()
     }
 
     /// The number of coordinates, counting an array's layer.

@@ -11,8 +11,8 @@ use crate::language::{Extension, Language, NEVER, Since, only, since};
 use crate::types::{Member, Shape, Type};
 use crate::words::{combinations, type_named};
 
-pub const MAX_TEXTURE_COORDS: u32 = 8;
-pub const MAX_CLIP_DISTANCES: u32 = 8;
+const MAX_TEXTURE_COORDS: u32 = 8;
+const MAX_CLIP_DISTANCES: u32 = 8;
 pub const MAX_DRAW_BUFFERS: u32 = 8;
 pub const MAX_VERTEX_ATTRIBS: u32 = 16;
 pub const MAX_PATCH_VERTICES: u32 = 32;
@@ -218,9 +218,7 @@ fn system_value(name: &str, language: &Language) -> Option<SystemValue> {
         ("gl_VertexIndex", Vertex) => (SystemValue::VertexId, Since::VULKAN),
         ("gl_InstanceIndex", Vertex) => (SystemValue::InstanceId, Since::VULKAN),
         ("gl_InstanceID", Vertex) => (SystemValue::InstanceId, since(140, 300).or(instanced)),
-        ("gl_InstanceIDARB", Vertex) => {
-            (SystemValue::InstanceId, since(NEVER, NEVER).or(instanced))
-        }
+        ("gl_InstanceIDARB", Vertex) => (SystemValue::InstanceId, only(instanced)),
         ("gl_FragCoord", Fragment) => (SystemValue::FragCoord, Since::ALWAYS),
         ("gl_LastFragColorARM", Fragment) => {
             (SystemValue::LastColor, only(Extension::ArmFramebufferFetch))

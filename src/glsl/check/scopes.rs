@@ -42,14 +42,8 @@ impl Scopes {
     pub fn new(language: &Language, names: &Names) -> Self {
         let mut precisions = Vec::new();
         if language.es() {
-            let sampler = |dimension| {
-                Type::Sampler(SamplerType {
-                    dimension,
-                    array: false,
-                    shadow: false,
-                    scalar: Scalar::Float,
-                })
-            };
+            let sampler =
+                |dimension| Type::Sampler(SamplerType { dimension, ..SamplerType::PLAIN });
             precisions.extend(
                 [Dimension::D2, Dimension::Cube]
                     .map(|dimension| (sampler(dimension), Precision::Low)),
@@ -100,7 +94,7 @@ impl Scopes {
     }
 
     /// Binds a name in the global scope. No inner scope may have a binding of it.
-    pub fn bind_globally(&mut self, name: Name, binding: Binding) {
+    fn bind_globally(&mut self, name: Name, binding: Binding) {
         self.entries[name] = Some((binding, 0));
     }
 
@@ -144,7 +138,7 @@ impl Checker<'_, '_> {
 
     /// GLSL 1.10 alone lets a function and a variable share a name.
     pub(super) fn functions_have_own_names(&self) -> bool {
-        self.language.version == Version { number: 110, es: false }
+        self.language.version == Version::DESKTOP_110
     }
 
     pub(super) fn check_spelling(&mut self, name: Identifier) -> Checked<()> {

@@ -129,7 +129,7 @@ impl Checker<'_, '_> {
         for declaration in &definition.members {
             let written = &declaration.ty;
             if matches!(written.name, TypeName::Struct(_))
-                && self.language.version != (Version { number: 110, es: false })
+                && self.language.version != Version::DESKTOP_110
             {
                 return self.fail(
                     written.span,

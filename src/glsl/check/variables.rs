@@ -194,8 +194,7 @@ impl Checker<'_, '_> {
             return self.fail(span, message, "declare this output `out`");
         };
         let [target, frame] = [output, frame].map(|it| self.reference(it, span));
-        let zero = ExprKind::Constant(self.store_constant(&[0]));
-        let zero = self.push(zero, Type::INT, span);
+        let zero = self.literal(Scalar::Int, 0, span);
         let colour = self.element(frame, zero, span)?;
         let operands = [target, self.apply(Operation::Construct, &[colour], ty.clone(), span)];
         self.write_to(target)?;

@@ -179,9 +179,8 @@ impl<'a> Printer<'a> {
     /// Writes the test of a case: the selector equals one of its labels or, for the default, none
     /// of the other cases' labels.
     fn case_test(&mut self, case: &Case, cases: &[Case], tested: &str, ty: &Type) {
-        let is_default = |case: &Case| case.labels.contains(&None);
-        let (combine, compare, listed): (_, _, Vec<&Case>) = match is_default(case) {
-            true => ("&&", "!=", cases.iter().filter(|other| !is_default(other)).collect()),
+        let (combine, compare, listed): (_, _, Vec<&Case>) = match case.is_default() {
+            true => ("&&", "!=", cases.iter().filter(|other| !other.is_default()).collect()),
             false => ("||", "==", vec![case]),
         };
         let labels: Vec<u32> =

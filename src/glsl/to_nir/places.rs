@@ -9,7 +9,7 @@ use super::{Translated, Translator};
 use crate::ast::BinaryOp;
 use crate::block_layout::BlockLayout;
 use crate::builtins::{self, Vectors};
-use crate::ir::{ExprId, ExprKind, Storage, VariableId};
+use crate::ir::{ConstantId, ExprId, ExprKind, Storage, VariableId};
 use crate::types::Type;
 
 pub enum Place {
@@ -220,7 +220,7 @@ impl Translator<'_> {
             .filter(|shape| !shape.is_matrix())
             .map(|shape| Swizzle::identity(shape.rows));
         let place = match (lanes, &expressions[base].kind) {
-            (None, ExprKind::Constant(_)) => self.table(base),
+            (None, &ExprKind::Constant(constant)) => self.table(base, constant),
             _ => self.place(base)?,
         };
         if let (Some(_), Some(lane)) = (lanes, fixed) {
@@ -271,11 +271,8 @@ impl Translator<'_> {
 
     /// The place of a variable that holds a constant array or matrix. It is filled in at the top of
     /// the entry point.
-    fn table(&mut self, expr: ExprId) -> Place {
+    fn table(&mut self, expr: ExprId, constant: ConstantId) -> Place {
         let expression = &self.module.expressions[expr];
-        let ExprKind::Constant(constant) = expression.kind else {
-            return Place::Value(Vectors::new());
-        };
         let key = (constant, self.nir_type(&expression.ty));
         self.at(expression.span);
         let table = self.tables.get(&key).copied().unwrap_or_else(|| {

@@ -164,11 +164,10 @@ impl<'a> Translator<'a> {
     }
 
     fn cases(&mut self, selector: Src, cases: &'a [Case]) -> Translated<()> {
-        let is_default = |case: &Case| case.labels.contains(&None);
         if !cases.iter().rev().skip(1).any(|case| case.falls_through && !ends_in_jump(case)) {
             // No case runs into the next, so they are a chain of `else if` that ends in the default.
             let (default, tested): (Vec<&Case>, Vec<&Case>) =
-                cases.iter().partition(|case| is_default(case));
+                cases.iter().partition(|case| case.is_default());
             for case in &tested {
                 self.at(case.span);
                 let chosen = self.any_label(selector, case.labels.iter());
@@ -183,9 +182,11 @@ impl<'a> Translator<'a> {
         let mut arriving = None;
         for case in cases {
             self.at(case.span);
-            let mut chosen = if is_default(case) {
-                let others =
-                    cases.iter().filter(|other| !is_default(other)).flat_map(|other| &other.labels);
+            let mut chosen = if case.is_default() {
+                let others = cases
+                    .iter()
+                    .filter(|other| !other.is_default())
+                    .flat_map(|other| &other.labels);
                 let elsewhere = self.any_label(selector, others);
                 self.b.alu(AluOp::Inot, &[elsewhere])
             } else {

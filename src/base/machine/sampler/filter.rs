@@ -1,6 +1,6 @@
 //! Chooses and blends the texels around a coordinate.
 
-use super::{Filter, Image, Texture, Wrap, has_mipmaps, image_axes};
+use super::{Filter, Image, Texture, Wrap, image_axes};
 use crate::machine::{Dimension, SamplerType, Scalar};
 
 pub struct Lookup<'a> {
@@ -21,7 +21,7 @@ impl Lookup<'_> {
         }
         let level = level.min((levels.len() - 1) as f32);
         let in_level = |level: f32| self.in_image(&levels[level as usize], *minify);
-        let mipmap = if has_mipmaps(self.ty) { *mipmap } else { None };
+        let mipmap = if self.ty.dimension.has_mipmaps() { *mipmap } else { None };
         match mipmap.map(|filter| self.usable(filter)) {
             None => in_level(0.0),
             Some(Filter::Nearest) => in_level(libm::ceilf(level - 0.5)),

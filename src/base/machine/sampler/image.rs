@@ -1,6 +1,6 @@
 //! A texture: its images and the state that says how they are read.
 
-use super::{has_mipmaps, image_axes};
+use super::image_axes;
 use crate::machine::SamplerType;
 
 /// One mipmap level. Array layers, and the six faces of a cube, lie along the first unused axis.
@@ -110,7 +110,7 @@ impl Texture {
         let ends_in_one_texel = |last: &Image| last.size[..image_axes(ty)].iter().all(|&n| n == 1);
         self.mipmap.is_none()
             || self.ends_early
-            || !has_mipmaps(ty)
+            || !ty.dimension.has_mipmaps()
             || self.levels.last().is_some_and(ends_in_one_texel)
     }
 

@@ -83,11 +83,11 @@ pub fn onto_cube(mut coordinate: Vec4) -> Vec4 {
 
 /// The image that an integer level names. Outside the texture, the result is undefined.
 fn image_at(texture: &Texture, ty: SamplerType, level: Lane) -> Option<&Image> {
-    if has_mipmaps(ty) { texture.levels.get(level? as usize) } else { texture.levels.first() }
-}
-
-fn has_mipmaps(ty: SamplerType) -> bool {
-    !matches!(ty.dimension, Dimension::Rect | Dimension::Buffer | Dimension::Multisample)
+    if ty.dimension.has_mipmaps() {
+        texture.levels.get(level? as usize)
+    } else {
+        texture.levels.first()
+    }
 }
 
 /// The number of image axes that coordinates run along. Layers and faces lie along the next axis.
@@ -103,7 +103,11 @@ fn size(texture: &Texture, ty: SamplerType, level: Lane) -> Option<[u32; 4]> {
 
 /// The levels that a sample can read.
 fn level_count(texture: &Texture, ty: SamplerType) -> u32 {
-    if has_mipmaps(ty) && texture.mipmap.is_some() { texture.levels.len() as u32 } else { 1 }
+    if ty.dimension.has_mipmaps() && texture.mipmap.is_some() {
+        texture.levels.len() as u32
+    } else {
+        1
+    }
 }
 
 fn fetch(

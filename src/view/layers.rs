@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use crate::Sort;
-
 use serde::{Deserialize, Serialize};
+
+use crate::Sort;
 
 /// Rounds of ordering the layers, and of straightening the edges.
 const SWEEPS: usize = 8;
@@ -13,7 +13,7 @@ const SWEEPS: usize = 8;
 const MAX_BENDS: usize = 4000;
 /// A layer with fewer boxes than this has room for more.
 const ROOMY_LAYER: usize = 4;
-/// Between two edges that pass through a layer, or that meet one box.
+/// The distance between two edges that pass through a layer, or that meet one box.
 const EDGE_GAP: f32 = 9.0;
 /// How far an edge from a box to itself stands out.
 const LOOP_REACH: f32 = 22.0;
@@ -113,7 +113,7 @@ fn layer_of_each(count: usize, edges: &[(usize, usize)]) -> Vec<usize> {
 struct Item {
     size: Size,
     layer: usize,
-    /// Of its middle.
+    /// The horizontal position of the item's centre.
     x: f32,
     above: Vec<usize>,
     below: Vec<usize>,
@@ -122,8 +122,9 @@ struct Item {
 struct Drawing {
     /// The boxes come first.
     items: Vec<Item>,
-    /// Each layer's items from left to right, and its top and bottom.
+    /// Each layer's items from left to right.
     layers: Vec<Vec<usize>>,
+    /// Each layer's top and bottom.
     bands: Vec<(f32, f32)>,
     spacing: Spacing,
 }
@@ -178,7 +179,8 @@ impl Drawing {
         }
     }
 
-    /// Sorts each layer by where its items' neighbours are, down and up in turn.
+    /// Sorts each layer by where its items' neighbours are, down and up in turn. This is the
+    /// barycentre heuristic of Sugiyama, Tagawa and Toda.
     fn order(&mut self) {
         (0..self.layers.len()).for_each(|layer| self.spread(layer));
         for sweep in 0..SWEEPS {
@@ -227,7 +229,8 @@ impl Drawing {
     }
 
     /// Moves a layer's items as near to their neighbours as their order allows. Items that would
-    /// overlap are pooled, and a pool stands at the mean of its members' wishes.
+    /// overlap are pooled, and a pool stands at the mean of its members' targets. This is the
+    /// pool-adjacent-violators algorithm.
     fn settle(&mut self, layer: usize) {
         let row = &self.layers[layer];
         let mut offsets = vec![0.0];
@@ -266,7 +269,7 @@ impl Drawing {
             return own_loop(first.x + first.size.width / 2.0, y);
         }
         let points_up = head == chain[0];
-        // Or it would hide behind an edge that joins the same boxes the other way.
+        // An upward edge is moved aside, or it would hide behind a downward one between the same boxes.
         let aside = if points_up { EDGE_GAP } else { 0.0 };
         let mut points = Vec::new();
         for pair in chain.windows(2) {
@@ -292,7 +295,7 @@ impl Drawing {
     }
 }
 
-/// It is upright at each point.
+/// SVG path data for a curve that is vertical at each of the points.
 fn curve(points: &[(f32, f32)]) -> String {
     let mut path = format!("M{:.1} {:.1}", points[0].0, points[0].1);
     for pair in points.windows(2) {
@@ -303,7 +306,7 @@ fn curve(points: &[(f32, f32)]) -> String {
     path
 }
 
-/// Out of the right side of a box, and back.
+/// The route of an edge from a box to itself, which leaves and enters on the right side.
 fn own_loop(x: f32, y: f32) -> Route {
     Route {
         path: format!("M{x:.1} {:.1}c{LOOP_REACH} 0 {LOOP_REACH} -12 0 -12", y + 6.0),

@@ -12,7 +12,7 @@ use crate::{Choice, OriginId};
 pub struct Setup {
     pub size: Option<[u32; 2]>,
     pub shape: Option<String>,
-    /// Of uniforms and inputs, by name.
+    /// The values of uniforms and inputs, by name.
     pub values: BTreeMap<String, Vec<f64>>,
     /// The built-in texture of each sampler, by their names.
     pub textures: BTreeMap<String, String>,
@@ -80,7 +80,7 @@ pub struct PixelReport {
     pub loss: Option<Loss>,
 }
 
-/// Where fp16 parts from fp32.
+/// Where the result in fp16 starts to differ from that in fp32.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Loss {
     /// The lines that must be computed in fp32 to mend the pixel, with the one where the error grows

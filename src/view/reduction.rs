@@ -8,7 +8,7 @@ use crate::Text;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Symptom {
     InternalError(String),
-    /// The program has this error, among so many.
+    /// The program has `errors` errors, one of which has this message.
     Error {
         message: String,
         errors: u32,
@@ -76,7 +76,7 @@ pub struct Progress {
     /// The phase's next change, and whether any has been kept.
     pub position: u32,
     pub has_gained: bool,
-    /// How many have been compiled.
+    /// The number of candidate programs that have been compiled.
     pub candidates: u32,
     pub is_done: bool,
 }

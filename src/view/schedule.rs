@@ -33,7 +33,8 @@ pub struct Hand {
     pub block: u32,
     /// The digest of the operations and dependences that the schedule was made for.
     pub digest: u32,
-    /// By operation; nothing for one that is not placed yet. Those without a slot are ignored.
+    /// The place of each operation, or `None` if it is not placed yet. Those without a slot are
+    /// ignored.
     pub places: Vec<Option<Place>>,
     /// The interval of a loop's reservation table. It is 0 for a plain block.
     pub interval: u32,

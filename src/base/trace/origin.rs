@@ -96,7 +96,8 @@ impl Origins {
         }
     }
 
-    /// [`Origins::span`] of every origin, by id.
+    /// The source text of every origin, by id. Unlike [`Origins::span`], it takes the second
+    /// parent's text where the first has none.
     pub fn spans(&self) -> Vec<Option<Span>> {
         let mut spans = Vec::with_capacity(self.entries.len());
         for &entry in self.entries.values() {

@@ -1,6 +1,7 @@
 //! Trigonometric, exponential and hyperbolic functions from NIR's few primitives.
 //!
-//! The formulas are short, and avoid the cancellation that would show in half precision.
+//! The formulas are short. Those of `asin`, `sinh` and `tanh` subtract nearly equal numbers near
+//! zero, so there they keep their absolute error but not their relative one.
 
 use std::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 

@@ -100,7 +100,8 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    /// This comes last, since the choice among overloads must not see these parameters.
+    /// Appends each pair to its function's parameters. This runs last, since the choice among
+    /// overloads must not see them.
     pub(super) fn add_pair_parameters(&mut self) {
         for pair in &self.pairs {
             if let Some(function) = pair.function {

@@ -23,7 +23,7 @@ pub struct Counter {
     step: i32,
 }
 
-/// There are at most 64, so that a set of them fits in a word.
+/// Finds the counters. It keeps at most 64, so that a set of them fits in a word.
 pub fn counters(module: &Module) -> Vec<Counter> {
     let statements = module.statements();
     statements.iter().filter_map(|it| counter(module, it, &statements)).take(64).collect()

@@ -27,7 +27,8 @@ pub enum Level {
     Other,
 }
 
-/// Operands are made before their expression, and an initialiser before its variable is used.
+/// Finds the dependence of every expression. One sweep is enough, because operands are numbered
+/// before their expression, and an initialiser before the uses of its variable.
 pub fn dependences(module: &Module, counters: &[Counter]) -> SecondaryMap<ExprId, Dependence> {
     use Level::*;
     let initializers = module.fixed_values();

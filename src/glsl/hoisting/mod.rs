@@ -121,8 +121,8 @@ pub fn spill_candidates(units: &[Module], stage: Stage, spilled: &[Span]) -> Vec
     later
 }
 
-/// The move of the first of `statements`, if it declares a variable that only follows some control
-/// flow. Within a block, the scheduler already chooses the order.
+/// The move of the first of `statements`, if it declares a variable that is first used after some
+/// control flow. Within a block, the scheduler already chooses the order.
 fn delayed(unit: usize, module: &Module, statements: &[Statement]) -> Option<Candidate> {
     let StatementKind::Declare(variable, Some(value)) = statements[0].kind else { return None };
     let Contents { operations: 1.., variables, has_effects: false } = contents(module, value)

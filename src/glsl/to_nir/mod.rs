@@ -3,7 +3,6 @@
 mod exact;
 mod expressions;
 mod places;
-
 mod statements;
 mod window;
 
@@ -43,7 +42,6 @@ pub fn translate(stage: &LinkedStage, origins: &mut Origins) -> Result<Shader, D
         table_stores: Vec::new(),
         result: None,
         in_entry_point: false,
-
         breakables: Vec::new(),
         exact_variables: Vec::new(),
     };
@@ -72,7 +70,6 @@ struct Translator<'a> {
     table_stores: Vec<Value>,
     result: Option<Var>,
     in_entry_point: bool,
-
     breakables: Vec<Breakable<'a>>,
     exact_variables: Vec<Var>,
 }

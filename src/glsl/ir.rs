@@ -297,6 +297,16 @@ pub enum ExprKind {
 }
 
 impl ExprKind {
+    /// Whether the operation itself, apart from its operands, writes something or calls a function
+    /// that might.
+    pub fn has_effect(&self) -> bool {
+        match self {
+            Self::Assign { .. } | Self::Call(..) | Self::Effect(_) => true,
+            Self::Apply(Operation::Function(function), _) => function.has_outputs(),
+            _ => false,
+        }
+    }
+
     pub fn operands(&self) -> &[ExprId] {
         match self {
             Self::Constant(_) | Self::Variable(_) | Self::Effect(_) => &[],
@@ -396,6 +406,12 @@ pub struct Case {
     /// Whether control can go on to the next case. A final `break` clears this, and is left out of
     /// `body`.
     pub falls_through: bool,
+}
+
+impl Case {
+    pub fn is_default(&self) -> bool {
+        self.labels.contains(&None)
+    }
 }
 
 /// One operator of a chain: the whole expression so far, its operator and its right operand.

@@ -100,7 +100,8 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    /// This comes last, since the choice among overloads must not see these parameters.
+    /// Appends each pair to its function's parameters. This runs last, since the choice among
+    /// overloads must not see them.
     pub(super) fn add_pair_parameters(&mut self) {
         for pair in &self.pairs {
             if let Some(function) = pair.function {
@@ -133,7 +134,8 @@ impl Checker<'_, '_> {
     fn half(&mut self, expr: ExprId, indices: &mut Vec<ExprId>) -> Checked<VariableId> {
         match self.module.expressions[expr].kind {
             ExprKind::Variable(variable) => Ok(variable),
-            ExprKind::Index([array, index]) if !self.changes_variables(index) => {
+            // An index is evaluated once for each pair that it is part of, so it must have no effect.
+            ExprKind::Index([array, index]) if !self.has_side_effects(index) => {
                 let variable = self.half(array, indices)?;
                 indices.push(index);
                 Ok(variable)
@@ -144,18 +146,6 @@ impl Checker<'_, '_> {
                 "keep it out of structs, and compute its index in a statement before",
             ),
         }
-    }
-
-    /// An index is evaluated once for each pair that it is part of, so it must have no effect.
-    fn changes_variables(&self, expr: ExprId) -> bool {
-        let mut pending = vec![expr];
-        while let Some(kind) = pending.pop().map(|it| &self.module.expressions[it].kind) {
-            if matches!(kind, ExprKind::Assign { .. } | ExprKind::Call(..)) {
-                return true;
-            }
-            pending.extend(kind.operands());
-        }
-        false
     }
 
     fn pair(&mut self, halves: Halves, span: Span) -> Checked<VariableId> {

@@ -273,6 +273,11 @@ impl AluOp {
         matches!(self, AluOp::Vec2 | AluOp::Vec3 | AluOp::Vec4)
     }
 
+    /// Whether the operation only moves lanes, as `mov` and `vecN` do.
+    pub(crate) fn is_copy(self) -> bool {
+        self == AluOp::Mov || self.is_vec()
+    }
+
     /// The number of lanes that the operation reads of each source, or `None` if it works lane by
     /// lane.
     pub fn input_width(self) -> Option<u8> {

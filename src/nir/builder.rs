@@ -58,6 +58,14 @@ impl<'a> Builder<'a> {
         copy
     }
 
+    /// Duplicates each instruction, with an origin that is made from its own.
+    pub(crate) fn duplicate_all(&mut self, values: &[Value], copies: &mut Forwarding) {
+        for &value in values {
+            let origin = self.origins.made_from(self.shader[value].origin);
+            self.duplicate(value, origin, copies);
+        }
+    }
+
     /// Emits any instruction with a result. Only ALU instructions may swizzle, so for the others
     /// each swizzled source is first copied with a move.
     pub fn emit(&mut self, op: Op, srcs: &[Src], scalar: Scalar, width: u8) -> Src {
@@ -117,6 +125,12 @@ impl<'a> Builder<'a> {
         let op =
             [AluOp::Fmul, AluOp::Fdot2, AluOp::Fdot3, AluOp::Fdot4][usize::from(a.width()) - 1];
         self.alu(op, &[a, b])
+    }
+
+    /// Adds up the lanes of `terms` one by one, from the first.
+    pub(crate) fn sum(&mut self, terms: Src) -> Src {
+        (1..terms.width())
+            .fold(terms.lane(0), |total, lane| self.alu(AluOp::Fadd, &[total, terms.lane(lane)]))
     }
 
     pub fn constant(&mut self, scalar: Scalar, lanes: &[u32]) -> Src {

@@ -321,6 +321,16 @@ impl Op {
         self.is_jump() || matches!(self, Op::If | Op::Else | Op::EndIf | Op::Loop | Op::EndLoop)
     }
 
+    /// Whether an arm or a loop body starts after the operation.
+    pub(crate) fn opens_region(self) -> bool {
+        matches!(self, Op::If | Op::Else | Op::Loop)
+    }
+
+    /// Whether the operation ends an arm or a loop body. `Else` ends one and starts the next.
+    pub(crate) fn closes_region(self) -> bool {
+        matches!(self, Op::Else | Op::EndIf | Op::EndLoop)
+    }
+
     /// The input or output that the operation loads or stores.
     pub fn io(self) -> Option<(Io, Direction)> {
         match self {

@@ -134,6 +134,21 @@ impl Shader {
         self.body.iter().map(|&value| (value, &self.insts[value]))
     }
 
+    /// The instructions of every function, with those of the entry point last.
+    pub(crate) fn all_values(&self) -> impl Iterator<Item = Value> {
+        self.functions.values().flat_map(|function| &function.body).chain(&self.body).copied()
+    }
+
+    /// Replaces the body of every function, and then that of the entry point.
+    pub(crate) fn map_bodies(&mut self, mut map: impl FnMut(&mut Self, Vec<Value>) -> Vec<Value>) {
+        for function in self.functions.keys() {
+            let body = std::mem::take(&mut self.functions[function].body);
+            self.functions[function].body = map(self, body);
+        }
+        let body = std::mem::take(&mut self.body);
+        self.body = map(self, body);
+    }
+
     /// Whether the shader's I/O is lowered to addresses in local memory, which do not show the
     /// ports that they access.
     pub fn needs_local_memory(&self) -> bool {
@@ -200,6 +215,11 @@ impl Shader {
                 _ => return None,
             }
         }
+    }
+
+    /// Whether a value is a deref or a register, and so names storage instead of holding a number.
+    pub(crate) fn names_storage(&self, value: Value) -> bool {
+        matches!(self[value].op, Op::DeclReg { .. }) || self.pointee(value).is_some()
     }
 
     /// The type that a deref refers to.

@@ -8,7 +8,7 @@ use cranelift_entity::PrimaryMap;
 use view::Listing;
 
 use super::interpret::Interpreter;
-use super::{Inst, Op, Shader, Value, print, validate};
+use super::{Inst, Op, Shader, print, validate};
 
 impl Snapshot for Shader {
     fn level(&self) -> Level {
@@ -20,8 +20,7 @@ impl Snapshot for Shader {
     }
 
     fn size(&self) -> usize {
-        let closes = |op| matches!(op, Op::Else | Op::EndIf | Op::EndLoop);
-        all_values(self).filter(|&value| !closes(self[value].op)).count()
+        self.all_values().filter(|&value| !self[value].op.closes_region()).count()
     }
 
     fn executor(&self, model: NumberModel) -> Box<dyn Executor + '_> {
@@ -30,7 +29,7 @@ impl Snapshot for Shader {
 
     fn constants(&self) -> Vec<f64> {
         let mut constants = Vec::new();
-        for inst in all_values(self).map(|value| &self[value]) {
+        for inst in self.all_values().map(|value| &self[value]) {
             if let Op::Const(bits) = inst.op {
                 let datum = Datum::vector(bits.map(Some), inst.width, inst.scalar);
                 constants.extend(bits[..inst.width.into()].iter().map(|&it| datum.number(it)));
@@ -57,20 +56,16 @@ impl Ir for Shader {
             ..*self
         };
         let mut live = Vec::with_capacity(self.body.len());
-        all_values(self).for_each(|value| live.push(self[value].clone()));
+        self.all_values().for_each(|value| live.push(self[value].clone()));
         Arc::new(Packed { shell, live, size: self.size(), unpacked: OnceLock::new() })
     }
-}
-
-fn all_values(shader: &Shader) -> impl Iterator<Item = Value> + '_ {
-    shader.functions.values().flat_map(|function| &function.body).chain(&shader.body).copied()
 }
 
 /// A snapshot that stores a shader without its dead instructions, which soon fill most of its
 /// arena.
 struct Packed {
     shell: Shader,
-    /// The live instructions, in the order of [`all_values`].
+    /// The live instructions, in the order of [`Shader::all_values`].
     live: Vec<Inst>,
     size: usize,
     unpacked: OnceLock<Shader>,
@@ -80,7 +75,7 @@ impl Packed {
     fn shader(&self) -> &Shader {
         self.unpacked.get_or_init(|| {
             let mut shader = self.shell.clone();
-            for (value, inst) in all_values(&self.shell).zip(&self.live) {
+            for (value, inst) in self.shell.all_values().zip(&self.live) {
                 while !shader.insts.is_valid(value) {
                     shader.insts.push(Inst { op: Op::Undef, srcs: Default::default(), ..*inst });
                 }

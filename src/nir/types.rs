@@ -4,6 +4,8 @@ use base::machine::{SamplerType, Scalar};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use crate::notation::SCALARS;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TypeId(u32);
 entity_impl!(TypeId, "type");
@@ -140,7 +142,7 @@ impl Types {
 
 pub(super) fn vector_name(scalar: Scalar, width: u8) -> String {
     match width {
-        1 => ["float", "int", "uint", "bool"][scalar as usize].to_owned(),
+        1 => SCALARS[scalar as usize].to_owned(),
         _ => format!("{}vec{width}", ["", "i", "u", "b"][scalar as usize]),
     }
 }

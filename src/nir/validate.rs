@@ -89,7 +89,7 @@ fn check_regions(shader: &Shader, body: &[Value]) -> Result<usize, InvalidInst> 
             }
             _ => {}
         }
-        if matches!(inst.op, Op::If | Op::Else | Op::Loop) {
+        if inst.op.opens_region() {
             open.push((inst.op, is_open.len() as u32));
             is_open.push(true);
         }

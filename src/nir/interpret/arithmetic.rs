@@ -36,7 +36,7 @@ impl Arithmetic {
             AluOp::Fadd => Function::Add,
             AluOp::Fmul => Function::Multiply,
             AluOp::Fneg => Function::Copy((-0f32).to_bits()),
-            _ if op == AluOp::Mov || op.is_vec() => Function::Copy(0),
+            _ if op.is_copy() => Function::Copy(0),
             _ => Function::Other(op.arithmetic()?),
         };
         let place = |value: Value, lane: u8| 4 * value.index() as u32 + u32::from(lane);

@@ -91,8 +91,6 @@ fn inlined_positions(shader: &Shader, bodies: &[(&[Value], Structure)]) -> Vec<V
             Op::Call(function) => {
                 match positions[function.index()].get(bodies[function.index()].0.len()) {
                     Some(&size) => size,
-                    // Only NIR that was read from text can recurse.
-                    None if open.len() > bodies.len() => 1,
                     None => {
                         open.push(function.index());
                         continue;
@@ -340,7 +338,7 @@ impl Machine<'_> {
         sources.iter_mut().zip(&inst.srcs).for_each(|(lanes, &src)| *lanes = self.read(src));
         // An operation that only passes a value on leaves its rounding to the one that uses it.
         if self.environment.narrowed.get(inst.origin.id() as usize) == Some(&true)
-            && !(op.is_vec() || matches!(op, AluOp::Mov | AluOp::Bcsel | AluOp::Fneg | AluOp::Fabs))
+            && !(op.is_copy() || matches!(op, AluOp::Bcsel | AluOp::Fneg | AluOp::Fabs))
         {
             for (lanes, &src) in sources.iter_mut().zip(&inst.srcs) {
                 if self.program.shader.scalar(src) == Scalar::Float {

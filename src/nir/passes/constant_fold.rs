@@ -41,8 +41,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
 fn is_float_arithmetic(shader: &Shader, value: Value, op: AluOp) -> bool {
     let inst = &shader[value];
     let is_float = |&src: &Src| shader.scalar(src) == Scalar::Float;
-    let copies = op == AluOp::Mov || op.is_vec();
-    !copies && inst.scalar == Scalar::Float && inst.srcs.iter().all(is_float)
+    !op.is_copy() && inst.scalar == Scalar::Float && inst.srcs.iter().all(is_float)
 }
 
 fn is_undefined_lane(shader: &Shader, src: Src, lane: u8) -> bool {
@@ -53,14 +52,13 @@ fn fold_alu(builder: &mut Builder, value: Value, op: AluOp) -> Option<Rewrite> {
     let shader = &*builder.shader;
     let inst = &shader[value];
     let undefined = |src: &Src| matches!(shader[src.value].op, Op::Undef);
-    let copies = op == AluOp::Mov || op.is_vec();
     if let Some(index) = inst.srcs.iter().position(undefined) {
         let (scalar, width) = (inst.scalar, inst.width);
-        if inst.srcs.iter().all(undefined) && copies {
+        if inst.srcs.iter().all(undefined) && op.is_copy() {
             return Some(Rewrite::Replace(builder.undef(scalar, width)));
         } else if matches!(op, AluOp::Bcsel | AluOp::Fcsel) && index > 0 {
             return Some(Rewrite::Replace(inst.srcs[3 - index]));
-        } else if !copies {
+        } else if !op.is_copy() {
             // Shaders that add to a variable which they never set expect it to start at zero.
             let src = inst.srcs[index];
             let zero = builder.constant(shader.scalar(src), &[0]);

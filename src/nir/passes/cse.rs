@@ -57,10 +57,10 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     let mut open_regions = vec![0];
     rewrite(shader, context, |builder, value| {
         let inst = &builder.shader[value];
-        if matches!(inst.op, Op::Else | Op::EndIf | Op::EndLoop) {
+        if inst.op.closes_region() {
             is_open[open_regions.pop().expect("regions are well nested")] = false;
         }
-        if matches!(inst.op, Op::If | Op::Else | Op::Loop) {
+        if inst.op.opens_region() {
             open_regions.push(is_open.len());
             is_open.push(true);
         }

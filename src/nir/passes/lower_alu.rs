@@ -48,7 +48,7 @@ pub(super) fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
             let srcs = inst.srcs.clone();
             let replacement = match op {
                 AluOp::Fdot2 | AluOp::Fdot3 | AluOp::Fdot4 => Some(dot(builder, srcs[0], srcs[1])),
-                AluOp::Fsum3 | AluOp::Fsum4 => Some(sum(builder, srcs[0])),
+                AluOp::Fsum3 | AluOp::Fsum4 => Some(builder.sum(srcs[0])),
                 AluOp::Udiv | AluOp::Umod | AluOp::Idiv | AluOp::Irem => {
                     Some(divide(builder, op, srcs[0], srcs[1]))
                 }
@@ -101,7 +101,7 @@ fn dot(builder: &mut Builder, a: Src, b: Src) -> Src {
     }
     let products = builder.alu(AluOp::Fmul, &[a, b]);
     match a.width() {
-        2 => sum(builder, products),
+        2 => builder.sum(products),
         3 => builder.alu(AluOp::Fsum3, &[products]),
         _ => builder.alu(AluOp::Fsum4, &[products]),
     }
@@ -117,11 +117,6 @@ fn multiply_add_chain(builder: &mut Builder, a: Src, b: Src) -> Src {
             builder.alu(AluOp::Ffma, &[a.lane(lane), b.lane(lane), total])
         }
     })
-}
-
-fn sum(builder: &mut Builder, terms: Src) -> Src {
-    (1..terms.width())
-        .fold(terms.lane(0), |total, lane| builder.alu(AluOp::Fadd, &[total, terms.lane(lane)]))
 }
 
 fn divide(builder: &mut Builder, op: AluOp, dividend: Src, divisor: Src) -> Src {

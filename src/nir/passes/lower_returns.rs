@@ -13,14 +13,10 @@ pub const LOWER_RETURNS: Pass<Shader> = Pass::required(
 
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     let mut changed = false;
-    for function in shader.functions.keys() {
-        let mut body = std::mem::take(&mut shader.functions[function].body);
+    shader.map_bodies(|shader, mut body| {
         changed |= lower(shader, &mut context.origins, &mut body);
-        shader.functions[function].body = body;
-    }
-    let mut body = std::mem::take(&mut shader.body);
-    changed |= lower(shader, &mut context.origins, &mut body);
-    shader.body = body;
+        body
+    });
     Ok(changed)
 }
 

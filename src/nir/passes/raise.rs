@@ -85,11 +85,7 @@ fn restore_sources(builder: &mut Builder, value: Value) -> bool {
 fn restored_result(builder: &mut Builder, value: Value) -> Option<Src> {
     let (inst, interface) = (builder.shader[value].clone(), &builder.shader.interface);
     let stored = match inst.op {
-        Op::Alu(AluOp::Fsum3 | AluOp::Fsum4) => {
-            let lanes = inst.srcs[0];
-            let add = |sum, lane| builder.alu(AluOp::Fadd, &[sum, lanes.lane(lane)]);
-            return Some((1..lanes.width()).fold(lanes.lane(0), add));
-        }
+        Op::Alu(AluOp::Fsum3 | AluOp::Fsum4) => return Some(builder.sum(inst.srcs[0])),
         Op::LoadUniform { stored, .. } | Op::LoadUbo { stored, .. } => stored,
         Op::LoadSystemValue(value) => value.shape().0,
         Op::LoadInput(io) if interface.stage == Stage::Vertex => {

@@ -11,7 +11,7 @@ use view::transformation::Transformation;
 
 use crate::loops::{Loop, loops};
 use crate::rewrite::check_size;
-use crate::{AluOp, Builder, Forwarding, Inst, Op, Shader, Src, Structure, Value, faults};
+use crate::{Builder, Forwarding, Inst, Op, Shader, Src, Structure, Value, faults};
 
 pub const UNROLL: Pass<Shader> =
     Pass::optional("unroll", "Writes out the turns of a short loop whose count is known.", run);
@@ -91,26 +91,20 @@ fn emit_iterations(
     exit: Exit,
     copies: &mut Forwarding,
 ) {
-    let copy = |builder: &mut Builder, part: &[Value], copies: &mut Forwarding| {
-        for &value in part {
-            let origin = builder.origins.made_from(builder.shader[value].origin);
-            builder.duplicate(value, origin, copies);
-        }
-    };
     let phis = &body[unrolled.phis.clone()];
     let back_edge = std::mem::take(&mut builder.shader[body[unrolled.end]].srcs);
     let mut incoming = builder.shader[body[unrolled.start]].srcs.clone();
     for iteration in 0..=exit.iterations {
         phis.iter().zip(&incoming).for_each(|(&phi, src)| copies.set(phi, src.value));
-        copy(builder, &body[unrolled.phis.end..exit.guard], copies);
+        builder.duplicate_all(&body[unrolled.phis.end..exit.guard], copies);
         if iteration < exit.iterations {
             let rest = if exit.may_come_early { exit.guard } else { exit.jump + 3 };
-            copy(builder, &body[rest..unrolled.end], copies);
+            builder.duplicate_all(&body[rest..unrolled.end], copies);
             incoming.clone_from(&back_edge);
             copies.apply(&mut incoming);
         }
     }
-    copy(builder, &body[exit.guard + 1..=exit.jump], copies);
+    builder.duplicate_all(&body[exit.guard + 1..=exit.jump], copies);
 }
 
 struct Evaluation<'a> {
@@ -122,7 +116,7 @@ struct Evaluation<'a> {
 
 pub(super) fn cost(inst: &Inst) -> u32 {
     match inst.op {
-        Op::Alu(op) => u32::from(op != AluOp::Mov && !op.is_vec()),
+        Op::Alu(op) => u32::from(!op.is_copy()),
         Op::Const(_) | Op::Undef | Op::Phi | Op::Else | Op::EndIf | Op::EndLoop => 0,
         Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. } => 0,
         _ => 1,

@@ -119,7 +119,7 @@ impl Printer<'_> {
     }
 
     pub(super) fn temporaries(&mut self, body: &[Value]) {
-        for var in mentioned_in(self.shader, body.iter()) {
+        for var in mentioned_in(self.shader, body.iter().copied()) {
             if self.shader.variables[var].mode == Mode::Temporary {
                 self.indent();
                 self.variable(var);

@@ -95,7 +95,7 @@ impl Printer<'_> {
 
     fn bracket(&mut self, value: Value) {
         let inst = &self.shader[value];
-        if matches!(inst.op, Op::Else | Op::EndIf | Op::EndLoop) {
+        if inst.op.closes_region() {
             self.depth -= 1;
         }
         self.indent();
@@ -110,7 +110,7 @@ impl Printer<'_> {
             _ => self.out.plain("}"),
         }
         .end_line(inst.origin);
-        if matches!(inst.op, Op::If | Op::Else | Op::Loop) {
+        if inst.op.opens_region() {
             self.depth += 1;
         }
     }

@@ -21,9 +21,9 @@ fn unique(taken: &mut FxHashSet<String>, name: &str, number: u32) -> String {
 }
 
 /// The variables that these instructions name, in order of first mention.
-pub fn mentioned_in<'a>(shader: &Shader, values: impl Iterator<Item = &'a Value>) -> Vec<Var> {
+pub fn mentioned_in(shader: &Shader, values: impl Iterator<Item = Value>) -> Vec<Var> {
     let mut seen = EntitySet::new();
-    let named = values.filter_map(|&value| match shader[value].op {
+    let named = values.filter_map(|value| match shader[value].op {
         Op::DerefVar(var) => Some(var),
         _ => None,
     });
@@ -32,11 +32,10 @@ pub fn mentioned_in<'a>(shader: &Shader, values: impl Iterator<Item = &'a Value>
 
 impl Names {
     pub fn new(shader: &Shader) -> Self {
-        let values = || shader.functions.values().flat_map(|it| &it.body).chain(&shader.body);
         let mut names = Names {
             variables: SecondaryMap::new(),
             functions: SecondaryMap::new(),
-            mentioned: mentioned_in(shader, values()),
+            mentioned: mentioned_in(shader, shader.all_values()),
             structs: Vec::new(),
             struct_names: FxHashMap::default(),
         };
@@ -56,7 +55,7 @@ impl Names {
             names.functions[id] = unique(&mut taken, &function.name, id.as_u32());
         }
         let mut taken = FxHashSet::default();
-        for ty in values().filter_map(|&value| shader.pointee(value)) {
+        for ty in shader.all_values().filter_map(|value| shader.pointee(value)) {
             names.add_structs(&shader.types, ty, &mut taken);
         }
         names

@@ -79,7 +79,7 @@ fn selects(op: AluOp) -> bool {
 /// Whether the instruction's result has the type of the values that flow into it.
 fn passes_through(inst: &Inst) -> bool {
     match inst.op {
-        Op::Alu(op) => op == AluOp::Mov || op.is_vec() || selects(op) || is_bitwise(inst),
+        Op::Alu(op) => op.is_copy() || selects(op) || is_bitwise(inst),
         op => matches!(op, Op::Phi | Op::Undef | Op::DeclReg { .. } | Op::LoadReg { .. }),
     }
 }
@@ -149,12 +149,7 @@ fn is_constant(shader: &Shader, value: Value) -> bool {
 
 /// Gives every value its type. `untyped` are the loads whose type is whatever their uses require.
 pub fn settle_types(shader: &mut Shader, origins: &mut Origins, untyped: &EntitySet<Value>) {
-    for function in shader.functions.keys() {
-        let body = std::mem::take(&mut shader.functions[function].body);
-        shader.functions[function].body = typed(shader, origins, body, untyped);
-    }
-    let body = std::mem::take(&mut shader.body);
-    shader.body = typed(shader, origins, body, untyped);
+    shader.map_bodies(|shader, body| typed(shader, origins, body, untyped));
 }
 
 fn classify(

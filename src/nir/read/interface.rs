@@ -317,7 +317,7 @@ pub fn complete(shader: &mut Shader, dialect: Dialect) {
     });
     let declared = ports.each_ref().map(|it| it.keys().map(|it| it.0).into_set());
     let mut system_values = Vec::new();
-    for &value in shader.functions.values().flat_map(|it| &it.body).chain(&shader.body) {
+    for value in shader.all_values() {
         let inst = &shader[value];
         let (mask, scalar) = match inst.op {
             Op::LoadSystemValue(value) if !system_values.contains(&value) => {

@@ -44,7 +44,7 @@ fn positional_keys(intrinsic: &str) -> &'static [&'static str] {
     }
 }
 
-struct Intrinsic<'a> {
+pub struct Intrinsic<'a> {
     name: &'a str,
     srcs: Sources,
     indices: SmallVec<[(&'a str, &'a str); 8]>,
@@ -96,8 +96,12 @@ impl Intrinsic<'_> {
 }
 
 impl Reader<'_> {
-    /// Reads an intrinsic. `width` is 0 if the text names no result.
-    pub(super) fn intrinsic(&mut self, mut cursor: Cursor, width: u8) -> Parsed<Option<Src>> {
+    /// Parses an intrinsic. `width` is 0 if the text names no result.
+    pub(super) fn intrinsic<'t>(
+        &mut self,
+        mut cursor: Cursor<'t>,
+        width: u8,
+    ) -> Parsed<Intrinsic<'t>> {
         let name = cursor.word();
         let mut intrinsic =
             Intrinsic { name, srcs: Sources::new(), indices: SmallVec::new(), width };
@@ -111,12 +115,7 @@ impl Reader<'_> {
                 intrinsic.indices.extend(positional_keys(name).iter().copied().zip(items(group)));
             }
         }
-        cursor.expect_end()?;
-        if width == 0 {
-            self.effect(&intrinsic).map(|()| None)
-        } else {
-            self.load(&intrinsic).map(Some)
-        }
+        cursor.expect_end().map(|()| intrinsic)
     }
 
     fn only_in(&self, stages: &[Stage]) -> Parsed<()> {
@@ -129,7 +128,8 @@ impl Reader<'_> {
         intrinsic.sources()
     }
 
-    fn load(&mut self, intrinsic: &Intrinsic) -> Parsed<Src> {
+    /// Emits an intrinsic that has a result.
+    pub(super) fn load(&mut self, intrinsic: &Intrinsic) -> Parsed<Src> {
         let (name, width) = (intrinsic.name, intrinsic.width);
         if let Some(value) = named(SYSTEM_VALUES, name) {
             return self.system_value(value, 0, width);
@@ -195,7 +195,8 @@ impl Reader<'_> {
         }
     }
 
-    fn effect(&mut self, intrinsic: &Intrinsic) -> Parsed<()> {
+    /// Emits an intrinsic that has no result.
+    pub(super) fn effect(&mut self, intrinsic: &Intrinsic) -> Parsed<()> {
         let stored = || {
             intrinsic
                 .srcs

@@ -81,9 +81,7 @@ impl Reader<'_> {
 
     /// Returns `src` if it is a number, and an error if it is a deref or the name of a register.
     pub(super) fn data(&self, src: Src) -> Parsed<Src> {
-        let shader = &*self.builder.shader;
-        let is_name = matches!(shader[src.value].op, Op::DeclReg { .. });
-        require(!is_name && shader.pointee(src.value).is_none(), || {
+        require(!self.builder.shader.names_storage(src.value), || {
             "a deref or a register must be loaded before it is used as a number".into()
         })?;
         Ok(src)

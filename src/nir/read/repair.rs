@@ -9,12 +9,7 @@ use crate::{Builder, FunctionId, Inst, Op, Shader, Src, Value};
 /// Passes through a register each value that is used after the loop or arm that defines it. Mesa's
 /// NIR allows such a use, and ours does not.
 pub fn close_regions(shader: &mut Shader, origins: &mut Origins) {
-    for function in shader.functions.keys() {
-        let body = std::mem::take(&mut shader.functions[function].body);
-        shader.functions[function].body = closed(shader, origins, body);
-    }
-    let body = std::mem::take(&mut shader.body);
-    shader.body = closed(shader, origins, body);
+    shader.map_bodies(|shader, body| closed(shader, origins, body));
 }
 
 /// Finds the sources that name a value whose region has ended. Each is given as its instruction and
@@ -26,17 +21,15 @@ fn escapes(shader: &Shader, body: &[Value]) -> Vec<(Value, usize)> {
     for &value in body {
         let inst = &shader[value];
         for (position, src) in inst.srcs.iter().enumerate() {
-            let is_name = shader.pointee(src.value).is_some()
-                || matches!(shader[src.value].op, Op::DeclReg { .. });
-            if has_ended[region_of[src.value]] && !is_name {
+            if has_ended[region_of[src.value]] && !shader.names_storage(src.value) {
                 escapes.push((value, position));
             }
         }
-        if matches!(inst.op, Op::Else | Op::EndIf | Op::EndLoop) {
+        if inst.op.closes_region() {
             let region: usize = open.pop().expect("the reader closes only open regions");
             has_ended[region] = true;
         }
-        if matches!(inst.op, Op::If | Op::Else | Op::Loop) {
+        if inst.op.opens_region() {
             open.push(has_ended.len());
             has_ended.push(false);
         }

@@ -61,8 +61,8 @@ fn reduction(name: &str) -> Option<(AluOp, AluOp)> {
 impl Reader<'_> {
     pub(super) fn instruction(&mut self, mut cursor: Cursor, comment: &str) -> Parsed<()> {
         if cursor.eat("@") || cursor.eat("intrinsic") {
-            let result = self.intrinsic(cursor, 0)?;
-            return require(result.is_none(), || "this intrinsic's result needs a name".into());
+            let intrinsic = self.intrinsic(cursor, 0)?;
+            return self.effect(&intrinsic);
         }
         let (definition, width) = self.definition(&mut cursor)?;
         cursor.expect("=")?;
@@ -122,8 +122,7 @@ impl Reader<'_> {
         let shader = &mut *self.builder.shader;
         let inst = &shader[result.value];
         let implied = implied_scalar(shader, inst);
-        let is_name =
-            matches!(inst.op, Op::DeclReg { .. }) || shader.pointee(result.value).is_some();
+        let is_name = shader.names_storage(result.value);
         let scalar = match self.dialect {
             _ if is_one_bit => Scalar::Bool,
             Dialect::Typed => stated.unwrap_or(implied),
@@ -140,7 +139,8 @@ impl Reader<'_> {
 
     fn operation(&mut self, mut cursor: Cursor, width: u8) -> Parsed<Src> {
         if cursor.eat("@") || cursor.eat("intrinsic") {
-            return self.intrinsic(cursor, width)?.ok_or("this intrinsic has no result".into());
+            let intrinsic = self.intrinsic(cursor, width)?;
+            return self.load(&intrinsic);
         }
         if let Some(ty) = cursor.group()? {
             return self.texture(cursor, ty, width);

@@ -26,8 +26,8 @@ pub const PARTIAL_UNROLL: Pass<Shader> = Pass::optional(
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     let mut changed = false;
     // Unrolling moves what follows, so the loops are found again each time.
-    let starts: Vec<Value> = loops(shader).iter().map(|it| shader.body[it.start]).collect();
     let mut all = loops(shader);
+    let starts: Vec<Value> = all.iter().map(|it| shader.body[it.start]).collect();
     for start in starts {
         let found = all.iter().find(|it| shader.body[it.start] == start).expect("a loop stays");
         match factor(shader, context, found) {
@@ -123,7 +123,7 @@ impl Unroller<'_> {
         let (Loop { start, end, phis, jumps }, body, factor) = (self.found, self.body, self.factor);
         let initial = self.builder.shader[body[*start]].srcs.clone();
         let emitted = self.builder.body.len();
-        self.copy(limit);
+        self.builder.duplicate_all(limit, &mut self.copies);
         let first = self.tested(counter, &initial);
         let limit = self.copies.resolve(counter.limit());
         let ahead = counter.limit_ahead(&mut self.builder, factor, limit, first);
@@ -189,7 +189,8 @@ impl Unroller<'_> {
             self.copies.set(phi, value.value);
         }
         let kept = (phis.end..*end).filter(|position| !skipped.contains(position));
-        self.copy(&Vec::from_iter(kept.map(|position| body[position])));
+        let kept = Vec::from_iter(kept.map(|position| body[position]));
+        self.builder.duplicate_all(&kept, &mut self.copies);
         values.clone_from(&self.builder.shader[body[*end]].srcs);
         self.copies.apply(values);
         check_size(&self.builder)?;
@@ -207,13 +208,6 @@ impl Unroller<'_> {
                 .retain(|it| it.origin != comparison);
         }
         Ok(report)
-    }
-
-    fn copy(&mut self, values: &[Value]) {
-        for &value in values {
-            let origin = self.builder.origins.made_from(self.builder.shader[value].origin);
-            self.builder.duplicate(value, origin, &mut self.copies);
-        }
     }
 
     fn wholes(&self, values: &[Value]) -> Sources {

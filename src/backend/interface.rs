@@ -178,7 +178,7 @@ impl From<Violation> for Failure {
     }
 }
 
-/// The limits of a driver that Slotscope does not share.
+/// The limits that Mesa's driver for a chip has, and Slotscope does not.
 #[derive(Clone, Copy, Debug)]
 pub struct Driver {
     pub name: &'static str,

@@ -1,4 +1,4 @@
-//! Names the operand at which two terms part, and the word that overwrote the right value.
+//! Names the operand at which two terms first differ, and the word that overwrote the right value.
 
 use base::machine::Storage;
 use cranelift_entity::PrimaryMap;

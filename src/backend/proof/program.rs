@@ -80,7 +80,7 @@ pub struct Block {
 pub type Program = BTreeMap<usize, Block>;
 
 pub struct Builder {
-    /// The place to which new statements are put down.
+    /// The place in the machine code to which new statements are attributed.
     pub site: Site,
     pub(super) terms: Terms,
     pub(super) cells: PrimaryMap<Cell, (Storage, u8)>,

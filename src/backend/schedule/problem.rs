@@ -52,7 +52,8 @@ impl Operation {
 pub struct UnitClass {
     pub name: String,
     pub per_word: u32,
-    /// The slots that each operation takes in its first word, its second word and so on.
+    /// The slots that each operation takes in its first word, its second word and so on. No list
+    /// is longer than its operation's span.
     pub demands: OpMap<&'static [u8]>,
 }
 

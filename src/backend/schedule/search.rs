@@ -11,7 +11,7 @@ use super::check::Checker;
 use super::timing::Time;
 use super::{Assignment, Edge, OpId, OpMap, Placer, Plan, Port, Problem, Timing, UnitClass};
 
-/// These limits keep the recursion under two hundred calls deep.
+/// These limits bound the recursion, which takes two calls for each operation and each word.
 const MAX_OPERATIONS: usize = 64;
 const MAX_WORDS: u32 = 128;
 

@@ -57,6 +57,9 @@ struct Overload<'a> {
 }
 
 /// The first and the last time at which an operation can start.
+///
+/// No window is ever empty. After a sweep, the earliest times respect all dependences, and so do the
+/// latest. Narrowing moves only one end of a window, and never past the other.
 #[derive(Clone, Copy, PartialEq)]
 struct Window {
     earliest: Time,
@@ -216,7 +219,8 @@ fn serve(resource: Resource, words: u32, mut requests: Vec<Request>) -> Result<(
             loads[word as usize] += 1;
             continue;
         }
-        // No request skips a free word, so none in the words after one could have gone before it.
+        // No request skips a free word, so each one in the full words after the last free word is
+        // confined to those words.
         let first = (0..first).rfind(is_free).map_or(0, |word| word + 1);
         let rest = requests[position..].iter().take_while(|it| it.last == last);
         let confined = requests[..position].iter().chain(rest).filter(|it| it.first >= first);

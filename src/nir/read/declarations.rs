@@ -18,7 +18,7 @@ use base::source::cursor::{Cursor, Parsed, at_most, integer, items, lanes, requi
 pub const ALL_SCALARS: [Scalar; 4] = [Scalar::Float, Scalar::Int, Scalar::Uint, Scalar::Bool];
 /// One more than the highest location.
 pub const LOCATIONS: u16 = 1024;
-/// Mesa's numbers for the inputs of a fragment shader that the rasteriser makes.
+/// The location from which Mesa's fragment shaders read `gl_FrontFacing`.
 pub const FACE: Location = Location(24);
 
 pub struct Declaration {

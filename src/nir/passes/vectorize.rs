@@ -107,8 +107,9 @@ fn key(
     let op = inst.alu_op().filter(|&op| op != AluOp::Mov && op.input_width().is_none())?;
     let is_fixed = |value: Value| match shader[value].op {
         Op::Const(_) => true,
+        // `gather` loads it again with an offset of zero.
         Op::LoadUniform { .. } => {
-            rules.mixes_uniforms && shader.constant(shader[value].srcs[0]).is_some()
+            rules.mixes_uniforms && shader.constant(shader[value].srcs[0]) == Some(0)
         }
         _ => false,
     };

@@ -188,8 +188,11 @@ struct Matcher<'a> {
 impl Matcher<'_> {
     fn bind(&mut self, pattern: &Expression, src: Src, bound: Bound) -> Option<Bound> {
         match pattern {
-            Expression::Literal { bits, .. } => {
-                (self.shader.constant(src) == Some(*bits)).then_some(bound)
+            Expression::Literal { scalar, bits } => {
+                // A select may choose an integer that has the bits of a float, and it must stay one.
+                let has_type =
+                    || *scalar != Scalar::Float || *bits == 0 || self.shader.scalar(src) == *scalar;
+                (self.shader.constant(src) == Some(*bits) && has_type()).then_some(bound)
             }
             Expression::Variable { index, conditions } => {
                 if bound >> index & 1 == 0 {

@@ -85,3 +85,20 @@ fn vectorize_merges_operations_on_lanes_of_one_value() {
         .shows()
         .gives("u=1,2,3,4", &[2.0, 12.0, 2.0, 3.0]);
 }
+
+#[test]
+fn vectorize_keeps_an_offset_that_was_not_folded() {
+    let rules = VectorRules {
+        widens: |_| true,
+        mixes_uniforms: true,
+        max_distance: 8,
+        within_expression: false,
+    };
+    let info = base::trace::PassInfo::optional("vectorize", "");
+    Before::in_ssa(
+        "uniform vec4 table[2];
+        void main() { int i = 1; result = vec4(u.x * table[i].x, u.y * table[0].y, u.zw * 2.0); }",
+    )
+    .run_with(info, |shader, context| vectorize(shader, context, &rules))
+    .gives("u=1,2,3,4 table=5,7,0,0,11,0,0,0", &[11.0, 14.0, 6.0, 8.0]);
+}

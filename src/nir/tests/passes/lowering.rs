@@ -55,6 +55,14 @@ fn int_to_float_divides_towards_zero() {
         .gives("n=-7", &[-3.0; 4]);
 }
 
+#[test]
+fn a_chosen_integer_that_has_the_bits_of_one_keeps_its_value_as_a_float() {
+    Before::in_ssa("void main() { result = vec4(u.x > 0.0 ? 0x3f800000 : 0); }")
+        .after(&[BRANCHES_TO_SELECTS, COPY_PROP, ALGEBRAIC])
+        .run(INT_TO_FLOAT)
+        .gives("u=1", &[1_065_353_216.0; 4]);
+}
+
 const CHOICE: &str = "void main() { vec4 v = u; result = v.x < v.y && v.y < v.z ? v : -v; }";
 
 #[test]

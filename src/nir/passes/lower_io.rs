@@ -26,6 +26,7 @@ fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
         let shader = &*builder.shader;
         let deref = match shader[value].op {
             Op::DerefVar(_) | Op::DerefArray(_) | Op::DerefStruct { .. } => value,
+            Op::Tex(tex) if tex.roles().next() != Some(TexRole::Deref) => return Rewrite::Keep,
             Op::LoadDeref | Op::StoreDeref { .. } | Op::Tex(_) => shader[value].srcs[0].value,
             _ => return Rewrite::Keep,
         };

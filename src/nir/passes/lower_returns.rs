@@ -2,8 +2,9 @@
 
 use base::machine::Scalar;
 use base::trace::{Context, Origins, Pass, PassResult};
+use cranelift_entity::SecondaryMap;
 
-use crate::{Builder, Mode, Op, Shader, Value, Var, Variable};
+use crate::{Builder, Mode, Op, Shader, Structure, Value, Var, Variable};
 
 pub const LOWER_RETURNS: Pass<Shader> = Pass::required(
     "lower_returns",
@@ -52,6 +53,7 @@ fn lower(shader: &mut Shader, origins: &mut Origins, body: &mut Vec<Value>) -> b
     let Some(&first_return) = body.iter().find(|&&value| shader[value].op == Op::Return) else {
         return ends_in_return;
     };
+    phis_to_variables(shader, origins, body);
     let boolean = shader.types.vector(Scalar::Bool, 1);
     let flag = shader.variables.push(Variable::new("returned", boolean, Mode::Temporary));
     let origin = shader[first_return].origin;
@@ -67,6 +69,41 @@ fn lower(shader: &mut Shader, origins: &mut Origins, body: &mut Vec<Value>) -> b
     lowering.close_region();
     *body = lowering.builder.body;
     true
+}
+
+/// Replaces each phi by a variable, since removing a `return` adds edges and moves joins. Only NIR
+/// that was read from text has phis this early.
+fn phis_to_variables(shader: &mut Shader, origins: &mut Origins, body: &mut Vec<Value>) {
+    let mut variables = SecondaryMap::<Value, Option<Var>>::new();
+    for &value in body.iter() {
+        if shader[value].op == Op::Phi {
+            let (scalar, width) = (shader[value].scalar, shader[value].width);
+            let ty = shader.types.vector(scalar, width);
+            variables[value] =
+                Some(shader.variables.push(Variable::new("phi", ty, Mode::Temporary)));
+        }
+    }
+    if variables.is_empty() {
+        return;
+    }
+    let (structure, origin) = (Structure::new(shader, body), shader[body[0]].origin);
+    let mut builder = Builder::new(shader, origins, origin);
+    for (position, &value) in body.iter().enumerate() {
+        builder.origin = builder.shader[value].origin;
+        if let Some(var) = variables[value] {
+            let deref = builder.deref_var(var);
+            builder.shader[value].op = Op::LoadDeref;
+            builder.shader[value].srcs.push(deref);
+        } else if let Some(target) = structure.edge_target(builder.shader[value].op, position) {
+            let srcs = std::mem::take(&mut builder.shader[value].srcs);
+            for (src, &phi) in srcs.into_iter().zip(&body[target + 1..]) {
+                let deref = builder.deref_var(variables[phi].expect("an edge feeds only phis"));
+                builder.store(deref, src);
+            }
+        }
+        builder.body.push(value);
+    }
+    *body = builder.body;
 }
 
 impl Lowering<'_> {

@@ -209,6 +209,10 @@ impl Reader<'_> {
                     let message = format!("this phi has no defined source for {from}");
                     return Err(error(shader[phi].origin, message));
                 };
+                if shader.names_storage(src.value) {
+                    let message = "a phi cannot choose a deref or a register".to_owned();
+                    return Err(error(shader[phi].origin, message));
+                }
                 shader[body[edge]].srcs.push(src);
             }
         }

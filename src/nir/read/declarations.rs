@@ -254,7 +254,13 @@ impl Reader<'_> {
         }
         let types = &self.builder.shader.types;
         variable.compact = after.contains("compact") && types.elements(variable.ty).is_some();
-        Ok(())
+        let mut innermost = variable.ty;
+        while let Some((element, _)) = types.elements(innermost) {
+            innermost = element;
+        }
+        require(!variable.compact || matches!(types.shape(innermost), Some((_, 1))), || {
+            "only an array of scalars can be `compact`".into()
+        })
     }
 
     fn add_declaration(&mut self, declaration: Declaration) -> Parsed<()> {

@@ -103,9 +103,13 @@ pub fn check_calls(shader: &Shader) -> Result<(), InvalidInst> {
             }
         }
     }
-    if let Some(&(call, _)) =
-        calls.iter().find(|it| callers[it.0] > 0 && !it.1.is_empty()).map(|it| &it.1[0])
-    {
+    // Each function that is left has a caller that is left too, so following those leads into a cycle.
+    let mut called_from = SecondaryMap::<FunctionId, Option<(Value, FunctionId)>>::new();
+    for (caller, calls) in calls.iter().filter(|it| callers[it.0] > 0) {
+        calls.iter().for_each(|&(call, callee)| called_from[callee] = Some((call, caller)));
+    }
+    let start = called_from.values().find_map(|&it| it);
+    if let Some((call, _)) = std::iter::successors(start, |it| called_from[it.1]).nth(calls.len()) {
         return Err(InvalidInst::new(call, "is in a recursion, which shaders cannot have"));
     }
     let loads = |body: &'_ [Value]| -> Vec<Value> {

@@ -4,6 +4,7 @@ mod arithmetic;
 mod control_flow;
 mod linking;
 mod passes;
+mod reading;
 mod validation;
 
 use base::machine::NumberModel;

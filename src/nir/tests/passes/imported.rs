@@ -78,3 +78,48 @@ fn remove_viewport_stores_the_clip_position() {
         .shows()
         .gives("u=1,2,3,4", &[1.0, 2.0, 3.0, 4.0]);
 }
+
+#[test]
+fn lower_io_leaves_a_texture_query_that_has_no_sources() {
+    let body = "
+        32   %2 = (int32)query_levels 0 (texture), 0 (sampler), 2D
+        32x4 %3 = i2f32 %2.xxxx
+        @store_output (%3, %0) (wrmask=xyzw, component=0, io location=FRAG_RESULT_COLOR slots=1)";
+    shader("FRAGMENT", "", body).run(LOWER_IO).keeps_result("");
+}
+
+#[test]
+fn lower_returns_keeps_the_values_of_phis() {
+    let body = "
+        block b0:
+        1    %2 = flt %1.x, %1.y
+        @store_output (%1, %0) (wrmask=xy, component=0, io location=FRAG_RESULT_COLOR slots=1)
+        loop {
+            block b11:
+            32x4 %3 = phi b0: %1, b17: %6
+            if %2 {
+                block b12:
+                return
+            } else {
+                block b13:
+                32x4 %4 = fadd %3, %3
+            }
+            block b14:
+            32x4 %6 = phi b13: %4
+            1    %5 = flt %1.z, %6.x
+            if %5 {
+                block b15:
+                break
+            } else {
+                block b16:
+            }
+            block b17:
+        }
+        block b18:
+        32x4 %7 = phi b15: %6
+        @store_output (%7, %0) (wrmask=xy, component=0, io location=FRAG_RESULT_COLOR slots=1)";
+    shader("FRAGMENT", "", body)
+        .run(LOWER_RETURNS)
+        .gives("u=1,2,5", &[1.0, 2.0])
+        .gives("u=2,1,5", &[8.0, 4.0]);
+}

@@ -15,7 +15,8 @@ pub fn index<'a>(line: &'a Line, key: &str) -> Option<&'a str> {
 /// The driver's number for each location that the NIR declares, or that its loads or stores can reach.
 pub fn bases(lines: &[Line], direction: Direction) -> BTreeMap<Location, u32> {
     let access = |line: &Line| {
-        let is_store = line.text.contains("store_");
+        // Only the intrinsic's name counts, since a comment names the variable.
+        let is_store = line.text.split_once('(')?.0.contains("store_");
         let location = nir::read::location(index(line, "location")?).ok()?;
         let base: u16 = index(line, "base")?.parse().ok()?;
         let slots = index(line, "slots").and_then(|it| it.parse::<u8>().ok()).unwrap_or(1);
@@ -81,3 +82,20 @@ pub const LIMA_VIEWPORT: [UniformWord; 8] = {
     use UniformWord::{Unused, ViewportOffset as Offset, ViewportScale as Scale};
     [Scale(0), Scale(1), Scale(2), Unused, Offset(0), Offset(1), Offset(2), Unused]
 };
+
+#[cfg(test)]
+mod tests {
+    use base::source::Sources;
+
+    use super::*;
+
+    #[test]
+    fn the_name_of_a_variable_does_not_make_a_load_a_store() {
+        let text = "32 %1 = @load_input (%0) (base=3, io location=32 slots=1)  // restore_point";
+        let mut sources = Sources::default();
+        let file = sources.add("test.log", text);
+        let lines = crate::log::lines(text, sources.whole(file));
+        assert_eq!(Vec::from_iter(bases(&lines, Direction::Input)), [(Location(32), 3)]);
+        assert!(bases(&lines, Direction::Output).is_empty());
+    }
+}

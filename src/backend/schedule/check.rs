@@ -10,8 +10,10 @@ pub const DEPENDENCE: &Rule =
     &Rule::new("dependence", "An operation that this one depends on is not far enough back.");
 pub(super) const WRONG_UNIT: &Rule =
     &Rule::new("wrong-unit", "That unit cannot do this operation.");
-const TOO_FAR: &Rule =
-    &Rule::new("too-far", "A schedule by hand may take at most eight words for each operation.");
+const TOO_FAR: &Rule = &Rule::new(
+    "too-far",
+    "A schedule by hand may take at most eight words for each operation, or its latency if that is more.",
+);
 
 const WORDS_PER_OPERATION: u32 = 8;
 /// How many words on either side of an operation are tried for it.
@@ -45,7 +47,8 @@ impl Checker<'_> {
         });
         let mut assignments: Vec<Assignment> = given.collect();
         assignments.order_by_key(|it| it.word);
-        assignments.iter().try_for_each(|&it| self.check_range(it))?;
+        let limit = self.word_limit();
+        assignments.iter().try_for_each(|&it| self.check_range(it, limit))?;
         self.earliest_words(&assignments)?;
         let is_whole = assignments.len() == self.order.len();
         let placed = self.placer.place(Plan { assignments: &assignments, is_whole })?;
@@ -105,9 +108,15 @@ impl Checker<'_> {
         assignments
     }
 
-    fn check_range(&self, it: Assignment) -> Result<(), Rejection> {
+    /// The first word that no operation may have.
+    fn word_limit(&self) -> u32 {
+        let spans = self.order.iter().map(|&op| self.problem.operations[op].occupancy.span);
+        spans.map(|span| span.max(WORDS_PER_OPERATION)).sum::<u32>() + 2 * WORDS_PER_OPERATION
+    }
+
+    fn check_range(&self, it: Assignment, limit: u32) -> Result<(), Rejection> {
         let operation = &self.problem.operations[it.op];
-        if it.word >= WORDS_PER_OPERATION * (self.order.len() as u32 + 2) {
+        if it.word >= limit {
             Err(it.rejected_by(TOO_FAR))
         } else if it.column.is_some_and(|column| !operation.fits_column(column)) {
             Err(it.rejected_by(WRONG_UNIT))

@@ -1,4 +1,4 @@
-//! The combined bound and the search, against brute force on small problems.
+//! The checker on small problems, and the combined bound and the search against brute force.
 
 use cranelift_entity::EntityRef;
 use proptest::collection::vec;
@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use view::DependenceKind;
 
-use view::schedule::{Bound, Proof};
+use view::schedule::{Bound, Place, Proof};
 
 use super::check::Checker;
 use super::search::search;
@@ -85,6 +85,17 @@ fn two_crowded_levels_each_cost_a_word() {
     let Bound { words, text, operations, .. } = bound(&problem).unwrap();
     assert_eq!((words, operations), (5, vec![4, 5, 6]));
     assert!(text.contains("3 operations only 1 word in which to get 3 slots"), "{text}");
+}
+
+#[test]
+fn a_schedule_may_wait_out_long_latencies() {
+    let mut problem = problem(&[0; 3], &[(0, 1, 32), (1, 2, 32)], false);
+    problem.operations.values_mut().for_each(|it| it.occupancy = Occupancy::words(32));
+    let order = Vec::from_iter(problem.graph.nodes());
+    let mut checker = Checker { problem: &problem, order: &order, placer: Box::new(Permissive) };
+    let places = |last| [0, 32, last].map(|word| Some(Place { word, column: None }));
+    assert!(checker.check(&places(64)).is_ok());
+    assert_eq!(checker.check(&places(200)).unwrap_err().rule.name, "too-far");
 }
 
 proptest! {

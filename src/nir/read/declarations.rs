@@ -18,7 +18,7 @@ use base::source::cursor::{Cursor, Parsed, at_most, integer, items, lanes, requi
 pub const ALL_SCALARS: [Scalar; 4] = [Scalar::Float, Scalar::Int, Scalar::Uint, Scalar::Bool];
 /// One more than the highest location.
 pub const LOCATIONS: u16 = 1024;
-/// Mesa's numbers for the inputs of a fragment shader that the rasteriser makes.
+/// The location from which Mesa's fragment shaders read `gl_FrontFacing`.
 pub const FACE: Location = Location(24);
 
 pub struct Declaration {
@@ -254,7 +254,13 @@ impl Reader<'_> {
         }
         let types = &self.builder.shader.types;
         variable.compact = after.contains("compact") && types.elements(variable.ty).is_some();
-        Ok(())
+        let mut innermost = variable.ty;
+        while let Some((element, _)) = types.elements(innermost) {
+            innermost = element;
+        }
+        require(!variable.compact || matches!(types.shape(innermost), Some((_, 1))), || {
+            "only an array of scalars can be `compact`".into()
+        })
     }
 
     fn add_declaration(&mut self, declaration: Declaration) -> Parsed<()> {

@@ -42,7 +42,9 @@ fn run(program: &mut Program) -> bool {
                 let (key, negate) = canonical(alu);
                 let own = (Source { negate, ..dest.into() }, regions.last().copied().unwrap_or(0));
                 let entry = known.entry(key).or_insert(own);
-                if !is_open[entry.1] {
+                // a - a is +0, so the negation of the opposite difference would be -0.
+                let loses_zero_sign = alu.exact && alu.op == Opcode::Add && entry.0.negate;
+                if !is_open[entry.1] || loses_zero_sign {
                     *entry = own;
                 } else if *entry != own {
                     let earlier = if negate { entry.0.negated() } else { entry.0 };

@@ -210,3 +210,10 @@ fn interpolation_works_from_spilled_barycentrics() {
     assert!(listing.lines().any(|line| line.contains("INTERP_") && !line.contains("@fully")));
     assert_agrees(EVERGREEN, body, settings);
 }
+
+#[test]
+fn a_divisor_of_zero_does_not_take_its_sign_from_the_opposite_difference() {
+    let body = "uniform vec2 u;
+        void main() { colour = vec4(u.y - u.x, 1.0 / (u.x - u.y), 0, 1); }";
+    assert_gives(body, &[("u", &[1.0, 1.0])], [0.0, f64::INFINITY, 0.0, 1.0], &[]);
+}

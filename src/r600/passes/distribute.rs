@@ -58,6 +58,15 @@ fn distribute(mut outer: Alu, inner: Alu, factor: Source) -> Option<Alu> {
             let (rest, product) = split(a, b).or_else(|| split(b, a))?;
             outer.rewrite(Opcode::MulAddIeee, &[rest, factor, product]);
         }
+        // An integer opcode has no clamp, so the constants are clamped instead.
+        Opcode::CndEInt if outer.clamp => {
+            let clamped = |term| {
+                let product = moderate(term)? * scale;
+                Some(Source::float(if product > 0.0 { product.min(1.0) } else { 0.0 }))
+            };
+            outer.rewrite(inner.op, &[a, clamped(b)?, clamped(c)?]);
+            outer.clamp = false;
+        }
         Opcode::CndE | Opcode::CndGt | Opcode::CndGe | Opcode::CndEInt => {
             outer.rewrite(inner.op, &[a, scaled(b)?, scaled(c)?]);
         }

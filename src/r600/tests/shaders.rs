@@ -217,3 +217,14 @@ fn a_divisor_of_zero_does_not_take_its_sign_from_the_opposite_difference() {
         void main() { colour = vec4(u.y - u.x, 1.0 / (u.x - u.y), 0, 1); }";
     assert_gives(body, &[("u", &[1.0, 1.0])], [0.0, f64::INFINITY, 0.0, 1.0], &[]);
 }
+
+#[test]
+fn a_select_on_an_integer_takes_no_clamp() {
+    let body = "uniform vec4 u; void main() {
+        colour = vec4(clamp(float(u.x < u.y && u.z < u.w) * 1.7, 0.0, 1.0), 0, 0, 1); }";
+    assert_gives(body, &[("u", &[1.0, 2.0, 3.0, 4.0])], [1.0, 0.0, 0.0, 1.0], &["CNDE_INT"]);
+    for target in CHIPS {
+        let assembly = code(&compile_plainly(target, body)).assembly().to_string();
+        assert!(!assembly.contains("_INT_sat"), "{assembly}");
+    }
+}

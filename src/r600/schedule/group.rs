@@ -292,7 +292,7 @@ impl GroupBuilder {
                 return Ok(());
             }
             let is_constants = trans.is_some_and(|index| !self.items[index].reads[0].suits_trans());
-            refusal = if is_constants && refusal == &rules::SLOTS {
+            refusal = if is_constants && refusal != &rules::READ_PORTS {
                 &rules::TRANS_CONSTANTS
             } else {
                 &rules::READ_PORTS

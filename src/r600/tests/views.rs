@@ -95,3 +95,17 @@ fn the_fields_account_for_every_set_bit() {
         assert!(unexplained.iter().all(|&dword| dword == 0));
     }
 }
+
+#[test]
+fn a_fifth_operation_on_three_constants_is_refused_for_slot_t() {
+    let body = "uniform vec4 u; out float other;
+        void main() { colour = u * u.yzwx + u.zwxy; other = u.x * u.z + u.w; }";
+    let compilation =
+        compile_with(EVERGREEN, body, Settings { observe: true, ..Settings::default() });
+    let decisions = compilation.records.iter().flat_map(|record| &record.decisions);
+    let rules = decisions.filter_map(|decision| match decision {
+        Decision::Refused { rule, .. } => Some(rule.name.to_string()),
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(rules), ["trans-constants"]);
+}

@@ -6,7 +6,7 @@ use base::trace::{PassInfo, Runner, Settings, Step, pass_infos};
 use nir::{Shader, passes};
 
 use crate::code::MachineCode;
-use crate::import::text::read;
+use crate::import::text::{check_flattened, read};
 use crate::ir::{Kind, Phase, Program, Value};
 use crate::isa::Chip;
 use crate::nir_passes::{LOWER_TESSELLATION, NARROW_INDICES};
@@ -74,6 +74,7 @@ pub fn compile_text(
             .into());
     }
     let program = runner.translate(FLATTEN, |context| flatten(&written, context))?;
+    check_flattened(&program, &runner.context)?;
     compile_stage(program, runner)
 }
 

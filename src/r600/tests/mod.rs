@@ -4,6 +4,7 @@ mod cube;
 mod passes;
 mod refusals;
 mod shaders;
+mod text;
 mod views;
 
 use backend::{TargetEntry, Targets};

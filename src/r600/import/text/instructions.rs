@@ -140,6 +140,9 @@ impl Reader {
         let op = Opcode::ALL.iter().copied().find(|op| op.name() == name);
         let op = op.filter(|op| op.units(self.program.chip) != Units::Absent);
         let op = op.ok_or_else(|| expected("an opcode that this chip has", &name))?;
+        if op == Opcode::LdsRead2Ret && !self.is_logged {
+            return Err(format!("{name} is not supported; use `LDS READ_RET` twice"));
+        }
         if op.is_lds() || op == Opcode::GroupBarrier {
             self.only_in(&[Stage::Vertex, Stage::TessControl, Stage::TessEval])?;
         } else if op.interpolates() || op.name().starts_with("KILL") {
@@ -298,8 +301,11 @@ impl Reader {
     }
 
     fn fetch(&mut self, name: &str, words: &[&str]) -> Parsed<()> {
-        let op = FetchOp::from_name(name);
+        let op = FetchOp::from_name(name).filter(|op| op.format() != Format::Factor);
         let op = op.ok_or_else(|| expected("a fetch operation", name))?;
+        if matches!(op, FetchOp::GatherOffset | FetchOp::GatherCompareOffset) && !self.is_logged {
+            return Err(format!("{name} is not supported; use a gather with constant offsets"));
+        }
         let [results, ":", source, ref options @ ..] = *words else {
             return Err("expected a destination, `:` and a source".into());
         };
@@ -322,7 +328,10 @@ impl Reader {
         }
         let [resource, sampler] =
             ["RID", "SID"].map(|key| option(options, key, FIRST_TEXTURE + 31));
-        fetch.resource = resource?.unwrap_or(fetch.resource);
+        // Scratch is no resource, whatever the line says.
+        if op != FetchOp::ReadScratch {
+            fetch.resource = resource?.unwrap_or(fetch.resource);
+        }
         if op.format() == Format::Texture {
             // Some of Mesa's own examples have the two numbers swapped.
             fetch.resource = fetch.resource.max(sampler?.unwrap_or(0)).max(FIRST_TEXTURE);

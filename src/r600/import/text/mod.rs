@@ -11,6 +11,7 @@ use base::source::{Diagnostic, Span, Stage};
 use base::trace::{Origin, Origins};
 use rustc_hash::FxHashMap;
 
+pub use self::issuable::check_flattened;
 pub use self::logged::{logged_length, read_logged};
 use crate::ir::{self, Alu, Inst, Kind, Operand, Phase, Program, Value, Vector};
 use crate::isa::Chip;

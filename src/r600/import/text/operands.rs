@@ -8,6 +8,8 @@ use crate::isa::{BUFFER_CONSTANTS, PARAMETERS, TRANS};
 
 /// The highest number of a virtual register.
 const NUMBERS: u32 = 1 << 19;
+/// No further array may be declared once the arrays have this many channels.
+const ARRAY_LANES: usize = 1024;
 
 pub fn channel(letter: &str) -> Parsed<u8> {
     let position = ["x", "y", "z", "w"].iter().position(|&it| it == letter);
@@ -68,9 +70,11 @@ impl Reader {
         let first = number(first.trim_start_matches('A'), self.highest_number() + 1 - length)?;
         let channels =
             letters.split_inclusive(|_| true).map(channel).collect::<Parsed<Vec<_>>>()?;
-        if channels.is_empty() || !channels.is_sorted_by(|a, b| a < b) || self.arrays.len() >= 1024
-        {
+        if channels.is_empty() || !channels.is_sorted_by(|a, b| a < b) {
             return Err(expected("some channels in order", letters));
+        }
+        if self.arrays.len() >= ARRAY_LANES {
+            return Err(format!("the arrays have more than {ARRAY_LANES} channels in all"));
         }
         let array =
             Array { first: self.program.values.next_key(), length, lanes: channels.len() as u8 };

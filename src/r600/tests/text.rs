@@ -1,0 +1,56 @@
+//! sfn text that instruction selection would never produce.
+
+use base::source::Stage;
+use base::trace::Settings;
+use driver::Compilation;
+use testing::compile_alone;
+
+use super::{EVERGREEN, clean, colour};
+
+/// The body starts at line 6.
+fn fragment(body: &str) -> Compilation {
+    let text = format!(
+        "FS\nCHIPCLASS EVERGREEN\nOUTPUT LOC:0 FRAG_RESULT:4 MASK:15\nSHADER\n\
+         ALU MOV S1.x@group : L[2.0] {{WL}}\n{body}\n"
+    );
+    compile_alone(EVERGREEN, Stage::Fragment, &text, Settings::default())
+}
+
+fn assert_refused(compilation: &Compilation, line: usize, words: &str) {
+    assert!(!compilation.has_internal_error(), "{:?}", compilation.diagnostics);
+    let error = compilation.diagnostics.iter().find(|it| it.is_error()).expect("an error");
+    assert!(error.message.contains(words), "{error:?}");
+    assert_eq!(compilation.sources.position(error.span.unwrap()).line as usize, line);
+}
+
+#[test]
+fn a_rule_that_no_schedule_can_keep_is_an_error_at_its_line() {
+    assert_refused(&fragment("EXPORT_DONE PIXEL 61 S1.x___"), 6, "colour-export");
+    let select = "ALU SETGT_DX10 S2.x : S1.x I[0] {WL}\nALU MOV S3.x : S2.x {WL}\n\
+                  ALU CNDE S4.x : S3.x S1.x I[0.5] {WL}\nEXPORT_DONE PIXEL 0 S4.xxxx";
+    assert_refused(&fragment(select), 8, "float-select");
+}
+
+#[test]
+fn an_operation_that_cannot_be_compiled_is_an_error_at_its_line() {
+    let gather = "TEX GATHER4_O S2.xyzw : S1.xxxx RID:18 SID:0 NNNN";
+    assert_refused(&fragment(gather), 6, "GATHER4_O is not supported");
+    assert_refused(&fragment("TEX TF_WRITE S2.xyzw : S1.x RID:0"), 6, "a fetch operation");
+    let read = "ALU LDS READ2_RET __.x : I[0] I[1] {L}";
+    assert_refused(&fragment(read), 6, "LDS_READ2_RET is not supported");
+}
+
+#[test]
+fn too_many_arrays_are_refused_as_such() {
+    let arrays: String = (1..=1025).map(|number| format!(" A{number}[1].x")).collect();
+    let text = format!("FS\nCHIPCLASS EVERGREEN\nARRAYS{arrays}\nSHADER\n");
+    let compilation = compile_alone(EVERGREEN, Stage::Fragment, &text, Settings::default());
+    assert_refused(&compilation, 3, "more than 1024 channels");
+}
+
+#[test]
+fn a_read_of_scratch_is_not_moved_with_the_uniforms() {
+    let body = "WRITE_SCRATCH 2 S1.x___\nREAD_SCRATCH S2.xyzw : I[0] + 32b RID:0\n\
+                EXPORT_DONE PIXEL 0 S2.xxxx";
+    assert_eq!(colour(&clean(fragment(body)), &[]), [2.0; 4]);
+}

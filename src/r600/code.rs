@@ -72,16 +72,19 @@ impl MachineCode {
         layout.state.insert(state::STACK.into(), binary.stack_entries().max(least));
         layout.state.insert(state::LOOP_ELEMENTS.into(), program.chip.loop_elements);
         let source = CodeSource::Compiled { program: Box::new(program), register_limit };
-        Ok(Self {
-            source,
-            dwords,
-            provenance,
-            binary,
-            layout,
-            copy: None,
-            unscheduled: None,
-            schedulers: Vec::new(),
-        })
+        Ok(Self::from_parts(source, dwords, provenance, binary, layout))
+    }
+
+    /// Code with no copy shader, and with nothing kept from scheduling.
+    pub fn from_parts(
+        source: CodeSource,
+        dwords: Vec<u32>,
+        provenance: Provenance,
+        binary: Binary,
+        layout: Layout,
+    ) -> Self {
+        let (copy, unscheduled, schedulers) = (None, None, Vec::new());
+        Self { source, dwords, provenance, binary, layout, copy, unscheduled, schedulers }
     }
 
     /// Appends the copy shader, whose exports become the stage's outputs.

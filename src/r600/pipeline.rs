@@ -8,14 +8,14 @@ use nir::{Shader, passes};
 use crate::code::MachineCode;
 use crate::import::text::{check_flattened, read};
 use crate::ir::{Kind, Phase, Program, Value};
-use crate::isa::Chip;
+use crate::isa::{Chip, SCRATCH_LIMIT};
 use crate::nir_passes::{LOWER_TESSELLATION, NARROW_INDICES};
 use crate::passes::OPTIMIZE;
 use crate::passes::pack_uniforms::{self, PACK_UNIFORMS};
 use crate::regalloc::spill::{self, SPILL};
 use crate::regalloc::{ALLOCATE, Allocation, REGISTERS};
 use crate::schedule::{SCHEDULE, schedule};
-use crate::select::{FLATTEN, SCRATCH_LIMIT, SELECT, copy_shader, flatten, select};
+use crate::select::{FLATTEN, SELECT, copy_shader, flatten, select};
 
 const LATE_NIR: &[Step<Shader>] = &[
     Step::Once(LOWER_TESSELLATION),

@@ -25,29 +25,12 @@ impl MachineCode {
             let state = [(state::REGISTERS.into(), registers), (state::STACK.into(), 1)].into();
             let (source, layout) =
                 (CodeSource::Imported(interface.clone()), Layout { state, ..Layout::default() });
-            let dwords = copied.to_vec();
-            Ok::<_, DecodeError>(Box::new(Self {
-                source,
-                dwords,
-                provenance,
-                binary,
-                layout,
-                copy: None,
-                unscheduled: None,
-                schedulers: Vec::new(),
-            }))
+            let copy = Self::from_parts(source, copied.to_vec(), provenance, binary, layout);
+            Ok::<_, DecodeError>(Box::new(copy))
         });
         let copy = copy.transpose()?;
-        Ok(Self {
-            source: CodeSource::Imported(interface),
-            dwords,
-            provenance,
-            binary,
-            layout,
-            copy,
-            unscheduled: None,
-            schedulers: Vec::new(),
-        })
+        let source = CodeSource::Imported(interface);
+        Ok(Self { copy, ..Self::from_parts(source, dwords, provenance, binary, layout) })
     }
 }
 

@@ -38,7 +38,6 @@ impl Executor for Interpreter<'_> {
     fn start<'a>(&'a self, environment: &'a Environment) -> Box<dyn Invocation + 'a> {
         Box::new(IndependentThreads::new(Machine {
             program: self.program,
-
             targets: &self.targets,
             world: Rc::new(World::new(
                 self.program.chip,

@@ -375,6 +375,15 @@ pub enum Flow {
     Continue,
 }
 
+impl Flow {
+    pub const ALL: [Flow; 7] =
+        [Self::If, Self::Else, Self::EndIf, Self::Loop, Self::EndLoop, Self::Break, Self::Continue];
+
+    pub fn name(self) -> &'static str {
+        ["IF", "ELSE", "ENDIF", "LOOP_BEGIN", "LOOP_END", "BREAK", "CONTINUE"][self as usize]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Inst {
     Alu(Alu),

@@ -227,11 +227,10 @@ impl<'a> Printer<'a> {
     }
 
     fn flow(&mut self, flow: Flow, origin: Origin) {
-        let name = ["IF", "ELSE", "ENDIF", "LOOP_BEGIN", "LOOP_END", "BREAK", "CONTINUE"];
         let closes = matches!(flow, Flow::Else | Flow::EndIf | Flow::EndLoop);
         self.depth = self.depth.saturating_sub(closes.into());
         if flow != Flow::If || self.program.phase > Phase::Selected {
-            self.start(name[flow as usize]).end_line(origin);
+            self.start(flow.name()).end_line(origin);
         }
         self.depth += usize::from(matches!(flow, Flow::If | Flow::Else | Flow::Loop));
     }

@@ -6,6 +6,7 @@ use base::machine::{Domain, Geometry, Primitive};
 use base::source::Stage;
 
 use super::Program;
+use crate::isa::SCRATCH_LIMIT;
 use crate::sim::world::state;
 
 /// The keys of the render state, each with its highest value.
@@ -69,7 +70,7 @@ pub fn apply(program: &mut Program, properties: &BTreeMap<String, u32>) {
     let known =
         STATE.into_iter().filter_map(|(key, limit)| Some((key.to_owned(), get(key, limit)?)));
     program.bindings.state.extend(known);
-    program.scratch = get(state::SCRATCH, 4096).unwrap_or(0);
+    program.scratch = get(state::SCRATCH, SCRATCH_LIMIT).unwrap_or(0);
     let interface = &mut program.interface;
     let primitive = |key| numbered(&PRIMITIVES, get(key, u32::MAX));
     interface.geometry = (interface.stage == Stage::Geometry).then(|| Geometry {

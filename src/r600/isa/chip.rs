@@ -95,6 +95,8 @@ pub const LINE_CONSTANTS: u32 = 16;
 pub const BUFFER_CONSTANTS: u32 = 4096;
 /// Resources below this one are constant buffers.
 pub const FIRST_TEXTURE: u32 = 18;
+/// The most vec4s of scratch memory that a lane can have.
+pub const SCRATCH_LIMIT: u32 = 4096;
 pub const PARAMETERS: u32 = 32;
 
 /// The selectors of exports and fetches that name no channel.

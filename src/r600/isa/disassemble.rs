@@ -271,6 +271,11 @@ pub fn register_name(register: u8, relative: bool) -> String {
     }
 }
 
+/// One channel of a register, such as `R2.x`.
+pub fn lane_name(register: u8, channel: u8) -> String {
+    format!("{}.{}", register_name(register, false), channel_name(channel))
+}
+
 pub fn write_operand(out: &mut ListingWriter, source: &Operand, literals: &[u32]) {
     let channel = channel_name(source.channel);
     let (text, help) = match source.select {

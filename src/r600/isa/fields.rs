@@ -71,7 +71,8 @@ impl Word {
 }
 
 impl Field {
-    fn mask(self) -> u32 {
+    /// The highest value that it holds.
+    pub fn mask(self) -> u32 {
         u32::MAX >> (32 - self.width)
     }
 }

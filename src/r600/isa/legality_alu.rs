@@ -144,11 +144,7 @@ fn check_parameters(group: &Group, report: &mut Report) {
         parameters.all(|other| other == first) && !(has(Opcode::InterpX) && has(Opcode::InterpZ));
     report.require(is_alone, group.at, &rules::ONE_PARAMETER);
     for &(slot, ref inst) in group.insts.iter().filter(|(_, inst)| inst.op.interpolates()) {
-        let yields = match inst.op {
-            Opcode::InterpXy => slot < 2,
-            Opcode::InterpZw => slot >= 2,
-            _ => slot % 2 == 0,
-        };
+        let yields = inst.op.yields_in(slot);
         let is_wired = matches!(inst.operands[1].select, Select::Parameter(_))
             && inst.operands[1].channel == slot
             && inst.bank_swizzle == INTERPOLATION_SWIZZLE;

@@ -346,6 +346,15 @@ impl Opcode {
         self.info().name
     }
 
+    pub fn from_name(name: &str) -> Option<Opcode> {
+        Opcode::ALL.iter().copied().find(|op| op.name() == name)
+    }
+
+    /// The name without the suffix that says how it treats NaNs and infinities.
+    pub fn plain_name(self) -> &'static str {
+        self.name().trim_end_matches("_IEEE").trim_end_matches("_DX10")
+    }
+
     pub fn help(self) -> &'static str {
         self.info().help
     }
@@ -388,6 +397,16 @@ impl Opcode {
 
     pub fn interpolates(self) -> bool {
         matches!(self, Opcode::InterpXy | Opcode::InterpZw | Opcode::InterpX | Opcode::InterpZ)
+    }
+
+    /// Whether it gives a result in this slot. Half of an interpolation's slots give none.
+    pub fn yields_in(self, slot: u8) -> bool {
+        match self {
+            Opcode::InterpXy => slot < 2,
+            Opcode::InterpZw => slot >= 2,
+            Opcode::InterpX | Opcode::InterpZ => slot.is_multiple_of(2),
+            _ => true,
+        }
     }
 
     /// Whether it reduces four slots to one result, which is forwarded in PV.x whichever slot

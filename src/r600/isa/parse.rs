@@ -8,10 +8,6 @@ use super::{
     Instruction, LINE_CONSTANTS, Opcode, Operand, SELECT_NONE, SELECTOR_NAMES, Select, Word,
 };
 
-fn limit(field: Field) -> u32 {
-    u32::MAX >> (32 - field.width)
-}
-
 /// Reads the selectors after a dot, of which there must be `count`. Those that are not given are masked.
 fn selectors(cursor: &mut Cursor, count: usize) -> Parsed<[u8; 4]> {
     cursor.expect(".")?;
@@ -55,8 +51,8 @@ pub fn alu(text: &str, chip: Chip) -> Parsed<(Instruction, [Option<u32>; 3])> {
         .zip(1..)
         .find_map(|(it, scale)| Some((name.strip_suffix(it)?, scale)));
     let (name, scale) = scaled.unwrap_or((name, 0));
-    let op = Opcode::ALL.iter().copied().find(|op| op.name() == name);
-    let op = op.ok_or_else(|| format!("there is no operation `{name:.40}`"))?;
+    let op =
+        Opcode::from_name(name).ok_or_else(|| format!("there is no operation `{name:.40}`"))?;
     let mut inst = Instruction { clamp, scale, ..Instruction::new(op) };
     let addresses = ["AR", "PC", "CF_IDX0", "CF_IDX1"];
     if op == Opcode::MovaInt && chip.names_address_register {
@@ -159,9 +155,9 @@ fn options(cursor: &mut Cursor, mut word: Word, known: &[(&str, Field)]) -> Pars
             return Ok(word);
         };
         let value = match field.meaning {
-            super::Meaning::Signed => cursor.signed_digits(limit(field))? as u32,
+            super::Meaning::Signed => cursor.signed_digits(field.mask())? as u32,
             _ if name.ends_with("INDEX_") => cursor.digits(2)? + 1,
-            _ if name.ends_with(':') || field.width > 1 => cursor.digits(limit(field))?,
+            _ if name.ends_with(':') || field.width > 1 => cursor.digits(field.mask())?,
             _ => 1,
         };
         word = word.with(field, value);
@@ -173,7 +169,7 @@ pub fn control(op: ControlOp, mut cursor: Cursor) -> Parsed<(Word, Word)> {
     let (mut word, mut extension) = (op.word(), ControlOp::AluExtension.word());
     let address = |cursor: &mut Cursor, field| {
         cursor.expect("@")?;
-        let dword = cursor.digits(2 * limit(field))?;
+        let dword = cursor.digits(2 * field.mask())?;
         require(dword.is_multiple_of(2), || "an address is an even number".into())
             .map(|()| dword / 2)
     };
@@ -221,7 +217,7 @@ fn lock(cursor: &mut Cursor, words: [&mut Word; 2]) -> Parsed<()> {
 
 /// Reads `first` or `first-last`, and gives the first and how many follow it.
 fn run(cursor: &mut Cursor, field: Field) -> Parsed<(u32, u32)> {
-    let first = cursor.digits(limit(field))?;
+    let first = cursor.digits(field.mask())?;
     let last = if cursor.eat("-") { cursor.digits(first + 15)? } else { first };
     Ok((first, last.checked_sub(first).ok_or("a range must rise")?))
 }
@@ -323,7 +319,7 @@ pub fn fetch(op: FetchOp, mut cursor: Cursor, chip: Chip) -> Parsed<Word> {
                 .with(fetch::SRC_GPR, source)
                 .with(fetch::SRC_SEL, if index < 4 { index } else { 0 });
             if cursor.eat("+") {
-                word = word.with(vertex::OFFSET, cursor.digits(limit(vertex::OFFSET))?);
+                word = word.with(vertex::OFFSET, cursor.digits(vertex::OFFSET.mask())?);
                 cursor.expect("b")?;
             }
             word = options(cursor, word, &[("RID:", fetch::RESOURCE)])?;

@@ -93,8 +93,8 @@ pub fn write_scratch(
 
 /// One lane's fetches within a clause.
 pub struct FetchUnit<'a> {
-    pub layout: &'a Layout,
-    pub gradients: [Vector; 2],
+    layout: &'a Layout,
+    gradients: [Vector; 2],
 }
 
 impl<'a> FetchUnit<'a> {
@@ -154,7 +154,7 @@ impl<'a> FetchUnit<'a> {
 }
 
 /// The fields of a fetch that register allocation leaves alone.
-pub fn without_registers(op: FetchOp, word: Word) -> Word {
+fn without_registers(op: FetchOp, word: Word) -> Word {
     let word = word.with(fetch::SRC_GPR, 0u8).with(fetch::DST_GPR, 0u8);
     let word = word.with_each(fetch::DESTINATION, [0; 4]);
     match op.format() {

@@ -12,8 +12,8 @@ use view::{Decision, Sort};
 
 use crate::faults;
 use crate::ir::{Inst, Kind, Phase, Program, Value};
-use crate::isa::disassemble::register_name;
-use crate::isa::{DISCARD_REGISTER, FIRST_TEMPORARY, channel_name};
+use crate::isa::disassemble::lane_name;
+use crate::isa::{DISCARD_REGISTER, FIRST_TEMPORARY};
 use crate::sim::world::Preload;
 
 pub const ALLOCATE: PassInfo = PassInfo::required(
@@ -124,11 +124,7 @@ impl Allocation {
         if context.observer.is_attached() {
             let makers = program.makers();
             for &(value, register) in &self.registers {
-                let place = format!(
-                    "{}.{}",
-                    register_name(register, false),
-                    channel_name(program[value].channel)
-                );
+                let place = lane_name(register, program[value].channel);
                 if let Some(maker) = makers[value.index()] {
                     context.observer.report(|| Decision::Assigned { value: maker.id(), place });
                 }

@@ -30,6 +30,10 @@ pub fn address_load(user: &Alu) -> Alu {
     Alu::new(Opcode::MovaInt, None, &[user.index.map_or(Source::ZERO, Source::from)], user.origin)
 }
 
+pub fn sets_branch_predicate(alu: &Alu) -> bool {
+    alu.dest.is_none() && alu.is_predicate()
+}
+
 impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
     pub fn new(scheduler: &'f mut ListScheduler<'a, 'p>) -> Self {
         Self { scheduler, new_values: 0, address_for: None }
@@ -100,7 +104,7 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
             self.load_address(node);
             return Err(&rules::ADDRESS_REGISTER);
         }
-        if alu.dest.is_none() && alu.is_predicate() && !self.is_last_clause() {
+        if sets_branch_predicate(alu) && !self.is_last_clause() {
             return Err(&LAST_CLAUSE);
         }
         if alu.op == Opcode::LdsReadRet {

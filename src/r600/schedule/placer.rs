@@ -9,14 +9,14 @@ use base::trace::Observer;
 use smallvec::SmallVec;
 use view::Rule;
 
-use super::fill::{Filler, LAST_CLAUSE};
+use super::fill::{Filler, LAST_CLAUSE, sets_branch_predicate};
 use super::graph::{Class, Graph};
 use super::group::{Position, Refusal, Shape};
 use super::list::{ListScheduler, Schedule};
 use super::priority::{Ranking, Strategy};
 use super::problem::own_slot;
 use super::tracker::{Checkpoint, Tracker};
-use crate::ir::{Alu, Inst, Operand, Program};
+use crate::ir::{Inst, Operand, Program};
 use crate::isa::{CLAUSE_FETCHES, Opcode, rules};
 
 static FUSED_SLOTS: Rule = Rule::new(
@@ -106,10 +106,6 @@ impl GroupPlacer<'_> {
         let columns = plan.assignments.iter().map(|it| layout.columns[it.op]).collect();
         Ok((layout.scheduler.schedule, columns))
     }
-}
-
-fn sets_branch_predicate(alu: &Alu) -> bool {
-    alu.dest.is_none() && alu.is_predicate()
 }
 
 impl Layout<'_, '_> {

@@ -63,7 +63,7 @@ fn operation(chip: Chip, inst: &Inst) -> Operation {
                 Shape::Fixed(_) => 1 << own_slot(inst),
                 _ => VECTOR_COLUMNS,
             };
-            (alu.op.name().trim_end_matches("_IEEE").trim_end_matches("_DX10"), columns)
+            (alu.op.plain_name(), columns)
         }
         (_, Inst::Fetch(fetch)) => (if fetch.is_fill { "fill" } else { "fetch" }, 0),
         (_, Inst::Store(store)) => (if store.is_spill { "spill" } else { "store" }, 0),

@@ -323,11 +323,7 @@ impl Flattener<'_> {
     fn joined(&mut self, parts: Vec<&Alu>, results: &mut [Option<Source>; 5]) {
         let mut group = Vec::new();
         for &part in &parts {
-            let yields = match part.op {
-                Opcode::InterpXy => part.slot < 2,
-                Opcode::InterpZw => part.slot >= 2,
-                op => !op.interpolates() || part.slot % 2 == 0,
-            };
+            let yields = part.op.yields_in(part.slot);
             let dest = yields.then(|| self.selector.program.new_value(Kind::Ssa));
             if let Some(dest) = dest {
                 let info = &mut self.selector.program[dest];

@@ -17,6 +17,8 @@ use crate::isa::{ExportKind, INTERPOLATION_SWIZZLE, Opcode, PARAMETERS};
 use crate::sim::world::{Preload, fixed_preloads, state};
 
 const ATTRIBUTES: usize = 32;
+/// The number of the first attribute's register.
+const FIRST_ATTRIBUTE: u32 = 1;
 const RENDER_TARGETS: u32 = 8;
 
 /// The value of each lane that is written, and the origin of the first store.
@@ -26,8 +28,6 @@ pub type Output = ([Option<Source>; 4], Origin);
 pub struct Io {
     /// The inputs that are read, in order: a fragment shader's parameters, or the attributes.
     inputs: Vec<(Location, Interpolation)>,
-    /// The number of the first attribute's register.
-    first_attribute: u32,
     /// The values that have been interpolated, by parameter and half.
     interpolated: FxHashMap<(u8, u8), Lanes>,
     pub outputs: BTreeMap<Location, Output>,
@@ -46,8 +46,7 @@ impl Selector<'_> {
         self.io.inputs.dedup_by_key(|input| input.0);
         let count = self.io.inputs.len();
         if self.shader.stage() == Stage::Vertex {
-            self.io.first_attribute = 1;
-            self.program.numbers = self.program.numbers.max(1 + count as u32);
+            self.program.numbers = self.program.numbers.max(FIRST_ATTRIBUTE + count as u32);
             return self.check_count(count, ATTRIBUTES, "attributes");
         }
         let reads = |value| self.shader.iter().any(|(_, it)| it.op == Op::LoadSystemValue(value));
@@ -139,7 +138,7 @@ impl Selector<'_> {
         each_lane(width, |lane| {
             let channel = io.component + lane;
             if self.shader.stage() == Stage::Vertex {
-                let number = self.io.first_attribute + u32::from(index);
+                let number = FIRST_ATTRIBUTE + u32::from(index);
                 self.preload(Preload::Attribute(io.location, channel), number, channel)
             } else if mode == Interpolation::Flat {
                 self.emit(Opcode::InterpLoadP0, &[Operand::Parameter { index, channel }.into()])

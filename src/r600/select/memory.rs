@@ -9,13 +9,12 @@ use view::Sort;
 
 use super::{Lanes, Selector, each_lane};
 use crate::ir::{Array, Fetch, Inst, Kind, Operand, Sink, Source, Store, Value, ValueInfo, Vector};
-use crate::isa::{BUFFER_CONSTANTS, FetchOp, Opcode};
+use crate::isa::{BUFFER_CONSTANTS, FetchOp, Opcode, SCRATCH_LIMIT};
 
 /// Arrays may fill this many registers; those that come later go to scratch.
 const ARRAY_REGISTERS: u32 = 80;
 /// The buffers after these belong to the driver.
 const CONSTANT_BUFFERS: u32 = 15;
-pub const SCRATCH_LIMIT: u32 = 4096;
 
 /// Where a NIR register lives.
 #[derive(Clone, Copy)]

@@ -15,7 +15,6 @@ use base::trace::{Context, Origin, PassInfo};
 use cranelift_entity::EntityRef;
 pub use flatten::{FLATTEN, flatten};
 pub use io::export_targets;
-pub use memory::SCRATCH_LIMIT;
 use nir::{Op, Shader, Src};
 pub use primitives::copy_shader;
 use rustc_hash::FxHashMap;
@@ -50,8 +49,7 @@ struct Selector<'a> {
 
 pub fn select(chip: Chip, shader: &Shader, context: &mut Context) -> Result<Program, Failure> {
     let mut selector = Selector::new(chip, shader, context);
-    // Most instructions become one operation, and the passes add a few.
-    selector.program.insts.reserve(shader.body.len() * 5 / 4);
+    // Most instructions make one value, and the passes add a few.
     selector.program.values.reserve(shader.body.len() * 3 / 2);
     selector.bind_inputs()?;
     selector.bind_rings();

@@ -162,6 +162,7 @@ impl LaneState {
     ) -> Result<Lane, Fault> {
         let channel = usize::from(source.channel);
         Ok(match source.select {
+            // Out of range, the hardware reads R0.
             Select::Register(register) if source.relative => {
                 self.registers[self.relative(clause, group.at, register)?.unwrap_or(0)][channel]
             }

@@ -1,7 +1,7 @@
 //! The simulator: machine words run on several lanes in step, under the hardware's mask stack.
 
 pub mod alu;
-pub mod copy;
+mod copy;
 pub mod fetch;
 mod lane;
 pub mod local;

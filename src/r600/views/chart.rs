@@ -5,8 +5,7 @@ use cranelift_entity::EntityRef;
 use view::{RegisterChart, TransferKind};
 
 use crate::ir::{Inst, Program};
-use crate::isa::channel_name;
-use crate::isa::disassemble::register_name;
+use crate::isa::disassemble::lane_name;
 use crate::regalloc::lifetimes;
 
 pub fn chart(program: &Program, register_limit: u32) -> RegisterChart {
@@ -26,9 +25,7 @@ pub fn chart(program: &Program, register_limit: u32) -> RegisterChart {
             );
         }
     }
-    builder.finish(|lane| {
-        format!("{}.{}", register_name((lane / 4) as u8, false), channel_name((lane % 4) as u8))
-    })
+    builder.finish(|lane| lane_name((lane / 4) as u8, (lane % 4) as u8))
 }
 
 /// Adds the chart's steps, spills and fills, and returns the step of each instruction.

@@ -6,7 +6,7 @@ use nir::mask_lanes;
 use view::TransferKind;
 
 use crate::code::MachineCode;
-use crate::isa::disassemble::register_name;
+use crate::isa::disassemble::lane_name;
 use crate::isa::fields::{control, export};
 use crate::isa::{
     Control, ControlOp, FIRST_TEMPORARY, Fetch, FetchOp, Group, Instruction, Opcode, Outcome,
@@ -30,9 +30,7 @@ fn previous(slot: u8) -> Place {
 
 fn place_name(place: Place) -> String {
     match place.as_u32() {
-        lane @ ..PREVIOUS => {
-            format!("{}.{}", register_name((lane / 4) as u8, false), channel_name(lane as u8 % 4))
-        }
+        lane @ ..PREVIOUS => lane_name((lane / 4) as u8, lane as u8 % 4),
         ADDRESS => "AR".to_owned(),
         MEMORY => "memory".to_owned(),
         slot if slot == PREVIOUS + u32::from(TRANS) => "PS".to_owned(),

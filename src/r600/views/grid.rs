@@ -118,7 +118,7 @@ pub fn literal_text(bits: u32) -> String {
 }
 
 fn short_name(op: Opcode) -> String {
-    let name = op.name().trim_end_matches("_IEEE").trim_end_matches("_DX10");
+    let name = op.plain_name();
     let shorter =
         [("RECIPSQRT", "RSQ"), ("INTERP_LOAD", "LOAD"), ("INTERP", "INTRP"), ("PRED_SET", "PRED_")];
     let shortened = |(long, short): (&str, &str)| Some(short.to_owned() + name.strip_prefix(long)?);

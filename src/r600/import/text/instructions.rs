@@ -11,18 +11,8 @@ use crate::ir::{
 };
 use crate::isa::{
     BUFFER_CONSTANTS, ExportKind, FIRST_TEXTURE, FetchOp, Format, INTERPOLATION_SWIZZLE, Opcode,
-    SLOT_NAMES, TRANS, Units,
+    SCRATCH_LIMIT, SLOT_NAMES, TRANS, Units,
 };
-
-const FLOWS: [(&str, Flow); 7] = [
-    ("IF", Flow::If),
-    ("ELSE", Flow::Else),
-    ("ENDIF", Flow::EndIf),
-    ("LOOP_BEGIN", Flow::Loop),
-    ("LOOP_END", Flow::EndLoop),
-    ("BREAK", Flow::Break),
-    ("CONTINUE", Flow::Continue),
-];
 
 fn is_option(word: &&str) -> bool {
     word.starts_with('{')
@@ -75,7 +65,7 @@ impl Reader {
                 self.store(Sink::Ring, number(base, 8191)? / 4, rest)?
             }
             ["WRITE_SCRATCH", base, ref rest @ ..] => {
-                self.store(Sink::Scratch, number(base, 4095)?, rest)?
+                self.store(Sink::Scratch, number(base, SCRATCH_LIMIT - 1)?, rest)?
             }
             ["WRITE_TF", ref rest @ ..] => {
                 self.only_in(&[Stage::TessControl])?;
@@ -89,8 +79,8 @@ impl Reader {
                     &["R0.____"],
                 )?
             }
-            _ => match FLOWS.iter().find(|flow| [flow.0] == words) {
-                Some(&(_, flow)) => Inst::Flow(flow, self.origin),
+            _ => match Flow::ALL.into_iter().find(|flow| [flow.name()] == words) {
+                Some(flow) => Inst::Flow(flow, self.origin),
                 None => return Err(expected("an instruction and its operands", &words.join(" "))),
             },
         };
@@ -137,8 +127,7 @@ impl Reader {
             ["PREDE_INT", ..] => (Opcode::PredSetEInt.name().to_owned(), 1),
             _ => (words.first().copied().unwrap_or_default().to_owned(), 1),
         };
-        let op = Opcode::ALL.iter().copied().find(|op| op.name() == name);
-        let op = op.filter(|op| op.units(self.program.chip) != Units::Absent);
+        let op = Opcode::from_name(&name).filter(|op| op.units(self.program.chip) != Units::Absent);
         let op = op.ok_or_else(|| expected("an opcode that this chip has", &name))?;
         if op == Opcode::LdsRead2Ret && !self.is_logged {
             return Err(format!("{name} is not supported; use `LDS READ_RET` twice"));

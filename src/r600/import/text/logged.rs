@@ -10,11 +10,8 @@ use base::trace::Origins;
 
 use super::Reader;
 use crate::ir::{self, Phase, Program};
-use crate::isa::Chip;
+use crate::isa::{Chip, SCRATCH_LIMIT};
 use crate::sim::world::{Preload, hardware_preloads};
-
-/// The vec4s of scratch memory that a logged program gets.
-const SCRATCH: u32 = 4096;
 
 /// The number of lines, after `SHADER`, up to the end of the listing's last block.
 pub fn logged_length(lines: &[Line]) -> usize {
@@ -37,7 +34,7 @@ pub fn read_logged(
 ) -> Result<Program, Diagnostic> {
     let mut program = Program::new(chip, interface.clone());
     program.phase = if is_allocated { Phase::Allocated } else { Phase::Scheduled };
-    (program.bindings, program.scratch) = (layout.clone(), SCRATCH);
+    (program.bindings, program.scratch) = (layout.clone(), SCRATCH_LIMIT);
     let mut reader = Reader { is_logged: true, ..Reader::new(program, origins) };
     for line in body.iter().filter(|it| !it.text.starts_with("BLOCK")) {
         reader.origin = origins.source(line.span);

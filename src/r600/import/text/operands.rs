@@ -205,7 +205,7 @@ impl Reader {
         if letters.len() == 4 { Ok((name, letters)) } else { Err(expected("four selectors", word)) }
     }
 
-    pub(super) fn member(&mut self, name: &str, channel: u8) -> Parsed<Value> {
+    fn member(&mut self, name: &str, channel: u8) -> Parsed<Value> {
         let value = self.named(name, channel)?;
         self.program[value].grouped = true;
         Ok(value)

@@ -2,6 +2,7 @@
 
 mod header;
 mod instructions;
+mod interface;
 mod issuable;
 mod logged;
 mod operands;

@@ -167,7 +167,7 @@ fn options(cursor: &mut Cursor, mut word: Word, known: &[(&str, Field)]) -> Pars
 /// Reads a control-flow instruction. The second word is the `ALU_EXT` that a clause's cache sets need.
 pub fn control(op: ControlOp, mut cursor: Cursor) -> Parsed<(Word, Word)> {
     let (mut word, mut extension) = (op.word(), ControlOp::AluExtension.word());
-    let address = |cursor: &mut Cursor, field| {
+    let address = |cursor: &mut Cursor, field: Field| {
         cursor.expect("@")?;
         let dword = cursor.digits(2 * field.mask())?;
         require(dword.is_multiple_of(2), || "an address is an even number".into())

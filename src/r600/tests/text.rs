@@ -16,11 +16,11 @@ fn fragment(body: &str) -> Compilation {
     compile_alone(EVERGREEN, Stage::Fragment, &text, Settings::default())
 }
 
-fn assert_refused(compilation: &Compilation, line: usize, words: &str) {
+fn assert_refused(compilation: &Compilation, line: u32, words: &str) {
     assert!(!compilation.has_internal_error(), "{:?}", compilation.diagnostics);
     let error = compilation.diagnostics.iter().find(|it| it.is_error()).expect("an error");
     assert!(error.message.contains(words), "{error:?}");
-    assert_eq!(compilation.sources.position(error.span.unwrap()).line as usize, line);
+    assert_eq!(compilation.sources.position(error.span.unwrap()).line, line);
 }
 
 #[test]

@@ -6,16 +6,16 @@ use base::trace::{PassInfo, Runner, Settings, Step, pass_infos};
 use nir::{Shader, passes};
 
 use crate::code::MachineCode;
-use crate::import::text::read;
+use crate::import::text::{check_flattened, read};
 use crate::ir::{Kind, Phase, Program, Value};
-use crate::isa::Chip;
+use crate::isa::{Chip, SCRATCH_LIMIT};
 use crate::nir_passes::{LOWER_TESSELLATION, NARROW_INDICES};
 use crate::passes::OPTIMIZE;
 use crate::passes::pack_uniforms::{self, PACK_UNIFORMS};
 use crate::regalloc::spill::{self, SPILL};
 use crate::regalloc::{ALLOCATE, Allocation, REGISTERS};
 use crate::schedule::{SCHEDULE, schedule};
-use crate::select::{FLATTEN, SCRATCH_LIMIT, SELECT, copy_shader, flatten, select};
+use crate::select::{FLATTEN, SELECT, copy_shader, flatten, select};
 
 const LATE_NIR: &[Step<Shader>] = &[
     Step::Once(LOWER_TESSELLATION),
@@ -74,6 +74,7 @@ pub fn compile_text(
             .into());
     }
     let program = runner.translate(FLATTEN, |context| flatten(&written, context))?;
+    check_flattened(&program, &runner.context)?;
     compile_stage(program, runner)
 }
 

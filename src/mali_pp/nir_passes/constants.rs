@@ -17,6 +17,10 @@ pub const CHECK_CONSTANTS: Pass<Shader> = Pass::required(
 fn run(shader: &mut Shader, context: &mut Context) -> PassResult {
     let (steps, mut reported) = (counter_steps(shader), BTreeSet::new());
     for (_, inst) in shader.iter() {
+        // A constant address is resolved while compiling, so it never becomes an fp16.
+        if matches!(inst.op, Op::LoadUniform { .. } | Op::LoadUbo { .. }) {
+            continue;
+        }
         let constants =
             inst.srcs.iter().flat_map(|&src| constants(shader, src).map(move |it| (src, it)));
         let mut problems = constants.filter_map(|(src, value)| {

@@ -17,11 +17,14 @@ fn from_lane(first: u8, terms: Terms) -> Terms {
     IDENTITY.map(|lane| terms.get(usize::from(first + lane)).copied().unwrap_or_default())
 }
 
-fn constant_index(term: Term) -> Option<u32> {
-    if term.base == Base::Undefined { Some(0) } else { term.value().map(|value| value as u32) }
-}
-
 impl Lowering<'_> {
+    /// A term is rounded to fp16, which misses integers above 2048, so NIR's own constant comes first.
+    fn constant_index(&self, src: Src) -> Option<u32> {
+        let term = self.read(src)[0];
+        let value = self.shader.constant_lane(src, 0).map(f32::from_bits).or(term.value());
+        if term.base == Base::Undefined { Some(0) } else { value.map(|value| value as u32) }
+    }
+
     /// Gives the locations that are read consecutive slots.
     pub fn bind_inputs(&mut self) {
         for port in &self.shader.interface.inputs {
@@ -121,9 +124,9 @@ impl Lowering<'_> {
         component: u8,
         stored: Scalar,
     ) -> Terms {
-        let (offset, lanes) = (self.read(offset)[0], component..component + self.inst.width);
+        let lanes = component..component + self.inst.width;
         let mut terms = Terms::default();
-        if let Some(offset) = constant_index(offset) {
+        if let Some(offset) = self.constant_index(offset) {
             for (term, lane) in terms.iter_mut().zip(lanes) {
                 let index = slots.start.wrapping_add(offset).wrapping_mul(4) + u32::from(lane);
                 *term = Term::new(Base::Immediate(self.uniform(buffer, index, stored)), 0);
@@ -131,7 +134,7 @@ impl Lowering<'_> {
             return terms;
         }
         let slot = self.uniform_array(buffer, slots, lanes, stored);
-        let (offset, register) = (self.scalar(offset), self.program.temporary());
+        let (offset, register) = (self.scalar(self.read(offset)[0]), self.program.temporary());
         let mask = first_lanes(self.inst.width) << component;
         self.emit(Op::LoadUniform { slot }, Target::Register(register), mask, [offset]);
         from_lane(component, Term::lanes_of(Base::Register(register)))
@@ -174,7 +177,7 @@ impl Lowering<'_> {
         if self.shader.interface.is_like_mesa() {
             return Err(self.lacks("uniform blocks under Mesa's driver", "use plain uniforms"));
         }
-        let buffer = constant_index(self.read(self.inst.srcs[0])[0]).ok_or_else(|| {
+        let buffer = self.constant_index(self.inst.srcs[0]).ok_or_else(|| {
             self.lacks("run-time choice of a uniform block", "index an array inside one block")
         })?;
         let slots = self.shader.interface.uniforms.buffer_slots.get(buffer as usize);

@@ -284,3 +284,14 @@ fn transposed_dot_products_add_their_terms_in_the_same_order() {
             dot(w, vec4(big.y, none.y, one.y, also.y))).xyxy;";
     assert_color(body, [2050.0, 4100.0, 2050.0, 4100.0]);
 }
+
+#[test]
+fn a_constant_index_into_a_block_is_exact_beyond_2048() {
+    let source = "#version 140
+        layout(std140) uniform Block { vec4 rows[3000]; }; out vec4 color;
+        void main() { color = rows[2049]; }";
+    let compilation = compile_cleanly(source, Settings::default());
+    assert!(compilation.diagnostics.is_empty(), "{:?}", compilation.diagnostics);
+    let given: Given = &[("rows[2048]", &[1.0; 4]), ("rows[2049]", &[2.0; 4])];
+    assert_eq!(shade(code(&compilation).executor(), given), Some(vec![2.0; 4]));
+}

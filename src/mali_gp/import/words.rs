@@ -7,7 +7,7 @@ use view::Sort;
 use crate::code::GpCode;
 use crate::ir::NodeId;
 use crate::ir::assembly::{Assembly, BlockStart, FIRST_STORE_COLUMN, Note, Purpose, WordNotes};
-use crate::isa::{Instruction, REGISTERS, Unit, decode};
+use crate::isa::{Instruction, MEMORY_SLOTS, REGISTERS, Unit, decode};
 
 impl GpCode {
     pub fn import(imported: ImportedWords, origin: OriginOf) -> Result<Self, DecodeError> {
@@ -20,7 +20,7 @@ impl GpCode {
             notes,
             blocks: blocks(&words, &loops),
             residences: Vec::new(),
-            spill_slots: 0..0,
+            spill_slots: MEMORY_SLOTS..MEMORY_SLOTS,
             register_lanes: 4 * REGISTERS as u32,
             loops: loops.len() as u32,
             words,

@@ -75,7 +75,7 @@ pub struct Assembly {
     /// The start of each gpir block. An empty block starts where the next one does.
     pub blocks: Vec<BlockStart>,
     pub residences: Vec<Residence>,
-    /// The vec4s of memory that hold spilled values.
+    /// The vec4s of memory that hold spilled values. All those above them hold temporaries.
     pub spill_slots: Range<usize>,
     pub register_lanes: u32,
     pub loops: u32,

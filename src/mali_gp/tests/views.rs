@@ -132,3 +132,16 @@ fn each_bit_field_says_what_its_value_means() {
     assert_eq!(meanings, ["a0.y", "t[0].x", "unused", "mul", "m1", "v0"]);
     assert_eq!(field("m1_a").origin, cell(&code(&compilation).schedule(), (0, 3)).origin);
 }
+
+#[test]
+fn the_memory_gauge_counts_what_is_uploaded_and_the_arrays() {
+    let array = "vec4 t[20]; for (int i = 0; i < int(p.y); i++) t[i] = p * float(i);
+        gl_Position = t[int(p.x)];";
+    for (body, temporaries) in [("gl_Position = p;", 0), (array, 20)] {
+        let source = format!("attribute vec4 p; void main() {{ {body} }}");
+        let compilation = compile_cleanly(&source, Settings::default());
+        let (budget, layout) = (code(&compilation).budget().unwrap(), code(&compilation).layout());
+        let memory = budget.resources.iter().find(|it| it.label == "Memory").unwrap();
+        assert_eq!(memory.used as usize, layout.uniforms.len() / 4 + temporaries);
+    }
+}

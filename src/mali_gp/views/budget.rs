@@ -16,7 +16,9 @@ pub fn budget(assembly: &Assembly) -> Budget {
     };
     let slots = |bindings: &[Binding]| bindings.iter().map(|it| it.slot + 1).max().unwrap_or(0);
     let layout = &assembly.layout;
-    let memory = layout.uniforms.len().div_ceil(4).max(assembly.spill_slots.end) as u32;
+    // Uploads fill memory from its start. Arrays, and then spills, fill it from its end.
+    let temporaries = isa::MEMORY_SLOTS - assembly.spill_slots.start;
+    let memory = (layout.uniforms.len().div_ceil(4) + temporaries) as u32;
     let resources = [
         gauge("Attributes", slots(&layout.inputs), isa::ATTRIBUTES as u32, "Slots of four values."),
         gauge(

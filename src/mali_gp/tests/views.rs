@@ -1,10 +1,15 @@
 //! What the page is given: the grid, the chart, the bit fields and the scheduler's decisions.
 
-use base::trace::Settings;
+use backend::{Backend, Code, ImportedWords};
+use base::machine::{Interface, Layout};
+use base::source::Stage;
+use base::trace::{Origins, Settings};
 use driver::Compilation;
 use view::{Cell, CellKind, Decision, Grid, GridRow, TransferKind};
 
 use super::{code, compile_cleanly};
+use crate::GeometryProcessor;
+use crate::isa::{Instruction, Opcode, Selector, Unit, field};
 
 const LIGHTING: &str = "uniform mat4 transform; uniform vec3 lights[4]; uniform int count;
 attribute vec4 position; attribute vec3 normal; varying float light; varying vec3 seen;
@@ -143,5 +148,38 @@ fn the_memory_gauge_counts_what_is_uploaded_and_the_arrays() {
         let (budget, layout) = (code(&compilation).budget().unwrap(), code(&compilation).layout());
         let memory = budget.resources.iter().find(|it| it.label == "Memory").unwrap();
         assert_eq!(memory.used as usize, layout.uniforms.len() / 4 + temporaries);
+    }
+}
+
+fn imported(word: Instruction) -> Box<dyn Code> {
+    let interface = Interface::new(Stage::Vertex, Default::default());
+    let words =
+        ImportedWords { dwords: word.dwords().into(), layout: Layout::default(), interface };
+    let mut origins = Origins::default();
+    GeometryProcessor.load(words, &mut |_, _| origins.synthetic()).unwrap()
+}
+
+#[test]
+fn only_the_pass_unit_of_an_imported_word_shows_its_branch() {
+    let mut word = Instruction::EMPTY;
+    word.set_operation(Unit::Add0, Opcode::Add, &[Selector::Memory(0).into(); 2]);
+    word.set_operation(Unit::Pass, Opcode::PassMove, &[Selector::Memory(1).into()]);
+    word.set_branch(0);
+    let grid = imported(word).schedule();
+    let [add, pass] = [Unit::Add0, Unit::Pass].map(|unit| cell(&grid, (1, unit as u32)));
+    assert_eq!([&add.text, &pass.text], ["add", "branch"]);
+    assert!(!add.detail.contains("branch"), "{}", add.detail);
+}
+
+#[test]
+fn a_code_without_a_known_meaning_is_called_unknown() {
+    let codes =
+        [(field::ADD_OPCODE, 3), (field::MEMORY_OFFSET, 4), (field::STORE_X, 5), (field::MODE, 1)];
+    for (changed, value) in codes {
+        let mut word = Instruction::EMPTY;
+        word.set(changed, value);
+        let fields = imported(word).encoding().rows.swap_remove(0).fields;
+        let shown = fields.iter().find(|it| it.name == changed.name).unwrap();
+        assert_eq!(shown.meaning, "unknown", "{}", changed.name);
     }
 }

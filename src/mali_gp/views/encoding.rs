@@ -66,10 +66,13 @@ fn meaning(assembly: &Assembly, at: usize, field: &Field) -> String {
     let is_among = |fields: &[&Field]| fields.contains(&field);
     let input = |unit, selector| describe_input(&assembly.words, at, unit, selector);
     let vector = |selector| input(Unit::Pass, selector).trim_end_matches(".x").to_owned();
+    let idle_or_unknown = |idle| if value == field.idle { idle } else { "unknown" };
     match field.part {
         _ if field.width == 1 => ["no", "yes"][value as usize].to_owned(),
         Part::Unit(unit) if is_among(&[ADD_OPCODE, MUL_OPCODE, PASS_OPCODE, COMPLEX_OPCODE]) => {
-            word.opcode(Family::of(unit)).map_or("idle", |opcode| opcode.name()).to_owned()
+            word.opcode(Family::of(unit))
+                .map_or(idle_or_unknown("idle"), |opcode| opcode.name())
+                .to_owned()
         }
         Part::Unit(unit) if is_among(&[ADD0_B, ADD1_B, MUL0_B, MUL1_B]) => {
             input(unit, Selector::decode_second(value))
@@ -78,16 +81,20 @@ fn meaning(assembly: &Assembly, at: usize, field: &Field) -> String {
         Part::Port0 => vector(Selector::Port0(0)),
         Part::Port1 => vector(Selector::Port1(0)),
         Part::Memory if field == MEMORY_ADDRESS => vector(Selector::Memory(0)),
-        Part::Memory if value == field.idle => "none".to_owned(),
-        Part::Memory => format!("addr{value}"),
+        Part::Memory => match word.memory_index() {
+            Ok(Some(register)) => format!("addr{register}"),
+            _ => idle_or_unknown("none").to_owned(),
+        },
         Part::Store(_) if is_among(&STORE_SOURCES) => {
-            Unit::from_store_code(value).map_or("none", Unit::name).to_owned()
+            Unit::from_store_code(value).map_or(idle_or_unknown("none"), Unit::name).to_owned()
         }
         Part::Store(half) => word.destination(half).to_string(),
         Part::Branch if field == TARGET => {
             word.branch_target().map_or("none".to_owned(), word_label)
         }
-        Part::Branch if value == field.idle => "ordinary".to_owned(),
+        Part::Branch if value == field.idle || !word.mode_agrees() => {
+            idle_or_unknown("ordinary").to_owned()
+        }
         Part::Branch => if word.is_set(BRANCH) { "branch" } else { "store to memory" }.to_owned(),
     }
 }

@@ -67,16 +67,16 @@ fn unit_cell(assembly: &Assembly, at: usize, unit: Unit) -> Option<Cell> {
         return if unit == Unit::Mul1 { partner_cell(assembly, at) } else { None };
     };
     let opcode = operation.opcode.ok()?;
+    // Imported code may have other work in a branch's word.
+    let target = word.branch_target().filter(|_| unit == Unit::Pass);
     let (text, kind, help) = match opcode.address_register() {
         Some(register) => (format!("addr{register}"), memory_kind(note), opcode.help()),
+        None if target.is_some() => ("branch".to_owned(), CellKind::Control, field::BRANCH.help),
         None if note.is_move => ("mov".to_owned(), CellKind::Move, move_help(note)),
-        None if word.branch_target().is_some() => {
-            ("branch".to_owned(), CellKind::Control, field::BRANCH.help)
-        }
         None => (opcode.name().to_owned(), CellKind::Arithmetic, opcode.help()),
     };
     let mut detail = describe_operation(&assembly.words, at, unit);
-    if let Some(target) = word.branch_target() {
+    if let Some(target) = target {
         detail += &format!("; branch to {}", word_label(target));
     }
     Some(Cell {

@@ -265,17 +265,13 @@ fn alu_operands(out: &mut ListingWriter, unit: Unit, alu: &Alu, count: usize) {
 }
 
 fn store(out: &mut ListingWriter, access: &Access) {
+    out.token(TokenKind::Opcode, access.store_name());
     if access.reads_framebuffer() {
-        let name = if access.memory == Access::FRAMEBUFFER_COLOR { "fb_color" } else { "fb_depth" };
-        out.token(TokenKind::Opcode, name);
         out.help("Reads the framebuffer. Known only from reverse-engineering notes.");
         out.plain(" ").token(TokenKind::Value, format_args!("${}", access.data.register));
         return;
     }
-    address(
-        out.token(TokenKind::Opcode, "store.t").help(Unit::Store.help()).plain(" "),
-        &access.address,
-    );
+    address(out.help(Unit::Store.help()).plain(" "), &access.address);
     let write = if access.address.lanes == 1 { scalar } else { vector };
     write(out.plain(" "), &access.data);
 }

@@ -254,6 +254,15 @@ impl Access {
     pub fn reads_framebuffer(&self) -> bool {
         self.memory >= Self::FRAMEBUFFER_DEPTH
     }
+
+    /// The mnemonic that it has in the store unit.
+    pub fn store_name(&self) -> &'static str {
+        match self.memory {
+            Self::FRAMEBUFFER_COLOR => "fb_color",
+            Self::FRAMEBUFFER_DEPTH => "fb_depth",
+            _ => "store.t",
+        }
+    }
 }
 
 /// The orderings of a branch's operands for which it is taken.

@@ -1,10 +1,13 @@
 //! The format, the legality checker and the simulator, on words that no compiler made.
 
-use base::machine::{Fault, State};
+use backend::{Backend, ImportedWords};
+use base::machine::{Fault, Interface, Layout, State};
+use base::source::Stage;
+use base::trace::Origins;
 use half::f16;
 use proptest::collection::vec;
 use proptest::prelude::*;
-use view::Rule;
+use view::{GridRow, Rule};
 
 use super::super::isa::{self, *};
 use super::simulate;
@@ -168,6 +171,20 @@ fn faults_and_discards_stop_the_thread() {
     assert!(matches!(run(&[instruction(&[])]), Err(Fault::Illegal { .. })));
     let discard = Branch { discard: true, condition: Condition::ALWAYS, ..Branch::default() };
     assert_eq!(run(&[last(&[(Unit::Branch, Operation::Branch(discard))])]), Ok(State::Discarded));
+}
+
+#[test]
+fn the_grid_tells_a_read_of_depth_from_one_of_colour() {
+    let depth = Access { memory: Access::FRAMEBUFFER_DEPTH, ..Access::default() };
+    let words = ImportedWords {
+        dwords: assemble(&[last(&[(Unit::Store, Operation::Store(depth))])]),
+        layout: Layout::default(),
+        interface: Interface::new(Stage::Fragment, Default::default()),
+    };
+    let mut origins = Origins::default();
+    let code = crate::PixelProcessor.load(words, &mut |_, _| origins.synthetic()).unwrap();
+    let GridRow::Word { cells, .. } = code.schedule().rows.remove(0) else { panic!("a band") };
+    assert_eq!(cells[Unit::Store as usize].as_ref().unwrap().text, "fb_depth");
 }
 
 /// Random bits, framed as one instruction that stops.

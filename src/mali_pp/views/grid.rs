@@ -145,8 +145,7 @@ fn summarize_operation(operation: &Operation, unit: Unit) -> Summary {
         Operation::Store(_) if looks_like_spill_or_fill(operation) => ("spill", CellKind::Spill),
         Operation::Load(load) if load.memory == Access::STACK => ("load.t", CellKind::Memory),
         Operation::Load(_) => ("load.u", CellKind::Memory),
-        Operation::Store(it) if it.reads_framebuffer() => ("fb_color", CellKind::Memory),
-        Operation::Store(_) => ("store.t", CellKind::Memory),
+        Operation::Store(store) => (store.store_name(), CellKind::Memory),
         Operation::Varying(load) if load.destination.register == Varying::NO_REGISTER => {
             ("coord", CellKind::Memory)
         }

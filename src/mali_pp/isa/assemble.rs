@@ -15,6 +15,8 @@ use super::{Branch, Decoded, Instruction, Operation, Unit, bit_fields, decode, e
 
 /// The text of an instruction that has nothing in it.
 pub const NOP: &str = "nop";
+/// A branch's distance is a signed field of 27 bits.
+const BRANCH_REACH: i32 = 1 << 26;
 
 pub fn assemble(lines: &[Line]) -> Result<Vec<u32>, Diagnostic> {
     let (mut parsed, mut offset) = (Vec::new(), 0);
@@ -47,6 +49,9 @@ pub fn assemble(lines: &[Line]) -> Result<Vec<u32>, Diagnostic> {
             // Words from elsewhere may branch to where no instruction is, and the rules then say so.
             let (target, count) = targets.get(&jump.target).copied().unwrap_or((jump.target, 0));
             (jump.target, jump.target_count) = (target - offset, count);
+            if !(-BRANCH_REACH..BRANCH_REACH).contains(&jump.target) {
+                return Err(fail("this target does not fit its field".to_owned()));
+            }
         }
         let start = dwords.len();
         encode(&instruction, &mut dwords);

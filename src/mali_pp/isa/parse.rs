@@ -166,6 +166,10 @@ fn varying(suffix: &str, cursor: &mut Cursor) -> Parsed<Operation> {
     } else if cursor.rest().starts_with(|it: char| it.is_ascii_digit()) {
         load.address = address(cursor, false)?;
         require(load.address.index < 64, || "this address does not fit its field".into())?;
+        // In the offset's field, the number of `^uniform` means that there is no offset.
+        require(load.address.offset.is_none_or(|it| it.register != Varying::NO_REGISTER), || {
+            "a varying's offset cannot be `^uniform`".into()
+        })?;
         VaryingInput::Memory
     } else {
         load.source = source(cursor, 4, None)?.0;

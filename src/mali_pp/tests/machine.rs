@@ -2,7 +2,7 @@
 
 use backend::{Backend, ImportedWords};
 use base::machine::{Fault, Interface, Layout, State};
-use base::source::Stage;
+use base::source::{Sources, Span, Stage};
 use base::trace::Origins;
 use half::f16;
 use proptest::collection::vec;
@@ -185,6 +185,20 @@ fn the_grid_tells_a_read_of_depth_from_one_of_colour() {
     let code = crate::PixelProcessor.load(words, &mut |_, _| origins.synthetic()).unwrap();
     let GridRow::Word { cells, .. } = code.schedule().rows.remove(0) else { panic!("a band") };
     assert_eq!(cells[Unit::Store as usize].as_ref().unwrap().text, "fb_depth");
+}
+
+#[test]
+fn the_assembler_refuses_what_a_field_would_lose() {
+    let assembled = |text: &str| {
+        let file = Sources::default().add("test", text);
+        isa::assemble(&backend::log::lines(text, Span { file, start: 0, end: text.len() as u32 }))
+    };
+    for (held, lost) in
+        [("load.v $0 0+$1.x", "load.v $0 0+^uniform.x"), ("branch 67108863", "branch 67108864")]
+    {
+        assert!(assembled(held).is_ok(), "{held}");
+        assert!(assembled(lost).is_err(), "{lost}");
+    }
 }
 
 /// Random bits, framed as one instruction that stops.

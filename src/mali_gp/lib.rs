@@ -5,6 +5,7 @@ mod faults;
 mod import;
 mod ir;
 mod isa;
+mod limits;
 mod nir_passes;
 mod passes;
 mod pipeline;

@@ -1,12 +1,12 @@
 //! The back end's passes, in order.
 
 use backend::schedule::Recorder;
-use base::source::{Diagnostic, Failure, Span};
-use base::trace::{Context, PassInfo, Runner, Settings, pass_infos};
+use base::source::Failure;
+use base::trace::{PassInfo, Runner, pass_infos};
 
 use crate::code::GpCode;
-use crate::ir::assembly::Assembly;
-use crate::isa::{MEMORY_SLOTS, REGISTERS, WORD_LIMIT};
+use crate::isa::WORD_LIMIT;
+use crate::limits::too_long;
 use crate::{ir, isa, nir_passes, passes, schedule, select};
 
 pub fn passes() -> Vec<PassInfo> {
@@ -45,34 +45,4 @@ fn finish(
     code.schedulers = recorder.take_blocks();
     code.unscheduled = runner.context.settings.record.then_some(program);
     Ok(code)
-}
-
-/// The error for a program that is too long, located at the first operation that does not fit.
-fn too_long(assembly: &Assembly, context: &Context) -> Diagnostic {
-    let mut excess = assembly.notes[WORD_LIMIT..].iter().flat_map(|notes| notes.cells());
-    let span = excess.find_map(|(_, note)| context.origins.span(note.origin));
-    let words = assembly.words.len();
-    let message =
-        format!("the vertex shader takes {words} words, but the Mali-400 GP holds {WORD_LIMIT}");
-    Diagnostic::error(span, message)
-        .with_help("do less for each vertex, or repeat work in a loop whose count is a uniform")
-}
-
-pub fn out_of_memory(span: Option<Span>) -> Diagnostic {
-    let message = format!(
-        "uniforms, constants and temporaries need more than the {MEMORY_SLOTS} vec4s of the Mali-400 GP's memory"
-    );
-    Diagnostic::error(span, message)
-        .with_help("use smaller arrays; each element takes a whole vec4")
-}
-
-pub fn cannot_spill(span: Option<Span>) -> Diagnostic {
-    let message = "the vertex shader is over the limit of the Mali-400 GP's registers or memory, and code like Mesa's cannot spill";
-    Diagnostic::error(span, message)
-        .with_help("keep fewer values live at once, or use smaller arrays")
-}
-
-/// The register components that the settings allow.
-pub fn register_lanes(settings: &Settings) -> usize {
-    4 * settings.register_limit.map_or(REGISTERS, |limit| (limit as usize).clamp(1, REGISTERS))
 }

@@ -58,12 +58,7 @@ impl PixelCode {
     /// The index of the instruction to which the one at `index` can branch.
     pub fn branch_target(&self, index: usize) -> Option<usize> {
         let decoded = &self.instructions[index];
-        match decoded.instruction.get(Unit::Branch)? {
-            isa::Operation::Branch(branch) if !branch.discard => {
-                decoded.find_target(&self.instructions, branch.target)
-            }
-            _ => None,
-        }
+        decoded.find_target(&self.instructions, decoded.instruction.jump()?.target)
     }
 }
 

@@ -6,8 +6,8 @@ use view::Sort;
 
 use crate::code::GpCode;
 use crate::ir::NodeId;
-use crate::ir::assembly::{Assembly, BlockStart, FIRST_STORE_COLUMN, Note, Purpose, WordNotes};
-use crate::isa::{Instruction, MEMORY_SLOTS, REGISTERS, Unit, decode};
+use crate::ir::assembly::{Assembly, BlockStart, Note, Purpose, WordNotes};
+use crate::isa::{FIRST_STORE_COLUMN, Instruction, MEMORY_SLOTS, REGISTERS, Unit, decode};
 
 impl GpCode {
     pub fn import(imported: ImportedWords, origin: OriginOf) -> Result<Self, DecodeError> {

@@ -7,13 +7,9 @@ use base::trace::{InvalidIr, Ir, Level, Origin, Snapshot};
 use view::Listing;
 
 use crate::ir::{NodeId, Variable};
-use crate::isa::{self, Instruction, Selector, Unit, WORD_LIMIT, field};
+use crate::isa::{self, FIRST_STORE_COLUMN, Instruction, Selector, Unit, WORD_LIMIT, field};
 use crate::sim::Simulator;
 use crate::views;
-
-/// The grid has a column for each unit, then for each port, then for each lane that can be stored.
-pub const FIRST_PORT_COLUMN: usize = 6;
-pub const FIRST_STORE_COLUMN: usize = 9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {

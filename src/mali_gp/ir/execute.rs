@@ -27,7 +27,6 @@ impl Executor for Interpreter<'_> {
         let uniforms = scalars.upload(environment);
         Box::new(IndependentThreads::new(Draw {
             program,
-
             memory,
             uniforms,
             max_steps: environment.max_steps(),
@@ -58,7 +57,6 @@ impl ThreadMachine for Draw<'_> {
         };
         let mut vertex = Vertex {
             program,
-
             values: program.nodes.values().map(|node| invariant(node.op)).collect(),
             variables: vec![None; 4 * REGISTERS + program.variables.len()],
             memory: self.memory.clone(),
@@ -129,7 +127,6 @@ impl Vertex<'_> {
             Op::LoadVariable(variable) => *result = self.variables[cell(variable)],
             Op::Move | Op::SetAddress(_) => *result = inputs[0],
             Op::Not => *result = compute(Opcode::Add, &[float_lane(1.0), negated(inputs[0])]),
-
             Op::Alu(opcode) => *result = compute(opcode, &inputs),
             Op::Function(function) => *result = inputs[0].map(|x| compute_function(function, x)),
             Op::StoreVarying { slot, lane } => {

@@ -9,7 +9,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use view::{Listing, TokenKind};
 
 use super::{NodeId, Op, Program, Variable};
-use crate::isa::{Function, Opcode, lane_name};
+use crate::isa::{Function, Opcode, component_name, lane_name};
 use crate::views::glossary::GLOSSARY;
 
 pub fn listing(program: &Program) -> Listing {
@@ -96,7 +96,7 @@ fn describe(op: Op) -> (&'static str, &'static str) {
 
 fn subject(program: &Program, op: Op) -> String {
     let variable = |variable: Variable| match program.variables[variable] {
-        Some(lane) => format!("{variable}=${}.{}", lane / 4, lane_name(lane % 4)),
+        Some(lane) => format!("{variable}={}", component_name(lane)),
         None => variable.to_string(),
     };
     match op {

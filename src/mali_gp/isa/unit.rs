@@ -25,6 +25,8 @@ const UNITS: [(&str, u32, &str); 6] = [
 
 impl Unit {
     pub const ALL: [Unit; 6] = [Add0, Add1, Mul0, Mul1, Pass, Complex];
+    /// The first columns of Mesa's table of slots. Three of loads and one of stores follow.
+    pub const IN_SLOT_TABLE: [Unit; 6] = [Mul0, Mul1, Add0, Add1, Pass, Complex];
 
     pub fn name(self) -> &'static str {
         UNITS[self as usize].0

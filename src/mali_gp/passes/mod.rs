@@ -1,7 +1,6 @@
 //! The passes over gpir, up to scheduling.
 
 mod addresses;
-
 mod dead_code;
 mod factor;
 mod hoist_outputs;

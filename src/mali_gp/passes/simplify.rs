@@ -5,6 +5,7 @@ use base::machine::{Scalar, UniformWord, float_lane};
 use base::trace::{Context, Origins, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
+use view::Sort;
 
 use crate::faults;
 use crate::ir::{NodeId, Op, Operand, Operands, Program, Variable};
@@ -47,7 +48,6 @@ enum Rewrite {
 }
 
 use Rewrite::{Become, Constant, Same};
-use view::Sort;
 
 fn become_op(op: Op, operands: &[Operand]) -> Rewrite {
     Become(op, Operands::from_slice(operands))

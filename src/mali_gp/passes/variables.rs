@@ -6,8 +6,8 @@ use cranelift_entity::SecondaryMap;
 use view::Decision;
 
 use crate::ir::{Form, Op, Program, Variable};
-use crate::isa::{lane_name, rules};
-use crate::pipeline::{out_of_memory, register_lanes};
+use crate::isa::{component_name, rules};
+use crate::limits::{cannot_spill, out_of_memory, register_lanes};
 
 pub const PASS: Pass<Program> = Pass::required(
     "gp_allocate_variables",
@@ -42,16 +42,15 @@ fn allocate(program: &mut Program, context: &mut Context) -> PassResult {
         if usize::from(lane) < allowed {
             program.variables[variable] = Some(lane);
             blocks.iter().for_each(|&block| program.blocks[block].reserved_lanes |= 1 << lane);
-            context.observer.report(|| Decision::Assigned {
-                value: origin.id(),
-                place: format!("${}.{}", lane / 4, lane_name(lane % 4)),
-            });
+            context
+                .observer
+                .report(|| Decision::Assigned { value: origin.id(), place: component_name(lane) });
             if is_live_at_entry {
                 initialize(program, variable, origin, context);
             }
         } else {
             if program.interface.is_like_mesa() {
-                return Err(crate::pipeline::cannot_spill(context.origins.span(origin)).into());
+                return Err(cannot_spill(context.origins.span(origin)).into());
             }
             if spilled % 4 == 0 && program.reserve_temporaries(1).is_none() {
                 return Err(out_of_memory(context.origins.span(origin)).into());

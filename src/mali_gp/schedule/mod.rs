@@ -37,10 +37,10 @@ use self::list::Schedule;
 use self::memory::FixedScalars;
 use self::recorded::Recorded;
 use self::table::{Limits, ReservationTable};
-use super::ir::Program;
-use super::ir::assembly::Assembly;
-use super::pipeline::{cannot_spill, out_of_memory, register_lanes};
 use crate::faults;
+use crate::ir::Program;
+use crate::ir::assembly::Assembly;
+use crate::limits::{cannot_spill, out_of_memory, register_lanes};
 
 pub const INFO: PassInfo = PassInfo::required(
     "gp_schedule",

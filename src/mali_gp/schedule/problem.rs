@@ -5,8 +5,7 @@ use cranelift_entity::EntityRef;
 use view::{DependenceKind, Rule};
 
 use super::graph::{Graph, Kind, Operation, Source};
-use crate::ir::assembly::FIRST_STORE_COLUMN;
-use crate::isa::{Destination, Function, Opcode, Unit};
+use crate::isa::{Destination, FIRST_STORE_COLUMN, Function, Opcode, Unit};
 
 static STORE_RIDES: Rule = Rule::new(
     "store-rides",
@@ -37,10 +36,7 @@ fn opcode(kind: Kind) -> &'static str {
     match kind {
         Kind::Alu(opcode) => opcode.name(),
         Kind::Move => "mov",
-        Kind::Function(Function::Rcp) => "rcp",
-        Kind::Function(Function::Rsqrt) => "rsqrt",
-        Kind::Function(Function::Exp2) => "exp2",
-        Kind::Function(Function::Log2) => "log2",
+        Kind::Function(function) => function.seed().name(),
         Kind::SetAddress(_) => "address",
         Kind::Store { .. } => "store",
         Kind::Branch => "branch",

@@ -8,7 +8,7 @@ use super::graph::Graph;
 use super::list::{Event, Schedule};
 use super::table::{FIRST_SPILL_LOCATION, Storage};
 use crate::ir::assembly::WordNotes;
-use crate::isa::{lane_name, rules};
+use crate::isa::{component_name, rules};
 
 /// Reports the dependences, and what the list scheduler did.
 pub fn choices(block: usize, graph: &Graph, events: &[Event], observer: &mut Observer) {
@@ -40,10 +40,10 @@ pub fn choices(block: usize, graph: &Graph, events: &[Event], observer: &mut Obs
     }
 }
 
-/// Reports the slot of each operation and the location of each stored value.
 const TOO_LATE: &str = "Values get registers in the order in which forwarding would lose them, and keep them, so it is the latecomer that goes.";
 
-/// `notes` are those of the block's own words.
+/// Reports the slot of each operation and the location of each stored value. `notes` are those of
+/// the block's own words.
 pub fn results(graph: &Graph, schedule: &Schedule, notes: &[WordNotes], observer: &mut Observer) {
     let mut report = |decision| observer.report(|| decision);
     for (word, notes) in (0..).zip(notes) {
@@ -60,8 +60,7 @@ pub fn results(graph: &Graph, schedule: &Schedule, notes: &[WordNotes], observer
     for (value, storage) in storages {
         in_registers.retain(|(_, other)| other.last_fetch > storage.stored);
         if let location @ ..FIRST_SPILL_LOCATION = usize::from(storage.location) {
-            let place = format!("${}.{}", location / 4, lane_name((location % 4) as u8));
-            report(Decision::Assigned { value, place });
+            report(Decision::Assigned { value, place: component_name(location as u8) });
             in_registers.push((value, storage));
         } else {
             report(Decision::Crowded { values: in_registers.iter().map(|it| it.0).collect() });

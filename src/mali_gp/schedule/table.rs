@@ -140,7 +140,8 @@ pub struct ReservationTable {
     pub locations: Journal<LocationState>,
     pub counts: Counts,
     pub limits: Limits,
-    /// It is present when memory is too small to give each word a vec4 of its own choosing.
+    /// It is present when the layout is Mesa's, or memory is too small to give each word a vec4 of
+    /// its own choosing.
     pub fixed_scalars: Option<FixedScalars>,
 }
 

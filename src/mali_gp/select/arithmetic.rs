@@ -30,7 +30,6 @@ impl Lowering<'_> {
             AluOp::Slt => self.apply(Less, &[a, b]),
             AluOp::Sge => self.apply(GreaterEqual, &[a, b]),
             AluOp::Seq => self.both_ways(Min, GreaterEqual, a, b),
-
             AluOp::Sne => {
                 // Unlike `a < b || b < a`, this form is true when an operand is NaN.
                 let equal = self.both_ways(Min, GreaterEqual, a, b);

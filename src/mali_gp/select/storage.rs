@@ -13,7 +13,7 @@ use view::Sort;
 use super::Lowering;
 use crate::ir::{Op, Operand, Program, UniformId, Variable};
 use crate::isa::{ATTRIBUTES, MEMORY_SLOTS, Opcode, VARYINGS};
-use crate::pipeline::out_of_memory;
+use crate::limits::out_of_memory;
 
 #[derive(Clone, Copy)]
 enum Register {

@@ -6,10 +6,10 @@ use base::machine::{
 
 use super::operations::Signal;
 use super::{ADDRESS_CELLS, Processor, memory_slot};
-use crate::isa::{Destination, Family, Input, Instruction, Opcode, Port0, Selector, Unit, field};
-
-/// The grid has the six units and the three ports before its stores.
-const FIRST_STORE_COLUMN: u8 = 9;
+use crate::isa::{
+    Destination, FIRST_STORE_COLUMN, Family, Input, Instruction, Opcode, Port0, Selector, Unit,
+    field,
+};
 
 /// The value to show for a signal. A partial result of a function shows as empty.
 fn datum(lane: u8, signal: Signal) -> Datum {
@@ -132,7 +132,7 @@ impl Processor {
             };
             let result = datum(lane, results[unit as usize]);
             trace.record_operation(UnitOperation {
-                column: FIRST_STORE_COLUMN + lane,
+                column: FIRST_STORE_COLUMN as u8 + lane,
                 reads: vec![result_of(at, unit).holding(datum(0, results[unit as usize]))],
                 result,
                 writes: storage.map(|it| it.holding(result)).into_iter().collect(),

@@ -8,8 +8,9 @@ use base::source::Stage;
 use base::trace::Settings;
 use testing::refusals::{Refused, assert_refusals_are_true};
 
-use crate::ir::assembly::FIRST_STORE_COLUMN;
-use crate::isa::{Destination, Family, Function, Instruction, Opcode, Selector, Unit, decode};
+use crate::isa::{
+    Destination, FIRST_STORE_COLUMN, Family, Function, Instruction, Opcode, Selector, Unit, decode,
+};
 use crate::tests::MALI400;
 
 fn is_taken(word: Instruction, unit: Unit) -> bool {

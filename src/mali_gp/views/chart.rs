@@ -5,7 +5,7 @@ use view::{RegisterChart, TransferKind};
 
 use super::word_label;
 use crate::ir::assembly::Assembly;
-use crate::isa::{REGISTERS, Selector, Unit, lane_name};
+use crate::isa::{REGISTERS, Selector, Unit, component_name};
 
 /// Each unit has two lanes, for the results of even and of odd words, which overlap.
 const FIRST_FORWARDING_LANE: u32 = 4 * REGISTERS as u32;
@@ -42,7 +42,7 @@ pub fn chart(assembly: &Assembly) -> RegisterChart {
 
 fn name(lane: u32) -> String {
     match lane.checked_sub(FIRST_FORWARDING_LANE) {
-        None => format!("${}.{}", lane / 4, lane_name((lane % 4) as u8)),
+        None => component_name(lane as u8),
         Some(index) => format!("^{}.{}", Unit::ALL[index as usize / 2].name(), index % 2),
     }
 }

@@ -5,9 +5,7 @@ use view::{BitField, EncodedRow, Encoding};
 use super::word_label;
 use crate::ir::assembly::{Assembly, Note};
 use crate::isa::field::*;
-use crate::isa::{FIELDS, Family, Field, Part, Selector, Unit, describe_input};
-
-const STORE_SOURCES: [&Field; 4] = [STORE_X, STORE_Y, STORE_Z, STORE_W];
+use crate::isa::{FIELDS, Family, Field, Part, STORE_SOURCES, Selector, Unit, describe_input};
 
 pub fn encoding(assembly: &Assembly) -> Encoding {
     let row = |at: usize| EncodedRow {

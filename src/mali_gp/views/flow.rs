@@ -2,9 +2,10 @@
 
 use backend::flow::{Effect, Flow, FlowInstruction, Place, Reads, Sink};
 
-use crate::ir::assembly::{Assembly, FIRST_STORE_COLUMN};
+use crate::ir::assembly::Assembly;
 use crate::isa::{
-    Destination, Instruction, Opcode, Port0, REGISTERS, Selector, Unit, field, lane_name,
+    Destination, FIRST_STORE_COLUMN, Instruction, Opcode, Port0, REGISTERS, Selector, Unit,
+    component_name, field,
 };
 
 /// Places are numbered in this order: register lanes, address registers, one place for all of
@@ -24,7 +25,7 @@ fn result(unit: Unit, at: usize) -> Place {
 
 fn place_name(place: Place) -> String {
     match place.as_u32() {
-        lane @ ..ADDRESSES => format!("${}.{}", lane / 4, lane_name(lane as u8 % 4)),
+        lane @ ..ADDRESSES => component_name(lane as u8),
         address @ ADDRESSES..MEMORY => format!("addr{}", address - ADDRESSES),
         MEMORY => "memory".to_owned(),
         index => format!("the result of {}", Unit::ALL[(index - RESULTS) as usize / 3].name()),

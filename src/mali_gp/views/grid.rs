@@ -3,9 +3,11 @@
 use view::{Cell, CellKind, Column, Forward, Grid, GridRow};
 
 use super::word_label;
-use crate::ir::assembly::{Assembly, FIRST_PORT_COLUMN, Note, Purpose};
+use crate::ir::assembly::{Assembly, Note, Purpose};
 use crate::ir::uniform_name;
-use crate::isa::{Selector, Unit, describe_input, describe_operation, field, forms, lane_name};
+use crate::isa::{
+    FIRST_PORT_COLUMN, Selector, Unit, describe_input, describe_operation, field, forms, lane_name,
+};
 
 const PORTS: [(&str, &str); 3] = [
     ("port0", "Fetches one attribute or register, which this word and the next can read."),

@@ -14,8 +14,6 @@ use crate::views::glossary::GLOSSARY;
 
 const HEADER: &str =
     "     mul0 mul1 add0 add1 pass cmpl load0           load1           load2           store";
-const UNITS: [Unit; 6] =
-    [Unit::Mul0, Unit::Mul1, Unit::Add0, Unit::Add1, Unit::Pass, Unit::Complex];
 
 pub fn slot_table(assembly: &Assembly) -> Listing {
     let mut writer = ListingWriter::default();
@@ -23,7 +21,7 @@ pub fn slot_table(assembly: &Assembly) -> Listing {
     writer.token(TokenKind::Keyword, HEADER).end_line(None);
     for (at, notes) in assembly.notes.iter().enumerate() {
         writer.token(TokenKind::Label, format_args!("{}:", word_label(at)));
-        for (index, unit) in UNITS.into_iter().enumerate() {
+        for (index, unit) in Unit::IN_SLOT_TABLE.into_iter().enumerate() {
             writer.plain(' ').pad_to(5 + 5 * index);
             let is_partner = unit == Unit::Mul1
                 && assembly.words[at].operation(Unit::Mul0).is_some_and(|it| it.inputs.len() > 2);

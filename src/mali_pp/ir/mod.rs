@@ -18,7 +18,7 @@ use view::Listing;
 
 pub use self::immediates::{Immediate, ImmediatePorts, Row};
 pub use self::node::{Node, NodeId, Op, Operand, Source, Target};
-use crate::isa::{self, Selectors, Unit};
+use crate::isa::{self, MaskText, Selectors, Unit, selected_lanes};
 
 /// A register. The first six are the physical ones, which appear only after registers are assigned.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -56,6 +56,13 @@ pub struct Place {
     pub register: u8,
     /// The physical lane of each virtual lane.
     pub lanes: Selectors,
+}
+
+impl Place {
+    /// The text of the physical lanes that hold the virtual lanes in `mask`, such as `$2.zw`.
+    pub fn name(self, mask: u8) -> String {
+        format!("${}{}", self.register, MaskText(selected_lanes(self.lanes, mask)))
+    }
 }
 
 /// One instruction: a node or a gap for each [`Unit`].

@@ -282,7 +282,6 @@ impl Node {
         if self.combiner_scalar().is_some() {
             units = units.with(Unit::Combine);
         }
-
         units
     }
 

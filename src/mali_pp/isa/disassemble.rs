@@ -228,7 +228,7 @@ fn alu(out: &mut ListingWriter, unit: Unit, alu: &Alu) {
     if !modifier_comes_late {
         modifier(out);
     }
-    let suffix = [".v0", ".s0", ".v1", ".s1", ".s2"][unit as usize - Unit::VectorMultiply as usize];
+    let suffix = Unit::SUFFIXES[unit as usize - Unit::VectorMultiply as usize];
     out.token(TokenKind::Type, suffix).help(unit.help()).plain(" ");
     if modifier_comes_late {
         modifier(out);

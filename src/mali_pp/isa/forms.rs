@@ -3,18 +3,13 @@
 use smallvec::SmallVec;
 use view::Rule;
 
+use super::rules::rules;
 use super::{
     Access, CombinerForm, Instruction, Lanes, Opcode, Operation, Preparation, REGISTERS, Unit,
     Varying, VaryingInput, selected_lanes,
 };
 
-macro_rules! forms {
-    ($($constant:ident $name:literal $explanation:literal;)*) => {
-        $(#[doc = $explanation] pub const $constant: Rule = Rule::new($name, $explanation);)*
-    };
-}
-
-forms! {
+rules! {
     LANE_WRITTEN_TWICE "lane-written-twice" "It writes a lane that an earlier stage of its instruction wrote. That the later stage wins follows from the reverse-engineering notes' model of the pipeline.";
     LANE_OVERWRITTEN "lane-overwritten" "It reads a lane that another unit of its stage overwrites. The reverse-engineering notes say that the two run in parallel.";
     PRODUCT_IN_REGISTER "product-in-register" "It reads a multiplier's result of the same instruction from a register. One sentence of the reverse-engineering notes allows that.";

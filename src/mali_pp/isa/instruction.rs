@@ -30,6 +30,18 @@ impl Instruction {
         1 + self.iter().map(|(unit, _)| unit.bits()).sum::<u32>().div_ceil(32) as u8
     }
 
+    /// Its branch, unless that is a discard.
+    pub fn jump(&self) -> Option<&Branch> {
+        match self.get(Unit::Branch)? {
+            Operation::Branch(branch) if !branch.discard => Some(branch),
+            _ => None,
+        }
+    }
+
+    pub fn discards(&self) -> bool {
+        matches!(self.get(Unit::Branch), Some(Operation::Branch(branch)) if branch.discard)
+    }
+
     /// Whether control can continue to the next instruction in memory.
     pub fn falls_through(&self) -> bool {
         let always_leaves = matches!(self.get(Unit::Branch),

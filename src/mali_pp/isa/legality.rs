@@ -58,9 +58,7 @@ fn check_control(program: &[Decoded], index: usize, require: &mut impl FnMut(boo
     let instruction = &program[index].instruction;
     require(instruction.sync || !instruction.needs_sync(), rules::SYNC);
     let falls_through = instruction.falls_through();
-    if let Some(Operation::Branch(branch)) = instruction.get(Unit::Branch)
-        && !branch.discard
-    {
+    if let Some(branch) = instruction.jump() {
         let target = program[index].find_target(program, branch.target);
         let count = target.map(|target| program[target].instruction.count());
         require(count == Some(branch.target_count), rules::BRANCH_TARGET);

@@ -219,7 +219,7 @@ fn alu(name: &str, cursor: &mut Cursor) -> Parsed<(Unit, Operation)> {
     let mut parts = Cursor(name);
     let (mnemonic, mut alu) =
         (parts.word(), Alu { modifier: modifier(&mut parts), ..Alu::default() });
-    let units = [".v0", ".s0", ".v1", ".s1", ".s2"].into_iter().zip(Unit::ARITHMETIC);
+    let units = Unit::SUFFIXES.into_iter().zip(Unit::ARITHMETIC);
     let unit = units.into_iter().find(|it| it.0 == parts.0).ok_or_else(unknown)?.1;
     let opcode = Opcode::from_name(mnemonic);
     alu.form = match (unit, opcode) {

@@ -7,6 +7,7 @@ macro_rules! rules {
         $(#[doc = $explanation] pub const $constant: Rule = Rule::new($name, $explanation);)*
     };
 }
+pub(super) use rules;
 
 rules! {
     LENGTH "length" "An instruction's count must be the length of its fields, and lie inside the program.";

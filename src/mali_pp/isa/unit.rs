@@ -69,6 +69,9 @@ impl Unit {
         [VectorMultiply, ScalarMultiply, VectorAdd, ScalarAdd, Combine]
     };
 
+    /// What follows the mnemonic of an operation in each of [`Unit::ARITHMETIC`].
+    pub const SUFFIXES: [&str; 5] = [".v0", ".s0", ".v1", ".s1", ".s2"];
+
     /// All units, earliest stage first.
     pub fn in_pipeline_order() -> impl Iterator<Item = Unit> {
         let (others, constants) = Unit::ALL.split_at(Unit::Constant0 as usize);

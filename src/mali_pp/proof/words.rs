@@ -262,10 +262,7 @@ impl Describer<'_> {
         let Some(target) = target.filter(|_| !all[index].instruction.stop) else {
             return Err(self.unsupported("a branch that leads nowhere"));
         };
-        let discards = matches!(
-            all[target].instruction.get(Unit::Branch),
-            Some(Operation::Branch(Branch { discard: true, .. }))
-        );
+        let discards = all[target].instruction.discards();
         if branch.condition == Condition::ALWAYS {
             return Ok(if discards { Exit::Discard } else { Exit::Jump(target) });
         }

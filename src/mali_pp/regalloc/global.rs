@@ -10,7 +10,6 @@ use view::{Decision, Rule, Sort};
 use super::demote::demote;
 use super::{LaneSet, Liveness, Request, register_limit};
 use crate::ir::{BlockId, Program, Reg};
-use crate::isa::{MaskText, selected_lanes};
 
 pub const ALLOCATE_GLOBALS: PassInfo = PassInfo::required(
     "allocate_homes",
@@ -104,11 +103,10 @@ pub fn allocate_globals(program: &mut Program, context: &mut Context, spare: u8)
         {
             program.registers[register].place = Some(place);
             if let Some(origin) = global.origin {
-                let mask = MaskText(selected_lanes(place.lanes, global.lanes));
-                let place = || format!("${}{mask}", place.register);
-                context
-                    .observer
-                    .report(|| Decision::Assigned { value: origin.id(), place: place() });
+                context.observer.report(|| Decision::Assigned {
+                    value: origin.id(),
+                    place: place.name(global.lanes),
+                });
             }
             let lanes = LaneSet::at(place, global.lanes);
             global.live_in_blocks.iter().for_each(|&block| entering[block] |= lanes);

@@ -11,7 +11,7 @@ use crate::ir::{
     Immediate, ImmediatePorts, Node, NodeId, Op, Operand, Place, Program, Reg, Register, Row,
     Source, Target, Word,
 };
-use crate::isa::{IDENTITY, MaskText, Opcode, Unit, selected_lanes};
+use crate::isa::{IDENTITY, Opcode, Unit};
 
 pub struct Emitter<'a> {
     program: &'a mut Program,
@@ -62,9 +62,9 @@ impl<'a> Emitter<'a> {
             }
             if let Some((place, lanes)) = entry.allocated {
                 let value = self.program.nodes[id].origin.id();
-                let mask = MaskText(selected_lanes(place.lanes, lanes));
-                let place = || format!("${}{mask}", place.register);
-                self.context.observer.report(|| Decision::Assigned { value, place: place() });
+                self.context
+                    .observer
+                    .report(|| Decision::Assigned { value, place: place.name(lanes) });
             }
         }
         if let Some(spill) = draft.spill {

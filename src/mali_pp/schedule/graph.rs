@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use view::{DependenceKind, Sort};
 
 use crate::ir::{BlockId, Node, NodeId, Op, Place, Program, Reg, Row};
-use crate::isa::{Modifier, Unit, UnitSet};
+use crate::isa::{Unit, UnitSet};
 use crate::regalloc::Liveness;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -309,7 +309,7 @@ impl GraphBuilder {
             units = units.without(UnitSet::of(Unit::Combine));
         }
         let is_fetch_or_load = |unit: &Unit| matches!(unit, Unit::Texture | Unit::Load);
-        let is_copy = node.op == Op::MOV && node.modifier == Modifier::None && !node.is_glued();
+        let is_copy = node.is_plain_copy() && !node.is_glued();
         Part {
             node: id,
             op: node.op,

@@ -1,9 +1,9 @@
 //! Packs each block's nodes into words, and finds register lanes for their results as it goes.
 //!
-//! `graph` describes a block, `order` gives sequences to start from, and `deadlines` priorities. `list` fills the words,
-//! asking `fit` about each placement; that matches units in `word` and lanes in `allocate`, against
-//! the register file in `state`. `evict` makes room. `search` runs the trials, and `emit` writes
-//! the best one back.
+//! `graph` describes a block, `order` gives sequences to start from, and `deadlines` priorities.
+//! `list` fills the words, asking `fit` about each placement; that matches units in `word` and lanes
+//! in `allocate`, against the register file in `state`. `evict` makes room. `search` runs the
+//! trials, and `emit` writes the best one back.
 //!
 //! In an observed compilation each block is also kept (`recorded`), so that it can later describe
 //! itself (`problem`) and lay out someone else's schedule (`placer`).

@@ -42,11 +42,8 @@ fn result_mask(instruction: &Instruction, unit: Unit, alu: &Alu) -> u8 {
 }
 
 fn operand_positions(instruction: &Instruction, unit: Unit, alu: &Alu) -> u8 {
-    match alu.opcode(unit) {
-        Some(Opcode::Sum3) => 7,
-        Some(Opcode::Sum4) => ALL_LANES,
-        _ => result_mask(instruction, unit, alu),
-    }
+    let summed = alu.opcode(unit).and_then(Opcode::summed_lanes);
+    summed.unwrap_or_else(|| result_mask(instruction, unit, alu))
 }
 
 impl Processor<'_> {

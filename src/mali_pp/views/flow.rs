@@ -88,10 +88,8 @@ pub fn flow(code: &PixelCode) -> Flow {
 /// The reads of the output registers by an instruction that stops without discarding.
 fn outputs(code: &PixelCode, index: usize) -> Vec<Effect> {
     let instruction = &code.instructions[index].instruction;
-    let discards =
-        matches!(instruction.get(Unit::Branch), Some(Operation::Branch(it)) if it.discard);
     let last = instruction.iter().map(|(unit, _)| unit).filter(|&it| it < Unit::Constant0).last();
-    if !instruction.stop || discards {
+    if !instruction.stop || instruction.discards() {
         return Vec::new();
     }
     let Some(unit) = last else { return Vec::new() };

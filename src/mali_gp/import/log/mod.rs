@@ -13,16 +13,12 @@ use nir::Op;
 use view::IntoTree;
 
 use crate::GeometryProcessor;
-use crate::ir::assembly::FIRST_STORE_COLUMN;
-use crate::isa::{self, Unit};
+use crate::isa::{self, FIRST_STORE_COLUMN, Unit};
 
 const NODES: &str = "======== node prog seq ========";
 const SLOTS: &str = "========prog instr========";
 /// Our constants need not stand in the NIR, so a log without a layout section states their bits.
 const CONSTANT: &str = "gpir: constant ";
-/// The first columns of the table of slots. Three of loads and one of stores follow.
-const UNITS: [Unit; 6] =
-    [Unit::Mul0, Unit::Mul1, Unit::Add0, Unit::Add1, Unit::Pass, Unit::Complex];
 
 const PASSES: &[PassInfo] = &[
     PassInfo::required("log_gpir", "The gpir that the log shows first, as made from the NIR."),
@@ -116,7 +112,7 @@ fn placed_nodes(line: &Line) -> Vec<((u32, u8), u32)> {
     // Mesa's columns have fixed widths, and a full one runs into the next.
     let stores = columns.clone().last().unwrap_or_default().rsplit('|').take(4);
     let stores = (0..4).rev().map(|lane| FIRST_STORE_COLUMN + lane).zip(stores);
-    let units = UNITS.into_iter().map(|unit| unit as usize).zip(columns);
+    let units = Unit::IN_SLOT_TABLE.into_iter().map(|unit| unit as usize).zip(columns);
     let sites = units.chain(stores);
     sites.filter_map(|(column, node)| Some(((at, column as u8), node.parse().ok()?))).collect()
 }

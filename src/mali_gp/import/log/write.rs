@@ -6,8 +6,8 @@ use base::machine::{Layout, UniformWord};
 use view::{Cell, IntoTree, Line};
 
 use super::listing::Row;
-use super::{CONSTANT, NODES, SLOTS, UNITS};
-use crate::ir::assembly::FIRST_STORE_COLUMN;
+use super::{CONSTANT, NODES, SLOTS};
+use crate::isa::{FIRST_STORE_COLUMN, Unit};
 
 pub fn write(printout: &Printout) -> String {
     let is_gpir = |first: &Line| first.text == NODES;
@@ -38,8 +38,8 @@ pub fn write(printout: &Printout) -> String {
     let loads = ["load0", "load1", "load2"].map(|name| format!("{name:16}")).concat();
     lines.extend([SLOTS.to_owned(), format!("     mul0 mul1 add0 add1 pass cmpl {loads}store")]);
     for (at, cells) in printout.words().iter().enumerate() {
-        let units =
-            UNITS.map(|it| format!("{:4} ", node(&cells[it as usize]).unwrap_or("null".into())));
+        let units = Unit::IN_SLOT_TABLE
+            .map(|it| format!("{:4} ", node(&cells[it as usize]).unwrap_or("null".into())));
         let stores = cells[FIRST_STORE_COLUMN..].iter().map(|it| node(it).unwrap_or_default());
         let (loads, stores) = (format!("{:16}", "|||").repeat(3), stores.collect::<Vec<_>>());
         lines.push(format!("{at:03}: {}{loads}{}", units.concat(), stores.join("|")));

@@ -103,11 +103,10 @@ fn read_words(code: &[Line], found: &mut Sections) -> (Vec<Decoded>, Vec<u32>) {
         found.dwords.truncate(cut as usize);
     }
     let labelled = code.iter().filter(|line| line.text.contains("(@")).count();
-    let leads_nowhere = |decoded: &Decoded| match decoded.instruction.get(Unit::Branch) {
-        Some(Operation::Branch(it)) if !it.discard => {
-            decoded.offset.saturating_add_signed(it.target) as usize >= found.dwords.len()
-        }
-        _ => false,
+    let leads_nowhere = |decoded: &Decoded| {
+        let target =
+            decoded.instruction.jump().map(|it| decoded.offset.saturating_add_signed(it.target));
+        target.is_some_and(|it| it as usize >= found.dwords.len())
     };
     // The true last instruction gives 0 as the length of its successor.
     found.is_whole = program.len() == labelled

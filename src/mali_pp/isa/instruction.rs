@@ -30,6 +30,18 @@ impl Instruction {
         1 + self.iter().map(|(unit, _)| unit.bits()).sum::<u32>().div_ceil(32) as u8
     }
 
+    /// Its branch, unless that is a discard.
+    pub fn jump(&self) -> Option<&Branch> {
+        match self.get(Unit::Branch)? {
+            Operation::Branch(branch) if !branch.discard => Some(branch),
+            _ => None,
+        }
+    }
+
+    pub fn discards(&self) -> bool {
+        matches!(self.get(Unit::Branch), Some(Operation::Branch(branch)) if branch.discard)
+    }
+
     /// Whether control can continue to the next instruction in memory.
     pub fn falls_through(&self) -> bool {
         let always_leaves = matches!(self.get(Unit::Branch),
@@ -253,6 +265,15 @@ impl Access {
 
     pub fn reads_framebuffer(&self) -> bool {
         self.memory >= Self::FRAMEBUFFER_DEPTH
+    }
+
+    /// The mnemonic that it has in the store unit.
+    pub fn store_name(&self) -> &'static str {
+        match self.memory {
+            Self::FRAMEBUFFER_COLOR => "fb_color",
+            Self::FRAMEBUFFER_DEPTH => "fb_depth",
+            _ => "store.t",
+        }
     }
 }
 

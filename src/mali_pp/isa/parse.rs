@@ -166,6 +166,10 @@ fn varying(suffix: &str, cursor: &mut Cursor) -> Parsed<Operation> {
     } else if cursor.rest().starts_with(|it: char| it.is_ascii_digit()) {
         load.address = address(cursor, false)?;
         require(load.address.index < 64, || "this address does not fit its field".into())?;
+        // In the offset's field, the number of `^uniform` means that there is no offset.
+        require(load.address.offset.is_none_or(|it| it.register != Varying::NO_REGISTER), || {
+            "a varying's offset cannot be `^uniform`".into()
+        })?;
         VaryingInput::Memory
     } else {
         load.source = source(cursor, 4, None)?.0;
@@ -215,7 +219,7 @@ fn alu(name: &str, cursor: &mut Cursor) -> Parsed<(Unit, Operation)> {
     let mut parts = Cursor(name);
     let (mnemonic, mut alu) =
         (parts.word(), Alu { modifier: modifier(&mut parts), ..Alu::default() });
-    let units = [".v0", ".s0", ".v1", ".s1", ".s2"].into_iter().zip(Unit::ARITHMETIC);
+    let units = Unit::SUFFIXES.into_iter().zip(Unit::ARITHMETIC);
     let unit = units.into_iter().find(|it| it.0 == parts.0).ok_or_else(unknown)?.1;
     let opcode = Opcode::from_name(mnemonic);
     alu.form = match (unit, opcode) {

@@ -87,8 +87,6 @@ pub struct Program {
     pub machine: Machine,
     pub interface: Arc<Interface>,
     pub layout: Arc<Layout>,
-    /// The number of vectors in each local array.
-    pub arrays: Vec<u32>,
     /// The last block never branches.
     pub blocks: Vec<Block>,
     pub phase: Phase,

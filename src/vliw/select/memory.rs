@@ -5,7 +5,7 @@ use base::source::Failure;
 use nir::{AluOp, Op, Shader, Src, Value, mask_lanes};
 
 use super::Selector;
-use crate::isa::{Address, MAX_NUMBER, Opcode, Operand, Space};
+use crate::isa::{Address, Opcode, Operand, Space};
 
 /// Uniforms stay where the API has them. Each location of an input or output gets the next vector.
 pub fn layout(shader: &Shader) -> Layout {
@@ -83,22 +83,17 @@ impl Selector<'_> {
                 );
             }
             Op::LoadUbo { component, stored, .. } => {
-                self.load_from_block(value, srcs, component, stored)
+                self.load_from_block(value, srcs, component, stored)?
             }
             Op::DeclReg { lanes, elements: 0 } => {
                 for lane in 0..usize::from(lanes) {
                     self.lanes[value][lane] = Operand::Register(self.program.new_register());
                 }
             }
-            Op::DeclReg { elements, .. } => {
-                let number = self.program.arrays.len() as u32;
-                if number > MAX_NUMBER {
-                    let message =
-                        format!("this array is over the limit of {number} indexed arrays");
-                    return Err(self.context.error(self.origin, message).into());
-                }
-                self.program.arrays.push(elements);
-                self.lanes[value][0] = Operand::Constant(number);
+            Op::DeclReg { .. } => {
+                self.check_number(self.arrays, "array", "indexed arrays")?;
+                self.lanes[value][0] = Operand::Constant(self.arrays);
+                self.arrays += 1;
             }
             Op::LoadReg { base } => match self.element(base, srcs) {
                 Some(vector) => self.load(value, vector, 0, inst.scalar),
@@ -173,12 +168,19 @@ impl Selector<'_> {
     }
 
     /// An operation names its buffer, so an array of blocks is indexed by loading from each.
-    fn load_from_block(&mut self, value: Value, srcs: &[Src], component: u8, stored: Scalar) {
+    fn load_from_block(
+        &mut self,
+        value: Value,
+        srcs: &[Src],
+        component: u8,
+        stored: Scalar,
+    ) -> Result<(), Failure> {
         let (buffer, count) =
             (self.operand(srcs[0]), self.shader.interface.uniforms.buffer_slots.len());
         let buffers =
             if let Operand::Constant(only) = buffer { only..only + 1 } else { 1..count as u32 };
         for number in buffers.clone() {
+            self.check_number(number, "block", "uniform buffers")?;
             let earlier = self.lanes[value];
             self.load(
                 value,
@@ -195,6 +197,7 @@ impl Selector<'_> {
                 });
             }
         }
+        Ok(())
     }
 
     fn store(&mut self, stored: Src, vector: Vector, component: u8, mask: u8) {

@@ -13,7 +13,7 @@ use nir::{AluOp, Op, Shader, Src, Value};
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Block, Inst, Phase, Program};
-use crate::isa::{Opcode, Operand, Operation, Register, negated};
+use crate::isa::{MAX_NUMBER, Opcode, Operand, Operation, Register, negated};
 use crate::machine::Machine;
 
 pub const SELECT: PassInfo = PassInfo::required(
@@ -29,6 +29,8 @@ struct Selector<'a> {
     lanes: SecondaryMap<Value, [Operand; 4]>,
     /// The constants that the current block has put in registers.
     constants: FxHashMap<u32, Register>,
+    /// The number of local arrays so far.
+    arrays: u32,
     /// For each open `if`, the label that its next part gets.
     ifs: Vec<u32>,
     /// For each open loop, the labels of its start and of what follows it.
@@ -46,7 +48,6 @@ pub fn select(
         machine,
         interface: Arc::new(shader.interface.clone()),
         layout: Arc::new(memory::layout(shader)),
-        arrays: Vec::new(),
         blocks: vec![Block::default()],
         phase: Phase::Selected,
         registers: 0,
@@ -59,6 +60,7 @@ pub fn select(
         program,
         lanes: SecondaryMap::with_default([Operand::ZERO; 4]),
         constants: FxHashMap::default(),
+        arrays: 0,
         ifs: Vec::new(),
         loops: Vec::new(),
     };
@@ -86,13 +88,25 @@ impl Selector<'_> {
             Op::Derivative(axis) => self.define(value, |it, lane| {
                 it.compute(Opcode::Derivative(axis), &[it.operand(inst.srcs[0].lane(lane))])
             }),
-            Op::Tex(tex) => self.lookup(value, tex, &inst.srcs),
+            Op::Tex(tex) => {
+                self.check_number(tex.sampler, "sampler", "samplers")?;
+                self.lookup(value, tex, &inst.srcs);
+            }
             Op::Terminate => self.emit(Opcode::Discard, None, &[Operand::Constant(TRUE)]),
             Op::TerminateIf => self.emit(Opcode::Discard, None, &[self.operand(inst.srcs[0])]),
             op if op.is_control() && op != Op::Return => self.control(inst),
             _ => return self.access(value, inst),
         }
         Ok(())
+    }
+
+    /// Refuses an array, a buffer or a sampler whose number does not fit an operation's field.
+    fn check_number(&self, number: u32, noun: &str, plural: &str) -> Result<(), Failure> {
+        if number <= MAX_NUMBER {
+            return Ok(());
+        }
+        let message = format!("this {noun} is over the limit of {} {plural}", MAX_NUMBER + 1);
+        Err(self.context.error(self.origin, message).into())
     }
 
     fn operand(&self, src: Src) -> Operand {

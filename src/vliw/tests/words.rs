@@ -2,12 +2,12 @@
 
 use backend::proof::Proof;
 use backend::{Backend, ImportedWords};
-use base::source::{Diagnostic, Sources};
+use base::source::{Diagnostic, Sources, Stage};
 use base::trace::{Origins, Settings};
 use proptest::prelude::*;
-use testing::{code, shade};
+use testing::{clean, code, compile_alone, shade};
 
-use super::{assert_agrees, compile, five_slot, random_machine};
+use super::{TARGET, assert_agrees, compile, five_slot, random_machine};
 use crate::{Machine, Vliw};
 
 /// It has every kind of operation and operand.
@@ -117,6 +117,28 @@ fn wrong_assembly_is_refused_with_its_cause() {
     ] {
         let error = assemble(&on(five_slot(), words)).unwrap_err();
         assert!(error.message.contains(message) && error.span.is_some(), "{words}: {error:?}");
+    }
+}
+
+#[test]
+fn a_sampler_or_block_whose_number_does_not_fit_its_field_is_refused() {
+    // Buffer 0 holds the plain uniforms, so the blocks start at 1.
+    for (declaration, value, last, name) in [
+        ("uniform sampler2D s[1100];", "texture(s[N], vec2(0.5))", 1023, "sampler1023."),
+        ("layout(std140) uniform B { vec4 w; } b[1100];", "b[N].w", 1022, "uniform1023["),
+    ] {
+        let reading = |index: u32| {
+            let value = value.replace('N', &index.to_string());
+            let text =
+                format!("#version 330\n{declaration} out vec4 c; void main() {{ c = {value}; }}");
+            compile_alone(TARGET, Stage::Fragment, &text, Settings::default())
+        };
+        assert!(code(&clean(reading(last))).assembly().to_string().contains(name));
+        let errors = reading(last + 1).diagnostics;
+        assert!(
+            errors.iter().any(|it| it.message.contains("over the limit of 1024")),
+            "{errors:?}"
+        );
     }
 }
 

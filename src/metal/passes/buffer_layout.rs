@@ -5,10 +5,13 @@
 //! from Metal's rules alone, so the interpreter would notice a wrong padding.
 
 use base::machine::Scalar;
+use base::source::Diagnostic;
 use base::trace::{Context, Pass, PassResult};
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Builder, Inst, Member, Module, Op, Space, Type, Types, Value, Values, rewrite};
+use crate::ir::{
+    Builder, Inst, Member, Module, NameSet, Op, Space, Type, Types, Value, Values, rewrite,
+};
 
 pub const BUFFER_LAYOUT: Pass<Module> = Pass::required(
     "buffer_layout",
@@ -27,6 +30,10 @@ fn run(module: &mut Module, context: &mut Context) -> PassResult {
             declared.extend((laid_out != ty).then_some((value, ty)));
         }
     }
+    if declared.is_empty() {
+        return Ok(false);
+    }
+    refuse_held_pointers(module, &layouts, context)?;
     rewrite(module, &mut context.origins, |builder, inst| {
         let Some(&ty) = inst.operands.first().and_then(|it| declared.get(it)) else { return false };
         match inst.op {
@@ -43,7 +50,30 @@ fn run(module: &mut Module, context: &mut Context) -> PassResult {
         }
         true
     });
-    Ok(!declared.is_empty())
+    // A struct that is loaded whole is now in use in both layouts, which need different names.
+    let mut names = NameSet::default();
+    for id in module.structs_in_use() {
+        module.types[id].name = names.claim(&module.types[id].name);
+    }
+    Ok(true)
+}
+
+/// A struct's members keep their types, so none may point to a type whose layout changes.
+fn refuse_held_pointers(
+    module: &Module,
+    layouts: &Layouts,
+    context: &Context,
+) -> Result<(), Diagnostic> {
+    for member in module.structs_in_use().into_iter().flat_map(|id| &module.types[id].members) {
+        if let Some((Space::Uniform, ty)) = module.types.pointee(member.ty)
+            && layouts.laid_out(ty) != ty
+        {
+            let message = "the Metal target cannot express a member that points to a buffer \
+                           which needs packing or padding";
+            return Err(context.error(member.origin.unwrap_or(module.entry().origin), message));
+        }
+    }
+    Ok(())
 }
 
 #[derive(Default)]
@@ -56,6 +86,11 @@ struct Layouts {
 }
 
 impl Layouts {
+    /// The new layout of a type that [`Self::of`] has seen.
+    fn laid_out(&self, ty: Type) -> Type {
+        self.types.get(&ty).copied().unwrap_or(ty)
+    }
+
     fn of(&mut self, types: &mut Types, ty: Type) -> Type {
         if let Some(&known) = self.types.get(&ty) {
             return known;
@@ -109,14 +144,14 @@ impl Layouts {
         let mut translated = Values::new();
         for &index in indices {
             let part = builder.module.indexed_type(ty, index).unwrap_or(Type::Void);
-            let laid_out = |ty| self.types.get(&ty).copied().unwrap_or(ty);
             match (self.members.get(&ty), builder.module.constant(index)) {
                 (Some(positions), Some(member)) => {
                     translated.push(builder.index(positions[member as usize]))
                 }
                 _ => {
                     translated.push(index);
-                    if builder.module.types.part(laid_out(ty), 0) != Some(laid_out(part)) {
+                    if builder.module.types.part(self.laid_out(ty), 0) != Some(self.laid_out(part))
+                    {
                         translated.push(builder.index(0));
                     }
                 }
@@ -128,7 +163,7 @@ impl Layouts {
 
     /// Loads a value of type `ty` from memory in its new layout.
     fn load(&self, builder: &mut Builder, pointer: Value, ty: Type) -> Value {
-        match self.types.get(&ty).copied().unwrap_or(ty) {
+        match self.laid_out(ty) {
             laid_out if laid_out == ty => builder.load(pointer),
             Type::Packed(_) => {
                 let packed = builder.load(pointer);

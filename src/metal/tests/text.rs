@@ -12,6 +12,7 @@ use super::{AWKWARD, all_agree, msl, recorded, request};
 use crate::tests::{CAYMAN, EVERGREEN, METAL, NIR};
 
 const CONTROL: &str = include_str!("control.tint");
+const BUILT_INS: &str = include_str!("built_ins.tint");
 
 /// Checks the colour for each setting of the first uniform, on every executor that the text reaches.
 fn assert_colours(text: &str, cases: &[(&[i32], [f32; 4])]) {
@@ -86,7 +87,7 @@ fn switches_parameters_and_early_returns_compute_alike_everywhere() {
 
 #[test]
 fn matrices_textures_and_built_ins_compute_alike_everywhere() {
-    all_agree([("a.txt".to_owned(), include_str!("built_ins.tint").to_owned())].into_iter());
+    all_agree([("a.txt".to_owned(), BUILT_INS.to_owned())].into_iter());
 }
 
 #[test]
@@ -102,6 +103,44 @@ fn the_text_after_every_transform_reads_back_and_compiles() {
         }
     }
     batch.check_syntax();
+}
+
+#[test]
+fn a_struct_that_is_used_in_two_layouts_reads_back() {
+    let compilation = recorded("a.txt", BUILT_INS, METAL);
+    let mut records = compilation.records_of(Stage::Vertex);
+    let record = records.find(|it| it.info.name == "buffer_layout").unwrap();
+    let text = record.snapshot.listing().to_string();
+    assert!(text.contains("Camera = struct") && text.contains("Camera_1 = struct"), "{text}");
+    assert_eq!(recorded("b.txt", &text, METAL).records[0].snapshot.size(), record.snapshot.size());
+}
+
+#[test]
+fn what_the_targets_cannot_run_is_an_error_at_its_line() {
+    let structs = "U = struct @align(16) {\n a:vec3<f32> @offset(0)\n}\n\
+                   H = struct @align(4) {\n p:ptr<uniform, U, read> @offset(0)\n}\n";
+    let buffer = "%u:ptr<uniform, U, read> [@binding_point(0, 0)]";
+    let texture = "%t:texture_2d<f32> [@binding_point(0, 0)], %s:sampler [@binding_point(0, 1)]";
+    let sample = "%1:vec4<f32> = textureSample %t, %s, vec2<f32>(0.5f), vec2<i32>(257i, 0i)";
+    let pointers = "%1:array<ptr<uniform, U, read>, 2> = construct %u, %u";
+    let combined = "%t:glsl.sampler2D [@binding_point(0, 0)]";
+    for (stage, parameters, inst, line, message) in [
+        ("fragment", "%x:void", "discard", 7, "a parameter of type `void`"),
+        ("fragment", combined, "discard", 7, "a parameter of type `glsl.sampler2D`"),
+        ("vertex", "", "discard", 9, "only in a fragment shader"),
+        ("vertex", "", "%1:f32 = dpdx 1.0f", 9, "only in a fragment shader"),
+        ("fragment", texture, sample, 9, "a texel offset from -128 to 127"),
+        ("fragment", buffer, pointers, 9, "`construct` cannot take"),
+        ("fragment", buffer, "%1:H = construct %u", 5, "needs packing or padding"),
+    ] {
+        let text = format!(
+            "{structs}%main = @{stage} func({parameters}):void {{\n$B1: {{\n{inst}\nret\n}}\n}}\n"
+        );
+        let compilation = compile(&request("a.txt", &text, METAL));
+        let error = &compilation.diagnostics[0];
+        assert!(error.message.contains(message), "{text}{}", error.message);
+        assert_eq!(compilation.sources.position(error.span.unwrap()).line, line, "{text}");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod instruction;
 mod interface;
 mod lexer;
+mod restrictions;
 mod types;
 
 use std::sync::Arc;
@@ -271,6 +272,7 @@ impl<'a> Reader<'a> {
             module.interface.stage = stage;
             module.order = call_order(&module, entry).map_err(at)?;
             validate(&module).map_err(at)?;
+            restrictions::check(&module).map_err(at)?;
             interface::declare_ports(&mut module);
             Ok(module)
         };

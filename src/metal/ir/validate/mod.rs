@@ -31,6 +31,10 @@ impl ValidationError {
     pub fn new(origin: Origin, entity: impl Into<String>, problem: impl Into<String>) -> Self {
         Self { origin, entity: entity.into(), problem: problem.into() }
     }
+
+    pub fn at(inst: &Inst, problem: impl Into<String>) -> Self {
+        Self::new(inst.origin, format!("`{}`", inst.op.name_and_help().0), problem)
+    }
 }
 
 pub fn validate(module: &Module) -> Result<(), ValidationError> {
@@ -48,17 +52,13 @@ pub fn validate(module: &Module) -> Result<(), ValidationError> {
         };
         checked
             .and_then(|()| validator.define(&inst.results))
-            .map_err(|why| error_at(inst, why))?;
+            .map_err(|why| ValidationError::at(inst, why))?;
     }
     module
         .order
         .iter()
         .try_for_each(|&function| validator.function(&module.functions[function]))?;
     check_entry_point(module)
-}
-
-fn error_at(inst: &Inst, why: String) -> ValidationError {
-    ValidationError::new(inst.origin, format!("`{}`", inst.op.name_and_help().0), why)
 }
 
 /// A block that is being checked, and the instruction that owns it.
@@ -115,6 +115,11 @@ impl<'a> Validator<'a> {
         if function.result != Type::Void && !typing::is_data(self.module, function.result) {
             return Err(fail("returns a pointer or a handle"));
         }
+        let mut types = parameters.iter().map(|&parameter| self.module.ty(parameter));
+        if let Some(ty) = types.find(|ty| matches!(ty, Type::Void | Type::Combined(_))) {
+            let name = self.module.types.name(ty);
+            return Err(fail(&format!("cannot have a parameter of type `{name}`")));
+        }
         self.result = function.result;
         self.block(function.body, function.origin)?;
         self.leave_scope(outer);
@@ -131,13 +136,14 @@ impl<'a> Validator<'a> {
             if let Some(region) = self.regions.last_mut() {
                 region.scope_before_inst = self.scope.len();
             }
-            self.inst(inst, position + 1 == insts.len()).map_err(|why| error_at(inst, why))?;
+            self.inst(inst, position + 1 == insts.len())
+                .map_err(|why| ValidationError::at(inst, why))?;
             self.children(inst)?;
-            self.define(&inst.results).map_err(|why| error_at(inst, why))?;
+            self.define(&inst.results).map_err(|why| ValidationError::at(inst, why))?;
         }
         match insts.last() {
             Some(last) if last.op.is_terminator() => Ok(()),
-            Some(last) => Err(error_at(last, "ends its block, but is no terminator".to_owned())),
+            Some(last) => Err(ValidationError::at(last, "ends its block, but is no terminator")),
             None => Err(ValidationError::new(owner, "a block here", "is empty")),
         }
     }
@@ -173,7 +179,7 @@ impl<'a> Validator<'a> {
             let may_have_parameters =
                 matches!(inst.op, Op::Loop { initializer, .. } if initializer != Some(block));
             if !may_have_parameters && !self.module[block].parameters.is_empty() {
-                return Err(error_at(inst, "has parameters on a block that takes none".to_owned()));
+                return Err(ValidationError::at(inst, "has parameters on a block that takes none"));
             }
             let region =
                 Region { owner: inst, block, scope_before_inst: 0, scope_at_continue: None };

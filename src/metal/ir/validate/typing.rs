@@ -143,6 +143,8 @@ fn construction_fits(module: &Module, inst: &Inst, operands: &[Type], ty: Type) 
     match ty {
         _ if operands.is_empty() => is_data(module, ty),
         Type::Packed(_) => false,
+        // A run-time index would hide which variable or resource a pointer or a handle stands for.
+        Type::Array { .. } if !is_data(module, ty) => false,
         Type::Vector(scalar, width) => {
             let lanes: usize = operands.iter().map(|part| usize::from(part.width())).sum();
             operands.iter().all(|part| part.scalar() == Some(scalar))

@@ -179,3 +179,12 @@ fn a_uniform_can_be_followed_to_the_entry_points_parameter() {
         assert!(!is_lit("using namespace") && !is_lit("return fragment_main_outputs"));
     }
 }
+
+#[test]
+fn a_centroid_attribute_is_explained_as_an_interpolation() {
+    let text = "#version 130\ncentroid in vec4 v; void main() { gl_FragColor = v; }";
+    let source = recorded("a.frag", text, METAL).stages[0].code().unwrap().assembly();
+    let line = source.lines.iter().find(|line| line.text.contains("[[centroid_")).unwrap();
+    let mut helps = line.tokens.iter().filter_map(|token| token.help.as_deref());
+    assert!(helps.any(|help| help.contains("interpolated at a point")));
+}

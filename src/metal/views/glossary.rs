@@ -21,6 +21,8 @@ pub const GLOSSARY: &Glossary = &[
     (Keyword, "[[sampler", "The index in the table of samplers."),
     (Keyword, "[[flat", "It is not interpolated."),
     (Keyword, "[[center_no_perspective", "It is interpolated in the screen's plane."),
+    (Keyword, "[[centroid_perspective", "It is interpolated at a point that the primitive covers."),
+    (Keyword, "[[centroid_no_perspective", "It is interpolated in the screen's plane, at a point that the primitive covers."),
     (Keyword, "[[invariant", "Other shaders that compute it alike get the same bits."),
     (Keyword, "[[", "A value that the pipeline supplies or consumes."),
     (Keyword, "@location", "The number of the attribute, varying or render target."),

@@ -23,6 +23,11 @@ pub fn shared(relative: &str) -> Option<PathBuf> {
     Some(path)
 }
 
+/// Whether the slow tests are to take all their inputs, and not a sample.
+pub fn is_thorough() -> bool {
+    std::env::var_os("SLOTSCOPE_THOROUGH").is_some()
+}
+
 /// Says that the running test is skipped, and why.
 pub fn say_skipped(reason: &str) {
     let thread = std::thread::current();

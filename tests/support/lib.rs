@@ -5,6 +5,6 @@ mod passes;
 pub mod refusals;
 mod shaders;
 
-pub use files::{files_below, project_path, read_text, say_skipped, shared};
+pub use files::{files_below, is_thorough, project_path, read_text, say_skipped, shared};
 pub use passes::before_and_after;
 pub use shaders::{Given, clean, code, code_in_log, compile_alone, run_once, shade};

@@ -11,7 +11,7 @@ use base::trace::{PassRecord, Settings};
 use driver::{Compilation, InputFile, Request, Target, compile};
 use view::{CellKind, Decision, GridRow, OriginId, Rule};
 
-use crate::{files_below, read_text, shared};
+use crate::{files_below, is_thorough, read_text, shared};
 
 /// An operation in the emitted code. Words count from the stage's first.
 #[derive(Clone, Debug, Default)]
@@ -37,7 +37,7 @@ pub struct Refused {
 
 /// The examples, a sample of the application shaders if they are there, and one more shader.
 fn shaders(stage: Stage, text: &str) -> Vec<InputFile> {
-    let stride = if std::env::var_os("SLOTSCOPE_THOROUGH").is_some() { 1 } else { 60 };
+    let stride = if is_thorough() { 1 } else { 60 };
     let examples = files_below(&crate::project_path("static/examples"));
     let applications = shared("corpus/apps").map(|it| files_below(&it)).unwrap_or_default();
     let paths = examples.into_iter().chain(applications.into_iter().step_by(stride));

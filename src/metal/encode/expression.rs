@@ -92,7 +92,7 @@ impl Writer<'_> {
 
     /// Writes the lvalue that `indices` reach from a pointer.
     pub(super) fn place(&mut self, pointer: Value, indices: &[Value], needed: u8) {
-        let ty = self.module.types.pointee(self.module.ty(pointer)).map_or(Type::Void, |it| it.1);
+        let ty = self.module.types.without_pointer(self.module.ty(pointer));
         let mut member_operator = ".";
         match (self.is_place(pointer), self.folded[pointer]) {
             (true, None) => self.name(pointer),

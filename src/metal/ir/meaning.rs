@@ -43,7 +43,7 @@ pub trait AluBuilder {
 pub type Columns<A> = SmallVec<[<A as AluBuilder>::Vector; 4]>;
 
 /// The one NIR operation that does the work, if there is one.
-pub fn direct(operation: Operation, scalar: Scalar) -> Option<AluOp> {
+fn direct(operation: Operation, scalar: Scalar) -> Option<AluOp> {
     use AluOp::*;
     use Operation as O;
     let by_type = |float, int, uint| match scalar {

@@ -195,6 +195,11 @@ impl Types {
         }
     }
 
+    /// What a pointer refers to. Any other type is returned unchanged.
+    pub fn without_pointer(&self, ty: Type) -> Type {
+        self.pointee(ty).map_or(ty, |(_, pointee)| pointee)
+    }
+
     /// The members of a struct; nothing for any other type.
     pub fn members(&self, ty: Type) -> &[Member] {
         match ty {
@@ -274,7 +279,7 @@ impl Types {
         member.offset.saturating_add(member.size.unwrap_or_else(|| self.size(member.ty)))
     }
 
-    pub fn natural_stride(&self, element: Type) -> u32 {
+    fn natural_stride(&self, element: Type) -> u32 {
         round_up(self.size(element), self.align(element))
     }
 

@@ -19,8 +19,7 @@ fn run(module: &mut Module, context: &mut Context) -> PassResult {
             _ => return false,
         };
         let mut operands = inst.operands.clone();
-        let base = builder.ty(operands[0]);
-        let mut ty = builder.module.types.pointee(base).map_or(base, |(_, ty)| ty);
+        let mut ty = builder.module.types.without_pointer(builder.ty(operands[0]));
         for index in &mut operands[indices] {
             let last = builder.module.types.parts(ty) - 1;
             ty = builder.module.indexed_type(ty, *index).unwrap_or(ty);

@@ -9,7 +9,7 @@ use base::trace::Origin;
 use nir::Inst;
 use view::Sort;
 
-use super::{Translated, Translator, add_use, identifier};
+use super::{Translated, Translator, add_use, identifier, storable};
 use crate::ir::io::Place;
 use crate::ir::{
     Attributes, BuiltIn, Function, Member, NameSet, Op, Parameter, Space, Type, Value, Values,
@@ -92,10 +92,7 @@ impl Translator<'_> {
             (Place::System(SystemValue::InstanceId), _) => "gl_InstanceID".into(),
             (Place::System(value), _) => format!("gl_{value:?}").into(),
         };
-        let scalar = match port.map_or(used.scalar, |port| port.scalar) {
-            Scalar::Bool => Scalar::Uint,
-            scalar => scalar,
-        };
+        let scalar = storable(port.map_or(used.scalar, |port| port.scalar));
         let is_varying = (stage == Stage::Vertex) == (direction == Direction::Output);
         if is_varying && attributes.location.is_some() {
             let declared = port.map_or(Interpolation::Smooth, |port| port.interpolation);

@@ -86,6 +86,11 @@ fn identifier(path: &str) -> Arc<str> {
     .into()
 }
 
+/// Booleans are stored as integers.
+fn storable(scalar: Scalar) -> Scalar {
+    if scalar == Scalar::Bool { Scalar::Uint } else { scalar }
+}
+
 /// Merges one more use into a declaration's origin, so that selecting either highlights the other.
 fn add_use(origins: &mut Origins, declaration: Option<Origin>, user: Origin) -> Origin {
     declaration.map_or(user, |declaration| origins.merge(declaration, user))
@@ -238,8 +243,7 @@ impl Translator<'_> {
             }
             nir::Op::DeclReg { lanes, elements } => {
                 // An array of structs keeps members of every type in one register.
-                let scalar = if inst.scalar == Scalar::Bool { Scalar::Uint } else { inst.scalar };
-                let element = Type::Vector(scalar, lanes);
+                let element = Type::Vector(storable(inst.scalar), lanes);
                 let ty = self.builder.module.types.array(element, elements.max(1), None);
                 self.builder.variable(Space::Function, ty, None)
             }

@@ -12,7 +12,7 @@ use base::trace::{Origin, Origins};
 use nir::{Inst, Src};
 use view::Sort;
 
-use super::{Translated, Translator, add_use, identifier};
+use super::{Translated, Translator, add_use, identifier, storable};
 use crate::ir::{Binding, Member, NameSet, Op, Space, Struct, Type, Value};
 
 pub struct Buffer {
@@ -81,11 +81,6 @@ fn merge<'a>(mut extents: Vec<Extent<'a>>, origins: &mut Origins) -> Vec<Extent<
         merged.push(extent);
     }
     merged
-}
-
-/// Booleans are stored as integers.
-fn storable(scalar: Scalar) -> Scalar {
-    if scalar == Scalar::Bool { Scalar::Uint } else { scalar }
 }
 
 impl<'a> Translator<'a> {

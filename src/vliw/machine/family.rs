@@ -26,7 +26,7 @@ impl Machine {
 
     fn with_width(mut self, width: u32) -> Machine {
         self.accepted.fill(0);
-        self.accepted[..width as usize].fill(Class::ALL.into_iter().map(Class::bit).sum());
+        self.accepted[..width as usize].fill(Class::ANY);
         self
     }
 

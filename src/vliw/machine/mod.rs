@@ -28,6 +28,8 @@ impl Class {
     };
     /// The first so many classes have results, and so latencies.
     pub const TIMED: usize = Class::Store as usize;
+    /// The bits of all classes.
+    const ANY: u16 = (1 << Class::ALL.len()) - 1;
 
     pub fn name(self) -> &'static str {
         ["move", "integer", "multiply", "float", "special", "load", "lookup", "store", "branch"]

@@ -75,7 +75,7 @@ impl Machine {
         let slot = self.accepted.iter_mut().find(|classes| **classes == 0);
         let slot = slot.ok_or_else(|| format!("a machine has at most {MAX_SLOTS} slots"))?;
         if line.rest() == "any" {
-            *slot = Class::ALL.into_iter().map(Class::bit).sum();
+            *slot = Class::ANY;
             return Ok(());
         }
         while *slot == 0 || !line.rest().is_empty() {

@@ -14,7 +14,7 @@ use driver::exec::invoke::Assignments;
 use driver::{Compilation, Target};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
-use testing::{clean, compile_alone};
+use testing::{clean, compile_alone, is_thorough};
 use verify::{Verdict, check};
 
 use crate::{Machine, Vliw};
@@ -51,10 +51,6 @@ fn dice(seed: u64) -> impl FnMut(u32) -> u32 {
     let random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4));
     let mut runner = TestRunner::new_with_rng(Config::default(), random);
     move |limit| (0..limit).new_tree(&mut runner).unwrap().current()
-}
-
-fn is_thorough() -> bool {
-    std::env::var_os("SLOTSCOPE_THOROUGH").is_some()
 }
 
 /// A machine whose every setting is drawn from the seed.

@@ -35,8 +35,8 @@ impl<'a> Reader<'a> {
     /// Bounds the memory that running the module can take.
     fn count_slots(&mut self, ty: Type) -> Read {
         let types = &self.module.types;
-        let pointee = if self.peek_at(1) == "var" { types.pointee(ty) } else { None };
-        self.slots += types.slots(pointee.map_or(ty, |(_, pointee)| pointee)) as usize;
+        let held = if self.peek_at(1) == "var" { types.without_pointer(ty) } else { ty };
+        self.slots += types.slots(held) as usize;
         if self.slots > limits::INSTRUCTIONS {
             return Err(self
                 .error(format!("the values pass the limit of {} vectors", limits::INSTRUCTIONS)));

@@ -114,7 +114,7 @@ impl Reader<'_> {
 
     fn check_composite(&mut self, ty: Type, parts: &[Type]) -> Read<Type> {
         let depth_of = |part: &Type| {
-            let inner = self.module.types.pointee(*part).map_or(*part, |(_, pointee)| pointee);
+            let inner = self.module.types.without_pointer(*part);
             self.type_depths.get(&inner).copied().unwrap_or(0)
         };
         let depth = 1 + parts.iter().map(depth_of).max().unwrap_or(0);

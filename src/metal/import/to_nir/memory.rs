@@ -77,8 +77,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn access(&mut self, base: Value, indices: &[Value]) -> Item {
-        let (module, whole) = (self.module, self.module.ty(base));
-        let mut ty = module.types.pointee(whole).map_or(whole, |(_, pointee)| pointee);
+        let module = self.module;
+        let mut ty = module.types.without_pointer(module.ty(base));
         let mut item = self.item(base);
         for &index in indices {
             item = match module.constant(index) {
@@ -167,7 +167,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn load(&mut self, pointer: Value) -> Item {
-        let ty = self.module.types.pointee(self.module.ty(pointer)).map_or(Type::Void, |it| it.1);
+        let ty = self.module.types.without_pointer(self.module.ty(pointer));
         let item = self.item(pointer);
         self.read(&item, ty)
     }

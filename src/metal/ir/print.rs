@@ -6,31 +6,12 @@ use base::machine::{Interpolation, Scalar};
 use base::trace::{ListingWriter, Origin};
 use cranelift_entity::SecondaryMap;
 use nir::Swizzle;
-use rustc_hash::FxHashMap;
 use view::{Listing, TokenKind};
 
-use super::{Attributes, BlockId, Function, Inst, Module, Op, Struct, Type, Value, ValueKind};
+use super::{
+    Attributes, BlockId, Function, Inst, Module, NameSet, Op, Struct, Type, Value, ValueKind,
+};
 use crate::views::glossary::GLOSSARY;
-
-/// Hands out names that differ from each other.
-#[derive(Clone, Default)]
-pub struct NameSet {
-    /// Each name that is taken, with the last number that was appended to it.
-    taken: FxHashMap<Arc<str>, u32>,
-}
-
-impl NameSet {
-    pub fn claim(&mut self, wanted: &Arc<str>) -> Arc<str> {
-        let mut name = wanted.clone();
-        while self.taken.contains_key(&name) {
-            let suffix = self.taken.entry(wanted.clone()).or_default();
-            *suffix += 1;
-            name = format!("{}_{suffix}", wanted.trim_end_matches('_')).into();
-        }
-        self.taken.insert(name.clone(), 0);
-        name
-    }
-}
 
 /// The fewest digits that give the float back, with a point or an exponent.
 pub fn float_text(bits: u32) -> String {

@@ -5,6 +5,7 @@
 //! computed, and [`Translator::typed`] reinterprets it where a use asks for another.
 
 mod alu;
+mod control;
 mod entry_point;
 mod texture;
 mod uniforms;
@@ -12,14 +13,14 @@ mod uniforms;
 use std::sync::Arc;
 
 use base::machine::{Axis, Location, Scalar, TRUE};
-use base::source::{Diagnostic, Failure, limits};
+use base::source::{Diagnostic, Failure};
 use base::trace::{Context, Origin, Origins, PassInfo};
 use cranelift_entity::SecondaryMap;
-use nir::{Src, Structure, Swizzle, follows_jump, mask_lanes, phis_after};
+use nir::{Src, Structure, Swizzle, follows_jump, mask_lanes};
 use rustc_hash::FxHashMap;
 
 use crate::ir::io::Place;
-use crate::ir::{BlockId, Builder, Module, Op, Operation, Space, Type, Value, Values};
+use crate::ir::{Builder, Module, Op, Operation, Space, Type, Value};
 
 pub const NIR_TO_TINT: PassInfo = PassInfo::required(
     "nir_to_tint",
@@ -53,19 +54,12 @@ pub fn translate(shader: &nir::Shader, context: &mut Context) -> Result<Module, 
     Ok(module)
 }
 
-/// An `if` or a loop that is being filled.
-struct Region {
-    /// The block that holds it.
-    parent: BlockId,
-    reject: Option<BlockId>,
-}
-
 struct Translator<'a> {
     shader: &'a nir::Shader,
     structure: Structure,
     builder: Builder<'a>,
     values: SecondaryMap<nir::Value, Option<Value>>,
-    regions: Vec<Region>,
+    regions: Vec<control::Region>,
     /// The buffers, indexed by their number in the uniform table.
     buffers: Vec<Option<uniforms::Buffer>>,
     samplers: FxHashMap<u32, Value>,
@@ -268,115 +262,8 @@ impl Translator<'_> {
                 let pointer = self.register(base, &inst.srcs[1..])?;
                 self.store_lanes(pointer, inst.srcs[0], 0, mask);
             }
-            nir::Op::Terminate => self.builder.effect(Op::Discard, &[]),
-            nir::Op::TerminateIf => {
-                let condition = self.typed(inst.srcs[0], Scalar::Bool);
-                let (parent, accept) = (self.builder.block, self.builder.module.new_block());
-                self.builder.effect(Op::If { accept, reject: None }, &[condition]);
-                self.builder.block = accept;
-                self.builder.effect(Op::Discard, &[]);
-                self.builder.effect(Op::ExitIf, &[]);
-                self.builder.block = parent;
-            }
-            nir::Op::If => self.open_if(inst, position)?,
-            nir::Op::Loop => self.open_loop(position)?,
-            nir::Op::Else => {
-                self.leave(Op::ExitIf, position);
-                let reject = self.regions.last().and_then(|region| region.reject);
-                self.builder.block = reject.unwrap_or(self.builder.block);
-            }
-            nir::Op::EndIf | nir::Op::EndLoop => {
-                let Some(region) = self.regions.pop() else { return Ok(()) };
-                match inst.op {
-                    nir::Op::EndLoop => self.leave(Op::Continue, position),
-                    _ if region.reject.is_some() => self.leave(Op::ExitIf, position),
-                    _ => {}
-                }
-                self.builder.block = region.parent;
-            }
-            nir::Op::Break => self.leave(Op::ExitLoop, position),
-            nir::Op::Continue => self.leave(Op::Continue, position),
-            nir::Op::Return => self.return_outputs(),
-            _ => return Err(self.unsupported("this NIR instruction")),
+            _ => return self.control(inst, position),
         }
-        Ok(())
-    }
-
-    /// Defines a value for each of the phis after `position`.
-    fn define_phis(&mut self, position: usize) -> Values {
-        let shader = self.shader;
-        let define = |&phi: &nir::Value| {
-            let ty = Type::Vector(shader[phi].scalar, shader[phi].width);
-            let origin = self.builder.origins.made_from(shader[phi].origin);
-            *self.values[phi].insert(self.builder.module.define(ty, None, origin))
-        };
-        shader.body[phis_after(shader, &shader.body, position)].iter().map(define).collect()
-    }
-
-    /// Ends the block with the edge at `position`, unless a jump has ended it.
-    fn leave(&mut self, terminator: Op, position: usize) {
-        let (shader, body) = (self.shader, &self.shader.body);
-        if follows_jump(shader, body, position) {
-            return;
-        }
-        let edge = &shader[body[position]];
-        let target = self.structure.edge_target(edge.op, position).unwrap_or(position);
-        let phis = &body[phis_after(shader, body, target)];
-        let carry = |(&src, &phi): (&Src, &nir::Value)| self.typed(src, shader[phi].scalar);
-        let operands: Values = edge.srcs.iter().zip(phis).map(carry).collect();
-        self.builder.effect(terminator, &operands);
-    }
-
-    fn enter(
-        &mut self,
-        op: Op,
-        operands: &[Value],
-        results: &[Value],
-        reject: Option<BlockId>,
-    ) -> Translated {
-        if self.regions.len() + 2 >= limits::NESTING {
-            return Err(self.unsupported(format_args!("blocks nested {} deep", limits::NESTING)));
-        }
-        self.regions.push(Region { parent: self.builder.block, reject });
-        let origin = self.builder.origins.made_from(self.builder.origin);
-        let (operands, results) = (Values::from_slice(operands), Values::from_slice(results));
-        self.builder.push(crate::ir::Inst { op, operands, results, origin });
-        Ok(())
-    }
-
-    fn open_if(&mut self, inst: &nir::Inst, position: usize) -> Translated {
-        let condition = self.typed(inst.srcs[0], Scalar::Bool);
-        let middle = self.structure.partner(position);
-        let end = self.structure.partner(middle);
-        let results = self.define_phis(end);
-        let accept = self.builder.module.new_block();
-        let reject =
-            (end > middle + 1 || !results.is_empty()).then(|| self.builder.module.new_block());
-        self.enter(Op::If { accept, reject }, &[condition], &results, reject)?;
-        self.builder.block = accept;
-        Ok(())
-    }
-
-    fn open_loop(&mut self, position: usize) -> Translated {
-        let results = self.define_phis(self.structure.partner(position));
-        let carried = self.define_phis(position);
-        let mut block_if_carried =
-            || (!carried.is_empty()).then(|| self.builder.module.new_block());
-        let (initializer, continuing) = (block_if_carried(), block_if_carried());
-        let body = self.builder.module.new_block();
-        self.enter(Op::Loop { initializer, body, continuing }, &[], &results, None)?;
-        if let Some((initializer, continuing)) = initializer.zip(continuing) {
-            self.builder.block = initializer;
-            self.leave(Op::NextIteration, position);
-            let (module, origin) = (&mut *self.builder.module, self.builder.origin);
-            let next: Values =
-                carried.iter().map(|&it| module.define(module.ty(it), None, origin)).collect();
-            self.builder.block = continuing;
-            self.builder.effect(Op::NextIteration, &next);
-            self.builder.module[continuing].parameters = next;
-        }
-        self.builder.module[body].parameters = carried;
-        self.builder.block = body;
         Ok(())
     }
 }

@@ -14,6 +14,7 @@ pub const LOOSEST: u8 = 0;
 const CONDITIONAL: u8 = 2;
 const LOGICAL: u8 = 3;
 const COMPARISON: u8 = 8;
+const ORDERING: u8 = 9;
 const SUM: u8 = 11;
 pub const PREFIX: u8 = 14;
 pub const POSTFIX: u8 = 15;
@@ -214,7 +215,7 @@ impl Writer<'_> {
             Spelling::Infix(symbol, own) => self.bracketed(own, needed, |writer| {
                 let [left, right] = match own {
                     SUM.. => [own, own + 1],
-                    COMPARISON | 9 => [SUM; 2],
+                    COMPARISON | ORDERING => [SUM; 2],
                     LOGICAL => [COMPARISON; 2],
                     _ => [PREFIX; 2],
                 };
@@ -231,7 +232,7 @@ impl Writer<'_> {
                 writer.out.token(TokenKind::Opcode, symbol).help(operation.help());
                 writer.expression(operands[0], POSTFIX);
             }),
-            _ if operation == Operation::Choose && last == Type::BOOL => {
+            _ if operation == Operation::Select && last == Type::BOOL => {
                 self.bracketed(CONDITIONAL, needed, |writer| {
                     for (value, after) in [(2, " ? "), (1, " : "), (0, "")] {
                         writer.expression(operands[value], COMPARISON);

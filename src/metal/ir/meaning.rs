@@ -84,7 +84,7 @@ fn direct(operation: Operation, scalar: Scalar) -> Option<AluOp> {
         O::Pow => Fpow,
         O::Sin => Fsin,
         O::Cos => Fcos,
-        O::Blend => Flrp,
+        O::Mix => Flrp,
         O::GlslMod => Fmod,
         _ => return None,
     })
@@ -150,7 +150,7 @@ pub fn compute<A: AluBuilder>(
             builder.alu(B2f, &[reached])
         }
         O::Smoothstep => smoothstep(builder, [a, b], c),
-        O::Choose => builder.alu(Bcsel, &[c, b, a]),
+        O::Select => builder.alu(Bcsel, &[c, b, a]),
         O::Any | O::All => {
             let first = builder.lane(a, 0);
             (1..ty.width()).fold(first, |so_far, lane| {
@@ -194,7 +194,7 @@ fn geometry<A: AluBuilder>(
             let shift = builder.alu(Fmul, &[twice, b]);
             builder.alu(Fsub, &[a, shift])
         }
-        Operation::CrossProduct => {
+        Operation::Cross => {
             let products = [[a, b], [b, a]].map(|[left, right]| {
                 let left = builder.pick(left, Swizzle::new([1, 2, 0]));
                 let right = builder.pick(right, Swizzle::new([2, 0, 1]));
@@ -289,7 +289,7 @@ pub fn compute_matrices<A: AluBuilder>(
         })
     };
     match (operation, *left_type, *right_type) {
-        (Operation::Transposed, Type::Matrix { rows, .. }, _) => (0..rows)
+        (Operation::Transpose, Type::Matrix { rows, .. }, _) => (0..rows)
             .map(|row| {
                 let lanes: Columns<A> = left.iter().map(|&it| builder.lane(it, row)).collect();
                 builder.gather(&lanes)

@@ -96,10 +96,10 @@ operations! {
     Radians "radians" Same(1, FLOAT), Unsupported, "a degrees in radians.";
     Degrees "degrees" Same(1, FLOAT), Unsupported, "a radians in degrees.";
     Fma "fma" Same(3, FLOAT), Function("fma"), "a * b + c";
-    Blend "mix" Mix, Function("mix"), "a * (1 - c) + b * c";
+    Mix "mix" Mix, Function("mix"), "a * (1 - c) + b * c";
     Step "step" Same(2, FLOAT), Function("step"), "1 where b >= a, and 0 elsewhere.";
     Smoothstep "smoothstep" Same(3, FLOAT), Function("smoothstep"), "A smooth rise of c from a to b.";
-    Choose "select" Select, Function("select"), "b where c is true, and a elsewhere.";
+    Select "select" Select, Function("select"), "b where c is true, and a elsewhere.";
     Any "any" Reduce(1, Bool), Function("any"), "Whether some lane is true.";
     All "all" Reduce(1, Bool), Function("all"), "Whether every lane is true.";
     Dot "dot" Reduce(2, Float), Function("dot"), "The dot product.";
@@ -107,8 +107,8 @@ operations! {
     Distance "distance" Reduce(2, Float), Function("distance"), "The length of a - b.";
     Normalize "normalize" Same(1, FLOAT), Function("normalize"), "a scaled to length 1.";
     Reflect "reflect" Same(2, FLOAT), Function("reflect"), "a mirrored in the plane with normal b.";
-    CrossProduct "cross" Cross, Function("cross"), "The cross product.";
-    Transposed "transpose" Transpose, Function("transpose"), "A matrix's rows as columns.";
+    Cross "cross" Cross, Function("cross"), "The cross product.";
+    Transpose "transpose" Transpose, Function("transpose"), "A matrix's rows as columns.";
     Pack2x16 "pack2x16float" PackHalves, Function("as_type<uint>"), "Two floats as the fp16 halves of a word.";
     Unpack2x16 "unpack2x16float" UnpackHalves, Function("float2"), "The fp16 halves of a word.";
     Dpdx "dpdx" Same(1, FLOAT), Function("dfdx"), "How a changes to the next pixel in x.";

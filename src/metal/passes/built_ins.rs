@@ -58,9 +58,9 @@ fn replace(
             let factor = builder.splat(Type::F32, angle_factor(operation).to_bits());
             builder.compute(Mul, &[a, factor])
         }
-        (Blend, &[a, b, weight]) if builder.ty(weight) != result => {
+        (Mix, &[a, b, weight]) if builder.ty(weight) != result => {
             let weight = builder.widen(weight, width);
-            builder.compute(Blend, &[a, b, weight])
+            builder.compute(Mix, &[a, b, weight])
         }
         _ if width == 1 => scalar_geometry(builder, operation, operands)?,
         _ => return None,

@@ -96,7 +96,7 @@ fn safe_divisor(builder: &mut Builder, dividend: Value, divisor: Value, ty: Type
         is_unsafe = builder.compute(Operation::Or, &[is_unsafe, overflows]);
     }
     let one = builder.splat(ty, 1);
-    builder.compute(Operation::Choose, &[divisor, one, is_unsafe])
+    builder.compute(Operation::Select, &[divisor, one, is_unsafe])
 }
 
 fn clamped_conversion(builder: &mut Builder, value: Value, to: Type) -> Option<Value> {

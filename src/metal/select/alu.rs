@@ -40,7 +40,7 @@ fn counterpart(op: AluOp, own: Scalar) -> Option<(Operation, Scalar)> {
         Fmin => (O::Min, Float),
         Fmax => (O::Max, Float),
         Ffma => (O::Fma, Float),
-        Flrp => (O::Blend, Float),
+        Flrp => (O::Mix, Float),
         Fdot2 | Fdot3 | Fdot4 => (O::Dot, Float),
         Flt | Slt => (O::Lt, Float),
         Fge | Sge => (O::Gte, Float),
@@ -118,7 +118,7 @@ impl Translator<'_> {
                 let [otherwise, chosen] =
                     [srcs[2], srcs[1]].map(|src| self.typed(src, inst.scalar));
                 let condition = self.typed(condition, Scalar::Bool);
-                self.builder.compute(Operation::Choose, &[otherwise, chosen, condition])
+                self.builder.compute(Operation::Select, &[otherwise, chosen, condition])
             }
             AluOp::PackHalf | AluOp::UnpackHalfLow | AluOp::UnpackHalfHigh => self.halves(op, inst),
             _ => return Err(self.unsupported(format_args!("NIR's `{}`", op.name()))),

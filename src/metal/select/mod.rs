@@ -148,7 +148,7 @@ impl Translator<'_> {
             (Scalar::Bool, _) => {
                 let [zeros, ones] =
                     [0, TRUE].map(|it| builder.splat(ty.with_scalar(Scalar::Uint), it));
-                let mask = builder.compute(Operation::Choose, &[zeros, ones, value]);
+                let mask = builder.compute(Operation::Select, &[zeros, ones, value]);
                 self.reinterpret(mask, scalar)
             }
             (Scalar::Float, Scalar::Bool) => {

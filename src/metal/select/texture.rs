@@ -65,7 +65,7 @@ impl Translator<'_> {
                         self.builder.index(number - tex.sampler),
                     ];
                     let is_chosen = self.builder.compute(Operation::Eq, &pair);
-                    self.builder.compute(Operation::Choose, &[earlier, texel, is_chosen])
+                    self.builder.compute(Operation::Select, &[earlier, texel, is_chosen])
                 }
                 None => texel,
             });

@@ -50,7 +50,7 @@ impl BlockProblem {
         self.machine.latency(self.insts[op.index()].operation.class()) + delay
     }
 
-    /// Gives each assignment its slot. Operations that have none get the first word's first slot.
+    /// Gives each assignment its slot. An operation without an assignment is left in slot 0 of word 0.
     pub fn lay_out(&self, assignments: &[Assignment]) -> Result<Schedule, Rejection> {
         let mut places = self.graph.table(|_| Place::default());
         for word in assignments.chunk_by(|a, b| a.word == b.word) {

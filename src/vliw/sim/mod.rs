@@ -15,7 +15,7 @@ use nir::AluOp;
 
 use self::memory::Memory;
 use crate::isa::{Address, Issued, Opcode, Operand, Operation, Register, Word};
-use crate::machine::Machine;
+use crate::machine::{MAX_SLOTS, Machine};
 
 pub struct Simulator<'a> {
     pub machine: Machine,
@@ -151,7 +151,7 @@ impl Processor<'_> {
         let indexed = |address: Address| {
             Some(Address { offset: address.offset.wrapping_add(a? as i32), ..address })
         };
-        let site = at * u16::BITS + u32::from(issued.slot);
+        let site = at * MAX_SLOTS as u32 + u32::from(issued.slot);
         let condition = match opcode {
             Opcode::Alu(op) => return Ok(Outcome::Done(evaluate(op))),
             Opcode::Load(address) => {

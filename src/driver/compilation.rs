@@ -103,6 +103,22 @@ impl CompiledStage {
 }
 
 impl Compilation {
+    fn empty(sources: Sources, detected: Vec<DetectedInput>) -> Self {
+        Self {
+            sources,
+            detected,
+            parameters: Vec::new(),
+            diagnostics: Vec::new(),
+            origins: Origins::default(),
+            units_compiled: false,
+            program: None,
+            glsl_stages: Vec::new(),
+            stages: Vec::new(),
+            records: Vec::new(),
+            external: None,
+        }
+    }
+
     /// A compilation that stopped at an error before it had read any stage.
     pub(crate) fn failed(
         sources: Sources,
@@ -111,21 +127,7 @@ impl Compilation {
         error: Diagnostic,
     ) -> Self {
         let stages = stages.iter().map(|&stage| CompiledStage::new(stage, None, false)).collect();
-        let (parameters, origins, units_compiled, program, glsl_stages, records, external) =
-            Default::default();
-        Self {
-            sources,
-            detected,
-            parameters,
-            diagnostics: vec![error],
-            origins,
-            units_compiled,
-            program,
-            glsl_stages,
-            stages,
-            records,
-            external,
-        }
+        Self { diagnostics: vec![error], stages, ..Self::empty(sources, detected) }
     }
 
     /// Imports the code of the `log` that one of the sources holds.
@@ -150,25 +152,22 @@ impl Compilation {
             .into_iter()
             .filter_map(|it| if let Entry::Imported(stage) = it { Some(*stage) } else { None });
         let Runner { context, records, .. } = runner;
-        let (diagnostics, origins) = (context.diagnostics, context.origins);
-        let (parameters, program, glsl_stages, external) = Default::default();
         Self {
-            sources,
-            detected,
-            parameters,
-            diagnostics,
-            origins,
+            diagnostics: context.diagnostics,
+            origins: context.origins,
             units_compiled: true,
-            program,
-            glsl_stages,
             stages: stages.collect(),
             records,
-            external,
+            ..Self::empty(sources, detected)
         }
     }
 
     pub fn succeeded(&self) -> bool {
-        !self.diagnostics.iter().any(Diagnostic::is_error)
+        self.first_error().is_none()
+    }
+
+    pub fn first_error(&self) -> Option<&Diagnostic> {
+        self.diagnostics.iter().find(|it| it.is_error())
     }
 
     pub fn has_internal_error(&self) -> bool {

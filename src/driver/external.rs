@@ -47,10 +47,16 @@ pub struct External {
 
 /// Writes a request's GLSL as one `.shader_test`.
 pub fn shader_test(request: &Request) -> Result<String, Diagnostic> {
-    let request = &request.self_contained();
-    let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-    let inputs = find_inputs(request, &mut sources, &mut diagnostics);
-    diagnostics.into_iter().next().map_or_else(|| test_of(request, &inputs, &sources), Err)
+    read_as_test(&request.self_contained(), &mut Sources::default()).1
+}
+
+/// Finds what the files of a self-contained request hold, and writes that as a test.
+fn read_as_test(request: &Request, sources: &mut Sources) -> (Inputs, Result<String, Diagnostic>) {
+    let mut diagnostics = Vec::new();
+    let inputs = find_inputs(request, sources, &mut diagnostics);
+    let test =
+        diagnostics.into_iter().next().map_or_else(|| test_of(request, &inputs, sources), Err);
+    (inputs, test)
 }
 
 fn test_of(request: &Request, inputs: &Inputs, sources: &Sources) -> Result<String, Diagnostic> {
@@ -95,13 +101,9 @@ fn whole_text(unit: &Unit, sources: &Sources) -> String {
 
 pub fn compile(request: &Request, compiler: &dyn Compiler) -> Compilation {
     let request = &request.self_contained();
-    let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-    let inputs = find_inputs(request, &mut sources, &mut diagnostics);
-    let test = match diagnostics
-        .into_iter()
-        .next()
-        .map_or_else(|| test_of(request, &inputs, &sources), Err)
-    {
+    let mut sources = Sources::default();
+    let (inputs, test) = read_as_test(request, &mut sources);
+    let test = match test {
         Ok(test) => test,
         Err(error) => return Compilation::failed(sources, inputs.detected, &inputs.stages, error),
     };

@@ -84,7 +84,7 @@ fn cause_of(mismatch: &Mismatch, pass: Option<&str>) -> String {
 pub fn try_program(request: &Request) -> FuzzResult {
     let (compilation, target) = (driver::compile(request), request.target);
     let first_error = || {
-        let error = compilation.diagnostics.iter().find(|it| it.is_error());
+        let error = compilation.first_error();
         error.map_or("a stage has no code, yet no error says why", |it| &it.message).to_owned()
     };
     // A shader may be over a limit of its chip. Any other error that leaves it without code is a fault.

@@ -141,11 +141,10 @@ fn check_stages(
     fixed: Assignments,
 ) -> ProgramReport {
     let (diagnostics, status) = (output::diagnostics(compilation), output::status_of(compilation));
-    let error = compilation.diagnostics.iter().find(|it| it.is_error());
     let is_read = request.compiler.is_some()
         || !request.patches.is_empty()
         || compilation.detected.iter().any(|it| it.kind == InputKind::Log);
-    let failure = error.filter(|_| is_read).map(|it| it.message.clone());
+    let failure = compilation.first_error().filter(|_| is_read).map(|it| it.message.clone());
     let mut report = ProgramReport { diagnostics, status, failure, stages: Vec::new() };
     for compiled in compilation.stages.iter().filter(|it| options.selects(it.stage)) {
         let (stage, imported) = (compiled.stage, compiled.imported.as_ref());

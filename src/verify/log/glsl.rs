@@ -147,7 +147,7 @@ impl<'a> Pair<'a> {
         last: Stage,
         fixed: Assignments<'a>,
     ) -> Result<Self, String> {
-        if let Some(error) = ours.diagnostics.iter().find(|it| it.is_error()) {
+        if let Some(error) = ours.first_error() {
             return Err(format!("Slotscope does not compile that: {}", error.message));
         }
         if let Some(other) =

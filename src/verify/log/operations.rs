@@ -203,7 +203,7 @@ pub fn is_near(a: u32, b: u32) -> bool {
 }
 
 /// Whether a read can be this operand. The read comes before any modifier of its sign.
-pub fn can_be(read: Lane, operand: u32) -> bool {
+fn can_be(read: Lane, operand: u32) -> bool {
     read.is_some_and(|bits| is_near(bits, operand) || is_near(bits ^ 1 << 31, operand))
 }
 

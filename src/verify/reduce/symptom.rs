@@ -87,7 +87,7 @@ fn compile(request: &Request) -> Result<Compilation, String> {
 }
 
 /// A request for Slotscope's own NIR of the same GLSL.
-pub fn as_nir(request: &Request) -> Request {
+fn as_nir(request: &Request) -> Request {
     Request { compiler: None, target: request.target.known().nir(), ..request.clone() }
 }
 

@@ -139,8 +139,7 @@ fn expect_link_error(compilation: &Compilation) -> Result<(), TestError> {
 }
 
 fn first_error(compilation: &Compilation) -> String {
-    let error = compilation.diagnostics.iter().find(|diagnostic| diagnostic.is_error());
-    error.map_or_else(String::new, |error| match error.span {
+    compilation.first_error().map_or_else(String::new, |error| match error.span {
         Some(span) => {
             format!("{}: {}", compilation.sources.line_name(span), error.message)
         }

@@ -18,6 +18,7 @@ use crate::{Compilation, CompiledStage, DetectedInput, InputFile, InputKind, Pro
 
 /// A stage gets at most this many warnings of each kind. Random words would give thousands.
 const MAX_WARNINGS: usize = 16;
+const NO_NIR: &str = "there is no NIR to say what the words should compute";
 const FROM_TGSI: &str = "it was compiled from TGSI, which Slotscope does not run";
 
 /// The compiler that made some imported words.
@@ -188,7 +189,7 @@ impl Importer<'_> {
         let why_unrunnable = match (&nir, found.is_whole) {
             (_, false) => Some("the log lacks some or all of its machine words"),
             (None, _) if shader.name == "TGSI" => Some(FROM_TGSI),
-            (None, _) => Some("there is no NIR to say what the words should compute"),
+            (None, _) => Some(NO_NIR),
             _ => found.lack,
         };
         let (author, title) = (self.log.author, shader.title());
@@ -251,7 +252,7 @@ impl Default for Imported {
             values: BTreeMap::new(),
             has_links: false,
             is_whole: true,
-            why_unrunnable: Some("there is no NIR to say what the words should compute"),
+            why_unrunnable: Some(NO_NIR),
             is_partly_unread: false,
             has_wrong_text: false,
             complaints: Vec::new(),

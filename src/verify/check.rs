@@ -110,8 +110,8 @@ pub struct Effort {
     pub trials: usize,
     /// The number of sets of hard inputs.
     pub hard_trials: u32,
-    /// The most sets of inputs that are added for a program with many comparisons and clamps. Half
-    /// as many again are added for words without a proof.
+    /// The most sets of inputs that are added for a program with many comparisons and clamps, or
+    /// for words without a proof.
     pub extra_trials: u32,
     /// The first this many trials run every pass. Later ones do so only if the final code is wrong.
     pub trials_of_every_pass: usize,
@@ -148,7 +148,8 @@ pub fn check(
     stages.filter_map(|stage| Some((stage, verdict(stage)?))).collect()
 }
 
-/// Returns `None` if the stage did not compile.
+/// Returns `None` if the stage did not compile, or if its log's assembly contradicts words that show
+/// no mismatch.
 pub fn check_stage(
     compilation: &Compilation,
     target: Target,

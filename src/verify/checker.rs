@@ -36,9 +36,10 @@ const TRIALS_PER_CHOICE: u32 = 6;
 const TRIALS_PER_GUARD: u32 = 20;
 /// A difference that rounding can explain may still be a fault, so each one earns this many more.
 const TRIALS_PER_CLOSE_CALL: u32 = 4;
-/// Many of these hide more together, so each trial that is earned beyond this many counts `MANY` times.
+/// Conditions hide more in combination than alone, so the trials that are earned beyond
+/// `FEW_TRIALS` are multiplied by `COMBINATION_FACTOR`.
 const FEW_TRIALS: u32 = 60;
-const MANY: u32 = 12;
+const COMBINATION_FACTOR: u32 = 12;
 
 /// Words that are not proved get this many more.
 const TRIALS_WITHOUT_PROOF: u32 = 480;
@@ -52,6 +53,7 @@ const MAX_NAMED_OUTPUTS: usize = 8;
 struct Round {
     /// The round makes one in this many of the ordinary and hard trials.
     basic_share: u32,
+    /// It makes one in this many of the extra trials.
     extra_share: u32,
     steers: bool,
 }
@@ -252,7 +254,8 @@ impl<'a> Checker<'a> {
         let earned = TRIALS_PER_CHOICE * choices
             + TRIALS_PER_GUARD * guards
             + TRIALS_PER_CLOSE_CALL * self.close_calls;
-        let earned = earned.min(FEW_TRIALS) + MANY * earned.saturating_sub(FEW_TRIALS);
+        let earned =
+            earned.min(FEW_TRIALS) + COMBINATION_FACTOR * earned.saturating_sub(FEW_TRIALS);
         let count = extra_trials.min(earned + TRIALS_WITHOUT_PROOF * u32::from(lacks_proof));
         for number in 0..count / share {
             if !self.may_go_on() {

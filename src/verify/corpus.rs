@@ -4,9 +4,10 @@
 //! afresh hardly ever achieve. This is coverage-guided fuzzing, as in Zalewski's AFL, with the
 //! preference for rare outcomes of Lemieux and Sen's FairFuzz. An *outcome* is a lane of an
 //! instruction together with a class of its result, as [`Trace::result_classes`] records them.
-//! An input that was an operand of a comparison is also moved to the other operand, as in the
-//! Redqueen fuzzer of Aschermann and others. For a case with a new outcome, that is done for one
-//! input after the other, which keeps the conditions that the case has met.
+//! An input that was an operand of a comparison is also *turned*: moved to or past the other
+//! operand, so that the comparison goes the other way, as in the Redqueen fuzzer of Aschermann and
+//! others. For a case with a new outcome, that is done for one input after the other, which keeps
+//! the conditions that the case has met.
 
 use std::collections::BinaryHeap;
 

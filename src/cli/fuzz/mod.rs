@@ -147,7 +147,7 @@ fn fuzz(
     Ok(if counts[2] + counts[3] > 0 { Status::Failed } else { Status::Done })
 }
 
-/// Those with which a program was compiled.
+/// The command-line options that would compile a program as the request does.
 fn options(Request { target, settings, .. }: &Request) -> String {
     let heuristic = Heuristic::NAMED[1..].iter().find(|it| it.1 == settings.heuristic);
     let mut words = vec![format!("-t {}", target.name())];

@@ -59,11 +59,12 @@ pub fn resolve_directives(outline: &Outline) -> Vec<Edit> {
     edits
 }
 
-/// Expands the macro that is defined at `at`. Returns `None` if one use lies inside another.
+/// Expands the macro that is defined at `at`. Returns `None` if it does not start with a name, or
+/// if one use lies inside another.
 fn expand(outline: &Outline, at: usize, definition: &str) -> Option<Edit> {
     let tokens = super::tokens::lex(definition);
     let own = Outline::new(&tokens);
-    let has_parameters = definition[own.token(0).len()..].starts_with('(');
+    let has_parameters = definition.strip_prefix(own.token(0))?.starts_with('(');
     let parameters = if has_parameters { own.split(own.inside(1), ",") } else { Vec::new() };
     let body = if has_parameters { own.after(1) } else { 1 }..tokens.len();
     let mut edit = cut(at..at + 1);

@@ -112,6 +112,13 @@ fn text_that_does_not_parse_is_reduced_too_and_a_sound_program_is_refused() {
 }
 
 #[test]
+fn a_definition_without_a_name_is_reduced_like_any_other_error() {
+    let (symptom, text) = reduced(&request("a.frag", "#define # é\nvoid main() {}\n", NIR, None));
+    assert!(matches!(symptom, Symptom::Error { .. }), "{symptom}");
+    assert_eq!(text, "#define # é\n");
+}
+
+#[test]
 fn an_error_about_a_stray_character_or_an_open_comment_survives_reduction() {
     for (cause, left) in [("\u{200b}", "\u{200b}\n"), ("/* never closed", "/*\n")] {
         let text = format!("uniform vec4 u;\nvoid main() {{ gl_FragColor = u; }}\n{cause}");

@@ -45,10 +45,7 @@ pub fn backend(target: Target, stage: Stage) -> Result<&'static dyn Backend, Err
 
 pub fn warn_of_violations(backend: &dyn Backend, dwords: &[u32]) {
     for Violation { at, rule } in backend.violations(dwords) {
-        output::remark(&format!(
-            "warning: the code at {at} breaks {}: {}\n",
-            rule.name, rule.explanation
-        ));
+        output::warn(&format!("the code at {at} breaks {}: {}", rule.name, rule.explanation));
     }
 }
 

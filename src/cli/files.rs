@@ -68,12 +68,12 @@ pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
             return Err(Error::input(format!("there are no shaders below {}", name(path))));
         }
         if let Some(first) = others.first() {
-            let (count, plural) = (others.len(), if others.len() == 1 { "" } else { "s" });
-            output::remark(&format!(
-                "note: passed over {count} file{plural} below {} for lack of a shader's extension, such as {}\n",
+            output::remark(&output::note(&format!(
+                "passed over {} below {} for lack of a shader's extension, such as {}",
+                view::counted(others.len() as u32, "file"),
                 name(path),
                 name(first)
-            ));
+            )));
         }
     }
     Ok(files)

@@ -67,3 +67,21 @@ pub fn status_of(compilation: &Compilation) -> Status {
 pub fn diagnostics(compilation: &Compilation) -> String {
     super::diagnostics::render_all(&compilation.diagnostics, &compilation.sources)
 }
+
+/// Writes a warning that concerns no place in a file, in the format of `--diagnostics`.
+pub fn warn(message: &str) {
+    remark(&super::diagnostics::without_place("warning", message));
+}
+
+/// The line for a note, in the format of `--diagnostics`.
+pub fn note(message: &str) -> String {
+    super::diagnostics::without_place("note", message)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_note_cannot_steer_a_terminal() {
+        assert_eq!(super::note("a\x1b[31m.txt"), "note: a\\u001b[31m.txt\n");
+    }
+}

@@ -66,5 +66,5 @@ pub fn label(imported: &Imported) -> String {
 pub fn notes(compilation: &Compilation, options: &CompilerOptions) -> String {
     let stages = compilation.stages.iter().filter(|it| options.selects(it.stage));
     let stages = stages.filter_map(|stage| stage.imported.as_ref());
-    stages.map(|imported| format!("note: {}\n", label(imported))).collect()
+    stages.map(|imported| output::note(&label(imported))).collect()
 }

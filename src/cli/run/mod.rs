@@ -145,9 +145,7 @@ fn subject<'a>(
 pub fn check_names(compilation: &Compilation, assignments: Assignments) -> Result<(), Error> {
     let unused = assignments.validate(compilation);
     for name in unused.map_err(|mistake| Error::input(format!("--set {mistake}")))? {
-        output::remark(&format!(
-            "warning: --set {name} has no effect: the program reads no such vector\n"
-        ));
+        output::warn(&format!("--set {name} has no effect: the program reads no such vector"));
     }
     Ok(())
 }

@@ -105,8 +105,8 @@ impl PictureOptions {
             bands.map_err(Error::input)?.into_iter().unzip();
         let (bytes, undefined) = (bands.concat(), undefined.iter().sum::<u32>());
         if undefined > 0 {
-            output::remark(&format!(
-                "warning: {undefined} pixels depend on a value that was never written, and are hatched\n"
+            output::warn(&format!(
+                "{undefined} pixels depend on a value that was never written, and are hatched"
             ));
         }
         let png = encode(&Image { size: [width, height], bytes });

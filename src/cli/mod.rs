@@ -1,6 +1,7 @@
 //! The command line.
 
 mod asm;
+mod assignments;
 mod batch;
 mod check;
 mod compile;
@@ -25,6 +26,8 @@ mod shaders;
 mod site;
 mod stats;
 mod test;
+#[cfg(test)]
+mod tests;
 mod tune;
 
 use std::process::ExitCode;
@@ -70,6 +73,30 @@ enum Command {
     Grade(grade::Arguments),
     Serve(serve::Arguments),
     Completions(completions::Arguments),
+}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Command::Compile(arguments) => compile::main(arguments),
+            Command::Passes(arguments) => passes::main(arguments),
+            Command::Stats(arguments) => stats::main(arguments),
+            Command::Tune(arguments) => tune::main(arguments),
+            Command::Test(arguments) => test::main(arguments),
+            Command::Asm(arguments) => asm::main(arguments),
+            Command::Disasm(arguments) => disasm::main(arguments),
+            Command::Run(arguments) => run::main(arguments),
+            Command::Check(arguments) => check::main(arguments),
+            Command::Reduce(arguments) => reduce::main(arguments),
+            Command::Fuzz(arguments) => fuzz::main(arguments),
+            Command::Mutate(arguments) => mutate::main(arguments),
+            Command::Shaders(arguments) => shaders::main(arguments),
+            Command::Link(arguments) => link::main(arguments),
+            Command::Grade(arguments) => grade::main(arguments),
+            Command::Serve(arguments) => serve::main(arguments),
+            Command::Completions(arguments) => completions::main(arguments),
+        }
+    }
 }
 
 /// How a command ended. The worst of several is their maximum.
@@ -133,24 +160,6 @@ pub fn main() -> ExitCode {
     let CommandLine { command, diagnostics } = CommandLine::parse();
     diagnostics.choose();
     batch::keep_panics_quiet();
-    let outcome = batch::catch_panic(|| match command {
-        Command::Compile(arguments) => compile::main(arguments),
-        Command::Passes(arguments) => passes::main(arguments),
-        Command::Stats(arguments) => stats::main(arguments),
-        Command::Tune(arguments) => tune::main(arguments),
-        Command::Test(arguments) => test::main(arguments),
-        Command::Asm(arguments) => asm::main(arguments),
-        Command::Disasm(arguments) => disasm::main(arguments),
-        Command::Run(arguments) => run::main(arguments),
-        Command::Check(arguments) => check::main(arguments),
-        Command::Reduce(arguments) => reduce::main(arguments),
-        Command::Fuzz(arguments) => fuzz::main(arguments),
-        Command::Mutate(arguments) => mutate::main(arguments),
-        Command::Shaders(arguments) => shaders::main(arguments),
-        Command::Link(arguments) => link::main(arguments),
-        Command::Grade(arguments) => grade::main(arguments),
-        Command::Serve(arguments) => serve::main(arguments),
-        Command::Completions(arguments) => completions::main(arguments),
-    });
+    let outcome = batch::catch_panic(|| command.run());
     outcome.unwrap_or_else(Error::report).into()
 }

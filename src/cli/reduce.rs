@@ -10,6 +10,8 @@ use indicatif::ProgressBar;
 use protocol::{Options, Program, State};
 use verify::Reducer;
 
+use super::assignments::check_names;
+use super::batch::catch_panic;
 use super::options::CompilerOptions;
 use super::output::cell;
 use super::selection::Selection;
@@ -64,6 +66,15 @@ pub fn main(arguments: Arguments) -> Outcome {
     files::protect_inputs(&output, &paths)?;
     let request = selection.request(&options, &paths)?;
     files::protect_inputs(&output, files::included(&request))?;
+    if !set.is_empty() {
+        let mut recorded = request.clone();
+        recorded.settings.record = true;
+        // A panic or an error may be the very thing to reduce.
+        let compilation = catch_panic(|| Ok(driver::compile(&recorded))).ok();
+        if let Some(compilation) = compilation.filter(|it| it.succeeded()) {
+            check_names(&compilation, Assignments(&set))?;
+        }
+    }
     let smallest = reduce(&request, Assignments(&set), u64::MAX)?;
     let text = match emit {
         Emit::Source => source(&smallest),

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use driver::Compilation;
-use driver::exec::invoke::Assignment;
 use driver::log::{Imported, Log};
 use slotscope::targets::TARGETS;
 
@@ -35,26 +34,6 @@ pub fn main(Arguments { log }: Arguments) -> Outcome {
         output::print(format!("{number}\t{target}\t{stage}\t{title}\n"))?;
     }
     Ok(Status::Done)
-}
-
-/// Mesa names an input after its location. A value may go by the name that the stage before gives it.
-pub fn with_varying_names(compilation: &Compilation, set: &[Assignment]) -> Vec<Assignment> {
-    let logged = compilation.stages.iter().filter_map(|it| it.imported.as_ref()?.nir.as_ref());
-    let interfaces: Vec<_> = logged.map(|nir| &nir.interface).collect();
-    let input_name = |name: &str| {
-        interfaces.array_windows().find_map(|[earlier, later]| {
-            let mut outputs = earlier.outputs.iter().filter(|port| port.lane == port.component);
-            let output = outputs.find(|port| port.name.trim_start_matches("packed:") == name)?;
-            Some(
-                later.inputs.iter().find(|port| port.location == output.location)?.name.to_string(),
-            )
-        })
-    };
-    let renamed = |it: &Assignment| Assignment {
-        name: input_name(&it.name).unwrap_or_else(|| it.name.clone()),
-        ..it.clone()
-    };
-    set.iter().map(renamed).collect()
 }
 
 /// Says whose code it is, so that it is never taken for what Slotscope would make.

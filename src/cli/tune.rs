@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use base::source::Stage;
 use driver::Compilation;
-use driver::exec::invoke::Assignment;
+use driver::exec::invoke::{Assignment, Assignments};
 use driver::exec::preview::{self, Preview};
 use protocol::tune::{Advice, Band, Difference, Loss, Setup, Verdict};
 use serde_json::json;
 use view::{Gauge, counted};
 
+use super::assignments::check_names;
 use super::options::{CompilerOptions, TargetOption};
 use super::run::picture::{describe_loss, parse_size};
 use super::{Error, Outcome, output};
@@ -57,6 +58,7 @@ pub fn main(
     let stages = || compilation.stages.iter().map(|it| it.stage);
     if compilation.succeeded() {
         options.check_selection(stages())?;
+        check_names(&compilation, Assignments(&set))?;
     }
     let judge = |stage| {
         Some((

@@ -12,10 +12,11 @@ use slotscope::targets::TARGETS;
 use verify::Effort;
 
 use self::report::{ProgramReport, StageReport, Summary};
+use super::assignments::{check_names, with_varying_names};
 use super::batch::Batch;
 use super::options::{CompilerOptions, PatchOption};
 use super::selection::{Selection, refuse_substitute};
-use super::{Error, Outcome, Status, files, output, run, shaders};
+use super::{Error, Outcome, Status, files, output, shaders};
 
 const TARGET_HELP: &str = "The chip to compile for; `nir` checks only the shared passes [default: a log's own, or mali400]";
 
@@ -99,10 +100,10 @@ fn check_program(
     let Arguments { set, options, batch, .. } = arguments;
     let compilation = driver::compile(request);
     refuse_substitute(request, &compilation)?;
-    let set = shaders::with_varying_names(&compilation, set);
+    let set = with_varying_names(&compilation, set);
     if is_alone && compilation.succeeded() {
         options.check_selection(compilation.stages.iter().map(|compiled| compiled.stage))?;
-        run::check_names(&compilation, Assignments(&set))?;
+        check_names(&compilation, Assignments(&set))?;
     }
     let check =
         |compilation: &Compilation| check_stages(compilation, request, options, Assignments(&set));

@@ -12,6 +12,7 @@ use driver::exec::{cycles, preview};
 use driver::{Compilation, CompiledStage, Target};
 
 use self::picture::PictureOptions;
+use super::assignments::{check_names, with_varying_names};
 use super::options::{CompilerOptions, TargetOption, find_pass, record_after};
 use super::{Error, Outcome, Status, files, output, shaders};
 
@@ -73,7 +74,7 @@ pub fn main(arguments: Arguments) -> Outcome {
     }
     options.check_selection(compilation.stages.iter().map(|compiled| compiled.stage))?;
     output::remark(&shaders::notes(&compilation, &options));
-    let set = shaders::with_varying_names(&compilation, &set);
+    let set = with_varying_names(&compilation, &set);
     let assignments = Assignments(&set);
     check_names(&compilation, assignments)?;
 
@@ -139,15 +140,6 @@ fn subject<'a>(
         record_after(&records, target, pass)?,
         Default::default(),
     ))
-}
-
-/// A name that is nowhere in the source is a mistake; one that the code does not read is not.
-pub fn check_names(compilation: &Compilation, assignments: Assignments) -> Result<(), Error> {
-    let unused = assignments.validate(compilation);
-    for name in unused.map_err(|mistake| Error::input(format!("--set {mistake}")))? {
-        output::warn(&format!("--set {name} has no effect: the program reads no such vector"));
-    }
-    Ok(())
 }
 
 fn describe(stage: Stage, outputs: &Outputs) -> String {

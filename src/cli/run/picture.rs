@@ -123,6 +123,9 @@ fn check_setup(preview: &Preview, setup: &Setup) -> Result<(), Error> {
         ));
     }
     let is_known = |name: &&String| outline.samplers.iter().any(|(known, _)| known == *name);
+    if let Some(name) = setup.values.keys().find(is_known) {
+        return Err(Error::input(format!("--set {name}: give a picture's sampler a --texture")));
+    }
     match setup.textures.keys().find(|name| !is_known(name)) {
         Some(name) => {
             Err(Error::input(format!("--texture {name}: the program has no such sampler2D")))

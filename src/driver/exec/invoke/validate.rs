@@ -34,6 +34,10 @@ impl Assignments<'_> {
                 let value = format_value(Some(value));
                 return Err(format!("{name}: it holds integers, and {value} is not one"));
             }
+            let fits = |value: &f64| (f64::from(i32::MIN)..=f64::from(u32::MAX)).contains(value);
+            if let Some(value) = values.iter().find(|it| is_integer && !fits(it)) {
+                return Err(format!("{name}: {value} does not fit in 32 bits"));
+            }
         }
         Ok(unused)
     }

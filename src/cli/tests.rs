@@ -51,3 +51,41 @@ fn a_value_that_would_be_ignored_or_wrapped_is_refused() {
         folder.assert_refused(arguments, reason);
     }
 }
+
+#[test]
+fn a_form_that_the_input_never_has_is_an_error() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("compile @a.frag -t nir -o @a.nir").unwrap(), Status::Done);
+    folder.assert_refused("run @a.nir -t mali400 --after from_glsl", "no IR after the pass");
+    for arguments in [
+        "compile @a.nir -t mali400 --after from_glsl",
+        "compile @a.nir -t mali400 --emit glsl-ir",
+        "compile @a.frag -t vliw --emit log",
+    ] {
+        assert_eq!(folder.run(arguments).unwrap(), Status::Failed, "{arguments}");
+    }
+}
+
+#[test]
+fn a_patch_needs_machine_code() {
+    let folder = Folder::new();
+    folder.write("patch.s", "anything");
+    let status = folder.run("check @a.frag -t nir -s fs --patch @patch.s").unwrap();
+    assert_eq!(status, Status::Failed);
+}
+
+#[test]
+fn stats_fails_on_an_error_that_stops_no_stage_and_on_an_empty_table() {
+    let folder = Folder::new();
+    folder.write(
+        "a.vert",
+        "varying vec2 uv; void main() { gl_Position = vec4(uv = vec2(1), 0, 1); }",
+    );
+    folder.assert_refused("stats @a.vert @a.frag -t cayman -s gs", "no program has a geometry");
+
+    assert_eq!(folder.run("compile @a.frag -t cayman --emit log -o @a.log").unwrap(), Status::Done);
+    assert_eq!(folder.run("stats @a.log -t cayman").unwrap(), Status::Done);
+    let log = std::fs::read_to_string(folder.0.path().join("a.log")).unwrap();
+    folder.write("a.log", &log.replace("MULADD_IEEE", "MUL_IEEE"));
+    assert_eq!(folder.run("stats @a.log -t cayman").unwrap(), Status::Failed);
+}

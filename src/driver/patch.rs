@@ -28,11 +28,19 @@ pub fn digest(code: &dyn Code) -> String {
 
 pub fn apply(patch: &Patch, target: Target, compilation: &mut Compilation) {
     let file = compilation.sources.add(&patch.file.name, &patch.file.text);
-    let Some(index) =
-        compilation.stages.iter().position(|it| it.stage == patch.stage && it.code().is_some())
-    else {
+    let Some(index) = compilation.stages.iter().position(|it| it.stage == patch.stage) else {
         return;
     };
+    let compiled = &mut compilation.stages[index];
+    if compiled.code().is_none() {
+        // A stage that failed has its error already, and a patch with a base is for other code.
+        if compiled.succeeded && patch.base.is_none() {
+            compiled.succeeded = false;
+            let message = format!("the {} shader has no machine code to patch", patch.stage.name());
+            compilation.diagnostics.push(Diagnostic::error(None, message));
+        }
+        return;
+    }
     if patch.base.is_some() && patch.base != compilation.stages[index].code().map(digest) {
         let message = format!(
             "the patch of the {} shader is not applied, since it was made for other code",

@@ -8,7 +8,8 @@ use super::{Arguments, View};
 use crate::cli::options::record_after;
 use crate::cli::{Error, shaders};
 
-/// A stage that did not get as far as the view prints nothing.
+/// A stage that did not get as far as the view prints nothing. It is an error if a program that
+/// compiled has no such view at all.
 pub fn print(
     arguments: &Arguments,
     target: Target,
@@ -47,9 +48,25 @@ pub fn print(
                     text
                 })
             });
-            Ok(texts.collect::<Vec<_>>().join("\n").into_bytes())
+            let texts: Vec<_> = texts.collect();
+            match why_absent(arguments, target) {
+                Some(why) if texts.is_empty() && compilation.succeeded() => Err(Error::input(why)),
+                _ => Ok(texts.join("\n").into_bytes()),
+            }
         }
     }
+}
+
+/// Why a program that compiled can lack the view. A log without words has had its warning already.
+fn why_absent(arguments: &Arguments, target: Target) -> Option<String> {
+    Some(match (arguments.view(), &arguments.after) {
+        (View::GlslIr, _) => "this input has no GLSL IR".to_owned(),
+        (View::Nir, None) => "this input has no NIR".to_owned(),
+        (View::Nir, Some(pass)) => format!("this input has no NIR after the pass `{pass}`"),
+        (View::Ir, Some(pass)) => format!("this input has no IR after the pass `{pass}`"),
+        (View::Log, _) => format!("there is no {} log for this input", target.title()),
+        _ => return None,
+    })
 }
 
 fn text(

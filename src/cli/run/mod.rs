@@ -96,6 +96,13 @@ pub fn main(arguments: Arguments) -> Outcome {
     }
 
     let lack = |compiled: &CompiledStage| compiled.imported.as_ref()?.why_unrunnable;
+    let is_absent = |compiled: &CompiledStage| {
+        lack(compiled).is_none()
+            && subject(&compilation, compiled, target, after.as_deref()).is_none()
+    };
+    if let Some(pass) = after.as_ref().filter(|_| selected().any(is_absent)) {
+        return Err(Error::input(format!("this input has no IR after the pass `{pass}`")));
+    }
     let runs = run_in_turn(&compilation, assignments, |compiled| match lack(compiled) {
         None if options.stage.is_none_or(|last| compiled.stage <= last) => {
             subject(&compilation, compiled, target, after.as_deref())

@@ -58,6 +58,9 @@ pub fn main(arguments: Arguments) -> Outcome {
     let measure = |paths: &Vec<PathBuf>| selection.request(options, paths);
     let print = |rows: &[Row]| output::print(rows.iter().map(Row::to_string).collect::<String>());
     let (rows, status) = table(&arguments, (&programs, &variants), measure, print)?;
+    if let Some(stage) = options.stage.filter(|_| rows.is_empty()) {
+        return Err(Error::input(format!("no program has a {} shader", stage.name())));
+    }
     let mut excesses = arguments.budgets.over_limits(&rows);
     if let Some(mut baseline) = baseline {
         let target = selection
@@ -156,5 +159,10 @@ fn rows_of(compilation: &Compilation, paths: &[PathBuf], target: Target) -> Vec<
         }
         row
     });
-    rows.collect()
+    let mut rows: Vec<_> = rows.collect();
+    // An error that stopped no stage, such as a stage that a log lacks, is the whole program's.
+    if rows.iter().all(|row| row.failure.is_none()) {
+        rows.iter_mut().for_each(|row| row.failure = errors.first().cloned());
+    }
+    rows
 }

@@ -12,10 +12,11 @@ use slotscope::targets::TARGETS;
 use verify::Effort;
 
 use self::report::{ProgramReport, StageReport, Summary};
+use super::assignments::{check_names, with_varying_names};
 use super::batch::Batch;
 use super::options::{CompilerOptions, PatchOption};
 use super::selection::{Selection, refuse_substitute};
-use super::{Error, Outcome, Status, files, output, run, shaders};
+use super::{Error, Outcome, Status, files, output, shaders};
 
 const TARGET_HELP: &str = "The chip to compile for; `nir` checks only the shared passes [default: a log's own, or mali400]";
 
@@ -99,10 +100,10 @@ fn check_program(
     let Arguments { set, options, batch, .. } = arguments;
     let compilation = driver::compile(request);
     refuse_substitute(request, &compilation)?;
-    let set = shaders::with_varying_names(&compilation, set);
+    let set = with_varying_names(&compilation, set);
     if is_alone && compilation.succeeded() {
         options.check_selection(compilation.stages.iter().map(|compiled| compiled.stage))?;
-        run::check_names(&compilation, Assignments(&set))?;
+        check_names(&compilation, Assignments(&set))?;
     }
     let check =
         |compilation: &Compilation| check_stages(compilation, request, options, Assignments(&set));
@@ -141,11 +142,10 @@ fn check_stages(
     fixed: Assignments,
 ) -> ProgramReport {
     let (diagnostics, status) = (output::diagnostics(compilation), output::status_of(compilation));
-    let error = compilation.diagnostics.iter().find(|it| it.is_error());
     let is_read = request.compiler.is_some()
         || !request.patches.is_empty()
         || compilation.detected.iter().any(|it| it.kind == InputKind::Log);
-    let failure = error.filter(|_| is_read).map(|it| it.message.clone());
+    let failure = compilation.first_error().filter(|_| is_read).map(|it| it.message.clone());
     let mut report = ProgramReport { diagnostics, status, failure, stages: Vec::new() };
     for compiled in compilation.stages.iter().filter(|it| options.selects(it.stage)) {
         let (stage, imported) = (compiled.stage, compiled.imported.as_ref());

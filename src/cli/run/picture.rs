@@ -105,8 +105,8 @@ impl PictureOptions {
             bands.map_err(Error::input)?.into_iter().unzip();
         let (bytes, undefined) = (bands.concat(), undefined.iter().sum::<u32>());
         if undefined > 0 {
-            output::remark(&format!(
-                "warning: {undefined} pixels depend on a value that was never written, and are hatched\n"
+            output::warn(&format!(
+                "{undefined} pixels depend on a value that was never written, and are hatched"
             ));
         }
         let png = encode(&Image { size: [width, height], bytes });
@@ -123,6 +123,9 @@ fn check_setup(preview: &Preview, setup: &Setup) -> Result<(), Error> {
         ));
     }
     let is_known = |name: &&String| outline.samplers.iter().any(|(known, _)| known == *name);
+    if let Some(name) = setup.values.keys().find(is_known) {
+        return Err(Error::input(format!("--set {name}: give a picture's sampler a --texture")));
+    }
     match setup.textures.keys().find(|name| !is_known(name)) {
         Some(name) => {
             Err(Error::input(format!("--texture {name}: the program has no such sampler2D")))

@@ -68,3 +68,13 @@ fn one_stage_does_not_pass_for_the_whole_program() {
     assert_eq!(verdict_on(text, "cayman", Stage::Fragment).fit, Fit::Fits);
     assert_eq!(verdict_on(text, "metal", Stage::Fragment).fit, Fit::Unmeasured);
 }
+
+#[test]
+fn registers_are_counted_against_the_whole_file_whether_scalars_or_vectors() {
+    let text = "varying vec4 v; void main() { gl_FragColor = v * v.wzyx; }";
+    for (target, limit) in [("vliw", 64), ("mali400", 6), ("evergreen", 123)] {
+        let gauges = verdict_on(text, target, Stage::Fragment).gauges;
+        let registers = gauges.iter().find(|gauge| gauge.label == "Registers").unwrap();
+        assert_eq!(registers.limit, Some(limit), "{target}");
+    }
+}

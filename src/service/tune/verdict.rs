@@ -2,7 +2,7 @@
 
 use backend::budget::{Budget, gauge};
 use base::source::Stage;
-use driver::{Compilation, CompiledStage, Request};
+use driver::{Compilation, CompiledStage, Request, Target};
 use protocol::tune::{Figure, Fit, Verdict};
 use view::{CellKind, Gauge, Grid, GridRow, Sort, Stats, counted};
 
@@ -16,7 +16,7 @@ pub fn verdict(request: &Request, compilation: &Compilation, stage: Stage) -> Op
     let (stats, chart, budget) =
         (code.stats(), code.registers(), code.budget().unwrap_or_default());
     let driver = driver_verdict(request, compilation, stage);
-    let mut gauges = gauges(&stats, chart.capacity / 4, &budget);
+    let mut gauges = gauges(request.target, &stats, chart.capacity, &budget);
     if let Some(used) =
         driver.as_ref().and_then(|it| it.size_like_mesa).filter(|_| !request.settings.like_mesa)
     {
@@ -113,7 +113,8 @@ fn remarks(compilation: &Compilation, stats: &Stats, budget: &Budget) -> Vec<Str
     remarks
 }
 
-fn gauges(stats: &Stats, registers: u32, budget: &Budget) -> Vec<Gauge> {
+/// `scalars` is the capacity of the register file.
+fn gauges(target: Target, stats: &Stats, scalars: u32, budget: &Budget) -> Vec<Gauge> {
     let unlimited = |label, used, help| Gauge { limit: None, ..gauge(label, used, 0, help) };
     let size = match stats.words {
         Some(words) => {
@@ -121,8 +122,12 @@ fn gauges(stats: &Stats, registers: u32, budget: &Budget) -> Vec<Gauge> {
         }
         None => unlimited("ALU groups", stats.alu_groups.unwrap_or(0), "VLIW instructions."),
     };
-    let registers =
-        stats.gprs.map(|used| gauge("Registers", used, registers, "Of four lanes each."));
+    // The chips have vector registers, and a machine that is described as data has scalar ones.
+    let (limit, help) = match target.machines() {
+        Some(_) => (scalars, "Of one scalar each."),
+        None => (scalars / 4, "Of four lanes each."),
+    };
+    let registers = stats.gprs.map(|used| gauge("Registers", used, limit, help));
     let spills =
         stats.spills.map(|it| unlimited("Spills", it, "Stores made for want of a register."));
     let resources = budget.resources.iter().filter(|resource| resource.used > 0).cloned();

@@ -29,12 +29,16 @@ impl Figures<'_> {
     }
 
     /// Replaces `{fact}` with its value, and `{fact noun}` with the value and the noun in the right
-    /// number. A fact that is not known stays as `…`.
+    /// number. A fact that is not known becomes `…`. Braces around anything else, as in
+    /// code that a task quotes, stay as they are.
     pub fn fill(self, text: &str) -> String {
         let mut pieces = text.split('{');
         let mut filled = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            let (inside, after) = piece.split_once('}').unwrap_or((piece, ""));
+            let Some((inside, after)) = piece.split_once('}').filter(|it| names_fact(it.0)) else {
+                filled.extend(["{", piece]);
+                continue;
+            };
             let (name, noun) = inside.split_at(inside.find(' ').unwrap_or(inside.len()));
             let value = self.value(name);
             filled += &value.map_or("…".into(), |value| value.to_string());
@@ -63,6 +67,12 @@ impl Figures<'_> {
     }
 }
 
+/// Whether the text between two braces is a name, with or without a noun after it.
+fn names_fact(inside: &str) -> bool {
+    inside.starts_with(char::is_alphanumeric)
+        && inside.chars().all(|it| it.is_alphanumeric() || "_-. ".contains(it))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -78,5 +88,15 @@ mod tests {
         );
         assert!(figures.holds("words < thin.words") && figures.holds("thin.words == 4"));
         assert!(!figures.holds("words > 1") && !figures.holds("spills == 0"));
+    }
+
+    #[test]
+    fn braces_that_name_no_fact_stay_text() {
+        let by_scene = BTreeMap::from([("set".into(), Facts::from([("words".into(), 2)]))]);
+        let figures = Figures { scene: "set", by_scene: &by_scene, answer: None };
+        for text in ["for (;;) { s += x; }", "{s+=x;}", "void main() {} and then {"] {
+            assert_eq!(figures.fill(text), text);
+        }
+        assert_eq!(figures.fill("{ in {words word} }"), "{ in 2 words }");
     }
 }

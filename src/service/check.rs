@@ -169,11 +169,11 @@ mod tests {
     use slotscope::targets::{MALI400, TARGETS};
 
     use super::*;
+    use crate::fixtures;
 
     fn verdict(body: &str, inputs: &[&str]) -> Verdict {
-        let mut program = Program { target: "nir".into(), ..Program::default() };
         let text = format!("uniform float k; void main() {{ gl_FragColor = vec4({body}); }}");
-        program.set_text(Stage::Fragment, text);
+        let mut program = fixtures::program("nir", Stage::Fragment, &text);
         program.options.inputs = inputs.iter().map(|&input| input.into()).collect();
         check_program(&program, TARGETS).report.verdict
     }
@@ -190,10 +190,9 @@ mod tests {
     #[test]
     fn one_wrong_stage_makes_the_program_differ_in_the_same_words() {
         let fault = MALI400.fault("pp-lost-clamp").unwrap();
-        let mut program = Program { target: "mali400".into(), ..Program::default() };
         let vertex =
             "attribute vec4 a; varying vec4 colour; void main() { gl_Position = colour = a; }";
-        program.set_text(Stage::Vertex, vertex.into());
+        let mut program = fixtures::program("mali400", Stage::Vertex, vertex);
         program.set_text(Stage::Fragment, fault.example.into());
         program.options.fault = Some(fault.name.into());
         let CheckReport { verdict, stages } = check_program(&program, TARGETS).report;

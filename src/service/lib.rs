@@ -7,6 +7,8 @@ mod debug;
 mod editor;
 mod explore;
 mod external;
+#[cfg(test)]
+mod fixtures;
 mod learn;
 mod lessons;
 mod names;
@@ -164,13 +166,34 @@ impl Service {
     }
 
     fn compile(&mut self, program: &Program) -> Outcome {
-        // The old compilation is freed first, so that the two are never in memory together.
+        // The old compilation is freed first, so that the two are never in memory together. The
+        // Learn mode's cache may share it.
         self.current = None;
+        self.learn = learn::Learn::new(self.targets);
         self.debug = debug::Debug::default();
         let outcome;
         (self.current, outcome) = explore::compile(program, self.targets);
         let machines = self.targets.find(&program.target).and_then(|it| it.machines());
         let error = machines.and_then(|it| it.check(program.options.machine.as_deref()).err());
         Outcome { machine_error: error.map(|it| it.to_string()), ..outcome }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use slotscope::targets::TARGETS;
+
+    use super::*;
+
+    #[test]
+    fn compiling_frees_the_compilation_that_the_learn_mode_shared() {
+        let program = fixtures::program("cayman", Stage::Fragment, "void main() { discard; }");
+        let mut service = Service::new(TARGETS);
+        service.compile(&program);
+        let first = Arc::downgrade(&service.current.as_ref().unwrap().compilation);
+        service.learn(&program, Stage::Fragment).unwrap();
+        assert_eq!(first.strong_count(), 2);
+        service.compile(&Program { target: "evergreen".into(), ..program });
+        assert_eq!(first.strong_count(), 0);
     }
 }

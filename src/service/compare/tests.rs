@@ -15,9 +15,7 @@ void main() {
 }";
 
 fn program(text: &str, target: &str) -> Program {
-    let mut program = Program { target: target.into(), ..Program::default() };
-    program.set_text(Stage::Fragment, text.into());
-    program
+    crate::fixtures::program(target, Stage::Fragment, text)
 }
 
 fn compared(baseline: Program, open: Program, view: Option<View>) -> (Analysis, Comparison) {

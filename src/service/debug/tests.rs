@@ -17,11 +17,8 @@ void main() {
 }";
 
 fn program(target: &str, text: &str, fault: Option<PlantedFault>) -> Program {
-    let mut program = Program { target: target.into(), ..Program::default() };
-    program.set_text(
-        if text.contains("gl_Position") { Stage::Vertex } else { Stage::Fragment },
-        text.into(),
-    );
+    let stage = if text.contains("gl_Position") { Stage::Vertex } else { Stage::Fragment };
+    let mut program = crate::fixtures::program(target, stage, text);
     program.options.fault = fault.map(|fault| fault.name.into());
     program
 }

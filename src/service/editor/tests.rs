@@ -59,8 +59,7 @@ fn built_ins_follow_the_last_version_line() {
 #[test]
 fn without_a_version_line_built_ins_follow_the_version_that_the_compiler_assumes() {
     let offers = |text: &str, name: &str| {
-        let mut program = Program { target: "nir".into(), ..Program::default() };
-        program.set_text(STAGE, text.into());
+        let program = crate::fixtures::program("nir", STAGE, text);
         let language = Language::of(&program, STAGE, slotscope::targets::TARGETS);
         names(language, "").iter().any(|it| it.name == name)
     };

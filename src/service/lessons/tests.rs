@@ -16,6 +16,7 @@ use slotscope::targets::TARGETS;
 use super::Grader;
 use super::facts::usual_block;
 use crate::check::check_program;
+use crate::fixtures::as_compiled;
 use crate::learn::Learn;
 
 fn folder() -> PathBuf {
@@ -25,19 +26,6 @@ fn folder() -> PathBuf {
 fn read<T: serde::de::DeserializeOwned>(name: &str) -> T {
     let text = std::fs::read_to_string(folder().join(format!("{name}.json"))).unwrap();
     serde_json::from_str(&text).unwrap_or_else(|error| panic!("{name}.json: {error}"))
-}
-
-/// The compiler's places, as a student would have found them.
-fn compilers(block: &Block) -> Hand {
-    let places = block.operations.iter().map(|it| Some(it.place)).collect();
-    let interval = if block.pipeline.is_some() { block.summary.words } else { 0 };
-    Hand {
-        block: block.summary.number,
-        digest: block.digest,
-        places,
-        interval,
-        start: Start::Empty,
-    }
 }
 
 /// One page, with a student who tries right and wrong answers.
@@ -60,7 +48,7 @@ impl<'a> Student<'a> {
     }
 
     fn judge(&mut self, block: &Block, places: Vec<Option<Place>>) -> (Hand, Judgement) {
-        let hand = Hand { places, ..compilers(block) };
+        let hand = Hand { places, ..as_compiled(block) };
         let judgement = self.learn.open(None, &self.program, self.stage).unwrap().judge(&hand);
         (hand, judgement)
     }
@@ -83,7 +71,7 @@ impl<'a> Student<'a> {
             }
             Goal::Schedule(_) => {
                 let block = self.block();
-                let (hand, judgement) = self.judge(&block, compilers(&block).places);
+                let (hand, judgement) = self.judge(&block, as_compiled(&block).places);
                 let given =
                     [Start::Compiler, Start::Search].map(|start| Hand { start, ..hand.clone() });
                 let assessments: Vec<_> =
@@ -122,7 +110,7 @@ impl<'a> Student<'a> {
         let mut judgements = Vec::new();
         for (index, operation) in block.operations.iter().enumerate() {
             for &column in &operation.columns {
-                let mut places = compilers(&block).places;
+                let mut places = as_compiled(&block).places;
                 places[index] = Some(Place { word: 0, column: Some(column) });
                 judgements.push(self.judge(&block, places));
             }
@@ -256,7 +244,7 @@ fn only_an_honest_answer_to_the_exercise_itself_earns_the_mark() {
         let mut honest = set(block.summary.words);
         let mut grader = Grader::new(&honest, TARGETS).unwrap();
         assert!(grader.mark(&honest).reason.contains("no schedule"));
-        honest.learn.hand = Some(compilers(&block));
+        honest.learn.hand = Some(as_compiled(&block));
         let mark = grader.mark(&honest);
         assert_eq!(
             (mark.is_earned, mark.words),

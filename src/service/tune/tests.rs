@@ -4,8 +4,7 @@ use slotscope::targets::TARGETS;
 use super::*;
 
 fn verdict_on(text: &str, target: &str, stage: Stage) -> Verdict {
-    let mut program = Program { target: target.into(), ..Program::default() };
-    program.set_text(Stage::Fragment, text.into());
+    let program = crate::fixtures::program(target, Stage::Fragment, text);
     let request = crate::program::recording_request(&program, TARGETS).unwrap();
     verdict(&request, &driver::compile(&request), stage).unwrap()
 }

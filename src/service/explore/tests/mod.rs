@@ -18,8 +18,7 @@ void main() {\r
 ";
 
 fn compiled(text: &str, target: &str) -> (Analysis, Outcome) {
-    let mut program = Program { target: target.into(), ..Program::default() };
-    program.set_text(Stage::Fragment, text.into());
+    let program = crate::fixtures::program(target, Stage::Fragment, text);
     let (analysis, outcome) = compile(&program, TARGETS);
     (analysis.unwrap(), outcome)
 }

@@ -117,8 +117,7 @@ fn every_opcode_register_modifier_and_field_has_help() {
 }
 
 fn graph_of(stage: Stage, text: &str, target: &str, view: View) -> Graph {
-    let mut program = Program { target: target.into(), ..Program::default() };
-    program.set_text(stage, text.into());
+    let program = crate::fixtures::program(target, stage, text);
     let analysis = compile(&program, TARGETS).0.unwrap();
     let is_nir = view == View::NirGraph;
     if is_nir { analysis.nir_graph(stage, None) } else { analysis.code_graph(stage) }.unwrap()

@@ -68,7 +68,7 @@ fn is_only_too_large(program: &Program) -> bool {
 }
 
 fn stride() -> usize {
-    if std::env::var_os("SLOTSCOPE_THOROUGH").is_some() { 1 } else { 4 }
+    if super::is_thorough() { 1 } else { 4 }
 }
 
 #[test]

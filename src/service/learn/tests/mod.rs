@@ -16,6 +16,7 @@ use protocol::{Program, Stage};
 use testing::{files_below, shared};
 
 use super::{Learn, LearnStage};
+use crate::fixtures::as_compiled;
 
 const TARGETS: [&str; 4] = ["mali400", "evergreen", "cayman", "vliw"];
 
@@ -32,8 +33,7 @@ impl Student {
     }
 
     fn of_source(target: &str, stage: Stage, text: &str) -> Self {
-        let mut program = Program { target: target.to_owned(), ..Program::default() };
-        program.set_text(stage, text.to_owned());
+        let program = crate::fixtures::program(target, stage, text);
         Self::new(&program, stage)
     }
 
@@ -59,12 +59,6 @@ impl Student {
     }
 }
 
-fn as_compiled(block: &Block) -> Hand {
-    let places = block.operations.iter().map(|operation| Some(operation.place)).collect();
-    let interval = if block.pipeline.is_some() { block.summary.words } else { 0 };
-    Hand { block: block.summary.number, digest: block.digest, places, interval, ..Hand::default() }
-}
-
 /// The file as a program for each target, with its name and the target's.
 fn programs_of(path: &Path) -> Vec<(String, Program)> {
     let name = path.to_string_lossy().into_owned();
@@ -88,12 +82,15 @@ fn examples() -> Vec<(String, Program)> {
         .collect()
 }
 
+fn is_thorough() -> bool {
+    std::env::var_os("SLOTSCOPE_THOROUGH").is_some()
+}
+
 /// One application shader in every `stride`, or in every `thorough_stride` if that is asked for.
 fn applications(stride: usize, thorough_stride: usize) -> Option<Vec<(String, Program)>> {
-    let is_thorough = std::env::var_os("SLOTSCOPE_THOROUGH").is_some();
     let mut files = files_below(&shared("corpus/apps")?);
     files.retain(|path| path.extension().is_some_and(|it| it == "shader_test"));
-    let sample = files.iter().step_by(if is_thorough { thorough_stride } else { stride });
+    let sample = files.iter().step_by(if is_thorough() { thorough_stride } else { stride });
     Some(sample.flat_map(|path| programs_of(path)).collect())
 }
 

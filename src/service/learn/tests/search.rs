@@ -68,7 +68,7 @@ fn any_fits(student: &Student, block: &Block, words: u32, places: &mut Vec<Optio
 
 #[test]
 fn the_search_agrees_with_brute_force_on_generated_blocks() {
-    let seeds = if std::env::var_os("SLOTSCOPE_THOROUGH").is_some() { 60 } else { 10 };
+    let seeds = if super::is_thorough() { 60 } else { 10 };
     let mut proofs = BTreeMap::new();
     for (target, stage) in [
         ("evergreen", Stage::Vertex),

@@ -46,8 +46,8 @@ fn accepts_the_compilers_schedule(student: &Student, block: &Block) -> Result<()
     let diagnostics = &rescheduled.diagnostics;
     assert!(diagnostics.iter().all(|it| it.severity != Severity::Internal), "{diagnostics:?}");
     match rescheduled.verdict {
-        Some(Ok(Accepted { words, .. }))
-            if words <= Some(block.summary.words) && rescheduled.is_replaced =>
+        Some(Ok(Accepted { words: Some(words), .. }))
+            if words <= block.summary.words && rescheduled.is_replaced =>
         {
             Ok(())
         }

@@ -21,20 +21,14 @@ fn settings() -> Vec<Options> {
     heuristics.chain(limits).chain(others).collect()
 }
 
-/// The programs that compile but on which the check has no verdict even with the default options,
-/// each with the cause that the check gives.
-const KNOWN_INCONCLUSIVE: &[(&str, &str)] = &[];
-
 /// Each program gets one setting in every `stride`. Returns how many checks agreed.
 fn assert_all_agree(programs: &[(String, Program)], stride: usize) -> usize {
     let (mut agreed, mut failures) = (0, Vec::new());
     for (index, (name, program)) in programs.iter().enumerate() {
-        let known = KNOWN_INCONCLUSIVE.iter().find(|(ending, _)| name.ends_with(ending));
-        match (check_program(program, TARGETS).report.verdict, known) {
-            (Verdict::Agrees(_), None) => {}
-            (Verdict::Inconclusive(_), None) if is_refused_by_target(program) => continue,
-            (Verdict::Inconclusive(text), Some((_, cause))) if text.contains(cause) => continue,
-            (verdict, _) => {
+        match check_program(program, TARGETS).report.verdict {
+            Verdict::Agrees(_) => {}
+            Verdict::Inconclusive(_) if is_refused_by_target(program) => continue,
+            verdict => {
                 failures.push(format!("{name}, with the default options: {verdict:?}"));
                 continue;
             }

@@ -27,13 +27,16 @@ const MAX_LEGAL: usize = 4;
 /// What comes of moving one operation while the others stay.
 #[derive(Clone, PartialEq)]
 enum Finding {
-    /// By hand accepts it. The rule is the scheduler's reason, and the flag says whether it tried.
-    Legal(Rule, bool),
+    /// By hand accepts it. The rule is the scheduler's reason for refusing it, or for not trying it.
+    Legal {
+        rule: Rule,
+        was_tried: bool,
+    },
     /// By hand accepts the word, but puts the operation in this other slot.
     Elsewhere(u32),
     Refused(Rule),
     /// Another operation would then break the rule.
-    Upsets(OpId, Rule),
+    Breaks(OpId, Rule),
 }
 
 fn try_move(block: &ScheduledBlock, op: OpId, place: Place) -> Finding {
@@ -49,14 +52,14 @@ fn try_move(block: &ScheduledBlock, op: OpId, place: Place) -> Finding {
         Ok(Some(_)) => passed_over(block, op, place.word),
         Ok(None) => Finding::Refused(REGISTER_LIMIT.clone()),
         Err(Rejection { op: blamed, rule, .. }) if blamed == op => Finding::Refused(rule),
-        Err(Rejection { op: blamed, rule, .. }) => Finding::Upsets(blamed, rule),
+        Err(Rejection { op: blamed, rule, .. }) => Finding::Breaks(blamed, rule),
     }
 }
 
 /// Why the scheduler did not put an operation in a word that could have held it.
 fn passed_over(block: &ScheduledBlock, op: OpId, word: u32) -> Finding {
     if let Some(refusal) = block.refusals().filter(|it| (it.op, it.word) == (op, word)).last() {
-        return Finding::Legal(refusal.rule.clone(), true);
+        return Finding::Legal { rule: refusal.rule.clone(), was_tried: true };
     }
     // A fetch that it reads may have been put off.
     let late = block
@@ -66,7 +69,7 @@ fn passed_over(block: &ScheduledBlock, op: OpId, word: u32) -> Finding {
         .iter()
         .find(|it| block.word_of(it.from) + it.distance > word);
     let deferral = block.problem.operations[late.map_or(op, |edge| edge.from)].deferral;
-    Finding::Legal(deferral.unwrap_or(&WINDOW).clone(), false)
+    Finding::Legal { rule: deferral.unwrap_or(&WINDOW).clone(), was_tried: false }
 }
 
 impl Finding {
@@ -75,7 +78,7 @@ impl Finding {
         let (names, it) = (block.names(subjects), agreeing(subjects.len(), "it", "each"));
         let subjects = subjects.iter().copied();
         match self {
-            Finding::Legal(rule, was_tried) => {
+            Finding::Legal { rule, was_tried } => {
                 let fate = match was_tried {
                     true => format!("refused {it}, given what it had chosen by then"),
                     false => format!("did not try {it}"),
@@ -97,7 +100,7 @@ impl Finding {
                 let text = format!("{names} cannot stand {place}. {}", rule.explanation);
                 reason(text, Some(rule), subjects, block.operations_in(word))
             }
-            Finding::Upsets(other, rule) => {
+            Finding::Breaks(other, rule) => {
                 let (name, label) = (block.name(*other), block.label(block.word_of(*other)));
                 let text = format!(
                     "{names} cannot stand {place}, because {name} in word {label} would then be refused. {}",
@@ -115,13 +118,13 @@ fn gather<T: Copy>(items: &[T], trial: impl Fn(T) -> Finding) -> (Vec<(Finding, 
     let (mut groups, mut legal, mut tried) = (Vec::<(Finding, Vec<T>)>::new(), 0, 0);
     while tried < items.len().min(MAX_TRIALS) && legal < MAX_LEGAL {
         let (item, finding) = (items[tried], trial(items[tried]));
-        (legal, tried) = (legal + usize::from(matches!(finding, Finding::Legal(..))), tried + 1);
+        (legal, tried) = (legal + usize::from(matches!(finding, Finding::Legal { .. })), tried + 1);
         match groups.iter_mut().find(|(known, _)| *known == finding) {
             Some((_, items)) => items.push(item),
             None => groups.push((finding, vec![item])),
         }
     }
-    groups.order_by_key(|(finding, _)| !matches!(finding, Finding::Legal(..)));
+    groups.order_by_key(|(finding, _)| !matches!(finding, Finding::Legal { .. }));
     (groups, items.len() - tried)
 }
 
@@ -293,12 +296,12 @@ fn try_word(block: &ScheduledBlock, op: OpId, word: u32) -> Finding {
         }
     });
     match findings.next().expect("it has a slot") {
-        Finding::Refused(rule) | Finding::Upsets(_, rule) if open == 0 => {
+        Finding::Refused(rule) | Finding::Breaks(_, rule) if open == 0 => {
             let explanation = "Every slot that can hold it has another operation.".into();
             Finding::Refused(Rule { name: rule.name, explanation })
         }
-        first @ Finding::Legal(..) => first,
-        first => findings.find(|it| matches!(it, Finding::Legal(..))).unwrap_or(first),
+        first @ Finding::Legal { .. } => first,
+        first => findings.find(|it| matches!(it, Finding::Legal { .. })).unwrap_or(first),
     }
 }
 

@@ -21,8 +21,9 @@ pub struct Grader {
     facts: BTreeMap<String, Facts>,
     program: Program,
     stage: Stage,
-    /// The number and the digest of the block, and its operations that take a slot.
+    /// The number and the digest of the block.
     block: (u32, u32),
+    /// The block's operations that take a slot.
     slotted: Vec<usize>,
     goal: u32,
 }
@@ -120,7 +121,8 @@ impl Grader {
             self.slotted.iter().filter(|&&it| hand.places.get(it).is_none_or(Option::is_none));
         match (assessment, judgement) {
             (Assessment::Met, Judgement::Scored(score)) => {
-                Mark { is_earned: true, words: Some(score.length), ..Mark::refused(score.text) }
+                let (words, reason) = (Some(score.length), score.text);
+                Mark { student: String::new(), is_earned: true, words, reason }
             }
             (Assessment::Missed(why), Judgement::Scored(score)) => {
                 Mark { words: Some(score.length), ..Mark::refused(why) }

@@ -31,7 +31,7 @@ pub fn verdict(request: &Request, compilation: &Compilation, stage: Stage) -> Op
     let over = gauges.iter().find_map(|it| Some((it, it.limit.filter(|&limit| it.used > limit)?)));
     let other = compilation.stages.iter().find(|other| !other.succeeded);
     let (fit, headline) = match (over, other, stats.spills) {
-        (Some((over, limit)), Some(_), _) if !compiled.succeeded => {
+        (Some((over, limit)), ..) if !compiled.succeeded => {
             let what = over.label.to_lowercase();
             (Fit::Fails, format!("Does not fit: {} {what}, and the chip has {limit}", over.used))
         }

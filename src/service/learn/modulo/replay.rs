@@ -40,7 +40,7 @@ impl ScheduledLoop<'_> {
             steps.push((step, TableChange { places: places.collect(), ..change }));
         }
         let last = problem.attempts.last().map_or(problem.bound(), |it| it.interval);
-        steps.extend(self.surrender().map(|text| remark(last, text)));
+        steps.extend(self.why_not_pipelined().map(|text| remark(last, text)));
         steps.into_iter().unzip()
     }
 
@@ -84,7 +84,12 @@ impl ScheduledLoop<'_> {
 
     /// What came of each interval.
     pub fn outcomes(&self) -> Vec<String> {
-        self.problem.attempts.iter().map(|it| self.outcome(it)).chain(self.surrender()).collect()
+        self.problem
+            .attempts
+            .iter()
+            .map(|it| self.outcome(it))
+            .chain(self.why_not_pipelined())
+            .collect()
     }
 
     fn outcome(&self, Attempt { interval, move_count, outcome, .. }: &Attempt) -> String {
@@ -124,7 +129,8 @@ impl ScheduledLoop<'_> {
         )
     }
 
-    fn surrender(&self) -> Option<String> {
+    /// There is no reason if the loop was pipelined.
+    fn why_not_pipelined(&self) -> Option<String> {
         let (problem, plain) = (self.problem, counted(self.problem.plain_words, "word"));
         match (problem.kernel(), problem.attempts.last()) {
             (Some(_), _) => None,

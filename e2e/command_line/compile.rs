@@ -72,10 +72,7 @@ fn a_program_prints_every_stage_unless_one_is_chosen() {
         both.starts_with("# vertex shader\n")
             && both.ends_with(&format!("# fragment shader\n{fragment}"))
     );
-    let json: Value = serde_json::from_str(
-        &workspace.output("compile tint.vert tint.frag -t cayman --emit json"),
-    )
-    .unwrap();
+    let json = workspace.json("compile tint.vert tint.frag -t cayman --emit json");
     assert_eq!(json["stages"][1]["stage"], "fs");
     let absent = workspace.run("compile tint.vert tint.frag -t cayman -s gs").expect(1);
     assert_contains(&absent.stderr, "no geometry shader");

@@ -5,10 +5,6 @@ use testing::{files_below, read_text, shared};
 
 use crate::workspace::{Run, Workspace, assert_contains};
 
-fn json(workspace: &Workspace, arguments: &str) -> Value {
-    serde_json::from_str(&workspace.output(&format!("compile {arguments} --emit json"))).unwrap()
-}
-
 #[test]
 fn every_reported_fault_is_gone_on_the_targets_that_it_names() {
     let Some(folder) = shared("reported/code") else { return };
@@ -36,7 +32,8 @@ fn a_constant_that_fp16_cannot_hold_is_reported_at_its_place() {
 fn json_names_the_data_and_holds_the_drivers_state() {
     let workspace = Workspace::new();
     for (target, true_bits) in [("mali400", 0x3c00), ("evergreen", u32::MAX)] {
-        let layout = &json(&workspace, &format!("tint.frag -t {target}"))["layout"];
+        let layout =
+            &workspace.json(&format!("compile tint.frag -t {target} --emit json"))["layout"];
         assert_contains(&layout["uniforms"].to_string(), "\"name\":\"strength\"");
         assert_eq!(
             (&layout["inputs"][1]["name"], &layout["inputs"][1]["name_lane"]),
@@ -46,7 +43,7 @@ fn json_names_the_data_and_holds_the_drivers_state() {
             assert_eq!(layout["state"][key], value, "{key}");
         }
     }
-    let vertex = json(&workspace, "tint.vert -t mali400");
+    let vertex = workspace.json("compile tint.vert -t mali400 --emit json");
     let fetches_attribute = |word: &[Value]| word[1].as_u64().unwrap() >> 30 & 1 == 1;
     let last = vertex["dwords"].as_array().unwrap().chunks(4).rposition(fetches_attribute);
     assert_eq!(vertex["layout"]["state"]["prefetch_word"], last.unwrap());
@@ -93,7 +90,8 @@ fn evergreen_code_keeps_what_the_driver_expects() {
         "centroid.frag",
         "in float a; centroid in float b; void main() { gl_FragColor = vec4(a, b, 0, 1); }",
     );
-    let state = &json(&workspace, "centroid.frag -t evergreen")["layout"]["state"];
+    let state =
+        &workspace.json("compile centroid.frag -t evergreen --emit json")["layout"]["state"];
     assert_eq!(
         (&state["perspective_ij"], &state["perspective_centroid_ij"]),
         (&0.into(), &1.into())

@@ -3,6 +3,7 @@
 use crate::workspace::{Run, Workspace, assert_contains, project};
 
 const TARGETS: [&str; 6] = ["nir", "mali400", "evergreen", "cayman", "vliw", "metal"];
+const ALL_BUT_MALI: [&str; 5] = ["nir", "evergreen", "cayman", "vliw", "metal"];
 
 /// The words with which a target refuses a test of `tests/features`.
 fn refusal(target: &str, name: &str) -> Option<&'static str> {
@@ -66,8 +67,12 @@ layout(location = 0) out vec4 colour;
 void main() { colour = vec4(point * TIMES, tint.gain, 1); }";
     let options =
         "--set Push.steps=9,0.25 --set Push.shift=1,2 --set Tint.gain=0.5 --set gl_VertexIndex=2";
-    let targets = ["nir", "evergreen", "cayman", "vliw", "metal"];
-    gives(&targets, &[("a.vert", vertex), ("a.frag", fragment)], options, "colour = 3 5 0.5 1");
+    gives(
+        &ALL_BUT_MALI,
+        &[("a.vert", vertex), ("a.frag", fragment)],
+        options,
+        "colour = 3 5 0.5 1",
+    );
 }
 
 #[test]
@@ -113,12 +118,7 @@ layout(location = 0, index = 1) out vec4 factor;
 uniform float x;
 void main() { colour = vec4(x); factor = vec4(1.0 - x); }";
     let wanted = "colour = 0.25 0.25 0.25 0.25\nfactor = 0.75 0.75 0.75 0.75";
-    gives(
-        &["nir", "evergreen", "cayman", "vliw", "metal"],
-        &[("a.frag", text)],
-        "--set x=0.25",
-        wanted,
-    );
+    gives(&ALL_BUT_MALI, &[("a.frag", text)], "--set x=0.25", wanted);
 }
 
 #[test]
@@ -136,12 +136,7 @@ void main() { c = texture(skies, way) + textureLod(skies, way.zxyw, 0.0); }";
 fn a_cube_map_array_has_its_layers_at_every_level() {
     let text = "#version 400\nuniform samplerCubeArray skies; uniform int level; out vec4 c;
 void main() { c = vec4(textureSize(skies, level), 0); }";
-    gives(
-        &["nir", "evergreen", "cayman", "vliw", "metal"],
-        &[("a.frag", text)],
-        "--set level=1",
-        "c = 4 4 3 0",
-    );
+    gives(&ALL_BUT_MALI, &[("a.frag", text)], "--set level=1", "c = 4 4 3 0");
 }
 
 #[test]
@@ -151,12 +146,7 @@ int at(int x, int y) { return texelFetch(image, ivec2(x, y), 0).y; }
 void main() {
     c = vec4(equal(textureGather(image, place, 1), ivec4(at(1, 5), at(2, 5), at(2, 4), at(1, 4))));
 }";
-    gives(
-        &["nir", "evergreen", "cayman", "vliw", "metal"],
-        &[("a.frag", text)],
-        "--set place=0.28,0.6",
-        "c = 1 1 1 1",
-    );
+    gives(&ALL_BUT_MALI, &[("a.frag", text)], "--set place=0.28,0.6", "c = 1 1 1 1");
 }
 
 #[test]

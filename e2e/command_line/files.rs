@@ -126,7 +126,7 @@ fn an_output_file_is_written_whole_or_not_at_all() {
     workspace.write("bad.frag", "void main() { oops; }");
     assert_eq!(workspace.output("compile tint.frag -t mali400 -o code.txt"), "");
     workspace.run("compile bad.frag -t mali400 -o code.txt").expect(1);
-    let written = fs::read_to_string(workspace.path("code.txt")).unwrap();
+    let written = workspace.read("code.txt");
     assert_eq!(written, workspace.output("compile tint.frag -t mali400"));
     let nowhere = workspace.run("compile tint.frag -t mali400 -o no/code.txt").expect(1);
     assert_contains(&nowhere.stderr, "cannot write no/code.txt");

@@ -60,8 +60,7 @@ fn a_cycle_is_refused_unless_a_guard_ends_it() {
 fn a_link_holds_the_included_files_and_the_defines() {
     let workspace = with_library();
     let link = workspace.output("link src/a.frag -t mali400 -I shared -D GAIN=2.0");
-    let state: Value =
-        serde_json::from_str(&workspace.output(&format!("link --decode {link}"))).unwrap();
+    let state = workspace.json(&format!("link --decode {link}"));
     let names = state["program"]["includes"]
         .as_array()
         .unwrap()

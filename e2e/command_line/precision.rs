@@ -1,7 +1,5 @@
 //! The line that `tune` blames, on shaders with one planted loss of precision.
 
-use serde_json::Value;
-
 use crate::workspace::Workspace;
 
 /// Each sets `v` from `uv`, which runs from 0 to 1, and goes wrong in fp16.
@@ -44,9 +42,7 @@ void main() {
 fn blamed(text: &str) -> (Vec<u64>, String) {
     let workspace = Workspace::new();
     workspace.write("a.glsl", text);
-    let json: Value =
-        serde_json::from_str(&workspace.output("tune a.glsl -t mali400 --size 48x36 --json"))
-            .unwrap();
+    let json = workspace.json("tune a.glsl -t mali400 --size 48x36 --json");
     let loss = &json["fp16"]["loss"];
     let lines =
         loss["places"].as_array().expect(text).iter().map(|it| it["line"].as_u64().unwrap());

@@ -54,7 +54,7 @@ fn released_command_lines_end_as_they_did() {
 fn released_fields_of_json_keep_their_types() {
     let same_type = |a: &Value, b: &Value| std::mem::discriminant(a) == std::mem::discriminant(b);
     for (command, then) in json(&fixture("json-output.json")).as_object().unwrap() {
-        assert_kept(then, &json(&Workspace::new().output(command)), command, same_type);
+        assert_kept(then, &Workspace::new().json(command), command, same_type);
     }
 }
 
@@ -67,7 +67,7 @@ fn released_columns_of_stats_keep_their_places() {
 #[test]
 fn released_links_open_whole() {
     for (link, then) in json(&fixture("links.json")).as_object().unwrap() {
-        let now = json(&Workspace::new().output(&format!("link --decode {link}")));
+        let now = Workspace::new().json(&format!("link --decode {link}"));
         assert_kept(then, &now, "the state", Value::eq);
     }
 }

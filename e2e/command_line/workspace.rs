@@ -6,6 +6,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 pub const CHIPS: [&str; 3] = ["mali400", "evergreen", "cayman"];
@@ -90,6 +91,12 @@ impl Workspace {
     #[track_caller]
     pub fn output(&self, arguments: &str) -> String {
         self.run(arguments).expect(0).stdout
+    }
+
+    /// The JSON that a command prints. The command must succeed.
+    #[track_caller]
+    pub fn json(&self, arguments: &str) -> Value {
+        serde_json::from_str(&self.output(arguments)).unwrap()
     }
 }
 

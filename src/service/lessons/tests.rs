@@ -151,7 +151,7 @@ impl<'a> Student<'a> {
                 complaints.push("the exercise needs a schedule by hand".into());
             }
         }
-        let unfilled = texts.into_iter().filter(|text| figures.fill(text).contains('…'));
+        let unfilled = texts.into_iter().filter(|text| figures.fill(text).contains(['…', '{']));
         complaints.extend(unfilled.map(|text| format!("a fact is unknown in: {text}")));
         complaints
     }

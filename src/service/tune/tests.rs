@@ -4,8 +4,7 @@ use slotscope::targets::TARGETS;
 use super::*;
 
 fn verdict_on(text: &str, target: &str, stage: Stage) -> Verdict {
-    let mut program = Program { target: target.into(), ..Program::default() };
-    program.set_text(Stage::Fragment, text.into());
+    let program = crate::fixtures::program(target, Stage::Fragment, text);
     let request = crate::program::recording_request(&program, TARGETS).unwrap();
     verdict(&request, &driver::compile(&request), stage).unwrap()
 }
@@ -67,4 +66,14 @@ fn one_stage_does_not_pass_for_the_whole_program() {
     assert!(verdict.headline.contains("vertex") && verdict.remarks[0].starts_with("Line 2: "));
     assert_eq!(verdict_on(text, "cayman", Stage::Fragment).fit, Fit::Fits);
     assert_eq!(verdict_on(text, "metal", Stage::Fragment).fit, Fit::Unmeasured);
+}
+
+#[test]
+fn registers_are_counted_against_the_whole_file_whether_scalars_or_vectors() {
+    let text = "varying vec4 v; void main() { gl_FragColor = v * v.wzyx; }";
+    for (target, limit) in [("vliw", 64), ("mali400", 6), ("evergreen", 123)] {
+        let gauges = verdict_on(text, target, Stage::Fragment).gauges;
+        let registers = gauges.iter().find(|gauge| gauge.label == "Registers").unwrap();
+        assert_eq!(registers.limit, Some(limit), "{target}");
+    }
 }

@@ -1,16 +1,15 @@
 //! The Check pane: the verdict on each stage, and on the rest of a log.
 
+use protocol::Stage;
 use protocol::debug::{Miscompile, StageCheck};
 use protocol::log::LogShader;
 use protocol::message::Verdict;
-
 use yew::prelude::*;
 
 use super::faults::{chosen_fault, fault_picker};
 use super::results::results;
 use super::{Action, miscompile};
 use crate::action::Action as PageAction;
-
 use crate::components::icons::Icon;
 use crate::components::notes::with_code;
 use crate::components::{Contents, Page};
@@ -122,7 +121,7 @@ fn verdict(page: &Page, StageCheck { stage, verdict, finding }: &StageCheck) -> 
             <p><b>{view::capitalised(stage.name())}</b>{" "}{text}</p>
             if let Some(finding) = finding {
                 {culprit(&finding.miscompile)}
-                <p class="help">{whose_fault(session)}</p>
+                <p class="help">{whose_fault(session, Some(*stage))}</p>
                 <p class="ways">
                     <button class="link" onclick={page.does(PageAction::Debug(Action::Show(*stage)))}>
                         {"Show it on the failing inputs"}
@@ -155,8 +154,12 @@ fn kept_verdict(page: &Page, kept: &Miscompile) -> Html {
     entry("bad", Icon::Error, "mismatch", body)
 }
 
-fn whose_fault(session: &Session) -> &'static str {
+/// Who is to blame for a mismatch in `stage`.
+fn whose_fault(session: &Session, stage: Option<Stage>) -> &'static str {
     match chosen_fault(session) {
+        _ if stage.is_some_and(|stage| session.patch(stage).is_some()) => {
+            "This stage has a patch, which may be the cause. Discard it to check the original code."
+        }
         _ if session.imported().is_some() => "The log's words do not compute what its NIR does.",
         Some(_) => "A fault is switched on, on purpose.",
         None => "This is a fault in Slotscope. A link to this page reproduces it.",
@@ -165,6 +168,7 @@ fn whose_fault(session: &Session) -> &'static str {
 
 /// The background check's mismatch, among the problems.
 pub fn mismatch_problem(page: &Page, how: &str) -> Html {
+    let stage = page.session.findings().next().and_then(|it| it.miscompile.stage);
     html! {
         <div class="problem">
             <span class="bad" role="img" aria-label="mismatch">{Icon::Error.draw()}</span>
@@ -175,9 +179,26 @@ pub fn mismatch_problem(page: &Page, how: &str) -> Html {
                         {"Find the word at fault"}
                     </button>
                 </p>
-                <p class="help">{whose_fault(page.session)}</p>
+                <p class="help">{whose_fault(page.session, stage)}</p>
                 <p class="help">{how.split_once('\n').map(|parts| parts.1)}</p>
             </div>
         </div>
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use protocol::Patch;
+    use wasm_bindgen_test::wasm_bindgen_test;
+
+    use super::*;
+
+    #[wasm_bindgen_test]
+    fn the_compiler_is_not_blamed_for_a_stage_that_the_user_has_patched() {
+        let mut session = Session::default();
+        let patch = Patch { stage: Stage::Fragment, text: String::new(), base: String::new() };
+        session.act(PageAction::SetPatch(Stage::Fragment, Some(patch)));
+        assert!(whose_fault(&session, Some(Stage::Fragment)).contains("has a patch"));
+        assert!(whose_fault(&session, Some(Stage::Vertex)).contains("fault in Slotscope"));
     }
 }

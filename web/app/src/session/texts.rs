@@ -1,7 +1,7 @@
 //! Which text the editor shows. A text that is a whole program is shown for every stage in it.
 
 use protocol::message::Recognition;
-use protocol::{Include, SourceSpan, Stage, State};
+use protocol::{Include, Patch, SourceSpan, Stage, State};
 
 use super::Session;
 use crate::results::Shared;
@@ -24,6 +24,11 @@ impl Session {
     /// The stage under which the editor's text is kept, and which its spans name.
     pub fn source_stage(&self) -> Stage {
         self.sole_tab().unwrap_or_else(|| self.stage())
+    }
+
+    /// The user's edit of a stage's assembly, whether or not it still applies.
+    pub fn patch(&self, stage: Stage) -> Option<&Patch> {
+        self.state.program.options.patches.iter().find(|it| it.stage == stage)
     }
 
     /// The included file that the editor shows, if it shows one.

@@ -17,7 +17,7 @@ pub struct Column {
 pub const COLUMNS: [Column; 6] = [
     Column {
         title: "Size",
-        help: "VLIW words on Mali-400, and ALU groups on Evergreen and Cayman.",
+        help: "ALU groups on Evergreen and Cayman, and VLIW words on the other targets.",
         of: Stats::size,
         rank: "",
     },
@@ -29,7 +29,7 @@ pub const COLUMNS: [Column; 6] = [
     },
     Column {
         title: "Regs",
-        help: "The registers in use. Each holds four values.",
+        help: "The registers in use. Each holds four values, or one on the textbook machine.",
         of: |it| it.gprs,
         rank: "",
     },

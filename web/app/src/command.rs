@@ -107,7 +107,7 @@ fn check(session: &Session, state: &State) -> String {
     // The stage would narrow the check, so it is given only for a text that needs it to be read.
     let is_misplaced = session.recognition().is_some_and(|it| it.is_misplaced);
     let stage = Some(state.shown_stage()).filter(|&stage| {
-        program.options.patches.iter().any(|it| it.stage == stage)
+        session.patch(stage).is_some()
             || is_misplaced
             || session.imported().is_some() && !is_log && !session.is_external()
     });

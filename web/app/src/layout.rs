@@ -56,6 +56,14 @@ pub enum Node {
     },
 }
 
+pub const fn row(name: &'static str, children: &'static [(Node, f32)]) -> Node {
+    Node::Group { name, axis: Axis::Row, children }
+}
+
+pub const fn column(name: &'static str, children: &'static [(Node, f32)]) -> Node {
+    Node::Group { name, axis: Axis::Column, children }
+}
+
 impl Node {
     pub fn name(&self) -> &'static str {
         match self {
@@ -90,36 +98,23 @@ impl Node {
     }
 }
 
-const INPUT: Node = Node::Group {
-    name: "input",
-    axis: Axis::Column,
-    children: &[
+const INPUT: Node = column(
+    "input",
+    &[
         (Node::Pane(Pane::Source), 58.0),
         (Node::Pane(Pane::Reasons), 25.0),
         (Node::Pane(Pane::Problems), 17.0),
     ],
-};
+);
 
-const LISTINGS: Node = Node::Group {
-    name: "listings",
-    axis: Axis::Row,
-    children: &[(Node::Pane(Pane::Nir), 50.0), (Node::Pane(Pane::Lowered), 50.0)],
-};
+const LISTINGS: Node =
+    row("listings", &[(Node::Pane(Pane::Nir), 50.0), (Node::Pane(Pane::Lowered), 50.0)]);
 
-const MACHINE: Node = Node::Group {
-    name: "machine",
-    axis: Axis::Row,
-    children: &[(Node::Pane(Pane::Registers), 45.0), (Node::Pane(Pane::Hex), 55.0)],
-};
+const MACHINE: Node =
+    row("machine", &[(Node::Pane(Pane::Registers), 45.0), (Node::Pane(Pane::Hex), 55.0)]);
 
-const OUTPUT: Node = Node::Group {
-    name: "output",
-    axis: Axis::Column,
-    children: &[(LISTINGS, 35.0), (Node::Pane(Pane::Schedule), 39.0), (MACHINE, 26.0)],
-};
+const OUTPUT: Node =
+    column("output", &[(LISTINGS, 35.0), (Node::Pane(Pane::Schedule), 39.0), (MACHINE, 26.0)]);
 
-pub const WORKSPACE: Node = Node::Group {
-    name: "workspace",
-    axis: Axis::Row,
-    children: &[(INPUT, 31.0), (Node::Pane(Pane::Passes), 12.5), (OUTPUT, 56.5)],
-};
+pub const WORKSPACE: Node =
+    row("workspace", &[(INPUT, 31.0), (Node::Pane(Pane::Passes), 12.5), (OUTPUT, 56.5)]);

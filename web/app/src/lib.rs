@@ -7,14 +7,13 @@ mod action;
 mod address;
 mod app;
 mod assistant;
-
 mod command;
 mod compare;
 mod components;
 mod connection;
 mod debug;
 mod editor;
-pub mod export;
+mod export;
 mod files;
 mod flush;
 mod focus;

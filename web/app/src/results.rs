@@ -150,9 +150,13 @@ impl Results {
         self.outcome.as_ref().map_or(&[], |outcome| &outcome.problems)
     }
 
+    /// The problems that are not warnings.
+    pub fn errors(&self) -> impl Iterator<Item = &Problem> {
+        self.problems().iter().filter(|problem| problem.severity != Severity::Warning)
+    }
+
     pub fn error_count(&self) -> u32 {
-        let is_error = |problem: &&Problem| problem.severity != Severity::Warning;
-        self.problems().iter().filter(is_error).count() as u32
+        self.errors().count() as u32
     }
 
     pub fn passes(&self) -> &[PassRun] {

@@ -11,32 +11,21 @@ use protocol::compare::{Comparison, Measure, Subject};
 use protocol::message::View;
 use protocol::{DiffStyle, Mode, Pane, Program, Stage, request};
 
-use crate::layout::{Axis, Node};
+use crate::layout::{Node, column, row};
 use crate::mode::Tool;
 use crate::query::Query;
 use crate::results::{DiffStyles, LastGood};
 use crate::session::Session;
 
-const WORKSPACE: Node =
-    Node::Group { name: "workspace", axis: Axis::Row, children: &[(INPUT, 33.0), (OUTPUT, 67.0)] };
+const WORKSPACE: Node = row("workspace", &[(INPUT, 33.0), (OUTPUT, 67.0)]);
 
-const INPUT: Node = Node::Group {
-    name: "input",
-    axis: Axis::Column,
-    children: &[(Node::Pane(Pane::Source), 84.0), (Node::Pane(Pane::Problems), 16.0)],
-};
+const INPUT: Node =
+    column("input", &[(Node::Pane(Pane::Source), 84.0), (Node::Pane(Pane::Problems), 16.0)]);
 
-const OUTPUT: Node = Node::Group {
-    name: "output",
-    axis: Axis::Column,
-    children: &[(SUMMARY, 29.0), (Node::Pane(Pane::Differences), 71.0)],
-};
+const OUTPUT: Node = column("output", &[(SUMMARY, 29.0), (Node::Pane(Pane::Differences), 71.0)]);
 
-const SUMMARY: Node = Node::Group {
-    name: "summary",
-    axis: Axis::Row,
-    children: &[(Node::Pane(Pane::Changes), 56.0), (Node::Pane(Pane::Targets), 44.0)],
-};
+const SUMMARY: Node =
+    row("summary", &[(Node::Pane(Pane::Changes), 56.0), (Node::Pane(Pane::Targets), 44.0)]);
 
 /// The worker's responses.
 #[derive(Default)]

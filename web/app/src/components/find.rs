@@ -101,16 +101,13 @@ fn bar(
         }
         event.prevent_default();
     };
-    let button = |icon: Icon, label: &'static str, onclick: Callback<MouseEvent>| {
-        html! { <button class="icon" aria-label={label} data-help={label} {onclick}>{icon.draw()}</button> }
-    };
     html! {
         <div class="find">
             <input ref={field} aria-label="Find in rows" placeholder="Find" value={text.to_owned()} {oninput} {onkeydown} />
             <span aria-live="polite">{if text.is_empty() { "" } else { tally }}</span>
-            {button(Icon::Left, "Previous match (Shift+Enter)", step.reform(|_| true))}
-            {button(Icon::Right, "Next match (Enter)", step.reform(|_| false))}
-            {button(Icon::Close, "End the search (Esc)", set_text.reform(|_| None))}
+            {Icon::Left.button("Previous match (Shift+Enter)", step.reform(|_| true))}
+            {Icon::Right.button("Next match (Enter)", step.reform(|_| false))}
+            {Icon::Close.button("End the search (Esc)", set_text.reform(|_| None))}
         </div>
     }
 }

@@ -155,8 +155,6 @@ fn figures(page: &Page) -> Html {
 
 fn status(page: &Page) -> Html {
     let errors = page.session.results.error_count();
-    let has_code = page.session.results.measured.as_ref().is_some_and(|kept| !kept.stale)
-        || page.session.log().is_some();
     let details = if errors == 0 && page.session.mode() == Mode::Debug {
         Pane::Check
     } else {
@@ -164,7 +162,7 @@ fn status(page: &Page) -> Html {
     };
     let (class, icon, text, help) = match &page.verdict {
         _ if errors > 0 => ("bad", Some(Icon::Error), counted(errors, "error"), None),
-        _ if !has_code => ("", None, String::new(), None),
+        _ if !page.session.has_code() => ("", None, String::new(), None),
         None => ("", None, "checking…".into(), None),
         Some(Verdict::Agrees(how)) => ("good", Some(Icon::Check), "checked".into(), Some(how)),
         Some(Verdict::Differs(how)) => ("bad", Some(Icon::Error), "mismatch".into(), Some(how)),

@@ -33,6 +33,12 @@ pub enum Icon {
 }
 
 impl Icon {
+    /// A button that shows only this icon. The label is its name and its tooltip.
+    pub fn button(self, label: &str, onclick: Callback<MouseEvent>) -> Html {
+        let label = AttrValue::from(label.to_owned());
+        html! { <button class="icon" aria-label={&label} data-help={&label} {onclick}>{self.draw()}</button> }
+    }
+
     pub fn draw(self) -> Html {
         let path = match self {
             Icon::Check => "M3 8.5l3.2 3.2L13 4.8",

@@ -61,12 +61,11 @@ fn Dismissible(Props { children }: &Props) -> Html {
         let _ = browser_storage().map(|storage| storage.set_item(DISMISSED, ""));
         set_dismissed.set(true);
     };
-    let label = "Hide this introduction";
     html! {
         if !*is_dismissed {
             <aside class="intro" aria-label="Introduction">
                 {children.clone()}
-                <button class="icon" aria-label={label} data-help={label} {onclick}>{Icon::Close.draw()}</button>
+                {Icon::Close.button("Hide this introduction", Callback::from(onclick))}
             </aside>
         }
     }

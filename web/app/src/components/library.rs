@@ -71,9 +71,7 @@ fn Drafts(props: &DraftsProps) -> Html {
                     <code>{draft_name::first_line(&draft.state)}</code>
                     <span>{format!("{}, begun {}", counted(lines, "line"), String::from(begun))}</span>
                 </button>
-                <button class="icon" aria-label="Delete draft" data-help="Delete draft" onclick={delete}>
-                    {Icon::Close.draw()}
-                </button>
+                {Icon::Close.button("Delete draft", Callback::from(delete))}
             </div>
         }
     };

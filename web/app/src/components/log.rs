@@ -13,8 +13,8 @@ use crate::compare;
 
 pub fn bar(page: &Page) -> Html {
     let session = page.session;
-    let is_glsl = session.recognition().is_none_or(|it| it.why_no_reduction.is_none());
-    if is_glsl && (session.has_compiler || session.state.program.current_run().is_some()) {
+    if session.is_glsl() && (session.has_compiler || session.state.program.current_run().is_some())
+    {
         return compiler_bar(page);
     }
     let Some(log) = page.session.log() else { return Html::default() };
@@ -118,7 +118,7 @@ fn picker(page: &Page, log: &LogInfo) -> Html {
 /// Says whose code is shown, unless it was compiled here.
 pub fn author(page: &Page) -> Html {
     let session = page.session;
-    if session.state.program.options.patches.iter().any(|it| it.stage == session.stage()) {
+    if session.patch(session.stage()).is_some() {
         let label = session.imported().map_or("Slotscope’s code", |it| &it.label);
         let help = "The Patch pane of the Debug mode holds the edited assembly.";
         return html! { <span class="author" data-help={help}>{format!("{label}, with a patch")}</span> };

@@ -9,7 +9,7 @@ mod input_kind;
 mod intro;
 pub mod keys;
 mod library;
-pub mod log;
+mod log;
 mod machine;
 mod menu;
 pub mod notes;
@@ -58,12 +58,8 @@ impl Page<'_> {
         self.act.reform(move |_| action.clone())
     }
 
-    pub fn icon_button(&self, icon: Icon, label: String, action: Action) -> Html {
-        html! {
-            <button class="icon" aria-label={label.clone()} data-help={label} onclick={self.does(action)}>
-                {icon.draw()}
-            </button>
-        }
+    pub fn icon_button(&self, icon: Icon, label: &str, action: Action) -> Html {
+        icon.button(label, self.does(action))
     }
 
     /// One of a row of buttons of which one is chosen.
@@ -91,7 +87,7 @@ pub fn page(page: &Page) -> Html {
                     <div class="notice">
                         {Icon::Warning.draw()}
                         <div>{for notices.iter().map(|notice| html! { <p>{notice}</p> })}</div>
-                        {page.icon_button(Icon::Close, "Dismiss".into(), Action::DismissNotices)}
+                        {page.icon_button(Icon::Close, "Dismiss", Action::DismissNotices)}
                     </div>
                 }
             </div>
@@ -105,7 +101,17 @@ pub fn placeholder(text: &str) -> Html {
     html! { <p class="placeholder">{text.to_owned()}</p> }
 }
 
+/// A sentence with a warning sign before it.
+pub fn warning(text: &str) -> Html {
+    html! { <p class="finding"><span class="warn">{Icon::Warning.draw()}</span><span>{text.to_owned()}</span></p> }
+}
+
 /// The nearest element around an event's target that matches `selector`.
 pub fn closest(event: &Event, selector: &str) -> Option<web_sys::Element> {
     event.target_dyn_into::<web_sys::Element>()?.closest(selector).ok()?
+}
+
+/// The number in the nearest such attribute around an event's target.
+pub fn closest_number(event: &Event, attribute: &str) -> Option<u32> {
+    closest(event, &format!("[{attribute}]"))?.get_attribute(attribute)?.parse().ok()
 }

@@ -18,9 +18,7 @@ const MAX_PROBLEMS: usize = 100;
 /// A verdict other than agreement, unless the Check pane is there to give it.
 fn verdict_to_report<'a>(page: &'a Page) -> Option<&'a Verdict> {
     let is_news = |verdict: &&Verdict| !matches!(verdict, Verdict::Agrees(_));
-    let has_code = page.session.results.measured.as_ref().is_some_and(|kept| !kept.stale);
-    let applies =
-        (has_code || page.session.log().is_some()) && page.session.results.error_count() == 0;
+    let applies = page.session.has_code() && page.session.results.error_count() == 0;
     page.verdict
         .as_ref()
         .filter(is_news)

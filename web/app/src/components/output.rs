@@ -145,9 +145,9 @@ fn banner(page: &Page, run: &PassRun, pass: &ChosenPass) -> Html {
                 if run.optional {
                     <button class="link" onclick={page.does(switch_off)}>{"Switch off"}</button>
                 }
-                {page.icon_button(Icon::Left, "Previous change (←)".into(), Action::PreviousPass)}
-                {page.icon_button(Icon::Right, "Next change (→)".into(), Action::NextPass)}
-                {page.icon_button(Icon::Close, "Back to the final IR".into(), Action::ChoosePass(None))}
+                {page.icon_button(Icon::Left, "Previous change (←)", Action::PreviousPass)}
+                {page.icon_button(Icon::Right, "Next change (→)", Action::NextPass)}
+                {page.icon_button(Icon::Close, "Back to the final IR", Action::ChoosePass(None))}
             </div>
             <p data-help={run.description.to_string()}>{&*run.description}</p>
         </div>

@@ -52,14 +52,11 @@ pub fn RowsProvider(ProviderProps { children }: &ProviderProps) -> Html {
 
 pub fn pane_menu(page: &Page, pane: Pane) -> Html {
     let (session, editor) = (page.session, page.editor.clone());
-    let state = &session.state;
     let whole = match pane {
-        Pane::Patch => {
-            let patch = state.program.options.patches.iter().find(|it| it.stage == session.stage());
-            patch
-                .map(|it| it.text.clone())
-                .map(|text| Callback::from(move |()| ("patch.s".to_owned(), text.clone())))
-        }
+        Pane::Patch => session.patch(session.stage()).map(|patch| {
+            let text = patch.text.clone();
+            Callback::from(move |()| ("patch.s".to_owned(), text.clone()))
+        }),
         Pane::Source => {
             let file = command::file(session);
             Some(Callback::from(move |()| file.clone()))

@@ -5,7 +5,7 @@ use view::OriginId;
 use web_sys::Element;
 use yew::prelude::*;
 
-use super::closest;
+use super::closest_number;
 use super::find::use_search;
 use super::pane_menu::{RowsHandle, use_pane_menu};
 use super::viewport::use_viewport;
@@ -85,17 +85,20 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
             act.emit(action(event));
         }
     };
-    let point =
-        handler(|event| Some(Action::Point(number(event, "data-origin").map(Pointer::Origin))));
+    let point = handler(|event| {
+        Some(Action::Point(closest_number(event, "data-origin").map(Pointer::Origin)))
+    });
     let leave = handler(|_| Some(Action::Point(None)));
-    let select = handler(|event| match number(event, "data-pass") {
+    let select = handler(|event| match closest_number(event, "data-pass") {
         Some(pass) => Some(Action::ChoosePass(Some(pass as usize))),
-        None => Some(Action::Select(Pointer::Origin(number(event, "data-origin")?))),
+        None => Some(Action::Select(Pointer::Origin(closest_number(event, "data-origin")?))),
     });
     let onclick = {
         let last_row = last_row.clone();
         move |event: MouseEvent| {
-            last_row.replace_with(|row| number(&event, "data-row").map_or(*row, |it| it as usize));
+            last_row.replace_with(|row| {
+                closest_number(&event, "data-row").map_or(*row, |it| it as usize)
+            });
             select(&event);
         }
     };
@@ -159,11 +162,6 @@ pub fn Scroller(props: &ScrollerProps) -> Html {
             </div>
         </div>{search.bar}</>
     }
-}
-
-/// The nearest such attribute around the event's target.
-fn number(event: &Event, attribute: &str) -> Option<u32> {
-    closest(event, &format!("[{attribute}]"))?.get_attribute(attribute)?.parse().ok()
 }
 
 /// Scrolls sideways unless something selected is in sight. `None` if nothing selected is drawn.

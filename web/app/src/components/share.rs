@@ -4,8 +4,7 @@ use protocol::{Pane, State};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::icons::Icon;
-use super::{Page, embed};
+use super::{Page, embed, warning};
 use crate::export::CopyButton;
 use crate::{address, command};
 
@@ -34,10 +33,10 @@ fn Share(ShareProps { command, is_trimmed, state }: &ShareProps) -> Html {
                 <p>{"Of the log, it holds only the shader on show."}</p>
             }
             if address::shares_loopback() {
-                {caution("This address is a loopback one, so it leads to the reader’s own computer. They can paste the link into any copy of Slotscope.".into())}
+                {warning("This address is a loopback one, so it leads to the reader’s own computer. They can paste the link into any copy of Slotscope.")}
             }
             for image in state.tune.images.values() {
-                {caution(format!("The link names the image {}, but does not hold it. Send that file too.", image.file))}
+                {warning(&format!("The link names the image {}, but does not hold it. Send that file too.", image.file))}
             }
             <h2>{"The same code from the command line"}</h2>
             <Copyable label="Command" text={command.clone()} />
@@ -45,10 +44,6 @@ fn Share(ShareProps { command, is_trimmed, state }: &ShareProps) -> Html {
             <Copyable label="Embedding" text={embed::markup(state)} />
         </>
     }
-}
-
-fn caution(text: String) -> Html {
-    html! { <p class="finding"><span class="warn">{Icon::Warning.draw()}</span><span>{text}</span></p> }
 }
 
 #[derive(PartialEq, Properties)]

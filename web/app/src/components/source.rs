@@ -58,14 +58,13 @@ pub fn stage_tabs(page: &Page) -> Html {
     });
     let tab = |&stage: &Stage| {
         let is_error_here = |problem: &Problem| {
-            problem.severity != Severity::Warning
-                && session.sole_tab().is_none()
+            session.sole_tab().is_none()
                 && problem.place.as_ref().is_some_and(|it| it.span.is_in(stage, None))
         };
         let label = html! {
             <span class={(!session.has_stage(stage)).then_some("blank")}>
                 {if shown.len() > 2 { stage.short_name().to_uppercase() } else { capitalised(stage.name()) }}
-                if session.results.problems().iter().any(is_error_here) {
+                if session.results.errors().any(is_error_here) {
                     <span class="bad" role="img" aria-label="has errors">{Icon::Error.draw()}</span>
                 }
             </span>
@@ -101,14 +100,12 @@ fn file_tabs(page: &Page) -> Html {
     const MOST_TABS: usize = 3;
     let (session, includes) = (page.session, &page.session.state.program.includes);
     let tab = |Include { name, .. }: &Include| {
-        let is_error_here = |it: &Problem| {
-            it.severity != Severity::Warning
-                && it.place.as_ref().is_some_and(|it| it.span.file.as_ref() == Some(name))
-        };
+        let is_error_here =
+            |it: &Problem| it.place.as_ref().is_some_and(|it| it.span.file.as_ref() == Some(name));
         let label = html! {
             <span class="file" data-help={name.clone()}>
                 {name.rsplit('/').next().unwrap_or(name).to_owned()}
-                if session.results.problems().iter().any(is_error_here) {
+                if session.results.errors().any(is_error_here) {
                     <span class="bad" role="img" aria-label="has errors">{Icon::Error.draw()}</span>
                 }
             </span>

@@ -230,9 +230,9 @@ fn frame(page: &Page, pane: Pane, share: f32) -> Html {
                 {tabs.unwrap_or_else(|| html! { <h2 data-help={manual::summary(pane)}>{title}</h2> })}
                 <div class="caption">{caption}</div>
                 {pane_menu(page, pane)}
-                {page.icon_button(icon, format!("{verb} {title}"), Action::ToggleMaximised(pane))}
+                {page.icon_button(icon, &format!("{verb} {title}"), Action::ToggleMaximised(pane))}
                 if !page.session.narrow {
-                    {page.icon_button(Icon::Close, format!("Close {title}"), Action::ToggleClosed(pane))}
+                    {page.icon_button(Icon::Close, &format!("Close {title}"), Action::ToggleClosed(pane))}
                 }
             </div>
             {body}

@@ -45,7 +45,7 @@ pub fn draw(page: &Page) -> Contents {
     };
     let (index, last) = (*index, count - 1);
     let button =
-        |icon, label: &str, action| page.icon_button(icon, label.into(), PageAction::Debug(action));
+        |icon, label: &str, action| page.icon_button(icon, label, PageAction::Debug(action));
     let slide = page.act.reform(|event: InputEvent| {
         step_to(event.target_unchecked_into::<HtmlInputElement>().value_as_number() as u32)
     });

@@ -71,7 +71,7 @@ fn row(page: &Page, Input { name, value, count, holds_integers, .. }: &Input) ->
             <code>{name}</code>
             <ValueField label={name.clone()} value={value.clone()} {shape} placeholder="a pattern; or type r, g, b, a" {onchange} />
             if is_fixed {
-                {page.icon_button(Icon::Close, format!("Unfix {name}"), PageAction::SetOptions(without))}
+                {page.icon_button(Icon::Close, &format!("Unfix {name}"), PageAction::SetOptions(without))}
             }
         </div>
     }

@@ -16,16 +16,12 @@ pub use self::check::mismatch_problem;
 pub use self::faults::fault_banner;
 use self::reduce::{Format, Reduction};
 use crate::action::Action as PageAction;
-use crate::layout::{Axis, Node};
+use crate::layout::{Axis, Node, column, row};
 use crate::mode::Tool;
 use crate::query::Query;
 use crate::results::Shared;
 use crate::rows::{IntoRows, RowSource};
 use crate::session::Session;
-
-const fn column(name: &'static str, children: &'static [(Node, f32)]) -> Node {
-    Node::Group { name, axis: Axis::Column, children }
-}
 
 const INPUT: Node =
     column("input", &[(Node::Pane(Pane::Source), 80.0), (Node::Pane(Pane::Problems), 20.0)]);
@@ -53,17 +49,10 @@ const NEXT_STEP: (Node, f32) = (Node::Pane(Pane::Reduce), 36.0);
 const OUTPUT: Node = column("output", &[DEBUGGER, (CODE, 58.0), NEXT_STEP]);
 const KEPT_OUTPUT: Node = column("output", &[DEBUGGER, (KEPT_CODE, 58.0), NEXT_STEP]);
 
-const WORKSPACE: Node = Node::Group {
-    name: "workspace",
-    axis: Axis::Row,
-    children: &[(INPUT, 28.0), (DIAGNOSIS, 28.0), (OUTPUT, 44.0)],
-};
+const WORKSPACE: Node = row("workspace", &[(INPUT, 28.0), (DIAGNOSIS, 28.0), (OUTPUT, 44.0)]);
 
-const KEPT_WORKSPACE: Node = Node::Group {
-    name: "workspace",
-    axis: Axis::Row,
-    children: &[(INPUT, 28.0), (DIAGNOSIS, 28.0), (KEPT_OUTPUT, 44.0)],
-};
+const KEPT_WORKSPACE: Node =
+    row("workspace", &[(INPUT, 28.0), (DIAGNOSIS, 28.0), (KEPT_OUTPUT, 44.0)]);
 
 /// The worker's responses, and whatever else a link does not keep.
 #[derive(Default)]

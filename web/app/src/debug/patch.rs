@@ -1,7 +1,6 @@
 //! The assembly of the stage on show, open to editing.
 
 use protocol::Patch;
-use protocol::message::Severity;
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
@@ -10,7 +9,7 @@ use crate::components::{Contents, Page, placeholder};
 
 pub fn draw(page: &Page) -> Contents {
     let (session, stage) = (page.session, page.session.stage());
-    let patch = session.state.program.options.patches.iter().find(|it| it.stage == stage);
+    let patch = session.patch(stage);
     let unpatched = session.debug.unpatched.clone().filter(|it| it.stage == stage);
     let Some(shown) = patch.cloned().or(unpatched.clone()) else {
         return Contents {
@@ -19,7 +18,7 @@ pub fn draw(page: &Page) -> Contents {
         };
     };
     let is_applied = unpatched.as_ref().is_none_or(|it| it.base == shown.base);
-    let error = session.results.problems().iter().find(|it| it.severity != Severity::Warning);
+    let error = session.results.errors().next();
     let status = match (patch, error) {
         (None, _) => {
             "Edit the assembly. It is checked against the chip’s rules, run and judged again."

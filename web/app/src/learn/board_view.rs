@@ -145,6 +145,11 @@ impl<'a> BoardView<'a> {
         if self.state.activity == Activity::Scheduler { step } else { None }
     }
 
+    /// Like `scheduler_step`, but there is none once the replay has ended.
+    pub fn open_step(self) -> Option<&'a Step> {
+        if self.step() < self.step_count() { self.scheduler_step() } else { None }
+    }
+
     /// The operation that is selected. By hand, it is the one to be moved.
     pub fn held(self) -> Option<u32> {
         match self.state.subject? {
@@ -155,6 +160,16 @@ impl<'a> BoardView<'a> {
 
     pub fn hand(self) -> Hand {
         hand::current(self.state, self.block)
+    }
+
+    /// The operations that need a slot and have none in the schedule on the board.
+    pub fn unplaced(self) -> Vec<u32> {
+        let hand = self.hand();
+        let operations = (0..).zip(hand.places.iter().zip(&self.block.operations));
+        operations
+            .filter(|(_, (place, operation))| place.is_none() && !operation.columns.is_empty())
+            .map(|(index, _)| index)
+            .collect()
     }
 
     pub fn is_own_hand(self) -> bool {

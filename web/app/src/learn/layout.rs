@@ -5,7 +5,7 @@ use protocol::learn::lesson::Opening;
 
 use super::lessons;
 use crate::address;
-use crate::layout::{Axis, Node};
+use crate::layout::{Node, column, row};
 use crate::session::Session;
 
 const SOURCE: Node = Node::Pane(Pane::Source);
@@ -14,14 +14,6 @@ const GRAPH: Node = Node::Pane(Pane::Graph);
 const BOARD: Node = Node::Pane(Pane::Board);
 const WHY: Node = Node::Pane(Pane::Why);
 const BOUND: Node = Node::Pane(Pane::Bound);
-
-const fn row(name: &'static str, children: &'static [(Node, f32)]) -> Node {
-    Node::Group { name, axis: Axis::Row, children }
-}
-
-const fn column(name: &'static str, children: &'static [(Node, f32)]) -> Node {
-    Node::Group { name, axis: Axis::Column, children }
-}
 
 const NOTES: Node = row("notes", &[(WHY, 59.0), (BOUND, 41.0)]);
 const WORK: Node = column("work", &[(BOARD, 57.0), (NOTES, 43.0)]);

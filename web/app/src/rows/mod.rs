@@ -54,9 +54,7 @@ pub trait RowSource {
     }
 
     /// What a search looks at.
-    fn text(&self, _row: usize) -> String {
-        String::new()
-    }
+    fn text(&self, row: usize) -> String;
 
     /// The extension and the text of the file to copy or download. If that is blank, the pane's
     /// visible text is taken.

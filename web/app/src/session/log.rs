@@ -14,8 +14,12 @@ impl Session {
 
     /// Whether the code on show is that of the user's own compiler.
     pub fn is_external(&self) -> bool {
-        self.state.program.options.external
-            && self.recognition().is_none_or(|it| it.why_no_reduction.is_none())
+        self.state.program.options.external && self.is_glsl()
+    }
+
+    /// Whether another compiler could take the text. The same texts can be reduced.
+    pub fn is_glsl(&self) -> bool {
+        self.recognition().is_none_or(|it| it.why_no_reduction.is_none())
     }
 
     /// The stage being shown, if its code was read and not compiled.

@@ -110,6 +110,11 @@ impl Session {
         Stage::ALL.into_iter().filter(|&it| is_supported(it) || self.has_stage(it)).collect()
     }
 
+    /// Whether the last compilation gave machine code or read a log, so that there is a check to report.
+    pub fn has_code(&self) -> bool {
+        self.results.measured.as_ref().is_some_and(|kept| !kept.stale) || self.log().is_some()
+    }
+
     pub fn is_selecting_text(&self) -> bool {
         matches!(self.selecting, Some(Pointer::Text(_)))
     }

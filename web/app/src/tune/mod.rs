@@ -16,7 +16,7 @@ use protocol::tune::{Advice, Band, Drawn, ImageName, PixelReport, Scene, Setup, 
 use protocol::{Pane, Stage};
 
 use self::drawing::Drawing;
-use crate::layout::{Axis, Node};
+use crate::layout::{Node, column, row};
 use crate::mode::Tool;
 use crate::query::Query;
 use crate::results::Shared;
@@ -128,23 +128,14 @@ pub fn pixel_query(session: &Session, at: [u32; 2]) -> Query {
     })
 }
 
-const TEXT: Node = Node::Group {
-    name: "text",
-    axis: Axis::Column,
-    children: &[(Node::Pane(Pane::Source), 82.0), (Node::Pane(Pane::Problems), 18.0)],
-};
+const TEXT: Node =
+    column("text", &[(Node::Pane(Pane::Source), 82.0), (Node::Pane(Pane::Problems), 18.0)]);
 
-const PICTURE: Node = Node::Group {
-    name: "picture",
-    axis: Axis::Column,
-    children: &[(Node::Pane(Pane::Preview), 69.0), (Node::Pane(Pane::Uniforms), 31.0)],
-};
+const PICTURE: Node =
+    column("picture", &[(Node::Pane(Pane::Preview), 69.0), (Node::Pane(Pane::Uniforms), 31.0)]);
 
-const WORKSPACE: Node = Node::Group {
-    name: "workspace",
-    axis: Axis::Row,
-    children: &[(TEXT, 35.0), (Node::Pane(Pane::Verdict), 24.0), (PICTURE, 41.0)],
-};
+const WORKSPACE: Node =
+    row("workspace", &[(TEXT, 35.0), (Node::Pane(Pane::Verdict), 24.0), (PICTURE, 41.0)]);
 
 pub struct Tune;
 

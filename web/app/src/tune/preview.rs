@@ -3,7 +3,7 @@
 use protocol::Mode;
 use protocol::message::Pointer;
 use protocol::tune::{Loss, LossPlace, PixelReport};
-use view::counted;
+use view::{capitalised, counted};
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -12,12 +12,13 @@ use super::drawing::{GAIN, Pictures, Pixels};
 use super::{Action, examined_pixel, images, scene};
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
-use crate::components::{Contents, Page, placeholder};
+use crate::components::{Contents, Page, placeholder, warning};
 
 pub fn pane(page: &Page) -> Contents {
     let drawing = &page.session.tune.drawing;
     let band = drawing.next_band(&scene(page.session));
-    let failure = drawing.failure.as_deref().filter(|_| band.is_none()).map(sentence);
+    let failure =
+        drawing.failure.as_deref().filter(|_| band.is_none()).map(|it| capitalised(it) + ".");
     let caption = html! {
         if let Some(band) = band {
             <span>{format!("drawing… {:.0}%", 100.0 * drawing.progress(band))}</span>
@@ -40,22 +41,6 @@ pub fn pane(page: &Page) -> Contents {
         </div>
     };
     Contents { tabs: None, caption, body }
-}
-
-/// Makes a sentence of a message that starts in lower case and has no full stop.
-fn sentence(message: &str) -> String {
-    let mut characters = message.chars();
-    characters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(characters)
-        .chain(['.'])
-        .collect()
-}
-
-fn warning(text: &str) -> Html {
-    html! { <p class="finding"><span class="warn">{Icon::Warning.draw()}</span><span>{text.to_owned()}</span></p> }
 }
 
 fn figures(page: &Page, pictures: &Pictures) -> Html {

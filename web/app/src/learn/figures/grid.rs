@@ -67,11 +67,7 @@ impl Grid {
         if is_flat {
             rows = flat;
         }
-        let step = if board_view.step() < board_view.step_count() {
-            board_view.scheduler_step()
-        } else {
-            None
-        };
+        let step = board_view.open_step();
         let table = board_view.table();
         let is_by_hand = board_view.state.activity == Activity::ByHand;
         Self {

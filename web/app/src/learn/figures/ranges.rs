@@ -44,11 +44,7 @@ impl Ranges {
                 givers.get_mut(range as usize).into_iter().for_each(|it| *it = Some(index));
             }
         }
-        let step = if board_view.step() < board_view.step_count() {
-            board_view.scheduler_step()
-        } else {
-            None
-        };
+        let step = board_view.open_step();
         let word = step.and_then(|step| board_view.block.words.get(step.word as usize));
         let open_word = word.and_then(|word| chart.steps.iter().position(|it| *it == word.label));
         let open_word = open_word.map(|word| word as u32);

@@ -8,7 +8,7 @@ use yew::prelude::*;
 use super::shape::Shape;
 use super::{Figure, SAMPLE};
 use crate::action::Action as PageAction;
-use crate::components::closest;
+use crate::components::closest_number;
 use crate::components::viewport::use_viewport;
 use crate::learn::Action;
 use crate::results::Shared;
@@ -85,7 +85,7 @@ pub fn FigureViewer(
                 role="group"
                 aria-label={figure.title()}
                 onscroll={&viewport.onscroll}
-                onpointerover={on(|event| Some(PageAction::Point(index(event, "data-origin").map(Pointer::Origin))))}
+                onpointerover={on(|event| Some(PageAction::Point(closest_number(event, "data-origin").map(Pointer::Origin))))}
                 onpointerleave={on(|_| Some(PageAction::Point(None)))}
                 onpointerdown={on(|event| press(event).map(PageAction::Learn))}
                 onpointerup={on(|event| release(event).map(PageAction::Learn))}
@@ -107,23 +107,20 @@ fn key(sample: Shape, name: &'static str) -> Html {
     html! { <span><svg class="drawing" viewBox={view} aria-hidden="true">{sample.html()}</svg>{name}</span> }
 }
 
-fn index(event: &Event, attribute: &str) -> Option<u32> {
-    closest(event, &format!("[{attribute}]"))?.get_attribute(attribute)?.parse().ok()
-}
-
 /// An operation is picked up on the way down, so that a drag and two clicks are the same move.
 fn press(event: &PointerEvent) -> Option<Action> {
-    let operation = index(event, "data-operation").map(Subject::Operation);
+    let operation = closest_number(event, "data-operation").map(Subject::Operation);
     let action = operation.map(|subject| Action::Select(Some(subject)));
     if event.button() == 0 {
-        action.or(index(event, "data-step").map(Action::GoToStep))
+        action.or(closest_number(event, "data-step").map(Action::GoToStep))
     } else {
         None
     }
 }
 
 fn release(event: &PointerEvent) -> Option<Action> {
-    let (word, column) = (index(event, "data-word")?, index(event, "data-column")?);
+    let (word, column) =
+        (closest_number(event, "data-word")?, closest_number(event, "data-column")?);
     (event.button() == 0).then_some(Action::Release(word, column))
 }
 

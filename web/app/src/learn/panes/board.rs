@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use protocol::learn::{Activity, Hand};
+use view::schedule::MAX_INTERVAL;
 use view::{Choice, counted};
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
-use super::{button, chip, figure_with_button, icon, knobs, ranges, why, why_empty};
+use super::{button, chip, figure_with_button, knobs, ranges, why, why_empty};
 use crate::action::Action as PageAction;
 use crate::components::icons::Icon;
 use crate::components::options::select;
@@ -18,7 +19,6 @@ use crate::learn::figures::grid::Grid;
 use crate::learn::figures::parts::Parts;
 use crate::learn::hand::Edit;
 use crate::learn::{Action, actor, does};
-use view::schedule::MAX_INTERVAL;
 
 const ACTIVITIES: [(Activity, &str); 4] = [
     (Activity::Scheduler, "Scheduler"),
@@ -37,7 +37,7 @@ pub fn board(page: &Page) -> Contents {
     };
     let tabs = Some(ACTIVITIES.map(tab).into_iter().collect());
     let label = if state.is_presenting { "Stop presenting (P)" } else { "Present (P)" };
-    let present = icon(Icon::Present, label, does(page, Action::TogglePresenting));
+    let present = Icon::Present.button(label, does(page, Action::TogglePresenting));
     let present = html! { <div class="present">{present}</div> };
     let Some(board_view) = BoardView::of(page.session) else {
         let body = html! { <>{knobs::knobs(page)}{why_empty(page)}</> };
@@ -136,7 +136,7 @@ fn transport(page: &Page, board_view: BoardView) -> Html {
     ];
     html! {
         <div class="transport" role="group" aria-label="Replay">
-            {for controls.map(|(sign, label, action)| icon(sign, label, does(page, action)))}
+            {for controls.map(|(sign, label, action)| sign.button(label, does(page, action)))}
             // Keyed, as a browser clamps the value to the old maximum if it is set first.
             <><input
                 key={steps}
@@ -152,12 +152,7 @@ fn transport(page: &Page, board_view: BoardView) -> Html {
 }
 
 fn tray(page: &Page, board_view: BoardView) -> Html {
-    let hand = board_view.hand();
-    let operations = (0..).zip(hand.places.iter().zip(&board_view.block.operations));
-    let left: Vec<u32> = operations
-        .filter(|(_, (place, operation))| place.is_none() && !operation.columns.is_empty())
-        .map(|(index, _)| index)
-        .collect();
+    let left = board_view.unplaced();
     let dropped = board_view.held().filter(|held| !left.contains(held));
     // From here the keys go on to choose a slot.
     let focus_grid = |event: MouseEvent| {

@@ -11,7 +11,7 @@ use std::rc::Rc;
 pub use board::board;
 pub use bound::bound;
 use protocol::learn::Subject;
-use protocol::message::{Pointer, Severity};
+use protocol::message::Pointer;
 pub use side::graph;
 pub use why::why;
 use yew::prelude::*;
@@ -53,12 +53,7 @@ fn viewer(page: &Page, name: &'static str, figure: Rc<dyn Figure>) -> Html {
 
 fn save_button(name: &'static str, file: impl Fn() -> String + 'static) -> Html {
     let save = move |_| export::download(&format!("{name}.svg"), file().as_bytes());
-    icon(Icon::Download, &format!("Save the {} as SVG", name.replace('-', " ")), save.into())
-}
-
-fn icon(icon: Icon, label: &str, onclick: Callback<MouseEvent>) -> Html {
-    let label = AttrValue::from(label.to_owned());
-    html! { <button class="icon" aria-label={&label} data-help={&label} {onclick}>{icon.draw()}</button> }
+    Icon::Download.button(&format!("Save the {} as SVG", name.replace('-', " ")), save.into())
 }
 
 fn button(page: &Page, label: &'static str, help: &'static str, action: Option<Action>) -> Html {
@@ -86,7 +81,7 @@ fn chip(page: &Page, board_view: BoardView, index: u32) -> Html {
 
 fn why_empty(page: &Page) -> Html {
     let session = page.session;
-    let error = session.results.problems().iter().find(|it| it.severity != Severity::Warning);
+    let error = session.results.errors().next();
     match (error, &session.learn.blocks) {
         _ if session.results.outcome.is_none() => output::why_empty(page),
         _ if session.imported().is_some() => placeholder(

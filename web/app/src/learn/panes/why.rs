@@ -1,11 +1,11 @@
 //! The pane of reasons: for the step that was just taken, for the subject, or for a move.
 
 use protocol::learn::{Activity, Candidate, Home, Judgement, Reason, Replay, Step, Subject};
-use protocol::message::{Severity, Verdict};
+use protocol::message::Verdict;
 use view::{Rule, Sort, counted};
 use yew::prelude::*;
 
-use super::{chip, icon};
+use super::chip;
 use crate::components::icons::Icon;
 use crate::components::notes::with_code;
 use crate::components::{Contents, Page};
@@ -16,8 +16,7 @@ use crate::learn::{Action, does, hand, model};
 const MAX_CANDIDATES: usize = 60;
 
 pub fn why(page: &Page) -> Contents {
-    let problems = page.session.results.problems();
-    let error = problems.iter().find(|problem| problem.severity != Severity::Warning);
+    let error = page.session.results.errors().next();
     let board_view = BoardView::of(page.session).filter(|board_view| !board_view.model.is_stale);
     let text = match (board_view, error) {
         (Some(board_view), _) => match (board_view.state.activity, board_view.state.subject) {
@@ -304,11 +303,7 @@ fn score(board_view: BoardView) -> Html {
             </>
         },
         _ => {
-            let hand = board_view.hand();
-            let places = hand.places.iter().zip(&board_view.block.operations);
-            let left =
-                places.filter(|(place, it)| place.is_none() && !it.columns.is_empty()).count();
-            let title = match left {
+            let title = match board_view.unplaced().len() {
                 0 if !board_view.is_own_hand() => "This is the compiler's schedule".into(),
                 0 => "Judging…".into(),
                 left => format!("{} left to place", counted(left as u32, "operation")),
@@ -339,7 +334,7 @@ fn outdated(page: &Page, board_view: BoardView) -> Html {
     html! {
         <div class="outdated">
             {verdict_line("warn", Icon::Warning, text)}
-            {icon(Icon::Close, "Discard that schedule", does(page, Action::SetHand(None)))}
+            {Icon::Close.button("Discard that schedule", does(page, Action::SetHand(None)))}
             if let Some(run) = &board_view.model.editor.kept_run {
                 {paragraph("", "These are the machine words that the link kept, run again now.")}
                 {check_line(&run.verdict)}

@@ -24,7 +24,7 @@ const underline = (colour: string) => ({
 
 export const theme = EditorView.theme({
   ...tints,
-  "&": { height: "100%", color: "var(--text)", fontSize: "var(--editor-size)" },
+  "&": { height: "100%", color: "var(--text)", fontSize: "var(--normal)" },
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": {
     fontFamily: "var(--mono)",

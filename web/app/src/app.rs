@@ -6,13 +6,11 @@ use protocol::learn::lesson::Lesson;
 use protocol::link::{self, LinkError};
 use protocol::message::Pointer;
 use protocol::{Mode, Panes, SourceSpan, State};
-
 use yew::html::Scope;
 use yew::prelude::*;
 
 use crate::action::Action;
 use crate::assistant::Assistant;
-
 use crate::components::{self, Page};
 use crate::connection::{Connection, Signal};
 use crate::editor::{Editor, EditorEvent};

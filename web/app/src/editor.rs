@@ -1,4 +1,5 @@
-//! The calls into CodeMirror. Their other side is `web/glue/editor.ts`.
+//! The calls into the TypeScript glue: CodeMirror, stored images, dropped folders and search marks.
+//! Their other side is `web/glue/editor.ts`.
 
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;

@@ -2,7 +2,6 @@
 
 use protocol::Options;
 use protocol::debug::Input;
-
 use yew::prelude::*;
 
 use super::Action;

@@ -254,12 +254,12 @@ fn receive(session: &mut Session, judged: Hand, judgement: Judgement) {
         }
     }
     let (state, editor) = (&mut session.state.learn, &mut session.learn.editor);
-    let status = current(state, &block);
-    if status == judged {
+    let shown = current(state, &block);
+    if shown == judged {
         editor.judged = Some((judged, judgement));
     }
     if is_own(state, &block) {
-        state.code = match editor.judgement(&status) {
+        state.code = match editor.judgement(&shown) {
             Some(Judgement::Scored(score)) => Some(score.code.clone()),
             _ => None,
         };

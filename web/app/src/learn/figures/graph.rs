@@ -35,7 +35,7 @@ const KINDS: [(DependenceKind, &str, &str, &str); 4] = [
 ];
 
 /// Each status with its class, which is also its name in the legend.
-const STANDINGS: [(Status, &str); 5] = [
+const STATUSES: [(Status, &str); 5] = [
     (Status::Waiting, "waiting"),
     (Status::Ready, "ready"),
     (Status::Refused, "refused"),
@@ -51,7 +51,7 @@ struct Layout {
     block: Shared<Block>,
     /// The operations that the compiler put in these words are drawn.
     words: Range<u32>,
-    /// The operations that are drawn, in ascending order, with the width of each.
+    /// The operations that are drawn, in ascending order, with the size of each.
     operations: Vec<u32>,
     boxes: Vec<Size>,
     edges: Vec<Edge>,
@@ -188,7 +188,7 @@ impl Graph {
         let (operation, status) =
             (&block.operations[index as usize], self.statuses[index as usize]);
         let class = self.highlights.class(operation.kind, Some(operation.origin), Some(index));
-        let class = format!("{class} {}", STANDINGS[status as usize].1);
+        let class = format!("{class} {}", STATUSES[status as usize].1);
         let radius = if operation.columns.is_empty() { NODE_HEIGHT / 2.5 } else { BOX_RADIUS };
         let (opcode, label) = operation.opcode_and_label();
         let mut parts = vec![labelled_box(&class, (area, radius), opcode, label)];
@@ -287,7 +287,7 @@ impl Figure for Graph {
         // The same at every step, so that the graph above them holds still.
         let of_replay =
             |it: Status| self.is_replay && matches!(it, Status::Ready | Status::Refused);
-        let statuses = STANDINGS.iter().filter(|it| it.0 == Status::Placed || of_replay(it.0));
+        let statuses = STATUSES.iter().filter(|it| it.0 == Status::Placed || of_replay(it.0));
         legend.extend(statuses.map(|it| (sample_box(it.1), it.1)));
         legend
     }

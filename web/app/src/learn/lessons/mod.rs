@@ -26,7 +26,7 @@ use crate::session::Session;
 static LESSONS: OnceLock<Vec<Lesson>> = OnceLock::new();
 
 thread_local! {
-    /// The lessons that links have brought. Each is read once, and kept like the site's own.
+    /// The lessons that came in links. Each is read once, and kept like the site's own.
     static BROUGHT: RefCell<Vec<&'static Lesson>> = RefCell::default();
 }
 

@@ -11,7 +11,7 @@ use crate::learn::{Action, does};
 /// Only this many bounds are listed, because the lowest say little.
 const MAX_BOUNDS: usize = 4;
 /// Each further search is this many times longer, up to the limit.
-const PATIENCE: u32 = 4;
+const SEARCH_GROWTH: u32 = 4;
 const MAX_SEARCH_STEPS: u32 = 16 * Search::DEFAULT_STEPS;
 
 pub fn bound(page: &Page) -> Contents {
@@ -84,7 +84,7 @@ fn search(page: &Page, board_view: BoardView) -> Html {
                     {button(page, "Show it", "Puts that schedule on the board.", Some(Action::SetHand(Some(search.best.clone()))))}
                 }
                 if search.proof == Proof::OutOfSteps && search.steps < MAX_SEARCH_STEPS {
-                    {start("Search longer", search.steps.max(Search::DEFAULT_STEPS) * PATIENCE)}
+                    {start("Search longer", search.steps.max(Search::DEFAULT_STEPS) * SEARCH_GROWTH)}
                 }
             </>
         },

@@ -43,7 +43,7 @@ fn assert_own_code_assembles_back(paths: impl Iterator<Item = PathBuf>) {
 }
 
 fn stride(usual: usize) -> usize {
-    if std::env::var_os("SLOTSCOPE_THOROUGH").is_some() { 1 } else { usual }
+    if testing::is_thorough() { 1 } else { usual }
 }
 
 #[test]

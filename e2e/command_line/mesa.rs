@@ -182,7 +182,7 @@ fn a_lost_negation_of_a_forwarded_value_is_blamed() {
 fn the_applications_agree_or_are_listed() {
     let Some(corpus) = shared("corpus") else { return };
     let root = corpus.parent().unwrap();
-    let is_thorough = std::env::var_os("SLOTSCOPE_THOROUGH").is_some();
+    let is_thorough = testing::is_thorough();
     let paths =
         ["corpus/apps", "corpus-extra/apps"].into_iter().flat_map(|it| files_below(&root.join(it)));
     let paths = paths.step_by(if is_thorough { 1 } else { 20 });

@@ -1,7 +1,7 @@
 //! Builds the register chart from a back end's live ranges.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use base::trace::Origin;
 use view::{LiveRange, RegisterChart, Transfer, TransferKind};
@@ -51,15 +51,14 @@ impl ChartBuilder {
 
     /// Adds a value that occupies a register lane from the step that writes it to its last reader.
     pub fn add_range(&mut self, lane: u32, steps: RangeInclusive<u32>, value: ValueLabel) {
-        for pressure in &mut self.chart.pressure[*steps.start() as usize..*steps.end() as usize] {
-            *pressure += 1;
-        }
-        self.push_range(lane, steps, value);
+        let held = *steps.start()..*steps.end();
+        held.clone().for_each(|step| self.chart.pressure[step as usize] += 1);
+        self.push_range(lane, steps, held, value);
     }
 
     /// Adds a value that is forwarded outside the register file, and so adds no pressure.
     pub fn add_forwarded(&mut self, lane: u32, steps: RangeInclusive<u32>, value: ValueLabel) {
-        self.push_range(lane, steps, value);
+        self.push_range(lane, steps, 0..0, value);
     }
 
     /// Appends a step, and starts, extends and ends ranges as its liveness requires.
@@ -88,6 +87,7 @@ impl ChartBuilder {
             self.open_range(lane, step, value);
         }
         self.open_ranges.retain(|&lane, _| is_live_after(lane));
+        self.open_ranges.values().for_each(|&range| self.chart.ranges[range].held.end = step + 1);
         self.chart.pressure[step as usize] = self.open_ranges.len() as u32;
         step
     }
@@ -107,13 +107,19 @@ impl ChartBuilder {
 
     fn open_range(&mut self, lane: u32, step: u32, value: ValueLabel) {
         self.open_ranges.insert(lane, self.chart.ranges.len());
-        self.push_range(lane, step..=step, value);
+        self.push_range(lane, step..=step, step..step, value);
     }
 
-    fn push_range(&mut self, lane: u32, steps: RangeInclusive<u32>, value: ValueLabel) {
+    fn push_range(
+        &mut self,
+        lane: u32,
+        steps: RangeInclusive<u32>,
+        held: Range<u32>,
+        value: ValueLabel,
+    ) {
         let (first_step, last_step) = steps.into_inner();
         let (name, origin) = (value.name, value.origin.map(Origin::id));
-        self.chart.ranges.push(LiveRange { lane, first_step, last_step, name, origin });
+        self.chart.ranges.push(LiveRange { lane, first_step, last_step, held, name, origin });
         self.shown_lanes.insert(lane);
     }
 }

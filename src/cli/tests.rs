@@ -60,6 +60,7 @@ fn a_form_that_the_input_never_has_is_an_error() {
     for arguments in [
         "compile @a.nir -t mali400 --after from_glsl",
         "compile @a.nir -t mali400 --emit glsl-ir",
+        "compile @a.nir -t mali400 --shader 2",
         "compile @a.frag -t vliw --emit log",
     ] {
         assert_eq!(folder.run(arguments).unwrap(), Status::Failed, "{arguments}");

@@ -26,6 +26,15 @@ pub fn digest(code: &dyn Code) -> String {
     )
 }
 
+impl Patch {
+    /// Whether it was made for other code than the stage has, or had before it was patched.
+    pub fn is_stale(&self, compilation: &Compilation) -> bool {
+        let code =
+            compilation.stage(self.stage).and_then(|it| it.unpatched.as_deref().or(it.code()));
+        self.base.is_some() && self.base != code.map(digest)
+    }
+}
+
 pub fn apply(patch: &Patch, target: Target, compilation: &mut Compilation) {
     let file = compilation.sources.add(&patch.file.name, &patch.file.text);
     let Some(index) = compilation.stages.iter().position(|it| it.stage == patch.stage) else {
@@ -41,7 +50,7 @@ pub fn apply(patch: &Patch, target: Target, compilation: &mut Compilation) {
         }
         return;
     }
-    if patch.base.is_some() && patch.base != compilation.stages[index].code().map(digest) {
+    if patch.is_stale(compilation) {
         let message = format!(
             "the patch of the {} shader is not applied, since it was made for other code",
             patch.stage.name()

@@ -1,5 +1,7 @@
 //! Register allocation as a chart: scalar lanes across, machine words down.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::OriginId;
@@ -24,6 +26,10 @@ pub struct LiveRange {
     pub lane: u32,
     pub first_step: u32,
     pub last_step: u32,
+    /// The steps after which it counts towards the pressure. A forwarded value has none, and one
+    /// that leaves by a jump or as a result counts after its last step too.
+    #[serde(skip)]
+    pub held: Range<u32>,
     /// The value's name in the lowered IR.
     pub name: String,
     pub origin: Option<OriginId>,

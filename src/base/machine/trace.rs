@@ -91,6 +91,8 @@ pub struct Access {
 pub struct Storage {
     pub kind: StorageKind,
     pub name: &'static str,
+    /// Which of several memories with that name it is in.
+    pub bank: Option<u32>,
     pub index: Option<u32>,
 }
 
@@ -201,11 +203,11 @@ impl Datum {
 
 impl Storage {
     pub const fn named(kind: StorageKind, name: &'static str) -> Self {
-        Self { kind, name, index: None }
+        Self { kind, name, bank: None, index: None }
     }
 
     pub const fn numbered(kind: StorageKind, name: &'static str, index: u32) -> Self {
-        Self { kind, name, index: Some(index) }
+        Self { kind, name, bank: None, index: Some(index) }
     }
 
     pub fn holding(self, datum: Datum) -> Access {
@@ -215,12 +217,14 @@ impl Storage {
 
 impl fmt::Display for Storage {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name)?;
+        self.bank.iter().try_for_each(|bank| write!(formatter, "{bank}"))?;
         match (self.kind, self.index) {
-            (_, None) => formatter.write_str(self.name),
+            (_, None) => Ok(()),
             (StorageKind::Register | StorageKind::Pipeline(_), Some(index)) => {
-                write!(formatter, "{}{index}", self.name)
+                write!(formatter, "{index}")
             }
-            (_, Some(index)) => write!(formatter, "{}[{index}]", self.name),
+            (_, Some(index)) => write!(formatter, "[{index}]"),
         }
     }
 }

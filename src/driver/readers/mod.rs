@@ -161,6 +161,11 @@ fn read_nir(
     {
         runner.context.diagnostics.push(other_chip(file, log.target, target));
     }
+    let count = nir::read::dumps(text).len() as u32;
+    if let Some(number) = options.shader.filter(|it| !(1..=count).contains(it)) {
+        let message = format!("there is no shader {number}: this text has {count}");
+        return Err(Diagnostic::error(Span::new(file, 0..0), message).into());
+    }
     if let Some(crash) = log::crash(text, file) {
         let help = "the log has no machine code, so what follows its NIR here is Slotscope's";
         runner.context.diagnostics.push(crash.with_help(help));

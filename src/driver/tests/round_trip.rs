@@ -86,7 +86,7 @@ fn the_ir_of_our_shaders_reads_back_after_every_pass() {
 
 #[test]
 fn the_ir_of_the_corpus_reads_back_after_every_pass() {
-    let step = if std::env::var_os("SLOTSCOPE_THOROUGH").is_some() { 1 } else { 41 };
+    let step = if testing::is_thorough() { 1 } else { 41 };
     corpus(step).into_iter().for_each(assert_all_read_back);
 }
 

@@ -67,6 +67,9 @@ fn counter(module: &Module, statement: &Statement, all: &[&Statement]) -> Option
                 names_it(argument) && matches!(storage, Storage::Parameter { copied_out: true, .. })
             })
         }
+        ExprKind::Apply(Operation::Function(function), arguments) if function.has_outputs() => {
+            arguments[1..].iter().any(|&argument| names_it(argument))
+        }
         _ => false,
     };
     // A counter that is declared in the loop's head cannot be read after the loop.

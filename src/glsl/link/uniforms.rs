@@ -197,7 +197,7 @@ fn place_plain(shared: &mut ProgramUniform, table: &mut UniformTable) {
     );
     if let Some(first) = variable.decorations.binding {
         let own = &mut table.samplers[variable.placement.first_sampler as usize..];
-        own.iter_mut().zip(first..).for_each(|(sampler, unit)| sampler.unit = unit);
+        own.iter_mut().zip(first..=u32::MAX).for_each(|(sampler, unit)| sampler.unit = unit);
     }
 }
 

@@ -270,7 +270,10 @@ impl<'s> Preprocessor<'_, 's, '_> {
         let call = name.at(name.span().to(close.span()));
         if arguments.len() != count {
             let (spelling, given) = (&self.names[name.name], arguments.len());
-            let message = format!("macro `{spelling}` takes {count} arguments, not {given}");
+            let message = format!(
+                "macro `{spelling}` takes {}, not {given}",
+                view::counted(count as u32, "argument")
+            );
             self.error(call, message, "pass one argument for each of its parameters");
             arguments.resize(count, Vec::new());
         }

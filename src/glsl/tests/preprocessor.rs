@@ -71,7 +71,7 @@ fn predefined_macros_follow_the_version() {
 fn malformed_directives_are_errors() {
     let cases = [
         ("#define A 1\n#define A 2", "macro `A` is already defined differently"),
-        ("#define F(x) x\nF(1, 2)", "macro `F` takes 1 arguments, not 2"),
+        ("#define F(x) x\nF(1, 2)", "macro `F` takes 1 argument, not 2"),
         ("#define GL_mine", "the macro name `GL_mine` is reserved"),
         ("#if 1\n#else\n#elif 1\n#endif", "`#elif` after `#else`"),
         ("#ifdef A", "this conditional is never closed"),

@@ -23,7 +23,7 @@ fn compile_division(divisor: &str) -> Compilation {
 fn assert_exact(compilation: &Compilation, divisor: i32) {
     let (executor, environment) = (code(compilation).executor(), Environment::default());
     let mut invocation = executor.start(&environment);
-    let is_thorough = std::env::var_os("SLOTSCOPE_THOROUGH").is_some();
+    let is_thorough = testing::is_thorough();
     let is_boundary = |it: i32| it % divisor == 0 || (it + 1) % divisor == 0 || it == LARGEST;
     for dividend in (0..=LARGEST).filter(|&it| is_thorough || is_boundary(it)) {
         let mut group = Group { threads: vec![Thread::default()], ..Group::default() };

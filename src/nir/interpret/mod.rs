@@ -389,7 +389,10 @@ impl Machine<'_> {
 
     /// Reads an index or offset. On a chip that has only floats, it is a float without a fraction.
     fn read_index(&self, src: Src) -> Option<i32> {
-        Some(self.program.shader.scalar(src).to_index(self.read_scalar(src)?))
+        let shader = self.program.shader;
+        // A constant index becomes part of an address, so the widened model must not round it.
+        let exact = if self.environment.is_widened { shader.constant(src) } else { None };
+        Some(shader.scalar(src).to_index(exact.or(self.read_scalar(src))?))
     }
 
     fn condition(&self, value: Value) -> Result<bool, Fault> {

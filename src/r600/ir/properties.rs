@@ -52,6 +52,8 @@ pub fn of(program: &Program) -> Vec<(&'static str, u32)> {
             ("gs_output_prim", number_of(&PRIMITIVES, geometry.output)),
             ("gs_vertices_out", geometry.max_vertices),
         ]);
+        properties
+            .extend((geometry.invocations > 1).then_some(("gs_invocations", geometry.invocations)));
     }
     if matches!(interface.stage, Stage::TessControl | Stage::TessEval) {
         let domain = interface.tessellation.domain.unwrap_or(Domain::Triangles);
@@ -77,7 +79,7 @@ pub fn apply(program: &mut Program, properties: &BTreeMap<String, u32>) {
         input: primitive("gs_input_prim").unwrap_or(Primitive::Triangles),
         output: primitive("gs_output_prim").unwrap_or(Primitive::TriangleStrip),
         max_vertices: get("gs_vertices_out", 1024).unwrap_or(256),
-        invocations: 1,
+        invocations: get("gs_invocations", 32).unwrap_or(1).max(1),
     });
     if matches!(interface.stage, Stage::TessControl | Stage::TessEval) {
         interface.tessellation.domain = numbered(&DOMAINS, get("tcs_prim_mode", u32::MAX));

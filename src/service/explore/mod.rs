@@ -68,6 +68,12 @@ pub fn compile(program: &Program, targets: Targets) -> (Option<Analysis>, Outcom
     let compilation = &analysis.compilation;
     let outcome = Outcome {
         machine_error: None,
+        stale_patches: request
+            .patches
+            .iter()
+            .filter(|it| it.is_stale(compilation))
+            .map(|it| it.stage)
+            .collect(),
         problems: compilation.diagnostics.iter().map(|it| analysis.problem(it)).collect(),
         build: build(compilation),
         log: log::log_info(&analysis, &request),

@@ -22,7 +22,7 @@ pub fn peak(compilation: &Compilation, stage: Stage, chart: &RegisterChart) -> O
         }
     };
     let mut values: Vec<LiveValue> = Vec::new();
-    let live = chart.ranges.iter().filter(|it| (it.first_step..it.last_step).contains(&step));
+    let live = chart.ranges.iter().filter(|it| it.held.contains(&step));
     for value in live.map(describe) {
         match values.iter_mut().find(|it| (&it.name, &it.place) == (&value.name, &value.place)) {
             Some(known) => known.scalars += 1,

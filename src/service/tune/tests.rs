@@ -57,6 +57,19 @@ fn values_at_the_peak_go_by_the_names_that_their_callers_give_them() {
 }
 
 #[test]
+fn the_values_at_the_peak_add_up_to_it_with_results_and_without_what_is_forwarded() {
+    let fragment = "varying vec4 v; void main() { gl_FragColor = v * v; }";
+    let vertex = "attribute vec4 p; uniform mat4 a, b; void main() { gl_Position = a * (b * p); }";
+    for target in ["mali400", "evergreen", "vliw"] {
+        for (text, stage) in [(fragment, Stage::Fragment), (vertex, Stage::Vertex)] {
+            let peak = verdict_on(text, target, stage).peak.unwrap();
+            let listed = peak.values.iter().map(|value| value.scalars).sum::<u32>();
+            assert_eq!(listed, peak.scalars, "{target}: {peak:?}");
+        }
+    }
+}
+
+#[test]
 fn one_stage_does_not_pass_for_the_whole_program() {
     let text =
         "[vertex shader]\nuniform sampler2D s; void main() { gl_Position = texture2D(s, vec2(0)); }

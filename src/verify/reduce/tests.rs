@@ -58,7 +58,7 @@ fn targets_of(fault: PlantedFault) -> impl Iterator<Item = Target> {
 
 #[test]
 fn a_hundred_lines_with_each_fault_come_down_to_ten() {
-    let is_thorough = std::env::var_os("SLOTSCOPE_THOROUGH").is_some();
+    let is_thorough = testing::is_thorough();
     for fault in all_faults() {
         for target in targets_of(fault).take(if is_thorough { usize::MAX } else { 1 }) {
             let long = padded(fault);

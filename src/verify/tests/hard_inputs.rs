@@ -196,3 +196,21 @@ fn varyings_take_values_that_the_vertex_shader_does_not_give() {
         assert!(matches!(verdict(&compilation), Verdict::Mismatch(_)), "{target:?}");
     }
 }
+
+#[test]
+fn a_constant_index_that_fp16_cannot_hold_is_told_from_its_neighbour() {
+    let compile = |index: u32| {
+        let text = format!(
+            "#version 140\nuniform Block {{ vec4 rows[3000]; }}; out vec4 o;
+            void main() {{ o = rows[{index}]; }}"
+        );
+        let file = InputFile { name: "a.frag".into(), text, stage: None };
+        let mut request = Request::new(vec![file], MALI400);
+        request.settings.record = true;
+        driver::compile(&request)
+    };
+    let [sound, broken] =
+        [2049, 2048].map(|index| verdict(&with_code_of(compile(2049), compile(index)), MALI400));
+    assert!(matches!(sound, Verdict::Agree { .. }), "{sound:?}");
+    assert!(matches!(broken, Verdict::Mismatch(_)), "{broken:?}");
+}

@@ -43,6 +43,7 @@ impl Processor<'_> {
             && let Some(index) = self.read(operation.sources[0])
         {
             let storage = address.space.storage(index.wrapping_add_signed(address.offset));
+            let storage = Storage { bank: address.space.number(), ..storage };
             let accesses = if operation.dest.is_some() { &mut reads } else { &mut writes };
             accesses.push(storage.holding(Datum::in_lane(address.lane, value, None)));
         }

@@ -86,6 +86,7 @@ fn compiled_state(session: &Session) -> State {
         program.options = session.effective_options(program);
         program.options.external &= session.is_external();
     }
+    state.program.options.patches.retain(|it| session.is_patched(it.stage));
     // It answers for a log with Slotscope's code only if it is told to.
     if session.recognition().is_some_and(|it| it.is_substitute) {
         state.program.options.input_kind = Some(Options::NIR_INPUT.to_owned());
@@ -107,7 +108,7 @@ fn check(session: &Session, state: &State) -> String {
     // The stage would narrow the check, so it is given only for a text that needs it to be read.
     let is_misplaced = session.recognition().is_some_and(|it| it.is_misplaced);
     let stage = Some(state.shown_stage()).filter(|&stage| {
-        session.patch(stage).is_some()
+        session.is_patched(stage)
             || is_misplaced
             || session.imported().is_some() && !is_log && !session.is_external()
     });
@@ -125,6 +126,9 @@ pub fn of_pane(session: &Session, pane: Pane) -> String {
         let run = session.results.passes().get(index?)?;
         Some(format!(" --after {}", run.name))
     };
+    // These commands take no patch.
+    let unpatched =
+        if session.is_patched(state.shown_stage()) { "  # without the patch" } else { "" };
     let chosen = after(session.pass_index()).unwrap_or_default();
     let emit = match (pane, session.view(pane)) {
         (Pane::Passes, _) => return format!("slotscope passes -t {}", word(&state.program.target)),
@@ -135,10 +139,13 @@ pub fn of_pane(session: &Session, pane: Pane) -> String {
             return check(session, state);
         }
         (Pane::Preview | Pane::Uniforms, _) => {
-            return run("run") + &picture_flags(&state.tune.setup) + " --png preview.png";
+            return run("run")
+                + &picture_flags(&state.tune.setup)
+                + " --png preview.png"
+                + unpatched;
         }
         (Pane::Differences, _) => return difference(state),
-        (Pane::Verdict | Pane::Changes | Pane::Targets, _) => return run("stats"),
+        (Pane::Verdict | Pane::Changes | Pane::Targets, _) => return run("stats") + unpatched,
         (Pane::Board | Pane::Why, _) if state.learn.activity == Activity::Loops => "loops".into(),
         (Pane::Lesson | Pane::Graph | Pane::Board | Pane::Why | Pane::Bound, _) => {
             "schedule".into()
@@ -146,6 +153,7 @@ pub fn of_pane(session: &Session, pane: Pane) -> String {
         _ if session.diff_pane() == Some(pane) => format!("ir{chosen} --diff"),
         (_, Some(View::GlslIr)) => "glsl-ir".into(),
         (_, Some(View::Nir)) => "nir".into(),
+        (_, Some(View::NirGraph)) if runs_again(session) => format!("nir{chosen}  # its last run"),
         (_, Some(View::NirGraph)) => format!("nir{chosen}"),
         (_, Some(View::Lowered)) => {
             let index = session.results.overview.as_ref().and_then(|it| it.value.lowered_by);
@@ -158,6 +166,12 @@ pub fn of_pane(session: &Session, pane: Pane) -> String {
         _ => return compile(state),
     };
     format!("{} --emit {emit}", compile(state))
+}
+
+/// Whether the chosen pass has a later run, which is the one that `--after` prints.
+fn runs_again(session: &Session) -> bool {
+    let runs = session.pass_index().and_then(|index| session.results.passes().get(index..));
+    matches!(runs, Some([chosen, later @ ..]) if later.iter().any(|it| it.name == chosen.name))
 }
 
 fn picture_flags(setup: &Setup) -> String {

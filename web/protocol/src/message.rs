@@ -69,6 +69,8 @@ pub struct Outcome {
     pub recognition: Option<Recognition>,
     /// Why the machine that the options describe is impossible.
     pub machine_error: Option<String>,
+    /// The stages whose patches were made for other code, and so are not applied.
+    pub stale_patches: Vec<Stage>,
 }
 
 /// What the program's text was recognised as.

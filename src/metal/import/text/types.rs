@@ -212,6 +212,7 @@ impl Reader<'_> {
                 attributes.interpolation = match self.list(")", |it| it.word("an interpolation"))?[..]
                 {
                     ["flat", ..] => Interpolation::Flat,
+                    [_, "sample"] => return Err(self.error("per-sample shading is not supported")),
                     ["linear", "centroid"] => Interpolation::NoPerspectiveCentroid,
                     ["perspective", "centroid"] => Interpolation::Centroid,
                     ["linear", ..] => Interpolation::NoPerspective,

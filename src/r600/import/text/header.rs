@@ -150,8 +150,11 @@ impl Reader {
                 self.header.samplers.insert(number(sampler, 1023)?, ty);
             }
             ["BUFFERS", ref sizes @ ..] => {
+                if sizes.len() > 32 {
+                    return Err("there are at most 32 buffers".into());
+                }
                 self.header.buffer_slots =
-                    sizes.iter().take(32).map(|it| number(it, 1 << 16)).collect::<Parsed<_>>()?;
+                    sizes.iter().map(|it| number(it, 1 << 16)).collect::<Parsed<_>>()?;
                 self.header.is_sized = true;
             }
             ["UNIFORMS", ref scalars @ ..] => {

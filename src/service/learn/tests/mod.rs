@@ -13,7 +13,7 @@ use backend::schedule::BlockScheduler;
 use protocol::learn::{Block, BlockKind, Hand, Judgement};
 use protocol::message::File;
 use protocol::{Program, Stage};
-use testing::{files_below, shared};
+use testing::{files_below, is_thorough, shared};
 
 use super::{Learn, LearnStage};
 use crate::fixtures::as_compiled;
@@ -80,10 +80,6 @@ fn examples() -> Vec<(String, Program)> {
         .filter(|path| is_shader(path))
         .flat_map(|it| programs_of(it))
         .collect()
-}
-
-fn is_thorough() -> bool {
-    std::env::var_os("SLOTSCOPE_THOROUGH").is_some()
 }
 
 /// One application shader in every `stride`, or in every `thorough_stride` if that is asked for.

@@ -84,7 +84,7 @@ fn verdict_on_log(path: &Path) -> &'static str {
 #[test]
 fn the_logs_import_and_all_but_the_known_ones_agree() {
     let Some(folder) = shared("corpus/mesa/logs") else { return };
-    let step = if std::env::var_os("SLOTSCOPE_THOROUGH").is_some() { 1 } else { 15 };
+    let step = if testing::is_thorough() { 1 } else { 15 };
     let (mut known_logs, mut surprises) = (0, Vec::new());
     for (index, path) in files_below(&folder).iter().enumerate() {
         let known = KNOWN_DISAGREEMENTS.iter().find(|(target, name, _)| {

@@ -118,7 +118,7 @@ fn picker(page: &Page, log: &LogInfo) -> Html {
 /// Says whose code is shown, unless it was compiled here.
 pub fn author(page: &Page) -> Html {
     let session = page.session;
-    if session.patch(session.stage()).is_some() {
+    if session.is_patched(session.stage()) {
         let label = session.imported().map_or("Slotscope’s code", |it| &it.label);
         let help = "The Patch pane of the Debug mode holds the edited assembly.";
         return html! { <span class="author" data-help={help}>{format!("{label}, with a patch")}</span> };

@@ -16,7 +16,10 @@ pub fn options(page: &Page) -> Html {
     let Some(target) = page.session.target() else { return Html::default() };
     let options = &page.session.state.program.options;
     let report = page.session.check_report();
-    let defaults = Options { machine: options.machine.clone(), ..Options::default() };
+    // These are chosen outside this menu, and a patch is the user's own text.
+    let Options { machine, patches, input_kind, log_shader, external, .. } = options.clone();
+    let defaults =
+        Options { machine, patches, input_kind, log_shader, external, ..Options::default() };
     let all_off = Options {
         disabled: target.optional_passes.iter().map(|pass| pass.name.clone()).collect(),
         ..options.clone()

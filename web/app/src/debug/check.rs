@@ -157,7 +157,7 @@ fn kept_verdict(page: &Page, kept: &Miscompile) -> Html {
 /// Who is to blame for a mismatch in `stage`.
 fn whose_fault(session: &Session, stage: Option<Stage>) -> &'static str {
     match chosen_fault(session) {
-        _ if stage.is_some_and(|stage| session.patch(stage).is_some()) => {
+        _ if stage.is_some_and(|stage| session.is_patched(stage)) => {
             "This stage has a patch, which may be the cause. Discard it to check the original code."
         }
         _ if session.imported().is_some() => "The log's words do not compute what its NIR does.",

@@ -31,6 +31,12 @@ impl Session {
         self.state.program.options.patches.iter().find(|it| it.stage == stage)
     }
 
+    /// Whether the stage has a patch that still fits its code.
+    pub fn is_patched(&self, stage: Stage) -> bool {
+        let outcome = self.results.outcome.as_ref();
+        self.patch(stage).is_some() && outcome.is_none_or(|it| !it.stale_patches.contains(&stage))
+    }
+
     /// The included file that the editor shows, if it shows one.
     pub fn file(&self) -> Option<&str> {
         self.state.file.as_deref()

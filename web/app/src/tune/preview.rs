@@ -174,7 +174,7 @@ fn pixel(page: &Page, report: &PixelReport) -> Html {
 fn blame(page: &Page, loss: &Loss) -> Html {
     let place = |(index, place): (usize, &LossPlace)| {
         let pointer = Pointer::Origin(place.origin);
-        let lead = if index == 0 { "The precision goes on" } else { "together with" };
+        let lead = if index == 0 { "The precision is lost on" } else { "together with" };
         html! {
             <button
                 class="link"

@@ -21,8 +21,10 @@ const BRANCH_ROW: &Rule = &Rule::new(
     "branch-row",
     "The branch closes the kernel, so it must take effect just after the last row of the table.",
 );
-const TOO_LATE: &Rule =
-    &Rule::new("too-far", "An iteration by hand may take at most twice its words in a row.");
+const TOO_LATE: &Rule = &Rule::new(
+    "too-far",
+    "An iteration by hand may last at most twice as long as its operations would one after another.",
+);
 
 /// `to` must come at least `latency` words after the `from` of so many `iterations` earlier.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -66,9 +66,9 @@ pub fn compute(
     let exact = match opcode {
         Opcode::Mul => {
             let factor = f32::from_bits(((127 + i32::from(scale)) as u32) << 23);
-            a.combine(b, |a, b| a * b * factor)
+            return a.arithmetic(b, model, |a, b| a * b * factor);
         }
-        Opcode::Add => a.combine(b, |a, b| a + b),
+        Opcode::Add => return a.arithmetic(b, model, |a, b| a + b),
         Opcode::Fract => a.map(|a| a - libm::floorf(a)),
         Opcode::Mov => return a,
         Opcode::Not => return a.map(|a| f32::from(a == 0.0)),

@@ -3,6 +3,9 @@
 //! vector that is stored lane by lane and then loaded whole stalls the host.
 
 use base::machine::{NumberModel, Vec4};
+use half::f16;
+use wide::bytemuck::cast;
+use wide::{f32x4, i32x4};
 
 use crate::isa::Selectors;
 
@@ -10,8 +13,10 @@ use crate::isa::Selectors;
 pub type Number = Option<f32>;
 
 const SIGN: u32 = 1 << 31;
-/// With either sign, these bits are poison. Arithmetic gives only the NaN without a payload.
-const POISON: u32 = 0x7fc0_0001;
+/// The only NaN that arithmetic gives.
+const PLAIN_NAN: u32 = 0x7fc0_0000;
+/// With either sign, these bits are poison.
+const POISON: u32 = PLAIN_NAN + 1;
 
 #[derive(Clone, Copy)]
 pub struct Vector([u32; 4]);
@@ -80,8 +85,8 @@ impl Vector {
 
     #[inline(always)]
     pub fn write(&mut self, mask: u8, value: Self) {
-        *self =
-            Self::from_fn(|lane| if mask & 1 << lane != 0 { value.0[lane] } else { self.0[lane] });
+        let written = (i32x4::splat(mask.into()) & i32x4::from_array([1, 2, 4, 8])).simd_gt(0);
+        self.0 = cast(written.select(cast::<_, i32x4>(value.0), cast(self.0)));
     }
 
     /// Computes lane by lane. A lane is poison if either operand's is.
@@ -101,9 +106,52 @@ impl Vector {
 
     #[inline(always)]
     pub fn rounded(self, model: NumberModel) -> Self {
-        match model {
-            NumberModel::F16 => self.map(|it| NumberModel::F16.round(it)),
-            _ => self.map(|it| model.round(it)),
+        self.arithmetic(self, model, |a, _| a)
+    }
+
+    /// Computes all lanes at once, and rounds them. A lane is poison if either operand's is.
+    #[inline(always)]
+    pub fn arithmetic(
+        self,
+        other: Self,
+        model: NumberModel,
+        compute: impl Fn(f32x4, f32x4) -> f32x4,
+    ) -> Self {
+        let exact = compute(cast(self.0), cast(other.0));
+        let rounded = match model {
+            NumberModel::F16 => nearest_halves(cast(exact)),
+            _ => cast(exact.to_array().map(|it| model.round(it))),
+        };
+        let (poison, magnitude) = (i32x4::splat(POISON as i32), i32x4::splat(i32::MAX));
+        let is_poison = |it: Self| (cast::<_, i32x4>(it.0) & magnitude).simd_eq(poison);
+        Self(cast((is_poison(self) | is_poison(other)).select(poison, rounded)))
+    }
+}
+
+/// What [`NumberModel::F16`] does to one number, for the bits of four.
+#[inline(always)]
+fn nearest_halves(value: i32x4) -> i32x4 {
+    let of = |it: f32| i32x4::splat(it.to_bits() as i32);
+    let (bits, smallest) = (value & i32::MAX, f16::MIN_POSITIVE.to_f32_const());
+    let rounded: i32x4 = (bits + 0xfff + (bits >> 13 & 1)) & !0x1fff;
+    let is_normal = bits.simd_gt(of(smallest * (2047.0 / 2048.0)) - 1);
+    let kept = rounded.max(of(smallest)) & is_normal;
+    let bounded = rounded.simd_gt(of(65504.0)).select(of(f32::INFINITY), kept);
+    bits.simd_gt(of(f32::INFINITY))
+        .select(i32x4::splat(PLAIN_NAN as i32), bounded | value & i32::MIN)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn four_lanes_round_as_one_does_around_every_boundary() {
+        for first in (0..=u32::MAX).step_by(1 << 11) {
+            let lanes = [Some(first), Some(first + 2), Some(first + 0x7ff), None];
+            let alone = |bits| NumberModel::F16.round(f32::from_bits(bits)).to_bits();
+            let together = Vector::from_bits(lanes).rounded(NumberModel::F16).to_bits();
+            assert_eq!(together, lanes.map(|lane| lane.map(alone)), "{first:#x}");
         }
     }
 }

@@ -6,7 +6,7 @@ use protocol::learn::{Block, BoundKind, Home};
 use protocol::{Program, Stage};
 use view::Decision;
 
-use super::{Student, applications, examples, students};
+use super::{Student, TARGETS, applications, examples, students};
 
 /// The recorded placements are the block's cells, but for constants and ports, which have no unit.
 fn assert_events_are_the_cells(name: &str, student: &Student, block: &Block) {
@@ -109,9 +109,12 @@ fn replaying_the_examples_gives_their_schedules_under_every_knob() {
 #[test]
 fn replaying_the_application_shaders_gives_their_schedules() {
     let Some(programs) = applications(60, 1) else { return };
-    let (count, optimal) = assert_all_replay(&programs);
-    eprintln!("{count} blocks, of which {optimal} meet their bound");
-    assert!(count > 30);
+    for target in TARGETS {
+        let own = programs.iter().filter(|(_, program)| program.target == target);
+        let (count, optimal) = assert_all_replay(&Vec::from_iter(own.cloned()));
+        eprintln!("{target}: {count} blocks, of which {optimal} meet their bound");
+        assert!(count > 10, "{target}");
+    }
 }
 
 const THREE_ROOTS: &str = "attribute vec4 a; void main() {

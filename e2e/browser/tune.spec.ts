@@ -124,7 +124,9 @@ test("hash noise breaks in fp16, and the page names the line", async ({ explorer
     exampleText("clouds.glsl")
       .split("\n")
       .findIndex((it) => it.includes("fract(sin(")) + 1;
-  await expect(page.locator(".loss")).toContainText(`The precision is lost on line ${String(line)}`);
+  await expect(page.locator(".loss")).toContainText(
+    `The precision is lost on line ${String(line)}`,
+  );
   await page.locator(".loss button").first().click();
   await expect.poll(() => explorer.selectedSource()).toContain("sin(mixed)");
   await explorer.button(/^Difference/).click();

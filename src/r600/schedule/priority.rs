@@ -170,6 +170,9 @@ fn useful_chains(graph: &Graph) -> OpMap<bool> {
     is_held
 }
 
+/// How many slots of some unit a node takes.
+type Slots = fn(&Node) -> u32;
+
 /// The longest paths of a block when certain chains wait to be fused.
 struct Paths {
     is_held: OpMap<bool>,
@@ -213,7 +216,7 @@ impl<'a> Analysis<'a> {
     /// since each refinement takes time.
     pub fn target(&self, groups: u32) -> u32 {
         let (nodes, timing) = (&self.graph.nodes, &self.paths(Fusion::Useful).timing);
-        let units: [(u32, fn(&Node) -> u32); 3] = [
+        let units: [(u32, Slots); 3] = [
             (self.program.chip.slots() as u32, |node| node.width.into()),
             (1, |node| node.needs_trans.into()),
             // No two operations that are wider than two slots fit one group.

@@ -74,7 +74,7 @@ need_rust() {
 install_crate() {
     say "installing $1 $2 into $cache/tools ($3, once)"
     CARGO_PROFILE_DEV_DEBUG=false CARGO_PROFILE_DEV_DEBUG_ASSERTIONS=false \
-        cargo install --quiet --locked --force --debug --root "$cache/tools" "$1" --version "$2" "${@:4}"
+        cargo install --quiet --force --debug --root "$cache/tools" "$1" --version "$2" "${@:4}"
 }
 
 need_wasm_tools() {
@@ -429,7 +429,7 @@ fuzz() {
 
 fuzz_readers() {
     need_rust
-    have cargo-fuzz || install_crate cargo-fuzz $cargo_fuzz_version "under a minute"
+    have cargo-fuzz || install_crate cargo-fuzz $cargo_fuzz_version "under a minute" --locked
     local seconds=${1:-600} fuzz=(--fuzz-dir .fuzz --sanitizer none --codegen-units 16 reader)
     shift || true
     # With no reader named, the fuzzer lists them.

@@ -183,7 +183,9 @@ test("a reduction stops, goes on, opens, and exports a test and a report", async
   const shaderTest = await download(explorer, "Export test");
   const run = ["test", "-", "-t", "mali400"];
   expect(slotscope(run, shaderTest).toString()).toContain("1 passed");
-  expect(() => slotscope([...run, "--fault", "pp-inverted-discard"], shaderTest)).toThrow();
+  expect(() => slotscope([...run, "--fault", "pp-inverted-discard"], shaderTest)).toThrow(
+    expect.objectContaining({ status: 1 }),
+  );
   const report = await download(explorer, "Export report");
   expect(report).toContain(reduced);
   expect(report).toContain(`${explorer.site}#v1.`);

@@ -88,3 +88,23 @@ test("type, see the mismatch, reduce, patch, share and open elsewhere", async ({
     server.stop();
   }
 });
+
+test("a patch outlives Reset options, and says when it was made for other code", async ({
+  explorer,
+}) => {
+  await explorer.open("uniform vec4 u; void main() { gl_FragColor = u * 3.0; }", "evergreen");
+  await explorer.setMode("Debug");
+  await openPatch(explorer);
+  const edited = (await patch(explorer).inputValue()).replace("MUL_IEEE", "ADD");
+  await patch(explorer).fill(edited);
+  await expect(culprit(explorer)).toBeVisible(SLOW);
+  await explorer.button("Options").click();
+  await explorer.button("Reset options").click();
+  await explorer.page.keyboard.press("Escape");
+  await expect(patch(explorer)).toHaveValue(edited);
+
+  await explorer.replaceText("uniform vec4 u; void main() { gl_FragColor = u * 5.0; }");
+  await expect(explorer.pane("patch")).toContainText("made for other code");
+  await expect(explorer.status).toHaveText("checked", SLOW);
+  await expect(patch(explorer)).toHaveValue(edited);
+});

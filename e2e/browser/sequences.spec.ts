@@ -275,7 +275,9 @@ for (const fault of ["unturned-comparison", "gp-lost-negation", "gp-forwarding-d
     const exported = readFileSync(await (await download).path(), "utf8");
     const run = ["test", "-", "-t", "mali400"];
     expect(slotscope(run, exported).toString()).toContain("1 passed");
-    expect(() => slotscope([...run, "--fault", fault], exported), exported).toThrow();
+    expect(() => slotscope([...run, "--fault", fault], exported), exported).toThrow(
+      expect.objectContaining({ status: 1 }),
+    );
   });
 }
 

@@ -122,6 +122,10 @@ impl From<Status> for ExitCode {
     }
 }
 
+fn no_ir_after(pass: &str) -> String {
+    format!("this input has no IR after the pass `{pass}`")
+}
+
 /// Why a command, or one job of a batch, stopped.
 #[derive(Debug)]
 struct Error {

@@ -20,10 +20,10 @@ pub(crate) fn quoted_name(text: &str) -> Option<&str> {
 }
 
 pub fn directives(text: &str) -> Vec<Directive<'_>> {
-    let (mut lexer, mut names, mut found) = (Lexer::new(text), Names::new(), Vec::new());
     if !text.contains("include") && !text.contains("once") {
-        return found;
+        return Vec::new();
     }
+    let (mut lexer, mut names, mut found) = (Lexer::new(text), Names::new(), Vec::new());
     loop {
         lexer.skip_to_directive();
         let tokens = std::iter::repeat_with(|| lexer.next(&mut names));

@@ -29,6 +29,7 @@ pub fn cannot_spill(span: Option<Span>) -> Diagnostic {
     let message = "the vertex shader is over the limit of the Mali-400 GP's registers or memory, and code like Mesa's cannot spill";
     Diagnostic::error(span, message)
         .with_help("keep fewer values live at once, or use smaller arrays")
+        .over_limit()
 }
 
 /// The register components that the settings allow.

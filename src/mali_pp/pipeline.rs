@@ -9,7 +9,7 @@ use crate::code::PixelCode;
 use crate::ir::Program;
 use crate::isa::Limit;
 use crate::regalloc::{ALLOCATE_GLOBALS, ASSIGN_REGISTERS, allocate_globals};
-use crate::schedule::{SCHEDULE, schedule};
+use crate::schedule::{Found, REMATERIALIZE, SCHEDULE, rematerialize, schedule};
 use crate::{isa, nir_passes, passes, select};
 
 const NIR_PASSES: &[Step<Shader>] = &[
@@ -52,7 +52,7 @@ const PPIR_PASSES: &[Step<Program>] = &[
 ];
 
 pub fn passes() -> Vec<PassInfo> {
-    let last = [ALLOCATE_GLOBALS, SCHEDULE, ASSIGN_REGISTERS.info];
+    let last = [ALLOCATE_GLOBALS, REMATERIALIZE, SCHEDULE, ASSIGN_REGISTERS.info];
     pass_infos(NIR_PASSES).chain([SELECT]).chain(pass_infos(PPIR_PASSES)).chain(last).collect()
 }
 
@@ -98,9 +98,14 @@ fn allocate_and_schedule(
         runner.run_with(program, ALLOCATE_GLOBALS, |it, context| {
             allocate_globals(it, context, spare)
         })?;
-        let mut is_stuck = false;
-        let outcome = runner.run_with(program, SCHEDULE, |it, context| {
-            schedule(it, context, recorder).inspect_err(|_| is_stuck = true)
+        let (mut is_stuck, mut found) = (false, Found::default());
+        let outcome = runner.run_with(program, REMATERIALIZE, |it, context| {
+            rematerialize(it, context, &mut found).inspect_err(|_| is_stuck = true)
+        });
+        let outcome = outcome.and_then(|_| {
+            runner.run_with(program, SCHEDULE, |it, context| {
+                schedule(it, context, recorder, &mut found).inspect_err(|_| is_stuck = true)
+            })
         });
         match &unallocated {
             Some(start) if is_stuck && spare < isa::REGISTERS - 1 => program.clone_from(start),

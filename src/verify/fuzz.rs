@@ -92,7 +92,7 @@ pub fn try_program(request: &Request) -> FuzzResult {
     let has_failed = request.compiler.is_some() && !compilation.succeeded();
     if has_failed
         || compilation.has_internal_error()
-        || (lacks_code && !first_error().contains("over the limit"))
+        || (lacks_code && !compilation.first_error().is_some_and(|it| it.is_limit))
     {
         return FuzzResult::Failed(first_error());
     }

@@ -98,3 +98,12 @@ impl Rule {
         }
     }
 }
+
+/// Declares a constant for each [`Rule`] of a table.
+#[macro_export]
+macro_rules! rules {
+    ($($constant:ident $name:literal $explanation:literal;)*) => {
+        $(#[doc = $explanation]
+        pub const $constant: &$crate::Rule = &$crate::Rule::new($name, $explanation);)*
+    };
+}

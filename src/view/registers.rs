@@ -17,6 +17,9 @@ pub struct RegisterChart {
     pub pressure: Vec<u32>,
     /// Scalars that the register file holds.
     pub capacity: u32,
+    /// Whether a register holds one scalar, and not four lanes.
+    #[serde(skip)]
+    pub has_scalar_registers: bool,
     pub transfers: Vec<Transfer>,
 }
 

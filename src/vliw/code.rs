@@ -88,7 +88,8 @@ impl Code for MachineCode {
     }
 
     fn registers(&self) -> RegisterChart {
-        views::flow(&self.binary, &self.layout).chart()
+        let chart = views::flow(&self.binary, &self.layout).chart();
+        RegisterChart { has_scalar_registers: true, ..chart }
     }
 
     fn encoding(&self) -> Encoding {

@@ -109,6 +109,7 @@ fn schedule_within_limit(
                 format!("the shader takes {words} words, which is over the limit of {MAX_WORDS}");
             Err(Diagnostic::error(None, message)
                 .with_help("use a machine with shorter latencies, or more slots or registers")
+                .over_limit()
                 .into())
         }
     }

@@ -93,7 +93,8 @@ impl BlockScheduler {
 
     /// Looks for a shorter schedule than the compiler's, in at most so many steps.
     pub fn search(&self, steps: u32) -> SearchResult {
-        search::search(self.checker(), self.lower_bound(), self.words, steps)
+        let Checker { problem, order, mut placer } = self.checker();
+        search::search(problem, order, &mut *placer, (self.lower_bound(), self.words), steps)
     }
 
     /// Runs the stage's last passes again, from scheduling on, with this schedule for the block. A

@@ -1,7 +1,8 @@
 //! What the schedulers share, and the questions that a scheduled block can be asked.
 //!
 //! Every scheduler builds a [`DependenceGraph`], takes its heights from [`Timing`] and compares its
-//! results with [`lower_bound`]. How it fills words is its own business.
+//! results with [`lower_bound`]. How it fills words is its own business. For a small block that misses
+//! the bound, it may ask the exact search to [`shorten`] its schedule.
 //!
 //! When a compilation is observed, the schedule pass also leaves a [`BlockScheduler`] for each
 //! block. For that a back end gives a [`Problem`], which holds only what every schedule must
@@ -18,6 +19,7 @@ mod plan;
 mod problem;
 mod recorder;
 mod search;
+mod shorten;
 #[cfg(test)]
 mod tests;
 mod timing;
@@ -31,7 +33,8 @@ pub use modulo::LoopScheduler;
 pub use plan::{Assignment, Placed, Placer, Plan, Rejection};
 pub use problem::{Operation, Port, Problem, UnitClass};
 pub use recorder::{Recorder, Rescheduled};
-pub use search::SearchResult;
+pub use search::{MAX_SEARCHED, SearchResult};
+pub use shorten::{SEARCHED_PRIORITY, report_searched, shorten};
 pub use timing::{Occupancy, Timing};
 use view::Rule;
 

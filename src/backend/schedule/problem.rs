@@ -17,7 +17,8 @@ pub struct Problem {
     pub priority_help: &'static str,
     /// A sentence that says how an operation can read a result of its own word, if any can.
     pub same_word_help: &'static str,
-    /// Whether such a reader is emitted with another opcode.
+    /// Whether such a reader is emitted with another opcode. A chain of them can then share a word
+    /// only from its first link on.
     pub fuses: bool,
 }
 

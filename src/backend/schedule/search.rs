@@ -1,18 +1,19 @@
 //! The exact search: branch and bound over every way of giving the operations fewer words.
 //!
 //! A branch is cut when it misses a deadline or overfills a unit or port, which no choice of lanes
-//! or moves could mend. When only the placer refuses it, the search goes on without the placer. If
-//! that reaches the end, another choice of lanes or moves might have worked, and nothing is proved.
+//! or moves could mend. The placer is slow, so it sees only whole schedules. When it refuses one, the
+//! search backs up to the first assignment that it refuses. Another choice of lanes or moves might
+//! have worked, so nothing is proved then.
 
-use view::Sort;
+use smallvec::SmallVec;
 use view::schedule::{Place, Proof};
+use view::{DependenceKind, Sort};
 
-use super::check::Checker;
 use super::timing::Time;
-use super::{Assignment, Edge, OpId, OpMap, Placer, Plan, Port, Problem, Timing, UnitClass};
+use super::{Assignment, Edge, OpId, OpMap, Placer, Plan, Problem, Timing, UnitClass};
 
 /// These limits bound the recursion, which takes two calls for each operation and each word.
-const MAX_OPERATIONS: usize = 64;
+pub const MAX_SEARCHED: usize = 128;
 const MAX_WORDS: u32 = 128;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,16 +26,22 @@ pub struct SearchResult {
 }
 
 /// Looks for the shortest schedule with fewer than `words` words. None has fewer than `bound`.
-pub(super) fn search(checker: Checker, bound: u32, words: u32, steps: u32) -> SearchResult {
-    let timing = checker.problem.timing();
+/// `order` has the operations with slots, each after its predecessors, in the order to try them.
+pub fn search(
+    problem: &Problem,
+    order: &[OpId],
+    placer: &mut dyn Placer,
+    (bound, words): (u32, u32),
+    steps: u32,
+) -> SearchResult {
     let mut best = SearchResult { places: None, words, steps: 0, proof: Proof::MeetsBound };
-    if words > bound && (checker.order.len() > MAX_OPERATIONS || words > MAX_WORDS) {
+    if words > bound && (order.len() > MAX_SEARCHED || words > MAX_WORDS) {
         return SearchResult { proof: Proof::TooLarge, ..best };
     }
-    let mut search = Search::new(checker, timing, steps);
+    let mut search = Search::new(problem, order, placer, steps);
     while best.words > bound && best.proof == Proof::MeetsBound {
-        (search.target, search.is_doubtful) = (best.words - 1, false);
-        let outcome = search.open_word(0, Rules::Real);
+        search.aim_at(best.words - 1);
+        let outcome = search.open_word(0);
         match (outcome, search.found.take()) {
             (_, Some((places, words))) => (best.places, best.words) = (Some(places), words),
             (Err(OutOfSteps), _) => best.proof = Proof::OutOfSteps,
@@ -47,24 +54,20 @@ pub(super) fn search(checker: Checker, bound: u32, words: u32, steps: u32) -> Se
 
 struct OutOfSteps;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Rules {
-    /// A schedule must satisfy both the problem and the placer.
-    Real,
-    /// A schedule need satisfy only the problem.
-    Relaxed,
-}
-
 struct Search<'a> {
     problem: &'a Problem,
     order: &'a [OpId],
-    placer: Box<dyn Placer + 'a>,
+    placer: &'a mut dyn Placer,
     timing: Timing,
-    inputs: OpMap<Vec<Edge>>,
-    /// The operations, starting with the one whose last word must come soonest.
-    by_deadline: Vec<OpId>,
+    inputs: OpMap<SmallVec<[Edge; 4]>>,
+    /// What each operation needs in its own word: the index of a port, and an item.
+    items: OpMap<SmallVec<[(usize, u64); 2]>>,
+    /// For each unit, the operations that need it, with their slots and how many words must follow
+    /// their last. Those with most come first.
+    users: Vec<Vec<(OpId, u32, u32)>>,
     /// The most words that a schedule may have.
     target: u32,
+    deadlines: OpMap<Time>,
     steps_left: u32,
     assignments: Vec<Assignment>,
     times: OpMap<Option<Time>>,
@@ -72,14 +75,16 @@ struct Search<'a> {
     found: Option<(Vec<Option<Place>>, u32)>,
     /// Whether some schedule of `target` words was refused by the placer alone.
     is_doubtful: bool,
+    /// While the search backs up, how many assignments the placer accepted.
+    accepted: Option<usize>,
 }
 
 /// Each operation's edges from operations that have slots. A path through operations without slots
 /// becomes one edge, since the search does not place those.
-fn edges_between_slots(problem: &Problem) -> OpMap<Vec<Edge>> {
-    let mut inputs = OpMap::<Vec<Edge>>::new();
+fn edges_between_slots(problem: &Problem) -> OpMap<SmallVec<[Edge; 4]>> {
+    let mut inputs = OpMap::<SmallVec<[Edge; 4]>>::with_capacity(problem.operations.len());
     for op in problem.graph.nodes() {
-        let mut own = Vec::new();
+        let mut own = SmallVec::<[Edge; 4]>::new();
         for edge in problem.graph.edges_to(op) {
             if problem.operations[edge.from].has_slot() {
                 own.push(*edge);
@@ -96,91 +101,126 @@ fn edges_between_slots(problem: &Problem) -> OpMap<Vec<Edge>> {
 }
 
 impl<'a> Search<'a> {
-    fn new(checker: Checker<'a>, timing: Timing, steps_left: u32) -> Self {
-        let Checker { problem, order, placer } = checker;
+    fn new(
+        problem: &'a Problem,
+        order: &'a [OpId],
+        placer: &'a mut dyn Placer,
+        steps_left: u32,
+    ) -> Self {
+        let timing = problem.timing();
+        let after = |op| timing.height(op) - problem.operations[op].occupancy.span;
         let mut by_deadline = order.to_vec();
-        by_deadline.order_by_key(|&op| {
-            i64::from(problem.operations[op].occupancy.span) - i64::from(timing.height(op))
+        by_deadline.order_by_key(|&op| u32::MAX - after(op));
+        let users = problem.units.iter().map(|unit| {
+            let all = by_deadline.iter().map(|&op| (op, unit.total_slots(op), after(op)));
+            all.filter(|&(_, slots, _)| slots > 0).collect()
         });
+        let mut items = problem.graph.table(|_| SmallVec::new());
+        for (index, port) in problem.ports.iter().enumerate().filter(|(_, port)| port.is_local) {
+            port.needs.iter().for_each(|&(op, item)| items[op].push((index, item)));
+        }
         Self {
             problem,
             order,
             placer,
+            users: users.collect(),
             timing,
             inputs: edges_between_slots(problem),
-            by_deadline,
+            items,
             target: 0,
+            deadlines: OpMap::new(),
             steps_left,
-            assignments: Vec::new(),
+            assignments: Vec::with_capacity(order.len()),
             times: problem.graph.table(|_| None),
             found: None,
             is_doubtful: false,
+            accepted: None,
         }
     }
 
+    fn aim_at(&mut self, target: u32) {
+        (self.target, self.is_doubtful) = (target, false);
+        self.deadlines = self.problem.graph.table(|op| self.timing.deadline(op, target));
+    }
+
+    fn spend(&mut self, steps: u32) -> Result<(), OutOfSteps> {
+        let left = self.steps_left.checked_sub(steps);
+        self.steps_left = left.unwrap_or(0);
+        left.map(drop).ok_or(OutOfSteps)
+    }
+
     /// Whether the assignments so far can be completed from this word on.
-    fn open_word(&mut self, word: u32, rules: Rules) -> Result<bool, OutOfSteps> {
-        if word < self.target && self.problem.units.iter().all(|it| self.has_room_ahead(it, word)) {
-            self.fill_word(word, 0, rules)
+    fn open_word(&mut self, word: u32) -> Result<bool, OutOfSteps> {
+        if word < self.target && self.has_room_ahead(word) {
+            self.fill_word(word, 0)
         } else {
             Ok(false)
         }
     }
 
     /// As `open_word`, where the word may still take the operations from `first` on in the order.
-    fn fill_word(&mut self, word: u32, first: usize, rules: Rules) -> Result<bool, OutOfSteps> {
+    fn fill_word(&mut self, word: u32, first: usize) -> Result<bool, OutOfSteps> {
         for (position, &op) in self.order.iter().enumerate().skip(first) {
             if self.times[op].is_some() {
                 continue;
             }
-            let deadline = self.timing.deadline(op, self.target);
+            let deadline = self.deadlines[op];
             if let Some(time) = self.time_in(op, word).filter(|&time| time <= deadline) {
-                self.steps_left = self.steps_left.checked_sub(1).ok_or(OutOfSteps)?;
+                self.spend(1)?;
                 self.assignments.push(Assignment { op, word, column: None });
                 self.times[op] = Some(time);
-                let outcome = self.check_and_continue(word, position + 1, rules);
+                let outcome = self.check_and_continue(op, word, position + 1);
                 self.assignments.pop();
                 self.times[op] = None;
                 if outcome? {
                     return Ok(true);
+                }
+                self.accepted = self.accepted.filter(|&it| it < self.assignments.len());
+                if self.accepted.is_some() {
+                    return Ok(false);
                 }
             }
             if deadline.word() <= word as i32 {
                 return Ok(false);
             }
         }
-        self.open_word(word + 1, rules)
+        self.open_word(word + 1)
     }
 
     /// Checks the last assignment, and goes on filling its word from position `next` in the order.
-    fn check_and_continue(
-        &mut self,
-        word: u32,
-        next: usize,
-        rules: Rules,
-    ) -> Result<bool, OutOfSteps> {
-        let Problem { units, ports, .. } = self.problem;
-        if !(units.iter().all(|unit| self.has_room(unit, word))
-            && ports.iter().all(|port| self.can_supply(port, word)))
-        {
+    fn check_and_continue(&mut self, op: OpId, word: u32, next: usize) -> Result<bool, OutOfSteps> {
+        let mut units = self.problem.units.iter().filter(|unit| !unit.demands[op].is_empty());
+        if !units.all(|unit| self.has_room(unit, word)) || !self.can_supply(op, word) {
             return Ok(false);
         }
-        let is_whole = self.assignments.len() == self.order.len();
-        if rules == Rules::Relaxed {
-            return Ok(is_whole || self.fill_word(word, next, rules)?);
+        if self.assignments.len() < self.order.len() {
+            return self.fill_word(word, next);
         }
-        match self.placer.place(Plan { assignments: &self.assignments, is_whole }) {
-            Ok(_) if !is_whole => self.fill_word(word, next, rules),
-            Ok(placed) if placed.words <= self.target => {
-                self.found = Some((placed.places(self.problem, &self.assignments), placed.words));
-                Ok(true)
-            }
-            _ => {
-                self.is_doubtful =
-                    self.is_doubtful || is_whole || self.fill_word(word, next, Rules::Relaxed)?;
-                Ok(false)
-            }
-        }
+        let rejection =
+            match self.placer.place(Plan { assignments: &self.assignments, is_whole: true }) {
+                Ok(placed) if placed.words <= self.target => {
+                    self.found =
+                        Some((placed.places(self.problem, &self.assignments), placed.words));
+                    return Ok(true);
+                }
+                outcome => outcome.err(),
+            };
+        self.is_doubtful = true;
+        // Laying a schedule out counts as a step for each operation.
+        self.spend(self.order.len() as u32)?;
+        self.accepted = rejection.and_then(|it| self.first_refused(it.op));
+        Ok(false)
+    }
+
+    /// The assignment that makes the placer refuse a part of the schedule. It is that of the
+    /// operation which was blamed, or a later one in the same word.
+    fn first_refused(&mut self, blamed: OpId) -> Option<usize> {
+        let start = self.assignments.iter().position(|it| it.op == blamed)?;
+        let end = self.assignments.partition_point(|it| it.word <= self.assignments[start].word);
+        (start..end).find(|&last| {
+            let assignments = &self.assignments[..=last];
+            self.placer.place(Plan { assignments, is_whole: false }).is_err()
+        })
     }
 
     /// When in the word the operation could run, if its predecessors allow that word.
@@ -190,7 +230,15 @@ impl<'a> Search<'a> {
             time = time.max(self.times[edge.from]?.after(edge.distance, edge.gap));
         }
         let time = time.round_up(self.problem.operations[op].occupancy.stages);
-        (time.word() == word as i32).then_some(time)
+        (time.word() == word as i32 && !self.joins_broken_chain(op, word)).then_some(time)
+    }
+
+    /// Whether the operation would be fused with a link whose own chain began in an earlier word.
+    fn joins_broken_chain(&self, op: OpId, word: u32) -> bool {
+        let is_link = |it: &&Edge| it.distance == 0 && it.kind == DependenceKind::ReadAfterWrite;
+        let links = |op: OpId| self.inputs[op].iter().filter(is_link).map(|edge| edge.from);
+        let is_here = |op: OpId| self.times[op].is_some_and(|it| it.word() == word as i32);
+        self.problem.fuses && links(op).any(|link| is_here(link) && !links(link).all(is_here))
     }
 
     /// Whether the assignments so far fit the unit, in `word` and in the three words after it.
@@ -203,31 +251,29 @@ impl<'a> Search<'a> {
         loads.into_iter().all(|load| load <= unit.per_word)
     }
 
-    /// Whether, for each later word, the operations that must be over by then fit the unit.
-    fn has_room_ahead(&self, unit: &UnitClass, word: u32) -> bool {
-        let mut slots = 0;
-        for &op in self.by_deadline.iter().filter(|&&op| self.times[op].is_none()) {
-            slots += unit.total_slots(op);
-            let span = self.problem.operations[op].occupancy.span;
-            let end = self.target + span - self.timing.height(op);
-            if slots > unit.per_word * end.saturating_sub(word) {
-                return false;
-            }
-        }
-        true
+    /// Whether, for each later word, the operations that must be over by then fit the units.
+    fn has_room_ahead(&self, word: u32) -> bool {
+        self.problem.units.iter().zip(&self.users).all(|(unit, users)| {
+            let mut needed = 0;
+            users.iter().filter(|it| self.times[it.0].is_none()).all(|&(_, slots, after)| {
+                needed += slots;
+                needed <= unit.per_word * self.target.saturating_sub(word + after)
+            })
+        })
     }
 
-    fn can_supply(&self, port: &Port, word: u32) -> bool {
-        if !port.is_local {
-            return true;
-        }
-        let is_here = |op: OpId| self.times[op].is_some_and(|it| it.word() == word as i32);
-        let mut items = smallvec::SmallVec::<[u64; 16]>::new();
-        for &(op, item) in &port.needs {
-            if is_here(op) && !items.contains(&item) {
-                items.push(item);
+    /// Whether the ports that the operation uses can give `word` all its items.
+    fn can_supply(&self, op: OpId, word: u32) -> bool {
+        self.items[op].iter().all(|&(port, _)| {
+            let mut distinct = SmallVec::<[u64; 16]>::new();
+            for it in self.assignments.iter().rev().take_while(|it| it.word == word) {
+                for &(_, item) in self.items[it.op].iter().filter(|it| it.0 == port) {
+                    if !distinct.contains(&item) {
+                        distinct.push(item);
+                    }
+                }
             }
-        }
-        items.len() as u32 <= port.per_word
+            distinct.len() as u32 <= self.problem.ports[port].per_word
+        })
     }
 }

@@ -46,32 +46,41 @@ fn bound(problem: &Problem) -> Option<Bound> {
 }
 
 /// Whether the operations after those in `chosen` can be given words below `words`.
-fn fits(problem: &Problem, words: u32, chosen: &mut Vec<u32>) -> bool {
+fn fits(problem: &Problem, words: u32, placer: &Apart, chosen: &mut Vec<u32>) -> bool {
     let (port, op) = (&problem.ports[0], OpId::new(chosen.len()));
     if chosen.len() == port.needs.len() {
-        return (0..words).all(|word| {
-            let is_due = |at: u32| at == word || (at < word && !port.is_local);
-            let due = port.needs.iter().filter(|it| is_due(chosen[it.0.index()]));
-            let items = due.fold(0u32, |set, it| set | 1 << it.1).count_ones();
-            items <= if port.is_local { 1 } else { word + 1 }
-        });
+        return placer.0.iter().all(|&(a, b)| chosen[a] != chosen[b])
+            && (0..words).all(|word| {
+                let is_due = |at: u32| at == word || (at < word && !port.is_local);
+                let due = port.needs.iter().filter(|it| is_due(chosen[it.0.index()]));
+                let items = due.fold(0u32, |set, it| set | 1 << it.1).count_ones();
+                items <= if port.is_local { 1 } else { word + 1 }
+            });
     }
     let edges = problem.graph.edges_to(op).iter();
     let first = edges.map(|it| chosen[it.from.index()] + it.distance).max().unwrap_or(0);
     (first..words).any(|word| {
         let has_room = chosen.iter().filter(|&&it| it == word).count() < 2;
         chosen.push(word);
-        let fits = has_room && fits(problem, words, chosen);
+        let fits = has_room && fits(problem, words, placer, chosen);
         chosen.pop();
         fits
     })
 }
 
-/// Leaves all judging to the problem.
-struct Permissive;
+/// Refuses these pairs of operations in one word, and leaves all other judging to the problem.
+struct Apart(Vec<(usize, usize)>);
 
-impl Placer for Permissive {
+const PERMISSIVE: Apart = Apart(Vec::new());
+
+impl Placer for Apart {
     fn place(&mut self, plan: Plan) -> Result<Placed, Rejection> {
+        let find = |op: usize| plan.assignments.iter().find(|it| it.op.index() == op);
+        for (first, second) in self.0.iter().filter_map(|&(a, b)| find(a).zip(find(b))) {
+            if first.word == second.word {
+                return Err(first.rejected_by(ONE_PER_WORD));
+            }
+        }
         let words = plan.assignments.last().map_or(0, |it| it.word + 1);
         Ok(Placed { words, columns: vec![0; plan.assignments.len()] })
     }
@@ -92,7 +101,7 @@ fn a_schedule_may_wait_out_long_latencies() {
     let mut problem = problem(&[0; 3], &[(0, 1, 32), (1, 2, 32)], false);
     problem.operations.values_mut().for_each(|it| it.occupancy = Occupancy::words(32));
     let order = Vec::from_iter(problem.graph.nodes());
-    let mut checker = Checker { problem: &problem, order: &order, placer: Box::new(Permissive) };
+    let mut checker = Checker { problem: &problem, order: &order, placer: Box::new(PERMISSIVE) };
     let places = |last| [0, 32, last].map(|word| Some(Place { word, column: None }));
     assert!(checker.check(&places(64)).is_ok());
     assert_eq!(checker.check(&places(200)).unwrap_err().rule.name, "too-far");
@@ -109,7 +118,7 @@ proptest! {
     ) {
         let problem = problem(&items, &edges, is_local);
         if let Some(bound) = bound(&problem) {
-            prop_assert!(!fits(&problem, bound.words - 1, &mut Vec::new()), "{}", bound.text);
+            prop_assert!(!fits(&problem, bound.words - 1, &PERMISSIVE, &mut Vec::new()), "{}", bound.text);
         }
     }
 
@@ -120,10 +129,26 @@ proptest! {
     ) {
         let problem = problem(&items, &edges, true);
         let order = Vec::from_iter(problem.graph.nodes());
-        let checker = Checker { problem: &problem, order: &order, placer: Box::new(Permissive) };
-        let SearchResult { words, proof, .. } = search(checker, 0, 13, u32::MAX);
+        let mut placer = PERMISSIVE;
+        let SearchResult { words, proof, .. } = search(&problem, &order, &mut placer, (0, 13), u32::MAX);
         prop_assert_eq!(proof, Proof::Exhausted);
-        prop_assert!(fits(&problem, words, &mut Vec::new()));
-        prop_assert!(!fits(&problem, words - 1, &mut Vec::new()));
+        prop_assert!(fits(&problem, words, &placer, &mut Vec::new()));
+        prop_assert!(!fits(&problem, words - 1, &placer, &mut Vec::new()));
+    }
+
+    #[test]
+    fn backing_up_from_a_refusal_skips_no_schedule(
+        items in vec(0..2u64, 6),
+        edges in vec((0..6usize, 0..6usize, 0..2u32), 0..6),
+        mut apart in vec((0..6usize, 0..6usize), 1..12),
+    ) {
+        apart.retain(|(a, b)| a != b);
+        let (problem, mut placer) = (problem(&items, &edges, true), Apart(apart));
+        let order = Vec::from_iter(problem.graph.nodes());
+        let SearchResult { words, proof, .. } = search(&problem, &order, &mut placer, (0, 7), u32::MAX);
+        prop_assert!(fits(&problem, words, &placer, &mut Vec::new()));
+        prop_assert!(!fits(&problem, words - 1, &placer, &mut Vec::new()));
+        let is_doubtful = fits(&problem, words - 1, &PERMISSIVE, &mut Vec::new());
+        prop_assert_eq!(proof, if is_doubtful { Proof::Unbeaten } else { Proof::Exhausted });
     }
 }

@@ -18,11 +18,19 @@ pub struct Diagnostic {
     pub message: String,
     /// Advice on how to fix the input.
     pub help: Option<String>,
+    /// Whether the shader is valid, but too large for its target.
+    pub is_limit: bool,
 }
 
 impl Diagnostic {
     pub fn error(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, span: span.into(), message: message.into(), help: None }
+        Self {
+            severity: Severity::Error,
+            span: span.into(),
+            message: message.into(),
+            help: None,
+            is_limit: false,
+        }
     }
 
     pub fn warning(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
@@ -32,6 +40,10 @@ impl Diagnostic {
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
         self
+    }
+
+    pub fn over_limit(self) -> Self {
+        Self { is_limit: true, ..self }
     }
 
     pub fn is_error(&self) -> bool {

@@ -63,7 +63,7 @@ fn why_absent(arguments: &Arguments, target: Target) -> Option<String> {
         (View::GlslIr, _) => "this input has no GLSL IR".to_owned(),
         (View::Nir, None) => "this input has no NIR".to_owned(),
         (View::Nir, Some(pass)) => format!("this input has no NIR after the pass `{pass}`"),
-        (View::Ir, Some(pass)) => format!("this input has no IR after the pass `{pass}`"),
+        (View::Ir, Some(pass)) => crate::cli::no_ir_after(pass),
         (View::Log, _) => format!("there is no {} log for this input", target.title()),
         _ => return None,
     })

@@ -101,7 +101,7 @@ pub fn main(arguments: Arguments) -> Outcome {
             && subject(&compilation, compiled, target, after.as_deref()).is_none()
     };
     if let Some(pass) = after.as_ref().filter(|_| selected().any(is_absent)) {
-        return Err(Error::input(format!("this input has no IR after the pass `{pass}`")));
+        return Err(Error::input(super::no_ir_after(pass)));
     }
     let runs = run_in_turn(&compilation, assignments, |compiled| match lack(compiled) {
         None if options.stage.is_none_or(|last| compiled.stage <= last) => {

@@ -1,15 +1,6 @@
 //! The rules of the machine, by the names that the checker, simulator and scheduler all use.
 
-use view::Rule;
-
-macro_rules! rules {
-    ($($constant:ident $name:literal $explanation:literal;)*) => {
-        $(#[doc = $explanation]
-        pub const $constant: &Rule = &Rule::new($name, $explanation);)*
-    };
-}
-
-rules! {
+view::rules! {
     PROGRAM_LENGTH "program-length" "A program has 1 to 512 words of four dwords each.";
     UNKNOWN_CODE "unknown-code" "A field holds a code whose meaning nobody knows.";
     MISSING_INPUT "missing-input" "An operation needs an input that its selector leaves unused.";

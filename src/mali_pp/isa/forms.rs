@@ -3,13 +3,12 @@
 use smallvec::SmallVec;
 use view::Rule;
 
-use super::rules::rules;
 use super::{
     Access, CombinerForm, Instruction, Lanes, Opcode, Operation, Preparation, REGISTERS, Unit,
     Varying, VaryingInput, selected_lanes,
 };
 
-rules! {
+view::rules! {
     LANE_WRITTEN_TWICE "lane-written-twice" "It writes a lane that an earlier stage of its instruction wrote. That the later stage wins follows from the reverse-engineering notes' model of the pipeline.";
     LANE_OVERWRITTEN "lane-overwritten" "It reads a lane that another unit of its stage overwrites. The reverse-engineering notes say that the two run in parallel.";
     PRODUCT_IN_REGISTER "product-in-register" "It reads a multiplier's result of the same instruction from a register. One sentence of the reverse-engineering notes allows that.";
@@ -29,11 +28,11 @@ rules! {
 
 /// Whether the effect of a form is unknown, rather than just untested.
 pub fn is_guessed(form: &Rule) -> bool {
-    [COMBINER_COPY, VARYING_MASK, VARYING_COPY].contains(form)
+    [COMBINER_COPY, VARYING_MASK, VARYING_COPY].contains(&form)
 }
 
 /// The forms that one unit's operation has.
-pub fn of(instruction: &Instruction, unit: Unit) -> Vec<Rule> {
+pub fn of(instruction: &Instruction, unit: Unit) -> Vec<&'static Rule> {
     let Some(operation) = instruction.get(unit) else { return Vec::new() };
     let reads = lanes_read(instruction, unit, operation);
     let is_written_by = |lanes: &Lanes, is_writer: &dyn Fn(Unit) -> bool| {
@@ -92,7 +91,7 @@ fn lanes_read(
     }
 }
 
-pub fn of_operation(operation: &Operation, unit: Unit) -> Option<Rule> {
+pub fn of_operation(operation: &Operation, unit: Unit) -> Option<&'static Rule> {
     Some(match operation {
         Operation::Alu(alu) => match alu.opcode(unit)? {
             Opcode::Mov if unit == Unit::Combine => COMBINER_COPY,

@@ -12,7 +12,7 @@ use super::{
 pub fn violations(dwords: &[u32]) -> Vec<Violation> {
     match decode_prefix(dwords) {
         (program, None) => check(&program),
-        (_, Some(at)) => vec![Violation { at, rule: rules::LENGTH }],
+        (_, Some(at)) => vec![Violation { at, rule: rules::LENGTH.clone() }],
     }
 }
 
@@ -20,7 +20,7 @@ pub fn violations(dwords: &[u32]) -> Vec<Violation> {
 pub fn rare_forms(program: &[Decoded]) -> Vec<Violation> {
     let of = |&Decoded { offset: at, ref instruction, .. }: &Decoded| {
         let forms = instruction.iter().flat_map(|(unit, _)| super::forms::of(instruction, unit));
-        forms.map(|rule| Violation { at, rule }).collect::<Vec<_>>()
+        forms.map(|rule| Violation { at, rule: rule.clone() }).collect::<Vec<_>>()
     };
     program.iter().flat_map(of).collect()
 }
@@ -31,16 +31,18 @@ pub fn guessed_forms(program: &[Decoded]) -> impl Iterator<Item = Violation> {
         let forms = instruction
             .iter()
             .filter_map(|(unit, operation)| super::forms::of_operation(operation, unit));
-        forms.filter(super::forms::is_guessed).map(|rule| Violation { at: *offset, rule })
+        forms
+            .filter(|it| super::forms::is_guessed(it))
+            .map(|rule| Violation { at: *offset, rule: rule.clone() })
     })
 }
 
 pub fn check(program: &[Decoded]) -> Vec<Violation> {
     let mut found = Vec::new();
     for (index, decoded) in program.iter().enumerate() {
-        let mut require = |holds: bool, rule: Rule| {
+        let mut require = |holds: bool, rule: &Rule| {
             if !holds {
-                found.push(Violation { at: decoded.offset, rule });
+                found.push(Violation { at: decoded.offset, rule: rule.clone() });
             }
         };
         require(!decoded.has_stray_bits, rules::RESERVED_BITS);
@@ -54,7 +56,7 @@ pub fn check(program: &[Decoded]) -> Vec<Violation> {
     found
 }
 
-fn check_control(program: &[Decoded], index: usize, require: &mut impl FnMut(bool, Rule)) {
+fn check_control(program: &[Decoded], index: usize, require: &mut impl FnMut(bool, &Rule)) {
     let instruction = &program[index].instruction;
     require(instruction.sync || !instruction.needs_sync(), rules::SYNC);
     let falls_through = instruction.falls_through();
@@ -77,7 +79,7 @@ fn check_registers(
     instruction: &Instruction,
     unit: Unit,
     operation: &Operation,
-    require: &mut impl FnMut(bool, Rule),
+    require: &mut impl FnMut(bool, &Rule),
 ) {
     let combined = instruction.get(Unit::Combine).and_then(Operation::writes);
     for lanes in operation.reads(unit) {
@@ -103,7 +105,7 @@ fn check_operation(
     instruction: &Instruction,
     unit: Unit,
     operation: &Operation,
-    require: &mut impl FnMut(bool, Rule),
+    require: &mut impl FnMut(bool, &Rule),
 ) {
     match operation {
         Operation::Varying(load) => {

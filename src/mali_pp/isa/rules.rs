@@ -1,15 +1,6 @@
 //! The hardware's rules, as the legality checker and the scheduler name them.
 
-use view::Rule;
-
-macro_rules! rules {
-    ($($constant:ident $name:literal $explanation:literal;)*) => {
-        $(#[doc = $explanation] pub const $constant: Rule = Rule::new($name, $explanation);)*
-    };
-}
-pub(super) use rules;
-
-rules! {
+view::rules! {
     LENGTH "length" "An instruction's count must be the length of its fields, and lie inside the program.";
     RESERVED_BITS "reserved-bits" "Padding and bits outside every field must be 0.";
     FALLS_OFF "falls-off-the-end" "The last instruction must stop or always branch.";

@@ -3,7 +3,7 @@
 use base::trace::{Context, Pass, PassResult};
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Op, Program, Reg, Target};
+use crate::ir::{BlockId, Op, Program, Reg, Target};
 
 pub const REMOVE_DEAD_LANES: Pass<Program> = Pass::optional(
     "remove_dead_lanes",
@@ -21,8 +21,18 @@ fn run(program: &mut Program, _: &mut Context) -> PassResult {
     }
     program.outputs.iter().for_each(|output| read[output.register] |= output.mask);
 
+    let blocks = program.blocks.keys().rev();
+    Ok(blocks.fold(false, |changed, block| drop_unread_lanes(program, block, &mut read) | changed))
+}
+
+/// `read` has the lanes that are read after the block, and gains those that the block reads.
+pub fn drop_unread_lanes(
+    program: &mut Program,
+    block: BlockId,
+    read: &mut SecondaryMap<Reg, u8>,
+) -> bool {
     let (mut changed, mut next_is_dead) = (false, false);
-    for &id in program.blocks.values().flat_map(|block| &block.nodes).rev() {
+    for &id in program.blocks[block].nodes.iter().rev() {
         let node = &mut program.nodes[id];
         let needed = match node.target {
             Target::Register(register) if node.op == Op::FrameColor && read[register] != 0 => 15,
@@ -37,6 +47,6 @@ fn run(program: &mut Program, _: &mut Context) -> PassResult {
             node.reads().for_each(|(register, lanes)| read[register] |= lanes);
         }
     }
-    program.sweep();
-    Ok(changed)
+    program.blocks[block].nodes.retain(|&id| program.nodes[id].mask != 0);
+    changed
 }

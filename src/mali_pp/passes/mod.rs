@@ -13,6 +13,6 @@ pub use branches::SIMPLIFY_BRANCHES;
 pub use coalesce::COALESCE;
 pub use conditions::FUSE_CONDITIONS;
 pub use copies::FORWARD_COPIES;
-pub use dead_lanes::REMOVE_DEAD_LANES;
+pub use dead_lanes::{REMOVE_DEAD_LANES, drop_unread_lanes};
 pub use legalize::LEGALIZE;
 pub use modifiers::FOLD_MODIFIERS;

@@ -190,11 +190,11 @@ impl GraphBuilder {
         self.graph.values.reserve(nodes.len());
         self.graph.parts.reserve(nodes.len());
         self.graph.operations.reserve(nodes.len());
-        for (register, _) in std::mem::take(&mut self.liveness.live_in[block]) {
+        for (register, _) in self.liveness.live_in[block].clone() {
             let value = self.value(program, register);
             self.graph.values[value].entry_place = program.registers[register].place;
         }
-        for (register, lanes) in std::mem::take(&mut self.liveness.live_out[block]) {
+        for (register, lanes) in self.liveness.live_out[block].clone() {
             let value = self.value(program, register);
             self.graph.values[value].fixed = program.registers[register].place;
             self.graph.values[value].live_out = lanes;

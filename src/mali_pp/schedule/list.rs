@@ -36,7 +36,7 @@ const USES_CONSIDERED: usize = 16;
 /// capacity.
 const FILL_ALLOWANCE: Pressure = Pressure { lanes: 6, halves: 2 };
 
-const LOOKAHEAD_PRESSURE: Rule = Rule::new(
+const LOOKAHEAD_PRESSURE: &Rule = &Rule::new(
     "register-pressure",
     "Starting it this early would leave too few registers for the operations before it.",
 );
@@ -96,10 +96,7 @@ impl Schedule {
 
     /// The number of spills and fills.
     pub fn transfers(&self) -> usize {
-        let count = |word: &Word| {
-            usize::from(word.spill.is_some()) + usize::from(word.stack_slot.is_some())
-        };
-        self.words.iter().map(count).sum()
+        self.words.iter().map(Word::transfers).sum()
     }
 }
 
@@ -268,12 +265,12 @@ impl<'a> Scheduler<'a> {
             let Candidate { position, peak, .. } = self.candidates[index];
             let (operation, word) = (self.strategy.order.operations[position], self.word_number());
             if position != self.head && !self.may_overtake(operation, peak) {
-                self.report_refusal(operation, || LOOKAHEAD_PRESSURE);
+                self.report_refusal(operation, LOOKAHEAD_PRESSURE);
                 continue;
             }
             let Err(refusal) = self.attempt(Goal::Operation(operation)) else { return true };
             self.operations[operation].refused_by = Some(word);
-            self.report_refusal(operation, || refusal.rule());
+            self.report_refusal(operation, refusal.rule());
             if let Refusal::Absent(used) = refusal
                 && self.evictions == 0
                 && (self.state.is_varying(used.value) || position <= self.head + FETCH_AHEAD)
@@ -360,7 +357,7 @@ impl<'a> Scheduler<'a> {
         loop {
             let outcome = self.attempt(goal);
             if let (Goal::Operation(operation), Err(refusal)) = (goal, outcome) {
-                self.report_refusal(operation, || refusal.rule());
+                self.report_refusal(operation, refusal.rule());
             }
             let outcome = match outcome {
                 Err(Refusal::Absent(used)) => self.attempt(Goal::Fetch(used)),
@@ -492,8 +489,13 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    fn report_refusal(&mut self, operation: OpId, rule: impl Fn() -> Rule) {
+    fn report_refusal(&mut self, operation: OpId, rule: &Rule) {
         let word = self.word_number();
-        self.report(operation, |node| Decision::Refused { node, word, slot: None, rule: rule() });
+        self.report(operation, |node| Decision::Refused {
+            node,
+            word,
+            slot: None,
+            rule: rule.clone(),
+        });
     }
 }

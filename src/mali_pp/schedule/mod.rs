@@ -3,7 +3,8 @@
 //! `graph` describes a block, `order` gives sequences to start from, and `deadlines` priorities.
 //! `list` fills the words, asking `fit` about each placement; that matches units in `word` and lanes
 //! in `allocate`, against the register file in `state`. `evict` makes room. `search` runs the
-//! trials, and `emit` writes the best one back.
+//! trials, and `emit` writes the best one back. Before all that, `rematerialize` changes the blocks
+//! that would spill.
 //!
 //! In an observed compilation each block is also kept (`recorded`), so that it can later describe
 //! itself (`problem`) and lay out someone else's schedule (`placer`).
@@ -21,6 +22,7 @@ mod placer;
 mod pressure;
 mod problem;
 mod recorded;
+mod rematerialize;
 mod search;
 mod state;
 mod word;
@@ -28,41 +30,60 @@ mod word;
 use std::sync::Arc;
 
 use backend::schedule::{Plan, Recorder};
-use base::source::Failure;
 use base::trace::{Context, Observer, PassInfo, PassResult};
+use rustc_hash::FxHashMap;
 use view::Decision;
 
 use self::emit::Emitter;
 use self::graph::{Graph, GraphBuilder};
-use self::search::{Best, best_schedule};
+use self::pressure::Remaining;
+use self::recorded::Recorded;
+pub use self::rematerialize::{REMATERIALIZE, rematerialize};
+use self::search::best_schedule;
 use super::ir::{BlockId, Phase, Program, Word, in_pipeline_order};
-use super::isa::{REGISTERS, Unit};
-use super::regalloc::register_limit;
+use super::isa::Unit;
 
 pub const SCHEDULE: PassInfo = PassInfo::required(
     "schedule_and_allocate",
     "Packs operations into instructions, giving each result free lanes and spilling what is needed last when there are none.",
 );
 
+/// The best schedules that have been found already.
+pub type Found = FxHashMap<BlockId, Recorded>;
+
 pub fn schedule(
     program: &mut Program,
     context: &mut Context,
     recorder: &mut Recorder,
+    found: &mut Found,
 ) -> PassResult {
     recorder.start_over();
-    let mut graphs = GraphBuilder::new(program);
+    let mut graphs = None;
     for block in program.blocks.keys() {
-        let graph = Arc::new(graphs.build(program, block));
-        report_dependences(block, &graph, &mut context.observer);
-        let Best { mut schedule, recorded } = schedule_block(&graph, context)?;
-        if let Some(recorded) = recorded.map(Arc::new) {
-            let (number, words) = (block.as_u32(), schedule.length(&graph));
-            if let Some(plan) = recorder.record(number, words, recorded.clone(), &context.observer)
-            {
-                schedule =
-                    recorded.word_placer().lay_out(Plan { assignments: &plan, is_whole: true })?;
+        let mut best = match found.remove(&block) {
+            Some(best) => best,
+            None => {
+                let graphs = graphs.get_or_insert_with(|| GraphBuilder::new(program));
+                best_schedule(graphs.build(program, block), &context.settings)?
             }
-        }
+        };
+        let graph = best.graph.clone();
+        let schedule = if context.observer.is_attached() {
+            report_dependences(block, &graph, &mut context.observer);
+            // Trials report nothing, so the best one runs again for the observer.
+            let (remaining, one_per_word) = (Remaining::new(&graph), context.settings.one_per_word);
+            let again = best.trial.run(&graph, &remaining, one_per_word, &mut context.observer);
+            best.compilers = again.expect("a trial gives the same schedule every time");
+            let (words, recorded) = (best.compilers.length(&graph), Arc::new(best));
+            match recorder.record(block.as_u32(), words, recorded.clone(), &context.observer) {
+                Some(plan) => {
+                    recorded.word_placer().lay_out(Plan { assignments: &plan, is_whole: true })?
+                }
+                None => recorded.compilers.clone(),
+            }
+        } else {
+            best.compilers
+        };
         program.stack_slots = program.stack_slots.max(schedule.stack_slots);
         let mut emitter = Emitter::new(program, context, &graph, &schedule.evictions);
         let mut words: Vec<Word> = schedule.words.iter().map(|word| emitter.word(word)).collect();
@@ -76,9 +97,6 @@ pub fn schedule(
 }
 
 fn report_dependences(block: BlockId, graph: &Graph, observer: &mut Observer) {
-    if !observer.is_attached() {
-        return;
-    }
     observer.report(|| Decision::Block { block: block.as_u32() });
     for edge in graph.part_dependences.edges() {
         let (earlier, later) = (&graph.parts[edge.from], &graph.parts[edge.to]);
@@ -91,11 +109,4 @@ fn report_dependences(block: BlockId, graph: &Graph, observer: &mut Observer) {
             distance: u32::from(!may_share),
         });
     }
-}
-
-/// A register limit gives way if one operation needs more.
-fn schedule_block(graph: &Arc<Graph>, context: &mut Context) -> Result<Best, Failure> {
-    let mut limits = register_limit(&context.settings)..=REGISTERS;
-    let best = limits.find_map(|registers| best_schedule(graph, registers, context));
-    best.ok_or_else(|| Failure::internal("an operation fits in no word"))
 }

@@ -149,7 +149,7 @@ impl WordPlacer<'_> {
         }
         match plan.assignments.last() {
             Some(&last) if plan.is_whole => {
-                scheduler.finish().ok_or_else(|| Blocked::by(&rules::REGISTERS_FULL, last))
+                scheduler.finish().ok_or_else(|| Blocked::by(rules::REGISTERS_FULL, last))
             }
             _ => Ok(scheduler.unfinished()),
         }
@@ -164,12 +164,12 @@ impl WordPlacer<'_> {
         match self.attempt(scheduler, it) {
             // A spill found no earlier word with a free store unit, and took a word of its own.
             Ok(()) if scheduler.word_number() != it.word => {
-                Err(Blocked::by(&rules::REGISTERS_FULL, it))
+                Err(Blocked::by(rules::REGISTERS_FULL, it))
             }
             Ok(()) => Ok(()),
             Err(refusal) => {
                 let missing = self.missing(scheduler, it, refusal);
-                Err(Blocked { missing, ..Blocked::by(&refusal.rule(), it) })
+                Err(Blocked { missing, ..Blocked::by(refusal.rule(), it) })
             }
         }
     }
@@ -234,12 +234,12 @@ impl WordPlacer<'_> {
                 (false, Unit::Combine) => Err(rules::CONSTANT_LANES),
                 (false, _) => Err(rules::PIPELINE_REGISTER),
             };
-            outcome.map_err(|rule| Blocked::by(&rule, it))?;
+            outcome.map_err(|rule| Blocked::by(rule, it))?;
             last = Some(it);
         }
         if let Some(it) = last {
             let settled = scheduler.state.settle(word, 0);
-            scheduler.word = settled.map_err(|refusal| Blocked::by(&refusal.rule(), it))?;
+            scheduler.word = settled.map_err(|refusal| Blocked::by(refusal.rule(), it))?;
         }
         Ok(())
     }

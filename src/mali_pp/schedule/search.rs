@@ -2,28 +2,35 @@
 //!
 //! The first trials start from orders that keep few values live. Each later one starts from the best
 //! schedule so far, pushed as late as the units allow, which closes the gaps that a forward pass
-//! leaves (forward-backward improvement).
+//! leaves (forward-backward improvement). The last follow the exact search, in a small block.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use backend::schedule::{OpMap, Resource, Timing, lower_bound};
-use base::trace::{Context, Heuristic, Observer};
+use backend::schedule::{MAX_SEARCHED, OpId, OpMap, Resource, Timing, lower_bound, shorten};
+use base::source::Failure;
+use base::trace::{Heuristic, Observer, Settings};
 use view::Sort;
 
 use super::deadlines::deadlines;
 use super::graph::{Graph, PartId};
 use super::list::{Schedule, Scheduler, Strategy};
 use super::order::{Operands, Order, operands_by_need};
+use super::placer::WordPlacer;
 use super::pressure::{Pressure, Remaining};
+use super::problem::problem;
 use super::recorded::Recorded;
-use crate::isa::{Unit, UnitSet};
+use crate::isa::{REGISTERS, Unit, UnitSet};
+use crate::regalloc::register_limit;
 
 /// Orders are compared by how far they eat into this.
 const COMFORTABLE_RESERVE: Pressure = Pressure { lanes: 6, halves: 2 };
 
-/// In a block of up to this many operations, more trials cost little.
-const SMALL_BLOCK: usize = 64;
+/// How many of the starting orders a block gets if it still spills after the other trials.
+const ORDERS_IF_SPILLING: usize = 4;
+
+/// What the exact search finds at all, it mostly finds in so many steps.
+const SEARCH_STEPS: u32 = 4000;
 
 /// What decides between the operations that are ready.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,6 +76,16 @@ impl Trial {
             one_per_word,
         }
     }
+
+    pub fn run(
+        &self,
+        graph: &Graph,
+        remaining: &Remaining,
+        one_per_word: bool,
+        observer: &mut Observer,
+    ) -> Option<Schedule> {
+        Scheduler::new(graph, remaining, self.strategy(one_per_word), observer).finish()
+    }
 }
 
 struct Search<'a> {
@@ -84,16 +101,11 @@ struct Search<'a> {
 }
 
 /// A spill or a fill rides in a word for free, but goes to memory; it counts as one and a half words.
-fn cost(schedule: &Schedule) -> usize {
+pub fn cost(schedule: &Schedule) -> usize {
     2 * schedule.words.len() + 3 * schedule.transfers()
 }
 
 impl Search<'_> {
-    fn run(&self, trial: &Trial, observer: &mut Observer) -> Option<Schedule> {
-        Scheduler::new(self.graph, &self.remaining, trial.strategy(self.one_per_word), observer)
-            .finish()
-    }
-
     fn is_done(&self) -> bool {
         self.best
             .as_ref()
@@ -122,9 +134,9 @@ impl Search<'_> {
             registers: self.registers,
         };
         let to_beat = self.best.as_ref().map_or(usize::MAX, |(best, _)| cost(best));
-        if let Some(schedule) =
-            self.run(&trial, &mut Observer::default()).filter(|it| cost(it) <= to_beat)
-        {
+        let schedule =
+            trial.run(self.graph, &self.remaining, self.one_per_word, &mut Observer::default());
+        if let Some(schedule) = schedule.filter(|it| cost(it) <= to_beat) {
             self.best = Some((schedule, trial));
         }
     }
@@ -157,9 +169,7 @@ impl Search<'_> {
     /// Starts from the order of the best schedule, once that is pushed as late as the units allow.
     fn refine(&mut self, priority: Priority, reserve: Reserve) {
         let Some((best, _)) = self.best.as_ref().filter(|_| !self.is_done()) else { return };
-        let mut sequence = best.sequence(self.graph);
-        let deadlines = deadlines(self.graph, sequence.iter().copied());
-        sequence.order_by_key(|&operation| Reverse(deadlines[operation]));
+        let sequence = by_deadline(self.graph, best);
         let order = Order::of_sequence(self.graph, &self.remaining, sequence.into_iter());
         self.attempt(&Arc::new(order), priority, reserve);
     }
@@ -177,11 +187,48 @@ impl Search<'_> {
         }
         if self.spills() {
             self.refine(Priority::Order, Reserve::Large);
-        } else if self.graph.operations.len() <= SMALL_BLOCK {
+        } else if self.graph.operations.len() <= MAX_SEARCHED {
             self.refine(Priority::Order, Reserve::Patient);
             self.attempt(&orders[0], Priority::Deadline, Reserve::Small);
         }
+        for order in orders.iter().take(ORDERS_IF_SPILLING) {
+            if self.spills() {
+                self.attempt(order, Priority::Deadline, Reserve::Patient);
+            }
+        }
+        if let Some(order) = self.searched_order().map(Arc::new) {
+            self.attempt(&order, Priority::Order, Reserve::Patient);
+            self.attempt(&order, Priority::Order, Reserve::Small);
+        }
     }
+
+    /// The order of a shorter schedule than the best, if the exact search soon finds one.
+    fn searched_order(&self) -> Option<Order> {
+        let (best, trial) = self.best.as_ref()?;
+        let Self { graph, remaining, .. } = self;
+        if self.is_done()
+            || self.spills()
+            || self.one_per_word
+            || graph.operations.len() > MAX_SEARCHED
+        {
+            return None;
+        }
+        let (problem, strategy) = (problem(graph, trial.priority), trial.strategy(false));
+        let mut placer =
+            WordPlacer { graph, remaining: remaining.clone(), strategy, compilers: best };
+        let lengths = (self.bound as u32, best.length(graph));
+        let plan =
+            shorten(&problem, &by_deadline(graph, best), &mut placer, lengths, SEARCH_STEPS)?;
+        Some(Order::of_sequence(graph, remaining, plan.into_iter().map(|it| it.op)))
+    }
+}
+
+/// The operations of a schedule in the order that they have if it is pushed as late as it can go.
+fn by_deadline(graph: &Graph, schedule: &Schedule) -> Vec<OpId> {
+    let mut sequence = schedule.sequence(graph);
+    let deadlines = deadlines(graph, sequence.iter().copied());
+    sequence.order_by_key(|&operation| Reverse(deadlines[operation]));
+    sequence
 }
 
 /// The units that bound most blocks.
@@ -196,22 +243,25 @@ fn busiest_units(graph: &Graph) -> impl Iterator<Item = Resource> {
     })
 }
 
-pub struct Best {
-    pub schedule: Schedule,
-    /// It is present if the compilation is observed.
-    pub recorded: Option<Recorded>,
+/// A register limit gives way if one operation needs more.
+pub fn best_schedule(graph: Graph, settings: &Settings) -> Result<Recorded, Failure> {
+    let mut limits = register_limit(settings)..=REGISTERS;
+    let best = limits.find_map(|registers| search(&graph, registers, settings));
+    let (compilers, trial) =
+        best.ok_or_else(|| Failure::internal("an operation fits in no word"))?;
+    Ok(Recorded { graph: Arc::new(graph), trial, compilers })
 }
 
 /// Fails only if there are too few registers for some single operation.
-pub fn best_schedule(graph: &Arc<Graph>, registers: u8, context: &mut Context) -> Option<Best> {
+fn search(graph: &Graph, registers: u8, settings: &Settings) -> Option<(Schedule, Trial)> {
     let (remaining, timing) = (Remaining::new(graph), graph.timing());
     let operands = operands_by_need(graph, &remaining);
     let bound = lower_bound(&timing, busiest_units(graph)) as usize;
-    let one_per_word = context.settings.one_per_word;
+    let one_per_word = settings.one_per_word;
     let mut search =
         Search { graph, remaining, operands, timing, registers, one_per_word, bound, best: None };
     let source = |search: &Search| Arc::new(Order::of_source(graph, &search.remaining));
-    match context.settings.heuristic {
+    match settings.heuristic {
         Heuristic::SourceOrder => search.attempt(&source(&search), Priority::Order, Reserve::Small),
         Heuristic::CriticalPath => {
             search.attempt(&source(&search), Priority::Height, Reserve::Small)
@@ -222,12 +272,5 @@ pub fn best_schedule(graph: &Arc<Graph>, registers: u8, context: &mut Context) -
         }
         Heuristic::Best => search.explore(),
     }
-    let (schedule, trial) = search.best.take()?;
-    if !context.observer.is_attached() {
-        return Some(Best { schedule, recorded: None });
-    }
-    // Trials report nothing, so the best one runs again for the observer.
-    let schedule = search.run(&trial, &mut context.observer)?;
-    let recorded = Recorded { graph: graph.clone(), trial, compilers: schedule.clone() };
-    Some(Best { recorded: Some(recorded), schedule })
+    search.best
 }

@@ -126,7 +126,7 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    pub fn rule(self) -> Rule {
+    pub fn rule(self) -> &'static Rule {
         match self {
             Refusal::UnitBusy => rules::UNIT_BUSY,
             Refusal::StageOrder => rules::STAGE_ORDER,
@@ -137,7 +137,7 @@ impl Refusal {
             Refusal::PipelineRegister => rules::PIPELINE_REGISTER,
             Refusal::KeptForCopy => rules::KEPT_FOR_COPY,
             Refusal::ConstantForCopy => rules::CONSTANT_FOR_COPY,
-            Refusal::OnePerWord => ONE_PER_WORD.clone(),
+            Refusal::OnePerWord => ONE_PER_WORD,
             Refusal::NotLikeMesa => rules::LIKE_MESA,
             Refusal::Absent(_) => rules::OPERAND_ABSENT,
             Refusal::NoRoom(..) => rules::REGISTERS_FULL,
@@ -161,6 +161,11 @@ pub struct Word {
 }
 
 impl Word {
+    /// The number of its spills and fills.
+    pub fn transfers(&self) -> usize {
+        usize::from(self.spill.is_some()) + usize::from(self.stack_slot.is_some())
+    }
+
     pub fn find(&self, work: Work) -> Option<usize> {
         self.entries.iter().position(|entry| entry.work == work)
     }

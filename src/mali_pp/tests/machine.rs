@@ -74,9 +74,9 @@ fn color(instructions: &[Instruction]) -> [Option<f32>; 4] {
 }
 
 #[track_caller]
-fn assert_breaks(rule: Rule, dwords: &[u32]) {
+fn assert_breaks(rule: &Rule, dwords: &[u32]) {
     let broken: Vec<_> = violations(dwords).into_iter().map(|violation| violation.rule).collect();
-    assert_eq!(broken, [rule]);
+    assert_eq!(broken, std::slice::from_ref(rule));
 }
 
 #[test]

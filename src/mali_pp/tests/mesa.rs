@@ -92,7 +92,7 @@ fn the_pasted_log_disassembles_to_its_text_and_breaks_one_rule() {
     assert_eq!(tokens(&disassembly(&seed.dwords)), tokens(&seed.lines));
     assert_eq!(
         isa::violations(&seed.dwords),
-        [Violation { at: 410, rule: rules::COMBINER_RESULT }]
+        [Violation { at: 410, rule: rules::COMBINER_RESULT.clone() }]
     );
 }
 

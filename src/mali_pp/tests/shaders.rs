@@ -295,3 +295,19 @@ fn a_constant_index_into_a_block_is_exact_beyond_2048() {
     let given: Given = &[("rows[2048]", &[1.0; 4]), ("rows[2049]", &[2.0; 4])];
     assert_eq!(shade(code(&compilation).executor(), given), Some(vec![2.0; 4]));
 }
+
+#[test]
+fn cheap_values_are_computed_again_and_not_spilled() {
+    // All thirty sums are read both before and after their maximum is known.
+    let terms = || (1..=30).map(|k| format!("(a.x + {k}.0)"));
+    let top = terms().reduce(|all, term| format!("max({all}, {term})")).unwrap();
+    let total = terms().map(|term| format!("min(top, {term})")).collect::<Vec<_>>().join(" + ");
+    let body = format!("float top = {top}; gl_FragColor = vec4({total}, top, 0.0, 1.0);");
+    assert_color(&body, [495.0, 31.0, 0.0, 1.0]);
+    let spills = |disabled: &str| {
+        let settings = Settings { disabled: vec![disabled.to_owned()], ..Settings::default() };
+        code(&compile_cleanly(&source(&body), settings)).stats().spills
+    };
+    assert_eq!(spills("nothing"), Some(0));
+    assert!(spills("rematerialize") > Some(0));
+}

@@ -92,7 +92,7 @@ fn add_row(
             kind: summary.kind,
             origin: code.origins[index][unit as usize].map(Origin::id),
             help: Some(summary.opcode.map_or(unit.help(), Opcode::help).into()),
-            rare_forms: isa::forms::of(&decoded.instruction, unit),
+            rare_forms: isa::forms::of(&decoded.instruction, unit).into_iter().cloned().collect(),
         })
     });
     grid.rows.push(GridRow::Word { label, cells: cells.into() });

@@ -88,6 +88,11 @@ pub struct TextureOperands {
 }
 
 impl TextureOperands {
+    /// The lanes of the offset, which are none if there is no offset.
+    pub fn texel_offset<'a>(&self, module: &'a Module) -> &'a [u32] {
+        self.offset.and_then(|offset| module.lanes(offset)).unwrap_or(&[])
+    }
+
     pub fn of(texture: Value) -> Self {
         let [component, sampler, coordinate, layer, reference, level, offset] = [None; 7];
         Self {

@@ -65,24 +65,34 @@ pub fn of(program: &Program) -> Vec<(&'static str, u32)> {
     properties
 }
 
+/// The highest value that a property may have.
+pub fn limit(key: &str) -> u32 {
+    let others = [
+        (state::SCRATCH, SCRATCH_LIMIT),
+        ("gs_vertices_out", 1024),
+        ("gs_invocations", 32),
+        ("tcs_vertices_out", 32),
+    ];
+    STATE.iter().chain(&others).find(|it| it.0 == key).map_or(u32::MAX, |it| it.1)
+}
+
 /// Applies properties that were read from text. Mesa's text has few of the keys, and the defaults
 /// describe triangles.
 pub fn apply(program: &mut Program, properties: &BTreeMap<String, u32>) {
-    let get = |key: &str, limit: u32| properties.get(key).map(|&value| value.min(limit));
-    let known =
-        STATE.into_iter().filter_map(|(key, limit)| Some((key.to_owned(), get(key, limit)?)));
+    let get = |key: &str| properties.get(key).copied();
+    let known = STATE.into_iter().filter_map(|(key, _)| Some((key.to_owned(), get(key)?)));
     program.bindings.state.extend(known);
-    program.scratch = get(state::SCRATCH, SCRATCH_LIMIT).unwrap_or(0);
+    program.scratch = get(state::SCRATCH).unwrap_or(0);
     let interface = &mut program.interface;
-    let primitive = |key| numbered(&PRIMITIVES, get(key, u32::MAX));
+    let primitive = |key| numbered(&PRIMITIVES, get(key));
     interface.geometry = (interface.stage == Stage::Geometry).then(|| Geometry {
         input: primitive("gs_input_prim").unwrap_or(Primitive::Triangles),
         output: primitive("gs_output_prim").unwrap_or(Primitive::TriangleStrip),
-        max_vertices: get("gs_vertices_out", 1024).unwrap_or(256),
-        invocations: get("gs_invocations", 32).unwrap_or(1).max(1),
+        max_vertices: get("gs_vertices_out").unwrap_or(256),
+        invocations: get("gs_invocations").unwrap_or(1).max(1),
     });
     if matches!(interface.stage, Stage::TessControl | Stage::TessEval) {
-        interface.tessellation.domain = numbered(&DOMAINS, get("tcs_prim_mode", u32::MAX));
-        interface.tessellation.vertices = get("tcs_vertices_out", 32).unwrap_or(3);
+        interface.tessellation.domain = numbered(&DOMAINS, get("tcs_prim_mode"));
+        interface.tessellation.vertices = get("tcs_vertices_out").unwrap_or(3);
     }
 }

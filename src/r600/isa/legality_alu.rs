@@ -34,7 +34,7 @@ pub(super) fn check_clause(chip: Chip, locks: &[Lock; 4], groups: &[Group], repo
         check_local_memory(group, report);
         history.check(group, report);
         history.record(group);
-        report.require(!is_last || history.queued == [0, 0], group.at, &rules::LOCAL_QUEUE);
+        report.require(!is_last || history.queued == [0, 0], group.at, rules::LOCAL_QUEUE);
     }
 }
 
@@ -48,20 +48,20 @@ fn sources(group: &Group) -> impl Iterator<Item = &Operand> {
 
 fn check_slots(chip: Chip, group: &Group, report: &mut Report) {
     let at = group.at;
-    report.require(group.insts.is_sorted_by(|a, b| a.0 < b.0), at, &rules::SLOTS);
+    report.require(group.insts.is_sorted_by(|a, b| a.0 < b.0), at, rules::SLOTS);
     for &(slot, ref inst) in &group.insts {
         let partner = |slot| group.in_slot(slot).filter(|other| other.op == inst.op);
         match inst.op.units(chip) {
-            Units::Absent => report.require(false, at, &rules::CHIP),
-            Units::First => report.require(slot == 0, at, &rules::SLOTS),
+            Units::Absent => report.require(false, at, rules::CHIP),
+            Units::First => report.require(slot == 0, at, rules::SLOTS),
             Units::Replicated(copies) => {
                 let is_copy = |slot| partner(slot).is_some_and(|it| it.sources() == inst.sources());
-                report.require((0..copies).all(is_copy), at, &rules::REPLICATION);
+                report.require((0..copies).all(is_copy), at, rules::REPLICATION);
             }
             Units::Joined(slots) => {
                 let mut needed = (0..4).filter(|slot| slots >> slot & 1 != 0);
                 let joined = slots >> slot & 1 != 0 && needed.all(|slot| partner(slot).is_some());
-                report.require(joined, at, &rules::JOINED_SLOTS);
+                report.require(joined, at, rules::JOINED_SLOTS);
             }
             _ => {}
         }
@@ -69,7 +69,7 @@ fn check_slots(chip: Chip, group: &Group, report: &mut Report) {
             let next = if slot < 3 { group.in_slot(slot + 1).map(|next| next.op) } else { None };
             let continues =
                 |op: Opcode| op == inst.op || matches!(op, Opcode::Mul | Opcode::MulIeee);
-            report.require(next.is_some_and(continues), at, &rules::DOT_CHAIN);
+            report.require(next.is_some_and(continues), at, rules::DOT_CHAIN);
         }
     }
 }
@@ -80,7 +80,7 @@ fn check_writes(group: &Group, report: &mut Report) {
         if inst.writes && inst.register != DISCARD_REGISTER {
             let mut earlier = insts(group).take(index);
             let clashes = earlier.any(|other| other.writes && target(other) == target(inst));
-            report.require(!clashes, group.at, &rules::DOUBLE_WRITE);
+            report.require(!clashes, group.at, rules::DOUBLE_WRITE);
         }
     }
 }
@@ -90,10 +90,10 @@ fn check_read_ports(group: &Group, report: &mut Report) {
     for &(slot, ref inst) in &group.insts {
         let table: &[[u8; 3]] = if slot == TRANS { &TRANS_CYCLES } else { &VECTOR_CYCLES };
         let Some(cycles) = table.get(usize::from(inst.bank_swizzle)) else {
-            return report.require(false, group.at, &rules::READ_PORTS);
+            return report.require(false, group.at, rules::READ_PORTS);
         };
         if slot == TRANS {
-            report.require(constants_come_first(inst, cycles), group.at, &rules::TRANS_CONSTANTS);
+            report.require(constants_come_first(inst, cycles), group.at, rules::TRANS_CONSTANTS);
         }
         let place = |source: &Operand| (source.select, source.relative, source.channel);
         for (index, source) in inst.sources().iter().enumerate() {
@@ -102,7 +102,7 @@ fn check_read_ports(group: &Group, report: &mut Report) {
             if matches!(source.select, Select::Register(_)) && !repeats_a {
                 let port = &mut ports[usize::from(cycles[index])][usize::from(source.channel)];
                 let is_shared = *port.get_or_insert(place(source)) == place(source);
-                report.require(is_shared, group.at, &rules::READ_PORTS);
+                report.require(is_shared, group.at, rules::READ_PORTS);
             }
         }
     }
@@ -122,14 +122,14 @@ fn check_constants(locks: &[Lock; 4], group: &Group, report: &mut Report) {
     for source in sources(group) {
         if let Select::Cache { set, constant } = source.select {
             let is_locked = usize::from(constant) < locks[usize::from(set)].constants().len();
-            report.require(is_locked, group.at, &rules::CACHE_LOCK);
+            report.require(is_locked, group.at, rules::CACHE_LOCK);
             let half = (set, constant, source.channel / 2);
             if !halves.contains(&half) {
                 halves.push(half);
             }
         }
     }
-    report.require(halves.len() <= CONSTANT_PORTS, group.at, &rules::CONSTANT_PORTS);
+    report.require(halves.len() <= CONSTANT_PORTS, group.at, rules::CONSTANT_PORTS);
 }
 
 fn check_parameters(group: &Group, report: &mut Report) {
@@ -137,26 +137,26 @@ fn check_parameters(group: &Group, report: &mut Report) {
         sources(group).map(|source| source.select).filter(|it| matches!(it, Select::Parameter(_)));
     let Some(first) = parameters.next() else {
         let interpolates = insts(group).any(|inst| inst.op.interpolates());
-        return report.require(!interpolates, group.at, &rules::INTERPOLATION);
+        return report.require(!interpolates, group.at, rules::INTERPOLATION);
     };
     let has = |op| insts(group).any(|inst| inst.op == op);
     let is_alone =
         parameters.all(|other| other == first) && !(has(Opcode::InterpX) && has(Opcode::InterpZ));
-    report.require(is_alone, group.at, &rules::ONE_PARAMETER);
+    report.require(is_alone, group.at, rules::ONE_PARAMETER);
     for &(slot, ref inst) in group.insts.iter().filter(|(_, inst)| inst.op.interpolates()) {
         let yields = inst.op.yields_in(slot);
         let is_wired = matches!(inst.operands[1].select, Select::Parameter(_))
             && inst.operands[1].channel == slot
             && inst.bank_swizzle == INTERPOLATION_SWIZZLE;
-        report.require(is_wired && (yields || !inst.writes), group.at, &rules::INTERPOLATION);
+        report.require(is_wired && (yields || !inst.writes), group.at, rules::INTERPOLATION);
     }
 }
 
 fn check_predicates(group: &Group, is_last: bool, report: &mut Report) {
     let count = |outcome| insts(group).filter(|inst| inst.op.has_outcome(outcome)).count();
     let kills = count(Outcome::Kill);
-    report.require(kills + count(Outcome::Predicate) <= 1, group.at, &rules::ONE_PREDICATE);
-    report.require(kills == 0 || is_last, group.at, &rules::KILL_ENDS_CLAUSE);
+    report.require(kills + count(Outcome::Predicate) <= 1, group.at, rules::ONE_PREDICATE);
+    report.require(kills == 0 || is_last, group.at, rules::KILL_ENDS_CLAUSE);
 }
 
 fn check_local_memory(group: &Group, report: &mut Report) {
@@ -165,7 +165,7 @@ fn check_local_memory(group: &Group, report: &mut Report) {
     };
     let accesses = insts(group).filter(|inst| inst.op.is_lds() || reads_queue(inst)).count();
     let is_in_order = insts(group).all(|inst| !inst.op.is_lds() || inst.bank_swizzle == 0);
-    report.require(accesses <= 1 && is_in_order, group.at, &rules::LOCAL_ACCESS);
+    report.require(accesses <= 1 && is_in_order, group.at, rules::LOCAL_ACCESS);
 }
 
 fn temporary_bit(register: u8, channel: u8) -> u16 {
@@ -177,15 +177,15 @@ impl History {
         for source in sources(group) {
             let (holds, rule) = match source.select {
                 Select::PreviousVector => {
-                    (self.forwarded_slots >> source.channel & 1 != 0, &rules::FORWARDING)
+                    (self.forwarded_slots >> source.channel & 1 != 0, rules::FORWARDING)
                 }
-                Select::PreviousScalar => (self.forwarded_slots >> TRANS != 0, &rules::FORWARDING),
+                Select::PreviousScalar => (self.forwarded_slots >> TRANS != 0, rules::FORWARDING),
                 Select::Register(register) => {
                     let unwritten = temporary_bit(register, source.channel) & !self.temporaries;
-                    (unwritten == 0, &rules::CLAUSE_TEMPORARY)
+                    (unwritten == 0, rules::CLAUSE_TEMPORARY)
                 }
                 Select::Queue { queue, .. } => {
-                    (self.queued[usize::from(queue)] > 0, &rules::LOCAL_QUEUE)
+                    (self.queued[usize::from(queue)] > 0, rules::LOCAL_QUEUE)
                 }
                 _ => continue,
             };
@@ -194,11 +194,11 @@ impl History {
         for inst in insts(group).filter(|inst| inst.op == Opcode::CndE) {
             let Operand { select, channel, relative, .. } = inst.operands[0];
             let is_mask = !relative && self.masks.contains(&(select, channel));
-            report.require(!is_mask, group.at, &rules::FLOAT_SELECT);
+            report.require(!is_mask, group.at, rules::FLOAT_SELECT);
         }
         if insts(group).any(Instruction::is_relative) {
             let loads = insts(group).any(|inst| inst.op == Opcode::MovaInt);
-            report.require(self.has_address && !loads, group.at, &rules::ADDRESS_REGISTER);
+            report.require(self.has_address && !loads, group.at, rules::ADDRESS_REGISTER);
         }
     }
 

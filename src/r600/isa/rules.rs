@@ -1,14 +1,6 @@
 //! The hardware's rules by name, for the legality checker and for the scheduler's refusals.
 
-use view::Rule;
-
-macro_rules! rules {
-    ($($constant:ident $name:literal $explanation:literal;)*) => {
-        $(pub static $constant: Rule = Rule::new($name, $explanation);)*
-    };
-}
-
-rules! {
+view::rules! {
     DECODING "decoding" "Every word must be a known instruction, inside its clause and inside the program.";
     CHIP "chip" "The instruction does not exist on this chip.";
     SLOTS "slots" "A group fills x, y, z, w and t at most once each and in that order, and a vector slot writes only its own channel.";

@@ -53,7 +53,7 @@ fn check_mesa_logs(chip: Chip, folder: &str) {
                 assert_eq!(ours.text, *theirs, "{path:?}");
             }
             let mut broken = violations(&binary);
-            broken.retain(|it| it.rule != super::rules::PUSH_AT_BOUNDARY);
+            broken.retain(|it| it.rule != *super::rules::PUSH_AT_BOUNDARY);
             assert_eq!(broken, [], "{path:?}\n{ours}");
             assert_eq!(binary.stack_entries().max(1), mesa.stack.max(1), "{path:?}\n{ours}");
             assert!(binary.named_registers() <= mesa.registers.max(1), "{path:?}\n{ours}");

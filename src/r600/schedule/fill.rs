@@ -102,7 +102,7 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         }
         if alu.index.is_some() && !has_address {
             self.load_address(node);
-            return Err(&rules::ADDRESS_REGISTER);
+            return Err(rules::ADDRESS_REGISTER);
         }
         if sets_branch_predicate(alu) && !self.is_last_clause() {
             return Err(&LAST_CLAUSE);
@@ -122,7 +122,7 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
         if clause.units + 2 * (5 + GROUP_LITERALS / 2) > CLAUSE_UNITS
             || clause.halves + 4 > CLAUSE_HALVES
         {
-            return Err(&rules::LOCAL_QUEUE);
+            return Err(rules::LOCAL_QUEUE);
         }
         self.place(node, 1)?;
         let graph = self.scheduler.graph;
@@ -190,7 +190,7 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
     pub fn offer(&mut self, node: OpId, links: usize, slot: Option<u8>) -> Result<(), Refusal> {
         let (graph, chip) = (self.scheduler.graph, self.scheduler.program.chip);
         if links as u8 * graph.node(node).width > self.scheduler.group.free_slots() {
-            return Err(&rules::SLOTS);
+            return Err(rules::SLOTS);
         }
         if links == 1 {
             let alus = graph.alus(node);
@@ -222,7 +222,7 @@ impl<'f, 'a, 'p> Filler<'f, 'a, 'p> {
     ) -> Result<(), Refusal> {
         let scheduler = &*self.scheduler;
         if !scheduler.group.has_room_for(shape) {
-            return Err(&rules::SLOTS);
+            return Err(rules::SLOTS);
         }
         let mut usage = scheduler.group.usage;
         alus.iter().try_for_each(|alu| usage.add(alu, scheduler.program.uniforms_float))?;

@@ -113,43 +113,43 @@ impl Usage {
                 Operand::Constant { buffer, index } => {
                     require(
                         self.constants.add(source.operand, uniforms_float),
-                        &rules::CONSTANT_PORTS,
+                        rules::CONSTANT_PORTS,
                     )?;
                     if buffer != 0 || !uniforms_float {
                         let sets = &mut self.locks[..if uniforms_float { 2 } else { 4 }];
                         require(
                             lock(sets, buffer, (index / 4 / LINE_CONSTANTS) as u8),
-                            &rules::CACHE_LOCK,
+                            rules::CACHE_LOCK,
                         )?;
                     }
                 }
                 Operand::Parameter { index, .. } => {
-                    require(*self.parameter.get_or_insert(index) == index, &rules::ONE_PARAMETER)?;
+                    require(*self.parameter.get_or_insert(index) == index, rules::ONE_PARAMETER)?;
                 }
                 _ => {}
             }
             if let Some(bits) =
                 source.literal().filter(|it| !self.literals[..self.literal_count].contains(it))
             {
-                *self.literals.get_mut(self.literal_count).ok_or(&rules::LITERALS)? = bits;
+                *self.literals.get_mut(self.literal_count).ok_or(rules::LITERALS)? = bits;
                 self.literal_count += 1;
             }
         }
         if matches!(alu.op, Opcode::InterpX | Opcode::InterpZ) && alu.slot.is_multiple_of(2) {
-            require(!std::mem::replace(&mut self.half_interpolation, true), &rules::ONE_PARAMETER)?;
+            require(!std::mem::replace(&mut self.half_interpolation, true), rules::ONE_PARAMETER)?;
         } else if alu.dest.is_none() && (alu.is_kill() || alu.is_predicate()) {
-            require(!std::mem::replace(&mut self.has_predicate, true), &rules::ONE_PREDICATE)?;
+            require(!std::mem::replace(&mut self.has_predicate, true), rules::ONE_PREDICATE)?;
             self.has_kill = alu.is_kill();
         }
         if alu.op.is_lds() || alu.pops_queue() {
             require(
                 !std::mem::replace(&mut self.accesses_local_memory, true),
-                &rules::LOCAL_ACCESS,
+                rules::LOCAL_ACCESS,
             )?;
         }
         self.loads_address |= alu.op == Opcode::MovaInt;
         self.uses_address |= alu.index.is_some();
-        require(!(self.loads_address && self.uses_address), &rules::ADDRESS_REGISTER)
+        require(!(self.loads_address && self.uses_address), rules::ADDRESS_REGISTER)
     }
 }
 
@@ -261,14 +261,14 @@ impl GroupBuilder {
     /// The ports depend only on which item is in slot t, so each choice of that is tried in turn.
     fn arrange(&mut self) -> Result<(), Refusal> {
         if !Ports::may_fit(&self.items) {
-            return Err(&rules::READ_PORTS);
+            return Err(rules::READ_PORTS);
         }
         let newest = self.items.len() - 1;
         let current = self.trans;
         let others = (0..self.items.len()).rev().map(Some).filter(move |&it| it != current);
         let choices =
             std::iter::once(current).chain(others.take(5 * usize::from(self.capacity - 4)));
-        let mut refusal = &rules::SLOTS;
+        let mut refusal = rules::SLOTS;
         for trans in choices {
             let mut positions = self.positions;
             let takes_trans =
@@ -292,10 +292,10 @@ impl GroupBuilder {
                 return Ok(());
             }
             let is_constants = trans.is_some_and(|index| !self.items[index].reads[0].suits_trans());
-            refusal = if is_constants && refusal != &rules::READ_PORTS {
-                &rules::TRANS_CONSTANTS
+            refusal = if is_constants && refusal != rules::READ_PORTS {
+                rules::TRANS_CONSTANTS
             } else {
-                &rules::READ_PORTS
+                rules::READ_PORTS
             };
         }
         Err(refusal)

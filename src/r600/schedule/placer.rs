@@ -12,7 +12,7 @@ use view::Rule;
 use super::fill::{Filler, LAST_CLAUSE, sets_branch_predicate};
 use super::graph::{Class, Graph};
 use super::group::{Position, Refusal, Shape};
-use super::list::{ListScheduler, Schedule};
+use super::list::{Issue, ListScheduler, Schedule};
 use super::priority::{Ranking, Strategy};
 use super::problem::own_slot;
 use super::tracker::{Checkpoint, Tracker};
@@ -39,17 +39,27 @@ pub struct NonAlu {
     pub due: u32,
 }
 
+impl NonAlu {
+    /// Those of a schedule, in the order in which they were issued.
+    pub fn all_of(schedule: &Schedule) -> Vec<Self> {
+        let others = schedule.issues.iter().filter_map(|issue| match *issue {
+            Issue::Other(node) => Some(Self { node, due: schedule.times[node] }),
+            _ => None,
+        });
+        others.collect()
+    }
+}
+
 /// Lays out plans for one block.
-pub struct GroupPlacer<'a> {
-    pub program: &'a Program,
-    pub graph: Graph<'a>,
+pub struct GroupPlacer<'a, 'p> {
+    pub program: &'p Program,
+    pub graph: &'a Graph<'a>,
     pub strategy: Strategy,
     /// No chain is held in it, because a plan says itself which links share a group.
-    pub ranking: Ranking,
-    pub tracker: Tracker<'a>,
+    pub ranking: &'a Ranking,
+    pub tracker: &'a mut Tracker<'p>,
     /// The state of the tracker at the start of the block.
     pub start: &'a Checkpoint,
-    /// They are in the order in which the compiler issued them.
     pub non_alu: &'a [NonAlu],
 }
 
@@ -68,19 +78,19 @@ struct Layout<'a, 'p> {
     queued: u32,
 }
 
-impl Placer for GroupPlacer<'_> {
+impl Placer for GroupPlacer<'_, '_> {
     fn place(&mut self, plan: Plan) -> Result<Placed, Rejection> {
         let (schedule, columns) = self.lay_out(plan)?;
         Ok(Placed { words: schedule.groups, columns })
     }
 }
 
-impl GroupPlacer<'_> {
+impl GroupPlacer<'_, '_> {
     /// Returns the schedule and the slot of each assignment. The tracker is left at the plan's end.
     pub fn lay_out(&mut self, plan: Plan) -> Result<(Schedule, Vec<u32>), Rejection> {
         let Self { program, graph, tracker, non_alu, .. } = self;
         tracker.restore(graph, self.start);
-        let (ranked, observer) = ((self.strategy, &self.ranking), &mut Observer::default());
+        let (ranked, observer) = ((self.strategy, self.ranking), &mut Observer::default());
         let mut layout = Layout {
             scheduler: ListScheduler::new(program, graph, ranked, tracker, observer),
             non_alu,
@@ -113,7 +123,7 @@ impl Layout<'_, '_> {
         if self.has_predicate {
             Err(&LAST_CLAUSE)
         } else if self.queued > 0 {
-            Err(&rules::LOCAL_QUEUE)
+            Err(rules::LOCAL_QUEUE)
         } else {
             Ok(())
         }
@@ -182,7 +192,7 @@ impl Layout<'_, '_> {
                 fused.push((it, graph.chain(head).take_while(is_here).count()));
             } else if !is_here(&head) {
                 if assignments.iter().any(|other| graph.node(other.op).next_link == Some(it.op)) {
-                    return Err(it.rejected_by(&rules::DOT_CHAIN));
+                    return Err(it.rejected_by(rules::DOT_CHAIN));
                 }
                 fused.push((it, 1));
             }
@@ -203,7 +213,7 @@ impl Layout<'_, '_> {
             && match self.offer_all(&fused) {
                 Ok(()) => true,
                 // A new clause can lock other lines of the constant cache.
-                Err(rejection) if had_clause && rejection.rule == rules::CACHE_LOCK => false,
+                Err(rejection) if had_clause && rejection.rule == *rules::CACHE_LOCK => false,
                 Err(rejection) => return Err(rejection),
             };
         if !fits_open_clause {
@@ -244,9 +254,9 @@ impl Layout<'_, '_> {
             let is_pending =
                 |node: OpId| graph.node(node).class != Class::Alu && !self.scheduler.is_done[node];
             let outcome = if inputs.any(is_pending) {
-                Err(&rules::LOCAL_QUEUE)
+                Err(rules::LOCAL_QUEUE)
             } else if alu.index.is_some() && alu.index != address {
-                Err(&rules::ADDRESS_REGISTER)
+                Err(rules::ADDRESS_REGISTER)
             } else if (sets_branch_predicate(alu) && self.scheduler.remaining.others > 0)
                 || (alu.is_kill() && self.has_predicate)
             {
@@ -256,7 +266,7 @@ impl Layout<'_, '_> {
                 Filler::new(&mut self.scheduler).offer(it.op, links, slot)
             };
             let node = graph.chain(it.op).take(links).last().unwrap_or(it.op);
-            let cause = |rule| if rule == &rules::SLOTS { self.why_no_slot(fused) } else { rule };
+            let cause = |rule| if rule == rules::SLOTS { self.why_no_slot(fused) } else { rule };
             outcome.map_err(|rule| Assignment { op: node, ..it }.rejected_by(cause(rule)))?;
         }
         Ok(())
@@ -268,7 +278,7 @@ impl Layout<'_, '_> {
             it.column.is_some() && fused[..index].iter().all(|other| other.0.column != it.column)
         };
         if !fused.iter().enumerate().all(has_own_slot) {
-            &rules::SLOTS
+            rules::SLOTS
         } else if fused.iter().any(|&(_, links)| links > 1) {
             &FUSED_SLOTS
         } else if fused.iter().any(|(it, _)| self.scheduler.graph.node(it.op).width > 1) {

@@ -275,6 +275,12 @@ fn fetch_rounds(graph: &Graph) -> OpMap<u32> {
 }
 
 impl Ranking {
+    /// The same order, with no chain waiting to be fused.
+    pub fn without_holding(mut self) -> Self {
+        self.is_held.values_mut().for_each(|is_held| *is_held = false);
+        self
+    }
+
     /// `earlier` is the group of each node in the schedule that `Order::Refined` improves on.
     pub fn new(analysis: &Analysis, strategy: Strategy, earlier: &OpMap<u32>) -> Self {
         let (chip, graph) = (analysis.program.chip, analysis.graph);

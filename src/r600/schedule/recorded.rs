@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use backend::schedule::{OpMap, Placer, Problem, RecordedBlock};
+use backend::schedule::{
+    OpMap, Placed, Placer, Plan, Problem, RecordedBlock, Rejection, SEARCHED_PRIORITY,
+};
 use base::trace::Settings;
 
 use super::graph::{Graph, ValueFacts};
@@ -31,6 +33,8 @@ pub struct Recorded {
     pub earlier: OpMap<u32>,
     pub start: Checkpoint,
     pub non_alu: Vec<NonAlu>,
+    /// Whether the exact search shortened the strategy's schedule.
+    pub is_searched: bool,
 }
 
 impl Recorded {
@@ -43,30 +47,56 @@ impl Recorded {
         Ranking::new(&Analysis::new(&self.input.program, graph), self.strategy, &self.earlier)
     }
 
-    pub fn group_placer(&self) -> GroupPlacer<'_> {
+    pub fn rebuild(&self) -> Rebuilt<'_> {
         let PassInput { program, insts, facts, .. } = &*self.input;
         let graph = self.graph();
-        let mut ranking = self.ranking(&graph);
-        ranking.is_held.values_mut().for_each(|is_held| *is_held = false);
+        let ranking = self.ranking(&graph).without_holding();
+        Rebuilt { recorded: self, graph, ranking, tracker: Tracker::new(program, insts, facts) }
+    }
+}
+
+/// What a placer for a recorded block works on.
+pub struct Rebuilt<'a> {
+    recorded: &'a Recorded,
+    graph: Graph<'a>,
+    ranking: Ranking,
+    tracker: Tracker<'a>,
+}
+
+impl<'p> Rebuilt<'p> {
+    pub fn placer(&mut self) -> GroupPlacer<'_, 'p> {
+        let Self { recorded, graph, ranking, tracker } = self;
+        let Recorded { input, strategy, start, non_alu, .. } = *recorded;
         GroupPlacer {
-            program,
+            program: &input.program,
             graph,
-            strategy: self.strategy,
+            strategy: *strategy,
             ranking,
-            tracker: Tracker::new(program, insts, facts),
-            start: &self.start,
-            non_alu: &self.non_alu,
+            tracker,
+            start,
+            non_alu,
         }
+    }
+}
+
+impl Placer for Rebuilt<'_> {
+    fn place(&mut self, plan: Plan) -> Result<Placed, Rejection> {
+        self.placer().place(plan)
     }
 }
 
 impl RecordedBlock for Recorded {
     fn problem(&self) -> Problem {
         let graph = self.graph();
-        problem(&self.input.program, &graph, self.strategy, &self.ranking(&graph))
+        let problem = problem(&self.input.program, &graph, self.strategy, &self.ranking(&graph));
+        if self.is_searched {
+            Problem { priority_help: SEARCHED_PRIORITY, ..problem }
+        } else {
+            problem
+        }
     }
 
     fn placer(&self) -> Box<dyn Placer + '_> {
-        Box::new(self.group_placer())
+        Box::new(self.rebuild())
     }
 }

@@ -145,7 +145,7 @@ fn is_true(binary: &Binary, refused: &Refused) -> Option<bool> {
     let breaks =
         |group: &Group, rule: &str| forced.broken(group.clone()).iter().any(|it| it == rule);
     Some(match refused.rule.as_str() {
-        "register-pressure" | "last-clause" => return None,
+        "register-pressure" | "last-clause" | "searched" => return None,
         // No field could name a fifth, so the checker never meets one.
         "literals" => forced.group.literals.len() > GROUP_LITERALS,
         // A slot that the scheduler ruled out is illegal whatever the ports do.

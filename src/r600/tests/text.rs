@@ -41,6 +41,14 @@ fn an_operation_that_cannot_be_compiled_is_an_error_at_its_line() {
 }
 
 #[test]
+fn a_number_that_would_be_replaced_is_an_error_at_its_line() {
+    let sample = "TEX SAMPLE S2.xyzw : S1.xx__ RID:19 SID:0 NNNN";
+    assert_refused(&fragment(sample), 6, "`RID:19 SID:1`");
+    let text = "GS\nCHIPCLASS EVERGREEN\nPROP GS_INVOCATIONS:33\nSHADER\n";
+    assert_refused(&compile_alone(EVERGREEN, Stage::Geometry, text, Settings::default()), 3, "32");
+}
+
+#[test]
 fn too_many_arrays_are_refused_as_such() {
     let arrays: String = (1..=1025).map(|number| format!(" A{number}[1].x")).collect();
     let text = format!("FS\nCHIPCLASS EVERGREEN\nARRAYS{arrays}\nSHADER\n");

@@ -2,9 +2,9 @@
 
 use backend::budget::{Budget, gauge};
 use base::source::Stage;
-use driver::{Compilation, CompiledStage, Request, Target};
+use driver::{Compilation, CompiledStage, Request};
 use protocol::tune::{Figure, Fit, Verdict};
-use view::{CellKind, Gauge, Grid, GridRow, Sort, Stats, counted};
+use view::{CellKind, Gauge, Grid, GridRow, RegisterChart, Sort, Stats, counted};
 
 use super::peak::peak;
 use super::shipping::driver_verdict;
@@ -16,7 +16,7 @@ pub fn verdict(request: &Request, compilation: &Compilation, stage: Stage) -> Op
     let (stats, chart, budget) =
         (code.stats(), code.registers(), code.budget().unwrap_or_default());
     let driver = driver_verdict(request, compilation, stage);
-    let mut gauges = gauges(request.target, &stats, chart.capacity, &budget);
+    let mut gauges = gauges(&stats, &chart, &budget);
     if let Some(used) =
         driver.as_ref().and_then(|it| it.size_like_mesa).filter(|_| !request.settings.like_mesa)
     {
@@ -113,8 +113,7 @@ fn remarks(compilation: &Compilation, stats: &Stats, budget: &Budget) -> Vec<Str
     remarks
 }
 
-/// `scalars` is the capacity of the register file.
-fn gauges(target: Target, stats: &Stats, scalars: u32, budget: &Budget) -> Vec<Gauge> {
+fn gauges(stats: &Stats, chart: &RegisterChart, budget: &Budget) -> Vec<Gauge> {
     let unlimited = |label, used, help| Gauge { limit: None, ..gauge(label, used, 0, help) };
     let size = match stats.words {
         Some(words) => {
@@ -122,10 +121,9 @@ fn gauges(target: Target, stats: &Stats, scalars: u32, budget: &Budget) -> Vec<G
         }
         None => unlimited("ALU groups", stats.alu_groups.unwrap_or(0), "VLIW instructions."),
     };
-    // The chips have vector registers, and a machine that is described as data has scalar ones.
-    let (limit, help) = match target.machines() {
-        Some(_) => (scalars, "Of one scalar each."),
-        None => (scalars / 4, "Of four lanes each."),
+    let (limit, help) = match chart.has_scalar_registers {
+        true => (chart.capacity, "Of one scalar each."),
+        false => (chart.capacity / 4, "Of four lanes each."),
     };
     let registers = stats.gprs.map(|used| gauge("Registers", used, limit, help));
     let spills =

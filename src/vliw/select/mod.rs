@@ -106,7 +106,7 @@ impl Selector<'_> {
             return Ok(());
         }
         let message = format!("this {noun} is over the limit of {} {plural}", MAX_NUMBER + 1);
-        Err(self.context.error(self.origin, message).into())
+        Err(self.context.error(self.origin, message).over_limit().into())
     }
 
     fn operand(&self, src: Src) -> Operand {

@@ -1,6 +1,6 @@
 //! The module's public interface, for use from JavaScript without the page.
 
-use js_sys::{Array, Object, Reflect, Uint32Array};
+use js_sys::{Object, Reflect, Uint32Array};
 use protocol::Program;
 use slotscope::Shader;
 use slotscope::targets::TARGETS;
@@ -45,12 +45,9 @@ pub fn assembly(program: JsValue) -> Result<Object, JsValue> {
 }
 
 fn by_stage(program: JsValue, part: fn(&Shader) -> JsValue) -> Result<Object, JsValue> {
-    let sources = Reflect::get(&program, &"sources".into())?;
-    let program: Program = serde_wasm_bindgen::from_value(program)?;
-    // A link may come from a later version, so reading drops the sources of unknown stages.
-    if sources.dyn_ref::<Array>().is_some_and(|it| it.length() as usize != program.sources.len()) {
-        return Err(JsError::new("a source's stage must be vs, tcs, tes, gs or fs").into());
-    }
+    let sources = serde_wasm_bindgen::from_value(Reflect::get(&program, &"sources".into())?)?;
+    // A program is read as a link holds it, which drops the sources of unknown stages.
+    let program = Program { sources, ..serde_wasm_bindgen::from_value(program)? };
     let stages = Object::new();
     let request = service::request(&program, TARGETS).map_err(|message| JsError::new(&message))?;
     for shader in slotscope::compile_request(&request).map_err(JsError::from)? {

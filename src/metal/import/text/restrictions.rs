@@ -27,6 +27,5 @@ fn needs_fragment(op: &Op) -> bool {
 /// The lanes of a texture call's offset, which are none if the instruction has no such operand.
 fn texel_offset<'a>(module: &'a Module, inst: &Inst) -> &'a [u32] {
     let Op::Texture(call) = inst.op else { return &[] };
-    let offset = call.parse(module, &inst.operands).and_then(|(_, operands)| operands.offset);
-    offset.and_then(|offset| module.lanes(offset)).unwrap_or(&[])
+    call.parse(module, &inst.operands).map_or(&[], |(_, operands)| operands.texel_offset(module))
 }

@@ -29,7 +29,7 @@ impl Translator<'_> {
             TextureOp::Dimensions | TextureOp::NumLayers => TexOp::Size,
         };
         let mut tex = Tex::new(op, ty);
-        let offset = operands.offset.and_then(|it| self.module.lanes(it)).unwrap_or(&[]);
+        let offset = operands.texel_offset(self.module);
         tex.texel_offset.iter_mut().zip(offset).for_each(|(to, &from)| *to = from as i8);
         let mut sources = vec![(TexRole::Deref, self.builder.deref_var(variable))];
         if let Some(coordinate) = operands.coordinate {

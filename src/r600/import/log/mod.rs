@@ -79,11 +79,11 @@ impl LogFormat for R600 {
     }
 
     fn depends_on_chip(&self, rule: &view::Rule) -> bool {
-        *rule == rules::PUSH_AT_BOUNDARY
+        rule == rules::PUSH_AT_BOUNDARY
     }
 
     fn loses_values(&self, rule: &view::Rule) -> bool {
-        [&rules::CLAUSE_TEMPORARY, &rules::ADDRESS_REGISTER, &rules::REPLICATION].contains(&rule)
+        [rules::CLAUSE_TEMPORARY, rules::ADDRESS_REGISTER, rules::REPLICATION].contains(&rule)
     }
 
     fn read(&self, shader: &LoggedShader, origins: &mut Origins) -> Sections {

@@ -9,7 +9,7 @@ use base::machine::{
 use base::source::Stage;
 
 use super::{Parsed, Reader, expected, number, option};
-use crate::ir::{Component, Fetch, Vector};
+use crate::ir::{Component, Fetch, Vector, properties};
 use crate::isa::{BUFFER_CONSTANTS, Chip, FIRST_TEXTURE, FetchOp, Format};
 use crate::sim::world::LAYOUT_CONSTANTS;
 
@@ -103,7 +103,9 @@ impl Reader {
             ["PROP", property] => {
                 let (key, value) =
                     property.split_once(':').ok_or_else(|| expected("`NAME:n`", property))?;
-                self.header.properties.insert(key.to_lowercase(), number(value, u32::MAX)?);
+                let key = key.to_lowercase();
+                let value = number(value, properties::limit(&key))?;
+                self.header.properties.insert(key, value);
             }
             ["INPUT", .., last] if self.program.interface.stage == Stage::Vertex => {
                 let registers = if last.contains('.') {

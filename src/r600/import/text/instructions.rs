@@ -319,11 +319,20 @@ impl Reader {
             ["RID", "SID"].map(|key| option(options, key, FIRST_TEXTURE + 31));
         // Scratch is no resource, whatever the line says.
         if op != FetchOp::ReadScratch {
-            fetch.resource = resource?.unwrap_or(fetch.resource);
+            fetch.resource = resource.clone()?.unwrap_or(fetch.resource);
         }
         if op.format() == Format::Texture {
             // Some of Mesa's own examples have the two numbers swapped.
-            fetch.resource = fetch.resource.max(sampler?.unwrap_or(0)).max(FIRST_TEXTURE);
+            let (resource, sampler) = (resource?, sampler?);
+            fetch.resource = fetch.resource.max(sampler.unwrap_or(0)).max(FIRST_TEXTURE);
+            let own = fetch.resource - FIRST_TEXTURE;
+            let samples = op.name().starts_with("SAMPLE") || op.name().starts_with("GATHER");
+            if samples && resource.zip(sampler).is_some_and(|(a, b)| a.min(b) != own) {
+                return Err(format!(
+                    "a texture goes with its own sampler, as in `RID:{} SID:{own}`",
+                    fetch.resource
+                ));
+            }
             texture_state(&mut fetch, options)?;
         }
         self.header.note_fetch(&fetch);

@@ -40,7 +40,7 @@ pub fn check(alus: &[Alu]) -> Parsed<()> {
         let partner = alus.iter().find(|other| other.slot == alu.slot ^ 2).unwrap_or(alu);
         let shares_weight = partner.operands[0].operand == alu.operands[0].operand;
         if alu.op.interpolates() && !(is_wired && shares_weight) {
-            return Err(broken(&rules::INTERPOLATION));
+            return Err(broken(rules::INTERPOLATION));
         }
     }
     Ok(())
@@ -60,7 +60,7 @@ pub fn check_flattened(program: &Program, context: &Context) -> Result<(), Diagn
                         .is_some_and(|it| it == block || program[value].is_constant())
                 });
                 if alu.op == Opcode::CndE && reads_mask {
-                    return Err(context.error(alu.origin, broken(&rules::FLOAT_SELECT)));
+                    return Err(context.error(alu.origin, broken(rules::FLOAT_SELECT)));
                 }
                 let gives_mask =
                     alu.op.has_outcome(Outcome::Mask) || (reads_mask && alu.copied().is_some());
@@ -77,7 +77,7 @@ pub fn check_flattened(program: &Program, context: &Context) -> Result<(), Diagn
         }
     }
     match depth_export {
-        Some(origin) if !has_colour => Err(context.error(origin, broken(&rules::COLOUR_EXPORT))),
+        Some(origin) if !has_colour => Err(context.error(origin, broken(rules::COLOUR_EXPORT))),
         _ => Ok(()),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use backend::schedule::SEARCHED_PRIORITY;
 use protocol::learn::{Block, BoundKind, Home};
 use protocol::{Program, Stage};
 use view::Decision;
@@ -114,6 +115,26 @@ fn replaying_the_application_shaders_gives_their_schedules() {
         let (count, optimal) = assert_all_replay(&Vec::from_iter(own.cloned()));
         eprintln!("{target}: {count} blocks, of which {optimal} meet their bound");
         assert!(count > 10, "{target}");
+    }
+}
+
+#[test]
+fn the_compiler_takes_what_the_exact_search_finds_and_replays_it() {
+    let cases = [
+        ("evergreen", "vec4(fract(b.yz * a.wz), ((a + u) * (a + b.yzwx)).zw)", 5),
+        ("mali400", "vec4(((a * b) * b).xy, max(u + u, u * a.zwxy).xy)", 3),
+    ];
+    for (target, colour, words) in cases {
+        let text = format!(
+            "varying vec4 a, b; uniform vec4 u; void main() {{ gl_FragColor = {colour}; }}"
+        );
+        let mut student = Student::of_source(target, Stage::Fragment, &text);
+        let block = student.blocks().remove(0);
+        assert_eq!((block.summary.words, block.summary.bound), (words, words), "{target}");
+        let is_searched = student.scheduler(&block).problem().priority_help == SEARCHED_PRIORITY;
+        assert_eq!(is_searched, target == "evergreen");
+        assert_events_are_the_cells(target, &student, &block);
+        assert_steps_build_the_block(target, &block);
     }
 }
 

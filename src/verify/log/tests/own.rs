@@ -68,7 +68,7 @@ fn a_fault_in_a_back_end_is_blamed_on_a_word_of_the_log() {
 
 #[test]
 fn a_log_survives_saving_and_pasting() {
-    let squeeze = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n";
+    let squeeze = |line: &str| view::single_spaced(line) + "\n";
     for target in CHIPS {
         let log = program_log(target);
         let expected = dwords(&import(&log));

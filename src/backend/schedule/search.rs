@@ -12,7 +12,8 @@ use view::{DependenceKind, Sort};
 use super::timing::Time;
 use super::{Assignment, Edge, OpId, OpMap, Placer, Plan, Problem, Timing, UnitClass};
 
-/// These limits bound the recursion, which takes two calls for each operation and each word.
+/// These limits bound the recursion, which takes two calls for each operation and each word. The
+/// first is also the number of bits in [`Positions`].
 pub const MAX_SEARCHED: usize = 128;
 const MAX_WORDS: u32 = 128;
 
@@ -54,23 +55,48 @@ pub fn search(
 
 struct OutOfSteps;
 
+/// A set of operations, with a bit for each position in the order.
+type Positions = u128;
+
+/// What stays the same for an operation throughout the search.
+#[derive(Clone, Default)]
+struct Facts {
+    inputs: SmallVec<[Edge; 4]>,
+    /// The operations that it waits for, and those that wait for it.
+    before: Positions,
+    after: Positions,
+    /// What it needs in its own word: the index of a port, and an item.
+    items: SmallVec<[(usize, u64); 2]>,
+    /// How many words must follow its last.
+    margin: usize,
+}
+
+/// The state of one class of units.
+struct Load {
+    /// The slots that are taken in each word.
+    taken: Vec<u32>,
+    /// For each margin, the slots that the unassigned operations with that margin need.
+    pending: Vec<u32>,
+}
+
 struct Search<'a> {
     problem: &'a Problem,
     order: &'a [OpId],
     placer: &'a mut dyn Placer,
     timing: Timing,
-    inputs: OpMap<SmallVec<[Edge; 4]>>,
-    /// What each operation needs in its own word: the index of a port, and an item.
-    items: OpMap<SmallVec<[(usize, u64); 2]>>,
-    /// For each unit, the operations that need it, with their slots and how many words must follow
-    /// their last. Those with most come first.
-    users: Vec<Vec<(OpId, u32, u32)>>,
+    facts: OpMap<Facts>,
     /// The most words that a schedule may have.
     target: u32,
     deadlines: OpMap<Time>,
+    /// For each word, the operations that can stand no later.
+    due: Vec<Positions>,
     steps_left: u32,
     assignments: Vec<Assignment>,
     times: OpMap<Option<Time>>,
+    unassigned: Positions,
+    /// The operations whose predecessors are all assigned.
+    released: Positions,
+    loads: Vec<Load>,
     /// The places and the length of a schedule that meets the target.
     found: Option<(Vec<Option<Place>>, u32)>,
     /// Whether some schedule of `target` words was refused by the placer alone.
@@ -79,25 +105,44 @@ struct Search<'a> {
     accepted: Option<usize>,
 }
 
-/// Each operation's edges from operations that have slots. A path through operations without slots
-/// becomes one edge, since the search does not place those.
-fn edges_between_slots(problem: &Problem) -> OpMap<SmallVec<[Edge; 4]>> {
-    let mut inputs = OpMap::<SmallVec<[Edge; 4]>>::with_capacity(problem.operations.len());
+fn members(mut set: Positions) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        position
+    })
+}
+
+fn such_that(order: &[OpId], test: impl Fn(OpId) -> bool) -> Positions {
+    order.iter().rfold(0, |set, &op| set << 1 | Positions::from(test(op)))
+}
+
+fn facts(problem: &Problem, order: &[OpId], timing: &Timing) -> OpMap<Facts> {
+    let mut facts = problem.graph.table(|_| Facts::default());
+    let mut bits = problem.graph.table(|_| 0);
+    order.iter().enumerate().for_each(|(position, &op)| bits[op] = 1 << position);
     for op in problem.graph.nodes() {
-        let mut own = SmallVec::<[Edge; 4]>::new();
+        // A path through operations without slots becomes one edge, since those are not placed.
+        let mut inputs = SmallVec::<[Edge; 4]>::new();
         for edge in problem.graph.edges_to(op) {
             if problem.operations[edge.from].has_slot() {
-                own.push(*edge);
+                inputs.push(*edge);
             } else {
                 let joined = |it: &Edge| Edge { distance: it.distance + edge.distance, ..*it };
-                own.extend(inputs[edge.from].iter().map(joined));
+                inputs.extend(facts[edge.from].inputs.iter().map(joined));
             }
         }
-        own.order_by_key(|edge| (edge.from, u32::MAX - edge.distance));
-        own.dedup_by_key(|edge| edge.from);
-        inputs.push(own);
+        inputs.order_by_key(|edge| (edge.from, u32::MAX - edge.distance));
+        inputs.dedup_by_key(|edge| edge.from);
+        inputs.iter().for_each(|edge| facts[edge.from].after |= bits[op]);
+        let before = inputs.iter().fold(0, |before, edge| before | bits[edge.from]);
+        let margin = (timing.height(op) - problem.operations[op].occupancy.span) as usize;
+        facts[op] = Facts { inputs, before, margin, ..Facts::default() };
     }
-    inputs
+    for (index, port) in problem.ports.iter().enumerate().filter(|(_, port)| port.is_local) {
+        port.needs.iter().for_each(|&(op, item)| facts[op].items.push((index, item)));
+    }
+    facts
 }
 
 impl<'a> Search<'a> {
@@ -108,39 +153,42 @@ impl<'a> Search<'a> {
         steps_left: u32,
     ) -> Self {
         let timing = problem.timing();
-        let after = |op| timing.height(op) - problem.operations[op].occupancy.span;
-        let mut by_deadline = order.to_vec();
-        by_deadline.order_by_key(|&op| u32::MAX - after(op));
-        let users = problem.units.iter().map(|unit| {
-            let all = by_deadline.iter().map(|&op| (op, unit.total_slots(op), after(op)));
-            all.filter(|&(_, slots, _)| slots > 0).collect()
-        });
-        let mut items = problem.graph.table(|_| SmallVec::new());
-        for (index, port) in problem.ports.iter().enumerate().filter(|(_, port)| port.is_local) {
-            port.needs.iter().for_each(|&(op, item)| items[op].push((index, item)));
-        }
+        let facts = facts(problem, order, &timing);
+        let load = |unit: &UnitClass| {
+            let mut pending = vec![0; timing.length() as usize + 1];
+            order.iter().for_each(|&op| pending[facts[op].margin] += unit.total_slots(op));
+            Load { taken: Vec::new(), pending }
+        };
+        let loads = problem.units.iter().map(load).collect();
         Self {
             problem,
             order,
             placer,
-            users: users.collect(),
-            timing,
-            inputs: edges_between_slots(problem),
-            items,
             target: 0,
             deadlines: OpMap::new(),
+            due: Vec::new(),
             steps_left,
             assignments: Vec::with_capacity(order.len()),
             times: problem.graph.table(|_| None),
+            unassigned: such_that(order, |_| true),
+            released: such_that(order, |op| facts[op].before == 0),
+            loads,
             found: None,
             is_doubtful: false,
             accepted: None,
+            timing,
+            facts,
         }
     }
 
     fn aim_at(&mut self, target: u32) {
         (self.target, self.is_doubtful) = (target, false);
         self.deadlines = self.problem.graph.table(|op| self.timing.deadline(op, target));
+        self.due = vec![0; target as usize + 1];
+        for (position, &op) in self.order.iter().enumerate() {
+            self.due[self.deadlines[op].word().max(0) as usize] |= 1 << position;
+        }
+        self.loads.iter_mut().for_each(|load| load.taken = vec![0; target as usize]);
     }
 
     fn spend(&mut self, steps: u32) -> Result<(), OutOfSteps> {
@@ -160,18 +208,15 @@ impl<'a> Search<'a> {
 
     /// As `open_word`, where the word may still take the operations from `first` on in the order.
     fn fill_word(&mut self, word: u32, first: usize) -> Result<bool, OutOfSteps> {
-        for (position, &op) in self.order.iter().enumerate().skip(first) {
-            if self.times[op].is_some() {
-                continue;
-            }
-            let deadline = self.deadlines[op];
-            if let Some(time) = self.time_in(op, word).filter(|&time| time <= deadline) {
+        let (due, later) = (self.due[word as usize], Positions::MAX.unbounded_shl(first as u32));
+        for position in members(self.unassigned & (self.released | due) & later) {
+            let op = self.order[position];
+            if let Some(time) = self.time_in(op, word).filter(|&it| it <= self.deadlines[op]) {
                 self.spend(1)?;
-                self.assignments.push(Assignment { op, word, column: None });
-                self.times[op] = Some(time);
-                let outcome = self.check_and_continue(op, word, position + 1);
-                self.assignments.pop();
-                self.times[op] = None;
+                let outcome = match self.has_room(op, word) && self.can_supply(op, word) {
+                    true => self.try_assignment(position, time),
+                    false => Ok(false),
+                };
                 if outcome? {
                     return Ok(true);
                 }
@@ -180,22 +225,44 @@ impl<'a> Search<'a> {
                     return Ok(false);
                 }
             }
-            if deadline.word() <= word as i32 {
+            if due >> position & 1 != 0 {
                 return Ok(false);
             }
         }
         self.open_word(word + 1)
     }
 
-    /// Checks the last assignment, and goes on filling its word from position `next` in the order.
-    fn check_and_continue(&mut self, op: OpId, word: u32, next: usize) -> Result<bool, OutOfSteps> {
-        let mut units = self.problem.units.iter().filter(|unit| !unit.demands[op].is_empty());
-        if !units.all(|unit| self.has_room(unit, word)) || !self.can_supply(op, word) {
-            return Ok(false);
+    /// Assigns the operation at a position, goes on from there, and takes the assignment back.
+    fn try_assignment(&mut self, position: usize, time: Time) -> Result<bool, OutOfSteps> {
+        let (op, word) = (self.order[position], time.word() as u32);
+        let sets = (self.unassigned, self.released);
+        self.assignments.push(Assignment { op, word, column: None });
+        (self.times[op], self.unassigned) = (Some(time), self.unassigned & !(1 << position));
+        for next in members(self.facts[op].after) {
+            let is_released = self.facts[self.order[next]].before & self.unassigned == 0;
+            self.released |= Positions::from(is_released) << next;
         }
-        if self.assignments.len() < self.order.len() {
-            return self.fill_word(word, next);
+        self.count_slots(op, word, 1);
+        let outcome =
+            if self.unassigned == 0 { self.lay_out() } else { self.fill_word(word, position + 1) };
+        self.count_slots(op, word, -1);
+        self.assignments.pop();
+        (self.times[op], (self.unassigned, self.released)) = (None, sets);
+        outcome
+    }
+
+    fn count_slots(&mut self, op: OpId, word: u32, sign: i32) {
+        for (unit, load) in self.problem.units.iter().zip(&mut self.loads) {
+            let pending = &mut load.pending[self.facts[op].margin];
+            for (taken, &slots) in load.taken[word as usize..].iter_mut().zip(unit.demands[op]) {
+                *taken = taken.wrapping_add_signed(sign * i32::from(slots));
+                *pending = pending.wrapping_add_signed(-sign * i32::from(slots));
+            }
         }
+    }
+
+    /// Whether the placer accepts the schedule, which is whole.
+    fn lay_out(&mut self) -> Result<bool, OutOfSteps> {
         let rejection =
             match self.placer.place(Plan { assignments: &self.assignments, is_whole: true }) {
                 Ok(placed) if placed.words <= self.target => {
@@ -226,7 +293,7 @@ impl<'a> Search<'a> {
     /// When in the word the operation could run, if its predecessors allow that word.
     fn time_in(&self, op: OpId, word: u32) -> Option<Time> {
         let mut time = Time::start_of(word as i32);
-        for edge in &self.inputs[op] {
+        for edge in &self.facts[op].inputs {
             time = time.max(self.times[edge.from]?.after(edge.distance, edge.gap));
         }
         let time = time.round_up(self.problem.operations[op].occupancy.stages);
@@ -236,43 +303,41 @@ impl<'a> Search<'a> {
     /// Whether the operation would be fused with a link whose own chain began in an earlier word.
     fn joins_broken_chain(&self, op: OpId, word: u32) -> bool {
         let is_link = |it: &&Edge| it.distance == 0 && it.kind == DependenceKind::ReadAfterWrite;
-        let links = |op: OpId| self.inputs[op].iter().filter(is_link).map(|edge| edge.from);
+        let links = |op: OpId| self.facts[op].inputs.iter().filter(is_link).map(|edge| edge.from);
         let is_here = |op: OpId| self.times[op].is_some_and(|it| it.word() == word as i32);
         self.problem.fuses && links(op).any(|link| is_here(link) && !links(link).all(is_here))
     }
 
-    /// Whether the assignments so far fit the unit, in `word` and in the three words after it.
-    fn has_room(&self, unit: &UnitClass, word: u32) -> bool {
-        let mut loads = [0; 4];
-        for it in self.assignments.iter().rev().take_while(|it| it.word + 4 > word) {
-            let demands = unit.demands[it.op].iter().skip((word - it.word) as usize);
-            loads.iter_mut().zip(demands).for_each(|(load, &slots)| *load += u32::from(slots));
-        }
-        loads.into_iter().all(|load| load <= unit.per_word)
+    /// Whether the units have room for the operation in `word` and in the words that it reaches into.
+    fn has_room(&self, op: OpId, word: u32) -> bool {
+        self.problem.units.iter().zip(&self.loads).all(|(unit, load)| {
+            let mut slots = load.taken[word as usize..].iter().zip(unit.demands[op]);
+            slots.all(|(taken, &slots)| taken + u32::from(slots) <= unit.per_word)
+        })
     }
 
     /// Whether, for each later word, the operations that must be over by then fit the units.
     fn has_room_ahead(&self, word: u32) -> bool {
-        self.problem.units.iter().zip(&self.users).all(|(unit, users)| {
+        self.problem.units.iter().zip(&self.loads).all(|(unit, load)| {
             let mut needed = 0;
-            users.iter().filter(|it| self.times[it.0].is_none()).all(|&(_, slots, after)| {
+            load.pending.iter().enumerate().rev().all(|(margin, slots)| {
                 needed += slots;
-                needed <= unit.per_word * self.target.saturating_sub(word + after)
+                needed <= unit.per_word * self.target.saturating_sub(word + margin as u32)
             })
         })
     }
 
-    /// Whether the ports that the operation uses can give `word` all its items.
+    /// Whether the ports can give `word` the operation's items beside those that it has.
     fn can_supply(&self, op: OpId, word: u32) -> bool {
-        self.items[op].iter().all(|&(port, _)| {
-            let mut distinct = SmallVec::<[u64; 16]>::new();
-            for it in self.assignments.iter().rev().take_while(|it| it.word == word) {
-                for &(_, item) in self.items[it.op].iter().filter(|it| it.0 == port) {
-                    if !distinct.contains(&item) {
-                        distinct.push(item);
-                    }
+        let beside = self.assignments.iter().rev().take_while(|it| it.word == word).map(|it| it.op);
+        self.facts[op].items.chunk_by(|a, b| a.0 == b.0).all(|own| {
+            let (port, mut distinct) = (own[0].0, SmallVec::<[u64; 16]>::new());
+            let items = beside.clone().flat_map(|other| &self.facts[other].items).chain(own);
+            items.filter(|it| it.0 == port).for_each(|&(_, item)| {
+                if !distinct.contains(&item) {
+                    distinct.push(item);
                 }
-            }
+            });
             distinct.len() as u32 <= self.problem.ports[port].per_word
         })
     }

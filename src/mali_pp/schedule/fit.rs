@@ -20,45 +20,46 @@ pub enum Goal {
 const SPARE_REGISTERS: usize = 2;
 
 impl State<'_> {
-    /// `word` with the goal in it, and every unit, port and register lane settled.
-    /// If that is possible, an operation no longer counts as remaining.
-    pub fn fit(&mut self, word: &Word, goal: Goal) -> Result<Word, Refusal> {
-        let operation = match goal {
-            Goal::Operation(operation) => operation,
+    /// Puts the goal in `word`, and settles every unit, port and register lane. If that is possible,
+    /// an operation no longer counts as remaining. If not, `word` stays as it was.
+    pub fn fit(&mut self, word: &mut Word, goal: Goal) -> Result<(), Refusal> {
+        let mut extended;
+        match goal {
             Goal::Fetch(used) => {
-                return self.settle(self.with_fetch(word, used)?, word.entries.len());
+                extended = self.with_fetch(word, used)?;
+                self.settle(&mut extended, word.entries.len())?;
             }
-        };
-        self.check_ports(word, operation)?;
-        let mut extended = word.clone();
-        for part in self.graph.operations[operation].parts() {
-            self.add_part(&mut extended, part)?;
+            Goal::Operation(id) => {
+                self.check_ports(word, id)?;
+                let operation = &self.graph.operations[id];
+                extended = word.clone();
+                operation.parts().try_for_each(|part| self.add_part(&mut extended, part))?;
+                self.remaining.take(operation);
+                let settled = self.settle(&mut extended, word.entries.len());
+                settled.inspect_err(|_| self.remaining.put_back(operation))?;
+            }
         }
-        self.remaining.take(&self.graph.operations[operation]);
-        let settled = self.settle(extended, word.entries.len());
-        if settled.is_err() {
-            self.remaining.put_back(&self.graph.operations[operation]);
-        }
-        settled
+        *word = extended;
+        Ok(())
     }
 
-    pub fn settle(&self, mut word: Word, first_new: usize) -> Result<Word, Refusal> {
+    pub fn settle(&self, word: &mut Word, first_new: usize) -> Result<(), Refusal> {
         for index in 0..word.entries.len() {
             if let Work::Save(value, _) = word.entries[index].work {
                 let lanes = self.remaining.live(value);
                 let units =
-                    if lanes == 0 { UnitSet::default() } else { self.copy_units(&mut word, lanes) };
+                    if lanes == 0 { UnitSet::default() } else { self.copy_units(word, lanes) };
                 let entry = &mut word.entries[index];
                 (entry.units, entry.unit) = (units, entry.unit.filter(|_| lanes != 0));
                 entry.write = (lanes != 0).then_some(Use { value, lanes });
             }
         }
-        word.assign_units(first_new).map_err(|refusal| blame_copies(&word, refusal))?;
-        self.allocate(&mut word)?;
-        if self.graph.is_like_mesa && self.has_rare_form(&word) {
+        word.assign_units(first_new).map_err(|refusal| blame_copies(word, refusal))?;
+        self.allocate(word)?;
+        if self.graph.is_like_mesa && self.has_rare_form(word) {
             return Err(Refusal::NotLikeMesa);
         }
-        Ok(word)
+        Ok(())
     }
 
     pub fn is_available(&self, word: &Word, used: Use) -> bool {

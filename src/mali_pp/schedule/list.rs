@@ -292,11 +292,7 @@ impl<'a> Scheduler<'a> {
             Goal::Operation(operation) => self.change(operation),
             Goal::Fetch(used) => Pressure::of(self.state.values[used.value].live),
         };
-        self.word = loop {
-            let refusal = match self.state.fit(&self.word, goal) {
-                Ok(word) => break word,
-                Err(refusal) => refusal,
-            };
+        while let Err(refusal) = self.state.fit(&mut self.word, goal) {
             let is_needed = |value| match goal {
                 Goal::Operation(operation) => {
                     self.graph.operations[operation].touches.iter().any(|it| it.value == value)
@@ -312,7 +308,7 @@ impl<'a> Scheduler<'a> {
                 }
                 _ => return Err(refusal),
             }
-        };
+        }
         self.pressure += change;
         if let Goal::Operation(operation) = goal {
             self.mark_placed(operation);

@@ -238,8 +238,9 @@ impl WordPlacer<'_> {
             last = Some(it);
         }
         if let Some(it) = last {
-            let settled = scheduler.state.settle(word, 0);
-            scheduler.word = settled.map_err(|refusal| Blocked::by(refusal.rule(), it))?;
+            let settled = scheduler.state.settle(&mut word, 0);
+            settled.map_err(|refusal| Blocked::by(refusal.rule(), it))?;
+            scheduler.word = word;
         }
         Ok(())
     }

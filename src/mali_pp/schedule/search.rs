@@ -26,9 +26,6 @@ use crate::regalloc::register_limit;
 /// Orders are compared by how far they eat into this.
 const COMFORTABLE_RESERVE: Pressure = Pressure { lanes: 6, halves: 2 };
 
-/// How many of the starting orders a block gets if it still spills after the other trials.
-const ORDERS_IF_SPILLING: usize = 4;
-
 /// What the exact search finds at all, it mostly finds in so many steps.
 const SEARCH_STEPS: u32 = 4000;
 
@@ -100,9 +97,9 @@ struct Search<'a> {
     best: Option<(Schedule, Trial)>,
 }
 
-/// A spill or a fill rides in a word for free, but goes to memory; it counts as one and a half words.
+/// A spill or a fill rides in a word for free, but goes to memory; it counts as two words.
 pub fn cost(schedule: &Schedule) -> usize {
-    2 * schedule.words.len() + 3 * schedule.transfers()
+    schedule.words.len() + 2 * schedule.transfers()
 }
 
 impl Search<'_> {
@@ -177,24 +174,19 @@ impl Search<'_> {
     fn explore(&mut self) {
         let orders = self.orders();
         self.attempt(&orders[0], Priority::Height, Reserve::Small);
+        if self.spills() {
+            self.attempt(&orders[0], Priority::Deadline, Reserve::Patient);
+        }
         self.attempt(orders.get(1).unwrap_or(&orders[0]), Priority::Deadline, Reserve::Patient);
         self.refine(Priority::Deadline, Reserve::Small);
-        if self.spills() {
-            self.attempt(&orders[0], Priority::Height, Reserve::Large);
-        }
         if self.best.is_none() {
             self.attempt(&orders[0], Priority::Order, Reserve::Large);
         }
         if self.spills() {
-            self.refine(Priority::Order, Reserve::Large);
+            self.refine(Priority::Height, Reserve::Large);
         } else if self.graph.operations.len() <= MAX_SEARCHED {
             self.refine(Priority::Order, Reserve::Patient);
             self.attempt(&orders[0], Priority::Deadline, Reserve::Small);
-        }
-        for order in orders.iter().take(ORDERS_IF_SPILLING) {
-            if self.spills() {
-                self.attempt(order, Priority::Deadline, Reserve::Patient);
-            }
         }
         if let Some(order) = self.searched_order().map(Arc::new) {
             self.attempt(&order, Priority::Order, Reserve::Patient);

@@ -77,6 +77,11 @@ pub fn lower_bound<N: EntityRef + Ord>(
 }
 
 impl Problem {
+    /// The highest of the bounds that are quick to work out.
+    pub fn simple_bound(&self) -> u32 {
+        self.bounds(&self.timing())[0].words
+    }
+
     /// Each bound with its explanation, highest first. Among equals the critical path comes first,
     /// and then the units.
     pub(super) fn bounds(&self, timing: &Timing) -> Vec<Bound> {

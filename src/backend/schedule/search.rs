@@ -36,7 +36,10 @@ pub fn search(
     steps: u32,
 ) -> SearchResult {
     let mut best = SearchResult { places: None, words, steps: 0, proof: Proof::MeetsBound };
-    if words > bound && (order.len() > MAX_SEARCHED || words > MAX_WORDS) {
+    if words <= bound {
+        return best;
+    }
+    if order.len() > MAX_SEARCHED || words > MAX_WORDS {
         return SearchResult { proof: Proof::TooLarge, ..best };
     }
     let mut search = Search::new(problem, order, placer, steps);

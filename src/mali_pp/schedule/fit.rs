@@ -30,6 +30,7 @@ impl State<'_> {
                 self.settle(&mut extended, word.entries.len())?;
             }
             Goal::Operation(id) => {
+                self.check_units(word, id)?;
                 self.check_ports(word, id)?;
                 let operation = &self.graph.operations[id];
                 extended = word.clone();
@@ -72,12 +73,16 @@ impl State<'_> {
         used.lanes & !self.values[used.value].held == 0 || word.entries.iter().any(computes)
     }
 
+    pub fn check_units(&self, word: &Word, operation: OpId) -> Result<(), Refusal> {
+        let mut parts = self.graph.operations[operation].parts();
+        parts.try_for_each(|part| check_part_units(word, &self.graph.parts[part]))
+    }
+
     /// An operation gets one use of the varying unit and one of the load unit. Whatever else it
     /// needs from them must be fetched in an earlier word.
     fn check_ports(&self, word: &Word, operation: OpId) -> Result<(), Refusal> {
         let parts = || self.graph.operations[operation].parts().map(|part| &self.graph.parts[part]);
         let takes = |unit| parts().any(|part| part.units == UnitSet::of(unit));
-        parts().try_for_each(|part| check_units(word, part))?;
         let is_uniform = |read: &Read| matches!(read, Read::Immediate(row) if row.iter().any(|it| it.is_uniform()));
         let (mut varying, mut spill) = (None, None);
         for part in parts() {
@@ -250,7 +255,7 @@ fn blame_copies(word: &Word, refusal: Refusal) -> Refusal {
 
 /// Refuses a part early, before any matching, if all its units are needed by work that has no
 /// others.
-fn check_units(word: &Word, part: &Part) -> Result<(), Refusal> {
+fn check_part_units(word: &Word, part: &Part) -> Result<(), Refusal> {
     let units = part.all_units();
     let competes = |entry: &&Entry| {
         !matches!(entry.work, Work::Save(..)) && entry.units.without(units).is_empty()

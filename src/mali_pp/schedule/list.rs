@@ -231,20 +231,20 @@ impl<'a> Scheduler<'a> {
         let Strategy { order, priorities, .. } = self.strategy;
         let (mut pressure, mut peak) = (self.pressure, self.pressure);
         self.candidates.clear();
-        for position in self.head..order.operations.len().min(self.head + WINDOW) {
-            let operation = order.operations[position];
+        let (word, ahead) = (self.word_number(), order.operations.iter().zip(&order.changes));
+        for (position, (&operation, &change)) in ahead.enumerate().skip(self.head).take(WINDOW) {
             let Progress { waiting, is_placed, refused_by, .. } = self.operations[operation];
             if is_placed {
                 continue;
             }
-            if waiting == 0 && refused_by != Some(self.word_number()) {
+            if waiting == 0 && refused_by != Some(word) {
                 let priority = priorities.map_or(-(position as i32), |it| it[operation] as i32);
                 self.candidates.push(Candidate { priority, position, peak });
             }
-            pressure += order.changes[position];
+            pressure += change;
             peak = peak.max(pressure);
         }
-        self.candidates.order_by_key(|it| (Reverse(it.priority), it.position));
+        self.candidates.order_by_key(|it| Reverse(it.priority));
     }
 
     /// Whether an operation would leave room for those that it overtakes.
@@ -264,11 +264,16 @@ impl<'a> Scheduler<'a> {
         for index in 0..self.candidates.len() {
             let Candidate { position, peak, .. } = self.candidates[index];
             let (operation, word) = (self.strategy.order.operations[position], self.word_number());
-            if position != self.head && !self.may_overtake(operation, peak) {
+            // Most candidates fail this test, which is much cheaper than the others.
+            let has_units = self.state.check_units(&self.word, operation);
+            if has_units.is_ok() && position != self.head && !self.may_overtake(operation, peak) {
                 self.report_refusal(operation, LOOKAHEAD_PRESSURE);
                 continue;
             }
-            let Err(refusal) = self.attempt(Goal::Operation(operation)) else { return true };
+            let Err(refusal) = has_units.and_then(|()| self.attempt(Goal::Operation(operation)))
+            else {
+                return true;
+            };
             self.operations[operation].refused_by = Some(word);
             self.report_refusal(operation, refusal.rule());
             if let Refusal::Absent(used) = refusal

@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use backend::schedule::{MAX_SEARCHED, OpId, OpMap, Resource, Timing, lower_bound, shorten};
+use backend::schedule::{OpId, OpMap, Resource, Timing, lower_bound, shorten};
 use base::source::Failure;
 use base::trace::{Heuristic, Observer, Settings};
 use view::Sort;
@@ -25,6 +25,9 @@ use crate::regalloc::register_limit;
 
 /// Orders are compared by how far they eat into this.
 const COMFORTABLE_RESERVE: Pressure = Pressure { lanes: 6, halves: 2 };
+
+/// In a block of up to this many operations, more trials cost little.
+const SMALL_BLOCK: usize = 80;
 
 /// What the exact search finds at all, it mostly finds in so many steps.
 const SEARCH_STEPS: u32 = 4000;
@@ -184,7 +187,7 @@ impl Search<'_> {
         }
         if self.spills() {
             self.refine(Priority::Height, Reserve::Large);
-        } else if self.graph.operations.len() <= MAX_SEARCHED {
+        } else if self.graph.operations.len() <= SMALL_BLOCK {
             self.refine(Priority::Order, Reserve::Patient);
             self.attempt(&orders[0], Priority::Deadline, Reserve::Small);
         }
@@ -201,14 +204,14 @@ impl Search<'_> {
         if self.is_done()
             || self.spills()
             || self.one_per_word
-            || graph.operations.len() > MAX_SEARCHED
+            || graph.operations.len() > SMALL_BLOCK
         {
             return None;
         }
         let (problem, strategy) = (problem(graph, trial.priority), trial.strategy(false));
         let mut placer =
             WordPlacer { graph, remaining: remaining.clone(), strategy, compilers: best };
-        let lengths = (self.bound as u32, best.length(graph));
+        let lengths = (problem.simple_bound(), best.length(graph));
         let plan =
             shorten(&problem, &by_deadline(graph, best), &mut placer, lengths, SEARCH_STEPS)?;
         Some(Order::of_sequence(graph, remaining, plan.into_iter().map(|it| it.op)))

@@ -78,6 +78,6 @@ test("the package's compiler works from a script, and has types", async () => {
   expect(module.assembly(program(exampleText("lit-texture.frag"))).fs).toContain("fragment ");
   expect(() => module.assembly(program("void main() { oops; }"))).toThrow(/:1:15: /);
   const compute = { target: "metal", sources: [{ stage: "cs", text: "void main() {}" }] };
-  expect(() => module.assembly(compute)).toThrow(/`cs`.*`fs`/);
+  expect(() => module.assembly(compute)).toThrow("there is no stage `cs`");
   expect(file("worker.d.ts").toString()).toContain("export function assembly(program: Program)");
 });

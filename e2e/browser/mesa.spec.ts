@@ -103,7 +103,8 @@ test("a patch outlives Reset options, and says when it was made for other code",
   await explorer.page.keyboard.press("Escape");
   await expect(patch(explorer)).toHaveValue(edited);
 
-  await explorer.replaceText("uniform vec4 u; void main() { gl_FragColor = u * 5.0; }");
+  await explorer.clickSource("3.0");
+  await explorer.page.keyboard.type("7");
   await expect(explorer.pane("patch")).toContainText("made for other code");
   await expect(explorer.status).toHaveText("checked", SLOW);
   await expect(patch(explorer)).toHaveValue(edited);

@@ -147,7 +147,7 @@ fn failure(ending: &Ending, log: &str, target: Target) -> Diagnostic {
     let said = |words: &[&str]| {
         let mut lines = words
             .iter()
-            .flat_map(|word| lines(log).filter(|it| it.text.to_lowercase().contains(*word)));
+            .flat_map(|word| lines(log).filter(|it| it.text.to_ascii_lowercase().contains(*word)));
         lines.next().map_or(String::new(), |line| format!(": {:.200}", line.text.trim()))
     };
     if let Some((_, chips)) = log::unsupported_chip(log, target.known()) {

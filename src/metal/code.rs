@@ -4,7 +4,7 @@ use backend::Code;
 use base::machine::{Binding, Direction, Executor, Layout, NumberModel, Port};
 use base::source::Diagnostic;
 use base::trace::{Context, Snapshot};
-use view::{Encoding, Grid, Listing, RegisterChart, Stats};
+use view::{Encoding, Grid, IntoTree, Listing, RegisterChart, Stats};
 
 use crate::encode;
 use crate::ir::io::Place;
@@ -46,7 +46,7 @@ fn layout(module: &Module) -> Layout {
     Layout {
         inputs: bindings(&module.interface.inputs, Direction::Input),
         outputs: bindings(&module.interface.outputs, Direction::Output),
-        state: resources.collect(),
+        state: resources.into_map(),
         ..Layout::default()
     }
 }

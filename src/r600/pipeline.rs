@@ -70,7 +70,7 @@ pub fn compile_text(
         let line = Span::new(span.file, start..start + "CHIPCLASS".len());
         let error = Diagnostic::error(line, format!("this sfn is for {}", written.chip.name));
         return Err(error
-            .with_help(format!("choose the target {}", written.chip.name.to_lowercase()))
+            .with_help(format!("choose the target {}", written.chip.name.to_ascii_lowercase()))
             .into());
     }
     let program = runner.translate(FLATTEN, |context| flatten(&written, context))?;

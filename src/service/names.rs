@@ -38,7 +38,7 @@ impl SourceNames {
             targets: targets
                 .iter()
                 .filter_map(|(&value, &target)| Some((value, target?)))
-                .collect(),
+                .into_map(),
         }
     }
 

@@ -86,7 +86,7 @@ pub fn check(harness: &Harness, effort: Effort) -> Option<Verdict> {
             close_calls: 0,
             seed_bits: 0,
             ordinary_seeds: 0,
-            unpinned: kept.collect(),
+            unpinned: kept.into_set(),
             unwritten: required_outputs.clone(),
             has_survivor: false,
             required_outputs,

@@ -10,6 +10,7 @@ use base::machine::{
 };
 use base::source::Stage;
 use driver::exec::invoke::{Inputs, NamedExecutor, Outputs, Resources, Values, key, to_bits};
+use view::IntoTree;
 
 use super::hard_inputs::{Domain, HardInputs};
 use super::random::Random;
@@ -225,5 +226,5 @@ pub fn interpolate(
         let rounded = f64::from(model.round(value as f32));
         rounded.is_finite().then_some(if is_constant { value } else { rounded })
     };
-    ports.iter().map(|port| (key(port), value(port))).collect()
+    ports.iter().map(|port| (key(port), value(port))).into_map()
 }

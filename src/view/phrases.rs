@@ -5,10 +5,10 @@ pub fn counted(number: u32, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// The text with its first letter in upper case.
+/// The text with its first letter in upper case, if that is ASCII.
 pub fn capitalised(text: &str) -> String {
     let mut characters = text.chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+    characters.next().map(|it| it.to_ascii_uppercase()).into_iter().chain(characters).collect()
 }
 
 /// The words of a text, with one space between each two.

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use base::machine::{Binding, Direction, Location, Port, Scalar, UniformTable, UniformWord};
+use view::IntoTree;
 
 use super::{Line, LoggedShader};
 
@@ -31,7 +32,7 @@ pub fn bases(lines: &[Line], direction: Direction) -> BTreeMap<Location, u32> {
         let location = nir::read::location(items.next()?.split('.').next()?).ok()?;
         Some((location, items.next()?.parse::<u16>().ok()?.into()))
     };
-    lines.iter().filter_map(declaration).chain(lines.iter().filter_map(access).flatten()).collect()
+    lines.iter().filter_map(declaration).chain(lines.iter().filter_map(access).flatten()).into_map()
 }
 
 /// The driver's number for each location of a shader. If the log names none, locations are numbered
@@ -45,7 +46,7 @@ pub fn slots(shader: &LoggedShader, direction: Direction) -> BTreeMap<Location, 
     }
     let mut locations: Vec<_> = ports.iter().map(|port| port.location).collect();
     locations.dedup();
-    locations.into_iter().zip(0..).collect()
+    locations.into_iter().zip(0..).into_map()
 }
 
 /// Binds each port to the slot that `slot_of` gives its location, keeping its component as the

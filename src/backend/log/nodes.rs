@@ -90,7 +90,7 @@ impl Nodes {
             let origin = parts.into_iter().reduce(|all, part| origins.merge(all, part))?;
             Some((number, Link { origin, value: values.get(&number).copied() }))
         };
-        self.lines.iter().filter_map(link).collect()
+        self.lines.iter().filter_map(link).into_map()
     }
 
     fn with_role(&self, role: Role) -> Vec<u32> {
@@ -125,7 +125,7 @@ impl Nodes {
             numbers.extend(stored.map(|value| (store, value)));
         }
         let defined = nir.iter().map(|(value, _)| (value.as_u32(), value)).into_map();
-        numbers.into_iter().filter_map(|(node, it)| Some((node, *defined.get(&it)?))).collect()
+        numbers.into_iter().filter_map(|(node, it)| Some((node, *defined.get(&it)?))).into_map()
     }
 
     /// The origins of the NIR instructions to which each node is attributed.

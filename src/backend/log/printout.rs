@@ -60,7 +60,7 @@ impl<'a> Printout<'a> {
         let nodes: Vec<_> = described.collect();
         let last = nodes.iter().map(|&(value, _, kind)| (value, kind)).into_map();
         let makers = nodes.into_iter().filter(|(value, _, kind)| last[value] == *kind);
-        makers.map(|(value, origin, _)| (origin, format!("ssa{value}"))).collect()
+        makers.map(|(value, origin, _)| (origin, format!("ssa{value}"))).into_map()
     }
 
     /// The cells of each word.

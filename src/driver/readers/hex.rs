@@ -6,6 +6,7 @@ use backend::log::Sections;
 use base::machine::Interface;
 use base::source::{Diagnostic, Failure, FileId, Sources, Span, Stage, lines};
 use base::trace::Runner;
+use view::IntoTree;
 
 use super::log::{Imported, import_words};
 use super::{Entry, ReadOptions};
@@ -63,7 +64,7 @@ pub fn read(
         .step_by(backend.dwords_per_address())
         .map(|(_, line)| Span::new(file, line.clone()));
     let found = Sections {
-        word_lines: (0..).zip(lines).collect(),
+        word_lines: (0..).zip(lines).into_map(),
         dwords: words.iter().map(|word| word.0).collect(),
         is_whole: true,
         ..Sections::default()

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use backend::proof::{Builder, Laws, Operator, Term};
 use base::machine::{Layout, Storage, StorageKind};
+use view::IntoTree;
 
 use crate::ir::{Op, Program};
 use crate::isa::{Function, MEMORY_SLOTS, Opcode};
@@ -25,7 +26,7 @@ impl MemoryMap {
             }
             _ => None,
         });
-        let bounds = starts.chain([MEMORY_SLOTS]).collect();
+        let bounds = starts.chain([MEMORY_SLOTS]).into_set();
         Self { uniform_slots: program.layout.uniforms.len() / 4, bounds }
     }
 

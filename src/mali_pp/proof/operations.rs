@@ -7,6 +7,7 @@ use std::ops::Range;
 use backend::proof::{Builder, Laws, Operator, Term};
 use base::machine::{Binding, Interface, Storage, StorageKind, UniformWord};
 use nir::mask_lanes;
+use view::IntoTree;
 
 use crate::ir::{Op, Program};
 use crate::isa::{Condition, Modifier, Opcode, Preparation, Selectors, VaryingInput};
@@ -25,7 +26,7 @@ pub struct Arrays {
 impl Arrays {
     pub fn of(program: &Program) -> Self {
         let starts = program.iter().filter_map(|(_, id)| array_of(program.nodes[id].op));
-        let bounds = starts.chain([program.stack_slots]).collect();
+        let bounds = starts.chain([program.stack_slots]).into_set();
         Self { bounds, uniform_slots: program.indexed_uniforms.len() as u32 }
     }
 

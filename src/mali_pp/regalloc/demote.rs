@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use base::trace::{Origin, Origins};
+use view::IntoTree;
 
 use super::Liveness;
 use crate::ir::{Node, NodeId, Op, Operand, Program, Reg, Register, Source, Target};
@@ -21,7 +22,7 @@ pub fn demote(
         let old = std::mem::take(&mut program.blocks[block].nodes);
         let writes = old.iter().filter_map(|&id| Some((program.nodes[id].written()?, id)));
         let mut demoter = Demoter {
-            last_writers: writes.filter(|(register, _)| slots.contains_key(register)).collect(),
+            last_writers: writes.filter(|(register, _)| slots.contains_key(register)).into_map(),
             live_in: &liveness.live_in[block],
             live_out: &liveness.live_out[block],
             slots,

@@ -86,7 +86,7 @@ impl Translator<'_> {
             (_, Some(port)) => identifier(&port.name),
             (Place::Slot(varying::POSITION), _) if stage == Stage::Vertex => "gl_Position".into(),
             (Place::Slot(location), _) => {
-                identifier(&location.name(stage, direction).to_lowercase())
+                identifier(&location.name(stage, direction).to_ascii_lowercase())
             }
             (Place::System(SystemValue::VertexId), _) => "gl_VertexID".into(),
             (Place::System(SystemValue::InstanceId), _) => "gl_InstanceID".into(),

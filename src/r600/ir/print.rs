@@ -74,13 +74,13 @@ impl<'a> Printer<'a> {
     fn header(&mut self) {
         let program = self.program;
         let stage = program.interface.stage;
-        self.start(&stage.short_name().to_uppercase()).end_line(None);
+        self.start(&stage.short_name().to_ascii_uppercase()).end_line(None);
         self.line("CHIPCLASS", format_args!(" {}", program.chip.name));
         if stage == Stage::Fragment {
             self.colour_properties();
         }
         for (key, value) in super::properties::of(program) {
-            self.line("PROP", format_args!(" {}:{value}", key.to_uppercase()));
+            self.line("PROP", format_args!(" {}:{value}", key.to_ascii_uppercase()));
         }
         self.resources();
         self.attributes();

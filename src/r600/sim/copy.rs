@@ -5,6 +5,7 @@ use base::machine::{
     Binding, Fault, Group, Invocation, Layout, Location, Scalar, Slots, Thread, Vec4,
 };
 use nir::mask_lanes;
+use view::IntoTree;
 
 use super::wavefront::Wavefront;
 use super::world::state;
@@ -33,7 +34,7 @@ impl CopyShader {
         let layout = Layout {
             inputs: slots.flat_map(|slot| (0..4).map(move |lane| bind(slot, lane))).collect(),
             outputs: geometry.outputs.clone(),
-            state: registers.map(|&count| (state::REGISTERS.into(), count)).into_iter().collect(),
+            state: registers.map(|&count| (state::REGISTERS.into(), count)).into_iter().into_map(),
             ..Layout::default()
         };
         Some(Self { binary: Binary::decode(chip, dwords.get(start..).unwrap_or_default()), layout })

@@ -41,7 +41,7 @@ fn add_steps(program: &Program, builder: &mut ChartBuilder) -> Vec<u32> {
             Inst::Fetch(fetch) => ("fetch".into(), fetch.is_fill.then_some(TransferKind::Fill)),
             Inst::Store(store) => ("store".into(), store.is_spill.then_some(TransferKind::Spill)),
             Inst::Export(_) => ("export".into(), None),
-            Inst::Flow(flow, _) => (format!("{flow:?}").to_lowercase(), None),
+            Inst::Flow(flow, _) => (format!("{flow:?}").to_ascii_lowercase(), None),
             Inst::Clause => return current,
         };
         current = builder.add_step(label);

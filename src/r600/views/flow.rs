@@ -91,7 +91,7 @@ impl Builder<'_> {
     }
 
     fn start_named_instruction(&mut self, at: u32, name: &str) {
-        self.start_instruction(at, name.to_lowercase(), format!("the {name} at {at:04}"));
+        self.start_instruction(at, name.to_ascii_lowercase(), format!("the {name} at {at:04}"));
     }
 
     /// Adds an effect of the operation at dword `at` to the last instruction.

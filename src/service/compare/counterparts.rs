@@ -58,7 +58,7 @@ impl Counterparts {
             files
                 .into_iter()
                 .map(|file| (compilation.sources[file].name.to_string(), file))
-                .collect()
+                .into_map()
         };
         let new_files = files_of(after);
         let pair = |(name, file): (String, FileId)| {
@@ -71,7 +71,7 @@ impl Counterparts {
         for (origin, span) in after.origins.sources() {
             by_place.entry((span.file, span.start, span.end)).or_insert(origin.id());
         }
-        let files = files_of(before).into_iter().filter_map(pair).collect();
+        let files = files_of(before).into_iter().filter_map(pair).into_map();
         Self { spans: before.origins.spans(), files, by_place }
     }
 

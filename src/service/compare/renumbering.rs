@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use base::trace::align;
 use rustc_hash::FxBuildHasher;
-use view::{ChangedLine, Diff, DiffRow, Line, Listing, TokenKind};
+use view::{ChangedLine, Diff, DiffRow, IntoTree, Line, Listing, TokenKind};
 
 /// One row of the diff, as the index of its line in each listing that has one.
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ struct Operand<'a> {
 pub fn diff(before: &Listing, after: &Listing) -> Diff {
     let tokens = before.lines.iter().chain(&after.lines).flat_map(Line::pieces);
     let written = tokens.filter(|(token, _)| token.is_written);
-    let written = written.map(|(_, text)| split_swizzle(text).0).collect();
+    let written = written.map(|(_, text)| split_swizzle(text).0).into_set();
     let [old, new] = [before, after]
         .map(|listing| Vec::from_iter(listing.lines.iter().map(|line| terms(line, &written))));
 
@@ -323,5 +323,5 @@ fn branch_targets(listing: &Listing, positions: &[usize]) -> BTreeMap<usize, Vec
         let jumps = block.successors.iter().filter(|&&next| next as usize != index + 1);
         (block.lines.end as usize - 1, jumps.map(position).collect())
     };
-    listing.blocks.iter().enumerate().map(targets).collect()
+    listing.blocks.iter().enumerate().map(targets).into_map()
 }

@@ -10,7 +10,7 @@ use protocol::PassChoice;
 use protocol::debug::{RunValues, Values};
 use protocol::message::View;
 use verify::{brief_datum, values_by_origin};
-use view::Grid;
+use view::{Grid, IntoTree};
 
 use crate::explore::{Analysis, find_pass, shown_record};
 
@@ -36,7 +36,7 @@ pub fn run_values(
     let sources = compilation.origins.sources();
     let of_sources =
         sources.filter_map(|(it, span)| Some((it.id(), by_span.get(&key(span))?.1.clone())));
-    let mut tables = vec![(vec![View::GlslIr], of_sources.collect())];
+    let mut tables = vec![(vec![View::GlslIr], of_sources.into_map())];
     tables.extend(
         [View::Nir, View::Lowered].map(|view| (vec![view], after(shown_record(&records, view)))),
     );
@@ -68,7 +68,7 @@ fn last_values(trace: &Trace, grid: &Grid) -> Values {
         1 => brief_datum(datum),
         _ => format!("{} ({turns}×)", brief_datum(datum)),
     };
-    last.into_iter().map(|(origin, made)| (origin, text(made))).collect()
+    last.into_iter().map(|(origin, made)| (origin, text(made))).into_map()
 }
 
 type SpanKey = (u32, u32, u32);
@@ -81,7 +81,7 @@ fn key(span: Span) -> SpanKey {
 fn by_span(compilation: &Compilation, values: &Values) -> BTreeMap<SpanKey, (Span, String)> {
     let spans = compilation.origins.spans();
     let spanned = values.iter().filter_map(|(&origin, text)| Some((spans[origin as usize]?, text)));
-    spanned.map(|(span, text)| (key(span), (span, text.clone()))).collect()
+    spanned.map(|(span, text)| (key(span), (span, text.clone()))).into_map()
 }
 
 /// The value of the longest expression that starts on each line.

@@ -22,7 +22,7 @@ use driver::{Compilation, CompiledStage, Request, Target, Targets};
 use protocol::message::{self, ListingKind, Outcome, PassDiff, Place, Problem, View};
 use protocol::{Build, PassChoice, Program};
 use view::graph::Graph;
-use view::{Decision, Encoding, Grid, Listing, OriginId, RegisterChart};
+use view::{Decision, Encoding, Grid, IntoTree, Listing, OriginId, RegisterChart};
 
 pub use self::catalog::catalog;
 pub use self::compact::compact;
@@ -109,7 +109,7 @@ impl Analysis {
             let survives = compilation.origins.relatives(&placed);
             (compiled.stage, StageViews { glsl_ir, grid, statements, survives })
         };
-        let stages = compilation.stages.iter().zip(listings).map(views).collect();
+        let stages = compilation.stages.iter().zip(listings).map(views).into_map();
         let (offsets, spans) = (Offsets::new(request), compilation.origins.spans());
         let (program, compilation) = (program.clone(), Arc::new(compilation));
         Self { program, compilation, target: request.target, offsets, spans, stages }

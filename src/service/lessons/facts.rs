@@ -6,7 +6,7 @@ use protocol::Program;
 use protocol::learn::lesson::Facts;
 use protocol::learn::{Block, BlockSummary, BoundKind};
 use protocol::message::Verdict;
-use view::DependenceKind;
+use view::{DependenceKind, IntoTree};
 
 use crate::check::check_program;
 use crate::learn::{Learn, LearnStage, cycles};
@@ -54,7 +54,7 @@ pub fn facts(
                 program.options.disabled.iter().any(|it| it == pass.name).into(),
             )
         });
-    Some(facts.chain(switches).collect())
+    Some(facts.chain(switches).into_map())
 }
 
 pub fn usual_block(stage: &LearnStage) -> Option<Block> {

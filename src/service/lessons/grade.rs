@@ -10,7 +10,7 @@ use driver::Targets;
 use protocol::learn::lesson::{Assessment, Attempt, Facts, Figures, Goal, Lesson};
 use protocol::learn::{BlockSummary, Hand, Judgement};
 use protocol::{Program, State};
-use view::counted;
+use view::{IntoTree, counted};
 
 use crate::learn::Learn;
 
@@ -60,7 +60,7 @@ impl Grader {
             let (program, stage) = lesson.program(scene)?;
             Some((scene.clone(), super::facts(&mut learn, &program, stage, targets)?))
         };
-        let facts = lesson.scenes.keys().filter_map(facts_of).collect();
+        let facts = lesson.scenes.keys().filter_map(facts_of).into_map();
         let (program, stage) = lesson.program(&page.scene).expect("the scenes were checked");
         let scheduled =
             learn.open(None, &program, stage).ok_or("the exercise's target does not exist")?;

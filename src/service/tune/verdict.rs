@@ -32,7 +32,7 @@ pub fn verdict(request: &Request, compilation: &Compilation, stage: Stage) -> Op
     let other = compilation.stages.iter().find(|other| !other.succeeded);
     let (fit, headline) = match (over, other, stats.spills) {
         (Some((over, limit)), ..) if !compiled.succeeded => {
-            let what = over.label.to_lowercase();
+            let what = over.label.to_ascii_lowercase();
             (Fit::Fails, format!("Does not fit: {} {what}, and the chip has {limit}", over.used))
         }
         _ if !compiled.succeeded => (Fit::Fails, "Does not fit".to_owned()),

@@ -38,7 +38,11 @@ impl Shaders {
         let declared = tokens().find_map(|it| it.strip_prefix("#version ").map(str::to_owned));
         let required = all.iter().flat_map(|it| it.heading.lines()).find_map(|line| {
             let (subject, number) = line.strip_prefix("GLSL")?.split_once(">=")?;
-            Some(format!("{} {}", number.trim().replace('.', ""), subject.trim().to_lowercase()))
+            Some(format!(
+                "{} {}",
+                number.trim().replace('.', ""),
+                subject.trim().to_ascii_lowercase()
+            ))
         });
         let plain = if tokens().any(|token| token == "precision") { "100" } else { "110" };
         let version = declared.or(required).unwrap_or_else(|| plain.to_owned());

@@ -20,7 +20,7 @@ use backend::flow::Sink;
 use base::machine::Trace;
 use driver::exec::invoke::{NamedExecutor, ScalarKey, key, to_bits};
 use driver::log::Imported;
-use view::{Grid, GridRow, OriginId};
+use view::{Grid, GridRow, IntoTree, OriginId};
 
 pub use self::glsl::{GlslComparison, compare_with_glsl, draws_wrongly, own_compilation};
 use self::nir_values::NirValues;
@@ -87,7 +87,7 @@ fn disassembly(grid: &Grid) -> BTreeMap<OriginId, String> {
             cells.iter().flatten().map(|cell| (cell.origin, cell.detail.clone())).collect()
         }
     };
-    grid.rows.iter().flat_map(of_row).filter_map(|(origin, text)| Some((origin?, text))).collect()
+    grid.rows.iter().flat_map(of_row).filter_map(|(origin, text)| Some((origin?, text))).into_map()
 }
 
 /// The search for the word at fault. It identifies events by their index in the run.

@@ -102,7 +102,7 @@ pub fn indices(nir: &Shader, trace: &Trace) -> BTreeMap<u32, Value> {
         results
             .filter_map(move |it| Some((it.1.lanes[usize::from(src.swizzle.lane(0))]?, src.value)))
     });
-    numbers.collect()
+    numbers.into_map()
 }
 
 /// One operation of the words, wherever it runs.
@@ -141,7 +141,7 @@ pub fn sites(
             Site { origin, purpose: format.purpose(text), quote: format!("`{text}` {place}") },
         )
     };
-    effects.map(site).collect()
+    effects.map(site).into_map()
 }
 
 /// A lane of a register.

@@ -164,7 +164,7 @@ pub fn first_inputs(
                 None => at_location.next().map(|_| f64::from(port.component == 3)),
             }
         };
-        theirs.inputs.iter().map(|port| (key(port), value(port))).collect()
+        theirs.inputs.iter().map(|port| (key(port), value(port))).into_map()
     };
     (order == Order::Any || own.len() == others.len()).then(|| Inputs {
         values: inputs.values.iter_mut().map(translate).collect(),
@@ -189,7 +189,7 @@ pub fn run(
             let is_colour = matches!(port.location, varying::COLOR | varying::SECONDARY_COLOR);
             Some(if is_colour { value.clamp(0.0, 1.0) } else { value })
         };
-        consumer.inputs.iter().map(|port| (key(port), value(port))).collect()
+        consumer.inputs.iter().map(|port| (key(port), value(port))).into_map()
     };
     let vertices: Vec<Values> = outputs.iter().flatten().map(receive).collect();
     let pixel = |index| {
@@ -211,7 +211,7 @@ pub fn renamed(outputs: Outputs, theirs: &NamedExecutor, ours: &NamedExecutor) -
             let other = theirs.output_feeding(port)?;
             Some(from_bits(to_bits(values[&key(other)]?, other.scalar), port.scalar))
         };
-        ours.outputs.iter().map(|port| (key(port), value(port))).collect()
+        ours.outputs.iter().map(|port| (key(port), value(port))).into_map()
     };
     outputs.into_iter().map(|values| values.map(rename)).collect()
 }

@@ -51,7 +51,7 @@ pub fn blame(
         [Operations::new(nir, nir_trace, &sites, machine)].into_iter().chain(others).collect();
     let search = Search {
         nir,
-        nir_texts: lines.filter_map(|line| Some((line.origin?, line.text))).collect(),
+        nir_texts: lines.filter_map(|line| Some((line.origin?, line.text))).into_map(),
         wanted: &runs[0].wanted,
         done: &runs[0].done,
         runs: &runs,
@@ -87,7 +87,7 @@ pub fn blame(
     let feeders = run.sources_of((0..run.events.len()).filter(is_root).chain(export), |_| true);
     let feeders =
         feeders.into_iter().map(|it| (run.events[it].position, run.events[it].effect.column));
-    let feeders = feeders.collect();
+    let feeders = feeders.into_set();
     let first_wrong = || {
         let index = search.first_wrong_index(&operations::indices(nir, nir_trace));
         search.first_wrong(&feeders).into_iter().chain(index).min_by_key(|it| it.step)

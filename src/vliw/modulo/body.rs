@@ -6,7 +6,7 @@ use std::ops::Range;
 use backend::schedule::OpId;
 use backend::schedule::modulo::LoopEdge;
 use cranelift_entity::EntityRef;
-use view::DependenceKind;
+use view::{DependenceKind, IntoTree};
 
 use super::counter::Counter;
 use crate::ir::{Inst, LinearValues, Program};
@@ -143,5 +143,5 @@ fn renamed_registers(insts: &[Inst]) -> BTreeMap<Register, usize> {
             writes(&insts[..position]) || (is_carried && writes(&insts[position + 1..]));
         (!is_blocked).then_some((register, position))
     };
-    insts.iter().enumerate().filter_map(can_be_renamed).collect()
+    insts.iter().enumerate().filter_map(can_be_renamed).into_map()
 }

@@ -161,7 +161,7 @@ impl Expansion {
                 [register].into_iter().chain((1..count).map(|_| program.new_register())).collect(),
             )
         };
-        self.needs.iter().map(names).collect()
+        self.needs.iter().map(names).into_map()
     }
 
     /// Every instruction of so many iterations, in order of its word, and then as the loop ran them.
@@ -215,5 +215,5 @@ fn lifetimes(body: &Body, table: &Table) -> BTreeMap<Register, Range<u32>> {
         }
         (register, table.times[first]..end)
     };
-    body.renamed.iter().map(lifetime).collect()
+    body.renamed.iter().map(lifetime).into_map()
 }

@@ -36,7 +36,7 @@ impl Mode {
     pub fn size_key(self, name: &str) -> String {
         match self {
             Mode::Explore => name.to_owned(),
-            _ => format!("{}.{name}", self.title().to_lowercase()),
+            _ => format!("{}.{name}", self.title().to_ascii_lowercase()),
         }
     }
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use serde::de::value::{Error, StrDeserializer};
 use serde::de::{Deserialize, DeserializeOwned, Deserializer};
 use serde::ser::Serializer;
+use view::IntoTree;
 
 use crate::{Source, SourceSpan, Stage};
 
@@ -36,7 +37,7 @@ pub fn option<'de, T: DeserializeOwned, D: Deserializer<'de>>(
 pub fn set<'de, T: DeserializeOwned + Ord, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<BTreeSet<T>, D::Error> {
-    Ok(Vec::<Known<T>>::deserialize(deserializer)?.into_iter().filter_map(|name| name.0).collect())
+    Ok(Vec::<Known<T>>::deserialize(deserializer)?.into_iter().filter_map(|name| name.0).into_set())
 }
 
 pub fn sources<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Source>, D::Error> {

@@ -17,6 +17,7 @@ use base::machine::{
 use base::source::Stage;
 use base::trace::PassRecord;
 pub use in_turn::{StageRun, run_in_turn};
+use view::IntoTree;
 
 use super::draw::undo_viewport;
 pub use super::group::Resources;
@@ -122,7 +123,7 @@ impl<'a> NamedExecutor<'a> {
     /// The `outputs` of `producer`, under the names by which this stage reads them.
     pub fn receive(&self, producer: &NamedExecutor, outputs: &Values) -> Values {
         let value = |port| Some((key(port), *outputs.get(&key(producer.output_feeding(port)?))?));
-        self.inputs.iter().filter_map(value).collect()
+        self.inputs.iter().filter_map(value).into_map()
     }
 
     /// The output that the next stage's `input` reads.
@@ -236,7 +237,7 @@ impl<'a> NamedExecutor<'a> {
             let is_colour = port.name.starts_with("gl_Front") || port.name.starts_with("gl_Back");
             value(port).map(|value| if is_colour { value.clamp(0.0, 1.0) } else { value })
         };
-        self.outputs.iter().map(|port| (key(port), clamped(port))).collect()
+        self.outputs.iter().map(|port| (key(port), clamped(port))).into_map()
     }
 }
 

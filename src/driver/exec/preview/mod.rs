@@ -111,7 +111,7 @@ impl<'a> Preview<'a> {
     pub fn outline(&self) -> Outline {
         let choice = |name: &str| Choice {
             name: name.to_owned(),
-            label: name[..1].to_uppercase() + &name[1..].replace('-', " "),
+            label: name[..1].to_ascii_uppercase() + &name[1..].replace('-', " "),
         };
         if self.script.is_some() {
             return Outline { size: self.size(), is_scripted: true, ..Outline::default() };

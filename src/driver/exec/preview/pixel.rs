@@ -2,6 +2,7 @@
 
 use base::machine::{Fault, Port, Thread, Trace, fragment_result};
 use base::source::Stage;
+use view::IntoTree;
 use view::preview::PixelReport;
 
 use super::{Preview, ProgramForm, explanation, precision};
@@ -68,7 +69,7 @@ impl Preview<'_> {
                 let bits = thread.inputs[port.location][usize::from(port.component)];
                 (key(port), bits.map(|bits| from_bits(bits, port.scalar)))
             };
-            ports.iter().map(value).collect()
+            ports.iter().map(value).into_map()
         };
         let inputs = Inputs {
             values: threads.iter().map(values).collect(),

@@ -9,7 +9,7 @@ use base::machine::Interface;
 use base::source::{Diagnostic, Failure, FileId, Sources, Span, Stage};
 use base::trace::Runner;
 use nir::{Shader, Value};
-use view::{OriginId, Sort};
+use view::{IntoTree, OriginId, Sort};
 
 use super::text::LoggedListing;
 use super::{Log, LogShader, READ_WORDS, crash, format, unsupported_chip, without_prefixes};
@@ -346,7 +346,7 @@ pub fn import_words(
         }
     }
     let has_links = !links.is_empty();
-    let values = links.into_iter().filter_map(|(site, link)| Some((site, link.value?))).collect();
+    let values = links.into_iter().filter_map(|(site, link)| Some((site, link.value?))).into_map();
     let imported = Some(Imported {
         values,
         has_links,

@@ -246,8 +246,10 @@ fn find_shaders(text: &str, targets: Targets) -> Option<(Target, Vec<LogShader>)
         };
         if let Some(shader) = new {
             shaders.last_mut().into_iter().for_each(|it| it.bytes.end = shader.bytes.start);
-            let own_lines = lines(&text[shader.bytes.start..line.start]).count() as u32;
-            shaders.push(LogShader { lines_before: lines_before - own_lines, ..shader });
+            let start = shader.bytes.start;
+            let own_lines = lines(&text[start..]).take_while(|it| start + it.next <= line.start);
+            let lines_before = lines_before - own_lines.count() as u32;
+            shaders.push(LogShader { lines_before, ..shader });
         }
         shaders.last_mut().into_iter().for_each(|it| it.has_code |= mark.is_some());
         has_failed |= plain.starts_with(FAILED);

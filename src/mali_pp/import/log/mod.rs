@@ -12,6 +12,7 @@ use backend::log::{
 use base::machine::{Direction, Layout, ROWS_REVERSED, fragment_result};
 use base::source::Diagnostic;
 use base::trace::{Origins, PassInfo};
+use view::IntoTree;
 
 use crate::PixelProcessor;
 use crate::isa::{self, Access, Decoded, Operation, Unit};
@@ -130,7 +131,7 @@ fn compare_texts(code: &[Line], program: &[Decoded], last: Option<&Line>) -> Vec
 }
 
 fn rows<'a, 'b>(table: &'a [Line<'b>]) -> BTreeMap<u32, &'a Line<'b>> {
-    table.iter().filter_map(|line| Some((line.row()?.0, line))).collect()
+    table.iter().filter_map(|line| Some((line.row()?.0, line))).into_map()
 }
 
 /// Finds the node in each unit of an instruction. The allocator's table lists nodes in the order of

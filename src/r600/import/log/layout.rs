@@ -26,7 +26,7 @@ impl Settings {
             let (key, value) = line.text.strip_prefix("shader->")?.split_once('=')?;
             Some((key.trim().to_owned(), value.trim_matches([' ', ';']).parse().ok()?))
         };
-        Self(lines.iter().filter_map(assignment).collect())
+        Self(lines.iter().filter_map(assignment).into_map())
     }
 
     fn get(&self, key: &str) -> i64 {

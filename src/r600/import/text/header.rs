@@ -103,7 +103,7 @@ impl Reader {
             ["PROP", property] => {
                 let (key, value) =
                     property.split_once(':').ok_or_else(|| expected("`NAME:n`", property))?;
-                let key = key.to_lowercase();
+                let key = key.to_ascii_lowercase();
                 let value = number(value, properties::limit(&key))?;
                 self.header.properties.insert(key, value);
             }

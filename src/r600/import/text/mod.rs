@@ -32,7 +32,7 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// The stage of a text, if it is sfn.
 pub fn stage(text: &str) -> Option<Stage> {
     let (_, first) = lines(text).next()?;
-    Stage::ALL.into_iter().find(|stage| stage.short_name().to_uppercase() == first)
+    Stage::ALL.into_iter().find(|stage| stage.short_name().to_ascii_uppercase() == first)
 }
 
 /// Reads a program. `chip` applies if the text names none. Each instruction's origin is its line.

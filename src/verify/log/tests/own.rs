@@ -91,6 +91,17 @@ fn a_log_survives_saving_and_pasting() {
 }
 
 #[test]
+fn a_byte_order_mark_within_a_log_of_words_alone_is_passed_over() {
+    let log = program_log(CAYMAN);
+    let words = &log[log.rfind("bytecode").unwrap()..];
+    let expected = dwords(&import(words));
+    assert_eq!(expected.len(), 1);
+    for pasted in [format!("It fails:\n\u{feff}{words}"), words.replace('\n', "\n\u{feff}")] {
+        assert_eq!(dwords(&import(&pasted)), expected);
+    }
+}
+
+#[test]
 fn a_log_that_is_cut_off_loads_as_far_as_it_goes_and_blames_nothing() {
     for target in [MALI400, CAYMAN] {
         let log = program_log(target);

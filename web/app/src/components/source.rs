@@ -63,7 +63,7 @@ pub fn stage_tabs(page: &Page) -> Html {
         };
         let label = html! {
             <span class={(!session.has_stage(stage)).then_some("blank")}>
-                {if shown.len() > 2 { stage.short_name().to_uppercase() } else { capitalised(stage.name()) }}
+                {if shown.len() > 2 { stage.short_name().to_ascii_uppercase() } else { capitalised(stage.name()) }}
                 if session.results.errors().any(is_error_here) {
                     <span class="bad" role="img" aria-label="has errors">{Icon::Error.draw()}</span>
                 }

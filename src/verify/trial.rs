@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use base::machine::{Fault, NumberModel, Trace};
 use base::trace::Level;
 use driver::exec::invoke::{NamedExecutor, Outputs, ScalarKey};
+use view::IntoTree;
 
 use super::harness::{Harness, TestCase, TestVector};
 use super::oracle::{Disagreement, Oracle, Reference};
@@ -128,7 +129,7 @@ impl Trial<'_> {
             (Some((record, disagreement)), _) => (Some(record), disagreement),
             (None, Some(disagreement)) => (None, disagreement),
             (None, None) => {
-                let pinned = oracle.expectation.pinned().cloned().collect();
+                let pinned = oracle.expectation.pinned().cloned().into_set();
                 return Ok(Evidence {
                     is_conclusive: oracle.expectation.is_conclusive(),
                     pinned,

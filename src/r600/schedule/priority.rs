@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 
 use backend::schedule::{self, Demand, Edge, Occupancy, OpId, OpMap, Resource, Timing};
 use rustc_hash::FxHashSet;
+use view::Sort;
 
 use super::graph::{Class, Graph, Node};
 use crate::ir::{Alu, Inst, Operand, Program};
@@ -319,7 +320,7 @@ impl Ranking {
                 | u128::from(node.as_u32())
         };
         let mut keys: Vec<u128> = dependences.nodes().map(key).collect();
-        keys.sort_unstable();
+        keys.order();
         let by_rank: Vec<OpId> = keys.into_iter().map(|key| OpId::from_u32(key as u32)).collect();
         let mut rank = dependences.table(|_| 0);
         (0..).zip(&by_rank).for_each(|(position, &node)| rank[node] = position);

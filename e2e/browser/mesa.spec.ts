@@ -92,7 +92,7 @@ test("type, see the mismatch, reduce, patch, share and open elsewhere", async ({
 test("a patch outlives Reset options, and says when it was made for other code", async ({
   explorer,
 }) => {
-  await explorer.open("uniform vec4 u; void main() { gl_FragColor = u * 3.0; }", "evergreen");
+  await explorer.open("uniform vec4 u;\nvoid main() {\ngl_FragColor = u * 3.0;\n}", "evergreen");
   await explorer.setMode("Debug");
   await openPatch(explorer);
   const edited = (await patch(explorer).inputValue()).replace("MUL_IEEE", "ADD");
@@ -105,6 +105,7 @@ test("a patch outlives Reset options, and says when it was made for other code",
 
   await explorer.clickSource("3.0");
   await explorer.page.keyboard.type("7");
+  await expect(explorer.editor).toContainText("37.0");
   await expect(explorer.pane("patch")).toContainText("made for other code");
   await expect(explorer.status).toHaveText("checked", SLOW);
   await expect(patch(explorer)).toHaveValue(edited);

@@ -9,7 +9,7 @@ use crate::code::PixelCode;
 use crate::ir::Program;
 use crate::isa::Limit;
 use crate::regalloc::{ALLOCATE_GLOBALS, ASSIGN_REGISTERS, allocate_globals};
-use crate::schedule::{Found, REMATERIALIZE, SCHEDULE, rematerialize, schedule};
+use crate::schedule::{REMATERIALIZE, SCHEDULE, Schedules, rematerialize, schedule};
 use crate::{isa, nir_passes, passes, select};
 
 const NIR_PASSES: &[Step<Shader>] = &[
@@ -98,13 +98,13 @@ fn allocate_and_schedule(
         runner.run_with(program, ALLOCATE_GLOBALS, |it, context| {
             allocate_globals(it, context, spare)
         })?;
-        let (mut is_stuck, mut found) = (false, Found::default());
+        let (mut is_stuck, mut schedules) = (false, Schedules::default());
         let outcome = runner.run_with(program, REMATERIALIZE, |it, context| {
-            rematerialize(it, context, &mut found).inspect_err(|_| is_stuck = true)
+            rematerialize(it, context, &mut schedules).inspect_err(|_| is_stuck = true)
         });
         let outcome = outcome.and_then(|_| {
             runner.run_with(program, SCHEDULE, |it, context| {
-                schedule(it, context, recorder, &mut found).inspect_err(|_| is_stuck = true)
+                schedule(it, context, recorder, &mut schedules).inspect_err(|_| is_stuck = true)
             })
         });
         match &unallocated {

@@ -79,7 +79,10 @@ pub fn lower_bound<N: EntityRef + Ord>(
 impl Problem {
     /// The highest of the bounds that are quick to work out.
     pub fn simple_bound(&self) -> u32 {
-        self.bounds(&self.timing())[0].words
+        let timing = self.timing();
+        let units = self.units.iter().map(|unit| unit_resource(self, &timing, unit));
+        let ports = self.ports.iter().map(|it| Resource::anywhere(it.per_word, distinct_items(it)));
+        lower_bound(&timing, units.chain(ports))
     }
 
     /// Each bound with its explanation, highest first. Among equals the critical path comes first,
@@ -116,18 +119,31 @@ fn path_bound(timing: &Timing) -> Bound {
     Bound { kind: BoundKind::CriticalPath, name, words: timing.length(), text, operations }
 }
 
-fn unit_bound(problem: &Problem, timing: &Timing, unit: &UnitClass) -> Option<Bound> {
+/// The operations that need the unit, each with what it asks of it.
+fn demands(
+    problem: &Problem,
+    timing: &Timing,
+    unit: &UnitClass,
+) -> impl Iterator<Item = (OpId, Demand)> {
     let demand = |op: OpId| Demand {
         slots: unit.total_slots(op),
         before: timing.depth(op),
         after: timing.height(op) - problem.operations[op].occupancy.span,
     };
-    let users = || problem.operations.keys().filter(|&op| unit.total_slots(op) > 0);
-    let resource = Resource { per_word: unit.per_word, demands: users().map(demand).collect() };
+    problem.operations.keys().map(move |op| (op, demand(op))).filter(|(_, it)| it.slots > 0)
+}
+
+fn unit_resource(problem: &Problem, timing: &Timing, unit: &UnitClass) -> Resource {
+    let demands = demands(problem, timing, unit).map(|(_, demand)| demand).collect();
+    Resource { per_word: unit.per_word, demands }
+}
+
+fn unit_bound(problem: &Problem, timing: &Timing, unit: &UnitClass) -> Option<Bound> {
+    let resource = unit_resource(problem, timing, unit);
     let worst = resource.worst_demand(timing.length())?;
-    let is_counted =
-        |&op: &OpId| demand(op).before >= worst.before && demand(op).after >= worst.after;
-    let operations: Vec<u32> = users().filter(is_counted).map(OpId::as_u32).collect();
+    let counted = demands(problem, timing, unit)
+        .filter(|(_, it)| it.before >= worst.before && it.after >= worst.after);
+    let operations: Vec<u32> = counted.map(|(op, _)| op.as_u32()).collect();
     Some(Bound {
         kind: BoundKind::Unit,
         name: unit.name.clone(),
@@ -157,23 +173,27 @@ fn describe_unit(unit: &UnitClass, operations: u32, demand: Demand) -> String {
     }
 }
 
-fn port_bound(port: &Port) -> Option<Bound> {
+fn distinct_items(port: &Port) -> u32 {
     let mut items: Vec<u64> = port.needs.iter().map(|&(_, item)| item).collect();
     items.order();
     items.dedup();
+    items.len() as u32
+}
+
+fn port_bound(port: &Port) -> Option<Bound> {
+    let items = distinct_items(port);
     let mut operations: Vec<u32> = port.needs.iter().map(|&(op, _)| op.as_u32()).collect();
     operations.dedup();
-    let words = (items.len() as u32).div_ceil(port.per_word);
+    let words = items.div_ceil(port.per_word);
     let text = format!(
-        "The block needs {} different {} through {}: at {} a word, that is {}.",
-        items.len(),
+        "The block needs {items} different {} through {}: at {} a word, that is {}.",
         port.items,
         port.name,
         port.per_word,
         counted(words, "word"),
     );
     let name = port.name.to_owned();
-    (items.len() > 1).then_some(Bound { kind: BoundKind::Port, name, words, text, operations })
+    (items > 1).then_some(Bound { kind: BoundKind::Port, name, words, text, operations })
 }
 
 #[cfg(test)]

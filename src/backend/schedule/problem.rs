@@ -1,5 +1,6 @@
 //! A block's scheduling problem, in terms that are the same for every chip.
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use view::{Fnv, OriginId, Rule, Sort};
 
@@ -17,9 +18,9 @@ pub struct Problem {
     pub priority_help: &'static str,
     /// A sentence that says how an operation can read a result of its own word, if any can.
     pub same_word_help: &'static str,
-    /// Whether such a reader is emitted with another opcode. A chain of them can then share a word
-    /// only from its first link on.
-    pub fuses: bool,
+    /// The operation that each is fused with if the two share a word, which changes its opcode. A
+    /// chain of them can share a word only from its first link on.
+    pub links: SecondaryMap<OpId, Option<OpId>>,
 }
 
 #[derive(Clone, Debug)]

@@ -6,24 +6,30 @@
 //! have worked, so nothing is proved then.
 
 use smallvec::SmallVec;
+use view::Sort;
 use view::schedule::{Place, Proof};
-use view::{DependenceKind, Sort};
 
 use super::timing::Time;
-use super::{Assignment, Edge, OpId, OpMap, Placer, Plan, Problem, Timing, UnitClass};
+use super::{Assignment, Edge, OpId, OpMap, Placed, Placer, Plan, Problem, Timing, UnitClass};
 
 /// These limits bound the recursion, which takes two calls for each operation and each word. The
 /// first is also the number of bits in [`Positions`].
 pub const MAX_SEARCHED: usize = 128;
 const MAX_WORDS: u32 = 128;
 
-#[derive(Clone, Debug, PartialEq)]
 pub struct SearchResult {
-    /// The best schedule, if it is shorter than the compiler's.
-    pub places: Option<Vec<Option<Place>>>,
+    /// The best schedule and its layout, if it is shorter than the compiler's.
+    pub(super) shorter: Option<(Vec<Assignment>, Placed)>,
     pub words: u32,
     pub steps: u32,
     pub proof: Proof,
+}
+
+impl SearchResult {
+    /// The place of each operation, if a shorter schedule was found.
+    pub fn places(&self, problem: &Problem) -> Option<Vec<Option<Place>>> {
+        self.shorter.as_ref().map(|(plan, placed)| placed.places(problem, plan))
+    }
 }
 
 /// Looks for the shortest schedule with fewer than `words` words. None has fewer than `bound`.
@@ -35,7 +41,7 @@ pub fn search(
     (bound, words): (u32, u32),
     steps: u32,
 ) -> SearchResult {
-    let mut best = SearchResult { places: None, words, steps: 0, proof: Proof::MeetsBound };
+    let mut best = SearchResult { shorter: None, words, steps: 0, proof: Proof::MeetsBound };
     if words <= bound {
         return best;
     }
@@ -47,7 +53,7 @@ pub fn search(
         search.aim_at(best.words - 1);
         let outcome = search.open_word(0);
         match (outcome, search.found.take()) {
-            (_, Some((places, words))) => (best.places, best.words) = (Some(places), words),
+            (_, Some(found)) => (best.words, best.shorter) = (found.1.words, Some(found)),
             (Err(OutOfSteps), _) => best.proof = Proof::OutOfSteps,
             _ if search.is_doubtful => best.proof = Proof::Unbeaten,
             _ => best.proof = Proof::Exhausted,
@@ -100,8 +106,8 @@ struct Search<'a> {
     /// The operations whose predecessors are all assigned.
     released: Positions,
     loads: Vec<Load>,
-    /// The places and the length of a schedule that meets the target.
-    found: Option<(Vec<Option<Place>>, u32)>,
+    /// A schedule that meets the target.
+    found: Option<(Vec<Assignment>, Placed)>,
     /// Whether some schedule of `target` words was refused by the placer alone.
     is_doubtful: bool,
     /// While the search backs up, how many assignments the placer accepted.
@@ -269,8 +275,7 @@ impl<'a> Search<'a> {
         let rejection =
             match self.placer.place(Plan { assignments: &self.assignments, is_whole: true }) {
                 Ok(placed) if placed.words <= self.target => {
-                    self.found =
-                        Some((placed.places(self.problem, &self.assignments), placed.words));
+                    self.found = Some((self.assignments.clone(), placed));
                     return Ok(true);
                 }
                 outcome => outcome.err(),
@@ -305,10 +310,9 @@ impl<'a> Search<'a> {
 
     /// Whether the operation would be fused with a link whose own chain began in an earlier word.
     fn joins_broken_chain(&self, op: OpId, word: u32) -> bool {
-        let is_link = |it: &&Edge| it.distance == 0 && it.kind == DependenceKind::ReadAfterWrite;
-        let links = |op: OpId| self.facts[op].inputs.iter().filter(is_link).map(|edge| edge.from);
+        let links = &self.problem.links;
         let is_here = |op: OpId| self.times[op].is_some_and(|it| it.word() == word as i32);
-        self.problem.fuses && links(op).any(|link| is_here(link) && !links(link).all(is_here))
+        links[op].is_some_and(|link| is_here(link) && !links[link].is_none_or(is_here))
     }
 
     /// Whether the units have room for the operation in `word` and in the words that it reaches into.

@@ -1,8 +1,7 @@
 //! A short run of the exact search, for a small block that its scheduler has left above its bound.
 
 use base::trace::Observer;
-use cranelift_entity::EntityRef;
-use view::{Decision, Rule, Sort};
+use view::{Decision, Rule};
 
 use super::search::search;
 use super::{Assignment, OpId, Placer, Problem};
@@ -24,12 +23,7 @@ pub fn shorten(
     (bound, words): (u32, u32),
     steps: u32,
 ) -> Option<Vec<Assignment>> {
-    let places = search(problem, order, placer, (bound, words), steps).places?;
-    let assignment =
-        |&op: &OpId| Some(Assignment { op, word: places[op.index()]?.word, column: None });
-    let mut plan: Vec<_> = order.iter().filter_map(assignment).collect();
-    plan.order_by_key(|it| it.word);
-    Some(plan)
+    search(problem, order, placer, (bound, words), steps).shorter.map(|(plan, _)| plan)
 }
 
 /// Reports a schedule of `words` words as a list scheduler would. `taken` has every operation with

@@ -36,7 +36,7 @@ fn problem(items: &[u64], edges: &[(usize, usize, u32)], is_local: bool) -> Prob
         ports: vec![Port { name: "the port", items: "uniforms", per_word: 1, needs, is_local }],
         priority_help: "",
         same_word_help: "",
-        fuses: false,
+        links: Default::default(),
     }
 }
 

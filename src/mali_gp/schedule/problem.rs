@@ -28,7 +28,7 @@ pub fn problem(graph: &Graph) -> Problem {
         ports: ports(graph),
         priority_help: "Operations are tried in the order that the heuristic worked out beforehand, and the priority falls along it.",
         same_word_help: "A store takes its value from a unit of its own word.",
-        fuses: false,
+        links: Default::default(),
     }
 }
 

@@ -170,6 +170,12 @@ impl Node {
         Self::new(Op::MOV, Target::Register(target), mask, [source], origin)
     }
 
+    /// Reads `source` wherever it read its copy.
+    pub fn substitute(&mut self, copy: Reg, source: Operand) {
+        let reading = self.operands.iter_mut().filter(|it| it.register() == Some(copy));
+        reading.for_each(|operand| *operand = operand.through(source));
+    }
+
     pub fn opcode(&self) -> Option<Opcode> {
         match self.op {
             Op::Alu { opcode, .. } => Some(opcode),

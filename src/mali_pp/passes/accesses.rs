@@ -62,11 +62,5 @@ pub fn merge(accesses: &mut SmallVec<[Access; 2]>, more: &[Access]) {
 
 /// Makes `readers` read `source` wherever they read its copy.
 pub fn substitute(program: &mut Program, readers: &[Access], copy: Reg, source: Operand) {
-    for reader in readers {
-        for operand in &mut program.nodes[reader.node].operands {
-            if operand.register() == Some(copy) {
-                *operand = operand.through(source);
-            }
-        }
-    }
+    readers.iter().for_each(|reader| program.nodes[reader.node].substitute(copy, source));
 }

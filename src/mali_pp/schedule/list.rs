@@ -264,7 +264,7 @@ impl<'a> Scheduler<'a> {
         for index in 0..self.candidates.len() {
             let Candidate { position, peak, .. } = self.candidates[index];
             let (operation, word) = (self.strategy.order.operations[position], self.word_number());
-            // Most candidates fail this test, which is much cheaper than the others.
+            // An attempt tests the units too, but here the test can save the dearer one of pressure.
             let has_units = self.state.check_units(&self.word, operation);
             if has_units.is_ok() && position != self.head && !self.may_overtake(operation, peak) {
                 self.report_refusal(operation, LOOKAHEAD_PRESSURE);

@@ -31,15 +31,13 @@ use std::sync::Arc;
 
 use backend::schedule::{Plan, Recorder};
 use base::trace::{Context, Observer, PassInfo, PassResult};
-use rustc_hash::FxHashMap;
 use view::Decision;
 
 use self::emit::Emitter;
-use self::graph::{Graph, GraphBuilder};
+use self::graph::Graph;
 use self::pressure::Remaining;
-use self::recorded::Recorded;
 pub use self::rematerialize::{REMATERIALIZE, rematerialize};
-use self::search::best_schedule;
+pub use self::search::Schedules;
 use super::ir::{BlockId, Phase, Program, Word, in_pipeline_order};
 use super::isa::Unit;
 
@@ -48,25 +46,15 @@ pub const SCHEDULE: PassInfo = PassInfo::required(
     "Packs operations into instructions, giving each result free lanes and spilling what is needed last when there are none.",
 );
 
-/// The best schedules that have been found already.
-pub type Found = FxHashMap<BlockId, Recorded>;
-
 pub fn schedule(
     program: &mut Program,
     context: &mut Context,
     recorder: &mut Recorder,
-    found: &mut Found,
+    schedules: &mut Schedules,
 ) -> PassResult {
     recorder.start_over();
-    let mut graphs = None;
     for block in program.blocks.keys() {
-        let mut best = match found.remove(&block) {
-            Some(best) => best,
-            None => {
-                let graphs = graphs.get_or_insert_with(|| GraphBuilder::new(program));
-                best_schedule(graphs.build(program, block), &context.settings)?
-            }
-        };
+        let mut best = schedules.take(program, block, &context.settings)?;
         let graph = best.graph.clone();
         let schedule = if context.observer.is_attached() {
             report_dependences(block, &graph, &mut context.observer);

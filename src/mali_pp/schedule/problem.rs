@@ -39,7 +39,7 @@ pub fn problem(graph: &Graph, priority: Priority) -> Problem {
         ports: ports(graph),
         priority_help,
         same_word_help: "The units of a word run one after another, so a later one can read an earlier one's result.",
-        fuses: false,
+        links: Default::default(),
     }
 }
 

@@ -9,12 +9,11 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use view::Sort;
 
-use super::Found;
-use super::graph::{Graph, GraphBuilder, Use, ValueId};
+use super::graph::{Graph, Use, ValueId};
 use super::recorded::Recorded;
-use super::search::{best_schedule, cost};
+use super::search::{Schedules, cost};
 use super::word::Work;
-use crate::ir::{BlockId, Node, NodeId, Program, Reg, Register, Source, Target};
+use crate::ir::{BlockId, Node, NodeId, Operand, Program, Reg, Register, Source, Target};
 use crate::passes::drop_unread_lanes;
 
 pub const REMATERIALIZE: PassInfo = PassInfo::optional(
@@ -38,15 +37,14 @@ const ROUNDS: [Round; 3] =
 /// A value with more operations than this is not repeated, which keeps the time linear.
 const MOST_OPERATIONS: usize = 64;
 
-/// The best schedule of each block goes to `found`, so that it need not be searched for again.
 pub fn rematerialize(
     program: &mut Program,
     context: &mut Context,
-    found: &mut Found,
+    schedules: &mut Schedules,
 ) -> PassResult {
-    let (mut graphs, mut changed) = (GraphBuilder::new(program), false);
+    let mut changed = false;
     for block in program.blocks.keys() {
-        let mut best = best_schedule(graphs.build(program, block), &context.settings)?;
+        let mut best = schedules.take(program, block, &context.settings)?;
         for round in ROUNDS {
             if best.compilers.transfers() == 0 {
                 break;
@@ -58,7 +56,7 @@ pub fn rematerialize(
             let nodes = program.blocks[block].nodes.iter();
             let before = Vec::from_iter(nodes.map(|&id| (id, program.nodes[id].clone())));
             insert(program, block, &best.graph, &repeats, &mut context.origins);
-            match best_schedule(graphs.build(program, block), &context.settings) {
+            match schedules.take(program, block, &context.settings) {
                 Ok(other) if cost(&other.compilers) < cost(&best.compilers) => {
                     (best, changed) = (other, true)
                 }
@@ -68,7 +66,7 @@ pub fn rematerialize(
                 }
             }
         }
-        found.insert(block, best);
+        schedules.keep(block, best);
     }
     Ok(changed)
 }
@@ -223,11 +221,7 @@ fn insert(
         let first = readers.iter().flat_map(nodes_of).next().expect("a run has readers");
         for id in steps.iter().flat_map(nodes_of) {
             let mut node = program.nodes[id].clone();
-            for operand in &mut node.operands {
-                if let Some(&new) = operand.register().and_then(|old| names.get(&old)) {
-                    operand.source = Source::Register(new);
-                }
-            }
+            names.iter().for_each(|(&old, &new)| rename(&mut node, old, new));
             if let Some(old) = node.written() {
                 let register = Register { place: None, ..program.registers[old] };
                 let new = names.entry(old).or_insert_with(|| program.registers.push(register));
@@ -254,6 +248,5 @@ fn insert(
 }
 
 fn rename(node: &mut Node, old: Reg, new: Reg) {
-    let reading = node.operands.iter_mut().filter(|it| it.register() == Some(old));
-    reading.for_each(|operand| operand.source = Source::Register(new));
+    node.substitute(old, Operand::whole(Source::Register(new)));
 }

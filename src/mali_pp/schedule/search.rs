@@ -10,16 +10,18 @@ use std::sync::Arc;
 use backend::schedule::{OpId, OpMap, Resource, Timing, lower_bound, shorten};
 use base::source::Failure;
 use base::trace::{Heuristic, Observer, Settings};
+use rustc_hash::FxHashMap;
 use view::Sort;
 
 use super::deadlines::deadlines;
-use super::graph::{Graph, PartId};
+use super::graph::{Graph, GraphBuilder, PartId};
 use super::list::{Schedule, Scheduler, Strategy};
 use super::order::{Operands, Order, operands_by_need};
 use super::placer::WordPlacer;
 use super::pressure::{Pressure, Remaining};
 use super::problem::problem;
 use super::recorded::Recorded;
+use crate::ir::{BlockId, Program};
 use crate::isa::{REGISTERS, Unit, UnitSet};
 use crate::regalloc::register_limit;
 
@@ -177,10 +179,10 @@ impl Search<'_> {
     fn explore(&mut self) {
         let orders = self.orders();
         self.attempt(&orders[0], Priority::Height, Reserve::Small);
-        if self.spills() {
-            self.attempt(&orders[0], Priority::Deadline, Reserve::Patient);
+        let skipped = usize::from(orders.len() > 1 && !self.spills());
+        for order in orders.iter().take(2).skip(skipped) {
+            self.attempt(order, Priority::Deadline, Reserve::Patient);
         }
-        self.attempt(orders.get(1).unwrap_or(&orders[0]), Priority::Deadline, Reserve::Patient);
         self.refine(Priority::Deadline, Reserve::Small);
         if self.best.is_none() {
             self.attempt(&orders[0], Priority::Order, Reserve::Large);
@@ -238,13 +240,37 @@ fn busiest_units(graph: &Graph) -> impl Iterator<Item = Resource> {
     })
 }
 
-/// A register limit gives way if one operation needs more.
-pub fn best_schedule(graph: Graph, settings: &Settings) -> Result<Recorded, Failure> {
-    let mut limits = register_limit(settings)..=REGISTERS;
-    let best = limits.find_map(|registers| search(&graph, registers, settings));
-    let (compilers, trial) =
-        best.ok_or_else(|| Failure::internal("an operation fits in no word"))?;
-    Ok(Recorded { graph: Arc::new(graph), trial, compilers })
+/// Finds the best schedule of each block. Only a schedule shows whether a block spills, so
+/// `rematerialize` has them found, and keeps them here for the pass that emits them.
+#[derive(Default)]
+pub struct Schedules {
+    graphs: Option<GraphBuilder>,
+    kept: FxHashMap<BlockId, Recorded>,
+}
+
+impl Schedules {
+    /// A register limit gives way if one operation needs more.
+    pub fn take(
+        &mut self,
+        program: &Program,
+        block: BlockId,
+        settings: &Settings,
+    ) -> Result<Recorded, Failure> {
+        if let Some(best) = self.kept.remove(&block) {
+            return Ok(best);
+        }
+        let graphs = self.graphs.get_or_insert_with(|| GraphBuilder::new(program));
+        let (graph, mut limits) =
+            (graphs.build(program, block), register_limit(settings)..=REGISTERS);
+        let best = limits.find_map(|registers| search(&graph, registers, settings));
+        let (compilers, trial) =
+            best.ok_or_else(|| Failure::internal("an operation fits in no word"))?;
+        Ok(Recorded { graph: Arc::new(graph), trial, compilers })
+    }
+
+    pub fn keep(&mut self, block: BlockId, best: Recorded) {
+        self.kept.insert(block, best);
+    }
 }
 
 /// Fails only if there are too few registers for some single operation.

@@ -204,6 +204,11 @@ impl FetchOp {
         )
     }
 
+    /// Whether it samples or gathers. Those have the highest codes of their format.
+    pub fn is_lookup(self) -> bool {
+        self.format() == Format::Texture && self.code() >= FetchOp::Sample.code()
+    }
+
     pub fn needs_gradients(self) -> bool {
         matches!(self, FetchOp::SampleGradients | FetchOp::CompareGradients)
     }

@@ -1,6 +1,7 @@
 //! A block as the shared bounds and search see it.
 
 use backend::schedule::{Edge, Occupancy, OpMap, Operation, Port, Problem, UnitClass};
+use cranelift_entity::SecondaryMap;
 use view::Rule;
 
 use super::graph::{Class, Graph};
@@ -27,7 +28,11 @@ const WIDTHS: [&[u8]; 6] = [&[], &[1], &[2], &[3], &[4], &[5]];
 
 pub fn problem(program: &Program, graph: &Graph, strategy: Strategy, ranking: &Ranking) -> Problem {
     let mut operations = graph.dependences.table(|id| operation(program.chip, graph.inst(id)));
+    let mut links = SecondaryMap::new();
     for (id, node) in graph.nodes.iter() {
+        if let Some(next) = node.next_link {
+            links[next] = Some(id);
+        }
         if ranking.is_held[node.head] {
             operations[id].deferral = Some(&DOT_PRODUCT);
         } else if node.head != id {
@@ -43,7 +48,7 @@ pub fn problem(program: &Program, graph: &Graph, strategy: Strategy, ranking: &R
         operations,
         priority_help: priority_help(strategy, graph),
         same_word_help: "The two can be fused into a dot product, which adds up its products within one word.",
-        fuses: true,
+        links,
     }
 }
 

@@ -235,6 +235,7 @@ impl<'p> Scheduler<'p> {
         let (&Trial { strategy, .. }, graph, program) = (best, analysis.graph, self.program);
         let mut order =
             Vec::from_iter(graph.nodes.keys().filter(|&it| graph.node(it).class == Class::Alu));
+        // The search would refuse too, but only after the problem has been built.
         if order.len() > MAX_SEARCHED {
             return None;
         }

@@ -155,7 +155,7 @@ pub fn search(block: &ScheduledBlock, steps: u32) -> Search {
     let (summary, found) = (block.summary(), block.scheduler.search(steps));
     let text = describe_search(&found, &summary);
     let compilers = || block.places.values().copied().map(Some).collect();
-    let places = found.places.unwrap_or_else(compilers);
+    let places = found.places(block.problem).unwrap_or_else(compilers);
     Search {
         best: Hand {
             block: summary.number,

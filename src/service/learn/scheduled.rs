@@ -206,8 +206,8 @@ impl ScheduledBlock<'_> {
         let mut edges =
             self.problem.graph.edges_to(op).iter().chain(self.problem.graph.edges_from(op));
         let joins =
-            |it: &Edge| it.kind == DependenceKind::ReadAfterWrite && word(it.from) == word(it.to);
-        self.problem.fuses && edges.any(joins)
+            |it: &Edge| self.problem.links[it.to] == Some(it.from) && word(it.from) == word(it.to);
+        edges.any(joins)
     }
 
     /// An operation of the same word whose result this one reads.

@@ -110,7 +110,7 @@ impl RecordedBlock for BlockProblem {
             ports: Vec::new(),
             priority_help: self.priority_help,
             same_word_help: "",
-            fuses: false,
+            links: Default::default(),
         }
     }
 

@@ -45,8 +45,8 @@ pub fn assembly(program: JsValue) -> Result<Object, JsValue> {
 }
 
 fn by_stage(program: JsValue, part: fn(&Shader) -> JsValue) -> Result<Object, JsValue> {
+    // `Program` drops a source that it cannot read, as a link must. A script gets an error instead.
     let sources = serde_wasm_bindgen::from_value(Reflect::get(&program, &"sources".into())?)?;
-    // A program is read as a link holds it, which drops the sources of unknown stages.
     let program = Program { sources, ..serde_wasm_bindgen::from_value(program)? };
     let stages = Object::new();
     let request = service::request(&program, TARGETS).map_err(|message| JsError::new(&message))?;

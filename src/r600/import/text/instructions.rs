@@ -326,8 +326,7 @@ impl Reader {
             let (resource, sampler) = (resource?, sampler?);
             fetch.resource = fetch.resource.max(sampler.unwrap_or(0)).max(FIRST_TEXTURE);
             let own = fetch.resource - FIRST_TEXTURE;
-            let samples = op.name().starts_with("SAMPLE") || op.name().starts_with("GATHER");
-            if samples && resource.zip(sampler).is_some_and(|(a, b)| a.min(b) != own) {
+            if op.is_lookup() && resource.zip(sampler).is_some_and(|(a, b)| a.min(b) != own) {
                 return Err(format!(
                     "a texture goes with its own sampler, as in `RID:{} SID:{own}`",
                     fetch.resource

@@ -73,14 +73,21 @@ impl Classes<'_> {
 fn filled_in<'a>(
     terms: &mut Terms,
     pair: [Term; 2],
-    machine: impl Iterator<Item = (&'a [Term; 2], &'a Term)>,
+    machine: impl Iterator<Item = (&'a [Term; 2], &'a Term)> + Clone,
 ) -> Option<Term> {
-    // A choice among phis must be made again, since the phis may have been renumbered.
-    let is_settled = pair[0] == pair[1] && !matches!(terms.node(pair[0]), Node::AnyOf(_));
-    if is_settled || !pair.iter().any(|&it| terms.has_undefined(it)) {
+    if pair == [Term::UNDEFINED; 2] || !pair.iter().any(|&it| terms.has_undefined(it)) {
         return None;
     }
-    let fitting = machine.filter(|(it, _)| (0..2).all(|path| terms.refines(pair[path], it[path])));
+    let agrees = |cell: &[Term; 2]| (0..2).all(|path| terms.refines(pair[path], cell[path]));
+    // A term that is the same on both paths stays, unless a cell fills it in differently on each. A
+    // choice among phis must be made again, since the phis may have been renumbered.
+    if pair[0] == pair[1]
+        && !matches!(terms.node(pair[0]), Node::AnyOf(_))
+        && !machine.clone().any(|(cell, _)| cell[0] != cell[1] && agrees(cell))
+    {
+        return None;
+    }
+    let fitting = machine.filter(|(cell, _)| agrees(cell));
     let mut choices: Vec<Term> = fitting.map(|(_, &merged)| merged).collect();
     // An allocator may keep a constant in no cell, and make it again where it is read.
     let mentioned = pair.iter().flat_map(|term| match terms.node(*term) {

@@ -35,7 +35,11 @@ fn describe(builder: &mut Builder, lines: &[&'static str]) {
             }
             [target, "=", name, ref operands @ ..] => {
                 let operands: Vec<Term> = operands.iter().map(|it| value(builder, it)).collect();
-                let laws = if name == "add" { Laws::Sum } else { Laws::None };
+                let laws = match name {
+                    "add" => Laws::Sum,
+                    "select" => Laws::Lazy,
+                    _ => Laws::None,
+                };
                 let result = builder.apply(Operator::new(name).with_laws(laws), &operands);
                 if name == "ddx" {
                     builder.reads_quad(result);
@@ -90,6 +94,14 @@ fn a_value_that_the_source_leaves_undefined_may_be_anything() {
     let copies = ["p = Y", "q = Z", "if C 5", "p = X", "q = X", "if D 6", "r = f q p"];
     assert_eq!(proof(&["if C 2", "a = X", "if D 3", "r = f a a"], &copies), PROVED);
     assert_ne!(proof(&["r = Y", "if C 3", "r = X", "if D 4"], &source), PROVED);
+}
+
+#[test]
+fn an_undefined_operand_may_be_something_else_on_each_path() {
+    let source = ["if C 2", "b = Y", "a = select E X u", "if D 4", "r = a"];
+    let machine = |select| ["u = Z", "if C 3", "u = Y", select, "if D 5", "r = a"];
+    assert_eq!(proof(&source, &machine("a = select E X u")), PROVED);
+    assert_ne!(proof(&source, &machine("a = select E u X")), PROVED);
 }
 
 #[test]

@@ -250,7 +250,10 @@ impl<'a> Validator<'a> {
                 Some(defined.rfind(|it| self.terms.refines(it.0, need))?.1)
             };
             let Some(allowed) = assumed.get(&need).copied().or_else(by_refinement) else {
-                let is_unmet = |term: &Term| machine.needs.iter().all(|it| it.0 != *term);
+                let is_unmet = |&expected: &Term| {
+                    self.terms.paired_operands(expected, need).is_some()
+                        && machine.needs.iter().all(|it| !self.terms.refines(expected, it.0))
+                };
                 return Err(match source.needs.iter().map(|it| it.0).find(is_unmet) {
                     Some(expected) => self.blame(expected, need, None),
                     None => Unproved::Differs(format!("{site} assumes more than the IR does")),

@@ -49,7 +49,7 @@ pub enum Laws {
     Magnitude,
     /// The third operand if the first two are equal, and else the fourth. It is lazy.
     IfEqual,
-    /// Whether the first operand is among those of the second.
+    /// Whether the first operand is among those of the second. It is lazy.
     Membership,
     /// The sum of two integers. Constants that are added one after another are joined.
     Offset,
@@ -168,7 +168,8 @@ impl Terms {
 
     /// Applies an operator, and brings the result into the normal form of its laws.
     pub fn apply(&mut self, operator: Operator, operands: &[Term]) -> Term {
-        let is_lazy = matches!(operator.laws, Laws::Lazy | Laws::IfEqual | Laws::Store);
+        let is_lazy =
+            matches!(operator.laws, Laws::Lazy | Laws::IfEqual | Laws::Membership | Laws::Store);
         if !is_lazy && operands.contains(&Term::UNDEFINED) {
             return Term::UNDEFINED;
         }

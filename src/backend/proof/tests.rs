@@ -29,6 +29,11 @@ fn describe(builder: &mut Builder, lines: &[&'static str]) {
                 let condition = value(builder, name);
                 builder.discard_if(condition);
             }
+            [target, "=", "element", index] => {
+                let [index, elements @ ..] = [index, "X", "Y"].map(|it| value(builder, it));
+                let element = builder.read_indexed(index, 0, &elements);
+                builder.write(register(target), Builder::WHOLE, element);
+            }
             [target, "=", name] => {
                 let copied = value(builder, name);
                 builder.write(register(target), Builder::WHOLE, copied);
@@ -102,6 +107,15 @@ fn an_undefined_operand_may_be_something_else_on_each_path() {
     let machine = |select| ["u = Z", "if C 3", "u = Y", select, "if D 5", "r = a"];
     assert_eq!(proof(&source, &machine("a = select E X u")), PROVED);
     assert_ne!(proof(&source, &machine("a = select E u X")), PROVED);
+}
+
+#[test]
+fn only_an_index_of_the_source_is_assumed_to_stay_within_its_array() {
+    assert_eq!(proof(&["a = element i"], &["a = element I"]), PROVED);
+    assert_eq!(
+        proof(&["a = element I"], &["a = element I", "b = element J"]),
+        "not proved: word 1 assumes more than the IR does"
+    );
 }
 
 #[test]

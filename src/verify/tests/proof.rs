@@ -46,6 +46,17 @@ fn a_failed_proof_names_the_operand_and_the_word_that_overwrote_it() {
 }
 
 #[test]
+fn a_product_of_zeros_that_is_not_folded_is_proved() {
+    let text = "varying vec4 a, b; void main() {
+        gl_FragColor = vec4(sqrt(dot(vec4(a.xy, 0.0, a.w), vec4(b.xy, 0.0, b.w)))); }";
+    let disabled = ["constant_fold", "algebraic"].map(String::from).into();
+    let settings = Settings { disabled, ..Settings::default() };
+    let compilation = driver::compile(&request("dot.frag", text.into(), EVERGREEN, settings));
+    let verdicts = check(&compilation, EVERGREEN, Assignments::default());
+    assert_eq!(verdicts[0].1.proof().to_string(), "proved from schedule on");
+}
+
+#[test]
 fn no_program_that_a_late_fault_makes_wrong_is_proved() {
     for (name, target) in LATE_FAULTS {
         let mut mismatches = 0;

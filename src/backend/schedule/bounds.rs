@@ -80,7 +80,10 @@ impl Problem {
     /// The highest of the bounds that are quick to work out.
     pub fn simple_bound(&self) -> u32 {
         let timing = self.timing();
-        let units = self.units.iter().map(|unit| unit_resource(self, &timing, unit));
+        let units = self.units.iter().map(|unit| Resource {
+            per_word: unit.per_word,
+            demands: demands(self, &timing, unit).map(|(_, demand)| demand).collect(),
+        });
         let ports = self.ports.iter().map(|it| Resource::anywhere(it.per_word, distinct_items(it)));
         lower_bound(&timing, units.chain(ports))
     }
@@ -125,23 +128,18 @@ fn demands(
     timing: &Timing,
     unit: &UnitClass,
 ) -> impl Iterator<Item = (OpId, Demand)> {
-    let demand = |op: OpId| Demand {
-        slots: unit.total_slots(op),
-        before: timing.depth(op),
-        after: timing.height(op) - problem.operations[op].occupancy.span,
-    };
-    problem.operations.keys().map(move |op| (op, demand(op))).filter(|(_, it)| it.slots > 0)
-}
-
-fn unit_resource(problem: &Problem, timing: &Timing, unit: &UnitClass) -> Resource {
-    let demands = demands(problem, timing, unit).map(|(_, demand)| demand).collect();
-    Resource { per_word: unit.per_word, demands }
+    problem.operations.iter().filter_map(|(op, operation)| {
+        let slots = Some(unit.total_slots(op)).filter(|&slots| slots > 0)?;
+        let after = timing.height(op) - operation.occupancy.span;
+        Some((op, Demand { slots, before: timing.depth(op), after }))
+    })
 }
 
 fn unit_bound(problem: &Problem, timing: &Timing, unit: &UnitClass) -> Option<Bound> {
-    let resource = unit_resource(problem, timing, unit);
+    let (users, demands): (Vec<OpId>, _) = demands(problem, timing, unit).unzip();
+    let resource = Resource { per_word: unit.per_word, demands };
     let worst = resource.worst_demand(timing.length())?;
-    let counted = demands(problem, timing, unit)
+    let counted = std::iter::zip(users, &resource.demands)
         .filter(|(_, it)| it.before >= worst.before && it.after >= worst.after);
     let operations: Vec<u32> = counted.map(|(op, _)| op.as_u32()).collect();
     Some(Bound {

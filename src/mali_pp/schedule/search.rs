@@ -179,9 +179,11 @@ impl Search<'_> {
     fn explore(&mut self) {
         let orders = self.orders();
         self.attempt(&orders[0], Priority::Height, Reserve::Small);
-        let skipped = usize::from(orders.len() > 1 && !self.spills());
-        for order in orders.iter().take(2).skip(skipped) {
-            self.attempt(order, Priority::Deadline, Reserve::Patient);
+        if orders.len() == 1 || self.spills() {
+            self.attempt(&orders[0], Priority::Deadline, Reserve::Patient);
+        }
+        if let Some(second) = orders.get(1) {
+            self.attempt(second, Priority::Deadline, Reserve::Patient);
         }
         self.refine(Priority::Deadline, Reserve::Small);
         if self.best.is_none() {

@@ -118,6 +118,8 @@ pub struct Alu {
     /// The hardware's output modifier: 1 doubles the result, 2 quadruples it and 3 halves it.
     pub scale: u8,
     pub exact: bool,
+    /// Whether it is a 0 * 0 that only fills a slot of a dot product with fewer than four terms.
+    pub is_padding: bool,
     pub origin: Origin,
     /// The slot, which means something only inside a group.
     pub slot: u8,
@@ -140,6 +142,7 @@ impl Alu {
             clamp: false,
             scale: 0,
             exact: false,
+            is_padding: false,
             origin,
             slot: 0,
             bank_swizzle: 0,

@@ -20,6 +20,8 @@ pub struct Operation {
     pub operands: [Term; 3],
     pub scale: u8,
     pub clamp: bool,
+    /// Whether a product of zeros here is meant as padding, and not as a term of the source.
+    pub is_padding: bool,
 }
 
 pub fn constant(builder: &mut Builder, layout: &Layout, buffer: u8, index: u32) -> Term {
@@ -96,14 +98,15 @@ fn multiply_add(builder: &mut Builder, [a, b, c]: [Term; 3]) -> Term {
 
 /// The products from this slot to the end of its chain, added from the highest slot down.
 fn sum_from(builder: &mut Builder, group: &Slots<Option<Operation>>, slot: usize) -> Term {
-    let Some(Some(Operation { op, operands: [a, b, _], .. })) = group[..4].get(slot).copied()
+    let Some(Some(Operation { op, operands: [a, b, _], is_padding, .. })) =
+        group[..4].get(slot).copied()
     else {
         return Term::UNDEFINED;
     };
     match op {
         Opcode::MulIeee => commuting(builder, op, [a, b]),
         Opcode::Dot4Ieee if slot == 3 => commuting(builder, Opcode::MulIeee, [a, b]),
-        Opcode::Dot4Ieee if [a, b] == [builder.constant(0); 2] => {
+        Opcode::Dot4Ieee if is_padding && [a, b] == [builder.constant(0); 2] => {
             let sum = sum_from(builder, group, slot + 1);
             let need = builder.apply(MAY_LOSE_ZERO_SIGN, &[sum]);
             builder.precondition(need);

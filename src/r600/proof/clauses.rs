@@ -25,8 +25,8 @@ const WHOLE: u8 = Builder::WHOLE;
 pub struct Context<'a> {
     code: &'a MachineCode,
     source: &'a Program,
-    /// The allocated program only says which array an indexed access is meant for. If that is
-    /// wrong, the proof fails.
+    /// The allocated program only says which array an indexed access is meant for, and which slots
+    /// pad a dot product. If that is wrong, the proof fails.
     allocated: &'a Program,
     intended_groups: Vec<&'a [Alu]>,
     intended_ranges: std::vec::IntoIter<u32>,
@@ -230,9 +230,10 @@ impl<'a> Context<'a> {
                 let value = self.read(builder, (locks, group), source, intended)?;
                 operands[index] = builder.modified(value, source.absolute, source.negate);
             }
-            let operation =
-                Operation { op: inst.op, operands, scale: inst.scale, clamp: inst.clamp };
-            operations[usize::from(slot)] = Some(operation);
+            let &Instruction { op, scale, clamp, .. } = inst;
+            let is_padding = self.intended(slot).is_some_and(|alu| alu.is_padding);
+            operations[usize::from(slot)] =
+                Some(Operation { op, operands, scale, clamp, is_padding });
         }
         let mut results = [Term::UNDEFINED; 5];
         for &(slot, _) in &group.insts {

@@ -145,7 +145,8 @@ impl Describer<'_> {
                 let value = self.operand(alu, source.operand);
                 *operand = self.builder.modified(value, source.absolute, source.negate);
             }
-            let operation = Operation { op: alu.op, operands, scale: alu.scale, clamp: alu.clamp };
+            let &Alu { op, scale, clamp, is_padding, .. } = alu;
+            let operation = Operation { op, operands, scale, clamp, is_padding };
             if !alu.exact {
                 alu::allow_padding(self.builder, &operation);
             }

@@ -86,10 +86,11 @@ fn emit_item(
             {
                 let mut alu = match links.get(term) {
                     Some(&link) => Alu { slot, bank_swizzle: position.swizzles[term], ..link },
-                    None => copy(
-                        Alu::new(Opcode::Dot4Ieee, None, &[Source::ZERO; 2], last.origin),
-                        slot,
-                    ),
+                    None => {
+                        let zero =
+                            Alu::new(Opcode::Dot4Ieee, None, &[Source::ZERO; 2], last.origin);
+                        copy(Alu { is_padding: true, ..zero }, slot)
+                    }
                 };
                 alu.op = match term {
                     _ if is_dot4 => Opcode::Dot4Ieee,

@@ -233,8 +233,7 @@ impl<'a> Graph<'a> {
         for (link, inst) in self.nodes.keys().zip(self.insts) {
             let Inst::Alu(alu @ Alu { index: None, scale: 0, .. }) = inst else { continue };
             let addends: &[usize] = match alu.op {
-                // The proof would take a real 0 * 0 for the padding of a dot product.
-                Opcode::MulAddIeee if alu.operands[..2] != [Source::ZERO; 2] => &[2],
+                Opcode::MulAddIeee => &[2],
                 Opcode::Add if !alu.sources().iter().any(|it| it.absolute) => &[0, 1],
                 _ => continue,
             };

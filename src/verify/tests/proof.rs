@@ -46,14 +46,21 @@ fn a_failed_proof_names_the_operand_and_the_word_that_overwrote_it() {
 }
 
 #[test]
-fn a_product_of_zeros_that_is_not_folded_is_proved() {
-    let text = "varying vec4 a, b; void main() {
-        gl_FragColor = vec4(sqrt(dot(vec4(a.xy, 0.0, a.w), vec4(b.xy, 0.0, b.w)))); }";
-    let disabled = ["constant_fold", "algebraic"].map(String::from).into();
-    let settings = Settings { disabled, ..Settings::default() };
-    let compilation = driver::compile(&request("dot.frag", text.into(), EVERGREEN, settings));
-    let verdicts = check(&compilation, EVERGREEN, Assignments::default());
-    assert_eq!(verdicts[0].1.proof().to_string(), "proved from schedule on");
+fn a_product_of_zeros_is_told_from_the_padding_of_a_dot_product() {
+    for operands in [
+        "vec4(a.xy, 0.0, a.w), vec4(b.xy, 0.0, b.w)",
+        "vec4(a.xy, abs(0.0), a.w), vec4(b.xy, 0.0, b.w)",
+        "vec3(a.x, 0.0, a.z), vec3(b.x, 0.0, b.z)",
+    ] {
+        let text = format!(
+            "varying vec4 a, b; void main() {{ gl_FragColor = vec4(sqrt(dot({operands}))); }}"
+        );
+        let disabled = ["constant_fold", "algebraic"].map(String::from).into();
+        let settings = Settings { disabled, ..Settings::default() };
+        let compilation = driver::compile(&request("dot.frag", text, EVERGREEN, settings));
+        let verdicts = check(&compilation, EVERGREEN, Assignments::default());
+        assert_eq!(verdicts[0].1.proof().to_string(), "proved from schedule on", "{operands}");
+    }
 }
 
 #[test]

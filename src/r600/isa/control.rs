@@ -204,9 +204,19 @@ impl FetchOp {
         )
     }
 
-    /// Whether it samples or gathers. Those have the highest codes of their format.
+    /// Whether it samples or gathers.
     pub fn is_lookup(self) -> bool {
-        self.format() == Format::Texture && self.code() >= FetchOp::Sample.code()
+        use FetchOp::*;
+        matches!(self, Sample | SampleLevel | SampleBias | SampleLevelZero | SampleGradients)
+            || matches!(self, Gather | GatherOffset)
+            || self.compares()
+    }
+
+    /// Whether it compares a depth texture with a reference.
+    pub fn compares(self) -> bool {
+        use FetchOp::*;
+        matches!(self, Compare | CompareLevel | CompareBias | CompareLevelZero | CompareGradients)
+            || matches!(self, GatherCompare | GatherCompareOffset)
     }
 
     pub fn needs_gradients(self) -> bool {

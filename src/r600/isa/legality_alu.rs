@@ -67,9 +67,7 @@ fn check_slots(chip: Chip, group: &Group, report: &mut Report) {
         }
         if inst.op.is_chain_link() {
             let next = if slot < 3 { group.in_slot(slot + 1).map(|next| next.op) } else { None };
-            let continues =
-                |op: Opcode| op == inst.op || matches!(op, Opcode::Mul | Opcode::MulIeee);
-            report.require(next.is_some_and(continues), at, rules::DOT_CHAIN);
+            report.require(next.is_some_and(|next| inst.op.chains_to(next)), at, rules::DOT_CHAIN);
         }
     }
 }

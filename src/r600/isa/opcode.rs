@@ -420,6 +420,11 @@ impl Opcode {
         matches!(self, Opcode::DotIeee | Opcode::DotLegacy)
     }
 
+    /// Whether `next`, in the next higher slot, can give this link the rest of its sum.
+    pub fn chains_to(self, next: Opcode) -> bool {
+        next == self || matches!(next, Opcode::Mul | Opcode::MulIeee)
+    }
+
     /// Whether `neg` and `abs` mean anything on its operands.
     pub fn reads_float(self) -> bool {
         match self.evaluation() {

@@ -282,10 +282,12 @@ impl Flattener<'_> {
             Opcode::Max4 => {
                 let lanes: Vec<_> = partners().map(|other| other.operands[0]).collect();
                 let halves: Vec<_> =
-                    lanes.chunks(2).map(|pair| selector.emit(Opcode::Max, pair)).collect();
-                results[usize::from(alu.slot)] = Some(selector.emit(Opcode::Max, &halves));
+                    lanes.chunks(2).map(|pair| selector.emit(Opcode::MaxDx10, pair)).collect();
+                results[usize::from(alu.slot)] = Some(selector.emit(Opcode::MaxDx10, &halves));
             }
-            op if op.is_reduction() => results[usize::from(alu.slot)] = Some(self.sum(partners())),
+            op if op.is_reduction() => {
+                results[usize::from(alu.slot)] = Some(self.sum(partners().rev()))
+            }
             op if op.is_chain_link() => {
                 let above = || group.iter().filter(|other| other.slot >= alu.slot);
                 let links = above().take_while(|other| other.op.is_chain_link()).count();
@@ -307,16 +309,18 @@ impl Flattener<'_> {
     }
 
     /// Emits a sum of products as separate multiplies and additions, which later passes may fuse
-    /// again.
+    /// again. The terms come in the hardware's order, from the highest slot down.
     fn sum<'t>(&mut self, terms: impl Iterator<Item = &'t Alu>) -> Source {
         let mut sum = None;
-        for term in terms.filter(|term| term.operands[..2] != [Source::ZERO; 2]) {
-            let multiply =
-                if term.op.name().ends_with("IEEE") { Opcode::MulIeee } else { Opcode::Mul };
+        for term in terms {
+            let multiply = match term.op {
+                Opcode::MulIeee | Opcode::DotIeee | Opcode::Dot4Ieee => Opcode::MulIeee,
+                _ => Opcode::Mul,
+            };
             let product = self.selector.emit(multiply, &term.operands[..2]);
             sum = Some(sum.map_or(product, |sum| self.selector.emit(Opcode::Add, &[sum, product])));
         }
-        sum.unwrap_or_else(|| self.selector.emit(Opcode::Mov, &[Source::ZERO]))
+        sum.expect("a sum has the slot that asks for it")
     }
 
     /// Interpolation and `CUBE` keep their slots.

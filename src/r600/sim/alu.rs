@@ -146,7 +146,9 @@ fn compute_cross_slot(group: &Slots<Option<Operation>>, slot: usize, this: &Oper
             *AluOp::Cube.evaluate(&[direction], 4, NumberModel::F32).get(slot)?
         }
         Opcode::Max4 => {
-            (1..4).try_fold(a_of(0)?, |most, slot| Some(most.max(a_of(slot)?))).map(rounded)
+            // Which zero `f32::max` returns depends on the platform.
+            let Evaluation::Arithmetic(max) = Opcode::MaxDx10.evaluation() else { return None };
+            (1..4).try_fold(a_of(0)?, |most, slot| Some(max(most, a_of(slot)?, 0.0))).map(rounded)
         }
         Opcode::InterpLoadP0 => at(this.operands[0], 0.0, 0.0),
         Opcode::InterpLoadP10 => Some(slopes[0].to_bits()),

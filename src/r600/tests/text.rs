@@ -5,7 +5,7 @@ use base::trace::Settings;
 use driver::Compilation;
 use testing::compile_alone;
 
-use super::{EVERGREEN, clean, colour};
+use super::{EVERGREEN, clean, code, colour};
 
 /// The body starts at line 6.
 fn fragment(body: &str) -> Compilation {
@@ -61,4 +61,50 @@ fn a_read_of_scratch_is_not_moved_with_the_uniforms() {
     let body = "WRITE_SCRATCH 2 S1.x___\nREAD_SCRATCH S2.xyzw : I[0] + 32b RID:0\n\
                 EXPORT_DONE PIXEL 0 S2.xxxx";
     assert_eq!(colour(&clean(fragment(body)), &[]), [2.0; 4]);
+}
+
+#[test]
+fn a_texture_without_a_sampler_line_has_the_type_that_its_lookup_needs() {
+    let size = "TEX GET_TEXTURE_RESINFO S2.xy__ : S1.0000 RID:18 SID:0 NNNN\n";
+    for (op, source, axes, expected) in [
+        ("SAMPLE", "xx__", "NNNN", "sampler2D"),
+        ("SAMPLE", "xx__", "UUNN", "sampler2DRect"),
+        ("SAMPLE", "xxx_", "NNUN", "sampler2DArray"),
+        ("SAMPLE", "xxx_", "NNNN", "sampler3D"),
+        ("SAMPLE_C", "xx_x", "NNNN", "sampler2DShadow"),
+        ("GATHER4_C", "xx_x", "NNNN", "sampler2DShadow"),
+    ] {
+        let lookup = format!("TEX {op} S3.xyzw : S1.{source} RID:18 SID:0 {axes}\n");
+        for fetches in [format!("{size}{lookup}"), format!("{lookup}{size}")] {
+            let compilation = clean(fragment(&format!("{fetches}EXPORT_DONE PIXEL 0 S3.xyzw")));
+            let executor = code(&compilation).executor();
+            assert_eq!(executor.interface().uniforms.samplers[0].ty.name(), expected, "{fetches}");
+        }
+    }
+}
+
+/// A group with these operations from slot x on. The first gives `S2.x`, which is exported.
+fn group(operations: &[(&str, &str)]) -> Compilation {
+    let mut text = "ALU_GROUP_BEGIN\n".to_owned();
+    for (slot, (op, operands)) in "xyzw".chars().zip(operations) {
+        text += &format!("{slot}: ALU {op} S2.{slot} : {operands} {{W}}\n");
+    }
+    fragment(&format!("{text}ALU_GROUP_END\nEXPORT_DONE PIXEL 0 S2.xxxx"))
+}
+
+#[test]
+fn a_dot_chain_that_ends_in_no_multiply_is_an_error() {
+    let chain = |last| group(&[("DOT_IEEE", "L[2.0] L[3.0]"), (last, "L[5.0] L[7.0]")]);
+    assert_eq!(colour(&clean(chain("MUL_IEEE")), &[]), [41.0; 4]);
+    assert_refused(&chain("ADD"), 9, "dot-chain");
+}
+
+#[test]
+fn a_reduction_that_is_taken_apart_keeps_its_exact_result() {
+    let reduced = |op, slots: [&str; 4]| colour(&clean(group(&slots.map(|it| (op, it)))), &[])[0];
+    let cancelling = ["I[0.5] I[0.5]", "I[0] I[0]", "L[4096.0] L[4096.0]", "-L[4096.0] L[4096.0]"];
+    assert_eq!(reduced("DOT4_IEEE", cancelling), 0.25);
+    let zeros = ["-S1.x I[0]", "-S1.x I[0]", "-S1.x I[0]", "I[0] I[0]"];
+    assert!(reduced("DOT4_IEEE", zeros).is_sign_positive());
+    assert_eq!(reduced("MAX4", ["I[1.0]", "I[0]", "S1.x", "L[0x7fc00000]"]), 2.0);
 }

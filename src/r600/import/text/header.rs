@@ -16,6 +16,15 @@ use crate::sim::world::LAYOUT_CONSTANTS;
 /// Mesa's text does not say how far a fetch can reach into a buffer.
 const ASSUMED_REACH: u32 = 64;
 
+/// What a texture's type is known from. Each says more than those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Evidence {
+    SizeQuery,
+    Coordinates,
+    Lookup,
+    Declaration,
+}
+
 #[derive(Default)]
 pub struct Header {
     /// Each slot's location and interpolation.
@@ -25,7 +34,7 @@ pub struct Header {
     /// Each attribute, with the registers of its components.
     pub attributes: Vec<(Location, Vector)>,
     pub properties: BTreeMap<String, u32>,
-    samplers: BTreeMap<u32, SamplerType>,
+    samplers: BTreeMap<u32, (Evidence, SamplerType)>,
     pub buffer_slots: Vec<u32>,
     /// Whether a `BUFFERS` line gave the sizes of the buffers.
     is_sized: bool,
@@ -41,8 +50,8 @@ impl Header {
         }
     }
 
-    /// Infers what a fetch needs. A texture without a `SAMPLER` line gets the type that its first
-    /// fetch suggests.
+    /// Infers what a fetch needs. A texture without a `SAMPLER` line gets the type that its most
+    /// telling fetch suggests.
     pub fn note_fetch(&mut self, fetch: &Fetch) {
         match fetch.resource.checked_sub(FIRST_TEXTURE) {
             _ if fetch.op == FetchOp::ReadScratch => {
@@ -51,7 +60,7 @@ impl Header {
             _ if matches!(fetch.op, FetchOp::GradientsH | FetchOp::GradientsV) => {}
             None => self.reach(fetch.resource, fetch.base + ASSUMED_REACH),
             Some(sampler) => {
-                let shadow = fetch.op.name().starts_with("SAMPLE_C");
+                let shadow = fetch.op.compares();
                 let has_z = fetch.sources[0].0[2] != Component::Masked && !shadow;
                 let dimension = match fetch.normalized {
                     _ if fetch.op.format() != Format::Texture => Dimension::Buffer,
@@ -65,7 +74,14 @@ impl Header {
                     shadow,
                     scalar: Scalar::Float,
                 };
-                self.samplers.entry(sampler).or_insert(ty);
+                let evidence = match fetch.op {
+                    FetchOp::Size | FetchOp::SampleCount => Evidence::SizeQuery,
+                    op if op.is_lookup() => Evidence::Lookup,
+                    _ => Evidence::Coordinates,
+                };
+                if self.samplers.get(&sampler).is_none_or(|&(known, _)| known < evidence) {
+                    self.samplers.insert(sampler, (evidence, ty));
+                }
             }
         }
     }
@@ -74,7 +90,7 @@ impl Header {
         let buffers = (0..).zip(&self.buffer_slots).filter(|&(_, &slots)| slots > 0);
         let sampler = |number| SamplerUniform {
             name: format!("sampler{number}"),
-            ty: self.samplers.get(&number).copied().unwrap_or(SamplerType::PLAIN),
+            ty: self.samplers.get(&number).map_or(SamplerType::PLAIN, |&(_, ty)| ty),
             unit: 0,
         };
         UniformTable {
@@ -149,7 +165,7 @@ impl Reader {
             ["SAMPLER", sampler, name] => {
                 let ty =
                     SamplerType::from_name(name).ok_or_else(|| expected("a sampler type", name))?;
-                self.header.samplers.insert(number(sampler, 1023)?, ty);
+                self.header.samplers.insert(number(sampler, 1023)?, (Evidence::Declaration, ty));
             }
             ["BUFFERS", ref sizes @ ..] => {
                 if sizes.len() > 32 {

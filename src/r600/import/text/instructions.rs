@@ -11,7 +11,7 @@ use crate::ir::{
 };
 use crate::isa::{
     BUFFER_CONSTANTS, ExportKind, FIRST_TEXTURE, FetchOp, Format, INTERPOLATION_SWIZZLE, Opcode,
-    SCRATCH_LIMIT, SLOT_NAMES, TRANS, Units,
+    Outcome, SCRATCH_LIMIT, SLOT_NAMES, TRANS, Units, rules,
 };
 
 fn is_option(word: &&str) -> bool {
@@ -134,7 +134,7 @@ impl Reader {
         }
         if op.is_lds() || op == Opcode::GroupBarrier {
             self.only_in(&[Stage::Vertex, Stage::TessControl, Stage::TessEval])?;
-        } else if op.interpolates() || op.name().starts_with("KILL") {
+        } else if op.interpolates() || op.has_outcome(Outcome::Kill) {
             self.only_in(&[Stage::Fragment])?;
         }
         Ok((op, length))
@@ -275,6 +275,10 @@ impl Reader {
             };
             if !is_whole {
                 return Err(format!("{} lacks one of the slots that it spans", alu.op.name()));
+            }
+            let next = partner(alu.slot + 1).filter(|_| alu.op.is_chain_link());
+            if next.is_some_and(|next| !alu.op.chains_to(next.op)) {
+                return Err(issuable::broken(rules::DOT_CHAIN));
             }
             let is_joined = matches!(alu.op.units(self.program.chip), Units::Joined(_));
             let stays = |other: &&Alu| {

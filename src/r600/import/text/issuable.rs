@@ -11,7 +11,7 @@ use crate::ir::{Alu, Inst, Operand, Program, Source};
 use crate::isa::{ExportKind, Opcode, Outcome, rules};
 use crate::schedule::Usage;
 
-fn broken(rule: &Rule) -> String {
+pub fn broken(rule: &Rule) -> String {
     format!("this breaks the rule {}: {}", rule.name, rule.explanation)
 }
 

@@ -221,8 +221,9 @@ fn to_half(float: u32) -> u32 {
     f16::from_f32(f32::from_bits(float)).to_bits().into()
 }
 
+/// A NaN loses its sign and payload, as in any other float operation.
 fn from_half(bits: u32) -> u32 {
-    f16::from_bits(bits as u16).to_f32().to_bits()
+    NumberModel::F32.round(f16::from_bits(bits as u16).to_f32()).to_bits()
 }
 
 /// Evaluates `cube_amd`: a direction becomes t, s, twice the major component, and the face.

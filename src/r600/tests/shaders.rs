@@ -1,11 +1,13 @@
 //! Shaders compiled, run on the simulator, and measured.
 
 use backend::Backend;
+use base::source::Stage;
 use base::trace::{Heuristic, Settings};
 use driver::Target;
 
 use super::{
-    CHIPS, Given, assert_agrees, code, colour, compile_plainly, compile_with, try_compile,
+    CHIPS, Given, assert_agrees, clean, code, colour, compile_alone, compile_plainly, compile_with,
+    try_compile,
 };
 use crate::tests::{CAYMAN, EVERGREEN};
 
@@ -227,4 +229,13 @@ fn a_select_on_an_integer_takes_no_clamp() {
         let assembly = code(&compile_plainly(target, body)).assembly().to_string();
         assert!(!assembly.contains("_INT_sat"), "{assembly}");
     }
+}
+
+#[test]
+fn a_half_that_is_nan_unpacks_to_the_same_bits_when_folded() {
+    let text = "#version 300 es\nprecision highp float; uniform highp uint k; out vec4 colour;
+        uint bits(uint half16) { return floatBitsToUint(unpackHalf2x16(half16).x); }
+        void main() { colour = vec4(bits(k) == bits(0xfffcu)); }";
+    let compilation = clean(compile_alone(EVERGREEN, Stage::Fragment, text, Settings::default()));
+    assert_eq!(colour(&compilation, &[("k", &[65532.0])]), [1.0; 4]);
 }

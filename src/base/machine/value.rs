@@ -67,7 +67,8 @@ impl Scalar {
     }
 }
 
-/// The precision of float arithmetic. Every model flushes subnormal results to zero.
+/// The precision of float arithmetic. Subnormal results are flushed to zero, except by some seeds
+/// of the perturbed model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum NumberModel {
     #[default]
@@ -98,8 +99,15 @@ impl NumberModel {
             NumberModel::F32 if value.is_nan() => f32::from_bits(NAN),
             NumberModel::F32 if value.abs() < f32::MIN_POSITIVE => 0f32.copysign(value),
             NumberModel::F32 => value,
+            NumberModel::Perturbed { .. } if self.keeps_subnormal(value) => value,
             NumberModel::Perturbed { half, seed } => perturb(value, half, seed),
         }
+    }
+
+    /// GLSL allows either, and the simulator of the Mali-400 GP keeps them.
+    fn keeps_subnormal(self, value: f32) -> bool {
+        matches!(self, NumberModel::Perturbed { half: false, seed } if seed % 16 == 8)
+            && value.is_subnormal()
     }
 
     /// Whether an operation such as division is computed in steps, each of which is rounded.
@@ -112,7 +120,8 @@ impl NumberModel {
     /// make close operands equal.
     pub fn compared(self, [a, b]: [f32; 2]) -> [f32; 2] {
         // Operands are flushed to zero, as results are.
-        let [a, b] = [a, b].map(|operand| NumberModel::F32.round(operand));
+        let [a, b] =
+            [a, b].map(|it| if self.keeps_subnormal(it) { it } else { NumberModel::F32.round(it) });
         let NumberModel::Perturbed { half, seed: seed @ FIRST_THOROUGH_SEED.. } = self else {
             return [a, b];
         };

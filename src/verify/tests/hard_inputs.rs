@@ -214,3 +214,20 @@ fn a_constant_index_that_fp16_cannot_hold_is_told_from_its_neighbour() {
     assert!(matches!(sound, Verdict::Agree { .. }), "{sound:?}");
     assert!(matches!(broken, Verdict::Mismatch(_)), "{broken:?}");
 }
+
+fn verdict_on_the_gp(value: &str) -> Verdict {
+    let text = format!(
+        "attribute vec4 a; varying float v; void main() {{ gl_Position = a; v = {value}; }}"
+    );
+    let mut request =
+        Request::new(vec![InputFile { name: "a.vert".into(), text, stage: None }], MALI400);
+    request.settings.record = true;
+    check(&driver::compile(&request), MALI400, Assignments::default()).swap_remove(0).1
+}
+
+#[test]
+fn a_subnormal_that_the_gp_keeps_raises_no_alarm() {
+    // The power is subnormal on every input.
+    let verdict = verdict_on_the_gp("sign(exp2(fract(a.x) - 132.0))");
+    assert!(matches!(verdict, Verdict::Inconclusive { .. }), "{verdict:?}");
+}

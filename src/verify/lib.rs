@@ -25,6 +25,7 @@ mod reduce;
 mod steer;
 #[cfg(test)]
 mod tests;
+mod ties;
 mod trial;
 
 pub use backend::proof::Proof;

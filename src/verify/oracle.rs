@@ -6,11 +6,12 @@
 
 use std::collections::BTreeSet;
 
-use base::machine::{Fault, NumberModel};
-use driver::exec::invoke::{Outputs, ScalarKey};
+use base::machine::{Fault, NumberModel, Trace};
+use driver::exec::invoke::{NamedExecutor, Outputs, ScalarKey};
 
 use super::expectation::{Difference, Expectation};
 use super::harness::{Harness, TestVector};
+use super::ties::possible_ties;
 
 /// How many runs with perturbed rounding the tolerance includes after each stage of widening.
 const PERTURBED_RUNS: [u32; 3] = [5, 32, 256];
@@ -38,6 +39,8 @@ pub struct Oracle<'a> {
     pub vector: &'a TestVector,
     pub expectation: Expectation,
     perturbed_runs: u32,
+    /// The threads whose ties the tolerance includes.
+    tied_threads: BTreeSet<usize>,
 }
 
 impl<'a> Oracle<'a> {
@@ -51,7 +54,14 @@ impl<'a> Oracle<'a> {
         let environment = &vector.resources.environment;
         let expectation =
             Expectation::new(&harness.source, outputs, required, reference.is_half, environment);
-        Self { harness, reference, vector, expectation, perturbed_runs: 0 }
+        Self {
+            harness,
+            reference,
+            vector,
+            expectation,
+            perturbed_runs: 0,
+            tied_threads: BTreeSet::new(),
+        }
     }
 
     /// Runs the program as each of these passes left it, and returns the first that is wrong.
@@ -68,12 +78,13 @@ impl<'a> Oracle<'a> {
     /// Returns `None` as soon as rounding explains the outcome of a run.
     pub fn judge(&mut self, outcome: Result<Outputs, Fault>) -> Option<Disagreement> {
         while self.expectation.has_fixed_shape() {
-            if outcome.as_ref().is_ok_and(|it| self.expectation.difference(it).is_none()) {
-                return None;
-            }
+            let row = match &outcome {
+                Ok(outputs) => self.expectation.difference(outputs)?.row,
+                Err(_) => 0,
+            };
             let is_rare =
                 outcome.as_ref().is_ok_and(|it| self.expectation.may_lack_rare_rounding(it));
-            if !self.widen_tolerance(is_rare) {
+            if !self.widen_tolerance(is_rare) && !self.allow_ties(row) {
                 return Some(match outcome {
                     Ok(outputs) => {
                         Disagreement::WrongResult(self.expectation.difference(&outputs)?, outputs)
@@ -99,17 +110,39 @@ impl<'a> Oracle<'a> {
         let Some(runs) = stages.into_iter().chain(last).find(|&runs| runs > done) else {
             return false;
         };
-        let Reference { record, is_half: half } = self.reference;
         for seed in done..runs {
             if self.expectation.has_fixed_shape() {
-                // Merging constants can make an fp16 chip more exact than the source's own steps.
-                let half = half && seed % 32 != 8;
-                let program =
-                    self.harness.after_pass(record, NumberModel::Perturbed { half, seed });
-                self.expectation.allow(self.vector.run(&program));
+                self.expectation.allow(self.vector.run(&self.perturbed(seed)));
             }
         }
         self.perturbed_runs = runs;
         true
+    }
+
+    /// Runs the reference with each possible tie of a thread alone, and with all of them. Returns
+    /// false if that has been done.
+    fn allow_ties(&mut self, thread: usize) -> bool {
+        if !self.tied_threads.insert(thread) {
+            return false;
+        }
+        let (mut vector, runs) = (self.vector.clone(), self.perturbed_runs.min(PERTURBED_RUNS[1]));
+        let ties = possible_ties((0..runs).map(|seed| {
+            let mut trace = Trace::of_thread(thread);
+            // Each of these runs has been made before, so its outcome is already allowed for.
+            let _ = self.perturbed(seed).run_traced(&vector.inputs, &vector.resources, &mut trace);
+            trace
+        }));
+        let program = self.perturbed(0);
+        for chosen in ties.chunks(1).take(runs as usize).chain([&ties[..]]) {
+            vector.resources.environment.ties = chosen.to_vec();
+            self.expectation.allow(vector.run(&program));
+        }
+        true
+    }
+
+    fn perturbed(&self, seed: u32) -> NamedExecutor<'a> {
+        // Merging constants can make an fp16 chip more exact than the source's own steps.
+        let half = self.reference.is_half && seed % 32 != 8;
+        self.harness.after_pass(self.reference.record, NumberModel::Perturbed { half, seed })
     }
 }

@@ -27,10 +27,11 @@ pub struct ConditionCoverage {
     pub truths: [bool; 2],
     /// A bit for each element that was indexed, or for each [`Region`] that the operands were in.
     regions: [u64; 4],
-    /// The pair of operands that came closest to each other, in the lowest-numbered thread that ran
-    /// it.
+    /// The pair of operands that came closest to each other in one thread: the one that the trace
+    /// records, or else the lowest-numbered that ran it.
     pub nearest: [f64; 2],
-    thread: usize,
+    /// Where that thread comes in this order of preference.
+    rank: usize,
 }
 
 /// Where the first operand lies, as seen from the second.
@@ -51,9 +52,9 @@ pub struct Goal {
 }
 
 impl ConditionCoverage {
-    pub fn new(choice: Choice, thread: usize, holds: bool, operands: [f64; 2]) -> Self {
+    pub fn new(choice: Choice, rank: usize, holds: bool, operands: [f64; 2]) -> Self {
         let truths = [!holds, holds];
-        let mut coverage = Self { choice, truths, regions: [0; 4], nearest: operands, thread };
+        let mut coverage = Self { choice, truths, regions: [0; 4], nearest: operands, rank };
         let (gap, near) = (coverage.gap(), 1.5 * coverage.step());
         let region = match choice {
             Choice::Index { .. } => (operands[0] as i64).rem_euclid(ELEMENTS.into()) as usize,
@@ -97,8 +98,8 @@ impl ConditionCoverage {
     /// Adds a later execution in the same run.
     pub(super) fn add_execution(&mut self, other: &Self) {
         self.include(other);
-        if (other.thread, other.gap().abs()) < (self.thread, self.gap().abs()) {
-            (self.thread, self.nearest) = (other.thread, other.nearest);
+        if (other.rank, other.gap().abs()) < (self.rank, self.gap().abs()) {
+            (self.rank, self.nearest) = (other.rank, other.nearest);
         }
     }
 

@@ -28,7 +28,7 @@ pub use texture::{Dimension, SampleKind, SampleRequest, SamplerType};
 pub use trace::{
     Access, Datum, SimulatorStep, StepRow, Storage, StorageKind, Trace, UnitOperation,
 };
-pub use uniforms::{Environment, SamplerUniform, Uniform, UniformTable};
+pub use uniforms::{Environment, SamplerUniform, Tie, Uniform, UniformTable};
 pub use value::{
     Lane, NumberModel, POISON, Scalar, TRUE, Vec4, cosine_of_turns, float_lane, sine_of_turns,
 };

@@ -165,7 +165,8 @@ impl Trace {
         holds: bool,
         operands: [f64; 2],
     ) {
-        let new = ConditionCoverage::new(choice, thread, holds, operands);
+        let rank = if self.thread == Some(thread) { 0 } else { 1 + thread };
+        let new = ConditionCoverage::new(choice, rank, holds, operands);
         self.conditions.entry(site).and_modify(|known| known.add_execution(&new)).or_insert(new);
     }
 }

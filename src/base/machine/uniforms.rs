@@ -123,6 +123,16 @@ pub struct Environment {
     pub may_regroup: bool,
     /// For each origin, whether NIR in fp32 computes its instruction in fp16 instead.
     pub narrowed: Vec<bool>,
+    /// The comparisons at which the perturbed model makes close operands equal.
+    pub ties: Vec<Tie>,
+}
+
+/// A comparison of floats whose operands count as equal if they are close enough.
+#[derive(Clone, Copy, Debug)]
+pub struct Tie {
+    /// The instruction and the lane, as in [`Trace::conditions`](super::Trace::conditions).
+    pub site: (u32, u8),
+    pub largest_gap: f64,
 }
 
 impl Environment {

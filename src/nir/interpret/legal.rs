@@ -5,10 +5,10 @@
 
 use std::f32::consts::TAU;
 
-use base::machine::{Environment, Lane, NumberModel, Vec4, float_lane};
+use base::machine::{Environment, Lane, NumberModel, Scalar, Vec4, float_lane};
 
 use super::Machine;
-use crate::{AluOp, Inst, Op};
+use crate::{AluOp, Inst, Op, Value};
 
 /// How far a sine or a cosine may be off, however small it is, in fp32 and in fp16.
 const SINE_ERRORS: [f32; 2] = [1.0 / 131_072.0, 1.0 / 4096.0];
@@ -74,6 +74,7 @@ impl AluOp {
             (Fmod, &[a, b]) if is_stepwise => {
                 run(Fsub, &[a, run(Fmul, &[b, run(Ffloor, &[quotient(a, b)])])])
             }
+            (Fsqrt, &[a]) if is_stepwise => run(Frcp, &[run(Frsq, &[a])]),
             (Fpow, &[a, b]) if is_stepwise => run(Fexp2, &[run(Fmul, &[b, run(Flog2, &[a])])]),
             // Two values that are nearly equal may be rounded to the same, and then cancel wholly.
             (Fsub | Fadd, &[a, b]) if half => {
@@ -121,6 +122,22 @@ impl Machine<'_> {
             _ => &[],
         };
         address.iter().any(|&src| self.read_scalar(src).is_none())
+    }
+
+    /// Makes an instruction's first operand equal to what it is compared with, at each of its ties.
+    pub(super) fn make_ties(&self, value: Value, sources: &mut [Vec4]) {
+        let shader = self.program.shader;
+        for tie in self.environment.ties.iter().filter(|tie| tie.site.0 == value.as_u32()) {
+            // A saturation has its upper bound in lanes 4 to 7. Any other lone operand meets zero.
+            let (lane, bound) = (usize::from(tie.site.1 % 4), f32::from(tie.site.1 / 4));
+            let other = if let [_, second] = sources { second[lane] } else { float_lane(bound) };
+            if shader.scalar(shader[value].srcs[0]) == Scalar::Float
+                && let Some((a, b)) = float(sources[0][lane]).zip(float(other))
+                && (f64::from(a) - f64::from(b)).abs() <= tie.largest_gap
+            {
+                sources[0][lane] = other;
+            }
+        }
     }
 }
 

@@ -274,7 +274,7 @@ impl Machine<'_> {
             return Err(Fault::PoisonAddress { at: value.as_u32() });
         }
         match inst.op {
-            Op::Alu(op) => self.values[value.index()] = self.alu(op, inst),
+            Op::Alu(op) => self.values[value.index()] = self.alu(op, value),
             Op::Undef => self.values[value.index()] = POISON,
             Op::Const(_) | Op::DerefVar(_) | Op::Phi | Op::DeclReg { .. } => {}
             Op::If => {
@@ -333,8 +333,8 @@ impl Machine<'_> {
         Ok(None)
     }
 
-    fn alu(&self, op: AluOp, inst: &Inst) -> Vec4 {
-        let mut sources = [POISON; 4];
+    fn alu(&self, op: AluOp, value: Value) -> Vec4 {
+        let (inst, mut sources) = (&self.program.shader[value], [POISON; 4]);
         sources.iter_mut().zip(&inst.srcs).for_each(|(lanes, &src)| *lanes = self.read(src));
         // An operation that only passes a value on leaves its rounding to the one that uses it.
         if self.environment.narrowed.get(inst.origin.id() as usize) == Some(&true)
@@ -353,9 +353,10 @@ impl Machine<'_> {
             }
             return result(NumberModel::F16);
         }
-        let sources = &sources[..inst.srcs.len()];
+        let sources = &mut sources[..inst.srcs.len()];
         match self.program.model {
             model @ NumberModel::Perturbed { .. } => {
+                self.make_ties(value, sources);
                 let lanes = op.evaluate_legally(sources, inst.width, model, self.environment);
                 self.environment.held_exactly(inst.scalar, lanes)
             }

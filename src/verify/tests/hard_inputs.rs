@@ -215,14 +215,18 @@ fn a_constant_index_that_fp16_cannot_hold_is_told_from_its_neighbour() {
     assert!(matches!(broken, Verdict::Mismatch(_)), "{broken:?}");
 }
 
-fn verdict_on_the_gp(value: &str) -> Verdict {
+fn for_the_gp(value: &str) -> Compilation {
     let text = format!(
         "attribute vec4 a; varying float v; void main() {{ gl_Position = a; v = {value}; }}"
     );
     let mut request =
         Request::new(vec![InputFile { name: "a.vert".into(), text, stage: None }], MALI400);
     request.settings.record = true;
-    check(&driver::compile(&request), MALI400, Assignments::default()).swap_remove(0).1
+    driver::compile(&request)
+}
+
+fn verdict_on_the_gp(value: &str) -> Verdict {
+    check(&for_the_gp(value), MALI400, Assignments::default()).swap_remove(0).1
 }
 
 #[test]
@@ -230,4 +234,40 @@ fn a_subnormal_that_the_gp_keeps_raises_no_alarm() {
     // The power is subnormal on every input.
     let verdict = verdict_on_the_gp("sign(exp2(fract(a.x) - 132.0))");
     assert!(matches!(verdict, Verdict::Inconclusive { .. }), "{verdict:?}");
+}
+
+#[test]
+fn a_tie_with_an_inexact_value_raises_no_alarm() {
+    // Steering finds an input that equals the result of the chip, or of the source, to the last bit.
+    for value in [
+        "float(a.x == sin(a.y) - sin(a.y + 0.001))",
+        "float(bool(a.x - cos(a.y)))",
+        "float(abs(a.x - cos(a.y)) > 0.0)",
+        "float(a.x != tan(0.001 / a.z))",
+        "sign(a.x - sqrt(7.0 * a.y))",
+    ] {
+        let verdict = verdict_on_the_gp(value);
+        assert!(matches!(verdict, Verdict::Agree { .. }), "{value}: {verdict:?}");
+    }
+}
+
+#[test]
+fn a_tie_in_half_precision_raises_no_alarm() {
+    // The first constant is folded in fp32, though fp16 would lose its square.
+    for body in [
+        "o = vec4(v.x == pow(0.001, 2.0) / 0.001);",
+        "float e = sin(exp2(atan(v.y, v.w))); o = vec4(v.x <= e && v.x >= e);",
+    ] {
+        let verdict = verdict_on(body, body, MALI400);
+        assert!(matches!(verdict, Verdict::Agree { .. }), "{body}: {verdict:?}");
+    }
+}
+
+#[test]
+fn a_wrong_result_at_an_exact_tie_is_found() {
+    let [strict, loose] =
+        ["<", "<="].map(|it| for_the_gp(&format!("float(a.x {it} a.y) + sin(a.z)")));
+    let (_, verdict) =
+        check(&with_code_of(strict, loose), MALI400, Assignments::default()).swap_remove(0);
+    assert!(matches!(verdict, Verdict::Mismatch(_)), "{verdict:?}");
 }
